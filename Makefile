@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint bench clean
+
+run: .venv/has-judge
+	$(BIN)/judge run
+
+test: .venv/has-test
+	$(BIN)/pytest -n auto
+
+# Jury programs and contestants are scripts that share file names, so mypy takes them a folder at a time.
+lint: .venv/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy harness benchmarks
+	for folder in $$(find contestant interactor testdata harness/authoring/templates -name '*.py' -exec dirname {} \; | sort -u); do \
+	  MYPYPATH=interactor/fix_the_matrix $(BIN)/mypy --no-error-summary $$folder/*.py || exit 1; \
+	done
+	$(BIN)/lint-imports
+
+bench: .venv/has-judge
+	$(BIN)/python -m benchmarks $(ONLY)
+
+clean:
+	rm -rf .venv .bench dist
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/has-judge: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@$(BIN)/python -m compileall -q harness
+	@touch $@
+
+.venv/has-%: .venv/has-judge
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	@touch $@

@@ -1,0 +1,110 @@
+"""A store that several judges can share: entries appear by rename and are checked whenever they are read."""
+
+import os
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from hashlib import sha256
+from typing import NamedTuple
+
+from harness import __version__, files
+
+_DIGEST_LENGTH = 32
+_SEAL = ".seal"
+
+
+def digest(pieces: Iterable[bytes]) -> str:
+    state = sha256()
+    for piece in pieces:
+        state.update(piece)
+    return state.hexdigest()[:_DIGEST_LENGTH]
+
+
+def file_digest(path: str) -> str:
+    return digest(files.chunks(path))
+
+
+def key_of(*parts: object) -> str:
+    return digest([ascii((__version__, parts)).encode()])
+
+
+class Cache(NamedTuple):
+    root: str
+
+    def recall(self, key: str) -> bytes | None:
+        try:
+            data = files.read(f"{self.root}/notes/{key}")
+        except OSError:
+            return None
+        seal, value = data[:_DIGEST_LENGTH], data[_DIGEST_LENGTH:]
+        return value if seal == digest([key.encode(), value]).encode() else None
+
+    def remember(self, key: str, value: bytes) -> None:
+        # A note only saves time, so a full disk need not stop the judge.
+        with suppress(OSError):
+            files.write(f"{self.root}/notes/{key}", [digest([key.encode(), value]).encode(), value])
+
+    def find(self, key: str) -> str | None:
+        """The folder stored under a key, if it is there and whole."""
+        folder = f"{self.root}/entries/{key}"
+        try:
+            return folder if files.read(f"{folder}/{_SEAL}") == _seal_of(folder) else None
+        except OSError:
+            return None
+
+    def store(self, key: str, fill: Callable[[str], None]) -> str:
+        """Has `fill` write a new folder, and publishes it under a key."""
+        folder = f"{self.root}/entries/{key}"
+        draft = f"{self.root}/entries/{files.unique_name('.draft-')}"
+        os.mkdir(draft)
+        try:
+            fill(draft)
+            files.write(f"{draft}/{_SEAL}", _seal_of(draft))
+            self._publish(key, draft, folder)
+        finally:
+            files.remove_folder(draft)
+        return folder
+
+    def _publish(self, key: str, draft: str, folder: str) -> None:
+        import fcntl
+
+        # Without the lock, two judges mending one entry could delete each other's repair.
+        lock = os.open(f"{self.root}/entries", os.O_RDONLY)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if self.find(key):
+                return
+            if os.path.isdir(folder):
+                files.remove_folder(folder)
+            elif os.path.lexists(folder):
+                os.unlink(folder)
+            os.rename(draft, folder)
+        finally:
+            os.close(lock)
+
+
+def _seal_of(folder: str) -> bytes:
+    state = [(path[len(folder) :], os.access(path, os.X_OK), file_digest(path)) for path in files.walk(folder)]
+    return key_of(state).encode()
+
+
+def default_location() -> str:
+    if chosen := os.environ.get("JUDGE_CACHE"):
+        return chosen
+    from platformdirs import user_cache_dir
+
+    return user_cache_dir("adversarial-judge")
+
+
+def open_cache(root: str) -> Cache:
+    """Raises OSError if the place cannot take a write."""
+    root = os.path.realpath(root)
+    for part in ("notes", "entries"):
+        os.makedirs(f"{root}/{part}", mode=0o700, exist_ok=True)
+    probe = f"{root}/entries/{files.unique_name('.probe-')}"
+    try:
+        with open(probe, "xb") as file:
+            file.write(b"?")
+    finally:
+        with suppress(OSError):
+            os.unlink(probe)
+    return Cache(root)

@@ -1,0 +1,27 @@
+"""The two ways in which a command can fail without giving a verdict."""
+
+from collections.abc import Iterable
+
+
+class UsageError(Exception):
+    """Bad usage, configuration or input. The command exits with 2."""
+
+
+class JudgeError(Exception):
+    """A jury program or the harness failed. The command exits with 3."""
+
+
+def suggest(wrong: str, known: Iterable[str]) -> str:
+    """A hint for a name that is not among the known ones."""
+    from difflib import get_close_matches
+
+    names = list(known)
+    if close := get_close_matches(wrong.lower(), names, n=1):
+        return f"did you mean '{close[0]}'?"
+    if not names:
+        return "there are none to choose from"
+    return "choose from " + ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
+
+
+def describe_os_error(error: OSError) -> str:
+    return f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)

@@ -1,0 +1,53 @@
+"""What the process layer observed."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+
+class Stop(Enum):
+    """Why the harness ended a program."""
+
+    CPU = auto()
+    MEMORY = auto()
+    OUTPUT = auto()
+    SCRATCH = auto()
+    PROCESSES = auto()
+    WALL = auto()
+    DEADLOCK = auto()
+    DISMISSED = auto()  # the other side had settled the matter
+
+
+class Run(NamedTuple):
+    status: int  # the exit status, or minus the signal
+    stop: Stop | None
+    cpu_s: float
+    wall_s: float
+    memory_mb: float
+    stderr: bytes = b""
+
+    @property
+    def clean(self) -> bool:
+        return self.status == 0 and self.stop is None
+
+
+class Chunk(NamedTuple):
+    by_solution: bool
+    time_s: float
+    data: bytes
+
+
+class Transcript(NamedTuple):
+    head: tuple[Chunk, ...] = ()
+    omitted_bytes: int = 0
+    tail: tuple[Chunk, ...] = ()
+
+
+class Dialogue(NamedTuple):
+    solution: Run
+    interactor: Run
+    transcript: Transcript
+    gave_end_of_input: bool
+    was_over: bool = False  # the interactor had finished writing when the solution ended
+    backlog: bool = False  # the solution wrote far more than the interactor had taken
+    # After a deadlock: the output found in the solution's buffer; b"" if there is none; None if unknown.
+    held_back: bytes | None = None

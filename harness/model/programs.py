@@ -1,0 +1,47 @@
+"""Programs, before and after they are built."""
+
+from typing import NamedTuple
+
+Words = tuple[str, ...]
+Pairs = tuple[tuple[str, str], ...]
+
+
+class Language(NamedTuple):
+    name: str
+    extensions: Words
+    run: Words
+    build: Words = ()
+    version: Words = ()
+    flush: str = ""
+    out_of_memory: str = ""
+
+
+class Source(NamedTuple):
+    """A source file, a folder of them, an executable, or a command and its arguments."""
+
+    path: str
+    command: Words = ()
+    language: str = ""
+    entry: str = ""
+    include: str = ""  # a package's include/ folder
+    constants: Pairs = ()
+    home: str = ""  # where to look for helpers that are not beside the source
+
+
+class Access(NamedTuple):
+    """What a confined program may read. `hidden` is cut out of the trees, but not out of `own`."""
+
+    trees: Words = ()
+    own: Words = ()
+    listable: Words = ()
+    hidden: Words = ()
+
+
+class Program(NamedTuple):
+    argv: Words
+    key: str  # changes whenever the program's behaviour may have
+    script: Words = ()  # a Python main file and its helpers, if it can start from a warm fork
+    access: Access = Access()
+    links: Pairs = ()  # name in the scratch folder, and target
+    flush: str = ""
+    out_of_memory: str = ""

@@ -1,0 +1,1 @@
+"""Pure functions: verdicts, scores, expectations and token comparison."""

@@ -1,0 +1,155 @@
+"""The built-in comparison of tokens, with the flags of the Kattis default validator, in bounded memory."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, compress, count, islice
+from operator import ne
+from typing import NamedTuple
+
+from harness.errors import suggest
+from harness.model.results import Ruling
+from harness.model.verdict import Verdict
+from harness.text import quote
+
+Stream = Callable[[], Iterable[bytes]]
+
+# Longer tokens are compared in pieces. This must exceed the size of a chunk.
+_LONGEST_TOKEN = 1 << 20
+_DECIMAL = b"0123456789+-.eE"
+_SWITCHES = ("case_sensitive", "space_change_sensitive")
+_TOLERANCES = {
+    "float_tolerance": ("absolute", "relative"),
+    "float_absolute_tolerance": ("absolute",),
+    "float_relative_tolerance": ("relative",),
+}
+
+
+class Options(NamedTuple):
+    case_sensitive: bool = False
+    space_change_sensitive: bool = False
+    absolute: float | None = None
+    relative: float | None = None
+
+
+def parse_flags(flags: Iterable[str]) -> Options:
+    """Raises ValueError with a message for the user."""
+    switches: set[str] = set()
+    tolerances: dict[str, float] = {}
+    words = iter(flags)
+    for word in words:
+        if word in _SWITCHES:
+            switches.add(word)
+        elif word in _TOLERANCES:
+            value = to_float(next(words, "").encode())
+            if value is None or value < 0:
+                raise ValueError(f"{word} needs a number that is not negative")
+            tolerances.update(dict.fromkeys(_TOLERANCES[word], value))
+        else:
+            raise ValueError(f"unknown comparison flag '{word}'; {suggest(word, (*_SWITCHES, *_TOLERANCES))}")
+    case, space = (switch in switches for switch in _SWITCHES)
+    return Options(case, space, tolerances.get("absolute"), tolerances.get("relative"))
+
+
+def to_float(token: bytes) -> float | None:
+    """A finite number in decimal notation; never NaN, infinity, hexadecimal or digits with underscores."""
+    try:
+        value = float(token)
+    except ValueError:
+        return None
+    return value if math.isfinite(value) and not token.translate(None, _DECIMAL) else None
+
+
+def compare(output: Stream, answer: Stream, options: Options) -> Ruling:
+    if _same_bytes(output(), answer()):
+        return Ruling(Verdict.AC)
+    got, wanted = _Tokens(output(), options), _Tokens(answer(), options)
+    while size := min(got.available(), wanted.available()):
+        ours, theirs = got.peek(size), wanted.peek(size)
+        if ours != theirs:
+            for index in compress(count(), map(ne, ours, theirs)):
+                if not _close(ours[index], theirs[index], options):
+                    return _mismatch(got, wanted, index)
+        got.position += size
+        wanted.position += size
+    if wanted.available():
+        line, token = wanted.locate(0)
+        return Ruling(Verdict.WA, f"the output ended where {quote(token)} was expected, on line {line}", line=line)
+    if got.available():
+        line, token = got.locate(0)
+        return Ruling(Verdict.WA, f"line {line}: expected the end of the output, got {quote(token)}", line=line)
+    return Ruling(Verdict.AC)
+
+
+def _same_bytes(first: Iterable[bytes], second: Iterable[bytes]) -> bool:
+    others, pending = iter(second), b""
+    for chunk in first:
+        while len(pending) < len(chunk) and (more := next(others, None)) is not None:
+            pending += more
+        if not pending.startswith(chunk):
+            return False
+        pending = pending[len(chunk) :]
+    return not pending and not any(others)
+
+
+def _close(got: bytes, wanted: bytes, options: Options) -> bool:
+    if options.absolute is None and options.relative is None:
+        return False
+    value, target = to_float(got), to_float(wanted)
+    if value is None or target is None:
+        return False
+    error = abs(value - target)
+    return error <= (options.absolute or 0) or (error <= (options.relative or 0) * abs(target) and error < math.inf)
+
+
+def _mismatch(got: "_Tokens", wanted: "_Tokens", index: int) -> Ruling:
+    (line, ours), (_, theirs) = got.locate(index), wanted.locate(index)
+    shared = next(compress(count(), map(ne, ours, theirs)), min(len(ours), len(theirs)))
+    if shared > 30:
+        ours, theirs = (b"..." + token[shared - 10 :] for token in (ours, theirs))
+    note = " (letter case counts)" if ours.lower() == theirs.lower() else ""
+    return Ruling(Verdict.WA, f"line {line}: expected {quote(theirs)}, got {quote(ours)}{note}", line=line)
+
+
+class _Tokens:
+    """Splits a stream a block at a time. If white space counts, its runs are tokens too."""
+
+    def __init__(self, chunks: Iterable[bytes], options: Options) -> None:
+        self._options = options
+        self._pattern = re.compile(rb"\s+|\S+" if options.space_change_sensitive else rb"\S+")
+        self._blocks = self._split(chunks)
+        self._text = b""
+        self._tokens: list[bytes] = []
+        self._line = 1
+        self.position = 0
+
+    def available(self) -> int:
+        while self.position == len(self._tokens):
+            if (block := next(self._blocks, None)) is None:
+                return 0
+            self._line += self._text.count(b"\n")
+            (self._text, self._tokens), self.position = block, 0
+        return len(self._tokens) - self.position
+
+    def peek(self, size: int) -> list[bytes]:
+        return self._tokens[self.position : self.position + size]
+
+    def locate(self, offset: int) -> tuple[int, bytes]:
+        match = next(islice(self._pattern.finditer(self._text), self.position + offset, None))
+        return self._line + self._text.count(b"\n", 0, match.start()), match.group()
+
+    def _split(self, chunks: Iterable[bytes]) -> Iterator[tuple[bytes, list[bytes]]]:
+        with_space = self._options.space_change_sensitive
+        text = b""
+        for chunk in chain(chunks, [None]):
+            text += chunk or b""
+            folded = text if self._options.case_sensitive else text.lower()
+            tokens = self._pattern.findall(folded) if with_space else folded.split()
+            while tokens and len(tokens[0]) > _LONGEST_TOKEN:
+                # No real token mixes white space with other bytes, so the mark cannot be forged.
+                yield text[:_LONGEST_TOKEN], [tokens[0][:_LONGEST_TOKEN] + b" +"]
+                text, tokens[0] = text[_LONGEST_TOKEN:], tokens[0][_LONGEST_TOKEN:]
+            unfinished = chunk is not None and tokens and (with_space or not text[-1:].isspace())
+            cut = len(text) - len(tokens.pop()) if unfinished else len(text)
+            yield text[:cut], tokens
+            text = text[cut:]

@@ -1,0 +1,156 @@
+"""Scores a tree of groups from the results of its cases."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+
+from harness.errors import JudgeError
+from harness.model.problem import Case, Grading, Group, Points
+from harness.model.results import CaseResult, GroupScore
+from harness.model.verdict import Verdict
+from harness.text import number
+
+Rules = Points | Grading
+Graded = tuple[Verdict, float]
+CustomGrader = Callable[[Sequence[Graded], Sequence[str]], Graded]
+
+_WORST_FIRST = (Verdict.JE, Verdict.RE, Verdict.MLE, Verdict.TLE, Verdict.ILE, Verdict.OLE, Verdict.WA)
+_SCORE_MODES: dict[str, Callable[[Sequence[float]], float]] = {
+    "sum": math.fsum,
+    "avg": lambda scores: math.fsum(scores) / len(scores),
+    "min": min,
+    "max": max,
+}
+_VERDICT_MODES = ("worst_error", "no_errors", "first_error", "always_accept")
+GRADER_FLAGS = (*_SCORE_MODES, *_VERDICT_MODES, "ignore_sample", "accept_if_any_accepted")
+_ROUNDING = 1e-6
+# A case that did not run earns nothing.
+_NOT_RUN = CaseResult(Verdict.WA)
+
+
+def score_groups(root: Group, results: Mapping[str, CaseResult], custom: CustomGrader) -> list[GroupScore]:
+    """Every group's score, each after those of its members. Raises JudgeError for a score out of range."""
+    scores: dict[str, GroupScore] = {}
+
+    def visit(group: Group) -> GroupScore:
+        members = [visit(m) if isinstance(m, Group) else _of_case(m, group, results) for m in group.members]
+        if isinstance(group.scoring, Points):
+            score = _by_points(group.name, group.scoring, members)
+            if any(name in scores and scores[name].verdict is not Verdict.AC for name in group.scoring.requires):
+                score = score._replace(score=0)
+        else:
+            score = _by_grading(group.name, group.scoring, members, custom)
+        maximum = None if score.maximum is None else round(score.maximum, 9)
+        scores[group.name] = score._replace(score=round(score.score, 9), maximum=maximum)
+        return scores[group.name]
+
+    visit(root)
+    return list(scores.values())
+
+
+def _of_case(case: Case, group: Group, results: Mapping[str, CaseResult]) -> GroupScore:
+    result, scoring = results.get(case.name, _NOT_RUN), group.scoring
+    accepted = result.verdict is Verdict.AC
+    if isinstance(scoring, Grading):
+        default = scoring.accept_score if accepted else scoring.reject_score
+        score = default if result.score is None else result.score
+        return GroupScore(case.name, result.verdict, score, max(score, scoring.accept_score))
+    earned = (scoring.per_case or 0) * (1 if result.fraction is None else result.fraction)
+    score = earned if result.score is None else result.score
+    return GroupScore(case.name, result.verdict, score if accepted else 0, scoring.per_case)
+
+
+def _first_error(members: Sequence[GroupScore]) -> Verdict:
+    return next((m.verdict for m in members if m.verdict is not Verdict.AC), Verdict.AC)
+
+
+def _by_points(name: str, points: Points, members: Sequence[GroupScore]) -> GroupScore:
+    verdict, maximum = _first_error(members), points.maximum
+    if points.mode == "pass-fail":
+        return GroupScore(name, verdict, (maximum or 0) if verdict is Verdict.AC else 0, maximum)
+    combine = _SCORE_MODES[points.mode]
+    score = combine([m.score for m in members] or [0])
+    if maximum is not None and score > maximum + _ROUNDING:
+        raise JudgeError(f"group {name} scored {number(score)}, above its maximum of {number(maximum)}")
+    reachable = combine([math.inf if m.maximum is None else m.maximum for m in members] or [0])
+    reachable = min(reachable, math.inf if maximum is None else maximum)
+    return GroupScore(name, verdict, score, reachable if reachable < math.inf else None)
+
+
+def _by_grading(name: str, grading: Grading, members: Sequence[GroupScore], custom: CustomGrader) -> GroupScore:
+    flags = grading.flags
+    failed_at = next((i for i, m in enumerate(members) if m.verdict is not Verdict.AC), len(members))
+    seen = members[: failed_at + 1] if grading.stop_on_reject else members
+    maximum = grading.highest if grading.highest < math.inf else None
+    if not seen or any(m.verdict is Verdict.JE for m in seen):
+        return GroupScore(name, Verdict.JE if seen else Verdict.AC, 0, maximum)
+    if grading.custom:
+        verdict, score = custom([(m.verdict, m.score) for m in seen], flags)
+    else:
+        if "ignore_sample" in flags and not name:
+            seen, members = seen[-1:], members[-1:]
+        combine = _SCORE_MODES[_last(flags, tuple(_SCORE_MODES))]
+        verdict, score = _default_verdict(seen, flags), combine([m.score for m in seen])
+        if maximum is None and all(m.maximum is not None for m in members):
+            maximum = combine([m.maximum or 0 for m in members])
+    if verdict is Verdict.AC and score > grading.highest + _ROUNDING:
+        raise JudgeError(f"group {name or 'data'} scored {number(score)}, above its range")
+    return GroupScore(name, verdict, score if name or verdict is Verdict.AC else 0, maximum)
+
+
+def _last(flags: Sequence[str], modes: Sequence[str]) -> str:
+    return next((flag for flag in reversed(flags) if flag in modes), modes[0])
+
+
+def _default_verdict(members: Sequence[GroupScore], flags: Sequence[str]) -> Verdict:
+    verdicts = {m.verdict for m in members}
+    mode = _last(flags, _VERDICT_MODES)
+    if mode == "always_accept" or ("accept_if_any_accepted" in flags and Verdict.AC in verdicts):
+        return Verdict.AC
+    if mode == "first_error":
+        return _first_error(members)
+    return next((verdict for verdict in _WORST_FIRST if verdict in verdicts), Verdict.AC)
+
+
+def stakes(root: Group) -> dict[str, Group]:
+    """For each group, the largest one in which nothing later counts once a case of the first has failed."""
+    found: dict[str, Group] = {}
+
+    def visit(group: Group, outer: Group | None) -> None:
+        scoring = group.scoring
+        if isinstance(scoring, Points):
+            stops, fails_parent = scoring.mode != "sum", True
+        else:
+            forgiving = scoring.custom or {"always_accept", "accept_if_any_accepted"} & set(scoring.flags)
+            stops, fails_parent = scoring.stop_on_reject, not forgiving
+        lost = (outer if outer and fails_parent else group) if stops else None
+        if lost:
+            found[group.name] = lost
+        for member in group.members:
+            if isinstance(member, Group):
+                visit(member, lost)
+
+    visit(root, None)
+    return found
+
+
+def score_fault(result: CaseResult, scoring: Rules) -> str:
+    """What is wrong, under the rules of the case's group, with the score that a jury program reported."""
+    if isinstance(scoring, Grading) or scoring.maximum == 0 or result.verdict is Verdict.JE:
+        return ""
+    score, fraction, most = result.score, result.fraction, scoring.per_case
+    reported = score is not None or fraction is not None
+    faults = (
+        (score is not None and fraction is not None, "reported both a score and a multiplier"),
+        (reported and result.verdict is not Verdict.AC, "reported a score for an output that it rejected"),
+        (reported and scoring.mode == "pass-fail", "reported a score in a pass-fail group"),
+        (fraction is not None and not 0 <= fraction <= 1, f"reported the multiplier {fraction}, outside 0 to 1"),
+        (
+            score is not None and not 0 <= score <= (math.inf if most is None else most + _ROUNDING),
+            f"reported the score {score}, outside the case's range",
+        ),
+        (
+            result.verdict is Verdict.AC and scoring.mode != "pass-fail" and most is None and score is None,
+            "wrote no score.txt in a group without a maximum score",
+        ),
+    )
+    return next((what for holds, what in faults if holds), "")
