@@ -1,0 +1,56 @@
+"""The Linux calls that Python does not wrap, and which of them this system offers."""
+
+import ctypes
+import os
+import sys
+
+PR_SET_DUMPABLE = 4
+PR_GET_SECCOMP = 21
+PR_SET_SECCOMP = 22
+PR_SET_CHILD_SUBREAPER = 36
+PR_SET_NO_NEW_PRIVS = 38
+LANDLOCK_CREATE_RULESET = 444
+
+# Column of the system-call tables in this package; None on a machine that they do not cover.
+ARCHITECTURE = {"x86_64": 0, "aarch64": 1}.get(os.uname().machine) if sys.maxsize > 1 << 32 else None
+
+_libc = ctypes.CDLL(None, use_errno=True)
+
+
+def call(function: str, *arguments: int | bytes | None) -> int:
+    converted = (ctypes.c_long(a) if isinstance(a, int) else a for a in arguments)
+    result: int = getattr(_libc, function)(*converted)
+    if result < 0:
+        number = ctypes.get_errno()
+        raise OSError(number, os.strerror(number))
+    return result
+
+
+def prctl(option: int, value: int, pointer: int | bytes = 0) -> int:
+    return call("prctl", option, value, pointer, 0, 0)
+
+
+def _offered(feature: str) -> bool:
+    return sys.platform == "linux" and feature not in os.environ.get("JUDGE_DISABLE", "").split(",")
+
+
+def landlock_version() -> int:
+    try:
+        return call("syscall", LANDLOCK_CREATE_RULESET, None, 0, 1) if _offered("landlock") else 0
+    except OSError:
+        return 0
+
+
+def has_seccomp() -> bool:
+    try:
+        return _offered("seccomp") and ARCHITECTURE is not None and prctl(PR_GET_SECCOMP, 0) >= 0
+    except OSError:
+        return False
+
+
+def has_proc() -> bool:
+    return _offered("proc") and os.path.exists("/proc/thread-self/children")
+
+
+def has_wait_evidence() -> bool:
+    return _offered("syscall") and has_proc() and ARCHITECTURE is not None
