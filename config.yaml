@@ -1,0 +1,76 @@
+format: 1
+
+# Seconds and megabytes. A problem may override any of them.
+limits:
+  time: 1
+  memory: 256
+  output: 64
+  jury_time: 10
+
+languages:
+  python3:
+    extensions: [.py, .py3]
+    build: >-
+      {python} -S -I -c "import sys; sys.tracebacklimit = 0;
+      [compile(open(path, 'rb').read(), path, 'exec') for path in sys.argv[1:]]" {sources}
+    run: "{python} {main}"
+    flush: print(..., flush=True) or sys.stdout.flush() in Python
+  c:
+    extensions: [.c]
+    build: gcc -O2 -std=gnu11 -pthread -o {out}/program {sources} -lm
+    run: "{out}/program"
+    version: gcc --version
+    flush: fflush(stdout) in C
+  cpp:
+    extensions: [.cpp, .cc, .cxx, .c++, .C]
+    build: g++ -O2 -std=gnu++20 -pthread -o {out}/program {sources}
+    run: "{out}/program"
+    version: g++ --version
+    flush: std::cout << std::flush or fflush(stdout) in C++
+  java:
+    extensions: [.java]
+    build: javac -encoding UTF-8 -d {out} {sources}
+    run: >-
+      java -XX:+UseSerialGC -XX:-UsePerfData -Xms16m -Xmx{memory_mb}m -Xss{stack_mb}m
+      -Dfile.encoding=UTF-8 -cp {out} {class}
+    version: javac -version
+    flush: System.out.flush(), or flush() on the writer, in Java
+    out_of_memory: java.lang.OutOfMemoryError
+  rust:
+    extensions: [.rs]
+    build: rustc -O --edition 2021 --crate-name program -o {out}/program {main}
+    run: "{out}/program"
+    version: rustc --version
+    flush: flush() on stdout or its BufWriter in Rust
+  javascript:
+    extensions: [.js, .mjs, .cjs]
+    build: node --check {main}
+    run: node --stack-size={stack_kb} --max-old-space-size={memory_mb} {main}
+    version: node --version
+    flush: fs.writeSync(1, text) in JavaScript
+    out_of_memory: JavaScript heap out of memory
+
+problems:
+  fix_the_matrix:
+    title: Fix the Matrix
+    limits: {time: 2, memory: 256}
+    validator: testdata/fix_the_matrix/validator.py
+    interactor:
+      program: interactor/fix_the_matrix/interactor.py
+      args: []  # [strict] allows the reply 0 only when both types of action fit
+    shrinker: testdata/fix_the_matrix/shrinker.py
+
+  tile_game:
+    title: Tile Game
+    limits: {time: 1, memory: 256, output: 1}
+    validator: testdata/tile_game/validator.py
+    reference: contestant/tile_game/accepted/breadth_first.py
+    shrinker: testdata/tile_game/shrinker.py
+
+  colorgraph:
+    title: Colorgraph
+    limits: {time: 1, memory: 128}
+    validator: testdata/colorgraph/validator.py
+    checker: testdata/colorgraph/checker.py
+    reference: contestant/colorgraph/accepted/dominating_flows.py
+    shrinker: testdata/colorgraph/shrinker.py

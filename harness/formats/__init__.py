@@ -1,0 +1,1 @@
+"""Workspaces and outside packages, each loaded into the same model."""

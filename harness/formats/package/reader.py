@@ -1,0 +1,53 @@
+"""Reads a package's YAML files leniently, and keeps a note of whatever it passes over."""
+
+import os
+from collections.abc import Collection
+
+from harness import files
+from harness.cache import Cache
+from harness.formats.yamlnode import MAP, Node, decode_yaml, parse_yaml, read_yaml
+from harness.model.programs import Pairs
+from harness.programs.staging import substitute
+
+Settings = dict[str, Node]
+
+
+class Reader:
+    def __init__(self, root: str, cache: Cache) -> None:
+        self.root = root
+        self.constants: Pairs = ()
+        self.notes: list[str] = []
+        self._cache = cache
+
+    def note(self, message: str) -> None:
+        if message not in self.notes:
+            self.notes.append(message)
+
+    def name(self, path: str) -> str:
+        return os.path.relpath(path, self.root)
+
+    def load(self, path: str, known: Collection[str] | None) -> Settings:
+        if not os.path.isfile(path):
+            return {}
+        name = self.name(path) if files.is_within(path, self._cache.root) else files.shown(path)
+        text = decode_yaml(substitute(read_yaml(path), self.constants), name, lenient=True)
+        return self.settings(parse_yaml(text, name, self._cache), known)
+
+    def settings(self, node: Node | None, known: Collection[str] | None) -> Settings:
+        """A null counts as absent."""
+        if node is None or node.is_null:
+            return {}
+        given = {key: value for key, value in node.entries().items() if not value.is_null}
+        for key in given:
+            if known is not None and key not in known:
+                self.note(f"{given[key].place}: unknown key '{key}' is ignored")
+        return given
+
+    def read_constants(self, node: Node | None) -> None:
+        constants: dict[str, str] = {}
+        for name, value in self.settings(node, None).items():
+            variants = self.settings(value, None) if value.kind == MAP else {"value": value}
+            constants |= {f"{name}.{variant}": text.text() for variant, text in variants.items()}
+            if "value" in variants:
+                constants[name] = variants["value"].text()
+        self.constants = tuple(constants.items())

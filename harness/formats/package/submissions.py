@@ -1,0 +1,97 @@
+"""Reads a package's submissions and what is expected of them."""
+
+import os
+from collections.abc import Iterator
+
+from harness import files
+from harness.formats.package.reader import Reader, Settings
+from harness.formats.yamlnode import LIST, MAP, Node
+from harness.model.problem import Contestant, Expectation, Requirement
+from harness.model.programs import Source
+from harness.model.verdict import Verdict
+from harness.rules.expectations import glob_matches, of_folder, rank
+
+_VERDICTS = {"AC": Verdict.AC, "WA": Verdict.WA, "TLE": Verdict.TLE, "RTE": Verdict.RE}
+_RULE_KEYS = ("permitted", "required", "score", "message", "use_for_time_limit")
+_OTHER_KEYS = ("language", "entrypoint", "authors", "model_solution")
+# Permitted and required verdicts; nothing stands for any.
+_FOLDER_RULES = {
+    "accepted": ("AC", ""),
+    "rejected": ("", "RTE TLE WA"),
+    "wrong_answer": ("AC WA", "WA"),
+    "time_limit_exceeded": ("AC TLE", "TLE"),
+    "run_time_error": ("AC RTE", "RTE"),
+    "brute_force": ("AC RTE TLE", "RTE TLE"),
+}
+
+
+def read_submissions(reader: Reader, version: str, shared: Source) -> tuple[Contestant, ...]:
+    folder = f"{reader.root}/submissions"
+    rules = {key: reader.settings(node, None) for key, node in reader.load(f"{folder}/submissions.yaml", None).items()}
+    case_by_case = version == "2025-09" or bool(rules)
+    contestants = []
+    for path in files.listing(folder):
+        label = os.path.basename(path)
+        if not os.path.isdir(path) and label != "submissions.yaml":
+            reader.note(f"submissions/{label} is skipped: it is in no folder that says what to expect of it")
+        for program in files.listing(path):
+            name = f"{label}/{os.path.basename(program)}"
+            matching = {pattern: settings for pattern, settings in rules.items() if glob_matches(pattern, name)}
+            about = {key: node for settings in matching.values() for key, node in settings.items()}
+            source = shared._replace(
+                path=program,
+                language=about["language"].text() if "language" in about else "",
+                entry=about["entrypoint"].text() if "entrypoint" in about else "",
+            )
+            expectation = _expectation(reader, label, matching) if case_by_case else of_folder(label, kattis=True)
+            if expectation is None:
+                reader.note(f"submissions/{label} names no verdict, so its submissions are judged without one")
+            contestants.append(Contestant(name, source, expectation or Expectation("anything", kattis=True)))
+    for pattern in rules:
+        if pattern not in _FOLDER_RULES and not any(glob_matches(pattern, each.name) for each in contestants):
+            reader.note(f"submissions.yaml: '{pattern}' matches no submission")
+    return tuple(sorted(contestants, key=lambda contestant: rank(contestant.name)))
+
+
+def _expectation(reader: Reader, label: str, matching: dict[str, Settings]) -> Expectation | None:
+    base = of_folder(label, kattis=True)
+    default = Requirement()
+    if label in _FOLDER_RULES and base:
+        permitted, required = (frozenset(_VERDICTS[v] for v in names.split()) or None for names in _FOLDER_RULES[label])
+        default, base = Requirement("", permitted, required), base._replace(verdicts=None)
+    # The folder's own name replaces its defaults; any other pattern adds to them.
+    requirements = [
+        requirement
+        for pattern, settings in {label: matching.get(label, {}), **matching}.items()
+        for requirement in _requirements(reader, settings, default if pattern == label else Requirement())
+        if requirement != Requirement(requirement.scope)
+    ]
+    if base is None and not requirements:
+        return None
+    return (base or Expectation(label, kattis=True))._replace(requirements=tuple(requirements))
+
+
+def _requirements(reader: Reader, settings: Settings, rule: Requirement) -> Iterator[Requirement]:
+    if "permitted" in settings:
+        rule = rule._replace(permitted=_verdicts(settings["permitted"]))
+    if "required" in settings:
+        rule = rule._replace(required=_verdicts(settings["required"]))
+    if "message" in settings:
+        rule = rule._replace(message=settings["message"].text())
+    if score := settings.get("score"):
+        bounds = [item.number() for item in (score.items() if score.kind == LIST else [score])]
+        rule = rule._replace(score=(min(bounds), max(bounds)) if bounds else None)
+    use = settings["use_for_time_limit"].text().lower() if "use_for_time_limit" in settings else ""
+    never_slow = rule.permitted is not None and Verdict.TLE not in rule.permitted
+    yield rule._replace(sets_time_limit=use == "lower" or (never_slow and use not in ("false", "upper")))
+    for key, node in settings.items():
+        if key in (*_RULE_KEYS, *_OTHER_KEYS):
+            continue
+        if node.kind == MAP:
+            yield from _requirements(reader, reader.settings(node, None), Requirement(key))
+        else:
+            reader.note(f"{node.place}: unknown key '{key}' is ignored")
+
+
+def _verdicts(node: Node) -> frozenset[Verdict]:
+    return frozenset(_VERDICTS[item.choice(_VERDICTS)] for item in (node.items() if node.kind == LIST else [node]))

@@ -1,0 +1,78 @@
+"""Parses YAML into plain tuples in which every scalar is still the text that was typed."""
+
+from typing import Any, NamedTuple
+
+import yaml
+
+from harness.errors import UsageError
+from harness.formats.yamlnode import LIST, MAP, MAX_DEPTH, MAX_NODES, NULL, TEXT, Raw
+
+_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+class _Open(NamedTuple):
+    kind: str
+    members: list[Raw]
+    event: Any
+    nodes_before: int
+
+
+def parse(text: str, name: str) -> Raw:
+    try:
+        return _compose(text, name)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        lines = text.split("\n")
+        line = min(mark.line if mark else 0, len(lines) - 1)
+        tabbed = "\t" in lines[line][: len(lines[line]) - len(lines[line].lstrip())]
+        hint = "indent with spaces, not tabs" if tabbed else "check the indentation, and quote text that has ': ' in it"
+        raise UsageError(f"{name}:{line + 1}: not valid YAML ({error.problem}); {hint}") from None
+    except yaml.YAMLError:
+        line = next((n for n, row in enumerate(text.split("\n"), 1) if not row.replace("\t", "").isprintable()), 1)
+        raise UsageError(f"{name}:{line}: not valid YAML; remove the control character") from None
+
+
+def _compose(text: str, name: str) -> Raw:
+    """Works from events, without recursion, so that the limits hold before any harm is done."""
+    stack = [_Open(LIST, [], None, 0)]
+    anchors: dict[str, tuple[Raw, int]] = {}
+    nodes = 0
+    end = (0, 0)
+    event: Any
+    for event in yaml.parse(text, Loader=_Loader):
+        start = event.start_mark
+        here = (event.end_mark.line, event.end_mark.column)
+        anchor, before = getattr(event, "anchor", None), nodes
+        raw: Raw
+        if isinstance(event, yaml.CollectionStartEvent):
+            stack.append(_Open(MAP if isinstance(event, yaml.MappingStartEvent) else LIST, [], event, nodes))
+            if len(stack) > MAX_DEPTH + 1:
+                raise UsageError(f"{name}:{start.line + 1}: nested more than {MAX_DEPTH} levels deep")
+            continue
+        if isinstance(event, yaml.ScalarEvent):
+            end, nodes = here, nodes + 1 + len(event.value) // 1024
+            kind = NULL if not event.value and not event.style else TEXT
+            raw = (kind, event.value, start.line, start.column, end, event.style or "")
+        elif isinstance(event, yaml.CollectionEndEvent):
+            kind, members, opening, before = stack.pop()
+            end, nodes, anchor = here if opening.flow_style else end, nodes + 1, opening.anchor
+            style = "flow" if opening.flow_style else ""
+            raw = (kind, members, opening.start_mark.line, opening.start_mark.column, end, style)
+        elif isinstance(event, yaml.AliasEvent):
+            if anchor not in anchors:
+                raise UsageError(
+                    f"{name}:{start.line + 1}: '*{anchor}' names no earlier anchor; quote it if it is text"
+                )
+            raw, size = anchors[anchor]
+            end, nodes, anchor = here, nodes + size, None
+        else:
+            continue
+        if nodes > MAX_NODES:
+            raise UsageError(f"{name}:{start.line + 1}: more than {MAX_NODES:,} values, with aliases expanded")
+        if anchor:
+            anchors[anchor] = raw, nodes - before
+        stack[-1].members.append(raw)
+    documents = [document for document in stack[0].members if document[0] != NULL]
+    if len(documents) > 1:
+        raise UsageError(f"{name}:{documents[1][2] + 1}: a second YAML document; remove the '---' before it")
+    return documents[0] if documents else (NULL, "", 0, 0, (0, 0), "")
