@@ -1,0 +1,60 @@
+# Tries every subset of the vertices, which suits only the first group.
+import sys
+
+Edges = list[tuple[int, int]]
+
+
+def members(mask: int) -> list[int]:
+    found = []
+    while mask:
+        found.append(mask.bit_length() - 1)
+        mask ^= 1 << found[-1]
+    return found
+
+
+def components(graph: list[int]) -> list[list[int]]:
+    found, unseen = [], (1 << len(graph)) - 1
+    while unseen:
+        part = [(unseen & -unseen).bit_length() - 1]
+        for vertex in part:
+            unseen &= ~(1 << vertex)
+            part += members(graph[vertex] & unseen)
+            unseen &= ~graph[vertex]
+        found.append(part)
+    return found
+
+
+def join(parts: list[list[int]], other: list[int]) -> Edges:
+    """Connects the parts by a path, without disconnecting the other colour."""
+    parts.sort(key=len, reverse=True)
+    if len(parts) != 2 or len(parts[1]) > 1:
+        return [(a[0], b[0]) for a, b in zip(parts, parts[1:])]
+    rest, (lone,) = parts
+    spare = [vertex for vertex in rest if other[vertex] != 1 << lone]
+    # With no vertex to spare the other colour is a star, and the cut ray needs a replacement.
+    return [(lone, spare[0])] if spare else [(lone, rest[0]), (rest[0], rest[1])]
+
+
+def smallest_side(graph: list[int]) -> int:
+    def cost(side: int) -> int:
+        return sum(len(members(graph[vertex] & ~side)) for vertex in members(side))
+
+    return min(range(1, 1 << len(graph) - 1), key=cost)
+
+
+size, *lines, last = sys.stdin.read().splitlines()
+n, target = int(size), last.split()
+blue = [int(line[::-2], 2) & ~(1 << vertex) for vertex, line in enumerate(lines)]
+red = [row ^ (1 << n) - 1 ^ 1 << vertex for vertex, row in enumerate(blue)]
+if target == ["0", "0"] or (target == ["1", "1"] and n == 3):
+    print(-1)
+    sys.exit()
+if target == ["1", "1"]:
+    clicks = join(components(red), blue) or join(components(blue), red)
+else:
+    graph = red if target[0] == "0" else blue
+    side = smallest_side(graph)
+    clicks = [(u, v) for u in members(side) for v in members(graph[u] & ~side)]
+print(len(clicks))
+for u, v in clicks:
+    print(u + 1, v + 1)

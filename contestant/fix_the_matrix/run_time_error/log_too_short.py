@@ -1,0 +1,29 @@
+# Numbers the requests from 1, in a log that has room for 0 to 99.
+import sys
+
+H = ["BBAABA", "BABABB", "AAABBB", "BBABAB", "ABBBBA", "ABBAAB"]
+
+
+def order(lines: list[str], originals: list[str]) -> list[int]:
+    near = [[i for i, o in enumerate(originals, 1) if sum(map(str.__ne__, o, line)) <= 1] for line in lines]
+    found = [indices[0] for indices in near if indices]
+    return found if len(set(found)) == 6 else []
+
+
+def columns(rows: list[str]) -> list[str]:
+    return ["".join(column) for column in zip(*rows)]
+
+
+print(*H, sep="\n", flush=True)
+log: list[list[str]] = [[]] * 100
+count = 0
+while sys.stdin.readline().strip() == "Request":
+    t = [sys.stdin.readline().strip() for _ in range(6)]
+    count += 1
+    log[count] = t
+    by_rows, by_columns = order(t, H), order(columns(t), columns(H))
+    print(0 if by_rows and by_columns else 1 if by_rows else 2)
+    for found in (by_rows, by_columns):
+        if found:
+            print(*found)
+    sys.stdout.flush()

@@ -1,0 +1,193 @@
+"""A small kit for writing interactors, checkers, validators, generators and shrinkers.
+
+It needs only the standard library, of Python 3.9 or later, so that `judge export` can ship it.
+"""
+
+from __future__ import annotations
+
+import os
+import random
+import re
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import BinaryIO, NoReturn
+
+__all__ = ["Jury", "Reader", "Validator", "generate", "offer"]
+
+_ACCEPTED, _REJECTED = 42, 43
+_LONGEST_TOKEN = 1 << 16
+_MOST_CANDIDATE_BYTES = 32 << 20
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,999}")
+
+
+def _shown(text: str) -> str:
+    return ascii(text if len(text) <= 40 else text[:37] + "...")
+
+
+class Reader:
+    """Reads tokens, and calls `fault` with a message for anything unexpected. No bytes can make it raise."""
+
+    def __init__(self, stream: BinaryIO, fault: Callable[[str], NoReturn]) -> None:
+        self._stream = stream
+        self.fault = fault
+        self._tokens: list[bytes] = []  # last first
+        self._unfinished = b""
+
+    def at_end(self) -> bool:
+        """Waits for a token or for the end of the stream."""
+        while not self._tokens:
+            data = os.read(self._stream.fileno(), 1 << 16)
+            text, self._unfinished = self._unfinished + data, b""
+            if not text:
+                return True
+            self._tokens = text.split()
+            if data and not data[-1:].isspace():
+                self._unfinished = self._tokens.pop()
+                if len(self._unfinished) > _LONGEST_TOKEN and not self._tokens:
+                    self.fault(f"a token is longer than {_LONGEST_TOKEN} bytes")
+            self._tokens.reverse()
+        return False
+
+    def token(self, what: str = "a token", pattern: str | None = None) -> str:
+        if not self._tokens and self.at_end():
+            self.fault(f"the output ended where {what} was expected")
+        token = self._tokens.pop().decode("latin-1")
+        if pattern is not None and not re.fullmatch(pattern, token):
+            self.fault(f"expected {what}, got {_shown(token)}")
+        return token
+
+    def integer(self, low: int, high: int, what: str = "an integer") -> int:
+        token = self.token(what)
+        if not _INTEGER.fullmatch(token) or not low <= (value := int(token)) <= high:
+            self.fault(f"expected {what} from {low} to {high}, got {_shown(token)}")
+        return value
+
+    def end(self) -> None:
+        if not self.at_end():
+            self.fault(f"expected the end of the output, got {_shown(self.token())}")
+
+    def text(self) -> str:
+        """The whole stream, in place of reading it by tokens."""
+        return self._stream.read().decode("utf-8", "replace")
+
+
+class Jury:
+    """One run of a checker or an interactor, called as `PROGRAM input answer feedback_dir/ [args]`.
+
+    A mistake in `output` rejects the solution. A mistake in `input` or `answer` is the jury's own failure.
+    """
+
+    def __init__(self) -> None:
+        if len(sys.argv) < 4:
+            sys.exit(f"usage: {sys.argv[0]} INPUT ANSWER FEEDBACK_DIR/ [ARGS]")
+        self._feedback = sys.argv[3]
+        self.args = sys.argv[4:]
+        self.input = self._file(sys.argv[1], "input")
+        self.answer = self._file(sys.argv[2], "answer")
+        self.output = Reader(sys.stdin.buffer, self.reject)
+        self.seed = os.environ.get("JUDGE_SEED", "")
+        # Called on a rejection; what it returns is added to the message.
+        self.context: Callable[[], str] = str
+
+    def _file(self, path: str, role: str) -> Reader:
+        return Reader(open(path, "rb"), lambda message: self.fail(f"in the {role} file: {message}"))
+
+    def send(self, *lines: object) -> None:
+        data = ("\n".join(map(str, lines)) + "\n").encode()
+        try:
+            while data:
+                data = data[os.write(1, data) :]
+        except BrokenPipeError:  # under another judge, a solution that has left; the next read tells
+            return
+
+    def leave(self, name: str, text: str) -> None:
+        """Writes a file in the feedback folder."""
+        with open(os.path.join(self._feedback, name), "w", encoding="utf-8", errors="backslashreplace") as file:
+            file.write(text)
+
+    def accept(self, message: str = "") -> NoReturn:
+        """Ends the dialogue, and accepts if the solution writes nothing more but white space."""
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        self.output.end()
+        if message:
+            self.leave("judgemessage.txt", message + "\n")
+        sys.exit(_ACCEPTED)
+
+    def reject(self, message: str) -> NoReturn:
+        self.leave("judgemessage.txt", f"{message}\n{self.context()}".strip() + "\n")
+        sys.exit(_REJECTED)
+
+    def fail(self, message: str) -> NoReturn:
+        """Reports a fault of the jury, which is never charged to the solution."""
+        sys.exit(message)
+
+
+class Validator:
+    """Reads an input from standard input, line by line, and holds it to an exact layout."""
+
+    def __init__(self) -> None:
+        self.args = sys.argv[1:]
+        self._lines = sys.stdin.buffer.read().decode("latin-1").split("\n")
+        rest = self._lines.pop()
+        self.number = len(self._lines) + 1
+        if rest:
+            self.reject("the last line has no line end")
+        self.number = 0
+
+    def at_end(self) -> bool:
+        return self.number == len(self._lines)
+
+    def line(self, pattern: str = ".*", what: str = "a line") -> str:
+        self.number += 1
+        if self.number > len(self._lines):
+            self.reject(f"expected {what}, but the input ends")
+        text = self._lines[self.number - 1]
+        if not re.fullmatch(pattern, text):
+            self.reject(f"expected {what}, got {_shown(text)}")
+        return text
+
+    def integers(self, count: int, low: int, high: int, what: str = "values") -> list[int]:
+        """A line of integers with single spaces between them."""
+        text = self.line(what=what)
+        words = text.split(" ") if text else []
+        if len(words) != count:
+            self.reject(f"{what}: expected {count} on this line, with single spaces between, got {_shown(text)}")
+        for word in dict.fromkeys(words):
+            if not _INTEGER.fullmatch(word) or not low <= int(word) <= high:
+                self.reject(f"{what}: expected an integer from {low} to {high}, got {_shown(word)}")
+        return list(map(int, words))
+
+    def reject(self, message: str) -> NoReturn:
+        print(f"line {self.number}: {message}", file=sys.stderr)
+        sys.exit(_REJECTED)
+
+    def accept(self) -> NoReturn:
+        if not self.at_end():
+            self.reject(f"expected the end of the input, got {_shown(self.line())}")
+        sys.exit(_ACCEPTED)
+
+
+def generate(make: Callable[..., str]) -> None:
+    """Prints `make(rng, **options)`. Arguments are `name=value`; each takes the type of its default."""
+    defaults = make.__kwdefaults__ or {}
+    options = {}
+    for argument in sys.argv[1:]:
+        name, _, value = argument.partition("=")
+        if name == "seed":
+            continue
+        if name not in defaults:
+            sys.exit(f"unknown argument {_shown(name)}; there are: {', '.join([*defaults, 'seed'])}")
+        try:
+            options[name] = type(defaults[name])(value)
+        except ValueError:
+            sys.exit(f"{name} needs a value like {defaults[name]!r}, not {_shown(value)}")
+    sys.stdout.write(make(random.Random(" ".join(sorted(sys.argv[1:]))), **options))
+
+
+def offer(simpler: Callable[[Sequence[str]], Iterable[Sequence[str]]]) -> None:
+    """Runs a shrinker: `simpler` takes the input's lines and yields smaller inputs, boldest first."""
+    written = 0
+    for lines in simpler(sys.stdin.read().splitlines()):
+        written += sys.stdout.write("\n".join(lines) + "\n\0")
+        if written > _MOST_CANDIDATE_BYTES:
+            return

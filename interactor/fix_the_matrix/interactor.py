@@ -1,0 +1,92 @@
+"""The interactor of Fix the Matrix: interactor.py INPUT ANSWER FEEDBACK_DIR/ [strict]
+
+It never commits to one action. A reply is right only if it covers every action that gives the request.
+"""
+
+from __future__ import annotations
+
+from matrix import COLUMNS, KIND_NAMES, ROWS, SIZE, TEXT, Action, Matrix, Order
+from script import BadLine, parse
+
+from harness.kit import Jury
+
+KINDS_NAMED = {0: (ROWS, COLUMNS), 1: (ROWS,), 2: (COLUMNS,)}
+INDEX_NAMES = ("a row number", "a column number")
+
+
+class Game:
+    def __init__(self, jury: Jury) -> None:
+        self.jury = jury
+        self.strict = "strict" in jury.args
+        rows = [jury.output.token(f"row {i + 1} of H (six letters A or B)", "[AB]{6}") for i in range(SIZE)]
+        self.h = Matrix([TEXT.index(row) for row in rows])
+        self.hedged = 0
+
+    def ask(self, action: Action) -> None:
+        self.h.asked.append(action)
+        self.jury.context = self.context
+        t = self.h.apply(action)
+        self.jury.send("Request", *[TEXT[row] for row in t[ROWS]])
+        read = self.jury.output.integer
+        answer = read(0, 2, "the type of action")
+        reply = {
+            kind: tuple([read(1, SIZE, INDEX_NAMES[kind]) - 1 for _ in range(SIZE)]) for kind in KINDS_NAMED[answer]
+        }
+        fitting = [self.h.orders(kind, t[kind]) for kind in (ROWS, COLUMNS)]
+        for kind, orders in enumerate(fitting):
+            for order in orders:
+                if order != reply.get(kind):
+                    self.reject(answer, reply, self.h.explain(kind, order, t[kind]), fitting)
+        if answer == 0 and not all(fitting):
+            if self.strict:
+                only = KIND_NAMES[action.kind]
+                self.jury.reject(f"the reply is 0, but only an action on {only} gives T\n{describe(answer, reply)}")
+            self.hedged += 1
+
+    def reject(self, answer: int, reply: dict[int, Order], missed: Action, fitting: list[list[Order]]) -> None:
+        name = KIND_NAMES[missed.kind]
+        if crowded := [kind for kind, orders in enumerate(fitting) if len(orders) > 1]:
+            distance, first, second = self.h.pairs(crowded[0])[0]
+            reason = (
+                f"{KIND_NAMES[crowded[0]]} {first + 1} and {second + 1} of H are too close (distance {distance}), "
+                "so several orders give T and no reply covers them all"
+            )
+        elif missed.kind in reply:
+            reason = f"the order of the {name} is wrong"
+        elif all(fitting):
+            reason = "both types of action give T, so the reply must be 0 with both orders"
+        else:
+            reason = f"the type is wrong: only an action on {name} gives T"
+        self.jury.reject(f"{reason}\nnot covered: {missed}\n{describe(answer, reply)}")
+
+    def context(self) -> str:
+        """Shows the request that failed, and leaves the case spelled out for `judge stress` to shrink."""
+        self.jury.leave("explicit.in", "".join(f"{action}\n" for action in self.h.asked))
+        t = self.h.apply(self.h.asked[-1])[ROWS]
+        rows = [f"  {TEXT[ours]}   {TEXT[theirs]}" for ours, theirs in zip(self.h.lines[ROWS], t)]
+        return "\n".join([f"  H        T (request {len(self.h.asked)})", *rows])
+
+
+def describe(answer: int, reply: dict[int, Order]) -> str:
+    return f"reply: {answer} / " + " / ".join(" ".join(str(i + 1) for i in order) for order in reply.values())
+
+
+def main() -> None:
+    jury = Jury()
+    if unknown := set(jury.args) - {"strict"}:
+        jury.fail(f"unknown arguments: {' '.join(sorted(unknown))}; the only one is 'strict'")
+    try:
+        script = parse(jury.input.text().splitlines())
+    except BadLine as error:
+        jury.fail(f"in the input file, {error}")
+    game = Game(jury)
+    for action in script.actions(game.h, jury.seed):
+        game.ask(action)
+    jury.context = str
+    jury.send("Accepted")
+    note = f"note: {game.hedged} of the replies were 0 with one impossible variant, which 'strict' would reject"
+    jury.accept(note if game.hedged else "")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,76 @@
+"""The solution's matrix H, the actions on it, and every action that can explain a request.
+
+A line (a row or a column) is six bits, first cell highest, with B as 1.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+SIZE = 6
+ROWS, COLUMNS = 0, 1
+KIND_NAMES = ("rows", "columns")
+EDITS = (0, 32, 16, 8, 4, 2, 1)  # by position, from 1; 0 is no edit
+TEXT = [format(line, "06b").replace("0", "A").replace("1", "B") for line in range(64)]
+WEIGHT = [text.count("B") for text in TEXT]
+_SPREAD = [int("00000".join(format(line, "06b")), 2) for line in range(64)]
+
+Lines = Sequence[int]
+Order = tuple[int, ...]
+
+
+class Action(NamedTuple):
+    """Line i of T is line `order[i]` of H, with the cell in `edits[i]` flipped."""
+
+    kind: int
+    order: Order
+    edits: Lines
+
+    def __str__(self) -> str:
+        order = " ".join(str(index + 1) for index in self.order)
+        edits = " edits " + " ".join(str(EDITS.index(edit)) for edit in self.edits) if any(self.edits) else ""
+        return f"{KIND_NAMES[self.kind]} {order}{edits}"
+
+
+def transpose(lines: Lines) -> list[int]:
+    cells = 0
+    for line in lines:
+        cells = cells << 1 | _SPREAD[line]
+    return [cells >> 30, cells >> 24 & 63, cells >> 18 & 63, cells >> 12 & 63, cells >> 6 & 63, cells & 63]
+
+
+class Matrix:
+    def __init__(self, rows: Lines) -> None:
+        self.lines = (list(rows), transpose(rows))
+        self.asked: list[Action] = []
+        # For each kind and each possible line of T, the lines of H that it can have come from.
+        self.sources: list[list[list[int]]] = [[[] for _ in range(64)] for _ in KIND_NAMES]
+        for kind, lines in enumerate(self.lines):
+            for index, line in enumerate(lines):
+                for edit in EDITS:
+                    self.sources[kind][line ^ edit].append(index)
+
+    def apply(self, action: Action) -> tuple[list[int], list[int]]:
+        """The rows and the columns of T."""
+        source = self.lines[action.kind]
+        lines = [source[index] ^ edit for index, edit in zip(action.order, action.edits)]
+        return (lines, transpose(lines)) if action.kind == ROWS else (transpose(lines), lines)
+
+    def orders(self, kind: int, lines: Lines) -> list[Order]:
+        """Every order that an action of this kind, giving these lines, can have had."""
+        sources = self.sources[kind]
+        found: list[Order] = [()]
+        for line in lines:
+            found = [(*order, index) for order in found for index in sources[line] if index not in order]
+            if not found:
+                break
+        return found
+
+    def explain(self, kind: int, order: Order, lines: Lines) -> Action:
+        return Action(kind, order, [self.lines[kind][index] ^ line for index, line in zip(order, lines)])
+
+    def pairs(self, kind: int) -> list[tuple[int, int, int]]:
+        """The distance and the two indices of each pair of lines, closest first."""
+        lines = self.lines[kind]
+        return sorted((WEIGHT[lines[i] ^ lines[j]], i, j) for j in range(SIZE) for i in range(j))

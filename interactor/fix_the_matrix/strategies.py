@@ -1,0 +1,210 @@
+"""The adversary. A strategy is a function that picks one legal action against the H that it is given.
+
+To add one, write a function like those below and mark it with @strategy: its name then works in test cases.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import permutations
+from random import Random
+
+from matrix import EDITS, SIZE, WEIGHT, Action, Lines, Matrix, Order, transpose
+
+Strategy = Callable[[Matrix, Random, int], Action]
+STRATEGIES: dict[str, Strategy] = {}
+
+ORDERS = list(permutations(range(SIZE)))
+IDENTITY, REVERSED = ORDERS[0], ORDERS[-1]
+NO_EDITS = (0,) * SIZE
+_ORDERS_TRIED = 60
+
+
+def strategy(function: Strategy) -> Strategy:
+    STRATEGIES[function.__name__] = function
+    return function
+
+
+@strategy
+def random(h: Matrix, rng: Random, kind: int) -> Action:
+    """Any order and any edits."""
+    return Action(kind, rng.choice(ORDERS), rng.choices(EDITS, k=SIZE))
+
+
+@strategy
+def unedited(h: Matrix, rng: Random, kind: int) -> Action:
+    """Only the order changes."""
+    return Action(kind, rng.choice(ORDERS), NO_EDITS)
+
+
+@strategy
+def one_edit(h: Matrix, rng: Random, kind: int) -> Action:
+    """One cell is flipped."""
+    return Action(kind, rng.choice(ORDERS), rng.sample((rng.choice(EDITS[1:]), *NO_EDITS[1:]), SIZE))
+
+
+@strategy
+def all_edited(h: Matrix, rng: Random, kind: int) -> Action:
+    """Every line has an edit."""
+    return Action(kind, rng.choice(ORDERS), rng.choices(EDITS[1:], k=SIZE))
+
+
+@strategy
+def stripe(h: Matrix, rng: Random, kind: int) -> Action:
+    """Every line has an edit in the same position."""
+    return Action(kind, rng.choice(ORDERS), (rng.choice(EDITS[1:]),) * SIZE)
+
+
+@strategy
+def in_place(h: Matrix, rng: Random, kind: int) -> Action:
+    """Edits, with every line left where it is."""
+    return random(h, rng, kind)._replace(order=IDENTITY)
+
+
+@strategy
+def repeat(h: Matrix, rng: Random, kind: int) -> Action:
+    """The last request again."""
+    return h.asked[-1] if h.asked else random(h, rng, kind)
+
+
+@strategy
+def recall(h: Matrix, rng: Random, kind: int) -> Action:
+    """Some earlier request again."""
+    return rng.choice(h.asked) if h.asked else random(h, rng, kind)
+
+
+@strategy
+def close(h: Matrix, rng: Random, kind: int) -> Action:
+    """Edits two of the closest lines towards each other. Within distance 2 they meet, and no reply is right."""
+    pairs = h.pairs(kind)
+    _, first, second = rng.choice([pair for pair in pairs if pair[0] == pairs[0][0]])
+    differing = [edit for edit in EDITS if edit & (h.lines[kind][first] ^ h.lines[kind][second])]
+    towards = dict(zip((first, second), [*rng.sample(differing, len(differing)), 0, 0]))
+    action = random(h, rng, kind)
+    return action._replace(edits=[towards.get(index, edit) for index, edit in zip(action.order, action.edits)])
+
+
+@strategy
+def ambiguous(h: Matrix, rng: Random, kind: int) -> Action:
+    """Fits both types."""
+    return _fitting_both(h, rng, kind, lambda ours, theirs: True)
+
+
+@strategy
+def ambiguous_in_place(h: Matrix, rng: Random, kind: int) -> Action:
+    """Fits both types with nothing moved: no two edits share a row or a column."""
+    kept = rng.randint(0, SIZE)
+    edits = [*rng.sample(EDITS[1:], kept), *NO_EDITS[kept:]]
+    return Action(kind, IDENTITY, rng.sample(edits, SIZE))
+
+
+@strategy
+def ambiguous_moved(h: Matrix, rng: Random, kind: int) -> Action:
+    """Fits both types, and each moves at least four lines."""
+    return _fitting_both(h, rng, kind, lambda ours, theirs: min(_moved(ours), _moved(theirs)) >= 4)
+
+
+@strategy
+def ambiguous_uneven(h: Matrix, rng: Random, kind: int) -> Action:
+    """Fits both types, and the other type needs at least two edits fewer."""
+    return _fitting_both(h, rng, kind, lambda ours, theirs: _edits(ours) - _edits(theirs) >= 2)
+
+
+@strategy
+def ambiguous_full(h: Matrix, rng: Random, kind: int) -> Action:
+    """Fits both types, with as good as every line edited in each."""
+    return _fitting_both(h, rng, kind, lambda ours, theirs: _edits(ours) + _edits(theirs) >= 11)
+
+
+@strategy
+def ambiguous_unedited(h: Matrix, rng: Random, kind: int) -> Action:
+    """Moves lines and edits none, and still fits the other type."""
+    actions = (Action(kind, order, NO_EDITS) for order in _from_anywhere(rng, ORDERS[1:]))
+    return next((action for action in actions if _fits_other(h, action)), Action(kind, IDENTITY, NO_EDITS))
+
+
+@strategy
+def nearly_ambiguous(h: Matrix, rng: Random, kind: int) -> Action:
+    """One edit away from fitting both types."""
+    base = ambiguous(h, rng, kind)
+    for _ in range(20):
+        edits = list(base.edits)
+        edits[rng.randrange(SIZE)] = rng.choice(EDITS)
+        if not _fits_other(h, action := base._replace(edits=edits)):
+            break
+    return action
+
+
+@strategy
+def decoy(h: Matrix, rng: Random, kind: int) -> Action:
+    """Each line of the other type is near a line of H, but two are near the same one."""
+    for _ in range(_ORDERS_TRIED):
+        for action, crossing in _readings(h, rng, kind, rng.choice(ORDERS), repeats=1):
+            if len(set(crossing.order)) < SIZE:
+                return action
+    return random(h, rng, kind)
+
+
+def _moved(action: Action) -> int:
+    return sum(index != place for place, index in enumerate(action.order))
+
+
+def _edits(action: Action) -> int:
+    return SIZE - list(action.edits).count(0)
+
+
+def _from_anywhere(rng: Random, orders: list[Order]) -> list[Order]:
+    start = rng.randrange(len(orders))
+    return orders[start:] + orders[:start]
+
+
+def _fits_other(h: Matrix, action: Action) -> bool:
+    other = 1 - action.kind
+    return bool(h.orders(other, h.apply(action)[other]))
+
+
+def _fitting_both(h: Matrix, rng: Random, kind: int, wanted: Callable[[Action, Action], bool]) -> Action:
+    """Some matrices allow no request of the wanted sort; they get a plainer ambiguous one."""
+    plainer = None
+    for _ in range(_ORDERS_TRIED):
+        for _, (action, crossing) in zip(range(4), _readings(h, rng, kind, rng.choice(ORDERS))):
+            if wanted(action, crossing):
+                return action
+            plainer = action
+    return plainer or ambiguous_in_place(h, rng, kind)
+
+
+@cache
+def _ways_to_reach(targets: tuple[int, ...], line: int) -> list[tuple[int, int, int]]:
+    """A target's index, its own edit, and the few cells of `line` that must flip to match it."""
+    ways = [(index, edit, line ^ target ^ edit) for index, target in enumerate(targets) for edit in EDITS]
+    return [way for way in ways if WEIGHT[way[2]] <= 2]
+
+
+def _readings(h: Matrix, rng: Random, kind: int, order: Order, repeats: int = 0) -> Iterator[tuple[Action, Action]]:
+    """Actions with this order, each with a way to read its result as an action of the other type.
+
+    Every crossing line must come within one edit of a line of H. The flips that bring it there are the action's
+    own edits, so no two crossing lines may flip the same position.
+    """
+    other = 1 - kind
+    crossing = transpose([h.lines[kind][index] for index in order])
+    options = [_ways_to_reach(tuple(h.lines[other]), line) for line in crossing]
+    offset = rng.randrange(720)
+    chosen: list[tuple[int, int, int]] = []
+
+    def extend(flipped: int, taken: int, spare: int) -> Iterator[tuple[Action, Action]]:
+        if len(chosen) == SIZE:
+            sources, edits, flips = zip(*chosen)
+            own: Lines = transpose(flips)
+            yield Action(kind, order, own), Action(other, sources, edits)
+            return
+        ways = [way for way in options[len(chosen)] if not way[2] & flipped and (spare or not taken >> way[0] & 1)]
+        start = offset % len(ways) if ways else 0
+        for way in ways[start:] + ways[:start]:
+            chosen.append(way)
+            yield from extend(flipped | way[2], taken | 1 << way[0], spare - (taken >> way[0] & 1))
+            chosen.pop()
+
+    return extend(0, 0, repeats)

@@ -1,0 +1,55 @@
+"""Applies the clicks, then tests the state and the count."""
+
+from __future__ import annotations
+
+from harness.kit import Jury, Reader
+
+
+def connected(neighbours: list[int]) -> bool:
+    seen = waiting = 1
+    while waiting:
+        vertex = waiting.bit_length() - 1
+        new = neighbours[vertex] & ~seen
+        seen |= new
+        waiting ^= new | 1 << vertex
+    return seen == (1 << len(neighbours)) - 1
+
+
+def play(reader: Reader, start: list[int]) -> tuple[int, tuple[int, int] | None]:
+    """The number of clicks, and the state that they lead to."""
+    n, blue = len(start), list(start)
+    count = reader.integer(-1, n * n, "the number of clicks")
+    for _ in range(count):
+        u = reader.integer(1, n, "a vertex") - 1
+        v = reader.integer(1, n, "a vertex") - 1
+        if u == v:
+            reader.fault(f"{u + 1} {v + 1} is not an edge")
+        blue[u] ^= 1 << v
+        blue[v] ^= 1 << u
+    reader.end()
+    red = [row ^ (1 << n) - 1 for row in blue]
+    return count, (int(connected(red)), int(connected(blue))) if count >= 0 else None
+
+
+def main() -> None:
+    jury = Jury()
+    _, *rows, last = jury.input.text().splitlines()
+    blue = [int(row[::-2], 2) for row in rows]
+    target = tuple(map(int, last.split()))
+    best, reached = play(jury.answer, blue)
+    if reached not in (None, target):
+        jury.fail(f"the jury's clicks lead to state {reached}, not {target}")
+    count, reached = play(jury.output, blue)
+    if reached is None and best >= 0:
+        jury.reject(f"expected {best} clicks, got -1: state {target} can be reached")
+    if reached not in (None, target):
+        wanted = "-1" if best < 0 else f"{best} clicks"
+        jury.reject(f"expected {wanted} for state {target}, got {count} that lead to state {reached}")
+    if count >= 0 and (best < 0 or count < best):
+        jury.fail(f"the solution reaches the target in {count} clicks, which beats the jury's answer of {best}")
+    if count > best:
+        jury.reject(f"expected {best} clicks, got {count}: they reach the target, but are not the fewest")
+    jury.accept()
+
+
+main()

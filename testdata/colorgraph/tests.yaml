@@ -1,0 +1,375 @@
+# Each generator explains its arguments in its first lines.
+format: 1
+
+stress:
+  - random_graph n=3..250 percent=5|20|50|80|95 colour=red|blue goal=cut|cut|both|neither
+  - components n=3..250 parts=1..250 percent=0|50|100 colour=red|blue goal=both|both|cut|cut_other labels=shuffled|sorted
+  - star n=3..250 extra=0..3 missing=0|0|1 colour=red|blue goal=both|both|cut
+  - planted_cut n=6..250 parts=2|2|3|5 bridges=1..125 percent=60|100 spread=anywhere|matched|hub ring=0|1 colour=red|blue
+  - planted_cut n=6..250 parts=2|2|3 below=1|2 inside=dense|bipartite|regular degree=4|6|8 percent=40|70|100 colour=red|blue
+  - shape kind=path|cycle|tree|grid|bipartite|complete|unmatched n=3..250 width=1..20 colour=red|blue goal=cut|cut_other|both
+
+groups:
+  - name: samples
+    points: 0
+    cases:
+      - name: sample-1
+        why: two clicks disconnect red
+        input: |
+          4
+          1 0 0 0
+          0 0 1 0
+          0 1 1 0
+          0 0 0 0
+          0 1
+      - name: sample-2
+        why: three vertices cannot be connected in both colours
+        input: |
+          3
+          0 1 1
+          1 0 0
+          1 0 0
+          1 1
+      - name: sample-3
+        why: the graph is already in the target state
+        input: |
+          3
+          0 1 1
+          1 0 0
+          1 0 0
+          0 1
+
+  - name: small  # n is at most 7
+    points: 15
+    cases:
+      - name: three-red-path
+        why: (1, 1) is out of reach at n = 3 in this colour too
+        input: |
+          3
+          1 0 1
+          0 1 0
+          1 0 1
+          1 1
+      - name: three-one-colour-red
+        why: three components at n = 3 give -1, not 2
+        generate: shape kind=complete n=3 goal=both colour=red
+      - name: three-one-colour-blue
+        why: three components at n = 3 give -1, not 2
+        generate: shape kind=complete n=3 goal=both colour=blue
+      - name: three-neither
+        why: (0, 0) at the smallest n
+        input: |
+          3
+          0 0 1
+          0 0 1
+          1 1 0
+          0 0
+      - name: three-cut-red
+        why: n = 3 is impossible only for (1, 1) and (0, 0)
+        generate: shape kind=complete n=3 colour=red
+      - name: three-cut-blue
+        why: n = 3 is impossible only for (1, 1) and (0, 0)
+        generate: shape kind=complete n=3 colour=blue
+      - name: three-path-cut
+        why: one click, on the smallest graph
+        generate: shape kind=path n=3 colour=blue
+      - name: neither-connected-now
+        why: (0, 0) from a graph that is connected in both colours
+        generate: shape kind=path n=4 goal=neither colour=red
+      - name: four-path
+        why: the smallest graph that is already (1, 1)
+        generate: shape kind=path n=4 goal=both colour=red
+      - name: four-one-colour-red
+        why: the clicks must form a path, since a star cuts its centre off
+        generate: shape kind=complete n=4 goal=both colour=red
+      - name: four-one-colour-blue
+        why: the clicks must form a path, since a star cuts its centre off
+        generate: shape kind=complete n=4 goal=both colour=blue
+      - name: four-star-red
+        why: the smallest star, which costs 2
+        generate: star n=4 colour=red
+      - name: four-star-blue
+        why: the smallest star, which costs 2
+        generate: star n=4 colour=blue
+      - name: which-edge
+        why: clicking 1 3 is right, and clicking 1 2 cuts vertex 2 off
+        input: |
+          4
+          0 1 1 1
+          1 0 0 0
+          1 0 0 1
+          1 0 1 0
+          1 1
+      - name: four-star-and-edge
+        why: the last ray is a bridge, and the centre is not vertex 1
+        generate: star n=4 centre=4 extra=1 place=low colour=red
+      - name: four-two-pairs-red
+        why: two components that are cliques cost 1, unlike a star
+        generate: components sizes=2,2 colour=red
+      - name: four-two-pairs-blue
+        why: two components that are cliques cost 1, unlike a star
+        generate: components sizes=2,2 colour=blue
+      - name: four-pair-between
+        why: a path through first vertices cuts off the middle one
+        generate: components sizes=1,2,1 labels=sorted colour=red
+      - name: four-pair-first
+        why: joining every component to vertex 1 cuts it off
+        generate: components sizes=2,1,1 labels=sorted colour=blue
+      - name: four-pair-last
+        why: the only component with room to spare comes last
+        generate: components sizes=1,1,2 labels=sorted colour=red
+      - name: five-star
+        why: a star around a middle vertex
+        generate: star n=5 centre=3 colour=blue
+      - name: five-singletons-and-pair
+        why: four components, only one of them not a single vertex
+        generate: components sizes=1,1,2,1 colour=red
+      - name: seven-three-components
+        why: components that are trees, at the group's largest n
+        generate: components sizes=2,3,2 percent=0 colour=blue
+      - name: two-triangles-red
+        why: the minimum cut is smaller than the minimum degree
+        generate: planted_cut sizes=3,3 bridges=1 percent=100 colour=red
+      - name: two-triangles-blue
+        why: the minimum cut is smaller than the minimum degree
+        generate: planted_cut sizes=3,3 bridges=1 percent=100 colour=blue
+      - name: triangles-apart
+        why: already cut, although no vertex is isolated
+        generate: components sizes=3,3 goal=cut colour=blue
+      - name: seven-hub
+        why: a cut vertex whose edges are no bridges
+        generate: planted_cut sizes=3,4 bridges=2 spread=hub percent=100 colour=red
+      - name: seven-one-bridge
+        why: vertices 1 and n are on the same side of the cut
+        generate: planted_cut sizes=4,3 bridges=1 percent=100 labels=ends colour=blue
+      - name: seven-complete
+        why: every vertex has the largest degree
+        generate: shape kind=complete n=7 colour=red
+      - name: seven-cycle
+        why: no bridge, so two clicks
+        generate: shape kind=cycle n=7 colour=blue
+
+  - name: both  # target (1, 1)
+    points: 35
+    cases:
+      - name: already-both
+        why: nothing to do on a large graph
+        generate: random_graph goal=both colour=red
+      - name: long-path
+        why: already connected, by one path through all vertices
+        generate: shape kind=path goal=both labels=sorted colour=blue
+      - name: one-colour-red
+        why: the most clicks that (1, 1) can need
+        generate: shape kind=complete goal=both colour=red
+      - name: one-colour-blue
+        why: the most clicks that (1, 1) can need
+        generate: shape kind=complete goal=both colour=blue
+      - name: star-red
+        why: the one exception, which costs 2
+        generate: star colour=red
+      - name: star-blue
+        why: the one exception, which costs 2
+        generate: star colour=blue
+      - name: star-first
+        why: the centre is vertex 1
+        generate: star centre=1 colour=red
+      - name: star-second
+        why: the centre is among the vertices that a fixed answer would use
+        generate: star centre=2 n=249 colour=blue
+      - name: star-third
+        why: the centre is among the vertices that a fixed answer would use
+        generate: star centre=3 n=64 colour=red
+      - name: star-last
+        why: the centre is vertex n
+        generate: star centre=250 colour=blue
+      - name: star-and-edge-red
+        why: only two of the rays are not bridges
+        generate: star extra=1 colour=red
+      - name: star-and-edge-blue
+        why: only two of the rays are not bridges
+        generate: star extra=1 colour=blue
+      - name: star-and-last-edge
+        why: the only safe clicks are the last that a scan reaches
+        generate: star centre=1 extra=1 place=high colour=red
+      - name: star-and-first-edge
+        why: the only safe clicks are the first, and the centre is last
+        generate: star centre=250 extra=1 place=low colour=blue
+      - name: star-and-edges
+        why: some rays are bridges and some are not
+        generate: star extra=40 n=129 colour=red
+      - name: star-less-a-ray
+        why: n - 2 rays are no star, and the lone vertex needs care
+        generate: star missing=1 colour=blue
+      - name: broom
+        why: a tree of n - 1 edges that is not a star
+        generate: shape kind=tree goal=both n=100 colour=red
+      - name: lone-vertex-and-tree
+        why: a single vertex and a sparse component cost 1
+        generate: components sizes=1,249 percent=0 colour=blue
+      - name: pair-and-clique
+        why: the smallest component that is not a single vertex
+        generate: components sizes=2,248 colour=red
+      - name: two-halves
+        why: two cliques of the same size
+        generate: components sizes=125,125 colour=blue
+      - name: clique-between-red
+        why: a path through first vertices cuts off the clique's
+        generate: components sizes=1,248,1 labels=sorted colour=red
+      - name: clique-between-blue
+        why: a path through first vertices cuts off the clique's
+        generate: components sizes=1,248,1 labels=sorted colour=blue
+      - name: clique-first-red
+        why: joining every component to vertex 1 cuts it off
+        generate: components sizes=248,1,1 labels=sorted colour=red
+      - name: clique-first-blue
+        why: joining every component to vertex 1 cuts it off
+        generate: components sizes=248,1,1 labels=sorted colour=blue
+      - name: clique-last
+        why: joining every component to vertex n cuts it off
+        generate: components sizes=1,1,248 labels=sorted colour=blue
+      - name: clique-and-singles
+        why: every component but one is a single vertex
+        generate: components sizes=1,1,1,200,1,1,1 colour=red
+      - name: one-edge-red
+        why: n - 1 components
+        generate: components parts=249 colour=red
+      - name: one-edge-blue
+        why: n - 1 components
+        generate: components parts=249 colour=blue
+      - name: matching
+        why: every component is a pair
+        generate: shape kind=unmatched goal=both colour=red
+      - name: three-components
+        why: the fewest components that need two clicks
+        generate: components parts=3 percent=30 colour=blue
+      - name: many-trees
+        why: a component is found only by a long search
+        generate: components parts=12 percent=0 colour=red
+      - name: many-cliques
+        why: many components of mixed sizes
+        generate: components parts=90 colour=blue
+
+  - name: cut  # every other target
+    points: 50
+    cases:
+      - name: neither
+        why: (0, 0) is never reachable
+        generate: random_graph goal=neither colour=red
+      - name: neither-half-way
+        why: (0, 0) when one colour is already disconnected
+        generate: components parts=4 goal=neither colour=blue
+      - name: already-cut-red
+        why: no clicks, although every vertex has many edges
+        generate: components sizes=100,150 percent=80 goal=cut colour=red
+      - name: already-cut-blue
+        why: no clicks, although every vertex has many edges
+        generate: components sizes=100,150 percent=80 goal=cut colour=blue
+      - name: no-edges
+        why: the colour to cut has no edges at all
+        generate: shape kind=complete goal=cut_other colour=red
+      - name: complete-red
+        why: the largest answer, n - 1
+        generate: shape kind=complete colour=red
+      - name: complete-blue
+        why: the largest answer, n - 1
+        generate: shape kind=complete colour=blue
+      - name: unmatched
+        why: the slowest case for flows, with the other colour in pieces
+        generate: shape kind=unmatched colour=blue
+      - name: random-red
+        why: the minimum cut is around one vertex
+        generate: random_graph colour=red
+      - name: random-blue
+        why: the minimum cut is around one vertex
+        generate: random_graph colour=blue
+      - name: swap-roles
+        why: the colour to keep starts disconnected, and the cut itself connects it
+        generate: components parts=5 percent=60 goal=cut_other colour=red
+      - name: star-cut
+        why: a star is no exception for this target
+        generate: star goal=cut colour=blue
+      - name: tree
+        why: every edge is a bridge
+        generate: shape kind=tree colour=red
+      - name: cycle
+        why: the longest augmenting paths
+        generate: shape kind=cycle colour=blue
+      - name: thick-cycle
+        why: regular, with many cuts near the minimum
+        generate: shape kind=cycle width=20 colour=red
+      - name: grid
+        why: the cheapest cut is around a corner
+        generate: shape kind=grid width=10 colour=blue
+      - name: bipartite
+        why: no two neighbours share a neighbour
+        generate: shape kind=bipartite width=120 colour=red
+      - name: one-bridge-red
+        why: a single edge joins two dense halves
+        generate: planted_cut bridges=1 colour=red
+      - name: one-bridge-blue
+        why: a single edge joins two dense halves
+        generate: planted_cut bridges=1 colour=blue
+      - name: planted-red
+        why: a few edges join two dense halves, and there is no bridge
+        generate: planted_cut bridges=5 colour=red
+      - name: planted-blue
+        why: a few edges join two dense halves, and there is no bridge
+        generate: planted_cut bridges=5 colour=blue
+      - name: planted-in-order
+        why: the first vertices are all on one side
+        generate: planted_cut sizes=200,50 bridges=2 labels=sorted colour=red
+      - name: ends-together
+        why: vertices 1 and n are on the same side
+        generate: planted_cut sizes=220,30 bridges=7 labels=ends colour=blue
+      - name: one-below-degree-red
+        why: the cut beats the minimum degree by one, and degrees do not show it
+        generate: planted_cut below=1 percent=100 spread=matched colour=red
+      - name: one-below-degree-blue
+        why: the cut beats the minimum degree by one, and degrees do not show it
+        generate: planted_cut below=1 percent=100 spread=matched colour=blue
+      - name: wide-and-hidden
+        why: a wide cut just under the minimum degree, which random contraction seldom finds
+        generate: planted_cut below=1 percent=60 colour=red
+        seeds: 2
+      - name: small-side
+        why: one side is a small clique, joined by almost its degree
+        generate: planted_cut sizes=238,12 below=1 percent=100 spread=matched colour=blue
+      - name: triangle-side
+        why: the smallest side that can beat the minimum degree
+        generate: planted_cut sizes=247,3 bridges=1 percent=100 labels=sorted colour=red
+      - name: triangle-first
+        why: that side holds vertex 1
+        generate: planted_cut sizes=3,247 bridges=1 percent=100 labels=sorted colour=blue
+      - name: hub-red
+        why: all bridges meet at one vertex, which looks as if it belonged to the far side
+        generate: planted_cut sizes=125,125 bridges=110 percent=100 spread=hub colour=red
+      - name: hub-blue
+        why: all bridges meet at one vertex, which looks as if it belonged to the far side
+        generate: planted_cut sizes=125,125 bridges=110 percent=100 spread=hub colour=blue
+      - name: vertex-wins
+        why: one vertex is cheaper by one than the planted cut
+        generate: planted_cut sizes=125,124 bridges=9 weakest=8 colour=red
+      - name: vertex-loses
+        why: one vertex is dearer by one than the planted cut
+        generate: planted_cut sizes=125,124 bridges=9 weakest=10 colour=blue
+      - name: ring-of-clusters
+        why: the cut goes through two bundles, far apart
+        generate: planted_cut parts=10 bridges=4 ring=1 colour=red
+      - name: chain-of-clusters
+        why: many equal cuts, so a mix of two of them is wrong
+        generate: planted_cut parts=25 bridges=3 percent=100 colour=blue
+      - name: bipartite-sides
+        why: the sides are not cliques, so common neighbours do not reveal them
+        generate: planted_cut inside=bipartite below=1 colour=red
+      - name: sparse-sides-red
+        why: sparse halves, between which a greedy order wanders
+        generate: planted_cut inside=regular degree=8 below=1 colour=red
+      - name: sparse-sides-blue
+        why: sparse halves, between which a greedy order wanders
+        generate: planted_cut inside=regular degree=8 below=1 colour=blue
+      - name: sparse-clusters
+        why: sparse clusters in a chain, where flow must be rerouted
+        generate: planted_cut parts=5 inside=regular degree=6 below=1 colour=red
+      - name: sixty-five
+        why: just past one machine word of vertices
+        generate: planted_cut n=65 below=2 percent=70 colour=blue

@@ -1,0 +1,39 @@
+"""A puzzle with a very long answer, disguised by renumbering its cells and tiles and inverting some cells.
+
+Random rules almost never need more than 10 presses. These were found by simulated annealing on the distance
+to the farthest board. The goal is that board, or one `nearer` by so many presses.
+"""
+
+from random import Random
+
+from _puzzles import explore, render
+
+from harness.kit import generate
+
+# The start, then the rules.
+PUZZLES = {
+    2: ("WBWW XBWW XXWX FFFF XXWW", "WWWB FFBF BFFF FFFF FFFW", "WBWW FFFF XXXW WBXW XBXW"),
+    3: (
+        "BBWWWWWBB XXWBXBXXX BXWXXBXXX XXBBWBXXX BXWXXXXXX XXFBBXBWX BXBBWBBWB BXXXWBBXX FFBFFFFFF BWBFWFBWW",
+        "BBWWWBWWW XBXWBXXBX BXWXWXWFB BXWWWXXBB FFFXFFFFF XFXFXXXXB BFXFBBWBW XWXBXXXXB XBXWXXXBW FFBBBFFBB",
+        "BWBBBWWWW FFFXFFFFF WXXBWFWWW FBWBXBBFB WFFBFWFBF XXXXBWXXX XFFFBXFFF XXBBXWWBW WXXBBWXWW WXXBXWXXX",
+        "BBBWBWWWB WXXXWBXXX XBBFBFFFF WBWBWBFFF FBXXXXXXX BBFFWBFBF XBBXXXXXX BWWWXWWWX BWFWBWWXB XFFFFFFFF",
+        "BBBBWWWWB FFFFFFFFF XBXBWWXWB FBFWFFFBW FWFFFFFXX XXBFWWXBB FWFFFFFXW XXXBWWBXW XWXBXWBXX XWXBXXBWB",
+    ),
+}
+
+
+def make(rng: Random, *, d: int = 3, base: int = 1, nearer: int = 0) -> str:
+    n = d * d
+    cells = [(cell, rng.choice([{}, str.maketrans("BW", "WB")])) for cell in rng.sample(range(n), n)]
+    grids = PUZZLES[d][(base - 1) % len(PUZZLES[d])].split()
+    board, *rules = ("".join(grid[cell].translate(swap) for cell, swap in cells) for grid in grids)
+    rng.shuffle(rules)
+    start = sum(1 << cell for cell in range(n) if board[cell] == "B")
+    routes = explore(start, rules)
+    depth = max(0, max(len(route.first) for route in routes.values()) - nearer)
+    goals = [goal for goal, route in routes.items() if len(route.first) == depth]
+    return render(start, max(goals, key=lambda goal: routes[goal].ways), rules)
+
+
+generate(make)

@@ -1,0 +1,394 @@
+# Each generator explains its arguments in its first lines.
+format: 1
+
+stress:
+  - puzzle d=1..3 letters=XFBW|XXFFBW|XXXXFBW|XF|XXBW want=far|tie|again|one_press|unreachable|same|twice_running
+  - puzzle d=2..3 letters=XFBW|XXXFFFBW want=far|tie|near_miss start=any|white|black copies=0..3
+  - deep d=2..3 base=1..5 nearer=0|0|1|3
+
+groups:
+  - name: samples
+    points: 0
+    cases:
+      - name: sample-1
+        why: two presses
+        input: |
+          2
+          BB
+          WW
+          WW
+          BB
+          WW
+          BX
+          XW
+          BF
+          XB
+          FW
+          WW
+          BW
+        answer: 1 2
+      - name: sample-2
+        why: one changed rule leaves no solution
+        input: |
+          2
+          BB
+          WW
+          WW
+          BB
+          WW
+          BX
+          XW
+          BW
+          XB
+          FW
+          WW
+          BW
+        answer: No solution
+
+  - name: small
+    points: 30
+    cases:
+      - name: one-flip
+        why: the smallest puzzle with a solution
+        input: |
+          1
+          W
+          B
+          F
+      - name: one-flip-back
+        why: a flip turns black to white too
+        input: |
+          1
+          B
+          W
+          F
+      - name: one-black
+        why: the rule sets the goal's colour
+        input: |
+          1
+          W
+          B
+          B
+      - name: one-white
+        why: the goal is the board whose mask is 0
+        input: |
+          1
+          B
+          W
+          W
+      - name: one-idle
+        why: X leaves a white tile alone
+        input: |
+          1
+          W
+          B
+          X
+      - name: one-idle-black
+        why: X leaves a black tile alone
+        input: |
+          1
+          B
+          W
+          X
+      - name: one-stays-white
+        why: W is no flip
+        input: |
+          1
+          W
+          B
+          W
+      - name: one-stays-black
+        why: B is no flip
+        input: |
+          1
+          B
+          W
+          B
+      - name: one-same-cycle
+        why: no moves, although two presses also lead back
+        input: |
+          1
+          B
+          B
+          F
+      - name: one-same-idle
+        why: no moves, although one press also ends on the goal
+        input: |
+          1
+          W
+          W
+          X
+      - name: one-same-no-return
+        why: no moves, and no way back after a press
+        input: |
+          1
+          W
+          W
+          B
+      - name: row-major
+        why: tile 2 is at the top right, and a rule is not its own transpose
+        input: |
+          2
+          WW
+          WW
+          WB
+          WW
+          XX
+          XX
+          XB
+          XX
+          XX
+          BX
+          XX
+          XX
+      - name: two-same
+        why: no moves at D = 2
+        generate: puzzle d=2 want=same
+      - name: two-last-tile
+        why: only the last tile solves it
+        generate: puzzle d=2 want=last_tile
+      - name: two-every-tile
+        why: all four tiles are needed
+        generate: puzzle d=2 want=every_tile
+      - name: two-descending
+        why: order matters, so the presses cannot be sorted
+        generate: puzzle d=2 want=descending
+      - name: two-again
+        why: a tile is pressed more than once
+        generate: puzzle d=2 want=again
+      - name: two-twice-running
+        why: the same tile twice running is the only shortest way
+        generate: puzzle d=2 want=twice_running
+      - name: two-tie
+        why: the first route is neither the last nor the first from the end
+        generate: puzzle d=2 want=tie
+        seeds: 3
+      - name: two-unreachable
+        why: the goal's neighbours can be reached, and it cannot
+        generate: puzzle d=2 want=near_miss
+      - name: two-deep
+        why: seven presses, more than there are tiles
+        generate: deep d=2 base=1
+      - name: two-deep-flips
+        why: seven presses, with rules that mostly flip
+        generate: deep d=2 base=2
+
+  - name: ordinary
+    points: 30
+    cases:
+      - name: same
+        why: no moves at D = 3
+        generate: puzzle want=same
+      - name: same-white
+        why: no moves, on the board whose mask is 0
+        generate: puzzle want=same start=white
+      - name: one-press
+        why: an answer of a single press
+        generate: puzzle want=one_press
+      - name: one-press-tie
+        why: identical rules, of which the lowest must be named
+        generate: puzzle want=one_press copies=6
+        seeds: 2
+      - name: last-tile
+        why: only tile 9 solves it
+        generate: puzzle want=last_tile
+      - name: from-white
+        why: the start is mask 0, which looks like no parent
+        generate: puzzle start=white
+      - name: from-black
+        why: the start is the last of the 512 boards
+        generate: puzzle start=black
+      - name: to-white
+        why: the goal is mask 0
+        generate: puzzle goal=white letters=XXFFBW
+      - name: to-black
+        why: the goal is the last of the 512 boards
+        generate: puzzle goal=black letters=XXFFBW
+      - name: through-white
+        why: the only route passes through the all-white board
+        input: |
+          3
+          BBB
+          BBB
+          BBB
+          BWW
+          WWW
+          WWW
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+          FXX
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+          WWW
+          WWW
+          WWW
+      - name: through-black
+        why: the only route passes through the all-black board
+        input: |
+          3
+          WWW
+          WWW
+          WWW
+          BBB
+          BBB
+          BBW
+          XXX
+          XXX
+          XXF
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+          BBB
+          BBB
+          BBB
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+          XXX
+      - name: random
+        why: uniformly random rules, with the farthest goal
+        generate: puzzle
+        seeds: 3
+      - name: only-flips
+        why: rules that commute, so all 9 presses in order
+        generate: puzzle letters=XF want=every_tile
+      - name: no-flips
+        why: rules that only paint, so the order decides everything
+        generate: puzzle letters=XXXBW
+        seeds: 2
+      - name: no-keeps
+        why: no rule leaves a cell alone
+        generate: puzzle letters=FFFFBW
+      - name: overwrites
+        why: every rule paints the whole board
+        generate: puzzle letters=BW
+      - name: mostly-idle
+        why: many presses change nothing
+        generate: puzzle letters=XXXXXXXXXXXXFBW
+        seeds: 2
+      - name: descending
+        why: the presses fall, so sorting or reversing them is wrong
+        generate: puzzle want=descending
+      - name: unique
+        why: only one shortest route
+        generate: puzzle want=unique letters=XXFFBW
+      - name: again
+        why: a tile is pressed more than once
+        generate: puzzle want=again
+      - name: thrice
+        why: a tile is pressed three times
+        generate: puzzle want=thrice letters=XXFFBW
+        seeds: 2
+      - name: twice-running
+        why: a rule that paints and flips is not undone by a second press
+        generate: puzzle want=twice_running
+        seeds: 2
+      - name: all-idle
+        why: no rule does anything
+        generate: puzzle letters=X want=unreachable
+      - name: unreachable
+        why: no solution under random rules
+        generate: puzzle want=unreachable
+      - name: unreachable-white
+        why: no solution, and the goal is mask 0
+        generate: puzzle want=unreachable goal=white
+      - name: unreachable-flips
+        why: half of all boards can be reached, by routes without end
+        generate: puzzle letters=XF want=unreachable copies=1
+      - name: near-miss
+        why: nearly every board can be reached but the goal
+        generate: puzzle want=near_miss letters=XXXFFFBW
+        seeds: 2
+
+  - name: ties
+    points: 20
+    cases:
+      - name: tie
+        why: the first route is neither the last nor the first from the end
+        generate: puzzle want=tie
+        seeds: 5
+      - name: long-tie
+        why: ties on a long route, where a search from both ends meets in several places
+        generate: puzzle want=tie letters=XXXFFFBW
+        seeds: 5
+      - name: late-tie
+        why: the shortest routes differ only in their last presses
+        generate: puzzle want=late_tie
+        seeds: 3
+      - name: tie-against-sum
+        why: the first route has the larger sum and more different tiles
+        generate: puzzle want=tie_against_sum
+        seeds: 2
+      - name: tie-of-copies
+        why: identical rules, all along the route
+        generate: puzzle want=tie copies=4 letters=XXFFBW
+        seeds: 2
+      - name: tie-of-flips
+        why: different sets of flips of the same size
+        generate: puzzle want=tie letters=XXF copies=1
+
+  - name: deep
+    points: 20
+    cases:
+      - name: eleven
+        why: past any depth that random rules need
+        generate: deep base=2 nearer=5
+      - name: thirteen
+        why: an odd length, which a search from both ends splits unevenly
+        generate: deep base=3 nearer=3
+      - name: fifteen
+        why: fills 60 bits at four bits a press
+        generate: deep base=4 nearer=1
+      - name: deepest-a
+        why: 16 presses or more, the longest answers known
+        generate: deep base=1
+        seeds: 2
+      - name: deepest-b
+        why: 16 presses or more, the longest answers known
+        generate: deep base=2
+        seeds: 2
+      - name: deepest-c
+        why: 16 presses or more, the longest answers known
+        generate: deep base=3
+        seeds: 2
+      - name: deepest-d
+        why: 16 presses or more, the longest answers known
+        generate: deep base=4
+        seeds: 2
+      - name: deepest-e
+        why: 16 presses or more, the longest answers known
+        generate: deep base=5
+        seeds: 2
