@@ -1,0 +1,1 @@
+"""The problem setter's tools."""

@@ -1,0 +1,172 @@
+"""Writes a problem as a legacy Kattis package, the generation that the most judges read."""
+
+import os
+import re
+import shlex
+import uuid
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from harness import files, kit
+from harness.errors import UsageError
+from harness.judging.inputs import prepare
+from harness.judging.session import Session
+from harness.model.problem import Case, Group, JuryProgram, Points, Problem
+from harness.model.verdict import FOLDERS
+from harness.programs.helpers import with_helpers
+from harness.programs.staging import contents
+from harness.text import number
+
+# A path in the package, and its text or the file to copy.
+Entry = tuple[str, bytes | str]
+
+_SAMPLES = "samples"
+_RUN_PYTHON = '#!/bin/sh\nexec python3 -B "$(dirname "$0")"/{} "$@"\n'
+_FOLDER_OF = {verdict: folder for folder, verdict in FOLDERS.items()}
+_LATEX = {"\\": r"\textbackslash{}", "≤": r"$\le$", "≥": r"$\ge$", "\u00d7": r"$\times$", "^": r"\^{}", "~": r"\~{}"}
+
+
+def export(session: Session, problem: Problem, folder: str) -> None:
+    """The folder appears whole or not at all."""
+    if problem.package:
+        raise UsageError(f"{problem.name} is a package already")
+    jury = [each for each in (*problem.validators, *problem.checkers, problem.interactor) if each]
+    if any(each.convention != "kattis" for each in jury) or (problem.interactor and problem.checkers):
+        raise UsageError(
+            "a package can hold only jury programs of the kattis convention, and no checker after an interactor"
+        )
+    folder = os.path.realpath(folder)
+    if os.path.exists(folder) and (not os.path.isdir(folder) or os.listdir(folder)):
+        raise UsageError(f"{files.shown(folder)} exists and is not an empty folder; nothing was written")
+    draft = os.path.join(os.path.dirname(folder), files.unique_name(".export-"))
+    try:
+        for name, content in (*_description(problem), *_data(session, problem), *_programs(session, problem)):
+            os.makedirs(os.path.dirname(path := f"{draft}/{name}"), exist_ok=True)
+            files.write(path, content if isinstance(content, bytes) else files.chunks(content))
+            if name.endswith("/run") or (isinstance(content, str) and os.access(content, os.X_OK)):
+                os.chmod(path, 0o755)
+        os.rename(draft, folder)
+    finally:
+        files.remove_folder(draft)
+
+
+def _yaml(settings: dict[str, Any]) -> bytes:
+    given = {key: value for key, value in settings.items() if value != ""}
+    return yaml.safe_dump(given, sort_keys=False, allow_unicode=True).encode()
+
+
+def _safe(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)
+
+
+def _description(problem: Problem) -> Iterator[Entry]:
+    judge = problem.interactor or next(iter(problem.checkers), None)
+    settings = {
+        "name": problem.title,
+        "uuid": str(uuid.uuid5(uuid.NAMESPACE_OID, f"adversarial-judge {problem.name}")),
+        "type": "scoring",
+        "validation": "custom interactive" if problem.interactor else "custom" if judge else "default",
+        "validator_flags": " ".join(judge.args if judge else problem.compare),
+        "limits": {"memory": problem.limits.memory_mb, "output": problem.limits.output_mb},
+        "grading": {"show_test_data_groups": True},
+    }
+    yield "problem.yaml", _yaml(settings)
+    yield ".timelimit", f"{number(problem.limits.time_s)}\n".encode()
+    statement = f"{problem.folder}/statement.md"
+    text = files.read(statement).decode("utf-8-sig", "replace") if os.path.isfile(statement) else ""
+    yield "problem_statement/problem.en.tex", _latex(problem.title, text).encode()
+
+
+def _latex(title: str, markdown: str) -> str:
+    def escaped(text: str) -> str:
+        plain = "".join(_LATEX.get(c, "\\" + c if c in "#$%&_{}" else c) for c in text)
+        return re.sub(r"`([^`]*)`", r"\\texttt{\1}", re.sub(r"\*\*?([^*]+)\*\*?", r"\\emph{\1}", plain))
+
+    lines = [f"\\problemname{{{escaped(title)}}}"]
+    for line in markdown.splitlines():
+        if line.startswith("##"):
+            lines.append(f"\\section*{{{escaped(line.lstrip('# '))}}}")
+        elif re.match(r"\||- |\d+\. ", line):  # each row of a table and each item is a paragraph
+            lines += ["", escaped(line.strip("| ").replace(" | ", " --- "))] if "|---" not in line else []
+        elif not line.startswith("# "):
+            lines.append(escaped(line))
+    return "\n".join(lines) + "\n"
+
+
+def _data(session: Session, problem: Problem) -> Iterator[Entry]:
+    groups = [group for group in problem.tests.keeping(lambda _: True).members if isinstance(group, Group)]
+    ready = prepare(session, problem, list(problem.tests.cases()))
+    total = 0.0
+    for place, group in enumerate(groups):
+        assert isinstance(group.scoring, Points)
+        points, mode, _, per_case = group.scoring
+        is_sample = group.name == _SAMPLES and not points
+        folder = "data/sample" if is_sample else f"data/secret/{place:0{len(str(len(groups)))}}-{_safe(group.name)}"
+        total += points or 0
+        own_args = [arg for _, args in group.validator_args for arg in args]
+        settings = {
+            "on_reject": "break" if mode == "min" else "continue",
+            "accept_score": per_case,
+            "range": f"0 {points}",
+            "grader_flags": "first_error min" if mode == "min" else "first_error sum",
+            "input_validator_flags": " ".join([*(arg for each in problem.validators for arg in each.args), *own_args]),
+            "output_validator_flags": " ".join(group.checker_args),
+        }
+        yield f"{folder}/testdata.yaml", _yaml(settings)
+        cases: list[Case] = list(group.cases())
+        for index, case in enumerate(cases, 1):
+            stem = f"{folder}/{index:0{len(str(len(cases)))}}-{_safe(case.name)}"
+            yield from ((f"{stem}.in", ready[case.name].input), (f"{stem}.ans", ready[case.name].answer))
+            if case.why:
+                yield f"{stem}.desc", f"{case.why}\n".encode()
+    # As here, the verdict is that of the first failing case.
+    upper = _yaml({"on_reject": "continue", "range": f"0 {total}", "grader_flags": "first_error sum"})
+    yield from (("data/testdata.yaml", upper), ("data/secret/testdata.yaml", upper))
+
+
+def _programs(session: Session, problem: Problem) -> Iterator[Entry]:
+    for validator in problem.validators:
+        yield from _jury_program("input_validators/validator", validator)
+    for judge in filter(None, (problem.interactor, *problem.checkers)):
+        yield from _jury_program(f"output_validators/{'interactor' if problem.interactor else 'checker'}", judge)
+    for name, source, expectation in problem.contestants:
+        label, _, file = name.partition("/")
+        folder = _FOLDER_OF[FOLDERS[label].kattis] if label in FOLDERS else ""
+        if folder in ("", "compile_error") or expectation is None:
+            session.progress.note(f"{name} is left out: the package has no folder for what it should earn")
+        elif os.path.isdir(source.path):
+            yield from ((f"submissions/{folder}/{file}/{part}", path) for part, path in contents(source.path).items())
+        elif len(needed := with_helpers([source.path])) == 1:
+            yield f"submissions/{folder}/{file}", source.path
+        else:
+            stem, extension = os.path.splitext(file)
+            yield f"submissions/{folder}/{stem}/main{extension}", source.path
+            beside = ((os.path.relpath(path, os.path.dirname(source.path)), path) for path in needed[1:])
+            yield from ((f"submissions/{folder}/{stem}/{_inside(part)}", path) for part, path in beside)
+
+
+def _inside(name: str) -> str:
+    if name.startswith(".."):
+        raise UsageError(f"the helper {name} lies outside its program's folder, so it cannot be exported")
+    return name
+
+
+def _jury_program(folder: str, program: JuryProgram) -> Iterator[Entry]:
+    path, home = program.source.path, program.source.home
+    if os.path.isdir(path):
+        yield from ((f"{folder}/{part}", original) for part, original in contents(path).items())
+        return
+    is_python = path.endswith(".py")
+    for original in with_helpers([path], home):
+        part = os.path.relpath(original, os.path.dirname(path))
+        if os.path.samefile(original, kit.__file__):
+            yield from ((f"{folder}/harness/kit.py", original), (f"{folder}/harness/__init__.py", b'"""The kit."""\n'))
+        else:  # a module from elsewhere in the workspace is found as well beside its importer
+            yield (
+                f"{folder}/{os.path.basename(part) if is_python and part.startswith('..') else _inside(part)}",
+                original,
+            )
+    if is_python:
+        yield f"{folder}/run", _RUN_PYTHON.format(shlex.quote(os.path.basename(path))).encode()

@@ -1,0 +1,66 @@
+"""Feeds a problem's checker or interactor outputs that cannot be right."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from random import Random
+
+from harness import files
+from harness.judging.case import CaseJob
+from harness.judging.inputs import Ready
+from harness.judging.jury import assemble
+from harness.judging.session import Session
+from harness.model.problem import Case, Problem
+from harness.model.programs import Program, Source
+from harness.model.verdict import Verdict
+
+_CASES_PROBED = 20
+
+
+def probe_jury(
+    session: Session, problem: Problem, ready: Mapping[str, Ready], accepted: Program | None
+) -> tuple[int, list[str]]:
+    """The number of outputs tried, and what went wrong with them."""
+    cases = list(problem.tests.cases())
+    cases = cases[:: max(1, len(cases) // _CASES_PROBED)]
+    jury = assemble(session, problem)._replace(confined=False, pty=False)
+    printer = session.jury_program(Source("", command=("cat",)))
+    os.makedirs(folder := f"{session.folder}/probes", exist_ok=True)
+    labels: list[str] = []
+    jobs: list[CaseJob] = []
+    for case, right in zip(cases, _right_outputs(session, problem, cases, ready, accepted), strict=True):
+        for kind, output in _wrong_outputs(right, Random(case.name)):
+            files.write(path := f"{folder}/{len(jobs)}", output)
+            labels.append(f"{kind} output on case {case.name}")
+            jobs.append(CaseJob.of(jury, printer, case, ready[case.name])._replace(solution_args=(path,)))
+    faults = []
+    for label, result in zip(labels, session.pool.map(jobs), strict=True):
+        if result.verdict is Verdict.AC:
+            faults.append(f"it accepts {label}")
+        elif result.verdict is Verdict.JE:
+            said = result.evidence.jury_stderr.rpartition("\n")[2] if result.evidence else ""
+            faults.append(f"given {label}, {result.message}" + (f": {said}" if said else ""))
+    return len(jobs), faults
+
+
+def _right_outputs(
+    session: Session, problem: Problem, cases: Sequence[Case], ready: Mapping[str, Ready], accepted: Program | None
+) -> list[bytes]:
+    if problem.interactor is None:
+        return [files.read(ready[case.name].answer, 8 * files.MB) if problem.passes == 1 else b"" for case in cases]
+    if accepted is None:
+        return [b""] * len(cases)
+    jury, solution = assemble(session, problem)._replace(record=True), session.as_solution(accepted, problem)
+    results = session.pool.map(CaseJob.of(jury, solution, case, ready[case.name]) for case in cases)
+    heads = [r.evidence.transcripts[0].head if r.evidence and r.evidence.transcripts else () for r in results]
+    return [b"".join(chunk.data for chunk in head if chunk.by_solution) for head in heads]
+
+
+def _wrong_outputs(right: bytes, rng: Random) -> Iterator[tuple[str, bytes]]:
+    tokens = right.split()
+    if tokens:
+        yield "empty", b""
+    if len(tokens) > 1:
+        yield "cut", right.rstrip()[: -len(tokens[-1])]
+        yield "garbled", b" ".join(tokens[:-1]) + b" \xff\x00?\n"
+    yield "junk", rng.randbytes(200)
+    yield "a huge number as", b"-" + b"9" * 5000 + b"\n"

@@ -1,0 +1,91 @@
+"""Shrinks a failing input for as long as it stays valid and earns the same verdict."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from time import monotonic
+from typing import NamedTuple
+
+from harness import files
+from harness.authoring.attempts import Attempt, Rig, inline
+from harness.authoring.reductions import reductions
+from harness.cache import digest
+from harness.formats.casetext import tidy
+from harness.judging.inputs import run_tool
+from harness.model.problem import Inline
+from harness.model.programs import Program
+from harness.model.verdict import Verdict
+from harness.process.child import Launch
+from harness.process.station import Station
+
+Steps = Callable[[bytes], Iterable[bytes]]
+
+
+class _StepsJob(NamedTuple):
+    launch: Launch
+    data: bytes
+
+    def run(self, station: Station) -> list[bytes]:
+        path = f"{station.folder}/to-shrink"
+        files.write(path, self.data)
+        return [text for text in run_tool(station, "shrinker", self.launch, path).read().split(b"\0") if text]
+
+
+class Shrinker:
+    """`best` always holds a failing attempt, so that an interrupt loses nothing."""
+
+    def __init__(self, rig: Rig, failure: Attempt, own_steps: Program | None, seconds: float) -> None:
+        self._rig, self._own_steps = rig, own_steps
+        self._deadline = monotonic() + seconds
+        self._tried = {digest([failure.data])}
+        self.best = failure
+        self.jury_fault: Attempt | None = None
+
+    @property
+    def out_of_time(self) -> bool:
+        return monotonic() > self._deadline
+
+    def run(self) -> None:
+        evidence = self.best.result.evidence
+        if evidence and evidence.explicit_input:
+            self._improve([evidence.explicit_input.encode()])
+        while (self._own_steps and self._exhaust(self._problem_steps)) or self._exhaust(reductions):
+            pass
+
+    def _problem_steps(self, data: bytes) -> list[bytes]:
+        assert self._own_steps
+        return self._rig.session.pool.map([_StepsJob(Launch(self._own_steps, self._rig.tools.limits), data)])[0]
+
+    def _exhaust(self, steps: Steps) -> bool:
+        """One sweep. After a success it goes on from the same place, since the bolder steps have just failed."""
+        place, improved = 0, False
+        while not self.out_of_time and (index := self._improve(islice(steps(self.best.data), place, None))) is not None:
+            place, improved = place + index, True
+        return improved
+
+    def _improve(self, candidates: Iterable[bytes]) -> int | None:
+        """The position of the first candidate that still fails."""
+        sent: list[tuple[int, str]] = []
+
+        def untried() -> Iterator[Inline]:
+            for position, candidate in enumerate(candidates):
+                if self.out_of_time:
+                    return
+                candidate = tidy(candidate, "a shrunk input")
+                if (mark := digest([candidate])) not in self._tried:
+                    sent.append((position, mark))
+                    self._rig.session.progress.status(f"shrinking: {len(self.best.data)} bytes so far")
+                    yield inline(candidate)
+
+        found = self._rig.first(untried(), self._fails_alike)
+        # Candidates that only ran early stay untried, so that --jobs does not change the path taken.
+        self._tried.update(mark for _, mark in (sent[: found[0] + 1] if found else sent))
+        if found is None:
+            return None
+        self.best = found[1]
+        return sent[found[0]][0]
+
+    def _fails_alike(self, attempt: Attempt) -> bool:
+        alike = not attempt.unusable and attempt.result.verdict is self.best.result.verdict
+        if attempt.result.verdict is Verdict.JE and not alike and not attempt.unusable and self._rig.tools.validators:
+            self.jury_fault = self.jury_fault or attempt
+        return alike

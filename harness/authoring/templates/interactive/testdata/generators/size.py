@@ -1,0 +1,12 @@
+"""A random n, in the upper half of what `most` allows."""
+
+from random import Random
+
+from harness.kit import generate
+
+
+def make(rng: Random, *, most: int = 1000) -> str:
+    return f"{rng.randint(most // 2 + 1, most)}\n"
+
+
+generate(make)

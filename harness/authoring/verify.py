@@ -1,0 +1,207 @@
+"""Audits a problem: its inputs, generators, jury programs and contestants."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from harness.authoring.probes import probe_jury
+from harness.cache import digest, file_digest
+from harness.errors import JudgeError, UsageError
+from harness.judging import inputs
+from harness.judging.inputs import Ready, Tools
+from harness.judging.session import Session
+from harness.judging.tally import Patience
+from harness.judging.timelimit import with_time_limit
+from harness.judging.trials import judge
+from harness.model.problem import Case, Generated, Problem
+from harness.model.programs import Program
+from harness.model.results import Standings, Trial
+from harness.model.verdict import Verdict
+from harness.process.child import Launch
+from harness.process.launcher import IMPORT_ROOT
+from harness.process.pool import Job
+from harness.process.station import Station
+from harness.programs.build import BuildFailure
+from harness.text import number, plural
+
+TIMEOUTS_AWAITED = 3
+_MARGIN = 2
+
+
+class Finding(NamedTuple):
+    level: Literal["ok", "warning", "failed", "judge error"]
+    text: str
+    details: Sequence[str] = ()
+
+
+class Audit(NamedTuple):
+    problem: Problem
+    findings: tuple[Finding, ...]
+    catches: tuple[tuple[str, tuple[str, ...]], ...] = ()  # a wrong contestant, and the cases that catch it
+
+
+def _finding(good: str, bad: str, faults: Sequence[str]) -> Finding:
+    return Finding("failed", bad, faults) if faults else Finding("ok", good)
+
+
+def catchers(trial: Trial) -> tuple[str, ...]:
+    return tuple(case.name for case, result in trial.cases if result.verdict not in (Verdict.AC, Verdict.JE))
+
+
+def audit(session: Session, problem: Problem) -> Audit:
+    cases = list(problem.tests.cases())
+    if not cases:
+        raise UsageError(f"nothing to verify: {problem.name} has no cases")
+    session.progress.stage(f"{problem.name}: auditing {plural(len(cases), 'case')}")
+    findings = list(_validity(session, problem, cases))
+    if not problem.package and any(finding.level in ("failed", "judge error") for finding in findings):
+        return Audit(problem, tuple(findings))
+    ready = inputs.prepare(session, problem, cases)
+    findings += [_distinctness(problem, cases, ready), *_repeatability(session, problem, cases, ready)]
+    problem = with_time_limit(session, problem)
+    standings = judge(session, problem, problem.tests, problem.contestants, Patience(timeouts=TIMEOUTS_AWAITED))
+    if session.interrupted:
+        raise KeyboardInterrupt
+    right = [trial for trial in standings.trials if trial.contestant.name.startswith("accepted/")]
+    wrong = [trial for trial in standings.trials if trial not in right]
+    built = [p for p in session.build(t.contestant.source for t in right if t.passed) if isinstance(p, Program)]
+    role = "interactor" if problem.interactor else "checker" if problem.checkers else "comparison"
+    tried, faults = probe_jury(session, problem, ready, built[0] if built else None)
+    findings += [
+        *_accepted(problem, right),
+        _finding(
+            f"the {role} rejects {tried} empty, cut and junk outputs", f"the {role} mishandles wrong output", faults
+        ),
+        *_wrong(standings, wrong),
+    ]
+    return Audit(problem, tuple(findings), tuple((t.contestant.name, catchers(t)) for t in wrong if t.cases))
+
+
+class _Caught(NamedTuple):
+    """Runs a job for its error, so that an audit can list them all."""
+
+    job: Job[object]
+
+    def run(self, station: Station) -> tuple[bool, str] | None:
+        try:
+            self.job.run(station)
+        except (UsageError, JudgeError) as error:
+            return isinstance(error, JudgeError), str(error)
+        return None
+
+
+class _ValidationJob(NamedTuple):
+    case: Case
+    tools: Tools
+    path: str
+
+    def run(self, station: Station) -> None:
+        try:
+            inputs.validate(station, self.case, self.tools, self.path)
+        except inputs.InvalidInput as error:
+            raise UsageError(f"case '{self.case.name}': {error}") from None
+
+
+def _validity(session: Session, problem: Problem, cases: Sequence[Case]) -> Iterator[Finding]:
+    jobs: list[Job[object]]
+    if problem.package:
+        readable = [v for v in problem.validators if not v.source.path.endswith((".ctd", ".viva"))]
+        built = session.build(validator.source for validator in readable)
+        usable = [
+            v for v, b in zip(readable, built, strict=True) if not (isinstance(b, BuildFailure) and b.unavailable)
+        ]
+        if left_out := [os.path.basename(v.source.path) for v in problem.validators if v not in usable]:
+            yield Finding("warning", f"input validators that cannot run here are skipped: {', '.join(left_out)}")
+        tools = inputs.gather_tools(session, problem._replace(validators=tuple(usable)), [])
+        ready = inputs.prepare(session, problem, cases)
+        jobs = [_ValidationJob(case, tools, ready[case.name].input) for case in cases]
+    else:
+        tools = inputs.gather_tools(session, problem, cases)
+        every = (inputs.cached_job(session, tools, case) for case in cases)
+        jobs = [job for job in every if not session.cache.find(job.key)]
+    errors = [error for error in session.pool.map(map(_Caught, jobs)) if error]
+    if broken := [message for is_jurys, message in errors if is_jurys]:
+        yield Finding("judge error", "some cases cannot be prepared", broken)
+    if invalid := [message for is_jurys, message in errors if not is_jurys]:
+        yield Finding("failed", "some inputs are not valid", invalid)
+    if not errors:
+        yield (
+            Finding("ok", f"all {len(cases)} inputs are valid")
+            if tools.validators
+            else Finding("warning", "there is no validator")
+        )
+
+
+def _distinctness(problem: Problem, cases: Sequence[Case], ready: Mapping[str, Ready]) -> Finding:
+    first: dict[object, str] = {}
+    faults = []
+    for case in cases:
+        # Packages share cases between groups on purpose.
+        key = (file_digest(ready[case.name].input), case.solution_args, case.files, problem.package and case.group)
+        if first.setdefault(key, case.name) != case.name:
+            faults.append(f"{case.name} is the same as {first[key]}")
+    return _finding("the inputs are distinct", "some inputs are not distinct", faults)
+
+
+class _RegenerateJob(NamedTuple):
+    launch: Launch
+
+    def run(self, station: Station) -> str:
+        return digest(inputs.run_tool(station, "generator", self.launch).chunks())
+
+
+def _repeatability(
+    session: Session, problem: Problem, cases: Sequence[Case], ready: Mapping[str, Ready]
+) -> Iterator[Finding]:
+    seeded = (inputs.with_seed(case, session.options.seed) for case in cases)
+    calls = {case.name: case.input for case in seeded if isinstance(case.input, Generated)}
+    if not calls:
+        return
+    tools = inputs.gather_tools(session, problem, cases)
+    # A cold start with other string hashes shows up a generator that depends on the order of a set.
+    env = (("PYTHONHASHSEED", "1"), ("PYTHONPATH", IMPORT_ROOT))
+    launches = (
+        Launch(tools.generators[name]._replace(script=()), tools.limits, args, env=env) for name, args in calls.values()
+    )
+    again = dict(zip(calls, session.pool.map(map(_RegenerateJob, launches)), strict=True))
+    faults = [f"{name}: {call}" for name, call in calls.items() if again[name] != file_digest(ready[name].input)]
+    yield _finding(
+        f"{plural(len(calls), 'generator call')} repeat byte for byte", "some generator calls do not repeat", faults
+    )
+
+
+def _describe(trial: Trial) -> str:
+    failure = trial.jury_failure or trial.first_failure
+    headline = (failure[1].message if failure else trial.message).partition("\n")[0]
+    where = f" on {failure[0].name}" if failure else ""
+    return f"{trial.contestant.name}: {trial.surprise or 'judge error'}{where}" + (f": {headline}" if headline else "")
+
+
+def _accepted(problem: Problem, trials: Sequence[Trial]) -> Iterator[Finding]:
+    if not trials:
+        yield Finding("failed", "no accepted solution was judged")
+        return
+    faults = [_describe(trial) for trial in trials if not trial.passed]
+    yield _finding(f"the accepted solutions agree ({len(trials)} judged)", "the accepted solutions disagree", faults)
+    limit, slowest = problem.limits.time_s, max(trial.peak[0] for trial in trials)
+    slow = [f"{t.contestant.name} takes {t.peak[0]:.2f} s" for t in trials if t.peak[0] * _MARGIN > limit]
+    good = f"the slowest takes {slowest:.2f} s, within half of the {number(limit)} s limit"
+    yield _finding(good, f"too little margin: over half of the {number(limit)} s limit", slow)
+
+
+def _wrong(standings: Standings, trials: Sequence[Trial]) -> Iterator[Finding]:
+    if errors := [_describe(trial) for trial in standings.trials if trial.judge_error]:
+        yield Finding("judge error", "the jury failed", errors)
+    if trials:
+        faults = [_describe(trial) for trial in trials if trial.surprise]
+        yield _finding(
+            f"every wrong contestant is caught ({len(trials)} judged)",
+            "some contestants are not caught as expected",
+            faults,
+        )
+    else:
+        yield Finding("warning", "there is no wrong contestant to test the cases with")
+    if lone := [f"{t.contestant.name}: {catchers(t)[0]}" for t in trials if len(catchers(t)) == 1]:
+        yield Finding("warning", "only one case catches each of these", lone)
+    if standings.skipped:
+        yield Finding("warning", "some contestants were skipped", [f"{name}: {why}" for name, why in standings.skipped])

@@ -1,0 +1,1 @@
+"""Argument parsing, and the calls that each command makes."""

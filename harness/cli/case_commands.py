@@ -1,0 +1,153 @@
+"""`judge add`, `stress` and `verify`."""
+
+import os
+import sys
+from argparse import Namespace
+from random import randrange
+
+from harness import files
+from harness.authoring import add as adding
+from harness.authoring import stress as hunting
+from harness.authoring.attempts import Attempt, Rig, inline
+from harness.authoring.shrink import Shrinker
+from harness.authoring.verify import audit
+from harness.cli import outputs, status
+from harness.cli.parser import options_of
+from harness.errors import UsageError
+from harness.formats.casetext import check_size
+from harness.formats.testset import generator_call
+from harness.formats.yamlnode import TEXT, Node
+from harness.judging import solutions
+from harness.judging.session import Session
+from harness.judging.tally import Patience
+from harness.judging.trials import judge
+from harness.model.limits import MAX_INPUT_MB
+from harness.model.problem import Case, File, Generated, Problem
+from harness.model.verdict import Verdict
+from harness.programs.build import BuildFailure
+from harness.reports import authoring, terminal
+from harness.reports.console import Console
+from harness.text import plural
+
+
+def add(arguments: Namespace, console: Console) -> int:
+    with Session(options_of(arguments), console) as session:
+        problem = session.problem(arguments.problem)
+        adding.require_editable(session, problem)
+        case = adding.blank_case(problem, arguments.name, arguments.into, arguments.why)
+        return _add(console, session, problem, case._replace(input=_given_input(arguments, session, problem)))
+
+
+def _given_input(arguments: Namespace, session: Session, problem: Problem) -> File | Generated:
+    if arguments.generate is not None:
+        if arguments.input:
+            raise UsageError("give --input or --generate, not both")
+        try:
+            return generator_call(Node((TEXT, arguments.generate, 0, 0, (0, 0), ""), ""), dict(problem.generators))
+        except UsageError as error:
+            raise UsageError(f"--generate:{str(error).partition(':1:')[2]}") from None
+    name = "standard input" if arguments.input in (None, "-") else arguments.input
+    if name == "standard input" and sys.stdin.isatty():
+        session.progress.note("type the case, and end it with Ctrl-D")
+    path = arguments.input
+    if name == "standard input" or not os.path.isfile(path):  # a pipe can be read only once
+        with open(0 if name == "standard input" else path, "rb", closefd=name != "standard input") as stream:
+            pieces = iter(lambda: stream.read(files.MB), b"")
+            files.write(
+                path := f"{session.folder}/input", (p for p, _ in zip(pieces, range(MAX_INPUT_MB + 1), strict=False))
+            )
+    check_size(os.path.getsize(path), name)
+    if not os.path.getsize(path):
+        raise UsageError(f"{name} is empty")
+    return File(os.path.abspath(path))
+
+
+def _add(console: Console, session: Session, problem: Problem, case: Case) -> int:
+    adding.add_case(session, problem, case)
+    console.paragraph(f"Added {case.name} to group {case.group} in {files.shown(problem.tests_file)}.", style="green")
+    problem = session.problem(problem.name)
+    tests = problem.tests.keeping(lambda each: each.name == case.name)
+    standings = judge(session, problem, tests, problem.contestants, Patience())
+    if session.interrupted:
+        return status.INTERRUPTED
+    authoring.defeated(console, standings)
+    return status.JUDGE_ERROR if any(trial.judge_error for trial in standings.trials) else status.OK
+
+
+def stress(arguments: Namespace, console: Console) -> int:
+    with Session(options_of(arguments), console) as session:
+        problem = session.problem(arguments.problem)
+        outputs.require_writable("--out", arguments.out)
+        console.out = sys.stderr if arguments.out == "-" else console.out
+        case = adding.case_in(problem, arguments.into)
+        if arguments.save is not None:
+            adding.require_editable(session, problem)
+            case = adding.blank_case(problem, arguments.save, arguments.into, arguments.why)
+        name, program = solutions.only_one(session, problem.submission, arguments.solutions, arguments.command)
+        if isinstance(program, BuildFailure):
+            terminal.explain_message(console, name, Verdict.CE, program.message)
+            return status.FAILED
+        rig = hunting.rig_for(session, problem, program, case)
+        seed = randrange(10**6) if arguments.hunt_seed is None else arguments.hunt_seed
+        console.paragraph(f"Hunting for up to {arguments.seconds:g} s; --seed {seed} repeats this hunt.")
+        passed, failure = hunting.hunt(rig, problem, arguments.seconds, seed)
+        if failure is None:
+            console.paragraph(f"No failure found: {name} passed {plural(passed, 'input')}.", style="green")
+            console.paragraph(str(session.protections), style="dim")
+            return status.OK
+        console.paragraph(f"Input {passed + 1} gave {failure.result.verdict}: {failure.source}")
+        code, failure = _shrink(console, rig, problem, failure, arguments.shrink_seconds)
+        terminal.explain_case(console, name, case._replace(name="", group="", why=""), failure.result)
+        if failure.result.evidence is None:
+            console.block("Input", inline(failure.data[:4096]).text, 24)
+        console.line()
+        console.paragraph(str(session.protections), style="dim")
+        if arguments.out:
+            outputs.write_output(arguments.out, failure.data)
+            console.paragraph(f"Wrote the input to {arguments.out}.")
+        if arguments.save and code == status.FAILED:
+            why = case.why or f"found by stress, where {name} gave {failure.result.verdict}"
+            code = _add(console, session, problem, case._replace(input=inline(failure.data), why=why)) or code
+        elif arguments.save:
+            console.paragraph("The case was not saved.", style="yellow")
+        return code
+
+
+def _shrink(console: Console, rig: Rig, problem: Problem, failure: Attempt, seconds: float) -> tuple[int, Attempt]:
+    if failure.result.verdict is Verdict.JE:
+        return status.JUDGE_ERROR, failure
+    shrinker = Shrinker(rig, failure, problem.shrinker and rig.session.jury_program(problem.shrinker), seconds)
+    try:
+        if (repeats := hunting.repeats_of(rig, failure)) == hunting.REPEATS:
+            shrinker.run()
+            ended = "; time ran out, and --shrink-seconds gives more" if shrinker.out_of_time else ""
+            before, after = (plural(attempt.data.count(b"\n"), "line") for attempt in (failure, shrinker.best))
+            console.paragraph(
+                f"Shrunk from {before} ({len(failure.data)} bytes) to {after} ({len(shrinker.best.data)}){ended}."
+            )
+            repeats = hunting.repeats_of(rig, shrinker.best)
+    except KeyboardInterrupt:
+        console.paragraph("Interrupted; this is the smallest input so far.", style="yellow")
+        return status.INTERRUPTED, shrinker.best
+    if repeats < hunting.REPEATS:
+        console.paragraph(
+            f"The failure is flaky: it came again in {repeats} of {hunting.REPEATS} runs.", style="yellow"
+        )
+    if fault := shrinker.jury_fault:
+        console.paragraph(f"On the way, the jury failed on a valid input: {fault.result.message}", style="magenta")
+        console.block("That input", inline(fault.data[:4096]).text)
+    return status.FAILED, shrinker.best
+
+
+def verify(arguments: Namespace, console: Console) -> int:
+    levels = set()
+    with Session(options_of(arguments), console) as session:
+        for problem in session.problems(arguments.problems):
+            result = audit(session, problem)
+            authoring.audit(console, result, arguments.verbose)
+            levels |= {finding.level for finding in result.findings}
+        if not levels:
+            raise UsageError("nothing to verify: there are no problems")
+        console.line()
+        console.paragraph(str(session.protections), style="dim")
+    return status.JUDGE_ERROR if "judge error" in levels else status.FAILED if "failed" in levels else status.OK

@@ -1,0 +1,183 @@
+"""The commands and their arguments, as data."""
+
+import argparse
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+
+class Command(NamedTuple):
+    module: str
+    handler: str
+    summary: str
+    arguments: tuple[str, ...]
+    examples: tuple[str, ...]
+
+
+def _positive(kind: type[int] | type[float], most: int) -> Callable[[str], float]:
+    def convert(text: str) -> float:
+        try:
+            if 0 < (value := kind(text)) <= most:
+                return value
+        except ValueError:
+            pass
+        whole = "whole " if kind is int else ""
+        raise argparse.ArgumentTypeError(f"expected a {whole}number above 0 and up to {most}, not '{text}'")
+
+    return convert
+
+
+def _option(metavar: str, text: str, **more: Any) -> dict[str, Any]:
+    return {"metavar": metavar, "help": text, **more}
+
+
+def _repeatable(metavar: str, text: str) -> dict[str, Any]:
+    return _option(metavar, f"{text}; may be repeated", action="append", default=[])
+
+
+def _switch(text: str) -> dict[str, Any]:
+    return {"action": "store_true", "help": text}
+
+
+_PROBLEM = "a name, a unique prefix of one, or the path of a Kattis package"
+_SOLUTION = "a source file or an executable; or give a command after --"
+_SECONDS = _positive(float, 86400)
+
+# What follows a space in a key tells apart arguments of the same name.
+ARGUMENTS: dict[str, dict[str, Any]] = {
+    "problem": _option("PROBLEM", _PROBLEM),
+    "problem optional": _option("PROBLEM", _PROBLEM, nargs="?"),
+    "problems": _option("PROBLEM", f"{_PROBLEM} (default: all)", nargs="*", default=[]),
+    "solutions": _option("SOLUTION", _SOLUTION, nargs="*", default=[]),
+    "folder": _option("DIR", "a folder that is new or empty"),
+    "name": _option("NAME", "letters, digits and underscores"),
+    "transcript": _option("FILE", "a dialogue in .interaction notation"),
+    "shell": {"choices": ("bash", "zsh", "fish")},
+    "--config": _option("FILE", "the workspace's config.yaml (default: the nearest one upward, else the bundled one)"),
+    "--jobs": _option("N", "cases to run at once (default: one for each core)", type=_positive(int, 256)),
+    "--group": _repeatable("NAME", "only this group"),
+    "--case": _repeatable("GLOB", "only cases of this name"),
+    "--solution": _repeatable("GLOB", "only contestants of this name"),
+    "--seed": _option("N", "draw other generated cases and other requests", type=int),
+    "--fail-fast": _switch("leave each solution at its first failure"),
+    "--time-limit": _option("SECONDS", "CPU time for a case", type=_SECONDS),
+    "--memory-limit": _option("MB", "memory for a case", type=_positive(int, 1 << 20)),
+    "--no-sandbox": _switch("do not confine solutions"),
+    "--allow-read": _repeatable("PATH", "let solutions read this file or folder"),
+    "--pty": _switch("give an interactive solution a terminal to write to; contest judges use pipes"),
+    "--json": _option("FILE", "write a JSON report; - for standard output"),
+    "--junit": _option("FILE", "write a JUnit XML report"),
+    "--html": _option("FILE", "write a self-contained HTML report"),
+    "--transcripts": _option("DIR", "save every dialogue in this folder"),
+    "--verbose": _switch("list every case, and explain expected failures too"),
+    "--interactive": _switch("with an interactor instead of fixed answers"),
+    "--name": _option("NAME", "the new case's name", required=True),
+    "--input": _option("FILE", "the case's input; - or nothing for standard input"),
+    "--generate": _option("CALL", "a generator and its arguments, in quotes"),
+    "--why": _option("TEXT", "why the case exists"),
+    "--group into": _option("NAME", "the group that takes the case (default: the last)", dest="into"),
+    "--seconds": _option("N", "how long to hunt (default: 30)", type=_SECONDS, default=30),
+    "--shrink-seconds": _option("N", "how long to shrink at most (default: 60)", type=_SECONDS, default=60),
+    "--seed hunt": _option("N", "repeat an earlier hunt", type=int, dest="hunt_seed"),
+    "--out": _option("FILE", "write the shrunk input here"),
+    "--save": _option("NAME", "add the shrunk input to tests.yaml under this name"),
+    "--interactor-side": _option("FILE", "write what the interactor sent as a plain file; - for standard output"),
+}
+
+_RUNNING = ("--config", "--jobs", "--time-limit", "--memory-limit", "--no-sandbox", "--allow-read", "--pty")
+_JUDGING = (
+    *("--group", "--case", "--seed", "--fail-fast", *_RUNNING),
+    *("--json", "--junit", "--html", "--transcripts", "--verbose"),
+)
+
+COMMANDS = {
+    "run": Command(
+        "judge_commands",
+        "run",
+        "judge every contestant, and hold each to its expectation",
+        ("problems", "--solution", *_JUDGING),
+        ("run", "run colorgraph --html report.html", "run path/to/package.zip"),
+    ),
+    "check": Command(
+        "judge_commands",
+        "check",
+        "score your own solutions, and explain the first failure",
+        ("problem", "solutions", *_JUDGING),
+        ("check colorgraph ./a.out", "check fix-the-matrix mine.cpp --group samples", "check tile -- pypy3 mine.py"),
+    ),
+    "list": Command(
+        "workspace_commands",
+        "list_",
+        "list the problems, or one problem's groups and cases",
+        ("problem optional", "--group", "--case", "--config"),
+        ("list", "list colorgraph --group cut"),
+    ),
+    "init": Command(
+        "workspace_commands", "init", "copy the bundled workspace out for editing", ("folder",), ("init mine",)
+    ),
+    "new": Command(
+        "workspace_commands",
+        "new",
+        "add a small working problem to build on",
+        ("name", "--interactive", "--config"),
+        ("new knapsack", "new guess --interactive"),
+    ),
+    "add": Command(
+        "case_commands",
+        "add",
+        "validate a case and add it to tests.yaml",
+        ("problem", "--name", "--input", "--generate", "--why", "--group into", *_RUNNING),
+        (
+            "add colorgraph --name bowtie --input bowtie.txt --why 'a cut vertex'",
+            "add colorgraph --name thin --generate 'planted_cut n=40 bridges=1'",
+        ),
+    ),
+    "stress": Command(
+        "case_commands",
+        "stress",
+        "hunt for an input that a solution fails, and shrink it",
+        (
+            *("problem", "solutions", "--seconds", "--shrink-seconds", "--seed hunt"),
+            *("--out", "--save", "--why", "--group into", *_RUNNING),
+        ),
+        ("stress colorgraph mine.py", "stress colorgraph ./a.out --seconds 120 --save found"),
+    ),
+    "verify": Command(
+        "case_commands",
+        "verify",
+        "audit a problem: its cases, generators, jury programs and contestants",
+        ("problems", "--seed", "--verbose", *_RUNNING),
+        ("verify", "verify colorgraph --verbose"),
+    ),
+    "replay": Command(
+        "dialogue_commands",
+        "replay",
+        "show a recorded dialogue, or run a solution against it",
+        ("transcript", "solutions", "--interactor-side", *_RUNNING),
+        (
+            "replay lost.interaction",
+            "replay lost.interaction ./a.out",
+            "replay lost.interaction --interactor-side in.txt",
+        ),
+    ),
+    "play": Command(
+        "dialogue_commands",
+        "play",
+        "be the contestant yourself, against the real interactor",
+        ("problem", "--group", "--case", "--seed", "--config"),
+        ("play fix_the_matrix", "play fix_the_matrix --case 'ambiguous*'"),
+    ),
+    "export": Command(
+        "workspace_commands",
+        "export",
+        "write a problem as a self-contained Kattis package",
+        ("problem", "folder", "--seed", "--config", "--jobs"),
+        ("export fix_the_matrix out/fixthematrix",),
+    ),
+    "completion": Command(
+        "workspace_commands",
+        "completion",
+        "print the code that sets up tab completion",
+        ("shell",),
+        ("completion bash >> ~/.bashrc", "completion fish | source"),
+    ),
+}

@@ -1,0 +1,1 @@
+"""One case, then many in parallel."""

@@ -1,0 +1,73 @@
+"""Gives a trial its verdict and score, running the package's grader if it has one."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from harness import files
+from harness.errors import JudgeError
+from harness.judging.inputs import run_tool
+from harness.judging.session import Session
+from harness.model.problem import Group, Problem
+from harness.model.results import Trial
+from harness.model.verdict import Verdict
+from harness.process.child import Launch
+from harness.process.station import Station
+from harness.rules import expectations, scoring
+from harness.rules.compare import to_float
+from harness.text import quote
+
+_PASS_FAIL_POINTS = 100
+
+
+class Scorer:
+    def __init__(self, session: Session, problem: Problem, tests: Group) -> None:
+        self._session, self._problem, self._tests = session, problem, tests
+        self.whole = sum(1 for _ in tests.cases()) == sum(1 for _ in problem.tests.cases())
+
+    def conclude(self, trial: Trial) -> Trial:
+        if failure := trial.first_failure:
+            trial = trial._replace(verdict=failure[1].verdict, message=failure[1].message)
+        try:
+            trial = self._scored(trial)
+        except JudgeError as error:
+            if not self._session.interrupted:
+                return trial._replace(verdict=Verdict.JE, message=str(error), score=None)
+            return trial._replace(score=None, finished=False)
+        expectation = trial.contestant.expectation
+        if expectation is None or not trial.finished:
+            return trial
+        # After --fail-fast, the cases that would have met a requirement may not have run.
+        whole = self.whole and not (
+            self._session.options.fail_fast and (expectation.requirements or expectation.partial)
+        )
+        return trial._replace(surprise=expectations.surprise(expectation, trial, whole, self._problem.minimise))
+
+    def _scored(self, trial: Trial) -> Trial:
+        results = {case.name: result for case, result in trial.cases}
+        groups = scoring.score_groups(self._tests, results, self._grade)
+        _, verdict, score, maximum = groups[-1]
+        if not self._problem.scored:
+            score, maximum = _PASS_FAIL_POINTS * (verdict is Verdict.AC), _PASS_FAIL_POINTS
+        return trial._replace(score=None if trial.judge_error else score, max_score=maximum, groups=tuple(groups))
+
+    def _grade(self, results: Sequence[scoring.Graded], flags: Sequence[str]) -> scoring.Graded:
+        if self._session.interrupted or self._problem.grader is None:
+            raise JudgeError("the grader did not run")
+        launch = Launch(self._session.jury_program(self._problem.grader), self._problem.limits.for_jury(), tuple(flags))
+        return self._session.pool.map([_GraderJob(launch, tuple(results))])[0]
+
+
+class _GraderJob(NamedTuple):
+    launch: Launch
+    results: tuple[scoring.Graded, ...]
+
+    def run(self, station: Station) -> scoring.Graded:
+        path = f"{station.folder}/results"
+        lines = (f"{verdict.kattis.replace('RE', 'RTE')} {score}\n".encode() for verdict, score in self.results)
+        files.write(path, lines)
+        said = run_tool(station, "grader", self.launch, path).read()
+        words = said.replace(b"RTE", b"RE").split()
+        score = to_float(words[1]) if len(words) == 2 else None
+        if score is None or words[0] not in (b"AC", b"WA", b"TLE", b"RE", b"MLE", b"OLE"):
+            raise JudgeError(f"the grader printed {quote(said)}, which is not a solution's verdict and score")
+        return Verdict(words[0].decode()), score

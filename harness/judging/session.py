@@ -1,0 +1,130 @@
+"""What one command shares from start to end: the cache, the workers, the workspace and the builds."""
+
+import os
+from collections.abc import Iterable
+from functools import cached_property
+
+from harness import files
+from harness.cache import Cache, default_location, open_cache
+from harness.errors import JudgeError, UsageError, describe_os_error
+from harness.formats.workspace import Workspace, bundle_folder, load_problem, open_workspace
+from harness.judging.options import Options, Progress
+from harness.model.problem import Problem
+from harness.model.programs import Access, Language, Program, Source
+from harness.model.results import Protections
+from harness.process import protections
+from harness.process.pool import Pool, available_cores
+from harness.programs.access import for_solution
+from harness.programs.build import BuildFailure, BuildJob
+from harness.programs.languages import Unavailable
+from harness.programs.plan import Plan, make_plan
+
+
+class Session:
+    def __init__(self, options: Options, progress: Progress | None = None) -> None:
+        for path in options.allow_read:
+            if not os.path.exists(path):
+                raise UsageError(f"--allow-read {path}: no such file or folder")
+        self.options = options
+        self.progress = progress or Progress()
+        self.interrupted = False
+        self.folder = files.make_temporary_folder()
+        self.pool = Pool(options.jobs or available_cores(), self.folder)
+        self._built: dict[Source, Program | BuildFailure] = {}
+        self._opened_package = False
+
+    def __enter__(self) -> "Session":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.pool.close()
+        files.remove_folder(self.folder)
+
+    @cached_property
+    def cache(self) -> Cache:
+        try:
+            return open_cache(default_location())
+        except OSError as error:
+            self.progress.note(
+                f"the cache cannot be written ({describe_os_error(error)}), so nothing is kept from this run; "
+                "set JUDGE_CACHE to another folder"
+            )
+            return open_cache(f"{self.folder}/cache")
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        return open_workspace(self.options.config, self.cache)
+
+    @cached_property
+    def languages(self) -> tuple[Language, ...]:
+        try:
+            return self.workspace.languages
+        except UsageError as error:
+            # A package needs no workspace, and the config.yaml above it may be some other tool's.
+            if self.options.config or not self._opened_package:
+                raise
+            self.progress.note(f"using the bundled languages, because of {error}")
+            return open_workspace(bundle_folder(), self.cache).languages
+
+    @cached_property
+    def protections(self) -> Protections:
+        found = protections.survey(self.options.sandbox).items()
+        return Protections(tuple(name for name, lack in found if not lack), tuple(item for item in found if item[1]))
+
+    @cached_property
+    def confined(self) -> bool:
+        return self.options.sandbox and protections.can_confine()
+
+    def problems(self, names: Iterable[str]) -> list[Problem]:
+        return [self.problem(name) for name in dict.fromkeys(names) or self.workspace.problems]
+
+    def problem(self, name: str) -> Problem:
+        if _is_package(name):
+            from harness.formats.package.load import load_package
+
+            self._opened_package = True
+            problem = load_package(name, self.cache)
+        elif "/" in name and name not in self.workspace.problems:
+            raise UsageError(f"{name}: {'not a problem package' if os.path.exists(name) else 'no such package'}")
+        else:
+            problem = load_problem(self.workspace, self.workspace.resolve(name), self.cache)
+        return self.with_limits(problem)
+
+    def with_limits(self, problem: Problem) -> Problem:
+        time_s, memory_mb = self.options.time_limit, self.options.memory_limit
+        limits = problem.limits
+        limits = limits._replace(time_s=time_s or limits.time_s, memory_mb=memory_mb or limits.memory_mb)
+        return problem._replace(limits=limits, inference=None if time_s else problem.inference)
+
+    def build(self, sources: Iterable[Source]) -> list[Program | BuildFailure]:
+        sources = list(sources)
+        plans: dict[Source, Plan] = {}
+        for source in (source for source in sources if source not in self._built):
+            try:
+                plans[source] = make_plan(source, self.languages, self.cache)
+            except Unavailable as reason:
+                self._built[source] = BuildFailure(str(reason), unavailable=True)
+        needed = {p.program.key: p for p in plans.values() if p.needs_build and not self.cache.find(p.program.key)}
+        failures = {}
+        for key, failure in self.pool.stream((key, BuildJob(plan, self.cache)) for key, plan in needed.items()):
+            failures[key] = failure
+            self.progress.status(f"building {len(failures)}/{len(needed)}")
+        self._built |= {source: failures.get(plan.program.key) or plan.program for source, plan in plans.items()}
+        return [self._built[source] for source in sources]
+
+    def jury_program(self, source: Source) -> Program:
+        (built,) = self.build([source])
+        if isinstance(built, BuildFailure):
+            raise JudgeError(f"the jury's program {files.shown(source.path)} cannot be built:\n{built.message}")
+        return built._replace(access=Access(), links=())
+
+    def as_solution(self, program: Program, problem: Problem) -> Program:
+        hidden = (*problem.hidden, self.cache.root, self.folder)
+        allowed = tuple(map(os.path.abspath, self.options.allow_read))
+        return program._replace(access=for_solution(program.access, hidden, allowed), script=())
+
+
+def _is_package(name: str) -> bool:
+    if os.path.isfile(name):
+        return name.lower().endswith((".zip", ".kpp"))
+    return os.path.isfile(f"{name}/problem.yaml") or os.path.isdir(f"{name}/data/secret")

@@ -1,0 +1,71 @@
+"""Infers a package's time limit from the submissions that must not run out of time."""
+
+import math
+import os
+
+from harness.cache import key_of
+from harness.judging.session import Session
+from harness.judging.tally import Patience
+from harness.judging.trials import judge
+from harness.model.problem import Contestant, File, Inference, Problem
+from harness.model.programs import Program
+from harness.model.verdict import Verdict
+from harness.rules.expectations import glob_matches
+from harness.text import number
+
+_CEILING_S = 30
+_WITHOUT_EVIDENCE_S = 10
+
+
+def with_time_limit(session: Session, problem: Problem) -> Problem:
+    if problem.inference is None:
+        return problem
+    bounding = [contestant for contestant in problem.contestants if _scopes(contestant)]
+    built = session.build(contestant.source for contestant in bounding)
+    inputs = [os.stat(case.input.path) for case in problem.tests.cases() if isinstance(case.input, File)]
+    key = key_of(
+        "time limit",
+        problem.inference,
+        [
+            (program.key, _scopes(each))
+            for each, program in zip(bounding, built, strict=True)
+            if isinstance(program, Program)
+        ],
+        [(status.st_ino, status.st_size, status.st_mtime_ns) for status in inputs],
+    )
+    if (known := session.cache.recall(key)) is None:
+        known, reliable = _measure(session, problem, problem.inference, bounding)
+        if reliable:
+            session.cache.remember(key, known)
+    seconds, _, reason = known.decode(errors="replace").partition(" ")
+    note = f"the time limit of {seconds} s is {reason}; --time-limit sets another"
+    limits = problem.limits._replace(time_s=float(seconds))
+    return problem._replace(limits=limits, inference=None, notes=(*problem.notes, note))
+
+
+def _scopes(contestant: Contestant) -> list[str]:
+    """The globs of the cases on which a submission bounds the limit from below."""
+    expectation = contestant.expectation
+    if expectation is None or expectation.verdicts == frozenset([Verdict.AC]):
+        return [""] if expectation else []
+    return [requirement.scope for requirement in expectation.requirements if requirement.sets_time_limit]
+
+
+def _measure(session: Session, problem: Problem, rule: Inference, bounding: list[Contestant]) -> tuple[bytes, bool]:
+    session.progress.stage(f"{problem.name}: the package states no time limit, so its submissions are timed first")
+    generous = problem._replace(limits=problem.limits._replace(time_s=_CEILING_S))
+    times, reliable = [], True
+    for scopes in dict.fromkeys(tuple(_scopes(contestant)) for contestant in bounding):
+        tests = problem.tests.keeping(lambda case: any(glob_matches(scope, case.name) for scope in scopes))  # noqa: B023
+        alike = [contestant for contestant in bounding if tuple(_scopes(contestant)) == scopes]
+        trials = judge(session, generous, tests, alike, Patience(timeouts=1)).trials
+        if session.interrupted:
+            raise KeyboardInterrupt
+        reliable = reliable and not any(trial.judge_error for trial in trials)
+        times += [(r.cpu_s, t.contestant.name) for t in trials for _, r in t.cases if r.verdict is not Verdict.TLE]
+    if not times:
+        return f"{_WITHOUT_EVIDENCE_S} a default, as no accepted submission could be timed".encode(), False
+    slowest, name = max(times)
+    seconds = max(1, math.ceil(slowest * rule.multiplier / rule.resolution)) * rule.resolution
+    reason = f"inferred from {name} ({slowest:.2f} s, times {number(rule.multiplier)}, rounded up)"
+    return f"{number(seconds)} {reason}".encode(errors="replace"), reliable

@@ -1,0 +1,42 @@
+"""What the problem setter's tools print."""
+
+from harness.authoring.verify import TIMEOUTS_AWAITED, Audit
+from harness.model.results import Standings
+from harness.model.verdict import Verdict
+from harness.reports.console import Console, verdict_span
+from harness.reports.terminal import heading
+from harness.text import plural
+
+_STYLES = {"ok": "green", "warning": "yellow", "failed": "red", "judge error": "magenta"}
+_LISTED = 6
+
+
+def defeated(console: Console, standings: Standings) -> None:
+    beaten = [trial for trial in standings.trials if trial.verdict is not Verdict.AC]
+    console.line(f"It defeats {len(beaten)} of {plural(len(standings.trials), 'contestant')}", ":" if beaten else ".")
+    for trial in beaten:
+        console.line("  ", verdict_span(trial.verdict), " " * (5 - len(trial.verdict)), trial.contestant.name)
+        if trial.judge_error or trial.contestant.name.startswith("accepted/"):
+            console.paragraph(f"This should not happen: {trial.message}", " " * 7, "yellow")
+    for name, reason in standings.skipped:
+        console.paragraph(f"skipped {name}: {reason}", "  ", "yellow")
+
+
+def audit(console: Console, result: Audit, verbose: bool) -> None:
+    console.line()
+    heading(console, result.problem)
+    for level, text, details in result.findings:
+        console.line("  ", (level, _STYLES[level]), " " * max(1, 9 - len(level)), text)
+        for detail in details if verbose else details[:_LISTED]:
+            console.paragraph(detail, " " * 13)
+        if not verbose and len(details) > _LISTED:
+            console.line(" " * 13, f"and {len(details) - _LISTED} more; --verbose lists them")
+    if result.catches:
+        console.line()
+        console.line(
+            "  ", (f"Cases that catch each contestant, which is left after {TIMEOUTS_AWAITED} timeouts:", "bold")
+        )
+    for name, cases in result.catches:
+        shown = cases if verbose else cases[:_LISTED]
+        console.line("  ", name, (f"  ({len(cases)})", "dim"))
+        console.paragraph(", ".join([*shown, *["..."] * (len(shown) < len(cases))]) or "none", "    ", "dim")

@@ -1,0 +1,114 @@
+"""Writes to the terminal. All text passes through `printable`, so only this file can emit an escape code."""
+
+import os
+import sys
+from collections.abc import Sequence
+from time import monotonic
+from typing import TextIO
+
+from harness.judging.options import Progress
+from harness.model.verdict import Verdict
+from harness.text import clip, printable
+
+WIDTH = 80
+_REDRAW_S = 0.05
+_CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "magenta": 35, "cyan": 36}
+_VERDICT_STYLES = {Verdict.AC: "green", Verdict.WA: "red", Verdict.RE: "red", Verdict.JE: "magenta"}
+
+Span = str | tuple[str, str]  # text, or text and style
+
+
+def verdict_span(verdict: Verdict) -> Span:
+    return verdict.value, _VERDICT_STYLES.get(verdict, "yellow")
+
+
+def _is_terminal(stream: TextIO) -> bool:
+    return stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def _parts(span: Span) -> tuple[str, str]:
+    return (printable(span), "") if isinstance(span, str) else (printable(span[0]), span[1])
+
+
+class Console(Progress):
+    """Results go to standard output; progress and notes go to standard error."""
+
+    def __init__(self) -> None:
+        self.out = sys.stdout
+        self._live = _is_terminal(sys.stderr)
+        self._drawn_at: float | None = None
+
+    def stage(self, text: str) -> None:
+        if self._live:
+            self.clear()
+            self.status(text)
+        else:
+            self.aside(text)
+
+    def status(self, text: str) -> None:
+        if self._live and (self._drawn_at is None or monotonic() - self._drawn_at > _REDRAW_S):
+            columns = os.get_terminal_size(sys.stderr.fileno()).columns or WIDTH
+            self._write(sys.stderr, "\r\x1b[K" + clip(printable(" ".join(text.split("\n"))), columns - 1))
+            self._drawn_at = monotonic()
+
+    def note(self, text: str) -> None:
+        self.aside(f"note: {text}")
+
+    def aside(self, text: str) -> None:
+        self.clear()
+        self._write(sys.stderr, printable(text) + "\n")
+
+    def clear(self) -> None:
+        if self._drawn_at is not None:
+            self._drawn_at = None
+            self._write(sys.stderr, "\r\x1b[K")
+
+    def line(self, *spans: Span) -> None:
+        self.clear()
+        colour = _is_terminal(self.out) and not os.environ.get("NO_COLOR")
+        parts = (
+            f"\x1b[{_CODES[style]}m{text}\x1b[0m" if style and colour else text for text, style in map(_parts, spans)
+        )
+        self._write(self.out, "".join(parts).rstrip(" ") + "\n")
+
+    def paragraph(self, text: str, indent: str = "", style: str = "") -> None:
+        for row in printable(text).expandtabs(4).split("\n"):
+            margin = indent
+            while len(margin + row) > WIDTH and (cut := _break_point(row, WIDTH - len(margin))) > 0:
+                self.line(margin, (row[:cut], style))
+                row, margin = row[cut + 1 :], indent + "  "
+            self.line(margin, (row, style))
+
+    def block(self, title: str, text: str, most: int = 12) -> None:
+        rows = printable(text).expandtabs(4).split("\n") if text else []
+        self.line("  ", (title + ":", "bold"), "" if rows else " (empty)")
+        for row in rows if len(rows) <= most + 1 else [*rows[:most], "..."]:
+            self.line("    ", clip(row, WIDTH - 4))
+
+    def table(self, header: Sequence[str], rows: Sequence[Sequence[Span]], right: Sequence[int] = ()) -> None:
+        """Columns that are empty throughout are left out, and the last, then the widest, give way until it fits."""
+        cells = [[(title, "dim") for title in header], *([_parts(cell) for cell in row] for row in rows)]
+        shown = [i for i in range(len(header)) if any(row[i][0] for row in cells[1:])]
+        widths = {i: max(len(row[i][0]) for row in cells) for i in shown}
+        while sum(widths.values()) + 2 * len(shown) > WIDTH:
+            widths[shown[-1] if widths[shown[-1]] > 12 else max(widths, key=widths.__getitem__)] -= 1
+        for row in cells:
+            spans: list[Span] = []
+            for i in shown:
+                text = clip(" ".join(row[i][0].split()), widths[i])
+                padding = " " * (widths[i] - len(text))
+                spans += ["  ", padding, (text, row[i][1])] if i in right else ["  ", (text, row[i][1]), padding]
+            self.line(*spans)
+
+    @staticmethod
+    def _write(stream: TextIO, text: str) -> None:
+        try:
+            stream.write(text)
+            stream.flush()
+        except BrokenPipeError:  # as in `judge | head`; the report files and the exit status still count
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _break_point(row: str, width: int) -> int:
+    cut = row.rfind(" ", 1, width + 1)
+    return cut if cut > 0 else row.find(" ", width)

@@ -1,0 +1,113 @@
+"""The HTML report: one file that needs no network. The page draws a failure's details from embedded JSON."""
+
+import math
+import os
+from base64 import b64encode
+from collections.abc import Iterable
+from hashlib import sha256
+from itertools import groupby
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from harness import __version__, files
+from harness.formats import interaction
+from harness.model.problem import Case
+from harness.model.results import CaseResult, Report, Standings, Trial
+from harness.model.verdict import Verdict
+from harness.reports import wording
+from harness.text import clip, decode, number, printable
+
+_ASSETS = os.path.join(os.path.dirname(__file__), "page")
+# A solution's first failures get room, and the rest a glimpse, so that a large report stays small.
+_DETAILED_FAILURES = 10
+_ROOMY, _BRIEF = (200, 4000), (12, 400)  # lines of a dialogue, characters of a text
+_PLOT_WIDTH, _LIMIT_AT = 400, 320
+
+
+class _Texts:
+    """Stores each distinct text once."""
+
+    def __init__(self) -> None:
+        self.index: dict[str, int] = {}
+
+    def __call__(self, text: str) -> int:
+        return self.index.setdefault(printable(text), len(self.index))
+
+
+def render(report: Report) -> bytes:
+    environment = Environment(
+        loader=FileSystemLoader(_ASSETS),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    texts = _Texts()
+    problems = [_problem_data(standings, texts) for standings in report.standings]
+    script = files.read(f"{_ASSETS}/report.js")
+    page = environment.get_template("report.html").render(
+        report=report,
+        data={"problems": problems, "texts": list(texts.index)},
+        script=script.decode(),
+        script_hash=b64encode(sha256(script).digest()).decode(),
+        style=files.read(f"{_ASSETS}/report.css").decode(),
+        version=__version__,
+        wording=wording,
+        number=number,
+        marks=_marks,
+        group_spans=_group_spans,
+        cells=_cells,
+        plot={"width": _PLOT_WIDTH, "limit": _LIMIT_AT},
+    )
+    return page.encode()
+
+
+def _group_spans(standings: Standings) -> list[tuple[str, int]]:
+    return [(name, len(list(cases))) for name, cases in groupby(standings.problem.tests.cases(), lambda c: c.group)]
+
+
+def _cells(standings: Standings, trial: Trial) -> list[CaseResult | None]:
+    results = {case.name: result for case, result in trial.cases}
+    return [results.get(case.name) for case in standings.problem.tests.cases()]
+
+
+def _marks(values: Iterable[float], limit: float) -> str:
+    """An SVG path with one tick for each value. The scale is a square root, to spread out the quick cases."""
+    places = {min(_PLOT_WIDTH - 1, 1 + round(math.sqrt(value / limit) * (_LIMIT_AT - 1))) for value in values}
+    return "".join(f"M{place} 3v10" for place in sorted(places))
+
+
+def _problem_data(standings: Standings, texts: _Texts) -> dict[str, Any]:
+    cases: list[Case] = list(standings.problem.tests.cases())
+    trials = []
+    for trial in standings.trials:
+        rows: list[list[Any] | None] = []
+        failures = 0
+        for result in _cells(standings, trial):
+            failures += bool(result and result.verdict is not Verdict.AC)
+            rows.append(result and _case_data(result, texts, *(_ROOMY if failures <= _DETAILED_FAILURES else _BRIEF)))
+        trials.append({"name": printable(trial.contestant.name), "cases": rows})
+    return {"cases": [[printable(case.name), texts(case.why)] for case in cases], "trials": trials}
+
+
+def _case_data(result: CaseResult, texts: _Texts, lines: int, width: int) -> list[Any]:
+    row: list[Any] = [result.verdict, texts(wording.usage_text(result.cpu_s, result.wall_s, result.memory_mb))]
+    row.append(texts(clip(result.message, width)))
+    evidence = result.evidence
+    if evidence is None or result.verdict is Verdict.AC:
+        return row
+    details: dict[str, Any] = {
+        "input": texts(clip(evidence.input, _ROOMY[1])),
+        "stderr": texts(evidence.stderr[-width:]),
+        "jury": texts(evidence.jury_stderr[-width:]),
+    }
+    if evidence.transcripts:
+        every = interaction.lines_of(evidence.transcripts)
+        details["earlier"] = max(0, len(every) - lines)
+        details["dialogue"] = [texts(kind + clip(decode(text), 200)) for kind, text, _ in every[-lines:]]
+    else:
+        details |= {"expected": texts(clip(evidence.expected, width)), "output": texts(clip(evidence.output, width))}
+    return [*row, details]

@@ -1,0 +1,90 @@
+"""The JSON report. Its fields are part of the public contract: they may be added to, never changed."""
+
+import json
+from itertools import groupby
+from typing import Any
+
+from harness import __version__
+from harness.formats import interaction
+from harness.model.problem import Case
+from harness.model.results import CaseResult, Evidence, Report, Standings, Trial
+from harness.model.verdict import Verdict
+from harness.reports.wording import settled
+from harness.text import decode
+
+FORMAT = 1
+
+
+def render(report: Report) -> bytes:
+    every = report.standings
+    document = {
+        "format": FORMAT,
+        "version": __version__,
+        "interrupted": report.interrupted,
+        "protections": {"active": report.protections.active, "lacking": dict(report.protections.lacking)},
+        "results": [_result(standings, trial) for standings in every for trial in standings.trials],
+        "skipped": [
+            {"problem": standings.problem.name, "solution": name, "reason": reason}
+            for standings in every
+            for name, reason in standings.skipped
+        ],
+        "notes": [{"problem": s.problem.name, "note": note} for s in every for note in s.problem.notes],
+    }
+    return json.dumps(document).encode() + b"\n"
+
+
+def _plain(value: float | None) -> float | None:
+    return int(value) if value is not None and value == int(value) else value
+
+
+def _result(standings: Standings, trial: Trial) -> dict[str, Any]:
+    expectation, limits = trial.contestant.expectation, standings.problem.limits
+    return {
+        "problem": standings.problem.name,
+        "solution": trial.contestant.name,
+        "verdict": trial.verdict if settled(trial) else None,
+        "message": trial.message,
+        "score": _plain(trial.score),
+        "max_score": _plain(trial.max_score),
+        "expected": expectation.label if expectation else None,
+        "as_expected": trial.as_expected,
+        "unexpected": trial.surprise or None,
+        "time_limit_s": limits.time_s,
+        "memory_limit_mb": limits.memory_mb,
+        "groups": [
+            {"name": group.name, "score": _plain(group.score), "max_score": _plain(group.maximum)}
+            for group in trial.groups
+            if group.name and trial.score is not None
+        ],
+        "cases": [_case(case, result) for case, result in trial.cases],
+    }
+
+
+def _case(case: Case, result: CaseResult) -> dict[str, Any]:
+    fields = {
+        "name": case.name,
+        "group": case.group,
+        "verdict": result.verdict,
+        "message": result.message,
+        "cpu_s": round(result.cpu_s, 4),
+        "wall_s": round(result.wall_s, 4),
+        "memory_mb": round(result.memory_mb, 1),
+    }
+    evidence = result.evidence
+    if evidence is None or result.verdict is Verdict.AC:
+        return fields
+    details = {"why": case.why, "stderr": evidence.stderr, "jury_stderr": evidence.jury_stderr}
+    return fields | details | (_dialogue(evidence) if evidence.transcripts else {})
+
+
+def _dialogue(evidence: Evidence) -> dict[str, Any]:
+    sides = {interaction.SOLUTION: "solution", interaction.INTERACTOR: "interactor"}
+    turns = groupby(interaction.lines_of(evidence.transcripts), key=lambda line: line.kind)
+    return {
+        "transcript": [
+            {"from": sides[kind], "text": decode(b"".join(line.text + b"\n" for line in lines))}
+            for kind, lines in turns
+            if kind in sides
+        ],
+        "transcript_omitted_bytes": sum(transcript.omitted_bytes for transcript in evidence.transcripts),
+    }

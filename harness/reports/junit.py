@@ -1,0 +1,79 @@
+"""The JUnit report. A test fails exactly when it makes the command fail."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from harness.model.results import CaseResult, Report, Trial
+from harness.model.verdict import Verdict
+from harness.reports.wording import score_text
+from harness.text import printable
+
+
+def render(report: Report) -> bytes:
+    root = Element("testsuites", name="judge")
+    for standings in report.standings:
+        problem = standings.problem.name
+        for trial in standings.trials:
+            suite = _suite(root, f"{problem}: {trial.contestant.name}", report, standings.problem.notes)
+            _add(suite[0], "property", name="score", value=score_text(trial.score, trial.max_score))
+            _add_trial(suite, trial)
+        for name, reason in standings.skipped:
+            _add(_test(_suite(root, f"{problem}: {name}", report, ()), "build"), "skipped", message=reason)
+    for element in (*root, root):
+        for attribute, tag in (
+            ("tests", "testcase"),
+            ("failures", "failure"),
+            ("errors", "error"),
+            ("skipped", "skipped"),
+        ):
+            element.set(attribute, str(len(element.findall(f".//{tag}"))))
+        element.set("time", f"{sum(float(test.get('time', 0)) for test in element.iter('testcase')):.3f}")
+    indent(root)
+    document: bytes = tostring(root, encoding="utf-8", xml_declaration=True)
+    return document + b"\n"
+
+
+def _add(parent: Element, tag: str, text: str = "", **attributes: str) -> Element:
+    element = SubElement(parent, tag, {name: printable(value) for name, value in attributes.items()})
+    element.text = printable(text) or None
+    return element
+
+
+def _suite(root: Element, name: str, report: Report, notes: tuple[str, ...]) -> Element:
+    suite = _add(root, "testsuite", name=name)
+    properties = _add(suite, "properties")
+    _add(properties, "property", name="protections", value=str(report.protections))
+    for note in notes:
+        _add(properties, "property", name="note", value=note)
+    return suite
+
+
+def _test(suite: Element, name: str, seconds: float = 0) -> Element:
+    return _add(suite, "testcase", name=name, classname=suite.get("name", ""), time=f"{seconds:.3f}")
+
+
+def _add_trial(suite: Element, trial: Trial) -> None:
+    expectation = trial.contestant.expectation
+    for case, result in trial.cases:
+        test = _test(suite, case.name, result.wall_s)
+        if result.verdict is Verdict.JE or (result.verdict is not Verdict.AC and expectation is None):
+            _add_fault(test, result)
+        elif result.verdict is not Verdict.AC:
+            _add(test, "system-out", f"{result.verdict}: {result.message}")
+    if not trial.finished:
+        _add(_test(suite, "remaining cases"), "skipped", message="interrupted")
+    elif trial.verdict is Verdict.JE and not trial.jury_failure:
+        _add_fault(_test(suite, "scoring"), CaseResult(trial.verdict, trial.message))
+    elif expectation and not trial.judge_error:
+        test = _test(suite, f"expected {expectation.label}")
+        if trial.surprise:
+            _add(test, "failure", trial.message, type=trial.verdict, message=trial.surprise)
+    elif trial.verdict is Verdict.CE:
+        _add_fault(_test(suite, "build"), CaseResult(trial.verdict, trial.message))
+
+
+def _add_fault(test: Element, result: CaseResult) -> None:
+    tag = "error" if result.verdict is Verdict.JE else "failure"
+    headline = result.message.partition("\n")[0]
+    _add(test, tag, result.message, type=result.verdict, message=f"{result.verdict}: {headline}")
+    if result.evidence and (stderr := result.evidence.jury_stderr or result.evidence.stderr):
+        _add(test, "system-err", stderr)

@@ -1,0 +1,92 @@
+"use strict";
+// Everything from a solution or a test set is put on the page as text nodes, never as markup.
+const { problems, texts } = JSON.parse(document.getElementById("data").textContent);
+
+function make(tag, className, ...children) {
+  const element = document.createElement(tag);
+  element.className = className;
+  element.append(...children);
+  return element;
+}
+
+function titled(title, body) {
+  return make("div", "", make("h4", "", title), body);
+}
+
+function listing(text, other) {
+  if (!text) return make("pre", "quiet", "(empty)");
+  const tokens = (line) => (line ?? "").trim().split(/\s+/).join(" ");
+  const others = other?.split("\n");
+  const differs = (line, index) => others && tokens(line) !== tokens(others[index]);
+  return make("pre", "", ...text.split("\n").map((line, i) => make("span", differs(line, i) ? "differs" : "", line)));
+}
+
+function dialogue({ dialogue: lines, earlier }) {
+  const talk = make("div", "talk");
+  if (earlier) talk.append(make("div", "aside", `${earlier} earlier lines`));
+  for (const line of lines.map((index) => texts[index])) {
+    if (line[0] === ">") talk.append(make("div", "solution", line.slice(1)), make("div", ""));
+    else if (line[0] === "<") talk.append(make("div", ""), make("div", "interactor", line.slice(1)));
+    else talk.append(make("div", "aside", line));
+  }
+  const heads = make("div", "columns", make("h4", "", "Solution wrote"), make("h4", "", "Interactor wrote"));
+  return make("div", "", heads, talk);
+}
+
+function describe(trial, [caseName, why], result) {
+  if (!result) return [make("h3", "", `${trial.name} did not run on ${caseName}`)];
+  const [verdict, usage, message, details] = result;
+  const parts = [make("h3", "", make("b", `badge ${verdict}`, verdict), ` ${trial.name} on ${caseName}`)];
+  if (texts[why]) parts.push(make("p", "", `Why this case exists: ${texts[why]}`));
+  parts.push(make("p", "quiet", texts[usage]));
+  if (texts[message]) parts.push(make("pre", "message", texts[message]));
+  if (!details) return parts;
+  parts.push(titled("Input", listing(texts[details.input])));
+  if (details.dialogue) {
+    parts.push(dialogue(details));
+  } else {
+    const [expected, output] = [texts[details.expected], texts[details.output]];
+    parts.push(make("div", "columns", titled("Expected", listing(expected, output)), titled("Got", listing(output, expected))));
+  }
+  if (texts[details.stderr]) parts.push(titled("End of stderr", listing(texts[details.stderr])));
+  if (texts[details.jury]) parts.push(titled("End of the jury's stderr", listing(texts[details.jury])));
+  return parts;
+}
+
+for (const section of document.querySelectorAll("section")) {
+  const { cases, trials } = problems[section.dataset.problem];
+  const grid = section.querySelector(".grid");
+  const panel = section.querySelector(".details");
+  const firstFailure = (row) => trials[row].cases.findIndex((result) => result && result[0] !== "AC");
+  const placeOf = (cell) => [cell.parentElement.sectionRowIndex, cell.cellIndex - 1];
+  let picked = null;
+
+  function pick(row, column) {
+    const cell = column >= 0 && grid.tBodies[0].rows[row]?.cells[column + 1];
+    if (!cell) return;
+    picked?.classList.remove("picked");
+    (picked = cell).classList.add("picked");
+    panel.replaceChildren(...describe(trials[row], cases[column], trials[row].cases[column]));
+    panel.querySelector(".talk")?.scrollTo(0, 1e6);
+  }
+
+  section.addEventListener("click", ({ target }) => {
+    if (target.matches(".grid td")) pick(...placeOf(target));
+    else if (target.matches("[data-trial]")) pick(+target.dataset.trial, firstFailure(target.dataset.trial));
+    else return;
+    panel.scrollIntoView({ block: "nearest" });
+  });
+  grid.addEventListener("mouseover", ({ target }) => {
+    if (target.matches("td")) target.title = `${cases[placeOf(target)[1]][0]}: ${target.classList[0] ?? "not run"}`;
+  });
+  grid.addEventListener("keydown", (event) => {
+    const step = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key];
+    if (!step) return;
+    event.preventDefault();
+    pick(...(picked ? placeOf(picked).map((place, axis) => place + step[axis]) : [0, 0]));
+    picked?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  });
+
+  const row = trials.findIndex((_, index) => firstFailure(index) >= 0);
+  if (row >= 0) pick(row, firstFailure(row));
+}

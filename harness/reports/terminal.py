@@ -1,0 +1,172 @@
+"""The scoreboard, and the explanation of a failure."""
+
+from collections.abc import Sequence
+
+from harness.formats import interaction
+from harness.model.problem import Case, Group, Points, Problem
+from harness.model.results import CaseResult, Evidence, Report, Standings, Trial
+from harness.model.verdict import Verdict
+from harness.reports import wording
+from harness.reports.console import WIDTH, Console, Span, verdict_span
+from harness.text import clip, decode, last_lines, number, plural, printable
+
+_DIALOGUE_LINES = 10
+_MESSAGE_LINES = 30
+
+
+def heading(console: Console, problem: Problem) -> None:
+    facts = f"  ({wording.problem_facts(problem)})"
+    console.line((clip(" ".join(problem.title.split()), WIDTH - len(facts)), "bold"), (facts, "dim"))
+    for note in problem.notes:
+        console.paragraph(f"note: {note}", "  ", "yellow")
+
+
+def scoreboard(console: Console, standings: Standings) -> None:
+    console.line()
+    heading(console, standings.problem)
+    names = [trial.contestant.name for trial in standings.trials]
+    short = [name.rpartition("/")[2] for name in names]
+    use_short = len(set(short)) == len(short) and all(trial.contestant.expectation for trial in standings.trials)
+    rows = [_row(name, trial) for name, trial in zip(short if use_short else names, standings.trials, strict=True)]
+    if rows:
+        console.table(("Solution", "Want", "Got", "", "Score", "CPU", "Wall", "MB", "Fails on"), rows, (4, 5, 6, 7))
+    for name, reason in standings.skipped:
+        console.paragraph(f"skipped {name}: {reason}", "  ", "yellow")
+    if not standings.whole:
+        console.paragraph("Scores count the selected cases only.", "  ", "dim")
+
+
+def _row(name: str, trial: Trial) -> list[Span]:
+    expectation, failure = trial.contestant.expectation, trial.first_failure
+    marks: dict[bool | None, Span] = {True: ("ok", "green"), False: ("!!", "red"), None: ""}
+    return [
+        name,
+        clip(expectation.label.replace("partially_accepted", "part"), 8) if expectation else "",
+        verdict_span(trial.verdict) if wording.settled(trial) else "...",
+        marks[trial.as_expected],
+        wording.score_text(trial.score, trial.max_score),
+        *(_figures(*trial.peak) if trial.cases else ("", "", "")),
+        failure[0].name if failure else "",
+    ]
+
+
+def _figures(cpu_s: float, wall_s: float, memory_mb: float) -> tuple[str, str, str]:
+    return (f"{cpu_s:.2f}s", f"{wall_s:.2f}s" if wording.wall_differs(cpu_s, wall_s) else "", f"{memory_mb:.0f}")
+
+
+def group_scores(console: Console, problem: Problem, trial: Trial) -> None:
+    rows: list[list[Span]] = []
+    scores = {score.name: score for score in trial.groups}
+    ran: dict[str, list[Verdict]] = {}
+    for case, result in trial.cases:
+        ran.setdefault(case.group, []).append(result.verdict)
+    for group in problem.tests.groups():
+        if (size := sum(isinstance(member, Case) for member in group.members)) and group.name in scores:
+            verdicts, score = ran.get(group.name, []), scores[group.name]
+            failure = next((verdict for verdict in verdicts if verdict is not Verdict.AC), None)
+            verdict = verdict_span(failure or Verdict.AC) if failure or len(verdicts) == size else "..."
+            points = wording.score_text(None if Verdict.JE in verdicts else score.score, score.maximum)
+            rows.append([group.name, verdict, points if problem.scored else "", f"{verdicts.count(Verdict.AC)}/{size}"])
+    if len(rows) > 1 and trial.cases:
+        console.line()
+        console.table(("Group", "Got", "Score", "Cases passed"), rows, (2, 3))
+
+
+def every_case(console: Console, trial: Trial) -> None:
+    rows: list[list[Span]] = [
+        [case.name, verdict_span(r.verdict), *_figures(r.cpu_s, r.wall_s, r.memory_mb), r.message.partition("\n")[0]]
+        for case, r in trial.cases
+    ]
+    if rows:
+        console.line()
+        console.table((trial.contestant.name, "Got", "CPU", "Wall", "MB", "Message"), rows, (2, 3, 4))
+
+
+def explain_trial(console: Console, trial: Trial) -> None:
+    """What there is to say of a trial apart from its cases."""
+    if trial.surprise:
+        console.line()
+        console.paragraph(f"{trial.contestant.name}: {trial.surprise}", style="bold")
+    if trial.verdict is Verdict.CE or (trial.verdict is Verdict.JE and not trial.jury_failure):
+        explain_message(console, trial.contestant.name, trial.verdict, trial.message)
+
+
+def explain_message(console: Console, solution: str, verdict: Verdict, message: str) -> None:
+    console.line()
+    console.line((solution, "bold"), ": ", verdict_span(verdict))
+    for row in message.split("\n")[:_MESSAGE_LINES]:
+        console.line("  ", row)
+
+
+def explain_case(console: Console, solution: str, case: Case, result: CaseResult) -> None:
+    console.line()
+    where = f" on case {case.name}" if case.name else ""
+    group = f" (group {case.group})" if case.group and not case.name.startswith(case.group + "/") else ""
+    console.line((solution, "bold"), ": ", verdict_span(result.verdict), where, (group, "dim"))
+    console.paragraph("\n".join(result.message.split("\n")[:_MESSAGE_LINES]), "  ")
+    if result.verdict is Verdict.JE:
+        console.paragraph("This is a fault of the jury or the harness, not of the solution.", "  ", "magenta")
+    if case.why:
+        console.paragraph(f"Why this case exists: {case.why}", "  ", "cyan")
+    if (evidence := result.evidence) is None:
+        return
+    console.paragraph(f"Used {wording.usage_text(result.cpu_s, result.wall_s, result.memory_mb)}.", "  ", "dim")
+    console.block("Input", evidence.input, 24 if not case.name else 10)
+    if evidence.transcripts:
+        dialogue_end(console, evidence)
+    elif result.verdict is Verdict.WA:
+        console.block("Expected (the jury's answer)", evidence.expected, 8)
+        console.block("Got", evidence.output, 8)
+    streams(console, evidence)
+
+
+def dialogue_end(console: Console, evidence: Evidence) -> None:
+    lines = interaction.lines_of(evidence.transcripts)
+    console.line("  ", ("End of the dialogue", "bold"), " (> solution, < interactor):", "" if lines else " (empty)")
+    dialogue(console, lines[-_DIALOGUE_LINES:], "    ")
+
+
+def streams(console: Console, evidence: Evidence) -> None:
+    for title, text in (("End of stderr", evidence.stderr), ("End of the jury's stderr", evidence.jury_stderr)):
+        if text:
+            console.block(title, last_lines(text, 8))
+
+
+def dialogue(console: Console, lines: Sequence[interaction.Line], indent: str = "", whole: bool = False) -> None:
+    styles = {interaction.SOLUTION: "cyan", interaction.INTERACTOR: ""}
+    for kind, text, time_s in lines:
+        clock = f"{time_s * 1000:9.2f} ms  " if whole and time_s is not None else ""
+        row = printable(decode(text)).expandtabs(4)
+        row = f"{kind} {row if whole else clip(row, WIDTH - len(indent) - 2)}"
+        console.line(indent, (clock, "dim"), (row, styles.get(kind, "dim")))
+
+
+def closing(console: Console, report: Report, seconds: float) -> None:
+    console.line()
+    console.paragraph(str(report.protections), style="yellow" if report.protections.lacking else "dim")
+    good = all(trial.passed for trial in report.trials) and not report.interrupted
+    console.paragraph(f"{wording.summary(report)} ({seconds:.1f} s)", style="green" if good else "red")
+
+
+def _group_facts(problem: Problem, group: Group) -> str:
+    points = group.scoring.maximum if isinstance(group.scoring, Points) else group.scoring.highest
+    worth = f"{number(points)} points, " if problem.scored and points is not None and points < float("inf") else ""
+    return f"({worth}{plural(sum(1 for _ in group.cases()), 'case')})"
+
+
+def problem_listing(console: Console, problem: Problem) -> None:
+    console.line((problem.name, "bold"), f": {problem.title}", (f"  ({wording.problem_facts(problem)})", "dim"))
+    for group in problem.tests.groups():
+        if group.name:
+            console.line("  ", group.name, "  ", (_group_facts(problem, group), "dim"))
+
+
+def case_listing(console: Console, problem: Problem) -> None:
+    heading(console, problem)
+    for group in problem.tests.groups():
+        if cases := [member for member in group.members if isinstance(member, Case)]:
+            console.line()
+            console.line((group.name, "bold"), "  ", (_group_facts(problem, group), "dim"))
+            width = max(len(case.name) for case in cases)
+            for case in cases:
+                console.line("  ", case.name.ljust(width), "  ", (clip(case.why, max(20, WIDTH - width - 4)), "dim"))
