@@ -15,6 +15,11 @@ languages:
       [compile(open(path, 'rb').read(), path, 'exec') for path in sys.argv[1:]]" {sources}
     run: "{python} {main}"
     flush: print(..., flush=True) or sys.stdout.flush() in Python
+  python2:  # also for a .py file whose #! line says python2
+    extensions: [.py2]
+    build: python2 -c "import sys; [compile(open(path, 'U').read(), path, 'exec') for path in sys.argv[1:]]" {sources}
+    run: python2 {main}
+    version: python2 --version
   c:
     extensions: [.c]
     build: gcc -O2 -std=gnu11 -pthread -o {out}/program {sources} -lm

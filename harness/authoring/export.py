@@ -45,7 +45,7 @@ def export(session: Session, problem: Problem, folder: str) -> None:
         for name, content in (*_description(problem), *_data(session, problem), *_programs(session, problem)):
             os.makedirs(os.path.dirname(path := f"{draft}/{name}"), exist_ok=True)
             files.write(path, content if isinstance(content, bytes) else files.chunks(content))
-            if name.endswith("/run") or (isinstance(content, str) and os.access(content, os.X_OK)):
+            if name.endswith(("/build", "/run")) or (isinstance(content, str) and os.access(content, os.X_OK)):
                 os.chmod(path, 0o755)
         os.rename(draft, folder)
     finally:
@@ -169,4 +169,5 @@ def _jury_program(folder: str, program: JuryProgram) -> Iterator[Entry]:
                 original,
             )
     if is_python:
+        yield f"{folder}/build", b"#!/bin/sh\n"  # problemtools takes a run script only beside a build script
         yield f"{folder}/run", _RUN_PYTHON.format(shlex.quote(os.path.basename(path))).encode()

@@ -16,7 +16,6 @@ from harness.process import protections
 from harness.process.pool import Pool, available_cores
 from harness.programs.access import for_solution
 from harness.programs.build import BuildFailure, BuildJob
-from harness.programs.languages import Unavailable
 from harness.programs.plan import Plan, make_plan
 
 
@@ -98,11 +97,12 @@ class Session:
 
     def build(self, sources: Iterable[Source]) -> list[Program | BuildFailure]:
         sources = list(sources)
+        languages = self.languages
         plans: dict[Source, Plan] = {}
         for source in (source for source in sources if source not in self._built):
             try:
-                plans[source] = make_plan(source, self.languages, self.cache)
-            except Unavailable as reason:
+                plans[source] = make_plan(source, languages, self.cache)
+            except UsageError as reason:
                 self._built[source] = BuildFailure(str(reason), unavailable=True)
         needed = {p.program.key: p for p in plans.values() if p.needs_build and not self.cache.find(p.program.key)}
         failures = {}

@@ -37,7 +37,8 @@ def build_outside(session: Session, contestants: Sequence[Contestant]) -> list[P
     built = session.build(contestant.source for contestant in contestants)
     for contestant, outcome in zip(contestants, built, strict=True):
         if isinstance(outcome, BuildFailure) and outcome.unavailable:
-            raise UsageError(f"{contestant.name} cannot be judged: {outcome.message}")
+            named = os.path.basename(contestant.name) in outcome.message
+            raise UsageError(outcome.message if named else f"{contestant.name}: {outcome.message}")
     return built
 
 

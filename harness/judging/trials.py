@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from harness import files
 from harness.judging.case import CaseJob
 from harness.judging.inputs import prepare
 from harness.judging.jury import assemble
@@ -53,7 +54,8 @@ def judge(
     trials, skipped = [], []
     for tally, program in zip(tallies, built, strict=True):
         if isinstance(program, BuildFailure) and program.unavailable:
-            skipped.append((tally.contestant.name, program.message))
+            reason = program.message.replace(files.shown(tally.contestant.source.path), "it")
+            skipped.append((tally.contestant.name, reason))
         elif isinstance(program, BuildFailure):
             trials.append(scorer.conclude(Trial(tally.contestant, Verdict.CE, program.message, 0, None)))
         elif tally.results:

@@ -10,6 +10,7 @@ class Stop(Enum):
     CPU = auto()
     MEMORY = auto()
     OUTPUT = auto()
+    FLOOD = auto()  # it kept writing while replies piled up unread
     SCRATCH = auto()
     PROCESSES = auto()
     WALL = auto()

@@ -25,6 +25,7 @@ class Source(NamedTuple):
     entry: str = ""
     include: str = ""  # a package's include/ folder
     constants: Pairs = ()
+    literal: bool = False  # constants go only into the included files
     home: str = ""  # where to look for helpers that are not beside the source
 
 

@@ -21,6 +21,7 @@ from harness.process.recorder import Recorder
 from harness.process.station import Station
 
 _QUEUE_FOR_SOLUTION = 4 * MB
+_FLOOD_BYTES = 8 * MB  # written ahead by a solution that has let its own queue fill
 _PROBE_S = 0.15
 _FLOOD_GRACE_S = 0.5  # for the interactor to find a wrong answer at the start of a flood
 _BLIND_GRACE_S = 0.25  # stands in for the evidence that the interactor waits, where that cannot be read
@@ -89,7 +90,7 @@ class _Talk:
 
     def advance(self) -> None:
         if self.up.overflowed:
-            self.solution.stop(Stop.OUTPUT)
+            self.solution.stop(Stop.FLOOD if self.down.queue else Stop.OUTPUT)
         if self.down.ended and not self.down.queue and not self.probe:
             self.down.close()
         run = self.solution.run
@@ -166,6 +167,8 @@ class _Talk:
                 self.start_probe()
                 return
         self.last_look = look
+        if self.down.full and len(self.up.queue) > _FLOOD_BYTES:
+            self.solution.stop(Stop.FLOOD)
         self.solution.enforce()
 
     def start_probe(self) -> None:

@@ -87,7 +87,7 @@ def _standard_stream(descriptor: int, mode: str) -> object:
 
 def _run_main(path: str, codes: dict[str, CodeType], argv: tuple[str, ...]) -> int:
     from_disk = SourceFileLoader.get_code
-    SourceFileLoader.get_code = lambda self, name: codes.get(self.get_filename(name)) or from_disk(self, name)  # type: ignore[method-assign, assignment]
+    SourceFileLoader.get_code = lambda self, name: codes.get(vars(self)["path"]) or from_disk(self, name)  # type: ignore[method-assign, assignment]
     sys.argv = list(argv[argv.index(path) :])
     sys.path.insert(0, os.path.dirname(os.path.realpath(path)))
     main = sys.modules["__main__"] = ModuleType("__main__")

@@ -26,7 +26,7 @@ _MERGING_STREAMS = ("/bin/sh", "-c", 'exec "$@" 2>&1', "sh")
 
 class BuildFailure(NamedTuple):
     message: str
-    unavailable: bool = False  # the toolchain is at fault, not the program
+    unavailable: bool = False  # this machine cannot run it, which earns no verdict
 
 
 class _Failed(Exception):

@@ -27,10 +27,10 @@ def examine(path: str) -> Needs:
     if start == b"":
         raise UsageError(f"{name} is empty")
     if not os.access(path, os.X_OK):
-        raise UsageError(
-            f"{name} is not executable, and no language in config.yaml has its extension; "
-            "if it is a program, run chmod +x on it"
-        )
+        extension = os.path.splitext(path)[1]
+        if extension and not (start or b"").startswith((b"#!", b"\x7fELF", b"MZ", *_MACH_O)):
+            raise UsageError(f"{name} is not executable, and config.yaml has no language for {extension}")
+        raise UsageError(f"{name} is not executable; chmod +x makes it so")
     if start is None or (start.startswith(_MACH_O) and sys.platform == "darwin"):
         return Needs()
     if start.startswith(b"#!"):

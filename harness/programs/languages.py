@@ -5,15 +5,12 @@ import re
 from collections.abc import Sequence
 
 from harness import files
+from harness.errors import UsageError
 from harness.model.programs import Language, Words
 
 _JAVA_NOISE = r'(?s)//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\])*"|\'(?:\\.|[^\'\\])*\''
 _JAVA_SHAPE = r"[{}]|(public\s+(?:\w+\s+)*?)?\b(?:class|interface|enum|record)\s+(\w+)|\bvoid\s+main\s*\("
 _DEFINES_MAIN = rb"\bmain\s*\(|__main__"
-
-
-class Unavailable(Exception):
-    """A program cannot be built on this machine, through no fault of its own."""
 
 
 def extensions(languages: Sequence[Language]) -> Words:
@@ -26,7 +23,7 @@ def detect(paths: Sequence[str], languages: Sequence[Language], name: str = "") 
         found = [language for language in languages if any(path.endswith(language.extensions) for path in paths)]
         if not found:
             endings = sorted({os.path.splitext(path)[1] for path in paths} - {""})
-            raise Unavailable(f"config.yaml has no language for {', '.join(endings) or 'its'} files")
+            raise UsageError(f"config.yaml has no language for {', '.join(endings) or 'its'} files")
         # A C++ compiler takes C files too, but not the other way round.
         language = by_name["cpp"] if by_name.get("cpp") in found else found[0]
         first = next(path for path in paths if path.endswith(language.extensions))
@@ -34,7 +31,7 @@ def detect(paths: Sequence[str], languages: Sequence[Language], name: str = "") 
             return language
         name = "python2"
     if name not in by_name:
-        raise Unavailable(f"config.yaml has no language '{name}'")
+        raise UsageError(f"config.yaml has no language '{name}'")
     return by_name[name]
 
 

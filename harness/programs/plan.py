@@ -13,7 +13,6 @@ from harness.programs import languages, staging
 from harness.programs.access import Survey
 from harness.programs.executables import examine
 from harness.programs.helpers import with_helpers
-from harness.programs.languages import Unavailable
 from harness.programs.staging import Staging
 
 OUT = "{out}"
@@ -32,7 +31,7 @@ class Plan(NamedTuple):
 
 
 def make_plan(source: Source, known: Sequence[Language], cache: Cache) -> Plan:
-    """Raises UsageError for something that is no program, and Unavailable for one that this machine cannot build."""
+    """Raises UsageError for something that is no program, or that this machine has no tools for."""
     path = source.path
     if source.command:
         return Plan(_command(source.command, known))
@@ -122,7 +121,7 @@ def _in_language(source: Source, known: Sequence[Language], cache: Cache) -> Pla
         if renamed := len(names) == 1 and main_name != f"{public}.java":
             main_name = f"{public}.java"
             parts, names = {main_name: main}, [main_name]
-    staged = bool(extra or source.constants or renamed)
+    staged = bool(extra or renamed or (source.constants and not source.literal))
     places = {name: f"{COPY}/{name}" if staged else parts[name] for name in names}
     values = {"{main}": places[main_name], "{class}": entry, "{python}": sys.executable}
     build, run, version = (
@@ -131,7 +130,9 @@ def _in_language(source: Source, known: Sequence[Language], cache: Cache) -> Pla
     )
     tools = [words[0] for words in (build, run) if words and not words[0].startswith(OUT)]
     identity = [(os.path.realpath(tool), os.stat(tool).st_mtime_ns) for tool in tools]
-    key = key_of(build, run, identity, source.constants, _digests(parts | {path: path for path in needed}))
+    key = key_of(
+        build, run, identity, source.constants, source.literal, _digests(parts | {path: path for path in needed})
+    )
     folder = f"{cache.root}/entries/{key}"
     run = tuple(word.replace(OUT, folder) for word in run)
 
@@ -147,7 +148,8 @@ def _in_language(source: Source, known: Sequence[Language], cache: Cache) -> Pla
         script = (run[1], *(path for path in needed[1:] if path.endswith(".py") and not staged))
     links = tuple(beside.items())
     program = Program(run, key, script, survey.access, links, language.flush, language.out_of_memory)
-    return Plan(program, build, Staging(tuple(parts.items()), source.constants) if staged else None, version)
+    stage = Staging(tuple(parts.items()), source.constants, tuple(own.values()) if source.literal else ())
+    return Plan(program, build, stage if staged else None, version)
 
 
 def _expand(template: Words, values: dict[str, str], sources: list[str], language: Language) -> Words:
@@ -160,4 +162,4 @@ def _expand(template: Words, values: dict[str, str], sources: list[str], languag
         return tuple(words)
     if tool := files.which(os.path.expanduser(words[0])):
         return (tool, *words[1:])
-    raise Unavailable(f"{language.name} needs {words[0]}, which is not installed")
+    raise UsageError(f"{language.name} needs {words[0]}, which is not installed")

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from harness import files
-from harness.model.programs import Pairs
+from harness.model.programs import Pairs, Words
 
 _CONSTANT = rb"\{\{([a-zA-Z_][\w.]*)\}\}"
 
@@ -13,12 +13,13 @@ _CONSTANT = rb"\{\{([a-zA-Z_][\w.]*)\}\}"
 class Staging(NamedTuple):
     copies: Pairs  # name in the copy, and the original
     constants: Pairs = ()
+    literal: Words = ()  # originals that get no constants
 
     def write(self, folder: str) -> None:
         for name, original in self.copies:
             target = f"{folder}/{name}"
             os.makedirs(os.path.dirname(target), exist_ok=True)
-            data = substitute(files.read(original), self.constants)
+            data = substitute(files.read(original), () if original in self.literal else self.constants)
             files.write(target, data)
             # Zips and Windows checkouts lose the executable bit.
             if os.access(original, os.X_OK) or data.startswith(b"#!") or name in ("build", "run"):

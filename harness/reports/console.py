@@ -95,7 +95,7 @@ class Console(Progress):
         for row in cells:
             spans: list[Span] = []
             for i in shown:
-                text = clip(" ".join(row[i][0].split()), widths[i])
+                text = (clip if i == shown[-1] else _clip_middle)(" ".join(row[i][0].split()), widths[i])
                 padding = " " * (widths[i] - len(text))
                 spans += ["  ", padding, (text, row[i][1])] if i in right else ["  ", (text, row[i][1]), padding]
             self.line(*spans)
@@ -107,6 +107,11 @@ class Console(Progress):
             stream.flush()
         except BrokenPipeError:  # as in `judge | head`; the report files and the exit status still count
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _clip_middle(text: str, width: int) -> str:
+    """File names tend to differ at their ends."""
+    return text if len(text) <= width else text[: width // 3] + ".." + text[len(text) - (width - width // 3 - 2) :]
 
 
 def _break_point(row: str, width: int) -> int:

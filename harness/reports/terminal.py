@@ -12,6 +12,7 @@ from harness.text import clip, decode, last_lines, number, plural, printable
 
 _DIALOGUE_LINES = 10
 _MESSAGE_LINES = 30
+_SHORT_LABELS = {"partially_accepted": "part", "anything": "any", "rejected": "fail", "brute_force": "slow"}
 
 
 def heading(console: Console, problem: Problem) -> None:
@@ -24,10 +25,7 @@ def heading(console: Console, problem: Problem) -> None:
 def scoreboard(console: Console, standings: Standings) -> None:
     console.line()
     heading(console, standings.problem)
-    names = [trial.contestant.name for trial in standings.trials]
-    short = [name.rpartition("/")[2] for name in names]
-    use_short = len(set(short)) == len(short) and all(trial.contestant.expectation for trial in standings.trials)
-    rows = [_row(name, trial) for name, trial in zip(short if use_short else names, standings.trials, strict=True)]
+    rows = [_row(trial) for trial in standings.trials]
     if rows:
         console.table(("Solution", "Want", "Got", "", "Score", "CPU", "Wall", "MB", "Fails on"), rows, (4, 5, 6, 7))
     for name, reason in standings.skipped:
@@ -36,12 +34,12 @@ def scoreboard(console: Console, standings: Standings) -> None:
         console.paragraph("Scores count the selected cases only.", "  ", "dim")
 
 
-def _row(name: str, trial: Trial) -> list[Span]:
+def _row(trial: Trial) -> list[Span]:
     expectation, failure = trial.contestant.expectation, trial.first_failure
     marks: dict[bool | None, Span] = {True: ("ok", "green"), False: ("!!", "red"), None: ""}
     return [
-        name,
-        clip(expectation.label.replace("partially_accepted", "part"), 8) if expectation else "",
+        trial.contestant.name.partition("/")[2] if expectation else trial.contestant.name,
+        _SHORT_LABELS.get(expectation.label, clip(expectation.label, 8)) if expectation else "",
         verdict_span(trial.verdict) if wording.settled(trial) else "...",
         marks[trial.as_expected],
         wording.score_text(trial.score, trial.max_score),

@@ -37,6 +37,10 @@ def failure(run: Run, limits: Limits, program: Program) -> Ruling | None:
             return Ruling(Verdict.MLE, f"passed {memory}")
         case Stop.OUTPUT:
             return Ruling(Verdict.OLE, f"passed the output limit of {limits.output_mb} MB")
+        case Stop.FLOOD:
+            return Ruling(
+                Verdict.TLE, "kept writing and never read the replies, which over plain pipes blocks for ever"
+            )
         case Stop.SCRATCH:
             limit = f"{SCRATCH_MB} MB or {SCRATCH_FILES} files"
             return Ruling(Verdict.OLE, f"passed the scratch folder's limit of {limit}")
@@ -76,7 +80,7 @@ def dialogue_ruling(dialogue: Dialogue, jury: Ruling | None, limits: Limits, pro
         return Ruling(Verdict.ILE, _explain_deadlock(dialogue.held_back, program.flush))
     if fault and dialogue.was_over:
         return _with(fault, "the dialogue was already over")
-    if fault and dialogue.backlog:
+    if fault and dialogue.backlog and run.stop is not Stop.FLOOD:
         return _with(fault, "it wrote far ahead of the interactor, without waiting for replies")
     if fault and run.stop is Stop.WALL:
         return _with(fault, "if it was waiting for a reply, check that it flushes its output")

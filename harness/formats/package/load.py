@@ -90,7 +90,7 @@ def load_package(path: str, cache: Cache) -> Problem:
         scored=scored,
         minimise=bool(objective and objective.text() == "min"),
         inference=None if time_s else _inference(reader, given, version),
-        submission=shared,
+        submission=shared._replace(literal=True),
         package=path,
         hidden=(f"{root}/data", path),
         notes=tuple(reader.notes),
