@@ -1,0 +1,32 @@
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+
+@pytest.fixture(scope="session")
+def shared_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("shared") / "cache"
+
+
+@pytest.fixture(autouse=True)
+def isolated(shared_cache, tmp_path, monkeypatch):
+    monkeypatch.setenv("JUDGE_CACHE", str(shared_cache))
+    for name in ("JUDGE_DISABLE", "JUDGE_DEBUG", "NO_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+    (tmp_path / "here").mkdir()
+    monkeypatch.chdir(tmp_path / "here")
+
+
+@pytest.fixture
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("JUDGE_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def bundle(tmp_path):
+    """An editable copy of the bundled workspace, in the current folder."""
+    from support import judge
+
+    assert judge("init", ".").status == 0
+    return tmp_path / "here"
