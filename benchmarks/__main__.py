@@ -14,7 +14,7 @@ from benchmarks.measure import footprint, medians
 
 ROOT = Path(__file__).parent.parent
 HOME = ROOT / ".bench"
-ROUNDS = 5
+ROUNDS = int(os.environ.get("ROUNDS", "5"))
 
 
 class Bench:

@@ -12,7 +12,10 @@ from benchmarks.workloads import as_draft, as_flat_folder
 
 JUDGE = str(Path(sys.executable).parent / "judge")
 PEERS = ("problemtools", "bapctools", "online-judge-tools")
-_LANGUAGE = "prebuilt: {name: Prebuilt, priority: 4321, files: '*.bin', run: '{mainfile}'}\n"
+_LANGUAGES = """
+prebuilt: {name: Prebuilt, priority: 4321, files: '*.bin', run: '{mainfile}'}
+python3: {compile: 'python3 -m py_compile {files}', run: 'python3 {mainfile}'}
+"""
 
 
 class Call(NamedTuple):
@@ -48,7 +51,7 @@ def environment(work: Path) -> dict[str, str]:
     """Keeps every judge's settings and caches inside the benchmark's folder."""
     for tool in ("problemtools", "bapctools"):
         (work / "config" / tool).mkdir(parents=True)
-        (work / "config" / tool / "languages.yaml").write_text(_LANGUAGE)
+        (work / "config" / tool / "languages.yaml").write_text(_LANGUAGES)
     # A fresh record of the last update check keeps online-judge-tools off the network.
     checked = {"time": int(time.time()) + 10**6, "version": "0.0.0"}
     (record := work / "cache/online-judge-tools/pypi.json").parent.mkdir(parents=True)

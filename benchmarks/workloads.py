@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import uuid
 from collections.abc import Iterable
 from pathlib import Path
 from random import Random
@@ -29,7 +30,7 @@ def package(
         "problem_format_version: 2025-09\n"
         f"type: {'interactive' if interactor else 'pass-fail'}\n"
         "name: Benchmark\n"
-        "uuid: 5d1c4b0e-7a55-4c0e-9c59-0d5a5e6f1b11\n"
+        f"uuid: {uuid.uuid4()}\n"
         f"limits: {{time_limit: 5, memory: 512, output: {2 * LARGE_MB}}}\n"
     )
     (folder / "statement/problem.en.tex").write_text("\\problemname{Benchmark}\n")
@@ -68,6 +69,10 @@ def as_draft(folder: Path) -> Path:
     if not twin.exists():
         shutil.copytree(folder, twin, copy_function=os.link, ignore=shutil.ignore_patterns("problem.yaml"))
         (twin / "problem.yaml").write_text(settings.replace("2025-09", "2023-07-draft"))
+        if (validator := twin / "output_validator").exists():  # the draft has it one folder further down
+            validator.rename(twin / "interactor")
+            validator.mkdir()
+            (twin / "interactor").rename(validator / "interactor")
     return twin
 
 

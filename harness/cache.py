@@ -1,6 +1,7 @@
 """A store that several judges can share: entries appear by rename and are checked whenever they are read."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from hashlib import sha256
@@ -90,9 +91,12 @@ def _seal_of(folder: str) -> bytes:
 def default_location() -> str:
     if chosen := os.environ.get("JUDGE_CACHE"):
         return chosen
-    from platformdirs import user_cache_dir
-
-    return user_cache_dir("adversarial-judge")
+    # platformdirs would do this, but its import is a sixth of a small check's time.
+    usual = os.path.expanduser("~/Library/Caches" if sys.platform == "darwin" else "~/.cache")
+    base = chosen if os.path.isabs(chosen := os.environ.get("XDG_CACHE_HOME", "")) else usual
+    if not os.path.isabs(base):
+        raise OSError("there is no home folder")
+    return f"{base}/adversarial-judge"
 
 
 def open_cache(root: str) -> Cache:

@@ -17,6 +17,7 @@ __all__ = ["Jury", "Reader", "Validator", "generate", "offer"]
 _ACCEPTED, _REJECTED = 42, 43
 _LONGEST_TOKEN = 1 << 16
 _MOST_CANDIDATE_BYTES = 32 << 20
+_SMALL = {b"%d" % value: value for value in range(1000)}  # most tokens, without parsing
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,999}")
 
 
@@ -57,6 +58,9 @@ class Reader:
         return token
 
     def integer(self, low: int, high: int, what: str = "an integer") -> int:
+        if self._tokens and (small := _SMALL.get(self._tokens[-1])) is not None and low <= small <= high:
+            self._tokens.pop()
+            return small
         token = self.token(what)
         if not _INTEGER.fullmatch(token) or not low <= (value := int(token)) <= high:
             self.fault(f"expected {what} from {low} to {high}, got {_shown(token)}")

@@ -68,7 +68,13 @@ def judge(*words, cwd=None, env=None, stdin=b"", **popen):
     if words[:1] in (["run"], ["check"]) and "--json" not in words:
         words[1:1] = ["--json", str(report)]
     done = subprocess.run(
-        [JUDGE, *words], cwd=cwd, env=os.environ | (env or {}), input=stdin, capture_output=True, timeout=PATIENCE_S, **popen
+        [JUDGE, *words],
+        cwd=cwd,
+        env=os.environ | (env or {}),
+        input=stdin,
+        capture_output=True,
+        timeout=PATIENCE_S,
+        **popen,
     )
     out, err = done.stdout.decode(), done.stderr.decode()
     assert "internal error" not in out + err, out + err
@@ -116,7 +122,9 @@ groups:
 def workspace(settings="", tests=ONE_CASE, **files):
     """A workspace in the current folder with one problem, `p`. A double underscore in a file's key is a slash."""
     named = {name.replace("__", "/").replace("_py", ".py"): text for name, text in files.items()}
-    return write(Path.cwd(), {"config.yaml": f"problems:\n  p: {{{settings}}}\n", "testdata/p/tests.yaml": tests, **named})
+    return write(
+        Path.cwd(), {"config.yaml": f"problems:\n  p: {{{settings}}}\n", "testdata/p/tests.yaml": tests, **named}
+    )
 
 
 # Sends 1, expects 2, says bye, and then allows nothing more.

@@ -59,7 +59,9 @@ def test_nothing_survives_a_signal_to_the_judge(number, tmp_path):
     mark, temporary = uuid.uuid4().hex, write(tmp_path / "tmp", {"keep": ""})
     argv = [JUDGE, "check", "p", program(DAEMONISER.format(mark=mark)), "--jobs", "1", "--json", "r.json"]
     env = os.environ | {"TMPDIR": str(temporary)}
-    with subprocess.Popen(argv, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True) as run:
+    with subprocess.Popen(
+        argv, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True
+    ) as run:
         wait_until(lambda: marked(f"{mark}-0"))
         os.killpg(run.pid, number)
         said = run.communicate(timeout=PATIENCE_S)[0].decode()
@@ -89,13 +91,16 @@ GENERATED = "groups:\n  - name: g\n    points: 1\n    cases:\n      - {name: c, 
 
 def generating_workspace():
     workspace("reference: reference.py", GENERATED, reference_py="from arithmetic import total\nprint(total(input()))")
-    write(".", {
-        "arithmetic.py": "def total(line): return sum(map(int, line.split()))",
-        "library/shared.py": "FIRST = 1",
-        "testdata/p/generators/pair.py": f"import sys\nsys.path.append({os.getcwd() + '/library'!r})\n"
-        "import shared, _second\nprint(shared.FIRST, _second.SECOND)",
-        "testdata/p/generators/_second.py": "SECOND = 2",
-    })
+    write(
+        ".",
+        {
+            "arithmetic.py": "def total(line): return sum(map(int, line.split()))",
+            "library/shared.py": "FIRST = 1",
+            "testdata/p/generators/pair.py": f"import sys\nsys.path.append({os.getcwd() + '/library'!r})\n"
+            "import shared, _second\nprint(shared.FIRST, _second.SECOND)",
+            "testdata/p/generators/_second.py": "SECOND = 2",
+        },
+    )
 
 
 @pytest.mark.parametrize(
@@ -125,7 +130,9 @@ def test_the_cache_spares_the_generator(own_cache):
 
 
 @needs("gcc")
-@pytest.mark.parametrize("damage", [lambda p: p.write_bytes(p.read_bytes()[:-2]), lambda p: p.write_bytes(b""), Path.unlink])
+@pytest.mark.parametrize(
+    "damage", [lambda p: p.write_bytes(p.read_bytes()[:-2]), lambda p: p.write_bytes(b""), Path.unlink]
+)
 @pytest.mark.parametrize("spare_seals", [False, True])
 def test_damaged_entries_are_rebuilt(own_cache, damage, spare_seals):
     generating_workspace()
@@ -139,7 +146,10 @@ def test_damaged_entries_are_rebuilt(own_cache, damage, spare_seals):
 
 def test_judges_share_a_cold_cache(own_cache):
     generating_workspace()
-    runs = [subprocess.Popen([JUDGE, "check", "p", program(ADDER) if not n else "solution.py"], stdout=subprocess.DEVNULL) for n in range(4)]
+    runs = [
+        subprocess.Popen([JUDGE, "check", "p", program(ADDER) if not n else "solution.py"], stdout=subprocess.DEVNULL)
+        for n in range(4)
+    ]
     assert [run.wait(PATIENCE_S) for run in runs] == [0] * 4
 
 

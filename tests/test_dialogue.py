@@ -66,7 +66,11 @@ def test_leaving_while_the_interactor_writes_is_a_wrong_answer():
 
 UNFLUSHED = {
     "s.py": ("python3", "import sys\nsys.stdin.readline()\nprint(2)\nsys.stdin.readline()\n", "flush=True"),
-    "s.c": ("gcc", '#include <stdio.h>\nint main() { char w[9]; scanf("%s", w); puts("2"); scanf("%s", w); }', "fflush"),
+    "s.c": (
+        "gcc",
+        '#include <stdio.h>\nint main() { char w[9]; scanf("%s", w); puts("2"); scanf("%s", w); }',
+        "fflush",
+    ),
     "s.cpp": (
         "g++",
         "#include <iostream>\nint main() { std::ios::sync_with_stdio(false); std::cin.tie(0); std::string w;"
@@ -168,7 +172,9 @@ def test_without_evidence_a_deadlock_meets_the_wall_limit(disabled):
 ECHO = "import sys\nfor line in sys.stdin:\n    print(line * {}, flush=True)\nsys.exit(43)\n"
 
 
-@pytest.mark.parametrize("interactor", [ECHO.format(1), ECHO.format(1000), "import time\n" + ECHO.format("(time.sleep(0.01) or 1)")])
+@pytest.mark.parametrize(
+    "interactor", [ECHO.format(1), ECHO.format(1000), "import time\n" + ECHO.format("(time.sleep(0.01) or 1)")]
+)
 def test_a_flood_of_queries_is_never_the_jurys_fault(interactor):
     interactive(interactor, "time: 2, jury_time: 5")
     outcome = check("while True: print('? 1\\n' * 1000)")

@@ -85,11 +85,20 @@ def test_memory_agrees_with_gnu_time_whatever_the_judge_holds():
 @pytest.mark.parametrize(
     ("source", "verdict"),
     [
-        ('volatile char a[300 << 20];\nint main() { for (long i = 0; i < sizeof a; i += 999) a[i] = 1; puts("3"); }', "MLE"),
+        (
+            'volatile char a[300 << 20];\nint main() { for (long i = 0; i < sizeof a; i += 999) a[i] = 1; puts("3"); }',
+            "MLE",
+        ),
         ('volatile char a[900 << 20];\nint main() { a[5] = 1; puts("3"); }', "AC"),
-        ('int f(int n) { volatile char a[1000]; a[0] = 0; return n ? f(n - 1) + a[0] : 3; }\n'
-         'int main() { printf("%d", f(220000)); }', "AC"),
-        ("int f(int n) { volatile char a[1000]; a[0] = 0; return f(n + 1) + a[0]; }\nint main() { return f(0); }", "MLE"),
+        (
+            "int f(int n) { volatile char a[1000]; a[0] = 0; return n ? f(n - 1) + a[0] : 3; }\n"
+            'int main() { printf("%d", f(220000)); }',
+            "AC",
+        ),
+        (
+            "int f(int n) { volatile char a[1000]; a[0] = 0; return f(n + 1) + a[0]; }\nint main() { return f(0); }",
+            "MLE",
+        ),
     ],
 )
 def test_static_arrays_and_deep_recursion(source, verdict):

@@ -96,7 +96,12 @@ def test_signals_have_their_default_actions(home):
 
 @pytest.mark.parametrize(
     "wrapper",
-    ['exec {python} "$(dirname "$0")/real.py"', 'cd "$(dirname "$0")" && {python} real.py', "{python} {here}/bin/real.py", "{python} bin/real.py"],
+    [
+        'exec {python} "$(dirname "$0")/real.py"',
+        'cd "$(dirname "$0")" && {python} real.py',
+        "{python} {here}/bin/real.py",
+        "{python} bin/real.py",
+    ],
 )
 def test_a_wrapper_script_works(home, wrapper):
     text = wrapper.format(python=sys.executable, here=Path.cwd())
@@ -106,7 +111,13 @@ def test_a_wrapper_script_works(home, wrapper):
 
 @pytest.mark.parametrize(
     "command",
-    [[sys.executable, "real.py"], [sys.executable, "./real.py"], ["sh", "-c", f"{sys.executable} real.py"], ["cat", "three.txt"], ["python3", "real.py"]],
+    [
+        [sys.executable, "real.py"],
+        [sys.executable, "./real.py"],
+        ["sh", "-c", f"{sys.executable} real.py"],
+        ["cat", "three.txt"],
+        ["python3", "real.py"],
+    ],
 )
 def test_a_command_with_a_file_argument_works(home, command):
     write(".", {"real.py": ADDER, "three.txt": "3"})
@@ -123,7 +134,13 @@ def test_a_virtual_environment_under_the_home_folder_works(home):
 
 @needs("gcc")
 def test_a_binary_finds_its_libraries_under_the_home_folder(home):
-    write(home, {"lib.c": "int three() { return 3; }", "main.c": '#include <stdio.h>\nint three(); int main() { printf("%d", three()); }'})
+    write(
+        home,
+        {
+            "lib.c": "int three() { return 3; }",
+            "main.c": '#include <stdio.h>\nint three(); int main() { printf("%d", three()); }',
+        },
+    )
     (home / "tools").mkdir()
     subprocess.run(["gcc", "-shared", "-fPIC", "lib.c", "-o", "tools/libthree.so"], cwd=home, check=True)
     subprocess.run(["gcc", "main.c", "-Ltools", "-lthree", "-Wl,-rpath,$ORIGIN/tools"], cwd=home, check=True)

@@ -20,7 +20,10 @@ SOURCES = {
         "fn main() { let mut s = String::new(); std::io::stdin().read_line(&mut s).unwrap();"
         ' println!("{}", s.split_whitespace().map(|w| w.parse::<i32>().unwrap()).sum::<i32>()); }',
     ),
-    "s.js": ("node", "const [a, b] = require('fs').readFileSync('/dev/stdin', 'utf8').split(' '); console.log(+a + +b);"),
+    "s.js": (
+        "node",
+        "const [a, b] = require('fs').readFileSync('/dev/stdin', 'utf8').split(' '); console.log(+a + +b);",
+    ),
 }
 EACH = [pytest.param(name, marks=needs(tool)) for name, (tool, _) in SOURCES.items()]
 
@@ -45,7 +48,9 @@ def test_builds_are_cached_by_content_headers_included(own_cache):
     workspace()
     compiler = program(f'#!/bin/sh\necho x >> {Path.cwd()}/builds\nexec gcc "$@"', "cc")
     with open("config.yaml", "a") as config:
-        config.write(f"languages:\n  c:\n    extensions: [.c]\n    build: {compiler} -o {{out}}/x {{sources}}\n    run: '{{out}}/x'\n")
+        config.write(
+            f"languages:\n  c:\n    extensions: [.c]\n    build: {compiler} -o {{out}}/x {{sources}}\n    run: '{{out}}/x'\n"
+        )
     source = '#include <stdio.h>\n#include "value.h"\nint main() { printf("%d", VALUE); }'
     verdicts = []
     for value in (3, 3, 4):

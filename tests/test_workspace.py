@@ -31,7 +31,8 @@ BOMB = "".join(f"x{n}: &x{n} [{', '.join([f'*x{n - 1}' if n else 'a'] * 10)}]\n"
         ("", ["tests.yaml:1", "empty"]),
         ("# only a comment\n", ["tests.yaml:1", "empty"]),
         ("format: 2\n" + ONE_CASE, ["tests.yaml:1", "upgrade"]),
-        ("groups: " + "[" * 100_000, ["tests.yaml:1", "nested"]),
+        ("groups: " + "[" * 100_000, ["tests.yaml:1", "nest"]),
+        ("groups: " + "[" * 60 + "]" * 60, ["tests.yaml:1", "50 levels"]),
         (BOMB, ["aliases"]),
         ("groups: &a [*a]", ["tests.yaml:1", "anchor"]),
         (HEAD + "      - {name: a, generate: g, seeds: 999999}\n", ["tests.yaml:5", "100,000"]),
@@ -84,8 +85,18 @@ SAVED = {
 
 @pytest.mark.parametrize("save", SAVED.values(), ids=SAVED)
 def test_files_as_people_save_them(save):
-    tests = HEAD + "      - {name: a, file: a.in, answer: ok}\n      - name: b\n        answer: ok\n        input: |\n          1\n          2\n"
-    write(".", {"config.yaml": save("problems:\n  p:\n"), "testdata/p/tests.yaml": save(tests), "testdata/p/a.in": save("1\n2\n")})
+    tests = (
+        HEAD
+        + "      - {name: a, file: a.in, answer: ok}\n      - name: b\n        answer: ok\n        input: |\n          1\n          2\n"
+    )
+    write(
+        ".",
+        {
+            "config.yaml": save("problems:\n  p:\n"),
+            "testdata/p/tests.yaml": save(tests),
+            "testdata/p/a.in": save("1\n2\n"),
+        },
+    )
     assert check("import sys\nassert sys.stdin.buffer.read() == b'1\\n2\\n'\nprint('ok')").result["score"] == 10
 
 
@@ -140,7 +151,10 @@ def test_scores_and_the_first_failure_do_not_depend_on_jobs(jobs):
 
 def test_selection():
     workspace(tests=SCORED)
-    assert [case["name"] for case in check(UNEVEN, "--group", "shares", "--case", "[a-e]").result["cases"]] == ["d", "e"]
+    assert [case["name"] for case in check(UNEVEN, "--group", "shares", "--case", "[a-e]").result["cases"]] == [
+        "d",
+        "e",
+    ]
     outcome = check(UNEVEN, "--group", "share")
     assert outcome.status == 2
     assert "did you mean 'shares'" in outcome.err
@@ -148,10 +162,16 @@ def test_selection():
 
 def test_run_holds_contestants_to_their_folders():
     workspace(tests=SCORED)
-    write("contestant/p", {"wrong_answer/w.py": "print(0)", "run_time_error/r.py": "print(0)", "compile_error/c.py": "("})
+    write(
+        "contestant/p", {"wrong_answer/w.py": "print(0)", "run_time_error/r.py": "print(0)", "compile_error/c.py": "("}
+    )
     outcome = judge("run")
     met = {name: (result["expected"], result["as_expected"]) for name, result in outcome.by_solution.items()}
-    assert met == {"wrong_answer/w.py": ("WA", True), "run_time_error/r.py": ("RE", False), "compile_error/c.py": ("CE", True)}
+    assert met == {
+        "wrong_answer/w.py": ("WA", True),
+        "run_time_error/r.py": ("RE", False),
+        "compile_error/c.py": ("CE", True),
+    }
     assert outcome.status == 1
     assert [case["name"] for case in outcome.by_solution["wrong_answer/w.py"]["cases"]] == ["a", "d", "e", "f"]
 

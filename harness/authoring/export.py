@@ -2,8 +2,8 @@
 
 import os
 import re
-import shlex
 import uuid
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from typing import Any
 
@@ -23,7 +23,6 @@ from harness.text import number
 Entry = tuple[str, bytes | str]
 
 _SAMPLES = "samples"
-_RUN_PYTHON = '#!/bin/sh\nexec python3 -B "$(dirname "$0")"/{} "$@"\n'
 _FOLDER_OF = {verdict: folder for folder, verdict in FOLDERS.items()}
 _LATEX = {"\\": r"\textbackslash{}", "≤": r"$\le$", "≥": r"$\ge$", "\u00d7": r"$\times$", "^": r"\^{}", "~": r"\~{}"}
 
@@ -159,7 +158,7 @@ def _jury_program(folder: str, program: JuryProgram) -> Iterator[Entry]:
         yield from ((f"{folder}/{part}", original) for part, original in contents(path).items())
         return
     is_python = path.endswith(".py")
-    for original in with_helpers([path], home):
+    for original in with_helpers([path], home)[is_python:]:
         part = os.path.relpath(original, os.path.dirname(path))
         if os.path.samefile(original, kit.__file__):
             yield from ((f"{folder}/harness/kit.py", original), (f"{folder}/harness/__init__.py", b'"""The kit."""\n'))
@@ -170,4 +169,4 @@ def _jury_program(folder: str, program: JuryProgram) -> Iterator[Entry]:
             )
     if is_python:
         yield f"{folder}/build", b"#!/bin/sh\n"  # problemtools takes a run script only beside a build script
-        yield f"{folder}/run", _RUN_PYTHON.format(shlex.quote(os.path.basename(path))).encode()
+        yield f"{folder}/run", b"#!/usr/bin/env python3\n" + files.read(path).removeprefix(BOM_UTF8)

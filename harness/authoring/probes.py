@@ -51,8 +51,7 @@ def _right_outputs(
         return [b""] * len(cases)
     jury, solution = assemble(session, problem)._replace(record=True), session.as_solution(accepted, problem)
     results = session.pool.map(CaseJob.of(jury, solution, case, ready[case.name]) for case in cases)
-    heads = [r.evidence.transcripts[0].head if r.evidence and r.evidence.transcripts else () for r in results]
-    return [b"".join(chunk.data for chunk in head if chunk.by_solution) for head in heads]
+    return [r.evidence.transcripts[0].solution_start if r.evidence and r.evidence.transcripts else b"" for r in results]
 
 
 def _wrong_outputs(right: bytes, rng: Random) -> Iterator[tuple[str, bytes]]:

@@ -19,6 +19,7 @@ from harness.judging.timelimit import with_time_limit
 from harness.judging.trials import judge
 from harness.model.problem import Case, Problem
 from harness.model.results import CaseResult, Report, Standings, Trial
+from harness.process.cores import available_cores
 from harness.reports import terminal
 from harness.reports.console import Console
 
@@ -61,7 +62,7 @@ def _report(arguments: Namespace, console: Console, session: Session, work: Iter
     started = monotonic()
     if outputs.check_destinations(arguments):
         console.out = sys.stderr
-    session.pool.warm_up()
+    session.pool.warm_up(1 if arguments.case else available_cores())
     done = []
     try:
         for standings in work:

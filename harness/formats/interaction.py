@@ -28,13 +28,16 @@ def lines_of(passes: Sequence[Transcript]) -> list[Line]:
     lines: list[Line] = []
     for transcript in passes:
         lines += [Line(NEXT_PASS)] if lines else []
-        lines += _split(transcript.head)
+        lines += _split(transcript.head, transcript.started_s)
         if transcript.omitted_bytes:
-            lines += [Line(GAP, b" %d bytes left out ..." % transcript.omitted_bytes), *_split(transcript.tail)]
+            lines += [
+                Line(GAP, b" %d bytes left out ..." % transcript.omitted_bytes),
+                *_split(transcript.tail, transcript.started_s),
+            ]
     return lines
 
 
-def _split(chunks: Iterable[Chunk]) -> Iterator[Line]:
+def _split(chunks: Iterable[Chunk], started_s: float) -> Iterator[Line]:
     """A line stays whole even if the other side wrote between its pieces."""
     rows: list[tuple[str, bytearray, float]] = []
     unfinished: dict[bool, bytearray] = {}
@@ -42,7 +45,7 @@ def _split(chunks: Iterable[Chunk]) -> Iterator[Line]:
         for piece in io.BytesIO(data):
             if by_solution not in unfinished:
                 unfinished[by_solution] = bytearray()
-                rows.append((SOLUTION if by_solution else INTERACTOR, unfinished[by_solution], time_s))
+                rows.append((SOLUTION if by_solution else INTERACTOR, unfinished[by_solution], time_s - started_s))
             unfinished[by_solution] += piece
             if piece.endswith(b"\n"):
                 del unfinished[by_solution]

@@ -13,7 +13,8 @@ from harness.model.problem import Problem
 from harness.model.programs import Access, Language, Program, Source
 from harness.model.results import Protections
 from harness.process import protections
-from harness.process.pool import Pool, available_cores
+from harness.process.cores import available_cores
+from harness.process.pool import Pool
 from harness.programs.access import for_solution
 from harness.programs.build import BuildFailure, BuildJob
 from harness.programs.plan import Plan, make_plan

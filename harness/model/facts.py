@@ -31,16 +31,19 @@ class Run(NamedTuple):
         return self.status == 0 and self.stop is None
 
 
-class Chunk(NamedTuple):
-    by_solution: bool
-    time_s: float
-    data: bytes
+# Whether the solution wrote it, when, and the bytes. A plain tuple, since the relay makes one for each message.
+Chunk = tuple[bool, float, bytes]
 
 
 class Transcript(NamedTuple):
     head: tuple[Chunk, ...] = ()
     omitted_bytes: int = 0
     tail: tuple[Chunk, ...] = ()
+    started_s: float = 0  # on the clock of the chunks
+
+    @property
+    def solution_start(self) -> bytes:
+        return b"".join(data for by_solution, _, data in self.head if by_solution)
 
 
 class Dialogue(NamedTuple):

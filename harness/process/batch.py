@@ -60,6 +60,7 @@ def run_batch(station: Station, launch: Launch, stdin: str = os.devnull, name: s
     """The output is good until the next run of the same `name`."""
     output = Output(f"{station.folder}/{name}")
     limit = launch.limits.output_mb * files.MB
+    station.cores.share_one(False)
     with Loop() as loop:
         ours, theirs = loop.pipe()
         os.set_blocking(ours, False)

@@ -11,7 +11,7 @@ from harness.process.loop import Loop
 from harness.process.recorder import Recorder
 
 _READ_SIZE = 1 << 16
-_TRIM_EVERY = 1 << 18
+_TRIM_EVERY = 1 << 16
 
 
 def unread_bytes(descriptor: int) -> int:
@@ -40,7 +40,7 @@ class Channel:
         os.set_blocking(self._source, False)
         os.set_blocking(self._sink, False)
         self.queue = bytearray()
-        self.total = 0
+        self.total = self.messages = 0
         self.ended = False
         self.closed = False
         self._discarding = False
@@ -87,6 +87,7 @@ class Channel:
                 sent = 0
             if sent < len(data):
                 self._enqueue(data[sent:])
+        self.messages += 1
         self._record((self._by_solution, monotonic(), data))
         self.total += len(data)
         if self.total > self._next_trim:

@@ -64,6 +64,7 @@ class Child:
             "stack": (launch.limits.memory_mb + _STACK_MARGIN_MB) * MB if launch.is_solution else 256 * MB,
             "script": () if launch.is_solution else program.script,
             "key": program.key,
+            "cores": station.cores.current,
             "sandbox": (*program.access, (station.scratch.path,)) if launch.confined else None,
         }
         self._launcher.start(order, (stdin, stdout, stderr))

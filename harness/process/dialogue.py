@@ -8,7 +8,6 @@
 
 import os
 from collections.abc import Callable
-from contextlib import suppress
 
 from harness.files import MB
 from harness.model.facts import Dialogue, Run, Stop, Transcript
@@ -25,7 +24,8 @@ _FLOOD_BYTES = 8 * MB  # written ahead by a solution that has let its own queue 
 _PROBE_S = 0.15
 _FLOOD_GRACE_S = 0.5  # for the interactor to find a wrong answer at the start of a flood
 _BLIND_GRACE_S = 0.25  # stands in for the evidence that the interactor waits, where that cannot be read
-_CHATTY_MESSAGES_PER_TICK = 100
+_CHECK_WHILE_TALKING_S = 0.04  # reading /proc on every tick would slow a lively dialogue
+_LIVELY_MESSAGES_PER_TICK = 20
 
 
 def run_dialogue(
@@ -37,12 +37,10 @@ def run_dialogue(
     terminal: bool = False,
 ) -> Dialogue:
     """The solution is left to finish only if `is_content` holds for the interactor's end."""
+    station.cores.share_one(True)
     with Loop() as loop:
         talk = _Talk(station, loop, solution, interactor, is_content, transcript_bytes, terminal)
-        try:
-            loop.run(talk.tick)
-        finally:
-            talk.leave_shared_core()
+        loop.run(talk.tick)
         return talk.facts()
 
 
@@ -66,11 +64,10 @@ class _Talk:
         self.solution = Child(station, loop, solution, self.down.reader_end, self.up.writer_end, self.solution_ended)
         self.gave_end_of_input = self.was_over = self.backlog = False
         self.taken = 0
-        self.since_death_s = self.drained_s = self.probed_s = 0.0
+        self.since_death_s = self.drained_s = self.probed_s = self.unchecked_s = 0.0
         self.last_look: object = None
         self.probe: BufferProbe | None = None
         self.at_deadlock = (Run(0, None, 0, 0, 0), Transcript())
-        self.own_cores: set[int] = set()
 
     def solution_ended(self) -> None:
         self.was_over = self.down.ended
@@ -111,13 +108,16 @@ class _Talk:
             if self.probed_s > _PROBE_S or self.up.total:
                 self.solution.stop(Stop.DEADLOCK)
             return
-        chatty = len(self.recorder.entries) > _CHATTY_MESSAGES_PER_TICK
-        self.recorder.trim()
+        messages, self.up.messages = self.up.messages, 0
+        self.unchecked_s += seconds
+        if messages and self.unchecked_s < _CHECK_WHILE_TALKING_S:
+            return
+        seconds, self.unchecked_s = self.unchecked_s, 0
         for child in (self.solution, self.jury):
             if child.active:
                 child.sample()
-        if chatty:
-            self.share_one_core()
+        if not 0 < messages < _LIVELY_MESSAGES_PER_TICK:
+            self.station.cores.share_one(bool(messages), self.solution.meter.processes + self.jury.meter.processes)
         jury_wait = self.inspect(self.jury, self.up)
         drained = not self.up.in_flight
         blind = self.jury.asleep if self.station.has_proc else True
@@ -181,21 +181,6 @@ class _Talk:
         if not self.probe.interrupted:
             self.down.close()
 
-    def share_one_core(self) -> None:
-        """Three processes that take turns hand over much faster on one core than across several."""
-        if self.own_cores or not hasattr(os, "sched_setaffinity"):
-            return
-        self.own_cores = os.sched_getaffinity(0)
-        core = {sorted(self.own_cores)[self.station.index % len(self.own_cores)]}
-        processes = self.solution.meter.processes + self.jury.meter.processes
-        for thread in ("0", *(thread for process in processes for thread in process.threads)):
-            with suppress(OSError):
-                os.sched_setaffinity(int(thread), core)
-
-    def leave_shared_core(self) -> None:
-        if self.own_cores:
-            os.sched_setaffinity(0, self.own_cores)
-
     def transcript(self) -> Transcript:
         return self.recorder.transcript(self.up.total + self.down.total)
 
@@ -203,8 +188,7 @@ class _Talk:
         solution, jury = self.solution.run, self.jury.run
         assert solution and jury
         if self.probe:
-            output = b"".join(chunk.data for chunk in self.transcript().head if chunk.by_solution)
-            held_back = self.probe.conclude(output, exited=solution.stop is None)
+            held_back = self.probe.conclude(self.recorder.transcript(0).solution_start, exited=solution.stop is None)
             run, transcript = self.at_deadlock
             return Dialogue(run, jury, transcript, gave_end_of_input=False, held_back=held_back)
         self.down.drain()

@@ -19,6 +19,7 @@ from typing import Any, NoReturn, Protocol, TypeVar
 from harness import files
 from harness.errors import JudgeError, UsageError, describe_os_error
 from harness.process import wire
+from harness.process.cores import available_cores
 from harness.process.station import Station
 
 Tag = TypeVar("Tag")
@@ -33,10 +34,6 @@ _ENDING_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 
 class Job(Protocol[Result_co]):
     def run(self, station: Station, /) -> Result_co: ...
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class _Worker:
@@ -56,9 +53,9 @@ class Pool:
         # Only this process holds the writing end, so workers see it close however the judge ends.
         self._lifeline, self._lifeline_held = os.pipe()
 
-    def warm_up(self) -> None:
-        """Lets the first launcher start while the caller is still reading its configuration."""
-        if not self._workers:
+    def warm_up(self, workers: int) -> None:
+        """Lets launchers start while the caller is still reading its configuration, and still small to fork."""
+        while len(self._workers) < min(workers, self.size):
             self._start_worker()
 
     def close(self) -> None:

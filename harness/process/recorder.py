@@ -1,20 +1,23 @@
 """Keeps the start and the end of a dialogue in bounded memory."""
 
+from bisect import bisect_left
+from itertools import accumulate
+from operator import itemgetter
 from time import monotonic
 
 from harness.model.facts import Chunk, Transcript
 
 TAIL_BYTES = 32 * 1024
-Entry = tuple[bool, float, bytes]
+_data = itemgetter(2)
 
 
 class Recorder:
     """The relay appends to `entries` itself, since a call for each message would slow it down."""
 
     def __init__(self, head_bytes: int) -> None:
-        self.entries: list[Entry] = []
+        self.entries: list[Chunk] = []
         self._started = monotonic()
-        self._head: list[Entry] = []
+        self._head: list[Chunk] = []
         self._room = head_bytes
 
     def restart(self) -> None:
@@ -22,30 +25,30 @@ class Recorder:
         self._head, self._room = [], TAIL_BYTES
 
     def trim(self) -> None:
-        entries = self.entries
-        moved = 0
-        while self._room and moved < len(entries):
-            side, time, data = entries[moved]
-            self._head.append((side, time, data[: self._room]))
-            if len(data) > self._room:
-                entries[moved] = side, time, data[self._room :]
-            else:
-                moved += 1
-            self._room = max(0, self._room - len(data))
-        del entries[:moved]
-        room = TAIL_BYTES
-        for index in range(len(entries) - 1, -1, -1):
-            side, time, data = entries[index]
-            if len(data) >= room:
-                entries[: index + 1] = [(side, time, data[-room:])]
-                return
-            room -= len(data)
+        if self._room:
+            start, self.entries[:] = _cut(self.entries, self._room)
+            self._head += start
+            self._room -= _size(start)
+        if (excess := _size(self.entries) - TAIL_BYTES) > 0:
+            self.entries[:] = _cut(self.entries, excess)[1]
 
     def transcript(self, total_bytes: int) -> Transcript:
         self.trim()
-        head, tail = (
-            tuple(Chunk(side, time - self._started, data) for side, time, data in part)
-            for part in (self._head, self.entries)
-        )
-        omitted = total_bytes - sum(len(chunk.data) for chunk in head + tail)
-        return Transcript(head, omitted, tail) if omitted else Transcript(head + tail)
+        head, tail = tuple(self._head), tuple(self.entries)
+        if omitted := total_bytes - _size(self._head) - _size(self.entries):
+            return Transcript(head, omitted, tail, self._started)
+        return Transcript(head + tail, started_s=self._started)
+
+
+def _size(chunks: list[Chunk]) -> int:
+    return sum(map(len, map(_data, chunks)))
+
+
+def _cut(chunks: list[Chunk], offset: int) -> tuple[list[Chunk], list[Chunk]]:
+    """The chunks before a byte offset, and those from it on."""
+    ends = list(accumulate(map(len, map(_data, chunks))))
+    index = bisect_left(ends, offset)
+    if index == len(chunks) or ends[index] == offset:
+        return chunks[: index + 1], chunks[index + 1 :]
+    (side, time, data), beyond = chunks[index], ends[index] - offset
+    return [*chunks[:index], (side, time, data[:-beyond])], [(side, time, data[-beyond:]), *chunks[index + 1 :]]

@@ -137,6 +137,8 @@ class Server:
     def _start(self, order: dict[str, Any], streams: list[int]) -> int:
         os.chdir(order["cwd"])
         _set_soft_limit(resource.RLIMIT_STACK, order["stack"])
+        if order["cores"]:
+            os.sched_setaffinity(0, order["cores"])
         if order["script"]:
             from harness.process import warm
 

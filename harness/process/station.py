@@ -5,6 +5,7 @@ from functools import cached_property
 
 from harness import files
 from harness.process import family, kernel
+from harness.process.cores import Cores
 from harness.process.launcher import Launcher
 from harness.process.scratch import Scratch
 
@@ -14,7 +15,7 @@ class Station:
         os.mkdir(folder)
         family.adopt_orphans()
         self.folder = folder
-        self.index = index
+        self.cores = Cores(index)
         self.crowding = crowding  # jobs to a core, and at least 1
         self.has_proc = kernel.has_proc()
         self.has_wait_evidence = kernel.has_wait_evidence()

@@ -10,6 +10,7 @@ import gc
 import io
 import os
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from importlib import import_module
 from importlib.machinery import SourceFileLoader
@@ -42,7 +43,7 @@ def _compile(path: str) -> CodeType:
 
 def _prepare(script: tuple[str, ...]) -> dict[str, CodeType]:
     codes = {}
-    own = {os.path.basename(path).removesuffix(".py") for path in script}
+    own = _own_modules(script)
     for path in script:
         # A fault shows again in the fork, where it reaches the program's stderr.
         with suppress(Exception):
@@ -53,6 +54,15 @@ def _prepare(script: tuple[str, ...]) -> dict[str, CodeType]:
                     with suppress(ImportError):
                         import_module(name)
     return codes
+
+
+def _own_modules(script: Iterable[str]) -> set[str]:
+    """The top-level names that the files beside a program's main file take."""
+    main, *helpers = script
+    folder = os.path.dirname(main) + "/"
+    names = {path[len(folder) :].partition("/")[0].removesuffix(".py") for path in helpers if path.startswith(folder)}
+    # An exported package carries a copy of the kit, and ours does all that an earlier one did.
+    return names - {"harness"} if f"{folder}harness/kit.py" in helpers else names
 
 
 def _imported_names(code: CodeType) -> list[str]:
@@ -90,6 +100,10 @@ def _run_main(path: str, codes: dict[str, CodeType], argv: tuple[str, ...]) -> i
     SourceFileLoader.get_code = lambda self, name: codes.get(vars(self)["path"]) or from_disk(self, name)  # type: ignore[method-assign, assignment]
     sys.argv = list(argv[argv.index(path) :])
     sys.path.insert(0, os.path.dirname(os.path.realpath(path)))
+    # The program's own modules come before any of the same name that were loaded ahead.
+    if shadowed := (_own_modules([path, *codes]) & sys.modules.keys()) - set(sys.builtin_module_names):
+        for name in [name for name in sys.modules if name.partition(".")[0] in shadowed]:
+            del sys.modules[name]
     main = sys.modules["__main__"] = ModuleType("__main__")
     main.__file__ = path
     status = 0

@@ -17,6 +17,7 @@ from harness.programs.staging import Staging
 
 OUT = "{out}"
 COPY = "{out}/src"
+_PLAIN_PYTHON = (b"#!/usr/bin/env python3\n", b"#!/usr/bin/python3\n")
 
 
 class Plan(NamedTuple):
@@ -88,9 +89,12 @@ def _scripted(source: Source, known: Sequence[Language], cache: Cache) -> Plan:
     folder = f"{cache.root}/entries/{key}"
     survey = Survey(languages.extensions(known))
     survey.add_own(folder)
+    script: Words = ()
     if "run" in copies:
         survey.add_executable(copies["run"], scan=True)
-    program = Program(_script(copies, "run", f"{folder}/src"), key, access=survey.access)
+        if files.read(copies["run"], 64).startswith(_PLAIN_PYTHON):
+            script = tuple(f"{folder}/src/{name}" for name in ("run", *(n for n in copies if n.endswith(".py"))))
+    program = Program(_script(copies, "run", f"{folder}/src"), key, script, survey.access)
     return Plan(program, _script(copies, "build", COPY) if "build" in copies else (), stage)
 
 

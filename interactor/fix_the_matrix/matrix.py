@@ -6,7 +6,7 @@ A line (a row or a column) is six bits, first cell highest, with B as 1.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import chain
 
 SIZE = 6
 ROWS, COLUMNS = 0, 1
@@ -20,12 +20,12 @@ Lines = Sequence[int]
 Order = tuple[int, ...]
 
 
-class Action(NamedTuple):
+class Action:
     """Line i of T is line `order[i]` of H, with the cell in `edits[i]` flipped."""
 
-    kind: int
-    order: Order
-    edits: Lines
+    # A plain class: defining a named tuple would cost as much as twenty requests, on every case.
+    def __init__(self, kind: int, order: Order, edits: Lines) -> None:
+        self.kind, self.order, self.edits = kind, order, edits
 
     def __str__(self) -> str:
         order = " ".join(str(index + 1) for index in self.order)
@@ -60,11 +60,14 @@ class Matrix:
     def orders(self, kind: int, lines: Lines) -> list[Order]:
         """Every order that an action of this kind, giving these lines, can have had."""
         sources = self.sources[kind]
+        options = [sources[line] for line in lines]
+        if not all(options):
+            return []
+        if len(plain := list(chain.from_iterable(options))) == SIZE:
+            return [tuple(plain)] if len(set(plain)) == SIZE else []
         found: list[Order] = [()]
-        for line in lines:
-            found = [(*order, index) for order in found for index in sources[line] if index not in order]
-            if not found:
-                break
+        for indices in options:
+            found = [(*order, index) for order in found for index in indices if index not in order]
         return found
 
     def explain(self, kind: int, order: Order, lines: Lines) -> Action:

@@ -10,7 +10,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from random import Random
-from typing import NamedTuple
 
 from matrix import EDITS, KIND_NAMES, SIZE, Action, Matrix
 from strategies import STRATEGIES
@@ -19,15 +18,14 @@ MAX_REQUESTS = 100
 _POSITIONS = {str(position): edit for position, edit in enumerate(EDITS)}
 
 
-class Attack(NamedTuple):
-    strategy: str
-    requests: int
-    kinds: tuple[int, ...]
+class Attack:
+    def __init__(self, strategy: str, requests: int, kinds: tuple[int, ...]) -> None:
+        self.strategy, self.requests, self.kinds = strategy, requests, kinds
 
 
-class Script(NamedTuple):
-    seed: str
-    steps: list[Attack | Action]
+class Script:
+    def __init__(self, seed: str, steps: list[Attack | Action]) -> None:
+        self.seed, self.steps = seed, steps
 
     def actions(self, h: Matrix, run_seed: str) -> Iterator[Action]:
         # One stream for each strategy, so that deleting a line leaves the other strategies' requests alone.

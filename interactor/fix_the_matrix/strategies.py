@@ -59,7 +59,7 @@ def stripe(h: Matrix, rng: Random, kind: int) -> Action:
 @strategy
 def in_place(h: Matrix, rng: Random, kind: int) -> Action:
     """Edits, with every line left where it is."""
-    return random(h, rng, kind)._replace(order=IDENTITY)
+    return Action(kind, IDENTITY, rng.choices(EDITS, k=SIZE))
 
 
 @strategy
@@ -81,8 +81,8 @@ def close(h: Matrix, rng: Random, kind: int) -> Action:
     _, first, second = rng.choice([pair for pair in pairs if pair[0] == pairs[0][0]])
     differing = [edit for edit in EDITS if edit & (h.lines[kind][first] ^ h.lines[kind][second])]
     towards = dict(zip((first, second), [*rng.sample(differing, len(differing)), 0, 0]))
-    action = random(h, rng, kind)
-    return action._replace(edits=[towards.get(index, edit) for index, edit in zip(action.order, action.edits)])
+    order = rng.choice(ORDERS)
+    return Action(kind, order, [towards.get(index, rng.choice(EDITS)) for index in order])
 
 
 @strategy
@@ -131,7 +131,7 @@ def nearly_ambiguous(h: Matrix, rng: Random, kind: int) -> Action:
     for _ in range(20):
         edits = list(base.edits)
         edits[rng.randrange(SIZE)] = rng.choice(EDITS)
-        if not _fits_other(h, action := base._replace(edits=edits)):
+        if not _fits_other(h, action := Action(kind, base.order, edits)):
             break
     return action
 
@@ -192,15 +192,18 @@ def _readings(h: Matrix, rng: Random, kind: int, order: Order, repeats: int = 0)
     crossing = transpose([h.lines[kind][index] for index in order])
     options = [_ways_to_reach(tuple(h.lines[other]), line) for line in crossing]
     offset = rng.randrange(720)
+    places = sorted(range(SIZE), key=lambda place: len(options[place]))  # the tightest first
     chosen: list[tuple[int, int, int]] = []
 
     def extend(flipped: int, taken: int, spare: int) -> Iterator[tuple[Action, Action]]:
         if len(chosen) == SIZE:
-            sources, edits, flips = zip(*chosen)
+            sources, edits, flips = zip(*(chosen[places.index(place)] for place in range(SIZE)))
             own: Lines = transpose(flips)
             yield Action(kind, order, own), Action(other, sources, edits)
             return
-        ways = [way for way in options[len(chosen)] if not way[2] & flipped and (spare or not taken >> way[0] & 1)]
+        ways = [
+            way for way in options[places[len(chosen)]] if not way[2] & flipped and (spare or not taken >> way[0] & 1)
+        ]
         start = offset % len(ways) if ways else 0
         for way in ways[start:] + ways[:start]:
             chosen.append(way)
