@@ -41,14 +41,13 @@ def main() -> None:
         jury.fail(f"the jury's clicks lead to state {reached}, not {target}")
     count, reached = play(jury.output, blue)
     if reached is None and best >= 0:
-        jury.reject(f"expected {best} clicks, got -1: state {target} can be reached")
+        jury.reject(f"expected K = {best}, got -1: state {target} can be reached")
     if reached not in (None, target):
-        wanted = "-1" if best < 0 else f"{best} clicks"
-        jury.reject(f"expected {wanted} for state {target}, got {count} that lead to state {reached}")
+        jury.reject(f"the clicks lead to state {reached}, not {target}; expected K = {best}, got {count}")
     if count >= 0 and (best < 0 or count < best):
         jury.fail(f"the solution reaches the target in {count} clicks, which beats the jury's answer of {best}")
     if count > best:
-        jury.reject(f"expected {best} clicks, got {count}: they reach the target, but are not the fewest")
+        jury.reject(f"expected K = {best}, got {count}: the clicks reach the target, but are not the fewest")
     jury.accept()
 
 
