@@ -119,6 +119,12 @@ def test_reading_out_of_turn_is_not_blamed_on_a_flush(name, source):
 
 
 @needs_proc
+def test_a_missing_line_end_is_named():
+    interactive(limits="time: 3600")
+    assert "no line end" in check("input()\nprint(2, end='', flush=True)\ninput()").message
+
+
+@needs_proc
 @pytest.mark.parametrize(
     ("name", "source"),
     [

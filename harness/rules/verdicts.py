@@ -77,7 +77,7 @@ def dialogue_ruling(dialogue: Dialogue, jury: Ruling | None, limits: Limits, pro
     if jury and jury.verdict is Verdict.WA and not dialogue.gave_end_of_input:
         return _with(jury, f"the program then {fault.message}") if fault else jury
     if run.stop is Stop.DEADLOCK:
-        return Ruling(Verdict.ILE, _explain_deadlock(dialogue.held_back, program.flush))
+        return Ruling(Verdict.ILE, _explain_deadlock(dialogue, program.flush))
     if fault and dialogue.was_over:
         return _with(fault, "the dialogue was already over")
     if fault and dialogue.backlog and run.stop is not Stop.FLOOD:
@@ -92,10 +92,14 @@ def _with(ruling: Ruling, secondary: str) -> Ruling:
     return ruling._replace(message=f"{ruling.message}{separator}{secondary}")
 
 
-def _explain_deadlock(held_back: bytes | None, flush: str) -> str:
+def _explain_deadlock(dialogue: Dialogue, flush: str) -> str:
+    held_back = dialogue.held_back
     advice = f"Flush after each message: {flush}" if flush else "Flush after each message."
     if held_back:
         return f"{_STANDOFF}. Its output {quote(held_back, 24)} was held back in a buffer. {advice}"
+    by_solution, _, last = (dialogue.transcript.tail or dialogue.transcript.head or [(False, 0, b"")])[-1]
+    if by_solution and not last[-1:].isspace():
+        return f"{_STANDOFF}. Its last message has no line end, so the interactor may be waiting for the rest of it."
     if held_back is None:
         return f"{_STANDOFF}. Either it reads when it should write, or its output was held back in a buffer. {advice}"
     return f"{_STANDOFF}. It is the solution's turn to write, but it reads."

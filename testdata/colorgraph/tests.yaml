@@ -5,8 +5,8 @@ stress:
   - random_graph n=3..250 percent=5|20|50|80|95 colour=red|blue goal=cut|cut|both|neither
   - components n=3..250 parts=1..250 percent=0|50|100 colour=red|blue goal=both|both|cut|cut_other labels=shuffled|sorted
   - star n=3..250 extra=0..3 missing=0|0|1 colour=red|blue goal=both|both|cut
-  - planted_cut n=6..250 parts=2|2|3|5 bridges=1..125 percent=60|100 spread=anywhere|matched|hub ring=0|1 colour=red|blue
-  - planted_cut n=6..250 parts=2|2|3 below=1|2 inside=dense|bipartite|regular degree=4|6|8 percent=40|70|100 colour=red|blue
+  - planted_cut n=6..250 parts=2|2|3|5 bridges=1..125 percent=60|100 spread=anywhere|matched|hub ring=0|1 weakest=0|0|1..60 colour=red|blue
+  - planted_cut n=6..250 parts=2|2|3 below=1|2 inside=dense|bipartite|regular|band degree=4|6|8 percent=40|70|100 colour=red|blue
   - shape kind=path|cycle|tree|grid|bipartite|complete|unmatched n=3..250 width=1..20 colour=red|blue goal=cut|cut_other|both
 
 groups:
@@ -121,6 +121,9 @@ groups:
       - name: five-star
         why: a star around a middle vertex
         generate: star n=5 centre=3 colour=blue
+      - name: six-star
+        why: the centre is vertex n - 1, which an answer made of the last vertices would use
+        generate: star n=6 centre=5 colour=red
       - name: five-singletons-and-pair
         why: four components, only one of them not a single vertex
         generate: components sizes=1,1,2,1 colour=red
@@ -352,6 +355,18 @@ groups:
       - name: vertex-loses
         why: one vertex is dearer by one than the planted cut
         generate: planted_cut sizes=125,124 bridges=9 weakest=10 colour=blue
+      - name: first-vertex-alone
+        why: the only minimum cut is around vertex 1, which Stoer-Wagner meets in its last phase
+        generate: planted_cut sizes=100,99 bridges=30 weakest=20 labels=reversed colour=blue
+      - name: last-vertex-alone
+        why: the only minimum cut is around vertex n
+        generate: planted_cut sizes=100,99 bridges=30 weakest=20 labels=sorted colour=red
+      - name: side-pocket
+        why: the vertices that are farthest apart, and those of least degree, are all on one side
+        generate: planted_cut sizes=230,20 inside=band degree=8 bridges=2 spread=matched colour=blue
+      - name: two-thin-bundles
+        why: one pair of bundles among a thousand is the cut
+        generate: planted_cut parts=50 bridges=2 thin=2 ring=1 percent=100 spread=matched colour=red
       - name: ring-of-clusters
         why: the cut goes through two bundles, far apart
         generate: planted_cut parts=10 bridges=4 ring=1 colour=red
@@ -373,3 +388,28 @@ groups:
       - name: sixty-five
         why: just past one machine word of vertices
         generate: planted_cut n=65 below=2 percent=70 colour=blue
+      - name: blocked-path
+        why: a shortest path from vertex 1 blocks the others, so a flow needs its reverse edges
+        input: |
+          20
+          0 1 0 1 0 0 0 0 0 0 0 0 1 0 0 0 0 0 0 0
+          1 0 0 0 1 0 0 0 1 0 0 0 0 0 1 0 0 0 0 0
+          0 0 0 0 0 0 0 0 1 0 1 0 0 1 0 0 0 0 0 0
+          1 0 0 0 0 1 0 0 0 0 0 0 1 0 0 0 0 0 0 0
+          0 1 0 0 0 0 0 0 0 0 1 0 0 1 0 0 0 0 0 0
+          0 0 0 1 0 0 0 1 0 0 0 1 0 0 0 0 0 0 0 0
+          0 0 0 0 0 0 0 0 1 1 0 0 1 0 0 0 0 0 0 0
+          0 0 0 0 0 1 0 0 0 1 0 1 0 0 0 0 0 0 0 0
+          0 1 1 0 0 0 1 0 0 0 0 0 0 0 0 0 0 0 0 0
+          0 0 0 0 0 0 1 1 0 0 0 1 0 0 0 0 0 0 0 1
+          0 0 1 0 1 0 0 0 0 0 0 0 0 1 0 0 0 0 0 0
+          0 0 0 0 0 1 0 1 0 1 0 0 0 0 0 0 0 0 0 0
+          1 0 0 1 0 0 1 0 0 0 0 0 0 0 0 0 0 0 0 0
+          0 0 1 0 1 0 0 0 0 0 1 0 0 0 0 0 0 0 0 0
+          0 1 0 0 0 0 0 0 0 0 0 0 0 0 0 1 0 0 1 1
+          0 0 0 0 0 0 0 0 0 0 0 0 0 0 1 0 0 1 0 1
+          0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 1
+          0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 0 1 0
+          0 0 0 0 0 0 0 0 0 0 0 0 0 0 1 0 1 1 0 0
+          0 0 0 0 0 0 0 0 0 1 0 0 0 0 1 1 1 0 0 0
+          1 0

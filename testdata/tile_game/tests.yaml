@@ -392,3 +392,9 @@ groups:
         why: 16 presses or more, the longest answers known
         generate: deep base=5
         seeds: 2
+      - name: deep-tie-a
+        why: the longest routes, with a tie in their first presses
+        generate: deep base=1 tied=1
+      - name: deep-tie-b
+        why: the longest routes, with a tie in their first presses
+        generate: deep base=2 tied=1

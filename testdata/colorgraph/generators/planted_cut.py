@@ -2,8 +2,9 @@
 
 `sizes` gives the clusters, or they are `parts` equal ones. `bridges` edges join each to the next, and the last to
 the first in a `ring`; `below` instead makes that number so much less than the minimum degree. `inside` is dense
-(with `percent` of the edges), bipartite or regular (of `degree`). `spread` says where bridges attach: anywhere,
-matched (at different vertices) or hub (all at one). With `weakest`, one more vertex has exactly that degree.
+(with `percent` of the edges), bipartite or regular (of `degree`); band makes the first cluster a long thick cycle.
+`spread` says where bridges attach: anywhere, matched (at different vertices) or hub (all at one). `thin` of the
+bundles have one bridge fewer. With `weakest`, one more vertex, the last, has exactly that degree.
 """
 
 from collections import Counter
@@ -18,6 +19,8 @@ from harness.kit import generate
 def inner_edges(rng: Random, group: range, inside: str, percent: int, degree: int) -> Edges:
     if inside == "bipartite":
         return list(product(group[::2], group[1::2]))
+    if inside == "band" and group.start == 0:
+        return [(u, (u + step) % len(group)) for u in group for step in range(1, degree // 2 + 1)]
     if inside == "regular":
         rounds = [rng.sample(group, len(group)) for _ in range(max(1, degree // 2))]
         return [(u, v) for cycle in rounds for u, v in zip(cycle, cycle[1:] + cycle[:1]) if u != v]
@@ -43,6 +46,7 @@ def make(
     degree: int = 4,
     spread: str = "anywhere",
     ring: int = 0,
+    thin: int = 0,
     weakest: int = 0,
     colour: str = "red",
     labels: str = "shuffled",
@@ -54,8 +58,9 @@ def make(
     if below:
         degrees = Counter(vertex for edge in {frozenset(edge) for edge in edges} for vertex in edge)
         bridges = min(degrees[vertex] for vertex in range(n)) - below
-    for left, right in zip(groups, groups[1:] + groups[:ring]):
-        edges += bridge_edges(rng, left, right, bridges, spread)
+    for index, (left, right) in enumerate(zip(groups, groups[1:] + groups[:ring])):
+        thinned = index * thin % len(groups) < thin  # spaced evenly
+        edges += bridge_edges(rng, left, right, bridges - thinned, spread)
     if weakest:
         edges += [(n, vertex) for vertex in rng.sample(groups[0], min(weakest, len(groups[0])))]
     return render(rng, n + bool(weakest), edges, colour, "cut", labels)

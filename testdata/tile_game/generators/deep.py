@@ -1,7 +1,8 @@
 """A puzzle with a very long answer, disguised by renumbering its cells and tiles and inverting some cells.
 
 Random rules almost never need more than 10 presses. These were found by simulated annealing on the distance
-to the farthest board. The goal is that board, or one `nearer` by so many presses.
+to the farthest board. The goal is that board, or one `nearer` by so many presses. With `tied`, the
+farthest is taken among the boards whose shortest routes part within three presses.
 """
 
 from random import Random
@@ -23,7 +24,7 @@ PUZZLES = {
 }
 
 
-def make(rng: Random, *, d: int = 3, base: int = 1, nearer: int = 0) -> str:
+def make(rng: Random, *, d: int = 3, base: int = 1, nearer: int = 0, tied: int = 0) -> str:
     n = d * d
     cells = [(cell, rng.choice([{}, str.maketrans("BW", "WB")])) for cell in rng.sample(range(n), n)]
     grids = PUZZLES[d][(base - 1) % len(PUZZLES[d])].split()
@@ -31,8 +32,10 @@ def make(rng: Random, *, d: int = 3, base: int = 1, nearer: int = 0) -> str:
     rng.shuffle(rules)
     start = sum(1 << cell for cell in range(n) if board[cell] == "B")
     routes = explore(start, rules)
+    if tied:
+        routes = {goal: route for goal, route in routes.items() if route.first[:3] != route.last[:3] or goal == start}
     depth = max(0, max(len(route.first) for route in routes.values()) - nearer)
-    goals = [goal for goal, route in routes.items() if len(route.first) == depth]
+    goals = [goal for goal, route in routes.items() if len(route.first) == depth] or [start]
     return render(start, max(goals, key=lambda goal: routes[goal].ways), rules)
 
 
