@@ -72,7 +72,9 @@ def _read_testlib(run: Run, _: Paths, full_points: float) -> Ruling | None:
 
 
 def _share(said: str, points: float | None, full_points: float) -> Ruling:
-    if points is None or not 0 <= points <= full_points:
+    if points is None:
+        return Ruling(Verdict.JE, f"the jury program gave no number of points, so it cannot be scored: {said}")
+    if not 0 <= points <= full_points:
         return Ruling(
             Verdict.JE, f"the jury program's points are not from 0 to {number(full_points)} (see full_points): {said}"
         )

@@ -1,4 +1,5 @@
-# Flushes H, but not its replies.
+# Sends its replies through a buffered writer, for speed, and never flushes it.
+import os
 import sys
 
 H = ["BBAABA", "BABABB", "AAABBB", "BBABAB", "ABBBBA", "ABBAAB"]
@@ -15,10 +16,11 @@ def columns(rows: list[str]) -> list[str]:
 
 
 print(*H, sep="\n", flush=True)
+out = os.fdopen(1, "w")
 while sys.stdin.readline().strip() == "Request":
     t = [sys.stdin.readline().strip() for _ in range(6)]
     by_rows, by_columns = order(t, H), order(columns(t), columns(H))
-    print(0 if by_rows and by_columns else 1 if by_rows else 2)
+    print(0 if by_rows and by_columns else 1 if by_rows else 2, file=out)
     for found in (by_rows, by_columns):
         if found:
-            print(*found)
+            print(*found, file=out)
