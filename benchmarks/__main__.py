@@ -80,7 +80,8 @@ class Bench:
         package = workloads.package(self.work / "large", [workloads.large_case()], self.program["copy"])
         self.race(package, PEERS[:1], "1")
         print(
-            f"  => the judge's own memory peaks at {footprint(contenders.ours(package), self.env)[0]:.0f} MB (reach: 100)"
+            f"  => the judge's own memory peaks at {footprint(contenders.ours(package), self.env)[0]:.0f} MB (reach:"
+            " 100)"
         )
 
     def scale(self) -> None:
@@ -92,7 +93,8 @@ class Bench:
             each_ms = 1000 * medians({"": call}, self.env, ROUNDS)[""] / cases / solutions
             memory, descriptors = footprint(call, self.env)
             print(
-                f"  {cases:5} cases, {solutions:3} solutions: {each_ms:.2f} ms a run, {memory:.0f} MB, {descriptors} descriptors"
+                f"  {cases:5} cases, {solutions:3} solutions: {each_ms:.2f} ms a run, {memory:.0f} MB, {descriptors}"
+                " descriptors"
             )
 
     def start(self) -> None:

@@ -1,6 +1,10 @@
 """The two ways in which a command can fail without giving a verdict."""
 
+import errno
 from collections.abc import Iterable
+
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
+DISK_ADVICE = "free some space, or point JUDGE_CACHE and TMPDIR at another disk"
 
 
 class UsageError(Exception):
@@ -24,4 +28,5 @@ def suggest(wrong: str, known: Iterable[str]) -> str:
 
 
 def describe_os_error(error: OSError) -> str:
-    return f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+    text = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+    return f"{text}; {DISK_ADVICE}" if error.errno in DISK_FULL else text

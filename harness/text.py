@@ -1,6 +1,7 @@
 """Turns bytes that anyone may have written into text that is safe to show."""
 
 import codecs
+import re
 
 
 def decode(data: bytes) -> str:
@@ -12,6 +13,11 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
+
+
+def is_one_line(text: str) -> bool:
+    """Free of control characters, and so fit for a name."""
+    return text.isprintable() or not re.search(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]", text)
 
 
 def clip(text: str, width: int) -> str:

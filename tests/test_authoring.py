@@ -27,13 +27,28 @@ def indented(margin):
 @pytest.mark.parametrize(
     ("before", "inserted", "after"),
     [
-        ("# mine\ngroups:\n  - name: g  # first\n    cases:\n      - name: a\n        input: |\n          1 2\n", indented(6), "\n  # next\n  - name: h\n"),
+        (
+            "# mine\ngroups:\n  - name: g  # first\n    cases:\n      - name: a\n        input: |\n          1 2\n",
+            indented(6),
+            "\n  # next\n  - name: h\n",
+        ),
         ("groups:\n- name: g\n  cases:\n  - {name: a, input: 1 2}\n    # about a\n", indented(2), "  points: 5\n"),
-        ("groups:\n    -   name: g\n        cases: &all\n            -\n                name: a\n                input: 1 2", "\n" + indented(12), ""),
+        (
+            (
+                "groups:\n    -   name: g\n        cases: &all\n            -\n                name: a\n               "
+                " input: 1 2"
+            ),
+            "\n" + indented(12),
+            "",
+        ),
         ("groups:\n  - name: g\n    cases:\n      - name: a\n        input: |+\n          1 2\n\n", indented(6), ""),
         ("groups:\n  - name: g\n    cases:  # none yet\n", indented(6), "    points: 1\n"),
         ("groups:\n  - name: g\n    points: 1\n", "    cases:\n" + indented(6), "stress: []\n"),
-        ("groups:\n  - name: g\n    cases: [{name: a, input: 1 2}", ', {"name": "new", "input": "4 5\\n"}', "]  # flow\n"),
+        (
+            "groups:\n  - name: g\n    cases: [{name: a, input: 1 2}",
+            ', {"name": "new", "input": "4 5\\n"}',
+            "]  # flow\n",
+        ),
         ('{"groups": [{"name": "g", "cases": [', '{"name": "new", "input": "4 5\\n"}', "]}]}"),
     ],
 )
@@ -109,7 +124,9 @@ def test_a_large_case_goes_to_a_file_and_a_generated_one_stays_a_call(bundle):
     assert (big["file"], thin["generate"]) == ("cases/___big_one.in", "planted_cut n=8 bridges=1")
 
 
-@pytest.mark.parametrize("words", [["add", "color", "--name", "x"], ["new", "x"], ["stress", "color", "--save", "x", "--", "true"]])
+@pytest.mark.parametrize(
+    "words", [["add", "color", "--name", "x"], ["new", "x"], ["stress", "color", "--save", "x", "--", "true"]]
+)
 def test_the_bundle_is_read_only(words):
     outcome = judge(*words)
     assert outcome.status == 2
@@ -122,7 +139,17 @@ def test_init_overwrites_nothing():
 
 
 def shrunk(problem, solution, seed=1):
-    outcome = judge("stress", problem, ROOT / "contestant" / problem / solution, "--seed", seed, "--out", "small.in", "--seconds", 120)
+    outcome = judge(
+        "stress",
+        problem,
+        ROOT / "contestant" / problem / solution,
+        "--seed",
+        seed,
+        "--out",
+        "small.in",
+        "--seconds",
+        120,
+    )
     assert outcome.status == 1, outcome.prose
     return Path("small.in").read_text().splitlines()
 
@@ -166,7 +193,14 @@ def test_stress_finds_nothing_in_a_right_solution(new_problem):
 
 def test_a_failure_that_does_not_repeat_is_flaky(new_problem):
     once = f"import os\nif not os.path.exists(mark := {str(Path.cwd() / 'mark')!r}): open(mark, 'w'); exit(1)\n"
-    outcome = judge("stress", "p", program(once + Path("contestant/p/accepted/solution.py").read_text()), "--no-sandbox", "--jobs", 1)
+    outcome = judge(
+        "stress",
+        "p",
+        program(once + Path("contestant/p/accepted/solution.py").read_text()),
+        "--no-sandbox",
+        "--jobs",
+        1,
+    )
     assert outcome.status == 1
     assert "flaky: it came again in 0 of" in outcome.prose
 
@@ -206,7 +240,9 @@ def test_replay_reads_a_transcript_written_by_hand(kind):
 
 
 def test_a_long_transcript_keeps_its_start_and_end():
-    interactive("import sys\nfor n in range(3000):\n    print(f'{n:>99}', flush=True)\n    input()\nsys.exit(43)", "time: 20")
+    interactive(
+        "import sys\nfor n in range(3000):\n    print(f'{n:>99}', flush=True)\n    input()\nsys.exit(43)", "time: 20"
+    )
     outcome = check("import sys\nfor line in sys.stdin: print('ok', flush=True)")
     saved = outcome.out.partition(" replay ")[2].split()[0]
     lines = Path(saved).read_text().splitlines()
@@ -216,7 +252,9 @@ def test_a_long_transcript_keeps_its_start_and_end():
     assert (again.status, "leaves a part out" in again.prose) == (0, True)
 
 
-@pytest.mark.parametrize(("typed", "verdict", "status"), [("2\n", "AC", 0), ("5\n", "not the double", 1), ("\x04", "WA", 1)])
+@pytest.mark.parametrize(
+    ("typed", "verdict", "status"), [("2\n", "AC", 0), ("5\n", "not the double", 1), ("\x04", "WA", 1)]
+)
 def test_play(typed, verdict, status):
     interactive(limits="time: 0.001, jury_time: 0.001")
     player = pexpect.spawn(JUDGE, ["play", "p"], encoding="utf-8", timeout=PATIENCE_S)
@@ -250,14 +288,48 @@ def with_checker(text):
     [
         (lambda: with_case("0"), 1, "'extra': invalid input: line 1"),
         (lambda: with_case('"4\\n3 -1 4 -9"'), 1, "extra is the same as sample"),
-        (lambda: {"testdata/p/generators/values.py": "import random\nprint(2)\nprint(*random.sample(range(-999, 0), 2))"}, 1, "do not repeat"),
+        (
+            lambda: {
+                "testdata/p/generators/values.py": "import random\nprint(2)\nprint(*random.sample(range(-999, 0), 2))"
+            },
+            1,
+            "do not repeat",
+        ),
         (lambda: {"testdata/p/generators/values.py": "1 / 0"}, 3, "ZeroDivisionError"),
         (lambda: {"contestant/p/accepted/other.py": "print(6)"}, 1, "accepted solutions disagree"),
-        (lambda: {"contestant/p/accepted/slow.py": "import time\nwhile time.process_time() < 0.55: pass\nimport solution"}, 1, "too little margin"),
-        (lambda: {"contestant/p/wrong_answer/right.py": Path("contestant/p/accepted/solution.py").read_text()}, 1, "right.py: expected WA, got AC"),
-        (lambda: {"contestant/p/wrong_answer/rare.py": Path("contestant/p/accepted/solution.py").read_text() + "if len(rest) == 3: print(0)"}, 0, "only one case catches each of these wrong_answer/rare.py: sample"),
-        (lambda: with_checker("sys.exit(42 + (int(input()) != int(open(sys.argv[2]).read())))"), 1, "given empty output on case sample, the checker exited"),
-        (lambda: with_checker("said = sys.stdin.buffer.read()\nsys.exit(42 + (not open(sys.argv[2], 'rb').read().startswith(said)))"), 1, "accepts empty output"),
+        (
+            lambda: {
+                "contestant/p/accepted/slow.py": "import time\nwhile time.process_time() < 0.55: pass\nimport solution"
+            },
+            1,
+            "too little margin",
+        ),
+        (
+            lambda: {"contestant/p/wrong_answer/right.py": Path("contestant/p/accepted/solution.py").read_text()},
+            1,
+            "right.py: expected WA, got AC",
+        ),
+        (
+            lambda: {
+                "contestant/p/wrong_answer/rare.py": (
+                    Path("contestant/p/accepted/solution.py").read_text() + "if len(rest) == 3: print(0)"
+                )
+            },
+            0,
+            "only one case catches each of these wrong_answer/rare.py: sample",
+        ),
+        (
+            lambda: with_checker("sys.exit(42 + (int(input()) != int(open(sys.argv[2]).read())))"),
+            1,
+            "given empty output on case sample, the checker exited",
+        ),
+        (
+            lambda: with_checker(
+                "said = sys.stdin.buffer.read()\nsys.exit(42 + (not open(sys.argv[2], 'rb').read().startswith(said)))"
+            ),
+            1,
+            "accepts empty output",
+        ),
     ],
 )
 def test_verify_finds_what_is_broken(new_problem, change, status, words):

@@ -80,7 +80,10 @@ def test_nothing_survives_a_signal_to_the_judge(number, tmp_path):
 def test_a_killed_launcher_is_a_judge_error_and_leaves_nothing():
     workspace(tests=TWO_CASES)
     mark = uuid.uuid4().hex
-    source = f"import os\nif input() == '0 0': print(0); exit()\nos.kill(os.getppid(), 9)\nos.execvp('sleep', ['{mark}', '120'])"
+    source = (
+        f"import os\nif input() == '0 0': print(0); exit()\nos.kill(os.getppid(), 9)\nos.execvp('sleep', ['{mark}',"
+        " '120'])"
+    )
     outcome = check(source, "--no-sandbox", "--jobs", 1)
     assert [case["verdict"] for case in outcome.result["cases"]] == ["JE", "AC"]
     assert marked(mark) == []
@@ -96,8 +99,10 @@ def generating_workspace():
         {
             "arithmetic.py": "def total(line): return sum(map(int, line.split()))",
             "library/shared.py": "FIRST = 1",
-            "testdata/p/generators/pair.py": f"import sys\nsys.path.append({os.getcwd() + '/library'!r})\n"
-            "import shared, _second\nprint(shared.FIRST, _second.SECOND)",
+            "testdata/p/generators/pair.py": (
+                f"import sys\nsys.path.append({os.getcwd() + '/library'!r})\n"
+                "import shared, _second\nprint(shared.FIRST, _second.SECOND)"
+            ),
             "testdata/p/generators/_second.py": "SECOND = 2",
         },
     )

@@ -25,7 +25,9 @@ def test_the_wheel_runs_in_an_empty_folder(tmp_path):
     env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
     def installed(*words):
-        return subprocess.run([tmp_path / "env/bin/judge", *words], env=env, capture_output=True, text=True, timeout=PATIENCE_S)
+        return subprocess.run(
+            [tmp_path / "env/bin/judge", *words], env=env, capture_output=True, text=True, timeout=PATIENCE_S
+        )
 
     run = installed("run", "--solution", "accepted/*.py", "--html", "report.html")
     assert (run.returncode, run.stdout.count("100/100")) == (0, 3), run.stdout + run.stderr
@@ -33,4 +35,6 @@ def test_the_wheel_runs_in_an_empty_folder(tmp_path):
     Path("peek.py").write_text(f"open({str(answers)!r})\nprint('1 2')")
     peek = installed("check", "tile", "peek.py", "--case", "sample-1")
     assert peek.returncode == ("Protections: files" in peek.stdout)
-    assert [installed(*words).returncode for words in (["init", "."], ["new", "x", "--interactive"], ["verify", "x"])] == [0] * 3
+    assert [
+        installed(*words).returncode for words in (["init", "."], ["new", "x", "--interactive"], ["verify", "x"])
+    ] == [0] * 3

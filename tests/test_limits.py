@@ -41,10 +41,14 @@ def test_each_limit_has_its_verdict(source, verdict, words):
         "import threading\nfor _ in range(3): threading.Thread(target=burn, args=[0.15]).start()",
         "import os\nfor _ in range(3):\n    if not os.fork(): burn(0.15); os._exit(0)\n    os.wait()",
         # Children that are orphaned, and children that nobody can wait for.
-        "import os\nr, w = os.pipe()\nif not os.fork():\n    if not os.fork(): os.setsid(); burn(0.45)\n    os._exit(0)\n"
-        "os.close(w)\nos.read(r, 1)",
-        "import os, signal\nsignal.signal(signal.SIGCHLD, signal.SIG_IGN)\nr, w = os.pipe()\n"
-        "if not os.fork(): burn(0.5); time.sleep(0.2); os._exit(0)\nos.close(w)\nos.read(r, 1)",
+        (
+            "import os\nr, w = os.pipe()\nif not os.fork():\n    if not os.fork(): os.setsid(); burn(0.45)\n   "
+            " os._exit(0)\nos.close(w)\nos.read(r, 1)"
+        ),
+        (
+            "import os, signal\nsignal.signal(signal.SIGCHLD, signal.SIG_IGN)\nr, w = os.pipe()\n"
+            "if not os.fork(): burn(0.5); time.sleep(0.2); os._exit(0)\nos.close(w)\nos.read(r, 1)"
+        ),
     ],
 )
 def test_cpu_time_includes_threads_and_children(source):
@@ -91,8 +95,10 @@ def test_memory_agrees_with_gnu_time_whatever_the_judge_holds():
         ),
         ('volatile char a[900 << 20];\nint main() { a[5] = 1; puts("3"); }', "AC"),
         (
-            "int f(int n) { volatile char a[1000]; a[0] = 0; return n ? f(n - 1) + a[0] : 3; }\n"
-            'int main() { printf("%d", f(220000)); }',
+            (
+                "int f(int n) { volatile char a[1000]; a[0] = 0; return n ? f(n - 1) + a[0] : 3; }\n"
+                'int main() { printf("%d", f(220000)); }'
+            ),
             "AC",
         ),
         (
@@ -113,7 +119,10 @@ def test_static_arrays_and_deep_recursion(source, verdict):
 )
 def test_java_recursion_and_heap(body, verdict):
     workspace("limits: {time: 10}")
-    source = f"class A {{ static int f(int n) {{ return n == 0 ? 3 : f(n - 1); }} public static void main(String[] a) {{ {body} }} }}"
+    source = (
+        "class A { static int f(int n) { return n == 0 ? 3 : f(n - 1); } public static void main(String[] a) {"
+        f" {body} }} }}"
+    )
     assert check(source, name="deep.java").verdict == verdict
 
 

@@ -51,11 +51,20 @@ def test_the_default_validator(flags, answer, output, verdict):
     ("settings", "files"),
     [
         ("validation: custom", {"output_validators/v.py": EXACT}),
-        ("validation: custom", {"output_validators/v/__main__.py": "import exact", "output_validators/v/exact.py": EXACT}),
+        (
+            "validation: custom",
+            {"output_validators/v/__main__.py": "import exact", "output_validators/v/exact.py": EXACT},
+        ),
         (NEW, {"output_validator/v.py": EXACT, "output_validator/README.md": "notes"}),
         ("problem_format_version: 2023-07-draft", {"output_validator/inner/v.py": EXACT}),
         ("problem_format_version: 2023-07-draft", {"output_validators/v.py": EXACT}),
-        (NEW, {"output_validator/build": "cp script run\n", "output_validator/script": '#!/bin/sh\ncmp -s - "$2" && exit 42\nexit 43'}),
+        (
+            NEW,
+            {
+                "output_validator/build": "cp script run\n",
+                "output_validator/script": '#!/bin/sh\ncmp -s - "$2" && exit 42\nexit 43',
+            },
+        ),
         (NEW, {"output_validator/run": "#!/usr/bin/env python3\nimport harness", "output_validator/harness.py": EXACT}),
     ],
 )
@@ -66,7 +75,10 @@ def test_custom_validators_in_each_form_leave_the_package_untouched(settings, fi
 
 
 def test_an_untidy_package_is_judged_and_says_what_was_skipped():
-    validator = "import sys\nprint(1, flush=True)\nopen(sys.argv[3] + 'judgemessage.txt', 'wb').write(b'caf\\xe9')\nsys.exit(42 + (input() != '1'))"
+    validator = (
+        "import sys\nprint(1, flush=True)\nopen(sys.argv[3] + 'judgemessage.txt', 'wb').write(b'caf\\xe9')\nsys.exit(42"
+        " + (input() != '1'))"
+    )
     package(
         "name:\nlimits:\n  memory: null\nfuture_key: 1\nvalidation: custom interactive\n",
         {"secret/1": ("", None)},
@@ -77,6 +89,7 @@ def test_an_untidy_package_is_judged_and_says_what_was_skipped():
             "submissions/wrong_answer/w.py": "print(2)",
             "submissions/time_limit_exceeded/stuck.py": "input()\ninput()",
             "submissions/stray.py": "",
+            "submissions/other/broken.py": "(",
         },
     )
     outcome = judge("run", "p")
@@ -86,7 +99,9 @@ def test_an_untidy_package_is_judged_and_says_what_was_skipped():
 
 
 def test_cases_and_validators_that_are_left_out_are_named():
-    package("", {"secret/1": ("1 2", "3"), "secret/2": ("", None)}, **{"output_validators/v.py": "raise SystemExit(43)"})
+    package(
+        "", {"secret/1": ("1 2", "3"), "secret/2": ("", None)}, **{"output_validators/v.py": "raise SystemExit(43)"}
+    )
     outcome = check(ADDER)
     assert outcome.verdict == "AC"
     assert "secret/2 is skipped" in outcome.prose
@@ -115,10 +130,16 @@ def test_legacy_scoring_with_inheritance_and_links(failed, score):
 
 @pytest.mark.parametrize(
     ("grader", "verdict", "score"),
-    [("import sys\nprint('AC', sys.stdin.read().count('AC') * int(sys.argv[1]))", "WA", 14), ("print('nonsense')", "JE", None)],
+    [
+        ("import sys\nprint('AC', sys.stdin.read().count('AC') * int(sys.argv[1]))", "WA", 14),
+        ("print('nonsense')", "JE", None),
+    ],
 )
 def test_a_custom_grader(grader, verdict, score):
-    files = {"graders/g.py": grader, "data/secret/testdata.yaml": "grading: custom\ngrader_flags: 7\non_reject: continue"}
+    files = {
+        "graders/g.py": grader,
+        "data/secret/testdata.yaml": "grading: custom\ngrader_flags: 7\non_reject: continue",
+    }
     package("type: scoring", echoes("secret/1", "secret/2", "secret/3"), **files)
     result = check(failing_on("secret/2")).result
     assert (result["verdict"], result["score"]) == (verdict, score)
@@ -129,9 +150,15 @@ def test_a_custom_grader(grader, verdict, score):
 )
 @pytest.mark.parametrize("file", ["test_group.yaml", "testdata.yaml"])
 def test_new_scoring(failed, score, file):
-    groups = {"a": "max_score: 20", "b": "max_score: 30\nscore_aggregation: sum", "c": "max_score: 50\nrequire_pass: secret/a"}
+    groups = {
+        "a": "max_score: 20",
+        "b": "max_score: 30\nscore_aggregation: sum",
+        "c": "max_score: 50\nrequire_pass: secret/a",
+    }
     files = {f"data/secret/{name}/{file}": text for name, text in groups.items()}
-    package(NEW + "type: scoring", echoes("sample/1", "secret/a/1", "secret/b/x/1", "secret/b/2", "secret/c/1"), **files)
+    package(
+        NEW + "type: scoring", echoes("sample/1", "secret/a/1", "secret/b/x/1", "secret/b/2", "secret/c/1"), **files
+    )
     assert check(failing_on(*failed)).result["score"] == score
 
 
@@ -200,7 +227,9 @@ def test_submissions_yaml():
         "other/folder/start.py": "import main",
         "other/folder/main.py": "assert __name__ == 'main'\n" + ECHO,
     }
-    package(NEW, echoes("secret/easy-1", "secret/hard"), **{f"submissions/{name}": text for name, text in files.items()})
+    package(
+        NEW, echoes("secret/easy-1", "secret/hard"), **{f"submissions/{name}": text for name, text in files.items()}
+    )
     outcome = judge("run", "p")
     missed = [name for name, result in outcome.by_solution.items() if not result["as_expected"]]
     assert (missed, outcome.status) == (["run_time_error/mixed.py", "other/b.py"], 1)
@@ -221,7 +250,11 @@ def test_includes_constants_arguments_and_files():
 
 @needs("g++")
 def test_a_submission_of_several_files():
-    files = {"a.cpp": '#include <cstdio>\n#include "b.h"\nint main() { printf("%d", f()); }', "b.h": "int f();", "b.cpp": "int f() { return 3; }"}
+    files = {
+        "a.cpp": '#include <cstdio>\n#include "b.h"\nint main() { printf("%d", f()); }',
+        "b.h": "int f();",
+        "b.cpp": "int f() { return 3; }",
+    }
     package("", **{f"submissions/accepted/parts/{name}": text for name, text in files.items()})
     assert judge("run", "p").verdict == "AC"
 
@@ -322,13 +355,18 @@ def test_a_testlib_checker(ending, verdict, score):
 
 
 def test_a_testlib_interactor_hands_its_file_to_the_checker():
-    programs = ", ".join(f"{role}: {{program: {role[0]}.py, convention: testlib}}" for role in ("validator", "interactor", "checker"))
+    programs = ", ".join(
+        f"{role}: {{program: {role[0]}.py, convention: testlib}}" for role in ("validator", "interactor", "checker")
+    )
     interactor = "import sys\nprint('go', flush=True)\nopen(sys.argv[2], 'w').write(input())"
     workspace(programs, v_py="assert input() == '1 2'", i_py=interactor, c_py=TESTLIB_CHECKER)
     assert [check(f"input()\nprint('{ending}')").verdict for ending in ("0 ok", "1 wrong answer")] == ["AC", "WA"]
 
 
-@pytest.mark.parametrize(("problem", "solution"), [("fix_the_matrix", "never_zero.py"), ("colorgraph", "minimum_degree.py"), ("tile_game", "capital_letters.py")])
+@pytest.mark.parametrize(
+    ("problem", "solution"),
+    [("fix_the_matrix", "never_zero.py"), ("colorgraph", "minimum_degree.py"), ("tile_game", "capital_letters.py")],
+)
 def test_an_exported_package_gives_the_same_results(problem, solution):
     assert judge("export", problem, "out").status == 0
     native, exported = (judge("run", name, "--solution", solution).result for name in (problem, "./out"))
@@ -342,4 +380,6 @@ def test_exported_jury_programs_need_nothing_of_ours():
     case = next(Path("out/data/sample").glob("*.in"))
     alone = [sys.executable, "-S", "-B", "-E"]
     assert subprocess.run([*alone, "out/input_validators/validator/run"], input=case.read_bytes()).returncode == 42
-    assert subprocess.run([*alone, "out/output_validators/interactor/run", case, case, "./"], input=b"?").returncode == 43
+    assert (
+        subprocess.run([*alone, "out/output_validators/interactor/run", case, case, "./"], input=b"?").returncode == 43
+    )

@@ -79,12 +79,19 @@ def test_colorgraph_against_brute_force(bundle, solver):
 @pytest.mark.parametrize("solver", SOLVERS["colorgraph"])
 def test_the_minimum_cut_against_networkx(bundle, solver):
     rng, cases = Random(2), []
-    for n, parts, inside, across in [(250, 2, 0.15, 0.0004), (200, 5, 0.3, 0.002), (120, 2, 0.9, 0.01), *[(40, 3, 0.6, 0.02)] * 25]:
+    for n, parts, inside, across in [
+        (250, 2, 0.15, 0.0004),
+        (200, 5, 0.3, 0.002),
+        (120, 2, 0.9, 0.01),
+        *[(40, 3, 0.6, 0.02)] * 25,
+    ]:
         part = [rng.randrange(parts) for _ in range(n)]
         pairs = itertools.combinations(range(n), 2)
         blue = {(u, v) for u, v in pairs if rng.random() < (inside if part[u] == part[v] else across)}
         side = set(nx.stoer_wagner(nx.Graph(blue))[1][0]) if state(n, blue)[1] else set()
-        cases.append((graph_input(n, blue, (1, 0)), clicks_text([(u, v) for u, v in blue if (u in side) != (v in side)])))
+        cases.append(
+            (graph_input(n, blue, (1, 0)), clicks_text([(u, v) for u, v in blue if (u in side) != (v in side)]))
+        )
     use_cases("colorgraph", cases)
     assert verdict_of("colorgraph", solver) == ("AC", "")
 
@@ -120,7 +127,9 @@ def by_enumeration(start, goal, rules):
         if goal in boards:
             return " ".join(map(str, min(presses for presses, board in level if board == goal))) or "No moves required"
         seen |= boards
-        level = [((*presses, tile), press(board, rule)) for presses, board in level for tile, rule in enumerate(rules, 1)]
+        level = [
+            ((*presses, tile), press(board, rule)) for presses, board in level for tile, rule in enumerate(rules, 1)
+        ]
     return "No solution"
 
 
@@ -128,9 +137,14 @@ def by_enumeration(start, goal, rules):
 def test_tile_game_against_brute_force(bundle, solver):
     rng = Random(3)
     puzzles = [(1, list(grids)) for grids in itertools.product("BW", "BW", "XFBW")]
-    puzzles += [(2, ["".join(rng.choices(letters, k=4)) for letters in ["BW"] * 2 + ["XXFFBW"] * 4]) for _ in range(100)]
+    puzzles += [
+        (2, ["".join(rng.choices(letters, k=4)) for letters in ["BW"] * 2 + ["XXFFBW"] * 4]) for _ in range(100)
+    ]
     cases = [
-        ("\n".join([str(d), *(grid[i : i + d] for grid in grids for i in range(0, d * d, d))]), by_enumeration(*grids[:2], grids[2:]))
+        (
+            "\n".join([str(d), *(grid[i : i + d] for grid in grids for i in range(0, d * d, d))]),
+            by_enumeration(*grids[:2], grids[2:]),
+        )
         for d, grids in puzzles
     ]
     use_cases("tile_game", cases)
@@ -183,11 +197,16 @@ def test_every_weak_matrix_is_beaten_by_a_legal_request(bundle):
     use_cases("fix_the_matrix", [("close 2", ""), ("random 0", "")])
     for result in judge("check", "fix", *Path("weak").iterdir()).report["results"]:
         assert [case["verdict"] for case in result["cases"]] == ["WA", "AC"]
-        assert [words for words in ("too close", "not covered", "reply:", "H        T") if words not in result["message"]] == []
+        assert [
+            words for words in ("too close", "not covered", "reply:", "H        T") if words not in result["message"]
+        ] == []
 
 
 def test_a_hedged_zero_passes_unless_strict(bundle):
-    hedging = MATRIX_SOLVER.partition("    print(0 if")[0] + "    print('\\r\\n 0', *by_rows or [1] * 6, *by_columns or [1] * 6, '\\r', flush=True)\n"
+    hedging = (
+        MATRIX_SOLVER.partition("    print(0 if")[0]
+        + "    print('\\r\\n 0', *by_rows or [1] * 6, *by_columns or [1] * 6, '\\r', flush=True)\n"
+    )
     outcome = judge("check", "fix", program(hedging), "--case", "sample-rows")
     assert (outcome.verdict, outcome.case["message"][:5]) == ("AC", "note:")
     Path("config.yaml").write_text(Path("config.yaml").read_text().replace("args: []", "args: [strict]"))

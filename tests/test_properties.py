@@ -16,7 +16,9 @@ from harness.rules import compare
 from harness.rules.compare import Options
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
-texts = st.lists(st.sampled_from([b"a", b"A", b"1", b" ", b"\n", b"\r", b"\x0b", b"\x00", b"\xff"]), max_size=12).map(b"".join)
+texts = st.lists(st.sampled_from([b"a", b"A", b"1", b" ", b"\n", b"\r", b"\x0b", b"\x00", b"\xff"]), max_size=12).map(
+    b"".join
+)
 
 
 def accepts(output, answer, options, size=1 << 16):
@@ -46,7 +48,10 @@ def test_very_long_tokens(length):
 
 
 @seeded
-@given(st.floats(allow_nan=False, allow_infinity=False), st.sampled_from(["nan", "inf", "-Infinity", "1e999", "0x1p0", "1_0", "\u0661"]))
+@given(
+    st.floats(allow_nan=False, allow_infinity=False),
+    st.sampled_from(["nan", "inf", "-Infinity", "1e999", "0x1p0", "1_0", "\u0661"]),
+)
 def test_no_tolerance_lets_through_what_is_no_finite_decimal(answer, output):
     loose = Options(absolute=1e308, relative=1e308)
     assert not accepts(output.encode(), repr(answer).encode(), loose)
@@ -55,7 +60,11 @@ def test_no_tolerance_lets_through_what_is_no_finite_decimal(answer, output):
 
 
 @seeded
-@given(st.lists(st.text("ab é\t", max_size=5), max_size=5), st.sampled_from(["\n", "\r\n", " \n"]), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
+@given(
+    st.lists(st.text("ab é\t", max_size=5), max_size=5),
+    st.sampled_from(["\n", "\r\n", " \n"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
 def test_tidying_gives_the_clean_text(lines, ending, encoding):
     clean = "\n".join(line.rstrip() for line in lines).rstrip()
     assert tidy(ending.join(lines).encode(encoding), "") == (clean + "\n" * bool(clean)).encode()
@@ -75,13 +84,29 @@ def test_a_transcript_is_the_start_and_the_end(sizes, head):
     assert transcript.omitted_bytes == len(whole) - len(kept)
 
 
-H = json.loads((ROOT / "contestant/fix_the_matrix/accepted/nearest_line.py").read_text().partition("H = ")[2].splitlines()[0])
+H = json.loads(
+    (ROOT / "contestant/fix_the_matrix/accepted/nearest_line.py").read_text().partition("H = ")[2].splitlines()[0]
+)
 STARTS = {
     "fix_the_matrix": ("sample-rows", [*H, "1", *"231456"]),
     "colorgraph": ("sample-1", ["2", "1", "3", "4", "3"]),
     "tile_game": ("sample-1", ["1", "2"]),
 }
-ODD = [b"", b"0", b"-1", b"7", b"1e1", b"+1", b"9" * 5000, b"\xff\xfe", b"\x00", b"\xd9\xa1", b"AAAAAA", b"x" * 100_000, b"\x1c"]
+ODD = [
+    b"",
+    b"0",
+    b"-1",
+    b"7",
+    b"1e1",
+    b"+1",
+    b"9" * 5000,
+    b"\xff\xfe",
+    b"\x00",
+    b"\xd9\xa1",
+    b"AAAAAA",
+    b"x" * 100_000,
+    b"\x1c",
+]
 
 
 @pytest.mark.parametrize("problem", STARTS)
@@ -95,6 +120,8 @@ def test_any_bytes_get_a_verdict_that_is_not_the_jurys(problem):
             tokens[at : at + rng.randint(0, 2)] = [rng.choice([*ODD, rng.randbytes(rng.randrange(40))])]
         data = b" ".join(tokens if index else map(str.encode, right))
         write("junk", {f"{index}.sh": b'#!/bin/sh\nexec tail -n +3 "$0"\n' + data})
-    outcome = judge("check", problem, "--case", case, *sorted(Path("junk").iterdir()), "--html", "r.html", "--junit", "r.xml")
+    outcome = judge(
+        "check", problem, "--case", case, *sorted(Path("junk").iterdir()), "--html", "r.html", "--junit", "r.xml"
+    )
     assert {result["verdict"] for result in outcome.report["results"]} == {"AC", "WA"}
     assert outcome.by_solution["0.sh"]["verdict"] == "AC"

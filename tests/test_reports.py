@@ -35,7 +35,12 @@ def test_the_json_contract():
 
 
 def test_a_failure_is_explained_and_its_command_runs_it_again():
-    workspace(tests="groups:\n  - name: g\n    cases:\n      - {name: fine, input: 1 2, answer: 3}\n      - {name: \"-it's [odd] $x\", why: a reason, input: 2 2, answer: 4}\n")
+    workspace(
+        tests=(
+            "groups:\n  - name: g\n    cases:\n      - {name: fine, input: 1 2, answer: 3}\n      - {name: \"-it's"
+            ' [odd] $x", why: a reason, input: 2 2, answer: 4}\n'
+        )
+    )
     outcome = check("import sys\nprint('debugging', file=sys.stderr)\nprint(3)", "--time-limit", 3, name="my file.py")
     assert [word for word in ("a reason", "expected '4', got '3'", "debugging", "2 2") if word not in outcome.out] == []
     command = outcome.out.partition("Run this case again:\n")[2].splitlines()[0]
@@ -59,7 +64,9 @@ def test_junit_fails_exactly_where_the_command_does():
     workspace()
     write("contestant/p", {"accepted/a.py": ADDER, "wrong_answer/w.py": "print(0)", "wrong_answer/right.py": ADDER})
     judge("run", "--junit", "out/run.xml")
-    failing = [suite.get("name") for suite in ElementTree.parse("out/run.xml").getroot() if suite.get("failures") != "0"]
+    failing = [
+        suite.get("name") for suite in ElementTree.parse("out/run.xml").getroot() if suite.get("failures") != "0"
+    ]
     assert failing == ["p: wrong_answer/right.py"]
     write(".", {"ce.py": "("})
     judge("check", "p", "contestant/p/wrong_answer/w.py", "ce.py", "--junit", "check.xml")
@@ -67,14 +74,30 @@ def test_junit_fails_exactly_where_the_command_does():
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="needs chromium")
-@pytest.mark.parametrize(("set_up", "drawn"), [(workspace, '<span class="differs">3</span>'), (interactive, '<div class="interactor">1</div>')])
+@pytest.mark.parametrize(
+    ("set_up", "drawn"),
+    [(workspace, '<span class="differs">3</span>'), (interactive, '<div class="interactor">1</div>')],
+)
 def test_the_page_in_a_browser(set_up, drawn, tmp_path):
     set_up()
     check(SHOUT, "--html", "r.html")
     assert not re.search(r"""(src|href)=["']|url\(|https?://""", Path("r.html").read_text())
-    flags = ["--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    flags = [
+        "--headless",
+        "--disable-gpu",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--disable-quic",
+    ]
     flags += [f"--user-data-dir={tmp_path}/profile", *["--no-sandbox"] * (os.geteuid() == 0)]
-    page = subprocess.run([CHROMIUM, *flags, "--dump-dom", Path("r.html").absolute().as_uri()], capture_output=True, text=True, timeout=PATIENCE_S).stdout
+    page = subprocess.run(
+        [CHROMIUM, *flags, "--dump-dom", Path("r.html").absolute().as_uri()],
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE_S,
+    ).stdout
     details = page.partition('<article class="details"')[2].partition("</article>")[0]
     assert drawn in details
     assert "&lt;/script&gt;&lt;img src=x" in details
@@ -138,9 +161,15 @@ def test_list_and_version():
     assert "two-triangles-red" in judge("list", "Color").out
 
 
-@pytest.mark.parametrize(("line", "offered"), [("judge che", "check"), ("judge check col", "colorgraph"), ("judge run --fail", "--fail-fast")])
+@pytest.mark.parametrize(
+    ("line", "offered"),
+    [("judge che", "check"), ("judge check col", "colorgraph"), ("judge run --fail", "--fail-fast")],
+)
 def test_completion_in_bash(line, offered):
-    script = f'eval "$(judge completion bash)"; COMP_LINE="{line}" COMP_POINT={len(line)} _python_argcomplete judge; echo $COMPREPLY'
+    script = (
+        f'eval "$(judge completion bash)"; COMP_LINE="{line}" COMP_POINT={len(line)} _python_argcomplete judge; echo'
+        " $COMPREPLY"
+    )
     env = os.environ | {"PATH": f"{Path(JUDGE).parent}:{os.environ['PATH']}"}
     assert subprocess.run(["bash", "-c", script], env=env, capture_output=True, text=True).stdout.strip() == offered
 

@@ -52,7 +52,10 @@ def test_the_network_is_closed(home, kind):
         listener.bind(("127.0.0.1", 0))
         if kind == "SOCK_STREAM":
             listener.listen()
-        source = f"import socket\ns = socket.socket(type=socket.{kind})\ns.connect({listener.getsockname()})\ns.send(b'x')\nprint(3)"
+        source = (
+            "import socket\ns ="
+            f" socket.socket(type=socket.{kind})\ns.connect({listener.getsockname()})\ns.send(b'x')\nprint(3)"
+        )
         assert check(source).verdict == "RE"
         assert check(source, "--no-sandbox").verdict == "AC"
 

@@ -12,13 +12,18 @@ SOURCES = {
     "s.cpp": ("g++", "#include <iostream>\nint main() { int a, b; std::cin >> a >> b; std::cout << a + b; }"),
     "my solution.java": (
         "javac",
-        "// class Decoy\nclass Helper {}\npublic class Main { static class Inner {} public static void main(String[] x) {"
-        " var in = new java.util.Scanner(System.in); System.out.println(in.nextInt() + in.nextInt()); } }",
+        (
+            "// class Decoy\nclass Helper {}\npublic class Main { static class Inner {} public static void"
+            " main(String[] x) { var in = new java.util.Scanner(System.in); System.out.println(in.nextInt() +"
+            " in.nextInt()); } }"
+        ),
     ),
     "my-solution.v2.rs": (
         "rustc",
-        "fn main() { let mut s = String::new(); std::io::stdin().read_line(&mut s).unwrap();"
-        ' println!("{}", s.split_whitespace().map(|w| w.parse::<i32>().unwrap()).sum::<i32>()); }',
+        (
+            "fn main() { let mut s = String::new(); std::io::stdin().read_line(&mut s).unwrap();"
+            ' println!("{}", s.split_whitespace().map(|w| w.parse::<i32>().unwrap()).sum::<i32>()); }'
+        ),
     ),
     "s.js": (
         "node",
@@ -49,7 +54,8 @@ def test_builds_are_cached_by_content_headers_included(own_cache):
     compiler = program(f'#!/bin/sh\necho x >> {Path.cwd()}/builds\nexec gcc "$@"', "cc")
     with open("config.yaml", "a") as config:
         config.write(
-            f"languages:\n  c:\n    extensions: [.c]\n    build: {compiler} -o {{out}}/x {{sources}}\n    run: '{{out}}/x'\n"
+            f"languages:\n  c:\n    extensions: [.c]\n    build: {compiler} -o {{out}}/x {{sources}}\n    run:"
+            " '{out}/x'\n"
         )
     source = '#include <stdio.h>\n#include "value.h"\nint main() { printf("%d", VALUE); }'
     verdicts = []

@@ -28,6 +28,8 @@ BOMB = "".join(f"x{n}: &x{n} [{', '.join([f'*x{n - 1}' if n else 'a'] * 10)}]\n"
         (HEAD + "\t- name: a\n", ["tests.yaml:5", "tabs"]),
         (HEAD + "      - name: a\x00\n", ["tests.yaml:5", "control character"]),
         (b"groups:\n  - name: caf\xe9\n", ["tests.yaml:2", "UTF-8"]),
+        (HEAD.replace("points: ", "points:\xa0") + CASE, ["line 3 has a no-break space"]),
+        ("```yaml\n" + HEAD, ["tests.yaml:1", "```"]),
         ("", ["tests.yaml:1", "empty"]),
         ("# only a comment\n", ["tests.yaml:1", "empty"]),
         ("format: 2\n" + ONE_CASE, ["tests.yaml:1", "upgrade"]),
@@ -67,7 +69,7 @@ def test_a_mistake_in_the_configuration(settings, words):
 
 
 def test_text_stays_text():
-    names = ["no", "010", "null", "1e3", "~"]
+    names = ["no", "010", "null", "1e3", "~", "a\u200db"]
     workspace(tests=HEAD + "".join(f"      - {{name: {name}, input: 007, answer: 1.10}}\n" for name in names))
     outcome = check("assert input() == '007'\nprint('1.10')")
     assert [(case["name"], case["verdict"]) for case in outcome.result["cases"]] == [(name, "AC") for name in names]
@@ -76,6 +78,7 @@ def test_text_stays_text():
 
 SAVED = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "mixed": lambda text: text.replace("\n", "\r\n", 1).encode(),
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "blanks": lambda text: text.replace("\n", "  \n").encode() + b"\n\n",
@@ -85,9 +88,9 @@ SAVED = {
 
 @pytest.mark.parametrize("save", SAVED.values(), ids=SAVED)
 def test_files_as_people_save_them(save):
-    tests = (
-        HEAD
-        + "      - {name: a, file: a.in, answer: ok}\n      - name: b\n        answer: ok\n        input: |\n          1\n          2\n"
+    tests = HEAD + (
+        "      - {name: a, file: a.in, answer: ok}\n      - name: b\n        answer: ok\n        input: |\n         "
+        " 1\n          2\n"
     )
     write(
         ".",

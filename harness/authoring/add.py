@@ -13,6 +13,7 @@ from harness.formats.yamlnode import Node
 from harness.judging.inputs import prepare
 from harness.judging.session import Session
 from harness.model.problem import Case, File, Generated, Group, Problem
+from harness.text import is_one_line
 
 _LONGEST_INLINE = 4096
 
@@ -25,7 +26,7 @@ def require_editable(session: Session, problem: Problem) -> None:
 
 def blank_case(problem: Problem, name: str, group: str | None, why: str | None) -> Case:
     """Checks the name and the group. The caller gives the case its input."""
-    if not name.strip() or name != name.strip() or not name.isprintable():
+    if not name.strip() or name != name.strip() or not is_one_line(name):
         raise UsageError(f"'{name}' cannot be a case's name; use one line, without blanks at its ends")
     if taken := next((case for case in problem.tests.cases() if case.name == name), None):
         raise UsageError(f"the name '{name}' is already in use, at {taken.origin}")

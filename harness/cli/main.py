@@ -10,14 +10,14 @@ from importlib import import_module
 from typing import NoReturn
 
 from harness.cli import parser, status
-from harness.errors import JudgeError, UsageError, describe_os_error
+from harness.errors import DISK_FULL, JudgeError, UsageError, describe_os_error
 from harness.reports.console import Console
 
-_MACHINE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.ENOMEM, errno.EMFILE, errno.EAGAIN, errno.EFBIG)
+_MACHINE_FAULTS = (*DISK_FULL, errno.EIO, errno.ENOMEM, errno.EMFILE, errno.EAGAIN, errno.EFBIG)
 
 
 def console() -> NoReturn:
-    gc.set_threshold(100_000)
+    gc.set_threshold(10_000)  # start-up makes many objects and no garbage
     for number, name in enumerate(("stdin", "stdout", "stderr")):
         if getattr(sys, name) is None:  # started with it closed; a pipe of ours must not take its number
             setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), "w" if number else "r"))

@@ -6,7 +6,6 @@ The notation has no place for times, so they go in a file beside it, whose name 
 import io
 import json
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -66,9 +65,7 @@ def load(path: str) -> list[Line]:
     data = files.read(path)
     encoding, mark = sniff_encoding(data)
     data = data[len(mark) :] if encoding == "utf-8" else data[len(mark) :].decode(encoding, "replace").encode()
-    # CR is part of the dialogue, unless an editor has put it at the end of every line.
-    if data.count(b"\r\n") == data.count(b"\n"):
-        data = re.sub(rb"\r\n?", b"\n", data)
+    data = data.replace(b"\r\n" if b"\n" in data else b"\r", b"\n")
     lines = []
     for number, row in enumerate(data.split(b"\n"), 1):
         kind = next((kind for kind in (SOLUTION, INTERACTOR, GAP, NEXT_PASS) if row.startswith(kind.encode())), None)

@@ -10,7 +10,7 @@ from harness import files
 from harness.cache import Cache, digest, key_of
 from harness.errors import UsageError, suggest
 from harness.rules.compare import to_float
-from harness.text import clip, sniff_encoding
+from harness.text import clip, is_one_line, sniff_encoding
 
 MAX_MB = 64
 MAX_DEPTH = 50
@@ -53,7 +53,7 @@ class Node(NamedTuple):
 
     def name(self) -> str:
         text = self.text().strip()
-        if not text or not text.isprintable():
+        if not text or not is_one_line(text):
             raise self.error("expected a name on one line")
         return text
 

@@ -1,5 +1,6 @@
 """Parses YAML into plain tuples in which every scalar is still the text that was typed."""
 
+import re
 from typing import Any, NamedTuple
 
 import yaml
@@ -24,12 +25,20 @@ def parse(text: str, name: str) -> Raw:
         mark = error.problem_mark or error.context_mark
         lines = text.split("\n")
         line = min(mark.line if mark else 0, len(lines) - 1)
-        tabbed = "\t" in lines[line][: len(lines[line]) - len(lines[line].lstrip())]
-        hint = "indent with spaces, not tabs" if tabbed else "check the indentation, and quote text that has ': ' in it"
-        raise UsageError(f"{name}:{line + 1}: not valid YAML ({error.problem}); {hint}") from None
+        raise UsageError(f"{name}:{line + 1}: not valid YAML ({error.problem}); {_hint(lines, line)}") from None
     except yaml.YAMLError:
         line = next((n for n, row in enumerate(text.split("\n"), 1) if not row.replace("\t", "").isprintable()), 1)
         raise UsageError(f"{name}:{line}: not valid YAML; remove the control character") from None
+
+
+def _hint(lines: list[str], line: int) -> str:
+    if odd := next((n for n, row in enumerate(lines[: line + 1], 1) if re.search(r"(^ *|[:-])\xa0", row)), None):
+        return f"line {odd} has a no-break space where a plain one belongs"
+    if re.match(r" *\t", lines[line]):
+        return "indent with spaces, not tabs"
+    if lines[line].startswith("```"):
+        return "remove the ``` lines"
+    return "check the indentation, and quote text that has ': ' in it"
 
 
 def _compose(text: str, name: str) -> Raw:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from time import monotonic
 from typing import NamedTuple
 
-from harness.errors import JudgeError
+from harness.errors import DISK_ADVICE, JudgeError
 from harness.files import MB
 from harness.model.facts import Run, Stop
 from harness.model.limits import MAX_PROCESSES, MAX_THREADS, Limits
@@ -151,6 +151,8 @@ class Child:
             self._stop = None
         if self._launch.is_solution and self._stop in (None, Stop.WALL):
             self._stop = self._limit_passed(cpu_s, memory_mb) or self._stop
+        if status and not self._stop and self._launch.is_solution and self._station.scratch.disk_is_full():
+            raise JudgeError(f"the solution failed while the disk was full; {DISK_ADVICE}")
         self.run = Run(status, self._stop, cpu_s, wall_s, memory_mb, self._stderr)
         self._on_end()
 

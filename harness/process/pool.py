@@ -176,6 +176,7 @@ def _detach(keep: list[int]) -> None:
     """Leaves the judge's terminal, and lets go of its descriptors."""
     os.setsid()
     gc.freeze()
+    gc.set_threshold(2000)
     signal.set_wakeup_fd(-1)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     nothing = os.open(os.devnull, os.O_RDWR)

@@ -34,6 +34,12 @@ class Scratch:
                 os.makedirs(os.path.dirname(link), exist_ok=True)
                 os.symlink(target, link)
 
+    def disk_is_full(self) -> bool:
+        try:
+            return os.statvfs(self.path).f_bavail == 0
+        except OSError:
+            return False
+
     def overfull(self) -> bool:
         size = count = 0
         folders = [self.path]

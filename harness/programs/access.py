@@ -53,6 +53,9 @@ class Survey:
     def add_own(self, path: str) -> None:
         self._own[path] = None
 
+    def add_tree(self, folder: str) -> None:
+        self._trees[folder] = None
+
     def add_sources(self, paths: list[str]) -> None:
         code = [path for path in paths if path.endswith(self._extensions)]
         self._own.update(dict.fromkeys(code))

@@ -1,12 +1,11 @@
 """Carries out a plan's build, into the cache."""
 
-import errno
 import os
 from typing import NamedTuple
 
 from harness import files
 from harness.cache import Cache
-from harness.errors import JudgeError
+from harness.errors import DISK_ADVICE, DISK_FULL, JudgeError
 from harness.model.facts import Run
 from harness.model.limits import Limits
 from harness.model.programs import Program, Words
@@ -19,7 +18,6 @@ from harness.text import clip, decode
 
 _LIMITS = Limits(time_s=120, memory_mb=4096, output_mb=16)
 _WORDS_KEPT = 6000
-_DISK_FULL = tuple(os.strerror(number) for number in (errno.ENOSPC, errno.EDQUOT))
 # The first error matters most, and only the end of stderr is kept; so both streams go to stdout.
 _MERGING_STREAMS = ("/bin/sh", "-c", 'exec "$@" 2>&1', "sh")
 
@@ -41,8 +39,8 @@ class BuildJob(NamedTuple):
         try:
             self.cache.store(self.plan.program.key, lambda folder: self._build(station, folder))
         except _Failed as failure:
-            if any(words in str(failure) for words in _DISK_FULL):
-                raise JudgeError(f"a build failed because the disk is full:\n{failure}") from None
+            if any(os.strerror(number) in str(failure) for number in DISK_FULL):
+                raise JudgeError(f"a build failed because the disk is full; {DISK_ADVICE}:\n{failure}") from None
             if self.plan.version and not _run(station, self.plan.version, station.folder)[0].clean:
                 return BuildFailure(f"{os.path.basename(self.plan.version[0])} does not work here", True)
             return BuildFailure(str(failure))

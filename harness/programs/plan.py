@@ -145,7 +145,7 @@ def _in_language(source: Source, known: Sequence[Language], cache: Cache) -> Pla
         survey.add_executable(tool)
     survey.add_sources(needed)
     survey.add_own(folder)
-    survey.add_own(source.path)
+    (survey.add_tree if os.path.isdir(source.path) else survey.add_own)(source.path)
     beside = {name: f"{folder}/src/{name}" if staged else parts[name] for name in parts if len(parts) > 1}
     script: Words = ()
     if language.run == ("{python}", "{main}"):

@@ -33,6 +33,8 @@ def settled(trial: Trial) -> bool:
 
 def summary(report: Report) -> str:
     trials = [trial for trial in report.trials if trial.finished]
+    if report.interrupted and not trials:
+        return "Interrupted before any solution had finished."
     aim = "as expected" if any(trial.contestant.expectation for trial in report.trials) else "accepted"
     parts = [f"{sum(trial.passed for trial in trials)} of {plural(len(trials), 'solution')} {aim}"]
     if errors := sum(trial.judge_error for trial in report.trials):

@@ -11,6 +11,7 @@ from harness.text import number
 
 _FAILURES = frozenset(Verdict) - {Verdict.AC, Verdict.CE, Verdict.JE}
 FOLDER_NAMES = tuple(dict.fromkeys(("accepted", "partially_accepted", *FOLDERS, "rejected")))
+ANYTHING = Expectation("anything")
 
 
 def of_folder(name: str, kattis: bool = False) -> Expectation | None:
@@ -47,7 +48,7 @@ def surprise(expectation: Expectation, trial: Trial, whole: bool, minimise: bool
 
 def _surprises(expectation: Expectation, trial: Trial, whole: bool, minimise: bool) -> Iterator[str]:
     if trial.verdict in (Verdict.CE, Verdict.JE):
-        if trial.verdict not in (expectation.verdicts or ()):
+        if trial.verdict not in (expectation.verdicts or ()) and expectation != ANYTHING:
             yield f"expected {expectation.label}, got {trial.verdict}"
         return
     verdict = trial.groups[-1].verdict.kattis if expectation.kattis else trial.verdict

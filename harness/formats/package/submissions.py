@@ -9,7 +9,7 @@ from harness.formats.yamlnode import LIST, MAP, Node
 from harness.model.problem import Contestant, Expectation, Requirement
 from harness.model.programs import Source
 from harness.model.verdict import Verdict
-from harness.rules.expectations import glob_matches, of_folder, rank
+from harness.rules.expectations import ANYTHING, glob_matches, of_folder, rank
 
 _VERDICTS = {"AC": Verdict.AC, "WA": Verdict.WA, "TLE": Verdict.TLE, "RTE": Verdict.RE}
 _RULE_KEYS = ("permitted", "required", "score", "message", "use_for_time_limit")
@@ -46,7 +46,7 @@ def read_submissions(reader: Reader, version: str, shared: Source) -> tuple[Cont
             expectation = _expectation(reader, label, matching) if case_by_case else of_folder(label, kattis=True)
             if expectation is None:
                 reader.note(f"submissions/{label} names no verdict, so its submissions are judged without one")
-            contestants.append(Contestant(name, source, expectation or Expectation("anything", kattis=True)))
+            contestants.append(Contestant(name, source, expectation or ANYTHING))
     for pattern in rules:
         if pattern not in _FOLDER_RULES and not any(glob_matches(pattern, each.name) for each in contestants):
             reader.note(f"submissions.yaml: '{pattern}' matches no submission")
