@@ -158,7 +158,8 @@ def _jury_program(folder: str, program: JuryProgram) -> Iterator[Entry]:
         yield from ((f"{folder}/{part}", original) for part, original in contents(path).items())
         return
     is_python = path.endswith(".py")
-    for original in with_helpers([path], home)[is_python:]:
+    main, *helpers = with_helpers([path], home)
+    for original in helpers if is_python else (main, *helpers):  # a Python main file becomes the run script
         part = os.path.relpath(original, os.path.dirname(path))
         if os.path.samefile(original, kit.__file__):
             yield from ((f"{folder}/harness/kit.py", original), (f"{folder}/harness/__init__.py", b'"""The kit."""\n'))

@@ -3,7 +3,9 @@
 import os
 import sys
 from argparse import Namespace
+from itertools import islice
 from random import randrange
+from typing import BinaryIO
 
 from harness import files
 from harness.authoring import add as adding
@@ -16,7 +18,7 @@ from harness.cli.parser import options_of
 from harness.errors import UsageError
 from harness.formats.casetext import check_size
 from harness.formats.testset import generator_call
-from harness.formats.yamlnode import TEXT, Node
+from harness.formats.yamlnode import Node
 from harness.judging import solutions
 from harness.judging.session import Session
 from harness.judging.tally import Patience
@@ -42,24 +44,26 @@ def _given_input(arguments: Namespace, session: Session, problem: Problem) -> Fi
     if arguments.generate is not None:
         if arguments.input:
             raise UsageError("give --input or --generate, not both")
-        try:
-            return generator_call(Node((TEXT, arguments.generate, 0, 0, (0, 0), ""), ""), dict(problem.generators))
-        except UsageError as error:
-            raise UsageError(f"--generate:{str(error).partition(':1:')[2]}") from None
-    name = "standard input" if arguments.input in (None, "-") else arguments.input
-    if name == "standard input" and sys.stdin.isatty():
-        session.progress.note("type the case, and end it with Ctrl-D")
-    path = arguments.input
-    if name == "standard input" or not os.path.isfile(path):  # a pipe can be read only once
-        with open(0 if name == "standard input" else path, "rb", closefd=name != "standard input") as stream:
-            pieces = iter(lambda: stream.read(files.MB), b"")
-            files.write(
-                path := f"{session.folder}/input", (p for p, _ in zip(pieces, range(MAX_INPUT_MB + 1), strict=False))
-            )
+        return generator_call(Node.of_option("--generate", arguments.generate), dict(problem.generators))
+    name = path = arguments.input
+    if path in (None, "-"):
+        if sys.stdin.isatty():
+            session.progress.note("type the case, and end it with Ctrl-D")
+        name, path = "standard input", _spooled(session, sys.stdin.buffer)
+    elif not os.path.isfile(path):
+        with open(path, "rb") as pipe:
+            path = _spooled(session, pipe)
     check_size(os.path.getsize(path), name)
     if not os.path.getsize(path):
         raise UsageError(f"{name} is empty")
     return File(os.path.abspath(path))
+
+
+def _spooled(session: Session, stream: BinaryIO) -> str:
+    """A stream can be read only once, and may never end."""
+    megabytes = iter(lambda: stream.read(files.MB), b"")
+    files.write(path := f"{session.folder}/input", islice(megabytes, MAX_INPUT_MB + 1))
+    return path
 
 
 def _add(console: Console, session: Session, problem: Problem, case: Case) -> int:

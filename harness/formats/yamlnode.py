@@ -26,6 +26,11 @@ class Node(NamedTuple):
     file: str
     key: str = ""
 
+    @classmethod
+    def of_option(cls, option: str, text: str) -> "Node":
+        """A command-line value, to be read as the same value in a file would be."""
+        return cls((TEXT, text, -1, 0, (0, 0), ""), option)
+
     @property
     def kind(self) -> str:
         return self.raw[0]
@@ -36,7 +41,7 @@ class Node(NamedTuple):
 
     @property
     def place(self) -> str:
-        return f"{self.file}:{self.raw[2] + 1}"
+        return f"{self.file}:{self.raw[2] + 1}" if self.raw[2] >= 0 else self.file
 
     def error(self, message: str) -> UsageError:
         return UsageError(f"{self.place}: {self.key}: {message}" if self.key else f"{self.place}: {message}")

@@ -75,6 +75,9 @@ class CaseJob(NamedTuple):
                 break
             paths = paths._replace(input=f"{station.folder}/pass.in")
             os.replace(next_input, paths.input)
+        return self._result(ruling, passes, paths)
+
+    def _result(self, ruling: Ruling, passes: list[_Pass], paths: Paths) -> CaseResult:
         if len(passes) > 1 and ruling.verdict is not Verdict.AC:
             ruling = ruling._replace(message=f"in pass {len(passes)}: {ruling.message}")
         evidence = None
@@ -133,12 +136,9 @@ class CaseJob(NamedTuple):
         ruling = verdicts.dialogue_ruling(dialogue, said[0] if said else None, self.jury.limits, self.solution)
         if ruling.verdict is Verdict.AC and self.jury.checkers:
             open(paths.output, "ab").close()
-            checked = self._check(station, paths)
-            ruling = (
-                checked._replace(fraction=ruling.fraction)
-                if checked.fraction is None and checked.verdict is Verdict.AC
-                else checked
-            )
+            interactors_share, ruling = ruling.fraction, self._check(station, paths)
+            if ruling.verdict is Verdict.AC and ruling.fraction is None:
+                ruling = ruling._replace(fraction=interactors_share)
         return _Pass(ruling, dialogue.solution, transcript=dialogue.transcript)
 
     def _evidence(self, ruling: Ruling, passes: list[_Pass], paths: Paths) -> Evidence:

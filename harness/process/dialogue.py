@@ -58,6 +58,7 @@ class _Talk:
         self.station, self.loop, self.is_content = station, loop, is_content
         self.recorder = Recorder(transcript_bytes)
         output_limit = solution.limits.output_mb * MB
+        # Up runs from the solution to the interactor, and down the other way.
         self.up = Channel(loop, self.recorder, True, self.advance, total_limit=output_limit, terminal=terminal)
         self.down = Channel(loop, self.recorder, False, self.advance, queue_limit=_QUEUE_FOR_SOLUTION)
         self.jury = Child(station, loop, interactor, self.up.reader_end, self.down.writer_end, self.jury_ended)
@@ -119,25 +120,29 @@ class _Talk:
         if not 0 < messages < _LIVELY_MESSAGES_PER_TICK:
             self.station.cores.share_one(bool(messages), self.solution.meter.processes + self.jury.meter.processes)
         jury_wait = self.inspect(self.jury, self.up)
-        drained = not self.up.in_flight
-        blind = self.jury.asleep if self.station.has_proc else True
-        jury_listens = self.jury.active and drained and not self.up.closed
-        jury_listens = jury_listens and (jury_wait.for_input if jury_wait else blind)
+        jury_listens = self.jury_listens(jury_wait)
         jury_waits = jury_listens or (self.down.full and self.jury.asleep) or self.jury.run is not None
         if self.jury.active:
             self.tend_jury(seconds, jury_waits)
         if self.solution.active:
             self.tend_solution(seconds, jury_waits, jury_wait if jury_listens else None)
         elif self.solution.run:
-            self.since_death_s += seconds
-            self.drained_s = self.drained_s + seconds if jury_listens else 0
-            if jury_listens and (jury_wait or self.drained_s > _BLIND_GRACE_S):
-                self.give_end_of_input()
-            elif self.backlog and self.since_death_s > _FLOOD_GRACE_S and self.broke_a_limit():
-                self.jury.stop(Stop.DISMISSED)
+            self.wind_up(seconds, self.solution.run, jury_listens, proven=jury_wait is not None)
 
-    def broke_a_limit(self) -> bool:
-        return self.up.overflowed or bool(self.solution.run and self.solution.run.stop)
+    def jury_listens(self, jury_wait: waiting.Waiting | None) -> bool:
+        """Whether the interactor has taken all that there is and waits for more; a guess without evidence."""
+        if not self.jury.active or self.up.closed or self.up.in_flight:
+            return False
+        return jury_wait.for_input if jury_wait else self.jury.asleep or not self.station.has_proc
+
+    def wind_up(self, seconds: float, run: Run, jury_listens: bool, proven: bool) -> None:
+        """The solution is dead, and the interactor is not."""
+        self.since_death_s += seconds
+        self.drained_s = self.drained_s + seconds if jury_listens else 0
+        if jury_listens and (proven or self.drained_s > _BLIND_GRACE_S):
+            self.give_end_of_input()
+        elif self.backlog and self.since_death_s > _FLOOD_GRACE_S and (run.stop or self.up.overflowed):
+            self.jury.stop(Stop.DISMISSED)
 
     def inspect(self, child: Child, its_input: Channel) -> waiting.Waiting | None:
         if not (child.active and child.asleep and self.station.has_wait_evidence):

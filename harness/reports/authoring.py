@@ -34,7 +34,7 @@ def audit(console: Console, result: Audit, verbose: bool) -> None:
     if result.catches:
         console.line()
         console.line(
-            "  ", (f"Cases that catch each contestant, which is left after {TIMEOUTS_AWAITED} timeouts:", "bold")
+            "  ", (f"Which cases catch which contestant (timeouts are counted up to {TIMEOUTS_AWAITED}):", "bold")
         )
     for name, cases in result.catches:
         shown = cases if verbose else cases[:_LISTED]
