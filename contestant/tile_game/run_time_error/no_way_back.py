@@ -16,4 +16,4 @@ for board in queue:
         if (following := press(board, rule)) not in routes:
             routes[following] = [*routes[board], tile]
             queue.append(following)
-print(*routes[goal] or ["No moves required"])
+print(" ".join(map(str, routes[goal])) or "No moves required")
