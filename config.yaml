@@ -15,6 +15,7 @@ languages:
       [compile(open(path, 'rb').read(), path, 'exec') for path in sys.argv[1:]]" {sources}
     run: "{python} {main}"
     flush: print(..., flush=True) or sys.stdout.flush() in Python
+    out_of_memory: MemoryError
   python2:  # also for a .py file whose #! line says python2
     extensions: [.py2]
     build: python2 -c "import sys; [compile(open(path, 'U').read(), path, 'exec') for path in sys.argv[1:]]" {sources}
@@ -32,6 +33,7 @@ languages:
     run: "{out}/program"
     version: g++ --version
     flush: std::cout << std::flush or fflush(stdout) in C++
+    out_of_memory: std::bad_alloc
   java:
     extensions: [.java]
     build: javac -encoding UTF-8 -d {out} {sources}
@@ -41,12 +43,15 @@ languages:
     version: javac -version
     flush: System.out.flush(), or flush() on the writer, in Java
     out_of_memory: java.lang.OutOfMemoryError
+    # Left alone, a JVM sizes its heap by the machine, and lets garbage grow past the memory limit.
+    command_env: ["JAVA_TOOL_OPTIONS=-XX:MaxRAM={memory_mb}m -XX:MaxRAMPercentage=100 -XX:MinRAMPercentage=100"]
   rust:
     extensions: [.rs]
     build: rustc -O --edition 2021 --crate-name program -o {out}/program {main}
     run: "{out}/program"
     version: rustc --version
     flush: flush() on stdout or its BufWriter in Rust
+    out_of_memory: memory allocation of
   javascript:
     extensions: [.js, .mjs, .cjs]
     build: node --check {main}

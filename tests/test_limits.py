@@ -18,6 +18,7 @@ BURN = "import time\ndef burn(s):\n    end = time.thread_time() + s\n    while t
         ("import time\ntime.sleep(3600)", "TLE", "wall time limit"),
         ("import os, signal\nos.kill(os.getpid(), signal.SIGSTOP)", "TLE", "wall time limit"),
         ("x = b'x' * (100 << 20)\nprint(3)", "MLE", "64 MB"),
+        ("bytearray(1 << 60)", "MLE", "allocation failed"),
         ("while True: print('x' * 10000)", "OLE", "output limit"),
         ("import os\nos.kill(os.getpid(), 9)", "RE", "SIGKILL"),
         ("print(3)\nraise SystemExit(42)", "RE", "status 42"),
@@ -124,6 +125,15 @@ def test_java_recursion_and_heap(body, verdict):
         f" {body} }} }}"
     )
     assert check(source, name="deep.java").verdict == verdict
+
+
+@needs("javac")
+def test_garbage_is_not_charged_to_a_jvm_that_the_user_starts():
+    workspace("limits: {time: 10, memory: 128}")
+    churn = "for (int i = 0; i < 4000; i++) kept = new int[100000]; System.out.println(3);"
+    source = program(f"class A {{ static int[] kept; public static void main(String[] a) {{ {churn} }} }}", "A.java")
+    subprocess.run(["javac", source], check=True)
+    assert judge("check", "p", "--", "java", "A").verdict == "AC"
 
 
 @needs("gcc")

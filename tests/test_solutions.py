@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import ADDER, check, judge, needs, program, workspace, write
+from support import ADDER, ONE_CASE, check, judge, needs, program, workspace, write
 
 SOURCES = {
     "s.py": ("python3", ADDER),
@@ -114,6 +114,12 @@ def test_several_solutions_and_a_command_keep_their_names():
     outcome = judge("check", "p", "a/s.py", "--jobs", 1, "b/s.py", "c.py", "--", "echo", "3")
     verdicts = {name: result["verdict"] for name, result in outcome.by_solution.items()}
     assert verdicts == {"a/s.py": "AC", "b/s.py": "WA", "c.py": "AC", "echo 3": "AC"}
+
+
+def test_names_and_arguments_are_never_taken_for_placeholders():
+    workspace(tests=ONE_CASE.replace("answer: 3", "answer: '{memory_mb}'"))
+    assert check("print('{memory_mb}')", name="{out} {stack_mb} {class} $x.py").verdict == "AC"
+    assert judge("check", "p", "--", "echo", "{memory_mb}").verdict == "AC"
 
 
 def test_a_python_jury_program_ends_as_it_would_alone():

@@ -115,6 +115,7 @@ def _languages(node: Node | None) -> dict[str, Language]:
             given["version"].words() if "version" in given else (),
             given["flush"].text() if "flush" in given else "",
             given["out_of_memory"].text() if "out_of_memory" in given else "",
+            given["command_env"].words() if "command_env" in given else (),
         )
     return found
 

@@ -6,6 +6,11 @@ Words = tuple[str, ...]
 Pairs = tuple[tuple[str, str], ...]
 
 
+def slot(name: str) -> str:
+    """Stands for a value that is known only later. No path or argument holds a NUL, so none is mistaken for one."""
+    return f"\0{name}\0"
+
+
 class Language(NamedTuple):
     name: str
     extensions: Words
@@ -14,6 +19,7 @@ class Language(NamedTuple):
     version: Words = ()
     flush: str = ""
     out_of_memory: str = ""
+    command_env: Words = ()  # NAME=VALUE, for a user's command that starts this language's runtime itself
 
 
 class Source(NamedTuple):
@@ -46,3 +52,4 @@ class Program(NamedTuple):
     links: Pairs = ()  # name in the scratch folder, and target
     flush: str = ""
     out_of_memory: str = ""
+    env: Words = ()

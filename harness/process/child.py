@@ -3,7 +3,7 @@
 import errno
 import os
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from time import monotonic
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from harness.errors import DISK_ADVICE, JudgeError
 from harness.files import MB
 from harness.model.facts import Run, Stop
 from harness.model.limits import MAX_PROCESSES, MAX_THREADS, Limits
-from harness.model.programs import Pairs, Program, Words
+from harness.model.programs import Pairs, Program, Words, slot
 from harness.process.loop import Loop
 from harness.process.station import Station
 from harness.process.usage import Meter
@@ -33,12 +33,16 @@ class Launch(NamedTuple):
 
 
 def command_line(launch: Launch) -> Words:
-    memory = launch.limits.memory_mb
-    stack = min(memory, _LARGEST_JVM_STACK_MB)
-    words = launch.program.argv
-    for name, value in (("{memory_mb}", memory), ("{stack_mb}", stack), ("{stack_kb}", stack * 1024)):
-        words = tuple(word.replace(name, str(value)) for word in words)
-    return (*words, *launch.args)
+    return (*_with_limits(launch.program.argv, launch.limits), *launch.args)
+
+
+def _with_limits(words: Words, limits: Limits) -> Iterator[str]:
+    stack = min(limits.memory_mb, _LARGEST_JVM_STACK_MB)
+    values = (("memory_mb", limits.memory_mb), ("stack_mb", stack), ("stack_kb", stack * 1024))
+    for word in words:
+        for name, value in values if "\0" in word else ():
+            word = word.replace(slot(name), str(value))
+        yield word
 
 
 class Child:
@@ -59,7 +63,9 @@ class Child:
         program = launch.program
         order = {
             "argv": command_line(launch),
-            "env": dict(launch.env),
+            "env": dict(
+                (*launch.env, *(pair.partition("=")[::2] for pair in _with_limits(program.env, launch.limits)))
+            ),
             "cwd": station.scratch.path if launch.is_solution else launch.cwd or station.folder,
             "stack": (launch.limits.memory_mb + _STACK_MARGIN_MB) * MB if launch.is_solution else 256 * MB,
             "script": () if launch.is_solution else program.script,

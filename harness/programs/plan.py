@@ -1,6 +1,7 @@
 """Decides how a source becomes a runnable program, without building anything."""
 
 import os
+import re
 import sys
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,15 +9,16 @@ from typing import NamedTuple
 from harness import files
 from harness.cache import Cache, file_digest, key_of
 from harness.errors import UsageError
-from harness.model.programs import Language, Program, Source, Words
+from harness.model.programs import Language, Program, Source, Words, slot
 from harness.programs import languages, staging
 from harness.programs.access import Survey
 from harness.programs.executables import examine
 from harness.programs.helpers import with_helpers
 from harness.programs.staging import Staging
 
-OUT = "{out}"
-COPY = "{out}/src"
+OUT = slot("out")
+COPY = f"{OUT}/src"
+_LATER = {name: slot(name) for name in ("out", "memory_mb", "stack_mb", "stack_kb")}
 _PLAIN_PYTHON = (b"#!/usr/bin/env python3\n", b"#!/usr/bin/python3\n")
 
 
@@ -71,7 +73,9 @@ def _command(words: Words, known: Sequence[Language]) -> Program:
     flush = "; ".join(dict.fromkeys(language.flush for language in likely[:1] or known if language.flush))
     key = key_of(argv, [file_digest(word) for word in argv if os.path.isfile(word) and os.access(word, os.R_OK)])
     out_of_memory = likely[0].out_of_memory if likely else ""
-    return Program(argv, key, (), survey.access, survey.links, flush, out_of_memory)
+    started = {os.path.basename(path) for path in survey.access.own}
+    env = tuple(_filled(pair, {}) for language in known if language.run[0] in started for pair in language.command_env)
+    return Program(argv, key, (), survey.access, survey.links, flush, out_of_memory, env)
 
 
 def _anchored(word: str) -> str:
@@ -127,7 +131,7 @@ def _in_language(source: Source, known: Sequence[Language], cache: Cache) -> Pla
             parts, names = {main_name: main}, [main_name]
     staged = bool(extra or renamed or (source.constants and not source.literal))
     places = {name: f"{COPY}/{name}" if staged else parts[name] for name in names}
-    values = {"{main}": places[main_name], "{class}": entry, "{python}": sys.executable}
+    values = {"main": places[main_name], "class": entry, "python": sys.executable}
     build, run, version = (
         _expand(words, values, list(places.values()), language)
         for words in (language.build, language.run, language.version)
@@ -156,12 +160,12 @@ def _in_language(source: Source, known: Sequence[Language], cache: Cache) -> Pla
     return Plan(program, build, stage if staged else None, version)
 
 
+def _filled(template: str, values: dict[str, str]) -> str:
+    return re.sub(r"\{(\w+)\}", lambda match: (_LATER | values).get(match[1], match[0]), template)
+
+
 def _expand(template: Words, values: dict[str, str], sources: list[str], language: Language) -> Words:
-    words: list[str] = []
-    for word in template:
-        for placeholder, value in values.items():
-            word = word.replace(placeholder, value)
-        words += sources if word == "{sources}" else [word]
+    words = [word for part in template for word in (sources if part == "{sources}" else [_filled(part, values)])]
     if not words or words[0].startswith(OUT):
         return tuple(words)
     if tool := files.which(os.path.expanduser(words[0])):

@@ -52,7 +52,7 @@ def failure(run: Run, limits: Limits, program: Program) -> Ruling | None:
     if run.status == 0 or run.stop:
         return None
     if program.out_of_memory and program.out_of_memory in decode(run.stderr):
-        return Ruling(Verdict.MLE, f"ran out of heap under {memory}")
+        return Ruling(Verdict.MLE, f"an allocation failed under {memory}")
     return Ruling(Verdict.RE, ending(run))
 
 
