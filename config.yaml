@@ -37,14 +37,16 @@ languages:
   java:
     extensions: [.java]
     build: javac -encoding UTF-8 -d {out} {sources}
+    # A small young generation leaves nearly all of the heap for one large array.
     run: >-
-      java -XX:+UseSerialGC -XX:-UsePerfData -Xms16m -Xmx{memory_mb}m -Xss{stack_mb}m
-      -Dfile.encoding=UTF-8 -cp {out} {class}
+      java -XX:+UseSerialGC -XX:-UsePerfData -Xms32m -Xmn24m -Xmx{memory_mb}m
+      -Xss{stack_mb}m -Dfile.encoding=UTF-8 -cp {out} {class}
     version: javac -version
     flush: System.out.flush(), or flush() on the writer, in Java
     out_of_memory: java.lang.OutOfMemoryError
     # Left alone, a JVM sizes its heap by the machine, and lets garbage grow past the memory limit.
-    command_env: ["JAVA_TOOL_OPTIONS=-XX:MaxRAM={memory_mb}m -XX:MaxRAMPercentage=100 -XX:MinRAMPercentage=100"]
+    command_env:
+      - JAVA_TOOL_OPTIONS=-XX:MaxRAM={memory_mb}m -XX:MaxRAMPercentage=100 -XX:MinRAMPercentage=100 -XX:MaxNewSize=24m
   rust:
     extensions: [.rs]
     build: rustc -O --edition 2021 --crate-name program -o {out}/program {main}

@@ -1,4 +1,4 @@
-"""A store that several judges can share: entries appear by rename and are checked whenever they are read."""
+"""A store that several judges can share: an entry is sealed when it is whole, and checked whenever it is read."""
 
 import os
 import sys
@@ -53,34 +53,25 @@ class Cache(NamedTuple):
             return None
 
     def store(self, key: str, fill: Callable[[str], None]) -> str:
-        """Has `fill` write a new folder, and publishes it under a key."""
+        """Has `fill` write the folder of a key, unless another judge does so first.
+
+        It is filled where it will stay, since a build may write its own path into what it makes.
+        """
         folder = f"{self.root}/entries/{key}"
-        draft = f"{self.root}/entries/{files.unique_name('.draft-')}"
-        os.mkdir(draft)
-        try:
-            fill(draft)
-            files.write(f"{draft}/{_SEAL}", _seal_of(draft))
-            self._publish(key, draft, folder)
-        finally:
-            files.remove_folder(draft)
+        with suppress(FileNotFoundError, IsADirectoryError, PermissionError):
+            os.unlink(folder)  # damage may have left a file in its place
+        os.makedirs(folder, exist_ok=True)
+        with files.locked(folder):
+            if not self.find(key):
+                files.empty_folder(folder)
+                try:
+                    fill(folder)
+                    files.write(f"{folder}/{_SEAL}", _seal_of(folder))
+                except BaseException:
+                    with suppress(OSError):
+                        files.empty_folder(folder)
+                    raise
         return folder
-
-    def _publish(self, key: str, draft: str, folder: str) -> None:
-        import fcntl
-
-        # Without the lock, two judges mending one entry could delete each other's repair.
-        lock = os.open(f"{self.root}/entries", os.O_RDONLY)
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if self.find(key):
-                return
-            if os.path.isdir(folder):
-                files.remove_folder(folder)
-            elif os.path.lexists(folder):
-                os.unlink(folder)
-            os.rename(draft, folder)
-        finally:
-            os.close(lock)
 
 
 def _seal_of(folder: str) -> bytes:

@@ -1,8 +1,9 @@
 """Small file operations. `shutil` and `tempfile` are avoided here because they are slow to import."""
 
+import fcntl
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 CHUNK = 1 << 18
 MB = 1 << 20
@@ -47,6 +48,17 @@ def write(path: str, data: bytes | Iterable[bytes]) -> None:
         if isinstance(error, OSError) and error.filename in (None, draft):
             error.filename = path
         raise
+
+
+@contextmanager
+def locked(folder: str) -> Iterator[None]:
+    """Waits for any other judge that holds the same folder."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def make_temporary_folder() -> str:

@@ -116,7 +116,11 @@ def test_static_arrays_and_deep_recursion(source, verdict):
 @needs("javac")
 @pytest.mark.parametrize(
     ("body", "verdict"),
-    [("System.out.println(f(1_000_000));", "AC"), ("System.out.println(new long[900_000_000].length);", "MLE")],
+    [
+        ("System.out.println(f(1_000_000));", "AC"),
+        ("int[] big = new int[50_000_000]; System.out.println(big[7] + 3);", "AC"),
+        ("System.out.println(new long[900_000_000].length);", "MLE"),
+    ],
 )
 def test_java_recursion_and_heap(body, verdict):
     workspace("limits: {time: 10}")

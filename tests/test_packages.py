@@ -65,6 +65,13 @@ def test_the_default_validator(flags, answer, output, verdict):
                 "output_validator/script": '#!/bin/sh\ncmp -s - "$2" && exit 42\nexit 43',
             },
         ),
+        (
+            NEW,
+            {
+                "output_validator/build": '#!/bin/sh\necho "#!/bin/sh\nexec $PWD/script \\"\\$@\\"" > run',
+                "output_validator/script": '#!/bin/sh\ncmp -s - "$2" && exit 42\nexit 43',
+            },
+        ),
         (NEW, {"output_validator/run": "#!/usr/bin/env python3\nimport harness", "output_validator/harness.py": EXACT}),
     ],
 )

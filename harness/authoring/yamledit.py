@@ -1,11 +1,10 @@
 """Adds to a YAML file by inserting text, so that the user's comments, order and layout stay as they were."""
 
-import fcntl
 import json
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from typing import Any
 
 from harness import files
@@ -19,15 +18,9 @@ _PLAIN = r"[A-Za-z_][\w ,.;=()/+|'-]*(?<! )"
 _RESERVED = ("null", "true", "false", "yes", "no", "on", "off")
 
 
-@contextmanager
-def locked(path: str) -> Iterator[None]:
+def locked(path: str) -> AbstractContextManager[None]:
     """Keeps two judges from each adding to the same old text."""
-    folder = os.open(os.path.dirname(os.path.realpath(path)), os.O_RDONLY)
-    try:
-        fcntl.flock(folder, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(folder)
+    return files.locked(os.path.dirname(os.path.realpath(path)))
 
 
 def edited(path: str, find: Callable[[Node], Node], key: str, fields: Fields, name: str | None = None) -> bytes:

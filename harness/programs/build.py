@@ -57,7 +57,7 @@ class BuildJob(NamedTuple):
         if not run.clean:
             stopped = jury_failure("build", run, _LIMITS).message if run.stop or not said else ""
             raise _Failed(f"{clip(said, _WORDS_KEPT).replace(cwd + '/', '')}\n{stopped}".strip())
-        result = self.plan.program.argv[0].replace(f"{self.cache.root}/entries/{self.plan.program.key}", folder)
+        result = self.plan.program.argv[0]
         if files.is_within(result, folder):
             if not os.path.isfile(result):
                 raise _Failed(f"the build made no file '{os.path.basename(result)}'")
