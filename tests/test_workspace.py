@@ -179,6 +179,12 @@ def test_run_holds_contestants_to_their_folders():
     assert [case["name"] for case in outcome.by_solution["wrong_answer/w.py"]["cases"]] == ["a", "d", "e", "f"]
 
 
+def test_on_a_selection_a_wrong_contestant_may_pass_but_not_fail_otherwise():
+    workspace(tests=SCORED)
+    write("contestant/p", {"wrong_answer/w.py": UNEVEN})
+    assert [judge("run", "--case", name).status for name in "abc"] == [0, 0, 1]
+
+
 def test_the_nearest_configuration_is_used_and_seeds_vary_generators():
     workspace(tests=HEAD + "      - {name: a, generate: g, answer: seed=1}\n")
     write("testdata/p/generators", {"g.py": "import sys\nprint(sys.argv[1])"})

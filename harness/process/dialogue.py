@@ -19,7 +19,7 @@ from harness.process.loop import Loop
 from harness.process.recorder import Recorder
 from harness.process.station import Station
 
-_QUEUE_FOR_SOLUTION = 4 * MB
+_QUEUE_FOR_SOLUTION = MB
 _FLOOD_BYTES = 8 * MB  # written ahead by a solution that has let its own queue fill
 _PROBE_S = 0.15
 _FLOOD_GRACE_S = 0.5  # for the interactor to find a wrong answer at the start of a flood
@@ -117,8 +117,9 @@ class _Talk:
         for child in (self.solution, self.jury):
             if child.active:
                 child.sample()
-        if not 0 < messages < _LIVELY_MESSAGES_PER_TICK:
-            self.station.cores.share_one(bool(messages), self.solution.meter.processes + self.jury.meter.processes)
+        taking_turns = bool(messages) and not (self.up.queue or self.down.queue)
+        if not taking_turns or messages >= _LIVELY_MESSAGES_PER_TICK:
+            self.station.cores.share_one(taking_turns, self.solution.meter.processes + self.jury.meter.processes)
         jury_wait = self.inspect(self.jury, self.up)
         jury_listens = self.jury_listens(jury_wait)
         jury_waits = jury_listens or (self.down.full and self.jury.asleep) or self.jury.run is not None

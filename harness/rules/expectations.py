@@ -53,7 +53,7 @@ def _surprises(expectation: Expectation, trial: Trial, whole: bool, minimise: bo
         return
     verdict = trial.groups[-1].verdict.kattis if expectation.kattis else trial.verdict
     wanted = expectation.verdicts
-    if wanted and verdict not in wanted and (whole or Verdict.AC in wanted):
+    if wanted and verdict not in wanted and (whole or verdict is not Verdict.AC):
         yield f"expected {expectation.label}, got {trial.verdict}"
     if expectation.partial and whole:
         full = not minimise and trial.score == trial.max_score
