@@ -242,6 +242,14 @@ def test_submissions_yaml():
     assert (missed, outcome.status) == (["run_time_error/mixed.py", "other/b.py"], 1)
 
 
+def test_submissions_yaml_holds_scores():
+    rules = "rejected/a.py: {score: 50, secret: {score: [40, 60]}}\nrejected/b.py: {secret: {score: [60, 70]}}"
+    files = {f"submissions/rejected/{name}.py": failing_on("secret/1") for name in "ab"}
+    package(NEW + "type: scoring", echoes("secret/1", "secret/2"), **files, **{"submissions/submissions.yaml": rules})
+    surprises = [result["unexpected"] for result in judge("run", "p").report["results"]]
+    assert surprises == [None, "expected a score of 60 to 70 in secret, got 50"]
+
+
 def test_includes_constants_arguments_and_files():
     files = {
         "include/python3/main.py": "import sys, solution\nprint(solution.f(open('given').read()), sys.argv[1], {{k}})",

@@ -3,6 +3,8 @@
 Its input is the recording in .interaction notation; its argument is the number of the first line.
 """
 
+from functools import partial
+
 from harness.kit import Jury
 
 GAP_REACHED = "no difference up to line"
@@ -21,7 +23,7 @@ def main() -> None:
             jury.send(line[1:])
             continue
         place = f"first difference at line {number} of the recording, which has {line[1:]!a}"
-        jury.context = place.__str__
+        jury.context = partial(str, place)
         for recorded in line[1:].encode().split():
             written = jury.output.token(ascii(recorded.decode())).encode("latin-1").decode(errors="replace")
             if written != recorded.decode():

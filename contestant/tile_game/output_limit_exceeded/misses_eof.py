@@ -7,9 +7,12 @@ def press(board: str, rule: str) -> str:
 
 
 while (line := sys.stdin.readline()) is not None:
-    d = int(line or 0)
+    d = int(line) if line else 0
     grids = ["".join(input() for _ in range(d)) for _ in range(2 + d * d)] if d else ["", ""]
     start, goal, *rules = grids
+    if start == goal:
+        print("No moves required")
+        continue
     routes: dict[str, list[int]] = {start: []}
     queue = [start]
     for board in queue:
@@ -17,9 +20,7 @@ while (line := sys.stdin.readline()) is not None:
             if (following := press(board, rule)) not in routes:
                 routes[following] = [*routes[board], tile]
                 queue.append(following)
-    if start == goal:
-        print("No moves required")
-    elif goal in routes:
+    if goal in routes:
         print(*routes[goal])
     else:
         print("No solution")
