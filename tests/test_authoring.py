@@ -1,5 +1,6 @@
 """add, stress, replay, play, verify, new and init."""
 
+import os
 import re
 import subprocess
 from pathlib import Path
@@ -263,6 +264,15 @@ def test_play(typed, verdict, status):
     player.expect(verdict)
     player.expect(pexpect.EOF)
     assert player.wait() == status
+
+
+def test_play_clears_its_progress_before_the_player_types(own_cache):
+    interactive("import sys\ninput()\nsys.exit(42)")
+    player = pexpect.spawn(JUDGE, ["play", "p"], env=os.environ | {"TERM": "xterm"}, timeout=PATIENCE_S)
+    player.expect(rb"building[^\r]*\r\x1b\[K$")
+    player.sendline("hello")
+    player.expect(pexpect.EOF)
+    assert player.wait() == 0
 
 
 @pytest.mark.parametrize("options", [[], ["--interactive"]])

@@ -32,6 +32,7 @@ def require_playable(problem: Problem) -> None:
 def play(session: Session, problem: Problem, case: Case, show: Callable[[bytes], None]) -> Ruling:
     jury, ready = assemble(session, problem), prepare(session, problem, [case])[case.name]
     assert jury.interactor
+    session.progress.clear()  # the player may have to type first
     os.mkdir(feedback := f"{session.folder}/feedback")
     paths = Paths(ready.input, ready.answer, feedback, f"{feedback}/interactor-output")
     environment = {**os.environ, "PYTHONPATH": IMPORT_ROOT, "PYTHONDONTWRITEBYTECODE": "1", "PYTHONHASHSEED": "0"}

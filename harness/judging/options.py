@@ -33,6 +33,9 @@ class Progress:
     def status(self, text: str) -> None:
         pass
 
+    def clear(self) -> None:
+        pass
+
     def note(self, text: str) -> None:
         pass
 

@@ -16,7 +16,7 @@ Strategy = Callable[[Matrix, Random, int], Action]
 STRATEGIES: dict[str, Strategy] = {}
 
 ORDERS = list(permutations(range(SIZE)))
-IDENTITY, REVERSED = ORDERS[0], ORDERS[-1]
+IDENTITY = ORDERS[0]
 NO_EDITS = (0,) * SIZE
 _ORDERS_TRIED = 60
 
