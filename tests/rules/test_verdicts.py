@@ -1,0 +1,163 @@
+"""The verdict that follows from the facts of a run or a dialogue."""
+
+import pytest
+from builders import STOPS, dialogue, ending, failure, jury_failure, run, seeded, with_sandbox_hint
+from hypothesis import given
+from hypothesis import strategies as st
+
+ACCEPTS, REJECTS, FAILS = ("AC", "well done"), ("WA", "too low"), ("JE", "the interactor broke")
+CPU = "passed the CPU time limit of 1.5 s"
+MEMORY = "passed the memory limit of 128 MB"
+OUTPUT = "passed the output limit of 8 MB"
+WALL = "passed the wall time limit of 4 s with 0.25 s of CPU time: it was mostly asleep or waiting"
+FLOOD = "kept writing and never read the replies, which over plain pipes blocks for ever"
+CRASH = "exited with status 3"
+
+
+@pytest.mark.parametrize(
+    ("status", "words"),
+    [(0, "exited with status 0"), (3, CRASH), (-11, "died of SIGSEGV"), (-200, "died of signal 200")],
+)
+def test_how_a_program_ended(status, words):
+    assert ending(run(status=status)) == words
+
+
+@pytest.mark.parametrize("status", [0, 3, -9])
+@pytest.mark.parametrize(
+    ("stop", "expected"),
+    [
+        ("CPU", ("TLE", CPU)),
+        ("WALL", ("TLE", WALL)),
+        ("FLOOD", ("TLE", FLOOD)),
+        ("MEMORY", ("MLE", MEMORY)),
+        ("OUTPUT", ("OLE", OUTPUT)),
+        ("SCRATCH", ("OLE", "passed the scratch folder's limit of 256 MB or 10000 files")),
+        ("PROCESSES", ("RE", "passed the limit of 64 processes or 1024 threads")),
+        ("DISMISSED", None),
+        ("DEADLOCK", None),
+    ],
+)
+def test_why_it_was_stopped_counts_before_the_exit_status(stop, status, expected):
+    assert failure(run(stop=stop, status=status)) == expected
+
+
+@pytest.mark.parametrize(
+    ("status", "stderr", "sign", "expected"),
+    [
+        (0, b"", "", None),
+        (0, b"MemoryError", "MemoryError", None),
+        (3, b"MemoryError", "", ("RE", CRASH)),
+        (3, b"KeyError", "MemoryError", ("RE", CRASH)),
+        (-6, b"", "", ("RE", "died of SIGABRT")),
+        (3, b"\xff\nMemoryError\n", "MemoryError", ("MLE", "an allocation failed under the memory limit of 128 MB")),
+    ],
+)
+def test_a_solution_that_ended_by_itself(status, stderr, sign, expected):
+    assert failure(run(status=status, stderr=stderr), out_of_memory=sign) == expected
+
+
+@pytest.mark.parametrize(
+    ("stop", "message"),
+    [
+        (None, "the checker exited with status 3"),
+        ("CPU", "the checker passed its time limit of 1.5 s"),
+        ("WALL", "the checker hung: it passed its time limit of 1.5 s"),
+        ("MEMORY", "the checker passed its memory limit of 128 MB"),
+        ("OUTPUT", "the checker passed its output limit of 8 MB"),
+        ("PROCESSES", "the checker was stopped"),
+    ],
+)
+def test_a_failed_jury_program_is_a_judge_error(stop, message):
+    assert jury_failure("checker", run(status=3, stop=stop, stderr=b"oops")) == ("JE", message, "oops")
+
+
+@pytest.mark.parametrize(
+    ("solution", "jury", "facts", "expected"),
+    [
+        (run(), ACCEPTS, {}, ACCEPTS),
+        (run(stop="DISMISSED", status=-9), REJECTS, {}, REJECTS),
+        (run(status=3), REJECTS, {}, ("WA", f"too low; the program then {CRASH}")),
+        (run(status=3), ("WA", "too\nlow"), {}, ("WA", f"too\nlow\nthe program then {CRASH}")),
+        (run(stop="CPU"), REJECTS, {}, ("WA", f"too low; the program then {CPU}")),
+        (run(stop="CPU"), REJECTS, {"end_of_input": True}, ("TLE", CPU)),
+        (run(stop="MEMORY"), None, {}, ("MLE", MEMORY)),
+        (run(stop="OUTPUT"), ACCEPTS, {}, ("OLE", OUTPUT)),
+        (run(stop="FLOOD"), None, {"backlog": True}, ("TLE", FLOOD)),
+        (
+            run(stop="CPU"),
+            None,
+            {"backlog": True},
+            ("TLE", f"{CPU}; it wrote far ahead of the interactor, without waiting for replies"),
+        ),
+        (
+            run(stop="WALL"),
+            None,
+            {},
+            ("TLE", f"{WALL}; if it was waiting for a reply, check that it flushes its output"),
+        ),
+        (run(stop="WALL"), ACCEPTS, {"over": True}, ("TLE", f"{WALL}; the dialogue was already over")),
+        (run(status=3), ACCEPTS, {"over": True}, ("RE", f"{CRASH}; the dialogue was already over")),
+        (run(status=3), REJECTS, {"end_of_input": True}, ("RE", CRASH)),
+        (run(), REJECTS, {"end_of_input": True}, REJECTS),
+        (run(), ACCEPTS, {"over": True, "backlog": True}, ACCEPTS),
+        (run(), None, {}, ("JE", "the interactor was stopped before it gave a verdict")),
+    ],
+)
+def test_the_first_fact_that_holds_decides_a_dialogue(solution, jury, facts, expected):
+    assert dialogue(solution, jury, **facts) == expected
+
+
+@pytest.mark.parametrize(
+    ("facts", "phrase"),
+    [
+        ({"held_back": b"guess 50"}, "guess 50"),
+        ({"held_back": b"guess 50", "flush": "fflush(stdout)"}, "fflush(stdout)"),
+        ({"held_back": b"", "wrote": b"50"}, "line end"),
+        ({"held_back": b"", "wrote": b"50\n"}, "turn"),
+        ({"held_back": None}, "buffer"),
+    ],
+)
+def test_a_deadlock_is_idleness_and_says_what_was_found(facts, phrase):
+    verdict, message = dialogue(run(stop="DEADLOCK", status=-9), None, **facts)
+    assert verdict == "ILE"
+    assert phrase in message
+
+
+runs = st.builds(run, status=st.sampled_from([0, 3, -9]), stop=st.sampled_from([None, *STOPS]))
+
+
+@seeded
+@given(runs, st.booleans(), st.booleans(), st.booleans())
+def test_a_jury_failure_always_wins(solution, end_of_input, over, backlog):
+    assert dialogue(solution, FAILS, end_of_input=end_of_input, over=over, backlog=backlog) == FAILS
+
+
+@seeded
+@given(runs, st.booleans(), st.booleans())
+def test_a_rejection_before_the_end_of_input_stands_whatever_the_solution_does_next(solution, over, backlog):
+    verdict, message = dialogue(solution, REJECTS, over=over, backlog=backlog)
+    assert verdict == "WA"
+    assert message.startswith("too low")
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "PermissionError",
+        "permission denied",
+        "EACCES",
+        "AccessDeniedException",
+        "Operation not permitted",
+        "error while loading shared libraries",
+    ],
+)
+def test_a_failure_that_speaks_of_denial_gets_the_sandbox_hint(said):
+    verdict, message = with_sandbox_hint("RE", CRASH, said=said)
+    assert verdict == "RE"
+    assert message.startswith(f"{CRASH}\n")
+    assert "--allow-read" in message
+
+
+@pytest.mark.parametrize(("verdict", "said"), [("AC", "EACCES"), ("JE", "EACCES"), ("RE", "KeyError")])
+def test_nothing_else_gets_the_sandbox_hint(verdict, said):
+    assert with_sandbox_hint(verdict, "as it was", said=said) == (verdict, "as it was")
