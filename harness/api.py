@@ -60,24 +60,22 @@ def check(
         if value is not None and not 0 < value < 1 << 20:
             raise UsageError(f"{name} must be a positive number of ordinary size, not {value}")
     options = Options(
-        os.fspath(config) if config else None,
-        jobs,
-        _words(groups),
-        _words(cases),
-        seed,
-        fail_fast,
-        time_limit,
-        memory_limit,
-        sandbox,
-        _words(allow_read),
+        config=os.fspath(config) if config else None,
+        jobs=jobs,
+        groups=_words(groups),
+        cases=_words(cases),
+        seed=seed,
+        fail_fast=fail_fast,
+        time_limit=time_limit,
+        memory_limit=memory_limit,
+        sandbox=sandbox,
+        allow_read=_words(allow_read),
     )
     paths, command = (_words(solution), ()) if isinstance(solution, str | os.PathLike) else ((), _words(solution))
     try:
         with Session(options) as session:
             loaded = session.problem(os.fspath(problem))
-            standings = solutions.check(
-                session, loaded, solutions.outside_contestants(loaded.submission, paths, command)
-            )
+            standings = solutions.check(session, loaded, solutions.outside_submissions(loaded.overlay, paths, command))
     except OSError as error:
         raise JudgeError(describe_os_error(error)) from error
     if session.interrupted:
@@ -89,7 +87,7 @@ def check(
         raise JudgeError(f"{case.name}: {result.message}\n{stderr}".strip() if case and result else trial.message)
     return Result(
         problem=loaded.name,
-        solution=trial.contestant.name,
+        solution=trial.submission.name,
         verdict=trial.verdict.value,
         message=trial.message,
         score=trial.score,

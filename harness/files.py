@@ -1,4 +1,4 @@
-"""Small file operations. `shutil` and `tempfile` are avoided here because they are slow to import."""
+"""Small file operations."""
 
 import fcntl
 import os
@@ -61,21 +61,8 @@ def locked(folder: str) -> Iterator[None]:
         os.close(descriptor)
 
 
-def make_temporary_folder() -> str:
-    failure = OSError()
-    for parent in (os.environ.get("TMPDIR") or "/tmp", "/tmp", "/var/tmp"):
-        path = os.path.join(os.path.realpath(parent), unique_name("judge-"))
-        try:
-            os.mkdir(path, 0o700)
-        except OSError as error:
-            failure = error
-        else:
-            return path
-    raise failure
-
-
 def empty_folder(path: str) -> None:
-    """Deletes a folder's contents, whatever their permissions and depth."""
+    """Deletes a folder's contents. A solution can leave permissions, or a depth, that `shutil.rmtree` fails on."""
     os.chmod(path, 0o700)
     while entries := list(os.scandir(path)):
         for entry in entries:
@@ -120,15 +107,6 @@ def walk(path: str, ancestors: tuple[str, ...] = ()) -> list[str]:
 
 def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
-
-
-def which(command: str) -> str | None:
-    folders = [""] if "/" in command else os.get_exec_path()
-    for folder in folders:
-        path = os.path.join(folder, command)
-        if os.path.isfile(path) and os.access(path, os.X_OK):
-            return os.path.abspath(path)
-    return None
 
 
 def shown(path: str) -> str:

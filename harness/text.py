@@ -1,6 +1,5 @@
 """Turns bytes that anyone may have written into text that is safe to show."""
 
-import codecs
 import re
 
 
@@ -38,21 +37,3 @@ def plural(count: int, noun: str) -> str:
 
 def number(value: float) -> str:
     return f"{value:.4f}".rstrip("0").rstrip(".")
-
-
-def sniff_encoding(start: bytes) -> tuple[str, bytes]:
-    """The encoding of a file that begins with these bytes, and its byte-order mark."""
-    for encoding, mark in (
-        ("utf-8", codecs.BOM_UTF8),
-        ("utf-32-le", codecs.BOM_UTF32_LE),
-        ("utf-16-le", codecs.BOM_UTF16_LE),
-        ("utf-16-be", codecs.BOM_UTF16_BE),
-    ):
-        if start.startswith(mark):
-            return encoding, mark
-    even, odd = start[0:8:2], start[1:8:2]
-    if odd and all(even) and not any(odd):
-        return "utf-16-le", b""
-    if odd and all(odd) and not any(even):
-        return "utf-16-be", b""
-    return "utf-8", b""

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from harness import files
 from harness.errors import JudgeError
 from harness.judging.case import CaseJob
-from harness.judging.inputs import GeneratorFault, InvalidInput, Ready, Tools, materialise
+from harness.judging.inputs import CaseFiles, GeneratorFault, InvalidInput, Tools, materialise
 from harness.judging.jury import Jury
 from harness.judging.session import Session
-from harness.model.problem import Case, Generated, Inline
 from harness.model.programs import Program
 from harness.model.results import CaseResult
+from harness.model.tests import Case, Generated, Inline
 from harness.model.verdict import Verdict
 from harness.process.station import Station
 
@@ -32,7 +32,7 @@ class _AttemptJob(NamedTuple):
 
     def run(self, station: Station) -> Attempt:
         folder = station.fresh_folder("attempt")
-        ready = Ready(f"{folder}/input", f"{folder}/answer")
+        ready = CaseFiles(f"{folder}/input", f"{folder}/answer")
         try:
             materialise(station, self.case._replace(input=self.source), self.tools, folder)
             result = CaseJob.of(self.jury, self.solution, self.case, ready).run(station)
@@ -43,7 +43,7 @@ class _AttemptJob(NamedTuple):
         return Attempt(self.source, result, b"" if result.verdict is Verdict.AC else files.read(ready.input))
 
 
-class Rig(NamedTuple):
+class Tester(NamedTuple):
     """One solution and one problem, ready for input after input."""
 
     session: Session

@@ -6,7 +6,8 @@ from itertools import count
 from random import Random
 from typing import NamedTuple
 
-from harness.model.problem import Generated, Problem
+from harness.model.problem import Problem
+from harness.model.tests import Generated
 
 _ROUNDS_PER_DOUBLING = 12
 _RANGE = re.compile(r"(-?\d+)\.\.(-?\d+)")
@@ -19,10 +20,10 @@ class Template(NamedTuple):
 
 def templates_of(problem: Problem) -> list[Template]:
     """Those under `stress:`, and for each generator that is not there, the calls of its cases."""
-    found = [Template(call, False) for call in problem.stress]
-    calls = [case.input for case in problem.tests.cases() if isinstance(case.input, Generated)]
-    for name, _ in problem.generators:
-        if all(call.generator != name for call in problem.stress):
+    found = [Template(call, False) for call in problem.tools.stress]
+    calls = [case.input for case in problem.tests.cases.values() if isinstance(case.input, Generated)]
+    for name, _ in problem.tools.generators:
+        if all(call.generator != name for call in problem.tools.stress):
             own = [call for call in calls if call.generator == name] or [Generated(name, ())]
             widened = (tuple(_widen(arg) for arg in call.args if not arg.startswith("seed=")) for call in own)
             found += [Template(Generated(name, args), True) for args in dict.fromkeys(widened)]

@@ -13,7 +13,9 @@ from harness import files, kit
 from harness.errors import UsageError
 from harness.judging.inputs import prepare
 from harness.judging.session import Session
-from harness.model.problem import Case, Group, JuryProgram, Points, Problem
+from harness.model.problem import InWorkspace, Problem
+from harness.model.protocol import Batch, Dialogue, JuryProgram
+from harness.model.tests import Points
 from harness.model.verdict import FOLDERS
 from harness.programs.helpers import with_helpers
 from harness.programs.staging import contents
@@ -29,10 +31,10 @@ _LATEX = {"\\": r"\textbackslash{}", "≤": r"$\le$", "≥": r"$\ge$", "\u00d7":
 
 def export(session: Session, problem: Problem, folder: str) -> None:
     """The folder appears whole or not at all."""
-    if problem.package:
+    if not isinstance(problem.origin, InWorkspace):
         raise UsageError(f"{problem.name} is a package already")
-    jury = [each for each in (*problem.validators, *problem.checkers, problem.interactor) if each]
-    if any(each.convention != "kattis" for each in jury) or (problem.interactor and problem.checkers):
+    jury = (*problem.tools.validators, *problem.protocol.programs)
+    if any(each.convention != "kattis" for each in jury) or len(problem.protocol.programs) > 1:
         raise UsageError(
             "a package can hold only jury programs of the kattis convention, and no checker after an interactor"
         )
@@ -41,7 +43,11 @@ def export(session: Session, problem: Problem, folder: str) -> None:
         raise UsageError(f"{files.shown(folder)} exists and is not an empty folder; nothing was written")
     draft = os.path.join(os.path.dirname(folder), files.unique_name(".export-"))
     try:
-        for name, content in (*_description(problem), *_data(session, problem), *_programs(session, problem)):
+        for name, content in (
+            *_description(problem, problem.origin),
+            *_data(session, problem),
+            *_programs(session, problem),
+        ):
             os.makedirs(os.path.dirname(path := f"{draft}/{name}"), exist_ok=True)
             files.write(path, content if isinstance(content, bytes) else files.chunks(content))
             if name.endswith(("/build", "/run")) or (isinstance(content, str) and os.access(content, os.X_OK)):
@@ -60,20 +66,26 @@ def _safe(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", name)
 
 
-def _description(problem: Problem) -> Iterator[Entry]:
-    judge = problem.interactor or next(iter(problem.checkers), None)
+def _description(problem: Problem, origin: InWorkspace) -> Iterator[Entry]:
+    match problem.protocol:
+        case Dialogue(interactor=interactor):
+            validation, flags = "custom interactive", interactor.args
+        case Batch(checkers=(checker,)):
+            validation, flags = "custom", checker.args
+        case Batch(compare=flags):
+            validation = "default"
     settings = {
         "name": problem.title,
         "uuid": str(uuid.uuid5(uuid.NAMESPACE_OID, f"adversarial-judge {problem.name}")),
         "type": "scoring",
-        "validation": "custom interactive" if problem.interactor else "custom" if judge else "default",
-        "validator_flags": " ".join(judge.args if judge else problem.compare),
+        "validation": validation,
+        "validator_flags": " ".join(flags),
         "limits": {"memory": problem.limits.memory_mb, "output": problem.limits.output_mb},
         "grading": {"show_test_data_groups": True},
     }
     yield "problem.yaml", _yaml(settings)
     yield ".timelimit", f"{number(problem.limits.time_s)}\n".encode()
-    statement = f"{problem.folder}/statement.md"
+    statement = f"{origin.folder}/statement.md"
     text = files.read(statement).decode("utf-8-sig", "replace") if os.path.isfile(statement) else ""
     yield "problem_statement/problem.en.tex", _latex(problem.title, text).encode()
 
@@ -95,8 +107,8 @@ def _latex(title: str, markdown: str) -> str:
 
 
 def _data(session: Session, problem: Problem) -> Iterator[Entry]:
-    groups = [group for group in problem.tests.keeping(lambda _: True).members if isinstance(group, Group)]
-    ready = prepare(session, problem, list(problem.tests.cases()))
+    groups = [group for group in problem.tests.groups() if group.name]
+    ready = prepare(session, problem, list(problem.tests.cases.values()))
     total = 0.0
     for place, group in enumerate(groups):
         assert isinstance(group.scoring, Points)
@@ -110,14 +122,16 @@ def _data(session: Session, problem: Problem) -> Iterator[Entry]:
             "accept_score": per_case,
             "range": f"0 {points}",
             "grader_flags": "first_error min" if mode == "min" else "first_error sum",
-            "input_validator_flags": " ".join([*(arg for each in problem.validators for arg in each.args), *own_args]),
+            "input_validator_flags": " ".join(
+                [*(arg for each in problem.tools.validators for arg in each.args), *own_args]
+            ),
             "output_validator_flags": " ".join(group.checker_args),
         }
         yield f"{folder}/testdata.yaml", _yaml(settings)
-        cases: list[Case] = list(group.cases())
+        cases = list(group.refs())
         for index, case in enumerate(cases, 1):
             stem = f"{folder}/{index:0{len(str(len(cases)))}}-{_safe(case.name)}"
-            yield from ((f"{stem}.in", ready[case.name].input), (f"{stem}.ans", ready[case.name].answer))
+            yield from ((f"{stem}.in", ready[case.case].input), (f"{stem}.ans", ready[case.case].answer))
             if case.why:
                 yield f"{stem}.desc", f"{case.why}\n".encode()
     # As here, the verdict is that of the first failing case.
@@ -126,11 +140,12 @@ def _data(session: Session, problem: Problem) -> Iterator[Entry]:
 
 
 def _programs(session: Session, problem: Problem) -> Iterator[Entry]:
-    for validator in problem.validators:
+    for validator in problem.tools.validators:
         yield from _jury_program("input_validators/validator", validator)
-    for judge in filter(None, (problem.interactor, *problem.checkers)):
-        yield from _jury_program(f"output_validators/{'interactor' if problem.interactor else 'checker'}", judge)
-    for name, source, expectation in problem.contestants:
+    role = "interactor" if isinstance(problem.protocol, Dialogue) else "checker"
+    for judge in problem.protocol.programs:
+        yield from _jury_program(f"output_validators/{role}", judge)
+    for name, source, expectation in problem.submissions:
         label, _, file = name.partition("/")
         folder = _FOLDER_OF[FOLDERS[label].kattis] if label in FOLDERS else ""
         if folder in ("", "compile_error") or expectation is None:

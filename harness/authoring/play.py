@@ -11,8 +11,10 @@ from harness.judging.inputs import prepare
 from harness.judging.jury import Juror, assemble
 from harness.judging.session import Session
 from harness.model.facts import Run
-from harness.model.problem import Case, Problem
+from harness.model.problem import Problem
+from harness.model.protocol import Dialogue
 from harness.model.results import Ruling
+from harness.model.tests import Case
 from harness.model.verdict import Verdict
 from harness.process.child import Launch, command_line
 from harness.process.launcher import IMPORT_ROOT
@@ -23,9 +25,9 @@ _KEYBOARD = 0
 
 
 def require_playable(problem: Problem) -> None:
-    if problem.interactor is None:
+    if not isinstance(problem.protocol, Dialogue):
         raise UsageError(f"{problem.name} is not interactive, so there is nobody to play against")
-    if problem.passes > 1:
+    if problem.protocol.passes > 1:
         raise UsageError(f"{problem.name} has several passes, and a person cannot forget between them")
 
 

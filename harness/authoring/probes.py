@@ -6,21 +6,23 @@ from random import Random
 
 from harness import files
 from harness.judging.case import CaseJob
-from harness.judging.inputs import Ready
+from harness.judging.inputs import CaseFiles
 from harness.judging.jury import assemble
 from harness.judging.session import Session
-from harness.model.problem import Case, Problem
+from harness.model.problem import Problem
 from harness.model.programs import Program, Source
+from harness.model.protocol import Batch
+from harness.model.tests import Case
 from harness.model.verdict import Verdict
 
 _CASES_PROBED = 20
 
 
 def probe_jury(
-    session: Session, problem: Problem, ready: Mapping[str, Ready], accepted: Program | None
+    session: Session, problem: Problem, ready: Mapping[str, CaseFiles], accepted: Program | None
 ) -> tuple[int, list[str]]:
     """The number of outputs tried, and what went wrong with them."""
-    cases = list(problem.tests.cases())
+    cases = list(problem.tests.cases.values())
     cases = cases[:: max(1, len(cases) // _CASES_PROBED)]
     jury = assemble(session, problem)._replace(confined=False, pty=False)
     printer = session.jury_program(Source("", command=("cat",)))
@@ -43,10 +45,12 @@ def probe_jury(
 
 
 def _right_outputs(
-    session: Session, problem: Problem, cases: Sequence[Case], ready: Mapping[str, Ready], accepted: Program | None
+    session: Session, problem: Problem, cases: Sequence[Case], ready: Mapping[str, CaseFiles], accepted: Program | None
 ) -> list[bytes]:
-    if problem.interactor is None:
-        return [files.read(ready[case.name].answer, 8 * files.MB) if problem.passes == 1 else b"" for case in cases]
+    if isinstance(problem.protocol, Batch):
+        return [
+            files.read(ready[case.name].answer, 8 * files.MB) if problem.protocol.passes == 1 else b"" for case in cases
+        ]
     if accepted is None:
         return [b""] * len(cases)
     jury, solution = assemble(session, problem)._replace(record=True), session.as_solution(accepted, problem)

@@ -8,13 +8,15 @@ from harness import files
 from harness.formats import interaction
 from harness.formats.interaction import Line
 from harness.judging.case import CaseJob
-from harness.judging.inputs import Ready
+from harness.judging.inputs import CaseFiles
 from harness.judging.jury import assemble
 from harness.judging.session import Session
 from harness.model.limits import Limits
-from harness.model.problem import Group, JuryProgram, Points, Problem
+from harness.model.problem import InPackage, Problem
 from harness.model.programs import Program, Source
+from harness.model.protocol import Dialogue, JuryProgram
 from harness.model.results import CaseResult
+from harness.model.tests import Group, Points, TestSet
 from harness.model.verdict import Verdict
 
 # A recording does not say what its problem's limits were.
@@ -28,14 +30,22 @@ def interactor_side(lines: Sequence[Line]) -> bytes:
 
 def replay(session: Session, path: str, lines: Sequence[Line], solution: Program) -> CaseResult:
     """AC means that the solution says what it said before, in every pass."""
-    problem = Problem("replay", "", "", _LIMITS, Group("", Points(0, "sum"), ()), hidden=(os.path.abspath(path),))
-    problem = session.with_limits(problem._replace(interactor=JuryProgram(Source(_PLAYBACK))))
+    problem = Problem(
+        name="replay",
+        title="",
+        origin=InPackage(path),
+        limits=_LIMITS,
+        protocol=Dialogue(JuryProgram(Source(_PLAYBACK))),
+        tests=TestSet({}, Group("", Points(0, "sum"), ())),
+        private=(os.path.abspath(path),),
+    )
+    problem = session.with_limits(problem)
     jury, script = assemble(session, problem), f"{session.folder}/recording"
     result = CaseResult(Verdict.AC)
     for is_break, numbered in groupby(enumerate(lines, 1), lambda pair: pair[1].kind == interaction.NEXT_PASS):
         numbers, one_pass = zip(*numbered, strict=True)
         if not is_break and result.verdict is Verdict.AC:
             files.write(script, interaction.render(one_pass))
-            job = CaseJob(jury, session.as_solution(solution, problem), Ready(script, os.devnull))
+            job = CaseJob(jury, session.as_solution(solution, problem), CaseFiles(script, os.devnull))
             (result,) = session.pool.map([job._replace(checker_args=(str(numbers[0]),))])
     return result

@@ -6,7 +6,7 @@ import re
 from harness import files
 from harness.authoring import yamledit
 from harness.errors import UsageError
-from harness.formats.workspace import TREES, Workspace, bundle_folder
+from harness.formats.workspace.config import TREES, Workspace, bundle_folder
 
 _TEMPLATES = os.path.join(os.path.dirname(__file__), "templates")
 

@@ -6,13 +6,13 @@ from time import monotonic
 from typing import NamedTuple
 
 from harness import files
-from harness.authoring.attempts import Attempt, Rig, inline
+from harness.authoring.attempts import Attempt, Tester, inline
 from harness.authoring.reductions import reductions
 from harness.cache import digest
 from harness.formats.casetext import tidy
 from harness.judging.inputs import run_tool
-from harness.model.problem import Inline
 from harness.model.programs import Program
+from harness.model.tests import Inline
 from harness.model.verdict import Verdict
 from harness.process.child import Launch
 from harness.process.station import Station
@@ -33,8 +33,8 @@ class _StepsJob(NamedTuple):
 class Shrinker:
     """`best` always holds a failing attempt, so that an interrupt loses nothing."""
 
-    def __init__(self, rig: Rig, failure: Attempt, own_steps: Program | None, seconds: float) -> None:
-        self._rig, self._own_steps = rig, own_steps
+    def __init__(self, tester: Tester, failure: Attempt, own_steps: Program | None, seconds: float) -> None:
+        self._tester, self._own_steps = tester, own_steps
         self._deadline = monotonic() + seconds
         self._tried = {digest([failure.data])}
         self.best = failure
@@ -53,7 +53,7 @@ class Shrinker:
 
     def _problem_steps(self, data: bytes) -> list[bytes]:
         assert self._own_steps
-        return self._rig.session.pool.map([_StepsJob(Launch(self._own_steps, self._rig.tools.limits), data)])[0]
+        return self._tester.session.pool.map([_StepsJob(Launch(self._own_steps, self._tester.tools.limits), data)])[0]
 
     def _exhaust(self, steps: Steps) -> bool:
         """One sweep. After a success it goes on from the same place, since the bolder steps have just failed."""
@@ -73,10 +73,10 @@ class Shrinker:
                 candidate = tidy(candidate, "a shrunk input")
                 if (mark := digest([candidate])) not in self._tried:
                     sent.append((position, mark))
-                    self._rig.session.progress.status(f"shrinking: {len(self.best.data)} bytes so far")
+                    self._tester.session.progress.status(f"shrinking: {len(self.best.data)} bytes so far")
                     yield inline(candidate)
 
-        found = self._rig.first(untried(), self._fails_alike)
+        found = self._tester.first(untried(), self._fails_alike)
         # Candidates that only ran early stay untried, so that --jobs does not change the path taken.
         self._tried.update(mark for _, mark in (sent[: found[0] + 1] if found else sent))
         if found is None:
@@ -86,6 +86,11 @@ class Shrinker:
 
     def _fails_alike(self, attempt: Attempt) -> bool:
         alike = not attempt.unusable and attempt.result.verdict is self.best.result.verdict
-        if attempt.result.verdict is Verdict.JE and not alike and not attempt.unusable and self._rig.tools.validators:
+        if (
+            attempt.result.verdict is Verdict.JE
+            and not alike
+            and not attempt.unusable
+            and self._tester.tools.validators
+        ):
             self.jury_fault = self.jury_fault or attempt
         return alike

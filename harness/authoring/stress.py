@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from time import monotonic
 from typing import NamedTuple
 
-from harness.authoring.attempts import Attempt, Rig, inline
+from harness.authoring.attempts import Attempt, Tester, inline
 from harness.authoring.draws import draw_calls, templates_of
 from harness.errors import JudgeError, UsageError
 from harness.judging.inputs import gather_tools
 from harness.judging.jury import assemble
 from harness.judging.session import Session
-from harness.model.problem import Case, Generated, Problem
+from harness.model.problem import Problem
 from harness.model.programs import Program
+from harness.model.tests import Case, Generated
 from harness.model.verdict import Verdict
 
 REPEATS = 6
@@ -22,17 +23,17 @@ class Hunt(NamedTuple):
     failure: Attempt | None
 
 
-def rig_for(session: Session, problem: Problem, solution: Program, case: Case) -> Rig:
-    if not problem.generators:
+def tester_for(session: Session, problem: Problem, solution: Program, case: Case) -> Tester:
+    if not problem.tools.generators:
         raise UsageError(
             f"{problem.name} has no generators to hunt with; they are a workspace's testdata/NAME/generators/"
         )
-    every = [case._replace(input=Generated(name, ())) for name, _ in problem.generators]
+    every = [case._replace(input=Generated(name, ())) for name, _ in problem.tools.generators]
     tools = gather_tools(session, problem, every)
-    return Rig(session, case, tools, assemble(session, problem), session.as_solution(solution, problem))
+    return Tester(session, case, tools, assemble(session, problem), session.as_solution(solution, problem))
 
 
-def hunt(rig: Rig, problem: Problem, seconds: float, seed: int) -> Hunt:
+def hunt(tester: Tester, problem: Problem, seconds: float, seed: int) -> Hunt:
     templates = templates_of(problem)
     guessed = {template.call.generator for template in templates if template.guessed}
     started, passed = monotonic(), 0
@@ -43,7 +44,7 @@ def hunt(rig: Rig, problem: Problem, seconds: float, seed: int) -> Hunt:
             elapsed = monotonic() - started
             if drawn and elapsed > seconds:
                 return
-            rig.session.progress.status(f"{elapsed:.0f}/{seconds:.0f} s, {passed} passed: {call}")
+            tester.session.progress.status(f"{elapsed:.0f}/{seconds:.0f} s, {passed} passed: {call}")
             yield call
 
     def fails(attempt: Attempt) -> bool:
@@ -54,14 +55,14 @@ def hunt(rig: Rig, problem: Problem, seconds: float, seed: int) -> Hunt:
         passed += attempt.result.verdict is Verdict.AC
         return attempt.result.verdict is not Verdict.AC
 
-    found = rig.first(calls(), fails)
+    found = tester.first(calls(), fails)
     failure = found[1] if found else None if passed else refusal
     if failure and failure.unusable:
         raise JudgeError(f"the generator call '{failure.source}' gave no usable input: {failure.result.message}")
     return Hunt(found[0] if found else passed, failure)
 
 
-def repeats_of(rig: Rig, failure: Attempt) -> int:
+def repeats_of(tester: Tester, failure: Attempt) -> int:
     """In how many of REPEATS more runs the failure comes again."""
     verdicts: list[Verdict] = []
 
@@ -69,5 +70,5 @@ def repeats_of(rig: Rig, failure: Attempt) -> int:
         verdicts.append(attempt.result.verdict)
         return False
 
-    rig.first([failure.source if isinstance(failure.source, Generated) else inline(failure.data)] * REPEATS, note)
+    tester.first([failure.source if isinstance(failure.source, Generated) else inline(failure.data)] * REPEATS, note)
     return verdicts.count(failure.result.verdict)

@@ -8,14 +8,16 @@ from harness.authoring.probes import probe_jury
 from harness.cache import digest, file_digest
 from harness.errors import JudgeError, UsageError
 from harness.judging import inputs
-from harness.judging.inputs import Ready, Tools
+from harness.judging.inputs import CaseFiles, Tools
 from harness.judging.session import Session
-from harness.judging.tally import Patience
+from harness.judging.tally import StopRule
 from harness.judging.timelimit import with_time_limit
 from harness.judging.trials import judge
-from harness.model.problem import Case, Generated, Problem
+from harness.model.problem import InPackage, Problem
 from harness.model.programs import Program
+from harness.model.protocol import Dialogue
 from harness.model.results import Standings, Trial
+from harness.model.tests import Case, Generated
 from harness.model.verdict import Verdict
 from harness.process.child import Launch
 from harness.process.launcher import IMPORT_ROOT
@@ -49,23 +51,31 @@ def catchers(trial: Trial) -> tuple[str, ...]:
 
 
 def audit(session: Session, problem: Problem) -> Audit:
-    cases = list(problem.tests.cases())
+    cases = list(problem.tests.cases.values())
     if not cases:
         raise UsageError(f"nothing to verify: {problem.name} has no cases")
     session.progress.stage(f"{problem.name}: auditing {plural(len(cases), 'case')}")
     findings = list(_validity(session, problem, cases))
-    if not problem.package and any(finding.level in ("failed", "judge error") for finding in findings):
+    if not isinstance(problem.origin, InPackage) and any(
+        finding.level in ("failed", "judge error") for finding in findings
+    ):
         return Audit(problem, tuple(findings))
     ready = inputs.prepare(session, problem, cases)
-    findings += [_distinctness(problem, cases, ready), *_repeatability(session, problem, cases, ready)]
+    findings += [_distinctness(problem, ready), *_repeatability(session, problem, cases, ready)]
     problem = with_time_limit(session, problem)
-    standings = judge(session, problem, problem.tests, problem.contestants, Patience(timeouts=TIMEOUTS_AWAITED))
+    standings = judge(session, problem, problem.tests, problem.submissions, StopRule(timeouts=TIMEOUTS_AWAITED))
     if session.interrupted:
         raise KeyboardInterrupt
-    right = [trial for trial in standings.trials if trial.contestant.name.startswith("accepted/")]
+    right = [trial for trial in standings.trials if trial.submission.name.startswith("accepted/")]
     wrong = [trial for trial in standings.trials if trial not in right]
-    built = [p for p in session.build(t.contestant.source for t in right if t.passed) if isinstance(p, Program)]
-    role = "interactor" if problem.interactor else "checker" if problem.checkers else "comparison"
+    built = [p for p in session.build(t.submission.source for t in right if t.passed) if isinstance(p, Program)]
+    role = (
+        "interactor"
+        if isinstance(problem.protocol, Dialogue)
+        else "checker"
+        if problem.protocol.checkers
+        else "comparison"
+    )
     tried, faults = probe_jury(session, problem, ready, built[0] if built else None)
     findings += [
         *_accepted(problem, right),
@@ -74,7 +84,7 @@ def audit(session: Session, problem: Problem) -> Audit:
         ),
         *_wrong(standings, wrong),
     ]
-    return Audit(problem, tuple(findings), tuple((t.contestant.name, catchers(t)) for t in wrong if t.cases))
+    return Audit(problem, tuple(findings), tuple((t.submission.name, catchers(t)) for t in wrong if t.cases))
 
 
 class _Caught(NamedTuple):
@@ -104,15 +114,17 @@ class _ValidationJob(NamedTuple):
 
 def _validity(session: Session, problem: Problem, cases: Sequence[Case]) -> Iterator[Finding]:
     jobs: list[Job[object]]
-    if problem.package:
-        readable = [v for v in problem.validators if not v.source.path.endswith((".ctd", ".viva"))]
+    if isinstance(problem.origin, InPackage):
+        readable = [v for v in problem.tools.validators if not v.source.path.endswith((".ctd", ".viva"))]
         built = session.build(validator.source for validator in readable)
         usable = [
             v for v, b in zip(readable, built, strict=True) if not (isinstance(b, BuildFailure) and b.unavailable)
         ]
-        if left_out := [os.path.basename(v.source.path) for v in problem.validators if v not in usable]:
+        if left_out := [os.path.basename(v.source.path) for v in problem.tools.validators if v not in usable]:
             yield Finding("warning", f"input validators that cannot run here are skipped: {', '.join(left_out)}")
-        tools = inputs.gather_tools(session, problem._replace(validators=tuple(usable)), [])
+        tools = inputs.gather_tools(
+            session, problem._replace(tools=problem.tools._replace(validators=tuple(usable))), []
+        )
         ready = inputs.prepare(session, problem, cases)
         jobs = [_ValidationJob(case, tools, ready[case.name].input) for case in cases]
     else:
@@ -132,14 +144,17 @@ def _validity(session: Session, problem: Problem, cases: Sequence[Case]) -> Iter
         )
 
 
-def _distinctness(problem: Problem, cases: Sequence[Case], ready: Mapping[str, Ready]) -> Finding:
+def _distinctness(problem: Problem, ready: Mapping[str, CaseFiles]) -> Finding:
     first: dict[object, str] = {}
     faults = []
-    for case in cases:
+    digests = {name: file_digest(paths.input) for name, paths in ready.items()}
+    for ref in problem.tests.refs():
+        case = problem.tests.cases[ref.case]
         # Packages share cases between groups on purpose.
-        key = (file_digest(ready[case.name].input), case.solution_args, case.files, problem.package and case.group)
-        if first.setdefault(key, case.name) != case.name:
-            faults.append(f"{case.name} is the same as {first[key]}")
+        scope = ref.group if isinstance(problem.origin, InPackage) else ""
+        key = (digests[ref.case], case.solution_args, case.files, scope)
+        if first.setdefault(key, ref.name) != ref.name:
+            faults.append(f"{ref.name} is the same as {first[key]}")
     return _finding("the inputs are distinct", "some inputs are not distinct", faults)
 
 
@@ -151,7 +166,7 @@ class _RegenerateJob(NamedTuple):
 
 
 def _repeatability(
-    session: Session, problem: Problem, cases: Sequence[Case], ready: Mapping[str, Ready]
+    session: Session, problem: Problem, cases: Sequence[Case], ready: Mapping[str, CaseFiles]
 ) -> Iterator[Finding]:
     seeded = (inputs.with_seed(case, session.options.seed) for case in cases)
     calls = {case.name: case.input for case in seeded if isinstance(case.input, Generated)}
@@ -174,7 +189,9 @@ def _describe(trial: Trial) -> str:
     failure = trial.jury_failure or trial.first_failure
     headline = (failure[1].message if failure else trial.message).partition("\n")[0]
     where = f" on {failure[0].name}" if failure else ""
-    return f"{trial.contestant.name}: {trial.surprise or 'judge error'}{where}" + (f": {headline}" if headline else "")
+    return f"{trial.submission.name}: {trial.unexpected or 'judge error'}{where}" + (
+        f": {headline}" if headline else ""
+    )
 
 
 def _accepted(problem: Problem, trials: Sequence[Trial]) -> Iterator[Finding]:
@@ -184,7 +201,7 @@ def _accepted(problem: Problem, trials: Sequence[Trial]) -> Iterator[Finding]:
     faults = [_describe(trial) for trial in trials if not trial.passed]
     yield _finding(f"the accepted solutions agree ({len(trials)} judged)", "the accepted solutions disagree", faults)
     limit, slowest = problem.limits.time_s, max(trial.peak[0] for trial in trials)
-    slow = [f"{t.contestant.name} takes {t.peak[0]:.2f} s" for t in trials if t.peak[0] * _MARGIN > limit]
+    slow = [f"{t.submission.name} takes {t.peak[0]:.2f} s" for t in trials if t.peak[0] * _MARGIN > limit]
     good = f"the slowest takes {slowest:.2f} s, within half of the {number(limit)} s limit"
     yield _finding(good, f"too little margin: over half of the {number(limit)} s limit", slow)
 
@@ -193,7 +210,7 @@ def _wrong(standings: Standings, trials: Sequence[Trial]) -> Iterator[Finding]:
     if errors := [_describe(trial) for trial in standings.trials if trial.judge_error]:
         yield Finding("judge error", "the jury failed", errors)
     if trials:
-        faults = [_describe(trial) for trial in trials if trial.surprise]
+        faults = [_describe(trial) for trial in trials if trial.unexpected]
         yield _finding(
             f"every wrong contestant is caught ({len(trials)} judged)",
             "some contestants are not caught as expected",
@@ -201,7 +218,7 @@ def _wrong(standings: Standings, trials: Sequence[Trial]) -> Iterator[Finding]:
         )
     else:
         yield Finding("warning", "there is no wrong contestant to test the cases with")
-    if lone := [f"{t.contestant.name}: {catchers(t)[0]}" for t in trials if len(catchers(t)) == 1]:
+    if lone := [f"{t.submission.name}: {catchers(t)[0]}" for t in trials if len(catchers(t)) == 1]:
         yield Finding("warning", "only one case catches each of these", lone)
     if standings.skipped:
         yield Finding("warning", "some contestants were skipped", [f"{name}: {why}" for name, why in standings.skipped])

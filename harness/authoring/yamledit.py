@@ -3,14 +3,16 @@
 import json
 import os
 import re
+from codecs import BOM_UTF16_BE
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any
 
 from harness import files
 from harness.errors import UsageError
-from harness.formats.yamlnode import LIST, MAP, NULL, Node, Raw, decode_yaml, parse_yaml, read_yaml
-from harness.text import sniff_encoding
+from harness.formats.yaml.load import parse_yaml, read_yaml
+from harness.formats.yaml.node import Node
+from harness.formats.yaml.raw import LIST, MAP, NULL, Raw
 
 Fields = Mapping[str, str]
 
@@ -28,20 +30,21 @@ def edited(path: str, find: Callable[[Node], Node], key: str, fields: Fields, na
     if not os.access(path, os.W_OK):
         raise UsageError(f"{files.shown(path)} is read-only")
     data, label = read_yaml(path), files.shown(path)
-    text = decode_yaml(data, label)
-    document = parse_yaml(text, label)
+    document = parse_yaml(data, label)
+    text = data.decode(encoding := json.detect_encoding(data))
     parent = find(document)
     changed = _insert(text, parent, key, fields, name)
     try:
-        reread = parse_yaml(changed, label)
+        reread = parse_yaml(changed.encode(), label)
         safe = _content(reread.raw) == _content(document.raw, parent.raw, lambda old: _plus(old, key, fields, name))
     except UsageError:
         safe = False
     if not safe:
         snippet = "\n".join(_block(fields, name))
         raise parent.error(f"cannot add here without changing something else; add this by hand:\n{snippet}")
-    encoding, mark = sniff_encoding(data)
-    return mark + changed.encode(encoding)
+    if data.startswith(BOM_UTF16_BE):  # the codec that reads either byte order writes this machine's
+        return BOM_UTF16_BE + changed.encode("utf-16-be")
+    return changed.encode(encoding)
 
 
 def _content(raw: Raw, target: Raw | None = None, change: Callable[[Any], Any] | None = None) -> Any:

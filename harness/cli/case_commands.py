@@ -10,21 +10,21 @@ from typing import BinaryIO
 from harness import files
 from harness.authoring import add as adding
 from harness.authoring import stress as hunting
-from harness.authoring.attempts import Attempt, Rig, inline
+from harness.authoring.attempts import Attempt, Tester, inline
 from harness.authoring.shrink import Shrinker
 from harness.authoring.verify import audit
 from harness.cli import outputs, status
 from harness.cli.parser import options_of
 from harness.errors import UsageError
-from harness.formats.casetext import check_size
-from harness.formats.testset import generator_call
-from harness.formats.yamlnode import Node
+from harness.formats.workspace.testset import generator_call
+from harness.formats.yaml.node import Node
 from harness.judging import solutions
 from harness.judging.session import Session
-from harness.judging.tally import Patience
+from harness.judging.tally import StopRule
 from harness.judging.trials import judge
-from harness.model.limits import MAX_INPUT_MB
-from harness.model.problem import Case, File, Generated, Problem
+from harness.model.limits import MAX_INPUT_MB, check_size
+from harness.model.problem import Problem
+from harness.model.tests import CaseRef, File, Generated
 from harness.model.verdict import Verdict
 from harness.programs.build import BuildFailure
 from harness.reports import authoring, terminal
@@ -35,16 +35,17 @@ from harness.text import plural
 def add(arguments: Namespace, console: Console) -> int:
     with Session(options_of(arguments), console) as session:
         problem = session.problem(arguments.problem)
-        adding.require_editable(session, problem)
-        case = adding.blank_case(problem, arguments.name, arguments.into, arguments.why)
-        return _add(console, session, problem, case._replace(input=_given_input(arguments, session, problem)))
+        adding.editable(session, problem)
+        new = adding.blank_case(problem, arguments.name, arguments.into, arguments.why)
+        case = new.case._replace(input=_given_input(arguments, session, problem))
+        return _add(console, session, problem, new._replace(case=case))
 
 
 def _given_input(arguments: Namespace, session: Session, problem: Problem) -> File | Generated:
     if arguments.generate is not None:
         if arguments.input:
             raise UsageError("give --input or --generate, not both")
-        return generator_call(Node.of_option("--generate", arguments.generate), dict(problem.generators))
+        return generator_call(Node.of_option("--generate", arguments.generate), dict(problem.tools.generators))
     name = path = arguments.input
     if path in (None, "-"):
         if sys.stdin.isatty():
@@ -66,12 +67,13 @@ def _spooled(session: Session, stream: BinaryIO) -> str:
     return path
 
 
-def _add(console: Console, session: Session, problem: Problem, case: Case) -> int:
-    adding.add_case(session, problem, case)
-    console.paragraph(f"Added {case.name} to group {case.group} in {files.shown(problem.tests_file)}.", style="green")
+def _add(console: Console, session: Session, problem: Problem, new: adding.NewCase) -> int:
+    adding.add_case(session, problem, new)
+    tests_file = files.shown(adding.editable(session, problem).tests_file)
+    console.paragraph(f"Added {new.case.name} to group {new.group} in {tests_file}.", style="green")
     problem = session.problem(problem.name)
-    tests = problem.tests.keeping(lambda each: each.name == case.name)
-    standings = judge(session, problem, tests, problem.contestants, Patience())
+    tests = problem.tests.keeping(lambda each: each.name == new.case.name)
+    standings = judge(session, problem, tests, problem.submissions, StopRule())
     if session.interrupted:
         return status.INTERRUPTED
     authoring.defeated(console, standings)
@@ -83,25 +85,25 @@ def stress(arguments: Namespace, console: Console) -> int:
         problem = session.problem(arguments.problem)
         outputs.require_writable("--out", arguments.out)
         console.out = sys.stderr if arguments.out == "-" else console.out
-        case = adding.case_in(problem, arguments.into)
+        new = adding.case_in(problem, arguments.into)
         if arguments.save is not None:
-            adding.require_editable(session, problem)
-            case = adding.blank_case(problem, arguments.save, arguments.into, arguments.why)
-        name, program = solutions.only_one(session, problem.submission, arguments.solutions, arguments.command)
+            adding.editable(session, problem)
+            new = adding.blank_case(problem, arguments.save, arguments.into, arguments.why)
+        name, program = solutions.only_one(session, problem.overlay, arguments.solutions, arguments.command)
         if isinstance(program, BuildFailure):
             terminal.explain_message(console, name, Verdict.CE, program.message)
             return status.FAILED
-        rig = hunting.rig_for(session, problem, program, case)
+        tester = hunting.tester_for(session, problem, program, new.case)
         seed = randrange(10**6) if arguments.hunt_seed is None else arguments.hunt_seed
         console.paragraph(f"Hunting for up to {arguments.seconds:g} s; --seed {seed} repeats this hunt.")
-        passed, failure = hunting.hunt(rig, problem, arguments.seconds, seed)
+        passed, failure = hunting.hunt(tester, problem, arguments.seconds, seed)
         if failure is None:
             console.paragraph(f"No failure found: {name} passed {plural(passed, 'input')}.", style="green")
             console.paragraph(str(session.protections), style="dim")
             return status.OK
         console.paragraph(f"Input {passed + 1} gave {failure.result.verdict}: {failure.source}")
-        code, failure = _shrink(console, rig, problem, failure, arguments.shrink_seconds)
-        terminal.explain_case(console, name, case._replace(name="", group="", why=""), failure.result)
+        code, failure = _shrink(console, tester, problem, failure, arguments.shrink_seconds)
+        terminal.explain_case(console, name, CaseRef(name="", group="", case=""), failure.result)
         if failure.result.evidence is None:
             console.block("Input", inline(failure.data[:4096]).text, 24)
         console.line()
@@ -110,26 +112,31 @@ def stress(arguments: Namespace, console: Console) -> int:
             outputs.write_output(arguments.out, failure.data)
             console.paragraph(f"Wrote the input to {arguments.out}.")
         if arguments.save and code == status.FAILED:
-            why = case.why or f"found by stress, where {name} gave {failure.result.verdict}"
-            code = _add(console, session, problem, case._replace(input=inline(failure.data), why=why)) or code
+            why = new.why or f"found by stress, where {name} gave {failure.result.verdict}"
+            case = new.case._replace(input=inline(failure.data))
+            code = _add(console, session, problem, new._replace(case=case, why=why)) or code
         elif arguments.save:
             console.paragraph("The case was not saved.", style="yellow")
         return code
 
 
-def _shrink(console: Console, rig: Rig, problem: Problem, failure: Attempt, seconds: float) -> tuple[int, Attempt]:
+def _shrink(
+    console: Console, tester: Tester, problem: Problem, failure: Attempt, seconds: float
+) -> tuple[int, Attempt]:
     if failure.result.verdict is Verdict.JE:
         return status.JUDGE_ERROR, failure
-    shrinker = Shrinker(rig, failure, problem.shrinker and rig.session.jury_program(problem.shrinker), seconds)
+    shrinker = Shrinker(
+        tester, failure, problem.tools.shrinker and tester.session.jury_program(problem.tools.shrinker), seconds
+    )
     try:
-        if (repeats := hunting.repeats_of(rig, failure)) == hunting.REPEATS:
+        if (repeats := hunting.repeats_of(tester, failure)) == hunting.REPEATS:
             shrinker.run()
             ended = "; time ran out, and --shrink-seconds gives more" if shrinker.out_of_time else ""
             before, after = (plural(attempt.data.count(b"\n"), "line") for attempt in (failure, shrinker.best))
             console.paragraph(
                 f"Shrunk from {before} ({len(failure.data)} bytes) to {after} ({len(shrinker.best.data)}){ended}."
             )
-            repeats = hunting.repeats_of(rig, shrinker.best)
+            repeats = hunting.repeats_of(tester, shrinker.best)
     except KeyboardInterrupt:
         console.paragraph("Interrupted; this is the smallest input so far.", style="yellow")
         return status.INTERRUPTED, shrinker.best

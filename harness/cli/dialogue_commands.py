@@ -12,7 +12,7 @@ from harness.formats import interaction
 from harness.judging import solutions
 from harness.judging.options import nothing_selected, select
 from harness.judging.session import Session
-from harness.model.programs import Source
+from harness.model.programs import Overlay
 from harness.model.verdict import Verdict
 from harness.programs.build import BuildFailure
 from harness.reports import terminal
@@ -39,7 +39,7 @@ def replay(arguments: Namespace, console: Console) -> int:
 
 def _compare(arguments: Namespace, console: Console, lines: list[interaction.Line]) -> int:
     with Session(options_of(arguments), console) as session:
-        name, program = solutions.only_one(session, Source(""), arguments.solutions, arguments.command)
+        name, program = solutions.only_one(session, Overlay(), arguments.solutions, arguments.command)
         if isinstance(program, BuildFailure):
             terminal.explain_message(console, name, Verdict.CE, program.message)
             return status.FAILED
@@ -66,13 +66,14 @@ def play(arguments: Namespace, console: Console) -> int:
     with Session(options_of(arguments), console) as session:
         problem = session.problem(arguments.problem)
         playing.require_playable(problem)
-        if (case := next(select(problem, session.options).cases(), None)) is None:
+        if not (selected := select(problem, session.options).refs()):
             raise nothing_selected([problem], session.options)
+        case = selected[0]
         console.paragraph(
             f"{problem.title}, case {case.name}. You are the solution: type what it would print.", style="bold"
         )
         console.paragraph("The interactor's lines start with '<'. There is no clock; Ctrl-D gives up.", style="dim")
-        ruling = playing.play(session, problem, case, show)
+        ruling = playing.play(session, problem, problem.tests.cases[case.case], show)
     show(b"\n" if unfinished else b"")
     console.line(verdict_span(ruling.verdict))
     if text := f"{ruling.message}\n{ruling.jury_stderr}".strip():

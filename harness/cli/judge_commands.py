@@ -14,11 +14,12 @@ from harness.errors import UsageError, suggest
 from harness.judging import solutions
 from harness.judging.options import Options, matches, nothing_selected, select
 from harness.judging.session import Session
-from harness.judging.tally import Patience
+from harness.judging.tally import StopRule
 from harness.judging.timelimit import with_time_limit
 from harness.judging.trials import judge
-from harness.model.problem import Case, Problem
+from harness.model.problem import InPackage, Problem
 from harness.model.results import CaseResult, Report, Standings, Trial
+from harness.model.tests import CaseRef
 from harness.process.cores import available_cores
 from harness.reports import terminal
 from harness.reports.console import Console
@@ -27,10 +28,10 @@ from harness.reports.console import Console
 def run(arguments: Namespace, console: Console) -> int:
     def standings(session: Session) -> Iterator[Standings]:
         problems = session.problems(arguments.problems)
-        selected = [(problem, tests) for problem in problems if (tests := select(problem, session.options)).members]
+        selected = [(problem, tests) for problem in problems if (tests := select(problem, session.options)).cases]
         if not selected:
             raise nothing_selected(problems, session.options)
-        names = [contestant.name for problem, _ in selected for contestant in problem.contestants]
+        names = [contestant.name for problem, _ in selected for contestant in problem.submissions]
         if not any(matches(name, arguments.solution) for name in names):
             reason = (
                 f"--solution matches nothing; {suggest(arguments.solution[0], names)}"
@@ -38,11 +39,11 @@ def run(arguments: Namespace, console: Console) -> int:
                 else "there are no contestants"
             )
             raise UsageError(f"nothing to judge: {reason}")
-        patience = Patience(arguments.fail_fast, skip_lost_groups=True)
+        stop_rule = StopRule(arguments.fail_fast, skip_lost_groups=True)
         for problem, tests in selected:
-            contestants = [each for each in problem.contestants if matches(each.name, arguments.solution)]
+            contestants = [each for each in problem.submissions if matches(each.name, arguments.solution)]
             if contestants or not arguments.solution:
-                yield judge(session, with_time_limit(session, problem), tests, contestants, patience)
+                yield judge(session, with_time_limit(session, problem), tests, contestants, stop_rule)
 
     with Session(options_of(arguments), console) as session:
         return _report(arguments, console, session, standings(session))
@@ -51,7 +52,7 @@ def run(arguments: Namespace, console: Console) -> int:
 def check(arguments: Namespace, console: Console) -> int:
     def standings(session: Session) -> Iterator[Standings]:
         problem = session.problem(arguments.problem)
-        contestants = solutions.outside_contestants(problem.submission, arguments.solutions, arguments.command)
+        contestants = solutions.outside_submissions(problem.overlay, arguments.solutions, arguments.command)
         yield solutions.check(session, problem, contestants)
 
     with Session(options_of(arguments), console) as session:
@@ -92,15 +93,15 @@ def _show(arguments: Namespace, console: Console, session: Session, standings: S
         terminal.explain_trial(console, trial)
         first, jury_fault = trial.first_failure, trial.jury_failure
         for case, result in filter(None, [first] if first == jury_fault else [first, jury_fault]):
-            terminal.explain_case(console, trial.contestant.name, case, result)
+            terminal.explain_case(console, trial.submission.name, case, result)
             _show_next_steps(console, session, standings.problem, trial, case, result)
 
 
 def _show_next_steps(
-    console: Console, session: Session, problem: Problem, trial: Trial, case: Case, result: CaseResult
+    console: Console, session: Session, problem: Problem, trial: Trial, case: CaseRef, result: CaseResult
 ) -> None:
-    name, source, expectation = trial.contestant
-    words = [problem.name if problem.tests_file else path_word(problem.package)]
+    name, source, expectation = trial.submission
+    words = [path_word(problem.origin.path) if isinstance(problem.origin, InPackage) else problem.name]
     if expectation:
         words = ["run", *words, *option_words("--solution", name)]
     else:

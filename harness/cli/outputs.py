@@ -9,8 +9,8 @@ from importlib import import_module
 from harness import files
 from harness.errors import UsageError
 from harness.formats import interaction
-from harness.model.problem import Case
 from harness.model.results import CaseResult, Report
+from harness.model.tests import CaseRef
 
 _RENDERERS = {"json": "json_report", "junit": "junit", "html": "html"}
 
@@ -52,10 +52,10 @@ def write_reports(arguments: Namespace, report: Report) -> None:
     for standings in report.standings if arguments.transcripts else ():
         for trial in standings.trials:
             for case, result in trial.cases:
-                save_transcript(arguments.transcripts, standings.problem.name, trial.contestant.name, case, result)
+                save_transcript(arguments.transcripts, standings.problem.name, trial.submission.name, case, result)
 
 
-def save_transcript(folder: str, problem: str, solution: str, case: Case, result: CaseResult) -> str | None:
+def save_transcript(folder: str, problem: str, solution: str, case: CaseRef, result: CaseResult) -> str | None:
     if not (result.evidence and result.evidence.transcripts):
         return None
     path = os.path.join(folder, *map(_as_path, (problem, solution, case.name))) + ".interaction"

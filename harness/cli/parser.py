@@ -3,6 +3,7 @@
 import argparse
 import os
 import shlex
+import shutil
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
@@ -95,18 +96,18 @@ def _problem_names(prefix: str, parsed_args: argparse.Namespace, **_: object) ->
 def options_of(arguments: argparse.Namespace) -> Options:
     given = vars(arguments).get
     return Options(
-        given("config"),
-        given("jobs"),
-        tuple(given("group", ())),
-        tuple(given("case", ())),
-        given("seed"),
-        given("fail_fast", False),
-        given("time_limit"),
-        given("memory_limit"),
-        not given("no_sandbox"),
-        tuple(given("allow_read", ())),
-        given("pty", False),
-        bool(given("transcripts")),
+        config=given("config"),
+        jobs=given("jobs"),
+        groups=tuple(given("group", ())),
+        cases=tuple(given("case", ())),
+        seed=given("seed"),
+        fail_fast=given("fail_fast", False),
+        time_limit=given("time_limit"),
+        memory_limit=given("memory_limit"),
+        sandbox=not given("no_sandbox"),
+        allow_read=tuple(given("allow_read", ())),
+        pty=given("pty", False),
+        record=bool(given("transcripts")),
     )
 
 
@@ -133,4 +134,4 @@ def _own_name() -> list[str]:
     if sys.argv[0].endswith("__main__.py"):
         return [files.shown(sys.executable), "-m", "harness"]
     own = os.path.abspath(sys.argv[0])
-    return ["judge"] if files.which("judge") == own else [files.shown(own) if "/" in files.shown(own) else own]
+    return ["judge"] if shutil.which("judge") == own else [files.shown(own) if "/" in files.shown(own) else own]

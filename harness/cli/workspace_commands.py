@@ -16,10 +16,10 @@ def list_(arguments: Namespace, console: Console) -> int:
     with Session(options_of(arguments), console) as session:
         problems = session.problems([arguments.problem] if arguments.problem else [])
     selected = [problem._replace(tests=select(problem, session.options)) for problem in problems]
-    if (arguments.group or arguments.case) and not any(problem.tests.members for problem in selected):
+    if (arguments.group or arguments.case) and not any(problem.tests.cases for problem in selected):
         raise nothing_selected(problems, session.options)
     for problem in selected:
-        if arguments.problem or ((arguments.group or arguments.case) and problem.tests.members):
+        if arguments.problem or ((arguments.group or arguments.case) and problem.tests.cases):
             terminal.case_listing(console, problem)
         elif not (arguments.group or arguments.case):
             terminal.problem_listing(console, problem)

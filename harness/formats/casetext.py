@@ -2,19 +2,13 @@
 
 import io
 from collections.abc import Iterator
+from json import detect_encoding
 from typing import BinaryIO
 
 from harness import files
 from harness.errors import UsageError
-from harness.model.limits import MAX_INPUT_MB
-from harness.text import sniff_encoding
 
 _BLANKS = " \t"
-
-
-def check_size(size: int, name: str) -> None:
-    if size > MAX_INPUT_MB * files.MB:
-        raise UsageError(f"{name} is larger than the limit of {MAX_INPUT_MB} MB for one input")
 
 
 def tidy(data: bytes, name: str) -> bytes:
@@ -23,9 +17,9 @@ def tidy(data: bytes, name: str) -> bytes:
 
 def tidy_stream(stream: BinaryIO, name: str) -> Iterator[bytes]:
     """UTF-8 with LF line ends, no blanks at the end of a line, and exactly one line end after the last."""
-    encoding, mark = sniff_encoding(stream.read(8))
-    stream.seek(len(mark))
-    errors = "surrogateescape" if encoding == "utf-8" else "strict"
+    encoding = detect_encoding(stream.read(4))
+    stream.seek(0)
+    errors = "surrogateescape" if encoding.startswith("utf-8") else "strict"
     reader = io.TextIOWrapper(stream, encoding, errors, newline=None)
     held, wrote = "", False
     try:

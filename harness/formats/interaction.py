@@ -12,7 +12,7 @@ from typing import NamedTuple
 from harness import files
 from harness.errors import UsageError
 from harness.model.facts import Chunk, Transcript
-from harness.text import quote, sniff_encoding
+from harness.text import quote
 
 SOLUTION, INTERACTOR, GAP, NEXT_PASS = ">", "<", "...", "---"
 
@@ -63,8 +63,9 @@ def save(path: str, lines: Sequence[Line]) -> None:
 
 def load(path: str) -> list[Line]:
     data = files.read(path)
-    encoding, mark = sniff_encoding(data)
-    data = data[len(mark) :] if encoding == "utf-8" else data[len(mark) :].decode(encoding, "replace").encode()
+    # A file as the judge writes it may hold any bytes. Any other has been through an editor.
+    if not (data.startswith((SOLUTION.encode(), INTERACTOR.encode())) and data.endswith(b"\n")):
+        data = data.decode(json.detect_encoding(data), "replace").encode()
     data = data.replace(b"\r\n" if b"\n" in data else b"\r", b"\n")
     lines = []
     for number, row in enumerate(data.split(b"\n"), 1):

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from harness import files
 from harness.errors import JudgeError, describe_os_error
 from harness.judging.evidence import excerpt
-from harness.judging.inputs import Ready
+from harness.judging.inputs import CaseFiles
 from harness.judging.jury import Juror, Jury
 from harness.model.facts import Run, Stop, Transcript
-from harness.model.problem import Case
 from harness.model.programs import Program, Words
 from harness.model.results import CaseResult, Evidence, Ruling
+from harness.model.tests import Case
 from harness.model.verdict import Verdict
 from harness.process.batch import Output, run_batch
 from harness.process.child import Launch
@@ -39,13 +39,13 @@ class _Pass(NamedTuple):
 class CaseJob(NamedTuple):
     jury: Jury
     solution: Program
-    ready: Ready
+    ready: CaseFiles
     solution_args: Words = ()
     checker_args: Words = ()
     provided: str = ""
 
     @classmethod
-    def of(cls, jury: Jury, solution: Program, case: Case, ready: Ready) -> "CaseJob":
+    def of(cls, jury: Jury, solution: Program, case: Case, ready: CaseFiles) -> "CaseJob":
         return cls(jury, solution, ready, case.solution_args, case.checker_args, case.files)
 
     def run(self, station: Station) -> CaseResult:

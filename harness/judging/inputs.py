@@ -3,19 +3,21 @@
 import os
 import signal
 from collections.abc import Iterable, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from harness import files
 from harness.cache import Cache, file_digest, key_of
 from harness.errors import JudgeError, UsageError
 from harness.formats.casetext import tidy, tidy_stream
-from harness.formats.testset import seeded
+from harness.formats.workspace.testset import seeded
 from harness.judging.jury import Juror, juror
 from harness.judging.session import Session
 from harness.model.facts import Run
 from harness.model.limits import Limits
-from harness.model.problem import Case, File, Generated, Inline, Problem
-from harness.model.programs import Program, Source
+from harness.model.problem import InPackage, Problem
+from harness.model.programs import Program
+from harness.model.tests import Case, File, Generated, Inline, Stored
 from harness.process.batch import Output, run_batch
 from harness.process.child import Launch
 from harness.process.station import Station
@@ -34,7 +36,7 @@ class GeneratorFault(JudgeError):
     pass
 
 
-class Ready(NamedTuple):
+class CaseFiles(NamedTuple):
     input: str
     answer: str
 
@@ -47,27 +49,26 @@ class Tools(NamedTuple):
     needs_answer: bool
 
 
-def reference_of(problem: Problem) -> Source | None:
-    accepted = (c.source for c in problem.contestants if c.name.startswith("accepted/"))
-    return problem.reference or (None if problem.interactor else next(accepted, None))
-
-
 def gather_tools(session: Session, problem: Problem, cases: Sequence[Case]) -> Tools:
     """Builds only what these cases need."""
     used = {case.input.generator for case in cases if isinstance(case.input, Generated)}
-    generators = {name: source for name, source in problem.generators if name in used}
-    reference = reference_of(problem) if any(case.answer is None for case in cases) else None
-    session.build([*generators.values(), *(v.source for v in problem.validators), *filter(None, [reference])])
+    generators = {name: source for name, source in problem.tools.generators if name in used}
+    reference = problem.tools.reference if any(case.answer is None for case in cases) else None
+    session.build([*generators.values(), *(v.source for v in problem.tools.validators), *filter(None, [reference])])
     # A generator may load a sibling in ways that no scan of its imports shows.
-    siblings = [file_digest(path) for path in files.walk(f"{problem.folder}/generators")] if used else []
+    siblings = [
+        file_digest(path)
+        for folder in {os.path.dirname(s.path) for s in generators.values()}
+        for path in files.walk(folder)
+    ]
     programs = {name: session.jury_program(source) for name, source in generators.items()}
     limits = problem.limits
     return Tools(
         limits._replace(jury_time_s=max(limits.jury_time_s, 5 * limits.time_s)).for_jury(),
         {name: program._replace(key=key_of(program.key, siblings)) for name, program in programs.items()},
-        {os.path.basename(v.source.path): juror(session, v) for v in problem.validators},
+        {os.path.basename(v.source.path): juror(session, v) for v in problem.tools.validators},
         session.jury_program(reference) if reference else None,
-        needs_answer=not (problem.checkers or problem.interactor),
+        needs_answer=not problem.protocol.programs,
     )
 
 
@@ -77,9 +78,9 @@ def with_seed(case: Case, run_seed: int | None) -> Case:
     return case._replace(input=seeded(case.input, (run_seed or 0) * _SEEDS_PER_RUN + case.seed))
 
 
-def prepare(session: Session, problem: Problem, cases: Sequence[Case]) -> dict[str, Ready]:
-    if not problem.tests_file:  # a package's files are used as they stand
-        return {case.name: Ready(_path(case.input), _path(case.answer)) for case in cases}
+def prepare(session: Session, problem: Problem, cases: Sequence[Case]) -> dict[str, CaseFiles]:
+    if isinstance(problem.origin, InPackage):  # a package's files are used as they stand
+        return {case.name: CaseFiles(_path(case.input), _path(case.answer)) for case in cases}
     tools = gather_tools(session, problem, cases)
     jobs = {case.name: cached_job(session, tools, case) for case in cases}
     folders = {name: session.cache.find(job.key) for name, job in jobs.items()}
@@ -91,11 +92,11 @@ def prepare(session: Session, problem: Problem, cases: Sequence[Case]) -> dict[s
             yield jobs[name]
 
     folders |= zip(missing, session.pool.map(counted()), strict=True)
-    return {name: Ready(f"{folder}/input", f"{folder}/answer") for name, folder in folders.items()}
+    return {name: CaseFiles(f"{folder}/input", f"{folder}/answer") for name, folder in folders.items()}
 
 
-def _path(data: Inline | File | Generated | None) -> str:
-    return data.path if isinstance(data, File) else os.devnull
+def _path(data: object) -> str:
+    return data.path if isinstance(data, Stored) else os.devnull
 
 
 class CachedJob(NamedTuple):
@@ -122,7 +123,7 @@ def cached_job(session: Session, tools: Tools, case: Case) -> CachedJob:
         [(each.program.key, each.convention, each.args) for each in tools.validators.values()],
         tools.reference.key if tools.reference and case.answer is None else tools.needs_answer,
         case.verbatim,
-        case.validator_args,
+        case.validations,
     )
     return CachedJob(case, tools, session.cache, key)
 
@@ -151,7 +152,7 @@ def materialise(station: Station, case: Case, tools: Tools, folder: str) -> None
         files.write(answer, b"")
 
 
-def _write_given(path: str, data: Inline | File, verbatim: bool) -> None:
+def _write_given(path: str, data: Inline | File | Stored, verbatim: bool) -> None:
     if isinstance(data, Inline):
         raw = data.text.encode("utf-8", "surrogateescape")
         files.write(path, raw if verbatim else tidy(raw, "the text"))
@@ -163,10 +164,8 @@ def _write_given(path: str, data: Inline | File, verbatim: bool) -> None:
 
 
 def validate(station: Station, case: Case, tools: Tools, path: str) -> None:
-    for name, validator in tools.validators.items():
-        own = [
-            arg for owner, args in case.validator_args if owner in ("", name, name.partition(".")[0]) for arg in args
-        ]
+    for (name, validator), given in product(tools.validators.items(), case.validations):
+        own = [arg for owner, args in given if owner in ("", name, name.partition(".")[0]) for arg in args]
         launch = Launch(validator.program, tools.limits, (*validator.args, *own, *case.solution_args))
         run, output = run_batch(station, launch, path)
         # A failed assertion is a common way to reject an input.

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from harness.judging.session import Session
 from harness.model.limits import Limits
-from harness.model.problem import JuryProgram, Problem
+from harness.model.problem import Problem
 from harness.model.programs import Program, Words
+from harness.model.protocol import Batch, Dialogue, JuryProgram
 
 
 class Juror(NamedTuple):
@@ -38,10 +39,10 @@ def assemble(session: Session, problem: Problem) -> Jury:
     options = session.options
     return Jury(
         problem.limits,
-        tuple(juror(session, checker) for checker in problem.checkers),
-        juror(session, problem.interactor) if problem.interactor else None,
-        problem.compare,
-        problem.passes,
+        tuple(juror(session, checker) for checker in problem.protocol.checkers),
+        juror(session, problem.protocol.interactor) if isinstance(problem.protocol, Dialogue) else None,
+        problem.protocol.compare if isinstance(problem.protocol, Batch) else (),
+        problem.protocol.passes,
         session.confined,
         options.pty,
         options.record,

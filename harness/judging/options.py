@@ -5,11 +5,14 @@ from typing import NamedTuple
 
 from harness.errors import UsageError, suggest
 from harness.files import is_within
-from harness.model.problem import Case, Group, Problem
+from harness.model.problem import Problem
 from harness.model.programs import Words
+from harness.model.tests import CaseRef, TestSet
 
 
 class Options(NamedTuple):
+    """The options that commands share."""
+
     config: str | None = None
     jobs: int | None = None
     groups: Words = ()
@@ -46,8 +49,8 @@ def matches(name: str, patterns: Words) -> bool:
     return not patterns or any(n == pattern or fnmatchcase(n, pattern) for pattern in patterns for n in names)
 
 
-def select(problem: Problem, options: Options) -> Group:
-    def wanted(case: Case) -> bool:
+def select(problem: Problem, options: Options) -> TestSet:
+    def wanted(case: CaseRef) -> bool:
         in_group = matches(case.group, options.groups) or any(is_within(case.group, g) for g in options.groups)
         return in_group and matches(case.name, options.cases)
 
@@ -56,7 +59,7 @@ def select(problem: Problem, options: Options) -> Group:
 
 def nothing_selected(problems: list[Problem], options: Options) -> UsageError:
     groups = dict.fromkeys(g.name for problem in problems for g in problem.tests.groups() if g.name)
-    cases = [case.name for problem in problems for case in problem.tests.cases()]
+    cases = [case.name for problem in problems for case in problem.tests.refs()]
     for option, patterns, names in (("--group", options.groups, groups), ("--case", options.cases, cases)):
         if patterns and not any(matches(name, patterns) for name in names):
             return UsageError(

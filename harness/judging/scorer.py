@@ -7,8 +7,9 @@ from harness import files
 from harness.errors import JudgeError
 from harness.judging.inputs import run_tool
 from harness.judging.session import Session
-from harness.model.problem import Group, Problem
+from harness.model.problem import Problem
 from harness.model.results import Trial
+from harness.model.tests import TestSet
 from harness.model.verdict import Verdict
 from harness.process.child import Launch
 from harness.process.station import Station
@@ -20,9 +21,9 @@ _PASS_FAIL_POINTS = 100
 
 
 class Scorer:
-    def __init__(self, session: Session, problem: Problem, tests: Group) -> None:
+    def __init__(self, session: Session, problem: Problem, tests: TestSet) -> None:
         self._session, self._problem, self._tests = session, problem, tests
-        self.whole = sum(1 for _ in tests.cases()) == sum(1 for _ in problem.tests.cases())
+        self.whole = len(tests.refs()) == len(problem.tests.refs())
 
     def conclude(self, trial: Trial) -> Trial:
         if failure := trial.first_failure:
@@ -33,27 +34,33 @@ class Scorer:
             if not self._session.interrupted:
                 return trial._replace(verdict=Verdict.JE, message=str(error), score=None)
             return trial._replace(score=None, finished=False)
-        expectation = trial.contestant.expectation
+        expectation = trial.submission.expectation
         if expectation is None or not trial.finished:
             return trial
         # After --fail-fast, the cases that would have met a requirement may not have run.
         whole = self.whole and not (
             self._session.options.fail_fast and (expectation.requirements or expectation.partial)
         )
-        return trial._replace(surprise=expectations.surprise(expectation, trial, whole, self._problem.minimise))
+        return trial._replace(
+            unexpected=expectations.unexpected(expectation, trial, whole, self._problem.scoring.minimise)
+        )
 
     def _scored(self, trial: Trial) -> Trial:
         results = {case.name: result for case, result in trial.cases}
-        groups = scoring.score_groups(self._tests, results, self._grade)
+        groups = scoring.score_groups(self._tests.root, results, self._grade)
         _, verdict, score, maximum = groups[-1]
-        if not self._problem.scored:
+        if not self._problem.scoring.scored:
             score, maximum = _PASS_FAIL_POINTS * (verdict is Verdict.AC), _PASS_FAIL_POINTS
         return trial._replace(score=None if trial.judge_error else score, max_score=maximum, groups=tuple(groups))
 
     def _grade(self, results: Sequence[scoring.Graded], flags: Sequence[str]) -> scoring.Graded:
-        if self._session.interrupted or self._problem.grader is None:
+        if self._session.interrupted or self._problem.scoring.legacy_grader is None:
             raise JudgeError("the grader did not run")
-        launch = Launch(self._session.jury_program(self._problem.grader), self._problem.limits.for_jury(), tuple(flags))
+        launch = Launch(
+            self._session.jury_program(self._problem.scoring.legacy_grader),
+            self._problem.limits.for_jury(),
+            tuple(flags),
+        )
         return self._session.pool.map([_GraderJob(launch, tuple(results))])[0]
 
 

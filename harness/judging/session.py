@@ -1,13 +1,16 @@
 """What one command shares from start to end: the cache, the workers, the workspace and the builds."""
 
 import os
+import tempfile
 from collections.abc import Iterable
 from functools import cached_property
 
 from harness import files
 from harness.cache import Cache, default_location, open_cache
 from harness.errors import JudgeError, UsageError, describe_os_error
-from harness.formats.workspace import Workspace, bundle_folder, load_problem, open_workspace
+from harness.formats import kattis
+from harness.formats.workspace.config import Workspace, bundle_folder, open_workspace
+from harness.formats.workspace.load import load_problem
 from harness.judging.options import Options, Progress
 from harness.model.problem import Problem
 from harness.model.programs import Access, Language, Program, Source
@@ -28,7 +31,7 @@ class Session:
         self.options = options
         self.progress = progress or Progress()
         self.interrupted = False
-        self.folder = files.make_temporary_folder()
+        self.folder = os.path.realpath(tempfile.mkdtemp(prefix="judge-"))
         self.pool = Pool(options.jobs or available_cores(), self.folder)
         self._built: dict[Source, Program | BuildFailure] = {}
         self._opened_package = False
@@ -79,8 +82,8 @@ class Session:
         return [self.problem(name) for name in dict.fromkeys(names) or self.workspace.problems]
 
     def problem(self, name: str) -> Problem:
-        if _is_package(name):
-            from harness.formats.package.load import load_package
+        if kattis.detect(name):
+            from harness.formats.kattis.load import load_package
 
             self._opened_package = True
             problem = load_package(name, self.cache)
@@ -120,12 +123,6 @@ class Session:
         return built._replace(access=Access(), links=())
 
     def as_solution(self, program: Program, problem: Problem) -> Program:
-        hidden = (*problem.hidden, self.cache.root, self.folder)
+        hidden = (*problem.private, self.cache.root, self.folder)
         allowed = tuple(map(os.path.abspath, self.options.allow_read))
         return program._replace(access=for_solution(program.access, hidden, allowed), script=())
-
-
-def _is_package(name: str) -> bool:
-    if os.path.isfile(name):
-        return name.lower().endswith((".zip", ".kpp"))
-    return os.path.isfile(f"{name}/problem.yaml") or os.path.isdir(f"{name}/data/secret")

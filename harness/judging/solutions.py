@@ -8,52 +8,51 @@ from collections.abc import Sequence
 from harness.errors import UsageError
 from harness.judging.options import nothing_selected, select
 from harness.judging.session import Session
-from harness.judging.tally import Patience
+from harness.judging.tally import StopRule
 from harness.judging.timelimit import with_time_limit
 from harness.judging.trials import judge
-from harness.model.problem import Contestant, Problem
-from harness.model.programs import Program, Source
+from harness.model.problem import Problem, Submission
+from harness.model.programs import Overlay, Program, Source
 from harness.model.results import Standings
 from harness.programs.build import BuildFailure
 
 
-def outside_contestants(shared: Source, paths: Sequence[str], command: Sequence[str]) -> list[Contestant]:
-    """`shared` holds what the problem adds to every solution."""
+def outside_submissions(overlay: Overlay, paths: Sequence[str], command: Sequence[str]) -> list[Submission]:
     names = {path: os.path.basename(os.path.abspath(path)) for path in paths}
     uses = Counter(names.values())
-    contestants = [
-        Contestant(name if uses[name] == 1 else path, shared._replace(path=os.path.abspath(path)))
+    submissions = [
+        Submission(name if uses[name] == 1 else path, Source(os.path.abspath(path), overlay=overlay))
         for path, name in names.items()
     ]
     if command:
-        contestants.append(Contestant(shlex.join(command), shared._replace(command=tuple(command))))
-    if not contestants:
+        submissions.append(Submission(shlex.join(command), Source("", command=tuple(command))))
+    if not submissions:
         raise UsageError("name a solution: a source file, an executable, or a command after --")
-    return contestants
+    return submissions
 
 
-def build_outside(session: Session, contestants: Sequence[Contestant]) -> list[Program | BuildFailure]:
+def build_outside(session: Session, submissions: Sequence[Submission]) -> list[Program | BuildFailure]:
     """A solution that the user named cannot be skipped, so a missing toolchain is an error."""
-    built = session.build(contestant.source for contestant in contestants)
-    for contestant, outcome in zip(contestants, built, strict=True):
+    built = session.build(submission.source for submission in submissions)
+    for submission, outcome in zip(submissions, built, strict=True):
         if isinstance(outcome, BuildFailure) and outcome.unavailable:
-            named = os.path.basename(contestant.name) in outcome.message
-            raise UsageError(outcome.message if named else f"{contestant.name}: {outcome.message}")
+            named = os.path.basename(submission.name) in outcome.message
+            raise UsageError(outcome.message if named else f"{submission.name}: {outcome.message}")
     return built
 
 
 def only_one(
-    session: Session, shared: Source, paths: Sequence[str], command: Sequence[str]
+    session: Session, overlay: Overlay, paths: Sequence[str], command: Sequence[str]
 ) -> tuple[str, Program | BuildFailure]:
-    contestants = outside_contestants(shared, paths, command)
-    if len(contestants) > 1:
+    submissions = outside_submissions(overlay, paths, command)
+    if len(submissions) > 1:
         raise UsageError("this command takes one solution")
-    return contestants[0].name, build_outside(session, contestants)[0]
+    return submissions[0].name, build_outside(session, submissions)[0]
 
 
-def check(session: Session, problem: Problem, contestants: Sequence[Contestant]) -> Standings:
+def check(session: Session, problem: Problem, submissions: Sequence[Submission]) -> Standings:
     tests = select(problem, session.options)
-    if not tests.members:
+    if not tests.cases:
         raise nothing_selected([problem], session.options)
-    build_outside(session, contestants)
-    return judge(session, with_time_limit(session, problem), tests, contestants, Patience(session.options.fail_fast))
+    build_outside(session, submissions)
+    return judge(session, with_time_limit(session, problem), tests, submissions, StopRule(session.options.fail_fast))

@@ -5,10 +5,11 @@ import os
 
 from harness.cache import key_of
 from harness.judging.session import Session
-from harness.judging.tally import Patience
+from harness.judging.tally import StopRule
 from harness.judging.trials import judge
-from harness.model.problem import Contestant, File, Inference, Problem
+from harness.model.problem import Inference, Problem, Submission
 from harness.model.programs import Program
+from harness.model.tests import Stored
 from harness.model.verdict import Verdict
 from harness.rules.expectations import glob_matches
 from harness.text import number
@@ -20,9 +21,9 @@ _WITHOUT_EVIDENCE_S = 10
 def with_time_limit(session: Session, problem: Problem) -> Problem:
     if problem.inference is None:
         return problem
-    bounding = [contestant for contestant in problem.contestants if _scopes(contestant)]
-    built = session.build(contestant.source for contestant in bounding)
-    inputs = [os.stat(case.input.path) for case in problem.tests.cases() if isinstance(case.input, File)]
+    bounding = [submission for submission in problem.submissions if _scopes(submission)]
+    built = session.build(submission.source for submission in bounding)
+    inputs = [os.stat(case.input.path) for case in problem.tests.cases.values() if isinstance(case.input, Stored)]
     key = key_of(
         "time limit",
         problem.inference,
@@ -43,26 +44,26 @@ def with_time_limit(session: Session, problem: Problem) -> Problem:
     return problem._replace(limits=limits, inference=None, notes=(*problem.notes, note))
 
 
-def _scopes(contestant: Contestant) -> list[str]:
+def _scopes(submission: Submission) -> list[str]:
     """The globs of the cases on which a submission bounds the limit from below."""
-    expectation = contestant.expectation
+    expectation = submission.expectation
     if expectation is None or expectation.verdicts == frozenset([Verdict.AC]):
         return [""] if expectation else []
     return [requirement.scope for requirement in expectation.requirements if requirement.sets_time_limit]
 
 
-def _measure(session: Session, problem: Problem, rule: Inference, bounding: list[Contestant]) -> tuple[bytes, bool]:
+def _measure(session: Session, problem: Problem, rule: Inference, bounding: list[Submission]) -> tuple[bytes, bool]:
     session.progress.stage(f"{problem.name}: the package states no time limit, so its submissions are timed first")
     generous = problem._replace(limits=problem.limits._replace(time_s=_CEILING_S))
     times, reliable = [], True
-    for scopes in dict.fromkeys(tuple(_scopes(contestant)) for contestant in bounding):
+    for scopes in dict.fromkeys(tuple(_scopes(submission)) for submission in bounding):
         tests = problem.tests.keeping(lambda case: any(glob_matches(scope, case.name) for scope in scopes))  # noqa: B023
-        alike = [contestant for contestant in bounding if tuple(_scopes(contestant)) == scopes]
-        trials = judge(session, generous, tests, alike, Patience(timeouts=1)).trials
+        alike = [submission for submission in bounding if tuple(_scopes(submission)) == scopes]
+        trials = judge(session, generous, tests, alike, StopRule(timeouts=1)).trials
         if session.interrupted:
             raise KeyboardInterrupt
         reliable = reliable and not any(trial.judge_error for trial in trials)
-        times += [(r.cpu_s, t.contestant.name) for t in trials for _, r in t.cases if r.verdict is not Verdict.TLE]
+        times += [(r.cpu_s, t.submission.name) for t in trials for _, r in t.cases if r.verdict is not Verdict.TLE]
     if not times:
         return f"{_WITHOUT_EVIDENCE_S} a default, as no accepted submission could be timed".encode(), False
     slowest, name = max(times)

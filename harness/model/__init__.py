@@ -1,1 +1,1 @@
-"""Frozen values. They are named tuples because dataclasses cost too much at start-up."""
+"""Plain frozen data: problems, test sets, programs, the facts of a run, and results."""

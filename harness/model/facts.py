@@ -19,6 +19,8 @@ class Stop(Enum):
 
 
 class Run(NamedTuple):
+    """How one program ended, and what it used."""
+
     status: int  # the exit status, or minus the signal
     stop: Stop | None
     cpu_s: float
@@ -36,6 +38,8 @@ Chunk = tuple[bool, float, bytes]
 
 
 class Transcript(NamedTuple):
+    """The start and the end of what two programs said."""
+
     head: tuple[Chunk, ...] = ()
     omitted_bytes: int = 0
     tail: tuple[Chunk, ...] = ()
@@ -46,7 +50,9 @@ class Transcript(NamedTuple):
         return b"".join(data for by_solution, _, data in self.head if by_solution)
 
 
-class Dialogue(NamedTuple):
+class Conversation(NamedTuple):
+    """How a solution and an interactor ended."""
+
     solution: Run
     interactor: Run
     transcript: Transcript

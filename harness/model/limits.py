@@ -1,4 +1,9 @@
+"""A problem's limits, and those that are the same for every problem."""
+
 from typing import NamedTuple
+
+from harness.errors import UsageError
+from harness.files import MB
 
 MAX_PROCESSES = 64
 MAX_THREADS = 1024
@@ -9,6 +14,8 @@ MAX_INPUT_MB = 1024
 
 
 class Limits(NamedTuple):
+    """What a solution, and a jury program, may use on one case."""
+
     time_s: float = 1.0
     memory_mb: int = 256
     output_mb: int = 64
@@ -21,3 +28,8 @@ class Limits(NamedTuple):
 
     def for_jury(self) -> "Limits":
         return Limits(self.jury_time_s, self.jury_memory_mb, MAX_INPUT_MB)
+
+
+def check_size(size: int, name: str) -> None:
+    if size > MAX_INPUT_MB * MB:
+        raise UsageError(f"{name} is larger than the limit of {MAX_INPUT_MB} MB for one input")

@@ -22,6 +22,13 @@ class Language(NamedTuple):
     command_env: Words = ()  # NAME=VALUE, for a user's command that starts this language's runtime itself
 
 
+class Overlay(NamedTuple):
+    """Files that a problem lays over every solution before the build."""
+
+    folder: str = ""  # it holds a folder for each language, and one named default
+    constants: Pairs = ()
+
+
 class Source(NamedTuple):
     """A source file, a folder of them, an executable, or a command and its arguments."""
 
@@ -29,9 +36,8 @@ class Source(NamedTuple):
     command: Words = ()
     language: str = ""
     entry: str = ""
-    include: str = ""  # a package's include/ folder
-    constants: Pairs = ()
-    literal: bool = False  # constants go only into the included files
+    overlay: Overlay = Overlay()
+    constants: Pairs = ()  # to be filled into its own files
     home: str = ""  # where to look for helpers that are not beside the source
 
 

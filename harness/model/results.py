@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from harness.model.facts import Transcript
-from harness.model.problem import Case, Contestant, Problem
+from harness.model.problem import Problem, Submission
+from harness.model.tests import CaseRef
 from harness.model.verdict import Verdict
 
 
@@ -31,6 +32,8 @@ class Evidence(NamedTuple):
 
 
 class CaseResult(NamedTuple):
+    """One submission on one case."""
+
     verdict: Verdict
     message: str = ""
     cpu_s: float = 0
@@ -42,6 +45,8 @@ class CaseResult(NamedTuple):
 
 
 class GroupScore(NamedTuple):
+    """What a submission earned in one group."""
+
     name: str
     verdict: Verdict
     score: float
@@ -51,14 +56,14 @@ class GroupScore(NamedTuple):
 class Trial(NamedTuple):
     """One solution on one problem."""
 
-    contestant: Contestant
+    submission: Submission
     verdict: Verdict
     message: str
     score: float | None  # None after a judge error, which is never a zero score
     max_score: float | None
-    cases: tuple[tuple[Case, CaseResult], ...] = ()
+    cases: tuple[tuple[CaseRef, CaseResult], ...] = ()
     groups: tuple[GroupScore, ...] = ()
-    surprise: str = ""  # how it missed its expectation
+    unexpected: str = ""  # how it missed its expectation
     finished: bool = True
 
     @property
@@ -66,22 +71,22 @@ class Trial(NamedTuple):
         return self.verdict is Verdict.JE or self.jury_failure is not None
 
     @property
-    def jury_failure(self) -> tuple[Case, CaseResult] | None:
+    def jury_failure(self) -> tuple[CaseRef, CaseResult] | None:
         return next((pair for pair in self.cases if pair[1].verdict is Verdict.JE), None)
 
     @property
-    def first_failure(self) -> tuple[Case, CaseResult] | None:
+    def first_failure(self) -> tuple[CaseRef, CaseResult] | None:
         return next((pair for pair in self.cases if pair[1].verdict is not Verdict.AC), None)
 
     @property
     def as_expected(self) -> bool | None:
-        if self.contestant.expectation is None or not self.finished:
+        if self.submission.expectation is None or not self.finished:
             return None
-        return not self.surprise and not self.judge_error
+        return not self.unexpected and not self.judge_error
 
     @property
     def passed(self) -> bool:
-        if self.contestant.expectation is None:
+        if self.submission.expectation is None:
             return self.verdict is Verdict.AC
         return bool(self.as_expected)
 
@@ -93,6 +98,8 @@ class Trial(NamedTuple):
 
 
 class Standings(NamedTuple):
+    """Every submission's result on one problem."""
+
     problem: Problem
     trials: tuple[Trial, ...]
     skipped: tuple[tuple[str, str], ...] = ()  # solution and reason
@@ -100,6 +107,8 @@ class Standings(NamedTuple):
 
 
 class Protections(NamedTuple):
+    """What was in force while solutions ran."""
+
     active: tuple[str, ...]
     lacking: tuple[tuple[str, str], ...]  # protection and reason
 
@@ -112,6 +121,8 @@ class Protections(NamedTuple):
 
 
 class Report(NamedTuple):
+    """All that one `run` or `check` found."""
+
     standings: tuple[Standings, ...]
     protections: Protections
     interrupted: bool = False

@@ -10,7 +10,7 @@ import os
 from collections.abc import Callable
 
 from harness.files import MB
-from harness.model.facts import Dialogue, Run, Stop, Transcript
+from harness.model.facts import Conversation, Run, Stop, Transcript
 from harness.process import waiting
 from harness.process.buffers import BufferProbe
 from harness.process.channel import Channel
@@ -35,7 +35,7 @@ def run_dialogue(
     is_content: Callable[[Run], bool],
     transcript_bytes: int,
     terminal: bool = False,
-) -> Dialogue:
+) -> Conversation:
     """The solution is left to finish only if `is_content` holds for the interactor's end."""
     station.cores.share_one(True)
     with Loop() as loop:
@@ -190,14 +190,14 @@ class _Talk:
     def transcript(self) -> Transcript:
         return self.recorder.transcript(self.up.total + self.down.total)
 
-    def facts(self) -> Dialogue:
+    def facts(self) -> Conversation:
         solution, jury = self.solution.run, self.jury.run
         assert solution and jury
         if self.probe:
             held_back = self.probe.conclude(self.recorder.transcript(0).solution_start, exited=solution.stop is None)
             run, transcript = self.at_deadlock
-            return Dialogue(run, jury, transcript, gave_end_of_input=False, held_back=held_back)
+            return Conversation(run, jury, transcript, gave_end_of_input=False, held_back=held_back)
         self.down.drain()
         if self.up.overflowed and solution.stop is None:
             solution = solution._replace(stop=Stop.OUTPUT)
-        return Dialogue(solution, jury, self.transcript(), self.gave_end_of_input, self.was_over, self.backlog)
+        return Conversation(solution, jury, self.transcript(), self.gave_end_of_input, self.was_over, self.backlog)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from contextlib import suppress
 
 from harness import files
@@ -124,7 +125,7 @@ class Survey:
             for name in dict.fromkeys((word, word.partition("/")[2])):
                 for base in dict.fromkeys((folder, os.getcwd())):
                     self._add_named(name, base)
-            if "/" not in word and (command := files.which(word)):
+            if "/" not in word and (command := shutil.which(word)):
                 self.add_executable(command)
 
     def _add_named(self, name: str, base: str) -> None:

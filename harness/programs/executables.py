@@ -1,6 +1,7 @@
 """Looks inside an executable: can it start here, and what does it need?"""
 
 import os
+import shutil
 import struct
 import sys
 from typing import NamedTuple
@@ -51,8 +52,8 @@ def _interpreter(name: str, line: bytes) -> str:
     words = os.fsdecode(line).split() or [""]
     if os.path.basename(words[0]) == "env":
         words = [word for word in words[1:] if word[0] != "-" and "=" not in word] or words
-    if found := files.which(words[0]):
-        return found
+    if found := shutil.which(words[0]):
+        return os.path.abspath(found)
     raise UsageError(f"{name} needs the interpreter '{words[0]}', which was not found")
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sys
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -57,7 +58,7 @@ def _names_its_python(path: str) -> bool:
 
 
 def _command(words: Words, known: Sequence[Language]) -> Program:
-    executable = os.path.abspath(words[0]) if "/" in words[0] else files.which(words[0])
+    executable = os.path.abspath(words[0]) if "/" in words[0] else shutil.which(words[0])
     if not executable or not os.path.isfile(executable):
         raise UsageError(f"{words[0]}: no such {'file' if executable else 'command'}")
     interpreter = examine(executable).interpreter
@@ -114,7 +115,7 @@ def _digests(paths: dict[str, str]) -> list[tuple[str, str]]:
 def _in_language(source: Source, known: Sequence[Language], cache: Cache) -> Plan:
     own = staging.contents(source.path)
     language = languages.detect(list(own.values()), known, source.language)
-    extra = staging.included(source.include, language.name)
+    extra = staging.included(source.overlay.folder, language.name)
     parts = own | extra
     endings = (*language.extensions, ".py") if language.name == "python2" else language.extensions
     names = [name for name in parts if name.endswith(endings)] or list(own)
@@ -129,7 +130,7 @@ def _in_language(source: Source, known: Sequence[Language], cache: Cache) -> Pla
         if renamed := len(names) == 1 and main_name != f"{public}.java":
             main_name = f"{public}.java"
             parts, names = {main_name: main}, [main_name]
-    staged = bool(extra or renamed or (source.constants and not source.literal))
+    staged = bool(extra or renamed or source.constants)
     places = {name: f"{COPY}/{name}" if staged else parts[name] for name in names}
     values = {"main": places[main_name], "class": entry, "python": sys.executable}
     build, run, version = (
@@ -139,7 +140,12 @@ def _in_language(source: Source, known: Sequence[Language], cache: Cache) -> Pla
     tools = [words[0] for words in (build, run) if words and not words[0].startswith(OUT)]
     identity = [(os.path.realpath(tool), os.stat(tool).st_mtime_ns) for tool in tools]
     key = key_of(
-        build, run, identity, source.constants, source.literal, _digests(parts | {path: path for path in needed})
+        build,
+        run,
+        identity,
+        source.constants,
+        source.overlay.constants,
+        _digests(parts | {path: path for path in needed}),
     )
     folder = f"{cache.root}/entries/{key}"
     run = tuple(word.replace(OUT, folder) for word in run)
@@ -156,7 +162,11 @@ def _in_language(source: Source, known: Sequence[Language], cache: Cache) -> Pla
         script = (run[1], *(path for path in needed[1:] if path.endswith(".py") and not staged))
     links = tuple(beside.items())
     program = Program(run, key, script, survey.access, links, language.flush, language.out_of_memory)
-    stage = Staging(tuple(parts.items()), source.constants, tuple(own.values()) if source.literal else ())
+    stage = Staging(
+        tuple(parts.items()),
+        source.overlay.constants or source.constants,
+        () if source.constants else tuple(own.values()),
+    )
     return Plan(program, build, stage if staged else None, version)
 
 
@@ -168,6 +178,6 @@ def _expand(template: Words, values: dict[str, str], sources: list[str], languag
     words = [word for part in template for word in (sources if part == "{sources}" else [_filled(part, values)])]
     if not words or words[0].startswith(OUT):
         return tuple(words)
-    if tool := files.which(os.path.expanduser(words[0])):
-        return (tool, *words[1:])
+    if tool := shutil.which(os.path.expanduser(words[0])):
+        return (os.path.abspath(tool), *words[1:])
     raise UsageError(f"{language.name} needs {words[0]}, which is not installed")

@@ -15,8 +15,8 @@ def defeated(console: Console, standings: Standings) -> None:
     beaten = [trial for trial in standings.trials if trial.verdict is not Verdict.AC]
     console.line(f"It defeats {len(beaten)} of {plural(len(standings.trials), 'contestant')}", ":" if beaten else ".")
     for trial in beaten:
-        console.line("  ", verdict_span(trial.verdict), " " * (5 - len(trial.verdict)), trial.contestant.name)
-        if trial.judge_error or trial.contestant.name.startswith("accepted/"):
+        console.line("  ", verdict_span(trial.verdict), " " * (5 - len(trial.verdict)), trial.submission.name)
+        if trial.judge_error or trial.submission.name.startswith("accepted/"):
             console.paragraph(f"This should not happen: {trial.message}", " " * 7, "yellow")
     for name, reason in standings.skipped:
         console.paragraph(f"skipped {name}: {reason}", "  ", "yellow")

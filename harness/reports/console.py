@@ -2,6 +2,7 @@
 
 import os
 import sys
+import textwrap
 from collections.abc import Sequence
 from time import monotonic
 from typing import TextIO
@@ -73,11 +74,16 @@ class Console(Progress):
 
     def paragraph(self, text: str, indent: str = "", style: str = "") -> None:
         for row in printable(text).expandtabs(4).split("\n"):
-            margin = indent
-            while len(margin + row) > WIDTH and (cut := _break_point(row, WIDTH - len(margin))) > 0:
-                self.line(margin, (row[:cut], style))
-                row, margin = row[cut + 1 :], indent + "  "
-            self.line(margin, (row, style))
+            lines = textwrap.wrap(
+                row,
+                WIDTH,
+                initial_indent=indent,
+                subsequent_indent=indent + "  ",
+                break_long_words=False,
+                break_on_hyphens=False,
+            )
+            for line in lines or [""]:
+                self.line((line, style))
 
     def block(self, title: str, text: str, most: int = 12) -> None:
         rows = printable(text).expandtabs(4).split("\n") if text else []
@@ -112,8 +118,3 @@ class Console(Progress):
 def _clip_middle(text: str, width: int) -> str:
     """File names tend to differ at their ends."""
     return text if len(text) <= width else text[: width // 3] + ".." + text[len(text) - (width - width // 3 - 2) :]
-
-
-def _break_point(row: str, width: int) -> int:
-    cut = row.rfind(" ", 1, width + 1)
-    return cut if cut > 0 else row.find(" ", width)

@@ -12,7 +12,6 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from harness import __version__, files
 from harness.formats import interaction
-from harness.model.problem import Case
 from harness.model.results import CaseResult, Report, Standings, Trial
 from harness.model.verdict import Verdict
 from harness.reports import wording
@@ -66,12 +65,12 @@ def render(report: Report) -> bytes:
 
 
 def _group_spans(standings: Standings) -> list[tuple[str, int]]:
-    return [(name, len(list(cases))) for name, cases in groupby(standings.problem.tests.cases(), lambda c: c.group)]
+    return [(name, len(list(cases))) for name, cases in groupby(standings.problem.tests.refs(), lambda c: c.group)]
 
 
 def _cells(standings: Standings, trial: Trial) -> list[CaseResult | None]:
     results = {case.name: result for case, result in trial.cases}
-    return [results.get(case.name) for case in standings.problem.tests.cases()]
+    return [results.get(case.name) for case in standings.problem.tests.refs()]
 
 
 def _marks(values: Iterable[float], limit: float) -> str:
@@ -81,7 +80,7 @@ def _marks(values: Iterable[float], limit: float) -> str:
 
 
 def _problem_data(standings: Standings, texts: _Texts) -> dict[str, Any]:
-    cases: list[Case] = list(standings.problem.tests.cases())
+    cases = standings.problem.tests.refs()
     trials = []
     for trial in standings.trials:
         rows: list[list[Any] | None] = []
@@ -89,7 +88,7 @@ def _problem_data(standings: Standings, texts: _Texts) -> dict[str, Any]:
         for result in _cells(standings, trial):
             failures += bool(result and result.verdict is not Verdict.AC)
             rows.append(result and _case_data(result, texts, *(_ROOMY if failures <= _DETAILED_FAILURES else _BRIEF)))
-        trials.append({"name": printable(trial.contestant.name), "cases": rows})
+        trials.append({"name": printable(trial.submission.name), "cases": rows})
     return {"cases": [[printable(case.name), texts(case.why)] for case in cases], "trials": trials}
 
 

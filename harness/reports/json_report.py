@@ -6,8 +6,8 @@ from typing import Any
 
 from harness import __version__
 from harness.formats import interaction
-from harness.model.problem import Case
 from harness.model.results import CaseResult, Evidence, Report, Standings, Trial
+from harness.model.tests import CaseRef
 from harness.model.verdict import Verdict
 from harness.reports.wording import settled
 from harness.text import decode
@@ -38,17 +38,17 @@ def _plain(value: float | None) -> float | None:
 
 
 def _result(standings: Standings, trial: Trial) -> dict[str, Any]:
-    expectation, limits = trial.contestant.expectation, standings.problem.limits
+    expectation, limits = trial.submission.expectation, standings.problem.limits
     return {
         "problem": standings.problem.name,
-        "solution": trial.contestant.name,
+        "solution": trial.submission.name,
         "verdict": trial.verdict if settled(trial) else None,
         "message": trial.message,
         "score": _plain(trial.score),
         "max_score": _plain(trial.max_score),
         "expected": expectation.label if expectation else None,
         "as_expected": trial.as_expected,
-        "unexpected": trial.surprise or None,
+        "unexpected": trial.unexpected or None,
         "time_limit_s": limits.time_s,
         "memory_limit_mb": limits.memory_mb,
         "groups": [
@@ -60,7 +60,7 @@ def _result(standings: Standings, trial: Trial) -> dict[str, Any]:
     }
 
 
-def _case(case: Case, result: CaseResult) -> dict[str, Any]:
+def _case(case: CaseRef, result: CaseResult) -> dict[str, Any]:
     fields = {
         "name": case.name,
         "group": case.group,

@@ -13,7 +13,7 @@ def render(report: Report) -> bytes:
     for standings in report.standings:
         problem = standings.problem.name
         for trial in standings.trials:
-            suite = _suite(root, f"{problem}: {trial.contestant.name}", report, standings.problem.notes)
+            suite = _suite(root, f"{problem}: {trial.submission.name}", report, standings.problem.notes)
             _add(suite[0], "property", name="score", value=score_text(trial.score, trial.max_score))
             _add_trial(suite, trial)
         for name, reason in standings.skipped:
@@ -52,7 +52,7 @@ def _test(suite: Element, name: str, seconds: float = 0) -> Element:
 
 
 def _add_trial(suite: Element, trial: Trial) -> None:
-    expectation = trial.contestant.expectation
+    expectation = trial.submission.expectation
     for case, result in trial.cases:
         test = _test(suite, case.name, result.wall_s)
         if result.verdict is Verdict.JE or (result.verdict is not Verdict.AC and expectation is None):
@@ -65,8 +65,8 @@ def _add_trial(suite: Element, trial: Trial) -> None:
         _add_fault(_test(suite, "scoring"), CaseResult(trial.verdict, trial.message))
     elif expectation and not trial.judge_error:
         test = _test(suite, f"expected {expectation.label}")
-        if trial.surprise:
-            _add(test, "failure", trial.message, type=trial.verdict, message=trial.surprise)
+        if trial.unexpected:
+            _add(test, "failure", trial.message, type=trial.verdict, message=trial.unexpected)
     elif trial.verdict is Verdict.CE:
         _add_fault(_test(suite, "build"), CaseResult(trial.verdict, trial.message))
 

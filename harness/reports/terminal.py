@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from harness.formats import interaction
-from harness.model.problem import Case, Group, Points, Problem
+from harness.model.problem import Problem
 from harness.model.results import CaseResult, Evidence, Report, Standings, Trial
+from harness.model.tests import CaseRef, Group, Points
 from harness.model.verdict import Verdict
 from harness.reports import wording
 from harness.reports.console import WIDTH, Console, Span, verdict_span
@@ -35,10 +36,10 @@ def scoreboard(console: Console, standings: Standings) -> None:
 
 
 def _row(trial: Trial) -> list[Span]:
-    expectation, failure = trial.contestant.expectation, trial.first_failure
+    expectation, failure = trial.submission.expectation, trial.first_failure
     marks: dict[bool | None, Span] = {True: ("ok", "green"), False: ("!!", "red"), None: ""}
     return [
-        trial.contestant.name.partition("/")[2] if expectation else trial.contestant.name,
+        trial.submission.name.partition("/")[2] if expectation else trial.submission.name,
         _SHORT_LABELS.get(expectation.label, clip(expectation.label, 8)) if expectation else "",
         verdict_span(trial.verdict) if wording.settled(trial) else "...",
         marks[trial.as_expected],
@@ -59,12 +60,14 @@ def group_scores(console: Console, problem: Problem, trial: Trial) -> None:
     for case, result in trial.cases:
         ran.setdefault(case.group, []).append(result.verdict)
     for group in problem.tests.groups():
-        if (size := sum(isinstance(member, Case) for member in group.members)) and group.name in scores:
+        if (size := sum(isinstance(member, CaseRef) for member in group.members)) and group.name in scores:
             verdicts, score = ran.get(group.name, []), scores[group.name]
             failure = next((verdict for verdict in verdicts if verdict is not Verdict.AC), None)
             verdict = verdict_span(failure or Verdict.AC) if failure or len(verdicts) == size else "..."
             points = wording.score_text(None if Verdict.JE in verdicts else score.score, score.maximum)
-            rows.append([group.name, verdict, points if problem.scored else "", f"{verdicts.count(Verdict.AC)}/{size}"])
+            rows.append(
+                [group.name, verdict, points if problem.scoring.scored else "", f"{verdicts.count(Verdict.AC)}/{size}"]
+            )
     if len(rows) > 1 and trial.cases:
         console.line()
         console.table(("Group", "Got", "Score", "Cases passed"), rows, (2, 3))
@@ -77,16 +80,16 @@ def every_case(console: Console, trial: Trial) -> None:
     ]
     if rows:
         console.line()
-        console.table((trial.contestant.name, "Got", "CPU", "Wall", "MB", "Message"), rows, (2, 3, 4))
+        console.table((trial.submission.name, "Got", "CPU", "Wall", "MB", "Message"), rows, (2, 3, 4))
 
 
 def explain_trial(console: Console, trial: Trial) -> None:
     """What there is to say of a trial apart from its cases."""
-    if trial.surprise:
+    if trial.unexpected:
         console.line()
-        console.paragraph(f"{trial.contestant.name}: {trial.surprise}", style="bold")
+        console.paragraph(f"{trial.submission.name}: {trial.unexpected}", style="bold")
     if trial.verdict is Verdict.CE or (trial.verdict is Verdict.JE and not trial.jury_failure):
-        explain_message(console, trial.contestant.name, trial.verdict, trial.message)
+        explain_message(console, trial.submission.name, trial.verdict, trial.message)
 
 
 def explain_message(console: Console, solution: str, verdict: Verdict, message: str) -> None:
@@ -96,7 +99,7 @@ def explain_message(console: Console, solution: str, verdict: Verdict, message: 
         console.line("  ", row)
 
 
-def explain_case(console: Console, solution: str, case: Case, result: CaseResult) -> None:
+def explain_case(console: Console, solution: str, case: CaseRef, result: CaseResult) -> None:
     console.line()
     where = f" on case {case.name}" if case.name else ""
     group = f" (group {case.group})" if case.group and not case.name.startswith(case.group + "/") else ""
@@ -148,8 +151,10 @@ def closing(console: Console, report: Report, seconds: float) -> None:
 
 def _group_facts(problem: Problem, group: Group) -> str:
     points = group.scoring.maximum if isinstance(group.scoring, Points) else group.scoring.highest
-    worth = f"{number(points)} points, " if problem.scored and points is not None and points < float("inf") else ""
-    return f"({worth}{plural(sum(1 for _ in group.cases()), 'case')})"
+    worth = (
+        f"{number(points)} points, " if problem.scoring.scored and points is not None and points < float("inf") else ""
+    )
+    return f"({worth}{plural(sum(1 for _ in group.refs()), 'case')})"
 
 
 def problem_listing(console: Console, problem: Problem) -> None:
@@ -162,7 +167,7 @@ def problem_listing(console: Console, problem: Problem) -> None:
 def case_listing(console: Console, problem: Problem) -> None:
     heading(console, problem)
     for group in problem.tests.groups():
-        if cases := [member for member in group.members if isinstance(member, Case)]:
+        if cases := [member for member in group.members if isinstance(member, CaseRef)]:
             console.line()
             console.line((group.name, "bold"), "  ", (_group_facts(problem, group), "dim"))
             width = max(len(case.name) for case in cases)

@@ -1,6 +1,7 @@
 """Figures and phrases that every report gives alike."""
 
 from harness.model.problem import Problem
+from harness.model.protocol import Dialogue
 from harness.model.results import Report, Trial
 from harness.text import number, plural
 
@@ -20,9 +21,9 @@ def usage_text(cpu_s: float, wall_s: float, memory_mb: float) -> str:
 
 
 def problem_facts(problem: Problem) -> str:
-    kinds = ["interactive"] * bool(problem.interactor) + ["multi-pass"] * (problem.passes > 1)
+    kinds = ["interactive"] * isinstance(problem.protocol, Dialogue) + ["multi-pass"] * (problem.protocol.passes > 1)
     time = "time limit inferred" if problem.inference else f"{number(problem.limits.time_s)} s"
-    cases = plural(sum(1 for _ in problem.tests.cases()), "case")
+    cases = plural(len(problem.tests.refs()), "case")
     return ", ".join([*kinds, cases, time, f"{problem.limits.memory_mb} MB"])
 
 
@@ -35,7 +36,7 @@ def summary(report: Report) -> str:
     trials = [trial for trial in report.trials if trial.finished]
     if report.interrupted and not trials:
         return "Interrupted before any solution had finished."
-    aim = "as expected" if any(trial.contestant.expectation for trial in report.trials) else "accepted"
+    aim = "as expected" if any(trial.submission.expectation for trial in report.trials) else "accepted"
     parts = [f"{sum(trial.passed for trial in trials)} of {plural(len(trials), 'solution')} {aim}"]
     if errors := sum(trial.judge_error for trial in report.trials):
         parts.append(f"{errors} met a judge error")

@@ -41,12 +41,12 @@ def _glob_expression(pattern: str) -> re.Pattern[str]:
     return re.compile("".join(parts) + ")" * depth + "(?:/|$)")
 
 
-def surprise(expectation: Expectation, trial: Trial, whole: bool, minimise: bool = False) -> str:
+def unexpected(expectation: Expectation, trial: Trial, whole: bool, minimise: bool = False) -> str:
     """How a trial misses its expectation, or "". On part of a test set, nothing is required to fail."""
-    return next(_surprises(expectation, trial, whole, minimise), "")
+    return next(_misses(expectation, trial, whole, minimise), "")
 
 
-def _surprises(expectation: Expectation, trial: Trial, whole: bool, minimise: bool) -> Iterator[str]:
+def _misses(expectation: Expectation, trial: Trial, whole: bool, minimise: bool) -> Iterator[str]:
     if trial.verdict in (Verdict.CE, Verdict.JE):
         if trial.verdict not in (expectation.verdicts or ()) and expectation != ANYTHING:
             yield f"expected {expectation.label}, got {trial.verdict}"

@@ -4,12 +4,12 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 
 from harness.errors import JudgeError
-from harness.model.problem import Case, Grading, Group, Points
 from harness.model.results import CaseResult, GroupScore
+from harness.model.tests import CaseRef, Group, LegacyGrading, Points
 from harness.model.verdict import Verdict
 from harness.text import number
 
-Rules = Points | Grading
+Rules = Points | LegacyGrading
 Graded = tuple[Verdict, float]
 CustomGrader = Callable[[Sequence[Graded], Sequence[str]], Graded]
 
@@ -28,29 +28,40 @@ _NOT_RUN = CaseResult(Verdict.WA)
 
 
 def score_groups(root: Group, results: Mapping[str, CaseResult], custom: CustomGrader) -> list[GroupScore]:
-    """Every group's score, each after those of its members. Raises JudgeError for a score out of range."""
-    scores: dict[str, GroupScore] = {}
+    """The score of every group that holds a case, each after those of its members.
 
-    def visit(group: Group) -> GroupScore:
-        members = [visit(m) if isinstance(m, Group) else _of_case(m, group, results) for m in group.members]
-        if isinstance(group.scoring, Points):
-            score = _by_points(group.name, group.scoring, members)
-            if any(name in scores and scores[name].verdict is not Verdict.AC for name in group.scoring.requires):
-                score = score._replace(score=0)
+    `results` are by the names that the groups use. Raises JudgeError for a score out of range.
+    """
+    scores: list[GroupScore] = []
+    # A group that misses a requirement counts as failed too, which makes requirements transitive.
+    failed: set[str] = set()
+
+    def visit(group: Group, blocked: bool) -> GroupScore | None:
+        scoring = group.scoring
+        blocked = blocked or (isinstance(scoring, Points) and not failed.isdisjoint(scoring.requires))
+        every = [visit(m, blocked) if isinstance(m, Group) else _of_case(m, group, results) for m in group.members]
+        members = [member for member in every if member]
+        inner = (member.name for member in group.members if isinstance(member, Group))
+        if blocked or _first_error(members) is not Verdict.AC or not failed.isdisjoint(inner):
+            failed.add(group.name)
+        if not members and group is not root:
+            return None
+        if isinstance(scoring, Points):
+            score = _by_points(group.name, scoring, members)
         else:
-            score = _by_grading(group.name, group.scoring, members, custom)
+            score = _by_grading(group.name, scoring, members, custom)
         maximum = None if score.maximum is None else round(score.maximum, 9)
-        scores[group.name] = score._replace(score=round(score.score, 9), maximum=maximum)
-        return scores[group.name]
+        scores.append(score._replace(score=0 if blocked else round(score.score, 9), maximum=maximum))
+        return scores[-1]
 
-    visit(root)
-    return list(scores.values())
+    visit(root, blocked=False)
+    return scores
 
 
-def _of_case(case: Case, group: Group, results: Mapping[str, CaseResult]) -> GroupScore:
+def _of_case(case: CaseRef, group: Group, results: Mapping[str, CaseResult]) -> GroupScore:
     result, scoring = results.get(case.name, _NOT_RUN), group.scoring
     accepted = result.verdict is Verdict.AC
-    if isinstance(scoring, Grading):
+    if isinstance(scoring, LegacyGrading):
         default = scoring.accept_score if accepted else scoring.reject_score
         score = default if result.score is None else result.score
         return GroupScore(case.name, result.verdict, score, max(score, scoring.accept_score))
@@ -76,7 +87,7 @@ def _by_points(name: str, points: Points, members: Sequence[GroupScore]) -> Grou
     return GroupScore(name, verdict, score, reachable if reachable < math.inf else None)
 
 
-def _by_grading(name: str, grading: Grading, members: Sequence[GroupScore], custom: CustomGrader) -> GroupScore:
+def _by_grading(name: str, grading: LegacyGrading, members: Sequence[GroupScore], custom: CustomGrader) -> GroupScore:
     flags = grading.flags
     failed_at = next((i for i, m in enumerate(members) if m.verdict is not Verdict.AC), len(members))
     seen = members[: failed_at + 1] if grading.stop_on_reject else members
@@ -135,7 +146,7 @@ def stakes(root: Group) -> dict[str, Group]:
 
 def score_fault(result: CaseResult, scoring: Rules) -> str:
     """What is wrong, under the rules of the case's group, with the score that a jury program reported."""
-    if isinstance(scoring, Grading) or scoring.maximum == 0 or result.verdict is Verdict.JE:
+    if isinstance(scoring, LegacyGrading) or scoring.maximum == 0 or result.verdict is Verdict.JE:
         return ""
     score, fraction, most = result.score, result.fraction, scoring.per_case
     reported = score is not None or fraction is not None

@@ -3,7 +3,7 @@
 import re
 import signal
 
-from harness.model.facts import Dialogue, Run, Stop
+from harness.model.facts import Conversation, Run, Stop
 from harness.model.limits import MAX_PROCESSES, MAX_THREADS, SCRATCH_FILES, SCRATCH_MB, Limits
 from harness.model.programs import Program
 from harness.model.results import Ruling
@@ -68,7 +68,7 @@ def jury_failure(role: str, run: Run, limits: Limits) -> Ruling:
     return Ruling(Verdict.JE, f"the {role} {what}", jury_stderr=decode(run.stderr))
 
 
-def dialogue_ruling(dialogue: Dialogue, jury: Ruling | None, limits: Limits, program: Program) -> Ruling:
+def dialogue_ruling(dialogue: Conversation, jury: Ruling | None, limits: Limits, program: Program) -> Ruling:
     """The first row that holds decides. `jury` is None if the harness dismissed the interactor."""
     run = dialogue.solution
     fault = failure(run, limits, program)
@@ -92,7 +92,7 @@ def _with(ruling: Ruling, secondary: str) -> Ruling:
     return ruling._replace(message=f"{ruling.message}{separator}{secondary}")
 
 
-def _explain_deadlock(dialogue: Dialogue, flush: str) -> str:
+def _explain_deadlock(dialogue: Conversation, flush: str) -> str:
     held_back = dialogue.held_back
     advice = f"Flush after each message: {flush}" if flush else "Flush after each message."
     if held_back:

@@ -4,11 +4,12 @@ import math
 
 from hypothesis import settings
 
-from harness.model.facts import Dialogue, Run, Stop, Transcript
+from harness.model.facts import Conversation, Run, Stop, Transcript
 from harness.model.limits import Limits
-from harness.model.problem import Case, Contestant, Expectation, Grading, Group, Inline, Points, Requirement
+from harness.model.problem import Expectation, Requirement, Submission
 from harness.model.programs import Program, Source
 from harness.model.results import CaseResult, GroupScore, Ruling, Trial
+from harness.model.tests import CaseRef, Group, LegacyGrading, Points
 from harness.model.verdict import Verdict
 from harness.rules import expectations, scoring, verdicts
 
@@ -24,7 +25,7 @@ def points(mode, maximum, *, per_case=None, requires=()):
 
 
 def legacy(flags="", *, on_reject="continue", accept=1, reject=0, highest=math.inf, custom=False):
-    return Grading(
+    return LegacyGrading(
         stop_on_reject=on_reject == "break",
         custom=custom,
         flags=tuple(flags.split()),
@@ -35,7 +36,7 @@ def legacy(flags="", *, on_reject="continue", accept=1, reject=0, highest=math.i
 
 
 def _case(name, group_name):
-    return Case(name=name, group=group_name, input=Inline(text=""))
+    return CaseRef(name=name, group=group_name, case=name)
 
 
 def group(name, rules, *members):
@@ -53,7 +54,7 @@ def _result(given):
 
 def cases_of(root):
     """The name of each case, in order, with that of its group."""
-    return {case.name: case.group for case in root.cases()}
+    return {case.name: case.group for case in root.refs()}
 
 
 def graded(root, results=None, *, grader=None):
@@ -119,7 +120,7 @@ def jury_failure(role, ran):
 
 def dialogue(solution, jury, *, end_of_input=False, over=False, backlog=False, held_back=None, wrote=b"", flush=""):
     """The (verdict, message) of a dialogue. `jury` is the interactor's own pair, or None if it was dismissed."""
-    facts = Dialogue(
+    facts = Conversation(
         solution=solution,
         interactor=run(),
         transcript=Transcript(head=((True, 0, wrote),) if wrote else ()),
@@ -158,7 +159,7 @@ def unexpected(
     inner = [GroupScore(name=name, verdict=Verdict.AC, score=n, maximum=None) for name, n in (groups or {}).items()]
     top = GroupScore(name="", verdict=Verdict(grader_says or verdict), score=score, maximum=100)
     trial = Trial(
-        contestant=Contestant(name="solution", source=Source(path="solution.py"), expectation=expectation),
+        submission=Submission(name="solution", source=Source(path="solution.py"), expectation=expectation),
         verdict=Verdict(verdict),
         message="",
         score=None if verdict == "JE" else score,
@@ -166,4 +167,4 @@ def unexpected(
         cases=tuple((_case(name, name.rpartition("/")[0]), _result(each)) for name, each in (cases or {}).items()),
         groups=() if verdict in ("CE", "JE") else (*inner, top),
     )
-    return expectations.surprise(expectation, trial, whole=whole, minimise=minimise)
+    return expectations.unexpected(expectation, trial, whole=whole, minimise=minimise)

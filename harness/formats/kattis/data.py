@@ -4,13 +4,13 @@ import os
 from typing import Literal, NamedTuple, cast
 
 from harness import files
-from harness.errors import UsageError
-from harness.formats.casetext import check_size
-from harness.formats.package.reader import Reader, Settings
-from harness.formats.yamlnode import LIST, MAP, Node
-from harness.model.limits import MAX_CASES
-from harness.model.problem import Case, File, Grading, Group, Points
-from harness.model.programs import Words
+from harness.errors import UsageError, suggest
+from harness.formats.kattis.reader import Reader, Settings
+from harness.formats.kattis.sharing import DistinctCases
+from harness.formats.yaml.node import Node
+from harness.formats.yaml.raw import LIST, MAP
+from harness.model.limits import MAX_CASES, check_size
+from harness.model.tests import Case, CaseRef, Group, LegacyGrading, Points, Stored, TestSet, ValidatorArgs
 from harness.rules.scoring import GRADER_FLAGS
 from harness.text import decode
 
@@ -36,14 +36,15 @@ class _Folder(NamedTuple):
     name: str
     settings: Settings  # its own
     has_settings_file: bool
-    members: list["_Folder | Case"]
+    members: list["_Folder | CaseRef"]
 
     def folders(self) -> list["_Folder"]:
         return [self, *(inner for m in self.members if isinstance(m, _Folder) for inner in m.folders())]
 
 
-def read_data(reader: Reader, style: Style) -> Group:
-    top = _Walker(reader, style).folder(f"{reader.root}/data", "", {}, ())
+def read_data(reader: Reader, style: Style) -> TestSet:
+    walker = _Walker(reader, style)
+    top = walker.folder(f"{reader.root}/data", "", {}, ())
     keys = {key for folder in top.folders() for key in folder.settings}
     if "static_validation_score" in keys:
         reader.note("static validation is not run, so its points are not awarded")
@@ -51,12 +52,15 @@ def read_data(reader: Reader, style: Style) -> Group:
     by_points = bool(keys & set(_POINTS_KEYS)) or (style.version != "legacy" and not keys & set(_GRADING_KEYS))
     if by_points and (ignored := keys & set(_GRADING_KEYS)):
         reader.note(f"legacy scoring keys are ignored beside max_score and its kin: {', '.join(sorted(ignored))}")
-    return _by_points(top, style) if by_points else _by_grading(reader, top, {})
+    root = _by_points(top, style) if by_points else _by_grading(reader, top, {})
+    _check_requirements(root, top)
+    return TestSet(walker.distinct.cases, root)
 
 
 class _Walker:
     def __init__(self, reader: Reader, style: Style) -> None:
         self.reader, self.style, self.count = reader, style, 0
+        self.distinct = DistinctCases()
 
     def folder(self, path: str, name: str, inherited: Settings, ancestors: tuple[str, ...]) -> _Folder:
         real = os.path.realpath(path)
@@ -66,8 +70,8 @@ class _Walker:
         settings_file = next((file for file in _SETTINGS_FILES if file in entries), None)
         own = self.reader.load(f"{path}/{settings_file}", _KEYS) if settings_file else {}
         settings = inherited | own
-        shared = _with_arguments(Case("", name, File(""), verbatim=True), settings)
-        members: list[_Folder | Case] = []
+        shared = _with_arguments(Case("", Stored("")), settings)
+        members: list[_Folder | CaseRef] = []
         for file in sorted(entries, key=lambda file: file.removesuffix(".in")):
             child = f"{name}/{file}" if name else file
             if not name and file not in ("sample", "secret"):
@@ -76,12 +80,14 @@ class _Walker:
             elif entries[file].is_dir():
                 if not (file.endswith(".files") and file.removesuffix("files") + "in" in entries):
                     members.append(self.folder(entries[file].path, child, settings, (*ancestors, real)))
-            elif file.endswith(".in") and (case := self.case(entries, file[:-3], shared, settings)):
-                members.append(case)
+            elif file.endswith(".in") and (ref := self.case(entries, name, file[:-3], shared, settings)):
+                members.append(ref)
         return _Folder(name, own, bool(settings_file), members)
 
-    def case(self, entries: dict[str, os.DirEntry[str]], stem: str, shared: Case, settings: Settings) -> Case | None:
-        source, name = entries[f"{stem}.in"], f"{shared.group}/{stem}"
+    def case(
+        self, entries: dict[str, os.DirEntry[str]], folder: str, stem: str, shared: Case, settings: Settings
+    ) -> CaseRef | None:
+        source, name = entries[f"{stem}.in"], f"{folder}/{stem}"
         answer = entries.get(f"{stem}.ans")
         if not source.is_file():
             self.reader.note(f"{name} is skipped: its .in file is a broken link")
@@ -95,14 +101,16 @@ class _Walker:
         if self.count > MAX_CASES:
             raise UsageError(f"the package has more than the limit of {MAX_CASES:,} cases")
         check_size(source.stat().st_size, source.path)
-        case = shared._replace(name=name, input=File(source.path), answer=File(answer.path) if answer else None)
-        if description := entries.get(f"{stem}.desc"):
-            case = case._replace(why=" ".join(decode(files.read(description.path, 1000)).split()))
+        case = shared._replace(name=name, input=Stored(source.path), answer=Stored(answer.path) if answer else None)
+        description = entries.get(f"{stem}.desc")
+        why = decode(files.read(description.path, 1000)) if description else ""
         if (own_file := entries.get(f"{stem}.yaml")) and own_file.name not in _SETTINGS_FILES:
             own = self.reader.load(own_file.path, _KEYS)
             case = _with_arguments(case, settings | own)
-            case = case._replace(why=" ".join(own["description"].text().split())) if "description" in own else case
-        return case._replace(files=entries[f"{stem}.files"].path) if f"{stem}.files" in entries else case
+            why = own["description"].text() if "description" in own else why
+        if provided := entries.get(f"{stem}.files"):
+            case = case._replace(files=provided.path)
+        return CaseRef(name=name, group=folder, case=self.distinct.add(case, source), why=" ".join(why.split()))
 
 
 def _with_arguments(case: Case, settings: Settings) -> Case:
@@ -111,11 +119,11 @@ def _with_arguments(case: Case, settings: Settings) -> Case:
     return case._replace(
         solution_args=settings["args"].words() if "args" in settings else (),
         checker_args=next((args for _, args in _by_program(checker)), ()),
-        validator_args=_by_program(validator),
+        validations=(_by_program(validator),),
     )
 
 
-def _by_program(node: Node | None) -> tuple[tuple[str, Words], ...]:
+def _by_program(node: Node | None) -> ValidatorArgs:
     if node is None or node.kind != MAP:
         return (("", node.words()),) if node else ()
     entries = node.entries()
@@ -130,13 +138,13 @@ def _by_grading(reader: Reader, folder: _Folder, inherited: Settings) -> Group:
     custom = "grading" in settings and settings["grading"].choice(("default", "custom")) == "custom"
     for flag in () if custom else set(flags) - set(GRADER_FLAGS):
         reader.note(f"{settings['grader_flags'].place}: unknown grader flag '{flag}' is ignored")
-    grading = Grading(
-        "on_reject" not in settings or settings["on_reject"].choice(("break", "continue")) == "break",
-        custom,
-        flags,
-        settings["accept_score"].number() if "accept_score" in settings else 1,
-        settings["reject_score"].number() if "reject_score" in settings else 0,
-        _highest(settings["range"]) if "range" in settings else float("inf"),
+    grading = LegacyGrading(
+        stop_on_reject="on_reject" not in settings or settings["on_reject"].choice(("break", "continue")) == "break",
+        custom=custom,
+        flags=flags,
+        accept_score=settings["accept_score"].number() if "accept_score" in settings else 1,
+        reject_score=settings["reject_score"].number() if "reject_score" in settings else 0,
+        highest=_highest(settings["range"]) if "range" in settings else float("inf"),
     )
     members = (_by_grading(reader, m, settings) if isinstance(m, _Folder) else m for m in folder.members)
     return Group(folder.name, grading, tuple(members))
@@ -176,11 +184,31 @@ def _points_group(folder: _Folder, style: Style, default_maximum: float | None) 
     sharing = len(members) - sum(node is not None for node in inner)
     share = maximum if maximum is None or mode != "sum" else max(0, maximum - stated) / max(1, sharing)
     required = settings.get("require_pass")
-    requires = () if required is None else required.words() if required.kind == LIST else (required.text(),)
-    points = Points(maximum, cast(Literal["pass-fail", "min", "sum"], mode), requires, share)
+    names = () if required is None else required.words() if required.kind == LIST else (required.text(),)
+    requires = tuple(name.strip("/") for name in names if name)
+    points = Points(maximum, cast(Literal["pass-fail", "min", "sum"], mode), requires=requires, per_case=share)
     return Group(
         folder.name, points, tuple(_points_group(m, style, share) if isinstance(m, _Folder) else m for m in members)
     )
+
+
+def _check_requirements(root: Group, top: _Folder) -> None:
+    folders = {folder.name: folder for folder in top.folders()}
+    earlier = ["sample"]  # a package may have no samples
+
+    def visit(group: Group) -> None:
+        for name in group.scoring.requires if isinstance(group.scoring, Points) else ():
+            if name not in earlier:
+                node = _points_settings(folders[group.name])["require_pass"]
+                raise node.error(
+                    f"'{name}' is no group that comes before {group.name}; {suggest(name, dict.fromkeys(earlier))}"
+                )
+        for member in group.members:
+            if isinstance(member, Group):
+                visit(member)
+        earlier.append(group.name)
+
+    visit(root)
 
 
 def _points_settings(folder: _Folder) -> Settings:
@@ -190,11 +218,11 @@ def _points_settings(folder: _Folder) -> Settings:
     return {names.get(key, key): node for key, node in nested.items() if not node.is_null} | folder.settings
 
 
-def _flattened(folder: _Folder, group: str) -> list["_Folder | Case"]:
+def _flattened(folder: _Folder, group: str) -> list["_Folder | CaseRef"]:
     """A folder without a settings file is no group: its cases belong to the group above."""
-    members: list[_Folder | Case] = []
+    members: list[_Folder | CaseRef] = []
     for member in folder.members:
-        if isinstance(member, Case):
+        if isinstance(member, CaseRef):
             members.append(member._replace(group=group))
         else:
             members += [member] if member.has_settings_file else _flattened(member, group)

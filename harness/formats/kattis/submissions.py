@@ -4,10 +4,11 @@ import os
 from collections.abc import Iterator
 
 from harness import files
-from harness.formats.package.reader import Reader, Settings
-from harness.formats.yamlnode import LIST, MAP, Node
-from harness.model.problem import Contestant, Expectation, Requirement
-from harness.model.programs import Source
+from harness.formats.kattis.reader import Reader, Settings
+from harness.formats.yaml.node import Node
+from harness.formats.yaml.raw import LIST, MAP
+from harness.model.problem import Expectation, Requirement, Submission
+from harness.model.programs import Overlay, Source
 from harness.model.verdict import Verdict
 from harness.rules.expectations import ANYTHING, glob_matches, of_folder, rank
 
@@ -25,11 +26,11 @@ _FOLDER_RULES = {
 }
 
 
-def read_submissions(reader: Reader, version: str, shared: Source) -> tuple[Contestant, ...]:
+def read_submissions(reader: Reader, version: str, overlay: Overlay) -> tuple[Submission, ...]:
     folder = f"{reader.root}/submissions"
     rules = {key: reader.settings(node, None) for key, node in reader.load(f"{folder}/submissions.yaml", None).items()}
     case_by_case = version == "2025-09" or bool(rules)
-    contestants = []
+    submissions = []
     for path in files.listing(folder):
         label = os.path.basename(path)
         if not os.path.isdir(path) and label != "submissions.yaml":
@@ -38,19 +39,21 @@ def read_submissions(reader: Reader, version: str, shared: Source) -> tuple[Cont
             name = f"{label}/{os.path.basename(program)}"
             matching = {pattern: settings for pattern, settings in rules.items() if glob_matches(pattern, name)}
             about = {key: node for settings in matching.values() for key, node in settings.items()}
-            source = shared._replace(
+            source = Source(
                 path=program,
+                overlay=overlay,
+                constants=reader.constants,
                 language=about["language"].text() if "language" in about else "",
                 entry=about["entrypoint"].text() if "entrypoint" in about else "",
             )
             expectation = _expectation(reader, label, matching) if case_by_case else of_folder(label, kattis=True)
             if expectation is None:
                 reader.note(f"submissions/{label} names no verdict, so its submissions are judged without one")
-            contestants.append(Contestant(name, source, expectation or ANYTHING))
+            submissions.append(Submission(name, source, expectation or ANYTHING))
     for pattern in rules:
-        if pattern not in _FOLDER_RULES and not any(glob_matches(pattern, each.name) for each in contestants):
+        if pattern not in _FOLDER_RULES and not any(glob_matches(pattern, each.name) for each in submissions):
             reader.note(f"submissions.yaml: '{pattern}' matches no submission")
-    return tuple(sorted(contestants, key=lambda contestant: rank(contestant.name)))
+    return tuple(sorted(submissions, key=lambda submission: rank(submission.name)))
 
 
 def _expectation(reader: Reader, label: str, matching: dict[str, Settings]) -> Expectation | None:

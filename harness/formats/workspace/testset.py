@@ -2,38 +2,33 @@
 
 import os
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
 
 from harness.errors import UsageError, suggest
-from harness.formats.casetext import check_size
-from harness.formats.yamlnode import NULL, Node, check_format
-from harness.model.limits import MAX_CASES
-from harness.model.problem import Case, File, Generated, Group, Inline, Points
+from harness.formats.yaml.node import Node, check_format
+from harness.formats.yaml.raw import NULL
+from harness.model.limits import MAX_CASES, check_size
+from harness.model.tests import Case, CaseRef, File, Generated, Group, Inline, Points, TestSet
 
 _GROUP_KEYS = ("name", "points", "scoring", "why", "validator_args", "checker_args", "cases")
 _INPUT_KEYS = ("input", "file", "generate")
 _CASE_KEYS = ("name", "why", *_INPUT_KEYS, "seeds", "answer", "answer_file", "verbatim")
 
 
-class Tests(NamedTuple):
-    root: Group
-    stress: tuple[Generated, ...]
-
-
-def read_tests(document: Node, folder: str, generators: Collection[str]) -> Tests:
+def read_tests(document: Node, folder: str, generators: Collection[str]) -> tuple[TestSet, tuple[Generated, ...]]:
+    """The test set, and the calls under `stress:`."""
     if document.kind == NULL:
         raise UsageError(f"{document.place}: the file is empty; it needs 'groups:' with at least one group")
     top = document.entries(("format", "groups", "stress"), required=["groups"])
     check_format(top)
     groups: dict[str, Group] = {}
-    origins: dict[str, str] = {}
+    cases: dict[str, Case] = {}
     for node in top["groups"].items():
-        group = _group(node, folder, generators, origins)
+        group = _group(node, folder, generators, cases)
         if group.name in groups:
             raise node.entries()["name"].error(f"duplicate group name '{group.name}'; rename one of them")
         groups[group.name] = group
     stress = tuple(generator_call(node, generators) for node in top["stress"].items()) if "stress" in top else ()
-    return Tests(Group("", Points(None, "sum"), tuple(groups.values())), stress)
+    return TestSet(cases, Group("", Points(None, "sum"), tuple(groups.values()))), stress
 
 
 def generator_call(node: Node, generators: Collection[str]) -> Generated:
@@ -50,35 +45,36 @@ def seeded(call: Generated, seed: int) -> Generated:
     )
 
 
-def _group(node: Node, folder: str, generators: Collection[str], origins: dict[str, str]) -> Group:
+def _group(node: Node, folder: str, generators: Collection[str], cases: dict[str, Case]) -> Group:
+    """Adds the group's cases to `cases`."""
     entries = node.entries(_GROUP_KEYS, required=["name"])
-    shared = Case(
-        "",
-        entries["name"].name(),
-        Inline(""),
-        checker_args=entries["checker_args"].words() if "checker_args" in entries else (),
-        validator_args=(("", entries["validator_args"].words()),) if "validator_args" in entries else (),
-    )
-    cases = []
+    name = entries["name"].name()
+    checker_args = entries["checker_args"].words() if "checker_args" in entries else ()
+    validator_args = (("", entries["validator_args"].words()),) if "validator_args" in entries else ()
+    shared = Case("", Inline(""), checker_args=checker_args, validations=(validator_args,))
+    refs = []
     for item in entries["cases"].items() if "cases" in entries else ():
-        for case in _cases(item, shared, folder, generators):
-            if case.name in origins:
-                first = origins[case.name].rpartition(":")[2]
+        given = item.entries(_CASE_KEYS, required=["name"])
+        why = " ".join(given["why"].text().split()) if "why" in given else ""
+        for case in _cases(item, given, shared, folder, generators):
+            if case.name in cases:
+                first = cases[case.name].origin.rpartition(":")[2]
                 message = f"duplicate case name '{case.name}', first on line {first}; rename one of them"
-                raise item.entries()["name"].error(message)
-            if len(origins) == MAX_CASES:
+                raise given["name"].error(message)
+            if len(cases) == MAX_CASES:
                 raise item.error(f"more than {MAX_CASES:,} cases")
-            origins[case.name] = case.origin
-            cases.append(case)
+            cases[case.name] = case
+            refs.append(CaseRef(name=case.name, group=name, case=case.name, why=why))
     points = entries["points"].number(0) if "points" in entries else 0
     scoring = Points(points, "min", per_case=points)
     if "scoring" in entries and entries["scoring"].choice(("all-or-nothing", "per-case")) == "per-case":
-        scoring = Points(points, "sum", per_case=points / max(1, len(cases)))
-    return Group(shared.group, scoring, tuple(cases), shared.checker_args, shared.validator_args)
+        scoring = Points(points, "sum", per_case=points / max(1, len(refs)))
+    return Group(name, scoring, tuple(refs), checker_args=checker_args, validator_args=validator_args)
 
 
-def _cases(node: Node, shared: Case, folder: str, generators: Collection[str]) -> Iterator[Case]:
-    entries = node.entries(_CASE_KEYS, required=["name"])
+def _cases(
+    node: Node, entries: dict[str, Node], shared: Case, folder: str, generators: Collection[str]
+) -> Iterator[Case]:
     name = entries["name"].name()
     given = [key for key in _INPUT_KEYS if key in entries]
     if len(given) != 1:
@@ -88,7 +84,6 @@ def _cases(node: Node, shared: Case, folder: str, generators: Collection[str]) -
         raise entries["answer_file"].error("the case has 'answer' too; keep one of them")
     case = shared._replace(
         name=name,
-        why=" ".join(entries["why"].text().split()) if "why" in entries else "",
         origin=node.place,
         answer=_data(entries.get("answer"), entries.get("answer_file"), folder),
         verbatim="verbatim" in entries and entries["verbatim"].boolean(),

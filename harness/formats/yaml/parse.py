@@ -1,12 +1,16 @@
 """Parses YAML into plain tuples in which every scalar is still the text that was typed."""
 
 import re
+from json import detect_encoding
 from typing import Any, NamedTuple
 
 import yaml
 
 from harness.errors import UsageError
-from harness.formats.yamlnode import LIST, MAP, MAX_DEPTH, MAX_NODES, NULL, TEXT, Raw
+from harness.formats.yaml.raw import LIST, MAP, NULL, TEXT, Raw
+
+MAX_DEPTH = 50
+MAX_NODES = 2_000_000
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
@@ -18,7 +22,13 @@ class _Open(NamedTuple):
     nodes_before: int
 
 
-def parse(text: str, name: str) -> Raw:
+def parse(data: bytes, name: str, lenient: bool) -> Raw:
+    """If `lenient`, bytes that are no text are replaced."""
+    try:
+        text = data.decode(detect_encoding(data), "replace" if lenient else "strict")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UsageError(f"{name}:{line}: not {error.encoding.upper()} text; save the file as UTF-8") from None
     try:
         return _compose(text, name)
     except yaml.MarkedYAMLError as error:

@@ -6,13 +6,15 @@ import re
 from harness import files
 from harness.cache import Cache
 from harness.errors import UsageError
-from harness.formats.package.data import Style, read_data
-from harness.formats.package.reader import Reader, Settings
-from harness.formats.package.submissions import read_submissions
-from harness.formats.yamlnode import MAP
+from harness.formats.kattis.data import Style, read_data
+from harness.formats.kattis.reader import Reader, Settings
+from harness.formats.kattis.submissions import read_submissions
+from harness.formats.yaml.raw import MAP
 from harness.model.limits import MAX_INPUT_MB, Limits
-from harness.model.problem import Grading, Inference, JuryProgram, Problem
-from harness.model.programs import Source
+from harness.model.problem import Inference, InPackage, Problem, Scoring, Tools
+from harness.model.programs import Overlay, Source
+from harness.model.protocol import Batch, Dialogue, JuryProgram
+from harness.model.tests import LegacyGrading
 from harness.rules import compare
 from harness.text import decode
 
@@ -28,6 +30,7 @@ _LIMIT_KEYS = (
     *("output", "code", "compilation_time", "compilation_memory", "validation_time", "validation_memory"),
     *("validation_output", "validation_passes"),
 )
+_PUBLIC = ("attachments", "include")
 _NOT_PROGRAMS = (".h", ".hpp", ".md", ".txt")
 
 
@@ -35,7 +38,7 @@ def load_package(path: str, cache: Cache) -> Problem:
     root = path = os.path.abspath(path)
     name = os.path.basename(path)
     if os.path.isfile(path):
-        from harness.formats.package.archive import unpack
+        from harness.formats.kattis.archive import unpack
 
         root, name = unpack(path, cache), os.path.splitext(name)[0]
     if not os.path.isdir(f"{root}/data"):
@@ -51,14 +54,13 @@ def load_package(path: str, cache: Cache) -> Problem:
     interactive = "interactive" in traits
     scored = bool(traits & {"scoring", "score"})
     tests = read_data(reader, Style(version, scored, needs_answers=not traits & {"interactive", "multi-pass"}))
-    tests = tests.keeping(lambda _: True)
     try:
-        for args in () if jury else {case.checker_args for case in tests.cases()}:
+        for args in () if jury else {case.checker_args for case in tests.cases.values()}:
             compare.parse_flags((*flags, *args))
     except ValueError as error:
         raise UsageError(f"{files.shown(path)}: default validator: {error}") from None
     graders = _programs(reader, "graders", "grader")
-    if not graders and any(isinstance(g.scoring, Grading) and g.scoring.custom for g in tests.groups()):
+    if not graders and any(isinstance(g.scoring, LegacyGrading) and g.scoring.custom for g in tests.groups()):
         raise UsageError(f"{files.shown(path)}: 'grading: custom' needs a program in graders/")
     if os.path.isdir(f"{root}/static_validator"):
         reader.note("the static validator is not run")
@@ -68,31 +70,31 @@ def load_package(path: str, cache: Cache) -> Problem:
     if "code" in given:
         reader.note("the limit on code size is not enforced")
     time_s = _stated_time_limit(reader, given)
-    shared = Source("", include=f"{root}/include", constants=reader.constants)
-    contestants = read_submissions(reader, version, shared)
+    overlay = Overlay(f"{root}/include", reader.constants)
+    submissions = read_submissions(reader, version, overlay)
     objective = reader.settings(meta.get("grading") or meta.get("scoring"), None).get("objective")
     if "languages" in meta and meta["languages"].words() != ("all",):
         reader.note("the list of allowed languages is not enforced")
     passes = given["validation_passes"].integer(1) if "validation_passes" in given else 2
+    passes = passes if "multi-pass" in traits else 1
+    validators = _programs(reader, "input_validators", "input_format_validators")
     return Problem(
-        name,
-        _title(meta) or name,
-        root,
-        _limits(given, time_s),
-        tests,
-        contestants,
-        validators=tuple(map(JuryProgram, _programs(reader, "input_validators", "input_format_validators"))),
-        checkers=() if interactive else jury,
-        interactor=jury[0] if interactive else None,
-        compare=flags,
-        passes=passes if "multi-pass" in traits else 1,
-        grader=graders[0] if graders else None,
-        scored=scored,
-        minimise=bool(objective and objective.text() == "min"),
+        name=name,
+        title=_title(meta) or name,
+        origin=InPackage(path),
+        limits=_limits(given, time_s),
+        protocol=Dialogue(jury[0], passes=passes) if interactive else Batch(jury, compare=flags, passes=passes),
+        tests=tests,
+        submissions=submissions,
+        overlay=overlay,
+        tools=Tools(validators=tuple(map(JuryProgram, validators))),
+        scoring=Scoring(
+            scored=scored,
+            minimise=bool(objective and objective.text() == "min"),
+            legacy_grader=graders[0] if graders else None,
+        ),
         inference=None if time_s else _inference(reader, given, version),
-        submission=shared._replace(literal=True),
-        package=path,
-        hidden=(f"{root}/data", path),
+        private=(path, *(p for p in files.listing(root) if os.path.isdir(p) and os.path.basename(p) not in _PUBLIC)),
         notes=tuple(reader.notes),
     )
 
@@ -166,11 +168,13 @@ def _stated_time_limit(reader: Reader, given: Settings) -> float | None:
 def _limits(given: Settings, time_s: float | None) -> Limits:
     default = Limits()
     return Limits(
-        time_s or default.time_s,
-        given["memory"].integer(1, 1 << 20) if "memory" in given else 2048,
-        given["output"].integer(1, MAX_INPUT_MB) if "output" in given else default.output_mb,
-        given["validation_time"].number(0.001) if "validation_time" in given else 60,
-        given["validation_memory"].integer(1) if "validation_memory" in given else default.jury_memory_mb,
+        time_s=time_s or default.time_s,
+        memory_mb=given["memory"].integer(1, 1 << 20) if "memory" in given else 2048,
+        output_mb=given["output"].integer(1, MAX_INPUT_MB) if "output" in given else default.output_mb,
+        jury_time_s=given["validation_time"].number(0.001) if "validation_time" in given else 60,
+        jury_memory_mb=given["validation_memory"].integer(1)
+        if "validation_memory" in given
+        else default.jury_memory_mb,
     )
 
 

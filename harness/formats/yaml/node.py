@@ -1,27 +1,20 @@
 """Typed access to a YAML file, with errors that name the file, the line and the key."""
 
-import marshal
 import os
 import shlex
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from harness import files
-from harness.cache import Cache, digest, key_of
 from harness.errors import UsageError, suggest
+from harness.formats.yaml.raw import LIST, MAP, NULL, TEXT, Raw
 from harness.rules.compare import to_float
-from harness.text import clip, is_one_line, sniff_encoding
-
-MAX_MB = 64
-MAX_DEPTH = 50
-MAX_NODES = 2_000_000
-
-TEXT, NULL, LIST, MAP = "text", "nothing", "a list", "a mapping"
-# Kind, text or members, line, column, end, style. Plain tuples, so that the cache can load them quickly.
-Raw = tuple[str, Any, int, int, tuple[int, int], str]
+from harness.text import clip, is_one_line
 
 
 class Node(NamedTuple):
+    """A value, with the file and the key under which it stands."""
+
     raw: Raw
     file: str
     key: str = ""
@@ -136,39 +129,6 @@ class Node(NamedTuple):
             if key not in found:
                 raise self.error(f"missing key '{key}'; add '{key}: ...'")
         return found
-
-
-def decode_yaml(data: bytes, name: str, lenient: bool = False) -> str:
-    encoding, mark = sniff_encoding(data)
-    try:
-        return data[len(mark) :].decode(encoding, "replace" if lenient else "strict")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise UsageError(f"{name}:{line}: not {encoding.upper()} text; save the file as UTF-8") from None
-
-
-def parse_yaml(text: str, name: str, cache: Cache | None = None) -> Node:
-    """With a cache, a file seen before costs neither parsing nor the import of the parser."""
-    key = key_of("yaml", marshal.version, digest([text.encode()]))
-    if cache and (known := cache.recall(key)):
-        return Node(marshal.loads(known), name)
-    from harness.formats.yamlparse import parse
-
-    raw = parse(text, name)
-    if cache:
-        cache.remember(key, marshal.dumps(raw))
-    return Node(raw, name)
-
-
-def read_yaml(path: str) -> bytes:
-    if os.path.getsize(path) > MAX_MB * files.MB:
-        raise UsageError(f"{files.shown(path)} is larger than {MAX_MB} MB; move large inputs to files of their own")
-    return files.read(path)
-
-
-def load_yaml(path: str, cache: Cache | None) -> Node:
-    name = files.shown(path)
-    return parse_yaml(decode_yaml(read_yaml(path), name), name, cache)
 
 
 def check_format(entries: dict[str, Node], newest: int = 1) -> None:

@@ -5,7 +5,9 @@ from collections.abc import Collection
 
 from harness import files
 from harness.cache import Cache
-from harness.formats.yamlnode import MAP, Node, decode_yaml, parse_yaml, read_yaml
+from harness.formats.yaml.load import parse_yaml, read_yaml
+from harness.formats.yaml.node import Node
+from harness.formats.yaml.raw import MAP
 from harness.model.programs import Pairs
 from harness.programs.staging import substitute
 
@@ -30,8 +32,8 @@ class Reader:
         if not os.path.isfile(path):
             return {}
         name = self.name(path) if files.is_within(path, self._cache.root) else files.shown(path)
-        text = decode_yaml(substitute(read_yaml(path), self.constants), name, lenient=True)
-        return self.settings(parse_yaml(text, name, self._cache), known)
+        data = substitute(read_yaml(path), self.constants)
+        return self.settings(parse_yaml(data, name, self._cache, lenient=True), known)
 
     def settings(self, node: Node | None, known: Collection[str] | None) -> Settings:
         """A null counts as absent."""

@@ -1,0 +1,114 @@
+"""Loads one problem of a workspace."""
+
+import os
+
+from harness import files
+from harness.cache import Cache
+from harness.errors import UsageError, suggest
+from harness.formats.workspace.config import TREES, Workspace, bundle_folder, read_limits
+from harness.formats.workspace.testset import read_tests
+from harness.formats.yaml.load import load_yaml
+from harness.formats.yaml.node import Node
+from harness.formats.yaml.raw import MAP
+from harness.model.problem import InWorkspace, Problem, Submission, Tools
+from harness.model.programs import Source, Words
+from harness.model.protocol import Batch, Dialogue, JuryProgram, Protocol
+from harness.model.tests import File, TestSet
+from harness.programs.conventions import CONVENTIONS
+from harness.programs.languages import extensions
+from harness.rules import compare, expectations
+
+_KEYS = ("title", "limits", "tests", "validator", "checker", "interactor", "reference", "shrinker", "compare")
+_NOT_PROGRAMS = (".md", ".txt", ".h", ".hpp", ".yaml", ".in", ".ans", ".class", ".o", "~")
+
+
+def load_problem(workspace: Workspace, name: str, cache: Cache) -> Problem:
+    node, home = workspace.problems[name], workspace.folder
+    given = node.entries(_KEYS)
+    tests_file = given["tests"].path(home) if "tests" in given else f"{home}/testdata/{name}/tests.yaml"
+    if not os.path.isfile(tests_file):
+        raise node.error(f"no such file '{files.shown(tests_file)}'; create it, or name another with 'tests:'")
+    origin = InWorkspace(tests_file, os.path.dirname(tests_file))
+    generators = _generators(workspace, f"{origin.folder}/generators")
+    tests, stress = read_tests(load_yaml(tests_file, cache), origin.folder, generators)
+    protocol, submissions = _protocol(node, home, tests), _submissions(f"{home}/contestant/{name}")
+    sources = {key: Source(given[key].path(home), home=home) for key in ("reference", "shrinker") if key in given}
+    accepted = next((each.source for each in submissions if each.name.startswith("accepted/")), None)
+    tools = Tools(
+        validators=(_jury_program(given["validator"], home),) if "validator" in given else (),
+        generators=tuple(generators.items()),
+        reference=sources.get("reference") or (accepted if isinstance(protocol, Batch) else None),
+        stress=stress,
+        shrinker=sources.get("shrinker"),
+    )
+    jury = [*sources.values(), *(program.source for program in (*protocol.programs, *tools.validators))]
+    return Problem(
+        name=name,
+        title=given["title"].text() if "title" in given else name,
+        origin=origin,
+        limits=read_limits(given.get("limits"), workspace.limits),
+        protocol=protocol,
+        tests=tests,
+        submissions=submissions,
+        tools=tools,
+        private=_private(home, origin, tests, jury),
+    )
+
+
+def _programs(folder: str) -> list[str]:
+    """A name that starts with an underscore marks a helper."""
+    return [p for p in files.listing(folder) if not p.endswith(_NOT_PROGRAMS) and os.path.basename(p)[0] != "_"]
+
+
+def _generators(workspace: Workspace, folder: str) -> dict[str, Source]:
+    return {
+        os.path.splitext(os.path.basename(path))[0]: Source(path, home=workspace.folder)
+        for path in _programs(folder)
+        if os.path.isdir(path) or path.endswith(extensions(workspace.languages)) or os.access(path, os.X_OK)
+    }
+
+
+def _protocol(node: Node, home: str, tests: TestSet) -> Protocol:
+    given = node.entries()
+    checkers = (_jury_program(given["checker"], home),) if "checker" in given else ()
+    if "interactor" in given:
+        return Dialogue(interactor=_jury_program(given["interactor"], home), checkers=checkers)
+    flags = given["compare"].words() if "compare" in given else ("case_sensitive",)
+    try:
+        for more in () if checkers else {(), *(case.checker_args for case in tests.cases.values())}:
+            compare.parse_flags((*flags, *more))
+    except ValueError as error:
+        raise given.get("compare", node).error(str(error)) from None
+    return Batch(checkers=checkers, compare=flags)
+
+
+def _jury_program(node: Node, home: str) -> JuryProgram:
+    if node.kind != MAP:
+        return JuryProgram(Source(node.path(home), home=home))
+    given = node.entries(("program", "convention", "args", "full_points"), required=["program"])
+    return JuryProgram(
+        source=Source(given["program"].path(home), home=home),
+        convention=given["convention"].choice(CONVENTIONS) if "convention" in given else "kattis",
+        args=given["args"].words() if "args" in given else (),
+        full_points=given["full_points"].number(1e-9) if "full_points" in given else 1,
+    )
+
+
+def _submissions(folder: str) -> tuple[Submission, ...]:
+    found = []
+    for path in filter(os.path.isdir, _programs(folder)):
+        label = os.path.basename(path)
+        if (expectation := expectations.of_folder(label)) is None:
+            hint = suggest(label, expectations.FOLDER_NAMES)
+            raise UsageError(f"{files.shown(path)}: the folder's name is not an expectation; {hint}")
+        found += [Submission(f"{label}/{os.path.basename(p)}", Source(p), expectation) for p in _programs(path)]
+    return tuple(sorted(found, key=lambda submission: expectations.rank(submission.name)))
+
+
+def _private(home: str, origin: InWorkspace, tests: TestSet, jury: list[Source]) -> Words:
+    folders = [origin.folder, *(f"{root}/{tree}" for root in (home, bundle_folder()) for tree in TREES)]
+    data = [part.path for case in tests.cases.values() for part in (case.input, case.answer) if isinstance(part, File)]
+    # A folder is not hidden from a source inside it, so one that may hold solutions has its parts named too.
+    parts = [origin.tests_file, f"{origin.folder}/generators", *(source.path for source in jury)]
+    outside = [path for path in data if not files.is_within(path, origin.folder)]
+    return tuple(dict.fromkeys((*folders, *parts, *outside)))

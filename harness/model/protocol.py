@@ -1,0 +1,41 @@
+"""The shapes of task: how a solution meets the jury on one case."""
+
+from typing import NamedTuple
+
+from harness.model.programs import Source, Words
+
+
+class JuryProgram(NamedTuple):
+    """A validator, checker or interactor, and how it is called."""
+
+    source: Source
+    convention: str = "kattis"
+    args: Words = ()
+    full_points: float = 1  # what a testlib program reports for a perfect output
+
+
+class Batch(NamedTuple):
+    """The solution reads the input and writes an output. Each checker must accept that; with none, it is compared."""
+
+    checkers: tuple[JuryProgram, ...] = ()
+    compare: Words = ()  # flags of the built-in comparison
+    passes: int = 1
+
+    @property
+    def programs(self) -> tuple[JuryProgram, ...]:
+        return self.checkers
+
+
+class Dialogue(NamedTuple):
+    """The interactor reads the input and talks to the solution. Any checker then reads the interactor's file."""
+
+    interactor: JuryProgram
+    checkers: tuple[JuryProgram, ...] = ()
+    passes: int = 1
+
+    @property
+    def programs(self) -> tuple[JuryProgram, ...]:
+        return (self.interactor, *self.checkers)
+
+
+Protocol = Batch | Dialogue

@@ -1,0 +1,130 @@
+"""A test set: test cases by name, and a tree of groups that refer to them."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Literal, NamedTuple
+
+from harness.model.programs import Words
+
+# Arguments by the name of the validator that gets them; "" stands for every validator.
+ValidatorArgs = tuple[tuple[str, Words], ...]
+
+
+class Inline(NamedTuple):
+    """Data that is written out in a YAML file."""
+
+    text: str
+
+
+class File(NamedTuple):
+    """A file that is tidied and validated before it is used."""
+
+    path: str
+
+
+class Stored(NamedTuple):
+    """A finished file of a package, which is used where it lies."""
+
+    path: str
+
+
+class Generated(NamedTuple):
+    """What a call of a generator prints."""
+
+    generator: str
+    args: Words
+
+    def __str__(self) -> str:
+        return " ".join((self.generator, *self.args))
+
+
+class Case(NamedTuple):
+    """What a solution is run on. It runs once, however many groups refer to it."""
+
+    name: str
+    input: Inline | File | Stored | Generated
+    answer: Inline | File | Stored | None = None
+    origin: str = ""  # file and line, for messages
+    seed: int = 1
+    verbatim: bool = False
+    solution_args: Words = ()
+    checker_args: Words = ()
+    validations: tuple[ValidatorArgs, ...] = ((),)  # each group that holds the case may validate it differently
+    files: str = ""  # a folder to copy beside the solution
+
+
+class CaseRef(NamedTuple):
+    """A case as one group holds it, and as reports list it."""
+
+    name: str
+    group: str
+    case: str  # its name in `TestSet.cases`
+    why: str = ""
+
+
+class Points(NamedTuple):
+    """How a workspace or a 2025-09 package scores a group."""
+
+    maximum: float | None
+    mode: Literal["pass-fail", "min", "sum"]
+    requires: Words = ()  # earlier groups that must be passed
+    per_case: float | None = None  # the most that one of its cases can earn
+
+
+class LegacyGrading(NamedTuple):
+    """How a legacy package scores a group."""
+
+    stop_on_reject: bool = True
+    custom: bool = False
+    flags: Words = ()
+    accept_score: float = 1
+    reject_score: float = 0
+    highest: float = float("inf")
+
+
+class Group(NamedTuple):
+    """A subtask, or a set of them. The root's name is empty."""
+
+    name: str
+    scoring: Points | LegacyGrading
+    members: tuple["Group | CaseRef", ...]
+    # In a workspace, what a new case of the group would get.
+    checker_args: Words = ()
+    validator_args: ValidatorArgs = ()
+
+    def refs(self) -> Iterator[CaseRef]:
+        for member in self.members:
+            if isinstance(member, CaseRef):
+                yield member
+            else:
+                yield from member.refs()
+
+    def groups(self) -> Iterator["Group"]:
+        yield self
+        for member in self.members:
+            if isinstance(member, Group):
+                yield from member.groups()
+
+
+class TestSet(NamedTuple):
+    """Every case of a problem, and the groups that score them."""
+
+    cases: Mapping[str, Case]
+    root: Group
+
+    def refs(self) -> list[CaseRef]:
+        """In test-set order."""
+        return list(self.root.refs())
+
+    def keeping(self, wanted: Callable[[CaseRef], bool]) -> "TestSet":
+        """Only some of the cases. A group that this leaves empty stays, since others may require it."""
+
+        def kept(group: Group) -> Group:
+            members = (m for m in group.members if isinstance(m, Group) or wanted(m))
+            return group._replace(members=tuple(kept(m) if isinstance(m, Group) else m for m in members))
+
+        root = kept(self.root)
+        return TestSet({ref.case: self.cases[ref.case] for ref in root.refs()}, root)
+
+    def groups(self) -> list[Group]:
+        """Those that hold a case, each before its members."""
+        return [group for group in self.root.groups() if any(group.refs())]
