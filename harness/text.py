@@ -1,6 +1,7 @@
 """Turns bytes that anyone may have written into text that is safe to show."""
 
 import re
+from collections.abc import Iterable
 
 
 def decode(data: bytes) -> str:
@@ -37,3 +38,9 @@ def plural(count: int, noun: str) -> str:
 
 def number(value: float) -> str:
     return f"{value:.4f}".rstrip("0").rstrip(".")
+
+
+def with_constants(data: bytes, constants: Iterable[tuple[str, str]]) -> bytes:
+    """Fills in a package's `{{name}}` constants."""
+    values = {name.encode(): value.encode() for name, value in constants}
+    return re.sub(rb"\{\{([a-zA-Z_][\w.]*)\}\}", lambda match: values.get(match[1], match[0]), data) if values else data

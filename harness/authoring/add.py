@@ -67,7 +67,7 @@ def add_case(session: Session, problem: Problem, new: NewCase) -> None:
 
     with yamledit.locked(origin.tests_file):
         # Another judge may have taken the name meanwhile.
-        blank_case(load_problem(session.workspace, problem.name, session.cache), case.name, new.group, None)
+        blank_case(load_problem(session.workspace, problem.name, session.store), case.name, new.group, None)
         side_file = None
         if isinstance(case.input, Generated):
             words = (case.input.generator, *case.input.args)

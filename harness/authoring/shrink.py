@@ -8,7 +8,6 @@ from typing import NamedTuple
 from harness import files
 from harness.authoring.attempts import Attempt, Tester, inline
 from harness.authoring.reductions import reductions
-from harness.cache import digest
 from harness.formats.casetext import tidy
 from harness.judging.inputs import run_tool
 from harness.model.programs import Program
@@ -16,6 +15,7 @@ from harness.model.tests import Inline
 from harness.model.verdict import Verdict
 from harness.process.child import Launch
 from harness.process.station import Station
+from harness.store.digests import digest
 
 Steps = Callable[[bytes], Iterable[bytes]]
 

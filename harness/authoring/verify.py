@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from harness.authoring.probes import probe_jury
-from harness.cache import digest, file_digest
 from harness.errors import JudgeError, UsageError
 from harness.judging import inputs
 from harness.judging.inputs import CaseFiles, Tools
@@ -24,6 +23,7 @@ from harness.process.launcher import IMPORT_ROOT
 from harness.process.pool import Job
 from harness.process.station import Station
 from harness.programs.build import BuildFailure
+from harness.store.digests import digest, file_digest
 from harness.text import number, plural
 
 TIMEOUTS_AWAITED = 3
@@ -130,7 +130,7 @@ def _validity(session: Session, problem: Problem, cases: Sequence[Case]) -> Iter
     else:
         tools = inputs.gather_tools(session, problem, cases)
         every = (inputs.cached_job(session, tools, case) for case in cases)
-        jobs = [job for job in every if not session.cache.find(job.key)]
+        jobs = [job for job in every if not session.store.find(job.key)]
     errors = [error for error in session.pool.map(map(_Caught, jobs)) if error]
     if broken := [message for is_jurys, message in errors if is_jurys]:
         yield Finding("judge error", "some cases cannot be prepared", broken)

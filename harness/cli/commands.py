@@ -80,6 +80,7 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
     "--seed hunt": _option("N", "repeat an earlier hunt", type=int, dest="hunt_seed"),
     "--out": _option("FILE", "write the shrunk input here"),
     "--save": _option("NAME", "add the shrunk input to tests.yaml under this name"),
+    "--clear": _switch("remove all that no running judge uses"),
     "--interactor-side": _option("FILE", "write what the interactor sent as a plain file; - for standard output"),
 }
 
@@ -172,6 +173,9 @@ COMMANDS = {
         "write a problem as a self-contained Kattis package",
         ("problem", "folder", "--seed", "--config", "--jobs"),
         ("export fix_the_matrix out/fixthematrix",),
+    ),
+    "cache": Command(
+        "cache_command", "cache", "show what the cache holds, or clear it", ("--clear",), ("cache", "cache --clear")
     ),
     "completion": Command(
         "workspace_commands",

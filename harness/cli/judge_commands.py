@@ -23,6 +23,7 @@ from harness.model.tests import CaseRef
 from harness.process.cores import available_cores
 from harness.reports import terminal
 from harness.reports.console import Console
+from harness.reports.groups import group_scores
 
 
 def run(arguments: Namespace, console: Console) -> int:
@@ -85,7 +86,7 @@ def _show(arguments: Namespace, console: Console, session: Session, standings: S
     terminal.scoreboard(console, standings)
     for trial in standings.trials:
         if len(standings.trials) == 1:
-            terminal.group_scores(console, standings.problem, trial)
+            group_scores(console, standings.problem, trial)
         if arguments.verbose:
             terminal.every_case(console, trial)
         if trial.passed and not arguments.verbose:
@@ -110,9 +111,11 @@ def _show_next_steps(
     console.line(
         "    ", command_line(session.options, *words, *option_words("--case", case.name), command=source.command)
     )
-    if not files.is_within(session.cache.root, session.folder):
+    if not files.is_within(session.store.root, session.folder):
         with suppress(OSError):
-            folder = os.path.join(session.cache.root, "transcripts")
+            folder = os.path.join(session.store.root, "transcripts")
             if path := outputs.save_transcript(folder, problem.name, name, case, result):
+                for saved in (path, f"{path}.times"):
+                    session.store.count(session.store.use(os.path.relpath(saved, session.store.root)))
                 console.line("  ", ("See the whole dialogue:", "bold"))
                 console.line("    ", command_line(Options(), "replay", path))

@@ -26,6 +26,10 @@ def console() -> NoReturn:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
             signal.signal(number, _interrupt)
+    if os.environ.get("JUDGE_DEBUG"):
+        import logging
+
+        logging.basicConfig(level=logging.DEBUG, format="[%(relativeCreated)5d ms] %(message)s")
     code = _run(sys.argv[1:])
     gc.freeze()  # spares the interpreter a last collection
     sys.exit(code)

@@ -7,7 +7,6 @@ from itertools import product
 from typing import NamedTuple
 
 from harness import files
-from harness.cache import Cache, file_digest, key_of
 from harness.errors import JudgeError, UsageError
 from harness.formats.casetext import tidy, tidy_stream
 from harness.formats.workspace.testset import seeded
@@ -23,6 +22,8 @@ from harness.process.child import Launch
 from harness.process.station import Station
 from harness.programs.conventions import CONVENTIONS
 from harness.rules.verdicts import ending, jury_failure
+from harness.store.digests import file_digest, key_of
+from harness.store.store import Store
 from harness.text import decode, last_lines
 
 _SEEDS_PER_RUN = 1_000_000
@@ -83,7 +84,7 @@ def prepare(session: Session, problem: Problem, cases: Sequence[Case]) -> dict[s
         return {case.name: CaseFiles(_path(case.input), _path(case.answer)) for case in cases}
     tools = gather_tools(session, problem, cases)
     jobs = {case.name: cached_job(session, tools, case) for case in cases}
-    folders = {name: session.cache.find(job.key) for name, job in jobs.items()}
+    folders = {name: session.store.find(job.key) for name, job in jobs.items()}
     missing = [name for name, folder in folders.items() if not folder]
 
     def counted() -> Iterable[CachedJob]:
@@ -102,12 +103,12 @@ def _path(data: object) -> str:
 class CachedJob(NamedTuple):
     case: Case
     tools: Tools
-    cache: Cache
+    store: Store
     key: str
 
     def run(self, station: Station) -> str:
         try:
-            return self.cache.store(self.key, lambda folder: materialise(station, self.case, self.tools, folder))
+            return self.store.make(self.key, lambda folder: materialise(station, self.case, self.tools, folder))
         except (UsageError, JudgeError) as error:
             where = f"{self.case.origin}: " if self.case.origin else ""
             raise type(error)(f"{where}case '{self.case.name}': {error}") from None
@@ -125,7 +126,7 @@ def cached_job(session: Session, tools: Tools, case: Case) -> CachedJob:
         case.verbatim,
         case.validations,
     )
-    return CachedJob(case, tools, session.cache, key)
+    return CachedJob(case, tools, session.store, key)
 
 
 def materialise(station: Station, case: Case, tools: Tools, folder: str) -> None:

@@ -1,21 +1,15 @@
 """Gives a trial its verdict and score, running the package's grader if it has one."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from harness import files
 from harness.errors import JudgeError
-from harness.judging.inputs import run_tool
+from harness.judging.legacy_grader import run_grader
 from harness.judging.session import Session
 from harness.model.problem import Problem
 from harness.model.results import Trial
 from harness.model.tests import TestSet
 from harness.model.verdict import Verdict
-from harness.process.child import Launch
-from harness.process.station import Station
 from harness.rules import expectations, scoring
-from harness.rules.compare import to_float
-from harness.text import quote
 
 _PASS_FAIL_POINTS = 100
 
@@ -56,25 +50,4 @@ class Scorer:
     def _grade(self, results: Sequence[scoring.Graded], flags: Sequence[str]) -> scoring.Graded:
         if self._session.interrupted or self._problem.scoring.legacy_grader is None:
             raise JudgeError("the grader did not run")
-        launch = Launch(
-            self._session.jury_program(self._problem.scoring.legacy_grader),
-            self._problem.limits.for_jury(),
-            tuple(flags),
-        )
-        return self._session.pool.map([_GraderJob(launch, tuple(results))])[0]
-
-
-class _GraderJob(NamedTuple):
-    launch: Launch
-    results: tuple[scoring.Graded, ...]
-
-    def run(self, station: Station) -> scoring.Graded:
-        path = f"{station.folder}/results"
-        lines = (f"{verdict.kattis.replace('RE', 'RTE')} {score}\n".encode() for verdict, score in self.results)
-        files.write(path, lines)
-        said = run_tool(station, "grader", self.launch, path).read()
-        words = said.replace(b"RTE", b"RE").split()
-        score = to_float(words[1]) if len(words) == 2 else None
-        if score is None or words[0] not in (b"AC", b"WA", b"TLE", b"RE", b"MLE", b"OLE"):
-            raise JudgeError(f"the grader printed {quote(said)}, which is not a solution's verdict and score")
-        return Verdict(words[0].decode()), score
+        return run_grader(self._session, self._problem.scoring.legacy_grader, self._problem.limits, results, flags)

@@ -3,10 +3,10 @@
 import os
 import tempfile
 from collections.abc import Iterable
+from contextlib import closing, suppress
 from functools import cached_property
 
 from harness import files
-from harness.cache import Cache, default_location, open_cache
 from harness.errors import JudgeError, UsageError, describe_os_error
 from harness.formats import kattis
 from harness.formats.workspace.config import Workspace, bundle_folder, open_workspace
@@ -21,6 +21,8 @@ from harness.process.pool import Pool
 from harness.programs.access import for_solution
 from harness.programs.build import BuildFailure, BuildJob
 from harness.programs.plan import Plan, make_plan
+from harness.store import pruning
+from harness.store.store import Store, default_location
 
 
 class Session:
@@ -28,6 +30,7 @@ class Session:
         for path in options.allow_read:
             if not os.path.exists(path):
                 raise UsageError(f"--allow-read {path}: no such file or folder")
+        self._store_limit = pruning.limit_bytes()
         self.options = options
         self.progress = progress or Progress()
         self.interrupted = False
@@ -41,22 +44,27 @@ class Session:
 
     def __exit__(self, *_: object) -> None:
         self.pool.close()
-        files.remove_folder(self.folder)
+        try:
+            if "store" in vars(self):
+                with closing(self.store), suppress(OSError):
+                    pruning.keep_within(self.store.root, self._store_limit)
+        finally:
+            files.remove_folder(self.folder)
 
     @cached_property
-    def cache(self) -> Cache:
+    def store(self) -> Store:
         try:
-            return open_cache(default_location())
+            return Store.open(default_location())
         except OSError as error:
             self.progress.note(
                 f"the cache cannot be written ({describe_os_error(error)}), so nothing is kept from this run; "
                 "set JUDGE_CACHE to another folder"
             )
-            return open_cache(f"{self.folder}/cache")
+            return Store.open(f"{self.folder}/cache")
 
     @cached_property
     def workspace(self) -> Workspace:
-        return open_workspace(self.options.config, self.cache)
+        return open_workspace(self.options.config, self.store)
 
     @cached_property
     def languages(self) -> tuple[Language, ...]:
@@ -67,7 +75,7 @@ class Session:
             if self.options.config or not self._opened_package:
                 raise
             self.progress.note(f"using the bundled languages, because of {error}")
-            return open_workspace(bundle_folder(), self.cache).languages
+            return open_workspace(bundle_folder(), self.store).languages
 
     @cached_property
     def protections(self) -> Protections:
@@ -86,11 +94,11 @@ class Session:
             from harness.formats.kattis.load import load_package
 
             self._opened_package = True
-            problem = load_package(name, self.cache)
+            problem = load_package(name, self.store)
         elif "/" in name and name not in self.workspace.problems:
             raise UsageError(f"{name}: {'not a problem package' if os.path.exists(name) else 'no such package'}")
         else:
-            problem = load_problem(self.workspace, self.workspace.resolve(name), self.cache)
+            problem = load_problem(self.workspace, self.workspace.resolve(name), self.store)
         return self.with_limits(problem)
 
     def with_limits(self, problem: Problem) -> Problem:
@@ -105,12 +113,12 @@ class Session:
         plans: dict[Source, Plan] = {}
         for source in (source for source in sources if source not in self._built):
             try:
-                plans[source] = make_plan(source, languages, self.cache)
+                plans[source] = make_plan(source, languages, self.store)
             except UsageError as reason:
                 self._built[source] = BuildFailure(str(reason), unavailable=True)
-        needed = {p.program.key: p for p in plans.values() if p.needs_build and not self.cache.find(p.program.key)}
+        needed = {p.program.key: p for p in plans.values() if p.needs_build and not self.store.find(p.program.key)}
         failures = {}
-        for key, failure in self.pool.stream((key, BuildJob(plan, self.cache)) for key, plan in needed.items()):
+        for key, failure in self.pool.stream((key, BuildJob(plan, self.store)) for key, plan in needed.items()):
             failures[key] = failure
             self.progress.status(f"building {len(failures)}/{len(needed)}")
         self._built |= {source: failures.get(plan.program.key) or plan.program for source, plan in plans.items()}
@@ -123,6 +131,6 @@ class Session:
         return built._replace(access=Access(), links=())
 
     def as_solution(self, program: Program, problem: Problem) -> Program:
-        hidden = (*problem.private, self.cache.root, self.folder)
+        hidden = (*problem.private, self.store.root, self.folder)
         allowed = tuple(map(os.path.abspath, self.options.allow_read))
         return program._replace(access=for_solution(program.access, hidden, allowed), script=())

@@ -3,7 +3,6 @@
 import math
 import os
 
-from harness.cache import key_of
 from harness.judging.session import Session
 from harness.judging.tally import StopRule
 from harness.judging.trials import judge
@@ -12,6 +11,7 @@ from harness.model.programs import Program
 from harness.model.tests import Stored
 from harness.model.verdict import Verdict
 from harness.rules.expectations import glob_matches
+from harness.store.digests import key_of
 from harness.text import number
 
 _CEILING_S = 30
@@ -34,10 +34,10 @@ def with_time_limit(session: Session, problem: Problem) -> Problem:
         ],
         [(status.st_ino, status.st_size, status.st_mtime_ns) for status in inputs],
     )
-    if (known := session.cache.recall(key)) is None:
+    if (known := session.store.recall(key)) is None:
         known, reliable = _measure(session, problem, problem.inference, bounding)
         if reliable:
-            session.cache.remember(key, known)
+            session.store.remember(key, known)
     seconds, _, reason = known.decode(errors="replace").partition(" ")
     note = f"the time limit of {seconds} s is {reason}; --time-limit sets another"
     limits = problem.limits._replace(time_s=float(seconds))

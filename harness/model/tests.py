@@ -47,6 +47,7 @@ class Case(NamedTuple):
     seed: int = 1
     verbatim: bool = False
     solution_args: Words = ()
+    checker: str = ""  # the name of the only checker that judges it, where a package picks one
     checker_args: Words = ()
     validations: tuple[ValidatorArgs, ...] = ((),)  # each group that holds the case may validate it differently
     files: str = ""  # a folder to copy beside the solution

@@ -4,7 +4,6 @@ import os
 from typing import NamedTuple
 
 from harness import files
-from harness.cache import Cache
 from harness.errors import DISK_ADVICE, DISK_FULL, JudgeError
 from harness.model.facts import Run
 from harness.model.limits import Limits
@@ -14,6 +13,7 @@ from harness.process.child import Launch
 from harness.process.station import Station
 from harness.programs.plan import COPY, OUT, Plan
 from harness.rules.verdicts import jury_failure
+from harness.store.store import Store
 from harness.text import clip, decode
 
 _LIMITS = Limits(time_s=120, memory_mb=4096, output_mb=16)
@@ -33,11 +33,11 @@ class _Failed(Exception):
 
 class BuildJob(NamedTuple):
     plan: Plan
-    cache: Cache
+    store: Store
 
     def run(self, station: Station) -> BuildFailure | None:
         try:
-            self.cache.store(self.plan.program.key, lambda folder: self._build(station, folder))
+            self.store.make(self.plan.program.key, lambda folder: self._build(station, folder))
         except _Failed as failure:
             if any(os.strerror(number) in str(failure) for number in DISK_FULL):
                 raise JudgeError(f"a build failed because the disk is full; {DISK_ADVICE}:\n{failure}") from None

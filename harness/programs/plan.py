@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from harness import files
-from harness.cache import Cache, file_digest, key_of
 from harness.errors import UsageError
 from harness.model.programs import Language, Program, Source, Words, slot
 from harness.programs import languages, staging
@@ -16,6 +15,8 @@ from harness.programs.access import Survey
 from harness.programs.executables import examine
 from harness.programs.helpers import with_helpers
 from harness.programs.staging import Staging
+from harness.store.digests import file_digest, key_of
+from harness.store.store import Store
 
 OUT = slot("out")
 COPY = f"{OUT}/src"
@@ -34,7 +35,7 @@ class Plan(NamedTuple):
         return bool(self.build or self.staging)
 
 
-def make_plan(source: Source, known: Sequence[Language], cache: Cache) -> Plan:
+def make_plan(source: Source, known: Sequence[Language], store: Store) -> Plan:
     """Raises UsageError for something that is no program, or that this machine has no tools for."""
     path = source.path
     if source.command:
@@ -43,10 +44,10 @@ def make_plan(source: Source, known: Sequence[Language], cache: Cache) -> Plan:
         raise UsageError(f"{files.shown(path)}: no such file")
     if os.path.isdir(path):
         if os.path.isfile(f"{path}/build") or os.path.isfile(f"{path}/run"):
-            return _scripted(source, known, cache)
+            return _scripted(source, known, store)
     elif not source.language and (not path.endswith(languages.extensions(known)) or _names_its_python(path)):
         return Plan(_command((path,), known))
-    return _in_language(source, known, cache)
+    return _in_language(source, known, store)
 
 
 def _names_its_python(path: str) -> bool:
@@ -87,11 +88,11 @@ def _anchored(word: str) -> str:
     return word
 
 
-def _scripted(source: Source, known: Sequence[Language], cache: Cache) -> Plan:
+def _scripted(source: Source, known: Sequence[Language], store: Store) -> Plan:
     copies = staging.contents(source.path)
     stage = Staging(tuple(copies.items()), source.constants)
     key = key_of("scripted", _digests(copies), source.constants)
-    folder = f"{cache.root}/entries/{key}"
+    folder = f"{store.root}/entries/{key}"
     survey = Survey(languages.extensions(known))
     survey.add_own(folder)
     script: Words = ()
@@ -112,7 +113,7 @@ def _digests(paths: dict[str, str]) -> list[tuple[str, str]]:
     return [(name, file_digest(path)) for name, path in paths.items()]
 
 
-def _in_language(source: Source, known: Sequence[Language], cache: Cache) -> Plan:
+def _in_language(source: Source, known: Sequence[Language], store: Store) -> Plan:
     own = staging.contents(source.path)
     language = languages.detect(list(own.values()), known, source.language)
     extra = staging.included(source.overlay.folder, language.name)
@@ -147,7 +148,7 @@ def _in_language(source: Source, known: Sequence[Language], cache: Cache) -> Pla
         source.overlay.constants,
         _digests(parts | {path: path for path in needed}),
     )
-    folder = f"{cache.root}/entries/{key}"
+    folder = f"{store.root}/entries/{key}"
     run = tuple(word.replace(OUT, folder) for word in run)
 
     survey = Survey(languages.extensions(known))

@@ -1,13 +1,11 @@
 """Copies a program into its build folder, for when it cannot be built where it lies."""
 
 import os
-import re
 from typing import NamedTuple
 
 from harness import files
 from harness.model.programs import Pairs, Words
-
-_CONSTANT = rb"\{\{([a-zA-Z_][\w.]*)\}\}"
+from harness.text import with_constants
 
 
 class Staging(NamedTuple):
@@ -19,18 +17,11 @@ class Staging(NamedTuple):
         for name, original in self.copies:
             target = f"{folder}/{name}"
             os.makedirs(os.path.dirname(target), exist_ok=True)
-            data = substitute(files.read(original), () if original in self.literal else self.constants)
+            data = with_constants(files.read(original), () if original in self.literal else self.constants)
             files.write(target, data)
             # Zips and Windows checkouts lose the executable bit.
             if os.access(original, os.X_OK) or data.startswith(b"#!") or name in ("build", "run"):
                 os.chmod(target, 0o755)
-
-
-def substitute(data: bytes, constants: Pairs) -> bytes:
-    if not constants:
-        return data
-    values = {name.encode(): value.encode() for name, value in constants}
-    return re.sub(_CONSTANT, lambda match: values.get(match[1], match[0]), data)
 
 
 def contents(path: str) -> dict[str, str]:

@@ -6,18 +6,19 @@ import zipfile
 import zlib
 
 from harness import files
-from harness.cache import Cache, file_digest, key_of
 from harness.errors import UsageError
+from harness.store.digests import file_digest, key_of
+from harness.store.store import Store
 
 MAX_UNPACKED_MB = 2048
 MAX_MEMBERS = 300_000
 
 
-def unpack(path: str, cache: Cache) -> str:
+def unpack(path: str, store: Store) -> str:
     """The package's folder. It is kept in the cache, so that builds from it are found again."""
     key = key_of("zip", file_digest(path))
     try:
-        entry = cache.find(key) or cache.store(key, lambda folder: _extract(path, f"{folder}/package"))
+        entry = store.find(key) or store.make(key, lambda folder: _extract(path, f"{folder}/package"))
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
         raise UsageError(f"{files.shown(path)} is not a zip that can be read: {error}") from None
     root = f"{entry}/package"

@@ -4,7 +4,6 @@ import os
 import re
 
 from harness import files
-from harness.cache import Cache
 from harness.errors import UsageError
 from harness.formats.kattis.data import Style, read_data
 from harness.formats.kattis.reader import Reader, Settings
@@ -16,6 +15,7 @@ from harness.model.programs import Overlay, Source
 from harness.model.protocol import Batch, Dialogue, JuryProgram
 from harness.model.tests import LegacyGrading
 from harness.rules import compare
+from harness.store.store import Store
 from harness.text import decode
 
 _VERSIONS = ("legacy", "legacy-icpc", "2023-07-draft", "2023-07", "2025-09-draft", "2025-09")
@@ -34,16 +34,16 @@ _PUBLIC = ("attachments", "include")
 _NOT_PROGRAMS = (".h", ".hpp", ".md", ".txt")
 
 
-def load_package(path: str, cache: Cache) -> Problem:
+def load_package(path: str, store: Store) -> Problem:
     root = path = os.path.abspath(path)
     name = os.path.basename(path)
     if os.path.isfile(path):
         from harness.formats.kattis.archive import unpack
 
-        root, name = unpack(path, cache), os.path.splitext(name)[0]
+        root, name = unpack(path, store), os.path.splitext(name)[0]
     if not os.path.isdir(f"{root}/data"):
         raise UsageError(f"{files.shown(path)} is not a problem package: it has no data folder")
-    reader = Reader(root, cache)
+    reader = Reader(root, store)
     if not os.path.isfile(f"{root}/problem.yaml"):
         reader.note("there is no problem.yaml, so every setting has its default")
     meta = reader.load(f"{root}/problem.yaml", _KEYS)

@@ -4,22 +4,22 @@ import os
 from collections.abc import Collection
 
 from harness import files
-from harness.cache import Cache
 from harness.formats.yaml.load import parse_yaml, read_yaml
 from harness.formats.yaml.node import Node
 from harness.formats.yaml.raw import MAP
 from harness.model.programs import Pairs
-from harness.programs.staging import substitute
+from harness.store.store import Store
+from harness.text import with_constants
 
 Settings = dict[str, Node]
 
 
 class Reader:
-    def __init__(self, root: str, cache: Cache) -> None:
+    def __init__(self, root: str, store: Store) -> None:
         self.root = root
         self.constants: Pairs = ()
         self.notes: list[str] = []
-        self._cache = cache
+        self._store = store
 
     def note(self, message: str) -> None:
         if message not in self.notes:
@@ -31,9 +31,9 @@ class Reader:
     def load(self, path: str, known: Collection[str] | None) -> Settings:
         if not os.path.isfile(path):
             return {}
-        name = self.name(path) if files.is_within(path, self._cache.root) else files.shown(path)
-        data = substitute(read_yaml(path), self.constants)
-        return self.settings(parse_yaml(data, name, self._cache, lenient=True), known)
+        name = self.name(path) if files.is_within(path, self._store.root) else files.shown(path)
+        data = with_constants(read_yaml(path), self.constants)
+        return self.settings(parse_yaml(data, name, self._store, lenient=True), known)
 
     def settings(self, node: Node | None, known: Collection[str] | None) -> Settings:
         """A null counts as absent."""

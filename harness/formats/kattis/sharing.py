@@ -3,8 +3,8 @@
 import os
 
 from harness import files
-from harness.cache import file_digest
 from harness.model.tests import Case, Stored
+from harness.store.digests import file_digest
 
 
 class DistinctCases:
@@ -42,7 +42,7 @@ class DistinctCases:
     def _alike(self, case: Case) -> list[str]:
         data = tuple(self._digest(part.path) for part in (case.input, case.answer) if isinstance(part, Stored))
         provided = tuple((path[len(case.files) :], self._digest(path)) for path in files.walk(case.files))
-        return self._by_content.setdefault((data, provided, case.solution_args, case.checker_args), [])
+        return self._by_content.setdefault((data, provided, case.solution_args, case.checker, case.checker_args), [])
 
     def _digest(self, path: str) -> str:
         status = os.stat(path)

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import harness
 from harness import files
-from harness.cache import Cache
 from harness.errors import UsageError, suggest
 from harness.formats.yaml.load import load_yaml
 from harness.formats.yaml.node import Node, check_format
 from harness.formats.yaml.raw import NULL
 from harness.model.limits import MAX_INPUT_MB, Limits
 from harness.model.programs import Language
+from harness.store.store import Store
 
 TREES = ("contestant", "interactor", "testdata")
 _TOP_KEYS = ("format", "limits", "languages", "problems")
@@ -57,16 +57,16 @@ class Workspace(NamedTuple):
             )
 
 
-def open_workspace(config: str | None, cache: Cache) -> Workspace:
+def open_workspace(config: str | None, store: Store) -> Workspace:
     bundled = f"{bundle_folder()}/config.yaml"
     chosen = _given(config) if config else _nearest()
-    document = load_yaml(chosen or bundled, cache)
+    document = load_yaml(chosen or bundled, store)
     if document.kind == NULL:
         raise UsageError(f"{document.place}: the file is empty; it needs 'problems:', as 'judge init DIR' shows")
     top = document.entries(_TOP_KEYS, required=["problems"])
     check_format(top)
     own = _languages(top.get("languages"))
-    inherited = _languages(load_yaml(bundled, cache).entries()["languages"]) if chosen not in (None, bundled) else {}
+    inherited = _languages(load_yaml(bundled, store).entries()["languages"]) if chosen not in (None, bundled) else {}
     languages = (*own.values(), *(language for name, language in inherited.items() if name not in own))
     installed = os.path.basename(os.path.dirname(bundled)) == "bundle" and chosen == bundled
     limits = read_limits(top.get("limits"), Limits())

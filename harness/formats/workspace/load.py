@@ -3,7 +3,6 @@
 import os
 
 from harness import files
-from harness.cache import Cache
 from harness.errors import UsageError, suggest
 from harness.formats.workspace.config import TREES, Workspace, bundle_folder, read_limits
 from harness.formats.workspace.testset import read_tests
@@ -17,12 +16,13 @@ from harness.model.tests import File, TestSet
 from harness.programs.conventions import CONVENTIONS
 from harness.programs.languages import extensions
 from harness.rules import compare, expectations
+from harness.store.store import Store
 
 _KEYS = ("title", "limits", "tests", "validator", "checker", "interactor", "reference", "shrinker", "compare")
 _NOT_PROGRAMS = (".md", ".txt", ".h", ".hpp", ".yaml", ".in", ".ans", ".class", ".o", "~")
 
 
-def load_problem(workspace: Workspace, name: str, cache: Cache) -> Problem:
+def load_problem(workspace: Workspace, name: str, store: Store) -> Problem:
     node, home = workspace.problems[name], workspace.folder
     given = node.entries(_KEYS)
     tests_file = given["tests"].path(home) if "tests" in given else f"{home}/testdata/{name}/tests.yaml"
@@ -30,7 +30,7 @@ def load_problem(workspace: Workspace, name: str, cache: Cache) -> Problem:
         raise node.error(f"no such file '{files.shown(tests_file)}'; create it, or name another with 'tests:'")
     origin = InWorkspace(tests_file, os.path.dirname(tests_file))
     generators = _generators(workspace, f"{origin.folder}/generators")
-    tests, stress = read_tests(load_yaml(tests_file, cache), origin.folder, generators)
+    tests, stress = read_tests(load_yaml(tests_file, store), origin.folder, generators)
     protocol, submissions = _protocol(node, home, tests), _submissions(f"{home}/contestant/{name}")
     sources = {key: Source(given[key].path(home), home=home) for key in ("reference", "shrinker") if key in given}
     accepted = next((each.source for each in submissions if each.name.startswith("accepted/")), None)

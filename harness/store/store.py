@@ -1,0 +1,145 @@
+"""Reads and writes a store that several judges can share. Everything in it is checked whenever it is used."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from harness import files, log
+from harness.store.digests import DIGEST_LENGTH, digest, file_digest, key_of
+from harness.store.leases import Lease
+
+SIZES = "sizes"
+_SEAL = ".seal"
+
+
+class Store:
+    """The judge's own copy holds a lease. A worker's has none, and uses only what the judge has looked up."""
+
+    def __init__(self, root: str, lease: Lease | None = None) -> None:
+        self.root, self._lease = root, lease
+
+    @classmethod
+    def open(cls, root: str) -> "Store":
+        """Raises OSError if the place cannot take a write."""
+        root = os.path.realpath(root)
+        for part in ("blobs", "entries", "notes", "leases"):
+            os.makedirs(f"{root}/{part}", mode=0o700, exist_ok=True)
+        return cls(root, Lease(root))
+
+    def close(self) -> None:
+        if self._lease:
+            self._lease.close()
+
+    def __reduce__(self) -> tuple[type["Store"], tuple[str]]:
+        return Store, (self.root,)
+
+    def use(self, item: str) -> str:
+        """The path of an item, which will not be pruned while this judge runs."""
+        if self._lease:
+            self._lease.claim(item)
+        return f"{self.root}/{item}"
+
+    def count(self, path: str) -> None:
+        """Adds a new file or folder to the store's size. Without a record of sizes, pruning will make one."""
+        with suppress(OSError), open(os.open(f"{self.root}/{SIZES}", os.O_WRONLY | os.O_APPEND), "wb") as sizes:
+            sizes.write(b"%d\n" % disk_usage(path))
+
+    def recall(self, key: str) -> bytes | None:
+        try:
+            data = files.read(self.use(f"notes/{key}"))
+        except OSError:
+            return None
+        seal, value = data[:DIGEST_LENGTH], data[DIGEST_LENGTH:]
+        return value if seal == digest([key.encode(), value]).encode() else None
+
+    def remember(self, key: str, value: bytes) -> None:
+        # A note only saves time, so a full disk need not stop the judge.
+        with suppress(OSError):
+            files.write(path := self.use(f"notes/{key}"), [digest([key.encode(), value]).encode(), value])
+            self.count(path)
+
+    def blob(self, name: str) -> str:
+        return self.use(f"blobs/{name}")
+
+    def add_blob(self, path: str) -> str:
+        """Keeps a file's bytes, and returns their digest. It is that of the copy, since the file may be changing."""
+        name = file_digest(path)
+        with suppress(OSError):
+            if file_digest(self.blob(name)) == name:
+                return name
+        draft = self.blob(digest([os.urandom(16)]))
+        files.write(draft, files.chunks(path))
+        name = file_digest(draft)
+        os.replace(draft, self.blob(name))
+        self.count(self.blob(name))
+        return name
+
+    def find(self, key: str) -> str | None:
+        """The folder stored under a key, if it is there and whole."""
+        folder = self.use(f"entries/{key}")
+        try:
+            return folder if files.read(f"{folder}/{_SEAL}") == _seal_of(folder) else None
+        except OSError:
+            return None
+
+    def make(self, key: str, fill: Callable[[str], None]) -> str:
+        """Has `fill` write the folder of a key, unless another judge does so first.
+
+        It is filled where it will stay, since a build may write its own path into what it makes.
+        """
+        folder = self.use(f"entries/{key}")
+        with suppress(FileNotFoundError, IsADirectoryError, PermissionError):
+            os.unlink(folder)  # damage may have left a file in its place
+        os.makedirs(folder, exist_ok=True)
+        with files.locked(folder):
+            if not self.find(key):
+                if os.listdir(folder):
+                    log.debug("store: entry %s is damaged or unfinished, and is made again", key)
+                files.empty_folder(folder)
+                try:
+                    fill(folder)
+                    files.write(f"{folder}/{_SEAL}", _seal_of(folder))
+                except BaseException:
+                    with suppress(OSError):
+                        files.empty_folder(folder)
+                    raise
+                finally:
+                    self.count(folder)
+        return folder
+
+
+def _below(folder: str) -> Iterator[os.DirEntry[str]]:
+    """Links are not followed."""
+    folders = [folder]
+    for each in folders:
+        for entry in os.scandir(each):
+            yield entry
+            # An unconfined Python leaves its bytecode beside the sources, which is no damage.
+            if entry.is_dir(follow_symlinks=False) and entry.name != "__pycache__":
+                folders.append(entry.path)
+
+
+def _seal_of(folder: str) -> bytes:
+    state = [
+        (entry.path[len(folder) :], os.access(entry.path, os.X_OK), file_digest(entry.path))
+        for entry in _below(folder)
+        if entry.is_file(follow_symlinks=False) and entry.name != _SEAL
+    ]
+    return key_of(sorted(state)).encode()
+
+
+def disk_usage(path: str) -> int:
+    inside = _below(path) if os.path.isdir(path) else ()
+    return 512 * (os.lstat(path).st_blocks + sum(entry.stat(follow_symlinks=False).st_blocks for entry in inside))
+
+
+def default_location() -> str:
+    if chosen := os.environ.get("JUDGE_CACHE"):
+        return chosen
+    # Importing platformdirs for these three lines would add a tenth to the time of a small check.
+    usual = os.path.expanduser("~/Library/Caches" if sys.platform == "darwin" else "~/.cache")
+    base = chosen if os.path.isabs(chosen := os.environ.get("XDG_CACHE_HOME", "")) else usual
+    if not os.path.isabs(base):
+        raise OSError("there is no home folder")
+    return f"{base}/adversarial-judge"
