@@ -176,7 +176,8 @@ def _repeatability(
     # A cold start with other string hashes shows up a generator that depends on the order of a set.
     env = (("PYTHONHASHSEED", "1"), ("PYTHONPATH", IMPORT_ROOT))
     launches = (
-        Launch(tools.generators[name]._replace(script=()), tools.limits, args, env=env) for name, args in calls.values()
+        Launch(tools.generators[call.generator]._replace(script=()), tools.limits, call.args, env=env)
+        for call in calls.values()
     )
     again = dict(zip(calls, session.pool.map(map(_RegenerateJob, launches)), strict=True))
     faults = [f"{name}: {call}" for name, call in calls.items() if again[name] != file_digest(ready[name].input)]

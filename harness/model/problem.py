@@ -5,7 +5,7 @@ from typing import NamedTuple
 from harness.model.limits import Limits
 from harness.model.programs import Overlay, Source, Words
 from harness.model.protocol import JuryProgram, Protocol
-from harness.model.tests import Generated, TestSet
+from harness.model.tests import Case, Generated, TestSet
 from harness.model.verdict import Verdict
 
 
@@ -46,6 +46,7 @@ class Tools(NamedTuple):
     reference: Source | None = None  # gives the answers that cases lack
     stress: tuple[Generated, ...] = ()  # generator calls with ranges
     shrinker: Source | None = None
+    invalid_inputs: tuple[Case, ...] = ()  # which the validators must reject
 
 
 class Scoring(NamedTuple):
@@ -61,6 +62,13 @@ class Inference(NamedTuple):
 
     multiplier: float
     resolution: float
+
+
+class Margins(NamedTuple):
+    """How far from the time limit the jury's own submissions should stay."""
+
+    accepted: float = 2  # the limit is at least this many times what a fast enough submission takes
+    too_slow: float = 1  # a submission that should be too slow takes at least this many limits
 
 
 class InWorkspace(NamedTuple):
@@ -90,5 +98,6 @@ class Problem(NamedTuple):
     tools: Tools = Tools()
     scoring: Scoring = Scoring()
     inference: Inference | None = None
+    margins: Margins = Margins()
     private: Words = ()  # the tests and the jury's files, which are hidden from solutions and their builds
     notes: Words = ()

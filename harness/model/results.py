@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from harness.model.facts import Transcript
 from harness.model.problem import Problem, Submission
+from harness.model.programs import Words
 from harness.model.tests import CaseRef
 from harness.model.verdict import Verdict
 
@@ -42,6 +43,7 @@ class CaseResult(NamedTuple):
     score: float | None = None
     fraction: float | None = None
     evidence: Evidence | None = None
+    phrases: Words = ()  # those of the problem's `message:` rules that the jury's whole message holds
 
 
 class GroupScore(NamedTuple):

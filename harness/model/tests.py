@@ -32,6 +32,7 @@ class Generated(NamedTuple):
 
     generator: str
     args: Words
+    word_for_word: bool = False  # no seed is added to the call
 
     def __str__(self) -> str:
         return " ".join((self.generator, *self.args))
