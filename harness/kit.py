@@ -10,7 +10,7 @@ import random
 import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import BinaryIO, NoReturn
+from typing import Any, BinaryIO, NoReturn
 
 __all__ = ["Jury", "Reader", "Validator", "generate", "offer"]
 
@@ -19,6 +19,13 @@ _LONGEST_TOKEN = 1 << 16
 _MOST_CANDIDATE_BYTES = 32 << 20
 _SMALL = {b"%d" % value: value for value in range(1000)}  # most tokens, without parsing
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,999}")
+_TRUTHS = {
+    **dict.fromkeys(("true", "yes", "on", "t", "y"), True),
+    **dict.fromkeys(("false", "no", "off", "f", "n", ""), False),
+}
+_ANNOTATIONS = {kind.__name__: kind for kind in (bool, int, float, str)}
+_REQUIRED = object()
+_TAKES_ANY_KEYWORD = 8  # inspect.CO_VARKEYWORDS
 
 
 def _shown(text: str) -> str:
@@ -172,20 +179,65 @@ class Validator:
 
 
 def generate(make: Callable[..., str]) -> None:
-    """Prints `make(rng, **options)`. Arguments are `name=value`; each takes the type of its default."""
-    defaults = make.__kwdefaults__ or {}
+    """Prints `make(rng, **options)`. Arguments are `name=value`; each takes the type of its default or annotation."""
+    function: Any = make
+    while hasattr(function, "__wrapped__") and not function.__kwdefaults__:
+        function = function.__wrapped__
+    defaults, positional_only = _parameters(function)
     options = {}
     for argument in sys.argv[1:]:
-        name, _, value = argument.partition("=")
-        if name == "seed":
+        name, equals, text = argument.partition("=")
+        if name == "seed" and defaults.get(name) is not _REQUIRED:
             continue
-        if name not in defaults:
-            sys.exit(f"unknown argument {_shown(name)}; there are: {', '.join([*defaults, 'seed'])}")
+        if name not in defaults and not function.__code__.co_flags & _TAKES_ANY_KEYWORD:
+            sys.exit(f"unknown argument {_shown(name)}; there are: {', '.join({**defaults, 'seed': None})}")
+        if not equals and isinstance(defaults.get(name), bool):
+            sys.exit(f"{name} needs a value, as in {name}=true")
+        options[name] = _value(name, text, defaults.get(name), function.__annotations__.get(name))
+    if missing := [f"{name}=" for name, value in defaults.items() if value is _REQUIRED and name not in options]:
+        sys.exit(f"the call lacks {', '.join(missing)}")
+    in_order = [options.pop(name, defaults[name]) for name in positional_only]
+    sys.stdout.write(make(random.Random(" ".join(sorted(sys.argv[1:]))), *in_order, **options))
+
+
+def _parameters(function: Any) -> tuple[dict[str, Any], Sequence[str]]:
+    """The default of each parameter after `rng`, and the names of the positional-only ones.
+
+    Importing `inspect` for this would take longer than most generators do.
+    """
+    code, first = function.__code__, 1 + hasattr(function, "__self__")
+    names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    defaults = dict(zip(reversed(names[: code.co_argcount]), reversed(function.__defaults__ or ())))  # noqa: B905
+    defaults.update(function.__kwdefaults__ or {})
+    options = names[min(first, code.co_argcount) :]
+    return {name: defaults.get(name, _REQUIRED) for name in options}, names[first : code.co_posonlyargcount]
+
+
+def _value(name: str, text: str, default: object, annotation: object) -> object:
+    kind: Any = type(default)
+    wanted = f"a value like {default!r}"
+    if default is None or default is _REQUIRED:
+        # An annotation may be a type, a union with None, or the text of either.
+        named = re.search(r"\b(bool|int|float|str)\b", str(annotation))
+        if not named:
+            return _literal(text)
+        kind, wanted = _ANNOTATIONS[named[0]], f"a value of type {named[0]}"
+    try:
+        if kind is bool:
+            return _TRUTHS[text.lower()] if text.lower() in _TRUTHS else bool(int(text))
+        return kind(text)
+    except (ValueError, TypeError, ArithmeticError):
+        sys.exit(f"{name} needs {'true or false' if kind is bool else wanted}, not {_shown(text)}")
+
+
+def _literal(text: str) -> object:
+    """The value of a parameter that has no type."""
+    for kind in (int, float):
         try:
-            options[name] = type(defaults[name])(value)
+            return kind(text)
         except ValueError:
-            sys.exit(f"{name} needs a value like {defaults[name]!r}, not {_shown(value)}")
-    sys.stdout.write(make(random.Random(" ".join(sorted(sys.argv[1:]))), **options))
+            continue
+    return {"true": True, "false": False}.get(text.lower(), text)
 
 
 def offer(simpler: Callable[[Sequence[str]], Iterable[Sequence[str]]]) -> None:
