@@ -237,3 +237,48 @@ def test_validators_name_the_line_and_the_reason(bundle, problem, given, said):
     outcome = judge("add", problem, "--name", "x", stdin=given.encode())
     assert outcome.status == 2
     assert said in outcome.err
+
+
+def with_strategy(body):
+    strategies = Path("interactor/fix_the_matrix/strategies.py")
+    strategies.write_text(f"{strategies.read_text()}\n\n@strategy\ndef mine(h, rng, kind):\n    {body}\n")
+    use_cases("fix_the_matrix", [("random 1\nmine 2", "")])
+    return judge("check", "fix", program(MATRIX_SOLVER))
+
+
+@pytest.mark.parametrize(
+    ("returned", "said"),
+    [
+        ("Action(kind, IDENTITY, [1, 2, 3, 4, 5, 6])", "bit masks"),
+        ("Action(kind, IDENTITY, [0, 0, 0, 0, 0, 64])", "bit masks"),
+        ("Action(kind, IDENTITY, [0, 0, 0, 0, 0, -1])", "bit masks"),
+        ("Action(kind, IDENTITY, [0] * 5)", "bit masks"),
+        ("Action(kind, IDENTITY, [0] * 7)", "bit masks"),
+        ("Action(kind, IDENTITY, [1.0] * 6)", "bit masks"),
+        ("Action(kind, (0, 0, 1, 2, 3, 4), NO_EDITS)", "each of 0 to 5 once"),
+        ("Action(kind, (1, 2, 3, 4, 5, 6), NO_EDITS)", "each of 0 to 5 once"),
+        ("Action(kind, (-1, 0, 1, 2, 3, 4), NO_EDITS)", "each of 0 to 5 once"),
+        ("Action(kind, IDENTITY[:5], NO_EDITS)", "each of 0 to 5 once"),
+        ("Action(kind, '012345', NO_EDITS)", "each of 0 to 5 once"),
+        ("Action(-1, IDENTITY, NO_EDITS)", "ROWS (0) or COLUMNS (1)"),
+        ("Action('rows', IDENTITY, NO_EDITS)", "ROWS (0) or COLUMNS (1)"),
+        ("None", "not an Action"),
+    ],
+)
+def test_an_illegal_action_is_the_jurys_fault(bundle, returned, said):
+    outcome = with_strategy(f"return {returned}")
+    assert (outcome.verdict, outcome.status) == ("JE", 3)
+    assert "the strategy 'mine' returned an illegal action" in outcome.case["jury_stderr"]
+    assert said in outcome.case["jury_stderr"]
+
+
+@pytest.mark.parametrize(
+    ("body", "verdict"),
+    [
+        ("h.lines[kind][0] ^= 7; return Action(kind, IDENTITY, NO_EDITS)", "JE"),
+        ("print('debugging', flush=True); return Action(kind, IDENTITY, NO_EDITS)", "AC"),
+        ("return Action(kind, reversed(range(6)), iter(NO_EDITS))", "AC"),
+    ],
+)
+def test_a_careless_strategy_never_costs_a_right_solution(bundle, body, verdict):
+    assert with_strategy(body).verdict == verdict

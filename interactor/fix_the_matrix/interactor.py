@@ -5,8 +5,11 @@ It never commits to one action. A reply is right only if it covers every action 
 
 from __future__ import annotations
 
+import sys
+from contextlib import redirect_stdout
+
 from matrix import COLUMNS, KIND_NAMES, ROWS, SIZE, TEXT, Action, Matrix, Order
-from script import BadLine, parse
+from script import BadLine, IllegalAction, parse
 
 from harness.kit import Jury
 
@@ -80,8 +83,12 @@ def main() -> None:
     except BadLine as error:
         jury.fail(f"in the input file, {error}")
     game = Game(jury)
-    for action in script.actions(game.h, jury.seed):
-        game.ask(action)
+    try:
+        with redirect_stdout(sys.stderr):  # what a strategy prints must not reach the solution
+            for action in script.actions(game.h, jury.seed):
+                game.ask(action)
+    except IllegalAction as error:
+        jury.fail(str(error))
     jury.context = str
     jury.send("Accepted")
     note = f"note: {game.hedged} of the replies were 0 with one impossible variant, which 'strict' would reject"

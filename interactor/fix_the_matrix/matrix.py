@@ -5,7 +5,7 @@ A line (a row or a column) is six bits, first cell highest, with B as 1.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import chain
 
 SIZE = 6
@@ -21,16 +21,33 @@ Order = tuple[int, ...]
 
 
 class Action:
-    """Line i of T is line `order[i]` of H, with the cell in `edits[i]` flipped."""
+    """Line i of T is line `order[i]` of H, counting from 0, with the cell in `edits[i]` flipped.
+
+    An edit is a bit mask, not a position: `EDITS[3]` flips the third cell, and 0 flips none.
+    """
 
     # A plain class: defining a named tuple would cost as much as twenty requests, on every case.
-    def __init__(self, kind: int, order: Order, edits: Lines) -> None:
-        self.kind, self.order, self.edits = kind, order, edits
+    def __init__(self, kind: int, order: Iterable[int], edits: Iterable[int]) -> None:
+        self.kind, self.order, self.edits = kind, tuple(order), tuple(edits)
+
+    def fault(self) -> str:
+        """Why the statement does not allow this action, or "" if it does."""
+        if not _among((self.kind,), (ROWS, COLUMNS)):
+            return f"its kind must be ROWS (0) or COLUMNS (1), not {self.kind!r}"
+        if not (_among(self.order, range(SIZE)) and len(self.order) == len(set(self.order)) == SIZE):
+            return f"its order must hold each of 0 to 5 once, not {self.order}"
+        if not (_among(self.edits, EDITS) and len(self.edits) == SIZE):
+            return f"its edits must be six bit masks from EDITS = {EDITS}, not {self.edits}"
+        return ""
 
     def __str__(self) -> str:
         order = " ".join(str(index + 1) for index in self.order)
         edits = " edits " + " ".join(str(EDITS.index(edit)) for edit in self.edits) if any(self.edits) else ""
         return f"{KIND_NAMES[self.kind]} {order}{edits}"
+
+
+def _among(values: Iterable[object], allowed: Container[int]) -> bool:
+    return all(isinstance(value, int) and value in allowed for value in values)
 
 
 def transpose(lines: Lines) -> list[int]:
@@ -42,7 +59,7 @@ def transpose(lines: Lines) -> list[int]:
 
 class Matrix:
     def __init__(self, rows: Lines) -> None:
-        self.lines = (list(rows), transpose(rows))
+        self.lines = (tuple(rows), tuple(transpose(rows)))  # so that no strategy changes H by accident
         self.asked: list[Action] = []
         # For each kind and each possible line of T, the lines of H that it can have come from.
         self.sources: list[list[list[int]]] = [[[] for _ in range(64)] for _ in KIND_NAMES]

@@ -36,7 +36,14 @@ class Script:
                 continue
             rng = streams.setdefault(step.strategy, Random(f"{run_seed} {self.seed} {step.strategy}"))
             for turn in range(step.requests):
-                yield STRATEGIES[step.strategy](h, rng, step.kinds[turn % len(step.kinds)])
+                action = STRATEGIES[step.strategy](h, rng, step.kinds[turn % len(step.kinds)])
+                if fault := action.fault() if isinstance(action, Action) else f"{action!r} is not an Action":
+                    raise IllegalAction(f"the strategy '{step.strategy}' returned an illegal action:\n{fault}")
+                yield action
+
+
+class IllegalAction(Exception):
+    pass
 
 
 class BadLine(Exception):

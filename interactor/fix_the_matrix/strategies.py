@@ -190,7 +190,7 @@ def _readings(h: Matrix, rng: Random, kind: int, order: Order, repeats: int = 0)
     """
     other = 1 - kind
     crossing = transpose([h.lines[kind][index] for index in order])
-    options = [_ways_to_reach(tuple(h.lines[other]), line) for line in crossing]
+    options = [_ways_to_reach(h.lines[other], line) for line in crossing]
     offset = rng.randrange(720)
     places = sorted(range(SIZE), key=lambda place: len(options[place]))  # the tightest first
     chosen: list[tuple[int, int, int]] = []
