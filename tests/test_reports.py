@@ -15,7 +15,7 @@ from support import ADDER, JUDGE, PATIENCE_S, check, interactive, judge, program
 
 import harness
 from harness.cli.commands import COMMANDS
-from harness.cli.parser import parse
+from harness.cli.parser import options_of, parse
 
 HOSTILE = b"</script><img src=x onerror=document.title='owned'>{{7*7}}\x1b[2J\x00\xff\xe2\x80\xae]]>"
 SHOUT = f"import os\nos.write(2, {HOSTILE})\nos.write(1, {HOSTILE.replace(b' ', b'/')} + b'\\n')"
@@ -184,3 +184,9 @@ def test_the_python_api():
     workspace("checker: c.py", c_py="1 / 0")
     with pytest.raises(harness.JudgeError, match="ZeroDivisionError"):
         harness.check("p", "solution.py")
+
+
+@pytest.mark.parametrize("words", [["play", "p"], ["export", "p", "out"]])
+def test_play_and_export_take_the_sandbox_options(words):
+    options = options_of(parse([*words, "--no-sandbox", "--allow-read", "data"])[1])
+    assert (options.sandbox, options.allow_read) == (False, ("data",))

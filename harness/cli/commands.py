@@ -61,8 +61,8 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
     "--fail-fast": _switch("leave each solution at its first failure"),
     "--time-limit": _option("SECONDS", "CPU time for a case", type=_SECONDS),
     "--memory-limit": _option("MB", "memory for a case", type=_positive(int, 1 << 20)),
-    "--no-sandbox": _switch("do not confine solutions"),
-    "--allow-read": _repeatable("PATH", "let solutions read this file or folder"),
+    "--no-sandbox": _switch("do not confine solutions, builds or jury programs"),
+    "--allow-read": _repeatable("PATH", "let solutions, builds and jury programs read this file or folder"),
     "--pty": _switch("give an interactive solution a terminal to write to; contest judges use pipes"),
     "--json": _option("FILE", "write a JSON report; - for standard output"),
     "--junit": _option("FILE", "write a JUnit XML report"),
@@ -84,7 +84,8 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
     "--interactor-side": _option("FILE", "write what the interactor sent as a plain file; - for standard output"),
 }
 
-_RUNNING = ("--config", "--jobs", "--time-limit", "--memory-limit", "--no-sandbox", "--allow-read", "--pty")
+_SANDBOX = ("--no-sandbox", "--allow-read")
+_RUNNING = ("--config", "--jobs", "--time-limit", "--memory-limit", *_SANDBOX, "--pty")
 _JUDGING = (
     *("--group", "--case", "--seed", "--fail-fast", *_RUNNING),
     *("--json", "--junit", "--html", "--transcripts", "--verbose"),
@@ -164,14 +165,14 @@ COMMANDS = {
         "dialogue_commands",
         "play",
         "be the contestant yourself, against the real interactor",
-        ("problem", "--group", "--case", "--seed", "--config"),
+        ("problem", "--group", "--case", "--seed", "--config", *_SANDBOX),
         ("play fix_the_matrix", "play fix_the_matrix --case 'ambiguous*'"),
     ),
     "export": Command(
         "workspace_commands",
         "export",
         "write a problem as a self-contained Kattis package",
-        ("problem", "folder", "--seed", "--config", "--jobs"),
+        ("problem", "folder", "--seed", "--config", "--jobs", *_SANDBOX),
         ("export fix_the_matrix out/fixthematrix",),
     ),
     "cache": Command(

@@ -12,7 +12,7 @@ from harness.cli import outputs, status
 from harness.cli.parser import command_line, option_words, options_of, path_word
 from harness.errors import UsageError, suggest
 from harness.judging import solutions
-from harness.judging.options import Options, matches, nothing_selected, select
+from harness.judging.options import Options, matching, nothing_selected, select
 from harness.judging.session import Session
 from harness.judging.tally import StopRule
 from harness.judging.timelimit import with_time_limit
@@ -33,7 +33,7 @@ def run(arguments: Namespace, console: Console) -> int:
         if not selected:
             raise nothing_selected(problems, session.options)
         names = [contestant.name for problem, _ in selected for contestant in problem.submissions]
-        if not any(matches(name, arguments.solution) for name in names):
+        if not matching(names, arguments.solution):
             reason = (
                 f"--solution matches nothing; {suggest(arguments.solution[0], names)}"
                 if names
@@ -42,7 +42,8 @@ def run(arguments: Namespace, console: Console) -> int:
             raise UsageError(f"nothing to judge: {reason}")
         stop_rule = StopRule(arguments.fail_fast, skip_lost_groups=True)
         for problem, tests in selected:
-            contestants = [each for each in problem.submissions if matches(each.name, arguments.solution)]
+            chosen = matching([each.name for each in problem.submissions], arguments.solution)
+            contestants = [each for each in problem.submissions if each.name in chosen]
             if contestants or not arguments.solution:
                 yield judge(session, with_time_limit(session, problem), tests, contestants, stop_rule)
 

@@ -1,6 +1,8 @@
 """What the user asked for, and the progress that the user sees."""
 
+from collections.abc import Collection
 from fnmatch import fnmatchcase
+from os.path import basename
 from typing import NamedTuple
 
 from harness.errors import UsageError, suggest
@@ -43,16 +45,24 @@ class Progress:
         pass
 
 
-def matches(name: str, patterns: Words) -> bool:
-    """A pattern may give a whole name or its last part, literally or as a glob."""
-    names = (name, name.rpartition("/")[2])
-    return not patterns or any(n == pattern or fnmatchcase(n, pattern) for pattern in patterns for n in names)
+def matching(names: Collection[str], patterns: Words) -> set[str]:
+    """A pattern is a whole name if there is one like it, else a last part, else a glob for either."""
+    found = set() if patterns else set(names)
+    for pattern in patterns:
+        found |= (
+            {name for name in names if name == pattern}
+            or {name for name in names if basename(name) == pattern}
+            or {name for name in names if fnmatchcase(name, pattern) or fnmatchcase(basename(name), pattern)}
+        )
+    return found
 
 
 def select(problem: Problem, options: Options) -> TestSet:
+    groups = matching([group.name for group in problem.tests.root.groups()], options.groups)
+    cases = matching([case.name for case in problem.tests.refs()], options.cases)
+
     def wanted(case: CaseRef) -> bool:
-        in_group = matches(case.group, options.groups) or any(is_within(case.group, g) for g in options.groups)
-        return in_group and matches(case.name, options.cases)
+        return case.name in cases and (case.group in groups or any(is_within(case.group, g) for g in options.groups))
 
     return problem.tests.keeping(wanted)
 
@@ -61,7 +71,7 @@ def nothing_selected(problems: list[Problem], options: Options) -> UsageError:
     groups = dict.fromkeys(g.name for problem in problems for g in problem.tests.groups() if g.name)
     cases = [case.name for problem in problems for case in problem.tests.refs()]
     for option, patterns, names in (("--group", options.groups, groups), ("--case", options.cases, cases)):
-        if patterns and not any(matches(name, patterns) for name in names):
+        if patterns and not matching(names, patterns):
             return UsageError(
                 f"nothing to judge: {option} {patterns[0]} matches nothing; {suggest(patterns[0], names)}"
             )
