@@ -17,6 +17,9 @@ Stream = Callable[[], Iterable[bytes]]
 # Longer tokens are compared in pieces. This must exceed the size of a chunk.
 _LONGEST_TOKEN = 1 << 20
 _DECIMAL = b"0123456789+-.eE"
+# More than binary arithmetic can be out by: in proportion, and near zero.
+_ROUNDING, _UNDERFLOW = 1e-15, 1e-300
+_FLOAT_DIGITS = 17
 _SWITCHES = ("case_sensitive", "space_change_sensitive")
 _TOLERANCES = {
     "float_tolerance": ("absolute", "relative"),
@@ -57,7 +60,7 @@ def to_float(token: bytes) -> float | None:
         value = float(token)
     except ValueError:
         return None
-    return value if math.isfinite(value) and not token.translate(None, _DECIMAL) else None
+    return value if math.isfinite(value) and not token.strip(_DECIMAL) else None
 
 
 def compare(output: Stream, answer: Stream, options: Options) -> Ruling:
@@ -93,13 +96,29 @@ def _same_bytes(first: Iterable[bytes], second: Iterable[bytes]) -> bool:
 
 
 def _close(got: bytes, wanted: bytes, options: Options) -> bool:
-    if options.absolute is None and options.relative is None:
+    """Binary arithmetic decides, except where its own rounding could tip the balance."""
+    absolute, relative = options.absolute, options.relative
+    if absolute is None and relative is None:
         return False
     value, target = to_float(got), to_float(wanted)
     if value is None or target is None:
         return False
-    error = abs(value - target)
-    return error <= (options.absolute or 0) or (error <= (options.relative or 0) * abs(target) and error < math.inf)
+    error, size = abs(value - target), abs(target)
+    at_most = error + (size + error) * _ROUNDING + _UNDERFLOW
+    if at_most < (absolute or 0.0) or at_most < (relative or 0.0) * size or value == target:
+        return True
+    # The first token that is not close ends the comparison, so it can afford to be slow.
+    return _exactly_close(got, wanted, options)
+
+
+def _exactly_close(got: bytes, wanted: bytes, options: Options) -> bool:
+    import decimal
+
+    # Only the difference can need more digits than these, and rounding it up cannot carry it past the bound.
+    exact = decimal.Context(len(got) + len(wanted) + _FLOAT_DIGITS, decimal.ROUND_UP, traps=[])
+    texts = (got.decode(), wanted.decode(), repr(options.absolute or 0), repr(options.relative or 0))
+    value, target, absolute, relative = map(exact.create_decimal, texts)
+    return exact.abs(exact.subtract(value, target)) <= max(absolute, exact.multiply(relative, exact.abs(target)))
 
 
 def _mismatch(got: "_Tokens", wanted: "_Tokens", index: int) -> Ruling:

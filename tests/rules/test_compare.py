@@ -1,0 +1,108 @@
+"""The built-in comparison: its flags, its tolerances and what it says."""
+
+from decimal import Decimal
+
+import pytest
+from builders import seeded
+from hypothesis import given
+from hypothesis import strategies as st
+
+from harness.rules.compare import Options, compare, parse_flags, to_float
+
+
+def ruling(output, answer, flags="", size=1 << 16):
+    def stream(text):
+        return lambda: [text[at : at + size].encode() for at in range(0, len(text), size)]
+
+    return compare(stream(output), stream(answer), parse_flags(flags.split()))
+
+
+@pytest.mark.parametrize(
+    ("output", "answer", "flags", "verdict"),
+    [
+        ("0.500001", "0.5", "float_absolute_tolerance 1e-6", "AC"),
+        ("0.499999", "0.5", "float_absolute_tolerance 1e-6", "AC"),
+        ("0.50000100000000000001", "0.5", "float_absolute_tolerance 1e-6", "WA"),
+        ("1.00000100000000000001", "1", "float_absolute_tolerance 1e-6", "WA"),
+        ("-0.33", "-0.3", "float_relative_tolerance 0.1", "AC"),
+        ("-0.3", "-0.33", "float_relative_tolerance 0.09", "WA"),
+        ("0.77", "0.7", "float_tolerance 0.07", "AC"),
+        ("1e-7", "0", "float_relative_tolerance 1e-6", "WA"),
+        ("2", "1", "float_absolute_tolerance 0", "WA"),
+        ("0.10000000000000001", "0.1", "float_tolerance 0", "AC"),
+        ("0.10000000000000002", "0.1", "float_tolerance 0", "WA"),
+        ("-1e308", "1e308", "float_relative_tolerance 2", "AC"),
+        ("-1e308", "1e308", "float_relative_tolerance 1.9", "WA"),
+        ("1e-99999999999999999999", "1", "float_absolute_tolerance 1", "AC"),
+        ("-1e-99999999999999999999", "1", "float_absolute_tolerance 1", "WA"),
+        ("1", "one", "float_tolerance 1", "WA"),
+        ("1.0", "1", "", "WA"),
+    ],
+)
+def test_tolerances(output, answer, flags, verdict):
+    assert ruling(output, answer, flags).verdict == verdict
+
+
+@seeded
+@given(
+    st.decimals("0.001", 10**6, places=3),
+    st.sampled_from([1, -1]),
+    st.sampled_from([1, -1]),
+    st.sampled_from(["1e-6", "0.003", "2.5"]),
+    st.sampled_from(["absolute", "relative"]),
+)
+def test_the_bound_is_inside_and_a_hair_beyond_it_is_outside(size, sign, side, tolerance, kind):
+    answer, bound = sign * size, Decimal(tolerance) * (size if kind == "relative" else 1)
+    outputs = [answer + side * (bound + Decimal(hair)) for hair in ("-1e-19", "0", "1e-19")]
+    verdicts = [ruling(str(output), str(answer), f"float_{kind}_tolerance {tolerance}").verdict for output in outputs]
+    assert verdicts == ["AC", "AC", "WA"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "options"),
+    [
+        ("", Options()),
+        ("case_sensitive", Options(case_sensitive=True)),
+        ("space_change_sensitive", Options(space_change_sensitive=True)),
+        ("float_tolerance 0", Options(absolute=0, relative=0)),
+        ("float_absolute_tolerance 0.5 float_relative_tolerance 2", Options(absolute=0.5, relative=2)),
+    ],
+)
+def test_flags(flags, options):
+    assert parse_flags(flags.split()) == options
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("float_tolerance", "float_tolerance needs a number"),
+        ("float_tolerance -1", "float_tolerance needs a number"),
+        ("case_sensitiv", "unknown comparison flag 'case_sensitiv'; did you mean 'case_sensitive'"),
+    ],
+)
+def test_bad_flags(flags, message):
+    with pytest.raises(ValueError, match=message):
+        parse_flags(flags.split())
+
+
+def test_only_finite_decimals_are_numbers():
+    assert [to_float(token) for token in (b"-.5E1", b"1_0", b"nan", b"1e999", b"x")] == [-5, None, None, None, None]
+
+
+@pytest.mark.parametrize("size", [1, 3, 1000])
+@pytest.mark.parametrize(
+    ("output", "answer", "flags", "line", "message"),
+    [
+        ("a\nb\n\nc d", "a b c e", "", 4, "line 4: expected 'e', got 'd'"),
+        ("a\n", "a\n\nb c", "", 3, "the output ended where 'b' was expected, on line 3"),
+        ("a\nb c", "a\n", "", 2, "line 2: expected the end of the output, got 'b'"),
+        ("Yes", "yes", "case_sensitive", 1, "line 1: expected 'yes', got 'Yes' (letter case counts)"),
+        ("a\nb  c", "a\nb c", "space_change_sensitive", 2, "line 2: expected ' ', got '  '"),
+        ("1.0 2 4", "1 2.0 3", "float_tolerance 0", 1, "line 1: expected '3', got '4'"),
+        ("x" * 50 + "a", "x" * 50 + "b", "", 1, "line 1: expected '...xxxxxxxxxxb', got '...xxxxxxxxxxa'"),
+        ("x" * 50, "x" * 51, "", 1, "line 1: expected '...xxxxxxxxxxx', got '...xxxxxxxxxx'"),
+    ],
+)
+def test_a_wrong_output_is_told_where_it_differs(output, answer, flags, line, message, size):
+    said = ruling(output, answer, flags, size)
+    assert (said.verdict, said.line, said.message) == ("WA", line, message)
