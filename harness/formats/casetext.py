@@ -1,14 +1,17 @@
 """Makes an input or answer as people save it the same as a clean one."""
 
+import codecs
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
 from json import detect_encoding
 from typing import BinaryIO
 
 from harness import files
 from harness.errors import UsageError
 
-_BLANKS = " \t"
+_BLANKS = b" \t"
 
 
 def tidy(data: bytes, name: str) -> bytes:
@@ -17,21 +20,41 @@ def tidy(data: bytes, name: str) -> bytes:
 
 def tidy_stream(stream: BinaryIO, name: str) -> Iterator[bytes]:
     """UTF-8 with LF line ends, no blanks at the end of a line, and exactly one line end after the last."""
-    encoding = detect_encoding(stream.read(4))
-    stream.seek(0)
-    errors = "surrogateescape" if encoding.startswith("utf-8") else "strict"
-    reader = io.TextIOWrapper(stream, encoding, errors, newline=None)
-    held, wrote = "", False
+    head = stream.read(4)
+    encoding = detect_encoding(head)
     try:
-        while block := reader.read(files.CHUNK):
-            text = held + block
-            if " \n" in text or "\t\n" in text:
-                *lines, last = text.split("\n")
-                text = "\n".join([*(line.rstrip(_BLANKS) for line in lines), last])
-            body = text.rstrip(_BLANKS + "\n")
-            held, wrote = text[len(body) :], wrote or bool(body)
-            yield body.encode("utf-8", "surrogateescape")
+        yield from _trimmed(plain_text(chain([head], iter(partial(stream.read, files.CHUNK), b"")), encoding))
     except UnicodeError:
         raise UsageError(f"{name} starts as {encoding.upper()} text but is not; save it as UTF-8") from None
+
+
+def plain_text(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
+    """UTF-8 without a byte-order mark, and with LF line ends. Only UTF-16 and UTF-32 can raise UnicodeError."""
+    if encoding != "utf-8":
+        errors = "surrogateescape" if encoding == "utf-8-sig" else "strict"
+        chunks = (text.encode("utf-8", errors) for text in codecs.iterdecode(chunks, encoding, errors))
+    after_cr = False
+    for chunk in chunks:
+        rest = chunk.removeprefix(b"\n") if after_cr else chunk
+        after_cr = chunk.endswith(b"\r")
+        yield rest.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in rest else rest
+
+
+def _trimmed(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    # White space is held back, and never looked at again, until it is known whether text follows it.
+    line_ends, wrote = 0, False
+    blanks: list[bytes] = []
+    for chunk in chunks:
+        if body := chunk.rstrip(_BLANKS + b"\n"):
+            yield b"\n" * line_ends
+            if not body.lstrip(_BLANKS).startswith(b"\n"):
+                yield from blanks
+            untidy = b" \n" in body or (b"\t" in body and b"\t\n" in body)
+            yield b"\n".join([line.rstrip(_BLANKS) for line in body.split(b"\n")]) if untidy else body
+            line_ends, blanks, wrote = 0, [], True
+        ended, line_end, last = chunk[len(body) :].rpartition(b"\n")
+        if line_end:
+            line_ends, blanks = line_ends + ended.count(b"\n") + 1, []
+        blanks.append(last)
     if wrote:
         yield b"\n"
