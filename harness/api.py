@@ -8,6 +8,8 @@ from harness.errors import JudgeError, UsageError, describe_os_error
 from harness.judging import solutions
 from harness.judging.options import Options
 from harness.judging.session import Session
+from harness.reports.bounds import is_lower_bound
+from harness.reports.wording import path_of
 
 __all__ = ["CaseSummary", "JudgeError", "Result", "UsageError", "check"]
 
@@ -29,10 +31,12 @@ class CaseSummary:
 class Result:
     problem: str
     solution: str
+    path: str | None = None
     verdict: str
     message: str
     score: float
     max_score: float | None
+    score_is_lower_bound: bool = False
     protections: tuple[str, ...] = field(repr=False)
     cases: tuple[CaseSummary, ...] = field(repr=False)
 
@@ -88,10 +92,12 @@ def check(
     return Result(
         problem=loaded.name,
         solution=trial.submission.name,
+        path=path_of(trial.submission),
         verdict=trial.verdict.value,
         message=trial.message,
         score=trial.score,
         max_score=trial.max_score,
+        score_is_lower_bound=is_lower_bound(standings, trial),
         protections=session.protections.active,
         cases=tuple(
             CaseSummary(

@@ -1,10 +1,12 @@
 """The two ways in which a command can fail without giving a verdict."""
 
 import errno
+import os
+import re
 from collections.abc import Iterable
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
-DISK_ADVICE = "free some space, or point JUDGE_CACHE and TMPDIR at another disk"
+DISK_ADVICE = "free some space, or point JUDGE_CACHE and TMPDIR at another disk"  # where no path is known
 
 
 class UsageError(Exception):
@@ -29,4 +31,27 @@ def suggest(wrong: str, known: Iterable[str]) -> str:
 
 def describe_os_error(error: OSError) -> str:
     text = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
-    return f"{text}; {DISK_ADVICE}" if error.errno in DISK_FULL else text
+    if error.errno not in DISK_FULL:
+        return text
+    return f"{text}; {disk_advice(error.filename) if isinstance(error.filename, str) else DISK_ADVICE}"
+
+
+def disk_advice(path: str) -> str:
+    """Names the disk that had no room for a path, and the setting, if any, that would put the path elsewhere."""
+    from pathlib import Path
+
+    place = Path(path).resolve()
+    if place.is_char_device():
+        return "write somewhere else"
+    disk = next(folder for folder in (place, *place.parents) if os.path.ismount(folder))
+    advice = f"free some space on the disk at {disk}"
+    chosen = os.environ.get("JUDGE_CACHE")
+    caches = [chosen] if chosen else [os.environ.get("XDG_CACHE_HOME"), "~/.cache", "~/Library/Caches"]
+    if any(place.is_relative_to(os.path.realpath(os.path.expanduser(cache))) for cache in caches if cache):
+        return f"{advice}, run 'judge cache --clear', or point JUDGE_CACHE at another disk"
+    temporary = Path(os.environ.get("TMPDIR") or "/tmp").resolve()
+    if any(
+        folder.parent == temporary and re.fullmatch(r"judge-\w{8}", folder.name) for folder in (place, *place.parents)
+    ):
+        return f"{advice}, or point TMPDIR at another disk"
+    return advice

@@ -107,12 +107,13 @@ def test_add_refuses_a_list_that_another_group_shares():
     assert (judge("add", "p", "--name", "new", stdin=b"4 5").status, snapshot(".")) == (2, before)
 
 
-def test_adds_at_the_same_time_all_arrive():
+@pytest.mark.parametrize(("inputs", "statuses"), [("4567", [0, 0, 0, 0]), ("4444", [0, 2, 2, 2])])
+def test_adds_at_the_same_time_all_arrive_unless_they_are_alike(inputs, statuses):
     adding(BASE)
-    program("4 5", "case.txt")
-    runs = [subprocess.Popen([JUDGE, "add", "p", "--name", f"n{n}", "--input", "case.txt"]) for n in range(4)]
-    assert [run.wait(PATIENCE_S) for run in runs] == [0] * 4
-    assert len(check(ADDER).result["cases"]) == 5
+    cases = [program(f"{first} 5", f"case{n}.txt") for n, first in enumerate(inputs)]
+    runs = [subprocess.Popen([JUDGE, "add", "p", "--name", case.stem, "--input", case]) for case in cases]
+    assert sorted(run.wait(PATIENCE_S) for run in runs) == statuses
+    assert len(check(ADDER).result["cases"]) == 1 + statuses.count(0)
 
 
 def test_a_large_case_goes_to_a_file_and_a_generated_one_stays_a_call(bundle):

@@ -73,6 +73,62 @@ def test_junit_fails_exactly_where_the_command_does():
     assert [failure.get("type") for failure in ElementTree.parse("check.xml").iter("failure")] == ["WA", "CE"]
 
 
+def every_report(*words):
+    outcome = judge(*words, "--junit", "r.xml", "--html", "r.html")
+    return outcome, [outcome.prose, Path("r.xml").read_text(), Path("r.html").read_text()]
+
+
+def test_junit_has_only_what_jenkins_allows():
+    workspace()
+    write("contestant/p", {"accepted/a.py": ADDER, "accepted/b.odd": ""})
+    judge("run", "--junit", "r.xml")
+    root = ElementTree.parse("r.xml").getroot()
+    assert set(root.attrib) == {"name", "tests", "failures", "errors", "time"}
+    assert [suite.get("skipped") for suite in root] == ["0", "1"]
+    assert judge("run", "--solution", "b.odd", "--junit", "r.xml").status == 2
+    assert ElementTree.parse("r.xml").getroot().get("errors") == "1"
+
+
+def test_every_report_says_whose_a_solution_is():
+    workspace()
+    paths = ["class/ann/p.py", "class/bob/p.py", "class/Carol Example_1234567_assignsubmission_file_/late/p.sh"]
+    write(".", dict(zip(paths, [ADDER, ADDER, "#!/bin/sh\necho 3"], strict=True)))
+    outcome, texts = every_report("check", "p", *paths)
+    assert [path for path in paths for text in texts if path not in text] == []
+    assert {name: result["path"] for name, result in outcome.by_solution.items()} == dict(
+        zip([*paths[:2], "p.sh"], paths, strict=True)
+    )
+    assert judge("check", "p", "--", "true").result["path"] is None
+
+
+TWO_GROUPS = """
+groups:
+  - {name: first, points: 60, cases: [{name: a, input: 1, answer: 1}, {name: b, input: 2, answer: 2}]}
+  - {name: second, points: 40, cases: [{name: c, input: 3, answer: 3}, {name: d, input: 4, answer: 4}]}
+"""
+
+
+@pytest.mark.parametrize(
+    ("fails_on", "words", "score", "bound"),
+    [
+        (1, ["check", "p", "solution.py", "--fail-fast"], 0, True),
+        (1, ["run", "--fail-fast"], 0, True),
+        (1, ["check", "p", "solution.py"], 40, False),
+        (1, ["run"], 40, False),
+        (3, ["check", "p", "solution.py", "--fail-fast"], 60, False),
+        (5, ["check", "p", "solution.py", "--fail-fast"], 100, False),
+    ],
+)
+def test_a_score_that_was_cut_short_is_called_a_lower_bound(fails_on, words, score, bound):
+    source = f"n = int(input())\nprint(n * (n != {fails_on}))"
+    workspace(tests=TWO_GROUPS, solution_py=source, contestant__p__wrong_answer__w_py=source)
+    outcome, texts = every_report(*words)
+    assert (outcome.result["score"], outcome.result["score_is_lower_bound"]) == (score, bound)
+    assert ["lower bound" in text for text in texts] == [bound] * 3
+    assert (f">={score}/100" in outcome.out) == bound
+    assert harness.check("p", "solution.py", fail_fast="--fail-fast" in words).score_is_lower_bound == bound
+
+
 @pytest.mark.skipif(not CHROMIUM, reason="needs chromium")
 @pytest.mark.parametrize(
     ("set_up", "drawn"),
@@ -143,6 +199,8 @@ def test_each_help_has_examples_that_parse(command):
         (["run", "--config", "nowhere.yaml"], "no such file"),
         (["run", "--case", "nothing"], "matches nothing"),
         (["run", "--json", "."], "not a folder"),
+        (["run", "--json", "r", "--html", "./r"], "the same file"),
+        (["run", "--transcripts", "/dev/null/t"], "not a folder"),
         (["check", "tile"], "name a solution"),
         (["check", "tile", "--", "no-such-command"], "no such command"),
         (["play", "tile"], "not interactive"),

@@ -10,6 +10,8 @@ from typing import Any
 import yaml
 
 from harness import files, kit
+from harness.authoring import latex
+from harness.authoring.transaction import Transaction
 from harness.errors import UsageError
 from harness.judging.inputs import prepare
 from harness.judging.session import Session
@@ -26,7 +28,6 @@ Entry = tuple[str, bytes | str]
 
 _SAMPLES = "samples"
 _FOLDER_OF = {verdict: folder for folder, verdict in FOLDERS.items()}
-_LATEX = {"\\": r"\textbackslash{}", "≤": r"$\le$", "≥": r"$\ge$", "\u00d7": r"$\times$", "^": r"\^{}", "~": r"\~{}"}
 
 
 def export(session: Session, problem: Problem, folder: str) -> None:
@@ -41,20 +42,14 @@ def export(session: Session, problem: Problem, folder: str) -> None:
     folder = os.path.realpath(folder)
     if os.path.exists(folder) and (not os.path.isdir(folder) or os.listdir(folder)):
         raise UsageError(f"{files.shown(folder)} exists and is not an empty folder; nothing was written")
-    draft = os.path.join(os.path.dirname(folder), files.unique_name(".export-"))
-    try:
-        for name, content in (
-            *_description(problem, problem.origin),
-            *_data(session, problem),
-            *_programs(session, problem),
-        ):
+    entries = [*_description(problem, problem.origin), *_data(session, problem), *_programs(session, problem)]
+    with Transaction() as transaction:
+        draft = transaction.draft_folder(folder)
+        for name, content in entries:
             os.makedirs(os.path.dirname(path := f"{draft}/{name}"), exist_ok=True)
             files.write(path, content if isinstance(content, bytes) else files.chunks(content))
             if name.endswith(("/build", "/run")) or (isinstance(content, str) and os.access(content, os.X_OK)):
                 os.chmod(path, 0o755)
-        os.rename(draft, folder)
-    finally:
-        files.remove_folder(draft)
 
 
 def _yaml(settings: dict[str, Any]) -> bytes:
@@ -87,23 +82,7 @@ def _description(problem: Problem, origin: InWorkspace) -> Iterator[Entry]:
     yield ".timelimit", f"{number(problem.limits.time_s)}\n".encode()
     statement = f"{origin.folder}/statement.md"
     text = files.read(statement).decode("utf-8-sig", "replace") if os.path.isfile(statement) else ""
-    yield "problem_statement/problem.en.tex", _latex(problem.title, text).encode()
-
-
-def _latex(title: str, markdown: str) -> str:
-    def escaped(text: str) -> str:
-        plain = "".join(_LATEX.get(c, "\\" + c if c in "#$%&_{}" else c) for c in text)
-        return re.sub(r"`([^`]*)`", r"\\texttt{\1}", re.sub(r"\*\*?([^*]+)\*\*?", r"\\emph{\1}", plain))
-
-    lines = [f"\\problemname{{{escaped(title)}}}"]
-    for line in markdown.splitlines():
-        if line.startswith("##"):
-            lines.append(f"\\section*{{{escaped(line.lstrip('# '))}}}")
-        elif re.match(r"\||- |\d+\. ", line):  # each row of a table and each item is a paragraph
-            lines += ["", escaped(line.strip("| ").replace(" | ", " --- "))] if "|---" not in line else []
-        elif not line.startswith("# "):
-            lines.append(escaped(line))
-    return "\n".join(lines) + "\n"
+    yield "problem_statement/problem.en.tex", latex.statement(problem.title, text).encode()
 
 
 def _data(session: Session, problem: Problem) -> Iterator[Entry]:

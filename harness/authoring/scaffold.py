@@ -5,23 +5,33 @@ import re
 
 from harness import files
 from harness.authoring import yamledit
+from harness.authoring.transaction import Transaction
 from harness.errors import UsageError
 from harness.formats.workspace.config import TREES, Workspace, bundle_folder
+from harness.formats.yaml.node import Node
 
 _TEMPLATES = os.path.join(os.path.dirname(__file__), "templates")
 
 
-def _copy(source: str, target: str) -> None:
-    os.makedirs(os.path.dirname(target), exist_ok=True)
-    files.write(target, files.chunks(source))
+def _copy(source: str, target: str) -> list[str]:
+    """Copies a file or a folder, and returns the names of the files below it."""
+    names = [path[len(source) :] for path in files.walk(source)]
+    for name in names:
+        os.makedirs(os.path.dirname(target + name), exist_ok=True)
+        files.write(target + name, files.chunks(source + name))
+    return names
 
 
 def init(folder: str) -> None:
-    bundle, parts = bundle_folder(), ("config.yaml", *TREES)
+    parts = ("config.yaml", *TREES)
+    if os.path.exists(folder) and not os.path.isdir(folder):
+        raise UsageError(f"{folder} is not a folder; nothing was copied")
     if taken := [part for part in parts if os.path.lexists(os.path.join(folder, part))]:
         raise UsageError(f"{folder} already has {taken[0]}; nothing was copied")
-    for path in [path for part in parts for path in files.walk(f"{bundle}/{part}")]:
-        _copy(path, os.path.join(folder, os.path.relpath(path, bundle)))
+    with Transaction() as transaction:
+        draft = transaction.draft_folder(folder or ".")
+        for part in parts:
+            _copy(f"{bundle_folder()}/{part}", f"{draft}/{part}")
 
 
 def new_problem(workspace: Workspace, name: str, interactive: bool) -> list[str]:
@@ -29,20 +39,25 @@ def new_problem(workspace: Workspace, name: str, interactive: bool) -> list[str]
     workspace.require_writable()
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}", name):
         raise UsageError(f"'{name}' cannot be a problem's name; use letters, digits, hyphens and underscores")
-    if name in workspace.problems or any(os.path.lexists(f"{workspace.folder}/{tree}/{name}") for tree in TREES):
-        raise UsageError(f"the name '{name}' is already in use in {files.shown(workspace.folder)}")
     template = f"{_TEMPLATES}/{'interactive' if interactive else 'batch'}"
     fields = {"title": re.sub("[_-]", " ", name).capitalize(), "validator": f"testdata/{name}/validator.py"}
     if interactive:
         fields["interactor"] = f"interactor/{name}/interactor.py"
     else:
         fields["reference"] = f"contestant/{name}/accepted/solution.py"
+    folders = {tree: f"{workspace.folder}/{tree}/{name}" for tree in TREES}
+
+    def if_free(document: Node) -> Node:
+        """Looks at the file as it is under the lock, since another judge may just have taken the name."""
+        problems = document.entries(required=["problems"])["problems"].entries()
+        if name in problems or any(map(os.path.lexists, folders.values())):
+            raise UsageError(f"the name '{name}' is already in use in {files.shown(workspace.folder)}")
+        return document
+
     written = []
-    with yamledit.locked(workspace.config):
-        config = yamledit.edited(workspace.config, lambda document: document, "problems", fields, name)
-        for tree in TREES:
-            for path in files.walk(f"{template}/{tree}"):
-                written.append(f"{workspace.folder}/{tree}/{name}/{os.path.relpath(path, f'{template}/{tree}')}")
-                _copy(path, written[-1])
-        files.write(workspace.config, config)
+    with yamledit.locked(workspace.config), Transaction() as transaction:
+        transaction.write(workspace.config, yamledit.edited(workspace.config, if_free, "problems", fields, name))
+        for tree, folder in folders.items():
+            if files.walk(f"{template}/{tree}"):
+                written += [folder + each for each in _copy(f"{template}/{tree}", transaction.draft_folder(folder))]
     return written

@@ -10,11 +10,11 @@ from typing import Any
 
 from harness import files
 from harness.errors import UsageError
-from harness.formats.yaml.load import parse_yaml, read_yaml
+from harness.formats.yaml.load import MAX_MB, parse_yaml, read_yaml
 from harness.formats.yaml.node import Node
 from harness.formats.yaml.raw import LIST, MAP, NULL, Raw
 
-Fields = Mapping[str, str]
+Fields = Mapping[str, str | bool]
 
 _PLAIN = r"[A-Za-z_][\w ,.;=()/+|'-]*(?<! )"
 _RESERVED = ("null", "true", "false", "yes", "no", "on", "off")
@@ -42,9 +42,11 @@ def edited(path: str, find: Callable[[Node], Node], key: str, fields: Fields, na
     if not safe:
         snippet = "\n".join(_block(fields, name))
         raise parent.error(f"cannot add here without changing something else; add this by hand:\n{snippet}")
-    if data.startswith(BOM_UTF16_BE):  # the codec that reads either byte order writes this machine's
-        return BOM_UTF16_BE + changed.encode("utf-16-be")
-    return changed.encode(encoding)
+    # The codec that reads either byte order writes this machine's.
+    result = BOM_UTF16_BE + changed.encode("utf-16-be") if data.startswith(BOM_UTF16_BE) else changed.encode(encoding)
+    if len(result) > MAX_MB * files.MB:
+        raise UsageError(f"{label} would be larger than {MAX_MB} MB; move large inputs to files of their own")
+    return result
 
 
 def _content(raw: Raw, target: Raw | None = None, change: Callable[[Any], Any] | None = None) -> Any:
@@ -57,11 +59,17 @@ def _content(raw: Raw, target: Raw | None = None, change: Callable[[Any], Any] |
 
 
 def _plus(parent: dict[str, Any], key: str, fields: Fields, name: str | None) -> dict[str, Any]:
-    new = {field: value.removesuffix("\n") for field, value in fields.items()}
+    new = {field: _text(value).removesuffix("\n") for field, value in fields.items()}
     return parent | {key: [*parent.get(key, ()), new] if name is None else {**(parent.get(key) or {}), name: new}}
 
 
-def _quoted(text: str) -> str:
+def _text(value: str | bool) -> str:
+    return json.dumps(value) if isinstance(value, bool) else value
+
+
+def _quoted(text: str | bool) -> str:
+    if isinstance(text, bool):
+        return _text(text)
     return (
         '"'
         + "".join(
@@ -79,7 +87,9 @@ def _scalar(text: str) -> str:
 def _block(fields: Fields, name: str | None) -> list[str]:
     lines = []
     for key, value in fields.items():
-        if value.endswith("\n") and not value[0].isspace() and value.replace("\n", "").isprintable():
+        if isinstance(value, bool):
+            lines.append(f"{key}: {_text(value)}")
+        elif value.endswith("\n") and not value[0].isspace() and value.replace("\n", "").isprintable():
             lines += [f"{key}: |", *(f"  {row}".rstrip() for row in value[:-1].split("\n"))]
         else:
             lines.append(f"{key}: {_scalar(value)}")

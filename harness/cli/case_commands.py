@@ -12,16 +12,16 @@ from harness.authoring import add as adding
 from harness.authoring import stress as hunting
 from harness.authoring.attempts import Attempt, Tester, inline
 from harness.authoring.shrink import Shrinker
+from harness.authoring.transaction import Transaction
 from harness.authoring.verify import audit
 from harness.cli import outputs, status
 from harness.cli.parser import options_of
+from harness.cli.stale import STANDARD_OUTPUT
 from harness.errors import UsageError
 from harness.formats.workspace.testset import generator_call
 from harness.formats.yaml.node import Node
 from harness.judging import solutions
 from harness.judging.session import Session
-from harness.judging.tally import StopRule
-from harness.judging.trials import judge
 from harness.model.limits import MAX_INPUT_MB, check_size
 from harness.model.problem import Problem
 from harness.model.tests import CaseRef, File, Generated
@@ -38,14 +38,17 @@ def add(arguments: Namespace, console: Console) -> int:
         adding.editable(session, problem)
         new = adding.blank_case(problem, arguments.name, arguments.into, arguments.why)
         case = new.case._replace(input=_given_input(arguments, session, problem))
-        return _add(console, session, problem, new._replace(case=case))
+        return _add(console, session, problem, new._replace(case=case), arguments.force)
 
 
 def _given_input(arguments: Namespace, session: Session, problem: Problem) -> File | Generated:
     if arguments.generate is not None:
         if arguments.input:
             raise UsageError("give --input or --generate, not both")
-        return generator_call(Node.of_option("--generate", arguments.generate), dict(problem.tools.generators))
+        call = Node.of_option("--generate", arguments.generate)
+        return generator_call(call, dict(problem.tools.generators), arguments.word_for_word)
+    if arguments.word_for_word:
+        raise UsageError("--word-for-word is about a generator call; give --generate too")
     name = path = arguments.input
     if path in (None, "-"):
         if sys.stdin.isatty():
@@ -67,24 +70,36 @@ def _spooled(session: Session, stream: BinaryIO) -> str:
     return path
 
 
-def _add(console: Console, session: Session, problem: Problem, new: adding.NewCase) -> int:
-    adding.add_case(session, problem, new)
+def _add(
+    console: Console,
+    session: Session,
+    problem: Problem,
+    new: adding.NewCase,
+    force: bool,
+    out: tuple[str, bytes] | None = None,
+) -> int:
+    """`out` is a file to be written if, and only if, the case is added."""
+    data, standings = adding.try_out(session, problem, new, force)
+    if standings and (objections := adding.objections(standings)) and not force:
+        authoring.refusal(console, objections)
+        return status.JUDGE_ERROR if any(trial.judge_error for trial in objections) else status.FAILED
+    with adding.saving(session, problem, new, data) as transaction:
+        if out:
+            outputs.write_output(transaction, *out)
     tests_file = files.shown(adding.editable(session, problem).tests_file)
+    if out:
+        console.paragraph(f"Wrote the input to {out[0]}.")
     console.paragraph(f"Added {new.case.name} to group {new.group} in {tests_file}.", style="green")
-    problem = session.problem(problem.name)
-    tests = problem.tests.keeping(lambda each: each.name == new.case.name)
-    standings = judge(session, problem, tests, problem.submissions, StopRule())
-    if session.interrupted:
-        return status.INTERRUPTED
-    authoring.defeated(console, standings)
-    return status.JUDGE_ERROR if any(trial.judge_error for trial in standings.trials) else status.OK
+    if standings:
+        authoring.defeated(console, standings)
+    return status.OK
 
 
 def stress(arguments: Namespace, console: Console) -> int:
     with Session(options_of(arguments), console) as session:
         problem = session.problem(arguments.problem)
         outputs.require_writable("--out", arguments.out)
-        console.out = sys.stderr if arguments.out == "-" else console.out
+        console.out = sys.stderr if arguments.out in STANDARD_OUTPUT else console.out
         new = adding.case_in(problem, arguments.into)
         if arguments.save is not None:
             adding.editable(session, problem)
@@ -108,16 +123,27 @@ def stress(arguments: Namespace, console: Console) -> int:
             console.block("Input", inline(failure.data[:4096]).text, 24)
         console.line()
         console.paragraph(str(session.protections), style="dim")
+        if arguments.save and code != status.INTERRUPTED:
+            new = new._replace(why=new.why or f"found by stress, where {name} gave {failure.result.verdict}")
+            return max(code, _save(arguments, console, session, problem, new, failure))
         if arguments.out:
-            outputs.write_output(arguments.out, failure.data)
+            with Transaction() as transaction:
+                outputs.write_output(transaction, arguments.out, failure.data)
             console.paragraph(f"Wrote the input to {arguments.out}.")
-        if arguments.save and code == status.FAILED:
-            why = new.why or f"found by stress, where {name} gave {failure.result.verdict}"
-            case = new.case._replace(input=inline(failure.data))
-            code = _add(console, session, problem, new._replace(case=case, why=why)) or code
-        elif arguments.save:
+        if arguments.save:
             console.paragraph("The case was not saved.", style="yellow")
         return code
+
+
+def _save(
+    arguments: Namespace, console: Console, session: Session, problem: Problem, new: adding.NewCase, failure: Attempt
+) -> int:
+    if failure.result.verdict is Verdict.JE and not arguments.force:
+        authoring.not_added(console, "the jury fails on it")
+        return status.JUDGE_ERROR
+    new = new._replace(case=new.case._replace(input=inline(failure.data)))
+    out = (arguments.out, failure.data) if arguments.out else None
+    return _add(console, session, problem, new, arguments.force, out)
 
 
 def _shrink(

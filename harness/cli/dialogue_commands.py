@@ -6,6 +6,7 @@ from argparse import Namespace
 from harness.authoring import play as playing
 from harness.authoring import replay as replaying
 from harness.authoring.playback import GAP_REACHED
+from harness.authoring.transaction import Transaction
 from harness.cli import outputs, status
 from harness.cli.parser import options_of
 from harness.formats import interaction
@@ -24,7 +25,8 @@ def replay(arguments: Namespace, console: Console) -> int:
     lines = interaction.load(arguments.transcript)
     if side := arguments.interactor_side:
         outputs.require_writable("--interactor-side", side)
-        outputs.write_output(side, replaying.interactor_side(lines))
+        with Transaction() as transaction:
+            outputs.write_output(transaction, side, replaying.interactor_side(lines))
         if any(line.kind in (interaction.GAP, interaction.NEXT_PASS) for line in lines):
             console.note("the recording has a gap or several passes, so the file is not one whole input")
         console.out = sys.stderr

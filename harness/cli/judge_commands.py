@@ -8,6 +8,7 @@ from contextlib import suppress
 from time import monotonic
 
 from harness import files
+from harness.authoring.transaction import Transaction
 from harness.cli import outputs, status
 from harness.cli.parser import command_line, option_words, options_of, path_word
 from harness.errors import UsageError, suggest
@@ -21,7 +22,7 @@ from harness.model.problem import InPackage, Problem
 from harness.model.results import CaseResult, Report, Standings, Trial
 from harness.model.tests import CaseRef
 from harness.process.cores import available_cores
-from harness.reports import terminal
+from harness.reports import terminal, wording
 from harness.reports.console import Console
 from harness.reports.groups import group_scores
 
@@ -70,7 +71,7 @@ def _report(arguments: Namespace, console: Console, session: Session, work: Iter
     try:
         for standings in work:
             done.append(standings)
-            _show(arguments, console, session, standings)
+            _show(arguments, console, session, wording.labelled(standings))
             if session.interrupted:
                 break
     except KeyboardInterrupt:
@@ -115,7 +116,9 @@ def _show_next_steps(
     if not files.is_within(session.store.root, session.folder):
         with suppress(OSError):
             folder = os.path.join(session.store.root, "transcripts")
-            if path := outputs.save_transcript(folder, problem.name, name, case, result):
+            with Transaction() as transaction:
+                path = outputs.save_transcript(transaction, folder, (problem.name, name, case.name), result)
+            if path:
                 for saved in (path, f"{path}.times"):
                     session.store.count(session.store.use(os.path.relpath(saved, session.store.root)))
                 console.line("  ", ("See the whole dialogue:", "bold"))

@@ -9,7 +9,7 @@ import sys
 from importlib import import_module
 from typing import NoReturn
 
-from harness.cli import parser, status
+from harness.cli import parser, stale, status
 from harness.errors import DISK_FULL, JudgeError, UsageError, describe_os_error
 from harness.reports.console import Console
 
@@ -45,7 +45,9 @@ def _interrupt(*_: object) -> NoReturn:
 def _run(argv: list[str]) -> int:
     terminal = Console()
     try:
+        report_modes = stale.remove_reports(argv)
         command, arguments = parser.parse(argv)
+        arguments.report_modes = report_modes
         handler = getattr(import_module(f"harness.cli.{command.module}"), command.handler)
         return int(handler(arguments, terminal))
     except KeyboardInterrupt:

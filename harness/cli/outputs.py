@@ -1,16 +1,19 @@
-"""The files that `run` and `check` write."""
+"""The files that commands write where an option tells them to."""
 
 import os
 import re
 import sys
 from argparse import Namespace
+from collections.abc import Iterable
 from importlib import import_module
 
 from harness import files
+from harness.authoring.transaction import Transaction, is_stream
+from harness.cli.stale import STANDARD_OUTPUT
 from harness.errors import UsageError
 from harness.formats import interaction
 from harness.model.results import CaseResult, Report
-from harness.model.tests import CaseRef
+from harness.reports.console import writing_to
 
 _RENDERERS = {"json": "json_report", "junit": "junit", "html": "html"}
 
@@ -19,52 +22,83 @@ def require_writable(option: str, path: str | None) -> None:
     """Finds a bad destination before the work is done, not after."""
     if path is None or path == "-":
         return
-    if not path or os.path.isdir(path):
+    if not path or path.endswith("/") or os.path.isdir(path):
         raise UsageError(f"{option} {path}: expected the name of a file, not a folder")
-    folder = os.path.dirname(os.path.realpath(path))
-    if os.path.isfile(path) or not os.path.exists(path):
-        os.makedirs(folder, exist_ok=True)
-        if not os.access(folder, os.W_OK):
-            raise UsageError(f"{option} {path}: its folder cannot be written")
+    if _is_file(path):
+        _require_folder(f"{option} {path}", os.path.dirname(os.path.realpath(path)))
 
 
-def write_output(path: str, data: bytes) -> None:
-    if path in ("-", "/dev/stdout"):
-        sys.stdout.buffer.write(data)
-        sys.stdout.flush()
+def _is_file(path: str) -> bool:
+    return path not in STANDARD_OUTPUT and not is_stream(path)
+
+
+def _require_folder(given: str, folder: str) -> None:
+    """The folder is made only when there is something to put in it."""
+    while not os.path.lexists(folder):
+        folder = os.path.dirname(folder)
+    if not os.path.isdir(folder):
+        raise UsageError(f"{given}: {files.shown(folder)} is not a folder")
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise UsageError(f"{given}: its folder cannot be written")
+
+
+def write_output(transaction: Transaction, path: str, data: bytes) -> None:
+    if path in STANDARD_OUTPUT:
+        with writing_to(sys.stdout):
+            sys.stdout.buffer.write(data)
     else:
-        files.write(path, data)
+        transaction.write(path, data)
 
 
 def check_destinations(arguments: Namespace) -> bool:
     """Returns whether a report takes standard output."""
+    taken: dict[str, str] = {}
     for name in _RENDERERS:
-        require_writable(f"--{name}", getattr(arguments, name))
+        require_writable(f"--{name}", path := getattr(arguments, name))
+        if path and _is_file(path) and (first := taken.setdefault(os.path.realpath(path), name)) != name:
+            raise UsageError(f"--{first} and --{name} name the same file")
     if arguments.transcripts:
-        os.makedirs(arguments.transcripts, exist_ok=True)
-    return any(getattr(arguments, name) in ("-", "/dev/stdout") for name in _RENDERERS)
+        _require_folder(f"--transcripts {arguments.transcripts}", os.path.realpath(arguments.transcripts))
+    return any(getattr(arguments, name) in STANDARD_OUTPUT for name in _RENDERERS)
 
 
 def write_reports(arguments: Namespace, report: Report) -> None:
-    for name, module in _RENDERERS.items():
-        if path := getattr(arguments, name):
-            write_output(path, import_module(f"harness.reports.{module}").render(report))
-    for standings in report.standings if arguments.transcripts else ():
-        for trial in standings.trials:
-            for case, result in trial.cases:
-                save_transcript(arguments.transcripts, standings.problem.name, trial.submission.name, case, result)
+    wanted = [(path, module) for name, module in _RENDERERS.items() if (path := getattr(arguments, name))]
+    with Transaction() as transaction:
+        if folder := arguments.transcripts:
+            transaction.make_folder(folder)
+            for standings in report.standings:
+                for trial in standings.trials:
+                    for case, result in trial.cases:
+                        save_transcript(
+                            transaction, folder, (standings.problem.name, trial.submission.name, case.name), result
+                        )
+        for path, module in sorted(wanted, key=lambda each: not _is_file(each[0])):
+            write_output(transaction, path, import_module(f"harness.reports.{module}").render(report))
+            if path in arguments.report_modes:
+                os.chmod(transaction.draft(path), arguments.report_modes[path])
 
 
-def save_transcript(folder: str, problem: str, solution: str, case: CaseRef, result: CaseResult) -> str | None:
+def save_transcript(transaction: Transaction, folder: str, names: Iterable[str], result: CaseResult) -> str | None:
+    """`names` are those of the problem, the solution and the case."""
     if not (result.evidence and result.evidence.transcripts):
         return None
-    path = os.path.join(folder, *map(_as_path, (problem, solution, case.name))) + ".interaction"
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    interaction.save(path, interaction.lines_of(result.evidence.transcripts))
+    path = os.path.join(folder, *map(_as_path, names)) + ".interaction"
+    interaction.save(transaction.draft(path), interaction.lines_of(result.evidence.transcripts))
     return path
 
 
 def _as_path(name: str) -> str:
     """Keeps a name's slashes as folders, and keeps it from leading anywhere else."""
-    parts = (re.sub(r"[^\w.+-]|^\.", lambda match: f"%{ord(match[0]):02X}", part)[:120] for part in name.split("/"))
-    return "/".join(part or "%" for part in parts)
+    parts = (re.sub(r"[^\w.+-]|^\.", lambda match: f"%{ord(match[0]):02X}", part) for part in name.split("/"))
+    return "/".join(_shortened(part) or "%" for part in parts)
+
+
+def _shortened(name: str) -> str:
+    """Long names that begin alike must not share a file."""
+    data = name.encode()
+    if len(name) <= 120 and len(data) <= 230:
+        return name
+    from zlib import crc32
+
+    return f"{data[:110].decode(errors='ignore')}-{crc32(data):08x}"

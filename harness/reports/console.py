@@ -3,7 +3,8 @@
 import os
 import sys
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from time import monotonic
 from typing import TextIO
 
@@ -12,6 +13,7 @@ from harness.model.verdict import Verdict
 from harness.text import clip, printable
 
 WIDTH = 80
+_KEPT_WIDTH = 24
 _REDRAW_S = 0.05
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "magenta": 35, "cyan": 36}
 _VERDICT_STYLES = {Verdict.AC: "green", Verdict.WA: "red", Verdict.RE: "red", Verdict.JE: "magenta"}
@@ -91,13 +93,20 @@ class Console(Progress):
         for row in rows if len(rows) <= most + 1 else [*rows[:most], "..."]:
             self.line("    ", clip(row, WIDTH - 4))
 
-    def table(self, header: Sequence[str], rows: Sequence[Sequence[Span]], right: Sequence[int] = ()) -> None:
-        """Columns that are empty throughout are left out, and the last, then the widest, give way until it fits."""
+    def table(
+        self, header: Sequence[str], rows: Sequence[Sequence[Span]], right: Sequence[int] = (), keep_first: bool = False
+    ) -> None:
+        """Columns that are empty throughout are left out, and the last, then the widest, give way until it fits.
+
+        With `keep_first` the first column is never cut, and makes the table wider if it is very long.
+        """
         cells = [[(title, "dim") for title in header], *([_parts(cell) for cell in row] for row in rows)]
         shown = [i for i in range(len(header)) if any(row[i][0] for row in cells[1:])]
         widths = {i: max(len(row[i][0]) for row in cells) for i in shown}
-        while sum(widths.values()) + 2 * len(shown) > WIDTH:
-            widths[shown[-1] if widths[shown[-1]] > 12 else max(widths, key=widths.__getitem__)] -= 1
+        yielding = shown[keep_first:]
+        room = WIDTH + (max(0, widths[0] - _KEPT_WIDTH) if keep_first else 0)
+        while sum(widths.values()) + 2 * len(shown) > room:
+            widths[shown[-1] if widths[shown[-1]] > 12 else max(yielding, key=widths.__getitem__)] -= 1
         for row in cells:
             spans: list[Span] = []
             for i in shown:
@@ -108,11 +117,22 @@ class Console(Progress):
 
     @staticmethod
     def _write(stream: TextIO, text: str) -> None:
-        try:
+        with writing_to(stream):
             stream.write(text)
-            stream.flush()
-        except BrokenPipeError:  # as in `judge | head`; the report files and the exit status still count
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+@contextmanager
+def writing_to(stream: TextIO) -> Iterator[None]:
+    """Flushes a standard stream. One that fails is not tried again, not even at the exit."""
+    try:
+        yield
+        stream.flush()
+    except OSError as error:
+        error.filename = os.path.realpath(f"/dev/fd/{stream.fileno()}")
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        # After `judge | head`, or with no way to show progress, the report files and the exit status still count.
+        if not isinstance(error, BrokenPipeError) and stream is not sys.stderr:
+            raise
 
 
 def _clip_middle(text: str, width: int) -> str:

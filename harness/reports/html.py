@@ -35,6 +35,7 @@ class _Texts:
 
 
 def render(report: Report) -> bytes:
+    report = report._replace(standings=tuple(map(wording.labelled, report.standings)))
     environment = Environment(
         loader=FileSystemLoader(_ASSETS),
         autoescape=True,

@@ -9,7 +9,8 @@ from harness.formats import interaction
 from harness.model.results import CaseResult, Evidence, Report, Standings, Trial
 from harness.model.tests import CaseRef
 from harness.model.verdict import Verdict
-from harness.reports.wording import settled
+from harness.reports.bounds import is_lower_bound
+from harness.reports.wording import path_of, settled
 from harness.text import decode
 
 FORMAT = 1
@@ -42,10 +43,12 @@ def _result(standings: Standings, trial: Trial) -> dict[str, Any]:
     return {
         "problem": standings.problem.name,
         "solution": trial.submission.name,
+        "path": path_of(trial.submission),
         "verdict": trial.verdict if settled(trial) else None,
         "message": trial.message,
         "score": _plain(trial.score),
         "max_score": _plain(trial.max_score),
+        "score_is_lower_bound": is_lower_bound(standings, trial),
         "expected": expectation.label if expectation else None,
         "as_expected": trial.as_expected,
         "unexpected": trial.unexpected or None,

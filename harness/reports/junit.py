@@ -4,29 +4,40 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from harness.model.results import CaseResult, Report, Trial
 from harness.model.verdict import Verdict
-from harness.reports.wording import score_text
+from harness.reports import wording
+from harness.reports.bounds import is_lower_bound
 from harness.text import printable
+
+_COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
 def render(report: Report) -> bytes:
     root = Element("testsuites", name="judge")
-    for standings in report.standings:
+    for standings in map(wording.labelled, report.standings):
         problem = standings.problem.name
         for trial in standings.trials:
             suite = _suite(root, f"{problem}: {trial.submission.name}", report, standings.problem.notes)
-            _add(suite[0], "property", name="score", value=score_text(trial.score, trial.max_score))
+            score = wording.score_text(trial.score, trial.max_score)
+            _add(suite[0], "property", name="score", value=score)
+            if path := wording.path_of(trial.submission):
+                _add(suite[0], "property", name="path", value=path)
             _add_trial(suite, trial)
+            reason = "" if trial.finished else "interrupted"
+            if is_lower_bound(standings, trial):
+                _add(suite[0], "property", name="score_is_lower_bound", value="true")
+                reason = f"{reason or 'left out by --fail-fast'}, so the score of {score} is a lower bound"
+            if reason:
+                _add(_test(suite, "remaining cases"), "skipped", message=reason)
         for name, reason in standings.skipped:
             _add(_test(_suite(root, f"{problem}: {name}", report, ()), "build"), "skipped", message=reason)
+    if report.interrupted or not report.trials:
+        reason = "interrupted" if report.interrupted else "nothing was judged"
+        _add(_test(_suite(root, "judge", report, ()), "the whole run"), "error", message=reason)
     for element in (*root, root):
-        for attribute, tag in (
-            ("tests", "testcase"),
-            ("failures", "failure"),
-            ("errors", "error"),
-            ("skipped", "skipped"),
-        ):
+        for attribute, tag in _COUNTS.items():
             element.set(attribute, str(len(element.findall(f".//{tag}"))))
         element.set("time", f"{sum(float(test.get('time', 0)) for test in element.iter('testcase')):.3f}")
+    del root.attrib["skipped"]  # Jenkins's schema has it only for a suite
     indent(root)
     document: bytes = tostring(root, encoding="utf-8", xml_declaration=True)
     return document + b"\n"
@@ -60,8 +71,8 @@ def _add_trial(suite: Element, trial: Trial) -> None:
         elif result.verdict is not Verdict.AC:
             _add(test, "system-out", f"{result.verdict}: {result.message}")
     if not trial.finished:
-        _add(_test(suite, "remaining cases"), "skipped", message="interrupted")
-    elif trial.verdict is Verdict.JE and not trial.jury_failure:
+        return
+    if trial.verdict is Verdict.JE and not trial.jury_failure:
         _add_fault(_test(suite, "scoring"), CaseResult(trial.verdict, trial.message))
     elif expectation and not trial.judge_error:
         test = _test(suite, f"expected {expectation.label}")

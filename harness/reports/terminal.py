@@ -26,16 +26,19 @@ def heading(console: Console, problem: Problem) -> None:
 def scoreboard(console: Console, standings: Standings) -> None:
     console.line()
     heading(console, standings.problem)
-    rows = [_row(trial) for trial in standings.trials]
+    rows = [_row(standings, trial) for trial in standings.trials]
     if rows:
-        console.table(("Solution", "Want", "Got", "", "Score", "CPU", "Wall", "MB", "Fails on"), rows, (4, 5, 6, 7))
+        # Any part of a path may be the one that names its owner.
+        paths = wording.goes_by_paths(standings)
+        header = ("Solution", "Want", "Got", "", "Score", "CPU", "Wall", "MB", "Fails on")
+        console.table(header, rows, (4, 5, 6, 7), keep_first=paths)
     for name, reason in standings.skipped:
         console.paragraph(f"skipped {name}: {reason}", "  ", "yellow")
-    if not standings.whole:
-        console.paragraph("Scores count the selected cases only.", "  ", "dim")
+    for note in wording.score_notes(standings):
+        console.paragraph(note, "  ", "dim")
 
 
-def _row(trial: Trial) -> list[Span]:
+def _row(standings: Standings, trial: Trial) -> list[Span]:
     expectation, failure = trial.submission.expectation, trial.first_failure
     marks: dict[bool | None, Span] = {True: ("ok", "green"), False: ("!!", "red"), None: ""}
     return [
@@ -43,7 +46,7 @@ def _row(trial: Trial) -> list[Span]:
         _SHORT_LABELS.get(expectation.label, clip(expectation.label, 8)) if expectation else "",
         verdict_span(trial.verdict) if wording.settled(trial) else "...",
         marks[trial.as_expected],
-        wording.score_text(trial.score, trial.max_score),
+        wording.trial_score(standings, trial),
         *(_figures(*trial.peak) if trial.cases else ("", "", "")),
         failure[0].name if failure else "",
     ]

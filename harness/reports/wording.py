@@ -1,14 +1,51 @@
 """Figures and phrases that every report gives alike."""
 
-from harness.model.problem import Problem
+import os
+
+from harness import files
+from harness.model.problem import Problem, Submission
 from harness.model.protocol import Dialogue
-from harness.model.results import Report, Trial
+from harness.model.results import Report, Standings, Trial
+from harness.reports.bounds import is_lower_bound
 from harness.text import number, plural
 
 
 def score_text(score: float | None, maximum: float | None) -> str:
     earned = "-" if score is None else number(round(score, 2))
     return earned if maximum is None else f"{earned}/{number(round(maximum, 2))}"
+
+
+def trial_score(standings: Standings, trial: Trial) -> str:
+    return ">=" * is_lower_bound(standings, trial) + score_text(trial.score, trial.max_score)
+
+
+def score_notes(standings: Standings) -> list[str]:
+    notes = [] if standings.whole else ["Scores count the selected cases only."]
+    if any(is_lower_bound(standings, trial) for trial in standings.trials):
+        notes.append("A score with >= is a lower bound: cases that did not run earn nothing.")
+    return notes
+
+
+def path_of(submission: Submission) -> str | None:
+    """None for a command."""
+    return files.shown(submission.source.path) if submission.source.path else None
+
+
+def goes_by_paths(standings: Standings) -> bool:
+    """Where the user's solutions lie in several folders, the path says whose each is."""
+    own = [trial.submission for trial in standings.trials if trial.submission.expectation is None]
+    return len({os.path.dirname(each.source.path) for each in own if each.source.path}) > 1
+
+
+def labelled(standings: Standings) -> Standings:
+    """With the names that people should see. JSON has the name and the path apart."""
+    if not goes_by_paths(standings):
+        return standings
+    trials = (
+        trial._replace(submission=trial.submission._replace(name=path_of(trial.submission) or trial.submission.name))
+        for trial in standings.trials
+    )
+    return standings._replace(trials=tuple(trials))
 
 
 def wall_differs(cpu_s: float, wall_s: float) -> bool:

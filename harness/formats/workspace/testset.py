@@ -1,17 +1,19 @@
 """Reads tests.yaml."""
 
 import os
+import re
 from collections.abc import Collection, Iterator
 
 from harness.errors import UsageError, suggest
 from harness.formats.yaml.node import Node, check_format
-from harness.formats.yaml.raw import NULL
+from harness.formats.yaml.raw import MAP, NULL
 from harness.model.limits import MAX_CASES, check_size
 from harness.model.tests import Case, CaseRef, File, Generated, Group, Inline, Points, TestSet
 
 _GROUP_KEYS = ("name", "points", "scoring", "why", "validator_args", "checker_args", "cases")
 _INPUT_KEYS = ("input", "file", "generate")
-_CASE_KEYS = ("name", "why", *_INPUT_KEYS, "seeds", "answer", "answer_file", "verbatim")
+_CASE_KEYS = ("name", "why", *_INPUT_KEYS, "seeds", "word_for_word", "answer", "answer_file", "verbatim")
+_POLYGON_REDIRECTION = r" > ?(\$|\d+|\{[\d, -]+\})$"
 
 
 def read_tests(document: Node, folder: str, generators: Collection[str]) -> tuple[TestSet, tuple[Generated, ...]]:
@@ -27,22 +29,36 @@ def read_tests(document: Node, folder: str, generators: Collection[str]) -> tupl
         if group.name in groups:
             raise node.entries()["name"].error(f"duplicate group name '{group.name}'; rename one of them")
         groups[group.name] = group
-    stress = tuple(generator_call(node, generators) for node in top["stress"].items()) if "stress" in top else ()
+    stress = tuple(_stress_call(node, generators) for node in top["stress"].items()) if "stress" in top else ()
     return TestSet(cases, Group("", Points(None, "sum"), tuple(groups.values()))), stress
 
 
-def generator_call(node: Node, generators: Collection[str]) -> Generated:
+def generator_call(node: Node, generators: Collection[str], word_for_word: bool = False) -> Generated:
     name, *args = node.words() or ("",)
     if name not in generators:
         raise node.error(f"no generator '{name}' in the problem's generators folder; {suggest(name, generators)}")
-    return Generated(name, tuple(args))
+    # As arguments, these words would give a testlib generator another seed.
+    if word_for_word and (redirection := re.search(_POLYGON_REDIRECTION, " ".join(("", *args)))):
+        raise node.error(f"leave out '{redirection[0].strip()}': what the generator prints is the input")
+    return Generated(name, tuple(args), word_for_word)
+
+
+def _call_of(entries: dict[str, Node], generators: Collection[str]) -> Generated:
+    word_for_word = "word_for_word" in entries and entries["word_for_word"].boolean()
+    return generator_call(entries["generate"], generators, word_for_word)
+
+
+def _stress_call(node: Node, generators: Collection[str]) -> Generated:
+    if node.kind != MAP:
+        return generator_call(node, generators)
+    return _call_of(node.entries(("generate", "word_for_word"), required=["generate"]), generators)
 
 
 def seeded(call: Generated, seed: int) -> Generated:
-    """A call that names its own seed keeps it."""
-    return (
-        call if any(arg.startswith("seed=") for arg in call.args) else call._replace(args=(*call.args, f"seed={seed}"))
-    )
+    """A call that names its own seed, or is passed word for word, stays as it is."""
+    if call.word_for_word or any(arg.startswith("seed=") for arg in call.args):
+        return call
+    return call._replace(args=(*call.args, f"seed={seed}"))
 
 
 def _group(node: Node, folder: str, generators: Collection[str], cases: dict[str, Case]) -> Group:
@@ -66,10 +82,28 @@ def _group(node: Node, folder: str, generators: Collection[str], cases: dict[str
             cases[case.name] = case
             refs.append(CaseRef(name=case.name, group=name, case=case.name, why=why))
     points = entries["points"].number(0) if "points" in entries else 0
-    scoring = Points(points, "min", per_case=points)
-    if "scoring" in entries and entries["scoring"].choice(("all-or-nothing", "per-case")) == "per-case":
-        scoring = Points(points, "sum", per_case=points / max(1, len(refs)))
+    per_case = "scoring" in entries and entries["scoring"].choice(("all-or-nothing", "per-case")) == "per-case"
+    scoring = _scoring(points, per_case, len(refs))
     return Group(name, scoring, tuple(refs), checker_args=checker_args, validator_args=validator_args)
+
+
+def _scoring(points: float, per_case: bool, cases: int) -> Points:
+    return (
+        Points(points, "sum", per_case=points / max(1, cases)) if per_case else Points(points, "min", per_case=points)
+    )
+
+
+def with_case(tests: TestSet, case: Case, group: str, why: str) -> TestSet:
+    """The test set as it would be read with one more case at the end of a group."""
+
+    def grown(old: Group) -> Group:
+        assert isinstance(old.scoring, Points)
+        members = (*old.members, CaseRef(name=case.name, group=group, case=case.name, why=why))
+        scoring = _scoring(old.scoring.maximum or 0, old.scoring.mode == "sum", len(members))
+        return old._replace(scoring=scoring, members=members)
+
+    groups = tuple(grown(m) if isinstance(m, Group) and m.name == group else m for m in tests.root.members)
+    return TestSet({**tests.cases, case.name: case}, tests.root._replace(members=groups))
 
 
 def _cases(
@@ -89,14 +123,17 @@ def _cases(
         verbatim="verbatim" in entries and entries["verbatim"].boolean(),
     )
     if data := _data(entries.get("input"), entries.get("file"), folder):
-        if "seeds" in entries:
-            raise entries["seeds"].error("only a case with 'generate' has seeds; remove this line")
+        for key in ("seeds", "word_for_word"):
+            if key in entries:
+                raise entries[key].error(f"only a case with 'generate' has {key}; remove this line")
         yield case._replace(input=data)
         return
-    call = generator_call(entries["generate"], generators)
+    call = _call_of(entries, generators)
     if "seeds" not in entries:
         yield case._replace(input=call)
         return
+    if call.word_for_word:
+        raise entries["seeds"].error("a call that is passed word for word gets no seed; write a case for each call")
     if seeded(call, 1) == call:
         raise entries["seeds"].error("the generator call already has seed=; keep one of them")
     for seed in range(1, entries["seeds"].integer(1, MAX_CASES) + 1):
