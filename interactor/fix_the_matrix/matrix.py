@@ -37,7 +37,7 @@ class Action:
         if not (_among(self.order, range(SIZE)) and len(self.order) == len(set(self.order)) == SIZE):
             return f"its order must hold each of 0 to 5 once, not {self.order}"
         if not (_among(self.edits, EDITS) and len(self.edits) == SIZE):
-            return f"its edits must be six bit masks from EDITS = {EDITS}, not {self.edits}"
+            return f"its edits must be six bit masks from EDITS = {EDITS},\nnot {self.edits}"
         return ""
 
     def __str__(self) -> str:
