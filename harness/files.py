@@ -1,12 +1,18 @@
 """Small file operations."""
 
+import errno
 import fcntl
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from operator import attrgetter
 
 CHUNK = 1 << 18
 MB = 1 << 20
+MAX_DEPTH = 100
+# Folders that each link to the next one twice make a tree that doubles at every level.
+_MAX_REPEATS = 3000
+_FILES_PER_REPEAT = 100
 
 
 def read(path: str, limit: int = -1) -> bytes:
@@ -92,17 +98,44 @@ def listing(folder: str) -> list[str]:
         names = sorted(os.listdir(folder))
     except (FileNotFoundError, NotADirectoryError):
         return []
-    return [f"{folder}/{name}" for name in names if name[0] != "." and name != "__pycache__"]
+    return [f"{folder}/{name}" for name in names if _is_visible(name)]
 
 
-def walk(path: str, ancestors: tuple[str, ...] = ()) -> list[str]:
-    """The visible files at or below a path."""
-    if not os.path.isdir(path):
-        return [path] if os.path.isfile(path) else []
-    real = os.path.realpath(path)
-    if real in ancestors:
-        return []
-    return [file for child in listing(path) for file in walk(child, (*ancestors, real))]
+def walk(path: str) -> list[str]:
+    """The visible files at or below a path. Raises OSError for a tree that is too deep, or that links multiply."""
+    seen: set[tuple[int, int]] = set()
+    repeats = 0
+
+    def below(folder: str, ancestors: tuple[tuple[int, int], ...]) -> list[str]:
+        nonlocal repeats
+        status = os.stat(folder)
+        if (inode := (status.st_dev, status.st_ino)) in ancestors:
+            return []
+        if len(ancestors) > MAX_DEPTH:
+            raise OSError(errno.ELOOP, f"its folders are nested more than {MAX_DEPTH} deep", path)
+        entries = sorted(filter(lambda entry: _is_visible(entry.name), os.scandir(folder)), key=attrgetter("name"))
+        repeats += 1 + len(entries) // _FILES_PER_REPEAT if inode in seen else 0
+        if repeats > _MAX_REPEATS:
+            raise OSError(errno.ELOOP, "its links lead to the same folders too many times", path)
+        seen.add(inode)
+        found = []
+        for entry in entries:
+            if is_file(entry):
+                found.append(entry.path)
+            elif os.path.isdir(entry):
+                found += below(entry.path, (*ancestors, inode))
+        return found
+
+    return below(path, ()) if os.path.isdir(path) else [path] if os.path.isfile(path) else []
+
+
+def is_file(entry: os.DirEntry[str]) -> bool:
+    """Costs a system call only for a link, and takes one that leads nowhere, or to itself, for no file."""
+    return os.path.isfile(entry) if entry.is_symlink() else entry.is_file()
+
+
+def _is_visible(name: str) -> bool:
+    return name[0] != "." and name != "__pycache__"
 
 
 def is_within(path: str, folder: str) -> bool:

@@ -7,7 +7,7 @@ from harness.judging.legacy_grader import run_grader
 from harness.judging.session import Session
 from harness.model.problem import Problem
 from harness.model.results import Trial
-from harness.model.tests import TestSet
+from harness.model.tests import LegacyGrading, TestSet
 from harness.model.verdict import Verdict
 from harness.rules import expectations, scoring
 
@@ -35,16 +35,19 @@ class Scorer:
         whole = self.whole and not (
             self._session.options.fail_fast and (expectation.requirements or expectation.partial)
         )
-        return trial._replace(
-            unexpected=expectations.unexpected(expectation, trial, whole, self._problem.scoring.minimise)
-        )
+        top = self._tests.root.scoring
+        lowest = top.lowest if isinstance(top, LegacyGrading) else None
+        minimise = self._problem.scoring.minimise
+        return trial._replace(unexpected=expectations.unexpected(expectation, trial, whole, minimise, lowest))
 
     def _scored(self, trial: Trial) -> Trial:
         results = {case.name: result for case, result in trial.cases}
-        groups = scoring.score_groups(self._tests.root, results, self._grade)
+        groups = scoring.score_groups(self._tests.root, results, self._grade, self.whole)
         _, verdict, score, maximum = groups[-1]
         if not self._problem.scoring.scored:
             score, maximum = _PASS_FAIL_POINTS * (verdict is Verdict.AC), _PASS_FAIL_POINTS
+        if trial.verdict is Verdict.CE:  # a forgiving grader would give it points
+            score = 0
         return trial._replace(score=None if trial.judge_error else score, max_score=maximum, groups=tuple(groups))
 
     def _grade(self, results: Sequence[scoring.Graded], flags: Sequence[str]) -> scoring.Graded:

@@ -18,6 +18,7 @@ class Requirement(NamedTuple):
     score: tuple[float, float] | None = None
     message: str = ""
     sets_time_limit: bool = False
+    fault: str = ""  # why no submission can meet it
 
 
 class Expectation(NamedTuple):

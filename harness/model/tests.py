@@ -81,6 +81,8 @@ class LegacyGrading(NamedTuple):
     accept_score: float = 1
     reject_score: float = 0
     highest: float = float("inf")
+    lowest: float = float("-inf")
+    needs_score: bool = False  # the validator must score each output that it accepts
 
 
 class Group(NamedTuple):

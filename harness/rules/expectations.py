@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import chain
 
 from harness.model.problem import Expectation, Requirement
 from harness.model.results import Trial
@@ -28,6 +29,11 @@ def glob_matches(pattern: str, path: str) -> bool:
     return not pattern or bool(_glob_expression(pattern).match(path))
 
 
+def glob_names(pattern: str, path: str) -> bool:
+    """Whether a glob matches the path itself, and not just a folder above it."""
+    return bool(_glob_expression(pattern).fullmatch(path))
+
+
 @cache
 def _glob_expression(pattern: str) -> re.Pattern[str]:
     parts, depth = [], 0
@@ -36,34 +42,54 @@ def _glob_expression(pattern: str) -> re.Pattern[str]:
         if balanced and (character == "{" or (depth and character in ",}")):
             depth += {"{": 1, ",": 0, "}": -1}[character]
             parts.append({"{": "(?:", ",": "|", "}": ")"}[character])
-        else:
+        elif not (depth and character == " "):  # as in `{a, b}`
             parts.append("[^/]*" if character == "*" else re.escape(character))
     return re.compile("".join(parts) + ")" * depth + "(?:/|$)")
 
 
-def unexpected(expectation: Expectation, trial: Trial, whole: bool, minimise: bool = False) -> str:
-    """How a trial misses its expectation, or "". On part of a test set, nothing is required to fail."""
-    return next(_misses(expectation, trial, whole, minimise), "")
+def unexpected(
+    expectation: Expectation, trial: Trial, whole: bool, minimise: bool = False, lowest: float | None = None
+) -> str:
+    """How a trial misses its expectation, or "". On part of a test set, nothing is required to fail.
 
-
-def _misses(expectation: Expectation, trial: Trial, whole: bool, minimise: bool) -> Iterator[str]:
+    `lowest` is the best score of a problem that minimises.
+    """
     if trial.verdict in (Verdict.CE, Verdict.JE):
-        if trial.verdict not in (expectation.verdicts or ()) and expectation != ANYTHING:
-            yield f"expected {expectation.label}, got {trial.verdict}"
-        return
+        foreseen = trial.verdict in (expectation.verdicts or ()) or expectation == ANYTHING
+        return "" if foreseen else f"expected {expectation.label}, got {trial.verdict}"
     verdict = trial.groups[-1].verdict.kattis if expectation.kattis else trial.verdict
-    wanted = expectation.verdicts
+    misses = chain(
+        _wrong_verdict(expectation, trial, verdict, whole),
+        _not_partial(trial, verdict, minimise, lowest) if expectation.partial and whole else (),
+        *(_unmet(requirement, trial, whole) for requirement in expectation.requirements),
+    )
+    return next(misses, "")
+
+
+def _wrong_verdict(expectation: Expectation, trial: Trial, verdict: Verdict, whole: bool) -> Iterator[str]:
+    """`verdict` is the grader's, which may not be that of the first failing case."""
+    wanted, expected = expectation.verdicts, f"expected {expectation.label}"
     if wanted and verdict not in wanted and (whole or verdict is not Verdict.AC):
-        yield f"expected {expectation.label}, got {trial.verdict}"
-    if expectation.partial and whole:
-        full = not minimise and trial.score == trial.max_score
-        if full or not (trial.score or verdict is Verdict.AC):
-            yield f"expected a partial score, got {number(trial.score or 0)}"
-    for requirement in expectation.requirements:
-        yield from _unmet(requirement, trial, whole)
+        if verdict in (trial.verdict, trial.verdict.kattis):
+            yield f"{expected}, got {trial.verdict}"
+        elif verdict is Verdict.AC and trial.score:
+            advice = "move it to partially_accepted"
+            yield f"{expected}, but the grader's verdict is AC, with a score of {number(trial.score)}; {advice}"
+        else:
+            yield f"{expected}, but the grader's verdict is {verdict}"
+
+
+def _not_partial(trial: Trial, verdict: Verdict, minimise: bool, lowest: float | None) -> Iterator[str]:
+    best = trial.score == (lowest if minimise else trial.max_score)
+    # A grader that forgives every failure does not make nothing a part of the score.
+    failed = verdict is not Verdict.AC or (not minimise and trial.verdict is not Verdict.AC)
+    if best or (failed and not trial.score):
+        yield f"expected a partial score, got {number(trial.score or 0)}"
 
 
 def _unmet(rule: Requirement, trial: Trial, whole: bool) -> Iterator[str]:
+    if rule.fault:
+        yield rule.fault
     covered = [(case, result) for case, result in trial.cases if glob_matches(rule.scope, case.name)]
     where = f" in {rule.scope}" if rule.scope else ""
     for case, result in covered:
@@ -73,11 +99,11 @@ def _unmet(rule: Requirement, trial: Trial, whole: bool) -> Iterator[str]:
         return
     if covered and rule.required is not None and not any(r.verdict.kattis in rule.required for _, r in covered):
         yield f"no case{where} gave {_names(rule.required)}"
-    if rule.message and not any(rule.message in result.message for _, result in covered):
+    if rule.message and not any(rule.message in r.phrases or rule.message in r.message for _, r in covered):
         yield f"no judge message{where} holds '{rule.message}'"
     if rule.score:
         low, high = rule.score
-        named = [group for group in trial.groups if _glob_expression(rule.scope).fullmatch(group.name)]
+        named = [group for group in trial.groups if glob_names(rule.scope, group.name)]
         for score in [group.score for group in named] if rule.scope else [trial.score or 0]:
             if not low - 1e-6 <= score <= high + 1e-6:
                 wanted = number(low) if low == high else f"{number(low)} to {number(high)}"

@@ -23,18 +23,21 @@ _SCORE_MODES: dict[str, Callable[[Sequence[float]], float]] = {
 _VERDICT_MODES = ("worst_error", "no_errors", "first_error", "always_accept")
 GRADER_FLAGS = (*_SCORE_MODES, *_VERDICT_MODES, "ignore_sample", "accept_if_any_accepted")
 _ROUNDING = 1e-6
-# A case that did not run earns nothing.
-_NOT_RUN = CaseResult(Verdict.WA)
 
 
-def score_groups(root: Group, results: Mapping[str, CaseResult], custom: CustomGrader) -> list[GroupScore]:
+def score_groups(
+    root: Group, results: Mapping[str, CaseResult], custom: CustomGrader, whole: bool = True
+) -> list[GroupScore]:
     """The score of every group that holds a case, each after those of its members.
 
-    `results` are by the names that the groups use. Raises JudgeError for a score out of range.
+    `results` are by the names that the groups use, and `whole` says that the tree is no selection.
+    Raises JudgeError for a score out of range.
     """
     scores: list[GroupScore] = []
     # A group that misses a requirement counts as failed too, which makes requirements transitive.
     failed: set[str] = set()
+    # A score that rests on cases that did not run may be under its range through no fault of the jury.
+    unsettled: set[str] = {case.name for case in root.refs() if case.name not in results}
 
     def visit(group: Group, blocked: bool) -> GroupScore | None:
         scoring = group.scoring
@@ -50,6 +53,9 @@ def score_groups(root: Group, results: Mapping[str, CaseResult], custom: CustomG
             score = _by_points(group.name, scoring, members)
         else:
             score = _by_grading(group.name, scoring, members, custom)
+            if not whole or any(member.name in unsettled for member in _graded(scoring, members)):
+                unsettled.add(group.name)
+            _check_range(score, -math.inf if group.name in unsettled else scoring.lowest, scoring.highest)
         maximum = None if score.maximum is None else round(score.maximum, 9)
         scores.append(score._replace(score=0 if blocked else round(score.score, 9), maximum=maximum))
         return scores[-1]
@@ -59,12 +65,15 @@ def score_groups(root: Group, results: Mapping[str, CaseResult], custom: CustomG
 
 
 def _of_case(case: CaseRef, group: Group, results: Mapping[str, CaseResult]) -> GroupScore:
-    result, scoring = results.get(case.name, _NOT_RUN), group.scoring
+    ran, scoring = case.name in results, group.scoring
+    result = results[case.name] if ran else CaseResult(Verdict.WA)
     accepted = result.verdict is Verdict.AC
     if isinstance(scoring, LegacyGrading):
-        default = scoring.accept_score if accepted else scoring.reject_score
-        score = default if result.score is None else result.score
-        return GroupScore(case.name, result.verdict, score, max(score, scoring.accept_score))
+        reported = result.score if accepted else None
+        default = scoring.accept_score if accepted else scoring.reject_score if ran else 0
+        # Only the group's range bounds a score that the validator gives.
+        maximum = scoring.accept_score if reported is None and not scoring.needs_score else None
+        return GroupScore(case.name, result.verdict, default if reported is None else reported, maximum)
     earned = (scoring.per_case or 0) * (1 if result.fraction is None else result.fraction)
     score = earned if result.score is None else result.score
     return GroupScore(case.name, result.verdict, score if accepted else 0, scoring.per_case)
@@ -87,10 +96,22 @@ def _by_points(name: str, points: Points, members: Sequence[GroupScore]) -> Grou
     return GroupScore(name, verdict, score, reachable if reachable < math.inf else None)
 
 
-def _by_grading(name: str, grading: LegacyGrading, members: Sequence[GroupScore], custom: CustomGrader) -> GroupScore:
-    flags = grading.flags
+def _graded(grading: LegacyGrading, members: Sequence[GroupScore]) -> Sequence[GroupScore]:
+    """The members that the grader is given."""
     failed_at = next((i for i, m in enumerate(members) if m.verdict is not Verdict.AC), len(members))
-    seen = members[: failed_at + 1] if grading.stop_on_reject else members
+    return members[: failed_at + 1] if grading.stop_on_reject else members
+
+
+def _check_range(group: GroupScore, lowest: float, highest: float) -> None:
+    if group.verdict is Verdict.AC and not lowest - _ROUNDING <= group.score <= highest + _ROUNDING:
+        side, end = ("above", highest) if group.score > highest else ("below", lowest)
+        raise JudgeError(
+            f"group {group.name or 'data'} scored {number(group.score)}, {side} its range, which ends at {number(end)}"
+        )
+
+
+def _by_grading(name: str, grading: LegacyGrading, members: Sequence[GroupScore], custom: CustomGrader) -> GroupScore:
+    flags, seen = grading.flags, _graded(grading, members)
     maximum = grading.highest if grading.highest < math.inf else None
     if not seen or any(m.verdict is Verdict.JE for m in seen):
         return GroupScore(name, Verdict.JE if seen else Verdict.AC, 0, maximum)
@@ -103,8 +124,6 @@ def _by_grading(name: str, grading: LegacyGrading, members: Sequence[GroupScore]
         verdict, score = _default_verdict(seen, flags), combine([m.score for m in seen])
         if maximum is None and all(m.maximum is not None for m in members):
             maximum = combine([m.maximum or 0 for m in members])
-    if verdict is Verdict.AC and score > grading.highest + _ROUNDING:
-        raise JudgeError(f"group {name or 'data'} scored {number(score)}, above its range")
     return GroupScore(name, verdict, score if name or verdict is Verdict.AC else 0, maximum)
 
 
@@ -146,7 +165,10 @@ def stakes(root: Group) -> dict[str, Group]:
 
 def score_fault(result: CaseResult, scoring: Rules) -> str:
     """What is wrong, under the rules of the case's group, with the score that a jury program reported."""
-    if isinstance(scoring, LegacyGrading) or scoring.maximum == 0 or result.verdict is Verdict.JE:
+    if isinstance(scoring, LegacyGrading):
+        missing = scoring.needs_score and result.verdict is Verdict.AC and result.score is None
+        return "wrote no score.txt, which 'validation: custom score' calls for" if missing else ""
+    if scoring.maximum == 0 or result.verdict is Verdict.JE:
         return ""
     score, fraction, most = result.score, result.fraction, scoring.per_case
     reported = score is not None or fraction is not None

@@ -24,7 +24,7 @@ def points(mode, maximum, *, per_case=None, requires=()):
     return Points(maximum=maximum, mode=mode, requires=tuple(requires), per_case=per_case)
 
 
-def legacy(flags="", *, on_reject="continue", accept=1, reject=0, highest=math.inf, custom=False):
+def legacy(flags="", *, on_reject="continue", accept=1, reject=0, highest=math.inf, custom=False, **more):
     return LegacyGrading(
         stop_on_reject=on_reject == "break",
         custom=custom,
@@ -32,6 +32,7 @@ def legacy(flags="", *, on_reject="continue", accept=1, reject=0, highest=math.i
         accept_score=accept,
         reject_score=reject,
         highest=highest,
+        **more,
     )
 
 
@@ -44,8 +45,8 @@ def group(name, rules, *members):
     return Group(name=name, scoring=rules, members=tuple(_case(m, name) if isinstance(m, str) else m for m in members))
 
 
-def result(verdict="AC", *, score=None, fraction=None, message=""):
-    return CaseResult(verdict=Verdict(verdict), message=message, score=score, fraction=fraction)
+def result(verdict="AC", *, score=None, fraction=None, message="", phrases=()):
+    return CaseResult(verdict=Verdict(verdict), message=message, phrases=phrases, score=score, fraction=fraction)
 
 
 def _result(given):
@@ -57,7 +58,7 @@ def cases_of(root):
     return {case.name: case.group for case in root.refs()}
 
 
-def graded(root, results=None, *, grader=None):
+def graded(root, results=None, *, grader=None, **how):
     """Each group's (verdict, score, maximum). A case is accepted unless named; None means that it did not run."""
 
     def custom(members, flags):
@@ -66,7 +67,7 @@ def graded(root, results=None, *, grader=None):
 
     given = dict.fromkeys(cases_of(root), "AC") | (results or {})
     ran = {name: _result(each) for name, each in given.items() if each is not None}
-    return {g.name: (str(g.verdict), g.score, g.maximum) for g in scoring.score_groups(root, ran, custom)}
+    return {g.name: (str(g.verdict), g.score, g.maximum) for g in scoring.score_groups(root, ran, custom, **how)}
 
 
 def scores(root, results=None):
@@ -140,21 +141,19 @@ def folder(name, *, package=False):
     return expectations.of_folder(name, kattis=package)
 
 
-def rule(*, scope="", permitted=None, required=None, score=None, message=""):
+def rule(*, scope="", permitted=None, required=None, score=None, message="", fault=""):
     """An expectation of one rule of submissions.yaml."""
 
     def chosen(names):
         return None if names is None else frozenset(map(Verdict, names.split()))
 
     only = Requirement(
-        scope=scope, permitted=chosen(permitted), required=chosen(required), score=score, message=message
+        scope=scope, permitted=chosen(permitted), required=chosen(required), score=score, message=message, fault=fault
     )
     return Expectation(label="rules", requirements=(only,), kattis=True)
 
 
-def unexpected(
-    expectation, verdict="AC", *, grader_says=None, score=0, cases=None, groups=None, whole=True, minimise=False
-):
+def unexpected(expectation, verdict="AC", *, grader_says=None, score=0, cases=None, groups=None, whole=True, **how):
     """How a solution misses the expectation, or "". The full score is 100, and `groups` gives scores by name."""
     inner = [GroupScore(name=name, verdict=Verdict.AC, score=n, maximum=None) for name, n in (groups or {}).items()]
     top = GroupScore(name="", verdict=Verdict(grader_says or verdict), score=score, maximum=100)
@@ -167,4 +166,4 @@ def unexpected(
         cases=tuple((_case(name, name.rpartition("/")[0]), _result(each)) for name, each in (cases or {}).items()),
         groups=() if verdict in ("CE", "JE") else (*inner, top),
     )
-    return expectations.unexpected(expectation, trial, whole=whole, minimise=minimise)
+    return expectations.unexpected(expectation, trial, whole=whole, **how)

@@ -56,6 +56,25 @@ def test_a_miss_names_both_verdicts(name, verdict, message):
     assert unexpected(folder(name), verdict) == message
 
 
+@pytest.mark.parametrize(
+    ("name", "verdict", "how", "message"),
+    [
+        ("wrong_answer", "MLE", {}, "expected WA, got MLE"),
+        ("wrong_answer", "WA", {"grader_says": "RE", "score": 5}, "expected WA, but the grader's verdict is RE"),
+        ("wrong_answer", "WA", {"grader_says": "AC"}, "expected WA, but the grader's verdict is AC"),
+        ("accepted", "AC", {"grader_says": "WA"}, "expected AC, but the grader's verdict is WA"),
+        (
+            "wrong_answer",
+            "WA",
+            {"grader_says": "AC", "score": 50},
+            "expected WA, but the grader's verdict is AC, with a score of 50; move it to partially_accepted",
+        ),
+    ],
+)
+def test_a_miss_names_the_grader_where_its_verdict_is_another(name, verdict, how, message):
+    assert unexpected(folder(name, package=True), verdict, **how) == message
+
+
 @pytest.mark.parametrize(("package", "expected"), [(True, "AC"), (False, "WA")])
 def test_only_a_package_goes_by_the_verdict_of_its_grader(package, expected):
     folders = {"AC": folder("accepted", package=package), "WA": folder("wrong_answer", package=package)}
@@ -71,16 +90,24 @@ def test_only_a_package_goes_by_the_verdict_of_its_grader(package, expected):
         ("AC", {"score": 100}, "expected a partial score, got 100"),
         ("WA", {"score": 0}, "expected a partial score, got 0"),
         ("AC", {"score": 100, "minimise": True}, ""),
+        ("AC", {"score": 5, "minimise": True, "lowest": 5}, "expected a partial score, got 5"),
+        ("WA", {"score": 0, "grader_says": "AC"}, "expected a partial score, got 0"),
+        ("WA", {"score": 0, "grader_says": "AC", "minimise": True}, ""),
+        ("WA", {"score": 0, "minimise": True}, "expected a partial score, got 0"),
         ("AC", {"score": 100, "whole": False}, ""),
         ("WA", {"score": 0, "whole": False}, ""),
     ],
 )
 def test_partially_accepted(verdict, how, message):
-    assert unexpected(folder("partially_accepted"), verdict, **how) == message
+    assert unexpected(folder("partially_accepted", package=True), verdict, **how) == message
 
 
 TRIAL = {
-    "cases": {"sample/1": "AC", "secret/a/1": result("WA", message="off by one"), "secret/b/1": "MLE"},
+    "cases": {
+        "sample/1": "AC",
+        "secret/a/1": result("WA", message="off by one", phrases=("far down",)),
+        "secret/b/1": "MLE",
+    },
     "groups": {"sample": 0, "secret/a": 10, "secret/b": 30, "secret": 40},
     "score": 40,
 }
@@ -98,6 +125,9 @@ TRIAL = {
         ({"scope": "secret/a", "required": "TLE RE"}, "no case in secret/a gave RE or TLE"),
         ({"scope": "secret/absent", "required": "TLE"}, ""),
         ({"message": "by one"}, ""),
+        ({"message": "far down"}, ""),
+        ({"scope": "sample", "message": "far down"}, "no judge message in sample holds 'far down'"),
+        ({"fault": "no such group"}, "no such group"),
         ({"scope": "sample", "message": "by one"}, "no judge message in sample holds 'by one'"),
         ({"score": (40, 40)}, ""),
         ({"score": (40.0000001, 50)}, ""),
@@ -140,6 +170,7 @@ def test_on_a_selection_only_permitted_applies(demands, message):
         ("secret/{a,b}", "secret/c/1", False),
         ("{a,b{c,d}}", "bd", True),
         ("a,b", "a", False),
+        ("{a, b} c", "b c", True),
         ("{a", "{a", True),
         ("a.py", "a_py", False),
     ],

@@ -136,6 +136,43 @@ def test_ignore_sample_means_nothing_below_the_root():
     assert scores(group("secret", legacy("ignore_sample"), "1", "2")) == {"secret": 2}
 
 
+def test_only_an_accepted_legacy_case_keeps_its_reported_score_and_one_that_did_not_run_earns_nothing():
+    results = {"1": result(score=10), "2": result("WA", score=10), "3": None}
+    assert graded(group("a", legacy(reject=2), "1", "2", "3"), results) == {"a": ("WA", 12, None)}
+
+
+def test_where_the_validator_gives_scores_a_rejected_case_has_no_known_maximum():
+    assert graded(group("a", legacy(needs_score=True), "1"), {"1": "WA"}) == {"a": ("WA", 0, None)}
+
+
+def low_ranged(on_reject="continue"):
+    return group("", legacy("always_accept", lowest=2), group("a", legacy(on_reject=on_reject), "1", "2"))
+
+
+@pytest.mark.parametrize(
+    ("root", "results"), [(low_ranged(), {"2": "WA"}), (low_ranged("break"), {"1": "WA", "2": None})]
+)
+def test_a_score_below_the_range_is_a_judge_error(root, results):
+    with pytest.raises(JudgeError, match=r"group data scored \d, below its range, which ends at 2$"):
+        graded(root, results)
+
+
+def test_a_score_may_be_below_the_range_if_cases_were_left_out_or_the_group_is_rejected():
+    assert graded(low_ranged(), {"2": None})[""] == graded(low_ranged(), {"2": "WA"}, whole=False)[""] == ("AC", 1, 2)
+    assert scores(group("a", legacy(lowest=2), "1"), {"1": "WA"}) == {"a": 0}
+
+
+@pytest.mark.parametrize("score", [0.9999999, 1.0000001])
+def test_a_range_allows_for_rounding(score):
+    assert scores(group("a", legacy(lowest=1, highest=1), "1"), {"1": result(score=score)}) == {"a": score}
+
+
+def test_a_requirement_passes_down_a_chain_and_into_inner_groups():
+    first, second = group("a", points("pass-fail", 20), "1"), group("b", points("pass-fail", 30, requires=["a"]), "2")
+    third = group("c", points("sum", None, requires=["b"]), group("inner", ALL_OR_NOTHING, "3"))
+    assert set(scores(group("", UNBOUNDED, first, second, third), {"1": "WA"}).values()) == {0}
+
+
 def test_an_empty_legacy_group_is_accepted_without_points():
     assert graded(group("a", legacy("min", highest=5))) == {"a": ("AC", 0, 5)}
 
@@ -189,6 +226,10 @@ def test_the_group_that_a_failed_case_loses(outer, inner, expected):
         (UNBOUNDED, result(score=1e9), ""),
         (UNBOUNDED, result("WA"), ""),
         (legacy(), result(score=-5), ""),
+        (legacy(), result(), ""),
+        (legacy(needs_score=True), result(score=0), ""),
+        (legacy(needs_score=True), result("WA"), ""),
+        (legacy(needs_score=True), result(), "wrote no score.txt, which 'validation: custom score' calls for"),
         (points("pass-fail", 0), result(score=5), ""),
         (PER_CASE, result(score=1, fraction=1), "reported both a score and a multiplier"),
         (PER_CASE, result("WA", score=0), "reported a score for an output that it rejected"),

@@ -1,14 +1,18 @@
 """Unpacks a zipped package, never outside its own folder."""
 
+import errno
 import os
 import stat
 import zipfile
-import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from harness import files
 from harness.errors import UsageError
+from harness.formats.kattis import detect
 from harness.store.digests import file_digest, key_of
 from harness.store.store import Store
+from harness.text import clip, printable
 
 MAX_UNPACKED_MB = 2048
 MAX_MEMBERS = 300_000
@@ -17,49 +21,101 @@ MAX_MEMBERS = 300_000
 def unpack(path: str, store: Store) -> str:
     """The package's folder. It is kept in the cache, so that builds from it are found again."""
     key = key_of("zip", file_digest(path))
-    try:
-        entry = store.find(key) or store.make(key, lambda folder: _extract(path, f"{folder}/package"))
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
-        raise UsageError(f"{files.shown(path)} is not a zip that can be read: {error}") from None
+    entry = store.find(key) or store.make(key, lambda folder: _extract(path, f"{folder}/package"))
     root = f"{entry}/package"
-    inner = [child for child in files.listing(root) if not child.endswith("__MACOSX")]
-    return inner[0] if len(inner) == 1 and not os.path.isdir(f"{root}/data") else root
+    found = _packages(root)
+    if len(found) > 1:
+        names = clip(", ".join(printable(os.path.relpath(folder, root)) for folder in found), 200)
+        raise UsageError(f"{files.shown(path)} holds several packages ({names}); unzip it and name one")
+    return found[0] if found else root
+
+
+def _packages(root: str) -> list[str]:
+    """The outermost packages, whatever lies beside them or wraps them."""
+    level = [root]
+    while level:
+        if found := [folder for folder in level if os.path.isdir(f"{folder}/data") and _is_package(folder)]:
+            return found
+        inside = (path for folder in level for path in files.listing(folder) if not path.endswith("/__MACOSX"))
+        level = [path for path in inside if os.path.isdir(path) and not os.path.islink(path)]
+    return []
+
+
+def _is_package(folder: str) -> bool:
+    return detect(folder) or os.path.isdir(f"{folder}/data/sample")
+
+
+@contextmanager
+def _reading(path: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # each decompressor has errors of its own, and zipfile lets them all through
+        raise UsageError(f"{files.shown(path)} is not a zip that can be read: {printable(str(error))}") from None
+
+
+def _contents(path: str, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
+    with _reading(path), archive.open(member) as source:
+        while data := source.read(files.CHUNK):
+            yield data
+
+
+def _refusal(path: str, reason: str) -> UsageError:
+    return UsageError(f"{files.shown(path)} is refused: {printable(reason)}")
 
 
 def _extract(path: str, root: str) -> None:
-    def refuse(reason: str) -> UsageError:
-        return UsageError(f"{files.shown(path)} is refused: {reason}")
-
     os.mkdir(root)
     links = {}
-    with zipfile.ZipFile(path) as archive:
+    with _reading(path):
+        archive = zipfile.ZipFile(path)
+    with archive:
         members = archive.infolist()
         # zipfile stops reading a member at its declared size, so the sum can be trusted.
         if sum(member.file_size for member in members) > MAX_UNPACKED_MB * files.MB:
-            raise refuse(f"it unpacks to more than the limit of {MAX_UNPACKED_MB} MB")
+            raise _refusal(path, f"it unpacks to more than the limit of {MAX_UNPACKED_MB} MB")
         if len(members) > MAX_MEMBERS:
-            raise refuse(f"it holds more than the limit of {MAX_MEMBERS:,} files")
+            raise _refusal(path, f"it holds more than the limit of {MAX_MEMBERS:,} files")
         for member in members:
             name = member.filename.replace("\\", "/")
             if name.startswith("/") or ".." in name.split("/"):
-                raise refuse(f"'{name}' would lie outside its folder")
+                raise _refusal(path, f"'{name}' would lie outside its folder")
+            if name.count("/") > files.MAX_DEPTH:
+                raise _refusal(path, f"its folders are nested more than {files.MAX_DEPTH} deep")
             target, mode = os.path.normpath(f"{root}/{name}"), member.external_attr >> 16
-            try:
+            with _naming(path, name):
                 os.makedirs(target if name.endswith("/") else os.path.dirname(target), exist_ok=True)
                 if stat.S_ISLNK(mode) and member.file_size < 4096:
-                    links[target] = os.fsdecode(archive.read(member))
+                    links[target] = os.fsdecode(b"".join(_contents(path, archive, member)))
                 elif not name.endswith("/"):
-                    with archive.open(member) as source, open(target, "wb") as copy:
-                        while data := source.read(files.CHUNK):
-                            copy.write(data)
+                    with open(target, "wb") as copy:
+                        copy.writelines(_contents(path, archive, member))
                     os.chmod(target, 0o755 if mode & 0o100 else 0o644)
-            except (FileExistsError, IsADirectoryError, NotADirectoryError):
-                raise refuse(f"'{name}' is both a file and a folder") from None
-    # Links come last, and every folder above one is a real folder, so nothing is written through a link.
+    _link(path, root, links)
+
+
+@contextmanager
+def _naming(path: str, name: str) -> Iterator[None]:
+    try:
+        yield
+    except (FileExistsError, IsADirectoryError, NotADirectoryError):
+        raise _refusal(path, f"'{name}' is both a file and a folder") from None
+    except (OSError, UnicodeError) as error:
+        if isinstance(error, OSError) and error.errno not in (errno.ENAMETOOLONG, errno.EILSEQ):
+            raise
+        raise _refusal(path, f"no file here can have the name '{clip(name, 60)}'") from None
+
+
+def _link(path: str, root: str, links: dict[str, str]) -> None:
+    """Links come last, and every folder above one is a real folder, so nothing is written through a link."""
     for link, destination in links.items():
         if os.path.lexists(link) or "\0" in destination or not destination:
-            raise refuse(f"the link '{os.path.relpath(link, root)}' is broken")
-        os.symlink(destination, link)
+            raise _refusal(path, f"the link '{os.path.relpath(link, root)}' is broken")
+        with _naming(path, os.path.relpath(link, root)):
+            os.symlink(destination, link)
     for link in links:
-        if not files.is_within(os.path.realpath(link), root):
-            raise refuse(f"the link '{os.path.relpath(link, root)}' points outside its folder")
+        try:
+            real = os.path.realpath(link)
+        except RecursionError:
+            raise _refusal(path, f"the link '{os.path.relpath(link, root)}' leads through too many others") from None
+        if not files.is_within(real, root):
+            raise _refusal(path, f"the link '{os.path.relpath(link, root)}' points outside its folder")

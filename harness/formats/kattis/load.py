@@ -1,22 +1,25 @@
 """Loads a package as a problem. Drafts moved files about, so the files present count for more than the version."""
 
+import errno
 import os
 import re
 
 from harness import files
 from harness.errors import UsageError
+from harness.formats.kattis.arguments import Validators
 from harness.formats.kattis.data import Style, read_data
+from harness.formats.kattis.programs import output_validators, programs_in, without_strays
 from harness.formats.kattis.reader import Reader, Settings
 from harness.formats.kattis.submissions import read_submissions
+from harness.formats.kattis.text import as_text
 from harness.formats.yaml.raw import MAP
 from harness.model.limits import MAX_INPUT_MB, Limits
-from harness.model.problem import Inference, InPackage, Problem, Scoring, Tools
+from harness.model.problem import Inference, InPackage, Margins, Problem, Scoring, Tools
 from harness.model.programs import Overlay, Source
-from harness.model.protocol import Batch, Dialogue, JuryProgram
-from harness.model.tests import LegacyGrading
+from harness.model.protocol import Batch, Dialogue, JuryProgram, Protocol
+from harness.model.tests import LegacyGrading, TestSet
 from harness.rules import compare
 from harness.store.store import Store
-from harness.text import decode
 
 _VERSIONS = ("legacy", "legacy-icpc", "2023-07-draft", "2023-07", "2025-09-draft", "2025-09")
 _TYPES = ("pass-fail", "scoring", "interactive", "multi-pass", "default", "custom", "score")
@@ -31,7 +34,15 @@ _LIMIT_KEYS = (
     *("validation_output", "validation_passes"),
 )
 _PUBLIC = ("attachments", "include")
-_NOT_PROGRAMS = (".h", ".hpp", ".md", ".txt")
+_NOT_RUN = {
+    "static_validator": "static validator",
+    "answer_validators": "answer validator",
+    "answer_validator": "answer validator",
+}
+_READ = (
+    *("data", "submissions", "include", "graders", "grader"),
+    *("input_validators", "input_format_validators", "output_validators", "output_validator"),
+)
 
 
 def load_package(path: str, store: Store) -> Problem:
@@ -43,6 +54,7 @@ def load_package(path: str, store: Store) -> Problem:
         root, name = unpack(path, store), os.path.splitext(name)[0]
     if not os.path.isdir(f"{root}/data"):
         raise UsageError(f"{files.shown(path)} is not a problem package: it has no data folder")
+    _check_folders(path, root)
     reader = Reader(root, store)
     if not os.path.isfile(f"{root}/problem.yaml"):
         reader.note("there is no problem.yaml, so every setting has its default")
@@ -50,53 +62,88 @@ def load_package(path: str, store: Store) -> Problem:
     reader.read_constants(meta.get("constants"))
     version, traits = _version(reader, meta), _traits(reader, meta)
     flags = meta["validator_flags"].words() if "validator_flags" in meta else ()
-    jury = tuple(JuryProgram(source, args=flags) for source in _output_validators(reader, meta, version, traits))
-    interactive = "interactive" in traits
-    scored = bool(traits & {"scoring", "score"})
-    tests = read_data(reader, Style(version, scored, needs_answers=not traits & {"interactive", "multi-pass"}))
+    validators = Validators(
+        of_input=programs_in(reader, "input_validators", "input_format_validators"),
+        of_output=_output_validators(reader, meta, version, traits),
+    )
+    jury = tuple(JuryProgram(source, args=flags) for source in validators.of_output)
+    style = Style(
+        version=version,
+        scored=bool(traits & {"scoring", "score"}),
+        needs_answers=not traits & {"interactive", "multi-pass"},
+        needs_scores="score" in traits and bool(jury),
+    )
+    tests, invalid_inputs = read_data(reader, style, validators)
     try:
         for args in () if jury else {case.checker_args for case in tests.cases.values()}:
             compare.parse_flags((*flags, *args))
     except ValueError as error:
         raise UsageError(f"{files.shown(path)}: default validator: {error}") from None
-    graders = _programs(reader, "graders", "grader")
+    graders = programs_in(reader, "graders", "grader")
     if not graders and any(isinstance(g.scoring, LegacyGrading) and g.scoring.custom for g in tests.groups()):
         raise UsageError(f"{files.shown(path)}: 'grading: custom' needs a program in graders/")
-    if os.path.isdir(f"{root}/static_validator"):
-        reader.note("the static validator is not run")
-    if interactive and len(jury) > 1:
-        reader.note("of several output validators, only the first is the interactor")
+    if len(graders) > 1:
+        reader.note(f"of several graders, only {os.path.basename(graders[0].path)} is used")
+    for folder, what in _NOT_RUN.items():
+        if os.path.isdir(f"{root}/{folder}"):
+            reader.note(f"the {what} is not run")
     given = reader.settings(meta.get("limits"), _LIMIT_KEYS)
     if "code" in given:
         reader.note("the limit on code size is not enforced")
     time_s = _stated_time_limit(reader, given)
-    overlay = Overlay(f"{root}/include", reader.constants)
-    submissions = read_submissions(reader, version, overlay)
+    overlay = Overlay(without_strays(reader, f"{root}/include"), reader.constants)
+    submissions = read_submissions(reader, version, overlay, tests)
     objective = reader.settings(meta.get("grading") or meta.get("scoring"), None).get("objective")
     if "languages" in meta and meta["languages"].words() != ("all",):
         reader.note("the list of allowed languages is not enforced")
     passes = given["validation_passes"].integer(1) if "validation_passes" in given else 2
     passes = passes if "multi-pass" in traits else 1
-    validators = _programs(reader, "input_validators", "input_format_validators")
+    protocol: Protocol = Batch(jury, compare=flags, passes=passes)
+    if "interactive" in traits:
+        protocol = Dialogue(_interactor(reader, jury, tests), passes=passes)
+    margins = _margins(reader, given, version)
+    resolution = given["time_resolution"].number(0.001) if "time_resolution" in given and not time_s else 1
     return Problem(
         name=name,
         title=_title(meta) or name,
         origin=InPackage(path),
         limits=_limits(given, time_s),
-        protocol=Dialogue(jury[0], passes=passes) if interactive else Batch(jury, compare=flags, passes=passes),
+        protocol=protocol,
         tests=tests,
         submissions=submissions,
         overlay=overlay,
-        tools=Tools(validators=tuple(map(JuryProgram, validators))),
+        tools=Tools(validators=tuple(map(JuryProgram, validators.of_input)), invalid_inputs=invalid_inputs),
         scoring=Scoring(
-            scored=scored,
-            minimise=bool(objective and objective.text() == "min"),
+            scored=style.scored,
+            minimise=bool(objective and objective.choice(("max", "min")) == "min"),
             legacy_grader=graders[0] if graders else None,
         ),
-        inference=None if time_s else _inference(reader, given, version),
+        inference=None if time_s else Inference(margins.accepted, resolution),
+        margins=margins,
         private=(path, *(p for p in files.listing(root) if os.path.isdir(p) and os.path.basename(p) not in _PUBLIC)),
-        notes=tuple(reader.notes),
+        notes=reader.notes,
     )
+
+
+def _check_folders(path: str, root: str) -> None:
+    """Refuses, before any work is done, a tree that could not be walked to its end."""
+    for folder in _READ:
+        try:
+            files.walk(f"{root}/{folder}")
+        except OSError as error:
+            if error.errno == errno.ELOOP:
+                raise UsageError(f"{files.shown(path)} is refused for its {folder} folder: {error.strerror}") from None
+
+
+def _interactor(reader: Reader, jury: tuple[JuryProgram, ...], tests: TestSet) -> JuryProgram:
+    by_name = {os.path.basename(each.source.path): each for each in jury}
+    chosen = sorted({case.checker or next(iter(by_name)) for case in tests.cases.values()})
+    if len(chosen) > 1:
+        raise UsageError(f"a problem can have only one interactor, but the groups use {' and '.join(chosen)}")
+    interactor = by_name[chosen[0]] if chosen else jury[0]
+    if len(jury) > 1:
+        reader.note(f"of several output validators, only {os.path.basename(interactor.source.path)} is the interactor")
+    return interactor
 
 
 def _version(reader: Reader, meta: Settings) -> str:
@@ -128,18 +175,8 @@ def _title(meta: Settings) -> str:
     return next((node.text() for node in (names.get("en"), *names.values()) if node), "")
 
 
-def _programs(reader: Reader, *folders: str) -> list[Source]:
-    paths = [path for folder in folders for path in files.listing(f"{reader.root}/{folder}")]
-    return [Source(path, constants=reader.constants) for path in paths if not path.endswith(_NOT_PROGRAMS)]
-
-
 def _output_validators(reader: Reader, meta: Settings, version: str, traits: set[str]) -> list[Source]:
-    found = _programs(reader, "output_validator")
-    if found and not (
-        len(files.listing(folder := f"{reader.root}/output_validator")) == 1 and os.path.isdir(found[0].path)
-    ):
-        found = [found[0]._replace(path=folder)]
-    found = found or _programs(reader, "output_validators")
+    found = output_validators(reader)
     required = bool(traits & {"custom", "interactive", "multi-pass"})
     if required and not found:
         raise (meta.get("validation") or meta["type"]).error("needs an output validator, and the package has none")
@@ -157,7 +194,7 @@ def _stated_time_limit(reader: Reader, given: Settings) -> float | None:
         ("domjudge-problem.ini", r"(?m)^\s*timelimit\s*=\s*(['\"]?)(.*?)\1\s*$"),
     ):
         path = f"{reader.root}/{name}"
-        if os.path.isfile(path) and (match := re.search(pattern, decode(files.read(path)).removeprefix("\ufeff"))):
+        if os.path.isfile(path) and (match := re.search(pattern, as_text(files.read(path)))):
             seconds = compare.to_float(match[2].encode())
             if seconds is None or seconds <= 0:
                 raise UsageError(f"{files.shown(path)}: expected a time limit in seconds, found '{match[2]}'")
@@ -178,10 +215,12 @@ def _limits(given: Settings, time_s: float | None) -> Limits:
     )
 
 
-def _inference(reader: Reader, given: Settings, version: str) -> Inference:
+def _margins(reader: Reader, given: Settings, version: str) -> Margins:
     multipliers = reader.settings(given.get("time_multipliers"), ("ac_to_time_limit", "time_limit_to_tle"))
-    multiplier = multipliers.get("ac_to_time_limit") or given.get("time_multiplier")
-    return Inference(
-        multiplier.number(0.001) if multiplier else 5 if version == "legacy" else 2,
-        given["time_resolution"].number(0.001) if "time_resolution" in given else 1,
+    accepted = multipliers.get("ac_to_time_limit") or given.get("time_multiplier")
+    too_slow = multipliers.get("time_limit_to_tle") or given.get("time_safety_margin")
+    default = Margins(accepted=5, too_slow=2) if version == "legacy" else Margins(accepted=2, too_slow=1.5)
+    return Margins(
+        accepted=accepted.number(0.001) if accepted else default.accepted,
+        too_slow=too_slow.number(0.001) if too_slow else default.too_slow,
     )

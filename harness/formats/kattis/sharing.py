@@ -18,9 +18,9 @@ class DistinctCases:
         self._held: set[tuple[str, str]] = set()  # folder and case
         self._digests: dict[tuple[int, int], str] = {}  # by device and inode, so that a linked file is read once
 
-    def add(self, case: Case, source: os.DirEntry[str]) -> str:
-        """The name under which the case is run."""
-        folder, size = case.name.rpartition("/")[0], source.stat().st_size
+    def add(self, case: Case, size: int) -> str:
+        """The name under which a case, whose input has this size, is run."""
+        folder = case.name.rpartition("/")[0]
         folders = self._folders_by_size.setdefault(size, set())
         folders.add(folder)
         name = case.name

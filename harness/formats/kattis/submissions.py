@@ -3,14 +3,17 @@
 import os
 from collections.abc import Iterator
 
-from harness import files
+from harness.errors import suggest
+from harness.formats.kattis.names import members
+from harness.formats.kattis.programs import without_strays
 from harness.formats.kattis.reader import Reader, Settings
 from harness.formats.yaml.node import Node
 from harness.formats.yaml.raw import LIST, MAP
 from harness.model.problem import Expectation, Requirement, Submission
 from harness.model.programs import Overlay, Source
+from harness.model.tests import TestSet
 from harness.model.verdict import Verdict
-from harness.rules.expectations import ANYTHING, glob_matches, of_folder, rank
+from harness.rules.expectations import ANYTHING, glob_matches, glob_names, of_folder, rank
 
 _VERDICTS = {"AC": Verdict.AC, "WA": Verdict.WA, "TLE": Verdict.TLE, "RTE": Verdict.RE}
 _RULE_KEYS = ("permitted", "required", "score", "message", "use_for_time_limit")
@@ -26,21 +29,21 @@ _FOLDER_RULES = {
 }
 
 
-def read_submissions(reader: Reader, version: str, overlay: Overlay) -> tuple[Submission, ...]:
+def read_submissions(reader: Reader, version: str, overlay: Overlay, tests: TestSet) -> tuple[Submission, ...]:
     folder = f"{reader.root}/submissions"
     rules = {key: reader.settings(node, None) for key, node in reader.load(f"{folder}/submissions.yaml", None).items()}
     case_by_case = version == "2025-09" or bool(rules)
     submissions = []
-    for path in files.listing(folder):
+    for path in members(reader, folder):
         label = os.path.basename(path)
         if not os.path.isdir(path) and label != "submissions.yaml":
             reader.note(f"submissions/{label} is skipped: it is in no folder that says what to expect of it")
-        for program in files.listing(path):
+        for program in members(reader, path):
             name = f"{label}/{os.path.basename(program)}"
             matching = {pattern: settings for pattern, settings in rules.items() if glob_matches(pattern, name)}
             about = {key: node for settings in matching.values() for key, node in settings.items()}
             source = Source(
-                path=program,
+                path=without_strays(reader, program),
                 overlay=overlay,
                 constants=reader.constants,
                 language=about["language"].text() if "language" in about else "",
@@ -49,11 +52,32 @@ def read_submissions(reader: Reader, version: str, overlay: Overlay) -> tuple[Su
             expectation = _expectation(reader, label, matching) if case_by_case else of_folder(label, kattis=True)
             if expectation is None:
                 reader.note(f"submissions/{label} names no verdict, so its submissions are judged without one")
+            else:
+                checked = (_checked(reader, rule, tests) for rule in expectation.requirements)
+                expectation = expectation._replace(requirements=tuple(checked))
             submissions.append(Submission(name, source, expectation or ANYTHING))
     for pattern in rules:
         if pattern not in _FOLDER_RULES and not any(glob_matches(pattern, each.name) for each in submissions):
             reader.note(f"submissions.yaml: '{pattern}' matches no submission")
     return tuple(sorted(submissions, key=lambda submission: rank(submission.name)))
+
+
+def _checked(reader: Reader, rule: Requirement, tests: TestSet) -> Requirement:
+    """A rule about nothing would hold whatever the submission did, so it is made one that cannot be met."""
+    if not rule.scope:
+        return rule
+    groups = [group.name for group in tests.groups() if group.name]
+    demands = rule.required is not None or rule.message or rule.score
+    if not any(glob_matches(rule.scope, case.name) for case in tests.root.refs()):
+        if rule.scope.rstrip("/") == "sample" and not demands:  # a package may have no samples
+            return rule
+        fault = f"submissions.yaml: '{rule.scope}' matches no group or case; {suggest(rule.scope, groups)}"
+    elif rule.score and not any(glob_names(rule.scope, name) for name in groups):
+        fault = f"submissions.yaml: '{rule.scope}' is no group, so it has no score; {suggest(rule.scope, groups)}"
+    else:
+        return rule
+    reader.note(fault)
+    return rule._replace(fault=fault)
 
 
 def _expectation(reader: Reader, label: str, matching: dict[str, Settings]) -> Expectation | None:
@@ -85,8 +109,12 @@ def _requirements(reader: Reader, settings: Settings, rule: Requirement) -> Iter
         bounds = [item.number() for item in (score.items() if score.kind == LIST else [score])]
         rule = rule._replace(score=(min(bounds), max(bounds)) if bounds else None)
     use = settings["use_for_time_limit"].text().lower() if "use_for_time_limit" in settings else ""
+    if use == "lower":
+        yield Requirement(rule.scope, permitted=frozenset(_VERDICTS.values()) - {Verdict.TLE})
+    elif use == "upper":
+        yield Requirement(rule.scope, required=frozenset([Verdict.TLE]))
     never_slow = rule.permitted is not None and Verdict.TLE not in rule.permitted
-    yield rule._replace(sets_time_limit=use == "lower" or (never_slow and use not in ("false", "upper")))
+    yield rule._replace(sets_time_limit=use == "lower" or (never_slow and use not in ("false", "no", "off", "upper")))
     for key, node in settings.items():
         if key in (*_RULE_KEYS, *_OTHER_KEYS):
             continue

@@ -1,1 +1,1 @@
-"""YAML in which every value is the text that was typed, and every error names its line."""
+"""YAML whose errors name their line. A workspace's values are the text that was typed; a package's are PyYAML's."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from harness import files
 from harness.errors import UsageError, suggest
-from harness.formats.yaml.raw import LIST, MAP, NULL, TEXT, Raw
+from harness.formats.yaml.raw import LIST, MAP, NULL, TEXT, VALUE, Raw
 from harness.rules.compare import to_float
 from harness.text import clip, is_one_line
 
@@ -18,6 +18,7 @@ class Node(NamedTuple):
     raw: Raw
     file: str
     key: str = ""
+    lenient: bool = False  # it is a package's, and is read as other tools read it
 
     @classmethod
     def of_option(cls, option: str, text: str) -> "Node":
@@ -30,6 +31,8 @@ class Node(NamedTuple):
 
     @property
     def is_null(self) -> bool:
+        if self.lenient:
+            return self.kind == NULL or (self.kind == VALUE and self.raw[1][1] is None)
         return self.kind == NULL or (self.kind == TEXT and not self.raw[5] and self.raw[1] in ("~", "null"))
 
     @property
@@ -47,7 +50,20 @@ class Node(NamedTuple):
         return self.raw[1]
 
     def text(self) -> str:
+        """As it was typed."""
+        if self.kind == VALUE:
+            return str(self.raw[1][0])
         return "" if self.kind == NULL else str(self._expect(TEXT))
+
+    def value(self) -> object:
+        """In a package, `1_000` is a number and `yes` is true. Anything else is its text."""
+        return self.raw[1][1] if self.kind == VALUE else self.text()
+
+    def _word(self) -> str:
+        return str(value) if type(value := self.value()) in (int, float) else self.text()
+
+    def _inner(self, raw: Raw, key: str) -> "Node":
+        return Node(raw=raw, file=self.file, key=key, lenient=self.lenient)
 
     def name(self) -> str:
         text = self.text().strip()
@@ -61,7 +77,7 @@ class Node(NamedTuple):
         return text
 
     def number(self, lowest: float = -1e18, highest: float = 1e18) -> float:
-        value = to_float(self.text().strip().encode())
+        value = to_float(self._word().strip().encode())
         if value is None:
             raise self.error(f"expected a plain number, found '{clip(self.text(), 40)}'")
         if not lowest <= value <= highest:
@@ -82,10 +98,10 @@ class Node(NamedTuple):
     def words(self) -> tuple[str, ...]:
         """A list of words, or one line that is split as a shell would."""
         if self.kind == LIST:
-            words = tuple(item.text() for item in self.items())
+            words = tuple(item._word() for item in self.items())
         else:
             try:
-                text = self.text()
+                text = self._word()
                 words = tuple(shlex.split(text) if any(mark in text for mark in "'\"\\") else text.split())
             except ValueError as error:
                 raise self.error(f"{str(error).lower()}; check the quotes") from None
@@ -104,7 +120,7 @@ class Node(NamedTuple):
         raise self.error(f"no such file '{text}'; {hint}")
 
     def items(self) -> list["Node"]:
-        return [] if self.kind == NULL else [Node(raw, self.file, self.key) for raw in self._expect(LIST)]
+        return [] if self.kind == NULL else [self._inner(raw, self.key) for raw in self._expect(LIST)]
 
     def entries(self, known: Collection[str] | None = None, required: Collection[str] = ()) -> dict[str, "Node"]:
         members = [] if self.kind == NULL else self._expect(MAP)
@@ -114,12 +130,12 @@ class Node(NamedTuple):
         for raw_key, raw_value in zip(members[::2], members[1::2], strict=True):
             at_key = Node(raw_key, self.file)
             key = at_key.text()
-            value = Node(raw_value, self.file, key)
+            value = self._inner(raw_value, key)
             if key == "<<":
                 for base in value.items() if value.kind == LIST else [value]:
                     merged = base.entries(known) | merged
                 continue
-            if key in found:
+            if key in found and not self.lenient:
                 raise at_key.error(f"duplicate key '{key}', first on line {lines[key]}; remove one of them")
             if known is not None and key not in known:
                 raise at_key.error(f"unknown key '{clip(key, 40)}'; {suggest(key, known)}")
@@ -129,6 +145,17 @@ class Node(NamedTuple):
             if key not in found:
                 raise self.error(f"missing key '{key}'; add '{key}: ...'")
         return found
+
+    def overridden(self) -> list["Node"]:
+        """The values of a mapping that a later one with the same key replaces."""
+        members = self._expect(MAP)
+        keys = [self._inner(raw, "").text() for raw in members[::2]]
+        last = {key: place for place, key in enumerate(keys)}
+        return [
+            self._inner(members[2 * place + 1], key)
+            for place, key in enumerate(keys)
+            if last[key] > place and key != "<<"
+        ]
 
 
 def check_format(entries: dict[str, Node], newest: int = 1) -> None:

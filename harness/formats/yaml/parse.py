@@ -1,18 +1,20 @@
-"""Parses YAML into plain tuples in which every scalar is still the text that was typed."""
+"""Parses YAML into plain tuples in which every scalar keeps the text that was typed."""
 
 import re
+from contextlib import suppress
 from json import detect_encoding
 from typing import Any, NamedTuple
 
 import yaml
 
 from harness.errors import UsageError
-from harness.formats.yaml.raw import LIST, MAP, NULL, TEXT, Raw
+from harness.formats.yaml.raw import LIST, MAP, NULL, TEXT, VALUE, Raw
 
 MAX_DEPTH = 50
 MAX_NODES = 2_000_000
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_VALUES: Any = yaml.SafeLoader("")
 
 
 class _Open(NamedTuple):
@@ -23,14 +25,14 @@ class _Open(NamedTuple):
 
 
 def parse(data: bytes, name: str, lenient: bool) -> Raw:
-    """If `lenient`, bytes that are no text are replaced."""
+    """If `lenient`, bytes that are no text are replaced, and scalars get the values that PyYAML gives them."""
     try:
         text = data.decode(detect_encoding(data), "replace" if lenient else "strict")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise UsageError(f"{name}:{line}: not {error.encoding.upper()} text; save the file as UTF-8") from None
     try:
-        return _compose(text, name)
+        return _compose(text, name, lenient)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         lines = text.split("\n")
@@ -51,7 +53,17 @@ def _hint(lines: list[str], line: int) -> str:
     return "check the indentation, and quote text that has ': ' in it"
 
 
-def _compose(text: str, name: str) -> Raw:
+def _resolved(event: Any, raw: Raw) -> Raw:
+    tag = event.tag or _VALUES.resolve(yaml.ScalarNode, event.value, event.implicit)
+    if tag.endswith((":null", ":bool", ":int", ":float")):
+        with suppress(ValueError, LookupError, OverflowError, yaml.YAMLError):  # such as `0x_` or `!!int x`
+            value = _VALUES.yaml_constructors[tag](_VALUES, yaml.ScalarNode(tag, event.value))
+            str(value)  # Python refuses to print a number of thousands of digits
+            return raw if raw[0] == NULL else (VALUE, (event.value, value), *raw[2:])
+    return raw
+
+
+def _compose(text: str, name: str, lenient: bool) -> Raw:
     """Works from events, without recursion, so that the limits hold before any harm is done."""
     stack = [_Open(LIST, [], None, 0)]
     anchors: dict[str, tuple[Raw, int]] = {}
@@ -72,6 +84,7 @@ def _compose(text: str, name: str) -> Raw:
             end, nodes = here, nodes + 1 + len(event.value) // 1024
             kind = NULL if not event.value and not event.style else TEXT
             raw = (kind, event.value, start.line, start.column, end, event.style or "")
+            raw = _resolved(event, raw) if lenient else raw
         elif isinstance(event, yaml.CollectionEndEvent):
             kind, members, opening, before = stack.pop()
             end, nodes, anchor = here if opening.flow_style else end, nodes + 1, opening.anchor
