@@ -81,6 +81,12 @@ def test_no_case_is_added_past_the_limit():
     assert (outcome.status, "100,000 cases" in outcome.err) == (2, True)
 
 
+def test_no_case_is_added_that_would_keep_the_problem_from_loading():
+    workspace(tests="groups: [{name: g, checker_args: bogus}]", contestant__p__accepted__a_py=ADDER)
+    outcome = refused("add", "p", "--name", "new", "--force", stdin=b"7 1")
+    assert (outcome.status, "unknown comparison flag 'bogus'" in outcome.err) == (2, True)
+
+
 HUNT = [{"generate": "gen -n 1..9", "word_for_word": True}]
 
 

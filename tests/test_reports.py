@@ -101,6 +101,14 @@ def test_every_report_says_whose_a_solution_is():
     assert judge("check", "p", "--", "true").result["path"] is None
 
 
+def test_a_missing_compiler_is_reported_with_the_path():
+    workspace()
+    config = Path("config.yaml")
+    config.write_text(config.read_text() + "languages: {odd: {extensions: odd, run: 'no-such-tool {main}'}}")
+    write(".", {"class/ann/p.py": ADDER, "class/bob/p.odd": ""})
+    assert "class/bob/p.odd" in judge("check", "p", "class/ann/p.py", "class/bob/p.odd").err
+
+
 TWO_GROUPS = """
 groups:
   - {name: first, points: 60, cases: [{name: a, input: 1, answer: 1}, {name: b, input: 2, answer: 2}]}

@@ -1,10 +1,12 @@
 """What --case, --group and --solution select."""
 
+import json
 import shlex
+import subprocess
 
 import pytest
 import yaml
-from support import ADDER, check, judge, workspace, write
+from support import ADDER, PATIENCE_S, check, judge, needs, workspace, write
 
 from harness.judging.options import matching
 
@@ -46,3 +48,12 @@ def test_the_repeat_command_runs_one_solution_on_one_case():
 def test_a_group_is_selected_by_its_name():
     lookalikes()
     assert {case["group"] for case in check(ADDER, "--group", "g[1]").result["cases"]} == {"g[1]"}
+
+
+@needs("bash")
+def test_the_repeat_command_spells_out_what_cannot_be_shown():
+    name = "it's\u00a01 \\n"
+    workspace(tests=yaml.safe_dump({"groups": [{"name": "g", "cases": [{"name": name, "input": 1, "answer": 1}]}]}))
+    command = check("print(0)").out.partition("Run this case again:\n")[2].splitlines()[0]
+    again = subprocess.run(["bash", "-c", f"{command} --json -"], capture_output=True, timeout=PATIENCE_S)
+    assert json.loads(again.stdout)["results"][0]["cases"][0]["name"] == name

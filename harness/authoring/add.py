@@ -21,9 +21,11 @@ from harness.judging.tally import StopRule
 from harness.judging.trials import judge
 from harness.model.limits import MAX_CASES
 from harness.model.problem import InWorkspace, Problem
+from harness.model.protocol import Batch
 from harness.model.results import Standings, Trial
 from harness.model.tests import Case, File, Generated, Group
 from harness.model.verdict import Verdict
+from harness.rules.compare import parse_flags
 from harness.text import is_one_line
 
 _LONGEST_INLINE = 4096
@@ -62,6 +64,11 @@ def case_in(problem: Problem, group: str | None) -> NewCase:
     if not groups or (group and group not in groups):
         raise UsageError(f"no group '{group or ''}' in {problem.name}; {suggest(group or '', groups)}")
     chosen = groups[group or list(groups)[-1]]
+    if isinstance(problem.protocol, Batch) and not problem.protocol.checkers:
+        try:  # loading checks the flags of a group only once it has a case
+            parse_flags((*problem.protocol.compare, *chosen.checker_args))
+        except ValueError as error:
+            raise UsageError(f"checker_args of group {chosen.name}: {error}") from None
     case = Case("", File(""), checker_args=chosen.checker_args, validations=(chosen.validator_args,))
     return NewCase(case, chosen.name)
 

@@ -118,7 +118,14 @@ def command_line(options: Options, *words: str, command: Iterable[str] = ()) -> 
     flags = [word for flag, value in values if value is not None for word in option_words(flag, str(value))]
     flags += ["--no-sandbox"] * (not options.sandbox) + ["--pty"] * options.pty
     tail = list(command)
-    return shlex.join([*_own_name(), *words, *flags, *(["--", *tail] if tail else [])])
+    return " ".join(map(_quoted, [*_own_name(), *words, *flags, *(["--", *tail] if tail else [])]))
+
+
+def _quoted(word: str) -> str:
+    """What the terminal would show as an escape is written as one that the shell reads back."""
+    if word.isprintable():
+        return shlex.quote(word)
+    return "$'" + repr(os.fsencode(word) + b'"')[2:-2] + "'"  # with a double quote in it, repr escapes single ones
 
 
 def option_words(flag: str, value: str) -> list[str]:

@@ -5,6 +5,7 @@ import shlex
 from collections import Counter
 from collections.abc import Sequence
 
+from harness import files
 from harness.errors import UsageError
 from harness.judging.options import nothing_selected, select
 from harness.judging.session import Session
@@ -36,8 +37,8 @@ def build_outside(session: Session, submissions: Sequence[Submission]) -> list[P
     built = session.build(submission.source for submission in submissions)
     for submission, outcome in zip(submissions, built, strict=True):
         if isinstance(outcome, BuildFailure) and outcome.unavailable:
-            named = os.path.basename(submission.name) in outcome.message
-            raise UsageError(outcome.message if named else f"{submission.name}: {outcome.message}")
+            name = files.shown(submission.source.path) if submission.source.path else submission.name
+            raise UsageError(outcome.message if name in outcome.message else f"{name}: {outcome.message}")
     return built
 
 
