@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench clean
+.PHONY: run test lint mutants bench clean
 
 run: .venv/has-judge
 	$(BIN)/judge run
@@ -18,6 +18,13 @@ lint: .venv/has-dev
 	  MYPYPATH=interactor/fix_the_matrix $(BIN)/mypy --no-error-summary $$folder/*.py || exit 1; \
 	done
 	$(BIN)/lint-imports
+
+# Lists the changes to harness/rules that tests/rules does not notice; `.venv/bin/mutmut show NAME` prints one.
+mutants: .venv/has-test
+	$(BIN)/pip install --quiet --disable-pip-version-check 'mutmut>=3.10'
+	rm -rf .venv/mutants
+	nice $(BIN)/mutmut run --max-children 1
+	$(BIN)/mutmut results
 
 bench: .venv/has-judge
 	$(BIN)/python -m benchmarks $(ONLY)

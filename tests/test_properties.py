@@ -41,14 +41,6 @@ def test_comparison_does_not_depend_on_where_chunks_end(shared, first, second, s
     assert accepts(output, answer, Options(case, space), size) == (meaning(output) == meaning(answer))
 
 
-@pytest.mark.parametrize("length", [(1 << 20) - 1, 1 << 20, (1 << 20) + 1, 3 << 20])
-def test_very_long_tokens(length):
-    token = b"x" * length
-    assert accepts(b" " + token + b" y", token + b"\ny\n", Options())
-    assert not accepts(token + b"x y", token + b" xy", Options())
-    assert not accepts(token + b"x", token + b" x", Options())
-
-
 @seeded
 @given(
     st.floats(allow_nan=False, allow_infinity=False),

@@ -1,5 +1,6 @@
 """The built-in comparison: its flags, its tolerances and what it says."""
 
+import sys
 from decimal import Decimal
 
 import pytest
@@ -106,3 +107,41 @@ def test_only_finite_decimals_are_numbers():
 def test_a_wrong_output_is_told_where_it_differs(output, answer, flags, line, message, size):
     said = ruling(output, answer, flags, size)
     assert (said.verdict, said.line, said.message) == ("WA", line, message)
+
+
+@pytest.mark.parametrize("size", [1, 2, 1000])
+@pytest.mark.parametrize(
+    ("output", "answer", "verdict"),
+    [("a b\n", "a b\n", "AC"), (" YES\n\n1", "yes 1\n", "AC"), ("a b", "a b c", "WA"), ("a b c", "a b", "WA")],
+)
+def test_only_tokens_count_and_their_letter_case_does_not(output, answer, verdict, size):
+    assert ruling(output, answer, size=size).verdict == verdict
+
+
+def test_the_two_streams_may_be_cut_at_different_places():
+    assert compare(lambda: [b"a b c d ", b"e f"], lambda: [b"a ", b"b c d e f\n"], Options()).verdict == "AC"
+    assert compare(lambda: [b"bc"], lambda: [b"a", b"bc"], Options()).verdict == "WA"
+
+
+def test_the_line_is_that_of_the_token_whatever_surrounds_it():
+    assert ruling("\na\nb\nc\n", "a x c").line == 3
+
+
+@pytest.mark.parametrize("length", [(1 << 20) - 1, 1 << 20, (1 << 20) + 1, 3 << 20])
+def test_very_long_tokens(length):
+    token = "x" * length
+    assert ruling(f" {token} y", f"{token}\ny\n").verdict == "AC"
+    assert ruling(f"{token}x y", f"{token} xy").verdict == "WA"
+    assert ruling(f"{token}x", f"{token} x").verdict == "WA"
+
+
+def test_a_bound_with_many_digits_is_exact():
+    answer, output = "1." + "0" * 40 + "1", "3." + "0" * 40 + "3"
+    assert [ruling(output + more, answer, "float_relative_tolerance 2").verdict for more in ("", "1")] == ["AC", "WA"]
+    assert ruling("0", answer, "float_relative_tolerance 1").verdict == "AC"
+
+
+@pytest.mark.parametrize("flag", ["float_absolute_tolerance", "float_relative_tolerance"])
+def test_numbers_that_are_clearly_close_need_no_exact_arithmetic(flag, monkeypatch):
+    monkeypatch.setitem(sys.modules, "decimal", None)
+    assert ruling("1.0000009", "1", f"{flag} 1e-6").verdict == "AC"

@@ -189,3 +189,15 @@ def test_a_name_without_stars_or_braces_covers_itself_and_its_contents_only(name
 def test_contestants_are_ordered_by_folder_and_then_by_name():
     names = ["accepted/a", "accepted/b", "partially_accepted/a", "wrong_answer/a", "rejected/a", "drafts/a"]
     assert sorted(names[1:] + names[:1], key=rank) == names
+
+
+def test_a_contestant_deep_in_a_folder_is_ordered_by_the_top_one():
+    assert rank("accepted/team/a")[0] == rank("accepted/a")[0]
+
+
+def test_rejected_in_a_package_goes_by_the_grader():
+    assert unexpected(folder("rejected", package=True), "WA", grader_says="AC")
+
+
+def test_a_score_of_nothing_is_held_to_the_rule():
+    assert unexpected(rule(score=(1, 2)), "WA", score=0) == "expected a score of 1 to 2, got 0"

@@ -291,3 +291,29 @@ def test_cases_that_no_longer_count_cannot_change_the_score(judged):
     moot = moot_after(root, failed)
     totals = {scores(root, results | dict.fromkeys(moot, verdict))[""] for verdict in ("AC", "RE", None)}
     assert totals == {scores(root, results)[""]}
+
+
+@pytest.mark.parametrize("rules", [points("pass-fail", 0), points("sum", 0, per_case=0), legacy(accept=0)])
+def test_a_group_without_points_earns_none(rules):
+    assert graded(group("a", rules, "1", "2")) == {"a": ("AC", 0, 0)}
+
+
+def test_a_test_set_without_cases_earns_nothing():
+    assert graded(group("", UNBOUNDED)) == {"": ("AC", 0, 0)}
+
+
+def test_a_stated_maximum_bounds_groups_that_have_none():
+    root = group("", points("sum", 50), group("a", UNBOUNDED, "1"))
+    assert graded(root, {"1": result(score=7)})[""] == ("AC", 7, 50)
+
+
+def test_a_maximum_is_free_of_binary_rounding():
+    assert graded(group("a", legacy(accept=0.1), "1", "2", "3")) == {"a": ("AC", 0.3, 0.3)}
+
+
+def test_ignore_sample_where_there_is_none():
+    assert graded(group("", legacy("ignore_sample"), group("secret", legacy(), "1")))[""] == ("AC", 1, 1)
+
+
+def test_a_pass_fail_group_needs_no_reported_score():
+    assert score_fault(points("pass-fail", 30), result()) == ""
