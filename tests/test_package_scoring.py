@@ -117,6 +117,12 @@ def two_subtasks(folder):
     return judge("run", "p")
 
 
+def test_an_accepted_submission_must_pass_every_case_whatever_the_grader_forgives():
+    outcome = two_subtasks("accepted")
+    assert (outcome.status, outcome.result["score"]) == (1, 50)
+    assert "expected AC on every case, but secret/b/1 gave WA" in outcome.prose
+
+
 def test_a_miss_gives_the_verdict_of_the_grader_as_its_reason():
     assert "expected WA, but the grader's verdict is AC, with a score of 50" in two_subtasks("wrong_answer").prose
 

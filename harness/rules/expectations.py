@@ -77,6 +77,9 @@ def _wrong_verdict(expectation: Expectation, trial: Trial, verdict: Verdict, who
             yield f"{expected}, but the grader's verdict is AC, with a score of {number(trial.score)}; {advice}"
         else:
             yield f"{expected}, but the grader's verdict is {verdict}"
+    elif wanted == frozenset([Verdict.AC]) and (failure := trial.first_failure):
+        case, result = failure
+        yield f"{expected} on every case, but {case.name} gave {result.verdict}, which the grader forgives"
 
 
 def _not_partial(trial: Trial, verdict: Verdict, minimise: bool, lowest: float | None) -> Iterator[str]:

@@ -62,6 +62,14 @@ def test_a_miss_names_both_verdicts(name, verdict, message):
         ("wrong_answer", "MLE", {}, "expected WA, got MLE"),
         ("wrong_answer", "WA", {"grader_says": "RE", "score": 5}, "expected WA, but the grader's verdict is RE"),
         ("wrong_answer", "WA", {"grader_says": "AC"}, "expected WA, but the grader's verdict is AC"),
+        ("accepted", "AC", {"cases": {"1": "AC"}}, ""),
+        ("wrong_answer", "WA", {"cases": {"1": "WA"}}, ""),
+        (
+            "accepted",
+            "TLE",
+            {"grader_says": "AC", "cases": {"1": "AC", "2": "TLE"}},
+            "expected AC on every case, but 2 gave TLE, which the grader forgives",
+        ),
         ("accepted", "AC", {"grader_says": "WA"}, "expected AC, but the grader's verdict is WA"),
         (
             "wrong_answer",
