@@ -11,8 +11,8 @@ languages:
   python3:
     extensions: [.py, .py3]
     build: >-
-      {python} -S -I -c "import sys; sys.tracebacklimit = 0;
-      [compile(open(path, 'rb').read(), path, 'exec') for path in sys.argv[1:]]" {sources}
+      {python} -S -I -c "import sys, tokenize; sys.tracebacklimit = 0;
+      [compile(tokenize.open(path).read(), path, 'exec') for path in sys.argv[1:]]" {sources}
     run: "{python} {main}"
     flush: print(..., flush=True) or sys.stdout.flush() in Python
     out_of_memory: MemoryError
@@ -49,7 +49,7 @@ languages:
       - JAVA_TOOL_OPTIONS=-XX:MaxRAM={memory_mb}m -XX:MaxRAMPercentage=100 -XX:MinRAMPercentage=100 -XX:MaxNewSize=24m
   rust:
     extensions: [.rs]
-    build: rustc -O --edition 2021 --crate-name program -o {out}/program {main}
+    build: rustc -O --edition 2021 --crate-name program --emit=link,dep-info={out}/program.d -o {out}/program {main}
     run: "{out}/program"
     version: rustc --version
     flush: flush() on stdout or its BufWriter in Rust

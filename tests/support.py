@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.process import kernel
+from harness.process.launcher import kernel
 
 ROOT = Path(__file__).parent.parent
 JUDGE = str(Path(sys.executable).parent / "judge")

@@ -13,7 +13,7 @@ from support import ROOT, judge, write
 
 from harness.files import CHUNK
 from harness.formats.casetext import tidy, tidy_stream
-from harness.process.recorder import TAIL_BYTES, Recorder
+from harness.process.relay.recorder import TAIL_BYTES, Recorder
 from harness.rules import compare
 from harness.rules.compare import Options
 

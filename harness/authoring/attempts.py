@@ -6,17 +6,20 @@ from typing import NamedTuple
 from harness import files
 from harness.errors import JudgeError
 from harness.judging.case import CaseJob
-from harness.judging.inputs import CaseFiles, GeneratorFault, InvalidInput, Tools, materialise
+from harness.judging.inputs import GeneratorFault, files_in, materialise
 from harness.judging.jury import Jury
 from harness.judging.session import Session
+from harness.judging.tools import InvalidInput, Toolbox
 from harness.model.programs import Program
 from harness.model.results import CaseResult
 from harness.model.tests import Case, Generated, Inline
 from harness.model.verdict import Verdict
-from harness.process.station import Station
+from harness.process.watch.worker import Worker
 
 
 class Attempt(NamedTuple):
+    """How a solution did on one input."""
+
     source: Generated | Inline
     result: CaseResult
     data: bytes = b""  # the input, unless the solution passed
@@ -26,16 +29,16 @@ class Attempt(NamedTuple):
 class _AttemptJob(NamedTuple):
     case: Case
     source: Generated | Inline
-    tools: Tools
+    tools: Toolbox
     jury: Jury
     solution: Program
 
-    def run(self, station: Station) -> Attempt:
-        folder = station.fresh_folder("attempt")
-        ready = CaseFiles(f"{folder}/input", f"{folder}/answer")
+    def run(self, worker: Worker) -> Attempt:
+        folder = worker.fresh_folder("attempt")
+        ready = files_in(folder, self.case, self.tools)
         try:
-            materialise(station, self.case._replace(input=self.source), self.tools, folder)
-            result = CaseJob.of(self.jury, self.solution, self.case, ready).run(station)
+            materialise(worker, self.case._replace(input=self.source), self.tools, folder)
+            result = CaseJob.of(self.jury, self.solution, self.case, ready).run(worker)
         except (GeneratorFault, InvalidInput) as error:
             return Attempt(self.source, CaseResult(Verdict.JE, str(error)), unusable=True)
         except JudgeError as error:
@@ -48,7 +51,7 @@ class Tester(NamedTuple):
 
     session: Session
     case: Case
-    tools: Tools
+    tools: Toolbox
     jury: Jury
     solution: Program
 
@@ -62,11 +65,13 @@ class Tester(NamedTuple):
             for index, source in enumerate(sources):
                 if found:
                     return
-                used = [source.generator] if isinstance(source, Generated) else []
-                tools = self.tools._replace(generators={name: self.tools.generators[name] for name in used})
-                yield index, _AttemptJob(self.case, source, tools, self.jury, self.solution)
+                tools = self.tools.for_case(self.case._replace(input=source))
+                yield (
+                    index,
+                    _AttemptJob(case=self.case, source=source, tools=tools, jury=self.jury, solution=self.solution),
+                )
 
-        for index, attempt in self.session.pool.stream(jobs()):
+        for index, attempt in self.session.executor.stream(jobs()):
             if wanted(attempt):
                 found[index] = attempt
         return min(found.items()) if found else None

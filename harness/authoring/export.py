@@ -12,6 +12,8 @@ import yaml
 from harness import files, kit
 from harness.authoring import latex
 from harness.authoring.transaction import Transaction
+from harness.build.gather import contents, with_helpers
+from harness.build.permit import Permit
 from harness.errors import UsageError
 from harness.judging.inputs import prepare
 from harness.judging.session import Session
@@ -19,8 +21,6 @@ from harness.model.problem import InWorkspace, Problem
 from harness.model.protocol import Batch, Dialogue, JuryProgram
 from harness.model.tests import Points
 from harness.model.verdict import FOLDERS
-from harness.programs.helpers import with_helpers
-from harness.programs.staging import contents
 from harness.text import number
 
 # A path in the package, and its text or the file to copy.
@@ -131,7 +131,7 @@ def _programs(session: Session, problem: Problem) -> Iterator[Entry]:
             session.progress.note(f"{name} is left out: the package has no folder for what it should earn")
         elif os.path.isdir(source.path):
             yield from ((f"submissions/{folder}/{file}/{part}", path) for part, path in contents(source.path).items())
-        elif len(needed := with_helpers([source.path])) == 1:
+        elif len(needed := with_helpers(source.path, Permit())) == 1:
             yield f"submissions/{folder}/{file}", source.path
         else:
             stem, extension = os.path.splitext(file)
@@ -152,7 +152,7 @@ def _jury_program(folder: str, program: JuryProgram) -> Iterator[Entry]:
         yield from ((f"{folder}/{part}", original) for part, original in contents(path).items())
         return
     is_python = path.endswith(".py")
-    main, *helpers = with_helpers([path], home)
+    main, *helpers = with_helpers(path, Permit(for_jury=True), home)
     for original in helpers if is_python else (main, *helpers):  # a Python main file becomes the run script
         part = os.path.relpath(original, os.path.dirname(path))
         if os.path.samefile(original, kit.__file__):

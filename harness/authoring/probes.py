@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from random import Random
 
 from harness import files
-from harness.judging.case import CaseJob
-from harness.judging.inputs import CaseFiles
+from harness.judging.case import CaseFiles, CaseJob
 from harness.judging.jury import assemble
 from harness.judging.session import Session
 from harness.model.problem import Problem
@@ -24,7 +23,7 @@ def probe_jury(
     """The number of outputs tried, and what went wrong with them."""
     cases = list(problem.tests.cases.values())
     cases = cases[:: max(1, len(cases) // _CASES_PROBED)]
-    jury = assemble(session, problem)._replace(confined=False, pty=False)
+    jury = assemble(session, problem)._replace(pty=False)
     printer = session.jury_program(Source("", command=("cat",)))
     os.makedirs(folder := f"{session.folder}/probes", exist_ok=True)
     labels: list[str] = []
@@ -33,14 +32,16 @@ def probe_jury(
         for kind, output in _wrong_outputs(right, Random(case.name)):
             files.write(path := f"{folder}/{len(jobs)}", output)
             labels.append(f"{kind} output on case {case.name}")
-            jobs.append(CaseJob.of(jury, printer, case, ready[case.name])._replace(solution_args=(path,)))
+            jobs.append(CaseJob.of(jury, printer, case._replace(solution_args=(path,)), ready[case.name]))
     faults = []
-    for label, result in zip(labels, session.pool.map(jobs), strict=True):
+    for label, result in zip(labels, session.executor.map(jobs), strict=True):
         if result.verdict is Verdict.AC:
             faults.append(f"it accepts {label}")
         elif result.verdict is Verdict.JE:
-            said = result.evidence.jury_stderr.rpartition("\n")[2] if result.evidence else ""
-            faults.append(f"given {label}, {result.message}" + (f": {said}" if said else ""))
+            # The same traceback, for output after output, would bury the rest.
+            said = result.evidence.jury_stderr if result.evidence else ""
+            shown = said if not any("\n" in fault for fault in faults) else said.rpartition("\n")[2]
+            faults.append(f"given {label}, {result.message}" + (":\n" if "\n" in shown else ": ") * bool(said) + shown)
     return len(jobs), faults
 
 
@@ -53,8 +54,8 @@ def _right_outputs(
         ]
     if accepted is None:
         return [b""] * len(cases)
-    jury, solution = assemble(session, problem)._replace(record=True), session.as_solution(accepted, problem)
-    results = session.pool.map(CaseJob.of(jury, solution, case, ready[case.name]) for case in cases)
+    jury, solution = assemble(session, problem)._replace(record=True), session.as_solution(accepted)
+    results = session.executor.map(CaseJob.of(jury, solution, case, ready[case.name]) for case in cases)
     return [r.evidence.transcripts[0].solution_start if r.evidence and r.evidence.transcripts else b"" for r in results]
 
 

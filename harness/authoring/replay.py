@@ -7,8 +7,7 @@ from itertools import groupby
 from harness import files
 from harness.formats import interaction
 from harness.formats.interaction import Line
-from harness.judging.case import CaseJob
-from harness.judging.inputs import CaseFiles
+from harness.judging.case import CaseFiles, CaseJob
 from harness.judging.jury import assemble
 from harness.judging.session import Session
 from harness.model.limits import Limits
@@ -16,7 +15,7 @@ from harness.model.problem import InPackage, Problem
 from harness.model.programs import Program, Source
 from harness.model.protocol import Dialogue, JuryProgram
 from harness.model.results import CaseResult
-from harness.model.tests import Group, Points, TestSet
+from harness.model.tests import Case, Group, Points, Stored, TestSet
 from harness.model.verdict import Verdict
 
 # A recording does not say what its problem's limits were.
@@ -37,8 +36,8 @@ def replay(session: Session, path: str, lines: Sequence[Line], solution: Program
         limits=_LIMITS,
         protocol=Dialogue(JuryProgram(Source(_PLAYBACK))),
         tests=TestSet({}, Group("", Points(0, "sum"), ())),
-        private=(os.path.abspath(path),),
     )
+    session.hide([path])
     problem = session.with_limits(problem)
     jury, script = assemble(session, problem), f"{session.folder}/recording"
     result = CaseResult(Verdict.AC)
@@ -46,6 +45,7 @@ def replay(session: Session, path: str, lines: Sequence[Line], solution: Program
         numbers, one_pass = zip(*numbered, strict=True)
         if not is_break and result.verdict is Verdict.AC:
             files.write(script, interaction.render(one_pass))
-            job = CaseJob(jury, session.as_solution(solution, problem), CaseFiles(script, os.devnull))
-            (result,) = session.pool.map([job._replace(checker_args=(str(numbers[0]),))])
+            case = Case("", Stored(script), checker_args=(str(numbers[0]),))
+            job = CaseJob.of(jury, session.as_solution(solution), case, CaseFiles(script, os.devnull))
+            (result,) = session.executor.map([job])
     return result

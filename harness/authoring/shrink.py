@@ -9,25 +9,25 @@ from harness import files
 from harness.authoring.attempts import Attempt, Tester, inline
 from harness.authoring.reductions import reductions
 from harness.formats.casetext import tidy
-from harness.judging.inputs import run_tool
+from harness.judging.tools import run_tool
 from harness.model.programs import Program
 from harness.model.tests import Inline
 from harness.model.verdict import Verdict
-from harness.process.child import Launch
-from harness.process.station import Station
+from harness.process.watch.spawn import Spawn
+from harness.process.watch.worker import Worker
 from harness.store.digests import digest
 
 Steps = Callable[[bytes], Iterable[bytes]]
 
 
 class _StepsJob(NamedTuple):
-    launch: Launch
+    spawn: Spawn
     data: bytes
 
-    def run(self, station: Station) -> list[bytes]:
-        path = f"{station.folder}/to-shrink"
+    def run(self, worker: Worker) -> list[bytes]:
+        path = f"{worker.folder}/to-shrink"
         files.write(path, self.data)
-        return [text for text in run_tool(station, "shrinker", self.launch, path).read().split(b"\0") if text]
+        return [text for text in run_tool(worker, "shrinker", self.spawn, path).read().split(b"\0") if text]
 
 
 class Shrinker:
@@ -53,7 +53,7 @@ class Shrinker:
 
     def _problem_steps(self, data: bytes) -> list[bytes]:
         assert self._own_steps
-        return self._tester.session.pool.map([_StepsJob(Launch(self._own_steps, self._tester.tools.limits), data)])[0]
+        return self._tester.session.executor.map([_StepsJob(self._tester.tools.spawn(self._own_steps), data)])[0]
 
     def _exhaust(self, steps: Steps) -> bool:
         """One sweep. After a success it goes on from the same place, since the bolder steps have just failed."""

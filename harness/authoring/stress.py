@@ -7,9 +7,9 @@ from typing import NamedTuple
 from harness.authoring.attempts import Attempt, Tester, inline
 from harness.authoring.draws import draw_calls, templates_of
 from harness.errors import JudgeError, UsageError
-from harness.judging.inputs import gather_tools
 from harness.judging.jury import assemble
 from harness.judging.session import Session
+from harness.judging.tools import gather_tools
 from harness.model.problem import Problem
 from harness.model.programs import Program
 from harness.model.tests import Case, Generated
@@ -30,7 +30,9 @@ def tester_for(session: Session, problem: Problem, solution: Program, case: Case
         )
     every = [case._replace(input=Generated(name, ())) for name, _ in problem.tools.generators]
     tools = gather_tools(session, problem, every)
-    return Tester(session, case, tools, assemble(session, problem), session.as_solution(solution, problem))
+    return Tester(
+        session=session, case=case, tools=tools, jury=assemble(session, problem), solution=session.as_solution(solution)
+    )
 
 
 def hunt(tester: Tester, problem: Problem, seconds: float, seed: int) -> Hunt:

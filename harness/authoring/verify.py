@@ -7,24 +7,23 @@ from typing import Literal, NamedTuple
 from harness.authoring.probes import probe_jury
 from harness.errors import JudgeError, UsageError
 from harness.judging import inputs
-from harness.judging.inputs import CaseFiles, Tools
+from harness.judging.case import CaseFiles
 from harness.judging.session import Session
 from harness.judging.tally import StopRule
 from harness.judging.timelimit import with_time_limit
+from harness.judging.tools import InvalidInput, Toolbox, gather_tools, run_tool, validate
 from harness.judging.trials import judge
 from harness.model.problem import InPackage, Problem
-from harness.model.programs import Program
+from harness.model.programs import BuildFailure, Program
 from harness.model.protocol import Dialogue
 from harness.model.results import Standings, Trial
 from harness.model.tests import Case, Generated
 from harness.model.verdict import Verdict
-from harness.process.child import Launch
-from harness.process.launcher import IMPORT_ROOT
-from harness.process.pool import Job
-from harness.process.station import Station
-from harness.programs.build import BuildFailure
+from harness.process.watch.spawn import Spawn
+from harness.process.watch.worker import Worker
 from harness.store.digests import digest, file_digest
 from harness.text import number, plural
+from harness.workers.executor import Job
 
 TIMEOUTS_AWAITED = 3
 _MARGIN = 2
@@ -92,9 +91,9 @@ class _Caught(NamedTuple):
 
     job: Job[object]
 
-    def run(self, station: Station) -> tuple[bool, str] | None:
+    def run(self, worker: Worker) -> tuple[bool, str] | None:
         try:
-            self.job.run(station)
+            self.job.run(worker)
         except (UsageError, JudgeError) as error:
             return isinstance(error, JudgeError), str(error)
         return None
@@ -102,13 +101,13 @@ class _Caught(NamedTuple):
 
 class _ValidationJob(NamedTuple):
     case: Case
-    tools: Tools
+    tools: Toolbox
     path: str
 
-    def run(self, station: Station) -> None:
+    def run(self, worker: Worker) -> None:
         try:
-            inputs.validate(station, self.case, self.tools, self.path)
-        except inputs.InvalidInput as error:
+            validate(worker, self.case, self.tools, self.path)
+        except InvalidInput as error:
             raise UsageError(f"case '{self.case.name}': {error}") from None
 
 
@@ -116,22 +115,20 @@ def _validity(session: Session, problem: Problem, cases: Sequence[Case]) -> Iter
     jobs: list[Job[object]]
     if isinstance(problem.origin, InPackage):
         readable = [v for v in problem.tools.validators if not v.source.path.endswith((".ctd", ".viva"))]
-        built = session.build(validator.source for validator in readable)
+        built = session.try_jury_programs([validator.source for validator in readable])
         usable = [
             v for v, b in zip(readable, built, strict=True) if not (isinstance(b, BuildFailure) and b.unavailable)
         ]
         if left_out := [os.path.basename(v.source.path) for v in problem.tools.validators if v not in usable]:
             yield Finding("warning", f"input validators that cannot run here are skipped: {', '.join(left_out)}")
-        tools = inputs.gather_tools(
-            session, problem._replace(tools=problem.tools._replace(validators=tuple(usable))), []
-        )
+        tools = gather_tools(session, problem._replace(tools=problem.tools._replace(validators=tuple(usable))), [])
         ready = inputs.prepare(session, problem, cases)
         jobs = [_ValidationJob(case, tools, ready[case.name].input) for case in cases]
     else:
-        tools = inputs.gather_tools(session, problem, cases)
+        tools = gather_tools(session, problem, cases)
         every = (inputs.cached_job(session, tools, case) for case in cases)
         jobs = [job for job in every if not session.store.find(job.key)]
-    errors = [error for error in session.pool.map(map(_Caught, jobs)) if error]
+    errors = [error for error in session.executor.map(map(_Caught, jobs)) if error]
     if broken := [message for is_jurys, message in errors if is_jurys]:
         yield Finding("judge error", "some cases cannot be prepared", broken)
     if invalid := [message for is_jurys, message in errors if not is_jurys]:
@@ -159,10 +156,10 @@ def _distinctness(problem: Problem, ready: Mapping[str, CaseFiles]) -> Finding:
 
 
 class _RegenerateJob(NamedTuple):
-    launch: Launch
+    spawn: Spawn
 
-    def run(self, station: Station) -> str:
-        return digest(inputs.run_tool(station, "generator", self.launch).chunks())
+    def run(self, worker: Worker) -> str:
+        return digest(run_tool(worker, "generator", self.spawn).chunks())
 
 
 def _repeatability(
@@ -172,14 +169,14 @@ def _repeatability(
     calls = {case.name: case.input for case in seeded if isinstance(case.input, Generated)}
     if not calls:
         return
-    tools = inputs.gather_tools(session, problem, cases)
+    tools = gather_tools(session, problem, cases)
     # A cold start with other string hashes shows up a generator that depends on the order of a set.
-    env = (("PYTHONHASHSEED", "1"), ("PYTHONPATH", IMPORT_ROOT))
-    launches = (
-        Launch(tools.generators[call.generator]._replace(script=()), tools.limits, call.args, env=env)
+    env = (("PYTHONHASHSEED", "1"),)
+    spawns = (
+        tools.spawn(tools.generators[call.generator]._replace(script=()), call.args)._replace(env=env)
         for call in calls.values()
     )
-    again = dict(zip(calls, session.pool.map(map(_RegenerateJob, launches)), strict=True))
+    again = dict(zip(calls, session.executor.map(map(_RegenerateJob, spawns)), strict=True))
     faults = [f"{name}: {call}" for name, call in calls.items() if again[name] != file_digest(ready[name].input)]
     yield _finding(
         f"{plural(len(calls), 'generator call')} repeat byte for byte", "some generator calls do not repeat", faults

@@ -24,9 +24,9 @@ from harness.judging import solutions
 from harness.judging.session import Session
 from harness.model.limits import MAX_INPUT_MB, check_size
 from harness.model.problem import Problem
+from harness.model.programs import BuildFailure
 from harness.model.tests import CaseRef, File, Generated
 from harness.model.verdict import Verdict
-from harness.programs.build import BuildFailure
 from harness.reports import authoring, terminal
 from harness.reports.console import Console
 from harness.text import plural

@@ -13,9 +13,8 @@ from harness.formats import interaction
 from harness.judging import solutions
 from harness.judging.options import nothing_selected, select
 from harness.judging.session import Session
-from harness.model.programs import Overlay
+from harness.model.programs import BuildFailure, Overlay
 from harness.model.verdict import Verdict
-from harness.programs.build import BuildFailure
 from harness.reports import terminal
 from harness.reports.console import Console, verdict_span
 from harness.text import decode

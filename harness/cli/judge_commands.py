@@ -21,8 +21,8 @@ from harness.judging.trials import judge
 from harness.model.problem import InPackage, Problem
 from harness.model.results import CaseResult, Report, Standings, Trial
 from harness.model.tests import CaseRef
-from harness.process.cores import available_cores
 from harness.reports import terminal, wording
+from harness.process.watch.cores import available_cores
 from harness.reports.console import Console
 from harness.reports.groups import group_scores
 
@@ -66,7 +66,7 @@ def _report(arguments: Namespace, console: Console, session: Session, work: Iter
     started = monotonic()
     if outputs.check_destinations(arguments):
         console.out = sys.stderr
-    session.pool.warm_up(1 if arguments.case else available_cores())
+    session.warm_up(1 if arguments.case else available_cores())
     done = []
     try:
         for standings in work:

@@ -2,11 +2,16 @@
 
 from collections.abc import Iterable
 
-from harness.text import clip, decode
+from harness.text import clip, decode, last_lines
 
 _BYTES_READ = 1 << 16
 _LINE_WIDTH = 200
 _LINES = 40
+_STDERR_KEPT, _STDERR_LINES = 8192, 20
+
+
+def last_words(stderr: str, lines: int = _STDERR_LINES) -> str:
+    return last_lines(stderr[-_STDERR_KEPT:], lines)
 
 
 def excerpt(chunks: Iterable[bytes], line: int = 0) -> str:

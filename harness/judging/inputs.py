@@ -1,76 +1,34 @@
 """Turns cases into files: generates, tidies and validates the input, and obtains the answer."""
 
 import os
-import signal
 from collections.abc import Iterable, Sequence
-from itertools import product
 from typing import NamedTuple
 
-from harness import files
+from harness import files, log
+from harness.build.stamps import require_unchanged, stamp
 from harness.errors import JudgeError, UsageError
 from harness.formats.casetext import tidy, tidy_stream
 from harness.formats.workspace.testset import seeded
-from harness.judging.jury import Juror, juror
+from harness.judging.case import CaseFiles, CaseJob
+from harness.judging.evidence import last_words
+from harness.judging.protocols import dialogue
 from harness.judging.session import Session
-from harness.model.facts import Run
-from harness.model.limits import Limits
+from harness.judging.tools import Toolbox, gather_tools, run_tool, validate
 from harness.model.problem import InPackage, Problem
-from harness.model.programs import Program
+from harness.model.programs import Program, Stamp
+from harness.model.protocol import Dialogue
 from harness.model.tests import Case, File, Generated, Inline, Stored
-from harness.process.batch import Output, run_batch
-from harness.process.child import Launch
-from harness.process.station import Station
-from harness.programs.conventions import CONVENTIONS
-from harness.rules.verdicts import ending, jury_failure
+from harness.model.verdict import Verdict
+from harness.process.watch.worker import Worker
 from harness.store.digests import file_digest, key_of
 from harness.store.store import Store
-from harness.text import decode, last_lines
+from harness.text import decode
 
 _SEEDS_PER_RUN = 1_000_000
 
 
-class InvalidInput(UsageError):
-    pass
-
-
 class GeneratorFault(JudgeError):
     pass
-
-
-class CaseFiles(NamedTuple):
-    input: str
-    answer: str
-
-
-class Tools(NamedTuple):
-    limits: Limits
-    generators: dict[str, Program]
-    validators: dict[str, Juror]
-    reference: Program | None
-    needs_answer: bool
-
-
-def gather_tools(session: Session, problem: Problem, cases: Sequence[Case]) -> Tools:
-    """Builds only what these cases need."""
-    used = {case.input.generator for case in cases if isinstance(case.input, Generated)}
-    generators = {name: source for name, source in problem.tools.generators if name in used}
-    reference = problem.tools.reference if any(case.answer is None for case in cases) else None
-    session.build([*generators.values(), *(v.source for v in problem.tools.validators), *filter(None, [reference])])
-    # A generator may load a sibling in ways that no scan of its imports shows.
-    siblings = [
-        file_digest(path)
-        for folder in {os.path.dirname(s.path) for s in generators.values()}
-        for path in files.walk(folder)
-    ]
-    programs = {name: session.jury_program(source) for name, source in generators.items()}
-    limits = problem.limits
-    return Tools(
-        limits._replace(jury_time_s=max(limits.jury_time_s, 5 * limits.time_s)).for_jury(),
-        {name: program._replace(key=key_of(program.key, siblings)) for name, program in programs.items()},
-        {os.path.basename(v.source.path): juror(session, v) for v in problem.tools.validators},
-        session.jury_program(reference) if reference else None,
-        needs_answer=not problem.protocol.programs,
-    )
 
 
 def with_seed(case: Case, run_seed: int | None) -> Case:
@@ -92,65 +50,94 @@ def prepare(session: Session, problem: Problem, cases: Sequence[Case]) -> dict[s
             session.progress.status(f"{problem.name}: preparing cases {done}/{len(missing)}")
             yield jobs[name]
 
-    folders |= zip(missing, session.pool.map(counted()), strict=True)
-    return {name: CaseFiles(f"{folder}/input", f"{folder}/answer") for name, folder in folders.items()}
+    folders |= zip(missing, session.executor.map(counted()), strict=True)
+    return {case.name: files_in(str(folders[case.name]), case, tools) for case in cases}
 
 
 def _path(data: object) -> str:
     return data.path if isinstance(data, Stored) else os.devnull
 
 
+def files_in(folder: str, case: Case, tools: Toolbox) -> CaseFiles:
+    return CaseFiles(f"{folder}/input", f"{folder}/answer", answered=bool(case.answer is not None or tools.reference))
+
+
 class CachedJob(NamedTuple):
+    """Makes a case's files in the store. Nothing is kept if a file behind the key changes meanwhile."""
+
     case: Case
-    tools: Tools
+    tools: Toolbox
     store: Store
     key: str
+    stamps: tuple[Stamp, ...]
 
-    def run(self, station: Station) -> str:
+    def run(self, worker: Worker) -> str:
+        def fill(folder: str) -> None:
+            log.debug("case: %s is made as %s", self.case.name, self.key)
+            try:
+                materialise(worker, self.case, self.tools, folder)
+            finally:
+                require_unchanged((*self.stamps, *(each for tool in self.tools.programs() for each in tool.live)))
+
         try:
-            return self.store.make(self.key, lambda folder: materialise(station, self.case, self.tools, folder))
+            return self.store.make(self.key, fill)
         except (UsageError, JudgeError) as error:
             where = f"{self.case.origin}: " if self.case.origin else ""
             raise type(error)(f"{where}case '{self.case.name}': {error}") from None
 
 
-def cached_job(session: Session, tools: Tools, case: Case) -> CachedJob:
+def cached_job(session: Session, tools: Toolbox, case: Case) -> CachedJob:
     case = with_seed(case, session.options.seed)
-    used = [case.input.generator] if isinstance(case.input, Generated) else []
-    tools = tools._replace(generators={name: tools.generators[name] for name in used})
+    tools = tools.for_case(case)
+    stamps = tuple(stamp(data.path) for data in (case.input, case.answer) if isinstance(data, File))
+    interactor = tools.jury.protocol.programs[0] if tools.jury else None
     key = key_of(
         [file_digest(data.path) if isinstance(data, File) else data for data in (case.input, case.answer)],
-        [program.key for program in tools.generators.values()],
-        [(each.program.key, each.convention, each.args) for each in tools.validators.values()],
-        tools.reference.key if tools.reference and case.answer is None else tools.needs_answer,
+        [program.key for program in tools.programs()],
+        [(each.convention, each.args) for each, _ in tools.validators],
+        interactor and (interactor.args, case.checker_args, session.options.seed),
+        # What was made under wider rights, or limits, might have failed under these.
+        (session.confined, tools.allowance, tools.needs_answer and case.answer is None),
         case.verbatim,
         case.validations,
     )
-    return CachedJob(case, tools, session.store, key)
+    return CachedJob(case=case, tools=tools, store=session.store, key=key, stamps=stamps)
 
 
-def materialise(station: Station, case: Case, tools: Tools, folder: str) -> None:
+def materialise(worker: Worker, case: Case, tools: Toolbox, folder: str) -> None:
     """Writes `input` and `answer` in a folder."""
     source, answer = f"{folder}/input", f"{folder}/answer"
     if isinstance(case.input, Generated):
-        launch = Launch(tools.generators[case.input.generator], tools.limits, case.input.args)
+        spawn = tools.spawn(tools.generators[case.input.generator], case.input.args)
         try:
-            files.write(source, run_tool(station, f"generator call '{case.input}'", launch).chunks())
+            files.write(source, run_tool(worker, f"generator call '{case.input}'", spawn).chunks())
         except JudgeError as error:
             raise GeneratorFault(error) from None
     else:
         _write_given(source, case.input, case.verbatim)
-    validate(station, case, tools, source)
+    validate(worker, case, tools, source)
     if case.answer is not None:
         _write_given(answer, case.answer, case.verbatim)
+    elif tools.reference and tools.jury:
+        files.write(answer, files.chunks(_interactors_output(worker, case, tools, tools.reference, source)))
     elif tools.reference:
-        files.write(
-            answer, run_tool(station, "reference solution", Launch(tools.reference, tools.limits), source).chunks()
-        )
+        files.write(answer, run_tool(worker, "reference solution", tools.spawn(tools.reference), source).chunks())
     elif tools.needs_answer:
         raise UsageError("it has no answer; give 'answer:', or name a 'reference:' in config.yaml")
     else:
         files.write(answer, b"")
+
+
+def _interactors_output(worker: Worker, case: Case, tools: Toolbox, reference: Program, source: str) -> str:
+    assert tools.jury and isinstance(tools.jury.protocol, Dialogue)
+    generous = tools.jury.limits._replace(time_s=tools.allowance.cpu_s, memory_mb=tools.allowance.memory_mb)
+    jury, solution = tools.jury._replace(limits=generous), reference._replace(script=())
+    meeting = CaseJob.of(jury, solution, case, CaseFiles(source, os.devnull)).meeting(worker)
+    ruling, run, *_ = dialogue.talk(meeting, tools.jury.protocol, meeting.solution_spawn())
+    if ruling.verdict is not Verdict.AC:
+        said = last_words(ruling.jury_stderr or decode(run.stderr))
+        raise JudgeError(f"the reference solution got {ruling.verdict}: {ruling.message}\n{said}".strip())
+    return meeting.paths.output if os.path.exists(meeting.paths.output) else os.devnull
 
 
 def _write_given(path: str, data: Inline | File | Stored, verbatim: bool) -> None:
@@ -162,28 +149,3 @@ def _write_given(path: str, data: Inline | File | Stored, verbatim: bool) -> Non
     else:
         with open(data.path, "rb") as stream:
             files.write(path, tidy_stream(stream, files.shown(data.path)))
-
-
-def validate(station: Station, case: Case, tools: Tools, path: str) -> None:
-    for (name, validator), given in product(tools.validators.items(), case.validations):
-        own = [arg for owner, args in given if owner in ("", name, name.partition(".")[0]) for arg in args]
-        launch = Launch(validator.program, tools.limits, (*validator.args, *own, *case.solution_args))
-        run, output = run_batch(station, launch, path)
-        # A failed assertion is a common way to reject an input.
-        if run.stop or (run.status < 0 and run.status != -signal.SIGABRT):
-            raise _tool_error("validator", run, tools.limits)
-        if run.status != CONVENTIONS[validator.convention].valid_status:
-            said = decode(run.stderr or next(output.chunks(), b""))
-            raise InvalidInput(f"invalid input: {last_lines(said, 4) or f'the validator {ending(run)}'}")
-
-
-def run_tool(station: Station, role: str, launch: Launch, stdin: str = os.devnull) -> Output:
-    run, output = run_batch(station, launch, stdin)
-    if not run.clean:
-        raise _tool_error(role, run, launch.limits)
-    return output
-
-
-def _tool_error(role: str, run: Run, limits: Limits) -> JudgeError:
-    ruling = jury_failure(role, run, limits)
-    return JudgeError(f"{ruling.message}\n{last_lines(ruling.jury_stderr, 10)}".strip())

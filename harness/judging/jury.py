@@ -1,50 +1,45 @@
 """A problem's jury programs, built and ready to send to a worker."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
+from harness.judging.conventions import refined
 from harness.judging.session import Session
 from harness.model.limits import Limits
 from harness.model.problem import Problem
-from harness.model.programs import Program, Words
-from harness.model.protocol import Batch, Dialogue, JuryProgram
-
-
-class Juror(NamedTuple):
-    program: Program
-    convention: str
-    args: Words
-    full_points: float
+from harness.model.programs import Program, Source, Words
+from harness.model.protocol import Dialogue, JuryProgram, Protocol
 
 
 class Jury(NamedTuple):
     """All that it takes to judge a solution on a case of one problem."""
 
     limits: Limits
-    checkers: tuple[Juror, ...]
-    interactor: Juror | None
-    compare: Words
-    passes: int
-    confined: bool
-    pty: bool
-    record: bool
-    seed: int | None
-
-
-def juror(session: Session, jury_program: JuryProgram) -> Juror:
-    source, convention, args, full_points = jury_program
-    return Juror(session.jury_program(source), convention, args, full_points)
+    protocol: Protocol
+    programs: Mapping[Source, Program]
+    pty: bool = False
+    record: bool = False
+    seed: int | None = None
+    phrases: Words = ()  # to be sought in the jury's whole message
 
 
 def assemble(session: Session, problem: Problem) -> Jury:
-    options = session.options
+    protocol, options = problem.protocol, session.options
+    programs = {each.source: session.jury_program(each.source) for each in protocol.programs}
+
+    def as_built(each: JuryProgram) -> JuryProgram:
+        return each._replace(convention=refined(each.convention, programs[each.source].argv[0]))
+
+    protocol = protocol._replace(checkers=tuple(map(as_built, protocol.checkers)))
+    if isinstance(protocol, Dialogue):
+        protocol = protocol._replace(interactor=as_built(protocol.interactor))
+    expectations = (each.expectation for each in problem.submissions if each.expectation)
     return Jury(
-        problem.limits,
-        tuple(juror(session, checker) for checker in problem.protocol.checkers),
-        juror(session, problem.protocol.interactor) if isinstance(problem.protocol, Dialogue) else None,
-        problem.protocol.compare if isinstance(problem.protocol, Batch) else (),
-        problem.protocol.passes,
-        session.confined,
-        options.pty,
-        options.record,
-        options.seed,
+        limits=problem.limits,
+        protocol=protocol,
+        programs=programs,
+        pty=options.pty,
+        record=options.record,
+        seed=options.seed,
+        phrases=tuple({rule.message: None for each in expectations for rule in each.requirements if rule.message}),
     )

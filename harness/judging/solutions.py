@@ -13,9 +13,8 @@ from harness.judging.tally import StopRule
 from harness.judging.timelimit import with_time_limit
 from harness.judging.trials import judge
 from harness.model.problem import Problem, Submission
-from harness.model.programs import Overlay, Program, Source
+from harness.model.programs import BuildFailure, Overlay, Program, Source
 from harness.model.results import Standings
-from harness.programs.build import BuildFailure
 
 
 def outside_submissions(overlay: Overlay, paths: Sequence[str], command: Sequence[str]) -> list[Submission]:

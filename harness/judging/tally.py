@@ -1,12 +1,13 @@
 """Collects one solution's results as they come, and says which cases are still worth running."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from harness.model.problem import Submission
 from harness.model.results import CaseResult
-from harness.model.tests import CaseRef, Group
+from harness.model.tests import CaseRef, TestSet
 from harness.model.verdict import Verdict
+from harness.rules import scoring
 
 
 class StopRule(NamedTuple):
@@ -17,40 +18,67 @@ class StopRule(NamedTuple):
     timeouts: int | None = None
 
 
+class Schedule:
+    """What every submission's tally goes by. A place is an index into the test set's references."""
+
+    def __init__(self, tests: TestSet) -> None:
+        self.refs = tests.refs()
+        self.stakes = scoring.stakes(tests.root)
+        self.rules = {group.name: group.scoring for group in tests.groups()}
+        self.places: dict[str, list[int]] = {}  # by case
+        for place, ref in enumerate(self.refs):
+            self.places.setdefault(ref.case, []).append(place)
+
+
 class Tally:
-    def __init__(self, submission: Submission, stop_rule: StopRule, stakes: Mapping[str, Group]) -> None:
+    def __init__(self, submission: Submission, stop_rule: StopRule, schedule: Schedule) -> None:
         self.submission = submission
-        self.results: dict[int, CaseResult] = {}
-        self.all_sent = False
-        self.sent = 0
-        self._stop_rule, self._stakes = stop_rule, stakes
+        self.results: dict[int, CaseResult] = {}  # by place
+        self._stop_rule, self._schedule = stop_rule, schedule
+        self._running: set[str] = set()
+        self._all_sent = False
         self._timeouts = 0
         self._lost_after: dict[str | None, int] = {}  # by group; None stands for all
 
     @property
     def finished(self) -> bool:
-        return self.all_sent and self.sent == len(self.results)
+        return self._all_sent and not self._running
 
-    def add(self, index: int, case: CaseRef, result: CaseResult) -> None:
-        self.results[index] = result
-        if result.verdict is Verdict.AC:
-            return
+    def cases_to_run(self) -> Iterator[tuple[int, str]]:
+        """Each case at most once, at the first place that still wants it."""
+        for place, ref in enumerate(self._schedule.refs):
+            if place not in self.results and ref.case not in self._running and self._wants(place):
+                self._running.add(ref.case)
+                yield place, ref.case
+        self._all_sent = True
+
+    def add(self, case: str, result: CaseResult) -> None:
+        """It counts in every group that refers to the case."""
+        self._running.remove(case)
         self._timeouts += result.verdict is Verdict.TLE
-        lost: list[str | None] = []
+        for place in self._schedule.places[case]:
+            group = self._schedule.refs[place].group
+            fault = scoring.score_fault(result, self._schedule.rules[group])
+            held = result._replace(verdict=Verdict.JE, message=f"the jury program {fault}") if fault else result
+            self.results[place] = held
+            for name in () if held.verdict is Verdict.AC else self._lost_with(group):
+                self._lost_after[name] = min(place, self._lost_after.get(name, place))
+
+    def _lost_with(self, group: str) -> list[str | None]:
         if self._stop_rule.fail_fast or self._timeouts == self._stop_rule.timeouts:
-            lost = [None]
-        elif self._stop_rule.skip_lost_groups and case.group in self._stakes:
-            lost = [group.name for group in self._stakes[case.group].groups()]
-        for name in lost:
-            self._lost_after[name] = min(index, self._lost_after.get(name, index))
+            return [None]
+        if self._stop_rule.skip_lost_groups and group in self._schedule.stakes:
+            return [each.name for each in self._schedule.stakes[group].groups()]
+        return []
 
-    def wants(self, index: int, case: CaseRef) -> bool:
-        return index <= min(self._lost_after.get(None, index), self._lost_after.get(case.group, index))
+    def _wants(self, place: int) -> bool:
+        group = self._schedule.refs[place].group
+        return place <= min(self._lost_after.get(None, place), self._lost_after.get(group, place))
 
-    def counted(self, cases: list[CaseRef]) -> tuple[tuple[CaseRef, CaseResult], ...]:
+    def counted(self) -> tuple[tuple[CaseRef, CaseResult], ...]:
         """Leaves out cases that ran only because they had started early, so that --jobs changes nothing."""
         return tuple(
-            (cases[index], result)
-            for index, result in sorted(self.results.items())
-            if self.wants(index, cases[index]) or result.verdict is Verdict.JE
+            (self._schedule.refs[place], result)
+            for place, result in sorted(self.results.items())
+            if self._wants(place) or result.verdict is Verdict.JE
         )

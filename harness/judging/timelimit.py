@@ -1,8 +1,8 @@
 """Infers a package's time limit from the submissions that must not run out of time."""
 
 import math
-import os
 
+from harness.build.stamps import changed, stamp
 from harness.judging.session import Session
 from harness.judging.tally import StopRule
 from harness.judging.trials import judge
@@ -23,7 +23,9 @@ def with_time_limit(session: Session, problem: Problem) -> Problem:
         return problem
     bounding = [submission for submission in problem.submissions if _scopes(submission)]
     built = session.build(submission.source for submission in bounding)
-    inputs = [os.stat(case.input.path) for case in problem.tests.cases.values() if isinstance(case.input, Stored)]
+    stamps = [stamp(case.input.path) for case in problem.tests.cases.values() if isinstance(case.input, Stored)]
+    jury = [session.jury_program(each.source) for each in problem.protocol.programs]
+    stamps += [each for program in (*built, *jury) if isinstance(program, Program) for each in program.live]
     key = key_of(
         "time limit",
         problem.inference,
@@ -32,11 +34,14 @@ def with_time_limit(session: Session, problem: Problem) -> Problem:
             for each, program in zip(bounding, built, strict=True)
             if isinstance(program, Program)
         ],
-        [(status.st_ino, status.st_size, status.st_mtime_ns) for status in inputs],
+        [program.key for program in jury],
+        [(case.solution_args, case.checker_args) for case in problem.tests.cases.values()],
+        problem.limits,
+        stamps,
     )
     if (known := session.store.recall(key)) is None:
         known, reliable = _measure(session, problem, problem.inference, bounding)
-        if reliable:
+        if reliable and not changed(stamps):
             session.store.remember(key, known)
     seconds, _, reason = known.decode(errors="replace").partition(" ")
     note = f"the time limit of {seconds} s is {reason}; --time-limit sets another"

@@ -8,14 +8,12 @@ from harness.judging.inputs import prepare
 from harness.judging.jury import assemble
 from harness.judging.scorer import Scorer
 from harness.judging.session import Session
-from harness.judging.tally import StopRule, Tally
+from harness.judging.tally import Schedule, StopRule, Tally
 from harness.model.problem import Problem, Submission
-from harness.model.programs import Program
-from harness.model.results import CaseResult, Standings, Trial
+from harness.model.programs import BuildFailure, Program
+from harness.model.results import Standings, Trial
 from harness.model.tests import TestSet
 from harness.model.verdict import Verdict
-from harness.programs.build import BuildFailure
-from harness.rules import scoring
 from harness.text import plural
 
 
@@ -23,36 +21,27 @@ def judge(
     session: Session, problem: Problem, tests: TestSet, submissions: Sequence[Submission], stop_rule: StopRule
 ) -> Standings:
     """On an interrupt, sets `session.interrupted` and returns the results so far."""
-    cases = tests.refs()
+    refs = tests.refs()
     session.progress.stage(
-        f"{problem.name}: judging {plural(len(submissions), 'solution')} on {plural(len(cases), 'case')}"
+        f"{problem.name}: judging {plural(len(submissions), 'solution')} on {plural(len(refs), 'case')}"
     )
-    jurors = [each.source for each in problem.protocol.programs]
-    built = session.build([*jurors, *(submission.source for submission in submissions)])[len(jurors) :]
-    jury, ready, stakes = (
-        assemble(session, problem),
-        prepare(session, problem, list(tests.cases.values())),
-        scoring.stakes(tests.root),
-    )
-    rules = {group.name: group.scoring for group in tests.groups()}
-    tallies = [Tally(each, _stop_rule_for(each, stop_rule), stakes) for each in submissions]
+    built = session.build((each.source for each in submissions), jury=[p.source for p in problem.protocol.programs])
+    jury, ready = assemble(session, problem), prepare(session, problem, list(tests.cases.values()))
+    schedule = Schedule(tests)
+    tallies = [Tally(each, _stop_rule_for(each, stop_rule), schedule) for each in submissions]
     runnable = [(tally, program) for tally, program in zip(tallies, built, strict=True) if isinstance(program, Program)]
 
-    def jobs() -> Iterator[tuple[tuple[Tally, int], CaseJob]]:
+    def jobs() -> Iterator[tuple[tuple[Tally, str], CaseJob]]:
         for place, (tally, program) in enumerate(runnable, 1):
-            solution = session.as_solution(program, problem)
+            solution = session.as_solution(program)
             label = f"{problem.name} [{place}/{len(runnable)}] {tally.submission.name}"
-            for index, case in enumerate(cases):
-                if tally.wants(index, case):
-                    session.progress.status(f"{label}  {index + 1}/{len(cases)}")
-                    tally.sent += 1
-                    yield (tally, index), CaseJob.of(jury, solution, tests.cases[case.case], ready[case.case])
-            tally.all_sent = True
+            for index, name in tally.cases_to_run():
+                session.progress.status(f"{label}  {index + 1}/{len(refs)}")
+                yield (tally, name), CaseJob.of(jury, solution, tests.cases[name], ready[name])
 
     try:
-        for (tally, index), result in session.pool.stream(jobs()):
-            case = cases[index]
-            tally.add(index, case, _held_to_rules(result, rules[case.group]))
+        for (tally, name), result in session.executor.stream(jobs()):
+            tally.add(name, result)
     except KeyboardInterrupt:
         session.interrupted = True
     scorer = Scorer(session, problem, tests)
@@ -62,19 +51,20 @@ def judge(
             reason = program.message.replace(files.shown(tally.submission.source.path), "it")
             skipped.append((tally.submission.name, reason))
         elif isinstance(program, BuildFailure):
-            trials.append(scorer.conclude(Trial(tally.submission, Verdict.CE, program.message, 0, None)))
+            trials.append(scorer.conclude(_unscored(tally.submission, Verdict.CE, program.message)))
         elif tally.results:
-            trial = Trial(tally.submission, Verdict.AC, "", 0, None, tally.counted(cases), finished=tally.finished)
+            trial = _unscored(tally.submission, Verdict.AC)._replace(cases=tally.counted(), finished=tally.finished)
             trials.append(scorer.conclude(trial))
-    return Standings(problem._replace(tests=tests), tuple(trials), tuple(skipped), scorer.whole)
+    return Standings(
+        problem=problem._replace(tests=tests), trials=tuple(trials), skipped=tuple(skipped), whole=scorer.whole
+    )
+
+
+def _unscored(submission: Submission, verdict: Verdict, message: str = "") -> Trial:
+    return Trial(submission=submission, verdict=verdict, message=message, score=0, max_score=None)
 
 
 def _stop_rule_for(submission: Submission, stop_rule: StopRule) -> StopRule:
     """A rule about every case can only be checked by running every case."""
     exacting = submission.expectation and submission.expectation.requirements
     return stop_rule._replace(skip_lost_groups=False) if exacting else stop_rule
-
-
-def _held_to_rules(result: CaseResult, rules: scoring.Rules) -> CaseResult:
-    fault = scoring.score_fault(result, rules)
-    return result._replace(verdict=Verdict.JE, message=f"the jury program {fault}") if fault else result

@@ -1,5 +1,6 @@
 """What the process layer observed."""
 
+import signal
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -27,10 +28,20 @@ class Run(NamedTuple):
     wall_s: float
     memory_mb: float
     stderr: bytes = b""
+    short_stack_mb: int | None = None  # its stack's limit, if the system would not grant all that it was due
 
     @property
     def clean(self) -> bool:
         return self.status == 0 and self.stop is None
+
+
+def ending_of(status: int) -> str:
+    if status >= 0:
+        return f"exited with status {status}"
+    try:
+        return f"died of {signal.Signals(-status).name}"
+    except ValueError:
+        return f"died of signal {-status}"
 
 
 # Whether the solution wrote it, when, and the bytes. A plain tuple, since the relay makes one for each message.
@@ -50,14 +61,27 @@ class Transcript(NamedTuple):
         return b"".join(data for by_solution, _, data in self.head if by_solution)
 
 
+class HeldBack(NamedTuple):
+    """The output that a deadlocked program had not flushed. It is empty if there was none."""
+
+    output: bytes
+    certain: bool  # otherwise the program may have written it only after the deadlock
+
+
+class Deadlock(NamedTuple):
+    """What each side held back; None where that could not be told."""
+
+    solution: HeldBack | None = None
+    interactor: HeldBack | None = None
+
+
 class Conversation(NamedTuple):
     """How a solution and an interactor ended."""
 
     solution: Run
     interactor: Run
     transcript: Transcript
-    gave_end_of_input: bool
+    gave_end_of_input: bool = False
     was_over: bool = False  # the interactor had finished writing when the solution ended
     backlog: bool = False  # the solution wrote far more than the interactor had taken
-    # After a deadlock: the output found in the solution's buffer; b"" if there is none; None if unknown.
-    held_back: bytes | None = None
+    deadlock: Deadlock | None = None

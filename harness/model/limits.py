@@ -11,6 +11,20 @@ SCRATCH_MB = 256
 SCRATCH_FILES = 10_000
 MAX_CASES = 100_000
 MAX_INPUT_MB = 1024
+MAX_PROGRAM_FILES = 10_000
+MAX_PROGRAM_MB = 256
+_LEAST_JURY_STACK_MB = 1024
+
+
+class Allowance(NamedTuple):
+    """What one process, with its descendants, may use."""
+
+    cpu_s: float
+    wall_s: float
+    memory_mb: int
+    output_mb: int
+    stack_mb: int
+    strict: bool = False  # its processes and scratch files are limited too, and its figures are checked at its exit
 
 
 class Limits(NamedTuple):
@@ -26,8 +40,29 @@ class Limits(NamedTuple):
     def wall_s(self) -> float:
         return 2 * self.time_s + 1
 
-    def for_jury(self) -> "Limits":
-        return Limits(self.jury_time_s, self.jury_memory_mb, MAX_INPUT_MB)
+    def for_solution(self) -> Allowance:
+        return Allowance(
+            cpu_s=self.time_s,
+            wall_s=self.wall_s,
+            memory_mb=self.memory_mb,
+            output_mb=self.output_mb,
+            stack_mb=self.memory_mb,
+            strict=True,
+        )
+
+    def for_jury(self) -> Allowance:
+        """Never less memory or stack than a solution has, since a solution may serve as the reference."""
+        return Allowance(
+            cpu_s=self.jury_time_s,
+            wall_s=self.jury_time_s,
+            memory_mb=max(self.jury_memory_mb, self.memory_mb),
+            output_mb=MAX_INPUT_MB,
+            stack_mb=max(_LEAST_JURY_STACK_MB, self.memory_mb),
+        )
+
+    def for_tools(self) -> Allowance:
+        """For generators, validators and the reference."""
+        return self._replace(jury_time_s=max(self.jury_time_s, 5 * self.time_s)).for_jury()
 
 
 def check_size(size: int, name: str) -> None:

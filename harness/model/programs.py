@@ -1,9 +1,16 @@
 """Programs, before and after they are built."""
 
+import os
 from typing import NamedTuple
 
 Words = tuple[str, ...]
 Pairs = tuple[tuple[str, str], ...]
+
+# What every confined program may read.
+SYSTEM_FOLDERS = (
+    *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/proc", "/sys"),
+    *("/nix", "/gnu", "/snap", "/run/current-system", "/home/linuxbrew"),
+)
 
 
 def slot(name: str) -> str:
@@ -12,6 +19,8 @@ def slot(name: str) -> str:
 
 
 class Language(NamedTuple):
+    """An entry of config.yaml: how sources with certain extensions are built and run."""
+
     name: str
     extensions: Words
     run: Words
@@ -48,14 +57,47 @@ class Access(NamedTuple):
     own: Words = ()
     listable: Words = ()
     hidden: Words = ()
+    names_tmp: bool = False  # its text names a shared temporary folder, so it may read what it has written there
+
+
+class Origin(NamedTuple):
+    """Where a snapshot lies, and the user's folder that it is a copy of."""
+
+    snapshot: str = ""
+    folder: str = ""
+
+    def restore(self, message: bytes) -> bytes:
+        """Gives a message the paths that the user knows."""
+        if not self.snapshot or not message:
+            return message
+        return message.replace(os.fsencode(f"{self.snapshot}/"), os.fsencode(os.path.join(self.folder, "")))
+
+
+class Stamp(NamedTuple):
+    """A file or folder that is read where it lies, and a state that changes whenever it does."""
+
+    path: str
+    state: str
 
 
 class Program(NamedTuple):
+    """A program that is ready to start."""
+
     argv: Words
     key: str  # changes whenever the program's behaviour may have
     script: Words = ()  # a Python main file and its helpers, if it can start from a warm fork
-    access: Access = Access()
-    links: Pairs = ()  # name in the scratch folder, and target
+    access: Access | None = None  # None leaves it unconfined
+    files: Pairs = ()  # its own and its overlay's, by their names within it
+    links: Pairs = ()  # what it must find in its working folder: a name, and the target
     flush: str = ""
     out_of_memory: str = ""
-    env: Words = ()
+    env: Words = ()  # NAME=VALUE
+    origin: Origin = Origin()
+    live: tuple[Stamp, ...] = ()  # the files behind its key that are in no snapshot
+
+
+class BuildFailure(NamedTuple):
+    """Why a source gave no program."""
+
+    message: str
+    unavailable: bool = False  # this machine cannot run it, which earns no verdict

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from harness.model.programs import Source, Words
 
+CONVENTION_NAMES = ("kattis", "testlib", "cms")
+
 
 class JuryProgram(NamedTuple):
     """A validator, checker or interactor, and how it is called."""
@@ -36,6 +38,11 @@ class Dialogue(NamedTuple):
     @property
     def programs(self) -> tuple[JuryProgram, ...]:
         return (self.interactor, *self.checkers)
+
+    @property
+    def answers_by_dialogue(self) -> bool:
+        """The checker compares two of the interactor's files: one from the solution, one from the reference."""
+        return bool(self.checkers) and self.interactor.convention != "kattis"
 
 
 Protocol = Batch | Dialogue

@@ -3,28 +3,25 @@
 import re
 import signal
 
-from harness.model.facts import Conversation, Run, Stop
-from harness.model.limits import MAX_PROCESSES, MAX_THREADS, SCRATCH_FILES, SCRATCH_MB, Limits
+from harness.model.facts import Conversation, Deadlock, Run, Stop, Transcript, ending_of
+from harness.model.limits import MAX_PROCESSES, MAX_THREADS, SCRATCH_FILES, SCRATCH_MB, Allowance, Limits
 from harness.model.programs import Program
 from harness.model.results import Ruling
 from harness.model.verdict import Verdict
 from harness.text import decode, number, quote
 
-_DENIAL = r"(?i)permission ?(denied|error)|EACCES|AccessDenied|not permitted|loading shared libraries"
+DENIAL = r"(?i)permission ?(denied|error)|EACCES|AccessDenied|not permitted|loading shared libraries"
+# A confined program runs from a copy of its own files, so any other is simply not there.
+_MISSING_MODULE = r"ModuleNotFoundError|Cannot find (module|package)|cannot load such file"
 _SANDBOX_HINT = (
     "The sandbox may have denied it something: allow a path with --allow-read PATH, "
     "or run it unconfined with --no-sandbox."
 )
+_JURY_SANDBOX_HINT = (
+    "A jury program has no network, and writes only in its working and feedback folders; --no-sandbox lifts that."
+)
 _STANDOFF = "deadlock: the solution waits for input, while the interactor waits for the solution's output"
-
-
-def ending(run: Run) -> str:
-    if run.status >= 0:
-        return f"exited with status {run.status}"
-    try:
-        return f"died of {signal.Signals(-run.status).name}"
-    except ValueError:
-        return f"died of signal {-run.status}"
+_FLUSH_EITHER_SIDE = "if it was waiting for a reply, check that both it and the interactor flush their output"
 
 
 def failure(run: Run, limits: Limits, program: Program) -> Ruling | None:
@@ -56,16 +53,37 @@ def failure(run: Run, limits: Limits, program: Program) -> Ruling | None:
     return Ruling(Verdict.RE, ending(run))
 
 
-def jury_failure(role: str, run: Run, limits: Limits) -> Ruling:
+def ending(run: Run) -> str:
+    if run.short_stack_mb is None or run.status not in (-signal.SIGSEGV, -signal.SIGABRT, 128 + signal.SIGSEGV):
+        return ending_of(run.status)
+    return (
+        f"{ending_of(run.status)}; its stack could not be raised above {run.short_stack_mb} MB, the hard limit here. "
+        "If it recurses deeply, run the judge from a shell in which `ulimit -s` has not been set"
+    )
+
+
+def with_lost_thread(ruling: Ruling, run: Run, limits: Limits, program: Program) -> Ruling:
+    """A thread that runs out of memory dies alone. The program then exits with 0, or waits, with its output cut."""
+    if ruling.verdict not in (Verdict.WA, Verdict.RE, Verdict.ILE) and run.stop is not Stop.WALL:
+        return ruling
+    _, died, why = decode(run.stderr).partition("Exception in thread")
+    if ruling.verdict is not Verdict.JE and died and program.out_of_memory and program.out_of_memory in why:
+        return Ruling(Verdict.MLE, f"an allocation failed in a thread, under the memory limit of {limits.memory_mb} MB")
+    return ruling
+
+
+def jury_failure(role: str, run: Run, allowance: Allowance, confined: bool = False) -> Ruling:
     """For a jury program that did not end in a way that its convention knows."""
     what = {
-        Stop.CPU: f"passed its time limit of {number(limits.time_s)} s",
-        Stop.WALL: f"hung: it passed its time limit of {number(limits.time_s)} s",
-        Stop.MEMORY: f"passed its memory limit of {limits.memory_mb} MB",
-        Stop.OUTPUT: f"passed its output limit of {limits.output_mb} MB",
+        Stop.CPU: f"passed its time limit of {number(allowance.cpu_s)} s",
+        Stop.WALL: f"hung: it passed its time limit of {number(allowance.wall_s)} s",
+        Stop.MEMORY: f"passed its memory limit of {allowance.memory_mb} MB",
+        Stop.OUTPUT: f"passed its output limit of {allowance.output_mb} MB",
         None: ending(run),
     }.get(run.stop, "was stopped")
-    return Ruling(Verdict.JE, f"the {role} {what}", jury_stderr=decode(run.stderr))
+    said = decode(run.stderr)
+    hint = f"\n{_JURY_SANDBOX_HINT}" if confined and re.search(DENIAL, said) else ""
+    return Ruling(Verdict.JE, f"the {role} {what}{hint}", jury_stderr=said)
 
 
 def dialogue_ruling(dialogue: Conversation, jury: Ruling | None, limits: Limits, program: Program) -> Ruling:
@@ -76,14 +94,14 @@ def dialogue_ruling(dialogue: Conversation, jury: Ruling | None, limits: Limits,
         return jury
     if jury and jury.verdict is Verdict.WA and not dialogue.gave_end_of_input:
         return _with(jury, f"the program then {fault.message}") if fault else jury
-    if run.stop is Stop.DEADLOCK:
-        return Ruling(Verdict.ILE, _explain_deadlock(dialogue, program.flush))
+    if dialogue.deadlock:
+        return _deadlock_ruling(dialogue.deadlock, dialogue.transcript, program.flush)
     if fault and dialogue.was_over:
         return _with(fault, "the dialogue was already over")
     if fault and dialogue.backlog and run.stop is not Stop.FLOOD:
         return _with(fault, "it wrote far ahead of the interactor, without waiting for replies")
     if fault and run.stop is Stop.WALL:
-        return _with(fault, "if it was waiting for a reply, check that it flushes its output")
+        return _with(fault, _FLUSH_EITHER_SIDE)
     return fault or jury or Ruling(Verdict.JE, "the interactor was stopped before it gave a verdict")
 
 
@@ -92,21 +110,38 @@ def _with(ruling: Ruling, secondary: str) -> Ruling:
     return ruling._replace(message=f"{ruling.message}{separator}{secondary}")
 
 
-def _explain_deadlock(dialogue: Conversation, flush: str) -> str:
-    held_back = dialogue.held_back
+def _deadlock_ruling(deadlock: Deadlock, transcript: Transcript, flush: str) -> Ruling:
+    """It is the jury's fault only on proof. Short of proof against either side, the text names both."""
+    solution, jury = deadlock
+    if jury and jury.output and jury.certain:
+        message = f"the interactor did not flush its output {quote(jury.output, 24)}, so both sides wait for ever"
+        return Ruling(Verdict.JE, message)
     advice = f"Flush after each message: {flush}" if flush else "Flush after each message."
-    if held_back:
-        return f"{_STANDOFF}. Its output {quote(held_back, 24)} was held back in a buffer. {advice}"
-    by_solution, _, last = (dialogue.transcript.tail or dialogue.transcript.head or [(False, 0, b"")])[-1]
-    if by_solution and not last[-1:].isspace():
-        return f"{_STANDOFF}. Its last message has no line end, so the interactor may be waiting for the rest of it."
-    if held_back is None:
-        return f"{_STANDOFF}. Either it reads when it should write, or its output was held back in a buffer. {advice}"
-    return f"{_STANDOFF}. It is the solution's turn to write, but it reads."
+    by_solution, _, last = (transcript.tail or transcript.head or [(False, 0, b"\n")])[-1]
+    if solution and solution.output:
+        cause = f"Its output {quote(solution.output, 24)} was held back in a buffer. {advice}"
+    elif by_solution and not last.endswith(b"\n"):
+        cause = "The solution's last message has no line end, so the interactor may be waiting for the rest of it."
+    elif not last.endswith(b"\n"):
+        cause = (
+            "The interactor's last message has no line end. Either the solution waits for the rest of it, "
+            "which is the interactor's fault, or the solution reads when it should write."
+        )
+    else:
+        of_solution = "" if solution else ", or its output was held back in a buffer"
+        of_jury = "sent" if jury and not jury.output else "sent, or has held back in a buffer,"
+        cause = (
+            f"Either the solution reads when it should write{of_solution}; "
+            f"or the interactor has not {of_jury} what the solution waits for." + ("" if solution else f" {advice}")
+        )
+    return Ruling(Verdict.ILE, f"{_STANDOFF}. {cause}")
 
 
-def with_sandbox_hint(ruling: Ruling, said: str) -> Ruling:
+def with_sandbox_hint(ruling: Ruling, said: str, program: Program) -> Ruling:
     """For a confined solution that failed; `said` is what it printed."""
-    if ruling.verdict in (Verdict.AC, Verdict.JE) or not re.search(_DENIAL, said):
+    beside_itself = program.origin.folder and f"No such file or directory: '{program.origin.folder}/" in said
+    if ruling.verdict in (Verdict.AC, Verdict.JE) or not (
+        beside_itself or re.search(f"{DENIAL}|{_MISSING_MODULE}", said)
+    ):
         return ruling
     return ruling._replace(message=f"{ruling.message}\n{_SANDBOX_HINT}")

@@ -62,18 +62,13 @@ class Store:
     def blob(self, name: str) -> str:
         return self.use(f"blobs/{name}")
 
-    def add_blob(self, path: str) -> str:
-        """Keeps a file's bytes, and returns their digest. It is that of the copy, since the file may be changing."""
-        name = file_digest(path)
+    def add_blob(self, data: bytes) -> None:
+        path = self.blob(digest([data]))
         with suppress(OSError):
-            if file_digest(self.blob(name)) == name:
-                return name
-        draft = self.blob(digest([os.urandom(16)]))
-        files.write(draft, files.chunks(path))
-        name = file_digest(draft)
-        os.replace(draft, self.blob(name))
-        self.count(self.blob(name))
-        return name
+            if files.read(path) == data:
+                return
+        files.write(path, data)
+        self.count(path)
 
     def find(self, key: str) -> str | None:
         """The folder stored under a key, if it is there and whole."""

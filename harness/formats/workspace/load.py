@@ -3,6 +3,7 @@
 import os
 
 from harness import files
+from harness.build.languages import extensions
 from harness.errors import UsageError, suggest
 from harness.formats.workspace.config import TREES, Workspace, bundle_folder, read_limits
 from harness.formats.workspace.testset import read_tests
@@ -11,10 +12,8 @@ from harness.formats.yaml.node import Node
 from harness.formats.yaml.raw import MAP
 from harness.model.problem import InWorkspace, Problem, Submission, Tools
 from harness.model.programs import Source, Words
-from harness.model.protocol import Batch, Dialogue, JuryProgram, Protocol
+from harness.model.protocol import CONVENTION_NAMES, Batch, Dialogue, JuryProgram, Protocol
 from harness.model.tests import File, TestSet
-from harness.programs.conventions import CONVENTIONS
-from harness.programs.languages import extensions
 from harness.rules import compare, expectations
 from harness.store.store import Store
 
@@ -34,10 +33,11 @@ def load_problem(workspace: Workspace, name: str, store: Store) -> Problem:
     protocol, submissions = _protocol(node, home, tests), _submissions(f"{home}/contestant/{name}")
     sources = {key: Source(given[key].path(home), home=home) for key in ("reference", "shrinker") if key in given}
     accepted = next((each.source for each in submissions if each.name.startswith("accepted/")), None)
+    gives_answers = isinstance(protocol, Batch) or protocol.answers_by_dialogue
     tools = Tools(
         validators=(_jury_program(given["validator"], home),) if "validator" in given else (),
         generators=tuple(generators.items()),
-        reference=sources.get("reference") or (accepted if isinstance(protocol, Batch) else None),
+        reference=sources.get("reference") or (accepted if gives_answers else None),
         stress=stress,
         shrinker=sources.get("shrinker"),
     )
@@ -88,7 +88,7 @@ def _jury_program(node: Node, home: str) -> JuryProgram:
     given = node.entries(("program", "convention", "args", "full_points"), required=["program"])
     return JuryProgram(
         source=Source(given["program"].path(home), home=home),
-        convention=given["convention"].choice(CONVENTIONS) if "convention" in given else "kattis",
+        convention=given["convention"].choice(CONVENTION_NAMES) if "convention" in given else "kattis",
         args=given["args"].words() if "args" in given else (),
         full_points=given["full_points"].number(1e-9) if "full_points" in given else 1,
     )

@@ -1,0 +1,180 @@
+"""Finds each source's program in the store, and has those built that are not there."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from harness import files, log
+from harness.build import dependencies, languages
+from harness.build.host.command import host_program, runs_as_it_is
+from harness.build.host.footprint import Footprint
+from harness.build.job import BuildJob
+from harness.build.permit import Permit
+from harness.build.plan import Plan, make_plan
+from harness.build.recipe import ENTRY
+from harness.errors import JudgeError, UsageError
+from harness.model.programs import SYSTEM_FOLDERS, Access, BuildFailure, Language, Origin, Program, Source, Stamp
+from harness.rules.verdicts import DENIAL
+from harness.store.digests import key_of
+from harness.store.store import Store
+from harness.text import decode
+from harness.workers.executor import Executor
+
+Order = tuple[Source, Permit]
+_MOST_ROUNDS = 5
+
+
+class _Wanted(NamedTuple):
+    """A build that the store lacks."""
+
+    key: str
+    before: tuple[Stamp, ...]
+
+
+class Builder:
+    def __init__(
+        self, store: Store, executor: Executor, known: Sequence[Language], status: Callable[[str], None]
+    ) -> None:
+        self._store, self._executor, self._known, self._status = store, executor, known, status
+        self._built: dict[Order, Program | BuildFailure] = {}
+
+    def build(self, orders: Iterable[Order]) -> list[Program | BuildFailure]:
+        """A program's `access` holds what is its own. `Permit.access` makes a sandbox of that."""
+        orders = list(orders)
+        plans: dict[Order, Plan] = {}
+        for order in (order for order in dict.fromkeys(orders) if order not in self._built):
+            source, permit = order
+            try:
+                if runs_as_it_is(source, self._known):
+                    self._built[order] = host_program(source.command or (source.path,), self._known, permit)
+                else:
+                    plans[order] = make_plan(source, self._known, permit)
+            except UsageError as reason:
+                self._built[order] = BuildFailure(str(reason), unavailable=True)
+        # A header that is saved during a build makes that build stale at once.
+        for _ in range(_MOST_ROUNDS):
+            plans = self._round(plans)
+        for source, _ in plans:
+            raise JudgeError(f"the files that {files.shown(source.path)} is built from keep changing")
+        return [self._built[order] for order in orders]
+
+    def _round(self, plans: dict[Order, Plan]) -> dict[Order, Plan]:
+        """Returns the plans that have just been built, and are yet to be looked up."""
+        jobs: dict[str, BuildJob] = {}
+        waiting: dict[Order, str] = {}
+        for order, plan in plans.items():
+            found = self._look_up(plan, order[1])
+            if isinstance(found, Program):
+                self._built[order] = found
+                continue
+            waiting[order] = found.key
+            if found.key not in jobs:
+                log.debug("build: %s is built as %s", order[0].path, found.key)
+                jobs[found.key] = self._job(plan, order[1], found)
+        failures = {}
+        for key, failure in self._executor.stream(jobs.items()) if jobs else ():
+            failures[key] = failure
+            self._status(f"building {len(failures)}/{len(jobs)}")
+        for order, key in waiting.items():
+            if failure := failures[key]:
+                self._built[order] = _explained(failure, plans[order], order[1])
+        return {order: plans[order] for order in waiting if order not in self._built}
+
+    def _look_up(self, plan: Plan, permit: Permit) -> Program | _Wanted:
+        """Running judges may use a stale entry, so it stays. The next key is made of what has changed."""
+        wanted = _Wanted(key_of(plan.recipe, _confinement(plan, permit)), ())
+        while entry := self._store.find(wanted.key):
+            reads = dependencies.recorded(entry)
+            now = tuple(dependencies.state(path) for path, _ in reads)
+            if not (stale := [old.path for old, new in zip(reads, now, strict=True) if old != new]):
+                return _placed(plan.program, entry, key_of(plan.recipe, reads, plan.program.key))
+            log.debug("build: %s is stale, since %s has changed", wanted.key, stale[0])
+            wanted = _Wanted(key_of(wanted.key, now), now)
+        return wanted
+
+    def _job(self, plan: Plan, permit: Permit, wanted: _Wanted) -> BuildJob:
+        for data in plan.snapshot.files.values():
+            self._store.add_blob(data)
+        return BuildJob(
+            recipe=plan.recipe,
+            key=wanted.key,
+            store=self._store,
+            access=self._access(plan, permit) if plan.recipe.build else None,
+            outside=plan.outside,
+            before=wanted.before,
+        )
+
+    def _access(self, plan: Plan, permit: Permit) -> Access | None:
+        recipe = plan.recipe
+        footprint = Footprint(languages.extensions(self._known), permit)
+        for tool in (*recipe.build[:1], *recipe.version[:1], *plan.tools):
+            if ENTRY not in tool:
+                footprint.add_toolchain(tool)
+        footprint.add_commands_in(" ".join(word for word in recipe.build[1:] if ENTRY not in word))
+        named = dependencies.named_paths(recipe)
+        for path in named:
+            (footprint.add_tree if os.path.isdir(path) else footprint.add_own)(path)
+        for path in plan.outside:
+            footprint.add_own(path)
+        names_tmp = bool(plan.program.access and plan.program.access.names_tmp and ENTRY in recipe.build[0])
+        access = permit.access(footprint.access._replace(names_tmp=names_tmp))
+        home = os.path.realpath(os.path.expanduser("~"))
+        if access and home in map(os.path.realpath, named):
+            return access._replace(hidden=tuple(path for path in access.hidden if path != home))
+        return access
+
+
+def _confinement(plan: Plan, permit: Permit) -> object:
+    """What decides whether a build is denied a file. A build is never found under rules that might have failed it."""
+    if not permit.confined or not plan.recipe.build:
+        return None
+    readable = [*SYSTEM_FOLDERS, *map(os.path.realpath, dependencies.named_paths(plan.recipe))]
+    carved = [path for path in permit.private if any(files.is_within(path, tree) for tree in readable)]
+    return permit.allowed, plan.outside, [] if permit.for_jury else carved
+
+
+def _placed(program: Program, entry: str, key: str) -> Program:
+    def placed(paths: Iterable[str]) -> tuple[str, ...]:
+        return tuple(path.replace(ENTRY, entry) for path in paths)
+
+    assert program.access
+    return program._replace(
+        argv=placed(program.argv),
+        key=key,
+        script=placed(program.script),
+        access=program.access._replace(own=placed(program.access.own)),
+        files=tuple((name, path.replace(ENTRY, entry)) for name, path in program.files),
+        links=tuple((name, path.replace(ENTRY, entry)) for name, path in program.links),
+        origin=Origin(*placed(program.origin)),
+    )
+
+
+def _explained(failure: BuildFailure, plan: Plan, permit: Permit) -> BuildFailure:
+    folder = os.path.join(files.shown(plan.snapshot.folder), "").removeprefix("./")
+    said = failure.message.replace(f"{plan.program.origin.snapshot}/", folder).replace(f"{ENTRY}/", "")
+    hints = [said.replace(ENTRY, ".")]
+    if denied := [files.shown(path) for path in plan.denied if os.path.basename(path) in said]:
+        hints.append(
+            f"A build may not read {denied[0]}, which is not among its own sources. "
+            f"Allow it with --allow-read {denied[0]}, or build unconfined with --no-sandbox."
+        )
+    elif permit.confined and (re.search(DENIAL, said) or failure.unavailable):
+        hints.append(
+            "The sandbox may have denied the build something: allow a path with --allow-read PATH, "
+            "or build unconfined with --no-sandbox."
+        )
+    if re.search(r"(?i)utf-?8|encoding", said):
+        hints += _not_utf8(plan, folder)[:1]
+    return failure._replace(message="\n".join(hints))
+
+
+def _not_utf8(plan: Plan, folder: str) -> list[str]:
+    found = []
+    for name, data in plan.snapshot.files.items():
+        try:
+            data.decode()
+        except UnicodeDecodeError as error:
+            line, byte = data.count(b"\n", 0, error.start) + 1, decode(data[error.start : error.start + 1])
+            found.append(f"{folder}{name}:{line}: the byte {byte} is not UTF-8; save the file as UTF-8.")
+    return found

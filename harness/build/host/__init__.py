@@ -1,0 +1,1 @@
+"""Programs that run where they lie: executables, commands and toolchains."""

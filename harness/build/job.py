@@ -1,0 +1,98 @@
+"""Carries out a recipe, inside a worker, into the store."""
+
+import os
+import time
+from typing import NamedTuple
+
+from harness import files
+from harness.build import dependencies
+from harness.build.recipe import ENTRY, OUT, SOURCES, Recipe
+from harness.errors import DISK_FULL, JudgeError, describe_os_error
+from harness.model.facts import Run
+from harness.model.limits import MAX_INPUT_MB, Allowance
+from harness.model.programs import Access, BuildFailure, Program, Stamp, Words
+from harness.process.watch.batch import run_batch
+from harness.process.watch.spawn import Account, Spawn
+from harness.process.watch.worker import Worker
+from harness.rules.verdicts import jury_failure
+from harness.store.store import Store
+from harness.text import clip, decode, last_lines
+
+_ALLOWANCE = Allowance(cpu_s=120, wall_s=120, memory_mb=4096, output_mb=16, stack_mb=MAX_INPUT_MB)
+_WORDS_KEPT = 6000
+# The first error matters most, and only the end of stderr is kept; so both streams go to stdout.
+_MERGING_STREAMS = ("/bin/sh", "-c", 'exec "$@" 2>&1', "sh")
+
+
+class _Failed(Exception):
+    pass
+
+
+class BuildJob(NamedTuple):
+    """A failure's message has ENTRY for the entry's folder, since several sources may share the recipe."""
+
+    recipe: Recipe
+    key: str
+    store: Store
+    access: Access | None
+    outside: Words
+    before: tuple[Stamp, ...]  # of what an earlier build of the recipe read
+
+    def run(self, worker: Worker) -> BuildFailure | None:
+        try:
+            self.store.make(self.key, lambda entry: self._fill(worker, entry))
+        except _Failed as failure:
+            for number in (number for number in DISK_FULL if os.strerror(number) in str(failure)):
+                full = describe_os_error(OSError(number, os.strerror(number), self.store.root))
+                raise JudgeError(f"a build failed because the disk is full: {full}") from None
+            return self._broken_toolchain(worker) or BuildFailure(str(failure))
+        return None
+
+    def _broken_toolchain(self, worker: Worker) -> BuildFailure | None:
+        version = self.recipe.version
+        if not version or (outcome := self._run(worker, version))[0].clean:
+            return None
+        said = last_lines(outcome[1], 1)
+        return BuildFailure(f"{os.path.basename(version[0])} does not work here" + f": {said}" * bool(said), True)
+
+    def _fill(self, worker: Worker, entry: str) -> None:
+        sources, out, cwd = (path.replace(ENTRY, entry) for path in (SOURCES, OUT, self.recipe.cwd))
+        self.recipe.tree.write(self.store, sources)
+        os.mkdir(out)
+        if not self.recipe.build:
+            return
+        named = dependencies.named_paths(self.recipe)
+        searched = [*self.outside, *dependencies.searched(named, every_file=False)]
+        before = dict((*self.before, *map(dependencies.state, searched)))
+        started_ns = time.time_ns()
+        argv = tuple(word.replace(ENTRY, entry) for word in self.recipe.build)
+        run, said = self._run(worker, argv, cwd, (sources, out))
+        if not run.clean:
+            stopped = jury_failure("build", run, _ALLOWANCE).message if run.stop or not said else ""
+            raise _Failed(f"{clip(said.replace(entry, ENTRY), _WORDS_KEPT)}\n{stopped}".strip())
+        read = dependencies.reported((worker.scratch[Account.JURY].path, out, sources))
+        unreported = [] if read else dependencies.searched(named, every_file=True)
+        dependencies.record(entry, [*searched, *read, *unreported], before, started_ns)
+        _make_runnable(self.recipe.run[0].replace(ENTRY, entry), entry)
+
+    def _run(self, worker: Worker, argv: Words, cwd: str = "", writable: Words = ()) -> tuple[Run, str]:
+        scratch = worker.scratch[Account.JURY].path
+        # A compiler's own cache could not be written, and ccache would not say what was read.
+        caches = (("XDG_CACHE_HOME", scratch),) if self.access else ()
+        spawn = Spawn(
+            program=Program((*_MERGING_STREAMS, *argv), key="", access=self.access),
+            allowance=_ALLOWANCE,
+            env=(*caches, ("CCACHE_DISABLE", "1"), *dependencies.asking(scratch)),
+            cwd=cwd,
+            writable=writable,
+        )
+        run, output = run_batch(worker, spawn)
+        return run, decode(output.read()).strip()
+
+
+def _make_runnable(program: str, entry: str) -> None:
+    if files.is_within(program, entry):
+        if not os.path.isfile(program):
+            raise _Failed(f"the build made no file '{os.path.basename(program)}'")
+        if files.is_within(os.path.realpath(program), entry):
+            os.chmod(program, 0o755)

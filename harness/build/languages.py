@@ -1,0 +1,121 @@
+"""Chooses a program's language and its entry point."""
+
+import os
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+from harness.build import scan
+from harness.errors import UsageError
+from harness.model.programs import Language, Words
+
+Files = Mapping[str, bytes]  # by name within the program
+
+_JAVA_NOISE = r'(?s)//[^\n]*|/\*.*?\*/|""".*?"""|"(?:\\.|[^"\\])*"|\'(?:\\.|[^\'\\])*\''
+_JAVA_SHAPE = (
+    r"[{}]|(public\s+(?:\w+\s+)*?)?(?<![.\w])(?:class|interface|enum|record)\s+([\w$]+)|\bvoid\s+main\s*\(([^)]*)"
+)
+_DEFINES_MAIN = rb"\bmain\s*\(|__main__"
+
+
+def extensions(languages: Sequence[Language]) -> Words:
+    return tuple(extension for language in languages for extension in language.extensions)
+
+
+def endings(language: Language) -> Words:
+    return (*language.extensions, ".py") if language.name == "python2" else language.extensions
+
+
+def is_interpreted(language: Language) -> bool:
+    """Its sources are read when it runs."""
+    return any("{main}" in word or "{sources}" in word for word in language.run)
+
+
+def detect(own: Files, languages: Sequence[Language], name: str = "") -> Language:
+    by_name = {language.name: language for language in languages}
+    if not name:
+        found = [language for language in languages if any(path.endswith(language.extensions) for path in own)]
+        if not found:
+            unknown = sorted({os.path.splitext(path)[1] for path in own} - {""})
+            raise UsageError(f"config.yaml has no language for {', '.join(unknown) or 'its'} files")
+        named = [each for each in found if any(_is_main(path) and path.endswith(each.extensions) for path in own)]
+        language = (named or found)[0]
+        # A C++ compiler takes C files too, but not the other way round.
+        if by_name.get("cpp") in found and (language.name == "c" or not named):
+            language = by_name["cpp"]
+        first = next(path for path in own if path.endswith(language.extensions))
+        if not re.match(rb"#![^\n]*python2", own[first]):
+            return language
+        name = "python2"
+    if name not in by_name:
+        raise UsageError(f"config.yaml has no language '{name}'")
+    return by_name[name]
+
+
+def _stem(name: str) -> str:
+    return os.path.splitext(os.path.basename(name))[0]
+
+
+def _is_main(name: str) -> bool:
+    return _stem(name).lower() in ("main", "__main__")
+
+
+def main_file(sources: Files, own: Collection[str], language: Language, entry: str = "") -> str:
+    """A file that the problem includes is the entry point only by its name, or if nothing else can be."""
+
+    def rank(name: str) -> tuple[bool, ...]:
+        defines_main = bool(re.search(_DEFINES_MAIN, sources[name]))
+        can_start = name in own and (defines_main or is_interpreted(language))
+        named = entry in (name, os.path.basename(name), _stem(name), name.removesuffix(".java").replace("/", "."))
+        at_top = "/" not in name or not is_interpreted(language)
+        by_name = (at_top and _stem(name) == "__main__", at_top and _is_main(name))
+        return named, *by_name, can_start, not _is_imported(name, sources), defines_main
+
+    return next(iter(sources)) if len(sources) == 1 else max(sources, key=rank)
+
+
+def _is_imported(name: str, sources: Files) -> bool:
+    for other, data in sources.items():
+        text = data.decode(errors="replace")
+        if scan.is_python(other):
+            names = {part for _, module in scan.python_modules(text) for part in module}
+            imported = bool(names & {_stem(name), *name.split("/")[:-1]})
+        else:
+            imported = name in (os.path.normpath(f"{other}/../{path}") for path in scan.named_files(other, text))
+        if imported and other != name:
+            return True
+    return False
+
+
+def separate_programs(own: Files, languages: Sequence[Language]) -> list[str]:
+    """The files of a folder that could each be run alone, unless a name says which one is meant."""
+    sources = {name: data for name, data in own.items() if name.endswith(extensions(languages))}
+    scripts = extensions([language for language in languages if is_interpreted(language)])
+    programs = [
+        name
+        for name, data in sources.items()
+        if (name.endswith(scripts) or re.search(_DEFINES_MAIN, data)) and not _is_imported(name, sources)
+    ]
+    named = [name for name in programs if _is_main(name)]
+    return named if len(named) == 1 else programs
+
+
+def java_classes(name: str, data: bytes) -> tuple[str, str]:
+    """The public class, which javac wants the file to be named after, and the class to run."""
+    text = re.sub(_JAVA_NOISE, " ", data.decode("utf-8", "replace"))
+    stem = _stem(name)
+    public, current, depth = "", stem, 0
+    mains: dict[str, bool] = {}  # whether each takes the arguments that a JVM passes
+    for match in re.finditer(_JAVA_SHAPE, text):
+        if match[0] in "{}":
+            depth += 1 if match[0] == "{" else -1
+        elif match[2] and depth == 0:
+            current, public = match[2], match[2] if match[1] else public
+        elif not match[2] and depth == 1:
+            mains[current] = mains.get(current, False) or "String" in match[3]
+
+    def rank(each: str) -> tuple[bool, ...]:
+        return mains[each], each == public, each == stem, each == "Main", each == "Solution"
+
+    main = max(mains, key=rank, default=public or stem)
+    package = re.search(r"\bpackage\s+([\w.]+)\s*;", text)
+    return public or stem, f"{package[1]}.{main}" if package else main

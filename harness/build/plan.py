@@ -1,0 +1,195 @@
+"""Decides how a source becomes a runnable program, without building anything."""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from harness import files
+from harness.build import languages, live, scan, snapshot
+from harness.build.gather import Gathering, contents
+from harness.build.host.footprint import Footprint
+from harness.build.permit import Permit
+from harness.build.recipe import ENTRY, OUT, SOURCES, Recipe, expand, toolchain_of
+from harness.build.snapshot import Snapshot
+from harness.errors import UsageError
+from harness.model.programs import Access, Language, Origin, Pairs, Program, Source, Words
+
+_PLAIN_PYTHON = (b"#!/usr/bin/env python3\n", b"#!/usr/bin/python3\n")
+
+
+class Plan(NamedTuple):
+    """A recipe, and what ties it to the place of one source."""
+
+    recipe: Recipe
+    snapshot: Snapshot
+    program: Program  # with ENTRY in its paths, and with a key that covers only what lies outside the recipe
+    outside: Words = ()  # files that the sources name by absolute paths, and may read
+    denied: Words = ()  # files that they name, and may not read
+    tools: Words = ()  # commands that a build script may start
+
+
+def make_plan(source: Source, known: Sequence[Language], permit: Permit) -> Plan:
+    """Raises UsageError for something that is no program, or that this machine has no tools for."""
+    gathering = Gathering(source.path, permit, source.home)
+    is_folder = os.path.isdir(source.path)
+    folder = source.path if is_folder else os.path.dirname(source.path)
+    for name, path in contents(source.path).items():
+        if not is_folder or permit.admits(path, source.path):
+            gathering.add(os.path.join(folder, name), path)
+        else:
+            gathering.denied.append(os.path.realpath(path))
+    if not gathering.parts:
+        raise UsageError(f"{files.shown(source.path)} is an empty folder")
+    planner = _Planner(source, known, permit, gathering, folder)
+    return planner.scripted() if is_folder and {"build", "run"} & planner.own.keys() else planner.in_language()
+
+
+class _Planner:
+    def __init__(
+        self, source: Source, known: Sequence[Language], permit: Permit, gathering: Gathering, folder: str
+    ) -> None:
+        self.source, self.known, self.permit, self.gathering, self.folder = source, known, permit, gathering, folder
+        self.footprint = Footprint(languages.extensions(known), permit)
+        self.included: dict[str, bytes] = {}
+        self.own = {os.path.relpath(place, folder): self._data(place, source.constants) for place in gathering.parts}
+
+    def _data(self, place: str, constants: Pairs) -> bytes:
+        return snapshot.as_compiled(self.gathering.parts[place], place, languages.extensions(self.known), constants)
+
+    def _place(self, name: str) -> str:
+        return os.path.join(self.folder, name)
+
+    def _take_snapshot(self) -> Snapshot:
+        known = {self._place(name): data for name, data in (self.own | self.included).items()}
+        helpers = {place: self._data(place, self.source.constants) for place in self.gathering.parts.keys() - known}
+        return snapshot.take(self.gathering, known | helpers, self.folder)
+
+    def scripted(self) -> Plan:
+        """A folder with a build or a run script."""
+        taken = self._take_snapshot()
+        self.footprint.add_own(ENTRY)
+        if "run" in self.own:
+            self.footprint.add_executable(self._place("run"), scan=True)
+        tools = self.footprint.add_commands_in(os.fsdecode(self.own.get("build", b"")))
+        is_python = self.own.get("run", b"").startswith(_PLAIN_PYTHON)
+        script = tuple(f"{SOURCES}/{name}" for name in ("run", *filter(scan.is_python, self.own)) if is_python)
+        recipe = Recipe(
+            tree=taken.tree,
+            run=self._script("run"),
+            build=self._script("build") if "build" in self.own else (),
+            cwd=SOURCES,
+            toolchain=toolchain_of(tools),
+        )
+        program = Program(recipe.run, key="", script=script, files=tuple((n, f"{SOURCES}/{n}") for n in self.own))
+        return self._plan(recipe, taken, program, in_place=False)._replace(tools=tuple(tools))
+
+    def _script(self, name: str) -> Words:
+        bare = name in self.own and not self.own[name].startswith((b"#!", b"\x7fELF"))
+        return ("/bin/sh", f"{SOURCES}/{name}") if bare else (f"{SOURCES}/{name}",)
+
+    def in_language(self) -> Plan:
+        source, gathering = self.source, self.gathering
+        self._require_one_program()
+        language = languages.detect(self.own, self.known, source.language)
+        compiles_classes = any("{class}" in word for word in language.run)
+        renamed = compiles_classes and self._name_after_public_class(language)
+        self._lay_overlay(language)
+        parts = self.own | self.included
+        sources = {name: data for name, data in parts.items() if name.endswith(languages.endings(language))} or self.own
+        main = languages.main_file(sources, self.own, language, source.entry)
+        gathering.follow(self._place(main))
+        taken = self._take_snapshot()
+        copies = {place: f"{SOURCES}/{os.path.relpath(place, taken.folder)}" for place in gathering.parts}
+        entry = source.entry or (languages.java_classes(main, sources[main])[1] if compiles_classes else "")
+
+        def command(template: Words, paths: dict[str, str]) -> Words:
+            values = {"main": paths[self._place(main)], "class": entry, "python": sys.executable}
+            return expand(template, values, [paths[self._place(name)] for name in sources], language)
+
+        build, run, version = (command(words, copies) for words in (language.build, language.run, language.version))
+        tools = [words[0] for words in (build, run) if words and not words[0].startswith(ENTRY)]
+        recipe = Recipe(tree=taken.tree, run=run, build=build, version=version, toolchain=toolchain_of(tools))
+        as_written = all(taken.files[copy[len(SOURCES) + 1 :]] == gathering.parts[p].data for p, copy in copies.items())
+        in_place = as_written and not (self.included or renamed) and self._looks_around(language)
+        paths = {place: part.path for place, part in gathering.parts.items()} if in_place else copies
+        own_files = tuple((name, copies[self._place(name)]) for name in parts)
+        self._add_to_footprint(language, tools, [path for _, path in own_files], paths, in_place)
+        argv = command(language.run, paths)
+        program = Program(
+            argv=argv,
+            key="",
+            script=self._warm_script(argv, paths) if language.run == ("{python}", "{main}") else (),
+            files=own_files,
+            links=own_files if len(own_files) > 1 else (),
+            flush=language.flush,
+            out_of_memory=language.out_of_memory,
+        )
+        return self._plan(recipe, taken, program, in_place)
+
+    def _require_one_program(self) -> None:
+        source = self.source
+        if len(self.own) == 1 or source.entry or self.permit.is_jurys_own(source.path):
+            return
+        if len(programs := languages.separate_programs(self.own, self.known)) > 1:
+            listed = ", ".join(programs[:5]) + (", ..." if len(programs) > 5 else "")
+            raise UsageError(
+                f"{files.shown(source.path)} holds {len(programs)} separate programs ({listed}); "
+                "name the files that you want judged, or call the entry point main"
+            )
+
+    def _name_after_public_class(self, language: Language) -> bool:
+        names = [name for name in self.own if name.endswith(language.extensions)] or list(self.own)
+        wanted = languages.java_classes(names[0], self.own[names[0]])[0] + language.extensions[0]
+        if len(names) > 1 or os.path.basename(names[0]) == wanted:
+            return False
+        self.own[wanted] = self.own.pop(names[0])
+        self.gathering.parts[self._place(wanted)] = self.gathering.parts.pop(self._place(names[0]))
+        return True
+
+    def _lay_overlay(self, language: Language) -> None:
+        overlay = self.source.overlay.folder
+        folders = [f"{overlay}/{name}" for name in (language.name, "default") if overlay]
+        for name, path in contents(next(filter(os.path.isdir, folders), "")).items():
+            self.gathering.add(self._place(name), path)
+            self.included[name] = self._data(self._place(name), self.source.overlay.constants)
+
+    def _looks_around(self, language: Language) -> bool:
+        """A script that finds files from its own path would miss them in a copy. So it runs where it lies."""
+        if not languages.is_interpreted(language) or not (self.permit.is_open or self.permit.allowed):
+            return False
+        if self.source.path.endswith((".js", ".mjs", ".cjs")) and _has_node_modules(self.folder):
+            return True
+        return any(scan.finds_files_by_own_path(part.text) for part in self.gathering.parts.values())
+
+    def _add_to_footprint(
+        self, language: Language, tools: list[str], own: list[str], paths: dict[str, str], in_place: bool
+    ) -> None:
+        """A compiled program has no need of the headers that it was made from."""
+        for tool in tools:
+            self.footprint.add_executable(tool)
+        readable = (SOURCES, *self.gathering.outside) if languages.is_interpreted(language) else own
+        for path in (OUT, *readable, *(paths.values() if in_place else ())):
+            self.footprint.add_own(path)
+        if in_place and len(paths) > 1:
+            self.footprint.add_listable(os.path.dirname(os.path.realpath(next(iter(paths.values())))))
+
+    def _warm_script(self, argv: Words, paths: dict[str, str]) -> Words:
+        helpers = (*paths.values(), *self.gathering.outside)
+        return tuple(dict.fromkeys((argv[1], *(path for path in helpers if path.endswith(".py")))))
+
+    def _plan(self, recipe: Recipe, taken: Snapshot, program: Program, in_place: bool) -> Plan:
+        names_tmp = any(map(scan.names_tmp, taken.files.values()))
+        key, stamps = live.of_sources(self.gathering, self.permit, in_place)
+        access: Access = self.footprint.access._replace(names_tmp=names_tmp)
+        return Plan(
+            recipe=recipe,
+            snapshot=taken,
+            program=program._replace(key=key, live=stamps, access=access, origin=Origin(SOURCES, taken.folder)),
+            outside=tuple(path for path in self.gathering.outside if not scan.is_python(path)),
+            denied=tuple(dict.fromkeys(self.gathering.denied)),
+        )
+
+
+def _has_node_modules(folder: str) -> bool:
+    return os.path.isdir(f"{folder}/node_modules") or (folder != "/" and _has_node_modules(os.path.dirname(folder)))

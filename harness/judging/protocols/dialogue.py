@@ -1,0 +1,74 @@
+"""An interactive task: the interactor gets the input's path, and each side's output is the other's input.
+
+The interactor rules by its exit status. If it accepts and there is a checker, that then reads the file it wrote.
+"""
+
+import os
+from contextlib import suppress
+
+from harness import files
+from harness.errors import JudgeError
+from harness.judging.conventions import CONVENTIONS
+from harness.judging.protocols.meeting import Meeting, Pass
+from harness.model.facts import Run, Stop
+from harness.model.protocol import Dialogue
+from harness.model.results import Ruling
+from harness.model.verdict import Verdict
+from harness.process.relay.dialogue import Sides, run_dialogue
+from harness.process.watch.spawn import Spawn
+from harness.rules import verdicts
+
+_HEAD_BYTES = 64 * 1024
+_RECORDED_HEAD_BYTES = files.MB
+
+
+def judge_pass(meeting: Meeting, protocol: Dialogue) -> Pass:
+    talked = talk(meeting, protocol, meeting.solution_spawn())
+    return talked._replace(ruling=after_interactor(meeting, protocol, talked.ruling))
+
+
+def talk(meeting: Meeting, protocol: Dialogue, solution: Spawn) -> Pass:
+    jury, interactor = meeting.jury, interactor_spawn(meeting, protocol)
+    said: Ruling | None = None
+
+    def is_content(run: Run) -> bool:
+        nonlocal said
+        if run.stop is not Stop.DISMISSED:
+            said = meeting.hear("interactor", protocol.interactor, interactor, run)
+        return bool(said and said.verdict is Verdict.AC)
+
+    sides = Sides(
+        solution=solution,
+        interactor=interactor,
+        is_content=is_content,
+        transcript_bytes=_RECORDED_HEAD_BYTES if jury.record else _HEAD_BYTES,
+        terminal=jury.pty,
+    )
+    conversation = run_dialogue(meeting.worker, sides)
+    run = conversation.solution
+    ruling = verdicts.dialogue_ruling(conversation, said, jury.limits, meeting.solution)
+    if conversation.gave_end_of_input or ruling.verdict is not Verdict.WA:
+        ruling = verdicts.with_lost_thread(ruling, run, jury.limits, meeting.solution)
+    return Pass(ruling, run, transcript=conversation.transcript)
+
+
+def interactor_spawn(meeting: Meeting, protocol: Dialogue) -> Spawn:
+    interactor, of_case = protocol.interactor, meeting.case.checker_args
+    extra = meeting.extra_args("interactor", interactor, ())
+    # testlib.h has room for one word, and ends an interactor that gets more.
+    by_header = interactor.convention.endswith(".h")
+    if not by_header or (len((*interactor.args, *of_case)) == 1 and not protocol.checkers):
+        with suppress(JudgeError):
+            extra = meeting.extra_args("interactor", interactor, of_case)
+    return meeting.jury_spawn(interactor, CONVENTIONS[interactor.convention].interactor_args(meeting.paths), extra)
+
+
+def after_interactor(meeting: Meeting, protocol: Dialogue, ruling: Ruling) -> Ruling:
+    if ruling.verdict is not Verdict.AC or not protocol.checkers:
+        return ruling
+    if not os.path.lexists(meeting.paths.output):
+        files.write(meeting.paths.output, b"")
+    checked = meeting.check(meeting.paths.output)
+    if checked.verdict is Verdict.AC and checked.fraction is None:
+        return checked._replace(fraction=ruling.fraction)
+    return checked

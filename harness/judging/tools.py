@@ -1,0 +1,128 @@
+"""Runs a problem's generators, validators and reference, inside a worker."""
+
+import os
+import re
+import signal
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
+
+from harness import files
+from harness.build import live
+from harness.errors import JudgeError, UsageError
+from harness.judging.conventions import CONVENTIONS
+from harness.judging.evidence import last_words
+from harness.judging.jury import Jury, assemble
+from harness.judging.session import Session
+from harness.model.facts import Run
+from harness.model.limits import Allowance
+from harness.model.problem import Problem
+from harness.model.programs import Program
+from harness.model.protocol import Dialogue, JuryProgram
+from harness.model.tests import Case, Generated
+from harness.process.watch.batch import Output, run_batch
+from harness.process.watch.spawn import Spawn
+from harness.process.watch.worker import Worker
+from harness.rules.verdicts import DENIAL, ending, jury_failure
+from harness.text import decode
+
+# A validator may reject by a failed assertion, or by failing to parse. These errors are its own.
+_OWN_FAULT = (
+    r"(?m)^(?:(?:Name|UnboundLocal|Attribute|Type|Import|ModuleNotFound|Syntax|Indentation|FileNotFound|Permission"
+    r"|OS|Recursion|Memory|NotImplemented|ZeroDivision|Key|Reference|Runtime)Error\b"
+    r"|.*java\.lang\.(?:NullPointerException|NoClassDefFound|ClassNotFound|StackOverflow|OutOfMemory)"
+    r"|.*std::bad_alloc|==\d+==ERROR: )"
+)
+_CANNOT_START = (126, 127)
+
+
+class InvalidInput(UsageError):
+    pass
+
+
+class Toolbox(NamedTuple):
+    """A problem's tools, built."""
+
+    allowance: Allowance
+    generators: dict[str, Program]
+    validators: tuple[tuple[JuryProgram, Program], ...]
+    reference: Program | None
+    needs_answer: bool
+    jury: Jury | None = None  # if an answer is what its interactor writes while it talks to the reference
+
+    def for_case(self, case: Case) -> "Toolbox":
+        """Less what the case has no use for."""
+        used = [case.input.generator] if isinstance(case.input, Generated) else []
+        tools = self._replace(generators={name: self.generators[name] for name in used})
+        return tools if case.answer is None else tools._replace(reference=None, jury=None)
+
+    def programs(self) -> Iterator[Program]:
+        yield from self.generators.values()
+        yield from (program for _, program in self.validators)
+        yield from filter(None, [self.reference])
+        if self.jury and isinstance(self.jury.protocol, Dialogue):
+            yield self.jury.programs[self.jury.protocol.interactor.source]
+
+    def spawn(self, program: Program, args: Sequence[str] = ()) -> Spawn:
+        """A tool starts among its own files."""
+        return Spawn(program, self.allowance, tuple(args), links=program.files or program.links)
+
+
+def gather_tools(session: Session, problem: Problem, cases: Sequence[Case]) -> Toolbox:
+    """Builds only what these cases need."""
+    tools, protocol = problem.tools, problem.protocol
+    used = {case.input.generator for case in cases if isinstance(case.input, Generated)}
+    sources = {name: source for name, source in tools.generators if name in used}
+    reference = tools.reference if any(case.answer is None for case in cases) else None
+    session.try_jury_programs([*sources.values(), *(v.source for v in tools.validators), *filter(None, [reference])])
+    generators = {}
+    for name, source in sources.items():
+        program = session.jury_program(source)
+        # One that runs where it lies may load a sibling in ways that no scan of its text shows.
+        in_place = any(files.is_within(stamp.path, source.path) for stamp in program.live)
+        generators[name] = live.also_reading(program, files.walk(os.path.dirname(source.path))) if in_place else program
+    talks = reference and isinstance(protocol, Dialogue) and protocol.answers_by_dialogue
+    return Toolbox(
+        allowance=problem.limits.for_tools(),
+        generators=generators,
+        validators=tuple((each, session.jury_program(each.source)) for each in tools.validators),
+        reference=session.jury_program(reference) if reference else None,
+        needs_answer=not protocol.programs,
+        jury=assemble(session, problem)._replace(record=False, pty=False, phrases=()) if talks else None,
+    )
+
+
+def validate(worker: Worker, case: Case, tools: Toolbox, path: str) -> None:
+    """Raises InvalidInput, or JudgeError if a validator breaks."""
+    for (validator, program), given in product(tools.validators, case.validations):
+        name = os.path.basename(validator.source.path)
+        own = [arg for owner, args in given if owner in ("", name, name.partition(".")[0]) for arg in args]
+        spawn = tools.spawn(program, (*validator.args, *own, *case.solution_args))._replace(provided=case.files)
+        run, output = run_batch(worker, spawn, path)
+        if run.status == CONVENTIONS[validator.convention].valid_status and not run.stop:
+            continue
+        if _is_broken(run):
+            raise _tool_error("validator", run, spawn)
+        said = last_words(decode(run.stderr or next(output.chunks(), b"")), 10)
+        if run.status == 0 and not said:
+            said = "the validator exited with status 0; it must exit with 42, or be given 'convention: testlib'"
+        raise InvalidInput(f"invalid input: {said or f'the validator {ending(run)}'}")
+
+
+def _is_broken(run: Run) -> bool:
+    if run.stop or run.status in _CANNOT_START or (run.status < 0 and run.status != -signal.SIGABRT):
+        return True
+    said = decode(run.stderr)
+    return run.status != 43 and bool(re.search(_OWN_FAULT, said) or re.search(DENIAL, said))
+
+
+def run_tool(worker: Worker, role: str, spawn: Spawn, stdin: str = os.devnull) -> Output:
+    run, output = run_batch(worker, spawn, stdin)
+    if not run.clean:
+        raise _tool_error(role, run, spawn)
+    return output
+
+
+def _tool_error(role: str, run: Run, spawn: Spawn) -> JudgeError:
+    ruling = jury_failure(role, run, spawn.allowance, confined=bool(spawn.program.access))
+    return JudgeError(f"{ruling.message}\n{last_words(ruling.jury_stderr)}".strip())

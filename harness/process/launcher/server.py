@@ -1,0 +1,199 @@
+"""The launcher: a small process that starts one program at a time and outlives whatever that program starts.
+
+It ends every descendant when the program exits, when asked to, and when its socket closes, however the judge died.
+
+Landlock and seccomp bind a thread and its children. So one thread is confined for each sandbox, and then starts
+program after program with `posix_spawn`, at less than half the cost of confining a fork for every case.
+"""
+
+import _signal as signal  # type: ignore[import-not-found]
+import _thread
+import os
+import resource
+import select
+import sys
+import time
+
+from harness.process.launcher import confine, family, kernel, messages, wire
+from harness.process.launcher.messages import Ended, Failed, Message, Probe, Probed, Sandbox, Start, Unconfined
+
+_RSS_PER_MB = 1 << 20 if sys.platform == "darwin" else 1 << 10
+_SIGNALS = tuple(signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP})
+_LARGEST_THREAD_STACK = 2 << 30
+
+Request = tuple[Start | Probe, list[int]]
+
+
+class Server:
+    def __init__(self, socket: wire.Socket, judge: tuple[int, ...], forks: bool) -> None:
+        self.socket, self.judge, self.forks = socket, judge, forks
+        self.has_proc = kernel.has_proc()
+        self.environment = dict(os.environ)
+        self.child = 0
+        self.pending: Request | None = None
+        self.wakeup, alarm = os.pipe()
+        os.set_blocking(alarm, False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
+        self.poller = select.poll()
+        self.poller.register(socket, select.POLLIN)
+        self.poller.register(self.wakeup, select.POLLIN)
+
+    def serve(self) -> None:
+        try:
+            self.pending = self._next_request()
+            while self.pending:
+                request, self.pending = self.pending, None
+                done = confine.held_lock()
+                _thread.stack_size(self._thread_for(request[0])[1])
+                _thread.start_new_thread(self._serve_from_thread, (request, done))
+                done.acquire()
+        except EOFError:
+            pass
+        finally:
+            self._end_family()
+
+    def _thread_for(self, message: Start | Probe) -> tuple[bytes, int]:
+        """Its sandbox and its stack. A fork goes on in the stack of the thread that made it."""
+        if self.forks and isinstance(message, Start):
+            return message.sandbox, min(message.stack_bytes, _LARGEST_THREAD_STACK)
+        return message.sandbox, confine.SMALL_STACK
+
+    def _serve_from_thread(self, request: Request, done: _thread.LockType) -> None:
+        """Leaves the first request that needs another thread in `pending`."""
+        try:
+            thread = self._thread_for(request[0])
+            if refusal := self._enter(request[0].sandbox):
+                for descriptor in request[1]:
+                    os.close(descriptor)
+                wire.send(self.socket, refusal.encode())
+                self.pending = self._next_request()
+                return
+            while self._thread_for(request[0]) == thread:
+                wire.send(self.socket, self._answer(*request).encode())
+                request = self._next_request()
+            self.pending = request
+        except (EOFError, ConnectionError):
+            pass
+        except Exception:
+            sys.excepthook(*sys.exc_info())  # before the main thread is let go, and ends the process
+        finally:
+            done.release()
+
+    def _enter(self, encoded: bytes) -> Unconfined | None:
+        try:
+            if encoded and isinstance(sandbox := messages.decode(encoded), Sandbox):
+                confine.confine(sandbox, self.judge)
+        except OSError as error:
+            return Unconfined(reason=str(error.strerror))
+        return None
+
+    def _next_request(self) -> Request:
+        while True:  # a Stop can cross with the program's own end
+            payload, descriptors = wire.receive(self.socket)
+            if isinstance(message := messages.decode(payload), Start | Probe):
+                return message, descriptors
+
+    def _answer(self, message: Start | Probe, streams: list[int]) -> Message:
+        if isinstance(message, Probe):
+            return Probed(working=confine.protections_at_work(message.forbidden_file))
+        started = time.monotonic()
+        try:
+            stack_bytes = _set_soft_limit(resource.RLIMIT_STACK, message.stack_bytes)
+            self.child = self._start(message, streams)
+        except OSError as error:
+            return Failed(errno=error.errno or 0)
+        finally:
+            for descriptor in streams:
+                os.close(descriptor)
+        status, usage = self._await_child()
+        wall_s = time.monotonic() - started
+        cpu_s, peak = self._end_family()
+        return Ended(
+            status=os.waitstatus_to_exitcode(status),
+            cpu_s=cpu_s + usage.ru_utime + usage.ru_stime,
+            wall_s=wall_s,
+            memory_mb=max(peak, usage.ru_maxrss) / _RSS_PER_MB,
+            stack_bytes=stack_bytes,
+        )
+
+    def _start(self, start: Start, streams: list[int]) -> int:
+        os.chdir(start.cwd)
+        if start.cores:
+            os.sched_setaffinity(0, start.cores)
+        if start.script:
+            from harness.process.launcher import warm
+
+            return warm.start(start, streams)
+        return os.posix_spawn(
+            start.argv[0],
+            start.argv,
+            self.environment | start.env,
+            file_actions=[(os.POSIX_SPAWN_DUP2, descriptor, index) for index, descriptor in enumerate(streams)],
+            setpgroup=0,
+            setsigmask=(),
+            setsigdef=_SIGNALS,
+        )
+
+    def _await_child(self) -> tuple[int, resource.struct_rusage]:
+        while True:
+            for descriptor, _ in self.poller.poll():
+                if descriptor == self.wakeup:
+                    os.read(self.wakeup, 4096)
+                else:  # only a Stop comes while a program runs
+                    wire.receive(self.socket)
+                    family.kill(-self.child)
+                    family.kill(self.child)
+            pid, status, usage = os.wait4(self.child, os.WNOHANG)
+            if pid:
+                return status, usage
+
+    def _end_family(self) -> tuple[float, int]:
+        if self.child:
+            family.kill(-self.child)
+            self.child = 0
+        if not self.has_proc:
+            return 0, 0
+        try:
+            os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        except ChildProcessError:
+            return 0, 0
+        return family.end_children()
+
+
+def _within_hard_limit(kind: int, value: int) -> int:
+    hard = resource.getrlimit(kind)[1]
+    return value if hard == resource.RLIM_INFINITY else min(value, hard)
+
+
+def _set_soft_limit(kind: int, value: int) -> int:
+    """Returns the limit that is then in force."""
+    granted = _within_hard_limit(kind, value)
+    soft, hard = resource.getrlimit(kind)
+    try:
+        resource.setrlimit(kind, (granted, hard))
+    except ValueError:  # macOS refuses some values below the hard limit
+        return soft
+    return granted
+
+
+def _set_limit(kind: int, value: int) -> None:
+    resource.setrlimit(kind, (_within_hard_limit(kind, value),) * 2)
+
+
+def main() -> None:
+    """Arguments: the largest file and the number of spare tasks (0 for no limit), whether it will be asked
+    for forks, and then the judge's pids."""
+    file_bytes, spare_tasks, forks, *judge = map(int, sys.argv[1:])
+    os.setsid()
+    socket = wire.Socket(fileno=os.dup(0))
+    os.dup2(1, 0)
+    _set_limit(resource.RLIMIT_CORE, 0)
+    if file_bytes:
+        _set_limit(resource.RLIMIT_FSIZE, file_bytes)
+    if spare_tasks and (load := family.read_proc("loadavg").split()):
+        # This limit counts all of the user's tasks, so it is only a backstop between two samples.
+        _set_limit(resource.RLIMIT_NPROC, int(load[3].split(b"/")[1]) + spare_tasks)
+    family.adopt_orphans()
+    Server(socket, tuple(judge), bool(forks)).serve()
+    os._exit(0)

@@ -1,0 +1,47 @@
+"""Length-prefixed messages on a stream socket, with file descriptors alongside."""
+
+import _socket
+import os
+
+_HEADER = 4
+_DESCRIPTOR = 4
+_ROOM_FOR_DESCRIPTORS = _socket.CMSG_SPACE(3 * _DESCRIPTOR)
+
+Socket = _socket.socket
+
+
+def pair() -> tuple[Socket, Socket]:
+    return _socket.socketpair()
+
+
+def send(socket: Socket, payload: bytes, descriptors: tuple[int, ...] = ()) -> None:
+    data = len(payload).to_bytes(_HEADER, "little") + payload
+    if descriptors:
+        packed = b"".join(descriptor.to_bytes(_DESCRIPTOR, "little") for descriptor in descriptors)
+        data = data[socket.sendmsg([data], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, packed)]) :]
+    if data:
+        socket.sendall(data)
+
+
+def receive(socket: Socket) -> tuple[bytes, list[int]]:
+    """Raises EOFError once the other end is gone."""
+    try:
+        header, extras, _, _ = socket.recvmsg(_HEADER, _ROOM_FOR_DESCRIPTORS)
+        header += _exactly(socket, _HEADER - len(header))
+        payload = _exactly(socket, int.from_bytes(header, "little"))
+    except ConnectionError:
+        raise EOFError from None
+    descriptors = list(memoryview(extras[0][2]).cast("i")) if extras else []
+    for descriptor in descriptors:
+        os.set_inheritable(descriptor, False)
+    return payload, descriptors
+
+
+def _exactly(socket: Socket, size: int) -> bytes:
+    data = b""
+    while len(data) < size:
+        more = socket.recv(size - len(data), _socket.MSG_WAITALL)
+        if not more:
+            raise EOFError
+        data += more
+    return data

@@ -1,0 +1,1 @@
+"""How a worker connects two programs that talk."""

@@ -1,0 +1,181 @@
+"""One direction of a dialogue. It never blocks, and neither program ever gets SIGPIPE from it."""
+
+import fcntl
+import os
+import sys
+import termios
+from collections.abc import Callable
+from time import monotonic
+
+from harness.model.facts import Chunk
+from harness.process.relay.phases import Flow
+from harness.process.relay.recorder import Recorder
+from harness.process.watch.loop import Loop
+
+_READ_SIZE = 1 << 16
+_TRIM_EVERY = 1 << 16
+
+
+def unread_bytes(descriptor: int) -> int:
+    return int.from_bytes(fcntl.ioctl(descriptor, termios.FIONREAD, b"\0\0\0\0"), sys.byteorder)
+
+
+class Channel:
+    def __init__(
+        self,
+        loop: Loop,
+        recorder: Recorder,
+        by_solution: bool,
+        on_change: Callable[[], None],
+        queue_limit: int = sys.maxsize,
+        total_limit: int = sys.maxsize,
+        terminal: bool = False,
+    ) -> None:
+        """`on_change` hears of the end of the output, a passed total, and a queue that has drained."""
+        self._loop, self._recorder, self._by_solution, self._on_change = (loop, recorder, by_solution, on_change)
+        self._queue_limit, self._total_limit = queue_limit, total_limit
+        self._record: Callable[[Chunk], None] = recorder.entries.append
+        self._read: Callable[[int, int], bytes] = os.read
+        self._source, self.writer_end = self._open_terminal() if terminal else loop.pipe()
+        # The reader's end stays open here too: it shows how much the reader has yet to take.
+        self.reader_end, self._sink = loop.pipe()
+        os.set_blocking(self._source, False)
+        os.set_blocking(self._sink, False)
+        self.queue = bytearray()
+        self.total = self.messages = 0
+        self.ended = False
+        self.closed = False
+        self.intercepted = b""
+        self._discarding = False
+        self._next_trim = min(_TRIM_EVERY, total_limit)
+        loop.watch(self._source, self.pump)
+
+    def _open_terminal(self) -> tuple[int, int]:
+        import tty
+
+        from pexpect import EOF, TIMEOUT
+        from pexpect.fdpexpect import fdspawn
+
+        master, slave = map(self._loop.own, os.openpty())
+        # Any other mode turns LF into CRLF and gives control characters a meaning.
+        tty.setraw(slave)
+        terminal: fdspawn[bytes] = fdspawn(master, use_poll=True)
+
+        def read(_: int, size: int) -> bytes:
+            try:
+                return terminal.read_nonblocking(size, timeout=0)
+            except TIMEOUT:
+                raise BlockingIOError from None
+            except EOF:
+                return b""
+
+        self._read = read
+        return master, slave
+
+    def pump(self) -> bool:
+        """Moves what the writer has written. False if there was nothing."""
+        try:
+            data = self._read(self._source, _READ_SIZE)
+        except BlockingIOError:
+            return False
+        if not data:
+            self._end()
+            return False
+        if self.queue or self._discarding:
+            self._enqueue(data)
+        else:
+            try:
+                sent = os.write(self._sink, data)
+            except BlockingIOError:
+                sent = 0
+            if sent < len(data):
+                self._enqueue(data[sent:])
+        self.messages += 1
+        self._record((self._by_solution, monotonic(), data))
+        self.total += len(data)
+        if self.total > self._next_trim:
+            self._recorder.trim()
+            self._next_trim = min(self.total + _TRIM_EVERY, self._total_limit)
+            if self.overflowed:
+                self._end()
+        return True
+
+    def drain(self) -> None:
+        """Takes the last output of a writer that is dead."""
+        while not self.ended and self.pump():
+            pass
+        self._end()
+
+    @property
+    def overflowed(self) -> bool:
+        return self.total > self._total_limit
+
+    @property
+    def full(self) -> bool:
+        return len(self.queue) >= self._queue_limit
+
+    @property
+    def flow(self) -> Flow:
+        return Flow(ended=self.ended, queued=len(self.queue), full=self.full, overflowed=self.overflowed)
+
+    @property
+    def in_flight(self) -> bool:
+        """Whether anything written has yet to be read by the other side."""
+        return bool(self.queue or unread_bytes(self.reader_end) or (not self.ended and unread_bytes(self._source)))
+
+    @property
+    def taken(self) -> int:
+        return self.total - len(self.queue) - unread_bytes(self.reader_end)
+
+    def close(self) -> None:
+        """Gives the reader end of input."""
+        if not self.closed:
+            self.discard()
+            self.closed = True
+            self._loop.close(self._sink)
+
+    def discard(self) -> None:
+        """Goes on taking the writer's output, for a reader that wants no more."""
+        self._discarding = True
+        self.queue.clear()
+        if not self.closed:
+            self._loop.forget(self._sink)
+        self._resume()
+
+    def intercept(self) -> None:
+        """From now on, keeps the start of what is written in `intercepted`, and out of the record."""
+
+        def keep(chunk: Chunk) -> None:
+            self.intercepted = (self.intercepted + chunk[2])[:_READ_SIZE]
+
+        self._record = keep
+        self.discard()
+
+    def _enqueue(self, data: bytes) -> None:
+        if self._discarding:
+            return
+        if not self.queue:
+            self._loop.watch(self._sink, self._flush, writable=True)
+        self.queue += data
+        if self.full:
+            self._loop.forget(self._source)
+
+    def _flush(self) -> None:
+        try:
+            del self.queue[: os.write(self._sink, self.queue)]
+        except BlockingIOError:
+            return
+        self._resume()
+        if not self.queue:
+            self._loop.forget(self._sink)
+            self._on_change()
+
+    def _resume(self) -> None:
+        if not self.ended and not self.full:
+            self._loop.watch(self._source, self.pump)
+
+    def _end(self) -> None:
+        if not self.ended:
+            self.ended = True
+            self._loop.forget(self._source)
+            self._on_change()

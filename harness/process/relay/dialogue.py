@@ -1,0 +1,187 @@
+"""Runs a solution against an interactor: relays both directions, keeps their clocks, and acts on `phases.step`."""
+
+import os
+from collections.abc import Callable
+from typing import NamedTuple
+
+from harness.files import MB
+from harness.model.facts import Conversation, Deadlock, Run, Stop, Transcript
+from harness.process.relay.channel import Channel
+from harness.process.relay.deadlock import Search
+from harness.process.relay.phases import Action, Look, Phase, State, View, step
+from harness.process.relay.recorder import Recorder
+from harness.process.watch import waiting
+from harness.process.watch.child import Child
+from harness.process.watch.loop import Loop
+from harness.process.watch.spawn import Spawn
+from harness.process.watch.waiting import Waiting
+from harness.process.watch.worker import Worker
+
+_QUEUE_FOR_SOLUTION = MB
+_CHECK_WHILE_TALKING_S = 0.04  # reading /proc on every tick would slow a lively dialogue
+_LIVELY_MESSAGES_PER_TICK = 20
+
+
+class Sides(NamedTuple):
+    """The two programs of a dialogue, and how they are connected."""
+
+    solution: Spawn
+    interactor: Spawn
+    is_content: Callable[[Run], bool]  # with the interactor's end; if not, the solution is not left to finish
+    transcript_bytes: int
+    terminal: bool = False  # the solution writes to one, and not to a pipe
+
+
+def run_dialogue(worker: Worker, sides: Sides) -> Conversation:
+    worker.cores.share_one(True)
+    with Loop() as loop:
+        relay = _Relay(worker, loop, sides)
+        loop.run(relay.tick)
+        return relay.facts()
+
+
+class _Relay:
+    def __init__(self, worker: Worker, loop: Loop, sides: Sides) -> None:
+        self.worker, self.loop, self.is_content = worker, loop, sides.is_content
+        self.state = State()
+        self.jury_content: bool | None = None
+        self.recorder = Recorder(sides.transcript_bytes)
+        output_limit = sides.solution.allowance.output_mb * MB
+        # Up runs from the solution to the interactor, and down the other way.
+        self.up = Channel(loop, self.recorder, True, self.advance, total_limit=output_limit, terminal=sides.terminal)
+        self.down = Channel(loop, self.recorder, False, self.advance, queue_limit=_QUEUE_FOR_SOLUTION)
+        self.jury = Child(worker, loop, sides.interactor, self.up.reader_end, self.down.writer_end, self.jury_ended)
+        self.solution = Child(
+            worker, loop, sides.solution, self.down.reader_end, self.up.writer_end, self.solution_ended
+        )
+        self.taken = 0  # by the interactor, as of the last look
+        self.unchecked_s = 0.0
+        self.searches: tuple[Search, ...] = ()
+        self.before_searches = Transcript()
+
+    def solution_ended(self) -> None:
+        self.up.drain()
+        self.down.discard()
+        if not self.worker.has_proc:
+            self.jury.restart_clock()
+        self.advance()
+
+    def jury_ended(self) -> None:
+        assert self.jury.run
+        self.jury_content = not self.searches and self.is_content(self.jury.run)
+        self.up.discard()
+        self.advance()
+
+    def advance(self, look: Look | None = None) -> None:
+        view = View(
+            up=self.up.flow, down=self.down.flow, solution=self.solution.run, jury_content=self.jury_content, look=look
+        )
+        self.state, actions = step(self.state, view)
+        for action in actions:
+            self.perform(action)
+        self.loop.done = self.state.phase is Phase.OVER
+
+    def perform(self, action: Action) -> None:
+        match action:
+            case Action.END_SOLUTIONS_INPUT:
+                self.down.close()
+            case Action.END_JURYS_INPUT:
+                self.up.close()
+            case Action.DISMISS_SOLUTION:
+                self.solution.stop(Stop.DISMISSED)
+            case Action.DISMISS_JURY:
+                self.jury.stop(Stop.DISMISSED)
+            case Action.STOP_FLOOD:
+                self.solution.stop(Stop.FLOOD)
+            case Action.STOP_OVERFLOW:
+                self.solution.stop(Stop.OUTPUT)
+            case Action.PROBE:
+                self.before_searches = self.transcript()
+                self.searches = (Search(self.solution, self.down, self.up), Search(self.jury, self.up, self.down))
+
+    def tick(self, seconds: float) -> None:
+        for search in self.searches:
+            search.tick(seconds)
+        messages, self.up.messages = self.up.messages, 0
+        self.unchecked_s += seconds
+        if self.searches or (messages and self.unchecked_s < _CHECK_WHILE_TALKING_S):
+            return
+        seconds, self.unchecked_s = self.unchecked_s, 0
+        for child in (self.solution, self.jury):
+            if child.active:
+                child.sample()
+        taking_turns = bool(messages) and not (self.up.queue or self.down.queue)
+        if not taking_turns or messages >= _LIVELY_MESSAGES_PER_TICK:
+            self.worker.cores.share_one(taking_turns, self.solution.meter.processes + self.jury.meter.processes)
+        self.advance(self.look(seconds))
+        if self.solution.active and not self.searches:
+            self.solution.enforce()
+
+    def look(self, seconds: float) -> Look:
+        """Also charges each side for the time that it slept with nothing to wait for."""
+        jury_wait = self.inspect(self.jury, self.up)
+        jury_listens = self.jury_listens(jury_wait)
+        jury_waits = jury_listens or (self.down.full and self.jury.asleep) or self.jury.run is not None
+        if self.jury.active:
+            self.keep_jurys_clock(seconds, jury_waits)
+        look = Look(seconds=seconds, jury_listens=jury_listens, proven=jury_wait is not None)
+        wait = self.inspect(self.solution, self.down)
+        listens = bool(wait and wait.for_input)
+        served = listens and self.down.in_flight
+        if self.solution.active and self.solution.asleep and jury_waits and not served:
+            self.solution.idle_s += seconds
+        both_listen = listens and jury_listens and self.jury.active
+        if not (wait and jury_wait and both_listen) or served or self.down.closed or self.up.in_flight:
+            return look
+        fingerprint = (wait.fingerprint, jury_wait.fingerprint, self.up.total, self.down.total)
+        return look._replace(
+            standoff=True,
+            fingerprint=fingerprint if wait.fingerprint and jury_wait.fingerprint else None,
+            past_wall_limit=self.solution.past_wall_limit,
+        )
+
+    def inspect(self, child: Child, its_input: Channel) -> Waiting | None:
+        if not (child.active and child.asleep and self.worker.has_wait_evidence):
+            return None
+        return waiting.inspect(child.meter.processes, os.fstat(its_input.reader_end).st_ino)
+
+    def jury_listens(self, jury_wait: Waiting | None) -> bool:
+        """A guess, where there is no evidence."""
+        if not self.jury.active or self.up.closed or self.up.in_flight:
+            return False
+        return jury_wait.for_input if jury_wait else self.jury.asleep or not self.worker.has_proc
+
+    def keep_jurys_clock(self, seconds: float, jury_waits: bool) -> None:
+        """It restarts whenever the interactor takes input, so a long dialogue is never the interactor's fault."""
+        taken, self.taken = self.taken, self.up.taken
+        if taken != self.taken or (not self.worker.has_proc and self.solution.run is None):
+            self.jury.restart_clock()
+        elif self.jury.asleep and not jury_waits:
+            self.jury.idle_s += seconds
+        self.jury.enforce()
+
+    def transcript(self) -> Transcript:
+        return self.recorder.transcript(self.up.total + self.down.total)
+
+    def facts(self) -> Conversation:
+        if self.searches:
+            of_solution, of_jury = self.searches
+            return Conversation(
+                solution=of_solution.at_deadlock,
+                interactor=of_jury.at_deadlock,
+                transcript=self.before_searches,
+                deadlock=Deadlock(solution=of_solution.finding(), interactor=of_jury.finding()),
+            )
+        solution, jury, state = self.solution.run, self.jury.run, self.state
+        assert solution and jury
+        self.down.drain()
+        if self.up.overflowed and solution.stop is None:
+            solution = solution._replace(stop=Stop.OUTPUT)
+        return Conversation(
+            solution=solution,
+            interactor=jury,
+            transcript=self.transcript(),
+            gave_end_of_input=state.gave_end_of_input,
+            was_over=state.was_over,
+            backlog=state.backlog,
+        )

@@ -1,0 +1,62 @@
+"""Connects a person's keyboard to an interactor, with no clock."""
+
+import os
+from collections.abc import Callable
+
+from harness.model.facts import Run
+from harness.process.watch.child import Child
+from harness.process.watch.loop import Loop
+from harness.process.watch.spawn import Spawn
+from harness.process.watch.worker import Worker
+
+_KEYBOARD = 0
+_ATOMIC_WRITE = 512  # a pipe that polls as writable takes this much
+
+
+def run_with_keyboard(worker: Worker, interactor: Spawn, show: Callable[[bytes], None]) -> Run:
+    with Loop() as loop:
+        (its_input, keys), (voice, its_output) = loop.pipe(), loop.pipe()
+        os.set_blocking(voice, False)
+        typing = True
+
+        def end_input() -> None:
+            nonlocal typing
+            if typing:
+                typing = False
+                loop.forget(_KEYBOARD)
+                loop.close(keys)
+
+        def await_keys() -> None:
+            loop.forget(keys)
+            loop.watch(_KEYBOARD, pass_keys_on)
+
+        def pass_keys_on() -> None:
+            if typed := os.read(_KEYBOARD, _ATOMIC_WRITE):
+                os.write(keys, typed)
+                loop.forget(_KEYBOARD)
+                loop.watch(keys, await_keys, writable=True)
+            else:
+                end_input()
+
+        def listen() -> bool:
+            try:
+                data = os.read(voice, 1 << 16)
+            except BlockingIOError:
+                return False
+            show(data)
+            if not data:  # the interactor has said its last, so the player need not press Ctrl-D
+                loop.forget(voice)
+                end_input()
+            return bool(data)
+
+        def finish() -> None:
+            while listen():
+                pass
+            loop.done = True
+
+        child = Child(worker, loop, interactor, its_input, its_output, finish)
+        loop.watch(voice, listen)
+        await_keys()
+        loop.run(lambda _: None)
+    assert child.run
+    return child.run

@@ -1,0 +1,1 @@
+"""How a worker runs one program and holds it to its limits."""

@@ -1,0 +1,122 @@
+"""Runs one program from a file to its end."""
+
+import fcntl
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+
+from harness import files
+from harness.model.facts import Run, Stop
+from harness.process.launcher import kernel
+from harness.process.watch.child import Child
+from harness.process.watch.loop import Loop
+from harness.process.watch.spawn import Account, Spawn
+from harness.process.watch.worker import Worker
+
+_IN_MEMORY = files.MB
+_F_SETPIPE_SZ = 1031
+
+
+class Output:
+    """A program's standard output: in memory while it is small, then in a file.
+
+    The harness writes the file itself, so that a full disk is its own failure and not the program's.
+    """
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._pieces: list[bytes] = []
+        self._on_disk = False
+        self.size = 0
+
+    def add(self, data: bytes) -> None:
+        self._pieces.append(data)
+        before, self.size = self.size, self.size + len(data)
+        if self.size // _IN_MEMORY > before // _IN_MEMORY:
+            self.as_file()
+
+    def as_file(self) -> str:
+        if not self._on_disk:
+            # Truncating instead would make ext4 write the file out on close.
+            with suppress(FileNotFoundError):
+                os.unlink(self._path)
+        try:
+            with open(self._path, "ab") as file:
+                file.writelines(self._pieces)
+        except OSError as error:
+            error.filename = self._path
+            raise
+        self._pieces, self._on_disk = [], True
+        return self._path
+
+    def chunks(self) -> Iterator[bytes]:
+        if self._on_disk:
+            yield from files.chunks(self._path)
+        yield from self._pieces
+
+    def read(self) -> bytes:
+        return b"".join(self.chunks())
+
+
+def run_batch(worker: Worker, spawn: Spawn, stdin: str = os.devnull, name: str = "stdout") -> tuple[Run, Output]:
+    """The output is good until the next run of the same `name`."""
+    output = Output(f"{worker.folder}/{name}")
+    limit = spawn.allowance.output_mb * files.MB
+    worker.cores.share_one(False)
+    with Loop() as loop:
+        ours, theirs = loop.pipe()
+        os.set_blocking(ours, False)
+
+        def collect() -> bool:
+            try:
+                data = os.read(ours, files.CHUNK)
+            except BlockingIOError:
+                return False
+            output.add(data)
+            if output.size > limit:
+                child.stop(Stop.OUTPUT)
+            elif len(data) == 1 << 16:
+                _enlarge(ours)
+            if not data or output.size > limit:
+                loop.forget(ours)
+                return False
+            return True
+
+        def tick(seconds: float) -> None:
+            if child.active:
+                child.sample()
+                # A program that waits for the harness to take its output is not idle.
+                if child.asleep and not collect():
+                    child.idle_s += seconds
+                child.enforce()
+
+        def finish() -> None:
+            while collect():
+                pass
+            loop.done = True
+
+        source = loop.own(os.open(stdin, os.O_RDONLY))
+        if spawn.account is Account.SOLUTION and sys.platform == "linux" and stdin != os.devnull:
+            source = _private_copy(loop, source)
+        child = Child(worker, loop, spawn, source, theirs, finish)
+        loop.watch(ours, collect)
+        loop.run(tick)
+    assert child.run
+    return child.run._replace(stop=child.run.stop or Stop.OUTPUT) if output.size > limit else child.run, output
+
+
+def _enlarge(pipe: int) -> None:
+    if sys.platform == "linux":
+        with suppress(OSError):
+            fcntl.fcntl(pipe, _F_SETPIPE_SZ, files.MB)
+
+
+def _private_copy(loop: Loop, source: int) -> int:
+    """A nameless copy can be mapped, or opened again as /dev/stdin, and gives no way to the test data."""
+    copy = loop.own(kernel.memory_file())
+    while os.sendfile(copy, source, None, 1 << 30):
+        pass
+    kernel.seal(copy)
+    os.lseek(copy, 0, os.SEEK_SET)
+    return copy

@@ -1,0 +1,35 @@
+"""Which cores a worker and its programs run on.
+
+Processes that take turns hand over much faster on one core than across several. So a dialogue shares one
+core while it is lively, and gets all of them back when a side stops to think.
+"""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+
+from harness.process.watch.usage import Process
+
+
+def _usable() -> list[int]:
+    return sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
+
+
+def available_cores() -> int:
+    return len(_usable()) or os.cpu_count() or 1
+
+
+class Cores:
+    def __init__(self, worker_index: int) -> None:
+        self._all = self.current = _usable()
+        # Offset by the judge's pid, so that two judges do not both start from the first core.
+        self._own = [self._all[(os.getppid() + worker_index) % len(self._all)]] if self._all else []
+
+    def share_one(self, sharing: bool, processes: Iterable[Process] = ()) -> None:
+        """Moves this worker and these processes. Programs started later follow `current`."""
+        wanted = self._own if sharing else self._all
+        if wanted != self.current:
+            self.current = wanted
+            for thread in ("0", *(thread for process in processes for thread in process.threads)):
+                with suppress(OSError):
+                    os.sched_setaffinity(int(thread), wanted)

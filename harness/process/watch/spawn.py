@@ -1,0 +1,46 @@
+"""The one description of a process to be started."""
+
+from enum import Enum
+from typing import NamedTuple
+
+from harness.model.limits import Allowance
+from harness.model.programs import Pairs, Program, Words, slot
+
+_LARGEST_JVM_STACK_MB = 1024
+
+
+class Account(Enum):
+    """Whose launcher, environment and scratch folder a process gets. Each account runs one process at a time."""
+
+    SOLUTION = "solution"
+    JURY = "jury"
+
+
+class Spawn(NamedTuple):
+    """A program, and all that decides how it runs. It is confined to `program.access`, if it has one."""
+
+    program: Program
+    allowance: Allowance
+    args: Words = ()
+    account: Account = Account.JURY
+    env: Pairs = ()
+    links: Pairs = ()  # names in its scratch folder, and what they point to
+    provided: str = ""  # a folder whose files are copied into its scratch folder
+    cwd: str = ""  # in place of its scratch folder
+    writable: Words = ()  # beside its scratch folder
+
+    def argv(self) -> Words:
+        return (*self._filled(self.program.argv), *self.args)
+
+    def environment(self) -> dict[str, str]:
+        own = (pair.partition("=")[::2] for pair in self._filled(self.program.env))
+        return dict((*self.env, *own))
+
+    def _filled(self, words: Words) -> Words:
+        if "\0" not in "".join(words):
+            return words
+        stack_mb = min(self.allowance.stack_mb, _LARGEST_JVM_STACK_MB)
+        values = {"memory_mb": self.allowance.memory_mb, "stack_mb": stack_mb, "stack_kb": stack_mb * 1024}
+        for name, value in values.items():
+            words = tuple(word.replace(slot(name), str(value)) for word in words)
+        return words

@@ -1,0 +1,108 @@
+"""Reads from /proc what a program's threads are waiting for."""
+
+import os
+import signal
+from enum import Enum, auto
+from typing import NamedTuple
+
+from harness.process.launcher import kernel
+from harness.process.launcher.family import list_proc, read_proc
+from harness.process.watch.usage import Process
+
+
+class _Call(Enum):
+    READ = auto()
+    FUTEX = auto()
+    FOR_ANOTHER = auto()
+    POLL = auto()
+    EPOLL = auto()
+
+
+# Number on x86-64, number on AArch64, kind, and which argument is the timeout (negative: in milliseconds).
+_TABLE = (
+    (0, 63, _Call.READ, 0),
+    (19, 65, _Call.READ, 0),
+    (275, 76, _Call.READ, 0),  # splice
+    (202, 98, _Call.FUTEX, 3),
+    (61, 260, _Call.FOR_ANOTHER, 0),  # wait4
+    (247, 95, _Call.FOR_ANOTHER, 0),  # waitid
+    (130, 133, _Call.FOR_ANOTHER, 0),  # rt_sigsuspend, as shells wait
+    (7, -2, _Call.POLL, -2),
+    (23, -2, _Call.POLL, 4),  # select
+    (270, 72, _Call.POLL, 4),  # pselect6
+    (271, 73, _Call.POLL, 2),  # ppoll
+    (232, -2, _Call.EPOLL, -3),
+    (281, 22, _Call.EPOLL, -3),  # epoll_pwait
+    (441, 441, _Call.EPOLL, 3),  # epoll_pwait2
+)
+_CALLS = {row[1] if kernel.ARCHITECTURE else row[0]: row[2:] for row in _TABLE}
+
+# A JVM's own threads wake by the clock, but never to run the program's code.
+_JVM_HOUSEKEEPING = (
+    *(b"VM ", b"GC ", b"G1 ", b"C1 ", b"C2 ", b"Sweeper", b"Service Thread"),
+    *(b"Monitor Deflati", b"Common-Cleaner", b"Notification Th", b"ArchiveWorker"),
+)
+_ALARM = 1 << signal.SIGALRM - 1
+
+
+class Waiting(NamedTuple):
+    for_input: bool  # some thread waits for the given stream
+    # Set if nothing but that input can wake the program. Equal values at two moments prove that it slept between.
+    fingerprint: tuple[bytes, ...] | None
+
+
+def inspect(processes: list[Process], stream_inode: int) -> Waiting | None:
+    """None if the evidence cannot be read."""
+    for_input, settled, fingerprint = False, True, []
+    for pid, threads in processes:
+        statuses = {tid: _status(pid, tid) for tid in threads}
+        is_jvm = any(status.get(b"Name") == b"VM Thread" for status in statuses.values())
+        for tid, status in statuses.items():
+            if status.get(b"State", b"Z").startswith(b"Z"):
+                continue
+            words = read_proc(f"{pid}/task/{tid}/syscall").split()
+            if not words:
+                return None
+            listens, timed = _classify(pid, words, stream_inode)
+            for_input = for_input or listens
+            if is_jvm and status[b"Name"].startswith(_JVM_HOUSEKEEPING) and words[0] != b"running":
+                continue
+            settled = settled and not timed and not int(status[b"SigCgt"], 16) & _ALARM
+            fingerprint.append(tid.encode() + b" " + status[b"voluntary_ctxt_switches"])
+    settled = settled and for_input and not any(_has_timer(process.pid) for process in processes)
+    return Waiting(for_input, tuple(fingerprint) if settled else None)
+
+
+def _status(pid: int, tid: str) -> dict[bytes, bytes]:
+    lines = read_proc(f"{pid}/task/{tid}/status").split(b"\n")
+    return {name: value for name, _, value in (line.partition(b":\t") for line in lines)}
+
+
+def _classify(pid: int, words: list[bytes], inode: int) -> tuple[bool, bool]:
+    """Whether a thread waits for the stream, and whether it may wake by itself."""
+    if words[0] == b"running" or int(words[0]) not in _CALLS:
+        return False, True
+    kind, timeout_at = _CALLS[int(words[0])]
+    arguments = [int(word, 16) for word in words[1:7]]
+    timeout = arguments[abs(timeout_at)]
+    timed = not timeout & 0x80000000 if timeout_at < 0 else bool(timeout_at and timeout)
+    if kind is _Call.READ:
+        target = _link(pid, str(arguments[0]))
+        return target == f"pipe:[{inode}]", not target.startswith(("pipe:", "socket:"))
+    if kind is _Call.EPOLL:
+        return b" ino:%x " % inode in read_proc(f"{pid}/fdinfo/{arguments[0]}"), timed
+    # With no descriptors, poll and select only sleep.
+    watches_descriptors = kind is _Call.POLL and bool(arguments[0] and any(arguments[1:2]))
+    return watches_descriptors, timed
+
+
+def _link(pid: int, descriptor: str) -> str:
+    try:
+        return os.readlink(f"/proc/{pid}/fd/{descriptor}")
+    except OSError:
+        return ""
+
+
+def _has_timer(pid: int) -> bool:
+    links = (_link(pid, descriptor) for descriptor in list_proc(f"{pid}/fd"))
+    return bool(read_proc(f"{pid}/timers")) or any(link.endswith(("[timerfd]", "[signalfd]")) for link in links)

@@ -1,0 +1,56 @@
+"""What one worker keeps from job to job: its folders and its two launchers."""
+
+import os
+
+from harness import files
+from harness.process.launcher import family, kernel
+from harness.process.watch.cores import Cores
+from harness.process.watch.handle import Launcher
+from harness.process.watch.scratch import Scratch
+from harness.process.watch.spawn import Account
+
+
+class Worker:
+    """The place in which a job runs its programs."""
+
+    def __init__(self, folder: str, index: int = 0, crowding: float = 1) -> None:
+        os.mkdir(folder)
+        self.folder = folder
+        self.cores = Cores(index)
+        self.crowding = crowding  # jobs to a core, and at least 1
+        self.has_proc = kernel.has_proc()
+        self.has_wait_evidence = kernel.has_wait_evidence()
+        self.scratch = {account: Scratch(f"{folder}/{account.value}") for account in Account}
+        self.feedback = self.fresh_folder("feedback")  # where the jury's programs leave their findings
+        self._launchers: dict[Account, Launcher] = {}
+        self._adopts = False
+
+    def adopt_orphans(self) -> None:
+        """For a process that starts nothing but launchers. It can then end what a killed launcher leaves."""
+        family.adopt_orphans()
+        self._adopts = self.has_proc
+
+    def launcher(self, account: Account) -> Launcher:
+        """Each account has its own, so that a stray process is never charged to the wrong one."""
+        if account not in self._launchers:
+            start = Launcher.for_solutions if account is Account.SOLUTION else Launcher.for_jury
+            self._launchers[account] = start(self.scratch[account].path)
+        return self._launchers[account]
+
+    def fresh_folder(self, name: str) -> str:
+        path = f"{self.folder}/{name}"
+        try:
+            files.empty_folder(path)
+        except FileNotFoundError:
+            os.mkdir(path)
+        return path
+
+    def end_all(self) -> None:
+        """Ends every program and launcher. The next job starts new ones."""
+        launchers, self._launchers = self._launchers.values(), {}
+        for launcher in launchers:
+            launcher.socket.close()
+        for launcher in launchers:
+            launcher.close()
+        if self._adopts:
+            family.end_children()

@@ -1,1 +1,0 @@
-"""Languages, builds, what a program may read, and the calling conventions of jury programs."""
