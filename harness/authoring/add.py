@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from harness import files
 from harness.authoring import yamledit
-from harness.authoring.duplicates import given_input, twin_of
+from harness.authoring.duplicates import twin_of
 from harness.authoring.transaction import Transaction
 from harness.errors import JudgeError, UsageError, suggest
 from harness.formats.workspace.load import load_problem
 from harness.formats.workspace.testset import seeded, with_case
 from harness.formats.yaml.node import Node
-from harness.judging.inputs import GeneratorFault, prepare
+from harness.judging.inputs import GeneratorFault, given_bytes, prepare
 from harness.judging.session import Session
 from harness.judging.tally import StopRule
 from harness.judging.trials import judge
@@ -85,7 +85,7 @@ def try_out(session: Session, problem: Problem, new: NewCase, force: bool) -> Tr
     case, data = new.case, None
     tests = with_case(problem.tests, case, new.group, new.why)
     if not isinstance(case.input, Generated):
-        data = b"".join(given_input(case))
+        data = b"".join(given_bytes(case.input, case.verbatim))
     standings = None
     try:
         ready = prepare(session, problem, [case])[case.name]

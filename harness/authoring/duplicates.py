@@ -5,26 +5,12 @@ from contextlib import suppress
 
 from harness import files
 from harness.errors import JudgeError, UsageError
-from harness.formats.casetext import tidy, tidy_stream
-from harness.judging.inputs import prepare
+from harness.judging.inputs import given_bytes, prepare
 from harness.judging.session import Session
 from harness.model.problem import Problem
-from harness.model.tests import Case, Generated, Inline
+from harness.model.tests import Case, Generated
 
 _MOST_GENERATED = 2000
-
-
-def given_input(case: Case) -> Iterable[bytes]:
-    """The input of a case that has no generator, without running the validator or the reference."""
-    assert not isinstance(case.input, Generated)
-    if isinstance(case.input, Inline):
-        raw = case.input.text.encode("utf-8", "surrogateescape")
-        yield raw if case.verbatim else tidy(raw, "the text")
-    elif case.verbatim:
-        yield from files.chunks(case.input.path)
-    else:
-        with open(case.input.path, "rb") as stream:
-            yield from tidy_stream(stream, files.shown(case.input.path))
 
 
 def twin_of(session: Session, problem: Problem, data: bytes, cases: Sequence[Case]) -> Case | None:
@@ -35,7 +21,7 @@ def twin_of(session: Session, problem: Problem, data: bytes, cases: Sequence[Cas
             generated.append(case)
             continue
         with suppress(UsageError):
-            if _same(given_input(case), data):
+            if _same(given_bytes(case.input, case.verbatim), data):
                 return case
     compared = generated[-_MOST_GENERATED:]
     inputs = _generated_inputs(session, problem, compared)

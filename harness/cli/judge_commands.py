@@ -21,8 +21,8 @@ from harness.judging.trials import judge
 from harness.model.problem import InPackage, Problem
 from harness.model.results import CaseResult, Report, Standings, Trial
 from harness.model.tests import CaseRef
-from harness.reports import terminal, wording
 from harness.process.watch.cores import available_cores
+from harness.reports import terminal, wording
 from harness.reports.console import Console
 from harness.reports.groups import group_scores
 

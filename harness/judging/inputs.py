@@ -1,7 +1,7 @@
 """Turns cases into files: generates, tidies and validates the input, and obtains the answer."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from harness import files, log
@@ -83,7 +83,13 @@ class CachedJob(NamedTuple):
             return self.store.make(self.key, fill)
         except (UsageError, JudgeError) as error:
             where = f"{self.case.origin}: " if self.case.origin else ""
-            raise type(error)(f"{where}case '{self.case.name}': {error}") from None
+            call = self.case.input
+            # A case with no origin is being added, and `add` has an option to name.
+            adds_seed = (
+                where and isinstance(error, GeneratorFault) and isinstance(call, Generated) and not call.word_for_word
+            )
+            hint = "\nIf the generator takes no seed=, give the case 'word_for_word: true'." if adds_seed else ""
+            raise type(error)(f"{where}case '{self.case.name}': {error}{hint}") from None
 
 
 def cached_job(session: Session, tools: Toolbox, case: Case) -> CachedJob:
@@ -114,10 +120,10 @@ def materialise(worker: Worker, case: Case, tools: Toolbox, folder: str) -> None
         except JudgeError as error:
             raise GeneratorFault(error) from None
     else:
-        _write_given(source, case.input, case.verbatim)
+        files.write(source, given_bytes(case.input, case.verbatim))
     validate(worker, case, tools, source)
     if case.answer is not None:
-        _write_given(answer, case.answer, case.verbatim)
+        files.write(answer, given_bytes(case.answer, case.verbatim))
     elif tools.reference and tools.jury:
         files.write(answer, files.chunks(_interactors_output(worker, case, tools, tools.reference, source)))
     elif tools.reference:
@@ -140,12 +146,12 @@ def _interactors_output(worker: Worker, case: Case, tools: Toolbox, reference: P
     return meeting.paths.output if os.path.exists(meeting.paths.output) else os.devnull
 
 
-def _write_given(path: str, data: Inline | File | Stored, verbatim: bool) -> None:
+def given_bytes(data: Inline | File | Stored, verbatim: bool) -> Iterator[bytes]:
     if isinstance(data, Inline):
         raw = data.text.encode("utf-8", "surrogateescape")
-        files.write(path, raw if verbatim else tidy(raw, "the text"))
+        yield raw if verbatim else tidy(raw, "the text")
     elif verbatim:
-        files.write(path, files.chunks(data.path))
+        yield from files.chunks(data.path)
     else:
         with open(data.path, "rb") as stream:
-            files.write(path, tidy_stream(stream, files.shown(data.path)))
+            yield from tidy_stream(stream, files.shown(data.path))
