@@ -17,9 +17,12 @@ from harness.process.launcher import kernel
 ROOT = Path(__file__).parent.parent
 JUDGE = str(Path(sys.executable).parent / "judge")
 PATIENCE_S = 240
+TRACED = {"JUDGE_DEBUG": "1"}
 
-needs_landlock = pytest.mark.skipif(not kernel.landlock_version(), reason="needs Landlock")
-needs_proc = pytest.mark.skipif(not kernel.has_wait_evidence(), reason="needs /proc")
+# In CI a missing protection must fail its tests, since a skip would hide that it is silently off.
+MAY_SKIP = not os.environ.get("CI")
+needs_landlock = pytest.mark.skipif(MAY_SKIP and not kernel.landlock_version(), reason="needs Landlock")
+needs_proc = pytest.mark.skipif(MAY_SKIP and not kernel.has_wait_evidence(), reason="needs /proc")
 
 
 def needs(tool):
@@ -99,6 +102,11 @@ def program(text, name="solution.py"):
 
 def snapshot(folder):
     return {str(path): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def built(outcome):
+    """How many builds a command ran, by its trace."""
+    return outcome.err.count(" is built as ")
 
 
 def wait_until(condition):

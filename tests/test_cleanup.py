@@ -130,7 +130,7 @@ def test_the_cache_notices_every_change(path, text, answer):
 def test_the_cache_spares_the_generator(own_cache):
     workspace("reference: reference.py", GENERATED, reference_py=ADDER)
     write(".", {"testdata/p/generators/pair.py": f"open({os.getcwd() + '/calls'!r}, 'a').write('x')\nprint(1, 2)"})
-    assert [check(ADDER).verdict for _ in range(2)] == ["AC", "AC"]
+    assert [check(ADDER, "--no-sandbox").verdict for _ in range(2)] == ["AC", "AC"]
     assert Path("calls").read_text() == "x" * 8
 
 

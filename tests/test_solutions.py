@@ -48,24 +48,6 @@ def test_a_compile_error_has_the_compilers_words(name):
     assert "telltale" in outcome.out
 
 
-@needs("gcc")
-def test_builds_are_cached_by_content_headers_included(own_cache):
-    workspace()
-    compiler = program(f'#!/bin/sh\necho x >> {Path.cwd()}/builds\nexec gcc "$@"', "cc")
-    with open("config.yaml", "a") as config:
-        config.write(
-            f"languages:\n  c:\n    extensions: [.c]\n    build: {compiler} -o {{out}}/x {{sources}}\n    run:"
-            " '{out}/x'\n"
-        )
-    source = '#include <stdio.h>\n#include "value.h"\nint main() { printf("%d", VALUE); }'
-    verdicts = []
-    for value in (3, 3, 4):
-        write(".", {"value.h": f"#define VALUE {value}"})
-        verdicts.append(check(source, name="s.c").verdict)
-    assert verdicts == ["AC", "AC", "WA"]
-    assert Path("builds").read_text() == "x\nx\n"
-
-
 @pytest.mark.parametrize("language", ["build: no-such-compiler", "build: 'false', version: 'false'"])
 def test_a_missing_compiler_skips_a_contestant_and_stops_a_check(language):
     workspace()

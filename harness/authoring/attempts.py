@@ -9,7 +9,7 @@ from harness.judging.case import CaseJob
 from harness.judging.inputs import GeneratorFault, files_in, materialise
 from harness.judging.jury import Jury
 from harness.judging.session import Session
-from harness.judging.tools import InvalidInput, Toolbox
+from harness.judging.tools import InvalidInput, Toolbox, ValidatorCrash
 from harness.model.programs import Program
 from harness.model.results import CaseResult
 from harness.model.tests import Case, Generated, Inline
@@ -39,7 +39,7 @@ class _AttemptJob(NamedTuple):
         try:
             materialise(worker, self.case._replace(input=self.source), self.tools, folder)
             result = CaseJob.of(self.jury, self.solution, self.case, ready).run(worker)
-        except (GeneratorFault, InvalidInput) as error:
+        except (GeneratorFault, InvalidInput, ValidatorCrash) as error:
             return Attempt(self.source, CaseResult(Verdict.JE, str(error)), unusable=True)
         except JudgeError as error:
             result = CaseResult(Verdict.JE, str(error))

@@ -21,7 +21,7 @@ _WITHOUT_EVIDENCE_S = 10
 def with_time_limit(session: Session, problem: Problem) -> Problem:
     if problem.inference is None:
         return problem
-    bounding = [submission for submission in problem.submissions if _scopes(submission)]
+    bounding = [submission for submission in problem.submissions if scopes_from_below(submission)]
     built = session.build(submission.source for submission in bounding)
     stamps = [stamp(case.input.path) for case in problem.tests.cases.values() if isinstance(case.input, Stored)]
     jury = [session.jury_program(each.source) for each in problem.protocol.programs]
@@ -30,7 +30,7 @@ def with_time_limit(session: Session, problem: Problem) -> Problem:
         "time limit",
         problem.inference,
         [
-            (program.key, _scopes(each))
+            (program.key, scopes_from_below(each))
             for each, program in zip(bounding, built, strict=True)
             if isinstance(program, Program)
         ],
@@ -49,7 +49,7 @@ def with_time_limit(session: Session, problem: Problem) -> Problem:
     return problem._replace(limits=limits, inference=None, notes=(*problem.notes, note))
 
 
-def _scopes(submission: Submission) -> list[str]:
+def scopes_from_below(submission: Submission) -> list[str]:
     """The globs of the cases on which a submission bounds the limit from below."""
     expectation = submission.expectation
     if expectation is None or expectation.verdicts == frozenset([Verdict.AC]):
@@ -57,13 +57,21 @@ def _scopes(submission: Submission) -> list[str]:
     return [requirement.scope for requirement in expectation.requirements if requirement.sets_time_limit]
 
 
+def scopes_from_above(submission: Submission) -> list[str]:
+    """The globs of the cases among which a submission must be too slow."""
+    expectation = submission.expectation
+    if expectation is None or expectation.verdicts == frozenset([Verdict.TLE]):
+        return [""] if expectation else []
+    return [requirement.scope for requirement in expectation.requirements if requirement.caps_time_limit]
+
+
 def _measure(session: Session, problem: Problem, rule: Inference, bounding: list[Submission]) -> tuple[bytes, bool]:
     session.progress.stage(f"{problem.name}: the package states no time limit, so its submissions are timed first")
     generous = problem._replace(limits=problem.limits._replace(time_s=_CEILING_S))
     times, reliable = [], True
-    for scopes in dict.fromkeys(tuple(_scopes(submission)) for submission in bounding):
+    for scopes in dict.fromkeys(tuple(scopes_from_below(submission)) for submission in bounding):
         tests = problem.tests.keeping(lambda case: any(glob_matches(scope, case.name) for scope in scopes))  # noqa: B023
-        alike = [submission for submission in bounding if tuple(_scopes(submission)) == scopes]
+        alike = [submission for submission in bounding if tuple(scopes_from_below(submission)) == scopes]
         trials = judge(session, generous, tests, alike, StopRule(timeouts=1)).trials
         if session.interrupted:
             raise KeyboardInterrupt

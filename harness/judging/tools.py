@@ -23,20 +23,19 @@ from harness.model.tests import Case, Generated
 from harness.process.watch.batch import Output, run_batch
 from harness.process.watch.spawn import Spawn
 from harness.process.watch.worker import Worker
-from harness.rules.verdicts import DENIAL, ending, jury_failure
+from harness.rules.verdicts import ending, jury_failure
 from harness.text import decode
 
-# A validator may reject by a failed assertion, or by failing to parse. These errors are its own.
-_OWN_FAULT = (
-    r"(?m)^(?:(?:Name|UnboundLocal|Attribute|Type|Import|ModuleNotFound|Syntax|Indentation|FileNotFound|Permission"
-    r"|OS|Recursion|Memory|NotImplemented|ZeroDivision|Key|Reference|Runtime)Error\b"
-    r"|.*java\.lang\.(?:NullPointerException|NoClassDefFound|ClassNotFound|StackOverflow|OutOfMemory)"
-    r"|.*std::bad_alloc|==\d+==ERROR: )"
-)
+# A failed assertion is a common way to reject an input. Any other uncaught error is a crash.
+_UNCAUGHT = r"(?m)^(Traceback \(most|Exception in thread|terminate called after|==\d+==ERROR: |Node\.js v\d)"
 _CANNOT_START = (126, 127)
 
 
 class InvalidInput(UsageError):
+    pass
+
+
+class ValidatorCrash(JudgeError):
     pass
 
 
@@ -101,28 +100,32 @@ def validate(worker: Worker, case: Case, tools: Toolbox, path: str) -> None:
         run, output = run_batch(worker, spawn, path)
         if run.status == CONVENTIONS[validator.convention].valid_status and not run.stop:
             continue
-        if _is_broken(run):
-            raise _tool_error("validator", run, spawn)
+        if run.stop:
+            raise JudgeError(_failure("validator", run, spawn))
+        if _has_crashed(run):
+            raise ValidatorCrash(
+                f"the validator crashed, and gave no verdict: {_failure('validator', run, spawn).replace('the validator', 'it', 1)}"
+            )
         said = last_words(decode(run.stderr or next(output.chunks(), b"")), 10)
         if run.status == 0 and not said:
-            said = "the validator exited with status 0; it must exit with 42, or be given 'convention: testlib'"
+            said = "the validator exited with status 0, where 42 means valid; testlib's need 'convention: testlib'"
         raise InvalidInput(f"invalid input: {said or f'the validator {ending(run)}'}")
 
 
-def _is_broken(run: Run) -> bool:
-    if run.stop or run.status in _CANNOT_START or (run.status < 0 and run.status != -signal.SIGABRT):
+def _has_crashed(run: Run) -> bool:
+    if run.status in _CANNOT_START or (run.status < 0 and run.status != -signal.SIGABRT):
         return True
     said = decode(run.stderr)
-    return run.status != 43 and bool(re.search(_OWN_FAULT, said) or re.search(DENIAL, said))
+    return run.status != 43 and bool(re.search(_UNCAUGHT, said)) and "AssertionError" not in said
 
 
 def run_tool(worker: Worker, role: str, spawn: Spawn, stdin: str = os.devnull) -> Output:
     run, output = run_batch(worker, spawn, stdin)
     if not run.clean:
-        raise _tool_error(role, run, spawn)
+        raise JudgeError(_failure(role, run, spawn))
     return output
 
 
-def _tool_error(role: str, run: Run, spawn: Spawn) -> JudgeError:
+def _failure(role: str, run: Run, spawn: Spawn) -> str:
     ruling = jury_failure(role, run, spawn.allowance, confined=bool(spawn.program.access))
-    return JudgeError(f"{ruling.message}\n{last_words(ruling.jury_stderr)}".strip())
+    return f"{ruling.message}\n{last_words(ruling.jury_stderr)}".strip()

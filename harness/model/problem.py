@@ -19,6 +19,7 @@ class Requirement(NamedTuple):
     message: str = ""
     sets_time_limit: bool = False
     fault: str = ""  # why no submission can meet it
+    caps_time_limit: bool = False
 
 
 class Expectation(NamedTuple):

@@ -4,10 +4,10 @@ import math
 
 from hypothesis import settings
 
-from harness.model.facts import Conversation, Run, Stop, Transcript
+from harness.model.facts import Conversation, Deadlock, HeldBack, Run, Stop, Transcript
 from harness.model.limits import Limits
 from harness.model.problem import Expectation, Requirement, Submission
-from harness.model.programs import Program, Source
+from harness.model.programs import Origin, Program, Source
 from harness.model.results import CaseResult, GroupScore, Ruling, Trial
 from harness.model.tests import CaseRef, Group, LegacyGrading, Points
 from harness.model.verdict import Verdict
@@ -89,8 +89,9 @@ def score_fault(rules, reported):
     return scoring.score_fault(reported, rules)
 
 
-def run(*, status=0, stop=None, cpu_s=0.25, stderr=b""):
-    return Run(status=status, stop=Stop[stop] if stop else None, cpu_s=cpu_s, wall_s=1, memory_mb=10, stderr=stderr)
+def run(*, status=0, stop=None, cpu_s=0.25, stderr=b"", stack_mb=None):
+    reason = Stop[stop] if stop else None
+    return Run(status, reason, cpu_s=cpu_s, wall_s=1, memory_mb=10, stderr=stderr, short_stack_mb=stack_mb)
 
 
 def _program(*, flush="", out_of_memory=""):
@@ -115,26 +116,39 @@ def failure(ran, *, out_of_memory=""):
 
 
 def jury_failure(role, ran):
-    ruling = verdicts.jury_failure(role, ran, _LIMITS)
+    ruling = verdicts.jury_failure(role, ran, _LIMITS.for_solution()._replace(wall_s=1.5))
     return (*_plain(ruling), ruling.jury_stderr)
 
 
-def dialogue(solution, jury, *, end_of_input=False, over=False, backlog=False, held_back=None, wrote=b"", flush=""):
+def dialogue(solution, jury, *, end_of_input=False, over=False, backlog=False):
     """The (verdict, message) of a dialogue. `jury` is the interactor's own pair, or None if it was dismissed."""
     facts = Conversation(
         solution=solution,
         interactor=run(),
-        transcript=Transcript(head=((True, 0, wrote),) if wrote else ()),
+        transcript=Transcript(),
         gave_end_of_input=end_of_input,
         was_over=over,
         backlog=backlog,
-        held_back=held_back,
     )
-    return _plain(verdicts.dialogue_ruling(facts, jury and _ruling(*jury), _LIMITS, _program(flush=flush)))
+    return _plain(verdicts.dialogue_ruling(facts, jury and _ruling(*jury), _LIMITS, _program()))
+
+
+def deadlock(*, solution=b"", interactor=b"", certain=True, last=None, flush=""):
+    """Each side's held-back output, or None. `last` is whether the solution wrote the last message, and its bytes."""
+    sides = (None if held is None else HeldBack(held, certain) for held in (solution, interactor))
+    transcript = Transcript(head=((last[0], 0, last[1]),) if last else ())
+    facts = Conversation(run(stop="DEADLOCK"), run(stop="DEADLOCK"), transcript, deadlock=Deadlock(*sides))
+    return _plain(verdicts.dialogue_ruling(facts, None, _LIMITS, _program(flush=flush)))
+
+
+def with_lost_thread(verdict, ran, *, out_of_memory="OutOfMemoryError"):
+    program = _program(out_of_memory=out_of_memory)
+    return str(verdicts.with_lost_thread(_ruling(verdict, ""), ran, _LIMITS, program).verdict)
 
 
 def with_sandbox_hint(verdict, message, *, said):
-    return _plain(verdicts.with_sandbox_hint(_ruling(verdict, message), said))
+    program = _program()._replace(origin=Origin("/copy", "/mine"))
+    return _plain(verdicts.with_sandbox_hint(_ruling(verdict, message), said, program))
 
 
 def folder(name, *, package=False):

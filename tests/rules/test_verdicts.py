@@ -1,7 +1,18 @@
 """The verdict that follows from the facts of a run or a dialogue."""
 
 import pytest
-from builders import STOPS, dialogue, ending, failure, jury_failure, run, seeded, with_sandbox_hint
+from builders import (
+    STOPS,
+    deadlock,
+    dialogue,
+    ending,
+    failure,
+    jury_failure,
+    run,
+    seeded,
+    with_lost_thread,
+    with_sandbox_hint,
+)
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -93,7 +104,7 @@ def test_a_failed_jury_program_is_a_judge_error(stop, message):
             run(stop="WALL"),
             None,
             {},
-            ("TLE", f"{WALL}; if it was waiting for a reply, check that it flushes its output"),
+            ("TLE", f"{WALL}; if it was waiting for a reply, check that both it and the interactor flush their output"),
         ),
         (run(stop="WALL"), ACCEPTS, {"over": True}, ("TLE", f"{WALL}; the dialogue was already over")),
         (run(status=3), ACCEPTS, {"over": True}, ("RE", f"{CRASH}; the dialogue was already over")),
@@ -108,19 +119,52 @@ def test_the_first_fact_that_holds_decides_a_dialogue(solution, jury, facts, exp
 
 
 @pytest.mark.parametrize(
-    ("facts", "phrase"),
+    ("facts", "verdict", "phrases", "absent"),
     [
-        ({"held_back": b"guess 50"}, "guess 50"),
-        ({"held_back": b"guess 50", "flush": "fflush(stdout)"}, "fflush(stdout)"),
-        ({"held_back": b"", "wrote": b"50"}, "line end"),
-        ({"held_back": b"", "wrote": b"50\n"}, "turn"),
-        ({"held_back": None}, "buffer"),
+        ({"solution": b"guess 50", "flush": "fflush(stdout)"}, "ILE", ["'guess 50'", "fflush(stdout)"], "Either"),
+        ({"solution": b"guess 50", "interactor": None}, "ILE", ["'guess 50'", "Flush after each message."], "Either"),
+        ({"interactor": b"3"}, "JE", ["the interactor did not flush its output '3'"], "solution"),
+        ({"interactor": b"3", "solution": b"guess 50"}, "JE", ["the interactor did not flush"], "guess"),
+        ({"last": (True, b"50 ")}, "ILE", ["The solution's last message has no line end"], "Either"),
+        ({"last": (False, b"3")}, "ILE", ["interactor's last message has no line end", "or the solution"], "buffer"),
+        ({"last": (True, b"50\n")}, "ILE", ["the solution reads when", "interactor has not sent what"], "buffer"),
+        ({}, "ILE", ["the solution reads when", "interactor has not sent what"], "Flush"),
+        ({"solution": None}, "ILE", ["or its output was held back", "has not sent what", "Flush"], "line end"),
+        ({"interactor": None}, "ILE", ["should write; or", "or has held back in a buffer"], "Flush"),
+        ({"interactor": b"3", "certain": False}, "ILE", ["should write; or", "or has held back"], "Flush"),
     ],
 )
-def test_a_deadlock_is_idleness_and_says_what_was_found(facts, phrase):
-    verdict, message = dialogue(run(stop="DEADLOCK", status=-9), None, **facts)
-    assert verdict == "ILE"
-    assert phrase in message
+def test_a_deadlock_is_the_jurys_fault_on_proof_and_else_names_what_was_found(facts, verdict, phrases, absent):
+    got, message = deadlock(**facts)
+    assert (got, [phrase for phrase in phrases if phrase not in message]) == (verdict, [])
+    assert absent not in message
+
+
+LOST = b'Exception in thread "Thread-0" java.lang.OutOfMemoryError: Java heap space'
+
+
+@pytest.mark.parametrize(
+    ("verdict", "ran", "expected"),
+    [
+        ("WA", run(stderr=LOST), "MLE"),
+        ("RE", run(stderr=LOST, status=1), "MLE"),
+        ("ILE", run(stderr=LOST, stop="DEADLOCK"), "MLE"),
+        ("TLE", run(stderr=LOST, stop="WALL"), "MLE"),
+        ("TLE", run(stderr=LOST, stop="CPU"), "TLE"),
+        ("AC", run(stderr=LOST), "AC"),
+        ("JE", run(stderr=LOST, stop="WALL"), "JE"),
+        ("WA", run(stderr=b"OutOfMemoryError was caught"), "WA"),
+        ("WA", run(stderr=b"Exception in thread 1: KeyError"), "WA"),
+    ],
+)
+def test_a_thread_that_ran_out_of_memory(verdict, ran, expected):
+    assert with_lost_thread(verdict, ran) == expected
+    assert with_lost_thread(verdict, ran, out_of_memory="") == verdict
+
+
+@pytest.mark.parametrize(("status", "named"), [(-11, True), (-6, True), (139, True), (1, False), (-9, False)])
+def test_a_short_stack_is_named_after_a_crash_that_it_can_cause(status, named):
+    assert ("could not be raised above 8 MB" in ending(run(status=status, stack_mb=8))) == named
 
 
 runs = st.builds(run, status=st.sampled_from([0, 3, -9]), stop=st.sampled_from([None, *STOPS]))
@@ -149,6 +193,8 @@ def test_a_rejection_before_the_end_of_input_stands_whatever_the_solution_does_n
         "AccessDeniedException",
         "Operation not permitted",
         "error while loading shared libraries",
+        "ModuleNotFoundError",
+        "No such file or directory: '/mine/table.txt'",
     ],
 )
 def test_a_failure_that_speaks_of_denial_gets_the_sandbox_hint(said):
@@ -158,6 +204,9 @@ def test_a_failure_that_speaks_of_denial_gets_the_sandbox_hint(said):
     assert "--allow-read" in message
 
 
-@pytest.mark.parametrize(("verdict", "said"), [("AC", "EACCES"), ("JE", "EACCES"), ("RE", "KeyError")])
+@pytest.mark.parametrize(
+    ("verdict", "said"),
+    [("AC", "EACCES"), ("JE", "EACCES"), ("RE", "KeyError"), ("RE", "No such file or directory: 'input.txt'")],
+)
 def test_nothing_else_gets_the_sandbox_hint(verdict, said):
     assert with_sandbox_hint(verdict, "as it was", said=said) == (verdict, "as it was")

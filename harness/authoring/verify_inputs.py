@@ -1,0 +1,144 @@
+"""Audits a problem's inputs, validators and generators."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from harness.authoring.findings import Finding, finding
+from harness.errors import JudgeError, UsageError
+from harness.judging import inputs
+from harness.judging.case import CaseFiles
+from harness.judging.session import Session
+from harness.judging.tools import InvalidInput, Toolbox, ValidatorCrash, gather_tools, run_tool, validate
+from harness.model.problem import InPackage, Problem
+from harness.model.programs import BuildFailure
+from harness.model.tests import Case, Generated, Stored
+from harness.process.watch.spawn import Spawn
+from harness.process.watch.worker import Worker
+from harness.store.digests import digest, file_digest
+from harness.text import plural
+from harness.workers.executor import Job
+
+
+class _Caught(NamedTuple):
+    """Runs a job for its error, so that an audit can list them all."""
+
+    job: Job[object]
+
+    def run(self, worker: Worker) -> tuple[bool, str] | None:
+        try:
+            self.job.run(worker)
+        except (UsageError, JudgeError) as error:
+            return isinstance(error, JudgeError), str(error)
+        return None
+
+
+class _ValidationJob(NamedTuple):
+    case: Case
+    tools: Toolbox
+    path: str
+
+    def run(self, worker: Worker) -> None:
+        try:
+            validate(worker, self.case, self.tools, self.path)
+        except (InvalidInput, JudgeError) as error:
+            raise type(error)(f"case '{self.case.name}': {error}") from None
+
+
+class _RejectionJob(NamedTuple):
+    """Whether the validators refuse an input, by any means."""
+
+    case: Case
+    tools: Toolbox
+
+    def run(self, worker: Worker) -> bool:
+        assert isinstance(self.case.input, Stored)
+        try:
+            validate(worker, self.case, self.tools, self.case.input.path)
+        except (InvalidInput, ValidatorCrash):
+            return True
+        return False
+
+
+def _rejections(session: Session, problem: Problem, tools: Toolbox) -> Iterator[Finding]:
+    invalid = problem.tools.invalid_inputs
+    rejected = session.executor.map(_RejectionJob(case, tools) for case in invalid)
+    passed = [case.name for case, refused in zip(invalid, rejected, strict=True) if not refused]
+    if passed and len(tools.validators) < len(problem.tools.validators):
+        yield Finding("warning", "only a skipped validator could reject these invalid inputs", passed)
+    elif invalid:
+        good = f"the validators reject {plural(len(invalid), 'invalid input')}"
+        yield finding(good, "the validators accept some invalid inputs", passed)
+
+
+def validity(session: Session, problem: Problem, cases: Sequence[Case]) -> Iterator[Finding]:
+    jobs: list[Job[object]]
+    if isinstance(problem.origin, InPackage):
+        readable = [v for v in problem.tools.validators if not v.source.path.endswith((".ctd", ".viva"))]
+        built = session.try_jury_programs([validator.source for validator in readable])
+        usable = [
+            v for v, b in zip(readable, built, strict=True) if not (isinstance(b, BuildFailure) and b.unavailable)
+        ]
+        if left_out := [os.path.basename(v.source.path) for v in problem.tools.validators if v not in usable]:
+            yield Finding("warning", f"input validators that cannot run here are skipped: {', '.join(left_out)}")
+        tools = gather_tools(session, problem._replace(tools=problem.tools._replace(validators=tuple(usable))), [])
+        ready = inputs.prepare(session, problem, cases)
+        jobs = [_ValidationJob(case, tools, ready[case.name].input) for case in cases]
+    else:
+        tools = gather_tools(session, problem, cases)
+        every = (inputs.cached_job(session, tools, case) for case in cases)
+        jobs = [job for job in every if not session.store.find(job.key)]
+    errors = [error for error in session.executor.map(map(_Caught, jobs)) if error]
+    if broken := [message for is_jurys, message in errors if is_jurys]:
+        yield Finding("judge error", "some cases cannot be prepared", broken)
+    if invalid := [message for is_jurys, message in errors if not is_jurys]:
+        yield Finding("failed", "some inputs are not valid", invalid)
+    if not errors:
+        yield (
+            Finding("ok", f"all {len(cases)} inputs are valid")
+            if tools.validators
+            else Finding("warning", "there is no validator")
+        )
+    yield from _rejections(session, problem, tools)
+
+
+def distinctness(problem: Problem, ready: Mapping[str, CaseFiles]) -> Finding:
+    first: dict[object, str] = {}
+    faults = []
+    digests = {name: file_digest(paths.input) for name, paths in ready.items()}
+    for ref in problem.tests.refs():
+        case = problem.tests.cases[ref.case]
+        # Packages share cases between groups on purpose.
+        scope = ref.group if isinstance(problem.origin, InPackage) else ""
+        key = (digests[ref.case], case.solution_args, case.files, scope)
+        if first.setdefault(key, ref.name) != ref.name:
+            faults.append(f"{ref.name} is the same as {first[key]}")
+    return finding("the inputs are distinct", "some inputs are not distinct", faults)
+
+
+class _RegenerateJob(NamedTuple):
+    spawn: Spawn
+
+    def run(self, worker: Worker) -> str:
+        return digest(run_tool(worker, "generator", self.spawn).chunks())
+
+
+def repeatability(
+    session: Session, problem: Problem, cases: Sequence[Case], ready: Mapping[str, CaseFiles]
+) -> Iterator[Finding]:
+    seeded = (inputs.with_seed(case, session.options.seed) for case in cases)
+    calls = {case.name: case.input for case in seeded if isinstance(case.input, Generated)}
+    if not calls:
+        return
+    tools = gather_tools(session, problem, cases)
+    # A cold start with other string hashes shows up a generator that depends on the order of a set.
+    env = (("PYTHONHASHSEED", "1"),)
+    spawns = (
+        tools.spawn(tools.generators[call.generator]._replace(script=()), call.args)._replace(env=env)
+        for call in calls.values()
+    )
+    again = dict(zip(calls, session.executor.map(map(_RegenerateJob, spawns)), strict=True))
+    faults = [f"{name}: {call}" for name, call in calls.items() if again[name] != file_digest(ready[name].input)]
+    yield finding(
+        f"{plural(len(calls), 'generator call')} repeat byte for byte", "some generator calls do not repeat", faults
+    )
