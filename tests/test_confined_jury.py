@@ -51,7 +51,8 @@ def test_no_spelling_takes_a_build_to_the_tests():
 def test_a_dead_include_opens_nothing_at_run_time(name):
     workspace()
     write(".", {"secret.h": ""})
-    source = f'#include <stdio.h>\n#if 0\n#include "{name}"\n#endif\nint main() {{ puts(fopen("{Path.cwd()}/{name}", "r") ? "3" : "0"); }}'
+    dead = f'#include <stdio.h>\n#if 0\n#include "{name}"\n#endif\n'
+    source = dead + f'int main() {{ puts(fopen("{Path.cwd()}/{name}", "r") ? "3" : "0"); }}'
     assert [check(source, *option, name="s.c").verdict for option in ([], ["--no-sandbox"])] == ["WA", "AC"]
 
 
@@ -110,7 +111,7 @@ def test_a_jury_program_has_no_network_and_writes_only_in_its_folders(role, misd
         Path("escaped").unlink(missing_ok=True)
         denied = check(ADDER)
     assert (denied.status, Path("escaped").exists()) == (3, False)
-    assert "line 3" in denied.prose
+    assert "PermissionError" in denied.prose
     assert "--no-sandbox lifts that" in denied.prose
 
 

@@ -24,7 +24,7 @@ from support import (
 
 ANSWERS = "input()\nprint(2, flush=True)\n"
 C = "#include <assert.h>\n#include <stdio.h>\nint main() {{ int x = 3; {} return 42; }}"
-CPP = "#include <iostream>\nusing namespace std;\nint main() {{ ios::sync_with_stdio(false); cin.tie(0); int x = 3; {} return 42; }}"
+CPP = "#include <iostream>\nusing namespace std;\n" + C.replace("int x", "ios::sync_with_stdio(0); cin.tie(0); int x")
 
 
 def with_interactor(name, text):

@@ -64,8 +64,9 @@ TEMPORARIES = {
     ),
     "Main.java": JAVA.format(
         "Main",
-        'java.io.File.createTempFile("MARK", "").deleteOnExit(); var p = java.nio.file.Files.createTempDirectory("MARK")'
-        '.resolve("f"); java.nio.file.Files.writeString(p, "3"); System.out.println(java.nio.file.Files.readString(p));',
+        'java.io.File.createTempFile("MARK", "").deleteOnExit();'
+        'var p = java.nio.file.Files.createTempDirectory("MARK").resolve("f");'
+        'java.nio.file.Files.writeString(p, "3"); System.out.println(java.nio.file.Files.readString(p));',
     ),
     "named.py": """
         import os

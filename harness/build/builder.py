@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from harness import files, log
-from harness.build import dependencies, languages
+from harness.build import dependencies, languages, scan
 from harness.build.host.command import host_program, runs_as_it_is
 from harness.build.host.footprint import Footprint
 from harness.build.job import BuildJob
@@ -154,7 +154,9 @@ def _explained(failure: BuildFailure, plan: Plan, permit: Permit) -> BuildFailur
     folder = os.path.join(files.shown(plan.snapshot.folder), "").removeprefix("./")
     said = failure.message.replace(f"{plan.program.origin.snapshot}/", folder).replace(f"{ENTRY}/", "")
     hints = [said.replace(ENTRY, ".")]
-    if denied := [files.shown(path) for path in plan.denied if os.path.basename(path) in said]:
+    # A compiler that misses a header may find another of its name, and then says nothing of either.
+    denied = [files.shown(path) for path in plan.denied if not scan.is_python(path)]
+    if denied := [path for path in denied if os.path.basename(path) in said] or denied:
         hints.append(
             f"A build may not read {denied[0]}, which is not among its own sources. "
             f"Allow it with --allow-read {denied[0]}, or build unconfined with --no-sandbox."

@@ -30,10 +30,10 @@ def of_sources(gathering: Gathering, permit: Permit, in_place: bool) -> tuple[st
 
 def _data_files(source: str, text: str, in_place: bool) -> Iterator[str]:
     folder = os.path.dirname(os.path.realpath(source))
-    for name in scan.literals(text):
-        if not name.strip("./") or not (in_place or name.startswith("/")):
-            continue
-        path = os.path.normpath(os.path.join(folder, name))
+    names = [name for name in scan.literals(text) if name.startswith("/")]
+    if in_place:  # the rest of a path may be joined to its own folder in any way
+        names += (name.rpartition("}")[2].lstrip("/") for name in scan.literals(text))
+    for path in (os.path.normpath(os.path.join(folder, name)) for name in names if name.strip("./")):
         if os.path.isfile(path) and not any(files.is_within(path, system) for system in _NOT_DATA):
             yield path
         elif os.path.isdir(path) and not files.is_within(folder, path) and path.count("/") > 1:

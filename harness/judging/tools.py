@@ -103,9 +103,8 @@ def validate(worker: Worker, case: Case, tools: Toolbox, path: str) -> None:
         if run.stop:
             raise JudgeError(_failure("validator", run, spawn))
         if _has_crashed(run):
-            raise ValidatorCrash(
-                f"the validator crashed, and gave no verdict: {_failure('validator', run, spawn).replace('the validator', 'it', 1)}"
-            )
+            how = _failure("validator", run, spawn).removeprefix("the validator ")
+            raise ValidatorCrash(f"the validator crashed, and gave no verdict: it {how}")
         said = last_words(decode(run.stderr or next(output.chunks(), b"")), 10)
         if run.status == 0 and not said:
             said = "the validator exited with status 0, where 42 means valid; testlib's need 'convention: testlib'"

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from harness.authoring.verify import TIMEOUTS_AWAITED, Audit
+from harness.authoring.findings import Audit
+from harness.authoring.verify import TIMEOUTS_AWAITED
 from harness.model.results import Standings, Trial
 from harness.model.verdict import Verdict
 from harness.reports.console import Console, verdict_span

@@ -1,5 +1,6 @@
 """The scoreboard, and the explanation of a failure."""
 
+import os
 from collections.abc import Sequence
 
 from harness.formats import interaction
@@ -113,7 +114,9 @@ def dialogue_end(console: Console, evidence: Evidence) -> None:
 def streams(console: Console, evidence: Evidence) -> None:
     for title, text in (("End of stderr", evidence.stderr), ("End of the jury's stderr", evidence.jury_stderr)):
         if text:
-            console.block(title, last_lines(text, 8))
+            console.line("  ", (title + ":", "bold"))
+            for row in last_lines(text, 8).replace(f"{os.getcwd()}/", "").split("\n"):
+                console.paragraph(clip(row, 4 * WIDTH), "    ")
 
 
 def dialogue(console: Console, lines: Sequence[interaction.Line], indent: str = "", whole: bool = False) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from harness import files
+from harness.build.stamps import require_unchanged, stamp
 from harness.errors import UsageError
 from harness.formats.kattis import detect
 from harness.store.digests import file_digest, key_of
@@ -20,8 +21,14 @@ MAX_MEMBERS = 300_000
 
 def unpack(path: str, store: Store) -> str:
     """The package's folder. It is kept in the cache, so that builds from it are found again."""
+    before = stamp(path)
     key = key_of("zip", file_digest(path))
-    entry = store.find(key) or store.make(key, lambda folder: _extract(path, f"{folder}/package"))
+
+    def fill(folder: str) -> None:
+        _extract(path, f"{folder}/package")
+        require_unchanged([before])
+
+    entry = store.find(key) or store.make(key, fill)
     root = f"{entry}/package"
     found = _packages(root)
     if len(found) > 1:

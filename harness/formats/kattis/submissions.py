@@ -114,7 +114,11 @@ def _requirements(reader: Reader, settings: Settings, rule: Requirement) -> Iter
     elif use == "upper":
         yield Requirement(rule.scope, required=frozenset([Verdict.TLE]))
     never_slow = rule.permitted is not None and Verdict.TLE not in rule.permitted
-    yield rule._replace(sets_time_limit=use == "lower" or (never_slow and use not in ("false", "no", "off", "upper")))
+    by_verdicts = use not in ("false", "no", "off", "upper", "lower")
+    yield rule._replace(
+        sets_time_limit=use == "lower" or (by_verdicts and never_slow),
+        caps_time_limit=use == "upper" or (by_verdicts and rule.required == frozenset([Verdict.TLE])),
+    )
     for key, node in settings.items():
         if key in (*_RULE_KEYS, *_OTHER_KEYS):
             continue
