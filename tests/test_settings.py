@@ -90,7 +90,8 @@ def test_legacy_verdict_modes_decide_where_a_submission_belongs(mode, inputs, fo
     }
     package("type: scoring", inputs.split(), files)
     result = judge("run", "p").result
-    assert (result["verdict"], result["as_expected"], result["score"]) == ("WA", True, score)
+    assert (result["verdict"], result["as_expected"], result["score"]) == ("WA", folder != "accepted", score)
+    assert folder != "accepted" or "which the grader forgives" in result["unexpected"]
 
 
 @pytest.mark.parametrize(
@@ -140,7 +141,7 @@ Print the **sum** of `a_1` and b, for 100% of the points.
 | main | 100 |
 """
 LATEX = r"""\problemname{Sums \& more}
-Print the \emph{sum} of \texttt{a\_1} and b, for 100\% of the points.
+Print the \textbf{sum} of \texttt{a\_1} and b, for 100\% of the points.
 \section*{Input}
 
 - a $\le$ 10\^{}9

@@ -110,7 +110,7 @@ def _below(folder: str) -> Iterator[os.DirEntry[str]]:
     for each in folders:
         for entry in os.scandir(each):
             yield entry
-            # An unconfined Python leaves its bytecode beside the sources, which is no damage.
+            # An unconfined Python may leave its bytecode beside the sources, which is no damage.
             if entry.is_dir(follow_symlinks=False) and entry.name != "__pycache__":
                 folders.append(entry.path)
 
