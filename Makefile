@@ -1,10 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint mutants bench clean
+.PHONY: run quick test lint mutants bench clean
 
 run: .venv/has-judge
 	$(BIN)/judge run
+
+QUICK := rules test_phases.py test_properties.py test_settings.py test_sandbox.py test_package_programs.py
+
+quick: .venv/has-test
+	$(BIN)/pytest -n auto $(addprefix tests/,$(QUICK)) -k 'not verify'
 
 test: .venv/has-test
 	$(BIN)/pytest -n auto

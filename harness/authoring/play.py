@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from harness.errors import UsageError
+from harness.judging.assembly import assemble
 from harness.judging.case import CaseJob
 from harness.judging.inputs import prepare
-from harness.judging.jury import assemble
 from harness.judging.protocols import dialogue
 from harness.judging.session import Session
 from harness.model.problem import Problem

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from random import Random
 
 from harness import files
+from harness.judging.assembly import assemble
 from harness.judging.case import CaseFiles, CaseJob
-from harness.judging.jury import assemble
 from harness.judging.session import Session
 from harness.model.problem import Problem
 from harness.model.programs import Program, Source

@@ -7,8 +7,8 @@ from itertools import groupby
 from harness import files
 from harness.formats import interaction
 from harness.formats.interaction import Line
+from harness.judging.assembly import assemble
 from harness.judging.case import CaseFiles, CaseJob
-from harness.judging.jury import assemble
 from harness.judging.session import Session
 from harness.model.limits import Limits
 from harness.model.problem import InPackage, Problem

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from harness.authoring.attempts import Attempt, Tester, inline
 from harness.authoring.draws import draw_calls, templates_of
 from harness.errors import JudgeError, UsageError
-from harness.judging.jury import assemble
+from harness.judging.assembly import assemble
 from harness.judging.session import Session
 from harness.judging.tools import gather_tools
 from harness.model.problem import Problem

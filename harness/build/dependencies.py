@@ -1,6 +1,6 @@
 """What a build read outside its snapshot: the compiler is asked, and the folders that it searches are watched."""
 
-import json
+import marshal
 import os
 import re
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from harness.build.recipe import ENTRY, SEARCH_PATHS, Recipe
 from harness.model.programs import Pairs, Stamp, Words
 from harness.store.digests import key_of
 
-_MANIFEST = "reads.json"
+_MANIFEST = "reads"
 _UNSETTLED = "changed during the build"
 _CLOCK_SLACK_NS = 20_000_000  # file times come from a clock that may lag by a tick
 _MOST_WATCHED = 2000
@@ -88,10 +88,10 @@ def record(entry: str, paths: list[str], before: dict[str, str], started_ns: int
 
     outside = (state(path) for path in dict.fromkeys(paths) if not files.is_within(path, entry))
     manifest = [now if settled(now) else now._replace(state=_UNSETTLED) for now in outside]
-    files.write(f"{entry}/{_MANIFEST}", json.dumps(manifest).encode())
+    files.write(f"{entry}/{_MANIFEST}", marshal.dumps(list(map(tuple, manifest))))
 
 
 def recorded(entry: str) -> list[Stamp]:
     with suppress(FileNotFoundError):  # nothing was built
-        return [Stamp(*pair) for pair in json.loads(files.read(f"{entry}/{_MANIFEST}"))]
+        return [Stamp(*pair) for pair in marshal.loads(files.read(f"{entry}/{_MANIFEST}"))]
     return []

@@ -166,7 +166,7 @@ class _Planner:
         self, language: Language, tools: list[str], own: list[str], paths: dict[str, str], in_place: bool
     ) -> None:
         """A compiled program has no need of the headers that it was made from."""
-        for tool in tools:
+        for tool in () if self.permit.is_open else tools:
             self.footprint.add_executable(tool)
         readable = (SOURCES, *self.gathering.outside) if languages.is_interpreted(language) else own
         for path in (OUT, *readable, *(paths.values() if in_place else ())):

@@ -13,10 +13,10 @@ _INCLUDE_BY_MACRO = r"#[ \t]*(?:include|embed)[ \t]+[A-Za-z_]"
 _REQUIRED = r"""(?:require|import|from)\s*\(?\s*["'`](\.{0,2}/[^"'`\n\0]*)"""
 _RUST_MODULE = r"""(?:#\[path\s*=\s*"([^"\n\0]+)"\][^;{]*?)?\bmod\s+(\w+)\s*;"""
 _BY_OWN_PATH = (
-    r"__file__|argv\[0\]|sys\.path|importlib|__import__|runpy|__spec__|pkgutil|inspect\b"
-    r"|__dirname|__filename|import\.meta|__dir__|__FILE__|\$0|BASH_SOURCE"
+    *("__file__", "argv[0]", "sys.path", "importlib", "__import__", "runpy", "__spec__", "pkgutil", "inspect."),
+    *("__dirname", "__filename", "import.meta", "__dir__", "__FILE__", "$0", "BASH_SOURCE"),
 )
-_SHARED_TEMPORARIES = rb"/tmp\b|/dev/shm|createTemp|java\.io\.tmpdir|te?mpnam|P_tmpdir"
+_SHARED_TEMPORARIES = (b"/tmp", b"/dev/shm", b"createTemp", b"java.io.tmpdir", b"tmpnam", b"tempnam", b"P_tmpdir")
 _WRITES_FILES = r"""["'][wa][bt+]*["']|write_text|write_bytes|ofstream|FileWriter|O_WRONLY|>> *["'/]"""
 _C_FAMILY = (".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp", ".tcc", "")
 _SELF_CONTAINED = (".java", ".kt", ".go", ".cs", ".json", ".txt", ".md", ".in", ".ans", ".out")
@@ -54,7 +54,7 @@ def named_files(name: str, text: str) -> Iterator[str]:
 
 def python_modules(text: str) -> Iterator[tuple[int, list[str]]]:
     """For each import, its number of leading dots and the parts of its name."""
-    for package, listed in re.findall(_IMPORT, re.sub(r"\\\r?\n", " ", text)):
+    for package, listed in re.findall(_IMPORT, text.replace("\r", "").replace("\\\n", " ")):
         items = re.sub(r"#.*", "", listed).strip("()").split(",")
         for name in (item.split()[0] for item in items if item.strip()):
             parts = [part for part in f"{package}.{name}".split(".") if part.isidentifier()]
@@ -67,7 +67,7 @@ def literals(text: str) -> list[str]:
 
 
 def finds_files_by_own_path(text: str) -> bool:
-    return bool(re.search(_BY_OWN_PATH, text))
+    return any(sign in text for sign in _BY_OWN_PATH)
 
 
 def writes_files(text: str) -> bool:
@@ -75,4 +75,4 @@ def writes_files(text: str) -> bool:
 
 
 def names_tmp(data: bytes) -> bool:
-    return (b"mp" in data or b"/shm" in data) and bool(re.search(_SHARED_TEMPORARIES, data))
+    return any(sign in data for sign in _SHARED_TEMPORARIES)

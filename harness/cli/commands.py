@@ -6,11 +6,14 @@ from typing import Any, NamedTuple
 
 
 class Command(NamedTuple):
+    """A command's handler, and the keys of its arguments in ARGUMENTS."""
+
     module: str
     handler: str
     summary: str
     arguments: tuple[str, ...]
     examples: tuple[str, ...]
+    judges_at_once: bool = False  # so its workers start before its module is imported
 
 
 def _positive(kind: type[int] | type[float], most: int) -> Callable[[str], float]:
@@ -100,6 +103,7 @@ COMMANDS = {
         "judge every contestant, and hold each to its expectation",
         ("problems", "--solution", *_JUDGING),
         ("run", "run colorgraph --html report.html", "run path/to/package.zip"),
+        judges_at_once=True,
     ),
     "check": Command(
         "judge_commands",
@@ -107,6 +111,7 @@ COMMANDS = {
         "score your own solutions, and explain the first failure",
         ("problem", "solutions", *_JUDGING),
         ("check colorgraph ./a.out", "check fix-the-matrix mine.cpp --group samples", "check tile -- pypy3 mine.py"),
+        judges_at_once=True,
     ),
     "list": Command(
         "workspace_commands",

@@ -21,7 +21,6 @@ from harness.judging.trials import judge
 from harness.model.problem import InPackage, Problem
 from harness.model.results import CaseResult, Report, Standings, Trial
 from harness.model.tests import CaseRef
-from harness.process.watch.cores import available_cores
 from harness.reports import terminal, wording
 from harness.reports.console import Console
 from harness.reports.groups import group_scores
@@ -48,7 +47,7 @@ def run(arguments: Namespace, console: Console) -> int:
             if contestants or not arguments.solution:
                 yield judge(session, with_time_limit(session, problem), tests, contestants, stop_rule)
 
-    with Session(options_of(arguments), console) as session:
+    with Session(options_of(arguments), console, arguments.workforce) as session:
         return _report(arguments, console, session, standings(session))
 
 
@@ -58,7 +57,7 @@ def check(arguments: Namespace, console: Console) -> int:
         contestants = solutions.outside_submissions(problem.overlay, arguments.solutions, arguments.command)
         yield solutions.check(session, problem, contestants)
 
-    with Session(options_of(arguments), console) as session:
+    with Session(options_of(arguments), console, arguments.workforce) as session:
         return _report(arguments, console, session, standings(session))
 
 
@@ -66,7 +65,6 @@ def _report(arguments: Namespace, console: Console, session: Session, work: Iter
     started = monotonic()
     if outputs.check_destinations(arguments):
         console.out = sys.stderr
-    session.warm_up(1 if arguments.case else available_cores())
     done = []
     try:
         for standings in work:

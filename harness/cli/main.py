@@ -1,11 +1,13 @@
 """The entry point: runs one command, and turns whatever ends it into a message and an exit status."""
 
+import atexit
 import errno
 import gc
 import io
 import os
 import signal
 import sys
+from contextlib import ExitStack, closing, suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -17,7 +19,7 @@ _MACHINE_FAULTS = (*DISK_FULL, errno.EIO, errno.ENOMEM, errno.EMFILE, errno.EAGA
 
 
 def console() -> NoReturn:
-    gc.set_threshold(10_000)  # start-up makes many objects and no garbage
+    gc.set_threshold(50_000)  # start-up makes many objects and no garbage
     for number, name in enumerate(("stdin", "stdout", "stderr")):
         if getattr(sys, name) is None:  # started with it closed; a pipe of ours must not take its number
             setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), "w" if number else "r"))
@@ -31,8 +33,12 @@ def console() -> NoReturn:
 
         logging.basicConfig(level=logging.DEBUG, format="[%(relativeCreated)5d ms] %(message)s")
     code = _run(sys.argv[1:])
-    gc.freeze()  # spares the interpreter a last collection
-    sys.exit(code)
+    # Taking the interpreter apart would add a tenth to a small check. Every file has been closed or flushed.
+    atexit._run_exitfuncs()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(code)
 
 
 def _interrupt(*_: object) -> NoReturn:
@@ -48,8 +54,14 @@ def _run(argv: list[str]) -> int:
         report_modes = stale.remove_reports(argv)
         command, arguments = parser.parse(argv)
         arguments.report_modes = report_modes
-        handler = getattr(import_module(f"harness.cli.{command.module}"), command.handler)
-        return int(handler(arguments, terminal))
+        with ExitStack() as stack:
+            if command.judges_at_once:
+                from harness.judging.workforce import Workforce
+
+                arguments.workforce = stack.enter_context(closing(Workforce(parser.options_of(arguments))))
+                arguments.workforce.warm_up()
+            handler = getattr(import_module(f"harness.cli.{command.module}"), command.handler)
+            return int(handler(arguments, terminal))
     except KeyboardInterrupt:
         code, message = status.INTERRUPTED, "interrupted"
     except UsageError as error:

@@ -4,7 +4,6 @@ The notation has no place for times, so they go in a file beside it, whose name 
 """
 
 import io
-import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -56,12 +55,16 @@ def render(lines: Iterable[Line]) -> bytes:
 
 
 def save(path: str, lines: Sequence[Line]) -> None:
+    import json
+
     files.write(path, render(lines))
     times = [None if line.time_s is None else round(line.time_s, 6) for line in lines]
     files.write(path + ".times", json.dumps({"format": 1, "seconds": times}).encode() + b"\n")
 
 
 def load(path: str) -> list[Line]:
+    import json
+
     data = files.read(path)
     # A file as the judge writes it may hold any bytes. Any other has been through an editor.
     if not (data.startswith((SOLUTION.encode(), INTERACTOR.encode())) and data.endswith(b"\n")):
@@ -83,6 +86,8 @@ def load(path: str) -> list[Line]:
 
 
 def _times(path: str) -> list[float | None]:
+    import json
+
     try:
         seconds = json.loads(files.read(path))["seconds"] if os.path.exists(path) else []
         return [None if value is None else float(value) for value in seconds]

@@ -1,6 +1,5 @@
 """Judges one solution on one case, inside a worker."""
 
-import mmap
 import os
 from contextlib import suppress
 from typing import NamedTuple
@@ -10,7 +9,7 @@ from harness.errors import JudgeError, describe_os_error
 from harness.judging.conventions import Paths
 from harness.judging.evidence import excerpt, last_words
 from harness.judging.jury import Jury
-from harness.judging.protocols import batch, dialogue
+from harness.judging.protocols import batch
 from harness.judging.protocols.meeting import Meeting, Pass
 from harness.model.programs import Program, Words
 from harness.model.protocol import Batch, Dialogue
@@ -20,6 +19,9 @@ from harness.model.verdict import Verdict
 from harness.process.watch.worker import Worker
 from harness.rules import verdicts
 from harness.text import decode
+from harness.workers.shared import Shared
+
+_ELSEWHERE = Stored("")
 
 
 class CaseFiles(NamedTuple):
@@ -33,15 +35,18 @@ class CaseFiles(NamedTuple):
 class CaseJob(NamedTuple):
     """Gives JE, and raises nothing, when the jury or the harness fails."""
 
-    jury: Jury
-    solution: Program
+    sides: Shared[tuple[Jury, Program]]
     case: Case
     ready: CaseFiles
 
     @classmethod
     def of(cls, jury: Jury, solution: Program, case: Case, ready: CaseFiles) -> "CaseJob":
+        return cls.between(Shared((jury, solution)), case, ready)
+
+    @classmethod
+    def between(cls, sides: Shared[tuple[Jury, Program]], case: Case, ready: CaseFiles) -> "CaseJob":
         """Leaves the case's inline data behind."""
-        return cls(jury, solution, case._replace(input=Stored(ready.input), answer=None, validations=()), ready)
+        return cls(sides, case._replace(input=_ELSEWHERE, answer=None, validations=()), ready)
 
     def run(self, worker: Worker) -> CaseResult:
         try:
@@ -51,11 +56,12 @@ class CaseJob(NamedTuple):
             return CaseResult(Verdict.JE, describe_os_error(error) if isinstance(error, OSError) else str(error))
 
     def meeting(self, worker: Worker) -> Meeting:
-        feedback = worker.fresh_folder("feedback") if self.jury.programs else worker.feedback
+        jury, solution = self.sides.value
+        feedback = worker.fresh_folder("feedback") if jury.programs else worker.feedback
         return Meeting(
             worker=worker,
-            jury=self.jury,
-            solution=self.solution,
+            jury=jury,
+            solution=solution,
             case=self.case,
             paths=Paths(
                 input=self.ready.input,
@@ -72,6 +78,8 @@ def _judge_pass(meeting: Meeting) -> Pass:
         case Batch():
             return batch.judge_pass(meeting, protocol)
         case Dialogue():
+            from harness.judging.protocols import dialogue
+
             return dialogue.judge_pass(meeting, protocol)
 
 
@@ -121,6 +129,8 @@ def _result(meeting: Meeting, ruling: Ruling, passes: list[Pass]) -> CaseResult:
 def _phrases_in(path: str, phrases: Words) -> Words:
     if not phrases or not os.path.isfile(path) or not os.path.getsize(path):
         return ()
+    import mmap
+
     with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as message:
         return tuple(phrase for phrase in phrases if message.find(phrase.encode()) >= 0)
 

@@ -11,7 +11,6 @@ from harness.formats.casetext import tidy, tidy_stream
 from harness.formats.workspace.testset import seeded
 from harness.judging.case import CaseFiles, CaseJob
 from harness.judging.evidence import last_words
-from harness.judging.protocols import dialogue
 from harness.judging.session import Session
 from harness.judging.tools import Toolbox, gather_tools, run_tool, validate
 from harness.model.problem import InPackage, Problem
@@ -135,6 +134,8 @@ def materialise(worker: Worker, case: Case, tools: Toolbox, folder: str) -> None
 
 
 def _interactors_output(worker: Worker, case: Case, tools: Toolbox, reference: Program, source: str) -> str:
+    from harness.judging.protocols import dialogue
+
     assert tools.jury and isinstance(tools.jury.protocol, Dialogue)
     generous = tools.jury.limits._replace(time_s=tools.allowance.cpu_s, memory_mb=tools.allowance.memory_mb)
     jury, solution = tools.jury._replace(limits=generous), reference._replace(script=())

@@ -1,11 +1,9 @@
 """What one command shares from start to end: the cache, the workers, the workspace and the builds."""
 
 import os
-import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import closing, suppress
 from functools import cached_property
-from typing import NamedTuple
 
 from harness import files
 from harness.build.builder import Builder
@@ -16,22 +14,20 @@ from harness.formats import kattis
 from harness.formats.workspace.config import Workspace, bundle_folder, open_workspace
 from harness.formats.workspace.load import load_problem
 from harness.judging.options import Options, Progress
+from harness.judging.workforce import Workforce
 from harness.model.problem import Problem
 from harness.model.programs import Access, BuildFailure, Language, Program, Source, Words
 from harness.model.results import Protections
-from harness.process import protections
-from harness.process.watch.cores import available_cores
-from harness.process.watch.worker import Worker
 from harness.store import pruning
 from harness.store.store import Store, default_location
-from harness.workers.executor import Executor
-from harness.workers.local import LocalExecutor
+
+_KIT_PATH = f"{os.path.dirname(KIT)}/kit-path"
 
 
 class Session:
-    """Owns the lifetimes of the store, the builder and the executor."""
+    """Owns the lifetimes of the store, the builder and the workers."""
 
-    def __init__(self, options: Options, progress: Progress | None = None) -> None:
+    def __init__(self, options: Options, progress: Progress | None = None, workforce: Workforce | None = None) -> None:
         for path in options.allow_read:
             if not os.path.exists(path):
                 raise UsageError(f"--allow-read {path}: no such file or folder")
@@ -39,9 +35,9 @@ class Session:
         self.options = options
         self.progress = progress or Progress()
         self.interrupted = False
-        self.folder = os.path.realpath(tempfile.mkdtemp(prefix="judge-"))
-        self.executor: Executor = LocalExecutor(options.jobs or available_cores(), self.folder)
-        self._probe: Callable[[], Protections] | None = None
+        self._workforce = workforce or Workforce(options)
+        self.folder, self.executor = self._workforce.folder, self._workforce.executor
+        self.confined = self._workforce.confined
         self._allowed = tuple(map(os.path.realpath, options.allow_read))
         self._private: Words = ()
         self._opened_package = False
@@ -50,13 +46,10 @@ class Session:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.executor.close()
-        try:
-            if "store" in vars(self):
-                with closing(self.store), suppress(OSError):
-                    pruning.keep_within(self.store.root, self._store_limit)
-        finally:
-            files.remove_folder(self.folder)
+        self._workforce.close()
+        if "store" in vars(self):
+            with closing(self.store), suppress(OSError):
+                pruning.keep_within(self.store.root, self._store_limit)
 
     @cached_property
     def store(self) -> Store:
@@ -84,20 +77,9 @@ class Session:
             self.progress.note(f"using the bundled languages, because of {error}")
             return open_workspace(bundle_folder(), self.store).languages
 
-    def warm_up(self, workers: int) -> None:
-        """Starts workers, and the probe of the protections, while the caller is still loading."""
-        self.executor.warm_up(workers)
-        self._probe = self._probe or self.executor.start(_ProbeJob(self.options.sandbox))
-
     @property
     def protections(self) -> Protections:
-        self.warm_up(1)
-        assert self._probe
-        return self._probe()
-
-    @cached_property
-    def confined(self) -> bool:
-        return self.options.sandbox and protections.can_confine()
+        return self._workforce.protections
 
     def problems(self, names: Iterable[str]) -> list[Problem]:
         return [self.problem(name) for name in dict.fromkeys(names) or self.workspace.problems]
@@ -124,9 +106,8 @@ class Session:
     def build(self, solutions: Iterable[Source], jury: Iterable[Source] = ()) -> list[Program | BuildFailure]:
         """The solutions' programs. The jury's are built beside them, for `jury_program` to hand out."""
         orders = [(source, self._permit()) for source in solutions]
-        return self._builder.build([*orders, *((source, self._permit(for_jury=True)) for source in jury)])[
-            : len(orders)
-        ]
+        beside = [(source, self._permit(for_jury=True)) for source in jury]
+        return self._builder.build([*orders, *beside])[: len(orders)]
 
     def try_jury_programs(self, sources: Iterable[Source]) -> list[Program | BuildFailure]:
         return self._builder.build((source, self._permit(for_jury=True)) for source in sources)
@@ -135,12 +116,13 @@ class Session:
         (built,) = self.try_jury_programs([source])
         if isinstance(built, BuildFailure):
             raise JudgeError(f"the jury's program {files.shown(source.path)} cannot be built:\n{built.message}")
+        python_path = ":".join(filter(None, (_KIT_PATH, os.environ.get("PYTHONPATH"))))
         names_tmp = bool(built.access and built.access.names_tmp)
         return built._replace(
             access=Access(trees=("/",), names_tmp=names_tmp) if self.confined else None,
             # A launcher whose every look at a file is redirected could not load modules ahead.
             script=() if names_tmp else built.script,
-            env=(*built.env, f"PYTHONPATH={self._python_path}"),
+            env=(*built.env, f"PYTHONPATH={python_path}"),
         )
 
     def as_solution(self, program: Program) -> Program:
@@ -161,21 +143,5 @@ class Session:
 
     @cached_property
     def _builder(self) -> Builder:
-        self.warm_up(1)
+        self._workforce.warm_up()
         return Builder(self.store, self.executor, self.languages, self.progress.status)
-
-    @cached_property
-    def _python_path(self) -> str:
-        """Any Python finds the kit there, and nothing else of the judge's own environment."""
-        os.makedirs(package := f"{self.folder}/kit/harness")
-        files.write(f"{package}/__init__.py", b"")
-        os.symlink(KIT, f"{package}/kit.py")
-        return ":".join(filter(None, (os.path.dirname(package), os.environ.get("PYTHONPATH"))))
-
-
-class _ProbeJob(NamedTuple):
-    sandbox: bool
-
-    def run(self, worker: Worker) -> Protections:
-        found = protections.probe(worker, self.sandbox).items()
-        return Protections(tuple(name for name, lack in found if not lack), tuple(item for item in found if item[1]))

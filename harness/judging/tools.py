@@ -10,9 +10,10 @@ from typing import NamedTuple
 from harness import files
 from harness.build import live
 from harness.errors import JudgeError, UsageError
+from harness.judging.assembly import assemble
 from harness.judging.conventions import CONVENTIONS
 from harness.judging.evidence import last_words
-from harness.judging.jury import Jury, assemble
+from harness.judging.jury import Jury
 from harness.judging.session import Session
 from harness.model.facts import Run
 from harness.model.limits import Allowance

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from harness import files
+from harness.judging.assembly import assemble
 from harness.judging.case import CaseJob
 from harness.judging.inputs import prepare
-from harness.judging.jury import assemble
 from harness.judging.scorer import Scorer
 from harness.judging.session import Session
 from harness.judging.tally import Schedule, StopRule, Tally
@@ -15,6 +15,7 @@ from harness.model.results import Standings, Trial
 from harness.model.tests import TestSet
 from harness.model.verdict import Verdict
 from harness.text import plural
+from harness.workers.shared import Shared
 
 
 def judge(
@@ -33,11 +34,11 @@ def judge(
 
     def jobs() -> Iterator[tuple[tuple[Tally, str], CaseJob]]:
         for place, (tally, program) in enumerate(runnable, 1):
-            solution = session.as_solution(program)
+            sides = Shared((jury, session.as_solution(program)))
             label = f"{problem.name} [{place}/{len(runnable)}] {tally.submission.name}"
             for index, name in tally.cases_to_run():
                 session.progress.status(f"{label}  {index + 1}/{len(refs)}")
-                yield (tally, name), CaseJob.of(jury, solution, tests.cases[name], ready[name])
+                yield (tally, name), CaseJob.between(sides, tests.cases[name], ready[name])
 
     try:
         for (tally, name), result in session.executor.stream(jobs()):

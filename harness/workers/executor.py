@@ -23,7 +23,7 @@ class Executor(Protocol):
         """A hint that about this many workers will soon be needed."""
 
     def start(self, job: Job[Result]) -> Callable[[], Result]:
-        """Runs a job beside all others. What it returns waits for that job alone."""
+        """Runs a short job, before the next stream. What it returns waits for that job alone."""
 
     def map(self, jobs: Iterable[Job[Result]]) -> list[Result]:
         """All results in order. If jobs fail, the error is that of the first of them."""

@@ -27,7 +27,7 @@ _SMALL_JOB_BYTES = 4096 if os.uname().sysname == "Darwin" else 32768
 
 
 class _Future:
-    """The tag of a job that runs beside the stream."""
+    """A short job that runs beside the stream. It does not count as a worker's load."""
 
     outcome: object = None
     done = False
@@ -36,6 +36,7 @@ class _Future:
 class _Handle:
     def __init__(self, pid: int, socket: wire.Socket) -> None:
         self.pid, self.socket = pid, socket
+        self.futures: deque[_Future] = deque()  # sent before any of the tagged jobs
         self.tags: deque[Any] = deque()
         self.busy_since = 0.0
         self.quick = False
@@ -65,8 +66,12 @@ class LocalExecutor:
                 os.waitpid(worker.pid, 0)
 
     def start(self, job: Job[Result]) -> Callable[[], Result]:
-        future = _Future()
-        self._send(future, pickle.dumps(job))
+        self._finish_abandoned()
+        self.warm_up(1)
+        worker = next(iter(self._workers.values()))
+        worker.futures.append(future := _Future())
+        with suppress(ConnectionError):
+            wire.send(worker.socket, pickle.dumps(job))
 
         def result() -> Result:
             while not future.done:
@@ -84,21 +89,24 @@ class LocalExecutor:
             yield tag, _unwrap(outcome)
 
     def _outcomes(self, jobs: Iterable[tuple[Tag, Job[Any]]]) -> Iterator[tuple[Tag, Any]]:
-        while self._streaming:  # left by a stream that was abandoned
-            self._collect()
+        self._finish_abandoned()
         queue = ((tag, pickle.dumps(job)) for tag, job in jobs)
         held: tuple[Tag, bytes] | None = None
         while True:
             while self._has_room(0) and (held := held or next(queue, None)) and self._has_room(len(held[1])):
                 self._send(*held)
                 held = None
-            if not self._streaming and held is None and self._has_room(0):
+            if not self._streaming:
                 return
             yield from self._collect()
 
+    def _finish_abandoned(self) -> None:
+        while self._streaming:
+            self._collect()
+
     @property
     def _streaming(self) -> bool:
-        return any(not isinstance(tag, _Future) for worker in self._workers.values() for tag in worker.tags)
+        return any(worker.tags for worker in self._workers.values())
 
     def _has_room(self, job_bytes: int) -> bool:
         early = job_bytes < _SMALL_JOB_BYTES
@@ -129,12 +137,13 @@ class LocalExecutor:
             if isinstance(outcome, Logged):
                 log.debug("%s", outcome.text)
                 continue
+            if worker.futures:
+                future = worker.futures.popleft()
+                future.outcome, future.done = outcome, True
+                continue
             now = monotonic()
             worker.quick, worker.busy_since = now - worker.busy_since < _SHORT_JOB_S, now
-            if isinstance(tag := worker.tags.popleft(), _Future):
-                tag.outcome, tag.done = outcome, True
-            else:
-                finished.append((tag, outcome))
+            finished.append((worker.tags.popleft(), outcome))
         return finished
 
     def _start_worker(self) -> _Handle:

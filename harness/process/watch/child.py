@@ -4,6 +4,7 @@ import errno
 import os
 import signal
 from collections.abc import Callable
+from functools import lru_cache
 from time import monotonic
 
 from harness import log
@@ -23,6 +24,7 @@ _STDERR_KEPT = 256 * 1024  # a JVM's whole stack trace fits
 _STACK_MARGIN_MB = 64
 
 
+@lru_cache(maxsize=8)
 def encode_sandbox(access: Access | None, writable: Words) -> bytes:
     return messages.Sandbox(writable=writable, **access._asdict()).encode() if access else b""
 

@@ -19,6 +19,8 @@ class Scratch:
 
     def reset(self, links: Pairs, provided: str) -> None:
         try:
+            if not provided and self._holds_only(links):
+                return
             files.empty_folder(self.path)
         except FileNotFoundError:
             os.mkdir(self.path, 0o700)
@@ -32,6 +34,13 @@ class Scratch:
             if not os.path.lexists(link):
                 os.makedirs(os.path.dirname(link), exist_ok=True)
                 os.symlink(target, link)
+
+    def _holds_only(self, links: Pairs) -> bool:
+        """Looking costs far less than making links again."""
+        if self._provided_bytes or os.stat(self.path).st_mode & 0o777 != 0o700:
+            return False
+        with os.scandir(self.path) as entries:
+            return {entry.name: entry.is_symlink() and os.readlink(entry) for entry in entries} == dict(links)
 
     def disk_is_full(self) -> bool:
         try:

@@ -1,0 +1,29 @@
+"""Builds a problem's jury."""
+
+from harness.judging.conventions import refined
+from harness.judging.jury import Jury
+from harness.judging.session import Session
+from harness.model.problem import Problem
+from harness.model.protocol import Dialogue, JuryProgram
+
+
+def assemble(session: Session, problem: Problem) -> Jury:
+    protocol, options = problem.protocol, session.options
+    programs = {each.source: session.jury_program(each.source) for each in protocol.programs}
+
+    def as_built(each: JuryProgram) -> JuryProgram:
+        return each._replace(convention=refined(each.convention, programs[each.source].argv[0]))
+
+    protocol = protocol._replace(checkers=tuple(map(as_built, protocol.checkers)))
+    if isinstance(protocol, Dialogue):
+        protocol = protocol._replace(interactor=as_built(protocol.interactor))
+    expectations = (each.expectation for each in problem.submissions if each.expectation)
+    return Jury(
+        limits=problem.limits,
+        protocol=protocol,
+        programs=programs,
+        pty=options.pty,
+        record=options.record,
+        seed=options.seed,
+        phrases=tuple({rule.message: None for each in expectations for rule in each.requirements if rule.message}),
+    )

@@ -1,0 +1,54 @@
+"""The workers of one command, their folder, and what they can protect."""
+
+import os
+import tempfile
+from collections.abc import Callable
+from typing import NamedTuple
+
+import harness.judging.case  # noqa: F401  # so that every worker is born with it
+from harness import files
+from harness.judging.options import Options
+from harness.model.results import Protections
+from harness.process import protections
+from harness.process.watch.cores import available_cores
+from harness.process.watch.worker import Worker
+from harness.workers.executor import Executor
+from harness.workers.local import LocalExecutor
+
+
+class Workforce:
+    """It needs no loader and no builder, so its launchers can start while those are still being imported."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self.folder = os.path.realpath(tempfile.mkdtemp(prefix="judge-"))
+        self.executor: Executor = LocalExecutor(options.jobs or available_cores(), self.folder)
+        self.confined = options.sandbox and protections.can_confine()
+        self._probe: Callable[[], Protections] | None = None
+        self._closed = False
+
+    def warm_up(self) -> None:
+        """Starts workers, and the probe of the protections."""
+        if self._probe is None:
+            self.executor.warm_up(1 if self._options.cases else available_cores())
+            self._probe = self.executor.start(_ProbeJob(self._options.sandbox))
+
+    @property
+    def protections(self) -> Protections:
+        self.warm_up()
+        assert self._probe
+        return self._probe()
+
+    def close(self) -> None:
+        if not self._closed:
+            self._closed = True
+            self.executor.close()
+            files.remove_folder(self.folder)
+
+
+class _ProbeJob(NamedTuple):
+    sandbox: bool
+
+    def run(self, worker: Worker) -> Protections:
+        found = protections.probe(worker, self.sandbox).items()
+        return Protections(tuple(name for name, lack in found if not lack), tuple(item for item in found if item[1]))
