@@ -79,7 +79,9 @@ def check(
     try:
         with Session(options) as session:
             loaded = session.problem(os.fspath(problem))
-            standings = solutions.check(session, loaded, solutions.outside_submissions(loaded.overlay, paths, command))
+            standings = solutions.check(
+                session, loaded, solutions.outside_submissions(options, loaded.overlay, paths, command)
+            )
     except OSError as error:
         raise JudgeError(describe_os_error(error)) from error
     if session.interrupted:

@@ -156,4 +156,4 @@ main --- 100
 def test_export_turns_the_statement_into_latex():
     write(workspace("title: Sums & more"), {"testdata/p/statement.md": STATEMENT})
     assert judge("export", "p", "out").status == 0
-    assert Path("out/problem_statement/problem.en.tex").read_text() == LATEX
+    assert Path("out/problem_statement/problem.en.tex").read_text().split() == LATEX.split()

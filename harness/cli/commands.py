@@ -1,6 +1,7 @@
 """The commands and their arguments, as data."""
 
 import argparse
+import shlex
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -29,6 +30,13 @@ def _positive(kind: type[int] | type[float], most: int) -> Callable[[str], float
     return convert
 
 
+def _words(text: str) -> list[str]:
+    try:
+        return shlex.split(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"{str(error).lower()} in {text}") from None
+
+
 def _option(metavar: str, text: str, **more: Any) -> dict[str, Any]:
     return {"metavar": metavar, "help": text, **more}
 
@@ -53,7 +61,7 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
     "solutions": _option("SOLUTION", _SOLUTION, nargs="*", default=[]),
     "folder": _option("DIR", "a folder that is new or empty"),
     "name": _option("NAME", "letters, digits and underscores"),
-    "transcript": _option("FILE", "a dialogue in .interaction notation"),
+    "transcript": _option("FILE", "a dialogue in .interaction notation", nargs="?"),
     "shell": {"choices": ("bash", "zsh", "fish")},
     "--config": _option("FILE", "the workspace's config.yaml (default: the nearest one upward, else the bundled one)"),
     "--jobs": _option("N", "cases to run at once (default: one for each core)", type=_positive(int, 256)),
@@ -85,15 +93,24 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
     "--seed hunt": _option("N", "repeat an earlier hunt", type=int, dest="hunt_seed"),
     "--out": _option("FILE", "write the shrunk input here"),
     "--save": _option("NAME", "add the shrunk input to tests.yaml under this name"),
+    "--debug": _switch("build with sanitizers and the checked standard library, and relax the limits"),
+    "--flags": _repeatable("FLAGS", "more flags for the solution's compiler, such as '-DLOCAL'") | {"type": _words},
+    "--language": _option("NAME", "the solution's language, where its extension does not tell"),
+    "--show": _switch("show what every case printed, on both streams, even if it passed"),
+    "--last": _switch("take the dialogue that failed last, in place of FILE"),
+    "--port": _option("N", "the port to listen on (default: the first free one of the extension's)", type=int),
+    "--once": _switch("end after one problem or contest"),
+    "folder optional": _option("DIR", "where problems are written (default: here)", nargs="?", default="."),
     "--clear": _switch("remove all that no running judge uses"),
     "--interactor-side": _option("FILE", "write what the interactor sent as a plain file; - for standard output"),
 }
 
 _SANDBOX = ("--no-sandbox", "--allow-read")
 _RUNNING = ("--config", "--jobs", "--time-limit", "--memory-limit", *_SANDBOX, "--pty")
+_BUILDING = ("--debug", "--flags", "--language")
 _JUDGING = (
     *("--group", "--case", "--seed", "--fail-fast", *_RUNNING),
-    *("--json", "--junit", "--html", "--transcripts", "--verbose"),
+    *("--json", "--junit", "--html", "--transcripts", "--verbose", "--show"),
 )
 
 COMMANDS = {
@@ -109,7 +126,7 @@ COMMANDS = {
         "judge_commands",
         "check",
         "score your own solutions, and explain the first failure",
-        ("problem", "solutions", *_JUDGING),
+        ("problem", "solutions", *_BUILDING, *_JUDGING),
         ("check colorgraph ./a.out", "check fix-the-matrix mine.cpp --group samples", "check tile -- pypy3 mine.py"),
         judges_at_once=True,
     ),
@@ -157,7 +174,7 @@ COMMANDS = {
         "hunt for an input that a solution fails, and shrink it",
         (
             *("problem", "solutions", "--seconds", "--shrink-seconds", "--seed hunt"),
-            *("--out", "--save", "--why", "--group into", "--force", *_RUNNING),
+            *("--out", "--save", "--why", "--group into", "--force", *_BUILDING, *_RUNNING),
         ),
         ("stress colorgraph mine.py", "stress colorgraph ./a.out --seconds 120 --save found"),
     ),
@@ -172,7 +189,7 @@ COMMANDS = {
         "dialogue_commands",
         "replay",
         "show a recorded dialogue, or run a solution against it",
-        ("transcript", "solutions", "--interactor-side", *_RUNNING),
+        ("transcript", "solutions", "--last", "--interactor-side", *_BUILDING, *_RUNNING),
         (
             "replay lost.interaction",
             "replay lost.interaction ./a.out",
@@ -192,6 +209,20 @@ COMMANDS = {
         "write a problem as a self-contained Kattis package",
         ("problem", "folder", "--seed", "--config", "--jobs", *_SANDBOX),
         ("export fix_the_matrix out/fixthematrix",),
+    ),
+    "gdb": Command(
+        "gdb_command",
+        "gdb",
+        "run a solution under gdb, on a case's input or against the real interactor",
+        ("problem optional", "solutions", "--group", "--case", "--seed", *_BUILDING, "--config", *_SANDBOX),
+        ("gdb fix_the_matrix mine.cpp --case rows-only", "gdb mine.cpp --interactor judge.py"),
+    ),
+    "receive": Command(
+        "receive_command",
+        "receive",
+        "take samples and limits from the Competitive Companion browser extension",
+        ("folder optional", "--port", "--once"),
+        ("receive", "receive contest --once"),
     ),
     "cache": Command(
         "cache_command", "cache", "show what the cache holds, or clear it", ("--clear",), ("cache", "cache --clear")

@@ -54,7 +54,9 @@ def run(arguments: Namespace, console: Console) -> int:
 def check(arguments: Namespace, console: Console) -> int:
     def standings(session: Session) -> Iterator[Standings]:
         problem = session.problem(arguments.problem)
-        contestants = solutions.outside_submissions(problem.overlay, arguments.solutions, arguments.command)
+        contestants = solutions.outside_submissions(
+            session.options, problem.overlay, arguments.solutions, arguments.command
+        )
         yield solutions.check(session, problem, contestants)
 
     with Session(options_of(arguments), console, arguments.workforce) as session:

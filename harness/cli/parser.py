@@ -48,9 +48,15 @@ def parse(argv: list[str]) -> tuple[Command, argparse.Namespace]:
     _add_arguments(parser, command)
     if rest[split:] and "solutions" not in command.arguments:
         parser.error("this command takes no solution after --")
-    arguments = parser.parse_intermixed_args(rest[:split])
+    arguments = parser.parse_intermixed_args(_with_flags_joined(rest[:split]))
     arguments.command = rest[split + 1 :]
     return command, arguments
+
+
+def _with_flags_joined(words: list[str]) -> list[str]:
+    """argparse would take the value of `--flags -DLOCAL` for an option."""
+    remaining = iter(words)
+    return [f"--flags={next(remaining, '')}" if word == "--flags" else word for word in remaining]
 
 
 def _examples(examples: Iterable[str]) -> str:
@@ -107,7 +113,12 @@ def options_of(arguments: argparse.Namespace) -> Options:
         sandbox=not given("no_sandbox"),
         allow_read=tuple(given("allow_read", ())),
         pty=given("pty", False),
-        record=bool(given("transcripts")),
+        record=bool(given("transcripts") or given("keep")),
+        debug=given("debug", False),
+        flags=tuple(word for flags in given("flags", ()) for word in flags),
+        language=given("language") or "",
+        show=given("show", False),
+        keep=os.path.abspath(keep) if (keep := given("keep")) else "",
     )
 
 
@@ -115,8 +126,9 @@ def command_line(options: Options, *words: str, command: Iterable[str] = ()) -> 
     """A command to paste, with the options that affect a verdict."""
     values = [("--config", options.config), ("--seed", options.seed), ("--time-limit", options.time_limit)]
     values += [("--memory-limit", options.memory_limit), *(("--allow-read", path) for path in options.allow_read)]
+    values += [("--language", options.language or None), ("--flags", shlex.join(options.flags) or None)]
     flags = [word for flag, value in values if value is not None for word in option_words(flag, str(value))]
-    flags += ["--no-sandbox"] * (not options.sandbox) + ["--pty"] * options.pty
+    flags += ["--no-sandbox"] * (not options.sandbox) + ["--pty"] * options.pty + ["--debug"] * options.debug
     tail = list(command)
     return " ".join(map(_quoted, [*_own_name(), *words, *flags, *(["--", *tail] if tail else [])]))
 

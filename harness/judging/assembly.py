@@ -24,6 +24,7 @@ def assemble(session: Session, problem: Problem) -> Jury:
         programs=programs,
         pty=options.pty,
         record=options.record,
+        show=options.show,
         seed=options.seed,
         phrases=tuple({rule.message: None for each in expectations for rule in each.requirements if rule.message}),
     )

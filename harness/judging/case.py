@@ -18,6 +18,7 @@ from harness.model.tests import Case, Stored
 from harness.model.verdict import Verdict
 from harness.process.watch.worker import Worker
 from harness.rules import verdicts
+from harness.rules.diagnosis import diagnose
 from harness.text import decode
 from harness.workers.shared import Shared
 
@@ -103,6 +104,7 @@ def _judge(meeting: Meeting) -> CaseResult:
 
 
 def _result(meeting: Meeting, ruling: Ruling, passes: list[Pass]) -> CaseResult:
+    ruling, warning = diagnose(ruling, passes[-1].run, meeting.solution)
     if len(passes) > 1 and ruling.verdict is not Verdict.AC:
         ruling = ruling._replace(message=f"in pass {len(passes)}: {ruling.message}")
     evidence = None
@@ -111,6 +113,8 @@ def _result(meeting: Meeting, ruling: Ruling, passes: list[Pass]) -> CaseResult:
         if meeting.solution.access:
             said = evidence.stderr + evidence.output + ruling.message
             ruling = verdicts.with_sandbox_hint(ruling, said, meeting.solution)
+    elif meeting.jury.show:
+        evidence = _evidence(meeting, ruling, passes)
     elif meeting.jury.record:
         evidence = Evidence(transcripts=tuple(each.transcript for each in passes if each.transcript))
     return CaseResult(
@@ -122,6 +126,7 @@ def _result(meeting: Meeting, ruling: Ruling, passes: list[Pass]) -> CaseResult:
         score=ruling.score,
         fraction=ruling.fraction,
         evidence=evidence,
+        warning=warning,
         phrases=_phrases_in(f"{meeting.paths.feedback}/judgemessage.txt", meeting.jury.phrases),
     )
 

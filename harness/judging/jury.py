@@ -16,5 +16,6 @@ class Jury(NamedTuple):
     programs: Mapping[Source, Program]
     pty: bool = False
     record: bool = False
+    show: bool = False
     seed: int | None = None
     phrases: Words = ()  # to be sought in the jury's whole message

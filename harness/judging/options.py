@@ -27,6 +27,12 @@ class Options(NamedTuple):
     allow_read: Words = ()
     pty: bool = False
     record: bool = False  # keep the dialogues of accepted cases too, and more of each
+    debug: bool = False  # these three are for the solutions that the user names
+    flags: Words = ()
+    language: str = ""
+    show: bool = False  # keep what accepted cases printed too
+    keep: str = ""  # a folder for each case's whole files
+    first: Words = ()  # cases to run before the others
 
 
 class Progress:

@@ -100,6 +100,8 @@ class Session:
     def with_limits(self, problem: Problem) -> Problem:
         time_s, memory_mb = self.options.time_limit, self.options.memory_limit
         limits = problem.limits
+        if self.options.debug:
+            limits = limits.relaxed()
         limits = limits._replace(time_s=time_s or limits.time_s, memory_mb=memory_mb or limits.memory_mb)
         return problem._replace(limits=limits, inference=None if time_s else problem.inference)
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from harness import files
 from harness.errors import UsageError
-from harness.judging.options import nothing_selected, select
+from harness.judging.options import Options, nothing_selected, select
 from harness.judging.session import Session
 from harness.judging.tally import StopRule
 from harness.judging.timelimit import with_time_limit
@@ -17,11 +17,14 @@ from harness.model.programs import BuildFailure, Overlay, Program, Source
 from harness.model.results import Standings
 
 
-def outside_submissions(overlay: Overlay, paths: Sequence[str], command: Sequence[str]) -> list[Submission]:
+def outside_submissions(
+    options: Options, overlay: Overlay, paths: Sequence[str], command: Sequence[str]
+) -> list[Submission]:
     names = {path: os.path.basename(os.path.abspath(path)) for path in paths}
     uses = Counter(names.values())
+    source = Source("", overlay=overlay, language=options.language, flags=options.flags, debug=options.debug)
     submissions = [
-        Submission(name if uses[name] == 1 else path, Source(os.path.abspath(path), overlay=overlay))
+        Submission(name if uses[name] == 1 else path, source._replace(path=os.path.abspath(path)))
         for path, name in names.items()
     ]
     if command:
@@ -44,7 +47,7 @@ def build_outside(session: Session, submissions: Sequence[Submission]) -> list[P
 def only_one(
     session: Session, overlay: Overlay, paths: Sequence[str], command: Sequence[str]
 ) -> tuple[str, Program | BuildFailure]:
-    submissions = outside_submissions(overlay, paths, command)
+    submissions = outside_submissions(session.options, overlay, paths, command)
     if len(submissions) > 1:
         raise UsageError("this command takes one solution")
     return submissions[0].name, build_outside(session, submissions)[0]

@@ -46,6 +46,8 @@ def with_time_limit(session: Session, problem: Problem) -> Problem:
     seconds, _, reason = known.decode(errors="replace").partition(" ")
     note = f"the time limit of {seconds} s is {reason}; --time-limit sets another"
     limits = problem.limits._replace(time_s=float(seconds))
+    if session.options.debug:
+        limits = limits._replace(time_s=limits.relaxed().time_s)
     return problem._replace(limits=limits, inference=None, notes=(*problem.notes, note))
 
 

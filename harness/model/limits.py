@@ -40,6 +40,10 @@ class Limits(NamedTuple):
     def wall_s(self) -> float:
         return 2 * self.time_s + 1
 
+    def relaxed(self) -> "Limits":
+        """Room for the run-time checks of a debugging build."""
+        return self._replace(time_s=10 * self.time_s, memory_mb=4 * self.memory_mb + 1024)
+
     def for_solution(self) -> Allowance:
         return Allowance(
             cpu_s=self.time_s,

@@ -86,12 +86,19 @@ class InPackage(NamedTuple):
     path: str  # the folder or zip that the user named
 
 
+class InFolder(NamedTuple):
+    """The origin of a problem that is made of loose files and flags."""
+
+    folder: str  # of its samples, or "" if it has none
+    flags: Words = ()  # those that make it again
+
+
 class Problem(NamedTuple):
     """All that a loader finds."""
 
     name: str
     title: str
-    origin: InWorkspace | InPackage
+    origin: InWorkspace | InPackage | InFolder
     limits: Limits
     protocol: Protocol
     tests: TestSet

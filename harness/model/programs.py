@@ -48,6 +48,8 @@ class Source(NamedTuple):
     overlay: Overlay = Overlay()
     constants: Pairs = ()  # to be filled into its own files
     home: str = ""  # where to look for helpers that are not beside the source
+    flags: Words = ()  # more for its compiler
+    debug: bool = False  # build it with its language's run-time checks
 
 
 class Access(NamedTuple):

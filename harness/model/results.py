@@ -44,6 +44,8 @@ class CaseResult(NamedTuple):
     fraction: float | None = None
     evidence: Evidence | None = None
     phrases: Words = ()  # those of the problem's `message:` rules that the jury's whole message holds
+    warning: str = ""  # of what did not decide the verdict, such as undefined behaviour
+    unchecked: bool = False  # it ran cleanly, and so is AC, but there is no answer to hold its output to
 
 
 class GroupScore(NamedTuple):
