@@ -1,29 +1,23 @@
 """`judge run` and `judge check`."""
 
-import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from time import monotonic
 
-from harness import files
-from harness.authoring.transaction import Transaction
 from harness.cli import outputs, status
-from harness.cli.parser import command_line, option_words, options_of, path_word
+from harness.cli.parser import options_of
+from harness.cli.standings import show_standings
 from harness.errors import UsageError, suggest
 from harness.judging import solutions
-from harness.judging.options import Options, matching, nothing_selected, select
+from harness.judging.options import matching, nothing_selected, select
 from harness.judging.session import Session
 from harness.judging.tally import StopRule
 from harness.judging.timelimit import with_time_limit
 from harness.judging.trials import judge
-from harness.model.problem import InPackage, Problem
-from harness.model.results import CaseResult, Report, Standings, Trial
-from harness.model.tests import CaseRef
+from harness.model.results import Report, Standings
 from harness.reports import terminal, wording
 from harness.reports.console import Console
-from harness.reports.groups import group_scores
 
 
 def run(arguments: Namespace, console: Console) -> int:
@@ -71,7 +65,7 @@ def _report(arguments: Namespace, console: Console, session: Session, work: Iter
     try:
         for standings in work:
             done.append(standings)
-            _show(arguments, console, session, wording.labelled(standings))
+            show_standings(arguments, console, session, wording.labelled(standings))
             if session.interrupted:
                 break
     except KeyboardInterrupt:
@@ -82,44 +76,3 @@ def _report(arguments: Namespace, console: Console, session: Session, work: Iter
     if not report.trials and not report.interrupted:
         raise UsageError("nothing was judged: every solution was skipped")
     return status.of_report(report)
-
-
-def _show(arguments: Namespace, console: Console, session: Session, standings: Standings) -> None:
-    terminal.scoreboard(console, standings)
-    for trial in standings.trials:
-        if len(standings.trials) == 1:
-            group_scores(console, standings.problem, trial)
-        if arguments.verbose:
-            terminal.every_case(console, trial)
-        if trial.passed and not arguments.verbose:
-            continue
-        terminal.explain_trial(console, trial)
-        first, jury_fault = trial.first_failure, trial.jury_failure
-        for case, result in filter(None, [first] if first == jury_fault else [first, jury_fault]):
-            terminal.explain_case(console, trial.submission.name, case, result)
-            _show_next_steps(console, session, standings.problem, trial, case, result)
-
-
-def _show_next_steps(
-    console: Console, session: Session, problem: Problem, trial: Trial, case: CaseRef, result: CaseResult
-) -> None:
-    name, source, expectation = trial.submission
-    words = [path_word(problem.origin.path) if isinstance(problem.origin, InPackage) else problem.name]
-    if expectation:
-        words = ["run", *words, *option_words("--solution", name)]
-    else:
-        words = ["check", *words, *([] if source.command else [path_word(source.path)])]
-    console.line("  ", ("Run this case again:", "bold"))
-    console.line(
-        "    ", command_line(session.options, *words, *option_words("--case", case.name), command=source.command)
-    )
-    if not files.is_within(session.store.root, session.folder):
-        with suppress(OSError):
-            folder = os.path.join(session.store.root, "transcripts")
-            with Transaction() as transaction:
-                path = outputs.save_transcript(transaction, folder, (problem.name, name, case.name), result)
-            if path:
-                for saved in (path, f"{path}.times"):
-                    session.store.count(session.store.use(os.path.relpath(saved, session.store.root)))
-                console.line("  ", ("See the whole dialogue:", "bold"))
-                console.line("    ", command_line(Options(), "replay", path))
