@@ -1,4 +1,4 @@
-"""Unpacks a zipped package, never outside its own folder."""
+"""Unpacks a zip, never outside its own folder."""
 
 import errno
 import os
@@ -19,8 +19,8 @@ MAX_UNPACKED_MB = 2048
 MAX_MEMBERS = 300_000
 
 
-def unpack(path: str, store: Store) -> str:
-    """The package's folder. It is kept in the cache, so that builds from it are found again."""
+def unzipped(path: str, store: Store) -> str:
+    """A folder with all that a zip holds. It is kept in the cache, so that builds from it are found again."""
     before = stamp(path)
     key = key_of("zip", file_digest(path))
 
@@ -29,7 +29,12 @@ def unpack(path: str, store: Store) -> str:
         require_unchanged([before])
 
     entry = store.find(key) or store.make(key, fill)
-    root = f"{entry}/package"
+    return f"{entry}/package"
+
+
+def unpack(path: str, store: Store) -> str:
+    """The package's folder."""
+    root = unzipped(path, store)
     found = _packages(root)
     if len(found) > 1:
         names = clip(", ".join(printable(os.path.relpath(folder, root)) for folder in found), 200)

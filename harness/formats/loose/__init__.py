@@ -1,0 +1,1 @@
+"""A problem that is only a folder of samples and a few options."""
