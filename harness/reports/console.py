@@ -16,13 +16,13 @@ WIDTH = 80
 _KEPT_WIDTH = 24
 _REDRAW_S = 0.05
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "magenta": 35, "cyan": 36}
-_VERDICT_STYLES = {Verdict.AC: "green", Verdict.WA: "red", Verdict.RE: "red", Verdict.JE: "magenta"}
+_VERDICT_STYLES: dict[str, str] = {Verdict.AC: "green", Verdict.WA: "red", Verdict.RE: "red", Verdict.JE: "magenta"}
 
 Span = str | tuple[str, str]  # text, or text and style
 
 
-def verdict_span(verdict: Verdict) -> Span:
-    return verdict.value, _VERDICT_STYLES.get(verdict, "yellow")
+def verdict_span(verdict: str) -> Span:
+    return str(verdict), _VERDICT_STYLES.get(verdict, "yellow")
 
 
 def _is_terminal(stream: TextIO) -> bool:
@@ -87,11 +87,14 @@ class Console(Progress):
             for line in lines or [""]:
                 self.line((line, style))
 
-    def block(self, title: str, text: str, most: int = 12) -> None:
+    def block(self, title: str, text: str, most: int = 12, width: int = WIDTH - 4) -> bool:
+        """Returns whether it left anything out."""
         rows = printable(text).expandtabs(4).split("\n") if text else []
         self.line("  ", (title + ":", "bold"), "" if rows else " (empty)")
-        for row in rows if len(rows) <= most + 1 else [*rows[:most], "..."]:
-            self.line("    ", clip(row, WIDTH - 4))
+        shown = [clip(row, width) for row in (rows if len(rows) <= most + 1 else [*rows[:most], "..."])]
+        for row in shown:
+            self.line("    ", row)
+        return shown != rows
 
     def table(
         self, header: Sequence[str], rows: Sequence[Sequence[Span]], right: Sequence[int] = (), keep_first: bool = False

@@ -11,13 +11,14 @@ from harness.reports.console import Console, Span, verdict_span
 def group_scores(console: Console, problem: Problem, trial: Trial) -> None:
     rows: list[list[Span]] = []
     scores = {score.name: score for score in trial.groups}
-    ran = {case.name: result.verdict for case, result in trial.cases}
+    ran = {case.name: wording.case_verdict(result) for case, result in trial.cases}
     for group in subtasks(problem.tests.root):
         if score := scores.get(group.name):
             names = [case.name for case in group.refs()]
             verdicts = [ran[name] for name in names if name in ran]
-            failure = next((verdict for verdict in verdicts if verdict is not Verdict.AC), None)
-            verdict = verdict_span(failure or Verdict.AC) if failure or len(verdicts) == len(names) else "..."
+            failure = next((verdict for verdict in verdicts if verdict not in (Verdict.AC, wording.RAN)), None)
+            success = wording.RAN if wording.RAN in verdicts else Verdict.AC
+            verdict = verdict_span(failure or success) if failure or len(verdicts) == len(names) else "..."
             points = wording.score_text(None if Verdict.JE in verdicts else score.score, score.maximum)
             passed = f"{verdicts.count(Verdict.AC)}/{len(names)}"
             rows.append([group.name, verdict, points if problem.scoring.scored else "", passed])

@@ -18,8 +18,8 @@ from harness.reports import wording
 from harness.text import clip, decode, number, printable
 
 _ASSETS = os.path.join(os.path.dirname(__file__), "page")
-# A solution's first failures get room, and the rest a glimpse, so that a large report stays small.
-_DETAILED_FAILURES = 10
+# A solution's first failures and passes get room, and the rest a glimpse, so that a large report stays small.
+_DETAILED_CASES = 10
 _ROOMY, _BRIEF = (200, 4000), (12, 400)  # lines of a dialogue, characters of a text
 _PLOT_WIDTH, _LIMIT_AT = 400, 320
 
@@ -45,6 +45,7 @@ def render(report: Report) -> bytes:
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters["verdict"] = wording.case_verdict
     texts = _Texts()
     problems = [_problem_data(standings, texts) for standings in report.standings]
     script = files.read(f"{_ASSETS}/report.js")
@@ -85,19 +86,24 @@ def _problem_data(standings: Standings, texts: _Texts) -> dict[str, Any]:
     trials = []
     for trial in standings.trials:
         rows: list[list[Any] | None] = []
-        failures = 0
+        failures = passes = 0
         for result in _cells(standings, trial):
             failures += bool(result and result.verdict is not Verdict.AC)
-            rows.append(result and _case_data(result, texts, *(_ROOMY if failures <= _DETAILED_FAILURES else _BRIEF)))
+            passes += bool(result and result.verdict is Verdict.AC and result.evidence)
+            place = passes if result and result.verdict is Verdict.AC else failures
+            rows.append(result and _case_data(result, texts, *(_ROOMY if place <= _DETAILED_CASES else _BRIEF)))
         trials.append({"name": printable(trial.submission.name), "cases": rows})
     return {"cases": [[printable(case.name), texts(case.why)] for case in cases], "trials": trials}
 
 
 def _case_data(result: CaseResult, texts: _Texts, lines: int, width: int) -> list[Any]:
-    row: list[Any] = [result.verdict, texts(wording.usage_text(result.cpu_s, result.wall_s, result.memory_mb))]
-    row.append(texts(clip(result.message, width)))
-    evidence = result.evidence
-    if evidence is None or result.verdict is Verdict.AC:
+    row: list[Any] = [
+        wording.case_verdict(result),
+        texts(wording.usage_text(result.cpu_s, result.wall_s, result.memory_mb)),
+    ]
+    warning = f"\nwarning: {result.warning}" if result.warning else ""
+    row.append(texts((clip(wording.case_message(result), width) + clip(warning, width)).lstrip("\n")))
+    if (evidence := wording.shown_evidence(result)) is None:
         return row
     details: dict[str, Any] = {
         "input": texts(clip(evidence.input, _ROOMY[1])),

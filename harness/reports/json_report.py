@@ -8,9 +8,8 @@ from harness import __version__
 from harness.formats import interaction
 from harness.model.results import CaseResult, Evidence, Report, Standings, Trial
 from harness.model.tests import CaseRef
-from harness.model.verdict import Verdict
 from harness.reports.bounds import is_lower_bound
-from harness.reports.wording import path_of, settled
+from harness.reports.wording import case_message, only_ran, path_of, settled, shown_evidence
 from harness.text import decode
 
 FORMAT = 1
@@ -44,9 +43,9 @@ def _result(standings: Standings, trial: Trial) -> dict[str, Any]:
         "problem": standings.problem.name,
         "solution": trial.submission.name,
         "path": path_of(trial.submission),
-        "verdict": trial.verdict if settled(trial) else None,
+        "verdict": trial.verdict if settled(trial) and not only_ran(trial) else None,
         "message": trial.message,
-        "score": _plain(trial.score),
+        "score": None if only_ran(trial) else _plain(trial.score),
         "max_score": _plain(trial.max_score),
         "score_is_lower_bound": is_lower_bound(standings, trial),
         "expected": expectation.label if expectation else None,
@@ -57,8 +56,9 @@ def _result(standings: Standings, trial: Trial) -> dict[str, Any]:
         "groups": [
             {"name": group.name, "score": _plain(group.score), "max_score": _plain(group.maximum)}
             for group in trial.groups
-            if group.name and trial.score is not None
+            if group.name and trial.score is not None and not only_ran(trial)
         ],
+        "unchecked_cases": sum(result.unchecked for _, result in trial.cases),
         "cases": [_case(case, result) for case, result in trial.cases],
     }
 
@@ -67,17 +67,18 @@ def _case(case: CaseRef, result: CaseResult) -> dict[str, Any]:
     fields = {
         "name": case.name,
         "group": case.group,
-        "verdict": result.verdict,
-        "message": result.message,
+        "verdict": None if result.unchecked else result.verdict,
+        "message": case_message(result),
+        "warning": result.warning or None,
+        "unchecked": result.unchecked,
         "cpu_s": round(result.cpu_s, 4),
         "wall_s": round(result.wall_s, 4),
         "memory_mb": round(result.memory_mb, 1),
     }
-    evidence = result.evidence
-    if evidence is None or result.verdict is Verdict.AC:
+    if (evidence := shown_evidence(result)) is None:
         return fields
     details = {"why": case.why, "stderr": evidence.stderr, "jury_stderr": evidence.jury_stderr}
-    return fields | details | (_dialogue(evidence) if evidence.transcripts else {})
+    return fields | details | (_dialogue(evidence) if evidence.transcripts else {"output": evidence.output})
 
 
 def _dialogue(evidence: Evidence) -> dict[str, Any]:

@@ -18,7 +18,8 @@ def render(report: Report) -> bytes:
         for trial in standings.trials:
             suite = _suite(root, f"{problem}: {trial.submission.name}", report, standings.problem.notes)
             score = wording.score_text(trial.score, trial.max_score)
-            _add(suite[0], "property", name="score", value=score)
+            if not wording.only_ran(trial):
+                _add(suite[0], "property", name="score", value=score)
             if path := wording.path_of(trial.submission):
                 _add(suite[0], "property", name="path", value=path)
             _add_trial(suite, trial)
@@ -66,10 +67,15 @@ def _add_trial(suite: Element, trial: Trial) -> None:
     expectation = trial.submission.expectation
     for case, result in trial.cases:
         test = _test(suite, case.name, result.wall_s)
+        remarks = [f"warning: {result.warning}"] if result.warning else []
         if result.verdict is Verdict.JE or (result.verdict is not Verdict.AC and expectation is None):
             _add_fault(test, result)
         elif result.verdict is not Verdict.AC:
-            _add(test, "system-out", f"{result.verdict}: {result.message}")
+            remarks.insert(0, f"{result.verdict}: {result.message}")
+        else:
+            remarks += _add_pass(test, result)
+        if remarks:
+            _add(test, "system-out", "\n".join(remarks))
     if not trial.finished:
         return
     if trial.verdict is Verdict.JE and not trial.jury_failure:
@@ -80,6 +86,16 @@ def _add_trial(suite: Element, trial: Trial) -> None:
             _add(test, "failure", trial.message, type=trial.verdict, message=trial.unexpected)
     elif trial.verdict is Verdict.CE:
         _add_fault(_test(suite, "build"), CaseResult(trial.verdict, trial.message))
+
+
+def _add_pass(test: Element, result: CaseResult) -> list[str]:
+    """Returns what belongs in the test's output."""
+    if result.unchecked:
+        _add(test, "skipped", message=wording.UNCHECKED)
+    evidence = wording.shown_evidence(result)
+    if evidence and evidence.stderr:
+        _add(test, "system-err", evidence.stderr)
+    return [evidence.output] if evidence and evidence.output else []
 
 
 def _add_fault(test: Element, result: CaseResult) -> None:

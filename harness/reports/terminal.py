@@ -14,6 +14,8 @@ from harness.text import clip, decode, last_lines, number, plural, printable
 
 _DIALOGUE_LINES = 10
 _MESSAGE_LINES = 30
+_STDERR_LINES, _STDERR_LINES_KEPT = 8, 20  # shown, and the most that evidence holds
+_SHOWN_LINES, _SHOWN_WIDTH = 40, 200  # where what a case printed is what the user asked for
 _SHORT_LABELS = {"partially_accepted": "part", "anything": "any", "rejected": "fail", "brute_force": "slow"}
 
 
@@ -45,7 +47,7 @@ def _row(standings: Standings, trial: Trial) -> list[Span]:
     return [
         trial.submission.name.partition("/")[2] if expectation else trial.submission.name,
         _SHORT_LABELS.get(expectation.label, clip(expectation.label, 8)) if expectation else "",
-        verdict_span(trial.verdict) if wording.settled(trial) else "...",
+        verdict_span(wording.trial_verdict(trial)) if wording.settled(trial) else "...",
         marks[trial.as_expected],
         wording.trial_score(standings, trial),
         *(_figures(*trial.peak) if trial.cases else ("", "", "")),
@@ -59,12 +61,18 @@ def _figures(cpu_s: float, wall_s: float, memory_mb: float) -> tuple[str, str, s
 
 def every_case(console: Console, trial: Trial) -> None:
     rows: list[list[Span]] = [
-        [case.name, verdict_span(r.verdict), *_figures(r.cpu_s, r.wall_s, r.memory_mb), r.message.partition("\n")[0]]
+        [case.name, verdict_span(wording.case_verdict(r)), *_figures(r.cpu_s, r.wall_s, r.memory_mb), _remark(r)]
         for case, r in trial.cases
     ]
     if rows:
         console.line()
         console.table((trial.submission.name, "Got", "CPU", "Wall", "MB", "Message"), rows, (2, 3, 4))
+
+
+def _remark(result: CaseResult) -> str:
+    if result.warning and result.verdict is Verdict.AC:
+        return "warning: " + result.warning.partition("\n")[0]
+    return wording.case_message(result).partition("\n")[0]
 
 
 def explain_trial(console: Console, trial: Trial) -> None:
@@ -83,40 +91,55 @@ def explain_message(console: Console, solution: str, verdict: Verdict, message: 
         console.line("  ", row)
 
 
-def explain_case(console: Console, solution: str, case: CaseRef, result: CaseResult) -> None:
+def explain_case(console: Console, solution: str, case: CaseRef, result: CaseResult, show: bool = False) -> bool:
+    """Returns whether evidence was cut short. `show` gives room to all that the solution printed."""
     console.line()
     where = f" on case {case.name}" if case.name else ""
     group = f" (group {case.group})" if case.group and not case.name.startswith(case.group + "/") else ""
-    console.line((solution, "bold"), ": ", verdict_span(result.verdict), where, (group, "dim"))
-    console.paragraph("\n".join(result.message.split("\n")[:_MESSAGE_LINES]), "  ")
+    console.line((solution, "bold"), ": ", verdict_span(wording.case_verdict(result)), where, (group, "dim"))
+    if message := wording.case_message(result):
+        console.paragraph("\n".join(message.split("\n")[:_MESSAGE_LINES]), "  ")
     if result.verdict is Verdict.JE:
         console.paragraph("This is a fault of the jury or the harness, not of the solution.", "  ", "magenta")
     if case.why:
         console.paragraph(f"Why this case exists: {case.why}", "  ", "cyan")
     if (evidence := result.evidence) is None:
-        return
+        return False
     console.paragraph(f"Used {wording.usage_text(result.cpu_s, result.wall_s, result.memory_mb)}.", "  ", "dim")
-    console.block("Input", evidence.input, 24 if not case.name else 10)
+    cuts = [_excerpt(console, "Input", evidence.input, 24 if not case.name else 10)]
     if evidence.transcripts:
-        dialogue_end(console, evidence)
+        cuts.append(dialogue_end(console, evidence, _SHOWN_LINES if show else _DIALOGUE_LINES))
     elif result.verdict is Verdict.WA:
-        console.block("Expected (the jury's answer)", evidence.expected, 8)
-        console.block("Got", evidence.output, 8)
-    streams(console, evidence)
+        room = (_SHOWN_LINES, _SHOWN_WIDTH) if show else (8, WIDTH - 4)
+        cuts.append(_excerpt(console, "Expected (the jury's answer)", evidence.expected, *room))
+        cuts.append(_excerpt(console, "Got", evidence.output, *room))
+    elif show:
+        cuts.append(_excerpt(console, "Output", evidence.output, _SHOWN_LINES, _SHOWN_WIDTH))
+    cuts.append(streams(console, evidence, _SHOWN_LINES if show else _STDERR_LINES))
+    return any(cuts)
 
 
-def dialogue_end(console: Console, evidence: Evidence) -> None:
+def _excerpt(console: Console, title: str, text: str, lines: int, width: int = WIDTH - 4) -> bool:
+    cut_before = text.startswith("[from line ") or text.endswith("\n...")
+    cut_before |= any(len(row) >= _SHOWN_WIDTH for row in text.split("\n"))
+    return console.block(title, text, lines, width) or cut_before
+
+
+def dialogue_end(console: Console, evidence: Evidence, most: int = _DIALOGUE_LINES) -> bool:
     lines = interaction.lines_of(evidence.transcripts)
-    console.line("  ", ("End of the dialogue", "bold"), " (> solution, < interactor):", "" if lines else " (empty)")
-    dialogue(console, lines[-_DIALOGUE_LINES:], "    ")
+    title = "End of the dialogue" if len(lines) > most else "The dialogue"
+    console.line("  ", (title, "bold"), " (> solution, < interactor):", "" if lines else " (empty)")
+    dialogue(console, lines[-most:], "    ")
+    return len(lines) > most
 
 
-def streams(console: Console, evidence: Evidence) -> None:
+def streams(console: Console, evidence: Evidence, most: int = _STDERR_LINES) -> bool:
     for title, text in (("End of stderr", evidence.stderr), ("End of the jury's stderr", evidence.jury_stderr)):
         if text:
             console.line("  ", (title + ":", "bold"))
-            for row in last_lines(text, 8).replace(f"{os.getcwd()}/", "").split("\n"):
+            for row in last_lines(text, most).replace(f"{os.getcwd()}/", "").split("\n"):
                 console.paragraph(clip(row, 4 * WIDTH), "    ")
+    return evidence.stderr.count("\n") + 1 >= min(most + 1, _STDERR_LINES_KEPT)
 
 
 def dialogue(console: Console, lines: Sequence[interaction.Line], indent: str = "", whole: bool = False) -> None:

@@ -3,11 +3,56 @@
 import os
 
 from harness import files
-from harness.model.problem import Problem, Submission
+from harness.model.problem import InFolder, Problem, Submission
 from harness.model.protocol import Dialogue
-from harness.model.results import Report, Standings, Trial
+from harness.model.results import CaseResult, Evidence, Report, Standings, Trial
+from harness.model.verdict import Verdict
 from harness.reports.bounds import is_lower_bound
 from harness.text import number, plural
+
+RAN = "ran"  # in place of AC, where there was no answer to hold the output to
+UNCHECKED = "there is no answer, so the output was not checked"
+
+
+def case_verdict(result: CaseResult) -> str:
+    return RAN if result.unchecked else result.verdict
+
+
+def case_message(result: CaseResult) -> str:
+    return result.message or (UNCHECKED if result.unchecked else "")
+
+
+def warnings(trial: Trial) -> dict[str, str]:
+    """Each warning with its cases. One fault in the source tends to give the same one on every case."""
+    cases: dict[str, list[str]] = {}
+    for case, result in trial.cases:
+        if result.warning:
+            cases.setdefault(result.warning, []).append(case.name)
+    return {
+        warning: f"case {first} and {len(others)} more" if others else f"case {first}"
+        for warning, (first, *others) in cases.items()
+    }
+
+
+def shown_evidence(result: CaseResult) -> Evidence | None:
+    """Of a case that passed, --transcripts keeps the dialogue alone, which is meant for its own file."""
+    evidence = result.evidence
+    if evidence and result.verdict is Verdict.AC and evidence == Evidence(transcripts=evidence.transcripts):
+        return None
+    return evidence
+
+
+def only_ran(trial: Trial) -> bool:
+    """It failed nothing, but none of its outputs was checked."""
+    return trial.verdict is Verdict.AC and bool(trial.cases) and all(result.unchecked for _, result in trial.cases)
+
+
+def trial_verdict(trial: Trial) -> str:
+    return RAN if only_ran(trial) else trial.verdict
+
+
+def has_scores(standings: Standings) -> bool:
+    return not isinstance(standings.problem.origin, InFolder)
 
 
 def score_text(score: float | None, maximum: float | None) -> str:
@@ -16,10 +61,14 @@ def score_text(score: float | None, maximum: float | None) -> str:
 
 
 def trial_score(standings: Standings, trial: Trial) -> str:
+    if not has_scores(standings) or only_ran(trial):
+        return ""
     return ">=" * is_lower_bound(standings, trial) + score_text(trial.score, trial.max_score)
 
 
 def score_notes(standings: Standings) -> list[str]:
+    if not has_scores(standings):
+        return []
     notes = [] if standings.whole else ["Scores count the selected cases only."]
     if any(is_lower_bound(standings, trial) for trial in standings.trials):
         notes.append("A score with >= is a lower bound: cases that did not run earn nothing.")
@@ -74,7 +123,15 @@ def summary(report: Report) -> str:
     if report.interrupted and not trials:
         return "Interrupted before any solution had finished."
     aim = "as expected" if any(trial.submission.expectation for trial in report.trials) else "accepted"
+    results = [result for trial in report.trials for _, result in trial.cases]
+    if unchecked := sum(result.unchecked for result in results):
+        answered = any(result.verdict in (Verdict.AC, Verdict.WA) and not result.unchecked for result in results)
+        aim = f"{aim} on the cases with an answer" if answered else "ran cleanly"
     parts = [f"{sum(trial.passed for trial in trials)} of {plural(len(trials), 'solution')} {aim}"]
+    if unchecked:
+        parts.append(f"{plural(unchecked, 'output')} not checked")
+    if warned := sum(bool(result.warning) for result in results):
+        parts.append(f"{plural(warned, 'case')} with a warning")
     if errors := sum(trial.judge_error for trial in report.trials):
         parts.append(f"{errors} met a judge error")
     if skipped := sum(len(standings.skipped) for standings in report.standings):

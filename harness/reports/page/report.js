@@ -44,6 +44,8 @@ function describe(trial, [caseName, why], result) {
   parts.push(titled("Input", listing(texts[details.input])));
   if (details.dialogue) {
     parts.push(dialogue(details));
+  } else if (verdict === "AC" || verdict === "ran") {
+    parts.push(titled("Output", listing(texts[details.output])));
   } else {
     const [expected, output] = [texts[details.expected], texts[details.output]];
     parts.push(make("div", "columns", titled("Expected", listing(expected, output)), titled("Got", listing(output, expected))));
@@ -57,7 +59,7 @@ for (const section of document.querySelectorAll("section")) {
   const { cases, trials } = problems[section.dataset.problem];
   const grid = section.querySelector(".grid");
   const panel = section.querySelector(".details");
-  const firstFailure = (row) => trials[row].cases.findIndex((result) => result && result[0] !== "AC");
+  const firstFailure = (row) => trials[row].cases.findIndex((result) => result && !["AC", "ran"].includes(result[0]));
   const placeOf = (cell) => [cell.parentElement.sectionRowIndex, cell.cellIndex - 1];
   let picked = null;
 

@@ -1,0 +1,53 @@
+"""What the terminal says of one trial, below the scoreboard."""
+
+from collections.abc import Callable
+
+from harness.model.problem import InFolder
+from harness.model.results import CaseResult, Standings, Trial
+from harness.model.tests import CaseRef
+from harness.reports import terminal, wording
+from harness.reports.console import Console
+from harness.reports.groups import group_scores
+from harness.text import plural
+
+_FEW_CASES = 20
+_MOST_WARNINGS = 5
+
+
+def details(
+    console: Console,
+    standings: Standings,
+    trial: Trial,
+    verbose: bool,
+    show: bool,
+    next_steps: Callable[[CaseRef, CaseResult], None],
+) -> bool:
+    """Returns whether any evidence was cut short. `next_steps` follows the failures that decided the trial."""
+    alone, few = len(standings.trials) == 1, len(trial.cases) <= _FEW_CASES
+    if alone:
+        group_scores(console, standings.problem, trial)
+    if verbose or (alone and few and isinstance(standings.problem.origin, InFolder)):
+        terminal.every_case(console, trial)
+    _warnings(console, trial)
+    decisive = set()
+    if verbose or not trial.passed:
+        terminal.explain_trial(console, trial)
+        decisive = {failure[0].name for failure in (trial.first_failure, trial.jury_failure) if failure}
+    cut = False
+    # The decisive failures come last, where they are still on the screen.
+    for case, result in sorted(trial.cases, key=lambda pair: pair[0].name in decisive):
+        if show or result.unchecked or case.name in decisive:
+            cut |= terminal.explain_case(console, trial.submission.name, case, result, show or result.unchecked)
+        if case.name in decisive:
+            next_steps(case, result)
+    return cut
+
+
+def _warnings(console: Console, trial: Trial) -> None:
+    warnings = wording.warnings(trial)
+    for warning, cases in list(warnings.items())[:_MOST_WARNINGS]:
+        console.line()
+        console.line((trial.submission.name, "bold"), ": ", ("warning", "yellow"), f" on {cases}")
+        console.paragraph(warning, "  ")
+    if (unlisted := len(warnings) - _MOST_WARNINGS) > 0:
+        console.paragraph(f"and {plural(unlisted, 'other warning')}; --verbose lists every case", "  ", "dim")
