@@ -20,6 +20,12 @@ def unread_bytes(descriptor: int) -> int:
     return int.from_bytes(fcntl.ioctl(descriptor, termios.FIONREAD, b"\0\0\0\0"), sys.byteorder)
 
 
+def _reopen(descriptor: int, path: str, mode: int) -> None:
+    opened = os.open(path, mode | os.O_NONBLOCK)
+    os.dup2(opened, descriptor, inheritable=False)
+    os.close(opened)
+
+
 class Channel:
     def __init__(
         self,
@@ -71,6 +77,16 @@ class Channel:
 
         self._read = read
         return master, slave
+
+    def join_writer(self, pipe: str) -> None:
+        """Takes its input from a pipe that someone else has made."""
+        self._loop.close(self.writer_end)
+        _reopen(self._source, pipe, os.O_RDONLY)
+
+    def join_reader(self, pipe: str) -> None:
+        """Passes its output to a pipe that someone else has made."""
+        _reopen(self.reader_end, pipe, os.O_RDONLY)
+        _reopen(self._sink, pipe, os.O_WRONLY)
 
     def pump(self) -> bool:
         """Moves what the writer has written. False if there was nothing."""

@@ -37,12 +37,12 @@ class Sides(NamedTuple):
 def run_dialogue(worker: Worker, sides: Sides) -> Conversation:
     worker.cores.share_one(True)
     with Loop() as loop:
-        relay = _Relay(worker, loop, sides)
+        relay = Relay(worker, loop, sides)
         loop.run(relay.tick)
         return relay.facts()
 
 
-class _Relay:
+class Relay:
     def __init__(self, worker: Worker, loop: Loop, sides: Sides) -> None:
         self.worker, self.loop, self.is_content = worker, loop, sides.is_content
         self.state = State()
@@ -52,7 +52,7 @@ class _Relay:
         # Up runs from the solution to the interactor, and down the other way.
         self.up = Channel(loop, self.recorder, True, self.advance, total_limit=output_limit, terminal=sides.terminal)
         self.down = Channel(loop, self.recorder, False, self.advance, queue_limit=_QUEUE_FOR_SOLUTION)
-        self.jury = Child(worker, loop, sides.interactor, self.up.reader_end, self.down.writer_end, self.jury_ended)
+        self.jury = self.start_interactor(sides.interactor)
         self.solution = Child(
             worker, loop, sides.solution, self.down.reader_end, self.up.writer_end, self.solution_ended
         )
@@ -60,6 +60,9 @@ class _Relay:
         self.unchecked_s = 0.0
         self.searches: tuple[Search, ...] = ()
         self.before_searches = Transcript()
+
+    def start_interactor(self, spawn: Spawn) -> Child:
+        return Child(self.worker, self.loop, spawn, self.up.reader_end, self.down.writer_end, self.jury_ended)
 
     def solution_ended(self) -> None:
         self.up.drain()

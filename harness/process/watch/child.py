@@ -141,6 +141,9 @@ class Child:
         if not data:
             self._loop.forget(self._stderr_pipe)
         self._stderr += data
+        if self.spawn.stderr_copy and data:
+            with open(self.spawn.stderr_copy, "ab") as copy:
+                copy.write(data[: max(0, self.spawn.allowance.output_mb * MB - copy.tell())])
         del self._stderr[:-_STDERR_KEPT]
         return bool(data)
 

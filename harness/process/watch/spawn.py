@@ -28,6 +28,7 @@ class Spawn(NamedTuple):
     provided: str = ""  # a folder whose files are copied into its scratch folder
     cwd: str = ""  # in place of its scratch folder
     writable: Words = ()  # beside its scratch folder
+    stderr_copy: str = ""  # a file that gets all of its standard error, up to its output limit
 
     def argv(self) -> Words:
         return (*self._filled(self.program.argv), *self.args)
