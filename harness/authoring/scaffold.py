@@ -34,9 +34,16 @@ def init(folder: str) -> None:
             _copy(f"{bundle_folder()}/{part}", f"{draft}/{part}")
 
 
-def new_problem(workspace: Workspace, name: str, interactive: bool) -> list[str]:
-    """Returns the files written."""
-    workspace.require_writable()
+def config_to_add_to(workspace: Workspace, is_chosen: bool) -> str:
+    """The workspace's own, or with only the bundled one to fall back on, a new one in the current folder."""
+    if is_chosen or not workspace.read_only or files.is_within(os.getcwd(), workspace.folder):
+        workspace.require_writable()
+        return workspace.config
+    return os.path.abspath("config.yaml")
+
+
+def new_problem(config: str, name: str, interactive: bool) -> list[str]:
+    """Returns the files written, with `config` first if it is new."""
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}", name):
         raise UsageError(f"'{name}' cannot be a problem's name; use letters, digits, hyphens and underscores")
     template = f"{_TEMPLATES}/{'interactive' if interactive else 'batch'}"
@@ -45,18 +52,23 @@ def new_problem(workspace: Workspace, name: str, interactive: bool) -> list[str]
         fields["interactor"] = f"interactor/{name}/interactor.py"
     else:
         fields["reference"] = f"contestant/{name}/accepted/solution.py"
-    folders = {tree: f"{workspace.folder}/{tree}/{name}" for tree in TREES}
+    home = os.path.dirname(config)
+    folders = {tree: f"{home}/{tree}/{name}" for tree in TREES}
 
     def if_free(document: Node) -> Node:
         """Looks at the file as it is under the lock, since another judge may just have taken the name."""
         problems = document.entries(required=["problems"])["problems"].entries()
         if name in problems or any(map(os.path.lexists, folders.values())):
-            raise UsageError(f"the name '{name}' is already in use in {files.shown(workspace.folder)}")
+            raise UsageError(f"the name '{name}' is already in use in {files.shown(home)}")
         return document
 
     written = []
-    with yamledit.locked(workspace.config), Transaction() as transaction:
-        transaction.write(workspace.config, yamledit.edited(workspace.config, if_free, "problems", fields, name))
+    with yamledit.locked(config), Transaction() as transaction:
+        old = config
+        if not os.path.lexists(config):
+            files.write(old := transaction.draft(config), files.read(f"{_TEMPLATES}/config.yaml"))
+            written.append(config)
+        transaction.write(config, yamledit.edited(old, if_free, "problems", fields, name))
         for tree, folder in folders.items():
             if files.walk(f"{template}/{tree}"):
                 written += [folder + each for each in _copy(f"{template}/{tree}", transaction.draft_folder(folder))]

@@ -39,8 +39,12 @@ def new(arguments: Namespace, console: Console) -> int:
     from harness.authoring import scaffold
 
     with Session(options_of(arguments), console) as session:
-        written = scaffold.new_problem(session.workspace, arguments.name, arguments.interactive)
-    console.line(f"Added {arguments.name} to {files.shown(session.workspace.config)}, with these files:")
+        config = scaffold.config_to_add_to(session.workspace, is_chosen=bool(session.options.config))
+    written = scaffold.new_problem(config, arguments.name, arguments.interactive)
+    if config in written:
+        console.line(f"Started a workspace in this folder with the problem {arguments.name}, in these files:")
+    else:
+        console.line(f"Added {arguments.name} to {files.shown(config)}, with these files:")
     for path in written:
         console.line("  ", files.shown(path))
     console.line("Next: ", command_line(session.options, "verify", arguments.name))
