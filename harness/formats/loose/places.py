@@ -6,7 +6,7 @@ import re
 from harness import files
 from harness.errors import UsageError
 from harness.formats.loose.folder import Contents, Listing, list_folder, read_folder, shown_folder, some
-from harness.formats.loose.names import natural
+from harness.formats.loose.names import natural, role_of_folder
 from harness.formats.loose.owners import aliases, is_label, owners_of
 from harness.formats.loose.settings import SETTINGS_FILE
 
@@ -15,6 +15,11 @@ _USUAL = re.compile(r"(?i)(sample|example|test)s?([-_ ]?(case|data|test)s?)?|cas
 _GROUP = re.compile(r"(?i)secret|hidden|public|private|(subtask|sub|st|group|batch|set|test|case|sample)?[-_ ]?\d{1,3}")
 _MAX_DEPTH = 5
 _MAX_FOLDERS = 5000
+
+
+def is_part_of_a_problem(folder_name: str) -> bool:
+    """Whether a folder of this name is taken to hold tests of the problem above it."""
+    return bool(_USUAL.fullmatch(folder_name) or _GROUP.fullmatch(folder_name) or role_of_folder(folder_name))
 
 
 class Search:

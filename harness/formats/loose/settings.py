@@ -38,6 +38,23 @@ def read_settings(path: str, store: Store | None) -> Settings:
     )
 
 
+def settings_text(settings: Settings, url: str) -> bytes:
+    import yaml
+
+    limits = {"time": settings.time_s, "memory": settings.memory_mb}
+    streams = dict(zip(("input", "output"), settings.files or ("", ""), strict=True))
+    fields = {
+        "title": settings.title,
+        "url": url,
+        "limits": {key: value for key, value in limits.items() if value},
+        "files": {key: value for key, value in streams.items() if value},
+        "interactive": settings.interactive,
+    }
+    given = {key: value for key, value in fields.items() if value}
+    text = yaml.safe_dump(given, allow_unicode=True, sort_keys=False, width=4096) if given else ""
+    return f"# Read by 'judge test'. Limits are in seconds and MB.\n{text}".encode()
+
+
 def _file_name(node: Node | None) -> str:
     if node is None or node.is_null or not node.text():
         return ""
