@@ -49,6 +49,7 @@ STYLES = [
     ("input/input0.txt output/output0.txt", "0", "input/input1.txt output/output1.txt"),
     ("in/s1.txt out/s1.txt", "s1", "in/s2.txt out/s2.txt"),
     ("Tests/in/01.in Tests/out/01.in", "01", "Tests/in/02.in Tests/out/02.in"),
+    ("in_1.txt out_1.txt", "1", "in_2.txt out_2.txt"),
     ("x.in.1 x.out.1", "x.1", "x.in.2 x.out.2"),
     ("x.dummy.in.1a x.dummy.out.1a", "x.dummy.1a", "x.dummy.in.2a x.dummy.out.2a"),
     ("x.in1 x.out1", "x.1", "x.in2 x.out2"),
@@ -104,6 +105,18 @@ def test_a_role_word_inside_a_name_does_not_confuse_two_samples():
     assert pairs(find_samples("", None)) == [f"{stem}.in {stem}.ans" for stem in ("big", "big-input", "big-output")]
 
 
+def test_in_and_out_pair_by_the_whole_name_first():
+    lay("in/max.txt in/max_ans.txt out/max.txt out/max_ans.txt")
+    assert pairs(find_samples("", None)) == ["in/max.txt out/max.txt", "in/max_ans.txt out/max_ans.txt"]
+
+
+def test_what_might_be_a_sample_is_named_when_it_is_left_out():
+    lay("tests/1.in tests/2.txt tests/old/1.in tests/notes/a.md")
+    found = find_samples("", None)
+    assert pairs(found) == ["tests/1.in"]
+    assert [note.partition(":")[0] for note in found.notes] == ["left out tests/2.txt", "left out tests/old/"]
+
+
 @pytest.mark.parametrize(
     ("names", "clash"),
     [
@@ -111,6 +124,7 @@ def test_a_role_word_inside_a_name_does_not_confuse_two_samples():
         ("in1.txt input1.txt out1.txt", "out1.txt could be the answer to in1.txt or to input1.txt"),
         ("a.cpp b.cpp a1.in b1.in", r"several problems \(a, b\)"),
         ("tests/A/1.in tests/B/1.in", r"several folders \(A/, B/\)"),
+        ("sol-tests/1.in sol_samples/1.in", r"several folders \(sol-tests/, sol_samples/\)"),
     ],
 )
 def test_a_clash_is_named(names, clash):
@@ -128,6 +142,10 @@ def test_two_answers_that_agree_are_no_clash():
     ("names", "solution", "own", "following"),
     [
         ("a.cpp b.cpp a1.in b1.in b1.out b1.ans", "a.cpp", ["a1.in"], "a2.in"),
+        ("a.cpp t1.in t2.in", "a.cpp", ["t1.in", "t2.in"], "t3.in"),
+        ("a.cpp a-notes/x.md a-sum/1.in", "a.cpp", ["a-sum/1.in"], "a-sum/2.in"),
+        ("a.cpp in/a01 in/b01", "a.cpp", ["in/a01", "in/b01"], "in/b02"),
+        ("x.py tests/big/1.in tests/g1_n/1.in", "x.py", ["tests/big/1.in", "tests/g1_n/1.in"], "tests/g1_n/2.in"),
         ("a.cpp a1.in b1.in", "a.cpp", ["a1.in"], "a2.in"),
         ("a.cpp b.cpp A1.in B1.in", "b_slow.py", ["B1.in"], "B2.in"),
         ("a.cpp b.cpp a.in b.in", "b.cpp", ["b.in"], "b-1.in"),

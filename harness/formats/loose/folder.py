@@ -62,10 +62,11 @@ def read_folder(path: str) -> Contents:
     listing = list_folder(path)
     pairing = pair_up(listing.files)
     used = [name for pair in pairing.pairs for name in (pair.input, *pair.answers)]
-    if binary := {name for name in (*used, *pairing.strays) if _is_binary(f"{path}/{name}")}:
+    if binary := {name for name in (*used, *pairing.strays, *pairing.unclear) if _is_binary(f"{path}/{name}")}:
         pairing = pair_up(set(listing.files) - binary)
     reasons = {
         **dict.fromkeys(pairing.strays, "no input goes with it"),
+        **dict.fromkeys(pairing.unclear, "its name does not say whether it is an input"),
         **{name: "it is not text" for name in binary if not _is_program(f"{path}/{name}")},
         **{name: "it is a broken link, or no ordinary file" for name in listing.broken if _has_role(name)},
     }

@@ -30,11 +30,15 @@ class Reading(NamedTuple):
     stem: str = ""  # what stands before an ending such as .in
 
 
+def without_plain_ending(name: str) -> str:
+    return _PLAIN_ENDING.sub("", name)
+
+
 def read_name(name: str) -> Reading | None:
     """None for a file that cannot be part of a sample, such as a source."""
     if _PROJECT_FILE.match(name):
         return None
-    name = _PLAIN_ENDING.sub("", name)
+    name = without_plain_ending(name)
     stem, _, ending = name.rpartition(".")
     if stem and (role := _ENDINGS.get(ending.lower())):
         return Reading(role, _without_words(stem), stem)

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 # These name a file's job, not a problem.
 _GENERIC = re.compile(r"(test|sample|example|in|input|out|output|ans|gen|generator|brute|checker|interactor|big|max)s?")
 _LABEL = re.compile(r"[a-z]\d?")
+_FIRST_LETTERS = frozenset("abcdefghjklm")  # i1, s1 and t1 are an input, a sample and a test
 
 
 def stem_of(path: str) -> str:
@@ -37,7 +38,7 @@ def owners_of(names: Collection[str], solution: str, sources: Iterable[str], by_
     for name in names:
         starts = prefixes(name)
         owner = next((start for start in starts if start in known), "")
-        if owner or (lettered and starts and is_label(starts[-1])):
+        if owner or (lettered and starts and starts[-1] in _FIRST_LETTERS):
             owners[name] = owner or starts[-1]
     return owners
 

@@ -5,7 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from harness.formats.loose.names import ANSWER, INPUT, Reading, natural, read_name, role_of_folder
+from harness.formats.loose.names import ANSWER, INPUT, Reading, natural, read_name, role_of_folder, without_plain_ending
+
+_NUMBERED = re.compile(r"(?i)(\d{1,3}|(sample|example|test)[-_.]?\d+)(\.(txt|dat|tst))?")
+_EDITORS = re.compile(r"(?i)(?:(input)f|(?:output|expected|answer)f?)(\d*)\.in")  # editors' layouts end both in .in
 
 
 class Pair(NamedTuple):
@@ -17,53 +20,55 @@ class Pair(NamedTuple):
 
 
 class Pairing(NamedTuple):
+    """The samples among some names, and what is left over or in dispute."""
+
     pairs: list[Pair]
     strays: list[str]  # answers to no input
+    unclear: list[str]  # numbered, but neither input nor answer by name
     rivals: list[tuple[str, str, str]]  # two inputs, and the one answer that fits both
 
 
 def pair_up(paths: Iterable[str]) -> Pairing:
     """Takes the names in one folder, and those in its in/ and out/ as `in/NAME`."""
     readings = {path: reading for path in sorted(paths, key=natural) if (reading := _read_path(path))}
-    inputs = [path for path, reading in readings.items() if reading.role != ANSWER]
-    free = dict.fromkeys(path for path, reading in readings.items() if reading.role == ANSWER)
+    named, bare, free = ({p: r for p, r in readings.items() if r.role == role} for role in (INPUT, "", ANSWER))
     answers: dict[str, list[str]] = {}
     rivals = []
     # The closest likeness goes first, so that big.in and big-input.in each keep their own answer.
-    keys: tuple[Callable[[Reading], str | None], ...] = (_exact, _any_case, _loose)
-    for key_of in keys:
-        for role in (INPUT, ""):
-            offered = defaultdict(list)
-            for path in free:
-                offered[key_of(readings[path])].append(path)
-            offered.pop(None, None)
-            takers: dict[str | None, str] = {}
-            for path in inputs:
-                key = key_of(readings[path])
-                if readings[path].role != role or key not in offered or (path in answers and key in takers):
-                    continue
-                if key in takers:
-                    rivals.append((takers[key], path, offered[key][0]))
-                elif path not in answers or key_of is _any_case:
-                    takers[key] = path
-                    answers.setdefault(path, []).extend(offered[key])
-            for key in takers:
-                for path in offered[key]:
+    for key_of, inputs in ((_exact, named), (_any_case, named), (_loose, named), (_loose, bare)):
+        waiting = _grouped({path: inputs[path] for path in inputs if path not in answers}, key_of)
+        for key, offered in _grouped(free, key_of).items():
+            if key in waiting:
+                first, *others = waiting[key]
+                answers[first] = offered
+                rivals += [(first, other, offered[0]) for other in others]
+                for path in offered:
                     del free[path]
-    chosen = [path for path in inputs if path in answers or _stands_alone(path, readings[path])]
+    unanswered = [path for path in named if path not in answers and _is_clearly_input(path, named[path])]
+    numbered = [path for path in bare if path not in answers and _NUMBERED.fullmatch(path)]
+    # Polygon's 01 is an input among its like. Beside 1.in, 2.txt could be anything.
+    doubtful = bool(unanswered or named.keys() & answers.keys())
+    chosen = [*answers, *unanswered, *(() if doubtful else numbered)]
     pairs = [Pair(_name(path, readings[path]), path, tuple(answers.get(path, ()))) for path in chosen]
-    return Pairing(sorted(pairs, key=lambda pair: natural(pair.name)), list(free), rivals)
+    pairs.sort(key=lambda pair: natural(pair.name))
+    return Pairing(pairs=pairs, strays=list(free), unclear=numbered if doubtful else [], rivals=rivals)
+
+
+def _grouped(readings: dict[str, Reading], key_of: Callable[[Reading], str | None]) -> dict[str, list[str]]:
+    groups = defaultdict(list)
+    for path, reading in readings.items():
+        if (key := key_of(reading)) is not None:
+            groups[key].append(path)
+    return groups
 
 
 def _read_path(path: str) -> Reading | None:
     folder, _, name = path.rpartition("/")
     reading = read_name(name)
     if reading and folder:  # AtCoder's out/1.in is an answer
-        return reading._replace(role=role_of_folder(folder))
-    if reading and re.fullmatch(r"(?i)(output|expected|answer)f?\d*\.in", name):  # as editors' layouts name them
-        return Reading(ANSWER, re.sub(r"\D", "", name))
-    if reading and re.fullmatch(r"(?i)inputf\d*\.in", name):
-        return Reading(INPUT, re.sub(r"\D", "", name))
+        return reading._replace(role=role_of_folder(folder), stem=reading.stem or without_plain_ending(name))
+    if found := _EDITORS.fullmatch(name):
+        return Reading(INPUT if found[1] else ANSWER, found[2])
     return reading
 
 
@@ -79,11 +84,9 @@ def _loose(reading: Reading) -> str:
     return " ".join(re.findall(r"\d+|[^\W\d_]+", reading.rest.lower()))
 
 
-def _stands_alone(path: str, reading: Reading) -> bool:
-    """Whether a file is an input even with no answer. `01` is, and `notes.txt` and `sign-in.txt` are not."""
-    if not reading.role:
-        return bool(re.fullmatch(r"(?i)\d{1,3}|(sample|example|test)[-_.]?\d+(\.txt)?|\d{1,3}\.(dat|tst|txt)", path))
-    return bool(reading.stem or len(reading.rest) < 2 or re.search(r"(?i)\d|/|input|sample|test|\.in", path))
+def _is_clearly_input(path: str, reading: Reading) -> bool:
+    """Even with no answer: in1.txt is, and sign-in.txt is not."""
+    return bool(reading.stem or len(reading.rest) < 2 or re.search(r"(?i)\d|input|sample|test|\.in", path))
 
 
 def _name(path: str, reading: Reading) -> str:

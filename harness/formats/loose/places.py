@@ -3,16 +3,19 @@
 import os
 import re
 
-from harness import files
 from harness.errors import UsageError
 from harness.formats.loose.folder import Contents, Listing, list_folder, read_folder, shown_folder, some
 from harness.formats.loose.names import natural, role_of_folder
 from harness.formats.loose.owners import aliases, is_label, owners_of
+from harness.formats.loose.pairing import pair_up
 from harness.formats.loose.settings import SETTINGS_FILE
 
 _USUAL = re.compile(r"(?i)(sample|example|test)s?([-_ ]?(case|data|test)s?)?|cases|data")
 # Parts of one problem's tests, unlike A/ and B/.
-_GROUP = re.compile(r"(?i)secret|hidden|public|private|(subtask|sub|st|group|batch|set|test|case|sample)?[-_ ]?\d{1,3}")
+_GROUP = re.compile(
+    r"(?i)secret|hidden|public|private|pretests|small|medium|large|big|easy|hard|random|manual|edge|corner"
+    r"|\d{1,3}|(subtask|sub|st|group|g(?=\d+_)|batch|set|test|case|sample|test_set|sample_test_set)[-_ ]?\d.*"
+)
 _MAX_DEPTH = 5
 _MAX_FOLDERS = 5000
 
@@ -45,50 +48,57 @@ class Search:
         if SETTINGS_FILE in listing.files:
             self.settings_files.append(f"{folder}/{SETTINGS_FILE}")
         settled = len(self.settings_files)
-        if own := self._own_folder(listing):
-            found = self.below(f"{folder}/{own}", True, depth + 1)
-            if found or len(self.settings_files) > settled:
-                return found + self._chosen(here, only_named=True)
+        own = self._one_of(listing, self._own_folders(listing), depth)
+        if own or len(self.settings_files) > settled:
+            return own + self._chosen(here, only_named=True)
         found = self._chosen(here)
         usual = [name for name in listing.folders if _USUAL.fullmatch(name) or (thorough and _GROUP.fullmatch(name))]
         for name in usual:
             found += self.below(f"{folder}/{name}", True, depth + 1)
-        return found or (self._only_other(listing, depth) if thorough else [])
+        if not thorough:
+            return found
+        others = [name for name in listing.folders if name not in usual and not self._is_another_problems(name)]
+        if not found:
+            return self._one_of(listing, others, depth)
+        for name in others:
+            if os.access(path := f"{folder}/{name}", os.R_OK) and pair_up(list_folder(path).files).pairs:
+                self.left_out.append((f"{path}/", "it may hold another problem's samples; --tests can name it"))
+        return found
 
-    def _own_folder(self, listing: Listing) -> str | None:
+    def _own_folders(self, listing: Listing) -> list[str]:
         """A/, a_tests/ or a-sum-of-two/ for a.cpp."""
         for alias in self._aliases:
             if alias.isdigit() and not self._has_numbered_rivals():
                 continue
             tail = r"[-_. ].*" if is_label(alias) else r"[-_. ](test|sample)s?"
-            for pattern in (re.escape(alias), re.escape(alias) + tail):
-                if len(names := [name for name in listing.folders if re.fullmatch(pattern, name.lower())]) == 1:
-                    return names[0]
-        return None
+            if names := [
+                name for name in listing.folders if re.fullmatch(f"{re.escape(alias)}({tail})?", name.lower())
+            ]:
+                return names
+        return []
+
+    def _is_another_problems(self, folder_name: str) -> bool:
+        """B/ or b-sum/, for a.cpp."""
+        return is_label(re.split(r"[-_. ]", folder_name.lower())[0]) and any(map(is_label, self._aliases))
 
     def _has_numbered_rivals(self) -> bool:
         """1/ and 2/ are problems beside 1.cpp and 2.cpp, and tests beside 1.cpp alone."""
         return len(self._aliases[0]) > 3 or sum(name[0].isdigit() for name in self._sources) > 1
 
-    def _only_other(self, listing: Listing, depth: int) -> list[Contents]:
-        found, settled = {}, len(self.settings_files)
-        for name in listing.folders:
-            if is_label(name.lower()) and any(map(is_label, self._aliases)):
-                continue  # another problem's
-            if inside := self.below(f"{listing.path}/{name}", True, depth + 1):
+    def _one_of(self, listing: Listing, folders: list[str], depth: int) -> list[Contents]:
+        """The samples of the one folder among these that has samples or settings."""
+        found = {}
+        for name in folders:
+            settled = len(self.settings_files)
+            inside = self.below(f"{listing.path}/{name}", True, depth + 1)
+            if inside or len(self.settings_files) > settled:
                 found[f"{name}/"] = inside
         if len(found) > 1:
             raise UsageError(
                 f"{shown_folder(listing.path)} holds samples in several folders ({some(list(found))}), "
-                "which may be for different problems; name the one to use"
+                "which may be for different problems; name one with --tests"
             )
-        chosen = next(iter(found.values()), [])
-        self.settings_files[settled:] = [
-            path
-            for path in self.settings_files[settled:]
-            if any(files.is_within(each.listing.path, os.path.dirname(path)) for each in chosen)
-        ]
-        return chosen
+        return next(iter(found.values()), [])
 
     def _chosen(self, here: Contents, only_named: bool = False) -> list[Contents]:
         """Leaves out the samples that are named after another problem."""

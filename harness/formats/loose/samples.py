@@ -141,5 +141,6 @@ def _summary(samples: tuple[Sample, ...], where: str, places: list[str]) -> str:
 def _notes(search: Search, root: str, known_as: str) -> tuple[str, ...]:
     by_reason = defaultdict(list)
     for path, reason in search.left_out:
-        by_reason[reason].append(files.shown(path) if root == known_as else os.path.relpath(path, root))
+        name = files.shown(path) if root == known_as else os.path.relpath(path, root)
+        by_reason[reason].append(name.rstrip("/") + "/" * path.endswith("/"))
     return tuple(f"left out {some(names)}: {reason}" for reason, names in by_reason.items())
