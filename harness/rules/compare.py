@@ -72,7 +72,7 @@ def compare(output: Stream, answer: Stream, options: Options) -> Ruling:
         if ours != theirs:
             for index in compress(count(), map(ne, ours, theirs)):
                 if not _close(ours[index], theirs[index], options):
-                    return _mismatch(got, wanted, index)
+                    return _mismatch(got, wanted, index, options)
         got.position += size
         wanted.position += size
     if wanted.available():
@@ -121,12 +121,31 @@ def _exactly_close(got: bytes, wanted: bytes, options: Options) -> bool:
     return exact.abs(exact.subtract(value, target)) <= max(absolute, exact.multiply(relative, exact.abs(target)))
 
 
-def _mismatch(got: "_Tokens", wanted: "_Tokens", index: int) -> Ruling:
+def _how_far(got: bytes, wanted: bytes, options: Options) -> str:
+    """For two numbers that are not close. The figures are rounded up, so that none seems to be within its bound."""
+    if not (options.absolute or options.relative) or to_float(got) is None or to_float(wanted) is None:
+        return ""
+    import decimal
+
+    exact = decimal.Context(len(got) + len(wanted), decimal.ROUND_UP, traps=[])
+    short = decimal.Context(3, decimal.ROUND_UP, traps=[])
+    value, target = (exact.create_decimal(token.decode()) for token in (got, wanted))
+    error = exact.abs(exact.subtract(value, target))
+    difference = f"{float(short.plus(error)):g}"
+    if options.relative is not None and target:
+        difference += f" (relative {float(short.divide(error, exact.abs(target))):g})"
+    bounds = (("absolute", options.absolute), ("relative", options.relative))
+    tolerance = " or ".join(f"{bound:g} {kind}" for kind, bound in bounds if bound is not None)
+    return f"; the difference is {difference}, and the tolerance {tolerance}"
+
+
+def _mismatch(got: "_Tokens", wanted: "_Tokens", index: int, options: Options) -> Ruling:
     (line, ours), (_, theirs) = got.locate(index), wanted.locate(index)
+    note = _how_far(ours, theirs, options)
     shared = next(compress(count(), map(ne, ours, theirs)), min(len(ours), len(theirs)))
     if shared > 30:
         ours, theirs = (b"..." + token[shared - 10 :] for token in (ours, theirs))
-    note = " (letter case counts)" if ours.lower() == theirs.lower() else ""
+    note = note or (" (letter case counts)" if ours.lower() == theirs.lower() else "")
     return Ruling(Verdict.WA, f"line {line}: expected {quote(theirs)}, got {quote(ours)}{note}", line=line)
 
 
