@@ -4,11 +4,12 @@ import os
 import re
 import sys
 from argparse import Namespace
-from collections.abc import Iterable
 from importlib import import_module
 
 from harness import files
 from harness.authoring.transaction import Transaction, is_stream
+from harness.cli.parser import options_of
+from harness.cli.recordings import Recording, recording_of
 from harness.cli.stale import STANDARD_OUTPUT
 from harness.errors import UsageError
 from harness.formats import interaction
@@ -67,24 +68,24 @@ def write_reports(arguments: Namespace, report: Report) -> None:
     with Transaction() as transaction:
         if folder := arguments.transcripts:
             transaction.make_folder(folder)
+            options = options_of(arguments)
             for standings in report.standings:
                 for trial in standings.trials:
                     for case, result in trial.cases:
-                        save_transcript(
-                            transaction, folder, (standings.problem.name, trial.submission.name, case.name), result
-                        )
+                        about = recording_of(options, standings.problem, trial.submission, case, result)
+                        save_transcript(transaction, folder, about, result)
         for path, module in sorted(wanted, key=lambda each: not _is_file(each[0])):
             write_output(transaction, path, import_module(f"harness.reports.{module}").render(report))
             if path in arguments.report_modes:
                 os.chmod(transaction.draft(path), arguments.report_modes[path])
 
 
-def save_transcript(transaction: Transaction, folder: str, names: Iterable[str], result: CaseResult) -> str | None:
-    """`names` are those of the problem, the solution and the case."""
+def save_transcript(transaction: Transaction, folder: str, about: Recording, result: CaseResult) -> str | None:
     if not (result.evidence and result.evidence.transcripts):
         return None
-    path = os.path.join(folder, *map(_as_path, names)) + ".interaction"
-    interaction.save(transaction.draft(path), interaction.lines_of(result.evidence.transcripts))
+    path = os.path.join(folder, *map(_as_path, (about.problem, about.solution, about.case))) + ".interaction"
+    lines = interaction.lines_of(result.evidence.transcripts, with_stderr=True)
+    interaction.save(transaction.draft(path), lines, about._asdict())
     return path
 
 

@@ -8,10 +8,11 @@ from functools import partial
 from harness import files
 from harness.authoring.transaction import Transaction
 from harness.cli import outputs
-from harness.cli.parser import command_line, option_words, path_word
+from harness.cli.parser import command_line
+from harness.cli.recordings import recording_of
 from harness.judging.options import Options
 from harness.judging.session import Session
-from harness.model.problem import InFolder, InPackage, Problem
+from harness.model.problem import Problem
 from harness.model.results import CaseResult, Standings, Trial
 from harness.model.tests import CaseRef
 from harness.reports import terminal
@@ -32,24 +33,14 @@ def show_standings(arguments: Namespace, console: Console, session: Session, sta
 def _show_next_steps(
     console: Console, session: Session, problem: Problem, trial: Trial, case: CaseRef, result: CaseResult
 ) -> None:
-    name, source, expectation = trial.submission
-    solution = [] if source.command else [path_word(source.path)]
-    problem_word = path_word(problem.origin.path) if isinstance(problem.origin, InPackage) else problem.name
-    if isinstance(problem.origin, InFolder):
-        words = ["test", *solution, *problem.origin.flags]
-    elif expectation:
-        words = ["run", problem_word, *option_words("--solution", name)]
-    else:
-        words = ["check", problem_word, *solution]
+    about = recording_of(session.options, problem, trial.submission, case, result)
     console.line("  ", ("Run this case again:", "bold"))
-    console.line(
-        "    ", command_line(session.options, *words, *option_words("--case", case.name), command=source.command)
-    )
+    console.line("    ", command_line(session.options, *about.again, command=about.command))
     if not files.is_within(session.store.root, session.folder):
         with suppress(OSError):
             folder = os.path.join(session.store.root, "transcripts")
             with Transaction() as transaction:
-                path = outputs.save_transcript(transaction, folder, (problem.name, name, case.name), result)
+                path = outputs.save_transcript(transaction, folder, about, result)
             if path:
                 for saved in (path, f"{path}.times"):
                     session.store.count(session.store.use(os.path.relpath(saved, session.store.root)))

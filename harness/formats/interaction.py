@@ -1,19 +1,23 @@
 """Transcripts in Kattis's .interaction notation: `>` is the solution, `<` the interactor, `---` a new pass.
 
-The notation has no place for times, so they go in a file beside it, whose name ends in `.times`.
+The notation has no place for times, for the solution's stderr, or for where a dialogue came from. Those go in a JSON
+file beside it, whose name ends in `.times`.
 """
 
 import io
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
 
 from harness import files
 from harness.errors import UsageError
 from harness.model.facts import Chunk, Transcript
-from harness.text import quote
+from harness.text import decode, quote
 
 SOLUTION, INTERACTOR, GAP, NEXT_PASS = ">", "<", "...", "---"
+STDERR = "#"  # never in a .interaction file
 
 
 class Line(NamedTuple):
@@ -22,17 +26,53 @@ class Line(NamedTuple):
     time_s: float | None = None
 
 
-def lines_of(passes: Sequence[Transcript]) -> list[Line]:
+def lines_of(passes: Sequence[Transcript], with_stderr: bool = False) -> list[Line]:
     lines: list[Line] = []
     for transcript in passes:
         lines += [Line(NEXT_PASS)] if lines else []
-        lines += _split(transcript.head, transcript.started_s)
+        said = list(_split(transcript.head, transcript.started_s))
         if transcript.omitted_bytes:
-            lines += [
+            said += [
                 Line(GAP, b" %d bytes left out ..." % transcript.omitted_bytes),
                 *_split(transcript.tail, transcript.started_s),
             ]
+        lines += _among(said, transcript.stderr, transcript.started_s) if with_stderr and transcript.stderr else said
     return lines
+
+
+def _among(said: list[Line], stderr: Transcript, started_s: float) -> list[Line]:
+    """Each print goes before the first message that came after it. A message ends a line that a print left open."""
+    places = [place for place, line in enumerate(said) if line.time_s is not None] + [len(said)]
+    times = [line.time_s for line in said if line.time_s is not None]
+    gap = (
+        [(True, stderr.tail[0][1], b"... %d bytes of stderr left out ...\n" % stderr.omitted_bytes)]
+        if stderr.tail
+        else []
+    )
+    prints = [
+        (places[index], line._replace(kind=STDERR))
+        for part in (stderr.head, gap, stderr.tail)
+        for index, chunks in groupby(part, lambda chunk: bisect_left(times, chunk[1] - started_s))
+        for line in _split(chunks, started_s)
+    ]
+    return _inserted(said, prints)
+
+
+def _inserted(said: list[Line], prints: list[tuple[int, Line]]) -> list[Line]:
+    """A print comes with the number of lines before it."""
+    return [line for _, line in sorted([*prints, *enumerate(said)], key=lambda pair: pair[0])]
+
+
+def without_stderr(lines: Iterable[Line]) -> list[Line]:
+    return [line for line in lines if line.kind != STDERR]
+
+
+def numbered(lines: Iterable[Line]) -> Iterator[tuple[int, Line]]:
+    """By the lines of the file. A print has the number of the line before it."""
+    number = 0
+    for line in lines:
+        number += line.kind != STDERR
+        yield number, line
 
 
 def _split(chunks: Iterable[Chunk], started_s: float) -> Iterator[Line]:
@@ -51,18 +91,27 @@ def _split(chunks: Iterable[Chunk], started_s: float) -> Iterator[Line]:
 
 
 def render(lines: Iterable[Line]) -> bytes:
-    return b"".join(line.kind.encode() + line.text + b"\n" for line in lines)
+    return b"".join(line.kind.encode() + line.text + b"\n" for line in without_stderr(lines))
 
 
-def save(path: str, lines: Sequence[Line]) -> None:
+def save(path: str, lines: Sequence[Line], about: Mapping[str, object] | None = None) -> None:
     import json
 
+    def seconds(line: Line) -> float | None:
+        return None if line.time_s is None else round(line.time_s, 6)
+
+    stderr = [
+        {"after_line": number, "seconds": seconds(line), "text": decode(line.text)}
+        for number, line in numbered(lines)
+        if line.kind == STDERR
+    ]
+    beside = {"format": 1, "seconds": list(map(seconds, without_stderr(lines))), "stderr": stderr, "about": about}
     files.write(path, render(lines))
-    times = [None if line.time_s is None else round(line.time_s, 6) for line in lines]
-    files.write(path + ".times", json.dumps({"format": 1, "seconds": times}).encode() + b"\n")
+    files.write(path + ".times", json.dumps(beside).encode() + b"\n")
 
 
-def load(path: str) -> list[Line]:
+def load(path: str) -> tuple[list[Line], Any]:
+    """The lines, stderr among them, and the `about` that they were saved with."""
     import json
 
     data = files.read(path)
@@ -79,17 +128,21 @@ def load(path: str) -> list[Line]:
             raise UsageError(f"{path}:{number}: a transcript's lines start with '>' or '<', but this is {quote(row)}")
     if not lines:
         raise UsageError(f"{path} holds no dialogue")
-    times = _times(path + ".times")
-    return (
-        [line._replace(time_s=t) for line, t in zip(lines, times, strict=True)] if len(times) == len(lines) else lines
-    )
-
-
-def _times(path: str) -> list[float | None]:
-    import json
-
     try:
-        seconds = json.loads(files.read(path))["seconds"] if os.path.exists(path) else []
-        return [None if value is None else float(value) for value in seconds]
-    except (ValueError, KeyError, TypeError):
-        return []
+        beside = json.loads(files.read(path + ".times")) if os.path.exists(path + ".times") else {}
+        return _completed(lines, beside), beside.get("about")
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError):
+        # It is missing or damaged, or the dialogue has been edited since. The dialogue is good without it.
+        return lines, None
+
+
+def _completed(lines: list[Line], beside: Any) -> list[Line]:
+    def seconds(value: Any) -> float | None:
+        return None if value is None else float(value)
+
+    timed = [line._replace(time_s=seconds(value)) for line, value in zip(lines, beside["seconds"], strict=True)]
+    prints = [
+        (int(each["after_line"]), Line(STDERR, each["text"].encode(), seconds(each["seconds"])))
+        for each in beside.get("stderr", ())
+    ]
+    return _inserted(timed, prints)

@@ -55,6 +55,7 @@ class Transcript(NamedTuple):
     omitted_bytes: int = 0
     tail: tuple[Chunk, ...] = ()
     started_s: float = 0  # on the clock of the chunks
+    stderr: "Transcript | None" = None  # what the solution printed there meanwhile, on the same clock
 
     @property
     def solution_start(self) -> bytes:

@@ -14,13 +14,14 @@ from harness import __version__, files
 from harness.formats import interaction
 from harness.model.results import CaseResult, Report, Standings, Trial
 from harness.model.verdict import Verdict
-from harness.reports import wording
+from harness.reports import dialogue, wording
 from harness.text import clip, decode, number, printable
 
 _ASSETS = os.path.join(os.path.dirname(__file__), "page")
 # A solution's first failures and passes get room, and the rest a glimpse, so that a large report stays small.
 _DETAILED_CASES = 10
 _ROOMY, _BRIEF = (200, 4000), (12, 400)  # lines of a dialogue, characters of a text
+_PRINTS_IN_A_ROW = 20
 _PLOT_WIDTH, _LIMIT_AT = 400, 320
 
 
@@ -111,9 +112,10 @@ def _case_data(result: CaseResult, texts: _Texts, lines: int, width: int) -> lis
         "jury": texts(evidence.jury_stderr[-width:]),
     }
     if evidence.transcripts:
-        every = interaction.lines_of(evidence.transcripts)
-        details["earlier"] = max(0, len(every) - lines)
-        details["dialogue"] = [texts(kind + clip(decode(text), 200)) for kind, text, _ in every[-lines:]]
+        every = interaction.lines_of(evidence.transcripts, with_stderr=True)
+        details["earlier"] = max(0, len(interaction.without_stderr(every)) - lines)
+        shown = dialogue.ending(every, lines, _PRINTS_IN_A_ROW if lines == _ROOMY[0] else 2)
+        details["dialogue"] = [texts(kind + clip(decode(text), 200)) for kind, text, _ in shown]
     else:
         details |= {"expected": texts(clip(evidence.expected, width)), "output": texts(clip(evidence.output, width))}
     return [*row, details]

@@ -82,13 +82,19 @@ def _case(case: CaseRef, result: CaseResult) -> dict[str, Any]:
 
 
 def _dialogue(evidence: Evidence) -> dict[str, Any]:
-    sides = {interaction.SOLUTION: "solution", interaction.INTERACTOR: "interactor"}
-    turns = groupby(interaction.lines_of(evidence.transcripts), key=lambda line: line.kind)
-    return {
-        "transcript": [
-            {"from": sides[kind], "text": decode(b"".join(line.text + b"\n" for line in lines))}
-            for kind, lines in turns
-            if kind in sides
-        ],
+    fields = {
+        "transcript": _turns(interaction.lines_of(evidence.transcripts)),
         "transcript_omitted_bytes": sum(transcript.omitted_bytes for transcript in evidence.transcripts),
     }
+    if any(transcript.stderr for transcript in evidence.transcripts):
+        fields["transcript_with_stderr"] = _turns(interaction.lines_of(evidence.transcripts, with_stderr=True))
+    return fields
+
+
+def _turns(every: list[interaction.Line]) -> list[dict[str, str]]:
+    sides = {interaction.SOLUTION: "solution", interaction.INTERACTOR: "interactor", interaction.STDERR: "stderr"}
+    return [
+        {"from": sides[kind], "text": decode(b"".join(line.text + b"\n" for line in lines))}
+        for kind, lines in groupby(every, key=lambda line: line.kind)
+        if kind in sides
+    ]

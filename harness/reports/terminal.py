@@ -1,16 +1,15 @@
 """The scoreboard, and the explanation of a failure."""
 
 import os
-from collections.abc import Sequence
 
 from harness.formats import interaction
 from harness.model.problem import Problem
 from harness.model.results import CaseResult, Evidence, Report, Standings, Trial
 from harness.model.tests import CaseRef, Group, Points
 from harness.model.verdict import Verdict
-from harness.reports import wording
+from harness.reports import dialogue, wording
 from harness.reports.console import WIDTH, Console, Span, verdict_span
-from harness.text import clip, decode, last_lines, number, plural, printable
+from harness.text import clip, last_lines, number, plural
 
 _DIALOGUE_LINES = 10
 _MESSAGE_LINES = 30
@@ -108,8 +107,8 @@ def explain_case(console: Console, solution: str, case: CaseRef, result: CaseRes
     console.paragraph(f"Used {wording.usage_text(result.cpu_s, result.wall_s, result.memory_mb)}.", "  ", "dim")
     cuts = [_excerpt(console, "Input", evidence.input, 24 if not case.name else 10)]
     if evidence.transcripts:
-        cuts.append(dialogue_end(console, evidence, _SHOWN_LINES if show else _DIALOGUE_LINES))
-    elif result.verdict is Verdict.WA:
+        return dialogue_end(console, evidence, show) or any(cuts)
+    if result.verdict is Verdict.WA:
         room = (_SHOWN_LINES, _SHOWN_WIDTH) if show else (8, WIDTH - 4)
         cuts.append(_excerpt(console, "Expected (the jury's answer)", evidence.expected, *room))
         cuts.append(_excerpt(console, "Got", evidence.output, *room))
@@ -125,12 +124,17 @@ def _excerpt(console: Console, title: str, text: str, lines: int, width: int = W
     return console.block(title, text, lines, width) or cut_before
 
 
-def dialogue_end(console: Console, evidence: Evidence, most: int = _DIALOGUE_LINES) -> bool:
-    lines = interaction.lines_of(evidence.transcripts)
-    title = "End of the dialogue" if len(lines) > most else "The dialogue"
-    console.line("  ", (title, "bold"), " (> solution, < interactor):", "" if lines else " (empty)")
-    dialogue(console, lines[-most:], "    ")
-    return len(lines) > most
+def dialogue_end(console: Console, evidence: Evidence, show: bool = False) -> bool:
+    """Also shows the ends of the two stderrs, unless the dialogue has already shown all of the solution's."""
+    every = interaction.lines_of(evidence.transcripts, with_stderr=True)
+    stderr_lines = _SHOWN_LINES if show else _STDERR_LINES
+    lines = dialogue.ending(every, _SHOWN_LINES if show else _DIALOGUE_LINES, stderr_lines)
+    title = "The dialogue" if lines[:1] == every[:1] else "End of the dialogue"
+    console.line("  ", (title, "bold"), f" ({dialogue.legend(lines)}):", "" if lines else " (empty)")
+    rows = dialogue.excerpt(console, lines, "    ")
+    if all(row in rows for row in last_lines(evidence.stderr, stderr_lines).split("\n")):
+        evidence = evidence._replace(stderr="")
+    return streams(console, evidence, stderr_lines) or lines != every
 
 
 def streams(console: Console, evidence: Evidence, most: int = _STDERR_LINES) -> bool:
@@ -140,15 +144,6 @@ def streams(console: Console, evidence: Evidence, most: int = _STDERR_LINES) -> 
             for row in last_lines(text, most).replace(f"{os.getcwd()}/", "").split("\n"):
                 console.paragraph(clip(row, 4 * WIDTH), "    ")
     return evidence.stderr.count("\n") + 1 >= min(most + 1, _STDERR_LINES_KEPT)
-
-
-def dialogue(console: Console, lines: Sequence[interaction.Line], indent: str = "", whole: bool = False) -> None:
-    styles = {interaction.SOLUTION: "cyan", interaction.INTERACTOR: ""}
-    for kind, text, time_s in lines:
-        clock = f"{time_s * 1000:9.2f} ms  " if whole and time_s is not None else ""
-        row = printable(decode(text)).expandtabs(4)
-        row = f"{kind} {row if whole else clip(row, WIDTH - len(indent) - 2)}"
-        console.line(indent, (clock, "dim"), (row, styles.get(kind, "dim")))
 
 
 def closing(console: Console, report: Report, seconds: float) -> None:

@@ -52,6 +52,7 @@ class Channel:
         self.ended = False
         self.closed = False
         self.intercepted = b""
+        self.before_message: Callable[[], None] | None = None  # called once it is read, and before it is passed on
         self._discarding = False
         self._next_trim = min(_TRIM_EVERY, total_limit)
         loop.watch(self._source, self.pump)
@@ -97,6 +98,8 @@ class Channel:
         if not data:
             self._end()
             return False
+        if self.before_message:
+            self.before_message()
         if self.queue or self._discarding:
             self._enqueue(data)
         else:
@@ -115,6 +118,11 @@ class Channel:
             if self.overflowed:
                 self._end()
         return True
+
+    def go_last(self) -> None:
+        """Of what becomes ready together, the loop handles first what it has watched the longest."""
+        self._loop.forget(self._source)
+        self._resume()
 
     def drain(self) -> None:
         """Takes the last output of a writer that is dead."""

@@ -56,6 +56,7 @@ class Relay:
         self.solution = Child(
             worker, loop, sides.solution, self.down.reader_end, self.up.writer_end, self.solution_ended
         )
+        self.record_stderr()
         self.taken = 0  # by the interactor, as of the last look
         self.unchecked_s = 0.0
         self.searches: tuple[Search, ...] = ()
@@ -63,6 +64,22 @@ class Relay:
 
     def start_interactor(self, spawn: Spawn) -> Child:
         return Child(self.worker, self.loop, spawn, self.up.reader_end, self.down.writer_end, self.jury_ended)
+
+    def record_stderr(self) -> None:
+        """What the solution printed before a message is in its pipe by the time that the message is read.
+
+        So looking there before each message gives the order. A lively dialogue that has printed nothing is spared
+        those looks, and relies on the loop to see its first print ahead of a message.
+        """
+
+        def printed(data: bytes) -> None:
+            self.recorder.add_stderr(data)
+            self.up.before_message = self.solution.catch_up_on_stderr
+
+        self.solution.on_stderr = printed
+        self.up.before_message = self.solution.catch_up_on_stderr
+        self.up.go_last()
+        self.down.go_last()
 
     def solution_ended(self) -> None:
         self.up.drain()
@@ -110,6 +127,8 @@ class Relay:
         for search in self.searches:
             search.tick(seconds)
         messages, self.up.messages = self.up.messages, 0
+        if messages >= _LIVELY_MESSAGES_PER_TICK and not self.recorder.stderr_bytes:
+            self.up.before_message = None
         self.unchecked_s += seconds
         if self.searches or (messages and self.unchecked_s < _CHECK_WHILE_TALKING_S):
             return

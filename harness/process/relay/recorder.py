@@ -8,6 +8,7 @@ from time import monotonic
 from harness.model.facts import Chunk, Transcript
 
 TAIL_BYTES = 32 * 1024
+_STDERR_SHARE = 4  # the start of stderr gets this much less room than that of the dialogue
 _data = itemgetter(2)
 
 
@@ -18,7 +19,17 @@ class Recorder:
         self.entries: list[Chunk] = []
         self._started = monotonic()
         self._head: list[Chunk] = []
-        self._room = head_bytes
+        self._room = self._head_bytes = head_bytes
+        self._stderr: Recorder | None = None
+        self.stderr_bytes = 0
+
+    def add_stderr(self, data: bytes) -> None:
+        """It has a bound of its own, so that no amount of it pushes a message out."""
+        self._stderr = self._stderr or Recorder(self._head_bytes // _STDERR_SHARE)
+        self._stderr.entries.append((True, monotonic(), data))
+        before, self.stderr_bytes = self.stderr_bytes, self.stderr_bytes + len(data)
+        if self.stderr_bytes // TAIL_BYTES > before // TAIL_BYTES:
+            self._stderr.trim()
 
     def trim(self) -> None:
         if self._room:
@@ -31,9 +42,10 @@ class Recorder:
     def transcript(self, total_bytes: int) -> Transcript:
         self.trim()
         head, tail = tuple(self._head), tuple(self.entries)
+        stderr = self._stderr.transcript(self.stderr_bytes) if self._stderr else None
         if omitted := total_bytes - _size(self._head) - _size(self.entries):
-            return Transcript(head, omitted, tail, self._started)
-        return Transcript(head + tail, started_s=self._started)
+            return Transcript(head=head, omitted_bytes=omitted, tail=tail, started_s=self._started, stderr=stderr)
+        return Transcript(head + tail, started_s=self._started, stderr=stderr)
 
 
 def _size(chunks: list[Chunk]) -> int:

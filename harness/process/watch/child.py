@@ -37,6 +37,7 @@ class Child:
         self.spawn, self._worker, self._loop, self._on_end = spawn, worker, loop, on_end
         self._launcher, self._scratch = worker.launcher(spawn.account), worker.scratch[spawn.account]
         self._stderr = bytearray()
+        self.on_stderr: Callable[[bytes], None] | None = None
         self._stop: Stop | None = None
         self.meter = Meter(self._launcher.pid)
         self.idle_s = 0.0
@@ -130,6 +131,10 @@ class Child:
             stderr=self._stderr_for_users(),
         )
 
+    def catch_up_on_stderr(self) -> None:
+        """One read takes all that a pipe holds."""
+        self._read_stderr()
+
     def _elapsed_s(self) -> float:
         return monotonic() - self._started
 
@@ -140,6 +145,8 @@ class Child:
             return False
         if not data:
             self._loop.forget(self._stderr_pipe)
+        elif self.on_stderr:
+            self.on_stderr(self.spawn.program.origin.restore(data))
         self._stderr += data
         if self.spawn.stderr_copy and data:
             with open(self.spawn.stderr_copy, "ab") as copy:

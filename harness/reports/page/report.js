@@ -27,6 +27,7 @@ function dialogue({ dialogue: lines, earlier }) {
   for (const line of lines.map((index) => texts[index])) {
     if (line[0] === ">") talk.append(make("div", "solution", line.slice(1)), make("div", ""));
     else if (line[0] === "<") talk.append(make("div", ""), make("div", "interactor", line.slice(1)));
+    else if (line[0] === "#") talk.append(make("div", "stderr", `stderr: ${line.slice(1)}`), make("div", ""));
     else talk.append(make("div", "aside", line));
   }
   const heads = make("div", "columns", make("h4", "", "Solution wrote"), make("h4", "", "Interactor wrote"));

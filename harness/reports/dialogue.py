@@ -1,0 +1,55 @@
+"""Chooses the lines of a dialogue that a report has room for, and writes them to the terminal."""
+
+import os
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from harness.formats.interaction import INTERACTOR, SOLUTION, STDERR, Line
+from harness.reports.console import WIDTH, Console, Span
+from harness.text import clip, decode, plural, printable
+
+_STYLES = {SOLUTION: "cyan", INTERACTOR: "", STDERR: "yellow"}
+
+
+def ending(lines: Sequence[Line], messages: int, in_a_row: int) -> list[Line]:
+    """The last messages, and the prints around them. Of many prints in a row, only the first stay."""
+    places = [place for place, line in enumerate(lines) if line.kind != STDERR]
+    start = places[-messages - 1] + 1 if len(places) > messages else 0
+    kept = []
+    for kind, group in groupby(lines[start:], lambda line: line.kind):
+        run = list(group)
+        if kind == STDERR and (excess := len(run) - in_a_row) > 1:
+            run[in_a_row:] = [Line(STDERR, f"... {plural(excess, 'more line')}".encode())]
+        kept += run
+    return kept
+
+
+def legend(lines: Iterable[Line]) -> str:
+    printed = any(line.kind == STDERR for line in lines)
+    return "> solution, < interactor" + (", # the solution's stderr" if printed else "")
+
+
+def line_span(line: Line, width: int | None = None) -> Span:
+    text = decode(line.text)
+    if line.kind == STDERR:
+        text = text.replace(f"{os.getcwd()}/", "")
+    row = f"{line.kind} {printable(text).expandtabs(4)}"
+    return clip(row, width) if width else row, _STYLES.get(line.kind, "dim")
+
+
+def excerpt(console: Console, lines: Iterable[Line], indent: str) -> set[str]:
+    """Returns the prints that it showed whole."""
+    whole = set()
+    for line in lines:
+        console.line(indent, span := line_span(line, WIDTH - len(indent)))
+        if line.kind == STDERR and span == line_span(line):
+            whole.add(decode(line.text))
+    return whole
+
+
+def listing(console: Console, numbered: Iterable[tuple[int, Line]], indent: str = "") -> None:
+    """Whole lines, with their numbers in the recording and their times."""
+    for number, line in numbered:
+        place = "" if line.kind == STDERR else str(number)
+        clock = "" if line.time_s is None else f"{line.time_s * 1000:9.2f} ms  "
+        console.line(indent, (f"{place:>4}  {clock}", "dim"), line_span(line))
