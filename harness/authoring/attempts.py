@@ -1,5 +1,6 @@
 """Tries a solution on inputs that are in no test set."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from harness.model.results import CaseResult
 from harness.model.tests import Case, Generated, Inline
 from harness.model.verdict import Verdict
 from harness.process.watch.worker import Worker
+from harness.store.digests import file_digest
 
 
 class Attempt(NamedTuple):
@@ -24,6 +26,8 @@ class Attempt(NamedTuple):
     result: CaseResult
     data: bytes = b""  # the input, unless the solution passed
     unusable: bool = False  # the generator or the validator refused, so the solution did not run
+    digest: str = ""  # of the input
+    answer: bytes | None = None  # if the solution failed, and there is one
 
 
 class _AttemptJob(NamedTuple):
@@ -32,18 +36,26 @@ class _AttemptJob(NamedTuple):
     tools: Toolbox
     jury: Jury
     solution: Program
+    shorter_than: int | None  # a generated input of this size or more is not tried
 
     def run(self, worker: Worker) -> Attempt:
         folder = worker.fresh_folder("attempt")
         ready = files_in(folder, self.case, self.tools)
         try:
-            materialise(worker, self.case._replace(input=self.source), self.tools, folder)
+            # Inline data has come from a generator or from the shrinker, and must stay as it is.
+            case = self.case._replace(input=self.source, verbatim=True)
+            if not materialise(worker, case, self.tools, folder, self.shorter_than):
+                return Attempt(self.source, CaseResult(Verdict.AC), unusable=True)
             result = CaseJob.of(self.jury, self.solution, self.case, ready).run(worker)
         except (GeneratorFault, InvalidInput, ValidatorCrash) as error:
             return Attempt(self.source, CaseResult(Verdict.JE, str(error)), unusable=True)
         except JudgeError as error:
             result = CaseResult(Verdict.JE, str(error))
-        return Attempt(self.source, result, b"" if result.verdict is Verdict.AC else files.read(ready.input))
+        attempt = Attempt(self.source, result, digest=file_digest(ready.input))
+        if result.verdict is Verdict.AC:
+            return attempt
+        answer = files.read(ready.answer) if ready.answered and os.path.exists(ready.answer) else None
+        return attempt._replace(data=files.read(ready.input), answer=answer)
 
 
 class Tester(NamedTuple):
@@ -56,7 +68,7 @@ class Tester(NamedTuple):
     solution: Program
 
     def first(
-        self, sources: Iterable[Generated | Inline], wanted: Callable[[Attempt], bool]
+        self, sources: Iterable[Generated | Inline], wanted: Callable[[Attempt], bool], shorter_than: int | None = None
     ) -> tuple[int, Attempt] | None:
         """The first wanted attempt in the order given, however the workers happen to finish."""
         found: dict[int, Attempt] = {}
@@ -68,7 +80,14 @@ class Tester(NamedTuple):
                 tools = self.tools.for_case(self.case._replace(input=source))
                 yield (
                     index,
-                    _AttemptJob(case=self.case, source=source, tools=tools, jury=self.jury, solution=self.solution),
+                    _AttemptJob(
+                        case=self.case,
+                        source=source,
+                        tools=tools,
+                        jury=self.jury,
+                        solution=self.solution,
+                        shorter_than=shorter_than,
+                    ),
                 )
 
         for index, attempt in self.session.executor.stream(jobs()):

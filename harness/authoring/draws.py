@@ -6,7 +6,7 @@ from itertools import count
 from random import Random
 from typing import NamedTuple
 
-from harness.model.problem import Problem
+from harness.model.problem import InFolder, Problem
 from harness.model.tests import Generated
 
 _ROUNDS_PER_DOUBLING = 12
@@ -17,11 +17,12 @@ _RANGE = re.compile(r"(-?\d+)\.\.(-?\d+)")
 class Template(NamedTuple):
     call: Generated
     guessed: bool  # scaled down from a case, so the generator may well refuse some sizes
+    repeatable: bool = False  # it may draw its own seed, so the same call is worth making again
 
 
 def templates_of(problem: Problem) -> list[Template]:
     """Those under `stress:`, and for each generator that is not there, the calls of its cases."""
-    found = [Template(call, False) for call in problem.tools.stress]
+    found = [Template(call, False, isinstance(problem.origin, InFolder)) for call in problem.tools.stress]
     calls = [case.input for case in problem.tests.cases.values() if isinstance(case.input, Generated)]
     for name, _ in problem.tools.generators:
         if all(call.generator != name for call in problem.tools.stress):
@@ -52,7 +53,7 @@ def draw_calls(templates: list[Template], seed: int) -> Iterator[Generated]:
             span = int(2 ** (level if level < top else rng.uniform(2, top + 1)))
             call = _drawn_call(template.call, rng, span)
             if call not in seen:
-                if call.word_for_word:
+                if call.word_for_word and not template.repeatable:
                     seen.add(call)
                 last_new = turn
                 yield call

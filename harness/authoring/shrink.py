@@ -1,12 +1,13 @@
 """Shrinks a failing input for as long as it stays valid and earns the same verdict."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import count, islice, takewhile
 from time import monotonic
 from typing import NamedTuple
 
 from harness import files
 from harness.authoring.attempts import Attempt, Tester, inline
+from harness.authoring.draws import Template, draw_calls
 from harness.authoring.reductions import reductions
 from harness.formats.casetext import tidy
 from harness.judging.tools import run_tool
@@ -17,6 +18,7 @@ from harness.process.watch.spawn import Spawn
 from harness.process.watch.worker import Worker
 from harness.store.digests import digest
 
+_CALLS_WITHOUT_GAIN = 200
 Steps = Callable[[bytes], Iterable[bytes]]
 
 
@@ -50,6 +52,16 @@ class Shrinker:
             self._improve([evidence.explicit_input.encode()])
         while (self._own_steps and self._exhaust(self._problem_steps)) or self._exhaust(reductions):
             pass
+
+    def run_by_calls(self, templates: list[Template], seed: int) -> None:
+        """Without a validator, only the generator knows what an input may be. Small calls are drawn first."""
+        for turn in count(1):
+            calls = islice(draw_calls(templates, seed + turn), _CALLS_WITHOUT_GAIN)
+            timely = takewhile(lambda _: not self.out_of_time, calls)
+            self._tester.session.progress.status(f"trying smaller calls: {len(self.best.data)} bytes so far")
+            if (found := self._tester.first(timely, self._fails_alike, len(self.best.data))) is None:
+                return
+            self.best = found[1]
 
     def _problem_steps(self, data: bytes) -> list[bytes]:
         assert self._own_steps

@@ -5,6 +5,9 @@ import shlex
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from harness.model.limits import MAX_CASES
+from harness.model.protocol import CONVENTION_NAMES
+
 
 class Command(NamedTuple):
     """A command's handler, and the keys of its arguments in ARGUMENTS."""
@@ -28,6 +31,11 @@ def _positive(kind: type[int] | type[float], most: int) -> Callable[[str], float
         raise argparse.ArgumentTypeError(f"expected a {whole}number above 0 and up to {most}, not '{text}'")
 
     return convert
+
+
+def _tolerance(text: str) -> str:
+    _positive(float, 10**9)(text)
+    return text
 
 
 def _words(text: str) -> list[str]:
@@ -97,6 +105,24 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
     "--flags": _repeatable("FLAGS", "more flags for the solution's compiler, such as '-DLOCAL'") | {"type": _words},
     "--language": _option("NAME", "the solution's language, where its extension does not tell"),
     "--show": _switch("show what every case printed, on both streams, even if it passed"),
+    "--tests": _option("DIR|ZIP", "the samples (default: those beside the solution, or here)"),
+    "--checker": _option("PROGRAM", "judges an output: called with INPUT OUTPUT ANSWER, it exits with 0 to accept"),
+    "--tolerance": _option("X", "let numbers differ by this much, absolutely or relatively", type=_tolerance),
+    "--files": _option("FILE", "the files that it reads and writes; - for a standard stream", nargs=2),
+    "--brute": _option("PROGRAM", "a right solution, which gives the answers that are missing"),
+    "--gen": _option(
+        "PROGRAM", "prints an input; it gets a seed as its first argument, or as {seed}; 1..50 is a range"
+    ),
+    "--validator": _option("PROGRAM", "exits with 0 if the input is valid; with it, a failing input is shrunk further"),
+    "--interactor": _option(
+        "PROGRAM", "talks to the solution, and exits with 0 to accept; 'tool.py 0' gives arguments"
+    ),
+    "--tool": _option("PROGRAM", "a testing tool, which starts the solution itself; {input} is a sample's file"),
+    "--convention": _option("NAME", "how to call the interactor or checker: %(choices)s", choices=CONVENTION_NAMES),
+    "--runs": _option("N", "repeat an interactor that draws its own secrets", type=_positive(int, MAX_CASES)),
+    "--input one": _option("FILE", "try only this input, without adding it; - for standard input", dest="one_input"),
+    "--keep": _option("DIR", "write each case's whole input, output, answer and standard error here"),
+    "--watch": _switch("judge again whenever a file is saved"),
     "--last": _switch("take the dialogue that failed last, in place of FILE"),
     "--port": _option("N", "the port to listen on (default: the first free one of the extension's)", type=int),
     "--once": _switch("end after one problem or contest"),
@@ -108,9 +134,11 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
 _SANDBOX = ("--no-sandbox", "--allow-read")
 _RUNNING = ("--config", "--jobs", "--time-limit", "--memory-limit", *_SANDBOX, "--pty")
 _BUILDING = ("--debug", "--flags", "--language")
+_LOOSE = ("--checker", "--tolerance", "--files", "--brute", "--validator", "--interactor", "--tool", "--convention")
+_GDB = ("--tests", "--input one", "--interactor", "--convention", "--runs")
 _JUDGING = (
     *("--group", "--case", "--seed", "--fail-fast", *_RUNNING),
-    *("--json", "--junit", "--html", "--transcripts", "--verbose", "--show"),
+    *("--json", "--junit", "--html", "--transcripts", "--verbose", "--show", "--keep"),
 )
 
 COMMANDS = {
@@ -126,8 +154,21 @@ COMMANDS = {
         "judge_commands",
         "check",
         "score your own solutions, and explain the first failure",
-        ("problem", "solutions", *_BUILDING, *_JUDGING),
+        ("problem", "solutions", "--input one", "--watch", *_BUILDING, *_JUDGING, *_LOOSE, "--runs"),
         ("check colorgraph ./a.out", "check fix-the-matrix mine.cpp --group samples", "check tile -- pypy3 mine.py"),
+        judges_at_once=True,
+    ),
+    "test": Command(
+        "judge_commands",
+        "check",
+        "judge a solution on the samples beside it, with no set-up",
+        ("solutions", "--tests", *_LOOSE, "--runs", "--input one", "--watch", *_BUILDING, *_JUDGING),
+        (
+            "test sol.cpp",
+            "test sol.cpp --debug --watch",
+            "test sol.py --interactor 'local_testing_tool.py 0'",
+            "test sol.py --tool testing_tool.py",
+        ),
         judges_at_once=True,
     ),
     "list": Command(
@@ -169,14 +210,27 @@ COMMANDS = {
         ),
     ),
     "stress": Command(
-        "case_commands",
+        "stress_command",
         "stress",
         "hunt for an input that a solution fails, and shrink it",
         (
-            *("problem", "solutions", "--seconds", "--shrink-seconds", "--seed hunt"),
+            *(
+                "problem optional",
+                "solutions",
+                "--gen",
+                *_LOOSE,
+                "--tests",
+                "--seconds",
+                "--shrink-seconds",
+                "--seed hunt",
+            ),
             *("--out", "--save", "--why", "--group into", "--force", *_BUILDING, *_RUNNING),
         ),
-        ("stress colorgraph mine.py", "stress colorgraph ./a.out --seconds 120 --save found"),
+        (
+            "stress sol.py --gen gen.py --brute brute.py",
+            "stress colorgraph mine.py",
+            "stress colorgraph ./a.out --seconds 120 --save found",
+        ),
     ),
     "verify": Command(
         "case_commands",
@@ -214,7 +268,7 @@ COMMANDS = {
         "gdb_command",
         "gdb",
         "run a solution under gdb, on a case's input or against the real interactor",
-        ("problem optional", "solutions", "--group", "--case", "--seed", *_BUILDING, "--config", *_SANDBOX),
+        ("problem optional", "solutions", "--group", "--case", "--seed", *_BUILDING, "--config", *_SANDBOX, *_GDB),
         ("gdb fix_the_matrix mine.cpp --case rows-only", "gdb mine.cpp --interactor judge.py"),
     ),
     "receive": Command(

@@ -1,12 +1,13 @@
-"""`judge run` and `judge check`."""
+"""`judge run`, `check` and `test`."""
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from time import monotonic
 
 from harness.cli import outputs, status
 from harness.cli.parser import options_of
+from harness.cli.problems import problem_and_solutions
 from harness.cli.standings import show_standings
 from harness.errors import UsageError, suggest
 from harness.judging import solutions
@@ -15,9 +16,13 @@ from harness.judging.session import Session
 from harness.judging.tally import StopRule
 from harness.judging.timelimit import with_time_limit
 from harness.judging.trials import judge
+from harness.model.problem import Problem
 from harness.model.results import Report, Standings
 from harness.reports import terminal, wording
 from harness.reports.console import Console
+
+# Hears of the problem, with the named solutions as its submissions, and then of the result.
+Observer = Callable[[Problem | Standings], None]
 
 
 def run(arguments: Namespace, console: Console) -> int:
@@ -46,21 +51,35 @@ def run(arguments: Namespace, console: Console) -> int:
 
 
 def check(arguments: Namespace, console: Console) -> int:
-    def standings(session: Session) -> Iterator[Standings]:
-        problem = session.problem(arguments.problem)
-        contestants = solutions.outside_submissions(
-            session.options, problem.overlay, arguments.solutions, arguments.command
-        )
-        yield solutions.check(session, problem, contestants)
+    """Also `judge test`, which differs only in that it names no problem."""
+    if arguments.watch:
+        from harness.cli.watching import watch
 
+        arguments.workforce.close()
+        return watch(arguments, console, _check_in)
     with Session(options_of(arguments), console, arguments.workforce) as session:
-        return _report(arguments, console, session, standings(session))
+        return _check_in(arguments, console, session, lambda _: None)
+
+
+def _check_in(arguments: Namespace, console: Console, session: Session, observer: Observer) -> int:
+    def standings() -> Iterator[Standings]:
+        problem, paths = problem_and_solutions(arguments, session)
+        submissions = solutions.outside_submissions(session.options, problem.overlay, paths, arguments.command)
+        observer(problem._replace(submissions=tuple(submissions)))
+        yield (judged := solutions.check(session, problem, submissions))
+        observer(judged)
+
+    return _report(arguments, console, session, standings())
 
 
 def _report(arguments: Namespace, console: Console, session: Session, work: Iterable[Standings]) -> int:
     started = monotonic()
     if outputs.check_destinations(arguments):
         console.out = sys.stderr
+    if arguments.keep:
+        from harness.cli import keeping
+
+        keeping.require_folder(arguments.keep)
     done = []
     try:
         for standings in work:
@@ -72,6 +91,8 @@ def _report(arguments: Namespace, console: Console, session: Session, work: Iter
         session.interrupted = True
     report = Report(tuple(done), session.protections, session.interrupted)
     terminal.closing(console, report, monotonic() - started)
+    if arguments.keep:
+        console.paragraph(keeping.keep(arguments.keep, report))
     outputs.write_reports(arguments, report)
     if not report.trials and not report.interrupted:
         raise UsageError("nothing was judged: every solution was skipped")

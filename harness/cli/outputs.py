@@ -83,13 +83,13 @@ def write_reports(arguments: Namespace, report: Report) -> None:
 def save_transcript(transaction: Transaction, folder: str, about: Recording, result: CaseResult) -> str | None:
     if not (result.evidence and result.evidence.transcripts):
         return None
-    path = os.path.join(folder, *map(_as_path, (about.problem, about.solution, about.case))) + ".interaction"
+    path = os.path.join(folder, *map(as_path, (about.problem, about.solution, about.case))) + ".interaction"
     lines = interaction.lines_of(result.evidence.transcripts, with_stderr=True)
     interaction.save(transaction.draft(path), lines, about._asdict())
     return path
 
 
-def _as_path(name: str) -> str:
+def as_path(name: str) -> str:
     """Keeps a name's slashes as folders, and keeps it from leading anywhere else."""
     parts = (re.sub(r"[^\w.+-]|^\.", lambda match: f"%{ord(match[0]):02X}", part) for part in name.split("/"))
     return "/".join(_shortened(part) or "%" for part in parts)

@@ -50,6 +50,7 @@ def parse(argv: list[str]) -> tuple[Command, argparse.Namespace]:
         parser.error("this command takes no solution after --")
     arguments = parser.parse_intermixed_args(_with_flags_joined(rest[:split]))
     arguments.command = rest[split + 1 :]
+    arguments.problem_is_optional = "problem optional" in command.arguments
     return command, arguments
 
 
@@ -78,7 +79,9 @@ def _whole_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="judge",
         description="A local judge for programming-contest problems. Alone, it does 'judge run'.",
-        epilog=_examples(COMMANDS[name].examples[0] for name in ("run", "check", "stress")) + "\n" + _EXIT_STATUSES,
+        epilog=_examples(COMMANDS[name].examples[0] for name in ("test", "stress", "run", "check"))
+        + "\n"
+        + _EXIT_STATUSES,
     )
     parser.add_argument("--version", action="version", version=f"adversarial-judge {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")

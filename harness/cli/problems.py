@@ -1,14 +1,133 @@
 """The problem and the solutions that a command line names."""
 
+import os
+import sys
 from argparse import Namespace
+from itertools import islice
+from typing import TYPE_CHECKING, BinaryIO
 
+from harness import files
 from harness.errors import UsageError
+from harness.formats import kattis
 from harness.judging.session import Session
-from harness.model.problem import Problem
+from harness.model.limits import MAX_INPUT_MB, check_size
+from harness.model.problem import InPackage, Problem, Scoring, Tools
+from harness.model.protocol import Batch
+from harness.model.tests import Case, CaseRef, File, Group, LegacyGrading, Points, TestSet
+
+if TYPE_CHECKING:
+    from harness.formats.loose.samples import Samples
+
+_LOOSE = (
+    "tests",
+    "checker",
+    "tolerance",
+    "files",
+    "brute",
+    "gen",
+    "validator",
+    "interactor",
+    "tool",
+    "convention",
+    "runs",
+)
+_NO_SAMPLES = (
+    "no samples were found beside the solution or here, nor in test/, tests/ or samples/. "
+    "Save one as 1.in and 1.out, name their folder with --tests, or try one input with --input FILE"
+)
 
 
 def problem_and_solutions(arguments: Namespace, session: Session) -> tuple[Problem, list[str]]:
     """The paths of the solutions. A command after -- stays in `arguments.command`."""
-    if not arguments.problem:
-        raise UsageError("name a problem and a solution")
-    return session.problem(arguments.problem), arguments.solutions
+    given = vars(arguments)
+    name, paths = given.get("problem"), arguments.solutions
+    flags = {flag: given[flag] for flag in _LOOSE if given.get(flag)}
+    # Where PROBLEM may be left out, a lone word, or a file that is no zip, is a solution.
+    is_solution = name and os.path.isfile(name) and not kattis.detect(name) and not (paths or arguments.command)
+    if name and arguments.problem_is_optional and (is_solution or (flags and not (paths or arguments.command))):
+        name, paths = None, [name]
+    if name and not _holds_samples(session, name):
+        if flags:
+            raise UsageError(f"--{next(iter(flags))} is for loose files, and {name} is a problem with its own settings")
+        problem = session.problem(name)
+    elif name and flags.get("tests", name) != name:
+        raise UsageError(f"give the folder {name} or --tests, not both")
+    elif not paths and not arguments.command:
+        raise UsageError("name a solution: a source file, an executable, or a command after --")
+    else:
+        arguments.tests = name or flags.get("tests")
+        problem = _loose(session, flags | {"tests": arguments.tests}, paths)
+    if path := given.get("one_input"):
+        problem = _with_one_input(session, problem, given_file(session, path))
+    elif not problem.tests.cases and not problem.tools.stress and (not name or flags):
+        raise UsageError(_NO_SAMPLES)
+    return problem, paths
+
+
+def _holds_samples(session: Session, name: str) -> bool:
+    if kattis.detect(name):
+        from harness.formats.kattis.archive import unpack
+
+        root = unpack(os.path.abspath(name), session.store) if os.path.isfile(name) else name
+        return not (kattis.detect(root) or os.path.isdir(f"{root}/data"))
+    return os.path.isdir(name) and ("/" in name or name in (".", "..") or not session.knows_problem(name))
+
+
+def _loose(session: Session, given: dict[str, object], paths: list[str]) -> Problem:
+    from harness.formats.loose.load import Flags, load_loose
+
+    flags = Flags._make(map(given.get, Flags._fields))
+    for path in (path for path in paths if not os.path.exists(path)):
+        raise UsageError(f"{path}: no such file")
+    return session.adopt(load_loose(flags, samples_of(session, flags.tests, paths)))
+
+
+def samples_of(session: Session, tests: str | None, paths: list[str]) -> "Samples | None":
+    from harness.formats.loose.samples import find_samples, samples_in
+
+    if tests:
+        return samples_in(tests, session.store)
+    return find_samples(os.path.abspath(paths[0]) if paths else "", session.store)
+
+
+def given_file(session: Session, path: str | None) -> File:
+    """An input that the user names. Nothing, or -, is standard input."""
+    name = path or "standard input"
+    if path is None or path == "-":
+        if sys.stdin.isatty():
+            session.progress.note("type the case, and end it with Ctrl-D")
+        name, path = "standard input", _spooled(session, sys.stdin.buffer)
+    elif not os.path.isfile(path):
+        with open(path, "rb") as pipe:
+            path = _spooled(session, pipe)
+    check_size(os.path.getsize(path), name)
+    if not os.path.getsize(path):
+        raise UsageError(f"{name} is empty")
+    return File(os.path.abspath(path))
+
+
+def _spooled(session: Session, stream: BinaryIO) -> str:
+    """A stream can be read only once, and may never end."""
+    megabytes = iter(lambda: stream.read(files.MB), b"")
+    files.write(path := f"{session.folder}/input", islice(megabytes, MAX_INPUT_MB + 1))
+    return path
+
+
+def _with_one_input(session: Session, problem: Problem, source: File) -> Problem:
+    """It gets the settings of the last case, and so of the least constrained group."""
+    from harness.judging.timelimit import with_time_limit
+
+    problem = with_time_limit(session, problem)
+    like = next(reversed(list(problem.tests.cases.values())), Case("", source))
+    name = os.path.basename(source.path)
+    case = Case(name, source, checker=like.checker, checker_args=like.checker_args, answer_optional=True)
+    case = case._replace(validations=like.validations[-1:])
+    # Any score that the jury gives is let stand.
+    rules = LegacyGrading() if problem.scoring.scored else Points(0, "pass-fail")
+    root = Group("", rules, (CaseRef(name=name, group="", case=name),))
+    tools = problem.tools
+    if isinstance(problem.origin, InPackage):
+        accepted = (each.source for each in problem.submissions if each.name.startswith("accepted/"))
+        answers = isinstance(problem.protocol, Batch) and problem.protocol.passes == 1
+        tools = Tools(reference=next(accepted, None) if answers else None)
+    return problem._replace(tests=TestSet({name: case}, root), tools=tools, scoring=Scoring(scored=False))

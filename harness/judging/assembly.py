@@ -1,7 +1,7 @@
 """Builds a problem's jury."""
 
-from harness.judging.conventions import refined
 from harness.judging.jury import Jury
+from harness.judging.recognition import recognised
 from harness.judging.session import Session
 from harness.model.problem import Problem
 from harness.model.protocol import Dialogue, JuryProgram
@@ -12,7 +12,7 @@ def assemble(session: Session, problem: Problem) -> Jury:
     programs = {each.source: session.jury_program(each.source) for each in protocol.programs}
 
     def as_built(each: JuryProgram) -> JuryProgram:
-        return each._replace(convention=refined(each.convention, programs[each.source].argv[0]))
+        return recognised(each, programs[each.source])
 
     protocol = protocol._replace(checkers=tuple(map(as_built, protocol.checkers)))
     if isinstance(protocol, Dialogue):
@@ -25,6 +25,7 @@ def assemble(session: Session, problem: Problem) -> Jury:
         pty=options.pty,
         record=options.record,
         show=options.show,
+        keep=f"{session.folder}/kept" if options.keep else "",
         seed=options.seed,
         phrases=tuple({rule.message: None for each in expectations for rule in each.requirements if rule.message}),
     )

@@ -12,7 +12,7 @@ from harness.judging.jury import Jury
 from harness.judging.protocols import batch
 from harness.judging.protocols.meeting import Meeting, Pass
 from harness.model.programs import Program, Words
-from harness.model.protocol import Batch, Dialogue
+from harness.model.protocol import Batch, Dialogue, Driven
 from harness.model.results import CaseResult, Evidence, Ruling
 from harness.model.tests import Case, Stored
 from harness.model.verdict import Verdict
@@ -71,24 +71,29 @@ class CaseJob(NamedTuple):
                 output=f"{feedback}/interactor-output",
             ),
             answered=self.ready.answered,
+            kept=jury.keep and _new_folder(jury.keep),
         )
 
 
-def _judge_pass(meeting: Meeting) -> Pass:
+def _judge_passes(meeting: Meeting) -> list[Pass]:
     match protocol := meeting.jury.protocol:
         case Batch():
-            return batch.judge_pass(meeting, protocol)
+            return [batch.judge_pass(meeting, protocol)]
         case Dialogue():
             from harness.judging.protocols import dialogue
 
-            return dialogue.judge_pass(meeting, protocol)
+            return [dialogue.judge_pass(meeting, protocol)]
+        case Driven():
+            from harness.judging.protocols import driven
+
+            return driven.judge_passes(meeting, protocol)
 
 
 def _judge(meeting: Meeting) -> CaseResult:
     most, next_input = meeting.jury.protocol.passes, f"{meeting.paths.feedback}/nextpass.in"
     passes: list[Pass] = []
     while True:
-        passes.append(_judge_pass(meeting))
+        passes += _judge_passes(meeting)
         ruling = passes[-1].ruling
         if most == 1 or not os.path.exists(next_input):
             break
@@ -113,7 +118,7 @@ def _result(meeting: Meeting, ruling: Ruling, passes: list[Pass]) -> CaseResult:
         if meeting.solution.access:
             said = evidence.stderr + evidence.output + ruling.message
             ruling = verdicts.with_sandbox_hint(ruling, said, meeting.solution)
-    elif meeting.jury.show:
+    elif meeting.jury.show or passes[-1].unchecked:
         evidence = _evidence(meeting, ruling, passes)
     elif meeting.jury.record:
         evidence = Evidence(transcripts=tuple(each.transcript for each in passes if each.transcript))
@@ -127,8 +132,27 @@ def _result(meeting: Meeting, ruling: Ruling, passes: list[Pass]) -> CaseResult:
         fraction=ruling.fraction,
         evidence=evidence,
         warning=warning,
+        unchecked=passes[-1].unchecked,
+        kept=meeting.kept and _keep(meeting, passes),
         phrases=_phrases_in(f"{meeting.paths.feedback}/judgemessage.txt", meeting.jury.phrases),
     )
+
+
+def _new_folder(parent: str) -> str:
+    os.makedirs(folder := f"{parent}/{files.unique_name('')}")
+    return folder
+
+
+def _keep(meeting: Meeting, passes: list[Pass]) -> str:
+    """Each file is named by the extension that it will have. Standard error is there already."""
+    folder, output = meeting.kept, passes[-1].output
+    files.write(f"{folder}/in", files.chunks(meeting.paths.input))
+    if meeting.answered:
+        files.write(f"{folder}/ans", files.chunks(meeting.paths.answer))
+    said = (each.transcript.solution_start for each in passes if each.transcript)
+    files.write(f"{folder}/out", output.chunks() if output else said)
+    open(f"{folder}/err", "ab").close()
+    return folder
 
 
 def _phrases_in(path: str, phrases: Words) -> Words:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from harness import files
-from harness.judging import testlib
+from harness.judging import plain, testlib
 from harness.model.facts import Run
 from harness.model.programs import Words
 from harness.model.results import Ruling
@@ -116,7 +116,17 @@ def _read_cms(outcome: Outcome) -> Ruling | None:
     return Ruling(Verdict.AC, said, fraction=None if share == 1 else share)
 
 
+def _read_plain(outcome: Outcome) -> Ruling | None:
+    run = outcome.run
+    if run.status in (42, 43):
+        return _read_kattis(outcome)
+    return plain.ruling(run.status, decode(run.stderr), decode(outcome.stdout))
+
+
 CONVENTIONS = {
+    "plain": Convention(
+        checker_args=_testlib_args, interactor_args=lambda paths: (paths.input,), valid_status=0, read=_read_plain
+    ),
     "kattis": Convention(checker_args=_kattis_args, interactor_args=_kattis_args, valid_status=42, read=_read_kattis),
     "testlib": Convention(
         checker_args=_testlib_args, interactor_args=_testlib_args, valid_status=0, read=_read_testlib
@@ -126,12 +136,3 @@ CONVENTIONS = {
 # Programs that are built with the header itself, and are told by what it leaves in them.
 CONVENTIONS["testlib.h"] = CONVENTIONS["testlib"]._replace(read=_read_testlib_h, extra_args=testlib.extra_args)
 CONVENTIONS["IOI testlib.h"] = CONVENTIONS["cms"]._replace(extra_args=testlib.extra_args)
-_MARKS = {"IOI testlib.h": b"<input-file> <answer-file> <output-file>", "testlib.h": b"See file to check exit message"}
-
-
-def refined(convention: str, executable: str) -> str:
-    """The name in CONVENTIONS that fits a built program."""
-    if convention == "kattis" or not os.access(executable, os.R_OK):
-        return convention
-    content = files.read(executable, 64 * files.MB)
-    return next((name for name, mark in _MARKS.items() if mark in content), convention)

@@ -11,9 +11,10 @@ from harness.formats.casetext import tidy, tidy_stream
 from harness.formats.workspace.testset import seeded
 from harness.judging.case import CaseFiles, CaseJob
 from harness.judging.evidence import last_words
+from harness.judging.protocols.batch import run_with_files
 from harness.judging.session import Session
-from harness.judging.tools import Toolbox, gather_tools, run_tool, validate
-from harness.model.problem import InPackage, Problem
+from harness.judging.tools import Toolbox, gather_tools, require_clean, run_tool, validate
+from harness.model.problem import Problem
 from harness.model.programs import Program, Stamp
 from harness.model.protocol import Dialogue
 from harness.model.tests import Case, File, Generated, Inline, Stored
@@ -37,7 +38,7 @@ def with_seed(case: Case, run_seed: int | None) -> Case:
 
 
 def prepare(session: Session, problem: Problem, cases: Sequence[Case]) -> dict[str, CaseFiles]:
-    if isinstance(problem.origin, InPackage):  # a package's files are used as they stand
+    if all(isinstance(case.input, Stored) for case in cases):  # a package's files are used as they stand
         return {case.name: CaseFiles(_path(case.input), _path(case.answer)) for case in cases}
     tools = gather_tools(session, problem, cases)
     jobs = {case.name: cached_job(session, tools, case) for case in cases}
@@ -102,15 +103,16 @@ def cached_job(session: Session, tools: Toolbox, case: Case) -> CachedJob:
         [(each.convention, each.args) for each, _ in tools.validators],
         interactor and (interactor.args, case.checker_args, session.options.seed),
         # What was made under wider rights, or limits, might have failed under these.
-        (session.confined, tools.allowance, tools.needs_answer and case.answer is None),
+        (session.confined, tools.allowance, tools.needs_answer and case.answer is None and not case.answer_optional),
+        tools.files,
         case.verbatim,
         case.validations,
     )
     return CachedJob(case=case, tools=tools, store=session.store, key=key, stamps=stamps)
 
 
-def materialise(worker: Worker, case: Case, tools: Toolbox, folder: str) -> None:
-    """Writes `input` and `answer` in a folder."""
+def materialise(worker: Worker, case: Case, tools: Toolbox, folder: str, shorter_than: int | None = None) -> bool:
+    """Writes `input` and `answer` in a folder. False if it left off, because the input is too long."""
     source, answer = f"{folder}/input", f"{folder}/answer"
     if isinstance(case.input, Generated):
         spawn = tools.spawn(tools.generators[case.input.generator], case.input.args)
@@ -120,17 +122,23 @@ def materialise(worker: Worker, case: Case, tools: Toolbox, folder: str) -> None
             raise GeneratorFault(error) from None
     else:
         files.write(source, given_bytes(case.input, case.verbatim))
+    if shorter_than is not None and os.path.getsize(source) >= shorter_than:
+        return False
     validate(worker, case, tools, source)
     if case.answer is not None:
         files.write(answer, given_bytes(case.answer, case.verbatim))
     elif tools.reference and tools.jury:
         files.write(answer, files.chunks(_interactors_output(worker, case, tools, tools.reference, source)))
     elif tools.reference:
-        files.write(answer, run_tool(worker, "reference solution", tools.spawn(tools.reference), source).chunks())
-    elif tools.needs_answer:
+        spawn = tools.spawn(tools.reference)
+        run, output, _ = run_with_files(worker, spawn, source, tools.files)
+        require_clean("reference solution", run, spawn)
+        files.write(answer, output.chunks())
+    elif tools.needs_answer and not case.answer_optional:
         raise UsageError("it has no answer; give 'answer:', or name a 'reference:' in config.yaml")
     else:
         files.write(answer, b"")
+    return True
 
 
 def _interactors_output(worker: Worker, case: Case, tools: Toolbox, reference: Program, source: str) -> str:

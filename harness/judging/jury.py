@@ -17,5 +17,6 @@ class Jury(NamedTuple):
     pty: bool = False
     record: bool = False
     show: bool = False
+    keep: str = ""  # the folder in which each case leaves its whole files
     seed: int | None = None
     phrases: Words = ()  # to be sought in the jury's whole message

@@ -32,7 +32,6 @@ class Options(NamedTuple):
     language: str = ""
     show: bool = False  # keep what accepted cases printed too
     keep: str = ""  # a folder for each case's whole files
-    first: Words = ()  # cases to run before the others
 
 
 class Progress:

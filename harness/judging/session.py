@@ -15,7 +15,7 @@ from harness.formats.workspace.config import Workspace, bundle_folder, open_work
 from harness.formats.workspace.load import load_problem
 from harness.judging.options import Options, Progress
 from harness.judging.workforce import Workforce
-from harness.model.problem import Problem
+from harness.model.problem import InWorkspace, Problem
 from harness.model.programs import Access, BuildFailure, Language, Program, Source, Words
 from harness.model.results import Protections
 from harness.store import pruning
@@ -40,7 +40,7 @@ class Session:
         self.confined = self._workforce.confined
         self._allowed = tuple(map(os.path.realpath, options.allow_read))
         self._private: Words = ()
-        self._opened_package = False
+        self._needs_workspace = True
 
     def __enter__(self) -> "Session":
         return self
@@ -71,8 +71,8 @@ class Session:
         try:
             return self.workspace.languages
         except UsageError as error:
-            # A package needs no workspace, and the config.yaml above it may be some other tool's.
-            if self.options.config or not self._opened_package:
+            # A package or a loose file needs no workspace, and the config.yaml above it may be some other tool's.
+            if self.options.config or self._needs_workspace:
                 raise
             self.progress.note(f"using the bundled languages, because of {error}")
             return open_workspace(bundle_folder(), self.store).languages
@@ -88,12 +88,21 @@ class Session:
         if kattis.detect(name):
             from harness.formats.kattis.load import load_package
 
-            self._opened_package = True
             problem = load_package(name, self.store)
         elif "/" in name and name not in self.workspace.problems:
             raise UsageError(f"{name}: {'not a problem package' if os.path.exists(name) else 'no such package'}")
         else:
             problem = load_problem(self.workspace, self.workspace.resolve(name), self.store)
+        return self.adopt(problem)
+
+    def knows_problem(self, name: str) -> bool:
+        with suppress(UsageError):
+            return bool(self.workspace.resolve(name))
+        return False
+
+    def adopt(self, problem: Problem) -> Problem:
+        """Hides a loaded problem's files from solutions, and gives it the limits that the user asks for."""
+        self._needs_workspace = isinstance(problem.origin, InWorkspace)
         self.hide(problem.private)
         return self.with_limits(problem)
 

@@ -14,12 +14,13 @@ from harness.judging.assembly import assemble
 from harness.judging.conventions import CONVENTIONS
 from harness.judging.evidence import last_words
 from harness.judging.jury import Jury
+from harness.judging.recognition import recognised
 from harness.judging.session import Session
 from harness.model.facts import Run
 from harness.model.limits import Allowance
 from harness.model.problem import Problem
 from harness.model.programs import Program
-from harness.model.protocol import Dialogue, JuryProgram
+from harness.model.protocol import Batch, Dialogue, JuryProgram
 from harness.model.tests import Case, Generated
 from harness.process.watch.batch import Output, run_batch
 from harness.process.watch.spawn import Spawn
@@ -49,6 +50,7 @@ class Toolbox(NamedTuple):
     reference: Program | None
     needs_answer: bool
     jury: Jury | None = None  # if an answer is what its interactor writes while it talks to the reference
+    files: tuple[str, str] = ("", "")  # those that the reference reads and writes
 
     def for_case(self, case: Case) -> "Toolbox":
         """Less what the case has no use for."""
@@ -79,16 +81,18 @@ def gather_tools(session: Session, problem: Problem, cases: Sequence[Case]) -> T
     for name, source in sources.items():
         program = session.jury_program(source)
         # One that runs where it lies may load a sibling in ways that no scan of its text shows.
-        in_place = any(files.is_within(stamp.path, source.path) for stamp in program.live)
+        in_place = source.home and any(files.is_within(stamp.path, source.path) for stamp in program.live)
         generators[name] = live.also_reading(program, files.walk(os.path.dirname(source.path))) if in_place else program
+    validators = [(each, session.jury_program(each.source)) for each in tools.validators]
     talks = reference and isinstance(protocol, Dialogue) and protocol.answers_by_dialogue
     return Toolbox(
         allowance=problem.limits.for_tools(),
         generators=generators,
-        validators=tuple((each, session.jury_program(each.source)) for each in tools.validators),
+        validators=tuple((recognised(each, program), program) for each, program in validators),
         reference=session.jury_program(reference) if reference else None,
         needs_answer=not protocol.programs,
-        jury=assemble(session, problem)._replace(record=False, pty=False, phrases=()) if talks else None,
+        jury=assemble(session, problem)._replace(record=False, pty=False, phrases=(), keep="") if talks else None,
+        files=protocol.files if isinstance(protocol, Batch) else ("", ""),
     )
 
 
@@ -99,7 +103,8 @@ def validate(worker: Worker, case: Case, tools: Toolbox, path: str) -> None:
         own = [arg for owner, args in given if owner in ("", name, name.partition(".")[0]) for arg in args]
         spawn = tools.spawn(program, (*validator.args, *own, *case.solution_args))._replace(provided=case.files)
         run, output = run_batch(worker, spawn, path)
-        if run.status == CONVENTIONS[validator.convention].valid_status and not run.stop:
+        valid = (0, 42) if validator.convention == "plain" else (CONVENTIONS[validator.convention].valid_status,)
+        if run.status in valid and not run.stop:
             continue
         if run.stop:
             raise JudgeError(_failure("validator", run, spawn))
@@ -121,9 +126,13 @@ def _has_crashed(run: Run) -> bool:
 
 def run_tool(worker: Worker, role: str, spawn: Spawn, stdin: str = os.devnull) -> Output:
     run, output = run_batch(worker, spawn, stdin)
+    require_clean(role, run, spawn)
+    return output
+
+
+def require_clean(role: str, run: Run, spawn: Spawn) -> None:
     if not run.clean:
         raise JudgeError(_failure(role, run, spawn))
-    return output
 
 
 def _failure(role: str, run: Run, spawn: Spawn) -> str:

@@ -46,6 +46,7 @@ class CaseResult(NamedTuple):
     phrases: Words = ()  # those of the problem's `message:` rules that the jury's whole message holds
     warning: str = ""  # of what did not decide the verdict, such as undefined behaviour
     unchecked: bool = False  # it ran cleanly, and so is AC, but there is no answer to hold its output to
+    kept: str = ""  # a folder with its whole files, for --keep
 
 
 class GroupScore(NamedTuple):

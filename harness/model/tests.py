@@ -52,6 +52,8 @@ class Case(NamedTuple):
     checker_args: Words = ()
     validations: tuple[ValidatorArgs, ...] = ((),)  # each group that holds the case may validate it differently
     files: str = ""  # a folder to copy beside the solution
+    answer_optional: bool = False  # with none, it is run and its output is shown
+    run: int | None = None  # its number, if it only repeats a jury program that draws its own secrets
 
 
 class CaseRef(NamedTuple):

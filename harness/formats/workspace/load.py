@@ -33,7 +33,7 @@ def load_problem(workspace: Workspace, name: str, store: Store) -> Problem:
     protocol, submissions = _protocol(node, home, tests), _submissions(f"{home}/contestant/{name}")
     sources = {key: Source(given[key].path(home), home=home) for key in ("reference", "shrinker") if key in given}
     accepted = next((each.source for each in submissions if each.name.startswith("accepted/")), None)
-    gives_answers = isinstance(protocol, Batch) or protocol.answers_by_dialogue
+    gives_answers = not isinstance(protocol, Dialogue) or protocol.answers_by_dialogue
     tools = Tools(
         validators=(_jury_program(given["validator"], home),) if "validator" in given else (),
         generators=tuple(generators.items()),

@@ -9,8 +9,9 @@ from contextlib import suppress
 from harness import files
 from harness.errors import JudgeError
 from harness.judging.conventions import CONVENTIONS
+from harness.judging.jury import Jury
 from harness.judging.protocols.meeting import Meeting, Pass
-from harness.model.facts import Run, Stop
+from harness.model.facts import Conversation, Run, Stop
 from harness.model.protocol import Dialogue
 from harness.model.results import Ruling
 from harness.model.verdict import Verdict
@@ -41,19 +42,36 @@ def talk(meeting: Meeting, protocol: Dialogue, solution: Spawn) -> Pass:
         solution=solution,
         interactor=interactor,
         is_content=is_content,
-        transcript_bytes=_RECORDED_HEAD_BYTES if jury.record else _HEAD_BYTES,
+        transcript_bytes=transcript_bytes(jury),
         terminal=jury.pty,
     )
     conversation = run_dialogue(meeting.worker, sides)
     run = conversation.solution
-    ruling = verdicts.dialogue_ruling(conversation, said, jury.limits, meeting.solution)
+    ruling = verdicts.dialogue_ruling(conversation, _unless_at_start(said, conversation), jury.limits, meeting.solution)
     if conversation.gave_end_of_input or ruling.verdict is not Verdict.WA:
         ruling = verdicts.with_lost_thread(ruling, run, jury.limits, meeting.solution)
     return Pass(ruling, run, transcript=conversation.transcript)
 
 
+def transcript_bytes(jury: Jury) -> int:
+    if jury.keep:
+        return 2 * jury.limits.output_mb * files.MB
+    return _RECORDED_HEAD_BYTES if jury.record else _HEAD_BYTES
+
+
+def _unless_at_start(said: Ruling | None, conversation: Conversation) -> Ruling | None:
+    """An error before the solution has written anything, or ended, is the interactor's own."""
+    if not said or said.verdict is not Verdict.WA or "AssertionError" in said.jury_stderr or not said.jury_stderr:
+        return said
+    if conversation.gave_end_of_input or conversation.transcript.solution_start:
+        return said
+    return said._replace(verdict=Verdict.JE, message=f"the interactor failed before the dialogue began: {said.message}")
+
+
 def interactor_spawn(meeting: Meeting, protocol: Dialogue) -> Spawn:
     interactor, of_case = protocol.interactor, meeting.case.checker_args
+    if meeting.case.run is not None and interactor.convention == "plain":  # there is no input to name
+        interactor = interactor._replace(exact=True)
     extra = meeting.extra_args("interactor", interactor, ())
     # testlib.h has room for one word, and ends an interactor that gets more.
     by_header = interactor.convention.endswith(".h")

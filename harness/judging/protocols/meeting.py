@@ -1,6 +1,7 @@
 """What every shape of task needs to start the two sides, and to hear the jury."""
 
 import os
+import re
 from typing import NamedTuple
 
 from harness import files
@@ -18,7 +19,8 @@ from harness.process.watch.spawn import Account, Spawn
 from harness.process.watch.worker import Worker
 from harness.rules import verdicts
 
-_NO_ANSWER = "the checker needs an answer, and there is none; give 'answer:', or name a 'reference:' in config.yaml"
+_NO_ANSWER = "the checker needs an answer, and this case has none; give it one, or a reference solution to make one"
+_RUNS_PER_SEED = 1_000_000
 
 
 class Pass(NamedTuple):
@@ -28,6 +30,7 @@ class Pass(NamedTuple):
     run: Run
     output: Output | None = None
     transcript: Transcript | None = None
+    unchecked: bool = False
 
 
 class Meeting(NamedTuple):
@@ -39,6 +42,7 @@ class Meeting(NamedTuple):
     case: Case
     paths: Paths
     answered: bool = True  # otherwise the answer file is only an empty stand-in
+    kept: str = ""  # the folder for its whole files, if they are wanted
 
     def solution_spawn(self) -> Spawn:
         return Spawn(
@@ -48,16 +52,28 @@ class Meeting(NamedTuple):
             account=Account.SOLUTION,
             links=self.solution.links,
             provided=self.case.files,
+            stderr_copy=self.kept and f"{self.kept}/err",
         )
 
     def jury_spawn(self, program: JuryProgram, paths: Words, extra: Words) -> Spawn:
         """It starts among the solution's files, as the package format has it."""
+        built, seed = self.jury.programs[program.source], self.jury.seed
+        if self.case.run is not None:
+            seed = (seed or 0) * _RUNS_PER_SEED + self.case.run
+        values = {
+            "input": self.paths.input,
+            "answer": self.paths.answer,
+            "output": self.paths.output,
+            "seed": seed or 0,
+        }
+        exact = (re.sub(r"\{(input|answer|output|seed)\}", lambda match: str(values[match[1]]), word) for word in extra)
         return Spawn(
-            program=self.jury.programs[program.source],
+            program=built,
             allowance=self.jury.limits.for_jury(),
-            args=(*paths, *extra),
-            env=() if self.jury.seed is None else (("JUDGE_SEED", str(self.jury.seed)),),
-            links=self.solution.files,
+            args=tuple(exact) if program.exact else (*paths, *extra),
+            env=() if seed is None else (("JUDGE_SEED", str(seed)),),
+            links=self.solution.files if not built.links or built.origin.snapshot else built.links,
+            cwd=program.cwd,
             writable=(self.worker.feedback,),
         )
 

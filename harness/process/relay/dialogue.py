@@ -198,8 +198,8 @@ class Relay:
                 transcript=self.before_searches,
                 deadlock=Deadlock(solution=of_solution.finding(), interactor=of_jury.finding()),
             )
-        solution, jury, state = self.solution.run, self.jury.run, self.state
-        assert solution and jury
+        solution, jury, state = self.solution.run, self.jury.run or self.jury.so_far(Stop.DISMISSED), self.state
+        assert solution
         self.down.drain()
         if self.up.overflowed and solution.stop is None:
             solution = solution._replace(stop=Stop.OUTPUT)

@@ -2,7 +2,8 @@
 
 import os
 import select
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from time import monotonic
 
 TICK_S = 0.01
@@ -23,6 +24,16 @@ class Loop:
     def __exit__(self, *_: object) -> None:
         for descriptor in self._owned:
             os.close(descriptor)
+
+    @contextmanager
+    def scope(self) -> Iterator[None]:
+        """Closes, when it is left, what the loop has come to own meanwhile."""
+        before = set(self._owned)
+        try:
+            yield
+        finally:
+            for descriptor in self._owned - before:
+                self.close(descriptor)
 
     def own(self, descriptor: int) -> int:
         """The loop closes what it owns when it is left."""

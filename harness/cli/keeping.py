@@ -1,0 +1,33 @@
+"""`--keep DIR`: the whole files of each case."""
+
+import os
+
+from harness import files
+from harness.authoring.transaction import Transaction
+from harness.cli.outputs import as_path, require_writable, save_transcript
+from harness.errors import UsageError
+from harness.model.results import Report
+from harness.text import plural
+
+
+def require_folder(folder: str) -> None:
+    if os.path.exists(folder) and not os.path.isdir(folder):
+        raise UsageError(f"--keep {folder}: it is not a folder")
+    require_writable("--keep", os.path.join(folder, "case"))
+
+
+def keep(folder: str, report: Report) -> str:
+    """Says what it wrote. Each solution gets a folder of its own, so no sample of the user's is replaced."""
+    stems = []
+    with Transaction() as transaction:
+        for standings in report.standings:
+            for trial in standings.trials:
+                for case, result in (pair for pair in trial.cases if pair[1].kept):
+                    names = (standings.problem.name, trial.submission.name, case.name)
+                    stems.append(stem := os.path.join(folder, *map(as_path, names)))
+                    for path in files.listing(result.kept):
+                        transaction.write(f"{stem}.{os.path.basename(path)}", files.chunks(path))
+                    save_transcript(transaction, folder, names, result)
+    if not stems:
+        return "No case ran, so nothing was kept."
+    return f"Kept {plural(len(stems), 'case')}, such as {stems[0]}.in with its .out, .err and any .ans."

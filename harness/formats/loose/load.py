@@ -1,0 +1,152 @@
+"""Makes a problem of a folder of samples, and of the programs that flags name."""
+
+import os
+import re
+from typing import NamedTuple
+
+from harness import files
+from harness.errors import UsageError
+from harness.formats.loose.call import Call, read_call
+from harness.formats.loose.samples import Samples, Settings
+from harness.model.limits import Limits, check_size
+from harness.model.problem import InFolder, Problem, Scoring, Tools
+from harness.model.programs import Words
+from harness.model.protocol import RECOGNISED, Batch, Dialogue, Driven, JuryProgram, Protocol
+from harness.model.tests import Case, CaseRef, File, Generated, Group, Inline, Points, TestSet
+
+GROUP = "samples"
+_LIMITS = Limits(time_s=2, memory_mb=1024)
+_TAKES_F = rb"""add_argument\(\s*["']-f["']"""
+_TAKES_A_FILE = rb"""add_argument\(\s*["'](data|input|test)\w*["']"""
+
+
+class Flags(NamedTuple):
+    """What the command line says of a problem. Each field is the option of its name."""
+
+    tests: str | None = None
+    checker: str | None = None
+    tolerance: str | None = None
+    files: list[str] | None = None
+    brute: str | None = None
+    gen: str | None = None
+    validator: str | None = None
+    interactor: str | None = None
+    tool: str | None = None
+    convention: str | None = None
+    runs: int | None = None
+
+    def words(self) -> Words:
+        """For a `judge test` that makes the same problem."""
+        given = {f"--{name}": value for name, value in self._asdict().items() if value and name != "gen"}
+        listed = ((flag, *value) if isinstance(value, list) else (flag, str(value)) for flag, value in given.items())
+        return tuple(word for words in listed for word in words)
+
+
+def load_loose(flags: Flags, samples: Samples | None) -> Problem:
+    _check_together(flags)
+    settings = samples.settings if samples else Settings()
+    protocol = _protocol(flags, settings, has_samples=bool(samples and samples.samples))
+    if settings.interactive and isinstance(protocol, Batch):
+        raise UsageError("this problem is interactive; name its --interactor, or its testing --tool")
+    repeats = not isinstance(protocol, Batch) and not _takes_samples(flags, protocol, samples)
+    cases = _runs(flags.runs or 1) if repeats else _cases(samples)
+    refs = tuple(CaseRef(name=case.name, group=GROUP, case=case.name) for case in cases)
+    root = Group("", Points(0, "pass-fail"), (Group(GROUP, Points(0, "pass-fail"), refs),))
+    data = [part.path for case in cases for part in (case.input, case.answer) if isinstance(part, File)]
+    name = os.path.basename(samples.folder if samples and flags.tests else os.getcwd()) or "problem"
+    return Problem(
+        name=name,
+        title=settings.title or name,
+        origin=InFolder(samples.folder if samples else "", flags.words()),
+        limits=_LIMITS._replace(
+            time_s=settings.time_s or _LIMITS.time_s, memory_mb=settings.memory_mb or _LIMITS.memory_mb
+        ),
+        protocol=protocol,
+        tests=TestSet({case.name: case for case in cases}, root),
+        tools=_tools(flags),
+        scoring=Scoring(scored=False),
+        private=tuple(data),
+        notes=(f"found {samples.summary}", *samples.notes) if samples and samples.samples and not repeats else (),
+    )
+
+
+def _check_together(flags: Flags) -> None:
+    clashes = [("tool", other) for other in ("interactor", "checker", "brute", "convention")]
+    clashes += [(talker, other) for talker in ("interactor", "tool") for other in ("tolerance", "files")]
+    for pair in (*clashes, ("checker", "tolerance")):
+        if all(getattr(flags, name) for name in pair):
+            raise UsageError(f"give --{pair[0]} or --{pair[1]}, not both")
+    if flags.runs and not (flags.interactor or flags.tool):
+        raise UsageError("--runs repeats an --interactor or a --tool; give one of them")
+    if flags.convention and not (flags.interactor or flags.checker):
+        raise UsageError("--convention is that of an --interactor or a --checker; give one of them")
+
+
+def _jury_program(option: str, text: str, convention: str | None) -> JuryProgram:
+    source, args = read_call(option, text)
+    plain = convention in (None, "plain")
+    exact = bool(args) and plain and (option != "--checker" or "{output}" in " ".join(args))
+    return JuryProgram(source, convention or RECOGNISED, args=args, exact=exact, cwd=os.getcwd() if plain else "")
+
+
+def _protocol(flags: Flags, settings: Settings, has_samples: bool) -> Protocol:
+    checkers = (_jury_program("--checker", flags.checker, flags.convention),) if flags.checker else ()
+    if flags.tool:
+        call = read_call("--tool", flags.tool)
+        args = call.args or (_usual_arguments(call) if flags.gen or (has_samples and not flags.runs) else ())
+        return Driven(JuryProgram(call.source, "plain", args=args, exact=True, cwd=os.getcwd()))
+    if flags.interactor:
+        return Dialogue(_jury_program("--interactor", flags.interactor, flags.convention), checkers)
+    names = [name if name != "-" else "" for name in flags.files or settings.files or ("", "")]
+    if any("/" in name or name in (".", "..") for name in names):
+        raise UsageError(f"--files takes two plain file names, not {' '.join(names)}")
+    tolerance = ("float_tolerance", flags.tolerance) if flags.tolerance else ()
+    return Batch(checkers, compare=("case_sensitive", *tolerance), files=(names[0], names[1]))
+
+
+def _usual_arguments(tool: Call) -> Words:
+    """Most tools take their input after -f, and some as their first argument. The rest read standard input."""
+    text = files.read(tool.source.path, files.MB) if os.path.isfile(tool.source.path) else b""
+    if re.search(_TAKES_F, text):
+        return "-f", "{input}"
+    return ("{input}",) if re.search(_TAKES_A_FILE, text) else ()
+
+
+def _takes_samples(flags: Flags, protocol: Protocol, samples: Samples | None) -> bool:
+    program = protocol.programs[0]
+    names_input = "{input}" in " ".join(program.args)
+    if not (samples and samples.samples):
+        if names_input and not flags.gen:
+            raise UsageError("the call names {input}, but no samples were found; name their folder with --tests")
+        return False
+    if flags.runs and (flags.tests or names_input):
+        raise UsageError("--runs is for a program that draws its own secrets; leave it out to use the samples")
+    return bool(flags.tests or names_input) or not (flags.runs or (program.exact and program.args))
+
+
+def _runs(count: int) -> list[Case]:
+    return [Case(f"run-{number}", Inline(""), answer_optional=True, run=number) for number in range(1, count + 1)]
+
+
+def _cases(samples: Samples | None) -> list[Case]:
+    cases = []
+    for name, source, answer in samples.samples if samples else ():
+        check_size(os.path.getsize(source), files.shown(source))
+        cases.append(Case(name, File(source), File(answer) if answer else None, answer_optional=True))
+    return cases
+
+
+def _tools(flags: Flags) -> Tools:
+    tools = Tools(validators=(_jury_program("--validator", flags.validator, None),) if flags.validator else ())
+    if flags.brute:
+        source, args = read_call("--brute", flags.brute)
+        if args:
+            raise UsageError(f"--brute {flags.brute}: it reads its input, and takes no arguments")
+        tools = tools._replace(reference=source)
+    if flags.gen:
+        source, args = read_call("--gen", flags.gen)
+        name = os.path.basename(source.path or source.command[0])
+        says_otherwise = re.search(r"\{seed\}|\d\.\.-?\d", " ".join(args))
+        call = Generated(name, args if says_otherwise else ("{seed}", *args), word_for_word=True)
+        tools = tools._replace(generators=((name, source),), stress=(call,))
+    return tools

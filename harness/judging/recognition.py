@@ -1,0 +1,41 @@
+"""Tells a jury program's convention from what is in it."""
+
+import os
+import re
+
+from harness import files
+from harness.model.programs import Program
+from harness.model.protocol import RECOGNISED, JuryProgram
+
+_LONGEST_SEARCHED = 64 * files.MB
+_HEADERS = {
+    "IOI testlib.h": b"<input-file> <answer-file> <output-file>",
+    "testlib.h": b"See file to check exit message",
+}
+_KATTIS = rb"harness\.kit|from harness import kit|validate\.h|judgemessage\.txt"
+_EXITS_WITH = rb"(?:exit\w*\s*\(|exit\s|return\s|=\s*|else\s|#define\s+\w+\s)\s*%d\b"
+
+
+def recognised(jury_program: JuryProgram, built: Program) -> JuryProgram:
+    """With the name in CONVENTIONS that fits it. Only a program of no convention keeps an exact call."""
+    convention = jury_program.convention
+    if convention in ("kattis", "plain"):
+        return jury_program
+    content = _read(built.argv[0])
+    if header := next((name for name, mark in _HEADERS.items() if mark in content), None):
+        return jury_program._replace(convention=header, exact=False, cwd="")
+    if convention != RECOGNISED:
+        return jury_program
+    texts = b"\n".join(_read(path) for _, path in built.files)
+    both_statuses = all(re.search(_EXITS_WITH % status, texts) for status in (42, 43)) and b"\0" not in texts
+    if re.search(_KATTIS, texts) or (both_statuses and not jury_program.exact):
+        return jury_program._replace(convention="kattis", exact=False, cwd="")
+    return jury_program._replace(convention="plain")
+
+
+def uses_kit(built: Program) -> bool:
+    return any(b"harness.kit" in _read(path) for _, path in built.files)
+
+
+def _read(path: str) -> bytes:
+    return files.read(path, _LONGEST_SEARCHED) if os.access(path, os.R_OK) else b""
