@@ -34,8 +34,7 @@ def _positive(kind: type[int] | type[float], most: int) -> Callable[[str], float
 
 
 def _tolerance(text: str) -> str:
-    _positive(float, 10**9)(text)
-    return text
+    return text if text == "0" else str(_positive(float, 10**9)(text))
 
 
 def _words(text: str) -> list[str]:

@@ -11,7 +11,7 @@ from harness.errors import UsageError
 from harness.formats import kattis
 from harness.judging.session import Session
 from harness.model.limits import MAX_INPUT_MB, check_size
-from harness.model.problem import InPackage, Problem, Scoring, Tools
+from harness.model.problem import InFolder, InPackage, Problem, Scoring, Tools
 from harness.model.protocol import Batch
 from harness.model.tests import Case, CaseRef, File, Group, LegacyGrading, Points, TestSet
 
@@ -125,9 +125,9 @@ def _with_one_input(session: Session, problem: Problem, source: File) -> Problem
     # Any score that the jury gives is let stand.
     rules = LegacyGrading() if problem.scoring.scored else Points(0, "pass-fail")
     root = Group("", rules, (CaseRef(name=name, group="", case=name),))
-    tools = problem.tools
+    tools, notes = problem.tools, () if isinstance(problem.origin, InFolder) else problem.notes
     if isinstance(problem.origin, InPackage):
         accepted = (each.source for each in problem.submissions if each.name.startswith("accepted/"))
         answers = isinstance(problem.protocol, Batch) and problem.protocol.passes == 1
         tools = Tools(reference=next(accepted, None) if answers else None)
-    return problem._replace(tests=TestSet({name: case}, root), tools=tools, scoring=Scoring(scored=False))
+    return problem._replace(tests=TestSet({name: case}, root), tools=tools, scoring=Scoring(scored=False), notes=notes)

@@ -31,6 +31,7 @@ class CaseFiles(NamedTuple):
     input: str
     answer: str
     answered: bool = True  # otherwise the answer is only an empty stand-in
+    untidied: str = ""  # where the input is, if tidying took blanks from it that may have a meaning
 
 
 class CaseJob(NamedTuple):
@@ -51,7 +52,11 @@ class CaseJob(NamedTuple):
 
     def run(self, worker: Worker) -> CaseResult:
         try:
-            return _judge(self.meeting(worker))
+            result = _judge(self.meeting(worker))
+            if result.verdict in (Verdict.WA, Verdict.RE) and os.path.exists(self.ready.untidied):
+                again = self._replace(ready=self.ready._replace(input=self.ready.untidied, untidied="")).run(worker)
+                return again if again.verdict is Verdict.AC else result
+            return result
         except (JudgeError, OSError) as error:
             worker.end_all()
             return CaseResult(Verdict.JE, describe_os_error(error) if isinstance(error, OSError) else str(error))

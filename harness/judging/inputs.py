@@ -1,6 +1,7 @@
 """Turns cases into files: generates, tidies and validates the input, and obtains the answer."""
 
 import os
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -59,7 +60,12 @@ def _path(data: object) -> str:
 
 
 def files_in(folder: str, case: Case, tools: Toolbox) -> CaseFiles:
-    return CaseFiles(f"{folder}/input", f"{folder}/answer", answered=bool(case.answer is not None or tools.reference))
+    return CaseFiles(
+        input=f"{folder}/input",
+        answer=f"{folder}/answer",
+        answered=bool(case.answer is not None or tools.reference),
+        untidied=f"{folder}/untidied" if case.answer_optional else "",
+    )
 
 
 class CachedJob(NamedTuple):
@@ -105,7 +111,7 @@ def cached_job(session: Session, tools: Toolbox, case: Case) -> CachedJob:
         # What was made under wider rights, or limits, might have failed under these.
         (session.confined, tools.allowance, tools.needs_answer and case.answer is None and not case.answer_optional),
         tools.files,
-        case.verbatim,
+        (case.verbatim, case.answer_optional),
         case.validations,
     )
     return CachedJob(case=case, tools=tools, store=session.store, key=key, stamps=stamps)
@@ -122,6 +128,8 @@ def materialise(worker: Worker, case: Case, tools: Toolbox, folder: str, shorter
             raise GeneratorFault(error) from None
     else:
         files.write(source, given_bytes(case.input, case.verbatim))
+        if case.answer_optional and isinstance(case.input, File) and not tools.validators:
+            _keep_blanks(case.input.path, source, f"{folder}/untidied")
     if shorter_than is not None and os.path.getsize(source) >= shorter_than:
         return False
     validate(worker, case, tools, source)
@@ -139,6 +147,14 @@ def materialise(worker: Worker, case: Case, tools: Toolbox, folder: str, shorter
     else:
         files.write(answer, b"")
     return True
+
+
+def _keep_blanks(original: str, tidied: str, path: str) -> None:
+    """With no validator to say, a sample's last empty line may be an editor's doing, or an empty string."""
+    if os.path.getsize(original) <= files.MB:
+        data = files.read(original).removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
+        if b"\0" not in data and not files.read(tidied).startswith(data):
+            files.write(path, data)
 
 
 def _interactors_output(worker: Worker, case: Case, tools: Toolbox, reference: Program, source: str) -> str:

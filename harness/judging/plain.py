@@ -10,7 +10,7 @@ from harness.text import clip, last_lines
 # Nothing that a solution writes can cause these.
 _OWN_FAULT = r"(?m)^(Name|UnboundLocal|Import|ModuleNotFound|Syntax|FileNotFound|Permission)Error\b|^usage: "
 _CANNOT_START = (126, 127)
-_COMPLAINT = r"(?im)^\W*(wrong answer|error:|incorrect\b|rejected\b).*|^(?!read|writ)\w.*\btoo many \w.*"
+_COMPLAINT = r"(?im)^(wrong answer|error:|incorrect\b|rejected\b).*|^(?!read|writ)\w.*( too many \w| failed: ).*"
 _LONGEST_MESSAGE = 2000
 
 

@@ -4,7 +4,7 @@ import os
 
 from harness import files
 from harness.model.problem import InFolder, Problem, Submission
-from harness.model.protocol import Dialogue
+from harness.model.protocol import Batch
 from harness.model.results import CaseResult, Evidence, Report, Standings, Trial
 from harness.model.verdict import Verdict
 from harness.reports.bounds import is_lower_bound
@@ -107,7 +107,7 @@ def usage_text(cpu_s: float, wall_s: float, memory_mb: float) -> str:
 
 
 def problem_facts(problem: Problem) -> str:
-    kinds = ["interactive"] * isinstance(problem.protocol, Dialogue) + ["multi-pass"] * (problem.protocol.passes > 1)
+    kinds = ["interactive"] * (not isinstance(problem.protocol, Batch)) + ["multi-pass"] * (problem.protocol.passes > 1)
     time = "time limit inferred" if problem.inference else f"{number(problem.limits.time_s)} s"
     cases = plural(len(problem.tests.refs()), "case")
     return ", ".join([*kinds, cases, time, f"{problem.limits.memory_mb} MB"])

@@ -12,7 +12,7 @@ from harness.model.protocol import Driven
 from harness.model.results import Ruling
 from harness.model.verdict import Verdict
 from harness.process.relay.dialogue import Sides
-from harness.process.relay.driven import run_driven
+from harness.process.relay.driven import Hearing, run_driven
 from harness.rules import verdicts
 from harness.text import decode
 
@@ -43,7 +43,8 @@ def judge_passes(meeting: Meeting, protocol: Driven) -> list[Pass]:
         transcript_bytes=transcript_bytes(jury),
         terminal=jury.pty,
     )
-    tool, printed, conversations = run_driven(meeting.worker, sides, meeting.paths.input, is_content)
+    hearing = Hearing(is_content, has_rejected=lambda stderr: plain.has_traceback(decode(stderr)))
+    tool, printed, conversations = run_driven(meeting.worker, sides, meeting.paths.input, hearing)
     if not conversations:
         return [Pass(Ruling(Verdict.JE, _NEVER_STARTED, jury_stderr=decode(printed + tool.stderr)), _NO_RUN)]
     passes = []

@@ -48,13 +48,20 @@ class Driven(NamedTuple):
     conversations: tuple[Conversation, ...]
 
 
-def run_driven(worker: Worker, sides: Sides, stdin: str, is_content: Callable[[Run, bytes], bool]) -> Driven:
+class Hearing(NamedTuple):
+    """How what a tool says is understood."""
+
+    is_content: Callable[[Run, bytes], bool]  # given its end, and what it printed
+    has_rejected: Callable[[bytes], bool]  # given its standard error so far
+
+
+def run_driven(worker: Worker, sides: Sides, stdin: str, hearing: Hearing) -> Driven:
     """`sides.interactor` is the tool. The stand-in's path is added to its arguments."""
     if not worker.has_proc:
         raise JudgeError("a testing tool can be used only where there is /proc")
     worker.cores.share_one(False)
     with Loop() as loop:
-        return _Driver(worker, loop, sides, stdin, is_content).run()
+        return _Driver(worker, loop, sides, stdin, hearing).run()
 
 
 def _write_stand_in(worker: Worker, fifo: str) -> str:
@@ -67,11 +74,10 @@ def _write_stand_in(worker: Worker, fifo: str) -> str:
 
 
 class _Driver:
-    def __init__(
-        self, worker: Worker, loop: Loop, sides: Sides, stdin: str, is_content: Callable[[Run, bytes], bool]
-    ) -> None:
+    def __init__(self, worker: Worker, loop: Loop, sides: Sides, stdin: str, hearing: Hearing) -> None:
         self.worker, self.loop = worker, loop
-        self.sides = sides._replace(is_content=lambda run: is_content(run, self.printed))
+        self.sides = sides._replace(is_content=lambda run: hearing.is_content(run, self.printed))
+        self.has_rejected = hearing.has_rejected
         self.relay: _Pass | None = None
         self.calls: list[bytes] = []
         self.printed = b""
@@ -145,7 +151,7 @@ class _Pass(Relay):
         self.driver, self.descriptors = driver, descriptors
         self.orders = driver.loop.own(os.open(f"{descriptors}/{orders}", os.O_WRONLY | os.O_NONBLOCK))
         self.held_s: float | None = None  # since the tool was given end of input
-        self.released = False
+        self.released = self.rejected = False
         super().__init__(driver.worker, driver.loop, driver.sides)
 
     def start_interactor(self, spawn: Spawn) -> Child:
@@ -162,6 +168,8 @@ class _Pass(Relay):
             os.write(self.orders, bytes([byte]))
 
     def perform(self, action: Action) -> None:
+        if action in (Action.END_JURYS_INPUT, Action.PROBE):
+            self.heed_tool()
         if action is Action.PROBE:  # it is the tool that is searched, and not the stand-in below it
             del self.jury.meter.processes[1:]
         super().perform(action)
@@ -181,7 +189,7 @@ class _Pass(Relay):
 
     def tick(self, seconds: float) -> None:
         super().tick(seconds)
-        if self.state.phase is Phase.TALKING and self.stand_in_is_gone():
+        if self.state.phase is Phase.TALKING and (self.heed_tool() or self.stand_in_is_gone()):
             self.solution.stop(Stop.DISMISSED)
         elif self.state.phase is Phase.TALKING and self.driver.calls and self.jury.asleep:
             raise JudgeError("the tool runs two copies of the solution at once, which is not supported")
@@ -190,6 +198,15 @@ class _Pass(Relay):
             self.held_s += seconds
             if self.jury.asleep or self.held_s > _LONGEST_HOLD_S:
                 self.release()
+
+    def heed_tool(self) -> bool:
+        """Tools give their verdict and then wait for the solution, whose end is by then no cause of it."""
+        self.rejected = self.rejected or self.driver.has_rejected(self.jury.so_far(Stop.DISMISSED).stderr)
+        return self.rejected
+
+    def facts(self) -> Conversation:
+        facts = super().facts()
+        return facts._replace(gave_end_of_input=False) if self.rejected else facts
 
     def stand_in_is_gone(self) -> bool:
         poller = select.poll()
