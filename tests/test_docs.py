@@ -11,7 +11,7 @@ from support import JUDGE, PATIENCE_S, ROOT, write
 BLOCK = re.compile(r"(?ms)^(?:`([^`\n]+)`:\n\n)?```(\w+)\n(.*?)^```")
 
 
-@pytest.mark.parametrize("page", ["finding-a-case.md", "new-interactive-problem.md"])
+@pytest.mark.parametrize("page", ["contestant.md", "finding-a-case.md", "new-interactive-problem.md"])
 def test_a_walk_through(page):
     """A block under a file's name is saved there. Each line shown under a command must be among what it prints."""
     env = os.environ | {"PATH": f"{Path(JUDGE).parent}:{os.environ['PATH']}"}
@@ -30,7 +30,8 @@ def test_a_walk_through(page):
             said = run.stdout + run.stderr
             assert run.returncode in ((0, 1) if shown and "verify" not in command else (0,)), said
             for line in shown:
-                assert re.search(".*".join(map(re.escape, line.split("..."))), said), f"{line}\n{said}"
+                pattern = ".*".join(map(re.escape, line.split("...")))
+                assert re.search(pattern, said) or re.search(pattern, " ".join(said.split())), f"{line}\n{said}"
 
 
 def test_links_lead_to_pages_and_headings():

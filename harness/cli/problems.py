@@ -59,7 +59,7 @@ def problem_and_solutions(arguments: Namespace, session: Session) -> tuple[Probl
         problem = _loose(session, flags | {"tests": arguments.tests}, paths)
     if path := given.get("one_input"):
         problem = _with_one_input(session, problem, given_file(session, path))
-    elif not problem.tests.cases and not problem.tools.stress and (not name or flags):
+    elif isinstance(problem.origin, InFolder) and not problem.tests.cases and "gen" not in given:
         raise UsageError(_NO_SAMPLES)
     return problem, paths
 

@@ -60,10 +60,10 @@ def transcript_bytes(jury: Jury) -> int:
 
 
 def _unless_at_start(said: Ruling | None, conversation: Conversation) -> Ruling | None:
-    """An error before the solution has written anything, or ended, is the interactor's own."""
+    """An error before it has read anything, even an end of input, is the interactor's own."""
     if not said or said.verdict is not Verdict.WA or "AssertionError" in said.jury_stderr or not said.jury_stderr:
         return said
-    if conversation.gave_end_of_input or conversation.transcript.solution_start:
+    if conversation.heard or (conversation.gave_end_of_input and not conversation.transcript.solution_start):
         return said
     return said._replace(verdict=Verdict.JE, message=f"the interactor failed before the dialogue began: {said.message}")
 

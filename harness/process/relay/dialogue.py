@@ -90,6 +90,7 @@ class Relay:
 
     def jury_ended(self) -> None:
         assert self.jury.run
+        self.taken = self.up.taken
         self.jury_content = not self.searches and self.is_content(self.jury.run)
         self.up.discard()
         self.advance()
@@ -210,4 +211,5 @@ class Relay:
             gave_end_of_input=state.gave_end_of_input,
             was_over=state.was_over,
             backlog=state.backlog,
+            heard=self.taken > 0,
         )
