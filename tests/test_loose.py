@@ -245,6 +245,7 @@ def test_one_input_is_tried_and_not_added():
     before = Path("testdata/p/tests.yaml").read_text()
     outcomes = [judge("check", "p", program("print(3)"), "--input", "-", stdin=text) for text in (b"2 1", b"4 4", b"0")]
     assert [outcome.status for outcome in outcomes] == [0, 1, 2]
+    assert "check p solution.py --input -" in outcomes[1].prose
     assert Path("testdata/p/tests.yaml").read_text() == before
 
 

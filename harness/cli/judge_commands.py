@@ -92,7 +92,7 @@ def _report(arguments: Namespace, console: Console, session: Session, work: Iter
     report = Report(tuple(done), session.protections, session.interrupted)
     terminal.closing(console, report, monotonic() - started)
     if arguments.keep:
-        console.paragraph(keeping.keep(arguments.keep, report))
+        console.paragraph(keeping.keep(arguments.keep, session.options, report))
     outputs.write_reports(arguments, report)
     if not report.trials and not report.interrupted:
         raise UsageError("nothing was judged: every solution was skipped")

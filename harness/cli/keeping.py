@@ -5,7 +5,9 @@ import os
 from harness import files
 from harness.authoring.transaction import Transaction
 from harness.cli.outputs import as_path, require_writable, save_transcript
+from harness.cli.recordings import recording_of
 from harness.errors import UsageError
+from harness.judging.options import Options
 from harness.model.results import Report
 from harness.text import plural
 
@@ -16,7 +18,7 @@ def require_folder(folder: str) -> None:
     require_writable("--keep", os.path.join(folder, "case"))
 
 
-def keep(folder: str, report: Report) -> str:
+def keep(folder: str, options: Options, report: Report) -> str:
     """Says what it wrote. Each solution gets a folder of its own, so no sample of the user's is replaced."""
     stems = []
     with Transaction() as transaction:
@@ -27,7 +29,8 @@ def keep(folder: str, report: Report) -> str:
                     stems.append(stem := os.path.join(folder, *map(as_path, names)))
                     for path in files.listing(result.kept):
                         transaction.write(f"{stem}.{os.path.basename(path)}", files.chunks(path))
-                    save_transcript(transaction, folder, names, result)
+                    about = recording_of(options, standings.problem, trial.submission, case, result)
+                    save_transcript(transaction, folder, about, result)
     if not stems:
         return "No case ran, so nothing was kept."
     return f"Kept {plural(len(stems), 'case')}, such as {stems[0]}.in with its .out, .err and any .ans."

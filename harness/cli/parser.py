@@ -120,6 +120,7 @@ def options_of(arguments: argparse.Namespace) -> Options:
         debug=given("debug", False),
         flags=tuple(word for flags in given("flags", ()) for word in flags),
         language=given("language") or "",
+        one_input=given("one_input") or "",
         show=given("show", False),
         keep=os.path.abspath(keep) if (keep := given("keep")) else "",
     )

@@ -57,7 +57,7 @@ def problem_and_solutions(arguments: Namespace, session: Session) -> tuple[Probl
     else:
         arguments.tests = name or flags.get("tests")
         problem = _loose(session, flags | {"tests": arguments.tests}, paths)
-    if path := given.get("one_input"):
+    if path := session.options.one_input:
         problem = _with_one_input(session, problem, given_file(session, path))
     elif isinstance(problem.origin, InFolder) and not problem.tests.cases and "gen" not in given:
         raise UsageError(_NO_SAMPLES)

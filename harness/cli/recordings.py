@@ -40,7 +40,8 @@ def recording_of(
     options: Options, problem: Problem, submission: Submission, case: CaseRef, result: CaseResult
 ) -> Recording:
     name, source, expectation = submission
-    origin, selection = problem.origin, option_words("--case", case.name)
+    origin = problem.origin
+    selection = ["--input", options.one_input] if options.one_input else option_words("--case", case.name)
     problem_word = path_word(origin.path) if isinstance(origin, InPackage) else problem.name
     if isinstance(origin, InFolder):
         before, after = ["test"], [*origin.flags, *selection]

@@ -32,6 +32,7 @@ class Options(NamedTuple):
     language: str = ""
     show: bool = False  # keep what accepted cases printed too
     keep: str = ""  # a folder for each case's whole files
+    one_input: str = ""  # a file to be tried in place of the cases
 
 
 class Progress:
