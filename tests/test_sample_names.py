@@ -52,6 +52,8 @@ STYLES = [
     ("in_1.txt out_1.txt", "1", "in_2.txt out_2.txt"),
     ("x.in.1 x.out.1", "x.1", "x.in.2 x.out.2"),
     ("x.dummy.in.1a x.dummy.out.1a", "x.dummy.1a", "x.dummy.in.2a x.dummy.out.2a"),
+    ("x.in1 x.ou1", "x.1", "x.in2 x.ou2"),
+    ("in/in01 out/in01", "01", "in/in02 out/in02"),
     ("x.in1 x.out1", "x.1", "x.in2 x.out2"),
     ("sample_ts1_input.txt sample_ts1_output.txt", "sample_ts1", "sample_ts2_input.txt sample_ts2_output.txt"),
     ("SampleInput1.txt SampleOutput1.txt", "Sample1", "SampleInput2.txt SampleOutput2.txt"),
@@ -196,6 +198,18 @@ def test_the_solution_chooses_among_a_zips_problems(store):
     assert [sample.name for sample in samples_in(contest, store, "zid.cpp").samples] == ["zid.1"]
     with pytest.raises(UsageError, match=r"^tests.zip/ holds samples in several folders \(kolo/, zid/\)"):
         samples_in(contest, store)
+
+
+def test_code_jams_test_sets_are_one_problem(store):
+    sets = ("sample_test_set_1/sample_ts1", "test_set_1/ts1", "test_set_2/ts2")
+    found = samples_in(zipped(" ".join(f"{each}_input.txt {each}_output.txt" for each in sets)), store)
+    assert [(sample.name, bool(sample.answer)) for sample in found.samples] == [(each, True) for each in sets]
+
+
+def test_too_many_samples_are_refused(store, monkeypatch):
+    monkeypatch.setattr("harness.formats.loose.folder.MAX_CASES", 2)
+    with pytest.raises(UsageError, match=r"tests.zip holds more than the limit of 2 samples"):
+        samples_in(zipped("1/1.in 2/1.in 3/1.in"), store)
 
 
 def test_a_place_with_no_samples_says_what_it_has(store):

@@ -12,6 +12,7 @@ from harness.formats.loose.pairing import Pair, pair_up
 from harness.model.limits import MAX_CASES
 from harness.text import clip, is_one_line, printable
 
+_OTHER_FILES = 1000  # that may lie among the most samples allowed
 _WIDE_TEXT = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 
@@ -43,8 +44,7 @@ def list_folder(path: str, with_halves: bool = True) -> Listing:
         entries = [entry for entry in os.scandir(path) if entry.name[0] != "." and entry.name != "__MACOSX"]
     except (FileNotFoundError, NotADirectoryError):
         return listing
-    if len(entries) > 3 * MAX_CASES:
-        raise UsageError(f"{shown(path)} holds more than the limit of {MAX_CASES:,} samples")
+    check_count((len(entries) - _OTHER_FILES) // 2, path)
     for entry in entries:
         if files.is_file(entry):
             listing.files.append(entry.name)
@@ -61,6 +61,7 @@ def list_folder(path: str, with_halves: bool = True) -> Listing:
 def read_folder(path: str) -> Contents:
     listing = list_folder(path)
     pairing = pair_up(listing.files)
+    check_count(len(pairing.pairs), path)
     used = [name for pair in pairing.pairs for name in (pair.input, *pair.answers)]
     if binary := {name for name in (*used, *pairing.strays, *pairing.unclear) if _is_binary(f"{path}/{name}")}:
         pairing = pair_up(set(listing.files) - binary)
@@ -72,6 +73,11 @@ def read_folder(path: str) -> Contents:
     }
     left_out = [(name, reasons[name]) for name in sorted(reasons, key=natural)]
     return Contents(listing=listing, pairs=pairing.pairs, rivals=pairing.rivals, left_out=left_out)
+
+
+def check_count(samples: int, path: str) -> None:
+    if samples > MAX_CASES:
+        raise UsageError(f"{shown(path)} holds more than the limit of {MAX_CASES:,} samples")
 
 
 def the_answer(contents: Contents, pair: Pair) -> str | None:

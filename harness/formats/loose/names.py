@@ -12,14 +12,15 @@ _WORDS = {
 }
 _ENDINGS = {**_WORDS, "a": ANSWER, "ou": ANSWER, "oup": ANSWER, "cor": ANSWER}
 _FOLDERS = {word: role for word, role in _WORDS.items() if word not in ("sol", "ok", "res")}
-_WORD = re.compile(rf"(?i)(?<![a-z])(sample|example|test|expected)?({'|'.join(_WORDS)})(?![a-z])")
-_LETTER = re.compile(r"(?i)(?:test)?([io])\.?(\d+)")  # USACO's I.1, and cf-tool's testI1.txt
-_PLAIN_ENDING = re.compile(r"(?i)(?<=.)\.(txt|text)$")
-_FOREIGN_ENDING = re.compile(r"(?i)\.(?!(dat|data|tst)$)[a-z][\w+]*$|[~#]$")
+_WORD = re.compile(rf"(?ai)(?<![a-z])(sample|example|test|expected)?({'|'.join(_WORDS)})(?![a-z])")
+_LETTER = re.compile(r"(?ai)(?:test)?([io])\.?(\d+)")  # USACO's I.1, and cf-tool's testI1.txt
+_NUMBERED_ENDING = re.compile(r"(?ai)(in|out?|ans|sol|ok)(\d\w*)")  # x.in1 and x.ou1
+_PLAIN_ENDING = re.compile(r"(?ai)(?<=.)\.(txt|text)$")
+_FOREIGN_ENDING = re.compile(r"(?ai)\.(?!(dat|data|tst)$)[a-z][\w+]*$|[~#]$")
 _PROJECT_FILE = re.compile(
-    r"(?i)(readme|licen[cs]e|cmakelists|makefile|manifest|requirements)(\.(txt|in))?$|.*\.(h|hpp|pc|cmake)\.in$"
+    r"(?ai)(readme|licen[cs]e|cmakelists|makefile|manifest|requirements)(\.(txt|in))?$|.*\.(h|hpp|pc|cmake)\.in$"
 )
-_SOURCE = re.compile(r"(?i).+\.(c|cc|cpp|cxx|c\+\+|py[23]?|java|kt|rs|go|[cm]?js|ts|cs|rb|hs|pas|dpr|d|ml|nim|sh|pl)")
+_SOURCE = re.compile(r"(?ai).+\.(c|cc|cpp|cxx|c\+\+|py[23]?|java|kt|rs|go|[cm]?js|ts|cs|rb|hs|pas|dpr|d|ml|nim|sh|pl)")
 
 
 class Reading(NamedTuple):
@@ -42,11 +43,13 @@ def read_name(name: str) -> Reading | None:
     stem, _, ending = name.rpartition(".")
     if stem and (role := _ENDINGS.get(ending.lower())):
         return Reading(role, _without_words(stem), stem)
+    if stem and (numbered := _NUMBERED_ENDING.fullmatch(ending)):
+        return Reading(_ENDINGS[numbered[1].lower()], f"{_without_words(stem)}.{numbered[2]}")
     if letter := _LETTER.fullmatch(name):
         return Reading(INPUT if letter[1] in "iI" else ANSWER, letter[2])
-    if _FOREIGN_ENDING.search(name) and not _WORD.fullmatch(ending.rstrip("0123456789")):
+    if _FOREIGN_ENDING.search(name):
         return None
-    name = re.sub(r"(?i)\.(dat|data|tst)$", "", name)
+    name = re.sub(r"(?ai)\.(dat|data|tst)$", "", name)
     words = _WORD.findall(name)
     return Reading(_WORDS[words[-1][1].lower()] if words else "", _without_words(name))
 

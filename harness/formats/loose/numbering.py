@@ -51,7 +51,7 @@ def _answer_to(input_path: str) -> str:
 
 
 def _turned(name: str) -> str:
-    return re.sub(r"(?i)(?<![a-z])in(?:p(?!ut))?(?=(puts?)?(?![a-z]))", "out", name)
+    return re.sub(r"(?ai)(?<![a-z])in(?:p(?!ut))?(?=(puts?)?(?![a-z]))", "out", name)
 
 
 def _around_number(folder: str, path: str, solution: str) -> tuple[str, str, str] | None:

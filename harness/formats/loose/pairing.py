@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from harness.formats.loose.names import ANSWER, INPUT, Reading, natural, read_name, role_of_folder, without_plain_ending
 
-_NUMBERED = re.compile(r"(?i)(\d{1,3}|(sample|example|test)[-_.]?\d+)(\.(txt|dat|tst))?")
-_EDITORS = re.compile(r"(?i)(?:(input)f|(?:output|expected|answer)f?)(\d*)\.in")  # editors' layouts end both in .in
+_NUMBERED = re.compile(r"(?ai)(\d{1,3}|(sample|example|test)[-_.]?\d+)(\.(txt|dat|tst))?")
+_EDITORS = re.compile(r"(?ai)(?:(input)f|(?:output|expected|answer)f?)(\d*)\.in")  # editors' layouts end both in .in
 
 
 class Pair(NamedTuple):
@@ -86,7 +86,7 @@ def _loose(reading: Reading) -> str:
 
 def _is_clearly_input(path: str, reading: Reading) -> bool:
     """Even with no answer: in1.txt is, and sign-in.txt is not."""
-    return bool(reading.stem or len(reading.rest) < 2 or re.search(r"(?i)\d|input|sample|test|\.in", path))
+    return bool(reading.stem or len(reading.rest) < 2 or re.search(r"(?ai)\d|input|sample|test|\.in", path))
 
 
 def _name(path: str, reading: Reading) -> str:

@@ -10,10 +10,10 @@ from harness.formats.loose.owners import aliases, is_label, owners_of
 from harness.formats.loose.pairing import pair_up
 from harness.formats.loose.settings import SETTINGS_FILE
 
-_USUAL = re.compile(r"(?i)(sample|example|test)s?([-_ ]?(case|data|test)s?)?|cases|data")
+_USUAL = re.compile(r"(?ai)(sample|example|test)s?([-_ ]?(case|data|test)s?)?|cases|data")
 # Parts of one problem's tests, unlike A/ and B/.
 _GROUP = re.compile(
-    r"(?i)secret|hidden|public|private|pretests|small|medium|large|big|easy|hard|random|manual|edge|corner"
+    r"(?ai)secret|hidden|public|private|pretests|small|medium|large|big|easy|hard|random|manual|edge|corner"
     r"|\d{1,3}|(subtask|sub|st|group|g(?=\d+_)|batch|set|test|case|sample|test_set|sample_test_set)[-_ ]?\d.*"
 )
 _MAX_DEPTH = 5

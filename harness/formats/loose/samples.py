@@ -7,11 +7,9 @@ from typing import NamedTuple
 
 from harness import files
 from harness.errors import UsageError
-from harness.formats.loose.folder import Contents, one_line, shown, shown_folder, some, the_answer
-from harness.formats.loose.numbering import first_names, following_names
+from harness.formats.loose.folder import Contents, check_count, one_line, shown, shown_folder, some, the_answer
 from harness.formats.loose.places import Search
 from harness.formats.loose.settings import Settings, read_settings
-from harness.model.limits import MAX_CASES
 from harness.store.store import Store
 from harness.text import plural
 
@@ -73,6 +71,8 @@ def find_samples(solution_path: str, store: Store | None) -> Samples | None:
 
 def next_sample(samples: Samples | None, solution_path: str) -> tuple[str, str]:
     """Free paths for one more input and its answer. Their folders may have to be made."""
+    from harness.formats.loose.numbering import first_names, following_names
+
     solution = solution_path and os.path.abspath(solution_path)
     if samples and samples.archive:
         samples = find_samples(solution, None)
@@ -88,8 +88,7 @@ def _home(solution: str) -> str:
 def _gather(search: Search, found: list[Contents], store: Store | None, root: str, known_as: str) -> Samples | None:
     if not found and not search.settings_files:
         return None
-    if sum(len(each.pairs) for each in found) > MAX_CASES:
-        raise UsageError(f"{shown(known_as)} holds more than the limit of {MAX_CASES:,} samples")
+    check_count(sum(len(each.pairs) for each in found), known_as)
     if len(found) > 1 and found[0].listing.path == root and _is_scratch(found[0]):
         reason = "taken for a scratch file, since the samples have a folder"
         search.left_out.append((f"{root}/{found.pop(0).pairs[0].input}", reason))
@@ -110,7 +109,7 @@ def _gather(search: Search, found: list[Contents], store: Store | None, root: st
 
 def _is_scratch(contents: Contents) -> bool:
     """The lone input.txt that a template's freopen reads; its output.txt is whatever was last printed."""
-    return len(contents.pairs) == 1 and bool(re.fullmatch(r"(?i)(in|inp|inputf?)(\.\w+)?", contents.pairs[0].input))
+    return len(contents.pairs) == 1 and bool(re.fullmatch(r"(?ai)(in|inp|inputf?)(\.\w+)?", contents.pairs[0].input))
 
 
 def _named(found: list[Contents], folder: str) -> tuple[Sample, ...]:
