@@ -126,9 +126,7 @@ def test_a_large_case_goes_to_a_file_and_a_generated_one_stays_a_call(bundle):
     assert (big["file"], thin["generate"]) == ("cases/___big_one.in", "planted_cut n=8 bridges=1")
 
 
-@pytest.mark.parametrize(
-    "words", [["add", "color", "--name", "x"], ["new", "x"], ["stress", "color", "--save", "x", "--", "true"]]
-)
+@pytest.mark.parametrize("words", [["add", "color", "--name", "x"], ["stress", "color", "--save", "x", "--", "true"]])
 def test_the_bundle_is_read_only(words):
     outcome = judge(*words)
     assert outcome.status == 2

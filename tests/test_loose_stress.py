@@ -45,7 +45,7 @@ def test_how_the_generator_is_called(call, args):
 def test_a_checker_or_an_interactor_needs_no_brute_force(option, jury):
     write(".", {"sol.py": ADDER, "gen.py": GEN, "j.py": jury})
     passed = judge(*LOOSE, "gen.py", option, "j.py", "--seconds", 1)
-    assert (passed.status, "distinct inputs" in passed.prose) == (0, True)
+    assert (passed.status, "No failure found" in passed.prose) == (0, True)
     write(".", {"sol.py": SHORT_SIGHTED})
     assert judge(*LOOSE, "gen.py", option, "j.py", "--shrink-seconds", 0.1).status == 1
     assert (Path("1.in").exists(), list(Path().glob("1.[oa]*"))) == (True, [])

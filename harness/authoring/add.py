@@ -20,7 +20,7 @@ from harness.judging.session import Session
 from harness.judging.tally import StopRule
 from harness.judging.trials import judge
 from harness.model.limits import MAX_CASES
-from harness.model.problem import InWorkspace, Problem
+from harness.model.problem import InPackage, InWorkspace, Problem
 from harness.model.protocol import Batch
 from harness.model.results import Standings, Trial
 from harness.model.tests import Case, File, Generated, Group
@@ -41,7 +41,12 @@ class NewCase(NamedTuple):
 
 def editable(session: Session, problem: Problem) -> InWorkspace:
     if not isinstance(problem.origin, InWorkspace):
-        raise UsageError("a package is never written to; this command needs a problem of a workspace")
+        why = (
+            "a package is never written to"
+            if isinstance(problem.origin, InPackage)
+            else "loose files have no tests.yaml"
+        )
+        raise UsageError(f"{why}; this command needs a problem of a workspace")
     session.workspace.require_writable()
     return problem.origin
 

@@ -46,10 +46,8 @@ def stress(arguments: Namespace, console: Console) -> int:
         console.paragraph(f"Hunting for up to {arguments.seconds:g} s; --seed {seed} repeats this hunt.")
         passed, distinct, failure = hunting.hunt(tester, problem, arguments.seconds, seed)
         if failure is None:
-            console.paragraph(
-                f"No failure found: {name} passed {plural(distinct, 'distinct input')}, in {plural(passed, 'call')}.",
-                style="green",
-            )
+            repeats = f", each counted once in {passed} calls" if passed > distinct else ""
+            console.paragraph(f"No failure found: {name} passed {plural(distinct, 'input')}{repeats}.", style="green")
             console.paragraph(str(session.protections), style="dim")
             return status.OK
         console.paragraph(f"Input {passed + 1} gave {failure.result.verdict}: {failure.source}")
