@@ -214,3 +214,18 @@ def test_a_bad_port_or_folder_is_refused_at_once(start):
     ]:
         outcome = judge("receive", *words)
         assert (outcome.status, reason in outcome.err) == (2, True), outcome.err
+
+
+def test_judge_test_reads_what_was_received(start):
+    receiver = start("--once")
+    named = {"input": {"type": "file", "fileName": "sum.in"}, "output": {"type": "file", "fileName": "sum.out"}}
+    receiver.post(batch={"id": "round", "size": 2}, **named)
+    receiver.post(batch={"id": "round", "size": 2}, name="B. Guess", interactive=True)
+    receiver.ended()
+    source = "print(sum(map(int, open('sum.in').read().split())), file=open('sum.out', 'w'))"
+    write(".", {"a.py": source, "b.py": source, "a-sum/sol.py": source})
+    for words in (["a.py"], ["a-sum/sol.py"], ["b.py", "--tests", "a-sum"]):
+        outcome = judge("test", *words)
+        assert (outcome.status, "A. Sum (2 cases, 1.5 s, 128 MB)" in outcome.prose) == (0, True), outcome.prose
+    outcome = judge("test", "b.py")
+    assert (outcome.status, "--interactor" in outcome.err) == (2, True)

@@ -5,7 +5,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support import write
+from support import ADDER, judge, write
 
 from harness.errors import UsageError
 from harness.formats.loose.samples import Settings, find_samples, next_sample, samples_in
@@ -135,6 +135,21 @@ def test_a_clash_is_named(names, clash):
         find_samples("sol.cpp", None)
 
 
+def test_a_compilers_default_name_does_not_mean_problem_a():
+    lay("a.cpp b.cpp a1.in b1.in")
+    with pytest.raises(UsageError, match="several problems"):
+        find_samples("a.out", None)
+
+
+def test_the_command_judges_only_the_solutions_own_samples_however_they_were_saved():
+    write(".", {"a.py": ADDER, "b.py": "", "a.out": ELF, "b1.in": "1 2", "b1.out": "0"})
+    write(".", {"A1.IN": b"\xef\xbb\xbf1 2\r\n", "a1.ans.txt": "3\r\n".encode("utf-16")})
+    outcome = judge("test", "a.py")
+    assert outcome.status == 0, outcome.prose
+    assert "1 sample in this folder, as A1.IN and a1.ans.txt" in outcome.prose
+    assert "left out b1.in: named after another problem" in outcome.prose
+
+
 def test_two_answers_that_agree_are_no_clash():
     write(".", {"1.in": "1", "1.out": "2", "1.ans": "2"})
     assert pairs(find_samples("", None)) == ["1.in 1.ans"]
@@ -144,6 +159,8 @@ def test_two_answers_that_agree_are_no_clash():
     ("names", "solution", "own", "following"),
     [
         ("a.cpp b.cpp a1.in b1.in b1.out b1.ans", "a.cpp", ["a1.in"], "a2.in"),
+        ("B/a.cpp B/b1.in", "B/a.cpp", ["B/b1.in"], "B/b2.in"),
+        ("B/sol.cpp tests/A/1.in tests/B/1.in", "B/sol.cpp", ["tests/B/1.in"], "tests/B/2.in"),
         ("a.cpp t1.in t2.in", "a.cpp", ["t1.in", "t2.in"], "t3.in"),
         ("a.cpp a-notes/x.md a-sum/1.in", "a.cpp", ["a-sum/1.in"], "a-sum/2.in"),
         ("a.cpp in/a01 in/b01", "a.cpp", ["in/a01", "in/b01"], "in/b02"),

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 
 # These name a file's job, not a problem.
 _GENERIC = re.compile(r"(test|sample|example|in|input|out|output|ans|gen|generator|brute|checker|interactor|big|max)s?")
+_COMPILED = ("a.out", "a.exe")  # whichever problem was compiled last
 _LABEL = re.compile(r"[a-z]\d?")
 _FIRST_LETTERS = frozenset("abcdefghjklm")  # i1, s1 and t1 are an input, a sample and a test
 
@@ -16,10 +17,12 @@ def stem_of(path: str) -> str:
 
 def aliases(solution: str) -> list[str]:
     """What the solution's problem may be called, likeliest first: a2_slow.cpp gives a2_slow, a2 and a."""
-    stem = stem_of(solution)
+    folder, name = os.path.split(solution.lower())
+    stem = "" if name in _COMPILED else stem_of(name)
+    folder = os.path.basename(folder)
     first = re.split(r"[-_. ]", stem)[0]
     letter = re.fullmatch(r"\d*([a-z])\d?", first)
-    names = (stem, first, letter[1] if letter else "")
+    names = (stem, first, letter[1] if letter else "", folder if is_label(folder) else "")
     return [name for name in dict.fromkeys(names) if name and not _GENERIC.fullmatch(name)]
 
 
