@@ -96,6 +96,7 @@ class Builder:
     def _job(self, plan: Plan, permit: Permit, wanted: _Wanted) -> BuildJob:
         for data in plan.snapshot.files.values():
             self._store.add_blob(data)
+        cache = self._store.shared_folder(plan.recipe.cache) if plan.recipe.cache else ""
         return BuildJob(
             recipe=plan.recipe,
             key=wanted.key,
@@ -103,6 +104,7 @@ class Builder:
             access=self._access(plan, permit) if plan.recipe.build else None,
             outside=plan.outside,
             before=wanted.before,
+            cache=cache,
         )
 
     def _access(self, plan: Plan, permit: Permit) -> Access | None:
@@ -111,7 +113,7 @@ class Builder:
         for tool in (*recipe.build[:1], *recipe.version[:1], *plan.tools):
             if ENTRY not in tool:
                 footprint.add_toolchain(tool)
-        footprint.add_commands_in(" ".join(word for word in recipe.build[1:] if ENTRY not in word))
+        footprint.add_commands_in(" ".join(dependencies.plain_words(recipe)))
         named = dependencies.named_paths(recipe)
         for path in named:
             (footprint.add_tree if os.path.isdir(path) else footprint.add_own)(path)
@@ -152,7 +154,10 @@ def _placed(program: Program, entry: str, key: str) -> Program:
 
 def _explained(failure: BuildFailure, plan: Plan, permit: Permit) -> BuildFailure:
     folder = os.path.join(files.shown(plan.snapshot.folder), "").removeprefix("./")
-    said = failure.message.replace(f"{plan.program.origin.snapshot}/", folder).replace(f"{ENTRY}/", "")
+    origin = plan.program.origin
+    said = re.sub(r"(?m)^\.\./src/", f"{origin.snapshot}/", failure.message)  # as seen from the build's folder
+    said = re.sub(f"(?m)(?:^|(?<=/)){re.escape(origin.alias)}", lambda _: origin.name, said) if origin.alias else said
+    said = said.replace(f"{origin.snapshot}/", folder).replace(f"{ENTRY}/", "")
     hints = [said.replace(ENTRY, ".")]
     # A compiler that misses a header may find another of its name, and then says nothing of either.
     denied = [files.shown(path) for path in plan.denied if not scan.is_python(path)]

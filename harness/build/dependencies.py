@@ -9,7 +9,7 @@ from itertools import islice
 
 from harness import files
 from harness.build import stamps
-from harness.build.recipe import ENTRY, SEARCH_PATHS, Recipe
+from harness.build.recipe import SEARCH_PATHS, Recipe
 from harness.model.programs import Pairs, Stamp, Words
 from harness.store.digests import key_of
 
@@ -22,9 +22,14 @@ _SEARCHED_FOR = (*_LIBRARIES, ".h", ".hh", ".hpp", ".hxx", ".inc", ".c", ".cc", 
 _LOCAL_HEADERS = "/usr/local/include"
 
 
+def plain_words(recipe: Recipe) -> list[str]:
+    """The build's arguments that name none of the judge's own folders."""
+    return [word for word in recipe.build[1:] if "\0" not in word]
+
+
 def named_paths(recipe: Recipe) -> Words:
     """The user's files and folders that the build command or the compiler's search paths name."""
-    words = [word for word in recipe.build[1:] if ENTRY not in word]
+    words = plain_words(recipe)
     named = [path for word in words for path in re.findall(r"(?:^@?|^-[A-Za-z]+|[=:,\s])(/[^:,=]+)", word)]
     named += [path for word in words for path in re.findall(r"(?:\s|\s-[A-Za-z]+)(/[^\s:,=]+)", word)]
     named += [path for name in SEARCH_PATHS for path in os.environ.get(name, "").split(":") if path.startswith("/")]

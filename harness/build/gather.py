@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from harness import files
-from harness.build import scan
+from harness.build import libraries, scan
 from harness.build.permit import Permit
 from harness.build.stamps import stamp
 from harness.errors import UsageError
 from harness.model.limits import MAX_PROGRAM_FILES, MAX_PROGRAM_MB
-from harness.model.programs import Stamp
+from harness.model.programs import SYSTEM_FOLDERS, Stamp
 
 KIT = os.path.abspath(f"{__file__}/../../kit.py")
 _LONGEST_SCANNED = 4 << 20
@@ -44,6 +44,7 @@ class Gathering:
         self.outside: dict[str, Part] = {}  # found by absolute paths, which a copy would not change
         self.crossed: set[str] = set()  # folders that a name with .. in it passes through
         self.denied: list[str] = []
+        self.libraries: dict[str, libraries.Library] = {}  # the Python libraries that modules were found in
         self._source, self._permit, self._home = source, permit, home
         self._bytes = 0
 
@@ -60,7 +61,10 @@ class Gathering:
                 found = None if base is None or name.startswith("/") else os.path.normpath(f"{base}/{name}")
                 if found in self.parts or not os.path.isfile(path) or os.path.realpath(path) in self.outside:
                     continue
-                if not self._permit.admits(path, self._source, by_absolute_name=found is None):
+                nearby = any(
+                    each.is_relative and files.is_within(path, each.folder) for each in self.libraries.values()
+                )
+                if not self._permit.admits(path, self._source, by_absolute_name=found is None and not nearby):
                     self.denied.append(os.path.realpath(path))
                 elif os.access(path, os.R_OK):
                     queue.append((found, self._read(path)))
@@ -102,6 +106,18 @@ class Gathering:
                 named = [text for text in scan.literals(part.text) if text.startswith("/")]
                 folders = (*named, *os.environ.get("PYTHONPATH", "").split(":"), *self._folders_below_home)
                 yield from ((None, far, name) for far in folders if far for name in _module_files(far, module))
+            else:
+                yield from self._in_library(module, libraries.named_by(part.text, root[1]))
+
+    def _in_library(self, module: list[str], known: list[libraries.Library]) -> Iterator[tuple[None, str, str]]:
+        for library in known:
+            if names := _module_files(library.folder, module):
+                self.libraries.setdefault(library.folder, library)
+                # What it may read anyway need not be gathered, and can be as large as NumPy.
+                readable = any(files.is_within(library.folder, tree) for tree in SYSTEM_FOLDERS)
+                if not (readable or self._permit.allows(library.folder)):
+                    yield from ((None, library.folder, name) for name in names)
+                return
 
     @cached_property
     def _folders_below_home(self) -> list[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from harness import files
 from harness.build import dependencies
-from harness.build.recipe import ENTRY, OUT, SOURCES, Recipe
+from harness.build.recipe import CACHE, ENTRY, OUT, SCRATCH, SOURCES, Recipe
 from harness.errors import DISK_FULL, JudgeError, describe_os_error
 from harness.model.facts import Run
 from harness.model.limits import MAX_INPUT_MB, Allowance
@@ -37,6 +37,7 @@ class BuildJob(NamedTuple):
     access: Access | None
     outside: Words
     before: tuple[Stamp, ...]  # of what an earlier build of the recipe read
+    cache: str = ""  # the folder that CACHE stands for
 
     def run(self, worker: Worker) -> BuildFailure | None:
         try:
@@ -66,7 +67,7 @@ class BuildJob(NamedTuple):
         before = dict((*self.before, *map(dependencies.state, searched)))
         started_ns = time.time_ns()
         argv = tuple(word.replace(ENTRY, entry) for word in self.recipe.build)
-        run, said = self._run(worker, argv, cwd, (sources, out))
+        run, said = self._compile(worker, argv, cwd, (sources, out))
         if not run.clean:
             stopped = jury_failure("build", run, _ALLOWANCE).message if run.stop or not said else ""
             raise _Failed(f"{clip(said.replace(entry, ENTRY), _WORDS_KEPT)}\n{stopped}".strip())
@@ -75,16 +76,37 @@ class BuildJob(NamedTuple):
         dependencies.record(entry, [*searched, *read, *unreported], before, started_ns)
         _make_runnable(self.recipe.run[0].replace(ENTRY, entry), entry)
 
+    def _compile(self, worker: Worker, argv: Words, cwd: str, writable: Words) -> tuple[Run, str]:
+        if not self.cache:
+            return self._run(worker, argv, cwd, writable)
+        # Builds take turns, so that none compiles what another is about to share, or sees the folder emptied.
+        with files.locked(self.cache), self.store.growing(self.cache):
+            run, said = self._run(worker, argv, cwd, writable)
+            if not run.clean and self.cache in said:  # damage there is no fault of the source
+                files.empty_folder(self.cache)
+                return self._run(worker, argv, cwd, writable)
+            return run, said
+
     def _run(self, worker: Worker, argv: Words, cwd: str = "", writable: Words = ()) -> tuple[Run, str]:
         scratch = worker.scratch[Account.JURY].path
         # A compiler's own cache could not be written, and ccache would not say what was read.
         caches = (("XDG_CACHE_HOME", scratch),) if self.access else ()
+
+        def placed(words: Words) -> Words:
+            return tuple(word.replace(SCRATCH, scratch).replace(CACHE, self.cache) for word in words)
+
+        program = Program(
+            argv=(*_MERGING_STREAMS, *placed(argv)),
+            key="",
+            access=self.access,
+            env=placed(tuple(pair.replace(OUT, cwd or scratch) for pair in self.recipe.env)),
+        )
         spawn = Spawn(
-            program=Program((*_MERGING_STREAMS, *argv), key="", access=self.access),
+            program=program,
             allowance=_ALLOWANCE,
             env=(*caches, ("CCACHE_DISABLE", "1"), *dependencies.asking(scratch)),
             cwd=cwd,
-            writable=writable,
+            writable=(*writable, self.cache) if self.cache else writable,
         )
         run, output = run_batch(worker, spawn)
         return run, decode(output.read()).strip()

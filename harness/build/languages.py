@@ -5,16 +5,27 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 
 from harness.build import scan
-from harness.errors import UsageError
+from harness.errors import UsageError, suggest
 from harness.model.programs import Language, Words
 
 Files = Mapping[str, bytes]  # by name within the program
+
+OTHER_WAYS = (
+    "name its language with --language NAME, or give the command that runs it after --, as in '-- COMMAND FILE'"
+)
 
 _JAVA_NOISE = r'(?s)//[^\n]*|/\*.*?\*/|""".*?"""|"(?:\\.|[^"\\])*"|\'(?:\\.|[^\'\\])*\''
 _JAVA_SHAPE = (
     r"[{}]|(public\s+(?:\w+\s+)*?)?(?<![.\w])(?:class|interface|enum|record)\s+([\w$]+)|\bvoid\s+main\s*\(([^)]*)"
 )
-_DEFINES_MAIN = rb"\bmain\s*\(|__main__"
+_DEFINES_MAIN = rb"(?m)\bmain\s*\(|\b(?:void|int)\s+Main\s*\(|__main__|^main\s*(?:::|=)|^(?i:program)\s+\w+\s*[;(]"
+_OTHER_PYTHONS = ("python2", "pypy3")  # a #! line chooses them
+# Beside these, an extension names its language: py, rs, kt.
+_ALIASES = {
+    **{"python": "python3", "cpython": "python3", "pypy": "pypy3", "gcc": "c", "g++": "cpp", "c#": "csharp"},
+    **{"mono": "csharp", "golang": "go", "node": "javascript", "nodejs": "javascript", "ghc": "haskell"},
+    **{"fpc": "pascal", "freepascal": "pascal"},
+}
 
 
 def extensions(languages: Sequence[Language]) -> Words:
@@ -22,7 +33,7 @@ def extensions(languages: Sequence[Language]) -> Words:
 
 
 def endings(language: Language) -> Words:
-    return (*language.extensions, ".py") if language.name == "python2" else language.extensions
+    return (*language.extensions, ".py", ".py3") if language.name in _OTHER_PYTHONS else language.extensions
 
 
 def is_interpreted(language: Language) -> bool:
@@ -30,25 +41,36 @@ def is_interpreted(language: Language) -> bool:
     return any("{main}" in word or "{sources}" in word for word in language.run)
 
 
-def detect(own: Files, languages: Sequence[Language], name: str = "") -> Language:
+def named(name: str, languages: Sequence[Language]) -> Language:
+    by_name = {each.name.lower(): each for each in languages} | {each.name: each for each in languages}
+    by_extension = {ending[1:]: each for each in reversed(languages) for ending in each.extensions}
+    spelled = name.lower().lstrip(".")
+    if found := by_name.get(name) or by_name.get(spelled) or by_name.get(_ALIASES.get(spelled, "")):
+        return found
+    if found := by_extension.get(spelled):
+        return found
+    if standard := re.fullmatch(r"(?:c|gnu|g)(\+\+|pp)?(\d\d)", spelled):
+        plus = "++" * bool(standard[1])
+        hint = f"for a standard, use --language {'cpp' if plus else 'c'} --flags -std=gnu{plus}{standard[2]}"
+    elif (hint := suggest(name, by_name)).endswith("..."):
+        hint = f"choose from {', '.join(each.name for each in languages)}"
+    raise UsageError(f"config.yaml has no language '{name}'; {hint}")
+
+
+def detect(own: Files, languages: Sequence[Language]) -> Language:
     by_name = {language.name: language for language in languages}
-    if not name:
-        found = [language for language in languages if any(path.endswith(language.extensions) for path in own)]
-        if not found:
-            unknown = sorted({os.path.splitext(path)[1] for path in own} - {""})
-            raise UsageError(f"config.yaml has no language for {', '.join(unknown) or 'its'} files")
-        named = [each for each in found if any(_is_main(path) and path.endswith(each.extensions) for path in own)]
-        language = (named or found)[0]
-        # A C++ compiler takes C files too, but not the other way round.
-        if by_name.get("cpp") in found and (language.name == "c" or not named):
-            language = by_name["cpp"]
-        first = next(path for path in own if path.endswith(language.extensions))
-        if not re.match(rb"#![^\n]*python2", own[first]):
-            return language
-        name = "python2"
-    if name not in by_name:
-        raise UsageError(f"config.yaml has no language '{name}'")
-    return by_name[name]
+    found = [language for language in languages if any(path.endswith(language.extensions) for path in own)]
+    if not found:
+        unknown = sorted({os.path.splitext(path)[1] for path in own} - {""})
+        raise UsageError(f"config.yaml has no language for {', '.join(unknown) or 'its'} files; {OTHER_WAYS}")
+    mains = [each for each in found if any(_is_main(path) and path.endswith(each.extensions) for path in own)]
+    language = (mains or found)[0]
+    # A C++ compiler takes C files too, but not the other way round.
+    if by_name.get("cpp") in found and (language.name == "c" or not mains):
+        language = by_name["cpp"]
+    sources = sorted((path for path in own if path.endswith(language.extensions)), key=_is_main, reverse=True)
+    asked = re.match(rb"(?:\xef\xbb\xbf)?#![^\n]*(python2|pypy3)", own[sources[0]])
+    return named(asked[1].decode(), languages) if asked else language
 
 
 def _stem(name: str) -> str:
@@ -65,10 +87,10 @@ def main_file(sources: Files, own: Collection[str], language: Language, entry: s
     def rank(name: str) -> tuple[bool, ...]:
         defines_main = bool(re.search(_DEFINES_MAIN, sources[name]))
         can_start = name in own and (defines_main or is_interpreted(language))
-        named = entry in (name, os.path.basename(name), _stem(name), name.removesuffix(".java").replace("/", "."))
+        chosen = entry in (name, os.path.basename(name), _stem(name), name.removesuffix(".java").replace("/", "."))
         at_top = "/" not in name or not is_interpreted(language)
         by_name = (at_top and _stem(name) == "__main__", at_top and _is_main(name))
-        return named, *by_name, can_start, not _is_imported(name, sources), defines_main
+        return chosen, *by_name, can_start, not _is_imported(name, sources), defines_main
 
     return next(iter(sources)) if len(sources) == 1 else max(sources, key=rank)
 
@@ -95,8 +117,8 @@ def separate_programs(own: Files, languages: Sequence[Language]) -> list[str]:
         for name, data in sources.items()
         if (name.endswith(scripts) or re.search(_DEFINES_MAIN, data)) and not _is_imported(name, sources)
     ]
-    named = [name for name in programs if _is_main(name)]
-    return named if len(named) == 1 else programs
+    mains = [name for name in programs if _is_main(name)]
+    return mains if len(mains) == 1 else programs
 
 
 def java_classes(name: str, data: bytes) -> tuple[str, str]:

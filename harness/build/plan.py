@@ -1,19 +1,21 @@
 """Decides how a source becomes a runnable program, without building anything."""
 
 import os
+import shutil
 import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from harness import files
-from harness.build import languages, live, scan, snapshot
+from harness.build import flags, languages, libraries, live, scan, snapshot
 from harness.build.gather import Gathering, contents
 from harness.build.host.footprint import Footprint
 from harness.build.permit import Permit
-from harness.build.recipe import ENTRY, OUT, SOURCES, Recipe, expand, toolchain_of
+from harness.build.recipe import CACHE, ENTRY, OUT, SOURCES, Recipe, expand, filled, toolchain_of
 from harness.build.snapshot import Snapshot
 from harness.errors import UsageError
 from harness.model.programs import Access, Language, Origin, Pairs, Program, Source, Words
+from harness.store.digests import key_of
 
 _PLAIN_PYTHON = (b"#!/usr/bin/env python3\n", b"#!/usr/bin/python3\n")
 
@@ -52,6 +54,7 @@ class _Planner:
         self.source, self.known, self.permit, self.gathering, self.folder = source, known, permit, gathering, folder
         self.footprint = Footprint(languages.extensions(known), permit)
         self.included: dict[str, bytes] = {}
+        self.origin = Origin(SOURCES)
         self.own = {os.path.relpath(place, folder): self._data(place, source.constants) for place in gathering.parts}
 
     def _data(self, place: str, constants: Pairs) -> bytes:
@@ -67,6 +70,8 @@ class _Planner:
 
     def scripted(self) -> Plan:
         """A folder with a build or a run script."""
+        if self.source.flags:
+            raise UsageError(f"{files.shown(self.source.path)} has its own scripts, so no compiler takes --flags")
         taken = self._take_snapshot()
         self.footprint.add_own(ENTRY)
         if "run" in self.own:
@@ -91,9 +96,9 @@ class _Planner:
     def in_language(self) -> Plan:
         source, gathering = self.source, self.gathering
         self._require_one_program()
-        language = languages.detect(self.own, self.known, source.language)
+        language, lists = flags.applied(self._language(), source)
         compiles_classes = any("{class}" in word for word in language.run)
-        renamed = compiles_classes and self._name_after_public_class(language)
+        renamed = self._name_after_public_class(language) if compiles_classes else self._give_extension(language)
         self._lay_overlay(language)
         parts = self.own | self.included
         sources = {name: data for name, data in parts.items() if name.endswith(languages.endings(language))} or self.own
@@ -105,11 +110,23 @@ class _Planner:
 
         def command(template: Words, paths: dict[str, str]) -> Words:
             values = {"main": paths[self._place(main)], "class": entry, "python": sys.executable}
-            return expand(template, values, [paths[self._place(name)] for name in sources], language)
+            values["folder"] = os.path.dirname(values["main"])
+            listed = {"{sources}": tuple(paths[self._place(name)] for name in sources)}
+            return expand(template, values, lists | listed, language)
 
         build, run, version = (command(words, copies) for words in (language.build, language.run, language.version))
         tools = [words[0] for words in (build, run) if words and not words[0].startswith(ENTRY)]
-        recipe = Recipe(tree=taken.tree, run=run, build=build, version=version, toolchain=toolchain_of(tools))
+        toolchain, settings = toolchain_of(tools), tuple(filled(pair, {}) for pair in language.build_env)
+        recipe = Recipe(
+            tree=taken.tree,
+            run=run,
+            build=build,
+            version=version,
+            toolchain=toolchain,
+            env=settings,
+            # Flags can make a compiler run other programs, which must not reach what ordinary builds share.
+            cache=key_of(toolchain, settings, source.flags) if CACHE in "".join((*build, *settings)) else "",
+        )
         as_written = all(taken.files[copy[len(SOURCES) + 1 :]] == gathering.parts[p].data for p, copy in copies.items())
         in_place = as_written and not (self.included or renamed) and self._looks_around(language)
         paths = {place: part.path for place, part in gathering.parts.items()} if in_place else copies
@@ -124,8 +141,26 @@ class _Planner:
             links=own_files if len(own_files) > 1 else (),
             flush=language.flush,
             out_of_memory=language.out_of_memory,
+            env=(*(filled(pair, {}) for pair in language.env), *libraries.search_path(gathering.libraries.values())),
+            debug=source.debug,
+            # Kotlin numbers the lines of inlined library code on from the end of the file.
+            lengths=tuple((name, data.count(b"\n") + 1) for name, data in sources.items() if name.endswith(".kt")),
+            denied=tuple(filter(scan.is_python, dict.fromkeys(gathering.denied))),
         )
         return self._plan(recipe, taken, program, in_place)
+
+    def _language(self) -> Language:
+        if self.source.language:
+            if len(self.own) == 1 and next(iter(self.own.values())).startswith(b"\x7fELF"):
+                raise UsageError(f"{files.shown(self.source.path)} is already compiled; leave out --language")
+            return languages.named(self.source.language, self.known)
+        language = languages.detect(self.own, self.known)
+        # To a jury program PyPy is only a matter of speed, and the kit needs a newer Python than PyPy may be.
+        if language.name == "pypy3" and self.permit.for_jury:
+            uses_kit = any(b"harness" in data for data in self.own.values())
+            if uses_kit or not shutil.which(language.run[0]):
+                return languages.named("python3", self.known)
+        return language
 
     def _require_one_program(self) -> None:
         source = self.source
@@ -143,9 +178,22 @@ class _Planner:
         wanted = languages.java_classes(names[0], self.own[names[0]])[0] + language.extensions[0]
         if len(names) > 1 or os.path.basename(names[0]) == wanted:
             return False
-        self.own[wanted] = self.own.pop(names[0])
-        self.gathering.parts[self._place(wanted)] = self.gathering.parts.pop(self._place(names[0]))
+        self._rename(names[0], wanted)
         return True
+
+    def _give_extension(self, language: Language) -> bool:
+        """Compilers go by the extension, and so does the search for the files that a source names."""
+        endings, name = languages.endings(language), next(iter(self.own))
+        if len(self.own) > 1 or not endings or name.endswith(endings):
+            return False
+        self._rename(name, name + endings[0])
+        self.own = {name + endings[0]: self._data(self._place(name + endings[0]), self.source.constants)}
+        return True
+
+    def _rename(self, name: str, wanted: str) -> None:
+        self.own[wanted] = self.own.pop(name)
+        self.gathering.parts[self._place(wanted)] = self.gathering.parts.pop(self._place(name))
+        self.origin = self.origin._replace(alias=os.path.basename(wanted), name=os.path.basename(name))
 
     def _lay_overlay(self, language: Language) -> None:
         overlay = self.source.overlay.folder
@@ -171,6 +219,9 @@ class _Planner:
         readable = (SOURCES, *self.gathering.outside) if languages.is_interpreted(language) else own
         for path in (OUT, *readable, *(paths.values() if in_place else ())):
             self.footprint.add_own(path)
+        for folder in self.gathering.libraries:
+            if any(files.is_within(path, folder) for path in self.gathering.outside):
+                self.footprint.add_listable(folder)
         if in_place and len(paths) > 1:
             self.footprint.add_listable(os.path.dirname(os.path.realpath(next(iter(paths.values())))))
 
@@ -185,7 +236,9 @@ class _Planner:
         return Plan(
             recipe=recipe,
             snapshot=taken,
-            program=program._replace(key=key, live=stamps, access=access, origin=Origin(SOURCES, taken.folder)),
+            program=program._replace(
+                key=key, live=stamps, access=access, origin=self.origin._replace(folder=taken.folder)
+            ),
             outside=tuple(path for path in self.gathering.outside if not scan.is_python(path)),
             denied=tuple(dict.fromkeys(self.gathering.denied)),
         )

@@ -10,6 +10,8 @@ from harness.model.programs import Language, Words, slot
 from harness.store.tree import Tree
 
 ENTRY = slot("entry")  # its folder in the store
+CACHE = slot("cache")  # a folder in the store that all builds with the same toolchain and flags share
+SCRATCH = slot("scratch")  # a folder that lasts as long as the build
 SOURCES, OUT = f"{ENTRY}/src", f"{ENTRY}/out"
 SEARCH_PATHS = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "CLASSPATH")
 _SETTINGS = (
@@ -17,7 +19,7 @@ _SETTINGS = (
     *("COMPILER_PATH", "GCC_EXEC_PREFIX", "LD_RUN_PATH", "JAVA_HOME", "JDK_JAVAC_OPTIONS", "PYENV_VERSION"),
     *("RUSTUP_TOOLCHAIN", "GOFLAGS", "CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS"),
 )
-_LATER = {"out": OUT} | {name: slot(name) for name in ("memory_mb", "stack_mb", "stack_kb")}
+_LATER = {"out": OUT} | {name: slot(name) for name in ("cache", "scratch", "memory_mb", "stack_mb", "stack_kb")}
 
 
 class Recipe(NamedTuple):
@@ -29,6 +31,8 @@ class Recipe(NamedTuple):
     cwd: str = OUT
     version: Words = ()  # a command that fails if the toolchain is at fault
     toolchain: tuple[object, ...] = ()  # changes when a compiler, or a setting that it reads, does
+    env: Words = ()  # NAME=VALUE, for the build
+    cache: str = ""  # the key of its CACHE, if it has one
 
 
 def toolchain_of(tools: list[str]) -> tuple[object, ...]:
@@ -54,10 +58,12 @@ def filled(template: str, values: dict[str, str]) -> str:
     return re.sub(r"\{(\w+)\}", lambda match: (_LATER | values).get(match[1], match[0]), template)
 
 
-def expand(template: Words, values: dict[str, str], sources: list[str], language: Language) -> Words:
-    words = [word for part in template for word in (sources if part == "{sources}" else [filled(part, values)])]
+def expand(template: Words, values: dict[str, str], lists: dict[str, Words], language: Language) -> Words:
+    """`lists` has what stands for several words, such as `{sources}`. Those are taken as they are."""
+    words = [word for part in template for word in lists.get(part, [filled(part, values)])]
     if not words or words[0].startswith(ENTRY):
         return tuple(words)
     if tool := shutil.which(os.path.expanduser(words[0])):
         return (os.path.abspath(tool), *words[1:])
-    raise UsageError(f"{language.name} needs {words[0]}, which is not installed")
+    other = "; --language python3 runs it without PyPy" if language.name == "pypy3" else ""
+    raise UsageError(f"{language.name} needs {words[0]}, which is not installed{other}")

@@ -47,8 +47,12 @@ def named_files(name: str, text: str) -> Iterator[str]:
         yield from (quoted or bracketed for quoted, bracketed in re.findall(_INCLUDED, text))
         if re.search(_INCLUDE_BY_MACRO, text):
             yield from (*literals(text), *re.findall(r"[\w./+-]+\.\w+", text))
-    elif extension not in (*_PYTHON, *_SELF_CONTAINED):  # a language of the user's: any word may name a module
+    elif extension not in (*_PYTHON, *_SELF_CONTAINED):  # any word may name a module
         words = set(re.findall(r"[\w./+-]+", text))
+        if extension == ".hs":
+            words = {name.replace(".", "/") for name in re.findall(r"\bimport\s+(?:qualified\s+)?([\w.]+)", text)}
+        elif extension in (".pas", ".pp"):  # its names have no case
+            words |= {word.lower() for word in words}
         yield from (word + ending for word in sorted(words) for ending in ("", extension) if ending or "." in word)
 
 

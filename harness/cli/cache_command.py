@@ -15,6 +15,7 @@ _KINDS = {
     "entries": "builds, cases and unpacked zips",
     "blobs": "sources",
     "notes": "parsed files and time limits",
+    "shared": "compilers' own caches",
     "transcripts": "transcripts",
 }
 

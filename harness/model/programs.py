@@ -29,6 +29,11 @@ class Language(NamedTuple):
     flush: str = ""
     out_of_memory: str = ""
     command_env: Words = ()  # NAME=VALUE, for a user's command that starts this language's runtime itself
+    env: Words = ()  # NAME=VALUE, for its programs
+    build_env: Words = ()  # NAME=VALUE, for its compiler
+    debug: Words = ()  # what --debug adds to the compiler's flags,
+    debug_run: Words = ()  # to the runtime's,
+    debug_env: Words = ()  # and to `env`
 
 
 class Overlay(NamedTuple):
@@ -67,11 +72,15 @@ class Origin(NamedTuple):
 
     snapshot: str = ""
     folder: str = ""
+    alias: str = ""  # the name that its compiler needed a file to have
+    name: str = ""  # the user's name for that file
 
     def restore(self, message: bytes) -> bytes:
         """Gives a message the paths that the user knows."""
         if not self.snapshot or not message:
             return message
+        for before in "/(" if self.alias else "":  # a JVM's trace has the bare name in brackets
+            message = message.replace(os.fsencode(before + self.alias), os.fsencode(before + self.name))
         return message.replace(os.fsencode(f"{self.snapshot}/"), os.fsencode(os.path.join(self.folder, "")))
 
 
@@ -96,6 +105,9 @@ class Program(NamedTuple):
     env: Words = ()  # NAME=VALUE
     origin: Origin = Origin()
     live: tuple[Stamp, ...] = ()  # the files behind its key that are in no snapshot
+    debug: bool = False  # it has its language's run-time checks
+    denied: Words = ()  # the Python modules that it imports, and may not read
+    lengths: tuple[tuple[str, int], ...] = ()  # in lines, of the files for which a trace may name a line past the end
 
 
 class BuildFailure(NamedTuple):

@@ -45,7 +45,7 @@ def items(root: str) -> list[Item]:
 
 
 def _names(root: str) -> Iterator[str]:
-    for part in ("blobs", "entries", "notes"):
+    for part in ("blobs", "entries", "notes", "shared"):
         yield from (f"{part}/{name}" for name in os.listdir(f"{root}/{part}") if re.fullmatch(_OWN_NAME, name))
     for folder, _, names in os.walk(f"{root}/transcripts"):
         own = (name for name in names if name.endswith((".interaction", ".interaction.times")))

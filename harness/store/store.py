@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 from harness import files, log
 from harness.store.digests import DIGEST_LENGTH, digest, file_digest, key_of
@@ -23,7 +23,7 @@ class Store:
     def open(cls, root: str) -> "Store":
         """Raises OSError if the place cannot take a write."""
         root = os.path.realpath(root)
-        for part in ("blobs", "entries", "notes", "leases"):
+        for part in ("blobs", "entries", "notes", "shared", "leases"):
             os.makedirs(f"{root}/{part}", mode=0o700, exist_ok=True)
         return cls(root, Lease(root))
 
@@ -42,8 +42,27 @@ class Store:
 
     def count(self, path: str) -> None:
         """Adds a new file or folder to the store's size. Without a record of sizes, pruning will make one."""
+        with suppress(OSError):
+            self._add_size(disk_usage(path))
+
+    def _add_size(self, size: int) -> None:
         with suppress(OSError), open(os.open(f"{self.root}/{SIZES}", os.O_WRONLY | os.O_APPEND), "wb") as sizes:
-            sizes.write(b"%d\n" % disk_usage(path))
+            sizes.write(b"%d\n" % size)
+
+    def shared_folder(self, key: str) -> str:
+        """A folder that a toolchain keeps in order itself. It has no seal, and is pruned whole."""
+        os.makedirs(folder := self.use(f"shared/{key}"), exist_ok=True)
+        return folder
+
+    @contextmanager
+    def growing(self, folder: str) -> Iterator[None]:
+        """Counts what is added to a folder meanwhile. The caller holds its lock."""
+        before = disk_usage(folder)
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                self._add_size(disk_usage(folder) - before)
 
     def recall(self, key: str) -> bytes | None:
         try:

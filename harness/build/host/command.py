@@ -16,17 +16,24 @@ from harness.model.programs import Language, Program, Source, Words
 from harness.store.digests import file_digest, key_of
 
 _LONGEST_SEARCHED = 16 << 20
+_SELDOM_MET = ("kotlin", "csharp", "ruby", "haskell", "pascal")  # left out of advice that has to guess the language
 
 
 def runs_as_it_is(source: Source, known: Sequence[Language]) -> bool:
     path = source.path
+    if source.command and source.flags:
+        raise UsageError("a command runs as it is, so there is no compiler to take --flags; name a source instead")
     if source.command:
         return True
     if not os.path.exists(path):
         raise UsageError(f"{files.shown(path)}: no such file")
     if os.path.isdir(path) or source.language:
         return False
-    return not path.endswith(languages.extensions(known)) or _names_its_python(path)
+    as_it_is = not path.endswith(languages.extensions(known)) or _names_its_python(path)
+    if as_it_is and source.flags:
+        examine(os.path.abspath(path))  # a source with an unknown extension is told so
+        raise UsageError(f"{files.shown(path)} runs as it is, so there is no compiler to take --flags; name its source")
+    return as_it_is
 
 
 def _names_its_python(path: str) -> bool:
@@ -51,6 +58,7 @@ def host_program(words: Words, known: Sequence[Language], permit: Permit) -> Pro
     argv = (executable, *map(_anchored, words[1:]))
     names = [os.path.basename(path) for path in (executable, interpreter)]
     likely = [each for each in known if any(name.startswith(each.run[0].strip("{}")) for name in names)]
+    common = [each for each in known if each.name not in _SELDOM_MET]
     started = {os.path.basename(path) for path in footprint.access.own}
     own = [path for path in footprint.access.own if not is_system_file(path) and os.access(path, os.R_OK)]
     stamps = tuple(map(stamp, own)) if permit.for_jury else ()
@@ -62,9 +70,11 @@ def host_program(words: Words, known: Sequence[Language], permit: Permit) -> Pro
         access=footprint.access._replace(names_tmp="java" in started or any(map(scan.names_tmp, texts))),
         files=tuple((os.path.basename(path), path) for path in own if path in argv),
         links=footprint.links,
-        flush="; ".join(dict.fromkeys(language.flush for language in likely[:1] or known if language.flush)),
+        flush="; ".join(dict.fromkeys(language.flush for language in likely[:1] or common if language.flush)),
         out_of_memory=likely[0].out_of_memory if likely else "",
-        env=tuple(filled(pair, {}) for each in known if each.run[0] in started for pair in each.command_env),
+        env=tuple(
+            filled(pair, {}) for each in known if each.run[0] in started for pair in (*each.env, *each.command_env)
+        ),
         live=stamps,
     )
 

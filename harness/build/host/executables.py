@@ -7,6 +7,7 @@ import sys
 from typing import NamedTuple
 
 from harness import files
+from harness.build.languages import OTHER_WAYS
 from harness.errors import UsageError
 
 _MACHINES = {3: "i386", 40: "arm", 62: "x86_64", 183: "aarch64", 21: "ppc64le", 22: "s390x", 243: "riscv64"}
@@ -30,7 +31,9 @@ def examine(path: str) -> Needs:
     if not os.access(path, os.X_OK):
         extension = os.path.splitext(path)[1]
         if extension and not (start or b"").startswith((b"#!", b"\x7fELF", b"MZ", *_MACH_O)):
-            raise UsageError(f"{name} is not executable, and config.yaml has no language for {extension}")
+            raise UsageError(f"{name} is not executable, and config.yaml has no language for {extension}; {OTHER_WAYS}")
+        if start and not start.startswith((b"#!", b"\x7fELF", b"MZ", *_MACH_O)):
+            raise UsageError(f"{name} is not executable, and has no extension; {OTHER_WAYS}")
         raise UsageError(f"{name} is not executable; chmod +x makes it so")
     if start is None or (start.startswith(_MACH_O) and sys.platform == "darwin"):
         return Needs()
@@ -43,7 +46,7 @@ def examine(path: str) -> Needs:
     for marks, system in ((b"MZ", "Windows"), (_MACH_O, "macOS"), (b"\x7fELF", "Linux")):
         if start.startswith(marks):
             raise UsageError(f"{name} is a {system} program, the wrong architecture for this machine")
-    raise UsageError(f"{name} is neither a binary for this machine nor a script with a #! first line")
+    raise UsageError(f"{name} is neither a binary for this machine nor a script with a #! first line; {OTHER_WAYS}")
 
 
 def _interpreter(name: str, line: bytes) -> str:

@@ -16,6 +16,7 @@ from harness.model.programs import SYSTEM_FOLDERS, Access, Pairs, Words
 _RUNTIME_PARTS = ("bin", "lib", "lib64", "libexec", "conf", "jre", "release", "pyvenv.cfg")
 _BYTECODE = (".jar", ".class", ".pyc")
 _WORD = r""""([^"$`\n]+)"|'([^'\n]+)'|([\w./+~@-]+)"""
+_DEBIANS_GHC_PACKAGES = "/var/lib/ghc"
 _LONGEST_WRAPPER = 1 << 16
 
 
@@ -76,6 +77,8 @@ class Footprint:
             self._trees.update(dict.fromkeys(filter(_is_installation, prefixes)))
             if toolchains := rustup_home(path):
                 self._trees[toolchains] = None
+            if os.path.basename(path).partition("-")[0] == "ghc":
+                self._trees[_DEBIANS_GHC_PACKAGES] = None
 
     def add_commands_in(self, script: str) -> list[str]:
         """Returns those that it found."""

@@ -1,11 +1,12 @@
 """Finds and reads config.yaml."""
 
 import os
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import harness
 from harness import files
 from harness.errors import UsageError, suggest
+from harness.formats.workspace.upgrade import brought_up_to_date
 from harness.formats.yaml.load import load_yaml
 from harness.formats.yaml.node import Node, check_format
 from harness.formats.yaml.raw import NULL
@@ -15,6 +16,7 @@ from harness.store.store import Store
 
 TREES = ("contestant", "interactor", "testdata")
 _TOP_KEYS = ("format", "limits", "languages", "problems")
+_TEXTS = ("flush", "out_of_memory")  # a language's other keys hold words
 
 
 def bundle_folder() -> str:
@@ -67,7 +69,8 @@ def open_workspace(config: str | None, store: Store) -> Workspace:
     check_format(top)
     own = _languages(top.get("languages"))
     inherited = _languages(load_yaml(bundled, store).entries()["languages"]) if chosen not in (None, bundled) else {}
-    languages = (*own.values(), *(language for name, language in inherited.items() if name not in own))
+    own = {name: brought_up_to_date(each, inherited[name]) if name in inherited else each for name, each in own.items()}
+    languages = tuple((own | {name: each for name, each in inherited.items() if name not in own}).values())
     installed = os.path.basename(os.path.dirname(bundled)) == "bundle" and chosen == bundled
     limits = read_limits(top.get("limits"), Limits())
     return Workspace(
@@ -111,14 +114,10 @@ def _languages(node: Node | None) -> dict[str, Language]:
         given = definition.entries(Language._fields[1:], required=("extensions", "run"))
         if not given["run"].words():
             raise given["run"].error("needs a command")
-        found[name] = Language(
-            name=name,
-            extensions=tuple("." + extension.lstrip(".") for extension in given["extensions"].words()),
-            run=given["run"].words(),
-            build=given["build"].words() if "build" in given else (),
-            version=given["version"].words() if "version" in given else (),
-            flush=given["flush"].text() if "flush" in given else "",
-            out_of_memory=given["out_of_memory"].text() if "out_of_memory" in given else "",
-            command_env=given["command_env"].words() if "command_env" in given else (),
-        )
+        values: dict[str, Any] = {key: each.text() if key in _TEXTS else each.words() for key, each in given.items()}
+        for key in (key for key in given if key in ("env", "build_env", "debug_env")):
+            if wrong := [word for word in values[key] if word.find("=") < 1]:
+                raise given[key].error(f"expected NAME=VALUE, found '{wrong[0]}'")
+        values["extensions"] = tuple("." + extension.lstrip(".") for extension in values["extensions"])
+        found[name] = Language(name=name, **values)
     return found

@@ -38,6 +38,8 @@ class Launcher:
         # A leak is no fault in a contest program.
         environment = {"HOME": scratch, "LANG": "C.UTF-8", "ASAN_OPTIONS": "detect_leaks=0"}
         environment |= {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+        if libraries := [os.path.abspath(path) for path in os.environ.get("PYTHONPATH", "").split(":") if path]:
+            environment["PYTHONPATH"] = ":".join(libraries)
         return cls(scratch, ["-S", "-I"], environment, (SCRATCH_MB * files.MB + 1, 4 * MAX_THREADS, 0))
 
     @classmethod

@@ -2,6 +2,8 @@
 
 import os
 import signal
+import struct
+from contextlib import suppress
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -43,6 +45,8 @@ _JVM_HOUSEKEEPING = (
     *(b"Monitor Deflati", b"Common-Cleaner", b"Notification Th", b"ArchiveWorker"),
 )
 _ALARM = 1 << signal.SIGALRM - 1
+_GO_MARK = b"\4\0\0\0Go\0\0"  # of the note that holds its build ID
+_GO_IDLE_S = 60  # Go's monitor thread sleeps this long only when no timer is due sooner
 
 
 class Waiting(NamedTuple):
@@ -54,9 +58,15 @@ class Waiting(NamedTuple):
 def inspect(processes: list[Process], stream_inode: int) -> Waiting | None:
     """None if the evidence cannot be read."""
     for_input, settled, fingerprint = False, True, []
+    may_have_timers = []
     for pid, threads in processes:
         statuses = {tid: _status(pid, tid) for tid in threads}
         is_jvm = any(status.get(b"Name") == b"VM Thread" for status in statuses.values())
+        # Ruby and Go catch every signal, and Ruby keeps a timer, yet a program's own sleep shows as a timed wait.
+        catches_alarm = any(int(status.get(b"SigCgt", b"0"), 16) & _ALARM for status in statuses.values())
+        is_ruby = catches_alarm and read_proc(f"{pid}/comm").startswith(b"ruby")
+        is_go = catches_alarm and _GO_MARK in _peek(f"{pid}/exe", 0, 4096)
+        may_have_timers += [] if is_ruby else [pid]
         for tid, status in statuses.items():
             if status.get(b"State", b"Z").startswith(b"Z"):
                 continue
@@ -67,9 +77,10 @@ def inspect(processes: list[Process], stream_inode: int) -> Waiting | None:
             for_input = for_input or listens
             if is_jvm and status[b"Name"].startswith(_JVM_HOUSEKEEPING) and words[0] != b"running":
                 continue
-            settled = settled and not timed and not int(status[b"SigCgt"], 16) & _ALARM
+            timed = timed and not (is_go and _is_idle_monitor(pid, words))
+            settled = settled and not timed and (is_ruby or is_go or not catches_alarm)
             fingerprint.append(tid.encode() + b" " + status[b"voluntary_ctxt_switches"])
-    settled = settled and for_input and not any(_has_timer(process.pid) for process in processes)
+    settled = settled and for_input and not any(map(_has_timer, may_have_timers))
     return Waiting(for_input, tuple(fingerprint) if settled else None)
 
 
@@ -94,6 +105,18 @@ def _classify(pid: int, words: list[bytes], inode: int) -> tuple[bool, bool]:
     # With no descriptors, poll and select only sleep.
     watches_descriptors = kind is _Call.POLL and bool(arguments[0] and any(arguments[1:2]))
     return watches_descriptors, timed
+
+
+def _is_idle_monitor(pid: int, words: list[bytes]) -> bool:
+    if words[0] == b"running" or _CALLS.get(int(words[0]), (None,))[0] is not _Call.FUTEX:
+        return False
+    return _peek(f"{pid}/mem", int(words[4], 16), 8) == struct.pack("q", _GO_IDLE_S)
+
+
+def _peek(path: str, offset: int, size: int) -> bytes:
+    with suppress(OSError, OverflowError), open(f"/proc/{path}", "rb", buffering=0) as file:
+        return os.pread(file.fileno(), size, offset)
+    return b""
 
 
 def _link(pid: int, descriptor: str) -> str:
