@@ -65,8 +65,10 @@ languages:
     flush: System.out.flush(), or flush() on the writer, in Java
     out_of_memory: java.lang.OutOfMemoryError
     # Left alone, a JVM sizes its heap by the machine, and lets garbage grow past the memory limit.
-    command_env:
-      - JAVA_TOOL_OPTIONS=-XX:MaxRAM={memory_mb}m -XX:MaxRAMPercentage=100 -XX:MinRAMPercentage=100 -XX:MaxNewSize=24m
+    # With one processor it picks the serial collector, unless the command names another.
+    command_env: >-
+      JAVA_TOOL_OPTIONS="-XX:MaxRAM={memory_mb}m -XX:MaxRAMPercentage=100 -XX:MinRAMPercentage=100
+      -XX:MaxNewSize=24m -XX:ActiveProcessorCount=1"
     debug: -g
     debug_run: -ea
   kotlin:

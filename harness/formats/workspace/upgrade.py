@@ -7,6 +7,7 @@ from harness.model.programs import Language, Words
 
 _PYTHON = "{python} -S -I -c import sys; sys.tracebacklimit = 0; [compile(open(path, 'rb').read(), path, 'exec')"
 _JAVA = "java -XX:+UseSerialGC -XX:-UsePerfData %s -Xmx{memory_mb}m -Xss{stack_mb}m -Dfile.encoding=UTF-8"
+_JVM_OPTIONS = "JAVA_TOOL_OPTIONS=-XX:MaxRAM={memory_mb}m -XX:MaxRAMPercentage=100 -XX:MinRAMPercentage=100"
 # What `judge init` has written in earlier releases. Add to it whenever a bundled command changes.
 _EARLIER = {
     "python3": (_PYTHON + " for path in sys.argv[1:]] {sources}",),
@@ -15,6 +16,7 @@ _EARLIER = {
     "java": (
         "javac -encoding UTF-8 -d {out} {sources}",
         *(_JAVA % heap + " -cp {out} {class}" for heap in ("-Xms16m", "-Xms32m -Xmn24m")),
+        *(_JVM_OPTIONS, f"{_JVM_OPTIONS} -XX:MaxNewSize=24m"),
     ),
     "rust": (
         "rustc -O --edition 2021 --crate-name program -o {out}/program {main}",
@@ -26,9 +28,9 @@ _EARLIER = {
 def brought_up_to_date(own: Language, bundled: Language) -> Language:
     """A command that the user has changed is kept. It learns only where flags go, and what --debug adds."""
     earlier = _EARLIER.get(own.name, ())
-    build = bundled.build if " ".join(own.build) in earlier else own.build
-    run = bundled.run if " ".join(own.run) in earlier else own.run
-    own = own._replace(build=build, run=run)
+    stale = [key for key in ("build", "run", "command_env") if " ".join(getattr(own, key)) in earlier]
+    own = own._replace(**{key: getattr(bundled, key) for key in stale})
+    build, run = own.build, own.run
     if (_tool(build), _tool(run)) != (_tool(bundled.build), _tool(bundled.run)):
         return own
     if "{flags}" in bundled.build and "{flags}" not in build:
