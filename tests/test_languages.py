@@ -122,6 +122,12 @@ def test_a_compile_error_names_the_users_file(name):
     assert outcome.message.startswith((name, f'File "{name}"'))
 
 
+@needs("go")
+def test_go_builds_a_file_that_it_would_take_for_a_test():
+    workspace()
+    assert check('package main\nimport "fmt"\nfunc main() { fmt.Println(3) }', name="a_test.go").verdict == "AC"
+
+
 @needs("g++")
 @pytest.mark.parametrize(("name", "language"), [("sol.txt", "C++"), ("sol", "cpp"), ("sol.py", ".cc")])
 def test_language_chooses_for_a_file_of_any_name(name, language):

@@ -184,10 +184,15 @@ class _Planner:
     def _give_extension(self, language: Language) -> bool:
         """Compilers go by the extension, and so does the search for the files that a source names."""
         endings, name = languages.endings(language), next(iter(self.own))
-        if len(self.own) > 1 or not endings or name.endswith(endings):
+        if len(self.own) > 1 or not endings:
             return False
-        self._rename(name, name + endings[0])
-        self.own = {name + endings[0]: self._data(self._place(name + endings[0]), self.source.constants)}
+        wanted = name if name.endswith(endings) else name + endings[0]
+        if wanted.endswith(".go") and (wanted.startswith(("_", ".")) or wanted.endswith("_test.go")):
+            wanted = "main.go"  # Go skips files of such names
+        if wanted == name:
+            return False
+        self._rename(name, wanted)
+        self.own = {wanted: self._data(self._place(wanted), self.source.constants)}
         return True
 
     def _rename(self, name: str, wanted: str) -> None:
