@@ -79,6 +79,7 @@ def test_a_replay_names_its_recording_and_the_command_for_a_verdict():
     write("elsewhere", {"my fix.py": RIGHT})
     fixed = judge("replay", "--last", "my fix.py", cwd="elsewhere")
     assert "first difference at line 2" in fixed.prose and "--time-limit 3" in fixed.out
+    assert "EOFError" not in fixed.out
     assert (fixed.status, real_verdict(fixed, "elsewhere").returncode) == (1, 0)
 
 

@@ -111,7 +111,14 @@ def _show_difference(console: Console, name: str, result: CaseResult, lines: lis
         console.line("  ", ("The recording up to there:", "bold"))
         said = enumerate(interaction.without_stderr(lines), 1)
         dialogue.listing(console, islice(said, max(0, last - _CONTEXT_LINES), last), "    ")
-    if result.evidence:
+    if place and result.evidence and "the solution wrote" in result.message:
+        # The replies end at the difference. How the program takes that is no news.
+        now = interaction.lines_of(result.evidence.transcripts, with_stderr=True)
+        while now and now[-1].kind == interaction.STDERR:
+            now.pop()
+        console.line("  ", ("This run:", "bold"))
+        dialogue.excerpt(console, dialogue.ending(now, _CONTEXT_LINES, _CONTEXT_LINES), "    ")
+    elif result.evidence:
         terminal.dialogue_end(console, result.evidence)
 
 

@@ -23,10 +23,11 @@ def details(
     next_steps: Callable[[CaseRef, CaseResult], None],
 ) -> bool:
     """Returns whether any evidence was cut short. `next_steps` follows the failures that decided the trial."""
+    in_folder = isinstance(standings.problem.origin, InFolder)
     alone, few = len(standings.trials) == 1, len(trial.cases) <= _FEW_CASES
     if alone:
         group_scores(console, standings.problem, trial)
-    if verbose or (alone and few and isinstance(standings.problem.origin, InFolder)):
+    if verbose or (alone and few and in_folder):
         terminal.every_case(console, trial)
     _warnings(console, trial)
     decisive = set()
@@ -37,7 +38,8 @@ def details(
     # The decisive failures come last, where they are still on the screen.
     for case, result in sorted(trial.cases, key=lambda pair: pair[0].name in decisive):
         if show or result.unchecked or case.name in decisive:
-            cut |= terminal.explain_case(console, trial.submission.name, case, result, show or result.unchecked)
+            named = case._replace(group="") if in_folder else case  # samples have no groups that a person knows of
+            cut |= terminal.explain_case(console, trial.submission.name, named, result, show or result.unchecked)
         if case.name in decisive:
             next_steps(case, result)
     return cut

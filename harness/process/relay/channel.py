@@ -52,7 +52,7 @@ class Channel:
         self.ended = False
         self.closed = False
         self.intercepted = b""
-        self.before_message: Callable[[], None] | None = None  # called once it is read, and before it is passed on
+        self.before_message: Callable[[], object] | None = None  # called once it is read, and before it is passed on
         self._discarding = False
         self._next_trim = min(_TRIM_EVERY, total_limit)
         loop.watch(self._source, self.pump)
@@ -165,6 +165,10 @@ class Channel:
         if not self.closed:
             self._loop.forget(self._sink)
         self._resume()
+
+    def divert(self, listener: Callable[[bytes], None]) -> None:
+        """From now on, what is passed on goes to a listener in place of the record."""
+        self._record = lambda chunk: listener(chunk[2])
 
     def intercept(self) -> None:
         """From now on, keeps the start of what is written in `intercepted`, and out of the record."""
