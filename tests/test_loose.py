@@ -82,6 +82,11 @@ def test_a_checkers_convention_is_recognised(kind, call):
     assert verdicts(tried("print(-3)", "--checker", call)) == ["AC", "WA"]
 
 
+def test_a_command_as_the_checker():
+    write(".", SAMPLES)
+    assert verdicts(tried("print(3)", "--checker", "diff -w {output} {answer}")) == ["AC", "WA"]
+
+
 def test_named_files():
     write(".", SAMPLES | {"3.in": "1 1\n"})
     named = "print(sum(map(int, open('a.in').read().split())), file=open('a.out', 'w'))"
@@ -101,7 +106,7 @@ def test_named_files():
         (["--interactor", "sol.py 'open"], "no closing quotation"),
         (["--files", "../a", "b"], "plain file names"),
         (["--tool", "sol.py -f {input}"], "no samples were found"),
-        ([], "no samples were found"),
+        ([], "no samples in"),
     ],
 )
 def test_a_mistake_in_the_flags(options, words):

@@ -81,7 +81,8 @@ def hunt(tester: Tester, problem: Problem, seconds: float, seed: int) -> Hunt:
     found = tester.first(calls(), fails)
     failure = found[1] if found else None if passed else refusal
     if failure and failure.unusable:
-        raise JudgeError(f"the generator call '{failure.source}' gave no usable input: {failure.result.message}")
+        call, why = f"the generator call '{failure.source}'", failure.result.message
+        raise JudgeError(why if why.startswith(call) else f"{call} gave no usable input: {why}")
     if failure is None and len(seen) < 2:
         raise JudgeError(
             f"the generator gave only one distinct input in {plural(passed, 'call')}, so nothing was tested. "

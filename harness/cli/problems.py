@@ -31,10 +31,7 @@ _LOOSE = (
     "convention",
     "runs",
 )
-_NO_SAMPLES = (
-    "no samples were found beside the solution or here, nor in test/, tests/ or samples/. "
-    "Save one as 1.in and 1.out, name their folder with --tests, or try one input with --input FILE"
-)
+_OTHER_WAYS = "--tests names another folder, and --input FILE tries one input"
 
 
 def problem_and_solutions(arguments: Namespace, session: Session) -> tuple[Problem, list[str]]:
@@ -46,6 +43,8 @@ def problem_and_solutions(arguments: Namespace, session: Session) -> tuple[Probl
     is_solution = name and os.path.isfile(name) and not kattis.detect(name) and not (paths or arguments.command)
     if name and arguments.problem_is_optional and (is_solution or (flags and not (paths or arguments.command))):
         name, paths = None, [name]
+    if name and is_solution and not session.knows_problem(name):
+        raise UsageError(f"{name} is no problem; name one before it, or judge it on its samples with 'judge test'")
     if name and not _holds_samples(session, name):
         if flags:
             raise UsageError(f"--{next(iter(flags))} is for loose files, and {name} is a problem with its own settings")
@@ -60,7 +59,7 @@ def problem_and_solutions(arguments: Namespace, session: Session) -> tuple[Probl
     if path := session.options.one_input:
         problem = _with_one_input(session, problem, given_file(session, path))
     elif isinstance(problem.origin, InFolder) and not problem.tests.cases and "gen" not in given:
-        raise UsageError(_NO_SAMPLES)
+        raise _no_samples(session, paths)
     return problem, paths
 
 
@@ -79,15 +78,31 @@ def _loose(session: Session, given: dict[str, object], paths: list[str]) -> Prob
     flags = Flags._make(map(given.get, Flags._fields))
     for path in (path for path in paths if not os.path.exists(path)):
         raise UsageError(f"{path}: no such file")
-    return session.adopt(load_loose(flags, samples_of(session, flags.tests, paths)))
+    try:
+        samples = samples_of(session, flags.tests, paths)
+    except UsageError:
+        if flags.tests or not (flags.runs or session.options.one_input):
+            raise
+        samples = None  # they are not wanted, so a clash among them is no obstacle
+    return session.adopt(load_loose(flags, samples))
+
+
+def _no_samples(session: Session, paths: list[str]) -> UsageError:
+    """A closer look says what was there and was left out."""
+    try:
+        found = samples_of(session, os.path.dirname(os.path.abspath(paths[0])) if paths else ".", paths)
+    except UsageError as error:
+        return UsageError(f"{error}. {_OTHER_WAYS}")
+    return UsageError(f"no samples in the usual places; a wider search finds {found and found.summary}. {_OTHER_WAYS}")
 
 
 def samples_of(session: Session, tests: str | None, paths: list[str]) -> "Samples | None":
     from harness.formats.loose.samples import find_samples, samples_in
 
+    solution = os.path.abspath(paths[0]) if paths else ""
     if tests:
-        return samples_in(tests, session.store)
-    return find_samples(os.path.abspath(paths[0]) if paths else "", session.store)
+        return samples_in(tests, session.store, solution)
+    return find_samples(solution, session.store)
 
 
 def given_file(session: Session, path: str | None) -> File:

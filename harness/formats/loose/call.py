@@ -1,6 +1,7 @@
 """Reads a program and its arguments from one option, such as --interactor 'tool.py 0'."""
 
 import os
+import re
 import shlex
 import shutil
 from typing import NamedTuple
@@ -8,8 +9,12 @@ from typing import NamedTuple
 from harness.errors import UsageError
 from harness.model.programs import Source, Words
 
+_FILLED_IN = r"\{(input|output|answer|seed)\}|^\d+\.\.\d+$"
+
 
 class Call(NamedTuple):
+    """A program, and the arguments that the user gave it."""
+
     source: Source
     args: Words = ()
 
@@ -27,6 +32,7 @@ def read_call(option: str, text: str) -> Call:
         raise UsageError(f"{option} {first}: no such file or command")
     script = next((place for place, word in enumerate(rest) if os.path.isfile(word)), None)
     if script is None:
-        return Call(Source("", command=(first, *rest)))
+        split = next((place for place, word in enumerate(rest) if re.search(_FILLED_IN, word)), len(rest))
+        return Call(Source("", command=(first, *rest[:split])), tuple(rest[split:]))
     command = (first, *rest[:script], os.path.abspath(rest[script]))
     return Call(Source(command[-1], command=command), tuple(rest[script + 1 :]))
