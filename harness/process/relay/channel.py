@@ -119,11 +119,6 @@ class Channel:
                 self._end()
         return True
 
-    def go_last(self) -> None:
-        """Of what becomes ready together, the loop handles first what it has watched the longest."""
-        self._loop.forget(self._source)
-        self._resume()
-
     def drain(self) -> None:
         """Takes the last output of a writer that is dead."""
         while not self.ended and self.pump():

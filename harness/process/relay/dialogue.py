@@ -69,17 +69,15 @@ class Relay:
         """What the solution printed before a message is in its pipe by the time that the message is read.
 
         So looking there before each message gives the order. A lively dialogue that has printed nothing is spared
-        those looks, and relies on the loop to see its first print ahead of a message.
+        those looks. Its first print is then read just after any message that it preceded, and is put back before it.
         """
 
         def printed(data: bytes) -> None:
-            self.recorder.add_stderr(data)
+            self.recorder.add_stderr(data, may_be_late=not self.up.before_message)
             self.up.before_message = self.solution.catch_up_on_stderr
 
         self.solution.on_stderr = printed
         self.up.before_message = self.solution.catch_up_on_stderr
-        self.up.go_last()
-        self.down.go_last()
 
     def solution_ended(self) -> None:
         self.up.drain()
@@ -128,8 +126,8 @@ class Relay:
         for search in self.searches:
             search.tick(seconds)
         messages, self.up.messages = self.up.messages, 0
-        if messages >= _LIVELY_MESSAGES_PER_TICK and not self.recorder.stderr_bytes:
-            self.up.before_message = None
+        spared = messages >= _LIVELY_MESSAGES_PER_TICK and not self.recorder.stderr_bytes
+        self.up.before_message = None if spared else self.solution.catch_up_on_stderr
         self.unchecked_s += seconds
         if self.searches or (messages and self.unchecked_s < _CHECK_WHILE_TALKING_S):
             return

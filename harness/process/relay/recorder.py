@@ -23,10 +23,11 @@ class Recorder:
         self._stderr: Recorder | None = None
         self.stderr_bytes = 0
 
-    def add_stderr(self, data: bytes) -> None:
+    def add_stderr(self, data: bytes, may_be_late: bool = False) -> None:
         """It has a bound of its own, so that no amount of it pushes a message out."""
         self._stderr = self._stderr or Recorder(self._head_bytes // _STDERR_SHARE)
-        self._stderr.entries.append((True, monotonic(), data))
+        by_solution, last_s, _ = (self.entries or self._head or [(False, 0, b"")])[-1]
+        self._stderr.entries.append((True, last_s if may_be_late and by_solution else monotonic(), data))
         before, self.stderr_bytes = self.stderr_bytes, self.stderr_bytes + len(data)
         if self.stderr_bytes // TAIL_BYTES > before // TAIL_BYTES:
             self._stderr.trim()
