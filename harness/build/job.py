@@ -16,7 +16,7 @@ from harness.process.watch.spawn import Account, Spawn
 from harness.process.watch.worker import Worker
 from harness.rules.verdicts import jury_failure
 from harness.store.store import Store
-from harness.text import clip, decode, last_lines
+from harness.text import clip, decode
 
 _ALLOWANCE = Allowance(cpu_s=120, wall_s=120, memory_mb=4096, output_mb=16, stack_mb=MAX_INPUT_MB)
 _WORDS_KEPT = 6000
@@ -53,7 +53,7 @@ class BuildJob(NamedTuple):
         version = self.recipe.version
         if not version or (outcome := self._run(worker, version))[0].clean:
             return None
-        said = last_lines(outcome[1], 1)
+        said = outcome[1].partition("\n")[0]
         return BuildFailure(f"{os.path.basename(version[0])} does not work here" + f": {said}" * bool(said), True)
 
     def _fill(self, worker: Worker, entry: str) -> None:

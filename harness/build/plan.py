@@ -155,9 +155,9 @@ class _Planner:
                 raise UsageError(f"{files.shown(self.source.path)} is already compiled; leave out --language")
             return languages.named(self.source.language, self.known)
         language = languages.detect(self.own, self.known)
-        # To a jury program PyPy is only a matter of speed, and the kit needs a newer Python than PyPy may be.
-        if language.name == "pypy3" and self.permit.for_jury:
-            uses_kit = any(b"harness" in data for data in self.own.values())
+        # To the jury's programs PyPy is only a matter of speed, and the kit needs a newer Python than PyPy may be.
+        if language.name == "pypy3" and self.permit.is_jurys_own(self.source.path):
+            uses_kit = self.permit.for_jury and any(b"harness" in data for data in self.own.values())
             if uses_kit or not shutil.which(language.run[0]):
                 return languages.named("python3", self.known)
         return language

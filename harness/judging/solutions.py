@@ -28,7 +28,7 @@ def outside_submissions(
         for path, name in names.items()
     ]
     if command:
-        submissions.append(Submission(shlex.join(command), Source("", command=tuple(command))))
+        submissions.append(Submission(shlex.join(command), Source("", command=tuple(command), flags=options.flags)))
     if not submissions:
         raise UsageError("name a solution: a source file, an executable, or a command after --")
     return submissions
