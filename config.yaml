@@ -44,7 +44,6 @@ languages:
     debug_env: &sanitizers
       - ASAN_OPTIONS=detect_leaks=0:handle_abort=1:handle_sigill=1:print_legend=0:allow_addr2line=1
       - UBSAN_OPTIONS=print_stacktrace=1
-      - JUDGE_STACK_MB={stack_mb}  # endless recursion should overflow the stack before it passes the memory limit
   cpp:
     extensions: [.cpp, .cc, .cxx, .c++, .C]
     build: g++ -O2 -std=gnu++20 -DONLINE_JUDGE -pthread -o {out}/program {sources} {flags}

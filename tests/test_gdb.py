@@ -10,8 +10,6 @@ import pexpect
 import pytest
 from support import ADDER, JUDGE, PATIENCE_S, interactive, judge, needs, program, wait_until, workspace, write
 
-from harness.cli.commands import COMMANDS
-
 pytestmark = [needs("gdb"), needs("gcc")]
 
 DOUBLER = """
@@ -76,7 +74,6 @@ def test_an_interactor_in_hand(interactor, verdict, status):
     assert (outcome.status, f"Verdict: {verdict}" in outcome.out) == (status, True)
 
 
-@pytest.mark.skipif("--files" not in COMMANDS["gdb"].arguments, reason="judge gdb has no --files")
 def test_a_sample_in_named_files():
     body = 'int n; fscanf(fopen("a.in", "r"), "%d", &n); fprintf(fopen("a.out", "w"), "%d", 2 * n);'
     write(".", {"test/1.in": "4", "test/1.ans": "8", "s.c": f"#include <stdio.h>\nint main(void) {{ {body} }}"})

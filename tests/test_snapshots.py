@@ -9,6 +9,7 @@ import pytest
 from support import (
     ADDER,
     JUDGE,
+    ONE_CASE,
     PATIENCE_S,
     TRACED,
     built,
@@ -238,3 +239,9 @@ def test_after_any_edits_a_warm_cache_and_an_empty_one_agree(own_cache, tmp_path
             before, numbers[name] = os.stat(name), 1 - numbers[name]
             write(".", {name: NUMBERED[name].format(numbers[name])})
             os.utime(name, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def test_an_edit_to_a_library_of_the_accepted_solution_that_gives_the_answers():
+    workspace(tests=ONE_CASE.replace(", answer: 3", ""), contestant__p__accepted__a_py="import value\nprint(value.V)")
+    env = {"PYTHONPATH": f"{Path.cwd()}/library"}
+    assert verdicts_through_edits("library/value.py", program("print(3)"), env=env, text="V = {}") == FOLLOWS

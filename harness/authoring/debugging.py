@@ -84,7 +84,7 @@ def _converse(
     def interactor_ended(so_far: Conversation) -> None:
         nonlocal said, result
         ruling = meeting.hear("interactor", protocol.interactor, interactor, so_far.interactor)
-        said = dialogue._unless_at_start(ruling, so_far) or ruling
+        said = dialogue.unless_at_start(ruling, so_far) or ruling
         # The person may be at a breakpoint, and nothing that the program goes on to do can change this.
         if said.verdict is not Verdict.AC and debugger.exit_status is None:
             audience.tell(result := _result(said))

@@ -114,8 +114,9 @@ class Gathering:
             if names := _module_files(library.folder, module):
                 self.libraries.setdefault(library.folder, library)
                 # What it may read anyway need not be gathered, and can be as large as NumPy.
+                # But what a jury program makes is cached, so its libraries must count in its key.
                 readable = any(files.is_within(library.folder, tree) for tree in SYSTEM_FOLDERS)
-                if not (readable or self._permit.allows(library.folder)):
+                if not (readable or (self._permit.allows(library.folder) and not self._permit.for_jury)):
                     yield from ((None, library.folder, name) for name in names)
                 return
 

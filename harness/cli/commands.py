@@ -134,7 +134,7 @@ _SANDBOX = ("--no-sandbox", "--allow-read")
 _RUNNING = ("--config", "--jobs", "--time-limit", "--memory-limit", *_SANDBOX, "--pty")
 _BUILDING = ("--debug", "--flags", "--language")
 _LOOSE = ("--checker", "--tolerance", "--files", "--brute", "--validator", "--interactor", "--tool", "--convention")
-_GDB = ("--tests", "--input one", "--interactor", "--convention", "--runs")
+_GDB = ("--tests", "--input one", "--runs", *(flag for flag in _LOOSE if flag not in ("--tool", "--validator")))
 _JUDGING = (
     *("--group", "--case", "--seed", "--fail-fast", *_RUNNING),
     *("--json", "--junit", "--html", "--transcripts", "--verbose", "--show", "--keep"),

@@ -114,6 +114,8 @@ def _judge(meeting: Meeting) -> CaseResult:
 
 
 def _result(meeting: Meeting, ruling: Ruling, passes: list[Pass]) -> CaseResult:
+    if meeting.kept:
+        passes = _keep(meeting, passes)
     ruling, warning = diagnose(ruling, passes[-1].run, meeting.solution)
     if len(passes) > 1 and ruling.verdict is not Verdict.AC:
         ruling = ruling._replace(message=f"in pass {len(passes)}: {ruling.message}")
@@ -138,7 +140,7 @@ def _result(meeting: Meeting, ruling: Ruling, passes: list[Pass]) -> CaseResult:
         evidence=evidence,
         warning=warning,
         unchecked=passes[-1].unchecked,
-        kept=meeting.kept and _keep(meeting, passes),
+        kept=meeting.kept,
         phrases=_phrases_in(f"{meeting.paths.feedback}/judgemessage.txt", meeting.jury.phrases),
     )
 
@@ -148,8 +150,10 @@ def _new_folder(parent: str) -> str:
     return folder
 
 
-def _keep(meeting: Meeting, passes: list[Pass]) -> str:
-    """Each file is named by the extension that it will have. Standard error is there already."""
+def _keep(meeting: Meeting, passes: list[Pass]) -> list[Pass]:
+    """Names each file by the extension that it will have, and returns the passes cut down for the reports."""
+    from harness.process.relay.recorder import shortened
+
     folder, output = meeting.kept, passes[-1].output
     files.write(f"{folder}/in", files.chunks(meeting.paths.input))
     if meeting.answered:
@@ -157,7 +161,7 @@ def _keep(meeting: Meeting, passes: list[Pass]) -> str:
     said = (each.transcript.solution_start for each in passes if each.transcript)
     files.write(f"{folder}/out", output.chunks() if output else said)
     open(f"{folder}/err", "ab").close()
-    return folder
+    return [each._replace(transcript=each.transcript and shortened(each.transcript, files.MB)) for each in passes]
 
 
 def _phrases_in(path: str, phrases: Words) -> Words:

@@ -127,7 +127,8 @@ class Session:
         (built,) = self.try_jury_programs([source])
         if isinstance(built, BuildFailure):
             raise JudgeError(f"the jury's program {files.shown(source.path)} cannot be built:\n{built.message}")
-        python_path = ":".join(filter(None, (_KIT_PATH, os.environ.get("PYTHONPATH"))))
+        own = dict(setting.split("=", 1) for setting in built.env if "=" in setting)
+        python_path = ":".join(filter(None, (_KIT_PATH, own.get("PYTHONPATH") or os.environ.get("PYTHONPATH"))))
         names_tmp = bool(built.access and built.access.names_tmp)
         return built._replace(
             access=Access(trees=("/",), names_tmp=names_tmp) if self.confined else None,

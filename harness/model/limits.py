@@ -13,6 +13,7 @@ MAX_CASES = 100_000
 MAX_INPUT_MB = 1024
 MAX_PROGRAM_FILES = 10_000
 MAX_PROGRAM_MB = 256
+_DEBUG_STACK_MB = 960
 _LEAST_JURY_STACK_MB = 1024
 
 
@@ -44,13 +45,14 @@ class Limits(NamedTuple):
         """Room for the run-time checks of a debugging build."""
         return self._replace(time_s=10 * self.time_s, memory_mb=4 * self.memory_mb + 1024)
 
-    def for_solution(self) -> Allowance:
+    def for_solution(self, debug: bool = False) -> Allowance:
+        """Under a sanitizer, endless recursion should overflow the stack before it passes the memory limit."""
         return Allowance(
             cpu_s=self.time_s,
             wall_s=self.wall_s,
             memory_mb=self.memory_mb,
             output_mb=self.output_mb,
-            stack_mb=self.memory_mb,
+            stack_mb=min(self.memory_mb, _DEBUG_STACK_MB) if debug else self.memory_mb,
             strict=True,
         )
 

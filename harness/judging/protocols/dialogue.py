@@ -47,7 +47,7 @@ def talk(meeting: Meeting, protocol: Dialogue, solution: Spawn) -> Pass:
     )
     conversation = run_dialogue(meeting.worker, sides)
     run = conversation.solution
-    ruling = verdicts.dialogue_ruling(conversation, _unless_at_start(said, conversation), jury.limits, meeting.solution)
+    ruling = verdicts.dialogue_ruling(conversation, unless_at_start(said, conversation), jury.limits, meeting.solution)
     if conversation.gave_end_of_input or ruling.verdict is not Verdict.WA:
         ruling = verdicts.with_lost_thread(ruling, run, jury.limits, meeting.solution)
     return Pass(ruling, run, transcript=conversation.transcript)
@@ -59,7 +59,7 @@ def transcript_bytes(jury: Jury) -> int:
     return _RECORDED_HEAD_BYTES if jury.record else _HEAD_BYTES
 
 
-def _unless_at_start(said: Ruling | None, conversation: Conversation) -> Ruling | None:
+def unless_at_start(said: Ruling | None, conversation: Conversation) -> Ruling | None:
     """An error before it has read anything, even an end of input, is the interactor's own."""
     if not said or said.verdict is not Verdict.WA or "AssertionError" in said.jury_stderr or not said.jury_stderr:
         return said

@@ -47,7 +47,7 @@ class Meeting(NamedTuple):
     def solution_spawn(self) -> Spawn:
         return Spawn(
             program=self.solution,
-            allowance=self.jury.limits.for_solution(),
+            allowance=self.jury.limits.for_solution(self.solution.debug),
             args=self.case.solution_args,
             account=Account.SOLUTION,
             links=self.solution.links,

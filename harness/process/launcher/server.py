@@ -99,7 +99,7 @@ class Server:
             return Probed(working=confine.protections_at_work(message.forbidden_file))
         started = time.monotonic()
         try:
-            stack_bytes = _set_stack(message)
+            stack_bytes = _set_soft_limit(resource.RLIMIT_STACK, message.stack_bytes)
             self.child = self._start(message, streams)
         except OSError as error:
             return Failed(errno=error.errno or 0)
@@ -175,14 +175,6 @@ def _set_soft_limit(kind: int, value: int) -> int:
     except ValueError:  # macOS refuses some values below the hard limit
         return soft
     return granted
-
-
-def _set_stack(start: Start) -> int:
-    """A language may ask for less than its due, as a sanitizer needs. That does not count as falling short."""
-    asked = start.env.get("JUDGE_STACK_MB", "")
-    wanted = min(start.stack_bytes, int(asked) << 20) if asked.isdecimal() else start.stack_bytes
-    granted = _set_soft_limit(resource.RLIMIT_STACK, wanted)
-    return start.stack_bytes if granted == wanted else granted
 
 
 def _set_limit(kind: int, value: int) -> None:

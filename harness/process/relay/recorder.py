@@ -49,6 +49,18 @@ class Recorder:
         return Transcript(head + tail, started_s=self._started, stderr=stderr)
 
 
+def shortened(transcript: Transcript, head_bytes: int) -> Transcript:
+    """As if it had been recorded with less room. One that has a gap already loses only from its start."""
+    chunks = list(transcript.head)
+    head, rest = _cut(chunks, head_bytes)
+    tail = list(transcript.tail) or _cut(rest, max(0, _size(rest) - TAIL_BYTES))[1]
+    omitted = transcript.omitted_bytes + _size(rest) - (0 if transcript.tail else _size(tail))
+    stderr = transcript.stderr and shortened(transcript.stderr, head_bytes // _STDERR_SHARE)
+    if not omitted:
+        return transcript._replace(stderr=stderr)
+    return transcript._replace(head=tuple(head), omitted_bytes=omitted, tail=tuple(tail), stderr=stderr)
+
+
 def _size(chunks: list[Chunk]) -> int:
     return sum(map(len, map(_data, chunks)))
 
