@@ -160,8 +160,9 @@ def test_without_pypy_a_jury_program_falls_back_and_a_solution_does_not():
     program(f"#!/usr/bin/env pypy3\n{ADDER}", "r.py")
     nothing = {"PATH": os.getcwd()}
     assert check(ADDER, env=nothing).verdict == "AC"
-    assert "--language python3" in judge("check", "p", "r.py", env=nothing).prose
-    assert judge("check", "p", "r.py", "--language", "python", env=nothing).verdict == "AC"
+    program(f"#!/usr/bin/env pypy3\n{ADDER}", "mine.py")
+    assert "--language python3" in judge("check", "p", "mine.py", env=nothing).prose
+    assert judge("check", "p", "mine.py", "--language", "python", env=nothing).verdict == "AC"
 
 
 def with_cached_language(script):

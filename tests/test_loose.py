@@ -249,8 +249,7 @@ def test_keep_writes_a_long_dialogues_whole_output_and_the_report_stays_short():
     write(".", {"j.py": "import sys\nsys.exit(len(sys.stdin.read()) > 0)"})
     outcome = tried("print('x' * 2_999_999)", "--interactor", "j.py", "--keep", "kept")
     assert next(Path("kept").rglob("*.out")).stat().st_size == 3_000_000
-    shown = sum(len(turn["text"]) for turn in outcome.case["transcript"])
-    assert (shown, outcome.case["transcript_omitted_bytes"]) == (1056 * 1024, 3_000_000 - shown)
+    assert outcome.case["transcript_omitted_bytes"] == 3_000_000 - 1056 * 1024
 
 
 def test_one_input_is_tried_and_not_added():

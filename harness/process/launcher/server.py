@@ -28,13 +28,17 @@ class Server:
     def __init__(self, socket: wire.Socket, judge: tuple[int, ...], forks: bool) -> None:
         self.socket, self.judge, self.forks = socket, judge, forks
         self.has_proc = kernel.has_proc()
-        self.environment = dict(os.environ)
+        self.environment = dict(os.environb)
+        self.stack_bytes = (0, 0)  # last asked for, and granted
+        self.cores: list[int] = []  # of the thread that serves
         self.child = 0
         self.pending: Request | None = None
         self.wakeup, alarm = os.pipe()
         os.set_blocking(alarm, False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
         signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
+        # Only the thread that serves takes it. Waking another for each program would cost a tenth of a tiny case.
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
         self.poller = select.poll()
         self.poller.register(socket, select.POLLIN)
         self.poller.register(self.wakeup, select.POLLIN)
@@ -69,6 +73,8 @@ class Server:
                 wire.send(self.socket, refusal.encode())
                 self.pending = self._next_request()
                 return
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
+            self.cores = []
             while self._thread_for(request[0]) == thread:
                 wire.send(self.socket, self._answer(*request).encode())
                 request = self._next_request()
@@ -99,7 +105,8 @@ class Server:
             return Probed(working=confine.protections_at_work(message.forbidden_file))
         started = time.monotonic()
         try:
-            stack_bytes = _set_soft_limit(resource.RLIMIT_STACK, message.stack_bytes)
+            if message.stack_bytes != self.stack_bytes[0]:
+                self.stack_bytes = message.stack_bytes, _set_soft_limit(resource.RLIMIT_STACK, message.stack_bytes)
             self.child = self._start(message, streams)
         except OSError as error:
             return Failed(errno=error.errno or 0)
@@ -114,13 +121,14 @@ class Server:
             cpu_s=cpu_s + usage.ru_utime + usage.ru_stime,
             wall_s=wall_s,
             memory_mb=max(peak, usage.ru_maxrss) / _RSS_PER_MB,
-            stack_bytes=stack_bytes,
+            stack_bytes=self.stack_bytes[1],
         )
 
     def _start(self, start: Start, streams: list[int]) -> int:
         os.chdir(start.cwd)
-        if start.cores:
+        if start.cores != self.cores:
             os.sched_setaffinity(0, start.cores)
+            self.cores = start.cores
         if start.script:
             from harness.process.launcher import warm
 
@@ -128,7 +136,7 @@ class Server:
         return os.posix_spawn(
             start.argv[0],
             start.argv,
-            self.environment | start.env,
+            self.environment | {os.fsencode(name): os.fsencode(value) for name, value in start.env.items()},
             file_actions=[(os.POSIX_SPAWN_DUP2, descriptor, index) for index, descriptor in enumerate(streams)],
             setpgroup=0,
             setsigmask=(),
