@@ -16,6 +16,7 @@ from harness.model.protocol import Batch, Dialogue, Driven
 from harness.model.results import CaseResult, Evidence, Ruling
 from harness.model.tests import Case, Stored
 from harness.model.verdict import Verdict
+from harness.process.watch.spawn import Account
 from harness.process.watch.worker import Worker
 from harness.rules import verdicts
 from harness.rules.diagnosis import diagnose
@@ -63,7 +64,10 @@ class CaseJob(NamedTuple):
 
     def meeting(self, worker: Worker) -> Meeting:
         jury, solution = self.sides.value
-        feedback = worker.fresh_folder("feedback") if jury.programs else worker.feedback
+        feedback = worker.feedback
+        if jury.programs:
+            worker.launcher(Account.JURY)  # the first time, it starts while this worker imports and prepares
+            worker.fresh_folder("feedback")
         return Meeting(
             worker=worker,
             jury=jury,

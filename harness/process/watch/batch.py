@@ -63,7 +63,7 @@ def run_batch(worker: Worker, spawn: Spawn, stdin: str = os.devnull, name: str =
     """The output is good until the next run of the same `name`."""
     output = Output(f"{worker.folder}/{name}")
     limit = spawn.allowance.output_mb * files.MB
-    worker.cores.share_one(False)
+    worker.cores.share_one(spawn.program.key in worker.cores.brief)
     with Loop() as loop:
         ours, theirs = loop.pipe()
         os.set_blocking(ours, False)
@@ -86,6 +86,7 @@ def run_batch(worker: Worker, spawn: Spawn, stdin: str = os.devnull, name: str =
         def tick(seconds: float) -> None:
             if child.active:
                 child.sample()
+                worker.cores.share_one(False, child.meter.processes)
                 # A program that waits for the harness to take its output is not idle.
                 if child.asleep and not collect():
                     child.idle_s += seconds
@@ -103,6 +104,7 @@ def run_batch(worker: Worker, spawn: Spawn, stdin: str = os.devnull, name: str =
         loop.watch(ours, collect)
         loop.run(tick)
     assert child.run
+    worker.cores.note(spawn.program.key, child.run.wall_s)
     return child.run._replace(stop=child.run.stop or Stop.OUTPUT) if output.size > limit else child.run, output
 
 

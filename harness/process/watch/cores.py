@@ -1,7 +1,8 @@
 """Which cores a worker and its programs run on.
 
 Processes that take turns hand over much faster on one core than across several. So a dialogue shares one
-core while it is lively, and gets all of them back when a side stops to think.
+core while it is lively, and gets all of them back when a side stops to think. A batch program whose last run was brief
+also starts on its worker's core, and gets all of them if it lasts.
 """
 
 import os
@@ -9,6 +10,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from harness.process.watch.usage import Process
+
+_BRIEF_S = 0.005
 
 
 def _usable() -> list[int]:
@@ -24,6 +27,10 @@ class Cores:
         self._all = self.current = _usable()
         # Offset by the judge's pid, so that two judges do not both start from the first core.
         self._own = [self._all[(os.getppid() + worker_index) % len(self._all)]] if self._all else []
+        self.brief: set[str] = set()  # the keys of programs
+
+    def note(self, key: str, wall_s: float) -> None:
+        (self.brief.add if key and wall_s < _BRIEF_S else self.brief.discard)(key)
 
     def share_one(self, sharing: bool, processes: Iterable[Process] = ()) -> None:
         """Moves this worker and these processes. Programs started later follow `current`."""
