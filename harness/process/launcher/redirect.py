@@ -36,6 +36,7 @@ else:
 
 _MOVED = {b"/tmp": b"/.tmp", b"/var/tmp": b"/.var-tmp", b"/dev/shm": b"/.shm"}
 _RECEIVE, _SEND, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
+_SET_FLAGS, _WAKE_ON_SAME_CORE = 0x40082104, 1
 _REQUEST_BYTES, _GO_AHEAD = 80, 1
 _PIDFD_OPEN, _PIDFD_GETFD = 434, 438
 _LONGEST_PATH = 4096
@@ -44,6 +45,10 @@ _NAMELESS = 0o20000000  # the bit of its own that O_TMPFILE has
 
 def serve(listener: int, scratch: str) -> None:
     """Returns when no thread or process is left under the filter."""
+    try:  # noqa: SIM105  # contextlib would add to every solution's memory
+        fcntl.ioctl(listener, _SET_FLAGS, _WAKE_ON_SAME_CORE)
+    except OSError:  # before Linux 6.6
+        pass
     poller = select.poll()
     poller.register(listener, select.POLLIN)
     try:
@@ -79,6 +84,9 @@ class _Call:
         flags = self._arguments[OPENING[number]] if number in OPENING else 0
         places = (OPENING[number] - 1,) if number in OPENING else CHANGING.get(number) or LOOKING[number][:1]
         paths = [self._read(self._arguments[place], _LONGEST_PATH).partition(b"\0")[0] for place in places]
+        # Most writes go to the worker's own folders, which may well lie in /tmp.
+        if all(path.startswith(self._scratch.rpartition(b"/")[0]) for path in paths):
+            return None
         moved = [self._moved(path, flags) for path in paths]
         if moved == paths or not all(path.startswith(b"/") for path in paths):
             return None
