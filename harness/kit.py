@@ -118,7 +118,7 @@ class Jury:
 
     def accept(self, message: str = "") -> NoReturn:
         """Ends the dialogue, and accepts if the solution writes nothing more but white space."""
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        os.dup2(2, 1)  # ends the output, and leaves a late print somewhere to go
         self.output.end()
         if message:
             self.leave("judgemessage.txt", message + "\n")

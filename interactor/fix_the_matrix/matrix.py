@@ -5,7 +5,7 @@ A line (a row or a column) is six bits, first cell highest, with B as 1.
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 
 SIZE = 6
@@ -15,6 +15,8 @@ EDITS = (0, 32, 16, 8, 4, 2, 1)  # by position, from 1; 0 is no edit
 TEXT = [format(line, "06b").replace("0", "A").replace("1", "B") for line in range(64)]
 WEIGHT = [text.count("B") for text in TEXT]
 _SPREAD = [int("00000".join(format(line, "06b")), 2) for line in range(64)]
+_WHOLE_NUMBERS = frozenset((int, bool))
+_KINDS, _INDICES, _MASKS = frozenset((ROWS, COLUMNS)), frozenset(range(SIZE)), frozenset(EDITS)
 
 Lines = Sequence[int]
 Order = tuple[int, ...]
@@ -32,11 +34,11 @@ class Action:
 
     def fault(self) -> str:
         """Why the statement does not allow this action, or "" if it does."""
-        if not _among((self.kind,), (ROWS, COLUMNS)):
+        if not _among((self.kind,), _KINDS):
             return f"its kind must be ROWS (0) or COLUMNS (1), not {self.kind!r}"
-        if not (_among(self.order, range(SIZE)) and len(self.order) == len(set(self.order)) == SIZE):
+        if not (_among(self.order, _INDICES) and len(self.order) == len(set(self.order)) == SIZE):
             return f"its order must hold each of 0 to 5 once, not {self.order}"
-        if not (_among(self.edits, EDITS) and len(self.edits) == SIZE):
+        if not (_among(self.edits, _MASKS) and len(self.edits) == SIZE):
             return f"its edits must be six bit masks from EDITS = {EDITS},\nnot {self.edits}"
         return ""
 
@@ -46,8 +48,8 @@ class Action:
         return f"{KIND_NAMES[self.kind]} {order}{edits}"
 
 
-def _among(values: Iterable[object], allowed: Container[int]) -> bool:
-    return all(isinstance(value, int) and value in allowed for value in values)
+def _among(values: Sequence[object], allowed: frozenset[int]) -> bool:
+    return _WHOLE_NUMBERS.issuperset(map(type, values)) and allowed.issuperset(values)
 
 
 def transpose(lines: Lines) -> list[int]:

@@ -13,7 +13,7 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from importlib import import_module
-from importlib.machinery import SourceFileLoader
+from importlib.machinery import PathFinder, SourceFileLoader
 from opcode import opmap
 from types import CodeType, ModuleType
 
@@ -21,6 +21,7 @@ from harness.process.launcher import kernel
 from harness.process.launcher.messages import FLUSH_AND_LEAVE, Start
 
 _ACT_ON_IMPORT = {"antigravity", "this", "idlelib", "tkinter", "turtle", "readline"}
+_HAS_PRCTL = sys.platform == "linux"
 _compiled: dict[tuple[str, str], dict[str, CodeType]] = {}
 
 
@@ -48,6 +49,8 @@ def _compile(path: str) -> CodeType:
 def _prepare(script: tuple[str, ...]) -> dict[str, CodeType]:
     codes = {}
     own = _own_modules(script)
+    # Each fork then finds the folder's listing in the import system's cache.
+    PathFinder.find_spec("__main__", [os.path.dirname(os.path.realpath(script[0]))])
     for path in script:
         # A fault shows again in the fork, where it reaches the program's stderr.
         with suppress(Exception):
@@ -81,7 +84,7 @@ def _imported_names(code: CodeType) -> list[str]:
 
 def _become_fresh_process(streams: list[int]) -> None:
     os.setpgid(0, 0)
-    if kernel.has_proc():  # as after an exec, so that its worker can see what it waits for
+    if _HAS_PRCTL:  # as after an exec, so that its worker can see what it waits for
         kernel.prctl(kernel.PR_SET_DUMPABLE, 1)
     signal.signal(FLUSH_AND_LEAVE, _flush_and_leave)
     signal.set_wakeup_fd(-1)
