@@ -141,11 +141,12 @@ Print the **sum** of `a_1` and b, for 100% of the points.
 | main | 100 |
 """
 LATEX = r"""\problemname{Sums \& more}
+
 Print the \textbf{sum} of \texttt{a\_1} and b, for 100\% of the points.
+
 \section*{Input}
 
 - a $\le$ 10\^{}9
-
 
 Group --- Points
 
@@ -156,4 +157,4 @@ main --- 100
 def test_export_turns_the_statement_into_latex():
     write(workspace("title: Sums & more"), {"testdata/p/statement.md": STATEMENT})
     assert judge("export", "p", "out").status == 0
-    assert Path("out/problem_statement/problem.en.tex").read_text().split() == LATEX.split()
+    assert Path("out/problem_statement/problem.en.tex").read_text() == LATEX

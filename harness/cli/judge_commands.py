@@ -1,5 +1,6 @@
 """`judge run`, `check` and `test`."""
 
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
@@ -77,9 +78,7 @@ def _report(arguments: Namespace, console: Console, session: Session, work: Iter
     if outputs.check_destinations(arguments):
         console.out = sys.stderr
     if arguments.keep:
-        from harness.cli import keeping
-
-        keeping.require_folder(arguments.keep)
+        outputs.require_folder(f"--keep {arguments.keep}", os.path.realpath(arguments.keep))
     done = []
     try:
         for standings in work:
@@ -92,6 +91,8 @@ def _report(arguments: Namespace, console: Console, session: Session, work: Iter
     report = Report(tuple(done), session.protections, session.interrupted)
     terminal.closing(console, report, monotonic() - started)
     if arguments.keep:
+        from harness.cli import keeping
+
         console.paragraph(keeping.keep(arguments.keep, session.options, report))
     outputs.write_reports(arguments, report)
     if not report.trials and not report.interrupted:

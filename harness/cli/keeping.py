@@ -4,18 +4,11 @@ import os
 
 from harness import files
 from harness.authoring.transaction import Transaction
-from harness.cli.outputs import as_path, require_writable, save_transcript
+from harness.cli.outputs import as_path, save_transcript
 from harness.cli.recordings import recording_of
-from harness.errors import UsageError
 from harness.judging.options import Options
 from harness.model.results import Report
 from harness.text import plural
-
-
-def require_folder(folder: str) -> None:
-    if os.path.exists(folder) and not os.path.isdir(folder):
-        raise UsageError(f"--keep {folder}: it is not a folder")
-    require_writable("--keep", os.path.join(folder, "case"))
 
 
 def keep(folder: str, options: Options, report: Report) -> str:

@@ -26,14 +26,14 @@ def require_writable(option: str, path: str | None) -> None:
     if not path or path.endswith("/") or os.path.isdir(path):
         raise UsageError(f"{option} {path}: expected the name of a file, not a folder")
     if _is_file(path):
-        _require_folder(f"{option} {path}", os.path.dirname(os.path.realpath(path)))
+        require_folder(f"{option} {path}", os.path.dirname(os.path.realpath(path)))
 
 
 def _is_file(path: str) -> bool:
     return path not in STANDARD_OUTPUT and not is_stream(path)
 
 
-def _require_folder(given: str, folder: str) -> None:
+def require_folder(given: str, folder: str) -> None:
     """The folder is made only when there is something to put in it."""
     while not os.path.lexists(folder):
         folder = os.path.dirname(folder)
@@ -59,7 +59,7 @@ def check_destinations(arguments: Namespace) -> bool:
         if path and _is_file(path) and (first := taken.setdefault(os.path.realpath(path), name)) != name:
             raise UsageError(f"--{first} and --{name} name the same file")
     if arguments.transcripts:
-        _require_folder(f"--transcripts {arguments.transcripts}", os.path.realpath(arguments.transcripts))
+        require_folder(f"--transcripts {arguments.transcripts}", os.path.realpath(arguments.transcripts))
     return any(getattr(arguments, name) in STANDARD_OUTPUT for name in _RENDERERS)
 
 

@@ -9,6 +9,7 @@ from harness import files
 from harness.authoring.received import DIALOGUES_FILE, Saved, save
 from harness.cli import status
 from harness.cli.listener import Post, Refusal, listening
+from harness.cli.outputs import require_folder
 from harness.cli.parser import command_line, option_words
 from harness.errors import UsageError, describe_os_error
 from harness.formats.loose.companion import Batch, Task, read_task
@@ -22,7 +23,7 @@ PORTS = (1327, 4244, 6174, 10042, 10043, 10045, 27121)
 
 def receive(arguments: Namespace, console: Console) -> int:
     target = os.path.abspath(arguments.folder)
-    _require_writable(target)
+    require_folder(arguments.folder, target)  # better found out now than when the contest has begun
     if arguments.port is not None and not 0 <= arguments.port <= 65535:
         raise UsageError(f"--port must be from 0 to 65535, not {arguments.port}")
     arrived: Counter[Batch] = Counter()
@@ -41,17 +42,6 @@ def receive(arguments: Namespace, console: Console) -> int:
                     console.line(f"\nReceived all {task.batch.size} problems.")
                 if arguments.once:
                     return status.OK
-
-
-def _require_writable(target: str) -> None:
-    """Better found out now than when the contest has begun."""
-    nearest = target
-    while not os.path.lexists(nearest):
-        nearest = os.path.dirname(nearest)
-    if not os.path.isdir(nearest):
-        raise UsageError(f"{files.shown(nearest)} is not a folder")
-    if not os.access(nearest, os.W_OK | os.X_OK):
-        raise UsageError(f"the folder {files.shown(nearest)} is read-only")
 
 
 def _take(post: Post, target: str, console: Console) -> Task | None:

@@ -126,12 +126,7 @@ class _Driver:
             self.loop.finish()
 
     def listen(self) -> bool:
-        try:
-            data = os.read(self.voice, 1 << 16)
-        except BlockingIOError:
-            return False
-        if not data:
-            self.loop.forget(self.voice)
+        data = self.loop.read(self.voice) or b""
         self.printed = (self.printed + data)[-_PRINTED_KEPT:]
         return bool(data)
 

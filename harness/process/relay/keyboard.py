@@ -39,13 +39,10 @@ def run_with_keyboard(worker: Worker, interactor: Spawn, show: Callable[[bytes],
                 end_input()
 
         def listen() -> bool:
-            try:
-                data = os.read(voice, 1 << 16)
-            except BlockingIOError:
+            if (data := loop.read(voice)) is None:
                 return False
             show(data)
             if not data:  # the interactor has said its last, so the player need not press Ctrl-D
-                loop.forget(voice)
                 end_input()
             return bool(data)
 

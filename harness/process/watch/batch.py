@@ -69,18 +69,15 @@ def run_batch(worker: Worker, spawn: Spawn, stdin: str = os.devnull, name: str =
         os.set_blocking(ours, False)
 
         def collect() -> bool:
-            try:
-                data = os.read(ours, files.CHUNK)
-            except BlockingIOError:
+            if not (data := loop.read(ours, files.CHUNK)):
                 return False
             output.add(data)
             if output.size > limit:
                 child.stop(Stop.OUTPUT)
-            elif len(data) == 1 << 16:
-                _enlarge(ours)
-            if not data or output.size > limit:
                 loop.forget(ours)
                 return False
+            if len(data) == 1 << 16:
+                _enlarge(ours)
             return True
 
         def tick(seconds: float) -> None:

@@ -139,20 +139,16 @@ class Child:
         return monotonic() - self._started
 
     def _read_stderr(self) -> bool:
-        try:
-            data = os.read(self._stderr_pipe, 1 << 16)
-        except BlockingIOError:
+        if not (data := self._loop.read(self._stderr_pipe)):
             return False
-        if not data:
-            self._loop.forget(self._stderr_pipe)
-        elif self.on_stderr:
+        if self.on_stderr:
             self.on_stderr(self.spawn.program.origin.restore(data))
         self._stderr += data
-        if self.spawn.stderr_copy and data:
+        if self.spawn.stderr_copy:
             with open(self.spawn.stderr_copy, "ab") as copy:
                 copy.write(data[: max(0, self.spawn.allowance.output_mb * MB - copy.tell())])
         del self._stderr[:-_STDERR_KEPT]
-        return bool(data)
+        return True
 
     def _stderr_for_users(self) -> bytes:
         return self.spawn.program.origin.restore(bytes(self._stderr))

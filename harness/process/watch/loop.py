@@ -49,6 +49,16 @@ class Loop:
         self._handlers[descriptor] = handler
         self._poller.register(descriptor, select.POLLOUT if writable else select.POLLIN)
 
+    def read(self, descriptor: int, size: int = 1 << 16) -> bytes | None:
+        """From a pipe that does not block. None if it is empty for now; at its end it is no longer watched."""
+        try:
+            data = os.read(descriptor, size)
+        except BlockingIOError:
+            return None
+        if not data:
+            self.forget(descriptor)
+        return data
+
     def forget(self, descriptor: int) -> None:
         if self._handlers.pop(descriptor, None):
             self._poller.unregister(descriptor)
