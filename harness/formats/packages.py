@@ -52,6 +52,12 @@ def may_have_jury(path: str) -> bool:
     return format_of(path) != "kattis" or any("output_validator" in each for each in os.listdir(path))
 
 
+def may_have_python_jury(path: str) -> bool:
+    """Also a guess. Only a Kattis package often has one."""
+    top = [*files.listing(f"{path}/output_validator"), *files.listing(f"{path}/output_validators")]
+    return any(file.endswith(".py") for each in top for file in (each, *files.listing(each)))
+
+
 def locate(path: str, store: Store) -> Package:
     path = os.path.abspath(path)
     if not os.path.isfile(path):

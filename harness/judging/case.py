@@ -79,7 +79,8 @@ class CaseJob(NamedTuple):
         jury, solution = self.sides.value
         feedback = f"{worker.folder}/{folder}"
         if jury.programs:
-            worker.launcher(Account.JURY)  # the first time, it starts while this worker imports and prepares
+            # The first time, it starts while this worker imports and prepares.
+            worker.launcher(Account.JURY, for_script=any(each.script for each in jury.programs.values()))
             worker.fresh_folder(folder)
         return Meeting(
             worker=worker,

@@ -99,7 +99,7 @@ class Session:
         self.progress.if_slow(f"reading {name}")
         if packages.detect(name):
             if packages.may_have_jury(name):
-                self._workforce.expect_jury()
+                self._workforce.expect_jury(packages.may_have_python_jury(name))
             problem = packages.load_package(name, self.store)
         elif "/" in name and name not in self.workspace.problems:
             raise UsageError(f"{name}: {'not a problem package' if os.path.exists(name) else 'no such package'}")

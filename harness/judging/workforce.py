@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Callable
+from importlib import import_module
 from typing import NamedTuple
 
 import harness.judging.runs  # noqa: F401  # so that every worker is born with it
@@ -34,11 +35,11 @@ class Workforce:
             self.executor.warm_up(1 if self._options.cases else available_cores())
             self._probe = self.executor.start(_ProbeJob(self._options.sandbox))
 
-    def expect_jury(self) -> None:
-        """Its launchers can then start while the problem is read."""
+    def expect_jury(self, in_python: bool) -> None:
+        """The workers can then get ready for it while the problem is read."""
         if not self._expects_jury:
             self._expects_jury = True
-            self.executor.prime(_JuryLauncherJob())
+            self.executor.prime(_JuryReadinessJob(in_python))
 
     @property
     def protections(self) -> Protections:
@@ -53,9 +54,14 @@ class Workforce:
             files.remove_folder(self.folder)
 
 
-class _JuryLauncherJob:
+class _JuryReadinessJob:
+    def __init__(self, in_python: bool) -> None:
+        self.in_python = in_python
+
     def run(self, worker: Worker) -> None:
-        worker.launcher(Account.JURY)
+        worker.launcher(Account.JURY, for_script=self.in_python)
+        import_module("harness.judging.protocols.dialogue")
+        import_module("harness.process.relay.series")
 
 
 class _ProbeJob(NamedTuple):

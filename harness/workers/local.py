@@ -18,8 +18,9 @@ from harness.errors import WorkerLost
 from harness.model.facts import ending_of
 from harness.process.launcher import wire
 from harness.process.watch.cores import available_cores
+from harness.process.watch.boot import ENDING_SIGNALS
 from harness.workers.executor import Job, Result, Tag
-from harness.workers.serve import ENDING_SIGNALS, Died, Logged, work
+from harness.workers.serve import Died, Logged, work
 
 # A worker whose jobs are this short gets its next one early. A small job always fits the socket's buffer.
 _SHORT_JOB_S = 0.2

@@ -12,11 +12,10 @@ from typing import NamedTuple, NoReturn
 from harness import files, log
 from harness.errors import JudgeError, UsageError, describe_os_error
 from harness.process.launcher import wire
+from harness.process.watch.boot import ENDING_SIGNALS
 from harness.process.watch.spawn import Account
 from harness.process.watch.worker import Worker
 from harness.workers.executor import Job
-
-ENDING_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 
 
 class Logged(NamedTuple):

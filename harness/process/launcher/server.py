@@ -254,10 +254,9 @@ def _set_limit(kind: int, value: int) -> None:
     resource.setrlimit(kind, (_within_hard_limit(kind, value),) * 2)
 
 
-def main() -> None:
-    """Arguments: the largest file and the number of spare tasks (0 for no limit), whether it will be asked
-    for forks, and then the judge's pids."""
-    file_bytes, spare_tasks, forks, *judge = map(int, sys.argv[1:])
+def main(file_bytes: int, spare_tasks: int, forks: int, *judge: int) -> None:
+    """Takes the largest file and the number of spare tasks (0 for no limit), whether it will be asked for forks,
+    and then the judge's pids. Its socket is its standard input."""
     os.setsid()
     socket = wire.Socket(fileno=os.dup(0))
     os.dup2(1, 0)
@@ -269,5 +268,5 @@ def main() -> None:
         # This limit counts all of the user's tasks, so it is only a backstop between two samples.
         _set_limit(resource.RLIMIT_NPROC, int(load[3].split(b"/")[1]) + spare_tasks)
     family.adopt_orphans()
-    Server(socket, tuple(judge), bool(forks)).serve()
+    Server(socket, judge, bool(forks)).serve()
     os._exit(0)

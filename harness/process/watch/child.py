@@ -63,7 +63,7 @@ class Child:
     ) -> None:
         """Takes over `stdout`, which the loop must own. With none, it writes that to its standard error."""
         self.spawn, self._worker, self._loop, self._on_end = spawn, worker, loop, on_end
-        self._launcher = worker.launcher(spawn.account, spawn.seat)
+        self._launcher = worker.launcher(spawn.account, spawn.seat, bool(spawn.program.script))
         self._scratch = worker.scratch_at(spawn.account, spawn.seat)
         self._stderr = bytearray()
         self.on_stderr: Callable[[bytes], None] | None = None

@@ -36,12 +36,16 @@ class Worker:
         family.adopt_orphans()
         self._adopts = self.has_proc
 
-    def launcher(self, account: Account, seat: int = 0) -> Launcher:
+    def launcher(self, account: Account, seat: int = 0, for_script: bool = False) -> Launcher:
         """Each account has its own, so that a stray process is never charged to the wrong one."""
-        if (account, seat) not in self._launchers:
-            start = Launcher.for_solutions if account is Account.SOLUTION else Launcher.for_jury
-            self._launchers[account, seat] = start(self.scratch_at(account, seat).path)
-        return self._launchers[account, seat]
+        place = account, seat
+        if for_script and place in self._launchers and not self._launchers[place].can_run_scripts:
+            self._launchers.pop(place).close()
+        if place not in self._launchers:
+            scratch = self.scratch_at(account, seat).path
+            is_jury = account is Account.JURY
+            self._launchers[place] = Launcher.for_jury(scratch, for_script) if is_jury else Launcher.for_solutions(scratch)
+        return self._launchers[place]
 
     def scratch_at(self, account: Account, seat: int) -> Scratch:
         if seat and (account, seat) not in self._further_scratch:
