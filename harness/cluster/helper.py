@@ -19,9 +19,9 @@ from harness.judging.options import Options
 from harness.judging.workforce import Workforce
 from harness.model.programs import SYSTEM_FOLDERS
 from harness.process.launcher import wire
+from harness.process.watch.boot import ENDING_SIGNALS
 from harness.store import pruning
 from harness.store.store import Store, default_location
-from harness.workers.serve import ENDING_SIGNALS
 
 
 def serve(descriptor: int, sandbox: bool, idle_s: float) -> None:

@@ -64,7 +64,7 @@ def _suits_series(worker: Worker, jobs: Sequence[CaseJob]) -> bool:
     jury, solution = jobs[0].sides.value
     protocol = jury.protocol
     # Only a confined program can be run again unnoticed, and only an empty folder is quick to check.
-    if not (solution.access and worker.has_proc) or solution.links or solution.script or protocol.passes > 1:
+    if not (solution.access and worker.runs_series) or solution.links or solution.script or protocol.passes > 1:
         return False
     if jury.keep or log.enabled() or any(each.case.files for each in jobs):
         return False

@@ -17,8 +17,8 @@ from harness import log
 from harness.errors import WorkerLost
 from harness.model.facts import ending_of
 from harness.process.launcher import wire
-from harness.process.watch.cores import available_cores
 from harness.process.watch.boot import ENDING_SIGNALS
+from harness.process.watch.cores import available_cores
 from harness.workers.executor import Job, Result, Tag
 from harness.workers.serve import Died, Logged, work
 

@@ -14,12 +14,12 @@ _MFD_CLOEXEC, _MFD_ALLOW_SEALING = 1, 2
 # Column of the system-call tables in this package; None on a machine that they do not cover.
 ARCHITECTURE = {"x86_64": 0, "aarch64": 1}.get(os.uname().machine) if sys.maxsize > 1 << 32 else None
 
-_libc = ctypes.CDLL(None, use_errno=True)
+libc = ctypes.CDLL(None, use_errno=True)
 
 
 def call(function: str, *arguments: int | bytes | None) -> int:
     converted = [ctypes.c_long(a) if isinstance(a, int) else a for a in arguments]
-    result: int = getattr(_libc, function)(*converted)
+    result: int = getattr(libc, function)(*converted)
     if result < 0:
         number = ctypes.get_errno()
         raise OSError(number, os.strerror(number))

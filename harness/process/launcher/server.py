@@ -14,7 +14,7 @@ import select
 import sys
 import time
 
-from harness.process.launcher import confine, family, kernel, messages, wire
+from harness.process.launcher import confine, family, kernel, messages, series, spawning, wire
 from harness.process.launcher.messages import (
     Ended,
     Failed,
@@ -25,14 +25,14 @@ from harness.process.launcher.messages import (
     Sandbox,
     Start,
     Unconfined,
-    Words,
 )
+from harness.process.launcher.spawning import Begin, Cell
 
 _RSS_PER_MB = 1 << 20 if sys.platform == "darwin" else 1 << 10
-# An exec keeps a signal ignored. Naming all of them also saves an older glibc from asking about each.
-_RESET = tuple(signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP})
 _LARGEST_THREAD_STACK = 2 << 30
 
+Usage = tuple[float, int]  # CPU time, and peak memory in the system's unit
+_NOTHING: Usage = 0, 0
 End = tuple[int, float, float, float, float]
 Request = tuple[Start | Probe, list[int]]
 
@@ -45,6 +45,7 @@ class Server:
         self.stack_bytes = (0, 0)  # last asked for, and granted
         self.cores: list[int] = []  # of the thread that serves
         self.child, self.started = 0, 0.0
+        self.latest = Cell()  # the pid of the program that was started last
         self.pending: Request | None = None
         self.wakeup, alarm = os.pipe()
         os.set_blocking(alarm, False)
@@ -125,10 +126,13 @@ class Server:
             if message.cores != self.cores:
                 os.sched_setaffinity(0, message.cores)
                 self.cores = message.cores
+            runs = self._prepare(message, streams)
             if message.series:
-                ran = self._run_series(message, streams)
+                ran = self._run_series(runs, streams, message.patience_s)
             else:
-                self._start(message, message.argv, self._environment_for(message), streams)
+                self.started = time.monotonic()
+                spawning.require_success(runs[0]())
+                self.child = self.latest[0]
         except OSError as error:
             return Failed(errno=error.errno or 0)
         finally:
@@ -138,61 +142,41 @@ class Server:
             if not ran.lasting:
                 return ran
             wire.send(self.socket, ran.encode())
-        status, cpu_s, wall_s, memory_mb, _ = self._figures(*self._await_child())
+        status, usage = self._await_child()
+        ended = time.monotonic()
+        status, cpu_s, wall_s, memory_mb, _ = _figures(status, usage, self._end_family(), self.started, ended)
         return Ended(status=status, cpu_s=cpu_s, wall_s=wall_s, memory_mb=memory_mb, stack_bytes=self.stack_bytes[1])
 
-    def _figures(self, status: int, usage: resource.struct_rusage) -> End:
-        """Ends what the program has left."""
-        wall_s = time.monotonic() - self.started
-        cpu_s, peak = self._end_family()
-        memory_mb = max(peak, usage.ru_maxrss) / _RSS_PER_MB
-        cpu_s += usage.ru_utime + usage.ru_stime
-        return os.waitstatus_to_exitcode(status), cpu_s, wall_s, memory_mb, self.started + wall_s
-
-    def _start(self, start: Start, argv: Words, environment: dict[bytes, bytes], streams: list[int]) -> None:
-        self.started = time.monotonic()
+    def _prepare(self, start: Start, streams: list[int]) -> list[Begin]:
+        """Each of its runs."""
+        runs = [
+            ((*start.argv, *arguments), tuple(streams[3 * place : 3 * place + 3]))
+            for place, arguments in enumerate(start.series or [()])
+        ]
         if start.script:
             from harness.process.launcher import warm
 
-            self.child = warm.start(start, argv, streams)
-        else:
-            self.child = _spawn(argv, environment, streams)
+            return warm.prepare(runs, start, self.latest)
+        own = {os.fsencode(name): os.fsencode(value) for name, value in start.env.items()}
+        return spawning.prepare(runs, self.environment | own, self.latest)
 
-    def _environment_for(self, start: Start) -> dict[bytes, bytes]:
-        return self.environment | {os.fsencode(name): os.fsencode(value) for name, value in start.env.items()}
-
-    def _run_series(self, start: Start, streams: list[int]) -> Ran:
-        """Takes the streams of each run out of the list, and closes them."""
-        os.utime(".", (0, 0))  # so that any new name shows in its time, however coarse the clock
-        environment, folder = self._environment_for(start), _state_of_folder()
-        ends: list[End] = []
+    def _run_series(self, runs: list[Begin], streams: list[int], patience_s: float) -> Ran:
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
         try:
-            for arguments in start.series:
-                self._start(start, (*start.argv, *arguments), environment, streams[:3])
-                for _ in range(3):
-                    os.close(streams.pop(0))
-                if not (end := self._await_briefly(self.started + start.patience_s)):
-                    break
-                ends.append(end)
-                if _state_of_folder() != folder:
-                    break
-        except OSError:  # such as a folder that it has made unreadable; the runs so far stand
-            pass
+            exits, lasting_since = series.run(runs, self.latest, streams, patience_s)
         finally:
             signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
-        return Ran(ends=ends, lasting=bool(self.child), stack_bytes=self.stack_bytes[1])
+        left = [_NOTHING] * len(exits)
+        self.child, self.started = self.latest[0], lasting_since or 0
+        if lasting_since is None:
+            left[-1:] = [self._end_family()]
+        ends = [
+            _figures(each.status[0], each.cpu_s_and_peak(), its_left, each.started, each.ended)
+            for each, its_left in zip(exits, left, strict=False)
+        ]
+        return Ran(ends=ends, lasting=lasting_since is not None, stack_bytes=self.stack_bytes[1])
 
-    def _await_briefly(self, deadline: float) -> End | None:
-        while True:
-            in_time = signal.sigtimedwait([signal.SIGCHLD], max(0, deadline - time.monotonic()))
-            pid, status, usage = os.wait4(self.child, os.WNOHANG)
-            if pid:
-                return self._figures(status, usage)
-            if not in_time or time.monotonic() > deadline:
-                return None
-
-    def _await_child(self) -> tuple[int, resource.struct_rusage]:
+    def _await_child(self) -> tuple[int, Usage]:
         while True:
             for descriptor, _ in self.poller.poll():
                 if descriptor == self.wakeup:
@@ -203,35 +187,20 @@ class Server:
                     family.kill(self.child)
             pid, status, usage = os.wait4(self.child, os.WNOHANG)
             if pid:
-                return status, usage
+                return status, (usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 
-    def _end_family(self) -> tuple[float, int]:
+    def _end_family(self) -> Usage:
         group, self.child = self.child, 0
-        if self.has_proc:
-            try:
-                os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
-            except ChildProcessError:  # every descendant would be a child by now, or have one above it
-                return 0, 0
+        if self.has_proc and not family.has_children():
+            return _NOTHING
         if group:
             family.kill(-group)
-        return family.end_children() if self.has_proc else (0, 0)
+        return family.end_children() if self.has_proc else _NOTHING
 
 
-def _spawn(argv: tuple[str, ...], environment: dict[bytes, bytes], streams: list[int]) -> int:
-    return os.posix_spawn(
-        argv[0],
-        argv,
-        environment,
-        file_actions=[(os.POSIX_SPAWN_DUP2, descriptor, index) for index, descriptor in enumerate(streams)],
-        setpgroup=0,
-        setsigmask=(),
-        setsigdef=_RESET,
-    )
-
-
-def _state_of_folder() -> object:
-    status = os.stat(".")
-    return status.st_mode, status.st_mtime_ns, status.st_ctime_ns
+def _figures(status: int, own: Usage, of_those_left: Usage, started: float, ended: float) -> End:
+    cpu_s, peak = own[0] + of_those_left[0], max(own[1], of_those_left[1])
+    return os.waitstatus_to_exitcode(status), cpu_s, ended - started, peak / _RSS_PER_MB, ended
 
 
 def _within_hard_limit(kind: int, value: int) -> int:

@@ -12,33 +12,44 @@ import os
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from errno import EAGAIN
+from functools import partial
 from importlib import import_module
 from importlib.machinery import PathFinder, SourceFileLoader
 from opcode import opmap
 from types import CodeType, ModuleType
 
 from harness.process.launcher import kernel
-from harness.process.launcher.messages import FLUSH_AND_LEAVE, Start
+from harness.process.launcher.messages import FLUSH_AND_LEAVE, Start, Words
+from harness.process.launcher.spawning import Begin, Cell, Streams
 
 _ACT_ON_IMPORT = {"antigravity", "this", "idlelib", "tkinter", "turtle", "readline"}
 _HAS_PRCTL = sys.platform == "linux"
 _compiled: dict[tuple[str, str], dict[str, CodeType]] = {}
 
 
-def start(order: Start, argv: tuple[str, ...], streams: list[int]) -> int:
+def prepare(runs: list[tuple[Words, Streams]], order: Start, pid: Cell) -> list[Begin]:
     script, key = order.script, order.key
     if (script[0], key) not in _compiled:
-        _compiled[script[0], key] = _prepare(script)
+        _compiled[script[0], key] = _load_ahead(script)
         gc.freeze()
-    if pid := os.fork():
-        return pid
-    status = 1
-    try:
-        _become_fresh_process(streams)
-        os.environ.update(order.env)
-        status = _run_main(script[0], _compiled[script[0], key], argv)
-    finally:
-        os._exit(status)
+
+    def begin(argv: Words, streams: Streams) -> int:
+        try:
+            pid[0] = os.fork()
+        except OSError as error:
+            return error.errno or EAGAIN
+        if pid[0]:
+            return 0
+        status = 1
+        try:
+            _become_fresh_process(streams)
+            os.environ.update(order.env)
+            status = _run_main(script[0], _compiled[script[0], key], argv)
+        finally:
+            os._exit(status)
+
+    return [partial(begin, *run) for run in runs]
 
 
 def _compile(path: str) -> CodeType:
@@ -46,7 +57,7 @@ def _compile(path: str) -> CodeType:
         return compile(file.read(), path, "exec", dont_inherit=True)
 
 
-def _prepare(script: tuple[str, ...]) -> dict[str, CodeType]:
+def _load_ahead(script: tuple[str, ...]) -> dict[str, CodeType]:
     codes = {}
     own = _own_modules(script)
     # Each fork then finds the folder's listing in the import system's cache.
@@ -82,7 +93,7 @@ def _imported_names(code: CodeType) -> list[str]:
     return names
 
 
-def _become_fresh_process(streams: list[int]) -> None:
+def _become_fresh_process(streams: Streams) -> None:
     os.setpgid(0, 0)
     if _HAS_PRCTL:  # as after an exec, so that its worker can see what it waits for
         kernel.prctl(kernel.PR_SET_DUMPABLE, 1)

@@ -24,6 +24,7 @@ class Worker:
         self.crowding = crowding  # jobs to a core, and at least 1
         self.has_proc = kernel.has_proc()
         self.has_wait_evidence = kernel.has_wait_evidence()
+        self.runs_series = self.has_proc and kernel.ARCHITECTURE is not None
         self.scratch = {account: Scratch(f"{folder}/{account.value}") for account in Account}
         self.feedback = self.fresh_folder("feedback")  # where the jury's programs leave their findings
         self._launchers: dict[tuple[Account, int], Launcher] = {}
@@ -43,8 +44,10 @@ class Worker:
             self._launchers.pop(place).close()
         if place not in self._launchers:
             scratch = self.scratch_at(account, seat).path
-            is_jury = account is Account.JURY
-            self._launchers[place] = Launcher.for_jury(scratch, for_script) if is_jury else Launcher.for_solutions(scratch)
+            if account is Account.JURY:
+                self._launchers[place] = Launcher.for_jury(scratch, for_script)
+            else:
+                self._launchers[place] = Launcher.for_solutions(scratch)
         return self._launchers[place]
 
     def scratch_at(self, account: Account, seat: int) -> Scratch:
