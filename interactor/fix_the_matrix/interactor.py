@@ -19,11 +19,22 @@ INDEX_NAMES = (("a row number",) * SIZE, ("a column number",) * SIZE)
 REQUEST = "Request" + "\n%s" * SIZE
 
 
+class Request:
+    """An action, the matrix T that it gives, and every order of each type that fits T."""
+
+    def __init__(self, h: Matrix, action: Action) -> None:
+        self.action = action
+        self.t = rows, columns = h.apply(action)
+        self.text = REQUEST % itemgetter(*rows)(TEXT)
+        self.fitting = [h.orders(ROWS, rows), h.orders(COLUMNS, columns)]
+
+
 class Game:
     def __init__(self, jury: Jury) -> None:
         self.jury = jury
         self.strict = "strict" in jury.args
         self.h = Matrix([self.read_row(number) for number in range(1, SIZE + 1)])
+        self.sent: list[Request] = []
         self.hedged = 0
         jury.context = self.context
 
@@ -34,23 +45,21 @@ class Game:
             self.jury.reject(f"expected {what}, got {row if len(row) <= 40 else row[:37] + '...'!a}")
         return TEXT.index(row)
 
-    def ask(self, action: Action) -> None:
-        h, read = self.h, self.jury.output.integer
-        h.asked.append(action)
-        t = h.apply(action)
-        self.jury.send(REQUEST % itemgetter(*t[ROWS])(TEXT))
+    def ask(self, request: Request) -> None:
+        read, fitting = self.jury.output.integer, request.fitting
+        self.sent.append(request)
+        self.jury.send(request.text)
         answer = read(0, 2, "the type of action")
         reply = {}
         for kind in KINDS_NAMED[answer]:
             reply[kind] = tuple([read(1, SIZE, name) - 1 for name in INDEX_NAMES[kind]])
-        fitting = [h.orders(ROWS, t[ROWS]), h.orders(COLUMNS, t[COLUMNS])]
         for kind in (ROWS, COLUMNS):
             for order in fitting[kind]:
                 if order != reply.get(kind):
-                    self.reject(answer, reply, h.explain(kind, order, t[kind]), fitting)
+                    self.reject(answer, reply, self.h.explain(kind, order, request.t[kind]), fitting)
         if answer == 0 and not all(fitting):
             if self.strict:
-                only = KIND_NAMES[action.kind]
+                only = KIND_NAMES[request.action.kind]
                 self.jury.reject(f"the reply is 0, but only an action on {only} gives T\n{describe(answer, reply)}")
             self.hedged += 1
 
@@ -72,10 +81,10 @@ class Game:
 
     def context(self) -> str:
         """Shows the request that failed, and leaves the case spelled out for `judge stress` to shrink."""
-        self.jury.leave("explicit.in", "".join(f"{action}\n" for action in self.h.asked))
-        t = self.h.apply(self.h.asked[-1])[ROWS]
+        self.jury.leave("explicit.in", "".join(f"{request.action}\n" for request in self.sent))
+        t = self.sent[-1].t[ROWS]
         rows = [f"  {TEXT[ours]}   {TEXT[theirs]}" for ours, theirs in zip(self.h.lines[ROWS], t)]
-        return "\n".join([f"  H        T (request {len(self.h.asked)})", *rows])
+        return "\n".join([f"  H        T (request {len(self.sent)})", *rows])
 
 
 def describe(answer: int, reply: dict[int, Order]) -> str:
@@ -93,10 +102,12 @@ def main() -> None:
     game = Game(jury)
     try:
         with redirect_stdout(sys.stderr):  # what a strategy prints must not reach the solution
-            for action in script.actions(game.h, jury.seed):
-                game.ask(action)
+            actions = script.actions(game.h, jury.seed)
     except IllegalAction as error:
         jury.fail(str(error))
+    # No request depends on a reply. Between two replies the caches are cold, and the same work takes twice as long.
+    for request in [Request(game.h, action) for action in actions]:
+        game.ask(request)
     jury.context = str
     jury.send("Accepted")
     note = f"note: {game.hedged} of the replies were 0 with one impossible variant, which 'strict' would reject"

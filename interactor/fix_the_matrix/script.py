@@ -8,7 +8,7 @@ rows 2 1 3 4 5 6 edits 0 3 0 0 0 6     one exact action; `edits` may be left out
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from random import Random
 
 from matrix import EDITS, KIND_NAMES, SIZE, Action, Matrix
@@ -27,19 +27,21 @@ class Script:
     def __init__(self, seed: str, steps: list[Attack | Action]) -> None:
         self.seed, self.steps = seed, steps
 
-    def actions(self, h: Matrix, run_seed: str) -> Iterator[Action]:
+    def actions(self, h: Matrix, run_seed: str) -> list[Action]:
+        """Each joins `h.asked`, where later strategies can see it."""
         # One stream for each strategy, so that deleting a line leaves the other strategies' requests alone.
         streams: dict[str, Random] = {}
         for step in self.steps:
             if isinstance(step, Action):
-                yield step
+                h.asked.append(step)
                 continue
             rng = streams.setdefault(step.strategy, Random(f"{run_seed} {self.seed} {step.strategy}"))
             for turn in range(step.requests):
                 action = STRATEGIES[step.strategy](h, rng, step.kinds[turn % len(step.kinds)])
                 if fault := action.fault() if isinstance(action, Action) else f"{action!r} is not an Action":
                     raise IllegalAction(f"the strategy '{step.strategy}' returned an illegal action:\n{fault}")
-                yield action
+                h.asked.append(action)
+        return h.asked
 
 
 class IllegalAction(Exception):
