@@ -1,8 +1,4 @@
-"""Starts a Python jury program as a fork of the launcher, with its code compiled and its imports loaded.
-
-Only the standard library and the kit are imported ahead. The program's own modules run afresh in each fork,
-so nothing that they do on import is shared between runs.
-"""
+"""Starts a Python jury program as a fork of the launcher, with its code compiled and its imports loaded."""
 
 import _signal as signal  # type: ignore[import-not-found]
 import atexit
@@ -10,31 +6,34 @@ import gc
 import io
 import os
 import sys
-from collections.abc import Iterable
 from contextlib import suppress
 from errno import EAGAIN
 from functools import partial
-from importlib import import_module
-from importlib.machinery import PathFinder, SourceFileLoader
-from opcode import opmap
-from types import CodeType, ModuleType
 
 from harness.process.launcher import kernel
 from harness.process.launcher.messages import FLUSH_AND_LEAVE, Start, Words
+from harness.process.launcher.script import Script, compiled
 from harness.process.launcher.spawning import Begin, Cell, Streams
 
-_ACT_ON_IMPORT = {"antigravity", "this", "idlelib", "tkinter", "turtle", "readline"}
+_FILES = io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom
 _HAS_PRCTL = sys.platform == "linux"
-_compiled: dict[tuple[str, str], dict[str, CodeType]] = {}
+_LAUNCHERS_ENVIRONMENT = dict(os.environ)
+_scripts: dict[tuple[str, str], Script] = {}
+_variables: dict[str, str] = {}  # what the latest program has added to the environment
 
 
 def prepare(runs: list[tuple[Words, Streams]], order: Start, pid: Cell) -> list[Begin]:
-    script, key = order.script, order.key
-    if (script[0], key) not in _compiled:
-        _compiled[script[0], key] = _load_ahead(script)
+    """It does all that it can ahead, since a fork has to copy each page that it touches."""
+    if (name := (order.script[0], order.key)) not in _scripts:
+        _set_variables({})
+        _scripts[name] = Script(order.script)
         gc.freeze()
+    script = _scripts[name]
+    _set_variables(order.env)
+    shadowed = script.shadowed_modules()
+    standard = _standard_streams(like=runs[0][1])
 
-    def begin(argv: Words, streams: Streams) -> int:
+    def begin(argv: list[str], streams: Streams) -> int:
         try:
             pid[0] = os.fork()
         except OSError as error:
@@ -44,53 +43,47 @@ def prepare(runs: list[tuple[Words, Streams]], order: Start, pid: Cell) -> list[
         status = 1
         try:
             _become_fresh_process(streams)
-            os.environ.update(order.env)
-            status = _run_main(script[0], _compiled[script[0], key], argv)
+            vars(sys).update(standard, argv=argv)
+            status = _run_main(script, shadowed)
         finally:
             os._exit(status)
 
-    return [partial(begin, *run) for run in runs]
+    return [partial(begin, list(argv[argv.index(script.path) :]), streams) for argv, streams in runs]
 
 
-def _compile(path: str) -> CodeType:
-    with open(path, "rb") as file:
-        return compile(file.read(), path, "exec", dont_inherit=True)
+def _set_variables(variables: dict[str, str]) -> None:
+    for name in _variables:
+        del os.environ[name]
+    os.environ.update({name: _LAUNCHERS_ENVIRONMENT[name] for name in _variables.keys() & _LAUNCHERS_ENVIRONMENT})
+    _variables.clear()
+    os.environ.update(variables)
+    _variables.update(variables)
 
 
-def _load_ahead(script: tuple[str, ...]) -> dict[str, CodeType]:
-    codes = {}
-    own = _own_modules(script)
-    # Each fork then finds the folder's listing in the import system's cache.
-    PathFinder.find_spec("__main__", [os.path.dirname(os.path.realpath(script[0]))])
-    for path in script:
-        # A fault shows again in the fork, where it reaches the program's stderr.
-        with suppress(Exception):
-            codes[path] = code = _compile(path)
-            for name in _imported_names(code):
-                top = name.partition(".")[0]
-                if name == "harness.kit" or (top in sys.stdlib_module_names and top not in _ACT_ON_IMPORT | own):
-                    with suppress(ImportError):
-                        import_module(name)
-    return codes
+def _standard_streams(like: Streams) -> dict[str, object]:
+    """By their names in `sys`. Each looks, when it is made, at what kind of file its descriptor is."""
+    launchers = tuple(os.dup(descriptor) for descriptor in range(3))
+    try:
+        _make_standard(like)
+        made = {
+            "stdin": _text_stream(0, "r", -1, "surrogateescape"),
+            "stdout": _text_stream(1, "w", -1, "surrogateescape"),
+            "stderr": _text_stream(2, "w", 1, "backslashreplace"),
+        }
+    finally:
+        _make_standard(launchers)
+        for descriptor in launchers:
+            os.close(descriptor)
+    return made | {f"__{name}__": stream for name, stream in made.items()}
 
 
-def _own_modules(script: Iterable[str]) -> set[str]:
-    """The top-level names that the files beside a program's main file take."""
-    main, *helpers = script
-    folder = os.path.dirname(main) + "/"
-    names = {path[len(folder) :].partition("/")[0].removesuffix(".py") for path in helpers if path.startswith(folder)}
-    # An exported package carries a copy of the kit, and ours does all that an earlier one did.
-    return names - {"harness"} if "harness_kit" in names or f"{folder}harness/kit.py" in helpers else names
+def _text_stream(descriptor: int, mode: str, buffering: int, errors: str) -> object:
+    return open(descriptor, mode, buffering, encoding="utf-8", errors=errors, newline="\n", closefd=False)
 
 
-def _imported_names(code: CodeType) -> list[str]:
-    names, extension = [], 0
-    for operation, low in zip(code.co_code[::2], code.co_code[1::2], strict=True):
-        argument = extension | low
-        extension = argument << 8 if operation == opmap["EXTENDED_ARG"] else 0
-        if operation == opmap["IMPORT_NAME"] and argument < len(code.co_names):
-            names.append(code.co_names[argument])
-    return names
+def _make_standard(streams: Streams) -> None:
+    for index, descriptor in enumerate(streams):
+        os.dup2(descriptor, index)
 
 
 def _become_fresh_process(streams: Streams) -> None:
@@ -101,36 +94,17 @@ def _become_fresh_process(streams: Streams) -> None:
     signal.set_wakeup_fd(-1)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
-    for index, descriptor in enumerate(streams):
-        os.dup2(descriptor, index)
+    _make_standard(streams)
     os.closerange(3, max(streams) + 128)  # the streams of a series' later runs are among these
-    vars(sys).update(
-        (name, stream)
-        for index, (base, mode) in enumerate((("stdin", "r"), ("stdout", "w"), ("stderr", "w")))
-        for stream in [_standard_stream(index, mode)]
-        for name in (base, f"__{base}__")
-    )
 
 
-def _standard_stream(descriptor: int, mode: str) -> object:
-    errors, buffering = ("backslashreplace", 1) if descriptor == 2 else ("surrogateescape", -1)
-    return open(descriptor, mode, buffering, encoding="utf-8", errors=errors, newline="\n", closefd=False)
-
-
-def _run_main(path: str, codes: dict[str, CodeType], argv: tuple[str, ...]) -> int:
-    from_disk = SourceFileLoader.get_code
-    SourceFileLoader.get_code = lambda self, name: codes.get(vars(self)["path"]) or from_disk(self, name)  # type: ignore[method-assign, assignment]
-    sys.argv = list(argv[argv.index(path) :])
-    sys.path.insert(0, os.path.dirname(os.path.realpath(path)))
-    # The program's own modules come before any of the same name that were loaded ahead.
-    if shadowed := (_own_modules([path, *codes]) & sys.modules.keys()) - set(sys.builtin_module_names):
-        for name in [name for name in sys.modules if name.partition(".")[0] in shadowed]:
-            del sys.modules[name]
-    main = sys.modules["__main__"] = ModuleType("__main__")
-    main.__file__ = path
+def _run_main(script: Script, shadowed: list[str]) -> int:
+    for name in shadowed:
+        del sys.modules[name]
+    main = script.install()
     status = 0
     try:
-        exec(codes.get(path) or _compile(path), vars(main))
+        exec(script.codes.get(script.path) or compiled(script.path), vars(main))
     except SystemExit as request:
         if isinstance(request.code, int):
             status = request.code & 0xFF
@@ -161,6 +135,6 @@ def _flush_and_leave(*_: object) -> None:
 
 def _flush_files() -> None:
     for item in gc.get_objects():
-        if isinstance(item, io.TextIOWrapper | io.BufferedWriter | io.BufferedRandom):
+        if isinstance(item, _FILES):
             with suppress(OSError, ValueError, RuntimeError):
                 item.flush()

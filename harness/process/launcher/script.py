@@ -1,0 +1,74 @@
+"""What a launcher loads of a Python jury program, ahead of the forks that run it.
+
+Only the standard library and the kit are imported. The program's own modules run afresh in each fork, so nothing that
+they do on import is shared between runs.
+"""
+
+import os
+import sys
+from contextlib import suppress
+from importlib import import_module
+from importlib.machinery import PathFinder, SourceFileLoader
+from opcode import opmap
+from types import CodeType, ModuleType
+
+from harness.process.launcher.messages import Words
+
+_ACT_ON_IMPORT = {"antigravity", "this", "idlelib", "tkinter", "turtle", "readline"}
+
+
+class Script:
+    def __init__(self, paths: Words) -> None:
+        """Takes the main file, and then its helpers."""
+        self.path, *helpers = paths
+        self._folder = os.path.dirname(os.path.realpath(self.path))
+        self.codes: dict[str, CodeType] = {}
+        beside = os.path.dirname(self.path) + "/"
+        self._own = {p[len(beside) :].partition("/")[0].removesuffix(".py") for p in helpers if p.startswith(beside)}
+        # An exported package carries a copy of the kit, and ours does all that an earlier one did.
+        if kit_copies := {f"{beside}harness_kit.py", f"{beside}harness/kit.py"}.intersection(helpers):
+            self._own.discard("harness")
+        # Each fork then finds the folder's listing in the import system's cache.
+        PathFinder.find_spec("__main__", [self._folder])
+        for path in paths:
+            if path not in kit_copies:
+                with suppress(Exception):  # it shows again in the fork, where it reaches the program's stderr
+                    self._load(path)
+
+    def _load(self, path: str) -> None:
+        self.codes[path] = code = compiled(path)
+        for name in _imported_names(code):
+            top = name.partition(".")[0]
+            if name == "harness.kit" or (top in sys.stdlib_module_names and top not in _ACT_ON_IMPORT | self._own):
+                with suppress(ImportError):
+                    import_module(name)
+
+    def shadowed_modules(self) -> list[str]:
+        """Those that are loaded, and must give way to the program's own of the same name."""
+        if names := (self._own & sys.modules.keys()) - set(sys.builtin_module_names):
+            return [name for name in sys.modules if name.partition(".")[0] in names]
+        return []
+
+    def install(self) -> ModuleType:
+        """Makes it the program of this process. Returns its main module, which is still empty."""
+        codes, from_disk = self.codes, SourceFileLoader.get_code
+        SourceFileLoader.get_code = lambda self, name: codes.get(vars(self)["path"]) or from_disk(self, name)  # type: ignore[method-assign, assignment]
+        sys.path.insert(0, self._folder)
+        main = sys.modules["__main__"] = ModuleType("__main__")
+        main.__file__ = self.path
+        return main
+
+
+def compiled(path: str) -> CodeType:
+    with open(path, "rb") as file:
+        return compile(file.read(), path, "exec", dont_inherit=True)
+
+
+def _imported_names(code: CodeType) -> list[str]:
+    names, extension = [], 0
+    for operation, low in zip(code.co_code[::2], code.co_code[1::2], strict=True):
+        argument = extension | low
+        extension = argument << 8 if operation == opmap["EXTENDED_ARG"] else 0
+        if operation == opmap["IMPORT_NAME"] and argument < len(code.co_names):
+            names.append(code.co_names[argument])
+    return names
