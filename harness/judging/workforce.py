@@ -11,7 +11,7 @@ from harness import files
 from harness.judging.options import Options
 from harness.model.results import Protections
 from harness.process import protections
-from harness.process.watch.cores import available_cores
+from harness.process.watch.cores import available_cores, current_core, start_away_from
 from harness.process.watch.spawn import Account
 from harness.process.watch.worker import Worker
 from harness.workers.executor import Executor
@@ -56,12 +56,16 @@ class Workforce:
 
 class _JuryReadinessJob:
     def __init__(self, in_python: bool) -> None:
-        self.in_python = in_python
+        self.in_python, self.judges_core = in_python, current_core()
 
     def run(self, worker: Worker) -> None:
-        worker.launcher(Account.JURY, for_script=self.in_python)
+        start_away_from(self.judges_core, lambda: self._start(worker))
+
+    def _start(self, worker: Worker) -> int:
+        launcher = worker.launcher(Account.JURY, for_script=self.in_python)
         import_module("harness.judging.protocols.dialogue")
         import_module("harness.process.relay.series")
+        return launcher.pid
 
 
 class _ProbeJob(NamedTuple):

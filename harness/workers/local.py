@@ -18,7 +18,7 @@ from harness.errors import WorkerLost
 from harness.model.facts import ending_of
 from harness.process.launcher import wire
 from harness.process.watch.boot import ENDING_SIGNALS
-from harness.process.watch.cores import available_cores
+from harness.process.watch.cores import available_cores, current_core
 from harness.workers.executor import Job, Result, Tag
 from harness.workers.serve import Died, Logged, work
 
@@ -157,13 +157,14 @@ class LocalExecutor:
 
     def _start_worker(self) -> _Handle:
         ours, theirs = wire.pair()
+        core = current_core()
         # Until the worker has its own handlers, a signal would send it back into the caller's code.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, ENDING_SIGNALS)
         try:
             pid = os.fork()
             if pid == 0:
                 crowding = max(1.0, self.size / available_cores())
-                work(theirs, self._lifeline, self._folder, len(self._workers), crowding)
+                work(theirs, self._lifeline, self._folder, len(self._workers), crowding, core)
             theirs.close()
             self._workers[ours.fileno()] = worker = _Handle(pid, ours)
             self._poller.register(ours, select.POLLIN)

@@ -13,6 +13,7 @@ from harness import files, log
 from harness.errors import JudgeError, UsageError, describe_os_error
 from harness.process.launcher import wire
 from harness.process.watch.boot import ENDING_SIGNALS
+from harness.process.watch.cores import start_away_from
 from harness.process.watch.spawn import Account
 from harness.process.watch.worker import Worker
 from harness.workers.executor import Job
@@ -30,7 +31,7 @@ class Died(NamedTuple):
     cause: str
 
 
-def work(socket: wire.Socket, lifeline: int, folder: str, index: int, crowding: float) -> NoReturn:
+def work(socket: wire.Socket, lifeline: int, folder: str, index: int, crowding: float, judges_core: int | None) -> NoReturn:
     worker = None
     try:
         try:
@@ -40,7 +41,8 @@ def work(socket: wire.Socket, lifeline: int, folder: str, index: int, crowding: 
             worker.adopt_orphans()
             _end_with_judge(lifeline)
             log.forward_to(lambda text: wire.send(socket, pickle.dumps(Logged(f"worker {index}: {text}"))))
-            worker.launcher(Account.SOLUTION)
+            # No case can start until the judge has read the problem, so it must not have to share its core.
+            start_away_from(judges_core, lambda: worker.launcher(Account.SOLUTION).pid)
             while True:
                 outcome = _attempt(pickle.loads(wire.receive(socket)[0]), worker)
                 wire.send(socket, pickle.dumps(outcome))

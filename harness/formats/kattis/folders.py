@@ -137,7 +137,7 @@ class Walker:
         yield CaseRef(name=name, group=folder, case=self.distinct.add(case, size), why=" ".join(why.split()))
 
     def _plain(self, entry: os.DirEntry[str]) -> Stored:
-        if (flaw := flaw_of(entry.path, entry.stat().st_size)) is None:
+        if (flaw := flaw_of(entry.path)) is None:
             return Stored(entry.path)
         try:
             copy = clean_copy(entry.path, flaw, self._reader.store)

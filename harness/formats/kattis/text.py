@@ -26,12 +26,12 @@ def as_text(data: bytes) -> str:
     return data.decode(detect_encoding(data), "replace")
 
 
-def flaw_of(path: str, size: int) -> Flaw | None:
+def flaw_of(path: str) -> Flaw | None:
     """Looks only at a file's two ends, as every case pays for this in every run. Binary data has no flaw."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         head = os.read(descriptor, _HEAD_BYTES)
-        end = os.pread(descriptor, 2, size - 2) if size > _HEAD_BYTES else head[-2:]
+        end = head[-2:] if len(head) < _HEAD_BYTES else os.pread(descriptor, 2, os.fstat(descriptor).st_size - 2)
     finally:
         os.close(descriptor)
     encoding = detect_encoding(head)

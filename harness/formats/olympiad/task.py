@@ -52,8 +52,8 @@ class Task(Reader):
         path = os.path.normpath(f"{self.root}/{name}")
         if not os.path.isfile(path):
             raise UsageError(f"{place}: no such file '{name}'") if place else self.error(f"{name} is missing")
-        check_size(size := os.path.getsize(path), name)
-        if (flaw := flaw_of(path, size)) is None:
+        check_size(os.path.getsize(path), name)
+        if (flaw := flaw_of(path)) is None:
             return path
         try:
             copy = clean_copy(path, flaw, self.store)

@@ -97,8 +97,8 @@ def _present(manifest: Manifest, names: Iterable[str], store: Store) -> dict[str
     found = {}
     for name in names:
         if os.path.isfile(path := manifest.place(name)):
-            check_size(size := os.path.getsize(path), name)
-            flaw = flaw_of(path, size)
+            check_size(os.path.getsize(path), name)
+            flaw = flaw_of(path)
             try:
                 found[name] = clean_copy(path, flaw, store) if flaw else path
             except UnicodeError:

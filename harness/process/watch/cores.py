@@ -6,9 +6,10 @@ also starts on its worker's core, and gets all of them if it lasts.
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
+from harness.process.launcher import kernel
 from harness.process.watch.usage import Process
 
 _BRIEF_S = 0.005
@@ -21,6 +22,26 @@ def usable_cores() -> list[int]:
 
 def available_cores() -> int:
     return len(usable_cores()) or os.cpu_count() or 1
+
+
+def current_core() -> int | None:
+    return kernel.libc.sched_getcpu() if usable_cores() else None
+
+
+def start_away_from(core: int | None, start: Callable[[], int]) -> None:
+    """`start` returns the pid of a new process. That begins on another core, and is then free to move."""
+    every, threads = usable_cores(), [0]
+    _move(threads, [each for each in every if each != core] or every)
+    try:
+        threads.append(start())
+    finally:
+        _move(threads, every)
+
+
+def _move(threads: Iterable[int], cores: list[int]) -> None:
+    for thread in threads if cores else ():
+        with suppress(OSError):
+            os.sched_setaffinity(thread, cores)
 
 
 class Cores:
@@ -40,6 +61,4 @@ class Cores:
         wanted = self._own if sharing else self._all
         if wanted != self.current:
             self.current = wanted
-            for thread in ("0", *(thread for process in processes for thread in process.threads)):
-                with suppress(OSError):
-                    os.sched_setaffinity(int(thread), wanted)
+            _move([0, *(int(thread) for process in processes for thread in process.threads)], wanted)
