@@ -33,10 +33,14 @@ def unique_name(prefix: str) -> str:
     return prefix + os.urandom(6).hex()
 
 
+def is_stream(path: str) -> bool:
+    return os.path.exists(path) and not os.path.isfile(path)
+
+
 def write(path: str, data: bytes | Iterable[bytes]) -> None:
     """Replaces a file whole or not at all. Its mode, and any link to it, stay as they were."""
     pieces = [data] if isinstance(data, bytes) else data
-    if os.path.exists(path) and not os.path.isfile(path):
+    if is_stream(path):
         with open(path, "wb") as device:
             device.writelines(pieces)
         return

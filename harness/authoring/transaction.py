@@ -40,7 +40,7 @@ class Transaction:
     def write(self, path: str, data: bytes | Iterable[bytes]) -> None:
         """What goes to a pipe or a device cannot be taken back, so write that last."""
         try:
-            files.write(path if is_stream(path) else self.draft(path), data)
+            files.write(path if files.is_stream(path) else self.draft(path), data)
         except OSError as error:
             error.filename = error.filename or path
             raise
@@ -92,7 +92,3 @@ class Transaction:
                 with suppress(OSError):
                     os.rename(target, draft)
             raise
-
-
-def is_stream(path: str) -> bool:
-    return os.path.exists(path) and not os.path.isfile(path)

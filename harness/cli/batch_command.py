@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from time import monotonic
 from typing import BinaryIO
 
-from harness.authoring.transaction import is_stream
+from harness import files
 from harness.bulk import results
 from harness.bulk.batch import Batch, open_batch
 from harness.bulk.lines import LineFeed
@@ -61,7 +61,7 @@ def batch(arguments: Namespace, console: Console) -> int:
         stream: BinaryIO | None = None
         if out in STANDARD_OUTPUT:
             console.out, stream = sys.stderr, sys.stdout.buffer
-        elif is_stream(out):
+        elif files.is_stream(out):
             stream = stack.enter_context(open(out, "wb"))
         session = stack.enter_context(open_session(options_of(arguments), progress))
         if path == "-" and os.path.isfile("/dev/stdin"):

@@ -6,7 +6,7 @@ from argparse import Namespace
 from time import monotonic
 
 from harness import files
-from harness.authoring.transaction import Transaction, is_stream
+from harness.authoring.transaction import Transaction
 from harness.cli import outputs, status
 from harness.cli.parser import options_of
 from harness.cli.stale import STANDARD_OUTPUT
@@ -63,7 +63,7 @@ def _write(arguments: Namespace, wanted: dict[str, str], grades: Grades) -> None
             os.makedirs(folder, exist_ok=True)
             for person in grades.people:
                 files.write(f"{folder}/{_file_name(person.name)}.html", pages.feedback(person))
-        for name, path in sorted(wanted.items(), key=lambda each: each[1] in STANDARD_OUTPUT or is_stream(each[1])):
+        for name, path in sorted(wanted.items(), key=lambda each: not outputs.is_file(each[1])):
             outputs.write_output(transaction, path, _RENDERERS[name](grades))
             if path in arguments.report_modes:
                 os.chmod(transaction.draft(path), arguments.report_modes[path])

@@ -8,11 +8,9 @@ from time import monotonic
 
 from harness.cli import outputs, status
 from harness.cli.parser import options_of
-from harness.cli.problems import problem_and_solutions
 from harness.cli.standings import show_standings
 from harness.cluster.sessions import open_session
 from harness.errors import UsageError, suggest
-from harness.judging import solutions
 from harness.judging.options import matching, nothing_selected, select
 from harness.judging.session import Session
 from harness.judging.tally import StopRule
@@ -64,6 +62,9 @@ def check(arguments: Namespace, console: Console) -> int:
 
 
 def _check_in(arguments: Namespace, console: Console, session: Session, observer: Observer) -> int:
+    from harness.cli.problems import problem_and_solutions
+    from harness.judging import solutions
+
     def standings() -> Iterator[Standings]:
         problem, paths = problem_and_solutions(arguments, session)
         submissions = solutions.outside_submissions(session.options, problem.overlay, paths, arguments.command)

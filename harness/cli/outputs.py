@@ -4,12 +4,15 @@ import os
 import re
 import sys
 from argparse import Namespace
+from typing import TYPE_CHECKING
 
 from harness import files
-from harness.authoring.transaction import Transaction, is_stream
 from harness.cli.stale import STANDARD_OUTPUT
 from harness.errors import UsageError
 from harness.reports.console import writing_to
+
+if TYPE_CHECKING:
+    from harness.authoring.transaction import Transaction
 
 RENDERERS = {"json": "json_report", "junit": "junit", "html": "html"}
 
@@ -25,7 +28,7 @@ def require_writable(option: str, path: str | None) -> None:
 
 
 def is_file(path: str) -> bool:
-    return path not in STANDARD_OUTPUT and not is_stream(path)
+    return path not in STANDARD_OUTPUT and not files.is_stream(path)
 
 
 def require_folder(given: str, folder: str) -> None:
@@ -38,7 +41,7 @@ def require_folder(given: str, folder: str) -> None:
         raise UsageError(f"{given}: its folder cannot be written")
 
 
-def write_output(transaction: Transaction, path: str, data: bytes) -> None:
+def write_output(transaction: "Transaction", path: str, data: bytes) -> None:
     if path in STANDARD_OUTPUT:
         with writing_to(sys.stdout):
             sys.stdout.buffer.write(data)

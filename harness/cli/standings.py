@@ -6,7 +6,6 @@ from contextlib import suppress
 from functools import partial
 
 from harness import files
-from harness.authoring.transaction import Transaction
 from harness.cli.parser import command_line
 from harness.judging.options import Options
 from harness.judging.session import Session
@@ -31,6 +30,7 @@ def show_standings(arguments: Namespace, console: Console, session: Session, sta
 def _show_next_steps(
     console: Console, session: Session, problem: Problem, trial: Trial, case: CaseRef, result: CaseResult
 ) -> None:
+    from harness.authoring.transaction import Transaction
     from harness.cli.recordings import recording_of
     from harness.cli.report_files import save_transcript
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from harness import files
 from harness.build.builder import Builder
@@ -13,13 +14,15 @@ from harness.errors import JudgeError, UsageError, describe_os_error
 from harness.formats import packages
 from harness.formats.workspace.config import Workspace, bundle_folder, open_workspace
 from harness.judging.options import Options, Progress
-from harness.judging.orders import Cluster
 from harness.judging.workforce import Workforce
 from harness.model.problem import InWorkspace, Problem, Submission
 from harness.model.programs import Access, BuildFailure, Language, Program, Source, Words
 from harness.model.results import CaseResult, Protections
 from harness.store import pruning
 from harness.store.store import Store, default_location
+
+if TYPE_CHECKING:
+    from harness.judging.orders import Cluster
 
 _KIT_PATH = f"{os.path.dirname(KIT)}/kit-path"
 

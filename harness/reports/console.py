@@ -2,7 +2,6 @@
 
 import os
 import sys
-import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from time import monotonic
@@ -100,15 +99,7 @@ class Console(Progress):
 
     def paragraph(self, text: str, indent: str = "", style: str = "") -> None:
         for row in printable(text).expandtabs(4).split("\n"):
-            lines = textwrap.wrap(
-                row,
-                WIDTH,
-                initial_indent=indent,
-                subsequent_indent=indent + "  ",
-                break_long_words=False,
-                break_on_hyphens=False,
-            )
-            for line in lines or [""]:
+            for line in [indent + row] if len(indent + row) <= WIDTH else _wrapped(row, indent):
                 self.line((line, style))
 
     def block(self, title: str, text: str, most: int = 12, width: int = WIDTH - 4) -> bool:
@@ -167,3 +158,10 @@ def writing_to(stream: TextIO) -> Iterator[None]:
 def _clip_middle(text: str, width: int) -> str:
     """File names tend to differ at their ends."""
     return text if len(text) <= width else text[: width // 3] + ".." + text[len(text) - (width - width // 3 - 2) :]
+
+
+def _wrapped(row: str, indent: str) -> list[str]:
+    from textwrap import TextWrapper
+
+    wrapper = TextWrapper(WIDTH, indent, indent + "  ", break_long_words=False, break_on_hyphens=False)
+    return wrapper.wrap(row) or [""]

@@ -3,12 +3,11 @@
 import os
 from collections import Counter
 
-from harness.formats import interaction
 from harness.model.problem import Problem
 from harness.model.results import CaseResult, Evidence, Report, Standings, Trial
 from harness.model.tests import CaseRef, Group, Points
 from harness.model.verdict import Verdict
-from harness.reports import dialogue, wording
+from harness.reports import wording
 from harness.reports.console import WIDTH, Console, Span, verdict_span
 from harness.text import clip, last_lines, number, plural
 
@@ -136,6 +135,9 @@ def _excerpt(console: Console, title: str, text: str, lines: int, width: int = W
 
 def dialogue_end(console: Console, evidence: Evidence, show: bool = False) -> bool:
     """Also shows the ends of the two stderrs, unless the dialogue has already shown all of the solution's."""
+    from harness.formats import interaction
+    from harness.reports import dialogue
+
     stderr_lines = _SHOWN_LINES if show else _STDERR_LINES
     managed = evidence.transcripts[0].process is not None
     shown = dialogue.of_processes(evidence.transcripts) if managed else evidence.transcripts

@@ -31,7 +31,9 @@ class Died(NamedTuple):
     cause: str
 
 
-def work(socket: wire.Socket, lifeline: int, folder: str, index: int, crowding: float, judges_core: int | None) -> NoReturn:
+def work(
+    socket: wire.Socket, lifeline: int, folder: str, index: int, crowding: float, judges_core: int | None
+) -> NoReturn:
     worker = None
     try:
         try:
