@@ -11,6 +11,7 @@ from test_package_scoring import loaded
 from test_packages import ECHO, EXACT, NEW, TIMED, package, zipped
 
 from harness.errors import UsageError
+from harness.formats.kattis.text import flaw_of
 from harness.formats.packages import locate
 from harness.store.store import Store
 
@@ -224,3 +225,10 @@ def test_a_zip_may_hold_other_things_beside_the_package(top):
 def test_a_zip_of_several_packages_names_them():
     outcome = judge("run", zipped({f"{top}/{name}": text for top in "ab" for name, text in MINIMAL.items()}))
     assert (outcome.status, "several packages (a, b)" in outcome.prose) == (2, True)
+
+
+@pytest.mark.parametrize("size", [2, 1023, 1024, 1025, 1026, 5000])
+def test_a_carriage_return_is_seen_at_the_end_of_a_file_of_any_size(size):
+    Path("flawed").write_bytes(b"\r\n".rjust(size, b"1"))
+    Path("clean").write_bytes(b"\n".rjust(size, b"1"))
+    assert (flaw_of("flawed").cause, flaw_of("clean")) == ("has Windows or old Mac line ends (CR)", None)

@@ -297,6 +297,12 @@ def test_crowded_edits_go_from_a_whole_column_down_to_none(bundle):
     assert max(len(set(columns)) for columns in edited) == 1
 
 
+def test_a_rejection_shows_the_request_that_failed_and_no_later_one(bundle):
+    use_cases("fix_the_matrix", [("unedited 2 rows\nambiguous 1\nrandom 50", "")])
+    never_zero = ROOT / "contestant/fix_the_matrix/wrong_answer/never_zero.py"
+    assert "T (request 3)" in judge("check", "fix", never_zero).message
+
+
 def test_every_weak_matrix_is_beaten_by_a_legal_request(bundle):
     """These solvers give a reply that fits, whatever their H is."""
     rng = Random(4)

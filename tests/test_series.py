@@ -34,7 +34,7 @@ ODD = 17
 CASES = "groups:\n  - name: main\n    points: 100\n    cases:\n" + "".join(
     f"      - {{name: c{n}, input: {n}, answer: {2 * n}}}\n" for n in range(30)
 )
-HEADERS = "".join(f"#include <{name}.h>\n" for name in ("stdio", "stdlib", "string", "unistd", "sys/stat"))
+HEADERS = "".join(f"#include <{name}.h>\n" for name in ("dirent", "stdio", "stdlib", "string", "unistd", "sys/stat"))
 # Sends the input, and wants it doubled and then nothing more.
 INTERACTOR = """
 int main(int count, char **words) {
@@ -103,6 +103,20 @@ def test_one_odd_case_gets_its_verdict_and_spoils_no_other(fault, interactive):
 def test_no_case_finds_what_another_has_left(mark, interactive):
     looks = 'struct stat s; stat(".", &s); if (!access("left", F_OK) || s.st_mode & 1) abort();'
     assert {case["verdict"] for case in judged(mark, interactive, looks).values()} == {"AC"}
+
+
+def test_to_list_its_folder_does_not_end_a_series():
+    lists = 'readdir(opendir("."));'
+    script = IN_SERIES.replace("runs._MOST_SETBACKS = ", "")
+    assert {case["verdict"] for case in judged("", False, lists, script=script).values()} == {"AC"}
+
+
+def test_no_case_meets_a_process_that_another_has_left():
+    leaves = "if (!fork()) pause();"
+    looks = """char path[99], all[99] = ""; int launcher = getppid();
+        sprintf(path, "/proc/%d/task/%d/children", launcher, launcher);
+        if (n > 17 && fscanf(fopen(path, "r"), "%s", all) > 0) abort();"""
+    assert {case["verdict"] for case in judged(leaves, False, looks, "--allow-read=/proc").values()} == {"AC"}
 
 
 def test_a_program_holds_no_streams_but_its_own():
