@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ADDER, check, needs, needs_proc, workspace
+from support import ADDER, check, needs, needs_proc, workspace, write
 
 from harness.model.limits import Limits
 from harness.model.programs import Program
@@ -54,6 +54,13 @@ def test_a_scripts_streams_know_what_kind_of_file_they_are(worker):
     Path("input").write_text("first second")
     reads = script("import sys\nsys.stdin.seek(6)\nprint(sys.stdin.read(), sys.stdout.seekable())")
     assert printed(worker, reads, os.path.abspath("input")) == ["second", "False"]
+
+
+@pytest.mark.parametrize(("first", "found"), [("", "beside"), ("sys.path.insert(0, OTHER)", "other")])
+def test_a_scripts_import_follows_its_search_path(worker, first, found):
+    write(".", {"helper.py": "print('beside')", "other/helper.py": "print('other')"})
+    main = script(f"import sys\nOTHER = {os.path.abspath('other')!r}\n{first}\nimport helper")
+    assert printed(worker, main._replace(script=(*main.script, os.path.abspath("helper.py")))) == [found]
 
 
 def test_a_forked_launcher_lets_go_of_its_workers_descriptors(worker):

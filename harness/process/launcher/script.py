@@ -8,7 +8,7 @@ import os
 import sys
 from contextlib import suppress
 from importlib import import_module
-from importlib.machinery import PathFinder, SourceFileLoader
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from opcode import opmap
 from types import CodeType, ModuleType
 
@@ -28,8 +28,9 @@ class Script:
         # An exported package carries a copy of the kit, and ours does all that an earlier one did.
         if kit_copies := {f"{beside}harness_kit.py", f"{beside}harness/kit.py"}.intersection(helpers):
             self._own.discard("harness")
-        # Each fork then finds the folder's listing in the import system's cache.
-        PathFinder.find_spec("__main__", [self._folder])
+        names = filter(str.isidentifier, self._own - sys.stdlib_module_names)
+        found = (PathFinder.find_spec(name, [self._folder]) for name in names)
+        self._specs = {spec.name: spec for spec in found if spec and spec.origin}
         for path in paths:
             if path not in kit_copies:
                 with suppress(Exception):  # it shows again in the fork, where it reaches the program's stderr
@@ -54,9 +55,14 @@ class Script:
         codes, from_disk = self.codes, SourceFileLoader.get_code
         SourceFileLoader.get_code = lambda self, name: codes.get(vars(self)["path"]) or from_disk(self, name)  # type: ignore[method-assign, assignment]
         sys.path.insert(0, self._folder)
+        sys.meta_path.insert(0, self)
         main = sys.modules["__main__"] = ModuleType("__main__")
         main.__file__ = self.path
         return main
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        """Saves a fork the search for its own modules, for as long as their folder comes first."""
+        return self._specs.pop(name, None) if sys.path[:1] == [self._folder] else None
 
 
 def compiled(path: str) -> CodeType:
