@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from support import ADDER, check, needs, needs_proc, workspace, write
 
+from harness.errors import JudgeError
 from harness.model.limits import Limits
 from harness.model.programs import Program
 from harness.process.watch import cores
@@ -61,6 +62,11 @@ def test_a_scripts_import_follows_its_search_path(worker, first, found):
     write(".", {"helper.py": "print('beside')", "other/helper.py": "print('other')"})
     main = script(f"import sys\nOTHER = {os.path.abspath('other')!r}\n{first}\nimport helper")
     assert printed(worker, main._replace(script=(*main.script, os.path.abspath("helper.py")))) == [found]
+
+
+def test_an_argument_is_never_cut_short_at_a_nul(worker):
+    with pytest.raises(JudgeError, match="NUL"):
+        printed(worker, shell("echo kept\0lost"))
 
 
 def test_a_forked_launcher_lets_go_of_its_workers_descriptors(worker):

@@ -50,6 +50,8 @@ def prepare(runs: list[tuple[Words, Streams]], environment: dict[bytes, bytes], 
 
 
 def _strings(words: list[bytes]) -> object:
+    if b"\0" in b"".join(words):
+        raise ValueError("an argument or a variable holds a NUL")
     return (ctypes.c_char_p * (len(words) + 1))(*words)
 
 
