@@ -166,15 +166,14 @@ class Server:
             exits, lasting_since = series.run(runs, self.latest, streams, patience_s)
         finally:
             signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
-        left = [_NOTHING] * len(exits)
         self.child, self.started = self.latest[0], lasting_since or 0
-        if lasting_since is None:
-            left[-1:] = [self._end_family()]
-        ends = [
-            _figures(each.status[0], each.cpu_s_and_peak(), its_left, each.started, each.ended)
-            for each, its_left in zip(exits, left, strict=False)
-        ]
-        return Ran(ends=ends, lasting=lasting_since is not None, stack_bytes=self.stack_bytes[1])
+        lasting = lasting_since is not None
+        left_by_last = _NOTHING if lasting else self._end_family()
+        ends = []
+        for each in exits:
+            left = left_by_last if each is exits[-1] else _NOTHING
+            ends.append(_figures(each.status[0], each.cpu_s_and_peak(), left, each.started, each.ended))
+        return Ran(ends=ends, lasting=lasting, stack_bytes=self.stack_bytes[1])
 
     def _await_child(self) -> tuple[int, Usage]:
         while True:

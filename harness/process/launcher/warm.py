@@ -17,9 +17,8 @@ from harness.process.launcher.spawning import Begin, Cell, Streams
 
 _FILES = io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom
 _HAS_PRCTL = sys.platform == "linux"
-_LAUNCHERS_ENVIRONMENT = dict(os.environ)
 _scripts: dict[tuple[str, str], Script] = {}
-_variables: dict[str, str] = {}  # what the latest program has added to the environment
+_replaced: dict[str, str | None] = {}  # the launcher's own values of the latest program's variables
 
 
 def prepare(runs: list[tuple[Words, Streams]], order: Start, pid: Cell) -> list[Begin]:
@@ -52,12 +51,15 @@ def prepare(runs: list[tuple[Words, Streams]], order: Start, pid: Cell) -> list[
 
 
 def _set_variables(variables: dict[str, str]) -> None:
-    for name in _variables:
-        del os.environ[name]
-    os.environ.update({name: _LAUNCHERS_ENVIRONMENT[name] for name in _variables.keys() & _LAUNCHERS_ENVIRONMENT})
-    _variables.clear()
+    """In place of those that the program before had."""
+    for name, before in _replaced.items():
+        if before is None:
+            del os.environ[name]
+        else:
+            os.environ[name] = before
+    _replaced.clear()
+    _replaced.update({name: os.environ.get(name) for name in variables})
     os.environ.update(variables)
-    _variables.update(variables)
 
 
 def _standard_streams(like: Streams) -> dict[str, object]:
