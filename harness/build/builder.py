@@ -89,6 +89,10 @@ class Builder:
             raise JudgeError(f"the files that {files.shown(source.path)} is built from keep changing")
         return [self._built[order] for order in orders]
 
+    def aid(self, plan: Plan, permit: Permit) -> str:
+        """Its folder, if it is there. Otherwise it is added to `aids_wanted`."""
+        return self._aids.get(self._seek_aid(plan, permit), "")
+
     def _round(self, plans: dict[Order, Plan]) -> dict[Order, Plan]:
         """Returns the plans that have just been built, and are yet to be looked up."""
         jobs: dict[str, _Build] = {}

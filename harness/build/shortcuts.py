@@ -85,21 +85,25 @@ def _for_gcc(plan: Plan, for_jury: bool) -> Shortcut:
         return Shortcut(alone)
     flags = [flag for flag in flags if not flag.startswith(_FOR_THE_LINKER)]
     build = (compiler, *flags, "-x", "c++-header", f"{SOURCES}/all.h", "-o", f"{SOURCES}/all.h.gch")
-    header = _plan_of(plan.recipe, build, "all.h", b"#include <bits/stdc++.h>\n", f"{SOURCES}/all.h.gch")
+    text, recipe = b"#include <bits/stdc++.h>\n", plan.recipe
+    header = aid_plan(build, "all.h", text, f"{SOURCES}/all.h.gch", recipe.toolchain, recipe.env)
     return Shortcut(alone, Aid(header, ("-include", f"{AID}/src/all.h")))
 
 
 def _javac_archive(recipe: Recipe) -> Aid:
     archiving = f"-J-XX:ArchiveClassesAtExit={OUT}/javac.jsa"
     build = (recipe.build[0], *_SHORT_LIVED_JVM, archiving, "-d", OUT, f"{SOURCES}/Sample.java")
-    archive = _plan_of(recipe, build, "Sample.java", _JAVA_SAMPLE, f"{OUT}/javac.jsa")
+    archive = aid_plan(build, "Sample.java", _JAVA_SAMPLE, f"{OUT}/javac.jsa", recipe.toolchain, recipe.env)
     return Aid(archive, (f"-J-XX:SharedArchiveFile={AID}/out/javac.jsa", "-J-Xlog:disable"))
 
 
-def _plan_of(like: Recipe, build: Words, name: str, text: bytes, product: str) -> Plan:
+def aid_plan(
+    build: Words, name: str, text: bytes, product: str, toolchain: tuple[object, ...], env: Words = ()
+) -> Plan:
+    """For an aid that is made from one file of the judge's own."""
     tree = Tree((Entry(name, digest([text]), False),))
     return Plan(
-        recipe=Recipe(tree=tree, run=(product,), build=build, toolchain=like.toolchain, env=like.env),
+        recipe=Recipe(tree=tree, run=(product,), build=build, toolchain=toolchain, env=env),
         snapshot=Snapshot("", {name: text}, tree),
         program=Program(argv=(ENTRY,), key="", access=Access(), origin=Origin()),
     )

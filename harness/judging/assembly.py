@@ -6,6 +6,8 @@ from harness.judging.session import Session
 from harness.model.problem import Problem
 from harness.model.protocol import Dialogue, JuryProgram, RunTwice
 
+_CASES_WORTH_A_FORK_SERVER = 20
+
 
 def assemble(session: Session, problem: Problem) -> Jury:
     protocol, options = problem.protocol, session.options
@@ -17,6 +19,9 @@ def assemble(session: Session, problem: Problem) -> Jury:
     protocol = protocol._replace(checkers=tuple(map(as_built, protocol.checkers)))
     if isinstance(protocol, Dialogue | RunTwice) and protocol.interactor:
         protocol = protocol._replace(interactor=as_built(protocol.interactor))
+    if isinstance(protocol, Dialogue) and len(problem.tests.cases) >= _CASES_WORTH_A_FORK_SERVER:
+        interactor = programs[protocol.interactor.source]
+        programs[protocol.interactor.source] = interactor._replace(fork_server=session.fork_server_for(interactor))
     expectations = (each.expectation for each in problem.submissions if each.expectation)
     return Jury(
         limits=problem.limits,

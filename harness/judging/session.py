@@ -10,6 +10,7 @@ from harness import files
 from harness.build.builder import Builder
 from harness.build.gather import KIT
 from harness.build.permit import Permit
+from harness.build.recipe import ENTRY
 from harness.errors import JudgeError, UsageError, describe_os_error
 from harness.formats import packages
 from harness.formats.workspace.config import Workspace, bundle_folder, open_workspace
@@ -170,6 +171,14 @@ class Session:
             script=() if names_tmp else built.script,
             env=(*built.env, f"PYTHONPATH={python_path}"),
         )
+
+    def fork_server_for(self, interactor: Program) -> str:
+        """Its library, if the interactor suits it and an earlier command has left it."""
+        from harness.build import forking
+
+        plan = self.confined and forking.can_start_as_fork(interactor) and forking.fork_server_plan()
+        entry = plan and self._builder.aid(plan, self.permit(for_jury=True))
+        return forking.LIBRARY.replace(ENTRY, entry) if entry else ""
 
     def as_solution(self, program: Program) -> Program:
         return program._replace(access=self.permit().access(program.access or Access()), script=(), live=())

@@ -53,6 +53,7 @@ class Start(Message):
     # With these it is run once for each, and comes with three descriptors for each. Ran is then the answer.
     series: tuple[Words, ...] = ()  # further arguments
     patience_s: float = 0  # for each run
+    fork_server: str = ""  # the library by which they start as forks, if any
 
 
 class Stop(Message):

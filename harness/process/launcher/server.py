@@ -26,12 +26,12 @@ from harness.process.launcher.messages import (
     Start,
     Unconfined,
 )
+from harness.process.launcher.series import Outcome, Usage
 from harness.process.launcher.spawning import Begin, Cell
 
 _RSS_PER_MB = 1 << 20 if sys.platform == "darwin" else 1 << 10
 _LARGEST_THREAD_STACK = 2 << 30
 
-Usage = tuple[float, int]  # CPU time, and peak memory in the system's unit
 _NOTHING: Usage = 0, 0
 End = tuple[int, float, float, float, float]
 Request = tuple[Start | Probe, list[int]]
@@ -126,12 +126,12 @@ class Server:
             if message.cores != self.cores:
                 os.sched_setaffinity(0, message.cores)
                 self.cores = message.cores
-            runs = self._prepare(message, streams)
             if message.series:
-                ran = self._run_series(runs, streams, message.patience_s)
+                ran = self._run_series(message, streams)
             else:
+                (begin,) = self._prepare(message, streams)
                 self.started = time.monotonic()
-                spawning.require_success(runs[0]())
+                spawning.require_success(begin())
                 self.child = self.latest[0]
         except OSError as error:
             return Failed(errno=error.errno or 0)
@@ -157,23 +157,32 @@ class Server:
             from harness.process.launcher import warm
 
             return warm.prepare(runs, start, self.latest)
-        own = {os.fsencode(name): os.fsencode(value) for name, value in start.env.items()}
-        return spawning.prepare(runs, self.environment | own, self.latest)
+        return spawning.prepare(runs, self._variables(start), self.latest)
 
-    def _run_series(self, runs: list[Begin], streams: list[int], patience_s: float) -> Ran:
+    def _variables(self, start: Start) -> dict[bytes, bytes]:
+        return self.environment | {os.fsencode(name): os.fsencode(value) for name, value in start.env.items()}
+
+    def _run_series(self, start: Start, streams: list[int]) -> Ran:
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
         try:
-            exits, lasting_since = series.run(runs, self.latest, streams, patience_s)
+            exits, lasting_since = self._outcome_of_series(start, streams)
         finally:
             signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
         self.child, self.started = self.latest[0], lasting_since or 0
         lasting = lasting_since is not None
         left_by_last = _NOTHING if lasting else self._end_family()
         ends = []
-        for each in exits:
-            left = left_by_last if each is exits[-1] else _NOTHING
-            ends.append(_figures(each.status[0], each.cpu_s_and_peak(), left, each.started, each.ended))
+        for place, (status, usage, started, ended) in enumerate(exits, 1):
+            ends.append(_figures(status, usage, left_by_last if place == len(exits) else _NOTHING, started, ended))
         return Ran(ends=ends, lasting=lasting, stack_bytes=self.stack_bytes[1])
+
+    def _outcome_of_series(self, start: Start, streams: list[int]) -> Outcome:
+        if start.fork_server:
+            from harness.process.launcher import fork_server
+
+            if outcome := fork_server.run(start, self._variables(start), self.latest, streams):
+                return outcome
+        return series.run(self._prepare(start, streams), self.latest, streams, start.patience_s)
 
     def _await_child(self) -> tuple[int, Usage]:
         while True:

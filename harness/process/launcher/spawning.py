@@ -11,7 +11,7 @@ from _functools import partial  # type: ignore[import-not-found]
 from harness.process.launcher.kernel import libc
 from harness.process.launcher.messages import Words
 
-Streams = tuple[int, ...]
+Streams = tuple[int, ...]  # any beyond the standard three keep their numbers
 Begin = Callable[[], int]  # returns an errno or 0, and leaves the pid in a cell
 
 _SETPGROUP, _SETSIGDEF, _SETSIGMASK = 2, 4, 8
@@ -60,7 +60,8 @@ def _actions_for(streams: Streams) -> object:
         actions = ctypes.create_string_buffer(_OPAQUE_BYTES)
         require_success(libc.posix_spawn_file_actions_init(actions))
         for index, descriptor in enumerate(streams):
-            require_success(libc.posix_spawn_file_actions_adddup2(actions, descriptor, index))
+            number = index if index < 3 else descriptor
+            require_success(libc.posix_spawn_file_actions_adddup2(actions, descriptor, number))
         _actions[streams] = actions
     return _actions[streams]
 
