@@ -13,7 +13,7 @@ from harness.model.programs import Program
 pytestmark = [needs("gcc"), needs_landlock]
 
 SERVED = IN_SERIES.replace("assembly._CASES_WORTH_A_FORK_SERVER = 99", "")
-MORE_HEADERS = "".join(f"#include <{name}.h>\n" for name in ("signal", "sys/auxv"))
+MORE_HEADERS = "".join(f"#include <{name}.h>\n" for name in ("fcntl", "signal", "sys/auxv", "sys/file"))
 # The fourth case is always in a series. An empty LD_PRELOAD is the one sign of the server.
 MUST_BE_A_FORK = 'if (n == 3 && !getenv("LD_PRELOAD")) return 43;'
 ALL_ACCEPTED = {f"c{n}": "AC" for n in range(30)}
@@ -102,15 +102,12 @@ def test_its_globals_are_made_anew_for_each_case(server):
     ("leaves", "finds"),
     [
         ('fclose(fopen("left", "w"));', '!access("left", F_OK)'),
-        ("if (!fork()) close(0), close(1), close(2), pause();", "has_sibling()"),
+        ("if (!fork()) close(0), close(1), close(2), pause();", "flock(open(*words, O_RDONLY), LOCK_EX | LOCK_NB)"),
     ],
 )
 def test_no_interactor_finds_what_another_has_left(server, leaves, finds):
-    has_sibling = """int has_sibling() { char path[99]; int first, second;
-        sprintf(path, "/proc/%d/task/%d/children", getppid(), getppid());
-        return fscanf(fopen(path, "r"), "%d %d", &first, &second) == 2; }"""
     does = f"if ({finds}) return 43; if (n == 6) {{ {leaves} }}"
-    assert verdicts(served(jury_does=does, jury_has=has_sibling)) == ALL_ACCEPTED
+    assert verdicts(served(jury_does=does)) == ALL_ACCEPTED
 
 
 @pytest.mark.parametrize("library", ["config.yaml", "missing"])
