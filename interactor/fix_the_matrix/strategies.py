@@ -8,9 +8,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import permutations
+from operator import xor
 from random import Random
 
-from matrix import EDITS, SIZE, WEIGHT, Action, Lines, Matrix, Order, transpose
+from matrix import EDITS, SIZE, WEIGHT, Action, Matrix, Order, transpose
 
 Strategy = Callable[[Matrix, Random, int], Action]
 STRATEGIES: dict[str, Strategy] = {}
@@ -19,6 +20,11 @@ ORDERS = list(permutations(range(SIZE)))
 IDENTITY = ORDERS[0]
 NO_EDITS = (0,) * SIZE
 _ORDERS_TRIED = 60
+
+# How a line can pass for a line of H: a bit for that target, above the cells that flip. Two clash if they share a bit.
+Way = int
+_CELLS = (1 << SIZE) - 1
+_TARGET_BITS = [1 << (SIZE + index) for index in range(SIZE)]
 
 
 def strategy(function: Strategy) -> Strategy:
@@ -286,14 +292,14 @@ def _fitting_pair(
 
 
 @cache
-def _ways_to_reach(targets: tuple[int, ...], line: int) -> list[tuple[int, int, int]]:
-    """A target's index, its own edit, and the few cells of `line` that must flip to match it."""
-    return [(index, edit, flips) for index, target in enumerate(targets) for edit, flips in _near(line ^ target)]
+def _ways_to_reach(targets: tuple[int, ...], line: int) -> list[Way]:
+    return [bit | flips for bit, target in zip(_TARGET_BITS, targets) for flips in _flips_to_near(line ^ target)]
 
 
 @cache
-def _near(difference: int) -> list[tuple[int, int]]:
-    return [(edit, difference ^ edit) for edit in EDITS if WEIGHT[difference ^ edit] <= 2]
+def _flips_to_near(difference: int) -> list[int]:
+    """Each is the few cells that must flip to leave one edit at most."""
+    return [flips for edit in EDITS if WEIGHT[flips := difference ^ edit] <= 2]
 
 
 def _readings(
@@ -308,25 +314,31 @@ def _readings(
     crossing = transpose([h.lines[kind][index] for index in order])
     options = [_ways_to_reach(h.lines[other], line) for line in crossing]
     if crossing_order:
-        options = [[way for way in ways if way[0] == index] for ways, index in zip(options, crossing_order)]
-    offset = rng.randrange(720)
-    places = sorted(IDENTITY, key=list(map(len, options)).__getitem__)  # the tightest first
-    chosen: list[tuple[int, int, int]] = []
+        options = [[way for way in ways if way & _TARGET_BITS[index]] for ways, index in zip(options, crossing_order)]
 
-    def extend(flipped: int, taken: int, spare: int) -> Iterator[tuple[Action, Action]]:
-        if len(chosen) == SIZE:
-            sources, edits, flips = zip(*[chosen[places.index(place)] for place in IDENTITY])
-            own: Lines = transpose(flips)
-            yield Action(kind, order, own), Action(other, sources, edits)
-            return
-        barred = 0 if spare else taken
-        ways = [way for way in options[places[len(chosen)]] if not (way[2] & flipped or barred >> way[0] & 1)]
-        if not ways:
-            return
+    def reading(ways: list[Way]) -> tuple[Action, Action]:
+        flips = [way & _CELLS for way in ways]
+        sources = tuple([_TARGET_BITS.index(way & ~_CELLS) for way in ways])
+        return Action(kind, order, transpose(flips)), h.explain(other, sources, list(map(xor, crossing, flips)))
+
+    return map(reading, _choices(options, repeats, offset=rng.randrange(720)))
+
+
+def _choices(options: list[list[Way]], repeats: int, offset: int) -> Iterator[list[Way]]:
+    """One way for each line, of which no two clash, except that `repeats` of them may share a target."""
+    places = sorted(IDENTITY, key=list(map(len, options)).__getitem__)  # the tightest first
+    chosen = [0] * SIZE
+
+    def extend(depth: int, ways: list[Way], used: int, spare: int) -> Iterator[list[Way]]:
         start = offset % len(ways)
         for way in ways[start:] + ways[:start]:
-            chosen.append(way)
-            yield from extend(flipped | way[2], taken | 1 << way[0], spare - (taken >> way[0] & 1))
-            chosen.pop()
+            chosen[places[depth]] = way
+            if depth == SIZE - 1:
+                yield chosen.copy()
+                continue
+            left = spare - 1 if used & way else spare
+            barred = (used | way) & _CELLS if left else used | way
+            if further := [each for each in options[places[depth + 1]] if not each & barred]:
+                yield from extend(depth + 1, further, used | way, left)
 
-    return extend(0, 0, repeats)
+    return extend(0, options[places[0]], 0, repeats) if all(options) else iter(())
