@@ -14,16 +14,20 @@ from harness.process.launcher.spawning import Cell
 
 _RUN = "6d"
 _READY_WITHIN_S, _STALLED_AFTER_S = 1, 10
+_refusing: set[str] = set()  # programs in which it has not come up
 
 
 def run(order: Start, variables: dict[bytes, bytes], pid: Cell, streams: list[int]) -> Outcome | None:
     """As `series.run`. None, with the streams untouched, if the server does not come up."""
+    if order.argv[0] in _refusing:
+        return None
     report, reporting = os.pipe()
     try:
         if not _start(order, variables, pid, reporting, streams):
             return None
         try:
             if not _read(report, 1, _READY_WITHIN_S):
+                _refusing.add(order.argv[0])
                 return None
             while streams:
                 os.close(streams.pop())

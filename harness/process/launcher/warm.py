@@ -17,6 +17,9 @@ from harness.process.launcher.spawning import Begin, Cell, Streams
 
 _FILES = io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom
 _HAS_PRCTL = sys.platform == "linux"
+_OBJECTS_BETWEEN_COLLECTIONS = 5000  # more than a brief run makes
+# A fork replaces these. To free them it would have to copy the pages that they lie on.
+_LAUNCHERS_OWN = sys.stdin, sys.stdout, sys.stderr, sys.modules["__main__"]
 _scripts: dict[tuple[str, str], Script] = {}
 _replaced: dict[str, str | None] = {}  # the launcher's own values of the latest program's variables
 
@@ -25,8 +28,9 @@ def prepare(runs: list[tuple[Words, Streams]], order: Start, pid: Cell) -> list[
     """It does all that it can ahead, since a fork has to copy each page that it touches."""
     if (name := (order.script[0], order.key)) not in _scripts:
         _set_variables({})
-        _scripts[name] = Script(order.script)
+        _scripts[name] = Script(order.script, order.bytecode)
         gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     script = _scripts[name]
     _set_variables(order.env)
     shadowed = script.shadowed_modules()
