@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from support import JUDGE, PATIENCE_S, check, judge, program, wait_until, workspace, write
+from support import ADDER, JUDGE, PATIENCE_S, check, judge, needs, program, wait_until, workspace, write
 
 GENERATED = "groups:\n  - name: g\n    cases:\n      - {name: c, generate: g, answer: 3}\n"
 
@@ -78,3 +78,12 @@ def test_clearing_spares_a_running_judge_but_not_a_killed_one(own_cache):
 def test_a_limit_that_is_no_number():
     outcome = judge("cache", env={"JUDGE_CACHE_MB": "2G"})
     assert (outcome.status, "JUDGE_CACHE_MB must be a whole number" in outcome.err) == (2, True)
+
+
+@needs("javac")
+def test_a_colon_in_its_path_is_not_charged_to_a_java_solution(tmp_path):
+    workspace()
+    elsewhere = {"JUDGE_CACHE": str(tmp_path / "a:b")}
+    outcome = check("public class A { public static void main(String[] words) {} }", name="A.java", env=elsewhere)
+    assert (outcome.status, "set JUDGE_CACHE to another folder" in " ".join(outcome.err.split())) == (2, True)
+    assert check(ADDER, env=elsewhere).status == 0

@@ -26,6 +26,7 @@ from harness.workers.executor import Executor, Job
 
 Order = tuple[Source, Permit]
 _MOST_ROUNDS = 5
+_CLASS_PATH_OPTIONS = {"-cp", "-classpath", "--class-path", "-jar"}
 # An aid costs about what it saves in this many builds. With fewer it is not waited for.
 BUILDS_WORTH_AN_AID = 4
 _LEAST_STORE_FOR_AIDS = 512 * files.MB
@@ -79,7 +80,7 @@ class Builder:
                 if runs_as_it_is(source, self._known):
                     self._built[order] = host_program(source.command or (source.path,), self._known, permit)
                 else:
-                    plans[order] = make_plan(source, self._known, permit)
+                    plans[order] = self._runnable_from_store(make_plan(source, self._known, permit))
             except UsageError as reason:
                 self._built[order] = BuildFailure(str(reason), unavailable=True)
         # A header that is saved during a build makes that build stale at once.
@@ -92,6 +93,14 @@ class Builder:
     def aid(self, plan: Plan, permit: Permit) -> str:
         """Its folder, if it is there. Otherwise it is added to `aids_wanted`."""
         return self._aids.get(self._seek_aid(plan, permit), "")
+
+    def _runnable_from_store(self, plan: Plan) -> Plan:
+        if ":" in self._store.root and _CLASS_PATH_OPTIONS.intersection(plan.recipe.run):
+            raise UsageError(
+                f"a class path cannot hold the ':' in the cache's path, {self._store.root}; "
+                "set JUDGE_CACHE to another folder"
+            )
+        return plan
 
     def _round(self, plans: dict[Order, Plan]) -> dict[Order, Plan]:
         """Returns the plans that have just been built, and are yet to be looked up."""
