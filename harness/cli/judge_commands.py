@@ -44,7 +44,10 @@ def run(arguments: Namespace, console: Console) -> int:
             chosen = matching([each.name for each in problem.submissions], arguments.solution)
             contestants = [each for each in problem.submissions if each.name in chosen]
             if contestants or not arguments.solution:
-                yield judge(session, with_time_limit(session, problem), tests, contestants, stop_rule)
+                judged = judge(session, with_time_limit(session, problem), tests, contestants, stop_rule)
+                if problem is selected[-1][0] and not (session.cluster or session.interrupted):
+                    arguments.workforce.dismiss()
+                yield judged
 
     with open_session(options_of(arguments), console, arguments.workforce) as session:
         return _report(arguments, console, session, standings(session))

@@ -47,6 +47,12 @@ class Workforce:
         assert self._probe
         return self._probe()
 
+    def dismiss(self) -> None:
+        """After the last job. The workers then end while the results are shown."""
+        if self._probe:
+            self._probe()
+        self.executor.dismiss()
+
     def close(self) -> None:
         if not self._closed:
             self._closed = True

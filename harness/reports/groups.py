@@ -67,7 +67,7 @@ def _cause(group: Group, score: GroupScore, results: dict[str, CaseResult], home
 
 
 def group_scores(console: Console, problem: Problem, trial: Trial, title: str) -> None:
-    rows = group_rows(problem, trial)
+    rows = group_rows(problem, trial) if len(subtasks(problem.tests.root)) > 1 else []
     if len(rows) > 1 and trial.cases:
         cells: list[list[Span]] = [
             [row.name, verdict_span(row.verdict) if row.verdict else "...", row.score, row.passed, row.cause]

@@ -34,5 +34,8 @@ class Executor(Protocol):
     def stream(self, jobs: Iterable[tuple[Tag, Job[Result]]]) -> Iterator[tuple[Tag, Result]]:
         """Results as they come. A job is drawn only when a worker is ready for it."""
 
+    def dismiss(self) -> None:
+        """No more jobs will come, so the workers may end while the caller goes on."""
+
     def close(self) -> None:
         """Returns when no program is left."""

@@ -63,11 +63,14 @@ class LocalExecutor:
         while len(self._workers) < min(workers, self.size):
             self._start_worker()
 
+    def dismiss(self) -> None:
+        for worker in self._workers.values():
+            worker.socket.close()
+
     def close(self) -> None:
         os.close(self._lifeline)
         os.close(self._lifeline_held)
-        for worker in self._workers.values():
-            worker.socket.close()
+        self.dismiss()
         for worker in self._workers.values():
             with suppress(ChildProcessError):
                 os.waitpid(worker.pid, 0)

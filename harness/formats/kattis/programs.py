@@ -1,7 +1,6 @@
 """Finds a package's validators and graders."""
 
 import os
-import re
 import shutil
 from collections.abc import Sequence
 
@@ -14,9 +13,12 @@ from harness.store.digests import file_digest, key_of
 
 _HEADERS = (".h", ".hh", ".hpp", ".hxx")
 # Of the languages that the format knows, whether or not this machine has them.
-_SOURCE = re.compile(
-    r"\.(4th|a68|adb|apl|c|C|c\+\+|cc|cjs|cl|cob|cpp|cr|cs|ctd|cxx|d|dart|erl|ex|f90|forth|frt|fs|fth|go|hs|java|jl|js"
-    r"|kt|lisp|lua|m|mjs|ml|mod|nim|odin|pas|php|pl|pm|py|py2|py3|rb|rkt|rs|scala|sh|sim|sno|ss|st|swift|ts|vb|viva|zig)$"
+_SOURCES = (
+    *(".4th", ".a68", ".adb", ".apl", ".c", ".C", ".c++", ".cc", ".cjs", ".cl", ".cob", ".cpp", ".cr"),
+    *(".cs", ".ctd", ".cxx", ".d", ".dart", ".erl", ".ex", ".f90", ".forth", ".frt", ".fs", ".fth", ".go"),
+    *(".hs", ".java", ".jl", ".js", ".kt", ".lisp", ".lua", ".m", ".mjs", ".ml", ".mod", ".nim", ".odin"),
+    *(".pas", ".php", ".pl", ".pm", ".py", ".py2", ".py3", ".rb", ".rkt", ".rs", ".scala", ".sh", ".sim"),
+    *(".sno", ".ss", ".st", ".swift", ".ts", ".vb", ".viva", ".zig"),
 )
 
 
@@ -49,7 +51,7 @@ def without_strays(reader: Reader, path: str) -> str:
     kept = {
         name: file
         for name, file in inside.items()
-        if not _SOURCE.search(name) or is_allowed(reader, file, name.count("/"))
+        if not name.endswith(_SOURCES) or is_allowed(reader, file, name.count("/"))
     }
     if len(kept) == len(inside):
         return path
@@ -85,7 +87,7 @@ def _is_program(path: str) -> bool:
         return any(map(_is_program, files.walk(path)))
     name = os.path.basename(path)
     if "." in name:
-        return bool(_SOURCE.search(name))
+        return name.endswith(_SOURCES)
     start = files.read(path, 4) if os.path.isfile(path) else b""
     # A binary beside a source of the same name is what someone once built from it.
     built_here = any(os.path.exists(f"{path}.{ending}") for ending in ("c", "cc", "cpp", "rs", "go"))
