@@ -110,12 +110,25 @@ def test_no_interactor_finds_what_another_has_left(server, leaves, finds):
     assert verdicts(served(jury_does=does)) == ALL_ACCEPTED
 
 
+def served_by(library):
+    patch = f"Session.fork_server_for = lambda *_: '{Path.cwd()}/{library}'"
+    return f"from harness.judging.session import Session\n{patch}{SERVED}"
+
+
 @pytest.mark.parametrize("library", ["config.yaml", "missing"])
 def test_a_series_does_without_a_server_that_does_not_come_up(library):
-    broken = (
-        f"from harness.judging.session import Session\nSession.fork_server_for = lambda *_: '{Path.cwd()}/{library}'"
-    )
-    assert verdicts(judged("", "jury.c", script=broken + SERVED)) == ALL_ACCEPTED
+    assert verdicts(judged("", "jury.c", script=served_by(library))) == ALL_ACCEPTED
+
+
+# It takes the place of a server that has begun the first dialogue, but whose "ready" was not heard in time.
+LATE_SERVER = """
+__attribute__((constructor)) void speak(int count, char **words) { write(atoi(words[4]), "999\\n", 4); pause(); }
+"""
+
+
+def test_the_streams_of_a_late_server_are_not_used_again():
+    subprocess.run(["gcc", "-shared", "-fPIC", "-o", "late", program(HEADERS + LATE_SERVER, "late.c")], check=True)
+    assert verdicts(judged("", "jury.c", script=served_by("late"))) == ALL_ACCEPTED
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ _refusing: set[str] = set()  # programs in which it has not come up
 
 
 def run(order: Start, variables: dict[bytes, bytes], pid: Cell, streams: list[int]) -> Outcome | None:
-    """As `series.run`. None, with the streams untouched, if the server does not come up."""
+    """As `series.run`. None, with the streams untouched, if the program cannot be served."""
     if order.argv[0] in _refusing:
         return None
     report, reporting = os.pipe()
@@ -26,9 +26,10 @@ def run(order: Start, variables: dict[bytes, bytes], pid: Cell, streams: list[in
         if not _start(order, variables, pid, reporting, streams):
             return None
         try:
-            if not _read(report, 1, _READY_WITHIN_S):
+            if not (ready := _read(report, 1, _READY_WITHIN_S)):
                 _refusing.add(order.argv[0])
-                return None
+                # One that is only late may yet begin a run, and so spoil the streams.
+                return ([], None) if ready is None else None
             while streams:
                 os.close(streams.pop())
             runs = _read(report, select.PIPE_BUF, len(order.series) * order.patience_s + _STALLED_AFTER_S)
@@ -39,7 +40,7 @@ def run(order: Start, variables: dict[bytes, bytes], pid: Cell, streams: list[in
     finally:
         os.close(report)
     exits: list[Exit] = []
-    for status, cpu_s, peak, started, ended, lasting_pid in struct.iter_unpack(_RUN, runs):
+    for status, cpu_s, peak, started, ended, lasting_pid in struct.iter_unpack(_RUN, runs or b""):
         if lasting_pid:
             pid[0] = int(lasting_pid)
             return exits, started
@@ -66,7 +67,8 @@ def _start(order: Start, variables: dict[bytes, bytes], pid: Cell, reporting: in
             os.close(descriptor)
 
 
-def _read(report: int, size: int, within_s: float) -> bytes:
+def _read(report: int, size: int, within_s: float) -> bytes | None:
+    """None if the time runs out."""
     poller = select.poll()
     poller.register(report, select.POLLIN)
-    return os.read(report, size) if poller.poll(1000 * within_s) else b""
+    return os.read(report, size) if poller.poll(1000 * within_s) else None
