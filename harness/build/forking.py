@@ -19,13 +19,13 @@ _STANDARD_LIBRARIES = {"libc.so.6", "libm.so.6", "libpthread.so.0", "libdl.so.2"
 
 
 def can_start_as_fork(program: Program) -> bool:
-    if program.script or "LD_PRELOAD" in os.environ or any(pair.startswith("LD_") for pair in program.env):
+    if "LD_PRELOAD" in os.environ or any(pair.startswith("LD_") for pair in program.env):
         return False
     try:
         needs = examine(program.argv[0])
     except UsageError:  # a run of it will say so
         return False
-    linked = {name for name in needs.linked if name != os.path.basename(needs.interpreter)}
+    linked = set(needs.linked) - {os.path.basename(needs.interpreter)}
     return needs.starts_in_libc and "libc.so.6" in linked and linked <= _STANDARD_LIBRARIES
 
 

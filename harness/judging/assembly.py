@@ -40,10 +40,7 @@ def _quick_to_start(session: Session, problem: Problem, source: Source) -> Progr
         from harness.build.bytecode import bytecode_file
 
         return program._replace(bytecode=bytecode_file(program.script, session.store))
-    if (
-        isinstance(protocol, Dialogue)
-        and not protocol.checkers
-        and len(problem.tests.cases) >= _CASES_WORTH_A_FORK_SERVER
-    ):
+    is_lone_interactor = isinstance(protocol, Dialogue) and not protocol.checkers
+    if is_lone_interactor and len(problem.tests.cases) >= _CASES_WORTH_A_FORK_SERVER:
         return program._replace(fork_server=session.fork_server_for(program))
     return program

@@ -176,8 +176,10 @@ class Session:
         """Its library, if the interactor suits it and an earlier command has left it."""
         from harness.build import forking
 
-        plan = self.confined and forking.can_start_as_fork(interactor) and forking.fork_server_plan()
-        entry = plan and self._builder.aid(plan, self.permit(for_jury=True))
+        if not (self.confined and forking.can_start_as_fork(interactor)):
+            return ""
+        plan = forking.fork_server_plan()
+        entry = self._builder.aid(plan, self.permit(for_jury=True)) if plan else ""
         return forking.LIBRARY.replace(ENTRY, entry) if entry else ""
 
     def as_solution(self, program: Program) -> Program:

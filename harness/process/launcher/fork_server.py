@@ -14,6 +14,7 @@ from harness.process.launcher.spawning import Cell
 
 _RUN = "6d"
 _READY_WITHIN_S, _STALLED_AFTER_S = 1, 10
+_NO_RUNS: Outcome = [], None
 _refusing: set[str] = set()  # programs in which it has not come up
 
 
@@ -28,8 +29,8 @@ def run(order: Start, variables: dict[bytes, bytes], pid: Cell, streams: list[in
         try:
             if not (ready := _read(report, 1, _READY_WITHIN_S)):
                 _refusing.add(order.argv[0])
-                # One that is only late may yet begin a run, and so spoil the streams.
-                return ([], None) if ready is None else None
+                is_only_late = ready is None  # it may then yet begin a run, and so spoil the streams
+                return _NO_RUNS if is_only_late else None
             while streams:
                 os.close(streams.pop())
             runs = _read(report, select.PIPE_BUF, len(order.series) * order.patience_s + _STALLED_AFTER_S)
