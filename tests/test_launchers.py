@@ -1,6 +1,5 @@
 """A program starts in the same state, whichever way its launcher came to be and whatever that ran before."""
 
-import marshal
 import os
 import sys
 from pathlib import Path
@@ -43,12 +42,6 @@ def test_a_script_after_a_compiled_program_gets_a_fixed_hash_seed_and_none_of_ou
     assert printed(worker, shell("echo $PYTHONHASHSEED")) == ["0"]
     looks = script("import sys\nprint(sys.flags.hash_randomization, 'harness.model' in sys.modules)")
     assert printed(worker, looks) == ["0", "False"]
-
-
-def test_a_script_runs_from_its_kept_code(worker):
-    program = script("print('source')")
-    (kept := Path("code").absolute()).write_bytes(marshal.dumps({program.script[0]: compile("print(1)", "", "exec")}))
-    assert printed(worker, program._replace(bytecode=str(kept))) == ["1"]
 
 
 def test_a_programs_variables_reach_no_later_one(worker, monkeypatch):

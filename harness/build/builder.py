@@ -90,10 +90,6 @@ class Builder:
             raise JudgeError(f"the files that {files.shown(source.path)} is built from keep changing")
         return [self._built[order] for order in orders]
 
-    def aid(self, plan: Plan, permit: Permit) -> str:
-        """Its folder, if it is there. Otherwise it is added to `aids_wanted`."""
-        return self._aids.get(self._seek_aid(plan, permit), "")
-
     def _runnable_from_store(self, plan: Plan) -> Plan:
         if ":" in self._store.root and _CLASS_PATH_OPTIONS.intersection(plan.recipe.run):
             raise UsageError(

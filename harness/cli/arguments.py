@@ -91,6 +91,9 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
     "--generate": _option("CALL", "a generator and its arguments, in quotes"),
     "--word-for-word": _switch("add no seed=N to the generator call, as testlib generators need"),
     "--force": _switch("add the case even if an accepted solution or the jury fails on it"),
+    "--force export": _switch(
+        "write the package even if a solution misses its expectation or the answers are in doubt"
+    ),
     "--why": _option("TEXT", "why the case exists"),
     "--group into": _option(
         "NAME", "the group that takes the case (default: one whose constraints it meets)", dest="into"

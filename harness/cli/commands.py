@@ -180,7 +180,7 @@ COMMANDS = {
         "export_command",
         "export",
         "write a problem as a self-contained Kattis package",
-        ("problem", "folder", "--format", "--seed", "--config", "--jobs", *_SANDBOX),
+        ("problem", "folder", "--format", "--force export", "--seed", "--config", "--jobs", *_SANDBOX),
         ("export fix_the_matrix out/fixthematrix", "export polygon.zip out/mine --format 2025-09"),
     ),
     "gdb": Command(

@@ -10,7 +10,6 @@ from harness import files
 from harness.build.builder import Builder
 from harness.build.gather import KIT
 from harness.build.permit import Permit
-from harness.build.recipe import ENTRY
 from harness.errors import JudgeError, UsageError, describe_os_error
 from harness.formats import packages
 from harness.formats.workspace.config import Workspace, bundle_folder, open_workspace
@@ -171,16 +170,6 @@ class Session:
             script=() if names_tmp else built.script,
             env=(*built.env, f"PYTHONPATH={python_path}"),
         )
-
-    def fork_server_for(self, interactor: Program) -> str:
-        """Its library, if the interactor suits it and an earlier command has left it."""
-        from harness.build import forking
-
-        if not (self.confined and forking.can_start_as_fork(interactor)):
-            return ""
-        plan = forking.fork_server_plan()
-        entry = self._builder.aid(plan, self.permit(for_jury=True)) if plan else ""
-        return forking.LIBRARY.replace(ENTRY, entry) if entry else ""
 
     def as_solution(self, program: Program) -> Program:
         return program._replace(access=self.permit().access(program.access or Access()), script=(), live=())

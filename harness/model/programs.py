@@ -112,8 +112,6 @@ class Program(NamedTuple):
     argv: Words
     key: str  # changes whenever the program's behaviour may have
     script: Words = ()  # a Python main file and its helpers, if it can start from a warm fork
-    bytecode: str = ""  # a file with the compiled code of that script
-    fork_server: str = ""  # the library by which a series of it starts as forks, if it is a compiled interactor
     access: Access | None = None  # None leaves it unconfined
     files: Pairs = ()  # its own and its overlay's, by their names within it
     links: Pairs = ()  # what it must find in its working folder: a name, and the target

@@ -48,13 +48,11 @@ class Start(Message):
     stack_bytes: int
     cores: list[int]
     script: Words  # a Python main file and its helpers, to be run in a fork of the launcher
-    bytecode: str  # a file with their compiled code, or nothing
     key: str  # names the script's content
     sandbox: bytes  # an encoded Sandbox, which is decoded only when it differs from the last; empty for none
     # With these it is run once for each, and comes with three descriptors for each. Ran is then the answer.
     series: tuple[Words, ...] = ()  # further arguments
     patience_s: float = 0  # for each run
-    fork_server: str = ""  # the library by which they start as forks, if any
 
 
 class Stop(Message):

@@ -4,7 +4,6 @@ Only the standard library and the kit are imported. The program's own modules ru
 they do on import is shared between runs.
 """
 
-import marshal
 import os
 import sys
 from contextlib import suppress
@@ -19,8 +18,8 @@ _ACT_ON_IMPORT = {"antigravity", "this", "idlelib", "tkinter", "turtle", "readli
 
 
 class Script:
-    def __init__(self, paths: Words, bytecode: str) -> None:
-        """Takes the main file and then its helpers, and perhaps a file with their code."""
+    def __init__(self, paths: Words) -> None:
+        """Takes the main file and then its helpers."""
         self.path, *helpers = paths
         self._folder = os.path.dirname(os.path.realpath(self.path))
         self.codes: dict[str, CodeType] = {}
@@ -32,11 +31,10 @@ class Script:
         names = filter(str.isidentifier, self._own - sys.stdlib_module_names)
         found = (PathFinder.find_spec(name, [self._folder]) for name in names)
         self._specs = {spec.name: spec for spec in found if spec and spec.origin}
-        kept = _kept_code(bytecode) if bytecode else {}
         for path in paths:
             if path not in kit_copies:
                 with suppress(Exception):  # it shows again in the fork, where it reaches the program's stderr
-                    self._load(path, kept.get(path) or compiled(path))
+                    self._load(path, compiled(path))
 
     def _load(self, path: str, code: CodeType) -> None:
         self.codes[path] = code
@@ -70,11 +68,6 @@ class Script:
 def compiled(path: str) -> CodeType:
     with open(path, "rb") as file:
         return compile(file.read(), path, "exec", dont_inherit=True)
-
-
-def _kept_code(path: str) -> dict[str, CodeType]:
-    with open(path, "rb") as file:
-        return dict(marshal.loads(file.read()))
 
 
 def _imported_names(code: CodeType) -> list[str]:

@@ -26,7 +26,7 @@ from harness.process.launcher.messages import (
     Start,
     Unconfined,
 )
-from harness.process.launcher.series import Outcome, Usage
+from harness.process.launcher.series import Usage
 from harness.process.launcher.spawning import Begin, Cell
 
 _RSS_PER_MB = 1 << 20 if sys.platform == "darwin" else 1 << 10
@@ -165,7 +165,7 @@ class Server:
     def _run_series(self, start: Start, streams: list[int]) -> Ran:
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
         try:
-            exits, lasting_since = self._outcome_of_series(start, streams)
+            exits, lasting_since = series.run(self._prepare(start, streams), self.latest, streams, start.patience_s)
         finally:
             signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
         self.child, self.started = self.latest[0], lasting_since or 0
@@ -175,14 +175,6 @@ class Server:
         for place, (status, usage, started, ended) in enumerate(exits, 1):
             ends.append(_figures(status, usage, left_by_last if place == len(exits) else _NOTHING, started, ended))
         return Ran(ends=ends, lasting=lasting, stack_bytes=self.stack_bytes[1])
-
-    def _outcome_of_series(self, start: Start, streams: list[int]) -> Outcome:
-        if start.fork_server:
-            from harness.process.launcher import fork_server
-
-            if outcome := fork_server.run(start, self._variables(start), self.latest, streams):
-                return outcome
-        return series.run(self._prepare(start, streams), self.latest, streams, start.patience_s)
 
     def _await_child(self) -> tuple[int, Usage]:
         while True:

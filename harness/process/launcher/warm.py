@@ -28,7 +28,7 @@ def prepare(runs: list[tuple[Words, Streams]], order: Start, pid: Cell) -> list[
     """It does all that it can ahead, since a fork has to copy each page that it touches."""
     if (name := (order.script[0], order.key)) not in _scripts:
         _set_variables({})
-        _scripts[name] = Script(order.script, order.bytecode)
+        _scripts[name] = Script(order.script)
         gc.freeze()
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     script = _scripts[name]

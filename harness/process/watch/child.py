@@ -39,7 +39,6 @@ def start_order(worker: Worker, spawn: Spawn) -> messages.Start:
         stack_bytes=(spawn.allowance.stack_mb + _STACK_MARGIN_MB) * MB,
         cores=worker.cores.current,
         script=program.script,
-        bytecode=program.bytecode,
         key=program.key,
         sandbox=encode_sandbox(program.access, writable),
     )

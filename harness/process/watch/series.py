@@ -65,7 +65,6 @@ class Series:
         worker.scratch[spawn.account].reset(spawn.links, "")
         order = start_order(worker, spawn._replace(args=()))
         order.series, order.patience_s = tuple(self._arguments), patience_s
-        order.fork_server = spawn.program.fork_server
         worker.launcher(spawn.account, for_script=bool(order.script)).send(order, tuple(self._streams))
         for descriptor in (*self._streams[1::3], *self._streams[2::3]):
             self._loop.close(descriptor)
