@@ -13,7 +13,6 @@ from batch_support import SUMS, as_lines, batch, by_id, job, results, verdicts
 from support import ADDER, JUDGE, PATIENCE_S, judge, wait_until, write
 
 import harness
-from harness.process.watch.cores import Cores
 
 # It ends only when the test lets it.
 WAITS = "import os, time\nwhile not os.path.exists({!r}): time.sleep(0.01)\nprint(5)"
@@ -116,14 +115,6 @@ def test_the_builds_of_finished_jobs_are_pruned_while_the_batch_goes_on(own_cach
     jobs = [*(job(n, f"{ADDER}#{n}") for n in range(7)), job("counts", counts + "\nprint('builds')")]
     batch(jobs, "--no-sandbox", env={"JUDGE_CACHE_MB": "0"})
     assert by_id()["counts"]["cases"][0]["output"].split() == ["5", "builds"]  # its own, and the round before
-
-
-def test_a_worker_does_not_remember_every_program():
-    cores = Cores(0)
-    for number in range(10_000):
-        cores.note(str(number), 0)
-    assert "9999" in cores.brief
-    assert len(cores.brief) < 2000
 
 
 def test_the_iterator_draws_jobs_as_it_needs_them_and_cleans_up(tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from awkward_programs import OTHER_SCRIPTS, PRINTS_THREE
 from support import ADDER, check, needs, needs_proc, workspace, write
 
 from harness.errors import JudgeError
@@ -42,6 +43,18 @@ def test_a_script_after_a_compiled_program_gets_a_fixed_hash_seed_and_none_of_ou
     assert printed(worker, shell("echo $PYTHONHASHSEED")) == ["0"]
     looks = script("import sys\nprint(sys.flags.hash_randomization, 'harness.model' in sys.modules)")
     assert printed(worker, looks) == ["0", "False"]
+
+
+@pytest.mark.parametrize("name", [*PRINTS_THREE, *OTHER_SCRIPTS])
+def test_a_warm_fork_starts_and_ends_as_a_real_interpreter_does(worker, name):
+    path = str(write(Path.cwd(), {"script.py": (PRINTS_THREE | OTHER_SCRIPTS)[name]}) / "script.py")
+    real = Program((sys.executable, path), key=name, env=("PYTHONPATH=/first:/second",))
+
+    def ending(program):
+        run, output = run_batch(worker, Spawn(program, Limits().for_jury()))
+        return run.status, output.read().decode(), run.stderr.decode()
+
+    assert ending(real._replace(script=(path,))) == ending(real)
 
 
 def test_a_programs_variables_reach_no_later_one(worker, monkeypatch):

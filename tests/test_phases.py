@@ -36,7 +36,7 @@ def test_without_evidence_it_must_seem_to_wait_for_a_while_on_end():
 def test_a_rejection_dismisses_the_solution_and_an_acceptance_lets_it_finish():
     assert walk(View(OPEN, OPEN, jury_content=False))[1] == [[Action.DISMISS_SOLUTION]]
     state, done = walk(View(OPEN, ENDED, jury_content=True), View(ENDED, ENDED, CLEAN, jury_content=True))
-    assert (done, state.phase, state.was_over) == ([[Action.END_SOLUTIONS_INPUT], []], Phase.OVER, True)
+    assert (done, state.phase) == ([[Action.END_SOLUTIONS_INPUT], []], Phase.OVER)
 
 
 def test_a_deadlock_takes_two_equal_looks_in_a_row_or_the_wall_limit():

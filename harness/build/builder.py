@@ -17,6 +17,7 @@ from harness.build.recipe import ENTRY
 from harness.build.shortcuts import AID, Shortcut, shortcut_for
 from harness.errors import JudgeError, UsageError
 from harness.model.programs import SYSTEM_FOLDERS, Access, BuildFailure, Language, Origin, Program, Source, Stamp, Words
+from harness.process.launcher import kernel
 from harness.rules.verdicts import DENIAL
 from harness.store import pruning
 from harness.store.digests import key_of
@@ -139,7 +140,7 @@ class Builder:
 
     def _new_build(self, plan: Plan, order: Order, wanted: _Wanted) -> _Build:
         source, permit = order
-        shortcut = shortcut_for(plan, permit.for_jury)
+        shortcut = Shortcut() if kernel.is_disabled("build-shortcuts") else shortcut_for(plan, permit.for_jury)
         return _Build(
             job=self._job(plan, permit, wanted),
             name=os.path.basename(source.path),

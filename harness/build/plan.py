@@ -1,6 +1,7 @@
 """Decides how a source becomes a runnable program, without building anything."""
 
 import os
+import re
 import shutil
 import sys
 from collections.abc import Sequence
@@ -8,17 +9,19 @@ from typing import NamedTuple
 
 from harness import files
 from harness.build import flags, languages, libraries, live, scan, snapshot
-from harness.build.gather import Gathering, Part, contents
+from harness.build.gather import KIT, Gathering, Part, contents
 from harness.build.host.footprint import Footprint
 from harness.build.permit import Permit
 from harness.build.recipe import CACHE, ENTRY, OUT, SOURCES, Recipe, expand, filled, toolchain_of
 from harness.build.snapshot import Snapshot
 from harness.errors import UsageError
 from harness.model.programs import Access, Grader, Language, Origin, Pairs, Program, Source, Words
+from harness.process.launcher import kernel
 from harness.store.digests import digest, key_of
 from harness.store.tree import Entry, Tree
 
 _PLAIN_PYTHON = (b"#!/usr/bin/env python3\n", b"#!/usr/bin/python3\n")
+_READS_AN_ADDRESS = rb"\b(id|hash|addressof)\s*\("
 
 
 class Plan(NamedTuple):
@@ -277,9 +280,16 @@ class _Planner:
         helpers = (*paths.values(), *self.gathering.outside)
         return tuple(dict.fromkeys((argv[1], *(path for path in helpers if path.endswith(".py")))))
 
+    def _may_read_addresses(self) -> bool:
+        """Forks of one launcher share their addresses, so a program that seeds itself from one must start afresh."""
+        parts = (*self.gathering.parts.values(), *self.gathering.outside.values())
+        return any(re.search(_READS_AN_ADDRESS, part.data) for part in parts if part.path != KIT)
+
     def _plan(self, recipe: Recipe, taken: Snapshot, program: Program, in_place: bool) -> Plan:
         names_tmp = any(map(scan.names_tmp, taken.files.values()))
         key, stamps = live.of_sources(self.gathering, self.permit, in_place)
+        if kernel.is_disabled("warm-python") or self._may_read_addresses():
+            program = program._replace(script=())
         access: Access = self.footprint.access._replace(names_tmp=names_tmp)
         return Plan(
             recipe=recipe,

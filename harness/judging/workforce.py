@@ -70,7 +70,6 @@ class _JuryReadinessJob:
     def _start(self, worker: Worker) -> int:
         launcher = worker.launcher(Account.JURY, for_script=self.in_python)
         import_module("harness.judging.protocols.dialogue")
-        import_module("harness.process.relay.series")
         return launcher.pid
 
 

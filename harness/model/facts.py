@@ -88,7 +88,6 @@ class Conversation(NamedTuple):
     interactor: Run
     transcript: Transcript
     gave_end_of_input: bool = False
-    was_over: bool = False  # the interactor had finished writing when the solution ended
     backlog: bool = False  # the solution wrote far more than the interactor had taken
     deadlock: Deadlock | None = None
     heard: bool = True  # the interactor had read some of what the solution wrote when it ended

@@ -93,12 +93,12 @@ def dialogue_ruling(
     if jury and jury.verdict is Verdict.JE:
         return jury
     if jury and jury.verdict is Verdict.WA and not dialogue.gave_end_of_input:
-        return _with(jury, f"the program then {fault.message}") if fault else jury
+        return jury  # what the solution did next depends on how soon it was stopped
     if dialogue.deadlock:
         return _deadlock_ruling(
             dialogue.deadlock, dialogue.transcript, program.flush if role == "interactor" else "", role
         )
-    if fault and dialogue.was_over:
+    if fault and jury and jury.verdict is Verdict.AC and run.stop not in (Stop.OUTPUT, Stop.FLOOD):
         return _with(fault, "the dialogue was already over")
     if fault and dialogue.backlog and run.stop is not Stop.FLOOD:
         return _with(fault, f"it wrote far ahead of the {role}, without waiting for replies")
@@ -108,8 +108,7 @@ def dialogue_ruling(
 
 
 def _with(ruling: Ruling, secondary: str) -> Ruling:
-    separator = "\n" if "\n" in ruling.message else "; "
-    return ruling._replace(message=f"{ruling.message}{separator}{secondary}")
+    return ruling._replace(message=f"{ruling.message}; {secondary}")
 
 
 def _deadlock_ruling(deadlock: Deadlock, transcript: Transcript, flush: str, role: str) -> Ruling:

@@ -120,14 +120,13 @@ def jury_failure(role, ran):
     return (*_plain(ruling), ruling.jury_stderr)
 
 
-def dialogue(solution, jury, *, end_of_input=False, over=False, backlog=False):
+def dialogue(solution, jury, *, end_of_input=False, backlog=False):
     """The (verdict, message) of a dialogue. `jury` is the interactor's own pair, or None if it was dismissed."""
     facts = Conversation(
         solution=solution,
         interactor=run(),
         transcript=Transcript(),
         gave_end_of_input=end_of_input,
-        was_over=over,
         backlog=backlog,
     )
     return _plain(verdicts.dialogue_ruling(facts, jury and _ruling(*jury), _LIMITS, _program()))

@@ -87,9 +87,8 @@ def test_a_failed_jury_program_is_a_judge_error(stop, message):
     [
         (run(), ACCEPTS, {}, ACCEPTS),
         (run(stop="DISMISSED", status=-9), REJECTS, {}, REJECTS),
-        (run(status=3), REJECTS, {}, ("WA", f"too low; the program then {CRASH}")),
-        (run(status=3), ("WA", "too\nlow"), {}, ("WA", f"too\nlow\nthe program then {CRASH}")),
-        (run(stop="CPU"), REJECTS, {}, ("WA", f"too low; the program then {CPU}")),
+        (run(status=3), REJECTS, {}, REJECTS),
+        (run(stop="CPU"), REJECTS, {}, REJECTS),
         (run(stop="CPU"), REJECTS, {"end_of_input": True}, ("TLE", CPU)),
         (run(stop="MEMORY"), None, {}, ("MLE", MEMORY)),
         (run(stop="OUTPUT"), ACCEPTS, {}, ("OLE", OUTPUT)),
@@ -106,11 +105,11 @@ def test_a_failed_jury_program_is_a_judge_error(stop, message):
             {},
             ("TLE", f"{WALL}; if it was waiting for a reply, check that both it and the interactor flush their output"),
         ),
-        (run(stop="WALL"), ACCEPTS, {"over": True}, ("TLE", f"{WALL}; the dialogue was already over")),
-        (run(status=3), ACCEPTS, {"over": True}, ("RE", f"{CRASH}; the dialogue was already over")),
+        (run(stop="WALL"), ACCEPTS, {}, ("TLE", f"{WALL}; the dialogue was already over")),
+        (run(status=3), ACCEPTS, {}, ("RE", f"{CRASH}; the dialogue was already over")),
         (run(status=3), REJECTS, {"end_of_input": True}, ("RE", CRASH)),
         (run(), REJECTS, {"end_of_input": True}, REJECTS),
-        (run(), ACCEPTS, {"over": True, "backlog": True}, ACCEPTS),
+        (run(), ACCEPTS, {"backlog": True}, ACCEPTS),
         (run(), None, {}, ("JE", "the interactor was stopped before it gave a verdict")),
     ],
 )
@@ -171,15 +170,15 @@ runs = st.builds(run, status=st.sampled_from([0, 3, -9]), stop=st.sampled_from([
 
 
 @seeded
-@given(runs, st.booleans(), st.booleans(), st.booleans())
-def test_a_jury_failure_always_wins(solution, end_of_input, over, backlog):
-    assert dialogue(solution, FAILS, end_of_input=end_of_input, over=over, backlog=backlog) == FAILS
+@given(runs, st.booleans(), st.booleans())
+def test_a_jury_failure_always_wins(solution, end_of_input, backlog):
+    assert dialogue(solution, FAILS, end_of_input=end_of_input, backlog=backlog) == FAILS
 
 
 @seeded
-@given(runs, st.booleans(), st.booleans())
-def test_a_rejection_before_the_end_of_input_stands_whatever_the_solution_does_next(solution, over, backlog):
-    verdict, message = dialogue(solution, REJECTS, over=over, backlog=backlog)
+@given(runs, st.booleans())
+def test_a_rejection_before_the_end_of_input_stands_whatever_the_solution_does_next(solution, backlog):
+    verdict, message = dialogue(solution, REJECTS, backlog=backlog)
     assert verdict == "WA"
     assert message.startswith("too low")
 

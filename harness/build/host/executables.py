@@ -13,15 +13,13 @@ from harness.errors import UsageError
 _MACHINES = {3: "i386", 40: "arm", 62: "x86_64", 183: "aarch64", 21: "ppc64le", 22: "s390x", 243: "riscv64"}
 _MACH_O = (b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _PT_LOAD, _PT_DYNAMIC, _PT_INTERP = 1, 2, 3
-_DT_NEEDED, _DT_STRTAB, _DT_STRSZ, _DT_RPATH, _DT_RUNPATH = 1, 5, 10, 15, 29
+_DT_STRTAB, _DT_RPATH, _DT_RUNPATH = 5, 15, 29
 
 
 class Needs(NamedTuple):
     interpreter: str = ""  # of a script, or the loader of a binary
     libraries: tuple[str, ...] = ()  # the folders in which it seeks them
     is_script: bool = False
-    linked: tuple[str, ...] = ()  # the names of the libraries that are loaded with it
-    starts_in_libc: bool = False  # as a C program does
 
 
 def examine(path: str) -> Needs:
@@ -108,13 +106,10 @@ def _read_elf64(path: str, header: bytes) -> Needs:
         def strings_under(*wanted: int) -> list[str]:
             return [string(table + value) for table in tables for tag, value in tagged if tag in wanted]
 
-        search_paths, linked = strings_under(_DT_RPATH, _DT_RUNPATH), strings_under(_DT_NEEDED)
-        starts_in_libc = any(b"\0__libc_start_main\0" in at(table, tags.get(_DT_STRSZ, 0)) for table in tables)
+        search_paths = strings_under(_DT_RPATH, _DT_RUNPATH)
     origin = os.path.dirname(os.path.realpath(path))
     folders = ":".join(search_paths).replace("${ORIGIN}", origin).replace("$ORIGIN", origin).split(":")
     return Needs(
         interpreter=loader,
         libraries=tuple(folder for folder in folders if folder.startswith("/")),
-        linked=tuple(linked),
-        starts_in_libc=starts_in_libc,
     )

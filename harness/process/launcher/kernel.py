@@ -39,8 +39,13 @@ def memory_file() -> int:
     return call("memfd_create", b"input", _MFD_CLOEXEC | _MFD_ALLOW_SEALING)
 
 
+def is_disabled(feature: str) -> bool:
+    """Whether the user has turned off a feature of the system, or one of the judge's fast paths."""
+    return feature in os.environ.get("JUDGE_DISABLE", "").split(",")
+
+
 def _offered(feature: str) -> bool:
-    return sys.platform == "linux" and feature not in os.environ.get("JUDGE_DISABLE", "").split(",")
+    return sys.platform == "linux" and not is_disabled(feature)
 
 
 def landlock_version() -> int:

@@ -79,7 +79,7 @@ class Ended(Message):
 class Ran(Message):
     """A series is over, perhaps before its last run."""
 
-    ends: list[tuple[int, float, float, float, float]]  # status, CPU time, wall time, memory, and when it was over
+    ends: list[tuple[int, float, float, float]]  # status, CPU time, wall time and memory
     lasting: bool  # the next run is still going. It may be stopped as any other, and Ended follows
     stack_bytes: int
 

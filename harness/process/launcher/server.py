@@ -33,7 +33,7 @@ _RSS_PER_MB = 1 << 20 if sys.platform == "darwin" else 1 << 10
 _LARGEST_THREAD_STACK = 2 << 30
 
 _NOTHING: Usage = 0, 0
-End = tuple[int, float, float, float, float]
+End = tuple[int, float, float, float]
 Request = tuple[Start | Probe, list[int]]
 
 
@@ -144,7 +144,7 @@ class Server:
             wire.send(self.socket, ran.encode())
         status, usage = self._await_child()
         ended = time.monotonic()
-        status, cpu_s, wall_s, memory_mb, _ = _figures(status, usage, self._end_family(), self.started, ended)
+        status, cpu_s, wall_s, memory_mb = _figures(status, usage, self._end_family(), self.started, ended)
         return Ended(status=status, cpu_s=cpu_s, wall_s=wall_s, memory_mb=memory_mb, stack_bytes=self.stack_bytes[1])
 
     def _prepare(self, start: Start, streams: list[int]) -> list[Begin]:
@@ -156,7 +156,7 @@ class Server:
         if start.script:
             from harness.process.launcher import warm
 
-            return warm.prepare(runs, start, self.latest)
+            return [warm.prepare(*run, start, self._variables(start), self.latest) for run in runs]
         return spawning.prepare(runs, self._variables(start), self.latest)
 
     def _variables(self, start: Start) -> dict[bytes, bytes]:
@@ -200,7 +200,7 @@ class Server:
 
 def _figures(status: int, own: Usage, of_those_left: Usage, started: float, ended: float) -> End:
     cpu_s, peak = own[0] + of_those_left[0], max(own[1], of_those_left[1])
-    return os.waitstatus_to_exitcode(status), cpu_s, ended - started, peak / _RSS_PER_MB, ended
+    return os.waitstatus_to_exitcode(status), cpu_s, ended - started, peak / _RSS_PER_MB
 
 
 def _within_hard_limit(kind: int, value: int) -> int:

@@ -11,7 +11,7 @@ from _functools import partial  # type: ignore[import-not-found]
 from harness.process.launcher.kernel import libc
 from harness.process.launcher.messages import Words
 
-Streams = tuple[int, ...]  # any beyond the standard three keep their numbers
+Streams = tuple[int, ...]  # standard input, output and error
 Begin = Callable[[], int]  # returns an errno or 0, and leaves the pid in a cell
 
 _SETPGROUP, _SETSIGDEF, _SETSIGMASK = 2, 4, 8
@@ -60,8 +60,7 @@ def _actions_for(streams: Streams) -> object:
         actions = ctypes.create_string_buffer(_OPAQUE_BYTES)
         require_success(libc.posix_spawn_file_actions_init(actions))
         for index, descriptor in enumerate(streams):
-            number = index if index < 3 else descriptor
-            require_success(libc.posix_spawn_file_actions_adddup2(actions, descriptor, number))
+            require_success(libc.posix_spawn_file_actions_adddup2(actions, descriptor, index))
         _actions[streams] = actions
     return _actions[streams]
 

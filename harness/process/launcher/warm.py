@@ -1,7 +1,9 @@
-"""Starts a Python jury program as a fork of the launcher, with its code compiled and its imports loaded."""
+"""Starts a Python jury program as a fork of the launcher, with its code compiled and its imports loaded.
+
+The program must not be able to tell. So the fork gets the state of a new interpreter, and `shutdown` ends it as one.
+"""
 
 import _signal as signal  # type: ignore[import-not-found]
-import atexit
 import gc
 import io
 import os
@@ -10,86 +12,40 @@ from contextlib import suppress
 from errno import EAGAIN
 from functools import partial
 
-from harness.process.launcher import kernel
+from harness.process.launcher import kernel, shutdown
 from harness.process.launcher.messages import FLUSH_AND_LEAVE, Start, Words
-from harness.process.launcher.script import Script, compiled
+from harness.process.launcher.script import Script
 from harness.process.launcher.spawning import Begin, Cell, Streams
 
-_FILES = io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom
 _HAS_PRCTL = sys.platform == "linux"
-_OBJECTS_BETWEEN_COLLECTIONS = 5000  # more than a brief run makes
-# A fork replaces these. To free them it would have to copy the pages that they lie on.
-_LAUNCHERS_OWN = sys.stdin, sys.stdout, sys.stderr, sys.modules["__main__"]
+_STREAM_NAMES = ("stdin", "stdout", "stderr")
+
 _scripts: dict[tuple[str, str], Script] = {}
-_replaced: dict[str, str | None] = {}  # the launcher's own values of the latest program's variables
 
 
-def prepare(runs: list[tuple[Words, Streams]], order: Start, pid: Cell) -> list[Begin]:
+def prepare(argv: Words, streams: Streams, order: Start, variables: dict[bytes, bytes], pid: Cell) -> Begin:
     """It does all that it can ahead, since a fork has to copy each page that it touches."""
-    if (name := (order.script[0], order.key)) not in _scripts:
-        _set_variables({})
+    name = order.script[0], order.key
+    if name not in _scripts:
         _scripts[name] = Script(order.script)
-        gc.freeze()
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    script = _scripts[name]
-    _set_variables(order.env)
-    shadowed = script.shadowed_modules()
-    standard = _standard_streams(like=runs[0][1])
-
-    def begin(argv: list[str], streams: Streams) -> int:
-        try:
-            pid[0] = os.fork()
-        except OSError as error:
-            return error.errno or EAGAIN
-        if pid[0]:
-            return 0
-        status = 1
-        try:
-            _become_fresh_process(streams)
-            vars(sys).update(standard, argv=argv)
-            status = _run_main(script, shadowed)
-        finally:
-            os._exit(status)
-
-    return [partial(begin, list(argv[argv.index(script.path) :]), streams) for argv, streams in runs]
+    return partial(_fork, _scripts[name], argv, streams, variables, pid)
 
 
-def _set_variables(variables: dict[str, str]) -> None:
-    """In place of those that the program before had."""
-    for name, before in _replaced.items():
-        if before is None:
-            del os.environ[name]
-        else:
-            os.environ[name] = before
-    _replaced.clear()
-    _replaced.update({name: os.environ.get(name) for name in variables})
-    os.environ.update(variables)
-
-
-def _standard_streams(like: Streams) -> dict[str, object]:
-    """By their names in `sys`. Each looks, when it is made, at what kind of file its descriptor is."""
-    launchers = tuple(os.dup(descriptor) for descriptor in range(3))
+def _fork(script: Script, argv: Words, streams: Streams, variables: dict[bytes, bytes], pid: Cell) -> int:
     try:
-        _make_standard(like)
-        made = {
-            "stdin": _text_stream(0, "r", -1, "surrogateescape"),
-            "stdout": _text_stream(1, "w", -1, "surrogateescape"),
-            "stderr": _text_stream(2, "w", 1, "backslashreplace"),
-        }
+        pid[0] = os.fork()
+    except OSError as error:
+        return error.errno or EAGAIN
+    if pid[0]:
+        return 0
+    try:
+        _become_fresh_process(streams)
+        _become_fresh_interpreter(argv, script.path, variables)
+        script.install()
+        preloaded = sys.modules.keys() - {"__main__"}
+        shutdown.exit_like_interpreter(_run_main(script), preloaded)
     finally:
-        _make_standard(launchers)
-        for descriptor in launchers:
-            os.close(descriptor)
-    return made | {f"__{name}__": stream for name, stream in made.items()}
-
-
-def _text_stream(descriptor: int, mode: str, buffering: int, errors: str) -> object:
-    return open(descriptor, mode, buffering, encoding="utf-8", errors=errors, newline="\n", closefd=False)
-
-
-def _make_standard(streams: Streams) -> None:
-    for index, descriptor in enumerate(streams):
-        os.dup2(descriptor, index)
+        os._exit(1)
 
 
 def _become_fresh_process(streams: Streams) -> None:
@@ -100,47 +56,100 @@ def _become_fresh_process(streams: Streams) -> None:
     signal.set_wakeup_fd(-1)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
-    _make_standard(streams)
-    os.closerange(3, max(streams) + 128)  # the streams of a series' later runs are among these
+    for index, descriptor in enumerate(streams):
+        os.dup2(descriptor, index)
+    os.closerange(3, max(streams) + 128)
 
 
-def _run_main(script: Script, shadowed: list[str]) -> int:
-    for name in shadowed:
-        del sys.modules[name]
-    main = script.install()
-    status = 0
+def _become_fresh_interpreter(argv: Words, path: str, variables: dict[bytes, bytes]) -> None:
+    gc.freeze()  # whatever is unfrozen at the end is then the program's own
+    sys.orig_argv = list(argv)
+    sys.argv = list(argv[argv.index(path) :])
+    for name, value in variables.items() - os.environb.items():
+        os.environb[name] = value
+    libraries = os.environ.get("PYTHONPATH", "")
+    if libraries:
+        sys.path[:0] = dict.fromkeys(os.path.abspath(folder) for folder in libraries.split(":"))
+    for descriptor, stream_name in enumerate(_STREAM_NAMES):
+        stream = _standard_stream(descriptor)
+        setattr(sys, stream_name, stream)
+        setattr(sys, f"__{stream_name}__", stream)
+
+
+def _standard_stream(descriptor: int) -> io.TextIOWrapper:
+    """A stream looks at what kind of file it has when it is made, so the launcher's own cannot serve."""
+    name = _STREAM_NAMES[descriptor]
+    launchers = getattr(sys, name)
+    stream: io.TextIOWrapper = open(  # noqa: SIM115
+        descriptor,
+        launchers.mode,
+        buffering=1 if name == "stderr" else -1,
+        encoding=launchers.encoding,
+        errors=launchers.errors,
+        newline="\n",
+        closefd=False,
+    )
+    stream.buffer.raw.name = f"<{name}>"  # type: ignore[attr-defined]
+    return stream
+
+
+def _run_main(script: Script) -> int:
+    """Returns the exit status, or minus the signal that it is to die of."""
+    namespace = vars(sys.modules["__main__"])
+    _discount_launchers_frames()
     try:
-        exec(script.codes.get(script.path) or compiled(script.path), vars(main))
+        try:
+            exec(script.main_code(), namespace)
+        finally:
+            shutdown.flush_standard_streams()
     except SystemExit as request:
-        if isinstance(request.code, int):
-            status = request.code & 0xFF
-        elif request.code is not None:
-            print(request.code, file=sys.stderr)
-            status = 1
+        return _status_of(request)
     except BaseException as error:
-        own_frames = error.__traceback__ and error.__traceback__.tb_next
-        sys.excepthook(type(error), error.with_traceback(own_frames), own_frames)
-        status = 1
-    _finish()
-    return status
+        return _report_uncaught(error)
+    return 0
 
 
-def _finish() -> None:
-    """Does the parts of an interpreter's exit that a program can notice."""
-    if threading := sys.modules.get("threading"):
-        threading._shutdown()
-    atexit._run_exitfuncs()
-    _flush_files()
+def _discount_launchers_frames() -> None:
+    """The program's frames lie on top of the launcher's, which must not count towards its recursion limit."""
+    depth = 1 if sys.version_info < (3, 12) else 0  # until then the call of `exec` counted too
+    frame = sys._getframe().f_back
+    while frame:
+        depth += 1
+        frame = frame.f_back
+    get_limit, set_limit = sys.getrecursionlimit, sys.setrecursionlimit
+    largest = 2**31 - 1
+
+    def set_programs_limit(limit: int, /) -> None:
+        set_limit(min(limit + depth, largest) if 0 < limit <= largest else limit)
+
+    set_programs_limit(get_limit())
+    sys.setrecursionlimit = set_programs_limit
+    sys.getrecursionlimit = lambda: get_limit() - depth
+
+
+def _status_of(request: SystemExit) -> int:
+    if request.code is None:
+        return 0
+    if isinstance(request.code, int):
+        return request.code & 0xFF
+    with suppress(Exception):
+        print(request.code, file=sys.stderr)
+    return 1
+
+
+def _report_uncaught(error: BaseException) -> int:
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_globals.get("__package__") == __package__:
+        frames = frames.tb_next
+    sys.last_type, sys.last_value, sys.last_traceback = type(error), error.with_traceback(frames), frames
+    try:
+        sys.excepthook(type(error), error, frames)
+    except SystemExit as request:
+        return _status_of(request)
+    return -signal.SIGINT if isinstance(error, KeyboardInterrupt) else 1
 
 
 def _flush_and_leave(*_: object) -> None:
     """Shows what a deadlocked program holds back, and runs no more of its code."""
-    _flush_files()
+    shutdown.flush_files()
     os._exit(0)
-
-
-def _flush_files() -> None:
-    for item in gc.get_objects():
-        if isinstance(item, _FILES):
-            with suppress(OSError, ValueError, RuntimeError):
-                item.flush()

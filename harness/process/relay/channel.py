@@ -88,17 +88,6 @@ class Channel:
         _reopen(self.reader_end, pipe, os.O_RDONLY)
         _reopen(self._sink, pipe, os.O_WRONLY)
 
-    def take_over(self, source: int, sink: int, reader_end: int, total: int, unsent: bytes) -> None:
-        """Goes on with pipes that are in use. The loop must own them."""
-        self._loop.close(self.writer_end)
-        for theirs, ours in ((source, self._source), (sink, self._sink), (reader_end, self.reader_end)):
-            os.dup2(theirs, ours, inheritable=False)
-            self._loop.close(theirs)
-        os.set_blocking(self._source, False)
-        self.total = total
-        if unsent:
-            self._enqueue(unsent)
-
     def pump(self) -> bool:
         """Moves what the writer has written. False if there was nothing."""
         try:

@@ -135,9 +135,6 @@ class Relay:
         for child in (self.solution, self.jury):
             if child.active:
                 child.sample()
-        taking_turns = bool(messages) and not (self.up.queue or self.down.queue)
-        if not taking_turns or messages >= _LIVELY_MESSAGES_PER_TICK:
-            self.worker.cores.share_one(taking_turns, self.solution.meter.processes + self.jury.meter.processes)
         self.advance(self.look(seconds))
         if self.solution.active and not self.searches:
             self.solution.enforce()
@@ -207,7 +204,6 @@ class Relay:
             interactor=jury,
             transcript=self.transcript(),
             gave_end_of_input=state.gave_end_of_input,
-            was_over=state.was_over,
             backlog=state.backlog,
             heard=self.taken > 0,
         )

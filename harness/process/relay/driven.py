@@ -59,7 +59,7 @@ def run_driven(worker: Worker, sides: Sides, stdin: str, hearing: Hearing) -> Dr
     """`sides.interactor` is the tool. The stand-in's path is added to its arguments."""
     if not worker.has_proc:
         raise JudgeError("a testing tool can be used only where there is /proc")
-    worker.cores.share_one(False)
+    worker.cores.share_one(True)
     with Loop() as loop:
         return _Driver(worker, loop, sides, stdin, hearing).run()
 

@@ -25,8 +25,6 @@ from harness.process.watch.spawn import Spawn
 from harness.process.watch.waiting import Waiting
 from harness.process.watch.worker import Worker
 
-_BUSY_MESSAGES_PER_TICK = 20
-
 
 class Team(NamedTuple):
     """A manager, and the processes that it talks to."""
@@ -41,7 +39,7 @@ class Team(NamedTuple):
 
 def run_managed(worker: Worker, team: Team) -> tuple[Conversation, ...]:
     """One for each process. Each side gets the paths of its FIFOs before its own arguments."""
-    worker.cores.share_one(False)
+    worker.cores.share_one(True)
     with Loop() as loop:
         hub = _Hub(worker, loop, team)
         loop.run(hub.tick)
@@ -212,17 +210,9 @@ class _Hub:
         living = [child for child in (self.manager, *(link.child for link in self.links)) if child.active]
         for child in living:
             child.sample()
-        self.share_cores(living)
         self.advance(self.look(seconds))
         if not self.standoff:
             self.enforce()
-
-    def share_cores(self, living: list[Child]) -> None:
-        messages = sum(link.up.messages for link in self.links)
-        for link in self.links:
-            link.up.messages = 0
-        if not messages or messages >= _BUSY_MESSAGES_PER_TICK:
-            self.worker.cores.share_one(bool(messages), [each for child in living for each in child.meter.processes])
 
     def enforce(self) -> None:
         """The limit on CPU time is for all processes together."""
@@ -307,7 +297,6 @@ class _Hub:
             interactor=manager,
             transcript=self.transcript_of(link),
             gave_end_of_input=state.gave_end_of_input,
-            was_over=state.was_over,
             backlog=state.backlog,
             heard=link.taken > 0,
         )

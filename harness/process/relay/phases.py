@@ -74,8 +74,7 @@ class State(NamedTuple):
     fingerprint: object = None  # of the last look
     dead_s: float = 0  # since the solution ended
     listened_s: float = 0  # for which the interactor has since been waiting for input
-    was_over: bool = False  # these three are facts of the `Conversation`
-    backlog: bool = False
+    backlog: bool = False  # these two are facts of the `Conversation`
     gave_end_of_input: bool = False
 
 
@@ -85,11 +84,10 @@ Step = tuple[State, tuple[Action, ...]]
 def step(state: State, view: View) -> Step:
     """An action may be asked for more than once."""
     if view.solution and view.jury_content is not None:
-        was_over = view.down.ended if state.phase is Phase.JURY_GONE else state.was_over
-        return state._replace(phase=Phase.OVER, was_over=was_over), ()
+        return state._replace(phase=Phase.OVER), ()
     match state.phase:
         case Phase.TALKING if view.solution:
-            dead = state._replace(phase=Phase.WINDING_UP, was_over=view.down.ended, backlog=view.up.queued > 0)
+            dead = state._replace(phase=Phase.WINDING_UP, backlog=view.up.queued > 0)
             return step(dead, view)
         case Phase.TALKING if view.jury_content is not None:
             dismissal = () if view.jury_content else (Action.DISMISS_SOLUTION,)

@@ -23,15 +23,6 @@ class Recorder:
         self._stderr: Recorder | None = None
         self.stderr_bytes = 0
 
-    def take_over(self, start: Transcript) -> None:
-        """Goes on with one that has no gap."""
-        self._started = start.started_s
-        self.entries += start.head
-        if start.stderr:
-            self._stderr = Recorder(self._head_bytes // _STDERR_SHARE)
-            self._stderr.take_over(start.stderr)
-            self.stderr_bytes = _size(self._stderr.entries)
-
     def add_stderr(self, data: bytes, may_be_late: bool = False) -> None:
         """It has a bound of its own, so that no amount of it pushes a message out."""
         self._stderr = self._stderr or Recorder(self._head_bytes // _STDERR_SHARE)

@@ -62,7 +62,7 @@ class Output:
 
 def run_batch(worker: Worker, spawn: Spawn, stdin: str = os.devnull, name: str = "stdout") -> tuple[Run, Output]:
     """The output is good until the next run of the same `name`."""
-    worker.cores.share_one(spawn.program.key in worker.cores.brief)
+    worker.cores.share_one(False)
     with Loop() as loop:
         ours, theirs = loop.pipe()
         source = loop.own(os.open(stdin, os.O_RDONLY))
@@ -91,7 +91,6 @@ def watch_to_end(worker: Worker, loop: Loop, child: Child, stdout: int, name: st
     def tick(seconds: float) -> None:
         if child.active:
             child.sample()
-            worker.cores.share_one(False, child.meter.processes)
             # A program that waits for the harness to take its output is not idle.
             if child.asleep and not collect():
                 child.idle_s += seconds
@@ -103,7 +102,6 @@ def watch_to_end(worker: Worker, loop: Loop, child: Child, stdout: int, name: st
     while collect():
         pass
     assert child.run
-    worker.cores.note(child.spawn.program.key, child.run.wall_s)
     return child.run._replace(stop=child.run.stop or Stop.OUTPUT) if output.size > limit else child.run, output
 
 

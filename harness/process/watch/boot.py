@@ -8,8 +8,13 @@ from typing import NamedTuple
 
 ENDING_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 _IMPORT_ROOT = os.path.abspath(f"{__file__}/../../../..")
-_BOOT = f"""import sys; sys.path.append({_IMPORT_ROOT!r})
-from harness.process.launcher.server import main; main(*map(int, sys.argv[1:]))"""
+# Afterwards the search path is that of any script, less the script's folder.
+_BOOT = f"""import sys
+standard_path = [folder for folder in sys.path if folder]
+sys.path[:] = [*standard_path, {_IMPORT_ROOT!r}]
+from harness.process.launcher.server import main
+sys.path[:] = standard_path
+main(*map(int, sys.argv[1:]))"""
 
 
 class Boot(NamedTuple):
@@ -19,10 +24,10 @@ class Boot(NamedTuple):
     streams: tuple[int, int, int]
     settings: tuple[int, ...]  # the arguments of its `main`
 
-    def as_new_python(self, flags: str) -> int:
+    def as_new_python(self, flags: tuple[str, ...]) -> int:
         return os.posix_spawn(
             sys.executable,
-            [sys.executable, flags, "-c", _BOOT, *map(str, self.settings)],
+            [sys.executable, *flags, "-c", _BOOT, *map(str, self.settings)],
             self.environment,
             file_actions=[(os.POSIX_SPAWN_DUP2, descriptor, index) for index, descriptor in enumerate(self.streams)],
         )

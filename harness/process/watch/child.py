@@ -15,6 +15,7 @@ from harness.model.limits import MAX_PROCESSES, MAX_THREADS, Allowance
 from harness.model.programs import Access, Words
 from harness.process.launcher import messages
 from harness.process.watch.loop import Loop
+from harness.process.watch.scratch import Scratch
 from harness.process.watch.spawn import Spawn
 from harness.process.watch.usage import Meter
 from harness.process.watch.worker import Worker
@@ -55,6 +56,13 @@ def limit_passed(allowance: Allowance, cpu_s: float, memory_mb: float, overfull:
     if cpu_s > allowance.cpu_s:
         return Stop.CPU
     return Stop.SCRATCH if overfull else None
+
+
+def require_room_on_disk(scratch: Scratch) -> None:
+    """For a solution that has failed. A full disk is no fault of its own."""
+    if scratch.disk_is_full():
+        full = OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), scratch.path)
+        raise JudgeError(f"the solution failed while the disk was full: {describe_os_error(full)}")
 
 
 class Child:
@@ -188,9 +196,8 @@ class Child:
             self._stop = None
         if allowance.strict and self._stop in (None, Stop.WALL):
             self._stop = limit_passed(allowance, cpu_s, memory_mb, self._scratch.overfull()) or self._stop
-        if ended.status and not self._stop and allowance.strict and self._scratch.disk_is_full():
-            full = OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), self._scratch.path)
-            raise JudgeError(f"the solution failed while the disk was full: {describe_os_error(full)}")
+        if ended.status and not self._stop and allowance.strict:
+            require_room_on_disk(self._scratch)
         stack_mb = ended.stack_bytes // MB
         self.run = Run(
             status=ended.status,

@@ -1,8 +1,7 @@
 """Which cores a worker and its programs run on.
 
-Processes that take turns hand over much faster on one core than across several. So a dialogue shares one
-core while it is lively, and gets all of them back when a side stops to think. A batch program whose last run was brief
-also starts on its worker's core, and gets all of them if it lasts.
+Processes that take turns hand over much faster on one core than across several. So the programs of a dialogue always
+have one core, and any other program always has all. A program can count its cores, so nothing else may decide this.
 """
 
 import os
@@ -10,10 +9,6 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from harness.process.launcher import kernel
-from harness.process.watch.usage import Process
-
-_BRIEF_S = 0.005
-_MOST_REMEMBERED = 1024  # a batch may bring any number of programs
 
 
 def usable_cores() -> list[int]:
@@ -49,16 +44,10 @@ class Cores:
         self._all = self.current = usable_cores()
         # Offset by the judge's pid, so that two judges do not both start from the first core.
         self._own = [self._all[(os.getppid() + worker_index) % len(self._all)]] if self._all else []
-        self.brief: set[str] = set()  # the keys of programs
 
-    def note(self, key: str, wall_s: float) -> None:
-        if len(self.brief) >= _MOST_REMEMBERED:
-            self.brief.clear()
-        (self.brief.add if key and wall_s < _BRIEF_S else self.brief.discard)(key)
-
-    def share_one(self, sharing: bool, processes: Iterable[Process] = ()) -> None:
-        """Moves this worker and these processes. Programs started later follow `current`."""
+    def share_one(self, sharing: bool) -> None:
+        """Moves this worker. The programs that it starts afterwards follow `current`."""
         wanted = self._own if sharing else self._all
         if wanted != self.current:
             self.current = wanted
-            _move([0, *(int(thread) for process in processes for thread in process.threads)], wanted)
+            _move([0], wanted)

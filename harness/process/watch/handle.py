@@ -8,7 +8,7 @@ from harness.errors import JudgeError
 from harness.model.facts import ending_of
 from harness.model.limits import MAX_THREADS, SCRATCH_MB
 from harness.process.launcher import messages, wire
-from harness.process.launcher.messages import Message
+from harness.process.launcher.messages import Message, Words
 from harness.process.watch.boot import Boot
 from harness.text import decode, last_lines
 
@@ -16,7 +16,9 @@ _PASSED_ON = ("PATH", "LD_LIBRARY_PATH", "JAVA_HOME", "PYENV_VERSION", "ASAN_OPT
 
 
 class Launcher:
-    def __init__(self, scratch: str, flags: str | None, environment: dict[str, str], settings: tuple[int, ...]) -> None:
+    def __init__(
+        self, scratch: str, flags: Words | None, environment: dict[str, str], settings: tuple[int, ...]
+    ) -> None:
         """It is a new Python with these flags, or else a fork of this process."""
         self.socket, theirs = wire.pair()
         self._stderr = f"{scratch}-launcher.log"
@@ -36,15 +38,15 @@ class Launcher:
         environment |= {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
         if libraries := [os.path.abspath(path) for path in os.environ.get("PYTHONPATH", "").split(":") if path]:
             environment["PYTHONPATH"] = ":".join(libraries)
-        return cls(scratch, "-SI", environment, (SCRATCH_MB * files.MB + 1, 4 * MAX_THREADS, 0))
+        return cls(scratch, ("-SI",), environment, (SCRATCH_MB * files.MB + 1, 4 * MAX_THREADS, 0))
 
     @classmethod
     def for_jury(cls, scratch: str, for_scripts: bool) -> "Launcher":
         """Jury programs and compilers get the user's environment, less what would change their output."""
         environment = {**os.environ, "PYTHONHASHSEED": "0"}
-        for name in ("PYTHONUNBUFFERED", "PYTHONOPTIMIZE", "JUDGE_SEED"):
+        for name in ("PYTHONUNBUFFERED", "PYTHONOPTIMIZE", "PYTHONPATH", "JUDGE_SEED"):
             environment.pop(name, None)
-        return cls(scratch, "-P" if for_scripts else None, environment, (0, 0, int(for_scripts)))
+        return cls(scratch, () if for_scripts else None, environment, (0, 0, int(for_scripts)))
 
     def send(self, message: Message, streams: tuple[int, ...] = ()) -> None:
         with suppress(ConnectionError):  # reported when its reply is due

@@ -24,7 +24,7 @@ class Worker:
         self.crowding = crowding  # jobs to a core, and at least 1
         self.has_proc = kernel.has_proc()
         self.has_wait_evidence = kernel.has_wait_evidence()
-        self.runs_series = self.has_proc and kernel.ARCHITECTURE is not None
+        self.runs_series = self.has_proc and kernel.ARCHITECTURE is not None and not kernel.is_disabled("series")
         self.scratch = {account: Scratch(f"{folder}/{account.value}") for account in Account}
         self.feedback = self.fresh_folder("feedback")  # where the jury's programs leave their findings
         self._launchers: dict[tuple[Account, int], Launcher] = {}
