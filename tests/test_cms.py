@@ -4,7 +4,7 @@ import shlex
 import shutil
 
 import pytest
-from support import ADDER, judge, program, write
+from support import ADDER, judge, needs, program, write
 
 SETTINGS = 'name: add\ntitle: Add\ntime_limit: 1\nmemory_limit: 64\ninfile: ""\noutfile: ""\n'
 ONLY_SMALL = "a, b = map(int, input().split())\nprint(a + b if a < 10 else 0)\n"
@@ -242,3 +242,70 @@ def test_output_only():
 def test_what_cannot_be_judged_is_refused_by_name(files, settings, message):
     outcome = judge("list", task(files, settings))
     assert (outcome.status, message in outcome.prose) == (2, True), outcome.prose
+
+
+USES_FILES = "print(sum(map(int, open('input.txt').read().split())), file=open('output.txt', 'w'))\n"
+ECHO = {"gen/generator.py": "import sys\nprint(*sys.argv[1:])\n", "sol/solution.py": ADDER}
+
+
+def test_the_answers_of_an_output_only_task_are_made_with_its_files():
+    files = {"task.yaml": "name: add\noutput_only: true\n", "gen/GEN": "1 2\n3 4\n", "sol/solution.py": USES_FILES}
+    folder = write("add", ECHO | files | {"sol/streams.py": ADDER})
+    right = write("right", {"output_000.txt": "3\n", "output_001.txt": "7\n"})
+    empty = write("empty", {"output_000.txt": "", "output_001.txt": ""})
+    assert [judge("check", folder, outputs).result["score"] for outputs in (right, empty)] == [100, 0]
+    assert [result["score"] for result in judge("run", folder).report["results"]] == [100, 100]
+
+
+def test_a_reference_that_writes_another_file_makes_no_empty_answers():
+    files = {"task.yaml": "name: add\noutfile: add.out\n", "gen/GEN": "1 2\n", "sol/solution.py": USES_FILES}
+    outcome = judge("check", write("add", ECHO | files), program("open('add.out', 'w')"))
+    assert (outcome.status, "wrote no file add.out" in outcome.prose) == (3, True)
+
+
+@needs("gcc")
+def test_online_judge_is_defined_only_if_the_user_asks():
+    text = "#ifndef ONLINE_JUDGE\n#error undefined\n#endif\nint main() {}\n"
+    folder, source = task(READY), program(text, "habit.c")
+    assert judge("check", folder, source).verdict == "CE"
+    assert judge("check", folder, source, "--flags=-DONLINE_JUDGE").verdict == "WA"
+
+
+@needs("javac")
+def test_java_has_no_online_judge_property():
+    text = 'class A { public static void main(String[] a) { System.out.println(System.getProperty("ONLINE_JUDGE")); } }'
+    folder = task({"input/input0.txt": "1\n", "output/output0.txt": "null\n"})
+    assert judge("check", folder, program(text, "A.java")).verdict == "AC"
+
+
+def test_a_generator_for_a_bare_pypy_is_python_2_except_to_task_maker():
+    files = ECHO | {"gen/GEN": "7\n", "gen/generator.py": "#!/usr/bin/env pypy\nprint(7 / 2)\n"}
+    files["sol/solution.py"] = "print(input())"
+    outcome = judge("show", task(files), "000")
+    assert "3.5" not in outcome.out
+    assert "\n3\n" in outcome.out or "python2" in outcome.err
+    assert "3.5" in judge("show", write("made", files | {"task.yaml.orig": "title: Half\n"}), "000").out
+
+
+@pytest.mark.parametrize(
+    ("score_type", "gen", "expected"),
+    [("Sum", "#ST: 40\n1 1\n10 1\n#ST: 60\n2 2\n10 2\n", 50), ("GroupMin", "#ST: 100\n1 1\n10 1\n", 0)],
+)
+def test_task_maker_takes_the_score_types_of_cms(score_type, gen, expected):
+    folder = write("add", ECHO | {"task.yaml.orig": f"title: Add\nscore_type: {score_type}\n", "gen/GEN": gen})
+    assert score(folder) == expected
+
+
+@needs("rustc")
+@pytest.mark.parametrize("module", ["source", "add"])
+def test_a_rust_solution_has_the_name_that_its_grader_imports(module):
+    grader = f'mod {module}; fn main() {{ println!("{{}}", {module}::three()); }}'
+    folder = task({"input/input0.txt": "1 2\n", "output/output0.txt": "3\n", "sol/grader.rs": grader})
+    assert judge("check", folder, program("pub fn three() -> i32 { 3 }", "mine.rs")).verdict == "AC"
+
+
+def test_a_gap_among_the_inputs_is_refused():
+    outcome = judge(
+        "check", task({name: text for name, text in READY.items() if "t10." not in name}), program(ONLY_SMALL)
+    )
+    assert (outcome.status, "input/input10.txt is missing" in outcome.prose) == (2, True)

@@ -1,11 +1,12 @@
 """Tasks of the IOI's Task Preparation System, as source folders and as exports for CMS."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
 import pytest
-from support import judge, needs, program, write
+from support import judge, needs, needs_landlock, program, write
 
 GRADER = "import add\nprint(add.add(*map(int, input().split())))\n"
 RIGHT = "def add(a, b):\n    return a + b\n"
@@ -270,11 +271,15 @@ STANDARD_MANAGER = MANAGER.format(words=3, result="int(said == total)")
         ),
         ({"task_type": "communication", "task_type_params": ""}, {"graders/manager.py": STANDARD_MANAGER}),
         (
-            {"task_type": "Communication", "task_type_params": "{}"},
+            {"task_type": "Communication", "task_type_params": [1, "stub", "fifo_io"]},
             {"graders/manager.py": STANDARD_MANAGER, "graders/grader.py": STUB.format(words=3)},
         ),
+        (
+            {"task_type": "Communication", "task_type_params": "{}"},
+            {"graders/manager.py": STANDARD_MANAGER, "graders/grader.py": GRADER + "if False: sys.argv[2]\n"},
+        ),
     ],
-    ids=["batch", "a named input", "standard streams", "FIFOs"],
+    ids=["batch", "a named input", "standard streams", "FIFOs", "whatever the grader's text holds"],
 )
 def test_an_export_for_cms(meta, files):
     outcome = judge("run", export(meta, files))
@@ -300,10 +305,83 @@ def test_an_export_for_cms(meta, files):
         ({}, {"gen/data": "@subtask small\npair 1 2\n"}, "subtask 'large' has points, and no case"),
         ({}, {"checker/checker.py": None}, "there is no checker/checker.cpp"),
         ({}, {"solutions.json": "{}"}, "must name one model_solution"),
-        ({}, {"solutions.json": '{"right.py": {"verdict": "AC"}}'}, "solutions.json: right.py: verdict: unknown value"),
+        ({}, {"solutions.json": '{"right.py": {"verdict": "AC"}}'}, "the unknown label 'AC'"),
         ({}, {"subtasks.json": json.dumps(SUBTASKS).replace("60", '"n/a"')}, "subtasks.json: large: score: expected"),
     ],
 )
 def test_what_cannot_be_judged_is_refused_by_name(meta, files, message):
     outcome = judge("list", task(meta, files=files))
     assert (outcome.status, message in outcome.prose) == (2, True), outcome.prose
+
+
+def test_a_header_of_the_manager_does_not_choose_fifos():
+    files = {
+        "graders/manager.py": STANDARD_MANAGER,
+        "graders/stub.cpp": "// argv[2]\nint main() {}\n",
+        "graders/testlib.h": "auto second = argv[2];\n",
+    }
+    outcome = judge("run", export({"task_type": "Communication"}, files))
+    assert (scores(outcome)["right.py"], "FIFO" in outcome.prose) == (100, False)
+
+
+def test_a_grader_that_seems_to_want_fifos_gives_a_hint_or_a_refusal_and_no_verdict_of_its_own():
+    stub = STUB.format(words=3)
+    exported = export(
+        {"task_type": "Communication"}, {"graders/manager.py": STANDARD_MANAGER, "graders/grader.py": stub}
+    )
+    assert "graders/grader.py may expect the names of FIFOs" in judge("run", exported).prose
+    files = {"grader/manager.py": STANDARD_MANAGER, "grader/py/grader.py": stub}
+    refused = judge("run", task({"type": "Communication", "has_checker": False}, files=files))
+    assert (refused.status, '"user_io": "fifo_io"' in refused.prose) == (2, True)
+    stated = judge("run", task({"type": "Communication", "has_checker": False, "user_io": "fifo_io"}, files=files))
+    assert scores(stated) == {"right.py": 100}
+
+
+def test_an_exports_correct_folder_promises_no_score_and_makes_no_answers():
+    outcome = judge("run", export(files={"solutions/correct/first.py": ONLY_SMALL, "solutions/correct/broken.py": "("}))
+    first, broken = (outcome.by_solution[f"correct/{name}.py"] for name in ("first", "broken"))
+    assert (first["score"], first["as_expected"], broken["as_expected"]) == (30, True, False)
+
+
+def test_protocol_violation_is_a_label_and_an_unknown_one_gets_a_note():
+    labels = {
+        "small.py": {"verdict": "protocol_violation", "except": {"small": "correct"}},
+        "nearly.py": {"verdict": "correct", "except": {"large": "so_so"}},
+        "other.py": {"verdict": "dubious"},
+        "polite.py": {"verdict": "protocol_violation"},
+    }
+    outcome = judge("run", task(labels=labels, files={"solution/other.py": NEARLY, "solution/polite.py": RIGHT}))
+    assert [name for name, result in by_file(outcome).items() if not result["as_expected"]] == ["polite.py"]
+    assert "by_group/nearly.py" in outcome.by_solution
+    assert "the unknown label 'dubious'" in outcome.prose
+
+
+def test_gen_data_may_be_printed_by_a_script():
+    folder = task(files={"gen/data": None, "gen/data.py": "print(open('list.txt').read())", "gen/list.txt": DATA})
+    assert judge("check", folder, program(ONLY_SMALL)).result["score"] == 40
+    assert not (folder / "gen/data").exists()
+    write(folder, {"gen/data.py": "raise SystemExit('no list')"})
+    broken = judge("run", folder)
+    assert (broken.status, "no list" in broken.prose) == (3, True)
+
+
+@needs_landlock
+def test_the_script_that_prints_gen_data_is_confined():
+    folder = task(files={"gen/data": None, "gen/data.py": "open('data', 'w')"})
+    assert (judge("list", folder).status, (folder / "gen/data").exists()) == (3, False)
+
+
+def test_gen_data_that_is_older_than_its_script_is_not_used():
+    newer = DATA.replace("pair 100 200", "pair 1 200")
+    folder = task(files={"gen/Makefile": "data: data.py\n", "gen/data.py": f"print({newer!r})"})
+    os.utime(folder / "gen/data", (0, 0))
+    assert judge("check", folder, program(ONLY_SMALL)).result["score"] == 100
+
+
+def test_an_export_with_only_its_samples_is_refused():
+    folder = export(files={"subtasks/00-samples.json": json.dumps({"score": 0, "testcases": ["1-01"]})})
+    for name in ("01-small", "02-large"):
+        (folder / f"subtasks/{name}.json").unlink()
+    refused = judge("check", folder, program(ONLY_SMALL))
+    assert (refused.status, "only samples" in refused.prose) == (2, True)
+    assert judge("check", folder, program(ONLY_SMALL), "--group", "samples").verdict == "AC"

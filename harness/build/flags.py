@@ -9,6 +9,7 @@ from harness.errors import UsageError
 from harness.model.programs import Language, Source, Words
 
 _JUDGE_MACRO = "ONLINE_JUDGE"
+_UNDEFINE = f"-U{_JUDGE_MACRO}"
 # The options that take a path, joined to them or as the next word.
 _PATH_OPTIONS = (
     *("-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-I", "-L", "-Fu", "-Fi", "-i"),
@@ -20,9 +21,10 @@ _INPUTS = (".a", ".o", ".so", ".c", ".cc", ".cpp")
 def applied(language: Language, source: Source) -> tuple[Language, dict[str, Words]]:
     """The language as this source is to have it, and the words for `{flags}` and `{properties}`."""
     flags = tuple(_anchored(source.flags))
-    if f"-U{_JUDGE_MACRO}" in flags and _JUDGE_MACRO in " ".join((*language.build, *language.run)):
-        # Each compiler has its own way to define it, and some have none to undo that.
-        flags = _without_macro(flags)
+    if _UNDEFINE in flags:
+        # Each compiler has its own way to define it, and some have none to undo that. A later flag may define it again.
+        after_last = len(flags) - flags[::-1].index(_UNDEFINE)
+        flags = (*_without_macro(flags[:after_last]), *flags[after_last:])
         language = language._replace(build=_without_macro(language.build), run=_without_macro(language.run))
     properties = tuple(flag for flag in flags if flag.startswith("-D") and "{properties}" in language.run)
     flags = tuple(flag for flag in flags if flag not in properties)

@@ -69,8 +69,10 @@ def detect(own: Files, languages: Sequence[Language]) -> Language:
     if by_name.get("cpp") in found and (language.name == "c" or not mains):
         language = by_name["cpp"]
     sources = sorted((path for path in own if path.endswith(language.extensions)), key=_is_main, reverse=True)
-    asked = re.match(rb"(?:\xef\xbb\xbf)?#![^\n]*(python2|pypy3)", own[sources[0]])
-    return named(asked[1].decode(), languages) if asked else language
+    asked = re.match(rb"(?:\xef\xbb\xbf)?#![^\n]*(python2|pypy2|pypy3)", own[sources[0]])
+    if not asked:
+        return language
+    return named("pypy3" if asked[1] == b"pypy3" else "python2", languages)
 
 
 def _stem(name: str) -> str:

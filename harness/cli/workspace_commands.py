@@ -14,7 +14,7 @@ from harness.reports.generators import generator_listing
 
 
 def list_(arguments: Namespace, console: Console) -> int:
-    with Session(options_of(arguments), console) as session:
+    with Session(options_of(arguments)._replace(only_looks=True), console) as session:
         problems = session.problems([arguments.problem] if arguments.problem else [])
     selected = [problem._replace(tests=select(problem, session.options)) for problem in problems]
     if (arguments.group or arguments.case) and not any(problem.tests.cases for problem in selected):

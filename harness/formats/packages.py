@@ -1,12 +1,15 @@
 """Tells the formats of problem packages apart, and loads a package from its folder or its zip."""
 
 import os
+from collections.abc import Callable
 from importlib import import_module
 from typing import NamedTuple
 
 from harness import files
 from harness.errors import UsageError
+from harness.formats import foreign
 from harness.model.problem import Problem
+from harness.model.programs import Source
 from harness.store.store import Store
 from harness.text import clip, printable
 
@@ -17,6 +20,11 @@ _MARKS = {
     "tps": ("problem.json",),
     "cms": ("task.yaml", "task.yaml.orig", "task.toml"),
 }
+# These tell a Kattis package that has neither of its marks from a folder of samples.
+_BESIDE_DATA = ("generators/generators.yaml", "submissions/accepted/")
+
+# Runs one of a package's programs, confined, and returns what it prints. Some packages list their tests that way.
+ScriptRunner = Callable[[Source], bytes]
 
 
 class Package(NamedTuple):
@@ -25,6 +33,7 @@ class Package(NamedTuple):
     path: str  # the folder or zip that the user named
     root: str  # its top folder, which for a zip is in the store
     name: str
+    run_script: ScriptRunner | None = None
 
 
 def is_zip(path: str) -> bool:
@@ -33,7 +42,12 @@ def is_zip(path: str) -> bool:
 
 def format_of(folder: str) -> str | None:
     found = (name for name, marks in _MARKS.items() if any(os.path.exists(f"{folder}/{mark}") for mark in marks))
-    return next(found, None) or ("cms" if _has_settings_beside(folder) else None)
+    if name := next(found, None):
+        return name
+    if _has_settings_beside(folder):
+        return "cms"
+    is_kattis = os.path.isdir(f"{folder}/data") and any(os.path.exists(f"{folder}/{mark}") for mark in _BESIDE_DATA)
+    return "kattis" if is_kattis else None
 
 
 def _has_settings_beside(folder: str) -> bool:
@@ -72,10 +86,23 @@ def locate(path: str, store: Store) -> Package:
     return Package(path, found[0] if found else root, os.path.splitext(os.path.basename(path))[0])
 
 
-def load_package(path: str, store: Store) -> Problem:
-    package = locate(path, store)
+def load_package(path: str, store: Store, run_script: ScriptRunner | None = None) -> Problem:
+    package = locate(path, store)._replace(run_script=run_script)
+    if not os.path.isdir(f"{package.root}/data") and format_of(package.root) in (None, "kattis"):
+        _refuse_other_judges(package)
     problem: Problem = import_module(f"harness.formats.{format_of(package.root) or 'kattis'}.load").load(package, store)
     return problem
+
+
+def _refuse_other_judges(package: Package) -> None:
+    """Hydro's problems have a problem.yaml too, and a zip may hold anything."""
+    if package.root == package.path:
+        if manifest := foreign.manifest_of(package.root):
+            raise foreign.refusal(manifest)
+        return
+    folders = dict.fromkeys(os.path.dirname(path) for path in files.walk(package.root))
+    if manifest := foreign.manifest_among(folders):
+        raise foreign.refusal(manifest, files.shown(package.path) + printable(manifest.removeprefix(package.root)))
 
 
 def _outermost(root: str) -> list[str]:

@@ -24,8 +24,10 @@ def reference_answer(worker: Worker, case: Case, tools: Toolbox, reference: Prog
         )
     if not tools.jury:
         spawn = tools.spawn(reference)
-        run, output, _ = run_with_files(worker, spawn, source, tools.files)
+        run, output, wrote_no_file = run_with_files(worker, spawn, source, tools.files)
         require_clean("reference solution", run, spawn)
+        if wrote_no_file and not output.size:
+            raise JudgeError(f"the reference solution wrote no file {tools.files[1]}, and printed nothing")
         return output.chunks()
     generous = tools.jury.limits._replace(time_s=tools.allowance.cpu_s, memory_mb=tools.allowance.memory_mb)
     job = CaseJob.of(

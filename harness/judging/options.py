@@ -34,6 +34,7 @@ class Options(NamedTuple):
     keep: str = ""  # a folder for each case's whole files
     one_input: str = ""  # a file to be tried in place of the cases
     leaves_aids: bool = False  # what would speed up the next build is made after the session, in the background
+    only_looks: bool = False  # the command judges nothing, so a problem may lack its secret cases
     cluster: str = ""  # the address of a Dask scheduler, or "local"
 
 
@@ -78,6 +79,29 @@ def select(problem: Problem, options: Options) -> TestSet:
     return problem.tests.keeping(wanted)
 
 
+def require_secret_cases(problem: Problem, options: Options) -> Problem:
+    """Passing the samples is not solving the problem. A user who asks for no more than those gets a note."""
+    if not problem.missing_cases or not problem.tests.cases:
+        return problem
+    if options.only_looks or options.one_input or _selects_only_samples(problem, options):
+        return problem._replace(notes=(*problem.notes, problem.missing_cases))
+    samples = [ref.group for ref in problem.tests.refs() if problem.tests.is_sample(ref)]
+    other_way = f". 'judge check' and 'judge run' take --group {samples[0]} for the samples alone" if samples else ""
+    raise UsageError(f"{problem.name} cannot be judged: {problem.missing_cases}{other_way}")
+
+
+def _selects_only_samples(problem: Problem, options: Options) -> bool:
+    """A pattern such as `*` asks for the missing cases too."""
+    if not (_leaves_out_secret(options.groups) or _leaves_out_secret(options.cases)):
+        return False
+    return all(map(problem.tests.is_sample, select(problem, options).refs()))
+
+
+def _leaves_out_secret(patterns: Words) -> bool:
+    tops = [pattern.partition("/")[0] for pattern in patterns]
+    return bool(tops) and not any(fnmatchcase("secret", top) for top in tops)
+
+
 def nothing_selected(problems: list[Problem], options: Options) -> UsageError:
     groups = dict.fromkeys(g.name for problem in problems for g in problem.tests.groups() if g.name)
     cases = [case.name for problem in problems for case in problem.tests.refs()]
@@ -87,4 +111,5 @@ def nothing_selected(problems: list[Problem], options: Options) -> UsageError:
                 f"nothing to judge: {option} {patterns[0]} matches nothing; {suggest(patterns[0], names)}"
             )
     reason = "no case matches the selection" if cases else "there are no cases"
+    reason = "; ".join([reason, *(problem.missing_cases for problem in problems if problem.missing_cases)])
     return UsageError("\n".join([f"nothing to judge: {reason}", *(note for p in problems for note in p.notes)]))

@@ -57,6 +57,7 @@ class Tools(NamedTuple):
     validators: tuple[JuryProgram, ...] = ()
     generators: tuple[tuple[str, Source], ...] = ()
     reference: Source | None = None  # gives the answers that cases lack
+    reference_by_default: bool = False  # nobody chose it: it is the first of the accepted solutions
     stress: tuple[Generated, ...] = ()  # generator calls with ranges
     shrinker: Source | None = None
     invalid_inputs: tuple[Case, ...] = ()  # which the validators must reject
@@ -124,3 +125,4 @@ class Problem(NamedTuple):
     private: Words = ()  # the tests and the jury's files, which are hidden from solutions and their builds
     notes: Words = ()
     statement: str = ""  # a file in Markdown, LaTeX, HTML or PDF, with its images beside it
+    missing_cases: str = ""  # why its cases cannot stand for the problem, if they cannot

@@ -1,8 +1,11 @@
 """Finds a task's cases: those in input/ and output/ if they are all there, or else those that gen/GEN makes."""
 
+import os
+import re
 from collections.abc import Sequence
 from itertools import count
 
+from harness import files
 from harness.errors import UsageError
 from harness.formats.cms.gen import Line, codename
 from harness.formats.olympiad.task import Task
@@ -27,7 +30,14 @@ def case_count(task: Task, stated: Node | None, lines: Sequence[Line], states_sc
         return stated.integer(1, MAX_CASES)
     if stated and stated.integer() != len(lines):
         task.note(f"{stated.place}: n_input is ignored, since gen/GEN lists {len(lines)} tests")
-    return len(lines) or ready_inputs(task)
+    if lines:
+        return len(lines)
+    ready = ready_inputs(task)
+    for path in files.listing(f"{task.root}/input"):
+        numbered = re.fullmatch(r"input(\d+)\.txt", os.path.basename(path))
+        if numbered and int(numbered[1]) > ready:
+            raise task.error(f"input/input{ready}.txt is missing, although there is {task.name(path)}")
+    return ready
 
 
 def ready_cases(task: Task, total: int, needs_answers: bool, has_reference: bool) -> list[Case]:

@@ -8,7 +8,7 @@ from harness.formats.cms.cases import GENERATOR, call_of, case_count, made_cases
 from harness.formats.cms.gen import Line, Listing, read_gen
 from harness.formats.cms.labels import GRADERS, OFFICIAL, read_submissions
 from harness.formats.cms.scores import scored_subtasks, without_half_stated_scores
-from harness.formats.cms.tools import OTHER_LISTS, STATEMENTS, find_generator, find_validators
+from harness.formats.cms.tools import ORIGINAL, OTHER_LISTS, STATEMENTS, find_generator, find_validators, jury_source
 from harness.formats.kattis.reader import Settings
 from harness.formats.olympiad.programs import (
     WHITE_DIFF,
@@ -18,7 +18,7 @@ from harness.formats.olympiad.programs import (
     scoring_program,
     source_of,
 )
-from harness.formats.olympiad.subtasks import Mode, Subtask, as_test_set, validated
+from harness.formats.olympiad.subtasks import Mode, Subtask, as_test_set, missing_cases, validated
 from harness.formats.olympiad.task import Task, file_name
 from harness.formats.packages import Package
 from harness.model.limits import MAX_MANAGED
@@ -28,7 +28,6 @@ from harness.model.protocol import Batch, JuryProgram, Managed, OutputOnly, Prot
 from harness.model.tests import Case, TestSet
 from harness.store.store import Store
 
-_ORIGINAL = "task.yaml.orig"  # task-maker makes task.yaml from it, and gives it other defaults
 _ITALIAN = {"nome_breve": "name", "nome": "title", "timeout": "time_limit", "memlimit": "memory_limit"}
 _MANAGER = ("check/manager", "cor/manager")
 
@@ -41,14 +40,16 @@ def load(package: Package, store: Store) -> Problem:
     }
     if not meta:
         raise task.error(f"{settings_file} has no settings; it should state at least the name and the limits")
-    original = settings_file == _ORIGINAL
+    original = settings_file == ORIGINAL
     name = file_name(meta["name"]) if "name" in meta and not original else _folder_name(package)
     stems = GRADERS[::-1] if _scorer(task, *_MANAGER) else GRADERS
     overlay = overlay_of(files.listing(f"{task.root}/sol"), stems, name)
     protocol = _protocol(task, meta, overlay, original)
     overlay = overlay._replace(takes_outputs=isinstance(protocol, OutputOnly))
     listing = read_gen(task)
-    if listing.lines:
+    if original:  # task-maker works these out itself
+        meta = {key: node for key, node in meta.items() if key not in ("score_type_parameters", "n_input")}
+    elif listing.lines:
         meta = without_half_stated_scores(task, meta)
     needs_answers = not isinstance(protocol, Managed)
     official = find_program(*(f"{task.root}/sol/{stem}" for stem in OFFICIAL)) if needs_answers else None
@@ -73,6 +74,7 @@ def load(package: Package, store: Store) -> Problem:
         private=task.private,
         notes=task.notes,
         statement=task.statement(*STATEMENTS),
+        missing_cases=missing_cases(tests),
     )
 
 
@@ -88,7 +90,7 @@ def _settings_file(task: Task) -> str:
         if not (task.has("task.yaml") and ready_inputs(task)):
             raise task.error(f"{other} is not supported; run task-maker first, so that task.yaml and input/ are there")
         return "task.yaml"
-    return next(filter(task.has, (_ORIGINAL, "task.yaml")), f"../{os.path.basename(task.root)}.yaml")
+    return next(filter(task.has, (ORIGINAL, "task.yaml")), f"../{os.path.basename(task.root)}.yaml")
 
 
 def _protocol(task: Task, meta: Settings, overlay: Overlay, original: bool) -> Protocol:
@@ -100,7 +102,7 @@ def _protocol(task: Task, meta: Settings, overlay: Overlay, original: bool) -> P
     checkers = tuple(filter(None, [_scorer(task, "check/checker", "cor/correttore")]))
     compare = () if checkers else WHITE_DIFF
     if "output_only" in meta and meta["output_only"].boolean():
-        return OutputOnly(checkers, compare=compare)
+        return OutputOnly(checkers, compare=compare, files=_file_names(meta, original))
     if manager := _scorer(task, *_MANAGER):
         usual = "fifo_io" if has_grader(overlay) and not original else "std_io"
         return Managed(
@@ -109,16 +111,22 @@ def _protocol(task: Task, meta: Settings, overlay: Overlay, original: bool) -> P
             standard_streams=(meta["user_io"].choice(("std_io", "fifo_io")) if "user_io" in meta else usual)
             == "std_io",
         )
-    reads, writes = (
-        file_name(meta[key]) if key in meta else "" if original else usual
-        for key, usual in (("infile", "input.txt"), ("outfile", "output.txt"))
-    )
-    return Batch(checkers, compare=compare, files=(reads, writes))
+    return Batch(checkers, compare=compare, files=_file_names(meta, original))
+
+
+def _file_names(meta: Settings, original: bool) -> tuple[str, str]:
+    """Those that a solution reads and writes."""
+    reads, writes = ("", "") if original else ("input.txt", "output.txt")
+    if "infile" in meta:
+        reads = file_name(meta["infile"])
+    if "outfile" in meta:
+        writes = file_name(meta["outfile"])
+    return reads, writes
 
 
 def _scorer(task: Task, *stems: str) -> JuryProgram | None:
     path = find_program(*(f"{task.root}/{stem}" for stem in stems))
-    return scoring_program(source_of(path)) if path else None
+    return scoring_program(jury_source(task, path)) if path else None
 
 
 def _cases(
@@ -145,7 +153,7 @@ def _cases(
 
 def _tests(task: Task, meta: Settings, cases: list[Case], listing: Listing, usual: Mode) -> TestSet:
     subtasks = _numbered(scored_subtasks(meta, [case.name for case in cases], listing.subtasks, usual))
-    examples = set(subtasks[0].cases if len(subtasks) > 1 and not subtasks[0].points else ())
+    examples = set(() if subtasks[0].points else subtasks[0].cases)
     cases = [case._replace(sample=case.name in examples) for case in cases]
     return as_test_set(task, validated(cases, _numbered(listing.subtasks) or subtasks), subtasks)
 

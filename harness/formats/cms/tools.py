@@ -1,6 +1,7 @@
 """Finds the generator and the validator in gen/, and the files that they expect in their working folder."""
 
 import os
+import re
 from collections.abc import Sequence
 
 from harness import files
@@ -12,8 +13,20 @@ from harness.model.protocol import JuryProgram
 
 OTHER_LISTS = ("gen/cases.gen", "gen/gen.toml", "task.toml")  # task-maker's, in place of gen/GEN
 STATEMENTS = ("statement", "testo")
+ORIGINAL = "task.yaml.orig"  # task-maker makes task.yaml from it, and gives it other defaults
 
 _CONSTRAINTS = ("limiti.yaml", "constraints.yaml")
+
+
+def jury_source(task: Task, path: str) -> Source:
+    """cmsMake starts a script by its #! line, where a bare `pypy` is Python 2. task-maker always uses Python 3."""
+    if (
+        path.endswith(".py")
+        and not task.has(ORIGINAL)
+        and re.match(rb"#![^\n]*\bpypy(?![\w.-])", files.read(path, 200))
+    ):
+        return Source(path, language="python2")
+    return source_of(path)
 
 
 def find_generator(task: Task, lines: Sequence[Line]) -> Source | None:
@@ -21,7 +34,7 @@ def find_generator(task: Task, lines: Sequence[Line]) -> Source | None:
     if not path or any(map(task.has, OTHER_LISTS)):
         return None
     named = named_files(task.root, (line.args for line in lines))
-    return with_files(source_of(path), _constraints(task) | _statement_texts(task) | named)
+    return with_files(jury_source(task, path), _constraints(task) | _statement_texts(task) | named)
 
 
 def find_validators(task: Task) -> tuple[JuryProgram, ...]:
@@ -30,7 +43,7 @@ def find_validators(task: Task) -> tuple[JuryProgram, ...]:
     if any(map(task.has, OTHER_LISTS)) or b"TM_SUBTASK" in files.read(path, files.MB):
         task.note(f"{task.name(path)} is not run, since it is called in a way that only task-maker knows")
         return ()
-    return (JuryProgram(with_files(source_of(path), _constraints(task)), "testlib", args=(slot("input"),)),)
+    return (JuryProgram(with_files(jury_source(task, path), _constraints(task)), "testlib", args=(slot("input"),)),)
 
 
 def _constraints(task: Task) -> dict[str, str]:

@@ -7,6 +7,7 @@ import re
 from harness import files
 from harness.errors import UsageError
 from harness.formats.kattis.arguments import Validators
+from harness.formats.kattis.completeness import missing_cases
 from harness.formats.kattis.data import Style, read_data
 from harness.formats.kattis.programs import output_validators, programs_in, without_strays
 from harness.formats.kattis.reader import Reader, Settings
@@ -47,7 +48,7 @@ _READ = (
 
 
 def load(package: Package, store: Store) -> Problem:
-    path, root, name = package
+    path, root, name = package.path, package.root, package.name
     if not os.path.isdir(f"{root}/data"):
         raise UsageError(f"{files.shown(path)} is not a problem package: it has no data folder")
     _check_folders(path, root)
@@ -119,6 +120,7 @@ def load(package: Package, store: Store) -> Problem:
         private=(path, *(p for p in files.listing(root) if os.path.isdir(p) and os.path.basename(p) not in _PUBLIC)),
         notes=reader.notes,
         statement=_statement(root),
+        missing_cases=missing_cases(reader, tests),
     )
 
 

@@ -3,12 +3,14 @@
 import os
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from harness import files
 from harness.errors import UsageError
+from harness.formats import foreign
 from harness.formats.loose.folder import Contents, check_count, one_line, shown, shown_folder, some, the_answer
-from harness.formats.loose.places import Search
+from harness.formats.loose.places import Search, is_part_of_a_problem
 from harness.formats.loose.settings import Settings, read_settings
 from harness.store.store import Store
 from harness.text import plural
@@ -37,8 +39,11 @@ class Samples(NamedTuple):
     archive: str = ""  # the zip that they came from
 
 
-def samples_in(path: str, store: Store, solution_path: str = "") -> Samples:
-    """The samples in a folder or a zip. The solution's name chooses among those of several problems."""
+def samples_in(path: str, store: Store, solution_path: str = "", jury_is_named: bool = False) -> Samples:
+    """The samples in a folder or a zip. The solution's name chooses among those of several problems.
+
+    Another judge's tests are refused, unless the user has named the jury program that goes with them.
+    """
     root = path = os.path.abspath(path)
     if not os.path.exists(path):
         raise UsageError(f"{shown(path)}: no such folder or zip")
@@ -50,7 +55,13 @@ def samples_in(path: str, store: Store, solution_path: str = "") -> Samples:
         root = unzipped(path, store)
     search = Search(solution_path and os.path.abspath(solution_path))
     try:
-        found = _gather(search, search.below(root, thorough=True), store, root, path)
+        if not jury_is_named:
+            _refuse_other_judges(foreign.with_test_folders(root))
+        contents = search.below(root, thorough=True)
+        if not jury_is_named:
+            _refuse_other_judges(_around(contents, root if root != path else "/"))
+            _refuse_other_judges([os.path.dirname(path)] if root != path else [])  # DMOJ keeps its tests in a zip
+        found = _gather(search, contents, store, root, path)
     except UsageError as error:  # a person knows the zip, not its place in the cache
         raise UsageError(str(error).replace(files.shown(root), shown(path))) if root != path else error from None
     if found is None:
@@ -59,12 +70,15 @@ def samples_in(path: str, store: Store, solution_path: str = "") -> Samples:
     return found
 
 
-def find_samples(solution_path: str, store: Store | None) -> Samples | None:
+def find_samples(solution_path: str, store: Store | None, jury_is_named: bool = False) -> Samples | None:
     """The samples beside a solution, or else in the current folder."""
     solution = solution_path and os.path.abspath(solution_path)
     for folder in dict.fromkeys((_home(solution), os.getcwd())):
         search = Search(solution)
-        if found := _gather(search, search.below(folder, thorough=False), store, folder, folder):
+        contents = search.below(folder, thorough=False)
+        if not jury_is_named:
+            _refuse_other_judges([*foreign.with_test_folders(folder), *_around(contents, "/")])
+        if found := _gather(search, contents, store, folder, folder):
             return found
     return None
 
@@ -75,7 +89,7 @@ def next_sample(samples: Samples | None, solution_path: str) -> tuple[str, str]:
 
     solution = solution_path and os.path.abspath(solution_path)
     if samples and samples.archive:
-        samples = find_samples(solution, None)
+        samples = find_samples(solution, None, jury_is_named=True)
     taken = [(sample.input, sample.answer) for sample in samples.samples] if samples else []
     folder = samples.folder if samples else _home(solution)
     return following_names(folder, taken, solution) or first_names(folder, solution)
@@ -83,6 +97,23 @@ def next_sample(samples: Samples | None, solution_path: str) -> tuple[str, str]:
 
 def _home(solution: str) -> str:
     return os.path.dirname(solution) or os.getcwd()
+
+
+def _around(found: list[Contents], highest: str) -> Iterator[str]:
+    """Each folder of samples, the one above it, and those further up for as long as they are parts of one problem."""
+    for contents in found:
+        folder = contents.listing.path
+        yield folder
+        while folder != highest:
+            folder = os.path.dirname(folder)
+            yield folder
+            if not is_part_of_a_problem(os.path.basename(folder)):
+                break
+
+
+def _refuse_other_judges(folders: Iterable[str]) -> None:
+    if manifest := foreign.manifest_among(dict.fromkeys(folders)):
+        raise foreign.refusal(manifest)
 
 
 def _gather(search: Search, found: list[Contents], store: Store | None, root: str, known_as: str) -> Samples | None:

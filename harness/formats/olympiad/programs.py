@@ -1,6 +1,7 @@
 """Finds a task's programs, and the graders that solutions are built with."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from harness import files
@@ -17,18 +18,20 @@ WHITE_DIFF = ("white_diff",)
 _ELF = b"\x7fELF"
 _NO_OVERLAY = Overlay()
 _HEADERS = (".h", ".hh", ".hpp")
-# For each language: the ending of its grader, those of the files that go with it, and the flags that define EVAL.
+_NOT_ONLINE = "-UONLINE_JUDGE"  # CMS, TPS and task-maker define EVAL, and not this
+# For each language: the ending of its grader, those of the files that go with it, and its compiler's flags.
 _LANGUAGES: dict[str, tuple[str, Words, Words]] = {
-    "cpp": (".cpp", _HEADERS, ("-DEVAL",)),
-    "c": (".c", _HEADERS, ("-DEVAL",)),
-    "pascal": (".pas", ("lib.pas",), ("-dEVAL",)),
+    "cpp": (".cpp", _HEADERS, ("-DEVAL", _NOT_ONLINE)),
+    "c": (".c", _HEADERS, ("-DEVAL", _NOT_ONLINE)),
+    "pascal": (".pas", ("lib.pas",), ("-dEVAL", _NOT_ONLINE)),
     "rust": (".rs", (), ("--cfg=EVAL",)),
-    "java": (".java", (), ()),
+    "java": (".java", (), (_NOT_ONLINE,)),
     "python3": (".py", (), ()),
     "python2": (".py2", (), ()),
     "go": (".go", (), ()),
-    "csharp": (".cs", (), ()),
+    "csharp": (".cs", (), (_NOT_ONLINE,)),
 }
+_IMPORTS_SOURCE_RS = rb'\bmod\s+source\s*;|"source\.rs"'
 
 
 def source_of(path: str, overlay: Overlay = _NO_OVERLAY) -> Source:
@@ -68,10 +71,19 @@ def overlay_of(paths: Sequence[str], stems: Words, task_name: str) -> Overlay:
         if main := next((stem + ending for stem in stems if stem + ending in by_name), None):
             own = tuple((name, path) for name, path in by_name.items() if name == main or name.endswith(companions))
             entry = main.removesuffix(".java")
-            graders.append(Grader(language, own, solution_name=task_name, entry=entry, flags=flags))
+            solution_name = _solution_name(by_name[main], task_name)
+            graders.append(Grader(language, own, solution_name=solution_name, entry=entry, flags=flags))
         elif flags:
             graders.append(Grader(language, (), flags=flags))
+    graders.append(Grader("kotlin", (), flags=(_NOT_ONLINE,)))
     return Overlay(graders=tuple(graders))
+
+
+def _solution_name(grader: str, task_name: str) -> str:
+    """CMS names a solution after its task, and task-maker names one in Rust source.rs. A grader is for one of them."""
+    if grader.endswith(".rs") and re.search(_IMPORTS_SOURCE_RS, files.read(grader, files.MB)):
+        return "source"
+    return task_name
 
 
 def has_grader(overlay: Overlay) -> bool:

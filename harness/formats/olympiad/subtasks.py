@@ -53,6 +53,16 @@ def as_test_set(task: Task, cases: Sequence[Case], subtasks: Sequence[Subtask]) 
     return TestSet({case.name: case for case in cases if case.name in used}, root)
 
 
+def missing_cases(tests: TestSet) -> str:
+    """Why a task's cases cannot stand for it, or ""."""
+    groups = [group for group in tests.groups() if group.name]
+    if any(isinstance(group.scoring, Points) and group.scoring.maximum for group in groups):
+        return ""
+    if not all(map(tests.is_sample, tests.refs())):
+        return ""
+    return "it has only samples: none of its subtasks has points"
+
+
 def _group(subtask: Subtask) -> Group:
     name, points, mode = subtask.name, subtask.points, subtask.mode
     refs = tuple(CaseRef(name=case, group=name, case=case) for case in dict.fromkeys(subtask.cases))

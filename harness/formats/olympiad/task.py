@@ -39,13 +39,7 @@ class Task(Reader):
         return re.sub(r"\r\n?", "\n", as_text(read_yaml(f"{self.root}/{name}"))) if self.has(name) else ""
 
     def lines(self, name: str) -> Iterator[tuple[str, str]]:
-        """The place and the text of each line that is not blank."""
-        shown = self.shown(name)
-        for number, line in enumerate(self.text(name).split("\n"), 1):
-            if "\0" in line:
-                raise UsageError(f"{shown}:{number}: a line cannot hold a NUL character")
-            if line.strip():
-                yield f"{shown}:{number}", line.strip()
+        return numbered_lines(self.text(name), self.shown(name))
 
     def test_file(self, name: str, place: str = "") -> str:
         """The path of an input or an answer, or of a copy in plain UTF-8 with LF line ends."""
@@ -84,6 +78,15 @@ class Task(Reader):
             time_s=time.number(0.001, 86400) if time else _GENEROUS.time_s,
             memory_mb=memory.integer(per_mb, per_mb << 20) // per_mb if memory else _GENEROUS.memory_mb,
         )
+
+
+def numbered_lines(text: str, name: str) -> Iterator[tuple[str, str]]:
+    """The place and the text of each line that is not blank."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if "\0" in line:
+            raise UsageError(f"{name}:{number}: a line cannot hold a NUL character")
+        if line.strip():
+            yield f"{name}:{number}", line.strip()
 
 
 def file_name(node: Node) -> str:

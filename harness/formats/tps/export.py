@@ -10,7 +10,7 @@ from harness.formats.kattis.reader import Settings
 from harness.formats.olympiad.programs import SOURCE_ENDINGS, find_program, has_grader, overlay_of, source_of
 from harness.formats.olympiad.subtasks import Subtask, all_in_one, as_test_set
 from harness.formats.olympiad.task import Task, file_name
-from harness.formats.tps.labels import MODEL, label_of
+from harness.formats.tps.labels import MODEL, label_of_folder
 from harness.formats.tps.manifest import fields, parse_json, read_json
 from harness.formats.tps.shape import Shape, kind_of, protocol_of
 from harness.formats.yaml.node import Node
@@ -37,6 +37,7 @@ def load_export(task: Task, meta: Settings) -> Problem:
         processes=given.get("num_processes"),
         user_io=given.get("user_io"),
         files=(reads, writes),
+        exported=True,
     )
     compilation = given["compilation"].choice(("alone", "grader", "stub")) if "compilation" in given else ""
     overlay = overlay_of(
@@ -50,7 +51,7 @@ def load_export(task: Task, meta: Settings) -> Problem:
     if not cases:
         raise task.error("it has no tests: there is no tests/NAME.in")
     subtasks = list(_subtasks(task, cases)) or [all_in_one(list(cases))]
-    submissions = tuple(_submissions(task, overlay, [subtask.name for subtask in subtasks]))
+    submissions = tuple(_submissions(task, overlay))
     models = (each.source for each in submissions if each.name.startswith("accepted/"))
     return Problem(
         name=name,
@@ -95,12 +96,12 @@ def _subtasks(task: Task, cases: Collection[str]) -> Iterator[Subtask]:
             yield Subtask(name=named[1], points=given["score"].number(0), cases=listed)
 
 
-def _submissions(task: Task, overlay: Overlay, subtasks: list[str]) -> Iterator[Submission]:
-    """A solution's folder is its label. The export keeps no exceptions to that."""
+def _submissions(task: Task, overlay: Overlay) -> Iterator[Submission]:
+    """A solution's folder is its label."""
     folder = f"{task.root}/solutions"
     names = [os.path.relpath(path, folder) for path in files.walk(folder) if path.endswith(SOURCE_ENDINGS)]
     shared = Counter(map(os.path.basename, names))
     for name in sorted(names, key=lambda name: not name.startswith(f"{MODEL}/")):
         verdict, short = os.path.split(name)
-        label = label_of(verdict, {}, subtasks)
+        label = label_of_folder(verdict)
         yield label.on(short if shared[short] == 1 else name, source_of(f"{folder}/{name}", overlay))

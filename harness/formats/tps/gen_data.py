@@ -1,12 +1,17 @@
 """Reads gen/data, which lists the tests of each subtask and says how they are made."""
 
+import os
 import shlex
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from harness.errors import UsageError, suggest
-from harness.formats.olympiad.task import Task
+from harness.formats.olympiad.task import Task, numbered_lines
+from harness.model.programs import Source
 from harness.model.tests import Case, File, Generated
 
+_DATA = "gen/data"
+_SCRIPT = "gen/data.py"  # it prints gen/data, which such a task does not keep
 _DIRECTIVES = ("@subtask", "@testset", "@include")
 _COPIED_FROM = {"manual": "gen/manual", "copy": "gen"}
 
@@ -18,6 +23,26 @@ class Listing(NamedTuple):
     subtasks: dict[str, list[str]]  # the names of the cases of each
 
 
+def has_gen_data(task: Task) -> bool:
+    return task.has(_DATA) or task.has(_SCRIPT)
+
+
+def _lines(task: Task) -> Iterator[tuple[str, str]]:
+    if task.has(_DATA) and not _is_outdated(task):
+        return task.lines(_DATA)
+    if task.package.run_script is None:
+        raise task.error(f"{_DATA} has to be made from {_SCRIPT} first")
+    printed = task.package.run_script(Source(f"{task.root}/{_SCRIPT}"))
+    return numbered_lines(printed.decode(errors="replace"), f"the output of {task.shown(_SCRIPT)}")
+
+
+def _is_outdated(task: Task) -> bool:
+    """Whether `make` would write gen/data again."""
+    if not task.has(_SCRIPT) or "data.py" not in task.text("gen/Makefile"):
+        return False
+    return os.path.getmtime(f"{task.root}/{_SCRIPT}") > os.path.getmtime(f"{task.root}/{_DATA}")
+
+
 def read_gen_data(task: Task, output_only: bool) -> Listing:
     """Tests get the names that TPS gives them by default."""
     frame = (task.text("gen/input.header"), task.text("gen/input.footer"))
@@ -25,7 +50,7 @@ def read_gen_data(task: Task, output_only: bool) -> Listing:
     testsets: dict[str, list[str]] = {}
     subtasks: list[str] = []
     current, prefix, own = "", "", 0
-    for place, line in task.lines("gen/data"):
+    for place, line in _lines(task):
         first, *rest = line.split()
         if first.startswith("#"):
             continue

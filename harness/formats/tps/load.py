@@ -1,5 +1,6 @@
 """Loads a task of either form. Both have a problem.json, with different keys."""
 
+from harness.formats.olympiad.subtasks import missing_cases
 from harness.formats.olympiad.task import Task
 from harness.formats.packages import Package
 from harness.formats.tps.export import load_export
@@ -16,4 +17,4 @@ def load(package: Package, store: Store) -> Problem:
         problem = load_export(task, fields(document, ["code"]))
     else:
         problem = load_source(task, fields(document, ["type", "name"]))
-    return problem._replace(private=task.private, notes=task.notes)
+    return problem._replace(private=task.private, notes=task.notes, missing_cases=missing_cases(problem.tests))

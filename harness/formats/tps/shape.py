@@ -1,9 +1,9 @@
 """Works out how a solution meets the jury. A task's scripts are read for that, and never run."""
 
+import os
 import re
 from typing import NamedTuple
 
-from harness import files
 from harness.formats.olympiad.programs import WHITE_DIFF, find_program, scoring_program, source_of
 from harness.formats.olympiad.task import Task
 from harness.formats.yaml.node import Node
@@ -15,6 +15,8 @@ _RUN_SCRIPTS = {"Batch": "batch", "OutputOnly": "batch", "Communication": "commu
 _HOOKS = ("scripts/templates/pre_compile.sh", "scripts/templates/post_compile.sh")
 # What a hook may do without changing how a solution is built: nothing, or make the manager.
 _HARMLESS = r"(set -|(if|then|fi|make)\b|cp .*manager\.exe)"
+_COMMENT = r"(?s)/\*.*?\*/|(?://|#)[^\n]*"
+_SECOND_ARGUMENT = r"(?i)argv\s*\[\s*2\s*\]|args\s*\[\s*1\s*\]|paramstr\s*\(\s*2"
 
 
 class Shape(NamedTuple):
@@ -26,6 +28,7 @@ class Shape(NamedTuple):
     processes: Node | None = None
     user_io: Node | None = None
     files: tuple[str, str] = ("", "")
+    exported: bool = False
 
 
 def kind_of(node: Node) -> str:
@@ -61,7 +64,7 @@ def protocol_of(task: Task, shape: Shape, overlay: Overlay) -> Protocol:
         manager=scoring_program(_required(task, f"{shape.manager_folder}/manager")),
         checkers=checkers,
         processes=processes,
-        standard_streams=_uses_standard_streams(shape, overlay, script),
+        standard_streams=_uses_standard_streams(task, shape, overlay, script),
         always_numbered=any(re.search(r'exec\.sh"?(\s[^<>]*)?\s"?\$\{?i\}?"?(\s|$)', line) for line in script),
         with_log=any(re.search(r"manager(_args|\.exe).*manager_log", line) for line in script),
     )
@@ -89,11 +92,35 @@ def _run_script(task: Task, kind: str, processes: int) -> list[str]:
     return script
 
 
-def _uses_standard_streams(shape: Shape, overlay: Overlay, script: list[str]) -> bool:
-    """CMS has changed its default, so a task that does not say is known by whether its grader takes two FIFOs."""
+def _uses_standard_streams(task: Task, shape: Shape, overlay: Overlay, script: list[str]) -> bool:
+    """It does unless `user_io` or the run script says otherwise. A grader's text never decides."""
     if shape.user_io:
         return shape.user_io.choice(("std_io", "fifo_io")) == "std_io"
-    if starts := [line for line in script if "exec.sh" in line]:
-        return not re.search(r'exec\.sh"?(\s+[^\s<>]+){2}', re.split(r"\d?[<>]", starts[0])[0])
-    texts = (files.read(path) for grader in overlay.graders for _, path in grader.files)
-    return not any(re.search(rb"(?i)argv\s*\[\s*2\s*\]|args\s*\[\s*1\s*\]|paramstr\s*\(\s*2", text) for text in texts)
+    starts = [line for line in script if "exec.sh" in line]
+    if starts:
+        before_redirections = re.split(r"\d?[<>]", starts[0])[0]
+        return not re.search(r'exec\.sh"?(\s+[^\s<>]+){2}', before_redirections)
+    grader = _grader_with_second_argument(task, overlay)
+    if grader and shape.exported:
+        task.note(
+            f"{grader} may expect the names of FIFOs, but CMS joins an export's solution by its standard streams; "
+            'for FIFOs, add "task_type_parameters_Communication_user_io": "fifo_io" to task_type_params'
+        )
+    elif grader:
+        raise task.error(
+            f"{grader} may expect the names of FIFOs, and the task has no run script that says so; "
+            'add "user_io": "fifo_io" or "user_io": "std_io" to problem.json'
+        )
+    return True
+
+
+def _grader_with_second_argument(task: Task, overlay: Overlay) -> str:
+    """Its name, or "". Headers do not count, since the manager's lie among them."""
+    for grader in overlay.graders:
+        for name, path in grader.files:
+            if grader.entry not in (name, os.path.splitext(name)[0]):
+                continue
+            code = re.sub(_COMMENT, "", task.text(task.name(path)))
+            if re.search(_SECOND_ARGUMENT, code):
+                return task.name(path)
+    return ""

@@ -9,7 +9,7 @@ from harness.formats.kattis.reader import Settings
 from harness.formats.olympiad.programs import find_program, has_grader, named_files, overlay_of, source_of, with_files
 from harness.formats.olympiad.subtasks import Subtask, as_test_set, validated
 from harness.formats.olympiad.task import Task, file_name
-from harness.formats.tps.gen_data import Listing, read_gen_data
+from harness.formats.tps.gen_data import Listing, has_gen_data, read_gen_data
 from harness.formats.tps.labels import MODEL, VERDICTS, label_of
 from harness.formats.tps.manifest import fields, read_json
 from harness.formats.tps.shape import Shape, jury_source, kind_of, protocol_of
@@ -25,13 +25,16 @@ def load_source(task: Task, meta: Settings) -> Problem:
     name, shape = file_name(meta["name"]), _shape(task, meta)
     overlay = _overlay(task, meta, name, shape.kind)
     protocol = protocol_of(task, shape, overlay)
-    listing = read_gen_data(task, shape.kind == "OutputOnly") if task.has("gen/data") else _generated_earlier(task)
+    makes_tests = has_gen_data(task)
+    listing = read_gen_data(task, shape.kind == "OutputOnly") if makes_tests else _generated_earlier(task)
     subtasks, validators = _subtasks(task, listing)
     tests = as_test_set(task, validated(listing.cases, subtasks), subtasks)
     submissions, models = _submissions(task, overlay, [subtask.name for subtask in subtasks])
     needs_answers = bool(protocol.checkers) or not isinstance(protocol, Managed)
-    if needs_answers and len(models) != 1 and task.has("gen/data"):
-        raise task.error(f"solutions.json must name one {MODEL} to make the answers, but names {len(models)}")
+    if needs_answers and len(models) != 1 and makes_tests:
+        message = f"solutions.json must name one {MODEL} to make the answers, but names {len(models)}"
+        unknown_labels = [note for note in task.notes if note.startswith("solutions.json")]
+        raise task.error("\n".join([message, *unknown_labels]))
     return Problem(
         name=name,
         title=meta["title"].text() if "title" in meta else name,
@@ -81,7 +84,7 @@ def _overlay(task: Task, meta: Settings, name: str, kind: str) -> Overlay:
 
 def _generated_earlier(task: Task) -> Listing:
     if not task.has("tests/mapping"):
-        raise task.error("it has no tests: there is neither gen/data nor tests/mapping")
+        raise task.error("it has no tests: there is no gen/data, gen/data.py or tests/mapping")
     cases: dict[str, Case] = {}
     subtasks: dict[str, list[str]] = {}
     for place, line in task.lines("tests/mapping"):
@@ -156,7 +159,7 @@ def _submissions(task: Task, overlay: Overlay, subtasks: Sequence[str]) -> tuple
     """All of them, and the model solutions, which come first."""
     nodes = read_json(task, "solutions.json").entries() if task.has("solutions.json") else {}
     stated = {name: fields(node) for name, node in nodes.items()}
-    verdicts = {name: given["verdict"].choice(VERDICTS) for name, given in stated.items() if "verdict" in given}
+    verdicts = {name: _verdict(task, given["verdict"]) for name, given in stated.items() if "verdict" in given}
     submissions, models = [], []
     for name in sorted(stated, key=lambda name: verdicts.get(name) != MODEL):
         if not task.has(f"solution/{name}"):
@@ -164,8 +167,18 @@ def _submissions(task: Task, overlay: Overlay, subtasks: Sequence[str]) -> tuple
         exceptions = fields(stated[name]["except"]) if "except" in stated[name] else {}
         for subtask in exceptions.keys() - subtasks:
             raise nodes[name].error(f"'except' names the unknown subtask '{subtask}'; {suggest(subtask, subtasks)}")
-        others = {subtask: node.choice(VERDICTS) for subtask, node in exceptions.items()}
+        others = {subtask: _verdict(task, node) for subtask, node in exceptions.items()}
         source = source_of(f"{task.root}/solution/{name}", overlay)
         submissions.append(label_of(verdicts.get(name, ""), others, subtasks).on(name, source))
         models += [source] if verdicts.get(name) == MODEL else []
     return tuple(sorted(submissions, key=lambda each: rank(each.name)[0])), models
+
+
+def _verdict(task: Task, node: Node) -> str:
+    """Committees add labels of their own, and a solution can be judged without knowing them."""
+    verdict = node.name()
+    if verdict not in VERDICTS:
+        task.note(
+            f"solutions.json: nothing is expected for the unknown label '{verdict}'; {suggest(verdict, VERDICTS)}"
+        )
+    return verdict

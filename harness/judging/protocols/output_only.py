@@ -7,14 +7,15 @@ from harness import files
 from harness.judging.protocols import batch
 from harness.judging.protocols.meeting import Meeting, Pass
 from harness.model.facts import NO_RUN
-from harness.model.protocol import Batch, OutputOnly
+from harness.model.protocol import OutputOnly
 from harness.model.results import Ruling
 from harness.model.verdict import Verdict
+from harness.rules import verdicts
 
 
 def judge_pass(meeting: Meeting, protocol: OutputOnly) -> Pass:
     if meeting.solution.argv:
-        return batch.judge_pass(meeting, Batch(protocol.checkers, protocol.compare))
+        return batch.with_output_judged(meeting, _run_program(meeting, protocol), protocol.compare)
     case, limit_mb = os.path.basename(meeting.case.name), meeting.jury.limits.output_mb
     found = {path: os.path.basename(name) for name, path in meeting.solution.files if _is_for(name, case)}
     if not found:
@@ -27,6 +28,19 @@ def judge_pass(meeting: Meeting, protocol: OutputOnly) -> Pass:
         names = " and ".join(sorted(found.values()))
         return handed_in._replace(ruling=Ruling(Verdict.WA, f"it has outputs that differ: {names}"))
     return batch.with_output_judged(meeting, handed_in, protocol.compare)
+
+
+def _run_program(meeting: Meeting, protocol: OutputOnly) -> Pass:
+    """Contestants run their programs as they please, so one may use the task's files or its standard streams."""
+    reads, writes = protocol.files
+    spawn, source = meeting.solution_spawn(), meeting.paths.input
+    if reads:
+        provided = meeting.worker.fresh_folder("provided")
+        files.write(f"{provided}/{reads}", files.chunks(source))
+        spawn = spawn._replace(provided=provided)
+    run, output, _ = batch.run_with_files(meeting.worker, spawn, source, ("", writes))
+    failure = verdicts.failure(run, meeting.jury.limits, meeting.solution)
+    return Pass(failure or Ruling(Verdict.AC), run, output)
 
 
 def _is_for(name: str, case: str) -> bool:
