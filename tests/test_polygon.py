@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from polygon_support import SCORING_CHECKER, generated, group, package, solution, source
+from polygon_support import CHECKER, SCORING_CHECKER, generated, group, package, solution, source
 from support import ADDER, judge, needs, needs_landlock, program, snapshot
 
 SMALL_ONLY = "a, b = map(int, input().split())\nprint(a + b if a < 10 else 0)\n"
@@ -299,3 +299,30 @@ def test_a_full_package_names_its_calls_and_the_file_of_a_test():
 def test_a_solution_cannot_read_the_answers():
     root = package({"tests/01.a": "3\n"}, tests='<test method="manual"/>')
     assert check(root, f"print(open({str(root / 'tests/01.a')!r}).read())").verdict == "RE"
+
+
+BY_GROUP = """
+import sys
+assert sys.argv[4:6] == ["--testset", "tests"]
+if sys.argv[sys.argv.index("--group") + 1] == "strict" and open(sys.argv[2]).read() != open(sys.argv[3]).read():
+    sys.exit("wrong answer they differ")
+"""
+
+
+def test_a_checker_that_asks_is_told_the_group():
+    tests = generated("1 2", group="lax", points=30) + generated("3 4", group="strict", points=70)
+    root = package({"files/check.py": BY_GROUP}, tests=tests, groups=group("lax") + group("strict"))
+    assert judge("check", root, program("print(0)")).result["score"] == 30
+
+
+def test_any_other_checker_gets_only_its_three_paths():
+    root = package({"files/check.py": "import sys\nassert len(sys.argv) == 4\n" + CHECKER})
+    assert judge("run", root).status == 0
+
+
+@pytest.mark.parametrize(("given", "verdict", "score"), [(100, "AC", 50), (150, "AC", 75), (201, "JE", None)])
+def test_pc_is_out_of_200(given, verdict, score):
+    checker = f"import sys\nprint('partially correct ({given}) ', file=sys.stderr)\nsys.exit({given})  # _pc(n)\n"
+    root = package({"files/check.py": checker}, tests=generated("1 2", points=100))
+    outcome = judge("check", root, program("print(3)"))
+    assert (outcome.verdict, outcome.result["score"]) == (verdict, score)

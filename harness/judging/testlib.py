@@ -10,6 +10,7 @@ from harness.text import number
 
 _VERDICT = r"ok |wrong answer |wrong output format |unexpected eof |FAIL |points |partially correct \(\d+\) "
 _SCORE = r"points \d|partially correct \(\d+\)"
+_FULL_PC = 200  # testlib.h sets no scale for _pc(n); this is that of Codeforces, and of CMS for Polygon's packages
 _LONGEST_LOG = 2000  # that is shown with the verdict
 _CRASH = r"(?m)^(Traceback \(most|Exception in thread|==\d+==ERROR: )"
 _WORDS_OF_CMS = r"(?im)^(translate:|correct|wrong|partial|output is|incorrect)"
@@ -74,9 +75,11 @@ def ruling(status: int, stderr: str, full_points: float | None) -> Ruling | None
     verdict = _verdict_text(stderr)
     said = (verdict if len(stderr) > _LONGEST_LOG else stderr).strip()
     # _pc(n) exits with n, or 50 + n in some builds, so only the message tells it from the other statuses.
-    percent = re.match(r"partially correct \((\d+)\)", verdict)
-    if percent and status in (int(percent[1]) % 256, (int(percent[1]) + 50) % 256):
-        return _share(said, int(percent[1]), 100)
+    partial = re.match(r"partially correct \((\d+)\)", verdict)
+    if partial and status in (int(partial[1]) % 256, (int(partial[1]) + 50) % 256):
+        if int(partial[1]) > _FULL_PC:
+            return Ruling(Verdict.JE, f"the jury program's _pc(n) is not from 0 to {_FULL_PC}: {said}")
+        return _share(said, int(partial[1]), _FULL_PC)
     if status == 7 and (points := re.match(r"points (\S+)", verdict)):
         return _share(said, to_float(points[1].encode()), full_points)
     if status == 0:

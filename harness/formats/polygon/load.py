@@ -10,7 +10,7 @@ from harness.formats.packages import Package
 from harness.formats.polygon import solutions, statement, testset
 from harness.formats.polygon.groups import PointsGiven, grouped
 from harness.formats.polygon.manifest import Manifest, is_set
-from harness.formats.polygon.programs import Programs, text_of
+from harness.formats.polygon.programs import Programs, own_texts, text_of
 from harness.formats.polygon.tools import read_tools
 from harness.model.limits import Limits
 from harness.model.problem import InPackage, Problem, Scoring
@@ -20,6 +20,7 @@ from harness.store.store import Store
 
 _UNSUPPORTED = ("scorer", "arbiter", "strategy", "programs")
 _GIVES_POINTS = rb"\bquitp\s*\(|\b_points\b|\b_pc\s*\(|exit\s*\(\s*7\s*\)"
+_ASKS_FOR_GROUP = rb"--group|--testset|\bchecker\s*\.\s*(group|testset)\b|\bget(Group|Testset)\b"
 _OUTPUT_MB = 256
 _JURY_TIME_S = 60
 
@@ -31,7 +32,7 @@ def load(package: Package, store: Store) -> Problem:
             raise manifest.error(f"it has a <{tag}>, which the judge does not support")
     programs, chosen = Programs(manifest), testset.judged_testset(manifest)
     limits, protocol = _limits(manifest, chosen), _protocol(manifest, programs)
-    tests = testset.read_tests(manifest, chosen, store)
+    tests = testset.read_tests(manifest, chosen, store, _asks_for_group(protocol.checkers[0]))
     groups = grouped(manifest, chosen, tests, _points_given(protocol))
     submissions = solutions.read_solutions(manifest, programs, chosen.get("name", ""), groups)
     tools = read_tools(manifest, programs, tests, store)
@@ -56,8 +57,13 @@ def _points_given(protocol: Protocol) -> PointsGiven:
     """problem.xml says so only of percentages, and otherwise the text of the checker and the interactor must."""
     if not all(each.absolute_points for each in protocol.programs):
         return "percent"
-    texts = (text_of(each.source.path) for each in protocol.programs)
+    texts = (text for each in protocol.programs for text in own_texts(each.source))
     return "absolute" if any(re.search(_GIVES_POINTS, text) for text in texts) else ""
+
+
+def _asks_for_group(checker: JuryProgram) -> bool:
+    """Only such a checker is given --testset and --group, since an older testlib ends on any further argument."""
+    return any(re.search(_ASKS_FOR_GROUP, text) for text in own_texts(checker.source))
 
 
 def _limits(manifest: Manifest, chosen: Element) -> Limits:

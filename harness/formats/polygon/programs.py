@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from harness import files
+from harness.build.gather import with_helpers
+from harness.build.permit import Permit
 from harness.formats.polygon.manifest import Manifest
 from harness.model.programs import Grader, Overlay, Source, Words
 
@@ -49,6 +51,13 @@ def _flags(kind: str) -> Words:
 
 def text_of(path: str) -> bytes:
     return files.read(path, _LONGEST_SCANNED)
+
+
+def own_texts(source: Source) -> list[bytes]:
+    """Of a program and of the headers or modules that it uses, less testlib itself."""
+    headers = [path for grader in source.overlay.graders for _, path in grader.files]
+    paths = dict.fromkeys((*with_helpers(source.path, Permit()), *headers))
+    return [text_of(path) for path in paths if path == source.path or not os.path.basename(path).startswith("testlib.")]
 
 
 def _entry(named: dict[str, str]) -> str:

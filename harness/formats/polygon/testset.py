@@ -10,6 +10,7 @@ from harness.formats.kattis.text import clean_copy, flaw_of
 from harness.formats.polygon.manifest import Manifest, is_set
 from harness.model.limits import MAX_CASES, check_size
 from harness.model.problem import CheckerTest
+from harness.model.programs import Words
 from harness.model.tests import Case, File, Generated, Stored, ValidatorArgs
 from harness.model.verdict import Verdict
 from harness.store.store import Store
@@ -41,7 +42,7 @@ def judged_testset(manifest: Manifest) -> Element:
     return chosen[0]
 
 
-def read_tests(manifest: Manifest, testset: Element, store: Store) -> list[Test]:
+def read_tests(manifest: Manifest, testset: Element, store: Store, tells_checker_group: bool) -> list[Test]:
     elements = testset.findall("tests/test")
     count = testset.findtext("test-count")
     if count is not None and manifest.number(count, "<test-count>") != len(elements):
@@ -70,6 +71,7 @@ def read_tests(manifest: Manifest, testset: Element, store: Store) -> list[Test]
             origin=input_name if input_name in present else "problem.xml",
             verbatim=True,
             validations=_validations(testset.get("name", ""), group),
+            checker_args=_group_options(testset.get("name", ""), group) if tells_checker_group else (),
             sample=is_set(element, "sample"),
         )
         worth = None if points is None else manifest.number(points, f"the points of test {index}")
@@ -87,9 +89,18 @@ def call_of(manifest: Manifest, command: str, writes: str = "") -> Generated | N
     return Generated(words[0], tuple(words[1:]), word_for_word=True, writes=writes, tidied=manifest.well_formed)
 
 
+def _group_options(testset: str, group: str) -> Words:
+    words: list[str] = []
+    if testset:
+        words += ["--testset", testset]
+    if group:
+        words += ["--group", group]
+    return tuple(words)
+
+
 def _validations(testset: str, group: str) -> tuple[ValidatorArgs, ...]:
-    words = (*(("--testset", testset) if testset else ()), *(("--group", group) if group else ()))
-    return ((("", words),),)
+    for_every_validator = ("", _group_options(testset, group))
+    return ((for_every_validator,),)
 
 
 def _present(manifest: Manifest, names: Iterable[str], store: Store) -> dict[str, str]:
