@@ -8,7 +8,8 @@ from itertools import product
 from typing import NamedTuple
 
 from harness import files
-from harness.build import live
+from harness.build import languages, live
+from harness.build.data_files import Surroundings
 from harness.errors import JudgeError, UsageError
 from harness.judging.assembly import assemble
 from harness.judging.conventions import CONVENTIONS
@@ -17,11 +18,11 @@ from harness.judging.jury import Jury
 from harness.judging.recognition import recognised
 from harness.judging.session import Session
 from harness.model.facts import Run
-from harness.model.limits import Allowance
-from harness.model.problem import Problem
+from harness.model.limits import Allowance, Limits
+from harness.model.problem import InFolder, InPackage, InWorkspace, Problem
 from harness.model.programs import Program, Source, Words, slot
-from harness.model.protocol import Batch, Dialogue, JuryProgram, Managed, RunTwice, TwoSteps
-from harness.model.tests import Case, Generated
+from harness.model.protocol import Batch, Dialogue, JuryProgram, Managed, OutputOnly, RunTwice, TwoSteps
+from harness.model.tests import Case, File, Generated, Stored
 from harness.process.watch.batch import Output, run_batch
 from harness.process.watch.spawn import Spawn
 from harness.process.watch.worker import Worker
@@ -49,14 +50,21 @@ class Toolbox(NamedTuple):
     validators: tuple[tuple[JuryProgram, Program], ...]
     reference: Program | None
     needs_answer: bool
+    surroundings: Surroundings
     jury: Jury | None = None  # if the reference gives an answer only by meeting it
     files: tuple[str, str] = ("", "")  # those that the reference reads and writes
     frame: tuple[str, str] = ("", "")  # of the problem's cases, for an input that is drawn anew
 
     def for_case(self, case: Case) -> "Toolbox":
-        """Less what the case has no use for."""
-        used = [case.input.generator] if isinstance(case.input, Generated) else []
-        tools = self._replace(generators={name: self.generators[name] for name in used})
+        """Less what the case has no use for. The keys of the rest cover the files that the case's arguments name."""
+        watching = self.surroundings.watching_arguments
+        generators = {}
+        if isinstance(call := case.input, Generated):
+            generators[call.generator] = watching(self.generators[call.generator], call.args)
+        given = [arg for validation in case.validations for _, args in validation for arg in args]
+        validators = tuple((each, watching(program, (*each.args, *given))) for each, program in self.validators)
+        light = self.surroundings._replace(not_data=frozenset())  # it goes to a worker with every case
+        tools = self._replace(generators=generators, validators=validators, surroundings=light)
         return tools if case.answer is None else tools._replace(reference=None, jury=None)
 
     def programs(self) -> Iterator[Program]:
@@ -90,25 +98,75 @@ def gather_tools(session: Session, problem: Problem, cases: Sequence[Case]) -> T
     """Builds only what these cases need."""
     tools, protocol, reference = problem.tools, problem.protocol, _reference_for(problem, cases)
     session.try_jury_programs(tool_sources(problem, cases))
+    surroundings = _surroundings(session, problem)
+
+    def built(source: Source) -> Program:
+        return surroundings.watching(session.jury_program(source), source)
+
     generators = {}
     for name, source in _generators_for(problem, cases).items():
-        program = session.jury_program(source)
+        program = built(source)
         # One that runs where it lies may load a sibling in ways that no scan of its text shows.
         in_place = source.home and any(files.is_within(stamp.path, source.path) for stamp in program.live)
         generators[name] = live.also_reading(program, files.walk(os.path.dirname(source.path))) if in_place else program
-    validators = [(each, session.jury_program(each.source)) for each in tools.validators]
+    validators = [(each, built(each.source)) for each in tools.validators]
     by_dialogue = isinstance(protocol, Dialogue) and protocol.answers_by_dialogue
-    talks = reference and (by_dialogue or isinstance(protocol, Managed | RunTwice | TwoSteps))
+    jury = None
+    if reference and (by_dialogue or isinstance(protocol, Managed | RunTwice | TwoSteps)):
+        programs = {
+            each.source: surroundings.watching_arguments(built(each.source), each.args) for each in protocol.programs
+        }
+        jury = assemble(session, problem)._replace(programs=programs, record=False, pty=False, phrases=(), keep="")
     return Toolbox(
         allowance=problem.limits.for_tools(),
         generators=generators,
         validators=tuple((recognised(each, program), program) for each, program in validators),
-        reference=session.jury_program(reference) if reference else None,
+        reference=built(reference) if reference else None,
         needs_answer=not protocol.programs,
-        jury=assemble(session, problem)._replace(record=False, pty=False, phrases=(), keep="") if talks else None,
-        files=protocol.files if isinstance(protocol, Batch) else ("", ""),
+        surroundings=surroundings,
+        jury=jury,
+        files=protocol.files if isinstance(protocol, Batch | OutputOnly) else ("", ""),
         frame=next((case.frame for case in problem.tests.cases.values()), ("", "")),
     )
+
+
+def _surroundings(session: Session, problem: Problem) -> Surroundings:
+    parts = (part for case in problem.tests.cases.values() for part in (case.input, case.answer))
+    not_data = {part.path for part in parts if isinstance(part, File | Stored)}
+    not_data |= {submission.source.path for submission in problem.submissions}
+    match problem.origin:
+        case InWorkspace(folder=folder):
+            top = session.workspace.folder
+            if not files.is_within(folder, top):
+                top = folder
+            not_data.add(f"{top}/contestant")
+        case InPackage(path=folder):
+            top = folder
+        case InFolder():
+            top = folder = os.getcwd()
+    return Surroundings(
+        top=top,
+        folder=folder,
+        not_data=frozenset(not_data),
+        internal=(session.store.root, session.folder),
+        source_endings=languages.extensions(session.languages),
+    )
+
+
+class _ScriptJob(NamedTuple):
+    role: str
+    spawn: Spawn
+
+    def run(self, worker: Worker) -> bytes:
+        return b"".join(run_tool(worker, self.role, self.spawn).chunks())
+
+
+def run_script(session: Session, source: Source) -> bytes:
+    """What a package's script prints, when it is started in its own folder."""
+    program = session.jury_program(source)
+    spawn = Spawn(program, Limits().for_tools(), cwd=os.path.dirname(source.path))
+    (printed,) = session.executor.map([_ScriptJob(f"script {files.shown(source.path)}", spawn)])
+    return printed
 
 
 def validate(worker: Worker, case: Case, tools: Toolbox, path: str) -> None:

@@ -1,0 +1,167 @@
+"""Finds the files that a jury program may read as it runs, so that what it made is not used after one has changed.
+
+A program starts in a folder of its own, so it reaches the user's files only from its own path or by an absolute one.
+It can put the rest of a name together in any way, so all files that such a start leads to count. One too many only
+costs making a case again.
+"""
+
+import glob
+import os
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from harness import files
+from harness.build import scan
+from harness.build.gather import KIT, contents, with_helpers
+from harness.build.permit import Permit
+from harness.build.stamps import stamp
+from harness.model.programs import SYSTEM_FOLDERS, Program, Source, Words
+from harness.store.digests import key_of
+
+MAX_WATCHED = 20_000
+_THIS_COMMAND = files.unique_name("")
+_LONGEST_SCANNED = 4 * files.MB
+_UNQUOTED_PATH = r"(?<![\w./])(?:~|\$\{?\w+\}?)?/[\w.][\w./+-]*"
+_IMPORTS_BY_NAME = r"importlib|__import__|runpy"
+_PLACEHOLDER = r"[{%*?$]"
+_SETTINGS = ("config.yaml", "tests.yaml", "statement.md")
+_REPORTS = (".json", ".jsonl", ".xml", ".html", ".csv", ".xlsx", ".log", ".md", ".pdf")
+# A folder with one of these holds another problem, an exported package or a virtual environment.
+_MARKS_OF_OTHERS = {"tests.yaml", "problem.yaml", "pyvenv.cfg"}
+_LEVELS_ABOVE_TOP = 2
+
+
+class Surroundings(NamedTuple):
+    """Where one problem's programs may keep their data."""
+
+    top: str  # its workspace or package
+    folder: str  # its own, within that
+    not_data: frozenset[str]  # its cases and solutions, which count only if a program names them
+    internal: Words  # the judge's own folders
+    source_endings: Words
+
+    def watching(self, program: Program, source: Source) -> Program:
+        """The program, with a key that changes when a file does that it may read."""
+        return self._keyed_by(program, self._reachable(program, source))
+
+    def watching_arguments(self, program: Program, args: Iterable[str]) -> Program:
+        return self._keyed_by(program, self._named_by_arguments(args))
+
+    def _keyed_by(self, program: Program, paths: Iterator[str]) -> Program:
+        found = list(islice(paths, MAX_WATCHED + 1))
+        if len(found) > MAX_WATCHED:
+            return program._replace(key=key_of(program.key, _THIS_COMMAND))
+        stamps = [stamp(path) for path in sorted(set(found)) if os.path.isfile(path)]
+        return program._replace(key=key_of(program.key, stamps)) if stamps else program
+
+    def _named_by_arguments(self, args: Iterable[str]) -> Iterator[str]:
+        for arg in args:
+            for name in {arg, *re.split(r"[=,:]", arg)}:
+                name = os.path.expanduser(re.sub(r"^-\w(?=/)", "", name))
+                if os.path.isabs(name):
+                    yield from self._starting_with(name)
+                elif re.search(r"[A-Za-z]", name) and re.search(r"[./]", name):
+                    for base in (f"{self.folder}/generators", self.folder, self.top):
+                        yield from self._at(os.path.join(base, name))
+
+    def _reachable(self, program: Program, source: Source) -> Iterator[str]:
+        texts = _texts_of(source, self.source_endings)
+        literals = [literal for text in texts for literal in scan.literals(text)]
+        if any(re.search(_IMPORTS_BY_NAME, text) for text in texts):
+            literals.append(".py")
+        starts = self._folders_above(source.path) if _runs_where_it_lies(program, source) else []
+        for name in _absolute_names(texts, literals):
+            yield from self._starting_with(name)
+            if os.path.isdir(name) and not _is_system(name):
+                starts.append(os.path.normpath(name))
+        for start in dict.fromkeys(starts):
+            for literal in literals:
+                relative = literal.rpartition("}")[2].lstrip("/")
+                if relative.strip("./"):
+                    yield from self._at(os.path.join(start, relative))
+        if any(files.is_within(self.folder, start) and start.count("/") > 1 for start in starts):
+            yield from self._in_top(literals)
+
+    def _folders_above(self, path: str) -> list[str]:
+        highest = os.path.normpath(self.top + "/.." * _LEVELS_ABOVE_TOP)
+        folders = [os.path.dirname(os.path.realpath(path)), self.folder]
+        folder = os.path.dirname(path)
+        while folder != "/" and files.is_within(folder, highest):
+            folders.append(folder)
+            folder = os.path.dirname(folder)
+        return folders
+
+    def _starting_with(self, name: str) -> Iterator[str]:
+        """An ending or a number may be added to it."""
+        if os.path.isdir(name):
+            yield from self._at(name)
+        elif name.rstrip("/").count("/") > 1 and not _is_system(name):
+            for path in glob.iglob(glob.escape(name) + "*"):
+                yield from self._at(path)
+
+    def _at(self, path: str) -> Iterator[str]:
+        """A file, or what is in a folder. One that holds the problem, or is as wide as /tmp, is not walked."""
+        path = os.path.normpath(path)
+        if _is_system(path) and not files.is_within(path, self.top):
+            return
+        if os.path.isfile(path):
+            yield path
+        elif os.path.isdir(path) and path.count("/") > 1 and not files.is_within(self.folder, path):
+            yield from self._below(path)
+
+    def _in_top(self, literals: list[str]) -> Iterator[str]:
+        """Sources and reports change all the time, so they count only for a program that spells their ending."""
+        left_out = tuple(ending for ending in (*self.source_endings, *_REPORTS) if not _ends_any(ending, literals))
+        for path in self._below(self.top, only_own=True):
+            if path in self.not_data or os.path.basename(path) in _SETTINGS:
+                continue
+            is_own_data = files.is_within(path, self.folder) and self.folder != self.top and path.endswith(_REPORTS)
+            if is_own_data or not path.endswith(left_out):
+                yield path
+
+    def _below(self, top: str, only_own: bool = False) -> Iterator[str]:
+        """Folders are listed too, so that the walk of a tree with few files also comes to an end."""
+        for folder, children, names in os.walk(top, followlinks=True):
+            is_internal = any(files.is_within(folder, internal) for internal in self.internal)
+            is_anothers = not files.is_within(self.folder, folder) and not _MARKS_OF_OTHERS.isdisjoint(names)
+            if is_internal or (only_own and (is_anothers or folder in self.not_data)):
+                children.clear()
+                continue
+            children[:] = [child for child in children if child[0] != "." and child != "__pycache__"]
+            yield folder
+            yield from (os.path.join(folder, name) for name in names if name[0] != ".")
+
+
+def _ends_any(ending: str, literals: list[str]) -> bool:
+    return any(literal.endswith(ending) or literal == ending[1:] for literal in literals)
+
+
+def _runs_where_it_lies(program: Program, source: Source) -> bool:
+    return bool(source.path) and any(files.is_within(each.path, source.path) for each in program.live)
+
+
+def _texts_of(source: Source, source_endings: Words) -> list[str]:
+    """Of its command, and of its own files and their helpers, less the libraries that hold no names of data."""
+    paths = list(contents(source.path).values()) if source.path else []
+    if os.path.isfile(source.path) and source.path.endswith(source_endings) and not source.command:
+        paths = with_helpers(source.path, Permit(), source.home)
+    own = [path for path in paths if path != KIT and os.path.basename(path) != "testlib.h"]
+    return [" ".join(source.command[1:]), *(os.fsdecode(files.read(path, _LONGEST_SCANNED)) for path in own)]
+
+
+def _absolute_names(texts: list[str], literals: list[str]) -> list[str]:
+    """Each up to where a value is filled in. The name of an environment variable stands for its value."""
+    words = [*literals, *(word for text in texts for word in re.findall(_UNQUOTED_PATH, text))]
+    words += [os.environ[literal] for literal in literals if literal in os.environ]
+    if any("home()" in text for text in texts):
+        words.append("~")
+    expanded = (os.path.expanduser(os.path.expandvars(word)) for word in words)
+    names = (re.split(_PLACEHOLDER, word)[0] for word in expanded)
+    return list(dict.fromkeys(name for name in names if name.startswith("/") and name.strip("/.")))
+
+
+def _is_system(path: str) -> bool:
+    """People keep their own data below /opt too."""
+    return any(files.is_within(path, folder) for folder in ("/dev", *SYSTEM_FOLDERS) if folder != "/opt")
