@@ -26,7 +26,7 @@ def test_a_testlib_checker():
     texts = contestants(
         accepted__right="print('0 ok')",
         partially_accepted__points="print('7 points 8.5')",
-        partially_accepted__percent="print('40 partially correct (40) so so')",
+        partially_accepted__percent="print('80 partially correct (80) so so')",
         wrong_answer__format="print('2 wrong output format no number')",
     )
     settings = "checker: {program: check.py, convention: testlib, full_points: 10, args: [two words]}"
@@ -175,6 +175,44 @@ def test_a_manager_of_one_process_is_an_interactor(streams, start, versions):
     )
     workspace(f"manager: {{program: manager.py, streams: {streams}}}", manager_py=MANAGER, **texts)
     assert kept("p", versions) == {"right": ("AC", 100), "half": ("AC", 50), "silent": ("WA", 0), "crash": ("RE", 0)}
+
+
+TRUSTING_MANAGER = """
+import sys
+with open(sys.argv[2], "w") as outward:
+    print(input(), file=outward)
+said = open(sys.argv[1]).readline()
+if not said:
+    print(0)
+    print("Judge Failure", file=sys.stderr)
+else:
+    print(int(int(said) == 3))
+"""
+
+
+def test_a_crash_stays_a_crash_and_a_managers_own_fault_stays_the_jurys():
+    texts = contestants(accepted__right=ADDER, run_time_error__crash="input()\nraise SystemExit(1)")
+    workspace("manager: {program: manager.py, streams: standard}", manager_py=TRUSTING_MANAGER, **texts)
+    assert kept("p") == {"right": ("AC", 100), "crash": ("RE", 0)}
+    write(".", {"word.py": "input()\nprint('three')"})
+    assert judge("check", "./outlega", "word.py").verdict == "JE"
+
+
+@pytest.mark.parametrize(
+    ("manager", "solution"),
+    [
+        (MANAGER, "print('starting', flush=True)\n" + BY_NAME + ADDER),
+        (
+            MANAGER.replace("[1]", "[-1]").replace("[2]", "[1]"),
+            BY_NAME.replace("[1]", "[-1]").replace("[2]", "[1]") + ADDER,
+        ),
+    ],
+    ids=["it prints beside its FIFO", "the FIFOs go the other way"],
+)
+def test_fifos_that_the_standard_streams_cannot_stand_for_are_refused(manager, solution):
+    workspace("manager: manager.py", manager_py=manager, **contestants(accepted__right=solution))
+    assert judge("run", "p").status == 0
+    assert "with those accepted/right.py gets" in refusal("p", "2025-09")
 
 
 GRADERS = {

@@ -6,6 +6,7 @@ from harness.authoring import margins
 from harness.authoring.findings import Audit, Finding, finding
 from harness.authoring.probes import probe_jury
 from harness.authoring.self_tests import self_tests
+from harness.authoring.verify_answers import answers_hold
 from harness.authoring.verify_inputs import distinctness, repeatability, validity
 from harness.errors import UsageError
 from harness.judging import inputs
@@ -50,7 +51,8 @@ def audit(session: Session, problem: Problem) -> Audit:
     role = _role(problem)
     tried, faults = probe_jury(session, problem, ready, built[0] if built else None)
     findings += [
-        _accepted(right),
+        _accepted(problem, right),
+        *answers_hold(session, problem, ready, standings.trials),
         *margins.below_limit(problem, standings.trials, inferred),
         finding(
             f"the {role} rejects {tried} empty, cut and junk outputs", f"the {role} mishandles wrong output", faults
@@ -88,10 +90,12 @@ def _describe(trial: Trial, with_traceback: bool = False) -> str:
     return f"{text}\n{evidence.jury_stderr}".strip() if evidence and with_traceback else text
 
 
-def _accepted(trials: Sequence[Trial]) -> Finding:
+def _accepted(problem: Problem, trials: Sequence[Trial]) -> Finding:
     if not trials:
         return Finding("failed", "no accepted solution was judged")
     faults = [_describe(trial) for trial in trials if not trial.passed]
+    if faults and problem.tools.reference_by_default:
+        faults += problem.notes
     return finding(f"the accepted solutions agree ({len(trials)} judged)", "the accepted solutions disagree", faults)
 
 

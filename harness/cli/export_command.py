@@ -16,7 +16,7 @@ def export(arguments: Namespace, console: Console) -> int:
 
     with Session(options_of(arguments), console) as session:
         problem = _problem(session, arguments.problem)
-        write_package(session, problem, arguments.folder, arguments.format)
+        write_package(session, problem, arguments.folder, arguments.format, arguments.force)
     console.line(f"Wrote {problem.name} to {arguments.folder} as a {arguments.format} Kattis package.")
     return status.OK
 

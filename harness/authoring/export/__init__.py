@@ -9,11 +9,13 @@ from harness import files
 from harness.authoring.export import subtasks
 from harness.authoring.export.current import Current
 from harness.authoring.export.data import Cases
+from harness.authoring.export.doubts import require_sound
 from harness.authoring.export.entries import LEGACY, Entry, Inexpressible, as_yaml, under, write_all
 from harness.authoring.export.grading import by_grading
 from harness.authoring.export.jury import InputValidators, OutputValidator
 from harness.authoring.export.legacy import Legacy
 from harness.authoring.export.programs import pack
+from harness.authoring.export.rehearsal import require_same_results
 from harness.authoring.export.shapes import process_args, require_expressible
 from harness.authoring.export.statement import Statement
 from harness.authoring.export.submissions import included, submissions
@@ -28,19 +30,24 @@ from harness.model.tests import LegacyGrading
 _USUAL_VALIDATION_S, _USUAL_VALIDATION_MB = 60, 2048
 
 
-def export(session: Session, problem: Problem, folder: str, version: str = LEGACY) -> None:
-    """The folder appears whole or not at all."""
+def export(session: Session, problem: Problem, folder: str, version: str = LEGACY, force: bool = False) -> None:
+    """The folder appears whole or not at all. `force` writes it although its answers or tests may be wrong."""
     require_expressible(problem, version)
     folder = os.path.realpath(folder)
     if os.path.exists(folder) and (not os.path.isdir(folder) or os.listdir(folder)):
         raise UsageError(f"{files.shown(folder)} exists and is not an empty folder; nothing was written")
-    write(session, survey(session, problem), folder, version)
+    surveyed = survey(session, problem)
+    if not force:
+        require_sound(session, surveyed)
+    write(session, surveyed, folder, version)
 
 
 def write(session: Session, surveyed: Survey, folder: str, version: str) -> None:
     entries = list(_entries(session, surveyed, version))
     with Transaction() as transaction:
-        write_all(transaction.draft_folder(folder), entries)
+        draft = transaction.draft_folder(folder)
+        write_all(draft, entries)
+        require_same_results(session, surveyed, draft)
 
 
 def _entries(session: Session, surveyed: Survey, version: str) -> Iterator[Entry]:
@@ -102,6 +109,7 @@ def _losses(problem: Problem, version: str, order: list[str]) -> Iterator[str]:
         yield "the tests of the checker, and those that the validator must accept, are left out"
     if "/dev/stdin" in process_args(problem.protocol):
         yield "a solution is given /dev/stdin and /dev/stdout for its FIFOs, so the judge must let it open those"
+        yield "what a solution prints itself now goes to the manager, where it was ignored before"
     if started := [grader.language for grader in problem.overlay.graders if grader.entry]:
         yield f"there are graders only for {', '.join(started)}; allow no other language where the package is used"
     if isinstance(problem.origin, InPackage):

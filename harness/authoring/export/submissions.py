@@ -79,7 +79,11 @@ def _folder(problem: Problem, submission: Submission, trial: Trial | None, versi
         if len(foreseen) == 1 and (verdict := foreseen.pop()) in _FOLDERS:
             return _FOLDERS[verdict]
         raise _LeftOut("its label names no one verdict")
-    return _earned_folder(problem, trial, foreseen == {Verdict.AC}, version)
+    earned = _earned_folder(problem, trial, foreseen == {Verdict.AC}, version)
+    if earned == "accepted" and trial.unexpected:
+        # Other judges take time limits and answers from that folder.
+        raise _LeftOut("it is meant to fail, and no case catches it")
+    return earned
 
 
 def _earned_folder(problem: Problem, trial: Trial, is_reference: bool, version: str) -> str:
@@ -190,8 +194,8 @@ def included(session: Session, overlay: Overlay, version: str) -> Iterator[Entry
         fitting = [grader for grader in overlay.graders if grader.language in ("", language)]
         for grader in fitting if language not in _LANGUAGE_CODES else ():
             yield from under(f"include/{language or 'default'}", _grader_files(session, grader, version))
-    for flags in dict.fromkeys(grader.flags for grader in overlay.graders if grader.flags):
-        session.progress.note(f"solutions are compiled with {' '.join(flags)} here, and a package cannot ask for that")
+    if flags := dict.fromkeys(flag for grader in overlay.graders for flag in grader.flags):
+        session.progress.note(f"solutions are compiled with {', '.join(flags)} here, and a package cannot ask for that")
 
 
 def _grader_files(session: Session, grader: Grader, version: str) -> Iterator[Entry]:

@@ -11,7 +11,7 @@ from harness.formats.workspace.testset import read_tests
 from harness.formats.yaml.load import load_yaml
 from harness.model.problem import InWorkspace, Problem, Submission, Tools
 from harness.model.programs import Overlay, Source, Words
-from harness.model.protocol import Dialogue
+from harness.model.protocol import Dialogue, Managed
 from harness.model.tests import File, TestSet
 from harness.rules import expectations
 from harness.store.store import Store
@@ -37,17 +37,26 @@ def load_problem(workspace: Workspace, name: str, store: Store) -> Problem:
     sources = {key: Source(given[key].path(home), home=home) for key in ("reference", "shrinker") if key in given}
     if "reference" in sources:
         sources["reference"] = sources["reference"]._replace(overlay=overlay)
-    accepted = next((each.source for each in submissions if each.name.startswith("accepted/")), None)
+    accepted = [each for each in submissions if each.name.startswith("accepted/")]
     gives_answers = protocol.answers_by_dialogue if isinstance(protocol, Dialogue) else protocol.passes == 1
+    by_default = bool("reference" not in sources and gives_answers and accepted)
     tools = Tools(
         validators=(shapes.read_jury_program(given["validator"], home),) if "validator" in given else (),
         generators=tuple(generators.items()),
-        reference=sources.get("reference") or (accepted if gives_answers else None),
+        reference=accepted[0].source if by_default else sources.get("reference"),
+        reference_by_default=by_default,
         stress=stress,
         shrinker=sources.get("shrinker"),
     )
     jury = [*sources.values(), *(program.source for program in (*protocol.programs, *tools.validators))]
     jury += [Source(path) for grader in overlay.graders if grader.entry for _, path in grader.files]
+    notes = []
+    is_read = protocol.checkers or not isinstance(protocol, Managed)
+    if by_default and is_read and len(accepted) > 1 and any(case.answer is None for case in tests.cases.values()):
+        notes.append(
+            f"{accepted[0].name} makes the answers, only because it is the first by name; "
+            "choose the solution with 'reference:' in config.yaml"
+        )
     return Problem(
         name=name,
         title=given["title"].text() if "title" in given else name,
@@ -59,6 +68,7 @@ def load_problem(workspace: Workspace, name: str, store: Store) -> Problem:
         overlay=overlay,
         tools=tools,
         private=_private(home, origin, tests, jury),
+        notes=tuple(notes),
         statement=statement if os.path.isfile(statement := f"{origin.folder}/statement.md") else "",
     )
 

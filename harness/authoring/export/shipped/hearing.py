@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import suppress
-from threading import Thread
+from threading import Event, Thread
 from typing import Any
 
 from harness import files
@@ -21,6 +21,7 @@ from harness.rules import compare
 from harness.text import decode
 
 FROM_SOLUTION, TO_SOLUTION = 0, 1
+_LOOK_EVERY_MS = 1
 
 
 class Hearing:
@@ -131,14 +132,19 @@ class Hearing:
         with open(self.paths.input, "rb") as given:
             process = self.start(manager, (inward, outward, *log, *manager.args), given, subprocess.PIPE)
         sender.start()
-        Thread(target=_receive, args=(inward,), daemon=True).start()
+        starved = Event()
+        Thread(target=_receive, args=(inward, process.pid, starved), daemon=True).start()
         ruling = self.hear(manager, process, ())
         os.close(os.open(outward, os.O_WRONLY))  # ends the sender even if the manager never opened the FIFO
         sender.join()
-        if process.returncode or not self.checkers:
-            return ruling
-        files.write(self.paths.output, self.printed)
-        return self.check()
+        if self.checkers and not process.returncode:
+            files.write(self.paths.output, self.printed)
+            ruling = self.check()
+        if ruling.verdict is Verdict.JE and starved.is_set():
+            # CMS never hears a manager whose solution has crashed, so many treat that as their own failure.
+            # After a rejection, the package's judge reports the crash.
+            return Ruling(Verdict.WA, f"the solution ended while the manager waited for it; then {ruling.message}")
+        return ruling
 
     def start(self, program: Call, args: Words, stdin: Any = None, stdout: Any = None) -> "subprocess.Popen[bytes]":
         """One of the Kattis convention starts where the adapter did, among the solution's files."""
@@ -182,7 +188,23 @@ def _send(source: int) -> None:
     _hang_up()
 
 
-def _receive(fifo: str) -> None:
+def _receive(fifo: str, manager: int, starved: Event) -> None:
+    """Sets `starved` if the solution's output ends while the manager still wants more of it."""
     target = os.open(fifo, os.O_WRONLY)
     _copy(FROM_SOLUTION, target)
+    readers = select.poll()
+    readers.register(target, select.POLLERR)  # which it gives once the manager has closed the FIFO
+    while not readers.poll(_LOOK_EVERY_MS):
+        if _is_asleep(manager):
+            starved.set()
+            break
     os.close(target)
+
+
+def _is_asleep(pid: int) -> bool:
+    """Whether all of its threads wait. Where that cannot be seen, it is taken that they do."""
+    try:
+        stats = [files.read(f"{task}/stat") for task in files.listing(f"/proc/{pid}/task")]
+    except OSError:
+        return True
+    return all(stat.rpartition(b")")[2].split()[0] == b"S" for stat in stats)
