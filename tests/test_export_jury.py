@@ -215,6 +215,15 @@ def test_fifos_that_the_standard_streams_cannot_stand_for_are_refused(manager, s
     assert "with those accepted/right.py gets" in refusal("p", "2025-09")
 
 
+def test_a_stub_that_imports_the_solution_and_takes_fifos():
+    files = {
+        "graders/grader.py": BY_NAME + "import task\nprint(task.add(*map(int, input().split())))",
+        "contestant/p/accepted/right.py": "def add(*numbers): return sum(numbers)",
+    }
+    write(workspace("manager: manager.py, grader: {folder: graders, solution: task}", manager_py=MANAGER), files)
+    assert kept("p", ["2025-09"]) == {"right": ("AC", 100)}
+
+
 GRADERS = {
     "graders/grader.py": "import task\nprint(task.add(*map(int, input().split())))",
     "graders/grader.c": '#include <stdio.h>\n#include "task.h"\nint main() { printf("%d", add(1, 2)); }',

@@ -165,3 +165,9 @@ def test_solutions_and_reports_are_not_taken_for_data():
     assert " is made as " in check("print(3)", env=TRACED).err
     write(".", {"report.json": "{}", "contestant/p/accepted/new.py": ADDER, "testdata/p/statement.md": "Add."})
     assert " is made as " not in check("print(1 + 2)", env=TRACED).err
+
+
+def test_an_edit_to_a_data_file_beside_the_accepted_solution_that_makes_the_answers():
+    workspace(tests=ONE % "")
+    contestants(accepted__main=READS_NUMBER + "print(number)")
+    assert verdicts_through_an_edit("contestant/p/accepted/number.txt") == ["AC", "WA"]

@@ -67,11 +67,17 @@ class Surroundings(NamedTuple):
                         yield from self._at(os.path.join(base, name))
 
     def _reachable(self, program: Program, source: Source) -> Iterator[str]:
-        texts = _texts_of(source, self.source_endings)
+        in_place = _files_run_in_place(program, source)
+        texts = _texts_of(source, self.source_endings) if source.path else _read(in_place)
+        texts.append(" ".join(source.command[1:]))
         literals = [literal for text in texts for literal in scan.literals(text)]
         if any(re.search(_IMPORTS_BY_NAME, text) for text in texts):
             literals.append(".py")
-        starts = self._folders_above(source.path) if _runs_where_it_lies(program, source) else []
+        starts = []
+        if in_place:
+            starts = self._folders_above(in_place[0])
+            # It may lie outside the workspace, or among the contestants.
+            yield from self._data_below(os.path.dirname(os.path.realpath(in_place[0])), literals)
         for name in _absolute_names(texts, literals):
             yield from self._starting_with(name)
             if os.path.isdir(name) and not _is_system(name):
@@ -82,7 +88,7 @@ class Surroundings(NamedTuple):
                 if relative.strip("./"):
                     yield from self._at(os.path.join(start, relative))
         if any(files.is_within(self.folder, start) and start.count("/") > 1 for start in starts):
-            yield from self._in_top(literals)
+            yield from self._data_below(self.top, literals)
 
     def _folders_above(self, path: str) -> list[str]:
         highest = os.path.normpath(self.top + "/.." * _LEVELS_ABOVE_TOP)
@@ -111,10 +117,12 @@ class Surroundings(NamedTuple):
         elif os.path.isdir(path) and path.count("/") > 1 and not files.is_within(self.folder, path):
             yield from self._below(path)
 
-    def _in_top(self, literals: list[str]) -> Iterator[str]:
+    def _data_below(self, folder: str, literals: list[str]) -> Iterator[str]:
         """Sources and reports change all the time, so they count only for a program that spells their ending."""
         left_out = tuple(ending for ending in (*self.source_endings, *_REPORTS) if not _ends_any(ending, literals))
-        for path in self._below(self.top, only_own=True):
+        if folder != self.top and folder.count("/") < 2:
+            return
+        for path in self._below(folder, only_own=True):
             if path in self.not_data or os.path.basename(path) in _SETTINGS:
                 continue
             is_own_data = files.is_within(path, self.folder) and self.folder != self.top and path.endswith(_REPORTS)
@@ -138,17 +146,23 @@ def _ends_any(ending: str, literals: list[str]) -> bool:
     return any(literal.endswith(ending) or literal == ending[1:] for literal in literals)
 
 
-def _runs_where_it_lies(program: Program, source: Source) -> bool:
-    return bool(source.path) and any(files.is_within(each.path, source.path) for each in program.live)
+def _files_run_in_place(program: Program, source: Source) -> list[str]:
+    """Its own files, if it runs where it lies and not from a copy. A command's are those that it names."""
+    paths = [each.path for each in program.live]
+    return [path for path in paths if files.is_within(path, source.path)] if source.path else paths
 
 
 def _texts_of(source: Source, source_endings: Words) -> list[str]:
-    """Of its command, and of its own files and their helpers, less the libraries that hold no names of data."""
-    paths = list(contents(source.path).values()) if source.path else []
+    """Of its own files and their helpers, less the libraries that hold no names of data."""
     if os.path.isfile(source.path) and source.path.endswith(source_endings) and not source.command:
         paths = with_helpers(source.path, Permit(), source.home)
-    own = [path for path in paths if path != KIT and os.path.basename(path) != "testlib.h"]
-    return [" ".join(source.command[1:]), *(os.fsdecode(files.read(path, _LONGEST_SCANNED)) for path in own)]
+    else:
+        paths = list(contents(source.path).values())
+    return _read([path for path in paths if path != KIT and os.path.basename(path) != "testlib.h"])
+
+
+def _read(paths: list[str]) -> list[str]:
+    return [os.fsdecode(files.read(path, _LONGEST_SCANNED)) for path in paths]
 
 
 def _absolute_names(texts: list[str], literals: list[str]) -> list[str]:

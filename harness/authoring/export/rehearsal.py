@@ -3,12 +3,15 @@
 That works only if the stub prints nothing itself, and uses the FIFOs in the usual order. Only a run can show either.
 """
 
-from harness.authoring.export.entries import Inexpressible
+import os
+
+from harness.authoring.export.entries import Inexpressible, safe
 from harness.authoring.export.survey import Survey
 from harness.formats.packages import load_package
 from harness.judging.session import Session
 from harness.judging.tally import StopRule
 from harness.judging.trials import judge
+from harness.model.problem import Submission
 from harness.model.protocol import Managed
 from harness.model.verdict import Verdict
 
@@ -20,14 +23,10 @@ def require_same_results(session: Session, surveyed: Survey, folder: str) -> Non
     protocol = surveyed.problem.protocol
     if not isinstance(protocol, Managed) or protocol.standard_streams:
         return
-    right = [trial.submission for trial in surveyed.trials if trial.verdict is Verdict.AC]
     package = load_package(folder, session.store)
-    # Each language has its own stub, so one solution stands for each. It is built with the package's.
-    by_ending = {each.source.path.rpartition(".")[2]: each for each in reversed(right)}
-    tried = [
-        each._replace(source=each.source._replace(overlay=package.overlay), expectation=None)
-        for each in by_ending.values()
-    ]
+    passed = {_stem(trial.submission) for trial in surveyed.trials if trial.verdict is Verdict.AC}
+    # Every one is tried, since each language has its own stub.
+    tried = [each for each in package.submissions if each.name.startswith("accepted/") and _stem(each) in passed]
     limits = package.limits._replace(jury_time_s=package.limits.wall_s + _JURY_PATIENCE_S)
     package = package._replace(limits=limits)
     trials = judge(session, package, package.tests, tried, StopRule(fail_fast=True)).trials
@@ -39,3 +38,8 @@ def require_same_results(session: Session, surveyed: Survey, folder: str) -> Non
         if trial.verdict is not Verdict.AC:
             said = trial.message.partition("\n")[0]
             raise Inexpressible(f"{_CAUSE}, and with those {trial.submission.name} gets {trial.verdict} ({said})")
+
+
+def _stem(submission: Submission) -> str:
+    """What its name in the package has in common with its own."""
+    return os.path.splitext(safe(os.path.basename(submission.source.path)))[0]
