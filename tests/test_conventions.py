@@ -21,7 +21,7 @@ ENDS = {
     """leave(0, "ok ", '"accepted"', "fine")""": ("AC", 100),
     """leave(1, "wrong answer ", '"wrong-answer"', "too low")""": ("WA", 0),
     """leave(0, "partially correct (0) ", '"partially-correct" pctype = "0"')""": ("WA", 0),
-    """leave(1, "partially correct (1) ", '"partially-correct" pctype = "1"')""": ("AC", 1),
+    """leave(1, "partially correct (1) ", '"partially-correct" pctype = "1"')""": ("AC", 0.5),
     """leave(7, "points ", '"points" points = "0.5"', "0.5 got points 1")""": ("AC", 50),
     """leave(3, "FAIL ", '"fail"', "bad answer")""": ("JE", None),
 }

@@ -70,7 +70,7 @@ def _loose(session: Session, given: dict[str, object], paths: list[str]) -> Prob
     for path in (path for path in paths if not os.path.exists(path)):
         raise UsageError(f"{path}: no such file")
     try:
-        samples = samples_of(session, flags.tests, paths)
+        samples = samples_of(session, flags.tests, paths, bool(flags.checker or flags.interactor or flags.tool))
     except UsageError:
         if flags.tests or not (flags.runs or session.options.one_input):
             raise
@@ -87,13 +87,13 @@ def _no_samples(session: Session, paths: list[str]) -> UsageError:
     return UsageError(f"no samples in the usual places; a wider search finds {found and found.summary}. {_OTHER_WAYS}")
 
 
-def samples_of(session: Session, tests: str | None, paths: list[str]) -> "Samples | None":
+def samples_of(session: Session, tests: str | None, paths: list[str], jury_is_named: bool = True) -> "Samples | None":
     from harness.formats.loose.samples import find_samples, samples_in
 
     solution = os.path.abspath(paths[0]) if paths else ""
     if tests:
-        return samples_in(tests, session.store, solution)
-    return find_samples(solution, session.store)
+        return samples_in(tests, session.store, solution, jury_is_named)
+    return find_samples(solution, session.store, jury_is_named)
 
 
 def given_file(session: Session, path: str | None) -> File:

@@ -20,7 +20,7 @@ from harness.text import plural
 
 
 def show(arguments: Namespace, console: Console) -> int:
-    with Session(options_of(arguments), console) as session:
+    with Session(options_of(arguments)._replace(only_looks=True), console) as session:
         problem = session.problem(arguments.problem)
         if arguments.out is not None:
             _write(console, session, problem, _chosen(session, problem, arguments.wanted), arguments.out)

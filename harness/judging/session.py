@@ -11,9 +11,9 @@ from harness.build.builder import Builder
 from harness.build.gather import KIT
 from harness.build.permit import Permit
 from harness.errors import JudgeError, UsageError, describe_os_error
-from harness.formats import packages
+from harness.formats import foreign, packages
 from harness.formats.workspace.config import Workspace, bundle_folder, open_workspace
-from harness.judging.options import Options, Progress
+from harness.judging.options import Options, Progress, require_secret_cases
 from harness.judging.workforce import Workforce
 from harness.model.problem import InWorkspace, Problem, Submission
 from harness.model.programs import Access, BuildFailure, Language, Program, Source, Words
@@ -103,7 +103,9 @@ class Session:
         if packages.detect(name):
             if packages.may_have_jury(name):
                 self._workforce.expect_jury(packages.may_have_python_jury(name))
-            problem = packages.load_package(name, self.store)
+            problem = require_secret_cases(packages.load_package(name, self.store, self._run_script), self.options)
+        elif manifest := os.path.isdir(name) and not self.knows_problem(name) and foreign.manifest_of(name):
+            raise foreign.refusal(manifest)
         elif "/" in name and name not in self.workspace.problems:
             raise UsageError(f"{name}: {'not a problem package' if os.path.exists(name) else 'no such package'}")
         else:
@@ -112,6 +114,12 @@ class Session:
             problem = load_problem(self.workspace, self.workspace.resolve(name), self.store)
         self.progress.clear()
         return self.adopt(problem)
+
+    def _run_script(self, source: Source) -> bytes:
+        from harness.judging.tools import run_script
+
+        self._needs_workspace = False
+        return run_script(self, source)
 
     def holds_samples(self, name: str) -> bool:
         """Whether it is a folder or a zip of loose samples, and no package or problem of the workspace."""

@@ -117,6 +117,7 @@ class OutputOnly(NamedTuple):
     checkers: tuple[JuryProgram, ...] = ()
     compare: Words = ()
     passes: int = 1
+    files: tuple[str, str] = ("", "")  # those that a program may use in place of its standard streams
 
     @property
     def programs(self) -> tuple[JuryProgram, ...]:
