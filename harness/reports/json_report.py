@@ -11,6 +11,7 @@ from harness.model.tests import CaseRef
 from harness.model.verdict import Verdict
 from harness.reports.bounds import is_lower_bound
 from harness.reports.wording import case_message, only_ran, path_of, settled, shown_evidence
+from harness.rules.scoring import rounded
 from harness.text import decode
 
 FORMAT = 1
@@ -36,6 +37,10 @@ def render(report: Report) -> bytes:
 
 def _plain(value: float | None) -> float | None:
     return int(value) if value is not None and value == int(value) else value
+
+
+def _points(value: float | None) -> float | None:
+    return None if value is None else _plain(rounded(value))
 
 
 def result_of(standings: Standings, trial: Trial) -> dict[str, Any]:
@@ -96,8 +101,8 @@ def _case(case: CaseRef, result: CaseResult, groups: list[str]) -> dict[str, Any
         "verdict": None if result.unchecked else result.verdict,
         "partial": result.partial,
         "share": _plain(result.share) if scored else None,
-        "score": _plain(result.points) if scored else None,
-        "max_score": _plain(result.max_points),
+        "score": _points(result.points) if scored else None,
+        "max_score": _points(result.max_points),
         "message": case_message(result),
         "warning": result.warning or None,
         "unchecked": result.unchecked,

@@ -1,6 +1,7 @@
 """Scores a tree of groups from the results of its cases."""
 
 import math
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from harness.errors import JudgeError
@@ -13,6 +14,7 @@ Rules = Points | LegacyGrading
 Graded = tuple[Verdict, float]
 CustomGrader = Callable[[Sequence[Graded], Sequence[str]], Graded]
 
+_DECIMALS = 9
 _WORST_FIRST = (Verdict.JE, Verdict.RE, Verdict.MLE, Verdict.TLE, Verdict.ILE, Verdict.OLE, Verdict.WA)
 _SCORE_MODES: dict[str, Callable[[Sequence[float]], float]] = {
     "sum": math.fsum,
@@ -72,12 +74,29 @@ def score_groups(
             if not whole or any(member.name in unsettled for member in _graded(scoring, members)):
                 unsettled.add(group.name)
             _check_range(score, -math.inf if group.name in unsettled else scoring.lowest, scoring.highest)
-        maximum = None if score.maximum is None else round(score.maximum, 9)
-        scores.append(score._replace(score=0 if blocked else round(score.score, 9), maximum=maximum, blocked_by=blamed))
+        scores.append(score._replace(score=0 if blocked else score.score, blocked_by=blamed))
         return scores[-1]
 
     visit(root, blocked=False, blamed=())
-    return scores
+    # Only now, since the errors of rounded parts would add up in their total.
+    return [_rounded_group(score) for score in scores]
+
+
+def _rounded_group(group: GroupScore) -> GroupScore:
+    maximum = None if group.maximum is None else rounded(group.maximum)
+    return group._replace(score=rounded(group.score), maximum=maximum)
+
+
+def rounded(score: float) -> float:
+    """A score as it is reported. Nothing may be computed from the result."""
+    return round(_without_noise(score), _DECIMALS)
+
+
+def _without_noise(score: float) -> float:
+    """Drops the last digits, which binary arithmetic gets wrong: 0.1 * 3 is 0.3."""
+    if score % 1 == 0:
+        return score
+    return float(f"{score:.{sys.float_info.dig}g}")
 
 
 def _shares(group: Group, results: Mapping[str, CaseResult]) -> Iterator[float]:
@@ -115,7 +134,7 @@ def with_points(case: CaseRef, group: Group, result: CaseResult, minimise: bool 
         # Unless the scores are added up, one case could earn all that the group can.
         alone = len(group.members) == 1 or _last(scoring.flags, tuple(_SCORE_MODES)) != "sum"
         most = scoring.highest if alone and scoring.highest < math.inf else None
-    return result._replace(points=round(earned.score, 9), max_points=most and round(most, 9))
+    return result._replace(points=_without_noise(earned.score), max_points=most and _without_noise(most))
 
 
 def _first_error(members: Sequence[GroupScore]) -> Verdict:
@@ -207,6 +226,8 @@ def stakes(root: Group) -> dict[str, Group]:
 
 def score_fault(result: CaseResult, scoring: Rules) -> str:
     """What is wrong, under the rules of the case's group, with the score that a jury program reported."""
+    if result.fraction is not None and not 0 <= result.fraction <= 1:
+        return f"reported the multiplier {result.fraction}, outside 0 to 1"
     if isinstance(scoring, LegacyGrading):
         missing = scoring.needs_score and result.verdict is Verdict.AC and result.score is None
         return "wrote no score.txt, which 'validation: custom score' calls for" if missing else ""
@@ -218,7 +239,6 @@ def score_fault(result: CaseResult, scoring: Rules) -> str:
         (score is not None and fraction is not None, "reported both a score and a multiplier"),
         (reported and result.verdict is not Verdict.AC, "reported a score for an output that it rejected"),
         (reported and scoring.mode == "pass-fail", "reported a score in a pass-fail group"),
-        (fraction is not None and not 0 <= fraction <= 1, f"reported the multiplier {fraction}, outside 0 to 1"),
         (
             score is not None and not 0 <= score <= (math.inf if most is None else most + ROUNDING),
             f"reported the score {score}, outside the case's range",

@@ -8,6 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.errors import JudgeError
+from harness.model.results import CaseResult
+from harness.model.tests import CaseRef, Group, Points
+from harness.model.verdict import Verdict
+from harness.rules.scoring import score_groups
 
 ALL_OR_NOTHING = points("pass-fail", 30, per_case=30)
 PER_CASE = points("sum", 30, per_case=10)
@@ -330,3 +334,25 @@ def test_ignore_sample_where_there_is_none():
 
 def test_a_pass_fail_group_needs_no_reported_score():
     assert score_fault(points("pass-fail", 30), result()) == ""
+
+
+@pytest.mark.parametrize("total", [100, 1, 10**8])
+@pytest.mark.parametrize("parts", [3, 7, 9, 11, 13, 49])
+def test_equal_groups_add_up_to_exactly_their_total(total, parts):
+    share = total / parts
+    groups = tuple(
+        Group(f"g{n}", Points(share, "min", per_case=share), (CaseRef(f"c{n}", f"g{n}", f"c{n}"),))
+        for n in range(parts)
+    )
+    results = {f"c{n}": CaseResult(Verdict.AC) for n in range(parts)}
+    whole = score_groups(Group("", Points(None, "sum"), groups), results, None)[-1]
+    assert (whole.score, whole.maximum) == (total, total)
+
+
+def test_a_share_is_not_taken_of_rounded_points():
+    ninth = 100 / 9
+    first = Group("a", Points(ninth, "min", per_case=ninth), (CaseRef("x", "a", "x"),))
+    capped = Points(900, "min", ("a",), per_case=900, partial_requirement="caps")
+    second = Group("b", capped, (CaseRef("y", "b", "y"),))
+    results = {"x": CaseResult(Verdict.AC, score=ninth / 2), "y": CaseResult(Verdict.AC)}
+    assert score_groups(Group("", Points(None, "sum"), (first, second)), results, None)[1].score == 450
