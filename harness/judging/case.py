@@ -2,25 +2,27 @@
 
 import os
 from contextlib import suppress
+from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
 
 from harness import files
 from harness.errors import JudgeError, describe_os_error
 from harness.judging.conventions import Paths
-from harness.judging.evidence import excerpt, last_words
+from harness.judging.evidence import excerpt, excerpt_around, last_words
 from harness.judging.jury import Jury
 from harness.judging.protocols import batch
 from harness.judging.protocols.meeting import Meeting, Pass
 from harness.model.facts import Transcript
 from harness.model.programs import Program, Words
 from harness.model.protocol import Batch, Dialogue, Driven, Managed, OutputOnly, RunTwice, TwoSteps
-from harness.model.results import CaseResult, Evidence, Ruling
+from harness.model.results import CaseResult, Difference, Evidence, Ruling
 from harness.model.tests import Case, Stored
 from harness.model.verdict import Verdict
+from harness.process.watch.batch import Output
 from harness.process.watch.spawn import Account
 from harness.process.watch.worker import Worker
-from harness.rules import verdicts
+from harness.rules import compare, verdicts
 from harness.rules.diagnosis import diagnose
 from harness.text import decode
 from harness.workers.shared import Shared
@@ -220,13 +222,25 @@ def _evidence(meeting: Meeting, ruling: Ruling, passes: list[Pass]) -> Evidence:
     if isinstance(meeting.jury.protocol, Dialogue):
         with suppress(FileNotFoundError):
             explicit = decode(files.read(f"{paths.feedback}/explicit.in", files.MB))
-    return Evidence(
+    evidence = Evidence(
         input=excerpt(files.chunks(passes[-1].handed or paths.input)),
-        expected=excerpt(files.chunks(paths.answer), ruling.line) if output else "",
-        output=excerpt(output.chunks(), ruling.line) if output else "",
         stderr=last_words(decode(passes[-1].run.stderr)),
         jury_stderr=last_words(ruling.jury_stderr),
         # After a dialogue, a run that only reads and writes is explained by its output.
         transcripts=_transcripts(passes) if not output or meeting.jury.record else (),
         explicit_input=explicit,
     )
+    return _with_output(evidence, meeting, ruling, output) if output else evidence
+
+
+def _with_output(evidence: Evidence, meeting: Meeting, ruling: Ruling, output: Output) -> Evidence:
+    answer = partial(files.chunks, meeting.paths.answer)
+    difference = ruling.difference
+    if difference is None and ruling.verdict is Verdict.WA and os.path.getsize(meeting.paths.answer):
+        # A checker does not say where it found its fault.
+        difference = compare.compare(output.chunks, answer, compare.Options(case_sensitive=True)).difference
+    if difference is None:
+        return evidence._replace(expected=excerpt(answer()), output=excerpt(output.chunks()))
+    expected, in_expected = excerpt_around(answer(), difference.answer)
+    got, in_got = excerpt_around(output.chunks(), difference.output)
+    return evidence._replace(expected=expected, output=got, difference=Difference(output=in_got, answer=in_expected))

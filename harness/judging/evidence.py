@@ -8,6 +8,9 @@ from harness.text import clip, decode, last_lines
 _BYTES_READ = 1 << 16
 _LINE_WIDTH = 200
 _LINES = 40
+# What comes before a difference is kept short, so that no report has to cut the difference itself.
+_LINES_ABOVE, _WIDTH_ABOVE, _BYTES_TO_THE_LEFT = 2, 72, 36
+_UTF8_CONTINUATIONS = bytes(range(0x80, 0xC0))
 _STDERR_KEPT, _STDERR_LINES = 8192, 20
 _FRAME = r"^    #\d+ 0x"
 _SHADOW_MAP = r"(?m)^Shadow byte(?:s around| legend).*\n(?:(?:  |=>).*\n)*"
@@ -31,18 +34,56 @@ def _without_sanitizer_noise(stderr: str) -> str:
     return re.sub(rf"(?m)((?:{_FRAME}.*\n){{4}})(?:{_FRAME}.*\n)+", r"\1    ...\n", stderr)
 
 
-def excerpt(chunks: Iterable[bytes], line: int = 0) -> str:
-    """The start of a text, or the lines from just above a given one."""
-    skip = skipped = max(0, line - 3)
-    data, more = b"", False
+def excerpt(chunks: Iterable[bytes]) -> str:
+    """The start of a text."""
+    data = b""
     for chunk in chunks:
-        if more := len(data) > _BYTES_READ:
-            break
-        if skip:
-            *passed, rest = chunk.split(b"\n", skip)
-            skip -= len(passed)
-            chunk = b"" if skip else rest
         data += chunk
-    rows = data.removesuffix(b"\n").split(b"\n", _LINES)
-    shown = [clip(decode(row[: 4 * _LINE_WIDTH]), _LINE_WIDTH) for row in rows[:_LINES]]
-    return "\n".join([f"[from line {skipped + 1}]"] * bool(skipped) + shown + ["..."] * (more or len(rows) > _LINES))
+        if len(data) > _BYTES_READ:
+            return _first_lines(data, _LINES, is_whole=False)
+    return _first_lines(data, _LINES, is_whole=True)
+
+
+def excerpt_around(chunks: Iterable[bytes], offset: int) -> tuple[str, int]:
+    """The part of a text around a byte offset, and where in that part the offset is."""
+    before = after = b""
+    line, is_whole = 1, True
+    to_pass = offset
+    for chunk in chunks:
+        passed = chunk[:to_pass]
+        to_pass -= len(passed)
+        line += passed.count(b"\n")
+        before = (before + passed)[-_BYTES_READ:]
+        after += chunk[len(passed) :]
+        if len(after) > _BYTES_READ:
+            is_whole = False
+            break
+
+    *above, left = before.split(b"\n")
+    if len(before) < offset:
+        above = above[1:]  # the start of the first is lost
+    above = above[-_LINES_ABOVE:]
+    rows = [clip(decode(row[: 4 * _WIDTH_ABOVE]), _WIDTH_ABOVE) for row in above]
+    if (first_line := line - len(above)) > 1:
+        rows.insert(0, f"[from line {first_line}]")
+    start = "\n".join([*rows, _end_of_line(left)])
+    return start + _first_lines(after, _LINES - len(above), is_whole), len(start)
+
+
+def _first_lines(data: bytes, count: int, is_whole: bool) -> str:
+    rows = data.removesuffix(b"\n").split(b"\n", count)
+    shown = [clip(decode(row[: 4 * _LINE_WIDTH]), _LINE_WIDTH) for row in rows[:count]]
+    if len(rows) > count or not is_whole:
+        shown.append("...")
+    return "\n".join(shown)
+
+
+def _end_of_line(line: bytes) -> str:
+    """It starts with a whole token if it can, and never inside a character."""
+    if len(line) <= _BYTES_TO_THE_LEFT:
+        return decode(line)
+    end = line[-_BYTES_TO_THE_LEFT:]
+    _, space, whole_tokens = end.partition(b" ")
+    if space and whole_tokens:
+        return "... " + decode(whole_tokens)
+    return "..." + decode(end.lstrip(_UTF8_CONTINUATIONS))

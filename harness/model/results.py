@@ -11,6 +11,13 @@ from harness.model.verdict import Verdict
 ROUNDING = 1e-6  # scores that differ by no more are the same
 
 
+class Difference(NamedTuple):
+    """Where an output first departs from the answer, as an offset into each."""
+
+    output: int
+    answer: int
+
+
 class Ruling(NamedTuple):
     """A verdict with its reason. A jury program's own ruling is AC, WA or JE."""
 
@@ -19,7 +26,7 @@ class Ruling(NamedTuple):
     score: float | None = None
     fraction: float | None = None
     jury_stderr: str = ""
-    line: int = 0  # of the output, where a comparison failed
+    difference: Difference | None = None  # in bytes, if a comparison failed
 
 
 class Evidence(NamedTuple):
@@ -32,6 +39,7 @@ class Evidence(NamedTuple):
     jury_stderr: str = ""
     transcripts: tuple[Transcript, ...] = ()  # one for each pass
     explicit_input: str = ""  # the interactor's spelling-out of the input
+    difference: Difference | None = None  # in characters of `output` and `expected`
 
 
 class CaseResult(NamedTuple):

@@ -1,6 +1,7 @@
 """The HTML report: one file that needs no network. The page draws a failure's details from embedded JSON."""
 
 import math
+import re
 from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
@@ -111,5 +112,15 @@ def _case_data(result: CaseResult, texts: _Texts, lines: int, width: int) -> lis
         shown = dialogue.ending(every, lines, _PRINTS_IN_A_ROW if lines == _ROOMY[0] else 2)
         details["dialogue"] = [texts(kind + clip(decode(text), 200)) for kind, text, _ in shown]
     else:
-        details |= {"expected": texts(clip(evidence.expected, width)), "output": texts(clip(evidence.output, width))}
+        in_output, in_answer = evidence.difference or (None, None)
+        details["expected"] = [texts(part) for part in _split_at_token(clip(evidence.expected, width), in_answer)]
+        details["output"] = [texts(part) for part in _split_at_token(clip(evidence.output, width), in_output)]
     return [*row, details]
+
+
+def _split_at_token(text: str, start: int | None) -> tuple[str, str, str]:
+    """What comes before the token that differs, that token, and the rest."""
+    if start is None:
+        return text, "", ""
+    token = re.split(r"\s", text[start:], maxsplit=1)[0]
+    return text[:start], token, text[start + len(token) :]

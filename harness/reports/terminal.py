@@ -129,7 +129,7 @@ def explain_case(console: Console, solution: str, case: CaseRef, result: CaseRes
 
 def _excerpt(console: Console, title: str, text: str, lines: int, width: int = WIDTH - 4) -> bool:
     cut_before = text.startswith("[from line ") or text.endswith("\n...")
-    cut_before |= any(len(row) >= _SHOWN_WIDTH for row in text.split("\n"))
+    cut_before |= any(len(row) >= _SHOWN_WIDTH or row.startswith("...") for row in text.split("\n"))
     return console.block(title, text, lines, width) or cut_before
 
 

@@ -11,7 +11,7 @@ from operator import ne
 from typing import NamedTuple
 
 from harness.errors import suggest
-from harness.model.results import Ruling
+from harness.model.results import Difference, Ruling
 from harness.model.verdict import Verdict
 from harness.text import quote
 
@@ -23,6 +23,8 @@ _DECIMAL = b"0123456789+-.eE"
 # More than binary arithmetic can be out by: in proportion, and near zero.
 _ROUNDING, _UNDERFLOW = 1e-15, 1e-300
 _FLOAT_DIGITS = 17
+# Two tokens that start with more equal bytes than this are shown from just before they part.
+_LONGEST_SHARED_START = 30
 _SWITCHES = ("case_sensitive", "space_change_sensitive", "white_diff")
 _LINE_END = b"\n"
 _TOLERANCES = {
@@ -90,11 +92,13 @@ def compare(output: Stream, answer: Stream, options: Options) -> Ruling:
         got.skip_line_ends()
         wanted.skip_line_ends()
     if wanted.available():
-        line, token = wanted.locate(0)
-        return Ruling(Verdict.WA, f"the output ended where {quote(token)} was expected, on line {line}", line=line)
+        missing = wanted.locate(0)
+        message = f"the output ended where {quote(missing.text)} was expected, on line {missing.line}"
+        return Ruling(Verdict.WA, message, difference=Difference(output=got.end_of_text, answer=missing.offset))
     if got.available():
-        line, token = got.locate(0)
-        return Ruling(Verdict.WA, f"line {line}: expected the end of the output, got {quote(token)}", line=line)
+        extra = got.locate(0)
+        message = f"line {extra.line}: expected the end of the output, got {quote(extra.text)}"
+        return Ruling(Verdict.WA, message, difference=Difference(output=extra.offset, answer=wanted.end_of_text))
     return Ruling(Verdict.AC)
 
 
@@ -154,16 +158,25 @@ def _how_far(got: bytes, wanted: bytes, options: Options) -> str:
 
 
 def _mismatch(got: "_Tokens", wanted: "_Tokens", index: int, options: Options) -> Ruling:
-    (line, ours), (_, theirs) = got.locate(index), wanted.locate(index)
+    ours, line, output_offset = got.locate(index)
+    theirs, _, answer_offset = wanted.locate(index)
+    difference = Difference(output=output_offset, answer=answer_offset)
     if options.by_lines and _LINE_END in (ours, theirs):
         found, expected = ("the end of the line" if token == _LINE_END else quote(token) for token in (ours, theirs))
-        return Ruling(Verdict.WA, f"line {line}: expected {expected}, got {found}", line=line)
+        return Ruling(Verdict.WA, f"line {line}: expected {expected}, got {found}", difference=difference)
     note = _how_far(ours, theirs, options)
     shared = next(compress(count(), map(ne, ours, theirs)), min(len(ours), len(theirs)))
-    if shared > 30:
+    if shared > _LONGEST_SHARED_START:
+        difference = Difference(output=output_offset + shared, answer=answer_offset + shared)
         ours, theirs = (b"..." + token[shared - 10 :] for token in (ours, theirs))
     note = note or (" (letter case counts)" if ours.lower() == theirs.lower() else "")
-    return Ruling(Verdict.WA, f"line {line}: expected {quote(theirs)}, got {quote(ours)}{note}", line=line)
+    return Ruling(Verdict.WA, f"line {line}: expected {quote(theirs)}, got {quote(ours)}{note}", difference=difference)
+
+
+class _Token(NamedTuple):
+    text: bytes
+    line: int
+    offset: int  # in bytes, from the start of the stream
 
 
 class _Tokens:
@@ -177,14 +190,19 @@ class _Tokens:
         self._text = b""
         self._tokens: list[bytes] = []
         self._line = 1
+        self._offset = 0  # of the current block
         self.position = 0
+        self.end_of_text = 0  # the offset after the last byte read so far that is not white space
 
     def available(self) -> int:
         while self.position == len(self._tokens):
             if (block := next(self._blocks, None)) is None:
                 return 0
             self._line += self._text.count(b"\n")
+            self._offset += len(self._text)
             (self._text, self._tokens), self.position = block, 0
+            if length := len(self._text.rstrip()):
+                self.end_of_text = self._offset + length
         return len(self._tokens) - self.position
 
     def skip_line_ends(self) -> None:
@@ -196,9 +214,10 @@ class _Tokens:
     def peek(self, size: int) -> list[bytes]:
         return self._tokens[self.position : self.position + size]
 
-    def locate(self, offset: int) -> tuple[int, bytes]:
-        match = next(islice(self._pattern.finditer(self._text), self.position + offset, None))
-        return self._line + self._text.count(b"\n", 0, match.start()), match.group()
+    def locate(self, ahead: int) -> _Token:
+        match = next(islice(self._pattern.finditer(self._text), self.position + ahead, None))
+        line = self._line + self._text.count(b"\n", 0, match.start())
+        return _Token(text=match.group(), line=line, offset=self._offset + match.start())
 
     def _split(self, chunks: Iterable[bytes]) -> Iterator[tuple[bytes, list[bytes]]]:
         with_space = self._options.space_change_sensitive

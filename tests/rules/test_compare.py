@@ -92,21 +92,21 @@ def test_only_finite_decimals_are_numbers():
 
 @pytest.mark.parametrize("size", [1, 3, 1000])
 @pytest.mark.parametrize(
-    ("output", "answer", "flags", "line", "message"),
+    ("output", "answer", "flags", "offsets", "message"),
     [
-        ("a\nb\n\nc d", "a b c e", "", 4, "line 4: expected 'e', got 'd'"),
-        ("a\n", "a\n\nb c", "", 3, "the output ended where 'b' was expected, on line 3"),
-        ("a\nb c", "a\n", "", 2, "line 2: expected the end of the output, got 'b'"),
-        ("Yes", "yes", "case_sensitive", 1, "line 1: expected 'yes', got 'Yes' (letter case counts)"),
-        ("a\nb  c", "a\nb c", "space_change_sensitive", 2, "line 2: expected ' ', got '  '"),
-        ("1.0 2 4", "1 2.0 3", "float_tolerance 0", 1, "line 1: expected '3', got '4'"),
-        ("x" * 50 + "a", "x" * 50 + "b", "", 1, "line 1: expected '...xxxxxxxxxxb', got '...xxxxxxxxxxa'"),
-        ("x" * 50, "x" * 51, "", 1, "line 1: expected '...xxxxxxxxxxx', got '...xxxxxxxxxx'"),
+        ("a\nb\n\nc d", "a b c e", "", (7, 6), "line 4: expected 'e', got 'd'"),
+        ("a\n", "a\n\nb c", "", (1, 3), "the output ended where 'b' was expected, on line 3"),
+        ("a\nb c", "a\n", "", (2, 1), "line 2: expected the end of the output, got 'b'"),
+        ("Yes", "yes", "case_sensitive", (0, 0), "line 1: expected 'yes', got 'Yes' (letter case counts)"),
+        ("a\nb  c", "a\nb c", "space_change_sensitive", (3, 3), "line 2: expected ' ', got '  '"),
+        ("1.0 2 4", "1 2.0 3", "float_tolerance 0", (6, 6), "line 1: expected '3', got '4'"),
+        ("x" * 50 + "a", "x" * 50 + "b", "", (50, 50), "line 1: expected '...xxxxxxxxxxb', got '...xxxxxxxxxxa'"),
+        ("x" * 50, "x" * 51, "", (50, 50), "line 1: expected '...xxxxxxxxxxx', got '...xxxxxxxxxx'"),
     ],
 )
-def test_a_wrong_output_is_told_where_it_differs(output, answer, flags, line, message, size):
+def test_a_wrong_output_is_told_where_it_differs(output, answer, flags, offsets, message, size):
     said = ruling(output, answer, flags, size)
-    assert (said.verdict, said.line, said.message) == ("WA", line, message)
+    assert (said.verdict, said.difference, said.message) == ("WA", offsets, message)
 
 
 @pytest.mark.parametrize("size", [1, 2, 1000])
@@ -124,7 +124,7 @@ def test_the_two_streams_may_be_cut_at_different_places():
 
 
 def test_the_line_is_that_of_the_token_whatever_surrounds_it():
-    assert ruling("\na\nb\nc\n", "a x c").line == 3
+    assert ruling("\na\nb\nc\n", "a x c").message.startswith("line 3:")
 
 
 @pytest.mark.parametrize("length", [(1 << 20) - 1, 1 << 20, (1 << 20) + 1, 3 << 20])

@@ -13,12 +13,14 @@ function titled(title, body) {
   return make("div", "", make("h4", "", title), body);
 }
 
-function listing(text, other) {
-  if (!text) return make("pre", "quiet", "(empty)");
-  const tokens = (line) => (line ?? "").trim().split(/\s+/).join(" ");
-  const others = other?.split("\n");
-  const differs = (line, index) => others && tokens(line) !== tokens(others[index]);
-  return make("pre", "", ...text.split("\n").map((line, i) => make("span", differs(line, i) ? "differs" : "", line)));
+function listing(text) {
+  return text ? make("pre", "", text) : make("pre", "quiet", "(empty)");
+}
+
+// An output or an answer comes in three parts. The middle one is the first token that differs, if there is one.
+function markedListing(parts) {
+  const [before, token, after] = parts.map((index) => texts[index]);
+  return token ? make("pre", "", before, make("span", "differs", token), after) : listing(before + after);
 }
 
 function dialogue({ dialogue: lines, earlier }) {
@@ -46,10 +48,10 @@ function describe(trial, [caseName, why], result) {
   if (details.dialogue) {
     parts.push(dialogue(details));
   } else if (["AC", "partial", "ran"].includes(verdict)) {
-    parts.push(titled("Output", listing(texts[details.output])));
+    parts.push(titled("Output", markedListing(details.output)));
   } else {
-    const [expected, output] = [texts[details.expected], texts[details.output]];
-    parts.push(make("div", "columns", titled("Expected", listing(expected, output)), titled("Got", listing(output, expected))));
+    const expected = titled("Expected", markedListing(details.expected));
+    parts.push(make("div", "columns", expected, titled("Got", markedListing(details.output))));
   }
   if (texts[details.stderr]) parts.push(titled("End of stderr", listing(texts[details.stderr])));
   if (texts[details.jury]) parts.push(titled("End of the jury's stderr", listing(texts[details.jury])));
