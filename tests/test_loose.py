@@ -61,13 +61,6 @@ def test_an_input_with_no_answer_is_shown_or_answered_by_a_brute_force():
     assert [tried(source, "--brute", "brute.py").verdict for source in (ADDER, "print(0)")] == ["AC", "WA"]
 
 
-def test_a_last_empty_line_may_be_an_empty_string_or_an_accident():
-    write(".", {"1.in": "0\r\n\r\n", "1.out": "0"})
-    assert tried("input()\nprint(len(input()))").verdict == "AC"
-    assert tried("import sys\nprint(sum(int(line) for line in sys.stdin))").verdict == "AC"
-    assert tried("input()\nprint(len(input()) + 1)").status == 1
-
-
 CHECKERS = {
     "plain": "import sys\nassert abs(int(open(sys.argv[2]).read())) == int(open(sys.argv[3]).read()), 'too far'",
     "kattis": "import sys\nsys.exit(42 if abs(int(input())) == int(open(sys.argv[2]).read()) else 43)",

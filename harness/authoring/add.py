@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 from harness import files
 from harness.authoring import yamledit
+from harness.authoring.attempts import inline
 from harness.authoring.duplicates import twin_of
 from harness.authoring.settings import Setting, setting_in, settings_of
 from harness.authoring.transaction import Transaction
 from harness.errors import JudgeError, UsageError
+from harness.formats.casetext import tidy
 from harness.formats.workspace.load import load_problem
 from harness.formats.workspace.testset import with_case
 from harness.formats.yaml.node import Node
@@ -63,12 +65,18 @@ def blank_case(problem: Problem, name: str, group: str | None, why: str | None) 
     return NewCase(case._replace(name=name), group or "", why)
 
 
+def with_found_input(new: NewCase, data: bytes) -> NewCase:
+    """An input that a search has found is kept byte for byte, since its blanks may be why a solution fails."""
+    case = new.case._replace(input=inline(data), verbatim=tidy(data, "the input") != data)
+    return new._replace(case=case)
+
+
 def placed(session: Session, problem: Problem, new: NewCase) -> NewCase:
     """Gives a case with no group the first of `settings_of` whose constraints it meets. A named group must take it."""
 
     def first_fit(settings: Iterable[Setting]) -> NewCase | None:
         for setting in settings:
-            case = setting.case._replace(name=new.case.name, input=new.case.input)
+            case = new.case._replace(checker_args=setting.case.checker_args, validations=setting.case.validations)
             try:
                 prepare(session, problem, [case])
             except InvalidInput as error:
@@ -166,14 +174,20 @@ def saving(session: Session, problem: Problem, new: NewCase, data: bytes | None)
         _require_distinct(session, now, case, data, added)
         if isinstance(case.input, Generated):
             fields |= _call_fields(case.input)
-        elif data is not None and len(data) <= _LONGEST_INLINE and data.decode(errors="ignore").encode() == data:
+        elif data is not None and not case.verbatim and _suits_yaml(data):
             fields["input"] = data.decode()
         else:
             side_file = _free_path(origin.folder, case.name)
             fields["file"] = os.path.relpath(side_file, origin.folder)
             transaction.write(side_file, data or b"")
+        if case.verbatim:
+            fields["verbatim"] = True
         transaction.write(origin.tests_file, yamledit.edited(origin.tests_file, its_group, "cases", fields))
         yield transaction
+
+
+def _suits_yaml(data: bytes) -> bool:
+    return len(data) <= _LONGEST_INLINE and data.decode(errors="ignore").encode() == data
 
 
 def _call_fields(call: Generated) -> dict[str, str | bool]:

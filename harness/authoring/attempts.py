@@ -88,14 +88,17 @@ class AttemptJob(NamedTuple):
         raise refusals[0]
 
     def _steadied(self, worker: Worker, setting: Setting, ready: CaseFiles) -> Attempt:
-        """Noise only adds to time and memory, so the least of a few readings is the truest."""
+        """Noise only adds to time and memory, so the least of a few readings is the truest. Any failure stands."""
         attempt = self._judged(worker, setting, ready)
         for _ in range(_NOISY_RUNS - 1 if self.gauge and self.gauge.noisy else 0):
-            if attempt.reading <= self.record or attempt.result.verdict not in (Verdict.AC, Verdict.TLE):
+            if attempt.reading <= self.record or attempt.result.verdict is not Verdict.AC:
                 break
             again = self._judged(worker, setting, ready)
-            if again.reading < attempt.reading or again.result.verdict not in (Verdict.AC, Verdict.TLE):
-                attempt = again
+            if again.result.verdict is not Verdict.AC:
+                return again
+            attempt = attempt._replace(
+                reading=min(attempt.reading, again.reading), share=min(attempt.share, again.share)
+            )
         return attempt
 
     def _judged(self, worker: Worker, setting: Setting, ready: CaseFiles) -> Attempt:

@@ -32,6 +32,8 @@ class Hunt(NamedTuple):
 def tester_for(session: Session, problem: Problem, solution: Program, group: str | None) -> Tester:
     """It takes the inputs that meet the constraints of the group, or with none, of any group."""
     settings = settings_of(problem, group)
+    if isinstance(problem.origin, InFolder):  # what it finds becomes a sample, so it is judged as one
+        settings = tuple(each._replace(case=each.case._replace(keeps_blanks=True)) for each in settings)
     blank = settings[0].case
     every = [blank, *(blank._replace(input=Generated(name, ())) for name, _ in problem.tools.generators)]
     return Tester(

@@ -13,7 +13,7 @@ from harness.judging.session import Session
 from harness.model.limits import MAX_INPUT_MB, check_size
 from harness.model.problem import InFolder, InPackage, Problem, Scoring, Tools
 from harness.model.protocol import Batch
-from harness.model.tests import Case, CaseRef, File, Group, LegacyGrading, Points, TestSet
+from harness.model.tests import SAMPLE_GROUPS, Case, CaseRef, File, Group, LegacyGrading, Points, TestSet
 
 if TYPE_CHECKING:
     from harness.formats.loose.samples import Samples
@@ -120,20 +120,61 @@ def _spooled(session: Session, stream: BinaryIO) -> str:
 
 
 def _with_one_input(session: Session, problem: Problem, source: File) -> Problem:
-    """It gets the settings of the last case, and so of the least constrained group."""
+    """The problem with this input as its only case. It is worth 100 times the share that the case earns."""
     from harness.judging.timelimit import with_time_limit
 
     problem = with_time_limit(session, problem)
-    like = next(reversed(list(problem.tests.cases.values())), Case("", source))
-    name = os.path.basename(source.path)
-    case = Case(name, source, checker=like.checker, checker_args=like.checker_args, answer_optional=True)
-    case = case._replace(validations=like.validations[-1:])
-    # Any score that the jury gives is let stand.
-    rules = LegacyGrading() if problem.scoring.scored else Points(0, "pass-fail")
-    root = Group("", rules, (CaseRef(name=name, group="", case=name),))
-    tools, notes = problem.tools, () if isinstance(problem.origin, InFolder) else problem.notes
-    if isinstance(problem.origin, InPackage):
+    case = Case(os.path.basename(source.path), source, answer_optional=True, keeps_blanks=True)
+    tools, notes, points = problem.tools, problem.notes, None
+    if isinstance(problem.origin, InFolder):
+        notes = ()
+    elif isinstance(problem.origin, InPackage):
+        case, points = _like_the_last_case(problem, case)
         accepted = (each.source for each in problem.submissions if each.name.startswith("accepted/"))
         answers = isinstance(problem.protocol, Batch) and problem.protocol.passes == 1
         tools = Tools(reference=tools.reference or (next(accepted, None) if answers else None))
-    return problem._replace(tests=TestSet({name: case}, root), tools=tools, scoring=Scoring(scored=False), notes=notes)
+    elif problem.tests.root.members:
+        case, points, group = _in_a_fitting_group(session, problem, case)
+        notes = (*notes, f"the input is judged as a case of group {group}")
+
+    rules: Points | LegacyGrading
+    if not problem.scoring.scored:
+        rules = Points(0, "pass-fail")
+    elif points:
+        rules = Points(points, "min", per_case=points)
+    else:
+        rules = LegacyGrading()  # which lets any score stand
+    root = Group("", rules, (CaseRef(name=case.name, group="", case=case.name),))
+    tests = TestSet({case.name: case}, root)
+    return problem._replace(tests=tests, tools=tools, scoring=Scoring(scored=False), notes=notes)
+
+
+def _like_the_last_case(problem: Problem, case: Case) -> tuple[Case, float | None]:
+    """With the checker of a package's last case, and the most that that case can earn."""
+    from harness.authoring.settings import points_of
+
+    if not (refs := problem.tests.refs()):
+        return case, None
+    last = problem.tests.cases[refs[-1].case]
+    group = next(group for group in problem.tests.groups() if group.name == refs[-1].group)
+    return case._replace(checker=last.checker, checker_args=last.checker_args), points_of(group, refs[-1])
+
+
+def _in_a_fitting_group(session: Session, problem: Problem, case: Case) -> tuple[Case, float | None, str]:
+    """The case as a group whose constraints it meets would hold it, the most that it can earn there, and that group."""
+    from harness.authoring.add import NewCase, placed
+    from harness.authoring.settings import setting_in
+
+    # The validator may object only to blanks, which `judge add` would take away too.
+    tidied = case._replace(keeps_blanks=False)
+    choices = [NewCase(case, group=""), NewCase(tidied, group="")]
+    choices += [NewCase(tidied, group.name) for group in problem.tests.groups() if group.name in SAMPLE_GROUPS]
+    refusals = []
+    for choice in choices:
+        try:
+            new = placed(session, problem, choice)
+        except UsageError as refusal:
+            refusals.append(refusal)
+        else:
+            return new.case, setting_in(problem, new.group).points, new.group
+    raise refusals[0]

@@ -23,7 +23,7 @@ from harness.judging import solutions
 from harness.judging.session import Session
 from harness.judging.timelimit import with_time_limit
 from harness.model.problem import InFolder, Problem
-from harness.model.programs import BuildFailure
+from harness.model.programs import BuildFailure, Words
 from harness.model.verdict import Verdict
 from harness.reports import authoring, terminal
 from harness.reports.console import Console
@@ -76,11 +76,19 @@ def stress(arguments: Namespace, console: Console) -> int:
             console.paragraph(f"Wrote the input to {arguments.out}.")
         if saved and isinstance(problem.origin, InFolder):
             console.paragraph(f"{saved} To judge it with the others:")
-            words = ("test", *map(path_word, paths), *problem.origin.flags)
+            flags = problem.origin.flags
+            if arguments.tests and os.path.isfile(arguments.tests):  # a zip, which the new sample is not in
+                flags = _without_option("--tests", flags)
+            words = ("test", *map(path_word, paths), *flags)
             console.line("    ", command_line(session.options, *words, command=arguments.command))
         if arguments.save:
             console.paragraph("The case was not saved.", style="yellow")
         return code
+
+
+def _without_option(option: str, words: Words) -> Words:
+    place = words.index(option)
+    return words[:place] + words[place + 2 :]
 
 
 def _keep_worst(
@@ -108,7 +116,10 @@ def _keep_worst(
     if worst.case:
         console.paragraph(f"Nothing was added: the input is that of case {worst.case}.", style="yellow")
         return status.OK
-    new = new._replace(case=new.case._replace(input=worst.call or inline(data)))
+    if worst.call:
+        new = new._replace(case=new.case._replace(input=worst.call))
+    else:
+        new = adding.with_found_input(new, data)
     if code != status.INTERRUPTED:
         return add_and_report(console, session, problem, new, arguments.force)
     with Session(session.options, console) as fresh:  # the interrupt has reached the workers too
@@ -123,7 +134,8 @@ def _save_sample(
 
     samples = samples_of(session, arguments.tests, paths)
     for sample in samples.samples if samples else ():
-        if os.path.getsize(sample.input) == len(failure.data) and files.read(sample.input) == failure.data:
+        has_its_answer = failure.answer is None or _holds(sample.answer, failure.answer)
+        if has_its_answer and _holds(sample.input, failure.data):
             return f"The input is a sample already: {files.shown(sample.input)}."
     source, answer = next_sample(samples, os.path.abspath(paths[0]) if paths else "")
     transaction.write(source, failure.data)
@@ -133,13 +145,17 @@ def _save_sample(
     return f"Saved the input as {files.shown(source)}, and its answer as {files.shown(answer)}."
 
 
+def _holds(path: str | None, data: bytes) -> bool:
+    return path is not None and os.path.getsize(path) == len(data) and files.read(path) == data
+
+
 def _save(
     arguments: Namespace, console: Console, session: Session, problem: Problem, new: adding.NewCase, failure: Attempt
 ) -> int:
     if failure.result.verdict is Verdict.JE and not arguments.force:
         authoring.not_added(console, "the jury fails on it")
         return status.JUDGE_ERROR
-    new = new._replace(case=new.case._replace(input=inline(failure.data)))
+    new = adding.with_found_input(new, failure.data)
     out = (arguments.out, failure.data) if arguments.out else None
     return add_and_report(console, session, problem, new, arguments.force, out)
 

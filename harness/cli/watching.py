@@ -22,6 +22,7 @@ from harness.model.problem import InFolder, InWorkspace, Problem
 from harness.model.programs import Source, Stamp
 from harness.model.results import Standings
 from harness.model.tests import File, Stored
+from harness.reports import wording
 from harness.reports.console import Console, verdict_span
 
 Check = Callable[[Namespace, Console, Session, Callable[[Problem | Standings], None]], int]
@@ -82,15 +83,16 @@ class _Watcher:
 
     def _judge_last_failure(self, problem: Problem) -> None:
         tests = problem.tests.keeping(lambda case: case.name == self._failed)
-        if not tests.cases or len(problem.tests.cases) == 1 or problem.inference:
+        if not tests.cases or len(problem.tests.cases) == 1 or problem.inference or self._session.cluster:
             return
         with suppress(UsageError):
             for trial in solutions.check(self._session, problem._replace(tests=tests), problem.submissions).trials:
+                # The whole run that follows takes this result, and gives the case no second chance.
+                self._session.timed[problem.name, trial.submission] = {ref.case: result for ref, result in trial.cases}
                 for case, result in trial.cases:
                     said = f"  {result.message}".partition("\n")[0] if trial.first_failure else ""
-                    self._console.line(
-                        f"First the case that failed last, {case.name}: ", verdict_span(result.verdict), said
-                    )
+                    verdict = verdict_span(wording.case_verdict(result))
+                    self._console.line(f"First the case that failed last, {case.name}: ", verdict, said)
         if self._session.interrupted:
             raise KeyboardInterrupt
 

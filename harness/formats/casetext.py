@@ -12,6 +12,7 @@ from harness import files
 from harness.errors import UsageError
 
 _BLANKS = b" \t"
+_BYTES_THAT_TELL_THE_ENCODING = 4
 
 
 def tidy(data: bytes, name: str) -> bytes:
@@ -20,12 +21,40 @@ def tidy(data: bytes, name: str) -> bytes:
 
 def tidy_stream(stream: BinaryIO, name: str) -> Iterator[bytes]:
     """UTF-8 with LF line ends, no blanks at the end of a line, and exactly one line end after the last."""
-    head = stream.read(4)
-    encoding = detect_encoding(head)
+    return trimmed(as_lines(iter(partial(stream.read, files.CHUNK), b""), name))
+
+
+def as_lines(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
+    """UTF-8 in which every line ends with LF, the last one too. Blanks and empty lines stay."""
+    rest, head = iter(chunks), b""
+    for chunk in rest:
+        head += chunk
+        if len(head) >= _BYTES_THAT_TELL_THE_ENCODING:
+            break
+    encoding = detect_encoding(head[:_BYTES_THAT_TELL_THE_ENCODING])
+    last = b"\n"
     try:
-        yield from trimmed(plain_text(chain([head], iter(partial(stream.read, files.CHUNK), b"")), encoding))
+        for chunk in plain_text(chain([head], rest), encoding):
+            last = chunk or last
+            yield chunk
     except UnicodeError:
         raise UsageError(f"{name} starts as {encoding.upper()} text but is not; save it as UTF-8") from None
+    if not last.endswith(b"\n"):
+        yield b"\n"
+
+
+def unseen_blanks(chunks: Iterable[bytes]) -> str:
+    """Names white space in an input that an editor does not show, and that a solution may trip over."""
+    line, end = 1, b""
+    for chunk in chunks:
+        text = end[-1:] + chunk
+        found = [place for place in (text.find(b" \n"), text.find(b"\t\n")) if place >= 0]
+        if found:
+            line += text.count(b"\n", len(end[-1:]), min(found))
+            return f"line {line} of the input has blanks at its end"
+        line += chunk.count(b"\n")
+        end = (end + chunk[-2:])[-2:]
+    return "the input ends with an empty line" if end == b"\n\n" else ""
 
 
 def plain_text(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from harness import files
 from harness.errors import JudgeError, describe_os_error
+from harness.formats.casetext import unseen_blanks
 from harness.judging.conventions import Paths
 from harness.judging.evidence import excerpt, excerpt_around, last_words
 from harness.judging.jury import Jury
@@ -37,7 +38,6 @@ class CaseFiles(NamedTuple):
     input: str
     answer: str
     answered: bool = True  # otherwise the answer is only an empty stand-in
-    untidied: str = ""  # where the input is, if tidying took blanks from it that may have a meaning
 
 
 def without_data(case: Case) -> Case:
@@ -65,13 +65,9 @@ class CaseJob(NamedTuple):
 
     def conclude(self, meeting: Meeting) -> CaseResult:
         try:
-            result = _judge(meeting)
+            return _judge(meeting)
         except (JudgeError, OSError) as error:
             return _judge_error(meeting.worker, error)
-        if result.verdict in (Verdict.WA, Verdict.RE) and os.path.exists(self.ready.untidied):
-            again = self._replace(ready=self.ready._replace(input=self.ready.untidied, untidied="")).run(meeting.worker)
-            return again if again.verdict is Verdict.AC else result
-        return result
 
     def meeting(self, worker: Worker) -> Meeting:
         return self.meeting_in(worker, "feedback")
@@ -164,6 +160,7 @@ def _result(meeting: Meeting, ruling: Ruling, passes: list[Pass]) -> CaseResult:
         if meeting.solution.access:
             said = evidence.stderr + evidence.output + ruling.message
             ruling = verdicts.with_sandbox_hint(ruling, said, meeting.solution)
+        ruling = _with_note_on_blanks(meeting, ruling)
     elif meeting.jury.show or passes[-1].unchecked:
         evidence = _evidence(meeting, ruling, passes)
     elif meeting.jury.record:
@@ -183,6 +180,13 @@ def _result(meeting: Meeting, ruling: Ruling, passes: list[Pass]) -> CaseResult:
         kept=meeting.kept,
         phrases=_phrases_in(f"{meeting.paths.feedback}/judgemessage.txt", meeting.jury.phrases),
     )
+
+
+def _with_note_on_blanks(meeting: Meeting, ruling: Ruling) -> Ruling:
+    if not meeting.case.keeps_blanks or ruling.verdict is Verdict.JE:
+        return ruling
+    blanks = unseen_blanks(files.chunks(meeting.paths.input))
+    return ruling._replace(message=f"{ruling.message}\nNote that {blanks}.") if blanks else ruling
 
 
 def _new_folder(parent: str) -> str:

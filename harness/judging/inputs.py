@@ -1,7 +1,6 @@
 """Turns cases into files: generates, tidies and validates the input, and obtains the answer."""
 
 import os
-from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -9,11 +8,11 @@ from typing import NamedTuple
 from harness import files, log
 from harness.build.stamps import require_unchanged, stamp
 from harness.errors import JudgeError, UsageError
-from harness.formats.casetext import plain_text, tidy, tidy_stream, trimmed
+from harness.formats.casetext import as_lines, plain_text, tidy, tidy_stream, trimmed, unseen_blanks
 from harness.judging.answers import reference_answer
 from harness.judging.case import CaseFiles
 from harness.judging.session import Session
-from harness.judging.tools import Toolbox, gather_tools, run_tool, validate
+from harness.judging.tools import InvalidInput, Toolbox, gather_tools, run_tool, validate
 from harness.model.problem import Problem
 from harness.model.programs import Pairs, Stamp
 from harness.model.protocol import Protocol
@@ -70,7 +69,6 @@ def files_in(folder: str, case: Case, tools: Toolbox) -> CaseFiles:
         input=f"{folder}/input",
         answer=f"{folder}/answer",
         answered=bool(case.answer is not None or tools.reference),
-        untidied=f"{folder}/untidied" if case.answer_optional else "",
     )
 
 
@@ -116,7 +114,7 @@ def cached_job(session: Session, tools: Toolbox, case: Case) -> CachedJob:
         # What was made under wider rights, or limits, might have failed under these.
         (session.confined, tools.allowance, tools.needs_answer and case.answer is None and not case.answer_optional),
         tools.files,
-        (case.verbatim, case.answer_optional, case.frame, tools.frame),
+        (case.verbatim, case.keeps_blanks, case.answer_optional, case.frame, tools.frame),
         case.validations,
     )
     return CachedJob(case=case, tools=tools, store=session.store, key=key, stamps=stamps)
@@ -131,25 +129,33 @@ def materialise(worker: Worker, case: Case, tools: Toolbox, folder: str, shorter
     """Writes `input` and `answer` in a folder. False if it left off, because the input is too long."""
     source, answer = f"{folder}/input", f"{folder}/answer"
     if isinstance(case.input, Generated):
-        files.write(source, generated(worker, case.input, tools))
+        files.write(source, _printed_for(case, generated(worker, case.input, tools)))
     else:
-        data = given_bytes(case.input, case.verbatim)
+        data = given_bytes(case.input, case.verbatim, case.keeps_blanks)
         # An input that is tried as it stands has come from a finished one.
         files.write(source, data if case.verbatim and isinstance(case.input, Inline) else _framed(case.frame, data))
-        if case.answer_optional and isinstance(case.input, File) and not tools.validators:
-            _keep_blanks(case.input.path, source, f"{folder}/untidied")
     if shorter_than is not None and os.path.getsize(source) >= shorter_than:
         return False
-    validate(worker, case, tools, source)
+    try:
+        validate(worker, case, tools, source)
+    except InvalidInput as error:
+        if case.keeps_blanks and (blanks := unseen_blanks(files.chunks(source))):
+            raise InvalidInput(f"{error}\nNote that {blanks}.") from None
+        raise
     if case.answer is not None:
-        files.write(answer, given_bytes(case.answer, case.verbatim))
+        files.write(answer, given_bytes(case.answer, case.verbatim, case.keeps_blanks))
     elif tools.reference:
-        files.write(answer, reference_answer(worker, case, tools, tools.reference, source))
+        files.write(answer, _printed_for(case, reference_answer(worker, case, tools, tools.reference, source)))
     elif tools.needs_answer and not case.answer_optional:
         raise UsageError("it has no answer; give 'answer:', or name a 'reference:' in config.yaml")
     else:
         files.write(answer, b"")
     return True
+
+
+def _printed_for(case: Case, printed: Iterable[bytes]) -> Iterable[bytes]:
+    """What a program prints for a sample must be the same bytes once it has been saved and read again."""
+    return as_lines(printed, "what it printed") if case.keeps_blanks else printed
 
 
 def generated(worker: Worker, call: Generated, tools: Toolbox, env: Pairs = ()) -> Iterable[bytes]:
@@ -177,20 +183,14 @@ def _framed(frame: tuple[str, str], data: Iterable[bytes]) -> Iterator[bytes]:
     return chain([before], data, [after])
 
 
-def _keep_blanks(original: str, tidied: str, path: str) -> None:
-    """With no validator to say, a sample's last empty line may be an editor's doing, or an empty string."""
-    if os.path.getsize(original) <= files.MB:
-        data = files.read(original).removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
-        if b"\0" not in data and not files.read(tidied).startswith(data):
-            files.write(path, data)
-
-
-def given_bytes(data: Inline | File | Stored, verbatim: bool) -> Iterator[bytes]:
+def given_bytes(data: Inline | File | Stored, verbatim: bool, keeps_blanks: bool = False) -> Iterator[bytes]:
     if isinstance(data, Inline):
         raw = data.text.encode("utf-8", "surrogateescape")
         yield raw if verbatim else tidy(raw, "the text")
     elif verbatim:
         yield from files.chunks(data.path)
+    elif keeps_blanks:
+        yield from as_lines(files.chunks(data.path), files.shown(data.path))
     else:
         with open(data.path, "rb") as stream:
             yield from tidy_stream(stream, files.shown(data.path))

@@ -6,7 +6,7 @@ from harness.errors import JudgeError
 from harness.judging.session import Session
 from harness.model.problem import Problem
 from harness.model.results import ROUNDING, Trial
-from harness.model.tests import LegacyGrading, TestSet
+from harness.model.tests import LegacyGrading, Points, TestSet
 from harness.model.verdict import Verdict
 from harness.rules import expectations, scoring
 
@@ -43,16 +43,22 @@ class Scorer:
         results = {case.name: result for case, result in trial.cases}
         groups = scoring.score_groups(self._tests.root, results, self._grade, self.whole)
         scored, minimise = self._problem.scoring.scored, self._problem.scoring.minimise
-        score, maximum, cases = groups[-1].score, groups[-1].maximum, trial.cases
-        if scored:
-            holders = {group.name: group for group in self._tests.root.groups()}
-            cases = tuple((case, scoring.with_points(case, holders[case.group], r, minimise)) for case, r in cases)
-        else:
-            score, maximum = _PASS_FAIL_POINTS * (groups[-1].verdict is Verdict.AC), _PASS_FAIL_POINTS
+        holders = {group.name: group for group in self._tests.root.groups()}
+        cases = []
+        for case, result in trial.cases:
+            holder = holders[case.group]
+            has_points = scored or isinstance(holder.scoring, Points)
+            cases.append((case, scoring.with_points(case, holder, result, minimise) if has_points else result))
+        score, maximum = groups[-1].score, groups[-1].maximum
+        if not scored:
+            # With no points of its own, a problem is worth as much as its weakest accepted case.
+            least_share = min((result.share for _, result in cases if result.verdict is Verdict.AC), default=1)
+            score = scoring.rounded(_PASS_FAIL_POINTS * least_share) if groups[-1].verdict is Verdict.AC else 0
+            maximum = _PASS_FAIL_POINTS
         if trial.verdict is Verdict.CE:  # a forgiving grader would give it points
             score = 0
         trial = trial._replace(
-            score=None if trial.judge_error else score, max_score=maximum, groups=tuple(groups), cases=cases
+            score=None if trial.judge_error else score, max_score=maximum, groups=tuple(groups), cases=tuple(cases)
         )
         return trial._replace(partial=not minimise and self._is_partial(trial))
 

@@ -64,8 +64,9 @@ def build_all(
 
 
 def _stands_under(limits: Limits, result: CaseResult) -> bool:
-    """Whether a run under a more generous time limit would have gone the same way."""
-    return result.verdict is Verdict.AC and result.cpu_s <= limits.time_s and result.wall_s <= limits.wall_s
+    """Whether an earlier run, perhaps under another time limit, has the verdict that these limits would give it."""
+    is_too_slow = result.cpu_s >= limits.time_s or result.wall_s >= limits.wall_s
+    return is_too_slow == (result.verdict is Verdict.TLE)
 
 
 def standings_of(

@@ -115,7 +115,12 @@ class Trial(NamedTuple):
     def costliest_partial(self) -> tuple[CaseRef, CaseResult] | None:
         """Of the cases that were accepted for a part of their points, the one that lost most."""
         partial = (pair for pair in self.cases if pair[1].partial)
-        return max(partial, key=lambda pair: (1 - pair[1].share) * (pair[1].max_points or 0), default=None)
+
+        def loss(pair: tuple[CaseRef, CaseResult]) -> tuple[float, float]:
+            lost_share = 1 - pair[1].share
+            return lost_share * (pair[1].max_points or 0), lost_share
+
+        return max(partial, key=loss, default=None)
 
     @property
     def judge_error(self) -> bool:

@@ -57,6 +57,7 @@ class Case(NamedTuple):
     origin: str = ""  # file and line, for messages
     seed: int = 1
     verbatim: bool = False
+    keeps_blanks: bool = False  # only its encoding and its line ends are mended, as for a sample
     solution_args: Words = ()
     checker: str = ""  # the name of the only checker that judges it, where a package picks one
     checker_args: Words = ()

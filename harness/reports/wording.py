@@ -60,7 +60,8 @@ def trial_verdict(trial: Trial) -> str:
 
 
 def has_scores(standings: Standings) -> bool:
-    return not isinstance(standings.problem.origin, InFolder)
+    """Samples are passed or failed, unless a jury program gives them shares."""
+    return not isinstance(standings.problem.origin, InFolder) or any(trial.partial for trial in standings.trials)
 
 
 def score_text(score: float | None, maximum: float | None) -> str:
@@ -80,7 +81,10 @@ def case_score(result: CaseResult) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{number(round(100 * share, 2))}%"
+    hundredths = round(100 * share, 2)
+    if share < 1:
+        hundredths = min(hundredths, 99.99)  # a near miss must not look full
+    return f"{number(hundredths)}%"
 
 
 def trial_score(standings: Standings, trial: Trial) -> str:

@@ -132,7 +132,9 @@ def _cases(samples: Samples | None) -> list[Case]:
     cases = []
     for name, source, answer in samples.samples if samples else ():
         check_size(os.path.getsize(source), files.shown(source))
-        cases.append(Case(name, File(source), File(answer) if answer else None, answer_optional=True))
+        cases.append(
+            Case(name, File(source), File(answer) if answer else None, answer_optional=True, keeps_blanks=True)
+        )
     return cases
 
 
