@@ -95,6 +95,9 @@ def test_named_files():
         (["--checker", "sol.py", "--tolerance", "1"], "not both"),
         (["--tool", "sol.py", "--interactor", "sol.py"], "not both"),
         (["--runs", "3"], "--runs repeats"),
+        (["--tool-accepts", "ok"], "what a --tool prints"),
+        (["--tool", "sol.py", "--tool-accepts", "(ok"], "no regular expression"),
+        (["--tool", "sol.py", "--tool-accepts", "ok|"], "even when the tool prints nothing"),
         (["--interactor", "nowhere.py"], "--interactor nowhere.py: no such file"),
         (["--interactor", "sol.py 'open"], "no closing quotation"),
         (["--files", "../a", "b"], "plain file names"),
@@ -158,6 +161,8 @@ with subprocess.Popen(" ".join(args.program), shell=True, stdin=-1, stdout=-1, t
         assert p.stdout.readline() == "", "extra output"
     except AssertionError:
         traceback.print_exc()
+    else:
+        print("Success")
     print("exit code", p.wait())
 """
 
@@ -181,7 +186,8 @@ with subprocess.Popen(" ".join(args.program), shell=True, stdin=-1, stdout=-1, t
 )
 def test_a_testing_tool_that_always_exits_with_0(source, verdict, words):
     write(".", SAMPLES | {"tool.py": TOOL})
-    outcome = tried(source, "--tool", "tool.py", "--case", 1, "--memory-limit", 64, "--time-limit", 0.7)
+    limits = ("--memory-limit", 64, "--time-limit", 0.7)
+    outcome = tried(source, "--tool", "tool.py", "--tool-accepts", "^Success", "--case", 1, *limits)
     assert (outcome.verdict, words in outcome.message) == (verdict, True)
     if verdict != "AC":
         assert {"from": "interactor", "text": "1\n"} in outcome.case["transcript"]
@@ -240,7 +246,7 @@ def test_keep_writes_whole_files():
 
 def test_keep_writes_a_long_dialogues_whole_output_and_the_report_stays_short():
     write(".", {"j.py": "import sys\nsys.exit(len(sys.stdin.read()) > 0)"})
-    outcome = tried("print('x' * 2_999_999)", "--interactor", "j.py", "--keep", "kept")
+    outcome = tried("print('x' * 2_999_999)", "--interactor", "j.py", "--convention", "plain", "--keep", "kept")
     assert next(Path("kept").rglob("*.out")).stat().st_size == 3_000_000
     assert outcome.case["transcript_omitted_bytes"] == 3_000_000 - 1056 * 1024
 

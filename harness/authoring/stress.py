@@ -9,12 +9,13 @@ from harness.authoring.draws import draw_calls, templates_of
 from harness.authoring.settings import settings_of
 from harness.errors import JudgeError, UsageError
 from harness.judging.assembly import assemble
+from harness.judging.screening import screened
 from harness.judging.session import Session
 from harness.judging.tools import gather_tools
 from harness.model.problem import InFolder, InPackage, InWorkspace, Problem
 from harness.model.programs import Program
 from harness.model.protocol import Batch
-from harness.model.tests import Generated
+from harness.model.tests import Case, Generated
 from harness.text import plural
 
 REPEATS = 6
@@ -27,6 +28,8 @@ class Hunt(NamedTuple):
     passed: int
     distinct: int  # of the inputs that it passed
     failure: Attempt | None
+    unchecked: int = 0  # of the inputs that it passed, those that only ran
+    first_unchecked: Attempt | None = None
 
 
 def tester_for(session: Session, problem: Problem, solution: Program, group: str | None) -> Tester:
@@ -43,6 +46,12 @@ def tester_for(session: Session, problem: Problem, solution: Program, group: str
         jury=assemble(session, problem),
         solution=session.as_solution(solution),
     )
+
+
+def screened_for_hunt(session: Session, problem: Problem) -> Problem:
+    """There may be no samples, so its jury is tried on generated inputs."""
+    calls = draw_calls(templates_of(problem), seed=0)
+    return screened(session, problem, (Case(str(call), call, answer_optional=True) for call in calls))
 
 
 def _with_reference(problem: Problem) -> Problem:
@@ -84,6 +93,8 @@ def hunt(tester: Tester, problem: Problem, seconds: float, seed: int, in_one_gro
     guessed = {template.call.generator for template in templates if template.guessed or in_one_group}
     started, passed = monotonic(), 0
     refusal: Attempt | None = None
+    first_unchecked: Attempt | None = None
+    unchecked: set[str] = set()
     seen: set[str] = set()
 
     def calls() -> Iterator[Generated]:
@@ -91,17 +102,20 @@ def hunt(tester: Tester, problem: Problem, seconds: float, seed: int, in_one_gro
             elapsed = monotonic() - started
             if (drawn > 1 and elapsed > seconds) or (passed >= _ENOUGH_ALIKE and len(seen) == 1):
                 return
-            tester.session.progress.status(f"{elapsed:.0f}/{seconds:.0f} s, {passed} passed: {call}")
+            tester.session.progress.status(f"{elapsed:.0f}/{seconds:.0f} s, {passed} tried: {call}")
             yield call
 
     def fails(attempt: Attempt) -> bool:
-        nonlocal passed, refusal
+        nonlocal passed, refusal, first_unchecked
         if attempt.unusable and isinstance(attempt.source, Generated) and attempt.source.generator in guessed:
             refusal = attempt
             return False
         if attempt.passed:
             passed += 1
             seen.add(attempt.digest)
+        if attempt.result.unchecked:
+            unchecked.add(attempt.digest)
+            first_unchecked = first_unchecked or attempt
         return not attempt.passed
 
     found = tester.first(calls(), fails)
@@ -114,7 +128,7 @@ def hunt(tester: Tester, problem: Problem, seconds: float, seed: int, in_one_gro
             f"the generator gave only one distinct input in {plural(passed, 'call')}, so nothing was tested. "
             f"It must use its seed: it is called as '{next(draw_calls(templates, seed))}'"
         )
-    return Hunt(found[0] if found else passed, len(seen), failure)
+    return Hunt(found[0] if found else passed, len(seen), failure, len(unchecked), first_unchecked)
 
 
 def repeats_of(tester: Tester, failure: Attempt) -> int:

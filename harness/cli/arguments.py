@@ -1,6 +1,7 @@
 """The arguments that commands take, as data, and the readers of their values."""
 
 import argparse
+import re
 import shlex
 from collections.abc import Callable
 from typing import Any
@@ -40,6 +41,16 @@ def _words(text: str) -> list[str]:
         return shlex.split(text)
     except ValueError as error:
         raise argparse.ArgumentTypeError(f"{str(error).lower()} in {text}") from None
+
+
+def _pattern(text: str) -> str:
+    try:
+        matches_nothing_printed = re.search(text, "")
+    except re.error as error:
+        raise argparse.ArgumentTypeError(f"'{text}' is no regular expression: {error}") from None
+    if matches_nothing_printed:
+        raise argparse.ArgumentTypeError(f"'{text}' matches even when the tool prints nothing")
+    return text
 
 
 def _option(metavar: str, text: str, **more: Any) -> dict[str, Any]:
@@ -120,6 +131,9 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
         "PROGRAM", "talks to the solution, and exits with 0 to accept; 'tool.py 0' gives arguments"
     ),
     "--tool": _option("PROGRAM", "a testing tool, which starts the solution itself; {input} is a sample's file"),
+    "--tool-accepts": _option(
+        "REGEX", "what the testing tool prints when it accepts, such as '^Success'", type=_pattern
+    ),
     "--convention": _option("NAME", "how to call the interactor or checker: %(choices)s", choices=CONVENTION_NAMES),
     "--runs": _option("N", "repeat an interactor that draws its own secrets", type=_positive(int, MAX_CASES)),
     "--input one": _option("FILE", "try only this input, without adding it; - for standard input", dest="one_input"),

@@ -17,8 +17,9 @@ class Command(NamedTuple):
 _SANDBOX = ("--no-sandbox", "--allow-read")
 _RUNNING = ("--config", "--jobs", "--time-limit", "--memory-limit", *_SANDBOX, "--pty")
 _BUILDING = ("--debug", "--flags", "--language")
-_LOOSE = ("--checker", "--tolerance", "--files", "--brute", "--validator", "--interactor", "--tool", "--convention")
-_GDB = ("--tests", "--input one", "--runs", *(flag for flag in _LOOSE if flag not in ("--tool", "--validator")))
+_LOOSE_JURY = ("--checker", "--tolerance", "--files", "--brute", "--interactor", "--convention")
+_LOOSE = (*_LOOSE_JURY, "--validator", "--tool", "--tool-accepts")
+_GDB = ("--tests", "--input one", "--runs", *_LOOSE_JURY)
 _JUDGING = (
     *("--group", "--case", "--seed", "--fail-fast", *_RUNNING),
     *("--json", "--junit", "--html", "--transcripts", "--verbose", "--show", "--keep"),
@@ -29,7 +30,7 @@ COMMANDS = {
         "judge_commands",
         "run",
         "judge every contestant, and hold each to its expectation",
-        ("problems", "--solution", *_JUDGING, "--cluster"),
+        ("problems", "--solution", "--tool-accepts", *_JUDGING, "--cluster"),
         ("run", "run colorgraph --html report.html", "run path/to/package.zip"),
         judges_at_once=True,
     ),

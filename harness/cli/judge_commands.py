@@ -26,6 +26,9 @@ Observer = Callable[[Problem | Standings], None]
 
 
 def run(arguments: Namespace, console: Console) -> int:
+    if arguments.tool_accepts:
+        console.note("--tool-accepts changes nothing here, since only 'test', 'check' and 'stress' take a --tool")
+
     def standings(session: Session) -> Iterator[Standings]:
         problems = session.problems(arguments.problems)
         selected = [(problem, tests) for problem in problems if (tests := select(problem, session.options)).cases]

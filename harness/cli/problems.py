@@ -28,6 +28,7 @@ _LOOSE = (
     "validator",
     "interactor",
     "tool",
+    "tool_accepts",
     "convention",
     "runs",
 )
@@ -47,7 +48,8 @@ def problem_and_solutions(arguments: Namespace, session: Session) -> tuple[Probl
         raise UsageError(f"{name} is no problem; name one before it, or judge it on its samples with 'judge test'")
     if name and not session.holds_samples(name):
         if flags:
-            raise UsageError(f"--{next(iter(flags))} is for loose files, and {name} is a problem with its own settings")
+            flag = next(iter(flags)).replace("_", "-")
+            raise UsageError(f"--{flag} is for loose files, and {name} is a problem with its own settings")
         problem = session.problem(name)
     elif name and flags.get("tests", name) != name:
         raise UsageError(f"give the folder {name} or --tests, not both")

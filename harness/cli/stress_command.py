@@ -24,6 +24,7 @@ from harness.judging.session import Session
 from harness.judging.timelimit import with_time_limit
 from harness.model.problem import InFolder, Problem
 from harness.model.programs import BuildFailure, Words
+from harness.model.tests import CaseRef
 from harness.model.verdict import Verdict
 from harness.reports import authoring, terminal
 from harness.reports.console import Console
@@ -46,6 +47,8 @@ def stress(arguments: Namespace, console: Console) -> int:
             terminal.explain_message(console, name, Verdict.CE, program.message)
             return status.FAILED
         problem = with_time_limit(session, problem)
+        if arguments.worst is None:  # a climb only measures, and accepts nothing
+            problem = hunting.screened_for_hunt(session, problem)
         tester = hunting.tester_for(session, problem, program, arguments.into)
         seed = randrange(10**6) if arguments.hunt_seed is None else arguments.hunt_seed
         if arguments.worst is not None:
@@ -53,13 +56,12 @@ def stress(arguments: Namespace, console: Console) -> int:
             new = new and new._replace(why=new.why or f"found by stress --worst, where {why}")
             return max(code, _keep_worst(arguments, console, session, problem, new, worst, code)) if worst else code
         console.paragraph(f"Hunting for up to {arguments.seconds:g} s; --seed {seed} repeats this hunt.")
-        passed, distinct, failure = hunting.hunt(tester, problem, arguments.seconds, seed, bool(arguments.into))
-        if failure is None:
-            repeats = f", each counted once in {passed} calls" if passed > distinct else ""
-            console.paragraph(f"No failure found: {name} passed {plural(distinct, 'input')}{repeats}.", style="green")
+        hunt = hunting.hunt(tester, problem, arguments.seconds, seed, bool(arguments.into))
+        if (failure := hunt.failure) is None:
+            _report_no_failure(console, name, hunt)
             console.paragraph(str(session.protections), style="dim")
             return status.OK
-        console.paragraph(f"Input {passed + 1} gave {failure.outcome}: {failure.source}")
+        console.paragraph(f"Input {hunt.passed + 1} gave {failure.outcome}: {failure.source}")
         code, failure = _shrink(console, tester, problem, failure, arguments.shrink_seconds, seed)
         explain(console, name, failure)
         console.line()
@@ -84,6 +86,20 @@ def stress(arguments: Namespace, console: Console) -> int:
         if arguments.save:
             console.paragraph("The case was not saved.", style="yellow")
         return code
+
+
+def _report_no_failure(console: Console, name: str, hunt: hunting.Hunt) -> None:
+    if hunt.first_unchecked is None:
+        repeats = f", each counted once in {hunt.passed} calls" if hunt.passed > hunt.distinct else ""
+        console.paragraph(f"No failure found: {name} passed {plural(hunt.distinct, 'input')}{repeats}.", style="green")
+        return
+    console.paragraph(f"This call's input only ran: {hunt.first_unchecked.source}")
+    terminal.explain_case(console, name, CaseRef(name="", group="", case=""), hunt.first_unchecked.result)
+    console.line()
+    inputs = plural(hunt.distinct, "input")
+    console.paragraph(
+        f"No verdict: on {hunt.unchecked} of {inputs}, {name} only ran, and may be wrong.", style="yellow"
+    )
 
 
 def _without_option(option: str, words: Words) -> Words:
@@ -117,7 +133,8 @@ def _keep_worst(
         console.paragraph(f"Nothing was added: the input is that of case {worst.case}.", style="yellow")
         return status.OK
     if worst.call:
-        new = new._replace(case=new.case._replace(input=worst.call))
+        case = new.case._replace(input=worst.call)
+        new = new._replace(case=case)
     else:
         new = adding.with_found_input(new, data)
     if code != status.INTERRUPTED:

@@ -1,10 +1,11 @@
 """Builds a problem's jury."""
 
+from harness.judging.conventions import ASSUMED_PLAIN
 from harness.judging.jury import Jury
 from harness.judging.recognition import recognised
 from harness.judging.session import Session
 from harness.model.problem import Problem
-from harness.model.protocol import Dialogue, JuryProgram, RunTwice
+from harness.model.protocol import RECOGNISED, Dialogue, JuryProgram, RunTwice
 
 
 def assemble(session: Session, problem: Problem) -> Jury:
@@ -12,7 +13,10 @@ def assemble(session: Session, problem: Problem) -> Jury:
     programs = {each.source: session.jury_program(each.source) for each in protocol.programs}
 
     def as_built(each: JuryProgram) -> JuryProgram:
-        return recognised(each, programs[each.source])
+        found = recognised(each, programs[each.source])
+        if each.convention == RECOGNISED and found.convention == "plain":
+            return found._replace(convention=ASSUMED_PLAIN)
+        return found
 
     protocol = protocol._replace(checkers=tuple(map(as_built, protocol.checkers)))
     if isinstance(protocol, Dialogue | RunTwice) and protocol.interactor:

@@ -25,6 +25,7 @@ from harness.process.watch.spawn import Account
 from harness.process.watch.worker import Worker
 from harness.rules import compare, verdicts
 from harness.rules.diagnosis import diagnose
+from harness.store.digests import key_of
 from harness.text import decode
 from harness.workers.shared import Shared
 
@@ -177,6 +178,8 @@ def _result(meeting: Meeting, ruling: Ruling, passes: list[Pass]) -> CaseResult:
         evidence=evidence,
         warning=warning,
         unchecked=passes[-1].unchecked,
+        unconfirmed=passes[-1].unchecked and isinstance(meeting.jury.protocol, Driven),
+        dialogue="" if meeting.case.run is None else _digest_of(_transcripts(passes)),
         kept=meeting.kept,
         phrases=_phrases_in(f"{meeting.paths.feedback}/judgemessage.txt", meeting.jury.phrases),
     )
@@ -210,6 +213,16 @@ def _keep(meeting: Meeting, passes: list[Pass]) -> list[Pass]:
 
 def _transcripts(passes: list[Pass]) -> tuple[Transcript, ...]:
     return tuple(transcript for each in passes for transcript in each.transcripts)
+
+
+def _digest_of(transcripts: tuple[Transcript, ...]) -> str:
+    """Each side is taken whole, since where the pipes cut its messages is a matter of timing."""
+    sides = []
+    for transcript in transcripts:
+        chunks = (*transcript.head, *transcript.tail)
+        sides.append(b"".join(data for by_solution, _, data in chunks if by_solution))
+        sides.append(b"".join(data for by_solution, _, data in chunks if not by_solution))
+    return key_of(sides)
 
 
 def _phrases_in(path: str, phrases: Words) -> Words:

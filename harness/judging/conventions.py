@@ -15,6 +15,7 @@ from harness.rules.compare import to_float
 from harness.text import clip, decode, quote
 
 MESSAGE_KEPT = 4000
+ASSUMED_PLAIN = "assumed plain"  # for a checker or an interactor whose convention is neither named nor recognised
 _ACCEPTED = Ruling(Verdict.AC)
 PASS_VARIABLE = "JUDGE_PASS"  # tells a jury program of a run-twice task which run it judges
 ASKED_FOR_A_THIRD_RUN = f"the checker printed an input after the second run too; {PASS_VARIABLE} tells it the run"
@@ -143,6 +144,19 @@ def _read_plain(outcome: Outcome) -> Ruling | None:
     return plain.ruling(run.status, decode(run.stderr), decode(outcome.stdout))
 
 
+def _read_assumed_plain(outcome: Outcome) -> Ruling | None:
+    """It may be a program that prints its verdict, and that got through its screening only by crashing."""
+    ruling, run = _read_plain(outcome), outcome.run
+    if ruling and run.status == 0 and plain.sounds_like_rejection(decode(outcome.stdout), decode(run.stderr)):
+        printed = quote(ruling.message.encode(), 200)
+        message = (
+            f"the {outcome.role} exited with status 0, which accepts, but printed {printed}. "
+            "Make it exit with another status when it rejects, or say how it gives its verdict with --convention"
+        )
+        return Ruling(Verdict.JE, message)
+    return ruling
+
+
 CONVENTIONS = {
     "plain": Convention(
         checker_args=_testlib_args, interactor_args=lambda paths: (paths.input,), valid_status=0, read=_read_plain
@@ -153,6 +167,7 @@ CONVENTIONS = {
     ),
     "cms": Convention(checker_args=_cms_args, interactor_args=_testlib_args, valid_status=0, read=_read_cms),
 }
+CONVENTIONS[ASSUMED_PLAIN] = CONVENTIONS["plain"]._replace(read=_read_assumed_plain)
 # A task for CMS has been judged in this way, whichever header its checker is built with.
 CONVENTIONS["strict cms"] = CONVENTIONS["cms"]._replace(read=_read_score)
 # Programs that are built with the header itself, and are told by what it leaves in them.

@@ -12,7 +12,10 @@ _HEADERS = {
     "IOI testlib.h": b"<input-file> <answer-file> <output-file>",
     "testlib.h": b"See file to check exit message",
 }
-_KATTIS = rb"harness\.kit|from harness import kit|validate\.h|judgemessage\.txt"
+_IMPORTS_KIT = rb"\b(from\s+harness\.kit\s+import|import\s+harness\.kit|from\s+harness\s+import\s+kit)\b"
+_INCLUDES_VALIDATE_H = rb"""#\s*include\s*["<][^">]*\bvalidate\.h"""
+# Two slashes within an expression are Python's division.
+_COMMENT = rb"(?m)#(?!\s*(?:define|include)\b).*|(?:^|(?<=[;{}]))[ \t]*//.*"
 _EXITS_WITH = rb"(?:exit\w*\s*\(|exit\s|return\s|=\s*|else\s|#define\s+\w+\s)\s*%d\b"
 
 
@@ -28,15 +31,23 @@ def recognised(jury_program: JuryProgram, built: Program) -> JuryProgram:
         return jury_program._replace(convention=header, exact=False, cwd="")
     if convention != RECOGNISED:
         return jury_program
-    texts = b"\n".join(_read(path) for _, path in built.files)
+    texts = _code_of(built)
     both_statuses = all(re.search(_EXITS_WITH % status, texts) for status in (42, 43)) and b"\0" not in texts
-    if re.search(_KATTIS, texts) or (both_statuses and not jury_program.exact):
+    leaves_message = b"judgemessage.txt" in texts and (b"\0" in texts or re.search(rb"\b42\b", texts))
+    uses_library = re.search(_IMPORTS_KIT, texts) or re.search(_INCLUDES_VALIDATE_H, texts)
+    if uses_library or leaves_message or (both_statuses and not jury_program.exact):
         return jury_program._replace(convention="kattis", exact=False, cwd="")
     return jury_program._replace(convention="plain")
 
 
 def uses_kit(built: Program) -> bool:
-    return any(b"harness.kit" in _read(path) for _, path in built.files)
+    return bool(re.search(_IMPORTS_KIT, _code_of(built)))
+
+
+def _code_of(built: Program) -> bytes:
+    """Its files, with the sources' comments left out."""
+    texts = (_read(path) for _, path in built.files)
+    return b"\n".join(text if b"\0" in text else re.sub(_COMMENT, b"", text) for text in texts)
 
 
 def _read(path: str) -> bytes:

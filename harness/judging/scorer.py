@@ -22,6 +22,7 @@ class Scorer:
         if failure := trial.first_failure:
             trial = trial._replace(verdict=failure[1].verdict, message=failure[1].message)
         try:
+            _require_several_secrets(trial)
             trial = self._scored(trial)
         except JudgeError as error:
             if not self._session.interrupted:
@@ -63,6 +64,8 @@ class Scorer:
         return trial._replace(partial=not minimise and self._is_partial(trial))
 
     def _is_partial(self, trial: Trial) -> bool:
+        if trial.only_ran:
+            return False
         if trial.verdict is not Verdict.AC or not trial.finished or trial.score is None or trial.max_score is None:
             return False
         # A legacy package's maximum stays that of the whole set, whatever is selected.
@@ -74,3 +77,13 @@ class Scorer:
         from harness.judging.legacy_grader import run_grader
 
         return run_grader(self._session, self._problem.scoring.legacy_grader, self._problem.limits, results, flags)
+
+
+def _require_several_secrets(trial: Trial) -> None:
+    """A program that is seeded from the clock, or by a constant, draws the same secret in run after run."""
+    runs = trial.dialogues
+    if trial.verdict is Verdict.AC and trial.finished and len(runs) > 1 and len(set(runs)) == 1:
+        raise JudgeError(
+            f"the {len(runs)} runs had only 1 distinct dialogue, so the same secret was tested each time.\n"
+            "Seed the jury's program from the variable JUDGE_SEED, or from {seed} in its arguments."
+        )

@@ -1,12 +1,14 @@
 """Judges solutions on many cases in parallel."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from harness import files
 from harness.judging.assembly import assemble
 from harness.judging.dealing import Entrant, deal
 from harness.judging.inputs import prepare, to_be_made
 from harness.judging.scorer import Scorer
+from harness.judging.screening import screened
 from harness.judging.session import Session
 from harness.judging.tally import Schedule, StopRule, Tally
 from harness.judging.tools import tool_sources
@@ -25,6 +27,9 @@ def judge(
     """On an interrupt, sets `session.interrupted` and returns the results so far."""
     count = len(tests.distinct_refs())
     session.progress.stage(f"{problem.name}: judging {plural(len(submissions), 'solution')} on {plural(count, 'case')}")
+    # The cases that are not selected come into it too, so that repeating one case does not change whom it trusts.
+    answered = (case for case in problem.tests.cases.values() if case.answer and case.name not in tests.cases)
+    problem = screened(session, problem, chain(tests.cases.values(), answered))
     if session.cluster:
         return session.cluster.judge(problem, tests, submissions, stop_rule)
     built = build_all(session, problem, tests, submissions)

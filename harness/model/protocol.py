@@ -57,6 +57,9 @@ class Driven(NamedTuple):
     tool: JuryProgram
     checkers: tuple[JuryProgram, ...] = ()  # it has none: the tool alone rules
     passes: int = 1  # the tool runs any further ones itself
+    # Without one of these two, its exit status 0 is no acceptance.
+    accepts: str = ""  # a regular expression for what it prints when it accepts
+    rejects_by_status: bool = False  # it has been seen to
 
     @property
     def programs(self) -> tuple[JuryProgram, ...]:

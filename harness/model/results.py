@@ -55,7 +55,9 @@ class CaseResult(NamedTuple):
     evidence: Evidence | None = None
     phrases: Words = ()  # those of the problem's `message:` rules that the jury's whole message holds
     warning: str = ""  # of what did not decide the verdict, such as undefined behaviour
-    unchecked: bool = False  # it ran cleanly, and so is AC, but there is no answer to hold its output to
+    unchecked: bool = False  # it ran cleanly, and so is AC, but nothing says that its output is right
+    unconfirmed: bool = False  # it is unchecked although a testing tool saw it, which may have meant to reject it
+    dialogue: str = ""  # a digest of what was said, if the case only repeats a jury program
     kept: str = ""  # a folder with its whole files, for --keep
     # `score` and `fraction` are what the jury reported. These are what that is worth in one group, once it is scored.
     points: float | None = None
@@ -121,6 +123,19 @@ class Trial(NamedTuple):
             return lost_share * (pair[1].max_points or 0), lost_share
 
         return max(partial, key=loss, default=None)
+
+    @property
+    def only_ran(self) -> bool:
+        """It failed nothing, and yet has earned no verdict. An input with no answer counts neither way."""
+        results = [result for _, result in self.cases]
+        if self.verdict is not Verdict.AC or not results:
+            return False
+        return all(result.unchecked for result in results) or any(result.unconfirmed for result in results)
+
+    @property
+    def dialogues(self) -> list[str]:
+        """The digests of its repeated runs."""
+        return [result.dialogue for _, result in self.cases if result.dialogue]
 
     @property
     def judge_error(self) -> bool:

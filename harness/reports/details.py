@@ -37,12 +37,16 @@ def details(
     if verbose or not trial.passed:
         terminal.explain_trial(console, trial)
         decisive = {failure[0].name for failure in (trial.first_failure, trial.jury_failure) if failure}
+    # A tool's doubts are much the same on every case, and the list of cases has its words.
+    unconfirmed = [case.name for case, result in trial.distinct_cases if result.unconfirmed]
+    repetitive = set(unconfirmed[1:])
     cut = False
     # The decisive failures come last, where they are still on the screen.
     for case, result in sorted(trial.distinct_cases, key=lambda pair: pair[0].name in decisive):
-        if show or result.unchecked or case.name in decisive:
+        shows_output = show or (result.unchecked and not result.unconfirmed)
+        if show or (result.unchecked and case.name not in repetitive) or case.name in decisive:
             named = case._replace(group="") if in_folder else case  # samples have no groups that a person knows of
-            cut |= terminal.explain_case(console, trial.submission.name, named, result, show or result.unchecked)
+            cut |= terminal.explain_case(console, trial.submission.name, named, result, shows_output)
         if case.name in decisive:
             next_steps(case, result)
     return cut

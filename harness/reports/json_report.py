@@ -10,7 +10,7 @@ from harness.model.results import CaseResult, Evidence, Report, Standings, Trial
 from harness.model.tests import CaseRef
 from harness.model.verdict import Verdict
 from harness.reports.bounds import is_lower_bound
-from harness.reports.wording import case_message, only_ran, path_of, settled, shown_evidence
+from harness.reports.wording import case_message, path_of, settled, shown_evidence
 from harness.rules.scoring import rounded
 from harness.text import decode
 
@@ -52,9 +52,9 @@ def result_of(standings: Standings, trial: Trial) -> dict[str, Any]:
         "problem": standings.problem.name,
         "solution": trial.submission.name,
         "path": path_of(trial.submission),
-        "verdict": trial.verdict if settled(trial) and not only_ran(trial) else None,
+        "verdict": trial.verdict if settled(trial) and not trial.only_ran else None,
         "message": trial.message,
-        "score": None if only_ran(trial) else _plain(trial.score),
+        "score": None if trial.only_ran else _plain(trial.score),
         "max_score": _plain(trial.max_score),
         "partial": trial.partial,
         "score_is_lower_bound": is_lower_bound(standings, trial),
@@ -63,9 +63,10 @@ def result_of(standings: Standings, trial: Trial) -> dict[str, Any]:
         "unexpected": trial.unexpected or None,
         "time_limit_s": limits.time_s,
         "memory_limit_mb": limits.memory_mb,
-        "groups": _groups(trial) if trial.score is not None and not only_ran(trial) else [],
+        "groups": _groups(trial) if trial.score is not None and not trial.only_ran else [],
         **_worker(trial),
         "unchecked_cases": sum(result.unchecked for _, result in trial.distinct_cases),
+        **({"distinct_dialogues": len(set(trial.dialogues))} if trial.dialogues else {}),
         "cases": [_case(case, result, holders[case.name]) for case, result in trial.distinct_cases],
     }
 

@@ -19,8 +19,10 @@ def render(report: Report) -> bytes:
         for trial in standings.trials:
             suite = _suite(root, f"{problem}: {trial.submission.name}", report, standings.problem.notes)
             score = wording.score_text(trial.score, trial.max_score)
-            if not wording.only_ran(trial):
+            if not trial.only_ran:
                 _add(suite[0], "property", name="score", value=score)
+            if trial.dialogues:
+                _add(suite[0], "property", name="distinct_dialogues", value=str(len(set(trial.dialogues))))
             if trial.partial:
                 _add(suite[0], "property", name="partial", value="true")
             if trial.cases and len(rows := group_rows(standings.problem, trial)) > 1:
@@ -98,7 +100,7 @@ def _add_trial(suite: Element, trial: Trial) -> None:
 def _add_pass(test: Element, result: CaseResult) -> list[str]:
     """Returns what belongs in the test's output."""
     if result.unchecked:
-        _add(test, "skipped", message=wording.UNCHECKED)
+        _add(test, "skipped", message=wording.case_message(result))
     evidence = wording.shown_evidence(result)
     if evidence and evidence.stderr:
         _add(test, "system-err", evidence.stderr)

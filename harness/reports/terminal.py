@@ -39,6 +39,8 @@ def scoreboard(console: Console, standings: Standings) -> None:
         console.paragraph(f"skipped {name}: {reason}", "  ", "yellow")
     for note in wording.score_notes(standings):
         console.paragraph(note, "  ", "dim")
+    for note in wording.dialogue_notes(standings):
+        console.paragraph(note, "  ")
 
 
 def _row(standings: Standings, trial: Trial) -> list[Span]:
@@ -177,7 +179,8 @@ def closing(console: Console, report: Report, seconds: float) -> None:
     console.paragraph(str(report.protections), style="yellow" if report.protections.lacking else "dim")
     good = all(trial.passed for trial in report.trials) and not report.interrupted
     partial = any(trial.partial and trial.submission.expectation is None for trial in report.trials)
-    style = "red" if not good else "yellow" if partial else "green"
+    in_doubt = any(trial.only_ran or wording.has_few_dialogues(trial) for trial in report.trials)
+    style = "red" if not good else "yellow" if partial or in_doubt else "green"
     console.paragraph(f"{wording.summary(report)} ({seconds:.1f} s)", style=style)
 
 

@@ -10,9 +10,10 @@ from harness.model.verdict import Verdict
 from harness.reports.bounds import is_lower_bound
 from harness.text import number, plural
 
-RAN = "ran"  # in place of AC, where there was no answer to hold the output to
+RAN = "ran"  # in place of AC, where nothing says that the output is right
 PARTIAL = "partial"  # in place of AC, where it earned less than all the points
 UNCHECKED = "there is no answer, so the output was not checked"
+_FEW_DIALOGUES = 10  # runs for each distinct one
 _SHAPES: dict[type, list[str]] = {
     Batch: [],
     Managed: ["communication"],
@@ -50,13 +51,8 @@ def shown_evidence(result: CaseResult) -> Evidence | None:
     return evidence
 
 
-def only_ran(trial: Trial) -> bool:
-    """It failed nothing, but none of its outputs was checked."""
-    return trial.verdict is Verdict.AC and bool(trial.cases) and all(result.unchecked for _, result in trial.cases)
-
-
 def trial_verdict(trial: Trial) -> str:
-    return RAN if only_ran(trial) else PARTIAL if trial.partial else trial.verdict
+    return RAN if trial.only_ran else PARTIAL if trial.partial else trial.verdict
 
 
 def has_scores(standings: Standings) -> bool:
@@ -88,7 +84,7 @@ def percent(share: float) -> str:
 
 
 def trial_score(standings: Standings, trial: Trial) -> str:
-    if not has_scores(standings) or only_ran(trial):
+    if not has_scores(standings) or trial.only_ran:
         return ""
     return ">=" * is_lower_bound(standings, trial) + score_text(trial.score, trial.max_score)
 
@@ -99,6 +95,23 @@ def score_notes(standings: Standings) -> list[str]:
     notes = [] if standings.whole else ["Scores count the selected cases only."]
     if any(is_lower_bound(standings, trial) for trial in standings.trials):
         notes.append("A score with >= is a lower bound: cases that did not run earn nothing.")
+    return notes
+
+
+def has_few_dialogues(trial: Trial) -> bool:
+    return bool(trial.dialogues) and len(set(trial.dialogues)) * _FEW_DIALOGUES <= len(trial.dialogues)
+
+
+def dialogue_notes(standings: Standings) -> list[str]:
+    """How much --runs has really tested."""
+    notes = []
+    for trial in standings.trials:
+        runs, distinct = len(trial.dialogues), len(set(trial.dialogues))
+        if runs > 1 and not trial.judge_error:
+            note = f"{trial.submission.name}: {plural(distinct, 'distinct dialogue')} in {runs} runs."
+            if has_few_dialogues(trial):
+                note += " If the jury's program is seeded from the clock, seed it from JUDGE_SEED instead."
+            notes.append(note)
     return notes
 
 
@@ -166,15 +179,24 @@ def summary(report: Report) -> str:
         return "Interrupted before any solution had finished."
     aim = "as expected" if any(trial.submission.expectation for trial in report.trials) else "accepted"
     results = [result for trial in report.trials for _, result in trial.distinct_cases]
-    if unchecked := sum(result.unchecked for result in results):
-        answered = any(result.verdict in (Verdict.AC, Verdict.WA) and not result.unchecked for result in results)
-        aim = f"{aim} on the cases with an answer" if answered else "ran cleanly"
+    unchecked = sum(result.unchecked for result in results)
     partial = sum(trial.partial and trial.submission.expectation is None for trial in trials)
-    parts = [f"{sum(trial.passed for trial in trials) - partial} of {plural(len(trials), 'solution')} {aim}"]
+    only_ran = sum(trial.only_ran for trial in trials)
+    if only_ran and only_ran == len(trials):
+        parts = [f"{plural(only_ran, 'solution')} ran, with no verdict"]
+    else:
+        if any(result.unchecked and not result.unconfirmed for result in results):
+            aim += " on the cases with an answer"
+        passed = sum(trial.passed for trial in trials) - partial - only_ran
+        parts = [f"{passed} of {plural(len(trials), 'solution')} {aim}"]
+        if only_ran:
+            parts.append(f"{only_ran} only ran")
     if partial:
         parts.append(f"{partial} with a partial score")
     if unchecked:
         parts.append(f"{plural(unchecked, 'output')} not checked")
+    if few := [len(set(trial.dialogues)) for trial in trials if trial.passed and has_few_dialogues(trial)]:
+        parts.append(f"but on only {plural(min(few), 'distinct dialogue')}")
     if warned := sum(bool(result.warning) for result in results):
         parts.append(f"{plural(warned, 'case')} with a warning")
     if errors := sum(trial.judge_error for trial in report.trials):

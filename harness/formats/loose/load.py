@@ -32,14 +32,24 @@ class Flags(NamedTuple):
     validator: str | None = None
     interactor: str | None = None
     tool: str | None = None
+    tool_accepts: str | None = None
     convention: str | None = None
     runs: int | None = None
 
     def words(self) -> Words:
         """For a `judge test` that makes the same problem."""
-        given = {f"--{name}": value for name, value in self._asdict().items() if value and name != "gen"}
-        listed = ((flag, *value) if isinstance(value, list) else (flag, str(value)) for flag, value in given.items())
-        return tuple(word for words in listed for word in words)
+        words: list[str] = []
+        for name, value in self._asdict().items():
+            if not value or name == "gen":
+                continue
+            flag = "--" + name.replace("_", "-")
+            if isinstance(value, list):
+                words += [flag, *value]
+            elif str(value).startswith("-"):
+                words.append(f"{flag}={value}")
+            else:
+                words += [flag, str(value)]
+        return tuple(words)
 
 
 def load_loose(flags: Flags, samples: Samples | None) -> Problem:
@@ -78,6 +88,8 @@ def _check_together(flags: Flags) -> None:
             raise UsageError(f"give --{pair[0]} or --{pair[1]}, not both")
     if flags.runs and not (flags.interactor or flags.tool):
         raise UsageError("--runs repeats an --interactor or a --tool; give one of them")
+    if flags.tool_accepts and not flags.tool:
+        raise UsageError("--tool-accepts is about what a --tool prints; give one")
     if flags.convention and not (flags.interactor or flags.checker):
         raise UsageError("--convention is that of an --interactor or a --checker; give one of them")
 
@@ -94,7 +106,8 @@ def _protocol(flags: Flags, settings: Settings, has_samples: bool) -> Protocol:
     if flags.tool:
         call = read_call("--tool", flags.tool)
         args = call.args or (_usual_arguments(call) if flags.gen or (has_samples and not flags.runs) else ())
-        return Driven(JuryProgram(call.source, "plain", args=args, exact=True, cwd=os.getcwd()))
+        tool = JuryProgram(call.source, "plain", args=args, exact=True, cwd=os.getcwd())
+        return Driven(tool, accepts=flags.tool_accepts or "")
     if flags.interactor:
         return Dialogue(_jury_program("--interactor", flags.interactor, flags.convention), checkers)
     names = [name if name != "-" else "" for name in flags.files or settings.files or ("", "")]

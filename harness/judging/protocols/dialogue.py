@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from harness import files
 from harness.errors import JudgeError
-from harness.judging.conventions import CONVENTIONS
+from harness.judging.conventions import ASSUMED_PLAIN, CONVENTIONS
 from harness.judging.jury import Jury
 from harness.judging.protocols.meeting import Meeting, Pass
 from harness.model.facts import Conversation, Run, Stop
@@ -83,7 +83,7 @@ def unless_at_start(said: Ruling | None, conversation: Conversation) -> Ruling |
 
 def interactor_spawn(meeting: Meeting, protocol: Dialogue) -> Spawn:
     interactor, of_case = protocol.interactor, meeting.case.checker_args
-    if meeting.case.run is not None and interactor.convention == "plain":  # there is no input to name
+    if meeting.case.run is not None and interactor.convention in ("plain", ASSUMED_PLAIN):  # there is no input to name
         interactor = interactor._replace(exact=True)
     extra = meeting.extra_args("interactor", interactor, ())
     # testlib.h has room for one word, and ends an interactor that gets more.
