@@ -145,7 +145,8 @@ def test_ready_made_outputs(cluster):
 @needs_proc
 def test_a_testing_tool(cluster):
     write(".", loose.SAMPLES | {"tool.py": loose.TOOL, "right.py": loose.DOUBLES, "wrong.py": "print(0)"})
-    outcome = both_ways(cluster, "check", "./", "right.py", "wrong.py", "--tool", "tool.py", "--case", 1)
+    tool = ("--tool", "tool.py", "--tool-accepts", "^Success")
+    outcome = both_ways(cluster, "check", "./", "right.py", "wrong.py", *tool, "--case", 1)
     assert [result["verdict"] for result in outcome.report["results"]] == ["AC", "WA"]
 
 

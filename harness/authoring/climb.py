@@ -200,6 +200,10 @@ class Climb:
         finalists = {find.attempt.digest: find for find in (self.worst_case, *self._parents[:_FINALISTS]) if find}
         jobs = [find.job._replace(gauge=self._gauge) for find in finalists.values()]
         attempts = self._tester.session.executor.map(jobs * _FINAL_RUNS)
+        for find, attempt in zip([*finalists.values()] * _FINAL_RUNS, attempts, strict=True):
+            if attempt.result.verdict not in (Verdict.AC, Verdict.JE):  # the runs that pass do not outvote it
+                self.worst = find._replace(attempt=attempt)
+                return
         settled = []
         for place, find in enumerate(finalists.values()):
             runs = [each for each in attempts[place :: len(jobs)] if each.digest == find.attempt.digest]

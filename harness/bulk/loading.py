@@ -12,6 +12,7 @@ from harness.formats import packages
 from harness.formats.loose.load import LIMITS, Flags, load_loose
 from harness.formats.loose.samples import samples_in
 from harness.judging.options import nothing_selected
+from harness.judging.screening import screened
 from harness.judging.session import Session
 from harness.judging.timelimit import with_time_limit
 from harness.model.problem import InFolder, Problem, Scoring
@@ -106,7 +107,9 @@ class Loader:
         for number, case in enumerate(given.cases):
             _write(f"{folder}/{number}.in", _as_lines(case.input))
             _write(f"{folder}/{number}.ans", _as_lines(case.answer))
-        return Loaded(self._session.adopt(problem), folder)
+        loaded = Loaded(self._session.adopt(problem), folder)
+        screened(self._session, loaded.problem, cases.values())
+        return loaded
 
     def _protocol(self, given: InlineProblem) -> Protocol:
         def jury_program(code: Code, role: str) -> JuryProgram:

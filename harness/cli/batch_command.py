@@ -44,7 +44,10 @@ class _Counting(Progress):
         self._console.note(text)
 
     def count(self, line: Line) -> None:
-        self.verdicts["error" if "error" in line else line["verdict"] or "unchecked"] += 1
+        if "error" in line:
+            self.verdicts["error"] += 1
+        else:
+            self.verdicts["partial" if line["partial"] else line["verdict"] or "unchecked"] += 1
         if "error" in line and self.verdicts["error"] <= _ERRORS_SHOWN:
             self._console.aside(clip(f"line {line['line']}: {line['error']}", 400))
         self.status("judging")
