@@ -22,8 +22,27 @@ class JudgeError(Exception):
     """A jury program or the harness failed. The command exits with 3."""
 
 
-class WorkerLost(JudgeError):
+class MachineFault(JudgeError):
+    """The machine failed, say for a full disk. That tells nothing of the solution or the jury."""
+
+
+class WorkerLost(MachineFault):
     """Nothing more can be judged."""
+
+
+def is_machine_fault(error: Exception) -> bool:
+    return isinstance(error, MachineFault) or (isinstance(error, OSError) and error.errno in MACHINE_FAULTS)
+
+
+def as_judge_error(error: OSError) -> JudgeError:
+    kind = MachineFault if is_machine_fault(error) else JudgeError
+    return kind(describe_os_error(error))
+
+
+def as_command_error(error: OSError) -> UsageError | MachineFault:
+    """What an error of the system means when it ends a command: a path that cannot be used is bad usage."""
+    kind = MachineFault if is_machine_fault(error) else UsageError
+    return kind(describe_os_error(error))
 
 
 def attempt(
@@ -37,7 +56,7 @@ def attempt(
     except (UsageError, JudgeError) as error:
         return type(error)(str(error))  # without the frames, which hold much
     except OSError as error:
-        if error.errno in MACHINE_FAULTS:
+        if is_machine_fault(error):
             raise
         return UsageError(describe_os_error(error))
 
