@@ -1,20 +1,21 @@
 """Runs one command, and turns whatever ends it into a message and an exit status."""
 
 import os
+from argparse import Namespace
 from contextlib import ExitStack, closing
 from importlib import import_module
 
 from harness.cli import parser, stale, status
-from harness.errors import MACHINE_FAULTS, JudgeError, UsageError, describe_os_error
+from harness.cli.commands import Command
+from harness.cli.overwriting import refuse_overwriting
+from harness.errors import JudgeError, UsageError, describe_os_error, is_machine_fault
 from harness.reports.console import Console
 
 
 def run(argv: list[str]) -> int:
     terminal = Console()
     try:
-        report_modes = stale.remove_reports(argv)
-        command, arguments = parser.parse(argv)
-        arguments.report_modes = report_modes
+        command, arguments = _prepare(argv)
         with ExitStack() as stack:
             if command.judges_at_once:
                 from harness.judging.workforce import Workforce
@@ -30,7 +31,7 @@ def run(argv: list[str]) -> int:
     except JudgeError as error:
         code, message = status.JUDGE_ERROR, f"judge error: {error}"
     except OSError as error:
-        code = status.JUDGE_ERROR if error.errno in MACHINE_FAULTS else status.BAD_USAGE
+        code = status.JUDGE_ERROR if is_machine_fault(error) else status.BAD_USAGE
         message = f"error: {describe_os_error(error)}"
     except Exception as error:
         if os.environ.get("JUDGE_DEBUG"):
@@ -40,3 +41,15 @@ def run(argv: list[str]) -> int:
         terminal.clear()
     terminal.aside(f"judge: {message}")
     return code
+
+
+def _prepare(argv: list[str]) -> tuple[Command, Namespace]:
+    """Earlier reports go even if the command line is wrong, but not if it is refused for what it would replace."""
+    try:
+        command, arguments = parser.parse(argv)
+    except UsageError:
+        stale.remove_reports(argv)
+        raise
+    refuse_overwriting(command, arguments)
+    arguments.report_modes = stale.remove_reports(argv)
+    return command, arguments

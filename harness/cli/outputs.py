@@ -45,8 +45,23 @@ def write_output(transaction: "Transaction", path: str, data: bytes) -> None:
     if path in STANDARD_OUTPUT:
         with writing_to(sys.stdout):
             sys.stdout.buffer.write(data)
-    else:
-        transaction.write(path, data)
+        return
+    if is_file(path) and os.path.exists(transaction.draft(path)):
+        raise UsageError(f"{path}: two outputs of this command would have that name; give one another")
+    transaction.write(path, data)
+
+
+def identity(path: str) -> tuple[int, int] | None:
+    """Equal for all the names and links of one file. None if there is no such file."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def refusal(option: str, path: str, reason: str) -> UsageError:
+    return UsageError(f"{option} would replace {path}, but {reason}; give {option} another name to write")
 
 
 def reports_wanted(arguments: Namespace) -> bool:
@@ -55,11 +70,8 @@ def reports_wanted(arguments: Namespace) -> bool:
 
 def check_destinations(arguments: Namespace) -> bool:
     """Returns whether a report takes standard output."""
-    taken: dict[str, str] = {}
     for name in RENDERERS:
-        require_writable(f"--{name}", path := getattr(arguments, name))
-        if path and is_file(path) and (first := taken.setdefault(os.path.realpath(path), name)) != name:
-            raise UsageError(f"--{first} and --{name} name the same file")
+        require_writable(f"--{name}", getattr(arguments, name))
     if arguments.transcripts:
         require_folder(f"--transcripts {arguments.transcripts}", os.path.realpath(arguments.transcripts))
     return any(getattr(arguments, name) in STANDARD_OUTPUT for name in RENDERERS)

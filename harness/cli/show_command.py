@@ -1,12 +1,14 @@
 """`judge show`."""
 
+import filecmp
 import os
 from argparse import Namespace
 
 from harness import files
+from harness.authoring.protected_files import kind_by_name
 from harness.authoring.transaction import Transaction
 from harness.cli import status
-from harness.cli.outputs import as_path, require_folder
+from harness.cli.outputs import as_path, refusal, require_folder
 from harness.cli.parser import options_of
 from harness.errors import UsageError, suggest
 from harness.judging import inputs
@@ -60,9 +62,18 @@ def _write(console: Console, session: Session, problem: Problem, cases: list[Cas
     with Transaction() as transaction:
         for case in cases:
             stem, made = os.path.join(folder, as_path(case.name)), ready[case.name]
-            transaction.write(f"{stem}.in", files.chunks(made.input))
+            _copy(transaction, made.input, f"{stem}.in")
             if showing.has_answer(made):
-                transaction.write(f"{stem}.ans", files.chunks(made.answer))
+                _copy(transaction, made.answer, f"{stem}.ans")
+            if os.path.isfile(f"{stem}.desc") and (kind := kind_by_name(f"{stem}.desc")):
+                raise refusal("--out", f"{stem}.desc", f"it is a link to {kind}")
             facts = showing.facts(problem, inputs.with_seed(case, session.options.seed))
             transaction.write(f"{stem}.desc", "".join(f"{line}\n" for line in facts).encode(errors="replace"))
     console.paragraph(f"Wrote {plural(len(cases), 'case')}, such as {stem}.in with its .desc and any .ans.")
+
+
+def _copy(transaction: Transaction, source: str, path: str) -> None:
+    if not os.path.isfile(path):
+        transaction.write(path, files.chunks(source))
+    elif not filecmp.cmp(source, path, shallow=False):
+        raise refusal("--out", path, "it holds other test data")
