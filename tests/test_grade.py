@@ -166,7 +166,7 @@ def test_an_interrupt_keeps_what_is_done():
         (["nowhere"], "no such folder or zip"),
         (["config.yaml"], "expected a folder or a zip"),
         (["class"], "name that problem after the class"),
-        (["class.zip", "--csv", "class.zip"], "the class and --csv name the same file"),
+        (["class.zip", "--csv", "class.zip"], "--csv would replace class.zip, but this command reads it"),
         (["class", "--csv", "m", "--xlsx", "m"], "--csv and --xlsx name the same file"),
         (["class", "--feedback", "."], "a folder of their own"),
         (["class", "--feedback", "config.yaml"], "is not a folder"),

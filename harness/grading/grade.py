@@ -16,6 +16,7 @@ from harness.judging.assembly import assemble
 from harness.judging.copies import as_if_at
 from harness.judging.inputs import prepare
 from harness.judging.options import nothing_selected
+from harness.judging.orders import Cluster, Order
 from harness.judging.session import Session
 from harness.judging.tally import StopRule
 from harness.judging.timelimit import with_time_limit
@@ -24,7 +25,9 @@ from harness.model.problem import InWorkspace, Problem, Submission
 from harness.model.programs import Words
 from harness.model.results import Report, Standings, Trial
 from harness.model.verdict import Verdict
+from harness.text import plural
 
+_STOP_RULE = StopRule(skip_lost_groups=True)
 _LAYOUTS = (
     "expected PERSON/PROBLEM.ext, PROBLEM/PERSON.ext, PERSON_PROBLEM.ext, or a download from Moodle or Canvas; "
     "if all the files are for one problem, name that problem after the class"
@@ -121,7 +124,11 @@ def _judge_problems(
             except JudgeError as error:
                 done[problem.name] = _failed(problem, submissions[problem.name], str(error))
         for problem in ready:
-            if not session.interrupted:
+            if session.interrupted:
+                break
+            if session.cluster:
+                done[problem.name] = _judge_on_cluster(session, session.cluster, problem, submissions[problem.name])
+            else:
                 done[problem.name] = _judge(session, problem, submissions[problem.name])
     except KeyboardInterrupt:
         session.interrupted = True
@@ -131,7 +138,7 @@ def _judge_problems(
 def _judge(session: Session, problem: Problem, submissions: Sequence[Submission]) -> Standings:
     """One odd file can make a whole round of builds fail. Halving finds it, and leaves the others their results."""
     try:
-        return judge(session, problem, problem.tests, submissions, StopRule(skip_lost_groups=True))
+        return judge(session, problem, problem.tests, submissions, _STOP_RULE)
     except KeyboardInterrupt:
         session.interrupted = True
         return Standings(problem, ())
@@ -142,6 +149,31 @@ def _judge(session: Session, problem: Problem, submissions: Sequence[Submission]
     first = _judge(session, problem, submissions[:half])
     second = Standings(problem, ()) if session.interrupted else _judge(session, problem, submissions[half:])
     return first._replace(trials=first.trials + second.trials, skipped=first.skipped + second.skipped)
+
+
+def _judge_on_cluster(
+    session: Session, cluster: Cluster, problem: Problem, submissions: Sequence[Submission]
+) -> Standings:
+    """Each solution is an order of its own, so that an error on one has no solution run twice."""
+    session.progress.stage(f"{problem.name}: judging {plural(len(submissions), 'solution')}")
+    orders = [(submission, Order(problem, problem.tests, submission, _STOP_RULE)) for submission in submissions]
+    judged: dict[Submission, Standings] = {}
+    try:
+        for submission, outcome in cluster.stream(orders):
+            if isinstance(outcome, UsageError):
+                raise outcome
+            if isinstance(outcome, JudgeError):
+                outcome = _failed(problem, [submission], str(outcome))
+            judged[submission] = outcome
+    except KeyboardInterrupt:
+        session.interrupted = True
+    except JudgeError as error:  # such as a lost scheduler
+        for submission in submissions:
+            judged.setdefault(submission, _failed(problem, [submission], str(error)))
+    in_order = [judged[submission] for submission in submissions if submission in judged]
+    trials = tuple(trial for standings in in_order for trial in standings.trials)
+    skipped = tuple(reason for standings in in_order for reason in standings.skipped)
+    return Standings(problem, trials, skipped)
 
 
 def _failed(problem: Problem, submissions: Sequence[Submission], message: str) -> Standings:

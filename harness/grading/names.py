@@ -13,6 +13,7 @@ from harness.model.programs import Words
 _SEPARATORS = " _-.,"
 _HIDDEN_GAP = r"(?<=[a-z])(?=[A-Z])|(?<=\d)(?=\D)|(?<=\D)(?=\d)"  # as in TileGame2
 _SHORT = 2  # a name such as A or 12 turns up in other names by chance
+_A_WORD = r"[^\W\d_]{2}"
 _ALIKE = 0.65  # smu is sum
 _AROUND_A_SHORT_NAME = r"(?i)^(?:problem|prob|task|exercise|ex|question|[pq])|\s*\(\d+\)$"
 
@@ -80,8 +81,12 @@ class Names:
     def split(self, text: str) -> tuple[str, str] | None:
         """The person and the problem of PERSON_PROBLEM, or else of PROBLEM_PERSON."""
         for problem, start, end in reversed(self._mentions(text)):
-            if person := text[:start].strip(_SEPARATORS) or text[end:].strip(_SEPARATORS):
-                return person, problem
+            before = text[:start].strip(_SEPARATORS)
+            after = text[end:].strip(_SEPARATORS)
+            if before and end - start <= _SHORT and re.search(_A_WORD, after):
+                continue  # the A of John A Smith is an initial
+            if before or after:
+                return before or after, problem
         return None
 
     def less_problem(self, text: str, problem: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from harness.grading.handins import HandIn
@@ -24,10 +24,11 @@ class Owned(NamedTuple):
     parts: Words  # its folders and its name among that person's files
     problem: str = ""  # if the layout says so
     late: bool = False
+    disputed: bool = False  # it may be another person's, so nobody is marked on it or shown it
 
 
 def by_person(every: Sequence[HandIn], names: Names, sole_problem: bool) -> tuple[dict[str, list[Owned]], list[HandIn]]:
-    """Each person's files, and those that are nobody's."""
+    """Each person's files, and those that are not clearly anyone's."""
     every, beside = _unwrapped(every, names)
     owned = _from_platforms(every, names)
     taken = {each.file for each in owned}
@@ -39,7 +40,7 @@ def by_person(every: Sequence[HandIn], names: Names, sole_problem: bool) -> tupl
     owned += _in_peoples_folders({name: folders[name] for name in folders if name not in of_problems}, names)
     for name, inside in of_problems.items():
         found = [(file, _in_a_problems_folder(file, names.exactly(name), names)) for file in inside]
-        owned += [each for _, each in found if each]
+        owned += _with_disputes([each for _, each in found if each], names)
         loose += [file for file, each in found if not each and file.parts[-1]]
     unnamed = []
     for file in loose:
@@ -51,20 +52,51 @@ def by_person(every: Sequence[HandIn], names: Names, sole_problem: bool) -> tupl
     people: dict[str, list[Owned]] = defaultdict(list)
     for each in owned:
         people[person_key(each.person)].append(each)
-    known, strays = set(people), [*beside]
+    known = {key: own[0].person for key, own in people.items()}
+    strays = [*beside]
     for file in unnamed:
-        stem = names.stem(file.parts[-1])
-        is_a_person = sole_problem and _may_be_a_persons(file.parts[-1], names) and not names.exactly(stem)
-        if key := _known_start(stem, known) or (person_key(stem) if is_a_person else ""):
-            people[key].append(Owned(file, people[key][0].person if people[key] else stem, file.parts))
-        else:
+        claims = _claims_on(file, known, names, sole_problem)
+        for claim in claims:
+            people[person_key(claim.person)].append(claim)
+        if not claims:
             strays.append(file)
-    return {own[0].person: own for own in people.values()}, strays
+    disputed = [each.file for own in people.values() for each in own if each.disputed]
+    return {own[0].person: own for own in people.values()}, [*strays, *dict.fromkeys(disputed)]
 
 
-def _known_start(stem: str, known: set[str]) -> str:
+def _claims_on(file: HandIn, known: Mapping[str, str], names: Names, sole_problem: bool) -> list[Owned]:
+    """The owners that a loose file may have, if its name tells no problem. `known` has people's names by their keys."""
+    name = file.parts[-1]
+    stem = names.stem(name)
+    if person_key(stem) in known:
+        return [Owned(file, known[person_key(stem)], file.parts)]
+    if not _may_be_a_persons(name, names) or names.exactly(stem):
+        return []
+    # Beside Li's folder, "Li Wei.py" is Li Wei's, or one more file of Li's.
     words = person_key(stem).split()
-    return next((start for count in range(len(words), 0, -1) if (start := " ".join(words[:count])) in known), "")
+    starts = [" ".join(words[:count]) for count in range(1, len(words))]
+    rivals = [known[start] for start in starts if start in known]
+    if rivals and (sole_problem or names.as_source(name)):
+        return [Owned(file, person, file.parts, disputed=True) for person in (stem, *rivals)]
+    return [Owned(file, stem, file.parts)] if sole_problem else []
+
+
+def _with_disputes(in_one_folder: Sequence[Owned], names: Names) -> list[Owned]:
+    """In the folder of the problem max, "Max Li.py" is Li's only if there is no Li.py beside it."""
+
+    def as_written(owned: Owned) -> str:
+        name = owned.parts[1]
+        return name if len(owned.parts) > 2 else names.stem(name)
+
+    plainly_named = {person_key(owned.person) for owned in in_one_folder if as_written(owned) == owned.person}
+    claims = []
+    for owned in in_one_folder:
+        if as_written(owned) != owned.person and person_key(owned.person) in plainly_named:
+            claims.append(owned._replace(disputed=True))
+            claims.append(owned._replace(person=as_written(owned), disputed=True))
+        else:
+            claims.append(owned)
+    return claims
 
 
 def _unwrapped(every: Sequence[HandIn], names: Names) -> tuple[list[HandIn], list[HandIn]]:
@@ -105,10 +137,11 @@ def _from_platforms(every: Sequence[HandIn], names: Names) -> list[Owned]:
             labelled[file.parts[: first[0]]].append((file, first[1]))
         elif names.as_source(file.parts[-1]):
             plain.update(file.parts[:depth] for depth in range(len(file.parts)))
+    mostly_labelled = sum(map(len, labelled.values())) > plain[()]
     downloads = {
         folder: found
         for folder, found in labelled.items()
-        if _is_a_download(folder, [label for _, label in found], plain[folder], names)
+        if _is_a_download(folder, [label for _, label in found], plain[folder], mostly_labelled, names)
     }
     numbers: dict[tuple[str, Words], set[str]] = defaultdict(set)
     for folder, found in downloads.items():
@@ -125,12 +158,15 @@ def _from_platforms(every: Sequence[HandIn], names: Names) -> list[Owned]:
     return owned
 
 
-def _is_a_download(folder: Words, labels: Sequence[Label], plain: int, names: Names) -> bool:
+def _is_a_download(folder: Words, labels: Sequence[Label], plain: int, mostly_labelled: bool, names: Names) -> bool:
     """In a person's folder, tile_game_1_2_final.py only looks like a name of Canvas's."""
     if any(label.platform == "Moodle" for label in labels):
         return not folder or len(labels) > plain
     if len(labels) <= plain or not folder:
         return len(labels) > plain
+    is_a_problems = len(folder) == 1 and bool(names.problems_in(folder[0]))
+    if not (mostly_labelled or is_a_problems):
+        return False
     people = {label.person for label in labels if not names.problems_in(label.person)}
     return len(people) > (0 if names.problems_in(folder[-1]) else 1)
 

@@ -24,6 +24,8 @@ _MOST_LISTED = 5
 _HEADERS = (".h", ".hh", ".hpp", ".hxx")
 _SCRIPTS = ("build", "run")  # a folder with one of these may read whatever program it names
 _ARCHIVES = (".7z", ".rar", ".tar", ".gz", ".tgz", ".bz2", ".xz")
+# It goes on the page of each person who may be the owner, so it names neither the file nor the others.
+_DISPUTED = "a file was left out because its name fits more than one person; put it in a folder named after its owner"
 
 
 class Entry(NamedTuple):
@@ -47,19 +49,29 @@ def work_of(
     own: Sequence[Owned], problems: Sequence[Problem], names: Names, known: Sequence[Language], folder: str
 ) -> Work:
     """`folder` is new, and gets the copies."""
+    certain = [each for each in own if not each.disputed]
     takes_outputs = any(isinstance(problem.protocol, OutputOnly) for problem in problems)
-    copies = copy_files(own, f"{folder}/all", names, everything=takes_outputs)
+    copies = copy_files(certain, f"{folder}/all", names, everything=takes_outputs)
     finder = _Finder(copies, names, known, folder)
     for problem in problems:
         finder.find(problem, is_sole=len(problems) == 1)
     graded = [problem.name for problem in problems]
+    spellings = list(dict.fromkeys(each.person for each in certain))
+    if finder.may_be_two_people:
+        reason = (
+            f"{' and '.join(spellings)} may be different people, since each has a program for the same problem; "
+            "rename one, or keep one program"
+        )
+        return Work({}, dict.fromkeys(graded, reason), {}, ())
     unplaced = finder.unplaced(graded)
     notes = finder.notes + finder.left_over(graded)
-    if len(spellings := list(dict.fromkeys(each.person for each in own))) > 1:
+    if len(spellings) > 1:
         notes.append(Note("", f"{' and '.join(spellings)} are taken for one person"))
-    if any(each.late for each in own):
+    if any(each.late for each in certain):
         notes.append(Note("", "Canvas marks the work as late"))
-    return Work(finder.entries, finder.unclear, unplaced, tuple(notes))
+    disputed = {each.problem for each in own if each.disputed}  # "" stands for any problem
+    unclear = {name: _DISPUTED for name in graded if name not in finder.entries and disputed & {name, ""}}
+    return Work(finder.entries, unclear | finder.unclear, unplaced, tuple(notes))
 
 
 def _listed(copies: Sequence[Copy]) -> str:
@@ -71,6 +83,7 @@ class _Finder:
         self.entries: dict[str, Entry] = {}
         self.unclear: dict[str, str] = {}
         self.notes: list[Note] = []
+        self.may_be_two_people = False
         self._names, self._known, self._folder, self._all = names, known, folder, f"{folder}/all"
         self._copies = {copy.name if copy.data is not None else f"/{n}": copy for n, copy in enumerate(copies)}
         self._problems = {copy: self._problems_of(copy) for copy in copies}
@@ -107,6 +120,8 @@ class _Finder:
         helpers = {helper for copy in sources for helper in self._needed_by(copy)}
         starts = [copy for copy in sources if copy.fault or self._can_start(copy)]
         programs = [copy for copy in starts if copy not in helpers] or starts or sources
+        if len({copy.owned.person for copy in programs}) > 1:  # as with the folders Li and li
+            self.may_be_two_people = True
         chosen = [copy for copy in programs if self._is_called_so(copy, problem)] or programs
         if len(chosen) > 1:
             return self._give_up(problem, sources, f"{len(chosen)} programs could be the solution: {_listed(chosen)}")

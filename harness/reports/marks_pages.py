@@ -1,5 +1,7 @@
 """The teacher's page of standings, and the page that each person gets."""
 
+import html
+import re
 from typing import NamedTuple
 
 from harness import __version__
@@ -16,6 +18,7 @@ from harness.text import clip, decode, number
 # The first failures of a solution get room, so that the page of a large class stays small.
 _DETAILED_CASES = 5
 _WIDTH, _DIALOGUE_LINES, _PRINTS_IN_A_ROW = 2000, 30, 5
+_FEEDBACK_PAGE = r"(?s)<!doctype html>.*?<title>Feedback for ([^<]*)</title>.*<footer [^>]*>adversarial-judge "
 
 
 class _Case(NamedTuple):
@@ -76,6 +79,12 @@ class Pages:
             sealed=self._grades.sealed,
         )
         return page.encode()
+
+
+def person_on_page(page: bytes) -> str | None:
+    """Whom a feedback page is for. None for any other file."""
+    match = re.match(_FEEDBACK_PAGE, page.decode(errors="replace"))
+    return html.unescape(match[1]) if match else None
 
 
 def _scores(problem: Problem, mark: Mark) -> _Solution:

@@ -11,7 +11,7 @@ from harness.reports.groups import group_rows, subtasks
 from harness.text import is_one_line, number, plural, printable
 
 MISSING = "-"
-STRAY = "its name does not tell both a person and a problem"
+STRAY = "its name does not clearly tell both a person and a problem"
 _MOST_NAMED = 5
 
 
