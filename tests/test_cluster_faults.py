@@ -98,15 +98,87 @@ def test_a_killed_worker_loses_nothing_and_leaves_nothing_running(cluster, start
     assert (result["verdict"], result["worker"]) == ("AC", "second")
 
 
-def test_a_program_or_a_helper_that_is_ended_from_outside_is_run_again(cluster, start):
-    """A batch system ends a job's processes one by one, so a worker may outlive them for a moment."""
+def test_a_task_whose_helper_is_ended_from_outside_is_done_again(cluster, start):
     cluster.add("only")
-    for victim in ("solution", "helper"):
-        process = start(cluster.address, program(HELD))
-        solution = held_solution(cluster, "only")
-        os.kill(solution if victim == "solution" else cluster.pids("only")[1], signal.SIGKILL)
-        wait_until(lambda: not is_alive(solution))  # noqa: B023
-        assert released(cluster, process)[0]["verdict"] == "AC"
+    process = start(cluster.address, program(HELD))
+    solution = held_solution(cluster, "only")
+    os.kill(cluster.pids("only")[1], signal.SIGKILL)
+    wait_until(lambda: not is_alive(solution))
+    assert released(cluster, process)[0]["verdict"] == "AC"
+
+
+def test_a_program_that_a_shutdown_ends_before_its_worker_is_judged_again(cluster, start):
+    """A batch system ends a job's processes one by one, so a worker may live to report the crash."""
+    cluster.add("first")
+    process = start(cluster.address, program(HELD))
+    solution = held_solution(cluster, "first")
+    cluster.add("second")
+    os.kill(solution, signal.SIGTERM)
+    # The helper removes its copy of the solution as it answers.
+    wait_until(lambda: not list((cluster.folder / "first").glob("judge-*/*/**/solution.py")))
+    cluster.kill("first")
+    (result,) = released(cluster, process)
+    assert (result["verdict"], result["worker"]) == ("AC", "second")
+
+
+FAILS_ONCE = """
+import os, signal
+first = not os.path.exists({mark!r})
+with open({mark!r}, "a") as mark:
+    mark.write("x")
+if first:
+    {failure}
+else:
+    print(3)
+"""
+CRASHES_ON_WORDS = "import sys\nsys.exit(42 if int(input()) == 3 else 43)"
+
+
+@pytest.mark.parametrize(
+    ("failure", "settings", "verdict"),
+    [
+        ("print('SIGINT')", "", "WA"),
+        ("raise SystemExit('died of SIGKILL')", "", "RE"),
+        ("os.kill(os.getpid(), signal.SIGKILL)", "", "RE"),
+        ("os.kill(os.getpid(), signal.SIGTERM)", "", "RE"),
+        ("print('No space left on device')", "checker: c.py", "JE"),
+    ],
+)
+def test_nothing_that_a_solution_does_earns_a_second_run(failure, settings, verdict):
+    workspace(settings, c_py=CRASHES_ON_WORDS)
+    solution = program(FAILS_ONCE.format(mark=str(Path("runs").resolve()), failure=failure))
+    outcome = judge("check", "p", solution, "--no-sandbox", "--cluster", "local", "--jobs", 1)
+    assert (outcome.verdict, Path("runs").read_text()) == (verdict, "x")
+
+
+def test_an_unconfined_solution_that_ends_its_launcher_gets_no_second_run():
+    failure = "os.kill(os.getppid(), signal.SIGKILL)"
+    solution = program(FAILS_ONCE.format(mark=str(Path("runs").resolve()), failure=failure))
+    outcome = judge("check", "p", solution, "--no-sandbox", "--cluster", "local", "--jobs", 1)
+    assert (outcome.status, Path("runs").read_text()) == (3, "x")
+
+
+def test_an_error_on_one_persons_solution_has_nobodys_run_twice():
+    # The launcher's parent is the judge's worker.
+    ends_the_worker = "os.kill(int(open(f'/proc/{os.getppid()}/stat').read().split()[3]), signal.SIGKILL)"
+    program(FAILS_ONCE.format(mark=str(Path("runs").resolve()), failure=ends_the_worker), "class/Li.py")
+    program(ADDER, "class/Wu.py")
+    outcome = judge("grade", "class", "--no-sandbox", "--cluster", "local", "--jobs", 1, "--json", "-")
+    states = {line["person"]: line["problems"]["p"]["state"] for line in json.loads(outcome.out)["standings"]}
+    assert (states, Path("runs").read_text()) == ({"Li": "judge error", "Wu": "judged"}, "x")
+
+
+@pytest.mark.skipif(not can_hide(), reason="needs a mount namespace")
+def test_a_worker_whose_disk_is_full_is_charged_to_no_solution(cluster, start):
+    (disk := cluster.folder / "small/disk").mkdir(parents=True)
+    small_disk = [*UNSHARE, "/bin/sh", "-c", 'mount -t tmpfs -o size=1m none "$0" && exec "$@"', disk]
+    cluster.add("small", env={"TMPDIR": str(disk)}, before=small_disk)
+    needs_room = program("with open('table', 'wb') as table:\n    table.write(bytes(2 << 20))\nprint(3)")
+    outcome = judge("check", "p", needs_room, "--cluster", cluster.address)
+    assert outcome.status == 3 and "on the worker small" in outcome.prose and "No space left" in outcome.prose
+    cluster.add("roomy")
+    result = judge("check", "p", needs_room, "--cluster", cluster.address).result
+    assert (result["verdict"], result["worker"]) == ("AC", "roomy")
 
 
 def test_an_interrupt_ends_the_programs(cluster, start):

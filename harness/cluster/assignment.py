@@ -42,7 +42,7 @@ class Assignment(Generic[Tag]):
         permit = session.permit()
         packing = Packing(session.languages, permit)
         packing.add(self.submission.source)
-        self.supply, self.denies = Supply(packing.blobs), packing.denies
+        self.supply = Supply(packing.blobs)
         self._task = Task(
             setup=self.consignment.setup,
             source=self.submission.source,

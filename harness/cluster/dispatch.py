@@ -32,7 +32,9 @@ _LOOK_S = 0.5
 _TASKS_PER_SLOT = 3  # Dask holds back what is more than two, for whichever worker is free first
 _MOST_FAILURES = 3
 _MOST_MISSES = 5  # on one worker: the setup, the problem's files, the solution's, and any that were pruned meanwhile
-_FROM_OUTSIDE = re.compile(r"\bSIG(KILL|TERM|HUP|INT)\b")
+# A machine that shuts down ends its processes one by one, so a worker may outlive a program and report its crash.
+_SHUTDOWN_S = 1.5  # with the time that the roster takes to notice
+_LOSES_FILES = Failed("its cache loses the files that it is sent", by_machine=True)
 
 
 class Answer(NamedTuple):
@@ -61,6 +63,7 @@ class Dispatcher(Generic[Tag]):
         self._running: dict[Future[Outcome], Tag] = {}
         self._finished: SimpleQueue[Future[Outcome]] = SimpleQueue()
         self._starved: set[object] = set()  # the deliveries that wait for a worker to come
+        self._held: set[object] = set()  # those that wait to see whether their worker stays
         self._fatal: JudgeError | None = None
         self._noted: set[str] = set()
 
@@ -74,7 +77,9 @@ class Dispatcher(Generic[Tag]):
 
     @property
     def has_room(self) -> bool:
-        return len(self._running) - len(self._starved) < _TASKS_PER_SLOT * self.slots > len(self._starved)
+        most = _TASKS_PER_SLOT * self.slots
+        on_workers = len(self._running) - len(self._starved) - len(self._held)
+        return on_workers < most and len(self._starved) < most
 
     def send(self, tag: Tag, task: Task, supplies: Sequence[Supply], barred: Mapping[Member, str]) -> None:
         self._raise_if_lost()
@@ -130,7 +135,7 @@ class Dispatcher(Generic[Tag]):
         payload, needs = pickle.dumps(task), list(map(key_of_need, task.needs))
         suspects: set[Member | None] = set()
         misses: Counter[Member] = Counter()
-        failures, doubted, supplied = 0, False, None
+        failures, supplied = 0, None
         while True:
             fit = await self._fit_members(needs, declined)
             if not fit:
@@ -141,29 +146,39 @@ class Dispatcher(Generic[Tag]):
             chosen = [each for each in fit if each is supplied] or [each for each in fit if each not in suspects] or fit
             asked_at, supplied = monotonic(), None
             try:
-                member, reply = await self._ask(payload, chosen)
+                member, reply = await self._ask(payload, chosen, "signals" in task.protections)
                 if member and isinstance(reply, Missing):
                     misses[member] += 1
                     if misses[member] <= _MOST_MISSES:
                         reply = await self._supply(member, reply, supplies, asked_at)
             except _Deserted:
                 continue
+            if member and _may_be_a_shutdown(reply) and await self._leaves(member):
+                reply = Failed("it left the cluster while it judged this", by_machine=True)
             if member and isinstance(reply, Declined):
                 member.learn(reply)
                 declined[member] = reply.reason
             elif member and isinstance(reply, Missing) and misses[member] <= _MOST_MISSES:
                 supplied = member
             elif member and isinstance(reply, Done):
-                if doubted or not _is_doubtful(reply):
-                    return Answer(member, reply)
-                doubted = True
-                suspects.add(member)
+                return Answer(member, reply)
             else:
-                message = reply.message if isinstance(reply, Failed) else "its cache loses the files that it is sent"
-                log.debug("cluster: a task failed on %s: %s", member and member.name, message)
+                failure = reply if isinstance(reply, Failed) else _LOSES_FILES
+                log.debug("cluster: a task failed on %s: %s", member and member.name, failure.message)
                 suspects.add(member)
-                if (failures := failures + 1) == _MOST_FAILURES:
-                    return Failed(f"on the worker {member.name}: {message}" if member else message)
+                failures += 1
+                if failure.may_be_the_solution or failures == _MOST_FAILURES:
+                    place = f"on the worker {member.name}: " if member else ""
+                    return failure._replace(message=place + failure.message)
+
+    async def _leaves(self, member: Member) -> bool:
+        """Whether a worker is gone within the time that a shutdown takes."""
+        token = object()
+        self._held.add(token)
+        try:
+            return await self._roster.leaves_within(member, _SHUTDOWN_S)
+        finally:
+            self._held.discard(token)
 
     async def _fit_members(self, needs: Sequence[str], declined: dict[Member, str]) -> list[Member]:
         """It waits while there are no workers, or while one that has left and was fit may be started again."""
@@ -187,7 +202,7 @@ class Dispatcher(Generic[Tag]):
         finally:
             self._starved.discard(token)
 
-    async def _ask(self, payload: bytes, chosen: list[Member]) -> tuple[Member | None, Reply]:
+    async def _ask(self, payload: bytes, chosen: list[Member], signals_confined: bool) -> tuple[Member | None, Reply]:
         # A list of workers costs the scheduler a look at each of them.
         limited = len(chosen) < len(self._roster.present)
         try:
@@ -205,12 +220,18 @@ class Dispatcher(Generic[Tag]):
             if not (member := await self._roster.member(address)):
                 raise _Deserted
             # One that joined while the task was queued may have taken it, fit or not.
-            return member, Declined(member.unfit) if member.unfit else pickle.loads(reply)
+            if member.unfit:
+                return member, Declined(member.unfit)
+            if isinstance(reply, str):
+                # A solution can have ended the helper only if it may send signals.
+                return member, Failed(reply, by_machine=signals_confined, may_be_the_solution=not signals_confined)
+            return member, pickle.loads(reply)
         except _Deserted:
             raise
         except Exception as error:
             await asyncio.sleep(_LOOK_S)  # if the scheduler is lost, the roster finds that out, and no task is blamed
-            return None, Failed(f"a task was lost on the cluster again and again, at last to {error!r}")
+            message = f"a task was lost on the cluster again and again, at last to {error!r}"
+            return None, Failed(message, by_machine=True)
 
     async def _supply(self, member: Member, missing: Missing, supplies: Sequence[Supply], asked_at: float) -> Reply:
         try:
@@ -220,7 +241,9 @@ class Dispatcher(Generic[Tag]):
         except _Deserted:
             raise
         except Exception as error:
-            return Failed(str(error) if isinstance(error, JudgeError) else f"files cannot be sent to it: {error!r}")
+            if isinstance(error, JudgeError):
+                return Failed(str(error))
+            return Failed(f"files cannot be sent to it: {error!r}", by_machine=True)
         return missing
 
     async def _while_present(self, work: Awaitable[Result], members: list[Member]) -> Result:
@@ -237,14 +260,13 @@ class Dispatcher(Generic[Tag]):
             running.cancel()
 
 
-def _is_doubtful(done: Done) -> bool:
-    """A machine that is being shut down, or whose disk is full, can fail a program and still deliver the result."""
-    if done.failure:
-        return bool(_FROM_OUTSIDE.search(done.failure.message) or "signal terminated program" in done.failure.message)
-    return any(
-        result.verdict is Verdict.JE or (result.verdict is not Verdict.AC and _FROM_OUTSIDE.search(result.message))
-        for result in done.results.values()
-    )
+def _may_be_a_shutdown(reply: Reply) -> bool:
+    """Whether a program ended as it would if it were killed. A solution can fake that, so it is no evidence."""
+    if isinstance(reply, Failed):
+        return reply.may_be_the_solution
+    if not isinstance(reply, Done):
+        return False
+    return bool(reply.failure) or any(result.verdict in (Verdict.RE, Verdict.JE) for result in reply.results.values())
 
 
 def _patience() -> float:

@@ -14,7 +14,7 @@ from harness import files
 from harness.cluster.performing import Performer
 from harness.cluster.seats import Seats
 from harness.cluster.tasks import Declined, Failed, Reply, Task
-from harness.errors import JudgeError, UsageError, describe_os_error
+from harness.errors import JudgeError, UsageError, WorkerLost, describe_os_error, is_machine_fault
 from harness.judging.options import Options
 from harness.judging.workforce import Workforce
 from harness.model.programs import SYSTEM_FOLDERS
@@ -40,7 +40,11 @@ def serve(descriptor: int, sandbox: bool, idle_s: float) -> None:
         stack.callback(_ignore_signals)
         while select.select([channel], [], [], idle_s)[0]:
             task = pickle.loads(wire.receive(channel)[0])
-            wire.send(channel, pickle.dumps(_attempt(performer, seats, task)))
+            try:
+                reply = _attempt(performer, seats, task)
+            except WorkerLost:
+                return  # it can judge no more; its host reports that it died, and starts another
+            wire.send(channel, pickle.dumps(reply))
 
 
 def _open(stack: ExitStack, workforce: Workforce) -> Performer:
@@ -65,8 +69,10 @@ def _attempt(performer: Performer, seats: Seats, task: Task) -> Reply:
             return performer.perform(task)
     except UsageError as error:
         return Declined(str(error))
+    except WorkerLost:
+        raise
     except (JudgeError, OSError) as error:
-        return Failed(_said(error))
+        return Failed(_said(error), by_machine=is_machine_fault(error))
     except Exception as error:
         return Failed(f"internal error: {error!r}")
 

@@ -82,8 +82,8 @@ _idle_lock = threading.Lock()
 _turns = threading.Semaphore(available_cores())
 
 
-def perform(task: bytes, sandbox: bool) -> tuple[str, bytes]:
-    """The Dask task. Returns this worker's address, and the reply."""
+def perform(task: bytes, sandbox: bool) -> tuple[str, bytes | str]:
+    """The Dask task. Returns this worker's address, and the reply, or else the text of how its helper died."""
     worker = get_worker()
     key = worker.get_current_task()
 
@@ -96,6 +96,8 @@ def perform(task: bytes, sandbox: bool) -> tuple[str, bytes]:
         helper = _idle_helper(sandbox) or _Helper(sandbox)
         try:
             reply = helper.ask(task, is_wanted)
+        except ChildProcessError as error:
+            return worker.address, str(error)
         except BaseException:
             helper.close()
             raise

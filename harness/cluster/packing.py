@@ -31,7 +31,6 @@ class Packing:
     def __init__(self, languages: Sequence[Language], permit: Permit) -> None:
         self.blobs: dict[str, bytes | str] = {}  # by digest: the bytes, or the path of a file that has them
         self.reads: dict[Source, dict[str, str]] = {}
-        self.denies = False  # a source names a file that it may not have
         self._languages, self._permit = languages, permit
         self._needs: dict[str, Need] = {}
         self._entries: dict[str, Entry] = {}
@@ -76,7 +75,6 @@ class Packing:
             self._add_command(source.command or (source.path,))
             return
         plan = make_plan(source, [_as_if_installed(each) for each in self._languages], self._permit)
-        self.denies |= bool(plan.denied)
         if not plan.program.argv:
             self._add_outputs(source.path, plan.snapshot.files)
             return

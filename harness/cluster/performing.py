@@ -10,12 +10,14 @@ from typing import NamedTuple
 from harness import files
 from harness.build.builder import BUILDS_WORTH_AN_AID, Builder
 from harness.build.plan import make_plan
-from harness.cluster.needs import Tool, key_of_need
+from harness.cluster.needs import key_of_need
 from harness.cluster.parcels import Mirror, Parcel
-from harness.cluster.tasks import Declined, Done, Missing, Reads, Reply, Setup, Task
+from harness.cluster.tasks import Declined, Done, Failed, Missing, Reads, Reply, Setup, Task
+from harness.errors import JudgeError, WorkerLost, is_machine_fault
 from harness.judging.assembly import assemble
 from harness.judging.case import CaseFiles
 from harness.judging.dealing import Entrant, deal
+from harness.judging.faults import full_disk, machine_fault
 from harness.judging.jury import Jury
 from harness.judging.session import Session
 from harness.judging.tally import Schedule, Tally
@@ -142,9 +144,19 @@ class Performer:
         session.hide((*task.private, *map(mirror.path_of, task.private)))
         _require_same_reads(session, mirror, task.reads, for_jury=False)
         built = self._build(session, mirror.moved(task.source))
+        if isinstance(built, BuildFailure) and (fault := full_disk(session)):
+            return Failed(fault, by_machine=True)
         if isinstance(built, BuildFailure) and built.unavailable:
-            return _declined(task, mirror.restored(built.message))
-        results = {} if isinstance(built, BuildFailure) else _run(session, task, problem, built)
+            return Declined(mirror.restored(built.message).partition("\n")[0])
+        try:
+            results = {} if isinstance(built, BuildFailure) else _run(session, task, problem, built)
+        except WorkerLost:
+            raise
+        except JudgeError as error:
+            by_machine = is_machine_fault(error)
+            return Failed(str(error), by_machine=by_machine, may_be_the_solution=not by_machine)
+        if fault := machine_fault(session, results.values()):
+            return Failed(fault, by_machine=True)
         failure = built if isinstance(built, BuildFailure) else None
         kept = {name: _taken(result.kept) for name, result in results.items() if result.kept}
         return problem.mirror.restored(
@@ -177,13 +189,6 @@ def _require_same_reads(session: Session, mirror: Mirror, reads: Reads, for_jury
         found = {digest([part.data]) for part in plan.parts}
         for path in (path for path, name in wanted.items() if name not in found):
             raise _Cannot(Declined(f"it does not have the same {path}, which is found by an absolute path"))
-
-
-def _declined(task: Task, reason: str) -> Declined:
-    """A compiler that is there and does not work will be no better for the next source."""
-    tools = (need for need in task.needs if isinstance(need, Tool))
-    broken = next((tool for tool in tools if reason.startswith(f"{os.path.basename(tool.command)} does not")), None)
-    return Declined(reason.partition("\n")[0], need=key_of_need(broken) if broken else "")
 
 
 def _digests(parcel: Parcel) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """Cuts orders into tasks, and makes of their answers the standings that a local judge would give."""
 
 import math
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar, cast
 
@@ -13,7 +12,7 @@ from harness.cluster.consignments import Consignment, consign
 from harness.cluster.dispatch import Answer, Dispatcher, Outcome
 from harness.cluster.roster import Member
 from harness.cluster.tasks import Declined, Failed
-from harness.errors import JudgeError, UsageError, attempt, describe_os_error
+from harness.errors import JudgeError, MachineFault, UsageError, as_judge_error, attempt
 from harness.judging.orders import Order, Tag
 from harness.judging.session import Session
 from harness.judging.tally import StopRule
@@ -22,14 +21,13 @@ from harness.model.problem import Problem, Submission
 from harness.model.programs import BuildFailure, Words
 from harness.model.results import Protections, Standings, Trial
 from harness.model.tests import TestSet
-from harness.text import plural
+from harness.text import clip, plural
 
 Drawn = TypeVar("Drawn")
 
 _CONFINEMENT = ("files", "network", "signals")
 _PROBLEMS_HELD = 256
-# What a compiler says if it is its machine that lacks a header, a library or a standard.
-_MAY_BE_THE_MACHINE = re.compile(r"(?i)no such file|file not found|cannot find -l|unrecognized command.line|-std=")
+_LONGEST_REASON = 300
 
 
 class DaskCluster:
@@ -122,7 +120,7 @@ class DaskCluster:
         except UsageError as reason:
             assignment.failure = BuildFailure(str(reason), unavailable=True)
         except OSError as error:
-            assignment.error = JudgeError(describe_os_error(error))
+            assignment.error = as_judge_error(error)
         else:
             self._send(assignment, runs)
             return True
@@ -138,19 +136,25 @@ class DaskCluster:
             case Declined():
                 assignment.failure = BuildFailure(outcome.reason, unavailable=True)
             case Failed():
-                assignment.error = JudgeError(outcome.message)
+                kind = MachineFault if outcome.by_machine else JudgeError
+                assignment.error = kind(outcome.message)
             case Answer(member, done):
                 self._in_force[done.protections] = None
                 assignment.add(member.name, done, self._session.folder)
-                if done.failure and (assignment.denies or _MAY_BE_THE_MACHINE.search(done.failure.message)):
+                if done.failure:
                     self._confirm(assignment, done.failure, member)
 
     def _confirm(self, assignment: Assignment[Tag], failure: BuildFailure, member: Member) -> None:
         """What builds here is no compile error. What does not is best explained here, where all its files are."""
-        (built,) = self._session.build([assignment.submission.source])
+        outcome = attempt(self._session.build, [assignment.submission.source])
+        if isinstance(outcome, Exception):
+            assignment.failure = None
+            assignment.error = outcome if isinstance(outcome, JudgeError) else JudgeError(str(outcome))
+            return
+        (built,) = outcome
         if not isinstance(built, BuildFailure):
-            said = next(filter(_MAY_BE_THE_MACHINE.search, failure.message.splitlines()), failure.message)
-            assignment.failure, assignment.barred[member] = None, f"it builds here, but not there: {said}"
+            assignment.failure = None
+            assignment.barred[member] = f"it builds here, but not there: {clip(failure.message, _LONGEST_REASON)}"
         elif not built.unavailable:
             assignment.failure = built
 

@@ -77,6 +77,12 @@ class Roster:
             await member.greeted.wait()
         return member
 
+    async def leaves_within(self, member: Member, seconds: float) -> bool:
+        deadline = monotonic() + seconds
+        while not member.left_at and monotonic() < deadline:
+            await asyncio.wait([self.change()], timeout=deadline - monotonic())
+        return bool(member.left_at)
+
     async def _look(self) -> None:
         try:
             addresses = await asyncio.wait_for(self._client.nthreads(), _SILENCE_S)

@@ -28,7 +28,7 @@ class Setup(NamedTuple):
 
 
 class Task(NamedTuple):
-    """One solution on a problem, or on a run of its cases. Doing it twice does no harm."""
+    """One solution on a problem, or on a run of its cases."""
 
     setup: str  # its digest
     source: Source
@@ -70,6 +70,8 @@ class Failed(NamedTuple):
     """The harness or the jury failed, here at least."""
 
     message: str
+    by_machine: bool = False  # such as a full disk
+    may_be_the_solution: bool = False  # it had started, so it may have caused this
 
 
 Reply = Done | Missing | Declined | Failed
