@@ -1,5 +1,6 @@
 """`judge harden`, through the real command. Each problem has few inputs, so that a hunt ends long before its time."""
 
+import html
 import json
 import os
 import signal
@@ -165,7 +166,7 @@ def test_waiting_for_a_core_kills_no_mutant():
     problem("", solution=f"{works}\nunused = 1, 2, 3, 4, 5, 6\nprint(input())")
     one_core = [min(os.sched_getaffinity(0))]
     report = harden("--jobs", 12, preexec_fn=lambda: os.sched_setaffinity(0, one_core)).report
-    assert [each["fate"] for each in report["mutants"] if each["line"] == 3] == ["not told apart"] * 13
+    assert [each["fate"] for each in report["mutants"] if each["line"] == 3] == ["not hunted"] * 13
 
 
 def test_a_mutant_that_is_slow_but_within_the_limit_earns_no_case():
@@ -248,9 +249,53 @@ def test_a_package_is_reported_on_and_never_written_to():
 def test_only_the_selected_cases_are_measured():
     problem("", TESTS.replace("cases: []", "cases: [{name: six, input: 6}]"))
     assert mutant(harden().report, "if n >= 6:")["case"] == "six"
-    assert mutant(harden("--group", "low").report, "if n >= 6:")["fate"] == "not told apart"
+    assert mutant(harden("--group", "low").report, "if n >= 6:")["fate"] == "not hunted"
     assert "--group lo matches nothing" in harden("--group", "lo").prose
     assert "--save needs the whole test set" in harden("--group", "low", "--save").prose
+
+
+def test_every_report_names_the_selection_and_says_that_nothing_was_saved():
+    problem(tests=TESTS.replace("cases: []", "cases: [{name: six, input: 6}]"))
+    outcome = harden("--group", "low", "--case", "o*", "--html", "page.html")
+    assert outcome.report["selection"] == {"groups": ["low"], "cases": ["o*"], "measured": 1, "total": 2}
+    for text in (outcome.prose, html.unescape(Path("page.html").read_text())):
+        assert "1 of 2 cases, by --group low --case 'o*'" in text
+        assert "The new cases were not saved" in text
+        assert "test set kills" not in text
+    assert harden("--save", "--html", "page.html").report["saved"]
+    page = Path("page.html").read_text()
+    assert "Added 1 case" in page and "not saved" not in page and "selection" not in page
+
+
+def test_what_met_no_new_input_is_not_called_not_told_apart():
+    problem("")
+    outcome = harden(program(WRONG_ON_THREE, "wrong.py"), "--html", "page.html")
+    assert (outcome.status, outcome.report["inputs"]["tried"]) == (1, 0)
+    assert [(each["fate"], each["tries"]) for each in outcome.report["named"]] == [("not hunted", 0)]
+    for text in (outcome.prose, Path("page.html").read_text()):
+        assert "told apart" not in text.lower()
+        assert "wrong.py: it passes the test set, and was tried on no new input" in text
+
+
+def test_there_is_no_share_until_every_mutant_is_judged():
+    unused = ", ".join(map(str, range(40)))
+    problem("", solution=f"import time\ntime.sleep(0.3)\nunused = {unused}\nprint(input())")
+    outcome = judge("harden", "p", "--seconds", 3, "--jobs", 1, "--json", "r.json", "--html", "page.html")
+    summary = json.loads(Path("r.json").read_text())["summary"]
+    assert summary["unjudged"] and summary["share_killed"] is None
+    for text in (outcome.prose, Path("page.html").read_text().partition("<body>")[2]):
+        assert f"Only {summary['judged']} of {summary['judged'] + summary['unjudged']} mutants" in text
+        assert "%" not in text
+
+
+def test_a_corrected_answer_to_a_disputed_input_stays():
+    problem()
+    write(".", {f"{ACCEPTED}/flawed.py": "n = int(input())\nprint(0 if n >= 6 else n)"})
+    harden("--solution", "right.py", "--out", "found")
+    (answer,) = Path("found").glob("disputed-*.ans")
+    answer.write_text("mine")
+    harden("--solution", "right.py", "--out", "found")
+    assert answer.read_text() == "mine"
 
 
 def test_source_code_stays_text_in_the_page():

@@ -40,13 +40,14 @@ def harden(arguments: Namespace, console: Console) -> int:
         console.paragraph(f"Hardening for up to {arguments.seconds:g} s; --seed {seed} repeats this.")
         found = campaign.run(arguments.seconds, seed, keeping.names_in(arguments.out) if arguments.out else ())
         terminal.show(console, found, arguments.verbose)
+        found = found._replace(saved=0 if arguments.save else None, folder=arguments.out or "")
         try:
             if arguments.save:
-                keeping.save_cases(session, found)
-                found = found._replace(saved=True)
+                for count, _ in enumerate(keeping.save_cases(session, found), 1):
+                    found = found._replace(saved=count)
         finally:  # if tests.yaml cannot take them, --out still does
             _write(arguments, found)
-        terminal.show_where(console, found, arguments.out)
+        terminal.show_where(console, found)
         return _status_of(found)
 
 
@@ -54,8 +55,6 @@ def _check_destinations(arguments: Namespace) -> bool:
     """Returns whether a report takes standard output."""
     for name in _RENDERERS:
         outputs.require_writable(f"--{name}", getattr(arguments, name))
-    if arguments.json and arguments.html and os.path.realpath(arguments.json) == os.path.realpath(arguments.html):
-        raise UsageError("--json and --html name the same file")
     if arguments.out is not None:
         outputs.require_folder(f"--out {arguments.out}", os.path.realpath(arguments.out))
     return any(getattr(arguments, name) in STANDARD_OUTPUT for name in _RENDERERS)
@@ -77,4 +76,4 @@ def _status_of(found: Hardening) -> int:
         return status.INTERRUPTED
     if found.jury_faults:
         return status.JUDGE_ERROR
-    return status.FAILED if any(each.fate is Fate.ALIVE for each in found.named) else status.OK
+    return status.FAILED if any(named.fate in (Fate.ALIVE, Fate.UNTRIED) for named in found.named) else status.OK

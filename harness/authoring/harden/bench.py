@@ -64,6 +64,7 @@ class Bench:
     suspects: list[Suspect]
     notes: list[str]
     subjects: list[Subject] = field(default_factory=list)  # of the originals that have passed every case
+    inputs_tried: set[str] = field(default_factory=set)  # the digests of the new ones that a suspect was run on
     finds: list[Specimen] = field(default_factory=list)
     doubts: dict[Suspect, list[Specimen]] = field(default_factory=dict)  # the inputs on which each has timed out
     disputes: dict[str, tuple[Specimen, str]] = field(default_factory=dict)  # the first input that each original fails
@@ -129,6 +130,7 @@ class Bench:
         for suspect in (each for each in reached if each in trials):
             failure, timeout = trials[suspect]
             suspect.note_try(slow=bool(timeout))
+            self.inputs_tried.add(specimen.digest)
             if timeout:
                 specimen.timeouts.append(suspect)
                 self.doubts.setdefault(suspect, []).append(specimen)

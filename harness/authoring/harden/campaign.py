@@ -17,7 +17,7 @@ from harness.authoring.harden.originals import load_originals
 from harness.authoring.harden.outcome import Change, Dispute, Find, Hardening, Judged
 from harness.authoring.harden.runs import Input, Referee, Runnable
 from harness.authoring.harden.supply import Supply
-from harness.authoring.harden.suspects import Mutant, Suspect
+from harness.authoring.harden.suspects import Fate, Mutant, Suspect
 from harness.errors import UsageError
 from harness.judging.assembly import assemble
 from harness.judging.inputs import prepare, with_seed
@@ -120,13 +120,15 @@ class Campaign:
         return Hardening(
             problem=bench.problem,
             cases=len(bench.cases),
+            only_groups=bench.session.options.groups,
+            only_cases=bench.session.options.cases,
             seed=seed,
             mutants=tuple(map(_judged, mutants)),
             named=tuple(_judged(each) for each in bench.suspects if not isinstance(each, Mutant)),
             finds=tuple(finds),
             disputes=tuple(Dispute(name, why, each.given, each.call) for name, (each, why) in bench.disputes.items()),
             inputs_made=self._hunt.made if self._hunt else 0,
-            inputs_tried=len(self._hunt.tried) if self._hunt else 0,
+            inputs_tried=len(bench.inputs_tried),
             measuring_s=self._measuring_s,
             notes=tuple(bench.notes),
             protections=bench.session.protections,
@@ -167,9 +169,11 @@ def _judged(suspect: Suspect) -> Judged:
             reached=suspect.reached,
             extra=suspect.extra,
         )
+    is_untried = suspect.fate is Fate.ALIVE and not suspect.tries
     return Judged(
         solution=suspect.name,
-        fate=suspect.fate,
+        fate=Fate.UNTRIED if is_untried else suspect.fate,
+        tries=suspect.tries,
         case=suspect.case,
         failure=suspect.failure,
         change=change,

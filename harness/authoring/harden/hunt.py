@@ -47,7 +47,6 @@ class Hunt:
         self._caps: dict[object, int] = {}  # by gauge, the highest that has been made
         self.refusals: Counter[str] = Counter()
         self._rounds = self.made = 0
-        self.tried: set[str] = set()
 
     def run(self, deadline: Deadline) -> bool:
         """Returns whether there may be more to find."""
@@ -109,7 +108,6 @@ class Hunt:
                 f"hunting: {len(bench.survivors)} alive after {self.made} inputs, {deadline.left_s:.0f} s left"
             )
             for specimen in lane.advance(fresh, credit / len(lanes), deadline):
-                self.tried.add(specimen.given.ready.input)
                 self._guide.meet(specimen)  # it may have been probed further
                 broke_jury = any(each.jury_failed_on is specimen.given for each in bench.suspects)
                 if specimen.kills or specimen.timeouts or broke_jury:

@@ -1,6 +1,7 @@
 """Writes what hardening found: into tests.yaml, or into a folder."""
 
 import os
+from collections.abc import Iterator
 
 from harness import files
 from harness.authoring import add
@@ -15,8 +16,8 @@ from harness.store.digests import file_digest
 from harness.text import plural
 
 
-def save_cases(session: Session, found: Hardening) -> None:
-    """One that is refused, say because the file has changed meanwhile, does not hold back the others."""
+def save_cases(session: Session, found: Hardening) -> Iterator[Find]:
+    """Yields each as it is saved. One that is refused, say because the file has changed, holds back no other."""
     refusals = []
     for find in found.finds:
         session.progress.status(f"saving {find.name}")
@@ -24,6 +25,8 @@ def save_cases(session: Session, found: Hardening) -> None:
             _save(session, found.problem, find)
         except UsageError as error:
             refusals.append(f"{find.name}: {error}")
+        else:
+            yield find
     if refusals:
         saved = len(found.finds) - len(refusals)
         raise UsageError("\n".join([f"added {saved} of {plural(len(found.finds), 'case')}", *refusals]))
@@ -52,4 +55,6 @@ def write_folder(transaction: Transaction, folder: str, found: Hardening) -> Non
     for find in found.finds:
         write(find.name, find.given)
     for dispute in found.disputes:
-        write(f"disputed-{file_digest(dispute.given.ready.input)[:8]}", dispute.given)
+        name = f"disputed-{file_digest(dispute.given.ready.input)[:8]}"
+        if name not in names_in(folder):  # the user may have put its answer right since an earlier run
+            write(name, dispute.given)

@@ -36,6 +36,7 @@ class Judged(NamedTuple):
 
     solution: str
     fate: Fate
+    tries: int  # the new inputs that it was run on
     case: str
     failure: Failure | None
     change: Change | None
@@ -66,6 +67,8 @@ class Dispute(NamedTuple):
 class Hardening(NamedTuple):
     problem: Problem
     cases: int  # that were selected
+    only_groups: tuple[str, ...]  # by --group
+    only_cases: tuple[str, ...]  # and by --case
     seed: int
     mutants: tuple[Judged, ...]
     named: tuple[Judged, ...]
@@ -77,7 +80,8 @@ class Hardening(NamedTuple):
     notes: tuple[str, ...]
     protections: Protections
     interrupted: bool
-    saved: bool = False
+    saved: int | None = None  # how many finds --save added to tests.yaml
+    folder: str = ""  # that of --out
 
     def tally(self, solution: str | None = None) -> "Tally":
         measured = (each for each in self.mutants if each.change and not each.change.extra)
@@ -85,10 +89,17 @@ class Hardening(NamedTuple):
         return Tally(
             killed=fates[Fate.KILLED],
             caught=fates[Fate.CAUGHT],
-            alive=fates[Fate.ALIVE],
+            alive=fates[Fate.ALIVE] + fates[Fate.UNTRIED],
+            not_hunted=fates[Fate.UNTRIED],
             dropped=fates[Fate.BROKEN] + fates[Fate.SAME],
             unjudged=fates[Fate.UNJUDGED],
+            jury_failed=fates[Fate.JURY_FAILED],
         )
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether some cases of the test set were left out."""
+        return self.cases < len(self.problem.tests.cases)
 
     @property
     def solutions(self) -> list[str]:
@@ -106,8 +117,10 @@ class Tally(NamedTuple):
     killed: int
     caught: int
     alive: int
+    not_hunted: int  # of those alive
     dropped: int
     unjudged: int
+    jury_failed: int
 
     @property
     def judged(self) -> int:
@@ -115,4 +128,5 @@ class Tally(NamedTuple):
 
     @property
     def share(self) -> float | None:
-        return self.killed / self.judged if self.judged else None
+        """Of all the mutants that can be judged, and so unknown until each has been."""
+        return self.killed / self.judged if self.judged and not self.unjudged else None

@@ -16,6 +16,7 @@ class Fate(StrEnum):
     SAME = "same code"
     KILLED = "killed"  # by the test set as it was
     ALIVE = "not told apart"
+    UNTRIED = "not hunted"  # it passes the test set, and was run on no new input; only reports have this fate
     CAUGHT = "caught"  # by an input that the hunt found
     JURY_FAILED = "jury failed"
 

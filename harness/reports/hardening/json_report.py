@@ -16,6 +16,12 @@ def render(found: Hardening) -> bytes:
         "version": __version__,
         "problem": found.problem.name,
         "seed": found.seed,
+        "selection": {
+            "groups": found.only_groups,
+            "cases": found.only_cases,
+            "measured": found.cases,
+            "total": len(found.problem.tests.cases),
+        },
         "interrupted": found.interrupted,
         "protections": {"active": found.protections.active, "lacking": dict(found.protections.lacking)},
         "summary": {"judged": tally.judged, "share_killed": tally.share, **tally._asdict()},
@@ -27,7 +33,7 @@ def render(found: Hardening) -> bytes:
             {"name": find.name, "group": find.group or None, "why": find.why, "kills": find.kills, **_input(find)}
             for find in found.finds
         ],
-        "saved": found.saved,
+        "saved": found.saved == len(found.finds),
         "disputes": [{"solution": each.solution, "message": each.message, **_input(each)} for each in found.disputes],
         "notes": found.notes,
     }
@@ -39,6 +45,7 @@ def _judged(judged: Judged) -> dict[str, Any]:
     fields: dict[str, Any] = {
         "solution": judged.solution,
         "fate": judged.fate,
+        "tries": judged.tries,
         "case": judged.case or None,
         "verdict": failure and failure.verdict,
         "message": failure and failure.message,

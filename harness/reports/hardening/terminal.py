@@ -1,11 +1,7 @@
 """Prints what hardening found."""
 
-from collections.abc import Sequence
-
-from harness import files
 from harness.authoring.harden.outcome import Hardening, Judged
 from harness.authoring.harden.suspects import Fate
-from harness.model.problem import InWorkspace
 from harness.reports.console import Console
 from harness.reports.hardening import wording
 from harness.text import plural
@@ -14,8 +10,10 @@ _FAULTS_SHOWN = 3
 
 
 def show(console: Console, found: Hardening, verbose: bool) -> None:
-    _mutants(console, "Killed by the test set", found.with_fate(Fate.KILLED) if verbose else [])
-    _mutants(console, "Not told apart", found.with_fate(Fate.ALIVE))
+    if verbose:
+        _mutants(console, found, f"Killed by {wording.measured_set(found)}", Fate.KILLED)
+    for fate, title in wording.SURVIVORS.items():
+        _mutants(console, found, title, fate)
     for find in found.finds:
         where = f", for group {find.group}" if find.group else ""
         console.line()
@@ -25,7 +23,7 @@ def show(console: Console, found: Hardening, verbose: bool) -> None:
         if all(each.case != find.name for each in (*found.mutants, *found.named)):
             console.paragraph(f"It {find.why}.", "  ")
         for caught in (each for each in found.with_fate(Fate.CAUGHT) if each.case == find.name):
-            _diff(console, caught)
+            _diff(console, found, caught)
         for named in (each for each in found.named if each.case == find.name):
             console.line("  ", (named.solution, "cyan"))
     _faults(console, found, verbose)
@@ -39,41 +37,33 @@ def show(console: Console, found: Hardening, verbose: bool) -> None:
     for sentence in wording.summary(found):
         console.paragraph(sentence)
     for named in found.named:
-        console.paragraph(f"{named.solution}: {wording.outcome(named)}.", style="red" * (named.fate is Fate.ALIVE))
+        style = "red" if named.fate in wording.SURVIVORS else ""
+        console.paragraph(f"{named.solution}: {wording.outcome(found, named)}.", style=style)
 
 
-def show_where(console: Console, found: Hardening, folder: str | None) -> None:
-    cases, origin = plural(len(found.finds), "case"), found.problem.origin
-    if folder and (found.finds or found.disputes):
-        console.paragraph(f"Wrote the inputs to {folder}.")
-    if found.finds and found.saved and isinstance(origin, InWorkspace):
-        console.paragraph(f"Added {cases} to {files.shown(origin.tests_file)}.", style="green")
-    elif found.finds and not folder:
-        way = "--save adds them to tests.yaml" if isinstance(origin, InWorkspace) else "--out DIR writes them"
-        console.paragraph(f"The new cases were not kept; {way}.")
+def show_where(console: Console, found: Hardening) -> None:
+    for sentence in wording.where_kept(found):
+        console.paragraph(sentence, style="green" if found.saved else "")
 
 
 def _table(console: Console, found: Hardening) -> None:
-    rows = [
-        [name, *map(str, (tally.judged, tally.killed)), wording.percent(tally), str(tally.caught), str(tally.alive)]
-        for name in found.solutions
-        for tally in [found.tally(name)]
-    ]
-    console.table(("Solution", "Mutants", "Killed", "Share", "Hunted", "Left"), rows, right=range(1, 6))
+    rows = [[name, *wording.figures(found.tally(name))] for name in found.solutions]
+    console.table(("Solution", *wording.COLUMNS), rows, right=range(1, 1 + len(wording.COLUMNS)))
 
 
-def _mutants(console: Console, title: str, mutants: Sequence[Judged]) -> None:
+def _mutants(console: Console, found: Hardening, title: str, fate: Fate) -> None:
+    mutants = found.with_fate(fate)
     if mutants:
         console.line()
         console.line((title, "bold"))
     for mutant in mutants:
-        _diff(console, mutant)
+        _diff(console, found, mutant)
 
 
-def _diff(console: Console, mutant: Judged) -> None:
+def _diff(console: Console, found: Hardening, mutant: Judged) -> None:
     assert mutant.change
     killer = f"; {wording.how(mutant)} on {mutant.case}" if mutant.fate is Fate.KILLED else ""
-    console.line("  ", (mutant.change.place, "cyan"), f": {wording.describe(mutant)}{killer}")
+    console.line("  ", (mutant.change.place, "cyan"), f": {wording.describe(found, mutant)}{killer}")
     console.line("    ", (f"- {mutant.change.diff.before}", "red"))
     console.line("    ", (f"+ {mutant.change.diff.after}", "green"))
 
