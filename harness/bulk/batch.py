@@ -14,8 +14,9 @@ from harness.bulk.ledger import Ledger
 from harness.bulk.lines import Feed
 from harness.bulk.loading import Loaded, Loader
 from harness.bulk.results import Line, ResultsFile
-from harness.errors import JudgeError, UsageError, attempt
+from harness.errors import JudgeError, MachineFault, UsageError, attempt
 from harness.judging.copies import as_if_at
+from harness.judging.faults import full_disk, machine_fault
 from harness.judging.orders import Order
 from harness.judging.session import Session
 from harness.judging.stream import Stream
@@ -23,7 +24,9 @@ from harness.judging.tally import StopRule
 from harness.model.problem import Submission
 from harness.model.programs import Source
 from harness.model.results import Standings
+from harness.model.verdict import Verdict
 
+Result = Standings | UsageError | JudgeError
 _MOST_REFUSALS_HELD = 256
 
 
@@ -36,31 +39,56 @@ class _Pending(NamedTuple):
     loaded: Loaded
 
 
+class _Outcome(NamedTuple):
+    """What became of a job."""
+
+    id: Id | None
+    number: int
+    result: Result
+
+
 class Batch:
     def __init__(self, session: Session, home: str, ledger: Ledger, out: ResultsFile | None) -> None:
         self.statuses: Counter[int] = Counter()  # of the feed's jobs, those of earlier runs included
         self.skipped = 0
+        self.postponed = 0  # the jobs that a fault of the machine has left for the next run
         self._session, self._ledger, self._out = session, ledger, out
         self._loader = Loader(session, home)
-        self._refusals: deque[Line] = deque()
+        self._refusals: deque[_Outcome] = deque()
 
     def lines(self, feed: Feed) -> Iterator[Line]:
-        """The new ones. Each is in the file before it is given."""
-        for line in self._judged(feed):
-            if self._out:
-                self._out.add(line)
+        """The new ones. Each is in the file before it is given, unless the machine spoilt it."""
+        for outcome in self._judged(feed):
+            line = results.line_of(outcome.id, outcome.number, self._with_machine_blamed(outcome.result))
             self.statuses[results.status_of(line)] += 1
+            if line.get("machine_fault"):
+                self.postponed += 1
+            elif self._out:
+                self._out.add(line)
             yield line
 
-    def _judged(self, feed: Feed) -> Iterator[Line]:
+    def _with_machine_blamed(self, result: Result) -> Result:
+        """A fault of this machine, in place of what that fault made of a job. A cluster's workers do the same."""
+        if isinstance(result, MachineFault):
+            return result
+        trial = result.trials[0] if isinstance(result, Standings) and result.trials else None
+        if trial and trial.jury_failure:
+            fault = machine_fault(self._session, (case for _, case in trial.cases))
+        elif trial is None or trial.verdict in (Verdict.CE, Verdict.JE):
+            fault = full_disk(self._session)
+        else:
+            return result
+        return MachineFault(fault) if fault else result
+
+    def _judged(self, feed: Feed) -> Iterator[_Outcome]:
         judge = self._session.cluster.stream if self._session.cluster else Stream(self._session).judge
         for first in feed:
-            for pending, outcome in judge(self._orders(first, feed)):
+            for pending, result in judge(self._orders(first, feed)):
                 yield from self._refused()
-                yield _line(pending, outcome)
+                yield _outcome(pending, result)
             yield from self._refused()
 
-    def _refused(self) -> Iterator[Line]:
+    def _refused(self) -> Iterator[_Outcome]:
         while self._refusals:
             yield self._refusals.popleft()
 
@@ -77,9 +105,9 @@ class Batch:
         if self._is_done({"id": None if isinstance(job, Exception) else job, "line": number}):
             return None
         if isinstance(job, Exception):
-            self._refusals.append(results.line_of(None, number, job))
+            self._refusals.append(_Outcome(None, number, job))
         elif isinstance(order := attempt(self._order, job, number, given), Exception):
-            self._refusals.append(results.line_of(job, number, order))
+            self._refusals.append(_Outcome(job, number, order))
         else:
             return order
         return None
@@ -111,12 +139,12 @@ class Batch:
         return _Pending(id=job, number=number, source=source, loaded=loaded), order
 
 
-def _line(pending: _Pending, outcome: Standings | UsageError | JudgeError) -> Line:
+def _outcome(pending: _Pending, result: Result) -> _Outcome:
     if pending.source.only:
         files.remove_folder(pending.source.only)
-        if isinstance(outcome, Standings):
-            outcome = outcome._replace(trials=tuple(as_if_at(trial, "") for trial in outcome.trials))
-    return results.line_of(pending.id, pending.number, outcome)
+        if isinstance(result, Standings):
+            result = result._replace(trials=tuple(as_if_at(trial, "") for trial in result.trials))
+    return _Outcome(pending.id, pending.number, result)
 
 
 @contextmanager

@@ -2,17 +2,22 @@
 
 import json
 import os
+import re
 import select
 from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 
 from harness import files
 from harness.errors import UsageError
 from harness.formats.casetext import plain_text
+from harness.model.limits import MAX_CASES
 
 MAX_LINE_MB = 256
+# Three bytes of JSON can take sixty in memory. A job with the most tests allowed has about a million.
+MAX_LINE_PARTS = 2_000_000
+_PART = rb'(?s)"(?:[^"\\]++|\\.)*+"?|[,\[{]'
 
 
 class Feed(Iterator[tuple[int, object]]):
@@ -59,7 +64,7 @@ class LineFeed(Feed):
             self._extend(end)
             self._count += 1
             line, self._unfinished = self._unfinished, bytearray()
-            if line is None or line.strip():
+            if line is None or (line and not line.isspace()):
                 self._lines.append((self._count, line))
         self._extend(start)
 
@@ -83,11 +88,26 @@ def _text(descriptor: int, name: str) -> Iterator[bytes]:
 def _parsed(line: bytearray | None) -> object:
     if line is None:
         return UsageError(f"the line is longer than the limit of {MAX_LINE_MB} MB; name large tests by a path")
+    if _has_too_many_parts(line):
+        return UsageError(
+            f"the line has more than the limit of {MAX_LINE_PARTS:,} strings, commas and opening brackets; "
+            f"a problem may have {MAX_CASES:,} tests"
+        )
     try:
         return json.loads(line.decode())
+    except MemoryError:
+        return UsageError("the line is too large for this machine's memory; name large tests by a path")
     except UnicodeError:
         return UsageError("the line is not UTF-8; save the file as UTF-8")
     except json.JSONDecodeError as error:
         return UsageError(f"the line is not one JSON value: {error.msg.removesuffix(' at')} at column {error.colno}")
     except (ValueError, RecursionError):
         return UsageError("the line holds a number that is too long, or is nested too deeply")
+
+
+def _has_too_many_parts(line: bytearray) -> bool:
+    """Counts without building anything, and stops at the limit."""
+    if sum(map(line.count, b'",[{')) <= MAX_LINE_PARTS:
+        return False
+    beyond_the_limit = islice(re.finditer(_PART, line), MAX_LINE_PARTS, None)
+    return next(beyond_the_limit, None) is not None

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from harness import files
 from harness.build import languages
+from harness.bulk.headers import copy_headers
 from harness.bulk.jobs import Code, InlineProblem
 from harness.errors import JudgeError, UsageError, attempt
 from harness.formats import packages
@@ -114,7 +115,10 @@ class Loader:
     def _protocol(self, given: InlineProblem) -> Protocol:
         def jury_program(code: Code, role: str) -> JuryProgram:
             # Problems that share a program's text share its file, and so its build.
-            source = self._source(code, f"{self._session.folder}/jury/{digest([code.text])}", role)
+            mirror = f"{self._session.folder}/jury/{digest([code.text])}"
+            source = self._source(code, os.path.normpath(mirror + self._home), role)
+            if not code.path:
+                copy_headers(source.path, code.text, self._home, mirror)
             return JuryProgram(source._replace(home=self._home), given.convention or RECOGNISED)
 
         checkers = (jury_program(given.checker, "checker"),) if given.checker else ()
@@ -143,5 +147,9 @@ def _as_lines(text: bytes) -> bytes:
 
 
 def _write(path: str, data: bytes) -> None:
-    with open(path, "wb") as file:
-        file.write(data)
+    try:
+        with open(path, "wb") as file:
+            file.write(data)
+    except OSError as error:
+        error.filename = path  # so that a full disk can be named
+        raise

@@ -8,8 +8,9 @@ from contextlib import suppress
 from typing import Any, BinaryIO
 
 from harness import files
+from harness.authoring.protected_files import kind_by_name
 from harness.bulk.jobs import Id
-from harness.errors import JudgeError, UsageError
+from harness.errors import JudgeError, MachineFault, UsageError
 from harness.model.results import Standings
 from harness.model.verdict import Verdict
 from harness.reports import json_report
@@ -22,7 +23,10 @@ _START = b'{"id": '
 def line_of(job: Id | None, number: int, outcome: Standings | UsageError | JudgeError) -> Line:
     if isinstance(outcome, Exception):
         status = BAD_JOB if isinstance(outcome, UsageError) else JUDGE_ERROR
-        return {"id": job, "error": str(outcome), "status": status, "line": number}
+        line: Line = {"id": job, "error": str(outcome), "status": status, "line": number}
+        if isinstance(outcome, MachineFault):
+            line["machine_fault"] = True
+        return line
     for name, reason in outcome.skipped:
         return line_of(job, number, UsageError(reason if name in reason else f"{name}: {reason}"))
     return {"id": job} | json_report.result_of(outcome, outcome.trials[0])
@@ -44,6 +48,9 @@ class ResultsFile:
 
     def __init__(self, path: str) -> None:
         self._path = path
+        # Lines that are no results are refused as they are read, but an answer or a source may be blank.
+        if os.path.isfile(path) and files.read(path, len(_START)) != _START and (kind := kind_by_name(path)):
+            raise UsageError(f"{path} has the name of {kind}, and holds no result; name another file")
         os.makedirs(os.path.dirname(os.path.realpath(path)), exist_ok=True)
         self._file = self._opened()
 

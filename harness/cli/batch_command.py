@@ -88,11 +88,12 @@ def batch(arguments: Namespace, console: Console) -> int:
     if interrupted:
         console.paragraph("Interrupted." + " The same command does the rest." * (not stream), style="yellow")
         return status.INTERRUPTED
-    if worst:
-        failed = plural(work.statuses.total() - work.statuses[results.JUDGED], "job")
-        console.paragraph(
-            f"{failed} ended in an error." + " --retry judges those again." * (not stream), style="yellow"
-        )
+    if work.postponed:
+        again = "" if stream else " The same command judges those again."
+        console.paragraph(f"{plural(work.postponed, 'job')} met a fault of the machine.{again}", style="yellow")
+    if failed := work.statuses.total() - work.statuses[results.JUDGED] - work.postponed:
+        again = "" if stream else " --retry judges those again."
+        console.paragraph(f"{plural(failed, 'job')} ended in an error.{again}", style="yellow")
     return worst
 
 
