@@ -7,12 +7,14 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any
 
-from harness.errors import MACHINE_FAULTS, JudgeError, UsageError, describe_os_error
+from harness import files
+from harness.errors import JudgeError, UsageError, as_command_error
 from harness.judging import solutions
 from harness.judging.options import Options
 from harness.judging.session import Session
+from harness.model.problem import Problem
 from harness.reports.bounds import is_lower_bound
-from harness.reports.wording import path_of
+from harness.reports.wording import RAN, only_ran, path_of
 
 __all__ = ["CaseSummary", "JudgeError", "Result", "UsageError", "batch", "check"]
 
@@ -40,7 +42,7 @@ class Result:
     path: str | None = None
     verdict: str
     message: str
-    score: float
+    score: float | None  # None if it only ran, with no answer to hold it to
     max_score: float | None
     partial: bool = False
     score_is_lower_bound: bool = False
@@ -67,7 +69,7 @@ def check(
 
     Raises UsageError where the command exits with 2, and JudgeError where it exits with 3.
     """
-    _require_ordinary(jobs=jobs, time_limit=time_limit, memory_limit=memory_limit)
+    _require_numbers(jobs, seed, time_limit, memory_limit)
     options = Options(
         config=os.fspath(config) if config else None,
         jobs=jobs,
@@ -80,19 +82,23 @@ def check(
         sandbox=sandbox,
         allow_read=_words(allow_read),
     )
+    name = os.fspath(problem)
     paths, command = (_words(solution), ()) if isinstance(solution, str | os.PathLike) else ((), _words(solution))
     try:
         with Session(options) as session:
-            loaded = session.problem(os.fspath(problem))
-            standings = solutions.check(
-                session, loaded, solutions.outside_submissions(options, loaded.overlay, paths, command)
-            )
+            loaded = _load(session, name, paths)
+            submissions = solutions.outside_submissions(options, loaded.overlay, paths, command)
+            standings = solutions.check(session, loaded, submissions)
+    except (UsageError, JudgeError):
+        raise
     except OSError as error:
-        raise JudgeError(describe_os_error(error)) from error
+        raise as_command_error(error) from error
+    except Exception as error:
+        raise JudgeError(f"internal error: {error!r}") from error
     if session.interrupted:
         raise KeyboardInterrupt
     (trial,) = standings.trials
-    if trial.score is None:
+    if trial.judge_error:
         case, result = trial.jury_failure or (None, None)
         stderr = result.evidence.jury_stderr if result and result.evidence else ""
         raise JudgeError(f"{case.name}: {result.message}\n{stderr}".strip() if case and result else trial.message)
@@ -100,9 +106,9 @@ def check(
         problem=loaded.name,
         solution=trial.submission.name,
         path=path_of(trial.submission),
-        verdict=trial.verdict.value,
+        verdict=RAN if only_ran(trial) else trial.verdict.value,
         message=trial.message,
-        score=trial.score,
+        score=None if only_ran(trial) else trial.score,
         max_score=trial.max_score,
         partial=trial.partial,
         score_is_lower_bound=is_lower_bound(standings, trial),
@@ -111,7 +117,7 @@ def check(
             CaseSummary(
                 name=case.name,
                 group=case.group,
-                verdict=result.verdict.value,
+                verdict=RAN if result.unchecked else result.verdict.value,
                 message=result.message,
                 cpu_s=result.cpu_s,
                 wall_s=result.wall_s,
@@ -151,7 +157,7 @@ def batch(
     from harness.bulk.lines import Feed, LineFeed
     from harness.cluster.sessions import open_session
 
-    _require_ordinary(jobs=jobs, time_limit=time_limit, memory_limit=memory_limit)
+    _require_numbers(jobs, seed, time_limit, memory_limit)
     if isinstance(source, Mapping):
         raise UsageError("expected jobs, and found one job; put it in a list")
     options = Options(
@@ -165,6 +171,8 @@ def batch(
         allow_read=_words(allow_read),
         cluster=cluster,
     )
+    if out is not None and (not os.fspath(out) or files.is_stream(os.fspath(out))):
+        raise UsageError(f"out must be the name of an ordinary file, not '{os.fspath(out)}'")
     try:
         with ExitStack() as stack:
             if isinstance(source, str | os.PathLike):
@@ -176,13 +184,34 @@ def batch(
             work = stack.enter_context(open_batch(session, path, os.fspath(out or ""), retry))
             yield from (json.loads(results.encoded(line)) for line in work.lines(feed))
     except OSError as error:
-        raise (JudgeError if error.errno in MACHINE_FAULTS else UsageError)(describe_os_error(error)) from error
+        raise as_command_error(error) from error
 
 
-def _require_ordinary(**numbers: float | None) -> None:
-    for name, value in numbers.items():
-        if value is not None and not 0 < value < 1 << 20:
-            raise UsageError(f"{name} must be a positive number of ordinary size, not {value}")
+def _load(session: Session, name: str, paths: Sequence[str]) -> Problem:
+    if not session.holds_samples(name):
+        return session.problem(name)
+    from harness.formats.loose.load import Flags, load_loose
+    from harness.formats.loose.samples import samples_in
+
+    samples = samples_in(name, session.store, paths[0] if paths else "")
+    return session.adopt(load_loose(Flags(tests=name), samples))
+
+
+def _require_numbers(jobs: object, seed: object, time_limit: object, memory_limit: object) -> None:
+    """The command line has the same limits."""
+    if seed is not None and not isinstance(seed, int):
+        raise UsageError(f"seed must be a whole number, not {seed!r}")
+    _require_positive("jobs", jobs, most=256, whole=True)
+    _require_positive("time_limit", time_limit, most=86400, whole=False)
+    _require_positive("memory_limit", memory_limit, most=1 << 20, whole=True)
+
+
+def _require_positive(name: str, value: object, most: int, whole: bool) -> None:
+    if value is None:
+        return
+    if not isinstance(value, int | float) or (whole and not isinstance(value, int)) or not 0 < value <= most:
+        kind = "whole number" if whole else "number"
+        raise UsageError(f"{name} must be a positive {kind} up to {most}, not {value!r}")
 
 
 def _words(given: Path | Sequence[Path]) -> tuple[str, ...]:
