@@ -138,6 +138,18 @@ def test_transcripts_follow_no_link_to_a_source():
     assert "the name of a source" in refused("check p b.py --json r.json --transcripts talks")
 
 
+@pytest.mark.parametrize(
+    ("command", "status"),
+    [("stress p wrong.py --seed 1 --out found.in", 1), ("replay talk.interaction --interactor-side found.in", 0)],
+)
+def test_an_input_is_written_again_only_if_it_is_the_same(command, status):
+    write(".", {"wrong.py": "print(0)", "testdata/p/generators/pair.py": "print(5, 5)"})
+    for _ in range(2):
+        assert judge(*command.split()).status == status
+    Path("found.in").write_text("7 7\n")
+    assert "found.in holds other test data" in refused(command)
+
+
 def test_show_writes_the_same_cases_again_but_replaces_no_others():
     for _ in range(2):
         assert judge("show", "p", "--out", "cases").status == 0

@@ -13,6 +13,7 @@ from harness.model.problem import Problem
 from harness.model.programs import Language, Source
 from harness.model.tests import File, Stored
 
+TEST_DATA = "test data"
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inc")
 _SETTINGS = (SETTINGS_FILE, "config.yaml", "tests.yaml", "problem.yaml")
 
@@ -29,7 +30,7 @@ def kind_by_name(path: str, by_words_too: bool = False) -> str:
             return "settings"
         reading = read_name(name)
         if reading and reading.role and (reading.stem or by_words_too):
-            return "test data"
+            return TEST_DATA
     return ""
 
 

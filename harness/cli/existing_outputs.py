@@ -8,7 +8,7 @@ from copy import copy
 from typing import NamedTuple
 
 from harness import files
-from harness.authoring.protected_files import files_of_problem, files_of_programs, kind_by_name
+from harness.authoring.protected_files import TEST_DATA, files_of_problem, files_of_programs, kind_by_name
 from harness.build.languages import extensions
 from harness.cli.outputs import as_path, identity, refusal
 from harness.cli.parser import options_of
@@ -43,7 +43,8 @@ def require_replaceable(
     """`written` and `folders` are by option, and exist. `named` has the inputs on the command line."""
     for option, path in written.items():
         is_own = is_own_output(path)
-        if kind := kind_by_name(path, by_words_too=not is_own):
+        kind = kind_by_name(path, by_words_too=not is_own)
+        if kind and not (kind == TEST_DATA and not is_own and _may_write_the_same(option, arguments)):
             raise refusal(option, path, f"it has the name of {kind}")
         if files.read(path, 4).startswith(_STARTS_OF_PROGRAMS):
             raise refusal(option, path, "it is a program")
@@ -59,6 +60,11 @@ def require_replaceable(
     for option, folder in folders.items():
         for stem in _stems_of_cases(folder, reads.problems, getattr(arguments, "one_input", None)):
             _require_own_case(option, stem, reads)
+
+
+def _may_write_the_same(option: str, arguments: Namespace) -> bool:
+    """A repeated hunt or replay gives the input that it gave before. `write_output` refuses it if it does not."""
+    return option == "--interactor-side" or (option == "--out" and arguments.hunt_seed is not None)
 
 
 def _require_own_case(option: str, stem: str, reads: _Reads) -> None:

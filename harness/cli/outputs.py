@@ -7,7 +7,7 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from harness import files
-from harness.cli.stale import STANDARD_OUTPUT
+from harness.cli.stale import STANDARD_OUTPUT, is_own_output
 from harness.errors import UsageError
 from harness.reports.console import writing_to
 
@@ -48,6 +48,11 @@ def write_output(transaction: "Transaction", path: str, data: bytes) -> None:
         return
     if is_file(path) and os.path.exists(transaction.draft(path)):
         raise UsageError(f"{path}: two outputs of this command would have that name; give one another")
+    if os.path.isfile(path) and not is_own_output(path):
+        from harness.authoring.protected_files import kind_by_name
+
+        if kind_by_name(path, by_words_too=True) and files.read(path) != data:
+            raise UsageError(f"{path} holds other test data, so it was not replaced; name another file to write")
     transaction.write(path, data)
 
 
