@@ -14,7 +14,7 @@ from harness.judging.options import Options
 from harness.judging.session import Session
 from harness.model.problem import Problem
 from harness.reports.bounds import is_lower_bound
-from harness.reports.wording import RAN, only_ran, path_of
+from harness.reports.wording import RAN, path_of
 
 __all__ = ["CaseSummary", "JudgeError", "Result", "UsageError", "batch", "check"]
 
@@ -106,9 +106,9 @@ def check(
         problem=loaded.name,
         solution=trial.submission.name,
         path=path_of(trial.submission),
-        verdict=RAN if only_ran(trial) else trial.verdict.value,
+        verdict=RAN if trial.only_ran else trial.verdict.value,
         message=trial.message,
-        score=None if only_ran(trial) else trial.score,
+        score=None if trial.only_ran else trial.score,
         max_score=trial.max_score,
         partial=trial.partial,
         score_is_lower_bound=is_lower_bound(standings, trial),

@@ -185,10 +185,10 @@ def test_a_fault_of_the_jury_is_no_verdict_and_no_zero():
 
 
 @needs("gcc")
-def test_a_build_that_fails_the_judge_is_that_job_s_alone():
+def test_a_source_cannot_pass_its_compile_error_off_as_a_full_disk():
     sources = {"first": SUM_IN_C, "odd": "#error No space left on device\n", "beside": SUM_IN_C + "\n"}
     batch([job(name) | {"solution": {"language": "c", "source": text}} for name, text in sources.items()])
-    assert verdicts() == {"first": "AC", "odd": "error", "beside": "AC"}
+    assert verdicts() == {"first": "AC", "odd": "CE", "beside": "AC"}
 
 
 def test_a_problem_is_built_once_and_so_is_a_repeated_solution(own_cache):

@@ -92,7 +92,7 @@ def test_no_file_stops_the_others():
     write("class", {"two_sum/student3.py": b"\xff\0\1", "two_sum/student4.py": "", "two_sum/\udcff\n.py": SUM})
     outcome = grade("class", "two_sum", "--csv", "m.csv", "--xlsx", "m.xlsx", "--html", "m.html", "--feedback", "pages")
     found = marks(outcome)
-    assert found.pop("student2") in ([0], ["judge error"])
+    assert found.pop("student2") == [0]
     assert found == {"student1": [100], "\udcff\n": [100], "student3": [0], "student4": [0]}
     assert len(list(Path("pages").iterdir())) == 5
 

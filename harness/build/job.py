@@ -1,7 +1,9 @@
 """Carries out a recipe, inside a worker, into the store."""
 
+import errno
 import os
 import re
+import shutil
 import time
 from contextlib import suppress
 from typing import NamedTuple
@@ -9,7 +11,7 @@ from typing import NamedTuple
 from harness import files, log
 from harness.build import dependencies
 from harness.build.recipe import CACHE, ENTRY, OUT, SCRATCH, SOURCES, Recipe
-from harness.errors import DISK_FULL, JudgeError, describe_os_error
+from harness.errors import DISK_FULL, JudgeError, MachineFault, describe_os_error
 from harness.model.facts import Run
 from harness.model.limits import MAX_INPUT_MB, Allowance
 from harness.model.programs import Access, BuildFailure, Program, Stamp, Words
@@ -23,6 +25,7 @@ from harness.text import clip, decode
 _ALLOWANCE = Allowance(cpu_s=120, wall_s=120, memory_mb=4096, output_mb=16, stack_mb=MAX_INPUT_MB)
 UNBUILDABLE = b"unbuildable"  # the note under the key of an aid that this toolchain cannot make
 _WORDS_KEPT = 6000
+_ROOM_FOR_A_BUILD = 256 * files.MB
 # The first error matters most, and only the end of stderr is kept; so both streams go to stdout.
 _MERGING_STREAMS = ("/bin/sh", "-c", 'exec "$@" 2>&1', "sh")
 
@@ -54,11 +57,18 @@ class BuildJob(NamedTuple):
         try:
             self.store.make(self.key, lambda entry: self._fill(worker, entry))
         except _Failed as failure:
-            for number in (number for number in DISK_FULL if os.strerror(number) in str(failure)):
-                full = describe_os_error(OSError(number, os.strerror(number), self.store.root))
-                raise JudgeError(f"a build failed because the disk is full: {full}") from None
+            self._require_room(worker, str(failure))
             return self._broken_toolchain(worker) or BuildFailure(str(failure))
         return None
+
+    def _require_room(self, worker: Worker, compiler_message: str) -> None:
+        """A source can make its compiler speak of a full disk, so the disk is asked too. A quota cannot be."""
+        room = min(shutil.disk_usage(folder).free for folder in (self.store.root, worker.folder))
+        for number in DISK_FULL:
+            is_credible = room < _ROOM_FOR_A_BUILD or number == errno.EDQUOT
+            if is_credible and os.strerror(number) in compiler_message:
+                full = describe_os_error(OSError(number, os.strerror(number), self.store.root))
+                raise MachineFault(f"a build failed because the disk is full: {full}")
 
     def _broken_toolchain(self, worker: Worker) -> BuildFailure | None:
         version = self.recipe.version

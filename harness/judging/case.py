@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from harness import files
-from harness.errors import JudgeError, describe_os_error
+from harness.errors import JudgeError, describe_os_error, is_machine_fault
 from harness.formats.casetext import unseen_blanks
 from harness.judging.conventions import Paths
 from harness.judging.evidence import excerpt, excerpt_around, last_words
@@ -61,14 +61,14 @@ class CaseJob(NamedTuple):
         try:
             meeting = self.meeting(worker)
         except (JudgeError, OSError) as error:
-            return _judge_error(worker, error)
+            return judge_error(worker, error)
         return self.conclude(meeting)
 
     def conclude(self, meeting: Meeting) -> CaseResult:
         try:
             return _judge(meeting)
         except (JudgeError, OSError) as error:
-            return _judge_error(meeting.worker, error)
+            return judge_error(meeting.worker, error)
 
     def meeting(self, worker: Worker) -> Meeting:
         return self.meeting_in(worker, "feedback")
@@ -97,9 +97,11 @@ class CaseJob(NamedTuple):
         )
 
 
-def _judge_error(worker: Worker, error: JudgeError | OSError) -> CaseResult:
+def judge_error(worker: Worker, error: JudgeError | OSError) -> CaseResult:
+    """Also ends whatever the worker has running."""
     worker.end_all()
-    return CaseResult(Verdict.JE, describe_os_error(error) if isinstance(error, OSError) else str(error))
+    message = describe_os_error(error) if isinstance(error, OSError) else str(error)
+    return CaseResult(Verdict.JE, message, machine_fault=is_machine_fault(error))
 
 
 def judge_passes(meeting: Meeting) -> list[Pass]:

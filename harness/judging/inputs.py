@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from harness import files, log
 from harness.build.stamps import require_unchanged, stamp
-from harness.errors import JudgeError, UsageError
+from harness.errors import JudgeError, MachineFault, UsageError
 from harness.formats.casetext import as_lines, plain_text, tidy, tidy_stream, trimmed, unseen_blanks
 from harness.judging.answers import reference_answer
 from harness.judging.case import CaseFiles
@@ -167,6 +167,8 @@ def generated(worker: Worker, call: Generated, tools: Toolbox, env: Pairs = ()) 
 def _made_by(worker: Worker, call: Generated, spawn: Spawn) -> Iterable[bytes]:
     try:
         printed = run_tool(worker, f"generator call '{call}'", spawn)
+    except MachineFault:
+        raise
     except JudgeError as error:
         raise GeneratorFault(error) from None
     if not call.writes:

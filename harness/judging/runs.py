@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from harness.errors import JudgeError, describe_os_error
-from harness.judging.case import CaseFiles, CaseJob
+from harness.errors import JudgeError
+from harness.judging.case import CaseFiles, CaseJob, judge_error
 from harness.judging.jury import Jury
 from harness.model.programs import Program
 from harness.model.protocol import Batch
@@ -71,6 +71,4 @@ def _as_series(worker: Worker, jobs: Sequence[CaseJob], patience_s: float) -> li
         runs = run_batches(worker, spawn, cases, patience_s)
         return [job.conclude(job.meeting(worker)._replace(ran=ran)) for job, ran in zip(jobs, runs, strict=False)]
     except (JudgeError, OSError) as error:
-        worker.end_all()
-        message = describe_os_error(error) if isinstance(error, OSError) else str(error)
-        return [CaseResult(Verdict.JE, message) for _ in jobs]
+        return [judge_error(worker, error)] * len(jobs)

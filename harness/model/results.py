@@ -63,6 +63,7 @@ class CaseResult(NamedTuple):
     points: float | None = None
     max_points: float | None = None
     worker: str = ""  # of a cluster
+    machine_fault: bool = False  # it is a judge error that the machine caused, as a full disk does
 
     @property
     def share(self) -> float:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import NamedTuple, NoReturn
 
 from harness import files, log
-from harness.errors import JudgeError, UsageError, describe_os_error
+from harness.errors import JudgeError, UsageError, as_judge_error, describe_os_error
 from harness.process.launcher import wire
 from harness.process.watch.boot import ENDING_SIGNALS
 from harness.process.watch.cores import start_away_from
@@ -109,5 +109,5 @@ def _attempt(job: Job[object], worker: Worker) -> object:
         if isinstance(error, UsageError | JudgeError):
             return error
         if isinstance(error, OSError):
-            return JudgeError(describe_os_error(error))
+            return as_judge_error(error)
         return JudgeError(f"internal error: {error!r}")

@@ -8,7 +8,7 @@ from functools import lru_cache
 from time import monotonic
 
 from harness import log
-from harness.errors import JudgeError, describe_os_error
+from harness.errors import JudgeError, MachineFault, describe_os_error
 from harness.files import MB
 from harness.model.facts import Run, Stop, ending_of
 from harness.model.limits import MAX_PROCESSES, MAX_THREADS, Allowance
@@ -62,7 +62,7 @@ def require_room_on_disk(scratch: Scratch) -> None:
     """For a solution that has failed. A full disk is no fault of its own."""
     if scratch.disk_is_full():
         full = OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), scratch.path)
-        raise JudgeError(f"the solution failed while the disk was full: {describe_os_error(full)}")
+        raise MachineFault(f"the solution failed while the disk was full: {describe_os_error(full)}")
 
 
 class Child:
