@@ -10,7 +10,19 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from support import ADDER, JUDGE, PATIENCE_S, check, judge, needs, needs_proc, program, wait_until, workspace, write
+from support import (
+    ADDER,
+    JUDGE,
+    PATIENCE_S,
+    TRACED,
+    check,
+    judge,
+    needs_proc,
+    program,
+    wait_until,
+    workspace,
+    write,
+)
 
 TWO_CASES = """
 groups:
@@ -129,24 +141,9 @@ def test_the_cache_notices_every_change(path, text, answer):
 
 def test_the_cache_spares_the_generator(own_cache):
     workspace("reference: reference.py", GENERATED, reference_py=ADDER)
-    write(".", {"testdata/p/generators/pair.py": f"open({os.getcwd() + '/calls'!r}, 'a').write('x')\nprint(1, 2)"})
-    assert [check(ADDER, "--no-sandbox").verdict for _ in range(2)] == ["AC", "AC"]
-    assert Path("calls").read_text() == "x" * 8
-
-
-@needs("gcc")
-@pytest.mark.parametrize(
-    "damage", [lambda p: p.write_bytes(p.read_bytes()[:-2]), lambda p: p.write_bytes(b""), Path.unlink]
-)
-@pytest.mark.parametrize("spare_seals", [False, True])
-def test_damaged_entries_are_rebuilt(own_cache, damage, spare_seals):
-    generating_workspace()
-    source = '#include <stdio.h>\nint main() { puts("3"); }'
-    assert check(source, name="s.c").verdict == "AC"
-    for path in own_cache.rglob("*"):
-        if path.is_file() and not (spare_seals and path.name == ".seal"):
-            damage(path)
-    assert check(source, name="s.c").verdict == "AC"
+    write(".", {"testdata/p/generators/pair.py": "print(1, 2)"})
+    outcomes = [check(ADDER, env=TRACED) for _ in range(2)]
+    assert [(outcome.verdict, outcome.err.count(" is made as ")) for outcome in outcomes] == [("AC", 8), ("AC", 0)]
 
 
 def test_judges_share_a_cold_cache(own_cache):

@@ -98,7 +98,7 @@ def dialogue_ruling(
         return _deadlock_ruling(
             dialogue.deadlock, dialogue.transcript, program.flush if role == "interactor" else "", role
         )
-    if fault and jury and jury.verdict is Verdict.AC and run.stop not in (Stop.OUTPUT, Stop.FLOOD):
+    if fault and jury and jury.verdict is Verdict.AC and run.stop in (None, Stop.CPU, Stop.WALL):
         return _with(fault, "the dialogue was already over")
     if fault and dialogue.backlog and run.stop is not Stop.FLOOD:
         return _with(fault, f"it wrote far ahead of the {role}, without waiting for replies")
