@@ -12,6 +12,7 @@ from harness.errors import JudgeError, UsageError, as_command_error
 from harness.judging import solutions
 from harness.judging.options import Options
 from harness.judging.session import Session
+from harness.model.facts import UpperBound
 from harness.model.problem import Problem
 from harness.reports.bounds import is_lower_bound
 from harness.reports.wording import RAN, path_of
@@ -33,6 +34,7 @@ class CaseSummary:
     share: float = 1
     score: float | None = None
     max_score: float | None = None
+    memory_is_upper_bound: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +66,7 @@ def check(
     memory_limit: int | None = None,
     sandbox: bool = True,
     allow_read: Path | Sequence[Path] = (),
+    pass_env: str | Sequence[str] = (),
 ) -> Result:
     """Judges a solution as `judge check` does. `solution` is a path, or a command as a list of words.
 
@@ -81,6 +84,7 @@ def check(
         memory_limit=memory_limit,
         sandbox=sandbox,
         allow_read=_words(allow_read),
+        pass_env=_words(pass_env),
     )
     name = os.fspath(problem)
     paths, command = (_words(solution), ()) if isinstance(solution, str | os.PathLike) else ((), _words(solution))
@@ -121,7 +125,8 @@ def check(
                 message=result.message,
                 cpu_s=result.cpu_s,
                 wall_s=result.wall_s,
-                memory_mb=result.memory_mb,
+                memory_mb=float(result.memory_mb),
+                memory_is_upper_bound=isinstance(result.memory_mb, UpperBound),
                 share=result.share,
                 score=result.points,
                 max_score=result.max_points,
@@ -145,6 +150,7 @@ def batch(
     memory_limit: int | None = None,
     sandbox: bool = True,
     allow_read: Path | Sequence[Path] = (),
+    pass_env: str | Sequence[str] = (),
     cluster: str = "",
 ) -> Generator[dict[str, Any], None, None]:
     """Judges jobs as `judge batch` does, and yields each result line as a dictionary when it is known.
@@ -169,6 +175,7 @@ def batch(
         memory_limit=memory_limit,
         sandbox=sandbox,
         allow_read=_words(allow_read),
+        pass_env=_words(pass_env),
         cluster=cluster,
     )
     if out is not None and (not os.fspath(out) or files.is_stream(os.fspath(out))):

@@ -133,6 +133,11 @@ def walk(path: str) -> list[str]:
     return below(path, ()) if os.path.isdir(path) else [path] if os.path.isfile(path) else []
 
 
+def is_plain_file(path: str) -> bool:
+    """For what a confined program has left. A link could lead the judge to a file that the program may not read."""
+    return os.path.isfile(path) and not os.path.islink(path)
+
+
 def is_file(entry: os.DirEntry[str]) -> bool:
     """Costs a system call only for a link, and takes one that leads nowhere, or to itself, for no file."""
     return os.path.isfile(entry) if entry.is_symlink() else entry.is_file()

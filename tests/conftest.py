@@ -1,3 +1,8 @@
+import os
+import subprocess
+import sys
+from functools import cache
+
 import pytest
 
 pytest.register_assert_rewrite("support")
@@ -30,3 +35,19 @@ def bundle(tmp_path):
 
     assert judge("init", ".").status == 0
     return tmp_path / "here"
+
+
+@pytest.fixture(params=["Landlock", "namespaces"])
+def backend(request, isolated, monkeypatch):
+    from support import MAY_SKIP
+
+    if request.param == "namespaces":
+        monkeypatch.setenv("JUDGE_DISABLE", "landlock")
+    if MAY_SKIP and _backend_with(os.environ.get("JUDGE_DISABLE")) != request.param:
+        pytest.skip(f"needs {request.param}")
+
+
+@cache
+def _backend_with(disabled):
+    asks = "from harness.process.sandbox.backend import available_backend; print(available_backend())"
+    return subprocess.check_output([sys.executable, "-c", asks], text=True).strip()

@@ -23,6 +23,8 @@ TRACED = {"JUDGE_DEBUG": "1"}
 MAY_SKIP = not os.environ.get("CI")
 needs_landlock = pytest.mark.skipif(MAY_SKIP and not kernel.landlock_version(), reason="needs Landlock")
 needs_proc = pytest.mark.skipif(MAY_SKIP and not kernel.has_wait_evidence(), reason="needs /proc")
+# For a module whose tests must pass under each mechanism of confinement. See `backend` in conftest.py.
+backends = pytest.mark.usefixtures("backend")
 
 
 def needs(tool):

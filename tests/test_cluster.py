@@ -35,7 +35,7 @@ from harness.build.builder import BUILDS_WORTH_AN_AID
 
 pytestmark = needs_landlock
 
-_MEASURED = ("cpu_s", "wall_s", "memory_mb", "worker", "notes")
+_MEASURED = ("memory_is_upper_bound", "cpu_s", "wall_s", "memory_mb", "worker", "notes")
 
 
 @pytest.fixture(scope="module")
@@ -207,7 +207,10 @@ def test_headers_links_flags_and_executables_travel(cluster):
     )
     os.symlink("real", "library/linked")
     subprocess.run(["gcc", "-Iinclude", "mine/a.c"], check=True)
-    assert both_ways(cluster, "check", "p", "mine/a.c", f"--flags=-I{Path.cwd()}/include").verdict == "AC"
+    assert (
+        both_ways(cluster, "check", "p", "mine/a.c", f"--flags=-I{Path.cwd()}/include", "--allow-read=library").verdict
+        == "AC"
+    )
     assert both_ways(cluster, "check", "p", "./a.out").verdict == "AC"
 
 

@@ -87,7 +87,7 @@ def released(cluster, process):
 
 
 def test_a_killed_worker_loses_nothing_and_leaves_nothing_running(cluster, start):
-    cluster.add("unconfined", env={"JUDGE_DISABLE": "landlock"}, wait=False)
+    cluster.add("unconfined", env={"JUDGE_DISABLE": "landlock,namespaces"}, wait=False)
     cluster.add("first")
     process = start(cluster.address, program(HELD))
     solution = held_solution(cluster, "first")
@@ -216,7 +216,7 @@ def test_a_lost_scheduler_ends_the_command(start, tmp_path):
 @needs("gcc")
 def test_work_goes_only_to_a_worker_with_the_compiler_and_the_confinement(cluster):
     cluster.add("bare", env={"PATH": str(bare_path(cluster))}, wait=False)
-    cluster.add("unconfined", env={"JUDGE_DISABLE": "landlock"})
+    cluster.add("unconfined", env={"JUDGE_DISABLE": "landlock,namespaces"})
     cluster.wait_for("bare")
     in_c = [program(IN_C % n, f"{n}.c") for n in range(3)]
 
@@ -228,7 +228,7 @@ def test_work_goes_only_to_a_worker_with_the_compiler_and_the_confinement(cluste
     refused = judge("check", "p", in_c[0], "--cluster", cluster.address)
     assert refused.status == 2
     assert "bare: gcc is not installed" in refused.prose
-    assert "unconfined: it lacks the protection 'files' (needs Landlock)" in refused.prose
+    assert "unconfined: it lacks the protection 'files' (needs Landlock or user namespaces)" in refused.prose
     assert workers(program(ADDER)) == {"bare"}
     assert workers(in_c[0], "--no-sandbox") == {"unconfined"}
     cluster.add("whole")

@@ -48,7 +48,7 @@ def test_awkward_solutions(interactor, tmp_path):
         assert seen.isdigit()
     for name, outcome in others.items():
         assert findings(outcome) == findings(plain), name
-    assert ("series: a run" in others["traced"].err) == (not interactor)
+    assert ("runs have ended" in others["traced"].err) == (not interactor)
 
 
 def test_awkward_jury_programs(tmp_path):

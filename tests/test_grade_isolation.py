@@ -49,8 +49,9 @@ def test_a_build_reads_nothing_of_others():
     names.append("../" * 20 + f"{here}/last_year/two_sum.c")
     course({"author/two_sum.c": SUM_IN_C} | {f"s{n}/two_sum.c": f'#include "{name}"\n' for n, name in enumerate(names)})
     write("last_year", {"two_sum.c": SUM_IN_C})
-    # Alone, it builds, and that build is in the cache.
-    assert judge("check", "two_sum", "class/s0/two_sum.c").verdict == "AC"
+    assert judge("check", "two_sum", "class/s0/two_sum.c").verdict == "CE"
+    # With more rights it builds, and that build is in the cache.
+    assert judge("check", "two_sum", "class/s0/two_sum.c", "--allow-read", "class").verdict == "AC"
     only_the_author_scores(grade("class", "two_sum"))
 
 

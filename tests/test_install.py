@@ -33,7 +33,7 @@ def test_the_wheel_runs_in_an_empty_folder(tmp_path):
     assert (run.returncode, run.stdout.count("100/100")) == (0, 3), run.stdout + run.stderr
     answers = site / "harness/bundle/testdata/tile_game/tests.yaml"
     Path("peek.py").write_text(f"open({str(answers)!r})\nprint('1 2')")
-    peek = installed("check", "tile", "peek.py", "--case", "sample-1")
+    peek = installed("check", "tile", "peek.py", "--case", "sample-1", "--verbose")
     assert peek.returncode == ("Protections: files" in peek.stdout)
     assert [
         installed(*words).returncode for words in (["init", "."], ["new", "x", "--interactive"], ["verify", "x"])

@@ -218,10 +218,13 @@ def test_a_personal_library_is_named_and_then_works(opening, env, tmp_path):
     assert check(text, "--allow-read", library, env=env).verdict == "AC"
 
 
-def test_a_library_at_a_relative_path_is_the_solutions_own(tmp_path):
+@needs_landlock
+def test_a_library_at_a_relative_path_must_be_allowed(tmp_path):
     workspace()
     write(tmp_path / "library", {"mine.py": "from more import THREE", "more.py": "THREE = 3"})
-    assert check("import sys\nsys.path.append('../library')\nimport mine\nprint(mine.THREE)").verdict == "AC"
+    text = "import sys\nsys.path.append('../library')\nimport mine\nprint(mine.THREE)"
+    assert f"--allow-read {tmp_path / 'library'}" in check(text).message
+    assert check(text, "--allow-read", "../library").verdict == "AC"
 
 
 @needs_landlock

@@ -19,7 +19,7 @@ from harness.process.watch.worker import Worker
 
 @pytest.fixture
 def worker(tmp_path):
-    yield (made := Worker(str(tmp_path / "worker")))
+    yield (made := Worker(str(tmp_path / "worker"), confined=False))
     made.end_all()
     made.cores.share_one(False)
 

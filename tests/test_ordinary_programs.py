@@ -105,8 +105,7 @@ def test_a_link_in_the_private_tmp_leads_nowhere_new():
     workspace()
     source = f"""
         import os
-        open("/tmp/{uuid.uuid4().hex}", "w")
-        os.symlink("{Path.cwd()}", ".tmp/way-out")
+        os.symlink("{Path.cwd()}", "/tmp/way-out")
         open("/tmp/way-out/escaped", "w")
     """
     assert "PermissionError" in check(source).case["stderr"]

@@ -58,7 +58,7 @@ def test_an_uncaught_wrong_solution_is_never_exported_as_accepted():
 
 def moody(text):
     """A reference that is wrong while a file exists, whose name the judge cannot see, as it cannot see luck."""
-    path = list(str(Path.cwd().parent / "bad-luck").encode())
+    path = list(str(Path.cwd() / ".bad-luck").encode())
     return f"import os\nunlucky = os.path.exists(bytes({path}))\n{text}"
 
 
@@ -66,7 +66,7 @@ def moody(text):
 def test_an_answer_from_one_bad_run_is_noticed(checker):
     reference = moody("print(sum(map(int, input().split())) - unlucky)")
     workspace("reference: reference.py" + checker, UNANSWERED, reference_py=reference, checker_py=AT_LEAST)
-    (luck := Path("../bad-luck")).touch()
+    (luck := Path(".bad-luck")).touch()
     assert judge("show", "p", "large").status == 0
     luck.unlink()
     audit = judge("verify", "p")
@@ -87,11 +87,11 @@ def generated(call="pair"):
     return f"groups:\n  - name: main\n    points: 100\n    cases:\n      - {{name: only, generate: {call}}}\n"
 
 
-def verdicts_through_an_edit(data, **more):
+def verdicts_through_an_edit(data, *options, **more):
     verdicts = []
     for number in (3, 4):
         write(".", {data: f"{number}\n"})
-        outcome = check("print(3)", **more)
+        outcome = check("print(3)", *options, **more)
         verdicts.append(outcome.verdict if outcome.report else outcome.status)
     return verdicts
 
@@ -122,7 +122,8 @@ def test_an_edit_to_a_generators_data_file_however_it_is_named(data, path, args)
     start = OWN_PATH if "here" in path else "import os, sys\n"
     workspace("reference: reference.py", generated(filled(f"pair {args}")), reference_py=ADDER)
     write(".", {"testdata/p/generators/pair.py": f"{start}print(open({filled(path)}).read())"})
-    assert verdicts_through_an_edit(data, env={"LISTS": filled("FAR")}) == ["AC", "WA"]
+    options = ["--allow-read", filled("FAR"), "--pass-env", "LISTS"] if "far" in data else []
+    assert verdicts_through_an_edit(data, *options, env={"LISTS": filled("FAR")}) == ["AC", "WA"]
 
 
 def test_an_edit_to_a_shell_generators_data_file():

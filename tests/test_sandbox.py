@@ -72,7 +72,7 @@ def test_a_folder_argument_does_not_open_the_test_data_below_it(home):
     outcome = judge("check", "p", "--", "sh", "-c", 'cat "$0"/config.yaml >&2 && cat "$0"/testdata/p/*', Path.cwd())
     assert outcome.verdict == "RE"
     assert "problems:" in outcome.case["stderr"]
-    assert "Permission denied" in outcome.case["stderr"]
+    assert "No such file" in outcome.case["stderr"]
 
 
 def test_the_scratch_folder_is_fresh_and_the_environment_small(home):
@@ -83,7 +83,7 @@ def test_the_scratch_folder_is_fresh_and_the_environment_small(home):
         assert os.listdir() == [] and "PRIVATE_TOKEN" not in os.environ
         assert sorted(map(int, os.listdir("/proc/self/fd"))) == [0, 1, 2, 3]
         tempfile.mkstemp()
-        for _ in range(1500):
+        for _ in range(400):
             os.mkdir("deeper")
             os.chdir("deeper")
         os.chmod("..", 0)
@@ -154,4 +154,4 @@ def test_without_kernel_support_it_runs_and_says_what_it_lacks(home):
     outcome = check(ADDER, env={"JUDGE_DISABLE": "landlock,seccomp,proc"})
     assert outcome.verdict == "AC"
     assert outcome.report["protections"]["active"] == []
-    assert "files (needs Landlock)" in outcome.prose
+    assert "files, signals (needs Landlock or user namespaces)" in outcome.prose

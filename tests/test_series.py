@@ -42,7 +42,7 @@ def test_fail_fast_counts_no_case_after_the_first_failure():
 def test_a_link_in_place_of_a_feedback_folder_is_not_followed(tmp_path):
     (mine := tmp_path / "mine").mkdir()
     (mine / "notes").write_text("mine")
-    worker = Worker(str(tmp_path / "worker"))
+    worker = Worker(str(tmp_path / "worker"), confined=False)
     (place := Path(worker.folder, "place")).symlink_to(mine)
     assert worker.fresh_folder("place") == str(place)
     assert (place.is_symlink(), list(place.iterdir()), (mine / "notes").read_text()) == (False, [], "mine")

@@ -31,7 +31,7 @@ def reports_of(capsys, *results):
     report, console = Report((standings,), Protections((), ())), Console()
     terminal.scoreboard(console, standings)
     details(console, standings, trial, False, False, print)
-    terminal.closing(console, report, 0)
+    terminal.closing(console, report, 0, verbose=False)
     (result,) = json.loads(json_report.render(report))["results"]
     suite = ElementTree.fromstring(junit.render(report))[0]
     return " ".join(capsys.readouterr().out.split()), result, suite, html.render(report).decode()

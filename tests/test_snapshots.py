@@ -60,7 +60,9 @@ def test_an_edit_to_a_header_of_its_own(include, header):
     workspace()
     Path("mine/empty").mkdir(parents=True)
     program(PRINTS_VALUE.format(include.replace("{here}", os.getcwd())), "mine/s.c")
-    assert verdicts_through_edits(header, "mine/s.c") == FOLLOWS
+    Path("library").mkdir()
+    options = ["--allow-read", "library"] if header.startswith("library") else []
+    assert verdicts_through_edits(header, "mine/s.c", *options) == FOLLOWS
 
 
 @needs("gcc")

@@ -13,10 +13,12 @@ WAITS = "#!/bin/sh\nwhile [ ! -e {} ]; do sleep 0.05; done\n"
 
 def test_a_long_build_says_that_it_is_still_going(tmp_path):
     workspace()
-    write("slow", {"build": WAITS.format(tmp_path / "go"), "run": "#!/bin/sh\necho 3\n"})
-    with subprocess.Popen([JUDGE, "check", "p", "slow"], stderr=subprocess.PIPE, stdout=subprocess.DEVNULL) as run:
+    write("slow", {"build": WAITS.format(tmp_path / "signs/go"), "run": "#!/bin/sh\necho 3\n"})
+    (tmp_path / "signs").mkdir()
+    words = [JUDGE, "check", "p", "slow", "--allow-read", tmp_path / "signs"]
+    with subprocess.Popen(words, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL) as run:
         said = next((line for line in run.stderr if b"building slow (" in line), None)
-        (tmp_path / "go").touch()
+        (tmp_path / "signs/go").touch()
         run.stderr.read()
     assert (bool(said), run.returncode) == (True, 0)
 

@@ -47,7 +47,7 @@ def debug(
     job = CaseJob.of(jury, solution, case, ready)
     session.progress.clear()
     # The executor's workers have let go of the terminal, so this process is its own worker.
-    worker, result = Worker(f"{session.folder}/debugger"), None
+    worker, result = Worker(f"{session.folder}/debugger", session.confined), None
     try:
         spawn = _for_gdb(job.meeting(worker).solution_spawn())
         with open_debugger(gdb, spawn, worker.folder) as debugger:

@@ -44,7 +44,10 @@ class Gauge(NamedTuple):
     def read(self, worker: Worker, result: CaseResult, ready: CaseFiles, points: float | None) -> float:
         if self.program:
             answer = ready.answer if ready.answered else f"{result.kept}/out"
-            return self._printed(worker, self.program._replace(args=(*self.program.args, ready.input, answer)), ready)
+            case_files = {"input": ready.input, "answer": answer}
+            paths = [worker.share_with_jury(path, name, self.program.program) for name, path in case_files.items()]
+            spawn = self.program._replace(args=(*self.program.args, *paths), readable=(worker.folder,))
+            return self._printed(worker, spawn, ready)
         if self.name == "queries":
             with open(f"{result.kept}/out", "rb") as said:
                 return sum(not line.isspace() for line in said)

@@ -32,7 +32,7 @@ def play(session: Session, problem: Problem, case: Case, show: Callable[[bytes],
     assert isinstance(protocol, Dialogue)
     session.progress.clear()  # the player may have to type first
     # The executor's workers have let go of the terminal, so this process is its own worker.
-    worker = Worker(f"{session.folder}/player")
+    worker = Worker(f"{session.folder}/player", session.confined)
     try:
         meeting = CaseJob.of(jury, _PLAYER, case, ready).meeting(worker)
         spawn = dialogue.interactor_spawn(meeting, protocol)

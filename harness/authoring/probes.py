@@ -30,8 +30,8 @@ def probe_jury(
     cases = cases[:: max(1, len(cases) // _CASES_PROBED)]
     jury = assemble(session, problem._replace(protocol=protocol))._replace(pty=False)
     script = _WRITES_TO_FIFOS if isinstance(protocol, Managed) and not protocol.standard_streams else _PRINTS
-    printer = session.jury_program(Source("", command=("sh", "-c", script, "sh")))
     os.makedirs(folder := f"{session.folder}/probes", exist_ok=True)
+    printer = session.jury_program(Source("", command=("sh", "-c", script, "sh")), reads=(folder,))
     labels: list[tuple[str, str]] = []
     jobs: list[CaseJob] = []
     for case, right in zip(cases, _right_outputs(session, problem, cases, ready, accepted), strict=True):

@@ -46,7 +46,7 @@ def _checker_faults(session: Session, problem: Problem) -> Iterator[str]:
     """Whatever the shape of the task, the checker alone is asked."""
     tests = problem.tools.checker_tests
     jury = assemble(session, problem._replace(protocol=Batch(problem.protocol.checkers)))._replace(pty=False)
-    printer = session.jury_program(Source("", command=("cat",)))
+    printer = session.jury_program(Source("", command=("cat",)), reads=tuple(test.output for test in tests))
     jobs = (
         CaseJob.of(
             jury, printer, case._replace(solution_args=(output,)), CaseFiles(_path(case.input), _path(case.answer))

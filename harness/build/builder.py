@@ -57,7 +57,6 @@ class _Needs(NamedTuple):
     script: str
     named: Words
     outside: Words
-    names_tmp: bool
     permit: Permit
 
 
@@ -192,7 +191,6 @@ class Builder:
             script=" ".join(dependencies.plain_words(recipe)),
             named=dependencies.named_paths(recipe),
             outside=plan.outside,
-            names_tmp=bool(plan.program.access and plan.program.access.names_tmp and ENTRY in recipe.build[0]),
             permit=permit,
         )
         if needs not in self._accesses:
@@ -209,7 +207,7 @@ def _access_for(needs: _Needs, extensions: Words) -> Access | None:
         (footprint.add_tree if os.path.isdir(path) else footprint.add_own)(path)
     for path in needs.outside:
         footprint.add_own(path)
-    access = needs.permit.access(footprint.access._replace(names_tmp=needs.names_tmp))
+    access = needs.permit.access(footprint.access)
     home = os.path.realpath(os.path.expanduser("~"))
     if access and home in map(os.path.realpath, needs.named):
         return access._replace(hidden=tuple(path for path in access.hidden if path != home))

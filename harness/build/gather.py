@@ -61,10 +61,7 @@ class Gathering:
                 found = None if base is None or name.startswith("/") else os.path.normpath(f"{base}/{name}")
                 if found in self.parts or not os.path.isfile(path) or os.path.realpath(path) in self.outside:
                     continue
-                nearby = any(
-                    each.is_relative and files.is_within(path, each.folder) for each in self.libraries.values()
-                )
-                if not self._permit.admits(path, self._source, by_absolute_name=found is None and not nearby):
+                if path != KIT and not self._permit.admits(path, self._source, by_absolute_name=found is None):
                     self.denied.append(os.path.realpath(path))
                 elif os.access(path, os.R_OK):
                     queue.append((found, self._read(path)))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from harness import files, log
 from harness.build import dependencies
-from harness.build.recipe import CACHE, ENTRY, OUT, SCRATCH, SOURCES, Recipe
+from harness.build.recipe import CACHE, ENTRY, OUT, SCRATCH, SOURCES, Recipe, compiler_variables
 from harness.errors import DISK_FULL, JudgeError, MachineFault, describe_os_error
 from harness.model.facts import Run
 from harness.model.limits import MAX_INPUT_MB, Allowance
@@ -137,7 +137,7 @@ class BuildJob(NamedTuple):
         spawn = Spawn(
             program=program,
             allowance=_ALLOWANCE,
-            env=(*caches, ("CCACHE_DISABLE", "1"), *dependencies.asking(scratch)),
+            env=(*compiler_variables(), *caches, ("CCACHE_DISABLE", "1"), *dependencies.asking(scratch)),
             cwd=cwd,
             writable=(*writable, self.cache) if self.cache else writable,
         )

@@ -11,7 +11,6 @@ from harness.model.programs import Words
 
 class Library(NamedTuple):
     folder: str  # a real path
-    is_relative: bool = False  # the source names it by a relative path, which makes its code the source's own
     is_lost: bool = False  # its name depends on the working or the home folder, and a run has its own of both
 
 
@@ -29,7 +28,7 @@ def named_by(text: str, home: str) -> list[Library]:
         elif name.startswith("/"):
             found.append(Library(name))
         elif name:
-            found += [Library(f"{base}/{name}", is_relative=True, is_lost=True) for base in (home, os.getcwd())]
+            found += [Library(f"{base}/{name}", is_lost=True) for base in (home, os.getcwd())]
     return [each._replace(folder=os.path.realpath(each.folder)) for each in found if os.path.isdir(each.folder)]
 
 

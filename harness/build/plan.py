@@ -39,7 +39,7 @@ class Plan(NamedTuple):
 
 def make_plan(source: Source, known: Sequence[Language], permit: Permit) -> Plan:
     """Raises UsageError for something that is no program, or that this machine has no tools for."""
-    permit = permit._replace(only=source.only)
+    permit = permit._replace(only=source.only, home=source.home and os.path.realpath(source.home))
     if source.overlay.takes_outputs:
         from harness.build import outputs
 
@@ -94,7 +94,7 @@ class _Planner:
         taken = self._take_snapshot()
         self.footprint.add_own(ENTRY)
         if "run" in self.own:
-            self.footprint.add_executable(self._place("run"), scan=not self.permit.is_open)
+            self.footprint.add_executable(self._place("run"), scan=self.permit.confined)
         tools = self.footprint.add_commands_in(os.fsdecode(self.own.get("build", b"")))
         is_python = self.own.get("run", b"").startswith(_PLAIN_PYTHON)
         script = tuple(f"{SOURCES}/{name}" for name in ("run", *filter(scan.is_python, self.own)) if is_python)
@@ -255,7 +255,7 @@ class _Planner:
 
     def _looks_around(self, language: Language) -> bool:
         """A script that finds files from its own path would miss them in a copy. So it runs where it lies."""
-        if not languages.is_interpreted(language) or not (self.permit.is_open or self.permit.allowed):
+        if not languages.is_interpreted(language) or not self.permit.may_run_in_place:
             return False
         if self.source.path.endswith((".js", ".mjs", ".cjs")) and _has_node_modules(self.folder):
             return True
@@ -265,7 +265,7 @@ class _Planner:
         self, language: Language, tools: list[str], own: list[str], paths: dict[str, str], in_place: bool
     ) -> None:
         """A compiled program has no need of the headers that it was made from."""
-        for tool in () if self.permit.is_open else tools:
+        for tool in tools if self.permit.confined else ():
             self.footprint.add_executable(tool)
         readable = (SOURCES, *self.gathering.outside) if languages.is_interpreted(language) else own
         for path in (OUT, *readable, *(paths.values() if in_place else ())):
@@ -286,16 +286,14 @@ class _Planner:
         return any(re.search(_READS_AN_ADDRESS, part.data) for part in parts if part.path != KIT)
 
     def _plan(self, recipe: Recipe, taken: Snapshot, program: Program, in_place: bool) -> Plan:
-        names_tmp = any(map(scan.names_tmp, taken.files.values()))
         key, stamps = live.of_sources(self.gathering, self.permit, in_place)
         if kernel.is_disabled("warm-python") or self._may_read_addresses():
             program = program._replace(script=())
-        access: Access = self.footprint.access._replace(names_tmp=names_tmp)
         return Plan(
             recipe=recipe,
             snapshot=taken,
             program=program._replace(
-                key=key, live=stamps, access=access, origin=self.origin._replace(folder=taken.folder)
+                key=key, live=stamps, access=self.footprint.access, origin=self.origin._replace(folder=taken.folder)
             ),
             outside=tuple(path for path in self.gathering.outside if not scan.is_python(path)),
             denied=tuple(dict.fromkeys(self.gathering.denied)),

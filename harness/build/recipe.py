@@ -6,7 +6,7 @@ import shutil
 from typing import NamedTuple
 
 from harness.errors import UsageError
-from harness.model.programs import Language, Words, slot
+from harness.model.programs import Language, Pairs, Words, slot
 from harness.store.tree import Tree
 
 ENTRY = slot("entry")  # its folder in the store
@@ -18,6 +18,11 @@ _SETTINGS = (
     *SEARCH_PATHS,
     *("COMPILER_PATH", "GCC_EXEC_PREFIX", "LD_RUN_PATH", "JAVA_HOME", "JDK_JAVAC_OPTIONS", "PYENV_VERSION"),
     *("RUSTUP_TOOLCHAIN", "GOFLAGS", "CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS"),
+)
+# A compiler gets only these of the user's variables, since a source can have it print any of them.
+_FINDING_TOOLCHAINS = (
+    *("HOME", "RUSTUP_HOME", "CARGO_HOME", "GOROOT", "KOTLIN_HOME", "CONDA_PREFIX", "ASDF_DATA_DIR", "MISE_DATA_DIR"),
+    *("NIX_CFLAGS_COMPILE", "NIX_LDFLAGS", "SDKROOT"),
 )
 _LATER = {"out": OUT} | {name: slot(name) for name in ("cache", "scratch", "memory_mb", "stack_mb", "stack_kb")}
 
@@ -40,6 +45,10 @@ def toolchain_of(tools: list[str]) -> tuple[object, ...]:
     dated = [path for tool in tools for path in (tool, *_behind_proxy(tool)) if os.path.exists(path)]
     settings = [(name, os.environ[name]) for name in _SETTINGS if name in os.environ]
     return (*((os.path.realpath(path), os.stat(path).st_mtime_ns) for path in dated), *settings)
+
+
+def compiler_variables() -> Pairs:
+    return tuple((name, os.environ[name]) for name in (*_SETTINGS, *_FINDING_TOOLCHAINS) if name in os.environ)
 
 
 def rustup_home(tool: str) -> str | None:

@@ -16,7 +16,6 @@ _BY_OWN_PATH = (
     *("__file__", "argv[0]", "sys.path", "importlib", "__import__", "runpy", "__spec__", "pkgutil", "inspect."),
     *("__dirname", "__filename", "import.meta", "__dir__", "__FILE__", "$0", "BASH_SOURCE"),
 )
-_SHARED_TEMPORARIES = (b"/tmp", b"/dev/shm", b"createTemp", b"java.io.tmpdir", b"tmpnam", b"tempnam", b"P_tmpdir")
 _WRITES_FILES = r"""["'][wa][bt+]*["']|write_text|write_bytes|ofstream|FileWriter|O_WRONLY|>> *["'/]"""
 _C_FAMILY = (".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp", ".tcc", "")
 _SELF_CONTAINED = (".java", ".kt", ".go", ".cs", ".json", ".txt", ".md", ".in", ".ans", ".out")
@@ -76,7 +75,3 @@ def finds_files_by_own_path(text: str) -> bool:
 
 def writes_files(text: str) -> bool:
     return bool(re.search(_WRITES_FILES, text))
-
-
-def names_tmp(data: bytes) -> bool:
-    return any(sign in data for sign in _SHARED_TEMPORARIES)

@@ -150,6 +150,7 @@ def _outcome(pending: _Pending, result: Result) -> _Outcome:
 @contextmanager
 def open_batch(session: Session, jobs_file: str, out: str, retry: bool) -> Iterator[Batch]:
     """Either path may be empty. With `retry`, the jobs for which `out` holds an error are judged again."""
+    session.require_protected_files("batch")
     jobs_file = jobs_file if os.path.isfile(jobs_file) else ""
     if jobs_file and out and os.path.exists(out) and os.path.samefile(jobs_file, out):
         raise UsageError(f"{out} holds the jobs; name another file for the results")

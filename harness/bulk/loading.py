@@ -118,7 +118,7 @@ class Loader:
             mirror = f"{self._session.folder}/jury/{digest([code.text])}"
             source = self._source(code, os.path.normpath(mirror + self._home), role)
             if not code.path:
-                copy_headers(source.path, code.text, self._home, mirror)
+                copy_headers(source.path, code.text, self._home, mirror, self._session.permit(for_jury=True))
             return JuryProgram(source._replace(home=self._home), given.convention or RECOGNISED)
 
         checkers = (jury_program(given.checker, "checker"),) if given.checker else ()

@@ -89,6 +89,7 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
     "--time-limit": _option("SECONDS", "CPU time for a case", type=_SECONDS),
     "--memory-limit": _option("MB", "memory for a case", type=_positive(int, 1 << 20)),
     "--no-sandbox": _switch("do not confine solutions, builds or jury programs"),
+    "--pass-env": _repeatable("NAME", "give jury programs this environment variable; NAME=VALUE sets it"),
     "--allow-read": _repeatable("PATH", "let solutions, builds and jury programs read this file or folder"),
     "--pty": _switch("give an interactive solution a terminal to write to; contest judges use pipes"),
     "--json": _option("FILE", "write a JSON report; - for standard output"),

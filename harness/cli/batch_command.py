@@ -18,6 +18,7 @@ from harness.cli.parser import options_of
 from harness.cli.stale import STANDARD_OUTPUT
 from harness.cluster.sessions import open_session
 from harness.judging.options import Progress
+from harness.reports import terminal
 from harness.reports.console import Console
 from harness.text import clip, plural
 
@@ -82,7 +83,7 @@ def batch(arguments: Namespace, console: Console) -> int:
         except KeyboardInterrupt:
             interrupted = True
         if progress.verdicts and not interrupted:
-            console.paragraph(str(session.protections), style="yellow" if session.protections.lacking else "dim")
+            terminal.protections(console, session.protections)
     _summarise(console, work, progress.verdicts, monotonic() - started)
     worst = max(work.statuses, default=status.OK)
     if interrupted:

@@ -15,7 +15,7 @@ from harness.formats.yaml.node import Node
 from harness.judging.session import Session
 from harness.model.problem import Problem
 from harness.model.tests import File, Generated
-from harness.reports import authoring
+from harness.reports import authoring, terminal
 from harness.reports.console import Console
 
 
@@ -86,5 +86,5 @@ def verify(arguments: Namespace, console: Console) -> int:
         if not levels:
             raise UsageError("nothing to verify: there are no problems")
         console.line()
-        console.paragraph(str(session.protections), style="dim")
+        terminal.protections(console, session.protections, arguments.verbose)
     return status.JUDGE_ERROR if "judge error" in levels else status.FAILED if "failed" in levels else status.OK

@@ -14,7 +14,7 @@ class Command(NamedTuple):
     judges_at_once: bool = False  # so its workers start before its module is imported
 
 
-_SANDBOX = ("--no-sandbox", "--allow-read")
+_SANDBOX = ("--no-sandbox", "--allow-read", "--pass-env")
 _RUNNING = ("--config", "--jobs", "--time-limit", "--memory-limit", *_SANDBOX, "--pty")
 _BUILDING = ("--debug", "--flags", "--language")
 _LOOSE_JURY = ("--checker", "--tolerance", "--files", "--brute", "--interactor", "--convention")

@@ -97,7 +97,7 @@ def _report(arguments: Namespace, console: Console, session: Session, work: Iter
     except KeyboardInterrupt:
         session.interrupted = True
     report = Report(tuple(done), session.protections, session.interrupted)
-    terminal.closing(console, report, monotonic() - started)
+    terminal.closing(console, report, monotonic() - started, arguments.verbose)
     if arguments.keep:
         from harness.cli import keeping
 

@@ -116,6 +116,7 @@ def options_of(arguments: argparse.Namespace) -> Options:
         memory_limit=given("memory_limit"),
         sandbox=not given("no_sandbox"),
         allow_read=tuple(given("allow_read", ())),
+        pass_env=tuple(given("pass_env", ())),
         pty=given("pty", False),
         record=bool(given("transcripts") or given("keep")),
         debug=given("debug", False),
@@ -133,6 +134,7 @@ def command_line(options: Options, *words: str, command: Iterable[str] = ()) -> 
     """A command to paste, with the options that affect a verdict."""
     values = [("--config", options.config), ("--seed", options.seed), ("--time-limit", options.time_limit)]
     values += [("--memory-limit", options.memory_limit), *(("--allow-read", path) for path in options.allow_read)]
+    values += [("--pass-env", name) for name in options.pass_env]
     values += [("--language", options.language or None), ("--flags", shlex.join(options.flags) or None)]
     flags = [word for flag, value in values if value is not None for word in option_words(flag, str(value))]
     flags += ["--no-sandbox"] * (not options.sandbox) + ["--pty"] * options.pty + ["--debug"] * options.debug

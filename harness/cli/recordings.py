@@ -15,7 +15,7 @@ from harness.model.tests import CaseRef
 from harness.store.store import default_location
 from harness.text import clip
 
-_OF_THE_CASE = ("config", "seed", "time_limit", "memory_limit", "allow_read", "sandbox", "pty")
+_OF_THE_CASE = ("config", "seed", "time_limit", "memory_limit", "allow_read", "pass_env", "sandbox", "pty")
 _OF_THE_SOLUTION = ("language", "flags", "debug")
 _LONGEST_MESSAGE = 1000
 

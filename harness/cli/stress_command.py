@@ -59,13 +59,13 @@ def stress(arguments: Namespace, console: Console) -> int:
         hunt = hunting.hunt(tester, problem, arguments.seconds, seed, bool(arguments.into))
         if (failure := hunt.failure) is None:
             _report_no_failure(console, name, hunt)
-            console.paragraph(str(session.protections), style="dim")
+            terminal.protections(console, session.protections)
             return status.OK
         console.paragraph(f"Input {hunt.passed + 1} gave {failure.outcome}: {failure.source}")
         code, failure = _shrink(console, tester, problem, failure, arguments.shrink_seconds, seed)
         explain(console, name, failure)
         console.line()
-        console.paragraph(str(session.protections), style="dim")
+        terminal.protections(console, session.protections)
         if new and code != status.INTERRUPTED:
             new = new._replace(why=new.why or f"found by stress, where {name} gave {failure.outcome}")
             return max(code, _save(arguments, console, session, problem, new, failure))
@@ -118,7 +118,7 @@ def _keep_worst(
 ) -> int:
     data = worst.attempt.data
     console.line()
-    console.paragraph(str(session.protections), style="dim")
+    terminal.protections(console, session.protections)
     if arguments.out:
         with Transaction() as transaction:
             outputs.write_output(transaction, arguments.out, data)

@@ -53,7 +53,9 @@ def consign(session: Session, problem: Problem, tests: TestSet) -> Consignment:
             submissions=tuple(Submission("", Source(""), each) for each in expectations),
         ),
         ready=ready,
-        options=session.options._replace(allow_read=tuple(map(os.path.realpath, session.options.allow_read))),
+        options=session.options._replace(
+            allow_read=tuple(map(os.path.realpath, session.options.allow_read)), pass_env=session.passed_variables
+        ),
         languages=session.languages,
         parcel=packing.parcel,
         reads=packing.reads,

@@ -122,10 +122,12 @@ class Packing:
 
     def _add_data_of(self, part: Part) -> None:
         """What a program may open as it runs."""
-        if not (self._permit.is_open or self._permit.allowed):
+        if not self._permit.may_run_in_place:
             return
         looks_around, literals = scan.finds_files_by_own_path(part.text), scan.literals(part.text)
-        for path in filter(self._permit.allows, live.data_files(part.path, part.text, looks_around)):
+        for path in live.data_files(part.path, part.text, looks_around):
+            if not (self._permit.allows(path) or (self._permit.for_jury and self._permit.admits(path, part.path))):
+                continue
             if absolute := next((name for name in literals if name.strip("/") and files.is_within(path, name)), ""):
                 self._need(Place(absolute))
             else:

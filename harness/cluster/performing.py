@@ -114,6 +114,7 @@ class Performer:
             entry = self._store.make(key, lambda folder: setup.parcel.write(self._store, f"{folder}/files"))
         mirror = Mirror(setup.parcel, f"{entry}/files")
         session, problem = self._session(setup, mirror), setup.problem
+        session.open_to_jury([mirror.root])
         _require_same_reads(session, mirror, setup.reads, for_jury=True)
         protocol = mirror.moved(problem.protocol)
         for built in session.try_jury_programs(each.source for each in protocol.programs):

@@ -36,6 +36,7 @@ _LAYOUTS = (
 
 def grade(session: Session, path: str, problems: Sequence[Problem], reports: Words, code_page: str = "") -> Grades:
     """`reports` are the paths that will be written. On an interrupt, it returns what is known so far."""
+    session.require_protected_files("grade")
     _require_comparable(session, problems)
     secrets = [os.path.realpath(each) for problem in problems for each in problem.private]
     everyones = [os.path.realpath(each) for each in (path, *linked_folders(path), *reports)]

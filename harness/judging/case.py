@@ -162,7 +162,7 @@ def _result(meeting: Meeting, ruling: Ruling, passes: list[Pass]) -> CaseResult:
         evidence = _evidence(meeting, ruling, passes)
         if meeting.solution.access:
             said = evidence.stderr + evidence.output + ruling.message
-            ruling = verdicts.with_sandbox_hint(ruling, said, meeting.solution)
+            ruling = verdicts.with_sandbox_hint(ruling, said)
         ruling = _with_note_on_blanks(meeting, ruling)
     elif meeting.jury.show or passes[-1].unchecked:
         evidence = _evidence(meeting, ruling, passes)

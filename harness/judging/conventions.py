@@ -97,7 +97,7 @@ def _read_testlib(outcome: Outcome) -> Ruling | None:
 
 def _read_testlib_h(outcome: Outcome) -> Ruling | None:
     report = testlib.report_file(outcome.args)
-    if report is None or not os.path.isfile(path := f"{outcome.folder}/{report}"):
+    if report is None or not files.is_plain_file(path := f"{outcome.folder}/{report}"):
         return _read_testlib(outcome)
     return _clipped(testlib.ruling(outcome.run.status, testlib.from_report(files.read(path)), outcome.full_points))
 

@@ -175,7 +175,7 @@ def _made_by(worker: Worker, call: Generated, spawn: Spawn) -> Iterable[bytes]:
         return printed.chunks()
     # Generators pad a test's number with zeros as they please.
     for path in (f"{worker.scratch[spawn.account].path}/{zeros}{call.writes}" for zeros in ("", "0", "00")):
-        if os.path.isfile(path):
+        if files.is_plain_file(path):
             return files.chunks(path)
     raise GeneratorFault(f"the generator call '{call}' wrote no file named {call.writes}")
 

@@ -25,6 +25,7 @@ class Options(NamedTuple):
     memory_limit: int | None = None
     sandbox: bool = True
     allow_read: Words = ()
+    pass_env: Words = ()  # NAME or NAME=VALUE, for jury programs
     pty: bool = False
     record: bool = False  # keep the dialogues of accepted cases too, and more of each
     debug: bool = False  # these three are for the solutions that the user names

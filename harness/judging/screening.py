@@ -139,8 +139,8 @@ def _wrong_outputs(jury: Jury, sample: _Sample) -> dict[str, bytes]:
 
 def _jobs_by_kind(session: Session, jury: Jury, samples: Sequence[_Sample]) -> dict[str, list[CaseJob]]:
     """Each job judges a program that only prints one wrong output."""
-    printer = session.jury_program(Source("", command=("cat",)))
     os.makedirs(folder := f"{session.folder}/wrong-outputs", exist_ok=True)
+    printer = session.jury_program(Source("", command=("cat",)), reads=(folder,))
     jobs: dict[str, list[CaseJob]] = {}
     for number, sample in enumerate(samples):
         for kind, output in _wrong_outputs(jury, sample).items():

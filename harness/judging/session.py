@@ -8,23 +8,23 @@ from typing import TYPE_CHECKING
 
 from harness import files
 from harness.build.builder import Builder
-from harness.build.gather import KIT
 from harness.build.permit import Permit
 from harness.errors import JudgeError, UsageError, describe_os_error
 from harness.formats import foreign, packages
 from harness.formats.workspace.config import Workspace, bundle_folder, open_workspace
+from harness.judging.jury_access import jury_access, jury_variables, passed_variables, refuse_links_to_private_files
 from harness.judging.options import Options, Progress, require_secret_cases
 from harness.judging.workforce import Workforce
-from harness.model.problem import InWorkspace, Problem, Submission
+from harness.model.problem import InPackage, InWorkspace, Problem, Submission
 from harness.model.programs import Access, BuildFailure, Language, Program, Source, Words
 from harness.model.results import CaseResult, Protections
+from harness.process.protections import require_protected_files
 from harness.store import pruning
+from harness.store.digests import key_of
 from harness.store.store import Store, default_location
 
 if TYPE_CHECKING:
     from harness.judging.orders import Cluster
-
-_KIT_PATH = f"{os.path.dirname(KIT)}/kit-path"
 
 
 class Session:
@@ -34,6 +34,7 @@ class Session:
         for path in options.allow_read:
             if not os.path.exists(path):
                 raise UsageError(f"--allow-read {path}: no such file or folder")
+        self.passed_variables = passed_variables(options.pass_env)
         self._store_limit = pruning.limit_bytes()
         self.options = options
         self.progress = progress or Progress()
@@ -46,6 +47,7 @@ class Session:
         self.confined = self._workforce.confined
         self._allowed = tuple(map(os.path.realpath, options.allow_read))
         self._private: Words = ()
+        self._problem_files: tuple[Words, ...] = ()
         self._needs_workspace = True
 
     def __enter__(self) -> "Session":
@@ -95,6 +97,11 @@ class Session:
     def protections(self) -> Protections:
         return (self.cluster and self.cluster.protections) or self._workforce.protections
 
+    def require_protected_files(self, command: str) -> None:
+        """A cluster's workers are asked for their own protections."""
+        if self.options.sandbox and self.options.cluster in ("", "local"):
+            require_protected_files(command)
+
     def problems(self, names: Iterable[str]) -> list[Problem]:
         return [self.problem(name) for name in dict.fromkeys(names) or self.workspace.problems]
 
@@ -103,6 +110,7 @@ class Session:
         if packages.detect(name):
             if packages.may_have_jury(name):
                 self._workforce.expect_jury(packages.may_have_python_jury(name))
+            refuse_links_to_private_files(name, self.permit())
             problem = require_secret_cases(packages.load_package(name, self.store, self._run_script), self.options)
         elif manifest := os.path.isdir(name) and not self.knows_problem(name) and foreign.manifest_of(name):
             raise foreign.refusal(manifest)
@@ -137,6 +145,11 @@ class Session:
         """Hides a loaded problem's files from solutions, and gives it the limits that the user asks for."""
         self._needs_workspace = isinstance(problem.origin, InWorkspace)
         self.hide(problem.private)
+        if isinstance(problem.origin, InWorkspace):
+            self.open_to_jury((self.workspace.folder, *problem.private))
+        elif isinstance(problem.origin, InPackage):
+            root = packages.locate(problem.origin.path, self.store).root
+            self.open_to_jury((root, *problem.private))
         return self.with_limits(problem)
 
     def with_limits(self, problem: Problem) -> Problem:
@@ -165,18 +178,15 @@ class Session:
     def try_jury_programs(self, sources: Iterable[Source]) -> list[Program | BuildFailure]:
         return self._builder.build((source, self.permit(for_jury=True)) for source in sources)
 
-    def jury_program(self, source: Source) -> Program:
+    def jury_program(self, source: Source, reads: Words = ()) -> Program:
+        """`reads` are files and folders that it may read beyond its problem."""
         (built,) = self.try_jury_programs([source])
         if isinstance(built, BuildFailure):
             raise JudgeError(f"the jury's program {files.shown(source.path)} cannot be built:\n{built.message}")
-        own = dict(setting.split("=", 1) for setting in built.env if "=" in setting)
-        python_path = ":".join(filter(None, (_KIT_PATH, own.get("PYTHONPATH") or os.environ.get("PYTHONPATH"))))
-        names_tmp = bool(built.access and built.access.names_tmp)
         return built._replace(
-            access=Access(trees=("/",), names_tmp=names_tmp) if self.confined else None,
-            # A launcher whose every look at a file is redirected could not load modules ahead.
-            script=() if names_tmp else built.script,
-            env=(*built.env, f"PYTHONPATH={python_path}"),
+            key=key_of(built.key, self.passed_variables, self._allowed),
+            access=jury_access(built, source, self.permit(for_jury=True), reads),
+            env=jury_variables(built, self.passed_variables),
         )
 
     def as_solution(self, program: Program) -> Program:
@@ -186,6 +196,11 @@ class Session:
         """Keeps these from every solution and build from now on."""
         self._private = tuple(dict.fromkeys((*self._private, *map(os.path.realpath, paths))))
 
+    def open_to_jury(self, paths: Iterable[str]) -> None:
+        """These are one problem's files. A jury program that lies among them may read them all."""
+        real = tuple(map(os.path.realpath, paths))
+        self._problem_files = tuple(dict.fromkeys((*self._problem_files, real)))
+
     def permit(self, for_jury: bool = False) -> Permit:
         return Permit(
             confined=self.confined,
@@ -193,6 +208,7 @@ class Session:
             allowed=self._allowed,
             private=() if for_jury else self._private,
             internal=(self.store.root, self.folder),
+            problems=self._problem_files,
         )
 
     @cached_property

@@ -163,7 +163,7 @@ class _ScriptJob(NamedTuple):
 
 def run_script(session: Session, source: Source) -> bytes:
     """What a package's script prints, when it is started in its own folder."""
-    program = session.jury_program(source)
+    program = session.jury_program(source, reads=(source.home or os.path.dirname(source.path),))
     spawn = Spawn(program, Limits().for_tools(), cwd=os.path.dirname(source.path))
     (printed,) = session.executor.map([_ScriptJob(f"script {files.shown(source.path)}", spawn)])
     return printed
@@ -172,8 +172,11 @@ def run_script(session: Session, source: Source) -> bytes:
 def validate(worker: Worker, case: Case, tools: Toolbox, path: str) -> None:
     """Raises InvalidInput, or JudgeError if a validator breaks."""
     for validator, program, own in dict.fromkeys(_validator_calls(case, tools)):
-        args = [path if arg == slot("input") else arg for arg in (*validator.args, *own, *case.solution_args)]
-        spawn = tools.spawn(program, args)._replace(provided=case.files)
+        args = [*validator.args, *own, *case.solution_args]
+        if slot("input") in args:
+            readable = worker.share_with_jury(path, "input", program)
+            args = [readable if arg == slot("input") else arg for arg in args]
+        spawn = tools.spawn(program, args)._replace(provided=case.files, readable=(worker.folder,))
         run, output = run_batch(worker, spawn, path)
         valid = (0, 42) if validator.convention == "plain" else (CONVENTIONS[validator.convention].valid_status,)
         if run.status in valid and not run.stop:

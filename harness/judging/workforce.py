@@ -11,7 +11,7 @@ from harness import files
 from harness.judging.options import Options
 from harness.model.results import Protections
 from harness.process import protections
-from harness.process.watch.cores import available_cores, current_core, start_away_from
+from harness.process.watch.cores import available_cores, current_core, start_away_from, worker_count
 from harness.process.watch.spawn import Account
 from harness.process.watch.worker import Worker
 from harness.workers.executor import Executor
@@ -23,9 +23,9 @@ class Workforce:
 
     def __init__(self, options: Options) -> None:
         self._options = options
-        self.folder = os.path.realpath(tempfile.mkdtemp(prefix="judge-"))
-        self.executor: Executor = LocalExecutor(options.jobs or available_cores(), self.folder)
         self.confined = options.sandbox and protections.can_confine()
+        self.folder = os.path.realpath(tempfile.mkdtemp(prefix="judge-"))
+        self.executor: Executor = LocalExecutor(worker_count(options.jobs), self.folder, self.confined)
         self._probe: Callable[[], Protections] | None = None
         self._closed = self._expects_jury = False
 

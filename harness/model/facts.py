@@ -19,6 +19,10 @@ class Stop(Enum):
     DISMISSED = auto()  # the other side had settled the matter
 
 
+class UpperBound(float):
+    """A figure for memory that was too little to be measured. The program used less than this."""
+
+
 class Run(NamedTuple):
     """How one program ended, and what it used."""
 

@@ -8,7 +8,8 @@ Pairs = tuple[tuple[str, str], ...]
 
 # What every confined program may read.
 SYSTEM_FOLDERS = (
-    *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/proc", "/sys"),
+    *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt"),
+    *("/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/proc/sys/vm", "/sys/devices/system", "/sys/kernel/mm"),
     *("/nix", "/gnu", "/snap", "/run/current-system", "/home/linuxbrew"),
 )
 
@@ -78,8 +79,7 @@ class Access(NamedTuple):
     own: Words = ()
     listable: Words = ()
     hidden: Words = ()
-    names_tmp: bool = False  # its text names a shared temporary folder, so it may read what it has written there
-    isolated: bool = False  # it runs several times on one case, and may leave no marks on files for another run
+    isolated: bool = False  # it runs several times on one case, and no lock may carry a message to another run
 
 
 class Origin(NamedTuple):

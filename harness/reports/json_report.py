@@ -6,6 +6,7 @@ from typing import Any
 
 from harness import __version__
 from harness.formats import interaction
+from harness.model.facts import UpperBound
 from harness.model.results import CaseResult, Evidence, Report, Standings, Trial
 from harness.model.tests import CaseRef
 from harness.model.verdict import Verdict
@@ -110,6 +111,7 @@ def _case(case: CaseRef, result: CaseResult, groups: list[str]) -> dict[str, Any
         "cpu_s": round(result.cpu_s, 4),
         "wall_s": round(result.wall_s, 4),
         "memory_mb": round(result.memory_mb, 1),
+        "memory_is_upper_bound": isinstance(result.memory_mb, UpperBound),
         **_worker(result),
     }
     if (evidence := shown_evidence(result)) is None:

@@ -37,8 +37,7 @@ def show(console: Console, grades: Grades, seconds: float) -> None:
     for line in marks_wording.legend(grades):
         console.paragraph(line, "  ", "dim")
     console.line()
-    protections = grades.report.protections
-    console.paragraph(str(protections), style="yellow" if protections.lacking else "dim")
+    terminal.protections(console, grades.report.protections)
     if not grades.sealed:
         warning = "Programs could read other people's files or the tests, so feedback leaves out all that they printed."
         console.paragraph(warning, style="yellow")

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 
 from harness.model.problem import Problem
-from harness.model.results import CaseResult, Evidence, Report, Standings, Trial
+from harness.model.results import CaseResult, Evidence, Protections, Report, Standings, Trial
 from harness.model.tests import CaseRef, Group, Points
 from harness.model.verdict import Verdict
 from harness.reports import wording
@@ -60,7 +60,8 @@ def _row(standings: Standings, trial: Trial) -> list[Span]:
 
 
 def _figures(cpu_s: float, wall_s: float, memory_mb: float) -> tuple[str, str, str]:
-    return (f"{cpu_s:.2f}s", f"{wall_s:.2f}s" if wording.wall_differs(cpu_s, wall_s) else "", f"{memory_mb:.0f}")
+    wall = f"{wall_s:.2f}s" if wording.wall_differs(cpu_s, wall_s) else ""
+    return f"{cpu_s:.2f}s", wall, wording.memory_text(memory_mb)
 
 
 def every_case(console: Console, trial: Trial) -> None:
@@ -168,7 +169,13 @@ def streams(console: Console, evidence: Evidence, most: int = _STDERR_LINES) -> 
     return evidence.stderr.count("\n") + 1 >= min(most + 1, _STDERR_LINES_KEPT)
 
 
-def closing(console: Console, report: Report, seconds: float) -> None:
+def protections(console: Console, found: Protections, verbose: bool = False) -> None:
+    """They are worth a line only when one is missing."""
+    if found.lacking or verbose:
+        console.paragraph(str(found), style="yellow" if found.lacking else "dim")
+
+
+def closing(console: Console, report: Report, seconds: float, verbose: bool) -> None:
     console.line()
     if cases := Counter(
         result.worker for trial in report.trials for _, result in trial.distinct_cases if result.worker
@@ -176,7 +183,7 @@ def closing(console: Console, report: Report, seconds: float) -> None:
         shares = [f"{name} ({plural(count, 'case')})" for name, count in cases.most_common(_WORKERS_NAMED)]
         others = f", and {len(cases) - len(shares)} more" if len(cases) > len(shares) else ""
         console.paragraph(f"Workers: {', '.join(shares)}{others}.", style="dim")
-    console.paragraph(str(report.protections), style="yellow" if report.protections.lacking else "dim")
+    protections(console, report.protections, verbose)
     good = all(trial.passed for trial in report.trials) and not report.interrupted
     partial = any(trial.partial and trial.submission.expectation is None for trial in report.trials)
     in_doubt = any(trial.only_ran or wording.has_few_dialogues(trial) for trial in report.trials)

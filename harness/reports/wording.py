@@ -3,6 +3,7 @@
 import os
 
 from harness import files
+from harness.model.facts import UpperBound
 from harness.model.problem import InFolder, Problem, Submission
 from harness.model.protocol import Batch, Managed, OutputOnly, RunTwice, TwoSteps
 from harness.model.results import ROUNDING, CaseResult, Evidence, Report, Standings, Trial
@@ -141,9 +142,13 @@ def wall_differs(cpu_s: float, wall_s: float) -> bool:
     return abs(wall_s - cpu_s) > 0.05 + 0.25 * min(cpu_s, wall_s)
 
 
+def memory_text(memory_mb: float) -> str:
+    return f"<{memory_mb:.0f}" if isinstance(memory_mb, UpperBound) else f"{memory_mb:.0f}"
+
+
 def usage_text(cpu_s: float, wall_s: float, memory_mb: float) -> str:
     wall = f", {wall_s:.2f} s wall" if wall_differs(cpu_s, wall_s) else ""
-    return f"{cpu_s:.2f} s CPU{wall}, {memory_mb:.0f} MB"
+    return f"{cpu_s:.2f} s CPU{wall}, {memory_text(memory_mb)} MB"
 
 
 def problem_facts(problem: Problem) -> str:

@@ -10,7 +10,14 @@ from harness.model.results import Ruling
 from harness.model.verdict import Verdict
 from harness.text import decode, number, quote
 
-DENIAL = r"(?i)permission ?(denied|error)|EACCES|AccessDenied|not permitted|loading shared libraries"
+# These words only ever add a hint to a message. To a confined program, what it may not read does not exist.
+_REFUSED = (
+    r"permission ?(denied|error)|EACCES|AccessDenied|not permitted|read-only file|not implemented|shared libraries"
+)
+_MISSING = (
+    r"(no such file|ENOENT|FileNotFound|NoSuchFile|cannot open).{0,80}\W/\w|(^|\W)/\w.{0,300}(no such file|not found)"
+)
+DENIAL = rf"(?im){_REFUSED}|{_MISSING}"
 # A confined program runs from a copy of its own files, so any other is simply not there.
 _MISSING_MODULE = r"ModuleNotFoundError|Cannot find (module|package)|cannot load such file"
 _SANDBOX_HINT = (
@@ -18,7 +25,8 @@ _SANDBOX_HINT = (
     "or run it unconfined with --no-sandbox."
 )
 _JURY_SANDBOX_HINT = (
-    "A jury program has no network, and writes only in its working and feedback folders; --no-sandbox lifts that."
+    "A jury program reads only its problem and the system, writes only in its working and feedback folders, and has no "
+    "network and few variables. --allow-read PATH and --pass-env NAME give it more; --no-sandbox lifts that."
 )
 
 
@@ -80,7 +88,11 @@ def jury_failure(role: str, run: Run, allowance: Allowance, confined: bool = Fal
         None: ending(run),
     }.get(run.stop, "was stopped")
     said = decode(run.stderr)
-    hint = f"\n{_JURY_SANDBOX_HINT}" if confined and re.search(DENIAL, said) else ""
+    hint = (
+        f"\n{_JURY_SANDBOX_HINT}"
+        if confined and re.search(f"{DENIAL}|{_MISSING_MODULE}|KeyError: '[A-Z_]+'", said)
+        else ""
+    )
     return Ruling(Verdict.JE, f"the {role} {what}{hint}", jury_stderr=said)
 
 
@@ -139,11 +151,8 @@ def _deadlock_ruling(deadlock: Deadlock, transcript: Transcript, flush: str, rol
     return Ruling(Verdict.ILE, f"{standoff}. {cause}")
 
 
-def with_sandbox_hint(ruling: Ruling, said: str, program: Program) -> Ruling:
+def with_sandbox_hint(ruling: Ruling, said: str) -> Ruling:
     """For a confined solution that failed; `said` is what it printed."""
-    beside_itself = program.origin.folder and f"No such file or directory: '{program.origin.folder}/" in said
-    if ruling.verdict in (Verdict.AC, Verdict.JE) or not (
-        beside_itself or re.search(f"{DENIAL}|{_MISSING_MODULE}", said)
-    ):
+    if ruling.verdict in (Verdict.AC, Verdict.JE) or not re.search(f"{DENIAL}|{_MISSING_MODULE}", said):
         return ruling
     return ruling._replace(message=f"{ruling.message}\n{_SANDBOX_HINT}")

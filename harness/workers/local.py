@@ -50,9 +50,9 @@ class _Handle:
 
 
 class LocalExecutor:
-    def __init__(self, size: int, folder: str) -> None:
+    def __init__(self, size: int, folder: str, confined: bool) -> None:
         self.size = size
-        self._folder = folder
+        self._folder, self._confined = folder, confined
         self._workers: dict[int, _Handle] = {}
         self._poller = select.poll()
         # Only this process holds the writing end, so workers see it close however the judge ends.
@@ -167,7 +167,7 @@ class LocalExecutor:
             pid = os.fork()
             if pid == 0:
                 crowding = max(1.0, self.size / available_cores())
-                work(theirs, self._lifeline, self._folder, len(self._workers), crowding, core)
+                work(theirs, self._lifeline, self._folder, self._confined, len(self._workers), crowding, core)
             theirs.close()
             self._workers[ours.fileno()] = worker = _Handle(pid, ours)
             self._poller.register(ours, select.POLLIN)

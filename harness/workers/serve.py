@@ -32,14 +32,20 @@ class Died(NamedTuple):
 
 
 def work(
-    socket: wire.Socket, lifeline: int, folder: str, index: int, crowding: float, judges_core: int | None
+    socket: wire.Socket,
+    lifeline: int,
+    folder: str,
+    confined: bool,
+    index: int,
+    crowding: float,
+    judges_core: int | None,
 ) -> NoReturn:
     worker = None
     try:
         try:
             _detach(keep=sorted((socket.fileno(), lifeline)))
             wire.make_room_for_descriptors()
-            worker = Worker(f"{folder}/worker-{index}", index, crowding)
+            worker = Worker(f"{folder}/worker-{index}", confined, index, crowding)
             worker.adopt_orphans()
             _end_with_judge(lifeline)
             log.forward_to(lambda text: wire.send(socket, pickle.dumps(Logged(f"worker {index}: {text}"))))

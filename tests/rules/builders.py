@@ -7,7 +7,7 @@ from hypothesis import settings
 from harness.model.facts import Conversation, Deadlock, HeldBack, Run, Stop, Transcript
 from harness.model.limits import Limits
 from harness.model.problem import Expectation, Requirement, Submission
-from harness.model.programs import Origin, Program, Source
+from harness.model.programs import Program, Source
 from harness.model.results import CaseResult, GroupScore, Ruling, Trial
 from harness.model.tests import CaseRef, Group, LegacyGrading, Points
 from harness.model.verdict import Verdict
@@ -146,8 +146,7 @@ def with_lost_thread(verdict, ran, *, out_of_memory="OutOfMemoryError"):
 
 
 def with_sandbox_hint(verdict, message, *, said):
-    program = _program()._replace(origin=Origin("/copy", "/mine"))
-    return _plain(verdicts.with_sandbox_hint(_ruling(verdict, message), said, program))
+    return _plain(verdicts.with_sandbox_hint(_ruling(verdict, message), said))
 
 
 def folder(name, *, package=False):

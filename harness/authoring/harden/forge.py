@@ -125,7 +125,7 @@ class Forge:
             links=tuple((name, moved(path)) for name, path in program.links),
             origin=program.origin._replace(snapshot=tree),
         )
-        if not built.script or (program.access and program.access.names_tmp):
+        if not built.script:
             return Runnable(exact)
         warm = exact._replace(
             argv=(exact.argv[0], self._starter),

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Sequence
 
 from harness import files
-from harness.build import languages, scan
+from harness.build import languages
 from harness.build.host.executables import examine
 from harness.build.host.footprint import Footprint, is_system_file
 from harness.build.permit import Permit
@@ -15,7 +15,6 @@ from harness.errors import UsageError
 from harness.model.programs import Language, Program, Source, Words
 from harness.store.digests import file_digest, key_of
 
-_LONGEST_SEARCHED = 16 << 20
 _SELDOM_MET = ("kotlin", "csharp", "ruby", "haskell", "pascal")  # left out of advice that has to guess the language
 
 
@@ -67,12 +66,10 @@ def host_program(words: Words, known: Sequence[Language], permit: Permit) -> Pro
     started = {os.path.basename(path) for path in footprint.access.own}
     own = [path for path in footprint.access.own if not is_system_file(path) and os.access(path, os.R_OK)]
     stamps = tuple(map(stamp, own)) if permit.for_jury else ()
-    texts = (b" ".join(map(os.fsencode, argv[1:])), *(files.read(path, _LONGEST_SEARCHED) for path in own))
     return Program(
         argv=argv,
         key=key_of(argv, [file_digest(path) for path in own] if permit.for_jury else list(map(stamp, own))),
-        # What a jar holds cannot be searched.
-        access=footprint.access._replace(names_tmp="java" in started or any(map(scan.names_tmp, texts))),
+        access=footprint.access,
         files=tuple((os.path.basename(path), path) for path in own if path in argv),
         links=footprint.links,
         flush="; ".join(dict.fromkeys(language.flush for language in likely[:1] or common if language.flush)),

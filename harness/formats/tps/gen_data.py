@@ -32,7 +32,7 @@ def _lines(task: Task) -> Iterator[tuple[str, str]]:
         return task.lines(_DATA)
     if task.package.run_script is None:
         raise task.error(f"{_DATA} has to be made from {_SCRIPT} first")
-    printed = task.package.run_script(Source(f"{task.root}/{_SCRIPT}"))
+    printed = task.package.run_script(Source(f"{task.root}/{_SCRIPT}", home=task.root))
     return numbered_lines(printed.decode(errors="replace"), f"the output of {task.shown(_SCRIPT)}")
 
 

@@ -68,8 +68,7 @@ def run_with_files(worker: Worker, spawn: Spawn, source: str, names: tuple[str, 
         spawn, source = spawn._replace(provided=provided), source if spawn.account is Account.JURY else os.devnull
     run, printed = run_batch(worker, spawn, source, name="output")
     path = f"{worker.scratch[spawn.account].path}/{writes}"
-    # A link could lead the judge to a file that the solution may not read.
-    if not writes or os.path.islink(path) or not os.path.isfile(path):
+    if not writes or not files.is_plain_file(path):
         return run, printed, bool(writes)
     if os.path.getsize(path) > spawn.allowance.output_mb * files.MB:
         return run._replace(stop=run.stop or Stop.OUTPUT), as_output(worker, os.devnull), False

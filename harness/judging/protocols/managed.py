@@ -18,9 +18,6 @@ from harness.process.watch.batch import Output
 from harness.process.watch.spawn import Spawn
 from harness.rules import managed, verdicts
 
-# One process could write to another through its name and its command line, which the rest of /proc shows.
-_OF_THE_MACHINE = tuple(f"/proc/{name}" for name in ("cpuinfo", "meminfo", "stat", "sys", "cgroups"))
-
 
 def judge_pass(meeting: Meeting, protocol: Managed) -> Pass:
     if protocol.processes > MAX_MANAGED:
@@ -65,14 +62,12 @@ def _manager_spawn(meeting: Meeting, protocol: Managed) -> Spawn:
     spawn = meeting.jury_spawn(protocol.manager, log, protocol.manager.args)
     # A warm fork, told to flush in a deadlock, would flush only its standard output.
     program = spawn.program._replace(script=())
-    return spawn._replace(program=program, links=(("input.txt", meeting.paths.input), *program.links))
+    source = meeting.worker.share_with_jury(meeting.paths.input, "input", program)
+    return spawn._replace(program=program, links=(("input.txt", source), *program.links))
 
 
 def _process_spawn(meeting: Meeting, protocol: Managed, number: int) -> Spawn:
     spawn = meeting.solution_spawn()
     program, several = spawn.program._replace(script=()), protocol.processes > 1
-    if several and program.access and not program.debug:  # a sanitizer reads /proc/self
-        trees = tuple(tree for tree in program.access.trees if tree != "/proc")
-        program = program._replace(access=program.access._replace(trees=(*trees, *_OF_THE_MACHINE)))
     numbered = (str(number),) if several or protocol.always_numbered else ()
     return spawn._replace(program=program, seat=number, args=(*spawn.args, *numbered))

@@ -69,20 +69,28 @@ class Meeting(NamedTuple):
         built, seed = self.jury.programs[program.source], self.jury.seed
         if self.case.run is not None:
             seed = (seed or 0) * _RUNS_PER_SEED + self.case.run
-        values = {
-            "input": self.paths.input,
-            "answer": self.paths.answer,
-            "output": self.paths.output,
-            "seed": seed or 0,
-        }
-        exact = (re.sub(r"\{(input|answer|output|seed)\}", lambda match: str(values[match[1]]), word) for word in extra)
+        case_files = {"input": self.paths.input, "answer": self.paths.answer, "output": self.paths.output}
+        shared = {name: self.worker.share_with_jury(path, name, built) for name, path in case_files.items()}
+        if program.exact:
+            values = shared | {"seed": str(seed or 0)}
+            args = tuple(
+                re.sub(r"\{(input|answer|output|seed)\}", lambda match: values[match[1]], word) for word in extra
+            )
+        else:
+            moved = {case_files[name]: shared[name] for name in case_files}
+            args = (*(moved.get(path, path) for path in paths), *extra)
+        if program.cwd and built.access:
+            built = built._replace(access=built.access._replace(trees=(*built.access.trees, program.cwd)))
+        snapshot = self.solution.origin.snapshot
+        solution_files = (snapshot,) if snapshot else tuple(path for _, path in self.solution.files)
         return Spawn(
             program=built,
             allowance=self.jury.limits.for_jury(),
-            args=tuple(exact) if program.exact else (*paths, *extra),
+            args=args,
             env=self.jury_env if seed is None else (*self.jury_env, ("JUDGE_SEED", str(seed))),
             links=self.solution.files if not built.links or built.origin.snapshot else built.links,
             cwd=program.cwd,
+            readable=(self.worker.folder, *solution_files),
             writable=(self.worker.feedback,),
         )
 

@@ -2,79 +2,63 @@
 
 from __future__ import annotations
 
-import _socket
 import _thread
+import ctypes
+import errno
 import os
 import struct
 
-from harness.process.launcher import family, kernel, landlock, redirect, seccomp
-from harness.process.launcher.messages import Sandbox, Words
+from harness.process.launcher import family, kernel, landlock
+from harness.process.launcher.messages import LAUNCHERS_PID, LAUNCHERS_THREAD, Sandbox
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-SMALL_STACK = 1 << 20
-_KEEP_FILE_ACCESS = 1 << 1 | 1 << 2  # CAP_DAC_OVERRIDE and CAP_DAC_READ_SEARCH, which Landlock overrules
+_KEEP_FILE_ACCESS = 1 << 1 | 1 << 2  # CAP_DAC_OVERRIDE and CAP_DAC_READ_SEARCH, which the sandbox overrules
+_SECCOMP, _SET_FILTER = kernel.number_here(317, 277), 1
+_NEW_LISTENER, _WAIT_KILLABLE = 8, 32
+_INSTRUCTION_BYTES = 8
 
 
-def confine(sandbox: Sandbox, judge: tuple[int, ...]) -> None:
-    """`judge` holds the processes that must get no signal."""
-    # Programs share this thread's Landlock domain, so they are kept from tracing it by other means.
+def confine(sandbox: Sandbox) -> int | None:
+    """Returns the listener, if the worker is to supervise. No file can be named until it does."""
+    if sandbox.uses_namespaces:
+        from harness.process.launcher import namespaces
+
+        namespaces.change_root(sandbox)
+    # Programs run as the same user as the launcher, and must not be able to look into it.
     kernel.prctl(kernel.PR_SET_DUMPABLE, 0)
     kernel.prctl(kernel.PR_SET_NO_NEW_PRIVS, 1)
-    if version := kernel.landlock_version():
-        landlock.restrict(version, sandbox)
-    if os.geteuid() == 0:
-        permitted = family.read_proc("thread-self/status").partition(b"CapPrm:")[2].split()
-        keep = _KEEP_FILE_ACCESS & int(permitted[0], 16) if permitted else 0
-        kernel.call("capset", struct.pack("Ii", 0x20080522, 0), struct.pack("6I", keep, keep, 0, 0, 0, 0))
-    if kernel.has_seccomp():
-        _filter_calls(sandbox, (*judge, os.getpid(), _thread.get_native_id()))
+    if sandbox.uses_namespaces or os.geteuid() == 0:
+        _drop_capabilities()
+    code = sandbox.filter.replace(struct.pack("I", LAUNCHERS_PID), struct.pack("I", os.getpid()))
+    code = code.replace(struct.pack("I", LAUNCHERS_THREAD), struct.pack("I", _thread.get_native_id()))
+    if sandbox.landlock_version:
+        landlock.restrict(sandbox)
+        return install_filter(code, with_listener=True)
+    install_filter(code, with_listener=False)
+    return None
 
 
-def _filter_calls(sandbox: Sandbox, protected: tuple[int, ...]) -> None:
-    """The thread that redirects is born before the filter, so that its own calls pass."""
-    born, filtered = held_lock(), held_lock()
-    redirector, listener = 0, None
+def _drop_capabilities() -> None:
+    """Root keeps the right to read other users' files, as far as the sandbox allows them."""
+    permitted = family.read_proc("thread-self/status").partition(b"CapPrm:")[2].split()
+    keep = _KEEP_FILE_ACCESS & int(permitted[0], 16) if permitted and os.geteuid() == 0 else 0
+    kernel.call("capset", struct.pack("Ii", 0x20080522, 0), struct.pack("6I", keep, keep, 0, 0, 0, 0))
 
-    def run() -> None:
-        nonlocal redirector
-        redirector = _thread.get_native_id()
-        born.release()
-        filtered.acquire()
-        if listener is not None:
-            redirect.serve(listener, sandbox.writable[0])
 
-    _thread.stack_size(SMALL_STACK)
-    _thread.start_new_thread(run, ())
-    born.acquire()
+def install_filter(code: bytes, with_listener: bool) -> int:
+    buffer = ctypes.create_string_buffer(code)
+    program = struct.pack("HP", len(code) // _INSTRUCTION_BYTES, ctypes.addressof(buffer))
+    if not with_listener:
+        return kernel.call("syscall", _SECCOMP, _SET_FILTER, 0, program)
     try:
-        listener = seccomp.install((*protected, redirector), sandbox.names_tmp, sandbox.isolated)
-    finally:
-        filtered.release()
+        # With this, no signal interrupts a call that the worker has begun to make.
+        return kernel.call("syscall", _SECCOMP, _SET_FILTER, _NEW_LISTENER | _WAIT_KILLABLE, program)
+    except OSError as error:
+        if error.errno != errno.EINVAL:
+            raise
+        return kernel.call("syscall", _SECCOMP, _SET_FILTER, _NEW_LISTENER, program)  # before Linux 5.19
 
 
 def held_lock() -> _thread.LockType:
     lock = _thread.allocate_lock()
     lock.acquire()
     return lock
-
-
-def protections_at_work(forbidden_file: str) -> Words:
-    """Tries, from a confined thread, one thing that each protection should stop."""
-    attempts: dict[str, Callable[[], None]] = {
-        "files": lambda: os.close(os.open(forbidden_file, os.O_RDONLY)),
-        "file truncation": lambda: os.truncate(forbidden_file, os.path.getsize(forbidden_file)),
-        "network": lambda: _socket.socket(_socket.AF_INET, _socket.SOCK_DGRAM).close(),
-        "signals": lambda: os.kill(os.getppid(), 0),
-    }
-    working = []
-    for name, attempt in attempts.items():
-        try:
-            attempt()
-        except PermissionError:
-            working.append(name)
-        except OSError:
-            continue
-    return tuple(working)

@@ -61,7 +61,10 @@ def end_children(spare: tuple[int, ...] = ()) -> tuple[float, int]:
             kill(-pid)
             kill(pid)
         for pid in victims:
-            usage = os.wait4(pid, 0)[2]
+            try:
+                usage = os.wait4(pid, 0)[2]
+            except ChildProcessError:  # gVisor lists a child's threads as children too
+                continue
             cpu_s += usage.ru_utime + usage.ru_stime
             peak = max(peak, usage.ru_maxrss)
     return cpu_s, peak

@@ -10,6 +10,7 @@ PR_SET_CHILD_SUBREAPER = 36
 PR_SET_NO_NEW_PRIVS = 38
 LANDLOCK_CREATE_RULESET = 444
 _MFD_CLOEXEC, _MFD_ALLOW_SEALING = 1, 2
+_SIGNAL_SET_BYTES = 128
 
 # Column of the system-call tables in this package; None on a machine that they do not cover.
 ARCHITECTURE = {"x86_64": 0, "aarch64": 1}.get(os.uname().machine) if sys.maxsize > 1 << 32 else None
@@ -37,6 +38,12 @@ def number_here(on_x86_64: int, on_aarch64: int) -> int:
 def memory_file() -> int:
     """A nameless file that can be sealed. Some builds of Python lack `os.memfd_create` and these constants."""
     return call("memfd_create", b"input", _MFD_CLOEXEC | _MFD_ALLOW_SEALING)
+
+
+def signal_descriptor(number: int) -> int:
+    """From which a blocked signal can be read."""
+    signals = (1 << number - 1).to_bytes(_SIGNAL_SET_BYTES, sys.byteorder)
+    return call("signalfd", -1, signals, os.O_CLOEXEC)
 
 
 def is_disabled(feature: str) -> bool:
@@ -67,4 +74,9 @@ def has_proc() -> bool:
 
 
 def has_wait_evidence() -> bool:
-    return _offered("syscall") and has_proc() and ARCHITECTURE is not None
+    return _offered("syscall") and has_proc() and ARCHITECTURE is not None and os.path.exists("/proc/self/syscall")
+
+
+def is_gvisor() -> bool:
+    """It stands in for Linux in hosted notebooks, and always gives this date as that of its build."""
+    return os.uname().version == "#1 SMP Sun Jan 10 15:06:54 PST 2016"

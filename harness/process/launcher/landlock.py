@@ -5,7 +5,7 @@ import stat
 import struct
 
 from harness.process.launcher import kernel
-from harness.process.launcher.messages import Sandbox, Words
+from harness.process.launcher.messages import DEVICES, Sandbox
 
 _ADD_RULE, _RESTRICT_SELF = 445, 446
 _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR = 1, 2, 4, 8
@@ -15,24 +15,24 @@ _READ = _EXECUTE | _READ_FILE | _READ_DIR
 _FOR_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE | _IOCTL_DEVICE
 _TCP_BIND_AND_CONNECT = 3
 _SCOPE_SOCKETS_AND_SIGNALS = 3
-_DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
-
-TCP_VERSION, SIGNAL_VERSION = 4, 6
+_TCP_VERSION, _SCOPE_VERSION = 4, 6
 
 
-def restrict(version: int, sandbox: Sandbox) -> None:
+def restrict(sandbox: Sandbox) -> None:
+    version = sandbox.landlock_version
     handled = (1 << {1: 13, 2: 14, 3: 15, 4: 15}.get(version, 16)) - 1
     attributes = struct.pack(
         "QQQ",
         handled,
-        _TCP_BIND_AND_CONNECT if version >= TCP_VERSION else 0,
-        _SCOPE_SOCKETS_AND_SIGNALS if version >= SIGNAL_VERSION else 0,
+        _TCP_BIND_AND_CONNECT if version >= _TCP_VERSION else 0,
+        _SCOPE_SOCKETS_AND_SIGNALS if version >= _SCOPE_VERSION else 0,
     )
-    rules = [rule for tree in sandbox.trees for rule in _carve(os.path.realpath(tree), sandbox.hidden, top=True)]
-    rules += [(path, _READ) for path in sandbox.own]
+    rules = [(path, _READ) for path in sandbox.readable]
     rules += [(path, _READ_DIR) for path in sandbox.listable]
-    rules += [(path, _FOR_FILES) for path in _DEVICES]
+    rules += [(path, _FOR_FILES) for path in DEVICES]
     rules += [(path, handled & ~_MAKE_DEVICES) for path in sandbox.writable]
+    rules.append(("/proc/self/task", _READ))  # the launcher finds its children there; programs are not shown it
+
     ruleset = kernel.call("syscall", kernel.LANDLOCK_CREATE_RULESET, attributes, len(attributes), 0)
     try:
         for path, rights in rules:
@@ -40,22 +40,6 @@ def restrict(version: int, sandbox: Sandbox) -> None:
         kernel.call("syscall", _RESTRICT_SELF, ruleset, 0)
     finally:
         os.close(ruleset)
-
-
-def _carve(tree: str, hidden: Words, top: bool = False) -> list[tuple[str, int]]:
-    """Landlock can only allow, so a tree with a hidden part is allowed piece by piece."""
-    if tree in hidden:
-        return []
-    inside = tuple(path for path in hidden if path.startswith(tree.rstrip("/") + "/"))
-    if not inside:
-        return [(tree, _READ)]
-    try:
-        children = [entry.path for entry in os.scandir(tree) if not entry.is_symlink()]
-    except OSError:
-        return []
-    # Interpreters list the folders on their search path.
-    rules = [(tree, _READ_DIR)] if top else []
-    return rules + [rule for child in children for rule in _carve(child, inside)]
 
 
 def _allow(ruleset: int, path: str, rights: int) -> None:

@@ -15,7 +15,10 @@ else:  # `typing` alone would add megabytes to every solution's memory
 
 Words = tuple[str, ...]
 FLUSH_AND_LEAVE = 24  # the signal on which a script in a fork does so: SIGXCPU, which programs leave alone
-_WITHOUT_REFERENCES = 2  # the version of marshal in which equal values are equal bytes
+DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")  # every program may use these
+# In a filter, these stand for numbers that only the launcher knows: its own pid, and the thread that it confines.
+LAUNCHERS_PID, LAUNCHERS_THREAD = 0x7FFFABC1, 0x7FFFABC2
+TEMPORARY_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
 
 
 @dataclass_transform(kw_only_default=True)
@@ -24,19 +27,20 @@ class Message:
         self.__dict__ = fields
 
     def encode(self) -> bytes:
-        return marshal.dumps((type(self).__name__, vars(self)), _WITHOUT_REFERENCES)
+        return marshal.dumps((type(self).__name__, vars(self)))
 
 
 class Sandbox(Message):
-    """What a program may reach. It has no network."""
+    """What a program may reach. Its paths hold no links."""
 
-    trees: Words  # may be read, less what is hidden
-    hidden: Words
-    own: Words  # may be read, even if hidden
+    landlock_version: int  # 0 if it is not used; otherwise the worker supervises the program too
+    uses_namespaces: bool
+    readable: Words
     listable: Words
-    writable: Words  # the first is its scratch folder
-    names_tmp: bool  # it may look in /tmp for what it has written there
-    isolated: bool  # it may leave no marks on files, nor lock or watch them
+    writable: Words
+    links: dict[str, str]  # on the way to those, with their targets
+    temporary: str  # the writable folder that stands in for TEMPORARY_FOLDERS
+    filter: bytes  # for seccomp
 
 
 class Start(Message):
@@ -49,21 +53,22 @@ class Start(Message):
     cores: list[int]
     script: Words  # a Python main file and its helpers, to be run in a fork of the launcher
     key: str  # names the script's content
-    sandbox: bytes  # an encoded Sandbox, which is decoded only when it differs from the last; empty for none
+    new_thread: bool = False  # it is not started from the thread of the program before, but in this sandbox:
+    sandbox: bytes = b""  # an encoded Sandbox; empty for none
     # With these it is run once for each, and comes with three descriptors for each. Ran is then the answer.
     series: tuple[Words, ...] = ()  # further arguments
     patience_s: float = 0  # for each run
+    watched_folders: Words = ()  # the series ends with a run that changes one
 
 
 class Stop(Message):
     """Kills the program that is running, if any."""
 
 
-class Probe(Message):
-    """Asks which protections hold inside a sandbox. Answered by Probed or Unconfined."""
+class Confined(Message):
+    """Comes before the answer to a Start that has made a supervised sandbox, and brings its listener."""
 
-    sandbox: bytes
-    forbidden_file: str
+    thread: int  # the launcher's own in it
 
 
 class Ended(Message):
@@ -94,10 +99,6 @@ class Unconfined(Message):
     """The sandbox could not be set up."""
 
     reason: str
-
-
-class Probed(Message):
-    working: Words
 
 
 _KINDS = {kind.__name__: kind for kind in Message.__subclasses__()}

@@ -8,14 +8,18 @@ import _signal as signal  # type: ignore[import-not-found]
 import ctypes
 import os
 import struct
+import sys
 from time import monotonic
 
 from harness.process.launcher.family import ANY_CHILD
 from harness.process.launcher.kernel import libc, number_here
+from harness.process.launcher.messages import Start
 from harness.process.launcher.spawning import Begin, Cell
 
-_FSTATAT, _AT_FDCWD = ctypes.c_long(number_here(262, 79)), ctypes.c_long(-100)
-_ACCESS_TIME_FROM, _ACCESS_TIME_TO = 72, 88  # in a struct stat
+# Options that mean no more than WNOHANG here. The filter lets a wait with just these pass, without asking the worker.
+WAIT_WITHOUT_NOTICE = os.WNOHANG | (0x40000000 if sys.platform == "linux" else 0)
+
+_FSTAT = ctypes.c_long(number_here(5, 80))  # the C library's function makes a call that the worker would be asked about
 _USAGE = "5l"  # how a struct rusage starts: two timevals, and the peak memory
 _Struct = ctypes.c_char * 256  # room for any of them
 
@@ -36,40 +40,51 @@ class _Record:
         return self.status[0], (user_s + system_s + (user_us + system_us) / 1e6, peak), self.started, self.ended
 
 
-def run(runs: list[Begin], pid: Cell, streams: list[int], patience_s: float) -> Outcome:
-    """Returns those that are over, of which only the last can have left processes, and the start of one that lasts.
+def run(runs: list[Begin], pid: Cell, streams: list[int], order: Start) -> Outcome:
+    """Returns those that are over, of which only the last can have left anything, and the start of one that lasts.
 
     It takes the streams of each run out of the list, and closes them. SIGCHLD must be blocked.
     """
+    folders = [os.open(path, os.O_RDONLY) for path in order.watched_folders]
+    try:
+        return _run_briefly(runs, pid, streams, order.patience_s, folders)
+    finally:
+        for folder in folders:
+            os.close(folder)
+
+
+def _run_briefly(runs: list[Begin], pid: Cell, streams: list[int], patience_s: float, folders: list[int]) -> Outcome:
     records, over = [_Record() for _ in runs], 0
-    sigchld, patience, stat = _Struct(), _timespec(patience_s), _Struct()
+    sigchld, patience = _Struct(), _timespec(patience_s)
     libc.sigaddset(sigchld, signal.SIGCHLD)
-    look_at_folder = _FSTATAT, _AT_FDCWD, b".", stat, None
-    os.utime(".", (0, 0))  # so that any new name shows in its time, however coarse the clock
-    libc.syscall(*look_at_folder)
-    folder = stat.raw
-    for begin, its in zip(runs, records, strict=True):
-        its.started = monotonic()
+    untouched = _states_of(folders)
+    for begin, record in zip(runs, records, strict=True):
+        record.started = monotonic()
         if begin():  # an ordinary run will say why it cannot be started
             break
         for _ in range(3):
             libc.close(streams.pop(0))
         libc.sigtimedwait(sigchld, None, patience)
-        while libc.wait4(pid[0], its.status, os.WNOHANG, its.usage) <= 0:
-            if (left_s := its.started + patience_s - monotonic()) <= 0:
-                return [each.read() for each in records[:over]], its.started
+        while libc.wait4(pid[0], record.status, WAIT_WITHOUT_NOTICE, record.usage) <= 0:
+            left_s = record.started + patience_s - monotonic()
+            if left_s <= 0:
+                return [finished.read() for finished in records[:over]], record.started
             libc.sigtimedwait(sigchld, None, _timespec(left_s))
-        its.ended = monotonic()
+        record.ended = monotonic()
         over += 1
         has_left_processes = libc.waitid(*ANY_CHILD) == 0
-        if has_left_processes or libc.syscall(*look_at_folder) or (stat.raw != folder and _differ(stat.raw, folder)):
+        if has_left_processes or _states_of(folders) != untouched:
             break
-    return [each.read() for each in records[:over]], None
+    return [finished.read() for finished in records[:over]], None
 
 
-def _differ(stat: bytes, other: bytes) -> bool:
-    """Only to read a folder is no change."""
-    return stat[:_ACCESS_TIME_FROM] != other[:_ACCESS_TIME_FROM] or stat[_ACCESS_TIME_TO:] != other[_ACCESS_TIME_TO:]
+def _states_of(folders: list[int]) -> list[bytes]:
+    states = []
+    for folder in folders:
+        stat = _Struct()
+        libc.syscall(_FSTAT, folder, stat)
+        states.append(stat.raw)
+    return states
 
 
 def _timespec(seconds: float) -> bytes:

@@ -15,31 +15,22 @@ import sys
 import time
 
 from harness.process.launcher import confine, family, kernel, messages, series, spawning, wire
-from harness.process.launcher.messages import (
-    Ended,
-    Failed,
-    Message,
-    Probe,
-    Probed,
-    Ran,
-    Sandbox,
-    Start,
-    Unconfined,
-)
-from harness.process.launcher.series import Usage
+from harness.process.launcher.messages import Confined, Ended, Failed, Message, Ran, Sandbox, Start, Unconfined
+from harness.process.launcher.series import WAIT_WITHOUT_NOTICE, Usage
 from harness.process.launcher.spawning import Begin, Cell
 
 _RSS_PER_MB = 1 << 20 if sys.platform == "darwin" else 1 << 10
-_LARGEST_THREAD_STACK = 2 << 30
-
+_SMALL_THREAD_STACK, _LARGEST_THREAD_STACK = 1 << 20, 2 << 30
+_LARGEST_STACK_IN_GVISOR = 128 << 20
 _NOTHING: Usage = 0, 0
+
 End = tuple[int, float, float, float]
-Request = tuple[Start | Probe, list[int]]
+Request = tuple[Start, list[int]]
 
 
 class Server:
-    def __init__(self, socket: wire.Socket, judge: tuple[int, ...], forks: bool) -> None:
-        self.socket, self.judge, self.forks = socket, judge, forks
+    def __init__(self, socket: wire.Socket) -> None:
+        self.socket = socket
         self.has_proc = kernel.has_proc()
         self.environment = dict(os.environb)
         self.stack_bytes = (0, 0)  # last asked for, and granted
@@ -47,12 +38,8 @@ class Server:
         self.child, self.started = 0, 0.0
         self.latest = Cell()  # the pid of the program that was started last
         self.pending: Request | None = None
-        self.wakeup, alarm = os.pipe()
-        os.set_blocking(alarm, False)
-        signal.signal(signal.SIGCHLD, lambda *_: None)
-        signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
-        # Only the thread that serves takes it. Waking another for each program would cost a tenth of a tiny case.
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
+        self.is_supervised = False  # the thread that serves
+        self.wakeup = _watch_for_children()
         self.poller = select.poll()
         self.poller.register(socket, select.POLLIN)
         self.poller.register(self.wakeup, select.POLLIN)
@@ -62,10 +49,8 @@ class Server:
             self.pending = self._next_request()
             while self.pending:
                 request, self.pending = self.pending, None
-                if isinstance(request[0], Start) and request[0].script:
-                    __import__("harness.process.launcher.warm")  # a mutant's sandbox would not let it be read
+                self._prepare_thread(request[0])
                 done = confine.held_lock()
-                _thread.stack_size(self._thread_for(request[0])[1])
                 _thread.start_new_thread(self._serve_from_thread, (request, done))
                 done.acquire()
         except EOFError:
@@ -73,28 +58,32 @@ class Server:
         finally:
             self._end_family()
 
-    def _thread_for(self, message: Start | Probe) -> tuple[bytes, int]:
-        """Its sandbox and its stack. A fork goes on in the stack of the thread that made it."""
-        if isinstance(message, Start) and (self.forks or message.script):
-            return message.sandbox, min(message.stack_bytes, _LARGEST_THREAD_STACK)
-        return message.sandbox, confine.SMALL_STACK
+    def _prepare_thread(self, start: Start) -> None:
+        if not start.script:
+            _thread.stack_size(_SMALL_THREAD_STACK)
+            return
+        from harness.process.launcher import warm
+
+        warm.load(start)  # the sandbox may not let all of it be read
+        # A fork goes on in the stack of the thread that made it.
+        _thread.stack_size(min(start.stack_bytes, _LARGEST_THREAD_STACK))
 
     def _serve_from_thread(self, request: Request, done: _thread.LockType) -> None:
         """Leaves the first request that needs another thread in `pending`."""
         try:
-            thread = self._thread_for(request[0])
-            if refusal := self._enter(request[0].sandbox):
+            refusal = self._enter(request[0].sandbox)
+            if refusal:
                 for descriptor in request[1]:
                     os.close(descriptor)
                 wire.send(self.socket, refusal.encode())
                 self.pending = self._next_request()
                 return
-            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
             self.cores = []
-            while self._thread_for(request[0]) == thread:
+            while self.pending is None:
                 wire.send(self.socket, self._answer(*request).encode())
                 request = self._next_request()
-            self.pending = request
+                if request[0].new_thread:
+                    self.pending = request
         except (EOFError, ConnectionError):
             pass
         except Exception:
@@ -103,25 +92,32 @@ class Server:
             done.release()
 
     def _enter(self, encoded: bytes) -> Unconfined | None:
+        self.is_supervised = False
+        if not encoded:
+            return None
+        sandbox = messages.decode(encoded)
+        assert isinstance(sandbox, Sandbox)
         try:
-            if encoded and isinstance(sandbox := messages.decode(encoded), Sandbox):
-                confine.confine(sandbox, self.judge)
+            listener = confine.confine(sandbox)
         except OSError as error:
             return Unconfined(reason=str(error.strerror))
+        if listener is not None:
+            self.is_supervised = True
+            wire.send(self.socket, Confined(thread=_thread.get_native_id()).encode(), (listener,))
+            os.close(listener)
         return None
 
     def _next_request(self) -> Request:
         while True:  # a Stop can cross with the program's own end
             payload, descriptors = wire.receive(self.socket)
-            if isinstance(message := messages.decode(payload), Start | Probe):
+            message = messages.decode(payload)
+            if isinstance(message, Start):
                 return message, descriptors
 
-    def _answer(self, message: Start | Probe, streams: list[int]) -> Message:
-        if isinstance(message, Probe):
-            return Probed(working=confine.protections_at_work(message.forbidden_file))
+    def _answer(self, message: Start, streams: list[int]) -> Message:
         try:
             if message.stack_bytes != self.stack_bytes[0]:
-                self.stack_bytes = message.stack_bytes, _set_soft_limit(resource.RLIMIT_STACK, message.stack_bytes)
+                self.stack_bytes = message.stack_bytes, _set_stack_limit(message.stack_bytes)
             os.chdir(message.cwd)
             if message.cores != self.cores:
                 os.sched_setaffinity(0, message.cores)
@@ -153,21 +149,18 @@ class Server:
             ((*start.argv, *arguments), tuple(streams[3 * place : 3 * place + 3]))
             for place, arguments in enumerate(start.series or [()])
         ]
+        own_group = not self.is_supervised
         if start.script:
             from harness.process.launcher import warm
 
-            return [warm.prepare(*run, start, self._variables(start), self.latest) for run in runs]
-        return spawning.prepare(runs, self._variables(start), self.latest)
+            return [warm.prepare(*run, start, self._variables(start), self.latest, own_group) for run in runs]
+        return spawning.prepare(runs, self._variables(start), self.latest, own_group)
 
     def _variables(self, start: Start) -> dict[bytes, bytes]:
         return self.environment | {os.fsencode(name): os.fsencode(value) for name, value in start.env.items()}
 
     def _run_series(self, start: Start, streams: list[int]) -> Ran:
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
-        try:
-            exits, lasting_since = series.run(self._prepare(start, streams), self.latest, streams, start.patience_s)
-        finally:
-            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
+        exits, lasting_since = series.run(self._prepare(start, streams), self.latest, streams, start)
         self.child, self.started = self.latest[0], lasting_since or 0
         lasting = lasting_since is not None
         left_by_last = _NOTHING if lasting else self._end_family()
@@ -185,7 +178,7 @@ class Server:
                     wire.receive(self.socket)
                     family.kill(-self.child)
                     family.kill(self.child)
-            pid, status, usage = os.wait4(self.child, os.WNOHANG)
+            pid, status, usage = os.wait4(self.child, WAIT_WITHOUT_NOTICE)
             if pid:
                 return status, (usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 
@@ -198,6 +191,19 @@ class Server:
         return family.end_children() if self.has_proc else _NOTHING
 
 
+def _watch_for_children() -> int:
+    """A descriptor that becomes readable when a child has ended. On Linux, SIGCHLD is blocked from now on."""
+    if sys.platform == "linux":
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
+        return kernel.signal_descriptor(signal.SIGCHLD)
+    wakeup, alarm = os.pipe()
+    os.set_blocking(alarm, False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
+    return wakeup
+
+
 def _figures(status: int, own: Usage, of_those_left: Usage, started: float, ended: float) -> End:
     cpu_s, peak = own[0] + of_those_left[0], max(own[1], of_those_left[1])
     return os.waitstatus_to_exitcode(status), cpu_s, ended - started, peak / _RSS_PER_MB
@@ -208,34 +214,39 @@ def _within_hard_limit(kind: int, value: int) -> int:
     return value if hard == resource.RLIM_INFINITY else min(value, hard)
 
 
-def _set_soft_limit(kind: int, value: int) -> int:
-    """Returns the limit that is then in force."""
-    granted = _within_hard_limit(kind, value)
-    soft, hard = resource.getrlimit(kind)
+def _set_stack_limit(wanted: int) -> int:
+    """Returns the size that a program's stack can then reach."""
+    granted = _within_hard_limit(resource.RLIMIT_STACK, wanted)
+    soft, hard = resource.getrlimit(resource.RLIMIT_STACK)
     try:
-        resource.setrlimit(kind, (granted, hard))
+        resource.setrlimit(resource.RLIMIT_STACK, (granted, hard))
     except ValueError:  # macOS refuses some values below the hard limit
         return soft
-    return granted
+    return min(granted, _LARGEST_STACK_IN_GVISOR) if kernel.is_gvisor() else granted
 
 
 def _set_limit(kind: int, value: int) -> None:
     resource.setrlimit(kind, (_within_hard_limit(kind, value),) * 2)
 
 
-def main(file_bytes: int, spare_tasks: int, forks: int, *judge: int) -> None:
-    """Takes the largest file and the number of spare tasks (0 for no limit), whether it will be asked for forks,
-    and then the judge's pids. Its socket is its standard input."""
+def main(in_namespaces: int, file_bytes: int, spare_tasks: int, open_files: int) -> None:
+    """Its socket is its standard input. The last three are limits for its programs; `open_files` may be 0."""
+    if in_namespaces:
+        from harness.process.launcher import namespaces
+
+        namespaces.become_first_process()
     os.setsid()
     socket = wire.Socket(fileno=os.dup(0))
     os.dup2(1, 0)
     wire.make_room_for_descriptors()
     _set_limit(resource.RLIMIT_CORE, 0)
-    if file_bytes:
-        _set_limit(resource.RLIMIT_FSIZE, file_bytes)
-    if spare_tasks and (load := family.read_proc("loadavg").split()):
+    _set_limit(resource.RLIMIT_FSIZE, file_bytes)
+    if open_files:
+        _set_limit(resource.RLIMIT_NOFILE, open_files)
+    load = family.read_proc("loadavg").split()
+    if load:
         # This limit counts all of the user's tasks, so it is only a backstop between two samples.
         _set_limit(resource.RLIMIT_NPROC, int(load[3].split(b"/")[1]) + spare_tasks)
     family.adopt_orphans()
-    Server(socket, judge, bool(forks)).serve()
+    Server(socket).serve()
     os._exit(0)

@@ -1,10 +1,12 @@
-"""Starts a program in a process group of its own, with its three streams and every signal as in a new process.
+"""Starts a program with its three streams, and with every signal as in a new process.
 
 `os.posix_spawn` converts all of its arguments at each call. Here that is done ahead, for the sake of `series`.
 """
 
+import _signal as signal  # type: ignore[import-not-found]
 import ctypes
 import os
+import sys
 from _collections_abc import Callable  # `collections` and `functools` would add to every solution's memory
 from _functools import partial  # type: ignore[import-not-found]
 
@@ -25,26 +27,32 @@ class Cell(ctypes.Array[ctypes.c_int]):
     _type_, _length_ = ctypes.c_int, 1
 
 
-def _attributes() -> object:
+def _attributes(group_flag: int) -> object:
     attributes, every_signal, no_signal = (ctypes.create_string_buffer(_OPAQUE_BYTES) for _ in range(3))
     libc.sigfillset(every_signal)
+    if sys.platform == "linux":  # the launcher leaves it alone there, and the worker would be asked about it
+        libc.sigdelset(every_signal, signal.SIGCHLD)
     libc.sigemptyset(no_signal)
     libc.posix_spawnattr_init(attributes)
-    libc.posix_spawnattr_setflags(attributes, _SETPGROUP | _SETSIGDEF | _SETSIGMASK)
+    libc.posix_spawnattr_setflags(attributes, group_flag | _SETSIGDEF | _SETSIGMASK)
     # An exec keeps a signal ignored. Naming all of them also saves an older glibc from asking about each.
     libc.posix_spawnattr_setsigdefault(attributes, every_signal)
     libc.posix_spawnattr_setsigmask(attributes, no_signal)
     return attributes
 
 
-_ATTRIBUTES = _attributes()
+_IN_OWN_GROUP, _IN_LAUNCHERS_GROUP = _attributes(_SETPGROUP), _attributes(0)
 
 
-def prepare(runs: list[tuple[Words, Streams]], environment: dict[bytes, bytes], pid: Cell) -> list[Begin]:
+def prepare(
+    runs: list[tuple[Words, Streams]], environment: dict[bytes, bytes], pid: Cell, own_group: bool
+) -> list[Begin]:
+    """A supervised program needs no process group of its own, since it cannot signal the launcher's."""
+    attributes = _IN_OWN_GROUP if own_group else _IN_LAUNCHERS_GROUP
     variables = _strings([b"=".join(pair) for pair in environment.items()])
     encoded = [([os.fsencode(word) for word in argv], streams) for argv, streams in runs]
     return [
-        partial(libc.posix_spawn, pid, argv[0], _actions_for(streams), _ATTRIBUTES, _strings(argv), variables)
+        partial(libc.posix_spawn, pid, argv[0], _actions_for(streams), attributes, _strings(argv), variables)
         for argv, streams in encoded
     ]
 

@@ -23,15 +23,22 @@ _STREAM_NAMES = ("stdin", "stdout", "stderr")
 _scripts: dict[tuple[str, str], Script] = {}
 
 
-def prepare(argv: Words, streams: Streams, order: Start, variables: dict[bytes, bytes], pid: Cell) -> Begin:
-    """It does all that it can ahead, since a fork has to copy each page that it touches."""
+def load(order: Start) -> None:
+    """Does all that it can ahead, since a fork has to copy each page that it touches."""
     name = order.script[0], order.key
     if name not in _scripts:
         _scripts[name] = Script(order.script)
-    return partial(_fork, _scripts[name], argv, streams, variables, pid)
 
 
-def _fork(script: Script, argv: Words, streams: Streams, variables: dict[bytes, bytes], pid: Cell) -> int:
+def prepare(
+    argv: Words, streams: Streams, order: Start, variables: dict[bytes, bytes], pid: Cell, own_group: bool
+) -> Begin:
+    return partial(_fork, _scripts[order.script[0], order.key], argv, streams, variables, pid, own_group)
+
+
+def _fork(
+    script: Script, argv: Words, streams: Streams, variables: dict[bytes, bytes], pid: Cell, own_group: bool
+) -> int:
     try:
         pid[0] = os.fork()
     except OSError as error:
@@ -39,7 +46,7 @@ def _fork(script: Script, argv: Words, streams: Streams, variables: dict[bytes, 
     if pid[0]:
         return 0
     try:
-        _become_fresh_process(streams)
+        _become_fresh_process(streams, own_group)
         _become_fresh_interpreter(argv, script.path, variables)
         script.install()
         preloaded = sys.modules.keys() - {"__main__"}
@@ -48,13 +55,14 @@ def _fork(script: Script, argv: Words, streams: Streams, variables: dict[bytes, 
         os._exit(1)
 
 
-def _become_fresh_process(streams: Streams) -> None:
-    os.setpgid(0, 0)
+def _become_fresh_process(streams: Streams, own_group: bool) -> None:
+    if own_group:
+        os.setpgid(0, 0)
     if _HAS_PRCTL:  # as after an exec, so that its worker can see what it waits for
         kernel.prctl(kernel.PR_SET_DUMPABLE, 1)
     signal.signal(FLUSH_AND_LEAVE, _flush_and_leave)
-    signal.set_wakeup_fd(-1)
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    if signal.set_wakeup_fd(-1) >= 0:
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
     for index, descriptor in enumerate(streams):
         os.dup2(descriptor, index)

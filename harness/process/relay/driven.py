@@ -21,6 +21,7 @@ from harness.process.relay.channel import Channel
 from harness.process.relay.dialogue import Relay, Sides
 from harness.process.relay.phases import Action, Look, Phase
 from harness.process.watch import waiting
+from harness.process.watch.batch import open_input
 from harness.process.watch.child import Child
 from harness.process.watch.loop import Loop
 from harness.process.watch.spawn import Spawn
@@ -30,7 +31,7 @@ from harness.process.watch.worker import Worker
 _STAND_IN = """
 import os, sys
 orders, to_itself = os.pipe()
-os.write(os.open(sys.argv[1], os.O_WRONLY), b"%d %d\\n" % (os.getpid(), to_itself))
+os.write(os.open(sys.argv[1], os.O_WRONLY), b"%d %d\\n" % (os.fstat(to_itself).st_ino, to_itself))
 os.read(orders, 1)
 os.closerange(0, 2)
 os._exit(os.read(orders, 1)[0])
@@ -86,7 +87,7 @@ class _Driver:
         self.voice, its_output = loop.pipe()
         os.set_blocking(self.voice, False)
         spawn = sides.interactor._replace(args=(*sides.interactor.args, _write_stand_in(worker, fifo)))
-        self.tool = Child(worker, loop, spawn, loop.own(os.open(stdin, os.O_RDONLY)), its_output, self.tool_ended)
+        self.tool = Child(worker, loop, spawn, open_input(loop, spawn, stdin), its_output, self.tool_ended)
         loop.watch(self.starts, self.called)
         loop.watch(self.voice, self.listen)
 
@@ -102,10 +103,15 @@ class _Driver:
         return Driven(self.tool.run, self.printed, tuple(conversations))
 
     def converse(self, call: bytes) -> list[Conversation]:
-        pid, orders = map(int, call.split())
+        inode, orders = map(int, call.split())
+        # In a namespace the stand-in does not know its pid as we do, so it is told by its pipe.
+        self.tool.sample()
+        holders = [pid for pid, _ in self.tool.meter.processes if waiting.pipe_behind(pid, str(orders)) == inode]
+        if not holders:  # the tool has killed it already
+            return []
         with self.loop.scope():
             try:
-                self.relay = relay = _Pass(self, f"/proc/{pid}/fd", orders)
+                self.relay = relay = _Pass(self, f"/proc/{holders[0]}/fd", orders)
             except FileNotFoundError:  # the tool has killed it already
                 return []
             self.loop.done = False

@@ -18,7 +18,7 @@ from harness.process.relay.dialogue import QUEUE_FOR_SOLUTION
 from harness.process.relay.phases import BLIND_GRACE_S, Action, Look, Phase, State, View, step
 from harness.process.relay.recorder import Recorder
 from harness.process.watch import waiting
-from harness.process.watch.batch import Output
+from harness.process.watch.batch import Output, open_input
 from harness.process.watch.child import Child
 from harness.process.watch.loop import Loop
 from harness.process.watch.spawn import Spawn
@@ -75,7 +75,7 @@ class _Link:
             self.read_by_name[self.down], written = pair[::-1] if reverse else pair
             self.down.join_reader(self.read_by_name[self.down])
             self.up.join_writers_fifo(written)
-            nothing = hub.loop.own(os.open(os.devnull, os.O_RDONLY))
+            nothing = open_input(hub.loop, spawn, os.devnull)
             self.child = Child(hub.worker, hub.loop, _with_fifos(hub.worker, spawn, pair), nothing, None, self._ended)
         self.child.on_stderr = self.recorder.add_stderr
         self.up.before_message = self.child.catch_up_on_stderr
@@ -117,7 +117,7 @@ class _Hub:
         self.printed_pipe, stdout = loop.pipe()
         os.set_blocking(self.printed_pipe, False)
         loop.watch(self.printed_pipe, self.collect)
-        stdin = loop.own(os.open(team.stdin, os.O_RDONLY))
+        stdin = open_input(loop, team.manager, team.stdin)
         self.manager = Child(worker, loop, _with_fifos(worker, team.manager, paths), stdin, stdout, self.manager_ended)
 
     def collect(self) -> bool:

@@ -65,9 +65,7 @@ def run_batch(worker: Worker, spawn: Spawn, stdin: str = os.devnull, name: str =
     worker.cores.share_one(False)
     with Loop() as loop:
         ours, theirs = loop.pipe()
-        source = loop.own(os.open(stdin, os.O_RDONLY))
-        if spawn.account is Account.SOLUTION and sys.platform == "linux" and stdin != os.devnull:
-            source = private_copy(loop, source)
+        source = open_input(loop, spawn, stdin)
         return watch_to_end(worker, loop, Child(worker, loop, spawn, source, theirs, loop.finish), ours, name)
 
 
@@ -111,11 +109,19 @@ def _enlarge(pipe: int) -> None:
             fcntl.fcntl(pipe, _F_SETPIPE_SZ, files.MB)
 
 
+def open_input(loop: Loop, spawn: Spawn, path: str) -> int:
+    """The descriptor for a program's standard input."""
+    source = loop.own(os.open(path, os.O_RDONLY))
+    gets_copy = spawn.account is Account.SOLUTION or spawn.program.access
+    return private_copy(loop, source) if gets_copy and sys.platform == "linux" else source
+
+
 def private_copy(loop: Loop, source: int) -> int:
     """A nameless copy can be mapped, or opened again as /dev/stdin, and gives no way to the test data."""
     copy = loop.own(kernel.memory_file())
-    while os.sendfile(copy, source, None, 1 << 30):
-        pass
+    left = os.fstat(source).st_size
+    while left > 0 and (sent := os.sendfile(copy, source, None, left)):
+        left -= sent
     fcntl.fcntl(copy, _F_ADD_SEALS, _SEAL_SIZE_AND_CONTENT)
     os.lseek(copy, 0, os.SEEK_SET)
     return copy

@@ -5,18 +5,49 @@ have one core, and any other program always has all. A program can count its cor
 """
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 
+from harness import files
 from harness.process.launcher import kernel
+from harness.process.launcher.family import read_proc
+
+_CONTROL_GROUPS = "/sys/fs/cgroup"
 
 
 def usable_cores() -> list[int]:
     return sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
 
 
+@cache
 def available_cores() -> int:
-    return len(usable_cores()) or os.cpu_count() or 1
+    """How many programs can run at full speed. A container may show more cores than it has time on."""
+    cores = len(usable_cores()) or os.cpu_count() or 1
+    return max(1, min([cores, *map(int, _cpu_quotas())]))
+
+
+def worker_count(jobs: int | None) -> int:
+    """gVisor counts the wait for a core as CPU time, so there more jobs than cores would cause timeouts."""
+    if jobs is None:
+        return available_cores()
+    return min(jobs, available_cores()) if kernel.is_gvisor() else jobs
+
+
+def _cpu_quotas() -> Iterator[float]:
+    """In cores, of this process's control group and those above it, as `docker run --cpus` sets them."""
+    for line in read_proc("self/cgroup").decode(errors="replace").splitlines():
+        _, controllers, group = line.split(":", 2)
+        if controllers and "cpu" not in controllers.split(","):
+            continue
+        names = ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)
+        steps = group.rstrip("/").split("/")
+        for depth in range(len(steps)):
+            folder = f"{_CONTROL_GROUPS}/{controllers}" + "/".join(steps[: depth + 1])
+            with suppress(OSError, ValueError):  # it has no such file, or no limit
+                quota, period = map(int, b" ".join(files.read(f"{folder}/{name}") for name in names).split())
+                if quota > 0:
+                    yield quota / period
 
 
 def current_core() -> int | None:

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
 
+from harness.process.sandbox.supervisor import Supervisor
+
 TICK_S = 0.01
 # If the judge itself was held up, what it sees now says little about the time that it missed.
 _LONGEST_CHARGE_S = 0.05
@@ -18,11 +20,18 @@ def unread_bytes(pipe: int) -> int:
     return int.from_bytes(fcntl.ioctl(pipe, termios.FIONREAD, b"\0\0\0\0"), sys.byteorder)
 
 
+def rest_of(pipe: int) -> bytes:
+    """It never waits, and takes all that the pipe holds."""
+    size = unread_bytes(pipe)
+    return os.read(pipe, size) if size else b""
+
+
 class Loop:
     def __init__(self) -> None:
         self._poller = select.poll()
         self._handlers: dict[int, Callable[[], object]] = {}
         self._owned: set[int] = set()
+        self._supervisors: dict[int, Supervisor] = {}  # by their listeners
         self.done = False
 
     def __enter__(self) -> "Loop":
@@ -56,6 +65,16 @@ class Loop:
         self._handlers[descriptor] = handler
         self._poller.register(descriptor, select.POLLOUT if writable else select.POLLIN)
 
+    def supervise(self, supervisor: Supervisor) -> None:
+        assert supervisor.listener is not None
+        self._supervisors[supervisor.listener] = supervisor
+        self._poller.register(supervisor.listener, select.POLLIN)
+
+    def stop_supervising(self, supervisor: Supervisor) -> None:
+        if supervisor.listener in self._supervisors:
+            del self._supervisors[supervisor.listener]
+            self._poller.unregister(supervisor.listener)
+
     def read(self, descriptor: int, size: int = 1 << 16) -> bytes | None:
         """From a pipe that does not block. None if it is empty for now; at its end it is no longer watched."""
         try:
@@ -83,10 +102,23 @@ class Loop:
         poll, find = self._poller.poll, self._handlers.get
         last = now = monotonic()
         while not self.done:
-            for descriptor, _ in poll((last + TICK_S - now) * 1000):
-                if handler := find(descriptor):
+            for descriptor, events in poll((last + TICK_S - now) * 1000):
+                handler = find(descriptor)
+                if handler:
                     handler()
+                elif descriptor in self._supervisors and events & select.POLLIN:
+                    self._supervisors[descriptor].answer_next()
+                elif descriptor in self._supervisors and events & select.POLLHUP:
+                    # Its launcher has died, and waiting for a call would take for ever.
+                    self.stop_supervising(self._supervisors[descriptor])
             now = monotonic()
             if now - last >= TICK_S and not self.done:
+                for supervisor in self._supervisors.values():
+                    supervisor.retry_postponed()
                 tick(min(now - last, _LONGEST_CHARGE_S))
                 last = now = monotonic()
+
+    def answer_waiting_calls(self) -> None:
+        for supervisor in self._supervisors.values():
+            if supervisor.has_waiting_call():
+                supervisor.answer_next()

@@ -10,12 +10,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from harness import files, log
-from harness.model.facts import Run, ending_of
+from harness.model.facts import Run
 from harness.model.programs import Words
 from harness.process.launcher import messages
 from harness.process.watch.batch import Output, private_copy, watch_to_end
-from harness.process.watch.child import Child, limit_passed, require_room_on_disk, start_order
-from harness.process.watch.loop import Loop, unread_bytes
+from harness.process.watch.child import Child, finished_run, send_order, start_order
+from harness.process.watch.handle import Launcher
+from harness.process.watch.loop import Loop, rest_of
 from harness.process.watch.spawn import Spawn
 from harness.process.watch.worker import Worker
 
@@ -49,10 +50,11 @@ def run_batches(
         pipes = _start(worker, loop, spawn, cases, patience_s)
         if not pipes:
             return []
-        reply = worker.launcher(spawn.account).reply()
+        launcher = worker.launcher(spawn.account)
+        reply = _await_reply(launcher, loop)
         if not isinstance(reply, messages.Ran):  # an ordinary run will say why it cannot be started
             return []
-        runs = [_finished_run(worker, spawn, reply, place, pipes[place]) for place in range(len(reply.ends))]
+        runs = _finished_runs(worker, spawn, reply, pipes)
         if reply.lasting:
             lasting = pipes[len(runs)]
             child = _LastingChild(worker, loop, spawn, lasting.stderr)
@@ -72,49 +74,54 @@ def _start(
             break
         stdout, its_stdout = loop.pipe()
         stderr, its_stderr = loop.pipe()
-        stdin = source if path == os.devnull else private_copy(loop, source)
+        stdin = private_copy(loop, source)
         pipes.append(_OutputPipes(stdout, stderr))
         streams += stdin, its_stdout, its_stderr
     if not pipes:
         return []
-    worker.scratch[spawn.account].reset(spawn.links, "")
+    scratch = worker.scratch[spawn.account]
+    scratch.reset(spawn.links)
     order = start_order(worker, spawn._replace(args=()))
     order.series = tuple(arguments for arguments, _ in cases[: len(pipes)])
     order.patience_s = patience_s
+    order.watched_folders = scratch.path, scratch.temporary
     log.debug("series: it is started for up to %d cases", len(pipes))
-    worker.launcher(spawn.account).send(order, tuple(streams))
+    send_order(worker, spawn, order, tuple(streams))
     for descriptor in streams:
         loop.close(descriptor)
     return pipes
 
 
-def _finished_run(
-    worker: Worker, spawn: Spawn, reply: messages.Ran, place: int, pipes: _OutputPipes
-) -> tuple[Run, Output]:
-    status, cpu_s, wall_s, memory_mb = reply.ends[place]
-    scratch = worker.scratch[spawn.account]
-    # Only the last run of a series can have left files.
-    is_last = place == len(reply.ends) - 1 and not reply.lasting
-    stop = limit_passed(spawn.allowance, cpu_s, memory_mb, overfull=is_last and scratch.overfull())
-    if status and not stop:
-        require_room_on_disk(scratch)
-    log.debug("series: a run %s after %.3f s; stopped for %s", ending_of(status), cpu_s, stop)
-    stack_mb = reply.stack_bytes // files.MB
-    run = Run(
-        status=status,
-        stop=stop,
-        cpu_s=cpu_s,
-        wall_s=wall_s,
-        memory_mb=memory_mb,
-        stderr=spawn.program.origin.restore(_rest_of(pipes.stderr)),
-        short_stack_mb=stack_mb if stack_mb < spawn.allowance.stack_mb else None,
-    )
-    output = Output(f"{worker.folder}/output")
-    output.add(_rest_of(pipes.stdout))
-    return run, output
+def _await_reply(launcher: Launcher, loop: Loop) -> messages.Message:
+    replies = []
+
+    def take(reply: messages.Message) -> None:
+        replies.append(reply)
+        loop.finish()
+
+    launcher.watch(loop, take)
+    loop.run(lambda _: None)
+    loop.done = False
+    return replies[0]
 
 
-def _rest_of(pipe: int) -> bytes:
-    """It never waits, and takes all that the pipe holds."""
-    size = unread_bytes(pipe)
-    return os.read(pipe, size) if size else b""
+def _finished_runs(
+    worker: Worker, spawn: Spawn, reply: messages.Ran, pipes: list[_OutputPipes]
+) -> list[tuple[Run, Output]]:
+    launcher = worker.launcher(spawn.account)
+    counted = launcher.counted_usage(still_running=reply.lasting)
+    floor_mb = launcher.memory_floor_mb()
+    runs = []
+    for place, (status, cpu_s, wall_s, memory_mb) in enumerate(reply.ends):
+        ended = messages.Ended(
+            status=status, cpu_s=cpu_s, wall_s=wall_s, memory_mb=memory_mb, stack_bytes=reply.stack_bytes
+        )
+        # Only the last run of a series can have left files.
+        is_last = place == len(reply.ends) - 1 and not reply.lasting
+        run = finished_run(worker, spawn, ended, counted[place], floor_mb, check_files=is_last)
+        stderr = spawn.program.origin.restore(rest_of(pipes[place].stderr))
+        output = Output(f"{worker.folder}/output")
+        output.add(rest_of(pipes[place].stdout))
+        runs.append((run._replace(stderr=stderr), output))
+    log.debug("series: %d runs have ended", len(runs))
+    return runs

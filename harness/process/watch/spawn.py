@@ -29,6 +29,7 @@ class Spawn(NamedTuple):
     fifos: Pairs = ()  # more names there, each for a FIFO that lies elsewhere
     provided: str = ""  # a folder whose files are copied into its scratch folder
     cwd: str = ""  # in place of its scratch folder
+    readable: Words = ()  # beside what its program may read
     writable: Words = ()  # beside its scratch folder
     stderr_copy: str = ""  # a file that gets all of its standard error, up to its output limit
 

@@ -1,13 +1,19 @@
 """Samples the CPU time and memory of everything that a launcher has started."""
 
 import os
+from contextlib import suppress
 from typing import NamedTuple
 
 from harness.files import MB
-from harness.process.launcher.family import children, list_proc, read_proc
+from harness.process.launcher import kernel
+from harness.process.launcher.family import list_proc, read_proc
+from harness.process.sandbox import processes
+from harness.process.sandbox.processes import Stat
+from harness.process.watch import gvisor
 
 _TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
 _PAGE = os.sysconf("SC_PAGE_SIZE")
+_IS_GVISOR = kernel.is_gvisor()
 _MARGIN = 1.05  # of a peak that is under the limit
 
 
@@ -16,55 +22,82 @@ class Process(NamedTuple):
     threads: list[str]
 
 
-def stat_fields(path: str) -> list[bytes]:
-    """The fields of a stat file from the third on. The name before them may hold anything."""
-    return read_proc(path).rpartition(b")")[2].split()
-
-
 class Meter:
-    def __init__(self, launcher: int, limit_mb: float) -> None:
-        self._launcher, self._limit_mb = launcher, limit_mb
-        self._own_ticks: dict[tuple[int, bytes], int] = {}
+    """What the samples of one run have shown. It never shows more than the program has used."""
+
+    def __init__(self, limit_mb: float) -> None:
+        self._limit_mb = limit_mb
+        self._own_ticks: dict[tuple[int, int], int] = {}
         self._last_total_mb = 0.0
         self.processes: list[Process] = []
         self.running = False
         self.cpu_s = 0.0
         self.peak_mb = 0.0
+        # Only under gVisor:
+        self.may_have_passed_limit = False
+        self.overcount_mb = 0.0  # by which the kernel's own figure is too high
 
-    def sample(self) -> None:
+    def sample(self, launcher: int) -> None:
         self.processes, self.running = [], False
-        ticks, resident_mb = 0, [0.0]
+        ticks = 0
+        living: dict[int, Stat] = {}
         # Parents come first, so a child that is reaped meanwhile is missed once and never counted twice.
-        queue = children(self._launcher)
-        for pid in queue:
-            if not (fields := stat_fields(f"{pid}/stat")):
+        for pid, process in processes.descendants(launcher):
+            self._own_ticks[pid, process.start_time] = process.own_ticks
+            ticks += process.own_ticks + process.reaped_ticks
+            threads = processes.threads_of(pid, process)
+            if process.state == b"Z" and len(threads) <= 1:
                 continue
-            own = int(fields[11]) + int(fields[12])
-            self._own_ticks[pid, fields[19]] = own
-            ticks += own + int(fields[13]) + int(fields[14])
-            resident_mb.append(int(fields[21]) * _PAGE / MB)
-            threads = [str(pid)] if fields[17] == b"1" else list_proc(f"{pid}/task")
-            if fields[0] == b"Z" and len(threads) <= 1:
-                continue
+            living[pid] = process
             self.processes.append(Process(pid, threads))
-            self.running = self.running or fields[0] == b"R" or self._has_running_thread(pid, threads)
-            queue += children(pid, threads)
+            self.running = self.running or process.state == b"R" or _has_running_thread(pid, threads)
         # Children that nobody waits for appear in no parent's figures.
         self.cpu_s = max(self.cpu_s, max(ticks, sum(self._own_ticks.values())) / _TICKS_PER_SECOND)
-        self.peak_mb = max(self.peak_mb, *resident_mb)
+        self._sample_memory(living)
+
+    def _sample_memory(self, living: dict[int, Stat]) -> None:
+        resident_mb = [process.resident_pages * _PAGE / MB for process in living.values()]
         # The kernel walks every page for a share, which can cost as much as the compiler that is being watched.
         may_matter = sum(resident_mb) > min(self._limit_mb, self.peak_mb * _MARGIN)
-        total_mb = sum(map(_share_mb, self.processes)) if len(self.processes) > 1 and may_matter else 0.0
+        total_mb = 0.0
+        if _IS_GVISOR and may_matter:
+            total_mb = self._total_in_gvisor(living)
+        elif may_matter:
+            self.peak_mb = max(self.peak_mb, *resident_mb)
+            total_mb = sum(map(_share_mb, living)) if len(living) > 1 else 0.0
         # A total counts only if it lasts: between vfork and exec, a child shows its parent's memory.
         self.peak_mb = max(self.peak_mb, min(total_mb, self._last_total_mb))
         self._last_total_mb = total_mb
 
-    @staticmethod
-    def _has_running_thread(pid: int, threads: list[str]) -> bool:
-        return len(threads) > 1 and any(stat_fields(f"{pid}/task/{tid}/stat")[:1] == [b"R"] for tid in threads)
+    def _total_in_gvisor(self, living: dict[int, Stat]) -> float:
+        found = gvisor.memory_range({pid: process.parent for pid, process in living.items()})
+        self.overcount_mb = max(self.overcount_mb, found.files_mb)
+        if self._last_total_mb and len(living) > 1 and found.most_mb > self._limit_mb:
+            self.may_have_passed_limit = True
+        return found.least_mb
+
+    def deleted_file_sizes(self) -> list[int]:
+        """Of the files that it holds open, and that have no name. Its input is one too, and does not count."""
+        sizes = {}
+        for process in self.processes:
+            for descriptor in list_proc(f"{process.pid}/fd"):
+                link = f"/proc/{process.pid}/fd/{descriptor}"
+                with suppress(OSError):  # it has been closed meanwhile
+                    target = os.readlink(link)
+                    if target.endswith(" (deleted)") and not target.startswith("/memfd:"):
+                        status = os.stat(link)
+                        if status.st_nlink == 0 or _IS_GVISOR:  # otherwise that is only its name
+                            sizes[status.st_dev, status.st_ino] = status.st_size
+        return list(sizes.values())
 
 
-def _share_mb(process: Process) -> float:
+def _has_running_thread(pid: int, threads: list[str]) -> bool:
+    if len(threads) <= 1:
+        return False
+    stats = (processes.read_stat(f"{pid}/task/{thread}") for thread in threads)
+    return any(thread and thread.state == b"R" for thread in stats)
+
+
+def _share_mb(pid: int) -> float:
     """Resident memory, with each shared page divided among the processes that share it."""
-    figure = read_proc(f"{process.pid}/smaps_rollup").partition(b"\nPss:")[2].split()
-    return int(figure[0]) / 1024 if figure else 0.0
+    return processes.number_in(read_proc(f"{pid}/smaps_rollup"), b"Pss") / 1024

@@ -1,14 +1,17 @@
 """What one worker keeps from job to job: its folders and its launchers."""
 
 import os
+import shutil
 from contextlib import suppress
 from stat import S_IFDIR, S_IRWXU, S_ISDIR
 
 from harness import files
+from harness.model.programs import Program
 from harness.process.launcher import family, kernel
+from harness.process.sandbox.backend import Backend, available_backend
+from harness.process.sandbox.scratch import Scratch
 from harness.process.watch.cores import Cores
 from harness.process.watch.handle import Launcher
-from harness.process.watch.scratch import Scratch
 from harness.process.watch.spawn import Account
 
 _PRIVATE_FOLDER = S_IFDIR | S_IRWXU
@@ -17,14 +20,16 @@ _PRIVATE_FOLDER = S_IFDIR | S_IRWXU
 class Worker:
     """The place in which a job runs its programs."""
 
-    def __init__(self, folder: str, index: int = 0, crowding: float = 1) -> None:
+    def __init__(self, folder: str, confined: bool, index: int = 0, crowding: float = 1) -> None:
+        """`confined` says whether its programs will have sandboxes."""
         os.mkdir(folder)
         self.folder = folder
+        self.confined = confined
         self.cores = Cores(index)
         self.crowding = crowding  # jobs to a core, and at least 1
         self.has_proc = kernel.has_proc()
         self.has_wait_evidence = kernel.has_wait_evidence()
-        self.runs_series = self.has_proc and kernel.ARCHITECTURE is not None and not kernel.is_disabled("series")
+        self.runs_series = available_backend() is Backend.LANDLOCK and not kernel.is_disabled("series")
         self.scratch = {account: Scratch(f"{folder}/{account.value}") for account in Account}
         self.feedback = self.fresh_folder("feedback")  # where the jury's programs leave their findings
         self._launchers: dict[tuple[Account, int], Launcher] = {}
@@ -43,11 +48,11 @@ class Worker:
         if for_script and place in self._launchers and not self._launchers[place].can_run_scripts:
             self._launchers.pop(place).close()
         if place not in self._launchers:
-            scratch = self.scratch_at(account, seat).path
+            scratch = self.scratch_at(account, seat)
             if account is Account.JURY:
-                self._launchers[place] = Launcher.for_jury(scratch, for_script)
+                self._launchers[place] = Launcher.for_jury(scratch, self.confined, for_script)
             else:
-                self._launchers[place] = Launcher.for_solutions(scratch)
+                self._launchers[place] = Launcher.for_solutions(scratch, self.confined)
         return self._launchers[place]
 
     def scratch_at(self, account: Account, seat: int) -> Scratch:
@@ -68,11 +73,35 @@ class Worker:
         os.mkdir(path, S_IRWXU)
         return path
 
+    def drop_links_in_feedback(self) -> None:
+        """The judge reads that folder, and must not be led to a file that the jury's program could not read itself."""
+        with suppress(OSError), os.scandir(self.feedback) as entries:
+            for entry in entries:
+                if not (entry.is_file(follow_symlinks=False) or entry.is_dir(follow_symlinks=False)):
+                    os.unlink(entry)
+
+    def share_with_jury(self, path: str, name: str, program: Program) -> str:
+        """A path at which a jury program can read this file. The cache holds other problems too, so it gets a copy."""
+        access = program.access
+        if access is None or not os.path.isfile(path) or files.is_within(path, self.folder):
+            return path
+        real = os.path.realpath(path)
+        for tree in access.trees:
+            if files.is_within(real, tree):
+                closed = (folder for folder in access.hidden if files.is_within(folder, tree))
+                if not any(files.is_within(real, folder) for folder in closed):
+                    return path
+        copy = f"{self.folder}/case-{name}"
+        with suppress(FileNotFoundError):  # truncating instead would make ext4 write the file out on close
+            os.unlink(copy)
+        shutil.copyfile(path, copy)
+        return copy
+
     def end_all(self) -> None:
         """Ends every program and launcher. The next job starts new ones."""
         launchers, self._launchers = self._launchers.values(), {}
         for launcher in launchers:
-            launcher.socket.close()
+            launcher.hang_up()
         for launcher in launchers:
             launcher.close()
         if self._adopts:
