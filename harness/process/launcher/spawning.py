@@ -3,10 +3,8 @@
 `os.posix_spawn` converts all of its arguments at each call. Here that is done ahead, for the sake of `series`.
 """
 
-import _signal as signal  # type: ignore[import-not-found]
 import ctypes
 import os
-import sys
 from _collections_abc import Callable  # `collections` and `functools` would add to every solution's memory
 from _functools import partial  # type: ignore[import-not-found]
 
@@ -30,8 +28,6 @@ class Cell(ctypes.Array[ctypes.c_int]):
 def _attributes(group_flag: int) -> object:
     attributes, every_signal, no_signal = (ctypes.create_string_buffer(_OPAQUE_BYTES) for _ in range(3))
     libc.sigfillset(every_signal)
-    if sys.platform == "linux":  # the launcher leaves it alone there, and the worker would be asked about it
-        libc.sigdelset(every_signal, signal.SIGCHLD)
     libc.sigemptyset(no_signal)
     libc.posix_spawnattr_init(attributes)
     libc.posix_spawnattr_setflags(attributes, group_flag | _SETSIGDEF | _SETSIGMASK)

@@ -23,7 +23,9 @@ from harness.process.sandbox.system_calls import SYSTEM_CALLS, Rule
 _NAMES = {call.number: name for name, call in SYSTEM_CALLS.items()}
 _FILE_CALLS = {name for name in SYSTEM_CALLS if name in OLDER_CALLS or hasattr(FileCall, name)}
 _FORKS = ("clone", "fork", "vfork")
-_SA_RESTART, _SA_FLAGS_AT = 0x10000000, 8
+_SIGACTION = struct.Struct("QQ")  # how the kernel's struct sigaction starts: the handler and the flags
+_NO_HANDLER = (0, 1)  # SIG_DFL and SIG_IGN
+_SA_RESTART = 0x10000000
 _MOST_REMEMBERED = 10_000
 # The calls with which every program starts. Of each, the places of its path and of the argument that qualifies it.
 _LOOKUPS = {
@@ -247,7 +249,9 @@ def _make_calls_restart(call: Notification) -> None:
 
     A shell would then fail whenever a child ended at the wrong moment. So its handler of SIGCHLD gets SA_RESTART.
     """
-    flags_at = call.arguments[1] + _SA_FLAGS_AT
-    (flags,) = struct.unpack("Q", call.read(flags_at, 8).ljust(8, b"\0"))
+    address = call.arguments[1]
+    handler, flags = _SIGACTION.unpack(call.read(address, _SIGACTION.size).ljust(_SIGACTION.size, b"\0"))
+    if handler in _NO_HANDLER:
+        return
     with suppress(OSError):  # it lies in read-only memory
-        call.write(flags_at, struct.pack("Q", flags | _SA_RESTART))
+        call.write(address, _SIGACTION.pack(handler, flags | _SA_RESTART))
