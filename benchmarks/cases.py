@@ -32,7 +32,7 @@ def race(
 
 
 def batch(bench: Bench) -> None:
-    """500 tiny batch cases (floor: 6.5)"""
+    """500 tiny batch cases (floor: 7)"""
     add = bench.program["add"]
     race(bench, workloads.package(bench.work / "batch", workloads.sums(500), add), PEERS, [add, "-"], baseline=True)
 
@@ -50,7 +50,8 @@ def matrix(bench: Bench) -> None:
     cases = "".join(f'      - {{name: c{n}, input: "seed {n}\\nrandom 90\\nambiguous 10"}}\n' for n in range(100))
     tests = workspace / "testdata/fix_the_matrix/tests.yaml"
     tests.write_text(f"groups:\n  - name: main\n    points: 100\n    cases:\n{cases}")
-    bench.quietly("export", "fix_the_matrix", package, "--config", workspace)
+    # These cases are for timing, and do not catch every wrong solution.
+    bench.quietly("export", "fix_the_matrix", package, "--config", workspace, "--force")
     shutil.rmtree(package / "submissions")
     (package / "data/sample").mkdir(exist_ok=True)
     solver = ROOT / "contestant/fix_the_matrix/accepted/all_orders.cpp"
