@@ -23,8 +23,9 @@ from harness.process.sandbox.system_calls import SYSTEM_CALLS, Rule
 _NAMES = {call.number: name for name, call in SYSTEM_CALLS.items()}
 _FILE_CALLS = {name for name in SYSTEM_CALLS if name in OLDER_CALLS or hasattr(FileCall, name)}
 _FORKS = ("clone", "fork", "vfork")
+_CLONE_VFORK = 0x4000
+_EXECVE = SYSTEM_CALLS["execve"].number
 _SIGACTION = struct.Struct("QQ")  # how the kernel's struct sigaction starts: the handler and the flags
-_NO_HANDLER = (0, 1)  # SIG_DFL and SIG_IGN
 _SA_RESTART = 0x10000000
 _MOST_REMEMBERED = 10_000
 # The calls with which every program starts. Of each, the places of its path and of the argument that qualifies it.
@@ -50,6 +51,8 @@ class Supervisor:
         self._postponed: list[Notification] = []
         self._errors_of_lookups: dict[_Lookup | None, int] = {}  # 0 for one that may go ahead
         self._is_alone = False  # the program has only ever had one thread, so nothing can change a call's arguments
+        # Up to its exec, a spawned child runs the launcher's code, in memory that only root may read.
+        self._is_spawning = False
         self._run: CountedRun | None = None
         self._finished: list[CountedUsage] = []
 
@@ -85,6 +88,10 @@ class Supervisor:
         assert self.listener is not None
         try:
             call = Notification(self.listener)
+            if self._is_spawning and call.thread != self._launchers_thread:
+                call.go_ahead()
+                self._is_spawning = call.number != _EXECVE
+                return
             # Every run loads the same libraries, and most of its calls are for those. So they are decided once.
             lookup = _lookup_of(call) if self._is_alone and call.number in _LOOKUPS else None
             known_error = self._errors_of_lookups.get(lookup)
@@ -126,6 +133,7 @@ class Supervisor:
         if call.thread == self._launchers_thread:
             if name in _FORKS:
                 self._begin_run()
+                self._is_spawning = name == "vfork" or (name == "clone" and bool(call.arguments[0] & _CLONE_VFORK))
             return GO_AHEAD
         if name in _FILE_CALLS:
             return self._decide_on_file(call, name, lookup)
@@ -251,7 +259,5 @@ def _make_calls_restart(call: Notification) -> None:
     """
     address = call.arguments[1]
     handler, flags = _SIGACTION.unpack(call.read(address, _SIGACTION.size).ljust(_SIGACTION.size, b"\0"))
-    if handler in _NO_HANDLER:
-        return
     with suppress(OSError):  # it lies in read-only memory
         call.write(address, _SIGACTION.pack(handler, flags | _SA_RESTART))
