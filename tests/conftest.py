@@ -1,3 +1,4 @@
+import ctypes
 import os
 import subprocess
 import sys
@@ -6,6 +7,14 @@ from functools import cache
 import pytest
 
 pytest.register_assert_rewrite("support")
+
+PR_CAPBSET_DROP, CAP_SYS_PTRACE = 24, 19
+
+
+def pytest_configure():
+    """Users are not root. So a judge that root's tests start may not look into every process either."""
+    if sys.platform == "linux" and os.geteuid() == 0:
+        ctypes.CDLL(None).prctl(PR_CAPBSET_DROP, CAP_SYS_PTRACE, 0, 0, 0)
 
 
 @pytest.fixture(scope="session")
