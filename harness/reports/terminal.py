@@ -187,7 +187,12 @@ def closing(console: Console, report: Report, seconds: float, verbose: bool) -> 
     good = all(trial.passed for trial in report.trials) and not report.interrupted
     partial = any(trial.partial and trial.submission.expectation is None for trial in report.trials)
     in_doubt = any(trial.only_ran or wording.has_few_dialogues(trial) for trial in report.trials)
-    style = "red" if not good else "yellow" if partial or in_doubt else "green"
+    if not good:
+        style = "red"
+    elif partial or in_doubt:
+        style = "yellow"
+    else:
+        style = "green"
     console.paragraph(f"{wording.summary(report)} ({seconds:.1f} s)", style=style)
 
 

@@ -53,7 +53,9 @@ def shown_evidence(result: CaseResult) -> Evidence | None:
 
 
 def trial_verdict(trial: Trial) -> str:
-    return RAN if trial.only_ran else PARTIAL if trial.partial else trial.verdict
+    if trial.only_ran:
+        return RAN
+    return PARTIAL if trial.partial else trial.verdict
 
 
 def has_scores(standings: Standings) -> bool:
