@@ -268,7 +268,7 @@ def test_play(typed, verdict, status):
 def test_play_clears_its_progress_before_the_player_types(own_cache):
     interactive("import sys\ninput()\nsys.exit(42)")
     player = pexpect.spawn(JUDGE, ["play", "p"], env=os.environ | {"TERM": "xterm"}, timeout=PATIENCE_S)
-    player.expect(rb"building[^\r]*\r\x1b\[K$")
+    player.expect(rb"(building|preparing)[^\r]*\r\x1b\[K$")
     player.sendline("hello")
     player.expect(pexpect.EOF)
     assert player.wait() == 0
