@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.contenders import Call
-from harness.process.launcher.family import adopt_orphans
+from harness.process.launcher.descendants import adopt_orphans
 
 
 def run_once(call: Call, env: Mapping[str, str]) -> float:

@@ -9,13 +9,12 @@ from typing import Any
 
 from harness import files
 from harness.errors import JudgeError, UsageError, as_command_error
-from harness.judging import solutions
+from harness.judging import check as solutions
 from harness.judging.options import Options
 from harness.judging.session import Session
 from harness.model.facts import UpperBound
 from harness.model.problem import Problem
-from harness.reports.bounds import is_lower_bound
-from harness.reports.wording import RAN, path_of
+from harness.reports.wording import RAN, is_lower_bound, path_of
 
 __all__ = ["CaseSummary", "JudgeError", "Result", "UsageError", "batch", "check"]
 
@@ -158,10 +157,10 @@ def batch(
     `source` is the jobs as dictionaries, or the path of a file of them. With `out`, each result is also added to
     that file, and the jobs that it already holds are passed over. A bad job gets an error line, and raises nothing.
     """
-    from harness.bulk import results
-    from harness.bulk.batch import open_batch
-    from harness.bulk.lines import Feed, LineFeed
-    from harness.cluster.sessions import open_session
+    from harness.cluster.client import open_session
+    from harness.service import results
+    from harness.service.batch import open_batch
+    from harness.service.jobs import Feed, LineFeed
 
     _require_numbers(jobs, seed, time_limit, memory_limit)
     if isinstance(source, Mapping):

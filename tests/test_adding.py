@@ -7,9 +7,9 @@ import pytest
 import yaml
 from support import ADDER, check, judge, program, snapshot, workspace, write
 
-from harness.authoring.draws import Template, draw_calls
 from harness.model.limits import MAX_CASES
-from harness.model.tests import Generated
+from harness.model.test_set import Generated
+from harness.search.generator_calls import Template, draw_calls
 
 TESTS = Path("testdata/p/tests.yaml")
 FAILS_ON_NINE = "a, b = map(int, input().split())\nprint(0 if a == 9 else a + b)"

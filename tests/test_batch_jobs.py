@@ -10,8 +10,8 @@ from support import ADDER, TRACED, built, judge, needs, needs_landlock, write
 from test_docs import test_a_walk_through as walk_through
 
 import harness
-from harness.bulk import lines
-from harness.bulk.jobs import job_of
+from harness.service import jobs as lines
+from harness.service.jobs import job_of
 
 CHECKER = """
 import sys

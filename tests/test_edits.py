@@ -4,9 +4,9 @@ from random import Random
 
 import pytest
 
-from harness.authoring.draws import varied
-from harness.authoring.edits import edited
-from harness.model.tests import Generated
+from harness.model.test_set import Generated
+from harness.search.edits import edited
+from harness.search.generator_calls import varied
 
 
 def is_array(rows):

@@ -8,11 +8,12 @@ import pytest
 from exports import built_from_links
 from support import ROOT
 
-from harness.authoring.export import survey, write
+from harness.export import survey
+from harness.export.package import write
 from harness.judging.options import Options
+from harness.judging.schedule import judge
 from harness.judging.session import Session
 from harness.judging.tally import StopRule
-from harness.judging.trials import judge
 from harness.model.verdict import Verdict
 from harness.rules.expectations import unexpected
 

@@ -9,7 +9,7 @@ import pytest
 from exports import VERSIONS, exported
 from support import interactive, judge, needs, workspace, write
 
-from harness.authoring.export import latex, olymp
+from harness.export import latex, statement
 
 PIXEL = b64decode("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==")
 CONVERSIONS = [
@@ -117,7 +117,7 @@ None.
 
 
 def test_the_macros_of_polygon_are_mapped():
-    assert olymp.for_kattis(POLYGON, "T", "legacy") == KATTIS
+    assert statement.for_kattis(POLYGON, "T", "legacy") == KATTIS
 
 
 @pytest.mark.parametrize(

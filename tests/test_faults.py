@@ -5,9 +5,9 @@ import subprocess
 import pytest
 from support import needs
 
-from harness.authoring.harden.faults.fault import Kind, diff_of
-from harness.authoring.harden.listing import Listing
-from harness.authoring.harden.syntax import Dialect
+from harness.harden.faults.fault import Kind, diff_of
+from harness.harden.faults.syntax import Dialect
+from harness.harden.originals import Listing
 
 IN_PYTHON = """\
 import sys

@@ -15,14 +15,13 @@ from support import write
 from harness.build import languages
 from harness.formats.workspace.config import bundle_folder, open_workspace
 from harness.grading.handins import Unpacker, handed_in
-from harness.grading.names import Names
+from harness.grading.names import Names, label_of
 from harness.grading.owners import by_person
-from harness.grading.platforms import label_of
 from harness.grading.programs import work_of
 from harness.model.limits import Limits
 from harness.model.problem import InFolder, Problem
 from harness.model.programs import Grader, Overlay
-from harness.model.protocol import Batch
+from harness.model.task_types import Batch
 from harness.store.store import Store
 
 TITLES = {"two_sum": "Add Them", "sum": "", "largest": ""}

@@ -11,10 +11,10 @@ from support import ADDER, check, needs, needs_proc, workspace, write
 from harness.errors import JudgeError
 from harness.model.limits import Limits
 from harness.model.programs import Program
-from harness.process.watch import cores
-from harness.process.watch.batch import run_batch
-from harness.process.watch.spawn import Spawn
-from harness.process.watch.worker import Worker
+from harness.process.monitor import cores
+from harness.process.monitor.batch import run_batch
+from harness.process.monitor.worker import Worker
+from harness.process.spawn import Spawn
 
 
 @pytest.fixture

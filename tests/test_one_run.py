@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support import ADDER, ONE_CASE, judge, program, workspace, write
 
-from harness.formats.casetext import unseen_blanks
+from harness.formats.case_text import unseen_blanks
 
 SPLITS_AT_SPACES = "print(sum(map(int, input().split(' '))))"
 PRINTS_WHAT_IT_READ = "import sys\nprint(sys.stdin.buffer.read().hex())"

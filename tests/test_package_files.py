@@ -11,7 +11,7 @@ from test_package_scoring import loaded
 from test_packages import ECHO, EXACT, NEW, TIMED, package, zipped
 
 from harness.errors import UsageError
-from harness.formats.kattis.text import flaw_of
+from harness.formats.kattis.reader import flaw_of
 from harness.formats.packages import locate
 from harness.store.store import Store
 

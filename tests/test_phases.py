@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness.model.facts import Run, Stop
-from harness.process.relay.phases import Action, Flow, Look, Phase, State, View, step
+from harness.process.phases import Action, Flow, Look, Phase, State, View, step
 
 CLEAN, CRASHED = (Run(status, None, 0, 0, 0) for status in (0, 1))
 OPEN, ENDED = Flow(), Flow(ended=True)

@@ -8,8 +8,8 @@ from polygon_support import edit, generated, group, package, solution, source
 
 from harness.errors import UsageError
 from harness.formats.packages import load_package
-from harness.model.protocol import RunTwice
-from harness.model.tests import Generated
+from harness.model.task_types import RunTwice
+from harness.model.test_set import Generated
 from harness.store.store import Store
 
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from support import ROOT, judge, write
 
 from harness.files import CHUNK
-from harness.formats.casetext import tidy, tidy_stream
-from harness.process.relay.recorder import TAIL_BYTES, Recorder
+from harness.formats.case_text import tidy, tidy_stream
+from harness.process.relay.channel import TAIL_BYTES, Recorder
 from harness.rules import compare
 from harness.rules.compare import Options
 

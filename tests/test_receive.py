@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from support import JUDGE, PATIENCE_S, judge, snapshot, write
 
-from harness.authoring.received import folder_name
+from harness.authoring.receive import folder_name
 from harness.formats.loose.samples import Settings, find_samples
 
 SUM = {

@@ -4,13 +4,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from harness.authoring.harden.bench import Specimen
-from harness.authoring.harden.choice import cover
-from harness.authoring.harden.runs import Par, Referee, Runnable, TryJob
+from harness.harden.runs import Par, Referee, Runnable, TryJob
+from harness.harden.selection import cover
+from harness.harden.state import Specimen
 from harness.model.limits import Limits
 from harness.model.results import CaseResult
 from harness.model.verdict import Verdict
-from harness.workers.shared import Shared
+from harness.workers.executor import Shared
 
 PAR = Par(cpu_s=0.01, score=None, fraction=1)
 

@@ -6,7 +6,7 @@ import pytest
 from awkward_programs import CASES, ODD_CASE, doubler
 from support import TRACED, check, needs, needs_landlock, workspace
 
-from harness.process.watch.worker import Worker
+from harness.process.monitor.worker import Worker
 
 pytestmark = [needs("gcc"), needs_landlock]
 

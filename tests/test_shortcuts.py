@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from support import PATIENCE_S, TRACED, judge, needs, program, wait_until, workspace
 
-from harness.build.permit import Permit
 from harness.build.plan import make_plan
-from harness.build.shortcuts import shortcut_for
+from harness.build.precompiled import shortcut_for
+from harness.build.read_policy import Permit
 from harness.model.programs import Language, Source
 
 ADDS = "using namespace std;\nint main() { long a, b; cin >> a >> b; cout << a + b << endl; }\n"

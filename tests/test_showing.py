@@ -8,14 +8,14 @@ from support import ADDER, check, interactive, workspace
 from harness.model.limits import Limits
 from harness.model.problem import InFolder, Problem, Submission
 from harness.model.programs import Source
-from harness.model.protocol import Batch
 from harness.model.results import CaseResult, Evidence, Protections, Report, Standings, Trial
-from harness.model.tests import CaseRef, Group, Points
-from harness.model.tests import TestSet as Cases
+from harness.model.task_types import Batch
+from harness.model.test_set import CaseRef, Group, Points
+from harness.model.test_set import TestSet as Cases
 from harness.model.verdict import Verdict
 from harness.reports import html, json_report, junit, terminal
 from harness.reports.console import Console
-from harness.reports.details import details
+from harness.reports.terminal import details
 
 PASSED = CaseResult(Verdict.AC)
 UNCHECKED = CaseResult(Verdict.AC, unchecked=True, evidence=Evidence(input="1 2", output="my own output"))

@@ -28,8 +28,8 @@ from support import (
 from test_conformance import ORDINARY
 
 from harness.process.launcher import kernel
+from harness.process.monitor import cores
 from harness.process.sandbox.system_calls import SYSTEM_CALLS
-from harness.process.watch import cores
 
 pytestmark = needs_landlock
 

@@ -3,31 +3,77 @@
 import os
 import re
 import shlex
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from harness import files
-from harness.authoring import yamledit
-from harness.authoring.attempts import inline
-from harness.authoring.duplicates import twin_of
-from harness.authoring.settings import Setting, setting_in, settings_of
+from harness.authoring import yaml_edit
 from harness.authoring.transaction import Transaction
 from harness.errors import JudgeError, UsageError
-from harness.formats.casetext import tidy
+from harness.formats.case_text import tidy
+from harness.formats.settings import Node
 from harness.formats.workspace.load import load_problem
-from harness.formats.workspace.testset import with_case
-from harness.formats.yaml.node import Node
-from harness.judging.inputs import GeneratorFault, given_bytes, prepare
+from harness.formats.workspace.test_set import with_case
+from harness.judging.cases import GeneratorFault, given_bytes, prepare
+from harness.judging.schedule import judge
 from harness.judging.session import Session
 from harness.judging.tally import StopRule
 from harness.judging.tools import InvalidInput
-from harness.judging.trials import judge
 from harness.model.limits import MAX_CASES
 from harness.model.problem import InPackage, InWorkspace, Problem
 from harness.model.results import Standings, Trial
-from harness.model.tests import Case, File, Generated, TestSet, seeded
+from harness.model.test_set import Case, File, Generated, TestSet, seeded
+from harness.search.group_settings import Setting, setting_in, settings_of
+from harness.search.inputs import inline
 from harness.text import is_one_line
+
+# Finds the case that already has an input.
+
+_MOST_GENERATED = 2000
+
+
+def twin_of(session: Session, problem: Problem, data: bytes, cases: Sequence[Case]) -> Case | None:
+    """A case that is broken has no input to compare, and must not keep others from being added."""
+    generated = []
+    for case in cases:
+        if isinstance(case.input, Generated):
+            generated.append(case)
+            continue
+        with suppress(UsageError):
+            if _same(given_bytes(case.input, case.verbatim), data):
+                return case
+    compared = generated[-_MOST_GENERATED:]
+    inputs = _generated_inputs(session, problem, compared)
+    twin = next(
+        (case for case in compared if case.name in inputs and _same(files.chunks(inputs[case.name]), data)), None
+    )
+    if twin is None and len(inputs) < len(generated):
+        session.progress.note(
+            f"the input was compared with only {len(inputs)} of the {len(generated)} generated cases; "
+            "'judge verify' checks them all"
+        )
+    return twin
+
+
+def _generated_inputs(session: Session, problem: Problem, cases: Sequence[Case]) -> dict[str, str]:
+    try:
+        return {name: ready.input for name, ready in prepare(session, problem, cases).items()} if cases else {}
+    except (UsageError, JudgeError):
+        if len(cases) == 1:
+            return {}
+    # The sound ones are in the cache by now.
+    return {name: path for case in cases for name, path in _generated_inputs(session, problem, [case]).items()}
+
+
+def _same(chunks: Iterable[bytes], data: bytes) -> bool:
+    at = 0
+    for chunk in chunks:
+        if not data.startswith(chunk, at):
+            return False
+        at += len(chunk)
+    return at == len(data)
+
 
 _LONGEST_INLINE = 4096
 
@@ -166,7 +212,7 @@ def saving(session: Session, problem: Problem, new: NewCase, data: bytes | None)
         groups = document.entries()["groups"].items()
         return next(group for group in groups if group.entries()["name"].name() == new.group)
 
-    with yamledit.locked(origin.tests_file), Transaction() as transaction:
+    with yaml_edit.locked(origin.tests_file), Transaction() as transaction:
         # Another judge may have taken the name, the input or the last free place meanwhile.
         now = load_problem(session.workspace, problem.name, session.store)
         blank_case(now, case.name, new.group, None)
@@ -182,7 +228,7 @@ def saving(session: Session, problem: Problem, new: NewCase, data: bytes | None)
             transaction.write(side_file, data or b"")
         if case.verbatim:
             fields["verbatim"] = True
-        transaction.write(origin.tests_file, yamledit.edited(origin.tests_file, its_group, "cases", fields))
+        transaction.write(origin.tests_file, yaml_edit.edited(origin.tests_file, its_group, "cases", fields))
         yield transaction
 
 

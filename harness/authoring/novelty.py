@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from harness.errors import JudgeError
-from harness.judging.scorer import Scorer
+from harness.judging.schedule import judge
+from harness.judging.score import Scorer
 from harness.judging.session import Session
 from harness.judging.tally import StopRule
-from harness.judging.trials import judge
 from harness.model.problem import Problem, Submission
 from harness.model.results import CaseResult, Standings, Trial
-from harness.model.tests import Points, TestSet
+from harness.model.test_set import Points, TestSet
 from harness.model.verdict import Verdict
 
 _FULL = 1

@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from harness.build.permit import Permit
 from harness.build.plan import make_plan
+from harness.build.read_policy import Permit
 from harness.errors import UsageError
 from harness.formats.loose.names import is_source, read_name
 from harness.formats.loose.settings import SETTINGS_FILE
 from harness.model.problem import Problem
 from harness.model.programs import Language, Source
-from harness.model.tests import File, Stored
+from harness.model.test_set import File, Stored
 
 TEST_DATA = "test data"
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inc")

@@ -7,14 +7,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from harness import files, log
-from harness.build import dependencies, languages, scan
-from harness.build.host.command import host_program, runs_as_it_is
-from harness.build.host.footprint import Footprint
+from harness.build import languages, scan
+from harness.build import recipe as dependencies
+from harness.build.command import host_program, runs_as_it_is
+from harness.build.footprint import Footprint
 from harness.build.job import UNBUILDABLE, AidJob, BuildJob, Quicker
-from harness.build.permit import Permit
 from harness.build.plan import Plan, make_plan
+from harness.build.precompiled import AID, Shortcut, shortcut_for
+from harness.build.read_policy import Permit
 from harness.build.recipe import ENTRY
-from harness.build.shortcuts import AID, Shortcut, shortcut_for
 from harness.errors import JudgeError, UsageError
 from harness.model.programs import SYSTEM_FOLDERS, Access, BuildFailure, Language, Origin, Program, Source, Stamp, Words
 from harness.process.launcher import kernel

@@ -9,15 +9,15 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from harness import files, log
-from harness.build import dependencies
+from harness.build import recipe as dependencies
 from harness.build.recipe import CACHE, ENTRY, OUT, SCRATCH, SOURCES, Recipe, compiler_variables
 from harness.errors import DISK_FULL, JudgeError, MachineFault, describe_os_error
 from harness.model.facts import Run
 from harness.model.limits import MAX_INPUT_MB, Allowance
 from harness.model.programs import Access, BuildFailure, Program, Stamp, Words
-from harness.process.watch.batch import run_batch
-from harness.process.watch.spawn import Account, Spawn
-from harness.process.watch.worker import Worker
+from harness.process.monitor.batch import run_batch
+from harness.process.monitor.worker import Worker
+from harness.process.spawn import Account, Spawn
 from harness.rules.verdicts import jury_failure
 from harness.store.store import Store
 from harness.text import clip, decode

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from harness import files
 from harness.build import languages
-from harness.build.gather import contents
+from harness.build.snapshot import contents
 from harness.errors import UsageError
 from harness.model.limits import MAX_PROGRAM_FILES, MAX_PROGRAM_MB
 from harness.model.programs import Language, Source

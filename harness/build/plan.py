@@ -8,17 +8,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from harness import files
-from harness.build import flags, languages, libraries, live, scan, snapshot
-from harness.build.gather import KIT, Gathering, Part, contents
-from harness.build.host.footprint import Footprint
-from harness.build.permit import Permit
+from harness.build import data_files, languages, scan, snapshot
+from harness.build import languages as flags
+from harness.build import scan as libraries
+from harness.build.footprint import Footprint
+from harness.build.read_policy import Permit
 from harness.build.recipe import CACHE, ENTRY, OUT, SOURCES, Recipe, expand, filled, toolchain_of
-from harness.build.snapshot import Snapshot
+from harness.build.snapshot import KIT, Gathering, Part, Snapshot, contents
 from harness.errors import UsageError
 from harness.model.programs import Access, Grader, Language, Origin, Pairs, Program, Source, Words
 from harness.process.launcher import kernel
 from harness.store.digests import digest, key_of
-from harness.store.tree import Entry, Tree
+from harness.store.store import Entry, Tree
 
 _PLAIN_PYTHON = (b"#!/usr/bin/env python3\n", b"#!/usr/bin/python3\n")
 _READS_AN_ADDRESS = rb"\b(id|hash|addressof)\s*\("
@@ -200,7 +201,7 @@ class _Planner:
     def _grader(self, language: Language) -> Grader:
         if not self.source.overlay.graders:
             return Grader(language.name, ())
-        from harness.build.graders import grader_for
+        from harness.build.languages import grader_for
 
         return grader_for(self.source.overlay, language)
 
@@ -286,7 +287,7 @@ class _Planner:
         return any(re.search(_READS_AN_ADDRESS, part.data) for part in parts if part.path != KIT)
 
     def _plan(self, recipe: Recipe, taken: Snapshot, program: Program, in_place: bool) -> Plan:
-        key, stamps = live.of_sources(self.gathering, self.permit, in_place)
+        key, stamps = data_files.of_sources(self.gathering, self.permit, in_place)
         if kernel.is_disabled("warm-python") or self._may_read_addresses():
             program = program._replace(script=())
         return Plan(

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from harness.model.limits import MAX_CASES
-from harness.model.protocol import CONVENTION_NAMES
+from harness.model.task_types import CONVENTION_NAMES
 
 
 def _positive(kind: type[int] | type[float], most: int) -> Callable[[str], float]:

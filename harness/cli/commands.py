@@ -27,7 +27,7 @@ _JUDGING = (
 
 COMMANDS = {
     "run": Command(
-        "judge_commands",
+        "judging",
         "run",
         "judge every contestant, and hold each to its expectation",
         ("problems", "--solution", "--tool-accepts", *_JUDGING, "--cluster"),
@@ -35,7 +35,7 @@ COMMANDS = {
         judges_at_once=True,
     ),
     "check": Command(
-        "judge_commands",
+        "judging",
         "check",
         "score your own solutions, and explain the first failure",
         ("problem", "solutions", "--input one", "--watch", *_BUILDING, *_JUDGING, *_LOOSE, "--runs", "--cluster"),
@@ -43,7 +43,7 @@ COMMANDS = {
         judges_at_once=True,
     ),
     "test": Command(
-        "judge_commands",
+        "judging",
         "check",
         "judge a solution on the samples beside it, with no set-up",
         ("solutions", "--tests", *_LOOSE, "--runs", "--input one", "--watch", *_BUILDING, *_JUDGING),
@@ -56,31 +56,29 @@ COMMANDS = {
         judges_at_once=True,
     ),
     "list": Command(
-        "workspace_commands",
+        "workspace",
         "list_",
         "list the problems, or one problem's groups and cases",
         ("problem optional", "--group", "--case", "--config"),
         ("list", "list colorgraph --group cut"),
     ),
     "show": Command(
-        "show_command",
+        "workspace",
         "show",
         "print a case's input, answer and origin, or the problem's statement",
         ("problem", "wanted", "--out cases", "--group", "--seed", "--config", "--jobs", *_SANDBOX),
         ("show colorgraph", "show colorgraph two-triangles-red", "show colorgraph --out cases"),
     ),
-    "init": Command(
-        "workspace_commands", "init", "copy the bundled workspace out for editing", ("folder",), ("init mine",)
-    ),
+    "init": Command("workspace", "init", "copy the bundled workspace out for editing", ("folder",), ("init mine",)),
     "new": Command(
-        "workspace_commands",
+        "workspace",
         "new",
         "add a small working problem to build on",
         ("name", "--interactive", "--config"),
         ("new knapsack", "new guess --interactive"),
     ),
     "add": Command(
-        "case_commands",
+        "authoring",
         "add",
         "validate a case and add it to tests.yaml",
         (
@@ -102,7 +100,7 @@ COMMANDS = {
         ),
     ),
     "stress": Command(
-        "stress_command",
+        "stress",
         "stress",
         "hunt for an input that a solution fails, and shrink it",
         (
@@ -126,7 +124,7 @@ COMMANDS = {
         ),
     ),
     "harden": Command(
-        "harden_command",
+        "harden",
         "harden",
         "measure a test set with mutants of its solutions, and find the cases that it lacks",
         (
@@ -136,7 +134,7 @@ COMMANDS = {
         ("harden tile_game", "harden colorgraph sneaky.py --seconds 300 --save"),
     ),
     "grade": Command(
-        "grade_command",
+        "grade",
         "grade",
         "judge everyone's solutions, and print the standings",
         (
@@ -146,21 +144,21 @@ COMMANDS = {
         ("grade class --csv marks.csv", "grade submissions.zip tile_game --feedback pages"),
     ),
     "batch": Command(
-        "batch_command",
+        "batch",
         "batch",
         "judge a stream of jobs, and write a line for each",
         ("jobs_file", "--out results", "--retry", "--fail-fast", "--seed", *_RUNNING, "--cluster"),
         ("batch jobs.jsonl --out results.jsonl", "batch jobs.jsonl --out results.jsonl --cluster local"),
     ),
     "verify": Command(
-        "case_commands",
+        "authoring",
         "verify",
         "audit a problem: its cases, generators, jury programs and contestants",
         ("problems", "--seed", "--verbose", *_RUNNING),
         ("verify", "verify colorgraph --verbose"),
     ),
     "replay": Command(
-        "dialogue_commands",
+        "debugging",
         "replay",
         "show a recorded dialogue, or run a solution against it",
         ("transcript", "solutions", "--last", "--interactor-side", *_BUILDING, *_RUNNING),
@@ -171,38 +169,38 @@ COMMANDS = {
         ),
     ),
     "play": Command(
-        "dialogue_commands",
+        "debugging",
         "play",
         "be the contestant yourself, against the real interactor",
         ("problem", "--group", "--case", "--seed", "--config", *_SANDBOX),
         ("play fix_the_matrix", "play fix_the_matrix --case 'ambiguous*'"),
     ),
     "export": Command(
-        "export_command",
+        "authoring",
         "export",
         "write a problem as a self-contained Kattis package",
         ("problem", "folder", "--format", "--force export", "--seed", "--config", "--jobs", *_SANDBOX),
         ("export fix_the_matrix out/fixthematrix", "export polygon.zip out/mine --format 2025-09"),
     ),
     "gdb": Command(
-        "gdb_command",
+        "debugging",
         "gdb",
         "run a solution under gdb, on a case's input or against the real interactor",
         ("problem optional", "solutions", "--group", "--case", "--seed", *_BUILDING, "--config", *_SANDBOX, *_GDB),
         ("gdb fix_the_matrix mine.cpp --case rows-only", "gdb mine.cpp --interactor judge.py"),
     ),
     "receive": Command(
-        "receive_command",
+        "receive",
         "receive",
         "take samples and limits from the Competitive Companion browser extension",
         ("folder optional", "--port", "--once"),
         ("receive", "receive contest --once"),
     ),
     "cache": Command(
-        "cache_command", "cache", "show what the cache holds, or clear it", ("--clear",), ("cache", "cache --clear")
+        "workspace", "cache", "show what the cache holds, or clear it", ("--clear",), ("cache", "cache --clear")
     ),
     "completion": Command(
-        "workspace_commands",
+        "workspace",
         "completion",
         "print the code that sets up tab completion",
         ("shell",),

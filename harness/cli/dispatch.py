@@ -5,7 +5,7 @@ from argparse import Namespace
 from contextlib import ExitStack, closing
 from importlib import import_module
 
-from harness.cli import parser, stale, status
+from harness.cli import outputs, parser, status
 from harness.cli.commands import Command
 from harness.cli.overwriting import refuse_overwriting
 from harness.errors import JudgeError, UsageError, describe_os_error, is_machine_fault
@@ -18,7 +18,7 @@ def run(argv: list[str]) -> int:
         command, arguments = _prepare(argv)
         with ExitStack() as stack:
             if command.judges_at_once:
-                from harness.judging.workforce import Workforce
+                from harness.judging.worker_pool import Workforce
 
                 arguments.workforce = stack.enter_context(closing(Workforce(parser.options_of(arguments))))
                 arguments.workforce.warm_up()
@@ -48,8 +48,8 @@ def _prepare(argv: list[str]) -> tuple[Command, Namespace]:
     try:
         command, arguments = parser.parse(argv)
     except UsageError:
-        stale.remove_reports(argv)
+        outputs.remove_reports(argv)
         raise
     refuse_overwriting(command, arguments)
-    arguments.report_modes = stale.remove_reports(argv)
+    arguments.report_modes = outputs.remove_reports(argv)
     return command, arguments

@@ -12,8 +12,8 @@ from harness.formats import packages
 from harness.judging.session import Session
 from harness.model.limits import MAX_INPUT_MB, check_size
 from harness.model.problem import InFolder, InPackage, Problem, Scoring, Tools
-from harness.model.protocol import Batch
-from harness.model.tests import SAMPLE_GROUPS, Case, CaseRef, File, Group, LegacyGrading, Points, TestSet
+from harness.model.task_types import Batch
+from harness.model.test_set import SAMPLE_GROUPS, Case, CaseRef, File, Group, LegacyGrading, Points, TestSet
 
 if TYPE_CHECKING:
     from harness.formats.loose.samples import Samples
@@ -123,7 +123,7 @@ def _spooled(session: Session, stream: BinaryIO) -> str:
 
 def _with_one_input(session: Session, problem: Problem, source: File) -> Problem:
     """The problem with this input as its only case. It is worth 100 times the share that the case earns."""
-    from harness.judging.timelimit import with_time_limit
+    from harness.judging.time_limit import with_time_limit
 
     problem = with_time_limit(session, problem)
     case = Case(os.path.basename(source.path), source, answer_optional=True, keeps_blanks=True)
@@ -153,7 +153,7 @@ def _with_one_input(session: Session, problem: Problem, source: File) -> Problem
 
 def _like_the_last_case(problem: Problem, case: Case) -> tuple[Case, float | None]:
     """With the checker of a package's last case, and the most that that case can earn."""
-    from harness.authoring.settings import points_of
+    from harness.search.group_settings import points_of
 
     if not (refs := problem.tests.refs()):
         return case, None
@@ -165,7 +165,7 @@ def _like_the_last_case(problem: Problem, case: Case) -> tuple[Case, float | Non
 def _in_a_fitting_group(session: Session, problem: Problem, case: Case) -> tuple[Case, float | None, str]:
     """The case as a group whose constraints it meets would hold it, the most that it can earn there, and that group."""
     from harness.authoring.add import NewCase, placed
-    from harness.authoring.settings import setting_in
+    from harness.search.group_settings import setting_in
 
     # The validator may object only to blanks, which `judge add` would take away too.
     tidied = case._replace(keeps_blanks=False)

@@ -11,7 +11,7 @@ from harness.errors import UsageError
 from harness.judging.options import Options
 from harness.model.problem import InFolder, InPackage, Problem, Submission
 from harness.model.results import CaseResult
-from harness.model.tests import CaseRef
+from harness.model.test_set import CaseRef
 from harness.store.store import default_location
 from harness.text import clip
 

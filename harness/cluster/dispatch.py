@@ -15,11 +15,10 @@ from typing import Any, Generic, NamedTuple, TypeVar, cast
 from distributed import Client
 
 from harness import files, log
-from harness.cluster import hosting
+from harness.cluster import worker
+from harness.cluster.messages import Declined, Done, Failed, Missing, Reply, Task
 from harness.cluster.needs import key_of_need
-from harness.cluster.roster import Member, Roster, explain
-from harness.cluster.supply import Supply
-from harness.cluster.tasks import Declined, Done, Failed, Missing, Reply, Task
+from harness.cluster.roster import Member, Roster, Supply, explain
 from harness.errors import JudgeError, UsageError
 from harness.judging.options import Progress
 from harness.judging.orders import Tag
@@ -207,7 +206,7 @@ class Dispatcher(Generic[Tag]):
         limited = len(chosen) < len(self._roster.present)
         try:
             future = self._client.submit(
-                hosting.perform,
+                worker.perform,
                 payload,
                 self._sandbox,
                 key=f"judge-{files.unique_name('')}",

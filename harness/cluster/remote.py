@@ -1,27 +1,106 @@
 """Cuts orders into tasks, and makes of their answers the standings that a local judge would give."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeVar, cast
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Generic, TypeVar, cast
 
 from distributed import Client
 
-from harness.cluster.assignment import Assignment
-from harness.cluster.connection import LOCAL
-from harness.cluster.consignments import Consignment, consign
+from harness import files
+from harness.cluster.bundle import Consignment, Packing, consign
+from harness.cluster.client import LOCAL
 from harness.cluster.dispatch import Answer, Dispatcher, Outcome
-from harness.cluster.roster import Member
-from harness.cluster.tasks import Declined, Failed
+from harness.cluster.messages import Declined, Done, Failed, Task
+from harness.cluster.roster import Member, Supply
 from harness.errors import JudgeError, MachineFault, UsageError, as_judge_error, attempt
 from harness.judging.orders import Order, Tag
+from harness.judging.schedule import standings_of, stop_rule_for
 from harness.judging.session import Session
-from harness.judging.tally import StopRule
-from harness.judging.trials import standings_of
+from harness.judging.tally import StopRule, Tally
 from harness.model.problem import Problem, Submission
 from harness.model.programs import BuildFailure, Words
-from harness.model.results import Protections, Standings, Trial
-from harness.model.tests import TestSet
+from harness.model.results import CaseResult, Protections, Standings, Trial
+from harness.model.test_set import TestSet
 from harness.text import clip, plural
+
+# One order, from its first task to its last answer.
+
+_SHORTEST_RUN = 8
+
+
+class Assignment(Generic[Tag]):
+    def __init__(self, tag: Tag, order: Order, consignment: Consignment) -> None:
+        self.tag, self.submission, self.consignment = tag, order.submission, consignment
+        self.failure: BuildFailure | None = None
+        self.error: JudgeError | None = None
+        self.worker = ""  # the last to answer
+        self.barred: dict[Member, str] = {}  # the workers that cannot build it, and why
+        self._stop_rule = stop_rule_for(order.submission, order.stop_rule)
+        self._results: dict[str, CaseResult] = {}
+        self.tally = self._new_tally()
+
+    @property
+    def is_settled(self) -> bool:
+        return bool(self.failure or self.error or self.tally.finished)
+
+    def pack(self, session: Session, protections: Words) -> None:
+        """Raises UsageError for a source that no machine could build."""
+        permit = session.permit()
+        packing = Packing(session.languages, permit)
+        packing.add(self.submission.source)
+        self.supply = Supply(packing.blobs)
+        self._task = Task(
+            setup=self.consignment.setup,
+            source=self.submission.source,
+            parcel=packing.parcel,
+            reads=packing.reads,
+            cases=None,
+            stop_rule=self._stop_rule,
+            private=(*permit.private, *permit.internal),
+            needs=(*self.consignment.needs, *packing.needs),
+            protections=protections,
+        )
+
+    def tasks(self, most: int) -> Iterator[Task]:
+        """For the cases that are still wanted, cut into runs."""
+        wanted = self._count_results()
+        length = math.ceil(len(wanted) / max(1, min(most, len(wanted) // _SHORTEST_RUN))) or 1
+        for start in range(0, len(wanted) or 1, length):
+            run = wanted[start : start + length]
+            yield self._task._replace(
+                cases=None if len(run) == len(self.consignment.tests.cases) else frozenset(run),
+                enclosed=(*self.consignment.supply.enclosure(), *self.supply.enclosure()),
+            )
+
+    def add(self, worker: str, done: Done, folder: str) -> None:
+        """Files for --keep are written below `folder`."""
+        self.worker, self.failure = worker, done.failure
+        for name, result in done.results.items():
+            kept = _written(done.kept[name], folder) if name in done.kept else ""
+            self._results[name] = result._replace(worker=worker, kept=kept)
+        self._count_results()
+
+    def _count_results(self) -> list[str]:
+        """As if they had come in order, so that how the cases were cut changes nothing. Returns those that lack one."""
+        self.tally, wanted = self._new_tally(), []
+        for _, name in self.tally.cases_to_run():
+            if name in self._results:
+                self.tally.add(name, self._results[name])
+            else:
+                wanted.append(name)
+        return wanted
+
+    def _new_tally(self) -> Tally:
+        return Tally(self.submission, self._stop_rule, self.consignment.schedule)
+
+
+def _written(contents: Mapping[str, bytes], parent: str) -> str:
+    os.mkdir(folder := files.unique_name(f"{parent}/kept-"))
+    for name, data in contents.items():
+        files.write(f"{folder}/{name}", data)
+    return folder
+
 
 Drawn = TypeVar("Drawn")
 

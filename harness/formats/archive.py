@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from zlib import crc32
 
 from harness import files
-from harness.build.stamps import require_unchanged, stamp
+from harness.build.snapshot import require_unchanged, stamp
 from harness.errors import UsageError
 from harness.store.digests import file_digest, key_of
 from harness.store.store import Store

@@ -12,15 +12,15 @@ from harness.grading.marks import Grades, Mark, Person, State, ranked
 from harness.grading.names import Names
 from harness.grading.owners import by_person
 from harness.grading.programs import Entry, Work, work_of
-from harness.judging.assembly import assemble
-from harness.judging.copies import as_if_at
-from harness.judging.inputs import prepare
+from harness.judging.cases import prepare
+from harness.judging.evidence import as_if_at
+from harness.judging.jury_build import assemble
 from harness.judging.options import nothing_selected
 from harness.judging.orders import Cluster, Order
+from harness.judging.schedule import judge
 from harness.judging.session import Session
 from harness.judging.tally import StopRule
-from harness.judging.timelimit import with_time_limit
-from harness.judging.trials import judge
+from harness.judging.time_limit import with_time_limit
 from harness.model.problem import InWorkspace, Problem, Submission
 from harness.model.programs import Words
 from harness.model.results import Report, Standings, Trial

@@ -7,17 +7,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from harness.build import languages
-from harness.build.gather import Part, with_helpers
-from harness.build.permit import Permit
-from harness.build.snapshot import as_compiled
-from harness.build.stamps import stamp
-from harness.grading.copies import Copy, copy_files, write_copy
+from harness.build.read_policy import Permit
+from harness.build.snapshot import Part, as_compiled, stamp, with_helpers
 from harness.grading.marks import Note
 from harness.grading.names import Names
-from harness.grading.owners import Owned
+from harness.grading.owners import Copy, Owned, copy_files, write_copy
 from harness.model.problem import Problem
 from harness.model.programs import Language, Source
-from harness.model.protocol import OutputOnly
+from harness.model.task_types import OutputOnly
 from harness.store.digests import key_of
 
 _MOST_LISTED = 5

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from harness import files
+from harness.model.results import CaseResult, Trial
 from harness.text import clip, decode, last_lines
 
 _BYTES_READ = 1 << 16
@@ -87,3 +89,26 @@ def _end_of_line(line: bytes) -> str:
     if space and whole_tokens:
         return "... " + decode(whole_tokens)
     return "..." + decode(end.lstrip(_UTF8_CONTINUATIONS))
+
+
+# Keeps the judge's own copy of a solution out of its results.
+
+
+def as_if_at(trial: Trial, path: str) -> Trial:
+    """The trial of a copy in the folder `only`, which will soon be gone, as that of the file at `path`."""
+    source = trial.submission.source
+
+    def plain(text: str) -> str:
+        return text.replace(f"{source.only}/", "").replace(f"{files.shown(source.only)}/", "")
+
+    def restored(result: CaseResult) -> CaseResult:
+        if not (result.evidence or result.warning):
+            return result
+        evidence = result.evidence and result.evidence._replace(stderr=plain(result.evidence.stderr))
+        return result._replace(message=plain(result.message), warning=plain(result.warning), evidence=evidence)
+
+    return trial._replace(
+        submission=trial.submission._replace(source=source._replace(path=path)),
+        message=plain(trial.message),
+        cases=tuple((case, restored(result)) for case, result in trial.cases),
+    )

@@ -9,7 +9,7 @@ from harness.errors import UsageError, suggest
 from harness.files import is_within
 from harness.model.problem import Problem
 from harness.model.programs import Words
-from harness.model.tests import CaseRef, TestSet
+from harness.model.test_set import CaseRef, TestSet
 
 
 class Options(NamedTuple):

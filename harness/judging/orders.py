@@ -7,7 +7,7 @@ from harness.errors import JudgeError, UsageError
 from harness.judging.tally import StopRule
 from harness.model.problem import Problem, Submission
 from harness.model.results import Protections, Standings
-from harness.model.tests import TestSet
+from harness.model.test_set import TestSet
 
 Tag = TypeVar("Tag")
 

@@ -11,21 +11,20 @@ from typing import NamedTuple
 
 from harness import files
 from harness.errors import JudgeError, UsageError
-from harness.judging import plain, testlib
-from harness.judging.assembly import assemble
-from harness.judging.case import CaseFiles, CaseJob
+from harness.judging import conventions
+from harness.judging.cases import prepare
 from harness.judging.conventions import ASSUMED_PLAIN
-from harness.judging.inputs import prepare
+from harness.judging.evaluate import CaseFiles, CaseJob
 from harness.judging.jury import Jury
-from harness.judging.recognition import uses_kit
+from harness.judging.jury_build import assemble, uses_kit
 from harness.judging.session import Session
 from harness.model.problem import Problem
 from harness.model.programs import Source
-from harness.model.protocol import RECOGNISED, Batch, Dialogue, Driven, JuryProgram
 from harness.model.results import CaseResult
-from harness.model.tests import Case
+from harness.model.task_types import RECOGNISED, Batch, Dialogue, Driven, JuryProgram
+from harness.model.test_set import Case
 from harness.model.verdict import Verdict
-from harness.process.watch.worker import Worker
+from harness.process.monitor.worker import Worker
 from harness.store.digests import file_digest, key_of
 from harness.text import decode, last_lines, quote
 
@@ -181,7 +180,7 @@ def _screen_programs(session: Session, problem: Problem, jury: Jury, samples: Se
         accepted = [result for result in results if result.verdict is Verdict.AC]
         if not assumed:
             accepted = [result for result in accepted if not _shows_its_convention(result)]
-        complaining = [result for result in accepted if plain.sounds_like_rejection(result.message)]
+        complaining = [result for result in accepted if conventions.sounds_like_rejection(result.message)]
         if complaining or (accepted and results[-1].verdict is not Verdict.WA):
             raise _refusal(jury, suspects[0], kind, (complaining or accepted)[0])
     return any(results[-1].verdict is Verdict.WA for results in outcomes)
@@ -201,7 +200,7 @@ def _at_face_value(jury: Jury) -> Jury:
 
 def _shows_its_convention(result: CaseResult) -> bool:
     """A score, or testlib's "ok", is no accident."""
-    return result.fraction is not None or result.score is not None or testlib.gives_verdict(result.message + " ")
+    return result.fraction is not None or result.score is not None or conventions.gives_verdict(result.message + " ")
 
 
 def _refusal(jury: Jury, program: JuryProgram, kind: str, result: CaseResult) -> UsageError:
@@ -227,7 +226,7 @@ class _ToolJob(NamedTuple):
     job: CaseJob
 
     def run(self, worker: Worker) -> tuple[int, str] | None:
-        from harness.judging.protocols.driven import run_tool
+        from harness.judging.task_types.testing_tool import run_tool
 
         meeting = self.job.meeting(worker)
         assert isinstance(meeting.jury.protocol, Driven)
@@ -247,4 +246,4 @@ def _rejects_by_status(session: Session, jury: Jury, samples: Sequence[_Sample])
     endings = [ending for ending in session.executor.map(jobs) if ending]
     if any(status == 0 for status, _ in endings):
         return False
-    return any(not plain.has_crashed(status, stderr) for status, stderr in endings)
+    return any(not conventions.has_crashed(status, stderr) for status, stderr in endings)

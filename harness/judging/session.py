@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 
 from harness import files
 from harness.build.builder import Builder
-from harness.build.permit import Permit
+from harness.build.read_policy import Permit
 from harness.errors import JudgeError, UsageError, describe_os_error
-from harness.formats import foreign, packages
+from harness.formats import packages
+from harness.formats import packages as foreign
 from harness.formats.workspace.config import Workspace, bundle_folder, open_workspace
-from harness.judging.jury_access import jury_access, jury_variables, passed_variables, refuse_links_to_private_files
+from harness.judging.jury import jury_access, jury_variables, passed_variables, refuse_links_to_private_files
 from harness.judging.options import Options, Progress, require_secret_cases
-from harness.judging.workforce import Workforce
+from harness.judging.worker_pool import Workforce
 from harness.model.problem import InPackage, InWorkspace, Problem, Submission
 from harness.model.programs import Access, BuildFailure, Language, Program, Source, Words
 from harness.model.results import CaseResult, Protections

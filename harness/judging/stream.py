@@ -1,23 +1,26 @@
 """Judges any number of orders on this machine's workers, and holds only a few of them at a time."""
 
+import errno
+import os
+import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, starmap
 from typing import Generic, NamedTuple
 
 from harness.build.builder import Builder
-from harness.errors import JudgeError, UsageError, attempt
-from harness.judging.assembly import assemble
-from harness.judging.case import CaseFiles
-from harness.judging.dealing import Entrant, deal
-from harness.judging.inputs import prepare
+from harness.errors import JudgeError, UsageError, attempt, describe_os_error
+from harness.judging.cases import prepare
+from harness.judging.evaluate import CaseFiles
 from harness.judging.jury import Jury
+from harness.judging.jury_build import assemble
 from harness.judging.orders import Order, Tag
+from harness.judging.schedule import Entrant, deal, standings_of
 from harness.judging.session import Session
 from harness.judging.tally import Schedule, Tally
-from harness.judging.trials import standings_of
 from harness.model.programs import BuildFailure, Program
-from harness.model.results import Standings
-from harness.process.watch.cores import available_cores
+from harness.model.results import CaseResult, Standings
+from harness.model.verdict import Verdict
+from harness.process.monitor.cores import available_cores
 
 Outcome = Standings | UsageError | JudgeError
 # Workers idle only at the end of a round, for less than one build or one case.
@@ -108,3 +111,23 @@ class Stream:
 
     def _concluded(self, each: _Running[Tag], failure: BuildFailure | None = None) -> Standings:
         return standings_of(self._session, each.order.problem, each.order.tests, [(each.tally, failure)])
+
+
+# Tells a fault of the machine from a result. Only such a fault lets a solution be judged again.
+
+
+def machine_fault(session: Session, results: Iterable[CaseResult]) -> str:
+    """The fault of this machine that spoilt one of the results, or ""."""
+    errors = [result for result in results if result.verdict is Verdict.JE]
+    for result in errors:
+        if result.machine_fault:
+            return result.message
+    return full_disk(session) if errors else ""
+
+
+def full_disk(session: Session) -> str:
+    """Says which disk has no room left, if any. A compiler or a jury program fails there without saying why."""
+    for folder in (session.store.root, session.folder):
+        if shutil.disk_usage(folder).free == 0:
+            return describe_os_error(OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), folder))
+    return ""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from harness.model.problem import Submission
 from harness.model.results import CaseResult
-from harness.model.tests import CaseRef, Points, TestSet
+from harness.model.test_set import CaseRef, Points, TestSet
 from harness.model.verdict import Verdict
 from harness.rules import scoring
 

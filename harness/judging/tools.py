@@ -8,24 +8,23 @@ from itertools import product
 from typing import NamedTuple
 
 from harness import files
-from harness.build import languages, live
+from harness.build import data_files, languages
 from harness.build.data_files import Surroundings
 from harness.errors import JudgeError, UsageError
-from harness.judging.assembly import assemble
 from harness.judging.conventions import CONVENTIONS
 from harness.judging.evidence import last_words
 from harness.judging.jury import Jury
-from harness.judging.recognition import recognised
+from harness.judging.jury_build import assemble, recognised
 from harness.judging.session import Session
 from harness.model.facts import Run
 from harness.model.limits import Allowance, Limits
 from harness.model.problem import InFolder, InPackage, InWorkspace, Problem
 from harness.model.programs import Program, Source, Words, slot
-from harness.model.protocol import Batch, Dialogue, JuryProgram, Managed, OutputOnly, RunTwice, TwoSteps
-from harness.model.tests import Case, File, Generated, Stored
-from harness.process.watch.batch import Output, run_batch
-from harness.process.watch.spawn import Spawn
-from harness.process.watch.worker import Worker
+from harness.model.task_types import Batch, Dialogue, JuryProgram, Managed, OutputOnly, RunTwice, TwoSteps
+from harness.model.test_set import Case, File, Generated, Stored
+from harness.process.monitor.batch import Output, run_batch
+from harness.process.monitor.worker import Worker
+from harness.process.spawn import Spawn
 from harness.rules.verdicts import ending, jury_failure
 from harness.text import decode
 
@@ -108,7 +107,9 @@ def gather_tools(session: Session, problem: Problem, cases: Sequence[Case]) -> T
         program = built(source)
         # One that runs where it lies may load a sibling in ways that no scan of its text shows.
         in_place = source.home and any(files.is_within(stamp.path, source.path) for stamp in program.live)
-        generators[name] = live.also_reading(program, files.walk(os.path.dirname(source.path))) if in_place else program
+        generators[name] = (
+            data_files.also_reading(program, files.walk(os.path.dirname(source.path))) if in_place else program
+        )
     validators = [(each, built(each.source)) for each in tools.validators]
     by_dialogue = isinstance(protocol, Dialogue) and protocol.answers_by_dialogue
     jury = None

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from harness.model.limits import Limits
 from harness.model.programs import Overlay, Source, Words
-from harness.model.protocol import JuryProgram, Protocol
-from harness.model.tests import Case, Generated, TestSet
+from harness.model.task_types import JuryProgram, Protocol
+from harness.model.test_set import Case, Generated, TestSet
 from harness.model.verdict import Verdict
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from harness.model.facts import Transcript
 from harness.model.problem import Problem, Submission
 from harness.model.programs import Words
-from harness.model.tests import CaseRef
+from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
 
 ROUNDING = 1e-6  # scores that differ by no more are the same

@@ -8,12 +8,12 @@ from harness.errors import UsageError
 from harness.model.limits import Limits
 from harness.model.programs import SYSTEM_FOLDERS, Access, Program, Words
 from harness.process.launcher import kernel
+from harness.process.monitor import waiting
+from harness.process.monitor.child import Child
+from harness.process.monitor.event_loop import Loop
+from harness.process.monitor.worker import Worker
 from harness.process.sandbox.backend import Backend, available_backend
-from harness.process.watch import waiting
-from harness.process.watch.child import Child
-from harness.process.watch.loop import Loop
-from harness.process.watch.spawn import Account, Spawn
-from harness.process.watch.worker import Worker
+from harness.process.spawn import Account, Spawn
 
 _NEEDS = {
     "files": "Landlock or user namespaces",

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from harness.authoring.add import objects
-from harness.authoring.findings import Audit
 from harness.authoring.novelty import Change
-from harness.authoring.verify import TIMEOUTS_AWAITED
+from harness.authoring.verify.audit import TIMEOUTS_AWAITED
+from harness.authoring.verify.findings import Audit
 from harness.model.results import Standings, Trial
 from harness.model.verdict import Verdict
 from harness.reports import wording

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from harness.formats.interaction import INTERACTOR, NEXT_PASS, SOLUTION, STDERR, Line
+from harness.formats.transcripts import INTERACTOR, NEXT_PASS, SOLUTION, STDERR, Line
 from harness.model.facts import Transcript
 from harness.reports.console import WIDTH, Console, Span
 from harness.text import clip, decode, plural, printable

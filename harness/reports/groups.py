@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from harness.model.problem import Problem
 from harness.model.results import CaseResult, GroupScore, Trial
-from harness.model.tests import CaseRef, Group, Points
+from harness.model.test_set import CaseRef, Group, Points
 from harness.model.verdict import Verdict
 from harness.reports import wording
 from harness.reports.console import Console, Span, verdict_span

@@ -7,9 +7,9 @@ from itertools import groupby
 from typing import Any
 
 from harness import __version__
-from harness.formats import interaction
+from harness.formats import transcripts
 from harness.model.results import CaseResult, Report, Standings, Trial
-from harness.model.tests import CaseRef
+from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
 from harness.reports import dialogue, templates, wording
 from harness.reports.groups import group_rows, subtasks
@@ -107,8 +107,8 @@ def _case_data(result: CaseResult, texts: _Texts, lines: int, width: int) -> lis
         "jury": texts(evidence.jury_stderr[-width:]),
     }
     if evidence.transcripts:
-        every = interaction.lines_of(evidence.transcripts, with_stderr=True)
-        details["earlier"] = max(0, len(interaction.without_stderr(every)) - lines)
+        every = transcripts.lines_of(evidence.transcripts, with_stderr=True)
+        details["earlier"] = max(0, len(transcripts.without_stderr(every)) - lines)
         shown = dialogue.ending(every, lines, _PRINTS_IN_A_ROW if lines == _ROOMY[0] else 2)
         details["dialogue"] = [texts(kind + clip(decode(text), 200)) for kind, text, _ in shown]
     else:

@@ -5,13 +5,12 @@ from itertools import groupby
 from typing import Any
 
 from harness import __version__
-from harness.formats import interaction
+from harness.formats import transcripts
 from harness.model.facts import UpperBound
 from harness.model.results import CaseResult, Evidence, Report, Standings, Trial
-from harness.model.tests import CaseRef
+from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
-from harness.reports.bounds import is_lower_bound
-from harness.reports.wording import case_message, path_of, settled, shown_evidence
+from harness.reports.wording import case_message, is_lower_bound, path_of, settled, shown_evidence
 from harness.rules.scoring import rounded
 from harness.text import decode
 
@@ -122,20 +121,20 @@ def _case(case: CaseRef, result: CaseResult, groups: list[str]) -> dict[str, Any
 
 def _dialogue(evidence: Evidence) -> dict[str, Any]:
     fields = {
-        "transcript": _turns(interaction.lines_of(evidence.transcripts)),
+        "transcript": _turns(transcripts.lines_of(evidence.transcripts)),
         "transcript_omitted_bytes": sum(transcript.omitted_bytes for transcript in evidence.transcripts),
     }
     if any(transcript.stderr for transcript in evidence.transcripts):
-        fields["transcript_with_stderr"] = _turns(interaction.lines_of(evidence.transcripts, with_stderr=True))
+        fields["transcript_with_stderr"] = _turns(transcripts.lines_of(evidence.transcripts, with_stderr=True))
     return fields
 
 
-def _turns(every: list[interaction.Line]) -> list[dict[str, str | int]]:
-    sides = {interaction.SOLUTION: "solution", interaction.INTERACTOR: "interactor", interaction.STDERR: "stderr"}
+def _turns(every: list[transcripts.Line]) -> list[dict[str, str | int]]:
+    sides = {transcripts.SOLUTION: "solution", transcripts.INTERACTOR: "interactor", transcripts.STDERR: "stderr"}
     return [
         {"from": sides[kind], "text": decode(b"".join(line.text + b"\n" for line in lines))}
         | ({} if process is None else {"process": process})
-        for process, said in interaction.by_process(every).items()
+        for process, said in transcripts.by_process(every).items()
         for kind, lines in groupby(said, key=lambda line: line.kind)
         if kind in sides
     ]

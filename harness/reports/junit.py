@@ -5,8 +5,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from harness.model.results import CaseResult, Report, Trial
 from harness.model.verdict import Verdict
 from harness.reports import wording
-from harness.reports.bounds import is_lower_bound
 from harness.reports.groups import group_rows
+from harness.reports.wording import is_lower_bound
 from harness.text import printable
 
 _COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}

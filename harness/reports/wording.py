@@ -5,11 +5,26 @@ import os
 from harness import files
 from harness.model.facts import UpperBound
 from harness.model.problem import InFolder, Problem, Submission
-from harness.model.protocol import Batch, Managed, OutputOnly, RunTwice, TwoSteps
 from harness.model.results import ROUNDING, CaseResult, Evidence, Report, Standings, Trial
+from harness.model.task_types import Batch, Managed, OutputOnly, RunTwice, TwoSteps
 from harness.model.verdict import Verdict
-from harness.reports.bounds import is_lower_bound
+from harness.rules.scoring import stakes
 from harness.text import number, plural
+
+# Tells a final score from one that judging left short.
+
+
+def is_lower_bound(standings: Standings, trial: Trial) -> bool:
+    """Whether some case did not run that could still have counted. The rest of a lost group could not."""
+    tests = standings.problem.tests
+    if trial.score is None or not trial.cases or len(trial.cases) == len(cases := tests.refs()):
+        return False
+    at_stake = stakes(tests.root)
+    failed = {case.group for case, result in trial.cases if result.verdict is not Verdict.AC}
+    lost = {group.name for name in failed & at_stake.keys() for group in at_stake[name].groups()}
+    ran = {case.name for case, _ in trial.cases}
+    return any(case.name not in ran and case.group not in lost for case in cases)
+
 
 RAN = "ran"  # in place of AC, where nothing says that the output is right
 PARTIAL = "partial"  # in place of AC, where it earned less than all the points

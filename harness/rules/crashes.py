@@ -8,8 +8,10 @@ from collections.abc import Iterable
 from posixpath import basename, dirname
 from typing import NamedTuple
 
-from harness.model.facts import Run
+from harness.model.facts import Run, Stop
 from harness.model.programs import Program
+from harness.model.results import Ruling
+from harness.model.verdict import Verdict
 from harness.text import clip, decode, printable
 
 _LONGEST_LINE, _LONGEST_DETAIL = 1000, 200
@@ -173,3 +175,29 @@ def _pascal(text: str) -> _Finding | None:
     places = re.findall(r"(?m)^  \$\w+ .* line (\d+) of (.+)$", text[error.end() :])
     cause = error[2] or _PASCAL_ERRORS.get(error[1], f"runtime error {error[1]}")
     return _Finding(cause, error[3] or "", [each[::-1] for each in places])
+
+
+# What a solution's standard error says of why it failed.
+
+_SLOWED = "the checks of --debug slow a program down, so time it without them"
+
+
+def diagnose(ruling: Ruling, run: Run, program: Program) -> tuple[Ruling, str]:
+    """The ruling, led by the cause where that is known; and a warning of what did not decide it."""
+    if run.stop is Stop.CPU and program.debug and ruling.verdict is Verdict.TLE:
+        ruling = ruling._replace(message=f"{ruling.message}; {_SLOWED}")
+    if not run.stderr or (ruling.verdict is Verdict.AC and b": runtime error: " not in run.stderr):
+        return ruling, ""
+    pass
+
+    undefined, crash = undefined_behaviour(run, program), crash(run, program)
+    if ruling.verdict in (Verdict.AC, Verdict.JE, Verdict.MLE):
+        return ruling, undefined
+    if crash and ruling.verdict is Verdict.RE:
+        return _led_by(crash, ruling, module_hint(run, program)), undefined
+    # Under any other verdict, a crash may only be the result of the interactor's hanging up.
+    return _led_by(undefined, ruling) if undefined else ruling, crash
+
+
+def _led_by(cause: str, ruling: Ruling, hint: str = "") -> Ruling:
+    return ruling._replace(message=f"{cause}; {ruling.message}" + f"\n{hint}" * bool(hint))

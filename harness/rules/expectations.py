@@ -7,7 +7,7 @@ from itertools import chain
 
 from harness.model.problem import Expectation, Requirement
 from harness.model.results import ROUNDING, CaseResult, Trial
-from harness.model.tests import CaseRef
+from harness.model.test_set import CaseRef
 from harness.model.verdict import FOLDERS, Verdict
 from harness.text import number
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from harness.errors import JudgeError
 from harness.model.results import ROUNDING, CaseResult, GroupScore
-from harness.model.tests import CaseRef, Group, LegacyGrading, Points
+from harness.model.test_set import CaseRef, Group, LegacyGrading, Points
 from harness.model.verdict import Verdict
 from harness.text import number
 

@@ -9,8 +9,7 @@ from typing import NamedTuple
 from harness import files, log
 from harness.errors import UsageError
 from harness.store.digests import DIGEST_LENGTH
-from harness.store.leases import claimed_items
-from harness.store.store import SIZES, disk_usage
+from harness.store.store import SIZES, claimed_items, disk_usage
 
 DEFAULT_LIMIT_MB = 2048
 _SHARE_LEFT = 0.9  # room to grow, so that not every run has to prune

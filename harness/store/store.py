@@ -5,10 +5,67 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 from harness import files, log
 from harness.store.digests import DIGEST_LENGTH, digest, file_digest, key_of
-from harness.store.leases import Lease
+
+# Lets a store be pruned beside running judges.
+#
+# A judge lists each item in its lease before it looks at the item, under a shared lock on `leases/`. Pruning holds
+# that lock alone while it reads the leases and takes items away. A lease ends with its judge, however that ends.
+
+
+class Lease:
+    """One judge's claim on the items that it uses."""
+
+    def __init__(self, root: str) -> None:
+        """Raises OSError if the store cannot take a write."""
+        self._root, self._path = root, f"{root}/leases/{files.unique_name('')}.lease"
+        self._claimed: set[str] = set()
+        with files.locked(f"{root}/leases"):
+            self._file = open(self._path, "xb", buffering=0)  # noqa: SIM115
+            fcntl.flock(self._file, fcntl.LOCK_EX)
+        self._store_lock = os.open(f"{root}/leases", os.O_RDONLY)
+        try:
+            self._file.write(b"\0")
+        except OSError:
+            self.close()
+            raise
+
+    def claim(self, item: str) -> None:
+        """Also marks the item, if it is there, as the most recently used."""
+        if item in self._claimed:
+            return
+        self._claimed.add(item)
+        fcntl.flock(self._store_lock, fcntl.LOCK_SH)
+        try:
+            self._file.write(os.fsencode(item) + b"\0")
+        finally:
+            fcntl.flock(self._store_lock, fcntl.LOCK_UN)
+        with suppress(OSError):
+            os.utime(f"{self._root}/{item}")
+
+    def close(self) -> None:
+        with suppress(OSError):
+            os.unlink(self._path)
+        self._file.close()
+        os.close(self._store_lock)
+
+
+def claimed_items(root: str) -> set[str]:
+    """What running judges use. The caller holds the lock."""
+    items: set[str] = set()
+    for path in (path for path in files.listing(f"{root}/leases") if path.endswith(".lease")):
+        with suppress(FileNotFoundError), open(path, "rb") as lease:
+            try:
+                fcntl.flock(lease, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                items.update(os.fsdecode(lease.read()).split("\0"))
+            else:
+                os.unlink(path)  # its judge was killed
+    return items - {""}
+
 
 SIZES = "sizes"
 _SEAL = ".seal"
@@ -188,3 +245,28 @@ def default_location() -> str:
     if not os.path.isabs(base):
         raise OSError("there is no home folder")
     return f"{base}/adversarial-judge"
+
+
+# A folder of files, named by its content.
+
+
+class Entry(NamedTuple):
+    name: str  # its path within the tree
+    digest: str
+    runnable: bool
+
+
+class Tree(NamedTuple):
+    """Names, digests and run bits. It holds no path of this machine."""
+
+    entries: tuple[Entry, ...]
+    folders: tuple[str, ...] = ()  # that must exist even if empty
+
+    def write(self, store: Store, folder: str) -> None:
+        """The store must hold its blobs."""
+        for name in ("", *self.folders, *(os.path.dirname(entry.name) for entry in self.entries)):
+            os.makedirs(f"{folder}/{name}", exist_ok=True)
+        for name, digest, runnable in self.entries:
+            files.write(f"{folder}/{name}", files.chunks(store.blob(digest)))
+            if runnable:
+                os.chmod(f"{folder}/{name}", 0o755)

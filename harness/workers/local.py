@@ -16,11 +16,11 @@ from typing import Any, cast
 from harness import log
 from harness.errors import WorkerLost
 from harness.model.facts import ending_of
-from harness.process.launcher import wire
-from harness.process.watch.boot import ENDING_SIGNALS
-from harness.process.watch.cores import available_cores, current_core
+from harness.process.launcher import messages
+from harness.process.monitor.cores import available_cores, current_core
+from harness.process.monitor.launcher_client import ENDING_SIGNALS
 from harness.workers.executor import Job, Result, Tag
-from harness.workers.serve import Died, Logged, work
+from harness.workers.worker_main import Died, Logged, work
 
 # A worker whose jobs are this short gets its next one early. A small job always fits the socket's buffer.
 _SHORT_JOB_S = 0.2
@@ -35,7 +35,7 @@ class _Future:
 
 
 class _Handle:
-    def __init__(self, pid: int, socket: wire.Socket) -> None:
+    def __init__(self, pid: int, socket: messages.Socket) -> None:
         self.pid, self.socket = pid, socket
         self.futures: deque[_Future] = deque()  # sent before any of the tagged jobs
         self.tags: deque[Any] = deque()
@@ -45,7 +45,7 @@ class _Handle:
     def start(self, job: Job[object]) -> _Future:
         self.futures.append(future := _Future())
         with suppress(ConnectionError):
-            wire.send(self.socket, pickle.dumps(job))
+            messages.send(self.socket, pickle.dumps(job))
         return future
 
 
@@ -134,14 +134,14 @@ class LocalExecutor:
             worker.busy_since = monotonic()
         worker.tags.append(tag)
         with suppress(ConnectionError):  # reported when its result is due
-            wire.send(worker.socket, job)
+            messages.send(worker.socket, job)
 
     def _collect(self) -> list[tuple[Any, Any]]:
         finished = []
         for descriptor, _ in self._poller.poll():
             worker = self._workers[descriptor]
             try:
-                outcome = pickle.loads(wire.receive(worker.socket)[0])
+                outcome = pickle.loads(messages.receive(worker.socket)[0])
             except EOFError:
                 outcome = Died(f"it {ending_of(os.waitstatus_to_exitcode(os.waitpid(worker.pid, 0)[1]))}")
             if isinstance(outcome, Died):
@@ -159,7 +159,7 @@ class LocalExecutor:
         return finished
 
     def _start_worker(self) -> _Handle:
-        ours, theirs = wire.pair()
+        ours, theirs = messages.pair()
         core = current_core()
         # Until the worker has its own handlers, a signal would send it back into the caller's code.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, ENDING_SIGNALS)

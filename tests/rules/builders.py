@@ -9,7 +9,7 @@ from harness.model.limits import Limits
 from harness.model.problem import Expectation, Requirement, Submission
 from harness.model.programs import Program, Source
 from harness.model.results import CaseResult, GroupScore, Ruling, Trial
-from harness.model.tests import CaseRef, Group, LegacyGrading, Points
+from harness.model.test_set import CaseRef, Group, LegacyGrading, Points
 from harness.model.verdict import Verdict
 from harness.rules import expectations, scoring, verdicts
 

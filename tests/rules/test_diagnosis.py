@@ -6,7 +6,7 @@ from harness.model.facts import Run, Stop
 from harness.model.programs import Origin, Program
 from harness.model.results import Ruling
 from harness.model.verdict import Verdict
-from harness.rules.diagnosis import diagnose
+from harness.rules.crashes import diagnose
 
 PROGRAM = Program(("s",), key="", files=(("S.java", ""),), origin=Origin("/store", "/my work"))
 TRACEBACK = 'Traceback (most recent call last):\n  File "/my work/s.py", line 3, in f\n    x\nEOFError: no more\n'

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from harness.errors import JudgeError
 from harness.model.results import CaseResult
-from harness.model.tests import CaseRef, Group, Points
+from harness.model.test_set import CaseRef, Group, Points
 from harness.model.verdict import Verdict
 from harness.rules.scoring import score_groups
 

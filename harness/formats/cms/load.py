@@ -1,32 +1,189 @@
 """Loads a task as a problem. Its type follows from the files that it has."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 
 from harness import files
-from harness.formats.cms.cases import GENERATOR, call_of, case_count, made_cases, ready_cases, ready_inputs
-from harness.formats.cms.gen import Line, Listing, read_gen
-from harness.formats.cms.labels import GRADERS, OFFICIAL, read_submissions
-from harness.formats.cms.scores import scored_subtasks, without_half_stated_scores
-from harness.formats.cms.tools import ORIGINAL, OTHER_LISTS, STATEMENTS, find_generator, find_validators, jury_source
+from harness.errors import suggest
+from harness.formats.cms.cases import (
+    GENERATOR,
+    ORIGINAL,
+    OTHER_LISTS,
+    STATEMENTS,
+    Line,
+    Listing,
+    call_of,
+    case_count,
+    find_generator,
+    find_validators,
+    jury_source,
+    made_cases,
+    read_gen,
+    ready_cases,
+    ready_inputs,
+)
 from harness.formats.kattis.reader import Settings
-from harness.formats.olympiad.programs import (
+from harness.formats.olympiad import (
+    ACCEPTED,
+    CRASHED,
+    FULL,
+    SOURCE_ENDINGS,
+    TOO_SLOW,
+    UNLABELLED,
     WHITE_DIFF,
+    Label,
+    Mode,
+    Subtask,
+    Task,
+    all_in_one,
+    as_test_set,
+    by_group,
+    file_name,
     find_program,
     has_grader,
+    missing_cases,
     overlay_of,
     scoring_program,
     source_of,
+    validated,
 )
-from harness.formats.olympiad.subtasks import Mode, Subtask, as_test_set, missing_cases, validated
-from harness.formats.olympiad.task import Task, file_name
 from harness.formats.packages import Package
+from harness.formats.settings import LIST, MAP, Node
 from harness.model.limits import MAX_MANAGED
-from harness.model.problem import InPackage, Problem, Tools
-from harness.model.programs import Overlay, Source
-from harness.model.protocol import Batch, JuryProgram, Managed, OutputOnly, Protocol
-from harness.model.tests import Case, TestSet
+from harness.model.problem import InPackage, Problem, Requirement, Submission, Tools
+from harness.model.programs import Overlay, Source, Words
+from harness.model.task_types import Batch, JuryProgram, Managed, OutputOnly, Protocol
+from harness.model.test_set import Case, TestSet
+from harness.model.verdict import Verdict
 from harness.store.store import Store
+
+# Finds the solutions in sol/, and reads task-maker's `@check-...` comments in them.
+
+OFFICIAL = ("solution", "soluzione")
+GRADERS = ("grader", "stub")
+
+_CHECKS = {
+    "accepted": FULL,
+    "partial-score": Requirement(partial=True),
+    "wrong-answer": Requirement(required=frozenset([Verdict.WA])),
+    "time-limit-exceeded": Requirement(required=TOO_SLOW),
+    "wall-time-limit-exceeded": Requirement(required=TOO_SLOW),
+    "memory-limit-exceeded": Requirement(required=frozenset([Verdict.MLE])),
+    "runtime-error": Requirement(required=CRASHED),
+    "zero": Requirement(required=TOO_SLOW | CRASHED | {Verdict.WA, Verdict.MLE}),
+}
+
+
+def read_submissions(task: Task, overlay: Overlay, subtasks: Sequence[str]) -> Iterator[Submission]:
+    """The official solution comes first, and must be right unless it says otherwise."""
+    paths = [
+        path for path in files.listing(f"{task.root}/sol") if path.endswith(SOURCE_ENDINGS) and os.path.isfile(path)
+    ]
+    for path in sorted(paths, key=lambda path: _stem(path) not in OFFICIAL):
+        if _stem(path) not in GRADERS and not path.endswith("lib.pas"):
+            rules = tuple(_checks(task, task.name(path), subtasks))
+            label = _of_checks(rules, subtasks) if rules else ACCEPTED if _stem(path) in OFFICIAL else UNLABELLED
+            yield label.on(os.path.basename(path), source_of(path, overlay))
+
+
+def _stem(path: str) -> str:
+    return os.path.splitext(os.path.basename(path))[0]
+
+
+def _of_checks(rules: tuple[Requirement, ...], subtasks: Sequence[str]) -> Label:
+    right = all(rule.full for rule in rules) and {rule.group for rule in rules} == set(subtasks)
+    return ACCEPTED if right else by_group(rules)
+
+
+def _checks(task: Task, name: str, subtasks: Sequence[str]) -> Iterator[Requirement]:
+    """A check that cannot be read is one that the solution cannot meet."""
+    for kind, colon, patterns in re.findall(r"@check-([\w-]*)(:?)(.*)", task.text(name)):
+        if kind not in _CHECKS or not colon:
+            hint = "a colon must follow it" if kind in _CHECKS else suggest(kind, _CHECKS)
+            yield Requirement(fault=f"@check-{kind} is not a check; {hint}")
+            continue
+        for pattern in re.sub(r"(\*/|\*\)|\})\s*$", "", patterns).split():
+            if not (named := [subtask for subtask in subtasks if fnmatchcase(subtask, pattern)]):
+                yield Requirement(fault=f"@check-{kind} names no subtask by '{pattern}'; {suggest(pattern, subtasks)}")
+            yield from (_CHECKS[kind]._replace(group=subtask) for subtask in named)
+
+
+# Reads a task's score type, and its parameters, as subtasks.
+
+# The names in lower case are task-maker's.
+_MODES: dict[str, Mode] = {"Sum": "sum", "GroupMin": "min", "GroupMul": "product", "sum": "sum", "min": "min"}
+_OVERRIDE = ("score_type", "score_type_parameters", "n_input")
+
+
+def without_half_stated_scores(task: Task, meta: Settings) -> Settings:
+    """CMS goes by gen/GEN unless the settings have all three keys. task-maker needs only its own name for a type."""
+    stated = [key for key in _OVERRIDE[:2] if key in meta]
+    for_task_maker = "score_type" in meta and meta["score_type"].name().islower()
+    if not stated or for_task_maker or all(key in meta for key in _OVERRIDE):
+        return meta
+    task.note(f"{meta[stated[0]].place}: scores follow gen/GEN, since CMS needs all of {', '.join(_OVERRIDE)}")
+    return {key: node for key, node in meta.items() if key not in stated}
+
+
+def scored_subtasks(meta: Settings, cases: Sequence[str], listed: Sequence[Subtask], usual: Mode) -> list[Subtask]:
+    """`listed` are those of gen/GEN, which the parameters in task.yaml outrank."""
+    mode = _mode(meta["score_type"]) if "score_type" in meta else None
+    parameters = meta.get("score_type_parameters")
+    if mode == "sum" and parameters and parameters.kind != LIST:
+        return [all_in_one(cases, parameters.number(0) * len(cases))]
+    if mode and parameters:
+        return [subtask._replace(mode=mode) for subtask in _stated(parameters, cases, listed)]
+    if listed:
+        return [subtask._replace(mode=mode or usual) for subtask in listed]
+    total = meta["total_value"].number(0) if "total_value" in meta else 100
+    return [all_in_one(cases, total)._replace(mode=mode or "sum")]
+
+
+def _mode(node: Node) -> Mode:
+    if (name := node.name()) not in _MODES:
+        raise node.error(f"the score type '{name}' is not supported, only Sum, GroupMin and GroupMul")
+    return _MODES[name]
+
+
+def _stated(parameters: Node, cases: Sequence[str], listed: Sequence[Subtask]) -> list[Subtask]:
+    nodes, left, subtasks = parameters.items(), sorted(cases), []
+    for number, node in enumerate(nodes):
+        points, which = _points_and_cases(node)
+        if which.kind != LIST and isinstance(which.value(), int):
+            count = which.integer(0, len(left))
+            chosen, left = tuple(left[:count]), left[count:]
+        else:
+            chosen = _named(which, cases)
+        name = listed[number].name if len(listed) == len(nodes) else f"subtask{number + 1}"
+        subtasks.append(Subtask(name=name, points=points.number(0), cases=chosen))
+    if not subtasks:
+        raise parameters.error("expected at least one subtask")
+    return subtasks
+
+
+def _points_and_cases(node: Node) -> tuple[Node, Node]:
+    if node.kind == MAP:
+        given = node.entries(required=("max_score", "testcases"))
+        return given["max_score"], given["testcases"]
+    if len(items := node.items()) < 2:
+        raise node.error("expected a subtask's points, and then its cases")
+    return items[0], items[1]
+
+
+def _named(which: Node, cases: Sequence[str]) -> Words:
+    """By a list of codenames, or by a regular expression for how they start."""
+    if which.kind == LIST:
+        return tuple(item.choice(cases) for item in which.items())
+    try:
+        chosen = tuple(filter(re.compile(which.text()).match, cases))
+    except re.error as error:
+        raise which.error(f"not a regular expression: {error}") from None
+    if not chosen:
+        raise which.error(f"'{which.text()}' matches no case; they are named 000, 001 and so on")
+    return chosen
+
 
 _ITALIAN = {"nome_breve": "name", "nome": "title", "timeout": "time_limit", "memlimit": "memory_limit"}
 _MANAGER = ("check/manager", "cor/manager")

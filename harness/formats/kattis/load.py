@@ -6,20 +6,17 @@ import re
 
 from harness import files
 from harness.errors import UsageError
-from harness.formats.kattis.arguments import Validators
-from harness.formats.kattis.completeness import missing_cases
-from harness.formats.kattis.data import Style, read_data
-from harness.formats.kattis.programs import output_validators, programs_in, without_strays
-from harness.formats.kattis.reader import Reader, Settings
+from harness.formats.kattis.groups import Style, missing_cases, read_data
+from harness.formats.kattis.programs import Validators, output_validators, programs_in, without_strays
+from harness.formats.kattis.reader import Reader, Settings, as_text
 from harness.formats.kattis.submissions import read_submissions
-from harness.formats.kattis.text import as_text
 from harness.formats.packages import Package
-from harness.formats.yaml.raw import MAP
+from harness.formats.settings import MAP
 from harness.model.limits import MAX_INPUT_MB, Limits
 from harness.model.problem import Inference, InPackage, Margins, Problem, Scoring, Tools
 from harness.model.programs import Overlay, Source
-from harness.model.protocol import Batch, Dialogue, JuryProgram, Protocol
-from harness.model.tests import LegacyGrading, TestSet
+from harness.model.task_types import Batch, Dialogue, JuryProgram, Protocol
+from harness.model.test_set import LegacyGrading, TestSet
 from harness.rules import compare
 from harness.store.store import Store
 

@@ -3,15 +3,71 @@
 import os
 import re
 from collections.abc import Collection
+from json import detect_encoding
+from typing import NamedTuple
 
 from harness import files
-from harness.formats.kattis.text import as_text
-from harness.formats.yaml.load import parse_yaml, read_yaml
-from harness.formats.yaml.node import Node
-from harness.formats.yaml.raw import MAP
+from harness.errors import UsageError
+from harness.formats.case_text import plain_text
+from harness.formats.settings import MAP, Node, parse_yaml, read_yaml
 from harness.model.programs import Pairs
+from harness.store.digests import file_digest, key_of
 from harness.store.store import Store
 from harness.text import printable, with_constants
+
+# Reads a package's text files as if they were UTF-8 with LF line ends, however they were saved.
+
+_HEAD_BYTES = 1024
+_CONTROL = r"[\x00-\x08\x0e-\x19\x1b-\x1f]"
+
+
+class Flaw(NamedTuple):
+    """How a text file differs from what the format asks for."""
+
+    encoding: str
+    cause: str
+
+
+def as_text(data: bytes) -> str:
+    return data.decode(detect_encoding(data), "replace")
+
+
+def flaw_of(path: str) -> Flaw | None:
+    """Looks only at a file's two ends, as every case pays for this in every run. Binary data has no flaw."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        head = os.read(descriptor, _HEAD_BYTES)
+        end = head[-2:] if len(head) < _HEAD_BYTES else os.pread(descriptor, 2, os.fstat(descriptor).st_size - 2)
+    finally:
+        os.close(descriptor)
+    encoding = detect_encoding(head)
+    if encoding == "utf-8" and b"\r\n" not in head and b"\r" not in end:
+        return None
+    text = head.decode(encoding, "replace")
+    if re.search(_CONTROL, text):
+        return None
+    if encoding == "utf-8":
+        return Flaw(encoding, "has Windows or old Mac line ends (CR)")
+    if encoding == "utf-8-sig":
+        return Flaw(encoding, "starts with a byte-order mark (BOM)")
+    # Without a mark, only its zero bytes suggest the encoding, and an array of small numbers has those too.
+    if encoding.endswith("e") and not (text.isascii() and text.strip() and b"\n" in head + end):
+        return None
+    return Flaw(encoding, f"is in {encoding[:6].upper()}")
+
+
+def clean_copy(path: str, flaw: Flaw, store: Store) -> str:
+    """Raises UnicodeError if the file is not in the encoding that it starts in."""
+    original = file_digest(path)
+
+    def fill(folder: str) -> None:
+        files.write(f"{folder}/text", plain_text(files.chunks(path), flaw.encoding))
+        if file_digest(path) != original:
+            raise UsageError(f"{files.shown(path)} changed while it was read; run the command again")
+
+    key = key_of("plain text", flaw.encoding, original)
+    return f"{store.find(key) or store.make(key, fill)}/text"
+
 
 Settings = dict[str, Node]
 
@@ -79,3 +135,35 @@ def _sentence(names: list[str], text: str) -> str:
         return " ".join([*names, text])
     more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
     return f"each of {', '.join(names[:_NAMES_SHOWN])}{more} {text}"
+
+
+# Tells a package's own files from the strays that editors and file managers leave beside them.
+
+# The format's list of languages has .c++, which its rule for names would forbid.
+_ALLOWED = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]*(\.c\+\+)?")
+# Not a.py.txt, which is a program that an editor renamed.
+_FOR_PEOPLE = re.compile(
+    r"(?i)(readme|license|licence|copying|notice|notes|todo|authors|changelog)"
+    r"|[^.]*\.txt|.*\.(md|markdown|rst|adoc|tex|pdf|html?|png|jpe?g|svg)|thumbs\.db|desktop\.ini"
+)
+
+
+def is_allowed(reader: Reader, path: str, parts: int = 1) -> bool:
+    """The format treats a file with any other name as absent. That gets a note, since it may be meant to count.
+
+    Only the last `parts` names of the path are looked at.
+    """
+    if all(map(_ALLOWED.fullmatch, path.rsplit("/", parts)[1:])):
+        return True
+    rule = "a name in a package may hold only A-Z, a-z, 0-9, '_', '.' and '-', and not start with '-'"
+    reader.note_about(reader.name(path), f"is skipped: {rule}")
+    return False
+
+
+def members(reader: Reader, folder: str) -> list[str]:
+    """What a folder of programs holds, apart from documents and strays."""
+    return [path for path in files.listing(folder) if not _holds_only_documents(path) and is_allowed(reader, path)]
+
+
+def _holds_only_documents(path: str) -> bool:
+    return all(_FOR_PEOPLE.fullmatch(os.path.basename(file)) for file in files.walk(path)) and os.path.exists(path)

@@ -4,14 +4,12 @@ import os
 from collections.abc import Iterator
 
 from harness.errors import suggest
-from harness.formats.kattis.names import members
 from harness.formats.kattis.programs import without_strays
-from harness.formats.kattis.reader import Reader, Settings
-from harness.formats.yaml.node import Node
-from harness.formats.yaml.raw import LIST, MAP
+from harness.formats.kattis.reader import Reader, Settings, members
+from harness.formats.settings import LIST, MAP, Node
 from harness.model.problem import Expectation, Requirement, Submission
 from harness.model.programs import Overlay, Source
-from harness.model.tests import TestSet
+from harness.model.test_set import TestSet
 from harness.model.verdict import Verdict
 from harness.rules.expectations import ANYTHING, glob_matches, glob_names, of_folder, rank
 

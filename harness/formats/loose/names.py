@@ -1,6 +1,8 @@
 """What a file's name says about it: an input or an answer, and of which sample."""
 
 import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 INPUT, ANSWER = "input", "answer"
@@ -70,3 +72,92 @@ def is_source(name: str) -> bool:
 def natural(name: str) -> tuple[list[str | int], str]:
     """Sorts 2 before 10."""
     return [int(part) if odd % 2 else part for odd, part in enumerate(re.split(r"([0-9]+)", name.lower()))], name
+
+
+# Pairs inputs with answers, by their names alone.
+
+_NUMBERED = re.compile(r"(?ai)(\d{1,3}|(sample|example|test)[-_.]?\d+)(\.(txt|dat|tst))?")
+_EDITORS = re.compile(r"(?ai)(?:(input)f|(?:output|expected|answer)f?)(\d*)\.in")  # editors' layouts end both in .in
+
+
+class Pair(NamedTuple):
+    """An input and every file that could be its answer."""
+
+    name: str
+    input: str
+    answers: tuple[str, ...]
+
+
+class Pairing(NamedTuple):
+    """The samples among some names, and what is left over or in dispute."""
+
+    pairs: list[Pair]
+    strays: list[str]  # answers to no input
+    unclear: list[str]  # numbered, but neither input nor answer by name
+    rivals: list[tuple[str, str, str]]  # two inputs, and the one answer that fits both
+
+
+def pair_up(paths: Iterable[str]) -> Pairing:
+    """Takes the names in one folder, and those in its in/ and out/ as `in/NAME`."""
+    readings = {path: reading for path in sorted(paths, key=natural) if (reading := _read_path(path))}
+    named, bare, free = ({p: r for p, r in readings.items() if r.role == role} for role in (INPUT, "", ANSWER))
+    answers: dict[str, list[str]] = {}
+    rivals = []
+    # The closest likeness goes first, so that big.in and big-input.in each keep their own answer.
+    for key_of, inputs in ((_exact, named), (_any_case, named), (_loose, named), (_loose, bare)):
+        waiting = _grouped({path: inputs[path] for path in inputs if path not in answers}, key_of)
+        for key, offered in _grouped(free, key_of).items():
+            if key in waiting:
+                first, *others = waiting[key]
+                answers[first] = offered
+                rivals += [(first, other, offered[0]) for other in others]
+                for path in offered:
+                    del free[path]
+    unanswered = [path for path in named if path not in answers and _is_clearly_input(path, named[path])]
+    numbered = [path for path in bare if path not in answers and _NUMBERED.fullmatch(path)]
+    # Polygon's 01 is an input among its like. Beside 1.in, 2.txt could be anything.
+    doubtful = bool(unanswered or named.keys() & answers.keys())
+    chosen = [*answers, *unanswered, *(() if doubtful else numbered)]
+    pairs = [Pair(_name(path, readings[path]), path, tuple(answers.get(path, ()))) for path in chosen]
+    pairs.sort(key=lambda pair: natural(pair.name))
+    return Pairing(pairs=pairs, strays=list(free), unclear=numbered if doubtful else [], rivals=rivals)
+
+
+def _grouped(readings: dict[str, Reading], key_of: Callable[[Reading], str | None]) -> dict[str, list[str]]:
+    groups = defaultdict(list)
+    for path, reading in readings.items():
+        if (key := key_of(reading)) is not None:
+            groups[key].append(path)
+    return groups
+
+
+def _read_path(path: str) -> Reading | None:
+    folder, _, name = path.rpartition("/")
+    reading = read_name(name)
+    if reading and folder:  # AtCoder's out/1.in is an answer
+        return reading._replace(role=role_of_folder(folder), stem=reading.stem or without_plain_ending(name))
+    if found := _EDITORS.fullmatch(name):
+        return Reading(INPUT if found[1] else ANSWER, found[2])
+    return reading
+
+
+def _exact(reading: Reading) -> str | None:
+    return reading.stem or None
+
+
+def _any_case(reading: Reading) -> str | None:
+    return reading.stem.lower() or None
+
+
+def _loose(reading: Reading) -> str:
+    return " ".join(re.findall(r"\d+|[^\W\d_]+", reading.rest.lower()))
+
+
+def _is_clearly_input(path: str, reading: Reading) -> bool:
+    """Even with no answer: in1.txt is, and sign-in.txt is not."""
+    return bool(reading.stem or len(reading.rest) < 2 or re.search(r"(?ai)\d|input|sample|test|\.in", path))
+
+
+def _name(path: str, reading: Reading) -> str:
+    stem = reading.stem if re.search(r"[^\W\d_]", reading.rest) else ""
+    return stem or reading.rest or path.rpartition("/")[2].partition(".")[0]

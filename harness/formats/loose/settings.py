@@ -3,8 +3,7 @@
 import os
 from typing import NamedTuple
 
-from harness.formats.yaml.load import load_yaml
-from harness.formats.yaml.node import Node, check_format
+from harness.formats.settings import Node, check_format, load_yaml
 from harness.store.store import Store
 from harness.text import clip, is_one_line
 

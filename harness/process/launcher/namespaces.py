@@ -3,7 +3,7 @@
 import os
 import re
 
-from harness.process.launcher import family, kernel
+from harness.process.launcher import descendants, kernel
 from harness.process.launcher.messages import DEVICES, TEMPORARY_FOLDERS, Sandbox
 
 _NEW_MOUNTS, _NEW_IPC, _NEW_USERS, _NEW_PIDS, _NEW_NETWORK = 0x20000, 0x8000000, 0x10000000, 0x20000000, 0x40000000
@@ -85,7 +85,7 @@ def _bind(source: str, target: str) -> None:
 
 def _make_read_only(root: str, writable: set[str]) -> None:
     """Each mount has its own flags, those that came along with a folder too."""
-    for line in family.read_proc("thread-self/mountinfo").splitlines():
+    for line in descendants.read_proc("thread-self/mountinfo").splitlines():
         escaped, options = line.split(b" ")[4:6]
         path = os.fsdecode(re.sub(rb"\\([0-7]{3})", lambda match: bytes([int(match[1], 8)]), escaped))
         if f"{path}/".startswith(f"{root}/") and path not in writable and os.path.exists(path):

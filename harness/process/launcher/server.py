@@ -14,10 +14,11 @@ import select
 import sys
 import time
 
-from harness.process.launcher import confine, family, kernel, messages, series, spawning, wire
+from harness.process.launcher import confine, descendants, kernel, messages, spawning
+from harness.process.launcher import messages as wire
+from harness.process.launcher import spawning as series
 from harness.process.launcher.messages import Confined, Ended, Failed, Message, Ran, Sandbox, Start, Unconfined
-from harness.process.launcher.series import WAIT_WITHOUT_NOTICE, Usage
-from harness.process.launcher.spawning import Begin, Cell
+from harness.process.launcher.spawning import WAIT_WITHOUT_NOTICE, Begin, Cell, Usage
 
 _RSS_PER_MB = 1 << 20 if sys.platform == "darwin" else 1 << 10
 _SMALL_THREAD_STACK, _LARGEST_THREAD_STACK = 1 << 20, 2 << 30
@@ -62,9 +63,9 @@ class Server:
         if not start.script:
             _thread.stack_size(_SMALL_THREAD_STACK)
             return
-        from harness.process.launcher import warm
+        from harness.process.launcher import warm_python
 
-        warm.load(start)  # the sandbox may not let all of it be read
+        warm_python.load(start)  # the sandbox may not let all of it be read
         # A fork goes on in the stack of the thread that made it.
         _thread.stack_size(min(start.stack_bytes, _LARGEST_THREAD_STACK))
 
@@ -151,9 +152,9 @@ class Server:
         ]
         own_group = not self.is_supervised
         if start.script:
-            from harness.process.launcher import warm
+            from harness.process.launcher import warm_python
 
-            return [warm.prepare(*run, start, self._variables(start), self.latest, own_group) for run in runs]
+            return [warm_python.prepare(*run, start, self._variables(start), self.latest, own_group) for run in runs]
         return spawning.prepare(runs, self._variables(start), self.latest, own_group)
 
     def _variables(self, start: Start) -> dict[bytes, bytes]:
@@ -176,19 +177,19 @@ class Server:
                     os.read(self.wakeup, 4096)
                 else:  # only a Stop comes while a program runs
                     wire.receive(self.socket)
-                    family.kill(-self.child)
-                    family.kill(self.child)
+                    descendants.kill(-self.child)
+                    descendants.kill(self.child)
             pid, status, usage = os.wait4(self.child, WAIT_WITHOUT_NOTICE)
             if pid:
                 return status, (usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 
     def _end_family(self) -> Usage:
         group, self.child = self.child, 0
-        if self.has_proc and not family.has_children():
+        if self.has_proc and not descendants.has_children():
             return _NOTHING
         if group:
-            family.kill(-group)
-        return family.end_children() if self.has_proc else _NOTHING
+            descendants.kill(-group)
+        return descendants.end_children() if self.has_proc else _NOTHING
 
 
 def _watch_for_children() -> int:
@@ -243,10 +244,10 @@ def main(in_namespaces: int, file_bytes: int, spare_tasks: int, open_files: int)
     _set_limit(resource.RLIMIT_FSIZE, file_bytes)
     if open_files:
         _set_limit(resource.RLIMIT_NOFILE, open_files)
-    load = family.read_proc("loadavg").split()
+    load = descendants.read_proc("loadavg").split()
     if load:
         # This limit counts all of the user's tasks, so it is only a backstop between two samples.
         _set_limit(resource.RLIMIT_NPROC, int(load[3].split(b"/")[1]) + spare_tasks)
-    family.adopt_orphans()
+    descendants.adopt_orphans()
     Server(socket).serve()
     os._exit(0)

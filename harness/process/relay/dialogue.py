@@ -5,18 +5,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from harness.files import MB
 from harness.model.facts import Conversation, Deadlock, Run, Stop, Transcript
-from harness.process.relay.channel import Channel
-from harness.process.relay.phases import Action, Look, Phase, State, View, step
-from harness.process.relay.recorder import Recorder
-from harness.process.watch import waiting
-from harness.process.watch.child import Child
-from harness.process.watch.loop import Loop
-from harness.process.watch.spawn import Spawn
-from harness.process.watch.waiting import Waiting
-from harness.process.watch.worker import Worker
+from harness.process.monitor import waiting
+from harness.process.monitor.child import Child
+from harness.process.monitor.event_loop import Loop
+from harness.process.monitor.waiting import Waiting
+from harness.process.monitor.worker import Worker
+from harness.process.phases import Action, Look, Phase, State, View, step
+from harness.process.relay.channel import Channel, Recorder
+from harness.process.spawn import Spawn
 
 if TYPE_CHECKING:
-    from harness.process.relay.deadlock import Search
+    from harness.process.deadlock import Search
 
 QUEUE_FOR_SOLUTION = MB
 _CHECK_WHILE_TALKING_S = 0.04  # reading /proc on every tick would slow a lively dialogue
@@ -117,7 +116,7 @@ class Relay:
             case Action.STOP_OVERFLOW:
                 self.solution.stop(Stop.OUTPUT)
             case Action.PROBE:
-                from harness.process.relay.deadlock import Search
+                from harness.process.deadlock import Search
 
                 self.before_searches = self.transcript()
                 self.searches = (Search(self.solution, self.down, self.up), Search(self.jury, self.up, self.down))

@@ -7,8 +7,8 @@ order the two open them, and a side that never opens one holds nobody up.
 import os
 from contextlib import suppress
 
+from harness.process.monitor.event_loop import Loop, unread_bytes
 from harness.process.relay.channel import Channel
-from harness.process.watch.loop import Loop, unread_bytes
 
 
 def make_pair(folder: str, name: str) -> tuple[str, str]:

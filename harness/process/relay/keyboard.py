@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable
 
 from harness.model.facts import Run
-from harness.process.watch.child import Child
-from harness.process.watch.loop import Loop
-from harness.process.watch.spawn import Spawn
-from harness.process.watch.worker import Worker
+from harness.process.monitor.child import Child
+from harness.process.monitor.event_loop import Loop
+from harness.process.monitor.worker import Worker
+from harness.process.spawn import Spawn
 
 _KEYBOARD = 0
 _ATOMIC_WRITE = 512  # a pipe that polls as writable takes this much

@@ -11,19 +11,18 @@ from typing import NamedTuple
 
 from harness import files
 from harness.model.facts import Conversation, Deadlock, Run, Stop, Transcript
+from harness.process.deadlock import Search
+from harness.process.monitor import waiting
+from harness.process.monitor.batch import Output, open_input
+from harness.process.monitor.child import Child
+from harness.process.monitor.event_loop import Loop
+from harness.process.monitor.waiting import Waiting
+from harness.process.monitor.worker import Worker
+from harness.process.phases import BLIND_GRACE_S, Action, Look, Phase, State, View, step
 from harness.process.relay import fifos
-from harness.process.relay.channel import Channel
-from harness.process.relay.deadlock import Search
+from harness.process.relay.channel import Channel, Recorder
 from harness.process.relay.dialogue import QUEUE_FOR_SOLUTION
-from harness.process.relay.phases import BLIND_GRACE_S, Action, Look, Phase, State, View, step
-from harness.process.relay.recorder import Recorder
-from harness.process.watch import waiting
-from harness.process.watch.batch import Output, open_input
-from harness.process.watch.child import Child
-from harness.process.watch.loop import Loop
-from harness.process.watch.spawn import Spawn
-from harness.process.watch.waiting import Waiting
-from harness.process.watch.worker import Worker
+from harness.process.spawn import Spawn
 
 
 class Team(NamedTuple):

@@ -17,11 +17,11 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 from harness.process.launcher import kernel
-from harness.process.launcher.family import read_proc
-from harness.process.sandbox.disk import DiskUsage
+from harness.process.launcher.descendants import read_proc
 from harness.process.sandbox.file_view import Area, FileView, Location
-from harness.process.sandbox.listener import Notification, as_int, refusal
 from harness.process.sandbox.processes import Caller
+from harness.process.sandbox.resource_limits import DiskUsage
+from harness.process.sandbox.seccomp import Notification, as_int, refusal
 from harness.process.sandbox.system_calls import SYSTEM_CALLS
 
 GO_AHEAD = None

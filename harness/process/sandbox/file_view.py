@@ -10,7 +10,7 @@ from typing import NamedTuple
 from harness.model.programs import Access, Words
 from harness.process.launcher.messages import DEVICES, TEMPORARY_FOLDERS
 from harness.process.sandbox import processes
-from harness.process.sandbox.listener import refusal
+from harness.process.sandbox.seccomp import refusal
 
 _MOST_LINKS = 40
 _MOST_REMEMBERED = 10_000

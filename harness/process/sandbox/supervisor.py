@@ -8,16 +8,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from time import thread_time
 
-from harness.process.launcher import family
+from harness.process.launcher import descendants
 from harness.process.sandbox import processes
-from harness.process.sandbox.counted_run import CountedRun, CountedUsage
 from harness.process.sandbox.file_calls import GO_AHEAD, OLDER_CALLS, Answer, FileCall, NotYet
 from harness.process.sandbox.file_view import FileView
-from harness.process.sandbox.kill_switch import KillSwitches
-from harness.process.sandbox.listener import Notification, as_int, prefer_same_core, refusal
-from harness.process.sandbox.processes import Caller
+from harness.process.sandbox.processes import Caller, KillSwitches
+from harness.process.sandbox.resource_limits import CountedRun, CountedUsage
 from harness.process.sandbox.scratch import Scratch
-from harness.process.sandbox.seccomp import CLONE_THREAD
+from harness.process.sandbox.seccomp import CLONE_THREAD, Notification, as_int, prefer_same_core, refusal
 from harness.process.sandbox.system_calls import SYSTEM_CALLS, Rule
 
 _NAMES = {call.number: name for name, call in SYSTEM_CALLS.items()}
@@ -153,8 +151,8 @@ class Supervisor:
 
     def _enforce_limits(self) -> None:
         if self._run and self._run.passed_limit:
-            for pid in family.children(self._launcher):
-                family.kill(pid)
+            for pid in descendants.children(self._launcher):
+                descendants.kill(pid)
             raise refusal(errno.EAGAIN)
 
     # Files
@@ -238,7 +236,7 @@ class Supervisor:
         if group not in (0, self._launcher):
             return GO_AHEAD
         for pid in members:  # one by one, since the launcher may be in the group too
-            family.kill(pid, number)
+            descendants.kill(pid, number)
         return 0
 
 

@@ -1,1 +1,0 @@
-"""Programs that run where they lie: executables, commands and toolchains."""

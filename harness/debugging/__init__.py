@@ -1,0 +1,1 @@
+"""Lets a person follow one case: replay, play and gdb."""

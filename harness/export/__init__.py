@@ -1,0 +1,1 @@
+"""Writes a problem as a Kattis package."""

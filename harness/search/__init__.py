@@ -1,0 +1,1 @@
+"""Searches for inputs on which a solution fails, or does worst."""
