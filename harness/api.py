@@ -91,7 +91,7 @@ def check(
         with Session(options) as session:
             loaded = _load(session, name, paths)
             submissions = solutions.outside_submissions(options, loaded.overlay, paths, command)
-            standings = solutions.check(session, loaded, submissions)
+            problem_results = solutions.check(session, loaded, submissions)
     except (UsageError, JudgeError):
         raise
     except OSError as error:
@@ -100,21 +100,23 @@ def check(
         raise JudgeError(f"internal error: {error!r}") from error
     if session.interrupted:
         raise KeyboardInterrupt
-    (trial,) = standings.trials
-    if trial.judge_error:
-        case, result = trial.jury_failure or (None, None)
+    (submission_result,) = problem_results.submission_results
+    if submission_result.judge_error:
+        case, result = submission_result.jury_failure or (None, None)
         stderr = result.evidence.jury_stderr if result and result.evidence else ""
-        raise JudgeError(f"{case.name}: {result.message}\n{stderr}".strip() if case and result else trial.message)
+        raise JudgeError(
+            f"{case.name}: {result.message}\n{stderr}".strip() if case and result else submission_result.message
+        )
     return Result(
         problem=loaded.name,
-        solution=trial.submission.name,
-        path=path_of(trial.submission),
-        verdict=RAN if trial.only_ran else trial.verdict.value,
-        message=trial.message,
-        score=None if trial.only_ran else trial.score,
-        max_score=trial.max_score,
-        partial=trial.partial,
-        score_is_lower_bound=is_lower_bound(standings, trial),
+        solution=submission_result.submission.name,
+        path=path_of(submission_result.submission),
+        verdict=RAN if submission_result.only_ran else submission_result.verdict.value,
+        message=submission_result.message,
+        score=None if submission_result.only_ran else submission_result.score,
+        max_score=submission_result.max_score,
+        partial=submission_result.partial,
+        score_is_lower_bound=is_lower_bound(problem_results, submission_result),
         protections=session.protections.active,
         cases=tuple(
             CaseSummary(
@@ -130,7 +132,7 @@ def check(
                 score=result.points,
                 max_score=result.max_points,
             )
-            for case, result in trial.distinct_cases
+            for case, result in submission_result.distinct_cases
         ),
     )
 
@@ -160,7 +162,7 @@ def batch(
     from harness.cluster.client import open_session
     from harness.service import results
     from harness.service.batch import open_batch
-    from harness.service.jobs import Feed, LineFeed
+    from harness.service.jobs import JobFeed, LineFeed
 
     _require_numbers(jobs, seed, time_limit, memory_limit)
     if isinstance(source, Mapping):
@@ -183,9 +185,9 @@ def batch(
         with ExitStack() as stack:
             if isinstance(source, str | os.PathLike):
                 path = os.fspath(source)
-                feed: Feed = LineFeed(stack.enter_context(open(path, "rb")).fileno(), path)
+                feed: JobFeed = LineFeed(stack.enter_context(open(path, "rb")).fileno(), path)
             else:
-                path, feed = "", Feed(source)
+                path, feed = "", JobFeed(source)
             session = stack.enter_context(open_session(options))
             work = stack.enter_context(open_batch(session, path, os.fspath(out or ""), retry))
             yield from (json.loads(results.encoded(line)) for line in work.lines(feed))
@@ -196,11 +198,11 @@ def batch(
 def _load(session: Session, name: str, paths: Sequence[str]) -> Problem:
     if not session.holds_samples(name):
         return session.problem(name)
-    from harness.formats.loose.load import Flags, load_loose
+    from harness.formats.loose.load import ProblemFlags, load_loose
     from harness.formats.loose.samples import samples_in
 
     samples = samples_in(name, session.store, paths[0] if paths else "")
-    return session.adopt(load_loose(Flags(tests=name), samples))
+    return session.adopt(load_loose(ProblemFlags(tests=name), samples))
 
 
 def _require_numbers(jobs: object, seed: object, time_limit: object, memory_limit: object) -> None:

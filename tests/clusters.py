@@ -23,8 +23,8 @@ COVER = ["/bin/sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"']
 @cache
 def can_hide():
     """Whether this system lets a user cover a folder, for some processes only."""
-    trial = [*UNSHARE, *COVER, tempfile.gettempdir(), "true"]
-    return bool(shutil.which("unshare")) and subprocess.run(trial, capture_output=True).returncode == 0
+    submission_result = [*UNSHARE, *COVER, tempfile.gettempdir(), "true"]
+    return bool(shutil.which("unshare")) and subprocess.run(submission_result, capture_output=True).returncode == 0
 
 
 class Cluster:

@@ -8,8 +8,8 @@ import yaml
 from support import ADDER, check, judge, program, snapshot, workspace, write
 
 from harness.model.limits import MAX_CASES
-from harness.model.test_set import Generated
-from harness.search.generator_calls import Template, draw_calls
+from harness.model.test_set import GeneratedData
+from harness.search.generator_calls import CallTemplate, draw_calls
 
 TESTS = Path("testdata/p/tests.yaml")
 FAILS_ON_NINE = "a, b = map(int, input().split())\nprint(0 if a == 9 else a + b)"
@@ -161,7 +161,9 @@ def test_stress_scales_down_a_call_and_keeps_it_word_for_word():
 
 
 def drawn(*args):
-    return (call.args for call in draw_calls([Template(Generated("gen", args, word_for_word=True), False)], seed=1))
+    return (
+        call.args for call in draw_calls([CallTemplate(GeneratedData("gen", args, word_for_word=True), False)], seed=1)
+    )
 
 
 def test_a_word_for_word_call_is_drawn_once_unless_it_asks_for_a_seed():

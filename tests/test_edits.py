@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from harness.model.test_set import Generated
+from harness.model.test_set import GeneratedData
 from harness.search.edits import edited
 from harness.search.generator_calls import varied
 
@@ -81,8 +81,12 @@ def walk(call, calls):
 
 
 def test_named_arguments_cover_their_ranges_and_stay_inside():
-    calls = [Generated("g", ("n=3..250", "kind=path|star")), Generated("g", ("extra=2",)), Generated("h", ("m=1",))]
-    seen = [dict(arg.split("=") for arg in args) for args in walk(Generated("g", ("n=10", "seed=1")), calls)]
+    calls = [
+        GeneratedData("g", ("n=3..250", "kind=path|star")),
+        GeneratedData("g", ("extra=2",)),
+        GeneratedData("h", ("m=1",)),
+    ]
+    seen = [dict(arg.split("=") for arg in args) for args in walk(GeneratedData("g", ("n=10", "seed=1")), calls)]
     sizes = [int(args["n"]) for args in seen]
     assert (min(sizes), max(sizes)) == (3, 250)
     assert {args.get("kind") for args in seen} - {None} == {"path", "star"}
@@ -90,7 +94,7 @@ def test_named_arguments_cover_their_ranges_and_stay_inside():
 
 
 def test_words_keep_their_options_and_go_beyond_the_examples():
-    calls = [Generated("g", args, True) for args in [("-n", "10", "-t", "path"), ("-t", "star", "-n", "50")]]
+    calls = [GeneratedData("g", args, True) for args in [("-n", "10", "-t", "path"), ("-t", "star", "-n", "50")]]
     seen = walk(calls[0], calls)
     assert {(args[0], args[2], args[3]) for args in seen} == {("-n", "-t", "path"), ("-n", "-t", "star")}
     assert min(int(args[1]) for args in seen) >= 0

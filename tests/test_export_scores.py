@@ -9,13 +9,13 @@ import yaml
 from exports import exported, kept, refusal
 from support import judge, workspace, write
 
-from harness.export.entries import Inexpressible
+from harness.export.entries import NotExportable
 from harness.export.subtasks import by_grading, by_points
 from harness.model import test_set
 from harness.model.limits import Limits
-from harness.model.problem import InFolder, Problem
+from harness.model.problem import FolderOrigin, Problem
 from harness.model.results import CaseResult
-from harness.model.task_types import Batch
+from harness.model.task_types import BatchTask
 from harness.model.test_set import CaseRef, Group, LegacyGrading, Points
 from harness.model.verdict import Verdict
 from harness.rules.scoring import score_groups
@@ -228,10 +228,10 @@ def test_subtasks_score_as_any_tree_that_is_not_refused(generation):
 
     for _ in range(3000):
         root, partial = random_tree(rng, points if generation == "points" else grading), generation == "points"
-        problem = Problem("p", "p", InFolder(""), Limits(), Batch(), test_set.TestSet({}, root))
+        problem = Problem("p", "p", FolderOrigin(""), Limits(), BatchTask(), test_set.TestSet({}, root))
         try:
             layout = by_points(root, partial) if generation == "points" else by_grading(problem, partial)
-        except Inexpressible:
+        except NotExportable:
             continue
         tried += 1
         for _ in range(6):

@@ -5,9 +5,9 @@ import subprocess
 import pytest
 from support import needs
 
-from harness.harden.faults.fault import Kind, diff_of
+from harness.harden.faults.fault import FaultKind, diff_of
 from harness.harden.faults.syntax import Dialect
-from harness.harden.originals import Listing
+from harness.harden.originals import ParsedSource
 
 IN_PYTHON = """\
 import sys
@@ -85,19 +85,19 @@ public class Main {
 SOURCES = {Dialect.PYTHON: IN_PYTHON, Dialect.C: IN_C, Dialect.CPP: IN_CPP, Dialect.JAVA: IN_JAVA}
 # What some diff shows; where the languages differ, in Python, C, C++ and Java.
 EXPECTED = [
-    (Kind.BOUND, ("range(n + 1)", "j <= n", "j <= n", "j <= n")),
-    (Kind.COMPARISON, "i > j"),
-    (Kind.TIE, "i <= j"),
-    (Kind.STATEMENT, ("pass", ";", ";", ";")),
-    (Kind.BRANCH, ("if False:", "if (0)", "if (false)", "if (false)")),
-    (Kind.CONDITION, ("if i < j:", "if (i < j)", "if (i < j)", "if (i < j)")),
-    (Kind.RESET, ('total = locals().get("total", 0)', ";", "static long long total", "kept(new int[9][9])")),
-    (Kind.SWAP, "grid[j][i]"),
-    (Kind.NARROW, ("judge_bits(3, total)", "int total", "int total", "int total")),
-    (Kind.ARRAY, ("[0] * (9 - 1)", "grid[8][9]", "grid[8][9]", "new int[8][9]")),
-    (Kind.LOOP, ("judge_first(3, range(n))", *["/* stops after turn 3 */ for (int i"] * 3)),
-    (Kind.DEPTH, ("judge_depth(3, depth)", *["/* crashes past depth 3 */"] * 3)),
-    (Kind.FLUSH, ("pass", ";", "<< '\\n'", ";")),
+    (FaultKind.BOUND, ("range(n + 1)", "j <= n", "j <= n", "j <= n")),
+    (FaultKind.COMPARISON, "i > j"),
+    (FaultKind.TIE, "i <= j"),
+    (FaultKind.STATEMENT, ("pass", ";", ";", ";")),
+    (FaultKind.BRANCH, ("if False:", "if (0)", "if (false)", "if (false)")),
+    (FaultKind.CONDITION, ("if i < j:", "if (i < j)", "if (i < j)", "if (i < j)")),
+    (FaultKind.RESET, ('total = locals().get("total", 0)', ";", "static long long total", "kept(new int[9][9])")),
+    (FaultKind.SWAP, "grid[j][i]"),
+    (FaultKind.NARROW, ("judge_bits(3, total)", "int total", "int total", "int total")),
+    (FaultKind.ARRAY, ("[0] * (9 - 1)", "grid[8][9]", "grid[8][9]", "new int[8][9]")),
+    (FaultKind.LOOP, ("judge_first(3, range(n))", *["/* stops after turn 3 */ for (int i"] * 3)),
+    (FaultKind.DEPTH, ("judge_depth(3, depth)", *["/* crashes past depth 3 */"] * 3)),
+    (FaultKind.FLUSH, ("pass", ";", "<< '\\n'", ";")),
 ]
 
 
@@ -109,7 +109,7 @@ def faults_of(listing):
 @pytest.mark.parametrize("dialect", Dialect)
 def test_every_kind_is_made_and_what_cannot_matter_is_left_alone(dialect, ending):
     source = SOURCES[dialect].replace("\n", ending).encode()
-    made = [(fault, diff_of(source, fault)) for fault in faults_of(Listing(source, dialect))]
+    made = [(fault, diff_of(source, fault)) for fault in faults_of(ParsedSource(source, dialect))]
     for kind, texts in EXPECTED:
         text = texts if isinstance(texts, str) else texts[list(Dialect).index(dialect)]
         assert any(fault.kind is kind and text in diff.after for fault, diff in made), (kind, text)
@@ -130,12 +130,12 @@ def test_every_kind_is_made_and_what_cannot_matter_is_left_alone(dialect, ending
     ],
 )
 def test_idioms_that_decide_nothing_are_left_alone(statement, mutated):
-    assert bool(Listing(b"int main() { %s }" % statement.encode(), Dialect.C).faults()) == mutated
+    assert bool(ParsedSource(b"int main() { %s }" % statement.encode(), Dialect.C).faults()) == mutated
 
 
 def test_the_entries_of_a_long_table_are_left_alone():
     def faults(entries):
-        return Listing(b"char table[] = {%s};" % (b"7, " * entries), Dialect.C).faults()
+        return ParsedSource(b"char table[] = {%s};" % (b"7, " * entries), Dialect.C).faults()
 
     assert (len(faults(64)), len(faults(65))) == (128, 0)
 
@@ -151,8 +151,8 @@ def test_a_fault_in_a_shared_build_does_what_it_does_alone(tmp_path):
         done = subprocess.run([program], input=b"8 7 5", capture_output=True, env=env)
         return done.returncode, done.stdout
 
-    listing = Listing(IN_C.encode(), Dialect.C)
-    kinds = (Kind.BRANCH, Kind.TIE, Kind.LOOP, Kind.DEPTH)
+    listing = ParsedSource(IN_C.encode(), Dialect.C)
+    kinds = (FaultKind.BRANCH, FaultKind.TIE, FaultKind.LOOP, FaultKind.DEPTH)
     faults = [[fault for fault in faults_of(listing) if fault.kind is kind][-1] for kind in kinds]
     schema = built("schema", listing.schema(faults))
     right = printed(built("right", listing.source))

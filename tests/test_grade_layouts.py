@@ -15,13 +15,13 @@ from support import write
 from harness.build import languages
 from harness.formats.workspace.config import bundle_folder, open_workspace
 from harness.grading.handins import Unpacker, handed_in
-from harness.grading.names import Names, label_of
+from harness.grading.names import NameReader, label_of
 from harness.grading.owners import by_person
 from harness.grading.programs import work_of
 from harness.model.limits import Limits
-from harness.model.problem import InFolder, Problem
+from harness.model.problem import FolderOrigin, Problem
 from harness.model.programs import Grader, Overlay
-from harness.model.task_types import Batch
+from harness.model.task_types import BatchTask
 from harness.store.store import Store
 
 TITLES = {"two_sum": "Add Them", "sum": "", "largest": ""}
@@ -36,9 +36,11 @@ def find(shared_cache):
 
     def found(handed, graded=TITLES, titles=TITLES, path="class", overlay=PLAIN):
         write(path, handed if isinstance(handed, dict) else dict.fromkeys(handed, SUM))
-        names = Names(titles, languages.extensions(known))
+        names = NameReader(titles, languages.extensions(known))
         people, strays = by_person(handed_in(path, Unpacker(store).unpack, ()), names, sole_problem=len(graded) == 1)
-        problems = [Problem(name, "", InFolder(""), Limits(), Batch(), None, overlay=overlay) for name in graded]
+        problems = [
+            Problem(name, "", FolderOrigin(""), Limits(), BatchTask(), None, overlay=overlay) for name in graded
+        ]
         works = {
             name: work_of(own, problems, names, known, os.path.realpath(f"copies/{place}"))
             for place, (name, own) in enumerate(people.items())

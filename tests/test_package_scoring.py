@@ -94,7 +94,7 @@ def test_a_group_names_its_output_validator(flags, checker, args):
 
 def test_a_group_names_the_interactor():
     with_two_validators("{name: two}", "custom interactive")
-    assert loaded().protocol.interactor.source.path.endswith("/two")
+    assert loaded().task_type.interactor.source.path.endswith("/two")
 
 
 def test_a_name_that_is_no_output_validator_is_refused():

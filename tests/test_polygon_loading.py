@@ -8,8 +8,8 @@ from polygon_support import edit, generated, group, package, solution, source
 
 from harness.errors import UsageError
 from harness.formats.packages import load_package
-from harness.model.task_types import RunTwice
-from harness.model.test_set import Generated
+from harness.model.task_types import RunTwiceTask
+from harness.model.test_set import GeneratedData
 from harness.store.store import Store
 
 
@@ -29,7 +29,7 @@ def test_limits_are_in_milliseconds_and_bytes(load):
 
 def test_a_call_is_split_at_blanks_outside_quotes_and_by_no_shell(load):
     problem = load(package(tests=generated("-s=&quot;a b&quot; it's \\d $x &quot;&quot; 1..5")))
-    assert problem.tests.cases["01"].input == Generated("gen", ("-s=a b", "it's", "\\d", "$x", "", "1..5"), True)
+    assert problem.tests.cases["01"].input == GeneratedData("gen", ("-s=a b", "it's", "\\d", "$x", "", "1..5"), True)
 
 
 @pytest.mark.parametrize(
@@ -75,9 +75,9 @@ def test_groups_come_after_those_that_they_depend_on(load):
 )
 def test_which_runs_meet_the_interactor(load, judging, runs, rest, twice):
     assets = f"<interactor>{source('files/check.py')}{runs}</interactor>"
-    protocol = load(package(judging=judging, assets=assets, rest=rest)).protocol
-    assert isinstance(protocol, RunTwice)
-    assert protocol.talks_twice == twice
+    task_type = load(package(judging=judging, assets=assets, rest=rest)).task_type
+    assert isinstance(task_type, RunTwiceTask)
+    assert task_type.talks_twice == twice
 
 
 def test_the_authors_stress_tests_are_drawn_on(load):

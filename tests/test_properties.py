@@ -15,7 +15,7 @@ from harness.files import CHUNK
 from harness.formats.case_text import tidy, tidy_stream
 from harness.process.relay.channel import TAIL_BYTES, Recorder
 from harness.rules import compare
-from harness.rules.compare import Options
+from harness.rules.compare import CompareOptions
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 texts = st.lists(st.sampled_from([b"a", b"A", b"1", b" ", b"\n", b"\r", b"\x0b", b"\x00", b"\xff"]), max_size=12).map(
@@ -38,7 +38,7 @@ def test_comparison_does_not_depend_on_where_chunks_end(shared, first, second, s
         return data if space else data.split()
 
     output, answer = shared + first[:3], shared.upper() + second[:3]
-    assert accepts(output, answer, Options(case, space), size) == (meaning(output) == meaning(answer))
+    assert accepts(output, answer, CompareOptions(case, space), size) == (meaning(output) == meaning(answer))
 
 
 @seeded
@@ -47,7 +47,7 @@ def test_comparison_does_not_depend_on_where_chunks_end(shared, first, second, s
     st.sampled_from(["nan", "inf", "-Infinity", "1e999", "0x1p0", "1_0", "\u0661"]),
 )
 def test_no_tolerance_lets_through_what_is_no_finite_decimal(answer, output):
-    loose = Options(absolute=1e308, relative=1e308)
+    loose = CompareOptions(absolute=1e308, relative=1e308)
     assert not accepts(output.encode(), repr(answer).encode(), loose)
     assert not accepts(repr(answer).encode(), output.encode(), loose)
     assert accepts(repr(math.nextafter(answer, 0)).encode(), repr(answer).encode(), loose)

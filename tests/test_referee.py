@@ -4,18 +4,18 @@ from types import SimpleNamespace
 
 import pytest
 
-from harness.harden.runs import Par, Referee, Runnable, TryJob
+from harness.harden.runs import Baseline, KillAttemptJob, KillCriteria, Runnable
 from harness.harden.selection import cover
-from harness.harden.state import Specimen
+from harness.harden.state import CandidateInput
 from harness.model.limits import Limits
 from harness.model.results import CaseResult
 from harness.model.verdict import Verdict
 from harness.workers.executor import Shared
 
-PAR = Par(cpu_s=0.01, score=None, fraction=1)
+PAR = Baseline(cpu_s=0.01, score=None, fraction=1)
 
 
-class Scripted(Referee):
+class Scripted(KillCriteria):
     """Each program is the time that it needs, and its verdict if it gets that."""
 
     def run(self, worker, program, given, time_s=None):
@@ -47,8 +47,8 @@ def right(needed_s):
 )
 def test_kills(suspect, measured, found):
     in_measure = REFEREE.measure(None, suspect, None, PAR)
-    trial = (job := TryJob(Shared(REFEREE), suspect, None, PAR, scaled=True)).run(None)
-    in_hunt = job.confirmation.run(None) if trial.timeout else trial.failure
+    submission_result = (job := KillAttemptJob(Shared(REFEREE), suspect, None, PAR, scaled=True)).run(None)
+    in_hunt = job.confirmation.run(None) if submission_result.timeout else submission_result.failure
     assert (in_measure and in_measure.verdict, in_hunt and in_hunt.verdict) == (measured, found)
 
 
@@ -56,7 +56,7 @@ def test_the_choice_covers_all_kills_and_holds_no_input_twice(tmp_path):
     def find(name, text, kills, **more):
         (path := tmp_path / name).write_text(text)
         given = SimpleNamespace(ready=SimpleNamespace(input=str(path)))
-        return Specimen(given=given, size=len(text), kills=dict.fromkeys(kills), **more)
+        return CandidateInput(given=given, size=len(text), kills=dict.fromkeys(kills), **more)
 
     one, twin, needless = find("one", "1", "ab"), find("twin", "1", "c"), find("needless", "2", "bd")
     first = find("first", "3", "d", first_with=("tree",))

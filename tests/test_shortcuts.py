@@ -8,7 +8,7 @@ from support import PATIENCE_S, TRACED, judge, needs, program, wait_until, works
 
 from harness.build.plan import make_plan
 from harness.build.precompiled import shortcut_for
-from harness.build.read_policy import Permit
+from harness.build.read_policy import ReadPolicy
 from harness.model.programs import Language, Source
 
 ADDS = "using namespace std;\nint main() { long a, b; cin >> a >> b; cout << a + b << endl; }\n"
@@ -21,7 +21,7 @@ JAVA = """public class A { public static void main(String[] words) {
 def shortcut(text, *flags, for_jury=False):
     build = ("g++", "-o", "{out}/program", "{sources}", "{flags}")
     language = Language(name="cpp", extensions=(".cpp",), run=("{out}/program",), build=build)
-    return shortcut_for(make_plan(Source(str(program(text, "a.cpp")), flags=flags), [language], Permit()), for_jury)
+    return shortcut_for(make_plan(Source(str(program(text, "a.cpp")), flags=flags), [language], ReadPolicy()), for_jury)
 
 
 @needs("g++")

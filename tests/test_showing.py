@@ -6,10 +6,10 @@ from xml.etree import ElementTree
 from support import ADDER, check, interactive, workspace
 
 from harness.model.limits import Limits
-from harness.model.problem import InFolder, Problem, Submission
+from harness.model.problem import FolderOrigin, Problem, Submission
 from harness.model.programs import Source
-from harness.model.results import CaseResult, Evidence, Protections, Report, Standings, Trial
-from harness.model.task_types import Batch
+from harness.model.results import CaseResult, Evidence, ProblemResults, Protections, Report, SubmissionResult
+from harness.model.task_types import BatchTask
 from harness.model.test_set import CaseRef, Group, Points
 from harness.model.test_set import TestSet as Cases
 from harness.model.verdict import Verdict
@@ -25,12 +25,16 @@ def reports_of(capsys, *results):
     """The terminal, JSON, JUnit and HTML, for one solution on a folder of samples."""
     refs = tuple(CaseRef(name=f"s{n}", group="", case=f"s{n}") for n in range(len(results)))
     tests = Cases({}, Group("", Points(100, "sum"), refs))
-    problem = Problem(name="p", title="p", origin=InFolder("."), limits=Limits(), protocol=Batch(), tests=tests)
-    trial = Trial(Submission("a.py", Source("a.py")), Verdict.AC, "", 100, 100, tuple(zip(refs, results, strict=True)))
-    standings = Standings(problem, (trial,))
-    report, console = Report((standings,), Protections((), ())), Console()
-    terminal.scoreboard(console, standings)
-    details(console, standings, trial, False, False, print)
+    problem = Problem(
+        name="p", title="p", origin=FolderOrigin("."), limits=Limits(), task_type=BatchTask(), tests=tests
+    )
+    submission_result = SubmissionResult(
+        Submission("a.py", Source("a.py")), Verdict.AC, "", 100, 100, tuple(zip(refs, results, strict=True))
+    )
+    problem_results = ProblemResults(problem, (submission_result,))
+    report, console = Report((problem_results,), Protections((), ())), Console()
+    terminal.scoreboard(console, problem_results)
+    details(console, problem_results, submission_result, False, False, print)
     terminal.closing(console, report, 0, verbose=False)
     (result,) = json.loads(json_report.render(report))["results"]
     suite = ElementTree.fromstring(junit.render(report))[0]

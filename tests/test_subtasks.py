@@ -11,7 +11,7 @@ from test_docs import test_a_walk_through as walk_through
 import harness
 from harness.judging.options import Options
 from harness.judging.session import Session
-from harness.judging.tally import Schedule, StopRule, Tally
+from harness.judging.tally import CaseOrder, ResultCollector, StopRule
 
 NEEDING = NESTED.replace("include:", "need:")
 
@@ -109,7 +109,7 @@ def test_the_listing_names_a_group_that_is_scored_per_case():
 
 def test_progress_counts_an_included_case_once():
     with Session(Options(config=str(scored()))) as session:
-        tally = Tally(None, StopRule(), Schedule(session.problem("p").tests))
+        tally = ResultCollector(None, StopRule(), CaseOrder(session.problem("p").tests))
     assert [tally.progress for _ in tally.cases_to_run()] == ["1/4", "2/4", "3/4", "4/4"]
 
 

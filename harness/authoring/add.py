@@ -21,10 +21,10 @@ from harness.judging.session import Session
 from harness.judging.tally import StopRule
 from harness.judging.tools import InvalidInput
 from harness.model.limits import MAX_CASES
-from harness.model.problem import InPackage, InWorkspace, Problem
-from harness.model.results import Standings, Trial
-from harness.model.test_set import Case, File, Generated, TestSet, seeded
-from harness.search.group_settings import Setting, setting_in, settings_of
+from harness.model.problem import PackageOrigin, Problem, WorkspaceOrigin
+from harness.model.results import ProblemResults, SubmissionResult
+from harness.model.test_set import Case, FileData, GeneratedData, TestSet, seeded
+from harness.search.group_settings import GroupSetting, setting_in, settings_of
 from harness.search.inputs import inline
 from harness.text import is_one_line
 
@@ -37,7 +37,7 @@ def twin_of(session: Session, problem: Problem, data: bytes, cases: Sequence[Cas
     """A case that is broken has no input to compare, and must not keep others from being added."""
     generated = []
     for case in cases:
-        if isinstance(case.input, Generated):
+        if isinstance(case.input, GeneratedData):
             generated.append(case)
             continue
         with suppress(UsageError):
@@ -86,11 +86,11 @@ class NewCase(NamedTuple):
     why: str = ""
 
 
-def editable(session: Session, problem: Problem) -> InWorkspace:
-    if not isinstance(problem.origin, InWorkspace):
+def editable(session: Session, problem: Problem) -> WorkspaceOrigin:
+    if not isinstance(problem.origin, WorkspaceOrigin):
         why = (
             "a package is never written to"
-            if isinstance(problem.origin, InPackage)
+            if isinstance(problem.origin, PackageOrigin)
             else "loose files have no tests.yaml"
         )
         raise UsageError(f"{why}; this command needs a problem of a workspace")
@@ -107,7 +107,7 @@ def blank_case(problem: Problem, name: str, group: str | None, why: str | None) 
     if len(problem.tests.cases) >= MAX_CASES:
         raise UsageError(f"{problem.name} has {MAX_CASES:,} cases, and a problem may have no more")
     why = " ".join((why or "").encode(errors="replace").decode().split())
-    case = setting_in(problem, group or "").case if group or not problem.tests.root.members else Case("", File(""))
+    case = setting_in(problem, group or "").case if group or not problem.tests.root.members else Case("", FileData(""))
     return NewCase(case._replace(name=name), group or "", why)
 
 
@@ -120,7 +120,7 @@ def with_found_input(new: NewCase, data: bytes) -> NewCase:
 def placed(session: Session, problem: Problem, new: NewCase) -> NewCase:
     """Gives a case with no group the first of `settings_of` whose constraints it meets. A named group must take it."""
 
-    def first_fit(settings: Iterable[Setting]) -> NewCase | None:
+    def first_fit(settings: Iterable[GroupSetting]) -> NewCase | None:
         for setting in settings:
             case = new.case._replace(checker_args=setting.case.checker_args, validations=setting.case.validations)
             try:
@@ -146,21 +146,21 @@ def placed(session: Session, problem: Problem, new: NewCase) -> NewCase:
     raise UsageError(f"case '{new.case.name}': invalid input: it meets the constraints of no group{''.join(reasons)}")
 
 
-class Tried(NamedTuple):
+class AddOutcome(NamedTuple):
     """What came of a case before it was added."""
 
     data: bytes | None  # None if its generator failed
-    standings: Standings | None  # None if the jury failed before any contestant ran
+    problem_results: ProblemResults | None  # None if the jury failed before any contestant ran
     tests: TestSet  # with the case
 
 
-def try_out(session: Session, problem: Problem, new: NewCase, force: bool) -> Tried:
+def try_out(session: Session, problem: Problem, new: NewCase, force: bool) -> AddOutcome:
     """Refuses an invalid or duplicate input, and judges the contestants on any other."""
     case, data = new.case, None
     tests = with_case(problem.tests, case, new.group, new.why)
-    if not isinstance(case.input, Generated):
+    if not isinstance(case.input, GeneratedData):
         data = b"".join(given_bytes(case.input, case.verbatim))
-    standings = None
+    problem_results = None
     try:
         ready = prepare(session, problem, [case])[case.name]
     except JudgeError as error:
@@ -172,12 +172,12 @@ def try_out(session: Session, problem: Problem, new: NewCase, force: bool) -> Tr
     if ready:
         alone = tests.keeping(lambda each: each.name == case.name)
         try:
-            standings = judge(session, problem._replace(tests=tests), alone, problem.submissions, StopRule())
+            problem_results = judge(session, problem._replace(tests=tests), alone, problem.submissions, StopRule())
         except JudgeError as error:
             _pass_over(session, case, error, force)
     if session.interrupted:
         raise KeyboardInterrupt
-    return Tried(data, standings, tests)
+    return AddOutcome(data, problem_results, tests)
 
 
 def _pass_over(session: Session, case: Case, error: JudgeError, force: bool) -> None:
@@ -185,21 +185,27 @@ def _pass_over(session: Session, case: Case, error: JudgeError, force: bool) -> 
         session.progress.note(f"the jury fails on this case: {error}")
         return
     advice = "--force adds it anyway"
-    if isinstance(error, GeneratorFault) and isinstance(case.input, Generated) and seeded(case.input, 1) != case.input:
+    if (
+        isinstance(error, GeneratorFault)
+        and isinstance(case.input, GeneratedData)
+        and seeded(case.input, 1) != case.input
+    ):
         advice = "if the generator takes no seed=, give --word-for-word"
     raise JudgeError(f"{error}\nThe case was not added; {advice}.")
 
 
 def _require_distinct(session: Session, problem: Problem, case: Case, data: bytes | None, others: list[Case]) -> None:
     if data is not None and (twin := twin_of(session, problem, data, others)):
-        unseeded = isinstance(case.input, Generated) and seeded(case.input, 1) != case.input
+        unseeded = isinstance(case.input, GeneratedData) and seeded(case.input, 1) != case.input
         hint = "; a seed= in the call draws another" if unseeded else ""
         raise UsageError(f"not added: the input is the same as that of case '{twin.name}', at {twin.origin}{hint}")
 
 
-def objects(trial: Trial) -> bool:
+def objects(submission_result: SubmissionResult) -> bool:
     """Whether a trial on a case speaks against keeping it."""
-    return trial.judge_error or (trial.submission.name.startswith("accepted/") and not trial.passed)
+    return submission_result.judge_error or (
+        submission_result.submission.name.startswith("accepted/") and not submission_result.passed
+    )
 
 
 @contextmanager
@@ -218,7 +224,7 @@ def saving(session: Session, problem: Problem, new: NewCase, data: bytes | None)
         blank_case(now, case.name, new.group, None)
         added = [other for name, other in now.tests.cases.items() if name not in problem.tests.cases]
         _require_distinct(session, now, case, data, added)
-        if isinstance(case.input, Generated):
+        if isinstance(case.input, GeneratedData):
             fields |= _call_fields(case.input)
         elif data is not None and not case.verbatim and _suits_yaml(data):
             fields["input"] = data.decode()
@@ -236,7 +242,7 @@ def _suits_yaml(data: bytes) -> bool:
     return len(data) <= _LONGEST_INLINE and data.decode(errors="ignore").encode() == data
 
 
-def _call_fields(call: Generated) -> dict[str, str | bool]:
+def _call_fields(call: GeneratedData) -> dict[str, str | bool]:
     words = (call.generator, *call.args)
     plain = all(re.fullmatch(r"[^\s'\"\\]+", word) for word in words)
     text = " ".join(words) if plain else shlex.join(words)

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from harness.build.plan import make_plan
-from harness.build.read_policy import Permit
+from harness.build.read_policy import ReadPolicy
 from harness.errors import UsageError
 from harness.formats.loose.names import is_source, read_name
 from harness.formats.loose.settings import SETTINGS_FILE
 from harness.model.problem import Problem
 from harness.model.programs import Language, Source
-from harness.model.test_set import File, Stored
+from harness.model.test_set import FileData, StoredData
 
 TEST_DATA = "test data"
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inc")
@@ -39,12 +39,12 @@ def files_of_problem(problem: Problem, languages: Sequence[Language]) -> Iterato
     tools = problem.tools
     for case in (*problem.tests.cases.values(), *tools.valid_inputs, *tools.invalid_inputs):
         for data in (case.input, case.answer):
-            if isinstance(data, File | Stored):
+            if isinstance(data, FileData | StoredData):
                 yield data.path
     if problem.statement:
         yield problem.statement
     sources = [submission.source for submission in problem.submissions]
-    sources += [program.source for program in (*problem.protocol.programs, *tools.validators)]
+    sources += [program.source for program in (*problem.task_type.programs, *tools.validators)]
     sources += [source for _, source in tools.generators]
     sources += filter(None, (tools.reference, tools.shrinker, problem.scoring.legacy_grader))
     yield from files_of_programs(sources, languages)
@@ -52,12 +52,12 @@ def files_of_problem(problem: Problem, languages: Sequence[Language]) -> Iterato
 
 def files_of_programs(sources: Iterable[Source], languages: Sequence[Language]) -> Iterator[str]:
     """The paths of the sources, and of the headers, modules and data files that they name."""
-    permit = Permit(confined=True, for_jury=True)  # under it, a plan lists the data files too
+    read_policy = ReadPolicy(confined=True, for_jury=True)  # under it, a plan lists the data files too
     for source in sources:
         yield from (source.path, *source.command)
         if not source.path:
             continue
         with suppress(UsageError, OSError):  # it is no program, which the command itself will say
-            plan = make_plan(source, languages, permit)
+            plan = make_plan(source, languages, read_policy)
             yield from (part.path for part in plan.parts)
             yield from (stamp.path for stamp in plan.program.live)

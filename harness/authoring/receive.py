@@ -10,7 +10,7 @@ from typing import NamedTuple
 from harness import files
 from harness.authoring.transaction import Transaction
 from harness.errors import UsageError
-from harness.formats.loose.companion import Task
+from harness.formats.loose.companion import CompanionProblem
 from harness.formats.loose.samples import is_part_of_a_problem
 from harness.formats.loose.settings import SETTINGS_FILE, read_settings, settings_text
 
@@ -18,14 +18,14 @@ DIALOGUES_FILE = "samples.md"
 _LONGEST_NAME = 48  # characters, of up to four bytes each
 
 
-class Saved(NamedTuple):
+class ReceivedProblem(NamedTuple):
     """`is_new` is false if the problem was there already."""
 
     folder: str
     is_new: bool
 
 
-def save(task: Task, target: str) -> Saved:
+def save(task: CompanionProblem, target: str) -> ReceivedProblem:
     """Only ever makes a new folder, so nothing of a person's can be overwritten."""
     samples, name = _sample_files(task), folder_name(task.settings.title)
     os.makedirs(target, exist_ok=True)
@@ -35,11 +35,11 @@ def save(task: Task, target: str) -> Saved:
             if not os.path.lexists(folder):
                 break
             if _holds(folder, task, samples):
-                return Saved(folder, False)
+                return ReceivedProblem(folder, False)
         os.mkdir(draft := transaction.draft(folder))
         for file, data in {SETTINGS_FILE: settings_text(task.settings, task.url), **samples}.items():
             files.write(f"{draft}/{file}", data)
-    return Saved(folder, True)
+    return ReceivedProblem(folder, True)
 
 
 def folder_name(title: str) -> str:
@@ -49,7 +49,7 @@ def folder_name(title: str) -> str:
     return f"{name}-problem" if is_part_of_a_problem(name) else name
 
 
-def _sample_files(task: Task) -> dict[str, bytes]:
+def _sample_files(task: CompanionProblem) -> dict[str, bytes]:
     numbered = list(enumerate(task.samples, 1))
     if not task.settings.interactive:
         return {
@@ -63,7 +63,7 @@ def _sample_files(task: Task) -> dict[str, bytes]:
     return {DIALOGUES_FILE: b"\n".join(pages)} if pages else {}
 
 
-def _holds(folder: str, task: Task, samples: dict[str, bytes]) -> bool:
+def _holds(folder: str, task: CompanionProblem, samples: dict[str, bytes]) -> bool:
     """Whether an earlier click put the same problem there. Its limits may have been edited since."""
     with suppress(OSError, UsageError):
         return (

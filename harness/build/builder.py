@@ -11,13 +11,23 @@ from harness.build import languages, scan
 from harness.build import recipe as dependencies
 from harness.build.command import host_program, runs_as_it_is
 from harness.build.footprint import Footprint
-from harness.build.job import UNBUILDABLE, AidJob, BuildJob, Quicker
-from harness.build.plan import Plan, make_plan
-from harness.build.precompiled import AID, Shortcut, shortcut_for
-from harness.build.read_policy import Permit
+from harness.build.job import UNBUILDABLE, BuildJob, PrecompileJob, SpeedupFlags
+from harness.build.plan import BuildPlan, make_plan
+from harness.build.precompiled import AID, CompilerShortcut, shortcut_for
+from harness.build.read_policy import ReadPolicy
 from harness.build.recipe import ENTRY
 from harness.errors import JudgeError, UsageError
-from harness.model.programs import SYSTEM_FOLDERS, Access, BuildFailure, Language, Origin, Program, Source, Stamp, Words
+from harness.model.programs import (
+    SYSTEM_FOLDERS,
+    Access,
+    BuildFailure,
+    FileStamp,
+    Language,
+    Program,
+    SnapshotOrigin,
+    Source,
+    Words,
+)
 from harness.process.launcher import kernel
 from harness.rules.verdicts import DENIAL
 from harness.store import pruning
@@ -26,7 +36,7 @@ from harness.store.store import Store
 from harness.text import decode
 from harness.workers.executor import Executor, Job
 
-Order = tuple[Source, Permit]
+Order = tuple[Source, ReadPolicy]
 _MOST_ROUNDS = 5
 _CLASS_PATH_OPTIONS = {"-cp", "-classpath", "--class-path", "-jar"}
 # An aid costs about what it saves in this many builds. With fewer it is not waited for.
@@ -38,7 +48,7 @@ class _Wanted(NamedTuple):
     """A build that the store lacks."""
 
     key: str
-    before: tuple[Stamp, ...]
+    before: tuple[FileStamp, ...]
 
 
 class _Build(NamedTuple):
@@ -47,7 +57,7 @@ class _Build(NamedTuple):
     job: BuildJob
     name: str
     size: int  # of its sources, as a guess at how long it takes
-    shortcut: Shortcut
+    shortcut: CompilerShortcut
     aid: str  # the key of the shortcut's aid, if it has one
 
 
@@ -58,7 +68,7 @@ class _Needs(NamedTuple):
     script: str
     named: Words
     outside: Words
-    permit: Permit
+    read_policy: ReadPolicy
 
 
 class Builder:
@@ -69,19 +79,19 @@ class Builder:
         self._built: dict[Order, Program | BuildFailure] = {}
         self._accesses: dict[_Needs, Access | None] = {}
         self._aids: dict[str, str] = {}  # their folders, by the first key of each
-        self.aids_wanted: dict[str, AidJob] = {}  # they would have saved time, and are not there
+        self.aids_wanted: dict[str, PrecompileJob] = {}  # they would have saved time, and are not there
 
     def build(self, orders: Iterable[Order]) -> list[Program | BuildFailure]:
-        """A program's `access` holds what is its own. `Permit.access` makes a sandbox of that."""
+        """A program's `access` holds what is its own. `ReadPolicy.access` makes a sandbox of that."""
         orders = list(orders)
-        plans: dict[Order, Plan] = {}
+        plans: dict[Order, BuildPlan] = {}
         for order in (order for order in dict.fromkeys(orders) if order not in self._built):
-            source, permit = order
+            source, read_policy = order
             try:
                 if runs_as_it_is(source, self._known):
-                    self._built[order] = host_program(source.command or (source.path,), self._known, permit)
+                    self._built[order] = host_program(source.command or (source.path,), self._known, read_policy)
                 else:
-                    plans[order] = self._runnable_from_store(make_plan(source, self._known, permit))
+                    plans[order] = self._runnable_from_store(make_plan(source, self._known, read_policy))
             except UsageError as reason:
                 self._built[order] = BuildFailure(str(reason), unavailable=True)
         # A header that is saved during a build makes that build stale at once.
@@ -91,7 +101,7 @@ class Builder:
             raise JudgeError(f"the files that {files.shown(source.path)} is built from keep changing")
         return [self._built[order] for order in orders]
 
-    def _runnable_from_store(self, plan: Plan) -> Plan:
+    def _runnable_from_store(self, plan: BuildPlan) -> BuildPlan:
         if ":" in self._store.root and _CLASS_PATH_OPTIONS.intersection(plan.recipe.run):
             raise UsageError(
                 f"a class path cannot hold the ':' in the cache's path, {self._store.root}; "
@@ -99,7 +109,7 @@ class Builder:
             )
         return plan
 
-    def _round(self, plans: dict[Order, Plan]) -> dict[Order, Plan]:
+    def _round(self, plans: dict[Order, BuildPlan]) -> dict[Order, BuildPlan]:
         """Returns the plans that have just been built, and are yet to be looked up."""
         jobs: dict[str, _Build] = {}
         waiting: dict[Order, str] = {}
@@ -138,30 +148,32 @@ class Builder:
         for each in sorted(builds, key=lambda each: (each.aid in self.aids_wanted, -each.size)):
             yield each.job.key, _taking(each.job, each.shortcut, self._aids.get(each.aid, ""))
 
-    def _new_build(self, plan: Plan, order: Order, wanted: _Wanted) -> _Build:
-        source, permit = order
-        shortcut = Shortcut() if kernel.is_disabled("build-shortcuts") else shortcut_for(plan, permit.for_jury)
+    def _new_build(self, plan: BuildPlan, order: Order, wanted: _Wanted) -> _Build:
+        source, read_policy = order
+        shortcut = (
+            CompilerShortcut() if kernel.is_disabled("build-shortcuts") else shortcut_for(plan, read_policy.for_jury)
+        )
         return _Build(
-            job=self._job(plan, permit, wanted),
+            job=self._job(plan, read_policy, wanted),
             name=os.path.basename(source.path),
             size=sum(map(len, plan.snapshot.files.values())),
             shortcut=shortcut,
-            aid=self._seek_aid(shortcut.aid.plan, permit) if shortcut.aid else "",
+            aid=self._seek_aid(shortcut.aid.plan, read_policy) if shortcut.aid else "",
         )
 
-    def _seek_aid(self, plan: Plan, permit: Permit) -> str:
+    def _seek_aid(self, plan: BuildPlan, read_policy: ReadPolicy) -> str:
         """Returns its key in `_aids` or `aids_wanted`. It is in neither if it cannot be had."""
-        first = key_of(plan.recipe, _confinement(plan, permit))
+        first = key_of(plan.recipe, _confinement(plan, read_policy))
         if first not in self._aids and first not in self.aids_wanted:
-            if isinstance(found := self._look_up(plan, permit), Program):
+            if isinstance(found := self._look_up(plan, read_policy), Program):
                 self._aids[first] = found.argv[0]
             elif self._store.recall(found.key) != UNBUILDABLE and pruning.limit_bytes() >= _LEAST_STORE_FOR_AIDS:
-                self.aids_wanted[first] = AidJob(self._job(plan, permit, found))
+                self.aids_wanted[first] = PrecompileJob(self._job(plan, read_policy, found))
         return first
 
-    def _look_up(self, plan: Plan, permit: Permit) -> Program | _Wanted:
+    def _look_up(self, plan: BuildPlan, read_policy: ReadPolicy) -> Program | _Wanted:
         """Running judges may use a stale entry, so it stays. The next key is made of what has changed."""
-        wanted = _Wanted(key_of(plan.recipe, _confinement(plan, permit)), ())
+        wanted = _Wanted(key_of(plan.recipe, _confinement(plan, read_policy)), ())
         while entry := self._store.find(wanted.key):
             reads = dependencies.recorded(entry)
             now = tuple(dependencies.state(path) for path, _ in reads)
@@ -171,7 +183,7 @@ class Builder:
             wanted = _Wanted(key_of(wanted.key, now), now)
         return wanted
 
-    def _job(self, plan: Plan, permit: Permit, wanted: _Wanted) -> BuildJob:
+    def _job(self, plan: BuildPlan, read_policy: ReadPolicy, wanted: _Wanted) -> BuildJob:
         for data in plan.snapshot.files.values():
             self._store.add_blob(data)
         cache = self._store.shared_folder(plan.recipe.cache) if plan.recipe.cache else ""
@@ -179,20 +191,20 @@ class Builder:
             recipe=plan.recipe,
             key=wanted.key,
             store=self._store,
-            access=self._access(plan, permit) if plan.recipe.build else None,
+            access=self._access(plan, read_policy) if plan.recipe.build else None,
             outside=plan.outside,
             before=wanted.before,
             cache=cache,
         )
 
-    def _access(self, plan: Plan, permit: Permit) -> Access | None:
+    def _access(self, plan: BuildPlan, read_policy: ReadPolicy) -> Access | None:
         recipe = plan.recipe
         needs = _Needs(
             tools=tuple(tool for tool in (*recipe.build[:1], *recipe.version[:1], *plan.tools) if ENTRY not in tool),
             script=" ".join(dependencies.plain_words(recipe)),
             named=dependencies.named_paths(recipe),
             outside=plan.outside,
-            permit=permit,
+            read_policy=read_policy,
         )
         if needs not in self._accesses:
             self._accesses[needs] = _access_for(needs, languages.extensions(self._known))
@@ -200,7 +212,7 @@ class Builder:
 
 
 def _access_for(needs: _Needs, extensions: Words) -> Access | None:
-    footprint = Footprint(extensions, needs.permit)
+    footprint = Footprint(extensions, needs.read_policy)
     for tool in needs.tools:
         footprint.add_toolchain(tool)
     footprint.add_commands_in(needs.script)
@@ -208,7 +220,7 @@ def _access_for(needs: _Needs, extensions: Words) -> Access | None:
         (footprint.add_tree if os.path.isdir(path) else footprint.add_own)(path)
     for path in needs.outside:
         footprint.add_own(path)
-    access = needs.permit.access(footprint.access)
+    access = needs.read_policy.access(footprint.access)
     home = os.path.realpath(os.path.expanduser("~"))
     if access and home in map(os.path.realpath, needs.named):
         return access._replace(hidden=tuple(path for path in access.hidden if path != home))
@@ -219,21 +231,21 @@ def _building(names: list[str]) -> str:
     return f"building {', '.join(names[:3])}".rstrip() + f" and {len(names) - 3} more" * (len(names) > 3)
 
 
-def _taking(job: BuildJob, shortcut: Shortcut, aid: str) -> BuildJob:
+def _taking(job: BuildJob, shortcut: CompilerShortcut, aid: str) -> BuildJob:
     if not (shortcut.aid and aid):
-        return job._replace(quicker=Quicker(shortcut.words))
+        return job._replace(quicker=SpeedupFlags(shortcut.words))
     words = (*shortcut.words, *(word.replace(AID, aid) for word in shortcut.aid.words))
     access = job.access and job.access._replace(own=(*job.access.own, aid))
-    return job._replace(quicker=Quicker(words, aid), access=access)
+    return job._replace(quicker=SpeedupFlags(words, aid), access=access)
 
 
-def _confinement(plan: Plan, permit: Permit) -> object:
+def _confinement(plan: BuildPlan, read_policy: ReadPolicy) -> object:
     """What decides whether a build is denied a file. A build is never found under rules that might have failed it."""
-    if not permit.confined or not plan.recipe.build:
+    if not read_policy.confined or not plan.recipe.build:
         return None
     readable = [*SYSTEM_FOLDERS, *map(os.path.realpath, dependencies.named_paths(plan.recipe))]
-    carved = [path for path in permit.private if any(files.is_within(path, tree) for tree in readable)]
-    return permit.allowed, plan.outside, [] if permit.for_jury else carved
+    carved = [path for path in read_policy.private if any(files.is_within(path, tree) for tree in readable)]
+    return read_policy.allowed, plan.outside, [] if read_policy.for_jury else carved
 
 
 def _placed(program: Program, entry: str, key: str) -> Program:
@@ -248,11 +260,11 @@ def _placed(program: Program, entry: str, key: str) -> Program:
         access=program.access._replace(own=placed(program.access.own)),
         files=tuple((name, path.replace(ENTRY, entry)) for name, path in program.files),
         links=tuple((name, path.replace(ENTRY, entry)) for name, path in program.links),
-        origin=Origin(*placed(program.origin)),
+        origin=SnapshotOrigin(*placed(program.origin)),
     )
 
 
-def _explained(failure: BuildFailure, plan: Plan, permit: Permit) -> BuildFailure:
+def _explained(failure: BuildFailure, plan: BuildPlan, read_policy: ReadPolicy) -> BuildFailure:
     folder = os.path.join(files.shown(plan.snapshot.folder), "").removeprefix("./")
     origin = plan.program.origin
     said = re.sub(r"(?m)^\.\./src/", f"{origin.snapshot}/", failure.message)  # as seen from the build's folder
@@ -266,7 +278,7 @@ def _explained(failure: BuildFailure, plan: Plan, permit: Permit) -> BuildFailur
             f"A build may not read {denied[0]}, which is not among its own sources. "
             f"Allow it with --allow-read {denied[0]}, or build unconfined with --no-sandbox."
         )
-    elif permit.confined and (re.search(DENIAL, said) or failure.unavailable):
+    elif read_policy.confined and (re.search(DENIAL, said) or failure.unavailable):
         hints.append(
             "The sandbox may have denied the build something: allow a path with --allow-read PATH, "
             "or build unconfined with --no-sandbox."
@@ -276,7 +288,7 @@ def _explained(failure: BuildFailure, plan: Plan, permit: Permit) -> BuildFailur
     return failure._replace(message="\n".join(hints))
 
 
-def _not_utf8(plan: Plan, folder: str) -> list[str]:
+def _not_utf8(plan: BuildPlan, folder: str) -> list[str]:
     found = []
     for name, data in plan.snapshot.files.items():
         try:

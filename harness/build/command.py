@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from harness import files
 from harness.build import languages
 from harness.build.footprint import Footprint, examine, is_system_file
-from harness.build.read_policy import Permit
+from harness.build.read_policy import ReadPolicy
 from harness.build.recipe import filled
 from harness.build.snapshot import stamp
 from harness.errors import UsageError
@@ -47,12 +47,12 @@ def _names_its_python(path: str) -> bool:
     return line.startswith(b"#!") and in_environment and os.access(path, os.X_OK)
 
 
-def host_program(words: Words, known: Sequence[Language], permit: Permit) -> Program:
+def host_program(words: Words, known: Sequence[Language], read_policy: ReadPolicy) -> Program:
     executable = os.path.abspath(words[0]) if "/" in words[0] else shutil.which(words[0])
     if not executable or not os.path.isfile(executable):
         raise UsageError(f"{words[0]}: no such {'file' if executable else 'command'}")
     interpreter = examine(executable).interpreter
-    footprint = Footprint(languages.extensions(known), permit)
+    footprint = Footprint(languages.extensions(known), read_policy)
     footprint.add_executable(executable, scan=True)
     if executable.endswith(".py") or "python" in os.path.basename(interpreter):
         footprint.add_source(executable)
@@ -64,10 +64,10 @@ def host_program(words: Words, known: Sequence[Language], permit: Permit) -> Pro
     common = [each for each in known if each.name not in _SELDOM_MET]
     started = {os.path.basename(path) for path in footprint.access.own}
     own = [path for path in footprint.access.own if not is_system_file(path) and os.access(path, os.R_OK)]
-    stamps = tuple(map(stamp, own)) if permit.for_jury else ()
+    stamps = tuple(map(stamp, own)) if read_policy.for_jury else ()
     return Program(
         argv=argv,
-        key=key_of(argv, [file_digest(path) for path in own] if permit.for_jury else list(map(stamp, own))),
+        key=key_of(argv, [file_digest(path) for path in own] if read_policy.for_jury else list(map(stamp, own))),
         access=footprint.access,
         files=tuple((os.path.basename(path), path) for path in own if path in argv),
         links=footprint.links,

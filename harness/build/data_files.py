@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 from harness import files
 from harness.build import scan
-from harness.build.read_policy import Permit
-from harness.build.snapshot import KIT, Gathering, contents, stamp, with_helpers
-from harness.model.programs import SYSTEM_FOLDERS, Program, Source, Stamp, Words
+from harness.build.read_policy import ReadPolicy
+from harness.build.snapshot import KIT, SourceCollector, contents, stamp, with_helpers
+from harness.model.programs import SYSTEM_FOLDERS, FileStamp, Program, Source, Words
 from harness.store.digests import digest, key_of
 
 MAX_WATCHED = 20_000
@@ -32,7 +32,7 @@ _MARKS_OF_OTHERS = {"tests.yaml", "problem.yaml", "pyvenv.cfg"}
 _LEVELS_ABOVE_TOP = 2
 
 
-class Surroundings(NamedTuple):
+class DataLocations(NamedTuple):
     """Where one problem's programs may keep their data."""
 
     top: str  # its workspace or package
@@ -154,7 +154,7 @@ def _files_run_in_place(program: Program, source: Source) -> list[str]:
 def _texts_of(source: Source, source_endings: Words) -> list[str]:
     """Of its own files and their helpers, less the libraries that hold no names of data."""
     if os.path.isfile(source.path) and source.path.endswith(source_endings) and not source.command:
-        paths = with_helpers(source.path, Permit(), source.home)
+        paths = with_helpers(source.path, ReadPolicy(), source.home)
     else:
         paths = list(contents(source.path).values())
     return _read([path for path in paths if path != KIT and os.path.basename(path) != "testlib.h"])
@@ -186,15 +186,17 @@ _MOST_IN_A_FOLDER = 1000
 _NOT_DATA = ("/dev", "/proc", "/sys", "/usr", "/bin", "/etc")
 
 
-def of_sources(gathering: Gathering, permit: Permit, in_place: bool) -> tuple[str, tuple[Stamp, ...]]:
+def of_sources(
+    gathering: SourceCollector, read_policy: ReadPolicy, in_place: bool
+) -> tuple[str, tuple[FileStamp, ...]]:
     """A key for them, and the stamps that must still hold when the program has run."""
     code = [*gathering.outside.values(), *(gathering.parts.values() if in_place else ())]
-    every = [*gathering.parts.values(), *gathering.outside.values()] if permit.for_jury else []
+    every = [*gathering.parts.values(), *gathering.outside.values()] if read_policy.for_jury else []
     # Where it may write files, a file that it names can be its log.
-    readers = [part for part in every if permit.confined or not scan.writes_files(part.text)]
+    readers = [part for part in every if read_policy.confined or not scan.writes_files(part.text)]
     named = (path for part in readers for path in data_files(part.path, part.text, in_place))
     data = [stamp(path) for path in dict.fromkeys(named) if path not in {part.path for part in code}]
-    stamps = (*(part.stamp for part in code), *(data if permit.confined else ()))
+    stamps = (*(part.stamp for part in code), *(data if read_policy.confined else ()))
     return key_of([digest([part.data]) for part in code], data), stamps
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from harness import files
 from harness.build.languages import OTHER_WAYS
-from harness.build.read_policy import Permit
+from harness.build.read_policy import ReadPolicy
 from harness.build.recipe import rustup_home
 from harness.build.snapshot import with_helpers
 from harness.errors import UsageError
@@ -24,13 +24,13 @@ _PT_LOAD, _PT_DYNAMIC, _PT_INTERP = 1, 2, 3
 _DT_STRTAB, _DT_RPATH, _DT_RUNPATH = 5, 15, 29
 
 
-class Needs(NamedTuple):
+class ExecutableNeeds(NamedTuple):
     interpreter: str = ""  # of a script, or the loader of a binary
     libraries: tuple[str, ...] = ()  # the folders in which it seeks them
     is_script: bool = False
 
 
-def examine(path: str) -> Needs:
+def examine(path: str) -> ExecutableNeeds:
     """Raises UsageError, naming the cause, for a file that cannot start."""
     name = files.shown(path)
     start = files.read(path, 256) if os.access(path, os.R_OK) else None
@@ -44,9 +44,9 @@ def examine(path: str) -> Needs:
             raise UsageError(f"{name} is not executable, and has no extension; {OTHER_WAYS}")
         raise UsageError(f"{name} is not executable; chmod +x makes it so")
     if start is None or (start.startswith(_MACH_O) and sys.platform == "darwin"):
-        return Needs()
+        return ExecutableNeeds()
     if start.startswith(b"#!"):
-        return Needs(_interpreter(name, start.partition(b"\n")[0][2:]), is_script=True)
+        return ExecutableNeeds(_interpreter(name, start.partition(b"\n")[0][2:]), is_script=True)
     if start.startswith(b"\x7fELF") and sys.platform != "darwin":
         return _elf_needs(name, path, start)
     if start.startswith(b"\xef\xbb\xbf#!"):
@@ -68,13 +68,13 @@ def _interpreter(name: str, line: bytes) -> str:
     raise UsageError(f"{name} needs the interpreter '{words[0]}', which was not found")
 
 
-def _elf_needs(name: str, path: str, header: bytes) -> Needs:
+def _elf_needs(name: str, path: str, header: bytes) -> ExecutableNeeds:
     ours = os.uname().machine
     theirs = _MACHINES.get(int.from_bytes(header[18:20], "big" if header[5:6] == b"\2" else "little"), "another CPU")
     if ours in _MACHINES.values() and theirs != ours:
         raise UsageError(f"{name} has the wrong architecture: it is built for {theirs}, and this machine is {ours}")
     if header[4:6] != b"\2\1":
-        return Needs()
+        return ExecutableNeeds()
     try:
         needs = _read_elf64(path, header)
     except (struct.error, OverflowError, OSError, ValueError):
@@ -84,7 +84,7 @@ def _elf_needs(name: str, path: str, header: bytes) -> Needs:
     return needs
 
 
-def _read_elf64(path: str, header: bytes) -> Needs:
+def _read_elf64(path: str, header: bytes) -> ExecutableNeeds:
     kind, table, entry_size, entries = struct.unpack_from("<H14xQ14xHH", header, 16)
     if kind not in (2, 3):
         raise ValueError
@@ -117,7 +117,7 @@ def _read_elf64(path: str, header: bytes) -> Needs:
         search_paths = strings_under(_DT_RPATH, _DT_RUNPATH)
     origin = os.path.dirname(os.path.realpath(path))
     folders = ":".join(search_paths).replace("${ORIGIN}", origin).replace("$ORIGIN", origin).split(":")
-    return Needs(
+    return ExecutableNeeds(
         interpreter=loader,
         libraries=tuple(folder for folder in folders if folder.startswith("/")),
     )
@@ -147,8 +147,8 @@ def _is_installation(prefix: str) -> bool:
 class Footprint:
     """Collects the paths that one program needs."""
 
-    def __init__(self, extensions: Words, permit: Permit) -> None:
-        self._permit = permit
+    def __init__(self, extensions: Words, read_policy: ReadPolicy) -> None:
+        self._permit = read_policy
         self._extensions = extensions
         self._trees: dict[str, None] = {}
         self._own: dict[str, None] = {}

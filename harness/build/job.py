@@ -12,17 +12,17 @@ from harness import files, log
 from harness.build import recipe as dependencies
 from harness.build.recipe import CACHE, ENTRY, OUT, SCRATCH, SOURCES, Recipe, compiler_variables
 from harness.errors import DISK_FULL, JudgeError, MachineFault, describe_os_error
-from harness.model.facts import Run
-from harness.model.limits import MAX_INPUT_MB, Allowance
-from harness.model.programs import Access, BuildFailure, Program, Stamp, Words
+from harness.model.facts import RunResult
+from harness.model.limits import MAX_INPUT_MB, ResourceLimits
+from harness.model.programs import Access, BuildFailure, FileStamp, Program, Words
 from harness.process.monitor.batch import run_batch
 from harness.process.monitor.worker import Worker
-from harness.process.spawn import Account, Spawn
+from harness.process.spawn import Role, Spawn
 from harness.rules.verdicts import jury_failure
 from harness.store.store import Store
 from harness.text import clip, decode
 
-_ALLOWANCE = Allowance(cpu_s=120, wall_s=120, memory_mb=4096, output_mb=16, stack_mb=MAX_INPUT_MB)
+_ALLOWANCE = ResourceLimits(cpu_s=120, wall_s=120, memory_mb=4096, output_mb=16, stack_mb=MAX_INPUT_MB)
 UNBUILDABLE = b"unbuildable"  # the note under the key of an aid that this toolchain cannot make
 _WORDS_KEPT = 6000
 _ROOM_FOR_A_BUILD = 256 * files.MB
@@ -34,7 +34,7 @@ class _Failed(Exception):
     pass
 
 
-class Quicker(NamedTuple):
+class SpeedupFlags(NamedTuple):
     """What is added to a compiler's arguments to save time."""
 
     words: Words = ()
@@ -49,9 +49,9 @@ class BuildJob(NamedTuple):
     store: Store
     access: Access | None
     outside: Words
-    before: tuple[Stamp, ...]  # of what an earlier build of the recipe read
+    before: tuple[FileStamp, ...]  # of what an earlier build of the recipe read
     cache: str = ""  # the folder that CACHE stands for
-    quicker: Quicker = Quicker()
+    quicker: SpeedupFlags = SpeedupFlags()
 
     def run(self, worker: Worker) -> BuildFailure | None:
         try:
@@ -96,7 +96,7 @@ class BuildJob(NamedTuple):
         if not run.clean:
             stopped = jury_failure("build", run, _ALLOWANCE).message if run.stop or not said else ""
             raise _Failed(f"{clip(said.replace(entry, ENTRY), _WORDS_KEPT)}\n{stopped}".strip())
-        read = dependencies.reported((worker.scratch[Account.JURY].path, out, sources))
+        read = dependencies.reported((worker.scratch[Role.JURY].path, out, sources))
         unreported = [] if read else dependencies.searched(named, every_file=True)
         if aid := self.quicker.aid:  # the program depends on what the aid was made from, and outlasts the aid
             read = [*(path for path in read if not files.is_within(path, aid)), *dict(dependencies.recorded(aid))]
@@ -109,7 +109,7 @@ class BuildJob(NamedTuple):
             return False
         return bool(re.search(rf"(?m)^{re.escape(sources)}/.*:\d+: error: ", said))
 
-    def _compile(self, worker: Worker, argv: Words, cwd: str, writable: Words) -> tuple[Run, str]:
+    def _compile(self, worker: Worker, argv: Words, cwd: str, writable: Words) -> tuple[RunResult, str]:
         if not self.cache:
             return self._run(worker, argv, cwd, writable)
         # Builds take turns, so that none compiles what another is about to share, or sees the folder emptied.
@@ -120,8 +120,8 @@ class BuildJob(NamedTuple):
                 return self._run(worker, argv, cwd, writable)
             return run, said
 
-    def _run(self, worker: Worker, argv: Words, cwd: str = "", writable: Words = ()) -> tuple[Run, str]:
-        scratch = worker.scratch[Account.JURY].path
+    def _run(self, worker: Worker, argv: Words, cwd: str = "", writable: Words = ()) -> tuple[RunResult, str]:
+        scratch = worker.scratch[Role.JURY].path
         # A compiler's own cache could not be written, and ccache would not say what was read.
         caches = (("XDG_CACHE_HOME", scratch),) if self.access else ()
 
@@ -136,7 +136,7 @@ class BuildJob(NamedTuple):
         )
         spawn = Spawn(
             program=program,
-            allowance=_ALLOWANCE,
+            resource_limits=_ALLOWANCE,
             env=(*compiler_variables(), *caches, ("CCACHE_DISABLE", "1"), *dependencies.asking(scratch)),
             cwd=cwd,
             writable=(*writable, self.cache) if self.cache else writable,
@@ -145,7 +145,7 @@ class BuildJob(NamedTuple):
         return run, decode(output.read()).strip()
 
 
-class AidJob(NamedTuple):
+class PrecompileJob(NamedTuple):
     """Builds something that only saves time, so it fails quietly, and waits for no other judge."""
 
     build: BuildJob

@@ -12,20 +12,20 @@ from harness.build import data_files, languages, scan, snapshot
 from harness.build import languages as flags
 from harness.build import scan as libraries
 from harness.build.footprint import Footprint
-from harness.build.read_policy import Permit
+from harness.build.read_policy import ReadPolicy
 from harness.build.recipe import CACHE, ENTRY, OUT, SOURCES, Recipe, expand, filled, toolchain_of
-from harness.build.snapshot import KIT, Gathering, Part, Snapshot, contents
+from harness.build.snapshot import KIT, Snapshot, SnapshotFile, SourceCollector, contents
 from harness.errors import UsageError
-from harness.model.programs import Access, Grader, Language, Origin, Pairs, Program, Source, Words
+from harness.model.programs import Access, Grader, Language, Pairs, Program, SnapshotOrigin, Source, Words
 from harness.process.launcher import kernel
 from harness.store.digests import digest, key_of
-from harness.store.store import Entry, Tree
+from harness.store.store import Tree, TreeEntry
 
 _PLAIN_PYTHON = (b"#!/usr/bin/env python3\n", b"#!/usr/bin/python3\n")
 _READS_AN_ADDRESS = rb"\b(id|hash|addressof)\s*\("
 
 
-class Plan(NamedTuple):
+class BuildPlan(NamedTuple):
     """A recipe, and what ties it to the place of one source."""
 
     recipe: Recipe
@@ -34,46 +34,57 @@ class Plan(NamedTuple):
     outside: Words = ()  # files that the sources name by absolute paths, and may read
     denied: Words = ()  # files that they name, and may not read
     tools: Words = ()  # commands that a build script may start
-    parts: tuple[Part, ...] = ()  # every file that it is made from, as it lies here
+    parts: tuple[SnapshotFile, ...] = ()  # every file that it is made from, as it lies here
     language: str = ""
 
 
-def make_plan(source: Source, known: Sequence[Language], permit: Permit) -> Plan:
+def make_plan(source: Source, known: Sequence[Language], read_policy: ReadPolicy) -> BuildPlan:
     """Raises UsageError for something that is no program, or that this machine has no tools for."""
-    permit = permit._replace(only=source.only, home=source.home and os.path.realpath(source.home))
+    read_policy = read_policy._replace(only=source.only, home=source.home and os.path.realpath(source.home))
     if source.overlay.takes_outputs:
         from harness.build import outputs
 
         if outputs.are_outputs(source, known):
             return _of_outputs(source.path, outputs.read_outputs(source.path))
-    gathering = Gathering(source.path, permit, source.home)
+    gathering = SourceCollector(source.path, read_policy, source.home)
     is_folder = os.path.isdir(source.path)
     folder = source.path if is_folder else os.path.dirname(source.path)
     for name, path in contents(source.path).items():
-        if not is_folder or permit.admits(path, source.path):
+        if not is_folder or read_policy.admits(path, source.path):
             gathering.add(os.path.join(folder, name), path)
         else:
             gathering.denied.append(os.path.realpath(path))
     if not gathering.parts:
         raise UsageError(f"{files.shown(source.path)} is an empty folder")
-    planner = _Planner(source, known, permit, gathering, folder)
+    planner = _Planner(source, known, read_policy, gathering, folder)
     return planner.scripted() if is_folder and {"build", "run"} & planner.own.keys() else planner.in_language()
 
 
-def _of_outputs(path: str, outputs: dict[str, bytes]) -> Plan:
-    tree = Tree(tuple(sorted(Entry(name, digest([data]), False) for name, data in outputs.items())), ())
+def _of_outputs(path: str, outputs: dict[str, bytes]) -> BuildPlan:
+    tree = Tree(tuple(sorted(TreeEntry(name, digest([data]), False) for name, data in outputs.items())), ())
     program = Program(argv=(), key="", access=Access(), files=tuple((name, f"{SOURCES}/{name}") for name in outputs))
-    return Plan(Recipe(tree=tree, run=()), Snapshot(path, outputs, tree), program)
+    return BuildPlan(Recipe(tree=tree, run=()), Snapshot(path, outputs, tree), program)
 
 
 class _Planner:
     def __init__(
-        self, source: Source, known: Sequence[Language], permit: Permit, gathering: Gathering, folder: str
+        self,
+        source: Source,
+        known: Sequence[Language],
+        read_policy: ReadPolicy,
+        gathering: SourceCollector,
+        folder: str,
     ) -> None:
-        self.source, self.known, self.permit, self.gathering, self.folder = source, known, permit, gathering, folder
-        self.footprint = Footprint(languages.extensions(known), permit)
+        self.source, self.known, self.read_policy, self.gathering, self.folder = (
+            source,
+            known,
+            read_policy,
+            gathering,
+            folder,
+        )
+        self.footprint = Footprint(languages.extensions(known), read_policy)
         self.included: dict[str, bytes] = {}
-        self.origin = Origin(SOURCES)
+        self.origin = SnapshotOrigin(SOURCES)
         self.own = {os.path.relpath(place, folder): self._data(place, source.constants) for place in gathering.parts}
         self.own |= source.changed
 
@@ -88,14 +99,14 @@ class _Planner:
         helpers = {place: self._data(place, self.source.constants) for place in self.gathering.parts.keys() - known}
         return snapshot.take(self.gathering, known | helpers, self.folder)
 
-    def scripted(self) -> Plan:
+    def scripted(self) -> BuildPlan:
         """A folder with a build or a run script."""
         if self.source.flags:
             raise UsageError(f"{files.shown(self.source.path)} has its own scripts, so no compiler takes --flags")
         taken = self._take_snapshot()
         self.footprint.add_own(ENTRY)
         if "run" in self.own:
-            self.footprint.add_executable(self._place("run"), scan=self.permit.confined)
+            self.footprint.add_executable(self._place("run"), scan=self.read_policy.confined)
         tools = self.footprint.add_commands_in(os.fsdecode(self.own.get("build", b"")))
         is_python = self.own.get("run", b"").startswith(_PLAIN_PYTHON)
         script = tuple(f"{SOURCES}/{name}" for name in ("run", *filter(scan.is_python, self.own)) if is_python)
@@ -113,7 +124,7 @@ class _Planner:
         bare = name in self.own and not self.own[name].startswith((b"#!", b"\x7fELF"))
         return ("/bin/sh", f"{SOURCES}/{name}") if bare else (f"{SOURCES}/{name}",)
 
-    def in_language(self) -> Plan:
+    def in_language(self) -> BuildPlan:
         source, gathering = self.source, self.gathering
         self._require_one_program()
         language = self._language()
@@ -181,15 +192,15 @@ class _Planner:
             return languages.named(self.source.language, self.known)
         language = languages.detect(self.own, self.known)
         # To the jury's programs PyPy is only a matter of speed, and the kit needs a newer Python than PyPy may be.
-        if language.name == "pypy3" and self.permit.is_jurys_own(self.source.path):
-            uses_kit = self.permit.for_jury and any(b"harness" in data for data in self.own.values())
+        if language.name == "pypy3" and self.read_policy.is_jurys_own(self.source.path):
+            uses_kit = self.read_policy.for_jury and any(b"harness" in data for data in self.own.values())
             if uses_kit or not shutil.which(language.run[0]):
                 return languages.named("python3", self.known)
         return language
 
     def _require_one_program(self) -> None:
         source = self.source
-        if len(self.own) == 1 or source.entry or self.permit.is_jurys_own(source.path):
+        if len(self.own) == 1 or source.entry or self.read_policy.is_jurys_own(source.path):
             return
         if len(programs := languages.separate_programs(self.own, self.known)) > 1:
             listed = ", ".join(programs[:5]) + (", ..." if len(programs) > 5 else "")
@@ -256,7 +267,7 @@ class _Planner:
 
     def _looks_around(self, language: Language) -> bool:
         """A script that finds files from its own path would miss them in a copy. So it runs where it lies."""
-        if not languages.is_interpreted(language) or not self.permit.may_run_in_place:
+        if not languages.is_interpreted(language) or not self.read_policy.may_run_in_place:
             return False
         if self.source.path.endswith((".js", ".mjs", ".cjs")) and _has_node_modules(self.folder):
             return True
@@ -266,7 +277,7 @@ class _Planner:
         self, language: Language, tools: list[str], own: list[str], paths: dict[str, str], in_place: bool
     ) -> None:
         """A compiled program has no need of the headers that it was made from."""
-        for tool in tools if self.permit.confined else ():
+        for tool in tools if self.read_policy.confined else ():
             self.footprint.add_executable(tool)
         readable = (SOURCES, *self.gathering.outside) if languages.is_interpreted(language) else own
         for path in (OUT, *readable, *(paths.values() if in_place else ())):
@@ -286,11 +297,11 @@ class _Planner:
         parts = (*self.gathering.parts.values(), *self.gathering.outside.values())
         return any(re.search(_READS_AN_ADDRESS, part.data) for part in parts if part.path != KIT)
 
-    def _plan(self, recipe: Recipe, taken: Snapshot, program: Program, in_place: bool) -> Plan:
-        key, stamps = data_files.of_sources(self.gathering, self.permit, in_place)
+    def _plan(self, recipe: Recipe, taken: Snapshot, program: Program, in_place: bool) -> BuildPlan:
+        key, stamps = data_files.of_sources(self.gathering, self.read_policy, in_place)
         if kernel.is_disabled("warm-python") or self._may_read_addresses():
             program = program._replace(script=())
-        return Plan(
+        return BuildPlan(
             recipe=recipe,
             snapshot=taken,
             program=program._replace(

@@ -7,12 +7,12 @@ import os
 import re
 from typing import NamedTuple
 
-from harness.build.plan import Plan
+from harness.build.plan import BuildPlan
 from harness.build.recipe import ENTRY, OUT, SOURCES, Recipe
 from harness.build.snapshot import Snapshot
-from harness.model.programs import Access, Origin, Program, Words, slot
+from harness.model.programs import Access, Program, SnapshotOrigin, Words, slot
 from harness.store.digests import digest
-from harness.store.store import Entry, Tree
+from harness.store.store import Tree, TreeEntry
 
 AID = slot("aid")  # the store's folder for the aid
 
@@ -47,63 +47,63 @@ public class Sample {
 """
 
 
-class Aid(NamedTuple):
+class PrecompiledArtifact(NamedTuple):
     """Something that is built once, and that builds with the same compiler and flags then share."""
 
-    plan: Plan
+    plan: BuildPlan
     words: Words  # for the compiler, with AID for its folder
 
 
-class Shortcut(NamedTuple):
+class CompilerShortcut(NamedTuple):
     """What a compiler is told before its other arguments."""
 
     words: Words = ()
-    aid: Aid | None = None
+    aid: PrecompiledArtifact | None = None
 
 
-def shortcut_for(plan: Plan, for_jury: bool) -> Shortcut:
+def shortcut_for(plan: BuildPlan, for_jury: bool) -> CompilerShortcut:
     compiler = os.path.basename(plan.recipe.build[0]) if plan.recipe.build else ""
     if compiler == "javac":
-        return Shortcut(_SHORT_LIVED_JVM, _javac_archive(plan.recipe))
+        return CompilerShortcut(_SHORT_LIVED_JVM, _javac_archive(plan.recipe))
     if re.fullmatch(r"g\+\+(-\d+)?", compiler):
         return _for_gcc(plan, for_jury)
-    return Shortcut()
+    return CompilerShortcut()
 
 
-def _for_gcc(plan: Plan, for_jury: bool) -> Shortcut:
+def _for_gcc(plan: BuildPlan, for_jury: bool) -> CompilerShortcut:
     compiler, *words = plan.recipe.build
     names = [word.removeprefix(f"{SOURCES}/") for word in words if word.startswith(f"{SOURCES}/")]
     flags = [word for word in words if word != "-o" and not word.startswith((f"{SOURCES}/", f"{OUT}/"))]
     if not names or not all(name.endswith(_CPP_ENDINGS) for name in names):
-        return Shortcut()
+        return CompilerShortcut()
     if any("\0" in flag or re.fullmatch(_UNUSUAL, flag) for flag in flags):
-        return Shortcut()
+        return CompilerShortcut()
     sources = [plan.snapshot.files.get(name, b"") for name in names]
     # testlib.h defines some thousand lines of functions, and otherwise all of them are optimised for every program.
     alone = ("-fwhole-program",) if for_jury and len(sources) == 1 and re.search(_INCLUDES_TESTLIB, sources[0]) else ()
     if not all(re.match(_STARTS_WITH_ALL, source) for source in sources):
-        return Shortcut(alone)
+        return CompilerShortcut(alone)
     flags = [flag for flag in flags if not flag.startswith(_FOR_THE_LINKER)]
     build = (compiler, *flags, "-x", "c++-header", f"{SOURCES}/all.h", "-o", f"{SOURCES}/all.h.gch")
     text, recipe = b"#include <bits/stdc++.h>\n", plan.recipe
     header = aid_plan(build, "all.h", text, f"{SOURCES}/all.h.gch", recipe.toolchain, recipe.env)
-    return Shortcut(alone, Aid(header, ("-include", f"{AID}/src/all.h")))
+    return CompilerShortcut(alone, PrecompiledArtifact(header, ("-include", f"{AID}/src/all.h")))
 
 
-def _javac_archive(recipe: Recipe) -> Aid:
+def _javac_archive(recipe: Recipe) -> PrecompiledArtifact:
     archiving = f"-J-XX:ArchiveClassesAtExit={OUT}/javac.jsa"
     build = (recipe.build[0], *_SHORT_LIVED_JVM, archiving, "-d", OUT, f"{SOURCES}/Sample.java")
     archive = aid_plan(build, "Sample.java", _JAVA_SAMPLE, f"{OUT}/javac.jsa", recipe.toolchain, recipe.env)
-    return Aid(archive, (f"-J-XX:SharedArchiveFile={AID}/out/javac.jsa", "-J-Xlog:disable"))
+    return PrecompiledArtifact(archive, (f"-J-XX:SharedArchiveFile={AID}/out/javac.jsa", "-J-Xlog:disable"))
 
 
 def aid_plan(
     build: Words, name: str, text: bytes, product: str, toolchain: tuple[object, ...], env: Words = ()
-) -> Plan:
+) -> BuildPlan:
     """For an aid that is made from one file of the judge's own."""
-    tree = Tree((Entry(name, digest([text]), False),))
-    return Plan(
+    tree = Tree((TreeEntry(name, digest([text]), False),))
+    return BuildPlan(
         recipe=Recipe(tree=tree, run=(product,), build=build, toolchain=toolchain, env=env),
         snapshot=Snapshot("", {name: text}, tree),
-        program=Program(argv=(ENTRY,), key="", access=Access(), origin=Origin()),
+        program=Program(argv=(ENTRY,), key="", access=Access(), origin=SnapshotOrigin()),
     )

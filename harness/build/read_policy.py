@@ -26,7 +26,7 @@ _CODE = (
 )
 
 
-class Permit(NamedTuple):
+class ReadPolicy(NamedTuple):
     """The rules for one side's programs and their builds. Its paths are real ones. The default allows everything."""
 
     confined: bool = False

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from harness import files
 from harness.build import snapshot
 from harness.errors import UsageError
-from harness.model.programs import Language, Pairs, Stamp, Words, slot
+from harness.model.programs import FileStamp, Language, Pairs, Words, slot
 from harness.store.digests import key_of
 from harness.store.store import Tree
 
@@ -147,20 +147,20 @@ def searched(named: Words, every_file: bool) -> list[str]:
     return [_LOCAL_HEADERS, *(path for each in named for path in islice(below(each), _MOST_WATCHED))]
 
 
-def state(path: str) -> Stamp:
+def state(path: str) -> FileStamp:
     """That of a folder is the names in it that a compiler might look for."""
     if not os.path.isdir(path):
         return snapshot.stamp(path)
     with suppress(OSError):
         names = sorted(name for name in os.listdir(path) if "." not in name or name.endswith(_SEARCHED_FOR))
-        return Stamp(path, key_of(names))
-    return Stamp(path, snapshot.MISSING)
+        return FileStamp(path, key_of(names))
+    return FileStamp(path, snapshot.MISSING)
 
 
 def record(entry: str, paths: list[str], before: dict[str, str], started_ns: int) -> None:
     """Writes the manifest. `before` has the states that are known from before the build."""
 
-    def settled(now: Stamp) -> bool:
+    def settled(now: FileStamp) -> bool:
         if now.path in before:
             return before[now.path] == now.state
         return os.path.exists(now.path) and os.stat(now.path).st_ctime_ns < started_ns - _CLOCK_SLACK_NS
@@ -170,7 +170,7 @@ def record(entry: str, paths: list[str], before: dict[str, str], started_ns: int
     files.write(f"{entry}/{_MANIFEST}", marshal.dumps(list(map(tuple, manifest))))
 
 
-def recorded(entry: str) -> list[Stamp]:
+def recorded(entry: str) -> list[FileStamp]:
     with suppress(FileNotFoundError):  # nothing was built
-        return [Stamp(*pair) for pair in marshal.loads(files.read(f"{entry}/{_MANIFEST}"))]
+        return [FileStamp(*pair) for pair in marshal.loads(files.read(f"{entry}/{_MANIFEST}"))]
     return []

@@ -83,26 +83,26 @@ def writes_files(text: str) -> bool:
 # The folders outside a Python program in which it looks for modules.
 
 
-class Library(NamedTuple):
+class ModuleFolder(NamedTuple):
     folder: str  # a real path
     is_lost: bool = False  # its name depends on the working or the home folder, and a run has its own of both
 
 
-def named_by(text: str, home: str) -> list[Library]:
+def named_by(text: str, home: str) -> list[ModuleFolder]:
     """PYTHONPATH, and what the text adds to `sys.path`. `home` is the program's folder."""
-    found = [Library(folder) for folder in _python_path()]
+    found = [ModuleFolder(folder) for folder in _python_path()]
     for line in re.findall(r"(?m)^.*\bsys\.path\b.*", text) if "sys.path" in text else ():
         names = [name for name in literals(line) if not re.search(r"[(),]", name)]
         name = os.path.join("", *names)
         if "__file__" in line:
-            found.append(Library(f"{home}/{'../' * _levels_up(line)}{name}"))
+            found.append(ModuleFolder(f"{home}/{'../' * _levels_up(line)}{name}"))
         elif name.startswith("~") or re.search(r"\.home\(\)|HOME", line):
             rest = name.removeprefix("HOME").removeprefix("~")
-            found.append(Library(os.path.expanduser(f"~/{rest}"), is_lost=True))
+            found.append(ModuleFolder(os.path.expanduser(f"~/{rest}"), is_lost=True))
         elif name.startswith("/"):
-            found.append(Library(name))
+            found.append(ModuleFolder(name))
         elif name:
-            found += [Library(f"{base}/{name}", is_lost=True) for base in (home, os.getcwd())]
+            found += [ModuleFolder(f"{base}/{name}", is_lost=True) for base in (home, os.getcwd())]
     return [each._replace(folder=os.path.realpath(each.folder)) for each in found if os.path.isdir(each.folder)]
 
 
@@ -116,7 +116,7 @@ def _python_path() -> list[str]:
     return [os.path.abspath(folder) for folder in os.environ.get("PYTHONPATH", "").split(":") if folder]
 
 
-def search_path(used: Iterable[Library]) -> Words:
+def search_path(used: Iterable[ModuleFolder]) -> Words:
     """The setting, if one is needed, with which a run finds the libraries that it could not by itself."""
     lost = [library.folder for library in used if library.is_lost]
     return (f"PYTHONPATH={':'.join((*_python_path(), *lost))}",) if lost else ()

@@ -11,12 +11,12 @@ from typing import NamedTuple
 from harness import files
 from harness.build import scan
 from harness.build import scan as libraries
-from harness.build.read_policy import Permit
+from harness.build.read_policy import ReadPolicy
 from harness.errors import JudgeError, UsageError
 from harness.model.limits import MAX_PROGRAM_FILES, MAX_PROGRAM_MB
-from harness.model.programs import SYSTEM_FOLDERS, Pairs, Stamp, Words
+from harness.model.programs import SYSTEM_FOLDERS, FileStamp, Pairs, Words
 from harness.store.digests import digest
-from harness.store.store import Entry, Tree
+from harness.store.store import Tree, TreeEntry
 from harness.text import with_constants
 
 # Notices a change to a file that is read where it lies.
@@ -24,20 +24,20 @@ from harness.text import with_constants
 MISSING = "missing"
 
 
-def stamp(path: str) -> Stamp:
+def stamp(path: str) -> FileStamp:
     """Take it before reading the file. No edit, not even one that is undone, leaves the time of change as it was."""
     try:
         status = os.stat(path)
     except OSError:
-        return Stamp(path, MISSING)
-    return Stamp(path, f"{status.st_ctime_ns} {status.st_mtime_ns} {status.st_size} {status.st_ino}")
+        return FileStamp(path, MISSING)
+    return FileStamp(path, f"{status.st_ctime_ns} {status.st_mtime_ns} {status.st_size} {status.st_ino}")
 
 
-def changed(stamps: Iterable[Stamp]) -> str | None:
+def changed(stamps: Iterable[FileStamp]) -> str | None:
     return next((each.path for each in stamps if stamp(each.path) != each), None)
 
 
-def require_unchanged(stamps: Iterable[Stamp]) -> None:
+def require_unchanged(stamps: Iterable[FileStamp]) -> None:
     if path := changed(stamps):
         raise JudgeError(f"{files.shown(path)} changed while the judge was using it; run the command again")
 
@@ -49,12 +49,12 @@ _LONGEST_SCANNED = 4 << 20
 _BYTE_ORDER_MARKS = {b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16"}
 
 
-class Part(NamedTuple):
+class SnapshotFile(NamedTuple):
     """One file, as it was when it was read."""
 
     path: str
     data: bytes
-    stamp: Stamp
+    stamp: FileStamp
 
     @property
     def text(self) -> str:
@@ -62,20 +62,20 @@ class Part(NamedTuple):
         return self.data[:_LONGEST_SCANNED].decode(encoding, "replace")
 
 
-class Gathering:
+class SourceCollector:
     """The files of one source.
 
     A file's place is where it lies as seen from the source, which is not its path if a link or an overlay is involved.
     """
 
-    def __init__(self, source: str, permit: Permit, home: str = "") -> None:
+    def __init__(self, source: str, read_policy: ReadPolicy, home: str = "") -> None:
         """Python modules that are not beside the source are sought on PYTHONPATH and below `home`, if given."""
-        self.parts: dict[str, Part] = {}  # by place
-        self.outside: dict[str, Part] = {}  # found by absolute paths, which a copy would not change
+        self.parts: dict[str, SnapshotFile] = {}  # by place
+        self.outside: dict[str, SnapshotFile] = {}  # found by absolute paths, which a copy would not change
         self.crossed: set[str] = set()  # folders that a name with .. in it passes through
         self.denied: list[str] = []
-        self.libraries: dict[str, libraries.Library] = {}  # the Python libraries that modules were found in
-        self._source, self._permit, self._home = source, permit, home
+        self.libraries: dict[str, libraries.ModuleFolder] = {}  # the Python libraries that modules were found in
+        self._source, self._permit, self._home = source, read_policy, home
         self._bytes = 0
 
     def add(self, place: str, path: str) -> None:
@@ -84,7 +84,7 @@ class Gathering:
     def follow(self, main: str) -> None:
         """Adds all that the parts name, and so on. `main` is the place of the file that is run."""
         root = (os.path.dirname(main), os.path.dirname(os.path.realpath(self.parts[main].path)))
-        queue: list[tuple[str | None, Part]] = list(self.parts.items())
+        queue: list[tuple[str | None, SnapshotFile]] = list(self.parts.items())
         for place, part in queue:
             for base, folder, name in dict.fromkeys(self._references(place, part, root)):
                 path = os.path.join(folder, name)
@@ -101,17 +101,17 @@ class Gathering:
                         self.parts[found] = queue[-1][1]
                         self.crossed.update(_folders_crossed(base, name))
 
-    def _read(self, path: str) -> Part:
+    def _read(self, path: str) -> SnapshotFile:
         before = stamp(path)
         data = files.read(path, MAX_PROGRAM_MB * files.MB - self._bytes + 1)
         self._bytes += len(data)
         if self._bytes > MAX_PROGRAM_MB * files.MB or len(self.parts) + len(self.outside) >= MAX_PROGRAM_FILES:
             limit = f"{MAX_PROGRAM_MB} MB or {MAX_PROGRAM_FILES:,} files"
             raise UsageError(f"{files.shown(self._source)} is larger than the limit of {limit} for one program")
-        return Part(path, data, before)
+        return SnapshotFile(path, data, before)
 
     def _references(
-        self, place: str | None, part: Part, root: tuple[str, str]
+        self, place: str | None, part: SnapshotFile, root: tuple[str, str]
     ) -> Iterator[tuple[str | None, str, str]]:
         """The place and the path of a folder, and a name in it."""
         name = place or part.path
@@ -136,7 +136,7 @@ class Gathering:
             else:
                 yield from self._in_library(module, libraries.named_by(part.text, root[1]))
 
-    def _in_library(self, module: list[str], known: list[libraries.Library]) -> Iterator[tuple[None, str, str]]:
+    def _in_library(self, module: list[str], known: list[libraries.ModuleFolder]) -> Iterator[tuple[None, str, str]]:
         for library in known:
             if names := _module_files(library.folder, module):
                 self.libraries.setdefault(library.folder, library)
@@ -172,9 +172,9 @@ def _folders_crossed(base: str, name: str) -> Iterator[str]:
         yield from (os.path.normpath("/".join([base, *steps[:count]])) for count in range(len(steps) + 1))
 
 
-def with_helpers(path: str, permit: Permit, home: str = "") -> list[str]:
+def with_helpers(path: str, read_policy: ReadPolicy, home: str = "") -> list[str]:
     """A source file, and then the paths of all that it needs."""
-    gathering = Gathering(path, permit, home)
+    gathering = SourceCollector(path, read_policy, home)
     gathering.add(path, path)
     gathering.follow(path)
     return [os.path.normpath(part.path) for part in (*gathering.parts.values(), *gathering.outside.values())]
@@ -197,7 +197,7 @@ class Snapshot(NamedTuple):
     tree: Tree
 
 
-def as_compiled(part: Part, name: str, extensions: Words, constants: Pairs) -> bytes:
+def as_compiled(part: SnapshotFile, name: str, extensions: Words, constants: Pairs) -> bytes:
     """A source file that was saved as UTF-16, or with a byte-order mark, becomes plain UTF-8."""
     data = part.data
     if name.endswith((*extensions, *_HEADERS)):
@@ -209,7 +209,7 @@ def as_compiled(part: Part, name: str, extensions: Words, constants: Pairs) -> b
     return with_constants(data, constants)
 
 
-def take(gathering: Gathering, data: Mapping[str, bytes], folder: str) -> Snapshot:
+def take(gathering: SourceCollector, data: Mapping[str, bytes], folder: str) -> Snapshot:
     """`data` has each part's bytes by its place, and `folder` is the source's."""
     root = os.path.commonpath([folder, *map(os.path.dirname, data), *gathering.crossed])
     names = {place: os.path.relpath(place, root) for place in data}
@@ -218,6 +218,6 @@ def take(gathering: Gathering, data: Mapping[str, bytes], folder: str) -> Snapsh
         # Zips and Windows checkouts lose the executable bit, so it is told from the content.
         return data[place].startswith((b"#!", b"\x7fELF", b"\xcf\xfa")) or names[place] in ("build", "run")
 
-    entries = sorted(Entry(name, digest([data[place]]), runnable(place)) for place, name in names.items())
+    entries = sorted(TreeEntry(name, digest([data[place]]), runnable(place)) for place, name in names.items())
     folders = sorted(os.path.relpath(crossed, root) for crossed in gathering.crossed)
     return Snapshot(root, {name: data[place] for place, name in names.items()}, Tree(tuple(entries), tuple(folders)))

@@ -10,13 +10,13 @@ from harness.cli import outputs, status
 from harness.cli.parser import options_of
 from harness.cli.problems import given_file
 from harness.errors import JudgeError, UsageError
-from harness.formats.loose.load import Flags, load_loose
+from harness.formats.loose.load import ProblemFlags, load_loose
 from harness.formats.loose.samples import samples_in
 from harness.formats.settings import Node
 from harness.formats.workspace.test_set import generator_call
 from harness.judging.session import Session
 from harness.model.problem import Problem
-from harness.model.test_set import File, Generated
+from harness.model.test_set import FileData, GeneratedData
 from harness.reports import authoring, terminal
 from harness.reports.console import Console
 
@@ -30,7 +30,7 @@ def add(arguments: Namespace, console: Console) -> int:
         return add_and_report(console, session, problem, new, arguments.force, dry_run=arguments.dry_run)
 
 
-def _given_input(arguments: Namespace, session: Session, problem: Problem) -> File | Generated:
+def _given_input(arguments: Namespace, session: Session, problem: Problem) -> FileData | GeneratedData:
     if arguments.generate is not None:
         if arguments.input:
             raise UsageError("give --input or --generate, not both")
@@ -52,10 +52,18 @@ def add_and_report(
 ) -> int:
     """`out` is a file to be written if, and only if, the case is added."""
     new = adding.placed(session, problem, new)
-    data, standings, grown = adding.try_out(session, problem, new, force)
-    if standings and (objections := list(filter(adding.objects, standings.trials))) and not force:
+    data, problem_results, grown = adding.try_out(session, problem, new, force)
+    if (
+        problem_results
+        and (objections := list(filter(adding.objects, problem_results.submission_results)))
+        and not force
+    ):
         authoring.refusal(console, objections)
-        return status.JUDGE_ERROR if any(trial.judge_error for trial in objections) else status.FAILED
+        return (
+            status.JUDGE_ERROR
+            if any(submission_result.judge_error for submission_result in objections)
+            else status.FAILED
+        )
     where = f"{new.case.name} to group {new.group} in {files.shown(adding.editable(session, problem).tests_file)}"
     if dry_run:
         console.paragraph(f"Would add {where}; nothing was written.", style="yellow")
@@ -68,11 +76,11 @@ def add_and_report(
         console.paragraph(f"Added {where}.", style="green")
     if outer := [group.name for group in grown.groups() if new.group in group.includes]:
         console.paragraph(f"It counts in {' and '.join(outer)} too.")
-    if standings:
-        authoring.defeated(console, standings)
-    if standings and standings.trials:
+    if problem_results:
+        authoring.defeated(console, problem_results)
+    if problem_results and problem_results.submission_results:
         try:
-            authoring.novelty(console, novelty.changes(session, problem, grown, new.case.name, standings))
+            authoring.novelty(console, novelty.changes(session, problem, grown, new.case.name, problem_results))
         except (UsageError, JudgeError) as error:  # a broken case must not keep others from being added
             console.note(f"whether it catches anything new cannot be told: {error}")
     return status.OK
@@ -107,5 +115,5 @@ def export(arguments: Namespace, console: Console) -> int:
 
 def _problem(session: Session, name: str) -> Problem:
     if session.holds_samples(name):
-        return session.adopt(load_loose(Flags(tests=name), samples_in(name, session.store)))
+        return session.adopt(load_loose(ProblemFlags(tests=name), samples_in(name, session.store)))
     return session.problem(name)

@@ -17,7 +17,7 @@ from harness.judging.options import Progress
 from harness.reports import terminal
 from harness.reports.console import Console
 from harness.service import results
-from harness.service.batch import Batch, open_batch
+from harness.service.batch import BatchRunner, open_batch
 from harness.service.jobs import LineFeed
 from harness.service.results import Line
 from harness.text import clip, plural
@@ -98,7 +98,7 @@ def batch(arguments: Namespace, console: Console) -> int:
     return worst
 
 
-def _summarise(console: Console, work: Batch, verdicts: Counter[str], seconds: float) -> None:
+def _summarise(console: Console, work: BatchRunner, verdicts: Counter[str], seconds: float) -> None:
     counts = ", ".join(f"{count} {verdict}" for verdict, count in sorted(verdicts.items()))
     earlier = f" {plural(work.skipped, 'job')} had a line already." if work.skipped else ""
     console.paragraph(

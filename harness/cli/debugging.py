@@ -16,20 +16,28 @@ from harness.cli.problems import problem_and_solutions
 from harness.cli.recordings import Recording
 from harness.debugging import play as playing
 from harness.debugging import replay as replaying
-from harness.debugging.gdb import Audience, debug
+from harness.debugging.gdb import DebugOutput, debug
 from harness.debugging.playback import GAP_REACHED
 from harness.errors import UsageError
 from harness.formats import transcripts
 from harness.formats import transcripts as interaction
-from harness.formats.transcripts import Line
+from harness.formats.transcripts import TranscriptLine
 from harness.judging import check
 from harness.judging import check as solutions
 from harness.judging.options import nothing_selected, select
 from harness.judging.session import Session
 from harness.model.problem import Problem, Submission
-from harness.model.programs import BuildFailure, Origin, Overlay, Program
+from harness.model.programs import BuildFailure, Overlay, Program, SnapshotOrigin
 from harness.model.results import CaseResult
-from harness.model.task_types import Batch, Dialogue, Driven, Managed, OutputOnly, RunTwice, TwoSteps
+from harness.model.task_types import (
+    BatchTask,
+    CommunicationTask,
+    InteractiveTask,
+    OutputOnlyTask,
+    RunTwiceTask,
+    TestingToolTask,
+    TwoStepsTask,
+)
 from harness.model.verdict import Verdict
 from harness.process.gdb import Voice
 from harness.reports import dialogue, terminal, wording
@@ -86,7 +94,12 @@ def _introduce(console: Console, about: Recording | None) -> None:
 
 
 def _compare(
-    arguments: Namespace, console: Console, path: str, paths: list[str], lines: list[Line], about: Recording | None
+    arguments: Namespace,
+    console: Console,
+    path: str,
+    paths: list[str],
+    lines: list[TranscriptLine],
+    about: Recording | None,
 ) -> int:
     with Session(options_of(arguments), console) as session:
         name, program = check.only_one(session, Overlay(), paths, arguments.command)
@@ -117,7 +130,7 @@ def _show_sameness(console: Console, name: str, result: CaseResult, about: Recor
         console.paragraph(text, style="green" if about and about.verdict == Verdict.AC else "")
 
 
-def _show_difference(console: Console, name: str, result: CaseResult, lines: list[Line]) -> None:
+def _show_difference(console: Console, name: str, result: CaseResult, lines: list[TranscriptLine]) -> None:
     console.paragraph(f"{name}: {result.message}", style="bold")
     if place := re.match(r"first difference at line (\d+)", result.message):
         last = int(place[1])
@@ -179,14 +192,14 @@ def gdb(arguments: Namespace, console: Console) -> int:
         raise UsageError("gdb is not installed, or not on PATH; on Debian and Ubuntu: apt install gdb")
     with Session(options_of(arguments)._replace(debug=True), console) as session:
         problem, paths = problem_and_solutions(arguments, session)
-        if isinstance(problem.protocol, Driven):
+        if isinstance(problem.task_type, TestingToolTask):
             raise UsageError("a testing tool starts the solution itself, so gdb cannot; use --interactor")
-        if isinstance(problem.protocol, Managed):
+        if isinstance(problem.task_type, CommunicationTask):
             raise UsageError(f"{problem.name} has a manager, and gdb cannot follow a solution that talks to one")
-        if isinstance(problem.protocol, OutputOnly):
-            problem = problem._replace(protocol=Batch(problem.protocol.checkers, problem.protocol.compare))
+        if isinstance(problem.task_type, OutputOnlyTask):
+            problem = problem._replace(task_type=BatchTask(problem.task_type.checkers, problem.task_type.compare))
             problem = problem._replace(overlay=problem.overlay._replace(takes_outputs=False))
-        if problem.protocol.passes > 1 or isinstance(problem.protocol, RunTwice | TwoSteps):
+        if problem.task_type.passes > 1 or isinstance(problem.task_type, RunTwiceTask | TwoStepsTask):
             raise UsageError(f"{problem.name} runs a solution several times on a case, and gdb follows only one run")
         if not (selected := select(problem, session.options).refs()):
             raise nothing_selected([problem], session.options)
@@ -196,7 +209,7 @@ def gdb(arguments: Namespace, console: Console) -> int:
             return status.FAILED
         _require_machine_code(session, submission, program)
         _introduce_gdb_command(console, problem, selected[0].name, submission.name)
-        audience = Audience(_Echo(console, program.origin), partial(_tell, console))
+        audience = DebugOutput(_Echo(console, program.origin), partial(_tell, console))
         result = debug(session, problem, problem.tests.cases[selected[0].case], program, debugger, audience)
     if result is None:
         console.line("No verdict: the program was not run to its end.")
@@ -230,7 +243,7 @@ def _require_machine_code(session: Session, submission: Submission, program: Pro
 
 
 def _introduce_gdb_command(console: Console, problem: Problem, case: str, solution: str) -> None:
-    interactive = isinstance(problem.protocol, Dialogue)
+    interactive = isinstance(problem.task_type, InteractiveTask)
     console.paragraph(f"{problem.title}, case {case}: {solution} under gdb.", style="bold")
     each_run = "has a new interactor, whose lines start with '<'" if interactive else "reads the case's input"
     console.paragraph(
@@ -249,7 +262,7 @@ def _tell(console: Console, result: CaseResult) -> None:
 class _Echo:
     """Shows each line once it is whole, or once another voice speaks."""
 
-    def __init__(self, console: Console, origin: Origin) -> None:
+    def __init__(self, console: Console, origin: SnapshotOrigin) -> None:
         self._console, self._origin = console, origin
         self._voice, self._open = Voice.SOLUTION, b""
 
@@ -263,4 +276,6 @@ class _Echo:
             self._show(text)
 
     def _show(self, text: bytes) -> None:
-        self._console.line(dialogue.line_span(interaction.Line(_KINDS[self._voice], self._origin.restore(text))))
+        self._console.line(
+            dialogue.line_span(interaction.TranscriptLine(_KINDS[self._voice], self._origin.restore(text)))
+        )

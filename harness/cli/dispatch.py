@@ -18,10 +18,10 @@ def run(argv: list[str]) -> int:
         command, arguments = _prepare(argv)
         with ExitStack() as stack:
             if command.judges_at_once:
-                from harness.judging.worker_pool import Workforce
+                from harness.judging.worker_pool import WorkerPool
 
-                arguments.workforce = stack.enter_context(closing(Workforce(parser.options_of(arguments))))
-                arguments.workforce.warm_up()
+                arguments.worker_pool = stack.enter_context(closing(WorkerPool(parser.options_of(arguments))))
+                arguments.worker_pool.warm_up()
             handler = getattr(import_module(f"harness.cli.{command.module}"), command.handler)
             return int(handler(arguments, terminal))
     except KeyboardInterrupt:

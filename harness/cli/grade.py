@@ -14,7 +14,7 @@ from harness.cluster.client import open_session
 from harness.errors import UsageError
 from harness.grading.grade import grade as grade_class
 from harness.grading.handins import linked_folders
-from harness.grading.marks import Grades, State
+from harness.grading.marks import Grades, MarkState
 from harness.grading.reports import json_report, sheets, terminal
 from harness.grading.reports.pages import Pages, person_on_page
 from harness.reports.console import Console
@@ -23,7 +23,7 @@ from harness.text import is_one_line
 _RENDERERS = {
     "csv": sheets.as_csv,
     "xlsx": sheets.as_xlsx,
-    "html": lambda grades: Pages(grades).standings(),
+    "html": lambda grades: Pages(grades).problem_results(),
     "json": json_report.render,
 }
 _LONGEST_NAME = 200  # in bytes
@@ -44,7 +44,7 @@ def grade(arguments: Namespace, console: Console) -> int:
         console.paragraph(f"Removed the feedback of those who are no longer in the standings: {', '.join(removed)}.")
     if grades.report.interrupted:
         return status.INTERRUPTED
-    return status.JUDGE_ERROR if grades.count(State.JUDGE_ERROR, State.NOT_JUDGED) else status.OK
+    return status.JUDGE_ERROR if grades.count(MarkState.JUDGE_ERROR, MarkState.NOT_JUDGED) else status.OK
 
 
 def _check_destinations(path: str, wanted: dict[str, str], feedback: str | None) -> None:

@@ -13,8 +13,8 @@ from harness.cli.parser import options_of
 from harness.errors import UsageError
 from harness.harden import saving
 from harness.harden.campaign import Campaign
-from harness.harden.mutants import Fate
-from harness.harden.results import Hardening
+from harness.harden.mutants import MutantStatus
+from harness.harden.results import HardeningResult
 from harness.judging.check import outside_submissions
 from harness.judging.session import Session
 from harness.judging.time_limit import with_time_limit
@@ -60,7 +60,7 @@ def _check_destinations(arguments: Namespace) -> bool:
     return any(getattr(arguments, name) in STANDARD_OUTPUT for name in _RENDERERS)
 
 
-def _write(arguments: Namespace, found: Hardening) -> None:
+def _write(arguments: Namespace, found: HardeningResult) -> None:
     with Transaction() as transaction:
         if arguments.out:
             saving.write_folder(transaction, arguments.out, found)
@@ -71,9 +71,13 @@ def _write(arguments: Namespace, found: Hardening) -> None:
                     os.chmod(transaction.draft(path), arguments.report_modes[path])
 
 
-def _status_of(found: Hardening) -> int:
+def _status_of(found: HardeningResult) -> int:
     if found.interrupted:
         return status.INTERRUPTED
     if found.jury_faults:
         return status.JUDGE_ERROR
-    return status.FAILED if any(named.fate in (Fate.ALIVE, Fate.UNTRIED) for named in found.named) else status.OK
+    return (
+        status.FAILED
+        if any(named.fate in (MutantStatus.ALIVE, MutantStatus.UNTRIED) for named in found.named)
+        else status.OK
+    )

@@ -21,20 +21,20 @@ from harness.judging.session import Session
 from harness.judging.tally import StopRule
 from harness.judging.time_limit import with_time_limit
 from harness.model.problem import Problem
-from harness.model.results import Report, Standings
+from harness.model.results import ProblemResults, Report
 from harness.reports import terminal, wording
 from harness.reports.console import Console
 from harness.text import plural
 
 # Hears of the problem, with the named solutions as its submissions, and then of the result.
-Observer = Callable[[Problem | Standings], None]
+Observer = Callable[[Problem | ProblemResults], None]
 
 
 def run(arguments: Namespace, console: Console) -> int:
     if arguments.tool_accepts:
         console.note("--tool-accepts changes nothing here, since only 'test', 'check' and 'stress' take a --tool")
 
-    def standings(session: Session) -> Iterator[Standings]:
+    def problem_results(session: Session) -> Iterator[ProblemResults]:
         problems = session.problems(arguments.problems)
         selected = [(problem, tests) for problem in problems if (tests := select(problem, session.options)).cases]
         if not selected:
@@ -54,11 +54,11 @@ def run(arguments: Namespace, console: Console) -> int:
             if contestants or not arguments.solution:
                 judged = judge(session, with_time_limit(session, problem), tests, contestants, stop_rule)
                 if problem is selected[-1][0] and not (session.cluster or session.interrupted):
-                    arguments.workforce.dismiss()
+                    arguments.worker_pool.dismiss()
                 yield judged
 
-    with open_session(options_of(arguments), console, arguments.workforce) as session:
-        return _report(arguments, console, session, standings(session))
+    with open_session(options_of(arguments), console, arguments.worker_pool) as session:
+        return _report(arguments, console, session, problem_results(session))
 
 
 def check(arguments: Namespace, console: Console) -> int:
@@ -66,9 +66,9 @@ def check(arguments: Namespace, console: Console) -> int:
     if arguments.watch:
         from harness.cli.watch import watch
 
-        arguments.workforce.close()
+        arguments.worker_pool.close()
         return watch(arguments, console, _check_in)
-    with open_session(options_of(arguments), console, arguments.workforce) as session:
+    with open_session(options_of(arguments), console, arguments.worker_pool) as session:
         return _check_in(arguments, console, session, lambda _: None)
 
 
@@ -76,17 +76,17 @@ def _check_in(arguments: Namespace, console: Console, session: Session, observer
     from harness.cli.problems import problem_and_solutions
     from harness.judging import check as solutions
 
-    def standings() -> Iterator[Standings]:
+    def problem_results() -> Iterator[ProblemResults]:
         problem, paths = problem_and_solutions(arguments, session)
         submissions = solutions.outside_submissions(session.options, problem.overlay, paths, arguments.command)
         observer(problem._replace(submissions=tuple(submissions)))
         yield (judged := solutions.check(session, problem, submissions))
         observer(judged)
 
-    return _report(arguments, console, session, standings())
+    return _report(arguments, console, session, problem_results())
 
 
-def _report(arguments: Namespace, console: Console, session: Session, work: Iterable[Standings]) -> int:
+def _report(arguments: Namespace, console: Console, session: Session, work: Iterable[ProblemResults]) -> int:
     started = monotonic()
     if outputs.check_destinations(arguments):
         console.out = sys.stderr
@@ -94,9 +94,9 @@ def _report(arguments: Namespace, console: Console, session: Session, work: Iter
         outputs.require_folder(f"--keep {arguments.keep}", os.path.realpath(arguments.keep))
     done = []
     try:
-        for standings in work:
-            done.append(standings)
-            show_standings(arguments, console, session, wording.labelled(standings))
+        for problem_results in work:
+            done.append(problem_results)
+            show_standings(arguments, console, session, wording.labelled(problem_results))
             if session.interrupted:
                 break
     except KeyboardInterrupt:
@@ -112,7 +112,7 @@ def _report(arguments: Namespace, console: Console, session: Session, work: Iter
         from harness.cli.results import write_reports
 
         write_reports(arguments, report)
-    if not report.trials and not report.interrupted:
+    if not report.submission_results and not report.interrupted:
         raise UsageError("nothing was judged: every solution was skipped")
     return status.of_report(report)
 
@@ -124,14 +124,14 @@ def keep(folder: str, options: Options, report: Report) -> str:
     """Says what it wrote. Each solution gets a folder of its own, so no sample of the user's is replaced."""
     stems = []
     with Transaction() as transaction:
-        for standings in report.standings:
-            for trial in standings.trials:
-                for case, result in (pair for pair in trial.distinct_cases if pair[1].kept):
-                    names = (standings.problem.name, trial.submission.name, case.name)
+        for problem_results in report.problem_results:
+            for submission_result in problem_results.submission_results:
+                for case, result in (pair for pair in submission_result.distinct_cases if pair[1].kept):
+                    names = (problem_results.problem.name, submission_result.submission.name, case.name)
                     stems.append(stem := os.path.join(folder, *map(as_path, names)))
                     for path in files.listing(result.kept):
                         transaction.write(f"{stem}.{os.path.basename(path)}", files.chunks(path))
-                    about = recording_of(options, standings.problem, trial.submission, case, result)
+                    about = recording_of(options, problem_results.problem, submission_result.submission, case, result)
                     save_transcript(transaction, folder, about, result)
     if not stems:
         return "No case ran, so nothing was kept."

@@ -11,9 +11,9 @@ from harness.errors import UsageError
 from harness.formats import packages
 from harness.judging.session import Session
 from harness.model.limits import MAX_INPUT_MB, check_size
-from harness.model.problem import InFolder, InPackage, Problem, Scoring, Tools
-from harness.model.task_types import Batch
-from harness.model.test_set import SAMPLE_GROUPS, Case, CaseRef, File, Group, LegacyGrading, Points, TestSet
+from harness.model.problem import FolderOrigin, PackageOrigin, Problem, Scoring, Tools
+from harness.model.task_types import BatchTask
+from harness.model.test_set import SAMPLE_GROUPS, Case, CaseRef, FileData, Group, LegacyGrading, Points, TestSet
 
 if TYPE_CHECKING:
     from harness.formats.loose.samples import Samples
@@ -60,15 +60,15 @@ def problem_and_solutions(arguments: Namespace, session: Session) -> tuple[Probl
         problem = _loose(session, flags | {"tests": arguments.tests}, paths)
     if path := session.options.one_input:
         problem = _with_one_input(session, problem, given_file(session, path))
-    elif isinstance(problem.origin, InFolder) and not problem.tests.cases and "gen" not in given:
+    elif isinstance(problem.origin, FolderOrigin) and not problem.tests.cases and "gen" not in given:
         raise _no_samples(session, paths)
     return problem, paths
 
 
 def _loose(session: Session, given: dict[str, object], paths: list[str]) -> Problem:
-    from harness.formats.loose.load import Flags, load_loose
+    from harness.formats.loose.load import ProblemFlags, load_loose
 
-    flags = Flags._make(map(given.get, Flags._fields))
+    flags = ProblemFlags._make(map(given.get, ProblemFlags._fields))
     for path in (path for path in paths if not os.path.exists(path)):
         raise UsageError(f"{path}: no such file")
     try:
@@ -98,7 +98,7 @@ def samples_of(session: Session, tests: str | None, paths: list[str], jury_is_na
     return find_samples(solution, session.store, jury_is_named)
 
 
-def given_file(session: Session, path: str | None) -> File:
+def given_file(session: Session, path: str | None) -> FileData:
     """An input that the user names. Nothing, or -, is standard input."""
     name = path or "standard input"
     if path is None or path == "-":
@@ -111,7 +111,7 @@ def given_file(session: Session, path: str | None) -> File:
     check_size(os.path.getsize(path), name)
     if not os.path.getsize(path):
         raise UsageError(f"{name} is empty")
-    return File(os.path.abspath(path))
+    return FileData(os.path.abspath(path))
 
 
 def _spooled(session: Session, stream: BinaryIO) -> str:
@@ -121,19 +121,19 @@ def _spooled(session: Session, stream: BinaryIO) -> str:
     return path
 
 
-def _with_one_input(session: Session, problem: Problem, source: File) -> Problem:
+def _with_one_input(session: Session, problem: Problem, source: FileData) -> Problem:
     """The problem with this input as its only case. It is worth 100 times the share that the case earns."""
     from harness.judging.time_limit import with_time_limit
 
     problem = with_time_limit(session, problem)
     case = Case(os.path.basename(source.path), source, answer_optional=True, keeps_blanks=True)
     tools, notes, points = problem.tools, problem.notes, None
-    if isinstance(problem.origin, InFolder):
+    if isinstance(problem.origin, FolderOrigin):
         notes = ()
-    elif isinstance(problem.origin, InPackage):
+    elif isinstance(problem.origin, PackageOrigin):
         case, points = _like_the_last_case(problem, case)
         accepted = (each.source for each in problem.submissions if each.name.startswith("accepted/"))
-        answers = isinstance(problem.protocol, Batch) and problem.protocol.passes == 1
+        answers = isinstance(problem.task_type, BatchTask) and problem.task_type.passes == 1
         tools = Tools(reference=tools.reference or (next(accepted, None) if answers else None))
     elif problem.tests.root.members:
         case, points, group = _in_a_fitting_group(session, problem, case)

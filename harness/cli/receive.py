@@ -17,12 +17,12 @@ from threading import Event, Thread
 from time import monotonic
 
 from harness import files
-from harness.authoring.receive import DIALOGUES_FILE, Saved, save
+from harness.authoring.receive import DIALOGUES_FILE, ReceivedProblem, save
 from harness.cli import status
 from harness.cli.outputs import require_folder
 from harness.cli.parser import command_line, option_words
 from harness.errors import UsageError, describe_os_error
-from harness.formats.loose.companion import Batch, Task, read_task
+from harness.formats.loose.companion import CompanionBatch, CompanionProblem, read_task
 from harness.judging.options import Options
 from harness.reports.console import Console
 from harness.text import clip, number, plural
@@ -36,7 +36,7 @@ _OWN_HOST = re.compile(r"(?i)(localhost\.?|127\.0\.0\.1|\[::1\])(:\d+)?")
 _EXTENSION_ORIGINS = ("chrome-extension://", "moz-extension://", "safari-web-extension://")
 
 
-class Refusal(Exception):
+class RequestRefused(Exception):
     """A request that is turned away, with the status to say so."""
 
     def __init__(self, status: HTTPStatus, reason: str) -> None:
@@ -44,18 +44,18 @@ class Refusal(Exception):
         self.status = status
 
 
-class Post(BaseHTTPRequestHandler):
+class PostHandler(BaseHTTPRequestHandler):
     """One request. Its own thread reads it, so a stalled client delays no other; the main thread answers it."""
 
-    server: "Listener"
+    server: "CompanionServer"
     timeout = _PATIENCE_S
 
     def do_POST(self) -> None:
         self._answered = Event()
-        self._body: bytes | Refusal
+        self._body: bytes | RequestRefused
         try:
             self._body = self._read(self._checked_length())
-        except Refusal as refusal:
+        except RequestRefused as refusal:
             self._body = refusal
         self.server.posts.put(self)
         self._answered.wait()
@@ -67,7 +67,7 @@ class Post(BaseHTTPRequestHandler):
 
     def body(self) -> bytes:
         """Raises Refusal."""
-        if isinstance(self._body, Refusal):
+        if isinstance(self._body, RequestRefused):
             raise self._body
         return self._body
 
@@ -84,24 +84,28 @@ class Post(BaseHTTPRequestHandler):
     def _checked_length(self) -> int:
         # A page can post JSON only after an OPTIONS request, which fails here, or by giving this address its own name.
         if not _OWN_HOST.fullmatch(host := self.headers.get("Host", "localhost")):
-            raise Refusal(HTTPStatus.FORBIDDEN, f"it is addressed to '{clip(host, 60)}', not to localhost")
+            raise RequestRefused(HTTPStatus.FORBIDDEN, f"it is addressed to '{clip(host, 60)}', not to localhost")
         if (origin := self.headers.get("Origin")) is not None and not origin.startswith(_EXTENSION_ORIGINS):
-            raise Refusal(HTTPStatus.FORBIDDEN, f"it comes from a web page ({clip(origin, 60)}), not an extension")
+            raise RequestRefused(
+                HTTPStatus.FORBIDDEN, f"it comes from a web page ({clip(origin, 60)}), not an extension"
+            )
         if self.headers.get_content_type() != "application/json":
-            raise Refusal(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "its Content-Type is not application/json")
+            raise RequestRefused(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "its Content-Type is not application/json")
         if not re.fullmatch(r"[0-9]{1,18}", length := self.headers.get("Content-Length", "").strip()):
-            raise Refusal(HTTPStatus.LENGTH_REQUIRED, "it has no valid Content-Length")
+            raise RequestRefused(HTTPStatus.LENGTH_REQUIRED, "it has no valid Content-Length")
         if int(length) > MAX_REQUEST_MB * files.MB:
-            raise Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"it is larger than the limit of {MAX_REQUEST_MB} MB")
+            raise RequestRefused(
+                HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"it is larger than the limit of {MAX_REQUEST_MB} MB"
+            )
         return int(length)
 
     def _read(self, length: int) -> bytes:
         try:
             body = b"".join(self._pieces(length))
         except TimeoutError:
-            raise Refusal(HTTPStatus.REQUEST_TIMEOUT, f"it took more than {_PATIENCE_S} s to arrive") from None
+            raise RequestRefused(HTTPStatus.REQUEST_TIMEOUT, f"it took more than {_PATIENCE_S} s to arrive") from None
         if len(body) < length:
-            raise Refusal(HTTPStatus.BAD_REQUEST, f"it ended after {len(body)} of its {length} bytes")
+            raise RequestRefused(HTTPStatus.BAD_REQUEST, f"it ended after {len(body)} of its {length} bytes")
         return body
 
     def _pieces(self, most: int) -> Iterator[bytes]:
@@ -120,20 +124,20 @@ class Post(BaseHTTPRequestHandler):
         pass
 
 
-class Listener(ThreadingTCPServer):
+class CompanionServer(ThreadingTCPServer):
     """Not an HTTPServer, which would look up the machine's name before it listens."""
 
     allow_reuse_address = daemon_threads = True
     request_queue_size = 64
 
     def __init__(self, port: int) -> None:
-        super().__init__((_LOOPBACK, port), Post)
+        super().__init__((_LOOPBACK, port), PostHandler)
         self.port: int = self.socket.getsockname()[1]
-        self.posts: SimpleQueue[Post] = SimpleQueue()
+        self.posts: SimpleQueue[PostHandler] = SimpleQueue()
 
 
 @contextmanager
-def listening(ports: Sequence[int]) -> Iterator[Listener]:
+def listening(ports: Sequence[int]) -> Iterator[CompanionServer]:
     """Listens on the first of the ports that is free."""
     with _bound(ports) as listener:
         # The threads inherit this mask. Were they to take a signal, it would get past a transaction's own mask.
@@ -146,10 +150,10 @@ def listening(ports: Sequence[int]) -> Iterator[Listener]:
             listener.shutdown()
 
 
-def _bound(ports: Sequence[int]) -> Listener:
+def _bound(ports: Sequence[int]) -> CompanionServer:
     for port in ports:
         try:
-            return Listener(port)
+            return CompanionServer(port)
         except OSError as error:
             if error.errno != errno.EADDRINUSE:
                 raise UsageError(f"cannot listen on port {port}: {error.strerror}") from None
@@ -166,7 +170,7 @@ def receive(arguments: Namespace, console: Console) -> int:
     require_folder(arguments.folder, target)  # better found out now than when the contest has begun
     if arguments.port is not None and not 0 <= arguments.port <= 65535:
         raise UsageError(f"--port must be from 0 to 65535, not {arguments.port}")
-    arrived: Counter[Batch] = Counter()
+    arrived: Counter[CompanionBatch] = Counter()
     with listening(PORTS if arguments.port is None else [arguments.port]) as listener:
         console.line(f"Listening on http://127.0.0.1:{listener.port}/ for Competitive Companion.")
         if listener.port not in PORTS:
@@ -184,12 +188,12 @@ def receive(arguments: Namespace, console: Console) -> int:
                     return status.OK
 
 
-def _take(post: Post, target: str, console: Console) -> Task | None:
+def _take(post: PostHandler, target: str, console: Console) -> CompanionProblem | None:
     try:
         task = read_task(post.body())
-    except (Refusal, UsageError) as error:
+    except (RequestRefused, UsageError) as error:
         console.note(f"refused a request: {error}")
-        post.answer(error.status if isinstance(error, Refusal) else HTTPStatus.BAD_REQUEST, f"refused: {error}")
+        post.answer(error.status if isinstance(error, RequestRefused) else HTTPStatus.BAD_REQUEST, f"refused: {error}")
         return None
     try:
         saved = save(task, target)
@@ -201,7 +205,7 @@ def _take(post: Post, target: str, console: Console) -> Task | None:
     return task
 
 
-def _announce(task: Task, saved: Saved, console: Console) -> None:
+def _announce(task: CompanionProblem, saved: ReceivedProblem, console: Console) -> None:
     settings, folder = task.settings, files.shown(saved.folder)
     facts = ["interactive" if settings.interactive else plural(len(task.samples), "sample")]
     facts += [f"{number(settings.time_s)} s"] if settings.time_s else []

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from harness.cli.parser import command_line, option_words, path_word
 from harness.errors import UsageError
 from harness.judging.options import Options
-from harness.model.problem import InFolder, InPackage, Problem, Submission
+from harness.model.problem import FolderOrigin, PackageOrigin, Problem, Submission
 from harness.model.results import CaseResult
 from harness.model.test_set import CaseRef
 from harness.store.store import default_location
@@ -42,8 +42,8 @@ def recording_of(
     name, source, expectation = submission
     origin = problem.origin
     selection = ["--input", options.one_input] if options.one_input else option_words("--case", case.name)
-    problem_word = path_word(origin.path) if isinstance(origin, InPackage) else problem.name
-    if isinstance(origin, InFolder):
+    problem_word = path_word(origin.path) if isinstance(origin, PackageOrigin) else problem.name
+    if isinstance(origin, FolderOrigin):
         before, after = ["test"], [*origin.flags, *selection]
     else:
         before, after = ["check", problem_word], selection

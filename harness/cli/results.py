@@ -15,32 +15,37 @@ from harness.formats import transcripts
 from harness.judging.options import Options
 from harness.judging.session import Session
 from harness.model.problem import Problem
-from harness.model.results import CaseResult, Report, Standings, Trial
+from harness.model.results import CaseResult, ProblemResults, Report, SubmissionResult
 from harness.model.test_set import CaseRef
 from harness.reports import terminal
 from harness.reports.console import Console
 from harness.reports.terminal import details
 
 
-def show_standings(arguments: Namespace, console: Console, session: Session, standings: Standings) -> None:
-    terminal.scoreboard(console, standings)
+def show_standings(arguments: Namespace, console: Console, session: Session, problem_results: ProblemResults) -> None:
+    terminal.scoreboard(console, problem_results)
     cut = False
-    for trial in standings.trials:
-        next_steps = partial(_show_next_steps, console, session, standings.problem, trial)
-        cut |= details(console, standings, trial, arguments.verbose, session.options.show, next_steps)
+    for submission_result in problem_results.submission_results:
+        next_steps = partial(_show_next_steps, console, session, problem_results.problem, submission_result)
+        cut |= details(console, problem_results, submission_result, arguments.verbose, session.options.show, next_steps)
     if cut and not session.options.keep:
         console.paragraph("Some of this is cut short; --keep DIR writes each case's whole files.", "  ", "dim")
 
 
 def _show_next_steps(
-    console: Console, session: Session, problem: Problem, trial: Trial, case: CaseRef, result: CaseResult
+    console: Console,
+    session: Session,
+    problem: Problem,
+    submission_result: SubmissionResult,
+    case: CaseRef,
+    result: CaseResult,
 ) -> None:
     from harness.authoring.transaction import Transaction
     from harness.cli.recordings import recording_of
 
     pass
 
-    about = recording_of(session.options, problem, trial.submission, case, result)
+    about = recording_of(session.options, problem, submission_result.submission, case, result)
     console.line("  ", ("Run this case again:", "bold"))
     console.line("    ", command_line(session.options, *about.again, command=about.command))
     if not files.is_within(session.store.root, session.folder):
@@ -64,10 +69,12 @@ def write_reports(arguments: Namespace, report: Report) -> None:
         if folder := arguments.transcripts:
             transaction.make_folder(folder)
             options = options_of(arguments)
-            for standings in report.standings:
-                for trial in standings.trials:
-                    for case, result in trial.distinct_cases:
-                        about = recording_of(options, standings.problem, trial.submission, case, result)
+            for problem_results in report.problem_results:
+                for submission_result in problem_results.submission_results:
+                    for case, result in submission_result.distinct_cases:
+                        about = recording_of(
+                            options, problem_results.problem, submission_result.submission, case, result
+                        )
                         save_transcript(transaction, folder, about, result)
         for path, module in sorted(wanted, key=lambda each: not is_file(each[0])):
             write_output(transaction, path, import_module(f"harness.reports.{module}").render(report))

@@ -18,7 +18,7 @@ from harness.errors import JudgeError
 from harness.judging import check
 from harness.judging.session import Session
 from harness.judging.time_limit import with_time_limit
-from harness.model.problem import InFolder, Problem
+from harness.model.problem import FolderOrigin, Problem
 from harness.model.programs import BuildFailure, Words
 from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
@@ -26,10 +26,10 @@ from harness.reports import authoring, terminal
 from harness.reports.console import Console
 from harness.search import stress as hunting
 from harness.search.generator_calls import templates_of
-from harness.search.inputs import Attempt, Tester, inline
-from harness.search.measures import Gauge, gauge_for
+from harness.search.inputs import Attempt, InputTester, inline
+from harness.search.measures import Metric, gauge_for
 from harness.search.shrink import Shrinker
-from harness.search.worst import Climb, Find
+from harness.search.worst import MeasuredInput, WorstCaseSearch
 from harness.store.digests import digest
 from harness.text import plural
 
@@ -39,14 +39,14 @@ _NO_CASE = CaseRef(name="", group="", case="")
 
 
 def climb_and_report(
-    arguments: Namespace, console: Console, tester: Tester, problem: Problem, name: str, seed: int
-) -> tuple[int, Find | None, str]:
+    arguments: Namespace, console: Console, tester: InputTester, problem: Problem, name: str, seed: int
+) -> tuple[int, MeasuredInput | None, str]:
     """The exit status, the worst input, and what the solution does on it."""
     has_maximum = any(setting.points for setting in tester.settings)
     gauge = gauge_for(tester.session, problem, arguments.worst, has_maximum)
     repeats = "starts the same climb" if gauge.noisy else "repeats this climb"
     console.paragraph(f"Climbing for up to {arguments.seconds:g} s; --seed {seed} {repeats}.")
-    climb, code = Climb(tester, problem, gauge, seed), status.OK
+    climb, code = WorstCaseSearch(tester, problem, gauge, seed), status.OK
     try:
         climb.run(arguments.seconds, arguments.into)
     except KeyboardInterrupt:
@@ -74,7 +74,7 @@ def climb_and_report(
     return code or (status.OK if worst.attempt.passed else status.FAILED), worst, why
 
 
-def _summarise(console: Console, climb: Climb, gauge: Gauge, worst: Find, found: str) -> None:
+def _summarise(console: Console, climb: WorstCaseSearch, gauge: Metric, worst: MeasuredInput, found: str) -> None:
     if (case := climb.worst_case) and case.attempt.result.verdict is Verdict.AC:
         cases = plural(climb.cases, "case")
         among = f"the {cases}" if climb.cases_tried == climb.cases else f"{climb.cases_tried} of the {cases}"
@@ -91,19 +91,19 @@ def _summarise(console: Console, climb: Climb, gauge: Gauge, worst: Find, found:
         console.paragraph(f"No new input was measured{_refusal(climb)}.", style="yellow")
 
 
-def _reading(gauge: Gauge, find: Find) -> str:
+def _reading(gauge: Metric, find: MeasuredInput) -> str:
     if len(find.readings) < 2:
         return gauge.text(find.attempt.reading)
     least, most = gauge.text(find.readings[0]).split()[0], gauge.text(find.readings[-1])
     return f"{gauge.text(find.attempt.reading)} ({least} to {most} in {len(find.readings)} runs)"
 
 
-def _size(find: Find) -> str:
+def _size(find: MeasuredInput) -> str:
     size = len(find.attempt.data)
     return plural(size, "byte") if size < files.MB else f"{size / files.MB:.1f} MB"
 
 
-def _refusal(climb: Climb) -> str:
+def _refusal(climb: WorstCaseSearch) -> str:
     return f"; for '{climb.refusal.source}': {climb.refusal.result.message}" if climb.refusal else ""
 
 
@@ -153,13 +153,13 @@ def stress(arguments: Namespace, console: Console) -> int:
             new = new._replace(why=new.why or f"found by stress, where {name} gave {failure.outcome}")
             return max(code, _save(arguments, console, session, problem, new, failure))
         with Transaction() as transaction:
-            is_sample = isinstance(problem.origin, InFolder) and failure.result.verdict is not Verdict.JE
+            is_sample = isinstance(problem.origin, FolderOrigin) and failure.result.verdict is not Verdict.JE
             saved = _save_sample(transaction, arguments, session, paths, failure) if is_sample else ""
             if arguments.out:
                 outputs.write_output(transaction, arguments.out, failure.data)
         if arguments.out:
             console.paragraph(f"Wrote the input to {arguments.out}.")
-        if saved and isinstance(problem.origin, InFolder):
+        if saved and isinstance(problem.origin, FolderOrigin):
             console.paragraph(f"{saved} To judge it with the others:")
             flags = problem.origin.flags
             if arguments.tests and os.path.isfile(arguments.tests):  # a zip, which the new sample is not in
@@ -171,7 +171,7 @@ def stress(arguments: Namespace, console: Console) -> int:
         return code
 
 
-def _report_no_failure(console: Console, name: str, hunt: hunting.Hunt) -> None:
+def _report_no_failure(console: Console, name: str, hunt: hunting.StressResult) -> None:
     if hunt.first_unchecked is None:
         repeats = f", each counted once in {hunt.passed} calls" if hunt.passed > hunt.distinct else ""
         console.paragraph(f"No failure found: {name} passed {plural(hunt.distinct, 'input')}{repeats}.", style="green")
@@ -196,7 +196,7 @@ def _keep_worst(
     session: Session,
     problem: Problem,
     new: add.NewCase | None,
-    worst: Find,
+    worst: MeasuredInput,
     code: int,
 ) -> int:
     data = worst.attempt.data
@@ -261,7 +261,7 @@ def _save(
 
 
 def _shrink(
-    console: Console, tester: Tester, problem: Problem, failure: Attempt, seconds: float, seed: int
+    console: Console, tester: InputTester, problem: Problem, failure: Attempt, seconds: float, seed: int
 ) -> tuple[int, Attempt]:
     if failure.result.verdict is Verdict.JE:
         return status.JUDGE_ERROR, failure

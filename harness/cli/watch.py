@@ -9,7 +9,7 @@ from typing import NoReturn
 import watchfiles
 
 from harness import files
-from harness.build.read_policy import Permit
+from harness.build.read_policy import ReadPolicy
 from harness.build.snapshot import changed, stamp, with_helpers
 from harness.cli import outputs
 from harness.cli.parser import options_of
@@ -17,14 +17,14 @@ from harness.cluster.client import open_session
 from harness.errors import JudgeError, UsageError, describe_os_error
 from harness.judging import check as solutions
 from harness.judging.session import Session
-from harness.model.problem import InFolder, InWorkspace, Problem
-from harness.model.programs import Source, Stamp
-from harness.model.results import Standings
-from harness.model.test_set import File, Stored
+from harness.model.problem import FolderOrigin, Problem, WorkspaceOrigin
+from harness.model.programs import FileStamp, Source
+from harness.model.results import ProblemResults
+from harness.model.test_set import FileData, StoredData
 from harness.reports import wording
 from harness.reports.console import Console, verdict_span
 
-Check = Callable[[Namespace, Console, Session, Callable[[Problem | Standings], None]], int]
+Check = Callable[[Namespace, Console, Session, Callable[[Problem | ProblemResults], None]], int]
 _QUIET_MS = 50  # an editor saves in several steps
 _LOOK_ANYWAY_MS = 1000  # for a save that came before the watch began
 
@@ -60,7 +60,7 @@ class _Watcher:
         self._console = console
         self._failed = ""
         self._samples: tuple[str, list[str]] | None = None  # their folder, and the names in it
-        self.stamps: list[Stamp] = []
+        self.stamps: list[FileStamp] = []
 
     def begin(self, session: Session) -> None:
         self._session = session
@@ -70,14 +70,20 @@ class _Watcher:
         self.stamps = list(map(stamp, dict.fromkeys(paths)))
         self._samples = (samples, _samples_in(samples)) if samples else None
 
-    def observe(self, news: Problem | Standings) -> None:
-        if isinstance(news, Standings):
-            failures = [trial.first_failure[0].name for trial in news.trials if trial.first_failure]
-            if any(trial.cases for trial in news.trials):  # a compile error says nothing of the cases
+    def observe(self, news: Problem | ProblemResults) -> None:
+        if isinstance(news, ProblemResults):
+            failures = [
+                submission_result.first_failure[0].name
+                for submission_result in news.submission_results
+                if submission_result.first_failure
+            ]
+            if any(
+                submission_result.cases for submission_result in news.submission_results
+            ):  # a compile error says nothing of the cases
                 self._failed = failures[0] if failures else ""
             return
         paths = [path for path in _files_of(news) if not files.is_within(path, self._session.folder)]
-        self._note(paths, news.origin.folder if isinstance(news.origin, InFolder) else "")
+        self._note(paths, news.origin.folder if isinstance(news.origin, FolderOrigin) else "")
         self._judge_last_failure(news)
 
     def _judge_last_failure(self, problem: Problem) -> None:
@@ -85,11 +91,15 @@ class _Watcher:
         if not tests.cases or len(problem.tests.cases) == 1 or problem.inference or self._session.cluster:
             return
         with suppress(UsageError):
-            for trial in solutions.check(self._session, problem._replace(tests=tests), problem.submissions).trials:
+            for submission_result in solutions.check(
+                self._session, problem._replace(tests=tests), problem.submissions
+            ).submission_results:
                 # The whole run that follows takes this result, and gives the case no second chance.
-                self._session.timed[problem.name, trial.submission] = {ref.case: result for ref, result in trial.cases}
-                for case, result in trial.cases:
-                    said = f"  {result.message}".partition("\n")[0] if trial.first_failure else ""
+                self._session.timed[problem.name, submission_result.submission] = {
+                    ref.case: result for ref, result in submission_result.cases
+                }
+                for case, result in submission_result.cases:
+                    said = f"  {result.message}".partition("\n")[0] if submission_result.first_failure else ""
                     verdict = verdict_span(wording.case_verdict(result))
                     self._console.line(f"First the case that failed last, {case.name}: ", verdict, said)
         if self._session.interrupted:
@@ -123,13 +133,13 @@ def _samples_in(folder: str) -> list[str]:
 
 
 def _files_of(problem: Problem) -> Iterator[str]:
-    jury = (*problem.protocol.programs, *problem.tools.validators)
+    jury = (*problem.task_type.programs, *problem.tools.validators)
     sources = [*(each.source for each in problem.submissions), *(each.source for each in jury)]
     for source in (*sources, *filter(None, [problem.tools.reference])):
         yield from _files_in(source)
     for case in problem.tests.cases.values():
-        yield from (part.path for part in (case.input, case.answer) if isinstance(part, File | Stored))
-    if isinstance(problem.origin, InWorkspace):
+        yield from (part.path for part in (case.input, case.answer) if isinstance(part, FileData | StoredData))
+    if isinstance(problem.origin, WorkspaceOrigin):
         yield problem.origin.tests_file
         yield from (path for _, source in problem.tools.generators for path in _files_in(source))
 
@@ -140,4 +150,4 @@ def _files_in(source: Source) -> Iterator[str]:
             yield word  # even while an editor has it away
         for path in files.walk(os.path.abspath(word)) if word == source.path or os.path.isfile(word) else ():
             with suppress(OSError, UsageError):
-                yield from with_helpers(path, Permit())
+                yield from with_helpers(path, ReadPolicy())

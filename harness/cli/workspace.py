@@ -17,7 +17,7 @@ from harness.errors import UsageError, suggest
 from harness.judging import cases as inputs
 from harness.judging.options import matching, nothing_selected, select
 from harness.judging.session import Session
-from harness.model.problem import InWorkspace, Problem
+from harness.model.problem import Problem, WorkspaceOrigin
 from harness.model.test_set import Case
 from harness.reports import problem as showing
 from harness.reports import terminal
@@ -98,7 +98,7 @@ def _statement_of(problem: Problem) -> str:
     if problem.statement:
         return problem.statement
     origin = problem.origin
-    place = f"; write one in {files.shown(origin.folder)}/statement.md" if isinstance(origin, InWorkspace) else ""
+    place = f"; write one in {files.shown(origin.folder)}/statement.md" if isinstance(origin, WorkspaceOrigin) else ""
     raise UsageError(f"{problem.name} has no statement{place}")
 
 
@@ -169,6 +169,6 @@ def cache(arguments: Namespace, console: Console) -> int:
     return status.OK
 
 
-def _megabytes(items: Sequence[pruning.Item], less: Sequence[pruning.Item] = ()) -> str:
+def _megabytes(items: Sequence[pruning.PrunableItem], less: Sequence[pruning.PrunableItem] = ()) -> str:
     size = sum(item.size for item in items) - sum(item.size for item in less)
     return f"{max(0, size) / files.MB:.1f} MB"

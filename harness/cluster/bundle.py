@@ -10,37 +10,46 @@ from harness import files
 from harness.build import data_files, recipe, scan
 from harness.build.command import host_program, runs_as_it_is
 from harness.build.footprint import is_system_file
-from harness.build.plan import Plan, make_plan
-from harness.build.read_policy import Permit
-from harness.build.snapshot import KIT, Part
-from harness.cluster.messages import PATH_WORD, Parcel, Setup, leaves
-from harness.cluster.needs import Module, Need, Place, Platform, Stack, Tool, is_installed, key_of_need
-from harness.cluster.roster import Supply
+from harness.build.plan import BuildPlan, make_plan
+from harness.build.read_policy import ReadPolicy
+from harness.build.snapshot import KIT, SnapshotFile
+from harness.cluster.messages import PATH_WORD, FileBundle, ProblemSetup, leaves
+from harness.cluster.needs import (
+    ModuleNeed,
+    Need,
+    PathNeed,
+    PlatformNeed,
+    StackNeed,
+    ToolNeed,
+    is_installed,
+    key_of_need,
+)
+from harness.cluster.roster import BlobSender
 from harness.errors import JudgeError, UsageError
 from harness.judging.cases import prepare
 from harness.judging.session import Session
-from harness.judging.tally import Schedule
+from harness.judging.tally import CaseOrder
 from harness.model.limits import MAX_PROGRAM_FILES, MAX_PROGRAM_MB
 from harness.model.problem import Problem, Submission
 from harness.model.programs import Language, Source, Words
 from harness.model.task_types import JuryProgram
-from harness.model.test_set import Stored, TestSet
+from harness.model.test_set import StoredData, TestSet
 from harness.store.digests import digest, file_digest
-from harness.store.store import Entry, Tree
+from harness.store.store import Tree, TreeEntry
 
 _EVERY_MACHINES_OWN = ("/dev", "/proc", "/sys", "/etc")
 _NEIGHBOURS_MB = 16
 
 
-class Packing:
+class BundleBuilder:
     """A program's files are held as they were read. The others are read again if a worker asks for them."""
 
-    def __init__(self, languages: Sequence[Language], permit: Permit) -> None:
+    def __init__(self, languages: Sequence[Language], read_policy: ReadPolicy) -> None:
         self.blobs: dict[str, bytes | str] = {}  # by digest: the bytes, or the path of a file that has them
         self.reads: dict[Source, dict[str, str]] = {}
-        self._languages, self._permit = languages, permit
+        self._languages, self._permit = languages, read_policy
         self._needs: dict[str, Need] = {}
-        self._entries: dict[str, Entry] = {}
+        self._entries: dict[str, TreeEntry] = {}
         self._links: dict[str, str] = {}
         self._real: dict[str, str] = {"/": "/"}  # each folder that was passed through
         self._add_folder(os.getcwd())
@@ -50,10 +59,10 @@ class Packing:
         return tuple(self._needs.values())
 
     @property
-    def parcel(self) -> Parcel:
+    def parcel(self) -> FileBundle:
         folders = sorted({real[1:] for real in self._real.values()})
         tree = Tree(tuple(sorted(self._entries.values())), tuple(folders))
-        return Parcel(tree, tuple(sorted(self._links.items())), os.getcwd())
+        return FileBundle(tree, tuple(sorted(self._links.items())), os.getcwd())
 
     def add(self, value: object) -> None:
         """Raises UsageError for a source that no machine could build."""
@@ -102,32 +111,32 @@ class Packing:
         for name, data in outputs.items():
             self._add_file(f"{path}/{name}", data)
 
-    def _add_toolchain(self, source: Source, plan: Plan) -> None:
+    def _add_toolchain(self, source: Source, plan: BuildPlan) -> None:
         for command in plan.tools:
-            self._need(Tool(os.path.basename(command)))
+            self._need(ToolNeed(os.path.basename(command)))
         for language in (each for each in self._languages if each.name == plan.language):
             # The jury's own programs fall back on CPython.
             may_do_without = language.name == "pypy3" and self._permit.is_jurys_own(source.path)
-            for tool in map(Tool, _tools_of(language)):
+            for tool in map(ToolNeed, _tools_of(language)):
                 if not (may_do_without and tool.lack()):
                     self._need(tool)
             for path in filter(os.path.exists, recipe.named_paths(plan.recipe)):
                 if source.flags and path not in " ".join(language.build) and not is_system_file(path):
                     self._add_path(path)
                 else:
-                    self._need(Place(path))
+                    self._need(PathNeed(path))
             if language.run[0] == "{python}":
                 self._add_modules(plan.parts)
 
-    def _add_modules(self, parts: Sequence[Part]) -> None:
+    def _add_modules(self, parts: Sequence[SnapshotFile]) -> None:
         own = {os.path.splitext(name)[0] for part in parts for name in part.path.split("/")}
         for part in (part for part in parts if scan.is_python(part.path)):
             imported = {module[0] for dots, module in scan.python_modules(part.text) if not dots}
             for name in sorted(imported - own - sys.stdlib_module_names - {"__main__"}):
                 if is_installed(name):
-                    self._need(Module(name))
+                    self._need(ModuleNeed(name))
 
-    def _add_data_of(self, part: Part) -> None:
+    def _add_data_of(self, part: SnapshotFile) -> None:
         """What a program may open as it runs."""
         if not self._permit.may_run_in_place:
             return
@@ -136,7 +145,7 @@ class Packing:
             if not (self._permit.allows(path) or (self._permit.for_jury and self._permit.admits(path, part.path))):
                 continue
             if absolute := next((name for name in literals if name.strip("/") and files.is_within(path, name)), ""):
-                self._need(Place(absolute))
+                self._need(PathNeed(absolute))
             else:
                 self._add_file(path)
         if looks_around and self._permit.for_jury:  # it may put a name together in a way that no scan shows
@@ -148,7 +157,7 @@ class Packing:
         program = host_program(words, self._languages, self._permit)
         assert program.access
         if "/" not in words[0] or (os.path.isabs(words[0]) and is_system_file(words[0]) and len(words) > 1):
-            self._need(Tool(words[0]))
+            self._need(ToolNeed(words[0]))
         else:
             self._add_file(program.argv[0])
         for path in (path for path in program.access.own if not is_system_file(path) and os.path.isfile(path)):
@@ -156,9 +165,9 @@ class Packing:
             start = files.read(path, 4096)
             if start.startswith(b"#!"):
                 interpreter = os.fsdecode(start[2:].partition(b"\n")[0]).split()
-                self._need(Tool(interpreter[-1 if interpreter[0].endswith("/env") else 0]))
+                self._need(ToolNeed(interpreter[-1 if interpreter[0].endswith("/env") else 0]))
             elif b"\0" in start and os.access(path, os.X_OK):
-                self._need(Platform.here())
+                self._need(PlatformNeed.here())
         for path in {os.path.abspath(part) for word in words[1:] for part in word.split(":")} & {*program.access.trees}:
             self._add_path(path)
 
@@ -186,7 +195,7 @@ class Packing:
     def _add_file(self, path: str, data: bytes | None = None) -> None:
         if (real := self._follow(path)) not in self._entries:
             name = file_digest(real) if data is None else digest([data])
-            self._entries[real] = Entry(real[1:], name, os.access(real, os.X_OK))
+            self._entries[real] = TreeEntry(real[1:], name, os.access(real, os.X_OK))
             self.blobs.setdefault(name, real if data is None else data)
 
     def _add_folder(self, path: str) -> str:
@@ -223,35 +232,35 @@ def _as_if_installed(language: Language) -> Language:
 # Makes a problem, and a solution, ready to be sent.
 
 
-class Consignment(NamedTuple):
+class ProblemBundle(NamedTuple):
     """A problem whose cases are made."""
 
     problem: Problem
     tests: TestSet
-    schedule: Schedule
+    schedule: CaseOrder
     setup: str  # its digest
-    supply: Supply
+    supply: BlobSender
     needs: tuple[Need, ...]
 
 
-def consign(session: Session, problem: Problem, tests: TestSet) -> Consignment:
+def consign(session: Session, problem: Problem, tests: TestSet) -> ProblemBundle:
     """The cases are made here, so that every worker has the same bytes whatever a generator does."""
     ready = prepare(session, problem, list(tests.cases.values()))
     cases = {
-        name: case._replace(input=Stored(""), answer=None, validations=(), origin="")
+        name: case._replace(input=StoredData(""), answer=None, validations=(), origin="")
         for name, case in tests.cases.items()
     }
     session.progress.status(f"{problem.name}: packing its files")
-    packing = Packing(session.languages, session.permit(for_jury=True))
-    for program in problem.protocol.programs:
+    packing = BundleBuilder(session.languages, session.read_policy(for_jury=True))
+    for program in problem.task_type.programs:
         try:
             packing.add(program)
         except UsageError as reason:
             name = files.shown(program.source.path)
             raise JudgeError(f"the jury's program {name} cannot be built:\n{reason}") from None
-    packing.add((problem.protocol, cases, ready))
+    packing.add((problem.task_type, cases, ready))
     expectations = dict.fromkeys(each.expectation for each in problem.submissions)
-    setup = Setup(
+    setup = ProblemSetup(
         problem=problem._replace(
             tests=tests._replace(cases=cases),
             submissions=tuple(Submission("", Source(""), each) for each in expectations),
@@ -265,11 +274,11 @@ def consign(session: Session, problem: Problem, tests: TestSet) -> Consignment:
         reads=packing.reads,
     )
     name = digest([data := pickle.dumps(setup)])
-    return Consignment(
+    return ProblemBundle(
         problem=problem,
         tests=tests,
-        schedule=Schedule(tests),
+        schedule=CaseOrder(tests),
         setup=name,
-        supply=Supply({name: data, **packing.blobs}),
-        needs=(*packing.needs, Stack.granted(problem.limits.memory_mb)),
+        supply=BlobSender({name: data, **packing.blobs}),
+        needs=(*packing.needs, StackNeed.granted(problem.limits.memory_mb)),
     )

@@ -19,7 +19,7 @@ from harness.cluster.roster import mismatch
 from harness.errors import UsageError
 from harness.judging.options import Options, Progress
 from harness.judging.session import Session
-from harness.judging.worker_pool import Workforce
+from harness.judging.worker_pool import WorkerPool
 from harness.process.monitor.cores import available_cores
 
 LOCAL = "local"
@@ -116,10 +116,10 @@ def _signals_blocked() -> Iterator[None]:
 
 @contextmanager
 def open_session(
-    options: Options, progress: Progress | None = None, workforce: Workforce | None = None
+    options: Options, progress: Progress | None = None, worker_pool: WorkerPool | None = None
 ) -> Iterator[Session]:
     """Dask is imported only if it is asked for."""
-    with Session(options, progress, workforce) as session:
+    with Session(options, progress, worker_pool) as session:
         if not options.cluster:
             yield session
             return

@@ -16,9 +16,9 @@ from distributed import Client
 
 from harness import files, log
 from harness.cluster import worker
-from harness.cluster.messages import Declined, Done, Failed, Missing, Reply, Task
+from harness.cluster.messages import BlobsMissing, ClusterTask, Reply, TaskDeclined, TaskDone, TaskFailed
 from harness.cluster.needs import key_of_need
-from harness.cluster.roster import Member, Roster, Supply, explain
+from harness.cluster.roster import BlobSender, ClusterWorker, WorkerRegistry, explain
 from harness.errors import JudgeError, UsageError
 from harness.judging.options import Progress
 from harness.judging.orders import Tag
@@ -33,17 +33,17 @@ _MOST_FAILURES = 3
 _MOST_MISSES = 5  # on one worker: the setup, the problem's files, the solution's, and any that were pruned meanwhile
 # A machine that shuts down ends its processes one by one, so a worker may outlive a program and report its crash.
 _SHUTDOWN_S = 1.5  # with the time that the roster takes to notice
-_LOSES_FILES = Failed("its cache loses the files that it is sent", by_machine=True)
+_LOSES_FILES = TaskFailed("its cache loses the files that it is sent", by_machine=True)
 
 
-class Answer(NamedTuple):
+class TaskAnswer(NamedTuple):
     """A task's results, and who gave them."""
 
-    member: Member
-    done: Done
+    member: ClusterWorker
+    done: TaskDone
 
 
-Outcome = Answer | Declined | Failed
+Outcome = TaskAnswer | TaskDeclined | TaskFailed
 
 
 class _Deserted(Exception):
@@ -56,7 +56,7 @@ class Dispatcher(Generic[Tag]):
     def __init__(self, client: Client, progress: Progress, sandbox: bool) -> None:
         self._client, self._progress, self._sandbox = client, progress, sandbox
         self._wait_s = _patience()
-        self._roster = Roster(client)
+        self._roster = WorkerRegistry(client)
         self._start(self._roster.open()).result()
         self._watching = self._start(self._roster.watch())
         self._running: dict[Future[Outcome], Tag] = {}
@@ -80,7 +80,9 @@ class Dispatcher(Generic[Tag]):
         on_workers = len(self._running) - len(self._starved) - len(self._held)
         return on_workers < most and len(self._starved) < most
 
-    def send(self, tag: Tag, task: Task, supplies: Sequence[Supply], barred: Mapping[Member, str]) -> None:
+    def send(
+        self, tag: Tag, task: ClusterTask, supplies: Sequence[BlobSender], barred: Mapping[ClusterWorker, str]
+    ) -> None:
         self._raise_if_lost()
         self._running[future := self._start(self._deliver(task, supplies, dict(barred)))] = tag
         future.add_done_callback(self._finished.put)
@@ -130,10 +132,12 @@ class Dispatcher(Generic[Tag]):
             self._noted.add(note)
             self._progress.note(note)
 
-    async def _deliver(self, task: Task, supplies: Sequence[Supply], declined: dict[Member, str]) -> Outcome:
+    async def _deliver(
+        self, task: ClusterTask, supplies: Sequence[BlobSender], declined: dict[ClusterWorker, str]
+    ) -> Outcome:
         payload, needs = pickle.dumps(task), list(map(key_of_need, task.needs))
-        suspects: set[Member | None] = set()
-        misses: Counter[Member] = Counter()
+        suspects: set[ClusterWorker | None] = set()
+        misses: Counter[ClusterWorker] = Counter()
         failures, supplied = 0, None
         while True:
             fit = await self._fit_members(needs, declined)
@@ -141,28 +145,28 @@ class Dispatcher(Generic[Tag]):
                 reasons = {each: declined.get(each) or each.objection(needs) for each in self._roster.present}
                 if all(each.unfit for each in reasons):
                     raise UsageError(f"no worker of the cluster can judge ({explain(reasons)})")
-                return Declined(f"no worker can judge it ({explain(reasons)})")
+                return TaskDeclined(f"no worker can judge it ({explain(reasons)})")
             chosen = [each for each in fit if each is supplied] or [each for each in fit if each not in suspects] or fit
             asked_at, supplied = monotonic(), None
             try:
                 member, reply = await self._ask(payload, chosen, "signals" in task.protections)
-                if member and isinstance(reply, Missing):
+                if member and isinstance(reply, BlobsMissing):
                     misses[member] += 1
                     if misses[member] <= _MOST_MISSES:
                         reply = await self._supply(member, reply, supplies, asked_at)
             except _Deserted:
                 continue
             if member and _may_be_a_shutdown(reply) and await self._leaves(member):
-                reply = Failed("it left the cluster while it judged this", by_machine=True)
-            if member and isinstance(reply, Declined):
+                reply = TaskFailed("it left the cluster while it judged this", by_machine=True)
+            if member and isinstance(reply, TaskDeclined):
                 member.learn(reply)
                 declined[member] = reply.reason
-            elif member and isinstance(reply, Missing) and misses[member] <= _MOST_MISSES:
+            elif member and isinstance(reply, BlobsMissing) and misses[member] <= _MOST_MISSES:
                 supplied = member
-            elif member and isinstance(reply, Done):
-                return Answer(member, reply)
+            elif member and isinstance(reply, TaskDone):
+                return TaskAnswer(member, reply)
             else:
-                failure = reply if isinstance(reply, Failed) else _LOSES_FILES
+                failure = reply if isinstance(reply, TaskFailed) else _LOSES_FILES
                 log.debug("cluster: a task failed on %s: %s", member and member.name, failure.message)
                 suspects.add(member)
                 failures += 1
@@ -170,7 +174,7 @@ class Dispatcher(Generic[Tag]):
                     place = f"on the worker {member.name}: " if member else ""
                     return failure._replace(message=place + failure.message)
 
-    async def _leaves(self, member: Member) -> bool:
+    async def _leaves(self, member: ClusterWorker) -> bool:
         """Whether a worker is gone within the time that a shutdown takes."""
         token = object()
         self._held.add(token)
@@ -179,11 +183,11 @@ class Dispatcher(Generic[Tag]):
         finally:
             self._held.discard(token)
 
-    async def _fit_members(self, needs: Sequence[str], declined: dict[Member, str]) -> list[Member]:
+    async def _fit_members(self, needs: Sequence[str], declined: dict[ClusterWorker, str]) -> list[ClusterWorker]:
         """It waits while there are no workers, or while one that has left and was fit may be started again."""
         roster, token, since = self._roster, object(), monotonic()
 
-        def is_fit(member: Member) -> bool:
+        def is_fit(member: ClusterWorker) -> bool:
             return member not in declined and not member.objection(needs)
 
         try:
@@ -201,7 +205,9 @@ class Dispatcher(Generic[Tag]):
         finally:
             self._starved.discard(token)
 
-    async def _ask(self, payload: bytes, chosen: list[Member], signals_confined: bool) -> tuple[Member | None, Reply]:
+    async def _ask(
+        self, payload: bytes, chosen: list[ClusterWorker], signals_confined: bool
+    ) -> tuple[ClusterWorker | None, Reply]:
         # A list of workers costs the scheduler a look at each of them.
         limited = len(chosen) < len(self._roster.present)
         try:
@@ -220,19 +226,21 @@ class Dispatcher(Generic[Tag]):
                 raise _Deserted
             # One that joined while the task was queued may have taken it, fit or not.
             if member.unfit:
-                return member, Declined(member.unfit)
+                return member, TaskDeclined(member.unfit)
             if isinstance(reply, str):
                 # A solution can have ended the helper only if it may send signals.
-                return member, Failed(reply, by_machine=signals_confined, may_be_the_solution=not signals_confined)
+                return member, TaskFailed(reply, by_machine=signals_confined, may_be_the_solution=not signals_confined)
             return member, pickle.loads(reply)
         except _Deserted:
             raise
         except Exception as error:
             await asyncio.sleep(_LOOK_S)  # if the scheduler is lost, the roster finds that out, and no task is blamed
             message = f"a task was lost on the cluster again and again, at last to {error!r}"
-            return None, Failed(message, by_machine=True)
+            return None, TaskFailed(message, by_machine=True)
 
-    async def _supply(self, member: Member, missing: Missing, supplies: Sequence[Supply], asked_at: float) -> Reply:
+    async def _supply(
+        self, member: ClusterWorker, missing: BlobsMissing, supplies: Sequence[BlobSender], asked_at: float
+    ) -> Reply:
         try:
             for supply in supplies:
                 sending = supply.send(self._client, member, missing.store, missing.digests, asked_at)
@@ -241,11 +249,11 @@ class Dispatcher(Generic[Tag]):
             raise
         except Exception as error:
             if isinstance(error, JudgeError):
-                return Failed(str(error))
-            return Failed(f"files cannot be sent to it: {error!r}", by_machine=True)
+                return TaskFailed(str(error))
+            return TaskFailed(f"files cannot be sent to it: {error!r}", by_machine=True)
         return missing
 
-    async def _while_present(self, work: Awaitable[Result], members: list[Member]) -> Result:
+    async def _while_present(self, work: Awaitable[Result], members: list[ClusterWorker]) -> Result:
         """Dask would wait for ever for a worker of the same address."""
         running = asyncio.ensure_future(work)
         try:
@@ -261,9 +269,9 @@ class Dispatcher(Generic[Tag]):
 
 def _may_be_a_shutdown(reply: Reply) -> bool:
     """Whether a program ended as it would if it were killed. A solution can fake that, so it is no evidence."""
-    if isinstance(reply, Failed):
+    if isinstance(reply, TaskFailed):
         return reply.may_be_the_solution
-    if not isinstance(reply, Done):
+    if not isinstance(reply, TaskDone):
         return False
     return bool(reply.failure) or any(result.verdict in (Verdict.RE, Verdict.JE) for result in reply.results.values())
 

@@ -50,7 +50,7 @@ def mapped(value: Value, change: Callable[[Any], object]) -> Value:
 PATH_WORD = re.compile(r"(?s)(-[\w-]+[=:]?)?(/[^\0]*)")
 
 
-class Parcel(NamedTuple):
+class FileBundle(NamedTuple):
     """Its names are the submitter's real paths, less the first slash."""
 
     tree: Tree
@@ -64,10 +64,10 @@ class Parcel(NamedTuple):
             os.symlink(os.path.relpath(f"/{target}", os.path.dirname(f"/{name}")), f"{root}/{name}")
 
 
-class Mirror:
+class UnpackedBundle:
     """A parcel as it lies below `root`."""
 
-    def __init__(self, parcel: Parcel, root: str) -> None:
+    def __init__(self, parcel: FileBundle, root: str) -> None:
         self.parcel, self.root = parcel, root
         self.cwd = self.path_of(parcel.cwd)
 
@@ -107,23 +107,23 @@ class Mirror:
 Reads = Mapping[Source, Mapping[str, str]]
 
 
-class Setup(NamedTuple):
+class ProblemSetup(NamedTuple):
     """What all tasks on one problem share. It travels as a blob, and so once for each worker."""
 
     problem: Problem
     ready: Mapping[str, CaseFiles]
     options: Options
     languages: tuple[Language, ...]
-    parcel: Parcel
+    parcel: FileBundle
     reads: Reads
 
 
-class Task(NamedTuple):
+class ClusterTask(NamedTuple):
     """One solution on a problem, or on a run of its cases."""
 
     setup: str  # its digest
     source: Source
-    parcel: Parcel
+    parcel: FileBundle
     reads: Reads
     cases: frozenset[str] | None  # None stands for all
     stop_rule: StopRule
@@ -133,7 +133,7 @@ class Task(NamedTuple):
     enclosed: tuple[bytes, ...] = ()  # blobs that are too small to be worth asking for
 
 
-class Done(NamedTuple):
+class TaskDone(NamedTuple):
     """It leaves out the cases that the stop rule made pointless."""
 
     failure: BuildFailure | None
@@ -142,14 +142,14 @@ class Done(NamedTuple):
     kept: Mapping[str, Mapping[str, bytes]]  # for --keep: by case, its files by name
 
 
-class Missing(NamedTuple):
+class BlobsMissing(NamedTuple):
     """The worker's cache lacks these blobs."""
 
     digests: Words
     store: str
 
 
-class Declined(NamedTuple):
+class TaskDeclined(NamedTuple):
     """The worker cannot do this task, and has run no solution."""
 
     reason: str
@@ -157,7 +157,7 @@ class Declined(NamedTuple):
     always: bool = False  # it can do no task of this submitter
 
 
-class Failed(NamedTuple):
+class TaskFailed(NamedTuple):
     """The harness or the jury failed, here at least."""
 
     message: str
@@ -165,4 +165,4 @@ class Failed(NamedTuple):
     may_be_the_solution: bool = False  # it had started, so it may have caused this
 
 
-Reply = Done | Missing | Declined | Failed
+Reply = TaskDone | BlobsMissing | TaskDeclined | TaskFailed

@@ -12,7 +12,7 @@ from harness import __version__, files
 from harness.store.digests import digest
 
 
-class Tool(NamedTuple):
+class ToolNeed(NamedTuple):
     """A compiler or a runtime."""
 
     command: str
@@ -21,7 +21,7 @@ class Tool(NamedTuple):
         return "" if shutil.which(os.path.expanduser(self.command)) else f"{self.command} is not installed"
 
 
-class Module(NamedTuple):
+class ModuleNeed(NamedTuple):
     """A Python package that is installed beside the judge."""
 
     name: str
@@ -30,7 +30,7 @@ class Module(NamedTuple):
         return "" if is_installed(self.name) else f"the Python module {self.name} is not installed"
 
 
-class Place(NamedTuple):
+class PathNeed(NamedTuple):
     """A file or folder that a program names by its absolute path, and so would not find in a copy."""
 
     path: str
@@ -39,7 +39,7 @@ class Place(NamedTuple):
         return "" if os.path.exists(self.path) else f"there is no {self.path}, which is named by its absolute path"
 
 
-class Platform(NamedTuple):
+class PlatformNeed(NamedTuple):
     """Where a ready-made executable is known to run."""
 
     system: str
@@ -47,10 +47,10 @@ class Platform(NamedTuple):
 
     @staticmethod
     @cache
-    def here() -> "Platform":
+    def here() -> "PlatformNeed":
         libc, version = platform.libc_ver()
         numbers = tuple(int(part) for part in version.split(".") if part.isdigit())
-        return Platform(f"{platform.system()} {platform.machine()} {libc}".strip(), numbers)
+        return PlatformNeed(f"{platform.system()} {platform.machine()} {libc}".strip(), numbers)
 
     def lack(self) -> str:
         here = self.here()
@@ -62,22 +62,22 @@ class Platform(NamedTuple):
         return f"{self.system} {'.'.join(map(str, self.libc))}".strip()
 
 
-class Stack(NamedTuple):
+class StackNeed(NamedTuple):
     """With less, a deep recursion would crash. A batch system may set a hard limit that no user can raise."""
 
     mb: int
 
     @staticmethod
-    def granted(wanted_mb: int) -> "Stack":
+    def granted(wanted_mb: int) -> "StackNeed":
         hard = resource.getrlimit(resource.RLIMIT_STACK)[1]
-        return Stack(wanted_mb if hard == resource.RLIM_INFINITY else min(wanted_mb, hard // files.MB))
+        return StackNeed(wanted_mb if hard == resource.RLIM_INFINITY else min(wanted_mb, hard // files.MB))
 
     def lack(self) -> str:
         here = self.granted(self.mb)
         return "" if here == self else f"its stack is limited to {here.mb} MB (ulimit -Hs), and {self.mb} MB are needed"
 
 
-Need = Tool | Module | Place | Platform | Stack
+Need = ToolNeed | ModuleNeed | PathNeed | PlatformNeed | StackNeed
 
 
 def key_of_need(need: Need) -> str:

@@ -8,19 +8,19 @@ from typing import Any, Generic, TypeVar, cast
 from distributed import Client
 
 from harness import files
-from harness.cluster.bundle import Consignment, Packing, consign
+from harness.cluster.bundle import BundleBuilder, ProblemBundle, consign
 from harness.cluster.client import LOCAL
-from harness.cluster.dispatch import Answer, Dispatcher, Outcome
-from harness.cluster.messages import Declined, Done, Failed, Task
-from harness.cluster.roster import Member, Supply
+from harness.cluster.dispatch import Dispatcher, Outcome, TaskAnswer
+from harness.cluster.messages import ClusterTask, TaskDeclined, TaskDone, TaskFailed
+from harness.cluster.roster import BlobSender, ClusterWorker
 from harness.errors import JudgeError, MachineFault, UsageError, as_judge_error, attempt
-from harness.judging.orders import Order, Tag
+from harness.judging.orders import JudgingRequest, Tag
 from harness.judging.schedule import standings_of, stop_rule_for
 from harness.judging.session import Session
-from harness.judging.tally import StopRule, Tally
+from harness.judging.tally import ResultCollector, StopRule
 from harness.model.problem import Problem, Submission
 from harness.model.programs import BuildFailure, Words
-from harness.model.results import CaseResult, Protections, Standings, Trial
+from harness.model.results import CaseResult, ProblemResults, Protections, SubmissionResult
 from harness.model.test_set import TestSet
 from harness.text import clip, plural
 
@@ -30,12 +30,12 @@ _SHORTEST_RUN = 8
 
 
 class Assignment(Generic[Tag]):
-    def __init__(self, tag: Tag, order: Order, consignment: Consignment) -> None:
+    def __init__(self, tag: Tag, order: JudgingRequest, consignment: ProblemBundle) -> None:
         self.tag, self.submission, self.consignment = tag, order.submission, consignment
         self.failure: BuildFailure | None = None
         self.error: JudgeError | None = None
         self.worker = ""  # the last to answer
-        self.barred: dict[Member, str] = {}  # the workers that cannot build it, and why
+        self.barred: dict[ClusterWorker, str] = {}  # the workers that cannot build it, and why
         self._stop_rule = stop_rule_for(order.submission, order.stop_rule)
         self._results: dict[str, CaseResult] = {}
         self.tally = self._new_tally()
@@ -46,23 +46,23 @@ class Assignment(Generic[Tag]):
 
     def pack(self, session: Session, protections: Words) -> None:
         """Raises UsageError for a source that no machine could build."""
-        permit = session.permit()
-        packing = Packing(session.languages, permit)
+        read_policy = session.read_policy()
+        packing = BundleBuilder(session.languages, read_policy)
         packing.add(self.submission.source)
-        self.supply = Supply(packing.blobs)
-        self._task = Task(
+        self.supply = BlobSender(packing.blobs)
+        self._task = ClusterTask(
             setup=self.consignment.setup,
             source=self.submission.source,
             parcel=packing.parcel,
             reads=packing.reads,
             cases=None,
             stop_rule=self._stop_rule,
-            private=(*permit.private, *permit.internal),
+            private=(*read_policy.private, *read_policy.internal),
             needs=(*self.consignment.needs, *packing.needs),
             protections=protections,
         )
 
-    def tasks(self, most: int) -> Iterator[Task]:
+    def tasks(self, most: int) -> Iterator[ClusterTask]:
         """For the cases that are still wanted, cut into runs."""
         wanted = self._count_results()
         length = math.ceil(len(wanted) / max(1, min(most, len(wanted) // _SHORTEST_RUN))) or 1
@@ -73,7 +73,7 @@ class Assignment(Generic[Tag]):
                 enclosed=(*self.consignment.supply.enclosure(), *self.supply.enclosure()),
             )
 
-    def add(self, worker: str, done: Done, folder: str) -> None:
+    def add(self, worker: str, done: TaskDone, folder: str) -> None:
         """Files for --keep are written below `folder`."""
         self.worker, self.failure = worker, done.failure
         for name, result in done.results.items():
@@ -91,8 +91,8 @@ class Assignment(Generic[Tag]):
                 wanted.append(name)
         return wanted
 
-    def _new_tally(self) -> Tally:
-        return Tally(self.submission, self._stop_rule, self.consignment.schedule)
+    def _new_tally(self) -> ResultCollector:
+        return ResultCollector(self.submission, self._stop_rule, self.consignment.schedule)
 
 
 def _written(contents: Mapping[str, bytes], parent: str) -> str:
@@ -117,7 +117,7 @@ class DaskCluster:
         self._required = _required_protections(session)
         self._dispatcher: Dispatcher[Assignment[Any]] = Dispatcher(client, session.progress, session.options.sandbox)
         # By identity, which holding the values keeps from being reused. The least recently used comes first.
-        self._consignments: dict[tuple[int, int], tuple[object, Consignment | UsageError | JudgeError]] = {}
+        self._consignments: dict[tuple[int, int], tuple[object, ProblemBundle | UsageError | JudgeError]] = {}
         self._in_force: dict[Protections, None] = {}
 
     def close(self) -> None:
@@ -133,11 +133,11 @@ class DaskCluster:
 
     def judge(
         self, problem: Problem, tests: TestSet, submissions: Sequence[Submission], stop_rule: StopRule
-    ) -> Standings:
+    ) -> ProblemResults:
         session = self._session
         if isinstance(consignment := self._consignment(problem, tests), Exception):
             raise consignment
-        every = [Assignment(None, Order(problem, tests, each, stop_rule), consignment) for each in submissions]
+        every = [Assignment(None, JudgingRequest(problem, tests, each, stop_rule), consignment) for each in submissions]
         # Twice as many tasks as cores even out runs that take different times.
         runs = math.ceil(2 * self._dispatcher.slots / max(1, len(every)))
         try:
@@ -151,7 +151,9 @@ class DaskCluster:
             session.interrupted = True
         return self._standings(consignment, every)
 
-    def stream(self, orders: Iterable[tuple[Tag, Order]]) -> Iterator[tuple[Tag, Standings | UsageError | JudgeError]]:
+    def stream(
+        self, orders: Iterable[tuple[Tag, JudgingRequest]]
+    ) -> Iterator[tuple[Tag, ProblemResults | UsageError | JudgeError]]:
         def assignments() -> Iterator[Assignment[Tag] | tuple[Tag, UsageError | JudgeError]]:
             for tag, order in orders:
                 consignment = self._consignment(order.problem, order.tests)
@@ -164,7 +166,7 @@ class DaskCluster:
             else:
                 yield each
 
-    def _consignment(self, problem: Problem, tests: TestSet) -> Consignment | UsageError | JudgeError:
+    def _consignment(self, problem: Problem, tests: TestSet) -> ProblemBundle | UsageError | JudgeError:
         key = (id(problem), id(tests))
         held = self._consignments.pop(key, None) or ((problem, tests), attempt(consign, self._session, problem, tests))
         self._consignments[key] = held
@@ -212,18 +214,18 @@ class DaskCluster:
 
     def _take(self, assignment: Assignment[Tag], outcome: Outcome) -> None:
         match outcome:
-            case Declined():
+            case TaskDeclined():
                 assignment.failure = BuildFailure(outcome.reason, unavailable=True)
-            case Failed():
+            case TaskFailed():
                 kind = MachineFault if outcome.by_machine else JudgeError
                 assignment.error = kind(outcome.message)
-            case Answer(member, done):
+            case TaskAnswer(member, done):
                 self._in_force[done.protections] = None
                 assignment.add(member.name, done, self._session.folder)
                 if done.failure:
                     self._confirm(assignment, done.failure, member)
 
-    def _confirm(self, assignment: Assignment[Tag], failure: BuildFailure, member: Member) -> None:
+    def _confirm(self, assignment: Assignment[Tag], failure: BuildFailure, member: ClusterWorker) -> None:
         """What builds here is no compile error. What does not is best explained here, where all its files are."""
         outcome = attempt(self._session.build, [assignment.submission.source])
         if isinstance(outcome, Exception):
@@ -237,17 +239,20 @@ class DaskCluster:
         elif not built.unavailable:
             assignment.failure = built
 
-    def _standings(self, consignment: Consignment, every: Sequence[Assignment[Tag]]) -> Standings:
+    def _standings(self, consignment: ProblemBundle, every: Sequence[Assignment[Tag]]) -> ProblemResults:
         outcomes = ((each.tally, each.failure) for each in every)
-        standings = standings_of(self._session, consignment.problem, consignment.tests, outcomes)
+        problem_results = standings_of(self._session, consignment.problem, consignment.tests, outcomes)
         last = {each.submission: each.worker for each in every}
-        trials = (trial._replace(worker=_decider(trial) or last[trial.submission]) for trial in standings.trials)
-        return standings._replace(trials=tuple(trials))
+        submission_results = (
+            submission_result._replace(worker=_decider(submission_result) or last[submission_result.submission])
+            for submission_result in problem_results.submission_results
+        )
+        return problem_results._replace(submission_results=tuple(submission_results))
 
 
-def _decider(trial: Trial) -> str:
+def _decider(submission_result: SubmissionResult) -> str:
     """The worker that ran its first failure, or else its first case."""
-    decisive = trial.first_failure or next(iter(trial.cases), None)
+    decisive = submission_result.first_failure or next(iter(submission_result.cases), None)
     return decisive[1].worker if decisive else ""
 
 

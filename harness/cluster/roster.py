@@ -12,8 +12,8 @@ from distributed import Client
 from harness import files, log
 from harness.cluster import worker
 from harness.cluster import worker as hosting
-from harness.cluster.messages import Declined
-from harness.cluster.worker import Piece
+from harness.cluster.messages import TaskDeclined
+from harness.cluster.worker import BlobChunk
 from harness.errors import JudgeError
 from harness.text import plural
 
@@ -21,7 +21,7 @@ _LOOK_S = 0.5
 _SILENCE_S = 60
 
 
-class Member:
+class ClusterWorker:
     """One Dask worker."""
 
     def __init__(self, address: str) -> None:
@@ -36,17 +36,17 @@ class Member:
     def objection(self, needs: Iterable[str]) -> str:
         return self.unfit or next((self.lacks[need] for need in needs if need in self.lacks), "")
 
-    def learn(self, declined: Declined) -> None:
+    def learn(self, declined: TaskDeclined) -> None:
         if declined.always:
             self.unfit = declined.reason
         elif declined.need:
             self.lacks[declined.need] = declined.reason
 
 
-class Roster:
+class WorkerRegistry:
     def __init__(self, client: Client) -> None:
-        self.members: dict[str, Member] = {}  # by address, with those that have left
-        self.present: list[Member] = []
+        self.members: dict[str, ClusterWorker] = {}  # by address, with those that have left
+        self.present: list[ClusterWorker] = []
         self._client = client
         self._change: asyncio.Future[None] | None = None
         self._greetings: set[asyncio.Task[None]] = set()
@@ -73,7 +73,7 @@ class Roster:
             await asyncio.sleep(_LOOK_S)
             await self._look()
 
-    async def member(self, address: str) -> Member | None:
+    async def member(self, address: str) -> ClusterWorker | None:
         """One that has just answered a task may be new. None if it left before it could introduce itself."""
         if address not in self.members:
             await self._look()
@@ -81,7 +81,7 @@ class Roster:
             await member.greeted.wait()
         return member
 
-    async def leaves_within(self, member: Member, seconds: float) -> bool:
+    async def leaves_within(self, member: ClusterWorker, seconds: float) -> bool:
         deadline = monotonic() + seconds
         while not member.left_at and monotonic() < deadline:
             await asyncio.wait([self.change()], timeout=deadline - monotonic())
@@ -98,13 +98,13 @@ class Roster:
             if member.address not in addresses:
                 member.left_at = monotonic()
         for address in addresses.keys() - {member.address for member in self.present}:
-            self.members[address] = member = Member(address)
+            self.members[address] = member = ClusterWorker(address)
             self._greetings.add(greeting := asyncio.create_task(self._greet(member)))
             greeting.add_done_callback(self._greetings.discard)
         self.present = [self.members[address] for address in addresses]
         self.change().set_result(None)
 
-    async def _greet(self, member: Member) -> None:
+    async def _greet(self, member: ClusterWorker) -> None:
         try:
             answers = await self._client.run(worker.introduce, workers=[member.address])
             theirs, member.name, member.slots = answers[member.address]
@@ -124,7 +124,7 @@ def mismatch(theirs: Sequence[str]) -> str:
     return next((f"it has {there}, and this machine has {here}" for there, here in pairs if there != here), "")
 
 
-def explain(reasons: Mapping[Member, str]) -> str:
+def explain(reasons: Mapping[ClusterWorker, str]) -> str:
     """Each reason once, with the workers that gave it."""
     names = defaultdict(list)
     for member, reason in reasons.items():
@@ -142,13 +142,13 @@ _MESSAGE_BYTES = 4 * files.MB
 _ENCLOSED_BYTES = 64 * 1024
 
 
-class Supply:
+class BlobSender:
     """The blobs of one problem or one solution."""
 
     def __init__(self, blobs: Mapping[str, bytes | str]) -> None:
         """By digest: the bytes, or the path of a file that has them."""
         self.blobs = blobs
-        self._sent_at: dict[tuple[Member, str], float] = {}
+        self._sent_at: dict[tuple[ClusterWorker, str], float] = {}
         self._was_enclosed = False
 
     def enclosure(self) -> tuple[bytes, ...]:
@@ -163,7 +163,9 @@ class Supply:
                 return ()
         return tuple(found)
 
-    async def send(self, client: Client, member: Member, store: str, digests: Iterable[str], asked_at: float) -> None:
+    async def send(
+        self, client: Client, member: ClusterWorker, store: str, digests: Iterable[str], asked_at: float
+    ) -> None:
         """Several tasks miss a blob at once, and only the first of them sends it."""
         async with member.receiving:
             due = [name for name in digests if name in self.blobs and self._sent_at.get((member, name), 0) < asked_at]
@@ -174,7 +176,7 @@ class Supply:
                 log.debug("cluster: %s was sent to %s", name, member.name)
                 self._sent_at[member, name] = monotonic()
 
-    def _messages(self, digests: Iterable[str]) -> Iterator[list[Piece]]:
+    def _messages(self, digests: Iterable[str]) -> Iterator[list[BlobChunk]]:
         pieces, size = [], 0
         for piece in (piece for name in digests for piece in self._pieces(name)):
             pieces.append(piece)
@@ -183,19 +185,19 @@ class Supply:
                 pieces, size = [], 0
         yield pieces
 
-    def _pieces(self, name: str) -> Iterator[Piece]:
+    def _pieces(self, name: str) -> Iterator[BlobChunk]:
         blob = self.blobs[name]
         if isinstance(blob, bytes):
-            yield Piece(digest=name, data=blob, is_first=True, is_last=True)
+            yield BlobChunk(digest=name, data=blob, is_first=True, is_last=True)
             return
         state, is_first = sha256(), True
         try:
             for data in files.chunks(blob):
                 state.update(data)
-                yield Piece(digest=name, data=data, is_first=is_first, is_last=False)
+                yield BlobChunk(digest=name, data=data, is_first=is_first, is_last=False)
                 is_first = False
         except OSError as error:
             raise JudgeError(f"{files.shown(blob)} can no longer be read: {error.strerror}") from None
         if not state.hexdigest().startswith(name):
             raise JudgeError(f"{files.shown(blob)} changed while the judge was using it; run the command again")
-        yield Piece(digest=name, data=b"", is_first=is_first, is_last=True)
+        yield BlobChunk(digest=name, data=b"", is_first=is_first, is_last=True)

@@ -16,19 +16,30 @@ from typing import NamedTuple, NoReturn
 from harness import files
 from harness.build.builder import BUILDS_WORTH_AN_AID, Builder
 from harness.build.plan import make_plan
-from harness.cluster.messages import Declined, Done, Failed, Mirror, Missing, Parcel, Reads, Reply, Setup, Task
+from harness.cluster.messages import (
+    BlobsMissing,
+    ClusterTask,
+    FileBundle,
+    ProblemSetup,
+    Reads,
+    Reply,
+    TaskDeclined,
+    TaskDone,
+    TaskFailed,
+    UnpackedBundle,
+)
 from harness.cluster.needs import key_of_need
-from harness.cluster.worker import Seats
+from harness.cluster.worker import CoreLocks
 from harness.errors import JudgeError, UsageError, WorkerLost, describe_os_error, is_machine_fault
 from harness.judging.evaluate import CaseFiles
-from harness.judging.jury import Jury
+from harness.judging.jury import BuiltJury
 from harness.judging.jury_build import assemble
 from harness.judging.options import Options
-from harness.judging.schedule import Entrant, deal
+from harness.judging.schedule import ScheduledSubmission, deal
 from harness.judging.session import Session
 from harness.judging.stream import full_disk, machine_fault
-from harness.judging.tally import Schedule, Tally
-from harness.judging.worker_pool import Workforce
+from harness.judging.tally import CaseOrder, ResultCollector
+from harness.judging.worker_pool import WorkerPool
 from harness.model.problem import Submission
 from harness.model.programs import SYSTEM_FOLDERS, BuildFailure, Program, Source
 from harness.model.results import CaseResult
@@ -43,24 +54,24 @@ _PROBLEMS_HELD = 32
 
 
 class _Cannot(Exception):
-    def __init__(self, reply: Missing | Declined) -> None:
+    def __init__(self, reply: BlobsMissing | TaskDeclined) -> None:
         self.reply = reply
 
 
 class _Problem(NamedTuple):
     """A setup whose files are laid out here, and whose jury is built."""
 
-    mirror: Mirror
-    jury: Jury
+    mirror: UnpackedBundle
+    jury: BuiltJury
     cases: Mapping[str, Case]
     ready: Mapping[str, CaseFiles]
-    schedule: Schedule
+    schedule: CaseOrder
 
 
-class _Share(Tally):
+class _Share(ResultCollector):
     """Runs only a task's own cases. The submitter's tally weighs their results, so they are kept as they came."""
 
-    def __init__(self, task: Task, schedule: Schedule) -> None:
+    def __init__(self, task: ClusterTask, schedule: CaseOrder) -> None:
         super().__init__(Submission("", task.source), task.stop_rule, schedule)
         self.as_given: dict[str, CaseResult] = {}
         self._own = task.cases
@@ -73,17 +84,17 @@ class _Share(Tally):
         self.as_given[case] = result
 
 
-class Performer:
+class TaskRunner:
     """Holds the problems that it has met, so that each is laid out and built once."""
 
-    def __init__(self, store: Store, workforce: Workforce, folder: str) -> None:
+    def __init__(self, store: Store, worker_pool: WorkerPool, folder: str) -> None:
         """Solutions are laid out in `folder`. In the store, a permit would take them for the jury's."""
-        self._store, self._workforce, self._folder = store, workforce, folder
+        self._store, self._worker_pool, self._folder = store, worker_pool, folder
         self._aids_missed: Counter[str] = Counter()
         self._setup = lru_cache(_PROBLEMS_HELD)(self._read_setup)
         self._problem = lru_cache(_PROBLEMS_HELD)(self._set_up)
 
-    def perform(self, task: Task) -> Reply:
+    def perform(self, task: ClusterTask) -> Reply:
         try:
             self._require_fitness(task)
             for data in task.enclosed:
@@ -97,24 +108,24 @@ class Performer:
             os.chdir("/")
             files.empty_folder(self._folder)
 
-    def _require_fitness(self, task: Task) -> None:
-        for name, reason in self._workforce.protections.lacking:
+    def _require_fitness(self, task: ClusterTask) -> None:
+        for name, reason in self._worker_pool.protections.lacking:
             if name in task.protections:
-                raise _Cannot(Declined(f"it lacks the protection '{name}' ({reason})", always=True))
+                raise _Cannot(TaskDeclined(f"it lacks the protection '{name}' ({reason})", always=True))
         for need in task.needs:
             if reason := need.lack():
-                raise _Cannot(Declined(reason, need=key_of_need(need)))
+                raise _Cannot(TaskDeclined(reason, need=key_of_need(need)))
 
     def _require_blobs(self, digests: Iterable[str]) -> None:
         def is_whole(name: str) -> bool:
             return os.path.isfile(path := self._store.blob(name)) and file_digest(path) == name
 
         if missing := tuple(name for name in dict.fromkeys(digests) if not is_whole(name)):
-            raise _Cannot(Missing(missing, self._store.root))
+            raise _Cannot(BlobsMissing(missing, self._store.root))
 
-    def _read_setup(self, name: str) -> Setup:
+    def _read_setup(self, name: str) -> ProblemSetup:
         self._require_blobs([name])
-        setup: Setup = pickle.loads(files.read(self._store.blob(name)))
+        setup: ProblemSetup = pickle.loads(files.read(self._store.blob(name)))
         return setup
 
     def _set_up(self, name: str) -> _Problem:
@@ -122,62 +133,62 @@ class Performer:
         if not (entry := self._store.find(key := key_of("parcel", setup.parcel))):
             self._require_blobs(_digests(setup.parcel))
             entry = self._store.make(key, lambda folder: setup.parcel.write(self._store, f"{folder}/files"))
-        mirror = Mirror(setup.parcel, f"{entry}/files")
+        mirror = UnpackedBundle(setup.parcel, f"{entry}/files")
         session, problem = self._session(setup, mirror), setup.problem
         session.open_to_jury([mirror.root])
         _require_same_reads(session, mirror, setup.reads, for_jury=True)
-        protocol = mirror.moved(problem.protocol)
-        for built in session.try_jury_programs(each.source for each in protocol.programs):
+        task_type = mirror.moved(problem.task_type)
+        for built in session.try_jury_programs(each.source for each in task_type.programs):
             if isinstance(built, BuildFailure) and built.unavailable:
-                raise _Cannot(Declined(mirror.restored(built.message)))
+                raise _Cannot(TaskDeclined(mirror.restored(built.message)))
         return _Problem(
             mirror=mirror,
-            jury=assemble(session, problem._replace(protocol=protocol)),
+            jury=assemble(session, problem._replace(task_type=task_type)),
             cases={name: mirror.moved(case) for name, case in problem.tests.cases.items()},
             ready={name: mirror.moved(ready) for name, ready in setup.ready.items()},
-            schedule=Schedule(problem.tests),
+            schedule=CaseOrder(problem.tests),
         )
 
-    def _session(self, setup: Setup, mirror: Mirror) -> Session:
+    def _session(self, setup: ProblemSetup, mirror: UnpackedBundle) -> Session:
         """It borrows what it needs, and so is never closed. Messages and commands go by the submitter's folder."""
         os.chdir(mirror.cwd)
         allowed = (place for path in setup.options.allow_read for place in (path, mirror.path_of(path)))
         options = setup.options._replace(allow_read=tuple(filter(os.path.exists, allowed)))
-        session = Session(options, workforce=self._workforce)
+        session = Session(options, worker_pool=self._worker_pool)
         session.store, session.languages = self._store, setup.languages
         return session
 
-    def _judge(self, task: Task, problem: _Problem) -> Reply:
+    def _judge(self, task: ClusterTask, problem: _Problem) -> Reply:
         # A launcher keeps a sandbox for as long as its paths stay the same, so no path may stand for a second file.
-        mirror = Mirror(task.parcel, files.unique_name(f"{self._folder}/"))
+        mirror = UnpackedBundle(task.parcel, files.unique_name(f"{self._folder}/"))
         task.parcel.write(self._store, mirror.root)
         session = self._session(self._setup(task.setup), mirror)
         session.hide((*task.private, *map(mirror.path_of, task.private)))
         _require_same_reads(session, mirror, task.reads, for_jury=False)
         built = self._build(session, mirror.moved(task.source))
         if isinstance(built, BuildFailure) and (fault := full_disk(session)):
-            return Failed(fault, by_machine=True)
+            return TaskFailed(fault, by_machine=True)
         if isinstance(built, BuildFailure) and built.unavailable:
-            return Declined(mirror.restored(built.message).partition("\n")[0])
+            return TaskDeclined(mirror.restored(built.message).partition("\n")[0])
         try:
             results = {} if isinstance(built, BuildFailure) else _run(session, task, problem, built)
         except WorkerLost:
             raise
         except JudgeError as error:
             by_machine = is_machine_fault(error)
-            return Failed(str(error), by_machine=by_machine, may_be_the_solution=not by_machine)
+            return TaskFailed(str(error), by_machine=by_machine, may_be_the_solution=not by_machine)
         if fault := machine_fault(session, results.values()):
-            return Failed(fault, by_machine=True)
+            return TaskFailed(fault, by_machine=True)
         failure = built if isinstance(built, BuildFailure) else None
         kept = {name: _taken(result.kept) for name, result in results.items() if result.kept}
         return problem.mirror.restored(
-            mirror.restored(Done(failure=failure, results=results, protections=session.protections, kept={}))
+            mirror.restored(TaskDone(failure=failure, results=results, protections=session.protections, kept={}))
         )._replace(kept=kept)
 
     def _build(self, session: Session, source: Source) -> Program | BuildFailure:
         """Sources come one at a time, so whether an aid would repay its making shows only over several tasks."""
         builder = Builder(self._store, session.executor, session.languages, session.progress.status)
-        (built,) = builder.build([(source, session.permit())])
+        (built,) = builder.build([(source, session.read_policy())])
         self._aids_missed.update(builder.aids_wanted.keys())
         session.executor.map(
             job for key, job in builder.aids_wanted.items() if self._aids_missed[key] >= BUILDS_WORTH_AN_AID
@@ -185,24 +196,26 @@ class Performer:
         return built
 
 
-def _run(session: Session, task: Task, problem: _Problem, program: Program) -> dict[str, CaseResult]:
+def _run(session: Session, task: ClusterTask, problem: _Problem, program: Program) -> dict[str, CaseResult]:
     tally = _Share(task, problem.schedule)
-    entrant = Entrant(None, tally, (problem.jury, session.as_solution(program)), problem.cases, problem.ready)
+    entrant = ScheduledSubmission(
+        None, tally, (problem.jury, session.as_solution(program)), problem.cases, problem.ready
+    )
     for _ in deal(session.executor, [entrant], lambda _: None):
         pass
     return tally.as_given
 
 
-def _require_same_reads(session: Session, mirror: Mirror, reads: Reads, for_jury: bool) -> None:
+def _require_same_reads(session: Session, mirror: UnpackedBundle, reads: Reads, for_jury: bool) -> None:
     """Otherwise a header or a module that is not found here would be charged to the program."""
     for source, wanted in reads.items():
-        plan = make_plan(mirror.moved(source), session.languages, session.permit(for_jury))
+        plan = make_plan(mirror.moved(source), session.languages, session.read_policy(for_jury))
         found = {digest([part.data]) for part in plan.parts}
         for path in (path for path, name in wanted.items() if name not in found):
-            raise _Cannot(Declined(f"it does not have the same {path}, which is found by an absolute path"))
+            raise _Cannot(TaskDeclined(f"it does not have the same {path}, which is found by an absolute path"))
 
 
-def _digests(parcel: Parcel) -> Iterator[str]:
+def _digests(parcel: FileBundle) -> Iterator[str]:
     return (entry.digest for entry in parcel.tree.entries)
 
 
@@ -219,14 +232,14 @@ def serve(descriptor: int, sandbox: bool, idle_s: float) -> None:
     channel = socket.socket(fileno=descriptor)
     channel.set_inheritable(False)
     with suppress(EOFError, ConnectionError), ExitStack() as stack:
-        workforce = stack.enter_context(closing(Workforce(Options(jobs=1, sandbox=sandbox))))
-        workforce.warm_up()
+        worker_pool = stack.enter_context(closing(WorkerPool(Options(jobs=1, sandbox=sandbox))))
+        worker_pool.warm_up()
         _end_with_host()
         try:
-            performer, seats = _open(stack, workforce), Seats(workforce.executor)
+            performer, seats = _open(stack, worker_pool), CoreLocks(worker_pool.executor)
         except (OSError, UsageError) as error:
             messages.receive(channel)
-            messages.send(channel, pickle.dumps(Declined(f"it cannot judge: {_said(error)}", always=True)))
+            messages.send(channel, pickle.dumps(TaskDeclined(f"it cannot judge: {_said(error)}", always=True)))
             return
         stack.callback(_ignore_signals)
         while select.select([channel], [], [], idle_s)[0]:
@@ -238,15 +251,15 @@ def serve(descriptor: int, sandbox: bool, idle_s: float) -> None:
             messages.send(channel, pickle.dumps(reply))
 
 
-def _open(stack: ExitStack, workforce: Workforce) -> Performer:
+def _open(stack: ExitStack, worker_pool: WorkerPool) -> TaskRunner:
     limit, store = pruning.limit_bytes(), Store.open(default_location())
     stack.callback(_prune, store.root, limit)
     stack.callback(store.close)
     stack.callback(files.remove_folder, folder := os.path.realpath(tempfile.mkdtemp(prefix="judge-")))
     # Each helper lays its solution out there, and hides only its own folder.
-    if workforce.confined and any(files.is_within(folder, each) for each in SYSTEM_FOLDERS):
+    if worker_pool.confined and any(files.is_within(folder, each) for each in SYSTEM_FOLDERS):
         raise UsageError(f"every program may read {os.path.dirname(folder)}; set TMPDIR to another folder")
-    return Performer(store, workforce, folder)
+    return TaskRunner(store, worker_pool, folder)
 
 
 def _prune(root: str, limit: int) -> None:
@@ -254,18 +267,18 @@ def _prune(root: str, limit: int) -> None:
         pruning.keep_within(root, limit)
 
 
-def _attempt(performer: Performer, seats: Seats, task: Task) -> Reply:
+def _attempt(performer: TaskRunner, seats: CoreLocks, task: ClusterTask) -> Reply:
     try:
         with seats.taken():
             return performer.perform(task)
     except UsageError as error:
-        return Declined(str(error))
+        return TaskDeclined(str(error))
     except WorkerLost:
         raise
     except (JudgeError, OSError) as error:
-        return Failed(_said(error), by_machine=is_machine_fault(error))
+        return TaskFailed(_said(error), by_machine=is_machine_fault(error))
     except Exception as error:
-        return Failed(f"internal error: {error!r}")
+        return TaskFailed(f"internal error: {error!r}")
 
 
 def _said(error: Exception) -> str:

@@ -33,7 +33,7 @@ _TASKS_PER_HELPER = 1000  # a helper's lease keeps all that it has used, and it 
 _LOOK_S = 0.2
 
 
-class Piece(NamedTuple):
+class BlobChunk(NamedTuple):
     """Some of a blob."""
 
     digest: str
@@ -143,7 +143,7 @@ def introduce(dask_worker: DaskWorker) -> tuple[tuple[str, ...], str, int]:
     return versions(), str(dask_worker.name), min(dask_worker.state.nthreads, available_cores())
 
 
-async def receive(root: str, sender: str, pieces: Sequence[Piece]) -> None:
+async def receive(root: str, sender: str, pieces: Sequence[BlobChunk]) -> None:
     """Adds to the blobs of a store. A helper checks each against its digest before it uses it."""
 
     def write() -> None:
@@ -164,7 +164,7 @@ async def receive(root: str, sender: str, pieces: Sequence[Piece]) -> None:
 _RETRY_S = 0.02  # no call waits for any one of several locks
 
 
-class Seats:
+class CoreLocks:
     """A lock for each core, which all helpers of this user share, and which ends with its holder."""
 
     def __init__(self, executor: Executor) -> None:

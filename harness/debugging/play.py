@@ -11,7 +11,7 @@ from harness.judging.task_types import interactive
 from harness.model.problem import Problem
 from harness.model.programs import Program
 from harness.model.results import Ruling
-from harness.model.task_types import Dialogue
+from harness.model.task_types import InteractiveTask
 from harness.model.test_set import Case
 from harness.process.monitor.worker import Worker
 from harness.process.relay.keyboard import run_with_keyboard
@@ -20,23 +20,23 @@ _PLAYER = Program(argv=(), key="")
 
 
 def require_playable(problem: Problem) -> None:
-    if not isinstance(problem.protocol, Dialogue):
+    if not isinstance(problem.task_type, InteractiveTask):
         raise UsageError(f"{problem.name} is not interactive, so there is nobody to play against")
-    if problem.protocol.passes > 1:
+    if problem.task_type.passes > 1:
         raise UsageError(f"{problem.name} has several passes, and a person cannot forget between them")
 
 
 def play(session: Session, problem: Problem, case: Case, show: Callable[[bytes], None]) -> Ruling:
     jury, ready = assemble(session, problem), prepare(session, problem, [case])[case.name]
-    protocol = jury.protocol
-    assert isinstance(protocol, Dialogue)
+    task_type = jury.task_type
+    assert isinstance(task_type, InteractiveTask)
     session.progress.clear()  # the player may have to type first
     # The executor's workers have let go of the terminal, so this process is its own worker.
     worker = Worker(f"{session.folder}/player", session.confined)
     try:
-        meeting = CaseJob.of(jury, _PLAYER, case, ready).meeting(worker)
-        spawn = interactive.interactor_spawn(meeting, protocol)
-        ruling = meeting.hear("interactor", protocol.interactor, spawn, run_with_keyboard(worker, spawn, show))
-        return interactive.after_interactor(meeting, protocol, ruling)
+        context = CaseJob.of(jury, _PLAYER, case, ready).context(worker)
+        spawn = interactive.interactor_spawn(context, task_type)
+        ruling = context.hear("interactor", task_type.interactor, spawn, run_with_keyboard(worker, spawn, show))
+        return interactive.after_interactor(context, task_type, ruling)
     finally:
         worker.end_all()

@@ -6,16 +6,16 @@ from itertools import groupby
 
 from harness import files
 from harness.formats import transcripts
-from harness.formats.transcripts import Line
+from harness.formats.transcripts import TranscriptLine
 from harness.judging.evaluate import CaseFiles, CaseJob
 from harness.judging.jury_build import assemble
 from harness.judging.session import Session
 from harness.model.limits import Limits
-from harness.model.problem import InPackage, Problem
+from harness.model.problem import PackageOrigin, Problem
 from harness.model.programs import Program, Source
 from harness.model.results import CaseResult
-from harness.model.task_types import Dialogue, JuryProgram
-from harness.model.test_set import Case, Group, Points, Stored, TestSet
+from harness.model.task_types import InteractiveTask, JuryProgram
+from harness.model.test_set import Case, Group, Points, StoredData, TestSet
 from harness.model.verdict import Verdict
 
 # A recording does not say what its problem's limits were.
@@ -23,18 +23,18 @@ _LIMITS = Limits(time_s=5, memory_mb=2048)
 _PLAYBACK = os.path.join(os.path.dirname(__file__), "playback.py")
 
 
-def interactor_side(lines: Sequence[Line]) -> bytes:
+def interactor_side(lines: Sequence[TranscriptLine]) -> bytes:
     return b"".join(line.text + b"\n" for line in lines if line.kind == transcripts.INTERACTOR)
 
 
-def replay(session: Session, path: str, lines: Sequence[Line], solution: Program) -> CaseResult:
+def replay(session: Session, path: str, lines: Sequence[TranscriptLine], solution: Program) -> CaseResult:
     """AC means that the solution says what it said before, in every pass."""
     problem = Problem(
         name="replay",
         title="",
-        origin=InPackage(path),
+        origin=PackageOrigin(path),
         limits=_LIMITS,
-        protocol=Dialogue(JuryProgram(Source(_PLAYBACK))),
+        task_type=InteractiveTask(JuryProgram(Source(_PLAYBACK))),
         tests=TestSet({}, Group("", Points(0, "sum"), ())),
     )
     session.hide([path])
@@ -45,7 +45,7 @@ def replay(session: Session, path: str, lines: Sequence[Line], solution: Program
         numbers, one_pass = zip(*numbered, strict=True)
         if not is_break and result.verdict is Verdict.AC:
             files.write(script, transcripts.render(one_pass))
-            case = Case("", Stored(script), checker_args=(str(numbers[0]),))
+            case = Case("", StoredData(script), checker_args=(str(numbers[0]),))
             job = CaseJob.of(jury, session.as_solution(solution), case, CaseFiles(script, os.devnull))
             (result,) = session.executor.map([job])
     return result

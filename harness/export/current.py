@@ -6,14 +6,14 @@ from itertools import groupby
 from typing import NamedTuple
 
 from harness.build.snapshot import contents
-from harness.export.data import Cases, validations
-from harness.export.entries import CURRENT, LEGACY, Entry, Inexpressible, as_yaml, numbered, plain_number, under
-from harness.export.subtasks import Layout, Need, Stake, Subtask, most_of, pass_fail
-from harness.export.survey import Survey, is_interactive, passes_of, process_args, said_by
+from harness.export.data import CaseWriter, validations
+from harness.export.entries import CURRENT, LEGACY, Entry, NotExportable, as_yaml, numbered, plain_number, under
+from harness.export.subtasks import ExportSubtask, Prerequisite, SubtaskLayout, WeightedCase, most_of, pass_fail
+from harness.export.survey import ExportRuns, is_interactive, passes_of, process_args, said_by
 from harness.export.validators import InputValidators, OutputValidator
 from harness.formats.transcripts import INTERACTOR, SOLUTION
 from harness.model.programs import Words
-from harness.model.test_set import Case, Stored
+from harness.model.test_set import Case, StoredData
 
 _SAMPLE = -1
 
@@ -21,7 +21,7 @@ _SAMPLE = -1
 class _Group(NamedTuple):
     """A subtask, or a part of one, as the format can score it."""
 
-    subtask: Subtask
+    subtask: ExportSubtask
     requires: tuple[int, ...] = ()  # the places of earlier groups, or _SAMPLE
     is_gate: bool = False  # it only repeats another's cases, for `require_pass` to name
 
@@ -32,15 +32,17 @@ class _Group(NamedTuple):
         most = self.subtask.points if self.subtask.mode != "min" or None in worths else max(filter(None, worths))
         return None if most is None else math.ceil(round(most, 9))
 
-    def scale(self, stake: Stake) -> float:
+    def scale(self, stake: WeightedCase) -> float:
         if not self.max_score or stake.worth is None:
             return 1
         scale = stake.worth * (len(self.subtask.stakes) if self.subtask.mode == "sum" else 1) / self.max_score
         return 1 if math.isclose(scale, 1) else scale
 
 
-class Current:
-    def __init__(self, survey: Survey, layout: Layout, inputs: InputValidators, output: OutputValidator) -> None:
+class CurrentPackageWriter:
+    def __init__(
+        self, survey: ExportRuns, layout: SubtaskLayout, inputs: InputValidators, output: OutputValidator
+    ) -> None:
         self._survey, self._problem, self._layout = survey, survey.problem, layout
         self._inputs, self._output = inputs, output
         self._scored = self._problem.scoring.scored
@@ -55,13 +57,13 @@ class Current:
             output.wrap(("score.txt" if self._in_points else "score_multiplier.txt") if self._scored else "")
 
     def settings(self) -> dict[str, object]:
-        protocol = self._problem.protocol
-        traits = {"interactive": is_interactive(protocol), "multi-pass": passes_of(protocol) > 1}
+        task_type = self._problem.task_type
+        traits = {"interactive": is_interactive(task_type), "multi-pass": passes_of(task_type) > 1}
         types = ["scoring" if self._scored else "pass-fail", *filter(traits.get, traits)]
         return {"problem_format_version": CURRENT, "type": types if len(types) > 1 else types[0]}
 
     def limits(self) -> dict[str, object]:
-        time_s, passes = plain_number(self._problem.limits.time_s), passes_of(self._problem.protocol)
+        time_s, passes = plain_number(self._problem.limits.time_s), passes_of(self._problem.task_type)
         accepted, too_slow = (float(max(1, margin)) for margin in self._problem.margins)
         return {
             "time_limit": time_s,
@@ -80,7 +82,7 @@ class Current:
         held.append(("sample", {ref.group for ref in self._layout.samples}))
         return [name for name, groups in held if groups == {group}]
 
-    def entries(self, cases: Cases) -> Iterator[Entry]:
+    def entries(self, cases: CaseWriter) -> Iterator[Entry]:
         yield from under("output_validator", self._output.entries())
         if self._layout.samples:
             yield from self._folder("sample", _Group(pass_fail("sample", self._layout.samples, 0)), {}, cases)
@@ -99,17 +101,17 @@ class Current:
             yield from self._folder(name, group, scoring if self._scored else {}, cases)
         invalid = self._problem.tools.invalid_inputs
         for name, case in zip(numbered([case.name for case in invalid]), invalid, strict=True):
-            if isinstance(case.input, Stored):
+            if isinstance(case.input, StoredData):
                 yield f"data/invalid_input/{name}.in", case.input.path
-            if isinstance(case.input, Stored) and (args := self._inputs.args(case.validations[0], case)):
+            if isinstance(case.input, StoredData) and (args := self._inputs.args(case.validations[0], case)):
                 yield f"data/invalid_input/{name}.yaml", as_yaml({"input_validator_args": list(args)})
 
-    def _folder(self, name: str, group: _Group, scoring: dict[str, object], cases: Cases) -> Iterator[Entry]:
+    def _folder(self, name: str, group: _Group, scoring: dict[str, object], cases: CaseWriter) -> Iterator[Entry]:
         tests, stakes = self._problem.tests, group.subtask.stakes
         held = [tests.cases[stake.ref.case] for stake in stakes]
         given = zip(held, validations(tests, group.subtask.refs), strict=True)
         arguments = {
-            "args": [(*process_args(self._problem.protocol), *case.solution_args) for case in held],
+            "args": [(*process_args(self._problem.task_type), *case.solution_args) for case in held],
             "input_validator_args": [self._inputs.args(validation, case) for case, validation in given],
             "output_validator_args": [self._output_args(group, *pair) for pair in zip(stakes, held, strict=True)],
         }
@@ -126,17 +128,17 @@ class Current:
                 yield f"{stem}.in.download", said_by(INTERACTOR, dialogue)
                 yield f"{stem}.ans.download", said_by(SOLUTION, dialogue)
 
-    def _output_args(self, group: _Group, stake: Stake, case: Case) -> Words:
+    def _output_args(self, group: _Group, stake: WeightedCase, case: Case) -> Words:
         scale = stake.worth or 0 if self._in_points else group.scale(stake)
         scored = group.subtask.mode != "pass-fail"
         return (*self._output.flags, *self._output.args(case, stake.worth, scale, scored))
 
 
-def _groups(layout: Layout) -> list[_Group]:
+def _groups(layout: SubtaskLayout) -> list[_Group]:
     """`require_pass` may name only a pass-fail group, so the cases of any other are repeated in one, for no points."""
     groups: list[_Group] = []
 
-    def place_of(need: Need) -> int:
+    def place_of(need: Prerequisite) -> int:
         wanted = {ref.case for ref in need.refs}
         if wanted == {ref.case for ref in layout.samples}:
             return _SAMPLE
@@ -144,7 +146,7 @@ def _groups(layout: Layout) -> list[_Group]:
             if group.subtask.mode == "pass-fail" and wanted == {ref.case for ref in group.subtask.refs}:
                 return place
         if layout.by_least:
-            raise Inexpressible(f"the score is that of the least group, and one of them needs {need.name}", LEGACY)
+            raise NotExportable(f"the score is that of the least group, and one of them needs {need.name}", LEGACY)
         groups.append(_Group(pass_fail(f"{need.name}-passed", need.refs, 0), is_gate=True))
         return len(groups) - 1
 
@@ -154,16 +156,16 @@ def _groups(layout: Layout) -> list[_Group]:
     return groups
 
 
-def _parts(subtask: Subtask, must_stay_whole: bool) -> Sequence[Subtask]:
+def _parts(subtask: ExportSubtask, must_stay_whole: bool) -> Sequence[ExportSubtask]:
     """The format shares a group's points equally among its cases."""
     if subtask.mode == "product":
-        raise Inexpressible(f"group {subtask.name} multiplies the partial scores of its cases", LEGACY)
+        raise NotExportable(f"group {subtask.name} multiplies the partial scores of its cases", LEGACY)
     if subtask.mode == "pass-fail" and plain_number(subtask.points or 0) % 1:
         return [subtask._replace(mode="min")]
     if subtask.mode != "sum":
         return [subtask]
     runs = [(worth, tuple(run)) for worth, run in groupby(subtask.stakes, lambda stake: stake.worth)]
     if must_stay_whole and len(runs) > 1:
-        raise Inexpressible(f"the cases of group {subtask.name} differ in points, under a least score", LEGACY)
+        raise NotExportable(f"the cases of group {subtask.name} differ in points, under a least score", LEGACY)
     parts = (subtask._replace(stakes=run, points=most_of("sum", [worth] * len(run))) for worth, run in runs)
     return [part._replace(mode="pass-fail") if part.points == 0 else part for part in parts]

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from harness.export.entries import Entry, Link
-from harness.export.survey import Survey
+from harness.export.entries import Entry, LinkEntry
+from harness.export.survey import ExportRuns
 from harness.model.programs import Words
 from harness.model.test_set import CaseRef, TestSet, ValidatorArgs
 
 
-class Placed(NamedTuple):
+class PlacedCase(NamedTuple):
     """A case in a folder, and the validators' arguments for it."""
 
     ref: CaseRef
@@ -17,8 +17,8 @@ class Placed(NamedTuple):
     input_args: Words
 
 
-class Cases:
-    def __init__(self, survey: Survey) -> None:
+class CaseWriter:
+    def __init__(self, survey: ExportRuns) -> None:
         self._survey = survey
         self._stems: dict[tuple[str, object], str] = {}  # by case and kind
 
@@ -26,7 +26,7 @@ class Cases:
         """Only places of the same kind share a case's files."""
         first, ready = self._stems.setdefault((case, kind), stem), self._survey.ready[case]
         for ending, path in ((".in", ready.input), (".ans", ready.answer)):
-            yield stem + ending, path if first == stem else Link(first + ending)
+            yield stem + ending, path if first == stem else LinkEntry(first + ending)
         if stem.startswith("data/sample/") and case in self._survey.dialogues:
             yield f"{stem}.interaction", self._survey.dialogues[case]
 

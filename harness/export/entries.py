@@ -13,17 +13,17 @@ from harness.errors import UsageError
 LEGACY, CURRENT = "legacy", "2025-09"
 
 
-class Link(NamedTuple):
+class LinkEntry(NamedTuple):
     """A second name for a file of the package."""
 
     target: str
 
 
 # A path in the package, and its text, the file to copy, or a link.
-Entry = tuple[str, bytes | str | Link]
+Entry = tuple[str, bytes | str | LinkEntry]
 
 
-class Inexpressible(UsageError):
+class NotExportable(UsageError):
     """The problem has something that the format has no way to say."""
 
     def __init__(self, cause: str, other_format: str = "") -> None:
@@ -60,7 +60,7 @@ def under(folder: str, entries: Iterable[Entry]) -> Iterator[Entry]:
 def write_all(folder: str, entries: Iterable[Entry]) -> None:
     for name, content in entries:
         os.makedirs(os.path.dirname(path := f"{folder}/{name}"), exist_ok=True)
-        if isinstance(content, Link):
+        if isinstance(content, LinkEntry):
             os.symlink(os.path.relpath(content.target, os.path.dirname(name)), path)
             continue
         files.write(path, content if isinstance(content, bytes) else files.chunks(content))

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from harness.export.data import Cases, Placed, validations
-from harness.export.entries import CURRENT, Entry, Inexpressible, as_yaml, numbered, plain_number, under
-from harness.export.programs import SHIPPED, Packed
-from harness.export.subtasks import Layout, Mode, Stake, Subtask, most_of, pass_fail
+from harness.export.data import CaseWriter, PlacedCase, validations
+from harness.export.entries import CURRENT, Entry, NotExportable, as_yaml, numbered, plain_number, under
+from harness.export.programs import SHIPPED, PackedProgram
+from harness.export.subtasks import ExportSubtask, Mode, SubtaskLayout, WeightedCase, most_of, pass_fail
 from harness.export.survey import is_interactive
 from harness.export.validators import InputValidators, OutputValidator
 from harness.model.problem import Problem
@@ -16,23 +16,27 @@ from harness.model.test_set import CaseRef, Group, LegacyGrading
 from harness.text import number
 
 
-class Folder(NamedTuple):
+class LegacyGroupFolder(NamedTuple):
     name: str
     grading: LegacyGrading
-    members: Sequence["Folder | Placed"]
+    members: Sequence["LegacyGroupFolder | PlacedCase"]
 
     def is_custom(self) -> bool:
-        return self.grading.custom or any(isinstance(each, Folder) and each.is_custom() for each in self.members)
+        return self.grading.custom or any(
+            isinstance(each, LegacyGroupFolder) and each.is_custom() for each in self.members
+        )
 
 
-class Legacy:
+class LegacyPackageWriter:
     """`layout` is None for a problem that is graded the legacy way already.
 
     With partial scores, a case scores its share of its worth, and the custom grader turns that into points. So a case
     has the same arguments in every group, and a judge runs it once.
     """
 
-    def __init__(self, problem: Problem, layout: Layout | None, inputs: InputValidators, output: OutputValidator):
+    def __init__(
+        self, problem: Problem, layout: SubtaskLayout | None, inputs: InputValidators, output: OutputValidator
+    ):
         self._problem, self._inputs, self._output = problem, inputs, output
         self._scored = problem.scoring.scored
         self._partial = self._scored and output.gives_scores
@@ -44,7 +48,7 @@ class Legacy:
 
     def settings(self) -> dict[str, object]:
         problem = self._problem
-        traits = {"custom": True, "interactive": is_interactive(problem.protocol), "score": self._partial}
+        traits = {"custom": True, "interactive": is_interactive(problem.task_type), "score": self._partial}
         grading = {"show_test_data_groups": True} | ({"objective": "min"} if problem.scoring.minimise else {})
         return {
             "type": "scoring" if self._scored else "pass-fail",
@@ -57,28 +61,28 @@ class Legacy:
         accepted, too_slow = (plain_number(max(1, margin)) for margin in self._problem.margins)
         return {"time_multiplier": accepted, "time_safety_margin": too_slow}
 
-    def entries(self, cases: Cases, grader: Packed | None) -> Iterator[Entry]:
+    def entries(self, cases: CaseWriter, grader: PackedProgram | None) -> Iterator[Entry]:
         yield ".timelimit", f"{number(self._problem.limits.time_s)}\n".encode()
-        role = "interactor" if is_interactive(self._problem.protocol) else "checker"
+        role = "interactor" if is_interactive(self._problem.task_type) else "checker"
         yield from under(f"output_validators/{role}", self._output.entries())
         if self._root.is_custom():
             yield from under("graders/grader", grader.alone()) if grader else [("graders/grader.py", _GRADER)]
         yield from self._data("data", self._root, cases, inherits=False)
 
-    def _data(self, path: str, folder: Folder, cases: Cases, inherits: bool) -> Iterator[Entry]:
+    def _data(self, path: str, folder: LegacyGroupFolder, cases: CaseWriter, inherits: bool) -> Iterator[Entry]:
         """`inherits` says that a folder above gives the validators arguments."""
-        own = [member for member in folder.members if isinstance(member, Placed)]
+        own = [member for member in folder.members if isinstance(member, PlacedCase)]
         if len({each.output_args for each in own}) > 1:
-            raise Inexpressible(f"the cases of group {folder.name} give the validator different arguments", CURRENT)
+            raise NotExportable(f"the cases of group {folder.name} give the validator different arguments", CURRENT)
         flags = {
             "input_validator_flags": own[0].input_args if len({each.input_args for each in own}) == 1 else (),
             "output_validator_flags": own[0].output_args if own else (),
         }
         given = {key: " ".join(args) for key, args in flags.items() if args or inherits}
         yield f"{path}/testdata.yaml", as_yaml(self._grading_keys(folder.grading) | given)
-        names = [member.name if isinstance(member, Folder) else member.ref.name for member in folder.members]
+        names = [member.name if isinstance(member, LegacyGroupFolder) else member.ref.name for member in folder.members]
         for name, member in zip(names if path == "data" else numbered(names), folder.members, strict=True):
-            if isinstance(member, Folder):
+            if isinstance(member, LegacyGroupFolder):
                 yield from self._data(f"{path}/{name}", member, cases, inherits or any(flags.values()))
                 continue
             # problemtools takes a link for a result to reuse, and refuses one between different arguments.
@@ -100,35 +104,37 @@ class Legacy:
         }
         return keys | scores if self._scored else keys
 
-    def _placed(self, stakes: Sequence[Stake]) -> list[Placed]:
+    def _placed(self, stakes: Sequence[WeightedCase]) -> list[PlacedCase]:
         tests = self._problem.tests
         given = validations(tests, [stake.ref for stake in stakes])
         cases = (tests.cases[stake.ref.case] for stake in stakes)
         return [
-            Placed(ref, self._output.args(case, worth), self._inputs.args(validation, case))
+            PlacedCase(ref, self._output.args(case, worth), self._inputs.args(validation, case))
             for (ref, worth), case, validation in zip(stakes, cases, given, strict=True)
         ]
 
-    def _as_it_is(self, group: Group) -> Folder:
+    def _as_it_is(self, group: Group) -> LegacyGroupFolder:
         assert isinstance(group.scoring, LegacyGrading)
-        own = [Stake(member, None) for member in group.members if isinstance(member, CaseRef)]
+        own = [WeightedCase(member, None) for member in group.members if isinstance(member, CaseRef)]
         placed = iter(self._placed(own) if own else ())
         members = [member for member in group.members if isinstance(member, CaseRef) or any(member.refs())]
-        return Folder(
+        return LegacyGroupFolder(
             group.name, group.scoring, [self._as_it_is(m) if isinstance(m, Group) else next(placed) for m in members]
         )
 
-    def _of_layout(self, layout: Layout) -> Folder:
+    def _of_layout(self, layout: SubtaskLayout) -> LegacyGroupFolder:
         subtasks = [self._with_needs(subtask) for subtask in layout.subtasks]
         mode: Mode = "min" if layout.by_least else "sum"
         # The default grader would accept a submission for passing a group that gives no points.
         custom = self._scored and mode == "sum" and not all(each.points != 0 for each in layout.subtasks)
-        secret = Folder("secret", self._over(mode, layout.points, custom=custom), subtasks)
+        secret = LegacyGroupFolder("secret", self._over(mode, layout.points, custom=custom), subtasks)
         samples = [self._subtask(pass_fail("sample", layout.samples, 0))] if layout.samples else []
         top = self._over("sum", layout.points)
-        return Folder("", top._replace(flags=("ignore_sample",)) if self._scored else top, [*samples, secret])
+        return LegacyGroupFolder(
+            "", top._replace(flags=("ignore_sample",)) if self._scored else top, [*samples, secret]
+        )
 
-    def _with_needs(self, subtask: Subtask) -> Folder:
+    def _with_needs(self, subtask: ExportSubtask) -> LegacyGroupFolder:
         """The cases that it needs come first in it, for no points, and judging it stops if one fails."""
         if not subtask.needs:
             return self._subtask(subtask)
@@ -136,9 +142,9 @@ class Legacy:
             self._subtask(pass_fail(f"needs-{need.name.replace('/', '-')}", need.refs, 0)) for need in subtask.needs
         ]
         grading = LegacyGrading(flags=("first_error", "sum"), lowest=0, highest=_highest(subtask.points))
-        return Folder(subtask.name, grading, [*needed, self._subtask(subtask)])
+        return LegacyGroupFolder(subtask.name, grading, [*needed, self._subtask(subtask)])
 
-    def _subtask(self, subtask: Subtask) -> Folder:
+    def _subtask(self, subtask: ExportSubtask) -> LegacyGroupFolder:
         """Only a folder has a worth and arguments, so cases that differ in those go into folders of their own."""
         name, stakes, points = subtask.name, subtask.stakes, subtask.points
         mode: Mode = "min" if subtask.mode == "pass-fail" else subtask.mode
@@ -149,10 +155,14 @@ class Legacy:
             worth = 1 if mode == "product" else worth
             most = most_of(mode, [worth] * len(members))
             weight = 1 if worth is None else worth
-            folders.append(Folder("part", self._over(mode, most, weight, custom=self._partial), members))
+            folders.append(LegacyGroupFolder("part", self._over(mode, most, weight, custom=self._partial), members))
         if mode == "product":
-            return Folder(name, self._over(mode, points, points or 0, custom=True), folders)
-        return folders[0]._replace(name=name) if len(folders) == 1 else Folder(name, self._over(mode, points), folders)
+            return LegacyGroupFolder(name, self._over(mode, points, points or 0, custom=True), folders)
+        return (
+            folders[0]._replace(name=name)
+            if len(folders) == 1
+            else LegacyGroupFolder(name, self._over(mode, points), folders)
+        )
 
     def _over(self, mode: Mode, most: float | None, weight: float = 1, custom: bool = False) -> LegacyGrading:
         """A group that scores anything must be accepted, or the format drops its score."""

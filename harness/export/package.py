@@ -10,22 +10,22 @@ from harness.authoring.transaction import Transaction
 from harness.authoring.verify.cases import answers_hold
 from harness.errors import UsageError
 from harness.export import subtasks
-from harness.export.current import Current
-from harness.export.data import Cases
-from harness.export.entries import LEGACY, Entry, Inexpressible, as_yaml, safe, under, write_all
-from harness.export.legacy import Legacy
+from harness.export.current import CurrentPackageWriter
+from harness.export.data import CaseWriter
+from harness.export.entries import LEGACY, Entry, NotExportable, as_yaml, safe, under, write_all
+from harness.export.legacy import LegacyPackageWriter
 from harness.export.programs import pack
 from harness.export.statement import Statement
 from harness.export.submissions import included, submissions
 from harness.export.subtasks import by_grading
-from harness.export.survey import Survey, process_args, require_expressible, survey
+from harness.export.survey import ExportRuns, process_args, require_expressible, survey
 from harness.export.validators import InputValidators, OutputValidator
 from harness.formats.packages import load_package
 from harness.judging.schedule import judge
 from harness.judging.session import Session
 from harness.judging.tally import StopRule
-from harness.model.problem import InPackage, Problem, Submission
-from harness.model.task_types import Managed
+from harness.model.problem import PackageOrigin, Problem, Submission
+from harness.model.task_types import CommunicationTask
 from harness.model.test_set import LegacyGrading
 from harness.model.verdict import Verdict
 
@@ -34,10 +34,14 @@ from harness.model.verdict import Verdict
 _MOST_SHOWN = 10
 
 
-def require_sound(session: Session, surveyed: Survey) -> None:
+def require_sound(session: Session, surveyed: ExportRuns) -> None:
     problem = surveyed.problem
-    doubts = [f"{trial.submission.name}: {trial.unexpected}" for trial in surveyed.trials if trial.unexpected]
-    for found in answers_hold(session, problem, surveyed.ready, surveyed.trials):
+    doubts = [
+        f"{submission_result.submission.name}: {submission_result.unexpected}"
+        for submission_result in surveyed.submission_results
+        if submission_result.unexpected
+    ]
+    for found in answers_hold(session, problem, surveyed.ready, surveyed.submission_results):
         if found.level != "ok":
             doubts.append(f"{found.text} ({found.details[0]})")
     if not doubts:
@@ -60,25 +64,31 @@ _CAUSE = "its solutions talk over FIFOs, for which a package has only their stan
 _JURY_PATIENCE_S = 3  # beyond the solution's own; a manager that opens a FIFO the wrong way round waits for ever
 
 
-def require_same_results(session: Session, surveyed: Survey, folder: str) -> None:
-    protocol = surveyed.problem.protocol
-    if not isinstance(protocol, Managed) or protocol.standard_streams:
+def require_same_results(session: Session, surveyed: ExportRuns, folder: str) -> None:
+    task_type = surveyed.problem.task_type
+    if not isinstance(task_type, CommunicationTask) or task_type.standard_streams:
         return
     package = load_package(folder, session.store)
-    passed = {_stem(trial.submission) for trial in surveyed.trials if trial.verdict is Verdict.AC}
+    passed = {
+        _stem(submission_result.submission)
+        for submission_result in surveyed.submission_results
+        if submission_result.verdict is Verdict.AC
+    }
     # Every one is tried, since each language has its own stub.
     tried = [each for each in package.submissions if each.name.startswith("accepted/") and _stem(each) in passed]
     limits = package.limits._replace(jury_time_s=package.limits.wall_s + _JURY_PATIENCE_S)
     package = package._replace(limits=limits)
-    trials = judge(session, package, package.tests, tried, StopRule(fail_fast=True)).trials
+    submission_results = judge(session, package, package.tests, tried, StopRule(fail_fast=True)).submission_results
     if session.interrupted:
         raise KeyboardInterrupt
-    if not trials:
-        raise Inexpressible(f"{_CAUSE}, and it has no accepted solution to show that those will do")
-    for trial in trials:
-        if trial.verdict is not Verdict.AC:
-            said = trial.message.partition("\n")[0]
-            raise Inexpressible(f"{_CAUSE}, and with those {trial.submission.name} gets {trial.verdict} ({said})")
+    if not submission_results:
+        raise NotExportable(f"{_CAUSE}, and it has no accepted solution to show that those will do")
+    for submission_result in submission_results:
+        if submission_result.verdict is not Verdict.AC:
+            said = submission_result.message.partition("\n")[0]
+            raise NotExportable(
+                f"{_CAUSE}, and with those {submission_result.submission.name} gets {submission_result.verdict} ({said})"
+            )
 
 
 def _stem(submission: Submission) -> str:
@@ -102,7 +112,7 @@ def export(session: Session, problem: Problem, folder: str, version: str = LEGAC
     write(session, surveyed, folder, version)
 
 
-def write(session: Session, surveyed: Survey, folder: str, version: str) -> None:
+def write(session: Session, surveyed: ExportRuns, folder: str, version: str) -> None:
     entries = list(_entries(session, surveyed, version))
     with Transaction() as transaction:
         draft = transaction.draft_folder(folder)
@@ -110,19 +120,21 @@ def write(session: Session, surveyed: Survey, folder: str, version: str) -> None
         require_same_results(session, surveyed, draft)
 
 
-def _entries(session: Session, surveyed: Survey, version: str) -> Iterator[Entry]:
+def _entries(session: Session, surveyed: ExportRuns, version: str) -> Iterator[Entry]:
     problem, note = surveyed.problem, session.progress.note
-    inputs, output = InputValidators(session, problem), OutputValidator(session, problem, surveyed.trials)
-    cases, statement = Cases(surveyed), Statement(problem, version, note)
-    generation: Legacy | Current
+    inputs, output = InputValidators(session, problem), OutputValidator(session, problem, surveyed.submission_results)
+    cases, statement = CaseWriter(surveyed), Statement(problem, version, note)
+    generation: LegacyPackageWriter | CurrentPackageWriter
     if version == LEGACY:
         is_graded = isinstance(problem.tests.root.scoring, LegacyGrading)
-        generation = Legacy(problem, None if is_graded else _layout(surveyed, output.gives_scores), inputs, output)
+        generation = LegacyPackageWriter(
+            problem, None if is_graded else _layout(surveyed, output.gives_scores), inputs, output
+        )
         grader = problem.scoring.legacy_grader
         yield from generation.entries(cases, grader and pack(session, grader))
         yield from submissions(session, surveyed, version, lambda _: [])
     else:
-        generation = Current(surveyed, _layout(surveyed, output.gives_scores), inputs, output)
+        generation = CurrentPackageWriter(surveyed, _layout(surveyed, output.gives_scores), inputs, output)
         yield from generation.entries(cases)
         yield from submissions(session, surveyed, version, generation.folders_of)
     yield "problem.yaml", as_yaml(_settings(problem, generation, statement))
@@ -133,25 +145,27 @@ def _entries(session: Session, surveyed: Survey, version: str) -> Iterator[Entry
         note(text)
 
 
-def _layout(surveyed: Survey, partial: bool) -> subtasks.Layout:
+def _layout(surveyed: ExportRuns, partial: bool) -> subtasks.SubtaskLayout:
     problem, root = surveyed.problem, surveyed.problem.tests.root
     if isinstance(root.scoring, LegacyGrading):
         layout = by_grading(problem, partial)
     elif problem.scoring.minimise:
-        raise Inexpressible("its objective is the lowest score")
+        raise NotExportable("its objective is the lowest score")
     else:
         layout = subtasks.by_points(root, partial) if problem.scoring.scored else subtasks.unscored(root)
     return subtasks.with_samples(layout, problem.tests) if surveyed.shows_samples else layout
 
 
-def _settings(problem: Problem, generation: Legacy | Current, statement: Statement) -> dict[str, object]:
+def _settings(
+    problem: Problem, generation: LegacyPackageWriter | CurrentPackageWriter, statement: Statement
+) -> dict[str, object]:
     limits = problem.limits
     given = generation.limits() | {"memory": limits.memory_mb, "output": limits.output_mb}
     if limits.jury_time_s > _USUAL_VALIDATION_S:
         given["validation_time"] = math.ceil(limits.jury_time_s)
     if limits.jury_memory_mb > _USUAL_VALIDATION_MB:
         given["validation_memory"] = limits.jury_memory_mb
-    by_language = isinstance(generation, Current) and statement.language != "en"
+    by_language = isinstance(generation, CurrentPackageWriter) and statement.language != "en"
     return {
         **generation.settings(),
         "name": {statement.language: problem.title} if by_language else problem.title,
@@ -167,10 +181,10 @@ def _losses(problem: Problem, version: str, order: list[str]) -> Iterator[str]:
         yield "the invalid inputs are left out: a legacy package has no place for them"
     if problem.tools.valid_inputs or problem.tools.checker_tests:
         yield "the tests of the checker, and those that the validator must accept, are left out"
-    if "/dev/stdin" in process_args(problem.protocol):
+    if "/dev/stdin" in process_args(problem.task_type):
         yield "a solution is given /dev/stdin and /dev/stdout for its FIFOs, so the judge must let it open those"
         yield "what a solution prints itself now goes to the manager, where it was ignored before"
     if started := [grader.language for grader in problem.overlay.graders if grader.entry]:
         yield f"there are graders only for {', '.join(started)}; allow no other language where the package is used"
-    if isinstance(problem.origin, InPackage):
+    if isinstance(problem.origin, PackageOrigin):
         yield "credits, the licence, attachments, editorials and statements in further languages are not carried over"

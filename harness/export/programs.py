@@ -16,10 +16,10 @@ from zipfile import ZipFile, ZipInfo
 from harness import files
 from harness.build import scan
 from harness.build.plan import make_plan
-from harness.build.read_policy import Permit
+from harness.build.read_policy import ReadPolicy
 from harness.build.recipe import ENTRY, SOURCES
 from harness.build.snapshot import KIT, contents, with_helpers
-from harness.export.entries import Entry, Inexpressible, is_runnable, safe
+from harness.export.entries import Entry, NotExportable, is_runnable, safe
 from harness.export.shipped import calls
 from harness.judging.session import Session
 from harness.model.programs import Source, Words, slot
@@ -39,7 +39,7 @@ sys.modules["harness.kit"] = kit
 '''
 
 
-class Packed(NamedTuple):
+class PackedProgram(NamedTuple):
     """A program's files, and its commands. In those, ENTRY is a folder with the files in `src`, and an empty `out`."""
 
     name: str
@@ -63,14 +63,14 @@ class Packed(NamedTuple):
         yield "run", _PYTHON_LINE + self.files[self.python_main].removeprefix(b"\xef\xbb\xbf")
 
 
-def pack(session: Session, source: Source) -> Packed:
+def pack(session: Session, source: Source) -> PackedProgram:
     name = os.path.basename(source.path)
     if source.command:
-        return Packed(os.path.basename(source.command[0]), {}, source.command)
+        return PackedProgram(os.path.basename(source.command[0]), {}, source.command)
     if os.path.isfile(source.path) and files.read(source.path, 4) == b"\x7fELF":
         session.progress.note(f"{name} goes along as an executable without its source, so it may not run elsewhere")
-        return Packed(name, {name: files.read(source.path)}, (f"{SOURCES}/{name}",))
-    plan = make_plan(source, session.languages, Permit(for_jury=True))
+        return PackedProgram(name, {name: files.read(source.path)}, (f"{SOURCES}/{name}",))
+    plan = make_plan(source, session.languages, ReadPolicy(for_jury=True))
     own, recipe = dict(plan.snapshot.files), plan.recipe
     is_python = recipe.run[0] == os.path.abspath(sys.executable)
     main = recipe.run[-1].removeprefix(f"{SOURCES}/") if is_python else ""
@@ -78,14 +78,14 @@ def pack(session: Session, source: Source) -> Packed:
         if os.path.isfile(stamp.path) and files.is_within(stamp.path, plan.snapshot.folder):
             own.setdefault(os.path.relpath(stamp.path, plan.snapshot.folder), files.read(stamp.path))
     if plan.outside:
-        raise Inexpressible(f"{name} names {files.shown(plan.outside[0])} by an absolute path")
+        raise NotExportable(f"{name} names {files.shown(plan.outside[0])} by an absolute path")
     own = {os.path.join(os.path.dirname(main), far): data for far, data in _far_modules(source, own)} | own
     is_flat = all(part == safe(part) for part in own if part != main) and "/" not in main
     if is_python:
-        return Packed(name, own, ("python3", recipe.run[-1]), python_main=main, as_it_is=is_flat)
+        return PackedProgram(name, own, ("python3", recipe.run[-1]), python_main=main, as_it_is=is_flat)
     compiled = [word for word in recipe.build if word.startswith(SOURCES)]
     by_extension = compiled and len(compiled) == sum(part.endswith(_COMPILED) for part in own) and not source.flags
-    return Packed(
+    return PackedProgram(
         name=name,
         files=own,
         run=_by_name(recipe.run),
@@ -101,7 +101,7 @@ def _far_modules(source: Source, own: Mapping[str, bytes]) -> Iterator[tuple[str
     starts = [path for path in contents(source.path).values() if scan.is_python(path) or path.endswith("/run")]
     home = source.path if os.path.isdir(source.path) else os.path.dirname(source.path)
     for start in starts:
-        for path in with_helpers(start, Permit(for_jury=True), source.home):
+        for path in with_helpers(start, ReadPolicy(for_jury=True), source.home):
             if os.path.samefile(path, KIT):
                 yield from ((KIT_COPY, files.read(path)), ("harness.py", _KIT_ALIAS))
             elif os.path.dirname(path) != home and files.read(path) not in own.values() and not source.constants:
@@ -141,16 +141,16 @@ __path__ = [_built + "/harness"]
 '''
 
 
-class Adapter:
+class AdapterProgram:
     def __init__(self, script: str) -> None:
         self._script = f"{SHIPPED}/{script}"
-        self._programs: list[Packed] = []
+        self._programs: list[PackedProgram] = []
 
-    def add(self, program: JuryProgram, packed: Packed) -> dict[str, object]:
+    def add(self, program: JuryProgram, packed: PackedProgram) -> dict[str, object]:
         """Returns how the adapter calls it."""
         self._programs.append(packed)
         folder = _folder(len(self._programs))
-        return calls.Call(
+        return calls.ShippedCall(
             name=packed.name,
             argv=[_filled(word, folder) for word in packed.run],
             convention=program.convention,
@@ -191,7 +191,7 @@ def _filled(word: str, folder: str) -> str:
     return re.sub(slot(r"(\w+)"), lambda match: values[match[1]], word)
 
 
-def _build_steps(folder: str, packed: Packed, flat: Mapping[str, str]) -> Iterator[str]:
+def _build_steps(folder: str, packed: PackedProgram, flat: Mapping[str, str]) -> Iterator[str]:
     def shell(words: Iterable[str]) -> str:
         quoted = (shlex.quote(_filled(word, folder)) for word in words)
         return " ".join(word.replace(calls.HERE, "'\"$here\"'").removeprefix("''") for word in quoted)

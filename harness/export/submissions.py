@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator
 
 from harness import files
 from harness.build import languages, scan
-from harness.build.read_policy import Permit
+from harness.build.read_policy import ReadPolicy
 from harness.build.snapshot import contents, with_helpers
 from harness.export.entries import LEGACY, Entry, as_yaml, plain_number, safe, under
 from harness.export.programs import SHIPPED
-from harness.export.survey import Survey
+from harness.export.survey import ExportRuns
 from harness.judging.session import Session
 from harness.model.problem import Expectation, Problem, Submission
 from harness.model.programs import Grader, Overlay, Source
-from harness.model.results import Trial
+from harness.model.results import SubmissionResult
 from harness.model.verdict import Verdict
 from harness.text import with_constants
 
@@ -34,27 +34,32 @@ class _LeftOut(Exception):
 
 
 def submissions(
-    session: Session, survey: Survey, version: str, folders_of: Callable[[str], list[str]]
+    session: Session, survey: ExportRuns, version: str, folders_of: Callable[[str], list[str]]
 ) -> Iterator[Entry]:
     """`folders_of` gives the folders of data/ that stand for one of the problem's groups."""
-    problem, trials = survey.problem, {trial.submission.name: trial for trial in survey.trials}
+    problem, submission_results = (
+        survey.problem,
+        {submission_result.submission.name: submission_result for submission_result in survey.submission_results},
+    )
     rules: dict[str, dict[str, object]] = {}
     for name, reason in survey.skipped:
         session.progress.note(f"{name} goes by its label, as it cannot be run here: {reason}")
     for submission in problem.submissions:
-        trial = trials.get(submission.name)
+        submission_result = submission_results.get(submission.name)
         try:
-            folder = _folder(problem, submission, trial, version)
+            folder = _folder(problem, submission, submission_result, version)
             name, parts = _files(session, submission.source, version)
         except _LeftOut as reason:
             session.progress.note(f"{submission.name} is left out: {reason}")
             continue
-        if trial and trial.unexpected:
-            session.progress.note(f"{submission.name} does not earn what its label says: {trial.unexpected}")
+        if submission_result and submission_result.unexpected:
+            session.progress.note(
+                f"{submission.name} does not earn what its label says: {submission_result.unexpected}"
+            )
         path = _free_path(folder, name, rules)
         if path != f"{folder}/{name}" and "" in parts:
             parts = {name: parts[""]}
-        rules[path] = _rules(problem, submission, trial if folder != _EITHER else None, folders_of)
+        rules[path] = _rules(problem, submission, submission_result if folder != _EITHER else None, folders_of)
         yield from ((f"submissions/{path}/{part}".rstrip("/"), data) for part, data in parts.items())
     if not any(path.startswith("accepted/") for path in rules):
         session.progress.note("no contestant is accepted, and the package format asks for one")
@@ -62,43 +67,51 @@ def submissions(
         yield "submissions/submissions.yaml", as_yaml(text)
 
 
-def _folder(problem: Problem, submission: Submission, trial: Trial | None, version: str) -> str:
+def _folder(problem: Problem, submission: Submission, submission_result: SubmissionResult | None, version: str) -> str:
     label = submission.expectation or Expectation("")
     foreseen = {verdict.kattis for verdict in label.verdicts or ()}
     if not foreseen and submission.name.startswith("accepted/"):
         foreseen = {Verdict.AC}
-    if trial and (trial.judge_error or trial.verdict is Verdict.CE):
-        raise _LeftOut("the jury fails on it" if trial.judge_error else "it does not compile")
+    if submission_result and (submission_result.judge_error or submission_result.verdict is Verdict.CE):
+        raise _LeftOut("the jury fails on it" if submission_result.judge_error else "it does not compile")
     if foreseen == {Verdict.AC, Verdict.TLE}:
         if version == LEGACY:
             raise _LeftOut("it may pass or be too slow, and a legacy package has no folder for that")
         return _EITHER
-    if trial is None or (trial.unexpected and foreseen == {Verdict.AC}):
+    if submission_result is None or (submission_result.unexpected and foreseen == {Verdict.AC}):
         if label.partial and problem.scoring.scored:
             return _PARTIAL
         if len(foreseen) == 1 and (verdict := foreseen.pop()) in _FOLDERS:
             return _FOLDERS[verdict]
         raise _LeftOut("its label names no one verdict")
-    earned = _earned_folder(problem, trial, foreseen == {Verdict.AC}, version)
-    if earned == "accepted" and trial.unexpected:
+    earned = _earned_folder(problem, submission_result, foreseen == {Verdict.AC}, version)
+    if earned == "accepted" and submission_result.unexpected:
         # Other judges take time limits and answers from that folder.
         raise _LeftOut("it is meant to fail, and no case catches it")
     return earned
 
 
-def _earned_folder(problem: Problem, trial: Trial, is_reference: bool, version: str) -> str:
-    partial = bool(trial.submission.expectation and trial.submission.expectation.partial)
-    is_best = trial.max_score is None or problem.scoring.minimise or trial.score == trial.max_score
-    if trial.verdict is Verdict.AC:
+def _earned_folder(problem: Problem, submission_result: SubmissionResult, is_reference: bool, version: str) -> str:
+    partial = bool(submission_result.submission.expectation and submission_result.submission.expectation.partial)
+    is_best = (
+        submission_result.max_score is None
+        or problem.scoring.minimise
+        or submission_result.score == submission_result.max_score
+    )
+    if submission_result.verdict is Verdict.AC:
         return "accepted" if is_reference or (is_best and not partial) or not problem.scoring.scored else _PARTIAL
     if not problem.scoring.scored or version != LEGACY:
-        return _PARTIAL if partial and problem.scoring.scored else _FOLDERS[trial.verdict.kattis]
+        return _PARTIAL if partial and problem.scoring.scored else _FOLDERS[submission_result.verdict.kattis]
     # A legacy package's verdict is AC for any score at all, and does not count the samples.
-    failures = (r.verdict for ref, r in trial.cases if r.verdict is not Verdict.AC and not problem.tests.is_sample(ref))
+    failures = (
+        r.verdict
+        for ref, r in submission_result.cases
+        if r.verdict is not Verdict.AC and not problem.tests.is_sample(ref)
+    )
     failure = next(failures, None)
-    if trial.score and trial.score == trial.max_score:
+    if submission_result.score and submission_result.score == submission_result.max_score:
         raise _LeftOut("it fails a case and still gets every point, and a legacy package has no folder for that")
-    return _PARTIAL if trial.score else _FOLDERS[(failure or trial.verdict).kattis]
+    return _PARTIAL if submission_result.score else _FOLDERS[(failure or submission_result.verdict).kattis]
 
 
 def _free_path(folder: str, name: str, taken: dict[str, dict[str, object]]) -> str:
@@ -124,7 +137,7 @@ def _files(session: Session, source: Source, version: str) -> tuple[str, dict[st
     if source.language:
         endings = languages.endings(languages.named(source.language, session.languages))
         extension = ".py2" if source.language == "python2" else extension if extension in endings else endings[0]
-    main, *helpers = with_helpers(source.path, Permit())
+    main, *helpers = with_helpers(source.path, ReadPolicy())
     graders = [each for each in source.overlay.graders if any(n.endswith(extension) for n, _ in each.files)]
     supplied = {name for each in source.overlay.graders for name, _ in each.files}
     parts = {os.path.relpath(path, os.path.dirname(main)): read(path) for path in helpers}
@@ -153,7 +166,10 @@ def _needs_name(grader: Grader, extension: str) -> bool:
 
 
 def _rules(
-    problem: Problem, submission: Submission, trial: Trial | None, folders_of: Callable[[str], list[str]]
+    problem: Problem,
+    submission: Submission,
+    submission_result: SubmissionResult | None,
+    folders_of: Callable[[str], list[str]],
 ) -> dict[str, object]:
     """What submissions.yaml says of it."""
     source, rules = submission.source, dict[str, object]()
@@ -161,10 +177,10 @@ def _rules(
         rules["entrypoint"] = source.entry
     if source.language and os.path.isdir(source.path):
         rules["language"] = _LANGUAGE_CODES.get(source.language, source.language)
-    if trial is None or trial.unexpected:
+    if submission_result is None or submission_result.unexpected:
         return rules
-    if problem.scoring.scored and trial.score is not None:
-        rules["score"] = plain_number(trial.score)
+    if problem.scoring.scored and submission_result.score is not None:
+        rules["score"] = plain_number(submission_result.score)
     for rule in submission.expectation.requirements if submission.expectation else ():
         folders = folders_of(rule.group or rule.scope)
         for folder in folders:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from harness import files
-from harness.export.entries import CURRENT, LEGACY, Inexpressible
+from harness.export.entries import CURRENT, LEGACY, NotExportable
 from harness.formats import transcripts
 from harness.judging.cases import prepare
 from harness.judging.evaluate import CaseFiles, CaseJob
@@ -16,23 +16,31 @@ from harness.judging.tally import StopRule
 from harness.judging.time_limit import with_time_limit
 from harness.model.problem import Problem
 from harness.model.programs import Program, Words
-from harness.model.results import Trial
-from harness.model.task_types import Batch, Driven, Managed, OutputOnly, Protocol, RunTwice, TwoSteps
-from harness.model.test_set import Case, Stored
+from harness.model.results import SubmissionResult
+from harness.model.task_types import (
+    BatchTask,
+    CommunicationTask,
+    OutputOnlyTask,
+    RunTwiceTask,
+    TaskType,
+    TestingToolTask,
+    TwoStepsTask,
+)
+from harness.model.test_set import Case, StoredData
 from harness.model.verdict import Verdict
 
 # Records the dialogues that stand for an interactive problem's samples.
 
 
 def dialogues_of(
-    session: Session, problem: Problem, ready: Mapping[str, CaseFiles], trials: Sequence[Trial]
+    session: Session, problem: Problem, ready: Mapping[str, CaseFiles], submission_results: Sequence[SubmissionResult]
 ) -> dict[str, bytes]:
     """For every sample, or for none. One that a package already has is kept."""
     tests = problem.tests
     samples = {ref.case: tests.cases[ref.case] for ref in tests.refs() if tests.is_sample(ref)}
     dialogues = {name: files.read(path) for name, case in samples.items() if os.path.isfile(path := _beside(case))}
     missing = [case for name, case in samples.items() if name not in dialogues]
-    if missing and (reference := _reference(session, problem, trials)):
+    if missing and (reference := _reference(session, problem, submission_results)):
         jury = assemble(session, problem)._replace(record=True)
         results = session.executor.map(CaseJob.of(jury, reference, case, ready[case.name]) for case in missing)
         for case, result in zip(missing, results, strict=True):
@@ -47,12 +55,17 @@ def dialogues_of(
 
 
 def _beside(case: Case) -> str:
-    return f"{os.path.splitext(case.input.path)[0]}.interaction" if isinstance(case.input, Stored) else ""
+    return f"{os.path.splitext(case.input.path)[0]}.interaction" if isinstance(case.input, StoredData) else ""
 
 
-def _reference(session: Session, problem: Problem, trials: Sequence[Trial]) -> Program | None:
-    accepted = sorted((trial for trial in trials if trial.verdict is Verdict.AC), key=lambda trial: -(trial.score or 0))
-    sources = filter(None, (problem.tools.reference, *(trial.submission.source for trial in accepted[:1])))
+def _reference(session: Session, problem: Problem, submission_results: Sequence[SubmissionResult]) -> Program | None:
+    accepted = sorted(
+        (submission_result for submission_result in submission_results if submission_result.verdict is Verdict.AC),
+        key=lambda submission_result: -(submission_result.score or 0),
+    )
+    sources = filter(
+        None, (problem.tools.reference, *(submission_result.submission.source for submission_result in accepted[:1]))
+    )
     built = session.build(sources)
     return next((session.as_solution(each) for each in built if isinstance(each, Program)), None)
 
@@ -64,68 +77,72 @@ def said_by(side: str, dialogue: bytes) -> bytes:
 # How each shape of task fits the format. One that does not is refused before anything is run.
 
 
-def is_interactive(protocol: Protocol) -> bool:
-    return bool(protocol.interactor) if isinstance(protocol, RunTwice) else not isinstance(protocol, Batch)
+def is_interactive(task_type: TaskType) -> bool:
+    return bool(task_type.interactor) if isinstance(task_type, RunTwiceTask) else not isinstance(task_type, BatchTask)
 
 
-def passes_of(protocol: Protocol) -> int:
-    return 2 if isinstance(protocol, RunTwice) else protocol.passes
+def passes_of(task_type: TaskType) -> int:
+    return 2 if isinstance(task_type, RunTwiceTask) else task_type.passes
 
 
-def process_args(protocol: Protocol) -> Words:
+def process_args(task_type: TaskType) -> Words:
     """What a solution that a manager talks to expects on its command line. Its FIFOs are now its standard streams."""
-    if not isinstance(protocol, Managed):
+    if not isinstance(task_type, CommunicationTask):
         return ()
-    return (*(() if protocol.standard_streams else ("/dev/stdin", "/dev/stdout")), *["0"] * protocol.always_numbered)
+    return (*(() if task_type.standard_streams else ("/dev/stdin", "/dev/stdout")), *["0"] * task_type.always_numbered)
 
 
 def require_expressible(problem: Problem, version: str) -> None:
-    match protocol := problem.protocol:
-        case Batch(files=names) | RunTwice(files=names) if any(names):
+    match task_type := problem.task_type:
+        case BatchTask(files=names) | RunTwiceTask(files=names) if any(names):
             used = " and ".join(filter(None, names))
-            raise Inexpressible(f"its solutions use {used}, and those of a package use the standard streams")
-        case Driven(tool=tool):
-            raise Inexpressible(f"{os.path.basename(tool.source.path)} starts the solution itself")
-        case Managed(manager=manager, processes=count) if count > 1:
+            raise NotExportable(f"its solutions use {used}, and those of a package use the standard streams")
+        case TestingToolTask(tool=tool):
+            raise NotExportable(f"{os.path.basename(tool.source.path)} starts the solution itself")
+        case CommunicationTask(manager=manager, processes=count) if count > 1:
             name = os.path.basename(manager.source.path)
-            raise Inexpressible(f"{name} talks to {count} processes at once, and an interactor talks to one")
-        case Managed(manager=manager) if process_args(protocol) and version == LEGACY:
+            raise NotExportable(f"{name} talks to {count} processes at once, and an interactor talks to one")
+        case CommunicationTask(manager=manager) if process_args(task_type) and version == LEGACY:
             name = os.path.basename(manager.source.path)
-            raise Inexpressible(f"the solution that {name} talks to takes its FIFOs or number as arguments", CURRENT)
-        case TwoSteps():
-            raise Inexpressible("it is a two-step task, whose solution writes a file for its own second run")
-        case OutputOnly():
-            raise Inexpressible("it is an output-only task")
-    if passes_of(protocol) > 1 and version == LEGACY:
-        raise Inexpressible("a solution runs more than once on each case", CURRENT)
+            raise NotExportable(f"the solution that {name} talks to takes its FIFOs or number as arguments", CURRENT)
+        case TwoStepsTask():
+            raise NotExportable("it is a two-step task, whose solution writes a file for its own second run")
+        case OutputOnlyTask():
+            raise NotExportable("it is an output-only task")
+    if passes_of(task_type) > 1 and version == LEGACY:
+        raise NotExportable("a solution runs more than once on each case", CURRENT)
     for case in problem.tests.cases.values() if version == LEGACY else ():
         if case.solution_args or case.files:
-            raise Inexpressible(f"case {case.name} gives the solution arguments or files", CURRENT)
+            raise NotExportable(f"case {case.name} gives the solution arguments or files", CURRENT)
     if not problem.tests.cases:
-        raise Inexpressible("it has no cases")
+        raise NotExportable("it has no cases")
 
 
-class Survey(NamedTuple):
+class ExportRuns(NamedTuple):
     problem: Problem  # with its time limit
     ready: Mapping[str, CaseFiles]
-    trials: tuple[Trial, ...]  # a contestant's place in the package depends on what it earns
+    submission_results: tuple[SubmissionResult, ...]  # a contestant's place in the package depends on what it earns
     skipped: tuple[tuple[str, str], ...]  # contestant and reason
     dialogues: Mapping[str, bytes]  # of the samples, by case
 
     @property
     def shows_samples(self) -> bool:
         """An interactor's input is a secret, so such a sample can be shown only as a dialogue."""
-        return not is_interactive(self.problem.protocol) or bool(self.dialogues)
+        return not is_interactive(self.problem.task_type) or bool(self.dialogues)
 
 
-def survey(session: Session, problem: Problem) -> Survey:
+def survey(session: Session, problem: Problem) -> ExportRuns:
     problem = with_time_limit(session, problem)
     ready = prepare(session, problem, list(problem.tests.cases.values()))
-    if isinstance(problem.protocol, Batch) and not problem.protocol.checkers:
+    if isinstance(problem.task_type, BatchTask) and not problem.task_type.checkers:
         for name in (name for name, each in ready.items() if not each.answered):
-            raise Inexpressible(f"case {name} has no answer to compare an output with")
-    standings = judge(session, problem, problem.tests, problem.submissions, StopRule(skip_lost_groups=True))
+            raise NotExportable(f"case {name} has no answer to compare an output with")
+    problem_results = judge(session, problem, problem.tests, problem.submissions, StopRule(skip_lost_groups=True))
     if session.interrupted:
         raise KeyboardInterrupt
-    dialogues = dialogues_of(session, problem, ready, standings.trials) if is_interactive(problem.protocol) else {}
-    return Survey(problem, ready, standings.trials, standings.skipped, dialogues)
+    dialogues = (
+        dialogues_of(session, problem, ready, problem_results.submission_results)
+        if is_interactive(problem.task_type)
+        else {}
+    )
+    return ExportRuns(problem, ready, problem_results.submission_results, problem_results.skipped, dialogues)

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from harness.build import scan
 from harness.export.entries import Entry, numbered, safe, under
-from harness.export.programs import KIT_COPY, Adapter, Packed, pack
+from harness.export.programs import KIT_COPY, AdapterProgram, PackedProgram, pack
 from harness.export.shipped.calls import option, spelled
 from harness.export.survey import process_args
 from harness.judging.conventions import CONVENTIONS
@@ -17,8 +17,8 @@ from harness.judging.jury_build import assemble, recognised
 from harness.judging.session import Session
 from harness.model.problem import Problem
 from harness.model.programs import Words
-from harness.model.results import Trial
-from harness.model.task_types import Batch, Dialogue, JuryProgram, Managed, RunTwice
+from harness.model.results import SubmissionResult
+from harness.model.task_types import BatchTask, CommunicationTask, InteractiveTask, JuryProgram, RunTwiceTask
 from harness.model.test_set import Case, LegacyGrading, Points, ValidatorArgs
 
 _FORMAT_FLAGS = r"case_sensitive|space_change_sensitive|float_(absolute_|relative_)?tolerance|[-+.\d][-+.\deE]*"
@@ -35,11 +35,11 @@ def _are_plain(args: Iterable[str]) -> bool:
 class OutputValidator:
     """`wrap` puts it behind the adapter, which can do more with a score than any judge."""
 
-    def __init__(self, session: Session, problem: Problem, trials: Iterable[Trial]) -> None:
-        self._problem, self._protocol = problem, assemble(session, problem).protocol
+    def __init__(self, session: Session, problem: Problem, submission_results: Iterable[SubmissionResult]) -> None:
+        self._problem, self._protocol = problem, assemble(session, problem).task_type
         self._packed = {each: pack(session, each.source) for each in self._protocol.programs}
-        self._compare = self._protocol.compare if isinstance(self._protocol, Batch) and not self._packed else ()
-        self._results = [result for trial in trials for _, result in trial.cases]
+        self._compare = self._protocol.compare if isinstance(self._protocol, BatchTask) and not self._packed else ()
+        self._results = [result for submission_result in submission_results for _, result in submission_result.cases]
         self._score_file = ""
         self.wrapped = not self._stands_alone()
 
@@ -48,7 +48,7 @@ class OutputValidator:
         if not self._packed:
             return all(re.fullmatch(_FORMAT_FLAGS, arg) for arg in args)
         (program, packed), *others = self._packed.items()
-        is_alone = isinstance(self._protocol, Batch | Dialogue) and not others
+        is_alone = isinstance(self._protocol, BatchTask | InteractiveTask) and not others
         return is_alone and program.convention == "kattis" and packed.as_it_is and _are_plain(args)
 
     @property
@@ -101,15 +101,15 @@ class OutputValidator:
         if not self.wrapped:
             yield from (entry for packed in self._packed.values() for entry in packed.alone())
             return
-        adapter = Adapter("output_adapter.py")
+        adapter = AdapterProgram("output_adapter.py")
         calls = {each: adapter.add(each, packed) for each, packed in self._packed.items()}
         settings: dict[str, object] = {}
         match self._protocol:
-            case Dialogue(interactor=interactor):
+            case InteractiveTask(interactor=interactor):
                 settings = {"interactor": calls[interactor]}
-            case RunTwice(interactor=first, talks_twice=talks_twice):
+            case RunTwiceTask(interactor=first, talks_twice=talks_twice):
                 settings = {"interactor": first and calls[first], "talks_twice": talks_twice}
-            case Managed(manager=manager, with_log=with_log):
+            case CommunicationTask(manager=manager, with_log=with_log):
                 settings = {"manager": calls[manager], "with_log": with_log}
         settings |= {"checkers": [calls[each] for each in self._protocol.checkers], "compare": self._compare}
         settings |= {"score_file": self._score_file, "scores_count": self._scores_count}
@@ -122,17 +122,17 @@ class OutputValidator:
         return any(isinstance(each, Points) and each.maximum != 0 for each in rules)
 
 
-def _own_files(packed: Packed) -> dict[str, bytes]:
+def _own_files(packed: PackedProgram) -> dict[str, bytes]:
     return {name: data for name, data in packed.files.items() if not name.endswith(_LIBRARIES)}
 
 
-def _may_give_points(program: JuryProgram, packed: Packed) -> bool:
+def _may_give_points(program: JuryProgram, packed: PackedProgram) -> bool:
     if program.convention not in ("kattis", "plain"):
         return program.absolute_points and _may_give_shares(program, packed)
     return any(re.search(rb"score\.txt|['\"/]score['\"]", data) for data in _own_files(packed).values())
 
 
-def _may_give_shares(program: JuryProgram, packed: Packed) -> bool:
+def _may_give_shares(program: JuryProgram, packed: PackedProgram) -> bool:
     own = _own_files(packed)
     if program.convention in ("testlib", "testlib.h"):
         return any(re.search(_TESTLIB_SCORE, data) for data in own.values())
@@ -158,7 +158,7 @@ class InputValidators:
         cases = (*problem.tests.cases.values(), *problem.tools.invalid_inputs)
         given = [pair for case in cases for validation in case.validations for pair in validation]
         given += [("", each.args) for each in programs]
-        self._adds_args = bool(process_args(problem.protocol))
+        self._adds_args = bool(process_args(problem.task_type))
         self.wrapped = bool(programs) and not (
             all(each.convention == "kattis" and packed.as_it_is for each, packed in self._packed)
             and not self._adds_args
@@ -186,8 +186,8 @@ class InputValidators:
         for name, (program, packed) in zip(names, self._packed, strict=True):
             yield from under(name, self._adapted(program, packed) if self.wrapped else packed.alone())
 
-    def _adapted(self, validator: JuryProgram, packed: Packed) -> Iterator[Entry]:
-        adapter, convention = Adapter("input_adapter.py"), validator.convention
+    def _adapted(self, validator: JuryProgram, packed: PackedProgram) -> Iterator[Entry]:
+        adapter, convention = AdapterProgram("input_adapter.py"), validator.convention
         return adapter.entries(
             {
                 "validator": adapter.add(validator, packed),

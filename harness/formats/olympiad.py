@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from harness import files
 from harness.errors import UsageError
-from harness.formats.kattis.reader import Reader, as_text, clean_copy, flaw_of
+from harness.formats.kattis.reader import PackageReader, as_text, clean_copy, flaw_of
 from harness.formats.packages import Package
 from harness.formats.settings import Node, read_yaml
 from harness.model.limits import MAX_CASES, Limits, check_size
@@ -23,7 +23,7 @@ _PUBLIC = ("public", "attachments", "att")
 _GENEROUS = Limits(time_s=60, memory_mb=2048, output_mb=256, jury_time_s=60)
 
 
-class Task(Reader):
+class OlympiadTask(PackageReader):
     def __init__(self, package: Package, store: Store) -> None:
         super().__init__(package.root, store)
         self.package = package
@@ -108,7 +108,7 @@ TOO_SLOW = frozenset([Verdict.TLE, Verdict.ILE])
 CRASHED = frozenset([Verdict.RE, Verdict.OLE])
 
 
-class Label(NamedTuple):
+class SolutionLabel(NamedTuple):
     """What a solution should earn, and the folder that a workspace would keep it in."""
 
     folder: str
@@ -118,12 +118,12 @@ class Label(NamedTuple):
         return Submission(f"{self.folder}/{name}", source, self.expectation)
 
 
-ACCEPTED = Label("accepted", Expectation("AC", frozenset([Verdict.AC]), requirements=(FULL,)))
-UNLABELLED = Label("untagged", ANYTHING)
+ACCEPTED = SolutionLabel("accepted", Expectation("AC", frozenset([Verdict.AC]), requirements=(FULL,)))
+UNLABELLED = SolutionLabel("untagged", ANYTHING)
 
 
-def by_group(rules: Iterable[Requirement]) -> Label:
-    return Label("by_group", Expectation("by group", requirements=tuple(rules)))
+def by_group(rules: Iterable[Requirement]) -> SolutionLabel:
+    return SolutionLabel("by_group", Expectation("by group", requirements=tuple(rules)))
 
 
 # Finds a task's programs, and the graders that solutions are built with.
@@ -239,7 +239,7 @@ def validated(cases: Sequence[Case], subtasks: Sequence[Subtask]) -> list[Case]:
     return [case._replace(validations=tuple(checks.get(case.name, [()]))) for case in cases]
 
 
-def as_test_set(task: Task, cases: Sequence[Case], subtasks: Sequence[Subtask]) -> TestSet:
+def as_test_set(task: OlympiadTask, cases: Sequence[Case], subtasks: Sequence[Subtask]) -> TestSet:
     if len(cases) > MAX_CASES:
         raise task.error(f"it has more than the limit of {MAX_CASES:,} cases")
     groups: dict[str, Group] = {}

@@ -23,15 +23,15 @@ STDERR = "#"  # never in a .interaction file
 _PROCESS = b" process "
 
 
-class Line(NamedTuple):
+class TranscriptLine(NamedTuple):
     kind: str
     text: bytes = b""
     time_s: float | None = None
 
 
-def by_process(lines: Iterable[Line]) -> dict[int | None, list[Line]]:
+def by_process(lines: Iterable[TranscriptLine]) -> dict[int | None, list[TranscriptLine]]:
     """The lines of each process that a manager talked to. Those of any other dialogue are all under None."""
-    found: dict[int | None, list[Line]] = {}
+    found: dict[int | None, list[TranscriptLine]] = {}
     process = None
     for line in lines:
         if line.kind == NEXT_PASS and line.text.startswith(_PROCESS) and line.text[len(_PROCESS) :].isdigit():
@@ -42,24 +42,24 @@ def by_process(lines: Iterable[Line]) -> dict[int | None, list[Line]]:
     return found
 
 
-def lines_of(passes: Sequence[Transcript], with_stderr: bool = False) -> list[Line]:
-    lines: list[Line] = []
+def lines_of(passes: Sequence[Transcript], with_stderr: bool = False) -> list[TranscriptLine]:
+    lines: list[TranscriptLine] = []
     for transcript in passes:
         if transcript.process is not None:
-            lines.append(Line(NEXT_PASS, _PROCESS + b"%d" % transcript.process))
+            lines.append(TranscriptLine(NEXT_PASS, _PROCESS + b"%d" % transcript.process))
         elif lines:
-            lines.append(Line(NEXT_PASS))
+            lines.append(TranscriptLine(NEXT_PASS))
         said = list(_split(transcript.head, transcript.started_s))
         if transcript.omitted_bytes:
             said += [
-                Line(GAP, b" %d bytes left out ..." % transcript.omitted_bytes),
+                TranscriptLine(GAP, b" %d bytes left out ..." % transcript.omitted_bytes),
                 *_split(transcript.tail, transcript.started_s),
             ]
         lines += _among(said, transcript.stderr, transcript.started_s) if with_stderr and transcript.stderr else said
     return lines
 
 
-def _among(said: list[Line], stderr: Transcript, started_s: float) -> list[Line]:
+def _among(said: list[TranscriptLine], stderr: Transcript, started_s: float) -> list[TranscriptLine]:
     """Each print goes before the first message that came after it. A message ends a line that a print left open."""
     places = [place for place, line in enumerate(said) if line.time_s is not None] + [len(said)]
     times = [line.time_s for line in said if line.time_s is not None]
@@ -77,16 +77,16 @@ def _among(said: list[Line], stderr: Transcript, started_s: float) -> list[Line]
     return _inserted(said, prints)
 
 
-def _inserted(said: list[Line], prints: list[tuple[int, Line]]) -> list[Line]:
+def _inserted(said: list[TranscriptLine], prints: list[tuple[int, TranscriptLine]]) -> list[TranscriptLine]:
     """A print comes with the number of lines before it."""
     return [line for _, line in sorted([*prints, *enumerate(said)], key=lambda pair: pair[0])]
 
 
-def without_stderr(lines: Iterable[Line]) -> list[Line]:
+def without_stderr(lines: Iterable[TranscriptLine]) -> list[TranscriptLine]:
     return [line for line in lines if line.kind != STDERR]
 
 
-def numbered(lines: Iterable[Line]) -> Iterator[tuple[int, Line]]:
+def numbered(lines: Iterable[TranscriptLine]) -> Iterator[tuple[int, TranscriptLine]]:
     """By the lines of the file. A print has the number of the line before it."""
     number = 0
     for line in lines:
@@ -94,7 +94,7 @@ def numbered(lines: Iterable[Line]) -> Iterator[tuple[int, Line]]:
         yield number, line
 
 
-def _split(chunks: Iterable[Chunk], started_s: float) -> Iterator[Line]:
+def _split(chunks: Iterable[Chunk], started_s: float) -> Iterator[TranscriptLine]:
     """A line stays whole even if the other side wrote between its pieces."""
     rows: list[tuple[str, bytearray, float]] = []
     unfinished: dict[bool, bytearray] = {}
@@ -106,17 +106,17 @@ def _split(chunks: Iterable[Chunk], started_s: float) -> Iterator[Line]:
             unfinished[by_solution] += piece
             if piece.endswith(b"\n"):
                 del unfinished[by_solution]
-    return (Line(kind, bytes(text).removesuffix(b"\n"), time_s) for kind, text, time_s in rows)
+    return (TranscriptLine(kind, bytes(text).removesuffix(b"\n"), time_s) for kind, text, time_s in rows)
 
 
-def render(lines: Iterable[Line]) -> bytes:
+def render(lines: Iterable[TranscriptLine]) -> bytes:
     return b"".join(line.kind.encode() + line.text + b"\n" for line in without_stderr(lines))
 
 
-def save(path: str, lines: Sequence[Line], about: Mapping[str, object] | None = None) -> None:
+def save(path: str, lines: Sequence[TranscriptLine], about: Mapping[str, object] | None = None) -> None:
     import json
 
-    def seconds(line: Line) -> float | None:
+    def seconds(line: TranscriptLine) -> float | None:
         return None if line.time_s is None else round(line.time_s, 6)
 
     stderr = [
@@ -129,7 +129,7 @@ def save(path: str, lines: Sequence[Line], about: Mapping[str, object] | None = 
     files.write(path + ".times", json.dumps(beside).encode() + b"\n")
 
 
-def load(path: str) -> tuple[list[Line], Any]:
+def load(path: str) -> tuple[list[TranscriptLine], Any]:
     """The lines, stderr among them, and the `about` that they were saved with."""
     import json
 
@@ -142,7 +142,7 @@ def load(path: str) -> tuple[list[Line], Any]:
     for number, row in enumerate(data.split(b"\n"), 1):
         kind = next((kind for kind in (SOLUTION, INTERACTOR, GAP, NEXT_PASS) if row.startswith(kind.encode())), None)
         if kind:
-            lines.append(Line(kind, row[len(kind) :]))
+            lines.append(TranscriptLine(kind, row[len(kind) :]))
         elif row.strip():
             raise UsageError(f"{path}:{number}: a transcript's lines start with '>' or '<', but this is {quote(row)}")
     if not lines:
@@ -155,13 +155,13 @@ def load(path: str) -> tuple[list[Line], Any]:
         return lines, None
 
 
-def _completed(lines: list[Line], beside: Any) -> list[Line]:
+def _completed(lines: list[TranscriptLine], beside: Any) -> list[TranscriptLine]:
     def seconds(value: Any) -> float | None:
         return None if value is None else float(value)
 
     timed = [line._replace(time_s=seconds(value)) for line, value in zip(lines, beside["seconds"], strict=True)]
     prints = [
-        (int(each["after_line"]), Line(STDERR, each["text"].encode(), seconds(each["seconds"])))
+        (int(each["after_line"]), TranscriptLine(STDERR, each["text"].encode(), seconds(each["seconds"])))
         for each in beside.get("stderr", ())
     ]
     return _inserted(timed, prints)

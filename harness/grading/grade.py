@@ -8,22 +8,22 @@ from harness import files
 from harness.build import languages
 from harness.errors import JudgeError, UsageError, describe_os_error
 from harness.grading.handins import HandIn, Unpacker, handed_in, linked_folders
-from harness.grading.marks import Grades, Mark, Person, State, ranked
-from harness.grading.names import Names
+from harness.grading.marks import Grades, Mark, MarkState, Person, ranked
+from harness.grading.names import NameReader
 from harness.grading.owners import by_person
-from harness.grading.programs import Entry, Work, work_of
+from harness.grading.programs import PersonFiles, PersonSolution, work_of
 from harness.judging.cases import prepare
 from harness.judging.evidence import as_if_at
 from harness.judging.jury_build import assemble
 from harness.judging.options import nothing_selected
-from harness.judging.orders import Cluster, Order
+from harness.judging.orders import Cluster, JudgingRequest
 from harness.judging.schedule import judge
 from harness.judging.session import Session
 from harness.judging.tally import StopRule
 from harness.judging.time_limit import with_time_limit
-from harness.model.problem import InWorkspace, Problem, Submission
+from harness.model.problem import Problem, Submission, WorkspaceOrigin
 from harness.model.programs import Words
-from harness.model.results import Report, Standings, Trial
+from harness.model.results import ProblemResults, Report, SubmissionResult
 from harness.model.verdict import Verdict
 from harness.text import plural
 
@@ -53,8 +53,11 @@ def grade(session: Session, path: str, problems: Sequence[Problem], reports: Wor
         Person(name, {each.name: marks[each.name].get(name) or _absent(work, each) for each in problems}, work.notes)
         for name, work in works.items()
     ]
-    trials = {name: tuple(mark.trial for mark in found.values() if mark.trial) for name, found in marks.items()}
-    standings = tuple(each._replace(trials=trials[each.problem.name]) for each in judged)
+    submission_results = {
+        name: tuple(mark.submission_result for mark in found.values() if mark.submission_result)
+        for name, found in marks.items()
+    }
+    problem_results = tuple(each._replace(submission_results=submission_results[each.problem.name]) for each in judged)
     opened = [os.path.realpath(each) for each in session.options.allow_read]
     closed = (*secrets, *everyones, session.store.root, session.folder)
     leaks = any(files.is_within(a, b) or files.is_within(b, a) for a in opened for b in closed)
@@ -62,7 +65,7 @@ def grade(session: Session, path: str, problems: Sequence[Problem], reports: Wor
         problems=tuple(each.problem for each in judged),
         people=ranked(people, minimise=problems[0].scoring.minimise),
         strays=strays,
-        report=Report(standings, session.protections, session.interrupted),
+        report=Report(problem_results, session.protections, session.interrupted),
         sealed="files" in session.protections.active and not leaks,
     )
 
@@ -93,11 +96,11 @@ def _files(session: Session, path: str, leave_out: set[str], code_page: str) -> 
 
 def _find_work(
     session: Session, path: str, handed: Sequence[HandIn], problems: Sequence[Problem]
-) -> tuple[dict[str, Work], Words]:
+) -> tuple[dict[str, PersonFiles], Words]:
     # A file that is named after another problem of the workspace is for none of these.
-    in_workspace = any(isinstance(problem.origin, InWorkspace) for problem in problems)
+    in_workspace = any(isinstance(problem.origin, WorkspaceOrigin) for problem in problems)
     titles = dict.fromkeys(session.workspace.problems if in_workspace else (), "")
-    names = Names(titles | {each.name: each.title for each in problems}, languages.extensions(session.languages))
+    names = NameReader(titles | {each.name: each.title for each in problems}, languages.extensions(session.languages))
     people, strays = by_person(handed, names, sole_problem=len(problems) == 1)
     works = {}
     for place, (person, own) in enumerate(people.items(), 1):
@@ -109,10 +112,10 @@ def _find_work(
 
 
 def _judge_problems(
-    session: Session, problems: Sequence[Problem], entries: Mapping[str, Mapping[str, Entry]]
-) -> list[Standings]:
+    session: Session, problems: Sequence[Problem], entries: Mapping[str, Mapping[str, PersonSolution]]
+) -> list[ProblemResults]:
     submissions = {name: [Submission(who, each.source) for who, each in entries[name].items()] for name in entries}
-    done = {problem.name: Standings(problem, ()) for problem in problems}
+    done = {problem.name: ProblemResults(problem, ()) for problem in problems}
     ready = []
     try:
         # A mistake in the last problem should not come to light after an hour's judging.
@@ -136,29 +139,33 @@ def _judge_problems(
     return list(done.values())
 
 
-def _judge(session: Session, problem: Problem, submissions: Sequence[Submission]) -> Standings:
+def _judge(session: Session, problem: Problem, submissions: Sequence[Submission]) -> ProblemResults:
     """One odd file can make a whole round of builds fail. Halving finds it, and leaves the others their results."""
     try:
         return judge(session, problem, problem.tests, submissions, _STOP_RULE)
     except KeyboardInterrupt:
         session.interrupted = True
-        return Standings(problem, ())
+        return ProblemResults(problem, ())
     except (JudgeError, OSError) as error:
         if len(submissions) == 1:
             return _failed(problem, submissions, describe_os_error(error) if isinstance(error, OSError) else str(error))
     half = len(submissions) // 2
     first = _judge(session, problem, submissions[:half])
-    second = Standings(problem, ()) if session.interrupted else _judge(session, problem, submissions[half:])
-    return first._replace(trials=first.trials + second.trials, skipped=first.skipped + second.skipped)
+    second = ProblemResults(problem, ()) if session.interrupted else _judge(session, problem, submissions[half:])
+    return first._replace(
+        submission_results=first.submission_results + second.submission_results, skipped=first.skipped + second.skipped
+    )
 
 
 def _judge_on_cluster(
     session: Session, cluster: Cluster, problem: Problem, submissions: Sequence[Submission]
-) -> Standings:
+) -> ProblemResults:
     """Each solution is an order of its own, so that an error on one has no solution run twice."""
     session.progress.stage(f"{problem.name}: judging {plural(len(submissions), 'solution')}")
-    orders = [(submission, Order(problem, problem.tests, submission, _STOP_RULE)) for submission in submissions]
-    judged: dict[Submission, Standings] = {}
+    orders = [
+        (submission, JudgingRequest(problem, problem.tests, submission, _STOP_RULE)) for submission in submissions
+    ]
+    judged: dict[Submission, ProblemResults] = {}
     try:
         for submission, outcome in cluster.stream(orders):
             if isinstance(outcome, UsageError):
@@ -172,43 +179,57 @@ def _judge_on_cluster(
         for submission in submissions:
             judged.setdefault(submission, _failed(problem, [submission], str(error)))
     in_order = [judged[submission] for submission in submissions if submission in judged]
-    trials = tuple(trial for standings in in_order for trial in standings.trials)
-    skipped = tuple(reason for standings in in_order for reason in standings.skipped)
-    return Standings(problem, trials, skipped)
-
-
-def _failed(problem: Problem, submissions: Sequence[Submission], message: str) -> Standings:
-    trials = (
-        Trial(submission=each, verdict=Verdict.JE, message=message, score=None, max_score=None) for each in submissions
+    submission_results = tuple(
+        submission_result for problem_results in in_order for submission_result in problem_results.submission_results
     )
-    return Standings(problem, tuple(trials))
+    skipped = tuple(reason for problem_results in in_order for reason in problem_results.skipped)
+    return ProblemResults(problem, submission_results, skipped)
 
 
-def _marks(standings: Standings, entries: Mapping[str, Entry], path: str) -> dict[str, Mark]:
+def _failed(problem: Problem, submissions: Sequence[Submission], message: str) -> ProblemResults:
+    submission_results = (
+        SubmissionResult(submission=each, verdict=Verdict.JE, message=message, score=None, max_score=None)
+        for each in submissions
+    )
+    return ProblemResults(problem, tuple(submission_results))
+
+
+def _marks(problem_results: ProblemResults, entries: Mapping[str, PersonSolution], path: str) -> dict[str, Mark]:
     """By person."""
-    trials, skipped = {trial.submission.name: trial for trial in standings.trials}, dict(standings.skipped)
+    submission_results, skipped = (
+        {
+            submission_result.submission.name: submission_result
+            for submission_result in problem_results.submission_results
+        },
+        dict(problem_results.skipped),
+    )
     alike: dict[str, list[str]] = defaultdict(list)
     for person, entry in entries.items():
         alike[entry.digest].append(person)
     same_as = {digest: tuple(people) for digest, people in alike.items() if len(people) > 1}
     marks = {}
     for person, entry in entries.items():
-        mark = Mark(State.INTERRUPTED, file=entry.file, same_as=same_as.get(entry.digest, ()))
+        mark = Mark(MarkState.INTERRUPTED, file=entry.file, same_as=same_as.get(entry.digest, ()))
         if person in skipped:
-            mark = mark._replace(state=State.NOT_JUDGED, reason=skipped[person])
-        elif trial := trials.get(person):
-            mark = _with_trial(mark, as_if_at(trial, os.path.abspath(f"{path}/{entry.file}")))
+            mark = mark._replace(state=MarkState.NOT_JUDGED, reason=skipped[person])
+        elif submission_result := submission_results.get(person):
+            mark = _with_trial(mark, as_if_at(submission_result, os.path.abspath(f"{path}/{entry.file}")))
         marks[person] = mark
     return marks
 
 
-def _with_trial(mark: Mark, trial: Trial) -> Mark:
-    if trial.judge_error:
-        reason = trial.jury_failure[1].message if trial.jury_failure else trial.message
-        return mark._replace(state=State.JUDGE_ERROR, trial=trial, reason=reason)
-    return mark._replace(state=State.JUDGED if trial.finished else State.INTERRUPTED, trial=trial)
+def _with_trial(mark: Mark, submission_result: SubmissionResult) -> Mark:
+    if submission_result.judge_error:
+        reason = (
+            submission_result.jury_failure[1].message if submission_result.jury_failure else submission_result.message
+        )
+        return mark._replace(state=MarkState.JUDGE_ERROR, submission_result=submission_result, reason=reason)
+    return mark._replace(
+        state=MarkState.JUDGED if submission_result.finished else MarkState.INTERRUPTED,
+        submission_result=submission_result,
+    )
 
 
-def _absent(work: Work, problem: Problem) -> Mark:
+def _absent(work: PersonFiles, problem: Problem) -> Mark:
     reason = work.unclear.get(problem.name) or work.unplaced.get(problem.name, "")
-    return Mark(State.UNCLEAR if reason else State.MISSING, reason=reason)
+    return Mark(MarkState.UNCLEAR if reason else MarkState.MISSING, reason=reason)

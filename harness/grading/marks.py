@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from harness.model.problem import Problem
 from harness.model.programs import Words
-from harness.model.results import Report, Trial
+from harness.model.results import Report, SubmissionResult
 from harness.model.verdict import Verdict
 
 _DECIMALS = 4  # as many as are shown, so that totals that look equal share a rank
 
 
-class State(StrEnum):
+class MarkState(StrEnum):
     JUDGED = "judged"
     MISSING = "missing"
     UNCLEAR = "unclear"  # something was handed in, but not one program
@@ -23,7 +23,7 @@ class State(StrEnum):
     INTERRUPTED = "interrupted"
 
 
-class Note(NamedTuple):
+class FileNote(NamedTuple):
     """A remark on a person's own files."""
 
     problem: str  # "" if it is about none in particular
@@ -33,20 +33,20 @@ class Note(NamedTuple):
 class Mark(NamedTuple):
     """One person on one problem."""
 
-    state: State
+    state: MarkState
     file: str = ""  # within the class
-    trial: Trial | None = None
+    submission_result: SubmissionResult | None = None
     reason: str = ""  # why it was not judged
     same_as: Words = ()  # everyone who handed in this very program, if that is more than one
 
     @property
     def score(self) -> float | None:
-        return self.trial.score if self.trial and self.state is State.JUDGED else None
+        return self.submission_result.score if self.submission_result and self.state is MarkState.JUDGED else None
 
     @property
     def is_open(self) -> bool:
         """Its score is yet to be found."""
-        return self.state not in (State.JUDGED, State.MISSING)
+        return self.state not in (MarkState.JUDGED, MarkState.MISSING)
 
 
 class Person(NamedTuple):
@@ -54,7 +54,7 @@ class Person(NamedTuple):
 
     name: str
     marks: Mapping[str, Mark]  # by problem
-    notes: tuple[Note, ...] = ()
+    notes: tuple[FileNote, ...] = ()
     rank: int = 0
 
     @property
@@ -75,7 +75,7 @@ class Grades(NamedTuple):
     report: Report
     sealed: bool  # no program could read a secret case or another person's file
 
-    def count(self, *states: State) -> int:
+    def count(self, *states: MarkState) -> int:
         return sum(mark.state in states for person in self.people for mark in person.marks.values())
 
 
@@ -85,8 +85,12 @@ def ranked(people: Sequence[Person], minimise: bool) -> tuple[Person, ...]:
     def merit(person: Person) -> tuple[int, float]:
         if not minimise:
             return 0, -person.total
-        trials = (mark.trial for mark in person.marks.values() if mark.trial and mark.state is State.JUDGED)
-        return -sum(trial.verdict is Verdict.AC for trial in trials), person.total
+        submission_results = (
+            mark.submission_result
+            for mark in person.marks.values()
+            if mark.submission_result and mark.state is MarkState.JUDGED
+        )
+        return -sum(submission_result.verdict is Verdict.AC for submission_result in submission_results), person.total
 
     order: list[Person] = []
     for _, tied in groupby(sorted(people, key=lambda person: (merit(person), person.name.casefold())), merit):

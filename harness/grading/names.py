@@ -18,7 +18,7 @@ _ALIKE = 0.65  # smu is sum
 _AROUND_A_SHORT_NAME = r"(?i)^(?:problem|prob|task|exercise|ex|question|[pq])|\s*\(\d+\)$"
 
 
-class Mention(NamedTuple):
+class ProblemMention(NamedTuple):
     """A problem's name among other words."""
 
     problem: str
@@ -35,7 +35,7 @@ def person_key(name: str) -> str:
     return " ".join(name.casefold().replace("_", " ").split())
 
 
-class Names:
+class NameReader:
     def __init__(self, titles: Mapping[str, str], extensions: Words) -> None:
         """`titles` are by the problems' names."""
         self._extensions = extensions
@@ -75,7 +75,7 @@ class Names:
         """The problems whose names are nearly this one."""
         return [self._problems[key] for key in get_close_matches(_key(text), self._problems, cutoff=_ALIKE)]
 
-    def _is_last(self, text: str, mention: Mention) -> bool:
+    def _is_last(self, text: str, mention: ProblemMention) -> bool:
         return self.exactly(re.split(r"[\W_]+", text)[-1]) == mention.problem
 
     def split(self, text: str) -> tuple[str, str] | None:
@@ -94,10 +94,10 @@ class Names:
         found = self.split(text)
         return found[0] if found and found[1] == problem and len(problem) > _SHORT else text
 
-    def _mentions(self, text: str) -> list[Mention]:
+    def _mentions(self, text: str) -> list[ProblemMention]:
         """In order. Where two_sum is a problem, it is no mention of sum."""
         spans = combinations_with_replacement(re.finditer(r"[^\W_]+", text), 2)
-        every = (Mention(self.exactly(text[a.start() : b.end()]), a.start(), b.end()) for a, b in spans)
+        every = (ProblemMention(self.exactly(text[a.start() : b.end()]), a.start(), b.end()) for a, b in spans)
         found = [each for each in every if each.problem]
         return [a for a in found if not any(a != b and b.start <= a.start and a.end <= b.end for b in found)]
 
@@ -120,7 +120,7 @@ _CANVAS_ASSIGNMENTS = (
 _CANVAS_QUIZ = r"[_-]*(?P<person>(?:(?!_\d+_\d+_).)*?\d)_question_\d+_\d+_(?P<rest>.+)"
 
 
-class Label(NamedTuple):
+class PlatformPrefix(NamedTuple):
     """What a platform put before a name."""
 
     platform: str
@@ -130,14 +130,16 @@ class Label(NamedTuple):
     late: bool = False
 
 
-def label_of(name: str) -> Label | None:
+def label_of(name: str) -> PlatformPrefix | None:
     if match := re.fullmatch(_MOODLE, name):
-        return Label(platform="Moodle", person=match["person"], number=match["number"] or "", rest=match["rest"] or "")
+        return PlatformPrefix(
+            platform="Moodle", person=match["person"], number=match["number"] or "", rest=match["rest"] or ""
+        )
     if match := re.fullmatch(_CANVAS_QUIZ, name, re.DOTALL):
-        return Label(platform="Canvas", person=match["person"], number="", rest=match["rest"])
+        return PlatformPrefix(platform="Canvas", person=match["person"], number="", rest=match["rest"])
     for pattern in _CANVAS_ASSIGNMENTS:
         if match := re.fullmatch(pattern, name, re.DOTALL):
-            return Label(
+            return PlatformPrefix(
                 platform="Canvas",
                 person=match["person"] or match["number"],
                 number=match["number"],

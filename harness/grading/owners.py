@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from harness import files
 from harness.grading.handins import HandIn
-from harness.grading.names import Label, Names, first_upload, label_of, person_key
+from harness.grading.names import NameReader, PlatformPrefix, first_upload, label_of, person_key
 from harness.model.limits import MAX_PROGRAM_FILES, MAX_PROGRAM_MB
 from harness.model.programs import Words
 
@@ -18,7 +18,7 @@ _THE_TEACHERS = (
 )
 
 
-class Owned(NamedTuple):
+class OwnedFile(NamedTuple):
     """A file, as one of a person's."""
 
     file: HandIn
@@ -29,7 +29,9 @@ class Owned(NamedTuple):
     disputed: bool = False  # it may be another person's, so nobody is marked on it or shown it
 
 
-def by_person(every: Sequence[HandIn], names: Names, sole_problem: bool) -> tuple[dict[str, list[Owned]], list[HandIn]]:
+def by_person(
+    every: Sequence[HandIn], names: NameReader, sole_problem: bool
+) -> tuple[dict[str, list[OwnedFile]], list[HandIn]]:
     """Each person's files, and those that are not clearly anyone's."""
     every, beside = _unwrapped(every, names)
     owned = _from_platforms(every, names)
@@ -48,10 +50,10 @@ def by_person(every: Sequence[HandIn], names: Names, sole_problem: bool) -> tupl
     for file in loose:
         stem = names.stem(file.parts[-1])
         if split := not names.exactly(stem) and names.split(stem):
-            owned.append(Owned(file, split[0], file.parts, problem=split[1]))
+            owned.append(OwnedFile(file, split[0], file.parts, problem=split[1]))
         else:
             unnamed.append(file)
-    people: dict[str, list[Owned]] = defaultdict(list)
+    people: dict[str, list[OwnedFile]] = defaultdict(list)
     for each in owned:
         people[person_key(each.person)].append(each)
     known = {key: own[0].person for key, own in people.items()}
@@ -66,12 +68,12 @@ def by_person(every: Sequence[HandIn], names: Names, sole_problem: bool) -> tupl
     return {own[0].person: own for own in people.values()}, [*strays, *dict.fromkeys(disputed)]
 
 
-def _claims_on(file: HandIn, known: Mapping[str, str], names: Names, sole_problem: bool) -> list[Owned]:
+def _claims_on(file: HandIn, known: Mapping[str, str], names: NameReader, sole_problem: bool) -> list[OwnedFile]:
     """The owners that a loose file may have, if its name tells no problem. `known` has people's names by their keys."""
     name = file.parts[-1]
     stem = names.stem(name)
     if person_key(stem) in known:
-        return [Owned(file, known[person_key(stem)], file.parts)]
+        return [OwnedFile(file, known[person_key(stem)], file.parts)]
     if not _may_be_a_persons(name, names) or names.exactly(stem):
         return []
     # Beside Li's folder, "Li Wei.py" is Li Wei's, or one more file of Li's.
@@ -79,14 +81,14 @@ def _claims_on(file: HandIn, known: Mapping[str, str], names: Names, sole_proble
     starts = [" ".join(words[:count]) for count in range(1, len(words))]
     rivals = [known[start] for start in starts if start in known]
     if rivals and (sole_problem or names.as_source(name)):
-        return [Owned(file, person, file.parts, disputed=True) for person in (stem, *rivals)]
-    return [Owned(file, stem, file.parts)] if sole_problem else []
+        return [OwnedFile(file, person, file.parts, disputed=True) for person in (stem, *rivals)]
+    return [OwnedFile(file, stem, file.parts)] if sole_problem else []
 
 
-def _with_disputes(in_one_folder: Sequence[Owned], names: Names) -> list[Owned]:
+def _with_disputes(in_one_folder: Sequence[OwnedFile], names: NameReader) -> list[OwnedFile]:
     """In the folder of the problem max, "Max Li.py" is Li's only if there is no Li.py beside it."""
 
-    def as_written(owned: Owned) -> str:
+    def as_written(owned: OwnedFile) -> str:
         name = owned.parts[1]
         return name if len(owned.parts) > 2 else names.stem(name)
 
@@ -101,7 +103,7 @@ def _with_disputes(in_one_folder: Sequence[Owned], names: Names) -> list[Owned]:
     return claims
 
 
-def _unwrapped(every: Sequence[HandIn], names: Names) -> tuple[list[HandIn], list[HandIn]]:
+def _unwrapped(every: Sequence[HandIn], names: NameReader) -> tuple[list[HandIn], list[HandIn]]:
     """Less the folders that only wrap the class, and the files beside those."""
     inside = list(every)
     beside: list[HandIn] = []
@@ -120,7 +122,7 @@ def _unwrapped(every: Sequence[HandIn], names: Names) -> tuple[list[HandIn], lis
         inside, beside = below, beside + loose
 
 
-def _is_one_persons(inside: Sequence[HandIn], names: Names) -> bool:
+def _is_one_persons(inside: Sequence[HandIn], names: NameReader) -> bool:
     """Whether these look like the files of a class of one."""
     if len({file.parts[0] for file in inside if len(file.parts) > 1 and not names.exactly(file.parts[0])}) > 1:
         return False
@@ -130,8 +132,8 @@ def _is_one_persons(inside: Sequence[HandIn], names: Names) -> bool:
     return 2 * len(named) >= len(stems) > 0 or all(file.fault or not file.parts[-1] for file in inside)
 
 
-def _from_platforms(every: Sequence[HandIn], names: Names) -> list[Owned]:
-    labelled: dict[Words, list[tuple[HandIn, Label]]] = defaultdict(list)  # by the folder that is the download
+def _from_platforms(every: Sequence[HandIn], names: NameReader) -> list[OwnedFile]:
+    labelled: dict[Words, list[tuple[HandIn, PlatformPrefix]]] = defaultdict(list)  # by the folder that is the download
     plain: Counter[Words] = Counter()  # how many sources without a label each folder has
     for file in every:
         labels = ((depth, label) for depth, part in enumerate(file.parts) if (label := label_of(part)))
@@ -156,11 +158,13 @@ def _from_platforms(every: Sequence[HandIn], names: Names) -> list[Owned]:
             person = f"{label.person} ({label.number})" if person_key(label.person) in namesakes else label.person
             renamed = label.platform == "Canvas" and not names.exactly(names.stem(label.rest))
             own = filter(None, [first_upload(label.rest) if renamed else label.rest])
-            owned.append(Owned(file, person, (*folder, *own, *file.parts[len(folder) + 1 :]), late=label.late))
+            owned.append(OwnedFile(file, person, (*folder, *own, *file.parts[len(folder) + 1 :]), late=label.late))
     return owned
 
 
-def _is_a_download(folder: Words, labels: Sequence[Label], plain: int, mostly_labelled: bool, names: Names) -> bool:
+def _is_a_download(
+    folder: Words, labels: Sequence[PlatformPrefix], plain: int, mostly_labelled: bool, names: NameReader
+) -> bool:
     """In a person's folder, tile_game_1_2_final.py only looks like a name of Canvas's."""
     if any(label.platform == "Moodle" for label in labels):
         return not folder or len(labels) > plain
@@ -173,27 +177,27 @@ def _is_a_download(folder: Words, labels: Sequence[Label], plain: int, mostly_la
     return len(people) > (0 if names.problems_in(folder[-1]) else 1)
 
 
-def _is_a_problems(folder: str, inside: Sequence[HandIn], names: Names) -> bool:
+def _is_a_problems(folder: str, inside: Sequence[HandIn], names: NameReader) -> bool:
     """A person may be called what a problem is."""
     stems = [names.stem(file.parts[1]) for file in inside if names.as_source(file.parts[-1])]
     return bool(names.exactly(folder)) and not (stems and all(map(names.exactly, stems)))
 
 
-def _in_a_problems_folder(file: HandIn, problem: str, names: Names) -> Owned | None:
+def _in_a_problems_folder(file: HandIn, problem: str, names: NameReader) -> OwnedFile | None:
     name = file.parts[1]
     if len(file.parts) > 2:
-        return Owned(file, names.less_problem(name, problem), file.parts, problem)
+        return OwnedFile(file, names.less_problem(name, problem), file.parts, problem)
     if not _may_be_a_persons(name, names) or names.exactly(names.stem(name)) == problem:
         return None
-    return Owned(file, names.less_problem(names.stem(name), problem), file.parts, problem)
+    return OwnedFile(file, names.less_problem(names.stem(name), problem), file.parts, problem)
 
 
-def _may_be_a_persons(name: str, names: Names) -> bool:
+def _may_be_a_persons(name: str, names: NameReader) -> bool:
     """Whoever hands in student1.docx should have a line."""
     return bool(names.as_source(name)) or not re.fullmatch(_THE_TEACHERS, name)
 
 
-def _in_peoples_folders(folders: dict[str, list[HandIn]], names: Names) -> list[Owned]:
+def _in_peoples_folders(folders: dict[str, list[HandIn]], names: NameReader) -> list[OwnedFile]:
     """A folder is PERSON_PROBLEM only if most are, since team_a is a name too."""
     splits = {}
     for name, inside in folders.items():
@@ -203,9 +207,9 @@ def _in_peoples_folders(folders: dict[str, list[HandIn]], names: Names) -> list[
     if 2 * len(splits) <= len(folders):
         splits = {}
     return [
-        Owned(file, splits[name][0], file.parts, splits[name][1])
+        OwnedFile(file, splits[name][0], file.parts, splits[name][1])
         if name in splits
-        else Owned(file, name, file.parts[1:])
+        else OwnedFile(file, name, file.parts[1:])
         for name, inside in folders.items()
         for file in inside
     ]
@@ -216,10 +220,10 @@ def _in_peoples_folders(folders: dict[str, list[HandIn]], names: Names) -> list[
 _FOUND_UNNAMED = ("package.json",)
 
 
-class Copy(NamedTuple):
+class CopiedFile(NamedTuple):
     """One of a person's files, and what became of it."""
 
-    owned: Owned
+    owned: OwnedFile
     is_source: bool
     name: str  # within the person's folder
     data: bytes | None = None  # None if it was not copied
@@ -230,7 +234,7 @@ class Copy(NamedTuple):
         return self.owned.file.shown
 
 
-def copy_files(own: Sequence[Owned], folder: str, names: Names, everything: bool) -> list[Copy]:
+def copy_files(own: Sequence[OwnedFile], folder: str, names: NameReader, everything: bool) -> list[CopiedFile]:
     """The sources, and the files whose names they hold. A person's report or video is of no use to a build."""
     readable = {each.file.path for each in own if not os.path.islink(each.file.path)}
     copies = [_planned(each, names) for each in own if each.parts[-1]]
@@ -252,20 +256,20 @@ def copy_files(own: Sequence[Owned], folder: str, names: Names, everything: bool
     return copies
 
 
-def write_copy(folder: str, copy: Copy) -> None:
+def write_copy(folder: str, copy: CopiedFile) -> None:
     os.makedirs(os.path.dirname(path := f"{folder}/{copy.name}"), exist_ok=True)
     with open(path, "wb") as file:
         file.write(copy.data or b"")
 
 
-def _planned(owned: Owned, names: Names) -> Copy:
+def _planned(owned: OwnedFile, names: NameReader) -> CopiedFile:
     source = "" if owned.file.fault else names.as_source(owned.parts[-1])
     # What follows a platform's label is the person's to choose, and may be "..".
     parts = (part.lstrip(".") or "_" for part in (*owned.parts[:-1], source or owned.parts[-1]))
-    return Copy(owned=owned, is_source=bool(source), name="/".join(parts), fault=owned.file.fault)
+    return CopiedFile(owned=owned, is_source=bool(source), name="/".join(parts), fault=owned.file.fault)
 
 
-def _read(copy: Copy, readable: set[str], room: int) -> Copy:
+def _read(copy: CopiedFile, readable: set[str], room: int) -> CopiedFile:
     path = os.path.realpath(copy.owned.file.path)
     if copy.fault:
         return copy

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from harness.build import languages
-from harness.build.read_policy import Permit
-from harness.build.snapshot import Part, as_compiled, stamp, with_helpers
-from harness.grading.marks import Note
-from harness.grading.names import Names
-from harness.grading.owners import Copy, Owned, copy_files, write_copy
+from harness.build.read_policy import ReadPolicy
+from harness.build.snapshot import SnapshotFile, as_compiled, stamp, with_helpers
+from harness.grading.marks import FileNote
+from harness.grading.names import NameReader
+from harness.grading.owners import CopiedFile, OwnedFile, copy_files, write_copy
 from harness.model.problem import Problem
 from harness.model.programs import Language, Source
-from harness.model.task_types import OutputOnly
+from harness.model.task_types import OutputOnlyTask
 from harness.store.digests import key_of
 
 _MOST_LISTED = 5
@@ -25,7 +25,7 @@ _ARCHIVES = (".7z", ".rar", ".tar", ".gz", ".tgz", ".bz2", ".xz")
 _DISPUTED = "a file was left out because its name fits more than one person; put it in a folder named after its owner"
 
 
-class Entry(NamedTuple):
+class PersonSolution(NamedTuple):
     """A person's solution to one problem."""
 
     source: Source
@@ -33,21 +33,21 @@ class Entry(NamedTuple):
     digest: str  # equal for solutions that differ at most in their names and line ends
 
 
-class Work(NamedTuple):
+class PersonFiles(NamedTuple):
     """All that one person handed in."""
 
-    entries: dict[str, Entry]  # by problem
+    entries: dict[str, PersonSolution]  # by problem
     unclear: dict[str, str]  # why there is no entry, although there seems to be a solution
     unplaced: dict[str, str]  # the same, where that is a source whose name does not tell
-    notes: tuple[Note, ...]
+    notes: tuple[FileNote, ...]
 
 
 def work_of(
-    own: Sequence[Owned], problems: Sequence[Problem], names: Names, known: Sequence[Language], folder: str
-) -> Work:
+    own: Sequence[OwnedFile], problems: Sequence[Problem], names: NameReader, known: Sequence[Language], folder: str
+) -> PersonFiles:
     """`folder` is new, and gets the copies."""
     certain = [each for each in own if not each.disputed]
-    takes_outputs = any(isinstance(problem.protocol, OutputOnly) for problem in problems)
+    takes_outputs = any(isinstance(problem.task_type, OutputOnlyTask) for problem in problems)
     copies = copy_files(certain, f"{folder}/all", names, everything=takes_outputs)
     finder = _Finder(copies, names, known, folder)
     for problem in problems:
@@ -59,35 +59,35 @@ def work_of(
             f"{' and '.join(spellings)} may be different people, since each has a program for the same problem; "
             "rename one, or keep one program"
         )
-        return Work({}, dict.fromkeys(graded, reason), {}, ())
+        return PersonFiles({}, dict.fromkeys(graded, reason), {}, ())
     unplaced = finder.unplaced(graded)
     notes = finder.notes + finder.left_over(graded)
     if len(spellings) > 1:
-        notes.append(Note("", f"{' and '.join(spellings)} are taken for one person"))
+        notes.append(FileNote("", f"{' and '.join(spellings)} are taken for one person"))
     if any(each.late for each in certain):
-        notes.append(Note("", "Canvas marks the work as late"))
+        notes.append(FileNote("", "Canvas marks the work as late"))
     disputed = {each.problem for each in own if each.disputed}  # "" stands for any problem
     unclear = {name: _DISPUTED for name in graded if name not in finder.entries and disputed & {name, ""}}
-    return Work(finder.entries, unclear | finder.unclear, unplaced, tuple(notes))
+    return PersonFiles(finder.entries, unclear | finder.unclear, unplaced, tuple(notes))
 
 
-def _listed(copies: Sequence[Copy]) -> str:
+def _listed(copies: Sequence[CopiedFile]) -> str:
     return ", ".join([*(copy.shown for copy in copies[:_MOST_LISTED]), *["..."] * (len(copies) > _MOST_LISTED)])
 
 
 class _Finder:
-    def __init__(self, copies: Sequence[Copy], names: Names, known: Sequence[Language], folder: str) -> None:
-        self.entries: dict[str, Entry] = {}
+    def __init__(self, copies: Sequence[CopiedFile], names: NameReader, known: Sequence[Language], folder: str) -> None:
+        self.entries: dict[str, PersonSolution] = {}
         self.unclear: dict[str, str] = {}
-        self.notes: list[Note] = []
+        self.notes: list[FileNote] = []
         self.may_be_two_people = False
         self._names, self._known, self._folder, self._all = names, known, folder, f"{folder}/all"
         self._copies = {copy.name if copy.data is not None else f"/{n}": copy for n, copy in enumerate(copies)}
         self._problems = {copy: self._problems_of(copy) for copy in copies}
-        self._accounted: set[Copy] = set()
-        self._needs: dict[Copy, list[Copy]] = {}
+        self._accounted: set[CopiedFile] = set()
+        self._needs: dict[CopiedFile, list[CopiedFile]] = {}
 
-    def _problems_of(self, copy: Copy) -> list[str]:
+    def _problems_of(self, copy: CopiedFile) -> list[str]:
         """The innermost name that has a problem's in it decides."""
         *folders, name = copy.owned.parts
         if copy.owned.problem:
@@ -106,14 +106,14 @@ class _Finder:
         closed = [copy for copy in unnamed if not copy.is_source and (copy.fault or copy.name.endswith(_ARCHIVES))]
         if sources:
             self._choose(problem, sources)
-        elif isinstance(problem.protocol, OutputOnly) and any(copy.data is not None for copy in meant):
+        elif isinstance(problem.task_type, OutputOnlyTask) and any(copy.data is not None for copy in meant):
             outputs = [copy for copy in meant if copy.data is not None]
             self._enter(problem, Source(self._gathered(outputs)), os.path.dirname(outputs[0].shown), outputs)
         elif others := meant or closed:
             fault = others[0].fault or "config.yaml has no language for it"
             self._give_up(problem, others, f"{others[0].shown}: {fault}")
 
-    def _choose(self, problem: Problem, sources: list[Copy]) -> None:
+    def _choose(self, problem: Problem, sources: list[CopiedFile]) -> None:
         helpers = {helper for copy in sources for helper in self._needed_by(copy)}
         starts = [copy for copy in sources if copy.fault or self._can_start(copy)]
         programs = [copy for copy in starts if copy not in helpers] or starts or sources
@@ -134,17 +134,17 @@ class _Finder:
             entry = languages.java_classes(main.name, self._text(main))[1] if _has_classes(language) else ""
             source = Source(self._gathered(used), language=language.name, entry=entry)
         if passed_over := [copy for copy in sources if copy not in used]:
-            self.notes.append(Note(problem.name, f"judged {main.shown}, and not {_listed(passed_over)}"))
+            self.notes.append(FileNote(problem.name, f"judged {main.shown}, and not {_listed(passed_over)}"))
         if not main.owned.parts[-1].lower().endswith(os.path.splitext(main.name)[1].lower()):
-            self.notes.append(Note(problem.name, f"judged {main.shown} as {language.name}"))
+            self.notes.append(FileNote(problem.name, f"judged {main.shown} as {language.name}"))
         self._accounted.update(sources)
         return self._enter(problem, source, main.shown, used)
 
-    def _is_called_so(self, copy: Copy, problem: Problem) -> bool:
+    def _is_called_so(self, copy: CopiedFile, problem: Problem) -> bool:
         stem = self._names.stem(copy.owned.parts[-1])
         return stem.lower() in ("main", "__main__") or problem.name in self._names.problems_in(stem)
 
-    def _units(self, main: Copy, language: Language, sources: list[Copy]) -> list[Copy]:
+    def _units(self, main: CopiedFile, language: Language, sources: list[CopiedFile]) -> list[CopiedFile]:
         """The sources that a compiler must be given: the main one, and those that it would not find by itself."""
         units = [main]
         if "{sources}" not in language.build or languages.is_interpreted(language):
@@ -169,26 +169,28 @@ class _Finder:
                     units.append(copy)
         return units
 
-    def _needed_by(self, copy: Copy) -> list[Copy]:
+    def _needed_by(self, copy: CopiedFile) -> list[CopiedFile]:
         """The headers and modules of a source."""
         if copy not in self._needs:
-            permit = Permit(confined=True, only=self._all)
-            paths = [] if copy.data is None else with_helpers(f"{self._all}/{copy.name}", permit)[1:]
+            read_policy = ReadPolicy(confined=True, only=self._all)
+            paths = [] if copy.data is None else with_helpers(f"{self._all}/{copy.name}", read_policy)[1:]
             found = (self._copies.get(os.path.relpath(path, self._all)) for path in paths)
             self._needs[copy] = [each for each in found if each and each != copy]
         return self._needs[copy]
 
-    def _text(self, copy: Copy) -> bytes:
+    def _text(self, copy: CopiedFile) -> bytes:
         path = f"{self._all}/{copy.name}"
-        return as_compiled(Part(path, copy.data or b"", stamp(path)), path, languages.extensions(self._known), ())
+        return as_compiled(
+            SnapshotFile(path, copy.data or b"", stamp(path)), path, languages.extensions(self._known), ()
+        )
 
-    def _language(self, copy: Copy) -> Language:
+    def _language(self, copy: CopiedFile) -> Language:
         return next(language for language in self._known if copy.name.endswith(language.extensions))
 
-    def _can_start(self, copy: Copy) -> bool:
+    def _can_start(self, copy: CopiedFile) -> bool:
         return bool(languages.separate_programs({copy.name: self._text(copy)}, self._known))
 
-    def _gathered(self, used: Sequence[Copy]) -> str:
+    def _gathered(self, used: Sequence[CopiedFile]) -> str:
         """A folder with these files alone."""
         folder = f"{self._folder}/{len(self.entries)}"
         top = os.path.commonpath([os.path.dirname(copy.name) for copy in used])
@@ -197,14 +199,14 @@ class _Finder:
                 write_copy(folder, copy._replace(name=name))
         return folder
 
-    def _enter(self, problem: Problem, source: Source, file: str, used: Sequence[Copy]) -> None:
+    def _enter(self, problem: Problem, source: Source, file: str, used: Sequence[CopiedFile]) -> None:
         texts = (self._text(copy).removeprefix(BOM_UTF8).rstrip() for copy in used)
         digest = key_of(sorted([line.rstrip() for line in text.splitlines()] for text in texts))
         source = source._replace(overlay=problem.overlay, only=source.only or source.path)
-        self.entries[problem.name] = Entry(source, file, digest)
+        self.entries[problem.name] = PersonSolution(source, file, digest)
         self._accounted.update(used)
 
-    def _give_up(self, problem: Problem, copies: Sequence[Copy], reason: str) -> None:
+    def _give_up(self, problem: Problem, copies: Sequence[CopiedFile], reason: str) -> None:
         self.unclear[problem.name] = reason
         self._accounted.update(copies)
 
@@ -222,14 +224,14 @@ class _Finder:
                 self._accounted.update(copies)
         return reasons
 
-    def _misspelt_by(self, copy: Copy) -> list[str]:
+    def _misspelt_by(self, copy: CopiedFile) -> list[str]:
         *folders, name = copy.owned.parts
         return [problem for part in (self._names.stem(name), *folders) for problem in self._names.misspelt_in(part)]
 
-    def left_over(self, graded: Sequence[str]) -> list[Note]:
+    def left_over(self, graded: Sequence[str]) -> list[FileNote]:
         """Of the files that are no part of a solution, those that a teacher would want to hear of."""
         is_short = len(self.entries) < len(graded)
-        reasons: dict[str, list[Copy]] = {}
+        reasons: dict[str, list[CopiedFile]] = {}
         for copy, problems in self._problems.items():
             if copy in self._accounted or (problems and not set(problems) & set(graded)):
                 continue
@@ -240,7 +242,7 @@ class _Finder:
                 reasons.setdefault(reason, []).append(copy)
             elif is_short and not problems and not copy.name.endswith(_HEADERS):
                 reasons.setdefault("no source file", []).append(copy)
-        return [Note("", f"left out {_listed(copies)}: {reason}") for reason, copies in reasons.items()]
+        return [FileNote("", f"left out {_listed(copies)}: {reason}") for reason, copies in reasons.items()]
 
 
 def _has_classes(language: Language) -> bool:

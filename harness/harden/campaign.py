@@ -9,14 +9,14 @@ from time import monotonic
 from harness.errors import UsageError
 from harness.harden import selection
 from harness.harden.faults.fault import diff_of
-from harness.harden.hunt import Hunt
-from harness.harden.measure import Measure, make_mutants, take_baselines
-from harness.harden.mutants import Fate, Forge, Mutant, Suspect
+from harness.harden.hunt import SurvivorSearch
+from harness.harden.measure import MutationTester, make_mutants, take_baselines
+from harness.harden.mutants import Mutant, MutantBuilder, MutantStatus, WrongProgram
 from harness.harden.originals import load_originals
-from harness.harden.results import Change, Dispute, Find, Hardening, Judged
-from harness.harden.runs import Deadline, Input, Referee, Runnable
-from harness.harden.state import Bench, Specimen
-from harness.harden.supply import Supply
+from harness.harden.results import AcceptedFailure, FoundCase, HardeningResult, JudgedProgram, MutantChange
+from harness.harden.runs import Deadline, HardeningInput, KillCriteria, Runnable
+from harness.harden.state import CandidateInput, HardeningState
+from harness.harden.supply import InputMaker
 from harness.judging.cases import prepare, with_seed
 from harness.judging.check import build_outside
 from harness.judging.jury_build import assemble
@@ -24,7 +24,7 @@ from harness.judging.options import nothing_selected, select
 from harness.judging.session import Session
 from harness.model.problem import Problem, Submission
 from harness.model.programs import BuildFailure
-from harness.model.test_set import File, Generated
+from harness.model.test_set import FileData, GeneratedData
 from harness.text import clip, plural
 from harness.workers.executor import Shared
 
@@ -41,22 +41,22 @@ class Campaign:
             raise UsageError(
                 "\n".join([f"{problem.name} has nothing to mutate; name a wrong solution to catch", *notes])
             )
-        referee = Shared(Referee(assemble(session, problem), problem.scoring.minimise))
-        self._bench = Bench(
+        referee = Shared(KillCriteria(assemble(session, problem), problem.scoring.minimise))
+        self._bench = HardeningState(
             session=session,
             problem=problem,
             referee=referee,
-            forge=Forge(session),
+            forge=MutantBuilder(session),
             originals=originals,
             suspects=list(_named_suspects(session, named)),
             cases=list(_cases_of(session, problem)),
             notes=notes,
         )
-        self._supply = Supply(session, problem, referee)
-        self._hunt: Hunt | None = None
+        self._supply = InputMaker(session, problem, referee)
+        self._hunt: SurvivorSearch | None = None
         self._measuring_s = 0.0
 
-    def run(self, seconds: float, seed: int, taken: Collection[str]) -> Hardening:
+    def run(self, seconds: float, seed: int, taken: Collection[str]) -> HardeningResult:
         """No find gets a name that is taken."""
         interrupted = False
         try:
@@ -68,7 +68,7 @@ class Campaign:
     def _work(self, end: Deadline, seed: int) -> None:
         bench, supply = self._bench, self._supply
         take_baselines(bench, end.share(0.15))
-        measure = Measure(bench)
+        measure = MutationTester(bench)
         measure.judge(bench.suspects, Deadline(float("inf")))  # the exit status needs all of a named solution's cases
         mutants = make_mutants(bench, Random(seed))
         bench.suspects += mutants
@@ -80,7 +80,7 @@ class Campaign:
         if supply.is_barren:
             bench.notes.append("there is no generator and no validator, so no new input can be made")
         else:
-            self._hunt = hunt = Hunt(bench, supply, seed)
+            self._hunt = hunt = SurvivorSearch(bench, supply, seed)
             if hunt.run(end.share(0.62)) and not bench.finds:
                 hunt.run(end.share(0.5))
             hunt.cap_records(end.share(0.4))
@@ -94,7 +94,7 @@ class Campaign:
         for few in bench.forge.built_alone([each for each in bench.survivors if isinstance(each, Mutant)], end):
             measure.judge(few, end)
 
-    def _outcome(self, seed: int, taken: Collection[str], interrupted: bool) -> Hardening:
+    def _outcome(self, seed: int, taken: Collection[str], interrupted: bool) -> HardeningResult:
         bench, finds = self._bench, []
         bench.settle_extras()
         names = (name for number in count(1) if (name := f"harden-{number}") not in taken)
@@ -103,7 +103,7 @@ class Campaign:
             for suspect in own:
                 suspect.case, suspect.failure = name, specimen.kills[suspect]
             finds.append(
-                Find(
+                FoundCase(
                     name=name,
                     group=specimen.group,
                     why=_why([_judged(each) for each in own or specimen.kills], specimen.first_with),
@@ -115,7 +115,7 @@ class Campaign:
             )
         mutants = [each for each in bench.suspects if isinstance(each, Mutant)]
         mutants.sort(key=lambda each: (bench.subjects.index(each.subject), each.fault.span, each.fault))
-        return Hardening(
+        return HardeningResult(
             problem=bench.problem,
             cases=len(bench.cases),
             only_groups=bench.session.options.groups,
@@ -124,7 +124,9 @@ class Campaign:
             mutants=tuple(map(_judged, mutants)),
             named=tuple(_judged(each) for each in bench.suspects if not isinstance(each, Mutant)),
             finds=tuple(finds),
-            disputes=tuple(Dispute(name, why, each.given, each.call) for name, (each, why) in bench.disputes.items()),
+            disputes=tuple(
+                AcceptedFailure(name, why, each.given, each.call) for name, (each, why) in bench.disputes.items()
+            ),
             inputs_made=self._hunt.made if self._hunt else 0,
             inputs_tried=len(bench.inputs_tried),
             measuring_s=self._measuring_s,
@@ -134,32 +136,32 @@ class Campaign:
         )
 
 
-def _named_suspects(session: Session, named: Sequence[Submission]) -> Iterator[Suspect]:
+def _named_suspects(session: Session, named: Sequence[Submission]) -> Iterator[WrongProgram]:
     for submission, built in zip(named, build_outside(session, named), strict=True):
         if isinstance(built, BuildFailure):
             raise UsageError(f"{submission.name} does not build, so no case can catch it:\n{built.message}")
-        yield Suspect(name=submission.name, runnable=Runnable(session.as_solution(built)))
+        yield WrongProgram(name=submission.name, runnable=Runnable(session.as_solution(built)))
 
 
-def _cases_of(session: Session, problem: Problem) -> Iterator[Specimen]:
+def _cases_of(session: Session, problem: Problem) -> Iterator[CandidateInput]:
     cases = list(select(problem, session.options).cases.values())
     if not cases:
         raise nothing_selected([problem], session.options)
     ready = prepare(session, problem, cases)
     for case in cases:
         call = with_seed(case, session.options.seed).input
-        yield Specimen(
-            given=Input(case._replace(input=File(""), answer=None), ready[case.name]),
+        yield CandidateInput(
+            given=HardeningInput(case._replace(input=FileData(""), answer=None), ready[case.name]),
             size=os.path.getsize(ready[case.name].input),
-            call=call if isinstance(call, Generated) else None,
+            call=call if isinstance(call, GeneratedData) else None,
         )
 
 
-def _judged(suspect: Suspect) -> Judged:
+def _judged(suspect: WrongProgram) -> JudgedProgram:
     change = None
     if isinstance(suspect, Mutant):
         listing, gauge = suspect.subject.listing, suspect.gauge
-        change = Change(
+        change = MutantChange(
             path=suspect.subject.path,
             kind=suspect.fault.kind,
             diff=diff_of(listing.source, suspect.fault),
@@ -167,10 +169,10 @@ def _judged(suspect: Suspect) -> Judged:
             reached=suspect.reached,
             extra=suspect.extra,
         )
-    is_untried = suspect.fate is Fate.ALIVE and not suspect.tries
-    return Judged(
+    is_untried = suspect.fate is MutantStatus.ALIVE and not suspect.tries
+    return JudgedProgram(
         solution=suspect.name,
-        fate=Fate.UNTRIED if is_untried else suspect.fate,
+        fate=MutantStatus.UNTRIED if is_untried else suspect.fate,
         tries=suspect.tries,
         case=suspect.case,
         failure=suspect.failure,
@@ -179,7 +181,7 @@ def _judged(suspect: Suspect) -> Judged:
     )
 
 
-def _why(killed: list[Judged], first_with: Sequence[str]) -> str:
+def _why(killed: list[JudgedProgram], first_with: Sequence[str]) -> str:
     first = killed[0]
     what = first.solution
     if change := first.change:

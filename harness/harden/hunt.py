@@ -12,14 +12,14 @@ from itertools import islice
 from random import Random
 
 from harness import files
-from harness.harden.coverage import Guide, cost_of, guiding, making_cost
-from harness.harden.mutants import Mutant, Suspect, capped
-from harness.harden.originals import Subject
+from harness.harden.coverage import CoverageGuide, cost_of, guiding, making_cost
+from harness.harden.mutants import Mutant, WrongProgram, capped
+from harness.harden.originals import MutatedFile
 from harness.harden.runs import Deadline
-from harness.harden.selection import Breadth
-from harness.harden.state import Bench, Specimen
-from harness.harden.supply import Supply, specimen_of
-from harness.model.test_set import Generated, seeded
+from harness.harden.selection import GeneratorCoverage
+from harness.harden.state import CandidateInput, HardeningState
+from harness.harden.supply import InputMaker, specimen_of
+from harness.model.test_set import GeneratedData, seeded
 from harness.search.edits import edited
 from harness.search.generator_calls import any_call, draw_calls, templates_of, varied
 from harness.store.digests import digest
@@ -31,19 +31,19 @@ from harness.store.digests import digest
 _MOST_WAITING = 48
 
 
-class Lane:
-    def __init__(self, bench: Bench, guide: Guide, subject: Subject | None) -> None:
+class InputQueue:
+    def __init__(self, bench: HardeningState, guide: CoverageGuide, subject: MutatedFile | None) -> None:
         self._bench, self._guide, self._subject = bench, guide, subject
         self._tried = Counter(trait for case in bench.cases for trait in guide.traits(case))
         self._credit = 0.0
-        self.waiting: list[Specimen] = []
+        self.waiting: list[CandidateInput] = []
 
     @property
-    def alive(self) -> list[Suspect]:
+    def alive(self) -> list[WrongProgram]:
         alive = self._bench.alive
         return [each for each in alive if (each.subject if isinstance(each, Mutant) else None) is self._subject]
 
-    def advance(self, fresh: list[Specimen], credit: float, deadline: Deadline) -> list[Specimen]:
+    def advance(self, fresh: list[CandidateInput], credit: float, deadline: Deadline) -> list[CandidateInput]:
         """Tries the most promising inputs until the credit is spent, and returns them."""
         alive, tried = self.alive, []
         self._credit += credit
@@ -60,7 +60,7 @@ class Lane:
         self._credit = min(self._credit, 0)
         return tried
 
-    def _promise(self, specimen: Specimen, alive: list[Suspect]) -> tuple[bool, float]:
+    def _promise(self, specimen: CandidateInput, alive: list[WrongProgram]) -> tuple[bool, float]:
         """High if it has killed in another lane. Then if it does what few tried inputs have done, reaches survivors
         that few have reached, and is cheap."""
         rarity = sum((1 + self._tried[trait]) ** -2 for trait in self._guide.traits(specimen))
@@ -78,17 +78,17 @@ _FIRST_CAPS_ROUND = 32
 _LARGEST_EDITED = 256 * 1024
 
 
-class Hunt:
-    def __init__(self, bench: Bench, supply: Supply, seed: int) -> None:
+class SurvivorSearch:
+    def __init__(self, bench: HardeningState, supply: InputMaker, seed: int) -> None:
         self._bench, self._supply, self._rng = bench, supply, Random(seed)
-        self._guide = Guide(bench)
+        self._guide = CoverageGuide(bench)
         self._templates = templates = templates_of(bench.problem)
-        self.breadth = Breadth(bench, templates)
+        self.breadth = GeneratorCoverage(bench, templates)
         self._draws = draw_calls(templates, seed) if templates else iter(())
         self._calls = [*bench.problem.tools.stress, *(case.call for case in bench.cases if case.call)]
         self._seen = {case.digest for case in bench.cases}
         self._edits = set(self._seen)  # valid or not
-        self._lanes = [Lane(bench, self._guide, subject) for subject in (None, *bench.subjects)]
+        self._lanes = [InputQueue(bench, self._guide, subject) for subject in (None, *bench.subjects)]
         self._caps: dict[object, int] = {}  # by gauge, the highest that has been made
         self.refusals: Counter[str] = Counter()
         self._rounds = self.made = 0
@@ -106,7 +106,7 @@ class Hunt:
                 self.cap_records(deadline)
         return deadline.passed
 
-    def _sources(self) -> Iterator[Generated | bytes]:
+    def _sources(self) -> Iterator[GeneratedData | bytes]:
         rng, guide = self._rng, self._guide
         yield from islice(self._draws, _DRAWN)
         for _ in range(_OF_ANY_SIZE if self._templates and self._rounds > _SMALL_ROUNDS else 0):
@@ -124,7 +124,7 @@ class Hunt:
                     self._edits.add(mark)
                     yield data
 
-    def _make(self, deadline: Deadline) -> list[Specimen]:
+    def _make(self, deadline: Deadline) -> list[CandidateInput]:
         """The valid inputs that are new."""
         subjects = guiding(self._bench.subjects)
         jobs = (self._supply.job(source, subjects) for source in self._sources() if not deadline.passed)
@@ -142,7 +142,7 @@ class Hunt:
         self.made += len(fresh)
         return fresh
 
-    def _try(self, fresh: list[Specimen], deadline: Deadline) -> None:
+    def _try(self, fresh: list[CandidateInput], deadline: Deadline) -> None:
         """With nothing fresh there is time for all that wait."""
         bench = self._bench
         held = {*fresh, *(each for lane in self._lanes for each in lane.waiting)}
@@ -166,14 +166,14 @@ class Hunt:
     def cap_records(self, deadline: Deadline) -> None:
         """Where an input takes a gauge past all that the cases do, a mutant is made that has room for one less."""
         bench = self._bench
-        trials: dict[Specimen, list[Mutant]] = {}
+        submission_results: dict[CandidateInput, list[Mutant]] = {}
         for (subject, gauge), cap, holder in self._guide.caps_past_the_cases():
             if cap > self._caps.get((subject, gauge), 0):
                 self._caps[subject, gauge] = cap
-                trials.setdefault(holder, []).append(mutant := capped(subject, gauge, cap, extra=True))
+                submission_results.setdefault(holder, []).append(mutant := capped(subject, gauge, cap, extra=True))
                 mutant.reached = False
                 bench.suspects.append(mutant)
-        bench.forge.build([mutant for mutants in trials.values() for mutant in mutants], deadline)
-        for holder, mutants in trials.items():
+        bench.forge.build([mutant for mutants in submission_results.values() for mutant in mutants], deadline)
+        for holder, mutants in submission_results.items():
             if not deadline.passed:
                 bench.try_on(holder, mutants, deadline)

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from random import Random
 
 from harness.errors import JudgeError
-from harness.harden.faults.fault import Kind
+from harness.harden.faults.fault import FaultKind
 from harness.harden.faults.syntax import Dialect
-from harness.harden.mutants import Fate, Mutant, Suspect, capped, mutant_of
-from harness.harden.originals import Original, Subject
-from harness.harden.runs import Deadline, Input, OriginalJob, WalkJob, par_of
-from harness.harden.state import Bench
-from harness.model.task_types import Batch
+from harness.harden.mutants import Mutant, MutantStatus, WrongProgram, capped, mutant_of
+from harness.harden.originals import MutatedFile, OriginalSolution
+from harness.harden.runs import Deadline, HardeningInput, JudgeCasesJob, OriginalJob, par_of
+from harness.harden.state import HardeningState
+from harness.model.task_types import BatchTask
 from harness.model.verdict import Verdict
 from harness.workers.executor import Shared
 
@@ -20,7 +20,7 @@ _WAVE_GROWTH = 4
 _START_S = 0.003  # about what it costs to start any program
 
 
-def take_baselines(bench: Bench, deadline: Deadline) -> None:
+def take_baselines(bench: HardeningState, deadline: Deadline) -> None:
     """Runs each original that is to be mutated on every case. There is always time for one."""
     for original in [each for each in bench.originals if each.subjects] or bench.originals[:1]:
         if deadline.passed and bench.subjects:
@@ -36,7 +36,7 @@ def take_baselines(bench: Bench, deadline: Deadline) -> None:
         raise JudgeError("\n".join(["no accepted solution passes the test set", *bench.notes]))
 
 
-def _baseline(bench: Bench, original: Original) -> str:
+def _baseline(bench: HardeningState, original: OriginalSolution) -> str:
     """Says why, if it fails."""
     bench.session.progress.status(f"running {original.name}")
     bench.forge.add_probes(original.subjects)
@@ -53,19 +53,19 @@ def _baseline(bench: Bench, original: Original) -> str:
     return ""
 
 
-def highest_readings(bench: Bench, subject: Subject) -> list[int]:
+def highest_readings(bench: HardeningState, subject: MutatedFile) -> list[int]:
     """How far the test set takes each gauge. There are none unless every case has been probed."""
     nothing = (0,) * len(subject.listing.gauges)
     return [max(column) for column in zip(nothing, *(case.readings(subject) for case in bench.cases), strict=False)]
 
 
-def make_mutants(bench: Bench, rng: Random) -> list[Mutant]:
+def make_mutants(bench: HardeningState, rng: Random) -> list[Mutant]:
     mutants = []
     # Where nothing waits for the output, a program flushes as it ends. Java does not.
-    flush_is_idle = isinstance(bench.problem.protocol, Batch)
+    flush_is_idle = isinstance(bench.problem.task_type, BatchTask)
     for subject in bench.subjects:
         listing = subject.listing
-        idle = Kind.FLUSH if flush_is_idle and listing.dialect is not Dialect.JAVA else None
+        idle = FaultKind.FLUSH if flush_is_idle and listing.dialect is not Dialect.JAVA else None
         mutants += [mutant_of(subject, fault) for fault in listing.faults() if fault.kind is not idle]
         for number, (gauge, reach) in enumerate(zip(listing.gauges, highest_readings(bench, subject), strict=False)):
             if cap := gauge.cap_below(reach):
@@ -75,10 +75,10 @@ def make_mutants(bench: Bench, rng: Random) -> list[Mutant]:
     return mutants
 
 
-class Measure:
-    def __init__(self, bench: Bench) -> None:
+class MutationTester:
+    def __init__(self, bench: HardeningState) -> None:
         self._bench = bench
-        self._inputs: Shared[Sequence[Input]] = Shared([case.given for case in bench.cases])
+        self._inputs: Shared[Sequence[HardeningInput]] = Shared([case.given for case in bench.cases])
         self._kills: Counter[object] = Counter()  # by case, and by case and site
 
     def run(self, mutants: Sequence[Mutant], deadline: Deadline) -> None:
@@ -91,16 +91,16 @@ class Measure:
             self.judge(wave, deadline)
             done, size = done + size, size * _WAVE_GROWTH
 
-    def judge(self, suspects: Sequence[Suspect], deadline: Deadline) -> None:
+    def judge(self, suspects: Sequence[WrongProgram], deadline: Deadline) -> None:
         bench = self._bench
 
-        def jobs() -> Iterator[tuple[Suspect, WalkJob]]:
+        def jobs() -> Iterator[tuple[WrongProgram, JudgeCasesJob]]:
             for suspect in suspects:
                 if suspect.runnable and not deadline.passed:
                     order = [(index, bench.par(bench.cases[index], suspect)) for index in self._order(suspect)]
                     yield (
                         suspect,
-                        WalkJob(
+                        JudgeCasesJob(
                             referee=bench.referee,
                             cases=self._inputs,
                             suspect=suspect.runnable,
@@ -112,17 +112,17 @@ class Measure:
 
         for suspect, walk in bench.session.executor.stream(jobs()):
             if walk.failure:
-                suspect.fate = Fate.KILLED if walk.failure.kills else Fate.JURY_FAILED
+                suspect.fate = MutantStatus.KILLED if walk.failure.kills else MutantStatus.JURY_FAILED
                 suspect.case, suspect.failure = bench.cases[walk.case].given.case.name, walk.failure
                 self._kills.update([walk.case, (walk.case, _place(suspect))])
             elif walk.finished:
-                suspect.fate = Fate.ALIVE
+                suspect.fate = MutantStatus.ALIVE
             fates = Counter(each.fate for each in bench.suspects if not each.extra)
             bench.session.progress.status(
-                f"measuring: {fates[Fate.KILLED]} killed, {fates[Fate.ALIVE]} alive, {fates[Fate.UNJUDGED]} to go"
+                f"measuring: {fates[MutantStatus.KILLED]} killed, {fates[MutantStatus.ALIVE]} alive, {fates[MutantStatus.UNJUDGED]} to go"
             )
 
-    def _order(self, suspect: Suspect) -> list[int]:
+    def _order(self, suspect: WrongProgram) -> list[int]:
         """The cases that reach it: first those that have killed the most, and the nearest, for their time."""
         cases, place = self._bench.cases, _place(suspect)
         reaching = [index for index, case in enumerate(cases) if case.may_reach(suspect)]
@@ -137,5 +137,5 @@ class Measure:
         return sorted(reaching, key=promise, reverse=True)
 
 
-def _place(suspect: Suspect) -> object:
+def _place(suspect: WrongProgram) -> object:
     return (suspect.subject, suspect.site) if isinstance(suspect, Mutant) else None

@@ -13,10 +13,10 @@ from itertools import count, takewhile
 from types import CodeType
 
 from harness import files
-from harness.harden.faults.fault import Fault, Kind
+from harness.harden.faults.fault import Fault, FaultKind
 from harness.harden.faults.syntax import Dialect
-from harness.harden.originals import AIDS, Subject, blamed
-from harness.harden.runs import Deadline, Failure, Input, Runnable
+from harness.harden.originals import AIDS, MutatedFile, blamed
+from harness.harden.runs import Deadline, HardeningInput, Kill, Runnable
 from harness.judging.session import Session
 from harness.model.programs import BuildFailure, Program
 from harness.process.monitor.cores import available_cores
@@ -27,7 +27,7 @@ from harness.store.digests import file_digest
 _REST_GROWTH = 12
 
 
-class Fate(StrEnum):
+class MutantStatus(StrEnum):
     UNJUDGED = "not judged"
     BROKEN = "does not build"
     SAME = "same code"
@@ -39,15 +39,15 @@ class Fate(StrEnum):
 
 
 @dataclass(eq=False, kw_only=True)
-class Suspect:
+class WrongProgram:
     """As it stands, a wrong solution that the user named."""
 
     name: str
     runnable: Runnable | None = None
-    fate: Fate = Fate.UNJUDGED
+    fate: MutantStatus = MutantStatus.UNJUDGED
     case: str = ""  # on which it failed
-    failure: Failure | None = None
-    jury_failed_on: Input | None = None  # an input of the hunt
+    failure: Kill | None = None
+    jury_failed_on: HardeningInput | None = None  # an input of the hunt
     tries: int = 0  # on inputs of the hunt
     slow_tries: int = 0  # those on which it passed the scaled time limit
     rest: int = 0  # the inputs that it sits out after such a try
@@ -64,19 +64,19 @@ class Suspect:
 
 
 @dataclass(eq=False, kw_only=True)
-class Mutant(Suspect):
-    subject: Subject
+class Mutant(WrongProgram):
+    subject: MutatedFile
     fault: Fault
     site: int | None
     gauge: tuple[int, int] | None = None  # the one that it caps, and the cap
     reached: bool | None = None  # by some case of the test set, where that is known
 
 
-def mutant_of(subject: Subject, fault: Fault) -> Mutant:
+def mutant_of(subject: MutatedFile, fault: Fault) -> Mutant:
     return Mutant(name=subject.original.name, subject=subject, fault=fault, site=subject.listing.site_of(fault))
 
 
-def capped(subject: Subject, gauge: int, cap: int, extra: bool) -> Mutant:
+def capped(subject: MutatedFile, gauge: int, cap: int, extra: bool) -> Mutant:
     mutant = mutant_of(subject, subject.listing.gauges[gauge].filled(cap))
     return replace(mutant, gauge=(gauge, cap), extra=extra)
 
@@ -87,17 +87,17 @@ _PIECES = 4  # into which a schema is cut, if no fault can be blamed for its fai
 Batch = list[Mutant]  # for one build
 
 
-class Forge:
+class MutantBuilder:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._at_once = session.options.jobs or available_cores()
         self._folder = f"{session.folder}/mutants"
         self._numbers = count(1)
-        self._codes: dict[Subject, set[object]] = {}
+        self._codes: dict[MutatedFile, set[object]] = {}
         os.mkdir(self._folder)
         self._starter = shutil.copyfile(f"{AIDS}/starter.py.txt", f"{self._folder}/starter.py")
 
-    def add_probes(self, subjects: Sequence[Subject]) -> None:
+    def add_probes(self, subjects: Sequence[MutatedFile]) -> None:
         compiled = [subject for subject in subjects if subject.listing.dialect is not Dialect.PYTHON]
         built = self._session.build(subject.holding(subject.listing.probed()) for subject in compiled)
         for subject, program in zip(compiled, built, strict=True):
@@ -107,7 +107,7 @@ class Forge:
 
     def build(self, mutants: Sequence[Mutant], deadline: Deadline) -> None:
         """Gives each a runnable or a fate, unless time runs out."""
-        shared: dict[Subject, Batch] = {}
+        shared: dict[MutatedFile, Batch] = {}
         alone: list[Batch] = []
         for mutant in mutants:
             subject = mutant.subject
@@ -116,7 +116,7 @@ class Forge:
             if subject.listing.dialect is Dialect.PYTHON:
                 self._build_script(mutant)
             # What an overrun does depends on what lies beside the array, and a schema moves that.
-            elif subject.probe and mutant.fault.kind is not Kind.ARRAY and subject.listing.unit_of(mutant.fault):
+            elif subject.probe and mutant.fault.kind is not FaultKind.ARRAY and subject.listing.unit_of(mutant.fault):
                 shared.setdefault(subject, []).append(mutant)
             else:
                 alone.append([mutant])
@@ -129,7 +129,7 @@ class Forge:
         for start in takewhile(lambda _: not deadline.passed, range(0, len(sharing), self._at_once)):
             few = sharing[start : start + self._at_once]
             self._compile([[mutant] for mutant in few], deadline)
-            yield [mutant for mutant in few if mutant.fate is Fate.ALIVE]
+            yield [mutant for mutant in few if mutant.fate is MutantStatus.ALIVE]
 
     def _compile(self, pending: list[Batch], deadline: Deadline) -> None:
         while pending and not deadline.passed:
@@ -145,7 +145,7 @@ class Forge:
                         chosen = program._replace(env=(*program.env, f"JUDGE_MUTANT={number}"))
                         mutant.runnable = Runnable(chosen, blank=program)
                 elif _binary_of(built) == _binary_of(batch[0].subject.original.built):
-                    batch[0].fate = Fate.SAME
+                    batch[0].fate = MutantStatus.SAME
                 else:
                     batch[0].runnable = Runnable(self._session.as_solution(built))
 
@@ -155,14 +155,14 @@ class Forge:
         if subject not in self._codes:
             self._codes[subject] = {_bytecode_of(subject.listing.source)}
         if (code := _bytecode_of(data)) is None:
-            mutant.fate = Fate.BROKEN
+            mutant.fate = MutantStatus.BROKEN
         elif code in self._codes[subject] and not mutant.extra:
-            mutant.fate = Fate.SAME
+            mutant.fate = MutantStatus.SAME
         else:
             self._codes[subject].add(code)
             mutant.runnable = self._script(subject, data)
 
-    def _script(self, subject: Subject, data: bytes) -> Runnable | None:
+    def _script(self, subject: MutatedFile, data: bytes) -> Runnable | None:
         """All copies share one sandbox, since setting one up costs more than a small case does."""
         built, program = subject.original.built, subject.original.program
         snapshot, tree = built.origin.snapshot, f"{self._folder}/{next(self._numbers)}"
@@ -205,7 +205,7 @@ def _cut(batch: Batch, pieces: int) -> list[Batch]:
 def _retries(batch: Batch, schema: bytes, failure: BuildFailure) -> Iterator[Batch]:
     guilty = blamed(schema, batch[0].subject.name, failure.message) if len(batch) > 1 else {1}
     for number in guilty:
-        batch[number - 1].fate = Fate.BROKEN
+        batch[number - 1].fate = MutantStatus.BROKEN
     rest = [mutant for number, mutant in enumerate(batch, 1) if number not in guilty]
     # Java finds a missing return or assignment far from the statement that was dropped.
     dropping = [mutant for mutant in rest if mutant.fault.edits[0].before in (b";", b"break", b"continue")]

@@ -8,13 +8,13 @@ from functools import cache
 
 from harness import files
 from harness.build import languages
-from harness.build.snapshot import Part, as_compiled, contents, stamp
+from harness.build.snapshot import SnapshotFile, as_compiled, contents, stamp
 from harness.errors import JudgeError, UsageError, suggest
 from harness.harden.faults.common import common_faults
 from harness.harden.faults.fault import Fault, live_nodes
 from harness.harden.faults.gauges import gauges_at, is_evaluated_early, is_unit, probes_at
 from harness.harden.faults.languages import python_faults, typed_faults
-from harness.harden.faults.syntax import Dialect, Edit, Node, applied, parse, parts, text
+from harness.harden.faults.syntax import Dialect, Node, SourceEdit, applied, parse, parts, text
 from harness.harden.runs import Runnable
 from harness.judging.options import matching
 from harness.judging.session import Session
@@ -29,7 +29,7 @@ AIDS = os.path.join(os.path.dirname(__file__), "instrumentation")
 _SCHEMA_MARK = rb"/\*mutant (\d+)\*/"
 
 
-class Listing:
+class ParsedSource:
     """A probed copy reports one number for each site, which is how often it ran, and then one for each gauge."""
 
     def __init__(self, source: bytes, dialect: Dialect) -> None:
@@ -39,7 +39,7 @@ class Listing:
         running = [node for node in self._nodes if not is_evaluated_early(node, dialect)]
         self.gauges = [gauge for node in running for gauge in gauges_at(node, dialect)]
         self.sites: list[Span] = []
-        self._probes: list[Edit] = []
+        self._probes: list[SourceEdit] = []
         for node in running:
             spans, edits = probes_at(node, dialect, source, len(self.sites))
             self.sites += spans
@@ -88,9 +88,11 @@ class Listing:
             copy = applied(self.source, fault.edits, *unit)
             branch = b"\n/*mutant %d*/ if (%s == %d) { %s\n} else" % (number, chosen, number, copy)
             copies[unit] = copies.get(unit, b"") + branch
-        return self._with_aids(Edit(*unit, b"{%s\n/*mutant 0*/ { " % each, b" } }") for unit, each in copies.items())
+        return self._with_aids(
+            SourceEdit(*unit, b"{%s\n/*mutant 0*/ { " % each, b" } }") for unit, each in copies.items()
+        )
 
-    def _with_aids(self, edits: Iterable[Edit], slots: int = 0) -> bytes:
+    def _with_aids(self, edits: Iterable[SourceEdit], slots: int = 0) -> bytes:
         if self.dialect is Dialect.JAVA:
             return applied(self.source, edits) + _aid("Aid.java").replace(b"JUDGE_SLOTS", b"%d" % slots)
         if self.dialect is Dialect.PYTHON:
@@ -142,24 +144,24 @@ MOST_SOURCE_BYTES = 256 * 1024
 
 
 @dataclass(eq=False)
-class Original:
+class OriginalSolution:
     """An accepted solution, built."""
 
     name: str
     source: Source
     built: Program
     program: Program  # as it is run
-    subjects: list["Subject"] = field(default_factory=list)
+    subjects: list["MutatedFile"] = field(default_factory=list)
 
 
 @dataclass(eq=False)
-class Subject:
+class MutatedFile:
     """One file of an original."""
 
-    original: Original
+    original: OriginalSolution
     name: str  # within the original
     path: str
-    listing: Listing
+    listing: ParsedSource
     probe: Runnable | None = None
 
     def holding(self, data: bytes) -> Source:
@@ -184,7 +186,9 @@ def _is_accepted(submission: Submission) -> bool:
     return only_accepted in (expectation.verdicts, *rules)
 
 
-def load_originals(session: Session, problem: Problem, patterns: Sequence[str], notes: list[str]) -> list[Original]:
+def load_originals(
+    session: Session, problem: Problem, patterns: Sequence[str], notes: list[str]
+) -> list[OriginalSolution]:
     """All that build here. Only those that the patterns match get subjects."""
     accepted = accepted_of(problem)
     if not accepted:
@@ -198,7 +202,9 @@ def load_originals(session: Session, problem: Problem, patterns: Sequence[str], 
             reason = built.message if built.unavailable else "it does not build"
             notes.append(f"{submission.name} is left out: {reason}")
             continue
-        originals.append(original := Original(submission.name, submission.source, built, session.as_solution(built)))
+        originals.append(
+            original := OriginalSolution(submission.name, submission.source, built, session.as_solution(built))
+        )
         if submission.name in chosen:
             try:
                 original.subjects = _subjects(session, original)
@@ -213,13 +219,13 @@ class _NotMutable(Exception):
     pass
 
 
-def _subjects(session: Session, original: Original) -> list[Subject]:
+def _subjects(session: Session, original: OriginalSolution) -> list[MutatedFile]:
     source, known = original.source, session.languages
     if not original.built.origin.snapshot:
         raise _NotMutable("it is no source code")
     paths = contents(source.path)
     endings = languages.extensions(known)
-    parts = {name: Part(path, files.read(path), stamp(path)) for name, path in paths.items()}
+    parts = {name: SnapshotFile(path, files.read(path), stamp(path)) for name, path in paths.items()}
     own = {name: as_compiled(part, name, endings, source.constants) for name, part in parts.items()}
     try:
         language = languages.named(source.language, known) if source.language else languages.detect(own, known)
@@ -230,5 +236,5 @@ def _subjects(session: Session, original: Original) -> list[Subject]:
     names = [name for name in own if len(own) == 1 or name.endswith(languages.endings(language))]
     if any(len(own[name]) > MOST_SOURCE_BYTES for name in names):
         raise _NotMutable(f"it has a file of more than {MOST_SOURCE_BYTES // 1024} KB")
-    listings = {name: Listing(own[name].removeprefix(b"\xef\xbb\xbf"), _DIALECTS[language.name]) for name in names}
-    return [Subject(original, name, paths[name], listing) for name, listing in listings.items() if listing.sites]
+    listings = {name: ParsedSource(own[name].removeprefix(b"\xef\xbb\xbf"), _DIALECTS[language.name]) for name in names}
+    return [MutatedFile(original, name, paths[name], listing) for name, listing in listings.items() if listing.sites]

@@ -4,20 +4,20 @@ from collections import Counter
 from typing import NamedTuple
 
 from harness import files
-from harness.harden.faults.fault import Diff, Kind
-from harness.harden.mutants import Fate
-from harness.harden.runs import Failure, Input
+from harness.harden.faults.fault import FaultDiff, FaultKind
+from harness.harden.mutants import MutantStatus
+from harness.harden.runs import HardeningInput, Kill
 from harness.model.problem import Problem
 from harness.model.results import Protections
-from harness.model.test_set import Generated
+from harness.model.test_set import GeneratedData
 
 
-class Change(NamedTuple):
+class MutantChange(NamedTuple):
     """How a mutant differs from its original."""
 
     path: str
-    kind: Kind
-    diff: Diff
+    kind: FaultKind
+    diff: FaultDiff
     room: str  # the most that it has room for, if it is capped
     reached: bool | None  # by some case of the test set, where that is known
     extra: bool  # it was made for the hunt, and is no part of the share killed
@@ -31,49 +31,49 @@ class Change(NamedTuple):
         return f"{self.kind}, with room for {self.room}" if self.room else str(self.kind)
 
 
-class Judged(NamedTuple):
+class JudgedProgram(NamedTuple):
     """A mutant, or a wrong solution that the user named."""
 
     solution: str
-    fate: Fate
+    fate: MutantStatus
     tries: int  # the new inputs that it was run on
     case: str
-    failure: Failure | None
-    change: Change | None
-    jury_failed_on: Input | None  # an input of the hunt
+    failure: Kill | None
+    change: MutantChange | None
+    jury_failed_on: HardeningInput | None  # an input of the hunt
 
 
-class Find(NamedTuple):
+class FoundCase(NamedTuple):
     """A case that the test set lacks."""
 
     name: str
     group: str
     why: str
-    given: Input
-    call: Generated | None
+    given: HardeningInput
+    call: GeneratedData | None
     size: int
     kills: int
 
 
-class Dispute(NamedTuple):
+class AcceptedFailure(NamedTuple):
     """A valid input that an accepted solution fails."""
 
     solution: str
     message: str
-    given: Input
-    call: Generated | None
+    given: HardeningInput
+    call: GeneratedData | None
 
 
-class Hardening(NamedTuple):
+class HardeningResult(NamedTuple):
     problem: Problem
     cases: int  # that were selected
     only_groups: tuple[str, ...]  # by --group
     only_cases: tuple[str, ...]  # and by --case
     seed: int
-    mutants: tuple[Judged, ...]
-    named: tuple[Judged, ...]
-    finds: tuple[Find, ...]
-    disputes: tuple[Dispute, ...]
+    mutants: tuple[JudgedProgram, ...]
+    named: tuple[JudgedProgram, ...]
+    finds: tuple[FoundCase, ...]
+    disputes: tuple[AcceptedFailure, ...]
     inputs_made: int
     inputs_tried: int
     measuring_s: float
@@ -83,17 +83,17 @@ class Hardening(NamedTuple):
     saved: int | None = None  # how many finds --save added to tests.yaml
     folder: str = ""  # that of --out
 
-    def tally(self, solution: str | None = None) -> "Tally":
+    def tally(self, solution: str | None = None) -> "MutantCounts":
         measured = (each for each in self.mutants if each.change and not each.change.extra)
         fates = Counter(each.fate for each in measured if solution in (None, each.solution))
-        return Tally(
-            killed=fates[Fate.KILLED],
-            caught=fates[Fate.CAUGHT],
-            alive=fates[Fate.ALIVE] + fates[Fate.UNTRIED],
-            not_hunted=fates[Fate.UNTRIED],
-            dropped=fates[Fate.BROKEN] + fates[Fate.SAME],
-            unjudged=fates[Fate.UNJUDGED],
-            jury_failed=fates[Fate.JURY_FAILED],
+        return MutantCounts(
+            killed=fates[MutantStatus.KILLED],
+            caught=fates[MutantStatus.CAUGHT],
+            alive=fates[MutantStatus.ALIVE] + fates[MutantStatus.UNTRIED],
+            not_hunted=fates[MutantStatus.UNTRIED],
+            dropped=fates[MutantStatus.BROKEN] + fates[MutantStatus.SAME],
+            unjudged=fates[MutantStatus.UNJUDGED],
+            jury_failed=fates[MutantStatus.JURY_FAILED],
         )
 
     @property
@@ -105,15 +105,15 @@ class Hardening(NamedTuple):
     def solutions(self) -> list[str]:
         return list(dict.fromkeys(each.solution for each in self.mutants))
 
-    def with_fate(self, fate: Fate) -> list[Judged]:
+    def with_fate(self, fate: MutantStatus) -> list[JudgedProgram]:
         return [each for each in self.mutants if each.fate is fate]
 
     @property
-    def jury_faults(self) -> list[Judged]:
-        return [each for each in (*self.named, *self.mutants) if each.fate is Fate.JURY_FAILED]
+    def jury_faults(self) -> list[JudgedProgram]:
+        return [each for each in (*self.named, *self.mutants) if each.fate is MutantStatus.JURY_FAILED]
 
 
-class Tally(NamedTuple):
+class MutantCounts(NamedTuple):
     killed: int
     caught: int
     alive: int

@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 from harness import files
 from harness.harden.coverage import cost_of, making_cost
-from harness.harden.mutants import Fate, Suspect
-from harness.harden.runs import Deadline, TryJob, par_of
-from harness.harden.state import Bench, Specimen
-from harness.harden.supply import Made, MakeJob, Supply, specimen_of
+from harness.harden.mutants import MutantStatus, WrongProgram
+from harness.harden.runs import Deadline, KillAttemptJob, par_of
+from harness.harden.state import CandidateInput, HardeningState
+from harness.harden.supply import InputMaker, MadeInput, MakeInputJob, specimen_of
 from harness.model.problem import Problem
 from harness.model.programs import Program
 from harness.model.results import CaseResult, Evidence
-from harness.model.test_set import Generated, Inline
+from harness.model.test_set import GeneratedData, InlineData
 from harness.model.verdict import Verdict
 from harness.process.monitor.worker import Worker
-from harness.search.generator_calls import Template
-from harness.search.inputs import Attempt, Source, Tester, inline
+from harness.search.generator_calls import CallTemplate
+from harness.search.inputs import Attempt, InputTester, Source, inline
 from harness.search.shrink import Shrinker
 
 # Shrinks an input for as long as it kills each of several programs.
@@ -28,12 +28,12 @@ _LONGEST_WORTH_WRITING = 4096
 
 
 class _KillsAllJob(NamedTuple):
-    make: MakeJob
-    suspects: Sequence[TryJob]
+    make: MakeInputJob
+    suspects: Sequence[KillAttemptJob]
     original: Program
     is_scored: bool
 
-    def run(self, worker: Worker) -> Made | None:
+    def run(self, worker: Worker) -> MadeInput | None:
         if isinstance(made := self.make.run(worker), str):
             return None
         referee = self.make.referee.value
@@ -46,27 +46,27 @@ class _KillsAllJob(NamedTuple):
         return made
 
 
-class _GroupTester(Tester):
+class _GroupTester(InputTester):
     """To the shrinker, an input fails if it kills all of the suspects, however each of them dies."""
 
-    bench: Bench
-    supply: Supply
-    suspects: list[Suspect]
-    find: Specimen
-    steps: list[Specimen]
+    bench: HardeningState
+    supply: InputMaker
+    suspects: list[WrongProgram]
+    find: CandidateInput
+    steps: list[CandidateInput]
 
     def first(
         self, sources: Iterable[Source], wanted: Callable[[Attempt], bool], shorter_than: int | None = None
     ) -> tuple[int, Attempt] | None:
-        found: dict[int, tuple[MakeJob, Made]] = {}
+        found: dict[int, tuple[MakeInputJob, MadeInput]] = {}
         suspects = [self.bench.job(self.find, each) for each in self.suspects]
         is_scored = any(job.par.score is not None or job.par.fraction != 1 for job in suspects)
 
-        def jobs() -> Iterator[tuple[tuple[int, MakeJob], _KillsAllJob]]:
+        def jobs() -> Iterator[tuple[tuple[int, MakeInputJob], _KillsAllJob]]:
             for index, source in enumerate(sources):
                 if found:
                     return
-                assert isinstance(source, Inline)
+                assert isinstance(source, InlineData)
                 make = self.supply.job(source.text.encode("utf-8", "surrogateescape"))
                 yield (index, make), _KillsAllJob(make, suspects, self.solution, is_scored)
 
@@ -82,8 +82,8 @@ class _GroupTester(Tester):
 
 
 def shrunk(
-    bench: Bench, supply: Supply, find: Specimen, suspects: list[Suspect], deadline: Deadline
-) -> Specimen | None:
+    bench: HardeningState, supply: InputMaker, find: CandidateInput, suspects: list[WrongProgram], deadline: Deadline
+) -> CandidateInput | None:
     """The smallest step that stands up to the whole check, which the steps themselves are spared."""
     session, own_steps = bench.session, bench.problem.tools.shrinker
     tester = _GroupTester(
@@ -105,7 +105,7 @@ def shrunk(
     return None
 
 
-def _is_better(step: Specimen, find: Specimen) -> bool:
+def _is_better(step: CandidateInput, find: CandidateInput) -> bool:
     """A call is shorter than any large input that it could be shrunk to."""
     return not find.call or step.size <= _LONGEST_WORTH_WRITING
 
@@ -118,33 +118,33 @@ def _is_better(step: Specimen, find: Specimen) -> bool:
 _AT_ONCE, _MOST_TRIED = 6, 120  # programs, in search of one that an input kills
 
 
-def _offers(problem: Problem, templates: Sequence[Template]) -> Iterator[str]:
+def _offers(problem: Problem, templates: Sequence[CallTemplate]) -> Iterator[str]:
     """Where a package stores all its tests, nothing tells which generators they come from."""
-    shows_calls = any(isinstance(case.input, Generated) for case in problem.tests.cases.values())
+    shows_calls = any(isinstance(case.input, GeneratedData) for case in problem.tests.cases.values())
     for call in (template.call for template in templates if shows_calls or not template.guessed):
         yield call.generator
         for name, equals, choices in (arg.rpartition("=") for arg in call.args if "|" in arg):
             yield from (name + equals + word for word in choices.split("|") if re.match(r"-*[^\W\d]", word))
 
 
-def _words(specimen: Specimen) -> tuple[str, ...]:
+def _words(specimen: CandidateInput) -> tuple[str, ...]:
     return (specimen.call.generator, *specimen.call.args) if specimen.call else ()
 
 
-class Breadth:
-    def __init__(self, bench: Bench, templates: Sequence[Template]) -> None:
+class GeneratorCoverage:
+    def __init__(self, bench: HardeningState, templates: Sequence[CallTemplate]) -> None:
         self._bench = bench
         self._unused = set(_offers(bench.problem, templates)).difference(*map(_words, bench.cases))
-        self._hardest: dict[str, tuple[float, Specimen]] = {}
+        self._hardest: dict[str, tuple[float, CandidateInput]] = {}
 
-    def meet(self, specimen: Specimen) -> None:
+    def meet(self, specimen: CandidateInput) -> None:
         work = making_cost(specimen)
         for word in (word for word in _words(specimen) if word in self._unused):
             if word not in self._hardest or work > self._hardest[word][0]:
                 self._hardest[word] = work, specimen
 
     @property
-    def candidates(self) -> list[Specimen]:
+    def candidates(self) -> list[CandidateInput]:
         return list(dict.fromkeys(specimen for _, specimen in self._hardest.values()))
 
     def add_finds(self, deadline: Deadline) -> None:
@@ -159,8 +159,8 @@ class Breadth:
                 best.first_with = words
                 self._unused.difference_update(words)
 
-    def _kills_any(self, specimen: Specimen, deadline: Deadline) -> bool:
-        caught = [each for each in self._bench.suspects if each.fate is Fate.CAUGHT and not each.extra]
+    def _kills_any(self, specimen: CandidateInput, deadline: Deadline) -> bool:
+        caught = [each for each in self._bench.suspects if each.fate is MutantStatus.CAUGHT and not each.extra]
         likely = sorted(filter(specimen.may_reach, caught), key=lambda each: each.tries * cost_of(specimen, [each]))
         for start in range(0, min(len(likely), _MOST_TRIED), _AT_ONCE):
             if not (specimen.kills or deadline.passed):
@@ -168,20 +168,20 @@ class Breadth:
         return bool(specimen.kills)
 
 
-def _merged(finds: Sequence[Specimen]) -> list[Specimen]:
+def _merged(finds: Sequence[CandidateInput]) -> list[CandidateInput]:
     """Two may have shrunk to the same input."""
-    distinct: dict[str, Specimen] = {}
+    distinct: dict[str, CandidateInput] = {}
     for find in sorted(finds, key=lambda find: not find.first_with):
         distinct.setdefault(find.digest, find).kills.update(find.kills)
     return list(distinct.values())
 
 
-def cover(finds: Sequence[Specimen]) -> list[Specimen]:
+def cover(finds: Sequence[CandidateInput]) -> list[CandidateInput]:
     """Greedily, and then without any that the later picks have made needless."""
     finds = _merged(finds)
     fixed = [find for find in finds if find.first_with]
     left = {suspect for find in finds for suspect in find.kills}.difference(*(find.kills for find in fixed))
-    chosen: list[Specimen] = []
+    chosen: list[CandidateInput] = []
     while left:
         chosen.append(best := max(finds, key=lambda find: (len(left & find.kills.keys()), -find.size)))
         left -= best.kills.keys()
@@ -192,9 +192,9 @@ def cover(finds: Sequence[Specimen]) -> list[Specimen]:
     return chosen + fixed
 
 
-def cross(bench: Bench, deadline: Deadline) -> None:
+def cross(bench: HardeningState, deadline: Deadline) -> None:
     """A find was tried only on what was still alive. The later ones are rarer, and often kill what earlier ones did."""
-    caught = [suspect for suspect in bench.suspects if suspect.fate is Fate.CAUGHT]
+    caught = [suspect for suspect in bench.suspects if suspect.fate is MutantStatus.CAUGHT]
     for find in bench.finds[::-1]:
         if any(suspect in find.kills for suspect in caught) and not deadline.passed:
             bench.session.progress.status(f"choosing cases: {len(caught)} kills to cover")
@@ -202,7 +202,7 @@ def cross(bench: Bench, deadline: Deadline) -> None:
             caught = [suspect for suspect in caught if suspect not in find.kills]
 
 
-def shrink(bench: Bench, supply: Supply, deadline: Deadline) -> None:
+def shrink(bench: HardeningState, supply: InputMaker, deadline: Deadline) -> None:
     """Each find must go on killing what no other does."""
     bench.finds = cover(bench.finds)
     waiting = [find for find in bench.finds[::-1] if not find.first_with]
@@ -216,22 +216,22 @@ def shrink(bench: Bench, supply: Supply, deadline: Deadline) -> None:
             bench.finds[bench.finds.index(find)] = smaller or find
 
 
-def settle_timeouts(bench: Bench, deadline: Deadline) -> None:
+def settle_timeouts(bench: HardeningState, deadline: Deadline) -> None:
     """On a case that is chosen anyway, a timeout counts as in the measure. To earn a case it must be confirmed."""
 
-    def doubted() -> list[Suspect]:
+    def doubted() -> list[WrongProgram]:
         return [suspect for suspect in bench.survivors if suspect in bench.doubts]
 
-    def add_timeouts(find: Specimen) -> None:
+    def add_timeouts(find: CandidateInput) -> None:
         timely = (each for each in doubted() if find.may_reach(each) and not deadline.passed)
-        for suspect, trial in bench.tried(find, timely):
-            bench.record(find, suspect, trial.failure or trial.timeout)
+        for suspect, submission_result in bench.tried(find, timely):
+            bench.record(find, suspect, submission_result.failure or submission_result.timeout)
 
     bench.session.progress.status(f"confirming timeouts: {len(doubted())} to go")
     for find in bench.finds:
         add_timeouts(find)
     for suspect, specimen in [(each, specimen) for each in doubted() for specimen in bench.doubts[each]]:
-        if suspect.fate is Fate.ALIVE and not deadline.passed and bench.agree_on(specimen):
+        if suspect.fate is MutantStatus.ALIVE and not deadline.passed and bench.agree_on(specimen):
             bench.session.progress.status(f"confirming timeouts: {len(doubted())} to go")
             (failure,) = bench.session.executor.map([bench.job(specimen, suspect).confirmation])
             bench.record(specimen, suspect, failure)

@@ -8,55 +8,55 @@ from typing import NamedTuple
 from harness import files
 from harness.errors import JudgeError, UsageError
 from harness.formats.case_text import tidy
-from harness.harden.originals import Subject, accepted_of
-from harness.harden.runs import Input, Reach, Referee, Runnable
-from harness.harden.state import Specimen
+from harness.harden.originals import MutatedFile, accepted_of
+from harness.harden.runs import HardeningInput, KillCriteria, Reach, Runnable
+from harness.harden.state import CandidateInput
 from harness.judging.cases import files_in, materialise
 from harness.judging.session import Session
-from harness.judging.tools import InvalidInput, Toolbox, gather_tools
-from harness.model.problem import InWorkspace, Problem
-from harness.model.task_types import Batch, Dialogue, OutputOnly
-from harness.model.test_set import Case, File, Generated
+from harness.judging.tools import BuiltTools, InvalidInput, gather_tools
+from harness.model.problem import Problem, WorkspaceOrigin
+from harness.model.task_types import BatchTask, InteractiveTask, OutputOnlyTask
+from harness.model.test_set import Case, FileData, GeneratedData
 from harness.process.monitor.worker import Worker
-from harness.search.group_settings import Setting, settings_of
+from harness.search.group_settings import GroupSetting, settings_of
 from harness.store.digests import file_digest
 from harness.workers.executor import Shared
 
 _LEAST_PATIENCE_S = 2
 
 
-class Made(NamedTuple):
-    setting: Setting
-    given: Input
+class MadeInput(NamedTuple):
+    setting: GroupSetting
+    given: HardeningInput
     digest: str
     reports: list[Reach | None]
 
 
-class MakeJob(NamedTuple):
+class MakeInputJob(NamedTuple):
     """Gives the reason if there is no input."""
 
-    source: Generated | bytes
+    source: GeneratedData | bytes
     folder: str
-    workshop: Shared[tuple[Toolbox, Sequence[Setting]]]
-    referee: Shared[Referee]
+    workshop: Shared[tuple[BuiltTools, Sequence[GroupSetting]]]
+    referee: Shared[KillCriteria]
     probes: Sequence[Runnable | None]
 
-    def run(self, worker: Worker) -> Made | str:
+    def run(self, worker: Worker) -> MadeInput | str:
         os.makedirs(self.folder)
         try:
             setting = self._materialise(worker)
         except (UsageError, JudgeError) as error:
             files.remove_folder(self.folder)
             return str(error)
-        given = Input(setting.case, files_in(self.folder, setting.case, self.workshop.value[0]))
+        given = HardeningInput(setting.case, files_in(self.folder, setting.case, self.workshop.value[0]))
         reports = [self.referee.value.reach(worker, probe, given) for probe in self.probes]
-        return Made(setting=setting, given=given, digest=file_digest(given.ready.input), reports=reports)
+        return MadeInput(setting=setting, given=given, digest=file_digest(given.ready.input), reports=reports)
 
-    def _materialise(self, worker: Worker) -> Setting:
+    def _materialise(self, worker: Worker) -> GroupSetting:
         """The first setting whose validators take the input."""
-        (tools, settings), written = self.workshop.value, File(f"{self.folder}/input")
-        source = self.source if isinstance(self.source, Generated) else written
-        if not isinstance(self.source, Generated):
+        (tools, settings), written = self.workshop.value, FileData(f"{self.folder}/input")
+        source = self.source if isinstance(self.source, GeneratedData) else written
+        if not isinstance(self.source, GeneratedData):
             files.write(written.path, tidy(self.source, "an edited input"))
         refusals = []
         for setting in settings:
@@ -70,17 +70,19 @@ class MakeJob(NamedTuple):
         raise refusals[0]
 
 
-class Supply:
-    def __init__(self, session: Session, problem: Problem, referee: Shared[Referee]) -> None:
+class InputMaker:
+    def __init__(self, session: Session, problem: Problem, referee: Shared[KillCriteria]) -> None:
         problem = _with_reference(problem)
-        blank = Case("", File(""))
-        every = [blank._replace(input=Generated(name, ())) for name, _ in problem.tools.generators]
+        blank = Case("", FileData(""))
+        every = [blank._replace(input=GeneratedData(name, ())) for name, _ in problem.tools.generators]
         tools = gather_tools(session, problem, [blank, *every])
         # Many generators never end on arguments that their author did not foresee.
-        patience_s = min(tools.allowance.cpu_s, max(_LEAST_PATIENCE_S, 2 * problem.limits.time_s))
-        self.tools = tools._replace(allowance=tools.allowance._replace(cpu_s=patience_s, wall_s=2 * patience_s))
+        patience_s = min(tools.resource_limits.cpu_s, max(_LEAST_PATIENCE_S, 2 * problem.limits.time_s))
+        self.tools = tools._replace(
+            resource_limits=tools.resource_limits._replace(cpu_s=patience_s, wall_s=2 * patience_s)
+        )
         settings = settings_of(problem, None)
-        self._workshop: Shared[tuple[Toolbox, Sequence[Setting]]] = Shared((self.tools, settings))
+        self._workshop: Shared[tuple[BuiltTools, Sequence[GroupSetting]]] = Shared((self.tools, settings))
         self._referee, self._folder, self._numbers = referee, f"{session.folder}/inputs", count(1)
 
     @property
@@ -88,8 +90,8 @@ class Supply:
         """With no validator, only a generator knows what an input may be."""
         return not (self.tools.generators or self.tools.validators)
 
-    def job(self, source: Generated | bytes, subjects: Sequence[Subject] = ()) -> MakeJob:
-        return MakeJob(
+    def job(self, source: GeneratedData | bytes, subjects: Sequence[MutatedFile] = ()) -> MakeInputJob:
+        return MakeInputJob(
             source=source,
             folder=f"{self._folder}/{next(self._numbers)}",
             workshop=self._workshop,
@@ -98,9 +100,9 @@ class Supply:
         )
 
 
-def specimen_of(job: MakeJob, made: Made, subjects: Sequence[Subject] = ()) -> Specimen:
-    call = job.source if isinstance(job.source, Generated) else None
-    specimen = Specimen(
+def specimen_of(job: MakeInputJob, made: MadeInput, subjects: Sequence[MutatedFile] = ()) -> CandidateInput:
+    call = job.source if isinstance(job.source, GeneratedData) else None
+    specimen = CandidateInput(
         given=made.given, size=os.path.getsize(made.given.ready.input), group=made.setting.group, call=call
     )
     specimen.note_reach(subjects, made.reports)
@@ -109,10 +111,12 @@ def specimen_of(job: MakeJob, made: Made, subjects: Sequence[Subject] = ()) -> S
 
 def _with_reference(problem: Problem) -> Problem:
     """A package names none, and its answers are what an accepted solution prints."""
-    protocol = problem.protocol
-    is_plain = isinstance(protocol, Batch | OutputOnly) and protocol.passes == 1
-    if problem.tools.reference or not (is_plain or (isinstance(protocol, Dialogue) and protocol.answers_by_dialogue)):
+    task_type = problem.task_type
+    is_plain = isinstance(task_type, BatchTask | OutputOnlyTask) and task_type.passes == 1
+    if problem.tools.reference or not (
+        is_plain or (isinstance(task_type, InteractiveTask) and task_type.answers_by_dialogue)
+    ):
         return problem
-    if isinstance(problem.origin, InWorkspace):
+    if isinstance(problem.origin, WorkspaceOrigin):
         return problem  # a saved case will have no other answer
     return problem._replace(tools=problem.tools._replace(reference=accepted_of(problem)[0].source))

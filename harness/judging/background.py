@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 
 from harness import files
-from harness.build.job import AidJob
+from harness.build.job import PrecompileJob
 from harness.store import pruning
 from harness.store.digests import key_of
 from harness.store.store import Store
@@ -20,7 +20,7 @@ from harness.workers.local import LocalExecutor
 _IMPORT_ROOT = os.path.abspath(f"{__file__}/../../..")
 
 
-def start(jobs: Sequence[AidJob]) -> None:
+def start(jobs: Sequence[PrecompileJob]) -> None:
     with suppress(OSError):
         helper = subprocess.Popen(
             [sys.executable, "-m", __name__],
@@ -37,7 +37,7 @@ def start(jobs: Sequence[AidJob]) -> None:
 
 def _main() -> None:
     os.nice(10)
-    jobs: Sequence[AidJob] = pickle.load(sys.stdin.buffer)
+    jobs: Sequence[PrecompileJob] = pickle.load(sys.stdin.buffer)
     with closing(Store.open(jobs[0].build.store.root)) as store:
         for job in jobs:
             store.use(f"entries/{job.build.key}")

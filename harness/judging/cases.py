@@ -13,11 +13,11 @@ from harness.judging.evaluate import CaseFiles, CaseJob, judge_passes
 from harness.judging.evidence import last_words
 from harness.judging.session import Session
 from harness.judging.task_types.batch import run_with_files
-from harness.judging.tools import InvalidInput, Toolbox, gather_tools, require_clean, run_tool, validate
+from harness.judging.tools import BuiltTools, InvalidInput, gather_tools, require_clean, run_tool, validate
 from harness.model.problem import Problem
-from harness.model.programs import Pairs, Program, Stamp
-from harness.model.task_types import Protocol
-from harness.model.test_set import Case, File, Generated, Inline, Stored, seeded
+from harness.model.programs import FileStamp, Pairs, Program
+from harness.model.task_types import TaskType
+from harness.model.test_set import Case, FileData, GeneratedData, InlineData, StoredData, seeded
 from harness.model.verdict import Verdict
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Spawn
@@ -28,7 +28,7 @@ from harness.text import decode
 # Has the reference solution make the answer of a case, inside a worker.
 
 
-def reference_answer(worker: Worker, case: Case, tools: Toolbox, reference: Program, source: str) -> Iterable[bytes]:
+def reference_answer(worker: Worker, case: Case, tools: BuiltTools, reference: Program, source: str) -> Iterable[bytes]:
     """What the checker would be given as the reference's output."""
     if not reference.argv:
         raise JudgeError(
@@ -41,18 +41,18 @@ def reference_answer(worker: Worker, case: Case, tools: Toolbox, reference: Prog
         if wrote_no_file and not output.size:
             raise JudgeError(f"the reference solution wrote no file {tools.files[1]}, and printed nothing")
         return output.chunks()
-    generous = tools.jury.limits._replace(time_s=tools.allowance.cpu_s, memory_mb=tools.allowance.memory_mb)
+    generous = tools.jury.limits._replace(time_s=tools.resource_limits.cpu_s, memory_mb=tools.resource_limits.memory_mb)
     job = CaseJob.of(
         tools.jury._replace(limits=generous), reference._replace(script=()), case, CaseFiles(source, os.devnull)
     )
-    meeting = job.meeting(worker)._replace(for_answer=True)
-    last = judge_passes(meeting)[-1]
+    context = job.context(worker)._replace(for_answer=True)
+    last = judge_passes(context)[-1]
     if last.ruling.verdict is not Verdict.AC:
         said = last_words(last.ruling.jury_stderr or decode(last.run.stderr))
         raise JudgeError(f"the reference solution got {last.ruling.verdict}: {last.ruling.message}\n{said}".strip())
     if last.output:
         return last.output.chunks()
-    return files.chunks(meeting.paths.output) if os.path.exists(meeting.paths.output) else ()
+    return files.chunks(context.paths.output) if os.path.exists(context.paths.output) else ()
 
 
 _SEEDS_PER_RUN = 1_000_000
@@ -63,15 +63,15 @@ class GeneratorFault(JudgeError):
 
 
 def with_seed(case: Case, run_seed: int | None) -> Case:
-    if not isinstance(case.input, Generated):
+    if not isinstance(case.input, GeneratedData):
         return case
     return case._replace(input=seeded(case.input, (run_seed or 0) * _SEEDS_PER_RUN + case.seed))
 
 
 def to_be_made(problem: Problem, case: Case) -> bool:
     """Otherwise its files are used where they lie."""
-    answered = isinstance(case.answer, Stored) or not (case.answer or problem.tools.reference)
-    return not (isinstance(case.input, Stored) and answered)
+    answered = isinstance(case.answer, StoredData) or not (case.answer or problem.tools.reference)
+    return not (isinstance(case.input, StoredData) and answered)
 
 
 def prepare(session: Session, problem: Problem, cases: Sequence[Case]) -> dict[str, CaseFiles]:
@@ -94,10 +94,10 @@ def prepare(session: Session, problem: Problem, cases: Sequence[Case]) -> dict[s
 
 
 def _path(data: object) -> str:
-    return data.path if isinstance(data, Stored) else os.devnull
+    return data.path if isinstance(data, StoredData) else os.devnull
 
 
-def files_in(folder: str, case: Case, tools: Toolbox) -> CaseFiles:
+def files_in(folder: str, case: Case, tools: BuiltTools) -> CaseFiles:
     return CaseFiles(
         input=f"{folder}/input",
         answer=f"{folder}/answer",
@@ -109,10 +109,10 @@ class CachedJob(NamedTuple):
     """Makes a case's files in the store. Nothing is kept if a file behind the key changes meanwhile."""
 
     case: Case
-    tools: Toolbox
+    tools: BuiltTools
     store: Store
     key: str
-    stamps: tuple[Stamp, ...]
+    stamps: tuple[FileStamp, ...]
 
     def run(self, worker: Worker) -> str:
         def fill(folder: str) -> None:
@@ -129,23 +129,33 @@ class CachedJob(NamedTuple):
             call = self.case.input
             # A case with no origin is being added, and `add` has an option to name.
             adds_seed = (
-                where and isinstance(error, GeneratorFault) and isinstance(call, Generated) and not call.word_for_word
+                where
+                and isinstance(error, GeneratorFault)
+                and isinstance(call, GeneratedData)
+                and not call.word_for_word
             )
             hint = "\nIf the generator takes no seed=, give the case 'word_for_word: true'." if adds_seed else ""
             raise type(error)(f"{where}case '{self.case.name}': {error}{hint}") from None
 
 
-def cached_job(session: Session, tools: Toolbox, case: Case) -> CachedJob:
+def cached_job(session: Session, tools: BuiltTools, case: Case) -> CachedJob:
     case = with_seed(case, session.options.seed)
     tools = tools.for_case(case)
-    stamps = tuple(stamp(data.path) for data in (case.input, case.answer) if isinstance(data, File | Stored))
+    stamps = tuple(stamp(data.path) for data in (case.input, case.answer) if isinstance(data, FileData | StoredData))
     key = key_of(
-        [file_digest(data.path) if isinstance(data, File | Stored) else data for data in (case.input, case.answer)],
+        [
+            file_digest(data.path) if isinstance(data, FileData | StoredData) else data
+            for data in (case.input, case.answer)
+        ],
         [program.key for program in tools.programs()],
         [(each.convention, each.args) for each, _ in tools.validators],
-        tools.jury and (_without_paths(tools.jury.protocol), case.checker_args, session.options.seed),
+        tools.jury and (_without_paths(tools.jury.task_type), case.checker_args, session.options.seed),
         # What was made under wider rights, or limits, might have failed under these.
-        (session.confined, tools.allowance, tools.needs_answer and case.answer is None and not case.answer_optional),
+        (
+            session.confined,
+            tools.resource_limits,
+            tools.needs_answer and case.answer is None and not case.answer_optional,
+        ),
         tools.files,
         (case.verbatim, case.keeps_blanks, case.answer_optional, case.frame, tools.frame),
         case.validations,
@@ -153,20 +163,20 @@ def cached_job(session: Session, tools: Toolbox, case: Case) -> CachedJob:
     return CachedJob(case=case, tools=tools, store=session.store, key=key, stamps=stamps)
 
 
-def _without_paths(protocol: Protocol) -> list[object]:
-    settings = [value for value in protocol if isinstance(value, int | str)]
-    return [type(protocol).__name__, *settings, *(each.args for each in protocol.programs)]
+def _without_paths(task_type: TaskType) -> list[object]:
+    settings = [value for value in task_type if isinstance(value, int | str)]
+    return [type(task_type).__name__, *settings, *(each.args for each in task_type.programs)]
 
 
-def materialise(worker: Worker, case: Case, tools: Toolbox, folder: str, shorter_than: int | None = None) -> bool:
+def materialise(worker: Worker, case: Case, tools: BuiltTools, folder: str, shorter_than: int | None = None) -> bool:
     """Writes `input` and `answer` in a folder. False if it left off, because the input is too long."""
     source, answer = f"{folder}/input", f"{folder}/answer"
-    if isinstance(case.input, Generated):
+    if isinstance(case.input, GeneratedData):
         files.write(source, _printed_for(case, generated(worker, case.input, tools)))
     else:
         data = given_bytes(case.input, case.verbatim, case.keeps_blanks)
         # An input that is tried as it stands has come from a finished one.
-        files.write(source, data if case.verbatim and isinstance(case.input, Inline) else _framed(case.frame, data))
+        files.write(source, data if case.verbatim and isinstance(case.input, InlineData) else _framed(case.frame, data))
     if shorter_than is not None and os.path.getsize(source) >= shorter_than:
         return False
     try:
@@ -191,13 +201,13 @@ def _printed_for(case: Case, printed: Iterable[bytes]) -> Iterable[bytes]:
     return as_lines(printed, "what it printed") if case.keeps_blanks else printed
 
 
-def generated(worker: Worker, call: Generated, tools: Toolbox, env: Pairs = ()) -> Iterable[bytes]:
+def generated(worker: Worker, call: GeneratedData, tools: BuiltTools, env: Pairs = ()) -> Iterable[bytes]:
     """The whole input that a call makes."""
     made = _made_by(worker, call, tools.spawn(tools.generators[call.generator], call.args)._replace(env=env))
     return _framed(tools.frame, trimmed(plain_text(made, "utf-8")) if call.tidied else made)
 
 
-def _made_by(worker: Worker, call: Generated, spawn: Spawn) -> Iterable[bytes]:
+def _made_by(worker: Worker, call: GeneratedData, spawn: Spawn) -> Iterable[bytes]:
     try:
         printed = run_tool(worker, f"generator call '{call}'", spawn)
     except MachineFault:
@@ -207,7 +217,7 @@ def _made_by(worker: Worker, call: Generated, spawn: Spawn) -> Iterable[bytes]:
     if not call.writes:
         return printed.chunks()
     # Generators pad a test's number with zeros as they please.
-    for path in (f"{worker.scratch[spawn.account].path}/{zeros}{call.writes}" for zeros in ("", "0", "00")):
+    for path in (f"{worker.scratch[spawn.role].path}/{zeros}{call.writes}" for zeros in ("", "0", "00")):
         if files.is_plain_file(path):
             return files.chunks(path)
     raise GeneratorFault(f"the generator call '{call}' wrote no file named {call.writes}")
@@ -218,8 +228,10 @@ def _framed(frame: tuple[str, str], data: Iterable[bytes]) -> Iterator[bytes]:
     return chain([before], data, [after])
 
 
-def given_bytes(data: Inline | File | Stored, verbatim: bool, keeps_blanks: bool = False) -> Iterator[bytes]:
-    if isinstance(data, Inline):
+def given_bytes(
+    data: InlineData | FileData | StoredData, verbatim: bool, keeps_blanks: bool = False
+) -> Iterator[bytes]:
+    if isinstance(data, InlineData):
         raw = data.text.encode("utf-8", "surrogateescape")
         yield raw if verbatim else tidy(raw, "the text")
     elif verbatim:

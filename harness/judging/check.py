@@ -14,7 +14,7 @@ from harness.judging.tally import StopRule
 from harness.judging.time_limit import with_time_limit
 from harness.model.problem import Problem, Submission
 from harness.model.programs import BuildFailure, Overlay, Program, Source
-from harness.model.results import Standings
+from harness.model.results import ProblemResults
 
 
 def outside_submissions(
@@ -57,7 +57,7 @@ def only_one(
     return submissions[0].name, build_outside(session, submissions)[0]
 
 
-def check(session: Session, problem: Problem, submissions: Sequence[Submission]) -> Standings:
+def check(session: Session, problem: Problem, submissions: Sequence[Submission]) -> ProblemResults:
     tests = select(problem, session.options)
     if not tests.cases:
         raise nothing_selected([problem], session.options)

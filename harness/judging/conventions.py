@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from harness import files
-from harness.model.facts import Run
+from harness.model.facts import RunResult
 from harness.model.programs import Words
 from harness.model.results import Ruling
 from harness.model.verdict import Verdict
@@ -201,7 +201,7 @@ _STOCK_MESSAGES = {
 }
 
 
-class Paths(NamedTuple):
+class JuryPaths(NamedTuple):
     """The files of one case, as jury programs are given them."""
 
     input: str
@@ -210,11 +210,11 @@ class Paths(NamedTuple):
     output: str  # what a checker reads, and what a testlib interactor writes
 
 
-class Outcome(NamedTuple):
+class JuryOutput(NamedTuple):
     """All that a jury program left."""
 
-    run: Run
-    paths: Paths
+    run: RunResult
+    paths: JuryPaths
     folder: str  # where it ran
     args: Words  # those that followed the paths
     stdout: bytes = b""  # of a checker
@@ -225,18 +225,18 @@ class Outcome(NamedTuple):
 class Convention(NamedTuple):
     """One way to call jury programs."""
 
-    checker_args: Callable[[Paths], Words]
-    interactor_args: Callable[[Paths], Words]
+    checker_args: Callable[[JuryPaths], Words]
+    interactor_args: Callable[[JuryPaths], Words]
     valid_status: int  # of an input validator
-    read: Callable[[Outcome], Ruling | None]  # None for an end that the convention does not know
+    read: Callable[[JuryOutput], Ruling | None]  # None for an end that the convention does not know
     extra_args: Callable[[Words], Words] = tuple  # raises ValueError for words that it cannot take
 
 
-def _kattis_args(paths: Paths) -> Words:
+def _kattis_args(paths: JuryPaths) -> Words:
     return paths.input, paths.answer, paths.feedback + "/"
 
 
-def _read_kattis(outcome: Outcome) -> Ruling | None:
+def _read_kattis(outcome: JuryOutput) -> Ruling | None:
     run, folder = outcome.run, outcome.paths.feedback
     if not (left := os.listdir(folder)) and run.status == 42:
         return _ACCEPTED
@@ -258,18 +258,18 @@ def _read_kattis(outcome: Outcome) -> Ruling | None:
     return Ruling(verdict, clip(decode(said), MESSAGE_KEPT), score=scores[0], fraction=scores[1])
 
 
-def _testlib_args(paths: Paths) -> Words:
+def _testlib_args(paths: JuryPaths) -> Words:
     return paths.input, paths.output, paths.answer
 
 
-def _read_testlib(outcome: Outcome) -> Ruling | None:
+def _read_testlib(outcome: JuryOutput) -> Ruling | None:
     said = decode(outcome.run.stderr)
     if outcome.run.status == 0 and scores_on_stdout(outcome.stdout, said):
         return Ruling(Verdict.JE, "the checker prints a score, as checkers for CMS do; give it 'convention: cms'")
     return _clipped(ruling(outcome.run.status, said, outcome.full_points))
 
 
-def _read_testlib_h(outcome: Outcome) -> Ruling | None:
+def _read_testlib_h(outcome: JuryOutput) -> Ruling | None:
     report = report_file(outcome.args)
     if report is None or not files.is_plain_file(path := f"{outcome.folder}/{report}"):
         return _read_testlib(outcome)
@@ -280,18 +280,18 @@ def _clipped(ruling: Ruling | None) -> Ruling | None:
     return ruling and ruling._replace(message=clip(ruling.message, MESSAGE_KEPT))
 
 
-def _cms_args(paths: Paths) -> Words:
+def _cms_args(paths: JuryPaths) -> Words:
     return paths.input, paths.answer, paths.output
 
 
-def _read_cms(outcome: Outcome) -> Ruling | None:
+def _read_cms(outcome: JuryOutput) -> Ruling | None:
     """An interactor cannot print a score, so it answers as in testlib."""
     if outcome.stdout == b"" and gives_verdict(decode(outcome.run.stderr)):
         return _read_testlib_h(outcome)
     return _read_score(outcome)
 
 
-def _read_score(outcome: Outcome) -> Ruling | None:
+def _read_score(outcome: JuryOutput) -> Ruling | None:
     said = _spelled_out(decode(outcome.run.stderr)).strip()[-MESSAGE_KEPT:]
     if outcome.run.status != 0:
         return None
@@ -311,14 +311,14 @@ def _spelled_out(said: str) -> str:
     return re.sub(r"(?m)^ADMIN_MESSAGE: *", "", said)
 
 
-def _read_plain(outcome: Outcome) -> Ruling | None:
+def _read_plain(outcome: JuryOutput) -> Ruling | None:
     run = outcome.run
     if run.status in (42, 43):
         return _read_kattis(outcome)
     return ruling_plain(run.status, decode(run.stderr), decode(outcome.stdout))
 
 
-def _read_assumed_plain(outcome: Outcome) -> Ruling | None:
+def _read_assumed_plain(outcome: JuryOutput) -> Ruling | None:
     """It may be a program that prints its verdict, and that got through its screening only by crashing."""
     ruling, run = _read_plain(outcome), outcome.run
     if ruling and run.status == 0 and sounds_like_rejection(decode(outcome.stdout), decode(run.stderr)):

@@ -10,27 +10,35 @@ from typing import NamedTuple
 from harness import files
 from harness.errors import JudgeError, describe_os_error, is_machine_fault
 from harness.formats.case_text import unseen_blanks
-from harness.judging.conventions import Paths
+from harness.judging.conventions import JuryPaths
 from harness.judging.evidence import excerpt, excerpt_around, last_words
-from harness.judging.jury import Jury
+from harness.judging.jury import BuiltJury
 from harness.judging.task_types import batch
-from harness.judging.task_types.context import Meeting, Pass
+from harness.judging.task_types.context import CaseContext, PassResult
 from harness.model.facts import Transcript
 from harness.model.programs import Program, Words
 from harness.model.results import CaseResult, Difference, Evidence, Ruling
-from harness.model.task_types import Batch, Dialogue, Driven, Managed, OutputOnly, RunTwice, TwoSteps
-from harness.model.test_set import Case, Stored
+from harness.model.task_types import (
+    BatchTask,
+    CommunicationTask,
+    InteractiveTask,
+    OutputOnlyTask,
+    RunTwiceTask,
+    TestingToolTask,
+    TwoStepsTask,
+)
+from harness.model.test_set import Case, StoredData
 from harness.model.verdict import Verdict
-from harness.process.monitor.batch import Output, run_batches
+from harness.process.monitor.batch import CapturedOutput, run_batches
 from harness.process.monitor.worker import Worker
-from harness.process.spawn import Account
+from harness.process.spawn import Role
 from harness.rules import compare, verdicts
 from harness.rules.crashes import diagnose
 from harness.store.digests import key_of
 from harness.text import decode
 from harness.workers.executor import Shared
 
-_ELSEWHERE = Stored("")
+_ELSEWHERE = StoredData("")
 _figures = attrgetter("cpu_s", "wall_s", "memory_mb")
 
 
@@ -50,44 +58,44 @@ def without_data(case: Case) -> Case:
 class CaseJob(NamedTuple):
     """Gives JE, and raises nothing, when the jury or the harness fails."""
 
-    sides: Shared[tuple[Jury, Program]]
+    sides: Shared[tuple[BuiltJury, Program]]
     case: Case
     ready: CaseFiles
 
     @classmethod
-    def of(cls, jury: Jury, solution: Program, case: Case, ready: CaseFiles) -> "CaseJob":
+    def of(cls, jury: BuiltJury, solution: Program, case: Case, ready: CaseFiles) -> "CaseJob":
         return cls(Shared((jury, solution)), without_data(case), ready)
 
     def run(self, worker: Worker) -> CaseResult:
         try:
-            meeting = self.meeting(worker)
+            context = self.context(worker)
         except (JudgeError, OSError) as error:
             return judge_error(worker, error)
-        return self.conclude(meeting)
+        return self.conclude(context)
 
-    def conclude(self, meeting: Meeting) -> CaseResult:
+    def conclude(self, context: CaseContext) -> CaseResult:
         try:
-            return _judge(meeting)
+            return _judge(context)
         except (JudgeError, OSError) as error:
-            return judge_error(meeting.worker, error)
+            return judge_error(context.worker, error)
 
-    def meeting(self, worker: Worker) -> Meeting:
+    def context(self, worker: Worker) -> CaseContext:
         return self.meeting_in(worker, "feedback")
 
-    def meeting_in(self, worker: Worker, folder: str) -> Meeting:
+    def meeting_in(self, worker: Worker, folder: str) -> CaseContext:
         """The jury's programs leave their findings in the worker's folder of this name."""
         jury, solution = self.sides.value
         feedback = f"{worker.folder}/{folder}"
         if jury.programs:
             # The first time, it starts while this worker imports and prepares.
-            worker.launcher(Account.JURY, for_script=any(each.script for each in jury.programs.values()))
+            worker.launcher(Role.JURY, for_script=any(each.script for each in jury.programs.values()))
             worker.fresh_folder(folder)
-        return Meeting(
+        return CaseContext(
             worker=worker,
             jury=jury,
             solution=solution,
             case=self.case,
-            paths=Paths(
+            paths=JuryPaths(
                 input=self.ready.input,
                 answer=self.ready.answer,
                 feedback=feedback,
@@ -105,39 +113,39 @@ def judge_error(worker: Worker, error: JudgeError | OSError) -> CaseResult:
     return CaseResult(Verdict.JE, message, machine_fault=is_machine_fault(error))
 
 
-def judge_passes(meeting: Meeting) -> list[Pass]:
-    match protocol := meeting.jury.protocol:
-        case Batch():
-            return [batch.judge_pass(meeting, protocol)]
-        case Dialogue():
+def judge_passes(context: CaseContext) -> list[PassResult]:
+    match task_type := context.jury.task_type:
+        case BatchTask():
+            return [batch.judge_pass(context, task_type)]
+        case InteractiveTask():
             from harness.judging.task_types import interactive
 
-            return [interactive.judge_pass(meeting, protocol)]
-        case Driven():
+            return [interactive.judge_pass(context, task_type)]
+        case TestingToolTask():
             from harness.judging.task_types import testing_tool
 
-            return testing_tool.judge_passes(meeting, protocol)
-        case Managed():
+            return testing_tool.judge_passes(context, task_type)
+        case CommunicationTask():
             from harness.judging.task_types import communication
 
-            return [communication.judge_pass(meeting, protocol)]
-        case RunTwice() | TwoSteps():
+            return [communication.judge_pass(context, task_type)]
+        case RunTwiceTask() | TwoStepsTask():
             from harness.judging.task_types import two_runs
 
-            if isinstance(protocol, RunTwice):
-                return two_runs.judge_runs(meeting, protocol)
-            return two_runs.judge_steps(meeting, protocol)
-        case OutputOnly():
+            if isinstance(task_type, RunTwiceTask):
+                return two_runs.judge_runs(context, task_type)
+            return two_runs.judge_steps(context, task_type)
+        case OutputOnlyTask():
             from harness.judging.task_types import output_only
 
-            return [output_only.judge_pass(meeting, protocol)]
+            return [output_only.judge_pass(context, task_type)]
 
 
-def _judge(meeting: Meeting) -> CaseResult:
-    most, next_input = meeting.jury.protocol.passes, f"{meeting.paths.feedback}/nextpass.in"
-    passes: list[Pass] = []
+def _judge(context: CaseContext) -> CaseResult:
+    most, next_input = context.jury.task_type.passes, f"{context.paths.feedback}/nextpass.in"
+    passes: list[PassResult] = []
     while True:
-        passes += judge_passes(meeting)
+        passes += judge_passes(context)
         ruling = passes[-1].ruling
         if most == 1 or not os.path.exists(next_input):
             break
@@ -147,27 +155,27 @@ def _judge(meeting: Meeting) -> CaseResult:
             ruling = Ruling(Verdict.JE, f"the jury program asked for more than {most} passes")
         if ruling.verdict is not Verdict.AC:
             break
-        meeting = meeting._replace(paths=meeting.paths._replace(input=f"{meeting.worker.folder}/pass.in"))
-        os.replace(next_input, meeting.paths.input)
-    return _result(meeting, ruling, passes)
+        context = context._replace(paths=context.paths._replace(input=f"{context.worker.folder}/pass.in"))
+        os.replace(next_input, context.paths.input)
+    return _result(context, ruling, passes)
 
 
-def _result(meeting: Meeting, ruling: Ruling, passes: list[Pass]) -> CaseResult:
-    if meeting.kept:
-        passes = _keep(meeting, passes)
-    ruling, warning = diagnose(ruling, passes[-1].run, meeting.solution)
+def _result(context: CaseContext, ruling: Ruling, passes: list[PassResult]) -> CaseResult:
+    if context.kept:
+        passes = _keep(context, passes)
+    ruling, warning = diagnose(ruling, passes[-1].run, context.solution)
     if len(passes) > 1 and ruling.verdict is not Verdict.AC:
         ruling = ruling._replace(message=f"in pass {len(passes)}: {ruling.message}")
     evidence = None
     if ruling.verdict is not Verdict.AC:
-        evidence = _evidence(meeting, ruling, passes)
-        if meeting.solution.access:
+        evidence = _evidence(context, ruling, passes)
+        if context.solution.access:
             said = evidence.stderr + evidence.output + ruling.message
             ruling = verdicts.with_sandbox_hint(ruling, said)
-        ruling = _with_note_on_blanks(meeting, ruling)
-    elif meeting.jury.show or passes[-1].unchecked:
-        evidence = _evidence(meeting, ruling, passes)
-    elif meeting.jury.record:
+        ruling = _with_note_on_blanks(context, ruling)
+    elif context.jury.show or passes[-1].unchecked:
+        evidence = _evidence(context, ruling, passes)
+    elif context.jury.record:
         evidence = Evidence(transcripts=_transcripts(passes))
     cpu_s, wall_s, memory_mb = map(max, zip(*[_figures(each.run) for each in passes], strict=True))
     return CaseResult(
@@ -181,17 +189,17 @@ def _result(meeting: Meeting, ruling: Ruling, passes: list[Pass]) -> CaseResult:
         evidence=evidence,
         warning=warning,
         unchecked=passes[-1].unchecked,
-        unconfirmed=passes[-1].unchecked and isinstance(meeting.jury.protocol, Driven),
-        dialogue="" if meeting.case.run is None else _digest_of(_transcripts(passes)),
-        kept=meeting.kept,
-        phrases=_phrases_in(f"{meeting.paths.feedback}/judgemessage.txt", meeting.jury.phrases),
+        unconfirmed=passes[-1].unchecked and isinstance(context.jury.task_type, TestingToolTask),
+        dialogue="" if context.case.run is None else _digest_of(_transcripts(passes)),
+        kept=context.kept,
+        phrases=_phrases_in(f"{context.paths.feedback}/judgemessage.txt", context.jury.phrases),
     )
 
 
-def _with_note_on_blanks(meeting: Meeting, ruling: Ruling) -> Ruling:
-    if not meeting.case.keeps_blanks or ruling.verdict is Verdict.JE:
+def _with_note_on_blanks(context: CaseContext, ruling: Ruling) -> Ruling:
+    if not context.case.keeps_blanks or ruling.verdict is Verdict.JE:
         return ruling
-    blanks = unseen_blanks(files.chunks(meeting.paths.input))
+    blanks = unseen_blanks(files.chunks(context.paths.input))
     return ruling._replace(message=f"{ruling.message}\nNote that {blanks}.") if blanks else ruling
 
 
@@ -200,21 +208,21 @@ def _new_folder(parent: str) -> str:
     return folder
 
 
-def _keep(meeting: Meeting, passes: list[Pass]) -> list[Pass]:
+def _keep(context: CaseContext, passes: list[PassResult]) -> list[PassResult]:
     """Names each file by the extension that it will have, and returns the passes cut down for the reports."""
     from harness.process.relay.channel import shortened
 
-    folder, output = meeting.kept, passes[-1].output
-    files.write(f"{folder}/in", files.chunks(meeting.paths.input))
-    if meeting.answered:
-        files.write(f"{folder}/ans", files.chunks(meeting.paths.answer))
+    folder, output = context.kept, passes[-1].output
+    files.write(f"{folder}/in", files.chunks(context.paths.input))
+    if context.answered:
+        files.write(f"{folder}/ans", files.chunks(context.paths.answer))
     said = (each.solution_start for each in _transcripts(passes))
     files.write(f"{folder}/out", output.chunks() if output else said)
     open(f"{folder}/err", "ab").close()
     return [each._replace(transcripts=tuple(shortened(one, files.MB) for one in each.transcripts)) for each in passes]
 
 
-def _transcripts(passes: list[Pass]) -> tuple[Transcript, ...]:
+def _transcripts(passes: list[PassResult]) -> tuple[Transcript, ...]:
     return tuple(transcript for each in passes for transcript in each.transcripts)
 
 
@@ -237,9 +245,9 @@ def _phrases_in(path: str, phrases: Words) -> Words:
         return tuple(phrase for phrase in phrases if message.find(phrase.encode()) >= 0)
 
 
-def _evidence(meeting: Meeting, ruling: Ruling, passes: list[Pass]) -> Evidence:
-    output, paths, explicit = passes[-1].output, meeting.paths, ""
-    if isinstance(meeting.jury.protocol, Dialogue):
+def _evidence(context: CaseContext, ruling: Ruling, passes: list[PassResult]) -> Evidence:
+    output, paths, explicit = passes[-1].output, context.paths, ""
+    if isinstance(context.jury.task_type, InteractiveTask):
         with suppress(FileNotFoundError):
             explicit = decode(files.read(f"{paths.feedback}/explicit.in", files.MB))
     evidence = Evidence(
@@ -247,18 +255,18 @@ def _evidence(meeting: Meeting, ruling: Ruling, passes: list[Pass]) -> Evidence:
         stderr=last_words(decode(passes[-1].run.stderr)),
         jury_stderr=last_words(ruling.jury_stderr),
         # After a dialogue, a run that only reads and writes is explained by its output.
-        transcripts=_transcripts(passes) if not output or meeting.jury.record else (),
+        transcripts=_transcripts(passes) if not output or context.jury.record else (),
         explicit_input=explicit,
     )
-    return _with_output(evidence, meeting, ruling, output) if output else evidence
+    return _with_output(evidence, context, ruling, output) if output else evidence
 
 
-def _with_output(evidence: Evidence, meeting: Meeting, ruling: Ruling, output: Output) -> Evidence:
-    answer = partial(files.chunks, meeting.paths.answer)
+def _with_output(evidence: Evidence, context: CaseContext, ruling: Ruling, output: CapturedOutput) -> Evidence:
+    answer = partial(files.chunks, context.paths.answer)
     difference = ruling.difference
-    if difference is None and ruling.verdict is Verdict.WA and os.path.getsize(meeting.paths.answer):
+    if difference is None and ruling.verdict is Verdict.WA and os.path.getsize(context.paths.answer):
         # A checker does not say where it found its fault.
-        difference = compare.compare(output.chunks, answer, compare.Options(case_sensitive=True)).difference
+        difference = compare.compare(output.chunks, answer, compare.CompareOptions(case_sensitive=True)).difference
     if difference is None:
         return evidence._replace(expected=excerpt(answer()), output=excerpt(output.chunks()))
     expected, in_expected = excerpt_around(answer(), difference.answer)
@@ -281,7 +289,7 @@ def is_brief_success(result: CaseResult) -> bool:
 class RunJob(NamedTuple):
     """Gives results for the first few of its cases: it leaves off once they fail or take time."""
 
-    sides: Shared[tuple[Jury, Program]]
+    sides: Shared[tuple[BuiltJury, Program]]
     cases: tuple[tuple[Case, CaseFiles], ...]
     usual_s: float  # what the solution's last case took
 
@@ -289,16 +297,16 @@ class RunJob(NamedTuple):
         solution = self.sides.value[1]
         jobs = [CaseJob(self.sides, *each) for each in self.cases]
         results: list[CaseResult] = []
-        if solution.argv not in worker.setbacks:  # its first run here also waits for launchers to start
-            worker.setbacks = {solution.argv: 0}
+        if solution.argv not in worker.series_failures:  # its first run here also waits for launchers to start
+            worker.series_failures = {solution.argv: 0}
             results.append(jobs[0].run(worker))
             if not is_brief_success(results[0]):
                 return results
         rest = jobs[len(results) :]
-        if len(rest) > 1 and worker.setbacks[solution.argv] < _MOST_SETBACKS and _suits_series(worker, rest):
+        if len(rest) > 1 and worker.series_failures[solution.argv] < _MOST_SETBACKS and _suits_series(worker, rest):
             patience_s = max(_LEAST_PATIENCE_S, _PATIENCE_FACTOR * self.usual_s)
             results += _as_series(worker, rest, patience_s)
-            worker.setbacks[solution.argv] += len(results) < len(jobs) or results[-1].wall_s > patience_s
+            worker.series_failures[solution.argv] += len(results) < len(jobs) or results[-1].wall_s > patience_s
         for job in jobs[len(results) :]:
             if results and not is_brief_success(results[-1]):
                 break
@@ -308,20 +316,20 @@ class RunJob(NamedTuple):
 
 def _suits_series(worker: Worker, jobs: Sequence[CaseJob]) -> bool:
     jury, solution = jobs[0].sides.value
-    protocol = jury.protocol
-    if not worker.runs_series or not isinstance(protocol, Batch) or protocol.passes > 1:
+    task_type = jury.task_type
+    if not worker.runs_series or not isinstance(task_type, BatchTask) or task_type.passes > 1:
         return False
     # The launcher can check quickly only that an empty folder has stayed empty.
-    needs_files = solution.links or any(protocol.files) or any(job.case.files for job in jobs)
+    needs_files = solution.links or any(task_type.files) or any(job.case.files for job in jobs)
     return bool(solution.access) and not (needs_files or solution.script or jury.keep)
 
 
 def _as_series(worker: Worker, jobs: Sequence[CaseJob], patience_s: float) -> list[CaseResult]:
     """A fault of the harness spoils the series. Its cases may have run, so they get JE and no second run."""
     try:
-        spawn = jobs[0].meeting(worker).solution_spawn()
+        spawn = jobs[0].context(worker).solution_spawn()
         cases = [(job.case.solution_args, job.ready.input) for job in jobs]
         runs = run_batches(worker, spawn, cases, patience_s)
-        return [job.conclude(job.meeting(worker)._replace(ran=ran)) for job, ran in zip(jobs, runs, strict=False)]
+        return [job.conclude(job.context(worker)._replace(ran=ran)) for job, ran in zip(jobs, runs, strict=False)]
     except (JudgeError, OSError) as error:
         return [judge_error(worker, error)] * len(jobs)

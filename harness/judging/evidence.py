@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from harness import files
-from harness.model.results import CaseResult, Trial
+from harness.model.results import CaseResult, SubmissionResult
 from harness.text import clip, decode, last_lines
 
 _BYTES_READ = 1 << 16
@@ -94,9 +94,9 @@ def _end_of_line(line: bytes) -> str:
 # Keeps the judge's own copy of a solution out of its results.
 
 
-def as_if_at(trial: Trial, path: str) -> Trial:
+def as_if_at(submission_result: SubmissionResult, path: str) -> SubmissionResult:
     """The trial of a copy in the folder `only`, which will soon be gone, as that of the file at `path`."""
-    source = trial.submission.source
+    source = submission_result.submission.source
 
     def plain(text: str) -> str:
         return text.replace(f"{source.only}/", "").replace(f"{files.shown(source.only)}/", "")
@@ -107,8 +107,8 @@ def as_if_at(trial: Trial, path: str) -> Trial:
         evidence = result.evidence and result.evidence._replace(stderr=plain(result.evidence.stderr))
         return result._replace(message=plain(result.message), warning=plain(result.warning), evidence=evidence)
 
-    return trial._replace(
-        submission=trial.submission._replace(source=source._replace(path=path)),
-        message=plain(trial.message),
-        cases=tuple((case, restored(result)) for case, result in trial.cases),
+    return submission_result._replace(
+        submission=submission_result.submission._replace(source=source._replace(path=path)),
+        message=plain(submission_result.message),
+        cases=tuple((case, restored(result)) for case, result in submission_result.cases),
     )

@@ -10,19 +10,19 @@ from typing import NamedTuple
 
 from harness import files
 from harness.build.footprint import Footprint
-from harness.build.read_policy import Permit
+from harness.build.read_policy import ReadPolicy
 from harness.build.snapshot import KIT
 from harness.errors import UsageError
 from harness.model.limits import Limits
 from harness.model.programs import SYSTEM_FOLDERS, Access, Program, Source, Words
-from harness.model.task_types import Protocol
+from harness.model.task_types import TaskType
 
 
-class Jury(NamedTuple):
+class BuiltJury(NamedTuple):
     """All that it takes to judge a solution on a case of one problem."""
 
     limits: Limits
-    protocol: Protocol
+    task_type: TaskType
     programs: Mapping[Source, Program]
     pty: bool = False
     record: bool = False
@@ -56,22 +56,22 @@ def jury_variables(built: Program, passed: Words) -> Words:
     return (*passed, *built.env, f"PYTHONPATH={':'.join((_KIT_PATH, *folders))}")
 
 
-def jury_access(built: Program, source: Source, permit: Permit, reads: Words) -> Access | None:
+def jury_access(built: Program, source: Source, read_policy: ReadPolicy, reads: Words) -> Access | None:
     """Its problem, the folder that it lies in, its runtime, and the judge's Python with the kit."""
     own = built.access or Access()
     python = _judges_python()
     folders: Words = ()
     if source.path:
         beside = source.path if os.path.isdir(source.path) else os.path.dirname(source.path)
-        folders = (os.path.realpath(beside), *permit.problem_of(source.path))
+        folders = (os.path.realpath(beside), *read_policy.problem_of(source.path))
     trees = (*own.trees, *python.trees, *folders)
-    return permit.access(own._replace(trees=trees, own=(*own.own, *python.own, *reads)))
+    return read_policy.access(own._replace(trees=trees, own=(*own.own, *python.own, *reads)))
 
 
 @cache
 def _judges_python() -> Access:
     """A testing tool's stand-in for the solution runs on it too."""
-    footprint = Footprint((), Permit())
+    footprint = Footprint((), ReadPolicy())
     footprint.add_executable(sys.executable)
     footprint.add_own(os.path.dirname(KIT))
     if site.ENABLE_USER_SITE:
@@ -79,7 +79,7 @@ def _judges_python() -> Access:
     return footprint.access
 
 
-def refuse_links_to_private_files(package: str, permit: Permit) -> None:
+def refuse_links_to_private_files(package: str, read_policy: ReadPolicy) -> None:
     """The judge hands a package's tests to its programs, so a link among them could hand over any file.
 
     A link may leave the package, as to a contest's shared folder. It may not cross the home folder or one above that.
@@ -90,7 +90,7 @@ def refuse_links_to_private_files(package: str, permit: Permit) -> None:
         with suppress(OSError), os.scandir(folder) as entries:
             for entry in entries:
                 real = os.path.realpath(entry) if entry.is_symlink() else entry.path
-                if real != entry.path and _is_private(real, root, home) and not permit.allows(real):
+                if real != entry.path and _is_private(real, root, home) and not read_policy.allows(real):
                     raise UsageError(
                         f"{files.shown(entry.path)} is a link to {real}, far outside the package; "
                         f"if its programs may read that, give --allow-read {real}"

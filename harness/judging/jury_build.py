@@ -5,11 +5,11 @@ import re
 
 from harness import files
 from harness.judging.conventions import ASSUMED_PLAIN
-from harness.judging.jury import Jury
+from harness.judging.jury import BuiltJury
 from harness.judging.session import Session
 from harness.model.problem import Problem
 from harness.model.programs import Program
-from harness.model.task_types import RECOGNISED, Dialogue, JuryProgram, RunTwice
+from harness.model.task_types import RECOGNISED, InteractiveTask, JuryProgram, RunTwiceTask
 
 # Tells a jury program's convention from what is in it.
 
@@ -60,9 +60,9 @@ def _read(path: str) -> bytes:
     return files.read(path, _LONGEST_SEARCHED) if os.access(path, os.R_OK) else b""
 
 
-def assemble(session: Session, problem: Problem) -> Jury:
-    protocol, options = problem.protocol, session.options
-    programs = {each.source: session.jury_program(each.source) for each in protocol.programs}
+def assemble(session: Session, problem: Problem) -> BuiltJury:
+    task_type, options = problem.task_type, session.options
+    programs = {each.source: session.jury_program(each.source) for each in task_type.programs}
 
     def as_built(each: JuryProgram) -> JuryProgram:
         found = recognised(each, programs[each.source])
@@ -70,13 +70,13 @@ def assemble(session: Session, problem: Problem) -> Jury:
             return found._replace(convention=ASSUMED_PLAIN)
         return found
 
-    protocol = protocol._replace(checkers=tuple(map(as_built, protocol.checkers)))
-    if isinstance(protocol, Dialogue | RunTwice) and protocol.interactor:
-        protocol = protocol._replace(interactor=as_built(protocol.interactor))
+    task_type = task_type._replace(checkers=tuple(map(as_built, task_type.checkers)))
+    if isinstance(task_type, InteractiveTask | RunTwiceTask) and task_type.interactor:
+        task_type = task_type._replace(interactor=as_built(task_type.interactor))
     expectations = (each.expectation for each in problem.submissions if each.expectation)
-    return Jury(
+    return BuiltJury(
         limits=problem.limits,
-        protocol=protocol,
+        task_type=task_type,
         programs=programs,
         pty=options.pty,
         record=options.record,

@@ -6,13 +6,13 @@ from typing import NamedTuple, Protocol, TypeVar
 from harness.errors import JudgeError, UsageError
 from harness.judging.tally import StopRule
 from harness.model.problem import Problem, Submission
-from harness.model.results import Protections, Standings
+from harness.model.results import ProblemResults, Protections
 from harness.model.test_set import TestSet
 
 Tag = TypeVar("Tag")
 
 
-class Order(NamedTuple):
+class JudgingRequest(NamedTuple):
     """The problem has its time limit. Orders on one problem hold the same `problem` and `tests`, not copies."""
 
     problem: Problem
@@ -30,8 +30,10 @@ class Cluster(Protocol):
 
     def judge(
         self, problem: Problem, tests: TestSet, submissions: Sequence[Submission], stop_rule: StopRule
-    ) -> Standings:
+    ) -> ProblemResults:
         """As `trials.judge`."""
 
-    def stream(self, orders: Iterable[tuple[Tag, Order]]) -> Iterator[tuple[Tag, Standings | UsageError | JudgeError]]:
+    def stream(
+        self, orders: Iterable[tuple[Tag, JudgingRequest]]
+    ) -> Iterator[tuple[Tag, ProblemResults | UsageError | JudgeError]]:
         """Results as they come. It raises only for what would fail every order, such as a lost scheduler."""

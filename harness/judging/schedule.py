@@ -8,17 +8,17 @@ from typing import Generic, TypeVar
 from harness import files
 from harness.judging.cases import prepare, to_be_made
 from harness.judging.evaluate import CaseFiles, RunJob, is_brief_success, without_data
-from harness.judging.jury import Jury
+from harness.judging.jury import BuiltJury
 from harness.judging.jury_build import assemble
 from harness.judging.score import Scorer
 from harness.judging.screening import screened
 from harness.judging.session import Session
-from harness.judging.tally import Schedule, StopRule, Tally
+from harness.judging.tally import CaseOrder, ResultCollector, StopRule
 from harness.judging.tools import tool_sources
 from harness.model.limits import Limits
 from harness.model.problem import Problem, Requirement, Submission
 from harness.model.programs import BuildFailure, Program
-from harness.model.results import CaseResult, Standings, Trial
+from harness.model.results import CaseResult, ProblemResults, SubmissionResult
 from harness.model.test_set import Case, TestSet
 from harness.model.verdict import Verdict
 from harness.text import plural
@@ -33,14 +33,14 @@ _RUN_GROWTH = 4  # from one run that went well to the next
 _SHARE_OF_THE_REST, _SHORTEST_LAST_RUN_S = 3, 0.012
 
 
-class Entrant(Generic[Tag]):
+class ScheduledSubmission(Generic[Tag]):
     """One solution on one problem, and how far it has come."""
 
     def __init__(
         self,
         tag: Tag,
-        tally: Tally,
-        sides: tuple[Jury, Program],
+        tally: ResultCollector,
+        sides: tuple[BuiltJury, Program],
         cases: Mapping[str, Case],
         ready: Mapping[str, CaseFiles],
     ) -> None:
@@ -78,12 +78,14 @@ class Entrant(Generic[Tag]):
 
 
 def deal(
-    executor: Executor, entrants: Iterable[Entrant[Tag]], on_sending: Callable[[Entrant[Tag]], None]
-) -> Iterator[Entrant[Tag]]:
+    executor: Executor,
+    entrants: Iterable[ScheduledSubmission[Tag]],
+    on_sending: Callable[[ScheduledSubmission[Tag]], None],
+) -> Iterator[ScheduledSubmission[Tag]]:
     """Yields an entrant whenever its tally has grown. Each is drawn only when those before it have nothing to send."""
-    unstarted, waiting = iter(entrants), deque[Entrant[Tag]]()
+    unstarted, waiting = iter(entrants), deque[ScheduledSubmission[Tag]]()
 
-    def jobs() -> Iterator[tuple[tuple[Entrant[Tag], list[str]], RunJob]]:
+    def jobs() -> Iterator[tuple[tuple[ScheduledSubmission[Tag], list[str]], RunJob]]:
         while True:
             waiting.extend(() if waiting else islice(unstarted, 1))
             if not waiting:
@@ -105,7 +107,7 @@ def deal(
 
 def judge(
     session: Session, problem: Problem, tests: TestSet, submissions: Sequence[Submission], stop_rule: StopRule
-) -> Standings:
+) -> ProblemResults:
     """On an interrupt, sets `session.interrupted` and returns the results so far."""
     count = len(tests.distinct_refs())
     session.progress.stage(f"{problem.name}: judging {plural(len(submissions), 'solution')} on {plural(count, 'case')}")
@@ -116,19 +118,19 @@ def judge(
         return session.cluster.judge(problem, tests, submissions, stop_rule)
     built = build_all(session, problem, tests, submissions)
     jury, ready = assemble(session, problem), prepare(session, problem, list(tests.cases.values()))
-    schedule = Schedule(tests)
-    tallies = [Tally(each, stop_rule_for(each, stop_rule), schedule) for each in submissions]
+    schedule = CaseOrder(tests)
+    tallies = [ResultCollector(each, stop_rule_for(each, stop_rule), schedule) for each in submissions]
     runnable = [(tally, program) for tally, program in zip(tallies, built, strict=True) if isinstance(program, Program)]
 
-    def entrants() -> Iterator[Entrant[str]]:
+    def entrants() -> Iterator[ScheduledSubmission[str]]:
         for place, (tally, program) in enumerate(runnable, 1):
             for case, result in session.timed.pop((problem.name, tally.submission), {}).items():
                 if case in tests.cases and _stands_under(problem.limits, result):
                     tally.add(case, result)
             label = f"{problem.name} [{place}/{len(runnable)}] {tally.submission.name}"
-            yield Entrant(label, tally, (jury, session.as_solution(program)), tests.cases, ready)
+            yield ScheduledSubmission(label, tally, (jury, session.as_solution(program)), tests.cases, ready)
 
-    def show(entrant: Entrant[str]) -> None:
+    def show(entrant: ScheduledSubmission[str]) -> None:
         session.progress.status(f"{entrant.tag}  {entrant.tally.progress}")
 
     try:
@@ -146,7 +148,7 @@ def build_all(
     """The submissions' programs. All else that judging them takes is built at the same time."""
     unmade = [case for case in tests.cases.values() if to_be_made(problem, case)]
     tools = tool_sources(problem, unmade) if unmade else []
-    jury = [*(each.source for each in problem.protocol.programs), *tools]
+    jury = [*(each.source for each in problem.task_type.programs), *tools]
     return session.build((each.source for each in submissions), jury=jury)
 
 
@@ -157,26 +159,31 @@ def _stands_under(limits: Limits, result: CaseResult) -> bool:
 
 
 def standings_of(
-    session: Session, problem: Problem, tests: TestSet, outcomes: Iterable[tuple[Tally, BuildFailure | None]]
-) -> Standings:
+    session: Session, problem: Problem, tests: TestSet, outcomes: Iterable[tuple[ResultCollector, BuildFailure | None]]
+) -> ProblemResults:
     scorer = Scorer(session, problem, tests)
-    trials, skipped = [], []
+    submission_results, skipped = [], []
     for tally, failure in outcomes:
         if failure and failure.unavailable:
             reason = failure.message.replace(files.shown(tally.submission.source.path), "it")
             skipped.append((tally.submission.name, reason))
         elif failure:
-            trials.append(scorer.conclude(_unscored(tally.submission, Verdict.CE, failure.message)))
+            submission_results.append(scorer.conclude(_unscored(tally.submission, Verdict.CE, failure.message)))
         elif tally.results:
-            trial = _unscored(tally.submission, Verdict.AC)._replace(cases=tally.counted(), finished=tally.finished)
-            trials.append(scorer.conclude(trial))
-    return Standings(
-        problem=problem._replace(tests=tests), trials=tuple(trials), skipped=tuple(skipped), whole=scorer.whole
+            submission_result = _unscored(tally.submission, Verdict.AC)._replace(
+                cases=tally.counted(), finished=tally.finished
+            )
+            submission_results.append(scorer.conclude(submission_result))
+    return ProblemResults(
+        problem=problem._replace(tests=tests),
+        submission_results=tuple(submission_results),
+        skipped=tuple(skipped),
+        whole=scorer.whole,
     )
 
 
-def _unscored(submission: Submission, verdict: Verdict, message: str = "") -> Trial:
-    return Trial(submission=submission, verdict=verdict, message=message, score=0, max_score=None)
+def _unscored(submission: Submission, verdict: Verdict, message: str = "") -> SubmissionResult:
+    return SubmissionResult(submission=submission, verdict=verdict, message=message, score=0, max_score=None)
 
 
 def stop_rule_for(submission: Submission, stop_rule: StopRule) -> StopRule:

@@ -10,7 +10,7 @@ from harness.judging.tools import run_tool
 from harness.model.limits import Limits
 from harness.model.problem import Problem
 from harness.model.programs import Source
-from harness.model.results import ROUNDING, Trial
+from harness.model.results import ROUNDING, SubmissionResult
 from harness.model.test_set import LegacyGrading, Points, TestSet
 from harness.model.verdict import Verdict
 from harness.process.monitor.worker import Worker
@@ -28,19 +28,19 @@ class Scorer:
         self._session, self._problem, self._tests = session, problem, tests
         self.whole = len(tests.refs()) == len(problem.tests.refs())
 
-    def conclude(self, trial: Trial) -> Trial:
-        if failure := trial.first_failure:
-            trial = trial._replace(verdict=failure[1].verdict, message=failure[1].message)
+    def conclude(self, submission_result: SubmissionResult) -> SubmissionResult:
+        if failure := submission_result.first_failure:
+            submission_result = submission_result._replace(verdict=failure[1].verdict, message=failure[1].message)
         try:
-            _require_several_secrets(trial)
-            trial = self._scored(trial)
+            _require_several_secrets(submission_result)
+            submission_result = self._scored(submission_result)
         except JudgeError as error:
             if not self._session.interrupted:
-                return trial._replace(verdict=Verdict.JE, message=str(error), score=None)
-            return trial._replace(score=None, finished=False)
-        expectation = trial.submission.expectation
-        if expectation is None or not trial.finished:
-            return trial
+                return submission_result._replace(verdict=Verdict.JE, message=str(error), score=None)
+            return submission_result._replace(score=None, finished=False)
+        expectation = submission_result.submission.expectation
+        if expectation is None or not submission_result.finished:
+            return submission_result
         # After --fail-fast, the cases that would have met a requirement may not have run.
         whole = self.whole and not (
             self._session.options.fail_fast and (expectation.requirements or expectation.partial)
@@ -48,15 +48,17 @@ class Scorer:
         top = self._tests.root.scoring
         lowest = top.lowest if isinstance(top, LegacyGrading) else None
         minimise = self._problem.scoring.minimise
-        return trial._replace(unexpected=expectations.unexpected(expectation, trial, whole, minimise, lowest))
+        return submission_result._replace(
+            unexpected=expectations.unexpected(expectation, submission_result, whole, minimise, lowest)
+        )
 
-    def _scored(self, trial: Trial) -> Trial:
-        results = {case.name: result for case, result in trial.cases}
+    def _scored(self, submission_result: SubmissionResult) -> SubmissionResult:
+        results = {case.name: result for case, result in submission_result.cases}
         groups = scoring.score_groups(self._tests.root, results, self._grade, self.whole)
         scored, minimise = self._problem.scoring.scored, self._problem.scoring.minimise
         holders = {group.name: group for group in self._tests.root.groups()}
         cases = []
-        for case, result in trial.cases:
+        for case, result in submission_result.cases:
             holder = holders[case.group]
             has_points = scored or isinstance(holder.scoring, Points)
             cases.append((case, scoring.with_points(case, holder, result, minimise) if has_points else result))
@@ -66,20 +68,30 @@ class Scorer:
             least_share = min((result.share for _, result in cases if result.verdict is Verdict.AC), default=1)
             score = scoring.rounded(_PASS_FAIL_POINTS * least_share) if groups[-1].verdict is Verdict.AC else 0
             maximum = _PASS_FAIL_POINTS
-        if trial.verdict is Verdict.CE:  # a forgiving grader would give it points
+        if submission_result.verdict is Verdict.CE:  # a forgiving grader would give it points
             score = 0
-        trial = trial._replace(
-            score=None if trial.judge_error else score, max_score=maximum, groups=tuple(groups), cases=tuple(cases)
+        submission_result = submission_result._replace(
+            score=None if submission_result.judge_error else score,
+            max_score=maximum,
+            groups=tuple(groups),
+            cases=tuple(cases),
         )
-        return trial._replace(partial=not minimise and self._is_partial(trial))
+        return submission_result._replace(partial=not minimise and self._is_partial(submission_result))
 
-    def _is_partial(self, trial: Trial) -> bool:
-        if trial.only_ran:
+    def _is_partial(self, submission_result: SubmissionResult) -> bool:
+        if submission_result.only_ran:
             return False
-        if trial.verdict is not Verdict.AC or not trial.finished or trial.score is None or trial.max_score is None:
+        if (
+            submission_result.verdict is not Verdict.AC
+            or not submission_result.finished
+            or submission_result.score is None
+            or submission_result.max_score is None
+        ):
             return False
         # A legacy package's maximum stays that of the whole set, whatever is selected.
-        return trial.score < trial.max_score - ROUNDING and (self.whole or trial.costliest_partial is not None)
+        return submission_result.score < submission_result.max_score - ROUNDING and (
+            self.whole or submission_result.costliest_partial is not None
+        )
 
     def _grade(self, results: Sequence[scoring.Graded], flags: Sequence[str]) -> scoring.Graded:
         if self._session.interrupted or self._problem.scoring.legacy_grader is None:
@@ -89,10 +101,10 @@ class Scorer:
         return run_grader(self._session, self._problem.scoring.legacy_grader, self._problem.limits, results, flags)
 
 
-def _require_several_secrets(trial: Trial) -> None:
+def _require_several_secrets(submission_result: SubmissionResult) -> None:
     """A program that is seeded from the clock, or by a constant, draws the same secret in run after run."""
-    runs = trial.dialogues
-    if trial.verdict is Verdict.AC and trial.finished and len(runs) > 1 and len(set(runs)) == 1:
+    runs = submission_result.dialogues
+    if submission_result.verdict is Verdict.AC and submission_result.finished and len(runs) > 1 and len(set(runs)) == 1:
         raise JudgeError(
             f"the {len(runs)} runs had only 1 distinct dialogue, so the same secret was tested each time.\n"
             "Seed the jury's program from the variable JUDGE_SEED, or from {seed} in its arguments."

@@ -15,13 +15,13 @@ from harness.judging import conventions
 from harness.judging.cases import prepare
 from harness.judging.conventions import ASSUMED_PLAIN
 from harness.judging.evaluate import CaseFiles, CaseJob
-from harness.judging.jury import Jury
+from harness.judging.jury import BuiltJury
 from harness.judging.jury_build import assemble, uses_kit
 from harness.judging.session import Session
 from harness.model.problem import Problem
 from harness.model.programs import Source
 from harness.model.results import CaseResult
-from harness.model.task_types import RECOGNISED, Batch, Dialogue, Driven, JuryProgram
+from harness.model.task_types import RECOGNISED, BatchTask, InteractiveTask, JuryProgram, TestingToolTask
 from harness.model.test_set import Case
 from harness.model.verdict import Verdict
 from harness.process.monitor.worker import Worker
@@ -64,9 +64,9 @@ def screened(session: Session, problem: Problem, cases: Iterable[Case]) -> Probl
 
     A testing tool is not refused: the problem that is returned says whether its exit status can be believed.
     """
-    protocol = problem.protocol
-    is_tool = isinstance(protocol, Driven) and not protocol.accepts
-    if not (is_tool or any(program.convention == RECOGNISED for program in protocol.programs)):
+    task_type = problem.task_type
+    is_tool = isinstance(task_type, TestingToolTask) and not task_type.accepts
+    if not (is_tool or any(program.convention == RECOGNISED for program in task_type.programs)):
         return problem
     jury = _jury_for_trials(session, problem)
     if not (samples := _samples(session, problem, cases)):
@@ -82,18 +82,18 @@ def screened(session: Session, problem: Problem, cases: Iterable[Case]) -> Probl
             has_rejected = _screen_programs(session, problem, jury, samples)
         if has_rejected:
             session.store.remember(key, b"")
-    if isinstance(protocol, Driven):
-        return problem._replace(protocol=protocol._replace(rejects_by_status=has_rejected))
+    if isinstance(task_type, TestingToolTask):
+        return problem._replace(task_type=task_type._replace(rejects_by_status=has_rejected))
     return problem
 
 
-def _jury_for_trials(session: Session, problem: Problem) -> Jury:
+def _jury_for_trials(session: Session, problem: Problem) -> BuiltJury:
     jury = assemble(session, problem)
     limits = jury.limits._replace(time_s=_TIME_S, memory_mb=max(jury.limits.memory_mb, _LEAST_MEMORY_MB))
-    protocol = jury.protocol
-    if isinstance(protocol, Batch):
-        protocol = protocol._replace(files=("", ""))  # a missing file would be rejected before the checker saw it
-    return jury._replace(limits=limits, protocol=protocol, pty=False, record=True, show=False, keep="")
+    task_type = jury.task_type
+    if isinstance(task_type, BatchTask):
+        task_type = task_type._replace(files=("", ""))  # a missing file would be rejected before the checker saw it
+    return jury._replace(limits=limits, task_type=task_type, pty=False, record=True, show=False, keep="")
 
 
 def _samples(session: Session, problem: Problem, cases: Iterable[Case]) -> list[_Sample]:
@@ -104,7 +104,7 @@ def _samples(session: Session, problem: Problem, cases: Iterable[Case]) -> list[
             sample = _Sample(case, prepare(session, problem, [case])[case.name])
         except (UsageError, JudgeError):
             continue
-        if isinstance(problem.protocol, Batch) and sample.may_expect_nothing():
+        if isinstance(problem.task_type, BatchTask) and sample.may_expect_nothing():
             quiet.append(sample)
         else:
             telling.append(sample)
@@ -113,16 +113,16 @@ def _samples(session: Session, problem: Problem, cases: Iterable[Case]) -> list[
     return telling or quiet[:_CASES_TRIED]
 
 
-def _key(session: Session, jury: Jury, samples: Sequence[_Sample]) -> str:
-    programs = [(jury.programs[each.source].key, each.convention, each.args) for each in jury.protocol.programs]
+def _key(session: Session, jury: BuiltJury, samples: Sequence[_Sample]) -> str:
+    programs = [(jury.programs[each.source].key, each.convention, each.args) for each in jury.task_type.programs]
     data = [(file_digest(made.input), file_digest(made.answer), made.answered, case.run) for case, made in samples]
-    return key_of("screening", type(jury.protocol).__name__, programs, data, session.confined)
+    return key_of("screening", type(jury.task_type).__name__, programs, data, session.confined)
 
 
-def _wrong_outputs(jury: Jury, sample: _Sample) -> dict[str, bytes]:
+def _wrong_outputs(jury: BuiltJury, sample: _Sample) -> dict[str, bytes]:
     """By the words that describe them."""
     outputs = {_JUNK: b"qzx junk\n" * _JUNK_LINES}
-    if not isinstance(jury.protocol, Batch):
+    if not isinstance(jury.task_type, BatchTask):
         outputs[_EMPTY] = b""
         for kind, message in _JUNK_MESSAGES.items():
             outputs[kind] = message.replace(b"%b", _ODD_NUMBER) * _JUNK_LINES
@@ -136,7 +136,7 @@ def _wrong_outputs(jury: Jury, sample: _Sample) -> dict[str, bytes]:
     return outputs
 
 
-def _jobs_by_kind(session: Session, jury: Jury, samples: Sequence[_Sample]) -> dict[str, list[CaseJob]]:
+def _jobs_by_kind(session: Session, jury: BuiltJury, samples: Sequence[_Sample]) -> dict[str, list[CaseJob]]:
     """Each job judges a program that only prints one wrong output."""
     os.makedirs(folder := f"{session.folder}/wrong-outputs", exist_ok=True)
     printer = session.jury_program(Source("", command=("cat",)), reads=(folder,))
@@ -163,9 +163,9 @@ class _UntilRejected(NamedTuple):
         return results
 
 
-def _screen_programs(session: Session, problem: Problem, jury: Jury, samples: Sequence[_Sample]) -> bool:
+def _screen_programs(session: Session, problem: Problem, jury: BuiltJury, samples: Sequence[_Sample]) -> bool:
     """Raises UsageError for one that accepts. False if they only failed, which judging will report."""
-    pairs = zip(problem.protocol.programs, jury.protocol.programs, strict=True)
+    pairs = zip(problem.task_type.programs, jury.task_type.programs, strict=True)
     unnamed = [built for given, built in pairs if given.convention == RECOGNISED]
     assumed = [program for program in unnamed if program.convention == ASSUMED_PLAIN]
     suspects = assumed or [program for program in unnamed if not uses_kit(jury.programs[program.source])]
@@ -186,16 +186,16 @@ def _screen_programs(session: Session, problem: Problem, jury: Jury, samples: Se
     return any(results[-1].verdict is Verdict.WA for results in outcomes)
 
 
-def _at_face_value(jury: Jury) -> Jury:
+def _at_face_value(jury: BuiltJury) -> BuiltJury:
     """With every exit status 0 taken for acceptance, whatever is printed with it."""
 
     def named(program: JuryProgram) -> JuryProgram:
         return program._replace(convention="plain") if program.convention == ASSUMED_PLAIN else program
 
-    protocol = jury.protocol._replace(checkers=tuple(map(named, jury.protocol.checkers)))
-    if isinstance(protocol, Dialogue):
-        protocol = protocol._replace(interactor=named(protocol.interactor))
-    return jury._replace(protocol=protocol)
+    task_type = jury.task_type._replace(checkers=tuple(map(named, jury.task_type.checkers)))
+    if isinstance(task_type, InteractiveTask):
+        task_type = task_type._replace(interactor=named(task_type.interactor))
+    return jury._replace(task_type=task_type)
 
 
 def _shows_its_convention(result: CaseResult) -> bool:
@@ -203,8 +203,8 @@ def _shows_its_convention(result: CaseResult) -> bool:
     return result.fraction is not None or result.score is not None or conventions.gives_verdict(result.message + " ")
 
 
-def _refusal(jury: Jury, program: JuryProgram, kind: str, result: CaseResult) -> UsageError:
-    role = "checker" if program in jury.protocol.checkers else "interactor"
+def _refusal(jury: BuiltJury, program: JuryProgram, kind: str, result: CaseResult) -> UsageError:
+    role = "checker" if program in jury.task_type.checkers else "interactor"
     name = os.path.basename(program.source.path or program.source.command[0])
     printed = result.message
     if not printed and result.evidence and result.evidence.transcripts:
@@ -228,10 +228,10 @@ class _ToolJob(NamedTuple):
     def run(self, worker: Worker) -> tuple[int, str] | None:
         from harness.judging.task_types.testing_tool import run_tool
 
-        meeting = self.job.meeting(worker)
-        assert isinstance(meeting.jury.protocol, Driven)
+        context = self.job.context(worker)
+        assert isinstance(context.jury.task_type, TestingToolTask)
         try:
-            tool, _, conversations = run_tool(meeting, meeting.jury.protocol)
+            tool, _, conversations = run_tool(context, context.jury.task_type)
         except JudgeError:  # the solution's own run meets the same fault, and reports it
             worker.end_all()
             return None
@@ -240,7 +240,7 @@ class _ToolJob(NamedTuple):
         return tool.status, decode(tool.stderr)
 
 
-def _rejects_by_status(session: Session, jury: Jury, samples: Sequence[_Sample]) -> bool:
+def _rejects_by_status(session: Session, jury: BuiltJury, samples: Sequence[_Sample]) -> bool:
     """A tool that only ever crashes has not shown how it ends on a wrong answer that it can read."""
     jobs = (_ToolJob(job) for (job,) in _jobs_by_kind(session, jury, samples[:1]).values())
     endings = [ending for ending in session.executor.map(jobs) if ending]

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 
 from harness import files
 from harness.build.builder import Builder
-from harness.build.read_policy import Permit
+from harness.build.read_policy import ReadPolicy
 from harness.errors import JudgeError, UsageError, describe_os_error
 from harness.formats import packages
 from harness.formats import packages as foreign
 from harness.formats.workspace.config import Workspace, bundle_folder, open_workspace
 from harness.judging.jury import jury_access, jury_variables, passed_variables, refuse_links_to_private_files
 from harness.judging.options import Options, Progress, require_secret_cases
-from harness.judging.worker_pool import Workforce
-from harness.model.problem import InPackage, InWorkspace, Problem, Submission
+from harness.judging.worker_pool import WorkerPool
+from harness.model.problem import PackageOrigin, Problem, Submission, WorkspaceOrigin
 from harness.model.programs import Access, BuildFailure, Language, Program, Source, Words
 from harness.model.results import CaseResult, Protections
 from harness.process.protections import require_protected_files
@@ -31,7 +31,9 @@ if TYPE_CHECKING:
 class Session:
     """Owns the lifetimes of the store, the builder and the workers."""
 
-    def __init__(self, options: Options, progress: Progress | None = None, workforce: Workforce | None = None) -> None:
+    def __init__(
+        self, options: Options, progress: Progress | None = None, worker_pool: WorkerPool | None = None
+    ) -> None:
         for path in options.allow_read:
             if not os.path.exists(path):
                 raise UsageError(f"--allow-read {path}: no such file or folder")
@@ -43,9 +45,9 @@ class Session:
         # Results from inferring a time limit, by problem, submission and case. They last only for this command.
         self.timed: dict[tuple[str, Submission], dict[str, CaseResult]] = {}
         self.cluster: Cluster | None = None  # where solutions are judged, if not here
-        self._workforce = workforce or Workforce(options)
-        self.folder, self.executor = self._workforce.folder, self._workforce.executor
-        self.confined = self._workforce.confined
+        self._worker_pool = worker_pool or WorkerPool(options)
+        self.folder, self.executor = self._worker_pool.folder, self._worker_pool.executor
+        self.confined = self._worker_pool.confined
         self._allowed = tuple(map(os.path.realpath, options.allow_read))
         self._private: Words = ()
         self._problem_files: tuple[Words, ...] = ()
@@ -55,7 +57,7 @@ class Session:
         return self
 
     def __exit__(self, error: object, *_: object) -> None:
-        self._workforce.close()
+        self._worker_pool.close()
         if self.options.leaves_aids and "_builder" in vars(self) and not (error or self.interrupted):
             self._leave_aids()
         if "store" in vars(self):
@@ -96,7 +98,7 @@ class Session:
 
     @property
     def protections(self) -> Protections:
-        return (self.cluster and self.cluster.protections) or self._workforce.protections
+        return (self.cluster and self.cluster.protections) or self._worker_pool.protections
 
     def require_protected_files(self, command: str) -> None:
         """A cluster's workers are asked for their own protections."""
@@ -110,8 +112,8 @@ class Session:
         self.progress.if_slow(f"reading {name}")
         if packages.detect(name):
             if packages.may_have_jury(name):
-                self._workforce.expect_jury(packages.may_have_python_jury(name))
-            refuse_links_to_private_files(name, self.permit())
+                self._worker_pool.expect_jury(packages.may_have_python_jury(name))
+            refuse_links_to_private_files(name, self.read_policy())
             problem = require_secret_cases(packages.load_package(name, self.store, self._run_script), self.options)
         elif manifest := os.path.isdir(name) and not self.knows_problem(name) and foreign.manifest_of(name):
             raise foreign.refusal(manifest)
@@ -144,11 +146,11 @@ class Session:
 
     def adopt(self, problem: Problem) -> Problem:
         """Hides a loaded problem's files from solutions, and gives it the limits that the user asks for."""
-        self._needs_workspace = isinstance(problem.origin, InWorkspace)
+        self._needs_workspace = isinstance(problem.origin, WorkspaceOrigin)
         self.hide(problem.private)
-        if isinstance(problem.origin, InWorkspace):
+        if isinstance(problem.origin, WorkspaceOrigin):
             self.open_to_jury((self.workspace.folder, *problem.private))
-        elif isinstance(problem.origin, InPackage):
+        elif isinstance(problem.origin, PackageOrigin):
             root = packages.locate(problem.origin.path, self.store).root
             self.open_to_jury((root, *problem.private))
         return self.with_limits(problem)
@@ -163,21 +165,21 @@ class Session:
 
     def build(self, solutions: Iterable[Source], jury: Iterable[Source] = ()) -> list[Program | BuildFailure]:
         """The solutions' programs. The jury's are built beside them, for `jury_program` to hand out."""
-        orders = [(source, self.permit()) for source in solutions]
-        beside = [(source, self.permit(for_jury=True)) for source in jury]
+        orders = [(source, self.read_policy()) for source in solutions]
+        beside = [(source, self.read_policy(for_jury=True)) for source in jury]
         return self._builder.build([*orders, *beside])[: len(orders)]
 
     @contextmanager
     def passing_builder(self) -> Iterator[Builder]:
         """For programs that are needed only within the block. After it they take no memory, and may be pruned."""
-        self._workforce.warm_up()
+        self._worker_pool.warm_up()
         with closing(Store.open(self.store.root)) as store:
             yield Builder(store, self.executor, self.languages, self.progress.status)
             with suppress(OSError):
                 pruning.keep_within(store.root, self._store_limit)
 
     def try_jury_programs(self, sources: Iterable[Source]) -> list[Program | BuildFailure]:
-        return self._builder.build((source, self.permit(for_jury=True)) for source in sources)
+        return self._builder.build((source, self.read_policy(for_jury=True)) for source in sources)
 
     def jury_program(self, source: Source, reads: Words = ()) -> Program:
         """`reads` are files and folders that it may read beyond its problem."""
@@ -186,12 +188,12 @@ class Session:
             raise JudgeError(f"the jury's program {files.shown(source.path)} cannot be built:\n{built.message}")
         return built._replace(
             key=key_of(built.key, self.passed_variables, self._allowed),
-            access=jury_access(built, source, self.permit(for_jury=True), reads),
+            access=jury_access(built, source, self.read_policy(for_jury=True), reads),
             env=jury_variables(built, self.passed_variables),
         )
 
     def as_solution(self, program: Program) -> Program:
-        return program._replace(access=self.permit().access(program.access or Access()), script=(), live=())
+        return program._replace(access=self.read_policy().access(program.access or Access()), script=(), live=())
 
     def hide(self, paths: Iterable[str]) -> None:
         """Keeps these from every solution and build from now on."""
@@ -202,8 +204,8 @@ class Session:
         real = tuple(map(os.path.realpath, paths))
         self._problem_files = tuple(dict.fromkeys((*self._problem_files, real)))
 
-    def permit(self, for_jury: bool = False) -> Permit:
-        return Permit(
+    def read_policy(self, for_jury: bool = False) -> ReadPolicy:
+        return ReadPolicy(
             confined=self.confined,
             for_jury=for_jury,
             allowed=self._allowed,
@@ -214,5 +216,5 @@ class Session:
 
     @cached_property
     def _builder(self) -> Builder:
-        self._workforce.warm_up()
+        self._worker_pool.warm_up()
         return Builder(self.store, self.executor, self.languages, self.progress.status)

@@ -11,18 +11,18 @@ from harness.build.builder import Builder
 from harness.errors import JudgeError, UsageError, attempt, describe_os_error
 from harness.judging.cases import prepare
 from harness.judging.evaluate import CaseFiles
-from harness.judging.jury import Jury
+from harness.judging.jury import BuiltJury
 from harness.judging.jury_build import assemble
-from harness.judging.orders import Order, Tag
-from harness.judging.schedule import Entrant, deal, standings_of
+from harness.judging.orders import JudgingRequest, Tag
+from harness.judging.schedule import ScheduledSubmission, deal, standings_of
 from harness.judging.session import Session
-from harness.judging.tally import Schedule, Tally
+from harness.judging.tally import CaseOrder, ResultCollector
 from harness.model.programs import BuildFailure, Program
-from harness.model.results import CaseResult, Standings
+from harness.model.results import CaseResult, ProblemResults
 from harness.model.verdict import Verdict
 from harness.process.monitor.cores import available_cores
 
-Outcome = Standings | UsageError | JudgeError
+Outcome = ProblemResults | UsageError | JudgeError
 # Workers idle only at the end of a round, for less than one build or one case.
 _ORDERS_PER_WORKER = 16
 _PROBLEMS_KEPT = 256
@@ -31,25 +31,25 @@ _PROBLEMS_KEPT = 256
 class _Prepared(NamedTuple):
     """What the orders on one problem share."""
 
-    jury: Jury
+    jury: BuiltJury
     ready: dict[str, CaseFiles]
-    schedule: Schedule
+    schedule: CaseOrder
 
 
 class _Running(NamedTuple, Generic[Tag]):
     tag: Tag
-    order: Order
+    order: JudgingRequest
     prepared: _Prepared
-    tally: Tally
+    tally: ResultCollector
 
 
 class Stream:
     def __init__(self, session: Session) -> None:
         self._session = session
         # By identity, which the order keeps from being reused. The least recently used comes first.
-        self._prepared: dict[int, tuple[Order, _Prepared | UsageError | JudgeError]] = {}
+        self._prepared: dict[int, tuple[JudgingRequest, _Prepared | UsageError | JudgeError]] = {}
 
-    def judge(self, orders: Iterable[tuple[Tag, Order]]) -> Iterator[tuple[Tag, Outcome]]:
+    def judge(self, orders: Iterable[tuple[Tag, JudgingRequest]]) -> Iterator[tuple[Tag, Outcome]]:
         """Results as they come. Orders are drawn between rounds, so drawing one may use the workers."""
         rest, size = iter(orders), self._session.options.jobs or available_cores()
         most = size * _ORDERS_PER_WORKER
@@ -58,13 +58,13 @@ class Stream:
                 yield from self._round(drawn, builder)
             size = min(2 * size, most)  # the first results come soon
 
-    def _round(self, drawn: Sequence[tuple[Tag, Order]], builder: Builder) -> Iterator[tuple[Tag, Outcome]]:
+    def _round(self, drawn: Sequence[tuple[Tag, JudgingRequest]], builder: Builder) -> Iterator[tuple[Tag, Outcome]]:
         admitted = []
         for tag, order in drawn:
             if isinstance(prepared := self._prepare(order), Exception):
                 yield tag, prepared
             else:
-                tally = Tally(order.submission, order.stop_rule, prepared.schedule)
+                tally = ResultCollector(order.submission, order.stop_rule, prepared.schedule)
                 admitted.append(_Running(tag=tag, order=order, prepared=prepared, tally=tally))
         runnable = []
         for each, built in zip(admitted, self._build(admitted, builder), strict=True):
@@ -81,11 +81,11 @@ class Stream:
                 yield each.tag, self._concluded(each)
         yield from ((each.tag, self._concluded(each)) for each in waiting)
 
-    def _prepare(self, order: Order) -> _Prepared | UsageError | JudgeError:
+    def _prepare(self, order: JudgingRequest) -> _Prepared | UsageError | JudgeError:
         def prepared() -> _Prepared:
             session, problem, tests = self._session, order.problem, order.tests
             jury = assemble(session, problem)
-            return _Prepared(jury, prepare(session, problem, list(tests.cases.values())), Schedule(tests))
+            return _Prepared(jury, prepare(session, problem, list(tests.cases.values())), CaseOrder(tests))
 
         key = id(order.problem)
         self._prepared[key] = found = self._prepared.pop(key, None) or (order, attempt(prepared))
@@ -96,20 +96,20 @@ class Stream:
     def _build(
         self, admitted: Sequence[_Running[Tag]], builder: Builder
     ) -> Sequence[Program | BuildFailure | UsageError | JudgeError]:
-        orders = [(each.order.submission.source, self._session.permit()) for each in admitted]
+        orders = [(each.order.submission.source, self._session.read_policy()) for each in admitted]
         if not isinstance(built := attempt(builder.build, orders), Exception):
             return built
         # One odd file fails the whole call. What was built is in the store, so asking again for each costs little.
         return [attempt(lambda order: builder.build([order])[0], order) for order in orders]
 
-    def _entrant(self, each: _Running[Tag], program: Program) -> Entrant[_Running[Tag]]:
+    def _entrant(self, each: _Running[Tag], program: Program) -> ScheduledSubmission[_Running[Tag]]:
         sides = each.prepared.jury, self._session.as_solution(program)
-        return Entrant(each, each.tally, sides, each.order.tests.cases, each.prepared.ready)
+        return ScheduledSubmission(each, each.tally, sides, each.order.tests.cases, each.prepared.ready)
 
-    def _show(self, entrant: Entrant[_Running[Tag]]) -> None:
+    def _show(self, entrant: ScheduledSubmission[_Running[Tag]]) -> None:
         self._session.progress.status(f"{entrant.tag.order.problem.name} {entrant.tally.progress}")
 
-    def _concluded(self, each: _Running[Tag], failure: BuildFailure | None = None) -> Standings:
+    def _concluded(self, each: _Running[Tag], failure: BuildFailure | None = None) -> ProblemResults:
         return standings_of(self._session, each.order.problem, each.order.tests, [(each.tally, failure)])
 
 

@@ -20,7 +20,7 @@ class StopRule(NamedTuple):
     keeps_score: bool = False  # after that many timeouts, it gives up only on the groups that are lost
 
 
-class Schedule:
+class CaseOrder:
     """What every submission's tally goes by. A place is an index into the test set's references."""
 
     def __init__(self, tests: TestSet) -> None:
@@ -33,8 +33,8 @@ class Schedule:
         self.first_places = [places[0] for places in self.places.values()]
 
 
-class Tally:
-    def __init__(self, submission: Submission, stop_rule: StopRule, schedule: Schedule) -> None:
+class ResultCollector:
+    def __init__(self, submission: Submission, stop_rule: StopRule, schedule: CaseOrder) -> None:
         self.submission = submission
         self.results: dict[int, CaseResult] = {}  # by place
         self._stop_rule, self._schedule = stop_rule, schedule

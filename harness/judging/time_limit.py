@@ -6,9 +6,9 @@ from harness.build.snapshot import changed, stamp
 from harness.judging.schedule import build_all, judge
 from harness.judging.session import Session
 from harness.judging.tally import StopRule
-from harness.model.problem import Inference, Problem, Submission
+from harness.model.problem import Problem, Submission, TimeLimitInference
 from harness.model.programs import Program
-from harness.model.test_set import Stored
+from harness.model.test_set import StoredData
 from harness.model.verdict import Verdict
 from harness.rules.expectations import glob_matches
 from harness.store.digests import key_of
@@ -23,8 +23,8 @@ def with_time_limit(session: Session, problem: Problem) -> Problem:
         return problem
     bounding = [submission for submission in problem.submissions if scopes_from_below(submission)]
     built = build_all(session, problem, problem.tests, bounding)
-    stamps = [stamp(case.input.path) for case in problem.tests.cases.values() if isinstance(case.input, Stored)]
-    jury = [session.jury_program(each.source) for each in problem.protocol.programs]
+    stamps = [stamp(case.input.path) for case in problem.tests.cases.values() if isinstance(case.input, StoredData)]
+    jury = [session.jury_program(each.source) for each in problem.task_type.programs]
     stamps += [each for program in (*built, *jury) if isinstance(program, Program) for each in program.live]
     key = key_of(
         "time limit",
@@ -68,20 +68,26 @@ def scopes_from_above(submission: Submission) -> list[str]:
     return [requirement.scope for requirement in expectation.requirements if requirement.caps_time_limit]
 
 
-def _measure(session: Session, problem: Problem, rule: Inference, bounding: list[Submission]) -> tuple[bytes, bool]:
+def _measure(
+    session: Session, problem: Problem, rule: TimeLimitInference, bounding: list[Submission]
+) -> tuple[bytes, bool]:
     session.progress.stage(f"{problem.name}: the package states no time limit, so its submissions are timed first")
     generous = problem._replace(limits=problem.limits._replace(time_s=_CEILING_S))
     times, reliable = [], True
     for scopes in dict.fromkeys(tuple(scopes_from_below(submission)) for submission in bounding):
         tests = problem.tests.keeping(lambda case: any(glob_matches(scope, case.name) for scope in scopes))  # noqa: B023
         alike = [submission for submission in bounding if tuple(scopes_from_below(submission)) == scopes]
-        trials = judge(session, generous, tests, alike, StopRule(timeouts=1)).trials
+        submission_results = judge(session, generous, tests, alike, StopRule(timeouts=1)).submission_results
         if session.interrupted:
             raise KeyboardInterrupt
-        for trial in trials:
-            session.timed[problem.name, trial.submission] = {ref.case: result for ref, result in trial.cases}
-        reliable = reliable and not any(trial.judge_error for trial in trials)
-        times += [(r.cpu_s, t.submission.name) for t in trials for _, r in t.cases if r.verdict is not Verdict.TLE]
+        for submission_result in submission_results:
+            session.timed[problem.name, submission_result.submission] = {
+                ref.case: result for ref, result in submission_result.cases
+            }
+        reliable = reliable and not any(submission_result.judge_error for submission_result in submission_results)
+        times += [
+            (r.cpu_s, t.submission.name) for t in submission_results for _, r in t.cases if r.verdict is not Verdict.TLE
+        ]
     if not times:
         return f"{_WITHOUT_EVIDENCE_S} a default, as no accepted submission could be timed".encode(), False
     slowest, name = max(times)

@@ -9,20 +9,28 @@ from typing import NamedTuple
 
 from harness import files
 from harness.build import data_files, languages
-from harness.build.data_files import Surroundings
+from harness.build.data_files import DataLocations
 from harness.errors import JudgeError, UsageError
 from harness.judging.conventions import CONVENTIONS
 from harness.judging.evidence import last_words
-from harness.judging.jury import Jury
+from harness.judging.jury import BuiltJury
 from harness.judging.jury_build import assemble, recognised
 from harness.judging.session import Session
-from harness.model.facts import Run
-from harness.model.limits import Allowance, Limits
-from harness.model.problem import InFolder, InPackage, InWorkspace, Problem
+from harness.model.facts import RunResult
+from harness.model.limits import Limits, ResourceLimits
+from harness.model.problem import FolderOrigin, PackageOrigin, Problem, WorkspaceOrigin
 from harness.model.programs import Program, Source, Words, slot
-from harness.model.task_types import Batch, Dialogue, JuryProgram, Managed, OutputOnly, RunTwice, TwoSteps
-from harness.model.test_set import Case, File, Generated, Stored
-from harness.process.monitor.batch import Output, run_batch
+from harness.model.task_types import (
+    BatchTask,
+    CommunicationTask,
+    InteractiveTask,
+    JuryProgram,
+    OutputOnlyTask,
+    RunTwiceTask,
+    TwoStepsTask,
+)
+from harness.model.test_set import Case, FileData, GeneratedData, StoredData
+from harness.process.monitor.batch import CapturedOutput, run_batch
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Spawn
 from harness.rules.verdicts import ending, jury_failure
@@ -41,24 +49,24 @@ class ValidatorCrash(JudgeError):
     pass
 
 
-class Toolbox(NamedTuple):
+class BuiltTools(NamedTuple):
     """A problem's tools, built."""
 
-    allowance: Allowance
+    resource_limits: ResourceLimits
     generators: dict[str, Program]
     validators: tuple[tuple[JuryProgram, Program], ...]
     reference: Program | None
     needs_answer: bool
-    surroundings: Surroundings
-    jury: Jury | None = None  # if the reference gives an answer only by meeting it
+    surroundings: DataLocations
+    jury: BuiltJury | None = None  # if the reference gives an answer only by meeting it
     files: tuple[str, str] = ("", "")  # those that the reference reads and writes
     frame: tuple[str, str] = ("", "")  # of the problem's cases, for an input that is drawn anew
 
-    def for_case(self, case: Case) -> "Toolbox":
+    def for_case(self, case: Case) -> "BuiltTools":
         """Less what the case has no use for. The keys of the rest cover the files that the case's arguments name."""
         watching = self.surroundings.watching_arguments
         generators = {}
-        if isinstance(call := case.input, Generated):
+        if isinstance(call := case.input, GeneratedData):
             generators[call.generator] = watching(self.generators[call.generator], call.args)
         given = [arg for validation in case.validations for _, args in validation for arg in args]
         validators = tuple((each, watching(program, (*each.args, *given))) for each, program in self.validators)
@@ -71,11 +79,11 @@ class Toolbox(NamedTuple):
         yield from (program for _, program in self.validators)
         yield from filter(None, [self.reference])
         if self.jury:  # only the first stands between the reference and its answer
-            yield from (self.jury.programs[each.source] for each in self.jury.protocol.programs[:1])
+            yield from (self.jury.programs[each.source] for each in self.jury.task_type.programs[:1])
 
     def spawn(self, program: Program, args: Sequence[str] = ()) -> Spawn:
         """A tool starts among its own files."""
-        return Spawn(program, self.allowance, tuple(args), links=program.files or program.links)
+        return Spawn(program, self.resource_limits, tuple(args), links=program.files or program.links)
 
 
 def tool_sources(problem: Problem, cases: Sequence[Case]) -> list[Source]:
@@ -84,18 +92,18 @@ def tool_sources(problem: Problem, cases: Sequence[Case]) -> list[Source]:
 
 
 def _generators_for(problem: Problem, cases: Sequence[Case]) -> dict[str, Source]:
-    used = {case.input.generator for case in cases if isinstance(case.input, Generated)}
+    used = {case.input.generator for case in cases if isinstance(case.input, GeneratedData)}
     return {name: source for name, source in problem.tools.generators if name in used}
 
 
 def _reference_for(problem: Problem, cases: Sequence[Case]) -> Source | None:
-    is_read = problem.protocol.checkers or not isinstance(problem.protocol, Managed)
+    is_read = problem.task_type.checkers or not isinstance(problem.task_type, CommunicationTask)
     return problem.tools.reference if is_read and any(case.answer is None for case in cases) else None
 
 
-def gather_tools(session: Session, problem: Problem, cases: Sequence[Case]) -> Toolbox:
+def gather_tools(session: Session, problem: Problem, cases: Sequence[Case]) -> BuiltTools:
     """Builds only what these cases need."""
-    tools, protocol, reference = problem.tools, problem.protocol, _reference_for(problem, cases)
+    tools, task_type, reference = problem.tools, problem.task_type, _reference_for(problem, cases)
     session.try_jury_programs(tool_sources(problem, cases))
     surroundings = _surroundings(session, problem)
 
@@ -111,41 +119,41 @@ def gather_tools(session: Session, problem: Problem, cases: Sequence[Case]) -> T
             data_files.also_reading(program, files.walk(os.path.dirname(source.path))) if in_place else program
         )
     validators = [(each, built(each.source)) for each in tools.validators]
-    by_dialogue = isinstance(protocol, Dialogue) and protocol.answers_by_dialogue
+    by_dialogue = isinstance(task_type, InteractiveTask) and task_type.answers_by_dialogue
     jury = None
-    if reference and (by_dialogue or isinstance(protocol, Managed | RunTwice | TwoSteps)):
+    if reference and (by_dialogue or isinstance(task_type, CommunicationTask | RunTwiceTask | TwoStepsTask)):
         programs = {
-            each.source: surroundings.watching_arguments(built(each.source), each.args) for each in protocol.programs
+            each.source: surroundings.watching_arguments(built(each.source), each.args) for each in task_type.programs
         }
         jury = assemble(session, problem)._replace(programs=programs, record=False, pty=False, phrases=(), keep="")
-    return Toolbox(
-        allowance=problem.limits.for_tools(),
+    return BuiltTools(
+        resource_limits=problem.limits.for_tools(),
         generators=generators,
         validators=tuple((recognised(each, program), program) for each, program in validators),
         reference=built(reference) if reference else None,
-        needs_answer=not protocol.programs,
+        needs_answer=not task_type.programs,
         surroundings=surroundings,
         jury=jury,
-        files=protocol.files if isinstance(protocol, Batch | OutputOnly) else ("", ""),
+        files=task_type.files if isinstance(task_type, BatchTask | OutputOnlyTask) else ("", ""),
         frame=next((case.frame for case in problem.tests.cases.values()), ("", "")),
     )
 
 
-def _surroundings(session: Session, problem: Problem) -> Surroundings:
+def _surroundings(session: Session, problem: Problem) -> DataLocations:
     parts = (part for case in problem.tests.cases.values() for part in (case.input, case.answer))
-    not_data = {part.path for part in parts if isinstance(part, File | Stored)}
+    not_data = {part.path for part in parts if isinstance(part, FileData | StoredData)}
     not_data |= {submission.source.path for submission in problem.submissions}
     match problem.origin:
-        case InWorkspace(folder=folder):
+        case WorkspaceOrigin(folder=folder):
             top = session.workspace.folder
             if not files.is_within(folder, top):
                 top = folder
             not_data.add(f"{top}/contestant")
-        case InPackage(path=folder):
+        case PackageOrigin(path=folder):
             top = folder
-        case InFolder():
+        case FolderOrigin():
             top = folder = os.getcwd()
-    return Surroundings(
+    return DataLocations(
         top=top,
         folder=folder,
         not_data=frozenset(not_data),
@@ -170,7 +178,7 @@ def run_script(session: Session, source: Source) -> bytes:
     return printed
 
 
-def validate(worker: Worker, case: Case, tools: Toolbox, path: str) -> None:
+def validate(worker: Worker, case: Case, tools: BuiltTools, path: str) -> None:
     """Raises InvalidInput, or JudgeError if a validator breaks."""
     for validator, program, own in dict.fromkeys(_validator_calls(case, tools)):
         args = [*validator.args, *own, *case.solution_args]
@@ -195,7 +203,7 @@ def validate(worker: Worker, case: Case, tools: Toolbox, path: str) -> None:
         raise InvalidInput(f"invalid input: {said or f'the validator {ending(run)}'}{whose}")
 
 
-def _validator_calls(case: Case, tools: Toolbox) -> Iterator[tuple[JuryProgram, Program, Words]]:
+def _validator_calls(case: Case, tools: BuiltTools) -> Iterator[tuple[JuryProgram, Program, Words]]:
     for (validator, program), given in product(tools.validators, case.validations):
         name = os.path.basename(validator.source.path)
         if validator.on_request:
@@ -205,24 +213,24 @@ def _validator_calls(case: Case, tools: Toolbox) -> Iterator[tuple[JuryProgram, 
             yield validator, program, tuple(arg for owner, args in given if owner in owners for arg in args)
 
 
-def _has_crashed(run: Run) -> bool:
+def _has_crashed(run: RunResult) -> bool:
     if run.status in _CANNOT_START or (run.status < 0 and run.status != -signal.SIGABRT):
         return True
     said = decode(run.stderr)
     return run.status != 43 and bool(re.search(_UNCAUGHT, said)) and "AssertionError" not in said
 
 
-def run_tool(worker: Worker, role: str, spawn: Spawn, stdin: str = os.devnull) -> Output:
+def run_tool(worker: Worker, role: str, spawn: Spawn, stdin: str = os.devnull) -> CapturedOutput:
     run, output = run_batch(worker, spawn, stdin)
     require_clean(role, run, spawn)
     return output
 
 
-def require_clean(role: str, run: Run, spawn: Spawn) -> None:
+def require_clean(role: str, run: RunResult, spawn: Spawn) -> None:
     if not run.clean:
         raise JudgeError(_failure(role, run, spawn))
 
 
-def _failure(role: str, run: Run, spawn: Spawn) -> str:
-    ruling = jury_failure(role, run, spawn.allowance, confined=bool(spawn.program.access))
+def _failure(role: str, run: RunResult, spawn: Spawn) -> str:
+    ruling = jury_failure(role, run, spawn.resource_limits, confined=bool(spawn.program.access))
     return f"{ruling.message}\n{last_words(ruling.jury_stderr)}".strip()

@@ -13,12 +13,12 @@ from harness.model.results import Protections
 from harness.process import protections
 from harness.process.monitor.cores import available_cores, current_core, start_away_from, worker_count
 from harness.process.monitor.worker import Worker
-from harness.process.spawn import Account
+from harness.process.spawn import Role
 from harness.workers.executor import Executor
 from harness.workers.local import LocalExecutor
 
 
-class Workforce:
+class WorkerPool:
     """It needs no loader and no builder, so its launchers can start while those are still being imported."""
 
     def __init__(self, options: Options) -> None:
@@ -68,7 +68,7 @@ class _JuryReadinessJob:
         start_away_from(self.judges_core, lambda: self._start(worker))
 
     def _start(self, worker: Worker) -> int:
-        launcher = worker.launcher(Account.JURY, for_script=self.in_python)
+        launcher = worker.launcher(Role.JURY, for_script=self.in_python)
         import_module("harness.judging.task_types.interactive")
         return launcher.pid
 

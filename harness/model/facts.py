@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 
-class Stop(Enum):
+class StopReason(Enum):
     """Why the harness ended a program."""
 
     CPU = auto()
@@ -23,11 +23,11 @@ class UpperBound(float):
     """A figure for memory that was too little to be measured. The program used less than this."""
 
 
-class Run(NamedTuple):
+class RunResult(NamedTuple):
     """How one program ended, and what it used."""
 
     status: int  # the exit status, or minus the signal
-    stop: Stop | None
+    stop: StopReason | None
     cpu_s: float
     wall_s: float
     memory_mb: float
@@ -39,7 +39,7 @@ class Run(NamedTuple):
         return self.status == 0 and self.stop is None
 
 
-NO_RUN = Run(status=0, stop=None, cpu_s=0, wall_s=0, memory_mb=0)
+NO_RUN = RunResult(status=0, stop=None, cpu_s=0, wall_s=0, memory_mb=0)
 
 
 def ending_of(status: int) -> str:
@@ -71,7 +71,7 @@ class Transcript(NamedTuple):
         return b"".join(data for by_solution, _, data in self.head if by_solution)
 
 
-class HeldBack(NamedTuple):
+class UnflushedOutput(NamedTuple):
     """The output that a deadlocked program had not flushed. It is empty if there was none."""
 
     output: bytes
@@ -81,15 +81,15 @@ class HeldBack(NamedTuple):
 class Deadlock(NamedTuple):
     """What each side held back; None where that could not be told."""
 
-    solution: HeldBack | None = None
-    interactor: HeldBack | None = None
+    solution: UnflushedOutput | None = None
+    interactor: UnflushedOutput | None = None
 
 
-class Conversation(NamedTuple):
+class DialogueResult(NamedTuple):
     """How a solution and an interactor ended."""
 
-    solution: Run
-    interactor: Run
+    solution: RunResult
+    interactor: RunResult
     transcript: Transcript
     gave_end_of_input: bool = False
     backlog: bool = False  # the solution wrote far more than the interactor had taken

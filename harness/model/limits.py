@@ -20,7 +20,7 @@ _DEBUG_STACK_MB = 960
 _LEAST_JURY_STACK_MB = 1024
 
 
-class Allowance(NamedTuple):
+class ResourceLimits(NamedTuple):
     """What one process, with its descendants, may use."""
 
     cpu_s: float
@@ -48,9 +48,9 @@ class Limits(NamedTuple):
         """Room for the run-time checks of a debugging build."""
         return self._replace(time_s=10 * self.time_s, memory_mb=4 * self.memory_mb + 1024)
 
-    def for_solution(self, debug: bool = False) -> Allowance:
+    def for_solution(self, debug: bool = False) -> ResourceLimits:
         """Under a sanitizer, endless recursion should overflow the stack before it passes the memory limit."""
-        return Allowance(
+        return ResourceLimits(
             cpu_s=self.time_s,
             wall_s=self.wall_s,
             memory_mb=self.memory_mb,
@@ -59,9 +59,9 @@ class Limits(NamedTuple):
             strict=True,
         )
 
-    def for_jury(self) -> Allowance:
+    def for_jury(self) -> ResourceLimits:
         """Never less memory or stack than a solution has, since a solution may serve as the reference."""
-        return Allowance(
+        return ResourceLimits(
             cpu_s=self.jury_time_s,
             wall_s=self.jury_time_s,
             memory_mb=max(self.jury_memory_mb, self.memory_mb),
@@ -69,7 +69,7 @@ class Limits(NamedTuple):
             stack_mb=max(_LEAST_JURY_STACK_MB, self.memory_mb),
         )
 
-    def for_tools(self) -> Allowance:
+    def for_tools(self) -> ResourceLimits:
         """For generators, validators and the reference."""
         return self._replace(jury_time_s=max(self.jury_time_s, 5 * self.time_s)).for_jury()
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from harness.model.limits import Limits
 from harness.model.programs import Overlay, Source, Words
-from harness.model.task_types import JuryProgram, Protocol
-from harness.model.test_set import Case, Generated, TestSet
+from harness.model.task_types import JuryProgram, TaskType
+from harness.model.test_set import Case, GeneratedData, TestSet
 from harness.model.verdict import Verdict
 
 
@@ -58,7 +58,7 @@ class Tools(NamedTuple):
     generators: tuple[tuple[str, Source], ...] = ()
     reference: Source | None = None  # gives the answers that cases lack
     reference_by_default: bool = False  # nobody chose it: it is the first of the accepted solutions
-    stress: tuple[Generated, ...] = ()  # generator calls with ranges
+    stress: tuple[GeneratedData, ...] = ()  # generator calls with ranges
     shrinker: Source | None = None
     invalid_inputs: tuple[Case, ...] = ()  # which the validators must reject
     valid_inputs: tuple[Case, ...] = ()  # which they must accept, although they are no cases
@@ -73,34 +73,34 @@ class Scoring(NamedTuple):
     legacy_grader: Source | None = None  # the program behind `grading: custom`
 
 
-class Inference(NamedTuple):
+class TimeLimitInference(NamedTuple):
     """How to derive a time limit that a package does not state."""
 
     multiplier: float
     resolution: float
 
 
-class Margins(NamedTuple):
+class TimeMargins(NamedTuple):
     """How far from the time limit the jury's own submissions should stay."""
 
     accepted: float = 2  # the limit is at least this many times what a fast enough submission takes
     too_slow: float = 1  # a submission that should be too slow takes at least this many limits
 
 
-class InWorkspace(NamedTuple):
+class WorkspaceOrigin(NamedTuple):
     """The origin of a problem that the judge may edit."""
 
     tests_file: str
     folder: str
 
 
-class InPackage(NamedTuple):
+class PackageOrigin(NamedTuple):
     """The origin of a problem that is never written to."""
 
     path: str  # the folder or zip that the user named
 
 
-class InFolder(NamedTuple):
+class FolderOrigin(NamedTuple):
     """The origin of a problem that is made of loose files and flags."""
 
     folder: str  # of its samples, or "" if it has none
@@ -112,16 +112,16 @@ class Problem(NamedTuple):
 
     name: str
     title: str
-    origin: InWorkspace | InPackage | InFolder
+    origin: WorkspaceOrigin | PackageOrigin | FolderOrigin
     limits: Limits
-    protocol: Protocol
+    task_type: TaskType
     tests: TestSet
     submissions: tuple[Submission, ...] = ()
     overlay: Overlay = Overlay()  # what is added to every solution
     tools: Tools = Tools()
     scoring: Scoring = Scoring()
-    inference: Inference | None = None
-    margins: Margins = Margins()
+    inference: TimeLimitInference | None = None
+    margins: TimeMargins = TimeMargins()
     private: Words = ()  # the tests and the jury's files, which are hidden from solutions and their builds
     notes: Words = ()
     statement: str = ""  # a file in Markdown, LaTeX, HTML or PDF, with its images beside it

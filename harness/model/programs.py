@@ -82,7 +82,7 @@ class Access(NamedTuple):
     isolated: bool = False  # it runs several times on one case, and no lock may carry a message to another run
 
 
-class Origin(NamedTuple):
+class SnapshotOrigin(NamedTuple):
     """Where a snapshot lies, and the user's folder that it is a copy of."""
 
     snapshot: str = ""
@@ -99,7 +99,7 @@ class Origin(NamedTuple):
         return message.replace(os.fsencode(f"{self.snapshot}/"), os.fsencode(os.path.join(self.folder, "")))
 
 
-class Stamp(NamedTuple):
+class FileStamp(NamedTuple):
     """A file or folder that is read where it lies, and a state that changes whenever it does."""
 
     path: str
@@ -118,8 +118,8 @@ class Program(NamedTuple):
     flush: str = ""
     out_of_memory: str = ""
     env: Words = ()  # NAME=VALUE
-    origin: Origin = Origin()
-    live: tuple[Stamp, ...] = ()  # the files behind its key that are in no snapshot
+    origin: SnapshotOrigin = SnapshotOrigin()
+    live: tuple[FileStamp, ...] = ()  # the files behind its key that are in no snapshot
     debug: bool = False  # it has its language's run-time checks
     denied: Words = ()  # the Python modules that it imports, and may not read
     lengths: tuple[tuple[str, int], ...] = ()  # in lines, of the files for which a trace may name a line past the end

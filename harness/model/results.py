@@ -89,7 +89,7 @@ class GroupScore(NamedTuple):
     blocked_by: Words = ()  # the failed groups that it needs, for which it scores nothing
 
 
-class Trial(NamedTuple):
+class SubmissionResult(NamedTuple):
     """One solution on one problem."""
 
     submission: Submission
@@ -169,11 +169,11 @@ class Trial(NamedTuple):
         return (max(r.cpu_s for r in results), max(r.wall_s for r in results), max(r.memory_mb for r in results))
 
 
-class Standings(NamedTuple):
+class ProblemResults(NamedTuple):
     """Every submission's result on one problem."""
 
     problem: Problem
-    trials: tuple[Trial, ...]
+    submission_results: tuple[SubmissionResult, ...]
     skipped: tuple[tuple[str, str], ...] = ()  # solution and reason
     whole: bool = True  # no case was left out by a selection
 
@@ -195,10 +195,14 @@ class Protections(NamedTuple):
 class Report(NamedTuple):
     """All that one `run` or `check` found."""
 
-    standings: tuple[Standings, ...]
+    problem_results: tuple[ProblemResults, ...]
     protections: Protections
     interrupted: bool = False
 
     @property
-    def trials(self) -> list[Trial]:
-        return [trial for standings in self.standings for trial in standings.trials]
+    def submission_results(self) -> list[SubmissionResult]:
+        return [
+            submission_result
+            for problem_results in self.problem_results
+            for submission_result in problem_results.submission_results
+        ]

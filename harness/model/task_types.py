@@ -21,7 +21,7 @@ class JuryProgram(NamedTuple):
     on_request: bool = False  # a validator that runs once for each entry of a case's validations that has its path
 
 
-class Batch(NamedTuple):
+class BatchTask(NamedTuple):
     """The solution reads the input and writes an output. Each checker must accept that; with none, it is compared."""
 
     checkers: tuple[JuryProgram, ...] = ()
@@ -34,7 +34,7 @@ class Batch(NamedTuple):
         return self.checkers
 
 
-class Dialogue(NamedTuple):
+class InteractiveTask(NamedTuple):
     """The interactor reads the input and talks to the solution. Any checker then reads the interactor's file."""
 
     interactor: JuryProgram
@@ -51,7 +51,7 @@ class Dialogue(NamedTuple):
         return bool(self.checkers) and self.interactor.convention in ("testlib", "cms")
 
 
-class Driven(NamedTuple):
+class TestingToolTask(NamedTuple):
     """A testing tool starts the solution itself, from the command that follows its arguments, and talks to it."""
 
     tool: JuryProgram
@@ -66,7 +66,7 @@ class Driven(NamedTuple):
         return (self.tool,)
 
 
-class Managed(NamedTuple):
+class CommunicationTask(NamedTuple):
     """A manager reads the input, and talks to one or several processes of the solution over FIFOs.
 
     It prints a score, as a checker for CMS does. If there is a checker, that reads what the manager printed instead.
@@ -85,7 +85,7 @@ class Managed(NamedTuple):
         return (self.manager, *self.checkers)
 
 
-class RunTwice(NamedTuple):
+class RunTwiceTask(NamedTuple):
     """The solution runs twice, and a jury program makes the second run's input from the first run.
 
     That is the interactor, by the file that it writes, or else the checker, by what it prints.
@@ -102,7 +102,7 @@ class RunTwice(NamedTuple):
         return (*filter(None, [self.interactor]), *self.checkers)
 
 
-class TwoSteps(NamedTuple):
+class TwoStepsTask(NamedTuple):
     """The solution runs as `PROGRAM 0 FILE` on the input, and then as `PROGRAM 1 FILE` to print the output."""
 
     checkers: tuple[JuryProgram, ...] = ()
@@ -114,7 +114,7 @@ class TwoSteps(NamedTuple):
         return self.checkers
 
 
-class OutputOnly(NamedTuple):
+class OutputOnlyTask(NamedTuple):
     """A submission is a folder or a zip with an output for each case. A program is run to make them."""
 
     checkers: tuple[JuryProgram, ...] = ()
@@ -127,4 +127,6 @@ class OutputOnly(NamedTuple):
         return self.checkers
 
 
-Protocol = Batch | Dialogue | Driven | Managed | RunTwice | TwoSteps | OutputOnly
+TaskType = (
+    BatchTask | InteractiveTask | TestingToolTask | CommunicationTask | RunTwiceTask | TwoStepsTask | OutputOnlyTask
+)

@@ -10,25 +10,25 @@ ValidatorArgs = tuple[tuple[str, Words], ...]
 SAMPLE_GROUPS = ("sample", "samples")
 
 
-class Inline(NamedTuple):
+class InlineData(NamedTuple):
     """Data that is written out in a YAML file."""
 
     text: str
 
 
-class File(NamedTuple):
+class FileData(NamedTuple):
     """A file that is tidied and validated before it is used."""
 
     path: str
 
 
-class Stored(NamedTuple):
+class StoredData(NamedTuple):
     """A finished file of a package, which is used where it lies."""
 
     path: str
 
 
-class Generated(NamedTuple):
+class GeneratedData(NamedTuple):
     """What a call of a generator prints."""
 
     generator: str
@@ -41,7 +41,7 @@ class Generated(NamedTuple):
         return " ".join((self.generator, *self.args))
 
 
-def seeded(call: Generated, seed: int) -> Generated:
+def seeded(call: GeneratedData, seed: int) -> GeneratedData:
     """A call that names its own seed, or is passed word for word, stays as it is."""
     if call.word_for_word or any(arg.startswith("seed=") for arg in call.args):
         return call
@@ -52,8 +52,8 @@ class Case(NamedTuple):
     """What a solution is run on. It runs once, however many groups refer to it."""
 
     name: str
-    input: Inline | File | Stored | Generated
-    answer: Inline | File | Stored | None = None
+    input: InlineData | FileData | StoredData | GeneratedData
+    answer: InlineData | FileData | StoredData | None = None
     origin: str = ""  # file and line, for messages
     seed: int = 1
     verbatim: bool = False

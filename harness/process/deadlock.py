@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from harness.files import MB
-from harness.model.facts import HeldBack, Run, Stop
+from harness.model.facts import RunResult, StopReason, UnflushedOutput
 from harness.process.launcher import descendants
 from harness.process.launcher.messages import FLUSH_AND_LEAVE
-from harness.process.monitor.child import Child
+from harness.process.monitor.child import ChildProcess
 from harness.process.monitor.usage import Process
 from harness.process.monitor.waiting import pipe_behind
 from harness.process.relay.channel import Channel
@@ -49,23 +49,23 @@ class BufferProbe:
         if self.interrupted:
             descendants.kill(last, FLUSH_AND_LEAVE if self._exact else signal.SIGINT)
 
-    def conclude(self, output: bytes, run: Run) -> HeldBack | None:
+    def conclude(self, output: bytes, run: RunResult) -> UnflushedOutput | None:
         """`output` is what it has written since the probe began. None if nothing can be told."""
         if self.interrupted:
             # A program that catches the interrupt may have written something new.
             uncaught = run.stop is None and run.stderr.rstrip().endswith(b"KeyboardInterrupt")
             certain = self._exact or uncaught
-            return HeldBack(output, certain) if output or run.stop is None else None
+            return UnflushedOutput(output, certain) if output or run.stop is None else None
         if waiting := next(_waiting_in_stdio(self._memory, self._descriptors), b""):
-            return HeldBack(waiting, certain=True)
+            return UnflushedOutput(waiting, certain=True)
         if not output:
             return None
         if _was_waiting(self._memory, output):
-            return HeldBack(output, certain=True)
+            return UnflushedOutput(output, certain=True)
         first_line = output[:_COMPARED_BYTES].splitlines(keepends=True)[0]
         if any(first_line in region for region in self._memory.values()):
-            return HeldBack(output, certain=False)
-        return HeldBack(b"", certain=False) if self._whole else None
+            return UnflushedOutput(output, certain=False)
+        return UnflushedOutput(b"", certain=False) if self._whole else None
 
 
 def _writable_memory(pid: int) -> tuple[Regions, bool]:
@@ -129,10 +129,10 @@ def _stream_pointers(memory: Regions) -> Iterator[tuple[int, ...]]:
 _PATIENCE_S = 0.15  # on the program's own clock, so that a busy machine changes nothing
 
 
-class Search:
-    def __init__(self, child: Child, its_input: Channel, its_output: Channel) -> None:
+class UnflushedSearch:
+    def __init__(self, child: ChildProcess, its_input: Channel, its_output: Channel) -> None:
         self._child, self._output = child, its_output
-        self.at_deadlock = child.so_far(Stop.DEADLOCK)
+        self.at_deadlock = child.so_far(StopReason.DEADLOCK)
         its_output.intercept()
         child.restart_clock()
         self._probe = BufferProbe(child.meter.processes, bool(child.spawn.program.script), its_output.writers_fifo)
@@ -145,9 +145,9 @@ class Search:
             child.sample()
             child.idle_s += seconds if child.asleep else 0
             if child.own_time_s > _PATIENCE_S or (self._output.intercepted and not self._probe.interrupted):
-                child.stop(Stop.DEADLOCK)
+                child.stop(StopReason.DEADLOCK)
 
-    def finding(self) -> HeldBack | None:
+    def finding(self) -> UnflushedOutput | None:
         assert self._child.run
         self._output.drain()
         return self._probe.conclude(self._output.intercepted, self._child.run)

@@ -16,11 +16,11 @@ from contextlib import contextmanager, suppress
 from enum import Enum, auto
 
 from harness import files
-from harness.model.facts import Conversation, Run, Transcript
+from harness.model.facts import DialogueResult, RunResult, Transcript
 from harness.process import gdb_handover
 from harness.process import gdb_handover as handover
-from harness.process.monitor.child import Child
-from harness.process.monitor.event_loop import Loop
+from harness.process.monitor.child import ChildProcess
+from harness.process.monitor.event_loop import EventLoop
 from harness.process.monitor.worker import Worker
 from harness.process.relay.channel import Channel, Recorder
 from harness.process.spawn import Spawn
@@ -54,7 +54,7 @@ class Debugger:
         """The program's, if gdb has just told it."""
         return None if self.request in ("", handover.RUN, handover.STOPPED) else int(self.request)
 
-    def await_request(self, loop: Loop) -> None:
+    def await_request(self, loop: EventLoop) -> None:
         """Runs the loop until gdb asks for something, or quits."""
         self.answer()
         loop.done = False
@@ -68,7 +68,7 @@ class Debugger:
 
     def await_run(self) -> bool:
         """False once gdb has quit."""
-        with Loop() as loop:
+        with EventLoop() as loop:
             while self.request != handover.RUN and not self.gone:
                 self.await_request(loop)
         return self.request == handover.RUN
@@ -76,7 +76,7 @@ class Debugger:
     def start(self, streams: tuple[int, int, int], cwd: str) -> None:
         """Answers a request to run."""
         assert self._asker
-        stack_bytes = self._spawn.allowance.stack_mb * files.MB
+        stack_bytes = self._spawn.resource_limits.stack_mb * files.MB
         order = json.dumps({"cwd": cwd, "env": self._spawn.environment(), "stack_bytes": stack_bytes}).encode()
         with suppress(ConnectionError):  # it was interrupted, which gdb reports
             socket.send_fds(self._asker, [order[:1]], streams)
@@ -128,7 +128,7 @@ def _escaped(text: str) -> str:
 
 # One run of a program under gdb, on a file or against an interactor. No clock runs while the program lives.
 
-_UNMEASURED = Run(status=0, stop=None, cpu_s=0, wall_s=0, memory_mb=0)
+_UNMEASURED = RunResult(status=0, stop=None, cpu_s=0, wall_s=0, memory_mb=0)
 
 
 class Voice(Enum):
@@ -144,7 +144,7 @@ Listener = Callable[[Voice, bytes], None]
 class _Streams:
     """The program's two outputs, which are shown as they come."""
 
-    def __init__(self, loop: Loop, debugger: Debugger, hear: Listener, on_change: Callable[[], None]) -> None:
+    def __init__(self, loop: EventLoop, debugger: Debugger, hear: Listener, on_change: Callable[[], None]) -> None:
         self.loop, self.debugger, self.hear = loop, debugger, hear
         self.stderr = self.channel(Voice.STDERR, on_change)
         self.stderr.discard()
@@ -161,7 +161,7 @@ class _Streams:
         for channel in (self.output, self.stderr):
             self.loop.close(channel.writer_end)
 
-    def follow(self) -> Run | None:
+    def follow(self) -> RunResult | None:
         """Until the program ends. None if gdb ended it, to start it again or to quit."""
         while True:
             self.debugger.await_request(self.loop)
@@ -173,8 +173,8 @@ class _Streams:
                 return None if status is None else _UNMEASURED._replace(status=status)
 
 
-def debug_batch(debugger: Debugger, cwd: str, stdin: str, hear: Listener) -> Run | None:
-    with Loop() as loop:
+def debug_batch(debugger: Debugger, cwd: str, stdin: str, hear: Listener) -> RunResult | None:
+    with EventLoop() as loop:
         streams = _Streams(loop, debugger, hear, lambda: None)
         streams.output.discard()
         streams.start(loop.own(os.open(stdin, os.O_RDONLY)), cwd)
@@ -185,21 +185,23 @@ class DebuggedDialogue:
     def __init__(
         self,
         worker: Worker,
-        loop: Loop,
+        loop: EventLoop,
         debugger: Debugger,
         interactor: Spawn,
         hear: Listener,
-        on_end: Callable[[Conversation], None],
+        on_end: Callable[[DialogueResult], None],
     ) -> None:
         """`on_end` gets the facts so far as soon as the interactor has ended."""
         self._worker, self._loop, self._on_end = worker, loop, on_end
         self._streams = _Streams(loop, debugger, hear, self._pass_on_end)
         self._up, self._down = self._streams.output, self._streams.channel(Voice.INTERACTOR, self._pass_on_end)
-        self._jury = Child(worker, loop, interactor, self._up.reader_end, self._down.writer_end, self._jury_ended)
-        self._solution: Run | None = None
+        self._jury = ChildProcess(
+            worker, loop, interactor, self._up.reader_end, self._down.writer_end, self._jury_ended
+        )
+        self._solution: RunResult | None = None
         self._heard = False
 
-    def run(self, cwd: str) -> Conversation | None:
+    def run(self, cwd: str) -> DialogueResult | None:
         """None if the program was not run to its end."""
         self._streams.start(self._down.reader_end, cwd)
         self._solution = self._streams.follow()
@@ -215,9 +217,9 @@ class DebuggedDialogue:
         self._loop.run(self._wind_up)
         return self._facts()
 
-    def _facts(self) -> Conversation:
+    def _facts(self) -> DialogueResult:
         assert self._jury.run
-        return Conversation(
+        return DialogueResult(
             solution=self._solution or _UNMEASURED,
             interactor=self._jury.run,
             transcript=Transcript(),

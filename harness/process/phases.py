@@ -12,7 +12,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from harness.files import MB
-from harness.model.facts import Run
+from harness.model.facts import RunResult
 
 _FLOOD_BYTES = 8 * MB  # written ahead by a solution that has let its own queue fill
 _FLOOD_GRACE_S = 0.5  # for the interactor to find a wrong answer at the start of a flood
@@ -38,7 +38,7 @@ class Action(Enum):
     PROBE = auto()
 
 
-class Flow(NamedTuple):
+class DirectionState(NamedTuple):
     """One direction of the dialogue."""
 
     ended: bool = False  # its writer has closed it
@@ -47,7 +47,7 @@ class Flow(NamedTuple):
     overflowed: bool = False
 
 
-class Look(NamedTuple):
+class ProcessSample(NamedTuple):
     """What a sample of /proc shows."""
 
     seconds: float  # since the last
@@ -59,17 +59,17 @@ class Look(NamedTuple):
     past_wall_limit: bool = False
 
 
-class View(NamedTuple):
+class DialogueView(NamedTuple):
     """All that a step may go by."""
 
-    up: Flow  # from the solution to the interactor
-    down: Flow
-    solution: Run | None = None  # once it has ended
+    up: DirectionState  # from the solution to the interactor
+    down: DirectionState
+    solution: RunResult | None = None  # once it has ended
     jury_content: bool | None = None  # once it has ended
-    look: Look | None = None
+    look: ProcessSample | None = None
 
 
-class State(NamedTuple):
+class DialogueState(NamedTuple):
     phase: Phase = Phase.TALKING
     fingerprint: object = None  # of the last look
     dead_s: float = 0  # since the solution ended
@@ -78,10 +78,10 @@ class State(NamedTuple):
     gave_end_of_input: bool = False
 
 
-Step = tuple[State, tuple[Action, ...]]
+Step = tuple[DialogueState, tuple[Action, ...]]
 
 
-def step(state: State, view: View) -> Step:
+def step(state: DialogueState, view: DialogueView) -> Step:
     """An action may be asked for more than once."""
     if view.solution and view.jury_content is not None:
         return state._replace(phase=Phase.OVER), ()
@@ -101,7 +101,7 @@ def step(state: State, view: View) -> Step:
     return state, ()
 
 
-def _for_living_solution(view: View) -> tuple[Action, ...]:
+def _for_living_solution(view: DialogueView) -> tuple[Action, ...]:
     actions = []
     if view.up.overflowed:
         actions.append(Action.STOP_FLOOD if view.down.queued else Action.STOP_OVERFLOW)
@@ -112,7 +112,7 @@ def _for_living_solution(view: View) -> tuple[Action, ...]:
     return tuple(actions)
 
 
-def _look_for_deadlock(state: State, view: View, look: Look) -> Step:
+def _look_for_deadlock(state: DialogueState, view: DialogueView, look: ProcessSample) -> Step:
     unchanged = look.fingerprint is not None and look.fingerprint == state.fingerprint
     # Where a timer might still end the wait, only the wall limit settles that it will not.
     if look.standoff and (unchanged or look.past_wall_limit):
@@ -120,7 +120,7 @@ def _look_for_deadlock(state: State, view: View, look: Look) -> Step:
     return state._replace(fingerprint=look.fingerprint if look.standoff else None), _for_living_solution(view)
 
 
-def _wind_up(state: State, view: View, solution: Run) -> Step:
+def _wind_up(state: DialogueState, view: DialogueView, solution: RunResult) -> Step:
     up, look = view.up, view.look
     may_end = solution.clean and up.ended and not up.queued and not up.overflowed
     if look:

@@ -9,11 +9,11 @@ from harness.model.limits import Limits
 from harness.model.programs import SYSTEM_FOLDERS, Access, Program, Words
 from harness.process.launcher import kernel
 from harness.process.monitor import waiting
-from harness.process.monitor.child import Child
-from harness.process.monitor.event_loop import Loop
+from harness.process.monitor.child import ChildProcess
+from harness.process.monitor.event_loop import EventLoop
 from harness.process.monitor.worker import Worker
 from harness.process.sandbox.backend import Backend, available_backend
-from harness.process.spawn import Account, Spawn
+from harness.process.spawn import Role, Spawn
 
 _NEEDS = {
     "files": "Landlock or user namespaces",
@@ -73,10 +73,10 @@ def _try_protections(worker: Worker) -> Words:
     files.write(forbidden, b"")
     access = Access(trees=SYSTEM_FOLDERS, hidden=(forbidden,)) if worker.confined else None
     program = Program(("/bin/sh", "-c", _TRIAL, forbidden, str(os.getpid())), key="", access=access)
-    spawn = Spawn(program, Limits().for_solution(), account=Account.SOLUTION)
-    with Loop() as loop:
+    spawn = Spawn(program, Limits().for_solution(), role=Role.SOLUTION)
+    with EventLoop() as loop:
         (its_input, keys), (voice, its_output) = loop.pipe(), loop.pipe()
-        child = Child(worker, loop, spawn, its_input, its_output, on_end=loop.finish)
+        child = ChildProcess(worker, loop, spawn, its_input, its_output, on_end=loop.finish)
         stopped_by = _read_line(loop, voice)
         deadline = monotonic() + _PATIENCE_S
         child.sample()
@@ -99,7 +99,7 @@ def _try_protections(worker: Worker) -> Words:
     return (*stopped_by.split(), *(name for name, works in outcomes.items() if works))
 
 
-def _read_line(loop: Loop, pipe: int) -> str:
+def _read_line(loop: EventLoop, pipe: int) -> str:
     line = bytearray()
 
     def read() -> None:

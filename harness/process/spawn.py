@@ -3,13 +3,13 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from harness.model.limits import Allowance
+from harness.model.limits import ResourceLimits
 from harness.model.programs import Pairs, Program, Words, slot
 
 _LARGEST_JVM_STACK_MB = 1024
 
 
-class Account(StrEnum):
+class Role(StrEnum):
     """Whose launcher, environment and scratch folder a process gets. Each seat runs one process at a time."""
 
     SOLUTION = "solution"
@@ -20,9 +20,9 @@ class Spawn(NamedTuple):
     """A program, and all that decides how it runs. It is confined to `program.access`, if it has one."""
 
     program: Program
-    allowance: Allowance
+    resource_limits: ResourceLimits
     args: Words = ()
-    account: Account = Account.JURY
+    role: Role = Role.JURY
     seat: int = 0  # processes of one account that run at once each have their own
     env: Pairs = ()
     links: Pairs = ()  # names in its scratch folder, and what they point to
@@ -43,8 +43,8 @@ class Spawn(NamedTuple):
     def _filled(self, words: Words) -> Words:
         if "\0" not in "".join(words):
             return words
-        stack_mb = min(self.allowance.stack_mb, _LARGEST_JVM_STACK_MB)
-        values = {"memory_mb": self.allowance.memory_mb, "stack_mb": stack_mb, "stack_kb": stack_mb * 1024}
+        stack_mb = min(self.resource_limits.stack_mb, _LARGEST_JVM_STACK_MB)
+        values = {"memory_mb": self.resource_limits.memory_mb, "stack_mb": stack_mb, "stack_kb": stack_mb * 1024}
         for name, value in values.items():
             words = tuple(word.replace(slot(name), str(value)) for word in words)
         return words

@@ -16,16 +16,16 @@ from typing import NamedTuple
 
 from harness import files
 from harness.errors import JudgeError
-from harness.model.facts import Conversation, Run, Stop
+from harness.model.facts import DialogueResult, RunResult, StopReason
 from harness.process.monitor import waiting
 from harness.process.monitor.batch import open_input
-from harness.process.monitor.child import Child
-from harness.process.monitor.event_loop import Loop
+from harness.process.monitor.child import ChildProcess
+from harness.process.monitor.event_loop import EventLoop
 from harness.process.monitor.waiting import Waiting
 from harness.process.monitor.worker import Worker
-from harness.process.phases import Action, Look, Phase
+from harness.process.phases import Action, Phase, ProcessSample
 from harness.process.relay.channel import Channel
-from harness.process.relay.dialogue import Relay, Sides
+from harness.process.relay.dialogue import DialogueSides, Relay
 from harness.process.spawn import Spawn
 
 _STAND_IN = """
@@ -41,27 +41,27 @@ _PRINTED_KEPT = 1 << 16
 _LONGEST_HOLD_S = 0.25  # of the stand-in's exit, for a tool that never sleeps
 
 
-class Driven(NamedTuple):
+class TestingToolResult(NamedTuple):
     """How a tool ended, and each run of the solution that it asked for."""
 
-    tool: Run
+    tool: RunResult
     printed: bytes  # the end of its standard output
-    conversations: tuple[Conversation, ...]
+    conversations: tuple[DialogueResult, ...]
 
 
-class Hearing(NamedTuple):
+class ToolOutputReader(NamedTuple):
     """How what a tool says is understood."""
 
-    is_content: Callable[[Run, bytes], bool]  # given its end, and what it printed
+    jury_accepted: Callable[[RunResult, bytes], bool]  # given its end, and what it printed
     has_rejected: Callable[[bytes], bool]  # given its standard error so far
 
 
-def run_driven(worker: Worker, sides: Sides, stdin: str, hearing: Hearing) -> Driven:
+def run_driven(worker: Worker, sides: DialogueSides, stdin: str, hearing: ToolOutputReader) -> TestingToolResult:
     """`sides.interactor` is the tool. The stand-in's path is added to its arguments."""
     if not worker.has_proc:
         raise JudgeError("a testing tool can be used only where there is /proc")
     worker.cores.share_one(True)
-    with Loop() as loop:
+    with EventLoop() as loop:
         return _Driver(worker, loop, sides, stdin, hearing).run()
 
 
@@ -75,9 +75,11 @@ def _write_stand_in(worker: Worker, fifo: str) -> str:
 
 
 class _Driver:
-    def __init__(self, worker: Worker, loop: Loop, sides: Sides, stdin: str, hearing: Hearing) -> None:
+    def __init__(
+        self, worker: Worker, loop: EventLoop, sides: DialogueSides, stdin: str, hearing: ToolOutputReader
+    ) -> None:
         self.worker, self.loop = worker, loop
-        self.sides = sides._replace(is_content=lambda run: hearing.is_content(run, self.printed))
+        self.sides = sides._replace(jury_accepted=lambda run: hearing.jury_accepted(run, self.printed))
         self.has_rejected = hearing.has_rejected
         self.relay: _Pass | None = None
         self.calls: list[bytes] = []
@@ -87,12 +89,12 @@ class _Driver:
         self.voice, its_output = loop.pipe()
         os.set_blocking(self.voice, False)
         spawn = sides.interactor._replace(args=(*sides.interactor.args, _write_stand_in(worker, fifo)))
-        self.tool = Child(worker, loop, spawn, open_input(loop, spawn, stdin), its_output, self.tool_ended)
+        self.tool = ChildProcess(worker, loop, spawn, open_input(loop, spawn, stdin), its_output, self.tool_ended)
         loop.watch(self.starts, self.called)
         loop.watch(self.voice, self.listen)
 
-    def run(self) -> Driven:
-        conversations: list[Conversation] = []
+    def run(self) -> TestingToolResult:
+        conversations: list[DialogueResult] = []
         while self.tool.run is None:
             self.loop.done, self.relay = bool(self.calls), None
             self.loop.run(self.tick_alone)
@@ -100,9 +102,9 @@ class _Driver:
                 if len(conversations) == _MOST_STARTS:
                     raise JudgeError(f"the tool starts the solution more than {_MOST_STARTS} times")
                 conversations += self.converse(self.calls.pop(0))
-        return Driven(self.tool.run, self.printed, tuple(conversations))
+        return TestingToolResult(self.tool.run, self.printed, tuple(conversations))
 
-    def converse(self, call: bytes) -> list[Conversation]:
+    def converse(self, call: bytes) -> list[DialogueResult]:
         inode, orders = map(int, call.split())
         # In a namespace the stand-in does not know its pid as we do, so it is told by its pipe.
         self.tool.sample()
@@ -155,7 +157,7 @@ class _Pass(Relay):
         self.released = self.rejected = False
         super().__init__(driver.worker, driver.loop, driver.sides)
 
-    def start_interactor(self, spawn: Spawn) -> Child:
+    def start_interactor(self, spawn: Spawn) -> ChildProcess:
         if not all(stat.S_ISFIFO(os.stat(f"{self.descriptors}/{number}").st_mode) for number in (0, 1)):
             raise JudgeError("the tool does not talk to the solution over two pipes")
         self.down.join_writer(f"{self.descriptors}/0")
@@ -177,7 +179,7 @@ class _Pass(Relay):
         if action is Action.END_JURYS_INPUT:
             self.held_s = 0
 
-    def advance(self, look: Look | None = None) -> None:
+    def advance(self, look: ProcessSample | None = None) -> None:
         if self.driver.calls and self.solution.run and self.jury_content is None and not self.searches:
             self.jury_content = True  # the tool has gone on to its next pass
             self.release()
@@ -191,7 +193,7 @@ class _Pass(Relay):
     def tick(self, seconds: float) -> None:
         super().tick(seconds)
         if self.state.phase is Phase.TALKING and (self.heed_tool() or self.stand_in_is_gone()):
-            self.solution.stop(Stop.DISMISSED)
+            self.solution.stop(StopReason.DISMISSED)
         elif self.state.phase is Phase.TALKING and self.driver.calls and self.jury.asleep:
             raise JudgeError("the tool runs two copies of the solution at once, which is not supported")
         # Tools check that the solution is alive before they read what it wrote, so it must seem so until they wait.
@@ -202,10 +204,10 @@ class _Pass(Relay):
 
     def heed_tool(self) -> bool:
         """Tools give their verdict and then wait for the solution, whose end is by then no cause of it."""
-        self.rejected = self.rejected or self.driver.has_rejected(self.jury.so_far(Stop.DISMISSED).stderr)
+        self.rejected = self.rejected or self.driver.has_rejected(self.jury.so_far(StopReason.DISMISSED).stderr)
         return self.rejected
 
-    def facts(self) -> Conversation:
+    def facts(self) -> DialogueResult:
         facts = super().facts()
         return facts._replace(gave_end_of_input=False) if self.rejected else facts
 
@@ -214,7 +216,7 @@ class _Pass(Relay):
         poller.register(self.orders, select.POLLERR)
         return bool(poller.poll(0))
 
-    def inspect(self, child: Child, its_input: Channel) -> Waiting | None:
+    def inspect(self, child: ChildProcess, its_input: Channel) -> Waiting | None:
         """A tool that waits for the solution's exit is waiting for the solution too."""
         found = super().inspect(child, its_input)
         if found and child is self.jury:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from harness.authoring.add import objects
-from harness.authoring.novelty import Change
+from harness.authoring.novelty import ResultChange
 from harness.authoring.verify.audit import TIMEOUTS_AWAITED
 from harness.authoring.verify.findings import Audit
-from harness.model.results import Standings, Trial
+from harness.model.results import ProblemResults, SubmissionResult
 from harness.model.verdict import Verdict
 from harness.reports import wording
 from harness.reports.console import Console, verdict_span
@@ -17,24 +17,31 @@ _STYLES = {"ok": "green", "warning": "yellow", "failed": "red", "judge error": "
 _LISTED = 6
 
 
-def defeated(console: Console, standings: Standings) -> None:
-    beaten = [t for t in standings.trials if t.verdict is not Verdict.AC or t.costliest_partial]
-    console.line(f"It defeats {len(beaten)} of {plural(len(standings.trials), 'contestant')}", ":" if beaten else ".")
-    for trial in beaten:
-        _verdict_line(console, trial)
-        if objects(trial):
-            console.paragraph(f"This should not happen: {trial.message or trial.unexpected}", " " * 7, "yellow")
-    for name, reason in standings.skipped:
+def defeated(console: Console, problem_results: ProblemResults) -> None:
+    beaten = [t for t in problem_results.submission_results if t.verdict is not Verdict.AC or t.costliest_partial]
+    console.line(
+        f"It defeats {len(beaten)} of {plural(len(problem_results.submission_results), 'contestant')}",
+        ":" if beaten else ".",
+    )
+    for submission_result in beaten:
+        _verdict_line(console, submission_result)
+        if objects(submission_result):
+            console.paragraph(
+                f"This should not happen: {submission_result.message or submission_result.unexpected}",
+                " " * 7,
+                "yellow",
+            )
+    for name, reason in problem_results.skipped:
         console.paragraph(f"skipped {name}: {reason}", "  ", "yellow")
 
 
-def novelty(console: Console, changes: Sequence[Change]) -> None:
+def novelty(console: Console, changes: Sequence[ResultChange]) -> None:
     if catches := [change for change in changes if change.is_catch]:
         console.paragraph("What it catches that no other case does:", style="green")
     else:
         console.paragraph("It catches nothing new.", style="yellow")
     for before, after, _ in catches:
-        old, new = (wording.score_text(trial.score, None) for trial in (before, after))
+        old, new = (wording.score_text(submission_result.score, None) for submission_result in (before, after))
         was = "passed every other case" if before.verdict is Verdict.AC and not before.partial else ""
         falls = f"falls from {old} points to {new}" if (after.score or 0) < (before.score or 0) else ""
         console.paragraph(f"{after.submission.name} {', and '.join(filter(None, (was, falls))) or 'fails'}", "  ")
@@ -44,16 +51,16 @@ def novelty(console: Console, changes: Sequence[Change]) -> None:
             console.paragraph(f"With it, {name} misses its expectation: {how}", style="yellow")
 
 
-def refusal(console: Console, objections: Sequence[Trial]) -> None:
+def refusal(console: Console, objections: Sequence[SubmissionResult]) -> None:
     """Explains the worst of the trials that keep a case out, and lists them all."""
-    worst = max(objections, key=lambda trial: trial.judge_error)
+    worst = max(objections, key=lambda submission_result: submission_result.judge_error)
     if failure := worst.first_failure or worst.costliest_partial:
         explain_case(console, worst.submission.name, *failure)
     else:
         explain_message(console, worst.submission.name, worst.verdict, worst.message)
     console.line()
-    for trial in objections if len(objections) > 1 else ():
-        _verdict_line(console, trial)
+    for submission_result in objections if len(objections) > 1 else ():
+        _verdict_line(console, submission_result)
     fault = "loses points on" if worst.verdict is Verdict.AC else "fails"
     not_added(console, "the jury fails on it" if worst.judge_error else f"an accepted solution {fault} it")
 
@@ -63,10 +70,10 @@ def not_added(console: Console, reason: str) -> None:
     console.paragraph("Nothing was written; --force adds it anyway.")
 
 
-def _verdict_line(console: Console, trial: Trial) -> None:
-    loss = trial.costliest_partial if trial.verdict is Verdict.AC else None
-    got = wording.percent(loss[1].share) if loss else trial.verdict
-    console.line("  ", verdict_span(got), " " * max(1, 5 - len(got)), trial.submission.name)
+def _verdict_line(console: Console, submission_result: SubmissionResult) -> None:
+    loss = submission_result.costliest_partial if submission_result.verdict is Verdict.AC else None
+    got = wording.percent(loss[1].share) if loss else submission_result.verdict
+    console.line("  ", verdict_span(got), " " * max(1, 5 - len(got)), submission_result.submission.name)
 
 
 def audit(console: Console, result: Audit, verbose: bool) -> None:

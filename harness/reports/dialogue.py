@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from harness.formats.transcripts import INTERACTOR, NEXT_PASS, SOLUTION, STDERR, Line
+from harness.formats.transcripts import INTERACTOR, NEXT_PASS, SOLUTION, STDERR, TranscriptLine
 from harness.model.facts import Transcript
 from harness.reports.console import WIDTH, Console, Span
 from harness.text import clip, decode, plural, printable
@@ -13,7 +13,7 @@ _MOST_PROCESSES = 3
 _STYLES = {SOLUTION: "cyan", INTERACTOR: "", STDERR: "yellow"}
 
 
-def ending(lines: Sequence[Line], messages: int, in_a_row: int) -> list[Line]:
+def ending(lines: Sequence[TranscriptLine], messages: int, in_a_row: int) -> list[TranscriptLine]:
     """The last messages, and the prints around them. Of many prints in a row, only the first stay."""
     places = [place for place, line in enumerate(lines) if line.kind != STDERR]
     start = places[-messages - 1] + 1 if len(places) > messages else 0
@@ -21,7 +21,7 @@ def ending(lines: Sequence[Line], messages: int, in_a_row: int) -> list[Line]:
     for kind, group in groupby(lines[start:], lambda line: line.kind):
         run = list(group)
         if kind == STDERR and (excess := len(run) - in_a_row) > 1:
-            run[in_a_row:] = [Line(STDERR, f"... {plural(excess, 'more line')}".encode())]
+            run[in_a_row:] = [TranscriptLine(STDERR, f"... {plural(excess, 'more line')}".encode())]
         kept += run
     return kept
 
@@ -32,12 +32,12 @@ def of_processes(transcripts: Sequence[Transcript]) -> list[Transcript]:
     return others[: _MOST_PROCESSES - 1] + [each for each in transcripts if each.decisive]
 
 
-def legend(lines: Iterable[Line], jury: str = "interactor") -> str:
+def legend(lines: Iterable[TranscriptLine], jury: str = "interactor") -> str:
     printed = any(line.kind == STDERR for line in lines)
     return f"> solution, < {jury}" + (", # the solution's stderr" if printed else "")
 
 
-def line_span(line: Line, width: int | None = None) -> Span:
+def line_span(line: TranscriptLine, width: int | None = None) -> Span:
     text = decode(line.text.lstrip() if line.kind == NEXT_PASS else line.text)
     if line.kind == STDERR:
         text = text.replace(f"{os.getcwd()}/", "")
@@ -45,7 +45,7 @@ def line_span(line: Line, width: int | None = None) -> Span:
     return clip(row, width) if width else row, _STYLES.get(line.kind, "dim")
 
 
-def excerpt(console: Console, lines: Iterable[Line], indent: str) -> set[str]:
+def excerpt(console: Console, lines: Iterable[TranscriptLine], indent: str) -> set[str]:
     """Returns the prints that it showed whole."""
     whole = set()
     for line in lines:
@@ -55,7 +55,7 @@ def excerpt(console: Console, lines: Iterable[Line], indent: str) -> set[str]:
     return whole
 
 
-def listing(console: Console, numbered: Iterable[tuple[int, Line]], indent: str = "") -> None:
+def listing(console: Console, numbered: Iterable[tuple[int, TranscriptLine]], indent: str = "") -> None:
     """Whole lines, with their numbers in the recording and their times."""
     for number, line in numbered:
         place = "" if line.kind == STDERR else str(number)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from harness.model.problem import Problem
-from harness.model.results import CaseResult, GroupScore, Trial
+from harness.model.results import CaseResult, GroupScore, SubmissionResult
 from harness.model.test_set import CaseRef, Group, Points
 from harness.model.verdict import Verdict
 from harness.reports import wording
@@ -23,11 +23,11 @@ class GroupRow(NamedTuple):
     cause: str  # set if it is another group that costs this one its points
 
 
-def group_rows(problem: Problem, trial: Trial) -> list[GroupRow]:
+def group_rows(problem: Problem, submission_result: SubmissionResult) -> list[GroupRow]:
     rows = []
-    scores = {score.name: score for score in trial.groups}
-    ran = {case.name: result for case, result in trial.cases}
-    held = {(case.group, case.name): result for case, result in trial.cases}
+    scores = {score.name: score for score in submission_result.groups}
+    ran = {case.name: result for case, result in submission_result.cases}
+    held = {(case.group, case.name): result for case, result in submission_result.cases}
     homes = {case.name: case.group for case in problem.tests.distinct_refs()}
     for group in subtasks(problem.tests.root):
         if score := scores.get(group.name):
@@ -66,9 +66,9 @@ def _cause(group: Group, score: GroupScore, results: dict[str, CaseResult], home
     return ""
 
 
-def group_scores(console: Console, problem: Problem, trial: Trial, title: str) -> None:
-    rows = group_rows(problem, trial) if len(subtasks(problem.tests.root)) > 1 else []
-    if len(rows) > 1 and trial.cases:
+def group_scores(console: Console, problem: Problem, submission_result: SubmissionResult, title: str) -> None:
+    rows = group_rows(problem, submission_result) if len(subtasks(problem.tests.root)) > 1 else []
+    if len(rows) > 1 and submission_result.cases:
         cells: list[list[Span]] = [
             [row.name, verdict_span(row.verdict) if row.verdict else "...", row.score, row.passed, row.cause]
             for row in rows
@@ -77,16 +77,20 @@ def group_scores(console: Console, problem: Problem, trial: Trial, title: str) -
         console.table((title, "Got", "Score", "Cases passed", "Because it"), cells, (2, 3))
 
 
-def partial_cases(console: Console, trial: Trial) -> None:
+def partial_cases(console: Console, submission_result: SubmissionResult) -> None:
     """The cases that were accepted for less than their points, the least first."""
-    losses = sorted((pair for pair in trial.distinct_cases if pair[1].partial), key=lambda pair: pair[1].share)
+    losses = sorted(
+        (pair for pair in submission_result.distinct_cases if pair[1].partial), key=lambda pair: pair[1].share
+    )
     rows: list[list[Span]] = [
         [case.name, wording.percent(result.share), result.message.partition("\n")[0]]
         for case, result in losses[:_MOST_LOSSES]
     ]
     if rows:
         console.line()
-        console.line((trial.submission.name, "bold"), f": {plural(len(losses), 'case')} with a partial score")
+        console.line(
+            (submission_result.submission.name, "bold"), f": {plural(len(losses), 'case')} with a partial score"
+        )
         console.table(("Case", "Earned", "Message"), rows, (1,))
     if len(losses) > len(rows):
         console.paragraph(f"and {len(losses) - len(rows)} more; --verbose lists every case", "  ", "dim")

@@ -6,10 +6,10 @@ import sys
 from typing import Any
 
 from harness import __version__, files
-from harness.harden.mutants import Fate
-from harness.harden.results import Dispute, Find, Hardening, Judged, Tally
-from harness.harden.runs import Input
-from harness.model.problem import InWorkspace
+from harness.harden.mutants import MutantStatus
+from harness.harden.results import AcceptedFailure, FoundCase, HardeningResult, JudgedProgram, MutantCounts
+from harness.harden.runs import HardeningInput
+from harness.model.problem import WorkspaceOrigin
 from harness.model.verdict import Verdict
 from harness.reports import templates
 from harness.reports.console import Console
@@ -17,25 +17,25 @@ from harness.reports.json_report import FORMAT
 from harness.text import clip, decode, plural
 
 COLUMNS = ("Judged", "Killed", "Share", "Hunted", "Left", "Not judged")
-SURVIVORS = {Fate.ALIVE: "Not told apart", Fate.UNTRIED: "Survivors that were tried on no new input"}
+SURVIVORS = {MutantStatus.ALIVE: "Not told apart", MutantStatus.UNTRIED: "Survivors that were tried on no new input"}
 _LONGEST_INPUT = 4096
 
 
-def percent(tally: Tally) -> str:
+def percent(tally: MutantCounts) -> str:
     """Rounded down, so that only a clean sweep is 100%."""
     return "-" if tally.share is None else f"{1000 * tally.killed // tally.judged / 10:g}%"
 
 
-def figures(tally: Tally) -> list[str]:
+def figures(tally: MutantCounts) -> list[str]:
     """One for each of the columns."""
     return list(map(str, (tally.judged, tally.killed, percent(tally), tally.caught, tally.alive, tally.unjudged)))
 
 
-def measured_set(found: Hardening) -> str:
+def measured_set(found: HardeningResult) -> str:
     return "the selection" if found.is_partial else "the test set"
 
 
-def summary(found: Hardening) -> list[str]:
+def summary(found: HardeningResult) -> list[str]:
     lines = ["Interrupted; this is what was found so far."] if found.interrupted else []
     if found.is_partial:
         lines.append(_selection(found))
@@ -52,11 +52,11 @@ def summary(found: Hardening) -> list[str]:
     return lines
 
 
-def _case(found: Hardening) -> str:
+def _case(found: HardeningResult) -> str:
     return "selected case" if found.is_partial else "case"
 
 
-def _selection(found: Hardening) -> str:
+def _selection(found: HardeningResult) -> str:
     options = [f"--group {shlex.quote(name)}" for name in found.only_groups]
     options += [f"--case {shlex.quote(pattern)}" for pattern in found.only_cases]
     return (
@@ -65,7 +65,7 @@ def _selection(found: Hardening) -> str:
     )
 
 
-def _measure(found: Hardening) -> list[str]:
+def _measure(found: HardeningResult) -> list[str]:
     tally = found.tally()
     killer = measured_set(found).capitalize()
     if not tally.unjudged:
@@ -79,7 +79,7 @@ def _measure(found: Hardening) -> list[str]:
     return lines
 
 
-def where_kept(found: Hardening) -> list[str]:
+def where_kept(found: HardeningResult) -> list[str]:
     """What became of the new cases."""
     origin = found.problem.origin
     lines = []
@@ -87,7 +87,7 @@ def where_kept(found: Hardening) -> list[str]:
         lines.append(f"Wrote the inputs to {found.folder}.")
     if not found.finds:
         return lines
-    if not isinstance(origin, InWorkspace):
+    if not isinstance(origin, WorkspaceOrigin):
         way = "" if found.folder else "; --out DIR writes them"
         return [*lines, f"The new cases were not saved in the package{way}."]
     tests_file = files.shown(origin.tests_file)
@@ -99,17 +99,17 @@ def where_kept(found: Hardening) -> list[str]:
     return [*lines, f"The new cases were not saved in {tests_file}; {way}."]
 
 
-def _catch(found: Hardening) -> str:
+def _catch(found: HardeningResult) -> str:
     survivors = found.tally().caught
     counts = {
         "surviving mutant": survivors,
-        "extra cap": len(found.with_fate(Fate.CAUGHT)) - survivors,
-        "named solution": sum(each.fate is Fate.CAUGHT for each in found.named),
+        "extra cap": len(found.with_fate(MutantStatus.CAUGHT)) - survivors,
+        "named solution": sum(each.fate is MutantStatus.CAUGHT for each in found.named),
     }
     return " and ".join(plural(number, noun) for noun, number in counts.items() if number)
 
 
-def describe(found: Hardening, judged: Judged) -> str:
+def describe(found: HardeningResult, judged: JudgedProgram) -> str:
     change = judged.change
     assert change
     if change.reached is not False:
@@ -117,30 +117,30 @@ def describe(found: Hardening, judged: Judged) -> str:
     return f"{change.summary}; no {_case(found)} {'needs more' if change.room else 'reaches it'}"
 
 
-def how(judged: Judged) -> str:
+def how(judged: JudgedProgram) -> str:
     if not judged.failure:
         return ""
     return "a lower score" if judged.failure.verdict is Verdict.AC else str(judged.failure.verdict)
 
 
-def outcome(found: Hardening, named: Judged) -> str:
+def outcome(found: HardeningResult, named: JudgedProgram) -> str:
     cases = measured_set(found)
     return {
-        Fate.KILLED: f"{cases} catches it already, with {how(named)} on case {named.case}",
-        Fate.CAUGHT: f"it passes {cases}, and the new case {named.case} catches it, with {how(named)}",
-        Fate.ALIVE: f"not told apart from the accepted solutions by {cases} and {plural(named.tries, 'new input')}",
-        Fate.UNTRIED: f"it passes {cases}, and was tried on no new input",
-        Fate.JURY_FAILED: "the jury fails on its output",
+        MutantStatus.KILLED: f"{cases} catches it already, with {how(named)} on case {named.case}",
+        MutantStatus.CAUGHT: f"it passes {cases}, and the new case {named.case} catches it, with {how(named)}",
+        MutantStatus.ALIVE: f"not told apart from the accepted solutions by {cases} and {plural(named.tries, 'new input')}",
+        MutantStatus.UNTRIED: f"it passes {cases}, and was tried on no new input",
+        MutantStatus.JURY_FAILED: "the jury fails on its output",
     }.get(named.fate, str(named.fate))
 
 
-def jury_fault(judged: Judged) -> str:
+def jury_fault(judged: JudgedProgram) -> str:
     assert judged.failure
     who = f"the mutant {judged.change.place} ({judged.change.diff.after})" if judged.change else judged.solution
     return f"On {f'case {judged.case}' if judged.case else 'a new input'}, with {who}: {judged.failure.message}"
 
 
-def text_of(given: Input) -> str:
+def text_of(given: HardeningInput) -> str:
     return clip(decode(files.read(given.ready.input, _LONGEST_INPUT + 1)), _LONGEST_INPUT).removesuffix("\n")
 
 
@@ -149,9 +149,9 @@ def text_of(given: Input) -> str:
 _FAULTS_SHOWN = 3
 
 
-def show(console: Console, found: Hardening, verbose: bool) -> None:
+def show(console: Console, found: HardeningResult, verbose: bool) -> None:
     if verbose:
-        _mutants(console, found, f"Killed by {measured_set(found)}", Fate.KILLED)
+        _mutants(console, found, f"Killed by {measured_set(found)}", MutantStatus.KILLED)
     for fate, title in SURVIVORS.items():
         _mutants(console, found, title, fate)
     for find in found.finds:
@@ -162,7 +162,7 @@ def show(console: Console, found: Hardening, verbose: bool) -> None:
             console.block("Input", text_of(find.given))
         if all(each.case != find.name for each in (*found.mutants, *found.named)):
             console.paragraph(f"It {find.why}.", "  ")
-        for caught in (each for each in found.with_fate(Fate.CAUGHT) if each.case == find.name):
+        for caught in (each for each in found.with_fate(MutantStatus.CAUGHT) if each.case == find.name):
             _diff(console, found, caught)
         for named in (each for each in found.named if each.case == find.name):
             console.line("  ", (named.solution, "cyan"))
@@ -181,17 +181,17 @@ def show(console: Console, found: Hardening, verbose: bool) -> None:
         console.paragraph(f"{named.solution}: {outcome(found, named)}.", style=style)
 
 
-def show_where(console: Console, found: Hardening) -> None:
+def show_where(console: Console, found: HardeningResult) -> None:
     for sentence in where_kept(found):
         console.paragraph(sentence, style="green" if found.saved else "")
 
 
-def _table(console: Console, found: Hardening) -> None:
+def _table(console: Console, found: HardeningResult) -> None:
     rows = [[name, *figures(found.tally(name))] for name in found.solutions]
     console.table(("Solution", *COLUMNS), rows, right=range(1, 1 + len(COLUMNS)))
 
 
-def _mutants(console: Console, found: Hardening, title: str, fate: Fate) -> None:
+def _mutants(console: Console, found: HardeningResult, title: str, fate: MutantStatus) -> None:
     mutants = found.with_fate(fate)
     if mutants:
         console.line()
@@ -200,15 +200,15 @@ def _mutants(console: Console, found: Hardening, title: str, fate: Fate) -> None
         _diff(console, found, mutant)
 
 
-def _diff(console: Console, found: Hardening, mutant: Judged) -> None:
+def _diff(console: Console, found: HardeningResult, mutant: JudgedProgram) -> None:
     assert mutant.change
-    killer = f"; {how(mutant)} on {mutant.case}" if mutant.fate is Fate.KILLED else ""
+    killer = f"; {how(mutant)} on {mutant.case}" if mutant.fate is MutantStatus.KILLED else ""
     console.line("  ", (mutant.change.place, "cyan"), f": {describe(found, mutant)}{killer}")
     console.line("    ", (f"- {mutant.change.diff.before}", "red"))
     console.line("    ", (f"+ {mutant.change.diff.after}", "green"))
 
 
-def _faults(console: Console, found: Hardening, verbose: bool) -> None:
+def _faults(console: Console, found: HardeningResult, verbose: bool) -> None:
     if faults := found.jury_faults:
         console.line()
         console.paragraph(
@@ -228,16 +228,18 @@ def _faults(console: Console, found: Hardening, verbose: bool) -> None:
 # The page of hardening: one file that needs no network and has no script.
 
 
-def render(found: Hardening) -> bytes:
+def render(found: HardeningResult) -> bytes:
     style = templates.asset("report.css") + templates.asset("hardening.css")
     page = templates.environment().get_template("hardening.html")
-    return page.render(found=found, Fate=Fate, style=style, version=__version__, wording=sys.modules[__name__]).encode()
+    return page.render(
+        found=found, MutantStatus=MutantStatus, style=style, version=__version__, wording=sys.modules[__name__]
+    ).encode()
 
 
 # The JSON report of hardening. Its fields are part of the public contract: they may be added to, never changed.
 
 
-def render_json_report(found: Hardening) -> bytes:
+def render_json_report(found: HardeningResult) -> bytes:
     tally = found.tally()
     document = {
         "format": FORMAT,
@@ -268,7 +270,7 @@ def render_json_report(found: Hardening) -> bytes:
     return json.dumps(document).encode() + b"\n"
 
 
-def _judged(judged: Judged) -> dict[str, Any]:
+def _judged(judged: JudgedProgram) -> dict[str, Any]:
     failure, change = judged.failure, judged.change
     fields: dict[str, Any] = {
         "solution": judged.solution,
@@ -286,5 +288,5 @@ def _judged(judged: Judged) -> dict[str, Any]:
     return fields
 
 
-def _input(found: Find | Dispute) -> dict[str, str | None]:
+def _input(found: FoundCase | AcceptedFailure) -> dict[str, str | None]:
     return {"input": text_of(found.given), "generate": str(found.call) if found.call else None}

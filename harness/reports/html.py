@@ -8,7 +8,7 @@ from typing import Any
 
 from harness import __version__
 from harness.formats import transcripts
-from harness.model.results import CaseResult, Report, Standings, Trial
+from harness.model.results import CaseResult, ProblemResults, Report, SubmissionResult
 from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
 from harness.reports import dialogue, templates, wording
@@ -33,12 +33,12 @@ class _Texts:
 
 
 def render(report: Report) -> bytes:
-    report = report._replace(standings=tuple(map(wording.labelled, report.standings)))
+    report = report._replace(problem_results=tuple(map(wording.labelled, report.problem_results)))
     environment = templates.environment()
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters["verdict"] = wording.case_verdict
     texts = _Texts()
-    problems = [_problem_data(standings, texts) for standings in report.standings]
+    problems = [_problem_data(problem_results, texts) for problem_results in report.problem_results]
     page = environment.get_template("report.html").render(
         report=report,
         data={"problems": problems, "texts": list(texts.index)},
@@ -58,18 +58,20 @@ def render(report: Report) -> bytes:
     return page.encode()
 
 
-def _group_spans(standings: Standings) -> list[tuple[str, int]]:
-    return [(name, len(list(cases))) for name, cases in groupby(standings.problem.tests.refs(), lambda c: c.group)]
+def _group_spans(problem_results: ProblemResults) -> list[tuple[str, int]]:
+    return [
+        (name, len(list(cases))) for name, cases in groupby(problem_results.problem.tests.refs(), lambda c: c.group)
+    ]
 
 
-def _columns_of(standings: Standings) -> dict[CaseRef, int]:
-    return {case: column for column, case in enumerate(standings.problem.tests.refs())}
+def _columns_of(problem_results: ProblemResults) -> dict[CaseRef, int]:
+    return {case: column for column, case in enumerate(problem_results.problem.tests.refs())}
 
 
-def _cells(standings: Standings, trial: Trial) -> list[CaseResult | None]:
-    ran = {case.name: result for case, result in trial.cases}
-    held = {(case.group, case.name): result for case, result in trial.cases}
-    return [held.get((case.group, case.name), ran.get(case.name)) for case in standings.problem.tests.refs()]
+def _cells(problem_results: ProblemResults, submission_result: SubmissionResult) -> list[CaseResult | None]:
+    ran = {case.name: result for case, result in submission_result.cases}
+    held = {(case.group, case.name): result for case, result in submission_result.cases}
+    return [held.get((case.group, case.name), ran.get(case.name)) for case in problem_results.problem.tests.refs()]
 
 
 def _marks(values: Iterable[float], limit: float) -> str:
@@ -78,19 +80,19 @@ def _marks(values: Iterable[float], limit: float) -> str:
     return "".join(f"M{place} 3v10" for place in sorted(places))
 
 
-def _problem_data(standings: Standings, texts: _Texts) -> dict[str, Any]:
-    cases = standings.problem.tests.refs()
-    trials = []
-    for trial in standings.trials:
+def _problem_data(problem_results: ProblemResults, texts: _Texts) -> dict[str, Any]:
+    cases = problem_results.problem.tests.refs()
+    submission_results = []
+    for submission_result in problem_results.submission_results:
         rows: list[list[Any] | None] = []
         failures = passes = 0
-        for result in _cells(standings, trial):
+        for result in _cells(problem_results, submission_result):
             failures += bool(result and result.verdict is not Verdict.AC)
             passes += bool(result and result.verdict is Verdict.AC and result.evidence)
             place = passes if result and result.verdict is Verdict.AC else failures
             rows.append(result and _case_data(result, texts, *(_ROOMY if place <= _DETAILED_CASES else _BRIEF)))
-        trials.append({"name": printable(trial.submission.name), "cases": rows})
-    return {"cases": [[printable(case.name), texts(case.why)] for case in cases], "trials": trials}
+        submission_results.append({"name": printable(submission_result.submission.name), "cases": rows})
+    return {"cases": [[printable(case.name), texts(case.why)] for case in cases], "trials": submission_results}
 
 
 def _case_data(result: CaseResult, texts: _Texts, lines: int, width: int) -> list[Any]:

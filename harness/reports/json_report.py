@@ -7,7 +7,7 @@ from typing import Any
 from harness import __version__
 from harness.formats import transcripts
 from harness.model.facts import UpperBound
-from harness.model.results import CaseResult, Evidence, Report, Standings, Trial
+from harness.model.results import CaseResult, Evidence, ProblemResults, Report, SubmissionResult
 from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
 from harness.reports.wording import case_message, is_lower_bound, path_of, settled, shown_evidence
@@ -18,17 +18,21 @@ FORMAT = 1
 
 
 def render(report: Report) -> bytes:
-    every = report.standings
+    every = report.problem_results
     document = {
         "format": FORMAT,
         "version": __version__,
         "interrupted": report.interrupted,
         "protections": {"active": report.protections.active, "lacking": dict(report.protections.lacking)},
-        "results": [result_of(standings, trial) for standings in every for trial in standings.trials],
+        "results": [
+            result_of(problem_results, submission_result)
+            for problem_results in every
+            for submission_result in problem_results.submission_results
+        ],
         "skipped": [
-            {"problem": standings.problem.name, "solution": name, "reason": reason}
-            for standings in every
-            for name, reason in standings.skipped
+            {"problem": problem_results.problem.name, "solution": name, "reason": reason}
+            for problem_results in every
+            for name, reason in problem_results.skipped
         ],
         "notes": [{"problem": s.problem.name, "note": note} for s in every for note in s.problem.notes],
     }
@@ -43,41 +47,43 @@ def _points(value: float | None) -> float | None:
     return None if value is None else _plain(rounded(value))
 
 
-def result_of(standings: Standings, trial: Trial) -> dict[str, Any]:
-    expectation, limits = trial.submission.expectation, standings.problem.limits
+def result_of(problem_results: ProblemResults, submission_result: SubmissionResult) -> dict[str, Any]:
+    expectation, limits = submission_result.submission.expectation, problem_results.problem.limits
     holders: dict[str, list[str]] = {}
-    for case in standings.problem.tests.refs():
+    for case in problem_results.problem.tests.refs():
         holders.setdefault(case.name, []).append(case.group)
     return {
-        "problem": standings.problem.name,
-        "solution": trial.submission.name,
-        "path": path_of(trial.submission),
-        "verdict": trial.verdict if settled(trial) and not trial.only_ran else None,
-        "message": trial.message,
-        "score": None if trial.only_ran else _plain(trial.score),
-        "max_score": _plain(trial.max_score),
-        "partial": trial.partial,
-        "score_is_lower_bound": is_lower_bound(standings, trial),
+        "problem": problem_results.problem.name,
+        "solution": submission_result.submission.name,
+        "path": path_of(submission_result.submission),
+        "verdict": submission_result.verdict if settled(submission_result) and not submission_result.only_ran else None,
+        "message": submission_result.message,
+        "score": None if submission_result.only_ran else _plain(submission_result.score),
+        "max_score": _plain(submission_result.max_score),
+        "partial": submission_result.partial,
+        "score_is_lower_bound": is_lower_bound(problem_results, submission_result),
         "expected": expectation.label if expectation else None,
-        "as_expected": trial.as_expected,
-        "unexpected": trial.unexpected or None,
+        "as_expected": submission_result.as_expected,
+        "unexpected": submission_result.unexpected or None,
         "time_limit_s": limits.time_s,
         "memory_limit_mb": limits.memory_mb,
-        "groups": _groups(trial) if trial.score is not None and not trial.only_ran else [],
-        **_worker(trial),
-        "unchecked_cases": sum(result.unchecked for _, result in trial.distinct_cases),
-        **({"distinct_dialogues": len(set(trial.dialogues))} if trial.dialogues else {}),
-        "cases": [_case(case, result, holders[case.name]) for case, result in trial.distinct_cases],
+        "groups": _groups(submission_result)
+        if submission_result.score is not None and not submission_result.only_ran
+        else [],
+        **_worker(submission_result),
+        "unchecked_cases": sum(result.unchecked for _, result in submission_result.distinct_cases),
+        **({"distinct_dialogues": len(set(submission_result.dialogues))} if submission_result.dialogues else {}),
+        "cases": [_case(case, result, holders[case.name]) for case, result in submission_result.distinct_cases],
     }
 
 
-def _worker(judged: Trial | CaseResult) -> dict[str, str]:
+def _worker(judged: SubmissionResult | CaseResult) -> dict[str, str]:
     return {"worker": judged.worker} if judged.worker else {}
 
 
-def _groups(trial: Trial) -> list[dict[str, Any]]:
+def _groups(submission_result: SubmissionResult) -> list[dict[str, Any]]:
     losses: dict[str, list[str]] = {}
-    for case, result in trial.cases:
+    for case, result in submission_result.cases:
         if result.share < 1:
             losses.setdefault(case.group, []).append(case.name)
     return [
@@ -88,7 +94,7 @@ def _groups(trial: Trial) -> list[dict[str, Any]]:
             "blocked_by": group.blocked_by,
             "lost_points_on": losses.get(group.name, []),
         }
-        for group in trial.groups
+        for group in submission_result.groups
         if group.name
     ]
 
@@ -129,7 +135,7 @@ def _dialogue(evidence: Evidence) -> dict[str, Any]:
     return fields
 
 
-def _turns(every: list[transcripts.Line]) -> list[dict[str, str | int]]:
+def _turns(every: list[transcripts.TranscriptLine]) -> list[dict[str, str | int]]:
     sides = {transcripts.SOLUTION: "solution", transcripts.INTERACTOR: "interactor", transcripts.STDERR: "stderr"}
     return [
         {"from": sides[kind], "text": decode(b"".join(line.text + b"\n" for line in lines))}

@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from harness.model.results import CaseResult, Report, Trial
+from harness.model.results import CaseResult, Report, SubmissionResult
 from harness.model.verdict import Verdict
 from harness.reports import wording
 from harness.reports.groups import group_rows
@@ -14,33 +14,35 @@ _COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipp
 
 def render(report: Report) -> bytes:
     root = Element("testsuites", name="judge")
-    for standings in map(wording.labelled, report.standings):
-        problem = standings.problem.name
-        for trial in standings.trials:
-            suite = _suite(root, f"{problem}: {trial.submission.name}", report, standings.problem.notes)
-            score = wording.score_text(trial.score, trial.max_score)
-            if not trial.only_ran:
+    for problem_results in map(wording.labelled, report.problem_results):
+        problem = problem_results.problem.name
+        for submission_result in problem_results.submission_results:
+            suite = _suite(
+                root, f"{problem}: {submission_result.submission.name}", report, problem_results.problem.notes
+            )
+            score = wording.score_text(submission_result.score, submission_result.max_score)
+            if not submission_result.only_ran:
                 _add(suite[0], "property", name="score", value=score)
-            if trial.dialogues:
-                _add(suite[0], "property", name="distinct_dialogues", value=str(len(set(trial.dialogues))))
-            if trial.partial:
+            if submission_result.dialogues:
+                _add(suite[0], "property", name="distinct_dialogues", value=str(len(set(submission_result.dialogues))))
+            if submission_result.partial:
                 _add(suite[0], "property", name="partial", value="true")
-            if trial.cases and len(rows := group_rows(standings.problem, trial)) > 1:
+            if submission_result.cases and len(rows := group_rows(problem_results.problem, submission_result)) > 1:
                 for row in (row for row in rows if row.score):
                     value = f"{row.score}: it {row.cause}" if row.cause else row.score
                     _add(suite[0], "property", name=f"score of {row.name}", value=value)
-            if path := wording.path_of(trial.submission):
+            if path := wording.path_of(submission_result.submission):
                 _add(suite[0], "property", name="path", value=path)
-            _add_trial(suite, trial)
-            reason = "" if trial.finished else "interrupted"
-            if is_lower_bound(standings, trial):
+            _add_trial(suite, submission_result)
+            reason = "" if submission_result.finished else "interrupted"
+            if is_lower_bound(problem_results, submission_result):
                 _add(suite[0], "property", name="score_is_lower_bound", value="true")
                 reason = f"{reason or 'left out by --fail-fast'}, so the score of {score} is a lower bound"
             if reason:
                 _add(_test(suite, "remaining cases"), "skipped", message=reason)
-        for name, reason in standings.skipped:
+        for name, reason in problem_results.skipped:
             _add(_test(_suite(root, f"{problem}: {name}", report, ()), "build"), "skipped", message=reason)
-    if report.interrupted or not report.trials:
+    if report.interrupted or not report.submission_results:
         reason = "interrupted" if report.interrupted else "nothing was judged"
         _add(_test(_suite(root, "judge", report, ()), "the whole run"), "error", message=reason)
     for element in (*root, root):
@@ -72,9 +74,9 @@ def _test(suite: Element, name: str, seconds: float = 0) -> Element:
     return _add(suite, "testcase", name=name, classname=suite.get("name", ""), time=f"{seconds:.3f}")
 
 
-def _add_trial(suite: Element, trial: Trial) -> None:
-    expectation = trial.submission.expectation
-    for case, result in trial.distinct_cases:
+def _add_trial(suite: Element, submission_result: SubmissionResult) -> None:
+    expectation = submission_result.submission.expectation
+    for case, result in submission_result.distinct_cases:
         test = _test(suite, case.name, result.wall_s)
         remarks = [f"warning: {result.warning}"] if result.warning else []
         if result.verdict is Verdict.JE or (result.verdict is not Verdict.AC and expectation is None):
@@ -85,16 +87,22 @@ def _add_trial(suite: Element, trial: Trial) -> None:
             remarks += _add_pass(test, result)
         if remarks:
             _add(test, "system-out", "\n".join(remarks))
-    if not trial.finished:
+    if not submission_result.finished:
         return
-    if trial.verdict is Verdict.JE and not trial.jury_failure:
-        _add_fault(_test(suite, "scoring"), CaseResult(trial.verdict, trial.message))
-    elif expectation and not trial.judge_error:
+    if submission_result.verdict is Verdict.JE and not submission_result.jury_failure:
+        _add_fault(_test(suite, "scoring"), CaseResult(submission_result.verdict, submission_result.message))
+    elif expectation and not submission_result.judge_error:
         test = _test(suite, f"expected {expectation.label}")
-        if trial.unexpected:
-            _add(test, "failure", trial.message, type=trial.verdict, message=trial.unexpected)
-    elif trial.verdict is Verdict.CE:
-        _add_fault(_test(suite, "build"), CaseResult(trial.verdict, trial.message))
+        if submission_result.unexpected:
+            _add(
+                test,
+                "failure",
+                submission_result.message,
+                type=submission_result.verdict,
+                message=submission_result.unexpected,
+            )
+    elif submission_result.verdict is Verdict.CE:
+        _add_fault(_test(suite, "build"), CaseResult(submission_result.verdict, submission_result.message))
 
 
 def _add_pass(test: Element, result: CaseResult) -> list[str]:

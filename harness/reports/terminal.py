@@ -4,8 +4,8 @@ import os
 from collections import Counter
 from collections.abc import Callable
 
-from harness.model.problem import InFolder, Problem
-from harness.model.results import CaseResult, Evidence, Protections, Report, Standings, Trial
+from harness.model.problem import FolderOrigin, Problem
+from harness.model.results import CaseResult, Evidence, ProblemResults, Protections, Report, SubmissionResult
 from harness.model.test_set import CaseRef, Group, Points
 from harness.model.verdict import Verdict
 from harness.reports import wording
@@ -28,35 +28,35 @@ def heading(console: Console, problem: Problem) -> None:
         console.paragraph(f"note: {note}", "  ", "yellow")
 
 
-def scoreboard(console: Console, standings: Standings) -> None:
+def scoreboard(console: Console, problem_results: ProblemResults) -> None:
     console.line()
-    heading(console, standings.problem)
-    rows = [_row(standings, trial) for trial in standings.trials]
+    heading(console, problem_results.problem)
+    rows = [_row(problem_results, submission_result) for submission_result in problem_results.submission_results]
     if rows:
         # Any part of a path may be the one that names its owner.
-        paths = wording.goes_by_paths(standings)
+        paths = wording.goes_by_paths(problem_results)
         header = ("Solution", "Want", "Got", "", "Score", "CPU", "Wall", "MB", "Fails on")
         console.table(header, rows, (4, 5, 6, 7), keep_first=paths)
-    for name, reason in standings.skipped:
+    for name, reason in problem_results.skipped:
         console.paragraph(f"skipped {name}: {reason}", "  ", "yellow")
-    for note in wording.score_notes(standings):
+    for note in wording.score_notes(problem_results):
         console.paragraph(note, "  ", "dim")
-    for note in wording.dialogue_notes(standings):
+    for note in wording.dialogue_notes(problem_results):
         console.paragraph(note, "  ")
 
 
-def _row(standings: Standings, trial: Trial) -> list[Span]:
-    expectation, failure = trial.submission.expectation, trial.first_failure
-    if trial.partial:
-        failure = trial.costliest_partial
+def _row(problem_results: ProblemResults, submission_result: SubmissionResult) -> list[Span]:
+    expectation, failure = submission_result.submission.expectation, submission_result.first_failure
+    if submission_result.partial:
+        failure = submission_result.costliest_partial
     marks: dict[bool | None, Span] = {True: ("ok", "green"), False: ("!!", "red"), None: ""}
     return [
-        trial.submission.name.partition("/")[2] if expectation else trial.submission.name,
+        submission_result.submission.name.partition("/")[2] if expectation else submission_result.submission.name,
         _SHORT_LABELS.get(expectation.label, clip(expectation.label, 8)) if expectation else "",
-        verdict_span(wording.trial_verdict(trial)) if wording.settled(trial) else "...",
-        marks[trial.as_expected],
-        wording.trial_score(standings, trial),
-        *(_figures(*trial.peak) if trial.cases else ("", "", "")),
+        verdict_span(wording.submission_verdict(submission_result)) if wording.settled(submission_result) else "...",
+        marks[submission_result.as_expected],
+        wording.submission_score(problem_results, submission_result),
+        *(_figures(*submission_result.peak) if submission_result.cases else ("", "", "")),
         failure[0].name if failure else "",
     ]
 
@@ -66,7 +66,7 @@ def _figures(cpu_s: float, wall_s: float, memory_mb: float) -> tuple[str, str, s
     return f"{cpu_s:.2f}s", wall, wording.memory_text(memory_mb)
 
 
-def every_case(console: Console, trial: Trial) -> None:
+def every_case(console: Console, submission_result: SubmissionResult) -> None:
     rows: list[list[Span]] = [
         [
             case.name,
@@ -75,11 +75,13 @@ def every_case(console: Console, trial: Trial) -> None:
             *_figures(result.cpu_s, result.wall_s, result.memory_mb),
             _remark(result),
         ]
-        for case, result in trial.distinct_cases
+        for case, result in submission_result.distinct_cases
     ]
     if rows:
         console.line()
-        console.table((trial.submission.name, "Got", "Score", "CPU", "Wall", "MB", "Message"), rows, (2, 3, 4, 5))
+        console.table(
+            (submission_result.submission.name, "Got", "Score", "CPU", "Wall", "MB", "Message"), rows, (2, 3, 4, 5)
+        )
 
 
 def _remark(result: CaseResult) -> str:
@@ -88,13 +90,17 @@ def _remark(result: CaseResult) -> str:
     return wording.case_message(result).partition("\n")[0]
 
 
-def explain_trial(console: Console, trial: Trial) -> None:
+def explain_trial(console: Console, submission_result: SubmissionResult) -> None:
     """What there is to say of a trial apart from its cases."""
-    if trial.unexpected:
+    if submission_result.unexpected:
         console.line()
-        console.paragraph(f"{trial.submission.name}: {trial.unexpected}", style="bold")
-    if trial.verdict is Verdict.CE or (trial.verdict is Verdict.JE and not trial.jury_failure):
-        explain_message(console, trial.submission.name, trial.verdict, trial.message)
+        console.paragraph(f"{submission_result.submission.name}: {submission_result.unexpected}", style="bold")
+    if submission_result.verdict is Verdict.CE or (
+        submission_result.verdict is Verdict.JE and not submission_result.jury_failure
+    ):
+        explain_message(
+            console, submission_result.submission.name, submission_result.verdict, submission_result.message
+        )
 
 
 def explain_message(console: Console, solution: str, verdict: Verdict, message: str) -> None:
@@ -180,15 +186,24 @@ def protections(console: Console, found: Protections, verbose: bool = False) -> 
 def closing(console: Console, report: Report, seconds: float, verbose: bool) -> None:
     console.line()
     if cases := Counter(
-        result.worker for trial in report.trials for _, result in trial.distinct_cases if result.worker
+        result.worker
+        for submission_result in report.submission_results
+        for _, result in submission_result.distinct_cases
+        if result.worker
     ):
         shares = [f"{name} ({plural(count, 'case')})" for name, count in cases.most_common(_WORKERS_NAMED)]
         others = f", and {len(cases) - len(shares)} more" if len(cases) > len(shares) else ""
         console.paragraph(f"Workers: {', '.join(shares)}{others}.", style="dim")
     protections(console, report.protections, verbose)
-    good = all(trial.passed for trial in report.trials) and not report.interrupted
-    partial = any(trial.partial and trial.submission.expectation is None for trial in report.trials)
-    in_doubt = any(trial.only_ran or wording.has_few_dialogues(trial) for trial in report.trials)
+    good = all(submission_result.passed for submission_result in report.submission_results) and not report.interrupted
+    partial = any(
+        submission_result.partial and submission_result.submission.expectation is None
+        for submission_result in report.submission_results
+    )
+    in_doubt = any(
+        submission_result.only_ran or wording.has_few_dialogues(submission_result)
+        for submission_result in report.submission_results
+    )
     if not good:
         style = "red"
     elif partial or in_doubt:
@@ -242,47 +257,51 @@ _MOST_WARNINGS = 5
 
 def details(
     console: Console,
-    standings: Standings,
-    trial: Trial,
+    problem_results: ProblemResults,
+    submission_result: SubmissionResult,
     verbose: bool,
     show: bool,
     next_steps: Callable[[CaseRef, CaseResult], None],
 ) -> bool:
     """Returns whether any evidence was cut short. `next_steps` follows the failures that decided the trial."""
-    in_folder = isinstance(standings.problem.origin, InFolder)
-    alone, few = len(standings.trials) == 1, len(trial.distinct_cases) <= _FEW_CASES
-    expectation = trial.submission.expectation
-    if alone or (trial.unexpected and expectation and (expectation.partial or expectation.requirements)):
-        group_scores(console, standings.problem, trial, "Group" if alone else trial.submission.name)
+    in_folder = isinstance(problem_results.problem.origin, FolderOrigin)
+    alone, few = len(problem_results.submission_results) == 1, len(submission_result.distinct_cases) <= _FEW_CASES
+    expectation = submission_result.submission.expectation
+    if alone or (submission_result.unexpected and expectation and (expectation.partial or expectation.requirements)):
+        group_scores(
+            console, problem_results.problem, submission_result, "Group" if alone else submission_result.submission.name
+        )
     if verbose or (alone and few and in_folder):
-        every_case(console, trial)
-    elif alone or expectation is None or not trial.passed:
-        partial_cases(console, trial)
-    _warnings(console, trial)
+        every_case(console, submission_result)
+    elif alone or expectation is None or not submission_result.passed:
+        partial_cases(console, submission_result)
+    _warnings(console, submission_result)
     decisive = set()
-    if verbose or not trial.passed:
-        explain_trial(console, trial)
-        decisive = {failure[0].name for failure in (trial.first_failure, trial.jury_failure) if failure}
+    if verbose or not submission_result.passed:
+        explain_trial(console, submission_result)
+        decisive = {
+            failure[0].name for failure in (submission_result.first_failure, submission_result.jury_failure) if failure
+        }
     # A tool's doubts are much the same on every case, and the list of cases has its words.
-    unconfirmed = [case.name for case, result in trial.distinct_cases if result.unconfirmed]
+    unconfirmed = [case.name for case, result in submission_result.distinct_cases if result.unconfirmed]
     repetitive = set(unconfirmed[1:])
     cut = False
     # The decisive failures come last, where they are still on the screen.
-    for case, result in sorted(trial.distinct_cases, key=lambda pair: pair[0].name in decisive):
+    for case, result in sorted(submission_result.distinct_cases, key=lambda pair: pair[0].name in decisive):
         shows_output = show or (result.unchecked and not result.unconfirmed)
         if show or (result.unchecked and case.name not in repetitive) or case.name in decisive:
             named = case._replace(group="") if in_folder else case  # samples have no groups that a person knows of
-            cut |= explain_case(console, trial.submission.name, named, result, shows_output)
+            cut |= explain_case(console, submission_result.submission.name, named, result, shows_output)
         if case.name in decisive:
             next_steps(case, result)
     return cut
 
 
-def _warnings(console: Console, trial: Trial) -> None:
-    warnings = wording.warnings(trial)
+def _warnings(console: Console, submission_result: SubmissionResult) -> None:
+    warnings = wording.warnings(submission_result)
     for warning, cases in list(warnings.items())[:_MOST_WARNINGS]:
         console.line()
-        console.line((trial.submission.name, "bold"), ": ", ("warning", "yellow"), f" on {cases}")
+        console.line((submission_result.submission.name, "bold"), ": ", ("warning", "yellow"), f" on {cases}")
         console.paragraph(warning, "  ")
     if (unlisted := len(warnings) - _MOST_WARNINGS) > 0:
         console.paragraph(f"and {plural(unlisted, 'other warning')}; --verbose lists every case", "  ", "dim")

@@ -4,9 +4,9 @@ import os
 
 from harness import files
 from harness.model.facts import UpperBound
-from harness.model.problem import InFolder, Problem, Submission
-from harness.model.results import ROUNDING, CaseResult, Evidence, Report, Standings, Trial
-from harness.model.task_types import Batch, Managed, OutputOnly, RunTwice, TwoSteps
+from harness.model.problem import FolderOrigin, Problem, Submission
+from harness.model.results import ROUNDING, CaseResult, Evidence, ProblemResults, Report, SubmissionResult
+from harness.model.task_types import BatchTask, CommunicationTask, OutputOnlyTask, RunTwiceTask, TwoStepsTask
 from harness.model.verdict import Verdict
 from harness.rules.scoring import stakes
 from harness.text import number, plural
@@ -14,15 +14,19 @@ from harness.text import number, plural
 # Tells a final score from one that judging left short.
 
 
-def is_lower_bound(standings: Standings, trial: Trial) -> bool:
+def is_lower_bound(problem_results: ProblemResults, submission_result: SubmissionResult) -> bool:
     """Whether some case did not run that could still have counted. The rest of a lost group could not."""
-    tests = standings.problem.tests
-    if trial.score is None or not trial.cases or len(trial.cases) == len(cases := tests.refs()):
+    tests = problem_results.problem.tests
+    if (
+        submission_result.score is None
+        or not submission_result.cases
+        or len(submission_result.cases) == len(cases := tests.refs())
+    ):
         return False
     at_stake = stakes(tests.root)
-    failed = {case.group for case, result in trial.cases if result.verdict is not Verdict.AC}
+    failed = {case.group for case, result in submission_result.cases if result.verdict is not Verdict.AC}
     lost = {group.name for name in failed & at_stake.keys() for group in at_stake[name].groups()}
-    ran = {case.name for case, _ in trial.cases}
+    ran = {case.name for case, _ in submission_result.cases}
     return any(case.name not in ran and case.group not in lost for case in cases)
 
 
@@ -31,11 +35,11 @@ PARTIAL = "partial"  # in place of AC, where it earned less than all the points
 UNCHECKED = "there is no answer, so the output was not checked"
 _FEW_DIALOGUES = 10  # runs for each distinct one
 _SHAPES: dict[type, list[str]] = {
-    Batch: [],
-    Managed: ["communication"],
-    RunTwice: ["run-twice"],
-    TwoSteps: ["two steps"],
-    OutputOnly: ["output-only"],
+    BatchTask: [],
+    CommunicationTask: ["communication"],
+    RunTwiceTask: ["run-twice"],
+    TwoStepsTask: ["two steps"],
+    OutputOnlyTask: ["output-only"],
 }
 
 
@@ -47,10 +51,10 @@ def case_message(result: CaseResult) -> str:
     return result.message or (UNCHECKED if result.unchecked else "")
 
 
-def warnings(trial: Trial) -> dict[str, str]:
+def warnings(submission_result: SubmissionResult) -> dict[str, str]:
     """Each warning with its cases. One fault in the source tends to give the same one on every case."""
     cases: dict[str, list[str]] = {}
-    for case, result in trial.distinct_cases:
+    for case, result in submission_result.distinct_cases:
         if result.warning:
             cases.setdefault(result.warning, []).append(case.name)
     return {
@@ -67,15 +71,17 @@ def shown_evidence(result: CaseResult) -> Evidence | None:
     return evidence
 
 
-def trial_verdict(trial: Trial) -> str:
-    if trial.only_ran:
+def submission_verdict(submission_result: SubmissionResult) -> str:
+    if submission_result.only_ran:
         return RAN
-    return PARTIAL if trial.partial else trial.verdict
+    return PARTIAL if submission_result.partial else submission_result.verdict
 
 
-def has_scores(standings: Standings) -> bool:
+def has_scores(problem_results: ProblemResults) -> bool:
     """Samples are passed or failed, unless a jury program gives them shares."""
-    return not isinstance(standings.problem.origin, InFolder) or any(trial.partial for trial in standings.trials)
+    return not isinstance(problem_results.problem.origin, FolderOrigin) or any(
+        submission_result.partial for submission_result in problem_results.submission_results
+    )
 
 
 def score_text(score: float | None, maximum: float | None) -> str:
@@ -101,33 +107,39 @@ def percent(share: float) -> str:
     return f"{number(hundredths)}%"
 
 
-def trial_score(standings: Standings, trial: Trial) -> str:
-    if not has_scores(standings) or trial.only_ran:
+def submission_score(problem_results: ProblemResults, submission_result: SubmissionResult) -> str:
+    if not has_scores(problem_results) or submission_result.only_ran:
         return ""
-    return ">=" * is_lower_bound(standings, trial) + score_text(trial.score, trial.max_score)
+    return ">=" * is_lower_bound(problem_results, submission_result) + score_text(
+        submission_result.score, submission_result.max_score
+    )
 
 
-def score_notes(standings: Standings) -> list[str]:
-    if not has_scores(standings):
+def score_notes(problem_results: ProblemResults) -> list[str]:
+    if not has_scores(problem_results):
         return []
-    notes = [] if standings.whole else ["Scores count the selected cases only."]
-    if any(is_lower_bound(standings, trial) for trial in standings.trials):
+    notes = [] if problem_results.whole else ["Scores count the selected cases only."]
+    if any(
+        is_lower_bound(problem_results, submission_result) for submission_result in problem_results.submission_results
+    ):
         notes.append("A score with >= is a lower bound: cases that did not run earn nothing.")
     return notes
 
 
-def has_few_dialogues(trial: Trial) -> bool:
-    return bool(trial.dialogues) and len(set(trial.dialogues)) * _FEW_DIALOGUES <= len(trial.dialogues)
+def has_few_dialogues(submission_result: SubmissionResult) -> bool:
+    return bool(submission_result.dialogues) and len(set(submission_result.dialogues)) * _FEW_DIALOGUES <= len(
+        submission_result.dialogues
+    )
 
 
-def dialogue_notes(standings: Standings) -> list[str]:
+def dialogue_notes(problem_results: ProblemResults) -> list[str]:
     """How much --runs has really tested."""
     notes = []
-    for trial in standings.trials:
-        runs, distinct = len(trial.dialogues), len(set(trial.dialogues))
-        if runs > 1 and not trial.judge_error:
-            note = f"{trial.submission.name}: {plural(distinct, 'distinct dialogue')} in {runs} runs."
-            if has_few_dialogues(trial):
+    for submission_result in problem_results.submission_results:
+        runs, distinct = len(submission_result.dialogues), len(set(submission_result.dialogues))
+        if runs > 1 and not submission_result.judge_error:
+            note = f"{submission_result.submission.name}: {plural(distinct, 'distinct dialogue')} in {runs} runs."
+            if has_few_dialogues(submission_result):
                 note += " If the jury's program is seeded from the clock, seed it from JUDGE_SEED instead."
             notes.append(note)
     return notes
@@ -138,21 +150,29 @@ def path_of(submission: Submission) -> str | None:
     return files.shown(submission.source.path) if submission.source.path else None
 
 
-def goes_by_paths(standings: Standings) -> bool:
+def goes_by_paths(problem_results: ProblemResults) -> bool:
     """Where the user's solutions lie in several folders, the path says whose each is."""
-    own = [trial.submission for trial in standings.trials if trial.submission.expectation is None]
+    own = [
+        submission_result.submission
+        for submission_result in problem_results.submission_results
+        if submission_result.submission.expectation is None
+    ]
     return len({os.path.dirname(each.source.path) for each in own if each.source.path}) > 1
 
 
-def labelled(standings: Standings) -> Standings:
+def labelled(problem_results: ProblemResults) -> ProblemResults:
     """With the names that people should see. JSON has the name and the path apart."""
-    if not goes_by_paths(standings):
-        return standings
-    trials = (
-        trial._replace(submission=trial.submission._replace(name=path_of(trial.submission) or trial.submission.name))
-        for trial in standings.trials
+    if not goes_by_paths(problem_results):
+        return problem_results
+    submission_results = (
+        submission_result._replace(
+            submission=submission_result.submission._replace(
+                name=path_of(submission_result.submission) or submission_result.submission.name
+            )
+        )
+        for submission_result in problem_results.submission_results
     )
-    return standings._replace(trials=tuple(trials))
+    return problem_results._replace(submission_results=tuple(submission_results))
 
 
 def wall_differs(cpu_s: float, wall_s: float) -> bool:
@@ -169,7 +189,7 @@ def usage_text(cpu_s: float, wall_s: float, memory_mb: float) -> str:
 
 
 def problem_facts(problem: Problem) -> str:
-    kinds = [*_SHAPES.get(type(problem.protocol), ["interactive"]), *["multi-pass"] * (problem.protocol.passes > 1)]
+    kinds = [*_SHAPES.get(type(problem.task_type), ["interactive"]), *["multi-pass"] * (problem.task_type.passes > 1)]
     time = "time limit inferred" if problem.inference else f"{number(problem.limits.time_s)} s"
     cases = plural(len(problem.tests.distinct_refs()), "case")
     return ", ".join([*kinds, cases, time, f"{problem.limits.memory_mb} MB"])
@@ -177,52 +197,67 @@ def problem_facts(problem: Problem) -> str:
 
 def rules_for_solutions(problem: Problem) -> list[str]:
     """What sets one apart from a whole program on its standard streams."""
-    protocol, rules = problem.protocol, []
+    task_type, rules = problem.task_type, []
     if languages := sorted({each.language for each in problem.overlay.graders if each.entry}):
         rules.append(f"is called by a grader, which exists for {', '.join(languages)}")
-    if isinstance(protocol, Batch | RunTwice) and any(protocol.files):
-        reads, writes = protocol.files
+    if isinstance(task_type, BatchTask | RunTwiceTask) and any(task_type.files):
+        reads, writes = task_type.files
         rules.append(f"reads {reads or 'standard input'} and writes {writes or 'standard output'}")
-    if isinstance(protocol, Managed):
-        way = "on its standard streams" if protocol.standard_streams else "over two FIFOs"
-        each = f"runs as {protocol.processes} processes, and each " if protocol.processes > 1 else ""
+    if isinstance(task_type, CommunicationTask):
+        way = "on its standard streams" if task_type.standard_streams else "over two FIFOs"
+        each = f"runs as {task_type.processes} processes, and each " if task_type.processes > 1 else ""
         rules.append(f"{each}talks to the manager {way}")
     return rules
 
 
-def settled(trial: Trial) -> bool:
+def settled(submission_result: SubmissionResult) -> bool:
     """An interrupted trial has a verdict only if a case has failed."""
-    return trial.finished or trial.first_failure is not None
+    return submission_result.finished or submission_result.first_failure is not None
 
 
 def summary(report: Report) -> str:
-    trials = [trial for trial in report.trials if trial.finished]
-    if report.interrupted and not trials:
+    submission_results = [
+        submission_result for submission_result in report.submission_results if submission_result.finished
+    ]
+    if report.interrupted and not submission_results:
         return "Interrupted before any solution had finished."
-    aim = "as expected" if any(trial.submission.expectation for trial in report.trials) else "accepted"
-    results = [result for trial in report.trials for _, result in trial.distinct_cases]
+    aim = (
+        "as expected"
+        if any(submission_result.submission.expectation for submission_result in report.submission_results)
+        else "accepted"
+    )
+    results = [
+        result for submission_result in report.submission_results for _, result in submission_result.distinct_cases
+    ]
     unchecked = sum(result.unchecked for result in results)
-    partial = sum(trial.partial and trial.submission.expectation is None for trial in trials)
-    only_ran = sum(trial.only_ran for trial in trials)
-    if only_ran and only_ran == len(trials):
+    partial = sum(
+        submission_result.partial and submission_result.submission.expectation is None
+        for submission_result in submission_results
+    )
+    only_ran = sum(submission_result.only_ran for submission_result in submission_results)
+    if only_ran and only_ran == len(submission_results):
         parts = [f"{plural(only_ran, 'solution')} ran, with no verdict"]
     else:
         if any(result.unchecked and not result.unconfirmed for result in results):
             aim += " on the cases with an answer"
-        passed = sum(trial.passed for trial in trials) - partial - only_ran
-        parts = [f"{passed} of {plural(len(trials), 'solution')} {aim}"]
+        passed = sum(submission_result.passed for submission_result in submission_results) - partial - only_ran
+        parts = [f"{passed} of {plural(len(submission_results), 'solution')} {aim}"]
         if only_ran:
             parts.append(f"{only_ran} only ran")
     if partial:
         parts.append(f"{partial} with a partial score")
     if unchecked:
         parts.append(f"{plural(unchecked, 'output')} not checked")
-    if few := [len(set(trial.dialogues)) for trial in trials if trial.passed and has_few_dialogues(trial)]:
+    if few := [
+        len(set(submission_result.dialogues))
+        for submission_result in submission_results
+        if submission_result.passed and has_few_dialogues(submission_result)
+    ]:
         parts.append(f"but on only {plural(min(few), 'distinct dialogue')}")
     if warned := sum(bool(result.warning) for result in results):
         parts.append(f"{plural(warned, 'case')} with a warning")
-    if errors := sum(trial.judge_error for trial in report.trials):
+    if errors := sum(submission_result.judge_error for submission_result in report.submission_results):
         parts.append(f"{errors} met a judge error")
-    if skipped := sum(len(standings.skipped) for standings in report.standings):
+    if skipped := sum(len(problem_results.skipped) for problem_results in report.problem_results):
         parts.append(f"{skipped} skipped")
     return ("Interrupted. So far " if report.interrupted else "") + ", ".join(parts) + "."

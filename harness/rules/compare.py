@@ -34,7 +34,7 @@ _TOLERANCES = {
 }
 
 
-class Options(NamedTuple):
+class CompareOptions(NamedTuple):
     case_sensitive: bool = False
     space_change_sensitive: bool = False
     absolute: float | None = None
@@ -42,7 +42,7 @@ class Options(NamedTuple):
     by_lines: bool = False
 
 
-def parse_flags(flags: Iterable[str]) -> Options:
+def parse_flags(flags: Iterable[str]) -> CompareOptions:
     """Raises ValueError with a message for the user."""
     switches: set[str] = set()
     tolerances: dict[str, float] = {}
@@ -58,7 +58,7 @@ def parse_flags(flags: Iterable[str]) -> Options:
         else:
             raise ValueError(f"unknown comparison flag '{word}'; {suggest(word, (*_SWITCHES, *_TOLERANCES))}")
     case, space, white_diff = (switch in switches for switch in _SWITCHES)
-    return Options(
+    return CompareOptions(
         case_sensitive=case or white_diff,
         space_change_sensitive=space,
         absolute=tolerances.get("absolute"),
@@ -76,7 +76,7 @@ def to_float(token: bytes) -> float | None:
     return value if math.isfinite(value) and not token.strip(_DECIMAL) else None
 
 
-def compare(output: Stream, answer: Stream, options: Options) -> Ruling:
+def compare(output: Stream, answer: Stream, options: CompareOptions) -> Ruling:
     if _same_bytes(output(), answer()):
         return Ruling(Verdict.AC)
     got, wanted = _Tokens(output(), options), _Tokens(answer(), options)
@@ -113,7 +113,7 @@ def _same_bytes(first: Iterable[bytes], second: Iterable[bytes]) -> bool:
     return not pending and not any(others)
 
 
-def _close(got: bytes, wanted: bytes, options: Options) -> bool:
+def _close(got: bytes, wanted: bytes, options: CompareOptions) -> bool:
     """Binary arithmetic decides, except where its own rounding could tip the balance."""
     absolute, relative = options.absolute, options.relative
     if absolute is None and relative is None:
@@ -129,7 +129,7 @@ def _close(got: bytes, wanted: bytes, options: Options) -> bool:
     return _exactly_close(got, wanted, options)
 
 
-def _exactly_close(got: bytes, wanted: bytes, options: Options) -> bool:
+def _exactly_close(got: bytes, wanted: bytes, options: CompareOptions) -> bool:
     import decimal
 
     # Only the difference can need more digits than these, and rounding it up cannot carry it past the bound.
@@ -139,7 +139,7 @@ def _exactly_close(got: bytes, wanted: bytes, options: Options) -> bool:
     return exact.abs(exact.subtract(value, target)) <= max(absolute, exact.multiply(relative, exact.abs(target)))
 
 
-def _how_far(got: bytes, wanted: bytes, options: Options) -> str:
+def _how_far(got: bytes, wanted: bytes, options: CompareOptions) -> str:
     """For two numbers that are not close. The figures are rounded up, so that none seems to be within its bound."""
     if not (options.absolute or options.relative) or to_float(got) is None or to_float(wanted) is None:
         return ""
@@ -157,7 +157,7 @@ def _how_far(got: bytes, wanted: bytes, options: Options) -> str:
     return f"; the difference is {difference}, and the tolerance {tolerance}"
 
 
-def _mismatch(got: "_Tokens", wanted: "_Tokens", index: int, options: Options) -> Ruling:
+def _mismatch(got: "_Tokens", wanted: "_Tokens", index: int, options: CompareOptions) -> Ruling:
     ours, line, output_offset = got.locate(index)
     theirs, _, answer_offset = wanted.locate(index)
     difference = Difference(output=output_offset, answer=answer_offset)
@@ -182,7 +182,7 @@ class _Token(NamedTuple):
 class _Tokens:
     """Splits a stream a block at a time. If white space counts, its runs are tokens too."""
 
-    def __init__(self, chunks: Iterable[bytes], options: Options) -> None:
+    def __init__(self, chunks: Iterable[bytes], options: CompareOptions) -> None:
         self._options = options
         space = rb"\s+|" if options.space_change_sensitive else rb"\n|" if options.by_lines else b""
         self._pattern = re.compile(space + rb"\S+")

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from posixpath import basename, dirname
 from typing import NamedTuple
 
-from harness.model.facts import Run, Stop
+from harness.model.facts import RunResult, StopReason
 from harness.model.programs import Program
 from harness.model.results import Ruling
 from harness.model.verdict import Verdict
@@ -68,7 +68,7 @@ class _Finding(NamedTuple):
         return printable(clip(self.cause, _LONGEST_DETAIL) + place + f": {detail}" * bool(detail))
 
 
-def crash(run: Run, program: Program) -> str:
+def crash(run: RunResult, program: Program) -> str:
     """Such as "heap-buffer-overflow at sol.cpp:7: WRITE of size 4". Empty if stderr does not say."""
     text = _text(run)
     # A thread can die alone. Otherwise, a program that did not fail has only logged something.
@@ -78,7 +78,7 @@ def crash(run: Run, program: Program) -> str:
     return found.worded(program) if found else ""
 
 
-def undefined_behaviour(run: Run, program: Program) -> str:
+def undefined_behaviour(run: RunResult, program: Program) -> str:
     if b": runtime error: " not in run.stderr or not (reports := list(re.finditer(_UNDEFINED, text := _text(run)))):
         return ""
     first, more = reports[0], len(reports) - 1
@@ -87,7 +87,7 @@ def undefined_behaviour(run: Run, program: Program) -> str:
     return _Finding("undefined behaviour", first[3], frames).worded(program) + f" (and {more} more)" * bool(more)
 
 
-def module_hint(run: Run, program: Program) -> str:
+def module_hint(run: RunResult, program: Program) -> str:
     """Names the library that a Python program could not import, if the sandbox is the reason."""
     if not (missing := re.search(r"No module named '?(\w+)", decode(run.stderr[-_LONGEST_LINE:]))):
         return ""
@@ -98,7 +98,7 @@ def module_hint(run: Run, program: Program) -> str:
     return ""
 
 
-def _text(run: Run) -> str:
+def _text(run: RunResult) -> str:
     """Keeps both ends of a long line: a failed assertion has its place first, and its condition last."""
     half = _LONGEST_LINE // 2
     lines = decode(run.stderr).split("\n")
@@ -182,9 +182,9 @@ def _pascal(text: str) -> _Finding | None:
 _SLOWED = "the checks of --debug slow a program down, so time it without them"
 
 
-def diagnose(ruling: Ruling, run: Run, program: Program) -> tuple[Ruling, str]:
+def diagnose(ruling: Ruling, run: RunResult, program: Program) -> tuple[Ruling, str]:
     """The ruling, led by the cause where that is known; and a warning of what did not decide it."""
-    if run.stop is Stop.CPU and program.debug and ruling.verdict is Verdict.TLE:
+    if run.stop is StopReason.CPU and program.debug and ruling.verdict is Verdict.TLE:
         ruling = ruling._replace(message=f"{ruling.message}; {_SLOWED}")
     if not run.stderr or (ruling.verdict is Verdict.AC and b": runtime error: " not in run.stderr):
         return ruling, ""

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import chain
 
 from harness.model.problem import Expectation, Requirement
-from harness.model.results import ROUNDING, CaseResult, Trial
+from harness.model.results import ROUNDING, CaseResult, SubmissionResult
 from harness.model.test_set import CaseRef
 from harness.model.verdict import FOLDERS, Verdict
 from harness.text import number
@@ -50,59 +50,76 @@ def _glob_expression(pattern: str) -> re.Pattern[str]:
 
 
 def unexpected(
-    expectation: Expectation, trial: Trial, whole: bool, minimise: bool = False, lowest: float | None = None
+    expectation: Expectation,
+    submission_result: SubmissionResult,
+    whole: bool,
+    minimise: bool = False,
+    lowest: float | None = None,
 ) -> str:
     """How a trial misses its expectation, or "". On part of a test set, nothing is required to fail.
 
     `lowest` is the best score of a problem that minimises.
     """
-    if trial.verdict in (Verdict.CE, Verdict.JE):
-        foreseen = trial.verdict in (expectation.verdicts or ()) or expectation == ANYTHING
-        return "" if foreseen else f"expected {expectation.label}, got {trial.verdict}"
-    verdict = trial.groups[-1].verdict.kattis if expectation.kattis else trial.verdict
+    if submission_result.verdict in (Verdict.CE, Verdict.JE):
+        foreseen = submission_result.verdict in (expectation.verdicts or ()) or expectation == ANYTHING
+        return "" if foreseen else f"expected {expectation.label}, got {submission_result.verdict}"
+    verdict = submission_result.groups[-1].verdict.kattis if expectation.kattis else submission_result.verdict
     misses = chain(
-        _wrong_verdict(expectation, trial, verdict, whole),
-        _not_partial(trial, verdict, minimise, lowest, expectation.kattis) if expectation.partial and whole else (),
-        *(_unmet(requirement, trial, whole, expectation.kattis) for requirement in expectation.requirements),
+        _wrong_verdict(expectation, submission_result, verdict, whole),
+        _not_partial(submission_result, verdict, minimise, lowest, expectation.kattis)
+        if expectation.partial and whole
+        else (),
+        *(
+            _unmet(requirement, submission_result, whole, expectation.kattis)
+            for requirement in expectation.requirements
+        ),
     )
     return next(misses, "")
 
 
-def _wrong_verdict(expectation: Expectation, trial: Trial, verdict: Verdict, whole: bool) -> Iterator[str]:
+def _wrong_verdict(
+    expectation: Expectation, submission_result: SubmissionResult, verdict: Verdict, whole: bool
+) -> Iterator[str]:
     """`verdict` is the grader's, which may not be that of the first failing case."""
     wanted, expected = expectation.verdicts, f"expected {expectation.label}"
     if wanted and verdict not in wanted and (whole or verdict is not Verdict.AC):
-        if trial.partial and not expectation.kattis:
-            yield f"{expected}, got a partial score of {number(trial.score or 0)}"
-        elif verdict in (trial.verdict, trial.verdict.kattis):
-            yield f"{expected}, got {trial.verdict}"
-        elif verdict is Verdict.AC and trial.score:
+        if submission_result.partial and not expectation.kattis:
+            yield f"{expected}, got a partial score of {number(submission_result.score or 0)}"
+        elif verdict in (submission_result.verdict, submission_result.verdict.kattis):
+            yield f"{expected}, got {submission_result.verdict}"
+        elif verdict is Verdict.AC and submission_result.score:
             advice = "move it to partially_accepted"
-            yield f"{expected}, but the grader's verdict is AC, with a score of {number(trial.score)}; {advice}"
+            yield f"{expected}, but the grader's verdict is AC, with a score of {number(submission_result.score)}; {advice}"
         else:
             yield f"{expected}, but the grader's verdict is {verdict}"
-    elif wanted == frozenset([Verdict.AC]) and (failure := trial.first_failure):
+    elif wanted == frozenset([Verdict.AC]) and (failure := submission_result.first_failure):
         case, result = failure
         yield f"{expected} on every case, but {case.name} gave {result.verdict}, which the grader forgives"
-    elif wanted == frozenset([Verdict.AC]) and trial.partial and not (expectation.kattis or expectation.requirements):
+    elif (
+        wanted == frozenset([Verdict.AC])
+        and submission_result.partial
+        and not (expectation.kattis or expectation.requirements)
+    ):
         yield (
-            f"expected the full score, got {number(trial.score or 0)} of {number(trial.max_score or 0)}; "
+            f"expected the full score, got {number(submission_result.score or 0)} of {number(submission_result.max_score or 0)}; "
             "move it to partially_accepted, or state its score under 'contestants:' in tests.yaml"
         )
 
 
-def _not_partial(trial: Trial, verdict: Verdict, minimise: bool, lowest: float | None, kattis: bool) -> Iterator[str]:
-    best = trial.score == (lowest if minimise else trial.max_score)
+def _not_partial(
+    submission_result: SubmissionResult, verdict: Verdict, minimise: bool, lowest: float | None, kattis: bool
+) -> Iterator[str]:
+    best = submission_result.score == (lowest if minimise else submission_result.max_score)
     # A grader that forgives every failure does not make nothing a part of the score.
-    failed = verdict is not Verdict.AC or (not minimise and trial.verdict is not Verdict.AC)
-    if best or (not trial.score and (failed or (trial.partial and not kattis))):
-        yield f"expected a partial score, got {number(trial.score or 0)}"
+    failed = verdict is not Verdict.AC or (not minimise and submission_result.verdict is not Verdict.AC)
+    if best or (not submission_result.score and (failed or (submission_result.partial and not kattis))):
+        yield f"expected a partial score, got {number(submission_result.score or 0)}"
 
 
-def _unmet(rule: Requirement, trial: Trial, whole: bool, kattis: bool) -> Iterator[str]:
+def _unmet(rule: Requirement, submission_result: SubmissionResult, whole: bool, kattis: bool) -> Iterator[str]:
     if rule.fault:
         yield rule.fault
-    covered = [(case, result) for case, result in trial.cases if covers(rule, case)]
+    covered = [(case, result) for case, result in submission_result.cases if covers(rule, case)]
     verdicts = [result.verdict.kattis if kattis else result.verdict for _, result in covered]
     scope = rule.group or rule.scope
     where = f" in {scope}" if scope else ""
@@ -119,8 +136,8 @@ def _unmet(rule: Requirement, trial: Trial, whole: bool, kattis: bool) -> Iterat
     if rule.score:
         low, high = rule.score
         slack = ROUNDING if kattis else _AS_SHOWN
-        named = [group for group in trial.groups if _names_group(rule, group.name)]
-        for score in [group.score for group in named] if scope else [trial.score or 0]:
+        named = [group for group in submission_result.groups if _names_group(rule, group.name)]
+        for score in [group.score for group in named] if scope else [submission_result.score or 0]:
             if not low - slack <= score <= high + slack:
                 wanted = number(low) if low == high else f"{number(low)} to {number(high)}"
                 yield f"expected a score of {wanted}{where}, got {number(score)}"

@@ -4,8 +4,8 @@ import re
 import signal
 from collections.abc import Sequence
 
-from harness.model.facts import Conversation, Deadlock, Run, Stop, Transcript, ending_of
-from harness.model.limits import MAX_PROCESSES, MAX_THREADS, SCRATCH_FILES, SCRATCH_MB, Allowance, Limits
+from harness.model.facts import Deadlock, DialogueResult, RunResult, StopReason, Transcript, ending_of
+from harness.model.limits import MAX_PROCESSES, MAX_THREADS, SCRATCH_FILES, SCRATCH_MB, Limits, ResourceLimits
 from harness.model.programs import Program
 from harness.model.results import Ruling
 from harness.model.verdict import Verdict
@@ -31,26 +31,26 @@ _JURY_SANDBOX_HINT = (
 )
 
 
-def failure(run: Run, limits: Limits, program: Program) -> Ruling | None:
+def failure(run: RunResult, limits: Limits, program: Program) -> Ruling | None:
     """How a solution's run went wrong, whatever it printed."""
     memory = f"the memory limit of {limits.memory_mb} MB"
     match run.stop:
-        case Stop.CPU:
+        case StopReason.CPU:
             return Ruling(Verdict.TLE, f"passed the CPU time limit of {number(limits.time_s)} s")
-        case Stop.MEMORY:
+        case StopReason.MEMORY:
             return Ruling(Verdict.MLE, f"passed {memory}")
-        case Stop.OUTPUT:
+        case StopReason.OUTPUT:
             return Ruling(Verdict.OLE, f"passed the output limit of {limits.output_mb} MB")
-        case Stop.FLOOD:
+        case StopReason.FLOOD:
             return Ruling(
                 Verdict.TLE, "kept writing and never read the replies, which over plain pipes blocks for ever"
             )
-        case Stop.SCRATCH:
+        case StopReason.SCRATCH:
             limit = f"{SCRATCH_MB} MB or {SCRATCH_FILES} files"
             return Ruling(Verdict.OLE, f"passed the scratch folder's limit of {limit}")
-        case Stop.PROCESSES:
+        case StopReason.PROCESSES:
             return Ruling(Verdict.RE, f"passed the limit of {MAX_PROCESSES} processes or {MAX_THREADS} threads")
-        case Stop.WALL:
+        case StopReason.WALL:
             used = f"with {run.cpu_s:.2f} s of CPU time: it was mostly asleep or waiting"
             return Ruling(Verdict.TLE, f"passed the wall time limit of {number(limits.wall_s)} s {used}")
     if run.status == 0 or run.stop:
@@ -60,7 +60,7 @@ def failure(run: Run, limits: Limits, program: Program) -> Ruling | None:
     return Ruling(Verdict.RE, ending(run))
 
 
-def ending(run: Run) -> str:
+def ending(run: RunResult) -> str:
     if run.short_stack_mb is None or run.status not in (-signal.SIGSEGV, -signal.SIGABRT, 128 + signal.SIGSEGV):
         return ending_of(run.status)
     return (
@@ -69,9 +69,9 @@ def ending(run: Run) -> str:
     )
 
 
-def with_lost_thread(ruling: Ruling, run: Run, limits: Limits, program: Program) -> Ruling:
+def with_lost_thread(ruling: Ruling, run: RunResult, limits: Limits, program: Program) -> Ruling:
     """A thread that runs out of memory dies alone. The program then exits with 0, or waits, with its output cut."""
-    if ruling.verdict not in (Verdict.WA, Verdict.RE, Verdict.ILE) and run.stop is not Stop.WALL:
+    if ruling.verdict not in (Verdict.WA, Verdict.RE, Verdict.ILE) and run.stop is not StopReason.WALL:
         return ruling
     _, died, why = decode(run.stderr).partition("Exception in thread")
     if ruling.verdict is not Verdict.JE and died and program.out_of_memory and program.out_of_memory in why:
@@ -79,13 +79,13 @@ def with_lost_thread(ruling: Ruling, run: Run, limits: Limits, program: Program)
     return ruling
 
 
-def jury_failure(role: str, run: Run, allowance: Allowance, confined: bool = False) -> Ruling:
+def jury_failure(role: str, run: RunResult, resource_limits: ResourceLimits, confined: bool = False) -> Ruling:
     """For a jury program that did not end in a way that its convention knows."""
     what = {
-        Stop.CPU: f"passed its time limit of {number(allowance.cpu_s)} s",
-        Stop.WALL: f"hung: it passed its time limit of {number(allowance.wall_s)} s",
-        Stop.MEMORY: f"passed its memory limit of {allowance.memory_mb} MB",
-        Stop.OUTPUT: f"passed its output limit of {allowance.output_mb} MB",
+        StopReason.CPU: f"passed its time limit of {number(resource_limits.cpu_s)} s",
+        StopReason.WALL: f"hung: it passed its time limit of {number(resource_limits.wall_s)} s",
+        StopReason.MEMORY: f"passed its memory limit of {resource_limits.memory_mb} MB",
+        StopReason.OUTPUT: f"passed its output limit of {resource_limits.output_mb} MB",
         None: ending(run),
     }.get(run.stop, "was stopped")
     said = decode(run.stderr)
@@ -98,7 +98,7 @@ def jury_failure(role: str, run: Run, allowance: Allowance, confined: bool = Fal
 
 
 def dialogue_ruling(
-    dialogue: Conversation, jury: Ruling | None, limits: Limits, program: Program, role: str = "interactor"
+    dialogue: DialogueResult, jury: Ruling | None, limits: Limits, program: Program, role: str = "interactor"
 ) -> Ruling:
     """The first row that holds decides. `jury` is None if the harness dismissed the interactor."""
     run = dialogue.solution
@@ -111,11 +111,11 @@ def dialogue_ruling(
         return _deadlock_ruling(
             dialogue.deadlock, dialogue.transcript, program.flush if role == "interactor" else "", role
         )
-    if fault and jury and jury.verdict is Verdict.AC and run.stop in (None, Stop.CPU, Stop.WALL):
+    if fault and jury and jury.verdict is Verdict.AC and run.stop in (None, StopReason.CPU, StopReason.WALL):
         return _with(fault, "the dialogue was already over")
-    if fault and dialogue.backlog and run.stop is not Stop.FLOOD:
+    if fault and dialogue.backlog and run.stop is not StopReason.FLOOD:
         return _with(fault, f"it wrote far ahead of the {role}, without waiting for replies")
-    if fault and run.stop is Stop.WALL:
+    if fault and run.stop is StopReason.WALL:
         return _with(fault, f"if it was waiting for a reply, check that both it and the {role} flush their output")
     return fault or jury or Ruling(Verdict.JE, f"the {role} was stopped before it gave a verdict")
 
@@ -163,29 +163,29 @@ def with_sandbox_hint(ruling: Ruling, said: str) -> Ruling:
 
 
 def managed_ruling(
-    dialogues: Sequence[Conversation], manager: Ruling | None, limits: Limits, program: Program
-) -> tuple[Ruling, int, Run]:
+    dialogues: Sequence[DialogueResult], manager: Ruling | None, limits: Limits, program: Program
+) -> tuple[Ruling, int, RunResult]:
     """Also the process that it is about, and its run with the figures of all. `manager` is None if it was dismissed."""
     runs = [each.solution for each in dialogues]
     cpu_s = sum(run.cpu_s for run in runs)
 
-    def blame(dialogue: Conversation) -> tuple[float, ...]:
+    def blame(dialogue: DialogueResult) -> tuple[float, ...]:
         """When the time runs out all are stopped, and the busiest is the cause."""
         run = dialogue.solution
-        failed, busy_s = failure(run, limits, program) is not None, run.cpu_s if run.stop is Stop.CPU else 0
+        failed, busy_s = failure(run, limits, program) is not None, run.cpu_s if run.stop is StopReason.CPU else 0
         failed_first = failed and dialogue.gave_end_of_input and not busy_s
         return bool(dialogue.deadlock), failed_first, failed, busy_s
 
-    def last_spoke(dialogue: Conversation) -> float:
+    def last_spoke(dialogue: DialogueResult) -> float:
         said = (*dialogue.transcript.head, *dialogue.transcript.tail)
         return next((time_s for by_solution, time_s, _ in reversed(said) if by_solution), 0)
 
     place = max(range(len(dialogues)), key=lambda place: (*blame(dialogues[place]), last_spoke(dialogues[place])))
     dialogue = dialogues[place]
     if cpu_s > limits.time_s and not any(blame(dialogue)):  # the last of it was used between two samples
-        dialogue = dialogue._replace(solution=dialogue.solution._replace(stop=Stop.CPU))
+        dialogue = dialogue._replace(solution=dialogue.solution._replace(stop=StopReason.CPU))
     ruling = dialogue_ruling(dialogue, manager, limits, program, "manager")
-    if len(dialogues) > 1 and ruling.verdict is Verdict.TLE and dialogue.solution.stop is Stop.CPU:
+    if len(dialogues) > 1 and ruling.verdict is Verdict.TLE and dialogue.solution.stop is StopReason.CPU:
         together = f"its {len(dialogues)} processes together passed the CPU time limit of {number(limits.time_s)} s"
         ruling = ruling._replace(message=f"{together}; process {place} used {runs[place].cpu_s:.2f} s")
     elif len(dialogues) > 1 and (dialogue.deadlock or ruling.verdict not in (Verdict.AC, Verdict.WA, Verdict.JE)):

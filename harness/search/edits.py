@@ -12,7 +12,7 @@ from harness.search.shrink import Rows
 _WIDEST_HEADER = 6
 
 
-class Count(NamedTuple):
+class CountToken(NamedTuple):
     """A number that may announce how many there are of something."""
 
     line: int
@@ -20,10 +20,10 @@ class Count(NamedTuple):
     value: int
 
 
-def counts_in(rows: Rows) -> list[Count]:
+def counts_in(rows: Rows) -> list[CountToken]:
     """Numbers in the first line, or in a short line that the next does not resemble."""
     return [
-        Count(y, x, int(token))
+        CountToken(y, x, int(token))
         for y, row in enumerate(rows[:-1])
         if len(row) <= _WIDEST_HEADER and (y == 0 or shape_of(row) != shape_of(rows[y + 1]))
         for x, token in enumerate(row)
@@ -267,7 +267,7 @@ def _cells_repeated(row: list[bytes], width: int, start: int, stop: int, copies:
     return written_like(row, _spliced(cells, start, stop, cells[start:stop] * copies), width) if cells else row
 
 
-def _recounted(rows: Rows, count: Count, value: int) -> Rows:
+def _recounted(rows: Rows, count: CountToken, value: int) -> Rows:
     row = _spliced(rows[count.line], count.place, count.place + 1, [b"%d" % value])
     return _spliced(rows, count.line, count.line + 1, [row])
 

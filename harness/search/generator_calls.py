@@ -6,8 +6,8 @@ from itertools import count
 from random import Random
 from typing import NamedTuple
 
-from harness.model.problem import InFolder, InPackage, Problem
-from harness.model.test_set import Generated
+from harness.model.problem import FolderOrigin, PackageOrigin, Problem
+from harness.model.test_set import GeneratedData
 
 _ROUNDS_PER_DOUBLING = 12
 _IDLE_ROUNDS = 2000
@@ -17,39 +17,39 @@ _TRIES = 20
 _ANY_SPAN = 1 << 256
 
 
-class Template(NamedTuple):
-    call: Generated
+class CallTemplate(NamedTuple):
+    call: GeneratedData
     guessed: bool  # scaled down from a case, so the generator may well refuse some sizes
     repeatable: bool = False  # it may draw its own seed, so the same call is worth making again
 
 
-def templates_of(problem: Problem) -> list[Template]:
+def templates_of(problem: Problem) -> list[CallTemplate]:
     """Those under `stress:`, and for each generator that is not there, the calls of its cases."""
     # A package has no ranges: its calls are those that made its tests.
-    stated = () if isinstance(problem.origin, InPackage) else problem.tools.stress
-    found = [Template(call, False, isinstance(problem.origin, InFolder)) for call in stated]
-    calls = [case.input for case in problem.tests.cases.values() if isinstance(case.input, Generated)]
+    stated = () if isinstance(problem.origin, PackageOrigin) else problem.tools.stress
+    found = [CallTemplate(call, False, isinstance(problem.origin, FolderOrigin)) for call in stated]
+    calls = [case.input for case in problem.tests.cases.values() if isinstance(case.input, GeneratedData)]
     calls += [call for call in problem.tools.stress if call not in stated]
     for name, _ in problem.tools.generators:
         if all(call.generator != name for call in stated):
-            own = [call for call in calls if call.generator == name] or [Generated(name, ())]
-            found += [Template(call, True) for call in dict.fromkeys(map(_widened, own))]
+            own = [call for call in calls if call.generator == name] or [GeneratedData(name, ())]
+            found += [CallTemplate(call, True) for call in dict.fromkeys(map(_widened, own))]
     return found
 
 
-def _widened(call: Generated) -> Generated:
+def _widened(call: GeneratedData) -> GeneratedData:
     args = (arg for arg in call.args if call.word_for_word or not arg.startswith("seed="))
     return call._replace(args=tuple(re.sub(r"(^|=)([1-9]\d*)$", r"\g<1>1..\2", arg) for arg in args))
 
 
-def draw_calls(templates: list[Template], seed: int) -> Iterator[Generated]:
+def draw_calls(templates: list[CallTemplate], seed: int) -> Iterator[GeneratedData]:
     """Ends only if every call is passed word for word, and no new one turns up any more."""
     rng = Random(seed)
     widest = max((int(high) - int(low) for t in templates for low, high in _RANGE.findall(str(t.call))), default=1)
     top = max(2, widest.bit_length())
     # However wide the ranges, the largest sizes are reached after about a hundred rounds.
     step = max(1 / _ROUNDS_PER_DOUBLING, top / 100)
-    seen: set[Generated] = set()
+    seen: set[GeneratedData] = set()
     last_new = 0
     for turn in count():
         if turn - last_new > _IDLE_ROUNDS:
@@ -65,12 +65,12 @@ def draw_calls(templates: list[Template], seed: int) -> Iterator[Generated]:
                 yield call
 
 
-def any_call(template: Generated, rng: Random) -> Generated:
+def any_call(template: GeneratedData, rng: Random) -> GeneratedData:
     """Of any size that its ranges allow."""
     return _drawn_call(template, rng, _ANY_SPAN)
 
 
-def _drawn_call(call: Generated, rng: Random, span: int) -> Generated:
+def _drawn_call(call: GeneratedData, rng: Random, span: int) -> GeneratedData:
     args = [_drawn(arg, rng, span) for arg in call.args]
     seed = str(rng.randrange(10**9))
     if not call.word_for_word:
@@ -91,7 +91,7 @@ def _drawn(arg: str, rng: Random, span: int) -> str:
     return f"{name}{equals}{value}"
 
 
-def varied(call: Generated, calls: Sequence[Generated], rng: Random, beyond: bool = True) -> Generated:
+def varied(call: GeneratedData, calls: Sequence[GeneratedData], rng: Random, beyond: bool = True) -> GeneratedData:
     """The call with an argument or two changed. `calls` show what they may be, by values or as under `stress:`.
 
     `beyond` allows values that they do not show, which only a validator can vouch for.
@@ -106,7 +106,7 @@ def varied(call: Generated, calls: Sequence[Generated], rng: Random, beyond: boo
     return new
 
 
-def _named_varied(call: Generated, kin: list[Generated], rng: Random, beyond: bool) -> Generated:
+def _named_varied(call: GeneratedData, kin: list[GeneratedData], rng: Random, beyond: bool) -> GeneratedData:
     """Arguments are `name=value`, so one that only other calls have can be added."""
     shown: dict[str, list[str]] = {}
     for other in (call, *kin):
@@ -124,7 +124,7 @@ def _named_varied(call: Generated, kin: list[Generated], rng: Random, beyond: bo
     return call._replace(args=tuple(args if name in own else [*args, f"{name}={value}"]))
 
 
-def _words_varied(call: Generated, kin: list[Generated], rng: Random, beyond: bool) -> Generated:
+def _words_varied(call: GeneratedData, kin: list[GeneratedData], rng: Random, beyond: bool) -> GeneratedData:
     """A word is compared with those that follow the same option in other calls, or else stand in the same place."""
     if not call.args:
         return call

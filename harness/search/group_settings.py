@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 from harness.errors import UsageError, suggest
 from harness.formats.workspace.test_set import validations_in
-from harness.model.problem import InWorkspace, Problem
-from harness.model.task_types import Batch
-from harness.model.test_set import SAMPLE_GROUPS, Case, CaseRef, File, Group, Points
+from harness.model.problem import Problem, WorkspaceOrigin
+from harness.model.task_types import BatchTask
+from harness.model.test_set import SAMPLE_GROUPS, Case, CaseRef, FileData, Group, Points
 from harness.rules.compare import parse_flags
 
 
-class Setting(NamedTuple):
+class GroupSetting(NamedTuple):
     """How one group would hold a new case."""
 
     case: Case  # with no name, input or answer
@@ -18,7 +18,7 @@ class Setting(NamedTuple):
     group: str = ""
 
 
-def settings_of(problem: Problem, group: str | None) -> tuple[Setting, ...]:
+def settings_of(problem: Problem, group: str | None) -> tuple[GroupSetting, ...]:
     """That of a group, or else every distinct one. A new input belongs to the first whose constraints it meets."""
     groups = [each for each in problem.tests.root.groups() if each.name]
     if group is None:
@@ -26,11 +26,11 @@ def settings_of(problem: Problem, group: str | None) -> tuple[Setting, ...]:
         chosen = [each for each in groups if each.name.partition("/")[0] not in SAMPLE_GROUPS] or groups
     elif not (chosen := [each for each in groups if is_in(each.name, group)]):
         raise UsageError(f"no group '{group}' in {problem.name}; {suggest(group, [each.name for each in groups])}")
-    found: dict[Case, Setting] = {}
+    found: dict[Case, GroupSetting] = {}
     for each in _by_preference(chosen):
         for setting in _settings_in(problem, each):
             found.setdefault(setting.case, setting)
-    return tuple(found.values()) or (Setting(Case("", File(""))),)
+    return tuple(found.values()) or (GroupSetting(Case("", FileData(""))),)
 
 
 def _by_preference(groups: list[Group]) -> list[Group]:
@@ -47,30 +47,32 @@ def _by_preference(groups: list[Group]) -> list[Group]:
     return list(ordered.values())
 
 
-def setting_in(problem: Problem, name: str) -> Setting:
+def setting_in(problem: Problem, name: str) -> GroupSetting:
     """That of one group of a workspace."""
     groups = {member.name: member for member in problem.tests.root.members if isinstance(member, Group)}
     if name not in groups:
         raise UsageError(f"no group '{name}' in {problem.name}; {suggest(name, groups)}")
     group = groups[name]
-    if isinstance(problem.protocol, Batch) and not problem.protocol.checkers:
+    if isinstance(problem.task_type, BatchTask) and not problem.task_type.checkers:
         try:  # loading checks the flags of a group only once it has a case
-            parse_flags((*problem.protocol.compare, *group.checker_args))
+            parse_flags((*problem.task_type.compare, *group.checker_args))
         except ValueError as error:
             raise UsageError(f"checker_args of group {name}: {error}") from None
-    case = Case("", File(""), checker_args=group.checker_args, validations=validations_in(group, [*groups.values()]))
-    return Setting(case, points_of(group, None), name)
+    case = Case(
+        "", FileData(""), checker_args=group.checker_args, validations=validations_in(group, [*groups.values()])
+    )
+    return GroupSetting(case, points_of(group, None), name)
 
 
 def is_in(name: str, group: str) -> bool:
     return f"{name}/".startswith(f"{group}/")
 
 
-def _settings_in(problem: Problem, group: Group) -> list[Setting]:
-    if isinstance(problem.origin, InWorkspace):
+def _settings_in(problem: Problem, group: Group) -> list[GroupSetting]:
+    if isinstance(problem.origin, WorkspaceOrigin):
         return [setting_in(problem, group.name)]
     refs = [member for member in reversed(group.members) if isinstance(member, CaseRef)]
-    return [Setting(_blank(problem.tests.cases[ref.case]), points_of(group, ref), group.name) for ref in refs]
+    return [GroupSetting(_blank(problem.tests.cases[ref.case]), points_of(group, ref), group.name) for ref in refs]
 
 
 def points_of(group: Group, ref: CaseRef | None) -> float | None:
@@ -82,7 +84,7 @@ def points_of(group: Group, ref: CaseRef | None) -> float | None:
 def _blank(case: Case) -> Case:
     return Case(
         name="",
-        input=File(""),
+        input=FileData(""),
         solution_args=case.solution_args,
         checker=case.checker,
         checker_args=case.checker_args,

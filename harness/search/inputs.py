@@ -9,19 +9,19 @@ from harness import files
 from harness.errors import JudgeError
 from harness.judging.cases import GeneratorFault, files_in, materialise
 from harness.judging.evaluate import CaseFiles, CaseJob
-from harness.judging.jury import Jury
+from harness.judging.jury import BuiltJury
 from harness.judging.session import Session
-from harness.judging.tools import InvalidInput, Toolbox, ValidatorCrash
+from harness.judging.tools import BuiltTools, InvalidInput, ValidatorCrash
 from harness.model.programs import Program
 from harness.model.results import CaseResult
-from harness.model.test_set import Generated, Inline, Stored
+from harness.model.test_set import GeneratedData, InlineData, StoredData
 from harness.model.verdict import Verdict
 from harness.process.monitor.worker import Worker
-from harness.search.group_settings import Setting
-from harness.search.measures import Gauge, share_of
+from harness.search.group_settings import GroupSetting
+from harness.search.measures import Metric, share_of
 from harness.store.digests import file_digest
 
-Source = Generated | Inline | Stored
+Source = GeneratedData | InlineData | StoredData
 _NOISY_RUNS = 3
 
 
@@ -48,13 +48,13 @@ class Attempt(NamedTuple):
 
 
 class AttemptJob(NamedTuple):
-    settings: tuple[Setting, ...]
+    settings: tuple[GroupSetting, ...]
     source: Source
-    tools: Toolbox
-    jury: Jury
+    tools: BuiltTools
+    jury: BuiltJury
     solution: Program
     shorter_than: int | None = None  # a generated input of this size or more is not tried
-    gauge: Gauge | None = None
+    gauge: Metric | None = None
     record: float = math.inf  # a noisy reading above this is taken again
 
     def run(self, worker: Worker) -> Attempt:
@@ -74,7 +74,7 @@ class AttemptJob(NamedTuple):
         answer = files.read(ready.answer) if ready.answered and os.path.exists(ready.answer) else None
         return attempt._replace(data=files.read(ready.input), answer=answer)
 
-    def _made(self, worker: Worker, folder: str) -> Setting | None:
+    def _made(self, worker: Worker, folder: str) -> GroupSetting | None:
         """Writes the input and its answer, under the first setting whose constraints the input meets."""
         source, refusals = self.source, []
         for setting in self.settings:
@@ -87,7 +87,7 @@ class AttemptJob(NamedTuple):
                 source = inline(files.read(f"{folder}/input"))
         raise refusals[0]
 
-    def _steadied(self, worker: Worker, setting: Setting, ready: CaseFiles) -> Attempt:
+    def _steadied(self, worker: Worker, setting: GroupSetting, ready: CaseFiles) -> Attempt:
         """Noise only adds to time and memory, so the least of a few readings is the truest. Any failure stands."""
         attempt = self._judged(worker, setting, ready)
         for _ in range(_NOISY_RUNS - 1 if self.gauge and self.gauge.noisy else 0):
@@ -101,7 +101,7 @@ class AttemptJob(NamedTuple):
             )
         return attempt
 
-    def _judged(self, worker: Worker, setting: Setting, ready: CaseFiles) -> Attempt:
+    def _judged(self, worker: Worker, setting: GroupSetting, ready: CaseFiles) -> Attempt:
         keeps = self.gauge and self.gauge.needs_output(ready)
         jury = self.jury._replace(keep=worker.fresh_folder("measured")) if keeps else self.jury
         result = CaseJob.of(jury, self.solution, setting.case, ready).run(worker)
@@ -111,13 +111,13 @@ class AttemptJob(NamedTuple):
         return Attempt(self.source, result, share=share_of(result, setting.points), reading=reading)
 
 
-class Tester(NamedTuple):
+class InputTester(NamedTuple):
     """One solution and one problem, ready for input after input."""
 
     session: Session
-    settings: tuple[Setting, ...]
-    tools: Toolbox
-    jury: Jury
+    settings: tuple[GroupSetting, ...]
+    tools: BuiltTools
+    jury: BuiltJury
     solution: Program
 
     def job(self, source: Source) -> AttemptJob:
@@ -142,5 +142,5 @@ class Tester(NamedTuple):
         return min(found.items()) if found else None
 
 
-def inline(data: bytes) -> Inline:
-    return Inline(data.decode("utf-8", "surrogateescape"))
+def inline(data: bytes) -> InlineData:
+    return InlineData(data.decode("utf-8", "surrogateescape"))

@@ -12,7 +12,7 @@ from harness.judging.session import Session
 from harness.judging.tools import run_tool
 from harness.model.problem import Problem
 from harness.model.results import CaseResult
-from harness.model.task_types import Batch
+from harness.model.task_types import BatchTask
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Spawn
 from harness.text import number, plural, quote
@@ -28,7 +28,7 @@ def share_of(result: CaseResult, points: float | None) -> float:
     return 1 if result.fraction is None else result.fraction
 
 
-class Gauge(NamedTuple):
+class Metric(NamedTuple):
     name: str
     program: Spawn | None = None
     minimise: bool = False  # the problem's better scores are the lower ones
@@ -81,16 +81,16 @@ class Gauge(NamedTuple):
         return number(reading)
 
 
-def gauge_for(session: Session, problem: Problem, what: str, has_maximum: bool) -> Gauge:
-    if what == "queries" and isinstance(problem.protocol, Batch):
+def gauge_for(session: Session, problem: Problem, what: str, has_maximum: bool) -> Metric:
+    if what == "queries" and isinstance(problem.task_type, BatchTask):
         raise UsageError(f"--worst queries is for interactive problems, and {problem.name} is none")
-    if what == "score" and not problem.protocol.programs:
+    if what == "score" and not problem.task_type.programs:
         raise UsageError(f"--worst score needs a checker or an interactor that gives scores; {problem.name} has none")
     if what in _BUILT_IN:
-        return Gauge(name=what, minimise=problem.scoring.minimise, by_share=has_maximum)
+        return Metric(name=what, minimise=problem.scoring.minimise, by_share=has_maximum)
     try:
         source, args = read_call("--worst", what)
     except UsageError as error:
         raise UsageError(f"{error}; give {', '.join(_BUILT_IN)} or a program") from None
     spawn = Spawn(session.jury_program(source), problem.limits.for_tools(), args)
-    return Gauge(name=os.path.basename(source.path) or files.shown(source.command[0]), program=spawn)
+    return Metric(name=os.path.basename(source.path) or files.shown(source.command[0]), program=spawn)

@@ -10,12 +10,12 @@ from harness import files
 from harness.formats.case_text import tidy
 from harness.judging.tools import run_tool
 from harness.model.programs import Program
-from harness.model.test_set import Inline
+from harness.model.test_set import InlineData
 from harness.model.verdict import Verdict
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Spawn
-from harness.search.generator_calls import Template, draw_calls
-from harness.search.inputs import Attempt, Tester, inline
+from harness.search.generator_calls import CallTemplate, draw_calls
+from harness.search.inputs import Attempt, InputTester, inline
 from harness.store.digests import digest
 
 # Ways to make any text input smaller, knowing nothing of its format. The validator sorts out the rest.
@@ -122,7 +122,7 @@ class _StepsJob(NamedTuple):
 class Shrinker:
     """`best` always holds a failing attempt, so that an interrupt loses nothing."""
 
-    def __init__(self, tester: Tester, failure: Attempt, own_steps: Program | None, seconds: float) -> None:
+    def __init__(self, tester: InputTester, failure: Attempt, own_steps: Program | None, seconds: float) -> None:
         self._tester, self._own_steps = tester, own_steps
         self._deadline = monotonic() + seconds
         self._tried = {digest([failure.data])}
@@ -140,7 +140,7 @@ class Shrinker:
         while (self._own_steps and self._exhaust(self._problem_steps)) or self._exhaust(reductions):
             pass
 
-    def run_by_calls(self, templates: list[Template], seed: int) -> None:
+    def run_by_calls(self, templates: list[CallTemplate], seed: int) -> None:
         """Without a validator, only the generator knows what an input may be. Small calls are drawn first."""
         for turn in count(1):
             calls = islice(draw_calls(templates, seed + turn), _CALLS_WITHOUT_GAIN)
@@ -165,7 +165,7 @@ class Shrinker:
         """The position of the first candidate that still fails."""
         sent: list[tuple[int, str]] = []
 
-        def untried() -> Iterator[Inline]:
+        def untried() -> Iterator[InlineData]:
             for position, candidate in enumerate(candidates):
                 if self.out_of_time:
                     return

@@ -13,13 +13,13 @@ from typing import NamedTuple
 from harness import files
 from harness.judging.cases import prepare, with_seed
 from harness.model.problem import Problem
-from harness.model.test_set import Generated, Stored
+from harness.model.test_set import GeneratedData, StoredData
 from harness.model.verdict import Verdict
 from harness.search.edits import edited
 from harness.search.generator_calls import any_call, templates_of, varied
-from harness.search.group_settings import Setting, is_in, points_of
-from harness.search.inputs import Attempt, AttemptJob, Source, Tester, inline
-from harness.search.measures import Gauge
+from harness.search.group_settings import GroupSetting, is_in, points_of
+from harness.search.inputs import Attempt, AttemptJob, InputTester, Source, inline
+from harness.search.measures import Metric
 from harness.store.digests import key_of
 
 # A round's inputs are chosen before any of them runs, so that --jobs does not change the path taken.
@@ -30,12 +30,12 @@ _IDLE_DRAWS = 500
 _FINALISTS, _FINAL_RUNS = 3, 5
 
 
-class Find(NamedTuple):
+class MeasuredInput(NamedTuple):
     """A measured input."""
 
     attempt: Attempt
     job: AttemptJob
-    call: Generated | None = None  # that makes it
+    call: GeneratedData | None = None  # that makes it
     case: str = ""  # its name, if the problem has it already
     readings: tuple[float, ...] = ()  # of the last runs, if they are noisy
 
@@ -46,28 +46,28 @@ Move = Callable[[], Source]
 class _Candidate(NamedTuple):
     job: AttemptJob
     move: Move | None = None
-    call: Generated | None = None
+    call: GeneratedData | None = None
     case: str = ""
 
 
-class Climb:
+class WorstCaseSearch:
     """`worst` always holds the worst input so far, so that an interrupt loses nothing."""
 
-    def __init__(self, tester: Tester, problem: Problem, gauge: Gauge, seed: int) -> None:
+    def __init__(self, tester: InputTester, problem: Problem, gauge: Metric, seed: int) -> None:
         self._tester, self._problem, self._gauge = tester, problem, gauge
         self._rng = Random(seed)
         self._templates = templates_of(problem)
         self._calls = list(problem.tools.stress)
-        self._parents: list[Find] = []
-        self._best_calls: dict[str, Find] = {}  # by generator
+        self._parents: list[MeasuredInput] = []
+        self._best_calls: dict[str, MeasuredInput] = {}  # by generator
         self._drawn: set[str] = set()
         self._seen: set[str] = set()
         self._tries: Counter[Move] = Counter()
         self._gains: Counter[Move] = Counter()
         self._started = monotonic()
         self.cases = self.cases_tried = self.tried = 0  # `tried` counts the new inputs
-        self.worst: Find | None = None
-        self.worst_case: Find | None = None
+        self.worst: MeasuredInput | None = None
+        self.worst_case: MeasuredInput | None = None
         self.fault: Attempt | None = None  # the jury's, which ends the climb
         self.refusal: Attempt | None = None
 
@@ -97,12 +97,12 @@ class Climb:
         found = []
         for case in sorted(cases, key=lambda case: -os.path.getsize(ready[case.name].input)):
             ref, (source, answer, answered, *_) = refs[case.name], ready[case.name]
-            known = case._replace(answer=Stored(answer) if answered else None, answer_optional=True, frame=("", ""))
-            setting = Setting(known, points_of(groups[ref.group], ref))
+            known = case._replace(answer=StoredData(answer) if answered else None, answer_optional=True, frame=("", ""))
+            setting = GroupSetting(known, points_of(groups[ref.group], ref))
             tester = self._tester._replace(settings=(setting,), tools=self._tester.tools._replace(validators=()))
             given = with_seed(case, session.options.seed).input
-            call = given if isinstance(given, Generated) else None
-            found.append(_Candidate(job=tester.job(Stored(source)), call=call, case=ref.name))
+            call = given if isinstance(given, GeneratedData) else None
+            found.append(_Candidate(job=tester.job(StoredData(source)), call=call, case=ref.name))
         self._calls += [each.call for each in found if each.call]
         return found
 
@@ -125,13 +125,13 @@ class Climb:
             arrived[index] = attempt
             while due in arrived and not self._ended:
                 job, move, call, case = candidates[due]
-                gained = self._note(Find(arrived.pop(due), job, call, case))
+                gained = self._note(MeasuredInput(arrived.pop(due), job, call, case))
                 if move:
                     self._tries[move] += 1
                     self._gains[move] += gained
                 due += 1
 
-    def _note(self, find: Find) -> bool:
+    def _note(self, find: MeasuredInput) -> bool:
         """Whether it beats one of the parents."""
         attempt = find.attempt
         if attempt.unusable:
@@ -172,10 +172,10 @@ class Climb:
             repeatable = any(each.repeatable and each.call == source for each in self._templates)
             if (mark := key_of(source)) not in self._drawn or repeatable:
                 self._drawn.add(mark)
-                call = source if isinstance(source, Generated) else None
+                call = source if isinstance(source, GeneratedData) else None
                 yield _Candidate(job=self._tester.job(source), move=move, call=call)
 
-    def _one_of(self, finds: Iterable[Find]) -> Find:
+    def _one_of(self, finds: Iterable[MeasuredInput]) -> MeasuredInput:
         ranked = sorted(finds, key=_reading, reverse=True)
         return ranked[int(len(ranked) * self._rng.random() ** 3)]
 
@@ -215,5 +215,5 @@ class Climb:
             self.worst = self.worst_case
 
 
-def _reading(find: Find) -> float:
+def _reading(find: MeasuredInput) -> float:
     return find.attempt.reading

@@ -12,23 +12,23 @@ from typing import Any, NamedTuple
 from harness import files
 from harness.errors import JudgeError, MachineFault, UsageError, attempt
 from harness.judging.evidence import as_if_at
-from harness.judging.orders import Order
+from harness.judging.orders import JudgingRequest
 from harness.judging.session import Session
 from harness.judging.stream import Stream, full_disk, machine_fault
 from harness.judging.tally import StopRule
 from harness.model.problem import Submission
 from harness.model.programs import Source
-from harness.model.results import Standings
+from harness.model.results import ProblemResults
 from harness.model.verdict import Verdict
 from harness.service import jobs, results
-from harness.service.jobs import Feed, Id
-from harness.service.loading import Loaded, Loader
+from harness.service.jobs import Id, JobFeed
+from harness.service.loading import JobLoader, LoadedProblem
 from harness.service.results import Line, ResultsFile
 
 # Remembers which jobs have come, and which have their result. It is on disk, so that memory stays flat.
 
 
-class Ledger:
+class JobLedger:
     def __init__(self) -> None:
         # With no name, it is a file that is gone when this process is.
         self._base = sqlite3.connect("", check_same_thread=False)
@@ -61,7 +61,7 @@ def _key(result: dict[str, Any]) -> str:
     return json.dumps([result.get("line")] if result["id"] is None else result["id"])
 
 
-Result = Standings | UsageError | JudgeError
+Result = ProblemResults | UsageError | JudgeError
 _MOST_REFUSALS_HELD = 256
 
 
@@ -71,7 +71,7 @@ class _Pending(NamedTuple):
     id: Id
     number: int
     source: Source
-    loaded: Loaded
+    loaded: LoadedProblem
 
 
 class _Outcome(NamedTuple):
@@ -82,16 +82,16 @@ class _Outcome(NamedTuple):
     result: Result
 
 
-class Batch:
-    def __init__(self, session: Session, home: str, ledger: Ledger, out: ResultsFile | None) -> None:
+class BatchRunner:
+    def __init__(self, session: Session, home: str, ledger: JobLedger, out: ResultsFile | None) -> None:
         self.statuses: Counter[int] = Counter()  # of the feed's jobs, those of earlier runs included
         self.skipped = 0
         self.postponed = 0  # the jobs that a fault of the machine has left for the next run
         self._session, self._ledger, self._out = session, ledger, out
-        self._loader = Loader(session, home)
+        self._loader = JobLoader(session, home)
         self._refusals: deque[_Outcome] = deque()
 
-    def lines(self, feed: Feed) -> Iterator[Line]:
+    def lines(self, feed: JobFeed) -> Iterator[Line]:
         """The new ones. Each is in the file before it is given, unless the machine spoilt it."""
         for outcome in self._judged(feed):
             line = results.line_of(outcome.id, outcome.number, self._with_machine_blamed(outcome.result))
@@ -106,16 +106,18 @@ class Batch:
         """A fault of this machine, in place of what that fault made of a job. A cluster's workers do the same."""
         if isinstance(result, MachineFault):
             return result
-        trial = result.trials[0] if isinstance(result, Standings) and result.trials else None
-        if trial and trial.jury_failure:
-            fault = machine_fault(self._session, (case for _, case in trial.cases))
-        elif trial is None or trial.verdict in (Verdict.CE, Verdict.JE):
+        submission_result = (
+            result.submission_results[0] if isinstance(result, ProblemResults) and result.submission_results else None
+        )
+        if submission_result and submission_result.jury_failure:
+            fault = machine_fault(self._session, (case for _, case in submission_result.cases))
+        elif submission_result is None or submission_result.verdict in (Verdict.CE, Verdict.JE):
             fault = full_disk(self._session)
         else:
             return result
         return MachineFault(fault) if fault else result
 
-    def _judged(self, feed: Feed) -> Iterator[_Outcome]:
+    def _judged(self, feed: JobFeed) -> Iterator[_Outcome]:
         judge = self._session.cluster.stream if self._session.cluster else Stream(self._session).judge
         for first in feed:
             for pending, result in judge(self._orders(first, feed)):
@@ -127,7 +129,7 @@ class Batch:
         while self._refusals:
             yield self._refusals.popleft()
 
-    def _orders(self, first: tuple[int, object], feed: Feed) -> Iterator[tuple[_Pending, Order]]:
+    def _orders(self, first: tuple[int, object], feed: JobFeed) -> Iterator[tuple[_Pending, JudgingRequest]]:
         """Ends where the feed has nothing ready, since its writer may be waiting for these results."""
         for number, given in chain([first], feed):
             if order := self._admit(number, given):
@@ -135,7 +137,7 @@ class Batch:
             if len(self._refusals) >= _MOST_REFUSALS_HELD or not feed.is_ready():
                 return
 
-    def _admit(self, number: int, given: object) -> tuple[_Pending, Order] | None:
+    def _admit(self, number: int, given: object) -> tuple[_Pending, JudgingRequest] | None:
         job = attempt(self._new_id, number, given)
         if self._is_done({"id": None if isinstance(job, Exception) else job, "line": number}):
             return None
@@ -161,11 +163,11 @@ class Batch:
         self._session.progress.status("passing over earlier results")
         return True
 
-    def _order(self, job: Id, number: int, given: object) -> tuple[_Pending, Order]:
+    def _order(self, job: Id, number: int, given: object) -> tuple[_Pending, JudgingRequest]:
         problem, solution = jobs.job_of(given)
         loaded = self._loader.problem(problem)
         source = self._loader.solution(solution, loaded.problem)
-        order = Order(
+        order = JudgingRequest(
             problem=loaded.problem,
             tests=loaded.problem.tests,
             submission=Submission(os.path.basename(source.path), source),
@@ -177,13 +179,17 @@ class Batch:
 def _outcome(pending: _Pending, result: Result) -> _Outcome:
     if pending.source.only:
         files.remove_folder(pending.source.only)
-        if isinstance(result, Standings):
-            result = result._replace(trials=tuple(as_if_at(trial, "") for trial in result.trials))
+        if isinstance(result, ProblemResults):
+            result = result._replace(
+                submission_results=tuple(
+                    as_if_at(submission_result, "") for submission_result in result.submission_results
+                )
+            )
     return _Outcome(pending.id, pending.number, result)
 
 
 @contextmanager
-def open_batch(session: Session, jobs_file: str, out: str, retry: bool) -> Iterator[Batch]:
+def open_batch(session: Session, jobs_file: str, out: str, retry: bool) -> Iterator[BatchRunner]:
     """Either path may be empty. With `retry`, the jobs for which `out` holds an error are judged again."""
     session.require_protected_files("batch")
     jobs_file = jobs_file if os.path.isfile(jobs_file) else ""
@@ -193,11 +199,11 @@ def open_batch(session: Session, jobs_file: str, out: str, retry: bool) -> Itera
     session.hide(path for path in (jobs_file, out) if path)
     home = os.path.dirname(os.path.abspath(jobs_file)) if jobs_file else os.getcwd()
     with ExitStack() as stack:
-        ledger = stack.enter_context(closing(Ledger()))
+        ledger = stack.enter_context(closing(JobLedger()))
         file = stack.enter_context(closing(ResultsFile(out))) if out else None
         if file and retry:
             file.drop_errors()
         for line in file.earlier() if file else ():
             session.progress.status(f"reading {out}")
             ledger.add(line, results.status_of(line))
-        yield Batch(session, home, ledger, file)
+        yield BatchRunner(session, home, ledger, file)

@@ -24,7 +24,7 @@ _PROGRAM_KEYS = ("source", "language", "path")
 _KINDS = {dict: "an object", list: "a list", str: "text", bool: "true or false", type(None): "null"}
 
 
-class Code(NamedTuple):
+class JobProgram(NamedTuple):
     """A program: the path of a file, or else its text."""
 
     path: str = ""
@@ -45,15 +45,15 @@ class InlineProblem(NamedTuple):
     cases: tuple[InlineCase, ...]
     time_s: float | None
     memory_mb: int | None
-    checker: Code | None
-    interactor: Code | None
+    checker: JobProgram | None
+    interactor: JobProgram | None
     convention: str
     tolerance: float | None
 
 
-class Job(NamedTuple):
+class BatchRequest(NamedTuple):
     problem: str | InlineProblem
-    solution: Code
+    solution: JobProgram
 
 
 def id_of(given: object) -> Id:
@@ -68,14 +68,14 @@ def id_of(given: object) -> Id:
     return value
 
 
-def job_of(given: object) -> Job:
+def job_of(given: object) -> BatchRequest:
     """Other keys are the user's own, unless they look like settings that would be lost without a word."""
     fields = _fields("a job", given, None, ("problem", "solution"))
     for owner, keys in (("problem", set(_PROBLEM_KEYS) - {"name"}), ("solution", {"language"})):
         for key in sorted(keys & fields.keys()):
             raise UsageError(f"'{key}' has no effect here; it belongs inside the object of a {owner}")
     problem = fields["problem"]
-    return Job(
+    return BatchRequest(
         problem=_problem(problem) if isinstance(problem, Mapping) else _path("problem", problem),
         solution=_code("solution", fields["solution"]),
     )
@@ -119,18 +119,18 @@ def _cases(given: object, needs_answers: bool) -> tuple[InlineCase, ...]:
     return tuple(cases.values())
 
 
-def _code(where: str, given: object) -> Code:
+def _code(where: str, given: object) -> JobProgram:
     if not isinstance(given, Mapping):
-        return Code(path=_path(where, given))
+        return JobProgram(path=_path(where, given))
     fields = _fields(where, given, _PROGRAM_KEYS, ())
     language = _text(f"{where}: language", fields.get("language", ""))
     if ("path" in fields) == ("source" in fields):
         raise UsageError(f"{where}: give either 'source' or 'path'")
     if "path" in fields:
-        return Code(path=_path(f"{where}: path", fields["path"]), language=language)
+        return JobProgram(path=_path(f"{where}: path", fields["path"]), language=language)
     if not language:
         raise UsageError(f"{where}: missing key 'language', which source text needs")
-    return Code(text=_bytes(f"{where}: source", fields["source"]), language=language)
+    return JobProgram(text=_bytes(f"{where}: source", fields["source"]), language=language)
 
 
 def _fields(where: str, given: object, known: Collection[str] | None, required: Collection[str]) -> dict[str, object]:
@@ -197,7 +197,7 @@ MAX_LINE_PARTS = 2_000_000
 _PART = rb'(?s)"(?:[^"\\]++|\\.)*+"?|[,\[{]'
 
 
-class Feed(Iterator[tuple[int, object]]):
+class JobFeed(Iterator[tuple[int, object]]):
     """Jobs as they were given, each with its number. A line that holds none is a UsageError."""
 
     def __init__(self, jobs: Iterable[object]) -> None:
@@ -211,7 +211,7 @@ class Feed(Iterator[tuple[int, object]]):
         return True
 
 
-class LineFeed(Feed):
+class LineFeed(JobFeed):
     def __init__(self, descriptor: int, name: str) -> None:
         self._poller = select.poll()
         self._poller.register(descriptor, select.POLLIN)

@@ -7,38 +7,38 @@ from functools import lru_cache
 
 from harness import files
 from harness.build import languages, scan
-from harness.build.read_policy import Permit
+from harness.build.read_policy import ReadPolicy
 from harness.build.snapshot import with_helpers
 from harness.errors import JudgeError, UsageError, attempt
 from harness.formats import packages
-from harness.formats.loose.load import LIMITS, Flags, load_loose
+from harness.formats.loose.load import LIMITS, ProblemFlags, load_loose
 from harness.formats.loose.samples import samples_in
 from harness.judging.options import nothing_selected
 from harness.judging.screening import screened
 from harness.judging.session import Session
 from harness.judging.time_limit import with_time_limit
-from harness.model.problem import InFolder, Problem, Scoring
+from harness.model.problem import FolderOrigin, Problem, Scoring
 from harness.model.programs import Source
-from harness.model.task_types import RECOGNISED, Batch, Dialogue, JuryProgram, Protocol
-from harness.model.test_set import Case, CaseRef, Group, Points, Stored, TestSet
-from harness.service.jobs import Code, InlineProblem
+from harness.model.task_types import RECOGNISED, BatchTask, InteractiveTask, JuryProgram, TaskType
+from harness.model.test_set import Case, CaseRef, Group, Points, StoredData, TestSet
+from harness.service.jobs import InlineProblem, JobProgram
 from harness.store.digests import digest, key_of
 from harness.text import decode
 
 # Gives a jury program that came as text the files that it would find if it lay beside the jobs.
 
 
-def copy_headers(source: str, text: bytes, home: str, mirror: str, permit: Permit) -> None:
+def copy_headers(source: str, text: bytes, home: str, mirror: str, read_policy: ReadPolicy) -> None:
     """Copies what a source names in `home`, and what that names in turn.
 
     `mirror` stands for the root folder, so that a name with .. in it leads to its copy too.
     """
-    permit = permit._replace(home=os.path.realpath(home))
+    read_policy = read_policy._replace(home=os.path.realpath(home))
     for name in scan.named_files(source, decode(text)):
         path = os.path.normpath(os.path.join(home, name))
-        if os.path.isabs(name) or not os.path.isfile(path) or not permit.admits(path, source):
+        if os.path.isabs(name) or not os.path.isfile(path) or not read_policy.admits(path, source):
             continue
-        for header in with_helpers(path, permit):
+        for header in with_helpers(path, read_policy):
             copy = mirror + header
             if not os.path.exists(copy):
                 os.makedirs(os.path.dirname(copy), exist_ok=True)
@@ -49,7 +49,7 @@ _GROUP = "tests"
 _INLINE_PROBLEMS_KEPT = 128
 
 
-class Loaded:
+class LoadedProblem:
     """A problem, whose files stay for as long as this is held."""
 
     def __init__(self, problem: Problem, folder: str = "") -> None:
@@ -58,15 +58,15 @@ class Loaded:
             weakref.finalize(self, files.remove_folder, folder)
 
 
-class Loader:
+class JobLoader:
     def __init__(self, session: Session, home: str) -> None:
         """A relative path is looked for in `home`, and then in the current folder."""
         self._session, self._home = session, home
-        self._named: dict[str, Loaded | UsageError | JudgeError] = {}
-        self._inline: dict[str, Loaded] = {}  # the least recently used first
+        self._named: dict[str, LoadedProblem | UsageError | JudgeError] = {}
+        self._inline: dict[str, LoadedProblem] = {}  # the least recently used first
         self._key_of = lru_cache(maxsize=1)(key_of)  # the jobs of one problem tend to come in a row
 
-    def problem(self, given: str | InlineProblem) -> Loaded:
+    def problem(self, given: str | InlineProblem) -> LoadedProblem:
         if isinstance(given, InlineProblem):
             key = self._key_of(given)
             self._inline[key] = loaded = self._inline.pop(key, None) or self._written_out(given)
@@ -82,7 +82,7 @@ class Loader:
             raise type(found)(str(found))
         return found
 
-    def solution(self, code: Code, problem: Problem) -> Source:
+    def solution(self, code: JobProgram, problem: Problem) -> Source:
         """Text gets a folder of its own, `only`, which is the caller's to remove."""
         folder = f"{self._session.folder}/solutions/{files.unique_name('')}"
         source = self._source(code, folder, "solution")
@@ -97,10 +97,10 @@ class Loader:
         is_path = os.path.exists(path) and (packages.detect(path) or not self._session.knows_problem(given))
         return path if is_path else given
 
-    def _load(self, name: str) -> Loaded:
+    def _load(self, name: str) -> LoadedProblem:
         session = self._session
         if session.holds_samples(name):
-            problem = session.adopt(load_loose(Flags(tests=name), samples_in(name, session.store)))
+            problem = session.adopt(load_loose(ProblemFlags(tests=name), samples_in(name, session.store)))
         else:
             problem = session.problem(name)
         if not problem.tests.cases:
@@ -108,21 +108,21 @@ class Loader:
         problem = with_time_limit(session, problem)
         for note in problem.notes:
             session.progress.note(f"{problem.name}: {note}")
-        return Loaded(problem)
+        return LoadedProblem(problem)
 
-    def _written_out(self, given: InlineProblem) -> Loaded:
+    def _written_out(self, given: InlineProblem) -> LoadedProblem:
         folder = f"{self._session.folder}/problems/{files.unique_name('')}"
         cases = {
-            name: Case(name, Stored(f"{folder}/{number}.in"), Stored(f"{folder}/{number}.ans"))
+            name: Case(name, StoredData(f"{folder}/{number}.in"), StoredData(f"{folder}/{number}.ans"))
             for number, (name, _, _) in enumerate(given.cases)
         }
         refs = tuple(CaseRef(name=name, group=_GROUP, case=name) for name in cases)
         problem = Problem(
             name=given.name,
             title=given.name,
-            origin=InFolder(folder),
+            origin=FolderOrigin(folder),
             limits=LIMITS._replace(time_s=given.time_s or LIMITS.time_s, memory_mb=given.memory_mb or LIMITS.memory_mb),
-            protocol=self._protocol(given),
+            task_type=self._protocol(given),
             tests=TestSet(cases, Group("", Points(0, "pass-fail"), (Group(_GROUP, Points(0, "pass-fail"), refs),))),
             scoring=Scoring(scored=False),
             private=tuple(self._find(code.path) for code in (given.checker, given.interactor) if code and code.path),
@@ -131,26 +131,26 @@ class Loader:
         for number, case in enumerate(given.cases):
             _write(f"{folder}/{number}.in", _as_lines(case.input))
             _write(f"{folder}/{number}.ans", _as_lines(case.answer))
-        loaded = Loaded(self._session.adopt(problem), folder)
+        loaded = LoadedProblem(self._session.adopt(problem), folder)
         screened(self._session, loaded.problem, cases.values())
         return loaded
 
-    def _protocol(self, given: InlineProblem) -> Protocol:
-        def jury_program(code: Code, role: str) -> JuryProgram:
+    def _protocol(self, given: InlineProblem) -> TaskType:
+        def jury_program(code: JobProgram, role: str) -> JuryProgram:
             # Problems that share a program's text share its file, and so its build.
             mirror = f"{self._session.folder}/jury/{digest([code.text])}"
             source = self._source(code, os.path.normpath(mirror + self._home), role)
             if not code.path:
-                copy_headers(source.path, code.text, self._home, mirror, self._session.permit(for_jury=True))
+                copy_headers(source.path, code.text, self._home, mirror, self._session.read_policy(for_jury=True))
             return JuryProgram(source._replace(home=self._home), given.convention or RECOGNISED)
 
         checkers = (jury_program(given.checker, "checker"),) if given.checker else ()
         if given.interactor:
-            return Dialogue(jury_program(given.interactor, "interactor"), checkers)
+            return InteractiveTask(jury_program(given.interactor, "interactor"), checkers)
         tolerance = () if given.tolerance is None else ("float_tolerance", repr(given.tolerance))
-        return Batch(checkers, compare=("case_sensitive", *tolerance))
+        return BatchTask(checkers, compare=("case_sensitive", *tolerance))
 
-    def _source(self, code: Code, folder: str, stem: str) -> Source:
+    def _source(self, code: JobProgram, folder: str, stem: str) -> Source:
         if code.path:
             if not os.path.exists(path := self._find(code.path)):
                 raise UsageError(f"{stem}: {files.shown(path)}: no such file")

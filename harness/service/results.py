@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 from harness import files
 from harness.authoring.protected_files import kind_by_name
 from harness.errors import JudgeError, MachineFault, UsageError
-from harness.model.results import Standings
+from harness.model.results import ProblemResults
 from harness.model.verdict import Verdict
 from harness.reports import json_report
 from harness.service.jobs import Id
@@ -20,7 +20,7 @@ JUDGED, BAD_JOB, JUDGE_ERROR = 0, 2, 3  # as the exit statuses
 _START = b'{"id": '
 
 
-def line_of(job: Id | None, number: int, outcome: Standings | UsageError | JudgeError) -> Line:
+def line_of(job: Id | None, number: int, outcome: ProblemResults | UsageError | JudgeError) -> Line:
     if isinstance(outcome, Exception):
         status = BAD_JOB if isinstance(outcome, UsageError) else JUDGE_ERROR
         line: Line = {"id": job, "error": str(outcome), "status": status, "line": number}
@@ -29,7 +29,7 @@ def line_of(job: Id | None, number: int, outcome: Standings | UsageError | Judge
         return line
     for name, reason in outcome.skipped:
         return line_of(job, number, UsageError(reason if name in reason else f"{name}: {reason}"))
-    return {"id": job} | json_report.result_of(outcome, outcome.trials[0])
+    return {"id": job} | json_report.result_of(outcome, outcome.submission_results[0])
 
 
 def status_of(line: Line) -> int:

@@ -19,7 +19,7 @@ _OWN_NAME = rf"[0-9a-f]{{{DIGEST_LENGTH}}}|\.draft-[0-9a-f]{{12}}"
 _TRASH = ".pruned-"
 
 
-class Item(NamedTuple):
+class PrunableItem(NamedTuple):
     """What is pruned as one."""
 
     used_ns: int
@@ -34,15 +34,15 @@ def limit_bytes() -> int:
     return int(given) * files.MB
 
 
-def items(root: str) -> list[Item]:
+def items(root: str) -> list[PrunableItem]:
     """Least recently used first."""
     return sorted(_measured(root))
 
 
-def _measured(root: str) -> Iterator[Item]:
+def _measured(root: str) -> Iterator[PrunableItem]:
     for name in _names(root):
         with suppress(OSError):  # another judge may be pruning too
-            yield Item(os.lstat(f"{root}/{name}").st_mtime_ns, name, disk_usage(f"{root}/{name}"))
+            yield PrunableItem(os.lstat(f"{root}/{name}").st_mtime_ns, name, disk_usage(f"{root}/{name}"))
 
 
 def _names(root: str) -> Iterator[str]:
@@ -75,7 +75,7 @@ def _record(root: str, size: int) -> int:
     return size
 
 
-def prune(root: str, limit: int) -> list[Item]:
+def prune(root: str, limit: int) -> list[PrunableItem]:
     """Returns what is left. What a running judge uses is spared, even past the limit."""
     # Begun before the scan, the record misses nothing that other judges add meanwhile.
     files.write(f"{root}/{SIZES}", b"")
@@ -86,7 +86,7 @@ def prune(root: str, limit: int) -> list[Item]:
     return left
 
 
-def _remove_oldest(root: str, every: list[Item], excess: float) -> list[Item]:
+def _remove_oldest(root: str, every: list[PrunableItem], excess: float) -> list[PrunableItem]:
     left = []
     with files.locked(f"{root}/leases"):
         in_use = claimed_items(root)

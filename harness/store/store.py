@@ -250,7 +250,7 @@ def default_location() -> str:
 # A folder of files, named by its content.
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     name: str  # its path within the tree
     digest: str
     runnable: bool
@@ -259,7 +259,7 @@ class Entry(NamedTuple):
 class Tree(NamedTuple):
     """Names, digests and run bits. It holds no path of this machine."""
 
-    entries: tuple[Entry, ...]
+    entries: tuple[TreeEntry, ...]
     folders: tuple[str, ...] = ()  # that must exist even if empty
 
     def write(self, store: Store, folder: str) -> None:

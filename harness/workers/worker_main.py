@@ -15,7 +15,7 @@ from harness.process.launcher import messages
 from harness.process.monitor.cores import start_away_from
 from harness.process.monitor.launcher_client import ENDING_SIGNALS
 from harness.process.monitor.worker import Worker
-from harness.process.spawn import Account
+from harness.process.spawn import Role
 from harness.workers.executor import Job
 
 
@@ -50,7 +50,7 @@ def work(
             _end_with_judge(lifeline)
             log.forward_to(lambda text: messages.send(socket, pickle.dumps(Logged(f"worker {index}: {text}"))))
             # No case can start until the judge has read the problem, so it must not have to share its core.
-            start_away_from(judges_core, lambda: worker.launcher(Account.SOLUTION).pid)
+            start_away_from(judges_core, lambda: worker.launcher(Role.SOLUTION).pid)
             while True:
                 outcome = _attempt(pickle.loads(messages.receive(socket)[0]), worker)
                 messages.send(socket, pickle.dumps(outcome))

@@ -4,18 +4,18 @@ import math
 
 from hypothesis import settings
 
-from harness.model.facts import Conversation, Deadlock, HeldBack, Run, Stop, Transcript
+from harness.model.facts import Deadlock, DialogueResult, RunResult, StopReason, Transcript, UnflushedOutput
 from harness.model.limits import Limits
 from harness.model.problem import Expectation, Requirement, Submission
 from harness.model.programs import Program, Source
-from harness.model.results import CaseResult, GroupScore, Ruling, Trial
+from harness.model.results import CaseResult, GroupScore, Ruling, SubmissionResult
 from harness.model.test_set import CaseRef, Group, LegacyGrading, Points
 from harness.model.verdict import Verdict
 from harness.rules import expectations, scoring, verdicts
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 
-STOPS = [stop.name for stop in Stop]
+STOPS = [stop.name for stop in StopReason]
 ANYTHING = expectations.ANYTHING
 _LIMITS = Limits(time_s=1.5, memory_mb=128, output_mb=8)
 
@@ -90,8 +90,8 @@ def score_fault(rules, reported):
 
 
 def run(*, status=0, stop=None, cpu_s=0.25, stderr=b"", stack_mb=None):
-    reason = Stop[stop] if stop else None
-    return Run(status, reason, cpu_s=cpu_s, wall_s=1, memory_mb=10, stderr=stderr, short_stack_mb=stack_mb)
+    reason = StopReason[stop] if stop else None
+    return RunResult(status, reason, cpu_s=cpu_s, wall_s=1, memory_mb=10, stderr=stderr, short_stack_mb=stack_mb)
 
 
 def _program(*, flush="", out_of_memory=""):
@@ -122,7 +122,7 @@ def jury_failure(role, ran):
 
 def dialogue(solution, jury, *, end_of_input=False, backlog=False):
     """The (verdict, message) of a dialogue. `jury` is the interactor's own pair, or None if it was dismissed."""
-    facts = Conversation(
+    facts = DialogueResult(
         solution=solution,
         interactor=run(),
         transcript=Transcript(),
@@ -134,9 +134,9 @@ def dialogue(solution, jury, *, end_of_input=False, backlog=False):
 
 def deadlock(*, solution=b"", interactor=b"", certain=True, last=None, flush=""):
     """Each side's held-back output, or None. `last` is whether the solution wrote the last message, and its bytes."""
-    sides = (None if held is None else HeldBack(held, certain) for held in (solution, interactor))
+    sides = (None if held is None else UnflushedOutput(held, certain) for held in (solution, interactor))
     transcript = Transcript(head=((last[0], 0, last[1]),) if last else ())
-    facts = Conversation(run(stop="DEADLOCK"), run(stop="DEADLOCK"), transcript, deadlock=Deadlock(*sides))
+    facts = DialogueResult(run(stop="DEADLOCK"), run(stop="DEADLOCK"), transcript, deadlock=Deadlock(*sides))
     return _plain(verdicts.dialogue_ruling(facts, None, _LIMITS, _program(flush=flush)))
 
 
@@ -174,7 +174,7 @@ def unexpected(expectation, verdict="AC", *, grader_says=None, score=0, cases=No
     """How a solution misses the expectation, or "". The full score is 100, and `groups` gives scores by name."""
     inner = [GroupScore(name=name, verdict=Verdict.AC, score=n, maximum=None) for name, n in (groups or {}).items()]
     top = GroupScore(name="", verdict=Verdict(grader_says or verdict), score=score, maximum=100)
-    trial = Trial(
+    submission_result = SubmissionResult(
         submission=Submission(name="solution", source=Source(path="solution.py"), expectation=expectation),
         verdict=Verdict(verdict),
         message="",
@@ -183,4 +183,4 @@ def unexpected(expectation, verdict="AC", *, grader_says=None, score=0, cases=No
         cases=tuple((_case(name, name.rpartition("/")[0]), _result(each)) for name, each in (cases or {}).items()),
         groups=() if verdict in ("CE", "JE") else (*inner, top),
     )
-    return expectations.unexpected(expectation, trial, whole=whole, **how)
+    return expectations.unexpected(expectation, submission_result, whole=whole, **how)

@@ -8,7 +8,7 @@ from builders import seeded
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.rules.compare import Options, compare, parse_flags, to_float
+from harness.rules.compare import CompareOptions, compare, parse_flags, to_float
 
 
 def ruling(output, answer, flags="", size=1 << 16):
@@ -62,11 +62,11 @@ def test_the_bound_is_inside_and_a_hair_beyond_it_is_outside(size, sign, side, t
 @pytest.mark.parametrize(
     ("flags", "options"),
     [
-        ("", Options()),
-        ("case_sensitive", Options(case_sensitive=True)),
-        ("space_change_sensitive", Options(space_change_sensitive=True)),
-        ("float_tolerance 0", Options(absolute=0, relative=0)),
-        ("float_absolute_tolerance 0.5 float_relative_tolerance 2", Options(absolute=0.5, relative=2)),
+        ("", CompareOptions()),
+        ("case_sensitive", CompareOptions(case_sensitive=True)),
+        ("space_change_sensitive", CompareOptions(space_change_sensitive=True)),
+        ("float_tolerance 0", CompareOptions(absolute=0, relative=0)),
+        ("float_absolute_tolerance 0.5 float_relative_tolerance 2", CompareOptions(absolute=0.5, relative=2)),
     ],
 )
 def test_flags(flags, options):
@@ -119,8 +119,8 @@ def test_only_tokens_count_and_their_letter_case_does_not(output, answer, verdic
 
 
 def test_the_two_streams_may_be_cut_at_different_places():
-    assert compare(lambda: [b"a b c d ", b"e f"], lambda: [b"a ", b"b c d e f\n"], Options()).verdict == "AC"
-    assert compare(lambda: [b"bc"], lambda: [b"a", b"bc"], Options()).verdict == "WA"
+    assert compare(lambda: [b"a b c d ", b"e f"], lambda: [b"a ", b"b c d e f\n"], CompareOptions()).verdict == "AC"
+    assert compare(lambda: [b"bc"], lambda: [b"a", b"bc"], CompareOptions()).verdict == "WA"
 
 
 def test_the_line_is_that_of_the_token_whatever_surrounds_it():

@@ -2,19 +2,19 @@
 
 import pytest
 
-from harness.model.facts import Run, Stop
-from harness.model.programs import Origin, Program
+from harness.model.facts import RunResult, StopReason
+from harness.model.programs import Program, SnapshotOrigin
 from harness.model.results import Ruling
 from harness.model.verdict import Verdict
 from harness.rules.crashes import diagnose
 
-PROGRAM = Program(("s",), key="", files=(("S.java", ""),), origin=Origin("/store", "/my work"))
+PROGRAM = Program(("s",), key="", files=(("S.java", ""),), origin=SnapshotOrigin("/store", "/my work"))
 TRACEBACK = 'Traceback (most recent call last):\n  File "/my work/s.py", line 3, in f\n    x\nEOFError: no more\n'
 OVERFLOW = "/my work/s.cpp:5:9: runtime error: signed integer overflow\n"
 
 
 def diagnosed(verdict, stderr, status=1, stop=None, program=PROGRAM):
-    run = Run(status=status, stop=stop, cpu_s=0, wall_s=0, memory_mb=0, stderr=stderr.encode())
+    run = RunResult(status=status, stop=stop, cpu_s=0, wall_s=0, memory_mb=0, stderr=stderr.encode())
     ruling, warning = diagnose(Ruling(verdict, "as before"), run, program)
     assert ruling.verdict is verdict
     return ruling.message, warning
@@ -74,5 +74,5 @@ def test_a_line_of_inlined_library_code_is_not_the_users():
 
 
 def test_a_slow_debugging_build_is_not_taken_at_its_word():
-    assert "--debug" in diagnosed(Verdict.TLE, "", stop=Stop.CPU, program=PROGRAM._replace(debug=True))[0]
-    assert diagnosed(Verdict.TLE, "", stop=Stop.CPU) == ("as before", "")
+    assert "--debug" in diagnosed(Verdict.TLE, "", stop=StopReason.CPU, program=PROGRAM._replace(debug=True))[0]
+    assert diagnosed(Verdict.TLE, "", stop=StopReason.CPU) == ("as before", "")

@@ -12,10 +12,10 @@ from harness.judging.schedule import judge
 from harness.judging.session import Session
 from harness.judging.tally import StopRule
 from harness.judging.time_limit import with_time_limit
-from harness.model.problem import InPackage, Problem
+from harness.model.problem import PackageOrigin, Problem
 from harness.model.programs import Program
-from harness.model.results import Standings, Trial
-from harness.model.task_types import Dialogue, Managed
+from harness.model.results import ProblemResults, SubmissionResult
+from harness.model.task_types import CommunicationTask, InteractiveTask
 from harness.model.test_set import Points
 from harness.model.verdict import Verdict
 from harness.text import plural
@@ -23,9 +23,11 @@ from harness.text import plural
 TIMEOUTS_AWAITED = 3
 
 
-def catchers(trial: Trial) -> tuple[str, ...]:
+def catchers(submission_result: SubmissionResult) -> tuple[str, ...]:
     """The cases that it fails, or loses points on."""
-    return tuple(case.name for case, r in trial.distinct_cases if r.share < 1 and r.verdict is not Verdict.JE)
+    return tuple(
+        case.name for case, r in submission_result.distinct_cases if r.share < 1 and r.verdict is not Verdict.JE
+    )
 
 
 def audit(session: Session, problem: Problem) -> Audit:
@@ -34,28 +36,36 @@ def audit(session: Session, problem: Problem) -> Audit:
         raise UsageError(f"nothing to verify: {problem.name} has no cases")
     session.progress.stage(f"{problem.name}: auditing {plural(len(cases), 'case')}")
     findings = list(validity(session, problem, cases))
-    if not isinstance(problem.origin, InPackage) and any(each.level in ("failed", "judge error") for each in findings):
+    if not isinstance(problem.origin, PackageOrigin) and any(
+        each.level in ("failed", "judge error") for each in findings
+    ):
         return Audit(problem, tuple(findings))
     ready = inputs.prepare(session, problem, cases)
     findings += [distinctness(problem, ready), *repeatability(session, problem, cases, ready)]
     findings += [*self_tests(session, problem), *_idle_groups(problem)]
     inferred, problem = bool(problem.inference), with_time_limit(session, problem)
-    standings = judge(session, problem, problem.tests, problem.submissions, StopRule(timeouts=TIMEOUTS_AWAITED))
+    problem_results = judge(session, problem, problem.tests, problem.submissions, StopRule(timeouts=TIMEOUTS_AWAITED))
     if session.interrupted:
         raise KeyboardInterrupt
-    right = [trial for trial in standings.trials if trial.submission.name.startswith("accepted/")]
-    wrong = [trial for trial in standings.trials if trial not in right]
+    right = [
+        submission_result
+        for submission_result in problem_results.submission_results
+        if submission_result.submission.name.startswith("accepted/")
+    ]
+    wrong = [
+        submission_result for submission_result in problem_results.submission_results if submission_result not in right
+    ]
     built = [p for p in session.build(t.submission.source for t in right if t.passed) if isinstance(p, Program)]
     role = _role(problem)
     tried, faults = probe_jury(session, problem, ready, built[0] if built else None)
     findings += [
         _accepted(problem, right),
-        *answers_hold(session, problem, ready, standings.trials),
-        *jury.below_limit(problem, standings.trials, inferred),
+        *answers_hold(session, problem, ready, problem_results.submission_results),
+        *jury.below_limit(problem, problem_results.submission_results, inferred),
         finding(
             f"the {role} rejects {tried} empty, cut and junk outputs", f"the {role} mishandles wrong output", faults
         ),
-        *_wrong(standings, wrong),
+        *_wrong(problem_results, wrong),
         *jury.above_limit(session, problem, wrong),
     ]
     return Audit(problem, tuple(findings), tuple((t.submission.name, catchers(t)) for t in wrong if t.cases))
@@ -69,48 +79,61 @@ def _idle_groups(problem: Problem) -> Iterator[Finding]:
 
 
 def _role(problem: Problem) -> str:
-    if isinstance(problem.protocol, Dialogue):
+    if isinstance(problem.task_type, InteractiveTask):
         return "interactor"
-    if isinstance(problem.protocol, Managed):
+    if isinstance(problem.task_type, CommunicationTask):
         return "manager"
-    return "checker" if problem.protocol.checkers else "comparison"
+    return "checker" if problem.task_type.checkers else "comparison"
 
 
-def _describe(trial: Trial, with_traceback: bool = False) -> str:
-    expectation = trial.submission.expectation
-    if trial.unexpected and not trial.judge_error and expectation and expectation.requirements:
-        return f"{trial.submission.name}: {trial.unexpected}"  # its first failure may be one that is meant
-    failure = trial.jury_failure or trial.first_failure
-    headline = (failure[1].message if failure else trial.message).partition("\n")[0]
+def _describe(submission_result: SubmissionResult, with_traceback: bool = False) -> str:
+    expectation = submission_result.submission.expectation
+    if submission_result.unexpected and not submission_result.judge_error and expectation and expectation.requirements:
+        return f"{submission_result.submission.name}: {submission_result.unexpected}"  # its first failure may be one that is meant
+    failure = submission_result.jury_failure or submission_result.first_failure
+    headline = (failure[1].message if failure else submission_result.message).partition("\n")[0]
     where = f" on {failure[0].name}" if failure else ""
-    text = f"{trial.submission.name}: {trial.unexpected or 'judge error'}{where}" + f": {headline}" * bool(headline)
-    evidence = trial.jury_failure[1].evidence if trial.jury_failure else None
+    text = (
+        f"{submission_result.submission.name}: {submission_result.unexpected or 'judge error'}{where}"
+        + f": {headline}" * bool(headline)
+    )
+    evidence = submission_result.jury_failure[1].evidence if submission_result.jury_failure else None
     return f"{text}\n{evidence.jury_stderr}".strip() if evidence and with_traceback else text
 
 
-def _accepted(problem: Problem, trials: Sequence[Trial]) -> Finding:
-    if not trials:
+def _accepted(problem: Problem, submission_results: Sequence[SubmissionResult]) -> Finding:
+    if not submission_results:
         return Finding("failed", "no accepted solution was judged")
-    faults = [_describe(trial) for trial in trials if not trial.passed]
+    faults = [_describe(submission_result) for submission_result in submission_results if not submission_result.passed]
     if faults and problem.tools.reference_by_default:
         faults += problem.notes
-    return finding(f"the accepted solutions agree ({len(trials)} judged)", "the accepted solutions disagree", faults)
+    return finding(
+        f"the accepted solutions agree ({len(submission_results)} judged)", "the accepted solutions disagree", faults
+    )
 
 
-def _wrong(standings: Standings, trials: Sequence[Trial]) -> Iterator[Finding]:
-    broken = [trial for trial in standings.trials if trial.judge_error]
-    if errors := [_describe(trial, with_traceback=trial is broken[0]) for trial in broken]:
+def _wrong(problem_results: ProblemResults, submission_results: Sequence[SubmissionResult]) -> Iterator[Finding]:
+    broken = [
+        submission_result for submission_result in problem_results.submission_results if submission_result.judge_error
+    ]
+    if errors := [
+        _describe(submission_result, with_traceback=submission_result is broken[0]) for submission_result in broken
+    ]:
         yield Finding("judge error", "the jury failed", errors)
-    if trials:
-        faults = [_describe(trial) for trial in trials if trial.unexpected]
+    if submission_results:
+        faults = [
+            _describe(submission_result) for submission_result in submission_results if submission_result.unexpected
+        ]
         yield finding(
-            f"every wrong contestant is caught ({len(trials)} judged)",
+            f"every wrong contestant is caught ({len(submission_results)} judged)",
             "some contestants are not caught as expected",
             faults,
         )
     else:
         yield Finding("warning", "there is no wrong contestant to test the cases with")
-    if lone := [f"{t.submission.name}: {catchers(t)[0]}" for t in trials if len(catchers(t)) == 1]:
+    if lone := [f"{t.submission.name}: {catchers(t)[0]}" for t in submission_results if len(catchers(t)) == 1]:
         yield Finding("warning", "only one case catches each of these", lone)
-    if standings.skipped:
-        yield Finding("warning", "some contestants were skipped", [f"{name}: {why}" for name, why in standings.skipped])
+    if problem_results.skipped:
+        yield Finding(
+            "warning", "some contestants were skipped", [f"{name}: {why}" for name, why in problem_results.skipped]
+        )

@@ -10,18 +10,18 @@ from harness.errors import JudgeError, UsageError
 from harness.judging import cases as inputs
 from harness.judging.cases import reference_answer
 from harness.judging.evaluate import CaseFiles, CaseJob
-from harness.judging.jury import Jury
+from harness.judging.jury import BuiltJury
 from harness.judging.jury_build import assemble
 from harness.judging.session import Session
 from harness.judging.task_types.batch import as_output, with_output_judged
-from harness.judging.task_types.context import Pass
-from harness.judging.tools import InvalidInput, Toolbox, ValidatorCrash, gather_tools, validate
+from harness.judging.task_types.context import PassResult
+from harness.judging.tools import BuiltTools, InvalidInput, ValidatorCrash, gather_tools, validate
 from harness.model.facts import NO_RUN
-from harness.model.problem import InPackage, InWorkspace, Problem
+from harness.model.problem import PackageOrigin, Problem, WorkspaceOrigin
 from harness.model.programs import BuildFailure, Program
-from harness.model.results import Ruling, Trial
-from harness.model.task_types import Batch, OutputOnly, TwoSteps
-from harness.model.test_set import Case, CaseRef, Generated, Stored
+from harness.model.results import Ruling, SubmissionResult
+from harness.model.task_types import BatchTask, OutputOnlyTask, TwoStepsTask
+from harness.model.test_set import Case, CaseRef, GeneratedData, StoredData
 from harness.model.verdict import Verdict
 from harness.process.monitor.worker import Worker
 from harness.store.digests import digest, file_digest
@@ -44,7 +44,7 @@ class _Caught(NamedTuple):
 
 class _ValidationJob(NamedTuple):
     case: Case
-    tools: Toolbox
+    tools: BuiltTools
     path: str
 
     def run(self, worker: Worker) -> None:
@@ -58,10 +58,10 @@ class _RejectionJob(NamedTuple):
     """Whether the validators refuse an input, by any means."""
 
     case: Case
-    tools: Toolbox
+    tools: BuiltTools
 
     def run(self, worker: Worker) -> bool:
-        assert isinstance(self.case.input, Stored)
+        assert isinstance(self.case.input, StoredData)
         try:
             validate(worker, self.case, self.tools, self.case.input.path)
         except (InvalidInput, ValidatorCrash):
@@ -69,7 +69,7 @@ class _RejectionJob(NamedTuple):
         return False
 
 
-def _rejections(session: Session, problem: Problem, tools: Toolbox) -> Iterator[Finding]:
+def _rejections(session: Session, problem: Problem, tools: BuiltTools) -> Iterator[Finding]:
     invalid = problem.tools.invalid_inputs
     rejected = session.executor.map(_RejectionJob(case, tools) for case in invalid)
     passed = [case.name for case, refused in zip(invalid, rejected, strict=True) if not refused]
@@ -82,7 +82,7 @@ def _rejections(session: Session, problem: Problem, tools: Toolbox) -> Iterator[
 
 def validity(session: Session, problem: Problem, cases: Sequence[Case]) -> Iterator[Finding]:
     jobs: list[Job[object]]
-    if isinstance(problem.origin, InPackage):
+    if isinstance(problem.origin, PackageOrigin):
         readable = [v for v in problem.tools.validators if not v.source.path.endswith((".ctd", ".viva"))]
         built = session.try_jury_programs([validator.source for validator in readable])
         usable = [
@@ -118,18 +118,18 @@ def distinctness(problem: Problem, ready: Mapping[str, CaseFiles]) -> Finding:
     for ref in problem.tests.refs():
         case = problem.tests.cases[ref.case]
         # Packages share cases between groups on purpose.
-        scope = ref.group if isinstance(problem.origin, InPackage) else ""
+        scope = ref.group if isinstance(problem.origin, PackageOrigin) else ""
         key = (digests[ref.case], case.solution_args, case.files, scope)
         if (twin := first.setdefault(key, ref)).name != ref.name and ref.name not in faults:
-            can_include = isinstance(problem.origin, InWorkspace) and twin.group != ref.group
+            can_include = isinstance(problem.origin, WorkspaceOrigin) and twin.group != ref.group
             hint = f"; group {ref.group} can have 'include: {twin.group}' in place of a copy" if can_include else ""
             faults[ref.name] = f"{ref.name} is the same as {twin.name}{hint}"
     return finding("the inputs are distinct", "some inputs are not distinct", list(faults.values()))
 
 
 class _RegenerateJob(NamedTuple):
-    call: Generated
-    tools: Toolbox
+    call: GeneratedData
+    tools: BuiltTools
 
     def run(self, worker: Worker) -> str:
         # A cold start with other string hashes shows up a generator that depends on the order of a set.
@@ -142,7 +142,7 @@ def repeatability(
     session: Session, problem: Problem, cases: Sequence[Case], ready: Mapping[str, CaseFiles]
 ) -> Iterator[Finding]:
     seeded = (inputs.with_seed(case, session.options.seed) for case in cases)
-    calls = {case.name: case.input for case in seeded if isinstance(case.input, Generated)}
+    calls = {case.name: case.input for case in seeded if isinstance(case.input, GeneratedData)}
     if not calls:
         return
     tools = gather_tools(session, problem, cases)
@@ -166,8 +166,8 @@ class _SecondOpinion(NamedTuple):
     program: Program
     case: Case
     ready: CaseFiles
-    tools: Toolbox
-    jury: Jury
+    tools: BuiltTools
+    jury: BuiltJury
 
     def run(self, worker: Worker) -> str:
         again = f"{worker.folder}/second-answer"
@@ -183,11 +183,11 @@ class _SecondOpinion(NamedTuple):
             return str(error).partition("\n")[0]
 
     def _objection(self, worker: Worker, output: str, answer: str) -> str:
-        meeting = CaseJob.of(self.jury, self.program, self.case, self.ready._replace(answer=answer)).meeting(worker)
-        protocol = self.jury.protocol
-        flags = protocol.compare if isinstance(protocol, Batch | OutputOnly | TwoSteps) else ()
-        handed_in = Pass(Ruling(Verdict.AC), NO_RUN, as_output(worker, output))
-        ruling = with_output_judged(meeting, handed_in, flags).ruling
+        context = CaseJob.of(self.jury, self.program, self.case, self.ready._replace(answer=answer)).context(worker)
+        task_type = self.jury.task_type
+        flags = task_type.compare if isinstance(task_type, BatchTask | OutputOnlyTask | TwoStepsTask) else ()
+        handed_in = PassResult(Ruling(Verdict.AC), NO_RUN, as_output(worker, output))
+        ruling = with_output_judged(context, handed_in, flags).ruling
         if ruling.verdict is not Verdict.AC:
             return ruling.message.partition("\n")[0] or f"one gets {ruling.verdict} against the other"
         if ruling.fraction is not None and ruling.fraction < 1 and not self._is_partial_anyway(worker, output, ruling):
@@ -196,12 +196,12 @@ class _SecondOpinion(NamedTuple):
 
     def _is_partial_anyway(self, worker: Worker, output: str, ruling: Ruling) -> bool:
         """A checker may give the same part of the points whatever the answer is."""
-        meeting = CaseJob.of(self.jury, self.program, self.case, self.ready._replace(answer=output)).meeting(worker)
-        return meeting.check(output).fraction == ruling.fraction
+        context = CaseJob.of(self.jury, self.program, self.case, self.ready._replace(answer=output)).context(worker)
+        return context.check(output).fraction == ruling.fraction
 
 
 def answers_hold(
-    session: Session, problem: Problem, ready: Mapping[str, CaseFiles], trials: Sequence[Trial]
+    session: Session, problem: Problem, ready: Mapping[str, CaseFiles], submission_results: Sequence[SubmissionResult]
 ) -> Iterator[Finding]:
     cases = [case for case in problem.tests.cases.values() if case.answer is None]
     tools = gather_tools(session, problem, cases) if cases and problem.tools.reference else None
@@ -224,25 +224,25 @@ def answers_hold(
         [f"{case}: {said}" for case, said in unsteady.items()],
     )
     disputes = []
-    for trial in _rivals(problem, trials):
-        found = contradictions(session.jury_program(trial.submission.source), 1)
-        disputes += [f"{trial.submission.name} on {case}: {said}" for case, said in found.items()]
+    for submission_result in _rivals(problem, submission_results):
+        found = contradictions(session.jury_program(submission_result.submission.source), 1)
+        disputes += [f"{submission_result.submission.name} on {case}: {said}" for case, said in found.items()]
     if disputes:
         yield Finding("failed", f"other accepted solutions would give other answers than {name}", disputes)
 
 
-def _rivals(problem: Problem, trials: Sequence[Trial]) -> list[Trial]:
+def _rivals(problem: Problem, submission_results: Sequence[SubmissionResult]) -> list[SubmissionResult]:
     """The solutions that would be the reference under another name.
 
     Without a checker, passing has shown that they give the same answers.
     """
-    if not (problem.tools.reference_by_default and problem.protocol.checkers):
+    if not (problem.tools.reference_by_default and problem.task_type.checkers):
         return []
     return [
-        trial
-        for trial in trials
-        if trial.submission.name.startswith("accepted/")
-        and trial.submission.source != problem.tools.reference
-        and trial.verdict is Verdict.AC
-        and not trial.partial
+        submission_result
+        for submission_result in submission_results
+        if submission_result.submission.name.startswith("accepted/")
+        and submission_result.submission.source != problem.tools.reference
+        and submission_result.verdict is Verdict.AC
+        and not submission_result.partial
     ]

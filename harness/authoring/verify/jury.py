@@ -14,12 +14,12 @@ from harness.judging.schedule import judge
 from harness.judging.session import Session
 from harness.judging.tally import StopRule
 from harness.judging.time_limit import scopes_from_above, scopes_from_below
-from harness.judging.tools import InvalidInput, Toolbox, gather_tools, validate
+from harness.judging.tools import BuiltTools, InvalidInput, gather_tools, validate
 from harness.model.problem import Problem
 from harness.model.programs import Program, Source
-from harness.model.results import CaseResult, Trial
-from harness.model.task_types import Batch, Managed, OutputOnly, Protocol, RunTwice, TwoSteps
-from harness.model.test_set import Case, Stored
+from harness.model.results import CaseResult, SubmissionResult
+from harness.model.task_types import BatchTask, CommunicationTask, OutputOnlyTask, RunTwiceTask, TaskType, TwoStepsTask
+from harness.model.test_set import Case, StoredData
 from harness.model.verdict import Verdict
 from harness.process.monitor.worker import Worker
 from harness.rules.expectations import glob_matches
@@ -35,11 +35,13 @@ def probe_jury(
     session: Session, problem: Problem, ready: Mapping[str, CaseFiles], accepted: Program | None
 ) -> tuple[int, list[str]]:
     """The number of outputs tried, and what went wrong with them."""
-    protocol = _on_standard_streams(problem.protocol)
+    task_type = _on_standard_streams(problem.task_type)
     cases = list(problem.tests.cases.values())
     cases = cases[:: max(1, len(cases) // _CASES_PROBED)]
-    jury = assemble(session, problem._replace(protocol=protocol))._replace(pty=False)
-    script = _WRITES_TO_FIFOS if isinstance(protocol, Managed) and not protocol.standard_streams else _PRINTS
+    jury = assemble(session, problem._replace(task_type=task_type))._replace(pty=False)
+    script = (
+        _WRITES_TO_FIFOS if isinstance(task_type, CommunicationTask) and not task_type.standard_streams else _PRINTS
+    )
     os.makedirs(folder := f"{session.folder}/probes", exist_ok=True)
     printer = session.jury_program(Source("", command=("sh", "-c", script, "sh")), reads=(folder,))
     labels: list[tuple[str, str]] = []
@@ -68,20 +70,20 @@ def _is_too_kind(problem: Problem, kind: str, result: CaseResult) -> bool:
     return result.share == 1 if kind in ("cut", "garbled") else result.share > 0
 
 
-def _on_standard_streams(protocol: Protocol) -> Protocol:
+def _on_standard_streams(task_type: TaskType) -> TaskType:
     """An output that is not where it should be would be rejected before the checker saw it."""
-    if isinstance(protocol, TwoSteps | OutputOnly):
-        return Batch(protocol.checkers, protocol.compare)
-    return protocol._replace(files=("", "")) if isinstance(protocol, Batch | RunTwice) else protocol
+    if isinstance(task_type, TwoStepsTask | OutputOnlyTask):
+        return BatchTask(task_type.checkers, task_type.compare)
+    return task_type._replace(files=("", "")) if isinstance(task_type, BatchTask | RunTwiceTask) else task_type
 
 
 def _right_outputs(
     session: Session, problem: Problem, cases: Sequence[Case], ready: Mapping[str, CaseFiles], accepted: Program | None
 ) -> list[bytes]:
-    protocol = problem.protocol
-    if isinstance(protocol, Batch | TwoSteps | OutputOnly):
-        return [files.read(ready[case.name].answer, 8 * files.MB) if protocol.passes == 1 else b"" for case in cases]
-    if accepted is None or (isinstance(protocol, Managed) and protocol.processes > 1):
+    task_type = problem.task_type
+    if isinstance(task_type, BatchTask | TwoStepsTask | OutputOnlyTask):
+        return [files.read(ready[case.name].answer, 8 * files.MB) if task_type.passes == 1 else b"" for case in cases]
+    if accepted is None or (isinstance(task_type, CommunicationTask) and task_type.processes > 1):
         return [b""] * len(cases)
     jury, solution = assemble(session, problem)._replace(record=True), session.as_solution(accepted)
     results = session.executor.map(CaseJob.of(jury, solution, case, ready[case.name]) for case in cases)
@@ -106,7 +108,7 @@ class _AcceptanceJob(NamedTuple):
     """Why the validators refuse an input, or ""."""
 
     case: Case
-    tools: Toolbox
+    tools: BuiltTools
 
     def run(self, worker: Worker) -> str:
         try:
@@ -130,7 +132,7 @@ def self_tests(session: Session, problem: Problem) -> Iterator[Finding]:
 def _checker_faults(session: Session, problem: Problem) -> Iterator[str]:
     """Whatever the shape of the task, the checker alone is asked."""
     tests = problem.tools.checker_tests
-    jury = assemble(session, problem._replace(protocol=Batch(problem.protocol.checkers)))._replace(pty=False)
+    jury = assemble(session, problem._replace(task_type=BatchTask(problem.task_type.checkers)))._replace(pty=False)
     printer = session.jury_program(Source("", command=("cat",)), reads=tuple(test.output for test in tests))
     jobs = (
         CaseJob.of(
@@ -145,19 +147,25 @@ def _checker_faults(session: Session, problem: Problem) -> Iterator[str]:
 
 
 def _path(data: object) -> str:
-    assert isinstance(data, Stored)
+    assert isinstance(data, StoredData)
     return data.path
 
 
 # Audits how far from the time limit the jury's own submissions stay.
 
 
-def below_limit(problem: Problem, trials: Sequence[Trial], inferred: bool) -> Iterator[Finding]:
+def below_limit(problem: Problem, submission_results: Sequence[SubmissionResult], inferred: bool) -> Iterator[Finding]:
     """An inferred limit has its margin by construction, so a miss is then only noise between two timings."""
     times = {
-        trial.submission.name: max(counted)
-        for trial in trials
-        if (counted := [r.cpu_s for ref, r in trial.cases if _within(scopes_from_below(trial.submission), ref.name)])
+        submission_result.submission.name: max(counted)
+        for submission_result in submission_results
+        if (
+            counted := [
+                r.cpu_s
+                for ref, r in submission_result.cases
+                if _within(scopes_from_below(submission_result.submission), ref.name)
+            ]
+        )
     }
     if not times:
         return
@@ -170,19 +178,27 @@ def below_limit(problem: Problem, trials: Sequence[Trial], inferred: bool) -> It
     yield found._replace(level="warning") if slow and inferred else found
 
 
-def above_limit(session: Session, problem: Problem, trials: Sequence[Trial]) -> Iterator[Finding]:
+def above_limit(
+    session: Session, problem: Problem, submission_results: Sequence[SubmissionResult]
+) -> Iterator[Finding]:
     """Runs each submission that should be too slow again, with the limit raised by the margin."""
     margin = problem.margins.too_slow
     raised = problem._replace(limits=problem.limits._replace(time_s=problem.limits.time_s * margin))
-    slow = [trial for trial in trials if margin > 1 and trial.passed and scopes_from_above(trial.submission)]
+    slow = [
+        submission_result
+        for submission_result in submission_results
+        if margin > 1 and submission_result.passed and scopes_from_above(submission_result.submission)
+    ]
     faults = []
-    for trial in slow:
-        fast_enough = {ref.name for ref, result in trial.cases if result.verdict.kattis is not Verdict.TLE}
-        for scope in scopes_from_above(trial.submission):
+    for submission_result in slow:
+        fast_enough = {ref.name for ref, result in submission_result.cases if result.verdict.kattis is not Verdict.TLE}
+        for scope in scopes_from_above(submission_result.submission):
             tests = problem.tests.keeping(lambda ref: glob_matches(scope, ref.name) and ref.name not in fast_enough)  # noqa: B023
-            for again in judge(session, raised, tests, [trial.submission], StopRule(timeouts=1)).trials:
+            for again in judge(
+                session, raised, tests, [submission_result.submission], StopRule(timeouts=1)
+            ).submission_results:
                 if all(result.verdict.kattis is not Verdict.TLE for _, result in again.cases):
-                    faults.append(f"{trial.submission.name} takes only {again.peak[0]:.2f} s")
+                    faults.append(f"{submission_result.submission.name} takes only {again.peak[0]:.2f} s")
             if session.interrupted:
                 raise KeyboardInterrupt
     if slow:

@@ -14,7 +14,7 @@ SETTINGS = "adapter.json"
 _EMPTY = "\0"
 
 
-class Call(NamedTuple):
+class ShippedCall(NamedTuple):
     """One of the jury's programs."""
 
     name: str

@@ -11,12 +11,12 @@ import tempfile
 from collections.abc import Iterator
 from typing import Any
 
-from harness.export.shipped.calls import INPUT, Call, own_folder, parsed, read_settings
+from harness.export.shipped.calls import INPUT, ShippedCall, own_folder, parsed, read_settings
 
 VALID, INVALID = 42, 43
 
 
-def calls(validator: Call, settings: Any, words: list[str]) -> Iterator[list[str]]:
+def calls(validator: ShippedCall, settings: Any, words: list[str]) -> Iterator[list[str]]:
     end = words.index("@solution") if "@solution" in words else len(words)
     of_solution = words[end + 1 :] if settings["takes_solution_args"] else []
     given: list[tuple[str, list[str]]] = [("", [])]
@@ -33,7 +33,7 @@ def calls(validator: Call, settings: Any, words: list[str]) -> Iterator[list[str
 
 def main() -> int:
     settings = read_settings()
-    validator = Call(**settings["validator"])
+    validator = ShippedCall(**settings["validator"])
     folder = f"{own_folder()}/{validator.sources}"
     with tempfile.NamedTemporaryFile() as copy:
         shutil.copyfileobj(sys.stdin.buffer, copy)

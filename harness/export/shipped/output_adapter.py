@@ -17,7 +17,7 @@ from contextlib import suppress
 
 from harness import files
 from harness.export.shipped.calls import read_settings
-from harness.export.shipped.validator_adapter import Hearing
+from harness.export.shipped.validator_adapter import ValidatorAdapter
 from harness.model.results import Ruling
 from harness.model.verdict import Verdict
 
@@ -44,7 +44,7 @@ def reported(ruling: Ruling, options: dict[str, str]) -> float:
     return min(share, 1) * float(options.get("scale", 1))
 
 
-def answer(hearing: Hearing, ruling: Ruling) -> Ruling:
+def answer(hearing: ValidatorAdapter, ruling: Ruling) -> Ruling:
     """Leaves the score in the one file that the package uses."""
     feedback, score_file = hearing.paths.feedback, hearing.settings["score_file"]
     for name in SCORE_FILES:
@@ -67,7 +67,7 @@ def answer(hearing: Hearing, ruling: Ruling) -> Ruling:
 
 def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
-        hearing = Hearing(read_settings(), folder)
+        hearing = ValidatorAdapter(read_settings(), folder)
         ruling = answer(hearing, hearing.rule())
     if ruling.verdict is Verdict.JE:
         print(ruling.jury_stderr, ruling.message, sep="\n", file=sys.stderr)

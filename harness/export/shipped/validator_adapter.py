@@ -11,9 +11,9 @@ from threading import Event, Thread
 from typing import Any
 
 from harness import files
-from harness.export.shipped.calls import Call, parsed
-from harness.judging.conventions import ASKED_FOR_A_THIRD_RUN, CONVENTIONS, PASS_VARIABLE, Outcome, Paths
-from harness.model.facts import Run, ending_of
+from harness.export.shipped.calls import ShippedCall, parsed
+from harness.judging.conventions import ASKED_FOR_A_THIRD_RUN, CONVENTIONS, PASS_VARIABLE, JuryOutput, JuryPaths
+from harness.model.facts import RunResult, ending_of
 from harness.model.programs import Words
 from harness.model.results import Ruling
 from harness.model.verdict import Verdict
@@ -24,19 +24,19 @@ FROM_SOLUTION, TO_SOLUTION = 0, 1
 _LOOK_EVERY_MS = 1
 
 
-class Hearing:
+class ValidatorAdapter:
     def __init__(self, settings: Any, folder: str) -> None:
         self.settings, self.folder = settings, folder
         given, answer, feedback = map(os.path.abspath, sys.argv[1:4])
-        self.paths = Paths(input=given, answer=answer, feedback=feedback, output=f"{folder}/output")
+        self.paths = JuryPaths(input=given, answer=answer, feedback=feedback, output=f"{folder}/output")
         self.options, self.args = parsed(sys.argv[4:])
-        self.checkers = [Call(**each) for each in settings["checkers"]]
-        self.interactor = settings.get("interactor") and Call(**settings["interactor"])
+        self.checkers = [ShippedCall(**each) for each in settings["checkers"]]
+        self.interactor = settings.get("interactor") and ShippedCall(**settings["interactor"])
         self.printed = b""  # by the last program
 
     def rule(self) -> Ruling:
         if "manager" in self.settings:
-            return self.manage(Call(**self.settings["manager"]))
+            return self.manage(ShippedCall(**self.settings["manager"]))
         if "talks_twice" in self.settings:
             is_second = os.path.exists(f"{self.paths.feedback}/first.json")
             os.environ[PASS_VARIABLE] = "2" if is_second else "1"
@@ -64,14 +64,14 @@ class Hearing:
                     break
         return ruling
 
-    def ask(self, checker: Call) -> Ruling:
+    def ask(self, checker: ShippedCall) -> Ruling:
         convention = CONVENTIONS[checker.convention]
         extra = convention.extra_args((*checker.args, *self.args))
         with open(self.paths.output, "rb") as output:
             process = self.start(checker, (*convention.checker_args(self.paths), *extra), output, subprocess.PIPE)
         return self.hear(checker, process, extra)
 
-    def talk(self, paths: Paths) -> Ruling:
+    def talk(self, paths: JuryPaths) -> Ruling:
         interactor, convention = self.interactor, CONVENTIONS[self.interactor.convention]
         extra = convention.extra_args(tuple(interactor.args))
         # testlib.h has room for one word, and ends an interactor that gets more.
@@ -121,7 +121,7 @@ class Hearing:
         first = Ruling(Verdict.AC, **json.loads(files.read(f"{self.paths.feedback}/first.json")))
         return _with_earlier_score(ruling, first)
 
-    def manage(self, manager: Call) -> Ruling:
+    def manage(self, manager: ShippedCall) -> Ruling:
         """The manager gets its two FIFOs, and what passes through them is passed on."""
         inward, outward = f"{self.folder}/from-solution", f"{self.folder}/to-solution"
         for fifo in (inward, outward):
@@ -146,16 +146,18 @@ class Hearing:
             return Ruling(Verdict.WA, f"the solution ended while the manager waited for it; then {ruling.message}")
         return ruling
 
-    def start(self, program: Call, args: Words, stdin: Any = None, stdout: Any = None) -> "subprocess.Popen[bytes]":
+    def start(
+        self, program: ShippedCall, args: Words, stdin: Any = None, stdout: Any = None
+    ) -> "subprocess.Popen[bytes]":
         """One of the Kattis convention starts where the adapter did, among the solution's files."""
         folder = None if program.convention == "kattis" else self.folder
         return program.start(args, cwd=folder, stdin=stdin, stdout=stdout, stderr=subprocess.PIPE)
 
-    def hear(self, program: Call, process: "subprocess.Popen[bytes]", extra: Words) -> Ruling:
+    def hear(self, program: ShippedCall, process: "subprocess.Popen[bytes]", extra: Words) -> Ruling:
         printed, said = process.communicate()
         self.printed = printed or b""
-        outcome = Outcome(
-            run=Run(status=process.returncode, stop=None, cpu_s=0, wall_s=0, memory_mb=0, stderr=said),
+        outcome = JuryOutput(
+            run=RunResult(status=process.returncode, stop=None, cpu_s=0, wall_s=0, memory_mb=0, stderr=said),
             paths=self.paths,
             folder=self.folder,
             args=extra,

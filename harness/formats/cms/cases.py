@@ -8,12 +8,20 @@ from typing import NamedTuple
 
 from harness import files
 from harness.errors import UsageError, suggest
-from harness.formats.olympiad import SOURCE_ENDINGS, Subtask, Task, find_program, named_files, source_of, with_files
+from harness.formats.olympiad import (
+    SOURCE_ENDINGS,
+    OlympiadTask,
+    Subtask,
+    find_program,
+    named_files,
+    source_of,
+    with_files,
+)
 from harness.formats.settings import Node
 from harness.model.limits import MAX_CASES
 from harness.model.programs import Source, Words, slot
 from harness.model.task_types import JuryProgram
-from harness.model.test_set import Case, File, Generated, Stored
+from harness.model.test_set import Case, FileData, GeneratedData, StoredData
 from harness.rules.compare import to_float
 from harness.text import clip
 
@@ -22,7 +30,7 @@ from harness.text import clip
 _DIRECTIVE = r"\s*(ST|STNAME|STDEP|COPY):([^#]*)"
 
 
-class Line(NamedTuple):
+class GenLine(NamedTuple):
     """How one test is made: by the generator with these arguments, or as a copy of a file."""
 
     place: str
@@ -30,10 +38,10 @@ class Line(NamedTuple):
     copy: str = ""
 
 
-class Listing(NamedTuple):
+class GenFile(NamedTuple):
     """A task's tests, and its subtasks if it has any."""
 
-    lines: list[Line]
+    lines: list[GenLine]
     subtasks: list[Subtask]
 
 
@@ -41,8 +49,8 @@ def codename(index: int) -> str:
     return f"{index:03}"
 
 
-def read_gen(task: Task) -> Listing:
-    lines: list[Line] = []
+def read_gen(task: OlympiadTask) -> GenFile:
+    lines: list[GenLine] = []
     subtasks: list[Subtask] = []
     starts: list[int] = []
     dependencies: list[tuple[str, int, str]] = []  # a place, a subtask, and the name of one whose tests it has too
@@ -52,11 +60,11 @@ def read_gen(task: Task) -> Listing:
         if call and directive:
             raise UsageError(f"{place}: a test and #{directive[1]}: cannot share a line")
         if not directive:
-            lines += [Line(place, args=tuple(call.split()))] if call else []
+            lines += [GenLine(place, args=tuple(call.split()))] if call else []
             continue
         word, value = directive[1], directive[2].strip()
         if word == "COPY" and value:
-            lines.append(Line(place, copy=value))
+            lines.append(GenLine(place, copy=value))
         elif word == "ST":
             if lines and not subtasks:
                 raise UsageError(
@@ -74,7 +82,7 @@ def read_gen(task: Task) -> Listing:
             dependencies += [(place, len(subtasks) - 1, name) for name in value.split()]
     own = [range(start, end) for start, end in zip(starts, [*starts[1:], len(lines)], strict=False)]
     held = (sorted(test for each in reached for test in own[each]) for reached in _reached(subtasks, dependencies))
-    return Listing(
+    return GenFile(
         lines, [s._replace(cases=tuple(map(codename, tests))) for s, tests in zip(subtasks, held, strict=True)]
     )
 
@@ -104,15 +112,15 @@ def _reached(subtasks: list[Subtask], dependencies: list[tuple[str, int, str]]) 
 GENERATOR = "generator"
 
 
-def call_of(line: Line) -> Generated:
-    return Generated(GENERATOR, line.args, word_for_word=True)
+def call_of(line: GenLine) -> GeneratedData:
+    return GeneratedData(GENERATOR, line.args, word_for_word=True)
 
 
-def ready_inputs(task: Task) -> int:
+def ready_inputs(task: OlympiadTask) -> int:
     return next(index for index in count() if not task.has(f"input/input{index}.txt"))
 
 
-def case_count(task: Task, stated: Node | None, lines: Sequence[Line], states_scores: bool) -> int:
+def case_count(task: OlympiadTask, stated: Node | None, lines: Sequence[GenLine], states_scores: bool) -> int:
     """CMS goes by n_input unless it reads the subtasks from gen/GEN."""
     if stated and (states_scores or not lines):
         return stated.integer(1, MAX_CASES)
@@ -128,11 +136,11 @@ def case_count(task: Task, stated: Node | None, lines: Sequence[Line], states_sc
     return ready
 
 
-def ready_cases(task: Task, total: int, needs_answers: bool, has_reference: bool) -> list[Case]:
+def ready_cases(task: OlympiadTask, total: int, needs_answers: bool, has_reference: bool) -> list[Case]:
     """They are used where they lie, unless the reference has to make an answer."""
     answers = [f"output/output{index}.txt" for index in range(total)]
     incomplete = needs_answers and has_reference and not all(map(task.has, answers))
-    kind = File if incomplete else Stored
+    kind = FileData if incomplete else StoredData
     cases = []
     for index, answer in enumerate(answers):
         source = f"input/input{index}.txt"
@@ -149,7 +157,7 @@ def ready_cases(task: Task, total: int, needs_answers: bool, has_reference: bool
     return cases
 
 
-def made_cases(task: Task, lines: Sequence[Line], has_generator: bool) -> list[Case]:
+def made_cases(task: OlympiadTask, lines: Sequence[GenLine], has_generator: bool) -> list[Case]:
     cases = []
     for index, line in enumerate(lines):
         if not (line.copy or has_generator):
@@ -157,7 +165,7 @@ def made_cases(task: Task, lines: Sequence[Line], has_generator: bool) -> list[C
                 f"{line.place}: there is no gen/generator.* to make this test, "
                 f"and input/ does not hold the {len(lines)} that gen/GEN lists"
             )
-        source = File(task.test_file(line.copy, line.place)) if line.copy else call_of(line)
+        source = FileData(task.test_file(line.copy, line.place)) if line.copy else call_of(line)
         cases.append(Case(codename(index), source, origin=line.place, verbatim=True))
     return cases
 
@@ -171,7 +179,7 @@ ORIGINAL = "task.yaml.orig"  # task-maker makes task.yaml from it, and gives it 
 _CONSTRAINTS = ("limiti.yaml", "constraints.yaml")
 
 
-def jury_source(task: Task, path: str) -> Source:
+def jury_source(task: OlympiadTask, path: str) -> Source:
     """cmsMake starts a script by its #! line, where a bare `pypy` is Python 2. task-maker always uses Python 3."""
     if (
         path.endswith(".py")
@@ -182,7 +190,7 @@ def jury_source(task: Task, path: str) -> Source:
     return source_of(path)
 
 
-def find_generator(task: Task, lines: Sequence[Line]) -> Source | None:
+def find_generator(task: OlympiadTask, lines: Sequence[GenLine]) -> Source | None:
     path = find_program(f"{task.root}/gen/generator", f"{task.root}/gen/generatore")
     if not path or any(map(task.has, OTHER_LISTS)):
         return None
@@ -190,7 +198,7 @@ def find_generator(task: Task, lines: Sequence[Line]) -> Source | None:
     return with_files(jury_source(task, path), _constraints(task) | _statement_texts(task) | named)
 
 
-def find_validators(task: Task) -> tuple[JuryProgram, ...]:
+def find_validators(task: OlympiadTask) -> tuple[JuryProgram, ...]:
     if not (path := find_program(f"{task.root}/gen/validator", f"{task.root}/gen/valida")):
         return ()
     if any(map(task.has, OTHER_LISTS)) or b"TM_SUBTASK" in files.read(path, files.MB):
@@ -199,11 +207,11 @@ def find_validators(task: Task) -> tuple[JuryProgram, ...]:
     return (JuryProgram(with_files(jury_source(task, path), _constraints(task)), "testlib", args=(slot("input"),)),)
 
 
-def _constraints(task: Task) -> dict[str, str]:
+def _constraints(task: OlympiadTask) -> dict[str, str]:
     return {name: f"{task.root}/gen/{name}" for name in _CONSTRAINTS if task.has(f"gen/{name}")}
 
 
-def _statement_texts(task: Task) -> dict[str, str]:
+def _statement_texts(task: OlympiadTask) -> dict[str, str]:
     """Some generators cut the samples out of the statement. The others need not run again when it is edited."""
     sources = (path for path in files.listing(f"{task.root}/gen") if path.endswith(SOURCE_ENDINGS))
     code = b"".join(files.read(path, files.MB) for path in sources if os.path.isfile(path))

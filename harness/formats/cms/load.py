@@ -12,8 +12,8 @@ from harness.formats.cms.cases import (
     ORIGINAL,
     OTHER_LISTS,
     STATEMENTS,
-    Line,
-    Listing,
+    GenFile,
+    GenLine,
     call_of,
     case_count,
     find_generator,
@@ -33,10 +33,10 @@ from harness.formats.olympiad import (
     TOO_SLOW,
     UNLABELLED,
     WHITE_DIFF,
-    Label,
     Mode,
+    OlympiadTask,
+    SolutionLabel,
     Subtask,
-    Task,
     all_in_one,
     as_test_set,
     by_group,
@@ -52,9 +52,9 @@ from harness.formats.olympiad import (
 from harness.formats.packages import Package
 from harness.formats.settings import LIST, MAP, Node
 from harness.model.limits import MAX_MANAGED
-from harness.model.problem import InPackage, Problem, Requirement, Submission, Tools
+from harness.model.problem import PackageOrigin, Problem, Requirement, Submission, Tools
 from harness.model.programs import Overlay, Source, Words
-from harness.model.task_types import Batch, JuryProgram, Managed, OutputOnly, Protocol
+from harness.model.task_types import BatchTask, CommunicationTask, JuryProgram, OutputOnlyTask, TaskType
 from harness.model.test_set import Case, TestSet
 from harness.model.verdict import Verdict
 from harness.store.store import Store
@@ -76,7 +76,7 @@ _CHECKS = {
 }
 
 
-def read_submissions(task: Task, overlay: Overlay, subtasks: Sequence[str]) -> Iterator[Submission]:
+def read_submissions(task: OlympiadTask, overlay: Overlay, subtasks: Sequence[str]) -> Iterator[Submission]:
     """The official solution comes first, and must be right unless it says otherwise."""
     paths = [
         path for path in files.listing(f"{task.root}/sol") if path.endswith(SOURCE_ENDINGS) and os.path.isfile(path)
@@ -92,12 +92,12 @@ def _stem(path: str) -> str:
     return os.path.splitext(os.path.basename(path))[0]
 
 
-def _of_checks(rules: tuple[Requirement, ...], subtasks: Sequence[str]) -> Label:
+def _of_checks(rules: tuple[Requirement, ...], subtasks: Sequence[str]) -> SolutionLabel:
     right = all(rule.full for rule in rules) and {rule.group for rule in rules} == set(subtasks)
     return ACCEPTED if right else by_group(rules)
 
 
-def _checks(task: Task, name: str, subtasks: Sequence[str]) -> Iterator[Requirement]:
+def _checks(task: OlympiadTask, name: str, subtasks: Sequence[str]) -> Iterator[Requirement]:
     """A check that cannot be read is one that the solution cannot meet."""
     for kind, colon, patterns in re.findall(r"@check-([\w-]*)(:?)(.*)", task.text(name)):
         if kind not in _CHECKS or not colon:
@@ -117,7 +117,7 @@ _MODES: dict[str, Mode] = {"Sum": "sum", "GroupMin": "min", "GroupMul": "product
 _OVERRIDE = ("score_type", "score_type_parameters", "n_input")
 
 
-def without_half_stated_scores(task: Task, meta: Settings) -> Settings:
+def without_half_stated_scores(task: OlympiadTask, meta: Settings) -> Settings:
     """CMS goes by gen/GEN unless the settings have all three keys. task-maker needs only its own name for a type."""
     stated = [key for key in _OVERRIDE[:2] if key in meta]
     for_task_maker = "score_type" in meta and meta["score_type"].name().islower()
@@ -190,7 +190,7 @@ _MANAGER = ("check/manager", "cor/manager")
 
 
 def load(package: Package, store: Store) -> Problem:
-    task = Task(package, store)
+    task = OlympiadTask(package, store)
     settings_file = _settings_file(task)
     meta: Settings = {
         _ITALIAN.get(key, key): node for key, node in task.load(f"{task.root}/{settings_file}", None).items()
@@ -201,14 +201,14 @@ def load(package: Package, store: Store) -> Problem:
     name = file_name(meta["name"]) if "name" in meta and not original else _folder_name(package)
     stems = GRADERS[::-1] if _scorer(task, *_MANAGER) else GRADERS
     overlay = overlay_of(files.listing(f"{task.root}/sol"), stems, name)
-    protocol = _protocol(task, meta, overlay, original)
-    overlay = overlay._replace(takes_outputs=isinstance(protocol, OutputOnly))
+    task_type = _protocol(task, meta, overlay, original)
+    overlay = overlay._replace(takes_outputs=isinstance(task_type, OutputOnlyTask))
     listing = read_gen(task)
     if original:  # task-maker works these out itself
         meta = {key: node for key, node in meta.items() if key not in ("score_type_parameters", "n_input")}
     elif listing.lines:
         meta = without_half_stated_scores(task, meta)
-    needs_answers = not isinstance(protocol, Managed)
+    needs_answers = not isinstance(task_type, CommunicationTask)
     official = find_program(*(f"{task.root}/sol/{stem}" for stem in OFFICIAL)) if needs_answers else None
     generator = find_generator(task, listing.lines)
     cases = _cases(task, meta, listing.lines, generator, needs_answers, bool(official))
@@ -216,9 +216,9 @@ def load(package: Package, store: Store) -> Problem:
     return Problem(
         name=name,
         title=meta["title"].text() if "title" in meta else name,
-        origin=InPackage(package.path),
-        limits=task.limits(meta.get("time_limit"), meta.get("memory_limit"), not isinstance(protocol, OutputOnly)),
-        protocol=protocol,
+        origin=PackageOrigin(package.path),
+        limits=task.limits(meta.get("time_limit"), meta.get("memory_limit"), not isinstance(task_type, OutputOnlyTask)),
+        task_type=task_type,
         tests=tests,
         submissions=tuple(read_submissions(task, overlay, [group.name for group in tests.groups() if group.name])),
         overlay=overlay,
@@ -240,7 +240,7 @@ def _folder_name(package: Package) -> str:
     return package.name if package.root.endswith("/package") else os.path.basename(package.root)
 
 
-def _settings_file(task: Task) -> str:
+def _settings_file(task: OlympiadTask) -> str:
     if find_program(f"{task.root}/managers/generator"):
         raise task.error("it is a task for Terry (it has managers/generator), and that format is not supported")
     if other := next(filter(task.has, OTHER_LISTS), None):
@@ -250,7 +250,7 @@ def _settings_file(task: Task) -> str:
     return next(filter(task.has, (ORIGINAL, "task.yaml")), f"../{os.path.basename(task.root)}.yaml")
 
 
-def _protocol(task: Task, meta: Settings, overlay: Overlay, original: bool) -> Protocol:
+def _protocol(task: OlympiadTask, meta: Settings, overlay: Overlay, original: bool) -> TaskType:
     if controller := _scorer(task, "check/controller", "cor/controller"):
         raise task.error(f"a task with a controller ({task.name(controller.source.path)}) is not supported")
     for key in ("output_only_testcases", "output_optional_testcases"):
@@ -259,16 +259,16 @@ def _protocol(task: Task, meta: Settings, overlay: Overlay, original: bool) -> P
     checkers = tuple(filter(None, [_scorer(task, "check/checker", "cor/correttore")]))
     compare = () if checkers else WHITE_DIFF
     if "output_only" in meta and meta["output_only"].boolean():
-        return OutputOnly(checkers, compare=compare, files=_file_names(meta, original))
+        return OutputOnlyTask(checkers, compare=compare, files=_file_names(meta, original))
     if manager := _scorer(task, *_MANAGER):
         usual = "fifo_io" if has_grader(overlay) and not original else "std_io"
-        return Managed(
+        return CommunicationTask(
             manager=manager,
             processes=meta["num_processes"].integer(1, MAX_MANAGED) if "num_processes" in meta else 1,
             standard_streams=(meta["user_io"].choice(("std_io", "fifo_io")) if "user_io" in meta else usual)
             == "std_io",
         )
-    return Batch(checkers, compare=compare, files=_file_names(meta, original))
+    return BatchTask(checkers, compare=compare, files=_file_names(meta, original))
 
 
 def _file_names(meta: Settings, original: bool) -> tuple[str, str]:
@@ -281,15 +281,15 @@ def _file_names(meta: Settings, original: bool) -> tuple[str, str]:
     return reads, writes
 
 
-def _scorer(task: Task, *stems: str) -> JuryProgram | None:
+def _scorer(task: OlympiadTask, *stems: str) -> JuryProgram | None:
     path = find_program(*(f"{task.root}/{stem}" for stem in stems))
     return scoring_program(jury_source(task, path)) if path else None
 
 
 def _cases(
-    task: Task,
+    task: OlympiadTask,
     meta: Settings,
-    lines: Sequence[Line],
+    lines: Sequence[GenLine],
     generator: Source | None,
     needs_answers: bool,
     has_reference: bool,
@@ -308,7 +308,7 @@ def _cases(
     return cases
 
 
-def _tests(task: Task, meta: Settings, cases: list[Case], listing: Listing, usual: Mode) -> TestSet:
+def _tests(task: OlympiadTask, meta: Settings, cases: list[Case], listing: GenFile, usual: Mode) -> TestSet:
     subtasks = _numbered(scored_subtasks(meta, [case.name for case in cases], listing.subtasks, usual))
     examples = set(() if subtasks[0].points else subtasks[0].cases)
     cases = [case._replace(sample=case.name in examples) for case in cases]

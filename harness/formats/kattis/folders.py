@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from harness import files
 from harness.errors import UsageError
-from harness.formats.kattis.programs import Validators, with_arguments
-from harness.formats.kattis.reader import Reader, Settings, as_text, clean_copy, flaw_of, is_allowed
+from harness.formats.kattis.programs import NamedValidators, with_arguments
+from harness.formats.kattis.reader import PackageReader, Settings, as_text, clean_copy, flaw_of, is_allowed
 from harness.model.limits import MAX_CASES, check_size
-from harness.model.test_set import Case, CaseRef, Stored
+from harness.model.test_set import Case, CaseRef, StoredData
 from harness.store.digests import file_digest
 
 # Finds the cases that a package holds in several groups, as links or as copies.
@@ -50,7 +50,7 @@ class DistinctCases:
         return name
 
     def _alike(self, case: Case) -> list[str]:
-        data = tuple(self._digest(part.path) for part in (case.input, case.answer) if isinstance(part, Stored))
+        data = tuple(self._digest(part.path) for part in (case.input, case.answer) if isinstance(part, StoredData))
         provided = tuple((path[len(case.files) :], self._digest(path)) for path in files.walk(case.files))
         return self._by_content.setdefault((data, provided, case.solution_args, case.checker, case.checker_args), [])
 
@@ -80,24 +80,24 @@ _MEANT_TO_COUNT = r"(?i).*\.(in|ans|ya?ml)(?!\.(statement|download)$)(\..*)?"
 _Entries = dict[str, os.DirEntry[str]]
 
 
-class Folder(NamedTuple):
+class DataFolder(NamedTuple):
     name: str
     settings: Settings  # its own
     has_settings_file: bool
-    members: list["Folder | CaseRef"]
+    members: list["DataFolder | CaseRef"]
 
-    def folders(self) -> list["Folder"]:
-        return [self, *(inner for m in self.members if isinstance(m, Folder) for inner in m.folders())]
+    def folders(self) -> list["DataFolder"]:
+        return [self, *(inner for m in self.members if isinstance(m, DataFolder) for inner in m.folders())]
 
 
-class Walker:
-    def __init__(self, reader: Reader, validators: Validators, needs_answers: bool) -> None:
+class DataWalker:
+    def __init__(self, reader: PackageReader, validators: NamedValidators, needs_answers: bool) -> None:
         self._reader, self._validators, self._needs_answers = reader, validators, needs_answers
         self._count = 0
         self.distinct = DistinctCases()
         self.invalid_inputs: list[Case] = []
 
-    def folder(self, path: str, name: str, inherited: Settings, ancestors: tuple[str, ...]) -> Folder:
+    def folder(self, path: str, name: str, inherited: Settings, ancestors: tuple[str, ...]) -> DataFolder:
         real = os.path.realpath(path)
         if real in ancestors:
             raise UsageError(f"{files.shown(path)} is a link to a folder above itself")
@@ -105,8 +105,8 @@ class Walker:
         settings_file = next((file for file in _SETTINGS_FILES if file in entries), None)
         own = self._reader.load(entries[settings_file].path, _KEYS) if settings_file else {}
         settings = inherited | own
-        shared = with_arguments(self._reader, self._validators, Case("", Stored("")), settings)
-        members: list[Folder | CaseRef] = []
+        shared = with_arguments(self._reader, self._validators, Case("", StoredData("")), settings)
+        members: list[DataFolder | CaseRef] = []
         for file in sorted(entries, key=lambda file: file.removesuffix(".in")):
             entry, (stem, _, ending) = entries[file], file.rpartition(".")
             if file == settings_file or (ending != "in" and ending in _CASE_ENDINGS and f"{stem}.in" in entries):
@@ -121,7 +121,7 @@ class Walker:
                 self._note(entry, "is not judged: only data/sample and data/secret are")
             elif re.fullmatch(_MEANT_TO_COUNT, file):
                 self._note(entry, "is ignored: it belongs to no .in file, and is not its folder's settings file")
-        return Folder(name=name, settings=own, has_settings_file=bool(settings_file), members=members)
+        return DataFolder(name=name, settings=own, has_settings_file=bool(settings_file), members=members)
 
     def _note(self, entry: os.DirEntry[str], predicate: str) -> None:
         self._reader.note_about(self._reader.name(entry.path), predicate)
@@ -174,20 +174,20 @@ class Walker:
             why = own["description"].text() if "description" in own else why
         beside = provided.path if provided else ""
         if invalid:  # it keeps its bytes, since the way that it was saved may be what is wrong with it
-            self.invalid_inputs.append(case._replace(name=name, files=beside, input=Stored(source.path)))
+            self.invalid_inputs.append(case._replace(name=name, files=beside, input=StoredData(source.path)))
             return
         data = self._plain(source)
         case = case._replace(name=name, files=beside, input=data, answer=self._plain(answer) if answer else None)
         size = source.stat().st_size if data.path == source.path else os.path.getsize(data.path)
         yield CaseRef(name=name, group=folder, case=self.distinct.add(case, size), why=" ".join(why.split()))
 
-    def _plain(self, entry: os.DirEntry[str]) -> Stored:
+    def _plain(self, entry: os.DirEntry[str]) -> StoredData:
         if (flaw := flaw_of(entry.path)) is None:
-            return Stored(entry.path)
+            return StoredData(entry.path)
         try:
             copy = clean_copy(entry.path, flaw, self._reader.store)
         except UnicodeError:
             self._note(entry, f"starts as {flaw.encoding[:6].upper()} text but is not, and is used as it stands")
-            return Stored(entry.path)
+            return StoredData(entry.path)
         self._note(entry, f"{flaw.cause}, so a converted copy is used; other judges want plain UTF-8 with LF line ends")
-        return Stored(copy)
+        return StoredData(copy)

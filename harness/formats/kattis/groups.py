@@ -6,25 +6,27 @@ from typing import Literal, NamedTuple, cast
 
 from harness import files
 from harness.errors import UsageError, suggest
-from harness.formats.kattis.folders import GRADING_KEYS, POINTS_KEYS, Folder, Walker
-from harness.formats.kattis.programs import Validators
-from harness.formats.kattis.reader import Reader, Settings
+from harness.formats.kattis.folders import GRADING_KEYS, POINTS_KEYS, DataFolder, DataWalker
+from harness.formats.kattis.programs import NamedValidators
+from harness.formats.kattis.reader import PackageReader, Settings
 from harness.formats.settings import LIST, MAP, Node
 from harness.model.test_set import Case, CaseRef, Group, LegacyGrading, Points, TestSet
 from harness.rules.scoring import GRADER_FLAGS
 from harness.text import clip, plural, printable
 
 
-class Style(NamedTuple):
+class ScoringStyle(NamedTuple):
     version: str
     scored: bool
     needs_answers: bool
     needs_scores: bool  # from the output validator
 
 
-def read_data(reader: Reader, style: Style, validators: Validators) -> tuple[TestSet, tuple[Case, ...]]:
+def read_data(
+    reader: PackageReader, style: ScoringStyle, validators: NamedValidators
+) -> tuple[TestSet, tuple[Case, ...]]:
     """The tests, and the inputs that are meant to be invalid."""
-    walker = Walker(reader, validators, style.needs_answers)
+    walker = DataWalker(reader, validators, style.needs_answers)
     top = walker.folder(f"{reader.root}/data", "", {}, ())
     keys = {key for folder in top.folders() for key in folder.settings}
     if "static_validation_score" in keys:
@@ -38,7 +40,7 @@ def read_data(reader: Reader, style: Style, validators: Validators) -> tuple[Tes
     return TestSet(walker.distinct.cases, root), tuple(walker.invalid_inputs)
 
 
-def _by_grading(reader: Reader, style: Style, folder: Folder, inherited: Settings) -> Group:
+def _by_grading(reader: PackageReader, style: ScoringStyle, folder: DataFolder, inherited: Settings) -> Group:
     settings = inherited | folder.settings
     flags = settings["grader_flags"].words() if "grader_flags" in settings else ()
     custom = "grading" in settings and settings["grading"].choice(("default", "custom")) == "custom"
@@ -55,7 +57,7 @@ def _by_grading(reader: Reader, style: Style, folder: Folder, inherited: Setting
         lowest=lowest,
         needs_score=style.needs_scores,
     )
-    members = (_by_grading(reader, style, m, settings) if isinstance(m, Folder) else m for m in folder.members)
+    members = (_by_grading(reader, style, m, settings) if isinstance(m, DataFolder) else m for m in folder.members)
     return Group(folder.name, grading, tuple(members))
 
 
@@ -69,13 +71,13 @@ def _range(node: Node) -> tuple[float, float]:
     return lowest, highest
 
 
-def _by_points(top: Folder, style: Style) -> Group:
-    parts = [member for member in top.members if isinstance(member, Folder)]
+def _by_points(top: DataFolder, style: ScoringStyle) -> Group:
+    parts = [member for member in top.members if isinstance(member, DataFolder)]
     groups = tuple(_points_group(part, style, 0 if part.name == "sample" else 100) for part in parts)
     return Group("", Points(None, "sum") if style.scored else Points(0, "pass-fail"), groups)
 
 
-def _points_group(folder: Folder, style: Style, default_maximum: float | None) -> Group:
+def _points_group(folder: DataFolder, style: ScoringStyle, default_maximum: float | None) -> Group:
     settings = _points_settings(folder)
     is_secret = folder.name == "secret"
     maximum = default_maximum
@@ -87,7 +89,7 @@ def _points_group(folder: Folder, style: Style, default_maximum: float | None) -
     if not style.scored or folder.name == "sample":
         maximum, mode = 0, "pass-fail"
     members = _flattened(folder, folder.name)
-    inner = [_points_settings(m).get("max_score") for m in members if isinstance(m, Folder)]
+    inner = [_points_settings(m).get("max_score") for m in members if isinstance(m, DataFolder)]
     # Drafts let groups without a maximum share what the others leave.
     stated = sum(node.number(0) for node in inner if node and node.text() != "unbounded")
     static = settings.get("static_validation_score")
@@ -99,11 +101,11 @@ def _points_group(folder: Folder, style: Style, default_maximum: float | None) -
     requires = tuple(name.text().strip("/") for name in names if name.text())
     points = Points(maximum, cast(Literal["pass-fail", "min", "sum"], mode), requires=requires, per_case=share)
     return Group(
-        folder.name, points, tuple(_points_group(m, style, share) if isinstance(m, Folder) else m for m in members)
+        folder.name, points, tuple(_points_group(m, style, share) if isinstance(m, DataFolder) else m for m in members)
     )
 
 
-def _check_requirements(root: Group, top: Folder) -> None:
+def _check_requirements(root: Group, top: DataFolder) -> None:
     folders = {folder.name: folder for folder in top.folders()}
     earlier = ["sample"]  # a package may have no samples
 
@@ -122,16 +124,16 @@ def _check_requirements(root: Group, top: Folder) -> None:
     visit(root)
 
 
-def _points_settings(folder: Folder) -> Settings:
+def _points_settings(folder: DataFolder) -> Settings:
     """Drafts kept these under one key, with other names."""
     nested = folder.settings["scoring"].entries() if "scoring" in folder.settings else {}
     names = {"score": "max_score", "aggregation": "score_aggregation", "require-pass": "require_pass"}
     return {names.get(key, key): node for key, node in nested.items() if not node.is_null} | folder.settings
 
 
-def _flattened(folder: Folder, group: str) -> list["Folder | CaseRef"]:
+def _flattened(folder: DataFolder, group: str) -> list["DataFolder | CaseRef"]:
     """A folder without a settings file is no group: its cases belong to the group above."""
-    members: list[Folder | CaseRef] = []
+    members: list[DataFolder | CaseRef] = []
     for member in folder.members:
         if isinstance(member, CaseRef):
             members.append(member._replace(group=group))
@@ -147,7 +149,7 @@ _GENERATE = "run 'bt generate' (BAPCtools) in the package"
 _OWN_FOLDERS = ("sample", "secret", "bad")
 
 
-def missing_cases(reader: Reader, tests: TestSet) -> str:
+def missing_cases(reader: PackageReader, tests: TestSet) -> str:
     """Why the package's cases cannot stand for the problem, or ""."""
     inputs = [path for path in files.walk(f"{reader.root}/data/secret") if path.lower().endswith(".in")]
     listed = _secret_cases_listed(reader)
@@ -165,7 +167,7 @@ def missing_cases(reader: Reader, tests: TestSet) -> str:
     return "it has no secret cases: there is no .in file in data/secret"
 
 
-def _other_folders(reader: Reader) -> list[str]:
+def _other_folders(reader: PackageReader) -> list[str]:
     """Those that hold inputs where none are looked for."""
     found = []
     for path in (*files.listing(f"{reader.root}/data"), f"{reader.root}/secret"):
@@ -177,10 +179,10 @@ def _other_folders(reader: Reader) -> list[str]:
     return found
 
 
-def _secret_cases_listed(reader: Reader) -> int:
+def _secret_cases_listed(reader: PackageReader) -> int:
     """At least this many. A file that cannot be read here lists none, since no case is made from it."""
     try:
-        top = Reader(reader.root, reader.store).load(f"{reader.root}/{_GENERATORS}", None)
+        top = PackageReader(reader.root, reader.store).load(f"{reader.root}/{_GENERATORS}", None)
         secret = _members(top["data"]).get("secret") if "data" in top else None
         return _count(secret[0]) if secret else 0
     except UsageError:

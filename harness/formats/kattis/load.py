@@ -6,16 +6,16 @@ import re
 
 from harness import files
 from harness.errors import UsageError
-from harness.formats.kattis.groups import Style, missing_cases, read_data
-from harness.formats.kattis.programs import Validators, output_validators, programs_in, without_strays
-from harness.formats.kattis.reader import Reader, Settings, as_text
+from harness.formats.kattis.groups import ScoringStyle, missing_cases, read_data
+from harness.formats.kattis.programs import NamedValidators, output_validators, programs_in, without_strays
+from harness.formats.kattis.reader import PackageReader, Settings, as_text
 from harness.formats.kattis.submissions import read_submissions
 from harness.formats.packages import Package
 from harness.formats.settings import MAP
 from harness.model.limits import MAX_INPUT_MB, Limits
-from harness.model.problem import Inference, InPackage, Margins, Problem, Scoring, Tools
+from harness.model.problem import PackageOrigin, Problem, Scoring, TimeLimitInference, TimeMargins, Tools
 from harness.model.programs import Overlay, Source
-from harness.model.task_types import Batch, Dialogue, JuryProgram, Protocol
+from harness.model.task_types import BatchTask, InteractiveTask, JuryProgram, TaskType
 from harness.model.test_set import LegacyGrading, TestSet
 from harness.rules import compare
 from harness.store.store import Store
@@ -49,19 +49,19 @@ def load(package: Package, store: Store) -> Problem:
     if not os.path.isdir(f"{root}/data"):
         raise UsageError(f"{files.shown(path)} is not a problem package: it has no data folder")
     _check_folders(path, root)
-    reader = Reader(root, store)
+    reader = PackageReader(root, store)
     if not os.path.isfile(f"{root}/problem.yaml"):
         reader.note("there is no problem.yaml, so every setting has its default")
     meta = reader.load(f"{root}/problem.yaml", _KEYS)
     reader.read_constants(meta.get("constants"))
     version, traits = _version(reader, meta), _traits(reader, meta)
     flags = meta["validator_flags"].words() if "validator_flags" in meta else ()
-    validators = Validators(
+    validators = NamedValidators(
         of_input=programs_in(reader, "input_validators", "input_format_validators"),
         of_output=_output_validators(reader, meta, version, traits),
     )
     jury = tuple(JuryProgram(source, args=flags) for source in validators.of_output)
-    style = Style(
+    style = ScoringStyle(
         version=version,
         scored=bool(traits & {"scoring", "score"}),
         needs_answers=not traits & {"interactive", "multi-pass"},
@@ -92,17 +92,17 @@ def load(package: Package, store: Store) -> Problem:
         reader.note("the list of allowed languages is not enforced")
     passes = given["validation_passes"].integer(1) if "validation_passes" in given else 2
     passes = passes if "multi-pass" in traits else 1
-    protocol: Protocol = Batch(jury, compare=flags, passes=passes)
+    task_type: TaskType = BatchTask(jury, compare=flags, passes=passes)
     if "interactive" in traits:
-        protocol = Dialogue(_interactor(reader, jury, tests), passes=passes)
+        task_type = InteractiveTask(_interactor(reader, jury, tests), passes=passes)
     margins = _margins(reader, given, version)
     resolution = given["time_resolution"].number(0.001) if "time_resolution" in given and not time_s else 1
     return Problem(
         name=name,
         title=_title(meta) or name,
-        origin=InPackage(path),
+        origin=PackageOrigin(path),
         limits=_limits(given, time_s),
-        protocol=protocol,
+        task_type=task_type,
         tests=tests,
         submissions=submissions,
         overlay=overlay,
@@ -112,7 +112,7 @@ def load(package: Package, store: Store) -> Problem:
             minimise=bool(objective and objective.choice(("max", "min")) == "min"),
             legacy_grader=graders[0] if graders else None,
         ),
-        inference=None if time_s else Inference(margins.accepted, resolution),
+        inference=None if time_s else TimeLimitInference(margins.accepted, resolution),
         margins=margins,
         private=(path, *(p for p in files.listing(root) if os.path.isdir(p) and os.path.basename(p) not in _PUBLIC)),
         notes=reader.notes,
@@ -138,7 +138,7 @@ def _statement(root: str) -> str:
     return min(found, key=lambda path: (path.endswith(".pdf"), not re.search(r"m(\.en)?\.\w+$", path)), default="")
 
 
-def _interactor(reader: Reader, jury: tuple[JuryProgram, ...], tests: TestSet) -> JuryProgram:
+def _interactor(reader: PackageReader, jury: tuple[JuryProgram, ...], tests: TestSet) -> JuryProgram:
     by_name = {os.path.basename(each.source.path): each for each in jury}
     chosen = sorted({case.checker or next(iter(by_name)) for case in tests.cases.values()})
     if len(chosen) > 1:
@@ -149,14 +149,14 @@ def _interactor(reader: Reader, jury: tuple[JuryProgram, ...], tests: TestSet) -
     return interactor
 
 
-def _version(reader: Reader, meta: Settings) -> str:
+def _version(reader: PackageReader, meta: Settings) -> str:
     version = meta["problem_format_version"].text() if "problem_format_version" in meta else "legacy"
     if version not in _VERSIONS:
         reader.note(f"format version '{version}' is unknown, and is read as 2025-09")
     return "legacy" if version.startswith("legacy") else "draft" if version.startswith("2023") else "2025-09"
 
 
-def _traits(reader: Reader, meta: Settings) -> set[str]:
+def _traits(reader: PackageReader, meta: Settings) -> set[str]:
     traits: set[str] = set()
     for node in (meta[key] for key in ("type", "validation") if key in meta):
         if node.kind == MAP:
@@ -178,7 +178,7 @@ def _title(meta: Settings) -> str:
     return next((node.text() for node in (names.get("en"), *names.values()) if node), "")
 
 
-def _output_validators(reader: Reader, meta: Settings, version: str, traits: set[str]) -> list[Source]:
+def _output_validators(reader: PackageReader, meta: Settings, version: str, traits: set[str]) -> list[Source]:
     found = output_validators(reader)
     required = bool(traits & {"custom", "interactive", "multi-pass"})
     if required and not found:
@@ -189,7 +189,7 @@ def _output_validators(reader: Reader, meta: Settings, version: str, traits: set
     return found
 
 
-def _stated_time_limit(reader: Reader, given: Settings) -> float | None:
+def _stated_time_limit(reader: PackageReader, given: Settings) -> float | None:
     if "time_limit" in given:
         return given["time_limit"].number(0.001, 86400)
     for name, pattern in (
@@ -218,12 +218,12 @@ def _limits(given: Settings, time_s: float | None) -> Limits:
     )
 
 
-def _margins(reader: Reader, given: Settings, version: str) -> Margins:
+def _margins(reader: PackageReader, given: Settings, version: str) -> TimeMargins:
     multipliers = reader.settings(given.get("time_multipliers"), ("ac_to_time_limit", "time_limit_to_tle"))
     accepted = multipliers.get("ac_to_time_limit") or given.get("time_multiplier")
     too_slow = multipliers.get("time_limit_to_tle") or given.get("time_safety_margin")
-    default = Margins(accepted=5, too_slow=2) if version == "legacy" else Margins(accepted=2, too_slow=1.5)
-    return Margins(
+    default = TimeMargins(accepted=5, too_slow=2) if version == "legacy" else TimeMargins(accepted=2, too_slow=1.5)
+    return TimeMargins(
         accepted=accepted.number(0.001) if accepted else default.accepted,
         too_slow=too_slow.number(0.001) if too_slow else default.too_slow,
     )

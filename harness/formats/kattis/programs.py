@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from harness import files
 from harness.errors import UsageError, suggest
-from harness.formats.kattis.reader import Reader, Settings, is_allowed, members
+from harness.formats.kattis.reader import PackageReader, Settings, is_allowed, members
 from harness.formats.settings import MAP, Node
 from harness.model.programs import Source, Words
 from harness.model.test_set import Case, ValidatorArgs
@@ -24,7 +24,7 @@ _SOURCES = (
 )
 
 
-def programs_in(reader: Reader, *folders: str) -> list[Source]:
+def programs_in(reader: PackageReader, *folders: str) -> list[Source]:
     """Other files are skipped beside a program. Alone, they may be in a language that config.yaml adds."""
     found = [path for folder in folders for path in members(reader, f"{reader.root}/{folder}")]
     found = [path for path in found if not _only_headers(path)]
@@ -35,7 +35,7 @@ def programs_in(reader: Reader, *folders: str) -> list[Source]:
     return [Source(without_strays(reader, path), constants=reader.constants) for path in programs]
 
 
-def output_validators(reader: Reader) -> list[Source]:
+def output_validators(reader: PackageReader) -> list[Source]:
     """output_validator/ is one program, though drafts kept that in a folder inside it."""
     folder = f"{reader.root}/output_validator"
     inside = members(reader, folder)
@@ -47,7 +47,7 @@ def output_validators(reader: Reader) -> list[Source]:
     return [Source(without_strays(reader, path), constants=reader.constants)]
 
 
-def without_strays(reader: Reader, path: str) -> str:
+def without_strays(reader: PackageReader, path: str) -> str:
     """A program's folder, or a copy in the store if it holds a source such as `main copy.py`, which would be built."""
     inside = {file[len(path) :]: file for file in files.walk(path) if file != path}
     kept = {
@@ -99,14 +99,14 @@ def _is_program(path: str) -> bool:
 # Gives a case the arguments that its settings hold for the solution and for the validators.
 
 
-class Validators(NamedTuple):
+class NamedValidators(NamedTuple):
     """The programs that settings may name."""
 
     of_input: list[Source]
     of_output: list[Source]  # none if the default validator is used
 
 
-def with_arguments(reader: Reader, validators: Validators, case: Case, settings: Settings) -> Case:
+def with_arguments(reader: PackageReader, validators: NamedValidators, case: Case, settings: Settings) -> Case:
     for_output = settings.get("output_validator_args") or settings.get("output_validator_flags")
     for_input = settings.get("input_validator_args") or settings.get("input_validator_flags")
     checker, checker_args = _for_output(reader, for_output, validators.of_output) if for_output else ("", ())
@@ -118,7 +118,7 @@ def with_arguments(reader: Reader, validators: Validators, case: Case, settings:
     )
 
 
-def _for_output(reader: Reader, node: Node, programs: list[Source]) -> tuple[str, Words]:
+def _for_output(reader: PackageReader, node: Node, programs: list[Source]) -> tuple[str, Words]:
     (name, args), *others = _by_program(reader, node) or (("", ()),)
     if others:
         raise node.error("expected arguments, or the keys 'name' and 'flags'")
@@ -132,7 +132,7 @@ def _for_output(reader: Reader, node: Node, programs: list[Source]) -> tuple[str
     return chosen, args
 
 
-def _for_input(reader: Reader, node: Node, programs: list[Source]) -> ValidatorArgs:
+def _for_input(reader: PackageReader, node: Node, programs: list[Source]) -> ValidatorArgs:
     given = _by_program(reader, node)
     for name, _ in given:
         if name and not named(name, programs):
@@ -140,7 +140,7 @@ def _for_input(reader: Reader, node: Node, programs: list[Source]) -> ValidatorA
     return given
 
 
-def _by_program(reader: Reader, node: Node) -> ValidatorArgs:
+def _by_program(reader: PackageReader, node: Node) -> ValidatorArgs:
     if node.kind != MAP:
         return (("", node.words()),)
     entries = reader.settings(node, None)

@@ -21,7 +21,7 @@ _HEAD_BYTES = 1024
 _CONTROL = r"[\x00-\x08\x0e-\x19\x1b-\x1f]"
 
 
-class Flaw(NamedTuple):
+class TextFlaw(NamedTuple):
     """How a text file differs from what the format asks for."""
 
     encoding: str
@@ -32,7 +32,7 @@ def as_text(data: bytes) -> str:
     return data.decode(detect_encoding(data), "replace")
 
 
-def flaw_of(path: str) -> Flaw | None:
+def flaw_of(path: str) -> TextFlaw | None:
     """Looks only at a file's two ends, as every case pays for this in every run. Binary data has no flaw."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
@@ -47,16 +47,16 @@ def flaw_of(path: str) -> Flaw | None:
     if re.search(_CONTROL, text):
         return None
     if encoding == "utf-8":
-        return Flaw(encoding, "has Windows or old Mac line ends (CR)")
+        return TextFlaw(encoding, "has Windows or old Mac line ends (CR)")
     if encoding == "utf-8-sig":
-        return Flaw(encoding, "starts with a byte-order mark (BOM)")
+        return TextFlaw(encoding, "starts with a byte-order mark (BOM)")
     # Without a mark, only its zero bytes suggest the encoding, and an array of small numbers has those too.
     if encoding.endswith("e") and not (text.isascii() and text.strip() and b"\n" in head + end):
         return None
-    return Flaw(encoding, f"is in {encoding[:6].upper()}")
+    return TextFlaw(encoding, f"is in {encoding[:6].upper()}")
 
 
-def clean_copy(path: str, flaw: Flaw, store: Store) -> str:
+def clean_copy(path: str, flaw: TextFlaw, store: Store) -> str:
     """Raises UnicodeError if the file is not in the encoding that it starts in."""
     original = file_digest(path)
 
@@ -74,7 +74,7 @@ Settings = dict[str, Node]
 _NAMES_SHOWN = 3
 
 
-class Reader:
+class PackageReader:
     def __init__(self, root: str, store: Store) -> None:
         self.root, self.store = root, store
         self.constants: Pairs = ()
@@ -148,7 +148,7 @@ _FOR_PEOPLE = re.compile(
 )
 
 
-def is_allowed(reader: Reader, path: str, parts: int = 1) -> bool:
+def is_allowed(reader: PackageReader, path: str, parts: int = 1) -> bool:
     """The format treats a file with any other name as absent. That gets a note, since it may be meant to count.
 
     Only the last `parts` names of the path are looked at.
@@ -160,7 +160,7 @@ def is_allowed(reader: Reader, path: str, parts: int = 1) -> bool:
     return False
 
 
-def members(reader: Reader, folder: str) -> list[str]:
+def members(reader: PackageReader, folder: str) -> list[str]:
     """What a folder of programs holds, apart from documents and strays."""
     return [path for path in files.listing(folder) if not _holds_only_documents(path) and is_allowed(reader, path)]
 

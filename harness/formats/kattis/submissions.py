@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from harness.errors import suggest
 from harness.formats.kattis.programs import without_strays
-from harness.formats.kattis.reader import Reader, Settings, members
+from harness.formats.kattis.reader import PackageReader, Settings, members
 from harness.formats.settings import LIST, MAP, Node
 from harness.model.problem import Expectation, Requirement, Submission
 from harness.model.programs import Overlay, Source
@@ -27,7 +27,7 @@ _FOLDER_RULES = {
 }
 
 
-def read_submissions(reader: Reader, version: str, overlay: Overlay, tests: TestSet) -> tuple[Submission, ...]:
+def read_submissions(reader: PackageReader, version: str, overlay: Overlay, tests: TestSet) -> tuple[Submission, ...]:
     folder = f"{reader.root}/submissions"
     rules = {key: reader.settings(node, None) for key, node in reader.load(f"{folder}/submissions.yaml", None).items()}
     case_by_case = version == "2025-09" or bool(rules)
@@ -60,7 +60,7 @@ def read_submissions(reader: Reader, version: str, overlay: Overlay, tests: Test
     return tuple(sorted(submissions, key=lambda submission: rank(submission.name)))
 
 
-def _checked(reader: Reader, rule: Requirement, tests: TestSet) -> Requirement:
+def _checked(reader: PackageReader, rule: Requirement, tests: TestSet) -> Requirement:
     """A rule about nothing would hold whatever the submission did, so it is made one that cannot be met."""
     if not rule.scope:
         return rule
@@ -78,7 +78,7 @@ def _checked(reader: Reader, rule: Requirement, tests: TestSet) -> Requirement:
     return rule._replace(fault=fault)
 
 
-def _expectation(reader: Reader, label: str, matching: dict[str, Settings]) -> Expectation | None:
+def _expectation(reader: PackageReader, label: str, matching: dict[str, Settings]) -> Expectation | None:
     base = of_folder(label, kattis=True)
     default = Requirement()
     if label in _FOLDER_RULES and base:
@@ -96,7 +96,7 @@ def _expectation(reader: Reader, label: str, matching: dict[str, Settings]) -> E
     return (base or Expectation(label, kattis=True))._replace(requirements=tuple(requirements))
 
 
-def _requirements(reader: Reader, settings: Settings, rule: Requirement) -> Iterator[Requirement]:
+def _requirements(reader: PackageReader, settings: Settings, rule: Requirement) -> Iterator[Requirement]:
     if "permitted" in settings:
         rule = rule._replace(permitted=_verdicts(settings["permitted"]))
     if "required" in settings:

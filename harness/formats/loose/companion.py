@@ -4,30 +4,30 @@ import json
 from typing import Any, NamedTuple
 
 from harness.errors import UsageError
-from harness.formats.loose.settings import MEMORY_RANGE_MB, TIME_RANGE_S, Settings, is_file_name
+from harness.formats.loose.settings import MEMORY_RANGE_MB, TIME_RANGE_S, FolderSettings, is_file_name
 from harness.text import clip, printable
 
 MAX_SAMPLES = 1000
 
 
-class Batch(NamedTuple):
+class CompanionBatch(NamedTuple):
     """The problems of one click: one, or a whole contest."""
 
     id: str
     size: int
 
 
-class Task(NamedTuple):
+class CompanionProblem(NamedTuple):
     """One problem. `notes` name what was sent but cannot be used."""
 
-    settings: Settings
+    settings: FolderSettings
     url: str
     samples: tuple[tuple[bytes, bytes], ...]
-    batch: Batch
+    batch: CompanionBatch
     notes: tuple[str, ...]
 
 
-def read_task(body: bytes) -> Task:
+def read_task(body: bytes) -> CompanionProblem:
     """The extension scrapes pages, so a limit or a file's name may be junk. That costs a note, not the samples."""
     try:
         sent = json.loads(body)
@@ -38,14 +38,14 @@ def read_task(body: bytes) -> Task:
     notes: list[str] = []
     time_ms = _limit(sent, "timeLimit", 1000 * TIME_RANGE_S[0], 1000 * TIME_RANGE_S[1], notes)
     memory_mb = _limit(sent, "memoryLimit", *MEMORY_RANGE_MB, notes)
-    settings = Settings(
+    settings = FolderSettings(
         time_s=time_ms / 1000 if time_ms else None,
         memory_mb=int(memory_mb) if memory_mb else None,
         files=_files(sent, notes),
         interactive=sent.get("interactive") is True,
         title=_line(sent["name"], 200),
     )
-    return Task(
+    return CompanionProblem(
         settings=settings,
         url=_line(sent["url"], 2000) if isinstance(sent.get("url"), str) else "",
         samples=_samples(sent.get("tests")),
@@ -93,8 +93,8 @@ def _samples(tests: object) -> tuple[tuple[bytes, bytes], ...]:
     return tuple((test["input"].encode(errors="replace"), test["output"].encode(errors="replace")) for test in tests)
 
 
-def _batch(batch: object) -> Batch:
+def _batch(batch: object) -> CompanionBatch:
     """Old versions of the extension send none."""
     if isinstance(batch, dict) and isinstance(batch.get("id"), str) and type(batch.get("size")) is int:
-        return Batch(batch["id"][:100], max(1, batch["size"]))
-    return Batch("", 1)
+        return CompanionBatch(batch["id"][:100], max(1, batch["size"]))
+    return CompanionBatch("", 1)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from harness import files
 from harness.errors import UsageError
-from harness.formats.loose.names import Pair, is_source, natural, pair_up, read_name, role_of_folder
+from harness.formats.loose.names import SamplePair, is_source, natural, pair_up, read_name, role_of_folder
 from harness.model.limits import MAX_CASES
 from harness.text import clip, is_one_line, printable
 
@@ -18,7 +18,7 @@ _OTHER_FILES = 1000  # that may lie among the most samples allowed
 _WIDE_TEXT = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 
-class Listing(NamedTuple):
+class FolderListing(NamedTuple):
     """A folder's visible entries, by name."""
 
     path: str
@@ -31,17 +31,17 @@ class Listing(NamedTuple):
         return [name for name in self.files if "/" not in name and is_source(name)]
 
 
-class Contents(NamedTuple):
+class FolderContents(NamedTuple):
     """What a folder offers. Nothing is wrong with it until a sample in question is chosen."""
 
-    listing: Listing
-    pairs: list[Pair]
+    listing: FolderListing
+    pairs: list[SamplePair]
     rivals: list[tuple[str, str, str]]
     left_out: list[tuple[str, str]]  # a file, and why
 
 
-def list_folder(path: str, with_halves: bool = True) -> Listing:
-    listing = Listing(path=path, files=[], folders=[], broken=[])
+def list_folder(path: str, with_halves: bool = True) -> FolderListing:
+    listing = FolderListing(path=path, files=[], folders=[], broken=[])
     try:
         entries = [entry for entry in os.scandir(path) if entry.name[0] != "." and entry.name != "__MACOSX"]
     except (FileNotFoundError, NotADirectoryError):
@@ -60,7 +60,7 @@ def list_folder(path: str, with_halves: bool = True) -> Listing:
     return listing
 
 
-def read_folder(path: str) -> Contents:
+def read_folder(path: str) -> FolderContents:
     listing = list_folder(path)
     pairing = pair_up(listing.files)
     check_count(len(pairing.pairs), path)
@@ -74,7 +74,7 @@ def read_folder(path: str) -> Contents:
         **{name: "it is a broken link, or no ordinary file" for name in listing.broken if _has_role(name)},
     }
     left_out = [(name, reasons[name]) for name in sorted(reasons, key=natural)]
-    return Contents(listing=listing, pairs=pairing.pairs, rivals=pairing.rivals, left_out=left_out)
+    return FolderContents(listing=listing, pairs=pairing.pairs, rivals=pairing.rivals, left_out=left_out)
 
 
 def check_count(samples: int, path: str) -> None:
@@ -82,7 +82,7 @@ def check_count(samples: int, path: str) -> None:
         raise UsageError(f"{shown(path)} holds more than the limit of {MAX_CASES:,} samples")
 
 
-def the_answer(contents: Contents, pair: Pair) -> str | None:
+def the_answer(contents: FolderContents, pair: SamplePair) -> str | None:
     """The path of a sample's answer. Files that compete for a place must be the same."""
     folder = contents.listing.path
     for first, second, answer in contents.rivals:

@@ -8,26 +8,27 @@ from typing import NamedTuple
 
 from harness import files
 from harness.errors import UsageError
-from harness.formats.loose.samples import Samples, Settings
+from harness.formats.loose.samples import Samples
+from harness.formats.loose.settings import FolderSettings
 from harness.model.limits import Limits, check_size
-from harness.model.problem import InFolder, Problem, Scoring, Tools
+from harness.model.problem import FolderOrigin, Problem, Scoring, Tools
 from harness.model.programs import Source, Words
-from harness.model.task_types import RECOGNISED, Batch, Dialogue, Driven, JuryProgram, Protocol
-from harness.model.test_set import Case, CaseRef, File, Generated, Group, Inline, Points, TestSet
+from harness.model.task_types import RECOGNISED, BatchTask, InteractiveTask, JuryProgram, TaskType, TestingToolTask
+from harness.model.test_set import Case, CaseRef, FileData, GeneratedData, Group, InlineData, Points, TestSet
 
 # Reads a program and its arguments from one option, such as --interactor 'tool.py 0'.
 
 _FILLED_IN = r"\{(input|output|answer|seed)\}|^\d+\.\.\d+$"
 
 
-class Call(NamedTuple):
+class ProgramCall(NamedTuple):
     """A program, and the arguments that the user gave it."""
 
     source: Source
     args: Words = ()
 
 
-def read_call(option: str, text: str) -> Call:
+def read_call(option: str, text: str) -> ProgramCall:
     """The program is a file, or a command that runs one: `python3 gen.py 5` has the argument 5."""
     try:
         first, *rest = [text] if os.path.exists(text) else shlex.split(text) or [""]
@@ -35,15 +36,15 @@ def read_call(option: str, text: str) -> Call:
         raise UsageError(f"{option} {text}: {str(error).lower()}") from None
     first = os.path.expanduser(first)
     if os.path.exists(first):
-        return Call(Source(os.path.abspath(first)), tuple(rest))
+        return ProgramCall(Source(os.path.abspath(first)), tuple(rest))
     if not shutil.which(first):
         raise UsageError(f"{option} {first}: no such file or command")
     script = next((place for place, word in enumerate(rest) if os.path.isfile(word)), None)
     if script is None:
         split = next((place for place, word in enumerate(rest) if re.search(_FILLED_IN, word)), len(rest))
-        return Call(Source("", command=(first, *rest[:split])), tuple(rest[split:]))
+        return ProgramCall(Source("", command=(first, *rest[:split])), tuple(rest[split:]))
     command = (first, *rest[:script], os.path.abspath(rest[script]))
-    return Call(Source(command[-1], command=command), tuple(rest[script + 1 :]))
+    return ProgramCall(Source(command[-1], command=command), tuple(rest[script + 1 :]))
 
 
 GROUP = "samples"
@@ -52,7 +53,7 @@ _TAKES_F = rb"""add_argument\(\s*["']-f["']"""
 _TAKES_A_FILE = rb"""add_argument\(\s*["'](data|input|test)\w*["']"""
 
 
-class Flags(NamedTuple):
+class ProblemFlags(NamedTuple):
     """What the command line says of a problem. Each field is the option of its name."""
 
     tests: str | None = None
@@ -84,26 +85,26 @@ class Flags(NamedTuple):
         return tuple(words)
 
 
-def load_loose(flags: Flags, samples: Samples | None) -> Problem:
+def load_loose(flags: ProblemFlags, samples: Samples | None) -> Problem:
     _check_together(flags)
-    settings = samples.settings if samples else Settings()
-    protocol = _protocol(flags, settings, has_samples=bool(samples and samples.samples))
-    if settings.interactive and isinstance(protocol, Batch):
+    settings = samples.settings if samples else FolderSettings()
+    task_type = _protocol(flags, settings, has_samples=bool(samples and samples.samples))
+    if settings.interactive and isinstance(task_type, BatchTask):
         raise UsageError("this problem is interactive; name its --interactor, or its testing --tool")
-    repeats = not isinstance(protocol, Batch) and not _takes_samples(flags, protocol, samples)
+    repeats = not isinstance(task_type, BatchTask) and not _takes_samples(flags, task_type, samples)
     cases = _runs(flags.runs or 1) if repeats else _cases(samples)
     refs = tuple(CaseRef(name=case.name, group=GROUP, case=case.name) for case in cases)
     root = Group("", Points(0, "pass-fail"), (Group(GROUP, Points(0, "pass-fail"), refs),))
-    data = [part.path for case in cases for part in (case.input, case.answer) if isinstance(part, File)]
+    data = [part.path for case in cases for part in (case.input, case.answer) if isinstance(part, FileData)]
     name = os.path.basename(samples.folder if samples and flags.tests else os.getcwd()) or "problem"
     return Problem(
         name=name,
         title=settings.title or name,
-        origin=InFolder(samples.folder if samples else "", flags.words()),
+        origin=FolderOrigin(samples.folder if samples else "", flags.words()),
         limits=LIMITS._replace(
             time_s=settings.time_s or LIMITS.time_s, memory_mb=settings.memory_mb or LIMITS.memory_mb
         ),
-        protocol=protocol,
+        task_type=task_type,
         tests=TestSet({case.name: case for case in cases}, root),
         tools=_tools(flags),
         scoring=Scoring(scored=False),
@@ -112,7 +113,7 @@ def load_loose(flags: Flags, samples: Samples | None) -> Problem:
     )
 
 
-def _check_together(flags: Flags) -> None:
+def _check_together(flags: ProblemFlags) -> None:
     clashes = [("tool", other) for other in ("interactor", "checker", "brute", "convention")]
     clashes += [(talker, other) for talker in ("interactor", "tool") for other in ("tolerance", "files")]
     for pair in (*clashes, ("checker", "tolerance")):
@@ -133,23 +134,23 @@ def _jury_program(option: str, text: str, convention: str | None) -> JuryProgram
     return JuryProgram(source, convention or RECOGNISED, args=args, exact=exact, cwd=os.getcwd() if plain else "")
 
 
-def _protocol(flags: Flags, settings: Settings, has_samples: bool) -> Protocol:
+def _protocol(flags: ProblemFlags, settings: FolderSettings, has_samples: bool) -> TaskType:
     checkers = (_jury_program("--checker", flags.checker, flags.convention),) if flags.checker else ()
     if flags.tool:
         call = read_call("--tool", flags.tool)
         args = call.args or (_usual_arguments(call) if flags.gen or (has_samples and not flags.runs) else ())
         tool = JuryProgram(call.source, "plain", args=args, exact=True, cwd=os.getcwd())
-        return Driven(tool, accepts=flags.tool_accepts or "")
+        return TestingToolTask(tool, accepts=flags.tool_accepts or "")
     if flags.interactor:
-        return Dialogue(_jury_program("--interactor", flags.interactor, flags.convention), checkers)
+        return InteractiveTask(_jury_program("--interactor", flags.interactor, flags.convention), checkers)
     names = [name if name != "-" else "" for name in flags.files or settings.files or ("", "")]
     if any("/" in name or name in (".", "..") for name in names):
         raise UsageError(f"--files takes two plain file names, not {' '.join(names)}")
     tolerance = ("float_tolerance", flags.tolerance) if flags.tolerance else ()
-    return Batch(checkers, compare=("case_sensitive", *tolerance), files=(names[0], names[1]))
+    return BatchTask(checkers, compare=("case_sensitive", *tolerance), files=(names[0], names[1]))
 
 
-def _usual_arguments(tool: Call) -> Words:
+def _usual_arguments(tool: ProgramCall) -> Words:
     """Most tools take their input after -f, and some as their first argument. The rest read standard input."""
     text = files.read(tool.source.path, files.MB) if os.path.isfile(tool.source.path) else b""
     if re.search(_TAKES_F, text):
@@ -157,8 +158,8 @@ def _usual_arguments(tool: Call) -> Words:
     return ("{input}",) if re.search(_TAKES_A_FILE, text) else ()
 
 
-def _takes_samples(flags: Flags, protocol: Protocol, samples: Samples | None) -> bool:
-    program = protocol.programs[0]
+def _takes_samples(flags: ProblemFlags, task_type: TaskType, samples: Samples | None) -> bool:
+    program = task_type.programs[0]
     names_input = "{input}" in " ".join(program.args)
     if not (samples and samples.samples):
         if names_input and not flags.gen:
@@ -170,7 +171,7 @@ def _takes_samples(flags: Flags, protocol: Protocol, samples: Samples | None) ->
 
 
 def _runs(count: int) -> list[Case]:
-    return [Case(f"run-{number}", Inline(""), answer_optional=True, run=number) for number in range(1, count + 1)]
+    return [Case(f"run-{number}", InlineData(""), answer_optional=True, run=number) for number in range(1, count + 1)]
 
 
 def _cases(samples: Samples | None) -> list[Case]:
@@ -178,12 +179,12 @@ def _cases(samples: Samples | None) -> list[Case]:
     for name, source, answer in samples.samples if samples else ():
         check_size(os.path.getsize(source), files.shown(source))
         cases.append(
-            Case(name, File(source), File(answer) if answer else None, answer_optional=True, keeps_blanks=True)
+            Case(name, FileData(source), FileData(answer) if answer else None, answer_optional=True, keeps_blanks=True)
         )
     return cases
 
 
-def _tools(flags: Flags) -> Tools:
+def _tools(flags: ProblemFlags) -> Tools:
     tools = Tools(validators=(_jury_program("--validator", flags.validator, None),) if flags.validator else ())
     if flags.brute:
         source, args = read_call("--brute", flags.brute)
@@ -194,6 +195,6 @@ def _tools(flags: Flags) -> Tools:
         source, args = read_call("--gen", flags.gen)
         name = os.path.basename(source.path or source.command[0])
         says_otherwise = re.search(r"\{seed\}|\d\.\.-?\d", " ".join(args))
-        call = Generated(name, args if says_otherwise else ("{seed}", *args), word_for_word=True)
+        call = GeneratedData(name, args if says_otherwise else ("{seed}", *args), word_for_word=True)
         tools = tools._replace(generators=((name, source),), stress=(call,))
     return tools

@@ -25,7 +25,7 @@ _PROJECT_FILE = re.compile(
 _SOURCE = re.compile(r"(?ai).+\.(c|cc|cpp|cxx|c\+\+|py[23]?|java|kt|rs|go|[cm]?js|ts|cs|rb|hs|pas|dpr|d|ml|nim|sh|pl)")
 
 
-class Reading(NamedTuple):
+class SampleName(NamedTuple):
     """`role` is "" for a name that does not say, such as `01`. `rest` is the name without the words that say."""
 
     role: str
@@ -37,23 +37,23 @@ def without_plain_ending(name: str) -> str:
     return _PLAIN_ENDING.sub("", name)
 
 
-def read_name(name: str) -> Reading | None:
+def read_name(name: str) -> SampleName | None:
     """None for a file that cannot be part of a sample, such as a source."""
     if _PROJECT_FILE.match(name):
         return None
     name = without_plain_ending(name)
     stem, _, ending = name.rpartition(".")
     if stem and (role := _ENDINGS.get(ending.lower())):
-        return Reading(role, _without_words(stem), stem)
+        return SampleName(role, _without_words(stem), stem)
     if stem and (numbered := _NUMBERED_ENDING.fullmatch(ending)):
-        return Reading(_ENDINGS[numbered[1].lower()], f"{_without_words(stem)}.{numbered[2]}")
+        return SampleName(_ENDINGS[numbered[1].lower()], f"{_without_words(stem)}.{numbered[2]}")
     if letter := _LETTER.fullmatch(name):
-        return Reading(INPUT if letter[1] in "iI" else ANSWER, letter[2])
+        return SampleName(INPUT if letter[1] in "iI" else ANSWER, letter[2])
     if _FOREIGN_ENDING.search(name):
         return None
     name = re.sub(r"(?ai)\.(dat|data|tst)$", "", name)
     words = _WORD.findall(name)
-    return Reading(_WORDS[words[-1][1].lower()] if words else "", _without_words(name))
+    return SampleName(_WORDS[words[-1][1].lower()] if words else "", _without_words(name))
 
 
 def _without_words(name: str) -> str:
@@ -80,7 +80,7 @@ _NUMBERED = re.compile(r"(?ai)(\d{1,3}|(sample|example|test)[-_.]?\d+)(\.(txt|da
 _EDITORS = re.compile(r"(?ai)(?:(input)f|(?:output|expected|answer)f?)(\d*)\.in")  # editors' layouts end both in .in
 
 
-class Pair(NamedTuple):
+class SamplePair(NamedTuple):
     """An input and every file that could be its answer."""
 
     name: str
@@ -91,7 +91,7 @@ class Pair(NamedTuple):
 class Pairing(NamedTuple):
     """The samples among some names, and what is left over or in dispute."""
 
-    pairs: list[Pair]
+    pairs: list[SamplePair]
     strays: list[str]  # answers to no input
     unclear: list[str]  # numbered, but neither input nor answer by name
     rivals: list[tuple[str, str, str]]  # two inputs, and the one answer that fits both
@@ -118,12 +118,12 @@ def pair_up(paths: Iterable[str]) -> Pairing:
     # Polygon's 01 is an input among its like. Beside 1.in, 2.txt could be anything.
     doubtful = bool(unanswered or named.keys() & answers.keys())
     chosen = [*answers, *unanswered, *(() if doubtful else numbered)]
-    pairs = [Pair(_name(path, readings[path]), path, tuple(answers.get(path, ()))) for path in chosen]
+    pairs = [SamplePair(_name(path, readings[path]), path, tuple(answers.get(path, ()))) for path in chosen]
     pairs.sort(key=lambda pair: natural(pair.name))
     return Pairing(pairs=pairs, strays=list(free), unclear=numbered if doubtful else [], rivals=rivals)
 
 
-def _grouped(readings: dict[str, Reading], key_of: Callable[[Reading], str | None]) -> dict[str, list[str]]:
+def _grouped(readings: dict[str, SampleName], key_of: Callable[[SampleName], str | None]) -> dict[str, list[str]]:
     groups = defaultdict(list)
     for path, reading in readings.items():
         if (key := key_of(reading)) is not None:
@@ -131,33 +131,33 @@ def _grouped(readings: dict[str, Reading], key_of: Callable[[Reading], str | Non
     return groups
 
 
-def _read_path(path: str) -> Reading | None:
+def _read_path(path: str) -> SampleName | None:
     folder, _, name = path.rpartition("/")
     reading = read_name(name)
     if reading and folder:  # AtCoder's out/1.in is an answer
         return reading._replace(role=role_of_folder(folder), stem=reading.stem or without_plain_ending(name))
     if found := _EDITORS.fullmatch(name):
-        return Reading(INPUT if found[1] else ANSWER, found[2])
+        return SampleName(INPUT if found[1] else ANSWER, found[2])
     return reading
 
 
-def _exact(reading: Reading) -> str | None:
+def _exact(reading: SampleName) -> str | None:
     return reading.stem or None
 
 
-def _any_case(reading: Reading) -> str | None:
+def _any_case(reading: SampleName) -> str | None:
     return reading.stem.lower() or None
 
 
-def _loose(reading: Reading) -> str:
+def _loose(reading: SampleName) -> str:
     return " ".join(re.findall(r"\d+|[^\W\d_]+", reading.rest.lower()))
 
 
-def _is_clearly_input(path: str, reading: Reading) -> bool:
+def _is_clearly_input(path: str, reading: SampleName) -> bool:
     """Even with no answer: in1.txt is, and sign-in.txt is not."""
     return bool(reading.stem or len(reading.rest) < 2 or re.search(r"(?ai)\d|input|sample|test|\.in", path))
 
 
-def _name(path: str, reading: Reading) -> str:
+def _name(path: str, reading: SampleName) -> str:
     stem = reading.stem if re.search(r"[^\W\d_]", reading.rest) else ""
     return stem or reading.rest or path.rpartition("/")[2].partition(".")[0]

@@ -10,8 +10,8 @@ from harness import files
 from harness.errors import UsageError
 from harness.formats import packages
 from harness.formats.loose.folder import (
-    Contents,
-    Listing,
+    FolderContents,
+    FolderListing,
     aliases,
     check_count,
     is_label,
@@ -25,7 +25,7 @@ from harness.formats.loose.folder import (
     the_answer,
 )
 from harness.formats.loose.names import natural, pair_up, role_of_folder
-from harness.formats.loose.settings import SETTINGS_FILE, Settings, read_settings
+from harness.formats.loose.settings import SETTINGS_FILE, FolderSettings, read_settings
 from harness.store.store import Store
 from harness.text import plural
 
@@ -46,7 +46,7 @@ def is_part_of_a_problem(folder_name: str) -> bool:
     return bool(_USUAL.fullmatch(folder_name) or _GROUP.fullmatch(folder_name) or role_of_folder(folder_name))
 
 
-class Search:
+class SampleSearch:
     """One search, for one solution. Remembers the folders that it has been in, since links may lead back."""
 
     def __init__(self, solution: str) -> None:
@@ -56,7 +56,7 @@ class Search:
         self.settings_files: list[str] = []  # the nearest to the samples comes last
         self.left_out: list[tuple[str, str]] = []
 
-    def below(self, folder: str, thorough: bool, depth: int = 0) -> list[Contents]:
+    def below(self, folder: str, thorough: bool, depth: int = 0) -> list[FolderContents]:
         """Only a thorough search enters folders whose names promise nothing."""
         if depth > _MAX_DEPTH or (real := os.path.realpath(folder)) in self._seen:
             return []
@@ -86,7 +86,7 @@ class Search:
                 self.left_out.append((f"{path}/", "it may hold another problem's samples; --tests can name it"))
         return found
 
-    def _own_folders(self, listing: Listing) -> list[str]:
+    def _own_folders(self, listing: FolderListing) -> list[str]:
         """A/, a_tests/ or a-sum-of-two/ for a.cpp."""
         for alias in self._aliases:
             if alias.isdigit() and not self._has_numbered_rivals():
@@ -106,7 +106,7 @@ class Search:
         """1/ and 2/ are problems beside 1.cpp and 2.cpp, and tests beside 1.cpp alone."""
         return len(self._aliases[0]) > 3 or sum(name[0].isdigit() for name in self._sources) > 1
 
-    def _one_of(self, listing: Listing, folders: list[str], depth: int) -> list[Contents]:
+    def _one_of(self, listing: FolderListing, folders: list[str], depth: int) -> list[FolderContents]:
         """The samples of the one folder among these that has samples or settings."""
         found = {}
         for name in folders:
@@ -121,7 +121,7 @@ class Search:
             )
         return next(iter(found.values()), [])
 
-    def _chosen(self, here: Contents, only_named: bool = False) -> list[Contents]:
+    def _chosen(self, here: FolderContents, only_named: bool = False) -> list[FolderContents]:
         """Leaves out the samples that are named after another problem."""
         listing = here.listing
         by_letter = all("/" not in pair.input for pair in here.pairs)  # AtCoder's in/ has a01 and b01 of one problem
@@ -146,7 +146,7 @@ class Search:
         return [here._replace(pairs=pairs)] if pairs else []
 
 
-__all__ = ["Sample", "Samples", "Settings", "find_samples", "next_sample", "samples_in"]
+__all__ = ["Sample", "Samples", "FolderSettings", "find_samples", "next_sample", "samples_in"]
 
 NAMING_HINT = "name them like 1.in and 1.out, or input1.txt and output1.txt"
 
@@ -164,7 +164,7 @@ class Samples(NamedTuple):
 
     folder: str
     samples: tuple[Sample, ...]
-    settings: Settings
+    settings: FolderSettings
     summary: str
     notes: tuple[str, ...]
     archive: str = ""  # the zip that they came from
@@ -184,7 +184,7 @@ def samples_in(path: str, store: Store, solution_path: str = "", jury_is_named: 
         from harness.formats.archive import unzipped
 
         root = unzipped(path, store)
-    search = Search(solution_path and os.path.abspath(solution_path))
+    search = SampleSearch(solution_path and os.path.abspath(solution_path))
     try:
         if not jury_is_named:
             _refuse_other_judges(packages.with_test_folders(root))
@@ -205,7 +205,7 @@ def find_samples(solution_path: str, store: Store | None, jury_is_named: bool = 
     """The samples beside a solution, or else in the current folder."""
     solution = solution_path and os.path.abspath(solution_path)
     for folder in dict.fromkeys((_home(solution), os.getcwd())):
-        search = Search(solution)
+        search = SampleSearch(solution)
         contents = search.below(folder, thorough=False)
         if not jury_is_named:
             _refuse_other_judges([*packages.with_test_folders(folder), *_around(contents, "/")])
@@ -230,7 +230,7 @@ def _home(solution: str) -> str:
     return os.path.dirname(solution) or os.getcwd()
 
 
-def _around(found: list[Contents], highest: str) -> Iterator[str]:
+def _around(found: list[FolderContents], highest: str) -> Iterator[str]:
     """Each folder of samples, the one above it, and those further up for as long as they are parts of one problem."""
     for contents in found:
         folder = contents.listing.path
@@ -247,7 +247,9 @@ def _refuse_other_judges(folders: Iterable[str]) -> None:
         raise packages.refusal(manifest)
 
 
-def _gather(search: Search, found: list[Contents], store: Store | None, root: str, known_as: str) -> Samples | None:
+def _gather(
+    search: SampleSearch, found: list[FolderContents], store: Store | None, root: str, known_as: str
+) -> Samples | None:
     if not found and not search.settings_files:
         return None
     check_count(sum(len(each.pairs) for each in found), known_as)
@@ -262,19 +264,19 @@ def _gather(search: Search, found: list[Contents], store: Store | None, root: st
     return Samples(
         folder=folder,
         samples=samples,
-        settings=read_settings(settings_file, store) if settings_file else Settings(),
+        settings=read_settings(settings_file, store) if settings_file else FolderSettings(),
         summary=_summary(samples, where if root == known_as else shown(known_as), places),
         notes=_notes(search, root, known_as),
         archive="" if root == known_as else known_as,
     )
 
 
-def _is_scratch(contents: Contents) -> bool:
+def _is_scratch(contents: FolderContents) -> bool:
     """The lone input.txt that a template's freopen reads; its output.txt is whatever was last printed."""
     return len(contents.pairs) == 1 and bool(re.fullmatch(r"(?ai)(in|inp|inputf?)(\.\w+)?", contents.pairs[0].input))
 
 
-def _named(found: list[Contents], folder: str) -> tuple[Sample, ...]:
+def _named(found: list[FolderContents], folder: str) -> tuple[Sample, ...]:
     samples = []
     for contents in found:
         place = contents.listing.path
@@ -299,7 +301,7 @@ def _summary(samples: tuple[Sample, ...], where: str, places: list[str]) -> str:
     return f"{plural(len(samples), 'sample')} in {where}, as {style}{remark}"
 
 
-def _notes(search: Search, root: str, known_as: str) -> tuple[str, ...]:
+def _notes(search: SampleSearch, root: str, known_as: str) -> tuple[str, ...]:
     by_reason = defaultdict(list)
     for path, reason in search.left_out:
         name = files.shown(path) if root == known_as else os.path.relpath(path, root)

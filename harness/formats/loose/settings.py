@@ -12,7 +12,7 @@ TIME_RANGE_S = (0.001, 86400)
 MEMORY_RANGE_MB = (1, 1 << 20)
 
 
-class Settings(NamedTuple):
+class FolderSettings(NamedTuple):
     """What is known of the problem. In `files`, "" stands for a standard stream."""
 
     time_s: float | None = None
@@ -22,13 +22,13 @@ class Settings(NamedTuple):
     title: str = ""
 
 
-def read_settings(path: str, store: Store | None) -> Settings:
+def read_settings(path: str, store: Store | None) -> FolderSettings:
     given = load_yaml(path, store).entries(("format", "title", "url", "limits", "files", "interactive"))
     check_format(given)
     limits = given["limits"].entries(("time", "memory")) if "limits" in given else {}
     streams = given["files"].entries(("input", "output")) if "files" in given else {}
     names = (_file_name(streams.get("input")), _file_name(streams.get("output")))
-    return Settings(
+    return FolderSettings(
         time_s=limits["time"].number(*TIME_RANGE_S) if "time" in limits else None,
         memory_mb=limits["memory"].integer(*MEMORY_RANGE_MB) if "memory" in limits else None,
         files=names if any(names) else None,
@@ -37,7 +37,7 @@ def read_settings(path: str, store: Store | None) -> Settings:
     )
 
 
-def settings_text(settings: Settings, url: str) -> bytes:
+def settings_text(settings: FolderSettings, url: str) -> bytes:
     import yaml
 
     limits = {"time": settings.time_s, "memory": settings.memory_mb}

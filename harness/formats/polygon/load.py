@@ -14,13 +14,13 @@ from harness import files
 from harness.formats.packages import Package
 from harness.formats.polygon import test_set
 from harness.formats.polygon import test_set as testset
-from harness.formats.polygon.manifest import Manifest, Programs, is_set, own_texts, text_of
-from harness.formats.polygon.test_set import Grouped, PointsGiven, grouped
+from harness.formats.polygon.manifest import PolygonManifest, PolygonPrograms, is_set, own_texts, text_of
+from harness.formats.polygon.test_set import GroupedTests, PointsGiven, grouped
 from harness.model.limits import Limits
-from harness.model.problem import Expectation, InPackage, Problem, Requirement, Scoring, Submission, Tools
+from harness.model.problem import Expectation, PackageOrigin, Problem, Requirement, Scoring, Submission, Tools
 from harness.model.programs import Overlay, Source
-from harness.model.task_types import Batch, Dialogue, JuryProgram, Protocol, RunTwice
-from harness.model.test_set import Generated
+from harness.model.task_types import BatchTask, InteractiveTask, JuryProgram, RunTwiceTask, TaskType
+from harness.model.test_set import GeneratedData
 from harness.model.verdict import Verdict
 from harness.rules.expectations import ANYTHING, of_folder, rank
 from harness.store.digests import file_digest, key_of
@@ -60,14 +60,16 @@ _TAGS = {
 _NOT_RUN = ("do-not-run", "failed")  # the checker itself fails on the second kind
 
 
-def main_solution(manifest: Manifest, programs: Programs) -> Source | None:
+def main_solution(manifest: PolygonManifest, programs: PolygonPrograms) -> Source | None:
     mains = manifest.top.findall("assets/solutions/solution[@tag='main']")
     if len(mains) > 1:
         raise manifest.error(f"{len(mains)} solutions have the tag 'main', and only one can make the answers")
     return programs.solution(mains[0]) if mains and _is_present(manifest, mains[0]) else None
 
 
-def read_solutions(manifest: Manifest, programs: Programs, testset: str, tests: Grouped) -> tuple[Submission, ...]:
+def read_solutions(
+    manifest: PolygonManifest, programs: PolygonPrograms, testset: str, tests: GroupedTests
+) -> tuple[Submission, ...]:
     submissions = []
     for element in manifest.top.findall("assets/solutions/solution"):
         extras = element.findall("extra-tags/extra-tag")
@@ -87,11 +89,11 @@ def read_solutions(manifest: Manifest, programs: Programs, testset: str, tests: 
     return tuple(sorted(submissions, key=lambda submission: rank(submission.name)))
 
 
-def _is_present(manifest: Manifest, solution: Element) -> bool:
+def _is_present(manifest: PolygonManifest, solution: Element) -> bool:
     return os.path.isfile(manifest.place(manifest.child(solution, "source").get("path", "")))
 
 
-def _expectation(tag: _Tag, by_group: dict[str, str], tests: Grouped) -> Expectation:
+def _expectation(tag: _Tag, by_group: dict[str, str], tests: GroupedTests) -> Expectation:
     if by_group:
         return Expectation("by group", requirements=tuple(_by_group(tag, by_group, tests)))
     if tag is _REJECTED and tests.open_ended:  # any score may be the lesser one that the tag stands for
@@ -102,7 +104,7 @@ def _expectation(tag: _Tag, by_group: dict[str, str], tests: Grouped) -> Expecta
     return Expectation(tag.label, rule.required or rule.permitted, requirements=(rule,))
 
 
-def _requirement(tag: _Tag, tests: Grouped, group: str = "") -> Requirement:
+def _requirement(tag: _Tag, tests: GroupedTests, group: str = "") -> Requirement:
     rule = Requirement(permitted=tag.verdicts | _PASSED, group=group)
     if tests.partial and tag is _ACCEPTED:
         return rule._replace(full=True)
@@ -111,7 +113,7 @@ def _requirement(tag: _Tag, tests: Grouped, group: str = "") -> Requirement:
     return rule._replace(required=tag.verdicts) if tag.must_fail else rule
 
 
-def _by_group(tag: _Tag, by_group: dict[str, str], tests: Grouped) -> Iterator[Requirement]:
+def _by_group(tag: _Tag, by_group: dict[str, str], tests: GroupedTests) -> Iterator[Requirement]:
     """A group's own tag takes the place of the solution's."""
     for group in tests.tests.groups():
         if group.name and group.name not in by_group:
@@ -132,19 +134,19 @@ _HEADINGS = {
 _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf", ".eps", ".mps")
 
 
-def _language(manifest: Manifest, tags: str) -> str:
+def _language(manifest: PolygonManifest, tags: str) -> str:
     """English if there is a choice."""
     languages = [each.get("language", "") for each in manifest.top.findall(tags)]
     return "english" if "english" in languages else next(iter(languages), "english")
 
 
-def title(manifest: Manifest) -> str:
+def title(manifest: PolygonManifest) -> str:
     language = _language(manifest, "names/name")
     names = (each.get("value", "") for each in manifest.top.findall("names/name") if each.get("language") == language)
     return " ".join(next(names, "").split())
 
 
-def statement(manifest: Manifest, store: Store) -> str:
+def statement(manifest: PolygonManifest, store: Store) -> str:
     """Polygon's own problem.tex needs its style file and its examples, so it is the last resort."""
     language = _language(manifest, "statements/statement")
     folders = [manifest.place(f"{folder}/{language}") for folder in ("statement-sections", "statements")]
@@ -154,12 +156,12 @@ def statement(manifest: Manifest, store: Store) -> str:
     return next(filter(os.path.isfile, (manifest.place(each.get("path", "")) for each in listed)), "")
 
 
-def _from_files(manifest: Manifest, language: str) -> dict[str, str]:
+def _from_files(manifest: PolygonManifest, language: str) -> dict[str, str]:
     paths = {name: manifest.place(f"statement-sections/{language}/{name}.tex") for name in _HEADINGS}
     return {name: _text(path) for name, path in paths.items() if os.path.isfile(path)}
 
 
-def _from_properties(manifest: Manifest, language: str) -> dict[str, str]:
+def _from_properties(manifest: PolygonManifest, language: str) -> dict[str, str]:
     with suppress(FileNotFoundError, NotADirectoryError, ValueError):
         given = json.loads(_text(manifest.place(f"statements/{language}/problem-properties.json")))
         if isinstance(given, dict):
@@ -171,7 +173,9 @@ def _text(path: str) -> str:
     return files.read(path).decode("utf-8-sig", "replace")
 
 
-def _assembled(manifest: Manifest, sections: dict[str, str], folders: list[str], language: str, store: Store) -> str:
+def _assembled(
+    manifest: PolygonManifest, sections: dict[str, str], folders: list[str], language: str, store: Store
+) -> str:
     """As in a package, it lies in a folder that is named after its language."""
     parts = [rf"\problemname{{{title(manifest)}}}"]
     for name, text in sections.items():
@@ -196,12 +200,14 @@ def _assembled(manifest: Manifest, sections: dict[str, str], folders: list[str],
 # Finds the programs that make and validate a package's tests, and the calls that `stress` can draw on.
 
 
-def read_tools(manifest: Manifest, programs: Programs, tests: Sequence[testset.Test], store: Store) -> Tools:
+def read_tools(
+    manifest: PolygonManifest, programs: PolygonPrograms, tests: Sequence[testset.PolygonTest], store: Store
+) -> Tools:
     stresses, scripted = list(_stresses(manifest)), [test.call for test in tests if test.call]
     generators = dict(_generators(manifest, programs, {call.generator for call in (*stresses, *scripted)}))
     reference = main_solution(manifest, programs)
     for case in (test.case for test in tests):
-        if isinstance(case.input, Generated) and case.input.generator not in generators:
+        if isinstance(case.input, GeneratedData) and case.input.generator not in generators:
             raise manifest.error(f"test {case.name} calls '{case.input.generator}', whose source is not in the package")
         if case.answer is None and reference is None:
             raise manifest.error(f"test {case.name} has no answer, and there is no main solution to make it")
@@ -220,7 +226,7 @@ def read_tools(manifest: Manifest, programs: Programs, tests: Sequence[testset.T
     )
 
 
-def _generators(manifest: Manifest, programs: Programs, called: set[str]) -> Iterator[tuple[str, Source]]:
+def _generators(manifest: PolygonManifest, programs: PolygonPrograms, called: set[str]) -> Iterator[tuple[str, Source]]:
     """Those that are called, with or without the extension. Nothing else tells them from other executables."""
     for executable in manifest.top.findall("files/executables/executable[source]"):
         path = manifest.place(manifest.child(executable, "source").get("path", ""))
@@ -229,7 +235,7 @@ def _generators(manifest: Manifest, programs: Programs, called: set[str]) -> Ite
             yield called_as, programs.source(executable, f"the generator {name}")
 
 
-def _stresses(manifest: Manifest) -> Iterator[Generated]:
+def _stresses(manifest: PolygonManifest) -> Iterator[GeneratedData]:
     """The author's own, such as `gen 10 [1..100]`. A solution can be judged without them."""
     for stress in manifest.top.findall("stresses/list/stress"):
         name = stress.get("path", "")
@@ -251,22 +257,22 @@ _JURY_TIME_S = 60
 
 
 def load(package: Package, store: Store) -> Problem:
-    manifest = Manifest(package)
+    manifest = PolygonManifest(package)
     for tag in _UNSUPPORTED:
         if manifest.top.find(f"assets/{tag}") is not None:
             raise manifest.error(f"it has a <{tag}>, which the judge does not support")
-    programs, chosen = Programs(manifest), test_set.judged_testset(manifest)
-    limits, protocol = _limits(manifest, chosen), _protocol(manifest, programs)
-    tests = test_set.read_tests(manifest, chosen, store, _asks_for_group(protocol.checkers[0]))
-    groups = grouped(manifest, chosen, tests, _points_given(protocol))
+    programs, chosen = PolygonPrograms(manifest), test_set.judged_testset(manifest)
+    limits, task_type = _limits(manifest, chosen), _protocol(manifest, programs)
+    tests = test_set.read_tests(manifest, chosen, store, _asks_for_group(task_type.checkers[0]))
+    groups = grouped(manifest, chosen, tests, _points_given(task_type))
     submissions = read_solutions(manifest, programs, chosen.get("name", ""), groups)
     tools = read_tools(manifest, programs, tests, store)
     return Problem(
         name=package.name,
         title=title(manifest) or manifest.top.get("short-name", package.name),
-        origin=InPackage(package.path),
+        origin=PackageOrigin(package.path),
         limits=limits,
-        protocol=protocol,
+        task_type=task_type,
         tests=groups.tests,
         submissions=submissions,
         overlay=Overlay(graders=programs.graders),
@@ -278,11 +284,11 @@ def load(package: Package, store: Store) -> Problem:
     )
 
 
-def _points_given(protocol: Protocol) -> PointsGiven:
+def _points_given(task_type: TaskType) -> PointsGiven:
     """problem.xml says so only of percentages, and otherwise the text of the checker and the interactor must."""
-    if not all(each.absolute_points for each in protocol.programs):
+    if not all(each.absolute_points for each in task_type.programs):
         return "percent"
-    texts = (text for each in protocol.programs for text in own_texts(each.source))
+    texts = (text for each in task_type.programs for text in own_texts(each.source))
     return "absolute" if any(re.search(_GIVES_POINTS, text) for text in texts) else ""
 
 
@@ -291,7 +297,7 @@ def _asks_for_group(checker: JuryProgram) -> bool:
     return any(re.search(_ASKS_FOR_GROUP, text) for text in own_texts(checker.source))
 
 
-def _limits(manifest: Manifest, chosen: Element) -> Limits:
+def _limits(manifest: PolygonManifest, chosen: Element) -> Limits:
     milliseconds = manifest.number(chosen.findtext("time-limit"), "<time-limit>, in milliseconds", 1, 86_400_000)
     memory = manifest.number(chosen.findtext("memory-limit"), "<memory-limit>, in bytes", files.MB, files.MB**2)
     return Limits(
@@ -302,7 +308,7 @@ def _limits(manifest: Manifest, chosen: Element) -> Limits:
     )
 
 
-def _protocol(manifest: Manifest, programs: Programs) -> Protocol:
+def _protocol(manifest: PolygonManifest, programs: PolygonPrograms) -> TaskType:
     judging, assets = manifest.child(manifest.top, "judging"), manifest.child(manifest.top, "assets")
     percent = is_set(judging, "treat-points-from-checker-as-percent")
 
@@ -324,18 +330,18 @@ def _protocol(manifest: Manifest, programs: Programs) -> Protocol:
     if talker is None:
         if count == "2":
             raise manifest.error("it runs twice with no interactor, which the judge does not support")
-        return Batch(checkers, files=names)
+        return BatchTask(checkers, files=names)
     if count == "1":
         if any(names):
             manifest.note("it names an input or output file, but solutions talk to the interactor on standard streams")
-        return Dialogue(jury(talker), checkers)
+        return InteractiveTask(jury(talker), checkers)
     runs = sorted((each.text or "").strip() for each in talker.findall("runs/run"))
     if runs not in ([], ["1"], ["1", "2"]):
         raise manifest.error(f"its interactor is for the runs {', '.join(runs)}; only 1, or 1 and 2, are supported")
-    return RunTwice(checkers, jury(talker), talks_twice=by_tag or "2" in runs, files=names)
+    return RunTwiceTask(checkers, jury(talker), talks_twice=by_tag or "2" in runs, files=names)
 
 
-def _file_name(manifest: Manifest, judging: Element, attribute: str) -> str:
+def _file_name(manifest: PolygonManifest, judging: Element, attribute: str) -> str:
     name = judging.get(attribute, "").strip()
     if "/" in name or name in (".", ".."):
         raise manifest.error(f"expected a plain name for {attribute}, found '{name}'")

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException, ElementTree
 
 from harness import files
-from harness.build.read_policy import Permit
+from harness.build.read_policy import ReadPolicy
 from harness.build.snapshot import with_helpers
 from harness.errors import UsageError
 from harness.formats.packages import Package
@@ -21,7 +21,7 @@ from harness.text import clip, number, printable
 MAX_MANIFEST_MB = 32
 
 
-class Manifest:
+class PolygonManifest:
     def __init__(self, package: Package) -> None:
         self.root = package.root
         self.notes: list[str] = []
@@ -133,7 +133,7 @@ def text_of(path: str) -> bytes:
 def own_texts(source: Source) -> list[bytes]:
     """Of a program and of the headers or modules that it uses, less testlib itself."""
     headers = [path for grader in source.overlay.graders for _, path in grader.files]
-    paths = dict.fromkeys((*with_helpers(source.path, Permit()), *headers))
+    paths = dict.fromkeys((*with_helpers(source.path, ReadPolicy()), *headers))
     return [text_of(path) for path in paths if path == source.path or not os.path.basename(path).startswith("testlib.")]
 
 
@@ -145,8 +145,8 @@ def _entry(named: dict[str, str]) -> str:
     return next((name for name in code if re.search(_DEFINES_MAIN, text_of(named[name]))), "")
 
 
-class Programs:
-    def __init__(self, manifest: Manifest) -> None:
+class PolygonPrograms:
+    def __init__(self, manifest: PolygonManifest) -> None:
         self._manifest = manifest
         resources = manifest.top.findall("files/resources/file")
         plain = (manifest.place(each.get("path", "")) for each in resources if each.find("assets/asset") is None)

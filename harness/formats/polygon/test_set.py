@@ -9,19 +9,19 @@ from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element
 
 from harness.formats.kattis.reader import clean_copy, flaw_of
-from harness.formats.polygon.manifest import Manifest, is_set
+from harness.formats.polygon.manifest import PolygonManifest, is_set
 from harness.model.limits import MAX_CASES, check_size
 from harness.model.problem import CheckerTest
 from harness.model.programs import Words
 from harness.model.test_set import (
     Case,
     CaseRef,
-    File,
-    Generated,
+    FileData,
+    GeneratedData,
     Group,
     LegacyGrading,
     Points,
-    Stored,
+    StoredData,
     TestSet,
     ValidatorArgs,
 )
@@ -34,17 +34,17 @@ _CHECKER_VERDICTS = {
 }
 
 
-class Test(NamedTuple):
+class PolygonTest(NamedTuple):
     """A <test> of the set that is judged."""
 
     case: Case
     group: str
     points: float | None
-    call: Generated | None
+    call: GeneratedData | None
     description: str
 
 
-def judged_testset(manifest: Manifest) -> Element:
+def judged_testset(manifest: PolygonManifest) -> Element:
     testsets = manifest.top.findall("judging/testset")
     chosen = testsets if len(testsets) == 1 else [each for each in testsets if each.get("name") == "tests"]
     if len(chosen) != 1:
@@ -55,7 +55,9 @@ def judged_testset(manifest: Manifest) -> Element:
     return chosen[0]
 
 
-def read_tests(manifest: Manifest, testset: Element, store: Store, tells_checker_group: bool) -> list[Test]:
+def read_tests(
+    manifest: PolygonManifest, testset: Element, store: Store, tells_checker_group: bool
+) -> list[PolygonTest]:
     elements = testset.findall("tests/test")
     count = testset.findtext("test-count")
     if count is not None and manifest.number(count, "<test-count>") != len(elements):
@@ -69,7 +71,7 @@ def read_tests(manifest: Manifest, testset: Element, store: Store, tells_checker
     wanted = [name for pair in names for name in pair]
     present = _present(manifest, wanted, store)
     # Those of a full package are used where they lie, and no generator or validator has to be built.
-    kind = Stored if all(name in present for name in wanted) else File
+    kind = StoredData if all(name in present for name in wanted) else FileData
     tests = []
     for index, (element, (input_name, answer_name)) in enumerate(zip(elements, names, strict=True), 1):
         call = call_of(manifest, element.get("cmd", ""), element.get("from-file", ""))
@@ -88,18 +90,18 @@ def read_tests(manifest: Manifest, testset: Element, store: Store, tells_checker
             sample=is_set(element, "sample"),
         )
         worth = None if points is None else manifest.number(points, f"the points of test {index}")
-        tests.append(Test(case, group, worth, call, " ".join(element.get("description", "").split())))
+        tests.append(PolygonTest(case, group, worth, call, " ".join(element.get("description", "").split())))
     return tests
 
 
-def call_of(manifest: Manifest, command: str, writes: str = "") -> Generated | None:
+def call_of(manifest: PolygonManifest, command: str, writes: str = "") -> GeneratedData | None:
     """No shell is involved: quotes hold words together, and a backslash is a character like any other."""
     words = [word.replace('"', "") for word in re.findall(r'(?:"[^"]*"|\S)+', command)]
     if not words:
         return None
     if "/" in writes:
         raise manifest.error(f"expected a plain name for from-file, found '{writes}'")
-    return Generated(words[0], tuple(words[1:]), word_for_word=True, writes=writes, tidied=manifest.well_formed)
+    return GeneratedData(words[0], tuple(words[1:]), word_for_word=True, writes=writes, tidied=manifest.well_formed)
 
 
 def _group_options(testset: str, group: str) -> Words:
@@ -116,7 +118,7 @@ def _validations(testset: str, group: str) -> tuple[ValidatorArgs, ...]:
     return ((for_every_validator,),)
 
 
-def _present(manifest: Manifest, names: Iterable[str], store: Store) -> dict[str, str]:
+def _present(manifest: PolygonManifest, names: Iterable[str], store: Store) -> dict[str, str]:
     """The path of each file that is there, as UTF-8 with LF. Blanks stay, since a checker may count them."""
     found = {}
     for name in names:
@@ -131,7 +133,7 @@ def _present(manifest: Manifest, names: Iterable[str], store: Store) -> dict[str
 
 
 def _own_tests(
-    manifest: Manifest, program: Element, kinds: tuple[str, ...], store: Store
+    manifest: PolygonManifest, program: Element, kinds: tuple[str, ...], store: Store
 ) -> Iterator[tuple[str, Element, list[str]]]:
     """The name, element and files of each test of a jury program. A solution can be judged without them."""
     for testset in program.findall("testset"):
@@ -146,12 +148,14 @@ def _own_tests(
             manifest.note(f"some tests of the {program.tag} are left out: {missing[0]} is not in the package")
 
 
-def validator_tests(manifest: Manifest, store: Store) -> tuple[tuple[Case, ...], tuple[Case, ...]]:
+def validator_tests(manifest: PolygonManifest, store: Store) -> tuple[tuple[Case, ...], tuple[Case, ...]]:
     """The valid ones, and the invalid ones."""
     found: dict[str, list[Case]] = {"valid": [], "invalid": []}
     for validator in manifest.top.findall("assets/validators/validator"):
         for name, test, (path,) in _own_tests(manifest, validator, ("input",), store):
-            case = Case(name, Stored(path), validations=_validations(test.get("testset", ""), test.get("group", "")))
+            case = Case(
+                name, StoredData(path), validations=_validations(test.get("testset", ""), test.get("group", ""))
+            )
             if (verdict := test.get("verdict", "")) in found:
                 found[verdict].append(case)
             else:
@@ -159,11 +163,11 @@ def validator_tests(manifest: Manifest, store: Store) -> tuple[tuple[Case, ...],
     return tuple(found["valid"]), tuple(found["invalid"])
 
 
-def checker_tests(manifest: Manifest, store: Store) -> Iterator[CheckerTest]:
+def checker_tests(manifest: PolygonManifest, store: Store) -> Iterator[CheckerTest]:
     for checker in manifest.top.findall("assets/checker"):
         for name, test, (given, output, answer) in _own_tests(manifest, checker, ("input", "output", "answer"), store):
             if (verdict := test.get("verdict", "")) in _CHECKER_VERDICTS:
-                yield CheckerTest(Case(name, Stored(given), Stored(answer)), output, _CHECKER_VERDICTS[verdict])
+                yield CheckerTest(Case(name, StoredData(given), StoredData(answer)), output, _CHECKER_VERDICTS[verdict])
             else:
                 manifest.note(f"{name} is left out: its verdict, '{verdict}', is unknown")
 
@@ -180,25 +184,27 @@ _OPEN_ENDED = LegacyGrading(stop_on_reject=False, flags=("sum", "always_accept")
 
 class _Subtask(NamedTuple):
     name: str
-    tests: list[Test]
+    tests: list[PolygonTest]
     complete: bool
     points: float
     dependencies: Words
 
 
-class Grouped(NamedTuple):
+class GroupedTests(NamedTuple):
     tests: TestSet
     scored: bool = False
     partial: bool = False  # a test may earn a part of its points
     open_ended: bool = False  # no score is the full one
 
 
-def grouped(manifest: Manifest, testset: Element, tests: Sequence[Test], given: PointsGiven) -> Grouped:
+def grouped(
+    manifest: PolygonManifest, testset: Element, tests: Sequence[PolygonTest], given: PointsGiven
+) -> GroupedTests:
     subtasks = _in_order(manifest, _subtasks(manifest, testset, tests))
     cases = {test.case.name: test.case for test in tests}
     if any(subtask.points for subtask in subtasks):
         groups = tuple(_scored(subtask, given) for subtask in subtasks)
-        return Grouped(TestSet(cases, Group("", Points(None, "sum"), groups)), scored=True, partial=bool(given))
+        return GroupedTests(TestSet(cases, Group("", Points(None, "sum"), groups)), scored=True, partial=bool(given))
     if given == "absolute" and any(test.points is not None for test in tests):
         if tied := [subtask.name for subtask in subtasks if subtask.complete or subtask.dependencies]:
             raise manifest.error(
@@ -206,10 +212,10 @@ def grouped(manifest: Manifest, testset: Element, tests: Sequence[Test], given: 
                 "which is a complete-group or has dependencies"
             )
         groups = tuple(Group(subtask.name, _OPEN_ENDED, _refs(subtask)) for subtask in subtasks)
-        return Grouped(TestSet(cases, Group("", _OPEN_ENDED, groups)), scored=True, open_ended=True)
+        return GroupedTests(TestSet(cases, Group("", _OPEN_ENDED, groups)), scored=True, open_ended=True)
     # With no maximum, points that a checker reports all the same are its fault, and never a pass.
     groups = tuple(Group(each.name, Points(None, "pass-fail", each.dependencies), _refs(each)) for each in subtasks)
-    return Grouped(TestSet(cases, Group("", Points(0, "pass-fail"), groups)))
+    return GroupedTests(TestSet(cases, Group("", Points(0, "pass-fail"), groups)))
 
 
 def _scored(subtask: _Subtask, given: PointsGiven) -> Group:
@@ -234,7 +240,7 @@ def _refs(subtask: _Subtask) -> tuple[CaseRef, ...]:
     )
 
 
-def _subtasks(manifest: Manifest, testset: Element, tests: Sequence[Test]) -> dict[str, _Subtask]:
+def _subtasks(manifest: PolygonManifest, testset: Element, tests: Sequence[PolygonTest]) -> dict[str, _Subtask]:
     """In the order of their first tests. Those with no test are left out, and cannot be failed."""
     declared = {each.get("name", ""): each for each in testset.findall("groups/group")}
     if len(declared) < len(testset.findall("groups/group")):
@@ -242,7 +248,7 @@ def _subtasks(manifest: Manifest, testset: Element, tests: Sequence[Test]) -> di
     rest = "tests" if not any(test.group for test in tests) else "ungrouped"
     while rest in declared or any(test.group == rest for test in tests):
         rest += "_"
-    members: dict[str, list[Test]] = {}
+    members: dict[str, list[PolygonTest]] = {}
     for test in tests:
         members.setdefault(test.group or rest, []).append(test)
     subtasks = {}
@@ -260,7 +266,7 @@ def _subtasks(manifest: Manifest, testset: Element, tests: Sequence[Test]) -> di
     return subtasks
 
 
-def _points(manifest: Manifest, group: Element, tests: Sequence[Test], complete: bool) -> float:
+def _points(manifest: PolygonManifest, group: Element, tests: Sequence[PolygonTest], complete: bool) -> float:
     name, total = group.get("name"), math.fsum(test.points or 0 for test in tests)
     stated = manifest.number(group.get("points", "0"), f"the points of group {name}")
     if stated and (total or not complete) and not math.isclose(stated, total, abs_tol=1e-6):
@@ -268,7 +274,7 @@ def _points(manifest: Manifest, group: Element, tests: Sequence[Test], complete:
     return total or stated
 
 
-def _in_order(manifest: Manifest, subtasks: dict[str, _Subtask]) -> list[_Subtask]:
+def _in_order(manifest: PolygonManifest, subtasks: dict[str, _Subtask]) -> list[_Subtask]:
     """Each after those that it depends on, and otherwise as they stand."""
     sorter = TopologicalSorter({name: subtask.dependencies for name, subtask in subtasks.items()})
     try:

@@ -9,8 +9,8 @@ from harness import files
 from harness.formats.kattis.reader import Settings
 from harness.formats.olympiad import (
     SOURCE_ENDINGS,
+    OlympiadTask,
     Subtask,
-    Task,
     all_in_one,
     as_test_set,
     file_name,
@@ -24,7 +24,7 @@ from harness.formats.packages import Package
 from harness.formats.settings import LIST, TEXT, Node
 from harness.formats.tps.manifest import (
     MODEL,
-    Shape,
+    TpsTaskType,
     fields,
     kind_of,
     label_of_folder,
@@ -33,9 +33,9 @@ from harness.formats.tps.manifest import (
     read_json,
 )
 from harness.formats.tps.source import load_source
-from harness.model.problem import InPackage, Problem, Submission, Tools
+from harness.model.problem import PackageOrigin, Problem, Submission, Tools
 from harness.model.programs import Overlay
-from harness.model.test_set import Case, Stored
+from harness.model.test_set import Case, StoredData
 from harness.store.store import Store
 
 # Loads what `tps export CMS` writes, which is also how the IOI publishes its tasks.
@@ -47,11 +47,11 @@ _PARAMETERS = {
 }
 
 
-def load_export(task: Task, meta: Settings) -> Problem:
+def load_export(task: OlympiadTask, meta: Settings) -> Problem:
     name, kind = file_name(meta["code"]), kind_of(meta["task_type"])
     given = _parameters(meta.get("task_type_params"), kind)
     reads, writes = (file_name(given[key]) if key in given else "" for key in _PARAMETERS["Batch"][1:])
-    shape = Shape(
+    shape = TpsTaskType(
         kind=kind,
         has_checker=bool(find_program(f"{task.root}/checker/checker")),
         manager_folder="graders",
@@ -67,7 +67,7 @@ def load_export(task: Task, meta: Settings) -> Problem:
     if compilation in ("grader", "stub") and not has_grader(overlay):
         raise task.error(f"problem.json calls for a {compilation}, and there is no graders/{compilation}.cpp")
     overlay = overlay._replace(takes_outputs=kind == "OutputOnly")
-    protocol = protocol_of(task, shape, overlay)
+    task_type = protocol_of(task, shape, overlay)
     cases = {case.name: case for case in _cases(task)}
     if not cases:
         raise task.error("it has no tests: there is no tests/NAME.in")
@@ -77,13 +77,13 @@ def load_export(task: Task, meta: Settings) -> Problem:
     return Problem(
         name=name,
         title=meta["name"].text() if "name" in meta else name,
-        origin=InPackage(task.package.path),
+        origin=PackageOrigin(task.package.path),
         limits=task.limits(meta.get("time_limit"), meta.get("memory_limit"), kind != "OutputOnly", per_mb=files.MB),
-        protocol=protocol,
+        task_type=task_type,
         tests=as_test_set(task, list(cases.values()), subtasks),
         submissions=submissions,
         overlay=overlay,
-        tools=Tools(reference=next(models, None) if protocol.checkers or kind != "Communication" else None),
+        tools=Tools(reference=next(models, None) if task_type.checkers or kind != "Communication" else None),
         statement=task.statement("statements"),
     )
 
@@ -99,15 +99,15 @@ def _parameters(node: Node | None, kind: str) -> Settings:
     return {key.removeprefix(f"task_type_parameters_{kind}_"): value for key, value in fields(node).items()}
 
 
-def _cases(task: Task) -> Iterator[Case]:
+def _cases(task: OlympiadTask) -> Iterator[Case]:
     for path in files.listing(f"{task.root}/tests"):
         name, ending = os.path.splitext(os.path.basename(path))
         if ending == ".in":
-            source, answer = (Stored(task.test_file(f"tests/{name}{each}")) for each in (".in", ".out"))
+            source, answer = (StoredData(task.test_file(f"tests/{name}{each}")) for each in (".in", ".out"))
             yield Case(name, source, answer, origin=task.shown(f"tests/{name}.in"))
 
 
-def _subtasks(task: Task, cases: Collection[str]) -> Iterator[Subtask]:
+def _subtasks(task: OlympiadTask, cases: Collection[str]) -> Iterator[Subtask]:
     for path in files.listing(f"{task.root}/subtasks"):
         if named := re.fullmatch(r"(?:\d+-)?(.+)\.json", os.path.basename(path)):
             given = fields(read_json(task, task.name(path)), ["score", "testcases"])
@@ -117,7 +117,7 @@ def _subtasks(task: Task, cases: Collection[str]) -> Iterator[Subtask]:
             yield Subtask(name=named[1], points=given["score"].number(0), cases=listed)
 
 
-def _submissions(task: Task, overlay: Overlay) -> Iterator[Submission]:
+def _submissions(task: OlympiadTask, overlay: Overlay) -> Iterator[Submission]:
     """A solution's folder is its label."""
     folder = f"{task.root}/solutions"
     names = [os.path.relpath(path, folder) for path in files.walk(folder) if path.endswith(SOURCE_ENDINGS)]
@@ -129,7 +129,7 @@ def _submissions(task: Task, overlay: Overlay) -> Iterator[Submission]:
 
 
 def load(package: Package, store: Store) -> Problem:
-    task = Task(package, store)
+    task = OlympiadTask(package, store)
     document = read_json(task, "problem.json")
     if "task_type" in fields(document):
         problem = load_export(task, fields(document, ["code"]))

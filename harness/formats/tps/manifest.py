@@ -15,8 +15,8 @@ from harness.formats.olympiad import (
     TOO_SLOW,
     UNLABELLED,
     WHITE_DIFF,
-    Label,
-    Task,
+    OlympiadTask,
+    SolutionLabel,
     by_group,
     find_program,
     scoring_program,
@@ -26,11 +26,11 @@ from harness.formats.settings import LIST, MAP, NULL, TEXT, Node, Raw
 from harness.model.limits import MAX_MANAGED
 from harness.model.problem import Expectation, Requirement
 from harness.model.programs import Overlay, Source
-from harness.model.task_types import Batch, Managed, OutputOnly, Protocol, TwoSteps
+from harness.model.task_types import BatchTask, CommunicationTask, OutputOnlyTask, TaskType, TwoStepsTask
 from harness.model.verdict import Verdict
 
 
-def read_json(task: Task, name: str) -> Node:
+def read_json(task: OlympiadTask, name: str) -> Node:
     if not task.has(name):
         raise task.error(f"{name} is missing")
     return parse_json(task.text(name), task.shown(name))
@@ -70,7 +70,12 @@ def _raw(value: object) -> Raw:
 
 # Works out how a solution meets the jury. A task's scripts are read for that, and never run.
 
-_RUN_SCRIPTS = {"Batch": "batch", "OutputOnly": "batch", "Communication": "communication", "TwoSteps": "two-steps"}
+_RUN_SCRIPTS = {
+    "Batch": "batch",
+    "OutputOnlyTask": "batch",
+    "Communication": "communication",
+    "TwoStepsTask": "two-steps",
+}
 _HOOKS = ("scripts/templates/pre_compile.sh", "scripts/templates/post_compile.sh")
 # What a hook may do without changing how a solution is built: nothing, or make the manager.
 _HARMLESS = r"(set -|(if|then|fi|make)\b|cp .*manager\.exe)"
@@ -78,7 +83,7 @@ _COMMENT = r"(?s)/\*.*?\*/|(?://|#)[^\n]*"
 _SECOND_ARGUMENT = r"(?i)argv\s*\[\s*2\s*\]|args\s*\[\s*1\s*\]|paramstr\s*\(\s*2"
 
 
-class Shape(NamedTuple):
+class TpsTaskType(NamedTuple):
     """What problem.json says of the way in which solutions are judged."""
 
     kind: str
@@ -97,14 +102,14 @@ def kind_of(node: Node) -> str:
     return kind
 
 
-def jury_source(task: Task, path: str) -> Source:
+def jury_source(task: OlympiadTask, path: str) -> Source:
     """The standard in its Makefile matters: what a generator draws can depend on the order of evaluation."""
     makefile = f"{task.name(path).rpartition('/')[0]}/Makefile"
     standard = re.search(r"(?m)^[^#\n]*?(-std=(?:c|gnu)\+\+\w+)", task.text(makefile))
     return source_of(path)._replace(flags=(standard[1],) if standard and path.endswith((".cpp", ".cc")) else ())
 
 
-def protocol_of(task: Task, shape: Shape, overlay: Overlay) -> Protocol:
+def protocol_of(task: OlympiadTask, shape: TpsTaskType, overlay: Overlay) -> TaskType:
     checkers = (scoring_program(_required(task, "checker/checker")),) if shape.has_checker else ()
     compare = () if checkers else WHITE_DIFF
     processes = shape.processes.integer(1, MAX_MANAGED) if shape.processes else 1
@@ -114,12 +119,12 @@ def protocol_of(task: Task, shape: Shape, overlay: Overlay) -> Protocol:
             task.note_about(hook, "is not run, so solutions are built as CMS would build them")
     match shape.kind:
         case "Batch":
-            return Batch(checkers, compare=compare, files=shape.files)
+            return BatchTask(checkers, compare=compare, files=shape.files)
         case "OutputOnly":
-            return OutputOnly(checkers, compare=compare)
+            return OutputOnlyTask(checkers, compare=compare)
         case "TwoSteps":
-            return TwoSteps(checkers, compare=compare)
-    return Managed(
+            return TwoStepsTask(checkers, compare=compare)
+    return CommunicationTask(
         manager=scoring_program(_required(task, f"{shape.manager_folder}/manager")),
         checkers=checkers,
         processes=processes,
@@ -129,18 +134,18 @@ def protocol_of(task: Task, shape: Shape, overlay: Overlay) -> Protocol:
     )
 
 
-def _required(task: Task, stem: str) -> Source:
+def _required(task: OlympiadTask, stem: str) -> Source:
     if not (path := find_program(f"{task.root}/{stem}")):
         raise task.error(f"problem.json calls for a {stem.partition('/')[2]}, and there is no {stem}.cpp")
     return jury_source(task, path)
 
 
-def _commands(task: Task, script: str) -> list[str]:
+def _commands(task: OlympiadTask, script: str) -> list[str]:
     lines = (line.strip() for line in task.text(script).replace("\\\n", " ").split("\n"))
     return [line for line in lines if line and not line.startswith("#")]
 
 
-def _run_script(task: Task, kind: str, processes: int) -> list[str]:
+def _run_script(task: OlympiadTask, kind: str, processes: int) -> list[str]:
     """Its commands. Refuses a script that has been rewritten to run a solution in some way of its own."""
     names = (f"scripts/templates/run.judge{variant}.sh" for variant in (f".{_RUN_SCRIPTS[kind]}", ""))
     name = next(filter(task.has, names), "")
@@ -151,7 +156,7 @@ def _run_script(task: Task, kind: str, processes: int) -> list[str]:
     return script
 
 
-def _uses_standard_streams(task: Task, shape: Shape, overlay: Overlay, script: list[str]) -> bool:
+def _uses_standard_streams(task: OlympiadTask, shape: TpsTaskType, overlay: Overlay, script: list[str]) -> bool:
     """It does unless `user_io` or the run script says otherwise. A grader's text never decides."""
     if shape.user_io:
         return shape.user_io.choice(("std_io", "fifo_io")) == "std_io"
@@ -173,7 +178,7 @@ def _uses_standard_streams(task: Task, shape: Shape, overlay: Overlay, script: l
     return True
 
 
-def _grader_with_second_argument(task: Task, overlay: Overlay) -> str:
+def _grader_with_second_argument(task: OlympiadTask, overlay: Overlay) -> str:
     """Its name, or "". Headers do not count, since the manager's lie among them."""
     for grader in overlay.graders:
         for name, path in grader.files:
@@ -216,7 +221,7 @@ VERDICTS = {
 }
 
 
-def label_of(verdict: str, exceptions: Mapping[str, str], subtasks: Sequence[str]) -> Label:
+def label_of(verdict: str, exceptions: Mapping[str, str], subtasks: Sequence[str]) -> SolutionLabel:
     """A fault need show only somewhere: few tasks list every subtask that a wrong solution passes."""
     if verdict not in VERDICTS:
         return UNLABELLED
@@ -229,19 +234,19 @@ def label_of(verdict: str, exceptions: Mapping[str, str], subtasks: Sequence[str
         right_everywhere = known == exceptions and all(rule.full for rule in rules)
         return ACCEPTED if right_everywhere else by_group(rules)
     if own.rule.partial:  # it may earn nothing on some subtasks
-        return Label(own.folder, Expectation(own.shown, partial=True, requirements=tuple(rules)))
-    return Label(own.folder, Expectation(own.shown, requirements=(*rules, own.rule)))
+        return SolutionLabel(own.folder, Expectation(own.shown, partial=True, requirements=tuple(rules)))
+    return SolutionLabel(own.folder, Expectation(own.shown, requirements=(*rules, own.rule)))
 
 
-def label_of_folder(verdict: str) -> Label:
+def label_of_folder(verdict: str) -> SolutionLabel:
     """An export drops a label's exceptions, so a `correct` solution may be right on only some of the subtasks."""
     if verdict == MODEL:
         return ACCEPTED
     if verdict == "correct":
-        return Label("correct", Expectation("any"))
+        return SolutionLabel("correct", Expectation("any"))
     if verdict not in VERDICTS:
         return UNLABELLED
     own = VERDICTS[verdict]
     if own.rule.partial:
-        return Label(own.folder, Expectation(own.shown, partial=True))
-    return Label(own.folder, Expectation(own.shown, requirements=(own.rule,)))
+        return SolutionLabel(own.folder, Expectation(own.shown, partial=True))
+    return SolutionLabel(own.folder, Expectation(own.shown, requirements=(own.rule,)))

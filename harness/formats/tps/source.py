@@ -9,8 +9,8 @@ from harness import files
 from harness.errors import UsageError, suggest
 from harness.formats.kattis.reader import Settings
 from harness.formats.olympiad import (
+    OlympiadTask,
     Subtask,
-    Task,
     as_test_set,
     file_name,
     find_program,
@@ -26,7 +26,7 @@ from harness.formats.settings import Node
 from harness.formats.tps.manifest import (
     MODEL,
     VERDICTS,
-    Shape,
+    TpsTaskType,
     fields,
     jury_source,
     kind_of,
@@ -34,10 +34,10 @@ from harness.formats.tps.manifest import (
     protocol_of,
     read_json,
 )
-from harness.model.problem import InPackage, Problem, Submission, Tools
+from harness.model.problem import PackageOrigin, Problem, Submission, Tools
 from harness.model.programs import Overlay, Source, Words
-from harness.model.task_types import JuryProgram, Managed
-from harness.model.test_set import Case, File, Generated, Stored
+from harness.model.task_types import CommunicationTask, JuryProgram
+from harness.model.test_set import Case, FileData, GeneratedData, StoredData
 from harness.rules.expectations import rank
 
 # Reads gen/data, which lists the tests of each subtask and says how they are made.
@@ -48,18 +48,18 @@ _DIRECTIVES = ("@subtask", "@testset", "@include")
 _COPIED_FROM = {"manual": "gen/manual", "copy": "gen"}
 
 
-class Listing(NamedTuple):
+class GenData(NamedTuple):
     """A task's tests."""
 
     cases: list[Case]
     subtasks: dict[str, list[str]]  # the names of the cases of each
 
 
-def has_gen_data(task: Task) -> bool:
+def has_gen_data(task: OlympiadTask) -> bool:
     return task.has(_DATA) or task.has(_SCRIPT)
 
 
-def _lines(task: Task) -> Iterator[tuple[str, str]]:
+def _lines(task: OlympiadTask) -> Iterator[tuple[str, str]]:
     if task.has(_DATA) and not _is_outdated(task):
         return task.lines(_DATA)
     if task.package.run_script is None:
@@ -68,14 +68,14 @@ def _lines(task: Task) -> Iterator[tuple[str, str]]:
     return numbered_lines(printed.decode(errors="replace"), f"the output of {task.shown(_SCRIPT)}")
 
 
-def _is_outdated(task: Task) -> bool:
+def _is_outdated(task: OlympiadTask) -> bool:
     """Whether `make` would write gen/data again."""
     if not task.has(_SCRIPT) or "data.py" not in task.text("gen/Makefile"):
         return False
     return os.path.getmtime(f"{task.root}/{_SCRIPT}") > os.path.getmtime(f"{task.root}/{_DATA}")
 
 
-def read_gen_data(task: Task, output_only: bool) -> Listing:
+def read_gen_data(task: OlympiadTask, output_only: bool) -> GenData:
     """Tests get the names that TPS gives them by default."""
     frame = (task.text("gen/input.header"), task.text("gen/input.footer"))
     cases: dict[str, Case] = {}
@@ -110,31 +110,31 @@ def read_gen_data(task: Task, output_only: bool) -> Listing:
             cases[name] = Case(name, _input(task, place, line), origin=place, verbatim=True, frame=frame)
             testsets[current].append(name)
     order = {name: place for place, name in enumerate(cases)}
-    return Listing(list(cases.values()), {name: sorted(testsets[name], key=order.__getitem__) for name in subtasks})
+    return GenData(list(cases.values()), {name: sorted(testsets[name], key=order.__getitem__) for name in subtasks})
 
 
-def _input(task: Task, place: str, line: str) -> File | Generated:
+def _input(task: OlympiadTask, place: str, line: str) -> FileData | GeneratedData:
     try:
         command, *args = shlex.split(line)
     except ValueError as error:
         raise UsageError(f"{place}: {str(error).lower()}; check the quotes") from None
     if command not in _COPIED_FROM:
-        return Generated(command, tuple(args), word_for_word=True)
+        return GeneratedData(command, tuple(args), word_for_word=True)
     if len(args) != 1:
         raise UsageError(f"{place}: '{command}' takes the name of one file")
-    return File(task.test_file(f"{_COPIED_FROM[command]}/{args[0]}", place))
+    return FileData(task.test_file(f"{_COPIED_FROM[command]}/{args[0]}", place))
 
 
-def load_source(task: Task, meta: Settings) -> Problem:
+def load_source(task: OlympiadTask, meta: Settings) -> Problem:
     name, shape = file_name(meta["name"]), _shape(task, meta)
     overlay = _overlay(task, meta, name, shape.kind)
-    protocol = protocol_of(task, shape, overlay)
+    task_type = protocol_of(task, shape, overlay)
     makes_tests = has_gen_data(task)
     listing = read_gen_data(task, shape.kind == "OutputOnly") if makes_tests else _generated_earlier(task)
     subtasks, validators = _subtasks(task, listing)
     tests = as_test_set(task, validated(listing.cases, subtasks), subtasks)
     submissions, models = _submissions(task, overlay, [subtask.name for subtask in subtasks])
-    needs_answers = bool(protocol.checkers) or not isinstance(protocol, Managed)
+    needs_answers = bool(task_type.checkers) or not isinstance(task_type, CommunicationTask)
     if needs_answers and len(models) != 1 and makes_tests:
         message = f"solutions.json must name one {MODEL} to make the answers, but names {len(models)}"
         unknown_labels = [note for note in task.notes if note.startswith("solutions.json")]
@@ -142,9 +142,9 @@ def load_source(task: Task, meta: Settings) -> Problem:
     return Problem(
         name=name,
         title=meta["title"].text() if "title" in meta else name,
-        origin=InPackage(task.package.path),
+        origin=PackageOrigin(task.package.path),
         limits=task.limits(meta.get("time_limit"), meta.get("memory_limit"), shape.kind != "OutputOnly"),
-        protocol=protocol,
+        task_type=task_type,
         tests=tests,
         submissions=submissions,
         overlay=overlay,
@@ -157,7 +157,7 @@ def load_source(task: Task, meta: Settings) -> Problem:
     )
 
 
-def _shape(task: Task, meta: Settings) -> Shape:
+def _shape(task: OlympiadTask, meta: Settings) -> TpsTaskType:
     kind = kind_of(meta["type"])
     managed = kind == "Communication"
     if "has_manager" in meta and meta["has_manager"].boolean() != managed:
@@ -167,7 +167,7 @@ def _shape(task: Task, meta: Settings) -> Shape:
     # Before has_checker was a setting, a checker read what the manager printed. Since then, by default none does.
     knows_setting = "HAS_CHECKER" in task.text("scripts/internal/problem_data.sh")
     usual = not managed or (not knows_setting and bool(find_program(f"{task.root}/checker/checker")))
-    return Shape(
+    return TpsTaskType(
         kind=kind,
         has_checker=meta["has_checker"].boolean() if "has_checker" in meta else usual,
         manager_folder="grader",
@@ -176,7 +176,7 @@ def _shape(task: Task, meta: Settings) -> Shape:
     )
 
 
-def _overlay(task: Task, meta: Settings, name: str, kind: str) -> Overlay:
+def _overlay(task: OlympiadTask, meta: Settings, name: str, kind: str) -> Overlay:
     wanted = meta["has_grader"].boolean() if "has_grader" in meta else kind != "OutputOnly"
     stem = file_name(meta["grader_name"]) if "grader_name" in meta else "grader"
     paths = [path for folder in files.listing(f"{task.root}/grader") for path in files.listing(folder)]
@@ -186,7 +186,7 @@ def _overlay(task: Task, meta: Settings, name: str, kind: str) -> Overlay:
     return overlay._replace(takes_outputs=kind == "OutputOnly")
 
 
-def _generated_earlier(task: Task) -> Listing:
+def _generated_earlier(task: OlympiadTask) -> GenData:
     if not task.has("tests/mapping"):
         raise task.error("it has no tests: there is no gen/data, gen/data.py or tests/mapping")
     cases: dict[str, Case] = {}
@@ -195,17 +195,17 @@ def _generated_earlier(task: Task) -> Listing:
         if len(words := line.split()) != 2:
             raise UsageError(f"{place}: expected the names of a subtask and of a test")
         subtask, name = words
-        source, answer = (Stored(task.test_file(f"tests/{name}.{ending}", place)) for ending in ("in", "out"))
+        source, answer = (StoredData(task.test_file(f"tests/{name}.{ending}", place)) for ending in ("in", "out"))
         cases.setdefault(name, Case(name, source, answer, origin=place))
         subtasks.setdefault(subtask, []).append(name)
-    return Listing(list(cases.values()), subtasks)
+    return GenData(list(cases.values()), subtasks)
 
 
-def _generators(task: Task, cases: Sequence[Case]) -> dict[str, Source]:
+def _generators(task: OlympiadTask, cases: Sequence[Case]) -> dict[str, Source]:
     paths: dict[str, str] = {}
     calls: dict[str, list[Words]] = {}
     for case in cases:
-        if not isinstance(case.input, Generated):
+        if not isinstance(case.input, GeneratedData):
             continue
         if (name := case.input.generator) not in paths:
             stem = f"{task.root}/gen/{name}"
@@ -220,7 +220,7 @@ def _generators(task: Task, cases: Sequence[Case]) -> dict[str, Source]:
     }
 
 
-def _subtasks(task: Task, listing: Listing) -> tuple[list[Subtask], tuple[JuryProgram, ...]]:
+def _subtasks(task: OlympiadTask, listing: GenData) -> tuple[list[Subtask], tuple[JuryProgram, ...]]:
     document = read_json(task, "subtasks.json")
     top = fields(document, ["subtasks"])
     stated = {name: fields(node, ["score"]) for name, node in top["subtasks"].entries().items()}
@@ -248,7 +248,7 @@ def _subtasks(task: Task, listing: Listing) -> tuple[list[Subtask], tuple[JuryPr
     return subtasks, (*everywhere, *(JuryProgram(jury_source(task, p), "testlib", on_request=True) for p in named))
 
 
-def _validator_calls(task: Task, commands: Node | None, subtask: str) -> Iterator[tuple[str, Words]]:
+def _validator_calls(task: OlympiadTask, commands: Node | None, subtask: str) -> Iterator[tuple[str, Words]]:
     for node in commands.items() if commands else ():
         name, *args = node.words() or ("",)
         if "." not in name:
@@ -259,7 +259,9 @@ def _validator_calls(task: Task, commands: Node | None, subtask: str) -> Iterato
             yield f"{task.root}/validator/{name}", tuple(arg.replace("{subtask}", subtask) for arg in args)
 
 
-def _submissions(task: Task, overlay: Overlay, subtasks: Sequence[str]) -> tuple[tuple[Submission, ...], list[Source]]:
+def _submissions(
+    task: OlympiadTask, overlay: Overlay, subtasks: Sequence[str]
+) -> tuple[tuple[Submission, ...], list[Source]]:
     """All of them, and the model solutions, which come first."""
     nodes = read_json(task, "solutions.json").entries() if task.has("solutions.json") else {}
     stated = {name: fields(node) for name, node in nodes.items()}
@@ -278,7 +280,7 @@ def _submissions(task: Task, overlay: Overlay, subtasks: Sequence[str]) -> tuple
     return tuple(sorted(submissions, key=lambda each: rank(each.name)[0])), models
 
 
-def _verdict(task: Task, node: Node) -> str:
+def _verdict(task: OlympiadTask, node: Node) -> str:
     """Committees add labels of their own, and a solution can be judged without knowing them."""
     verdict = node.name()
     if verdict not in VERDICTS:

@@ -10,19 +10,19 @@ from harness.formats.settings import LIST, MAP, Node, load_yaml
 from harness.formats.workspace.config import TREES, Workspace, bundle_folder, read_limits
 from harness.formats.workspace.test_set import read_tests
 from harness.model.limits import MAX_MANAGED
-from harness.model.problem import InWorkspace, Problem, Requirement, Submission, Tools
+from harness.model.problem import Problem, Requirement, Submission, Tools, WorkspaceOrigin
 from harness.model.programs import Grader, Language, Overlay, Source, Words
 from harness.model.task_types import (
     CONVENTION_NAMES,
-    Batch,
-    Dialogue,
+    BatchTask,
+    CommunicationTask,
+    InteractiveTask,
     JuryProgram,
-    Managed,
-    OutputOnly,
-    Protocol,
-    RunTwice,
+    OutputOnlyTask,
+    RunTwiceTask,
+    TaskType,
 )
-from harness.model.test_set import File, Group, Points, TestSet
+from harness.model.test_set import FileData, Group, Points, TestSet
 from harness.model.verdict import Verdict
 from harness.rules import compare, expectations
 from harness.rules.compare import to_float
@@ -127,7 +127,7 @@ _ENTRIES = ("grader", "stub", "main")
 _MOST_RUNS = 100
 
 
-def read_protocol(node: Node, home: str, tests: TestSet) -> Protocol:
+def read_protocol(node: Node, home: str, tests: TestSet) -> TaskType:
     given = node.entries()
     if "output_only" in given and not given["output_only"].boolean():
         del given["output_only"]
@@ -149,11 +149,11 @@ def read_protocol(node: Node, home: str, tests: TestSet) -> Protocol:
     if interactor and "files" in given:
         raise given["files"].error("a solution talks to an interactor on its standard streams; remove this line")
     if interactor:
-        return Dialogue(interactor=interactor, checkers=checkers, passes=runs)
+        return InteractiveTask(interactor=interactor, checkers=checkers, passes=runs)
     flags = _comparison(node, tests, is_used=not checkers)
     if "output_only" in given:
-        return OutputOnly(checkers=checkers, compare=flags)
-    return Batch(checkers=checkers, compare=flags, passes=runs, files=_files(given.get("files")))
+        return OutputOnlyTask(checkers=checkers, compare=flags)
+    return BatchTask(checkers=checkers, compare=flags, passes=runs, files=_files(given.get("files")))
 
 
 def read_jury_program(node: Node, home: str) -> JuryProgram:
@@ -188,10 +188,10 @@ def _files(node: Node | None) -> tuple[str, str]:
     return reads, writes
 
 
-def _managed(node: Node, home: str, checkers: tuple[JuryProgram, ...]) -> Managed:
+def _managed(node: Node, home: str, checkers: tuple[JuryProgram, ...]) -> CommunicationTask:
     given = node.entries(("program", "args", "processes", "streams"), ["program"]) if node.kind == MAP else {}
     source = Source(given.get("program", node).path(home), home=home)
-    return Managed(
+    return CommunicationTask(
         manager=JuryProgram(source, "cms", given["args"].words() if "args" in given else ()),
         checkers=checkers,
         processes=given["processes"].integer(1, MAX_MANAGED) if "processes" in given else 1,
@@ -199,21 +199,23 @@ def _managed(node: Node, home: str, checkers: tuple[JuryProgram, ...]) -> Manage
     )
 
 
-def _run_twice(given: dict[str, Node], interactor: JuryProgram | None, checkers: tuple[JuryProgram, ...]) -> RunTwice:
+def _run_twice(
+    given: dict[str, Node], interactor: JuryProgram | None, checkers: tuple[JuryProgram, ...]
+) -> RunTwiceTask:
     if given["runs"].integer() > 2:
         raise given["runs"].error("only a jury program of the kattis convention can ask for more than 2 runs")
     is_batch = "second_run" in given and given["second_run"].choice(("interactive", "batch")) == "batch"
     if is_batch and not checkers:
         raise given["second_run"].error("needs a checker, which judges the output of that run")
-    return RunTwice(
+    return RunTwiceTask(
         checkers, interactor, talks_twice=bool(interactor) and not is_batch, files=_files(given.get("files"))
     )
 
 
-def read_overlay(node: Node, home: str, name: str, languages: Sequence[Language], protocol: Protocol) -> Overlay:
+def read_overlay(node: Node, home: str, name: str, languages: Sequence[Language], task_type: TaskType) -> Overlay:
     """A grader's folder has its sources for every language. Any other file there goes with all of them."""
     if (grader := node.entries().get("grader")) is None:
-        return Overlay(takes_outputs=isinstance(protocol, OutputOnly))
+        return Overlay(takes_outputs=isinstance(task_type, OutputOnlyTask))
     given = grader.entries(("folder", "solution"), required=["folder"]) if grader.kind == MAP else {}
     if not os.path.isdir(folder := given.get("folder", grader).path(home)):
         raise grader.error("expected a folder, with a file such as grader.cpp for each language")
@@ -242,19 +244,19 @@ def load_problem(workspace: Workspace, name: str, store: Store) -> Problem:
     tests_file = given["tests"].path(home) if "tests" in given else f"{home}/testdata/{name}/tests.yaml"
     if not os.path.isfile(tests_file):
         raise node.error(f"no such file '{files.shown(tests_file)}'; create it, or name another with 'tests:'")
-    origin = InWorkspace(tests_file, os.path.dirname(tests_file))
+    origin = WorkspaceOrigin(tests_file, os.path.dirname(tests_file))
     generators = _generators(workspace, f"{origin.folder}/generators")
     document = load_yaml(tests_file, store)
     tests, stress = read_tests(document, origin.folder, generators)
-    protocol = read_protocol(node, home, tests)
-    overlay = read_overlay(node, home, name, workspace.languages, protocol)
+    task_type = read_protocol(node, home, tests)
+    overlay = read_overlay(node, home, name, workspace.languages, task_type)
     submissions = _submissions(f"{home}/contestant/{name}", overlay)
     submissions = held(submissions, document.entries().get("contestants"), tests)
     sources = {key: Source(given[key].path(home), home=home) for key in ("reference", "shrinker") if key in given}
     if "reference" in sources:
         sources["reference"] = sources["reference"]._replace(overlay=overlay)
     accepted = [each for each in submissions if each.name.startswith("accepted/")]
-    gives_answers = protocol.answers_by_dialogue if isinstance(protocol, Dialogue) else protocol.passes == 1
+    gives_answers = task_type.answers_by_dialogue if isinstance(task_type, InteractiveTask) else task_type.passes == 1
     by_default = bool("reference" not in sources and gives_answers and accepted)
     tools = Tools(
         validators=(read_jury_program(given["validator"], home),) if "validator" in given else (),
@@ -264,10 +266,10 @@ def load_problem(workspace: Workspace, name: str, store: Store) -> Problem:
         stress=stress,
         shrinker=sources.get("shrinker"),
     )
-    jury = [*sources.values(), *(program.source for program in (*protocol.programs, *tools.validators))]
+    jury = [*sources.values(), *(program.source for program in (*task_type.programs, *tools.validators))]
     jury += [Source(path) for grader in overlay.graders if grader.entry for _, path in grader.files]
     notes = []
-    is_read = protocol.checkers or not isinstance(protocol, Managed)
+    is_read = task_type.checkers or not isinstance(task_type, CommunicationTask)
     if by_default and is_read and len(accepted) > 1 and any(case.answer is None for case in tests.cases.values()):
         notes.append(
             f"{accepted[0].name} makes the answers, only because it is the first by name; "
@@ -278,7 +280,7 @@ def load_problem(workspace: Workspace, name: str, store: Store) -> Problem:
         title=given["title"].text() if "title" in given else name,
         origin=origin,
         limits=read_limits(given.get("limits"), workspace.limits),
-        protocol=protocol,
+        task_type=task_type,
         tests=tests,
         submissions=submissions,
         overlay=overlay,
@@ -316,9 +318,11 @@ def _submissions(folder: str, overlay: Overlay) -> tuple[Submission, ...]:
     return tuple(sorted(found, key=lambda submission: expectations.rank(submission.name)))
 
 
-def _private(home: str, origin: InWorkspace, tests: TestSet, jury: list[Source]) -> Words:
+def _private(home: str, origin: WorkspaceOrigin, tests: TestSet, jury: list[Source]) -> Words:
     folders = [origin.folder, *(f"{root}/{tree}" for root in (home, bundle_folder()) for tree in TREES)]
-    data = [part.path for case in tests.cases.values() for part in (case.input, case.answer) if isinstance(part, File)]
+    data = [
+        part.path for case in tests.cases.values() for part in (case.input, case.answer) if isinstance(part, FileData)
+    ]
     # A folder is not hidden from a source inside it, so one that may hold solutions has its parts named too.
     parts = [origin.tests_file, f"{origin.folder}/generators", *(source.path for source in jury)]
     outside = [path for path in data if not files.is_within(path, origin.folder)]

@@ -8,7 +8,18 @@ from harness.errors import UsageError, suggest
 from harness.formats.settings import LIST, MAP, NULL, Node, check_format
 from harness.model.limits import MAX_CASES, check_size
 from harness.model.programs import Words
-from harness.model.test_set import Case, CaseRef, File, Generated, Group, Inline, Points, TestSet, ValidatorArgs, seeded
+from harness.model.test_set import (
+    Case,
+    CaseRef,
+    FileData,
+    GeneratedData,
+    Group,
+    InlineData,
+    Points,
+    TestSet,
+    ValidatorArgs,
+    seeded,
+)
 
 _GROUP_KEYS = ("name", "points", "scoring", "include", "need", "why", "validator_args", "checker_args", "cases")
 _SCORINGS = ("all-or-nothing", "min", "per-case")  # the first two are the same
@@ -17,7 +28,7 @@ _CASE_KEYS = ("name", "why", *_INPUT_KEYS, "seeds", "word_for_word", "answer", "
 _POLYGON_REDIRECTION = r" > ?(\$|\d+|\{[\d, -]+\})$"
 
 
-def read_tests(document: Node, folder: str, generators: Collection[str]) -> tuple[TestSet, tuple[Generated, ...]]:
+def read_tests(document: Node, folder: str, generators: Collection[str]) -> tuple[TestSet, tuple[GeneratedData, ...]]:
     """The test set, and the calls under `stress:`."""
     if document.kind == NULL:
         raise UsageError(f"{document.place}: the file is empty; it needs 'groups:' with at least one group")
@@ -36,22 +47,22 @@ def read_tests(document: Node, folder: str, generators: Collection[str]) -> tupl
     return _assembled(cases, list(groups.values())), stress
 
 
-def generator_call(node: Node, generators: Collection[str], word_for_word: bool = False) -> Generated:
+def generator_call(node: Node, generators: Collection[str], word_for_word: bool = False) -> GeneratedData:
     name, *args = node.words() or ("",)
     if name not in generators:
         raise node.error(f"no generator '{name}' in the problem's generators folder; {suggest(name, generators)}")
     # As arguments, these words would give a testlib generator another seed.
     if word_for_word and (redirection := re.search(_POLYGON_REDIRECTION, " ".join(("", *args)))):
         raise node.error(f"leave out '{redirection[0].strip()}': what the generator prints is the input")
-    return Generated(name, tuple(args), word_for_word)
+    return GeneratedData(name, tuple(args), word_for_word)
 
 
-def _call_of(entries: dict[str, Node], generators: Collection[str]) -> Generated:
+def _call_of(entries: dict[str, Node], generators: Collection[str]) -> GeneratedData:
     word_for_word = "word_for_word" in entries and entries["word_for_word"].boolean()
     return generator_call(entries["generate"], generators, word_for_word)
 
 
-def _stress_call(node: Node, generators: Collection[str]) -> Generated:
+def _stress_call(node: Node, generators: Collection[str]) -> GeneratedData:
     if node.kind != MAP:
         return generator_call(node, generators)
     return _call_of(node.entries(("generate", "word_for_word"), required=["generate"]), generators)
@@ -63,7 +74,7 @@ def _group(node: Node, folder: str, generators: Collection[str], cases: dict[str
     name = entries["name"].name()
     checker_args = entries["checker_args"].words() if "checker_args" in entries else ()
     validator_args = (("", entries["validator_args"].words()),) if "validator_args" in entries else ()
-    shared = Case("", Inline(""), checker_args=checker_args)
+    shared = Case("", InlineData(""), checker_args=checker_args)
     refs = []
     for item in entries["cases"].items() if "cases" in entries else ():
         given = item.entries(_CASE_KEYS, required=["name"])
@@ -181,11 +192,11 @@ def _cases(
         yield case._replace(name=f"{name}-{seed}", input=call, seed=seed)
 
 
-def _data(inline: Node | None, file: Node | None, folder: str) -> Inline | File | None:
+def _data(inline: Node | None, file: Node | None, folder: str) -> InlineData | FileData | None:
     if inline is not None:
         if inline.kind == NULL:
             raise inline.error('has no value; write "" if it is meant to be empty')
-        return Inline(inline.text())
+        return InlineData(inline.text())
     if file is None:
         return None
     path = file.path(folder)
@@ -194,4 +205,4 @@ def _data(inline: Node | None, file: Node | None, folder: str) -> Inline | File 
     if not os.path.getsize(path):
         raise file.error(f"'{file.text()}' is empty; if that is meant, write the case inline with \"\"")
     check_size(os.path.getsize(path), f"{file.place}: {file.text()}")
-    return File(path)
+    return FileData(path)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from harness import __version__
 from harness.formats import transcripts
-from harness.grading.marks import Grades, Mark, Person, State
+from harness.grading.marks import Grades, Mark, MarkState, Person
 from harness.grading.reports import wording as marks_wording
-from harness.grading.reports.wording import Subtask
+from harness.grading.reports.wording import SubtaskMark
 from harness.model.problem import Problem
 from harness.model.results import CaseResult, Evidence
 from harness.model.test_set import CaseRef
@@ -42,7 +42,7 @@ class _Solution(NamedTuple):
     file: str
     verdict: str  # or why it has none
     score: str
-    subtasks: list[Subtask]
+    subtasks: list[SubtaskMark]
     message: str = ""
     cases: tuple[_Case, ...] = ()
 
@@ -59,7 +59,7 @@ class Pages:
             "marks_wording": marks_wording,
         }
 
-    def standings(self) -> bytes:
+    def problem_results(self) -> bytes:
         page = self._environment.get_template("standings.html").render(
             grades=self._grades,
             in_full=_in_full,
@@ -89,20 +89,20 @@ def person_on_page(page: bytes) -> str | None:
 
 
 def _scores(problem: Problem, mark: Mark) -> _Solution:
-    trial = mark.trial if mark.state is State.JUDGED else None
+    submission_result = mark.submission_result if mark.state is MarkState.JUDGED else None
     return _Solution(
         problem=problem.name,
         title=problem.title,
         facts=wording.problem_facts(problem),
         file=mark.file,
-        verdict=wording.trial_verdict(trial) if trial else str(mark.state),
-        score=wording.score_text(trial.score, trial.max_score) if trial else "",
-        subtasks=marks_wording.subtask_marks(problem, mark) if trial and trial.cases else [],
+        verdict=wording.submission_verdict(submission_result) if submission_result else str(mark.state),
+        score=wording.score_text(submission_result.score, submission_result.max_score) if submission_result else "",
+        subtasks=marks_wording.subtask_marks(problem, mark) if submission_result and submission_result.cases else [],
     )
 
 
 def _in_full(problem: Problem, mark: Mark) -> _Solution:
-    every = mark.trial.distinct_cases if mark.trial else ()
+    every = mark.submission_result.distinct_cases if mark.submission_result else ()
     failures = [(case, result) for case, result in every if result.verdict is not Verdict.AC or result.partial]
     failures.sort(key=lambda pair: (pair[1].verdict is not Verdict.JE, pair[1].partial))
     cases = [
@@ -115,11 +115,11 @@ def _in_full(problem: Problem, mark: Mark) -> _Solution:
 def _for_its_author(problem: Problem, mark: Mark, sealed: bool) -> _Solution:
     """A program can put a secret input in anything that it controls, down to its exit status, time and memory."""
     solution = _scores(problem, mark)
-    if mark.state is State.UNCLEAR:
+    if mark.state is MarkState.UNCLEAR:
         return solution._replace(message=mark.reason)
-    if mark.state is not State.JUDGED or not mark.trial:
+    if mark.state is not MarkState.JUDGED or not mark.submission_result:
         return solution
-    every = mark.trial.distinct_cases
+    every = mark.submission_result.distinct_cases
     samples = [(case._replace(why=""), result) for case, result in every if problem.tests.is_sample(case)]
     if not sealed:
         return solution._replace(
@@ -133,7 +133,11 @@ def _for_its_author(problem: Problem, mark: Mark, sealed: bool) -> _Solution:
 
 
 def _compiler_message(mark: Mark) -> str:
-    return mark.trial.message if mark.trial and mark.trial.verdict is Verdict.CE else ""
+    return (
+        mark.submission_result.message
+        if mark.submission_result and mark.submission_result.verdict is Verdict.CE
+        else ""
+    )
 
 
 def _case(case: CaseRef, result: CaseResult) -> _Case:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from harness.grading.marks import Grades, Mark, Person, State
+from harness.grading.marks import Grades, Mark, MarkState, Person
 from harness.grading.reports import wording as marks_wording
 from harness.model.problem import Problem
 from harness.model.verdict import Verdict
@@ -52,24 +52,26 @@ def _plain(text: str) -> str:
 
 
 def _cell(mark: Mark) -> Span:
-    solved = mark.trial and wording.trial_verdict(mark.trial) == Verdict.AC
+    solved = mark.submission_result and wording.submission_verdict(mark.submission_result) == Verdict.AC
     return marks_wording.cell(mark), "yellow" if mark.is_open else "green" if solved else ""
 
 
 def _subtask_scores(console: Console, problem: Problem, people: Sequence[Person]) -> None:
-    marks = [(_plain(each.name), mark) for each in people if (mark := each.marks[problem.name]).state is State.JUDGED]
+    marks = [
+        (_plain(each.name), mark) for each in people if (mark := each.marks[problem.name]).state is MarkState.JUDGED
+    ]
     if not marks:
         return
     scored = [marks_wording.subtask_marks(problem, mark) for _, mark in marks]
     names = marks_wording.columns(problem, scored)
     rows: list[list[Span]] = []
     for (person, mark), subtasks in zip(marks, scored, strict=True):
-        assert mark.trial
+        assert mark.submission_result
         scores = {each.name: number(each.score or 0) for each in subtasks}
         rows.append(
             [
                 person,
-                verdict_span(wording.trial_verdict(mark.trial)),
+                verdict_span(wording.submission_verdict(mark.submission_result)),
                 _cell(mark),
                 *(scores.get(name, "") for name in names),
             ]

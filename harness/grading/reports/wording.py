@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from harness.grading.marks import Grades, Mark, Person, State
+from harness.grading.marks import Grades, Mark, MarkState, Person
 from harness.model.problem import Problem
 from harness.model.programs import Words
 from harness.model.verdict import Verdict
@@ -15,7 +15,7 @@ STRAY = "its name does not clearly tell both a person and a problem"
 _MOST_NAMED = 5
 
 
-class Subtask(NamedTuple):
+class SubtaskMark(NamedTuple):
     """What a solution earned in one subtask. It holds nothing of any case."""
 
     name: str
@@ -25,14 +25,14 @@ class Subtask(NamedTuple):
     needs: Words  # the failed subtasks that cost it its points
 
 
-def subtask_marks(problem: Problem, mark: Mark) -> list[Subtask]:
-    if mark.state is not State.JUDGED or not mark.trial:
+def subtask_marks(problem: Problem, mark: Mark) -> list[SubtaskMark]:
+    if mark.state is not MarkState.JUDGED or not mark.submission_result:
         return []
-    scores = {score.name: score for score in mark.trial.groups}
+    scores = {score.name: score for score in mark.submission_result.groups}
     found = []
-    for row in group_rows(problem, mark.trial):
+    for row in group_rows(problem, mark.submission_result):
         earned, scored = scores[row.name], problem.scoring.scored
-        subtask = Subtask(
+        subtask = SubtaskMark(
             name=row.name,
             verdict=row.verdict,
             score=earned.score if scored else None,
@@ -43,7 +43,7 @@ def subtask_marks(problem: Problem, mark: Mark) -> list[Subtask]:
     return found
 
 
-def columns(problem: Problem, scored: Iterable[Iterable[Subtask]]) -> list[str]:
+def columns(problem: Problem, scored: Iterable[Iterable[SubtaskMark]]) -> list[str]:
     """The subtasks that deserve a column: those that are worth points, if there are several."""
     worth = {each.name for marks in scored for each in marks if each.score is not None and each.maximum != 0}
     return [group.name for group in subtasks(problem.tests.root) if group.name in worth and len(worth) > 1]
@@ -57,7 +57,7 @@ def as_written(text: str) -> str:
 def cell(mark: Mark) -> str:
     if mark.score is not None:
         return number(mark.score)
-    return MISSING if mark.state is State.MISSING else str(mark.state)
+    return MISSING if mark.state is MarkState.MISSING else str(mark.state)
 
 
 def figure(person: Person, value: float) -> str:
@@ -70,8 +70,8 @@ def remarks(person: Person) -> Iterator[tuple[str, str]]:
     for problem, mark in person.marks.items():
         if mark.reason:
             yield problem, f"{mark.state}: {mark.reason}"
-        elif mark.trial and mark.trial.verdict is Verdict.CE:
-            yield problem, f"{mark.file} does not build: {_first_error(mark.trial.message)}"
+        elif mark.submission_result and mark.submission_result.verdict is Verdict.CE:
+            yield problem, f"{mark.file} does not build: {_first_error(mark.submission_result.message)}"
     yield from person.notes
 
 
@@ -103,7 +103,7 @@ def identical(grades: Grades) -> list[tuple[str, tuple[str, ...]]]:
 
 
 def legend(grades: Grades) -> list[str]:
-    lines = [f"{MISSING} means that no solution was handed in."] if grades.count(State.MISSING) else []
+    lines = [f"{MISSING} means that no solution was handed in."] if grades.count(MarkState.MISSING) else []
     if any(person.is_open for person in grades.people):
         lines.append("An open total lacks a solution that has no score yet, so it and the ranks may change.")
     if grades.problems[0].scoring.minimise:
@@ -113,9 +113,9 @@ def legend(grades: Grades) -> list[str]:
 
 def summary(grades: Grades) -> str:
     people = "1 person" if len(grades.people) == 1 else f"{len(grades.people)} people"
-    parts = [f"{people}, {plural(grades.count(State.JUDGED), 'solution')} judged"]
-    for state in (state for state in State if state is not State.JUDGED and grades.count(state)):
-        parts.append(f"{grades.count(state)} {'met a ' * (state is State.JUDGE_ERROR)}{state}")
+    parts = [f"{people}, {plural(grades.count(MarkState.JUDGED), 'solution')} judged"]
+    for state in (state for state in MarkState if state is not MarkState.JUDGED and grades.count(state)):
+        parts.append(f"{grades.count(state)} {'met a ' * (state is MarkState.JUDGE_ERROR)}{state}")
     if grades.strays:
         parts.append(f"{plural(len(grades.strays), 'file')} of nobody's")
     return "Interrupted. " * grades.report.interrupted + ", ".join(parts) + "."

@@ -9,7 +9,7 @@ from harness.harden.faults.fault import (
     LOOPS,
     TERNARIES,
     Fault,
-    Kind,
+    FaultKind,
     arguments,
     callee,
     condition_of,
@@ -36,13 +36,20 @@ _OPERATORS = {
 _CONFUSED = {
     name: (kind, other)
     for kind, pairs in (
-        (Kind.COMPARISON, b"min:max any:all"),
-        (Kind.BOUND, b"lower_bound:upper_bound bisect_left:bisect_right floor:ceil ceiling:higher"),
-        (Kind.TIE, b"min_element:max_element front:back indexOf:lastIndexOf pollFirst:pollLast peekFirst:peekLast"),
+        (FaultKind.COMPARISON, b"min:max any:all"),
+        (FaultKind.BOUND, b"lower_bound:upper_bound bisect_left:bisect_right floor:ceil ceiling:higher"),
+        (
+            FaultKind.TIE,
+            b"min_element:max_element front:back indexOf:lastIndexOf pollFirst:pollLast peekFirst:peekLast",
+        ),
     )
     for pair in pairs.split()
     for name, other in (pair.split(b":"), pair.split(b":")[::-1])
-} | {b"popleft": (Kind.TIE, b"pop"), b"stable_sort": (Kind.TIE, b"sort"), b"appendleft": (Kind.TIE, b"append")}
+} | {
+    b"popleft": (FaultKind.TIE, b"pop"),
+    b"stable_sort": (FaultKind.TIE, b"sort"),
+    b"appendleft": (FaultKind.TIE, b"append"),
+}
 _STREAM = re.compile(rb"(std::)?(c?out|c?in|f(in|out)|[io]?ss?)\s*(<<|>>)")
 _RESET = re.compile(
     rb"(?s).*(\b(memset|fill|clear|assign|reset|init)\w*\s*\(|[^=!<>+*|&^-]=\s*(-?[01]|[fF]alse|\{\});?$)"
@@ -72,18 +79,18 @@ def common_faults(node: Node, dialect: Dialect) -> Iterator[Fault]:
     elif node.type in (*_NUMBERS, *_STRINGS, "true", "false"):
         yield from _constants(node, dialect)
     elif node.type in ("not_operator", "unary_expression", "unary_operator") and text(node)[:1] in b"n!-~":
-        yield fault(Kind.OPERATOR, replacing(node, text(parts(node)[-1])))
+        yield fault(FaultKind.OPERATOR, replacing(node, text(parts(node)[-1])))
 
 
 def _comparisons(node: Node, operator: Node) -> Iterator[Fault]:
     bounds_loop = any(each.type in LOOPS and condition_of(each) == node for each in ancestors(node))
     if other := _STRICTNESS.get(text(operator)):
-        yield fault(Kind.BOUND if bounds_loop else Kind.TIE, replacing(operator, other))
+        yield fault(FaultKind.BOUND if bounds_loop else FaultKind.TIE, replacing(operator, other))
     if bounds_loop and text(operator) in (b"<", b">"):
-        yield fault(Kind.BOUND, around(parts(node)[-1], b"(", b") - 1" if text(operator) == b"<" else b") + 1"))
+        yield fault(FaultKind.BOUND, around(parts(node)[-1], b"(", b") - 1" if text(operator) == b"<" else b") + 1"))
     elif not bounds_loop:
         for other in _COMPARISONS.get(text(operator), b"").split():
-            yield fault(Kind.COMPARISON, replacing(operator, other))
+            yield fault(FaultKind.COMPARISON, replacing(operator, other))
 
 
 def _operators(node: Node) -> Iterator[Fault]:
@@ -93,33 +100,36 @@ def _operators(node: Node) -> Iterator[Fault]:
         return
     yield from _comparisons(node, operator)
     for other in _OPERATORS.get(text(operator), b"").split():
-        yield fault(Kind.OPERATOR, replacing(operator, other))
+        yield fault(FaultKind.OPERATOR, replacing(operator, other))
     if text(operator) in (b"&&", b"||", b"and", b"or"):
-        yield from (fault(Kind.CONDITION, replacing(node, text(kept))) for kept in (left, right))
+        yield from (fault(FaultKind.CONDITION, replacing(node, text(kept))) for kept in (left, right))
     elif text(operator) in (b"%", b"&"):
-        yield fault(Kind.OPERATOR, replacing(node, text(left)))
+        yield fault(FaultKind.OPERATOR, replacing(node, text(left)))
 
 
 def _branches(node: Node, dialect: Dialect) -> Iterator[Fault]:
     if (condition := condition_of(node)) and not condition.has_error and not text(condition).startswith(b"__name__"):
         never, always = {Dialect.PYTHON: (b"False", b"True"), Dialect.C: (b"0", b"1")}.get(dialect, (b"false", b"true"))
-        yield fault(Kind.BRANCH, replacing(condition, never))
-        yield fault(Kind.CONDITION, replacing(condition, always))
+        yield fault(FaultKind.BRANCH, replacing(condition, never))
+        yield fault(FaultKind.CONDITION, replacing(condition, always))
 
 
 def _statements(node: Node, dialect: Dialect) -> Iterator[Fault]:
     nothing, written = b"pass" if dialect is Dialect.PYTHON else b";", text(node)
     if node.type == "return_statement":
         if is_inside(node, ("if_statement", *LOOPS)):
-            yield fault(Kind.BRANCH, replacing(node, nothing))
+            yield fault(FaultKind.BRANCH, replacing(node, nothing))
     elif node.type != "expression_statement":
-        yield fault(Kind.STATEMENT, replacing(node, nothing))
+        yield fault(FaultKind.STATEMENT, replacing(node, nothing))
         if is_inside(node, LOOPS):
-            yield fault(Kind.STATEMENT, replacing(node.children[0], b"break" if b"cont" in written else b"continue"))
+            yield fault(
+                FaultKind.STATEMENT, replacing(node.children[0], b"break" if b"cont" in written else b"continue")
+            )
     elif parts(node):
         resets = _RESET.match(written) and repeats(node)
         yield fault(
-            Kind.FLUSH if _FLUSH.match(written) else Kind.RESET if resets else Kind.STATEMENT, replacing(node, nothing)
+            FaultKind.FLUSH if _FLUSH.match(written) else FaultKind.RESET if resets else FaultKind.STATEMENT,
+            replacing(node, nothing),
         )
 
 
@@ -130,7 +140,7 @@ def _index(node: Node | None) -> Node | None:
 
 def _swapped(first: Node, second: Node) -> Iterator[Fault]:
     if text(first) != text(second):
-        yield fault(Kind.SWAP, replacing(first, text(second)), replacing(second, text(first)))
+        yield fault(FaultKind.SWAP, replacing(first, text(second)), replacing(second, text(first)))
 
 
 def _indices(node: Node) -> Iterator[Fault]:
@@ -140,7 +150,7 @@ def _indices(node: Node) -> Iterator[Fault]:
         yield from _swapped(earlier, index)
     counters = [name for loop in ancestors(node) if loop.type in LOOPS and (name := _counter(loop))]
     if text(index) in counters:
-        yield from (fault(Kind.SWAP, replacing(index, name)) for name in counters[:2] if name != text(index))
+        yield from (fault(FaultKind.SWAP, replacing(index, name)) for name in counters[:2] if name != text(index))
 
 
 def _counter(loop: Node) -> bytes:
@@ -154,9 +164,9 @@ def _calls(call: Node) -> Iterator[Fault]:
         kind, other = _CONFUSED[text(name)]
         yield fault(kind, replacing(name, other))
     elif text(name) in (b"abs", b"llabs", b"fabs") and len(given) == 1:
-        yield fault(Kind.OPERATOR, replacing(call, b"(%s)" % text(given[0])))
+        yield fault(FaultKind.OPERATOR, replacing(call, b"(%s)" % text(given[0])))
     if text(name) in (b"min", b"max") and len(given) == 2 and given[1].type != "keyword_argument":
-        yield from (fault(Kind.CONDITION, replacing(call, b"(%s)" % text(kept))) for kept in given)
+        yield from (fault(FaultKind.CONDITION, replacing(call, b"(%s)" % text(kept))) for kept in given)
     elif text(name) not in (b"swap", b"gcd", b"__gcd"):
         for first, second in pairwise(given):
             if first.type == second.type and first.type in ("identifier", *_SUBSCRIPTS, *_BINARY):
@@ -169,18 +179,18 @@ def _constants(node: Node, dialect: Dialect) -> Iterator[Fault]:
         other = b"false" if node.type == "true" else b"true"
         flushes = text(node.parent).startswith(b"flush")
         yield fault(
-            Kind.FLUSH if flushes else Kind.CONSTANT,
+            FaultKind.FLUSH if flushes else FaultKind.CONSTANT,
             replacing(node, other.title() if dialect is Dialect.PYTHON else other),
         )
     elif node.type in _STRINGS:
         if re.fullmatch(rb"[A-Za-z][A-Za-z .!]+", written):
-            yield fault(Kind.CONSTANT, replacing(node, written[:1].swapcase() + written[1:]))
+            yield fault(FaultKind.CONSTANT, replacing(node, written[:1].swapcase() + written[1:]))
     elif (number := re.fullmatch(rb"(-?(?:0|[1-9]\d{0,17}))([uUlL]*)", written)) and not sizes_array(node):
         value = int(number[1])
         for near in (value - 1, value + 1):
-            yield fault(Kind.BOUND, replacing(node, (b"%d%s" if near >= 0 else b"(%d%s)") % (near, number[2])))
+            yield fault(FaultKind.BOUND, replacing(node, (b"%d%s" if near >= 0 else b"(%d%s)") % (near, number[2])))
         if value >= 100:  # an infinity, or a limit, that is too low
-            yield fault(Kind.CONSTANT, replacing(node, b"%d%s" % (value // 100, number[2])))
+            yield fault(FaultKind.CONSTANT, replacing(node, b"%d%s" % (value // 100, number[2])))
 
 
 def sizes_array(node: Node) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from harness.harden.faults.syntax import Edit, Node, ancestors, applied, field, parts, text
+from harness.harden.faults.syntax import Node, SourceEdit, ancestors, applied, field, parts, text
 from harness.text import decode
 
 LOOPS = ("for_statement", "while_statement", "do_statement", "for_range_loop", "enhanced_for_statement")
@@ -29,7 +29,7 @@ _IDLE_CHOICE = re.compile(
 )
 
 
-class Kind(StrEnum):
+class FaultKind(StrEnum):
     BOUND = "off by one"
     COMPARISON = "wrong comparison"
     TIE = "wrong tie-break"
@@ -50,16 +50,16 @@ class Kind(StrEnum):
 class Fault(NamedTuple):
     """One mistake in one file."""
 
-    kind: Kind
-    edits: tuple[Edit, ...]
-    shown: tuple[Edit, ...] = ()  # in a diff, where the edits themselves say little
+    kind: FaultKind
+    edits: tuple[SourceEdit, ...]
+    shown: tuple[SourceEdit, ...] = ()  # in a diff, where the edits themselves say little
 
     @property
     def span(self) -> tuple[int, int]:
         return min(edit.start for edit in self.edits), max(edit.end for edit in self.edits)
 
 
-class Diff(NamedTuple):
+class FaultDiff(NamedTuple):
     """The first line that a fault changes."""
 
     line: int
@@ -67,18 +67,18 @@ class Diff(NamedTuple):
     after: str
 
 
-def fault(kind: Kind, *edits: Edit) -> Fault:
+def fault(kind: FaultKind, *edits: SourceEdit) -> Fault:
     return Fault(kind, edits)
 
 
-def diff_of(source: bytes, made: Fault) -> Diff:
+def diff_of(source: bytes, made: Fault) -> FaultDiff:
     made = made._replace(edits=made.shown or made.edits)
     start = source.rfind(b"\n", 0, made.span[0]) + 1
     end = source.find(b"\n", made.span[1]) + 1 or None
     before, after = source[start:end], applied(source, made.edits, start, end)
     pairs = zip(before.split(b"\n"), after.split(b"\n"), strict=False)
     skipped, (old, new) = next((each for each in enumerate(pairs) if each[1][0] != each[1][1]), (0, (b"", b"")))
-    return Diff(source.count(b"\n", 0, start) + skipped + 1, decode(old).strip(), decode(new).strip())
+    return FaultDiff(source.count(b"\n", 0, start) + skipped + 1, decode(old).strip(), decode(new).strip())
 
 
 def live_nodes(root: Node) -> Iterator[Node]:

@@ -14,32 +14,32 @@ from harness.harden.faults.fault import (
     LOOPS,
     TERNARIES,
     Fault,
-    Kind,
+    FaultKind,
     arguments,
     callee,
     condition_of,
     function_name,
 )
-from harness.harden.faults.syntax import Dialect, Edit, Node, ancestors, around, field, parts, text, walk
+from harness.harden.faults.syntax import Dialect, Node, SourceEdit, ancestors, around, field, parts, text, walk
 
 _GAP = b"@"
 _WIDTHS = (8, 16, 32, 64)
 _RUNGS = (1, 2, 4, 8, 16, 64)
 _UNITS = {
-    Kind.LOOP: "{} turns of the loop",
-    Kind.DEPTH: "a recursion {} deep",
-    Kind.ARRAY: "{} items",
-    Kind.NARROW: "a number of {} bits",
+    FaultKind.LOOP: "{} turns of the loop",
+    FaultKind.DEPTH: "a recursion {} deep",
+    FaultKind.ARRAY: "{} items",
+    FaultKind.NARROW: "a number of {} bits",
 }
 
 
-class Gauge(NamedTuple):
-    kind: Kind
-    edits: tuple[Edit, ...]
-    shown: tuple[Edit, ...] = ()
+class HiddenBound(NamedTuple):
+    kind: FaultKind
+    edits: tuple[SourceEdit, ...]
+    shown: tuple[SourceEdit, ...] = ()
 
     def filled(self, number: int) -> Fault:
-        def fill(edit: Edit) -> Edit:
+        def fill(edit: SourceEdit) -> SourceEdit:
             value = b"%d" % number
             return edit._replace(before=edit.before.replace(_GAP, value), after=edit.after.replace(_GAP, value))
 
@@ -47,60 +47,62 @@ class Gauge(NamedTuple):
 
     def cap_below(self, reach: int) -> int:
         """The highest cap that such a reach passes, or 0."""
-        if self.kind is Kind.NARROW:
+        if self.kind is FaultKind.NARROW:
             return max((width for width in _WIDTHS if width < reach), default=0)
         return max(0, reach - 1)
 
     @property
     def ladder(self) -> tuple[int, ...]:
         """Caps that are worth a mutant whatever the cases reach: a search may run long, and always find early."""
-        return _RUNGS if self.kind in (Kind.LOOP, Kind.DEPTH) else ()
+        return _RUNGS if self.kind in (FaultKind.LOOP, FaultKind.DEPTH) else ()
 
     def amount(self, number: int) -> str:
         return _UNITS[self.kind].format(number)
 
 
-def gauges_at(node: Node, dialect: Dialect) -> Iterator[Gauge]:
+def gauges_at(node: Node, dialect: Dialect) -> Iterator[HiddenBound]:
     if not node.has_error:
         yield from _of_python(node) if dialect is Dialect.PYTHON else _of_typed(node, dialect)
 
 
-def _calling(kind: Kind, aid: bytes, node: Node) -> Gauge:
-    return Gauge(kind, (around(node, b"%s(@, " % aid, b")"),))
+def _calling(kind: FaultKind, aid: bytes, node: Node) -> HiddenBound:
+    return HiddenBound(kind, (around(node, b"%s(@, " % aid, b")"),))
 
 
-def _of_python(node: Node) -> Iterator[Gauge]:
+def _of_python(node: Node) -> Iterator[HiddenBound]:
     if node.type in ("for_statement", "for_in_clause") and (items := field(node, "right")):
         if items.type != "expression_list" and not text(node).startswith(b"async"):
-            yield _calling(Kind.LOOP, b"judge_first", items)
+            yield _calling(FaultKind.LOOP, b"judge_first", items)
     elif node.type == "while_statement" and (condition := field(node, "condition")):
         if b":=" not in text(condition):  # in a lambda it would bind another name
-            header = Edit(
+            header = SourceEdit(
                 node.start_byte, condition.end_byte, b"for _turn in judge_while(@, lambda:", b")", len("while")
             )
-            yield Gauge(Kind.LOOP, (header,))
+            yield HiddenBound(FaultKind.LOOP, (header,))
     elif node.type == "list_splat":
-        yield _calling(Kind.ARRAY, b"judge_first", parts(node)[0])
+        yield _calling(FaultKind.ARRAY, b"judge_first", parts(node)[0])
     elif node.type == "call" and (function := field(node, "function")):
         name = text(callee(node))
         if name in (b"append", b"add") and (container := field(function, "object")):
-            yield _calling(Kind.ARRAY, b"judge_room", container)
+            yield _calling(FaultKind.ARRAY, b"judge_room", container)
         elif name == b"join" and len(arguments(node)) == 1 and arguments(node)[0].type != "generator_expression":
-            yield _calling(Kind.ARRAY, b"judge_first", arguments(node)[0])
+            yield _calling(FaultKind.ARRAY, b"judge_first", arguments(node)[0])
         elif name in (b"sum", b"int", b"pow"):
-            yield _calling(Kind.NARROW, b"judge_bits", node)
+            yield _calling(FaultKind.NARROW, b"judge_bits", node)
         elif any(each.type == "function_definition" and function_name(each) == name for each in ancestors(node)):
-            yield _calling(Kind.DEPTH, b"judge_depth", function)
+            yield _calling(FaultKind.DEPTH, b"judge_depth", function)
     elif node.type == "binary_operator" and text(field(node, "operator")) in (b"+", b"*", b"<<", b"**"):
         if text(field(node, "operator")) != b"+" or text(field(node, "right")) != b"1":
-            yield _calling(Kind.NARROW, b"judge_bits", node)
+            yield _calling(FaultKind.NARROW, b"judge_bits", node)
     elif node.type == "augmented_assignment" and text(field(node, "operator")) in (b"+=", b"*="):
         target = field(node, "left")
         if target and not any(each.type == "call" for each in walk(target)):
-            yield Gauge(Kind.NARROW, (around(node, b"", b"; %s = judge_bits(@, %s)" % (text(target), text(target))),))
+            yield HiddenBound(
+                FaultKind.NARROW, (around(node, b"", b"; %s = judge_bits(@, %s)" % (text(target), text(target))),)
+            )
 
 
-def _of_typed(node: Node, dialect: Dialect) -> Iterator[Gauge]:
+def _of_typed(node: Node, dialect: Dialect) -> Iterator[HiddenBound]:
     body = field(node, "body")
     if body and node.type in LOOPS and next(ancestors(node)).type != "labeled_statement":
         # After an endless loop Java wants no return, and after one that may break it does.
@@ -108,13 +110,13 @@ def _of_typed(node: Node, dialect: Dialect) -> Iterator[Gauge]:
             past = b"JudgeAid.past" if dialect is Dialect.JAVA else b"judge_past"
             check = b"{ if (%s(@, ++turns@)) break; " % past
             counting = around(node, b"{ long turns@ = 0; ", b" }"), around(body, check, b" }")
-            yield Gauge(Kind.LOOP, counting, (around(node, b"/* stops after turn @ */ "),))
+            yield HiddenBound(FaultKind.LOOP, counting, (around(node, b"/* stops after turn @ */ "),))
     elif body and node.type in ("function_definition", "method_declaration"):
         name = function_name(node)
         if name and any(each.type in CALLS and text(callee(each)) == name for each in walk(body)):
             in_java = around(body, b"{ JudgeAid.deeper(@); try ", b" finally { JudgeAid.back(); } }")
             counting_depth = in_java if dialect is Dialect.JAVA else around(body, b"{ JUDGE_DEPTH(@); ", b" }")
-            yield Gauge(Kind.DEPTH, (counting_depth,), (around(node, b"/* crashes past depth @ */ "),))
+            yield HiddenBound(FaultKind.DEPTH, (counting_depth,), (around(node, b"/* crashes past depth @ */ "),))
 
 
 # The places at which a program can be made to count its steps, without changing what it does.
@@ -124,7 +126,7 @@ _SIMPLE = ("expression_statement", "return_statement", "break_statement", "conti
 _STATEMENTS = (*_SIMPLE, *LOOPS, *_BLOCKS, "if_statement", "switch_statement")
 _LAZY = (b"&&", b"||", b"and", b"or")
 
-Probes = tuple[list[tuple[int, int]], list[Edit]]
+Probes = tuple[list[tuple[int, int]], list[SourceEdit]]
 
 
 def is_evaluated_early(node: Node, dialect: Dialect) -> bool:

@@ -22,7 +22,7 @@ class Dialect(StrEnum):
     JAVA = "java"
 
 
-class Edit(NamedTuple):
+class SourceEdit(NamedTuple):
     """Puts text around a span, and leaves out its first `dropped` bytes. Edits nest as their spans do."""
 
     start: int
@@ -70,15 +70,15 @@ def walk(root: Node) -> Iterator[Node]:
         pending += reversed(parts(node))
 
 
-def replacing(node: Node, new: bytes) -> Edit:
-    return Edit(node.start_byte, node.end_byte, before=new, dropped=node.end_byte - node.start_byte)
+def replacing(node: Node, new: bytes) -> SourceEdit:
+    return SourceEdit(node.start_byte, node.end_byte, before=new, dropped=node.end_byte - node.start_byte)
 
 
-def around(node: Node, before: bytes, after: bytes = b"") -> Edit:
-    return Edit(node.start_byte, node.end_byte, before, after)
+def around(node: Node, before: bytes, after: bytes = b"") -> SourceEdit:
+    return SourceEdit(node.start_byte, node.end_byte, before, after)
 
 
-def applied(source: bytes, edits: Iterable[Edit], start: int = 0, end: int | None = None) -> bytes:
+def applied(source: bytes, edits: Iterable[SourceEdit], start: int = 0, end: int | None = None) -> bytes:
     """The edited text of a span. Of two edits with the same span, the earlier is the outer."""
     marks = []
     for order, edit in enumerate(edits):

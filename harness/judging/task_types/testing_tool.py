@@ -10,15 +10,14 @@ prints what the user says that it prints on success. Otherwise the case only ran
 import re
 
 from harness.judging import conventions
-from harness.judging.task_types.context import Meeting, Pass
+from harness.judging.task_types.context import CaseContext, PassResult
 from harness.judging.task_types.interactive import transcript_bytes
-from harness.model.facts import NO_RUN, Run, Stop
+from harness.model.facts import NO_RUN, RunResult, StopReason
 from harness.model.results import Ruling
-from harness.model.task_types import Driven
+from harness.model.task_types import TestingToolTask
 from harness.model.verdict import Verdict
-from harness.process.relay.dialogue import Sides
-from harness.process.testing_tool import Driven as ToolRun
-from harness.process.testing_tool import Hearing, run_driven
+from harness.process.relay.dialogue import DialogueSides
+from harness.process.testing_tool import TestingToolResult, ToolOutputReader, run_driven
 from harness.rules import verdicts
 from harness.text import decode
 
@@ -29,62 +28,62 @@ _NEVER_STARTED = (
 )
 
 
-def judge_passes(meeting: Meeting, protocol: Driven) -> list[Pass]:
+def judge_passes(context: CaseContext, task_type: TestingToolTask) -> list[PassResult]:
     """They end with the first that is not accepted."""
-    jury = meeting.jury
-    tool, printed, conversations = run_tool(meeting, protocol)
+    jury = context.jury
+    tool, printed, conversations = run_tool(context, task_type)
     if not conversations:
-        return [Pass(Ruling(Verdict.JE, _NEVER_STARTED, jury_stderr=decode(printed + tool.stderr)), NO_RUN)]
+        return [PassResult(Ruling(Verdict.JE, _NEVER_STARTED, jury_stderr=decode(printed + tool.stderr)), NO_RUN)]
     passes = []
     for conversation in conversations:
-        said = _hear(meeting, protocol, tool, printed) if conversation is conversations[-1] else Ruling(Verdict.AC)
+        said = _hear(context, task_type, tool, printed) if conversation is conversations[-1] else Ruling(Verdict.AC)
         if conversation.deadlock:
             # A tool that has given its verdict may leave the solution waiting for a reply.
             before = conventions.of_tool(0, decode(conversation.interactor.stderr), decode(printed))
             said = before if before and before.verdict is Verdict.WA else None
-        ruling = verdicts.dialogue_ruling(conversation, said, jury.limits, meeting.solution)
-        ruling = verdicts.with_lost_thread(ruling, conversation.solution, jury.limits, meeting.solution)
-        passes.append(Pass(ruling, conversation.solution, transcripts=(conversation.transcript,)))
+        ruling = verdicts.dialogue_ruling(conversation, said, jury.limits, context.solution)
+        ruling = verdicts.with_lost_thread(ruling, conversation.solution, jury.limits, context.solution)
+        passes.append(PassResult(ruling, conversation.solution, transcripts=(conversation.transcript,)))
         if ruling.verdict is not Verdict.AC:
             return passes
-    if doubt := _doubt(protocol, decode(printed), decode(tool.stderr)):
+    if doubt := _doubt(task_type, decode(printed), decode(tool.stderr)):
         words = passes[-1].ruling.message or "The tool printed nothing."
         passes[-1] = passes[-1]._replace(ruling=Ruling(Verdict.AC, f"{words}\n{doubt}"), unchecked=True)
     return passes
 
 
-def run_tool(meeting: Meeting, protocol: Driven) -> ToolRun:
-    def is_content(run: Run, printed: bytes) -> bool:
-        ruling = _hear(meeting, protocol, run, printed)
+def run_tool(context: CaseContext, task_type: TestingToolTask) -> TestingToolResult:
+    def jury_accepted(run: RunResult, printed: bytes) -> bool:
+        ruling = _hear(context, task_type, run, printed)
         return ruling is not None and ruling.verdict is Verdict.AC
 
-    sides = Sides(
-        solution=meeting.solution_spawn(),
-        interactor=meeting.jury_spawn(protocol.tool, (), protocol.tool.args),
-        is_content=bool,
-        transcript_bytes=transcript_bytes(meeting.jury),
-        terminal=meeting.jury.pty,
+    sides = DialogueSides(
+        solution=context.solution_spawn(),
+        interactor=context.jury_spawn(task_type.tool, (), task_type.tool.args),
+        jury_accepted=bool,
+        transcript_bytes=transcript_bytes(context.jury),
+        terminal=context.jury.pty,
     )
-    hearing = Hearing(is_content, has_rejected=lambda stderr: conventions.has_traceback(decode(stderr)))
-    return run_driven(meeting.worker, sides, meeting.paths.input, hearing)
+    hearing = ToolOutputReader(jury_accepted, has_rejected=lambda stderr: conventions.has_traceback(decode(stderr)))
+    return run_driven(context.worker, sides, context.paths.input, hearing)
 
 
-def _hear(meeting: Meeting, protocol: Driven, run: Run, printed: bytes) -> Ruling | None:
+def _hear(context: CaseContext, task_type: TestingToolTask, run: RunResult, printed: bytes) -> Ruling | None:
     """AC here means only that the tool has no complaint that the judge knows of."""
-    if run.stop in (Stop.DISMISSED, Stop.DEADLOCK):
+    if run.stop in (StopReason.DISMISSED, StopReason.DEADLOCK):
         return None
     ruling = None if run.stop else conventions.of_tool(run.status, decode(run.stderr), decode(printed))
-    confined = bool(meeting.jury.programs[protocol.tool.source].access)
-    return ruling or verdicts.jury_failure("tool", run, meeting.jury.limits.for_jury(), confined)
+    confined = bool(context.jury.programs[task_type.tool.source].access)
+    return ruling or verdicts.jury_failure("tool", run, context.jury.limits.for_jury(), confined)
 
 
-def _doubt(protocol: Driven, stdout: str, stderr: str) -> str:
+def _doubt(task_type: TestingToolTask, stdout: str, stderr: str) -> str:
     """Why the exit status 0 of a tool that printed this is no acceptance, or "" if it is one."""
-    if protocol.accepts:
-        if any(re.search(protocol.accepts, text, re.MULTILINE) for text in (stdout, stderr)):
+    if task_type.accepts:
+        if any(re.search(task_type.accepts, text, re.MULTILINE) for text in (stdout, stderr)):
             return ""
         return "Not accepted: nothing that the tool printed matches --tool-accepts."
-    if not protocol.rejects_by_status:
+    if not task_type.rejects_by_status:
         return f"Not checked: this tool was not seen to reject junk by its exit status. {_ADVICE}"
     if conventions.tool_sounds_like_rejection(stdout, stderr):
         return f"Not checked: the tool exited with 0, but its words suggest a failure. {_ADVICE}"

@@ -29,7 +29,7 @@ End = tuple[int, float, float, float]
 Request = tuple[Start, list[int]]
 
 
-class Server:
+class LauncherServer:
     def __init__(self, socket: wire.Socket) -> None:
         self.socket = socket
         self.has_proc = kernel.has_proc()
@@ -249,5 +249,5 @@ def main(in_namespaces: int, file_bytes: int, spare_tasks: int, open_files: int)
         # This limit counts all of the user's tasks, so it is only a backstop between two samples.
         _set_limit(resource.RLIMIT_NPROC, int(load[3].split(b"/")[1]) + spare_tasks)
     descendants.adopt_orphans()
-    Server(socket).serve()
+    LauncherServer(socket).serve()
     os._exit(0)

@@ -32,7 +32,7 @@ from harness.process.launcher.spawning import Begin, Cell, Streams
 _ACT_ON_IMPORT = {"antigravity", "this", "idlelib", "tkinter", "turtle", "readline"}
 
 
-class Script:
+class PreloadedScript:
     def __init__(self, paths: Words) -> None:
         """Takes the main file and then its helpers."""
         self.path, *helpers = paths
@@ -184,14 +184,14 @@ def flush_files() -> None:
 _HAS_PRCTL = sys.platform == "linux"
 _STREAM_NAMES = ("stdin", "stdout", "stderr")
 
-_scripts: dict[tuple[str, str], Script] = {}
+_scripts: dict[tuple[str, str], PreloadedScript] = {}
 
 
 def load(order: Start) -> None:
     """Does all that it can ahead, since a fork has to copy each page that it touches."""
     name = order.script[0], order.key
     if name not in _scripts:
-        _scripts[name] = Script(order.script)
+        _scripts[name] = PreloadedScript(order.script)
 
 
 def prepare(
@@ -201,7 +201,7 @@ def prepare(
 
 
 def _fork(
-    script: Script, argv: Words, streams: Streams, variables: dict[bytes, bytes], pid: Cell, own_group: bool
+    script: PreloadedScript, argv: Words, streams: Streams, variables: dict[bytes, bytes], pid: Cell, own_group: bool
 ) -> int:
     try:
         pid[0] = os.fork()
@@ -265,7 +265,7 @@ def _standard_stream(descriptor: int) -> io.TextIOWrapper:
     return stream
 
 
-def _run_main(script: Script) -> int:
+def _run_main(script: PreloadedScript) -> int:
     """Returns the exit status, or minus the signal that it is to die of."""
     namespace = vars(sys.modules["__main__"])
     _discount_launchers_frames()

@@ -8,21 +8,21 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from harness import files, log
-from harness.model.facts import Run, Stop
+from harness.model.facts import RunResult, StopReason
 from harness.model.programs import Words
 from harness.process.launcher import kernel, messages
-from harness.process.monitor.child import Child, finished_run, send_order, start_order
-from harness.process.monitor.event_loop import Loop, rest_of
-from harness.process.monitor.launcher_client import Launcher
+from harness.process.monitor.child import ChildProcess, finished_run, send_order, start_order
+from harness.process.monitor.event_loop import EventLoop, rest_of
+from harness.process.monitor.launcher_client import LauncherClient
 from harness.process.monitor.worker import Worker
-from harness.process.spawn import Account, Spawn
+from harness.process.spawn import Role, Spawn
 
 _IN_MEMORY = files.MB
 _F_SETPIPE_SZ, _F_ADD_SEALS = 1031, 1033
 _SEAL_SIZE_AND_CONTENT = 2 | 4 | 8
 
 
-class Output:
+class CapturedOutput:
     """A program's standard output: in memory while it is small, then in a file.
 
     The harness writes the file itself, so that a full disk is its own failure and not the program's.
@@ -63,26 +63,30 @@ class Output:
         return b"".join(self.chunks())
 
 
-def run_batch(worker: Worker, spawn: Spawn, stdin: str = os.devnull, name: str = "stdout") -> tuple[Run, Output]:
+def run_batch(
+    worker: Worker, spawn: Spawn, stdin: str = os.devnull, name: str = "stdout"
+) -> tuple[RunResult, CapturedOutput]:
     """The output is good until the next run of the same `name`."""
     worker.cores.share_one(False)
-    with Loop() as loop:
+    with EventLoop() as loop:
         ours, theirs = loop.pipe()
         source = open_input(loop, spawn, stdin)
-        return watch_to_end(worker, loop, Child(worker, loop, spawn, source, theirs, loop.finish), ours, name)
+        return watch_to_end(worker, loop, ChildProcess(worker, loop, spawn, source, theirs, loop.finish), ours, name)
 
 
-def watch_to_end(worker: Worker, loop: Loop, child: Child, stdout: int, name: str) -> tuple[Run, Output]:
+def watch_to_end(
+    worker: Worker, loop: EventLoop, child: ChildProcess, stdout: int, name: str
+) -> tuple[RunResult, CapturedOutput]:
     """The child's end must finish the loop."""
-    output = Output(f"{worker.folder}/{name}")
-    limit = child.spawn.allowance.output_mb * files.MB
+    output = CapturedOutput(f"{worker.folder}/{name}")
+    limit = child.spawn.resource_limits.output_mb * files.MB
 
     def collect() -> bool:
         if not (data := loop.read(stdout, files.CHUNK)):
             return False
         output.add(data)
         if output.size > limit:
-            child.stop(Stop.OUTPUT)
+            child.stop(StopReason.OUTPUT)
             loop.forget(stdout)
             return False
         if len(data) == 1 << 16:
@@ -103,7 +107,7 @@ def watch_to_end(worker: Worker, loop: Loop, child: Child, stdout: int, name: st
     while collect():
         pass
     assert child.run
-    return child.run._replace(stop=child.run.stop or Stop.OUTPUT) if output.size > limit else child.run, output
+    return child.run._replace(stop=child.run.stop or StopReason.OUTPUT) if output.size > limit else child.run, output
 
 
 def _enlarge(pipe: int) -> None:
@@ -112,14 +116,14 @@ def _enlarge(pipe: int) -> None:
             fcntl.fcntl(pipe, _F_SETPIPE_SZ, files.MB)
 
 
-def open_input(loop: Loop, spawn: Spawn, path: str) -> int:
+def open_input(loop: EventLoop, spawn: Spawn, path: str) -> int:
     """The descriptor for a program's standard input."""
     source = loop.own(os.open(path, os.O_RDONLY))
-    gets_copy = spawn.account is Account.SOLUTION or spawn.program.access
+    gets_copy = spawn.role is Role.SOLUTION or spawn.program.access
     return private_copy(loop, source) if gets_copy and sys.platform == "linux" else source
 
 
-def private_copy(loop: Loop, source: int) -> int:
+def private_copy(loop: EventLoop, source: int) -> int:
     """A nameless copy can be mapped, or opened again as /dev/stdin, and gives no way to the test data."""
     copy = loop.own(kernel.memory_file())
     left = os.fstat(source).st_size
@@ -146,10 +150,10 @@ class _OutputPipes(NamedTuple):
     stderr: int
 
 
-class _LastingChild(Child):
+class _LastingChild(ChildProcess):
     """A run that has outlasted the launcher's patience, and is still going."""
 
-    def __init__(self, worker: Worker, loop: Loop, spawn: Spawn, stderr: int) -> None:
+    def __init__(self, worker: Worker, loop: EventLoop, spawn: Spawn, stderr: int) -> None:
         self._stderr_pipe = stderr
         super().__init__(worker, loop, spawn, -1, None, loop.finish)
 
@@ -159,14 +163,14 @@ class _LastingChild(Child):
 
 def run_batches(
     worker: Worker, spawn: Spawn, cases: Sequence[tuple[Words, str]], patience_s: float
-) -> list[tuple[Run, Output]]:
+) -> list[tuple[RunResult, CapturedOutput]]:
     """Each case is its arguments and its input. Returns the runs of the first few; the rest were not started."""
     worker.cores.share_one(False)
-    with Loop() as loop:
+    with EventLoop() as loop:
         pipes = _start(worker, loop, spawn, cases, patience_s)
         if not pipes:
             return []
-        launcher = worker.launcher(spawn.account)
+        launcher = worker.launcher(spawn.role)
         reply = _await_reply(launcher, loop)
         if not isinstance(reply, messages.Ran):  # an ordinary run will say why it cannot be started
             return []
@@ -179,7 +183,7 @@ def run_batches(
 
 
 def _start(
-    worker: Worker, loop: Loop, spawn: Spawn, cases: Sequence[tuple[Words, str]], patience_s: float
+    worker: Worker, loop: EventLoop, spawn: Spawn, cases: Sequence[tuple[Words, str]], patience_s: float
 ) -> list[_OutputPipes]:
     """Sends the order for the cases up to the first large one."""
     pipes: list[_OutputPipes] = []
@@ -195,7 +199,7 @@ def _start(
         streams += stdin, its_stdout, its_stderr
     if not pipes:
         return []
-    scratch = worker.scratch[spawn.account]
+    scratch = worker.scratch[spawn.role]
     scratch.reset(spawn.links)
     order = start_order(worker, spawn._replace(args=()))
     order.series = tuple(arguments for arguments, _ in cases[: len(pipes)])
@@ -208,7 +212,7 @@ def _start(
     return pipes
 
 
-def _await_reply(launcher: Launcher, loop: Loop) -> messages.Message:
+def _await_reply(launcher: LauncherClient, loop: EventLoop) -> messages.Message:
     replies = []
 
     def take(reply: messages.Message) -> None:
@@ -223,8 +227,8 @@ def _await_reply(launcher: Launcher, loop: Loop) -> messages.Message:
 
 def _finished_runs(
     worker: Worker, spawn: Spawn, reply: messages.Ran, pipes: list[_OutputPipes]
-) -> list[tuple[Run, Output]]:
-    launcher = worker.launcher(spawn.account)
+) -> list[tuple[RunResult, CapturedOutput]]:
+    launcher = worker.launcher(spawn.role)
     counted = launcher.counted_usage(still_running=reply.lasting)
     floor_mb = launcher.memory_floor_mb()
     runs = []
@@ -236,7 +240,7 @@ def _finished_runs(
         is_last = place == len(reply.ends) - 1 and not reply.lasting
         run = finished_run(worker, spawn, ended, counted[place], floor_mb, check_files=is_last)
         stderr = spawn.program.origin.restore(rest_of(pipes[place].stderr))
-        output = Output(f"{worker.folder}/output")
+        output = CapturedOutput(f"{worker.folder}/output")
         output.add(rest_of(pipes[place].stdout))
         runs.append((run._replace(stderr=stderr), output))
     log.debug("series: %d runs have ended", len(runs))

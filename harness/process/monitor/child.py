@@ -9,14 +9,14 @@ from time import monotonic
 from harness import log
 from harness.errors import JudgeError, MachineFault, describe_os_error
 from harness.files import MB
-from harness.model.facts import Run, Stop, UpperBound, ending_of
+from harness.model.facts import RunResult, StopReason, UpperBound, ending_of
 from harness.model.limits import MAX_PROCESSES, MAX_THREADS
 from harness.process.launcher import messages
-from harness.process.monitor.event_loop import Loop
-from harness.process.monitor.launcher_client import Launcher
-from harness.process.monitor.usage import Meter
+from harness.process.monitor.event_loop import EventLoop
+from harness.process.monitor.launcher_client import LauncherClient
+from harness.process.monitor.usage import UsageMeter
 from harness.process.monitor.worker import Worker
-from harness.process.sandbox.backend import Policy
+from harness.process.sandbox.backend import SandboxPolicy
 from harness.process.sandbox.resource_limits import CountedUsage
 from harness.process.spawn import Spawn
 
@@ -31,93 +31,93 @@ def start_order(worker: Worker, spawn: Spawn) -> messages.Start:
     start = messages.Start(
         argv=spawn.argv(),
         env=spawn.environment(),
-        cwd=spawn.cwd or worker.scratch_at(spawn.account, spawn.seat).path,
-        stack_bytes=(spawn.allowance.stack_mb + _STACK_MARGIN_MB) * MB,
+        cwd=spawn.cwd or worker.scratch_at(spawn.role, spawn.seat).path,
+        stack_bytes=(spawn.resource_limits.stack_mb + _STACK_MARGIN_MB) * MB,
         cores=worker.cores.current,
         script=spawn.program.script,
         key=spawn.program.key,
     )
-    log.debug("spawn: %s, for the %s, %s", start.argv, spawn.account.value, spawn.allowance)
+    log.debug("spawn: %s, for the %s, %s", start.argv, spawn.role.value, spawn.resource_limits)
     return start
 
 
-def send_order(worker: Worker, spawn: Spawn, order: messages.Start, streams: tuple[int, ...]) -> Launcher:
+def send_order(worker: Worker, spawn: Spawn, order: messages.Start, streams: tuple[int, ...]) -> LauncherClient:
     """Has the spawn's launcher start it, in its sandbox."""
-    launcher = worker.launcher(spawn.account, spawn.seat, bool(spawn.program.script))
-    scratch = worker.scratch_at(spawn.account, spawn.seat)
+    launcher = worker.launcher(spawn.role, spawn.seat, bool(spawn.program.script))
+    scratch = worker.scratch_at(spawn.role, spawn.seat)
     policy = None
     if spawn.program.access:
-        policy = Policy(
+        policy = SandboxPolicy(
             access=spawn.program.access._replace(own=(*spawn.program.access.own, *spawn.readable)),
             writable=(scratch.path, *spawn.writable),
             temporary=scratch.temporary,
-            counts_resources=spawn.allowance.strict,
+            counts_resources=spawn.resource_limits.strict,
         )
         log.debug("sandbox: reads %s, writes %s", policy.access, policy.writable)
     else:
         log.debug("sandbox: none")
     launcher.start(order, policy, streams)
     if launcher.supervisor:
-        launcher.supervisor.measures_every_exit = spawn.allowance.memory_mb < _ABOVE_ANY_FLOOR_MB
+        launcher.supervisor.measures_every_exit = spawn.resource_limits.memory_mb < _ABOVE_ANY_FLOOR_MB
     return launcher
 
 
 def finished_run(
     worker: Worker, spawn: Spawn, ended: messages.Ended, seen: CountedUsage, floor_mb: float, check_files: bool = True
-) -> Run:
+) -> RunResult:
     """Joins the kernel's figures to what the worker has seen, and holds them to the limits. It has no stderr yet."""
-    allowance, scratch = spawn.allowance, worker.scratch_at(spawn.account, spawn.seat)
+    resource_limits, scratch = spawn.resource_limits, worker.scratch_at(spawn.role, spawn.seat)
     cpu_s = max(ended.cpu_s, seen.cpu_s)
     is_at_floor = ended.memory_mb <= floor_mb
     memory_mb = seen.memory_mb if is_at_floor else max(ended.memory_mb, seen.memory_mb)
     stop = seen.stop
-    if allowance.strict and stop in (None, Stop.WALL):
-        if memory_mb > allowance.memory_mb:
-            stop = Stop.MEMORY
-        elif cpu_s > allowance.cpu_s:
-            stop = Stop.CPU
+    if resource_limits.strict and stop in (None, StopReason.WALL):
+        if memory_mb > resource_limits.memory_mb:
+            stop = StopReason.MEMORY
+        elif cpu_s > resource_limits.cpu_s:
+            stop = StopReason.CPU
         elif ended.status == -signal.SIGXFSZ or (check_files and scratch.overfull()):
-            stop = Stop.SCRATCH
-    if allowance.strict and ended.status and not stop and scratch.disk_is_full():
+            stop = StopReason.SCRATCH
+    if resource_limits.strict and ended.status and not stop and scratch.disk_is_full():
         full = OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), scratch.path)
         raise MachineFault(f"the solution failed while the disk was full: {describe_os_error(full)}")
     log.debug("spawn: it %s after %.3f s; stopped for %s", ending_of(ended.status), cpu_s, stop)
 
-    bound_mb = min(floor_mb, allowance.memory_mb)
+    bound_mb = min(floor_mb, resource_limits.memory_mb)
     if is_at_floor and memory_mb < bound_mb:
         memory_mb = UpperBound(bound_mb)
     stack_mb = ended.stack_bytes // MB
     has_filled_stack = not is_at_floor and stack_mb <= memory_mb + _STACK_SLACK_MB
-    if ended.status == -signal.SIGSEGV and not stop and stack_mb < allowance.stack_mb and has_filled_stack:
+    if ended.status == -signal.SIGSEGV and not stop and stack_mb < resource_limits.stack_mb and has_filled_stack:
         raise JudgeError(
             f"it crashed, perhaps because its stack could not be raised above {stack_mb} MB, which is all that this "
             "system or `ulimit -s` allows"
         )
-    return Run(
+    return RunResult(
         status=ended.status,
         stop=stop,
         cpu_s=cpu_s,
         wall_s=ended.wall_s,
         memory_mb=memory_mb,
-        short_stack_mb=stack_mb if stack_mb < allowance.stack_mb else None,
+        short_stack_mb=stack_mb if stack_mb < resource_limits.stack_mb else None,
     )
 
 
-class Child:
+class ChildProcess:
     def __init__(
-        self, worker: Worker, loop: Loop, spawn: Spawn, stdin: int, stdout: int | None, on_end: Callable[[], None]
+        self, worker: Worker, loop: EventLoop, spawn: Spawn, stdin: int, stdout: int | None, on_end: Callable[[], None]
     ) -> None:
         """Takes over `stdout`, which the loop must own. With none, it writes that to its standard error."""
         self.spawn, self._worker, self._loop, self._on_end = spawn, worker, loop, on_end
-        self._launcher = worker.launcher(spawn.account, spawn.seat, bool(spawn.program.script))
-        self._scratch = worker.scratch_at(spawn.account, spawn.seat)
+        self._launcher = worker.launcher(spawn.role, spawn.seat, bool(spawn.program.script))
+        self._scratch = worker.scratch_at(spawn.role, spawn.seat)
         self._stderr = bytearray()
         self.on_stderr: Callable[[bytes], None] | None = None
-        self._stop: Stop | None = None
-        self.meter = Meter(spawn.allowance.memory_mb)
+        self._stop: StopReason | None = None
+        self.meter = UsageMeter(spawn.resource_limits.memory_mb)
         self.idle_s = 0.0
         self._excused_cpu_s = 0.0
-        self.run: Run | None = None
+        self.run: RunResult | None = None
         self._started = monotonic()
         self._stderr_pipe = self._start(stdin, stdout)
         os.set_blocking(self._stderr_pipe, False)
@@ -138,7 +138,7 @@ class Child:
         loop.close(stderr)
         return ours
 
-    def stop(self, reason: Stop) -> None:
+    def stop(self, reason: StopReason) -> None:
         if self._stop is None:
             self._stop = reason
             if self.run is None:
@@ -166,7 +166,7 @@ class Child:
 
     def _floor_mb(self) -> float:
         """A warm fork's figure is its own, and nobody is shown that of a jury program."""
-        is_measured = self.spawn.allowance.strict and not self.spawn.program.script
+        is_measured = self.spawn.resource_limits.strict and not self.spawn.program.script
         return self._launcher.memory_floor_mb() if is_measured else 0
 
     def _answers_s(self) -> float:
@@ -175,19 +175,19 @@ class Child:
 
     def enforce(self) -> None:
         """Stops the program if the last sample shows it past a limit."""
-        allowance, meter = self.spawn.allowance, self.meter
-        if meter.peak_mb > allowance.memory_mb and meter.peak_mb > self._floor_mb():
-            self.stop(Stop.MEMORY)
-        elif meter.cpu_s - self._excused_cpu_s > allowance.cpu_s:
-            self.stop(Stop.CPU)
+        resource_limits, meter = self.spawn.resource_limits, self.meter
+        if meter.peak_mb > resource_limits.memory_mb and meter.peak_mb > self._floor_mb():
+            self.stop(StopReason.MEMORY)
+        elif meter.cpu_s - self._excused_cpu_s > resource_limits.cpu_s:
+            self.stop(StopReason.CPU)
         elif self.past_wall_limit:
-            self.stop(Stop.WALL)
-        elif allowance.strict:
+            self.stop(StopReason.WALL)
+        elif resource_limits.strict:
             threads = sum(len(process.threads) for process in meter.processes)
             if len(meter.processes) > MAX_PROCESSES or threads > MAX_THREADS:
-                self.stop(Stop.PROCESSES)
+                self.stop(StopReason.PROCESSES)
             elif self._scratch.overfull(meter.deleted_file_sizes()):
-                self.stop(Stop.SCRATCH)
+                self.stop(StopReason.SCRATCH)
 
     @property
     def own_time_s(self) -> float:
@@ -199,12 +199,12 @@ class Child:
 
     @property
     def past_wall_limit(self) -> bool:
-        return self.own_time_s > self.spawn.allowance.wall_s
+        return self.own_time_s > self.spawn.resource_limits.wall_s
 
-    def so_far(self, stop: Stop) -> Run:
+    def so_far(self, stop: StopReason) -> RunResult:
         """The facts as of the last sample."""
         self._read_stderr()
-        return Run(
+        return RunResult(
             status=0,
             stop=stop,
             cpu_s=self.meter.cpu_s,
@@ -228,7 +228,7 @@ class Child:
         self._stderr += data
         if self.spawn.stderr_copy:
             with open(self.spawn.stderr_copy, "ab") as copy:
-                copy.write(data[: max(0, self.spawn.allowance.output_mb * MB - copy.tell())])
+                copy.write(data[: max(0, self.spawn.resource_limits.output_mb * MB - copy.tell())])
         del self._stderr[:-_STDERR_KEPT]
         return True
 
@@ -243,7 +243,7 @@ class Child:
                 break
         if self._worker.feedback in self.spawn.writable:
             self._worker.drop_links_in_feedback()
-        if self._stop is Stop.DISMISSED and ended.status != -signal.SIGKILL:
+        if self._stop is StopReason.DISMISSED and ended.status != -signal.SIGKILL:
             self._stop = None
         (counted,) = self._launcher.counted_usage() or [CountedUsage()]
         floor_mb = self._floor_mb()
@@ -256,7 +256,7 @@ class Child:
         )
         ended.memory_mb -= self.meter.overcount_mb
         run = finished_run(self._worker, self.spawn, ended, seen, floor_mb)
-        if self.meter.may_have_passed_limit and self.spawn.allowance.strict and run.stop is None:
+        if self.meter.may_have_passed_limit and self.spawn.resource_limits.strict and run.stop is None:
             raise JudgeError(
                 "its processes may together have passed the memory limit, but this system, gVisor, does not say which "
                 "pages they share; judge it on Linux, or with a higher --memory-limit"

@@ -26,7 +26,7 @@ def rest_of(pipe: int) -> bytes:
     return os.read(pipe, size) if size else b""
 
 
-class Loop:
+class EventLoop:
     def __init__(self) -> None:
         self._poller = select.poll()
         self._handlers: dict[int, Callable[[], object]] = {}
@@ -34,7 +34,7 @@ class Loop:
         self._supervisors: dict[int, Supervisor] = {}  # by their listeners
         self.done = False
 
-    def __enter__(self) -> "Loop":
+    def __enter__(self) -> "EventLoop":
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -17,9 +17,9 @@ from harness.model.limits import MAX_OPEN_FILES, MAX_THREADS, SCRATCH_MB
 from harness.process.launcher import descendants, kernel, messages
 from harness.process.launcher import messages as wire
 from harness.process.launcher.messages import Message, Words
-from harness.process.monitor.event_loop import Loop, rest_of
+from harness.process.monitor.event_loop import EventLoop, rest_of
 from harness.process.sandbox import backend
-from harness.process.sandbox.backend import Backend, Policy, available_backend
+from harness.process.sandbox.backend import Backend, SandboxPolicy, available_backend
 from harness.process.sandbox.processes import number_in
 from harness.process.sandbox.resource_limits import CountedUsage
 from harness.process.sandbox.scratch import Scratch
@@ -39,7 +39,7 @@ sys.path[:] = standard_path
 main(*map(int, sys.argv[1:]))"""
 
 
-class Boot(NamedTuple):
+class LauncherStartup(NamedTuple):
     """What a launcher starts with."""
 
     environment: dict[str, str]
@@ -104,7 +104,7 @@ def _short_environment(scratch: Scratch) -> dict[str, str]:
     return environment
 
 
-class Launcher:
+class LauncherClient:
     """It runs one program at a time, and keeps its sandbox for as long as the next program has the same."""
 
     def __init__(
@@ -125,7 +125,7 @@ class Launcher:
         self._thread: object = None  # what its current thread was made for
         self.supervisor: Supervisor | None = None
         with closing(theirs), open(its_stderr, "wb", 0):
-            boot = Boot(
+            boot = LauncherStartup(
                 environment=environment,
                 streams=(theirs.fileno(), its_stderr, its_stderr),
                 settings=(int(self.in_namespaces), *limits),
@@ -133,7 +133,7 @@ class Launcher:
             self.pid = boot.as_fork() if flags is None else boot.as_new_python(flags)
 
     @classmethod
-    def for_solutions(cls, scratch: Scratch, confined: bool) -> "Launcher":
+    def for_solutions(cls, scratch: Scratch, confined: bool) -> "LauncherClient":
         environment = _short_environment(scratch)
         libraries = [os.path.abspath(path) for path in os.environ.get("PYTHONPATH", "").split(":") if path]
         if libraries:
@@ -141,7 +141,7 @@ class Launcher:
         return cls(scratch, confined, ("-SI",), environment, (_LARGEST_FILE_BYTES, _SPARE_TASKS, MAX_OPEN_FILES))
 
     @classmethod
-    def for_jury(cls, scratch: Scratch, confined: bool, for_scripts: bool) -> "Launcher":
+    def for_jury(cls, scratch: Scratch, confined: bool, for_scripts: bool) -> "LauncherClient":
         """For the jury and compilers. Unconfined, they get the user's variables, less what changes their output."""
         if confined:
             environment = _short_environment(scratch)
@@ -166,7 +166,7 @@ class Launcher:
         peak_kb = number_in(status, b"VmHWM") or number_in(status, b"VmRSS")
         return math.ceil(peak_kb / 1024 + _FLOOR_MARGIN_MB) if peak_kb else 0
 
-    def start(self, order: messages.Start, policy: Policy | None, streams: tuple[int, ...]) -> None:
+    def start(self, order: messages.Start, policy: SandboxPolicy | None, streams: tuple[int, ...]) -> None:
         """Sends the order, with its sandbox if that is a new one. The scratch folder must be ready."""
         thread = policy, self._scratch.generation, order.script and (order.script[0], order.key, order.stack_bytes)
         # Namespaces put their mount points in the private /tmp, so it is new for each run.
@@ -182,7 +182,7 @@ class Launcher:
                 )
         self.send(order, streams)
 
-    def watch(self, loop: Loop, on_reply: Callable[[Message], None]) -> None:
+    def watch(self, loop: EventLoop, on_reply: Callable[[Message], None]) -> None:
         """Has the loop answer the program's calls, until the launcher's next reply."""
 
         def receive() -> None:

@@ -69,7 +69,7 @@ class Process(NamedTuple):
     threads: list[str]
 
 
-class Meter:
+class UsageMeter:
     """What the samples of one run have shown. It never shows more than the program has used."""
 
     def __init__(self, limit_mb: float) -> None:

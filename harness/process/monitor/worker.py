@@ -9,10 +9,10 @@ from harness import files
 from harness.model.programs import Program
 from harness.process.launcher import descendants, kernel
 from harness.process.monitor.cores import Cores
-from harness.process.monitor.launcher_client import Launcher
+from harness.process.monitor.launcher_client import LauncherClient
 from harness.process.sandbox.backend import Backend, available_backend
 from harness.process.sandbox.scratch import Scratch
-from harness.process.spawn import Account
+from harness.process.spawn import Role
 
 _PRIVATE_FOLDER = S_IFDIR | S_IRWXU
 
@@ -30,35 +30,37 @@ class Worker:
         self.has_proc = kernel.has_proc()
         self.has_wait_evidence = kernel.has_wait_evidence()
         self.runs_series = available_backend() is Backend.LANDLOCK and not kernel.is_disabled("series")
-        self.scratch = {account: Scratch(f"{folder}/{account.value}") for account in Account}
+        self.scratch = {role: Scratch(f"{folder}/{role.value}") for role in Role}
         self.feedback = self.fresh_folder("feedback")  # where the jury's programs leave their findings
-        self._launchers: dict[tuple[Account, int], Launcher] = {}
-        self._further_scratch: dict[tuple[Account, int], Scratch] = {}
+        self._launchers: dict[tuple[Role, int], LauncherClient] = {}
+        self._further_scratch: dict[tuple[Role, int], Scratch] = {}
         self._adopts = False
-        self.setbacks: dict[tuple[str, ...], int] = {}  # how often a series of its latest solution has broken off
+        self.series_failures: dict[
+            tuple[str, ...], int
+        ] = {}  # how often a series of its latest solution has broken off
 
     def adopt_orphans(self) -> None:
         """For a process that starts nothing but launchers. It can then end what a killed launcher leaves."""
         descendants.adopt_orphans()
         self._adopts = self.has_proc
 
-    def launcher(self, account: Account, seat: int = 0, for_script: bool = False) -> Launcher:
+    def launcher(self, role: Role, seat: int = 0, for_script: bool = False) -> LauncherClient:
         """Each account has its own, so that a stray process is never charged to the wrong one."""
-        place = account, seat
+        place = role, seat
         if for_script and place in self._launchers and not self._launchers[place].can_run_scripts:
             self._launchers.pop(place).close()
         if place not in self._launchers:
-            scratch = self.scratch_at(account, seat)
-            if account is Account.JURY:
-                self._launchers[place] = Launcher.for_jury(scratch, self.confined, for_script)
+            scratch = self.scratch_at(role, seat)
+            if role is Role.JURY:
+                self._launchers[place] = LauncherClient.for_jury(scratch, self.confined, for_script)
             else:
-                self._launchers[place] = Launcher.for_solutions(scratch, self.confined)
+                self._launchers[place] = LauncherClient.for_solutions(scratch, self.confined)
         return self._launchers[place]
 
-    def scratch_at(self, account: Account, seat: int) -> Scratch:
-        if seat and (account, seat) not in self._further_scratch:
-            self._further_scratch[account, seat] = Scratch(f"{self.folder}/{account.value}-{seat}")
-        return self._further_scratch[account, seat] if seat else self.scratch[account]
+    def scratch_at(self, role: Role, seat: int) -> Scratch:
+        if seat and (role, seat) not in self._further_scratch:
+            self._further_scratch[role, seat] = Scratch(f"{self.folder}/{role.value}-{seat}")
+        return self._further_scratch[role, seat] if seat else self.scratch[role]
 
     def fresh_folder(self, name: str) -> str:
         path = f"{self.folder}/{name}"

@@ -9,8 +9,8 @@ from operator import itemgetter
 from time import monotonic
 
 from harness.model.facts import Chunk, Transcript
-from harness.process.monitor.event_loop import Loop, unread_bytes
-from harness.process.phases import Flow
+from harness.process.monitor.event_loop import EventLoop, unread_bytes
+from harness.process.phases import DirectionState
 
 # Keeps the start and the end of a dialogue in bounded memory.
 
@@ -95,7 +95,7 @@ def _reopen(descriptor: int, path: str, mode: int) -> None:
 class Channel:
     def __init__(
         self,
-        loop: Loop,
+        loop: EventLoop,
         recorder: Recorder,
         by_solution: bool,
         on_change: Callable[[], None],
@@ -214,8 +214,8 @@ class Channel:
         return len(self.queue) >= self._queue_limit
 
     @property
-    def flow(self) -> Flow:
-        return Flow(ended=self.ended, queued=len(self.queue), full=self.full, overflowed=self.overflowed)
+    def flow(self) -> DirectionState:
+        return DirectionState(ended=self.ended, queued=len(self.queue), full=self.full, overflowed=self.overflowed)
 
     @property
     def in_flight(self) -> bool:

@@ -4,49 +4,49 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from harness.files import MB
-from harness.model.facts import Conversation, Deadlock, Run, Stop, Transcript
+from harness.model.facts import Deadlock, DialogueResult, RunResult, StopReason, Transcript
 from harness.process.monitor import waiting
-from harness.process.monitor.child import Child
-from harness.process.monitor.event_loop import Loop
+from harness.process.monitor.child import ChildProcess
+from harness.process.monitor.event_loop import EventLoop
 from harness.process.monitor.waiting import Waiting
 from harness.process.monitor.worker import Worker
-from harness.process.phases import Action, Look, Phase, State, View, step
+from harness.process.phases import Action, DialogueState, DialogueView, Phase, ProcessSample, step
 from harness.process.relay.channel import Channel, Recorder
 from harness.process.spawn import Spawn
 
 if TYPE_CHECKING:
-    from harness.process.deadlock import Search
+    from harness.process.deadlock import UnflushedSearch
 
 QUEUE_FOR_SOLUTION = MB
 _CHECK_WHILE_TALKING_S = 0.04  # reading /proc on every tick would slow a lively dialogue
 _LIVELY_MESSAGES_PER_TICK = 20
 
 
-class Sides(NamedTuple):
+class DialogueSides(NamedTuple):
     """The two programs of a dialogue, and how they are connected."""
 
     solution: Spawn
     interactor: Spawn
-    is_content: Callable[[Run], bool]  # with the interactor's end; if not, the solution is not left to finish
+    jury_accepted: Callable[[RunResult], bool]  # with the interactor's end; if not, the solution is not left to finish
     transcript_bytes: int
     terminal: bool = False  # the solution writes to one, and not to a pipe
 
 
-def run_dialogue(worker: Worker, sides: Sides) -> Conversation:
+def run_dialogue(worker: Worker, sides: DialogueSides) -> DialogueResult:
     worker.cores.share_one(True)
-    with Loop() as loop:
+    with EventLoop() as loop:
         relay = Relay(worker, loop, sides)
         loop.run(relay.tick)
         return relay.facts()
 
 
 class Relay:
-    def __init__(self, worker: Worker, loop: Loop, sides: Sides) -> None:
-        self.worker, self.loop, self.is_content = worker, loop, sides.is_content
-        self.state = State()
+    def __init__(self, worker: Worker, loop: EventLoop, sides: DialogueSides) -> None:
+        self.worker, self.loop, self.jury_accepted = worker, loop, sides.jury_accepted
+        self.state = DialogueState()
         self.jury_content: bool | None = None
         self.recorder = Recorder(sides.transcript_bytes)
-        output_limit = sides.solution.allowance.output_mb * MB
+        output_limit = sides.solution.resource_limits.output_mb * MB
         # Up runs from the solution to the interactor, and down the other way.
         self.up = Channel(loop, self.recorder, True, self.advance, total_limit=output_limit, terminal=sides.terminal)
         self.down = Channel(loop, self.recorder, False, self.advance, queue_limit=QUEUE_FOR_SOLUTION)
@@ -55,14 +55,16 @@ class Relay:
         self.record_stderr()
         self.taken = 0  # by the interactor, as of the last look
         self.unchecked_s = 0.0
-        self.searches: tuple[Search, ...] = ()
+        self.searches: tuple[UnflushedSearch, ...] = ()
         self.before_searches = Transcript()
 
-    def start_interactor(self, spawn: Spawn) -> Child:
-        return Child(self.worker, self.loop, spawn, self.up.reader_end, self.down.writer_end, self.jury_ended)
+    def start_interactor(self, spawn: Spawn) -> ChildProcess:
+        return ChildProcess(self.worker, self.loop, spawn, self.up.reader_end, self.down.writer_end, self.jury_ended)
 
-    def start_solution(self, spawn: Spawn) -> Child:
-        return Child(self.worker, self.loop, spawn, self.down.reader_end, self.up.writer_end, self.solution_ended)
+    def start_solution(self, spawn: Spawn) -> ChildProcess:
+        return ChildProcess(
+            self.worker, self.loop, spawn, self.down.reader_end, self.up.writer_end, self.solution_ended
+        )
 
     def record_stderr(self) -> None:
         """What the solution printed before a message is in its pipe by the time that the message is read.
@@ -88,12 +90,12 @@ class Relay:
     def jury_ended(self) -> None:
         assert self.jury.run
         self.taken = self.up.taken
-        self.jury_content = not self.searches and self.is_content(self.jury.run)
+        self.jury_content = not self.searches and self.jury_accepted(self.jury.run)
         self.up.discard()
         self.advance()
 
-    def advance(self, look: Look | None = None) -> None:
-        view = View(
+    def advance(self, look: ProcessSample | None = None) -> None:
+        view = DialogueView(
             up=self.up.flow, down=self.down.flow, solution=self.solution.run, jury_content=self.jury_content, look=look
         )
         self.state, actions = step(self.state, view)
@@ -108,18 +110,21 @@ class Relay:
             case Action.END_JURYS_INPUT:
                 self.up.close()
             case Action.DISMISS_SOLUTION:
-                self.solution.stop(Stop.DISMISSED)
+                self.solution.stop(StopReason.DISMISSED)
             case Action.DISMISS_JURY:
-                self.jury.stop(Stop.DISMISSED)
+                self.jury.stop(StopReason.DISMISSED)
             case Action.STOP_FLOOD:
-                self.solution.stop(Stop.FLOOD)
+                self.solution.stop(StopReason.FLOOD)
             case Action.STOP_OVERFLOW:
-                self.solution.stop(Stop.OUTPUT)
+                self.solution.stop(StopReason.OUTPUT)
             case Action.PROBE:
-                from harness.process.deadlock import Search
+                from harness.process.deadlock import UnflushedSearch
 
                 self.before_searches = self.transcript()
-                self.searches = (Search(self.solution, self.down, self.up), Search(self.jury, self.up, self.down))
+                self.searches = (
+                    UnflushedSearch(self.solution, self.down, self.up),
+                    UnflushedSearch(self.jury, self.up, self.down),
+                )
 
     def tick(self, seconds: float) -> None:
         for search in self.searches:
@@ -138,14 +143,14 @@ class Relay:
         if self.solution.active and not self.searches:
             self.solution.enforce()
 
-    def look(self, seconds: float) -> Look:
+    def look(self, seconds: float) -> ProcessSample:
         """Also charges each side for the time that it slept with nothing to wait for."""
         jury_wait = self.inspect(self.jury, self.up)
         jury_listens = self.jury_listens(jury_wait)
         jury_waits = jury_listens or (self.down.full and self.jury.asleep) or self.jury.run is not None
         if self.jury.active:
             self.keep_jurys_clock(seconds, jury_waits)
-        look = Look(seconds=seconds, jury_listens=jury_listens, proven=jury_wait is not None)
+        look = ProcessSample(seconds=seconds, jury_listens=jury_listens, proven=jury_wait is not None)
         wait = self.inspect(self.solution, self.down)
         listens = bool(wait and wait.for_input)
         served = listens and self.down.in_flight
@@ -161,7 +166,7 @@ class Relay:
             past_wall_limit=self.solution.past_wall_limit,
         )
 
-    def inspect(self, child: Child, its_input: Channel) -> Waiting | None:
+    def inspect(self, child: ChildProcess, its_input: Channel) -> Waiting | None:
         if not (child.active and child.asleep and self.worker.has_wait_evidence):
             return None
         return waiting.inspect(child.meter.processes, its_input.readers_inode)
@@ -184,21 +189,21 @@ class Relay:
     def transcript(self) -> Transcript:
         return self.recorder.transcript(self.up.total + self.down.total)
 
-    def facts(self) -> Conversation:
+    def facts(self) -> DialogueResult:
         if self.searches:
             of_solution, of_jury = self.searches
-            return Conversation(
+            return DialogueResult(
                 solution=of_solution.at_deadlock,
                 interactor=of_jury.at_deadlock,
                 transcript=self.before_searches,
                 deadlock=Deadlock(solution=of_solution.finding(), interactor=of_jury.finding()),
             )
-        solution, jury, state = self.solution.run, self.jury.run or self.jury.so_far(Stop.DISMISSED), self.state
+        solution, jury, state = self.solution.run, self.jury.run or self.jury.so_far(StopReason.DISMISSED), self.state
         assert solution
         self.down.drain()
         if self.up.overflowed and solution.stop is None:
-            solution = solution._replace(stop=Stop.OUTPUT)
-        return Conversation(
+            solution = solution._replace(stop=StopReason.OUTPUT)
+        return DialogueResult(
             solution=solution,
             interactor=jury,
             transcript=self.transcript(),

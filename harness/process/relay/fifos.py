@@ -7,7 +7,7 @@ order the two open them, and a side that never opens one holds nobody up.
 import os
 from contextlib import suppress
 
-from harness.process.monitor.event_loop import Loop, unread_bytes
+from harness.process.monitor.event_loop import EventLoop, unread_bytes
 from harness.process.relay.channel import Channel
 
 
@@ -26,7 +26,7 @@ def pulse(fifo: str) -> None:
 class Undirected:
     """One of a manager's FIFOs, held at both ends while it is not known which way the manager uses it."""
 
-    def __init__(self, loop: Loop, path: str) -> None:
+    def __init__(self, loop: EventLoop, path: str) -> None:
         self._loop, self.path = loop, path
         self.descriptor = loop.own(os.open(path, os.O_RDWR | os.O_NONBLOCK))
         self.inode = os.fstat(self.descriptor).st_ino

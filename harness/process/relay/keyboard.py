@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable
 
-from harness.model.facts import Run
-from harness.process.monitor.child import Child
-from harness.process.monitor.event_loop import Loop
+from harness.model.facts import RunResult
+from harness.process.monitor.child import ChildProcess
+from harness.process.monitor.event_loop import EventLoop
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Spawn
 
@@ -13,8 +13,8 @@ _KEYBOARD = 0
 _ATOMIC_WRITE = 512  # a pipe that polls as writable takes this much
 
 
-def run_with_keyboard(worker: Worker, interactor: Spawn, show: Callable[[bytes], None]) -> Run:
-    with Loop() as loop:
+def run_with_keyboard(worker: Worker, interactor: Spawn, show: Callable[[bytes], None]) -> RunResult:
+    with EventLoop() as loop:
         (its_input, keys), (voice, its_output) = loop.pipe(), loop.pipe()
         os.set_blocking(voice, False)
         typing = True
@@ -51,7 +51,7 @@ def run_with_keyboard(worker: Worker, interactor: Spawn, show: Callable[[bytes],
                 pass
             loop.done = True
 
-        child = Child(worker, loop, interactor, its_input, its_output, finish)
+        child = ChildProcess(worker, loop, interactor, its_input, its_output, finish)
         loop.watch(voice, listen)
         await_keys()
         loop.run(lambda _: None)

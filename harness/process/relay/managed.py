@@ -10,15 +10,15 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from harness import files
-from harness.model.facts import Conversation, Deadlock, Run, Stop, Transcript
-from harness.process.deadlock import Search
+from harness.model.facts import Deadlock, DialogueResult, RunResult, StopReason, Transcript
+from harness.process.deadlock import UnflushedSearch
 from harness.process.monitor import waiting
-from harness.process.monitor.batch import Output, open_input
-from harness.process.monitor.child import Child
-from harness.process.monitor.event_loop import Loop
+from harness.process.monitor.batch import CapturedOutput, open_input
+from harness.process.monitor.child import ChildProcess
+from harness.process.monitor.event_loop import EventLoop
 from harness.process.monitor.waiting import Waiting
 from harness.process.monitor.worker import Worker
-from harness.process.phases import BLIND_GRACE_S, Action, Look, Phase, State, View, step
+from harness.process.phases import BLIND_GRACE_S, Action, DialogueState, DialogueView, Phase, ProcessSample, step
 from harness.process.relay import fifos
 from harness.process.relay.channel import Channel, Recorder
 from harness.process.relay.dialogue import QUEUE_FOR_SOLUTION
@@ -33,20 +33,20 @@ class Team(NamedTuple):
     processes: tuple[Spawn, ...]
     standard_streams: bool  # a process has those in place of FIFOs
     transcript_bytes: int
-    is_content: Callable[[Run, Output], bool]  # with the manager's end and what it printed
+    jury_accepted: Callable[[RunResult, CapturedOutput], bool]  # with the manager's end and what it printed
 
 
-def run_managed(worker: Worker, team: Team) -> tuple[Conversation, ...]:
+def run_managed(worker: Worker, team: Team) -> tuple[DialogueResult, ...]:
     """One for each process. Each side gets the paths of its FIFOs before its own arguments."""
     worker.cores.share_one(True)
-    with Loop() as loop:
+    with EventLoop() as loop:
         hub = _Hub(worker, loop, team)
         loop.run(hub.tick)
         return tuple(map(hub.facts, hub.links))
 
 
 def _with_fifos(worker: Worker, spawn: Spawn, paths: Sequence[str]) -> Spawn:
-    scratch = worker.scratch_at(spawn.account, spawn.seat).path
+    scratch = worker.scratch_at(spawn.role, spawn.seat).path
     named = tuple((os.path.basename(path), path) for path in paths)
     return spawn._replace(fifos=named, args=(*(f"{scratch}/{name}" for name, _ in named), *spawn.args))
 
@@ -55,9 +55,9 @@ class _Link:
     """One process, and the two directions between it and the manager."""
 
     def __init__(self, hub: "_Hub", spawn: Spawn, from_manager: fifos.Undirected, to_manager: fifos.Undirected) -> None:
-        self.number, self.state, self.recorder = spawn.seat, State(), Recorder(hub.team.transcript_bytes)
+        self.number, self.state, self.recorder = spawn.seat, DialogueState(), Recorder(hub.team.transcript_bytes)
         self._hub, self._spawn = hub, spawn
-        output_limit = spawn.allowance.output_mb * files.MB
+        output_limit = spawn.resource_limits.output_mb * files.MB
         self.up = Channel(hub.loop, self.recorder, True, hub.advance, total_limit=output_limit)
         self.down = Channel(hub.loop, self.recorder, False, hub.advance, queue_limit=QUEUE_FOR_SOLUTION)
         from_manager.let_manager_write(self.down)
@@ -68,14 +68,18 @@ class _Link:
     def start(self, reverse: bool) -> None:
         hub, spawn = self._hub, self._spawn
         if hub.team.standard_streams:
-            self.child = Child(hub.worker, hub.loop, spawn, self.down.reader_end, self.up.writer_end, self._ended)
+            self.child = ChildProcess(
+                hub.worker, hub.loop, spawn, self.down.reader_end, self.up.writer_end, self._ended
+            )
         else:
             pair = fifos.make_pair(hub.folder, f"process-{self.number}")
             self.read_by_name[self.down], written = pair[::-1] if reverse else pair
             self.down.join_reader(self.read_by_name[self.down])
             self.up.join_writers_fifo(written)
             nothing = open_input(hub.loop, spawn, os.devnull)
-            self.child = Child(hub.worker, hub.loop, _with_fifos(hub.worker, spawn, pair), nothing, None, self._ended)
+            self.child = ChildProcess(
+                hub.worker, hub.loop, _with_fifos(hub.worker, spawn, pair), nothing, None, self._ended
+            )
         self.child.on_stderr = self.recorder.add_stderr
         self.up.before_message = self.child.catch_up_on_stderr
 
@@ -93,12 +97,12 @@ class _Standoff(NamedTuple):
 
     link: _Link
     transcripts: tuple[Transcript, ...]  # of all processes, before the search made them say more
-    of_process: Search
-    of_manager: Search
+    of_process: UnflushedSearch
+    of_manager: UnflushedSearch
 
 
 class _Hub:
-    def __init__(self, worker: Worker, loop: Loop, team: Team) -> None:
+    def __init__(self, worker: Worker, loop: EventLoop, team: Team) -> None:
         self.worker, self.loop, self.team = worker, loop, team
         self.folder = worker.fresh_folder("fifos")
         self.links: list[_Link] = []
@@ -107,23 +111,25 @@ class _Hub:
         self.awaited: list[_Link] = []  # by the manager, as of the last look
         self.undecided_s = 0.0
         for spawn in team.processes:
-            worker.launcher(spawn.account, spawn.seat)
+            worker.launcher(spawn.role, spawn.seat)
         paths = [path for spawn in team.processes for path in fifos.make_pair(self.folder, f"manager-{spawn.seat}")]
         self.held = [fifos.Undirected(loop, path) for path in paths]
         for each in self.held:
             loop.watch(each.descriptor, self.join_by_writes)
-        self.printed = Output(f"{worker.folder}/manager-output")
+        self.printed = CapturedOutput(f"{worker.folder}/manager-output")
         self.printed_pipe, stdout = loop.pipe()
         os.set_blocking(self.printed_pipe, False)
         loop.watch(self.printed_pipe, self.collect)
         stdin = open_input(loop, team.manager, team.stdin)
-        self.manager = Child(worker, loop, _with_fifos(worker, team.manager, paths), stdin, stdout, self.manager_ended)
+        self.manager = ChildProcess(
+            worker, loop, _with_fifos(worker, team.manager, paths), stdin, stdout, self.manager_ended
+        )
 
     def collect(self) -> bool:
         if data := self.loop.read(self.printed_pipe, files.CHUNK):
             self.printed.add(data)
-        if self.printed.size > self.team.manager.allowance.output_mb * files.MB:
-            self.manager.stop(Stop.OUTPUT)
+        if self.printed.size > self.team.manager.resource_limits.output_mb * files.MB:
+            self.manager.stop(StopReason.OUTPUT)
         return bool(data)
 
     def join_by_writes(self) -> None:
@@ -157,12 +163,14 @@ class _Hub:
         for link in self.links:
             link.taken = link.up.taken
             link.up.discard()
-        self.content = not self.standoff and self.team.is_content(self.manager.run, self.printed)
+        self.content = not self.standoff and self.team.jury_accepted(self.manager.run, self.printed)
         self.advance()
 
-    def advance(self, looks: dict[_Link, Look] | None = None) -> None:
+    def advance(self, looks: dict[_Link, ProcessSample] | None = None) -> None:
         for link in self.links:
-            view = View(link.up.flow, link.down.flow, link.child.run, self.content, looks.get(link) if looks else None)
+            view = DialogueView(
+                link.up.flow, link.down.flow, link.child.run, self.content, looks.get(link) if looks else None
+            )
             link.state, actions = step(link.state, view)
             for action in actions:
                 self.perform(link, action)
@@ -176,19 +184,19 @@ class _Hub:
                 link.up.close()
             case Action.END_JURYS_INPUT | Action.DISMISS_JURY if not self.standoff:
                 # The process has failed, and nothing that it wrote was rejected. No ruling can change that.
-                self.manager.stop(Stop.DISMISSED)
+                self.manager.stop(StopReason.DISMISSED)
             case Action.DISMISS_SOLUTION if not (self.standoff and self.standoff.link is link):
-                link.child.stop(Stop.DISMISSED)
+                link.child.stop(StopReason.DISMISSED)
             case Action.STOP_FLOOD:
-                link.child.stop(Stop.FLOOD)
+                link.child.stop(StopReason.FLOOD)
             case Action.STOP_OVERFLOW:
-                link.child.stop(Stop.OUTPUT)
+                link.child.stop(StopReason.OUTPUT)
             case Action.PROBE:
                 self.standoff = _Standoff(
                     link=link,
                     transcripts=tuple(each.transcript() for each in self.links),
-                    of_process=Search(link.child, link.down, link.up),
-                    of_manager=Search(self.manager, link.up, link.down),
+                    of_process=UnflushedSearch(link.child, link.down, link.up),
+                    of_manager=UnflushedSearch(self.manager, link.up, link.down),
                 )
 
     def tick(self, seconds: float) -> None:
@@ -219,15 +227,15 @@ class _Hub:
         used_s = sum(child.run.cpu_s if child.run else child.meter.cpu_s for child in children)
         for child in (child for child in children if child.active):
             child.enforce()
-            if used_s > child.spawn.allowance.cpu_s:
-                child.stop(Stop.CPU)
+            if used_s > child.spawn.resource_limits.cpu_s:
+                child.stop(StopReason.CPU)
 
-    def inspect(self, child: Child, inode: int) -> Waiting | None:
+    def inspect(self, child: ChildProcess, inode: int) -> Waiting | None:
         if not (child.active and child.asleep and self.worker.has_wait_evidence):
             return None
         return waiting.inspect(child.meter.processes, inode)
 
-    def look(self, seconds: float) -> dict[_Link, Look]:
+    def look(self, seconds: float) -> dict[_Link, ProcessSample]:
         """Also charges each side for the time that it slept with nothing to wait for."""
         manager = self.manager
         of_manager = {link: self.inspect(manager, link.up.readers_inode) for link in self.links}
@@ -249,7 +257,9 @@ class _Hub:
             is_idle = link not in listening or len(stuck) == len(waits)
             if link.child.asleep and manager_waits and is_idle:
                 link.child.idle_s += seconds
-        looks = {link: Look(seconds, link in self.awaited, proven=bool(of_manager[link])) for link in self.links}
+        looks = {
+            link: ProcessSample(seconds, link in self.awaited, proven=bool(of_manager[link])) for link in self.links
+        }
         if self.awaited and len(stuck) == len(waits) and stuck.issuperset(self.awaited):
             link = self.awaited[0]
             if link.up.ended:  # it has closed its FIFO and lives on, so the manager waits only to hear that
@@ -279,10 +289,10 @@ class _Hub:
     def transcript_of(self, link: _Link) -> Transcript:
         return self.standoff.transcripts[link.number] if self.standoff else link.transcript()
 
-    def facts(self, link: _Link) -> Conversation:
+    def facts(self, link: _Link) -> DialogueResult:
         if self.standoff and self.standoff.link is link:
             _, _, of_process, of_manager = self.standoff
-            return Conversation(
+            return DialogueResult(
                 solution=of_process.at_deadlock,
                 interactor=of_manager.at_deadlock,
                 transcript=self.transcript_of(link),
@@ -291,8 +301,8 @@ class _Hub:
         process, manager, state = link.child.run, self.manager.run, link.state
         assert process and manager
         link.down.drain()
-        return Conversation(
-            solution=process._replace(stop=process.stop or Stop.OUTPUT) if link.up.overflowed else process,
+        return DialogueResult(
+            solution=process._replace(stop=process.stop or StopReason.OUTPUT) if link.up.overflowed else process,
             interactor=manager,
             transcript=self.transcript_of(link),
             gave_end_of_input=state.gave_end_of_input,

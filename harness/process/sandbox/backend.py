@@ -109,7 +109,7 @@ def _can_make_namespaces() -> bool:
 # Turns what a program may read and write into the order from which a launcher builds its sandbox.
 
 
-class Policy(NamedTuple):
+class SandboxPolicy(NamedTuple):
     """All that a sandbox is made from."""
 
     access: Access
@@ -123,11 +123,11 @@ class Policy(NamedTuple):
 
 
 @lru_cache(maxsize=16)
-def file_view(policy: Policy) -> FileView:
+def file_view(policy: SandboxPolicy) -> FileView:
     return FileView(policy.access, policy.writable, policy.temporary)
 
 
-def sandbox_order(policy: Policy) -> messages.Sandbox:
+def sandbox_order(policy: SandboxPolicy) -> messages.Sandbox:
     view = file_view(policy)
     options = FilterOptions(
         supervised=policy.is_supervised,

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from harness.files import MB
-from harness.model.facts import Stop
+from harness.model.facts import StopReason
 from harness.model.limits import MAX_DELETED_FILES, MAX_PROCESSES, MAX_THREADS
 from harness.process.launcher.descendants import children, read_proc
 from harness.process.sandbox import processes
@@ -215,12 +215,12 @@ _MAP_ANONYMOUS = 0x20
 class CountedUsage(NamedTuple):
     """What the supervisor saw of one run. The kernel's figures may be higher."""
 
-    stop: Stop | None = None
+    stop: StopReason | None = None
     memory_mb: float = 0
     cpu_s: float = 0
 
 
-class CountedRun:
+class RunLimiter:
     """Each method is called just before the system call that it is named after."""
 
     def __init__(self, launcher: int, scratch: Scratch) -> None:
@@ -232,10 +232,10 @@ class CountedRun:
         self._process_count = self._thread_count = 1
 
     @property
-    def passed_limit(self) -> Stop | None:
+    def passed_limit(self) -> StopReason | None:
         if self._has_too_many_tasks:
-            return Stop.PROCESSES
-        return Stop.SCRATCH if self.disk.has_overflowed else None
+            return StopReason.PROCESSES
+        return StopReason.SCRATCH if self.disk.has_overflowed else None
 
     def before_clone(self, thread: int, makes_thread: bool) -> None:
         if self._process_count >= MAX_PROCESSES or self._thread_count >= MAX_THREADS:

@@ -13,7 +13,7 @@ from harness.process.sandbox import processes
 from harness.process.sandbox.file_calls import GO_AHEAD, OLDER_CALLS, Answer, FileCall, NotYet
 from harness.process.sandbox.file_view import FileView
 from harness.process.sandbox.processes import Caller, KillSwitches
-from harness.process.sandbox.resource_limits import CountedRun, CountedUsage
+from harness.process.sandbox.resource_limits import CountedUsage, RunLimiter
 from harness.process.sandbox.scratch import Scratch
 from harness.process.sandbox.seccomp import CLONE_THREAD, Notification, as_int, prefer_same_core, refusal
 from harness.process.sandbox.system_calls import SYSTEM_CALLS, Rule
@@ -51,7 +51,7 @@ class Supervisor:
         self._is_alone = False  # the program has only ever had one thread, so nothing can change a call's arguments
         # Up to its exec, a spawned child runs the launcher's code, in memory that only root may read.
         self._is_spawning = False
-        self._run: CountedRun | None = None
+        self._run: RunLimiter | None = None
         self._finished: list[CountedUsage] = []
 
     def listen(self, listener: int, launchers_thread: int) -> None:
@@ -141,7 +141,7 @@ class Supervisor:
         self._finish_run()
         self._is_alone = True
         if self._counts_resources:
-            self._run = CountedRun(self._launcher, self._scratch)
+            self._run = RunLimiter(self._launcher, self._scratch)
 
     def _finish_run(self) -> None:
         self._postponed.clear()
