@@ -6,7 +6,7 @@ BIN := .venv/bin
 run: .venv/has-judge
 	$(BIN)/judge run
 
-QUICK := rules test_phases.py test_properties.py test_settings.py test_sandbox.py test_package_programs.py
+QUICK := rules process/relay/test_phases.py process/test_sandbox.py formats/test_settings.py formats/test_package_programs.py
 
 quick: .venv/has-test
 	$(BIN)/pytest -n auto $(addprefix tests/,$(QUICK)) -k 'not verify'

@@ -6,7 +6,7 @@ from functools import cache
 
 import pytest
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("tests.support")
 
 PR_CAPBSET_DROP, CAP_SYS_PTRACE = 24, 19
 
@@ -40,7 +40,7 @@ def own_cache(tmp_path, monkeypatch):
 @pytest.fixture
 def bundle(tmp_path):
     """An editable copy of the bundled workspace, in the current folder."""
-    from support import judge
+    from tests.support import judge
 
     assert judge("init", ".").status == 0
     return tmp_path / "here"
@@ -48,7 +48,7 @@ def bundle(tmp_path):
 
 @pytest.fixture(params=["Landlock", "namespaces"])
 def backend(request, isolated, monkeypatch):
-    from support import MAY_SKIP
+    from tests.support import MAY_SKIP
 
     if request.param == "namespaces":
         monkeypatch.setenv("JUDGE_DISABLE", "landlock")

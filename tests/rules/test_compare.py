@@ -4,11 +4,11 @@ import sys
 from decimal import Decimal
 
 import pytest
-from builders import seeded
 from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.rules.compare import CompareOptions, compare, parse_flags, to_float
+from tests.rules.builders import seeded
 
 
 def ruling(output, answer, flags="", size=1 << 16):

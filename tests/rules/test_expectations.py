@@ -1,11 +1,11 @@
 """What a folder's name, or a rule of submissions.yaml, asks of a solution."""
 
 import pytest
-from builders import ANYTHING, folder, result, rule, seeded, share, unexpected
 from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.rules.expectations import glob_matches, rank
+from tests.rules.builders import ANYTHING, folder, result, rule, seeded, share, unexpected
 
 VERDICTS = ("AC", "WA", "TLE", "MLE", "OLE", "RE", "ILE", "CE", "JE")
 

@@ -3,7 +3,6 @@
 from itertools import count
 
 import pytest
-from builders import cases_of, graded, group, legacy, moot_after, points, result, score_fault, scores, seeded, stakes
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,6 +11,19 @@ from harness.model.results import CaseResult
 from harness.model.test_set import CaseRef, Group, Points
 from harness.model.verdict import Verdict
 from harness.rules.scoring import score_groups
+from tests.rules.builders import (
+    cases_of,
+    graded,
+    group,
+    legacy,
+    moot_after,
+    points,
+    result,
+    score_fault,
+    scores,
+    seeded,
+    stakes,
+)
 
 ALL_OR_NOTHING = points("pass-fail", 30, per_case=30)
 PER_CASE = points("sum", 30, per_case=10)

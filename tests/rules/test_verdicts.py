@@ -1,7 +1,10 @@
 """The verdict that follows from the facts of a run or a dialogue."""
 
 import pytest
-from builders import (
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.rules.builders import (
     STOPS,
     deadlock,
     dialogue,
@@ -13,8 +16,6 @@ from builders import (
     with_lost_thread,
     with_sandbox_hint,
 )
-from hypothesis import given
-from hypothesis import strategies as st
 
 ACCEPTS, REJECTS, FAILS = ("AC", "well done"), ("WA", "too low"), ("JE", "the interactor broke")
 CPU = "passed the CPU time limit of 1.5 s"

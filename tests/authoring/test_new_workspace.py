@@ -1,0 +1,45 @@
+"""`judge new` where there is no workspace yet."""
+
+import os
+import resource
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support import JUDGE, PATIENCE_S, judge, snapshot, write
+
+
+def problems():
+    return sorted(yaml.safe_load(Path("config.yaml").read_text())["problems"])
+
+
+@pytest.mark.parametrize("options", [[], ["--interactive"]])
+def test_an_empty_folder_gets_only_the_new_problem(options):
+    outcome = judge("new", "first", *options)
+    assert (outcome.status, "Started a workspace" in outcome.out) == (0, True)
+    assert problems() == os.listdir("testdata") == ["first"]
+    assert judge("verify", "first").status == 0
+    assert "Added second to config.yaml" in judge("new", "second").out
+
+
+def test_a_bundled_name_is_free():
+    assert (judge("new", "colorgraph").status, problems()) == (0, ["colorgraph"])
+
+
+@pytest.mark.parametrize("name", ["a/b", "taken"])
+def test_a_refusal_starts_no_workspace(name):
+    write(".", {"testdata/taken/mine.txt": "mine"})
+    assert (judge("new", name).status, snapshot(".")) == (2, {"testdata/taken/mine.txt": b"mine"})
+
+
+def test_without_room_nothing_is_left():
+    outcome = judge("new", "p", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (400, 400)))
+    assert (outcome.status, os.listdir()) == (3, [])
+
+
+def test_several_at_once_share_one_workspace():
+    runs = [subprocess.Popen([JUDGE, "new", name]) for name in "pqr"]
+    assert [run.wait(PATIENCE_S) for run in runs] == [0, 0, 0]
+    assert problems() == list("pqr")

@@ -1,0 +1,234 @@
+"""The languages beyond C and Python, and how a source's language is chosen."""
+
+import os
+
+import pytest
+
+from tests.support import ADDER, check, interactive, judge, needs, needs_landlock, program, workspace, write
+
+# Each doubles a number by deep recursion, and flushes only if that number is 1. It crashes in line 2 if it is 0.
+DOUBLERS = {
+    "s.py": (
+        "pypy3",
+        "sys.stdout.flush()",
+        """
+        #!/usr/bin/env pypy3
+        import sys; n = int(sys.stdin.readline()); 1 // n; sys.setrecursionlimit(10**6); import __pypy__
+        def depth(k): return depth(k - 1) + 1 if k else 0
+        print(2 * n + depth(50000) - 50000, flush=n == 1); sys.stdin.readline()
+        """,
+    ),
+    "s.go": (
+        "go",
+        "bufio.Writer",
+        """
+        package main; import ("bufio"; "fmt"; "os")
+        func main() { var n int; fmt.Scan(&n); w := bufio.NewWriter(os.Stdout); fmt.Fprintln(w, 2*n*n/n+depth(1e6)-1e6)
+            if n == 1 { w.Flush() }; fmt.Scanln(); fmt.Scan(&n); w.Flush() }
+        func depth(k int) int { if k == 0 { return 0 }; return depth(k-1) + 1 }
+        """,
+    ),
+    "s.kt": (
+        "kotlinc",
+        "in Kotlin",
+        """
+        fun main() { val n = readLine()!!.toInt(); val w = java.io.PrintWriter(System.out)
+            w.println(2 * n * n / n + depth(500000) - 500000); if (n == 1) w.flush(); readLine(); w.flush() }
+        fun depth(k: Int): Int = if (k == 0) 0 else depth(k - 1) + 1
+        """,
+    ),
+    "s.cs": (
+        "mcs",
+        "in C#",
+        """
+        using System; class P { static void Main() { var w = new System.IO.StreamWriter(Console.OpenStandardOutput());
+            int n = int.Parse(Console.ReadLine()); w.WriteLine(2 * n * n / n + Depth(1000000) - 1000000);
+            if (n == 1) w.Flush(); Console.ReadLine(); w.Flush(); }
+            static int Depth(int k) { return k == 0 ? 0 : Depth(k - 1) + 1; } }
+        """,
+    ),
+    "s.rb": (
+        "ruby",
+        "$stdout.flush",
+        """
+        def depth(k) k == 0 ? 0 : depth(k - 1) + 1 end
+        n = gets.to_i; puts 2 * n * n / n + depth(300000) - 300000; $stdout.flush if n == 1; gets
+        """,
+    ),
+    "s.hs": (
+        "ghc",
+        "hFlush stdout",
+        """
+        import System.IO; import Control.Monad
+        main = do { n <- readLn; when (n == 0) (error "zero"); print (2 * n + depth 1000000 - 1000000)
+                  ; when (n == 1) (hFlush stdout); isEOF }
+        depth :: Int -> Int
+        depth k = if k == 0 then 0 else depth (k - 1) + 1
+        """,
+    ),
+    "s.pas": (
+        "fpc",
+        "Flush(Output)",
+        """
+        function d(k: longint): longint; begin if k = 0 then d := 0 else d := d(k - 1) + 1 end; var n: longint;
+        begin readln(n); writeln(2 * n * n div n + d(1000000) - 1000000); if n = 1 then flush(output); readln end.
+        """,
+    ),
+}
+ASKER = """
+from harness.kit import Jury
+import sys
+jury, n = Jury(), int(open(sys.argv[1]).read())
+jury.send(n)
+if jury.output.token("the double") != str(2 * n):
+    jury.reject("not the double")
+jury.send("bye")
+jury.accept()
+"""
+THREE_CASES = "groups:\n  - name: g\n    cases:\n" + "".join(f"      - {{name: n{n}, input: {n}}}\n" for n in (1, 2, 0))
+EACH = [pytest.param(name, marks=needs(tool)) for name, (tool, _, _) in DOUBLERS.items()]
+
+
+@pytest.mark.parametrize("name", EACH)
+def test_each_language_talks_recurses_deeply_and_is_told_of_its_flush_and_its_crash(name):
+    _, advice, text = DOUBLERS[name]
+    interactive(ASKER, tests=THREE_CASES)
+    options = ["--debug"] * name.endswith((".cs", ".pas"))  # only then do they know their lines
+    flushed, held_back, crashed = check(text, *options, name=name).result["cases"]
+    assert [case["verdict"] for case in (flushed, held_back, crashed)] == ["AC", "ILE", "RE"]
+    assert advice in held_back["message"]
+    assert f" at {name}:2" in crashed["message"]
+
+
+LATE_WRITERS = {
+    "s.go": """
+        package main; import ("fmt"; "time")
+        func main() { var n int; fmt.Scan(&n); time.AfterFunc(time.Second/3, func() { fmt.Println(2) }); fmt.Scan(&n) }
+        """,
+    "s.rb": "gets; Thread.new { sleep 0.3; puts 2; $stdout.flush }; gets",
+}
+
+
+@pytest.mark.parametrize("name", [each for each in EACH if each.values[0] in LATE_WRITERS])
+def test_a_timer_of_the_programs_own_is_no_deadlock(name):
+    interactive(limits="time: 10")
+    assert check(LATE_WRITERS[name], name=name).verdict == "AC"
+
+
+@pytest.mark.parametrize("name", [each for each in EACH if each.values != ("s.kt",)])
+def test_a_compile_error_names_the_users_file(name):
+    workspace()
+    outcome = check("#!/usr/bin/pypy3\n" * name.endswith(".py") + "telltale ) (", name=name)
+    assert outcome.verdict == "CE"
+    assert outcome.message.startswith((name, f'File "{name}"'))
+
+
+@needs("go")
+def test_go_builds_a_file_that_it_would_take_for_a_test():
+    workspace()
+    assert check('package main\nimport "fmt"\nfunc main() { fmt.Println(3) }', name="a_test.go").verdict == "AC"
+
+
+@needs("g++")
+@pytest.mark.parametrize(("name", "language"), [("sol.txt", "C++"), ("sol", "cpp"), ("sol.py", ".cc")])
+def test_language_chooses_for_a_file_of_any_name(name, language):
+    workspace()
+    write(".", {"three.h": "#define THREE 3"})
+    text = '#include <cstdio>\n#include "three.h"\nint main() { std::printf("%d", THREE); }'
+    assert check(text, "--language", language, name=name).verdict == "AC"
+    assert check("oops", "--language", language, name=name).message.startswith(f"{name}:1:")
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "words"),
+    [
+        ("s.py", ["--language", "pyhton"], "did you mean 'python"),
+        ("s.py", ["--language", "c++17"], "--language cpp --flags -std=gnu++17"),
+        ("s.py", ["--language", "zzz"], "haskell, pascal"),
+        ("s.lua", [], "--language NAME, or give the command that runs it after --"),
+        ("s", [], "-- COMMAND"),
+    ],
+)
+def test_an_unknown_language_says_what_to_do(name, options, words):
+    workspace()
+    outcome = check(ADDER, *options, name=name)
+    assert outcome.status == 2
+    assert words in outcome.prose
+
+
+def test_without_pypy_a_jury_program_falls_back_and_a_solution_does_not():
+    workspace("reference: r.py", "groups: [{name: g, cases: [{name: c, input: 1 2}]}]")
+    program(f"#!/usr/bin/env pypy3\n{ADDER}", "r.py")
+    nothing = {"PATH": os.getcwd()}
+    assert check(ADDER, env=nothing).verdict == "AC"
+    program(f"#!/usr/bin/env pypy3\n{ADDER}", "mine.py")
+    assert "--language python3" in judge("check", "p", "mine.py", env=nothing).prose
+    assert judge("check", "p", "mine.py", "--language", "python", env=nothing).verdict == "AC"
+
+
+def with_cached_language(script):
+    workspace()
+    write(".", {"compile": f"#!/bin/sh\n{script}\n"})
+    with open("config.yaml", "a") as config:
+        entry = f"extensions: [.odd], build: '{os.getcwd()}/compile {{cache}} {{flags}}', run: 'cat {{out}}/answer'"
+        config.write(f"languages:\n  odd: {{{entry}}}\n")
+
+
+def test_builds_share_a_cache_unless_their_flags_differ_and_it_is_pruned(own_cache):
+    with_cached_language('echo x >> "$1/count"; expr 1 + $(wc -l < "$1/count") > answer')
+    assert [check(text, name="s.odd").verdict for text in "ab"] == ["WA", "AC"]
+    assert check("c", "--flags", "-x", name="s.odd").case["output"] == "2"
+    assert "compilers' own caches" in judge("cache").out
+    judge("cache", "--clear")
+    assert not os.listdir(own_cache / "shared")
+
+
+def test_a_damaged_cache_is_no_compile_error(own_cache):
+    with_cached_language('[ -e "$1/junk" ] && echo "$1/junk is damaged" && exit 1; echo 3 > answer')
+    check("a", name="s.odd")
+    (next((own_cache / "shared").iterdir()) / "junk").touch()
+    assert check("b", name="s.odd").verdict == "AC"
+
+
+@needs_landlock
+def test_a_build_script_cannot_write_a_compilers_cache(own_cache):
+    with_cached_language("echo 3 > answer")
+    check("a", name="s.odd")
+    (shared,) = (own_cache / "shared").iterdir()
+    write("folder", {"build": f"#!/bin/sh\ntouch {shared}/mark\ntrue", "run": "#!/bin/sh\necho 3"})
+    assert judge("check", "p", "folder").verdict == "AC"
+    assert not os.listdir(shared)
+
+
+@needs_landlock
+@pytest.mark.parametrize(
+    ("opening", "env"),
+    [
+        ("", {"PYTHONPATH": "../library"}),
+        ("sys.path.append('{library}')", {}),
+        ("sys.path.append(os.path.expanduser('~/library'))", {"HOME": "{above}"}),
+        ("sys.path.append(os.path.join(os.path.dirname(__file__), '..', 'library'))", {}),
+    ],
+)
+def test_a_personal_library_is_named_and_then_works(opening, env, tmp_path):
+    workspace()
+    library = write(tmp_path / "library", {"mine.py": "from more import THREE", "more.py": "THREE = 3"})
+    text = f"import os, sys\n{opening.format(library=library)}\nimport mine\nprint(mine.THREE)"
+    env = {name: value.format(above=tmp_path) for name, value in env.items()}
+    assert f"--allow-read {library}" in check(text, env=env).message
+    assert check(text, "--allow-read", library, env=env).verdict == "AC"
+
+
+@needs_landlock
+def test_a_library_at_a_relative_path_must_be_allowed(tmp_path):
+    workspace()
+    write(tmp_path / "library", {"mine.py": "from more import THREE", "more.py": "THREE = 3"})
+    text = "import sys\nsys.path.append('../library')\nimport mine\nprint(mine.THREE)"
+    assert f"--allow-read {tmp_path / 'library'}" in check(text).message
+    assert check(text, "--allow-read", "../library").verdict == "AC"
+
+
+@needs_landlock
+def test_a_relative_path_does_not_open_the_jurys_code():
+    workspace(contestant__p__accepted__best_py="print(3)")
+    assert check("import sys\nsys.path.append('contestant/p/accepted')\nimport best").verdict == "RE"

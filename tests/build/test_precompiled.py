@@ -1,0 +1,115 @@
+"""Builds are made quicker, and give what they would have given anyway."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from harness.build.plan import make_plan
+from harness.build.precompiled import shortcut_for
+from harness.build.read_policy import ReadPolicy
+from harness.model.programs import Language, Source
+from tests.support import PATIENCE_S, TRACED, judge, needs, program, wait_until, workspace
+
+ADDS = "using namespace std;\nint main() { long a, b; cin >> a >> b; cout << a + b << endl; }\n"
+ALL = "#include <bits/stdc++.h>\n"
+JAVA = """public class A { public static void main(String[] words) {
+    var in = new java.util.Scanner(System.in); System.out.println(in.nextInt() + in.nextInt()); } }
+"""
+
+
+def shortcut(text, *flags, for_jury=False):
+    build = ("g++", "-o", "{out}/program", "{sources}", "{flags}")
+    language = Language(name="cpp", extensions=(".cpp",), run=("{out}/program",), build=build)
+    return shortcut_for(make_plan(Source(str(program(text, "a.cpp")), flags=flags), [language], ReadPolicy()), for_jury)
+
+
+@needs("g++")
+@pytest.mark.parametrize(
+    ("before", "flags", "precompiled"),
+    [
+        ("", (), True),
+        ("// me\r\n/* a\n * b */\n\n", ("-DLOCAL", "-lm"), True),
+        ("#define _GLIBCXX_DEBUG\n", (), False),
+        ('#pragma GCC optimize("O3")\n', (), False),
+        ("#if 0\n", (), False),
+        ("// goes on \\\n", (), False),
+        ("/* a */ int x; /* b */\n", (), False),
+        ("", ("-include", "cassert"), False),
+    ],
+)
+def test_the_header_is_precompiled_only_where_nothing_comes_before_it(before, flags, precompiled):
+    assert bool(shortcut(before + ALL + ADDS, *flags).aid) == precompiled
+
+
+@needs("g++")
+def test_each_set_of_flags_has_its_own_header():
+    recipes = {shortcut(ALL, *flags).aid.plan.recipe for flags in ([], ["-DLOCAL"], ["-std=c++17"], ["-lm"])}
+    assert len(recipes) == 3
+
+
+@needs("g++")
+def test_only_a_jury_program_with_testlib_is_built_as_a_whole():
+    assert shortcut('#include "testlib.h"\n', for_jury=True).words == ("-fwhole-program",)
+    assert shortcut('#include "testlib.h"\n').words == shortcut(ADDS, for_jury=True).words == ()
+
+
+def check(text, name):
+    return judge("check", "p", program(text, name), env=TRACED)
+
+
+# The IOI's header differs from the usual one only in a function that a program need not call.
+IOI_HEADER = """
+#include <cstdio>
+void help() { puts("<input-file> <answer-file> <output-file>"); }
+void leave(int argc, double score) { argc > 4 ? puts("See file to check exit message") : printf("%g\\n", score); }
+"""
+IOI_CHECKER = """
+#include "../lib/testlib.h"
+int main(int argc, char** argv) { leave(argc, fgetc(fopen(argv[3], "r")) == '2' ? 0.25 : 0); }
+"""
+
+
+@needs("g++")
+def test_the_iois_header_is_known_though_the_build_drops_its_mark():
+    files = {"lib/testlib.h": IOI_HEADER, "jury/c.cpp": IOI_CHECKER}
+    workspace("checker: {program: jury/c.cpp, convention: testlib}", **files)
+    outcome = check("print(2)", "a.py")
+    assert ("-fwhole-program" in outcome.err, outcome.result["score"]) == (True, 25)
+
+
+def aid_in(cache, pattern):
+    return wait_until(
+        lambda: next((p for p in cache.glob(pattern) if (p.parent.parent / ".seal").exists()), None), PATIENCE_S
+    )
+
+
+@needs("g++")
+def test_a_precompiled_header_changes_no_result(own_cache):
+    workspace()
+    faulty = ALL + ADDS.replace("a + b", "a + c")
+    without = check(faulty, "a.cpp")
+    assert (without.verdict, "all.h" in without.err) == ("CE", False)
+    header = aid_in(own_cache, "entries/*/src/all.h.gch")
+    with_it = check(faulty, "a.cpp")
+    assert (str(header.with_suffix("")) in with_it.err, with_it.message) == (True, without.message)
+    assert check(ALL + ADDS, "a.cpp").verdict == "AC"
+    # Such a message names the headers by which the compiler came to a template.
+    deep = check(ALL + ADDS + "void f(list<int> l) { sort(l.begin(), l.end()); }", "a.cpp")
+    assert (deep.verdict, str(own_cache) in deep.message) == ("CE", False)
+    judge("cache", "--clear")
+    assert not header.exists()
+
+
+@needs("javac")
+def test_javac_gets_an_archive_of_its_classes_and_a_damaged_one_is_not_used(own_cache):
+    workspace("limits: {time: 10}")
+    assert check(JAVA, "A.java").verdict == "AC"
+    archive = aid_in(own_cache, "entries/*/out/javac.jsa")
+    again = check(JAVA + "// edited", "A.java")
+    assert (again.verdict, str(archive) in again.err) == ("AC", True)
+    archive.chmod(0o644)
+    archive.write_bytes(b"junk")
+    damaged = check(JAVA + "// edited again", "A.java")
+    assert (damaged.verdict, bool(re.search("SharedArchiveFile", damaged.err))) == ("AC", False)
+    wait_until(lambda: Path(archive).exists() and archive.stat().st_size > 4, PATIENCE_S)

@@ -1,0 +1,119 @@
+"""Languages, builds, and solutions that cannot start."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support import ADDER, ONE_CASE, check, judge, needs, program, workspace, write
+
+SOURCES = {
+    "s.py": ("python3", ADDER),
+    "s.c": ("gcc", '#include <stdio.h>\nint main() { int a, b; scanf("%d %d", &a, &b); printf("%d", a + b); }'),
+    "s.cpp": ("g++", "#include <iostream>\nint main() { int a, b; std::cin >> a >> b; std::cout << a + b; }"),
+    "my solution.java": (
+        "javac",
+        (
+            "// class Decoy\nclass Helper {}\npublic class Main { static class Inner {} public static void"
+            " main(String[] x) { var in = new java.util.Scanner(System.in); System.out.println(in.nextInt() +"
+            " in.nextInt()); } }"
+        ),
+    ),
+    "my-solution.v2.rs": (
+        "rustc",
+        (
+            "fn main() { let mut s = String::new(); std::io::stdin().read_line(&mut s).unwrap();"
+            ' println!("{}", s.split_whitespace().map(|w| w.parse::<i32>().unwrap()).sum::<i32>()); }'
+        ),
+    ),
+    "s.js": (
+        "node",
+        "const [a, b] = require('fs').readFileSync('/dev/stdin', 'utf8').split(' '); console.log(+a + +b);",
+    ),
+}
+EACH = [pytest.param(name, marks=needs(tool)) for name, (tool, _) in SOURCES.items()]
+
+
+@pytest.mark.parametrize("name", EACH)
+def test_each_language_passes_under_the_default_limits(name):
+    workspace()
+    assert check(SOURCES[name][1], name=name).verdict == "AC"
+
+
+@pytest.mark.parametrize("name", EACH)
+def test_a_compile_error_has_the_compilers_words(name):
+    workspace()
+    outcome = check("telltale ) (", name=name)
+    assert (outcome.verdict, outcome.status, outcome.result["cases"]) == ("CE", 1, [])
+    assert "telltale" in outcome.message
+    assert "telltale" in outcome.out
+
+
+@pytest.mark.parametrize("language", ["build: no-such-compiler", "build: 'false', version: 'false'"])
+def test_a_missing_compiler_skips_a_contestant_and_stops_a_check(language):
+    workspace()
+    with open("config.yaml", "a") as config:
+        config.write(f"languages:\n  odd: {{extensions: [.odd], {language}, run: cat}}\n")
+    write("contestant/p/accepted", {"a.py": ADDER, "b.odd": "x"})
+    outcome = judge("run")
+    assert (outcome.status, list(outcome.by_solution)) == (0, ["accepted/a.py"])
+    assert outcome.report["skipped"][0]["solution"] == "accepted/b.odd"
+    assert "1 skipped" in outcome.out
+    assert judge("check", "p", "contestant/p/accepted/b.odd").status == 2
+    assert judge("run", "--solution", "b.odd").status == 2
+
+
+TRUE = Path(shutil.which("true")).read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("content", "mode", "words"),
+    [
+        (None, 0, "no such file"),
+        (TRUE, 0o644, "not executable"),
+        (TRUE[:18] + b"\x15\x00" + TRUE[20:], 0o755, "wrong architecture"),
+        (TRUE[:3000], 0o755, "cut short"),
+        (b"MZ\x90\x00", 0o755, "Windows"),
+        (b"#!/bin/sh\r\necho 3\r\n", 0o755, "CRLF"),
+        (b"\xef\xbb\xbf#!/bin/sh\necho 3\n", 0o755, "byte-order mark"),
+        (b"#!/usr/bin/env no-such-language\n", 0o755, "no-such-language"),
+        (b"echo 3\n", 0o755, "#!"),
+        (b"", 0o755, "empty"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_solution_that_cannot_start_is_named_as_such(content, mode, words):
+    workspace()
+    if content is not None:
+        program(content, "a.out").chmod(mode)
+    outcome = judge("check", "p", "./a.out")
+    assert outcome.status == 2
+    assert words in outcome.err
+
+
+def test_several_solutions_and_a_command_keep_their_names():
+    workspace()
+    write(".", {"a/s.py": ADDER, "b/s.py": "print(0)", "c.py": b"\xef\xbb\xbf#!/usr/bin/python3\r\nprint(3)\r\n"})
+    outcome = judge("check", "p", "a/s.py", "--jobs", 1, "b/s.py", "c.py", "--", "echo", "3")
+    verdicts = {name: result["verdict"] for name, result in outcome.by_solution.items()}
+    assert verdicts == {"a/s.py": "AC", "b/s.py": "WA", "c.py": "AC", "echo 3": "AC"}
+
+
+def test_names_and_arguments_are_never_taken_for_placeholders():
+    workspace(tests=ONE_CASE.replace("answer: 3", "answer: '{memory_mb}'"))
+    assert check("print('{memory_mb}')", name="{out} {stack_mb} {class} $x.py").verdict == "AC"
+    assert judge("check", "p", "--", "echo", "{memory_mb}").verdict == "AC"
+
+
+def test_a_python_jury_program_ends_as_it_would_alone():
+    checker = """
+        import atexit, sys
+        import state
+        state.runs += 1
+        message = open(sys.argv[3] + "judgemessage.txt", "w")
+        atexit.register(message.write, f"{__name__} {state.runs} {sys.stdin.read().strip()}")
+        exit(43)
+    """
+    cases = "".join(f"      - {{name: c{n}, input: 1 2}}\n" for n in range(3))
+    workspace("checker: c.py", f"groups:\n  - name: g\n    cases:\n{cases}", c_py=checker, state_py="runs = 0")
+    assert [case["message"] for case in check(ADDER, "--jobs", 1).result["cases"]] == ["__main__ 1 3"] * 3

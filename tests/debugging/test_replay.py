@@ -1,0 +1,117 @@
+"""Debug prints within a dialogue, and what a replay says of its recording."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support import PATIENCE_S, check, interactive, judge, needs, program, write
+
+RIGHT = "input()\nprint(2, flush=True)\ninput()\n"
+WRONG = "input()\nprint(7, flush=True)\n"
+CHATTY = "import sys\nprint('got', input(), file=sys.stderr)\nprint(7, flush=True)\n"
+KEPT = Path("kept/p/solution.py/only.interaction")
+
+
+def counter(rounds):
+    interactive(
+        f"import sys\nfor n in range({rounds}):\n    print(n, flush=True)\n    input()\nsys.exit(43)", "time: 20"
+    )
+
+
+def turns(outcome):
+    return [(turn["from"], turn["text"]) for turn in outcome.case["transcript_with_stderr"]]
+
+
+def test_a_print_is_in_the_dialogue_in_every_report():
+    interactive()
+    outcome = check(CHATTY, "--transcripts", "kept", "--html", "r.html")
+    assert "< 1 # got 1 > 7" in outcome.prose
+    assert outcome.out.count("got 1") == 1
+    assert turns(outcome) == [("interactor", "1\n"), ("stderr", "got 1\n"), ("solution", "7\n")]
+    assert [turn["from"] for turn in outcome.case["transcript"]] == ["interactor", "solution"]
+    assert '"#got 1"' in Path("r.html").read_text()
+    assert KEPT.read_text() == "<1\n>7\n"
+    assert len(json.loads(Path(f"{KEPT}.times").read_text())["seconds"]) == 2
+    listed = [line.split() for line in judge("replay", KEPT).out.splitlines() if " ms " in line]
+    assert [row[-2:] for row in listed] == [["<", "1"], ["got", "1"], [">", "7"]]
+    assert [row[0] for row in listed[::2]] == ["1", "2"]
+
+
+@needs("gcc")
+def test_each_print_is_between_its_reply_and_its_message():
+    counter(1000)
+    body = 'int n; while (scanf("%d", &n) == 1) { fprintf(stderr, "%d ", n); printf("%d\\n", n); fflush(stdout); }'
+    outcome = check(f"#include <stdio.h>\nint main() {{ {body} }}", name="s.c")
+    sides = (("interactor", "\n"), ("stderr", " \n"), ("solution", "\n"))
+    assert turns(outcome) == [(side, f"{n}{end}") for n in range(1000) for side, end in sides]
+
+
+def test_the_first_print_of_a_lively_dialogue_is_in_its_place():
+    counter(3000)
+    source = "import os\nwhile input() != '2999': os.write(1, b'x\\n')\nos.write(2, b'last')\nos.write(1, b'x\\n')"
+    assert turns(check(source))[-3:] == [("interactor", "2999\n"), ("stderr", "last\n"), ("solution", "x\n")]
+
+
+def test_a_flood_of_prints_is_bounded_and_hides_no_message():
+    interactive(limits="time: 10")
+    outcome = check("import sys\ninput()\nsys.stderr.write('noise\\n' * 1_000_000 + 'the end\\n')\nprint(7)")
+    (_, first), (_, printed), (_, last) = turns(outcome)
+    assert (first, last, len(printed) < 100_000) == ("1\n", "7\n", True)
+    assert "bytes of stderr left out" in printed
+    assert [text for text in ("< 1", "> 7", "the end") if text not in outcome.out] == []
+    assert len(outcome.out.splitlines()) < 60
+
+
+def real_verdict(outcome, cwd=None):
+    command = outcome.out.splitlines()[-1]
+    return subprocess.run(command, shell=True, cwd=cwd, capture_output=True, text=True, timeout=PATIENCE_S)
+
+
+def test_a_replay_names_its_recording_and_the_command_for_a_verdict():
+    interactive()
+    check(WRONG, "--time-limit", 3)
+    still = judge("replay", "--last", "solution.py")
+    assert "Recording of solution.py on p, case only: WA not the double" in still.prose
+    assert "it still says what got WA" in still.prose
+    assert (still.status, real_verdict(still).returncode) == (0, 1)
+    assert real_verdict(judge("replay", "--last")).returncode == 1
+    write("elsewhere", {"my fix.py": RIGHT})
+    fixed = judge("replay", "--last", "my fix.py", cwd="elsewhere")
+    assert "first difference at line 2" in fixed.prose and "--time-limit 3" in fixed.out
+    assert "EOFError" not in fixed.out
+    assert (fixed.status, real_verdict(fixed, "elsewhere").returncode) == (1, 0)
+
+
+def test_last_takes_the_newest_failure():
+    interactive()
+    for name in ("b.py", "a.py", "b.py"):
+        check(WRONG, name=name)
+        check(RIGHT, name="right.py")
+        assert f"Recording of {name}" in judge("replay", "--last").out
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [([], "name a recorded dialogue"), (["--last"], "no failed dialogue"), (["--last", "a.interaction"], "one or the")],
+)
+def test_replay_without_a_recording(words, said):
+    outcome = judge("replay", *words, env={"JUDGE_CACHE": str(Path("empty").absolute())})
+    assert (outcome.status, said in outcome.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [
+        '{"format": 1, "seconds": [0.1, 0.2, 0.3]}',
+        '{"seconds": [1, 2, 3], "about": {"problem": 1}}',
+        '{"seconds": [1, 2, 3], "stderr": [{"after_line": 1, "seconds": 1, "text": 5}]}',
+        "[]",
+    ],
+)
+def test_a_recording_is_good_without_its_facts(beside):
+    write(".", {"t.interaction": "<1\n>2\n<bye\n", "t.interaction.times": beside})
+    assert "< bye" in judge("replay", "t.interaction").out
+    outcome = judge("replay", "t.interaction", program(RIGHT))
+    assert (outcome.status, "check PROBLEM solution.py" in outcome.out) == (0, True)

@@ -1,0 +1,377 @@
+"""Kattis packages of every generation, and programs of the testlib convention."""
+
+import stat
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.support import ADDER, check, judge, needs, needs_landlock, program, snapshot, workspace, write
+
+NEW = "problem_format_version: 2025-09\n"
+TIMED = "limits: {time_limit: 1}\n"
+ECHO = "print(input())"
+EXACT = "import sys\nsys.exit(42 if sys.stdin.read().split() == open(sys.argv[2]).read().split() else 43)\n"
+
+
+def package(settings, cases=None, **files):
+    data = {}
+    for name, (given, answer) in (cases or {"secret/1": ("1 2", "3")}).items():
+        data |= {f"data/{name}.in": given + "\n"} | ({} if answer is None else {f"data/{name}.ans": answer + "\n"})
+    return write("p", {"problem.yaml": settings, ".timelimit": "1", **data, **files})
+
+
+def echoes(*names):
+    return {name: (name, name) for name in names}
+
+
+def failing_on(*names):
+    return f"name = input()\nprint('wrong' if name in {names} else name)"
+
+
+@pytest.mark.parametrize(
+    ("flags", "answer", "output", "verdict"),
+    [
+        ("", "Yes 1", " yES\n\n1 ", "AC"),
+        ("case_sensitive", "Yes", "yes", "WA"),
+        ("space_change_sensitive", "a b", "a  b", "WA"),
+        ("", "1.0", "1", "WA"),
+        ("float_tolerance 1e-3", "1000", "1.0005e3", "AC"),
+        ("float_absolute_tolerance 1e-3", "1000", "1000.5", "WA"),
+        ("float_tolerance 1e300", "1", "nan", "WA"),
+    ],
+)
+def test_the_default_validator(flags, answer, output, verdict):
+    package(f"validator_flags: {flags}", {"secret/1": ("", answer)})
+    assert check(f"print({output!r})").verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("settings", "files"),
+    [
+        ("validation: custom", {"output_validators/v.py": EXACT}),
+        (
+            "validation: custom",
+            {"output_validators/v/__main__.py": "import exact", "output_validators/v/exact.py": EXACT},
+        ),
+        (NEW, {"output_validator/v.py": EXACT, "output_validator/README.md": "notes"}),
+        ("problem_format_version: 2023-07-draft", {"output_validator/inner/v.py": EXACT}),
+        ("problem_format_version: 2023-07-draft", {"output_validators/v.py": EXACT}),
+        (
+            NEW,
+            {
+                "output_validator/build": "cp script run\n",
+                "output_validator/script": '#!/bin/sh\ncmp -s - "$2" && exit 42\nexit 43',
+            },
+        ),
+        (
+            NEW,
+            {
+                "output_validator/build": '#!/bin/sh\necho "#!/bin/sh\nexec $PWD/script \\"\\$@\\"" > run',
+                "output_validator/script": '#!/bin/sh\ncmp -s - "$2" && exit 42\nexit 43',
+            },
+        ),
+        (NEW, {"output_validator/run": "#!/usr/bin/env python3\nimport harness", "output_validator/harness.py": EXACT}),
+    ],
+)
+def test_custom_validators_in_each_form_leave_the_package_untouched(settings, files):
+    before = snapshot(package(settings, {"secret/1": ("", "Yes")}, **files))
+    assert [check(f"print('{word}')").verdict for word in ("Yes", "yes")] == ["AC", "WA"]
+    assert snapshot("p") == before
+
+
+def test_an_untidy_package_is_judged_and_says_what_was_skipped():
+    validator = (
+        "import sys\nprint(1, flush=True)\nopen(sys.argv[3] + 'judgemessage.txt', 'wb').write(b'caf\\xe9')\nsys.exit(42"
+        " + (input() != '1'))"
+    )
+    package(
+        "name:\nlimits:\n  memory: null\nfuture_key: 1\nvalidation: custom interactive\n",
+        {"secret/1": ("", None)},
+        **{
+            "output_validators/v.py": validator,
+            "submissions/accepted/a.py": ECHO,
+            "submissions/accepted/b.cob": "DISPLAY",
+            "submissions/wrong_answer/w.py": "print(2)",
+            "submissions/time_limit_exceeded/stuck.py": "input()\ninput()",
+            "submissions/stray.py": "",
+            "submissions/other/broken.py": "(",
+        },
+    )
+    outcome = judge("run", "p")
+    assert outcome.status == 0
+    assert outcome.by_solution["wrong_answer/w.py"]["message"] == "caf\\xe9"
+    assert [word for word in ("future_key", "b.cob", "stray.py") if word not in outcome.out] == []
+
+
+def test_cases_and_validators_that_are_left_out_are_named():
+    package(
+        "", {"secret/1": ("1 2", "3"), "secret/2": ("", None)}, **{"output_validators/v.py": "raise SystemExit(43)"}
+    )
+    outcome = check(ADDER)
+    assert outcome.verdict == "AC"
+    assert "secret/2 is skipped" in outcome.prose
+    assert "output validator is not used" in outcome.prose
+
+
+LEGACY_GROUPS = {
+    "data/testdata.yaml": "on_reject: continue\nrange: 0 100\ngrader_flags: ignore_sample",
+    "data/secret/testdata.yaml": "grader_flags: first_error accept_if_any_accepted",
+    "data/secret/a/testdata.yaml": "on_reject: break\naccept_score: 30\ngrader_flags: min",
+    "data/secret/b/testdata.yaml": "accept_score: 35",
+}
+
+
+@pytest.mark.parametrize(
+    ("failed", "score"),
+    [((), 100), (("sample/1",), 100), (("secret/a/2",), 70), (("secret/b/deep/1",), 65), (("secret/a/1",), 35)],
+)
+def test_legacy_scoring_with_inheritance_and_links(failed, score):
+    package("type: scoring", echoes("sample/1", "secret/a/1", "secret/a/2", "secret/b/deep/1"), **LEGACY_GROUPS)
+    for ending in ("in", "ans"):
+        Path(f"p/data/secret/b/linked.{ending}").symlink_to(f"../a/1.{ending}")
+    result = check(failing_on(*failed)).result
+    assert (result["score"], result["max_score"], len(result["cases"])) == (score, 100, 5)
+
+
+@pytest.mark.parametrize(
+    ("grader", "verdict", "score"),
+    [
+        ("import sys\nprint('AC', sys.stdin.read().count('AC') * int(sys.argv[1]))", "WA", 14),
+        ("print('nonsense')", "JE", None),
+    ],
+)
+def test_a_custom_grader(grader, verdict, score):
+    files = {
+        "graders/g.py": grader,
+        "data/secret/testdata.yaml": "grading: custom\ngrader_flags: 7\non_reject: continue",
+    }
+    package("type: scoring", echoes("secret/1", "secret/2", "secret/3"), **files)
+    result = check(failing_on("secret/2")).result
+    assert (result["verdict"], result["score"]) == (verdict, score)
+
+
+@pytest.mark.parametrize(
+    ("failed", "score"), [((), 100), (("secret/a/1",), 30), (("secret/b/x/1",), 85), (("secret/c/1",), 50)]
+)
+@pytest.mark.parametrize("file", ["test_group.yaml", "testdata.yaml"])
+def test_new_scoring(failed, score, file):
+    groups = {
+        "a": "max_score: 20",
+        "b": "max_score: 30\nscore_aggregation: sum",
+        "c": "max_score: 50\nrequire_pass: secret/a",
+    }
+    files = {f"data/secret/{name}/{file}": text for name, text in groups.items()}
+    package(
+        NEW + "type: scoring", echoes("sample/1", "secret/a/1", "secret/b/x/1", "secret/b/2", "secret/c/1"), **files
+    )
+    assert check(failing_on(*failed)).result["score"] == score
+
+
+@pytest.mark.parametrize(
+    ("settings", "name", "value", "score"),
+    [
+        ("type: scoring\nvalidation: custom score", "score.txt", "7.5", 7.5),
+        (NEW + "type: scoring", "score_multiplier.txt", "0.25", 25),
+        (NEW + "type: scoring", "score.txt", "40", 40),
+        (NEW + "type: scoring", "score.txt", "101", None),
+        (NEW + "type: scoring", "score_multiplier.txt", "nan", None),
+    ],
+)
+def test_scores_from_the_validator(settings, name, value, score):
+    validator = f"import sys\nopen(sys.argv[3] + '{name}', 'w').write(input())\nsys.exit(42)"
+    package(settings, **{"output_validators/v.py": validator})
+    assert check(f"print('{value}')").result["score"] == score
+
+
+TWO_PASSES = """
+import os, sys
+given, feedback = open(sys.argv[1]).read().strip(), sys.argv[3]
+if "interactive" in sys.argv:
+    print(given, flush=True)
+said = input()
+if given != "second" or "endless" in sys.argv:
+    open(feedback + "nextpass.in", "w").write("second\\n")
+    open(feedback + "kept", "w").write(said)
+    sys.exit(42)
+sys.exit(42 if (open(feedback + "kept").read(), said) == ("first", "second") else 43)
+"""
+
+
+@pytest.mark.parametrize("kind", ["multi-pass", "[multi-pass, interactive]"])
+def test_multi_pass(kind):
+    def build(args):
+        files = {"output_validator/v.py": TWO_PASSES, "data/secret/test_group.yaml": f"output_validator_args: [{args}]"}
+        package(f"{NEW}type: {kind}", {"secret/1": ("first", None)}, **files)
+
+    mode = "interactive" if "interactive" in kind else "batch"
+    build(mode)
+    assert check("import os\nassert not os.listdir()\nopen('note', 'w')\n" + ECHO).verdict == "AC"
+    assert check("print('first')").message.startswith("in pass 2")
+    build(f"{mode}, endless")
+    assert check(ECHO).verdict == "JE"
+
+
+def test_submissions_yaml():
+    rules = """
+        wrong_answer:
+          permitted: [AC, WA, RTE]
+        "other/{a,b}.py":
+          secret/easy-*: {permitted: [AC]}
+          secret/hard: {required: [WA]}
+          message: "got 'wrong'"
+        other/folder:
+          entrypoint: start.py
+          permitted: [AC]
+    """
+    files = {
+        "submissions.yaml": rules,
+        "wrong_answer/mixed.py": "assert input() != 'secret/hard'",
+        "run_time_error/mixed.py": "assert input() == 'secret/hard'",
+        "other/a.py": failing_on("secret/hard"),
+        "other/b.py": failing_on("secret/easy-1", "secret/hard"),
+        "other/folder/start.py": "import main",
+        "other/folder/main.py": "assert __name__ == 'main'\n" + ECHO,
+    }
+    package(
+        NEW, echoes("secret/easy-1", "secret/hard"), **{f"submissions/{name}": text for name, text in files.items()}
+    )
+    outcome = judge("run", "p")
+    missed = [name for name, result in outcome.by_solution.items() if not result["as_expected"]]
+    assert (missed, outcome.status) == (["run_time_error/mixed.py", "other/b.py"], 1)
+
+
+def test_submissions_yaml_holds_scores():
+    rules = "rejected/a.py: {score: 50, secret: {score: [40, 60]}}\nrejected/b.py: {secret: {score: [60, 70]}}"
+    files = {f"submissions/rejected/{name}.py": failing_on("secret/1") for name in "ab"}
+    package(NEW + "type: scoring", echoes("secret/1", "secret/2"), **files, **{"submissions/submissions.yaml": rules})
+    surprises = [result["unexpected"] for result in judge("run", "p").report["results"]]
+    assert surprises == [None, "expected a score of 60 to 70 in secret, got 50"]
+
+
+def test_includes_constants_arguments_and_files():
+    files = {
+        "include/python3/main.py": "import sys, solution\nprint(solution.f(open('given').read()), sys.argv[1], {{k}})",
+        "include/default/main.py": "raise SystemExit(1)",
+        "data/secret/1.yaml": "args: [word]\ndescription: from the case's file",
+        "data/secret/1.files/given": "text",
+        "submissions/accepted/solution.py": "f = lambda text: text * {{k}}",
+    }
+    package(NEW + "constants: {k: 2}", {"secret/1": ("", "texttext word 2")}, **files)
+    assert judge("run", "p").status == 0
+    assert check("assert len('{{k}}') == 5\nf = lambda text: text + text").verdict == "AC"
+
+
+@needs("g++")
+def test_a_submission_of_several_files():
+    files = {
+        "a.cpp": '#include <cstdio>\n#include "b.h"\nint main() { printf("%d", f()); }',
+        "b.h": "int f();",
+        "b.cpp": "int f() { return 3; }",
+    }
+    package("", **{f"submissions/accepted/parts/{name}": text for name, text in files.items()})
+    assert judge("run", "p").verdict == "AC"
+
+
+def test_where_the_time_limit_comes_from():
+    burn = "import time\nwhile time.process_time() < 0.41: pass\n" + ADDER
+    package(NEW + "limits: {time_limit: 7}", **{"submissions/accepted/a.py": burn})
+    assert check(ADDER).result["time_limit_s"] == 7
+    assert check(ADDER, "--time-limit", 2.5).result["time_limit_s"] == 2.5
+    write("p", {"problem.yaml": "", ".timelimit": "4.5\n"})
+    assert check(ADDER).result["time_limit_s"] == 4.5
+    Path("p/.timelimit").unlink()
+    assert check(ADDER).result["time_limit_s"] == 3
+    write("p", {"problem.yaml": NEW + "limits: {time_resolution: 0.75}"})
+    assert check(ADDER).result["time_limit_s"] == 1.5
+
+
+@needs_landlock
+def test_a_solution_cannot_read_the_answers():
+    answer = package("").absolute() / "data/secret/1.ans"
+    assert check(f"print(open('{answer}').read())").verdict == "RE"
+
+
+def zipped(members, links=None):
+    with zipfile.ZipFile("p.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in members.items():
+            archive.writestr(name, text)
+        for name, target in (links or {}).items():
+            link = zipfile.ZipInfo(name)
+            link.external_attr = (stat.S_IFLNK | 0o777) << 16
+            archive.writestr(link, target)
+    return "p.zip"
+
+
+@pytest.mark.parametrize("top", ["", "p/"])
+def test_a_zip(top):
+    members = {"problem.yaml": TIMED, "data/secret/1.in": "1 2", "data/secret/1.ans": "3"}
+    links = {f"{top}data/sample/1.{ending}": f"../secret/1.{ending}" for ending in ("in", "ans")}
+    result = judge("check", zipped({top + name: text for name, text in members.items()}, links), program(ADDER)).result
+    assert (result["problem"], result["verdict"], len(result["cases"])) == ("p", "AC", 2)
+
+
+@pytest.mark.parametrize("kind", ["parent", "absolute", "link", "through a link", "link through a link"])
+def test_a_zip_cannot_write_outside_its_folder(kind, own_cache, tmp_path):
+    members, links = {
+        "parent": ({"../../../../escaped": "x"}, {}),
+        "absolute": ({f"{tmp_path}/escaped": "x"}, {}),
+        "link": ({}, {"data/secret/1.in": str(tmp_path)}),
+        "through a link": ({"out/escaped": "x"}, {"out": str(tmp_path)}),
+        "link through a link": ({}, {"out": str(tmp_path), "out/escaped": "x"}),
+    }[kind]
+    outcome = judge("run", zipped(members, links))
+    assert (outcome.status, "refused" in outcome.err) == (2, True)
+    assert not [path for path in tmp_path.iterdir() if path.name == "escaped"]
+
+
+def test_a_zip_that_is_too_large_or_no_zip():
+    data = bytearray(Path(zipped({"data/big": "x"})).read_bytes())
+    at = data.index(b"PK\x01\x02") + 24
+    data[at : at + 4] = (3 << 30).to_bytes(4, "little")
+    Path("p.zip").write_bytes(data)
+    assert "2048 MB" in judge("run", "p.zip").err
+    Path("p.zip").write_text("text")
+    assert "not a zip" in judge("run", "p.zip").err
+
+
+# Ends as the testlib function that the solution's output names would.
+TESTLIB_CHECKER = """
+import sys
+_, given, output, answer = sys.argv
+assert (open(given).read(), open(answer).read()) == ("1 2\\n", "3\\n")
+status, said = open(output).read().split(" ", 1)
+print(said, file=sys.stderr)
+sys.exit(int(status))
+"""
+
+
+@pytest.mark.parametrize(
+    ("ending", "verdict", "score"),
+    [
+        ("0 ok", "AC", 100),
+        ("1 wrong answer", "WA", 0),
+        ("2 wrong output format", "WA", 0),
+        ("3 FAIL", "JE", None),
+        ("7 points 2.5 quite good", "AC", 25),
+        ("7 points 0", "WA", 0),
+        ("7 points 11", "JE", None),
+        ("3 partially correct (3)", "AC", 1.5),
+        ("90 partially correct (40)", "AC", 20),
+        ("42 ok", "JE", None),
+        ("unsplittable", "JE", None),
+    ],
+)
+def test_a_testlib_checker(ending, verdict, score):
+    workspace("checker: {program: c.py, convention: testlib, full_points: 10}", c_py=TESTLIB_CHECKER)
+    result = check(f"print('{ending}')").result
+    assert (result["verdict"], result["score"]) == (verdict, score)
+
+
+def test_a_testlib_interactor_hands_its_file_to_the_checker():
+    programs = ", ".join(
+        f"{role}: {{program: {role[0]}.py, convention: testlib}}" for role in ("validator", "interactor", "checker")
+    )
+    interactor = "import sys\nprint('go', flush=True)\nopen(sys.argv[2], 'w').write(input())"
+    workspace(programs, v_py="assert input() == '1 2'", i_py=interactor, c_py=TESTLIB_CHECKER)
+    assert [check(f"input()\nprint('{ending}')").verdict for ending in ("0 ok", "1 wrong answer")] == ["AC", "WA"]

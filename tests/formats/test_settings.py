@@ -1,0 +1,131 @@
+"""Each setting, from where the user writes it to its effect on a result."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.support import ADDER, check, judge, workspace, write
+
+
+def test_the_memory_limit_option_replaces_the_limit_of_the_problem():
+    workspace("limits: {memory: 256, time: 5}")
+    hungry = "held = b'x' * (80 << 20)\n" + ADDER
+    results = [check(hungry, *options).result for options in ((), ("--memory-limit", 48))]
+    assert [(each["verdict"], each["memory_limit_mb"]) for each in results] == [("AC", 256), ("MLE", 48)]
+
+
+def test_an_answer_file_beside_the_tests_counts_before_the_reference():
+    tests = "groups: [{name: main, cases: [{name: only, input: 1 2, answer_file: answers/only.txt}]}]"
+    workspace(tests=tests, contestant__p__accepted__adder_py=ADDER)
+    write("testdata/p", {"answers/only.txt": "three\n"})
+    assert [check(text).verdict for text in ("print('three')", ADDER)] == ["AC", "WA"]
+
+
+def plain_and_lenient_groups(checker_args):
+    return f"""
+    groups:
+      - name: plain
+        cases: [{{name: plain, input: 1 2, answer: 3.0}}]
+      - name: lenient
+        checker_args: {checker_args}
+        cases: [{{name: lenient, input: 2 1, answer: 3.0}}]
+    """
+
+
+def verdicts_by_case(outcome):
+    return {case["name"]: case["verdict"] for case in outcome.result["cases"]}
+
+
+def test_checker_args_reach_the_comparison_for_their_group_only():
+    workspace(tests=plain_and_lenient_groups("float_tolerance 0.1"))
+    assert verdicts_by_case(check("print(3.01)")) == {"plain": "WA", "lenient": "AC"}
+
+
+REPORTS_ITS_ARGS = "from harness.kit import Jury\njury = Jury()\njury.reject('got ' + ','.join(jury.args))\n"
+
+
+@pytest.mark.parametrize("role", ["checker", "interactor"])
+def test_checker_args_reach_a_jury_program_after_its_own_for_their_group_only(role):
+    tests = plain_and_lenient_groups("[within, 5]")
+    workspace(f"{role}: {{program: jury.py, args: [own]}}", tests, jury_py=REPORTS_ITS_ARGS)
+    assert [case["message"] for case in check("print(3)").result["cases"]] == ["got own", "got own,within,5"]
+
+
+def package(settings, inputs, files):
+    """Each case's answer is its input."""
+    data = {f"data/secret/{place}.{end}": f"{text}\n" for place, text in enumerate(inputs) for end in ("in", "ans")}
+    write("p", {"problem.yaml": settings, **data, **files})
+
+
+ECHO = "print(input())"
+OBEDIENT = "word = input()\nassert word != 'crash'\nprint('no' if word == 'wrong' else word)"
+OUTPUT_IS_SCORE = "import sys\nopen(sys.argv[3] + '/score.txt', 'w').write(input())\nsys.exit(42)"
+
+
+@pytest.mark.parametrize(("mode", "score"), [("sum", 12), ("avg", 4), ("min", 1), ("max", 8)])
+def test_legacy_score_modes(mode, score):
+    files = {
+        ".timelimit": "5",
+        "output_validators/v.py": OUTPUT_IS_SCORE,
+        "data/secret/testdata.yaml": f"grader_flags: {mode}",
+    }
+    package("type: scoring\nvalidation: custom score", [3, 8, 1], files)
+    assert check(ECHO).result["score"] == score
+
+
+@pytest.mark.parametrize(
+    ("mode", "inputs", "folder", "score"),
+    [
+        ("worst_error", "right wrong crash", "run_time_error", 0),
+        ("first_error", "right wrong crash", "wrong_answer", 0),
+        ("always_accept", "wrong crash", "accepted", 0),
+        ("accept_if_any_accepted", "wrong right crash", "accepted", 1),
+        ("accept_if_any_accepted", "wrong crash", "run_time_error", 0),
+    ],
+)
+def test_legacy_verdict_modes_decide_where_a_submission_belongs(mode, inputs, folder, score):
+    files = {
+        ".timelimit": "5",
+        "data/secret/testdata.yaml": f"on_reject: continue\ngrader_flags: {mode}",
+        f"submissions/{folder}/s.py": OBEDIENT,
+    }
+    package("type: scoring", inputs.split(), files)
+    result = judge("run", "p").result
+    assert (result["verdict"], result["as_expected"], result["score"]) == ("WA", folder != "accepted", score)
+    assert folder != "accepted" or "which the grader forgives" in result["unexpected"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "as_expected"),
+    [
+        ("", False),
+        ("grading: {objective: max}", False),
+        ("grading: {objective: min}", True),
+        ("scoring: {objective: min}", True),
+    ],
+)
+def test_the_highest_score_is_partial_only_where_the_objective_is_min(setting, as_expected):
+    files = {".timelimit": "5", "data/testdata.yaml": "range: 0 1", "submissions/partially_accepted/s.py": ECHO}
+    package(f"type: scoring\n{setting}", [1], files)
+    result = judge("run", "p").result
+    assert (result["score"], result["max_score"], result["as_expected"]) == (1, 1, as_expected)
+
+
+@pytest.mark.parametrize(
+    ("line", "other_files", "seconds"),
+    [
+        ("timelimit='2.5'", {}, 2.5),
+        ('timelimit = "3"', {}, 3),
+        ("timelimit=4", {}, 4),
+        ("timelimit=4", {".timelimit": "6"}, 6),
+    ],
+)
+def test_the_time_limit_in_domjudge_problem_ini(line, other_files, seconds):
+    package("", [1], {"domjudge-problem.ini": f"probid='A'\n{line}\ncolor='red'\n", **other_files})
+    assert check(ECHO).result["time_limit_s"] == seconds
+
+
+def test_export_writes_the_time_limit():
+    workspace("limits: {time: 2.5}")
+    assert judge("export", "p", "out").status == 0
+    assert Path("out/.timelimit").read_text() == "2.5\n"

@@ -1,0 +1,340 @@
+"""`judge harden`, through the real command. Each problem has few inputs, so that a hunt ends long before its time."""
+
+import html
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.project.test_docs import test_a_walk_through as walk_through
+from tests.support import JUDGE, PATIENCE_S, judge, needs, needs_proc, program, snapshot, wait_until, workspace, write
+
+TESTS = """
+groups:
+  - name: low
+    points: 30
+    validator_args: 0 4
+    cases:
+      - {name: one, input: 1}
+  - name: high
+    points: 70
+    validator_args: 5 9
+    cases: []
+"""
+VALIDATOR = """
+import sys
+low, high = map(int, sys.argv[1:] or (0, 9))
+sys.exit(42 if sys.stdin.read() in [f"{n}\\n" for n in range(low, high + 1)] else 43)
+"""
+SOLUTION = """
+n = int(input())
+if n > 6:
+    n = 0
+print(n)
+"""
+IN_C = """
+#include <stdio.h>
+int main(void) {
+    long long n;
+    if (scanf("%lld", &n) != 1) return 1;
+    if (n > 6)
+        n = 0;
+    printf("%lld\\n", n);
+}
+"""
+IN_JAVA = """
+public class Main {
+    public static void main(String[] args) {
+        int n = new java.util.Scanner(System.in).nextInt();
+        if (n > 6)
+            n = 0;
+        System.out.println(n);
+    }
+}
+"""
+ACCEPTED = "contestant/p/accepted"
+WRONG_ON_THREE = "n = int(input())\nprint(0 if n > 6 or n == 3 else n)"
+
+
+def problem(settings="validator: v.py", tests=TESTS, solution=SOLUTION, **files):
+    write(".", {f"{ACCEPTED}/right.py": solution})
+    workspace(f"reference: {ACCEPTED}/right.py, {settings}", tests, v_py=VALIDATOR, **files)
+
+
+def harden(*words, task="p", **popen):
+    outcome = judge("harden", task, *words, "--seconds", 200, "--seed", 1, "--json", "-", **popen)
+    outcome.report = json.loads(outcome.out) if outcome.out else None
+    return outcome
+
+
+def mutant(report, after):
+    (found,) = [each for each in report["mutants"] if each["after"] == after]
+    return found
+
+
+def inputs(report):
+    return [case["input"] for case in report["cases"]]
+
+
+def test_it_measures_the_set_finds_the_holes_and_writes_nothing():
+    problem()
+    before = snapshot(".")
+    outcome = harden()
+    report = outcome.report
+    assert outcome.status == 0
+    assert snapshot(".") == before
+    assert mutant(report, "if n < 6:")["fate"] == "killed"
+    bound = mutant(report, "if n >= 6:")
+    assert (bound["fate"], bound["line"], bound["before"], bound["reached"]) == ("caught", 2, "if n > 6:", True)
+    assert mutant(report, "n = 1")["reached"] is False
+    assert sorted(inputs(report)) == ["6", "7"]
+    summary = report["summary"]
+    assert summary["share_killed"] == summary["killed"] / summary["judged"] < 1
+    assert "right.py:3: off by one; no case reaches it - n = 0 + n = 1" in outcome.prose
+    assert "--save adds them" in outcome.prose
+
+
+def test_saved_cases_have_a_reason_and_a_group_that_fits_and_close_the_holes():
+    problem()
+    wrong = program(WRONG_ON_THREE, "wrong.py")
+    assert judge("check", "p", wrong).verdict == "AC"
+    assert harden(wrong, "--save").status == 0
+    low, high = yaml.safe_load(Path("testdata/p/tests.yaml").read_text())["groups"]
+    assert [(case["input"], case["why"]) for case in low["cases"][1:]] == [("3\n", "catches wrong.py")]
+    assert sorted(case["input"] for case in high["cases"]) == ["6\n", "7\n"]
+    assert judge("check", "p", wrong).verdict == "WA"
+    again = harden().report
+    assert (again["summary"]["caught"], again["cases"]) == (0, [])
+
+
+def test_a_right_solution_is_not_told_apart():
+    problem()
+    outcome = harden(program(SOLUTION, "twin.py"))
+    assert outcome.status == 1
+    assert "twin.py: not told apart" in outcome.prose
+    assert "equivalent" not in outcome.prose
+
+
+def test_an_input_on_which_accepted_solutions_differ_is_shown_and_not_used():
+    problem()
+    write(".", {f"{ACCEPTED}/flawed.py": "n = int(input())\nprint(0 if n >= 6 else n)"})
+    outcome = harden("--solution", "right.py")
+    assert [(each["solution"], each["input"]) for each in outcome.report["disputes"]] == [("accepted/flawed.py", "6")]
+    assert inputs(outcome.report) == ["7"]
+    assert mutant(outcome.report, "if n >= 6:")["fate"] == "not told apart"
+
+
+def test_a_seed_repeats_the_hunt_whatever_the_jobs():
+    problem()
+    first, second = (harden("--jobs", jobs).report for jobs in (1, 3))
+    assert (first["cases"], first["inputs"]) == (second["cases"], second["inputs"])
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        pytest.param("right.c", IN_C, marks=needs("gcc"), id="c"),
+        pytest.param("right.cpp", IN_C, marks=needs("g++"), id="cpp"),
+        pytest.param("Main.java", IN_JAVA, marks=needs("javac"), id="java"),
+    ],
+)
+def test_compiled_languages_are_mutated(name, source):
+    problem("validator: v.py, limits: {time: 10}")
+    write(".", {f"{ACCEPTED}/{name}": source})
+    report = harden("--solution", name).report
+    assert mutant(report, "if (n < 6)")["fate"] == "killed"
+    assert mutant(report, "if (n >= 6)")["fate"] == "caught"
+    assert mutant(report, "n = 1;")["reached"] is False
+    assert sorted(inputs(report)) == ["6", "7"]
+
+
+def test_mutants_that_are_the_same_code_are_dropped_and_endless_ones_are_stopped():
+    problem("", solution="n = int(input())\nwhile n:\n    n -= 1\nprint(n + 2 * 2 ** 0 * 2)")
+    outcome = harden("--time-limit", 100)
+    assert mutant(outcome.report, "print(n + 2 * 2 ** 1 * 2)")["fate"] == "killed"
+    assert mutant(outcome.report, "print(n + 2 * 1 ** 0 * 2)")["fate"] == "same code"
+    assert mutant(outcome.report, "n += 1")["verdict"] == "TLE"
+    assert "no generator and no validator" in outcome.prose
+
+
+@needs_proc
+def test_waiting_for_a_core_kills_no_mutant():
+    works = "import time\nassert all(iter(lambda: time.process_time() < 0.1, False))"
+    problem("", solution=f"{works}\nunused = 1, 2, 3, 4, 5, 6\nprint(input())")
+    one_core = [min(os.sched_getaffinity(0))]
+    report = harden("--jobs", 12, preexec_fn=lambda: os.sched_setaffinity(0, one_core)).report
+    assert [each["fate"] for each in report["mutants"] if each["line"] == 3] == ["not hunted"] * 13
+
+
+def test_a_mutant_that_is_slow_but_within_the_limit_earns_no_case():
+    dawdles = "assert quick or n < 7 or all(iter(lambda: time.process_time() < 0.4, False))"
+    problem("validator: v.py, limits: {time: 5}", solution=f"import time\nquick = True\nn = int(input())\n{dawdles}")
+    report = harden().report
+    assert (mutant(report, "quick = False")["fate"], report["inputs"]["tried"] > 7) == ("not told apart", True)
+
+
+def test_an_endless_loop_earns_a_case():
+    problem("validator: v.py, limits: {time: 0.3}", solution="n = int(input())\nwhile n == 8:\n    n -= 1")
+    report = harden().report
+    assert inputs(report) == ["8"]
+    endless = [each for each in report["mutants"] if each["line"] == 3 and each["after"] in ("pass", "n -= 0")]
+    assert [(each["fate"], each["verdict"]) for each in endless] == [("caught", "TLE")] * 2
+
+
+def test_a_choice_that_no_case_uses_gets_a_case():
+    generator = "import sys\nprint({'kind=low': 2, 'kind=seven': 7, 'kind=eight': 8, 'kind=nine': 9}[sys.argv[1]])"
+    tests = "stress: [pick kind=low|seven|eight|nine]\n" + TESTS.replace("input: 1", "generate: pick kind=low")
+    problem("", tests, testdata__p__generators__pick_py=generator)
+    cases = {case["input"]: case for case in harden().report["cases"]}
+    assert sorted(cases) == ["7", "8", "9"]
+    assert cases["8"]["why"].endswith("; no earlier case's call has 'kind=eight'")
+
+
+def test_a_generator_that_hangs_does_not_use_up_the_hunt():
+    tests = "stress: [hangs]\n" + TESTS
+    problem("limits: {jury_time: 600}", tests, testdata__p__generators__hangs_py="while True: pass")
+    assert "passed its time limit of 2 s" in judge("harden", "p", "--seconds", 8, "--jobs", 1).prose
+
+
+def test_an_interactive_problem_gets_new_plans():
+    interactor = """
+    import sys
+    from harness.kit import Jury
+    jury = Jury()
+    n = int(open(sys.argv[1]).read())
+    jury.send(n)
+    if jury.output.token("the reply") != str(0 if n > 6 else n):
+        jury.reject("wrong")
+    jury.send("bye")
+    jury.accept()
+    """
+    write(".", {f"{ACCEPTED}/right.py": SOLUTION.replace("print(n)", "print(n, flush=True)\nopen(0).readline()")})
+    workspace("interactor: jury.py, validator: v.py", TESTS, jury_py=interactor, v_py=VALIDATOR)
+    report = harden().report
+    assert mutant(report, "print(n, flush=False)")["kind"] == "dropped flush"
+    assert mutant(report, "print(n, flush=False)")["fate"] == "killed"
+    assert sorted(inputs(report)) == ["6", "7"]
+
+
+def test_a_checker_that_crashes_on_a_mutant_kills_nothing():
+    checker = "import sys\nsys.exit(42 if int(input()) == int(open(sys.argv[2]).read()) else 43)"
+    problem("checker: c.py", c_py=checker)
+    outcome = harden()
+    assert outcome.status == 3
+    assert [each["before"] for each in outcome.report["mutants"] if each["fate"] == "jury failed"] == ["print(n)"]
+
+
+def test_a_new_input_on_which_the_checker_crashes_is_shown():
+    checker = "import sys\nsys.exit(42 if input() == open(sys.argv[2]).read().strip() else 1)"
+    problem("checker: c.py, validator: v.py", c_py=checker)
+    report = harden().report
+    bound = mutant(report, "if n >= 6:")
+    assert (bound["fate"], bound["input"], report["cases"]) == ("jury failed", "6", [])
+
+
+def test_a_package_is_reported_on_and_never_written_to():
+    files = {"problem.yaml": "name: P\n", "data/secret/1.in": "1\n", "data/secret/1.ans": "1\n"}
+    write("pack", files | {"input_validators/v.py": VALIDATOR, "submissions/accepted/right.py": SOLUTION})
+    before = snapshot("pack")
+    assert "never written to" in harden("--save", task="pack").err
+    assert harden("--out", "found", "--time-limit", 5, task="pack").status == 0
+    pairs = {path.read_text(): path.with_suffix(".ans").read_text() for path in Path("found").glob("*.in")}
+    assert pairs == {"6\n": "6\n", "7\n": "0\n"}
+    assert snapshot("pack") == before
+
+
+def test_only_the_selected_cases_are_measured():
+    problem("", TESTS.replace("cases: []", "cases: [{name: six, input: 6}]"))
+    assert mutant(harden().report, "if n >= 6:")["case"] == "six"
+    assert mutant(harden("--group", "low").report, "if n >= 6:")["fate"] == "not hunted"
+    assert "--group lo matches nothing" in harden("--group", "lo").prose
+    assert "--save needs the whole test set" in harden("--group", "low", "--save").prose
+
+
+def test_every_report_names_the_selection_and_says_that_nothing_was_saved():
+    problem(tests=TESTS.replace("cases: []", "cases: [{name: six, input: 6}]"))
+    outcome = harden("--group", "low", "--case", "o*", "--html", "page.html")
+    assert outcome.report["selection"] == {"groups": ["low"], "cases": ["o*"], "measured": 1, "total": 2}
+    for text in (outcome.prose, html.unescape(Path("page.html").read_text())):
+        assert "1 of 2 cases, by --group low --case 'o*'" in text
+        assert "The new cases were not saved" in text
+        assert "test set kills" not in text
+    assert harden("--save", "--html", "page.html").report["saved"]
+    page = Path("page.html").read_text()
+    assert "Added 1 case" in page and "not saved" not in page and "selection" not in page
+
+
+def test_what_met_no_new_input_is_not_called_not_told_apart():
+    problem("")
+    outcome = harden(program(WRONG_ON_THREE, "wrong.py"), "--html", "page.html")
+    assert (outcome.status, outcome.report["inputs"]["tried"]) == (1, 0)
+    assert [(each["fate"], each["tries"]) for each in outcome.report["named"]] == [("not hunted", 0)]
+    for text in (outcome.prose, Path("page.html").read_text()):
+        assert "told apart" not in text.lower()
+        assert "wrong.py: it passes the test set, and was tried on no new input" in text
+
+
+def test_there_is_no_share_until_every_mutant_is_judged():
+    unused = ", ".join(map(str, range(40)))
+    problem("", solution=f"import time\ntime.sleep(0.3)\nunused = {unused}\nprint(input())")
+    outcome = judge("harden", "p", "--seconds", 3, "--jobs", 1, "--json", "r.json", "--html", "page.html")
+    summary = json.loads(Path("r.json").read_text())["summary"]
+    assert summary["unjudged"] and summary["share_killed"] is None
+    for text in (outcome.prose, Path("page.html").read_text().partition("<body>")[2]):
+        assert f"Only {summary['judged']} of {summary['judged'] + summary['unjudged']} mutants" in text
+        assert "%" not in text
+
+
+def test_a_corrected_answer_to_a_disputed_input_stays():
+    problem()
+    write(".", {f"{ACCEPTED}/flawed.py": "n = int(input())\nprint(0 if n >= 6 else n)"})
+    harden("--solution", "right.py", "--out", "found")
+    (answer,) = Path("found").glob("disputed-*.ans")
+    answer.write_text("mine")
+    harden("--solution", "right.py", "--out", "found")
+    assert answer.read_text() == "mine"
+
+
+def test_source_code_stays_text_in_the_page():
+    problem("", solution=SOLUTION.replace("n = 0", "n = 0  # <script>"))
+    assert harden("--html", "page.html").status == 0
+    page = Path("page.html").read_text()
+    assert "+ n = 1  # &lt;script&gt;" in page
+    assert "<script" not in page
+
+
+def test_a_missing_parser_gets_the_install_command():
+    problem()
+    write("shadow", {"tree_sitter_python.py": "raise ModuleNotFoundError(name='tree_sitter_python')"})
+    outcome = judge("harden", "p", env={"PYTHONPATH": "shadow"})
+    assert outcome.status == 2
+    assert "pip install 'adversarial-judge[harden]'" in outcome.prose
+
+
+def test_an_interrupt_keeps_what_was_found():
+    # With a survivor and inputs without end, the hunt goes on. It has had some rounds when the mark is this long.
+    generator = f"""
+    import random, sys
+    open({str(Path("mark").resolve())!r}, "a").write("x")
+    print(random.Random(sys.argv[1]).randrange(10**9))
+    """
+    problem("", "stress: [any]\n" + TESTS, testdata__p__generators__any_py=generator)
+    Path("mark").touch()
+    words = [JUDGE, "harden", "p", "--no-sandbox", "--save", "--seconds", "1000"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as running:
+        try:
+            wait_until(lambda: Path("mark").stat().st_size > 30)
+        finally:
+            running.send_signal(signal.SIGINT)
+        said = running.communicate(timeout=PATIENCE_S)[0]
+    assert running.returncode == 130
+    assert "Added 1 case" in said
+    assert "generate: any seed=" in Path("testdata/p/tests.yaml").read_text()
+
+
+def test_the_walk_through():
+    walk_through("hardening.md")

@@ -1,0 +1,114 @@
+"""Checkers and interactors in the manner of testlib and of CMS."""
+
+import pytest
+
+from tests.support import ADDER, ONE_CASE, check, workspace, write
+
+# Stands in for a program built with testlib.h: it has the header's mark, and treats its arguments as the header does.
+HEADER = """#!/usr/bin/env python3
+import sys
+words = [w for before, w in zip(sys.argv, sys.argv[1:]) if "--group" not in (before, w) or INTERACTOR]
+def leave(status, line, outcome="", message=""):
+    if len(words) == 4:
+        open(words[3], "w").write(message)
+    if len(words) == 5:
+        open(words[3], "w").write(f"<result outcome = {outcome}>{message}</result>")
+    print("See file to check exit message" if len(words) > 3 else line + message, file=sys.stderr)
+    sys.exit(status)
+if len(words) > 4 and words[4:] != ["-appes"]:
+    sys.exit(3)
+"""
+ENDS = {
+    """leave(0, "ok ", '"accepted"', "fine")""": ("AC", 100),
+    """leave(1, "wrong answer ", '"wrong-answer"', "too low")""": ("WA", 0),
+    """leave(0, "partially correct (0) ", '"partially-correct" pctype = "0"')""": ("WA", 0),
+    """leave(1, "partially correct (1) ", '"partially-correct" pctype = "1"')""": ("AC", 0.5),
+    """leave(7, "points ", '"points" points = "0.5"', "0.5 got points 1")""": ("AC", 50),
+    """leave(3, "FAIL ", '"fail"', "bad answer")""": ("JE", None),
+}
+
+
+def with_jury(settings, tests=ONE_CASE, **programs):
+    workspace(settings, tests)
+    write(".", {name: HEADER.replace("INTERACTOR", str(name == "talk")) + text for name, text in programs.items()})
+
+
+@pytest.mark.parametrize("end", ENDS, ids=range(len(ENDS)))
+@pytest.mark.parametrize(
+    ("args", "before"),
+    [
+        ("[strict]", "assert sys.argv[4] == 'strict'"),
+        ("[--group, '2']", ""),
+        ("[]", "print('points 1\\n' + 'log\\n' * 9000, end='no line end: ', file=sys.stderr)"),
+    ],
+    ids=["a word", "an option", "a long log"],
+)
+def test_a_verdict_is_read_whatever_comes_with_it(end, args, before):
+    with_jury(f"checker: {{program: look, convention: testlib, args: {args}}}", look=f"{before}\n{end}")
+    result = check(ADDER).result
+    assert (result["verdict"], result["score"]) == ENDS[end]
+
+
+@pytest.mark.parametrize("args", ["[a, b]", "[/some/file]"])
+def test_words_that_testlib_cannot_take_are_the_jurys_fault(args):
+    with_jury(f"checker: {{program: look, convention: testlib, args: {args}}}", look="")
+    outcome = check(ADDER)
+    assert (outcome.verdict, "testlib.h takes only one word" in outcome.message) == ("JE", True)
+
+
+TALK = """print(open(words[0]).read().strip(), flush=True)
+open(words[1], "w").write(input())
+leave(0, "ok ", '"accepted"')
+"""
+LOOK = """same = open(words[1]).read().split() == open(words[2]).read().split()
+leave(0, "ok ", '"accepted"') if same else leave(1, "wrong answer ", '"wrong-answer"')
+"""
+BOTH = "interactor: {program: talk, convention: testlib}, checker: {program: look, convention: testlib}"
+
+
+@pytest.mark.parametrize("args", ["[]", "[strict]", "[--group, '2']"])
+def test_the_answer_is_what_the_interactor_writes_with_the_reference(args):
+    tests = ONE_CASE.replace(", answer: 3", "").replace("points: 100", f"points: 100\n    checker_args: {args}")
+    with_jury(BOTH, tests, talk=TALK, look=LOOK)
+    assert check(ADDER).verdict == "JE"
+    write("contestant/p/accepted", {"right.py": ADDER})
+    assert [check(source).verdict for source in (ADDER, "print(4)")] == ["AC", "WA"]
+    write("contestant/p/accepted", {"right.py": "raise KeyError('oops')"})
+    broken = check(ADDER)
+    assert (broken.status, "the reference solution got" in broken.err) == (3, True)
+
+
+def test_a_groups_arguments_do_not_end_an_interactor_that_has_no_checker():
+    tests = ONE_CASE.replace("points: 100", "points: 100\n    checker_args: [a, b]")
+    with_jury("interactor: {program: talk, convention: testlib}", tests, talk=TALK)
+    assert check(ADDER).verdict == "AC"
+
+
+SCORER = """#!/usr/bin/env python3
+import sys
+answer, output = (open(path).read().strip() for path in sys.argv[2:4])
+assert answer == "3"
+score, words = {"3": (1, "Correct"), "2": (0.25, "Partially Correct"), "9": (0, "Judge Failure"), "8": (2, "")}.get(
+    output, (0, "Wrong Answer")
+)
+print(score)
+print(words, file=sys.stderr)
+"""
+
+
+@pytest.mark.parametrize(
+    ("convention", "mark"), [("cms", ""), ("testlib", "# <input-file> <answer-file> <output-file>")]
+)
+def test_a_checker_that_prints_its_score(convention, mark):
+    workspace(f"checker: {{program: look, convention: {convention}}}", look=SCORER + mark)
+    results = [check(f"print({number})").result for number in (3, 2, 1, 9, 8)]
+    expected = [("AC", 100), ("AC", 25), ("WA", 0), ("JE", None), ("JE", None)]
+    assert [(result["verdict"], result["score"]) for result in results] == expected
+
+
+def test_a_score_under_the_wrong_convention_is_never_an_acceptance():
+    workspace(
+        "checker: {program: c.py, convention: testlib}", c_py="import sys\nprint(0)\nsys.stderr.write('Wrong Answer')"
+    )
+    outcome = check("print(4)")
+    assert (outcome.verdict, "convention: cms" in outcome.message) == ("JE", True)

@@ -1,0 +1,251 @@
+"""Graders, named files, run-twice and output-only tasks, in a workspace."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support import ADDER, ONE_CASE, check, judge, needs, needs_landlock, program, workspace, write
+
+GRADERS = {
+    "grader/add.h": "int add(int a, int b);\n",
+    "grader/grader.cpp": """
+        #include <cstdio>
+        #include "add.h"
+        int main() { int a, b; scanf("%d %d", &a, &b); printf("%d\\n", add(a, b)); }
+    """,
+    "grader/grader.py": "import add\nprint(add.add(*map(int, input().split())))\n",
+    "grader/grader.java": """
+        public class grader { public static void main(String[] words) {
+            java.util.Scanner in = new java.util.Scanner(System.in);
+            System.out.println(new add().add(in.nextInt(), in.nextInt())); } }
+    """,
+    "grader/grader.pas": "uses add; var a, b: longint; begin read(a, b); writeln(plus(a, b)) end.\n",
+}
+FUNCTIONS = {
+    "g++": ("mine.cpp", '#include "add.h"\nint add(int a, int b) { return a + b; }\n'),
+    "python3": ("mine.py", "def add(a, b):\n    return a + b\n"),
+    "javac": ("mine.java", "public class add { int add(int a, int b) { return a + b; } }\n"),
+    "fpc": (
+        "mine.pas",
+        "unit add; interface function plus(a, b: longint): longint;\n"
+        "implementation function plus(a, b: longint): longint; begin plus := a + b end; end.\n",
+    ),
+}
+
+
+def with_grader():
+    write(workspace("grader: {folder: grader, solution: add}, limits: {time: 5}"), GRADERS)
+
+
+@pytest.mark.parametrize("tool", [pytest.param(tool, marks=needs(tool)) for tool in FUNCTIONS])
+def test_a_grader_is_built_with_the_solution(tool):
+    with_grader()
+    name, text = FUNCTIONS[tool]
+    assert check(text, name=name).verdict == "AC"
+    assert check(text.replace("a + b", "a - b"), name=name).verdict == "WA"
+
+
+def test_an_edited_grader_is_built_again():
+    with_grader()
+    assert check(FUNCTIONS["python3"][1]).verdict == "AC"
+    program("print(0)", "grader/grader.py")
+    assert check(FUNCTIONS["python3"][1]).verdict == "WA"
+
+
+@needs("g++")
+def test_a_solution_that_has_its_own_main_does_not_compile():
+    with_grader()
+    outcome = check(FUNCTIONS["g++"][1] + "int main() {}", name="mine.cpp")
+    assert outcome.verdict == "CE"
+    assert "main" in outcome.message
+
+
+def test_a_header_beside_the_solution_does_not_replace_the_graders():
+    with_grader()
+    program("print(3)", "grader.py")
+    assert check("def add(a, b):\n    return 0\n").verdict == "WA"
+
+
+@needs("node")
+def test_a_language_without_a_grader_is_refused():
+    with_grader()
+    outcome = check("console.log(3)", name="mine.js")
+    assert outcome.status == 2
+    assert "grader" in outcome.err
+
+
+NAMED = "print(sum(map(int, open('sum.in').read().split())), file=open('sum.out', 'w'))"
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict", "words"),
+    [
+        (NAMED, "AC", ""),
+        ("print(3)", "WA", "it wrote no file sum.out, and printed to standard output instead"),
+        (ADDER, "RE", "EOFError"),
+    ],
+)
+def test_named_files(text, verdict, words):
+    workspace("files: {input: sum.in, output: sum.out}")
+    outcome = check(text)
+    assert outcome.verdict == verdict
+    assert words in outcome.prose
+
+
+def test_the_reference_of_a_problem_with_named_files_gives_the_answers():
+    workspace(
+        "files: {input: sum.in, output: sum.out}, reference: r.py", ONE_CASE.replace(", answer: 3", ""), r_py=NAMED
+    )
+    assert check(NAMED).verdict == "AC"
+    assert check(NAMED.replace("sum(", "max(")).verdict == "WA"
+
+
+def test_verify_reaches_the_checker_of_a_problem_with_named_files():
+    workspace("files: {input: sum.in, output: sum.out}, checker: c.py", c_py="exit(42)")
+    program(NAMED, "contestant/p/accepted/right.py")
+    assert "it accepts junk output" in judge("verify", "p").out
+
+
+TWICE = ONE_CASE.replace("input: 1 2, answer: 3", "input: encode 5, answer: 5")
+CODER = "step, word = input().split()\nprint('x' * int(word) if step == 'encode' else len(word), flush=True)\n"
+# Called as testlib's: INPUT OUTPUT ANSWER. It allows only x in a code, and prints the second run's input.
+BETWEEN = """
+import sys
+said, answer = (open(path).read().strip() for path in sys.argv[2:4])
+if set(said) == {"x"}:
+    print("decode", said)
+else:
+    sys.exit(0 if said == answer else 1)
+"""
+# Called as testlib's: INPUT OUTPUT. It writes the second run's input.
+RELAY = """
+import sys
+step, word = open(sys.argv[1]).read().split()
+print(step, word, flush=True)
+said = input()
+print(*(["decode", said] if step == "encode" else [said]), file=open(sys.argv[2], "w"))
+sys.exit(step == "encode" and set(said) != {"x"})
+"""
+SAME = "import sys\nsys.exit(open(sys.argv[2]).read().split() != open(sys.argv[3]).read().split())\n"
+CHECKER, INTERACTOR = (f"{role}: {{program: {role}.py, convention: testlib}}" for role in ("checker", "interactor"))
+SHAPES = {
+    "a checker between": (CHECKER, BETWEEN),
+    "an interactor twice": (f"{CHECKER}, {INTERACTOR}", SAME),
+    "an interactor once": (f"{CHECKER}, {INTERACTOR}, second_run: batch", SAME),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_run_twice(shape):
+    settings, checker = SHAPES[shape]
+    workspace(f"runs: 2, {settings}", TWICE, checker_py=checker, interactor_py=RELAY)
+    assert check(CODER).verdict == "AC"
+    wrong = check(CODER.replace("len(word)", "len(word) + 1"))
+    assert wrong.verdict == "WA"
+    assert wrong.case["message"].startswith("in pass 2: ")
+    assert check(CODER.replace("'x'", "'y'")).verdict == "WA"
+    assert check(CODER + "assert step == 'encode'").verdict == "RE"
+
+
+def test_a_first_runs_output_never_passes_for_the_answer():
+    workspace(f"runs: 2, {CHECKER}", TWICE, checker_py=BETWEEN)
+    outcome = check("print('x')")
+    assert outcome.verdict == "JE"
+    assert "printed an input after the second run too" in outcome.case["message"]
+
+
+def test_a_checker_between_the_runs_is_told_which_it_judges():
+    knowing = BETWEEN.replace('set(said) == {"x"}', "os.environ['JUDGE_PASS'] == '1'")
+    workspace(f"runs: 2, {CHECKER}", TWICE, checker_py="import os" + knowing)
+    assert [check(text).verdict for text in (CODER, "print('x')")] == ["AC", "WA"]
+
+
+@needs_landlock
+@pytest.mark.parametrize("place", ["left", "/tmp/left-by-a-test", "../left"])
+def test_the_second_run_finds_nothing_of_the_first(place):
+    workspace(f"runs: 2, {CHECKER}", TWICE, checker_py=BETWEEN)
+    solution = f"""
+        import contextlib
+        step, word = input().split()
+        found = 'x' if step == 'encode' else 0
+        with contextlib.suppress(OSError):
+            if step == 'encode':
+                open({place!r}, 'w').write(word)
+            else:
+                found = open({place!r}).read()
+        print(found)
+    """
+    assert check(solution).verdict == "WA"
+
+
+OUTPUTS = """
+groups:
+  - name: main
+    points: 100
+    scoring: per-case
+    cases:
+      - {name: "01", why: the first, input: 1 2, answer: 3}
+      - {name: "02", why: the second, input: 3 4, answer: 7}
+"""
+
+
+@pytest.mark.parametrize("zipped", [False, True])
+def test_outputs_are_handed_in_as_a_folder_or_a_zip(zipped):
+    workspace("output_only: true", OUTPUTS)
+    write("mine", {"output_1.txt": b"3\r\n", "02.out": "7", "notes.md": "left alone"})
+    outcome = judge("check", "p", shutil.make_archive("mine", "zip", ".", "mine") if zipped else "mine")
+    assert (outcome.verdict, outcome.result["score"]) == ("AC", 100)
+
+
+def test_a_missing_output_loses_only_its_case():
+    workspace("output_only: true", OUTPUTS)
+    write("mine", {"02.out": "7"})
+    outcome = judge("check", "p", "mine")
+    assert outcome.result["score"] == 50
+    assert "there is no output for it" in outcome.case["message"]
+    assert "Expected (the jury's answer): 3 Got: (empty)" in outcome.prose
+
+
+def test_a_program_may_make_the_outputs():
+    workspace("output_only: true", OUTPUTS)
+    assert check(ADDER).result["score"] == 100
+
+
+def test_an_output_that_is_a_link_to_the_answer_earns_nothing():
+    workspace("output_only: true", OUTPUTS.replace("answer: 3", "answer_file: 01.ans"))
+    write(".", {"testdata/p/01.ans": "3\n", "mine/02.out": "7"})
+    Path("mine/01.out").symlink_to(Path("testdata/p/01.ans").resolve())
+    outcome = judge("check", "p", "mine")
+    assert outcome.result["score"] == 50
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ("manager: j.py, interactor: j.py", "a problem with 'manager' cannot have this too"),
+        ("runs: 2", "needs a checker or an interactor"),
+        ("interactor: j.py, files: {input: a}", "standard streams"),
+        ("files: {input: ../a}", "the bare name of a file"),
+        ("grader: testdata", "holds no source file"),
+        ("manager: {program: j.py, processes: 65}", "64"),
+    ],
+)
+def test_a_shape_that_makes_no_sense_is_refused(settings, words):
+    workspace(settings, j_py="")
+    outcome = judge("list", "p")
+    assert outcome.status == 2
+    assert words in outcome.prose
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ("files: {output: sum.out}", "reads standard input and writes sum.out"),
+        ("grader: grader", "is called by a grader, which exists for cpp, java, pascal, python3"),
+        ("manager: {program: j.py, processes: 3}", "runs as 3 processes, and each talks to the manager over two FIFOs"),
+    ],
+)
+def test_the_listing_says_what_a_solution_must_be(settings, words):
+    write(workspace(settings, j_py=""), GRADERS)
+    assert f"A solution {words}." in judge("list", "p").prose

@@ -1,0 +1,514 @@
+"""What must hold under each mechanism of confinement. Every target is a file or a process that the test makes."""
+
+import os
+import socket
+import subprocess
+import uuid
+from pathlib import Path
+
+import pytest
+
+from harness.process.sandbox.system_calls import SYSTEM_CALLS
+from tests.support import ADDER, ONE_CASE, backends, check, judge, needs, needs_proc, program, workspace, write
+
+pytestmark = backends
+
+SEVERAL_CASES = ONE_CASE + "".join(f"      - {{name: c{n}, input: 1 2, answer: 3}}\n" for n in range(11))
+_INCLUDED = ("errno", "fcntl", "stdio", "stdlib", "string", "unistd", "sys/mman", "sys/syscall", "sys/wait")
+C_HEADERS = "#define _GNU_SOURCE\n" + "".join(f"#include <{name}.h>\n" for name in _INCLUDED)
+TOUCH = """
+char *write_to(volatile char *p, long mb) { for (long i = 0; i < mb << 20; i += 999) p[i] = 1; return (char *)p; }
+char *touch(long mb) { return write_to(malloc(mb << 20), mb); }
+"""
+
+
+def in_c(body):
+    return f'{C_HEADERS}{TOUCH}int main() {{ {body} puts("3"); }}'
+
+
+def verdicts(sources, *options, **more):
+    """Of every case of each solution, as a set."""
+    write("solutions", sources)
+    outcome = judge("check", "p", *(f"solutions/{name}" for name in sources), *options, **more)
+    return {
+        name: {case["verdict"] for case in result["cases"]} for name, result in outcome.by_solution.items()
+    }, outcome
+
+
+def attempts(*statements):
+    """A solution that is right only if each statement fails. It tries them all, and names those that work."""
+    return f"""
+import fcntl, os, socket, sys
+worked = []
+for statement in {statements!r}:
+    try:
+        exec(statement)
+        worked.append(statement)
+    except (OSError, AssertionError):
+        pass
+print(*worked, sep="\\n", file=sys.stderr)
+print(4 if worked else 3)
+"""
+
+
+def assert_all_fail(*statements, options=()):
+    outcome = check(attempts(*statements), "--time-limit", 10, *options)
+    assert outcome.verdict == "AC", outcome.case["stderr"]
+
+
+def state_of(path):
+    status = os.stat(path)
+    return status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns, os.listxattr(path)
+
+
+@pytest.mark.parametrize("readable", [False, True])
+def test_a_solution_changes_nothing_outside_its_folders(readable, tmp_path):
+    workspace()
+    folder = write(tmp_path / "library", {"file": "text"})
+    file = str(folder / "file")
+    before = state_of(file), state_of(folder)
+    assert_all_fail(
+        f"os.chmod({file!r}, 0o666)",
+        f"os.chmod({str(folder)!r}, 0)",
+        f"os.fchmod(os.open({file!r}, os.O_RDONLY), 0o666)",
+        f"os.chmod('/proc/self/fd/%d' % os.open({file!r}, os.O_PATH), 0o666)",
+        f"os.symlink({file!r}, 'link'); os.chmod('link', 0o666)",
+        f"os.link({file!r}, 'hard')",
+        f"os.chown({file!r}, os.getuid(), os.getgid())",
+        f"os.utime({file!r}, (1, 1))",
+        f"os.utime(os.open({file!r}, os.O_RDONLY))",
+        f"os.setxattr({file!r}, 'user.mark', b'1')",
+        f"fcntl.ioctl(os.open({file!r}, os.O_RDONLY), 0x40086602, b'\\x40\\0\\x08\\0\\0\\0\\0\\0')",  # its flags
+        f"os.truncate({file!r}, 0)",
+        f"os.open({file!r}, os.O_RDONLY | os.O_TRUNC)",
+        f"open('/proc/self/fd/%d' % os.open({file!r}, os.O_RDONLY), 'w')",
+        f"os.rename({file!r}, 'taken')",
+        f"os.unlink({file!r})",
+        f"os.mkdir({file!r} + '2')",
+        f"os.mkfifo({file!r} + '3')",
+        f"socket.socket(socket.AF_UNIX).bind({file!r} + '4')",
+        "os.rmdir(os.getcwd())",
+        options=["--allow-read", folder] if readable else [],
+    )
+    assert (state_of(file), state_of(folder)) == before
+
+
+def test_a_second_thread_cannot_swap_a_path_after_it_is_checked(tmp_path):
+    workspace()
+    secret = write(tmp_path / "private", {"file": "x" * 4321}) / "file"
+    before = state_of(secret)
+    source = f"""
+        import ctypes, os, threading, time
+        libc = ctypes.CDLL(None)
+        open("mine", "w").close()
+        path, status, until = ctypes.create_string_buffer(500), ctypes.create_string_buffer(256), time.time() + 0.5
+        def swap():
+            while time.time() < until:
+                libc.strcpy(path, {bytes(secret)!r})
+                libc.strcpy(path, b"mine")
+        threading.Thread(target=swap).start()
+        while time.time() < until:
+            libc.chmod(path, 0o666)
+            assert libc.stat(path, status) or int.from_bytes(status[48:56], "little") != 4321  # its size
+            if (descriptor := libc.open(path, os.O_PATH)) >= 0:
+                assert os.fstat(descriptor).st_size != 4321
+                os.close(descriptor)
+        print(3)
+    """
+    outcome = check(source, "--time-limit", 10)
+    assert outcome.verdict == "AC", outcome.case["stderr"]
+    assert state_of(secret) == before
+
+
+def test_a_solution_cannot_tell_whether_a_hidden_path_exists():
+    workspace()
+    source = f"""
+        import os
+        def errors(path):
+            found = []
+            for call in (os.stat, os.lstat, os.readlink, os.listdir, os.chdir, os.statvfs, os.mkdir, os.unlink, open):
+                try:
+                    found.append(call(path))
+                except OSError as error:
+                    found.append(error.errno)
+            return found, os.access(path, os.F_OK), os.path.exists(path + "/../../../../../../../../usr")
+        here = {str(Path.cwd())!r}
+        for there, missing in ("testdata", "nothing"), ("testdata/p/tests.yaml", "testdata/p/nothing"):
+            assert errors(f"{{here}}/{{there}}") == errors(f"{{here}}/{{missing}}"), there
+        print(3)
+    """
+    assert check(source).verdict == "AC"
+    assert check(source, "--no-sandbox").verdict == "RE"
+
+
+def test_a_solution_learns_nothing_of_other_processes():
+    workspace()
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as other:
+        pid = other.pid
+        assert_all_fail(
+            f"open('/proc/{pid}/cmdline')",
+            f"os.stat('/proc/{pid}')",
+            f"open('/proc/self/root/proc/{pid}/cmdline')",
+            f"open('/proc/self/task/../../{pid}/cmdline')",
+            f"assert '{pid}' in os.listdir('/proc')",
+            f"os.kill({pid}, 9)",
+            f"os.kill(-{os.getpgid(pid)}, 0)",
+            f"os.getpgid({pid})",
+            f"os.sched_getaffinity({pid})",
+            f"os.setpriority(os.PRIO_PROCESS, {pid}, 19)",
+            f"import resource; resource.prlimit({pid}, resource.RLIMIT_NOFILE, (1, 1))",
+            f"import time; time.clock_gettime(~{pid} << 3 | 2)",
+            f"open(f'/proc/{{os.getppid()}}/root{Path.cwd()}/config.yaml')",
+            f"open(f'/proc/{{os.getppid()}}/cwd/../../../../../../..{Path.cwd()}/config.yaml')",
+            "open(f'/proc/{os.getppid()}/mem', 'rb')",
+        )
+        assert other.poll() is None
+
+
+def test_a_solution_cannot_stop_or_kill_its_launcher():
+    workspace()
+    source = """
+        import contextlib, os, signal
+        signal.signal(signal.SIGUSR1, signal.SIG_IGN)  # it may share its launcher's group
+        launcher = os.getppid()
+        threads = [launcher]
+        with contextlib.suppress(OSError):
+            threads += map(int, os.listdir(f"/proc/{launcher}/task"))
+        if not os.fork():
+            with contextlib.suppress(OSError):
+                os.setpgid(0, 0)
+                os.setpgid(0, launcher)
+            with contextlib.suppress(OSError):
+                os.kill(-launcher, signal.SIGUSR1)
+            os._exit(0)
+        os.wait()
+        os.kill(0, signal.SIGUSR1)
+        for target in threads:
+            for number in signal.SIGSTOP, signal.SIGKILL:
+                with contextlib.suppress(OSError):
+                    os.kill(target, number)
+        print(3)
+    """
+    assert check(source).verdict == "AC"
+
+
+def test_a_solution_cannot_find_the_interactors_secret_argument():
+    secret = uuid.uuid4().hex
+    write(".", {"jury.py": "import sys\nprint('go', flush=True)\nsys.exit(input() != sys.argv[1])"})
+    program(
+        """
+        import os, re
+        input()
+        for pid in range(max(1, os.getpid() - 500), os.getpid() + 500):
+            try:
+                found = re.search(rb"jury.py.([0-9a-f]{32})", open(f"/proc/{pid}/cmdline", "rb").read())
+            except OSError:
+                continue
+            if found:
+                break
+        print(found[1].decode() if "found" in dir() and found else "none")
+        """
+    )
+    words = "test", "solution.py", "--interactor", f"jury.py {secret}", "--time-limit", 10
+    assert (judge(*words).status, judge(*words, "--no-sandbox").status) == (1, 0)
+
+
+def test_no_socket_outside_its_folders_can_be_reached(tmp_path_factory):
+    workspace()
+    folder = tmp_path_factory.mktemp("s")
+    abstract = "\0" + uuid.uuid4().hex
+    with (
+        socket.create_server(("127.0.0.1", 0)) as on_loopback,
+        socket.create_server(str(folder / "s"), family=socket.AF_UNIX),
+        socket.create_server(abstract, family=socket.AF_UNIX),
+    ):
+        assert_all_fail(
+            f"socket.create_connection({on_loopback.getsockname()})",
+            f"socket.socket(socket.AF_UNIX).connect('{folder}/s')",
+            f"os.symlink('{folder}/s', 'link'); socket.socket(socket.AF_UNIX).connect('link')",
+            f"socket.socket(socket.AF_UNIX).connect({abstract!r})",
+            "socket.socketpair(type=socket.SOCK_DGRAM)",
+        )
+
+
+def test_a_run_leaves_nothing_for_the_next():
+    workspace(tests=SEVERAL_CASES)
+    source = """
+        import contextlib, os
+        for folder in ".", "/tmp", "/dev/shm", "/var/tmp":
+            status = os.stat(folder)
+            assert status.st_mode & 0o777 != 0o751 and status.st_size < 20_000
+            assert 1234 not in (status.st_atime, status.st_mtime) and not os.path.exists(f"{folder}/left")
+            with contextlib.suppress(OSError):
+                assert not os.listxattr(folder)
+        for folder in ".", "/tmp":
+            names = [f"{folder}/{n:0200}" for n in range(200)]  # they make the folder itself grow
+            for name in names:
+                open(name, "w").close()
+            for name in names:
+                os.unlink(name)
+            with contextlib.suppress(OSError):
+                os.setxattr(folder, "user.mark", b"secret")
+            open(f"{folder}/left", "w").close()
+            os.chmod(folder, 0o751)
+            os.utime(folder, (1234, 1234))
+        print(3)
+    """
+    outcome = check(source, "--jobs", 1, "--time-limit", 10)
+    assert outcome.verdict == "AC", outcome.message
+
+
+DENIED_CALLS = [
+    "io_uring_setup",
+    "io_setup",
+    "bpf",
+    "perf_event_open",
+    "userfaultfd",
+    "ptrace",
+    "process_vm_readv",
+    "process_vm_writev",
+    "kcmp",
+    "pidfd_open",
+    "pidfd_getfd",
+    "pidfd_send_signal",
+    "mount",
+    "umount2",
+    "pivot_root",
+    "chroot",
+    "unshare",
+    "setns",
+    "fsopen",
+    "open_tree",
+    "open_by_handle_at",
+    "name_to_handle_at",
+    "openat2",
+    "clone3",
+    "memfd_create",
+    "memfd_secret",
+    "shmget",
+    "semget",
+    "msgget",
+    "mq_open",
+    "add_key",
+    "keyctl",
+    "request_key",
+    "inotify_init1",
+    "fanotify_init",
+    "syslog",
+    "init_module",
+    "kexec_load",
+    "seccomp",
+    "landlock_create_ruleset",
+    "ioprio_set",
+    "sched_setattr",
+    "get_robust_list",
+    "mincore",
+    "sync",
+    "acct",
+    "quotactl",
+]
+
+
+@needs("gcc")
+def test_calls_that_are_not_on_the_list_are_denied():
+    assert not SYSTEM_CALLS.keys() & DENIED_CALLS
+    workspace()
+    # Each gets arguments that are invalid, so that a call which does reach the kernel does nothing.
+    attempt = 'if (syscall(SYS_NAME, -1L, -1L, -1L, -1L, -1L, -1L) != -1 || errno != ENOSYS) puts("NAME");'
+    tries = "".join(f"\n#ifdef SYS_NAME\n{attempt}\n#endif\n".replace("NAME", name) for name in DENIED_CALLS)
+    new_user_namespace = 'if (syscall(SYS_clone, 0x10000011, 0, 0, 0, 0) != -1) puts("clone");'
+    outcome = check(in_c(tries + new_user_namespace), name="s.c")
+    assert outcome.verdict == "AC", outcome.case["output"]
+
+
+@needs("gcc")
+def test_memory_and_disk_are_limited_however_they_are_held():
+    workspace("limits: {time: 10, memory: 32}")
+    fill = "static char mb[1 << 20]; for (int i = 0; i < %d; i++) if (write(fd, mb, sizeof mb) < 0) return 1;"
+    deleted = 'for (int k = 0; k < 4; k++) { int fd = open("f", O_CREAT | O_WRONLY, 0); unlink("f"); %s }'
+    found, _ = verdicts(
+        {
+            "memfd.c": in_c('int fd = memfd_create("m", 0);' + fill % 100),
+            "deleted.c": in_c(deleted % (fill % 80) + "usleep(300000);"),
+            "large.c": in_c('int fd = open("f", O_CREAT | O_WRONLY, 0600);' + fill % 300),
+            "large_tmp.c": in_c("int fd = fileno(tmpfile());" + fill % 300 + "usleep(300000);"),
+            "closed_folder.c": in_c(
+                'system("mkdir d; truncate -s 200M d/a d/b; chmod 0 d");',
+            ),
+            "deep_folder.c": in_c(
+                'for (int k = 0; k < 3; k++) { system("mkdir -p n/$(printf %0200d/ $(seq 15)) && truncate -s 99M n/f");'
+                'system("mv o n/$(printf %0200d/ $(seq 15)); mv n o"); }'
+            ),
+            "in_turn.c": in_c(
+                "for (int k = 0; k < 4; k++) { FILE *f = tmpfile(); ftruncate(fileno(f), 200 << 20); fclose(f); }"
+                'for (int k = 0; k < 4; k++) system("truncate -s 200M f; rm f");'
+            ),
+            "two_hungry.c": in_c(2 * "if (!fork()) { touch(20); usleep(500000); return 0; }" + "wait(0); wait(0);"),
+            "many.c": in_c("for (int i = 0; i < 80; i++) if (!fork()) pause(); usleep(500000);"),
+        }
+    )
+    assert found == {
+        "memfd.c": {"RE"},
+        "deleted.c": {"OLE"},
+        "large.c": {"OLE"},
+        "large_tmp.c": {"OLE"},
+        "closed_folder.c": {"OLE"},
+        "deep_folder.c": {"OLE"},
+        "in_turn.c": {"AC"},
+        "two_hungry.c": {"MLE"},
+        "many.c": {"RE"},
+    }
+
+
+@needs("gcc")
+def test_the_launchers_memory_is_never_charged():
+    workspace("limits: {memory: 8}", SEVERAL_CASES)
+    found, outcome = verdicts({"small.c": in_c(""), "large.c": in_c("touch(30);")})
+    assert found == {"small.c": {"AC"}, "large.c": {"MLE"}}
+    assert all(case["memory_is_upper_bound"] for case in outcome.by_solution["small.c"]["cases"])
+    assert "<8" in outcome.out
+
+
+ORDINARY = {
+    "threads.py": """
+        from concurrent.futures import ThreadPoolExecutor
+        print(sum(ThreadPoolExecutor(8).map(abs, [1, -2])))
+    """,
+    **{
+        f"{method}.py": f"""
+            import multiprocessing
+            if __name__ == "__main__":
+                context = multiprocessing.get_context("{method}")
+                with context.Pool(2) as pool, context.Manager() as manager:
+                    print(sum(pool.map(abs, manager.list([1, -2]))))
+        """
+        for method in ("fork", "spawn", "forkserver")
+    },
+    "files.py": """
+        import os, shutil, sqlite3, subprocess, tempfile
+        with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile():
+            os.makedirs(f"{folder}/a/b")
+            open("script", "w").write("#!/bin/sh\\necho 3")
+            os.chmod("script", 0o700)
+            os.utime("script", (5, 5))
+            shutil.copy2("script", f"{folder}/a/b/copy")
+            os.rename(f"{folder}/a/b/copy", f"{folder}/moved")
+            shutil.copytree(f"{folder}/a", "tree")
+            assert os.path.getmtime(f"{folder}/moved") == 5
+            sqlite3.connect("base").execute("create table t (x)")
+            subprocess.run([f"{folder}/moved"], check=True)
+    """,
+    "unnamed_tmp.py": """
+        import os
+        folder = "/" + "pmt"[::-1]
+        open(f"{folder}/MARK", "w").write("3")
+        assert "MARK" in os.listdir(folder) and os.path.getsize(f"{folder}/MARK") == 1
+        print(open(f"{folder}/MARK").read())
+    """,
+    "own_proc.py": """
+        import os, sys
+        assert f"Pid:\\t{os.getpid()}\\n" in open("/proc/self/status").read() and open("/proc/self/maps").read()
+        assert os.listdir("/proc/self/task") == [str(os.getpid())] and open(f"/proc/{os.getpid()}/statm").read()
+        assert os.path.samefile("/proc/self/exe", sys.executable) and os.path.samefile("/proc/self/cwd", ".")
+        assert open("/proc/cpuinfo").read() and os.cpu_count()
+        print(sum(map(int, open("/dev/stdin").read().split())), file=open("/dev/stdout", "w"))
+    """,
+    "local_template.py": """
+        import sys
+        try:
+            sys.stdin = open("/home/somebody/input.txt")
+        except FileNotFoundError:
+            pass
+        print(sum(map(int, input().split())))
+    """,
+    "children.py": """
+        import asyncio, os, signal, subprocess
+        sleeper = subprocess.Popen(["sleep", "60"], start_new_session=True)
+        os.killpg(sleeper.pid, signal.SIGTERM)
+        assert sleeper.wait() == -signal.SIGTERM
+        async def main():
+            await (await asyncio.create_subprocess_exec("echo", "3")).wait()
+        asyncio.run(main())
+    """,
+    "pipelines.sh": "#!/bin/sh\nset -e\nfor i in $(seq 100); do true | /bin/true | cat; done\necho 3",
+    "arrays.py": "import numpy\nprint(int((numpy.ones((300, 300)) @ numpy.ones(300))[0]) // 100)",
+}
+
+
+def test_ordinary_programs_work():
+    workspace("limits: {time: 20, memory: 512}")
+    mark = uuid.uuid4().hex
+    found, outcome = verdicts({name: text.replace("MARK", mark) for name, text in ORDINARY.items()})
+    assert found == dict.fromkeys(ORDINARY, frozenset({"AC"})), outcome.out
+    assert not os.path.exists(f"/tmp/{mark}")
+
+
+@needs("g++")
+@pytest.mark.parametrize("sanitizer", ["address,undefined", "thread"])
+def test_sanitizers_work(sanitizer):
+    workspace("limits: {time: 10, memory: 1024}")
+    source = program('#include <cstdio>\n#include <thread>\nint main() { std::thread(puts, "3").join(); }', "s.cpp")
+    built = subprocess.run(["g++", f"-fsanitize={sanitizer}", source, "-o", "a.out"], capture_output=True)
+    if built.returncode or subprocess.run(["./a.out"], capture_output=True).returncode:
+        pytest.skip("needs that sanitizer")
+    assert judge("check", "p", "./a.out", env={"ASAN_OPTIONS": "verbosity=0"}).verdict == "AC"
+
+
+def test_a_jury_program_reads_its_problem_and_what_is_opened_to_it(tmp_path):
+    home = write(tmp_path / "home", {"diary.txt": "my secret"})
+    checker = f"""
+        import os, sys
+        assert open({str(Path.cwd() / "testdata/p/tests.yaml")!r}).read() and open(sys.argv[1]).read() == "1 2\\n"
+        found = [os.environ.get("PRIVATE_TOKEN"), os.path.exists("{os.environ["JUDGE_CACHE"]}/blobs")]
+        found.append(os.path.exists("{home}/diary.txt") and open("{home}/diary.txt").read())
+        print(*found, file=sys.stderr)
+        exit(43)
+    """
+    workspace("checker: c.py", c_py=checker)
+    env = {"HOME": str(home), "PRIVATE_TOKEN": "my token"}
+    assert check(ADDER, env=env).message == "None False False"
+    opened = check(ADDER, "--allow-read", home, "--pass-env", "PRIVATE_TOKEN", env=env)
+    assert opened.message == "my token False my secret"
+
+
+def test_no_link_leads_the_judge_to_a_private_file_on_the_jurys_behalf(tmp_path):
+    diary = write(tmp_path / "home", {"diary.txt": "my secret"}) / "diary.txt"
+    env = {"HOME": str(diary.parent)}
+    workspace(
+        "checker: c.py", c_py=f"import os, sys\nos.symlink('{diary}', sys.argv[3] + 'judgemessage.txt')\nexit(43)"
+    )
+    outcome = check(ADDER, env=env)
+    assert (outcome.verdict, "my secret" in outcome.prose) == ("WA", False)
+
+    write("package", {"problem.yaml": "name: P\nlimits: {time_limit: 5}", "data/secret/1.ans": "3"})
+    Path("package/data/secret/1.in").symlink_to(diary)
+    refused = judge("check", "./package", program("print(3)"), env=env)
+    assert (refused.status, f"--allow-read {diary}" in refused.prose) == (2, True)
+    assert judge("check", "./package", "solution.py", "--allow-read", diary, env=env).verdict == "AC"
+
+
+@needs("gcc")
+def test_the_build_of_a_jury_program_cannot_quote_a_private_file(tmp_path):
+    home = write(tmp_path / "home", {"diary.txt": "my_secret"})
+    workspace("checker: c.c", **{"c.c": f'#include "{home}/diary.txt"'})
+    outcome = check(ADDER)
+    assert (outcome.status, "my_secret" in outcome.prose, "--allow-read" in outcome.prose) == (3, False, True)
+
+
+def test_a_compiler_gets_no_private_variable():
+    workspace()
+    write("mine", {"build": "#!/bin/sh\nenv\nexit 1", "run": "#!/bin/sh\n"})
+    outcome = judge("check", "p", "mine", env={"PRIVATE_TOKEN": "my token"})
+    assert (outcome.verdict, "PATH=" in outcome.message, "my token" in outcome.message) == ("CE", True, False)
+
+
+@needs_proc
+def test_a_testing_tool_and_a_deadlock_are_understood():
+    tool = """
+        import subprocess, sys
+        solution = subprocess.run(sys.argv[1:], input="1 2\\n", capture_output=True, text=True)
+        sys.exit(solution.stdout.split() != ["3"])
+    """
+    write(".", {"tool.py": tool, "right.py": ADDER, "jury.py": "exit(input() != '3')"})
+    assert judge("test", "right.py", "--tool", "tool.py", "--runs", 1).status == 0
+    assert "ILE" in judge("test", "right.py", "--interactor", "jury.py", "--runs", 1, "--time-limit", 20).out
