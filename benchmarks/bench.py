@@ -33,7 +33,9 @@ class Bench:
         """The `judge` command of an earlier commit."""
         return contenders.install_commit(ROOT, BASELINE, HOME)
 
-    def times(self, calls: Mapping[str, Call], rounds: int = ROUNDS) -> dict[str, float]:
+    def times(
+        self, calls: Mapping[str, Call], rounds: int = ROUNDS
+    ) -> dict[str, float]:
         times = medians(calls, self.env, rounds)
         for name, seconds in times.items():
             print(f"  {name:20}{seconds:7.3f} s", flush=True)

@@ -24,22 +24,33 @@ def java(bench: Bench) -> None:
 
 
 def _save_to_verdict(bench: Bench, name: str, build: str, run: str) -> None:
-    if not (oj := bench.peers.get("online-judge-tools")) or not shutil.which(build.split()[0]):
+    if not (oj := bench.peers.get("online-judge-tools")) or not shutil.which(
+        build.split()[0]
+    ):
         print(f"  left out: it needs online-judge-tools and {build.split()[0]}")
         return
     (samples := bench.work / f"edited-{name}/test").mkdir(parents=True)
     for number in range(1, _SAMPLES + 1):
-        (samples / f"sample-{number}.in").write_text(f"3 3\n0 1 {number}\n1 2 1\n0 2 99\n")
+        (samples / f"sample-{number}.in").write_text(
+            f"3 3\n0 1 {number}\n1 2 1\n0 2 99\n"
+        )
         (samples / f"sample-{number}.out").write_text(f"{number + 1}\n")
     source = Path(shutil.copy(workloads.PROGRAMS / "edited" / name, samples.parent))
 
     def edit() -> None:
         source.write_text(f"{source.read_text()}// edited\n")
 
-    ours = Call([JUDGE, "test", name, "--jobs", "2"], "1 of 1 solution accepted", source.parent, edit)
+    ours = Call(
+        [JUDGE, "test", name, "--jobs", "2"],
+        "1 of 1 solution accepted",
+        source.parent,
+        edit,
+    )
     test = shlex.join([str(oj / "oj"), "test", "-c", run, "-j", "2"])
     print(f"  {'judge, the first time':20}{run_once(ours, bench.env):7.3f} s")
-    theirs = Call(["sh", "-c", f"{build} && {test}"], "test success", source.parent, edit)
+    theirs = Call(
+        ["sh", "-c", f"{build} && {test}"], "test success", source.parent, edit
+    )
     times = bench.times({"judge": ours, "compiler, then oj": theirs})
     print(f"  => {times['compiler, then oj'] / times['judge']:.1f} times as fast")
 
@@ -52,12 +63,19 @@ def testlib(bench: Bench) -> None:
     package = workloads.testlib_package(bench.work / "testlib", Path(header))
 
     def empty_cache() -> None:
-        shutil.rmtree(f"{bench.env['XDG_CACHE_HOME']}/adversarial-judge", ignore_errors=True)
+        shutil.rmtree(
+            f"{bench.env['XDG_CACHE_HOME']}/adversarial-judge", ignore_errors=True
+        )
 
     calls = {
-        "judge": Call([JUDGE, "run", str(package), "--jobs", "2"], "1 of 1 solution as expected", before=empty_cache),
+        "judge": Call(
+            [JUDGE, "run", str(package), "--jobs", "2"],
+            "1 of 1 solution as expected",
+            before=empty_cache,
+        ),
         "g++, one by one": Call(
-            ["sh", "-ec", "for f in *.cpp; do g++ -O2 $f -o ../../built; done"], cwd=package / "files"
+            ["sh", "-ec", "for f in *.cpp; do g++ -O2 $f -o ../../built; done"],
+            cwd=package / "files",
         ),
     }
     times = bench.times(calls, 3)

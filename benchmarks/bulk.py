@@ -30,16 +30,35 @@ def in_python(number: int) -> dict[str, str]:
 
 
 def in_shell(number: int) -> dict[str, str]:
-    return {"language": "shell", "source": f"read a b\necho $((a + {number} + b - {number}))\n"}
+    return {
+        "language": "shell",
+        "source": f"read a b\necho $((a + {number} + b - {number}))\n",
+    }
 
 
-def write_jobs(folder: Path, count: int, cases: int = CASES, source: Callable[[int], object] = in_python) -> Path:
+def write_jobs(
+    folder: Path,
+    count: int,
+    cases: int = CASES,
+    source: Callable[[int], object] = in_python,
+) -> Path:
     """Each line carries its tests and its source, as a data set's would."""
-    tests = [{"input": given, "answer": answer} for given, answer in workloads.sums(cases)]
+    tests = [
+        {"input": given, "answer": answer} for given, answer in workloads.sums(cases)
+    ]
     folder.mkdir(parents=True, exist_ok=True)
     with open(path := folder / "jobs.jsonl", "w") as jobs:
         for number in range(count):
-            print(json.dumps({"id": number, "problem": {"tests": tests}, "solution": source(number)}), file=jobs)
+            print(
+                json.dumps(
+                    {
+                        "id": number,
+                        "problem": {"tests": tests},
+                        "solution": source(number),
+                    }
+                ),
+                file=jobs,
+            )
     return path
 
 
@@ -47,7 +66,10 @@ def fresh_batch(jobs: Path, count: int, env: Mapping[str, str]) -> Call:
     """With no results and an empty cache."""
     (out := jobs.with_name("results.jsonl")).unlink(missing_ok=True)
     shutil.rmtree(f"{env['XDG_CACHE_HOME']}/adversarial-judge", ignore_errors=True)
-    return Call([JUDGE, "batch", str(jobs), "--out", str(out), "--jobs", "2"], rf": {count} AC\.")
+    return Call(
+        [JUDGE, "batch", str(jobs), "--out", str(out), "--jobs", "2"],
+        rf": {count} AC\.",
+    )
 
 
 def bare_loop(folder: Path, count: int) -> Call:
@@ -68,32 +90,56 @@ def timed(call: Call, env: Mapping[str, str]) -> tuple[float, float]:
 
 
 def rate(count: int, rounds: int, env: Mapping[str, str]) -> None:
-    print(f"{count} distinct Python solutions on {CASES} cases each, two at a time", flush=True)
+    print(
+        f"{count} distinct Python solutions on {CASES} cases each, two at a time",
+        flush=True,
+    )
     jobs, bare = write_jobs(WORK / "rate", count), bare_loop(WORK / "bare", count)
-    turns = [(*timed(fresh_batch(jobs, count, env), env), *timed(bare, env)) for _ in range(rounds)]
+    turns = [
+        (*timed(fresh_batch(jobs, count, env), env), *timed(bare, env))
+        for _ in range(rounds)
+    ]
     wall_s, cpu_s, bare_wall_s, bare_cpu_s = map(median, zip(*turns, strict=True))
-    print(f"  judge batch {wall_s:8.2f} s, {cpu_s:8.2f} s of CPU, {count / wall_s:.1f} jobs a second")
+    print(
+        f"  judge batch {wall_s:8.2f} s, {cpu_s:8.2f} s of CPU, {count / wall_s:.1f} jobs a second"
+    )
     print(f"  bare loop   {bare_wall_s:8.2f} s, {bare_cpu_s:8.2f} s of CPU")
-    print(f"  => {bare_wall_s / wall_s:.2f} of the bare loop's rate (reach: 0.8), {bare_cpu_s / cpu_s:.2f} by CPU time")
+    print(
+        f"  => {bare_wall_s / wall_s:.2f} of the bare loop's rate (reach: 0.8), {bare_cpu_s / cpu_s:.2f} by CPU time"
+    )
 
 
 def memory(count: int, env: Mapping[str, str]) -> None:
-    print("Memory of the judge's own processes, with distinct shell scripts on one case each", flush=True)
+    print(
+        "Memory of the judge's own processes, with distinct shell scripts on one case each",
+        flush=True,
+    )
     (config := WORK / "config.yaml").write_text(_SHELL)
     for size in (count, 10 * count):
         jobs = write_jobs(WORK / f"memory{size}", size, cases=1, source=in_shell)
         call = fresh_batch(jobs, size, env)
-        peak_mb, descriptors = footprint(call._replace(argv=[*call.argv, "--config", str(config)]), env)
+        peak_mb, descriptors = footprint(
+            call._replace(argv=[*call.argv, "--config", str(config)]), env
+        )
         with open(jobs.with_name("results.jsonl")) as results:
             if sum(json.loads(line).get("verdict") == "AC" for line in results) != size:
                 sys.exit(f"not all {size} jobs were accepted")
-        print(f"  {size:6} jobs: {peak_mb:.1f} MB, {descriptors} descriptors", flush=True)
+        print(
+            f"  {size:6} jobs: {peak_mb:.1f} MB, {descriptors} descriptors", flush=True
+        )
 
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--jobs", type=int, default=1000, help="how many; memory is also taken at ten times this")
-    parser.add_argument("--rounds", type=int, default=1, help="the rate is the median of this many")
+    parser.add_argument(
+        "--jobs",
+        type=int,
+        default=1000,
+        help="how many; memory is also taken at ten times this",
+    )
+    parser.add_argument(
+        "--rounds", type=int, default=1, help="the rate is the median of this many"
+    )
     parser.add_argument("--only", choices=("rate", "memory"))
     arguments = parser.parse_args()
     shutil.rmtree(WORK, ignore_errors=True)

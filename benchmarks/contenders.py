@@ -35,9 +35,14 @@ def install_peers(home: Path) -> dict[str, Path]:
             print(f"installing {name}", file=sys.stderr)
             subprocess.run([sys.executable, "-m", "venv", folder], check=True)
             # online-judge-tools needs distutils, which left the standard library.
-            result = subprocess.run([folder / "bin/pip", "install", "-q", name, "setuptools"], capture_output=True)
+            result = subprocess.run(
+                [folder / "bin/pip", "install", "-q", name, "setuptools"],
+                capture_output=True,
+            )
             if result.returncode:
-                print(f"{name} does not install here, and is left out:\n{result.stderr.decode()[-400:]}")
+                print(
+                    f"{name} does not install here, and is left out:\n{result.stderr.decode()[-400:]}"
+                )
                 continue
             (folder / "ready").touch()
         found[name] = folder / "bin"
@@ -49,8 +54,14 @@ def install_commit(repository: Path, commit: str, home: Path) -> str:
     if not (judge := folder / "bin/judge").exists():
         print(f"installing {commit}", file=sys.stderr)
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run(["git", "archive", "-o", folder / "source.tar", commit], cwd=repository, check=True)
-        subprocess.run([folder / "bin/pip", "install", "-q", folder / "source.tar"], check=True)
+        subprocess.run(
+            ["git", "archive", "-o", folder / "source.tar", commit],
+            cwd=repository,
+            check=True,
+        )
+        subprocess.run(
+            [folder / "bin/pip", "install", "-q", folder / "source.tar"], check=True
+        )
     return str(judge)
 
 
@@ -67,9 +78,15 @@ def environment(work: Path) -> dict[str, str]:
     # A fresh record of the last update check keeps online-judge-tools off the network.
     checked = {"time": int(time.time()) + 10**6, "version": "0.0.0"}
     (record := work / "cache/online-judge-tools/pypi.json").parent.mkdir(parents=True)
-    record.write_text(json.dumps({"online-judge-tools": checked, "online-judge-api-client": checked}))
+    record.write_text(
+        json.dumps({"online-judge-tools": checked, "online-judge-api-client": checked})
+    )
     (work / "tmp").mkdir()
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "JUDGE"))}
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("PYTHON", "JUDGE"))
+    }
     return inherited | {
         "XDG_CONFIG_HOME": str(work / "config"),
         "XDG_CACHE_HOME": str(work / "cache"),
@@ -79,15 +96,42 @@ def environment(work: Path) -> dict[str, str]:
 
 
 def ours(package: Path, solutions: int = 1, judge: str = JUDGE) -> Call:
-    return Call([judge, "run", str(package), "--jobs", "2"], f"{solutions} of {solutions} solutions? as expected")
+    return Call(
+        [judge, "run", str(package), "--jobs", "2"],
+        f"{solutions} of {solutions} solutions? as expected",
+    )
 
 
 def peer(name: str, folder: Path, package: Path) -> Call:
     if name == "problemtools":
-        argv = [str(folder / "verifyproblem"), str(as_draft(package)), "-p", "submissions", "-j", "2", "-t", "5"]
+        argv = [
+            str(folder / "verifyproblem"),
+            str(as_draft(package)),
+            "-p",
+            "submissions",
+            "-j",
+            "2",
+            "-t",
+            "5",
+        ]
         return Call(argv, r"OK: AC")
     if name == "bapctools":
-        return Call([str(folder / "bt"), "run", "-G", "-S", "-B", "-j", "2"], r"ACCEPTED|\bAC\b", package)
+        return Call(
+            [str(folder / "bt"), "run", "-G", "-S", "-B", "-j", "2"],
+            r"ACCEPTED|\bAC\b",
+            package,
+        )
     solution = package / "submissions/accepted/solution0.bin"
-    argv = [str(folder / "oj"), "test", "-c", str(solution), "-d", str(as_flat_folder(package)), "-j", "2", "-t", "5"]
+    argv = [
+        str(folder / "oj"),
+        "test",
+        "-c",
+        str(solution),
+        "-d",
+        str(as_flat_folder(package)),
+        "-j",
+        "2",
+        "-t",
+        "5",
+    ]
     return Call(argv, "test success")

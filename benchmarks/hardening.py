@@ -30,7 +30,9 @@ def report_of(folder: Path, *words: str | Path) -> Any:
     """Its JSON report, and the CPU time that it had. What it prints is left beside that."""
     report, before_s = folder / f"{words[0]}.json", cpu_of_children_s()
     with report.with_suffix(".txt").open("w") as printed:
-        status = subprocess.run([JUDGE, *words, "--json", report], cwd=folder, stdout=printed).returncode
+        status = subprocess.run(
+            [JUDGE, *words, "--json", report], cwd=folder, stdout=printed
+        ).returncode
     if status not in (0, 1, 3) or not report.exists():
         sys.exit(f"judge {words[0]} ended with status {status}")
     return json.loads(report.read_text()) | {"cpu_s": cpu_of_children_s() - before_s}
@@ -50,10 +52,20 @@ def cut_down(folder: Path, problem: str) -> None:
             kind.rename(folder / "unseen" / kind.name)
 
 
-def passing(folder: Path, task: str, solutions: list[Path], *options: str | Path) -> list[Path]:
+def passing(
+    folder: Path, task: str, solutions: list[Path], *options: str | Path
+) -> list[Path]:
     """A fault of the jury catches nothing."""
-    results = report_of(folder, "check", task, *solutions, "--fail-fast", *options)["results"] if solutions else []
-    return [path for path, result in zip(solutions, results, strict=True) if result["verdict"] in ("AC", "JE", None)]
+    results = (
+        report_of(folder, "check", task, *solutions, "--fail-fast", *options)["results"]
+        if solutions
+        else []
+    )
+    return [
+        path
+        for path, result in zip(solutions, results, strict=True)
+        if result["verdict"] in ("AC", "JE", None)
+    ]
 
 
 def bundled(folder: Path, problem: str, options: list[str]) -> None:
@@ -64,7 +76,9 @@ def bundled(folder: Path, problem: str, options: list[str]) -> None:
     show(found, wrong, before, passing(folder, problem, before))
 
 
-def package(folder: Path, task: str, options: list[str], wrong: list[Path], samples: list[str]) -> None:
+def package(
+    folder: Path, task: str, options: list[str], wrong: list[Path], samples: list[str]
+) -> None:
     left = before = passing(folder, task, wrong, *samples)
     found = report_of(folder, "harden", task, *samples, "--out", "found", *options)
     for case in found["cases"]:
@@ -74,52 +88,97 @@ def package(folder: Path, task: str, options: list[str], wrong: list[Path], samp
 
 def rate(folder: Path, options: list[str]) -> None:
     cut_down(folder, "colorgraph")
-    shutil.rmtree(folder / "testdata/colorgraph/generators")  # the hunt is not what is timed
+    shutil.rmtree(
+        folder / "testdata/colorgraph/generators"
+    )  # the hunt is not what is timed
     tests_file = folder / "testdata/colorgraph/tests.yaml"
-    tests_file.write_text(yaml.safe_dump({"groups": yaml.safe_load(tests_file.read_text())["groups"]}))
+    tests_file.write_text(
+        yaml.safe_dump({"groups": yaml.safe_load(tests_file.read_text())["groups"]})
+    )
     found = report_of(folder, "harden", "colorgraph", "--solution", "*.py", *options)
     judged, seconds = found["summary"]["judged"], found["measuring_s"]
-    print(f"  {judged} Python mutants of Colorgraph on its samples in {seconds:.1f} s: {judged / seconds:.0f} a second")
+    print(
+        f"  {judged} Python mutants of Colorgraph on its samples in {seconds:.1f} s: {judged / seconds:.0f} a second"
+    )
     print(f"  harden had {found['cpu_s']:.0f} s of CPU time in all")
 
 
 def show(found: Any, wrong: list[Path], before: list[Path], after: list[Path]) -> None:
     summary = found["summary"]
-    print(f"  mutants: {summary['killed']} of {summary['judged']} killed by the samples, {summary['caught']} more by")
-    print(f"  {len(found['cases'])} new cases, of {found['inputs']['made']} inputs; {summary['unjudged']} not judged")
-    print(f"  => {len(wrong) - len(after)} of {len(wrong)} wrong solutions caught; {len(wrong) - len(before)} before")
+    print(
+        f"  mutants: {summary['killed']} of {summary['judged']} killed by the samples, {summary['caught']} more by"
+    )
+    print(
+        f"  {len(found['cases'])} new cases, of {found['inputs']['made']} inputs; {summary['unjudged']} not judged"
+    )
+    print(
+        f"  => {len(wrong) - len(after)} of {len(wrong)} wrong solutions caught; {len(wrong) - len(before)} before"
+    )
     print(f"  harden had {found['cpu_s']:.0f} s of CPU time")
     for path in after:
         print(f"  missed: {path.name}")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("tasks", nargs="*", default=["rate", *BUNDLED], help="rate, a bundled problem, or a package")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "tasks",
+        nargs="*",
+        default=["rate", *BUNDLED],
+        help="rate, a bundled problem, or a package",
+    )
     parser.add_argument("--seconds", type=float, default=300)
     parser.add_argument("--seed", default="1")
     parser.add_argument("--jobs", default="2")
-    parser.add_argument("--wrong", nargs="+", type=Path, default=[], help="a package's wrong solutions")
-    parser.add_argument("--samples", default="--group=sample*", help="the option that selects a package's samples")
-    parser.add_argument("--keep", type=Path, help="work in this folder, and leave what was made there")
-    parser.add_argument("--solution", help="mutate only the accepted solutions of this name")
+    parser.add_argument(
+        "--wrong", nargs="+", type=Path, default=[], help="a package's wrong solutions"
+    )
+    parser.add_argument(
+        "--samples",
+        default="--group=sample*",
+        help="the option that selects a package's samples",
+    )
+    parser.add_argument(
+        "--keep", type=Path, help="work in this folder, and leave what was made there"
+    )
+    parser.add_argument(
+        "--solution", help="mutate only the accepted solutions of this name"
+    )
     arguments = parser.parse_args()
     only = ["--solution", arguments.solution] if arguments.solution else []
 
     def options(seconds: float) -> list[str]:
-        return ["--seconds", str(seconds), "--seed", arguments.seed, "--jobs", arguments.jobs, *only]
+        return [
+            "--seconds",
+            str(seconds),
+            "--seed",
+            arguments.seed,
+            "--jobs",
+            arguments.jobs,
+            *only,
+        ]
 
     with tempfile.TemporaryDirectory() as temporary:
         for task in arguments.tasks:
             print(task, flush=True)
-            (folder := Path(arguments.keep or temporary).resolve() / Path(task).name).mkdir(parents=True)
+            (
+                folder := Path(arguments.keep or temporary).resolve() / Path(task).name
+            ).mkdir(parents=True)
             if task == "rate":
                 rate(folder, options(min(arguments.seconds, 40)))
             elif task in BUNDLED:
                 bundled(folder, task, options(arguments.seconds))
             elif arguments.wrong:
                 wrong = [path.resolve() for path in arguments.wrong]
-                package(folder, str(Path(task).resolve()), options(arguments.seconds), wrong, [arguments.samples])
+                package(
+                    folder,
+                    str(Path(task).resolve()),
+                    options(arguments.seconds),
+                    wrong,
+                    [arguments.samples],
+                )
             else:
                 parser.error("a package needs --wrong")
 

@@ -17,14 +17,26 @@ def compile_program(source: Path, folder: Path) -> Path:
     """The ending .bin is a language without a compiler in the peers' settings, and a bare executable to us."""
     binary = folder / f"{source.stem}.bin"
     folder.mkdir(parents=True, exist_ok=True)
-    subprocess.run(["g++" if source.suffix == ".cpp" else "gcc", "-O2", "-o", binary, source], check=True)
+    subprocess.run(
+        ["g++" if source.suffix == ".cpp" else "gcc", "-O2", "-o", binary, source],
+        check=True,
+    )
     return binary
 
 
 def package(
-    folder: Path, cases: Iterable[tuple[str, str]], solution: Path, interactor: Path | None = None, copies: int = 1
+    folder: Path,
+    cases: Iterable[tuple[str, str]],
+    solution: Path,
+    interactor: Path | None = None,
+    copies: int = 1,
 ) -> Path:
-    for part in ("data/secret", "submissions/accepted", "statement", "input_validators"):
+    for part in (
+        "data/secret",
+        "submissions/accepted",
+        "statement",
+        "input_validators",
+    ):
         (folder / part).mkdir(parents=True)
     (folder / "problem.yaml").write_text(
         "problem_format_version: 2025-09\n"
@@ -49,18 +61,34 @@ def package(
 
 def nested_subtasks(folder: Path, groups: int, each: int, solution: Path) -> Path:
     """A legacy package, whose groups share cases by symbolic links, as testdata_tools makes them."""
-    for part in ("data/sample", "data/secret", "submissions/accepted", "problem_statement", "input_validators"):
+    for part in (
+        "data/sample",
+        "data/secret",
+        "submissions/accepted",
+        "problem_statement",
+        "input_validators",
+    ):
         (folder / part).mkdir(parents=True)
     (folder / "problem.yaml").write_text("name: Benchmark\ntype: scoring\n")
     (folder / ".timelimit").write_text("5\n")
-    (folder / "problem_statement/problem.en.tex").write_text("\\problemname{Benchmark}\n")
-    (folder / "data/testdata.yaml").write_text("on_reject: continue\nrange: 0 100\ngrader_flags: ignore_sample\n")
-    (folder / "data/secret/testdata.yaml").write_text("grader_flags: first_error accept_if_any_accepted\n")
+    (folder / "problem_statement/problem.en.tex").write_text(
+        "\\problemname{Benchmark}\n"
+    )
+    (folder / "data/testdata.yaml").write_text(
+        "on_reject: continue\nrange: 0 100\ngrader_flags: ignore_sample\n"
+    )
+    (folder / "data/secret/testdata.yaml").write_text(
+        "grader_flags: first_error accept_if_any_accepted\n"
+    )
     for group in range(groups):
         (place := folder / f"data/secret/group{group}").mkdir()
-        (place / "testdata.yaml").write_text(f"on_reject: break\naccept_score: {100 // groups}\ngrader_flags: min\n")
+        (place / "testdata.yaml").write_text(
+            f"on_reject: break\naccept_score: {100 // groups}\ngrader_flags: min\n"
+        )
         for index, case in enumerate(sums((group + 1) * each)):
-            for name, text in zip((f"{index:05}.in", f"{index:05}.ans"), case, strict=True):
+            for name, text in zip(
+                (f"{index:05}.in", f"{index:05}.ans"), case, strict=True
+            ):
                 if index // each == group:
                     (place / name).write_text(text)
                 else:
@@ -75,7 +103,11 @@ def testlib_package(folder: Path, header: Path) -> Path:
     shutil.copy(header, folder / "files/testlib.h")
     shutil.copy(PROGRAMS / "add.c", folder)
     generators = ("uniform", "skewed")
-    tests = [f'<test method="generated" cmd="{name} {n}00000"/>' for name in generators for n in range(1, 11)]
+    tests = [
+        f'<test method="generated" cmd="{name} {n}00000"/>'
+        for name in generators
+        for n in range(1, 11)
+    ]
 
     def source(name: str) -> str:
         return f'<source path="files/{name}.cpp" type="cpp.g++17"/>'
@@ -120,9 +152,16 @@ def as_draft(folder: Path) -> Path:
     if "2025-09" not in (settings := (folder / "problem.yaml").read_text()):
         return folder
     if not twin.exists():
-        shutil.copytree(folder, twin, copy_function=os.link, ignore=shutil.ignore_patterns("problem.yaml"))
+        shutil.copytree(
+            folder,
+            twin,
+            copy_function=os.link,
+            ignore=shutil.ignore_patterns("problem.yaml"),
+        )
         (twin / "problem.yaml").write_text(settings.replace("2025-09", "2023-07-draft"))
-        if (validator := twin / "output_validator").exists():  # the draft has it one folder further down
+        if (
+            validator := twin / "output_validator"
+        ).exists():  # the draft has it one folder further down
             validator.rename(twin / "interactor")
             validator.mkdir()
             (twin / "interactor").rename(validator / "interactor")

@@ -86,11 +86,17 @@ def check(
         pass_env=_words(pass_env),
     )
     name = os.fspath(problem)
-    paths, command = (_words(solution), ()) if isinstance(solution, str | os.PathLike) else ((), _words(solution))
+    paths, command = (
+        (_words(solution), ())
+        if isinstance(solution, str | os.PathLike)
+        else ((), _words(solution))
+    )
     try:
         with Session(options) as session:
             loaded = _load(session, name, paths)
-            submissions = solutions.outside_submissions(options, loaded.overlay, paths, command)
+            submissions = solutions.outside_submissions(
+                options, loaded.overlay, paths, command
+            )
             problem_results = solutions.check(session, loaded, submissions)
     except (UsageError, JudgeError):
         raise
@@ -105,7 +111,9 @@ def check(
         case, result = submission_result.jury_failure or (None, None)
         stderr = result.evidence.jury_stderr if result and result.evidence else ""
         raise JudgeError(
-            f"{case.name}: {result.message}\n{stderr}".strip() if case and result else submission_result.message
+            f"{case.name}: {result.message}\n{stderr}".strip()
+            if case and result
+            else submission_result.message
         )
     return Result(
         problem=loaded.name,
@@ -180,16 +188,22 @@ def batch(
         cluster=cluster,
     )
     if out is not None and (not os.fspath(out) or files.is_stream(os.fspath(out))):
-        raise UsageError(f"out must be the name of an ordinary file, not '{os.fspath(out)}'")
+        raise UsageError(
+            f"out must be the name of an ordinary file, not '{os.fspath(out)}'"
+        )
     try:
         with ExitStack() as stack:
             if isinstance(source, str | os.PathLike):
                 path = os.fspath(source)
-                feed: JobFeed = LineFeed(stack.enter_context(open(path, "rb")).fileno(), path)
+                feed: JobFeed = LineFeed(
+                    stack.enter_context(open(path, "rb")).fileno(), path
+                )
             else:
                 path, feed = "", JobFeed(source)
             session = stack.enter_context(open_session(options))
-            work = stack.enter_context(open_batch(session, path, os.fspath(out or ""), retry))
+            work = stack.enter_context(
+                open_batch(session, path, os.fspath(out or ""), retry)
+            )
             yield from (json.loads(results.encoded(line)) for line in work.lines(feed))
     except OSError as error:
         raise as_command_error(error) from error
@@ -205,7 +219,9 @@ def _load(session: Session, name: str, paths: Sequence[str]) -> Problem:
     return session.adopt(load_loose(ProblemFlags(tests=name), samples))
 
 
-def _require_numbers(jobs: object, seed: object, time_limit: object, memory_limit: object) -> None:
+def _require_numbers(
+    jobs: object, seed: object, time_limit: object, memory_limit: object
+) -> None:
     """The command line has the same limits."""
     if seed is not None and not isinstance(seed, int):
         raise UsageError(f"seed must be a whole number, not {seed!r}")
@@ -217,10 +233,20 @@ def _require_numbers(jobs: object, seed: object, time_limit: object, memory_limi
 def _require_positive(name: str, value: object, most: int, whole: bool) -> None:
     if value is None:
         return
-    if not isinstance(value, int | float) or (whole and not isinstance(value, int)) or not 0 < value <= most:
+    if (
+        not isinstance(value, int | float)
+        or (whole and not isinstance(value, int))
+        or not 0 < value <= most
+    ):
         kind = "whole number" if whole else "number"
-        raise UsageError(f"{name} must be a positive {kind} up to {most}, not {value!r}")
+        raise UsageError(
+            f"{name} must be a positive {kind} up to {most}, not {value!r}"
+        )
 
 
 def _words(given: Path | Sequence[Path]) -> tuple[str, ...]:
-    return (os.fspath(given),) if isinstance(given, str | os.PathLike) else tuple(os.fspath(word) for word in given)
+    return (
+        (os.fspath(given),)
+        if isinstance(given, str | os.PathLike)
+        else tuple(os.fspath(word) for word in given)
+    )

@@ -8,7 +8,14 @@ from typing import ParamSpec, TypeVar
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 DISK_ADVICE = "free some space, or point JUDGE_CACHE and TMPDIR at another disk"  # where no path is known
-MACHINE_FAULTS = (*DISK_FULL, errno.EIO, errno.ENOMEM, errno.EMFILE, errno.EAGAIN, errno.EFBIG)
+MACHINE_FAULTS = (
+    *DISK_FULL,
+    errno.EIO,
+    errno.ENOMEM,
+    errno.EMFILE,
+    errno.EAGAIN,
+    errno.EFBIG,
+)
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
@@ -31,7 +38,9 @@ class WorkerLost(MachineFault):
 
 
 def is_machine_fault(error: Exception) -> bool:
-    return isinstance(error, MachineFault) or (isinstance(error, OSError) and error.errno in MACHINE_FAULTS)
+    return isinstance(error, MachineFault) or (
+        isinstance(error, OSError) and error.errno in MACHINE_FAULTS
+    )
 
 
 def as_judge_error(error: OSError) -> JudgeError:
@@ -46,7 +55,9 @@ def as_command_error(error: OSError) -> UsageError | MachineFault:
 
 
 def attempt(
-    work: Callable[Arguments, Value], *args: Arguments.args, **keywords: Arguments.kwargs
+    work: Callable[Arguments, Value],
+    *args: Arguments.args,
+    **keywords: Arguments.kwargs,
 ) -> Value | UsageError | JudgeError:
     """Returns the error of one piece of work among many. A fault that would fail the others too is raised."""
     try:
@@ -74,7 +85,11 @@ def suggest(wrong: str, known: Iterable[str]) -> str:
 
 
 def describe_os_error(error: OSError) -> str:
-    text = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+    text = (
+        f"{error.filename}: {error.strerror}"
+        if error.filename
+        else error.strerror or str(error)
+    )
     if error.errno not in DISK_FULL:
         return text
     return f"{text}; {disk_advice(error.filename) if isinstance(error.filename, str) else DISK_ADVICE}"
@@ -90,12 +105,23 @@ def disk_advice(path: str) -> str:
     disk = next(folder for folder in (place, *place.parents) if os.path.ismount(folder))
     advice = f"free some space on the disk at {disk}"
     chosen = os.environ.get("JUDGE_CACHE")
-    caches = [chosen] if chosen else [os.environ.get("XDG_CACHE_HOME"), "~/.cache", "~/Library/Caches"]
-    if any(place.is_relative_to(os.path.realpath(os.path.expanduser(cache))) for cache in caches if cache):
-        return f"{advice}, run 'judge cache --clear', or point JUDGE_CACHE at another disk"
+    caches = (
+        [chosen]
+        if chosen
+        else [os.environ.get("XDG_CACHE_HOME"), "~/.cache", "~/Library/Caches"]
+    )
+    if any(
+        place.is_relative_to(os.path.realpath(os.path.expanduser(cache)))
+        for cache in caches
+        if cache
+    ):
+        return (
+            f"{advice}, run 'judge cache --clear', or point JUDGE_CACHE at another disk"
+        )
     temporary = Path(os.environ.get("TMPDIR") or "/tmp").resolve()
     if any(
-        folder.parent == temporary and re.fullmatch(r"judge-\w{8}", folder.name) for folder in (place, *place.parents)
+        folder.parent == temporary and re.fullmatch(r"judge-\w{8}", folder.name)
+        for folder in (place, *place.parents)
     ):
         return f"{advice}, or point TMPDIR at another disk"
     return advice

@@ -116,11 +116,18 @@ def walk(path: str) -> list[str]:
         if (inode := (status.st_dev, status.st_ino)) in ancestors:
             return []
         if len(ancestors) > MAX_DEPTH:
-            raise OSError(errno.ELOOP, f"its folders are nested more than {MAX_DEPTH} deep", path)
-        entries = sorted(filter(lambda entry: _is_visible(entry.name), os.scandir(folder)), key=attrgetter("name"))
+            raise OSError(
+                errno.ELOOP, f"its folders are nested more than {MAX_DEPTH} deep", path
+            )
+        entries = sorted(
+            filter(lambda entry: _is_visible(entry.name), os.scandir(folder)),
+            key=attrgetter("name"),
+        )
         repeats += 1 + len(entries) // _FILES_PER_REPEAT if inode in seen else 0
         if repeats > _MAX_REPEATS:
-            raise OSError(errno.ELOOP, "its links lead to the same folders too many times", path)
+            raise OSError(
+                errno.ELOOP, "its links lead to the same folders too many times", path
+            )
         seen.add(inode)
         found = []
         for entry in entries:
@@ -130,7 +137,13 @@ def walk(path: str) -> list[str]:
                 found += below(entry.path, (*ancestors, inode))
         return found
 
-    return below(path, ()) if os.path.isdir(path) else [path] if os.path.isfile(path) else []
+    return (
+        below(path, ())
+        if os.path.isdir(path)
+        else [path]
+        if os.path.isfile(path)
+        else []
+    )
 
 
 def is_plain_file(path: str) -> bool:

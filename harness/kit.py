@@ -65,7 +65,11 @@ class Reader:
         return token
 
     def integer(self, low: int, high: int, what: str = "an integer") -> int:
-        if self._tokens and (small := _SMALL.get(self._tokens[-1])) is not None and low <= small <= high:
+        if (
+            self._tokens
+            and (small := _SMALL.get(self._tokens[-1])) is not None
+            and low <= small <= high
+        ):
             self._tokens.pop()
             return small
         token = self.token(what)
@@ -101,19 +105,29 @@ class Jury:
         self.context: Callable[[], str] = str
 
     def _file(self, path: str, role: str) -> Reader:
-        return Reader(open(path, "rb"), lambda message: self.fail(f"in the {role} file: {message}"))
+        return Reader(
+            open(path, "rb"),
+            lambda message: self.fail(f"in the {role} file: {message}"),
+        )
 
     def send(self, *lines: object) -> None:
         data = ("\n".join(map(str, lines)) + "\n").encode()
         try:
             while data:
                 data = data[os.write(1, data) :]
-        except BrokenPipeError:  # under another judge, a solution that has left; the next read tells
+        except (
+            BrokenPipeError
+        ):  # under another judge, a solution that has left; the next read tells
             return
 
     def leave(self, name: str, text: str) -> None:
         """Writes a file in the feedback folder."""
-        with open(os.path.join(self._feedback, name), "w", encoding="utf-8", errors="backslashreplace") as file:
+        with open(
+            os.path.join(self._feedback, name),
+            "w",
+            encoding="utf-8",
+            errors="backslashreplace",
+        ) as file:
             file.write(text)
 
     def accept(self, message: str = "", score: float | None = None) -> NoReturn:
@@ -122,12 +136,18 @@ class Jury:
         `score` is the share of the case's points that it earns, from 0 to 1.
         """
         if message and isinstance(message, (int, float)):
-            self.fail(f"accept() takes a message first; for a score, write accept(score={message!r})")
+            self.fail(
+                f"accept() takes a message first; for a score, write accept(score={message!r})"
+            )
         if score is not None and not 0 <= score <= 1:
-            self.fail(f"accept() takes a score from 0 to 1, as a share of the case's points, and not {score}")
+            self.fail(
+                f"accept() takes a score from 0 to 1, as a share of the case's points, and not {score}"
+            )
         os.dup2(2, 1)  # ends the output, and leaves a late print somewhere to go
         self.output.end()
-        if score is not None and score < 1:  # a pass-fail group takes no score, not even a full one
+        if (
+            score is not None and score < 1
+        ):  # a pass-fail group takes no score, not even a full one
             self.leave("score_multiplier.txt", f"{float(score)!r}\n")
         if message:
             self.leave("judgemessage.txt", message + "\n")
@@ -166,15 +186,21 @@ class Validator:
             self.reject(f"expected {what}, got {_shown(text)}")
         return text
 
-    def integers(self, count: int, low: int, high: int, what: str = "values") -> list[int]:
+    def integers(
+        self, count: int, low: int, high: int, what: str = "values"
+    ) -> list[int]:
         """A line of integers with single spaces between them."""
         text = self.line(what=what)
         words = text.split(" ") if text else []
         if len(words) != count:
-            self.reject(f"{what}: expected {count} on this line, with single spaces between, got {_shown(text)}")
+            self.reject(
+                f"{what}: expected {count} on this line, with single spaces between, got {_shown(text)}"
+            )
         for word in dict.fromkeys(words):
             if not _INTEGER.fullmatch(word) or not low <= int(word) <= high:
-                self.reject(f"{what}: expected an integer from {low} to {high}, got {_shown(word)}")
+                self.reject(
+                    f"{what}: expected an integer from {low} to {high}, got {_shown(word)}"
+                )
         return list(map(int, words))
 
     def reject(self, message: str) -> NoReturn:
@@ -199,14 +225,24 @@ def generate(make: Callable[..., str]) -> None:
         if name == "seed" and defaults.get(name) is not _REQUIRED:
             continue
         if name not in defaults and not function.__code__.co_flags & _TAKES_ANY_KEYWORD:
-            sys.exit(f"unknown argument {_shown(name)}; there are: {', '.join({**defaults, 'seed': None})}")
+            sys.exit(
+                f"unknown argument {_shown(name)}; there are: {', '.join({**defaults, 'seed': None})}"
+            )
         if not equals and isinstance(defaults.get(name), bool):
             sys.exit(f"{name} needs a value, as in {name}=true")
-        options[name] = _value(name, text, defaults.get(name), function.__annotations__.get(name))
-    if missing := [f"{name}=" for name, value in defaults.items() if value is _REQUIRED and name not in options]:
+        options[name] = _value(
+            name, text, defaults.get(name), function.__annotations__.get(name)
+        )
+    if missing := [
+        f"{name}="
+        for name, value in defaults.items()
+        if value is _REQUIRED and name not in options
+    ]:
         sys.exit(f"the call lacks {', '.join(missing)}")
     in_order = [options.pop(name, defaults[name]) for name in positional_only]
-    sys.stdout.write(make(random.Random(" ".join(sorted(sys.argv[1:]))), *in_order, **options))
+    sys.stdout.write(
+        make(random.Random(" ".join(sorted(sys.argv[1:]))), *in_order, **options)
+    )
 
 
 def _parameters(function: Any) -> tuple[dict[str, Any], Sequence[str]]:
@@ -216,10 +252,14 @@ def _parameters(function: Any) -> tuple[dict[str, Any], Sequence[str]]:
     """
     code, first = function.__code__, 1 + hasattr(function, "__self__")
     names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-    defaults = dict(zip(reversed(names[: code.co_argcount]), reversed(function.__defaults__ or ())))  # noqa: B905
+    defaults = dict(
+        zip(reversed(names[: code.co_argcount]), reversed(function.__defaults__ or ()))
+    )  # noqa: B905
     defaults.update(function.__kwdefaults__ or {})
     options = names[min(first, code.co_argcount) :]
-    return {name: defaults.get(name, _REQUIRED) for name in options}, names[first : code.co_posonlyargcount]
+    return {name: defaults.get(name, _REQUIRED) for name in options}, names[
+        first : code.co_posonlyargcount
+    ]
 
 
 def _value(name: str, text: str, default: object, annotation: object) -> object:
@@ -236,7 +276,9 @@ def _value(name: str, text: str, default: object, annotation: object) -> object:
             return _TRUTHS[text.lower()] if text.lower() in _TRUTHS else bool(int(text))
         return kind(text)
     except (ValueError, TypeError, ArithmeticError):
-        sys.exit(f"{name} needs {'true or false' if kind is bool else wanted}, not {_shown(text)}")
+        sys.exit(
+            f"{name} needs {'true or false' if kind is bool else wanted}, not {_shown(text)}"
+        )
 
 
 def _literal(text: str) -> object:

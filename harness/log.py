@@ -20,4 +20,6 @@ def forward_to(send: Callable[[str], None]) -> None:
 
 def debug(message: str, *values: object) -> None:
     if enabled():
-        (_forward or sys.modules["logging"].getLogger("harness").debug)(message % values)
+        (_forward or sys.modules["logging"].getLogger("harness").debug)(
+            message % values
+        )

@@ -12,12 +12,16 @@ def printable(text: str) -> str:
     """Spells out control characters, so that no terminal or parser acts on them. Keeps line ends and tabs."""
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
+    return "".join(
+        c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text
+    )
 
 
 def is_one_line(text: str) -> bool:
     """Free of control characters, and so fit for a name."""
-    return text.isprintable() or not re.search(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]", text)
+    return text.isprintable() or not re.search(
+        r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]", text
+    )
 
 
 def columns(text: str) -> int:
@@ -26,7 +30,11 @@ def columns(text: str) -> int:
         return len(text)
     from unicodedata import category, east_asian_width
 
-    return sum(1 + (east_asian_width(c) in "WF") for c in text if category(c) not in ("Mn", "Me"))
+    return sum(
+        1 + (east_asian_width(c) in "WF")
+        for c in text
+        if category(c) not in ("Mn", "Me")
+    )
 
 
 def clip(text: str, width: int) -> str:
@@ -34,7 +42,11 @@ def clip(text: str, width: int) -> str:
 
 
 def quote(data: bytes, width: int = 40) -> str:
-    return "'" + clip(printable(decode(data[: 4 * width])).replace("\n", "\\n"), width) + "'"
+    return (
+        "'"
+        + clip(printable(decode(data[: 4 * width])).replace("\n", "\\n"), width)
+        + "'"
+    )
 
 
 def last_lines(text: str, count: int) -> str:
@@ -52,4 +64,12 @@ def number(value: float) -> str:
 def with_constants(data: bytes, constants: Iterable[tuple[str, str]]) -> bytes:
     """Fills in a package's `{{name}}` constants."""
     values = {name.encode(): value.encode() for name, value in constants}
-    return re.sub(rb"\{\{([a-zA-Z_][\w.]*)\}\}", lambda match: values.get(match[1], match[0]), data) if values else data
+    return (
+        re.sub(
+            rb"\{\{([a-zA-Z_][\w.]*)\}\}",
+            lambda match: values.get(match[1], match[0]),
+            data,
+        )
+        if values
+        else data
+    )

@@ -36,7 +36,11 @@ def init(folder: str) -> None:
 
 def config_to_add_to(workspace: Workspace, is_chosen: bool) -> str:
     """The workspace's own, or with only the bundled one to fall back on, a new one in the current folder."""
-    if is_chosen or not workspace.read_only or files.is_within(os.getcwd(), workspace.folder):
+    if (
+        is_chosen
+        or not workspace.read_only
+        or files.is_within(os.getcwd(), workspace.folder)
+    ):
         workspace.require_writable()
         return workspace.config
     return os.path.abspath("config.yaml")
@@ -45,9 +49,14 @@ def config_to_add_to(workspace: Workspace, is_chosen: bool) -> str:
 def new_problem(config: str, name: str, interactive: bool) -> list[str]:
     """Returns the files written, with `config` first if it is new."""
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}", name):
-        raise UsageError(f"'{name}' cannot be a problem's name; use letters, digits, hyphens and underscores")
+        raise UsageError(
+            f"'{name}' cannot be a problem's name; use letters, digits, hyphens and underscores"
+        )
     template = f"{_TEMPLATES}/{'interactive' if interactive else 'batch'}"
-    fields = {"title": re.sub("[_-]", " ", name).capitalize(), "validator": f"testdata/{name}/validator.py"}
+    fields = {
+        "title": re.sub("[_-]", " ", name).capitalize(),
+        "validator": f"testdata/{name}/validator.py",
+    }
     if interactive:
         fields["interactor"] = f"interactor/{name}/interactor.py"
     else:
@@ -59,17 +68,29 @@ def new_problem(config: str, name: str, interactive: bool) -> list[str]:
         """Looks at the file as it is under the lock, since another judge may just have taken the name."""
         problems = document.entries(required=["problems"])["problems"].entries()
         if name in problems or any(map(os.path.lexists, folders.values())):
-            raise UsageError(f"the name '{name}' is already in use in {files.shown(home)}")
+            raise UsageError(
+                f"the name '{name}' is already in use in {files.shown(home)}"
+            )
         return document
 
     written = []
     with yaml_edit.locked(config), Transaction() as transaction:
         old = config
         if not os.path.lexists(config):
-            files.write(old := transaction.draft(config), files.read(f"{_TEMPLATES}/config.yaml"))
+            files.write(
+                old := transaction.draft(config),
+                files.read(f"{_TEMPLATES}/config.yaml"),
+            )
             written.append(config)
-        transaction.write(config, yaml_edit.edited(old, if_free, "problems", fields, name))
+        transaction.write(
+            config, yaml_edit.edited(old, if_free, "problems", fields, name)
+        )
         for tree, folder in folders.items():
             if files.walk(f"{template}/{tree}"):
-                written += [folder + each for each in _copy(f"{template}/{tree}", transaction.draft_folder(folder))]
+                written += [
+                    folder + each
+                    for each in _copy(
+                        f"{template}/{tree}", transaction.draft_folder(folder)
+                    )
+                ]
     return written

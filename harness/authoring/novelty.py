@@ -28,7 +28,9 @@ class ResultChange(NamedTuple):
         return bool(self.after.unexpected) and not self.before.unexpected
 
 
-def changes(session: Session, problem: Problem, grown: TestSet, name: str, alone: ProblemResults) -> list[ResultChange]:
+def changes(
+    session: Session, problem: Problem, grown: TestSet, name: str, alone: ProblemResults
+) -> list[ResultChange]:
     """`grown` has the case `name`, which `problem` lacks, and `alone` is how the contestants do on it."""
     holders = {ref.group for ref in grown.refs() if ref.name == name}
     judged = (
@@ -37,30 +39,63 @@ def changes(session: Session, problem: Problem, grown: TestSet, name: str, alone
         if submission_result.cases and not submission_result.judge_error
     )
     on_case = {
-        submission_result.submission: min((result for _, result in submission_result.cases), key=_rank)
+        submission_result.submission: min(
+            (result for _, result in submission_result.cases), key=_rank
+        )
         for submission_result in judged
     }
-    beaten = [submission for submission, result in on_case.items() if _rank(result) < _FULL]
+    beaten = [
+        submission for submission, result in on_case.items() if _rank(result) < _FULL
+    ]
     # Most contestants already fail each group that takes the case, which is quick to see.
-    beside = _judged(session, problem, problem.tests.keeping(lambda ref: ref.group in holders), beaten)
+    beside = _judged(
+        session,
+        problem,
+        problem.tests.keeping(lambda ref: ref.group in holders),
+        beaten,
+    )
     least = _least_by_group(beside)
-    caught = [s for s in beaten if any(_rank(on_case[s]) < least.get((s.name, group), _FULL) for group in holders)]
+    caught = [
+        s
+        for s in beaten
+        if any(
+            _rank(on_case[s]) < least.get((s.name, group), _FULL) for group in holders
+        )
+    ]
     reshares = any(
-        isinstance(group.scoring, Points) and group.scoring.mode == "sum" and group.name in holders
+        isinstance(group.scoring, Points)
+        and group.scoring.mode == "sum"
+        and group.name in holders
         for group in grown.groups()
     )
-    affected = [s for s in on_case if s in caught or (reshares and s.expectation and s.expectation.requirements)]
+    affected = [
+        s
+        for s in on_case
+        if s in caught or (reshares and s.expectation and s.expectation.requirements)
+    ]
     olds = {
         submission_result.submission: submission_result
         for submission_result in _judged(session, problem, problem.tests, affected)
     }
     found = []
     for submission in affected:
-        untried = SubmissionResult(submission=submission, verdict=Verdict.AC, message="", score=0, max_score=None)
+        untried = SubmissionResult(
+            submission=submission,
+            verdict=Verdict.AC,
+            message="",
+            score=0,
+            max_score=None,
+        )
         before = olds.get(submission, untried)  # the problem may have had no case
-        after = _rescored(session, problem._replace(tests=grown), before, name, on_case[submission])
+        after = _rescored(
+            session, problem._replace(tests=grown), before, name, on_case[submission]
+        )
         newly_fails = before.verdict is Verdict.AC and after.verdict is not Verdict.AC
-        is_worse = newly_fails or (after.score or 0) < (before.score or 0) or after.partial > before.partial
+        is_worse = (
+            newly_fails
+            or (after.score or 0) < (before.score or 0)
+            or after.partial > before.partial
+        )
         change = ResultChange(before, after, is_catch=is_worse and submission in caught)
         if change.is_catch or change.breaks_expectation:
             found.append(change)
@@ -73,21 +108,35 @@ def _rank(result: CaseResult) -> float:
 
 
 def _judged(
-    session: Session, problem: Problem, tests: TestSet, submissions: Sequence[Submission]
+    session: Session,
+    problem: Problem,
+    tests: TestSet,
+    submissions: Sequence[Submission],
 ) -> Sequence[SubmissionResult]:
     if not (tests.cases and submissions):
         return ()
-    submission_results = judge(session, problem, tests, submissions, StopRule(skip_lost_groups=True)).submission_results
+    submission_results = judge(
+        session, problem, tests, submissions, StopRule(skip_lost_groups=True)
+    ).submission_results
     if session.interrupted:
         raise KeyboardInterrupt
     if broken := next(
-        (submission_result for submission_result in submission_results if submission_result.judge_error), None
+        (
+            submission_result
+            for submission_result in submission_results
+            if submission_result.judge_error
+        ),
+        None,
     ):
-        raise JudgeError(f"the jury fails with {broken.submission.name} on another case")
+        raise JudgeError(
+            f"the jury fails with {broken.submission.name} on another case"
+        )
     return submission_results
 
 
-def _least_by_group(submission_results: Sequence[SubmissionResult]) -> dict[tuple[str, str], float]:
+def _least_by_group(
+    submission_results: Sequence[SubmissionResult],
+) -> dict[tuple[str, str], float]:
     """By contestant and group."""
     least: dict[tuple[str, str], float] = {}
     for submission_result in submission_results:
@@ -98,9 +147,19 @@ def _least_by_group(submission_results: Sequence[SubmissionResult]) -> dict[tupl
 
 
 def _rescored(
-    session: Session, problem: Problem, submission_result: SubmissionResult, name: str, result: CaseResult
+    session: Session,
+    problem: Problem,
+    submission_result: SubmissionResult,
+    name: str,
+    result: CaseResult,
 ) -> SubmissionResult:
     """With one more result. Nothing runs again, so that noise in a solution is never put down to the case."""
-    results = {case.name: each for case, each in submission_result.cases} | {name: result}
-    cases = tuple((ref, results[ref.name]) for ref in problem.tests.refs() if ref.name in results)
-    return Scorer(session, problem, problem.tests).conclude(submission_result._replace(cases=cases))
+    results = {case.name: each for case, each in submission_result.cases} | {
+        name: result
+    }
+    cases = tuple(
+        (ref, results[ref.name]) for ref in problem.tests.refs() if ref.name in results
+    )
+    return Scorer(session, problem, problem.tests).conclude(
+        submission_result._replace(cases=cases)
+    )

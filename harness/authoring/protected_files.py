@@ -37,27 +37,41 @@ def kind_by_name(path: str, by_words_too: bool = False) -> str:
 def files_of_problem(problem: Problem, languages: Sequence[Language]) -> Iterator[str]:
     """The paths of its cases, its statement, and its programs with all that those need."""
     tools = problem.tools
-    for case in (*problem.tests.cases.values(), *tools.valid_inputs, *tools.invalid_inputs):
+    for case in (
+        *problem.tests.cases.values(),
+        *tools.valid_inputs,
+        *tools.invalid_inputs,
+    ):
         for data in (case.input, case.answer):
             if isinstance(data, FileData | StoredData):
                 yield data.path
     if problem.statement:
         yield problem.statement
     sources = [submission.source for submission in problem.submissions]
-    sources += [program.source for program in (*problem.task_type.programs, *tools.validators)]
+    sources += [
+        program.source for program in (*problem.task_type.programs, *tools.validators)
+    ]
     sources += [source for _, source in tools.generators]
-    sources += filter(None, (tools.reference, tools.shrinker, problem.scoring.legacy_grader))
+    sources += filter(
+        None, (tools.reference, tools.shrinker, problem.scoring.legacy_grader)
+    )
     yield from files_of_programs(sources, languages)
 
 
-def files_of_programs(sources: Iterable[Source], languages: Sequence[Language]) -> Iterator[str]:
+def files_of_programs(
+    sources: Iterable[Source], languages: Sequence[Language]
+) -> Iterator[str]:
     """The paths of the sources, and of the headers, modules and data files that they name."""
-    read_policy = ReadPolicy(confined=True, for_jury=True)  # under it, a plan lists the data files too
+    read_policy = ReadPolicy(
+        confined=True, for_jury=True
+    )  # under it, a plan lists the data files too
     for source in sources:
         yield from (source.path, *source.command)
         if not source.path:
             continue
-        with suppress(UsageError, OSError):  # it is no program, which the command itself will say
+        with suppress(
+            UsageError, OSError
+        ):  # it is no program, which the command itself will say
             plan = make_plan(source, languages, read_policy)
             yield from (part.path for part in plan.parts)
             yield from (stamp.path for stamp in plan.program.live)

@@ -37,14 +37,19 @@ def save(task: CompanionProblem, target: str) -> ReceivedProblem:
             if _holds(folder, task, samples):
                 return ReceivedProblem(folder, False)
         os.mkdir(draft := transaction.draft(folder))
-        for file, data in {SETTINGS_FILE: settings_text(task.settings, task.url), **samples}.items():
+        for file, data in {
+            SETTINGS_FILE: settings_text(task.settings, task.url),
+            **samples,
+        }.items():
             files.write(f"{draft}/{file}", data)
     return ReceivedProblem(folder, True)
 
 
 def folder_name(title: str) -> str:
     """Letters, digits and hyphens: "A. Two Sums" gives a-two-sums, which a.cpp beside it will find."""
-    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", title).lower().replace("'", ""))
+    words = re.findall(
+        r"[^\W_]+", unicodedata.normalize("NFKC", title).lower().replace("'", "")
+    )
     name = "-".join(words)[:_LONGEST_NAME].rstrip("-") or "problem"
     return f"{name}-problem" if is_part_of_a_problem(name) else name
 
@@ -59,7 +64,10 @@ def _sample_files(task: CompanionProblem) -> dict[str, bytes]:
         }
     # One dialogue among many: another solution would ask other questions, so these are only for reading.
     layout = b"# Sample %d\n\nThe interactor wrote:\n\n```\n%b\n```\n\nThe solution wrote:\n\n```\n%b\n```\n"
-    pages = [layout % (number, heard.rstrip(), said.rstrip()) for number, (heard, said) in numbered]
+    pages = [
+        layout % (number, heard.rstrip(), said.rstrip())
+        for number, (heard, said) in numbered
+    ]
     return {DIALOGUES_FILE: b"\n".join(pages)} if pages else {}
 
 
@@ -67,8 +75,14 @@ def _holds(folder: str, task: CompanionProblem, samples: dict[str, bytes]) -> bo
     """Whether an earlier click put the same problem there. Its limits may have been edited since."""
     with suppress(OSError, UsageError):
         return (
-            all(os.path.isfile(f"{folder}/{name}") for name in (SETTINGS_FILE, *samples))
-            and read_settings(f"{folder}/{SETTINGS_FILE}", None).title == task.settings.title
-            and all(files.read(f"{folder}/{name}", len(data) + 1) == data for name, data in samples.items())
+            all(
+                os.path.isfile(f"{folder}/{name}") for name in (SETTINGS_FILE, *samples)
+            )
+            and read_settings(f"{folder}/{SETTINGS_FILE}", None).title
+            == task.settings.title
+            and all(
+                files.read(f"{folder}/{name}", len(data) + 1) == data
+                for name, data in samples.items()
+            )
         )
     return False

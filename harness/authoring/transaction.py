@@ -28,7 +28,9 @@ class Transaction:
                 self._commit()
                 self._made.clear()
             elif isinstance(error, OSError) and isinstance(error.filename, str):
-                error.filename = files.shown(error.filename.replace(f"/{self._stage_name}", ""))
+                error.filename = files.shown(
+                    error.filename.replace(f"/{self._stage_name}", "")
+                )
         finally:
             for folder in self._staged:
                 files.remove_folder(f"{folder}/{self._stage_name}")
@@ -52,7 +54,11 @@ class Transaction:
 
     def draft_folder(self, path: str) -> str:
         """Where to write what a folder is to gain. A new folder appears in one step, even if the judge is killed."""
-        return self._stage(os.path.realpath(path)) if os.path.isdir(path) else self.draft(path)
+        return (
+            self._stage(os.path.realpath(path))
+            if os.path.isdir(path)
+            else self.draft(path)
+        )
 
     def make_folder(self, path: str) -> None:
         path = os.path.realpath(path)
@@ -77,7 +83,9 @@ class Transaction:
         ]
         # Folders go first, since of two judges only one can place the same folder. Replacements go last: they
         # need no space, and cannot be undone.
-        moves.sort(key=lambda move: (os.path.isfile(move[1]), not os.path.isdir(move[0])))
+        moves.sort(
+            key=lambda move: (os.path.isfile(move[1]), not os.path.isdir(move[0]))
+        )
         placed = []
         try:
             for draft, target in moves:

@@ -73,36 +73,57 @@ class _Needs(NamedTuple):
 
 class Builder:
     def __init__(
-        self, store: Store, executor: Executor, known: Sequence[Language], status: Callable[[str], None]
+        self,
+        store: Store,
+        executor: Executor,
+        known: Sequence[Language],
+        status: Callable[[str], None],
     ) -> None:
-        self._store, self._executor, self._known, self._status = store, executor, known, status
+        self._store, self._executor, self._known, self._status = (
+            store,
+            executor,
+            known,
+            status,
+        )
         self._built: dict[Order, Program | BuildFailure] = {}
         self._accesses: dict[_Needs, Access | None] = {}
         self._aids: dict[str, str] = {}  # their folders, by the first key of each
-        self.aids_wanted: dict[str, PrecompileJob] = {}  # they would have saved time, and are not there
+        self.aids_wanted: dict[
+            str, PrecompileJob
+        ] = {}  # they would have saved time, and are not there
 
     def build(self, orders: Iterable[Order]) -> list[Program | BuildFailure]:
         """A program's `access` holds what is its own. `ReadPolicy.access` makes a sandbox of that."""
         orders = list(orders)
         plans: dict[Order, BuildPlan] = {}
-        for order in (order for order in dict.fromkeys(orders) if order not in self._built):
+        for order in (
+            order for order in dict.fromkeys(orders) if order not in self._built
+        ):
             source, read_policy = order
             try:
                 if runs_as_it_is(source, self._known):
-                    self._built[order] = host_program(source.command or (source.path,), self._known, read_policy)
+                    self._built[order] = host_program(
+                        source.command or (source.path,), self._known, read_policy
+                    )
                 else:
-                    plans[order] = self._runnable_from_store(make_plan(source, self._known, read_policy))
+                    plans[order] = self._runnable_from_store(
+                        make_plan(source, self._known, read_policy)
+                    )
             except UsageError as reason:
                 self._built[order] = BuildFailure(str(reason), unavailable=True)
         # A header that is saved during a build makes that build stale at once.
         for _ in range(_MOST_ROUNDS):
             plans = self._round(plans)
         for source, _ in plans:
-            raise JudgeError(f"the files that {files.shown(source.path)} is built from keep changing")
+            raise JudgeError(
+                f"the files that {files.shown(source.path)} is built from keep changing"
+            )
         return [self._built[order] for order in orders]
 
     def _runnable_from_store(self, plan: BuildPlan) -> BuildPlan:
-        if ":" in self._store.root and _CLASS_PATH_OPTIONS.intersection(plan.recipe.run):
+        if ":" in self._store.root and _CLASS_PATH_OPTIONS.intersection(
+            plan.recipe.run
+        ):
             raise UsageError(
                 f"a class path cannot hold the ':' in the cache's path, {self._store.root}; "
                 "set JUDGE_CACHE to another folder"
@@ -141,17 +162,30 @@ class Builder:
                 self._aids[key] = entry
         return failures
 
-    def _jobs(self, builds: list[_Build]) -> Iterator[tuple[str, Job[BuildFailure | None]]]:
+    def _jobs(
+        self, builds: list[_Build]
+    ) -> Iterator[tuple[str, Job[BuildFailure | None]]]:
         """Long builds come first. Those that an aid serves come last, and get it if it is there by then."""
         uses = Counter(each.aid for each in builds)
-        yield from [(key, job) for key, job in self.aids_wanted.items() if uses[key] >= BUILDS_WORTH_AN_AID]
-        for each in sorted(builds, key=lambda each: (each.aid in self.aids_wanted, -each.size)):
-            yield each.job.key, _taking(each.job, each.shortcut, self._aids.get(each.aid, ""))
+        yield from [
+            (key, job)
+            for key, job in self.aids_wanted.items()
+            if uses[key] >= BUILDS_WORTH_AN_AID
+        ]
+        for each in sorted(
+            builds, key=lambda each: (each.aid in self.aids_wanted, -each.size)
+        ):
+            yield (
+                each.job.key,
+                _taking(each.job, each.shortcut, self._aids.get(each.aid, "")),
+            )
 
     def _new_build(self, plan: BuildPlan, order: Order, wanted: _Wanted) -> _Build:
         source, read_policy = order
         shortcut = (
-            CompilerShortcut() if kernel.is_disabled("build-shortcuts") else shortcut_for(plan, read_policy.for_jury)
+            CompilerShortcut()
+            if kernel.is_disabled("build-shortcuts")
+            else shortcut_for(plan, read_policy.for_jury)
         )
         return _Build(
             job=self._job(plan, read_policy, wanted),
@@ -167,8 +201,13 @@ class Builder:
         if first not in self._aids and first not in self.aids_wanted:
             if isinstance(found := self._look_up(plan, read_policy), Program):
                 self._aids[first] = found.argv[0]
-            elif self._store.recall(found.key) != UNBUILDABLE and pruning.limit_bytes() >= _LEAST_STORE_FOR_AIDS:
-                self.aids_wanted[first] = PrecompileJob(self._job(plan, read_policy, found))
+            elif (
+                self._store.recall(found.key) != UNBUILDABLE
+                and pruning.limit_bytes() >= _LEAST_STORE_FOR_AIDS
+            ):
+                self.aids_wanted[first] = PrecompileJob(
+                    self._job(plan, read_policy, found)
+                )
         return first
 
     def _look_up(self, plan: BuildPlan, read_policy: ReadPolicy) -> Program | _Wanted:
@@ -177,16 +216,26 @@ class Builder:
         while entry := self._store.find(wanted.key):
             reads = dependencies.recorded(entry)
             now = tuple(dependencies.state(path) for path, _ in reads)
-            if not (stale := [old.path for old, new in zip(reads, now, strict=True) if old != new]):
-                return _placed(plan.program, entry, key_of(plan.recipe, reads, plan.program.key))
+            if not (
+                stale := [
+                    old.path for old, new in zip(reads, now, strict=True) if old != new
+                ]
+            ):
+                return _placed(
+                    plan.program, entry, key_of(plan.recipe, reads, plan.program.key)
+                )
             log.debug("build: %s is stale, since %s has changed", wanted.key, stale[0])
             wanted = _Wanted(key_of(wanted.key, now), now)
         return wanted
 
-    def _job(self, plan: BuildPlan, read_policy: ReadPolicy, wanted: _Wanted) -> BuildJob:
+    def _job(
+        self, plan: BuildPlan, read_policy: ReadPolicy, wanted: _Wanted
+    ) -> BuildJob:
         for data in plan.snapshot.files.values():
             self._store.add_blob(data)
-        cache = self._store.shared_folder(plan.recipe.cache) if plan.recipe.cache else ""
+        cache = (
+            self._store.shared_folder(plan.recipe.cache) if plan.recipe.cache else ""
+        )
         return BuildJob(
             recipe=plan.recipe,
             key=wanted.key,
@@ -200,14 +249,20 @@ class Builder:
     def _access(self, plan: BuildPlan, read_policy: ReadPolicy) -> Access | None:
         recipe = plan.recipe
         needs = _Needs(
-            tools=tuple(tool for tool in (*recipe.build[:1], *recipe.version[:1], *plan.tools) if ENTRY not in tool),
+            tools=tuple(
+                tool
+                for tool in (*recipe.build[:1], *recipe.version[:1], *plan.tools)
+                if ENTRY not in tool
+            ),
             script=" ".join(dependencies.plain_words(recipe)),
             named=dependencies.named_paths(recipe),
             outside=plan.outside,
             read_policy=read_policy,
         )
         if needs not in self._accesses:
-            self._accesses[needs] = _access_for(needs, languages.extensions(self._known))
+            self._accesses[needs] = _access_for(
+                needs, languages.extensions(self._known)
+            )
         return self._accesses[needs]
 
 
@@ -223,12 +278,17 @@ def _access_for(needs: _Needs, extensions: Words) -> Access | None:
     access = needs.read_policy.access(footprint.access)
     home = os.path.realpath(os.path.expanduser("~"))
     if access and home in map(os.path.realpath, needs.named):
-        return access._replace(hidden=tuple(path for path in access.hidden if path != home))
+        return access._replace(
+            hidden=tuple(path for path in access.hidden if path != home)
+        )
     return access
 
 
 def _building(names: list[str]) -> str:
-    return f"building {', '.join(names[:3])}".rstrip() + f" and {len(names) - 3} more" * (len(names) > 3)
+    return (
+        f"building {', '.join(names[:3])}".rstrip()
+        + f" and {len(names) - 3} more" * (len(names) > 3)
+    )
 
 
 def _taking(job: BuildJob, shortcut: CompilerShortcut, aid: str) -> BuildJob:
@@ -243,8 +303,15 @@ def _confinement(plan: BuildPlan, read_policy: ReadPolicy) -> object:
     """What decides whether a build is denied a file. A build is never found under rules that might have failed it."""
     if not read_policy.confined or not plan.recipe.build:
         return None
-    readable = [*SYSTEM_FOLDERS, *map(os.path.realpath, dependencies.named_paths(plan.recipe))]
-    carved = [path for path in read_policy.private if any(files.is_within(path, tree) for tree in readable)]
+    readable = [
+        *SYSTEM_FOLDERS,
+        *map(os.path.realpath, dependencies.named_paths(plan.recipe)),
+    ]
+    carved = [
+        path
+        for path in read_policy.private
+        if any(files.is_within(path, tree) for tree in readable)
+    ]
     return read_policy.allowed, plan.outside, [] if read_policy.for_jury else carved
 
 
@@ -264,11 +331,21 @@ def _placed(program: Program, entry: str, key: str) -> Program:
     )
 
 
-def _explained(failure: BuildFailure, plan: BuildPlan, read_policy: ReadPolicy) -> BuildFailure:
+def _explained(
+    failure: BuildFailure, plan: BuildPlan, read_policy: ReadPolicy
+) -> BuildFailure:
     folder = os.path.join(files.shown(plan.snapshot.folder), "").removeprefix("./")
     origin = plan.program.origin
-    said = re.sub(r"(?m)^\.\./src/", f"{origin.snapshot}/", failure.message)  # as seen from the build's folder
-    said = re.sub(f"(?m)(?:^|(?<=/)){re.escape(origin.alias)}", lambda _: origin.name, said) if origin.alias else said
+    said = re.sub(
+        r"(?m)^\.\./src/", f"{origin.snapshot}/", failure.message
+    )  # as seen from the build's folder
+    said = (
+        re.sub(
+            f"(?m)(?:^|(?<=/)){re.escape(origin.alias)}", lambda _: origin.name, said
+        )
+        if origin.alias
+        else said
+    )
     said = said.replace(f"{origin.snapshot}/", folder).replace(f"{ENTRY}/", "")
     hints = [said.replace(ENTRY, ".")]
     # A compiler that misses a header may find another of its name, and then says nothing of either.
@@ -294,6 +371,11 @@ def _not_utf8(plan: BuildPlan, folder: str) -> list[str]:
         try:
             data.decode()
         except UnicodeDecodeError as error:
-            line, byte = data.count(b"\n", 0, error.start) + 1, decode(data[error.start : error.start + 1])
-            found.append(f"{folder}{name}:{line}: the byte {byte} is not UTF-8; save the file as UTF-8.")
+            line, byte = (
+                data.count(b"\n", 0, error.start) + 1,
+                decode(data[error.start : error.start + 1]),
+            )
+            found.append(
+                f"{folder}{name}:{line}: the byte {byte} is not UTF-8; save the file as UTF-8."
+            )
     return found

@@ -10,30 +10,45 @@ from harness.model.programs import Grader, Language, Overlay, Source, Words
 
 Files = Mapping[str, bytes]  # by name within the program
 
-OTHER_WAYS = (
-    "name its language with --language NAME, or give the command that runs it after --, as in '-- COMMAND FILE'"
-)
+OTHER_WAYS = "name its language with --language NAME, or give the command that runs it after --, as in '-- COMMAND FILE'"
 
 _JAVA_NOISE = r'(?s)//[^\n]*|/\*.*?\*/|""".*?"""|"(?:\\.|[^"\\])*"|\'(?:\\.|[^\'\\])*\''
-_JAVA_SHAPE = (
-    r"[{}]|(public\s+(?:\w+\s+)*?)?(?<![.\w])(?:class|interface|enum|record)\s+([\w$]+)|\bvoid\s+main\s*\(([^)]*)"
-)
+_JAVA_SHAPE = r"[{}]|(public\s+(?:\w+\s+)*?)?(?<![.\w])(?:class|interface|enum|record)\s+([\w$]+)|\bvoid\s+main\s*\(([^)]*)"
 _DEFINES_MAIN = rb"(?m)\bmain\s*\(|\b(?:void|int)\s+Main\s*\(|__main__|^main\s*(?:::|=)|^(?i:program)\s+\w+\s*[;(]"
 _OTHER_PYTHONS = ("python2", "pypy3")  # a #! line chooses them
 # Beside these, an extension names its language: py, rs, kt.
 _ALIASES = {
-    **{"python": "python3", "cpython": "python3", "pypy": "pypy3", "gcc": "c", "g++": "cpp", "c#": "csharp"},
-    **{"mono": "csharp", "golang": "go", "node": "javascript", "nodejs": "javascript", "ghc": "haskell"},
+    **{
+        "python": "python3",
+        "cpython": "python3",
+        "pypy": "pypy3",
+        "gcc": "c",
+        "g++": "cpp",
+        "c#": "csharp",
+    },
+    **{
+        "mono": "csharp",
+        "golang": "go",
+        "node": "javascript",
+        "nodejs": "javascript",
+        "ghc": "haskell",
+    },
     **{"fpc": "pascal", "freepascal": "pascal"},
 }
 
 
 def extensions(languages: Sequence[Language]) -> Words:
-    return tuple(extension for language in languages for extension in language.extensions)
+    return tuple(
+        extension for language in languages for extension in language.extensions
+    )
 
 
 def endings(language: Language) -> Words:
-    return (*language.extensions, ".py", ".py3") if language.name in _OTHER_PYTHONS else language.extensions
+    return (
+        (*language.extensions, ".py", ".py3")
+        if language.name in _OTHER_PYTHONS
+        else language.extensions
+    )
 
 
 def is_interpreted(language: Language) -> bool:
@@ -42,10 +57,18 @@ def is_interpreted(language: Language) -> bool:
 
 
 def named(name: str, languages: Sequence[Language]) -> Language:
-    by_name = {each.name.lower(): each for each in languages} | {each.name: each for each in languages}
-    by_extension = {ending[1:]: each for each in reversed(languages) for ending in each.extensions}
+    by_name = {each.name.lower(): each for each in languages} | {
+        each.name: each for each in languages
+    }
+    by_extension = {
+        ending[1:]: each for each in reversed(languages) for ending in each.extensions
+    }
     spelled = name.lower().lstrip(".")
-    if found := by_name.get(name) or by_name.get(spelled) or by_name.get(_ALIASES.get(spelled, "")):
+    if (
+        found := by_name.get(name)
+        or by_name.get(spelled)
+        or by_name.get(_ALIASES.get(spelled, ""))
+    ):
         return found
     if found := by_extension.get(spelled):
         return found
@@ -59,17 +82,33 @@ def named(name: str, languages: Sequence[Language]) -> Language:
 
 def detect(own: Files, languages: Sequence[Language]) -> Language:
     by_name = {language.name: language for language in languages}
-    found = [language for language in languages if any(path.endswith(language.extensions) for path in own)]
+    found = [
+        language
+        for language in languages
+        if any(path.endswith(language.extensions) for path in own)
+    ]
     if not found:
         unknown = sorted({os.path.splitext(path)[1] for path in own} - {""})
-        raise UsageError(f"config.yaml has no language for {', '.join(unknown) or 'its'} files; {OTHER_WAYS}")
-    mains = [each for each in found if any(_is_main(path) and path.endswith(each.extensions) for path in own)]
+        raise UsageError(
+            f"config.yaml has no language for {', '.join(unknown) or 'its'} files; {OTHER_WAYS}"
+        )
+    mains = [
+        each
+        for each in found
+        if any(_is_main(path) and path.endswith(each.extensions) for path in own)
+    ]
     language = (mains or found)[0]
     # A C++ compiler takes C files too, but not the other way round.
     if by_name.get("cpp") in found and (language.name == "c" or not mains):
         language = by_name["cpp"]
-    sources = sorted((path for path in own if path.endswith(language.extensions)), key=_is_main, reverse=True)
-    asked = re.match(rb"(?:\xef\xbb\xbf)?#![^\n]*(python2|pypy2|pypy3)", own[sources[0]])
+    sources = sorted(
+        (path for path in own if path.endswith(language.extensions)),
+        key=_is_main,
+        reverse=True,
+    )
+    asked = re.match(
+        rb"(?:\xef\xbb\xbf)?#![^\n]*(python2|pypy2|pypy3)", own[sources[0]]
+    )
     if not asked:
         return language
     return named("pypy3" if asked[1] == b"pypy3" else "python2", languages)
@@ -83,16 +122,29 @@ def _is_main(name: str) -> bool:
     return _stem(name).lower() in ("main", "__main__")
 
 
-def main_file(sources: Files, own: Collection[str], language: Language, entry: str = "") -> str:
+def main_file(
+    sources: Files, own: Collection[str], language: Language, entry: str = ""
+) -> str:
     """A file that the problem includes is the entry point only by its name, or if nothing else can be."""
 
     def rank(name: str) -> tuple[bool, ...]:
         defines_main = bool(re.search(_DEFINES_MAIN, sources[name]))
         can_start = name in own and (defines_main or is_interpreted(language))
-        chosen = entry in (name, os.path.basename(name), _stem(name), name.removesuffix(".java").replace("/", "."))
+        chosen = entry in (
+            name,
+            os.path.basename(name),
+            _stem(name),
+            name.removesuffix(".java").replace("/", "."),
+        )
         at_top = "/" not in name or not is_interpreted(language)
         by_name = (at_top and _stem(name) == "__main__", at_top and _is_main(name))
-        return chosen, *by_name, can_start, not _is_imported(name, sources), defines_main
+        return (
+            chosen,
+            *by_name,
+            can_start,
+            not _is_imported(name, sources),
+            defines_main,
+        )
 
     return next(iter(sources)) if len(sources) == 1 else max(sources, key=rank)
 
@@ -104,7 +156,10 @@ def _is_imported(name: str, sources: Files) -> bool:
             names = {part for _, module in scan.python_modules(text) for part in module}
             imported = bool(names & {_stem(name), *name.split("/")[:-1]})
         else:
-            imported = name in (os.path.normpath(f"{other}/../{path}") for path in scan.named_files(other, text))
+            imported = name in (
+                os.path.normpath(f"{other}/../{path}")
+                for path in scan.named_files(other, text)
+            )
         if imported and other != name:
             return True
     return False
@@ -112,12 +167,17 @@ def _is_imported(name: str, sources: Files) -> bool:
 
 def separate_programs(own: Files, languages: Sequence[Language]) -> list[str]:
     """The files of a folder that could each be run alone, unless a name says which one is meant."""
-    sources = {name: data for name, data in own.items() if name.endswith(extensions(languages))}
-    scripts = extensions([language for language in languages if is_interpreted(language)])
+    sources = {
+        name: data for name, data in own.items() if name.endswith(extensions(languages))
+    }
+    scripts = extensions(
+        [language for language in languages if is_interpreted(language)]
+    )
     programs = [
         name
         for name, data in sources.items()
-        if (name.endswith(scripts) or re.search(_DEFINES_MAIN, data)) and not _is_imported(name, sources)
+        if (name.endswith(scripts) or re.search(_DEFINES_MAIN, data))
+        and not _is_imported(name, sources)
     ]
     mains = [name for name in programs if _is_main(name)]
     return mains if len(mains) == 1 else programs
@@ -138,7 +198,13 @@ def java_classes(name: str, data: bytes) -> tuple[str, str]:
             mains[current] = mains.get(current, False) or "String" in match[3]
 
     def rank(each: str) -> tuple[bool, ...]:
-        return mains[each], each == public, each == stem, each == "Main", each == "Solution"
+        return (
+            mains[each],
+            each == public,
+            each == stem,
+            each == "Main",
+            each == "Solution",
+        )
 
     main = max(mains, key=rank, default=public or stem)
     package = re.search(r"\bpackage\s+([\w.]+)\s*;", text)
@@ -156,12 +222,18 @@ def grader_for(overlay: Overlay, language: Language) -> Grader:
     name = language.name if language.name in offered else _STANDS_IN.get(language.name)
     fitting = [grader for grader in overlay.graders if grader.language in ("", name)]
     entry = next((grader.entry for grader in fitting if grader.entry), "")
-    if not entry and (others := [grader.language for grader in overlay.graders if grader.entry]):
-        raise UsageError(f"the problem has no grader for {language.name}, only for {', '.join(dict.fromkeys(others))}")
+    if not entry and (
+        others := [grader.language for grader in overlay.graders if grader.entry]
+    ):
+        raise UsageError(
+            f"the problem has no grader for {language.name}, only for {', '.join(dict.fromkeys(others))}"
+        )
     return Grader(
         language=language.name,
         files=tuple(file for grader in fitting for file in grader.files),
-        solution_name=next((grader.solution_name for grader in fitting if grader.solution_name), ""),
+        solution_name=next(
+            (grader.solution_name for grader in fitting if grader.solution_name), ""
+        ),
         entry=entry,
         flags=tuple(flag for grader in fitting for flag in grader.flags),
     )
@@ -173,7 +245,18 @@ _JUDGE_MACRO = "ONLINE_JUDGE"
 _UNDEFINE = f"-U{_JUDGE_MACRO}"
 # The options that take a path, joined to them or as the next word.
 _PATH_OPTIONS = (
-    *("-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-I", "-L", "-Fu", "-Fi", "-i"),
+    *(
+        "-isystem",
+        "-iquote",
+        "-idirafter",
+        "-include",
+        "-imacros",
+        "-I",
+        "-L",
+        "-Fu",
+        "-Fi",
+        "-i",
+    ),
     *("-classpath", "--class-path", "-cp", "-sourcepath", "-lib:", "-r:"),
 )
 _INPUTS = (".a", ".o", ".so", ".c", ".cc", ".cpp")
@@ -186,30 +269,51 @@ def applied(language: Language, source: Source) -> tuple[Language, dict[str, Wor
         # Each compiler has its own way to define it, and some have none to undo that. A later flag may define it again.
         after_last = len(flags) - flags[::-1].index(_UNDEFINE)
         flags = (*_without_macro(flags[:after_last]), *flags[after_last:])
-        language = language._replace(build=_without_macro(language.build), run=_without_macro(language.run))
-    properties = tuple(flag for flag in flags if flag.startswith("-D") and "{properties}" in language.run)
+        language = language._replace(
+            build=_without_macro(language.build), run=_without_macro(language.run)
+        )
+    properties = tuple(
+        flag
+        for flag in flags
+        if flag.startswith("-D") and "{properties}" in language.run
+    )
     flags = tuple(flag for flag in flags if flag not in properties)
     if flags and "{flags}" not in language.build:
         if is_interpreted(language) or not language.build:
             raise UsageError(f"{language.name} has no compiler to take --flags")
-        raise UsageError(f"--flags needs the word {{flags}} in the build command of {language.name}, in config.yaml")
+        raise UsageError(
+            f"--flags needs the word {{flags}} in the build command of {language.name}, in config.yaml"
+        )
     if source.debug:
         flags = (*language.debug, *flags)
         run = (language.run[0], *language.debug_run, *language.run[1:])
-        language = language._replace(run=run, env=(*language.env, *map(_with_users_options, language.debug_env)))
+        language = language._replace(
+            run=run, env=(*language.env, *map(_with_users_options, language.debug_env))
+        )
     build = tuple(_not_overridden(language.build, flags))
-    return language._replace(build=build), {"{flags}": flags, "{properties}": properties}
+    return language._replace(build=build), {
+        "{flags}": flags,
+        "{properties}": properties,
+    }
 
 
 def _without_macro(words: Words) -> Words:
-    return tuple(word for word in words if not re.fullmatch(rf"-(?:[DUd]|define:){_JUDGE_MACRO}(?:=.*)?", word))
+    return tuple(
+        word
+        for word in words
+        if not re.fullmatch(rf"-(?:[DUd]|define:){_JUDGE_MACRO}(?:=.*)?", word)
+    )
 
 
 def _anchored(flags: Words) -> Iterator[str]:
     """A build runs in another folder, so the paths that flags name are made absolute."""
     for before, flag in zip(("", *flags), flags, strict=False):
-        option = next((option for option in _PATH_OPTIONS if flag.startswith(option)), "")
-        if before in _PATH_OPTIONS or (flag.endswith(_INPUTS) and not flag.startswith("-")):
+        option = next(
+            (option for option in _PATH_OPTIONS if flag.startswith(option)), ""
+        )
+        if before in _PATH_OPTIONS or (
+            flag.endswith(_INPUTS) and not flag.startswith("-")
+        ):
             yield _absolute(flag)
         else:
             yield option + _absolute(flag[len(option) :]) if option else flag
@@ -218,7 +322,9 @@ def _anchored(flags: Words) -> Iterator[str]:
 def _absolute(paths: str) -> str:
     """What is not here stays as it is: `-include cassert` names a header that the compiler finds."""
     parts = [os.path.expanduser(part) for part in paths.split(":")]
-    return ":".join(os.path.abspath(part) if os.path.exists(part) else part for part in parts)
+    return ":".join(
+        os.path.abspath(part) if os.path.exists(part) else part for part in parts
+    )
 
 
 def _not_overridden(build: Words, flags: Words) -> Iterator[str]:
@@ -226,7 +332,10 @@ def _not_overridden(build: Words, flags: Words) -> Iterator[str]:
     given = {flag.partition("=")[0] for flag in flags}
     optimises = any(flag == "-O" or "opt-level=" in flag for flag in flags)
     for before, word in zip(("", *build), build, strict=False):
-        edition = "--edition" in given and "--edition" in (before, word.partition("=")[0])
+        edition = "--edition" in given and "--edition" in (
+            before,
+            word.partition("=")[0],
+        )
         if not edition and not (optimises and word == "-O"):
             yield word
 
@@ -234,4 +343,8 @@ def _not_overridden(build: Words, flags: Words) -> Iterator[str]:
 def _with_users_options(setting: str) -> str:
     """A sanitizer takes the last value of each option, so the user's own win."""
     name = setting.partition("=")[0]
-    return f"{setting}:{os.environ[name]}" if name.endswith("SAN_OPTIONS") and os.environ.get(name) else setting
+    return (
+        f"{setting}:{os.environ[name]}"
+        if name.endswith("SAN_OPTIONS") and os.environ.get(name)
+        else setting
+    )

@@ -20,8 +20,14 @@ def are_outputs(source: Source, known: Sequence[Language]) -> bool:
     if not os.path.isdir(source.path):
         return source.path.lower().endswith((".zip", *ENDINGS))
     names = contents(source.path)
-    numbered = any(_is_output(name) and any(map(str.isdigit, os.path.basename(name))) for name in names)
-    return numbered or not any(name in ("build", "run") or name.endswith(languages.extensions(known)) for name in names)
+    numbered = any(
+        _is_output(name) and any(map(str.isdigit, os.path.basename(name)))
+        for name in names
+    )
+    return numbered or not any(
+        name in ("build", "run") or name.endswith(languages.extensions(known))
+        for name in names
+    )
 
 
 def read_outputs(path: str) -> dict[str, bytes]:
@@ -31,14 +37,18 @@ def read_outputs(path: str) -> dict[str, bytes]:
     found = {name: file for name, file in contents(path).items() if _is_output(name)}
     # A link could lead to the jury's answers.
     found = {
-        name: file for name, file in found.items() if files.is_within(os.path.realpath(file), os.path.realpath(path))
+        name: file
+        for name, file in found.items()
+        if files.is_within(os.path.realpath(file), os.path.realpath(path))
     }
     _check_size(path, list(map(os.path.getsize, found.values())))
     return {name: files.read(file) for name, file in found.items()}
 
 
 def _is_output(name: str) -> bool:
-    return name.lower().endswith(ENDINGS) and not any(part.startswith((".", "__MACOSX")) for part in name.split("/"))
+    return name.lower().endswith(ENDINGS) and not any(
+        part.startswith((".", "__MACOSX")) for part in name.split("/")
+    )
 
 
 def _unzipped(path: str) -> dict[str, bytes]:
@@ -47,7 +57,8 @@ def _unzipped(path: str) -> dict[str, bytes]:
     try:
         with zipfile.ZipFile(path) as archive:
             named = {
-                each.filename.replace("\\", "/").removeprefix("./").lstrip("/"): each for each in archive.infolist()
+                each.filename.replace("\\", "/").removeprefix("./").lstrip("/"): each
+                for each in archive.infolist()
             }
             members = {name: each for name, each in named.items() if _is_output(name)}
             _check_size(path, [each.file_size for each in members.values()])
@@ -59,10 +70,14 @@ def _unzipped(path: str) -> dict[str, bytes]:
     except UsageError:
         raise
     except Exception as error:  # each decompressor has errors of its own
-        raise UsageError(f"{files.shown(path)} is not a zip that can be read: {error}") from None
+        raise UsageError(
+            f"{files.shown(path)} is not a zip that can be read: {error}"
+        ) from None
 
 
 def _check_size(path: str, sizes: list[int]) -> None:
     if sum(sizes) > MAX_PROGRAM_MB * files.MB or len(sizes) > MAX_PROGRAM_FILES:
         limit = f"{MAX_PROGRAM_MB} MB or {MAX_PROGRAM_FILES:,} files"
-        raise UsageError(f"{files.shown(path)} is larger than the limit of {limit} for one submission")
+        raise UsageError(
+            f"{files.shown(path)} is larger than the limit of {limit} for one submission"
+        )

@@ -17,14 +17,20 @@ from harness.store.store import Tree, TreeEntry
 AID = slot("aid")  # the store's folder for the aid
 
 # Anything before the include, such as a pragma or a macro, could change what the header means.
-_STARTS_WITH_ALL = rb"(?s)(?:\s|//[^\n\\]*+|/\*(?>.*?\*/))*+#[ \t]*include[ \t]*<bits/stdc\+\+\.h>"
+_STARTS_WITH_ALL = (
+    rb"(?s)(?:\s|//[^\n\\]*+|/\*(?>.*?\*/))*+#[ \t]*include[ \t]*<bits/stdc\+\+\.h>"
+)
 _INCLUDES_TESTLIB = rb'(?m)^[ \t]*#[ \t]*include[ \t]*"(?:[^"\n]*/)?testlib\.h"'
 _CPP_ENDINGS = (".cpp", ".cc", ".cxx", ".c++", ".C")
 # Flags that bring in other code, or that read or keep the header in a way of their own.
 _UNUSUAL = r"-include.*|-imacros.*|-x.*|@.*|-Wp,.*|-fmodules.*|-save-temps.*|[^-].*\.(?:[ao]|so|cc?|cpp)"
 _FOR_THE_LINKER = ("-l", "-Wl,")
 # javac ends long before the JVM's second compiler or a parallel collector would repay their start.
-_SHORT_LIVED_JVM = ("-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-J-XX:-UsePerfData")
+_SHORT_LIVED_JVM = (
+    "-J-XX:TieredStopAtLevel=1",
+    "-J-XX:+UseSerialGC",
+    "-J-XX:-UsePerfData",
+)
 # It makes javac load the classes that contest programs need.
 _JAVA_SAMPLE = b"""
 import java.io.*;
@@ -72,38 +78,87 @@ def shortcut_for(plan: BuildPlan, for_jury: bool) -> CompilerShortcut:
 
 def _for_gcc(plan: BuildPlan, for_jury: bool) -> CompilerShortcut:
     compiler, *words = plan.recipe.build
-    names = [word.removeprefix(f"{SOURCES}/") for word in words if word.startswith(f"{SOURCES}/")]
-    flags = [word for word in words if word != "-o" and not word.startswith((f"{SOURCES}/", f"{OUT}/"))]
+    names = [
+        word.removeprefix(f"{SOURCES}/")
+        for word in words
+        if word.startswith(f"{SOURCES}/")
+    ]
+    flags = [
+        word
+        for word in words
+        if word != "-o" and not word.startswith((f"{SOURCES}/", f"{OUT}/"))
+    ]
     if not names or not all(name.endswith(_CPP_ENDINGS) for name in names):
         return CompilerShortcut()
     if any("\0" in flag or re.fullmatch(_UNUSUAL, flag) for flag in flags):
         return CompilerShortcut()
     sources = [plan.snapshot.files.get(name, b"") for name in names]
     # testlib.h defines some thousand lines of functions, and otherwise all of them are optimised for every program.
-    alone = ("-fwhole-program",) if for_jury and len(sources) == 1 and re.search(_INCLUDES_TESTLIB, sources[0]) else ()
+    alone = (
+        ("-fwhole-program",)
+        if for_jury and len(sources) == 1 and re.search(_INCLUDES_TESTLIB, sources[0])
+        else ()
+    )
     if not all(re.match(_STARTS_WITH_ALL, source) for source in sources):
         return CompilerShortcut(alone)
     flags = [flag for flag in flags if not flag.startswith(_FOR_THE_LINKER)]
-    build = (compiler, *flags, "-x", "c++-header", f"{SOURCES}/all.h", "-o", f"{SOURCES}/all.h.gch")
+    build = (
+        compiler,
+        *flags,
+        "-x",
+        "c++-header",
+        f"{SOURCES}/all.h",
+        "-o",
+        f"{SOURCES}/all.h.gch",
+    )
     text, recipe = b"#include <bits/stdc++.h>\n", plan.recipe
-    header = aid_plan(build, "all.h", text, f"{SOURCES}/all.h.gch", recipe.toolchain, recipe.env)
-    return CompilerShortcut(alone, PrecompiledArtifact(header, ("-include", f"{AID}/src/all.h")))
+    header = aid_plan(
+        build, "all.h", text, f"{SOURCES}/all.h.gch", recipe.toolchain, recipe.env
+    )
+    return CompilerShortcut(
+        alone, PrecompiledArtifact(header, ("-include", f"{AID}/src/all.h"))
+    )
 
 
 def _javac_archive(recipe: Recipe) -> PrecompiledArtifact:
     archiving = f"-J-XX:ArchiveClassesAtExit={OUT}/javac.jsa"
-    build = (recipe.build[0], *_SHORT_LIVED_JVM, archiving, "-d", OUT, f"{SOURCES}/Sample.java")
-    archive = aid_plan(build, "Sample.java", _JAVA_SAMPLE, f"{OUT}/javac.jsa", recipe.toolchain, recipe.env)
-    return PrecompiledArtifact(archive, (f"-J-XX:SharedArchiveFile={AID}/out/javac.jsa", "-J-Xlog:disable"))
+    build = (
+        recipe.build[0],
+        *_SHORT_LIVED_JVM,
+        archiving,
+        "-d",
+        OUT,
+        f"{SOURCES}/Sample.java",
+    )
+    archive = aid_plan(
+        build,
+        "Sample.java",
+        _JAVA_SAMPLE,
+        f"{OUT}/javac.jsa",
+        recipe.toolchain,
+        recipe.env,
+    )
+    return PrecompiledArtifact(
+        archive, (f"-J-XX:SharedArchiveFile={AID}/out/javac.jsa", "-J-Xlog:disable")
+    )
 
 
 def aid_plan(
-    build: Words, name: str, text: bytes, product: str, toolchain: tuple[object, ...], env: Words = ()
+    build: Words,
+    name: str,
+    text: bytes,
+    product: str,
+    toolchain: tuple[object, ...],
+    env: Words = (),
 ) -> BuildPlan:
     """For an aid that is made from one file of the judge's own."""
     tree = Tree((TreeEntry(name, digest([text]), False),))
     return BuildPlan(
-        recipe=Recipe(tree=tree, run=(product,), build=build, toolchain=toolchain, env=env),
+        recipe=Recipe(
+            tree=tree, run=(product,), build=build, toolchain=toolchain, env=env
+        ),
         snapshot=Snapshot("", {name: text}, tree),
-        program=Program(argv=(ENTRY,), key="", access=Access(), origin=SnapshotOrigin()),
+        program=Program(
+            argv=(ENTRY,), key="", access=Access(), origin=SnapshotOrigin()
+        ),
     )

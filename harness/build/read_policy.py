@@ -6,7 +6,19 @@ from typing import NamedTuple
 from harness.files import is_within
 from harness.model.programs import SYSTEM_FOLDERS, Access, Words
 
-_HEADERS = (".h", ".hh", ".hpp", ".hxx", ".h++", ".inc", ".inl", ".ipp", ".tcc", ".tpp", ".gch")
+_HEADERS = (
+    ".h",
+    ".hh",
+    ".hpp",
+    ".hxx",
+    ".h++",
+    ".inc",
+    ".inl",
+    ".ipp",
+    ".tcc",
+    ".tpp",
+    ".gch",
+)
 _CODE = (
     *_HEADERS,
     ".c",
@@ -56,7 +68,10 @@ class ReadPolicy(NamedTuple):
             return not is_within(real, self.only)
         if self.for_jury and _inside(real, self.problem_of(source)):
             return False
-        return any(is_within(real, folder) and not is_within(place, folder) for folder in self._closed)
+        return any(
+            is_within(real, folder) and not is_within(place, folder)
+            for folder in self._closed
+        )
 
     def admits(self, path: str, source: str, by_absolute_name: bool = False) -> bool:
         """Whether a file that a source names is one of its own. A solution has none beyond its folder."""
@@ -74,21 +89,37 @@ class ReadPolicy(NamedTuple):
         folders = places[1:] if os.path.isdir(source) else map(os.path.dirname, places)
         if any(_lies_openly_in(real, folder) for folder in folders):
             # Tests may lie beside a source in a private folder.
-            return is_code or os.path.isdir(source) or self.for_jury or not _inside(real, self._closed)
+            return (
+                is_code
+                or os.path.isdir(source)
+                or self.for_jury
+                or not _inside(real, self._closed)
+            )
         if not (is_code and self.is_jurys_own(source)):
             return False
-        if _inside(real, self.problem_of(source)) or (self.home and _lies_openly_in(real, self.home)):
+        if _inside(real, self.problem_of(source)) or (
+            self.home and _lies_openly_in(real, self.home)
+        ):
             return True
         # The problems of a contest often share one header, such as testlib.h.
         return real.endswith(_HEADERS) and not by_absolute_name
 
     def is_jurys_own(self, source: str) -> bool:
-        return self.for_jury or (not self.only and _inside(_place(source), self._closed))
+        return self.for_jury or (
+            not self.only and _inside(_place(source), self._closed)
+        )
 
     def problem_of(self, source: str) -> Words:
         """The files and folders of every problem that the source lies in."""
         place = _place(source)
-        return tuple(dict.fromkeys(path for paths in self.problems if _inside(place, paths) for path in paths))
+        return tuple(
+            dict.fromkeys(
+                path
+                for paths in self.problems
+                if _inside(place, paths)
+                for path in paths
+            )
+        )
 
     def access(self, own: Access) -> Access | None:
         """Adds what every program and every build gets."""
@@ -108,7 +139,9 @@ class ReadPolicy(NamedTuple):
 
 def _place(source: str) -> str:
     """Where a source lies. A link to one of the jury's files does not lie among them."""
-    return os.path.join(os.path.realpath(os.path.dirname(source)), os.path.basename(source))
+    return os.path.join(
+        os.path.realpath(os.path.dirname(source)), os.path.basename(source)
+    )
 
 
 def _lies_openly_in(path: str, folder: str) -> bool:

@@ -17,21 +17,57 @@ from harness.store.digests import key_of
 from harness.store.store import Tree
 
 ENTRY = slot("entry")  # its folder in the store
-CACHE = slot("cache")  # a folder in the store that all builds with the same toolchain and flags share
+CACHE = slot(
+    "cache"
+)  # a folder in the store that all builds with the same toolchain and flags share
 SCRATCH = slot("scratch")  # a folder that lasts as long as the build
 SOURCES, OUT = f"{ENTRY}/src", f"{ENTRY}/out"
-SEARCH_PATHS = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "CLASSPATH")
+SEARCH_PATHS = (
+    "CPATH",
+    "C_INCLUDE_PATH",
+    "CPLUS_INCLUDE_PATH",
+    "LIBRARY_PATH",
+    "CLASSPATH",
+)
 _SETTINGS = (
     *SEARCH_PATHS,
-    *("COMPILER_PATH", "GCC_EXEC_PREFIX", "LD_RUN_PATH", "JAVA_HOME", "JDK_JAVAC_OPTIONS", "PYENV_VERSION"),
-    *("RUSTUP_TOOLCHAIN", "GOFLAGS", "CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS"),
+    *(
+        "COMPILER_PATH",
+        "GCC_EXEC_PREFIX",
+        "LD_RUN_PATH",
+        "JAVA_HOME",
+        "JDK_JAVAC_OPTIONS",
+        "PYENV_VERSION",
+    ),
+    *(
+        "RUSTUP_TOOLCHAIN",
+        "GOFLAGS",
+        "CC",
+        "CXX",
+        "CFLAGS",
+        "CXXFLAGS",
+        "CPPFLAGS",
+        "LDFLAGS",
+    ),
 )
 # A compiler gets only these of the user's variables, since a source can have it print any of them.
 _FINDING_TOOLCHAINS = (
-    *("HOME", "RUSTUP_HOME", "CARGO_HOME", "GOROOT", "KOTLIN_HOME", "CONDA_PREFIX", "ASDF_DATA_DIR", "MISE_DATA_DIR"),
+    *(
+        "HOME",
+        "RUSTUP_HOME",
+        "CARGO_HOME",
+        "GOROOT",
+        "KOTLIN_HOME",
+        "CONDA_PREFIX",
+        "ASDF_DATA_DIR",
+        "MISE_DATA_DIR",
+    ),
     *("NIX_CFLAGS_COMPILE", "NIX_LDFLAGS", "SDKROOT"),
 )
-_LATER = {"out": OUT} | {name: slot(name) for name in ("cache", "scratch", "memory_mb", "stack_mb", "stack_kb")}
+_LATER = {"out": OUT} | {
+    name: slot(name)
+    for name in ("cache", "scratch", "memory_mb", "stack_mb", "stack_kb")
+}
 
 
 class Recipe(NamedTuple):
@@ -42,25 +78,41 @@ class Recipe(NamedTuple):
     build: Words = ()
     cwd: str = OUT
     version: Words = ()  # a command that fails if the toolchain is at fault
-    toolchain: tuple[object, ...] = ()  # changes when a compiler, or a setting that it reads, does
+    toolchain: tuple[
+        object, ...
+    ] = ()  # changes when a compiler, or a setting that it reads, does
     env: Words = ()  # NAME=VALUE, for the build
     cache: str = ""  # the key of its CACHE, if it has one
 
 
 def toolchain_of(tools: list[str]) -> tuple[object, ...]:
     """A compiler's path and date stand for its version."""
-    dated = [path for tool in tools for path in (tool, *_behind_proxy(tool)) if os.path.exists(path)]
+    dated = [
+        path
+        for tool in tools
+        for path in (tool, *_behind_proxy(tool))
+        if os.path.exists(path)
+    ]
     settings = [(name, os.environ[name]) for name in _SETTINGS if name in os.environ]
-    return (*((os.path.realpath(path), os.stat(path).st_mtime_ns) for path in dated), *settings)
+    return (
+        *((os.path.realpath(path), os.stat(path).st_mtime_ns) for path in dated),
+        *settings,
+    )
 
 
 def compiler_variables() -> Pairs:
-    return tuple((name, os.environ[name]) for name in (*_SETTINGS, *_FINDING_TOOLCHAINS) if name in os.environ)
+    return tuple(
+        (name, os.environ[name])
+        for name in (*_SETTINGS, *_FINDING_TOOLCHAINS)
+        if name in os.environ
+    )
 
 
 def rustup_home(tool: str) -> str | None:
     """Where the real compilers are, if a tool is only rustup's proxy."""
-    if os.path.basename(tool) in ("rustc", "cargo") and os.path.exists(f"{os.path.dirname(tool)}/rustup"):
+    if os.path.basename(tool) in ("rustc", "cargo") and os.path.exists(
+        f"{os.path.dirname(tool)}/rustup"
+    ):
         return os.environ.get("RUSTUP_HOME") or os.path.expanduser("~/.rustup")
     return None
 
@@ -71,17 +123,25 @@ def _behind_proxy(tool: str) -> list[str]:
 
 
 def filled(template: str, values: dict[str, str]) -> str:
-    return re.sub(r"\{(\w+)\}", lambda match: (_LATER | values).get(match[1], match[0]), template)
+    return re.sub(
+        r"\{(\w+)\}", lambda match: (_LATER | values).get(match[1], match[0]), template
+    )
 
 
-def expand(template: Words, values: dict[str, str], lists: dict[str, Words], language: Language) -> Words:
+def expand(
+    template: Words, values: dict[str, str], lists: dict[str, Words], language: Language
+) -> Words:
     """`lists` has what stands for several words, such as `{sources}`. Those are taken as they are."""
-    words = [word for part in template for word in lists.get(part, [filled(part, values)])]
+    words = [
+        word for part in template for word in lists.get(part, [filled(part, values)])
+    ]
     if not words or words[0].startswith(ENTRY):
         return tuple(words)
     if tool := shutil.which(os.path.expanduser(words[0])):
         return (os.path.abspath(tool), *words[1:])
-    other = "; --language python3 runs it without PyPy" if language.name == "pypy3" else ""
+    other = (
+        "; --language python3 runs it without PyPy" if language.name == "pypy3" else ""
+    )
     raise UsageError(f"{language.name} needs {words[0]}, which is not installed{other}")
 
 
@@ -104,10 +164,25 @@ def plain_words(recipe: Recipe) -> list[str]:
 def named_paths(recipe: Recipe) -> Words:
     """The user's files and folders that the build command or the compiler's search paths name."""
     words = plain_words(recipe)
-    named = [path for word in words for path in re.findall(r"(?:^@?|^-[A-Za-z]+|[=:,\s])(/[^:,=]+)", word)]
-    named += [path for word in words for path in re.findall(r"(?:\s|\s-[A-Za-z]+)(/[^\s:,=]+)", word)]
-    named += [path for name in SEARCH_PATHS for path in os.environ.get(name, "").split(":") if path.startswith("/")]
-    return tuple(dict.fromkeys(os.path.normpath(path.removesuffix("*")) for path in named))
+    named = [
+        path
+        for word in words
+        for path in re.findall(r"(?:^@?|^-[A-Za-z]+|[=:,\s])(/[^:,=]+)", word)
+    ]
+    named += [
+        path
+        for word in words
+        for path in re.findall(r"(?:\s|\s-[A-Za-z]+)(/[^\s:,=]+)", word)
+    ]
+    named += [
+        path
+        for name in SEARCH_PATHS
+        for path in os.environ.get(name, "").split(":")
+        if path.startswith("/")
+    ]
+    return tuple(
+        dict.fromkeys(os.path.normpath(path.removesuffix("*")) for path in named)
+    )
 
 
 def asking(scratch: str) -> Pairs:
@@ -124,14 +199,33 @@ def asking(scratch: str) -> Pairs:
 def reported(folders: Words) -> list[str]:
     """The files that the compiler's listings name."""
     paths = []
-    for listing in (path for folder in folders for path in files.listing(folder) if os.path.isfile(path)):
-        text = os.fsdecode(files.read(listing)) if listing.endswith((".d", "clang.headers")) else ""
+    for listing in (
+        path
+        for folder in folders
+        for path in files.listing(folder)
+        if os.path.isfile(path)
+    ):
+        text = (
+            os.fsdecode(files.read(listing))
+            if listing.endswith((".d", "clang.headers"))
+            else ""
+        )
         if listing.endswith(".d"):  # in make's notation
             words = re.findall(r"(?:\\[ #]|\S)+", text)
-            paths += [re.sub(r"\\([ #])|\$(\$)", r"\1\2", word).removesuffix(":") for word in words]
+            paths += [
+                re.sub(r"\\([ #])|\$(\$)", r"\1\2", word).removesuffix(":")
+                for word in words
+            ]
         else:
-            paths += [line.replace("\\\\", "\\").replace('\\"', '"') for line in text.splitlines()]
-    return [path for path in dict.fromkeys(paths) if path.startswith("/") and os.path.isfile(path)]
+            paths += [
+                line.replace("\\\\", "\\").replace('\\"', '"')
+                for line in text.splitlines()
+            ]
+    return [
+        path
+        for path in dict.fromkeys(paths)
+        if path.startswith("/") and os.path.isfile(path)
+    ]
 
 
 def searched(named: Words, every_file: bool) -> list[str]:
@@ -142,9 +236,16 @@ def searched(named: Words, every_file: bool) -> list[str]:
         for folder, children, names in os.walk(path):
             children[:] = sorted(child for child in children if child[0] != ".")
             yield from (f"{folder}/{child}" for child in children)
-            yield from (f"{folder}/{name}" for name in sorted(names) if every_file or name.endswith(_LIBRARIES))
+            yield from (
+                f"{folder}/{name}"
+                for name in sorted(names)
+                if every_file or name.endswith(_LIBRARIES)
+            )
 
-    return [_LOCAL_HEADERS, *(path for each in named for path in islice(below(each), _MOST_WATCHED))]
+    return [
+        _LOCAL_HEADERS,
+        *(path for each in named for path in islice(below(each), _MOST_WATCHED)),
+    ]
 
 
 def state(path: str) -> FileStamp:
@@ -152,25 +253,41 @@ def state(path: str) -> FileStamp:
     if not os.path.isdir(path):
         return snapshot.stamp(path)
     with suppress(OSError):
-        names = sorted(name for name in os.listdir(path) if "." not in name or name.endswith(_SEARCHED_FOR))
+        names = sorted(
+            name
+            for name in os.listdir(path)
+            if "." not in name or name.endswith(_SEARCHED_FOR)
+        )
         return FileStamp(path, key_of(names))
     return FileStamp(path, snapshot.MISSING)
 
 
-def record(entry: str, paths: list[str], before: dict[str, str], started_ns: int) -> None:
+def record(
+    entry: str, paths: list[str], before: dict[str, str], started_ns: int
+) -> None:
     """Writes the manifest. `before` has the states that are known from before the build."""
 
     def settled(now: FileStamp) -> bool:
         if now.path in before:
             return before[now.path] == now.state
-        return os.path.exists(now.path) and os.stat(now.path).st_ctime_ns < started_ns - _CLOCK_SLACK_NS
+        return (
+            os.path.exists(now.path)
+            and os.stat(now.path).st_ctime_ns < started_ns - _CLOCK_SLACK_NS
+        )
 
-    outside = (state(path) for path in dict.fromkeys(paths) if not files.is_within(path, entry))
-    manifest = [now if settled(now) else now._replace(state=_UNSETTLED) for now in outside]
+    outside = (
+        state(path) for path in dict.fromkeys(paths) if not files.is_within(path, entry)
+    )
+    manifest = [
+        now if settled(now) else now._replace(state=_UNSETTLED) for now in outside
+    ]
     files.write(f"{entry}/{_MANIFEST}", marshal.dumps(list(map(tuple, manifest))))
 
 
 def recorded(entry: str) -> list[FileStamp]:
     with suppress(FileNotFoundError):  # nothing was built
-        return [FileStamp(*pair) for pair in marshal.loads(files.read(f"{entry}/{_MANIFEST}"))]
+        return [
+            FileStamp(*pair)
+            for pair in marshal.loads(files.read(f"{entry}/{_MANIFEST}"))
+        ]
     return []

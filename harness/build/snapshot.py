@@ -30,7 +30,10 @@ def stamp(path: str) -> FileStamp:
         status = os.stat(path)
     except OSError:
         return FileStamp(path, MISSING)
-    return FileStamp(path, f"{status.st_ctime_ns} {status.st_mtime_ns} {status.st_size} {status.st_ino}")
+    return FileStamp(
+        path,
+        f"{status.st_ctime_ns} {status.st_mtime_ns} {status.st_size} {status.st_ino}",
+    )
 
 
 def changed(stamps: Iterable[FileStamp]) -> str | None:
@@ -39,7 +42,9 @@ def changed(stamps: Iterable[FileStamp]) -> str | None:
 
 def require_unchanged(stamps: Iterable[FileStamp]) -> None:
     if path := changed(stamps):
-        raise JudgeError(f"{files.shown(path)} changed while the judge was using it; run the command again")
+        raise JudgeError(
+            f"{files.shown(path)} changed while the judge was using it; run the command again"
+        )
 
 
 # Reads a program's files, and those that they name, once.
@@ -71,10 +76,16 @@ class SourceCollector:
     def __init__(self, source: str, read_policy: ReadPolicy, home: str = "") -> None:
         """Python modules that are not beside the source are sought on PYTHONPATH and below `home`, if given."""
         self.parts: dict[str, SnapshotFile] = {}  # by place
-        self.outside: dict[str, SnapshotFile] = {}  # found by absolute paths, which a copy would not change
-        self.crossed: set[str] = set()  # folders that a name with .. in it passes through
+        self.outside: dict[
+            str, SnapshotFile
+        ] = {}  # found by absolute paths, which a copy would not change
+        self.crossed: set[str] = (
+            set()
+        )  # folders that a name with .. in it passes through
         self.denied: list[str] = []
-        self.libraries: dict[str, libraries.ModuleFolder] = {}  # the Python libraries that modules were found in
+        self.libraries: dict[
+            str, libraries.ModuleFolder
+        ] = {}  # the Python libraries that modules were found in
         self._source, self._permit, self._home = source, read_policy, home
         self._bytes = 0
 
@@ -83,15 +94,30 @@ class SourceCollector:
 
     def follow(self, main: str) -> None:
         """Adds all that the parts name, and so on. `main` is the place of the file that is run."""
-        root = (os.path.dirname(main), os.path.dirname(os.path.realpath(self.parts[main].path)))
+        root = (
+            os.path.dirname(main),
+            os.path.dirname(os.path.realpath(self.parts[main].path)),
+        )
         queue: list[tuple[str | None, SnapshotFile]] = list(self.parts.items())
         for place, part in queue:
-            for base, folder, name in dict.fromkeys(self._references(place, part, root)):
+            for base, folder, name in dict.fromkeys(
+                self._references(place, part, root)
+            ):
                 path = os.path.join(folder, name)
-                found = None if base is None or name.startswith("/") else os.path.normpath(f"{base}/{name}")
-                if found in self.parts or not os.path.isfile(path) or os.path.realpath(path) in self.outside:
+                found = (
+                    None
+                    if base is None or name.startswith("/")
+                    else os.path.normpath(f"{base}/{name}")
+                )
+                if (
+                    found in self.parts
+                    or not os.path.isfile(path)
+                    or os.path.realpath(path) in self.outside
+                ):
                     continue
-                if path != KIT and not self._permit.admits(path, self._source, by_absolute_name=found is None):
+                if path != KIT and not self._permit.admits(
+                    path, self._source, by_absolute_name=found is None
+                ):
                     self.denied.append(os.path.realpath(path))
                 elif os.access(path, os.R_OK):
                     queue.append((found, self._read(path)))
@@ -105,9 +131,14 @@ class SourceCollector:
         before = stamp(path)
         data = files.read(path, MAX_PROGRAM_MB * files.MB - self._bytes + 1)
         self._bytes += len(data)
-        if self._bytes > MAX_PROGRAM_MB * files.MB or len(self.parts) + len(self.outside) >= MAX_PROGRAM_FILES:
+        if (
+            self._bytes > MAX_PROGRAM_MB * files.MB
+            or len(self.parts) + len(self.outside) >= MAX_PROGRAM_FILES
+        ):
             limit = f"{MAX_PROGRAM_MB} MB or {MAX_PROGRAM_FILES:,} files"
-            raise UsageError(f"{files.shown(self._source)} is larger than the limit of {limit} for one program")
+            raise UsageError(
+                f"{files.shown(self._source)} is larger than the limit of {limit} for one program"
+            )
         return SnapshotFile(path, data, before)
 
     def _references(
@@ -115,35 +146,68 @@ class SourceCollector:
     ) -> Iterator[tuple[str | None, str, str]]:
         """The place and the path of a folder, and a name in it."""
         name = place or part.path
-        is_python = scan.is_python(name) or (part.data.startswith(b"#!") and b"python" in part.data[:40])
-        beside = os.path.realpath(part.path) if is_python or scan.follows_links(name) else part.path
+        is_python = scan.is_python(name) or (
+            part.data.startswith(b"#!") and b"python" in part.data[:40]
+        )
+        beside = (
+            os.path.realpath(part.path)
+            if is_python or scan.follows_links(name)
+            else part.path
+        )
         here = (os.path.dirname(place) if place else None, os.path.dirname(beside))
         if not is_python:
             yield from ((*here, named) for named in scan.named_files(name, part.text))
             return
         for dots, module in scan.python_modules(part.text):
             up = "../" * max(0, dots - 1)
-            near = [(*base, up + name) for base in (here, root) for name in _module_files(f"{base[1]}/{up}", module)]
+            near = [
+                (*base, up + name)
+                for base in (here, root)
+                for name in _module_files(f"{base[1]}/{up}", module)
+            ]
             yield from near
             if near or dots or module[0] in sys.stdlib_module_names:
                 continue
             if module[0] == "harness":
                 yield from [(None, "/", KIT)] if self._permit.for_jury else []
             elif self._home:
-                named = [text for text in scan.literals(part.text) if text.startswith("/")]
-                folders = (*named, *os.environ.get("PYTHONPATH", "").split(":"), *self._folders_below_home)
-                yield from ((None, far, name) for far in folders if far for name in _module_files(far, module))
+                named = [
+                    text for text in scan.literals(part.text) if text.startswith("/")
+                ]
+                folders = (
+                    *named,
+                    *os.environ.get("PYTHONPATH", "").split(":"),
+                    *self._folders_below_home,
+                )
+                yield from (
+                    (None, far, name)
+                    for far in folders
+                    if far
+                    for name in _module_files(far, module)
+                )
             else:
-                yield from self._in_library(module, libraries.named_by(part.text, root[1]))
+                yield from self._in_library(
+                    module, libraries.named_by(part.text, root[1])
+                )
 
-    def _in_library(self, module: list[str], known: list[libraries.ModuleFolder]) -> Iterator[tuple[None, str, str]]:
+    def _in_library(
+        self, module: list[str], known: list[libraries.ModuleFolder]
+    ) -> Iterator[tuple[None, str, str]]:
         for library in known:
             if names := _module_files(library.folder, module):
                 self.libraries.setdefault(library.folder, library)
                 # What it may read anyway need not be gathered, and can be as large as NumPy.
                 # But what a jury program makes is cached, so its libraries must count in its key.
-                readable = any(files.is_within(library.folder, tree) for tree in SYSTEM_FOLDERS)
-                if not (readable or (self._permit.allows(library.folder) and not self._permit.for_jury)):
+                readable = any(
+                    files.is_within(library.folder, tree) for tree in SYSTEM_FOLDERS
+                )
+                if not (
+                    readable
+                    or (
+                        self._permit.allows(library.folder)
+                        and not self._permit.for_jury
+                    )
+                ):
                     yield from ((None, library.folder, name) for name in names)
                 return
 
@@ -151,7 +215,11 @@ class SourceCollector:
     def _folders_below_home(self) -> list[str]:
         folders = []
         for folder, children, names in os.walk(self._home):
-            children[:] = [] if "pyvenv.cfg" in names else sorted(child for child in children if child[0] != ".")
+            children[:] = (
+                []
+                if "pyvenv.cfg" in names
+                else sorted(child for child in children if child[0] != ".")
+            )
             folders.append(folder)
         return folders
 
@@ -159,17 +227,28 @@ class SourceCollector:
 def _module_files(folder: str, module: list[str]) -> list[str]:
     """Of a package, all its modules, since its __init__ may import them by any means."""
     if os.path.isfile(f"{folder}/{module[0]}/__init__.py") and module[0] != "harness":
-        return [os.path.relpath(path, folder) for path in files.walk(f"{folder}/{module[0]}") if path.endswith(".py")]
+        return [
+            os.path.relpath(path, folder)
+            for path in files.walk(f"{folder}/{module[0]}")
+            if path.endswith(".py")
+        ]
     stems = ["/".join(module[:depth]) for depth in range(1, len(module) + 1)]
     names = (name for stem in stems for name in (f"{stem}.py", f"{stem}/__init__.py"))
     found = [name for name in names if os.path.isfile(f"{folder}/{name}")]
-    return found if module[0] != "harness" or not os.path.isdir(f"{folder}/harness/process") else []
+    return (
+        found
+        if module[0] != "harness" or not os.path.isdir(f"{folder}/harness/process")
+        else []
+    )
 
 
 def _folders_crossed(base: str, name: str) -> Iterator[str]:
     steps = name.split("/")[:-1]
     if ".." in steps:
-        yield from (os.path.normpath("/".join([base, *steps[:count]])) for count in range(len(steps) + 1))
+        yield from (
+            os.path.normpath("/".join([base, *steps[:count]]))
+            for count in range(len(steps) + 1)
+        )
 
 
 def with_helpers(path: str, read_policy: ReadPolicy, home: str = "") -> list[str]:
@@ -177,7 +256,10 @@ def with_helpers(path: str, read_policy: ReadPolicy, home: str = "") -> list[str
     gathering = SourceCollector(path, read_policy, home)
     gathering.add(path, path)
     gathering.follow(path)
-    return [os.path.normpath(part.path) for part in (*gathering.parts.values(), *gathering.outside.values())]
+    return [
+        os.path.normpath(part.path)
+        for part in (*gathering.parts.values(), *gathering.outside.values())
+    ]
 
 
 def contents(path: str) -> dict[str, str]:
@@ -197,7 +279,9 @@ class Snapshot(NamedTuple):
     tree: Tree
 
 
-def as_compiled(part: SnapshotFile, name: str, extensions: Words, constants: Pairs) -> bytes:
+def as_compiled(
+    part: SnapshotFile, name: str, extensions: Words, constants: Pairs
+) -> bytes:
     """A source file that was saved as UTF-16, or with a byte-order mark, becomes plain UTF-8."""
     data = part.data
     if name.endswith((*extensions, *_HEADERS)):
@@ -209,15 +293,26 @@ def as_compiled(part: SnapshotFile, name: str, extensions: Words, constants: Pai
     return with_constants(data, constants)
 
 
-def take(gathering: SourceCollector, data: Mapping[str, bytes], folder: str) -> Snapshot:
+def take(
+    gathering: SourceCollector, data: Mapping[str, bytes], folder: str
+) -> Snapshot:
     """`data` has each part's bytes by its place, and `folder` is the source's."""
     root = os.path.commonpath([folder, *map(os.path.dirname, data), *gathering.crossed])
     names = {place: os.path.relpath(place, root) for place in data}
 
     def runnable(place: str) -> bool:
         # Zips and Windows checkouts lose the executable bit, so it is told from the content.
-        return data[place].startswith((b"#!", b"\x7fELF", b"\xcf\xfa")) or names[place] in ("build", "run")
+        return data[place].startswith((b"#!", b"\x7fELF", b"\xcf\xfa")) or names[
+            place
+        ] in ("build", "run")
 
-    entries = sorted(TreeEntry(name, digest([data[place]]), runnable(place)) for place, name in names.items())
+    entries = sorted(
+        TreeEntry(name, digest([data[place]]), runnable(place))
+        for place, name in names.items()
+    )
     folders = sorted(os.path.relpath(crossed, root) for crossed in gathering.crossed)
-    return Snapshot(root, {name: data[place] for place, name in names.items()}, Tree(tuple(entries), tuple(folders)))
+    return Snapshot(
+        root,
+        {name: data[place] for place, name in names.items()},
+        Tree(tuple(entries), tuple(folders)),
+    )

@@ -26,18 +26,28 @@ def add(arguments: Namespace, console: Console) -> int:
         problem = session.problem(arguments.problem)
         adding.editable(session, problem)
         new = adding.blank_case(problem, arguments.name, arguments.into, arguments.why)
-        new = new._replace(case=new.case._replace(input=_given_input(arguments, session, problem)))
-        return add_and_report(console, session, problem, new, arguments.force, dry_run=arguments.dry_run)
+        new = new._replace(
+            case=new.case._replace(input=_given_input(arguments, session, problem))
+        )
+        return add_and_report(
+            console, session, problem, new, arguments.force, dry_run=arguments.dry_run
+        )
 
 
-def _given_input(arguments: Namespace, session: Session, problem: Problem) -> FileData | GeneratedData:
+def _given_input(
+    arguments: Namespace, session: Session, problem: Problem
+) -> FileData | GeneratedData:
     if arguments.generate is not None:
         if arguments.input:
             raise UsageError("give --input or --generate, not both")
         call = Node.of_option("--generate", arguments.generate)
-        return generator_call(call, dict(problem.tools.generators), arguments.word_for_word)
+        return generator_call(
+            call, dict(problem.tools.generators), arguments.word_for_word
+        )
     if arguments.word_for_word:
-        raise UsageError("--word-for-word is about a generator call; give --generate too")
+        raise UsageError(
+            "--word-for-word is about a generator call; give --generate too"
+        )
     return given_file(session, arguments.input)
 
 
@@ -55,7 +65,11 @@ def add_and_report(
     data, problem_results, grown = adding.try_out(session, problem, new, force)
     if (
         problem_results
-        and (objections := list(filter(adding.objects, problem_results.submission_results)))
+        and (
+            objections := list(
+                filter(adding.objects, problem_results.submission_results)
+            )
+        )
         and not force
     ):
         authoring.refusal(console, objections)
@@ -80,8 +94,16 @@ def add_and_report(
         authoring.defeated(console, problem_results)
     if problem_results and problem_results.submission_results:
         try:
-            authoring.novelty(console, novelty.changes(session, problem, grown, new.case.name, problem_results))
-        except (UsageError, JudgeError) as error:  # a broken case must not keep others from being added
+            authoring.novelty(
+                console,
+                novelty.changes(
+                    session, problem, grown, new.case.name, problem_results
+                ),
+            )
+        except (
+            UsageError,
+            JudgeError,
+        ) as error:  # a broken case must not keep others from being added
             console.note(f"whether it catches anything new cannot be told: {error}")
     return status.OK
 
@@ -97,7 +119,13 @@ def verify(arguments: Namespace, console: Console) -> int:
             raise UsageError("nothing to verify: there are no problems")
         console.line()
         terminal.protections(console, session.protections, arguments.verbose)
-    return status.JUDGE_ERROR if "judge error" in levels else status.FAILED if "failed" in levels else status.OK
+    return (
+        status.JUDGE_ERROR
+        if "judge error" in levels
+        else status.FAILED
+        if "failed" in levels
+        else status.OK
+    )
 
 
 # `judge export`.
@@ -108,12 +136,18 @@ def export(arguments: Namespace, console: Console) -> int:
 
     with Session(options_of(arguments), console) as session:
         problem = _problem(session, arguments.problem)
-        write_package(session, problem, arguments.folder, arguments.format, arguments.force)
-    console.line(f"Wrote {problem.name} to {arguments.folder} as a {arguments.format} Kattis package.")
+        write_package(
+            session, problem, arguments.folder, arguments.format, arguments.force
+        )
+    console.line(
+        f"Wrote {problem.name} to {arguments.folder} as a {arguments.format} Kattis package."
+    )
     return status.OK
 
 
 def _problem(session: Session, name: str) -> Problem:
     if session.holds_samples(name):
-        return session.adopt(load_loose(ProblemFlags(tests=name), samples_in(name, session.store)))
+        return session.adopt(
+            load_loose(ProblemFlags(tests=name), samples_in(name, session.store))
+        )
     return session.problem(name)

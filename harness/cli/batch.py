@@ -48,7 +48,9 @@ class _Counting(Progress):
         if "error" in line:
             self.verdicts["error"] += 1
         else:
-            self.verdicts["partial" if line["partial"] else line["verdict"] or "unchecked"] += 1
+            self.verdicts[
+                "partial" if line["partial"] else line["verdict"] or "unchecked"
+            ] += 1
         if "error" in line and self.verdicts["error"] <= _ERRORS_SHOWN:
             self._console.aside(clip(f"line {line['line']}: {line['error']}", 400))
         self.status("judging")
@@ -59,7 +61,9 @@ def batch(arguments: Namespace, console: Console) -> int:
     outputs.require_writable("--out", out)
     progress, interrupted = _Counting(console), False
     with ExitStack() as stack:
-        jobs = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
+        jobs = (
+            sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
+        )
         if jobs.isatty():
             console.note("type one job on each line, and end with Ctrl-D")
         stream: BinaryIO | None = None
@@ -71,7 +75,12 @@ def batch(arguments: Namespace, console: Console) -> int:
         if path == "-" and os.path.isfile("/dev/stdin"):
             session.hide(["/dev/stdin"])
         work = stack.enter_context(
-            open_batch(session, "" if path == "-" else path, "" if stream else out, arguments.retry)
+            open_batch(
+                session,
+                "" if path == "-" else path,
+                "" if stream else out,
+                arguments.retry,
+            )
         )
         try:
             for line in work.lines(LineFeed(jobs.fileno(), path)):
@@ -87,20 +96,34 @@ def batch(arguments: Namespace, console: Console) -> int:
     _summarise(console, work, progress.verdicts, monotonic() - started)
     worst = max(work.statuses, default=status.OK)
     if interrupted:
-        console.paragraph("Interrupted." + " The same command does the rest." * (not stream), style="yellow")
+        console.paragraph(
+            "Interrupted." + " The same command does the rest." * (not stream),
+            style="yellow",
+        )
         return status.INTERRUPTED
     if work.postponed:
         again = "" if stream else " The same command judges those again."
-        console.paragraph(f"{plural(work.postponed, 'job')} met a fault of the machine.{again}", style="yellow")
+        console.paragraph(
+            f"{plural(work.postponed, 'job')} met a fault of the machine.{again}",
+            style="yellow",
+        )
     if failed := work.statuses.total() - work.statuses[results.JUDGED] - work.postponed:
         again = "" if stream else " --retry judges those again."
-        console.paragraph(f"{plural(failed, 'job')} ended in an error.{again}", style="yellow")
+        console.paragraph(
+            f"{plural(failed, 'job')} ended in an error.{again}", style="yellow"
+        )
     return worst
 
 
-def _summarise(console: Console, work: BatchRunner, verdicts: Counter[str], seconds: float) -> None:
-    counts = ", ".join(f"{count} {verdict}" for verdict, count in sorted(verdicts.items()))
-    earlier = f" {plural(work.skipped, 'job')} had a line already." if work.skipped else ""
+def _summarise(
+    console: Console, work: BatchRunner, verdicts: Counter[str], seconds: float
+) -> None:
+    counts = ", ".join(
+        f"{count} {verdict}" for verdict, count in sorted(verdicts.items())
+    )
+    earlier = (
+        f" {plural(work.skipped, 'job')} had a line already." if work.skipped else ""
+    )
     console.paragraph(
         f"{plural(verdicts.total(), 'job')} in {seconds:.1f} s{f': {counts}' if counts else ''}.{earlier}"
     )

@@ -20,9 +20,13 @@ def run(argv: list[str]) -> int:
             if command.judges_at_once:
                 from harness.judging.worker_pool import WorkerPool
 
-                arguments.worker_pool = stack.enter_context(closing(WorkerPool(parser.options_of(arguments))))
+                arguments.worker_pool = stack.enter_context(
+                    closing(WorkerPool(parser.options_of(arguments)))
+                )
                 arguments.worker_pool.warm_up()
-            handler = getattr(import_module(f"harness.cli.{command.module}"), command.handler)
+            handler = getattr(
+                import_module(f"harness.cli.{command.module}"), command.handler
+            )
             return int(handler(arguments, terminal))
     except KeyboardInterrupt:
         code, message = status.INTERRUPTED, "interrupted"
@@ -36,7 +40,10 @@ def run(argv: list[str]) -> int:
     except Exception as error:
         if os.environ.get("JUDGE_DEBUG"):
             raise
-        code, message = status.JUDGE_ERROR, f"internal error: {error!r}; JUDGE_DEBUG=1 shows where"
+        code, message = (
+            status.JUDGE_ERROR,
+            f"internal error: {error!r}; JUDGE_DEBUG=1 shows where",
+        )
     finally:
         terminal.clear()
     terminal.aside(f"judge: {message}")

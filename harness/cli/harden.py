@@ -26,7 +26,9 @@ _RENDERERS = {"json": hardening.render_json_report, "html": hardening.render}
 
 def harden(arguments: Namespace, console: Console) -> int:
     if arguments.save and (arguments.group or arguments.case):
-        raise UsageError("--save needs the whole test set, or it would add cases that the rest makes needless")
+        raise UsageError(
+            "--save needs the whole test set, or it would add cases that the rest makes needless"
+        )
     if _check_destinations(arguments):
         console.out = sys.stderr
     with Session(options_of(arguments), console) as session:
@@ -34,13 +36,27 @@ def harden(arguments: Namespace, console: Console) -> int:
         if arguments.save:
             add.editable(session, problem)
         paths = arguments.solutions
-        named = outside_submissions(session.options, problem.overlay, paths, ()) if paths else []
-        campaign = Campaign(session, with_time_limit(session, problem), named, arguments.solution)
+        named = (
+            outside_submissions(session.options, problem.overlay, paths, ())
+            if paths
+            else []
+        )
+        campaign = Campaign(
+            session, with_time_limit(session, problem), named, arguments.solution
+        )
         seed = randrange(10**6) if arguments.hunt_seed is None else arguments.hunt_seed
-        console.paragraph(f"Hardening for up to {arguments.seconds:g} s; --seed {seed} repeats this.")
-        found = campaign.run(arguments.seconds, seed, saving.names_in(arguments.out) if arguments.out else ())
+        console.paragraph(
+            f"Hardening for up to {arguments.seconds:g} s; --seed {seed} repeats this."
+        )
+        found = campaign.run(
+            arguments.seconds,
+            seed,
+            saving.names_in(arguments.out) if arguments.out else (),
+        )
         hardening.show(console, found, arguments.verbose)
-        found = found._replace(saved=0 if arguments.save else None, folder=arguments.out or "")
+        found = found._replace(
+            saved=0 if arguments.save else None, folder=arguments.out or ""
+        )
         try:
             if arguments.save:
                 for count, _ in enumerate(saving.save_cases(session, found), 1):
@@ -56,7 +72,9 @@ def _check_destinations(arguments: Namespace) -> bool:
     for name in _RENDERERS:
         outputs.require_writable(f"--{name}", getattr(arguments, name))
     if arguments.out is not None:
-        outputs.require_folder(f"--out {arguments.out}", os.path.realpath(arguments.out))
+        outputs.require_folder(
+            f"--out {arguments.out}", os.path.realpath(arguments.out)
+        )
     return any(getattr(arguments, name) in STANDARD_OUTPUT for name in _RENDERERS)
 
 
@@ -78,6 +96,9 @@ def _status_of(found: HardeningResult) -> int:
         return status.JUDGE_ERROR
     return (
         status.FAILED
-        if any(named.fate in (MutantStatus.ALIVE, MutantStatus.UNTRIED) for named in found.named)
+        if any(
+            named.fate in (MutantStatus.ALIVE, MutantStatus.UNTRIED)
+            for named in found.named
+        )
         else status.OK
     )

@@ -32,14 +32,24 @@ Observer = Callable[[Problem | ProblemResults], None]
 
 def run(arguments: Namespace, console: Console) -> int:
     if arguments.tool_accepts:
-        console.note("--tool-accepts changes nothing here, since only 'test', 'check' and 'stress' take a --tool")
+        console.note(
+            "--tool-accepts changes nothing here, since only 'test', 'check' and 'stress' take a --tool"
+        )
 
     def problem_results(session: Session) -> Iterator[ProblemResults]:
         problems = session.problems(arguments.problems)
-        selected = [(problem, tests) for problem in problems if (tests := select(problem, session.options)).cases]
+        selected = [
+            (problem, tests)
+            for problem in problems
+            if (tests := select(problem, session.options)).cases
+        ]
         if not selected:
             raise nothing_selected(problems, session.options)
-        names = [contestant.name for problem, _ in selected for contestant in problem.submissions]
+        names = [
+            contestant.name
+            for problem, _ in selected
+            for contestant in problem.submissions
+        ]
         if not matching(names, arguments.solution):
             reason = (
                 f"--solution matches nothing; {suggest(arguments.solution[0], names)}"
@@ -49,11 +59,21 @@ def run(arguments: Namespace, console: Console) -> int:
             raise UsageError(f"nothing to judge: {reason}")
         stop_rule = StopRule(arguments.fail_fast, skip_lost_groups=True)
         for problem, tests in selected:
-            chosen = matching([each.name for each in problem.submissions], arguments.solution)
+            chosen = matching(
+                [each.name for each in problem.submissions], arguments.solution
+            )
             contestants = [each for each in problem.submissions if each.name in chosen]
             if contestants or not arguments.solution:
-                judged = judge(session, with_time_limit(session, problem), tests, contestants, stop_rule)
-                if problem is selected[-1][0] and not (session.cluster or session.interrupted):
+                judged = judge(
+                    session,
+                    with_time_limit(session, problem),
+                    tests,
+                    contestants,
+                    stop_rule,
+                )
+                if problem is selected[-1][0] and not (
+                    session.cluster or session.interrupted
+                ):
                     arguments.worker_pool.dismiss()
                 yield judged
 
@@ -72,13 +92,17 @@ def check(arguments: Namespace, console: Console) -> int:
         return _check_in(arguments, console, session, lambda _: None)
 
 
-def _check_in(arguments: Namespace, console: Console, session: Session, observer: Observer) -> int:
+def _check_in(
+    arguments: Namespace, console: Console, session: Session, observer: Observer
+) -> int:
     from harness.cli.problems import problem_and_solutions
     from harness.judging import check as solutions
 
     def problem_results() -> Iterator[ProblemResults]:
         problem, paths = problem_and_solutions(arguments, session)
-        submissions = solutions.outside_submissions(session.options, problem.overlay, paths, arguments.command)
+        submissions = solutions.outside_submissions(
+            session.options, problem.overlay, paths, arguments.command
+        )
         observer(problem._replace(submissions=tuple(submissions)))
         yield (judged := solutions.check(session, problem, submissions))
         observer(judged)
@@ -86,17 +110,26 @@ def _check_in(arguments: Namespace, console: Console, session: Session, observer
     return _report(arguments, console, session, problem_results())
 
 
-def _report(arguments: Namespace, console: Console, session: Session, work: Iterable[ProblemResults]) -> int:
+def _report(
+    arguments: Namespace,
+    console: Console,
+    session: Session,
+    work: Iterable[ProblemResults],
+) -> int:
     started = monotonic()
     if outputs.check_destinations(arguments):
         console.out = sys.stderr
     if arguments.keep:
-        outputs.require_folder(f"--keep {arguments.keep}", os.path.realpath(arguments.keep))
+        outputs.require_folder(
+            f"--keep {arguments.keep}", os.path.realpath(arguments.keep)
+        )
     done = []
     try:
         for problem_results in work:
             done.append(problem_results)
-            show_standings(arguments, console, session, wording.labelled(problem_results))
+            show_standings(
+                arguments, console, session, wording.labelled(problem_results)
+            )
             if session.interrupted:
                 break
     except KeyboardInterrupt:
@@ -126,12 +159,26 @@ def keep(folder: str, options: Options, report: Report) -> str:
     with Transaction() as transaction:
         for problem_results in report.problem_results:
             for submission_result in problem_results.submission_results:
-                for case, result in (pair for pair in submission_result.distinct_cases if pair[1].kept):
-                    names = (problem_results.problem.name, submission_result.submission.name, case.name)
+                for case, result in (
+                    pair for pair in submission_result.distinct_cases if pair[1].kept
+                ):
+                    names = (
+                        problem_results.problem.name,
+                        submission_result.submission.name,
+                        case.name,
+                    )
                     stems.append(stem := os.path.join(folder, *map(as_path, names)))
                     for path in files.listing(result.kept):
-                        transaction.write(f"{stem}.{os.path.basename(path)}", files.chunks(path))
-                    about = recording_of(options, problem_results.problem, submission_result.submission, case, result)
+                        transaction.write(
+                            f"{stem}.{os.path.basename(path)}", files.chunks(path)
+                        )
+                    about = recording_of(
+                        options,
+                        problem_results.problem,
+                        submission_result.submission,
+                        case,
+                        result,
+                    )
                     save_transcript(transaction, folder, about, result)
     if not stems:
         return "No case ran, so nothing was kept."

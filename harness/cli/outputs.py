@@ -34,7 +34,10 @@ def remove_reports(argv: list[str]) -> dict[str, int]:
     if "-h" in words or "--help" in words:
         return {}
     modes = {}
-    for option, path in (*pairwise(words), *(word.partition("=")[::2] for word in words)):
+    for option, path in (
+        *pairwise(words),
+        *(word.partition("=")[::2] for word in words),
+    ):
         if option in _OPTIONS and path not in STANDARD_OUTPUT and os.path.isfile(path):
             with suppress(OSError):
                 if _is_report(path) and not _has_another_use(path, argv):
@@ -61,8 +64,14 @@ def _is_report(path: str) -> bool:
 
 def _has_another_use(path: str, argv: list[str]) -> bool:
     """Whether another word names it too, or it has the name of a source or of test data."""
-    values = (word.partition("=")[2] if word.startswith("--") else word for word in argv)
-    mentions = [value for value in values if os.path.exists(value) and os.path.samefile(value, path)]
+    values = (
+        word.partition("=")[2] if word.startswith("--") else word for word in argv
+    )
+    mentions = [
+        value
+        for value in values
+        if os.path.exists(value) and os.path.samefile(value, path)
+    ]
     if len(mentions) > 1:
         return True
     if has_name_of_report(path):
@@ -73,7 +82,9 @@ def _has_another_use(path: str, argv: list[str]) -> bool:
 
 
 def has_name_of_report(path: str) -> bool:
-    return path.endswith(_REPORT_ENDINGS) and os.path.realpath(path).endswith(_REPORT_ENDINGS)
+    return path.endswith(_REPORT_ENDINGS) and os.path.realpath(path).endswith(
+        _REPORT_ENDINGS
+    )
 
 
 def _remove(path: str) -> None:
@@ -119,12 +130,16 @@ def write_output(transaction: "Transaction", path: str, data: bytes) -> None:
             sys.stdout.buffer.write(data)
         return
     if is_file(path) and os.path.exists(transaction.draft(path)):
-        raise UsageError(f"{path}: two outputs of this command would have that name; give one another")
+        raise UsageError(
+            f"{path}: two outputs of this command would have that name; give one another"
+        )
     if os.path.isfile(path) and not is_own_output(path):
         from harness.authoring.protected_files import kind_by_name
 
         if kind_by_name(path, by_words_too=True) and files.read(path) != data:
-            raise UsageError(f"{path} holds other test data, so it was not replaced; name another file to write")
+            raise UsageError(
+                f"{path} holds other test data, so it was not replaced; name another file to write"
+            )
     transaction.write(path, data)
 
 
@@ -138,11 +153,15 @@ def identity(path: str) -> tuple[int, int] | None:
 
 
 def refusal(option: str, path: str, reason: str) -> UsageError:
-    return UsageError(f"{option} would replace {path}, but {reason}; give {option} another name to write")
+    return UsageError(
+        f"{option} would replace {path}, but {reason}; give {option} another name to write"
+    )
 
 
 def reports_wanted(arguments: Namespace) -> bool:
-    return bool(arguments.transcripts) or any(getattr(arguments, name) for name in RENDERERS)
+    return bool(arguments.transcripts) or any(
+        getattr(arguments, name) for name in RENDERERS
+    )
 
 
 def check_destinations(arguments: Namespace) -> bool:
@@ -150,13 +169,19 @@ def check_destinations(arguments: Namespace) -> bool:
     for name in RENDERERS:
         require_writable(f"--{name}", getattr(arguments, name))
     if arguments.transcripts:
-        require_folder(f"--transcripts {arguments.transcripts}", os.path.realpath(arguments.transcripts))
+        require_folder(
+            f"--transcripts {arguments.transcripts}",
+            os.path.realpath(arguments.transcripts),
+        )
     return any(getattr(arguments, name) in STANDARD_OUTPUT for name in RENDERERS)
 
 
 def as_path(name: str) -> str:
     """Keeps a name's slashes as folders, and keeps it from leading anywhere else."""
-    parts = (re.sub(r"[^\w.+-]|^\.", lambda match: f"%{ord(match[0]):02X}", part) for part in name.split("/"))
+    parts = (
+        re.sub(r"[^\w.+-]|^\.", lambda match: f"%{ord(match[0]):02X}", part)
+        for part in name.split("/")
+    )
     return "/".join(_shortened(part) or "%" for part in parts)
 
 

@@ -9,7 +9,12 @@ from copy import copy
 from typing import NamedTuple
 
 from harness import files
-from harness.authoring.protected_files import TEST_DATA, files_of_problem, files_of_programs, kind_by_name
+from harness.authoring.protected_files import (
+    TEST_DATA,
+    files_of_problem,
+    files_of_programs,
+    kind_by_name,
+)
 from harness.build.languages import extensions
 from harness.cli import outputs
 from harness.cli.commands import Command
@@ -24,12 +29,46 @@ from harness.model.problem import Problem
 from harness.model.programs import Source
 
 # By their keys in `arguments.ARGUMENTS`. `batch` only adds to its file of results, and checks that itself.
-_FILE_OPTIONS = ("--json", "--junit", "--html", "--csv", "--xlsx", "--out", "--interactor-side")
-_FOLDER_OPTIONS = ("--keep", "--transcripts", "--feedback", "--out cases", "--out found")
+_FILE_OPTIONS = (
+    "--json",
+    "--junit",
+    "--html",
+    "--csv",
+    "--xlsx",
+    "--out",
+    "--interactor-side",
+)
+_FOLDER_OPTIONS = (
+    "--keep",
+    "--transcripts",
+    "--feedback",
+    "--out cases",
+    "--out found",
+)
 # The arguments that name what is read. Some are a call, such as 'tool.py data.txt'.
 _INPUTS = (
-    *("problem", "problems", "solutions", "command", "config", "tests", "one_input", "transcript", "class"),
-    *("checker", "brute", "gen", "validator", "interactor", "tool", "worst", "allow_read", "flags"),
+    *(
+        "problem",
+        "problems",
+        "solutions",
+        "command",
+        "config",
+        "tests",
+        "one_input",
+        "transcript",
+        "class",
+    ),
+    *(
+        "checker",
+        "brute",
+        "gen",
+        "validator",
+        "interactor",
+        "tool",
+        "worst",
+        "allow_read",
+        "flags",
+    ),
 )
 
 
@@ -56,10 +95,14 @@ def refuse_overwriting(command: Command, arguments: Namespace) -> None:
         # It loads the problem, which the usual run, over its own earlier reports, can do without.
         pass
 
-        require_replaceable(arguments, doubtful, used_folders, list(_named_inputs(arguments)))
+        require_replaceable(
+            arguments, doubtful, used_folders, list(_named_inputs(arguments))
+        )
 
 
-def _given(command: Command, arguments: Namespace, keys: tuple[str, ...]) -> dict[str, str]:
+def _given(
+    command: Command, arguments: Namespace, keys: tuple[str, ...]
+) -> dict[str, str]:
     """The paths by option."""
     paths = {}
     for key in keys:
@@ -83,7 +126,9 @@ def _require_distinct(written: dict[str, str], folders: dict[str, str]) -> None:
     for folder_option, folder in folders.items():
         for place, option in options.items():
             if files.is_within(os.path.realpath(folder), place):
-                raise UsageError(f"{folder_option} needs a folder where {option} writes a file")
+                raise UsageError(
+                    f"{folder_option} needs a folder where {option} writes a file"
+                )
 
 
 def _named_inputs(arguments: Namespace) -> Iterator[str]:
@@ -118,20 +163,27 @@ _ENDINGS = {
 class _Reads(NamedTuple):
     """What a command will read."""
 
-    problems: list[Problem]  # the solutions that the user names are among their submissions
+    problems: list[
+        Problem
+    ]  # the solutions that the user names are among their submissions
     files: set[tuple[int, int] | None]  # by identity
     folders: list[str]  # real paths; whatever lies in them may be read
     source_endings: tuple[str, ...]
 
 
 def require_replaceable(
-    arguments: Namespace, written: Mapping[str, str], folders: Mapping[str, str], named: Sequence[str]
+    arguments: Namespace,
+    written: Mapping[str, str],
+    folders: Mapping[str, str],
+    named: Sequence[str],
 ) -> None:
     """`written` and `folders` are by option, and exist. `named` has the inputs on the command line."""
     for option, path in written.items():
         is_own = is_own_output(path)
         kind = kind_by_name(path, by_words_too=not is_own)
-        if kind and not (kind == TEST_DATA and not is_own and _may_write_the_same(option, arguments)):
+        if kind and not (
+            kind == TEST_DATA and not is_own and _may_write_the_same(option, arguments)
+        ):
             raise refusal(option, path, f"it has the name of {kind}")
         if files.read(path, 4).startswith(_STARTS_OF_PROGRAMS):
             raise refusal(option, path, "it is a program")
@@ -142,16 +194,22 @@ def require_replaceable(
             raise refusal(option, path, "this command reads it")
         if real.endswith(reads.source_endings):
             raise refusal(option, path, "it has the name of a source")
-        if any(files.is_within(real, folder) for folder in reads.folders) and not is_own_output(path):
+        if any(
+            files.is_within(real, folder) for folder in reads.folders
+        ) and not is_own_output(path):
             raise refusal(option, path, "it is among the files that this command reads")
     for option, folder in folders.items():
-        for stem in _stems_of_cases(folder, reads.problems, getattr(arguments, "one_input", None)):
+        for stem in _stems_of_cases(
+            folder, reads.problems, getattr(arguments, "one_input", None)
+        ):
             _require_own_case(option, stem, reads)
 
 
 def _may_write_the_same(option: str, arguments: Namespace) -> bool:
     """A repeated hunt or replay gives the input that it gave before. `write_output` refuses it if it does not."""
-    return option == "--interactor-side" or (option == "--out" and arguments.hunt_seed is not None)
+    return option == "--interactor-side" or (
+        option == "--out" and arguments.hunt_seed is not None
+    )
 
 
 def _require_own_case(option: str, stem: str, reads: _Reads) -> None:
@@ -167,14 +225,20 @@ def _require_own_case(option: str, stem: str, reads: _Reads) -> None:
             raise refusal(option, path, f"it has the name of {kind}")
 
 
-def _stems_of_cases(folder: str, problems: Sequence[Problem], one_input: str | None) -> Iterator[str]:
+def _stems_of_cases(
+    folder: str, problems: Sequence[Problem], one_input: str | None
+) -> Iterator[str]:
     """Where the files of each solution on each case go."""
     for problem in problems:
         cases = [ref.name for ref in problem.tests.distinct_refs()]
         if one_input:
-            cases = [os.path.basename(one_input) if os.path.isfile(one_input) else "input"]
+            cases = [
+                os.path.basename(one_input) if os.path.isfile(one_input) else "input"
+            ]
         for submission in problem.submissions:
-            own_folder = os.path.join(folder, as_path(problem.name), as_path(submission.name))
+            own_folder = os.path.join(
+                folder, as_path(problem.name), as_path(submission.name)
+            )
             if os.path.isdir(own_folder):
                 yield from (os.path.join(own_folder, as_path(case)) for case in cases)
 
@@ -194,12 +258,19 @@ def _find_reads(arguments: Namespace, named: Sequence[str]) -> _Reads:
         with suppress(UsageError, OSError):
             languages = session.languages
             endings = extensions(languages)
-            programs = [Source(os.path.abspath(path)) for path in named if os.path.isfile(path)]
+            programs = [
+                Source(os.path.abspath(path)) for path in named if os.path.isfile(path)
+            ]
             paths += files_of_programs(programs, languages)
             for problem in problems:
                 paths += files_of_problem(problem, languages)
                 folders += problem.private
-    return _Reads(problems, set(map(identity, paths)), list(map(os.path.realpath, folders)), endings)
+    return _Reads(
+        problems,
+        set(map(identity, paths)),
+        list(map(os.path.realpath, folders)),
+        endings,
+    )
 
 
 def _load_problems(arguments: Namespace, session: Session) -> list[Problem]:
@@ -210,5 +281,7 @@ def _load_problems(arguments: Namespace, session: Session) -> list[Problem]:
     problem, paths = problem_and_solutions(arguments, session)
     submissions = list(problem.submissions)
     if paths or arguments.command:
-        submissions += outside_submissions(session.options, problem.overlay, paths, arguments.command)
+        submissions += outside_submissions(
+            session.options, problem.overlay, paths, arguments.command
+        )
     return [problem._replace(submissions=tuple(submissions))]

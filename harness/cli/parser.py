@@ -47,7 +47,9 @@ def parse(argv: list[str]) -> tuple[Command, argparse.Namespace]:
     command, split = COMMANDS[name], rest.index("--") if "--" in rest else len(rest)
     parser = _Parser(prog=f"judge {name}", **_texts(command))
     _add_arguments(parser, command)
-    if rest[split:] and not any(key.startswith("solutions") for key in command.arguments):
+    if rest[split:] and not any(
+        key.startswith("solutions") for key in command.arguments
+    ):
         parser.error("this command takes no solution after --")
     arguments = parser.parse_intermixed_args(_with_flags_joined(rest[:split]))
     arguments.command = rest[split + 1 :]
@@ -58,7 +60,10 @@ def parse(argv: list[str]) -> tuple[Command, argparse.Namespace]:
 def _with_flags_joined(words: list[str]) -> list[str]:
     """argparse would take the value of `--flags -DLOCAL` for an option."""
     remaining = iter(words)
-    return [f"--flags={next(remaining, '')}" if word == "--flags" else word for word in remaining]
+    return [
+        f"--flags={next(remaining, '')}" if word == "--flags" else word
+        for word in remaining
+    ]
 
 
 def _examples(examples: Iterable[str]) -> str:
@@ -66,7 +71,10 @@ def _examples(examples: Iterable[str]) -> str:
 
 
 def _texts(command: Command) -> dict[str, Any]:
-    return {"description": f"{command.summary[0].upper()}{command.summary[1:]}.", "epilog": _examples(command.examples)}
+    return {
+        "description": f"{command.summary[0].upper()}{command.summary[1:]}.",
+        "epilog": _examples(command.examples),
+    }
 
 
 def _add_arguments(parser: argparse.ArgumentParser, command: Command) -> None:
@@ -80,25 +88,36 @@ def _whole_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="judge",
         description="A local judge for programming-contest problems. Alone, it does 'judge run'.",
-        epilog=_examples(COMMANDS[name].examples[0] for name in ("test", "stress", "run", "check"))
+        epilog=_examples(
+            COMMANDS[name].examples[0] for name in ("test", "stress", "run", "check")
+        )
         + "\n"
         + _EXIT_STATUSES,
     )
-    parser.add_argument("--version", action="version", version=f"adversarial-judge {__version__}")
+    parser.add_argument(
+        "--version", action="version", version=f"adversarial-judge {__version__}"
+    )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for name, command in COMMANDS.items():
-        _add_arguments(commands.add_parser(name, help=command.summary, **_texts(command)), command)
+        _add_arguments(
+            commands.add_parser(name, help=command.summary, **_texts(command)), command
+        )
     return parser
 
 
-def _problem_names(prefix: str, parsed_args: argparse.Namespace, **_: object) -> list[str]:
+def _problem_names(
+    prefix: str, parsed_args: argparse.Namespace, **_: object
+) -> list[str]:
     from argcomplete.completers import FilesCompleter
 
     from harness.judging.session import Session
 
     if "/" in prefix or prefix.startswith("."):
         return list(FilesCompleter()(prefix))
-    with suppress(UsageError, JudgeError, OSError), Session(options_of(parsed_args)) as session:
+    with (
+        suppress(UsageError, JudgeError, OSError),
+        Session(options_of(parsed_args)) as session,
+    ):
         return list(session.workspace.problems)
     return []
 
@@ -132,21 +151,44 @@ def options_of(arguments: argparse.Namespace) -> Options:
 
 def command_line(options: Options, *words: str, command: Iterable[str] = ()) -> str:
     """A command to paste, with the options that affect a verdict."""
-    values = [("--config", options.config), ("--seed", options.seed), ("--time-limit", options.time_limit)]
-    values += [("--memory-limit", options.memory_limit), *(("--allow-read", path) for path in options.allow_read)]
+    values = [
+        ("--config", options.config),
+        ("--seed", options.seed),
+        ("--time-limit", options.time_limit),
+    ]
+    values += [
+        ("--memory-limit", options.memory_limit),
+        *(("--allow-read", path) for path in options.allow_read),
+    ]
     values += [("--pass-env", name) for name in options.pass_env]
-    values += [("--language", options.language or None), ("--flags", shlex.join(options.flags) or None)]
-    flags = [word for flag, value in values if value is not None for word in option_words(flag, str(value))]
-    flags += ["--no-sandbox"] * (not options.sandbox) + ["--pty"] * options.pty + ["--debug"] * options.debug
+    values += [
+        ("--language", options.language or None),
+        ("--flags", shlex.join(options.flags) or None),
+    ]
+    flags = [
+        word
+        for flag, value in values
+        if value is not None
+        for word in option_words(flag, str(value))
+    ]
+    flags += (
+        ["--no-sandbox"] * (not options.sandbox)
+        + ["--pty"] * options.pty
+        + ["--debug"] * options.debug
+    )
     tail = list(command)
-    return " ".join(map(_quoted, [*_own_name(), *words, *flags, *(["--", *tail] if tail else [])]))
+    return " ".join(
+        map(_quoted, [*_own_name(), *words, *flags, *(["--", *tail] if tail else [])])
+    )
 
 
 def _quoted(word: str) -> str:
     """What the terminal would show as an escape is written as one that the shell reads back."""
     if word.isprintable():
         return shlex.quote(word)
-    return "$'" + repr(os.fsencode(word) + b'"')[2:-2] + "'"  # with a double quote in it, repr escapes single ones
+    return (
+        "$'" + repr(os.fsencode(word) + b'"')[2:-2] + "'"
+    )  # with a double quote in it, repr escapes single ones
 
 
 def option_words(flag: str, value: str) -> list[str]:
@@ -162,4 +204,8 @@ def _own_name() -> list[str]:
     if sys.argv[0].endswith("__main__.py"):
         return [files.shown(sys.executable), "-m", "harness"]
     own = os.path.abspath(sys.argv[0])
-    return ["judge"] if shutil.which("judge") == own else [files.shown(own) if "/" in files.shown(own) else own]
+    return (
+        ["judge"]
+        if shutil.which("judge") == own
+        else [files.shown(own) if "/" in files.shown(own) else own]
+    )

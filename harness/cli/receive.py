@@ -33,7 +33,11 @@ MAX_REQUEST_MB = 32
 _PATIENCE_S = 10
 _LOOPBACK = "127.0.0.1"
 _OWN_HOST = re.compile(r"(?i)(localhost\.?|127\.0\.0\.1|\[::1\])(:\d+)?")
-_EXTENSION_ORIGINS = ("chrome-extension://", "moz-extension://", "safari-web-extension://")
+_EXTENSION_ORIGINS = (
+    "chrome-extension://",
+    "moz-extension://",
+    "safari-web-extension://",
+)
 
 
 class RequestRefused(Exception):
@@ -84,18 +88,32 @@ class PostHandler(BaseHTTPRequestHandler):
     def _checked_length(self) -> int:
         # A page can post JSON only after an OPTIONS request, which fails here, or by giving this address its own name.
         if not _OWN_HOST.fullmatch(host := self.headers.get("Host", "localhost")):
-            raise RequestRefused(HTTPStatus.FORBIDDEN, f"it is addressed to '{clip(host, 60)}', not to localhost")
-        if (origin := self.headers.get("Origin")) is not None and not origin.startswith(_EXTENSION_ORIGINS):
             raise RequestRefused(
-                HTTPStatus.FORBIDDEN, f"it comes from a web page ({clip(origin, 60)}), not an extension"
+                HTTPStatus.FORBIDDEN,
+                f"it is addressed to '{clip(host, 60)}', not to localhost",
+            )
+        if (origin := self.headers.get("Origin")) is not None and not origin.startswith(
+            _EXTENSION_ORIGINS
+        ):
+            raise RequestRefused(
+                HTTPStatus.FORBIDDEN,
+                f"it comes from a web page ({clip(origin, 60)}), not an extension",
             )
         if self.headers.get_content_type() != "application/json":
-            raise RequestRefused(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "its Content-Type is not application/json")
-        if not re.fullmatch(r"[0-9]{1,18}", length := self.headers.get("Content-Length", "").strip()):
-            raise RequestRefused(HTTPStatus.LENGTH_REQUIRED, "it has no valid Content-Length")
+            raise RequestRefused(
+                HTTPStatus.UNSUPPORTED_MEDIA_TYPE,
+                "its Content-Type is not application/json",
+            )
+        if not re.fullmatch(
+            r"[0-9]{1,18}", length := self.headers.get("Content-Length", "").strip()
+        ):
+            raise RequestRefused(
+                HTTPStatus.LENGTH_REQUIRED, "it has no valid Content-Length"
+            )
         if int(length) > MAX_REQUEST_MB * files.MB:
             raise RequestRefused(
-                HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"it is larger than the limit of {MAX_REQUEST_MB} MB"
+                HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+                f"it is larger than the limit of {MAX_REQUEST_MB} MB",
             )
         return int(length)
 
@@ -103,9 +121,15 @@ class PostHandler(BaseHTTPRequestHandler):
         try:
             body = b"".join(self._pieces(length))
         except TimeoutError:
-            raise RequestRefused(HTTPStatus.REQUEST_TIMEOUT, f"it took more than {_PATIENCE_S} s to arrive") from None
+            raise RequestRefused(
+                HTTPStatus.REQUEST_TIMEOUT,
+                f"it took more than {_PATIENCE_S} s to arrive",
+            ) from None
         if len(body) < length:
-            raise RequestRefused(HTTPStatus.BAD_REQUEST, f"it ended after {len(body)} of its {length} bytes")
+            raise RequestRefused(
+                HTTPStatus.BAD_REQUEST,
+                f"it ended after {len(body)} of its {length} bytes",
+            )
         return body
 
     def _pieces(self, most: int) -> Iterator[bytes]:
@@ -156,9 +180,15 @@ def _bound(ports: Sequence[int]) -> CompanionServer:
             return CompanionServer(port)
         except OSError as error:
             if error.errno != errno.EADDRINUSE:
-                raise UsageError(f"cannot listen on port {port}: {error.strerror}") from None
-    taken = f"port {ports[0]} is" if len(ports) == 1 else "all of the extension's ports are"
-    raise UsageError(f"{taken} in use; close the program that listens there, or choose another with --port")
+                raise UsageError(
+                    f"cannot listen on port {port}: {error.strerror}"
+                ) from None
+    taken = (
+        f"port {ports[0]} is" if len(ports) == 1 else "all of the extension's ports are"
+    )
+    raise UsageError(
+        f"{taken} in use; close the program that listens there, or choose another with --port"
+    )
 
 
 # The extension posts to all of these. The editors that most people use listen on the last two.
@@ -167,15 +197,23 @@ PORTS = (1327, 4244, 6174, 10042, 10043, 10045, 27121)
 
 def receive(arguments: Namespace, console: Console) -> int:
     target = os.path.abspath(arguments.folder)
-    require_folder(arguments.folder, target)  # better found out now than when the contest has begun
+    require_folder(
+        arguments.folder, target
+    )  # better found out now than when the contest has begun
     if arguments.port is not None and not 0 <= arguments.port <= 65535:
         raise UsageError(f"--port must be from 0 to 65535, not {arguments.port}")
     arrived: Counter[CompanionBatch] = Counter()
     with listening(PORTS if arguments.port is None else [arguments.port]) as listener:
-        console.line(f"Listening on http://127.0.0.1:{listener.port}/ for Competitive Companion.")
+        console.line(
+            f"Listening on http://127.0.0.1:{listener.port}/ for Competitive Companion."
+        )
         if listener.port not in PORTS:
-            console.line(f"Add {listener.port} to the custom ports in the extension's options.")
-        console.line("Click its button on the page of a problem or a contest. Ctrl-C ends this.")
+            console.line(
+                f"Add {listener.port} to the custom ports in the extension's options."
+            )
+        console.line(
+            "Click its button on the page of a problem or a contest. Ctrl-C ends this."
+        )
         while True:
             if (task := _take(listener.posts.get(), target, console)) is None:
                 continue
@@ -193,12 +231,19 @@ def _take(post: PostHandler, target: str, console: Console) -> CompanionProblem 
         task = read_task(post.body())
     except (RequestRefused, UsageError) as error:
         console.note(f"refused a request: {error}")
-        post.answer(error.status if isinstance(error, RequestRefused) else HTTPStatus.BAD_REQUEST, f"refused: {error}")
+        post.answer(
+            error.status
+            if isinstance(error, RequestRefused)
+            else HTTPStatus.BAD_REQUEST,
+            f"refused: {error}",
+        )
         return None
     try:
         saved = save(task, target)
     except OSError as error:
-        post.answer(HTTPStatus.INTERNAL_SERVER_ERROR, f"not saved: {describe_os_error(error)}")
+        post.answer(
+            HTTPStatus.INTERNAL_SERVER_ERROR, f"not saved: {describe_os_error(error)}"
+        )
         raise
     _announce(task, saved, console)
     post.answer(HTTPStatus.OK, "saved")
@@ -207,18 +252,32 @@ def _take(post: PostHandler, target: str, console: Console) -> CompanionProblem 
 
 def _announce(task: CompanionProblem, saved: ReceivedProblem, console: Console) -> None:
     settings, folder = task.settings, files.shown(saved.folder)
-    facts = ["interactive" if settings.interactive else plural(len(task.samples), "sample")]
+    facts = [
+        "interactive" if settings.interactive else plural(len(task.samples), "sample")
+    ]
     facts += [f"{number(settings.time_s)} s"] if settings.time_s else []
     facts += [f"{settings.memory_mb} MB"] if settings.memory_mb else []
-    facts += [f"{verb} {name}" for verb, name in zip(("reads", "writes"), settings.files or (), strict=False) if name]
+    facts += [
+        f"{verb} {name}"
+        for verb, name in zip(("reads", "writes"), settings.files or (), strict=False)
+        if name
+    ]
     console.line()
-    console.line((settings.title or "A problem with no name", "bold"), f"  ({', '.join(facts)})")
-    console.line(f"  Saved in {folder}/" if saved.is_new else f"  Already in {folder}/, which is left as it is")
+    console.line(
+        (settings.title or "A problem with no name", "bold"), f"  ({', '.join(facts)})"
+    )
+    console.line(
+        f"  Saved in {folder}/"
+        if saved.is_new
+        else f"  Already in {folder}/, which is left as it is"
+    )
     words = ["test", "SOLUTION", *option_words("--tests", folder)]
     if settings.interactive:
         console.line("  It needs an interactor, which the site does not send.")
         if task.samples:
-            console.line(f"  Its sample dialogues are not tests; read them in {folder}/{DIALOGUES_FILE}")
+            console.line(
+                f"  Its sample dialogues are not tests; read them in {folder}/{DIALOGUES_FILE}"
+            )
         words += ["--interactor", "PROGRAM"]
     console.line("  Next: ", command_line(Options(), *words))
     for note in task.notes:

@@ -15,7 +15,16 @@ from harness.model.test_set import CaseRef
 from harness.store.store import default_location
 from harness.text import clip
 
-_OF_THE_CASE = ("config", "seed", "time_limit", "memory_limit", "allow_read", "pass_env", "sandbox", "pty")
+_OF_THE_CASE = (
+    "config",
+    "seed",
+    "time_limit",
+    "memory_limit",
+    "allow_read",
+    "pass_env",
+    "sandbox",
+    "pty",
+)
 _OF_THE_SOLUTION = ("language", "flags", "debug")
 _LONGEST_MESSAGE = 1000
 
@@ -37,12 +46,22 @@ class Recording(NamedTuple):
 
 
 def recording_of(
-    options: Options, problem: Problem, submission: Submission, case: CaseRef, result: CaseResult
+    options: Options,
+    problem: Problem,
+    submission: Submission,
+    case: CaseRef,
+    result: CaseResult,
 ) -> Recording:
     name, source, expectation = submission
     origin = problem.origin
-    selection = ["--input", options.one_input] if options.one_input else option_words("--case", case.name)
-    problem_word = path_word(origin.path) if isinstance(origin, PackageOrigin) else problem.name
+    selection = (
+        ["--input", options.one_input]
+        if options.one_input
+        else option_words("--case", case.name)
+    )
+    problem_word = (
+        path_word(origin.path) if isinstance(origin, PackageOrigin) else problem.name
+    )
     if isinstance(origin, FolderOrigin):
         before, after = ["test"], [*origin.flags, *selection]
     else:
@@ -62,7 +81,10 @@ def recording_of(
         command=[] if expectation else list(source.command),
         before=before,
         after=after,
-        options={field: getattr(options, field) for field in (*_OF_THE_CASE, *_OF_THE_SOLUTION)},
+        options={
+            field: getattr(options, field)
+            for field in (*_OF_THE_CASE, *_OF_THE_SOLUTION)
+        },
     )
 
 
@@ -70,31 +92,52 @@ def checked(saved: Any) -> Recording | None:
     """None for a dialogue that was saved without these facts, or whose facts are damaged."""
     with suppress(TypeError, KeyError, ValueError, AttributeError):
         about = Recording(**{field: saved[field] for field in Recording._fields})
-        texts = (about.problem, about.solution, about.case, about.verdict, about.message, about.folder)
-        if all(isinstance(word, str) for word in (*texts, *about.before, *about.after)) and command_again(about):
+        texts = (
+            about.problem,
+            about.solution,
+            about.case,
+            about.verdict,
+            about.message,
+            about.folder,
+        )
+        if all(
+            isinstance(word, str) for word in (*texts, *about.before, *about.after)
+        ) and command_again(about):
             return about
     return None
 
 
 def command_again(about: Recording) -> str:
     options = _recalled(about, Options(), (*_OF_THE_CASE, *_OF_THE_SOLUTION))
-    return _change_of_folder(about) + command_line(options, *about.again, command=about.command)
+    return _change_of_folder(about) + command_line(
+        options, *about.again, command=about.command
+    )
 
 
-def command_for(about: Recording, options: Options, paths: Sequence[str], command: Sequence[str]) -> str:
+def command_for(
+    about: Recording, options: Options, paths: Sequence[str], command: Sequence[str]
+) -> str:
     """Judges another solution, built as `options` say, on the recording's case."""
     if change := _change_of_folder(about):
         paths = [os.path.abspath(path) for path in paths]
-        command = [os.path.abspath(word) if os.path.isfile(word) else word for word in command]
+        command = [
+            os.path.abspath(word) if os.path.isfile(word) else word for word in command
+        ]
     else:
         paths = [path_word(os.path.abspath(path)) for path in paths]
     words = (*about.before, *paths, *about.after)
-    return change + command_line(_recalled(about, options, _OF_THE_CASE), *words, command=command)
+    return change + command_line(
+        _recalled(about, options, _OF_THE_CASE), *words, command=command
+    )
 
 
 def _recalled(about: Recording, given: Options, fields: Sequence[str]) -> Options:
     """An option that is given now wins over the recorded one."""
-    unset = (field for field in fields if getattr(given, field) == Options._field_defaults[field])
+    unset = (
+        field
+        for field in fields
+        if getattr(given, field) == Options._field_defaults[field]
+    )
     return given._replace(**{field: about.options[field] for field in unset})
 
 
@@ -107,9 +150,13 @@ def last_failure() -> str:
     """The path of the newest dialogue in the cache, which keeps only those that failed."""
     found = []
     for folder, _, names in os.walk(f"{default_location()}/transcripts"):
-        for path in (f"{folder}/{name}" for name in names if name.endswith(".interaction")):
+        for path in (
+            f"{folder}/{name}" for name in names if name.endswith(".interaction")
+        ):
             with suppress(OSError):  # another judge may be pruning
                 found.append((os.stat(path).st_mtime_ns, path))
     if not found:
-        raise UsageError("--last: the cache holds no failed dialogue; run, check and test save one when they report it")
+        raise UsageError(
+            "--last: the cache holds no failed dialogue; run, check and test save one when they report it"
+        )
     return max(found)[1]

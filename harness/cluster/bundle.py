@@ -45,7 +45,9 @@ class BundleBuilder:
     """A program's files are held as they were read. The others are read again if a worker asks for them."""
 
     def __init__(self, languages: Sequence[Language], read_policy: ReadPolicy) -> None:
-        self.blobs: dict[str, bytes | str] = {}  # by digest: the bytes, or the path of a file that has them
+        self.blobs: dict[
+            str, bytes | str
+        ] = {}  # by digest: the bytes, or the path of a file that has them
         self.reads: dict[Source, dict[str, str]] = {}
         self._languages, self._permit = languages, read_policy
         self._needs: dict[str, Need] = {}
@@ -80,17 +82,29 @@ class BundleBuilder:
         if program.cwd:
             self._add_folder(program.cwd)
             path = program.source.path
-            text = os.fsdecode(files.read(path, files.MB)) if os.path.isfile(path) else ""
-            for name in (*program.args, *(word.partition("=")[2] for word in program.args)):
+            text = (
+                os.fsdecode(files.read(path, files.MB)) if os.path.isfile(path) else ""
+            )
+            for name in (
+                *program.args,
+                *(word.partition("=")[2] for word in program.args),
+            ):
                 if name.strip("./") and not name.startswith("/"):
                     self._add_path(f"{program.cwd}/{name}")
-            self._add_files(filter(os.path.isfile, (f"{program.cwd}/{name}" for name in scan.literals(text))))
+            self._add_files(
+                filter(
+                    os.path.isfile,
+                    (f"{program.cwd}/{name}" for name in scan.literals(text)),
+                )
+            )
 
     def _add_source(self, source: Source) -> None:
         if runs_as_it_is(source, self._languages):
             self._add_command(source.command or (source.path,))
             return
-        plan = make_plan(source, [_as_if_installed(each) for each in self._languages], self._permit)
+        plan = make_plan(
+            source, [_as_if_installed(each) for each in self._languages], self._permit
+        )
         if not plan.program.argv:
             self._add_outputs(source.path, plan.snapshot.files)
             return
@@ -114,14 +128,22 @@ class BundleBuilder:
     def _add_toolchain(self, source: Source, plan: BuildPlan) -> None:
         for command in plan.tools:
             self._need(ToolNeed(os.path.basename(command)))
-        for language in (each for each in self._languages if each.name == plan.language):
+        for language in (
+            each for each in self._languages if each.name == plan.language
+        ):
             # The jury's own programs fall back on CPython.
-            may_do_without = language.name == "pypy3" and self._permit.is_jurys_own(source.path)
+            may_do_without = language.name == "pypy3" and self._permit.is_jurys_own(
+                source.path
+            )
             for tool in map(ToolNeed, _tools_of(language)):
                 if not (may_do_without and tool.lack()):
                     self._need(tool)
             for path in filter(os.path.exists, recipe.named_paths(plan.recipe)):
-                if source.flags and path not in " ".join(language.build) and not is_system_file(path):
+                if (
+                    source.flags
+                    and path not in " ".join(language.build)
+                    and not is_system_file(path)
+                ):
                     self._add_path(path)
                 else:
                     self._need(PathNeed(path))
@@ -129,9 +151,13 @@ class BundleBuilder:
                 self._add_modules(plan.parts)
 
     def _add_modules(self, parts: Sequence[SnapshotFile]) -> None:
-        own = {os.path.splitext(name)[0] for part in parts for name in part.path.split("/")}
+        own = {
+            os.path.splitext(name)[0] for part in parts for name in part.path.split("/")
+        }
         for part in (part for part in parts if scan.is_python(part.path)):
-            imported = {module[0] for dots, module in scan.python_modules(part.text) if not dots}
+            imported = {
+                module[0] for dots, module in scan.python_modules(part.text) if not dots
+            }
             for name in sorted(imported - own - sys.stdlib_module_names - {"__main__"}):
                 if is_installed(name):
                     self._need(ModuleNeed(name))
@@ -140,35 +166,65 @@ class BundleBuilder:
         """What a program may open as it runs."""
         if not self._permit.may_run_in_place:
             return
-        looks_around, literals = scan.finds_files_by_own_path(part.text), scan.literals(part.text)
+        looks_around, literals = (
+            scan.finds_files_by_own_path(part.text),
+            scan.literals(part.text),
+        )
         for path in data_files.data_files(part.path, part.text, looks_around):
-            if not (self._permit.allows(path) or (self._permit.for_jury and self._permit.admits(path, part.path))):
+            if not (
+                self._permit.allows(path)
+                or (self._permit.for_jury and self._permit.admits(path, part.path))
+            ):
                 continue
-            if absolute := next((name for name in literals if name.strip("/") and files.is_within(path, name)), ""):
+            if absolute := next(
+                (
+                    name
+                    for name in literals
+                    if name.strip("/") and files.is_within(path, name)
+                ),
+                "",
+            ):
                 self._need(PathNeed(absolute))
             else:
                 self._add_file(path)
-        if looks_around and self._permit.for_jury:  # it may put a name together in a way that no scan shows
-            beside = list(filter(os.path.isfile, files.listing(os.path.dirname(os.path.realpath(part.path)))))
+        if (
+            looks_around and self._permit.for_jury
+        ):  # it may put a name together in a way that no scan shows
+            beside = list(
+                filter(
+                    os.path.isfile,
+                    files.listing(os.path.dirname(os.path.realpath(part.path))),
+                )
+            )
             if sum(map(os.path.getsize, beside)) <= _NEIGHBOURS_MB * files.MB:
                 self._add_files(beside)
 
     def _add_command(self, words: Words) -> None:
         program = host_program(words, self._languages, self._permit)
         assert program.access
-        if "/" not in words[0] or (os.path.isabs(words[0]) and is_system_file(words[0]) and len(words) > 1):
+        if "/" not in words[0] or (
+            os.path.isabs(words[0]) and is_system_file(words[0]) and len(words) > 1
+        ):
             self._need(ToolNeed(words[0]))
         else:
             self._add_file(program.argv[0])
-        for path in (path for path in program.access.own if not is_system_file(path) and os.path.isfile(path)):
+        for path in (
+            path
+            for path in program.access.own
+            if not is_system_file(path) and os.path.isfile(path)
+        ):
             self._add_file(path)
             start = files.read(path, 4096)
             if start.startswith(b"#!"):
                 interpreter = os.fsdecode(start[2:].partition(b"\n")[0]).split()
-                self._need(ToolNeed(interpreter[-1 if interpreter[0].endswith("/env") else 0]))
+                self._need(
+                    ToolNeed(interpreter[-1 if interpreter[0].endswith("/env") else 0])
+                )
             elif b"\0" in start and os.access(path, os.X_OK):
                 self._need(PlatformNeed.here())
-        for path in {os.path.abspath(part) for word in words[1:] for part in word.split(":")} & {*program.access.trees}:
+        for path in {
+            os.path.abspath(part) for word in words[1:] for part in word.split(":")
+        } & {*program.access.trees}:
             self._add_path(path)
 
     def _need(self, need: Need) -> None:
@@ -181,9 +237,14 @@ class BundleBuilder:
             self._add_file(path)
         elif os.path.isdir(path) and os.path.realpath(path).count("/") > 1:
             found = files.walk(path)
-            if len(found) > MAX_PROGRAM_FILES or sum(map(os.path.getsize, found)) > MAX_PROGRAM_MB * files.MB:
+            if (
+                len(found) > MAX_PROGRAM_FILES
+                or sum(map(os.path.getsize, found)) > MAX_PROGRAM_MB * files.MB
+            ):
                 limit = f"{MAX_PROGRAM_MB} MB or {MAX_PROGRAM_FILES:,} files"
-                raise UsageError(f"{files.shown(path)} is larger than the limit of {limit} for a folder that is sent")
+                raise UsageError(
+                    f"{files.shown(path)} is larger than the limit of {limit} for a folder that is sent"
+                )
             self._add_folder(path)
             self._add_files(found)
 
@@ -207,7 +268,9 @@ class BundleBuilder:
     def _follow(self, path: str) -> str:
         """The real path. The folders and links on the way to it are added."""
         folder, name = os.path.split(path)
-        place = os.path.normpath(os.path.join(self._add_folder("/" + folder.lstrip("/")), name))
+        place = os.path.normpath(
+            os.path.join(self._add_folder("/" + folder.lstrip("/")), name)
+        )
         if not os.path.islink(place):
             return place
         real = os.path.realpath(place)
@@ -217,7 +280,11 @@ class BundleBuilder:
 
 
 def _tools_of(language: Language) -> list[str]:
-    return [words[0] for words in (language.build, language.run) if words and "{" not in words[0]]
+    return [
+        words[0]
+        for words in (language.build, language.run)
+        if words and "{" not in words[0]
+    ]
 
 
 def _as_if_installed(language: Language) -> Language:
@@ -226,7 +293,9 @@ def _as_if_installed(language: Language) -> Language:
     def stood_in(words: Words) -> Words:
         return (sys.executable, *words[1:]) if words and "{" not in words[0] else words
 
-    return language._replace(build=stood_in(language.build), run=stood_in(language.run), version=())
+    return language._replace(
+        build=stood_in(language.build), run=stood_in(language.run), version=()
+    )
 
 
 # Makes a problem, and a solution, ready to be sent.
@@ -247,7 +316,9 @@ def consign(session: Session, problem: Problem, tests: TestSet) -> ProblemBundle
     """The cases are made here, so that every worker has the same bytes whatever a generator does."""
     ready = prepare(session, problem, list(tests.cases.values()))
     cases = {
-        name: case._replace(input=StoredData(""), answer=None, validations=(), origin="")
+        name: case._replace(
+            input=StoredData(""), answer=None, validations=(), origin=""
+        )
         for name, case in tests.cases.items()
     }
     session.progress.status(f"{problem.name}: packing its files")
@@ -257,17 +328,22 @@ def consign(session: Session, problem: Problem, tests: TestSet) -> ProblemBundle
             packing.add(program)
         except UsageError as reason:
             name = files.shown(program.source.path)
-            raise JudgeError(f"the jury's program {name} cannot be built:\n{reason}") from None
+            raise JudgeError(
+                f"the jury's program {name} cannot be built:\n{reason}"
+            ) from None
     packing.add((problem.task_type, cases, ready))
     expectations = dict.fromkeys(each.expectation for each in problem.submissions)
     setup = ProblemSetup(
         problem=problem._replace(
             tests=tests._replace(cases=cases),
-            submissions=tuple(Submission("", Source(""), each) for each in expectations),
+            submissions=tuple(
+                Submission("", Source(""), each) for each in expectations
+            ),
         ),
         ready=ready,
         options=session.options._replace(
-            allow_read=tuple(map(os.path.realpath, session.options.allow_read)), pass_env=session.passed_variables
+            allow_read=tuple(map(os.path.realpath, session.options.allow_read)),
+            pass_env=session.passed_variables,
         ),
         languages=session.languages,
         parcel=packing.parcel,

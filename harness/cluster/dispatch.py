@@ -16,7 +16,14 @@ from distributed import Client
 
 from harness import files, log
 from harness.cluster import worker
-from harness.cluster.messages import BlobsMissing, ClusterTask, Reply, TaskDeclined, TaskDone, TaskFailed
+from harness.cluster.messages import (
+    BlobsMissing,
+    ClusterTask,
+    Reply,
+    TaskDeclined,
+    TaskDone,
+    TaskFailed,
+)
 from harness.cluster.needs import key_of_need
 from harness.cluster.roster import BlobSender, ClusterWorker, WorkerRegistry, explain
 from harness.errors import JudgeError, UsageError
@@ -28,7 +35,9 @@ Result = TypeVar("Result")
 
 _WAIT_S = 600
 _LOOK_S = 0.5
-_TASKS_PER_SLOT = 3  # Dask holds back what is more than two, for whichever worker is free first
+_TASKS_PER_SLOT = (
+    3  # Dask holds back what is more than two, for whichever worker is free first
+)
 _MOST_FAILURES = 3
 _MOST_MISSES = 5  # on one worker: the setup, the problem's files, the solution's, and any that were pruned meanwhile
 # A machine that shuts down ends its processes one by one, so a worker may outlive a program and report its crash.
@@ -61,8 +70,12 @@ class Dispatcher(Generic[Tag]):
         self._watching = self._start(self._roster.watch())
         self._running: dict[Future[Outcome], Tag] = {}
         self._finished: SimpleQueue[Future[Outcome]] = SimpleQueue()
-        self._starved: set[object] = set()  # the deliveries that wait for a worker to come
-        self._held: set[object] = set()  # those that wait to see whether their worker stays
+        self._starved: set[object] = (
+            set()
+        )  # the deliveries that wait for a worker to come
+        self._held: set[object] = (
+            set()
+        )  # those that wait to see whether their worker stays
         self._fatal: JudgeError | None = None
         self._noted: set[str] = set()
 
@@ -81,10 +94,16 @@ class Dispatcher(Generic[Tag]):
         return on_workers < most and len(self._starved) < most
 
     def send(
-        self, tag: Tag, task: ClusterTask, supplies: Sequence[BlobSender], barred: Mapping[ClusterWorker, str]
+        self,
+        tag: Tag,
+        task: ClusterTask,
+        supplies: Sequence[BlobSender],
+        barred: Mapping[ClusterWorker, str],
     ) -> None:
         self._raise_if_lost()
-        self._running[future := self._start(self._deliver(task, supplies, dict(barred)))] = tag
+        self._running[
+            future := self._start(self._deliver(task, supplies, dict(barred)))
+        ] = tag
         future.add_done_callback(self._finished.put)
 
     def collect(self) -> Iterator[tuple[Tag, Outcome]]:
@@ -112,7 +131,9 @@ class Dispatcher(Generic[Tag]):
         self._watching.cancel()
 
     def _start(self, work: Coroutine[Any, Any, Result]) -> Future[Result]:
-        return asyncio.run_coroutine_threadsafe(work, cast(Any, self._client.loop).asyncio_loop)
+        return asyncio.run_coroutine_threadsafe(
+            work, cast(Any, self._client.loop).asyncio_loop
+        )
 
     def _raise_if_lost(self) -> None:
         if self._watching.done():
@@ -127,13 +148,18 @@ class Dispatcher(Generic[Tag]):
             for reason in filter(None, (member.unfit, *tuple(member.lacks.values())))
         ]
         if self._starved:
-            notes.append(f"waiting up to {self._wait_s:g} s for a worker to join the cluster")
+            notes.append(
+                f"waiting up to {self._wait_s:g} s for a worker to join the cluster"
+            )
         for note in (note for note in notes if note not in self._noted):
             self._noted.add(note)
             self._progress.note(note)
 
     async def _deliver(
-        self, task: ClusterTask, supplies: Sequence[BlobSender], declined: dict[ClusterWorker, str]
+        self,
+        task: ClusterTask,
+        supplies: Sequence[BlobSender],
+        declined: dict[ClusterWorker, str],
     ) -> Outcome:
         payload, needs = pickle.dumps(task), list(map(key_of_need, task.needs))
         suspects: set[ClusterWorker | None] = set()
@@ -142,14 +168,25 @@ class Dispatcher(Generic[Tag]):
         while True:
             fit = await self._fit_members(needs, declined)
             if not fit:
-                reasons = {each: declined.get(each) or each.objection(needs) for each in self._roster.present}
+                reasons = {
+                    each: declined.get(each) or each.objection(needs)
+                    for each in self._roster.present
+                }
                 if all(each.unfit for each in reasons):
-                    raise UsageError(f"no worker of the cluster can judge ({explain(reasons)})")
+                    raise UsageError(
+                        f"no worker of the cluster can judge ({explain(reasons)})"
+                    )
                 return TaskDeclined(f"no worker can judge it ({explain(reasons)})")
-            chosen = [each for each in fit if each is supplied] or [each for each in fit if each not in suspects] or fit
+            chosen = (
+                [each for each in fit if each is supplied]
+                or [each for each in fit if each not in suspects]
+                or fit
+            )
             asked_at, supplied = monotonic(), None
             try:
-                member, reply = await self._ask(payload, chosen, "signals" in task.protections)
+                member, reply = await self._ask(
+                    payload, chosen, "signals" in task.protections
+                )
                 if member and isinstance(reply, BlobsMissing):
                     misses[member] += 1
                     if misses[member] <= _MOST_MISSES:
@@ -157,17 +194,27 @@ class Dispatcher(Generic[Tag]):
             except _Deserted:
                 continue
             if member and _may_be_a_shutdown(reply) and await self._leaves(member):
-                reply = TaskFailed("it left the cluster while it judged this", by_machine=True)
+                reply = TaskFailed(
+                    "it left the cluster while it judged this", by_machine=True
+                )
             if member and isinstance(reply, TaskDeclined):
                 member.learn(reply)
                 declined[member] = reply.reason
-            elif member and isinstance(reply, BlobsMissing) and misses[member] <= _MOST_MISSES:
+            elif (
+                member
+                and isinstance(reply, BlobsMissing)
+                and misses[member] <= _MOST_MISSES
+            ):
                 supplied = member
             elif member and isinstance(reply, TaskDone):
                 return TaskAnswer(member, reply)
             else:
                 failure = reply if isinstance(reply, TaskFailed) else _LOSES_FILES
-                log.debug("cluster: a task failed on %s: %s", member and member.name, failure.message)
+                log.debug(
+                    "cluster: a task failed on %s: %s",
+                    member and member.name,
+                    failure.message,
+                )
                 suspects.add(member)
                 failures += 1
                 if failure.may_be_the_solution or failures == _MOST_FAILURES:
@@ -183,7 +230,9 @@ class Dispatcher(Generic[Tag]):
         finally:
             self._held.discard(token)
 
-    async def _fit_members(self, needs: Sequence[str], declined: dict[ClusterWorker, str]) -> list[ClusterWorker]:
+    async def _fit_members(
+        self, needs: Sequence[str], declined: dict[ClusterWorker, str]
+    ) -> list[ClusterWorker]:
         """It waits while there are no workers, or while one that has left and was fit may be started again."""
         roster, token, since = self._roster, object(), monotonic()
 
@@ -191,10 +240,26 @@ class Dispatcher(Generic[Tag]):
             return member not in declined and not member.objection(needs)
 
         try:
-            while not (fit := [member for member in roster.present if member.slots and is_fit(member)]):
-                if not any(map(is_fit, roster.present)):  # one that is yet to introduce itself may be
-                    left = [member.left_at for member in roster.members.values() if member.left_at and is_fit(member)]
-                    if roster.present and monotonic() > max(left, default=-self._wait_s) + self._wait_s:
+            while not (
+                fit := [
+                    member
+                    for member in roster.present
+                    if member.slots and is_fit(member)
+                ]
+            ):
+                if not any(
+                    map(is_fit, roster.present)
+                ):  # one that is yet to introduce itself may be
+                    left = [
+                        member.left_at
+                        for member in roster.members.values()
+                        if member.left_at and is_fit(member)
+                    ]
+                    if (
+                        roster.present
+                        and monotonic()
+                        > max(left, default=-self._wait_s) + self._wait_s
+                    ):
                         return []
                     self._starved.add(token)
                 if monotonic() > since + self._wait_s and not roster.slots:
@@ -229,21 +294,35 @@ class Dispatcher(Generic[Tag]):
                 return member, TaskDeclined(member.unfit)
             if isinstance(reply, str):
                 # A solution can have ended the helper only if it may send signals.
-                return member, TaskFailed(reply, by_machine=signals_confined, may_be_the_solution=not signals_confined)
+                return member, TaskFailed(
+                    reply,
+                    by_machine=signals_confined,
+                    may_be_the_solution=not signals_confined,
+                )
             return member, pickle.loads(reply)
         except _Deserted:
             raise
         except Exception as error:
-            await asyncio.sleep(_LOOK_S)  # if the scheduler is lost, the roster finds that out, and no task is blamed
-            message = f"a task was lost on the cluster again and again, at last to {error!r}"
+            await asyncio.sleep(
+                _LOOK_S
+            )  # if the scheduler is lost, the roster finds that out, and no task is blamed
+            message = (
+                f"a task was lost on the cluster again and again, at last to {error!r}"
+            )
             return None, TaskFailed(message, by_machine=True)
 
     async def _supply(
-        self, member: ClusterWorker, missing: BlobsMissing, supplies: Sequence[BlobSender], asked_at: float
+        self,
+        member: ClusterWorker,
+        missing: BlobsMissing,
+        supplies: Sequence[BlobSender],
+        asked_at: float,
     ) -> Reply:
         try:
             for supply in supplies:
-                sending = supply.send(self._client, member, missing.store, missing.digests, asked_at)
+                sending = supply.send(
+                    self._client, member, missing.store, missing.digests, asked_at
+                )
                 await self._while_present(sending, [member])
         except _Deserted:
             raise
@@ -253,7 +332,9 @@ class Dispatcher(Generic[Tag]):
             return TaskFailed(f"files cannot be sent to it: {error!r}", by_machine=True)
         return missing
 
-    async def _while_present(self, work: Awaitable[Result], members: list[ClusterWorker]) -> Result:
+    async def _while_present(
+        self, work: Awaitable[Result], members: list[ClusterWorker]
+    ) -> Result:
         """Dask would wait for ever for a worker of the same address."""
         running = asyncio.ensure_future(work)
         try:
@@ -273,11 +354,15 @@ def _may_be_a_shutdown(reply: Reply) -> bool:
         return reply.may_be_the_solution
     if not isinstance(reply, TaskDone):
         return False
-    return bool(reply.failure) or any(result.verdict in (Verdict.RE, Verdict.JE) for result in reply.results.values())
+    return bool(reply.failure) or any(
+        result.verdict in (Verdict.RE, Verdict.JE) for result in reply.results.values()
+    )
 
 
 def _patience() -> float:
     given = os.environ.get("JUDGE_CLUSTER_WAIT") or str(_WAIT_S)
     if not re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", given):
-        raise UsageError(f"JUDGE_CLUSTER_WAIT must be a number of seconds, not '{given}'")
+        raise UsageError(
+            f"JUDGE_CLUSTER_WAIT must be a number of seconds, not '{given}'"
+        )
     return float(given)

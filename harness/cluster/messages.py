@@ -61,7 +61,10 @@ class FileBundle(NamedTuple):
         """The store must hold its blobs."""
         self.tree.write(store, root)
         for name, target in self.links:
-            os.symlink(os.path.relpath(f"/{target}", os.path.dirname(f"/{name}")), f"{root}/{name}")
+            os.symlink(
+                os.path.relpath(f"/{target}", os.path.dirname(f"/{name}")),
+                f"{root}/{name}",
+            )
 
 
 class UnpackedBundle:
@@ -96,7 +99,9 @@ class UnpackedBundle:
         return mapped(value, restore)
 
     def _holds(self, path: str) -> bool:
-        return os.path.exists(here := self.root + path) and files.is_within(os.path.normpath(here), self.root)
+        return os.path.exists(here := self.root + path) and files.is_within(
+            os.path.normpath(here), self.root
+        )
 
     @cached_property
     def _encoded_root(self) -> bytes:

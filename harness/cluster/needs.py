@@ -18,7 +18,11 @@ class ToolNeed(NamedTuple):
     command: str
 
     def lack(self) -> str:
-        return "" if shutil.which(os.path.expanduser(self.command)) else f"{self.command} is not installed"
+        return (
+            ""
+            if shutil.which(os.path.expanduser(self.command))
+            else f"{self.command} is not installed"
+        )
 
 
 class ModuleNeed(NamedTuple):
@@ -27,7 +31,11 @@ class ModuleNeed(NamedTuple):
     name: str
 
     def lack(self) -> str:
-        return "" if is_installed(self.name) else f"the Python module {self.name} is not installed"
+        return (
+            ""
+            if is_installed(self.name)
+            else f"the Python module {self.name} is not installed"
+        )
 
 
 class PathNeed(NamedTuple):
@@ -36,7 +44,11 @@ class PathNeed(NamedTuple):
     path: str
 
     def lack(self) -> str:
-        return "" if os.path.exists(self.path) else f"there is no {self.path}, which is named by its absolute path"
+        return (
+            ""
+            if os.path.exists(self.path)
+            else f"there is no {self.path}, which is named by its absolute path"
+        )
 
 
 class PlatformNeed(NamedTuple):
@@ -50,7 +62,9 @@ class PlatformNeed(NamedTuple):
     def here() -> "PlatformNeed":
         libc, version = platform.libc_ver()
         numbers = tuple(int(part) for part in version.split(".") if part.isdigit())
-        return PlatformNeed(f"{platform.system()} {platform.machine()} {libc}".strip(), numbers)
+        return PlatformNeed(
+            f"{platform.system()} {platform.machine()} {libc}".strip(), numbers
+        )
 
     def lack(self) -> str:
         here = self.here()
@@ -70,11 +84,19 @@ class StackNeed(NamedTuple):
     @staticmethod
     def granted(wanted_mb: int) -> "StackNeed":
         hard = resource.getrlimit(resource.RLIMIT_STACK)[1]
-        return StackNeed(wanted_mb if hard == resource.RLIM_INFINITY else min(wanted_mb, hard // files.MB))
+        return StackNeed(
+            wanted_mb
+            if hard == resource.RLIM_INFINITY
+            else min(wanted_mb, hard // files.MB)
+        )
 
     def lack(self) -> str:
         here = self.granted(self.mb)
-        return "" if here == self else f"its stack is limited to {here.mb} MB (ulimit -Hs), and {self.mb} MB are needed"
+        return (
+            ""
+            if here == self
+            else f"its stack is limited to {here.mb} MB (ulimit -Hs), and {self.mb} MB are needed"
+        )
 
 
 Need = ToolNeed | ModuleNeed | PathNeed | PlatformNeed | StackNeed
@@ -94,7 +116,11 @@ def is_installed(module: str) -> bool:
 def release() -> str:
     """Records are pickled by position, and rules change, so both ends must run the very same code."""
     package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-    code = digest(files.read(path) for path in files.walk(package) if _is_code(os.path.relpath(path, package)))
+    code = digest(
+        files.read(path)
+        for path in files.walk(package)
+        if _is_code(os.path.relpath(path, package))
+    )
     return f"adversarial-judge {__version__} ({code[:8]})"
 
 

@@ -20,7 +20,12 @@ from harness.judging.session import Session
 from harness.judging.tally import ResultCollector, StopRule
 from harness.model.problem import Problem, Submission
 from harness.model.programs import BuildFailure, Words
-from harness.model.results import CaseResult, ProblemResults, Protections, SubmissionResult
+from harness.model.results import (
+    CaseResult,
+    ProblemResults,
+    Protections,
+    SubmissionResult,
+)
 from harness.model.test_set import TestSet
 from harness.text import clip, plural
 
@@ -30,12 +35,16 @@ _SHORTEST_RUN = 8
 
 
 class Assignment(Generic[Tag]):
-    def __init__(self, tag: Tag, order: JudgingRequest, consignment: ProblemBundle) -> None:
+    def __init__(
+        self, tag: Tag, order: JudgingRequest, consignment: ProblemBundle
+    ) -> None:
         self.tag, self.submission, self.consignment = tag, order.submission, consignment
         self.failure: BuildFailure | None = None
         self.error: JudgeError | None = None
         self.worker = ""  # the last to answer
-        self.barred: dict[ClusterWorker, str] = {}  # the workers that cannot build it, and why
+        self.barred: dict[
+            ClusterWorker, str
+        ] = {}  # the workers that cannot build it, and why
         self._stop_rule = stop_rule_for(order.submission, order.stop_rule)
         self._results: dict[str, CaseResult] = {}
         self.tally = self._new_tally()
@@ -65,12 +74,20 @@ class Assignment(Generic[Tag]):
     def tasks(self, most: int) -> Iterator[ClusterTask]:
         """For the cases that are still wanted, cut into runs."""
         wanted = self._count_results()
-        length = math.ceil(len(wanted) / max(1, min(most, len(wanted) // _SHORTEST_RUN))) or 1
+        length = (
+            math.ceil(len(wanted) / max(1, min(most, len(wanted) // _SHORTEST_RUN)))
+            or 1
+        )
         for start in range(0, len(wanted) or 1, length):
             run = wanted[start : start + length]
             yield self._task._replace(
-                cases=None if len(run) == len(self.consignment.tests.cases) else frozenset(run),
-                enclosed=(*self.consignment.supply.enclosure(), *self.supply.enclosure()),
+                cases=None
+                if len(run) == len(self.consignment.tests.cases)
+                else frozenset(run),
+                enclosed=(
+                    *self.consignment.supply.enclosure(),
+                    *self.supply.enclosure(),
+                ),
             )
 
     def add(self, worker: str, done: TaskDone, folder: str) -> None:
@@ -92,7 +109,9 @@ class Assignment(Generic[Tag]):
         return wanted
 
     def _new_tally(self) -> ResultCollector:
-        return ResultCollector(self.submission, self._stop_rule, self.consignment.schedule)
+        return ResultCollector(
+            self.submission, self._stop_rule, self.consignment.schedule
+        )
 
 
 def _written(contents: Mapping[str, bytes], parent: str) -> str:
@@ -115,9 +134,13 @@ class DaskCluster:
     def __init__(self, session: Session, client: Client) -> None:
         self._session = session
         self._required = _required_protections(session)
-        self._dispatcher: Dispatcher[Assignment[Any]] = Dispatcher(client, session.progress, session.options.sandbox)
+        self._dispatcher: Dispatcher[Assignment[Any]] = Dispatcher(
+            client, session.progress, session.options.sandbox
+        )
         # By identity, which holding the values keeps from being reused. The least recently used comes first.
-        self._consignments: dict[tuple[int, int], tuple[object, ProblemBundle | UsageError | JudgeError]] = {}
+        self._consignments: dict[
+            tuple[int, int], tuple[object, ProblemBundle | UsageError | JudgeError]
+        ] = {}
         self._in_force: dict[Protections, None] = {}
 
     def close(self) -> None:
@@ -127,17 +150,30 @@ class DaskCluster:
     def protections(self) -> Protections | None:
         if not self._in_force:
             return None
-        lacking = {name: reason for each in self._in_force for name, reason in each.lacking}
-        active = tuple(name for name in next(iter(self._in_force)).active if name not in lacking)
+        lacking = {
+            name: reason for each in self._in_force for name, reason in each.lacking
+        }
+        active = tuple(
+            name for name in next(iter(self._in_force)).active if name not in lacking
+        )
         return Protections(active, tuple(lacking.items()))
 
     def judge(
-        self, problem: Problem, tests: TestSet, submissions: Sequence[Submission], stop_rule: StopRule
+        self,
+        problem: Problem,
+        tests: TestSet,
+        submissions: Sequence[Submission],
+        stop_rule: StopRule,
     ) -> ProblemResults:
         session = self._session
         if isinstance(consignment := self._consignment(problem, tests), Exception):
             raise consignment
-        every = [Assignment(None, JudgingRequest(problem, tests, each, stop_rule), consignment) for each in submissions]
+        every = [
+            Assignment(
+                None, JudgingRequest(problem, tests, each, stop_rule), consignment
+            )
+            for each in submissions
+        ]
         # Twice as many tasks as cores even out runs that take different times.
         runs = math.ceil(2 * self._dispatcher.slots / max(1, len(every)))
         try:
@@ -146,7 +182,9 @@ class DaskCluster:
                 if assignment.error:
                     raise assignment.error
                 cores = plural(self._dispatcher.slots, "core")
-                session.progress.status(f"{problem.name}: judged {done}/{len(every)} on {cores}")
+                session.progress.status(
+                    f"{problem.name}: judged {done}/{len(every)} on {cores}"
+                )
         except KeyboardInterrupt:
             session.interrupted = True
         return self._standings(consignment, every)
@@ -154,11 +192,19 @@ class DaskCluster:
     def stream(
         self, orders: Iterable[tuple[Tag, JudgingRequest]]
     ) -> Iterator[tuple[Tag, ProblemResults | UsageError | JudgeError]]:
-        def assignments() -> Iterator[Assignment[Tag] | tuple[Tag, UsageError | JudgeError]]:
+        def assignments() -> Iterator[
+            Assignment[Tag] | tuple[Tag, UsageError | JudgeError]
+        ]:
             for tag, order in orders:
                 consignment = self._consignment(order.problem, order.tests)
-                self._session.progress.status(f"judging on {plural(self._dispatcher.slots, 'core')}")
-                yield (tag, consignment) if isinstance(consignment, Exception) else Assignment(tag, order, consignment)
+                self._session.progress.status(
+                    f"judging on {plural(self._dispatcher.slots, 'core')}"
+                )
+                yield (
+                    (tag, consignment)
+                    if isinstance(consignment, Exception)
+                    else Assignment(tag, order, consignment)
+                )
 
         for each in self._settled(assignments(), runs=1):
             if isinstance(each, Assignment):
@@ -166,9 +212,14 @@ class DaskCluster:
             else:
                 yield each
 
-    def _consignment(self, problem: Problem, tests: TestSet) -> ProblemBundle | UsageError | JudgeError:
+    def _consignment(
+        self, problem: Problem, tests: TestSet
+    ) -> ProblemBundle | UsageError | JudgeError:
         key = (id(problem), id(tests))
-        held = self._consignments.pop(key, None) or ((problem, tests), attempt(consign, self._session, problem, tests))
+        held = self._consignments.pop(key, None) or (
+            (problem, tests),
+            attempt(consign, self._session, problem, tests),
+        )
         self._consignments[key] = held
         if len(self._consignments) > _PROBLEMS_HELD:
             del self._consignments[next(iter(self._consignments))]
@@ -225,26 +276,38 @@ class DaskCluster:
                 if done.failure:
                     self._confirm(assignment, done.failure, member)
 
-    def _confirm(self, assignment: Assignment[Tag], failure: BuildFailure, member: ClusterWorker) -> None:
+    def _confirm(
+        self, assignment: Assignment[Tag], failure: BuildFailure, member: ClusterWorker
+    ) -> None:
         """What builds here is no compile error. What does not is best explained here, where all its files are."""
         outcome = attempt(self._session.build, [assignment.submission.source])
         if isinstance(outcome, Exception):
             assignment.failure = None
-            assignment.error = outcome if isinstance(outcome, JudgeError) else JudgeError(str(outcome))
+            assignment.error = (
+                outcome if isinstance(outcome, JudgeError) else JudgeError(str(outcome))
+            )
             return
         (built,) = outcome
         if not isinstance(built, BuildFailure):
             assignment.failure = None
-            assignment.barred[member] = f"it builds here, but not there: {clip(failure.message, _LONGEST_REASON)}"
+            assignment.barred[member] = (
+                f"it builds here, but not there: {clip(failure.message, _LONGEST_REASON)}"
+            )
         elif not built.unavailable:
             assignment.failure = built
 
-    def _standings(self, consignment: ProblemBundle, every: Sequence[Assignment[Tag]]) -> ProblemResults:
+    def _standings(
+        self, consignment: ProblemBundle, every: Sequence[Assignment[Tag]]
+    ) -> ProblemResults:
         outcomes = ((each.tally, each.failure) for each in every)
-        problem_results = standings_of(self._session, consignment.problem, consignment.tests, outcomes)
+        problem_results = standings_of(
+            self._session, consignment.problem, consignment.tests, outcomes
+        )
         last = {each.submission: each.worker for each in every}
         submission_results = (
-            submission_result._replace(worker=_decider(submission_result) or last[submission_result.submission])
+            submission_result._replace(
+                worker=_decider(submission_result) or last[submission_result.submission]
+            )
             for submission_result in problem_results.submission_results
         )
         return problem_results._replace(submission_results=tuple(submission_results))
@@ -252,11 +315,17 @@ class DaskCluster:
 
 def _decider(submission_result: SubmissionResult) -> str:
     """The worker that ran its first failure, or else its first case."""
-    decisive = submission_result.first_failure or next(iter(submission_result.cases), None)
+    decisive = submission_result.first_failure or next(
+        iter(submission_result.cases), None
+    )
     return decisive[1].worker if decisive else ""
 
 
 def _required_protections(session: Session) -> Words:
     """All that a local run would have. On other machines the confinement too, whether or not this one has it."""
     elsewhere = session.options.sandbox and session.options.cluster != LOCAL
-    return tuple(dict.fromkeys((*session.protections.active, *(_CONFINEMENT if elsewhere else ()))))
+    return tuple(
+        dict.fromkeys(
+            (*session.protections.active, *(_CONFINEMENT if elsewhere else ()))
+        )
+    )

@@ -34,7 +34,9 @@ class ClusterWorker:
         self.receiving = asyncio.Lock()
 
     def objection(self, needs: Iterable[str]) -> str:
-        return self.unfit or next((self.lacks[need] for need in needs if need in self.lacks), "")
+        return self.unfit or next(
+            (self.lacks[need] for need in needs if need in self.lacks), ""
+        )
 
     def learn(self, declined: TaskDeclined) -> None:
         if declined.always:
@@ -45,7 +47,9 @@ class ClusterWorker:
 
 class WorkerRegistry:
     def __init__(self, client: Client) -> None:
-        self.members: dict[str, ClusterWorker] = {}  # by address, with those that have left
+        self.members: dict[
+            str, ClusterWorker
+        ] = {}  # by address, with those that have left
         self.present: list[ClusterWorker] = []
         self._client = client
         self._change: asyncio.Future[None] | None = None
@@ -90,7 +94,9 @@ class WorkerRegistry:
     async def _look(self) -> None:
         try:
             addresses = await asyncio.wait_for(self._client.nthreads(), _SILENCE_S)
-        except Exception as error:  # a client that has lost its scheduler raises a bare one
+        except (
+            Exception
+        ) as error:  # a client that has lost its scheduler raises a bare one
             raise JudgeError("the Dask scheduler no longer answers") from error
         if addresses.keys() == {member.address for member in self.present}:
             return
@@ -111,7 +117,9 @@ class WorkerRegistry:
             member.unfit = mismatch(theirs)
         except OSError as error:
             with suppress(JudgeError):
-                await self._look()  # one that has only just died is missed, and not held to be unfit
+                await (
+                    self._look()
+                )  # one that has only just died is missed, and not held to be unfit
             member.unfit = f"the scheduler cannot reach it ({error})"
         except Exception as error:
             member.unfit = f"it cannot run adversarial-judge ({error!r})"
@@ -121,7 +129,14 @@ class WorkerRegistry:
 
 def mismatch(theirs: Sequence[str]) -> str:
     pairs = zip(theirs, worker.versions(), strict=False)
-    return next((f"it has {there}, and this machine has {here}" for there, here in pairs if there != here), "")
+    return next(
+        (
+            f"it has {there}, and this machine has {here}"
+            for there, here in pairs
+            if there != here
+        ),
+        "",
+    )
 
 
 def explain(reasons: Mapping[ClusterWorker, str]) -> str:
@@ -133,7 +148,11 @@ def explain(reasons: Mapping[ClusterWorker, str]) -> str:
 
 
 def _listed(names: Collection[str]) -> str:
-    return ", ".join(sorted(names)) if len(names) <= 3 else f"{plural(len(names), 'worker')}, such as {min(names)}"
+    return (
+        ", ".join(sorted(names))
+        if len(names) <= 3
+        else f"{plural(len(names), 'worker')}, such as {min(names)}"
+    )
 
 
 # Sends a worker the blobs that it asks for.
@@ -158,20 +177,34 @@ class BlobSender:
         self._was_enclosed = True
         found, room = [], _ENCLOSED_BYTES
         for blob in self.blobs.values():
-            found.append(blob if isinstance(blob, bytes) else files.read(blob, room + 1))
+            found.append(
+                blob if isinstance(blob, bytes) else files.read(blob, room + 1)
+            )
             if (room := room - len(found[-1])) < 0:
                 return ()
         return tuple(found)
 
     async def send(
-        self, client: Client, member: ClusterWorker, store: str, digests: Iterable[str], asked_at: float
+        self,
+        client: Client,
+        member: ClusterWorker,
+        store: str,
+        digests: Iterable[str],
+        asked_at: float,
     ) -> None:
         """Several tasks miss a blob at once, and only the first of them sends it."""
         async with member.receiving:
-            due = [name for name in digests if name in self.blobs and self._sent_at.get((member, name), 0) < asked_at]
+            due = [
+                name
+                for name in digests
+                if name in self.blobs
+                and self._sent_at.get((member, name), 0) < asked_at
+            ]
             messages, sender = self._messages(due), files.unique_name("")
             while pieces := await asyncio.to_thread(lambda: next(messages, None)):
-                await client.run(hosting.receive, store, sender, pieces, workers=[member.address])
+                await client.run(
+                    hosting.receive, store, sender, pieces, workers=[member.address]
+                )
             for name in due:
                 log.debug("cluster: %s was sent to %s", name, member.name)
                 self._sent_at[member, name] = monotonic()
@@ -194,10 +227,16 @@ class BlobSender:
         try:
             for data in files.chunks(blob):
                 state.update(data)
-                yield BlobChunk(digest=name, data=data, is_first=is_first, is_last=False)
+                yield BlobChunk(
+                    digest=name, data=data, is_first=is_first, is_last=False
+                )
                 is_first = False
         except OSError as error:
-            raise JudgeError(f"{files.shown(blob)} can no longer be read: {error.strerror}") from None
+            raise JudgeError(
+                f"{files.shown(blob)} can no longer be read: {error.strerror}"
+            ) from None
         if not state.hexdigest().startswith(name):
-            raise JudgeError(f"{files.shown(blob)} changed while the judge was using it; run the command again")
+            raise JudgeError(
+                f"{files.shown(blob)} changed while the judge was using it; run the command again"
+            )
         yield BlobChunk(digest=name, data=b"", is_first=is_first, is_last=True)

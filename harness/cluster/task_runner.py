@@ -30,7 +30,13 @@ from harness.cluster.messages import (
 )
 from harness.cluster.needs import key_of_need
 from harness.cluster.worker import CoreLocks
-from harness.errors import JudgeError, UsageError, WorkerLost, describe_os_error, is_machine_fault
+from harness.errors import (
+    JudgeError,
+    UsageError,
+    WorkerLost,
+    describe_os_error,
+    is_machine_fault,
+)
 from harness.judging.evaluate import CaseFiles
 from harness.judging.jury import BuiltJury
 from harness.judging.jury_build import assemble
@@ -77,7 +83,11 @@ class _Share(ResultCollector):
         self._own = task.cases
 
     def cases_to_run(self) -> Iterator[tuple[int, str]]:
-        return (each for each in super().cases_to_run() if self._own is None or each[1] in self._own)
+        return (
+            each
+            for each in super().cases_to_run()
+            if self._own is None or each[1] in self._own
+        )
 
     def add(self, case: str, result: CaseResult) -> None:
         super().add(case, result)
@@ -111,16 +121,25 @@ class TaskRunner:
     def _require_fitness(self, task: ClusterTask) -> None:
         for name, reason in self._worker_pool.protections.lacking:
             if name in task.protections:
-                raise _Cannot(TaskDeclined(f"it lacks the protection '{name}' ({reason})", always=True))
+                raise _Cannot(
+                    TaskDeclined(
+                        f"it lacks the protection '{name}' ({reason})", always=True
+                    )
+                )
         for need in task.needs:
             if reason := need.lack():
                 raise _Cannot(TaskDeclined(reason, need=key_of_need(need)))
 
     def _require_blobs(self, digests: Iterable[str]) -> None:
         def is_whole(name: str) -> bool:
-            return os.path.isfile(path := self._store.blob(name)) and file_digest(path) == name
+            return (
+                os.path.isfile(path := self._store.blob(name))
+                and file_digest(path) == name
+            )
 
-        if missing := tuple(name for name in dict.fromkeys(digests) if not is_whole(name)):
+        if missing := tuple(
+            name for name in dict.fromkeys(digests) if not is_whole(name)
+        ):
             raise _Cannot(BlobsMissing(missing, self._store.root))
 
     def _read_setup(self, name: str) -> ProblemSetup:
@@ -132,19 +151,25 @@ class TaskRunner:
         setup = self._setup(name)
         if not (entry := self._store.find(key := key_of("parcel", setup.parcel))):
             self._require_blobs(_digests(setup.parcel))
-            entry = self._store.make(key, lambda folder: setup.parcel.write(self._store, f"{folder}/files"))
+            entry = self._store.make(
+                key, lambda folder: setup.parcel.write(self._store, f"{folder}/files")
+            )
         mirror = UnpackedBundle(setup.parcel, f"{entry}/files")
         session, problem = self._session(setup, mirror), setup.problem
         session.open_to_jury([mirror.root])
         _require_same_reads(session, mirror, setup.reads, for_jury=True)
         task_type = mirror.moved(problem.task_type)
-        for built in session.try_jury_programs(each.source for each in task_type.programs):
+        for built in session.try_jury_programs(
+            each.source for each in task_type.programs
+        ):
             if isinstance(built, BuildFailure) and built.unavailable:
                 raise _Cannot(TaskDeclined(mirror.restored(built.message)))
         return _Problem(
             mirror=mirror,
             jury=assemble(session, problem._replace(task_type=task_type)),
-            cases={name: mirror.moved(case) for name, case in problem.tests.cases.items()},
+            cases={
+                name: mirror.moved(case) for name, case in problem.tests.cases.items()
+            },
             ready={name: mirror.moved(ready) for name, ready in setup.ready.items()},
             schedule=CaseOrder(problem.tests),
         )
@@ -152,8 +177,14 @@ class TaskRunner:
     def _session(self, setup: ProblemSetup, mirror: UnpackedBundle) -> Session:
         """It borrows what it needs, and so is never closed. Messages and commands go by the submitter's folder."""
         os.chdir(mirror.cwd)
-        allowed = (place for path in setup.options.allow_read for place in (path, mirror.path_of(path)))
-        options = setup.options._replace(allow_read=tuple(filter(os.path.exists, allowed)))
+        allowed = (
+            place
+            for path in setup.options.allow_read
+            for place in (path, mirror.path_of(path))
+        )
+        options = setup.options._replace(
+            allow_read=tuple(filter(os.path.exists, allowed))
+        )
         session = Session(options, worker_pool=self._worker_pool)
         session.store, session.languages = self._store, setup.languages
         return session
@@ -171,48 +202,81 @@ class TaskRunner:
         if isinstance(built, BuildFailure) and built.unavailable:
             return TaskDeclined(mirror.restored(built.message).partition("\n")[0])
         try:
-            results = {} if isinstance(built, BuildFailure) else _run(session, task, problem, built)
+            results = (
+                {}
+                if isinstance(built, BuildFailure)
+                else _run(session, task, problem, built)
+            )
         except WorkerLost:
             raise
         except JudgeError as error:
             by_machine = is_machine_fault(error)
-            return TaskFailed(str(error), by_machine=by_machine, may_be_the_solution=not by_machine)
+            return TaskFailed(
+                str(error), by_machine=by_machine, may_be_the_solution=not by_machine
+            )
         if fault := machine_fault(session, results.values()):
             return TaskFailed(fault, by_machine=True)
         failure = built if isinstance(built, BuildFailure) else None
-        kept = {name: _taken(result.kept) for name, result in results.items() if result.kept}
+        kept = {
+            name: _taken(result.kept) for name, result in results.items() if result.kept
+        }
         return problem.mirror.restored(
-            mirror.restored(TaskDone(failure=failure, results=results, protections=session.protections, kept={}))
+            mirror.restored(
+                TaskDone(
+                    failure=failure,
+                    results=results,
+                    protections=session.protections,
+                    kept={},
+                )
+            )
         )._replace(kept=kept)
 
     def _build(self, session: Session, source: Source) -> Program | BuildFailure:
         """Sources come one at a time, so whether an aid would repay its making shows only over several tasks."""
-        builder = Builder(self._store, session.executor, session.languages, session.progress.status)
+        builder = Builder(
+            self._store, session.executor, session.languages, session.progress.status
+        )
         (built,) = builder.build([(source, session.read_policy())])
         self._aids_missed.update(builder.aids_wanted.keys())
         session.executor.map(
-            job for key, job in builder.aids_wanted.items() if self._aids_missed[key] >= BUILDS_WORTH_AN_AID
+            job
+            for key, job in builder.aids_wanted.items()
+            if self._aids_missed[key] >= BUILDS_WORTH_AN_AID
         )
         return built
 
 
-def _run(session: Session, task: ClusterTask, problem: _Problem, program: Program) -> dict[str, CaseResult]:
+def _run(
+    session: Session, task: ClusterTask, problem: _Problem, program: Program
+) -> dict[str, CaseResult]:
     tally = _Share(task, problem.schedule)
     entrant = ScheduledSubmission(
-        None, tally, (problem.jury, session.as_solution(program)), problem.cases, problem.ready
+        None,
+        tally,
+        (problem.jury, session.as_solution(program)),
+        problem.cases,
+        problem.ready,
     )
     for _ in deal(session.executor, [entrant], lambda _: None):
         pass
     return tally.as_given
 
 
-def _require_same_reads(session: Session, mirror: UnpackedBundle, reads: Reads, for_jury: bool) -> None:
+def _require_same_reads(
+    session: Session, mirror: UnpackedBundle, reads: Reads, for_jury: bool
+) -> None:
     """Otherwise a header or a module that is not found here would be charged to the program."""
     for source, wanted in reads.items():
-        plan = make_plan(mirror.moved(source), session.languages, session.read_policy(for_jury))
+        plan = make_plan(
+            mirror.moved(source), session.languages, session.read_policy(for_jury)
+        )
         found = {digest([part.data]) for part in plan.parts}
         for path in (path for path, name in wanted.items() if name not in found):
-            raise _Cannot(TaskDeclined(f"it does not have the same {path}, which is found by an absolute path"))
+            raise _Cannot(
+                TaskDeclined(
+                    f"it does not have the same {path}, which is found by an absolute path"
+                )
+            )
 
 
 def _digests(parcel: FileBundle) -> Iterator[str]:
@@ -232,14 +296,24 @@ def serve(descriptor: int, sandbox: bool, idle_s: float) -> None:
     channel = socket.socket(fileno=descriptor)
     channel.set_inheritable(False)
     with suppress(EOFError, ConnectionError), ExitStack() as stack:
-        worker_pool = stack.enter_context(closing(WorkerPool(Options(jobs=1, sandbox=sandbox))))
+        worker_pool = stack.enter_context(
+            closing(WorkerPool(Options(jobs=1, sandbox=sandbox)))
+        )
         worker_pool.warm_up()
         _end_with_host()
         try:
-            performer, seats = _open(stack, worker_pool), CoreLocks(worker_pool.executor)
+            performer, seats = (
+                _open(stack, worker_pool),
+                CoreLocks(worker_pool.executor),
+            )
         except (OSError, UsageError) as error:
             messages.receive(channel)
-            messages.send(channel, pickle.dumps(TaskDeclined(f"it cannot judge: {_said(error)}", always=True)))
+            messages.send(
+                channel,
+                pickle.dumps(
+                    TaskDeclined(f"it cannot judge: {_said(error)}", always=True)
+                ),
+            )
             return
         stack.callback(_ignore_signals)
         while select.select([channel], [], [], idle_s)[0]:
@@ -255,10 +329,17 @@ def _open(stack: ExitStack, worker_pool: WorkerPool) -> TaskRunner:
     limit, store = pruning.limit_bytes(), Store.open(default_location())
     stack.callback(_prune, store.root, limit)
     stack.callback(store.close)
-    stack.callback(files.remove_folder, folder := os.path.realpath(tempfile.mkdtemp(prefix="judge-")))
+    stack.callback(
+        files.remove_folder,
+        folder := os.path.realpath(tempfile.mkdtemp(prefix="judge-")),
+    )
     # Each helper lays its solution out there, and hides only its own folder.
-    if worker_pool.confined and any(files.is_within(folder, each) for each in SYSTEM_FOLDERS):
-        raise UsageError(f"every program may read {os.path.dirname(folder)}; set TMPDIR to another folder")
+    if worker_pool.confined and any(
+        files.is_within(folder, each) for each in SYSTEM_FOLDERS
+    ):
+        raise UsageError(
+            f"every program may read {os.path.dirname(folder)}; set TMPDIR to another folder"
+        )
     return TaskRunner(store, worker_pool, folder)
 
 

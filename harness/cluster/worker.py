@@ -60,7 +60,11 @@ class _Helper:
 
     @property
     def is_fresh(self) -> bool:
-        return self.tasks < _TASKS_PER_HELPER and monotonic() - self.used_at < _IDLE_S and self._process.poll() is None
+        return (
+            self.tasks < _TASKS_PER_HELPER
+            and monotonic() - self.used_at < _IDLE_S
+            and self._process.poll() is None
+        )
 
     def ask(self, task: bytes, is_wanted: Callable[[], bool]) -> bytes:
         poller = select.poll()
@@ -97,7 +101,10 @@ def perform(task: bytes, sandbox: bool) -> tuple[str, bytes | str]:
     def is_wanted() -> bool:
         """Dask cannot stop a thread, so a task that its submitter has left would run to its end."""
         state = worker.state.tasks.get(key)
-        return bool(state and state.state != "cancelled") and worker.status not in (Status.closing, Status.closed)
+        return bool(state and state.state != "cancelled") and worker.status not in (
+            Status.closing,
+            Status.closed,
+        )
 
     with _turns:
         helper = _idle_helper(sandbox) or _Helper(sandbox)
@@ -116,8 +123,17 @@ def perform(task: bytes, sandbox: bool) -> tuple[str, bytes | str]:
 def _idle_helper(sandbox: bool) -> _Helper | None:
     with _idle_lock:
         spent = [helper for helper in _idle if not helper.is_fresh]
-        found = next((each for each in reversed(_idle) if each.sandbox == sandbox and each not in spent), None)
-        _idle[:] = [helper for helper in _idle if helper is not found and helper not in spent]
+        found = next(
+            (
+                each
+                for each in reversed(_idle)
+                if each.sandbox == sandbox and each not in spent
+            ),
+            None,
+        )
+        _idle[:] = [
+            helper for helper in _idle if helper is not found and helper not in spent
+        ]
     for helper in spent:
         helper.close()
     return found
@@ -135,12 +151,20 @@ def close_helpers() -> None:
 
 def versions() -> tuple[str, str, str]:
     """Python's counts because it runs the Python solutions, and Dask's because its messages change."""
-    return release(), "Python {}.{}".format(*sys.version_info), f"Dask {version('distributed')}"
+    return (
+        release(),
+        "Python {}.{}".format(*sys.version_info),
+        f"Dask {version('distributed')}",
+    )
 
 
 def introduce(dask_worker: DaskWorker) -> tuple[tuple[str, ...], str, int]:
     """Its versions, its name, and how many tasks it can do at once. Every release must answer alike."""
-    return versions(), str(dask_worker.name), min(dask_worker.state.nthreads, available_cores())
+    return (
+        versions(),
+        str(dask_worker.name),
+        min(dask_worker.state.nthreads, available_cores()),
+    )
 
 
 async def receive(root: str, sender: str, pieces: Sequence[BlobChunk]) -> None:
@@ -168,9 +192,16 @@ class CoreLocks:
     """A lock for each core, which all helpers of this user share, and which ends with its holder."""
 
     def __init__(self, executor: Executor) -> None:
-        os.makedirs(folder := f"{tempfile.gettempdir()}/judge-cores-{os.getuid()}", mode=0o700, exist_ok=True)
+        os.makedirs(
+            folder := f"{tempfile.gettempdir()}/judge-cores-{os.getuid()}",
+            mode=0o700,
+            exist_ok=True,
+        )
         cores = usable_cores() or range(os.cpu_count() or 1)
-        self._locks = [os.open(f"{folder}/{core}", os.O_RDONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600) for core in cores]
+        self._locks = [
+            os.open(f"{folder}/{core}", os.O_RDONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+            for core in cores
+        ]
         self._executor = executor
         self._last: int | None = None
 
@@ -187,7 +218,9 @@ class CoreLocks:
             fcntl.flock(self._locks[seat], fcntl.LOCK_UN)
 
     def _take(self) -> int | None:
-        for seat in sorted(range(len(self._locks)), key=lambda seat: seat != self._last):
+        for seat in sorted(
+            range(len(self._locks)), key=lambda seat: seat != self._last
+        ):
             with suppress(BlockingIOError):
                 fcntl.flock(self._locks[seat], fcntl.LOCK_EX | fcntl.LOCK_NB)
                 return seat

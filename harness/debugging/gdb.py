@@ -18,7 +18,14 @@ from harness.model.results import CaseResult, Evidence, Ruling
 from harness.model.task_types import BatchTask, InteractiveTask
 from harness.model.test_set import Case
 from harness.model.verdict import Verdict
-from harness.process.gdb import DebuggedDialogue, Debugger, Listener, Voice, debug_batch, open_debugger
+from harness.process.gdb import (
+    DebuggedDialogue,
+    Debugger,
+    Listener,
+    Voice,
+    debug_batch,
+    open_debugger,
+)
 from harness.process.monitor.batch import CapturedOutput
 from harness.process.monitor.event_loop import EventLoop
 from harness.process.monitor.worker import Worker
@@ -39,10 +46,18 @@ class DebugOutput(NamedTuple):
 
 
 def debug(
-    session: Session, problem: Problem, case: Case, solution: Program, gdb: str, audience: DebugOutput
+    session: Session,
+    problem: Problem,
+    case: Case,
+    solution: Program,
+    gdb: str,
+    audience: DebugOutput,
 ) -> CaseResult | None:
     """The result of the last run, if it got as far as a verdict."""
-    jury, ready = assemble(session, problem), prepare(session, problem, [case])[case.name]
+    jury, ready = (
+        assemble(session, problem),
+        prepare(session, problem, [case])[case.name],
+    )
     job = CaseJob.of(jury, solution, case, ready)
     session.progress.clear()
     # The executor's workers have let go of the terminal, so this process is its own worker.
@@ -64,16 +79,28 @@ def debug(
 def _for_gdb(spawn: Spawn) -> Spawn:
     given = spawn.environment().get("ASAN_OPTIONS", "")
     env = (*spawn.program.env, f"ASAN_OPTIONS={given}:{_SANITIZER_OPTIONS}")
-    resource_limits = spawn.resource_limits._replace(stack_mb=min(spawn.resource_limits.stack_mb, _LARGEST_STACK_MB))
-    return spawn._replace(program=spawn.program._replace(env=env), resource_limits=resource_limits)
+    resource_limits = spawn.resource_limits._replace(
+        stack_mb=min(spawn.resource_limits.stack_mb, _LARGEST_STACK_MB)
+    )
+    return spawn._replace(
+        program=spawn.program._replace(env=env), resource_limits=resource_limits
+    )
 
 
 def _result(ruling: Ruling) -> CaseResult:
-    return CaseResult(ruling.verdict, ruling.message, evidence=Evidence(jury_stderr=ruling.jury_stderr))
+    return CaseResult(
+        ruling.verdict,
+        ruling.message,
+        evidence=Evidence(jury_stderr=ruling.jury_stderr),
+    )
 
 
 def _converse(
-    worker: Worker, job: CaseJob, task_type: InteractiveTask, debugger: Debugger, audience: DebugOutput
+    worker: Worker,
+    job: CaseJob,
+    task_type: InteractiveTask,
+    debugger: Debugger,
+    audience: DebugOutput,
 ) -> CaseResult | None:
     context = job.context(worker)
     interactor = interactive.interactor_spawn(context, task_type)
@@ -82,23 +109,36 @@ def _converse(
 
     def interactor_ended(so_far: DialogueResult) -> None:
         nonlocal said, result
-        ruling = context.hear("interactor", task_type.interactor, interactor, so_far.interactor)
+        ruling = context.hear(
+            "interactor", task_type.interactor, interactor, so_far.interactor
+        )
         said = interactive.unless_at_start(ruling, so_far) or ruling
         # The person may be at a breakpoint, and nothing that the program goes on to do can change this.
         if said.verdict is not Verdict.AC and debugger.exit_status is None:
             audience.tell(result := _result(said))
 
     with EventLoop() as loop:
-        talk = DebuggedDialogue(worker, loop, debugger, interactor, audience.hear, interactor_ended)
+        talk = DebuggedDialogue(
+            worker, loop, debugger, interactor, audience.hear, interactor_ended
+        )
         conversation = talk.run(worker.scratch[Role.SOLUTION].path)
     if conversation and not result:
-        ruling = verdicts.dialogue_ruling(conversation, said, context.jury.limits, context.solution)
-        audience.tell(result := _result(interactive.after_interactor(context, task_type, ruling)))
+        ruling = verdicts.dialogue_ruling(
+            conversation, said, context.jury.limits, context.solution
+        )
+        audience.tell(
+            result := _result(interactive.after_interactor(context, task_type, ruling))
+        )
     return result
 
 
-def _compute(worker: Worker, job: CaseJob, debugger: Debugger, audience: DebugOutput) -> CaseResult | None:
-    (jury, solution), output = job.sides.value, CapturedOutput(f"{worker.folder}/debugged-output")
+def _compute(
+    worker: Worker, job: CaseJob, debugger: Debugger, audience: DebugOutput
+) -> CaseResult | None:
+    (jury, solution), output = (
+        job.sides.value,
+        CapturedOutput(f"{worker.folder}/debugged-output"),
+    )
     assert isinstance(jury.task_type, BatchTask)
     scratch, (reads, writes) = worker.scratch[Role.SOLUTION].path, jury.task_type.files
 
@@ -116,8 +156,14 @@ def _compute(worker: Worker, job: CaseJob, debugger: Debugger, audience: DebugOu
         return _result(failure)
     if writes and not os.path.isfile(f"{scratch}/{writes}"):
         return CaseResult(Verdict.WA, f"it wrote no file {writes}")
-    written = shutil.copyfile(f"{scratch}/{writes}", f"{worker.folder}/debugged-file") if writes else output.as_file()
+    written = (
+        shutil.copyfile(f"{scratch}/{writes}", f"{worker.folder}/debugged-file")
+        if writes
+        else output.as_file()
+    )
     # A stand-in that repeats the output is judged as any solution is.
     stand_in = Program(argv=(shutil.which("cat") or "/bin/cat", written), key="")
     jury = jury._replace(task_type=jury.task_type._replace(files=("", "")))
-    return CaseJob.of(jury, stand_in, job.case._replace(solution_args=()), job.ready).run(worker)
+    return CaseJob.of(
+        jury, stand_in, job.case._replace(solution_args=()), job.ready
+    ).run(worker)

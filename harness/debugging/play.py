@@ -21,13 +21,22 @@ _PLAYER = Program(argv=(), key="")
 
 def require_playable(problem: Problem) -> None:
     if not isinstance(problem.task_type, InteractiveTask):
-        raise UsageError(f"{problem.name} is not interactive, so there is nobody to play against")
+        raise UsageError(
+            f"{problem.name} is not interactive, so there is nobody to play against"
+        )
     if problem.task_type.passes > 1:
-        raise UsageError(f"{problem.name} has several passes, and a person cannot forget between them")
+        raise UsageError(
+            f"{problem.name} has several passes, and a person cannot forget between them"
+        )
 
 
-def play(session: Session, problem: Problem, case: Case, show: Callable[[bytes], None]) -> Ruling:
-    jury, ready = assemble(session, problem), prepare(session, problem, [case])[case.name]
+def play(
+    session: Session, problem: Problem, case: Case, show: Callable[[bytes], None]
+) -> Ruling:
+    jury, ready = (
+        assemble(session, problem),
+        prepare(session, problem, [case])[case.name],
+    )
     task_type = jury.task_type
     assert isinstance(task_type, InteractiveTask)
     session.progress.clear()  # the player may have to type first
@@ -36,7 +45,12 @@ def play(session: Session, problem: Problem, case: Case, show: Callable[[bytes],
     try:
         context = CaseJob.of(jury, _PLAYER, case, ready).context(worker)
         spawn = interactive.interactor_spawn(context, task_type)
-        ruling = context.hear("interactor", task_type.interactor, spawn, run_with_keyboard(worker, spawn, show))
+        ruling = context.hear(
+            "interactor",
+            task_type.interactor,
+            spawn,
+            run_with_keyboard(worker, spawn, show),
+        )
         return interactive.after_interactor(context, task_type, ruling)
     finally:
         worker.end_all()

@@ -24,10 +24,14 @@ _PLAYBACK = os.path.join(os.path.dirname(__file__), "playback.py")
 
 
 def interactor_side(lines: Sequence[TranscriptLine]) -> bytes:
-    return b"".join(line.text + b"\n" for line in lines if line.kind == transcripts.INTERACTOR)
+    return b"".join(
+        line.text + b"\n" for line in lines if line.kind == transcripts.INTERACTOR
+    )
 
 
-def replay(session: Session, path: str, lines: Sequence[TranscriptLine], solution: Program) -> CaseResult:
+def replay(
+    session: Session, path: str, lines: Sequence[TranscriptLine], solution: Program
+) -> CaseResult:
     """AC means that the solution says what it said before, in every pass."""
     problem = Problem(
         name="replay",
@@ -41,11 +45,15 @@ def replay(session: Session, path: str, lines: Sequence[TranscriptLine], solutio
     problem = session.with_limits(problem)
     jury, script = assemble(session, problem), f"{session.folder}/recording"
     result = CaseResult(Verdict.AC)
-    for is_break, numbered in groupby(enumerate(lines, 1), lambda pair: pair[1].kind == transcripts.NEXT_PASS):
+    for is_break, numbered in groupby(
+        enumerate(lines, 1), lambda pair: pair[1].kind == transcripts.NEXT_PASS
+    ):
         numbers, one_pass = zip(*numbered, strict=True)
         if not is_break and result.verdict is Verdict.AC:
             files.write(script, transcripts.render(one_pass))
             case = Case("", StoredData(script), checker_args=(str(numbers[0]),))
-            job = CaseJob.of(jury, session.as_solution(solution), case, CaseFiles(script, os.devnull))
+            job = CaseJob.of(
+                jury, session.as_solution(solution), case, CaseFiles(script, os.devnull)
+            )
             (result,) = session.executor.map([job])
     return result

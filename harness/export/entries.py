@@ -34,7 +34,9 @@ class NotExportable(UsageError):
 def as_yaml(settings: Mapping[str, object]) -> bytes:
     """Less the keys whose value is None."""
     given = {key: value for key, value in settings.items() if value is not None}
-    return yaml.safe_dump(given, sort_keys=False, allow_unicode=True, width=120).encode()
+    return yaml.safe_dump(
+        given, sort_keys=False, allow_unicode=True, width=120
+    ).encode()
 
 
 def plain_number(value: float) -> float:
@@ -43,7 +45,9 @@ def plain_number(value: float) -> float:
 
 def safe(name: str) -> str:
     """As the format allows a file to be called."""
-    return re.sub(r"[^A-Za-z0-9_.-]|^[.-]", "_", re.sub(r"\.c\+\+$", ".cpp", name))[-200:]
+    return re.sub(r"[^A-Za-z0-9_.-]|^[.-]", "_", re.sub(r"\.c\+\+$", ".cpp", name))[
+        -200:
+    ]
 
 
 def numbered(names: Sequence[str]) -> list[str]:
@@ -63,7 +67,9 @@ def write_all(folder: str, entries: Iterable[Entry]) -> None:
         if isinstance(content, LinkEntry):
             os.symlink(os.path.relpath(content.target, os.path.dirname(name)), path)
             continue
-        files.write(path, content if isinstance(content, bytes) else files.chunks(content))
+        files.write(
+            path, content if isinstance(content, bytes) else files.chunks(content)
+        )
         if not name.startswith("data/") and is_runnable(path, files.read(path, 4)):
             os.chmod(path, 0o755)
 

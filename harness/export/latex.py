@@ -11,30 +11,101 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
 _SYMBOLS = {
-    **{"≤": "le", "≥": "ge", "≠": "ne", "≈": "approx", "\u00d7": "times", "·": "cdot", "⋅": "cdot", "±": "pm"},
-    **{"→": "to", "←": "gets", "↔": "leftrightarrow", "∞": "infty", "∈": "in", "⊕": "oplus", "∑": "sum"},
-    **{"⌊": "lfloor", "⌋": "rfloor", "⌈": "lceil", "⌉": "rceil", "π": "pi", "ε": "varepsilon", "…": "ldots"},
-    **{"⊂": "subset", "⊆": "subseteq", "∉": "notin", "\u222a": "cup", "∩": "cap", "∅": "emptyset", "≡": "equiv"},
-    **{"∧": "wedge", "\u2228": "vee", "∀": "forall", "∃": "exists", "⇒": "Rightarrow", "⇔": "Leftrightarrow"},
-    **{"↑": "uparrow", "↓": "downarrow", "∏": "prod", "√": "surd", "÷": "div", "⩽": "leqslant", "⩾": "geqslant"},
+    **{
+        "≤": "le",
+        "≥": "ge",
+        "≠": "ne",
+        "≈": "approx",
+        "\u00d7": "times",
+        "·": "cdot",
+        "⋅": "cdot",
+        "±": "pm",
+    },
+    **{
+        "→": "to",
+        "←": "gets",
+        "↔": "leftrightarrow",
+        "∞": "infty",
+        "∈": "in",
+        "⊕": "oplus",
+        "∑": "sum",
+    },
+    **{
+        "⌊": "lfloor",
+        "⌋": "rfloor",
+        "⌈": "lceil",
+        "⌉": "rceil",
+        "π": "pi",
+        "ε": "varepsilon",
+        "…": "ldots",
+    },
+    **{
+        "⊂": "subset",
+        "⊆": "subseteq",
+        "∉": "notin",
+        "\u222a": "cup",
+        "∩": "cap",
+        "∅": "emptyset",
+        "≡": "equiv",
+    },
+    **{
+        "∧": "wedge",
+        "\u2228": "vee",
+        "∀": "forall",
+        "∃": "exists",
+        "⇒": "Rightarrow",
+        "⇔": "Leftrightarrow",
+    },
+    **{
+        "↑": "uparrow",
+        "↓": "downarrow",
+        "∏": "prod",
+        "√": "surd",
+        "÷": "div",
+        "⩽": "leqslant",
+        "⩾": "geqslant",
+    },
 }
 _GREEK = "alpha beta gamma delta zeta eta theta kappa mu nu xi rho sigma tau phi chi psi omega"
 _GREEK += " Gamma Delta Theta Xi Pi Sigma Phi Psi Omega"
 # The fonts of a formula lack these letters, and LaTeX drops them without an error.
 _IN_FORMULAS = {
     **_SYMBOLS,
-    **{unicodedata.lookup(f"GREEK {'SMALL' if n.islower() else 'CAPITAL'} LETTER {n}"): n for n in _GREEK.split()},
+    **{
+        unicodedata.lookup(
+            f"GREEK {'SMALL' if n.islower() else 'CAPITAL'} LETTER {n}"
+        ): n
+        for n in _GREEK.split()
+    },
     **{"λ": "lambda", "Λ": "Lambda"},
 }
 _SPELLED = {
     **{mark: f"\\{mark}" for mark in "#$%&_{}"},
     **{mark: f"$\\{name}$" for mark, name in _SYMBOLS.items()},
-    **{"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "\u2212": "$-$"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}", "\xa0": "~"},
+    **{
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        "~": r"\textasciitilde{}",
+        "\u2212": "$-$",
+    },
+    **{
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        "\xa0": "~",
+    },
     **{"[": "{[}", "]": "{]}"},  # after \item or \\, a bracket would start an option
 }
 _COMMANDS = {"strong": "textbf", "em": "emph", "s": "sout"}
-_TAGS = {"b": "textbf", "strong": "textbf", "i": "emph", "em": "emph", "code": "texttt", "u": "underline"}
+_TAGS = {
+    "b": "textbf",
+    "strong": "textbf",
+    "i": "emph",
+    "em": "emph",
+    "code": "texttt",
+    "u": "underline",
+}
 _TAGS |= {"sub": "textsubscript", "sup": "textsuperscript"}
 _ALIGNMENTS = {"text-align:center": "c", "text-align:right": "r"}
 _HTML_IMAGE = r"""(?i)<img\b[^>]*?\bsrc\s*=\s*["']([^"']+)["'][^>]*>"""
@@ -48,7 +119,9 @@ def _parsed(markdown: str) -> SyntaxTreeNode:
     parser = MarkdownIt("commonmark", {"typographer": True})
     parser.enable(["table", "strikethrough", "smartquotes"]).use(footnote_plugin)
     # With a digit after it, a dollar sign is a price: "$5 or $6".
-    parser.use(dollarmath_plugin, allow_labels=False, allow_digits=False, double_inline=True)
+    parser.use(
+        dollarmath_plugin, allow_labels=False, allow_digits=False, double_inline=True
+    )
     return SyntaxTreeNode(parser.parse(markdown))
 
 
@@ -62,29 +135,47 @@ def images_in(markdown: str) -> Iterator[str]:
 
 def heading(title: str) -> str:
     name = f"\\problemname{{{_escaped(title)}}}"
-    return name if _escaped(title) == title else f"{name}\n%% plainproblemname: {' '.join(title.split())}"
+    return (
+        name
+        if _escaped(title) == title
+        else f"{name}\n%% plainproblemname: {' '.join(title.split())}"
+    )
 
 
 def statement(title: str, markdown: str, image: Callable[[str], str]) -> str:
     """`image` gives the name in the package of an image's address, or "" if it has none."""
     root = _parsed(re.sub(r"\{\{(nextsample|remainingsamples)\}\}", "", markdown))
-    blocks = root.children[1:] if root.children and root.children[0].tag == "h1" else root.children
+    blocks = (
+        root.children[1:]
+        if root.children and root.children[0].tag == "h1"
+        else root.children
+    )
     writer = _Writer(root, image)
-    return "\n\n".join(filter(None, (heading(title), *map(writer.with_footnotes, blocks)))) + "\n"
+    return (
+        "\n\n".join(filter(None, (heading(title), *map(writer.with_footnotes, blocks))))
+        + "\n"
+    )
 
 
 def unspelled(latex: str) -> list[str]:
     """The mathematical signs in it that the usual fonts lack."""
-    return sorted({each for each in latex if each > "\xff" and unicodedata.category(each) == "Sm"})
+    return sorted(
+        {each for each in latex if each > "\xff" and unicodedata.category(each) == "Sm"}
+    )
 
 
 def _escaped(text: str) -> str:
     spelled = "".join(_SPELLED.get(character, character) for character in text)
-    return re.sub(r"-(?=-)|'(?=')", r"\g<0>{}", spelled)  # pairs of these would be joined into one sign
+    return re.sub(
+        r"-(?=-)|'(?=')", r"\g<0>{}", spelled
+    )  # pairs of these would be joined into one sign
 
 
 def _formula(text: str) -> str:
-    spelled = (f"\\{_IN_FORMULAS[each]} " if each in _IN_FORMULAS else each for each in text.replace("\u2212", "-"))
+    spelled = (
+        f"\\{_IN_FORMULAS[each]} " if each in _IN_FORMULAS else each
+        for each in text.replace("\u2212", "-")
+    )
     return "".join(spelled).strip()
 
 
@@ -95,7 +186,9 @@ def _environment(name: str, body: str, argument: str = "") -> str:
 class _Writer:
     def __init__(self, root: SyntaxTreeNode, image: Callable[[str], str]) -> None:
         self._image = image
-        self._footnotes = {node.meta["id"]: node for node in root.walk() if node.type == "footnote"}
+        self._footnotes = {
+            node.meta["id"]: node for node in root.walk() if node.type == "footnote"
+        }
         self._open_tags: list[str] = []
 
     def _inside(self, node: SyntaxTreeNode, between: str = "") -> str:
@@ -105,7 +198,9 @@ class _Writer:
         """Their texts follow the block, since LaTeX loses one that stands in a table or a heading."""
         text = self.written(block)
         for mark in block.walk() if block.type != "footnote_block" else ():
-            if mark.type == "footnote_ref" and (note := self._footnotes.pop(mark.meta["id"], None)):
+            if mark.type == "footnote_ref" and (
+                note := self._footnotes.pop(mark.meta["id"], None)
+            ):
                 said = " ".join(filter(None, map(self.with_footnotes, note.children)))
                 text += f"\\footnotetext[{mark.meta['id'] + 1}]{{{said}}}"
         return text
@@ -125,13 +220,19 @@ class _Writer:
             case "strong" | "em" | "s":
                 return f"\\{_COMMANDS[node.type]}{{{self._inside(node)}}}"
             case "code_inline":
-                spaced = _escaped(node.content).replace("  ", " \\ ").replace("'", r"\textquotesingle{}")
+                spaced = (
+                    _escaped(node.content)
+                    .replace("  ", " \\ ")
+                    .replace("'", r"\textquotesingle{}")
+                )
                 return f"\\texttt{{{spaced}}}"
             case "math_inline":
                 return f"${_formula(node.content)}$"
             case "math_block" | "math_inline_double":
                 formula = _formula(node.content)
-                return formula if re.match(_OWN_DISPLAY, formula) else f"\\[ {formula} \\]"
+                return (
+                    formula if re.match(_OWN_DISPLAY, formula) else f"\\[ {formula} \\]"
+                )
             case "fence" | "code_block":
                 name = "lstlisting" if "\\end{verbatim}" in node.content else "verbatim"
                 return _environment(name, node.content.expandtabs(4).removesuffix("\n"))
@@ -154,7 +255,10 @@ class _Writer:
                 return self._tag(node.content)
             case "html_block":
                 pieces = re.split(r"(?s)(<!--.*?-->|</?[A-Za-z][^>]*>)", node.content)
-                text = "".join(self._tag(p) if i % 2 else _escaped(unescape(p)) for i, p in enumerate(pieces))
+                text = "".join(
+                    self._tag(p) if i % 2 else _escaped(unescape(p))
+                    for i, p in enumerate(pieces)
+                )
                 text += "}" * len(self._open_tags)
                 self._open_tags.clear()
                 return text.strip()
@@ -166,7 +270,10 @@ class _Writer:
 
     def _picture(self, address: str) -> str:
         name = self._image(address)
-        return name and f"\\includegraphics[width=0.6\\textwidth,height=0.3\\textheight,keepaspectratio]{{{name}}}"
+        return (
+            name
+            and f"\\includegraphics[width=0.6\\textwidth,height=0.3\\textheight,keepaspectratio]{{{name}}}"
+        )
 
     def _tag(self, html: str) -> str:
         if source := re.match(_HTML_IMAGE, html):
@@ -189,18 +296,35 @@ class _Writer:
             depth, outer = 0, node.parent
             while outer:
                 depth, outer = depth + (outer.type == "ordered_list"), outer.parent
-            items.insert(0, f"\\setcounter{{{_COUNTERS[min(depth, 3)]}}}{{{int(node.attrs['start']) - 1}}}")
-        return _environment("itemize" if node.type == "bullet_list" else "enumerate", "\n".join(items))
+            items.insert(
+                0,
+                f"\\setcounter{{{_COUNTERS[min(depth, 3)]}}}{{{int(node.attrs['start']) - 1}}}",
+            )
+        return _environment(
+            "itemize" if node.type == "bullet_list" else "enumerate", "\n".join(items)
+        )
 
     def _table(self, node: SyntaxTreeNode) -> str:
         """One that is wider than the page shares the width among its columns, and breaks their lines."""
         rows = [row.children for part in node.children for row in part.children]
-        widths = [max(len(cell.children[0].content) for cell in column) + 4 for column in zip(*rows, strict=True)]
-        columns = [_ALIGNMENTS.get(str(cell.attrs.get("style")), "l") for cell in rows[0]]
+        widths = [
+            max(len(cell.children[0].content) for cell in column) + 4
+            for column in zip(*rows, strict=True)
+        ]
+        columns = [
+            _ALIGNMENTS.get(str(cell.attrs.get("style")), "l") for cell in rows[0]
+        ]
         if sum(widths) > _LINE_CHARACTERS:
             shares = [min(width, _LINE_CHARACTERS // 2) for width in widths]
-            columns = [f"p{{\\dimexpr{1000 * n // sum(shares) / 1000}\\linewidth{_CELL_EDGES}}}" for n in shares]
+            columns = [
+                f"p{{\\dimexpr{1000 * n // sum(shares) / 1000}\\linewidth{_CELL_EDGES}}}"
+                for n in shares
+            ]
         cells = [[self._inside(cell) for cell in row] for row in rows]
         cells[0] = [cell and f"\\textbf{{{cell}}}" for cell in cells[0]]
-        body = "\n".join(["\\hline", *(f"{' & '.join(row)} \\\\ \\hline" for row in cells)])
-        return _environment("center", _environment("tabular", body, f"{{|{'|'.join(columns)}|}}"))
+        body = "\n".join(
+            ["\\hline", *(f"{' & '.join(row)} \\\\ \\hline" for row in cells)]
+        )
+        return _environment(
+            "center", _environment("tabular", body, f"{{|{'|'.join(columns)}|}}")
+        )

@@ -12,7 +12,15 @@ from harness.errors import UsageError
 from harness.export import subtasks
 from harness.export.current import CurrentPackageWriter
 from harness.export.data import CaseWriter
-from harness.export.entries import LEGACY, Entry, NotExportable, as_yaml, safe, under, write_all
+from harness.export.entries import (
+    LEGACY,
+    Entry,
+    NotExportable,
+    as_yaml,
+    safe,
+    under,
+    write_all,
+)
 from harness.export.legacy import LegacyPackageWriter
 from harness.export.programs import pack
 from harness.export.statement import Statement
@@ -41,7 +49,9 @@ def require_sound(session: Session, surveyed: ExportRuns) -> None:
         for submission_result in surveyed.submission_results
         if submission_result.unexpected
     ]
-    for found in answers_hold(session, problem, surveyed.ready, surveyed.submission_results):
+    for found in answers_hold(
+        session, problem, surveyed.ready, surveyed.submission_results
+    ):
         if found.level != "ok":
             doubts.append(f"{found.text} ({found.details[0]})")
     if not doubts:
@@ -52,7 +62,9 @@ def require_sound(session: Session, surveyed: ExportRuns) -> None:
         lines.append(f"  and {len(doubts) - _MOST_SHOWN} more")
     if problem.tools.reference_by_default:
         lines += problem.notes
-    lines.append("'judge verify' says more, and --force exports it anyway. Nothing was written")
+    lines.append(
+        "'judge verify' says more, and --force exports it anyway. Nothing was written"
+    )
     raise UsageError("\n".join(lines))
 
 
@@ -60,7 +72,9 @@ def require_sound(session: Session, surveyed: ExportRuns) -> None:
 #
 # That works only if the stub prints nothing itself, and uses the FIFOs in the usual order. Only a run can show either.
 
-_CAUSE = "its solutions talk over FIFOs, for which a package has only their standard streams"
+_CAUSE = (
+    "its solutions talk over FIFOs, for which a package has only their standard streams"
+)
 _JURY_PATIENCE_S = 3  # beyond the solution's own; a manager that opens a FIFO the wrong way round waits for ever
 
 
@@ -75,14 +89,24 @@ def require_same_results(session: Session, surveyed: ExportRuns, folder: str) ->
         if submission_result.verdict is Verdict.AC
     }
     # Every one is tried, since each language has its own stub.
-    tried = [each for each in package.submissions if each.name.startswith("accepted/") and _stem(each) in passed]
-    limits = package.limits._replace(jury_time_s=package.limits.wall_s + _JURY_PATIENCE_S)
+    tried = [
+        each
+        for each in package.submissions
+        if each.name.startswith("accepted/") and _stem(each) in passed
+    ]
+    limits = package.limits._replace(
+        jury_time_s=package.limits.wall_s + _JURY_PATIENCE_S
+    )
     package = package._replace(limits=limits)
-    submission_results = judge(session, package, package.tests, tried, StopRule(fail_fast=True)).submission_results
+    submission_results = judge(
+        session, package, package.tests, tried, StopRule(fail_fast=True)
+    ).submission_results
     if session.interrupted:
         raise KeyboardInterrupt
     if not submission_results:
-        raise NotExportable(f"{_CAUSE}, and it has no accepted solution to show that those will do")
+        raise NotExportable(
+            f"{_CAUSE}, and it has no accepted solution to show that those will do"
+        )
     for submission_result in submission_results:
         if submission_result.verdict is not Verdict.AC:
             said = submission_result.message.partition("\n")[0]
@@ -100,12 +124,20 @@ def _stem(submission: Submission) -> str:
 _USUAL_VALIDATION_S, _USUAL_VALIDATION_MB = 60, 2048
 
 
-def export(session: Session, problem: Problem, folder: str, version: str = LEGACY, force: bool = False) -> None:
+def export(
+    session: Session,
+    problem: Problem,
+    folder: str,
+    version: str = LEGACY,
+    force: bool = False,
+) -> None:
     """The folder appears whole or not at all. `force` writes it although its answers or tests may be wrong."""
     require_expressible(problem, version)
     folder = os.path.realpath(folder)
     if os.path.exists(folder) and (not os.path.isdir(folder) or os.listdir(folder)):
-        raise UsageError(f"{files.shown(folder)} exists and is not an empty folder; nothing was written")
+        raise UsageError(
+            f"{files.shown(folder)} exists and is not an empty folder; nothing was written"
+        )
     surveyed = survey(session, problem)
     if not force:
         require_sound(session, surveyed)
@@ -122,19 +154,27 @@ def write(session: Session, surveyed: ExportRuns, folder: str, version: str) -> 
 
 def _entries(session: Session, surveyed: ExportRuns, version: str) -> Iterator[Entry]:
     problem, note = surveyed.problem, session.progress.note
-    inputs, output = InputValidators(session, problem), OutputValidator(session, problem, surveyed.submission_results)
+    inputs, output = (
+        InputValidators(session, problem),
+        OutputValidator(session, problem, surveyed.submission_results),
+    )
     cases, statement = CaseWriter(surveyed), Statement(problem, version, note)
     generation: LegacyPackageWriter | CurrentPackageWriter
     if version == LEGACY:
         is_graded = isinstance(problem.tests.root.scoring, LegacyGrading)
         generation = LegacyPackageWriter(
-            problem, None if is_graded else _layout(surveyed, output.gives_scores), inputs, output
+            problem,
+            None if is_graded else _layout(surveyed, output.gives_scores),
+            inputs,
+            output,
         )
         grader = problem.scoring.legacy_grader
         yield from generation.entries(cases, grader and pack(session, grader))
         yield from submissions(session, surveyed, version, lambda _: [])
     else:
-        generation = CurrentPackageWriter(surveyed, _layout(surveyed, output.gives_scores), inputs, output)
+        generation = CurrentPackageWriter(
+            surveyed, _layout(surveyed, output.gives_scores), inputs, output
+        )
         yield from generation.entries(cases)
         yield from submissions(session, surveyed, version, generation.folders_of)
     yield "problem.yaml", as_yaml(_settings(problem, generation, statement))
@@ -152,24 +192,41 @@ def _layout(surveyed: ExportRuns, partial: bool) -> subtasks.SubtaskLayout:
     elif problem.scoring.minimise:
         raise NotExportable("its objective is the lowest score")
     else:
-        layout = subtasks.by_points(root, partial) if problem.scoring.scored else subtasks.unscored(root)
-    return subtasks.with_samples(layout, problem.tests) if surveyed.shows_samples else layout
+        layout = (
+            subtasks.by_points(root, partial)
+            if problem.scoring.scored
+            else subtasks.unscored(root)
+        )
+    return (
+        subtasks.with_samples(layout, problem.tests)
+        if surveyed.shows_samples
+        else layout
+    )
 
 
 def _settings(
-    problem: Problem, generation: LegacyPackageWriter | CurrentPackageWriter, statement: Statement
+    problem: Problem,
+    generation: LegacyPackageWriter | CurrentPackageWriter,
+    statement: Statement,
 ) -> dict[str, object]:
     limits = problem.limits
-    given = generation.limits() | {"memory": limits.memory_mb, "output": limits.output_mb}
+    given = generation.limits() | {
+        "memory": limits.memory_mb,
+        "output": limits.output_mb,
+    }
     if limits.jury_time_s > _USUAL_VALIDATION_S:
         given["validation_time"] = math.ceil(limits.jury_time_s)
     if limits.jury_memory_mb > _USUAL_VALIDATION_MB:
         given["validation_memory"] = limits.jury_memory_mb
-    by_language = isinstance(generation, CurrentPackageWriter) and statement.language != "en"
+    by_language = (
+        isinstance(generation, CurrentPackageWriter) and statement.language != "en"
+    )
     return {
         **generation.settings(),
         "name": {statement.language: problem.title} if by_language else problem.title,
-        "uuid": str(uuid.uuid5(uuid.NAMESPACE_OID, f"adversarial-judge {problem.name}")),
+        "uuid": str(
+            uuid.uuid5(uuid.NAMESPACE_OID, f"adversarial-judge {problem.name}")
+        ),
         "limits": given,
     }
 
@@ -184,7 +241,9 @@ def _losses(problem: Problem, version: str, order: list[str]) -> Iterator[str]:
     if "/dev/stdin" in process_args(problem.task_type):
         yield "a solution is given /dev/stdin and /dev/stdout for its FIFOs, so the judge must let it open those"
         yield "what a solution prints itself now goes to the manager, where it was ignored before"
-    if started := [grader.language for grader in problem.overlay.graders if grader.entry]:
+    if started := [
+        grader.language for grader in problem.overlay.graders if grader.entry
+    ]:
         yield f"there are graders only for {', '.join(started)}; allow no other language where the package is used"
     if isinstance(problem.origin, PackageOrigin):
         yield "credits, the licence, attachments, editorials and statements in further languages are not carried over"

@@ -56,11 +56,21 @@ class PackedProgram(NamedTuple):
         if not self.python_main:
             yield from self.files.items()
             if "run" in self.files and "build" not in self.files:
-                yield "build", b"#!/bin/sh\n"  # problemtools takes a run script only beside a build script
+                yield (
+                    "build",
+                    b"#!/bin/sh\n",
+                )  # problemtools takes a run script only beside a build script
             return
-        yield from ((name, data) for name, data in self.files.items() if name != self.python_main)
+        yield from (
+            (name, data)
+            for name, data in self.files.items()
+            if name != self.python_main
+        )
         yield "build", b"#!/bin/sh\n"
-        yield "run", _PYTHON_LINE + self.files[self.python_main].removeprefix(b"\xef\xbb\xbf")
+        yield (
+            "run",
+            _PYTHON_LINE + self.files[self.python_main].removeprefix(b"\xef\xbb\xbf"),
+        )
 
 
 def pack(session: Session, source: Source) -> PackedProgram:
@@ -68,23 +78,45 @@ def pack(session: Session, source: Source) -> PackedProgram:
     if source.command:
         return PackedProgram(os.path.basename(source.command[0]), {}, source.command)
     if os.path.isfile(source.path) and files.read(source.path, 4) == b"\x7fELF":
-        session.progress.note(f"{name} goes along as an executable without its source, so it may not run elsewhere")
-        return PackedProgram(name, {name: files.read(source.path)}, (f"{SOURCES}/{name}",))
+        session.progress.note(
+            f"{name} goes along as an executable without its source, so it may not run elsewhere"
+        )
+        return PackedProgram(
+            name, {name: files.read(source.path)}, (f"{SOURCES}/{name}",)
+        )
     plan = make_plan(source, session.languages, ReadPolicy(for_jury=True))
     own, recipe = dict(plan.snapshot.files), plan.recipe
     is_python = recipe.run[0] == os.path.abspath(sys.executable)
     main = recipe.run[-1].removeprefix(f"{SOURCES}/") if is_python else ""
     for stamp in plan.program.live:  # the data files that its text names
-        if os.path.isfile(stamp.path) and files.is_within(stamp.path, plan.snapshot.folder):
-            own.setdefault(os.path.relpath(stamp.path, plan.snapshot.folder), files.read(stamp.path))
+        if os.path.isfile(stamp.path) and files.is_within(
+            stamp.path, plan.snapshot.folder
+        ):
+            own.setdefault(
+                os.path.relpath(stamp.path, plan.snapshot.folder),
+                files.read(stamp.path),
+            )
     if plan.outside:
-        raise NotExportable(f"{name} names {files.shown(plan.outside[0])} by an absolute path")
-    own = {os.path.join(os.path.dirname(main), far): data for far, data in _far_modules(source, own)} | own
-    is_flat = all(part == safe(part) for part in own if part != main) and "/" not in main
+        raise NotExportable(
+            f"{name} names {files.shown(plan.outside[0])} by an absolute path"
+        )
+    own = {
+        os.path.join(os.path.dirname(main), far): data
+        for far, data in _far_modules(source, own)
+    } | own
+    is_flat = (
+        all(part == safe(part) for part in own if part != main) and "/" not in main
+    )
     if is_python:
-        return PackedProgram(name, own, ("python3", recipe.run[-1]), python_main=main, as_it_is=is_flat)
+        return PackedProgram(
+            name, own, ("python3", recipe.run[-1]), python_main=main, as_it_is=is_flat
+        )
     compiled = [word for word in recipe.build if word.startswith(SOURCES)]
-    by_extension = compiled and len(compiled) == sum(part.endswith(_COMPILED) for part in own) and not source.flags
+    by_extension = (
+        compiled
+        and len(compiled) == sum(part.endswith(_COMPILED) for part in own)
+        and not source.flags
+    )
     return PackedProgram(
         name=name,
         files=own,
@@ -96,15 +128,25 @@ def pack(session: Session, source: Source) -> PackedProgram:
     )
 
 
-def _far_modules(source: Source, own: Mapping[str, bytes]) -> Iterator[tuple[str, bytes]]:
+def _far_modules(
+    source: Source, own: Mapping[str, bytes]
+) -> Iterator[tuple[str, bytes]]:
     """The kit, and the Python modules from elsewhere in the workspace. They are found as well beside the main file."""
-    starts = [path for path in contents(source.path).values() if scan.is_python(path) or path.endswith("/run")]
+    starts = [
+        path
+        for path in contents(source.path).values()
+        if scan.is_python(path) or path.endswith("/run")
+    ]
     home = source.path if os.path.isdir(source.path) else os.path.dirname(source.path)
     for start in starts:
         for path in with_helpers(start, ReadPolicy(for_jury=True), source.home):
             if os.path.samefile(path, KIT):
                 yield from ((KIT_COPY, files.read(path)), ("harness.py", _KIT_ALIAS))
-            elif os.path.dirname(path) != home and files.read(path) not in own.values() and not source.constants:
+            elif (
+                os.path.dirname(path) != home
+                and files.read(path) not in own.values()
+                and not source.constants
+            ):
                 yield _module_name(path), files.read(path)
 
 
@@ -117,7 +159,11 @@ def _module_name(path: str) -> str:
 
 def _by_name(command: Words) -> Words:
     """The other judge has its tools in other places."""
-    return command if not command or ENTRY in command[0] else (os.path.basename(command[0]), *command[1:])
+    return (
+        command
+        if not command or ENTRY in command[0]
+        else (os.path.basename(command[0]), *command[1:])
+    )
 
 
 # A program of the package that runs some of the jury's own, by the judge's own code.
@@ -162,13 +208,20 @@ class AdapterProgram:
     def entries(self, settings: Mapping[str, object]) -> Iterator[Entry]:
         yield "run", self._script
         yield calls.SETTINGS, json.dumps(settings, indent=2).encode() + b"\n"
-        yield from (("harness.py", _LIBRARY_FINDER), ("harness.zip", _zipped(_imported_by(self._script))))
+        yield from (
+            ("harness.py", _LIBRARY_FINDER),
+            ("harness.zip", _zipped(_imported_by(self._script))),
+        )
         steps: list[str] = []
         for number, packed in enumerate(self._programs, 1):
             flat = _flat_names(number, packed.files)
             yield from ((flat[name], data) for name, data in packed.files.items())
             steps += _build_steps(_folder(number), packed, flat)
-        yield "build", files.read(f"{SHIPPED}/build.sh") + "".join(f"{step}\n" for step in steps).encode()
+        yield (
+            "build",
+            files.read(f"{SHIPPED}/build.sh")
+            + "".join(f"{step}\n" for step in steps).encode(),
+        )
 
 
 def _folder(number: int) -> str:
@@ -187,14 +240,24 @@ def _flat_names(number: int, names: Iterable[str]) -> dict[str, str]:
 
 def _filled(word: str, folder: str) -> str:
     entry = f"{calls.HERE}/{folder}"
-    values = {"entry": entry, "cache": f"{entry}/out", "scratch": f"{entry}/out", **_SIZES}
+    values = {
+        "entry": entry,
+        "cache": f"{entry}/out",
+        "scratch": f"{entry}/out",
+        **_SIZES,
+    }
     return re.sub(slot(r"(\w+)"), lambda match: values[match[1]], word)
 
 
-def _build_steps(folder: str, packed: PackedProgram, flat: Mapping[str, str]) -> Iterator[str]:
+def _build_steps(
+    folder: str, packed: PackedProgram, flat: Mapping[str, str]
+) -> Iterator[str]:
     def shell(words: Iterable[str]) -> str:
         quoted = (shlex.quote(_filled(word, folder)) for word in words)
-        return " ".join(word.replace(calls.HERE, "'\"$here\"'").removeprefix("''") for word in quoted)
+        return " ".join(
+            word.replace(calls.HERE, "'\"$here\"'").removeprefix("''")
+            for word in quoted
+        )
 
     places = {name: f"{folder}/src/{name}" for name in packed.files}
     folders = {f"{folder}/src", f"{folder}/out", *map(os.path.dirname, places.values())}
@@ -218,7 +281,10 @@ def _imported_by(script: str) -> dict[str, bytes]:
                 stem = "/".join(module[:depth])
                 if os.path.isdir(f"{_TOP}/{stem}"):
                     found[f"{stem}/__init__.py"] = b""
-                elif os.path.isfile(path := f"{_TOP}/{stem}.py") and f"{stem}.py" not in found:
+                elif (
+                    os.path.isfile(path := f"{_TOP}/{stem}.py")
+                    and f"{stem}.py" not in found
+                ):
                     queue.append(found.setdefault(f"{stem}.py", files.read(path)))
     return found
 

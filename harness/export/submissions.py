@@ -34,16 +34,24 @@ class _LeftOut(Exception):
 
 
 def submissions(
-    session: Session, survey: ExportRuns, version: str, folders_of: Callable[[str], list[str]]
+    session: Session,
+    survey: ExportRuns,
+    version: str,
+    folders_of: Callable[[str], list[str]],
 ) -> Iterator[Entry]:
     """`folders_of` gives the folders of data/ that stand for one of the problem's groups."""
     problem, submission_results = (
         survey.problem,
-        {submission_result.submission.name: submission_result for submission_result in survey.submission_results},
+        {
+            submission_result.submission.name: submission_result
+            for submission_result in survey.submission_results
+        },
     )
     rules: dict[str, dict[str, object]] = {}
     for name, reason in survey.skipped:
-        session.progress.note(f"{name} goes by its label, as it cannot be run here: {reason}")
+        session.progress.note(
+            f"{name} goes by its label, as it cannot be run here: {reason}"
+        )
     for submission in problem.submissions:
         submission_result = submission_results.get(submission.name)
         try:
@@ -59,49 +67,94 @@ def submissions(
         path = _free_path(folder, name, rules)
         if path != f"{folder}/{name}" and "" in parts:
             parts = {name: parts[""]}
-        rules[path] = _rules(problem, submission, submission_result if folder != _EITHER else None, folders_of)
-        yield from ((f"submissions/{path}/{part}".rstrip("/"), data) for part, data in parts.items())
+        rules[path] = _rules(
+            problem,
+            submission,
+            submission_result if folder != _EITHER else None,
+            folders_of,
+        )
+        yield from (
+            (f"submissions/{path}/{part}".rstrip("/"), data)
+            for part, data in parts.items()
+        )
     if not any(path.startswith("accepted/") for path in rules):
-        session.progress.note("no contestant is accepted, and the package format asks for one")
-    if version != LEGACY and (text := _folder_rules(rules) | {path: own for path, own in rules.items() if own}):
+        session.progress.note(
+            "no contestant is accepted, and the package format asks for one"
+        )
+    if version != LEGACY and (
+        text := _folder_rules(rules) | {path: own for path, own in rules.items() if own}
+    ):
         yield "submissions/submissions.yaml", as_yaml(text)
 
 
-def _folder(problem: Problem, submission: Submission, submission_result: SubmissionResult | None, version: str) -> str:
+def _folder(
+    problem: Problem,
+    submission: Submission,
+    submission_result: SubmissionResult | None,
+    version: str,
+) -> str:
     label = submission.expectation or Expectation("")
     foreseen = {verdict.kattis for verdict in label.verdicts or ()}
     if not foreseen and submission.name.startswith("accepted/"):
         foreseen = {Verdict.AC}
-    if submission_result and (submission_result.judge_error or submission_result.verdict is Verdict.CE):
-        raise _LeftOut("the jury fails on it" if submission_result.judge_error else "it does not compile")
+    if submission_result and (
+        submission_result.judge_error or submission_result.verdict is Verdict.CE
+    ):
+        raise _LeftOut(
+            "the jury fails on it"
+            if submission_result.judge_error
+            else "it does not compile"
+        )
     if foreseen == {Verdict.AC, Verdict.TLE}:
         if version == LEGACY:
-            raise _LeftOut("it may pass or be too slow, and a legacy package has no folder for that")
+            raise _LeftOut(
+                "it may pass or be too slow, and a legacy package has no folder for that"
+            )
         return _EITHER
-    if submission_result is None or (submission_result.unexpected and foreseen == {Verdict.AC}):
+    if submission_result is None or (
+        submission_result.unexpected and foreseen == {Verdict.AC}
+    ):
         if label.partial and problem.scoring.scored:
             return _PARTIAL
         if len(foreseen) == 1 and (verdict := foreseen.pop()) in _FOLDERS:
             return _FOLDERS[verdict]
         raise _LeftOut("its label names no one verdict")
-    earned = _earned_folder(problem, submission_result, foreseen == {Verdict.AC}, version)
+    earned = _earned_folder(
+        problem, submission_result, foreseen == {Verdict.AC}, version
+    )
     if earned == "accepted" and submission_result.unexpected:
         # Other judges take time limits and answers from that folder.
         raise _LeftOut("it is meant to fail, and no case catches it")
     return earned
 
 
-def _earned_folder(problem: Problem, submission_result: SubmissionResult, is_reference: bool, version: str) -> str:
-    partial = bool(submission_result.submission.expectation and submission_result.submission.expectation.partial)
+def _earned_folder(
+    problem: Problem,
+    submission_result: SubmissionResult,
+    is_reference: bool,
+    version: str,
+) -> str:
+    partial = bool(
+        submission_result.submission.expectation
+        and submission_result.submission.expectation.partial
+    )
     is_best = (
         submission_result.max_score is None
         or problem.scoring.minimise
         or submission_result.score == submission_result.max_score
     )
     if submission_result.verdict is Verdict.AC:
-        return "accepted" if is_reference or (is_best and not partial) or not problem.scoring.scored else _PARTIAL
+        return (
+            "accepted"
+            if is_reference or (is_best and not partial) or not problem.scoring.scored
+            else _PARTIAL
+        )
     if not problem.scoring.scored or version != LEGACY:
-        return _PARTIAL if partial and problem.scoring.scored else _FOLDERS[submission_result.verdict.kattis]
+        return (
+            _PARTIAL
+            if partial and problem.scoring.scored
+            else _FOLDERS[submission_result.verdict.kattis]
+        )
     # A legacy package's verdict is AC for any score at all, and does not count the samples.
     failures = (
         r.verdict
@@ -109,9 +162,18 @@ def _earned_folder(problem: Problem, submission_result: SubmissionResult, is_ref
         if r.verdict is not Verdict.AC and not problem.tests.is_sample(ref)
     )
     failure = next(failures, None)
-    if submission_result.score and submission_result.score == submission_result.max_score:
-        raise _LeftOut("it fails a case and still gets every point, and a legacy package has no folder for that")
-    return _PARTIAL if submission_result.score else _FOLDERS[(failure or submission_result.verdict).kattis]
+    if (
+        submission_result.score
+        and submission_result.score == submission_result.max_score
+    ):
+        raise _LeftOut(
+            "it fails a case and still gets every point, and a legacy package has no folder for that"
+        )
+    return (
+        _PARTIAL
+        if submission_result.score
+        else _FOLDERS[(failure or submission_result.verdict).kattis]
+    )
 
 
 def _free_path(folder: str, name: str, taken: dict[str, dict[str, object]]) -> str:
@@ -122,7 +184,9 @@ def _free_path(folder: str, name: str, taken: dict[str, dict[str, object]]) -> s
     return path
 
 
-def _files(session: Session, source: Source, version: str) -> tuple[str, dict[str, bytes]]:
+def _files(
+    session: Session, source: Source, version: str
+) -> tuple[str, dict[str, bytes]]:
     """The program's name, and its files by their names within it. A file that stands alone has the name ""."""
 
     def read(path: str) -> bytes:
@@ -136,33 +200,62 @@ def _files(session: Session, source: Source, version: str) -> tuple[str, dict[st
     stem, extension = os.path.splitext(name)
     if source.language:
         endings = languages.endings(languages.named(source.language, session.languages))
-        extension = ".py2" if source.language == "python2" else extension if extension in endings else endings[0]
+        extension = (
+            ".py2"
+            if source.language == "python2"
+            else extension
+            if extension in endings
+            else endings[0]
+        )
     main, *helpers = with_helpers(source.path, ReadPolicy())
-    graders = [each for each in source.overlay.graders if any(n.endswith(extension) for n, _ in each.files)]
+    graders = [
+        each
+        for each in source.overlay.graders
+        if any(n.endswith(extension) for n, _ in each.files)
+    ]
     supplied = {name for each in source.overlay.graders for name, _ in each.files}
-    parts = {os.path.relpath(path, os.path.dirname(main)): read(path) for path in helpers}
+    parts = {
+        os.path.relpath(path, os.path.dirname(main)): read(path) for path in helpers
+    }
     parts = {part: data for part, data in parts.items() if part not in supplied}
     if outside := [part for part in parts if part.startswith("..")]:
         raise _LeftOut(f"its helper {outside[0]} lies outside its folder")
-    if wanted := next((each.solution_name for each in graders if _needs_name(each, extension)), ""):
+    if wanted := next(
+        (each.solution_name for each in graders if _needs_name(each, extension)), ""
+    ):
         return stem, {wanted + extension: read(main), **parts}
-    if extension == ".java" and (public := languages.java_classes(main, read(main))[0]) != stem:
+    if (
+        extension == ".java"
+        and (public := languages.java_classes(main, read(main))[0]) != stem
+    ):
         return stem, {public + extension: read(main), **parts}
     if not parts:
         return stem + extension, {"": read(main)}
-    return stem, {_entry_name(extension, version) if extension != ".java" else name: read(main), **parts}
+    return stem, {
+        _entry_name(extension, version) if extension != ".java" else name: read(main),
+        **parts,
+    }
 
 
 def _entry_name(extension: str, version: str) -> str:
-    return "__main__.py" if extension == ".py" and version != LEGACY else f"main{extension}"
+    return (
+        "__main__.py"
+        if extension == ".py" and version != LEGACY
+        else f"main{extension}"
+    )
 
 
 def _needs_name(grader: Grader, extension: str) -> bool:
     """A C or C++ solution is only linked with its grader, unless that includes it."""
     if not grader.solution_name or extension in (*_STARTED_BY_NAME, ".java"):
         return bool(grader.solution_name)
-    texts = ((name, files.read(path).decode(errors="replace")) for name, path in grader.files)
-    return any(grader.solution_name + extension in scan.named_files(name, text) for name, text in texts)
+    texts = (
+        (name, files.read(path).decode(errors="replace")) for name, path in grader.files
+    )
+    return any(
+        grader.solution_name + extension in scan.named_files(name, text)
+        for name, text in texts
+    )
 
 
 def _rules(
@@ -184,7 +277,10 @@ def _rules(
     for rule in submission.expectation.requirements if submission.expectation else ():
         folders = folders_of(rule.group or rule.scope)
         for folder in folders:
-            verdicts = {"permitted": rule.permitted, "required": rule.required if len(folders) == 1 else None}
+            verdicts = {
+                "permitted": rule.permitted,
+                "required": rule.required if len(folders) == 1 else None,
+            }
             codes = {
                 key: sorted({_CODES[v.kattis] for v in each if v.kattis in _CODES})
                 for key, each in verdicts.items()
@@ -198,7 +294,11 @@ def _rules(
 def _folder_rules(rules: dict[str, dict[str, object]]) -> dict[str, object]:
     """A verdict is that of the first failing case, and later ones may fail in any way."""
     used = {path.partition("/")[0] for path in rules}
-    failing = (folder for folder in (*list(_FOLDERS.values())[1:], _PARTIAL, _EITHER) if folder in used)
+    failing = (
+        folder
+        for folder in (*list(_FOLDERS.values())[1:], _PARTIAL, _EITHER)
+        if folder in used
+    )
     return {folder: {"permitted": list(_CODES.values())} for folder in failing}
 
 
@@ -206,12 +306,23 @@ def included(session: Session, overlay: Overlay, version: str) -> Iterator[Entry
     """A language's folder stands in place of the default one, so each gets the files that are for all."""
     for name, path in contents(overlay.folder).items() if overlay.folder else ():
         yield f"include/{name}", with_constants(files.read(path), overlay.constants)
-    for language in dict.fromkeys(grader.language for grader in overlay.graders if grader.files):
-        fitting = [grader for grader in overlay.graders if grader.language in ("", language)]
+    for language in dict.fromkeys(
+        grader.language for grader in overlay.graders if grader.files
+    ):
+        fitting = [
+            grader for grader in overlay.graders if grader.language in ("", language)
+        ]
         for grader in fitting if language not in _LANGUAGE_CODES else ():
-            yield from under(f"include/{language or 'default'}", _grader_files(session, grader, version))
-    if flags := dict.fromkeys(flag for grader in overlay.graders for flag in grader.flags):
-        session.progress.note(f"solutions are compiled with {', '.join(flags)} here, and a package cannot ask for that")
+            yield from under(
+                f"include/{language or 'default'}",
+                _grader_files(session, grader, version),
+            )
+    if flags := dict.fromkeys(
+        flag for grader in overlay.graders for flag in grader.flags
+    ):
+        session.progress.note(
+            f"solutions are compiled with {', '.join(flags)} here, and a package cannot ask for that"
+        )
 
 
 def _grader_files(session: Session, grader: Grader, version: str) -> Iterator[Entry]:
@@ -219,8 +330,18 @@ def _grader_files(session: Session, grader: Grader, version: str) -> Iterator[En
     for name, path in grader.files:
         stem, extension = os.path.splitext(name)
         is_entry = grader.entry in (name, stem)
-        yield _entry_name(extension, version) if is_entry and extension in _STARTED_BY_NAME else name, path
+        yield (
+            _entry_name(extension, version)
+            if is_entry and extension in _STARTED_BY_NAME
+            else name,
+            path,
+        )
         if is_entry and extension == ".java" and stem != "Main":
-            yield "Main.java", with_constants(files.read(f"{SHIPPED}/Main.java"), [("entry", stem)])
+            yield (
+                "Main.java",
+                with_constants(files.read(f"{SHIPPED}/Main.java"), [("entry", stem)]),
+            )
         if is_entry and _needs_name(grader, extension):
-            session.progress.note(f"a solution in {grader.language} must be called {grader.solution_name}{extension}")
+            session.progress.note(
+                f"a solution in {grader.language} must be called {grader.solution_name}{extension}"
+            )

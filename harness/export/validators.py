@@ -18,7 +18,13 @@ from harness.judging.session import Session
 from harness.model.problem import Problem
 from harness.model.programs import Words
 from harness.model.results import SubmissionResult
-from harness.model.task_types import BatchTask, CommunicationTask, InteractiveTask, JuryProgram, RunTwiceTask
+from harness.model.task_types import (
+    BatchTask,
+    CommunicationTask,
+    InteractiveTask,
+    JuryProgram,
+    RunTwiceTask,
+)
 from harness.model.test_set import Case, LegacyGrading, Points, ValidatorArgs
 
 _FORMAT_FLAGS = r"case_sensitive|space_change_sensitive|float_(absolute_|relative_)?tolerance|[-+.\d][-+.\deE]*"
@@ -35,21 +41,50 @@ def _are_plain(args: Iterable[str]) -> bool:
 class OutputValidator:
     """`wrap` puts it behind the adapter, which can do more with a score than any judge."""
 
-    def __init__(self, session: Session, problem: Problem, submission_results: Iterable[SubmissionResult]) -> None:
+    def __init__(
+        self,
+        session: Session,
+        problem: Problem,
+        submission_results: Iterable[SubmissionResult],
+    ) -> None:
         self._problem, self._protocol = problem, assemble(session, problem).task_type
-        self._packed = {each: pack(session, each.source) for each in self._protocol.programs}
-        self._compare = self._protocol.compare if isinstance(self._protocol, BatchTask) and not self._packed else ()
-        self._results = [result for submission_result in submission_results for _, result in submission_result.cases]
+        self._packed = {
+            each: pack(session, each.source) for each in self._protocol.programs
+        }
+        self._compare = (
+            self._protocol.compare
+            if isinstance(self._protocol, BatchTask) and not self._packed
+            else ()
+        )
+        self._results = [
+            result
+            for submission_result in submission_results
+            for _, result in submission_result.cases
+        ]
         self._score_file = ""
         self.wrapped = not self._stands_alone()
 
     def _stands_alone(self) -> bool:
-        args = [*self._own_args, *(arg for case in self._problem.tests.cases.values() for arg in case.checker_args)]
+        args = [
+            *self._own_args,
+            *(
+                arg
+                for case in self._problem.tests.cases.values()
+                for arg in case.checker_args
+            ),
+        ]
         if not self._packed:
             return all(re.fullmatch(_FORMAT_FLAGS, arg) for arg in args)
         (program, packed), *others = self._packed.items()
-        is_alone = isinstance(self._protocol, BatchTask | InteractiveTask) and not others
-        return is_alone and program.convention == "kattis" and packed.as_it_is and _are_plain(args)
+        is_alone = (
+            isinstance(self._protocol, BatchTask | InteractiveTask) and not others
+        )
+        return (
+            is_alone
+            and program.convention == "kattis"
+            and packed.as_it_is
+            and _are_plain(args)
+        )
 
     @property
     def _own_args(self) -> Words:
@@ -73,7 +108,11 @@ class OutputValidator:
         if isinstance(self._problem.tests.root.scoring, LegacyGrading):
             return self.gives_points
         seen = any(result.fraction is not None for result in self._results)
-        return seen or self.gives_points or any(_may_give_shares(*pair) for pair in self._packed.items())
+        return (
+            seen
+            or self.gives_points
+            or any(_may_give_shares(*pair) for pair in self._packed.items())
+        )
 
     def wrap(self, score_file: str) -> None:
         self.wrapped, self._score_file = True, score_file
@@ -83,7 +122,9 @@ class OutputValidator:
         """Its arguments on every case."""
         return () if self.wrapped else self._own_args
 
-    def args(self, case: Case, worth: float | None = 0, scale: float = 1, scored: bool = True) -> Words:
+    def args(
+        self, case: Case, worth: float | None = 0, scale: float = 1, scored: bool = True
+    ) -> Words:
         """Its further arguments on one case. They name the worth only if they must, so that groups can share a run."""
         if not self.wrapped:
             return case.checker_args
@@ -99,19 +140,29 @@ class OutputValidator:
 
     def entries(self) -> Iterator[Entry]:
         if not self.wrapped:
-            yield from (entry for packed in self._packed.values() for entry in packed.alone())
+            yield from (
+                entry for packed in self._packed.values() for entry in packed.alone()
+            )
             return
         adapter = AdapterProgram("output_adapter.py")
-        calls = {each: adapter.add(each, packed) for each, packed in self._packed.items()}
+        calls = {
+            each: adapter.add(each, packed) for each, packed in self._packed.items()
+        }
         settings: dict[str, object] = {}
         match self._protocol:
             case InteractiveTask(interactor=interactor):
                 settings = {"interactor": calls[interactor]}
             case RunTwiceTask(interactor=first, talks_twice=talks_twice):
-                settings = {"interactor": first and calls[first], "talks_twice": talks_twice}
+                settings = {
+                    "interactor": first and calls[first],
+                    "talks_twice": talks_twice,
+                }
             case CommunicationTask(manager=manager, with_log=with_log):
                 settings = {"manager": calls[manager], "with_log": with_log}
-        settings |= {"checkers": [calls[each] for each in self._protocol.checkers], "compare": self._compare}
+        settings |= {
+            "checkers": [calls[each] for each in self._protocol.checkers],
+            "compare": self._compare,
+        }
         settings |= {"score_file": self._score_file, "scores_count": self._scores_count}
         yield from adapter.entries(settings)
 
@@ -123,50 +174,85 @@ class OutputValidator:
 
 
 def _own_files(packed: PackedProgram) -> dict[str, bytes]:
-    return {name: data for name, data in packed.files.items() if not name.endswith(_LIBRARIES)}
+    return {
+        name: data
+        for name, data in packed.files.items()
+        if not name.endswith(_LIBRARIES)
+    }
 
 
 def _may_give_points(program: JuryProgram, packed: PackedProgram) -> bool:
     if program.convention not in ("kattis", "plain"):
         return program.absolute_points and _may_give_shares(program, packed)
-    return any(re.search(rb"score\.txt|['\"/]score['\"]", data) for data in _own_files(packed).values())
+    return any(
+        re.search(rb"score\.txt|['\"/]score['\"]", data)
+        for data in _own_files(packed).values()
+    )
 
 
 def _may_give_shares(program: JuryProgram, packed: PackedProgram) -> bool:
     own = _own_files(packed)
     if program.convention in ("testlib", "testlib.h"):
         return any(re.search(_TESTLIB_SCORE, data) for data in own.values())
-    if program.convention not in ("kattis", "plain") or not own or any(b"score" in data for data in own.values()):
+    if (
+        program.convention not in ("kattis", "plain")
+        or not own
+        or any(b"score" in data for data in own.values())
+    ):
         return True
-    return any(_accepts_with_score(data) for name, data in own.items() if scan.is_python(name))
+    return any(
+        _accepts_with_score(data) for name, data in own.items() if scan.is_python(name)
+    )
 
 
 def _accepts_with_score(text: bytes) -> bool:
     """The kit's `accept` takes the score as its second argument."""
     with suppress(SyntaxError, ValueError):
         for node in ast.walk(ast.parse(text)):
-            if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("accept") and len(node.args) > 1:
+            if (
+                isinstance(node, ast.Call)
+                and ast.unparse(node.func).endswith("accept")
+                and len(node.args) > 1
+            ):
                 return True
     return False
 
 
 class InputValidators:
     def __init__(self, session: Session, problem: Problem) -> None:
-        self._declarative = [each for each in problem.tools.validators if each.source.path.endswith(_DECLARATIVE)]
-        programs = [each for each in problem.tools.validators if each not in self._declarative]
-        self._packed = [(_as_built(session, each), pack(session, each.source)) for each in programs]
+        self._declarative = [
+            each
+            for each in problem.tools.validators
+            if each.source.path.endswith(_DECLARATIVE)
+        ]
+        programs = [
+            each for each in problem.tools.validators if each not in self._declarative
+        ]
+        self._packed = [
+            (_as_built(session, each), pack(session, each.source)) for each in programs
+        ]
         cases = (*problem.tests.cases.values(), *problem.tools.invalid_inputs)
-        given = [pair for case in cases for validation in case.validations for pair in validation]
+        given = [
+            pair
+            for case in cases
+            for validation in case.validations
+            for pair in validation
+        ]
         given += [("", each.args) for each in programs]
         self._adds_args = bool(process_args(problem.task_type))
         self.wrapped = bool(programs) and not (
-            all(each.convention == "kattis" and packed.as_it_is for each, packed in self._packed)
+            all(
+                each.convention == "kattis" and packed.as_it_is
+                for each, packed in self._packed
+            )
             and not self._adds_args
             and all(not owner and _are_plain(args) for owner, args in given)
             and len({each.args for each in programs}) == 1
         )
         if not problem.tools.validators:
-            session.progress.note("the problem has no input validator, and the package format asks for one")
+            session.progress.note(
+                "the problem has no input validator, and the package format asks for one"
+            )
 
     def args(self, validation: ValidatorArgs, case: Case) -> Words:
         if not self.wrapped:
@@ -176,7 +262,11 @@ class InputValidators:
         for owner, args in validation:
             words += [option("for", os.path.basename(owner))] if owner or words else []
             words += spelled(args)
-        return (*words, option("solution")) if case.solution_args or self._adds_args else tuple(words)
+        return (
+            (*words, option("solution"))
+            if case.solution_args or self._adds_args
+            else tuple(words)
+        )
 
     def entries(self) -> Iterator[Entry]:
         for each in self._declarative:
@@ -184,14 +274,20 @@ class InputValidators:
         stems = [os.path.splitext(packed.name)[0] for _, packed in self._packed]
         names = ["validator"] if len(stems) == 1 else numbered(stems)
         for name, (program, packed) in zip(names, self._packed, strict=True):
-            yield from under(name, self._adapted(program, packed) if self.wrapped else packed.alone())
+            yield from under(
+                name, self._adapted(program, packed) if self.wrapped else packed.alone()
+            )
 
-    def _adapted(self, validator: JuryProgram, packed: PackedProgram) -> Iterator[Entry]:
+    def _adapted(
+        self, validator: JuryProgram, packed: PackedProgram
+    ) -> Iterator[Entry]:
         adapter, convention = AdapterProgram("input_adapter.py"), validator.convention
         return adapter.entries(
             {
                 "validator": adapter.add(validator, packed),
-                "valid_statuses": (0, 42) if convention == "plain" else (CONVENTIONS[convention].valid_status,),
+                "valid_statuses": (0, 42)
+                if convention == "plain"
+                else (CONVENTIONS[convention].valid_status,),
                 "on_request": validator.on_request,
                 "takes_solution_args": not self._adds_args,
             }

@@ -18,12 +18,19 @@ from harness.text import clip, printable
 
 MAX_UNPACKED_MB = 2048
 MAX_MEMBERS = 300_000
-DEFAULT_CODE_PAGE = "cp437"  # the format's own, and that of Windows in the United States
+DEFAULT_CODE_PAGE = (
+    "cp437"  # the format's own, and that of Windows in the United States
+)
 _UTF8_FLAG = 0x800
 _UNICODE_PATH = 0x7075  # an extra field: version 1, the CRC of the plain name, and the name in UTF-8
 
 
-def unzipped(path: str, store: Store, stray_links: bool = False, code_page: str = DEFAULT_CODE_PAGE) -> str:
+def unzipped(
+    path: str,
+    store: Store,
+    stray_links: bool = False,
+    code_page: str = DEFAULT_CODE_PAGE,
+) -> str:
     """A folder with all that a zip holds. It is kept in the cache, so that builds from it are found again.
 
     With `stray_links`, a link may lead anywhere, and the caller must not follow it. `code_page` is for the
@@ -47,10 +54,14 @@ def _reading(path: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # each decompressor has errors of its own, and zipfile lets them all through
-        raise UsageError(f"{files.shown(path)} is not a zip that can be read: {printable(str(error))}") from None
+        raise UsageError(
+            f"{files.shown(path)} is not a zip that can be read: {printable(str(error))}"
+        ) from None
 
 
-def _contents(path: str, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
+def _contents(
+    path: str, archive: zipfile.ZipFile, member: zipfile.ZipInfo
+) -> Iterator[bytes]:
     with _reading(path), archive.open(member) as source:
         while data := source.read(files.CHUNK):
             yield data
@@ -63,7 +74,14 @@ def _refusal(path: str, reason: str) -> UsageError:
 def guessed_name(path: str) -> str:
     """The first name that a zip has only in a code page that it does not state, or ""."""
     with _reading(path), zipfile.ZipFile(path) as archive:
-        return next((member.filename for member in archive.infolist() if _unicode_name(member) is None), "")
+        return next(
+            (
+                member.filename
+                for member in archive.infolist()
+                if _unicode_name(member) is None
+            ),
+            "",
+        )
 
 
 def _unicode_name(member: zipfile.ZipInfo) -> str | None:
@@ -75,7 +93,11 @@ def _unicode_name(member: zipfile.ZipInfo) -> str | None:
     while len(extra) >= 4:
         kind, size = struct.unpack_from("<HH", extra)
         field, extra = extra[4 : 4 + size], extra[4 + size :]
-        if kind == _UNICODE_PATH and field[5:] and field[:5] == struct.pack("<BL", 1, crc32(plain)):
+        if (
+            kind == _UNICODE_PATH
+            and field[5:]
+            and field[:5] == struct.pack("<BL", 1, crc32(plain))
+        ):
             spellings.insert(0, field[5:])
     for spelling in spellings:
         with suppress(UnicodeError):
@@ -86,8 +108,14 @@ def _unicode_name(member: zipfile.ZipInfo) -> str | None:
 def _name_of(member: zipfile.ZipInfo, code_page: str) -> str:
     if (name := _unicode_name(member)) is not None:
         return name
-    with suppress(UnicodeError):  # one person's zip may come from a machine unlike the others
-        return member.filename.encode(DEFAULT_CODE_PAGE).decode(code_page).partition("\0")[0]
+    with suppress(
+        UnicodeError
+    ):  # one person's zip may come from a machine unlike the others
+        return (
+            member.filename.encode(DEFAULT_CODE_PAGE)
+            .decode(code_page)
+            .partition("\0")[0]
+        )
     return member.filename
 
 
@@ -101,9 +129,13 @@ def _extract(path: str, root: str, code_page: str) -> list[str]:
         members = archive.infolist()
         # zipfile stops reading a member at its declared size, so the sum can be trusted.
         if sum(member.file_size for member in members) > MAX_UNPACKED_MB * files.MB:
-            raise _refusal(path, f"it unpacks to more than the limit of {MAX_UNPACKED_MB} MB")
+            raise _refusal(
+                path, f"it unpacks to more than the limit of {MAX_UNPACKED_MB} MB"
+            )
         if len(members) > MAX_MEMBERS:
-            raise _refusal(path, f"it holds more than the limit of {MAX_MEMBERS:,} files")
+            raise _refusal(
+                path, f"it holds more than the limit of {MAX_MEMBERS:,} files"
+            )
         for member in members:
             name = _name_of(member, code_page).replace("\\", "/")
             if name == "/":  # Dropbox lists the top folder so
@@ -111,12 +143,22 @@ def _extract(path: str, root: str, code_page: str) -> list[str]:
             if name.startswith("/") or ".." in name.split("/"):
                 raise _refusal(path, f"'{name}' would lie outside its folder")
             if name.count("/") > files.MAX_DEPTH:
-                raise _refusal(path, f"its folders are nested more than {files.MAX_DEPTH} deep")
-            target, mode = os.path.normpath(f"{root}/{name}"), member.external_attr >> 16
+                raise _refusal(
+                    path, f"its folders are nested more than {files.MAX_DEPTH} deep"
+                )
+            target, mode = (
+                os.path.normpath(f"{root}/{name}"),
+                member.external_attr >> 16,
+            )
             with _naming(path, name):
-                os.makedirs(target if name.endswith("/") else os.path.dirname(target), exist_ok=True)
+                os.makedirs(
+                    target if name.endswith("/") else os.path.dirname(target),
+                    exist_ok=True,
+                )
                 if stat.S_ISLNK(mode) and member.file_size < 4096:
-                    links[target] = os.fsdecode(b"".join(_contents(path, archive, member)))
+                    links[target] = os.fsdecode(
+                        b"".join(_contents(path, archive, member))
+                    )
                 elif not name.endswith("/"):
                     with open(target, "wb") as copy:
                         copy.writelines(_contents(path, archive, member))
@@ -132,9 +174,14 @@ def _naming(path: str, name: str) -> Iterator[None]:
     except (FileExistsError, IsADirectoryError, NotADirectoryError):
         raise _refusal(path, f"'{name}' is both a file and a folder") from None
     except (OSError, UnicodeError) as error:
-        if isinstance(error, OSError) and error.errno not in (errno.ENAMETOOLONG, errno.EILSEQ):
+        if isinstance(error, OSError) and error.errno not in (
+            errno.ENAMETOOLONG,
+            errno.EILSEQ,
+        ):
             raise
-        raise _refusal(path, f"no file here can have the name '{clip(name, 60)}'") from None
+        raise _refusal(
+            path, f"no file here can have the name '{clip(name, 60)}'"
+        ) from None
 
 
 def _link(path: str, root: str, links: dict[str, str]) -> None:
@@ -151,6 +198,12 @@ def _require_inside(path: str, root: str, links: list[str]) -> None:
         try:
             real = os.path.realpath(link)
         except RecursionError:
-            raise _refusal(path, f"the link '{os.path.relpath(link, root)}' leads through too many others") from None
+            raise _refusal(
+                path,
+                f"the link '{os.path.relpath(link, root)}' leads through too many others",
+            ) from None
         if not files.is_within(real, root):
-            raise _refusal(path, f"the link '{os.path.relpath(link, root)}' points outside its folder")
+            raise _refusal(
+                path,
+                f"the link '{os.path.relpath(link, root)}' points outside its folder",
+            )

@@ -38,7 +38,9 @@ def as_lines(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
             last = chunk or last
             yield chunk
     except UnicodeError:
-        raise UsageError(f"{name} starts as {encoding.upper()} text but is not; save it as UTF-8") from None
+        raise UsageError(
+            f"{name} starts as {encoding.upper()} text but is not; save it as UTF-8"
+        ) from None
     if not last.endswith(b"\n"):
         yield b"\n"
 
@@ -48,7 +50,9 @@ def unseen_blanks(chunks: Iterable[bytes]) -> str:
     line, end = 1, b""
     for chunk in chunks:
         text = end[-1:] + chunk
-        found = [place for place in (text.find(b" \n"), text.find(b"\t\n")) if place >= 0]
+        found = [
+            place for place in (text.find(b" \n"), text.find(b"\t\n")) if place >= 0
+        ]
         if found:
             line += text.count(b"\n", len(end[-1:]), min(found))
             return f"line {line} of the input has blanks at its end"
@@ -61,12 +65,19 @@ def plain_text(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
     """UTF-8 without a byte-order mark, and with LF line ends. Only UTF-16 and UTF-32 can raise UnicodeError."""
     if encoding != "utf-8":
         errors = "surrogateescape" if encoding == "utf-8-sig" else "strict"
-        chunks = (text.encode("utf-8", errors) for text in codecs.iterdecode(chunks, encoding, errors))
+        chunks = (
+            text.encode("utf-8", errors)
+            for text in codecs.iterdecode(chunks, encoding, errors)
+        )
     after_cr = False
     for chunk in chunks:
         rest = chunk.removeprefix(b"\n") if after_cr else chunk
         after_cr = chunk.endswith(b"\r")
-        yield rest.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in rest else rest
+        yield (
+            rest.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            if b"\r" in rest
+            else rest
+        )
 
 
 def trimmed(chunks: Iterable[bytes]) -> Iterator[bytes]:
@@ -79,7 +90,11 @@ def trimmed(chunks: Iterable[bytes]) -> Iterator[bytes]:
             if not body.lstrip(_BLANKS).startswith(b"\n"):
                 yield from blanks
             untidy = b" \n" in body or (b"\t" in body and b"\t\n" in body)
-            yield b"\n".join([line.rstrip(_BLANKS) for line in body.split(b"\n")]) if untidy else body
+            yield (
+                b"\n".join([line.rstrip(_BLANKS) for line in body.split(b"\n")])
+                if untidy
+                else body
+            )
             line_ends, blanks, wrote = 0, [], True
         ended, line_end, last = chunk[len(body) :].rpartition(b"\n")
         if line_end:

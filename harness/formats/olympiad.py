@@ -33,14 +33,22 @@ class OlympiadTask(PackageReader):
 
     def shown(self, name: str) -> str:
         """A file of a zip has no path that the user knows."""
-        return name if self.root != self.package.path else files.shown(os.path.normpath(f"{self.root}/{name}"))
+        return (
+            name
+            if self.root != self.package.path
+            else files.shown(os.path.normpath(f"{self.root}/{name}"))
+        )
 
     def error(self, message: str) -> UsageError:
         return UsageError(f"{files.shown(self.package.path)}: {message}")
 
     def text(self, name: str) -> str:
         """With LF line ends. A missing file is empty."""
-        return re.sub(r"\r\n?", "\n", as_text(read_yaml(f"{self.root}/{name}"))) if self.has(name) else ""
+        return (
+            re.sub(r"\r\n?", "\n", as_text(read_yaml(f"{self.root}/{name}")))
+            if self.has(name)
+            else ""
+        )
 
     def lines(self, name: str) -> Iterator[tuple[str, str]]:
         return numbered_lines(self.text(name), self.shown(name))
@@ -49,7 +57,11 @@ class OlympiadTask(PackageReader):
         """The path of an input or an answer, or of a copy in plain UTF-8 with LF line ends."""
         path = os.path.normpath(f"{self.root}/{name}")
         if not os.path.isfile(path):
-            raise UsageError(f"{place}: no such file '{name}'") if place else self.error(f"{name} is missing")
+            raise (
+                UsageError(f"{place}: no such file '{name}'")
+                if place
+                else self.error(f"{name} is missing")
+            )
         check_size(os.path.getsize(path), name)
         if (flaw := flaw_of(path)) is None:
             return path
@@ -62,17 +74,34 @@ class OlympiadTask(PackageReader):
 
     def statement(self, *folders: str) -> str:
         """The main or the English one, and a text before a PDF."""
-        paths = (path for folder in folders for path in files.listing(f"{self.root}/{folder}"))
+        paths = (
+            path
+            for folder in folders
+            for path in files.listing(f"{self.root}/{folder}")
+        )
         found = [path for path in paths if path.endswith((".md", ".tex", ".pdf"))]
         usual = r"/(index|statement|testo|english|en|en_\w+)\.\w+$"
-        return min(found, key=lambda path: (not re.search(usual, path), path.endswith(".pdf")), default="")
+        return min(
+            found,
+            key=lambda path: (not re.search(usual, path), path.endswith(".pdf")),
+            default="",
+        )
 
     @property
     def private(self) -> Words:
         folders = (path for path in files.listing(self.root) if os.path.isdir(path))
-        return (self.package.path, *(path for path in folders if os.path.basename(path) not in _PUBLIC))
+        return (
+            self.package.path,
+            *(path for path in folders if os.path.basename(path) not in _PUBLIC),
+        )
 
-    def limits(self, time: Node | None, memory: Node | None, runs_programs: bool, per_mb: int = 1) -> Limits:
+    def limits(
+        self,
+        time: Node | None,
+        memory: Node | None,
+        runs_programs: bool,
+        per_mb: int = 1,
+    ) -> Limits:
         """CMS takes a limit that is not stated for none at all."""
         if runs_programs and not time:
             self.note(f"no time limit is stated, so it is {_GENEROUS.time_s} s")
@@ -80,7 +109,9 @@ class OlympiadTask(PackageReader):
             self.note(f"no memory limit is stated, so it is {_GENEROUS.memory_mb} MB")
         return _GENEROUS._replace(
             time_s=time.number(0.001, 86400) if time else _GENEROUS.time_s,
-            memory_mb=memory.integer(per_mb, per_mb << 20) // per_mb if memory else _GENEROUS.memory_mb,
+            memory_mb=memory.integer(per_mb, per_mb << 20) // per_mb
+            if memory
+            else _GENEROUS.memory_mb,
         )
 
 
@@ -118,7 +149,9 @@ class SolutionLabel(NamedTuple):
         return Submission(f"{self.folder}/{name}", source, self.expectation)
 
 
-ACCEPTED = SolutionLabel("accepted", Expectation("AC", frozenset([Verdict.AC]), requirements=(FULL,)))
+ACCEPTED = SolutionLabel(
+    "accepted", Expectation("AC", frozenset([Verdict.AC]), requirements=(FULL,))
+)
 UNLABELLED = SolutionLabel("untagged", ANYTHING)
 
 
@@ -162,19 +195,33 @@ def source_of(path: str, overlay: Overlay = _NO_OVERLAY) -> Source:
 
 def with_files(source: Source, beside: Mapping[str, str]) -> Source:
     """A tool that finds these, by name, in its working folder."""
-    return source._replace(overlay=Overlay(graders=(Grader("", tuple(beside.items())),))) if beside else source
+    return (
+        source._replace(overlay=Overlay(graders=(Grader("", tuple(beside.items())),)))
+        if beside
+        else source
+    )
 
 
 def named_files(folder: str, calls: Iterable[Words]) -> dict[str, str]:
     """The data files that a generator's arguments name, from the folder in which the task's own tools start it."""
     names = dict.fromkeys(os.path.normpath(word) for args in calls for word in args)
-    inside = (name for name in names if not name.startswith(("/", "../")) and not name.endswith(SOURCE_ENDINGS))
-    return {name: f"{folder}/{name}" for name in inside if os.path.isfile(f"{folder}/{name}")}
+    inside = (
+        name
+        for name in names
+        if not name.startswith(("/", "../")) and not name.endswith(SOURCE_ENDINGS)
+    )
+    return {
+        name: f"{folder}/{name}"
+        for name in inside
+        if os.path.isfile(f"{folder}/{name}")
+    }
 
 
 def find_program(*stems: str) -> str | None:
     """A source is preferred to an executable, which may have been built on another machine."""
-    paths = (stem + ending for ending in (*SOURCE_ENDINGS, "", ".exe") for stem in stems)
+    paths = (
+        stem + ending for ending in (*SOURCE_ENDINGS, "", ".exe") for stem in stems
+    )
     return next(filter(os.path.isfile, paths), None)
 
 
@@ -188,11 +235,21 @@ def overlay_of(paths: Sequence[str], stems: Words, task_name: str) -> Overlay:
     by_name = {os.path.basename(path): path for path in paths}
     graders = []
     for language, (ending, companions, flags) in _LANGUAGES.items():
-        if main := next((stem + ending for stem in stems if stem + ending in by_name), None):
-            own = tuple((name, path) for name, path in by_name.items() if name == main or name.endswith(companions))
+        if main := next(
+            (stem + ending for stem in stems if stem + ending in by_name), None
+        ):
+            own = tuple(
+                (name, path)
+                for name, path in by_name.items()
+                if name == main or name.endswith(companions)
+            )
             entry = main.removesuffix(".java")
             solution_name = _solution_name(by_name[main], task_name)
-            graders.append(Grader(language, own, solution_name=solution_name, entry=entry, flags=flags))
+            graders.append(
+                Grader(
+                    language, own, solution_name=solution_name, entry=entry, flags=flags
+                )
+            )
         elif flags:
             graders.append(Grader(language, (), flags=flags))
     graders.append(Grader("kotlin", (), flags=(_NOT_ONLINE,)))
@@ -201,7 +258,9 @@ def overlay_of(paths: Sequence[str], stems: Words, task_name: str) -> Overlay:
 
 def _solution_name(grader: str, task_name: str) -> str:
     """CMS names a solution after its task, and task-maker names one in Rust source.rs. A grader is for one of them."""
-    if grader.endswith(".rs") and re.search(_IMPORTS_SOURCE_RS, files.read(grader, files.MB)):
+    if grader.endswith(".rs") and re.search(
+        _IMPORTS_SOURCE_RS, files.read(grader, files.MB)
+    ):
         return "source"
     return task_name
 
@@ -236,10 +295,14 @@ def validated(cases: Sequence[Case], subtasks: Sequence[Subtask]) -> list[Case]:
     for subtask in subtasks:
         for name in subtask.cases:
             checks.setdefault(name, {})[subtask.validator_args] = None
-    return [case._replace(validations=tuple(checks.get(case.name, [()]))) for case in cases]
+    return [
+        case._replace(validations=tuple(checks.get(case.name, [()]))) for case in cases
+    ]
 
 
-def as_test_set(task: OlympiadTask, cases: Sequence[Case], subtasks: Sequence[Subtask]) -> TestSet:
+def as_test_set(
+    task: OlympiadTask, cases: Sequence[Case], subtasks: Sequence[Subtask]
+) -> TestSet:
     if len(cases) > MAX_CASES:
         raise task.error(f"it has more than the limit of {MAX_CASES:,} cases")
     groups: dict[str, Group] = {}
@@ -247,7 +310,9 @@ def as_test_set(task: OlympiadTask, cases: Sequence[Case], subtasks: Sequence[Su
         if subtask.name in groups:
             raise task.error(f"two subtasks are named '{subtask.name}'")
         if subtask.points and not subtask.cases:
-            raise task.error(f"subtask '{subtask.name}' has points, and no case to earn them with")
+            raise task.error(
+                f"subtask '{subtask.name}' has points, and no case to earn them with"
+            )
         groups[subtask.name] = _group(subtask)
     used = {name for subtask in subtasks for name in subtask.cases}
     for case in cases:
@@ -260,7 +325,9 @@ def as_test_set(task: OlympiadTask, cases: Sequence[Case], subtasks: Sequence[Su
 def missing_cases(tests: TestSet) -> str:
     """Why a task's cases cannot stand for it, or ""."""
     groups = [group for group in tests.groups() if group.name]
-    if any(isinstance(group.scoring, Points) and group.scoring.maximum for group in groups):
+    if any(
+        isinstance(group.scoring, Points) and group.scoring.maximum for group in groups
+    ):
         return ""
     if not all(map(tests.is_sample, tests.refs())):
         return ""
@@ -269,6 +336,14 @@ def missing_cases(tests: TestSet) -> str:
 
 def _group(subtask: Subtask) -> Group:
     name, points, mode = subtask.name, subtask.points, subtask.mode
-    refs = tuple(CaseRef(name=case, group=name, case=case) for case in dict.fromkeys(subtask.cases))
+    refs = tuple(
+        CaseRef(name=case, group=name, case=case)
+        for case in dict.fromkeys(subtask.cases)
+    )
     per_case = points / max(1, len(refs)) if mode == "sum" else points
-    return Group(name, Points(points, mode, per_case=per_case), refs, validator_args=subtask.validator_args)
+    return Group(
+        name,
+        Points(points, mode, per_case=per_case),
+        refs,
+        validator_args=subtask.validator_args,
+    )

@@ -15,7 +15,11 @@ from harness.text import clip, printable
 
 # Recognises the problems of judges whose formats are not read, so that their tests are not taken for samples.
 
-_JUDGES_BY_NAME = {"init.yml": "DMOJ", "problem.conf": "UOJ", "info.toml": "Library Checker"}
+_JUDGES_BY_NAME = {
+    "init.yml": "DMOJ",
+    "problem.conf": "UOJ",
+    "info.toml": "Library Checker",
+}
 # Any tool may have a file of these names, so one counts only if it names a jury program.
 _JUDGES_BY_CONTENT = {
     "config.yaml": "Hydro or Frontier-CS",
@@ -34,7 +38,9 @@ def manifest_among(folders: Iterable[str]) -> str | None:
             if os.path.isfile(path := os.path.join(folder, name)):
                 return path
         for name in _JUDGES_BY_CONTENT:
-            if os.path.isfile(path := os.path.join(folder, name)) and _names_jury_program(path):
+            if os.path.isfile(
+                path := os.path.join(folder, name)
+            ) and _names_jury_program(path):
                 return path
     return None
 
@@ -65,9 +71,16 @@ def _names_jury_program(path: str) -> bool:
         return False
     if "problems" in settings:  # a workspace
         return False
-    if "type" in settings and settings["type"].kind == TEXT and settings["type"].text() in _TYPES_WITH_JURY:
+    if (
+        "type" in settings
+        and settings["type"].kind == TEXT
+        and settings["type"].text() in _TYPES_WITH_JURY
+    ):
         return True
-    return any(key in settings and settings[key].raw[1] and not settings[key].is_null for key in _JURY_KEYS)
+    return any(
+        key in settings and settings[key].raw[1] and not settings[key].is_null
+        for key in _JURY_KEYS
+    )
 
 
 # What a package of each format has at its top, any one being enough. `formats/NAME/load.py` has its `load`.
@@ -98,18 +111,26 @@ def is_zip(path: str) -> bool:
 
 
 def format_of(folder: str) -> str | None:
-    found = (name for name, marks in _MARKS.items() if any(os.path.exists(f"{folder}/{mark}") for mark in marks))
+    found = (
+        name
+        for name, marks in _MARKS.items()
+        if any(os.path.exists(f"{folder}/{mark}") for mark in marks)
+    )
     if name := next(found, None):
         return name
     if _has_settings_beside(folder):
         return "cms"
-    is_kattis = os.path.isdir(f"{folder}/data") and any(os.path.exists(f"{folder}/{mark}") for mark in _BESIDE_DATA)
+    is_kattis = os.path.isdir(f"{folder}/data") and any(
+        os.path.exists(f"{folder}/{mark}") for mark in _BESIDE_DATA
+    )
     return "kattis" if is_kattis else None
 
 
 def _has_settings_beside(folder: str) -> bool:
     """CMS's older layout has NAME.yaml beside the folder NAME."""
-    has_tests = any(os.path.isfile(f"{folder}/{name}") for name in ("gen/GEN", "input/input0.txt"))
+    has_tests = any(
+        os.path.isfile(f"{folder}/{name}") for name in ("gen/GEN", "input/input0.txt")
+    )
     return has_tests and os.path.isfile(f"{os.path.abspath(folder)}.yaml")
 
 
@@ -120,13 +141,20 @@ def detect(path: str) -> bool:
 
 def may_have_jury(path: str) -> bool:
     """A guess, without loading it. Only a Kattis package often has no checker."""
-    return format_of(path) != "kattis" or any("output_validator" in each for each in os.listdir(path))
+    return format_of(path) != "kattis" or any(
+        "output_validator" in each for each in os.listdir(path)
+    )
 
 
 def may_have_python_jury(path: str) -> bool:
     """Also a guess. Only a Kattis package often has one."""
-    top = [*files.listing(f"{path}/output_validator"), *files.listing(f"{path}/output_validators")]
-    return any(file.endswith(".py") for each in top for file in (each, *files.listing(each)))
+    top = [
+        *files.listing(f"{path}/output_validator"),
+        *files.listing(f"{path}/output_validators"),
+    ]
+    return any(
+        file.endswith(".py") for each in top for file in (each, *files.listing(each))
+    )
 
 
 def locate(path: str, store: Store) -> Package:
@@ -138,16 +166,29 @@ def locate(path: str, store: Store) -> Package:
     root = unzipped(path, store)
     found = _outermost(root)
     if len(found) > 1:
-        names = clip(", ".join(printable(os.path.relpath(folder, root)) for folder in found), 200)
-        raise UsageError(f"{files.shown(path)} holds several packages ({names}); unzip it and name one")
-    return Package(path, found[0] if found else root, os.path.splitext(os.path.basename(path))[0])
+        names = clip(
+            ", ".join(printable(os.path.relpath(folder, root)) for folder in found), 200
+        )
+        raise UsageError(
+            f"{files.shown(path)} holds several packages ({names}); unzip it and name one"
+        )
+    return Package(
+        path, found[0] if found else root, os.path.splitext(os.path.basename(path))[0]
+    )
 
 
-def load_package(path: str, store: Store, run_script: ScriptRunner | None = None) -> Problem:
+def load_package(
+    path: str, store: Store, run_script: ScriptRunner | None = None
+) -> Problem:
     package = locate(path, store)._replace(run_script=run_script)
-    if not os.path.isdir(f"{package.root}/data") and format_of(package.root) in (None, "kattis"):
+    if not os.path.isdir(f"{package.root}/data") and format_of(package.root) in (
+        None,
+        "kattis",
+    ):
         _refuse_other_judges(package)
-    problem: Problem = import_module(f"harness.formats.{format_of(package.root) or 'kattis'}.load").load(package, store)
+    problem: Problem = import_module(
+        f"harness.formats.{format_of(package.root) or 'kattis'}.load"
+    ).load(package, store)
     return problem
 
 
@@ -159,7 +200,10 @@ def _refuse_other_judges(package: Package) -> None:
         return
     folders = dict.fromkeys(os.path.dirname(path) for path in files.walk(package.root))
     if manifest := manifest_among(folders):
-        raise refusal(manifest, files.shown(package.path) + printable(manifest.removeprefix(package.root)))
+        raise refusal(
+            manifest,
+            files.shown(package.path) + printable(manifest.removeprefix(package.root)),
+        )
 
 
 def _outermost(root: str) -> list[str]:
@@ -168,8 +212,15 @@ def _outermost(root: str) -> list[str]:
     while level:
         if found := list(filter(_is_package, level)):
             return found
-        inside = (path for folder in level for path in files.listing(folder) if not path.endswith("/__MACOSX"))
-        level = [path for path in inside if os.path.isdir(path) and not os.path.islink(path)]
+        inside = (
+            path
+            for folder in level
+            for path in files.listing(folder)
+            if not path.endswith("/__MACOSX")
+        )
+        level = [
+            path for path in inside if os.path.isdir(path) and not os.path.islink(path)
+        ]
     return []
 
 

@@ -48,18 +48,28 @@ class Node(NamedTuple):
     def is_null(self) -> bool:
         if self.lenient:
             return self.kind == NULL or (self.kind == VALUE and self.raw[1][1] is None)
-        return self.kind == NULL or (self.kind == TEXT and not self.raw[5] and self.raw[1] in ("~", "null"))
+        return self.kind == NULL or (
+            self.kind == TEXT and not self.raw[5] and self.raw[1] in ("~", "null")
+        )
 
     @property
     def place(self) -> str:
         return f"{self.file}:{self.raw[2] + 1}" if self.raw[2] >= 0 else self.file
 
     def error(self, message: str) -> UsageError:
-        return UsageError(f"{self.place}: {self.key}: {message}" if self.key else f"{self.place}: {message}")
+        return UsageError(
+            f"{self.place}: {self.key}: {message}"
+            if self.key
+            else f"{self.place}: {message}"
+        )
 
     def _expect(self, kind: str) -> Any:
         if self.kind != kind:
-            hint = "; put quotes around it" if kind == TEXT and self.raw[5] == "flow" else ""
+            hint = (
+                "; put quotes around it"
+                if kind == TEXT and self.raw[5] == "flow"
+                else ""
+            )
             hint = "; start each item with '- '" if kind == LIST else hint
             raise self.error(f"expected {kind}, found {self.kind}{hint}")
         return self.raw[1]
@@ -75,7 +85,9 @@ class Node(NamedTuple):
         return self.raw[1][1] if self.kind == VALUE else self.text()
 
     def _word(self) -> str:
-        return str(value) if type(value := self.value()) in (int, float) else self.text()
+        return (
+            str(value) if type(value := self.value()) in (int, float) else self.text()
+        )
 
     def _inner(self, raw: Raw, key: str) -> "Node":
         return Node(raw=raw, file=self.file, key=key, lenient=self.lenient)
@@ -88,13 +100,17 @@ class Node(NamedTuple):
 
     def choice(self, choices: Collection[str]) -> str:
         if (text := self.text()) not in choices:
-            raise self.error(f"unknown value '{clip(text, 40)}'; {suggest(text, choices)}")
+            raise self.error(
+                f"unknown value '{clip(text, 40)}'; {suggest(text, choices)}"
+            )
         return text
 
     def number(self, lowest: float = -1e18, highest: float = 1e18) -> float:
         value = to_float(self._word().strip().encode())
         if value is None:
-            raise self.error(f"expected a plain number, found '{clip(self.text(), 40)}'")
+            raise self.error(
+                f"expected a plain number, found '{clip(self.text(), 40)}'"
+            )
         if not lowest <= value <= highest:
             bound = f"at least {lowest:,}" if value < lowest else f"at most {highest:,}"
             raise self.error(f"must be {bound}, not {self.text()}")
@@ -106,7 +122,14 @@ class Node(NamedTuple):
         return int(value)
 
     def boolean(self) -> bool:
-        if (text := self.text().lower()) not in ("true", "yes", "on", "false", "no", "off"):
+        if (text := self.text().lower()) not in (
+            "true",
+            "yes",
+            "on",
+            "false",
+            "no",
+            "off",
+        ):
             raise self.error(f"expected true or false, found '{clip(text, 40)}'")
         return text in ("true", "yes", "on")
 
@@ -117,7 +140,11 @@ class Node(NamedTuple):
         else:
             try:
                 text = self._word()
-                words = tuple(shlex.split(text) if any(mark in text for mark in "'\"\\") else text.split())
+                words = tuple(
+                    shlex.split(text)
+                    if any(mark in text for mark in "'\"\\")
+                    else text.split()
+                )
             except ValueError as error:
                 raise self.error(f"{str(error).lower()}; check the quotes") from None
         if any("\0" in word for word in words):
@@ -130,14 +157,25 @@ class Node(NamedTuple):
             path = os.path.normpath(os.path.join(folder, os.path.expanduser(spelling)))
             if os.path.exists(path):
                 return path
-        near = [os.path.relpath(other, folder) for other in files.listing(os.path.dirname(path))]
-        hint = suggest(text, near) if near else f"paths start from {files.shown(folder)}"
+        near = [
+            os.path.relpath(other, folder)
+            for other in files.listing(os.path.dirname(path))
+        ]
+        hint = (
+            suggest(text, near) if near else f"paths start from {files.shown(folder)}"
+        )
         raise self.error(f"no such file '{text}'; {hint}")
 
     def items(self) -> list["Node"]:
-        return [] if self.kind == NULL else [self._inner(raw, self.key) for raw in self._expect(LIST)]
+        return (
+            []
+            if self.kind == NULL
+            else [self._inner(raw, self.key) for raw in self._expect(LIST)]
+        )
 
-    def entries(self, known: Collection[str] | None = None, required: Collection[str] = ()) -> dict[str, "Node"]:
+    def entries(
+        self, known: Collection[str] | None = None, required: Collection[str] = ()
+    ) -> dict[str, "Node"]:
         members = [] if self.kind == NULL else self._expect(MAP)
         found: dict[str, Node] = {}
         merged: dict[str, Node] = {}
@@ -151,9 +189,13 @@ class Node(NamedTuple):
                     merged = base.entries(known) | merged
                 continue
             if key in found and not self.lenient:
-                raise at_key.error(f"duplicate key '{key}', first on line {lines[key]}; remove one of them")
+                raise at_key.error(
+                    f"duplicate key '{key}', first on line {lines[key]}; remove one of them"
+                )
             if known is not None and key not in known:
-                raise at_key.error(f"unknown key '{clip(key, 40)}'; {suggest(key, known)}")
+                raise at_key.error(
+                    f"unknown key '{clip(key, 40)}'; {suggest(key, known)}"
+                )
             found[key], lines[key] = value, raw_key[2] + 1
         found = merged | found
         for key in required:
@@ -175,7 +217,9 @@ class Node(NamedTuple):
 
 def check_format(entries: dict[str, Node], newest: int = 1) -> None:
     if "format" in entries and entries["format"].integer(1) > newest:
-        raise entries["format"].error(f"this judge reads formats up to {newest}; upgrade it")
+        raise entries["format"].error(
+            f"this judge reads formats up to {newest}; upgrade it"
+        )
 
 
 # Parses YAML into plain tuples in which every scalar keeps the text that was typed.
@@ -200,21 +244,41 @@ def parse(data: bytes, name: str, lenient: bool) -> Raw:
         text = data.decode(detect_encoding(data), "replace" if lenient else "strict")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise UsageError(f"{name}:{line}: not {error.encoding.upper()} text; save the file as UTF-8") from None
+        raise UsageError(
+            f"{name}:{line}: not {error.encoding.upper()} text; save the file as UTF-8"
+        ) from None
     try:
         return _compose(text, name, lenient)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         lines = text.split("\n")
         line = min(mark.line if mark else 0, len(lines) - 1)
-        raise UsageError(f"{name}:{line + 1}: not valid YAML ({error.problem}); {_hint(lines, line)}") from None
+        raise UsageError(
+            f"{name}:{line + 1}: not valid YAML ({error.problem}); {_hint(lines, line)}"
+        ) from None
     except yaml.YAMLError:
-        line = next((n for n, row in enumerate(text.split("\n"), 1) if not row.replace("\t", "").isprintable()), 1)
-        raise UsageError(f"{name}:{line}: not valid YAML; remove the control character") from None
+        line = next(
+            (
+                n
+                for n, row in enumerate(text.split("\n"), 1)
+                if not row.replace("\t", "").isprintable()
+            ),
+            1,
+        )
+        raise UsageError(
+            f"{name}:{line}: not valid YAML; remove the control character"
+        ) from None
 
 
 def _hint(lines: list[str], line: int) -> str:
-    if odd := next((n for n, row in enumerate(lines[: line + 1], 1) if re.search(r"(^ *|[:-])\xa0", row)), None):
+    if odd := next(
+        (
+            n
+            for n, row in enumerate(lines[: line + 1], 1)
+            if re.search(r"(^ *|[:-])\xa0", row)
+        ),
+        None,
+    ):
         return f"line {odd} has a no-break space where a plain one belongs"
     if re.match(r" *\t", lines[line]):
         return "indent with spaces, not tabs"
@@ -226,8 +290,12 @@ def _hint(lines: list[str], line: int) -> str:
 def _resolved(event: Any, raw: Raw) -> Raw:
     tag = event.tag or _VALUES.resolve(yaml.ScalarNode, event.value, event.implicit)
     if tag.endswith((":null", ":bool", ":int", ":float")):
-        with suppress(ValueError, LookupError, OverflowError, yaml.YAMLError):  # such as `0x_` or `!!int x`
-            value = _VALUES.yaml_constructors[tag](_VALUES, yaml.ScalarNode(tag, event.value))
+        with suppress(
+            ValueError, LookupError, OverflowError, yaml.YAMLError
+        ):  # such as `0x_` or `!!int x`
+            value = _VALUES.yaml_constructors[tag](
+                _VALUES, yaml.ScalarNode(tag, event.value)
+            )
             str(value)  # Python refuses to print a number of thousands of digits
             return raw if raw[0] == NULL else (VALUE, (event.value, value), *raw[2:])
     return raw
@@ -246,9 +314,18 @@ def _compose(text: str, name: str, lenient: bool) -> Raw:
         anchor, before = getattr(event, "anchor", None), nodes
         raw: Raw
         if isinstance(event, yaml.CollectionStartEvent):
-            stack.append(_Open(MAP if isinstance(event, yaml.MappingStartEvent) else LIST, [], event, nodes))
+            stack.append(
+                _Open(
+                    MAP if isinstance(event, yaml.MappingStartEvent) else LIST,
+                    [],
+                    event,
+                    nodes,
+                )
+            )
             if len(stack) > MAX_DEPTH + 1:
-                raise UsageError(f"{name}:{start.line + 1}: nested more than {MAX_DEPTH} levels deep")
+                raise UsageError(
+                    f"{name}:{start.line + 1}: nested more than {MAX_DEPTH} levels deep"
+                )
             continue
         if isinstance(event, yaml.ScalarEvent):
             end, nodes = here, nodes + 1 + len(event.value) // 1024
@@ -257,9 +334,20 @@ def _compose(text: str, name: str, lenient: bool) -> Raw:
             raw = _resolved(event, raw) if lenient else raw
         elif isinstance(event, yaml.CollectionEndEvent):
             kind, members, opening, before = stack.pop()
-            end, nodes, anchor = here if opening.flow_style else end, nodes + 1, opening.anchor
+            end, nodes, anchor = (
+                here if opening.flow_style else end,
+                nodes + 1,
+                opening.anchor,
+            )
             style = "flow" if opening.flow_style else ""
-            raw = (kind, members, opening.start_mark.line, opening.start_mark.column, end, style)
+            raw = (
+                kind,
+                members,
+                opening.start_mark.line,
+                opening.start_mark.column,
+                end,
+                style,
+            )
         elif isinstance(event, yaml.AliasEvent):
             if anchor not in anchors:
                 raise UsageError(
@@ -270,13 +358,17 @@ def _compose(text: str, name: str, lenient: bool) -> Raw:
         else:
             continue
         if nodes > MAX_NODES:
-            raise UsageError(f"{name}:{start.line + 1}: more than {MAX_NODES:,} values, with aliases expanded")
+            raise UsageError(
+                f"{name}:{start.line + 1}: more than {MAX_NODES:,} values, with aliases expanded"
+            )
         if anchor:
             anchors[anchor] = raw, nodes - before
         stack[-1].members.append(raw)
     documents = [document for document in stack[0].members if document[0] != NULL]
     if len(documents) > 1:
-        raise UsageError(f"{name}:{documents[1][2] + 1}: a second YAML document; remove the '---' before it")
+        raise UsageError(
+            f"{name}:{documents[1][2] + 1}: a second YAML document; remove the '---' before it"
+        )
     return documents[0] if documents else (NULL, "", 0, 0, (0, 0), "")
 
 
@@ -288,11 +380,15 @@ _LAYOUT = 2  # of a parsed file in the cache
 
 def read_yaml(path: str) -> bytes:
     if os.path.getsize(path) > MAX_MB * files.MB:
-        raise UsageError(f"{files.shown(path)} is larger than {MAX_MB} MB; move large inputs to files of their own")
+        raise UsageError(
+            f"{files.shown(path)} is larger than {MAX_MB} MB; move large inputs to files of their own"
+        )
     return files.read(path)
 
 
-def parse_yaml(data: bytes, name: str, store: Store | None = None, lenient: bool = False) -> Node:
+def parse_yaml(
+    data: bytes, name: str, store: Store | None = None, lenient: bool = False
+) -> Node:
     """With a cache, a file seen before costs neither parsing nor the import of the parser."""
     key = key_of("yaml", _LAYOUT, marshal.version, lenient, digest([data]))
     if store and (known := store.recall(key)):

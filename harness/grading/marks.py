@@ -41,7 +41,11 @@ class Mark(NamedTuple):
 
     @property
     def score(self) -> float | None:
-        return self.submission_result.score if self.submission_result and self.state is MarkState.JUDGED else None
+        return (
+            self.submission_result.score
+            if self.submission_result and self.state is MarkState.JUDGED
+            else None
+        )
 
     @property
     def is_open(self) -> bool:
@@ -59,7 +63,9 @@ class Person(NamedTuple):
 
     @property
     def total(self) -> float:
-        return round(math.fsum(mark.score or 0 for mark in self.marks.values()), _DECIMALS)
+        return round(
+            math.fsum(mark.score or 0 for mark in self.marks.values()), _DECIMALS
+        )
 
     @property
     def is_open(self) -> bool:
@@ -76,7 +82,11 @@ class Grades(NamedTuple):
     sealed: bool  # no program could read a secret case or another person's file
 
     def count(self, *states: MarkState) -> int:
-        return sum(mark.state in states for person in self.people for mark in person.marks.values())
+        return sum(
+            mark.state in states
+            for person in self.people
+            for mark in person.marks.values()
+        )
 
 
 def ranked(people: Sequence[Person], minimise: bool) -> tuple[Person, ...]:
@@ -90,9 +100,15 @@ def ranked(people: Sequence[Person], minimise: bool) -> tuple[Person, ...]:
             for mark in person.marks.values()
             if mark.submission_result and mark.state is MarkState.JUDGED
         )
-        return -sum(submission_result.verdict is Verdict.AC for submission_result in submission_results), person.total
+        return -sum(
+            submission_result.verdict is Verdict.AC
+            for submission_result in submission_results
+        ), person.total
 
     order: list[Person] = []
-    for _, tied in groupby(sorted(people, key=lambda person: (merit(person), person.name.casefold())), merit):
+    for _, tied in groupby(
+        sorted(people, key=lambda person: (merit(person), person.name.casefold())),
+        merit,
+    ):
         order += [person._replace(rank=len(order) + 1) for person in tied]
     return tuple(order)

@@ -15,7 +15,9 @@ _HIDDEN_GAP = r"(?<=[a-z])(?=[A-Z])|(?<=\d)(?=\D)|(?<=\D)(?=\d)"  # as in TileGa
 _SHORT = 2  # a name such as A or 12 turns up in other names by chance
 _A_WORD = r"[^\W\d_]{2}"
 _ALIKE = 0.65  # smu is sum
-_AROUND_A_SHORT_NAME = r"(?i)^(?:problem|prob|task|exercise|ex|question|[pq])|\s*\(\d+\)$"
+_AROUND_A_SHORT_NAME = (
+    r"(?i)^(?:problem|prob|task|exercise|ex|question|[pq])|\s*\(\d+\)$"
+)
 
 
 class ProblemMention(NamedTuple):
@@ -40,7 +42,11 @@ class NameReader:
         """`titles` are by the problems' names."""
         self._extensions = extensions
         shared = [_key(title) for title in titles.values()]
-        self._problems = {_key(title): name for name, title in titles.items() if shared.count(_key(title)) == 1}
+        self._problems = {
+            _key(title): name
+            for name, title in titles.items()
+            if shared.count(_key(title)) == 1
+        }
         for name in titles:
             self._problems[_key(name)] = name
         self._problems.pop("", None)
@@ -63,17 +69,24 @@ class NameReader:
 
     def problems_in(self, text: str) -> list[str]:
         """Those that a person's file or folder is named after."""
-        if problem := self.exactly(text) or self.exactly(re.sub(_AROUND_A_SHORT_NAME, "", text)):
+        if problem := self.exactly(text) or self.exactly(
+            re.sub(_AROUND_A_SHORT_NAME, "", text)
+        ):
             return [problem]
         spaced = re.sub(_HIDDEN_GAP, " ", text)
         telling = (
-            each for each in self._mentions(spaced) if each.end - each.start > _SHORT or self._is_last(text, each)
+            each
+            for each in self._mentions(spaced)
+            if each.end - each.start > _SHORT or self._is_last(text, each)
         )
         return list(dict.fromkeys(each.problem for each in telling))
 
     def misspelt_in(self, text: str) -> list[str]:
         """The problems whose names are nearly this one."""
-        return [self._problems[key] for key in get_close_matches(_key(text), self._problems, cutoff=_ALIKE)]
+        return [
+            self._problems[key]
+            for key in get_close_matches(_key(text), self._problems, cutoff=_ALIKE)
+        ]
 
     def _is_last(self, text: str, mention: ProblemMention) -> bool:
         return self.exactly(re.split(r"[\W_]+", text)[-1]) == mention.problem
@@ -92,14 +105,25 @@ class NameReader:
     def less_problem(self, text: str, problem: str) -> str:
         """The person of a name that may repeat its folder's problem."""
         found = self.split(text)
-        return found[0] if found and found[1] == problem and len(problem) > _SHORT else text
+        return (
+            found[0]
+            if found and found[1] == problem and len(problem) > _SHORT
+            else text
+        )
 
     def _mentions(self, text: str) -> list[ProblemMention]:
         """In order. Where two_sum is a problem, it is no mention of sum."""
         spans = combinations_with_replacement(re.finditer(r"[^\W_]+", text), 2)
-        every = (ProblemMention(self.exactly(text[a.start() : b.end()]), a.start(), b.end()) for a, b in spans)
+        every = (
+            ProblemMention(self.exactly(text[a.start() : b.end()]), a.start(), b.end())
+            for a, b in spans
+        )
         found = [each for each in every if each.problem]
-        return [a for a in found if not any(a != b and b.start <= a.start and a.end <= b.end for b in found)]
+        return [
+            a
+            for a in found
+            if not any(a != b and b.start <= a.start and a.end <= b.end for b in found)
+        ]
 
 
 # The names that Moodle and Canvas give to what they put in a download.
@@ -113,8 +137,14 @@ _CANVAS_LATE = r"(?P<late>(?:LATE|late)_)?"
 _CANVAS_ASSIGNMENTS = (
     r"(?P<person>)" + _CANVAS_LATE + r"(?P<number>anon_[A-Za-z0-9]{5})" + _CANVAS_END,
     # A group such as team_1: a short number before two long ones is part of the name.
-    r"(?P<person>\D+_\d{1,2})_" + _CANVAS_LATE + r"(?P<number>\d{3,})(?=_\d{3,}_)" + _CANVAS_END,
-    r"(?P<person>.*?)_" + _CANVAS_LATE + r"(?P<number>\d+|anon_[A-Za-z0-9]{5})" + _CANVAS_END,
+    r"(?P<person>\D+_\d{1,2})_"
+    + _CANVAS_LATE
+    + r"(?P<number>\d{3,})(?=_\d{3,}_)"
+    + _CANVAS_END,
+    r"(?P<person>.*?)_"
+    + _CANVAS_LATE
+    + r"(?P<number>\d+|anon_[A-Za-z0-9]{5})"
+    + _CANVAS_END,
 )
 # A quiz joins the name to the person's number. The numbers after it are the question's and the file's.
 _CANVAS_QUIZ = r"[_-]*(?P<person>(?:(?!_\d+_\d+_).)*?\d)_question_\d+_\d+_(?P<rest>.+)"
@@ -133,10 +163,15 @@ class PlatformPrefix(NamedTuple):
 def label_of(name: str) -> PlatformPrefix | None:
     if match := re.fullmatch(_MOODLE, name):
         return PlatformPrefix(
-            platform="Moodle", person=match["person"], number=match["number"] or "", rest=match["rest"] or ""
+            platform="Moodle",
+            person=match["person"],
+            number=match["number"] or "",
+            rest=match["rest"] or "",
         )
     if match := re.fullmatch(_CANVAS_QUIZ, name, re.DOTALL):
-        return PlatformPrefix(platform="Canvas", person=match["person"], number="", rest=match["rest"])
+        return PlatformPrefix(
+            platform="Canvas", person=match["person"], number="", rest=match["rest"]
+        )
     for pattern in _CANVAS_ASSIGNMENTS:
         if match := re.fullmatch(pattern, name, re.DOTALL):
             return PlatformPrefix(

@@ -13,7 +13,13 @@ from harness.harden.hunt import SurvivorSearch
 from harness.harden.measure import MutationTester, make_mutants, take_baselines
 from harness.harden.mutants import Mutant, MutantBuilder, MutantStatus, WrongProgram
 from harness.harden.originals import load_originals
-from harness.harden.results import AcceptedFailure, FoundCase, HardeningResult, JudgedProgram, MutantChange
+from harness.harden.results import (
+    AcceptedFailure,
+    FoundCase,
+    HardeningResult,
+    JudgedProgram,
+    MutantChange,
+)
 from harness.harden.runs import Deadline, HardeningInput, KillCriteria, Runnable
 from harness.harden.state import CandidateInput, HardeningState
 from harness.harden.supply import InputMaker
@@ -32,16 +38,29 @@ _LONGEST_QUOTED = 60
 
 
 class Campaign:
-    def __init__(self, session: Session, problem: Problem, named: Sequence[Submission], only: Sequence[str]) -> None:
+    def __init__(
+        self,
+        session: Session,
+        problem: Problem,
+        named: Sequence[Submission],
+        only: Sequence[str],
+    ) -> None:
         """Builds the problem's programs and makes its cases, which takes as long as it does for any command."""
         session.progress.if_slow("reading the accepted solutions")
         notes = list(problem.notes)
         originals = load_originals(session, problem, only, notes)
         if not named and not any(original.subjects for original in originals):
             raise UsageError(
-                "\n".join([f"{problem.name} has nothing to mutate; name a wrong solution to catch", *notes])
+                "\n".join(
+                    [
+                        f"{problem.name} has nothing to mutate; name a wrong solution to catch",
+                        *notes,
+                    ]
+                )
             )
-        referee = Shared(KillCriteria(assemble(session, problem), problem.scoring.minimise))
+        referee = Shared(
+            KillCriteria(assemble(session, problem), problem.scoring.minimise)
+        )
         self._bench = HardeningState(
             session=session,
             problem=problem,
@@ -63,13 +82,17 @@ class Campaign:
             self._work(Deadline.after(seconds), seed)
         except KeyboardInterrupt:
             interrupted = True
-        return self._outcome(seed, {*taken, *self._bench.problem.tests.cases}, interrupted)
+        return self._outcome(
+            seed, {*taken, *self._bench.problem.tests.cases}, interrupted
+        )
 
     def _work(self, end: Deadline, seed: int) -> None:
         bench, supply = self._bench, self._supply
         take_baselines(bench, end.share(0.15))
         measure = MutationTester(bench)
-        measure.judge(bench.suspects, Deadline(float("inf")))  # the exit status needs all of a named solution's cases
+        measure.judge(
+            bench.suspects, Deadline(float("inf"))
+        )  # the exit status needs all of a named solution's cases
         mutants = make_mutants(bench, Random(seed))
         bench.suspects += mutants
         started = monotonic()
@@ -78,7 +101,9 @@ class Campaign:
         finally:
             self._measuring_s = monotonic() - started
         if supply.is_barren:
-            bench.notes.append("there is no generator and no validator, so no new input can be made")
+            bench.notes.append(
+                "there is no generator and no validator, so no new input can be made"
+            )
         else:
             self._hunt = hunt = SurvivorSearch(bench, supply, seed)
             if hunt.run(end.share(0.62)) and not bench.finds:
@@ -90,23 +115,38 @@ class Campaign:
             selection.shrink(bench, supply, end.share(0.6))
             selection.settle_timeouts(bench, end.share(0.8))
             if not hunt.made and hunt.refusals:
-                bench.notes.append(f"no new input could be made: {hunt.refusals.most_common(1)[0][0]}")
-        for few in bench.forge.built_alone([each for each in bench.survivors if isinstance(each, Mutant)], end):
+                bench.notes.append(
+                    f"no new input could be made: {hunt.refusals.most_common(1)[0][0]}"
+                )
+        for few in bench.forge.built_alone(
+            [each for each in bench.survivors if isinstance(each, Mutant)], end
+        ):
             measure.judge(few, end)
 
-    def _outcome(self, seed: int, taken: Collection[str], interrupted: bool) -> HardeningResult:
+    def _outcome(
+        self, seed: int, taken: Collection[str], interrupted: bool
+    ) -> HardeningResult:
         bench, finds = self._bench, []
         bench.settle_extras()
-        names = (name for number in count(1) if (name := f"harden-{number}") not in taken)
+        names = (
+            name for number in count(1) if (name := f"harden-{number}") not in taken
+        )
         for specimen, name in zip(selection.cover(bench.finds), names, strict=False):
-            own = [each for each in bench.suspects if each in specimen.kills and not each.case]
+            own = [
+                each
+                for each in bench.suspects
+                if each in specimen.kills and not each.case
+            ]
             for suspect in own:
                 suspect.case, suspect.failure = name, specimen.kills[suspect]
             finds.append(
                 FoundCase(
                     name=name,
                     group=specimen.group,
-                    why=_why([_judged(each) for each in own or specimen.kills], specimen.first_with),
+                    why=_why(
+                        [_judged(each) for each in own or specimen.kills],
+                        specimen.first_with,
+                    ),
                     given=specimen.given,
                     call=specimen.call,
                     size=specimen.size,
@@ -114,7 +154,13 @@ class Campaign:
                 )
             )
         mutants = [each for each in bench.suspects if isinstance(each, Mutant)]
-        mutants.sort(key=lambda each: (bench.subjects.index(each.subject), each.fault.span, each.fault))
+        mutants.sort(
+            key=lambda each: (
+                bench.subjects.index(each.subject),
+                each.fault.span,
+                each.fault,
+            )
+        )
         return HardeningResult(
             problem=bench.problem,
             cases=len(bench.cases),
@@ -122,10 +168,13 @@ class Campaign:
             only_cases=bench.session.options.cases,
             seed=seed,
             mutants=tuple(map(_judged, mutants)),
-            named=tuple(_judged(each) for each in bench.suspects if not isinstance(each, Mutant)),
+            named=tuple(
+                _judged(each) for each in bench.suspects if not isinstance(each, Mutant)
+            ),
             finds=tuple(finds),
             disputes=tuple(
-                AcceptedFailure(name, why, each.given, each.call) for name, (each, why) in bench.disputes.items()
+                AcceptedFailure(name, why, each.given, each.call)
+                for name, (each, why) in bench.disputes.items()
             ),
             inputs_made=self._hunt.made if self._hunt else 0,
             inputs_tried=len(bench.inputs_tried),
@@ -136,11 +185,17 @@ class Campaign:
         )
 
 
-def _named_suspects(session: Session, named: Sequence[Submission]) -> Iterator[WrongProgram]:
+def _named_suspects(
+    session: Session, named: Sequence[Submission]
+) -> Iterator[WrongProgram]:
     for submission, built in zip(named, build_outside(session, named), strict=True):
         if isinstance(built, BuildFailure):
-            raise UsageError(f"{submission.name} does not build, so no case can catch it:\n{built.message}")
-        yield WrongProgram(name=submission.name, runnable=Runnable(session.as_solution(built)))
+            raise UsageError(
+                f"{submission.name} does not build, so no case can catch it:\n{built.message}"
+            )
+        yield WrongProgram(
+            name=submission.name, runnable=Runnable(session.as_solution(built))
+        )
 
 
 def _cases_of(session: Session, problem: Problem) -> Iterator[CandidateInput]:
@@ -151,7 +206,9 @@ def _cases_of(session: Session, problem: Problem) -> Iterator[CandidateInput]:
     for case in cases:
         call = with_seed(case, session.options.seed).input
         yield CandidateInput(
-            given=HardeningInput(case._replace(input=FileData(""), answer=None), ready[case.name]),
+            given=HardeningInput(
+                case._replace(input=FileData(""), answer=None), ready[case.name]
+            ),
             size=os.path.getsize(ready[case.name].input),
             call=call if isinstance(call, GeneratedData) else None,
         )
@@ -187,6 +244,12 @@ def _why(killed: list[JudgedProgram], first_with: Sequence[str]) -> str:
     if change := first.change:
         written = "" if change.room else f": {clip(change.diff.after, _LONGEST_QUOTED)}"
         what = f"{os.path.basename(change.path)} with a fault in line {change.diff.line} ({change.summary}{written})"
-    others = f", and {plural(len(killed) - 1, 'other program')}" if len(killed) > 1 else ""
-    breadth = f"; no earlier case's call has {' or '.join(map(repr, first_with))}" if first_with else ""
+    others = (
+        f", and {plural(len(killed) - 1, 'other program')}" if len(killed) > 1 else ""
+    )
+    breadth = (
+        f"; no earlier case's call has {' or '.join(map(repr, first_with))}"
+        if first_with
+        else ""
+    )
     return " ".join(f"catches {what}{others}{breadth}".split())

@@ -12,7 +12,12 @@ from harness.harden.state import CandidateInput, HardeningState
 
 GaugeKey = tuple[MutatedFile, int]
 # Rough milliseconds for a start and for a step. A measured time would make the hunt differ from run to run.
-_COSTS = {Dialect.C: (3, 1e-6), Dialect.CPP: (3, 1e-6), Dialect.PYTHON: (7, 5e-4), Dialect.JAVA: (80, 2e-6)}
+_COSTS = {
+    Dialect.C: (3, 1e-6),
+    Dialect.CPP: (3, 1e-6),
+    Dialect.PYTHON: (7, 5e-4),
+    Dialect.JAVA: (80, 2e-6),
+}
 _NAMED_COST, _BYTE_COST = 20, 5e-5
 _MAKING_COST, _MAKING_BYTE_COST = 25, 8e-4
 _EXACT_COUNTS = 4
@@ -22,7 +27,10 @@ def _run_cost(specimen: CandidateInput, subject: MutatedFile) -> float:
     """One that has not been probed is taken to do no more than the others."""
     start, step = _COSTS[subject.listing.dialect]
     known = [subject] if subject in specimen.reach else specimen.reach
-    steps = min((sum(specimen.reach[each][: len(each.listing.sites)]) for each in known), default=0)
+    steps = min(
+        (sum(specimen.reach[each][: len(each.listing.sites)]) for each in known),
+        default=0,
+    )
     return start + step * steps + _BYTE_COST * specimen.size
 
 
@@ -39,10 +47,13 @@ def making_cost(specimen: CandidateInput) -> float:
 
 def cost_of(specimen: CandidateInput, suspects: Sequence[WrongProgram]) -> float:
     reached = Counter(
-        each.subject if isinstance(each, Mutant) else None for each in suspects if specimen.may_reach(each)
+        each.subject if isinstance(each, Mutant) else None
+        for each in suspects
+        if specimen.may_reach(each)
     )
     return 1 + sum(
-        runs * (_run_cost(specimen, subject) if subject else _NAMED_COST) for subject, runs in reached.items()
+        runs * (_run_cost(specimen, subject) if subject else _NAMED_COST)
+        for subject, runs in reached.items()
     )
 
 
@@ -102,13 +113,19 @@ class CoverageGuide:
     def keeps(self, specimen: CandidateInput) -> bool:
         return specimen in self._kept
 
-    def parent(self, rng: Random, fits: Callable[[CandidateInput], bool]) -> CandidateInput | None:
+    def parent(
+        self, rng: Random, fits: Callable[[CandidateInput], bool]
+    ) -> CandidateInput | None:
         """One that holds a record, or the smaller of two that did something new."""
         holders = [holder for _, holder in self._records.values() if fits(holder)]
         if holders and rng.random() < 0.4:
             return rng.choice(list(dict.fromkeys(holders)))
         parents = list(filter(fits, self._parents))
-        return min(rng.choices(parents, k=2), key=lambda each: each.size) if parents else None
+        return (
+            min(rng.choices(parents, k=2), key=lambda each: each.size)
+            if parents
+            else None
+        )
 
     def traits(self, specimen: CandidateInput) -> frozenset[object]:
         return self._traits[specimen]

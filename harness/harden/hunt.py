@@ -32,18 +32,28 @@ _MOST_WAITING = 48
 
 
 class InputQueue:
-    def __init__(self, bench: HardeningState, guide: CoverageGuide, subject: MutatedFile | None) -> None:
+    def __init__(
+        self, bench: HardeningState, guide: CoverageGuide, subject: MutatedFile | None
+    ) -> None:
         self._bench, self._guide, self._subject = bench, guide, subject
-        self._tried = Counter(trait for case in bench.cases for trait in guide.traits(case))
+        self._tried = Counter(
+            trait for case in bench.cases for trait in guide.traits(case)
+        )
         self._credit = 0.0
         self.waiting: list[CandidateInput] = []
 
     @property
     def alive(self) -> list[WrongProgram]:
         alive = self._bench.alive
-        return [each for each in alive if (each.subject if isinstance(each, Mutant) else None) is self._subject]
+        return [
+            each
+            for each in alive
+            if (each.subject if isinstance(each, Mutant) else None) is self._subject
+        ]
 
-    def advance(self, fresh: list[CandidateInput], credit: float, deadline: Deadline) -> list[CandidateInput]:
+    def advance(
+        self, fresh: list[CandidateInput], credit: float, deadline: Deadline
+    ) -> list[CandidateInput]:
         """Tries the most promising inputs until the credit is spent, and returns them."""
         alive, tried = self.alive, []
         self._credit += credit
@@ -60,20 +70,28 @@ class InputQueue:
         self._credit = min(self._credit, 0)
         return tried
 
-    def _promise(self, specimen: CandidateInput, alive: list[WrongProgram]) -> tuple[bool, float]:
+    def _promise(
+        self, specimen: CandidateInput, alive: list[WrongProgram]
+    ) -> tuple[bool, float]:
         """High if it has killed in another lane. Then if it does what few tried inputs have done, reaches survivors
         that few have reached, and is cheap."""
-        rarity = sum((1 + self._tried[trait]) ** -2 for trait in self._guide.traits(specimen))
+        rarity = sum(
+            (1 + self._tried[trait]) ** -2 for trait in self._guide.traits(specimen)
+        )
         reached = [each for each in alive if specimen.may_reach(each)]
         need = sum(1 / (1 + each.tries) for each in reached)
-        return bool(specimen.kills), round(rarity, 9) * need / cost_of(specimen, reached) ** 0.5
+        return bool(specimen.kills), round(rarity, 9) * need / cost_of(
+            specimen, reached
+        ) ** 0.5
 
 
 _DRAWN, _VARIED, _EDITED = 5, 3, 8  # in a round
 _OF_ANY_SIZE = 2  # the draws grow slowly, and may never get to the largest
 _TRYING_TO_MAKING = 2  # how the work is shared
 _IDLE_ROUNDS = 20
-_SMALL_ROUNDS = 4  # they kill most survivors, and a large input would have to be tried on them all
+_SMALL_ROUNDS = (
+    4  # they kill most survivors, and a large input would have to be tried on them all
+)
 _FIRST_CAPS_ROUND = 32
 _LARGEST_EDITED = 256 * 1024
 
@@ -85,10 +103,16 @@ class SurvivorSearch:
         self._templates = templates = templates_of(bench.problem)
         self.breadth = GeneratorCoverage(bench, templates)
         self._draws = draw_calls(templates, seed) if templates else iter(())
-        self._calls = [*bench.problem.tools.stress, *(case.call for case in bench.cases if case.call)]
+        self._calls = [
+            *bench.problem.tools.stress,
+            *(case.call for case in bench.cases if case.call),
+        ]
         self._seen = {case.digest for case in bench.cases}
         self._edits = set(self._seen)  # valid or not
-        self._lanes = [InputQueue(bench, self._guide, subject) for subject in (None, *bench.subjects)]
+        self._lanes = [
+            InputQueue(bench, self._guide, subject)
+            for subject in (None, *bench.subjects)
+        ]
         self._caps: dict[object, int] = {}  # by gauge, the highest that has been made
         self.refusals: Counter[str] = Counter()
         self._rounds = self.made = 0
@@ -96,7 +120,11 @@ class SurvivorSearch:
     def run(self, deadline: Deadline) -> bool:
         """Returns whether there may be more to find."""
         bench, idle = self._bench, 0
-        while not deadline.passed and idle < _IDLE_ROUNDS and (bench.survivors or self._guide.has_gauges):
+        while (
+            not deadline.passed
+            and idle < _IDLE_ROUNDS
+            and (bench.survivors or self._guide.has_gauges)
+        ):
             self._rounds += 1
             fresh = self._make(deadline)
             novel = [each for each in fresh if self._guide.meet(each)]
@@ -109,15 +137,27 @@ class SurvivorSearch:
     def _sources(self) -> Iterator[GeneratedData | bytes]:
         rng, guide = self._rng, self._guide
         yield from islice(self._draws, _DRAWN)
-        for _ in range(_OF_ANY_SIZE if self._templates and self._rounds > _SMALL_ROUNDS else 0):
+        for _ in range(
+            _OF_ANY_SIZE if self._templates and self._rounds > _SMALL_ROUNDS else 0
+        ):
             yield any_call(rng.choice(self._templates).call, rng)
         for _ in range(_VARIED):
-            if (parent := guide.parent(rng, lambda each: each.call is not None)) and parent.call:
-                yield seeded(varied(parent.call, self._calls, rng), rng.randrange(10**9))
+            if (
+                parent := guide.parent(rng, lambda each: each.call is not None)
+            ) and parent.call:
+                yield seeded(
+                    varied(parent.call, self._calls, rng), rng.randrange(10**9)
+                )
         for _ in range(_EDITED if self._supply.tools.validators else 0):
-            parent, donor = (guide.parent(rng, lambda each: each.size <= _LARGEST_EDITED) for _ in range(2))
+            parent, donor = (
+                guide.parent(rng, lambda each: each.size <= _LARGEST_EDITED)
+                for _ in range(2)
+            )
             if parent and donor:
-                data, lent = files.read(parent.given.ready.input), files.read(donor.given.ready.input)
+                data, lent = (
+                    files.read(parent.given.ready.input),
+                    files.read(donor.given.ready.input),
+                )
                 for _ in range(rng.choice([1, 1, 1, 2, 2, 4, 8])):
                     data = edited(data, rng, [lent])
                 if (mark := digest([data])) not in self._edits:
@@ -127,8 +167,14 @@ class SurvivorSearch:
     def _make(self, deadline: Deadline) -> list[CandidateInput]:
         """The valid inputs that are new."""
         subjects = guiding(self._bench.subjects)
-        jobs = (self._supply.job(source, subjects) for source in self._sources() if not deadline.passed)
-        outcomes = self._bench.session.executor.stream(((place, job), job) for place, job in enumerate(jobs))
+        jobs = (
+            self._supply.job(source, subjects)
+            for source in self._sources()
+            if not deadline.passed
+        )
+        outcomes = self._bench.session.executor.stream(
+            ((place, job), job) for place, job in enumerate(jobs)
+        )
         fresh = []
         for (_, job), made in sorted(outcomes, key=lambda outcome: outcome[0][0]):
             if isinstance(made, str):
@@ -154,11 +200,15 @@ class SurvivorSearch:
             )
             for specimen in lane.advance(fresh, credit / len(lanes), deadline):
                 self._guide.meet(specimen)  # it may have been probed further
-                broke_jury = any(each.jury_failed_on is specimen.given for each in bench.suspects)
+                broke_jury = any(
+                    each.jury_failed_on is specimen.given for each in bench.suspects
+                )
                 if specimen.kills or specimen.timeouts or broke_jury:
                     self._guide.keep(specimen)
         disputed = (specimen for specimen, _ in bench.disputes.values())
-        for specimen in held.difference(disputed, self.breadth.candidates, *(lane.waiting for lane in self._lanes)):
+        for specimen in held.difference(
+            disputed, self.breadth.candidates, *(lane.waiting for lane in self._lanes)
+        ):
             if not self._guide.keeps(specimen):
                 self._guide.forget(specimen)
                 files.remove_folder(os.path.dirname(specimen.given.ready.input))
@@ -170,10 +220,15 @@ class SurvivorSearch:
         for (subject, gauge), cap, holder in self._guide.caps_past_the_cases():
             if cap > self._caps.get((subject, gauge), 0):
                 self._caps[subject, gauge] = cap
-                submission_results.setdefault(holder, []).append(mutant := capped(subject, gauge, cap, extra=True))
+                submission_results.setdefault(holder, []).append(
+                    mutant := capped(subject, gauge, cap, extra=True)
+                )
                 mutant.reached = False
                 bench.suspects.append(mutant)
-        bench.forge.build([mutant for mutants in submission_results.values() for mutant in mutants], deadline)
+        bench.forge.build(
+            [mutant for mutants in submission_results.values() for mutant in mutants],
+            deadline,
+        )
         for holder, mutants in submission_results.items():
             if not deadline.passed:
                 bench.try_on(holder, mutants, deadline)

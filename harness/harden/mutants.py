@@ -51,7 +51,9 @@ class WrongProgram:
     tries: int = 0  # on inputs of the hunt
     slow_tries: int = 0  # those on which it passed the scaled time limit
     rest: int = 0  # the inputs that it sits out after such a try
-    extra: bool = False  # a cap that is there to draw the hunt on, and so no part of the measure
+    extra: bool = (
+        False  # a cap that is there to draw the hunt on, and so no part of the measure
+    )
 
     def takes_turn(self) -> bool:
         self.rest -= 1
@@ -73,7 +75,12 @@ class Mutant(WrongProgram):
 
 
 def mutant_of(subject: MutatedFile, fault: Fault) -> Mutant:
-    return Mutant(name=subject.original.name, subject=subject, fault=fault, site=subject.listing.site_of(fault))
+    return Mutant(
+        name=subject.original.name,
+        subject=subject,
+        fault=fault,
+        site=subject.listing.site_of(fault),
+    )
 
 
 def capped(subject: MutatedFile, gauge: int, cap: int, extra: bool) -> Mutant:
@@ -95,13 +102,25 @@ class MutantBuilder:
         self._numbers = count(1)
         self._codes: dict[MutatedFile, set[object]] = {}
         os.mkdir(self._folder)
-        self._starter = shutil.copyfile(f"{AIDS}/starter.py.txt", f"{self._folder}/starter.py")
+        self._starter = shutil.copyfile(
+            f"{AIDS}/starter.py.txt", f"{self._folder}/starter.py"
+        )
 
     def add_probes(self, subjects: Sequence[MutatedFile]) -> None:
-        compiled = [subject for subject in subjects if subject.listing.dialect is not Dialect.PYTHON]
-        built = self._session.build(subject.holding(subject.listing.probed()) for subject in compiled)
+        compiled = [
+            subject
+            for subject in subjects
+            if subject.listing.dialect is not Dialect.PYTHON
+        ]
+        built = self._session.build(
+            subject.holding(subject.listing.probed()) for subject in compiled
+        )
         for subject, program in zip(compiled, built, strict=True):
-            subject.probe = Runnable(self._session.as_solution(program)) if isinstance(program, Program) else None
+            subject.probe = (
+                Runnable(self._session.as_solution(program))
+                if isinstance(program, Program)
+                else None
+            )
         for subject in (subject for subject in subjects if subject not in compiled):
             subject.probe = self._script(subject, subject.listing.probed())
 
@@ -116,17 +135,31 @@ class MutantBuilder:
             if subject.listing.dialect is Dialect.PYTHON:
                 self._build_script(mutant)
             # What an overrun does depends on what lies beside the array, and a schema moves that.
-            elif subject.probe and mutant.fault.kind is not FaultKind.ARRAY and subject.listing.unit_of(mutant.fault):
+            elif (
+                subject.probe
+                and mutant.fault.kind is not FaultKind.ARRAY
+                and subject.listing.unit_of(mutant.fault)
+            ):
                 shared.setdefault(subject, []).append(mutant)
             else:
                 alone.append([mutant])
-        schemata = [piece for batch in shared.values() for piece in _cut(batch, -(-len(batch) // _MOST_IN_SCHEMA))]
+        schemata = [
+            piece
+            for batch in shared.values()
+            for piece in _cut(batch, -(-len(batch) // _MOST_IN_SCHEMA))
+        ]
         self._compile([*schemata, *alone], deadline)
 
-    def built_alone(self, mutants: Sequence[Mutant], deadline: Deadline) -> Iterator[list[Mutant]]:
+    def built_alone(
+        self, mutants: Sequence[Mutant], deadline: Deadline
+    ) -> Iterator[list[Mutant]]:
         """Takes mutants out of their schemata, a few at a time. Only that shows which are the same code."""
-        sharing = [mutant for mutant in mutants if mutant.runnable and mutant.runnable.blank]
-        for start in takewhile(lambda _: not deadline.passed, range(0, len(sharing), self._at_once)):
+        sharing = [
+            mutant for mutant in mutants if mutant.runnable and mutant.runnable.blank
+        ]
+        for start in takewhile(
+            lambda _: not deadline.passed, range(0, len(sharing), self._at_once)
+        ):
             few = sharing[start : start + self._at_once]
             self._compile([[mutant] for mutant in few], deadline)
             yield [mutant for mutant in few if mutant.fate is MutantStatus.ALIVE]
@@ -135,14 +168,21 @@ class MutantBuilder:
         while pending and not deadline.passed:
             batches, pending = pending[: self._at_once], pending[self._at_once :]
             texts = [_text_of(batch) for batch in batches]
-            sources = [batch[0].subject.holding(data) for batch, data in zip(batches, texts, strict=True)]
-            for batch, data, built in zip(batches, texts, self._session.build(sources), strict=True):
+            sources = [
+                batch[0].subject.holding(data)
+                for batch, data in zip(batches, texts, strict=True)
+            ]
+            for batch, data, built in zip(
+                batches, texts, self._session.build(sources), strict=True
+            ):
                 if isinstance(built, BuildFailure):
                     pending[:0] = _retries(batch, data, built)
                 elif len(batch) > 1:
                     program = self._session.as_solution(built)
                     for number, mutant in enumerate(batch, 1):
-                        chosen = program._replace(env=(*program.env, f"JUDGE_MUTANT={number}"))
+                        chosen = program._replace(
+                            env=(*program.env, f"JUDGE_MUTANT={number}")
+                        )
                         mutant.runnable = Runnable(chosen, blank=program)
                 elif _binary_of(built) == _binary_of(batch[0].subject.original.built):
                     batch[0].fate = MutantStatus.SAME
@@ -166,19 +206,30 @@ class MutantBuilder:
         """All copies share one sandbox, since setting one up costs more than a small case does."""
         built, program = subject.original.built, subject.original.program
         snapshot, tree = built.origin.snapshot, f"{self._folder}/{next(self._numbers)}"
-        if not any(word.startswith(snapshot) for word in built.argv):  # it runs where it lies
+        if not any(
+            word.startswith(snapshot) for word in built.argv
+        ):  # it runs where it lies
             (copy,) = self._session.build([subject.holding(data)])
-            return Runnable(self._session.as_solution(copy)) if isinstance(copy, Program) else None
+            return (
+                Runnable(self._session.as_solution(copy))
+                if isinstance(copy, Program)
+                else None
+            )
 
         def moved(path: str) -> str:
             return path.replace(snapshot, tree)
 
         shutil.copytree(snapshot, tree, copy_function=shutil.copyfile)
-        own = (path for _, path in built.files if files.read(path).endswith(subject.listing.source))
+        own = (
+            path
+            for _, path in built.files
+            if files.read(path).endswith(subject.listing.source)
+        )
         files.write(moved(next(own)), data)
         exact = program._replace(
             argv=tuple(map(moved, program.argv)),
-            access=program.access and program.access._replace(own=(*program.access.own, self._folder)),
+            access=program.access
+            and program.access._replace(own=(*program.access.own, self._folder)),
             files=tuple((name, moved(path)) for name, path in program.files),
             links=tuple((name, moved(path)) for name, path in program.links),
             origin=program.origin._replace(snapshot=tree),
@@ -195,7 +246,11 @@ class MutantBuilder:
 
 def _text_of(batch: Batch) -> bytes:
     listing = batch[0].subject.listing
-    return listing.schema([mutant.fault for mutant in batch]) if len(batch) > 1 else listing.mutated(batch[0].fault)
+    return (
+        listing.schema([mutant.fault for mutant in batch])
+        if len(batch) > 1
+        else listing.mutated(batch[0].fault)
+    )
 
 
 def _cut(batch: Batch, pieces: int) -> list[Batch]:
@@ -203,12 +258,20 @@ def _cut(batch: Batch, pieces: int) -> list[Batch]:
 
 
 def _retries(batch: Batch, schema: bytes, failure: BuildFailure) -> Iterator[Batch]:
-    guilty = blamed(schema, batch[0].subject.name, failure.message) if len(batch) > 1 else {1}
+    guilty = (
+        blamed(schema, batch[0].subject.name, failure.message)
+        if len(batch) > 1
+        else {1}
+    )
     for number in guilty:
         batch[number - 1].fate = MutantStatus.BROKEN
     rest = [mutant for number, mutant in enumerate(batch, 1) if number not in guilty]
     # Java finds a missing return or assignment far from the statement that was dropped.
-    dropping = [mutant for mutant in rest if mutant.fault.edits[0].before in (b";", b"break", b"continue")]
+    dropping = [
+        mutant
+        for mutant in rest
+        if mutant.fault.edits[0].before in (b";", b"break", b"continue")
+    ]
     if guilty:
         yield from _cut(rest, 1)
     elif 0 < len(dropping) < len(rest):
@@ -218,7 +281,10 @@ def _retries(batch: Batch, schema: bytes, failure: BuildFailure) -> Iterator[Bat
 
 
 def _binary_of(program: Program) -> list[str]:
-    return [file_digest(path) for path in files.walk(f"{os.path.dirname(program.origin.snapshot)}/out")]
+    return [
+        file_digest(path)
+        for path in files.walk(f"{os.path.dirname(program.origin.snapshot)}/out")
+    ]
 
 
 def _bytecode_of(source: bytes) -> object:
@@ -227,7 +293,12 @@ def _bytecode_of(source: bytes) -> object:
     def essence(value: object) -> object:
         if not isinstance(value, CodeType):
             return repr(value)
-        return value.co_code, value.co_names, value.co_varnames, tuple(map(essence, value.co_consts))
+        return (
+            value.co_code,
+            value.co_names,
+            value.co_varnames,
+            tuple(map(essence, value.co_consts)),
+        )
 
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -28,7 +28,9 @@ class MutantChange(NamedTuple):
 
     @property
     def summary(self) -> str:
-        return f"{self.kind}, with room for {self.room}" if self.room else str(self.kind)
+        return (
+            f"{self.kind}, with room for {self.room}" if self.room else str(self.kind)
+        )
 
 
 class JudgedProgram(NamedTuple):
@@ -84,8 +86,12 @@ class HardeningResult(NamedTuple):
     folder: str = ""  # that of --out
 
     def tally(self, solution: str | None = None) -> "MutantCounts":
-        measured = (each for each in self.mutants if each.change and not each.change.extra)
-        fates = Counter(each.fate for each in measured if solution in (None, each.solution))
+        measured = (
+            each for each in self.mutants if each.change and not each.change.extra
+        )
+        fates = Counter(
+            each.fate for each in measured if solution in (None, each.solution)
+        )
         return MutantCounts(
             killed=fates[MutantStatus.KILLED],
             caught=fates[MutantStatus.CAUGHT],
@@ -110,7 +116,11 @@ class HardeningResult(NamedTuple):
 
     @property
     def jury_faults(self) -> list[JudgedProgram]:
-        return [each for each in (*self.named, *self.mutants) if each.fate is MutantStatus.JURY_FAILED]
+        return [
+            each
+            for each in (*self.named, *self.mutants)
+            if each.fate is MutantStatus.JURY_FAILED
+        ]
 
 
 class MutantCounts(NamedTuple):

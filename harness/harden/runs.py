@@ -99,7 +99,12 @@ class _ThriftyMeeting(CaseContext):
     """Most mutants print what their original does, and a checker need not read that again."""
 
     def check(self, output: str) -> Ruling:
-        key = (self.paths.input, self.case.checker, self.case.checker_args, file_digest(output))
+        key = (
+            self.paths.input,
+            self.case.checker,
+            self.case.checker_args,
+            file_digest(output),
+        )
         ruling = _accepted.get(key) or super().check(output)
         if len(_accepted) > _MOST_REMEMBERED:
             _accepted.clear()
@@ -112,7 +117,11 @@ class _ThriftyJob(CaseJob):
     def context(self, worker: Worker) -> CaseContext:
         context = super().context(worker)
         task_type = context.jury.task_type
-        return _ThriftyMeeting(*context) if isinstance(task_type, BatchTask) and task_type.passes == 1 else context
+        return (
+            _ThriftyMeeting(*context)
+            if isinstance(task_type, BatchTask) and task_type.passes == 1
+            else context
+        )
 
 
 class KillCriteria(NamedTuple):
@@ -121,62 +130,120 @@ class KillCriteria(NamedTuple):
     jury: BuiltJury
     minimise: bool
 
-    def run(self, worker: Worker, program: Program, given: HardeningInput, time_s: float | None = None) -> CaseResult:
-        jury = self.jury._replace(limits=self.jury.limits._replace(time_s=time_s)) if time_s else self.jury
+    def run(
+        self,
+        worker: Worker,
+        program: Program,
+        given: HardeningInput,
+        time_s: float | None = None,
+    ) -> CaseResult:
+        jury = (
+            self.jury._replace(limits=self.jury.limits._replace(time_s=time_s))
+            if time_s
+            else self.jury
+        )
         return _ThriftyJob.of(jury, program, given.case, given.ready).run(worker)
 
     def failure(self, result: CaseResult, par: Baseline) -> Kill | None:
         explicit = result.evidence.explicit_input if result.evidence else ""
         if result.verdict is not Verdict.AC:
             return Kill(result.verdict, result.message, explicit)
-        for got, due in ((result.score, par.score), (_share(result.fraction), par.fraction)):
-            if got is not None and due is not None and (got - due if self.minimise else due - got) > _ROUNDING:
-                return Kill(Verdict.AC, f"it scores {got:g}, and the accepted solution {due:g}")
+        for got, due in (
+            (result.score, par.score),
+            (_share(result.fraction), par.fraction),
+        ):
+            if (
+                got is not None
+                and due is not None
+                and (got - due if self.minimise else due - got) > _ROUNDING
+            ):
+                return Kill(
+                    Verdict.AC, f"it scores {got:g}, and the accepted solution {due:g}"
+                )
         return None
 
     def scaled_limit(self, par: Baseline) -> float:
         """Never more than the problem's own, unless the original comes near that."""
-        return min(max(_LEAST_LIMIT_S, _SLOWDOWN * par.cpu_s), max(self.jury.limits.time_s, 2 * par.cpu_s))
+        return min(
+            max(_LEAST_LIMIT_S, _SLOWDOWN * par.cpu_s),
+            max(self.jury.limits.time_s, 2 * par.cpu_s),
+        )
 
-    def measure(self, worker: Worker, suspect: Runnable, given: HardeningInput, par: Baseline) -> Kill | None:
+    def measure(
+        self, worker: Worker, suspect: Runnable, given: HardeningInput, par: Baseline
+    ) -> Kill | None:
         """Under the scaled time limit."""
         limit = self.scaled_limit(par)
         found = self._within(worker, suspect.quick, given, par, limit)
-        if found and suspect.warm and found.verdict is not Verdict.TLE:  # a cold start is only slower
+        if (
+            found and suspect.warm and found.verdict is not Verdict.TLE
+        ):  # a cold start is only slower
             return self._within(worker, suspect, given, par, limit)
         return found
 
-    def judge(self, worker: Worker, suspect: Runnable, given: HardeningInput, par: Baseline) -> Kill | None:
+    def judge(
+        self, worker: Worker, suspect: Runnable, given: HardeningInput, par: Baseline
+    ) -> Kill | None:
         """As `judge check` would."""
         return self._within(worker, suspect, given, par, self.jury.limits.time_s)
 
-    def confirm(self, worker: Worker, suspect: Runnable, given: HardeningInput, par: Baseline) -> Kill | None:
+    def confirm(
+        self, worker: Worker, suspect: Runnable, given: HardeningInput, par: Baseline
+    ) -> Kill | None:
         """As `judge check` would, on a faster machine too."""
-        return self._within(worker, suspect, given, par, _MARGIN * self.jury.limits.time_s)
+        return self._within(
+            worker, suspect, given, par, _MARGIN * self.jury.limits.time_s
+        )
 
     def _within(
-        self, worker: Worker, suspect: Runnable, given: HardeningInput, par: Baseline, limit: float
+        self,
+        worker: Worker,
+        suspect: Runnable,
+        given: HardeningInput,
+        par: Baseline,
+        limit: float,
     ) -> Kill | None:
         """A schema's choice of fault slows its inner loops, and that is not held against the mutant."""
         found = self.failure(self.run(worker, suspect.exact, given, limit), par)
         if found and found.verdict is Verdict.TLE and suspect.blank:
-            blank = self.run(worker, suspect.blank, given, _SLOWDOWN * max(limit, self.jury.limits.time_s))
-            if (drag := (blank.cpu_s + _START_S) / (par.cpu_s + _START_S)) > _LEAST_DRAG:
-                return self.failure(self.run(worker, suspect.exact, given, drag * limit), par)
+            blank = self.run(
+                worker,
+                suspect.blank,
+                given,
+                _SLOWDOWN * max(limit, self.jury.limits.time_s),
+            )
+            if (
+                drag := (blank.cpu_s + _START_S) / (par.cpu_s + _START_S)
+            ) > _LEAST_DRAG:
+                return self.failure(
+                    self.run(worker, suspect.exact, given, drag * limit), par
+                )
         return found
 
-    def reach(self, worker: Worker, probe: Runnable | None, given: HardeningInput) -> Reach | None:
+    def reach(
+        self, worker: Worker, probe: Runnable | None, given: HardeningInput
+    ) -> Reach | None:
         """None where it cannot be told, as when the solution runs more than once."""
         task_type = self.jury.task_type
-        if not probe or task_type.passes > 1 or not isinstance(task_type, BatchTask | InteractiveTask):
+        if (
+            not probe
+            or task_type.passes > 1
+            or not isinstance(task_type, BatchTask | InteractiveTask)
+        ):
             return None
         limit = _PROBE_SLOWDOWN * self.jury.limits.time_s
         result = self.run(worker, probe.quick.exact, given, limit)
-        if probe.warm and result.verdict is Verdict.RE:  # a fork has only the standard library
+        if (
+            probe.warm and result.verdict is Verdict.RE
+        ):  # a fork has only the standard library
             result = self.run(worker, probe.exact, given, limit)
         report = f"{worker.scratch[Role.SOLUTION].path}/.reach"
         with suppress(ValueError):
-            if result.verdict is Verdict.AC and os.path.isfile(report) and not os.path.islink(report):
+            if (
+                result.verdict is Verdict.AC
+                and os.path.isfile(report)
+                and not os.path.islink(report)
+            ):
                 return tuple(map(int, files.read(report).split()))
         return None
 
@@ -186,7 +253,9 @@ def _share(fraction: float | None) -> float:
 
 
 def par_of(result: CaseResult) -> Baseline:
-    return Baseline(cpu_s=result.cpu_s, score=result.score, fraction=_share(result.fraction))
+    return Baseline(
+        cpu_s=result.cpu_s, score=result.score, fraction=_share(result.fraction)
+    )
 
 
 class OriginalJob(NamedTuple):
@@ -200,7 +269,9 @@ class OriginalJob(NamedTuple):
     def run(self, worker: Worker) -> tuple[CaseResult, list[Reach | None]]:
         referee = self.referee.value
         result = referee.run(worker, self.program, self.given)._replace(evidence=None)
-        return result, [referee.reach(worker, probe, self.given) for probe in self.probes]
+        return result, [
+            referee.reach(worker, probe, self.given) for probe in self.probes
+        ]
 
 
 class CasesOutcome(NamedTuple):
@@ -250,7 +321,11 @@ class KillAttemptJob(NamedTuple):
 
     def run(self, worker: Worker) -> KillAttempt:
         submission_result = self.once(worker)
-        return KillAttempt(self.confirmation.run(worker)) if submission_result.failure else submission_result
+        return (
+            KillAttempt(self.confirmation.run(worker))
+            if submission_result.failure
+            else submission_result
+        )
 
     @property
     def confirmation(self) -> "ConfirmJob":
@@ -260,7 +335,9 @@ class KillAttemptJob(NamedTuple):
         rule = self.referee.value.measure if self.scaled else self.referee.value.judge
         found = rule(worker, self.suspect.quick, self.given, self.par)
         return (
-            KillAttempt(timeout=found) if self.scaled and found and found.verdict is Verdict.TLE else KillAttempt(found)
+            KillAttempt(timeout=found)
+            if self.scaled and found and found.verdict is Verdict.TLE
+            else KillAttempt(found)
         )
 
 

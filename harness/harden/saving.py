@@ -29,19 +29,30 @@ def save_cases(session: Session, found: HardeningResult) -> Iterator[FoundCase]:
             yield find
     if refusals:
         saved = len(found.finds) - len(refusals)
-        raise UsageError("\n".join([f"added {saved} of {plural(len(found.finds), 'case')}", *refusals]))
+        raise UsageError(
+            "\n".join(
+                [f"added {saved} of {plural(len(found.finds), 'case')}", *refusals]
+            )
+        )
 
 
 def _save(session: Session, problem: Problem, find: FoundCase) -> None:
     data = files.read(find.given.ready.input)
     new = add.blank_case(problem, find.name, find.group, find.why)
-    with add.saving(session, problem, new._replace(case=new.case._replace(input=find.call or inline(data))), data):
+    with add.saving(
+        session,
+        problem,
+        new._replace(case=new.case._replace(input=find.call or inline(data))),
+        data,
+    ):
         pass
 
 
 def names_in(folder: str) -> set[str]:
     """Those that a find may not have, since it would replace a file."""
-    return {os.path.splitext(os.path.basename(path))[0] for path in files.listing(folder)}
+    return {
+        os.path.splitext(os.path.basename(path))[0] for path in files.listing(folder)
+    }
 
 
 def write_folder(transaction: Transaction, folder: str, found: HardeningResult) -> None:
@@ -56,5 +67,7 @@ def write_folder(transaction: Transaction, folder: str, found: HardeningResult) 
         write(find.name, find.given)
     for dispute in found.disputes:
         name = f"disputed-{file_digest(dispute.given.ready.input)[:8]}"
-        if name not in names_in(folder):  # the user may have put its answer right since an earlier run
+        if name not in names_in(
+            folder
+        ):  # the user may have put its answer right since an earlier run
             write(name, dispute.given)

@@ -48,21 +48,40 @@ class MakeInputJob(NamedTuple):
         except (UsageError, JudgeError) as error:
             files.remove_folder(self.folder)
             return str(error)
-        given = HardeningInput(setting.case, files_in(self.folder, setting.case, self.workshop.value[0]))
-        reports = [self.referee.value.reach(worker, probe, given) for probe in self.probes]
-        return MadeInput(setting=setting, given=given, digest=file_digest(given.ready.input), reports=reports)
+        given = HardeningInput(
+            setting.case, files_in(self.folder, setting.case, self.workshop.value[0])
+        )
+        reports = [
+            self.referee.value.reach(worker, probe, given) for probe in self.probes
+        ]
+        return MadeInput(
+            setting=setting,
+            given=given,
+            digest=file_digest(given.ready.input),
+            reports=reports,
+        )
 
     def _materialise(self, worker: Worker) -> GroupSetting:
         """The first setting whose validators take the input."""
-        (tools, settings), written = self.workshop.value, FileData(f"{self.folder}/input")
+        (tools, settings), written = (
+            self.workshop.value,
+            FileData(f"{self.folder}/input"),
+        )
         source = self.source if isinstance(self.source, GeneratedData) else written
         if not isinstance(self.source, GeneratedData):
             files.write(written.path, tidy(self.source, "an edited input"))
         refusals = []
         for setting in settings:
             try:
-                frame = ("", "") if source is written else setting.case.frame  # a finished input has it already
-                materialise(worker, setting.case._replace(input=source, verbatim=True, frame=frame), tools, self.folder)
+                frame = (
+                    ("", "") if source is written else setting.case.frame
+                )  # a finished input has it already
+                materialise(
+                    worker,
+                    setting.case._replace(input=source, verbatim=True, frame=frame),
+                    tools,
+                    self.folder,
+                )
                 return setting
             except InvalidInput as error:
                 source = written
@@ -71,26 +90,44 @@ class MakeInputJob(NamedTuple):
 
 
 class InputMaker:
-    def __init__(self, session: Session, problem: Problem, referee: Shared[KillCriteria]) -> None:
+    def __init__(
+        self, session: Session, problem: Problem, referee: Shared[KillCriteria]
+    ) -> None:
         problem = _with_reference(problem)
         blank = Case("", FileData(""))
-        every = [blank._replace(input=GeneratedData(name, ())) for name, _ in problem.tools.generators]
+        every = [
+            blank._replace(input=GeneratedData(name, ()))
+            for name, _ in problem.tools.generators
+        ]
         tools = gather_tools(session, problem, [blank, *every])
         # Many generators never end on arguments that their author did not foresee.
-        patience_s = min(tools.resource_limits.cpu_s, max(_LEAST_PATIENCE_S, 2 * problem.limits.time_s))
+        patience_s = min(
+            tools.resource_limits.cpu_s,
+            max(_LEAST_PATIENCE_S, 2 * problem.limits.time_s),
+        )
         self.tools = tools._replace(
-            resource_limits=tools.resource_limits._replace(cpu_s=patience_s, wall_s=2 * patience_s)
+            resource_limits=tools.resource_limits._replace(
+                cpu_s=patience_s, wall_s=2 * patience_s
+            )
         )
         settings = settings_of(problem, None)
-        self._workshop: Shared[tuple[BuiltTools, Sequence[GroupSetting]]] = Shared((self.tools, settings))
-        self._referee, self._folder, self._numbers = referee, f"{session.folder}/inputs", count(1)
+        self._workshop: Shared[tuple[BuiltTools, Sequence[GroupSetting]]] = Shared(
+            (self.tools, settings)
+        )
+        self._referee, self._folder, self._numbers = (
+            referee,
+            f"{session.folder}/inputs",
+            count(1),
+        )
 
     @property
     def is_barren(self) -> bool:
         """With no validator, only a generator knows what an input may be."""
         return not (self.tools.generators or self.tools.validators)
 
-    def job(self, source: GeneratedData | bytes, subjects: Sequence[MutatedFile] = ()) -> MakeInputJob:
+    def job(
+        self, source: GeneratedData | bytes, subjects: Sequence[MutatedFile] = ()
+    ) -> MakeInputJob:
         return MakeInputJob(
             source=source,
             folder=f"{self._folder}/{next(self._numbers)}",
@@ -100,10 +137,15 @@ class InputMaker:
         )
 
 
-def specimen_of(job: MakeInputJob, made: MadeInput, subjects: Sequence[MutatedFile] = ()) -> CandidateInput:
+def specimen_of(
+    job: MakeInputJob, made: MadeInput, subjects: Sequence[MutatedFile] = ()
+) -> CandidateInput:
     call = job.source if isinstance(job.source, GeneratedData) else None
     specimen = CandidateInput(
-        given=made.given, size=os.path.getsize(made.given.ready.input), group=made.setting.group, call=call
+        given=made.given,
+        size=os.path.getsize(made.given.ready.input),
+        group=made.setting.group,
+        call=call,
     )
     specimen.note_reach(subjects, made.reports)
     return specimen
@@ -112,11 +154,16 @@ def specimen_of(job: MakeInputJob, made: MadeInput, subjects: Sequence[MutatedFi
 def _with_reference(problem: Problem) -> Problem:
     """A package names none, and its answers are what an accepted solution prints."""
     task_type = problem.task_type
-    is_plain = isinstance(task_type, BatchTask | OutputOnlyTask) and task_type.passes == 1
+    is_plain = (
+        isinstance(task_type, BatchTask | OutputOnlyTask) and task_type.passes == 1
+    )
     if problem.tools.reference or not (
-        is_plain or (isinstance(task_type, InteractiveTask) and task_type.answers_by_dialogue)
+        is_plain
+        or (isinstance(task_type, InteractiveTask) and task_type.answers_by_dialogue)
     ):
         return problem
     if isinstance(problem.origin, WorkspaceOrigin):
         return problem  # a saved case will have no other answer
-    return problem._replace(tools=problem.tools._replace(reference=accepted_of(problem)[0].source))
+    return problem._replace(
+        tools=problem.tools._replace(reference=accepted_of(problem)[0].source)
+    )

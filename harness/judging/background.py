@@ -42,7 +42,9 @@ def _main() -> None:
         for job in jobs:
             store.use(f"entries/{job.build.key}")
         folder = store.shared_folder(key_of(files.unique_name("background")))
-        with closing(LocalExecutor(1, folder, confined=bool(jobs[0].build.access))) as executor:
+        with closing(
+            LocalExecutor(1, folder, confined=bool(jobs[0].build.access))
+        ) as executor:
             executor.map(jobs)
         files.remove_folder(folder)
         pruning.keep_within(store.root, pruning.limit_bytes())

@@ -22,19 +22,37 @@ def outside_submissions(
 ) -> list[Submission]:
     names = {path: os.path.basename(os.path.abspath(path)) for path in paths}
     uses = Counter(names.values())
-    source = Source("", overlay=overlay, language=options.language, flags=options.flags, debug=options.debug)
+    source = Source(
+        "",
+        overlay=overlay,
+        language=options.language,
+        flags=options.flags,
+        debug=options.debug,
+    )
     submissions = [
-        Submission(name if uses[name] == 1 else path, source._replace(path=os.path.abspath(path)))
+        Submission(
+            name if uses[name] == 1 else path,
+            source._replace(path=os.path.abspath(path)),
+        )
         for path, name in names.items()
     ]
     if command:
-        submissions.append(Submission(shlex.join(command), Source("", command=tuple(command), flags=options.flags)))
+        submissions.append(
+            Submission(
+                shlex.join(command),
+                Source("", command=tuple(command), flags=options.flags),
+            )
+        )
     if not submissions:
-        raise UsageError("name a solution: a source file, an executable, or a command after --")
+        raise UsageError(
+            "name a solution: a source file, an executable, or a command after --"
+        )
     return submissions
 
 
-def build_outside(session: Session, submissions: Sequence[Submission]) -> list[Program | BuildFailure]:
+def build_outside(
+    session: Session, submissions: Sequence[Submission]
+) -> list[Program | BuildFailure]:
     """A solution that the user named cannot be skipped, so a missing toolchain is an error."""
     built = session.build(submission.source for submission in submissions)
     for submission, outcome in zip(submissions, built, strict=True):
@@ -44,7 +62,11 @@ def build_outside(session: Session, submissions: Sequence[Submission]) -> list[P
 
 
 def _cannot_run(submission: Submission, reason: str) -> UsageError:
-    name = files.shown(submission.source.path) if submission.source.path else submission.name
+    name = (
+        files.shown(submission.source.path)
+        if submission.source.path
+        else submission.name
+    )
     return UsageError(reason if name in reason else f"{name}: {reason}")
 
 
@@ -57,14 +79,24 @@ def only_one(
     return submissions[0].name, build_outside(session, submissions)[0]
 
 
-def check(session: Session, problem: Problem, submissions: Sequence[Submission]) -> ProblemResults:
+def check(
+    session: Session, problem: Problem, submissions: Sequence[Submission]
+) -> ProblemResults:
     tests = select(problem, session.options)
     if not tests.cases:
         raise nothing_selected([problem], session.options)
     if not session.cluster:
         build_all(session, problem, tests, submissions)
         build_outside(session, submissions)
-    judged = judge(session, with_time_limit(session, problem), tests, submissions, StopRule(session.options.fail_fast))
+    judged = judge(
+        session,
+        with_time_limit(session, problem),
+        tests,
+        submissions,
+        StopRule(session.options.fail_fast),
+    )
     for name, reason in judged.skipped:
-        raise _cannot_run(next(each for each in submissions if each.name == name), reason)
+        raise _cannot_run(
+            next(each for each in submissions if each.name == name), reason
+        )
     return judged

@@ -63,7 +63,9 @@ class CaseJob(NamedTuple):
     ready: CaseFiles
 
     @classmethod
-    def of(cls, jury: BuiltJury, solution: Program, case: Case, ready: CaseFiles) -> "CaseJob":
+    def of(
+        cls, jury: BuiltJury, solution: Program, case: Case, ready: CaseFiles
+    ) -> "CaseJob":
         return cls(Shared((jury, solution)), without_data(case), ready)
 
     def run(self, worker: Worker) -> CaseResult:
@@ -88,7 +90,10 @@ class CaseJob(NamedTuple):
         feedback = f"{worker.folder}/{folder}"
         if jury.programs:
             # The first time, it starts while this worker imports and prepares.
-            worker.launcher(Role.JURY, for_script=any(each.script for each in jury.programs.values()))
+            worker.launcher(
+                Role.JURY,
+                for_script=any(each.script for each in jury.programs.values()),
+            )
             worker.fresh_folder(folder)
         return CaseContext(
             worker=worker,
@@ -142,7 +147,10 @@ def judge_passes(context: CaseContext) -> list[PassResult]:
 
 
 def _judge(context: CaseContext) -> CaseResult:
-    most, next_input = context.jury.task_type.passes, f"{context.paths.feedback}/nextpass.in"
+    most, next_input = (
+        context.jury.task_type.passes,
+        f"{context.paths.feedback}/nextpass.in",
+    )
     passes: list[PassResult] = []
     while True:
         passes += judge_passes(context)
@@ -150,17 +158,26 @@ def _judge(context: CaseContext) -> CaseResult:
         if most == 1 or not os.path.exists(next_input):
             break
         if ruling.verdict is Verdict.WA:
-            ruling = Ruling(Verdict.JE, "the jury program rejected the output but asked for another pass")
+            ruling = Ruling(
+                Verdict.JE,
+                "the jury program rejected the output but asked for another pass",
+            )
         elif ruling.verdict is Verdict.AC and len(passes) == most:
-            ruling = Ruling(Verdict.JE, f"the jury program asked for more than {most} passes")
+            ruling = Ruling(
+                Verdict.JE, f"the jury program asked for more than {most} passes"
+            )
         if ruling.verdict is not Verdict.AC:
             break
-        context = context._replace(paths=context.paths._replace(input=f"{context.worker.folder}/pass.in"))
+        context = context._replace(
+            paths=context.paths._replace(input=f"{context.worker.folder}/pass.in")
+        )
         os.replace(next_input, context.paths.input)
     return _result(context, ruling, passes)
 
 
-def _result(context: CaseContext, ruling: Ruling, passes: list[PassResult]) -> CaseResult:
+def _result(
+    context: CaseContext, ruling: Ruling, passes: list[PassResult]
+) -> CaseResult:
     if context.kept:
         passes = _keep(context, passes)
     ruling, warning = diagnose(ruling, passes[-1].run, context.solution)
@@ -177,7 +194,9 @@ def _result(context: CaseContext, ruling: Ruling, passes: list[PassResult]) -> C
         evidence = _evidence(context, ruling, passes)
     elif context.jury.record:
         evidence = Evidence(transcripts=_transcripts(passes))
-    cpu_s, wall_s, memory_mb = map(max, zip(*[_figures(each.run) for each in passes], strict=True))
+    cpu_s, wall_s, memory_mb = map(
+        max, zip(*[_figures(each.run) for each in passes], strict=True)
+    )
     return CaseResult(
         verdict=ruling.verdict,
         message=ruling.message,
@@ -189,10 +208,13 @@ def _result(context: CaseContext, ruling: Ruling, passes: list[PassResult]) -> C
         evidence=evidence,
         warning=warning,
         unchecked=passes[-1].unchecked,
-        unconfirmed=passes[-1].unchecked and isinstance(context.jury.task_type, TestingToolTask),
+        unconfirmed=passes[-1].unchecked
+        and isinstance(context.jury.task_type, TestingToolTask),
         dialogue="" if context.case.run is None else _digest_of(_transcripts(passes)),
         kept=context.kept,
-        phrases=_phrases_in(f"{context.paths.feedback}/judgemessage.txt", context.jury.phrases),
+        phrases=_phrases_in(
+            f"{context.paths.feedback}/judgemessage.txt", context.jury.phrases
+        ),
     )
 
 
@@ -200,7 +222,11 @@ def _with_note_on_blanks(context: CaseContext, ruling: Ruling) -> Ruling:
     if not context.case.keeps_blanks or ruling.verdict is Verdict.JE:
         return ruling
     blanks = unseen_blanks(files.chunks(context.paths.input))
-    return ruling._replace(message=f"{ruling.message}\nNote that {blanks}.") if blanks else ruling
+    return (
+        ruling._replace(message=f"{ruling.message}\nNote that {blanks}.")
+        if blanks
+        else ruling
+    )
 
 
 def _new_folder(parent: str) -> str:
@@ -219,7 +245,12 @@ def _keep(context: CaseContext, passes: list[PassResult]) -> list[PassResult]:
     said = (each.solution_start for each in _transcripts(passes))
     files.write(f"{folder}/out", output.chunks() if output else said)
     open(f"{folder}/err", "ab").close()
-    return [each._replace(transcripts=tuple(shortened(one, files.MB) for one in each.transcripts)) for each in passes]
+    return [
+        each._replace(
+            transcripts=tuple(shortened(one, files.MB) for one in each.transcripts)
+        )
+        for each in passes
+    ]
 
 
 def _transcripts(passes: list[PassResult]) -> tuple[Transcript, ...]:
@@ -232,7 +263,9 @@ def _digest_of(transcripts: tuple[Transcript, ...]) -> str:
     for transcript in transcripts:
         chunks = (*transcript.head, *transcript.tail)
         sides.append(b"".join(data for by_solution, _, data in chunks if by_solution))
-        sides.append(b"".join(data for by_solution, _, data in chunks if not by_solution))
+        sides.append(
+            b"".join(data for by_solution, _, data in chunks if not by_solution)
+        )
     return key_of(sides)
 
 
@@ -241,11 +274,16 @@ def _phrases_in(path: str, phrases: Words) -> Words:
         return ()
     import mmap
 
-    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as message:
+    with (
+        open(path, "rb") as file,
+        mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as message,
+    ):
         return tuple(phrase for phrase in phrases if message.find(phrase.encode()) >= 0)
 
 
-def _evidence(context: CaseContext, ruling: Ruling, passes: list[PassResult]) -> Evidence:
+def _evidence(
+    context: CaseContext, ruling: Ruling, passes: list[PassResult]
+) -> Evidence:
     output, paths, explicit = passes[-1].output, context.paths, ""
     if isinstance(context.jury.task_type, InteractiveTask):
         with suppress(FileNotFoundError):
@@ -261,17 +299,31 @@ def _evidence(context: CaseContext, ruling: Ruling, passes: list[PassResult]) ->
     return _with_output(evidence, context, ruling, output) if output else evidence
 
 
-def _with_output(evidence: Evidence, context: CaseContext, ruling: Ruling, output: CapturedOutput) -> Evidence:
+def _with_output(
+    evidence: Evidence, context: CaseContext, ruling: Ruling, output: CapturedOutput
+) -> Evidence:
     answer = partial(files.chunks, context.paths.answer)
     difference = ruling.difference
-    if difference is None and ruling.verdict is Verdict.WA and os.path.getsize(context.paths.answer):
+    if (
+        difference is None
+        and ruling.verdict is Verdict.WA
+        and os.path.getsize(context.paths.answer)
+    ):
         # A checker does not say where it found its fault.
-        difference = compare.compare(output.chunks, answer, compare.CompareOptions(case_sensitive=True)).difference
+        difference = compare.compare(
+            output.chunks, answer, compare.CompareOptions(case_sensitive=True)
+        ).difference
     if difference is None:
-        return evidence._replace(expected=excerpt(answer()), output=excerpt(output.chunks()))
+        return evidence._replace(
+            expected=excerpt(answer()), output=excerpt(output.chunks())
+        )
     expected, in_expected = excerpt_around(answer(), difference.answer)
     got, in_got = excerpt_around(output.chunks(), difference.output)
-    return evidence._replace(expected=expected, output=got, difference=Difference(output=in_got, answer=in_expected))
+    return evidence._replace(
+        expected=expected,
+        output=got,
+        difference=Difference(output=in_got, answer=in_expected),
+    )
 
 
 # Judges one solution on a run of cases, inside a worker. Brief ones are started as a series.
@@ -297,16 +349,24 @@ class RunJob(NamedTuple):
         solution = self.sides.value[1]
         jobs = [CaseJob(self.sides, *each) for each in self.cases]
         results: list[CaseResult] = []
-        if solution.argv not in worker.series_failures:  # its first run here also waits for launchers to start
+        if (
+            solution.argv not in worker.series_failures
+        ):  # its first run here also waits for launchers to start
             worker.series_failures = {solution.argv: 0}
             results.append(jobs[0].run(worker))
             if not is_brief_success(results[0]):
                 return results
         rest = jobs[len(results) :]
-        if len(rest) > 1 and worker.series_failures[solution.argv] < _MOST_SETBACKS and _suits_series(worker, rest):
+        if (
+            len(rest) > 1
+            and worker.series_failures[solution.argv] < _MOST_SETBACKS
+            and _suits_series(worker, rest)
+        ):
             patience_s = max(_LEAST_PATIENCE_S, _PATIENCE_FACTOR * self.usual_s)
             results += _as_series(worker, rest, patience_s)
-            worker.series_failures[solution.argv] += len(results) < len(jobs) or results[-1].wall_s > patience_s
+            worker.series_failures[solution.argv] += (
+                len(results) < len(jobs) or results[-1].wall_s > patience_s
+            )
         for job in jobs[len(results) :]:
             if results and not is_brief_success(results[-1]):
                 break
@@ -317,19 +377,30 @@ class RunJob(NamedTuple):
 def _suits_series(worker: Worker, jobs: Sequence[CaseJob]) -> bool:
     jury, solution = jobs[0].sides.value
     task_type = jury.task_type
-    if not worker.runs_series or not isinstance(task_type, BatchTask) or task_type.passes > 1:
+    if (
+        not worker.runs_series
+        or not isinstance(task_type, BatchTask)
+        or task_type.passes > 1
+    ):
         return False
     # The launcher can check quickly only that an empty folder has stayed empty.
-    needs_files = solution.links or any(task_type.files) or any(job.case.files for job in jobs)
+    needs_files = (
+        solution.links or any(task_type.files) or any(job.case.files for job in jobs)
+    )
     return bool(solution.access) and not (needs_files or solution.script or jury.keep)
 
 
-def _as_series(worker: Worker, jobs: Sequence[CaseJob], patience_s: float) -> list[CaseResult]:
+def _as_series(
+    worker: Worker, jobs: Sequence[CaseJob], patience_s: float
+) -> list[CaseResult]:
     """A fault of the harness spoils the series. Its cases may have run, so they get JE and no second run."""
     try:
         spawn = jobs[0].context(worker).solution_spawn()
         cases = [(job.case.solution_args, job.ready.input) for job in jobs]
         runs = run_batches(worker, spawn, cases, patience_s)
-        return [job.conclude(job.context(worker)._replace(ran=ran)) for job, ran in zip(jobs, runs, strict=False)]
+        return [
+            job.conclude(job.context(worker)._replace(ran=ran))
+            for job, ran in zip(jobs, runs, strict=False)
+        ]
     except (JudgeError, OSError) as error:
         return [judge_error(worker, error)] * len(jobs)

@@ -33,7 +33,9 @@ def _without_sanitizer_noise(stderr: str) -> str:
     """Left whole, a report's map of shadow memory and its legend would push the cause out of sight."""
     stderr = re.sub(_SHADOW_MAP, "", stderr)
     stderr = re.sub(_RUNTIME_LINES, "", stderr)
-    return re.sub(rf"(?m)((?:{_FRAME}.*\n){{4}})(?:{_FRAME}.*\n)+", r"\1    ...\n", stderr)
+    return re.sub(
+        rf"(?m)((?:{_FRAME}.*\n){{4}})(?:{_FRAME}.*\n)+", r"\1    ...\n", stderr
+    )
 
 
 def excerpt(chunks: Iterable[bytes]) -> str:
@@ -99,16 +101,28 @@ def as_if_at(submission_result: SubmissionResult, path: str) -> SubmissionResult
     source = submission_result.submission.source
 
     def plain(text: str) -> str:
-        return text.replace(f"{source.only}/", "").replace(f"{files.shown(source.only)}/", "")
+        return text.replace(f"{source.only}/", "").replace(
+            f"{files.shown(source.only)}/", ""
+        )
 
     def restored(result: CaseResult) -> CaseResult:
         if not (result.evidence or result.warning):
             return result
-        evidence = result.evidence and result.evidence._replace(stderr=plain(result.evidence.stderr))
-        return result._replace(message=plain(result.message), warning=plain(result.warning), evidence=evidence)
+        evidence = result.evidence and result.evidence._replace(
+            stderr=plain(result.evidence.stderr)
+        )
+        return result._replace(
+            message=plain(result.message),
+            warning=plain(result.warning),
+            evidence=evidence,
+        )
 
     return submission_result._replace(
-        submission=submission_result.submission._replace(source=source._replace(path=path)),
+        submission=submission_result.submission._replace(
+            source=source._replace(path=path)
+        ),
         message=plain(submission_result.message),
-        cases=tuple((case, restored(result)) for case, result in submission_result.cases),
+        cases=tuple(
+            (case, restored(result)) for case, result in submission_result.cases
+        ),
     )

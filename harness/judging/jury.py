@@ -50,22 +50,30 @@ def passed_variables(given: Words) -> Words:
 
 def jury_variables(built: Program, passed: Words) -> Words:
     """Those beyond the short list that every program gets."""
-    own = dict(setting.split("=", 1) for setting in (*passed, *built.env) if "=" in setting)
+    own = dict(
+        setting.split("=", 1) for setting in (*passed, *built.env) if "=" in setting
+    )
     libraries = own.get("PYTHONPATH") or os.environ.get("PYTHONPATH", "")
     folders = [os.path.abspath(folder) for folder in libraries.split(":") if folder]
     return (*passed, *built.env, f"PYTHONPATH={':'.join((_KIT_PATH, *folders))}")
 
 
-def jury_access(built: Program, source: Source, read_policy: ReadPolicy, reads: Words) -> Access | None:
+def jury_access(
+    built: Program, source: Source, read_policy: ReadPolicy, reads: Words
+) -> Access | None:
     """Its problem, the folder that it lies in, its runtime, and the judge's Python with the kit."""
     own = built.access or Access()
     python = _judges_python()
     folders: Words = ()
     if source.path:
-        beside = source.path if os.path.isdir(source.path) else os.path.dirname(source.path)
+        beside = (
+            source.path if os.path.isdir(source.path) else os.path.dirname(source.path)
+        )
         folders = (os.path.realpath(beside), *read_policy.problem_of(source.path))
     trees = (*own.trees, *python.trees, *folders)
-    return read_policy.access(own._replace(trees=trees, own=(*own.own, *python.own, *reads)))
+    return read_policy.access(
+        own._replace(trees=trees, own=(*own.own, *python.own, *reads))
+    )
 
 
 @cache
@@ -90,7 +98,11 @@ def refuse_links_to_private_files(package: str, read_policy: ReadPolicy) -> None
         with suppress(OSError), os.scandir(folder) as entries:
             for entry in entries:
                 real = os.path.realpath(entry) if entry.is_symlink() else entry.path
-                if real != entry.path and _is_private(real, root, home) and not read_policy.allows(real):
+                if (
+                    real != entry.path
+                    and _is_private(real, root, home)
+                    and not read_policy.allows(real)
+                ):
                     raise UsageError(
                         f"{files.shown(entry.path)} is a link to {real}, far outside the package; "
                         f"if its programs may read that, give --allow-read {real}"
@@ -103,5 +115,7 @@ def refuse_links_to_private_files(package: str, read_policy: ReadPolicy) -> None
 def _is_private(target: str, root: str, home: str) -> bool:
     if files.is_within(target, root) or not os.path.exists(target):
         return False
-    is_public = any(files.is_within(target, folder) for folder in (*SYSTEM_FOLDERS, os.devnull))
+    is_public = any(
+        files.is_within(target, folder) for folder in (*SYSTEM_FOLDERS, os.devnull)
+    )
     return not is_public and files.is_within(home, os.path.commonpath([target, root]))

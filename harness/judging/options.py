@@ -35,7 +35,9 @@ class Options(NamedTuple):
     keep: str = ""  # a folder for each case's whole files
     one_input: str = ""  # a file to be tried in place of the cases
     leaves_aids: bool = False  # what would speed up the next build is made after the session, in the background
-    only_looks: bool = False  # the command judges nothing, so a problem may lack its secret cases
+    only_looks: bool = (
+        False  # the command judges nothing, so a problem may lack its secret cases
+    )
     cluster: str = ""  # the address of a Dask scheduler, or "local"
 
 
@@ -65,17 +67,26 @@ def matching(names: Collection[str], patterns: Words) -> set[str]:
         found |= (
             {name for name in names if name == pattern}
             or {name for name in names if basename(name) == pattern}
-            or {name for name in names if fnmatchcase(name, pattern) or fnmatchcase(basename(name), pattern)}
+            or {
+                name
+                for name in names
+                if fnmatchcase(name, pattern) or fnmatchcase(basename(name), pattern)
+            }
         )
     return found
 
 
 def select(problem: Problem, options: Options) -> TestSet:
-    groups = matching([group.name for group in problem.tests.root.groups()], options.groups)
+    groups = matching(
+        [group.name for group in problem.tests.root.groups()], options.groups
+    )
     cases = matching([case.name for case in problem.tests.refs()], options.cases)
 
     def wanted(case: CaseRef) -> bool:
-        return case.name in cases and (case.group in groups or any(is_within(case.group, g) for g in options.groups))
+        return case.name in cases and (
+            case.group in groups
+            or any(is_within(case.group, g) for g in options.groups)
+        )
 
     return problem.tests.keeping(wanted)
 
@@ -84,11 +95,23 @@ def require_secret_cases(problem: Problem, options: Options) -> Problem:
     """Passing the samples is not solving the problem. A user who asks for no more than those gets a note."""
     if not problem.missing_cases or not problem.tests.cases:
         return problem
-    if options.only_looks or options.one_input or _selects_only_samples(problem, options):
+    if (
+        options.only_looks
+        or options.one_input
+        or _selects_only_samples(problem, options)
+    ):
         return problem._replace(notes=(*problem.notes, problem.missing_cases))
-    samples = [ref.group for ref in problem.tests.refs() if problem.tests.is_sample(ref)]
-    other_way = f". 'judge check' and 'judge run' take --group {samples[0]} for the samples alone" if samples else ""
-    raise UsageError(f"{problem.name} cannot be judged: {problem.missing_cases}{other_way}")
+    samples = [
+        ref.group for ref in problem.tests.refs() if problem.tests.is_sample(ref)
+    ]
+    other_way = (
+        f". 'judge check' and 'judge run' take --group {samples[0]} for the samples alone"
+        if samples
+        else ""
+    )
+    raise UsageError(
+        f"{problem.name} cannot be judged: {problem.missing_cases}{other_way}"
+    )
 
 
 def _selects_only_samples(problem: Problem, options: Options) -> bool:
@@ -104,13 +127,30 @@ def _leaves_out_secret(patterns: Words) -> bool:
 
 
 def nothing_selected(problems: list[Problem], options: Options) -> UsageError:
-    groups = dict.fromkeys(g.name for problem in problems for g in problem.tests.groups() if g.name)
+    groups = dict.fromkeys(
+        g.name for problem in problems for g in problem.tests.groups() if g.name
+    )
     cases = [case.name for problem in problems for case in problem.tests.refs()]
-    for option, patterns, names in (("--group", options.groups, groups), ("--case", options.cases, cases)):
+    for option, patterns, names in (
+        ("--group", options.groups, groups),
+        ("--case", options.cases, cases),
+    ):
         if patterns and not matching(names, patterns):
             return UsageError(
                 f"nothing to judge: {option} {patterns[0]} matches nothing; {suggest(patterns[0], names)}"
             )
     reason = "no case matches the selection" if cases else "there are no cases"
-    reason = "; ".join([reason, *(problem.missing_cases for problem in problems if problem.missing_cases)])
-    return UsageError("\n".join([f"nothing to judge: {reason}", *(note for p in problems for note in p.notes)]))
+    reason = "; ".join(
+        [
+            reason,
+            *(problem.missing_cases for problem in problems if problem.missing_cases),
+        ]
+    )
+    return UsageError(
+        "\n".join(
+            [
+                f"nothing to judge: {reason}",
+                *(note for p in problems for note in p.notes),
+            ]
+        )
+    )

@@ -29,7 +29,11 @@ class Cluster(Protocol):
         """What was in force on every worker that has judged, if any has."""
 
     def judge(
-        self, problem: Problem, tests: TestSet, submissions: Sequence[Submission], stop_rule: StopRule
+        self,
+        problem: Problem,
+        tests: TestSet,
+        submissions: Sequence[Submission],
+        stop_rule: StopRule,
     ) -> ProblemResults:
         """As `trials.judge`."""
 

@@ -52,13 +52,22 @@ class ScheduledSubmission(Generic[Tag]):
 
     def next_run(self) -> list[str]:
         """The last runs are shorter, so that the workers end together."""
-        tapered = max(1, self._cases_in(_SHORTEST_LAST_RUN_S), self.tally.unsent // _SHARE_OF_THE_REST)
+        tapered = max(
+            1,
+            self._cases_in(_SHORTEST_LAST_RUN_S),
+            self.tally.unsent // _SHARE_OF_THE_REST,
+        )
         length = min(self._run_length, tapered)
-        names = [self._handed_back.popleft() for _ in range(min(length, len(self._handed_back)))]
+        names = [
+            self._handed_back.popleft()
+            for _ in range(min(length, len(self._handed_back)))
+        ]
         return names + list(islice(self._unsent, length - len(names)))
 
     def job(self, names: Sequence[str]) -> RunJob:
-        cases = tuple([(without_data(self._cases[name]), self._ready[name]) for name in names])
+        cases = tuple(
+            [(without_data(self._cases[name]), self._ready[name]) for name in names]
+        )
         return RunJob(self._sides, cases, self._usual_s)
 
     def take(self, names: Sequence[str], results: Sequence[CaseResult]) -> bool:
@@ -68,9 +77,13 @@ class ScheduledSubmission(Generic[Tag]):
         went_well = len(results) == len(names) and is_brief_success(results[-1])
         self._usual_s = results[-1].wall_s
         longest = max(2, self._cases_in(_LONGEST_RUN_S))
-        self._run_length = min(_RUN_GROWTH * self._run_length, longest) if went_well else 1
+        self._run_length = (
+            min(_RUN_GROWTH * self._run_length, longest) if went_well else 1
+        )
         self._handed_back += names[len(results) :]
-        self._handed_back = deque(name for name in self._handed_back if self.tally.keeps(name))
+        self._handed_back = deque(
+            name for name in self._handed_back if self.tally.keeps(name)
+        )
         return bool(self._handed_back)
 
     def _cases_in(self, seconds: float) -> int:
@@ -106,29 +119,53 @@ def deal(
 
 
 def judge(
-    session: Session, problem: Problem, tests: TestSet, submissions: Sequence[Submission], stop_rule: StopRule
+    session: Session,
+    problem: Problem,
+    tests: TestSet,
+    submissions: Sequence[Submission],
+    stop_rule: StopRule,
 ) -> ProblemResults:
     """On an interrupt, sets `session.interrupted` and returns the results so far."""
     count = len(tests.distinct_refs())
-    session.progress.stage(f"{problem.name}: judging {plural(len(submissions), 'solution')} on {plural(count, 'case')}")
+    session.progress.stage(
+        f"{problem.name}: judging {plural(len(submissions), 'solution')} on {plural(count, 'case')}"
+    )
     # The cases that are not selected come into it too, so that repeating one case does not change whom it trusts.
-    answered = (case for case in problem.tests.cases.values() if case.answer and case.name not in tests.cases)
+    answered = (
+        case
+        for case in problem.tests.cases.values()
+        if case.answer and case.name not in tests.cases
+    )
     problem = screened(session, problem, chain(tests.cases.values(), answered))
     if session.cluster:
         return session.cluster.judge(problem, tests, submissions, stop_rule)
     built = build_all(session, problem, tests, submissions)
-    jury, ready = assemble(session, problem), prepare(session, problem, list(tests.cases.values()))
+    jury, ready = (
+        assemble(session, problem),
+        prepare(session, problem, list(tests.cases.values())),
+    )
     schedule = CaseOrder(tests)
-    tallies = [ResultCollector(each, stop_rule_for(each, stop_rule), schedule) for each in submissions]
-    runnable = [(tally, program) for tally, program in zip(tallies, built, strict=True) if isinstance(program, Program)]
+    tallies = [
+        ResultCollector(each, stop_rule_for(each, stop_rule), schedule)
+        for each in submissions
+    ]
+    runnable = [
+        (tally, program)
+        for tally, program in zip(tallies, built, strict=True)
+        if isinstance(program, Program)
+    ]
 
     def entrants() -> Iterator[ScheduledSubmission[str]]:
         for place, (tally, program) in enumerate(runnable, 1):
-            for case, result in session.timed.pop((problem.name, tally.submission), {}).items():
+            for case, result in session.timed.pop(
+                (problem.name, tally.submission), {}
+            ).items():
                 if case in tests.cases and _stands_under(problem.limits, result):
                     tally.add(case, result)
             label = f"{problem.name} [{place}/{len(runnable)}] {tally.submission.name}"
-            yield ScheduledSubmission(label, tally, (jury, session.as_solution(program)), tests.cases, ready)
+            yield ScheduledSubmission(
+                label, tally, (jury, session.as_solution(program)), tests.cases, ready
+            )
 
     def show(entrant: ScheduledSubmission[str]) -> None:
         session.progress.status(f"{entrant.tag}  {entrant.tally.progress}")
@@ -138,12 +175,17 @@ def judge(
             pass
     except KeyboardInterrupt:
         session.interrupted = True
-    failures = (program if isinstance(program, BuildFailure) else None for program in built)
+    failures = (
+        program if isinstance(program, BuildFailure) else None for program in built
+    )
     return standings_of(session, problem, tests, zip(tallies, failures, strict=True))
 
 
 def build_all(
-    session: Session, problem: Problem, tests: TestSet, submissions: Sequence[Submission]
+    session: Session,
+    problem: Problem,
+    tests: TestSet,
+    submissions: Sequence[Submission],
 ) -> list[Program | BuildFailure]:
     """The submissions' programs. All else that judging them takes is built at the same time."""
     unmade = [case for case in tests.cases.values() if to_be_made(problem, case)]
@@ -159,16 +201,25 @@ def _stands_under(limits: Limits, result: CaseResult) -> bool:
 
 
 def standings_of(
-    session: Session, problem: Problem, tests: TestSet, outcomes: Iterable[tuple[ResultCollector, BuildFailure | None]]
+    session: Session,
+    problem: Problem,
+    tests: TestSet,
+    outcomes: Iterable[tuple[ResultCollector, BuildFailure | None]],
 ) -> ProblemResults:
     scorer = Scorer(session, problem, tests)
     submission_results, skipped = [], []
     for tally, failure in outcomes:
         if failure and failure.unavailable:
-            reason = failure.message.replace(files.shown(tally.submission.source.path), "it")
+            reason = failure.message.replace(
+                files.shown(tally.submission.source.path), "it"
+            )
             skipped.append((tally.submission.name, reason))
         elif failure:
-            submission_results.append(scorer.conclude(_unscored(tally.submission, Verdict.CE, failure.message)))
+            submission_results.append(
+                scorer.conclude(
+                    _unscored(tally.submission, Verdict.CE, failure.message)
+                )
+            )
         elif tally.results:
             submission_result = _unscored(tally.submission, Verdict.AC)._replace(
                 cases=tally.counted(), finished=tally.finished
@@ -182,8 +233,12 @@ def standings_of(
     )
 
 
-def _unscored(submission: Submission, verdict: Verdict, message: str = "") -> SubmissionResult:
-    return SubmissionResult(submission=submission, verdict=verdict, message=message, score=0, max_score=None)
+def _unscored(
+    submission: Submission, verdict: Verdict, message: str = ""
+) -> SubmissionResult:
+    return SubmissionResult(
+        submission=submission, verdict=verdict, message=message, score=0, max_score=None
+    )
 
 
 def stop_rule_for(submission: Submission, stop_rule: StopRule) -> StopRule:
@@ -191,7 +246,11 @@ def stop_rule_for(submission: Submission, stop_rule: StopRule) -> StopRule:
     if (expectation := submission.expectation) is None:
         return stop_rule
     rules = expectation.requirements
-    on_cases = [rule for rule in rules if rule != Requirement(score=rule.score, group=rule.group)]
+    on_cases = [
+        rule
+        for rule in rules
+        if rule != Requirement(score=rule.score, group=rule.group)
+    ]
     return stop_rule._replace(
         skip_lost_groups=stop_rule.skip_lost_groups and not on_cases,
         timeouts=None if any(rule.group for rule in on_cases) else stop_rule.timeouts,

@@ -21,7 +21,13 @@ from harness.judging.session import Session
 from harness.model.problem import Problem
 from harness.model.programs import Source
 from harness.model.results import CaseResult
-from harness.model.task_types import RECOGNISED, BatchTask, InteractiveTask, JuryProgram, TestingToolTask
+from harness.model.task_types import (
+    RECOGNISED,
+    BatchTask,
+    InteractiveTask,
+    JuryProgram,
+    TestingToolTask,
+)
 from harness.model.test_set import Case
 from harness.model.verdict import Verdict
 from harness.process.monitor.worker import Worker
@@ -66,7 +72,10 @@ def screened(session: Session, problem: Problem, cases: Iterable[Case]) -> Probl
     """
     task_type = problem.task_type
     is_tool = isinstance(task_type, TestingToolTask) and not task_type.accepts
-    if not (is_tool or any(program.convention == RECOGNISED for program in task_type.programs)):
+    if not (
+        is_tool
+        or any(program.convention == RECOGNISED for program in task_type.programs)
+    ):
         return problem
     jury = _jury_for_trials(session, problem)
     if not (samples := _samples(session, problem, cases)):
@@ -83,20 +92,30 @@ def screened(session: Session, problem: Problem, cases: Iterable[Case]) -> Probl
         if has_rejected:
             session.store.remember(key, b"")
     if isinstance(task_type, TestingToolTask):
-        return problem._replace(task_type=task_type._replace(rejects_by_status=has_rejected))
+        return problem._replace(
+            task_type=task_type._replace(rejects_by_status=has_rejected)
+        )
     return problem
 
 
 def _jury_for_trials(session: Session, problem: Problem) -> BuiltJury:
     jury = assemble(session, problem)
-    limits = jury.limits._replace(time_s=_TIME_S, memory_mb=max(jury.limits.memory_mb, _LEAST_MEMORY_MB))
+    limits = jury.limits._replace(
+        time_s=_TIME_S, memory_mb=max(jury.limits.memory_mb, _LEAST_MEMORY_MB)
+    )
     task_type = jury.task_type
     if isinstance(task_type, BatchTask):
-        task_type = task_type._replace(files=("", ""))  # a missing file would be rejected before the checker saw it
-    return jury._replace(limits=limits, task_type=task_type, pty=False, record=True, show=False, keep="")
+        task_type = task_type._replace(
+            files=("", "")
+        )  # a missing file would be rejected before the checker saw it
+    return jury._replace(
+        limits=limits, task_type=task_type, pty=False, record=True, show=False, keep=""
+    )
 
 
-def _samples(session: Session, problem: Problem, cases: Iterable[Case]) -> list[_Sample]:
+def _samples(
+    session: Session, problem: Problem, cases: Iterable[Case]
+) -> list[_Sample]:
     """A few of the cases. Those on which a solution has nothing to print are taken only if there are no others."""
     telling, quiet = [], []
     for case in islice(cases, _CASES_SEARCHED):
@@ -114,9 +133,17 @@ def _samples(session: Session, problem: Problem, cases: Iterable[Case]) -> list[
 
 
 def _key(session: Session, jury: BuiltJury, samples: Sequence[_Sample]) -> str:
-    programs = [(jury.programs[each.source].key, each.convention, each.args) for each in jury.task_type.programs]
-    data = [(file_digest(made.input), file_digest(made.answer), made.answered, case.run) for case, made in samples]
-    return key_of("screening", type(jury.task_type).__name__, programs, data, session.confined)
+    programs = [
+        (jury.programs[each.source].key, each.convention, each.args)
+        for each in jury.task_type.programs
+    ]
+    data = [
+        (file_digest(made.input), file_digest(made.answer), made.answered, case.run)
+        for case, made in samples
+    ]
+    return key_of(
+        "screening", type(jury.task_type).__name__, programs, data, session.confined
+    )
 
 
 def _wrong_outputs(jury: BuiltJury, sample: _Sample) -> dict[str, bytes]:
@@ -136,7 +163,9 @@ def _wrong_outputs(jury: BuiltJury, sample: _Sample) -> dict[str, bytes]:
     return outputs
 
 
-def _jobs_by_kind(session: Session, jury: BuiltJury, samples: Sequence[_Sample]) -> dict[str, list[CaseJob]]:
+def _jobs_by_kind(
+    session: Session, jury: BuiltJury, samples: Sequence[_Sample]
+) -> dict[str, list[CaseJob]]:
     """Each job judges a program that only prints one wrong output."""
     os.makedirs(folder := f"{session.folder}/wrong-outputs", exist_ok=True)
     printer = session.jury_program(Source("", command=("cat",)), reads=(folder,))
@@ -145,7 +174,9 @@ def _jobs_by_kind(session: Session, jury: BuiltJury, samples: Sequence[_Sample])
         for kind, output in _wrong_outputs(jury, sample).items():
             files.write(path := f"{folder}/{number} {kind}", output)
             case = sample.case._replace(solution_args=(path,), keeps_blanks=False)
-            jobs.setdefault(kind, []).append(CaseJob.of(jury, printer, case, sample.files))
+            jobs.setdefault(kind, []).append(
+                CaseJob.of(jury, printer, case, sample.files)
+            )
     return jobs
 
 
@@ -163,12 +194,16 @@ class _UntilRejected(NamedTuple):
         return results
 
 
-def _screen_programs(session: Session, problem: Problem, jury: BuiltJury, samples: Sequence[_Sample]) -> bool:
+def _screen_programs(
+    session: Session, problem: Problem, jury: BuiltJury, samples: Sequence[_Sample]
+) -> bool:
     """Raises UsageError for one that accepts. False if they only failed, which judging will report."""
     pairs = zip(problem.task_type.programs, jury.task_type.programs, strict=True)
     unnamed = [built for given, built in pairs if given.convention == RECOGNISED]
     assumed = [program for program in unnamed if program.convention == ASSUMED_PLAIN]
-    suspects = assumed or [program for program in unnamed if not uses_kit(jury.programs[program.source])]
+    suspects = assumed or [
+        program for program in unnamed if not uses_kit(jury.programs[program.source])
+    ]
     if not suspects:
         return True
     jobs = _jobs_by_kind(session, _at_face_value(jury), samples)
@@ -179,8 +214,14 @@ def _screen_programs(session: Session, problem: Problem, jury: BuiltJury, sample
     for kind, results in zip(jobs, outcomes, strict=True):
         accepted = [result for result in results if result.verdict is Verdict.AC]
         if not assumed:
-            accepted = [result for result in accepted if not _shows_its_convention(result)]
-        complaining = [result for result in accepted if conventions.sounds_like_rejection(result.message)]
+            accepted = [
+                result for result in accepted if not _shows_its_convention(result)
+            ]
+        complaining = [
+            result
+            for result in accepted
+            if conventions.sounds_like_rejection(result.message)
+        ]
         if complaining or (accepted and results[-1].verdict is not Verdict.WA):
             raise _refusal(jury, suspects[0], kind, (complaining or accepted)[0])
     return any(results[-1].verdict is Verdict.WA for results in outcomes)
@@ -190,9 +231,15 @@ def _at_face_value(jury: BuiltJury) -> BuiltJury:
     """With every exit status 0 taken for acceptance, whatever is printed with it."""
 
     def named(program: JuryProgram) -> JuryProgram:
-        return program._replace(convention="plain") if program.convention == ASSUMED_PLAIN else program
+        return (
+            program._replace(convention="plain")
+            if program.convention == ASSUMED_PLAIN
+            else program
+        )
 
-    task_type = jury.task_type._replace(checkers=tuple(map(named, jury.task_type.checkers)))
+    task_type = jury.task_type._replace(
+        checkers=tuple(map(named, jury.task_type.checkers))
+    )
     if isinstance(task_type, InteractiveTask):
         task_type = task_type._replace(interactor=named(task_type.interactor))
     return jury._replace(task_type=task_type)
@@ -200,16 +247,26 @@ def _at_face_value(jury: BuiltJury) -> BuiltJury:
 
 def _shows_its_convention(result: CaseResult) -> bool:
     """A score, or testlib's "ok", is no accident."""
-    return result.fraction is not None or result.score is not None or conventions.gives_verdict(result.message + " ")
+    return (
+        result.fraction is not None
+        or result.score is not None
+        or conventions.gives_verdict(result.message + " ")
+    )
 
 
-def _refusal(jury: BuiltJury, program: JuryProgram, kind: str, result: CaseResult) -> UsageError:
+def _refusal(
+    jury: BuiltJury, program: JuryProgram, kind: str, result: CaseResult
+) -> UsageError:
     role = "checker" if program in jury.task_type.checkers else "interactor"
     name = os.path.basename(program.source.path or program.source.command[0])
     printed = result.message
     if not printed and result.evidence and result.evidence.transcripts:
         transcript = result.evidence.transcripts[-1]
-        sent = b"".join(data for by_solution, _, data in (*transcript.head, *transcript.tail) if not by_solution)
+        sent = b"".join(
+            data
+            for by_solution, _, data in (*transcript.head, *transcript.tail)
+            if not by_solution
+        )
         printed = last_lines(decode(sent), 3)
     said = quote(printed.encode(), 200) if printed else "nothing"
     return UsageError(
@@ -232,7 +289,9 @@ class _ToolJob(NamedTuple):
         assert isinstance(context.jury.task_type, TestingToolTask)
         try:
             tool, _, conversations = run_tool(context, context.jury.task_type)
-        except JudgeError:  # the solution's own run meets the same fault, and reports it
+        except (
+            JudgeError
+        ):  # the solution's own run meets the same fault, and reports it
             worker.end_all()
             return None
         if tool.stop or not conversations:
@@ -240,10 +299,16 @@ class _ToolJob(NamedTuple):
         return tool.status, decode(tool.stderr)
 
 
-def _rejects_by_status(session: Session, jury: BuiltJury, samples: Sequence[_Sample]) -> bool:
+def _rejects_by_status(
+    session: Session, jury: BuiltJury, samples: Sequence[_Sample]
+) -> bool:
     """A tool that only ever crashes has not shown how it ends on a wrong answer that it can read."""
-    jobs = (_ToolJob(job) for (job,) in _jobs_by_kind(session, jury, samples[:1]).values())
+    jobs = (
+        _ToolJob(job) for (job,) in _jobs_by_kind(session, jury, samples[:1]).values()
+    )
     endings = [ending for ending in session.executor.map(jobs) if ending]
     if any(status == 0 for status, _ in endings):
         return False
-    return any(not conventions.has_crashed(status, stderr) for status, stderr in endings)
+    return any(
+        not conventions.has_crashed(status, stderr) for status, stderr in endings
+    )

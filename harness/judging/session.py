@@ -13,11 +13,23 @@ from harness.errors import JudgeError, UsageError, describe_os_error
 from harness.formats import packages
 from harness.formats import packages as foreign
 from harness.formats.workspace.config import Workspace, bundle_folder, open_workspace
-from harness.judging.jury import jury_access, jury_variables, passed_variables, refuse_links_to_private_files
+from harness.judging.jury import (
+    jury_access,
+    jury_variables,
+    passed_variables,
+    refuse_links_to_private_files,
+)
 from harness.judging.options import Options, Progress, require_secret_cases
 from harness.judging.worker_pool import WorkerPool
 from harness.model.problem import PackageOrigin, Problem, Submission, WorkspaceOrigin
-from harness.model.programs import Access, BuildFailure, Language, Program, Source, Words
+from harness.model.programs import (
+    Access,
+    BuildFailure,
+    Language,
+    Program,
+    Source,
+    Words,
+)
 from harness.model.results import CaseResult, Protections
 from harness.process.protections import require_protected_files
 from harness.store import pruning
@@ -32,7 +44,10 @@ class Session:
     """Owns the lifetimes of the store, the builder and the workers."""
 
     def __init__(
-        self, options: Options, progress: Progress | None = None, worker_pool: WorkerPool | None = None
+        self,
+        options: Options,
+        progress: Progress | None = None,
+        worker_pool: WorkerPool | None = None,
     ) -> None:
         for path in options.allow_read:
             if not os.path.exists(path):
@@ -46,7 +61,10 @@ class Session:
         self.timed: dict[tuple[str, Submission], dict[str, CaseResult]] = {}
         self.cluster: Cluster | None = None  # where solutions are judged, if not here
         self._worker_pool = worker_pool or WorkerPool(options)
-        self.folder, self.executor = self._worker_pool.folder, self._worker_pool.executor
+        self.folder, self.executor = (
+            self._worker_pool.folder,
+            self._worker_pool.executor,
+        )
         self.confined = self._worker_pool.confined
         self._allowed = tuple(map(os.path.realpath, options.allow_read))
         self._private: Words = ()
@@ -58,14 +76,20 @@ class Session:
 
     def __exit__(self, error: object, *_: object) -> None:
         self._worker_pool.close()
-        if self.options.leaves_aids and "_builder" in vars(self) and not (error or self.interrupted):
+        if (
+            self.options.leaves_aids
+            and "_builder" in vars(self)
+            and not (error or self.interrupted)
+        ):
             self._leave_aids()
         if "store" in vars(self):
             with closing(self.store), suppress(OSError):
                 pruning.keep_within(self.store.root, self._store_limit)
 
     def _leave_aids(self) -> None:
-        if (jobs := list(self._builder.aids_wanted.values())) and not files.is_within(self.store.root, self.folder):
+        if (jobs := list(self._builder.aids_wanted.values())) and not files.is_within(
+            self.store.root, self.folder
+        ):
             from harness.judging import background
 
             background.start(jobs)
@@ -98,7 +122,9 @@ class Session:
 
     @property
     def protections(self) -> Protections:
-        return (self.cluster and self.cluster.protections) or self._worker_pool.protections
+        return (
+            self.cluster and self.cluster.protections
+        ) or self._worker_pool.protections
 
     def require_protected_files(self, command: str) -> None:
         """A cluster's workers are asked for their own protections."""
@@ -106,7 +132,10 @@ class Session:
             require_protected_files(command)
 
     def problems(self, names: Iterable[str]) -> list[Problem]:
-        return [self.problem(name) for name in dict.fromkeys(names) or self.workspace.problems]
+        return [
+            self.problem(name)
+            for name in dict.fromkeys(names) or self.workspace.problems
+        ]
 
     def problem(self, name: str) -> Problem:
         self.progress.if_slow(f"reading {name}")
@@ -114,15 +143,25 @@ class Session:
             if packages.may_have_jury(name):
                 self._worker_pool.expect_jury(packages.may_have_python_jury(name))
             refuse_links_to_private_files(name, self.read_policy())
-            problem = require_secret_cases(packages.load_package(name, self.store, self._run_script), self.options)
-        elif manifest := os.path.isdir(name) and not self.knows_problem(name) and foreign.manifest_of(name):
+            problem = require_secret_cases(
+                packages.load_package(name, self.store, self._run_script), self.options
+            )
+        elif (
+            manifest := os.path.isdir(name)
+            and not self.knows_problem(name)
+            and foreign.manifest_of(name)
+        ):
             raise foreign.refusal(manifest)
         elif "/" in name and name not in self.workspace.problems:
-            raise UsageError(f"{name}: {'not a problem package' if os.path.exists(name) else 'no such package'}")
+            raise UsageError(
+                f"{name}: {'not a problem package' if os.path.exists(name) else 'no such package'}"
+            )
         else:
             from harness.formats.workspace.load import load_problem
 
-            problem = load_problem(self.workspace, self.workspace.resolve(name), self.store)
+            problem = load_problem(
+                self.workspace, self.workspace.resolve(name), self.store
+            )
         self.progress.clear()
         return self.adopt(problem)
 
@@ -137,7 +176,9 @@ class Session:
         if packages.detect(name):
             root = packages.locate(name, self.store).root
             return not (packages.detect(root) or os.path.isdir(f"{root}/data"))
-        return os.path.isdir(name) and ("/" in name or name in (".", "..") or not self.knows_problem(name))
+        return os.path.isdir(name) and (
+            "/" in name or name in (".", "..") or not self.knows_problem(name)
+        )
 
     def knows_problem(self, name: str) -> bool:
         with suppress(UsageError):
@@ -160,10 +201,16 @@ class Session:
         limits = problem.limits
         if self.options.debug:
             limits = limits.relaxed()
-        limits = limits._replace(time_s=time_s or limits.time_s, memory_mb=memory_mb or limits.memory_mb)
-        return problem._replace(limits=limits, inference=None if time_s else problem.inference)
+        limits = limits._replace(
+            time_s=time_s or limits.time_s, memory_mb=memory_mb or limits.memory_mb
+        )
+        return problem._replace(
+            limits=limits, inference=None if time_s else problem.inference
+        )
 
-    def build(self, solutions: Iterable[Source], jury: Iterable[Source] = ()) -> list[Program | BuildFailure]:
+    def build(
+        self, solutions: Iterable[Source], jury: Iterable[Source] = ()
+    ) -> list[Program | BuildFailure]:
         """The solutions' programs. The jury's are built beside them, for `jury_program` to hand out."""
         orders = [(source, self.read_policy()) for source in solutions]
         beside = [(source, self.read_policy(for_jury=True)) for source in jury]
@@ -178,14 +225,20 @@ class Session:
             with suppress(OSError):
                 pruning.keep_within(store.root, self._store_limit)
 
-    def try_jury_programs(self, sources: Iterable[Source]) -> list[Program | BuildFailure]:
-        return self._builder.build((source, self.read_policy(for_jury=True)) for source in sources)
+    def try_jury_programs(
+        self, sources: Iterable[Source]
+    ) -> list[Program | BuildFailure]:
+        return self._builder.build(
+            (source, self.read_policy(for_jury=True)) for source in sources
+        )
 
     def jury_program(self, source: Source, reads: Words = ()) -> Program:
         """`reads` are files and folders that it may read beyond its problem."""
         (built,) = self.try_jury_programs([source])
         if isinstance(built, BuildFailure):
-            raise JudgeError(f"the jury's program {files.shown(source.path)} cannot be built:\n{built.message}")
+            raise JudgeError(
+                f"the jury's program {files.shown(source.path)} cannot be built:\n{built.message}"
+            )
         return built._replace(
             key=key_of(built.key, self.passed_variables, self._allowed),
             access=jury_access(built, source, self.read_policy(for_jury=True), reads),
@@ -193,11 +246,17 @@ class Session:
         )
 
     def as_solution(self, program: Program) -> Program:
-        return program._replace(access=self.read_policy().access(program.access or Access()), script=(), live=())
+        return program._replace(
+            access=self.read_policy().access(program.access or Access()),
+            script=(),
+            live=(),
+        )
 
     def hide(self, paths: Iterable[str]) -> None:
         """Keeps these from every solution and build from now on."""
-        self._private = tuple(dict.fromkeys((*self._private, *map(os.path.realpath, paths))))
+        self._private = tuple(
+            dict.fromkeys((*self._private, *map(os.path.realpath, paths)))
+        )
 
     def open_to_jury(self, paths: Iterable[str]) -> None:
         """These are one problem's files. A jury program that lies among them may read them all."""

@@ -47,9 +47,13 @@ class Stream:
     def __init__(self, session: Session) -> None:
         self._session = session
         # By identity, which the order keeps from being reused. The least recently used comes first.
-        self._prepared: dict[int, tuple[JudgingRequest, _Prepared | UsageError | JudgeError]] = {}
+        self._prepared: dict[
+            int, tuple[JudgingRequest, _Prepared | UsageError | JudgeError]
+        ] = {}
 
-    def judge(self, orders: Iterable[tuple[Tag, JudgingRequest]]) -> Iterator[tuple[Tag, Outcome]]:
+    def judge(
+        self, orders: Iterable[tuple[Tag, JudgingRequest]]
+    ) -> Iterator[tuple[Tag, Outcome]]:
         """Results as they come. Orders are drawn between rounds, so drawing one may use the workers."""
         rest, size = iter(orders), self._session.options.jobs or available_cores()
         most = size * _ORDERS_PER_WORKER
@@ -58,25 +62,40 @@ class Stream:
                 yield from self._round(drawn, builder)
             size = min(2 * size, most)  # the first results come soon
 
-    def _round(self, drawn: Sequence[tuple[Tag, JudgingRequest]], builder: Builder) -> Iterator[tuple[Tag, Outcome]]:
+    def _round(
+        self, drawn: Sequence[tuple[Tag, JudgingRequest]], builder: Builder
+    ) -> Iterator[tuple[Tag, Outcome]]:
         admitted = []
         for tag, order in drawn:
             if isinstance(prepared := self._prepare(order), Exception):
                 yield tag, prepared
             else:
-                tally = ResultCollector(order.submission, order.stop_rule, prepared.schedule)
-                admitted.append(_Running(tag=tag, order=order, prepared=prepared, tally=tally))
+                tally = ResultCollector(
+                    order.submission, order.stop_rule, prepared.schedule
+                )
+                admitted.append(
+                    _Running(tag=tag, order=order, prepared=prepared, tally=tally)
+                )
         runnable = []
         for each, built in zip(admitted, self._build(admitted, builder), strict=True):
             if isinstance(built, Program):
                 runnable.append((each, built))
             else:
-                yield each.tag, self._concluded(each, built) if isinstance(built, BuildFailure) else built
+                yield (
+                    each.tag,
+                    self._concluded(each, built)
+                    if isinstance(built, BuildFailure)
+                    else built,
+                )
         waiting = []
-        for entrant in deal(self._session.executor, starmap(self._entrant, runnable), self._show):
+        for entrant in deal(
+            self._session.executor, starmap(self._entrant, runnable), self._show
+        ):
             each = entrant.tag
             if each.tally.finished and each.order.problem.scoring.legacy_grader:
-                waiting.append(each)  # that program needs a worker, and all are in this stream
+                waiting.append(
+                    each
+                )  # that program needs a worker, and all are in this stream
             elif each.tally.finished:
                 yield each.tag, self._concluded(each)
         yield from ((each.tag, self._concluded(each)) for each in waiting)
@@ -85,10 +104,17 @@ class Stream:
         def prepared() -> _Prepared:
             session, problem, tests = self._session, order.problem, order.tests
             jury = assemble(session, problem)
-            return _Prepared(jury, prepare(session, problem, list(tests.cases.values())), CaseOrder(tests))
+            return _Prepared(
+                jury,
+                prepare(session, problem, list(tests.cases.values())),
+                CaseOrder(tests),
+            )
 
         key = id(order.problem)
-        self._prepared[key] = found = self._prepared.pop(key, None) or (order, attempt(prepared))
+        self._prepared[key] = found = self._prepared.pop(key, None) or (
+            order,
+            attempt(prepared),
+        )
         if len(self._prepared) > _PROBLEMS_KEPT:
             del self._prepared[next(iter(self._prepared))]
         return found[1]
@@ -96,21 +122,36 @@ class Stream:
     def _build(
         self, admitted: Sequence[_Running[Tag]], builder: Builder
     ) -> Sequence[Program | BuildFailure | UsageError | JudgeError]:
-        orders = [(each.order.submission.source, self._session.read_policy()) for each in admitted]
+        orders = [
+            (each.order.submission.source, self._session.read_policy())
+            for each in admitted
+        ]
         if not isinstance(built := attempt(builder.build, orders), Exception):
             return built
         # One odd file fails the whole call. What was built is in the store, so asking again for each costs little.
-        return [attempt(lambda order: builder.build([order])[0], order) for order in orders]
+        return [
+            attempt(lambda order: builder.build([order])[0], order) for order in orders
+        ]
 
-    def _entrant(self, each: _Running[Tag], program: Program) -> ScheduledSubmission[_Running[Tag]]:
+    def _entrant(
+        self, each: _Running[Tag], program: Program
+    ) -> ScheduledSubmission[_Running[Tag]]:
         sides = each.prepared.jury, self._session.as_solution(program)
-        return ScheduledSubmission(each, each.tally, sides, each.order.tests.cases, each.prepared.ready)
+        return ScheduledSubmission(
+            each, each.tally, sides, each.order.tests.cases, each.prepared.ready
+        )
 
     def _show(self, entrant: ScheduledSubmission[_Running[Tag]]) -> None:
-        self._session.progress.status(f"{entrant.tag.order.problem.name} {entrant.tally.progress}")
+        self._session.progress.status(
+            f"{entrant.tag.order.problem.name} {entrant.tally.progress}"
+        )
 
-    def _concluded(self, each: _Running[Tag], failure: BuildFailure | None = None) -> ProblemResults:
-        return standings_of(self._session, each.order.problem, each.order.tests, [(each.tally, failure)])
+    def _concluded(
+        self, each: _Running[Tag], failure: BuildFailure | None = None
+    ) -> ProblemResults:
+        return standings_of(
+            self._session, each.order.problem, each.order.tests, [(each.tally, failure)]
+        )
 
 
 # Tells a fault of the machine from a result. Only such a fault lets a solution be judged again.
@@ -129,5 +170,7 @@ def full_disk(session: Session) -> str:
     """Says which disk has no room left, if any. A compiler or a jury program fails there without saying why."""
     for folder in (session.store.root, session.folder):
         if shutil.disk_usage(folder).free == 0:
-            return describe_os_error(OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), folder))
+            return describe_os_error(
+                OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), folder)
+            )
     return ""

@@ -17,7 +17,9 @@ class StopRule(NamedTuple):
     fail_fast: bool = False
     skip_lost_groups: bool = False
     timeouts: int | None = None
-    keeps_score: bool = False  # after that many timeouts, it gives up only on the groups that are lost
+    keeps_score: bool = (
+        False  # after that many timeouts, it gives up only on the groups that are lost
+    )
 
 
 class CaseOrder:
@@ -34,7 +36,9 @@ class CaseOrder:
 
 
 class ResultCollector:
-    def __init__(self, submission: Submission, stop_rule: StopRule, schedule: CaseOrder) -> None:
+    def __init__(
+        self, submission: Submission, stop_rule: StopRule, schedule: CaseOrder
+    ) -> None:
         self.submission = submission
         self.results: dict[int, CaseResult] = {}  # by place
         self._stop_rule, self._schedule = stop_rule, schedule
@@ -47,13 +51,19 @@ class ResultCollector:
     def finished(self) -> bool:
         """True as soon as the last result that counts has been added."""
         rest = range(self._passed, len(self._schedule.refs))
-        return not self._running and not any(place not in self.results and self._wants(place) for place in rest)
+        return not self._running and not any(
+            place not in self.results and self._wants(place) for place in rest
+        )
 
     def cases_to_run(self) -> Iterator[tuple[int, str]]:
         """Each case at most once, at the first place that still wants it."""
         for place, ref in enumerate(self._schedule.refs):
             self._passed = place + 1
-            if place not in self.results and ref.case not in self._running and self._wants(place):
+            if (
+                place not in self.results
+                and ref.case not in self._running
+                and self._wants(place)
+            ):
                 self._running.add(ref.case)
                 yield place, ref.case
 
@@ -67,7 +77,11 @@ class ResultCollector:
             if ref.points is not None and isinstance(rules, Points):
                 rules = rules._replace(per_case=ref.points)
             fault = scoring.score_fault(result, rules)
-            held = result._replace(verdict=Verdict.JE, message=f"the jury program {fault}") if fault else result
+            held = (
+                result._replace(verdict=Verdict.JE, message=f"the jury program {fault}")
+                if fault
+                else result
+            )
             self.results[place] = held
             for name in () if held.verdict is Verdict.AC else self._lost_with(group):
                 self._lost_after[name] = min(place, self._lost_after.get(name, place))
@@ -99,7 +113,9 @@ class ResultCollector:
 
     def _wants(self, place: int) -> bool:
         group = self._schedule.refs[place].group
-        return place <= min(self._lost_after.get(None, place), self._lost_after.get(group, place))
+        return place <= min(
+            self._lost_after.get(None, place), self._lost_after.get(group, place)
+        )
 
     def counted(self) -> tuple[tuple[CaseRef, CaseResult], ...]:
         """Leaves out cases that ran only because they had started early, so that --jobs changes nothing."""

@@ -21,11 +21,24 @@ _WITHOUT_EVIDENCE_S = 10
 def with_time_limit(session: Session, problem: Problem) -> Problem:
     if problem.inference is None:
         return problem
-    bounding = [submission for submission in problem.submissions if scopes_from_below(submission)]
+    bounding = [
+        submission
+        for submission in problem.submissions
+        if scopes_from_below(submission)
+    ]
     built = build_all(session, problem, problem.tests, bounding)
-    stamps = [stamp(case.input.path) for case in problem.tests.cases.values() if isinstance(case.input, StoredData)]
+    stamps = [
+        stamp(case.input.path)
+        for case in problem.tests.cases.values()
+        if isinstance(case.input, StoredData)
+    ]
     jury = [session.jury_program(each.source) for each in problem.task_type.programs]
-    stamps += [each for program in (*built, *jury) if isinstance(program, Program) for each in program.live]
+    stamps += [
+        each
+        for program in (*built, *jury)
+        if isinstance(program, Program)
+        for each in program.live
+    ]
     key = key_of(
         "time limit",
         problem.inference,
@@ -35,7 +48,10 @@ def with_time_limit(session: Session, problem: Problem) -> Problem:
             if isinstance(program, Program)
         ],
         [program.key for program in jury],
-        [(case.solution_args, case.checker_args) for case in problem.tests.cases.values()],
+        [
+            (case.solution_args, case.checker_args)
+            for case in problem.tests.cases.values()
+        ],
         problem.limits,
         session.options.cluster,  # its machines have their own speed
         stamps,
@@ -57,7 +73,11 @@ def scopes_from_below(submission: Submission) -> list[str]:
     expectation = submission.expectation
     if expectation is None or expectation.verdicts == frozenset([Verdict.AC]):
         return [""] if expectation else []
-    return [requirement.scope for requirement in expectation.requirements if requirement.sets_time_limit]
+    return [
+        requirement.scope
+        for requirement in expectation.requirements
+        if requirement.sets_time_limit
+    ]
 
 
 def scopes_from_above(submission: Submission) -> list[str]:
@@ -65,32 +85,61 @@ def scopes_from_above(submission: Submission) -> list[str]:
     expectation = submission.expectation
     if expectation is None or expectation.verdicts == frozenset([Verdict.TLE]):
         return [""] if expectation else []
-    return [requirement.scope for requirement in expectation.requirements if requirement.caps_time_limit]
+    return [
+        requirement.scope
+        for requirement in expectation.requirements
+        if requirement.caps_time_limit
+    ]
 
 
 def _measure(
-    session: Session, problem: Problem, rule: TimeLimitInference, bounding: list[Submission]
+    session: Session,
+    problem: Problem,
+    rule: TimeLimitInference,
+    bounding: list[Submission],
 ) -> tuple[bytes, bool]:
-    session.progress.stage(f"{problem.name}: the package states no time limit, so its submissions are timed first")
+    session.progress.stage(
+        f"{problem.name}: the package states no time limit, so its submissions are timed first"
+    )
     generous = problem._replace(limits=problem.limits._replace(time_s=_CEILING_S))
     times, reliable = [], True
-    for scopes in dict.fromkeys(tuple(scopes_from_below(submission)) for submission in bounding):
-        tests = problem.tests.keeping(lambda case: any(glob_matches(scope, case.name) for scope in scopes))  # noqa: B023
-        alike = [submission for submission in bounding if tuple(scopes_from_below(submission)) == scopes]
-        submission_results = judge(session, generous, tests, alike, StopRule(timeouts=1)).submission_results
+    for scopes in dict.fromkeys(
+        tuple(scopes_from_below(submission)) for submission in bounding
+    ):
+        tests = problem.tests.keeping(
+            lambda case: any(glob_matches(scope, case.name) for scope in scopes)
+        )  # noqa: B023
+        alike = [
+            submission
+            for submission in bounding
+            if tuple(scopes_from_below(submission)) == scopes
+        ]
+        submission_results = judge(
+            session, generous, tests, alike, StopRule(timeouts=1)
+        ).submission_results
         if session.interrupted:
             raise KeyboardInterrupt
         for submission_result in submission_results:
             session.timed[problem.name, submission_result.submission] = {
                 ref.case: result for ref, result in submission_result.cases
             }
-        reliable = reliable and not any(submission_result.judge_error for submission_result in submission_results)
+        reliable = reliable and not any(
+            submission_result.judge_error for submission_result in submission_results
+        )
         times += [
-            (r.cpu_s, t.submission.name) for t in submission_results for _, r in t.cases if r.verdict is not Verdict.TLE
+            (r.cpu_s, t.submission.name)
+            for t in submission_results
+            for _, r in t.cases
+            if r.verdict is not Verdict.TLE
         ]
     if not times:
-        return f"{_WITHOUT_EVIDENCE_S} a default, as no accepted submission could be timed".encode(), False
+        return (
+            f"{_WITHOUT_EVIDENCE_S} a default, as no accepted submission could be timed".encode(),
+            False,
+        )
     slowest, name = max(times)
-    seconds = max(1, math.ceil(slowest * rule.multiplier / rule.resolution)) * rule.resolution
+    seconds = (
+        max(1, math.ceil(slowest * rule.multiplier / rule.resolution)) * rule.resolution
+    )
     reason = f"inferred from {name} ({slowest:.2f} s, times {number(rule.multiplier)}, rounded up)"
     return f"{number(seconds)} {reason}".encode(errors="replace"), reliable

@@ -60,50 +60,95 @@ class BuiltTools(NamedTuple):
     surroundings: DataLocations
     jury: BuiltJury | None = None  # if the reference gives an answer only by meeting it
     files: tuple[str, str] = ("", "")  # those that the reference reads and writes
-    frame: tuple[str, str] = ("", "")  # of the problem's cases, for an input that is drawn anew
+    frame: tuple[str, str] = (
+        "",
+        "",
+    )  # of the problem's cases, for an input that is drawn anew
 
     def for_case(self, case: Case) -> "BuiltTools":
         """Less what the case has no use for. The keys of the rest cover the files that the case's arguments name."""
         watching = self.surroundings.watching_arguments
         generators = {}
         if isinstance(call := case.input, GeneratedData):
-            generators[call.generator] = watching(self.generators[call.generator], call.args)
-        given = [arg for validation in case.validations for _, args in validation for arg in args]
-        validators = tuple((each, watching(program, (*each.args, *given))) for each, program in self.validators)
-        light = self.surroundings._replace(not_data=frozenset())  # it goes to a worker with every case
-        tools = self._replace(generators=generators, validators=validators, surroundings=light)
-        return tools if case.answer is None else tools._replace(reference=None, jury=None)
+            generators[call.generator] = watching(
+                self.generators[call.generator], call.args
+            )
+        given = [
+            arg
+            for validation in case.validations
+            for _, args in validation
+            for arg in args
+        ]
+        validators = tuple(
+            (each, watching(program, (*each.args, *given)))
+            for each, program in self.validators
+        )
+        light = self.surroundings._replace(
+            not_data=frozenset()
+        )  # it goes to a worker with every case
+        tools = self._replace(
+            generators=generators, validators=validators, surroundings=light
+        )
+        return (
+            tools if case.answer is None else tools._replace(reference=None, jury=None)
+        )
 
     def programs(self) -> Iterator[Program]:
         yield from self.generators.values()
         yield from (program for _, program in self.validators)
         yield from filter(None, [self.reference])
         if self.jury:  # only the first stands between the reference and its answer
-            yield from (self.jury.programs[each.source] for each in self.jury.task_type.programs[:1])
+            yield from (
+                self.jury.programs[each.source]
+                for each in self.jury.task_type.programs[:1]
+            )
 
     def spawn(self, program: Program, args: Sequence[str] = ()) -> Spawn:
         """A tool starts among its own files."""
-        return Spawn(program, self.resource_limits, tuple(args), links=program.files or program.links)
+        return Spawn(
+            program,
+            self.resource_limits,
+            tuple(args),
+            links=program.files or program.links,
+        )
 
 
 def tool_sources(problem: Problem, cases: Sequence[Case]) -> list[Source]:
     validators = (each.source for each in problem.tools.validators)
-    return [*_generators_for(problem, cases).values(), *validators, *filter(None, [_reference_for(problem, cases)])]
+    return [
+        *_generators_for(problem, cases).values(),
+        *validators,
+        *filter(None, [_reference_for(problem, cases)]),
+    ]
 
 
 def _generators_for(problem: Problem, cases: Sequence[Case]) -> dict[str, Source]:
-    used = {case.input.generator for case in cases if isinstance(case.input, GeneratedData)}
+    used = {
+        case.input.generator for case in cases if isinstance(case.input, GeneratedData)
+    }
     return {name: source for name, source in problem.tools.generators if name in used}
 
 
 def _reference_for(problem: Problem, cases: Sequence[Case]) -> Source | None:
-    is_read = problem.task_type.checkers or not isinstance(problem.task_type, CommunicationTask)
-    return problem.tools.reference if is_read and any(case.answer is None for case in cases) else None
+    is_read = problem.task_type.checkers or not isinstance(
+        problem.task_type, CommunicationTask
+    )
+    return (
+        problem.tools.reference
+        if is_read and any(case.answer is None for case in cases)
+        else None
+    )
 
 
-def gather_tools(session: Session, problem: Problem, cases: Sequence[Case]) -> BuiltTools:
+def gather_tools(
+    session: Session, problem: Problem, cases: Sequence[Case]
+) -> BuiltTools:
     """Builds only what these cases need."""
-    tools, task_type, reference = problem.tools, problem.task_type, _reference_for(problem, cases)
+    tools, task_type, reference = (
+        problem.tools,
+        problem.task_type,
+        _reference_for(problem, cases),
+    )
     session.try_jury_programs(tool_sources(problem, cases))
     surroundings = _surroundings(session, problem)
 
@@ -114,33 +159,53 @@ def gather_tools(session: Session, problem: Problem, cases: Sequence[Case]) -> B
     for name, source in _generators_for(problem, cases).items():
         program = built(source)
         # One that runs where it lies may load a sibling in ways that no scan of its text shows.
-        in_place = source.home and any(files.is_within(stamp.path, source.path) for stamp in program.live)
+        in_place = source.home and any(
+            files.is_within(stamp.path, source.path) for stamp in program.live
+        )
         generators[name] = (
-            data_files.also_reading(program, files.walk(os.path.dirname(source.path))) if in_place else program
+            data_files.also_reading(program, files.walk(os.path.dirname(source.path)))
+            if in_place
+            else program
         )
     validators = [(each, built(each.source)) for each in tools.validators]
-    by_dialogue = isinstance(task_type, InteractiveTask) and task_type.answers_by_dialogue
+    by_dialogue = (
+        isinstance(task_type, InteractiveTask) and task_type.answers_by_dialogue
+    )
     jury = None
-    if reference and (by_dialogue or isinstance(task_type, CommunicationTask | RunTwiceTask | TwoStepsTask)):
+    if reference and (
+        by_dialogue
+        or isinstance(task_type, CommunicationTask | RunTwiceTask | TwoStepsTask)
+    ):
         programs = {
-            each.source: surroundings.watching_arguments(built(each.source), each.args) for each in task_type.programs
+            each.source: surroundings.watching_arguments(built(each.source), each.args)
+            for each in task_type.programs
         }
-        jury = assemble(session, problem)._replace(programs=programs, record=False, pty=False, phrases=(), keep="")
+        jury = assemble(session, problem)._replace(
+            programs=programs, record=False, pty=False, phrases=(), keep=""
+        )
     return BuiltTools(
         resource_limits=problem.limits.for_tools(),
         generators=generators,
-        validators=tuple((recognised(each, program), program) for each, program in validators),
+        validators=tuple(
+            (recognised(each, program), program) for each, program in validators
+        ),
         reference=built(reference) if reference else None,
         needs_answer=not task_type.programs,
         surroundings=surroundings,
         jury=jury,
-        files=task_type.files if isinstance(task_type, BatchTask | OutputOnlyTask) else ("", ""),
+        files=task_type.files
+        if isinstance(task_type, BatchTask | OutputOnlyTask)
+        else ("", ""),
         frame=next((case.frame for case in problem.tests.cases.values()), ("", "")),
     )
 
 
 def _surroundings(session: Session, problem: Problem) -> DataLocations:
-    parts = (part for case in problem.tests.cases.values() for part in (case.input, case.answer))
+    parts = (
+        part
+        for case in problem.tests.cases.values()
+        for part in (case.input, case.answer)
+    )
     not_data = {part.path for part in parts if isinstance(part, FileData | StoredData)}
     not_data |= {submission.source.path for submission in problem.submissions}
     match problem.origin:
@@ -172,9 +237,13 @@ class _ScriptJob(NamedTuple):
 
 def run_script(session: Session, source: Source) -> bytes:
     """What a package's script prints, when it is started in its own folder."""
-    program = session.jury_program(source, reads=(source.home or os.path.dirname(source.path),))
+    program = session.jury_program(
+        source, reads=(source.home or os.path.dirname(source.path),)
+    )
     spawn = Spawn(program, Limits().for_tools(), cwd=os.path.dirname(source.path))
-    (printed,) = session.executor.map([_ScriptJob(f"script {files.shown(source.path)}", spawn)])
+    (printed,) = session.executor.map(
+        [_ScriptJob(f"script {files.shown(source.path)}", spawn)]
+    )
     return printed
 
 
@@ -185,42 +254,74 @@ def validate(worker: Worker, case: Case, tools: BuiltTools, path: str) -> None:
         if slot("input") in args:
             readable = worker.share_with_jury(path, "input", program)
             args = [readable if arg == slot("input") else arg for arg in args]
-        spawn = tools.spawn(program, args)._replace(provided=case.files, readable=(worker.folder,))
+        spawn = tools.spawn(program, args)._replace(
+            provided=case.files, readable=(worker.folder,)
+        )
         run, output = run_batch(worker, spawn, path)
-        valid = (0, 42) if validator.convention == "plain" else (CONVENTIONS[validator.convention].valid_status,)
+        valid = (
+            (0, 42)
+            if validator.convention == "plain"
+            else (CONVENTIONS[validator.convention].valid_status,)
+        )
         if run.status in valid and not run.stop:
             continue
         if run.stop:
             raise JudgeError(_failure("validator", run, spawn))
         if _has_crashed(run):
             how = _failure("validator", run, spawn).removeprefix("the validator ")
-            raise ValidatorCrash(f"the validator crashed, and gave no verdict: it {how}")
+            raise ValidatorCrash(
+                f"the validator crashed, and gave no verdict: it {how}"
+            )
         said = last_words(decode(run.stderr or next(output.chunks(), b"")), 10)
         if run.status == 0 and not said:
             said = "the validator exited with status 0, where 42 means valid; testlib's need 'convention: testlib'"
         # A case that several groups hold may break the constraints of any of them.
-        whose = f" (with the arguments {' '.join(own)})" if own and len(case.validations) > 1 else ""
-        raise InvalidInput(f"invalid input: {said or f'the validator {ending(run)}'}{whose}")
+        whose = (
+            f" (with the arguments {' '.join(own)})"
+            if own and len(case.validations) > 1
+            else ""
+        )
+        raise InvalidInput(
+            f"invalid input: {said or f'the validator {ending(run)}'}{whose}"
+        )
 
 
-def _validator_calls(case: Case, tools: BuiltTools) -> Iterator[tuple[JuryProgram, Program, Words]]:
+def _validator_calls(
+    case: Case, tools: BuiltTools
+) -> Iterator[tuple[JuryProgram, Program, Words]]:
     for (validator, program), given in product(tools.validators, case.validations):
         name = os.path.basename(validator.source.path)
         if validator.on_request:
-            yield from ((validator, program, args) for owner, args in given if owner == validator.source.path)
+            yield from (
+                (validator, program, args)
+                for owner, args in given
+                if owner == validator.source.path
+            )
         else:
             owners = ("", name, name.partition(".")[0])
-            yield validator, program, tuple(arg for owner, args in given if owner in owners for arg in args)
+            yield (
+                validator,
+                program,
+                tuple(arg for owner, args in given if owner in owners for arg in args),
+            )
 
 
 def _has_crashed(run: RunResult) -> bool:
-    if run.status in _CANNOT_START or (run.status < 0 and run.status != -signal.SIGABRT):
+    if run.status in _CANNOT_START or (
+        run.status < 0 and run.status != -signal.SIGABRT
+    ):
         return True
     said = decode(run.stderr)
-    return run.status != 43 and bool(re.search(_UNCAUGHT, said)) and "AssertionError" not in said
+    return (
+        run.status != 43
+        and bool(re.search(_UNCAUGHT, said))
+        and "AssertionError" not in said
+    )
 
 
-def run_tool(worker: Worker, role: str, spawn: Spawn, stdin: str = os.devnull) -> CapturedOutput:
+def run_tool(
+    worker: Worker, role: str, spawn: Spawn, stdin: str = os.devnull
+) -> CapturedOutput:
     run, output = run_batch(worker, spawn, stdin)
     require_clean(role, run, spawn)
     return output
@@ -232,5 +333,7 @@ def require_clean(role: str, run: RunResult, spawn: Spawn) -> None:
 
 
 def _failure(role: str, run: RunResult, spawn: Spawn) -> str:
-    ruling = jury_failure(role, run, spawn.resource_limits, confined=bool(spawn.program.access))
+    ruling = jury_failure(
+        role, run, spawn.resource_limits, confined=bool(spawn.program.access)
+    )
     return f"{ruling.message}\n{last_words(ruling.jury_stderr)}".strip()

@@ -11,7 +11,12 @@ from harness import files
 from harness.judging.options import Options
 from harness.model.results import Protections
 from harness.process import protections
-from harness.process.monitor.cores import available_cores, current_core, start_away_from, worker_count
+from harness.process.monitor.cores import (
+    available_cores,
+    current_core,
+    start_away_from,
+    worker_count,
+)
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Role
 from harness.workers.executor import Executor
@@ -25,7 +30,9 @@ class WorkerPool:
         self._options = options
         self.confined = options.sandbox and protections.can_confine()
         self.folder = os.path.realpath(tempfile.mkdtemp(prefix="judge-"))
-        self.executor: Executor = LocalExecutor(worker_count(options.jobs), self.folder, self.confined)
+        self.executor: Executor = LocalExecutor(
+            worker_count(options.jobs), self.folder, self.confined
+        )
         self._probe: Callable[[], Protections] | None = None
         self._closed = self._expects_jury = False
 
@@ -78,4 +85,7 @@ class _ProbeJob(NamedTuple):
 
     def run(self, worker: Worker) -> Protections:
         found = protections.probe(worker, self.sandbox).items()
-        return Protections(tuple(name for name, lack in found if not lack), tuple(item for item in found if item[1]))
+        return Protections(
+            tuple(name for name, lack in found if not lack),
+            tuple(item for item in found if item[1]),
+        )

@@ -32,7 +32,9 @@ class RunResult(NamedTuple):
     wall_s: float
     memory_mb: float
     stderr: bytes = b""
-    short_stack_mb: int | None = None  # its stack's limit, if the system would not grant all that it was due
+    short_stack_mb: int | None = (
+        None  # its stack's limit, if the system would not grant all that it was due
+    )
 
     @property
     def clean(self) -> bool:
@@ -62,7 +64,9 @@ class Transcript(NamedTuple):
     omitted_bytes: int = 0
     tail: tuple[Chunk, ...] = ()
     started_s: float = 0  # on the clock of the chunks
-    stderr: "Transcript | None" = None  # what the solution printed there meanwhile, on the same clock
+    stderr: "Transcript | None" = (
+        None  # what the solution printed there meanwhile, on the same clock
+    )
     process: int | None = None  # which of the solution's, if a manager talked to it
     decisive: bool = False  # that is the process which the verdict is about
 
@@ -94,4 +98,6 @@ class DialogueResult(NamedTuple):
     gave_end_of_input: bool = False
     backlog: bool = False  # the solution wrote far more than the interactor had taken
     deadlock: Deadlock | None = None
-    heard: bool = True  # the interactor had read some of what the solution wrote when it ended
+    heard: bool = (
+        True  # the interactor had read some of what the solution wrote when it ended
+    )

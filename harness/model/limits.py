@@ -10,7 +10,9 @@ MAX_MANAGED = 64  # processes of a solution that one manager talks to
 MAX_THREADS = 1024
 SCRATCH_MB = 256
 SCRATCH_FILES = 10_000
-MAX_DELETED_FILES = 500  # that a solution holds open; the worker needs a descriptor for each
+MAX_DELETED_FILES = (
+    500  # that a solution holds open; the worker needs a descriptor for each
+)
 MAX_OPEN_FILES = 1024  # of one process
 MAX_CASES = 100_000
 MAX_INPUT_MB = 1024
@@ -46,7 +48,9 @@ class Limits(NamedTuple):
 
     def relaxed(self) -> "Limits":
         """Room for the run-time checks of a debugging build."""
-        return self._replace(time_s=10 * self.time_s, memory_mb=4 * self.memory_mb + 1024)
+        return self._replace(
+            time_s=10 * self.time_s, memory_mb=4 * self.memory_mb + 1024
+        )
 
     def for_solution(self, debug: bool = False) -> ResourceLimits:
         """Under a sanitizer, endless recursion should overflow the stack before it passes the memory limit."""
@@ -71,9 +75,13 @@ class Limits(NamedTuple):
 
     def for_tools(self) -> ResourceLimits:
         """For generators, validators and the reference."""
-        return self._replace(jury_time_s=max(self.jury_time_s, 5 * self.time_s)).for_jury()
+        return self._replace(
+            jury_time_s=max(self.jury_time_s, 5 * self.time_s)
+        ).for_jury()
 
 
 def check_size(size: int, name: str) -> None:
     if size > MAX_INPUT_MB * MB:
-        raise UsageError(f"{name} is larger than the limit of {MAX_INPUT_MB} MB for one input")
+        raise UsageError(
+            f"{name} is larger than the limit of {MAX_INPUT_MB} MB for one input"
+        )

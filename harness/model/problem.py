@@ -57,11 +57,15 @@ class Tools(NamedTuple):
     validators: tuple[JuryProgram, ...] = ()
     generators: tuple[tuple[str, Source], ...] = ()
     reference: Source | None = None  # gives the answers that cases lack
-    reference_by_default: bool = False  # nobody chose it: it is the first of the accepted solutions
+    reference_by_default: bool = (
+        False  # nobody chose it: it is the first of the accepted solutions
+    )
     stress: tuple[GeneratedData, ...] = ()  # generator calls with ranges
     shrinker: Source | None = None
     invalid_inputs: tuple[Case, ...] = ()  # which the validators must reject
-    valid_inputs: tuple[Case, ...] = ()  # which they must accept, although they are no cases
+    valid_inputs: tuple[
+        Case, ...
+    ] = ()  # which they must accept, although they are no cases
     checker_tests: tuple[CheckerTest, ...] = ()
 
 
@@ -83,8 +87,12 @@ class TimeLimitInference(NamedTuple):
 class TimeMargins(NamedTuple):
     """How far from the time limit the jury's own submissions should stay."""
 
-    accepted: float = 2  # the limit is at least this many times what a fast enough submission takes
-    too_slow: float = 1  # a submission that should be too slow takes at least this many limits
+    accepted: float = (
+        2  # the limit is at least this many times what a fast enough submission takes
+    )
+    too_slow: float = (
+        1  # a submission that should be too slow takes at least this many limits
+    )
 
 
 class WorkspaceOrigin(NamedTuple):
@@ -124,5 +132,9 @@ class Problem(NamedTuple):
     margins: TimeMargins = TimeMargins()
     private: Words = ()  # the tests and the jury's files, which are hidden from solutions and their builds
     notes: Words = ()
-    statement: str = ""  # a file in Markdown, LaTeX, HTML or PDF, with its images beside it
-    missing_cases: str = ""  # why its cases cannot stand for the problem, if they cannot
+    statement: str = (
+        ""  # a file in Markdown, LaTeX, HTML or PDF, with its images beside it
+    )
+    missing_cases: str = (
+        ""  # why its cases cannot stand for the problem, if they cannot
+    )

@@ -9,7 +9,14 @@ Pairs = tuple[tuple[str, str], ...]
 # What every confined program may read.
 SYSTEM_FOLDERS = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt"),
-    *("/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/proc/sys/vm", "/sys/devices/system", "/sys/kernel/mm"),
+    *(
+        "/proc/cpuinfo",
+        "/proc/meminfo",
+        "/proc/stat",
+        "/proc/sys/vm",
+        "/sys/devices/system",
+        "/sys/kernel/mm",
+    ),
     *("/nix", "/gnu", "/snap", "/run/current-system", "/home/linuxbrew"),
 )
 
@@ -42,7 +49,9 @@ class Grader(NamedTuple):
 
     language: str  # its name in config.yaml; "" stands for every language
     files: Pairs  # the name of each beside the program, and its path
-    solution_name: str = ""  # what the solution's own file must be called, less its extension
+    solution_name: str = (
+        ""  # what the solution's own file must be called, less its extension
+    )
     entry: str = ""  # the file or class that is run, if that is the jury's
     flags: Words = ()  # more for the compiler, before the user's own
 
@@ -52,8 +61,12 @@ class Overlay(NamedTuple):
 
     folder: str = ""  # it holds a folder for each language, and one named default
     constants: Pairs = ()
-    graders: tuple[Grader, ...] = ()  # if any has an entry, a language without such a one cannot be judged
-    takes_outputs: bool = False  # a submission may be ready-made outputs, and no program
+    graders: tuple[
+        Grader, ...
+    ] = ()  # if any has an entry, a language without such a one cannot be judged
+    takes_outputs: bool = (
+        False  # a submission may be ready-made outputs, and no program
+    )
 
 
 class Source(NamedTuple):
@@ -69,7 +82,9 @@ class Source(NamedTuple):
     flags: Words = ()  # more for its compiler
     debug: bool = False  # build it with its language's run-time checks
     only: str = ""  # the real path of its owner's folder, if it may have no file from anywhere else
-    changed: tuple[tuple[str, bytes], ...] = ()  # what some of its own files hold instead, by name: it is a mutant
+    changed: tuple[
+        tuple[str, bytes], ...
+    ] = ()  # what some of its own files hold instead, by name: it is a mutant
 
 
 class Access(NamedTuple):
@@ -94,9 +109,15 @@ class SnapshotOrigin(NamedTuple):
         """Gives a message the paths that the user knows."""
         if not self.snapshot or not message:
             return message
-        for before in "/(" if self.alias else "":  # a JVM's trace has the bare name in brackets
-            message = message.replace(os.fsencode(before + self.alias), os.fsencode(before + self.name))
-        return message.replace(os.fsencode(f"{self.snapshot}/"), os.fsencode(os.path.join(self.folder, "")))
+        for before in (
+            "/(" if self.alias else ""
+        ):  # a JVM's trace has the bare name in brackets
+            message = message.replace(
+                os.fsencode(before + self.alias), os.fsencode(before + self.name)
+            )
+        return message.replace(
+            os.fsencode(f"{self.snapshot}/"), os.fsencode(os.path.join(self.folder, ""))
+        )
 
 
 class FileStamp(NamedTuple):
@@ -122,7 +143,9 @@ class Program(NamedTuple):
     live: tuple[FileStamp, ...] = ()  # the files behind its key that are in no snapshot
     debug: bool = False  # it has its language's run-time checks
     denied: Words = ()  # the Python modules that it imports, and may not read
-    lengths: tuple[tuple[str, int], ...] = ()  # in lines, of the files for which a trace may name a line past the end
+    lengths: tuple[
+        tuple[str, int], ...
+    ] = ()  # in lines, of the files for which a trace may name a line past the end
 
 
 class BuildFailure(NamedTuple):

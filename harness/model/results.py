@@ -55,15 +55,21 @@ class CaseResult(NamedTuple):
     evidence: Evidence | None = None
     phrases: Words = ()  # those of the problem's `message:` rules that the jury's whole message holds
     warning: str = ""  # of what did not decide the verdict, such as undefined behaviour
-    unchecked: bool = False  # it ran cleanly, and so is AC, but nothing says that its output is right
+    unchecked: bool = (
+        False  # it ran cleanly, and so is AC, but nothing says that its output is right
+    )
     unconfirmed: bool = False  # it is unchecked although a testing tool saw it, which may have meant to reject it
-    dialogue: str = ""  # a digest of what was said, if the case only repeats a jury program
+    dialogue: str = (
+        ""  # a digest of what was said, if the case only repeats a jury program
+    )
     kept: str = ""  # a folder with its whole files, for --keep
     # `score` and `fraction` are what the jury reported. These are what that is worth in one group, once it is scored.
     points: float | None = None
     max_points: float | None = None
     worker: str = ""  # of a cluster
-    machine_fault: bool = False  # it is a judge error that the machine caused, as a full disk does
+    machine_fault: bool = (
+        False  # it is a judge error that the machine caused, as a full disk does
+    )
 
     @property
     def share(self) -> float:
@@ -71,7 +77,11 @@ class CaseResult(NamedTuple):
         if self.verdict is not Verdict.AC:
             return 0
         if self.score is not None and self.max_points:
-            return self.score / self.max_points if self.score < self.max_points - ROUNDING else 1
+            return (
+                self.score / self.max_points
+                if self.score < self.max_points - ROUNDING
+                else 1
+            )
         return 1 if self.fraction is None else self.fraction
 
     @property
@@ -97,7 +107,9 @@ class SubmissionResult(NamedTuple):
     message: str
     score: float | None  # None after a judge error, which is never a zero score
     max_score: float | None
-    cases: tuple[tuple[CaseRef, CaseResult], ...] = ()  # a case is here once for each group that holds it
+    cases: tuple[
+        tuple[CaseRef, CaseResult], ...
+    ] = ()  # a case is here once for each group that holds it
     groups: tuple[GroupScore, ...] = ()
     unexpected: str = ""  # how it missed its expectation
     finished: bool = True
@@ -131,7 +143,9 @@ class SubmissionResult(NamedTuple):
         results = [result for _, result in self.cases]
         if self.verdict is not Verdict.AC or not results:
             return False
-        return all(result.unchecked for result in results) or any(result.unconfirmed for result in results)
+        return all(result.unchecked for result in results) or any(
+            result.unconfirmed for result in results
+        )
 
     @property
     def dialogues(self) -> list[str]:
@@ -144,11 +158,15 @@ class SubmissionResult(NamedTuple):
 
     @property
     def jury_failure(self) -> tuple[CaseRef, CaseResult] | None:
-        return next((pair for pair in self.cases if pair[1].verdict is Verdict.JE), None)
+        return next(
+            (pair for pair in self.cases if pair[1].verdict is Verdict.JE), None
+        )
 
     @property
     def first_failure(self) -> tuple[CaseRef, CaseResult] | None:
-        return next((pair for pair in self.cases if pair[1].verdict is not Verdict.AC), None)
+        return next(
+            (pair for pair in self.cases if pair[1].verdict is not Verdict.AC), None
+        )
 
     @property
     def as_expected(self) -> bool | None:
@@ -166,7 +184,11 @@ class SubmissionResult(NamedTuple):
     def peak(self) -> tuple[float, float, float]:
         """The most CPU time, wall time and memory that any case took."""
         results = [result for _, result in self.cases] or [CaseResult(self.verdict)]
-        return (max(r.cpu_s for r in results), max(r.wall_s for r in results), max(r.memory_mb for r in results))
+        return (
+            max(r.cpu_s for r in results),
+            max(r.wall_s for r in results),
+            max(r.memory_mb for r in results),
+        )
 
 
 class ProblemResults(NamedTuple):
@@ -188,7 +210,10 @@ class Protections(NamedTuple):
         reasons: dict[str, list[str]] = {}
         for name, reason in self.lacking:
             reasons.setdefault(reason, []).append(name)
-        missing = [f" Not active: {', '.join(names)} ({reason})." for reason, names in reasons.items()]
+        missing = [
+            f" Not active: {', '.join(names)} ({reason})."
+            for reason, names in reasons.items()
+        ]
         return f"Protections: {', '.join(self.active) or 'none'}." + "".join(missing)
 
 

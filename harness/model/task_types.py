@@ -5,7 +5,9 @@ from typing import NamedTuple
 from harness.model.programs import Source, Words
 
 CONVENTION_NAMES = ("kattis", "testlib", "cms", "plain")
-RECOGNISED = "recognised"  # stands for the convention that the built program shows signs of
+RECOGNISED = (
+    "recognised"  # stands for the convention that the built program shows signs of
+)
 
 
 class JuryProgram(NamedTuple):
@@ -17,7 +19,9 @@ class JuryProgram(NamedTuple):
     full_points: float = 1  # what a testlib program reports for a perfect output
     exact: bool = False  # `args` is its whole call, in which {input}, {answer} and {seed} are filled in
     cwd: str = ""  # where the user would have started it
-    absolute_points: bool = False  # what a testlib program reports is the case's score, and no share of it
+    absolute_points: bool = (
+        False  # what a testlib program reports is the case's score, and no share of it
+    )
     on_request: bool = False  # a validator that runs once for each entry of a case's validations that has its path
 
 
@@ -27,7 +31,10 @@ class BatchTask(NamedTuple):
     checkers: tuple[JuryProgram, ...] = ()
     compare: Words = ()  # flags of the built-in comparison
     passes: int = 1
-    files: tuple[str, str] = ("", "")  # the names under which it reads and writes; "" is the standard stream
+    files: tuple[str, str] = (
+        "",
+        "",
+    )  # the names under which it reads and writes; "" is the standard stream
 
     @property
     def programs(self) -> tuple[JuryProgram, ...]:
@@ -75,9 +82,15 @@ class CommunicationTask(NamedTuple):
     manager: JuryProgram
     checkers: tuple[JuryProgram, ...] = ()
     processes: int = 1
-    standard_streams: bool = False  # a process has its FIFOs as those, and is not given their names
-    always_numbered: bool = False  # a process is given its number even if it is the only one
-    with_log: bool = False  # the manager is given the name of a file to log to, after the FIFOs
+    standard_streams: bool = (
+        False  # a process has its FIFOs as those, and is not given their names
+    )
+    always_numbered: bool = (
+        False  # a process is given its number even if it is the only one
+    )
+    with_log: bool = (
+        False  # the manager is given the name of a file to log to, after the FIFOs
+    )
     passes: int = 1
 
     @property
@@ -120,7 +133,10 @@ class OutputOnlyTask(NamedTuple):
     checkers: tuple[JuryProgram, ...] = ()
     compare: Words = ()
     passes: int = 1
-    files: tuple[str, str] = ("", "")  # those that a program may use in place of its standard streams
+    files: tuple[str, str] = (
+        "",
+        "",
+    )  # those that a program may use in place of its standard streams
 
     @property
     def programs(self) -> tuple[JuryProgram, ...]:
@@ -128,5 +144,11 @@ class OutputOnlyTask(NamedTuple):
 
 
 TaskType = (
-    BatchTask | InteractiveTask | TestingToolTask | CommunicationTask | RunTwiceTask | TwoStepsTask | OutputOnlyTask
+    BatchTask
+    | InteractiveTask
+    | TestingToolTask
+    | CommunicationTask
+    | RunTwiceTask
+    | TwoStepsTask
+    | OutputOnlyTask
 )

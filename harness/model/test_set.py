@@ -57,15 +57,25 @@ class Case(NamedTuple):
     origin: str = ""  # file and line, for messages
     seed: int = 1
     verbatim: bool = False
-    keeps_blanks: bool = False  # only its encoding and its line ends are mended, as for a sample
+    keeps_blanks: bool = (
+        False  # only its encoding and its line ends are mended, as for a sample
+    )
     solution_args: Words = ()
-    checker: str = ""  # the name of the only checker that judges it, where a package picks one
+    checker: str = (
+        ""  # the name of the only checker that judges it, where a package picks one
+    )
     checker_args: Words = ()
-    validations: tuple[ValidatorArgs, ...] = ((),)  # each group that holds the case may validate it differently
+    validations: tuple[ValidatorArgs, ...] = (
+        (),
+    )  # each group that holds the case may validate it differently
     files: str = ""  # a folder to copy beside the solution
     answer_optional: bool = False  # with none, it is run and its output is shown
-    run: int | None = None  # its number, if it only repeats a jury program that draws its own secrets
-    sample: bool = False  # contestants may see it, although its group is not that of the samples
+    run: int | None = (
+        None  # its number, if it only repeats a jury program that draws its own secrets
+    )
+    sample: bool = (
+        False  # contestants may see it, although its group is not that of the samples
+    )
     frame: tuple[str, str] = ("", "")  # text that goes before and after the input
 
 
@@ -76,7 +86,9 @@ class CaseRef(NamedTuple):
     group: str
     case: str  # its name in `TestSet.cases`
     why: str = ""
-    points: float | None = None  # the most that it can earn here, in place of its group's `per_case`
+    points: float | None = (
+        None  # the most that it can earn here, in place of its group's `per_case`
+    )
 
 
 class Points(NamedTuple):
@@ -147,14 +159,18 @@ class TestSet(NamedTuple):
 
     def is_sample(self, ref: CaseRef) -> bool:
         """Whether contestants may see it."""
-        return self.cases[ref.case].sample or ref.group.partition("/")[0] in SAMPLE_GROUPS
+        return (
+            self.cases[ref.case].sample or ref.group.partition("/")[0] in SAMPLE_GROUPS
+        )
 
     def keeping(self, wanted: Callable[[CaseRef], bool]) -> "TestSet":
         """Only some of the cases. A group that this leaves empty stays, since others may require it."""
 
         def kept(group: Group) -> Group:
             members = (m for m in group.members if isinstance(m, Group) or wanted(m))
-            return group._replace(members=tuple(kept(m) if isinstance(m, Group) else m for m in members))
+            return group._replace(
+                members=tuple(kept(m) if isinstance(m, Group) else m for m in members)
+            )
 
         root = kept(self.root)
         return TestSet({ref.case: self.cases[ref.case] for ref in root.refs()}, root)

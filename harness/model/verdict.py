@@ -15,7 +15,11 @@ class Verdict(StrEnum):
     @property
     def kattis(self) -> "Verdict":
         """The verdict under the package format, which has fewer of them."""
-        return {Verdict.ILE: Verdict.TLE, Verdict.MLE: Verdict.RE, Verdict.OLE: Verdict.RE}.get(self, self)
+        return {
+            Verdict.ILE: Verdict.TLE,
+            Verdict.MLE: Verdict.RE,
+            Verdict.OLE: Verdict.RE,
+        }.get(self, self)
 
 
 # The folder of a contestant says what it should earn.

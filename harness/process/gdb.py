@@ -40,7 +40,9 @@ end
 
 
 class Debugger:
-    def __init__(self, process: subprocess.Popen[bytes], requests: socket.socket, spawn: Spawn) -> None:
+    def __init__(
+        self, process: subprocess.Popen[bytes], requests: socket.socket, spawn: Spawn
+    ) -> None:
         self._process, self._requests, self._spawn = process, requests, spawn
         self._asker: socket.socket | None = None
         self.request = ""  # the one that waits for an answer
@@ -52,7 +54,11 @@ class Debugger:
     @property
     def exit_status(self) -> int | None:
         """The program's, if gdb has just told it."""
-        return None if self.request in ("", handover.RUN, handover.STOPPED) else int(self.request)
+        return (
+            None
+            if self.request in ("", handover.RUN, handover.STOPPED)
+            else int(self.request)
+        )
 
     def await_request(self, loop: EventLoop) -> None:
         """Runs the loop until gdb asks for something, or quits."""
@@ -63,8 +69,13 @@ class Debugger:
         loop.forget(self._requests.fileno())
         with suppress(BlockingIOError):
             request, (descriptor,), _, _ = socket.recv_fds(self._requests, 64, 1)
-            os.set_inheritable(descriptor, False)  # closing it is the answer, so no launcher may hold it too
-            self.request, self._asker = request.decode(), socket.socket(fileno=descriptor)
+            os.set_inheritable(
+                descriptor, False
+            )  # closing it is the answer, so no launcher may hold it too
+            self.request, self._asker = (
+                request.decode(),
+                socket.socket(fileno=descriptor),
+            )
 
     def await_run(self) -> bool:
         """False once gdb has quit."""
@@ -77,7 +88,9 @@ class Debugger:
         """Answers a request to run."""
         assert self._asker
         stack_bytes = self._spawn.resource_limits.stack_mb * files.MB
-        order = json.dumps({"cwd": cwd, "env": self._spawn.environment(), "stack_bytes": stack_bytes}).encode()
+        order = json.dumps(
+            {"cwd": cwd, "env": self._spawn.environment(), "stack_bytes": stack_bytes}
+        ).encode()
         with suppress(ConnectionError):  # it was interrupted, which gdb reports
             socket.send_fds(self._asker, [order[:1]], streams)
             self._asker.sendall(order[1:])
@@ -93,11 +106,20 @@ class Debugger:
 def open_debugger(gdb: str, spawn: Spawn, folder: str) -> Iterator[Debugger]:
     ours, theirs = socket.socketpair(type=socket.SOCK_DGRAM)
     ours.setblocking(False)
-    files.write(script := f"{folder}/commands.gdb", os.fsencode(_script(spawn, theirs.fileno())))
+    files.write(
+        script := f"{folder}/commands.gdb", os.fsencode(_script(spawn, theirs.fileno()))
+    )
     # Ctrl-C is meant for gdb. Unlike an ignored signal, a handler is not inherited.
     on_interrupt = signal.signal(signal.SIGINT, lambda *_: None)
-    argv, env = [gdb, "--quiet", "--command", script, "--args", *spawn.argv()], os.environ | {"SHELL": "/bin/sh"}
-    with ours, theirs, subprocess.Popen(argv, env=env, pass_fds=[theirs.fileno()]) as process:
+    argv, env = (
+        [gdb, "--quiet", "--command", script, "--args", *spawn.argv()],
+        os.environ | {"SHELL": "/bin/sh"},
+    )
+    with (
+        ours,
+        theirs,
+        subprocess.Popen(argv, env=env, pass_fds=[theirs.fileno()]) as process,
+    ):
         debugger = Debugger(process, ours, spawn)
         try:
             yield debugger
@@ -114,7 +136,10 @@ def open_debugger(gdb: str, spawn: Spawn, folder: str) -> Iterator[Debugger]:
 def _script(spawn: Spawn, descriptor: int) -> str:
     ask = shlex.join([sys.executable, "-I", "-S", handover.__file__, str(descriptor)])
     script = _SCRIPT.format(
-        ask=ask, ask_in_format=_escaped(ask).replace("%", "%%"), run=handover.RUN, stopped=handover.STOPPED
+        ask=ask,
+        ask_in_format=_escaped(ask).replace("%", "%%"),
+        run=handover.RUN,
+        stopped=handover.STOPPED,
     )
     snapshot, folder = spawn.program.origin.snapshot, spawn.program.origin.folder
     if snapshot and folder.isprintable():
@@ -144,7 +169,13 @@ Listener = Callable[[Voice, bytes], None]
 class _Streams:
     """The program's two outputs, which are shown as they come."""
 
-    def __init__(self, loop: EventLoop, debugger: Debugger, hear: Listener, on_change: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        loop: EventLoop,
+        debugger: Debugger,
+        hear: Listener,
+        on_change: Callable[[], None],
+    ) -> None:
         self.loop, self.debugger, self.hear = loop, debugger, hear
         self.stderr = self.channel(Voice.STDERR, on_change)
         self.stderr.discard()
@@ -157,7 +188,9 @@ class _Streams:
         return channel
 
     def start(self, stdin: int, cwd: str) -> None:
-        self.debugger.start((stdin, self.output.writer_end, self.stderr.writer_end), cwd)
+        self.debugger.start(
+            (stdin, self.output.writer_end, self.stderr.writer_end), cwd
+        )
         for channel in (self.output, self.stderr):
             self.loop.close(channel.writer_end)
 
@@ -173,7 +206,9 @@ class _Streams:
                 return None if status is None else _UNMEASURED._replace(status=status)
 
 
-def debug_batch(debugger: Debugger, cwd: str, stdin: str, hear: Listener) -> RunResult | None:
+def debug_batch(
+    debugger: Debugger, cwd: str, stdin: str, hear: Listener
+) -> RunResult | None:
     with EventLoop() as loop:
         streams = _Streams(loop, debugger, hear, lambda: None)
         streams.output.discard()
@@ -194,9 +229,17 @@ class DebuggedDialogue:
         """`on_end` gets the facts so far as soon as the interactor has ended."""
         self._worker, self._loop, self._on_end = worker, loop, on_end
         self._streams = _Streams(loop, debugger, hear, self._pass_on_end)
-        self._up, self._down = self._streams.output, self._streams.channel(Voice.INTERACTOR, self._pass_on_end)
+        self._up, self._down = (
+            self._streams.output,
+            self._streams.channel(Voice.INTERACTOR, self._pass_on_end),
+        )
         self._jury = ChildProcess(
-            worker, loop, interactor, self._up.reader_end, self._down.writer_end, self._jury_ended
+            worker,
+            loop,
+            interactor,
+            self._up.reader_end,
+            self._down.writer_end,
+            self._jury_ended,
         )
         self._solution: RunResult | None = None
         self._heard = False
@@ -244,7 +287,9 @@ class DebuggedDialogue:
         assert self._solution
         self._jury.sample()
         idle = self._jury.asleep or not self._worker.has_proc
-        if not self._up.queue and (self._solution.clean or (idle and not self._up.in_flight)):
+        if not self._up.queue and (
+            self._solution.clean or (idle and not self._up.in_flight)
+        ):
             self._up.close()
         self._jury.idle_s += seconds if idle else 0
         self._jury.enforce()

@@ -12,7 +12,10 @@ import socket
 import sys
 from contextlib import suppress
 
-RUN, STOPPED = "run", "stopped"  # any other request is the exit status of a program that has ended
+RUN, STOPPED = (
+    "run",
+    "stopped",
+)  # any other request is the exit status of a program that has ended
 
 
 def main() -> None:
@@ -32,7 +35,11 @@ def main() -> None:
         os.close(stream)
     os.chdir(order["cwd"])
     hard = resource.getrlimit(resource.RLIMIT_STACK)[1]
-    stack = order["stack_bytes"] if hard == resource.RLIM_INFINITY else min(order["stack_bytes"], hard)
+    stack = (
+        order["stack_bytes"]
+        if hard == resource.RLIM_INFINITY
+        else min(order["stack_bytes"], hard)
+    )
     with suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_STACK, (stack, hard))
     os.execve(argv[0], argv, os.environ | order["env"])

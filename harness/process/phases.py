@@ -15,16 +15,22 @@ from harness.files import MB
 from harness.model.facts import RunResult
 
 _FLOOD_BYTES = 8 * MB  # written ahead by a solution that has let its own queue fill
-_FLOOD_GRACE_S = 0.5  # for the interactor to find a wrong answer at the start of a flood
+_FLOOD_GRACE_S = (
+    0.5  # for the interactor to find a wrong answer at the start of a flood
+)
 BLIND_GRACE_S = 0.25  # stands in for the evidence that the interactor waits, where that cannot be read
 
 
 class Phase(Enum):
     TALKING = auto()
     JURY_GONE = auto()  # the solution may finish, if the interactor was content
-    WINDING_UP = auto()  # the solution is dead, and the interactor still takes its output
+    WINDING_UP = (
+        auto()
+    )  # the solution is dead, and the interactor still takes its output
     INPUT_ENDED = auto()  # the interactor has been told that no more will come
-    PROBING = auto()  # after a deadlock, both sides are searched for output that they held back
+    PROBING = (
+        auto()
+    )  # after a deadlock, both sides are searched for output that they held back
     OVER = auto()
 
 
@@ -91,7 +97,10 @@ def step(state: DialogueState, view: DialogueView) -> Step:
             return step(dead, view)
         case Phase.TALKING if view.jury_content is not None:
             dismissal = () if view.jury_content else (Action.DISMISS_SOLUTION,)
-            return state._replace(phase=Phase.JURY_GONE), (*dismissal, *_for_living_solution(view))
+            return state._replace(phase=Phase.JURY_GONE), (
+                *dismissal,
+                *_for_living_solution(view),
+            )
         case Phase.TALKING if view.look:
             return _look_for_deadlock(state, view, view.look)
         case Phase.TALKING | Phase.JURY_GONE:
@@ -112,12 +121,16 @@ def _for_living_solution(view: DialogueView) -> tuple[Action, ...]:
     return tuple(actions)
 
 
-def _look_for_deadlock(state: DialogueState, view: DialogueView, look: ProcessSample) -> Step:
+def _look_for_deadlock(
+    state: DialogueState, view: DialogueView, look: ProcessSample
+) -> Step:
     unchanged = look.fingerprint is not None and look.fingerprint == state.fingerprint
     # Where a timer might still end the wait, only the wall limit settles that it will not.
     if look.standoff and (unchanged or look.past_wall_limit):
         return state._replace(phase=Phase.PROBING), (Action.PROBE,)
-    return state._replace(fingerprint=look.fingerprint if look.standoff else None), _for_living_solution(view)
+    return state._replace(
+        fingerprint=look.fingerprint if look.standoff else None
+    ), _for_living_solution(view)
 
 
 def _wind_up(state: DialogueState, view: DialogueView, solution: RunResult) -> Step:
@@ -125,10 +138,20 @@ def _wind_up(state: DialogueState, view: DialogueView, solution: RunResult) -> S
     may_end = solution.clean and up.ended and not up.queued and not up.overflowed
     if look:
         listened_s = state.listened_s + look.seconds if look.jury_listens else 0
-        state = state._replace(dead_s=state.dead_s + look.seconds, listened_s=listened_s)
-        may_end = may_end or (look.jury_listens and (look.proven or listened_s > BLIND_GRACE_S))
+        state = state._replace(
+            dead_s=state.dead_s + look.seconds, listened_s=listened_s
+        )
+        may_end = may_end or (
+            look.jury_listens and (look.proven or listened_s > BLIND_GRACE_S)
+        )
     if may_end:
-        return state._replace(phase=Phase.INPUT_ENDED, gave_end_of_input=True), (Action.END_JURYS_INPUT,)
-    if state.backlog and state.dead_s > _FLOOD_GRACE_S and (solution.stop or up.overflowed):
+        return state._replace(phase=Phase.INPUT_ENDED, gave_end_of_input=True), (
+            Action.END_JURYS_INPUT,
+        )
+    if (
+        state.backlog
+        and state.dead_s > _FLOOD_GRACE_S
+        and (solution.stop or up.overflowed)
+    ):
         return state, (Action.DISMISS_JURY,)
     return state, ()

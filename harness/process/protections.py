@@ -37,7 +37,11 @@ _PATIENCE_S = 5
 def can_confine() -> bool:
     """Raises UsageError where Landlock is there and cannot be used, since its users expect their files to be safe."""
     backend = available_backend()
-    if backend is Backend.FILTER_ONLY and kernel.landlock_version() and kernel.has_proc():
+    if (
+        backend is Backend.FILTER_ONLY
+        and kernel.landlock_version()
+        and kernel.has_proc()
+    ):
         raise UsageError(
             "the sandbox cannot be set up here: this system or container allows neither a seccomp listener nor user "
             "namespaces. --no-sandbox runs without it"
@@ -71,12 +75,18 @@ def probe(worker: Worker, sandbox: bool) -> dict[str, str]:
 def _try_protections(worker: Worker) -> Words:
     forbidden = f"{worker.folder}/forbidden"
     files.write(forbidden, b"")
-    access = Access(trees=SYSTEM_FOLDERS, hidden=(forbidden,)) if worker.confined else None
-    program = Program(("/bin/sh", "-c", _TRIAL, forbidden, str(os.getpid())), key="", access=access)
+    access = (
+        Access(trees=SYSTEM_FOLDERS, hidden=(forbidden,)) if worker.confined else None
+    )
+    program = Program(
+        ("/bin/sh", "-c", _TRIAL, forbidden, str(os.getpid())), key="", access=access
+    )
     spawn = Spawn(program, Limits().for_solution(), role=Role.SOLUTION)
     with EventLoop() as loop:
         (its_input, keys), (voice, its_output) = loop.pipe(), loop.pipe()
-        child = ChildProcess(worker, loop, spawn, its_input, its_output, on_end=loop.finish)
+        child = ChildProcess(
+            worker, loop, spawn, its_input, its_output, on_end=loop.finish
+        )
         stopped_by = _read_line(loop, voice)
         deadline = monotonic() + _PATIENCE_S
         child.sample()
@@ -86,14 +96,19 @@ def _try_protections(worker: Worker) -> Words:
             child.sample()
         child.sample()  # a total of memory counts only if two samples show it
         seen = child.meter.processes
-        evidence = waiting.inspect(seen, os.fstat(its_input).st_ino) if worker.has_wait_evidence else None
+        evidence = (
+            waiting.inspect(seen, os.fstat(its_input).st_ino)
+            if worker.has_wait_evidence
+            else None
+        )
         os.write(keys, b"\n\n")
         loop.done = child.run is not None
         loop.run(lambda _: None)
     outcomes = {
         "network": worker.confined,  # the filter has let it start, and has no rule that depends on the system
         "live limits": child.meter.peak_mb > 0,
-        "clean-up": len(seen) > 1 and not any(os.path.exists(f"/proc/{process.pid}") for process in seen),
+        "clean-up": len(seen) > 1
+        and not any(os.path.exists(f"/proc/{process.pid}") for process in seen),
         "deadlock detection": bool(evidence and evidence.for_input),
     }
     return (*stopped_by.split(), *(name for name, works in outcomes.items() if works))

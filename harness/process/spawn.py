@@ -31,7 +31,9 @@ class Spawn(NamedTuple):
     cwd: str = ""  # in place of its scratch folder
     readable: Words = ()  # beside what its program may read
     writable: Words = ()  # beside its scratch folder
-    stderr_copy: str = ""  # a file that gets all of its standard error, up to its output limit
+    stderr_copy: str = (
+        ""  # a file that gets all of its standard error, up to its output limit
+    )
 
     def argv(self) -> Words:
         return (*self._filled(self.program.argv), *self.args)
@@ -44,7 +46,11 @@ class Spawn(NamedTuple):
         if "\0" not in "".join(words):
             return words
         stack_mb = min(self.resource_limits.stack_mb, _LARGEST_JVM_STACK_MB)
-        values = {"memory_mb": self.resource_limits.memory_mb, "stack_mb": stack_mb, "stack_kb": stack_mb * 1024}
+        values = {
+            "memory_mb": self.resource_limits.memory_mb,
+            "stack_mb": stack_mb,
+            "stack_kb": stack_mb * 1024,
+        }
         for name, value in values.items():
             words = tuple(word.replace(slot(name), str(value)) for word in words)
         return words

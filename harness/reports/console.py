@@ -44,8 +44,21 @@ _KEPT_WIDTH = 24
 _REDRAW_S = 0.05
 _LIVE_BEAT_S, _LOGGED_BEAT_S = 0.5, 1.5
 _STDERR = 2  # a heartbeat may come in the middle of a write to sys.stderr, so it goes around that buffer
-_CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "magenta": 35, "cyan": 36}
-_VERDICT_STYLES: dict[str, str] = {Verdict.AC: "green", Verdict.WA: "red", Verdict.RE: "red", Verdict.JE: "magenta"}
+_CODES = {
+    "bold": 1,
+    "dim": 2,
+    "red": 31,
+    "green": 32,
+    "yellow": 33,
+    "magenta": 35,
+    "cyan": 36,
+}
+_VERDICT_STYLES: dict[str, str] = {
+    Verdict.AC: "green",
+    Verdict.WA: "red",
+    Verdict.RE: "red",
+    Verdict.JE: "magenta",
+}
 
 Span = str | tuple[str, str]  # text, or text and style
 
@@ -59,7 +72,9 @@ def _is_terminal(stream: TextIO) -> bool:
 
 
 def _as_one_line(text: str, width: int) -> bytes:
-    return clip(printable(" ".join(text.split("\n"))), width).encode(sys.stderr.encoding, "backslashreplace")
+    return clip(printable(" ".join(text.split("\n"))), width).encode(
+        sys.stderr.encoding, "backslashreplace"
+    )
 
 
 def _log(text: str) -> None:
@@ -68,7 +83,11 @@ def _log(text: str) -> None:
 
 
 def _parts(span: Span) -> tuple[str, str]:
-    return (printable(span), "") if isinstance(span, str) else (printable(span[0]), span[1])
+    return (
+        (printable(span), "")
+        if isinstance(span, str)
+        else (printable(span[0]), span[1])
+    )
 
 
 class Console(Progress):
@@ -78,7 +97,11 @@ class Console(Progress):
         self.out = sys.stdout
         self._live = _is_terminal(sys.stderr)
         self._drawn_at: float | None = None
-        self._heartbeat = Heartbeat(_LIVE_BEAT_S, self._draw) if self._live else Heartbeat(_LOGGED_BEAT_S, _log)
+        self._heartbeat = (
+            Heartbeat(_LIVE_BEAT_S, self._draw)
+            if self._live
+            else Heartbeat(_LOGGED_BEAT_S, _log)
+        )
 
     def stage(self, text: str) -> None:
         self.clear()
@@ -88,7 +111,9 @@ class Console(Progress):
 
     def status(self, text: str) -> None:
         self._heartbeat.during(text)
-        if self._live and (self._drawn_at is None or monotonic() - self._drawn_at > _REDRAW_S):
+        if self._live and (
+            self._drawn_at is None or monotonic() - self._drawn_at > _REDRAW_S
+        ):
             self._draw(text)
 
     def if_slow(self, text: str) -> None:
@@ -120,38 +145,57 @@ class Console(Progress):
         self.clear()
         colour = _is_terminal(self.out) and not os.environ.get("NO_COLOR")
         parts = (
-            f"\x1b[{_CODES[style]}m{text}\x1b[0m" if style and colour else text for text, style in map(_parts, spans)
+            f"\x1b[{_CODES[style]}m{text}\x1b[0m" if style and colour else text
+            for text, style in map(_parts, spans)
         )
         self._write(self.out, "".join(parts).rstrip(" ") + "\n")
 
     def paragraph(self, text: str, indent: str = "", style: str = "") -> None:
         for row in printable(text).expandtabs(4).split("\n"):
-            for line in [indent + row] if len(indent + row) <= WIDTH else _wrapped(row, indent):
+            for line in (
+                [indent + row] if len(indent + row) <= WIDTH else _wrapped(row, indent)
+            ):
                 self.line((line, style))
 
-    def block(self, title: str, text: str, most: int = 12, width: int = WIDTH - 4) -> bool:
+    def block(
+        self, title: str, text: str, most: int = 12, width: int = WIDTH - 4
+    ) -> bool:
         """Returns whether it left anything out."""
         rows = printable(text).expandtabs(4).split("\n") if text else []
         self.line("  ", (title + ":", "bold"), "" if rows else " (empty)")
-        shown = [clip(row, width) for row in (rows if len(rows) <= most + 1 else [*rows[:most], "..."])]
+        shown = [
+            clip(row, width)
+            for row in (rows if len(rows) <= most + 1 else [*rows[:most], "..."])
+        ]
         for row in shown:
             self.line("    ", row)
         return shown != rows
 
     def table(
-        self, header: Sequence[str], rows: Sequence[Sequence[Span]], right: Sequence[int] = (), keep_first: bool = False
+        self,
+        header: Sequence[str],
+        rows: Sequence[Sequence[Span]],
+        right: Sequence[int] = (),
+        keep_first: bool = False,
     ) -> None:
         """Columns that are empty throughout are left out, and the last, then the widest, give way until it fits.
 
         With `keep_first` the first column is never cut, and makes the table wider if it is very long.
         """
-        cells = [[(title, "dim") for title in header], *([_parts(cell) for cell in row] for row in rows)]
+        cells = [
+            [(title, "dim") for title in header],
+            *([_parts(cell) for cell in row] for row in rows),
+        ]
         shown = [i for i in range(len(header)) if any(row[i][0] for row in cells[1:])]
         widths = {i: max(columns(row[i][0]) for row in cells) for i in shown}
         yielding = shown[keep_first:]
         room = WIDTH + (max(0, widths[0] - _KEPT_WIDTH) if keep_first else 0)
         while sum(widths.values()) + 2 * len(shown) > room:
-            widths[shown[-1] if widths[shown[-1]] > 12 else max(yielding, key=widths.__getitem__)] -= 1
+            widths[
+                shown[-1]
+                if widths[shown[-1]] > 12
+                else max(yielding, key=widths.__getitem__)
+            ] -= 1
         for row in cells:
             spans: list[Span] = []
             for i in shown:
@@ -159,7 +203,11 @@ class Console(Progress):
                 if columns(text) > widths[i]:
                     text = (clip if i == shown[-1] else _clip_middle)(text, widths[i])
                 padding = " " * (widths[i] - columns(text))
-                spans += ["  ", padding, (text, row[i][1])] if i in right else ["  ", (text, row[i][1]), padding]
+                spans += (
+                    ["  ", padding, (text, row[i][1])]
+                    if i in right
+                    else ["  ", (text, row[i][1]), padding]
+                )
             self.line(*spans)
 
     @staticmethod
@@ -184,11 +232,17 @@ def writing_to(stream: TextIO) -> Iterator[None]:
 
 def _clip_middle(text: str, width: int) -> str:
     """File names tend to differ at their ends."""
-    return text if len(text) <= width else text[: width // 3] + ".." + text[len(text) - (width - width // 3 - 2) :]
+    return (
+        text
+        if len(text) <= width
+        else text[: width // 3] + ".." + text[len(text) - (width - width // 3 - 2) :]
+    )
 
 
 def _wrapped(row: str, indent: str) -> list[str]:
     from textwrap import TextWrapper
 
-    wrapper = TextWrapper(WIDTH, indent, indent + "  ", break_long_words=False, break_on_hyphens=False)
+    wrapper = TextWrapper(
+        WIDTH, indent, indent + "  ", break_long_words=False, break_on_hyphens=False
+    )
     return wrapper.wrap(row) or [""]

@@ -4,7 +4,13 @@ import os
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from harness.formats.transcripts import INTERACTOR, NEXT_PASS, SOLUTION, STDERR, TranscriptLine
+from harness.formats.transcripts import (
+    INTERACTOR,
+    NEXT_PASS,
+    SOLUTION,
+    STDERR,
+    TranscriptLine,
+)
 from harness.model.facts import Transcript
 from harness.reports.console import WIDTH, Console, Span
 from harness.text import clip, decode, plural, printable
@@ -13,7 +19,9 @@ _MOST_PROCESSES = 3
 _STYLES = {SOLUTION: "cyan", INTERACTOR: "", STDERR: "yellow"}
 
 
-def ending(lines: Sequence[TranscriptLine], messages: int, in_a_row: int) -> list[TranscriptLine]:
+def ending(
+    lines: Sequence[TranscriptLine], messages: int, in_a_row: int
+) -> list[TranscriptLine]:
     """The last messages, and the prints around them. Of many prints in a row, only the first stay."""
     places = [place for place, line in enumerate(lines) if line.kind != STDERR]
     start = places[-messages - 1] + 1 if len(places) > messages else 0
@@ -21,7 +29,9 @@ def ending(lines: Sequence[TranscriptLine], messages: int, in_a_row: int) -> lis
     for kind, group in groupby(lines[start:], lambda line: line.kind):
         run = list(group)
         if kind == STDERR and (excess := len(run) - in_a_row) > 1:
-            run[in_a_row:] = [TranscriptLine(STDERR, f"... {plural(excess, 'more line')}".encode())]
+            run[in_a_row:] = [
+                TranscriptLine(STDERR, f"... {plural(excess, 'more line')}".encode())
+            ]
         kept += run
     return kept
 
@@ -29,7 +39,9 @@ def ending(lines: Sequence[TranscriptLine], messages: int, in_a_row: int) -> lis
 def of_processes(transcripts: Sequence[Transcript]) -> list[Transcript]:
     """Of a manager's dialogues, a few. The one that the verdict is about comes last, where it stays on the screen."""
     others = [each for each in transcripts if not each.decisive]
-    return others[: _MOST_PROCESSES - 1] + [each for each in transcripts if each.decisive]
+    return others[: _MOST_PROCESSES - 1] + [
+        each for each in transcripts if each.decisive
+    ]
 
 
 def legend(lines: Iterable[TranscriptLine], jury: str = "interactor") -> str:
@@ -55,7 +67,9 @@ def excerpt(console: Console, lines: Iterable[TranscriptLine], indent: str) -> s
     return whole
 
 
-def listing(console: Console, numbered: Iterable[tuple[int, TranscriptLine]], indent: str = "") -> None:
+def listing(
+    console: Console, numbered: Iterable[tuple[int, TranscriptLine]], indent: str = ""
+) -> None:
     """Whole lines, with their numbers in the recording and their times."""
     for number, line in numbered:
         place = "" if line.kind == STDERR else str(number)

@@ -7,7 +7,13 @@ from typing import Any
 
 from harness import __version__, files
 from harness.harden.mutants import MutantStatus
-from harness.harden.results import AcceptedFailure, FoundCase, HardeningResult, JudgedProgram, MutantCounts
+from harness.harden.results import (
+    AcceptedFailure,
+    FoundCase,
+    HardeningResult,
+    JudgedProgram,
+    MutantCounts,
+)
 from harness.harden.runs import HardeningInput
 from harness.model.problem import WorkspaceOrigin
 from harness.model.verdict import Verdict
@@ -17,18 +23,35 @@ from harness.reports.json_report import FORMAT
 from harness.text import clip, decode, plural
 
 COLUMNS = ("Judged", "Killed", "Share", "Hunted", "Left", "Not judged")
-SURVIVORS = {MutantStatus.ALIVE: "Not told apart", MutantStatus.UNTRIED: "Survivors that were tried on no new input"}
+SURVIVORS = {
+    MutantStatus.ALIVE: "Not told apart",
+    MutantStatus.UNTRIED: "Survivors that were tried on no new input",
+}
 _LONGEST_INPUT = 4096
 
 
 def percent(tally: MutantCounts) -> str:
     """Rounded down, so that only a clean sweep is 100%."""
-    return "-" if tally.share is None else f"{1000 * tally.killed // tally.judged / 10:g}%"
+    return (
+        "-" if tally.share is None else f"{1000 * tally.killed // tally.judged / 10:g}%"
+    )
 
 
 def figures(tally: MutantCounts) -> list[str]:
     """One for each of the columns."""
-    return list(map(str, (tally.judged, tally.killed, percent(tally), tally.caught, tally.alive, tally.unjudged)))
+    return list(
+        map(
+            str,
+            (
+                tally.judged,
+                tally.killed,
+                percent(tally),
+                tally.caught,
+                tally.alive,
+                tally.unjudged,
+            ),
+        )
+    )
 
 
 def measured_set(found: HardeningResult) -> str:
@@ -41,12 +64,19 @@ def summary(found: HardeningResult) -> list[str]:
         lines.append(_selection(found))
     lines += _measure(found)
     if found.inputs_made:
-        lines.append(f"The hunt made {plural(found.inputs_made, 'valid input')}, and tried {found.inputs_tried}.")
+        lines.append(
+            f"The hunt made {plural(found.inputs_made, 'valid input')}, and tried {found.inputs_tried}."
+        )
     if found.finds:
-        lines.append(f"It found {plural(len(found.finds), 'new case')}, to catch {_catch(found)}.")
+        lines.append(
+            f"It found {plural(len(found.finds), 'new case')}, to catch {_catch(found)}."
+        )
     for fate, title in SURVIVORS.items():
         if survivors := found.with_fate(fate):
-            unreached = sum(bool(mutant.change and mutant.change.reached is False) for mutant in survivors)
+            unreached = sum(
+                bool(mutant.change and mutant.change.reached is False)
+                for mutant in survivors
+            )
             remark = f", {unreached} reached by no {_case(found)}" if unreached else ""
             lines.append(f"{title}: {plural(len(survivors), 'mutant')}{remark}.")
     return lines
@@ -73,7 +103,9 @@ def _measure(found: HardeningResult) -> list[str]:
         return [kills] if tally.judged else []
     mutants = plural(tally.judged + tally.unjudged + tally.jury_failed, "mutant")
     advice = "" if found.interrupted else "; --seconds gives more time"
-    lines = [f"Only {tally.judged} of {mutants} could be judged, so the share killed is not known{advice}."]
+    lines = [
+        f"Only {tally.judged} of {mutants} could be judged, so the share killed is not known{advice}."
+    ]
     if tally.judged:
         lines.append(f"{killer} kills {tally.killed} of those {tally.judged}.")
     return lines
@@ -94,8 +126,15 @@ def where_kept(found: HardeningResult) -> list[str]:
     if found.saved == len(found.finds):
         return [*lines, f"Added {plural(len(found.finds), 'case')} to {tests_file}."]
     if found.saved:
-        return [*lines, f"Added only {found.saved} of the new cases to {tests_file}; the others were not saved."]
-    way = "--save adds them, in a run on the whole test set" if found.is_partial else "--save adds them"
+        return [
+            *lines,
+            f"Added only {found.saved} of the new cases to {tests_file}; the others were not saved.",
+        ]
+    way = (
+        "--save adds them, in a run on the whole test set"
+        if found.is_partial
+        else "--save adds them"
+    )
     return [*lines, f"The new cases were not saved in {tests_file}; {way}."]
 
 
@@ -106,7 +145,9 @@ def _catch(found: HardeningResult) -> str:
         "extra cap": len(found.with_fate(MutantStatus.CAUGHT)) - survivors,
         "named solution": sum(each.fate is MutantStatus.CAUGHT for each in found.named),
     }
-    return " and ".join(plural(number, noun) for noun, number in counts.items() if number)
+    return " and ".join(
+        plural(number, noun) for noun, number in counts.items() if number
+    )
 
 
 def describe(found: HardeningResult, judged: JudgedProgram) -> str:
@@ -120,7 +161,11 @@ def describe(found: HardeningResult, judged: JudgedProgram) -> str:
 def how(judged: JudgedProgram) -> str:
     if not judged.failure:
         return ""
-    return "a lower score" if judged.failure.verdict is Verdict.AC else str(judged.failure.verdict)
+    return (
+        "a lower score"
+        if judged.failure.verdict is Verdict.AC
+        else str(judged.failure.verdict)
+    )
 
 
 def outcome(found: HardeningResult, named: JudgedProgram) -> str:
@@ -136,12 +181,18 @@ def outcome(found: HardeningResult, named: JudgedProgram) -> str:
 
 def jury_fault(judged: JudgedProgram) -> str:
     assert judged.failure
-    who = f"the mutant {judged.change.place} ({judged.change.diff.after})" if judged.change else judged.solution
+    who = (
+        f"the mutant {judged.change.place} ({judged.change.diff.after})"
+        if judged.change
+        else judged.solution
+    )
     return f"On {f'case {judged.case}' if judged.case else 'a new input'}, with {who}: {judged.failure.message}"
 
 
 def text_of(given: HardeningInput) -> str:
-    return clip(decode(files.read(given.ready.input, _LONGEST_INPUT + 1)), _LONGEST_INPUT).removesuffix("\n")
+    return clip(
+        decode(files.read(given.ready.input, _LONGEST_INPUT + 1)), _LONGEST_INPUT
+    ).removesuffix("\n")
 
 
 # Prints what hardening found.
@@ -151,18 +202,27 @@ _FAULTS_SHOWN = 3
 
 def show(console: Console, found: HardeningResult, verbose: bool) -> None:
     if verbose:
-        _mutants(console, found, f"Killed by {measured_set(found)}", MutantStatus.KILLED)
+        _mutants(
+            console, found, f"Killed by {measured_set(found)}", MutantStatus.KILLED
+        )
     for fate, title in SURVIVORS.items():
         _mutants(console, found, title, fate)
     for find in found.finds:
         where = f", for group {find.group}" if find.group else ""
         console.line()
-        console.line((f"New case {find.name}{where}", "bold"), f" ({find.call or plural(find.size, 'byte')})")
+        console.line(
+            (f"New case {find.name}{where}", "bold"),
+            f" ({find.call or plural(find.size, 'byte')})",
+        )
         if verbose:
             console.block("Input", text_of(find.given))
         if all(each.case != find.name for each in (*found.mutants, *found.named)):
             console.paragraph(f"It {find.why}.", "  ")
-        for caught in (each for each in found.with_fate(MutantStatus.CAUGHT) if each.case == find.name):
+        for caught in (
+            each
+            for each in found.with_fate(MutantStatus.CAUGHT)
+            if each.case == find.name
+        ):
             _diff(console, found, caught)
         for named in (each for each in found.named if each.case == find.name):
             console.line("  ", (named.solution, "cyan"))
@@ -191,7 +251,9 @@ def _table(console: Console, found: HardeningResult) -> None:
     console.table(("Solution", *COLUMNS), rows, right=range(1, 1 + len(COLUMNS)))
 
 
-def _mutants(console: Console, found: HardeningResult, title: str, fate: MutantStatus) -> None:
+def _mutants(
+    console: Console, found: HardeningResult, title: str, fate: MutantStatus
+) -> None:
     mutants = found.with_fate(fate)
     if mutants:
         console.line()
@@ -202,8 +264,14 @@ def _mutants(console: Console, found: HardeningResult, title: str, fate: MutantS
 
 def _diff(console: Console, found: HardeningResult, mutant: JudgedProgram) -> None:
     assert mutant.change
-    killer = f"; {how(mutant)} on {mutant.case}" if mutant.fate is MutantStatus.KILLED else ""
-    console.line("  ", (mutant.change.place, "cyan"), f": {describe(found, mutant)}{killer}")
+    killer = (
+        f"; {how(mutant)} on {mutant.case}"
+        if mutant.fate is MutantStatus.KILLED
+        else ""
+    )
+    console.line(
+        "  ", (mutant.change.place, "cyan"), f": {describe(found, mutant)}{killer}"
+    )
     console.line("    ", (f"- {mutant.change.diff.before}", "red"))
     console.line("    ", (f"+ {mutant.change.diff.after}", "green"))
 
@@ -212,7 +280,8 @@ def _faults(console: Console, found: HardeningResult, verbose: bool) -> None:
     if faults := found.jury_faults:
         console.line()
         console.paragraph(
-            f"The jury failed on the output of {plural(len(faults), 'program')}, which is no kill.", style="magenta"
+            f"The jury failed on the output of {plural(len(faults), 'program')}, which is no kill.",
+            style="magenta",
         )
         for fault in faults if verbose else faults[:_FAULTS_SHOWN]:
             console.paragraph(jury_fault(fault), "  ")
@@ -220,9 +289,15 @@ def _faults(console: Console, found: HardeningResult, verbose: bool) -> None:
                 console.block("Input", text_of(fault.jury_failed_on))
     for dispute in found.disputes:
         console.line()
-        console.paragraph(f"{dispute.solution} fails a valid input, which is therefore not used.", style="yellow")
+        console.paragraph(
+            f"{dispute.solution} fails a valid input, which is therefore not used.",
+            style="yellow",
+        )
         console.paragraph(dispute.message, "  ")
-        console.block(f"Input, from '{dispute.call}'" if dispute.call else "Input", text_of(dispute.given))
+        console.block(
+            f"Input, from '{dispute.call}'" if dispute.call else "Input",
+            text_of(dispute.given),
+        )
 
 
 # The page of hardening: one file that needs no network and has no script.
@@ -232,7 +307,11 @@ def render(found: HardeningResult) -> bytes:
     style = templates.asset("report.css") + templates.asset("hardening.css")
     page = templates.environment().get_template("hardening.html")
     return page.render(
-        found=found, MutantStatus=MutantStatus, style=style, version=__version__, wording=sys.modules[__name__]
+        found=found,
+        MutantStatus=MutantStatus,
+        style=style,
+        version=__version__,
+        wording=sys.modules[__name__],
     ).encode()
 
 
@@ -253,18 +332,34 @@ def render_json_report(found: HardeningResult) -> bytes:
             "total": len(found.problem.tests.cases),
         },
         "interrupted": found.interrupted,
-        "protections": {"active": found.protections.active, "lacking": dict(found.protections.lacking)},
-        "summary": {"judged": tally.judged, "share_killed": tally.share, **tally._asdict()},
+        "protections": {
+            "active": found.protections.active,
+            "lacking": dict(found.protections.lacking),
+        },
+        "summary": {
+            "judged": tally.judged,
+            "share_killed": tally.share,
+            **tally._asdict(),
+        },
         "measuring_s": round(found.measuring_s, 3),
         "inputs": {"made": found.inputs_made, "tried": found.inputs_tried},
         "mutants": list(map(_judged, found.mutants)),
         "named": list(map(_judged, found.named)),
         "cases": [
-            {"name": find.name, "group": find.group or None, "why": find.why, "kills": find.kills, **_input(find)}
+            {
+                "name": find.name,
+                "group": find.group or None,
+                "why": find.why,
+                "kills": find.kills,
+                **_input(find),
+            }
             for find in found.finds
         ],
         "saved": found.saved == len(found.finds),
-        "disputes": [{"solution": each.solution, "message": each.message, **_input(each)} for each in found.disputes],
+        "disputes": [
+            {"solution": each.solution, "message": each.message, **_input(each)}
+            for each in found.disputes
+        ],
         "notes": found.notes,
     }
     return json.dumps(document).encode() + b"\n"
@@ -283,10 +378,18 @@ def _judged(judged: JudgedProgram) -> dict[str, Any]:
     if judged.jury_failed_on:
         fields["input"] = text_of(judged.jury_failed_on)
     if change:
-        fields |= {"file": change.path, **change.diff._asdict(), "kind": change.kind, "room": change.room or None}
+        fields |= {
+            "file": change.path,
+            **change.diff._asdict(),
+            "kind": change.kind,
+            "room": change.room or None,
+        }
         fields |= {"reached": change.reached, "extra": change.extra}
     return fields
 
 
 def _input(found: FoundCase | AcceptedFailure) -> dict[str, str | None]:
-    return {"input": text_of(found.given), "generate": str(found.call) if found.call else None}
+    return {
+        "input": text_of(found.given),
+        "generate": str(found.call) if found.call else None,
+    }

@@ -33,12 +33,17 @@ class _Texts:
 
 
 def render(report: Report) -> bytes:
-    report = report._replace(problem_results=tuple(map(wording.labelled, report.problem_results)))
+    report = report._replace(
+        problem_results=tuple(map(wording.labelled, report.problem_results))
+    )
     environment = templates.environment()
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters["verdict"] = wording.case_verdict
     texts = _Texts()
-    problems = [_problem_data(problem_results, texts) for problem_results in report.problem_results]
+    problems = [
+        _problem_data(problem_results, texts)
+        for problem_results in report.problem_results
+    ]
     page = environment.get_template("report.html").render(
         report=report,
         data={"problems": problems, "texts": list(texts.index)},
@@ -60,23 +65,36 @@ def render(report: Report) -> bytes:
 
 def _group_spans(problem_results: ProblemResults) -> list[tuple[str, int]]:
     return [
-        (name, len(list(cases))) for name, cases in groupby(problem_results.problem.tests.refs(), lambda c: c.group)
+        (name, len(list(cases)))
+        for name, cases in groupby(
+            problem_results.problem.tests.refs(), lambda c: c.group
+        )
     ]
 
 
 def _columns_of(problem_results: ProblemResults) -> dict[CaseRef, int]:
-    return {case: column for column, case in enumerate(problem_results.problem.tests.refs())}
+    return {
+        case: column for column, case in enumerate(problem_results.problem.tests.refs())
+    }
 
 
-def _cells(problem_results: ProblemResults, submission_result: SubmissionResult) -> list[CaseResult | None]:
+def _cells(
+    problem_results: ProblemResults, submission_result: SubmissionResult
+) -> list[CaseResult | None]:
     ran = {case.name: result for case, result in submission_result.cases}
     held = {(case.group, case.name): result for case, result in submission_result.cases}
-    return [held.get((case.group, case.name), ran.get(case.name)) for case in problem_results.problem.tests.refs()]
+    return [
+        held.get((case.group, case.name), ran.get(case.name))
+        for case in problem_results.problem.tests.refs()
+    ]
 
 
 def _marks(values: Iterable[float], limit: float) -> str:
     """An SVG path with one tick for each value. The scale is a square root, to spread out the quick cases."""
-    places = {min(_PLOT_WIDTH - 1, 1 + round(math.sqrt(value / limit) * (_LIMIT_AT - 1))) for value in values}
+    places = {
+        min(_PLOT_WIDTH - 1, 1 + round(math.sqrt(value / limit) * (_LIMIT_AT - 1)))
+        for value in values
+    }
     return "".join(f"M{place} 3v10" for place in sorted(places))
 
 
@@ -90,17 +108,36 @@ def _problem_data(problem_results: ProblemResults, texts: _Texts) -> dict[str, A
             failures += bool(result and result.verdict is not Verdict.AC)
             passes += bool(result and result.verdict is Verdict.AC and result.evidence)
             place = passes if result and result.verdict is Verdict.AC else failures
-            rows.append(result and _case_data(result, texts, *(_ROOMY if place <= _DETAILED_CASES else _BRIEF)))
-        submission_results.append({"name": printable(submission_result.submission.name), "cases": rows})
-    return {"cases": [[printable(case.name), texts(case.why)] for case in cases], "trials": submission_results}
+            rows.append(
+                result
+                and _case_data(
+                    result, texts, *(_ROOMY if place <= _DETAILED_CASES else _BRIEF)
+                )
+            )
+        submission_results.append(
+            {"name": printable(submission_result.submission.name), "cases": rows}
+        )
+    return {
+        "cases": [[printable(case.name), texts(case.why)] for case in cases],
+        "trials": submission_results,
+    }
 
 
 def _case_data(result: CaseResult, texts: _Texts, lines: int, width: int) -> list[Any]:
     usage = wording.usage_text(result.cpu_s, result.wall_s, result.memory_mb)
     score = wording.case_score(result)
-    row: list[Any] = [wording.case_verdict(result), texts(f"Score {score}; {usage}" if score else usage)]
+    row: list[Any] = [
+        wording.case_verdict(result),
+        texts(f"Score {score}; {usage}" if score else usage),
+    ]
     warning = f"\nwarning: {result.warning}" if result.warning else ""
-    row.append(texts((clip(wording.case_message(result), width) + clip(warning, width)).lstrip("\n")))
+    row.append(
+        texts(
+            (clip(wording.case_message(result), width) + clip(warning, width)).lstrip(
+                "\n"
+            )
+        )
+    )
     if (evidence := wording.shown_evidence(result)) is None:
         return row
     details: dict[str, Any] = {
@@ -111,12 +148,22 @@ def _case_data(result: CaseResult, texts: _Texts, lines: int, width: int) -> lis
     if evidence.transcripts:
         every = transcripts.lines_of(evidence.transcripts, with_stderr=True)
         details["earlier"] = max(0, len(transcripts.without_stderr(every)) - lines)
-        shown = dialogue.ending(every, lines, _PRINTS_IN_A_ROW if lines == _ROOMY[0] else 2)
-        details["dialogue"] = [texts(kind + clip(decode(text), 200)) for kind, text, _ in shown]
+        shown = dialogue.ending(
+            every, lines, _PRINTS_IN_A_ROW if lines == _ROOMY[0] else 2
+        )
+        details["dialogue"] = [
+            texts(kind + clip(decode(text), 200)) for kind, text, _ in shown
+        ]
     else:
         in_output, in_answer = evidence.difference or (None, None)
-        details["expected"] = [texts(part) for part in _split_at_token(clip(evidence.expected, width), in_answer)]
-        details["output"] = [texts(part) for part in _split_at_token(clip(evidence.output, width), in_output)]
+        details["expected"] = [
+            texts(part)
+            for part in _split_at_token(clip(evidence.expected, width), in_answer)
+        ]
+        details["output"] = [
+            texts(part)
+            for part in _split_at_token(clip(evidence.output, width), in_output)
+        ]
     return [*row, details]
 
 

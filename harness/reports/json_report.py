@@ -7,10 +7,22 @@ from typing import Any
 from harness import __version__
 from harness.formats import transcripts
 from harness.model.facts import UpperBound
-from harness.model.results import CaseResult, Evidence, ProblemResults, Report, SubmissionResult
+from harness.model.results import (
+    CaseResult,
+    Evidence,
+    ProblemResults,
+    Report,
+    SubmissionResult,
+)
 from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
-from harness.reports.wording import case_message, is_lower_bound, path_of, settled, shown_evidence
+from harness.reports.wording import (
+    case_message,
+    is_lower_bound,
+    path_of,
+    settled,
+    shown_evidence,
+)
 from harness.rules.scoring import rounded
 from harness.text import decode
 
@@ -23,18 +35,29 @@ def render(report: Report) -> bytes:
         "format": FORMAT,
         "version": __version__,
         "interrupted": report.interrupted,
-        "protections": {"active": report.protections.active, "lacking": dict(report.protections.lacking)},
+        "protections": {
+            "active": report.protections.active,
+            "lacking": dict(report.protections.lacking),
+        },
         "results": [
             result_of(problem_results, submission_result)
             for problem_results in every
             for submission_result in problem_results.submission_results
         ],
         "skipped": [
-            {"problem": problem_results.problem.name, "solution": name, "reason": reason}
+            {
+                "problem": problem_results.problem.name,
+                "solution": name,
+                "reason": reason,
+            }
             for problem_results in every
             for name, reason in problem_results.skipped
         ],
-        "notes": [{"problem": s.problem.name, "note": note} for s in every for note in s.problem.notes],
+        "notes": [
+            {"problem": s.problem.name, "note": note}
+            for s in every
+            for note in s.problem.notes
+        ],
     }
     return json.dumps(document).encode() + b"\n"
 
@@ -47,8 +70,13 @@ def _points(value: float | None) -> float | None:
     return None if value is None else _plain(rounded(value))
 
 
-def result_of(problem_results: ProblemResults, submission_result: SubmissionResult) -> dict[str, Any]:
-    expectation, limits = submission_result.submission.expectation, problem_results.problem.limits
+def result_of(
+    problem_results: ProblemResults, submission_result: SubmissionResult
+) -> dict[str, Any]:
+    expectation, limits = (
+        submission_result.submission.expectation,
+        problem_results.problem.limits,
+    )
     holders: dict[str, list[str]] = {}
     for case in problem_results.problem.tests.refs():
         holders.setdefault(case.name, []).append(case.group)
@@ -56,9 +84,13 @@ def result_of(problem_results: ProblemResults, submission_result: SubmissionResu
         "problem": problem_results.problem.name,
         "solution": submission_result.submission.name,
         "path": path_of(submission_result.submission),
-        "verdict": submission_result.verdict if settled(submission_result) and not submission_result.only_ran else None,
+        "verdict": submission_result.verdict
+        if settled(submission_result) and not submission_result.only_ran
+        else None,
         "message": submission_result.message,
-        "score": None if submission_result.only_ran else _plain(submission_result.score),
+        "score": None
+        if submission_result.only_ran
+        else _plain(submission_result.score),
         "max_score": _plain(submission_result.max_score),
         "partial": submission_result.partial,
         "score_is_lower_bound": is_lower_bound(problem_results, submission_result),
@@ -71,9 +103,18 @@ def result_of(problem_results: ProblemResults, submission_result: SubmissionResu
         if submission_result.score is not None and not submission_result.only_ran
         else [],
         **_worker(submission_result),
-        "unchecked_cases": sum(result.unchecked for _, result in submission_result.distinct_cases),
-        **({"distinct_dialogues": len(set(submission_result.dialogues))} if submission_result.dialogues else {}),
-        "cases": [_case(case, result, holders[case.name]) for case, result in submission_result.distinct_cases],
+        "unchecked_cases": sum(
+            result.unchecked for _, result in submission_result.distinct_cases
+        ),
+        **(
+            {"distinct_dialogues": len(set(submission_result.dialogues))}
+            if submission_result.dialogues
+            else {}
+        ),
+        "cases": [
+            _case(case, result, holders[case.name])
+            for case, result in submission_result.distinct_cases
+        ],
     }
 
 
@@ -121,24 +162,43 @@ def _case(case: CaseRef, result: CaseResult, groups: list[str]) -> dict[str, Any
     }
     if (evidence := shown_evidence(result)) is None:
         return fields
-    details = {"why": case.why, "stderr": evidence.stderr, "jury_stderr": evidence.jury_stderr}
-    return fields | details | (_dialogue(evidence) if evidence.transcripts else {"output": evidence.output})
+    details = {
+        "why": case.why,
+        "stderr": evidence.stderr,
+        "jury_stderr": evidence.jury_stderr,
+    }
+    return (
+        fields
+        | details
+        | (_dialogue(evidence) if evidence.transcripts else {"output": evidence.output})
+    )
 
 
 def _dialogue(evidence: Evidence) -> dict[str, Any]:
     fields = {
         "transcript": _turns(transcripts.lines_of(evidence.transcripts)),
-        "transcript_omitted_bytes": sum(transcript.omitted_bytes for transcript in evidence.transcripts),
+        "transcript_omitted_bytes": sum(
+            transcript.omitted_bytes for transcript in evidence.transcripts
+        ),
     }
     if any(transcript.stderr for transcript in evidence.transcripts):
-        fields["transcript_with_stderr"] = _turns(transcripts.lines_of(evidence.transcripts, with_stderr=True))
+        fields["transcript_with_stderr"] = _turns(
+            transcripts.lines_of(evidence.transcripts, with_stderr=True)
+        )
     return fields
 
 
 def _turns(every: list[transcripts.TranscriptLine]) -> list[dict[str, str | int]]:
-    sides = {transcripts.SOLUTION: "solution", transcripts.INTERACTOR: "interactor", transcripts.STDERR: "stderr"}
+    sides = {
+        transcripts.SOLUTION: "solution",
+        transcripts.INTERACTOR: "interactor",
+        transcripts.STDERR: "stderr",
+    }
     return [
-        {"from": sides[kind], "text": decode(b"".join(line.text + b"\n" for line in lines))}
+        {
+            "from": sides[kind],
+            "text": decode(b"".join(line.text + b"\n" for line in lines)),
+        }
         | ({} if process is None else {"process": process})
         for process, said in transcripts.by_process(every).items()
         for kind, lines in groupby(said, key=lambda line: line.kind)

@@ -9,7 +9,12 @@ from harness.reports.groups import group_rows
 from harness.reports.wording import is_lower_bound
 from harness.text import printable
 
-_COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+_COUNTS = {
+    "tests": "testcase",
+    "failures": "failure",
+    "errors": "error",
+    "skipped": "skipped",
+}
 
 
 def render(report: Report) -> bytes:
@@ -18,16 +23,30 @@ def render(report: Report) -> bytes:
         problem = problem_results.problem.name
         for submission_result in problem_results.submission_results:
             suite = _suite(
-                root, f"{problem}: {submission_result.submission.name}", report, problem_results.problem.notes
+                root,
+                f"{problem}: {submission_result.submission.name}",
+                report,
+                problem_results.problem.notes,
             )
-            score = wording.score_text(submission_result.score, submission_result.max_score)
+            score = wording.score_text(
+                submission_result.score, submission_result.max_score
+            )
             if not submission_result.only_ran:
                 _add(suite[0], "property", name="score", value=score)
             if submission_result.dialogues:
-                _add(suite[0], "property", name="distinct_dialogues", value=str(len(set(submission_result.dialogues))))
+                _add(
+                    suite[0],
+                    "property",
+                    name="distinct_dialogues",
+                    value=str(len(set(submission_result.dialogues))),
+                )
             if submission_result.partial:
                 _add(suite[0], "property", name="partial", value="true")
-            if submission_result.cases and len(rows := group_rows(problem_results.problem, submission_result)) > 1:
+            if (
+                submission_result.cases
+                and len(rows := group_rows(problem_results.problem, submission_result))
+                > 1
+            ):
                 for row in (row for row in rows if row.score):
                     value = f"{row.score}: it {row.cause}" if row.cause else row.score
                     _add(suite[0], "property", name=f"score of {row.name}", value=value)
@@ -41,14 +60,25 @@ def render(report: Report) -> bytes:
             if reason:
                 _add(_test(suite, "remaining cases"), "skipped", message=reason)
         for name, reason in problem_results.skipped:
-            _add(_test(_suite(root, f"{problem}: {name}", report, ()), "build"), "skipped", message=reason)
+            _add(
+                _test(_suite(root, f"{problem}: {name}", report, ()), "build"),
+                "skipped",
+                message=reason,
+            )
     if report.interrupted or not report.submission_results:
         reason = "interrupted" if report.interrupted else "nothing was judged"
-        _add(_test(_suite(root, "judge", report, ()), "the whole run"), "error", message=reason)
+        _add(
+            _test(_suite(root, "judge", report, ()), "the whole run"),
+            "error",
+            message=reason,
+        )
     for element in (*root, root):
         for attribute, tag in _COUNTS.items():
             element.set(attribute, str(len(element.findall(f".//{tag}"))))
-        element.set("time", f"{sum(float(test.get('time', 0)) for test in element.iter('testcase')):.3f}")
+        element.set(
+            "time",
+            f"{sum(float(test.get('time', 0)) for test in element.iter('testcase')):.3f}",
+        )
     del root.attrib["skipped"]  # Jenkins's schema has it only for a suite
     indent(root)
     document: bytes = tostring(root, encoding="utf-8", xml_declaration=True)
@@ -56,7 +86,9 @@ def render(report: Report) -> bytes:
 
 
 def _add(parent: Element, tag: str, text: str = "", **attributes: str) -> Element:
-    element = SubElement(parent, tag, {name: printable(value) for name, value in attributes.items()})
+    element = SubElement(
+        parent, tag, {name: printable(value) for name, value in attributes.items()}
+    )
     element.text = printable(text) or None
     return element
 
@@ -71,7 +103,13 @@ def _suite(root: Element, name: str, report: Report, notes: tuple[str, ...]) -> 
 
 
 def _test(suite: Element, name: str, seconds: float = 0) -> Element:
-    return _add(suite, "testcase", name=name, classname=suite.get("name", ""), time=f"{seconds:.3f}")
+    return _add(
+        suite,
+        "testcase",
+        name=name,
+        classname=suite.get("name", ""),
+        time=f"{seconds:.3f}",
+    )
 
 
 def _add_trial(suite: Element, submission_result: SubmissionResult) -> None:
@@ -79,7 +117,9 @@ def _add_trial(suite: Element, submission_result: SubmissionResult) -> None:
     for case, result in submission_result.distinct_cases:
         test = _test(suite, case.name, result.wall_s)
         remarks = [f"warning: {result.warning}"] if result.warning else []
-        if result.verdict is Verdict.JE or (result.verdict is not Verdict.AC and expectation is None):
+        if result.verdict is Verdict.JE or (
+            result.verdict is not Verdict.AC and expectation is None
+        ):
             _add_fault(test, result)
         elif result.verdict is not Verdict.AC:
             remarks.insert(0, f"{result.verdict}: {result.message}")
@@ -90,7 +130,10 @@ def _add_trial(suite: Element, submission_result: SubmissionResult) -> None:
     if not submission_result.finished:
         return
     if submission_result.verdict is Verdict.JE and not submission_result.jury_failure:
-        _add_fault(_test(suite, "scoring"), CaseResult(submission_result.verdict, submission_result.message))
+        _add_fault(
+            _test(suite, "scoring"),
+            CaseResult(submission_result.verdict, submission_result.message),
+        )
     elif expectation and not submission_result.judge_error:
         test = _test(suite, f"expected {expectation.label}")
         if submission_result.unexpected:
@@ -102,7 +145,10 @@ def _add_trial(suite: Element, submission_result: SubmissionResult) -> None:
                 message=submission_result.unexpected,
             )
     elif submission_result.verdict is Verdict.CE:
-        _add_fault(_test(suite, "build"), CaseResult(submission_result.verdict, submission_result.message))
+        _add_fault(
+            _test(suite, "build"),
+            CaseResult(submission_result.verdict, submission_result.message),
+        )
 
 
 def _add_pass(test: Element, result: CaseResult) -> list[str]:
@@ -113,13 +159,25 @@ def _add_pass(test: Element, result: CaseResult) -> list[str]:
     if evidence and evidence.stderr:
         _add(test, "system-err", evidence.stderr)
     said = f": {result.message}" if result.message else ""
-    remarks = [f"partial score, {wording.percent(result.share)} of its points{said}"] if result.partial else []
+    remarks = (
+        [f"partial score, {wording.percent(result.share)} of its points{said}"]
+        if result.partial
+        else []
+    )
     return [*remarks, evidence.output] if evidence and evidence.output else remarks
 
 
 def _add_fault(test: Element, result: CaseResult) -> None:
     tag = "error" if result.verdict is Verdict.JE else "failure"
     headline = result.message.partition("\n")[0]
-    _add(test, tag, result.message, type=result.verdict, message=f"{result.verdict}: {headline}")
-    if result.evidence and (stderr := result.evidence.jury_stderr or result.evidence.stderr):
+    _add(
+        test,
+        tag,
+        result.message,
+        type=result.verdict,
+        message=f"{result.verdict}: {headline}",
+    )
+    if result.evidence and (
+        stderr := result.evidence.jury_stderr or result.evidence.stderr
+    ):
         _add(test, "system-err", stderr)

@@ -31,4 +31,7 @@ def asset(name: str) -> str:
 def script(name: str) -> dict[str, str]:
     """A page's one script, and the hash by which its security policy allows no other."""
     text = asset(name)
-    return {"script": text, "script_hash": b64encode(sha256(text.encode()).digest()).decode()}
+    return {
+        "script": text,
+        "script_hash": b64encode(sha256(text.encode()).digest()).decode(),
+    }

@@ -56,7 +56,9 @@ def parse_flags(flags: Iterable[str]) -> CompareOptions:
                 raise ValueError(f"{word} needs a number that is not negative")
             tolerances.update(dict.fromkeys(_TOLERANCES[word], value))
         else:
-            raise ValueError(f"unknown comparison flag '{word}'; {suggest(word, (*_SWITCHES, *_TOLERANCES))}")
+            raise ValueError(
+                f"unknown comparison flag '{word}'; {suggest(word, (*_SWITCHES, *_TOLERANCES))}"
+            )
     case, space, white_diff = (switch in switches for switch in _SWITCHES)
     return CompareOptions(
         case_sensitive=case or white_diff,
@@ -94,11 +96,19 @@ def compare(output: Stream, answer: Stream, options: CompareOptions) -> Ruling:
     if wanted.available():
         missing = wanted.locate(0)
         message = f"the output ended where {quote(missing.text)} was expected, on line {missing.line}"
-        return Ruling(Verdict.WA, message, difference=Difference(output=got.end_of_text, answer=missing.offset))
+        return Ruling(
+            Verdict.WA,
+            message,
+            difference=Difference(output=got.end_of_text, answer=missing.offset),
+        )
     if got.available():
         extra = got.locate(0)
         message = f"line {extra.line}: expected the end of the output, got {quote(extra.text)}"
-        return Ruling(Verdict.WA, message, difference=Difference(output=extra.offset, answer=wanted.end_of_text))
+        return Ruling(
+            Verdict.WA,
+            message,
+            difference=Difference(output=extra.offset, answer=wanted.end_of_text),
+        )
     return Ruling(Verdict.AC)
 
 
@@ -123,7 +133,11 @@ def _close(got: bytes, wanted: bytes, options: CompareOptions) -> bool:
         return False
     error, size = abs(value - target), abs(target)
     at_most = error + (size + error) * _ROUNDING + _UNDERFLOW
-    if at_most < (absolute or 0.0) or at_most < (relative or 0.0) * size or value == target:
+    if (
+        at_most < (absolute or 0.0)
+        or at_most < (relative or 0.0) * size
+        or value == target
+    ):
         return True
     # The first token that is not close ends the comparison, so it can afford to be slow.
     return _exactly_close(got, wanted, options)
@@ -133,15 +147,28 @@ def _exactly_close(got: bytes, wanted: bytes, options: CompareOptions) -> bool:
     import decimal
 
     # Only the difference can need more digits than these, and rounding it up cannot carry it past the bound.
-    exact = decimal.Context(len(got) + len(wanted) + _FLOAT_DIGITS, decimal.ROUND_UP, traps=[])
-    texts = (got.decode(), wanted.decode(), repr(options.absolute or 0), repr(options.relative or 0))
+    exact = decimal.Context(
+        len(got) + len(wanted) + _FLOAT_DIGITS, decimal.ROUND_UP, traps=[]
+    )
+    texts = (
+        got.decode(),
+        wanted.decode(),
+        repr(options.absolute or 0),
+        repr(options.relative or 0),
+    )
     value, target, absolute, relative = map(exact.create_decimal, texts)
-    return exact.abs(exact.subtract(value, target)) <= max(absolute, exact.multiply(relative, exact.abs(target)))
+    return exact.abs(exact.subtract(value, target)) <= max(
+        absolute, exact.multiply(relative, exact.abs(target))
+    )
 
 
 def _how_far(got: bytes, wanted: bytes, options: CompareOptions) -> str:
     """For two numbers that are not close. The figures are rounded up, so that none seems to be within its bound."""
-    if not (options.absolute or options.relative) or to_float(got) is None or to_float(wanted) is None:
+    if (
+        not (options.absolute or options.relative)
+        or to_float(got) is None
+        or to_float(wanted) is None
+    ):
         return ""
     import decimal
 
@@ -153,24 +180,41 @@ def _how_far(got: bytes, wanted: bytes, options: CompareOptions) -> str:
     if options.relative is not None and target:
         difference += f" (relative {float(short.divide(error, exact.abs(target))):g})"
     bounds = (("absolute", options.absolute), ("relative", options.relative))
-    tolerance = " or ".join(f"{bound:g} {kind}" for kind, bound in bounds if bound is not None)
+    tolerance = " or ".join(
+        f"{bound:g} {kind}" for kind, bound in bounds if bound is not None
+    )
     return f"; the difference is {difference}, and the tolerance {tolerance}"
 
 
-def _mismatch(got: "_Tokens", wanted: "_Tokens", index: int, options: CompareOptions) -> Ruling:
+def _mismatch(
+    got: "_Tokens", wanted: "_Tokens", index: int, options: CompareOptions
+) -> Ruling:
     ours, line, output_offset = got.locate(index)
     theirs, _, answer_offset = wanted.locate(index)
     difference = Difference(output=output_offset, answer=answer_offset)
     if options.by_lines and _LINE_END in (ours, theirs):
-        found, expected = ("the end of the line" if token == _LINE_END else quote(token) for token in (ours, theirs))
-        return Ruling(Verdict.WA, f"line {line}: expected {expected}, got {found}", difference=difference)
+        found, expected = (
+            "the end of the line" if token == _LINE_END else quote(token)
+            for token in (ours, theirs)
+        )
+        return Ruling(
+            Verdict.WA,
+            f"line {line}: expected {expected}, got {found}",
+            difference=difference,
+        )
     note = _how_far(ours, theirs, options)
     shared = next(compress(count(), map(ne, ours, theirs)), min(len(ours), len(theirs)))
     if shared > _LONGEST_SHARED_START:
-        difference = Difference(output=output_offset + shared, answer=answer_offset + shared)
+        difference = Difference(
+            output=output_offset + shared, answer=answer_offset + shared
+        )
         ours, theirs = (b"..." + token[shared - 10 :] for token in (ours, theirs))
     note = note or (" (letter case counts)" if ours.lower() == theirs.lower() else "")
-    return Ruling(Verdict.WA, f"line {line}: expected {quote(theirs)}, got {quote(ours)}{note}", difference=difference)
+    return Ruling(
+        Verdict.WA,
+        f"line {line}: expected {quote(theirs)}, got {quote(ours)}{note}",
+        difference=difference,
+    )
 
 
 class _Token(NamedTuple):
@@ -184,7 +228,13 @@ class _Tokens:
 
     def __init__(self, chunks: Iterable[bytes], options: CompareOptions) -> None:
         self._options = options
-        space = rb"\s+|" if options.space_change_sensitive else rb"\n|" if options.by_lines else b""
+        space = (
+            rb"\s+|"
+            if options.space_change_sensitive
+            else rb"\n|"
+            if options.by_lines
+            else b""
+        )
         self._pattern = re.compile(space + rb"\S+")
         self._blocks = self._split(chunks)
         self._text = b""
@@ -192,7 +242,9 @@ class _Tokens:
         self._line = 1
         self._offset = 0  # of the current block
         self.position = 0
-        self.end_of_text = 0  # the offset after the last byte read so far that is not white space
+        self.end_of_text = (
+            0  # the offset after the last byte read so far that is not white space
+        )
 
     def available(self) -> int:
         while self.position == len(self._tokens):
@@ -207,7 +259,9 @@ class _Tokens:
 
     def skip_line_ends(self) -> None:
         while size := self.available():
-            self.position += next(compress(count(), map(_LINE_END.__ne__, self.peek(size))), size)
+            self.position += next(
+                compress(count(), map(_LINE_END.__ne__, self.peek(size))), size
+            )
             if self.position < len(self._tokens):
                 return
 
@@ -215,9 +269,13 @@ class _Tokens:
         return self._tokens[self.position : self.position + size]
 
     def locate(self, ahead: int) -> _Token:
-        match = next(islice(self._pattern.finditer(self._text), self.position + ahead, None))
+        match = next(
+            islice(self._pattern.finditer(self._text), self.position + ahead, None)
+        )
         line = self._line + self._text.count(b"\n", 0, match.start())
-        return _Token(text=match.group(), line=line, offset=self._offset + match.start())
+        return _Token(
+            text=match.group(), line=line, offset=self._offset + match.start()
+        )
 
     def _split(self, chunks: Iterable[bytes]) -> Iterator[tuple[bytes, list[bytes]]]:
         with_space = self._options.space_change_sensitive
@@ -225,12 +283,18 @@ class _Tokens:
         for chunk in chain(chunks, [None]):
             text += chunk or b""
             folded = text if self._options.case_sensitive else text.lower()
-            tokens = self._pattern.findall(folded) if with_space or self._options.by_lines else folded.split()
+            tokens = (
+                self._pattern.findall(folded)
+                if with_space or self._options.by_lines
+                else folded.split()
+            )
             while tokens and len(tokens[0]) > _LONGEST_TOKEN:
                 # No real token mixes white space with other bytes, so the mark cannot be forged.
                 yield text[:_LONGEST_TOKEN], [tokens[0][:_LONGEST_TOKEN] + b" +"]
                 text, tokens[0] = text[_LONGEST_TOKEN:], tokens[0][_LONGEST_TOKEN:]
-            unfinished = chunk is not None and tokens and (with_space or not text[-1:].isspace())
+            unfinished = (
+                chunk is not None and tokens and (with_space or not text[-1:].isspace())
+            )
             cut = len(text) - len(tokens.pop()) if unfinished else len(text)
             yield text[:cut], tokens
             text = text[cut:]

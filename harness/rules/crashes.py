@@ -16,9 +16,7 @@ from harness.text import clip, decode, printable
 
 _LONGEST_LINE, _LONGEST_DETAIL = 1000, 200
 _Frame = tuple[str, str]  # a file and a line
-_LIBRARY = (
-    r"^(?:/usr/|/lib|/rustc/|node:|<|\.\./\.\./|(?:\.\./)?(?:sysdeps|csu|nptl|stdlib|assert)/)|/lib/py|-packages/"
-)
+_LIBRARY = r"^(?:/usr/|/lib|/rustc/|node:|<|\.\./\.\./|(?:\.\./)?(?:sysdeps|csu|nptl|stdlib|assert)/)|/lib/py|-packages/"
 _FRAMES = (
     r"(?m)^ +#\d+ 0x\w+ in .*? (/.*?|\S+):(\d+)(?::\d+)?$",  # sanitizers
     r"(?m)^\tat (?!java\.|jdk\.)\S+\((.+):(\d+)\)$",  # the JVM
@@ -49,8 +47,17 @@ _EXCEPTIONS = (
     r"(?m)^program: (?P<cause>.+)(?=\nCallStack )",
 )
 _PASCAL_ERRORS = {
-    **{"106": "invalid number", "200": "division by zero", "201": "range check error", "202": "stack overflow"},
-    **{"207": "invalid floating-point operation", "215": "arithmetic overflow", "216": "access violation"},
+    **{
+        "106": "invalid number",
+        "200": "division by zero",
+        "201": "range check error",
+        "202": "stack overflow",
+    },
+    **{
+        "207": "invalid floating-point operation",
+        "215": "arithmetic overflow",
+        "216": "access violation",
+    },
     "227": "failed assertion",
 }
 
@@ -62,10 +69,23 @@ class _Finding(NamedTuple):
 
     def worded(self, program: Program) -> str:
         lengths = {basename(name): length for name, length in program.lengths}
-        own = ((basename(path), line) for path, line in self.frames if _is_users(path, program) and len(line) < 10)
-        place = next((f" at {name}:{line}" for name, line in own if int(line) <= lengths.get(name, int(line))), "")
+        own = (
+            (basename(path), line)
+            for path, line in self.frames
+            if _is_users(path, program) and len(line) < 10
+        )
+        place = next(
+            (
+                f" at {name}:{line}"
+                for name, line in own
+                if int(line) <= lengths.get(name, int(line))
+            ),
+            "",
+        )
         detail = clip(" ".join(self.detail.split()).rstrip("."), _LONGEST_DETAIL)
-        return printable(clip(self.cause, _LONGEST_DETAIL) + place + f": {detail}" * bool(detail))
+        return printable(
+            clip(self.cause, _LONGEST_DETAIL) + place + f": {detail}" * bool(detail)
+        )
 
 
 def crash(run: RunResult, program: Program) -> str:
@@ -74,22 +94,38 @@ def crash(run: RunResult, program: Program) -> str:
     # A thread can die alone. Otherwise, a program that did not fail has only logged something.
     if (run.status == 0 or run.stop) and "Exception in thread" not in text:
         return ""
-    found = _sanitizer(text) or _python(text) or _abort(text, ()) or _exception(text) or _pascal(text)
+    found = (
+        _sanitizer(text)
+        or _python(text)
+        or _abort(text, ())
+        or _exception(text)
+        or _pascal(text)
+    )
     return found.worded(program) if found else ""
 
 
 def undefined_behaviour(run: RunResult, program: Program) -> str:
-    if b": runtime error: " not in run.stderr or not (reports := list(re.finditer(_UNDEFINED, text := _text(run)))):
+    if b": runtime error: " not in run.stderr or not (
+        reports := list(re.finditer(_UNDEFINED, text := _text(run)))
+    ):
         return ""
     first, more = reports[0], len(reports) - 1
-    trace = text[first.end() : reports[1].start() if more else None].partition("Sanitizer")[0]
+    trace = text[first.end() : reports[1].start() if more else None].partition(
+        "Sanitizer"
+    )[0]
     frames = [*_frames(trace), (first[1], first[2])]
-    return _Finding("undefined behaviour", first[3], frames).worded(program) + f" (and {more} more)" * bool(more)
+    return _Finding("undefined behaviour", first[3], frames).worded(
+        program
+    ) + f" (and {more} more)" * bool(more)
 
 
 def module_hint(run: RunResult, program: Program) -> str:
     """Names the library that a Python program could not import, if the sandbox is the reason."""
-    if not (missing := re.search(r"No module named '?(\w+)", decode(run.stderr[-_LONGEST_LINE:]))):
+    if not (
+        missing := re.search(
+            r"No module named '?(\w+)", decode(run.stderr[-_LONGEST_LINE:])
+        )
+    ):
         return ""
     for path in program.denied:
         folder, found, _ = path.rpartition(f"/{missing[1]}/")
@@ -102,7 +138,10 @@ def _text(run: RunResult) -> str:
     """Keeps both ends of a long line: a failed assertion has its place first, and its condition last."""
     half = _LONGEST_LINE // 2
     lines = decode(run.stderr).split("\n")
-    return "\n".join(line if len(line) <= _LONGEST_LINE else line[:half] + line[-half:] for line in lines)
+    return "\n".join(
+        line if len(line) <= _LONGEST_LINE else line[:half] + line[-half:]
+        for line in lines
+    )
 
 
 def _is_users(path: str, program: Program) -> bool:
@@ -126,12 +165,16 @@ def _sanitizer(text: str) -> _Finding | None:
     if not (error := _last(r"==\d{1,9}==ERROR: \w+Sanitizer: (\S+)", text)):
         return None
     report = text[error.end() :]
-    frames = _frames(report.partition("\n\n")[0])  # the traces after the first say where the memory came from
+    frames = _frames(
+        report.partition("\n\n")[0]
+    )  # the traces after the first say where the memory came from
     summary = re.search(r"(?m)^SUMMARY: \w+: ([A-Za-z-]+)", report)
     kind = summary[1] if summary else error[1].rstrip(":")
     if kind == "ABRT" and (reason := _abort(text[: error.start()], frames)):
         return reason
-    access = re.search(r"(?m)^(READ|WRITE) of size \d+|address points to the zero page", report)
+    access = re.search(
+        r"(?m)^(READ|WRITE) of size \d+|address points to the zero page", report
+    )
     detail = "" if not access else access[0].lower() if access[1] else "a null pointer"
     return _Finding(f"SIG{kind}" if kind.isupper() else kind, detail, frames)
 
@@ -141,10 +184,18 @@ def _abort(text: str, frames: Iterable[_Frame]) -> _Finding | None:
         parts = match.groupdict("")
         if "assertion" in parts:
             line = text[text.rfind("\n", 0, match.start()) + 1 : match.start()]
-            return _Finding("failed assertion", parts["assertion"], [*frames, *_frames(line)])
+            return _Finding(
+                "failed assertion", parts["assertion"], [*frames, *_frames(line)]
+            )
         if "cause" in parts:
-            return _Finding(f"uncaught {parts['cause']}", parts.get("detail", ""), frames)
-        cause = "out-of-range subscript" if "subscript" in parts["detail"] else "misuse of the standard library"
+            return _Finding(
+                f"uncaught {parts['cause']}", parts.get("detail", ""), frames
+            )
+        cause = (
+            "out-of-range subscript"
+            if "subscript" in parts["detail"]
+            else "misuse of the standard library"
+        )
         return _Finding(cause, parts["detail"], frames)
     return None
 
@@ -153,24 +204,43 @@ def _python(text: str) -> _Finding | None:
     if fatal := _last(r"(?m)^Fatal Python error: (.+)", text):
         return _Finding(fatal[1], "", re.findall(_PYTHON_FRAME, text[fatal.end() :]))
     _, found, trace = text.rpartition("Traceback (most recent call last):\n")
-    raised = re.search(r"(?m)^(?:[\w<>]+\.)*(\w+)(?:: (.*))?$", trace) if found else None
+    raised = (
+        re.search(r"(?m)^(?:[\w<>]+\.)*(\w+)(?:: (.*))?$", trace) if found else None
+    )
     if not raised:
         return None
-    return _Finding(raised[1], raised[2] or "", re.findall(_PYTHON_FRAME, trace[: raised.start()])[::-1])
+    return _Finding(
+        raised[1],
+        raised[2] or "",
+        re.findall(_PYTHON_FRAME, trace[: raised.start()])[::-1],
+    )
 
 
 def _exception(text: str) -> _Finding | None:
     # A JVM wraps what a static initialiser throws.
-    text = re.sub(r"java\.lang\.ExceptionInInitializerError(?:\n\tat .*){0,20}\nCaused by: ", "", text)
+    text = re.sub(
+        r"java\.lang\.ExceptionInInitializerError(?:\n\tat .*){0,20}\nCaused by: ",
+        "",
+        text,
+    )
     for match in filter(None, (re.search(pattern, text) for pattern in _EXCEPTIONS)):
         parts = match.groupdict("")
         own = [(parts["file"], parts["line"])] if "file" in parts else []
-        return _Finding(parts["cause"], parts.get("detail", ""), [*own, *_frames(text[match.end() :])])
+        return _Finding(
+            parts["cause"],
+            parts.get("detail", ""),
+            [*own, *_frames(text[match.end() :])],
+        )
     return None
 
 
 def _pascal(text: str) -> _Finding | None:
-    if not (error := _last(r"Runtime error (\d{1,3}) at \$|unhandled exception occurred at \$\w+:\n(\w+): (.*)", text)):
+    if not (
+        error := _last(
+            r"Runtime error (\d{1,3}) at \$|unhandled exception occurred at \$\w+:\n(\w+): (.*)",
+            text,
+        )
+    ):
         return None
     places = re.findall(r"(?m)^  \$\w+ .* line (\d+) of (.+)$", text[error.end() :])
     cause = error[2] or _PASCAL_ERRORS.get(error[1], f"runtime error {error[1]}")
@@ -186,7 +256,9 @@ def diagnose(ruling: Ruling, run: RunResult, program: Program) -> tuple[Ruling, 
     """The ruling, led by the cause where that is known; and a warning of what did not decide it."""
     if run.stop is StopReason.CPU and program.debug and ruling.verdict is Verdict.TLE:
         ruling = ruling._replace(message=f"{ruling.message}; {_SLOWED}")
-    if not run.stderr or (ruling.verdict is Verdict.AC and b": runtime error: " not in run.stderr):
+    if not run.stderr or (
+        ruling.verdict is Verdict.AC and b": runtime error: " not in run.stderr
+    ):
         return ruling, ""
     pass
 
@@ -200,4 +272,6 @@ def diagnose(ruling: Ruling, run: RunResult, program: Program) -> tuple[Ruling, 
 
 
 def _led_by(cause: str, ruling: Ruling, hint: str = "") -> Ruling:
-    return ruling._replace(message=f"{cause}; {ruling.message}" + f"\n{hint}" * bool(hint))
+    return ruling._replace(
+        message=f"{cause}; {ruling.message}" + f"\n{hint}" * bool(hint)
+    )

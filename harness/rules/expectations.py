@@ -12,18 +12,34 @@ from harness.model.verdict import FOLDERS, Verdict
 from harness.text import number
 
 _FAILURES = frozenset(Verdict) - {Verdict.AC, Verdict.CE, Verdict.JE}
-FOLDER_NAMES = tuple(dict.fromkeys(("accepted", "partially_accepted", *FOLDERS, "rejected")))
-_AS_SHOWN = 0.005 + ROUNDING  # reports give a score to two decimals, and that is what a person copies
+FOLDER_NAMES = tuple(
+    dict.fromkeys(("accepted", "partially_accepted", *FOLDERS, "rejected"))
+)
+_AS_SHOWN = (
+    0.005 + ROUNDING
+)  # reports give a score to two decimals, and that is what a person copies
 ANYTHING = Expectation("anything")
 
 
 def of_folder(name: str, kattis: bool = False) -> Expectation | None:
     if name in FOLDERS:
         verdict = FOLDERS[name]
-        return Expectation(verdict.value, frozenset([verdict.kattis if kattis else verdict]), kattis=kattis)
+        return Expectation(
+            verdict.value,
+            frozenset([verdict.kattis if kattis else verdict]),
+            kattis=kattis,
+        )
     if name in ("rejected", "brute_force"):
-        return Expectation(name, _FAILURES if name == "rejected" else _FAILURES - {Verdict.WA}, kattis=kattis)
-    return Expectation(name, partial=True, kattis=kattis) if name == "partially_accepted" else None
+        return Expectation(
+            name,
+            _FAILURES if name == "rejected" else _FAILURES - {Verdict.WA},
+            kattis=kattis,
+        )
+    return (
+        Expectation(name, partial=True, kattis=kattis)
+        if name == "partially_accepted"
+        else None
+    )
 
 
 def glob_matches(pattern: str, path: str) -> bool:
@@ -61,9 +77,20 @@ def unexpected(
     `lowest` is the best score of a problem that minimises.
     """
     if submission_result.verdict in (Verdict.CE, Verdict.JE):
-        foreseen = submission_result.verdict in (expectation.verdicts or ()) or expectation == ANYTHING
-        return "" if foreseen else f"expected {expectation.label}, got {submission_result.verdict}"
-    verdict = submission_result.groups[-1].verdict.kattis if expectation.kattis else submission_result.verdict
+        foreseen = (
+            submission_result.verdict in (expectation.verdicts or ())
+            or expectation == ANYTHING
+        )
+        return (
+            ""
+            if foreseen
+            else f"expected {expectation.label}, got {submission_result.verdict}"
+        )
+    verdict = (
+        submission_result.groups[-1].verdict.kattis
+        if expectation.kattis
+        else submission_result.verdict
+    )
     misses = chain(
         _wrong_verdict(expectation, submission_result, verdict, whole),
         _not_partial(submission_result, verdict, minimise, lowest, expectation.kattis)
@@ -78,7 +105,10 @@ def unexpected(
 
 
 def _wrong_verdict(
-    expectation: Expectation, submission_result: SubmissionResult, verdict: Verdict, whole: bool
+    expectation: Expectation,
+    submission_result: SubmissionResult,
+    verdict: Verdict,
+    whole: bool,
 ) -> Iterator[str]:
     """`verdict` is the grader's, which may not be that of the first failing case."""
     wanted, expected = expectation.verdicts, f"expected {expectation.label}"
@@ -92,7 +122,9 @@ def _wrong_verdict(
             yield f"{expected}, but the grader's verdict is AC, with a score of {number(submission_result.score)}; {advice}"
         else:
             yield f"{expected}, but the grader's verdict is {verdict}"
-    elif wanted == frozenset([Verdict.AC]) and (failure := submission_result.first_failure):
+    elif wanted == frozenset([Verdict.AC]) and (
+        failure := submission_result.first_failure
+    ):
         case, result = failure
         yield f"{expected} on every case, but {case.name} gave {result.verdict}, which the grader forgives"
     elif (
@@ -107,20 +139,37 @@ def _wrong_verdict(
 
 
 def _not_partial(
-    submission_result: SubmissionResult, verdict: Verdict, minimise: bool, lowest: float | None, kattis: bool
+    submission_result: SubmissionResult,
+    verdict: Verdict,
+    minimise: bool,
+    lowest: float | None,
+    kattis: bool,
 ) -> Iterator[str]:
-    best = submission_result.score == (lowest if minimise else submission_result.max_score)
+    best = submission_result.score == (
+        lowest if minimise else submission_result.max_score
+    )
     # A grader that forgives every failure does not make nothing a part of the score.
-    failed = verdict is not Verdict.AC or (not minimise and submission_result.verdict is not Verdict.AC)
-    if best or (not submission_result.score and (failed or (submission_result.partial and not kattis))):
+    failed = verdict is not Verdict.AC or (
+        not minimise and submission_result.verdict is not Verdict.AC
+    )
+    if best or (
+        not submission_result.score
+        and (failed or (submission_result.partial and not kattis))
+    ):
         yield f"expected a partial score, got {number(submission_result.score or 0)}"
 
 
-def _unmet(rule: Requirement, submission_result: SubmissionResult, whole: bool, kattis: bool) -> Iterator[str]:
+def _unmet(
+    rule: Requirement, submission_result: SubmissionResult, whole: bool, kattis: bool
+) -> Iterator[str]:
     if rule.fault:
         yield rule.fault
-    covered = [(case, result) for case, result in submission_result.cases if covers(rule, case)]
-    verdicts = [result.verdict.kattis if kattis else result.verdict for _, result in covered]
+    covered = [
+        (case, result) for case, result in submission_result.cases if covers(rule, case)
+    ]
+    verdicts = [
+        result.verdict.kattis if kattis else result.verdict for _, result in covered
+    ]
     scope = rule.group or rule.scope
     where = f" in {scope}" if scope else ""
     for (case, result), verdict in zip(covered, verdicts, strict=True):
@@ -131,20 +180,35 @@ def _unmet(rule: Requirement, submission_result: SubmissionResult, whole: bool, 
         return
     if covered and rule.required is not None and rule.required.isdisjoint(verdicts):
         yield f"no case{where} gave {_names(rule.required)}"
-    if rule.message and not any(rule.message in r.phrases or rule.message in r.message for _, r in covered):
+    if rule.message and not any(
+        rule.message in r.phrases or rule.message in r.message for _, r in covered
+    ):
         yield f"no judge message{where} holds '{rule.message}'"
     if rule.score:
         low, high = rule.score
         slack = ROUNDING if kattis else _AS_SHOWN
-        named = [group for group in submission_result.groups if _names_group(rule, group.name)]
-        for score in [group.score for group in named] if scope else [submission_result.score or 0]:
+        named = [
+            group
+            for group in submission_result.groups
+            if _names_group(rule, group.name)
+        ]
+        for score in (
+            [group.score for group in named]
+            if scope
+            else [submission_result.score or 0]
+        ):
             if not low - slack <= score <= high + slack:
-                wanted = number(low) if low == high else f"{number(low)} to {number(high)}"
+                wanted = (
+                    number(low) if low == high else f"{number(low)} to {number(high)}"
+                )
                 yield f"expected a score of {wanted}{where}, got {number(score)}"
 
 
 def _wrong_share(
-    rule: Requirement, covered: Sequence[tuple[CaseRef, CaseResult]], where: str, whole: bool
+    rule: Requirement,
+    covered: Sequence[tuple[CaseRef, CaseResult]],
+    where: str,
+    whole: bool,
 ) -> Iterator[str]:
     if not covered:
         return
@@ -160,7 +224,9 @@ def _wrong_share(
 
 
 def covers(rule: Requirement, case: CaseRef) -> bool:
-    return case.group == rule.group if rule.group else glob_matches(rule.scope, case.name)
+    return (
+        case.group == rule.group if rule.group else glob_matches(rule.scope, case.name)
+    )
 
 
 def _names_group(rule: Requirement, name: str) -> bool:
@@ -174,4 +240,6 @@ def _names(verdicts: Iterable[Verdict]) -> str:
 def rank(name: str) -> tuple[int, str]:
     """Orders contestants by their folders, accepted ones first."""
     folder = name.partition("/")[0]
-    return FOLDER_NAMES.index(folder) if folder in FOLDER_NAMES else len(FOLDER_NAMES), name
+    return FOLDER_NAMES.index(folder) if folder in FOLDER_NAMES else len(
+        FOLDER_NAMES
+    ), name

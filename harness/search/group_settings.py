@@ -23,9 +23,13 @@ def settings_of(problem: Problem, group: str | None) -> tuple[GroupSetting, ...]
     groups = [each for each in problem.tests.root.groups() if each.name]
     if group is None:
         # Samples seldom have constraints of their own, and would let in what no scored group allows.
-        chosen = [each for each in groups if each.name.partition("/")[0] not in SAMPLE_GROUPS] or groups
+        chosen = [
+            each for each in groups if each.name.partition("/")[0] not in SAMPLE_GROUPS
+        ] or groups
     elif not (chosen := [each for each in groups if is_in(each.name, group)]):
-        raise UsageError(f"no group '{group}' in {problem.name}; {suggest(group, [each.name for each in groups])}")
+        raise UsageError(
+            f"no group '{group}' in {problem.name}; {suggest(group, [each.name for each in groups])}"
+        )
     found: dict[Case, GroupSetting] = {}
     for each in _by_preference(chosen):
         for setting in _settings_in(problem, each):
@@ -37,21 +41,37 @@ def _by_preference(groups: list[Group]) -> list[Group]:
     """From the last to the first, but each after the narrower ones that it depends on: there a case guards both."""
     below: dict[str, set[str]] = {}
     for group in groups:
-        named = (*group.includes, *(group.scoring.requires if isinstance(group.scoring, Points) else ()))
+        named = (
+            *group.includes,
+            *(group.scoring.requires if isinstance(group.scoring, Points) else ()),
+        )
         below[group.name] = set(named).union(*(below.get(name, ()) for name in named))
     ordered: dict[str, Group] = {}
     for group in reversed(groups):
         inner = (each for each in groups if each.name in below[group.name])
-        for each in (*(each for each in inner if each.validator_args not in ((), group.validator_args)), group):
+        for each in (
+            *(
+                each
+                for each in inner
+                if each.validator_args not in ((), group.validator_args)
+            ),
+            group,
+        ):
             ordered.setdefault(each.name, each)
     return list(ordered.values())
 
 
 def setting_in(problem: Problem, name: str) -> GroupSetting:
     """That of one group of a workspace."""
-    groups = {member.name: member for member in problem.tests.root.members if isinstance(member, Group)}
+    groups = {
+        member.name: member
+        for member in problem.tests.root.members
+        if isinstance(member, Group)
+    }
     if name not in groups:
-        raise UsageError(f"no group '{name}' in {problem.name}; {suggest(name, groups)}")
+        raise UsageError(
+            f"no group '{name}' in {problem.name}; {suggest(name, groups)}"
+        )
     group = groups[name]
     if isinstance(problem.task_type, BatchTask) and not problem.task_type.checkers:
         try:  # loading checks the flags of a group only once it has a case
@@ -59,7 +79,10 @@ def setting_in(problem: Problem, name: str) -> GroupSetting:
         except ValueError as error:
             raise UsageError(f"checker_args of group {name}: {error}") from None
     case = Case(
-        "", FileData(""), checker_args=group.checker_args, validations=validations_in(group, [*groups.values()])
+        "",
+        FileData(""),
+        checker_args=group.checker_args,
+        validations=validations_in(group, [*groups.values()]),
     )
     return GroupSetting(case, points_of(group, None), name)
 
@@ -72,7 +95,12 @@ def _settings_in(problem: Problem, group: Group) -> list[GroupSetting]:
     if isinstance(problem.origin, WorkspaceOrigin):
         return [setting_in(problem, group.name)]
     refs = [member for member in reversed(group.members) if isinstance(member, CaseRef)]
-    return [GroupSetting(_blank(problem.tests.cases[ref.case]), points_of(group, ref), group.name) for ref in refs]
+    return [
+        GroupSetting(
+            _blank(problem.tests.cases[ref.case]), points_of(group, ref), group.name
+        )
+        for ref in refs
+    ]
 
 
 def points_of(group: Group, ref: CaseRef | None) -> float | None:

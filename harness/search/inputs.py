@@ -31,7 +31,9 @@ class Attempt(NamedTuple):
     source: Source
     result: CaseResult
     data: bytes = b""  # the input, if the solution failed or was measured
-    unusable: bool = False  # the generator or the validator refused, so the solution did not run
+    unusable: bool = (
+        False  # the generator or the validator refused, so the solution did not run
+    )
     digest: str = ""  # of the input
     answer: bytes | None = None  # if the solution failed, and there is one
     share: float = 1  # of the case's points, if it was accepted
@@ -44,7 +46,11 @@ class Attempt(NamedTuple):
     @property
     def outcome(self) -> str:
         partial = self.result.verdict is Verdict.AC and not self.passed
-        return f"{self.share * 100:.4g}% of the points" if partial else str(self.result.verdict)
+        return (
+            f"{self.share * 100:.4g}% of the points"
+            if partial
+            else str(self.result.verdict)
+        )
 
 
 class AttemptJob(NamedTuple):
@@ -53,7 +59,9 @@ class AttemptJob(NamedTuple):
     tools: BuiltTools
     jury: BuiltJury
     solution: Program
-    shorter_than: int | None = None  # a generated input of this size or more is not tried
+    shorter_than: int | None = (
+        None  # a generated input of this size or more is not tried
+    )
     gauge: Metric | None = None
     record: float = math.inf  # a noisy reading above this is taken again
 
@@ -65,13 +73,23 @@ class AttemptJob(NamedTuple):
                 return Attempt(self.source, CaseResult(Verdict.AC), unusable=True)
             attempt = self._steadied(worker, setting, ready)
         except (GeneratorFault, InvalidInput, ValidatorCrash) as error:
-            return Attempt(self.source, CaseResult(Verdict.JE, str(error)), unusable=True)
+            return Attempt(
+                self.source, CaseResult(Verdict.JE, str(error)), unusable=True
+            )
         except JudgeError as error:
             attempt = Attempt(self.source, CaseResult(Verdict.JE, str(error)))
         attempt = attempt._replace(digest=file_digest(ready.input))
         if attempt.passed:
-            return attempt._replace(data=files.read(ready.input)) if self.gauge else attempt
-        answer = files.read(ready.answer) if ready.answered and os.path.exists(ready.answer) else None
+            return (
+                attempt._replace(data=files.read(ready.input))
+                if self.gauge
+                else attempt
+            )
+        answer = (
+            files.read(ready.answer)
+            if ready.answered and os.path.exists(ready.answer)
+            else None
+        )
         return attempt._replace(data=files.read(ready.input), answer=answer)
 
     def _made(self, worker: Worker, folder: str) -> GroupSetting | None:
@@ -81,34 +99,54 @@ class AttemptJob(NamedTuple):
             # Inline data has come from a generator or from an edit, and must stay as it is.
             case = setting.case._replace(input=source, verbatim=True)
             try:
-                return setting if materialise(worker, case, self.tools, folder, self.shorter_than) else None
+                return (
+                    setting
+                    if materialise(worker, case, self.tools, folder, self.shorter_than)
+                    else None
+                )
             except InvalidInput as error:
                 refusals.append(error)
                 source = inline(files.read(f"{folder}/input"))
         raise refusals[0]
 
-    def _steadied(self, worker: Worker, setting: GroupSetting, ready: CaseFiles) -> Attempt:
+    def _steadied(
+        self, worker: Worker, setting: GroupSetting, ready: CaseFiles
+    ) -> Attempt:
         """Noise only adds to time and memory, so the least of a few readings is the truest. Any failure stands."""
         attempt = self._judged(worker, setting, ready)
         for _ in range(_NOISY_RUNS - 1 if self.gauge and self.gauge.noisy else 0):
-            if attempt.reading <= self.record or attempt.result.verdict is not Verdict.AC:
+            if (
+                attempt.reading <= self.record
+                or attempt.result.verdict is not Verdict.AC
+            ):
                 break
             again = self._judged(worker, setting, ready)
             if again.result.verdict is not Verdict.AC:
                 return again
             attempt = attempt._replace(
-                reading=min(attempt.reading, again.reading), share=min(attempt.share, again.share)
+                reading=min(attempt.reading, again.reading),
+                share=min(attempt.share, again.share),
             )
         return attempt
 
-    def _judged(self, worker: Worker, setting: GroupSetting, ready: CaseFiles) -> Attempt:
+    def _judged(
+        self, worker: Worker, setting: GroupSetting, ready: CaseFiles
+    ) -> Attempt:
         keeps = self.gauge and self.gauge.needs_output(ready)
-        jury = self.jury._replace(keep=worker.fresh_folder("measured")) if keeps else self.jury
+        jury = (
+            self.jury._replace(keep=worker.fresh_folder("measured"))
+            if keeps
+            else self.jury
+        )
         result = CaseJob.of(jury, self.solution, setting.case, ready).run(worker)
         if result.verdict is not Verdict.AC:
             return Attempt(self.source, result, reading=math.inf)
-        reading = self.gauge.read(worker, result, ready, setting.points) if self.gauge else 0
-        return Attempt(self.source, result, share=share_of(result, setting.points), reading=reading)
+        reading = (
+            self.gauge.read(worker, result, ready, setting.points) if self.gauge else 0
+        )
+        return Attempt(
+            self.source, result, share=share_of(result, setting.points), reading=reading
+        )
 
 
 class InputTester(NamedTuple):
@@ -122,10 +160,19 @@ class InputTester(NamedTuple):
 
     def job(self, source: Source) -> AttemptJob:
         tools = self.tools.for_case(self.settings[0].case._replace(input=source))
-        return AttemptJob(settings=self.settings, source=source, tools=tools, jury=self.jury, solution=self.solution)
+        return AttemptJob(
+            settings=self.settings,
+            source=source,
+            tools=tools,
+            jury=self.jury,
+            solution=self.solution,
+        )
 
     def first(
-        self, sources: Iterable[Source], wanted: Callable[[Attempt], bool], shorter_than: int | None = None
+        self,
+        sources: Iterable[Source],
+        wanted: Callable[[Attempt], bool],
+        shorter_than: int | None = None,
     ) -> tuple[int, Attempt] | None:
         """The first wanted attempt in the order given, however the workers happen to finish."""
         found: dict[int, Attempt] = {}

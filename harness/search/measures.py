@@ -32,7 +32,9 @@ class Metric(NamedTuple):
     name: str
     program: Spawn | None = None
     minimise: bool = False  # the problem's better scores are the lower ones
-    by_share: bool = True  # otherwise scores have no maximum, and are compared as they are
+    by_share: bool = (
+        True  # otherwise scores have no maximum, and are compared as they are
+    )
 
     @property
     def noisy(self) -> bool:
@@ -41,12 +43,19 @@ class Metric(NamedTuple):
     def needs_output(self, ready: CaseFiles) -> bool:
         return not ready.answered if self.program else self.name == "queries"
 
-    def read(self, worker: Worker, result: CaseResult, ready: CaseFiles, points: float | None) -> float:
+    def read(
+        self, worker: Worker, result: CaseResult, ready: CaseFiles, points: float | None
+    ) -> float:
         if self.program:
             answer = ready.answer if ready.answered else f"{result.kept}/out"
             case_files = {"input": ready.input, "answer": answer}
-            paths = [worker.share_with_jury(path, name, self.program.program) for name, path in case_files.items()]
-            spawn = self.program._replace(args=(*self.program.args, *paths), readable=(worker.folder,))
+            paths = [
+                worker.share_with_jury(path, name, self.program.program)
+                for name, path in case_files.items()
+            ]
+            spawn = self.program._replace(
+                args=(*self.program.args, *paths), readable=(worker.folder,)
+            )
             return self._printed(worker, spawn, ready)
         if self.name == "queries":
             with open(f"{result.kept}/out", "rb") as said:
@@ -64,7 +73,9 @@ class Metric(NamedTuple):
                 return value
         except ValueError:
             pass
-        raise JudgeError(f"the program {self.name} must print one number, and printed {quote(said)}")
+        raise JudgeError(
+            f"the program {self.name} must print one number, and printed {quote(said)}"
+        )
 
     def text(self, reading: float) -> str:
         match self.name if not self.program else "":
@@ -81,16 +92,27 @@ class Metric(NamedTuple):
         return number(reading)
 
 
-def gauge_for(session: Session, problem: Problem, what: str, has_maximum: bool) -> Metric:
+def gauge_for(
+    session: Session, problem: Problem, what: str, has_maximum: bool
+) -> Metric:
     if what == "queries" and isinstance(problem.task_type, BatchTask):
-        raise UsageError(f"--worst queries is for interactive problems, and {problem.name} is none")
+        raise UsageError(
+            f"--worst queries is for interactive problems, and {problem.name} is none"
+        )
     if what == "score" and not problem.task_type.programs:
-        raise UsageError(f"--worst score needs a checker or an interactor that gives scores; {problem.name} has none")
+        raise UsageError(
+            f"--worst score needs a checker or an interactor that gives scores; {problem.name} has none"
+        )
     if what in _BUILT_IN:
-        return Metric(name=what, minimise=problem.scoring.minimise, by_share=has_maximum)
+        return Metric(
+            name=what, minimise=problem.scoring.minimise, by_share=has_maximum
+        )
     try:
         source, args = read_call("--worst", what)
     except UsageError as error:
         raise UsageError(f"{error}; give {', '.join(_BUILT_IN)} or a program") from None
     spawn = Spawn(session.jury_program(source), problem.limits.for_tools(), args)
-    return Metric(name=os.path.basename(source.path) or files.shown(source.command[0]), program=spawn)
+    return Metric(
+        name=os.path.basename(source.path) or files.shown(source.command[0]),
+        program=spawn,
+    )

@@ -42,7 +42,9 @@ def _spans(length: int) -> Iterator[tuple[int, int]]:
     """Halves, then quarters, and so on down to single items."""
     size = max(1, length // 2)
     while size:
-        yield from ((start, min(size, length - start)) for start in range(0, length, size))
+        yield from (
+            (start, min(size, length - start)) for start in range(0, length, size)
+        )
         size //= 2
 
 
@@ -67,20 +69,34 @@ def _with_counts(rows: Rows) -> Iterator[Rows]:
         below = rows[y + 1 :]
         wide = any(len(row) == total or len(b"".join(row)) == total for row in below)
         # The counted lines come straight after the count, or are the last ones.
-        offsets = [offset for offset in dict.fromkeys((0, len(below) - total)) if 0 <= offset <= len(below) - total]
+        offsets = [
+            offset
+            for offset in dict.fromkeys((0, len(below) - total))
+            if 0 <= offset <= len(below) - total
+        ]
         for start, size in _spans(total) if wide or offsets else ():
             head = _replaced(rows[: y + 1], y, x, b"%d" % (total - size))
-            narrowed = [_narrowed(row, total, start, size) for row in below] if wide else []
+            narrowed = (
+                [_narrowed(row, total, start, size) for row in below] if wide else []
+            )
             if wide:
                 yield head + narrowed
             for offset in offsets:
-                yield from (head + _without(body, offset + start, size) for body in (below, narrowed) if body)
+                yield from (
+                    head + _without(body, offset + start, size)
+                    for body in (below, narrowed)
+                    if body
+                )
 
 
 def _narrowed(row: list[bytes], width: int, start: int, size: int) -> list[bytes]:
     if len(row) == width:
         return _without(row, start, size)
-    return [row[0][:start] + row[0][start + size :]] if len(row) == 1 and len(row[0]) == width else row
+    return (
+        [row[0][:start] + row[0][start + size :]]
+        if len(row) == 1 and len(row[0]) == width
+        else row
+    )
 
 
 def _fewer_tokens(rows: Rows) -> Iterator[Rows]:
@@ -95,7 +111,10 @@ def _smaller_tokens(rows: Rows) -> Iterator[Rows]:
             if _NUMBER.fullmatch(token):
                 smaller = [b"%d" % value for value in _towards_zero(int(token))]
             else:
-                smaller = [token[:start] + token[start + size :] for start, size in _spans(min(len(token), 1000))]
+                smaller = [
+                    token[:start] + token[start + size :]
+                    for start, size in _spans(min(len(token), 1000))
+                ]
             yield from (_replaced(rows, y, x, new) for new in smaller if new)
 
 
@@ -116,13 +135,25 @@ class _StepsJob(NamedTuple):
     def run(self, worker: Worker) -> list[bytes]:
         path = f"{worker.folder}/to-shrink"
         files.write(path, self.data)
-        return [text for text in run_tool(worker, "shrinker", self.spawn, path).read().split(b"\0") if text]
+        return [
+            text
+            for text in run_tool(worker, "shrinker", self.spawn, path)
+            .read()
+            .split(b"\0")
+            if text
+        ]
 
 
 class Shrinker:
     """`best` always holds a failing attempt, so that an interrupt loses nothing."""
 
-    def __init__(self, tester: InputTester, failure: Attempt, own_steps: Program | None, seconds: float) -> None:
+    def __init__(
+        self,
+        tester: InputTester,
+        failure: Attempt,
+        own_steps: Program | None,
+        seconds: float,
+    ) -> None:
         self._tester, self._own_steps = tester, own_steps
         self._deadline = monotonic() + seconds
         self._tried = {digest([failure.data])}
@@ -137,7 +168,9 @@ class Shrinker:
         evidence = self.best.result.evidence
         if evidence and evidence.explicit_input:
             self._improve([evidence.explicit_input.encode()])
-        while (self._own_steps and self._exhaust(self._problem_steps)) or self._exhaust(reductions):
+        while (self._own_steps and self._exhaust(self._problem_steps)) or self._exhaust(
+            reductions
+        ):
             pass
 
     def run_by_calls(self, templates: list[CallTemplate], seed: int) -> None:
@@ -145,19 +178,31 @@ class Shrinker:
         for turn in count(1):
             calls = islice(draw_calls(templates, seed + turn), _CALLS_WITHOUT_GAIN)
             timely = takewhile(lambda _: not self.out_of_time, calls)
-            self._tester.session.progress.status(f"trying smaller calls: {len(self.best.data)} bytes so far")
-            if (found := self._tester.first(timely, self._fails_alike, len(self.best.data))) is None:
+            self._tester.session.progress.status(
+                f"trying smaller calls: {len(self.best.data)} bytes so far"
+            )
+            if (
+                found := self._tester.first(
+                    timely, self._fails_alike, len(self.best.data)
+                )
+            ) is None:
                 return
             self.best = found[1]
 
     def _problem_steps(self, data: bytes) -> list[bytes]:
         assert self._own_steps
-        return self._tester.session.executor.map([_StepsJob(self._tester.tools.spawn(self._own_steps), data)])[0]
+        return self._tester.session.executor.map(
+            [_StepsJob(self._tester.tools.spawn(self._own_steps), data)]
+        )[0]
 
     def _exhaust(self, steps: Steps) -> bool:
         """One sweep. After a success it goes on from the same place, since the bolder steps have just failed."""
         place, improved = 0, False
-        while not self.out_of_time and (index := self._improve(islice(steps(self.best.data), place, None))) is not None:
+        while (
+            not self.out_of_time
+            and (index := self._improve(islice(steps(self.best.data), place, None)))
+            is not None
+        ):
             place, improved = place + index, True
         return improved
 
@@ -172,19 +217,26 @@ class Shrinker:
                 candidate = tidy(candidate, "a shrunk input")
                 if (mark := digest([candidate])) not in self._tried:
                     sent.append((position, mark))
-                    self._tester.session.progress.status(f"shrinking: {len(self.best.data)} bytes so far")
+                    self._tester.session.progress.status(
+                        f"shrinking: {len(self.best.data)} bytes so far"
+                    )
                     yield inline(candidate)
 
         found = self._tester.first(untried(), self._fails_alike)
         # Candidates that only ran early stay untried, so that --jobs does not change the path taken.
-        self._tried.update(mark for _, mark in (sent[: found[0] + 1] if found else sent))
+        self._tried.update(
+            mark for _, mark in (sent[: found[0] + 1] if found else sent)
+        )
         if found is None:
             return None
         self.best = found[1]
         return sent[found[0]][0]
 
     def _fails_alike(self, attempt: Attempt) -> bool:
-        alike = not (attempt.unusable or attempt.passed) and attempt.result.verdict is self.best.result.verdict
+        alike = (
+            not (attempt.unusable or attempt.passed)
+            and attempt.result.verdict is self.best.result.verdict
+        )
         if (
             attempt.result.verdict is Verdict.JE
             and not alike

@@ -53,7 +53,9 @@ class _Candidate(NamedTuple):
 class WorstCaseSearch:
     """`worst` always holds the worst input so far, so that an interrupt loses nothing."""
 
-    def __init__(self, tester: InputTester, problem: Problem, gauge: Metric, seed: int) -> None:
+    def __init__(
+        self, tester: InputTester, problem: Problem, gauge: Metric, seed: int
+    ) -> None:
         self._tester, self._problem, self._gauge = tester, problem, gauge
         self._rng = Random(seed)
         self._templates = templates_of(problem)
@@ -74,7 +76,9 @@ class WorstCaseSearch:
     @property
     def _ended(self) -> bool:
         """Nothing is worse than a failure."""
-        return bool(self.fault or (self.worst and self.worst.attempt.reading == math.inf))
+        return bool(
+            self.fault or (self.worst and self.worst.attempt.reading == math.inf)
+        )
 
     def run(self, seconds: float, group: str | None) -> None:
         cases = self._own_cases(group)
@@ -91,18 +95,32 @@ class WorstCaseSearch:
         """Largest first, since there may not be time for all."""
         session, tests = self._tester.session, self._problem.tests
         groups = {each.name: each for each in tests.root.groups()}
-        refs = {ref.case: ref for ref in tests.refs() if group is None or is_in(ref.group, group)}
+        refs = {
+            ref.case: ref
+            for ref in tests.refs()
+            if group is None or is_in(ref.group, group)
+        }
         cases = [tests.cases[name] for name in refs if tests.cases[name].run is None]
         ready = prepare(session, self._problem, cases) if cases else {}
         found = []
-        for case in sorted(cases, key=lambda case: -os.path.getsize(ready[case.name].input)):
+        for case in sorted(
+            cases, key=lambda case: -os.path.getsize(ready[case.name].input)
+        ):
             ref, (source, answer, answered, *_) = refs[case.name], ready[case.name]
-            known = case._replace(answer=StoredData(answer) if answered else None, answer_optional=True, frame=("", ""))
+            known = case._replace(
+                answer=StoredData(answer) if answered else None,
+                answer_optional=True,
+                frame=("", ""),
+            )
             setting = GroupSetting(known, points_of(groups[ref.group], ref))
-            tester = self._tester._replace(settings=(setting,), tools=self._tester.tools._replace(validators=()))
+            tester = self._tester._replace(
+                settings=(setting,), tools=self._tester.tools._replace(validators=())
+            )
             given = with_seed(case, session.options.seed).input
             call = given if isinstance(given, GeneratedData) else None
-            found.append(_Candidate(job=tester.job(StoredData(source)), call=call, case=ref.name))
+            found.append(
+                _Candidate(job=tester.job(StoredData(source)), call=call, case=ref.name)
+            )
         self._calls += [each.call for each in found if each.call]
         return found
 
@@ -115,8 +133,14 @@ class WorstCaseSearch:
                 elapsed = monotonic() - self._started
                 if self._ended or (index and elapsed > seconds):
                     return
-                so_far = f", worst: {self._gauge.text(self.worst.attempt.reading)}" if self.worst else ""
-                self._tester.session.progress.status(f"{elapsed:.0f} s, {len(self._seen)} inputs{so_far}")
+                so_far = (
+                    f", worst: {self._gauge.text(self.worst.attempt.reading)}"
+                    if self.worst
+                    else ""
+                )
+                self._tester.session.progress.status(
+                    f"{elapsed:.0f} s, {len(self._seen)} inputs{so_far}"
+                )
                 record = self.worst.attempt.reading if self.worst else -math.inf
                 yield index, candidate.job._replace(gauge=self._gauge, record=record)
 
@@ -153,23 +177,31 @@ class WorstCaseSearch:
             self._best_calls[find.call.generator] = max(find, rival, key=_reading)
         gained = bool(self._parents) and attempt.reading > _reading(self._parents[-1])
         # The newer of two equals comes first, which lets the climb cross level ground.
-        self._parents = sorted([find, *self._parents], key=_reading, reverse=True)[:_PARENTS]
+        self._parents = sorted([find, *self._parents], key=_reading, reverse=True)[
+            :_PARENTS
+        ]
         return gained
 
     def _untried(self) -> Iterator[_Candidate]:
         """Moves that have paid are made more often. Ends when none gives anything new."""
-        editable = any(len(find.attempt.data) <= _LONGEST_EDITED for find in self._parents)
+        editable = any(
+            len(find.attempt.data) <= _LONGEST_EDITED for find in self._parents
+        )
         possible: dict[Move, object] = {
             self._fresh_call: self._templates,
             self._varied_call: self._best_calls,
             self._edited_input: editable and self._tester.tools.validators,
         }
         moves = [move for move, needs in possible.items() if needs]
-        weights = [(self._gains[move] + 1) / (self._tries[move] + 10) + 0.02 for move in moves]
+        weights = [
+            (self._gains[move] + 1) / (self._tries[move] + 10) + 0.02 for move in moves
+        ]
         for _ in range(_IDLE_DRAWS if moves else 0):
             (move,) = self._rng.choices(moves, weights)
             source = move()
-            repeatable = any(each.repeatable and each.call == source for each in self._templates)
+            repeatable = any(
+                each.repeatable and each.call == source for each in self._templates
+            )
             if (mark := key_of(source)) not in self._drawn or repeatable:
                 self._drawn.add(mark)
                 call = source if isinstance(source, GeneratedData) else None
@@ -183,12 +215,18 @@ class WorstCaseSearch:
         return any_call(self._rng.choice(self._templates).call, self._rng)
 
     def _varied_call(self) -> Source:
-        call = self._one_of(find for find in (*self._parents, *self._best_calls.values()) if find.call).call
+        call = self._one_of(
+            find for find in (*self._parents, *self._best_calls.values()) if find.call
+        ).call
         assert call
-        return varied(call, self._calls, self._rng, beyond=bool(self._tester.tools.validators))
+        return varied(
+            call, self._calls, self._rng, beyond=bool(self._tester.tools.validators)
+        )
 
     def _edited_input(self) -> Source:
-        parents = [find for find in self._parents if len(find.attempt.data) <= _LONGEST_EDITED]
+        parents = [
+            find for find in self._parents if len(find.attempt.data) <= _LONGEST_EDITED
+        ]
         data = self._one_of(parents).attempt.data
         for _ in range(self._rng.choice([1, 1, 1, 2, 3])):
             data = edited(data, self._rng, [find.attempt.data for find in parents])
@@ -197,18 +235,38 @@ class WorstCaseSearch:
     def _decide(self) -> None:
         """The highest of many noisy readings is a lucky one, so the finalists are measured afresh, in turns."""
         self._tester.session.progress.status("measuring the worst inputs again")
-        finalists = {find.attempt.digest: find for find in (self.worst_case, *self._parents[:_FINALISTS]) if find}
+        finalists = {
+            find.attempt.digest: find
+            for find in (self.worst_case, *self._parents[:_FINALISTS])
+            if find
+        }
         jobs = [find.job._replace(gauge=self._gauge) for find in finalists.values()]
         attempts = self._tester.session.executor.map(jobs * _FINAL_RUNS)
-        for find, attempt in zip([*finalists.values()] * _FINAL_RUNS, attempts, strict=True):
-            if attempt.result.verdict not in (Verdict.AC, Verdict.JE):  # the runs that pass do not outvote it
+        for find, attempt in zip(
+            [*finalists.values()] * _FINAL_RUNS, attempts, strict=True
+        ):
+            if attempt.result.verdict not in (
+                Verdict.AC,
+                Verdict.JE,
+            ):  # the runs that pass do not outvote it
                 self.worst = find._replace(attempt=attempt)
                 return
         settled = []
         for place, find in enumerate(finalists.values()):
-            runs = [each for each in attempts[place :: len(jobs)] if each.digest == find.attempt.digest]
-            readings = tuple(sorted(each.reading for each in runs if math.isfinite(each.reading))) or (_reading(find),)
-            settled.append(find._replace(attempt=find.attempt._replace(reading=median(readings)), readings=readings))
+            runs = [
+                each
+                for each in attempts[place :: len(jobs)]
+                if each.digest == find.attempt.digest
+            ]
+            readings = tuple(
+                sorted(each.reading for each in runs if math.isfinite(each.reading))
+            ) or (_reading(find),)
+            settled.append(
+                find._replace(
+                    attempt=find.attempt._replace(reading=median(readings)),
+                    readings=readings,
+                )
+            )
         self.worst_case = settled[0] if self.worst_case else None
         self.worst = max(settled, key=_reading)
         if self.worst_case and self.worst.readings[0] <= self.worst_case.readings[-1]:

@@ -45,14 +45,22 @@ class JobLedger:
         """Where this id came first, which may be here."""
         key = json.dumps(job)
         self._base.execute("INSERT OR IGNORE INTO came VALUES (?, ?)", (key, line))
-        return int(self._base.execute("SELECT line FROM came WHERE key = ?", (key,)).fetchone()[0])
+        return int(
+            self._base.execute(
+                "SELECT line FROM came WHERE key = ?", (key,)
+            ).fetchone()[0]
+        )
 
     def add(self, result: dict[str, Any], status: int) -> None:
-        self._base.execute("INSERT OR REPLACE INTO done VALUES (?, ?)", (_key(result), status))
+        self._base.execute(
+            "INSERT OR REPLACE INTO done VALUES (?, ?)", (_key(result), status)
+        )
 
     def status(self, result: dict[str, Any]) -> int | None:
         """That of the result which an earlier run wrote in the place of this one, if it did."""
-        found = self._base.execute("SELECT status FROM done WHERE key = ?", (_key(result),)).fetchone()
+        found = self._base.execute(
+            "SELECT status FROM done WHERE key = ?", (_key(result),)
+        ).fetchone()
         return found[0] if found else None
 
 
@@ -83,10 +91,16 @@ class _Outcome(NamedTuple):
 
 
 class BatchRunner:
-    def __init__(self, session: Session, home: str, ledger: JobLedger, out: ResultsFile | None) -> None:
-        self.statuses: Counter[int] = Counter()  # of the feed's jobs, those of earlier runs included
+    def __init__(
+        self, session: Session, home: str, ledger: JobLedger, out: ResultsFile | None
+    ) -> None:
+        self.statuses: Counter[int] = (
+            Counter()
+        )  # of the feed's jobs, those of earlier runs included
         self.skipped = 0
-        self.postponed = 0  # the jobs that a fault of the machine has left for the next run
+        self.postponed = (
+            0  # the jobs that a fault of the machine has left for the next run
+        )
         self._session, self._ledger, self._out = session, ledger, out
         self._loader = JobLoader(session, home)
         self._refusals: deque[_Outcome] = deque()
@@ -94,7 +108,9 @@ class BatchRunner:
     def lines(self, feed: JobFeed) -> Iterator[Line]:
         """The new ones. Each is in the file before it is given, unless the machine spoilt it."""
         for outcome in self._judged(feed):
-            line = results.line_of(outcome.id, outcome.number, self._with_machine_blamed(outcome.result))
+            line = results.line_of(
+                outcome.id, outcome.number, self._with_machine_blamed(outcome.result)
+            )
             self.statuses[results.status_of(line)] += 1
             if line.get("machine_fault"):
                 self.postponed += 1
@@ -107,18 +123,29 @@ class BatchRunner:
         if isinstance(result, MachineFault):
             return result
         submission_result = (
-            result.submission_results[0] if isinstance(result, ProblemResults) and result.submission_results else None
+            result.submission_results[0]
+            if isinstance(result, ProblemResults) and result.submission_results
+            else None
         )
         if submission_result and submission_result.jury_failure:
-            fault = machine_fault(self._session, (case for _, case in submission_result.cases))
-        elif submission_result is None or submission_result.verdict in (Verdict.CE, Verdict.JE):
+            fault = machine_fault(
+                self._session, (case for _, case in submission_result.cases)
+            )
+        elif submission_result is None or submission_result.verdict in (
+            Verdict.CE,
+            Verdict.JE,
+        ):
             fault = full_disk(self._session)
         else:
             return result
         return MachineFault(fault) if fault else result
 
     def _judged(self, feed: JobFeed) -> Iterator[_Outcome]:
-        judge = self._session.cluster.stream if self._session.cluster else Stream(self._session).judge
+        judge = (
+            self._session.cluster.stream
+            if self._session.cluster
+            else Stream(self._session).judge
+        )
         for first in feed:
             for pending, result in judge(self._orders(first, feed)):
                 yield from self._refused()
@@ -129,7 +156,9 @@ class BatchRunner:
         while self._refusals:
             yield self._refusals.popleft()
 
-    def _orders(self, first: tuple[int, object], feed: JobFeed) -> Iterator[tuple[_Pending, JudgingRequest]]:
+    def _orders(
+        self, first: tuple[int, object], feed: JobFeed
+    ) -> Iterator[tuple[_Pending, JudgingRequest]]:
         """Ends where the feed has nothing ready, since its writer may be waiting for these results."""
         for number, given in chain([first], feed):
             if order := self._admit(number, given):
@@ -137,9 +166,13 @@ class BatchRunner:
             if len(self._refusals) >= _MOST_REFUSALS_HELD or not feed.is_ready():
                 return
 
-    def _admit(self, number: int, given: object) -> tuple[_Pending, JudgingRequest] | None:
+    def _admit(
+        self, number: int, given: object
+    ) -> tuple[_Pending, JudgingRequest] | None:
         job = attempt(self._new_id, number, given)
-        if self._is_done({"id": None if isinstance(job, Exception) else job, "line": number}):
+        if self._is_done(
+            {"id": None if isinstance(job, Exception) else job, "line": number}
+        ):
             return None
         if isinstance(job, Exception):
             self._refusals.append(_Outcome(None, number, job))
@@ -163,7 +196,9 @@ class BatchRunner:
         self._session.progress.status("passing over earlier results")
         return True
 
-    def _order(self, job: Id, number: int, given: object) -> tuple[_Pending, JudgingRequest]:
+    def _order(
+        self, job: Id, number: int, given: object
+    ) -> tuple[_Pending, JudgingRequest]:
         problem, solution = jobs.job_of(given)
         loaded = self._loader.problem(problem)
         source = self._loader.solution(solution, loaded.problem)
@@ -182,14 +217,17 @@ def _outcome(pending: _Pending, result: Result) -> _Outcome:
         if isinstance(result, ProblemResults):
             result = result._replace(
                 submission_results=tuple(
-                    as_if_at(submission_result, "") for submission_result in result.submission_results
+                    as_if_at(submission_result, "")
+                    for submission_result in result.submission_results
                 )
             )
     return _Outcome(pending.id, pending.number, result)
 
 
 @contextmanager
-def open_batch(session: Session, jobs_file: str, out: str, retry: bool) -> Iterator[BatchRunner]:
+def open_batch(
+    session: Session, jobs_file: str, out: str, retry: bool
+) -> Iterator[BatchRunner]:
     """Either path may be empty. With `retry`, the jobs for which `out` holds an error are judged again."""
     session.require_protected_files("batch")
     jobs_file = jobs_file if os.path.isfile(jobs_file) else ""

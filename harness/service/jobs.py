@@ -19,9 +19,24 @@ from harness.model.task_types import CONVENTION_NAMES
 from harness.text import clip, is_one_line
 
 Id = str | int
-_PROBLEM_KEYS = ("tests", "name", "time_limit", "memory_limit", "checker", "interactor", "convention", "tolerance")
+_PROBLEM_KEYS = (
+    "tests",
+    "name",
+    "time_limit",
+    "memory_limit",
+    "checker",
+    "interactor",
+    "convention",
+    "tolerance",
+)
 _PROGRAM_KEYS = ("source", "language", "path")
-_KINDS = {dict: "an object", list: "a list", str: "text", bool: "true or false", type(None): "null"}
+_KINDS = {
+    dict: "an object",
+    list: "a list",
+    str: "text",
+    bool: "true or false",
+    type(None): "null",
+}
 
 
 class JobProgram(NamedTuple):
@@ -71,26 +86,40 @@ def id_of(given: object) -> Id:
 def job_of(given: object) -> BatchRequest:
     """Other keys are the user's own, unless they look like settings that would be lost without a word."""
     fields = _fields("a job", given, None, ("problem", "solution"))
-    for owner, keys in (("problem", set(_PROBLEM_KEYS) - {"name"}), ("solution", {"language"})):
+    for owner, keys in (
+        ("problem", set(_PROBLEM_KEYS) - {"name"}),
+        ("solution", {"language"}),
+    ):
         for key in sorted(keys & fields.keys()):
-            raise UsageError(f"'{key}' has no effect here; it belongs inside the object of a {owner}")
+            raise UsageError(
+                f"'{key}' has no effect here; it belongs inside the object of a {owner}"
+            )
     problem = fields["problem"]
     return BatchRequest(
-        problem=_problem(problem) if isinstance(problem, Mapping) else _path("problem", problem),
+        problem=_problem(problem)
+        if isinstance(problem, Mapping)
+        else _path("problem", problem),
         solution=_code("solution", fields["solution"]),
     )
 
 
 def _problem(given: object) -> InlineProblem:
     fields = _fields("problem", given, _PROBLEM_KEYS, ("tests",))
-    checker, interactor = (_code(key, fields[key]) if key in fields else None for key in ("checker", "interactor"))
+    checker, interactor = (
+        _code(key, fields[key]) if key in fields else None
+        for key in ("checker", "interactor")
+    )
     if "tolerance" in fields and (checker or interactor):
-        raise UsageError("tolerance: it has no effect beside a checker or an interactor")
+        raise UsageError(
+            "tolerance: it has no effect beside a checker or an interactor"
+        )
     if convention := _text("convention", fields.get("convention", "")):
         if convention not in CONVENTION_NAMES:
             raise UsageError(f"convention: {suggest(convention, CONVENTION_NAMES)}")
         if not (checker or interactor):
-            raise UsageError("convention: it is that of a checker or an interactor; give one of them")
+            raise UsageError(
+                "convention: it is that of a checker or an interactor; give one of them"
+            )
     memory_mb = _number(fields, "memory_limit", *MEMORY_RANGE_MB)
     return InlineProblem(
         name=_name("problem's name", fields.get("name", "inline")),
@@ -108,14 +137,29 @@ def _cases(given: object, needs_answers: bool) -> tuple[InlineCase, ...]:
     if not isinstance(given, list | tuple):
         raise _unexpected("tests", "a list", given)
     if not 0 < len(given) <= MAX_CASES:
-        raise UsageError(f"tests: expected 1 to {MAX_CASES:,} of them, found {len(given):,}")
+        raise UsageError(
+            f"tests: expected 1 to {MAX_CASES:,} of them, found {len(given):,}"
+        )
     cases: dict[str, InlineCase] = {}
     for number, each in enumerate(given, 1):
         where = f"test {number}"
-        fields = _fields(where, each, ("input", "answer", "name"), ("input", "answer") if needs_answers else ("input",))
+        fields = _fields(
+            where,
+            each,
+            ("input", "answer", "name"),
+            ("input", "answer") if needs_answers else ("input",),
+        )
         if (name := _name(f"{where}: name", fields.get("name", str(number)))) in cases:
-            raise UsageError(f"{where}: an earlier test is called '{clip(name, 40)}' too")
-        cases[name] = InlineCase(name, *(_bytes(f"{where}: {key}", fields.get(key, "")) for key in ("input", "answer")))
+            raise UsageError(
+                f"{where}: an earlier test is called '{clip(name, 40)}' too"
+            )
+        cases[name] = InlineCase(
+            name,
+            *(
+                _bytes(f"{where}: {key}", fields.get(key, ""))
+                for key in ("input", "answer")
+            ),
+        )
     return tuple(cases.values())
 
 
@@ -127,20 +171,28 @@ def _code(where: str, given: object) -> JobProgram:
     if ("path" in fields) == ("source" in fields):
         raise UsageError(f"{where}: give either 'source' or 'path'")
     if "path" in fields:
-        return JobProgram(path=_path(f"{where}: path", fields["path"]), language=language)
+        return JobProgram(
+            path=_path(f"{where}: path", fields["path"]), language=language
+        )
     if not language:
         raise UsageError(f"{where}: missing key 'language', which source text needs")
-    return JobProgram(text=_bytes(f"{where}: source", fields["source"]), language=language)
+    return JobProgram(
+        text=_bytes(f"{where}: source", fields["source"]), language=language
+    )
 
 
-def _fields(where: str, given: object, known: Collection[str] | None, required: Collection[str]) -> dict[str, object]:
+def _fields(
+    where: str, given: object, known: Collection[str] | None, required: Collection[str]
+) -> dict[str, object]:
     """A null is as good as no key, since that is how a table writes an empty cell."""
     if not isinstance(given, Mapping):
         raise _unexpected(where, "an object", given)
     fields = {str(key): value for key, value in given.items() if value is not None}
     for key in fields:
         if known is not None and key not in known:
-            raise UsageError(f"{where}: unknown key '{clip(key, 40)}'; {suggest(key, known)}")
+            raise UsageError(
+                f"{where}: unknown key '{clip(key, 40)}'; {suggest(key, known)}"
+            )
     for key in required:
         if key not in fields:
             raise UsageError(f"{where}: missing key '{key}'")
@@ -163,7 +215,9 @@ def _path(where: str, given: object) -> str:
     if not isinstance(given, str | os.PathLike):
         raise _unexpected(where, "text or an object", given)
     if not (path := os.fsdecode(given)) or not is_one_line(path):
-        hint = '; source text goes in {"language": ..., "source": ...}' * (where != "problem")
+        hint = '; source text goes in {"language": ..., "source": ...}' * (
+            where != "problem"
+        )
         raise UsageError(f"{where}: expected a path on one line{hint}")
     return path
 
@@ -172,21 +226,29 @@ def _bytes(where: str, given: object) -> bytes:
     try:
         return _text(where, given).encode("utf-8", "surrogateescape")
     except UnicodeError:
-        raise UsageError(f"{where}: it holds half of a surrogate pair, which is no character") from None
+        raise UsageError(
+            f"{where}: it holds half of a surrogate pair, which is no character"
+        ) from None
 
 
-def _number(fields: Mapping[str, object], key: str, lowest: float, highest: float) -> float | None:
+def _number(
+    fields: Mapping[str, object], key: str, lowest: float, highest: float
+) -> float | None:
     if (value := fields.get(key)) is None:
         return None
     if isinstance(value, bool) or not isinstance(value, int | float):
         raise _unexpected(key, "a number", value)
     if not lowest <= value <= highest:
-        raise UsageError(f"{key}: must be from {lowest:,} to {highest:,}, not {clip(str(value), 40)}")
+        raise UsageError(
+            f"{key}: must be from {lowest:,} to {highest:,}, not {clip(str(value), 40)}"
+        )
     return value
 
 
 def _unexpected(where: str, expected: str, given: object) -> UsageError:
-    return UsageError(f"{where}: expected {expected}, found {_KINDS.get(type(given)) or clip(repr(given), 40)}")
+    return UsageError(
+        f"{where}: expected {expected}, found {_KINDS.get(type(given)) or clip(repr(given), 40)}"
+    )
 
 
 # Reads jobs from a file or a pipe, a line at a time.
@@ -246,7 +308,10 @@ class LineFeed(JobFeed):
         self._extend(start)
 
     def _extend(self, text: bytes) -> None:
-        if self._unfinished is not None and len(self._unfinished) + len(text) <= MAX_LINE_MB * files.MB:
+        if (
+            self._unfinished is not None
+            and len(self._unfinished) + len(text) <= MAX_LINE_MB * files.MB
+        ):
             self._unfinished += text
         else:
             self._unfinished = None
@@ -259,12 +324,16 @@ def _text_lines(descriptor: int, name: str) -> Iterator[bytes]:
     try:
         yield from plain_text(chain([head], chunks), encoding)
     except UnicodeError:
-        raise UsageError(f"{name} starts as {encoding.upper()} text but is not; save it as UTF-8") from None
+        raise UsageError(
+            f"{name} starts as {encoding.upper()} text but is not; save it as UTF-8"
+        ) from None
 
 
 def _parsed(line: bytearray | None) -> object:
     if line is None:
-        return UsageError(f"the line is longer than the limit of {MAX_LINE_MB} MB; name large tests by a path")
+        return UsageError(
+            f"the line is longer than the limit of {MAX_LINE_MB} MB; name large tests by a path"
+        )
     if _has_too_many_parts(line):
         return UsageError(
             f"the line has more than the limit of {MAX_LINE_PARTS:,} strings, commas and opening brackets; "
@@ -273,13 +342,19 @@ def _parsed(line: bytearray | None) -> object:
     try:
         return json.loads(line.decode())
     except MemoryError:
-        return UsageError("the line is too large for this machine's memory; name large tests by a path")
+        return UsageError(
+            "the line is too large for this machine's memory; name large tests by a path"
+        )
     except UnicodeError:
         return UsageError("the line is not UTF-8; save the file as UTF-8")
     except json.JSONDecodeError as error:
-        return UsageError(f"the line is not one JSON value: {error.msg.removesuffix(' at')} at column {error.colno}")
+        return UsageError(
+            f"the line is not one JSON value: {error.msg.removesuffix(' at')} at column {error.colno}"
+        )
     except (ValueError, RecursionError):
-        return UsageError("the line holds a number that is too long, or is nested too deeply")
+        return UsageError(
+            "the line holds a number that is too long, or is nested too deeply"
+        )
 
 
 def _has_too_many_parts(line: bytearray) -> bool:

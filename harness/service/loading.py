@@ -19,7 +19,13 @@ from harness.judging.session import Session
 from harness.judging.time_limit import with_time_limit
 from harness.model.problem import FolderOrigin, Problem, Scoring
 from harness.model.programs import Source
-from harness.model.task_types import RECOGNISED, BatchTask, InteractiveTask, JuryProgram, TaskType
+from harness.model.task_types import (
+    RECOGNISED,
+    BatchTask,
+    InteractiveTask,
+    JuryProgram,
+    TaskType,
+)
 from harness.model.test_set import Case, CaseRef, Group, Points, StoredData, TestSet
 from harness.service.jobs import InlineProblem, JobProgram
 from harness.store.digests import digest, key_of
@@ -28,7 +34,9 @@ from harness.text import decode
 # Gives a jury program that came as text the files that it would find if it lay beside the jobs.
 
 
-def copy_headers(source: str, text: bytes, home: str, mirror: str, read_policy: ReadPolicy) -> None:
+def copy_headers(
+    source: str, text: bytes, home: str, mirror: str, read_policy: ReadPolicy
+) -> None:
     """Copies what a source names in `home`, and what that names in turn.
 
     `mirror` stands for the root folder, so that a name with .. in it leads to its copy too.
@@ -36,7 +44,11 @@ def copy_headers(source: str, text: bytes, home: str, mirror: str, read_policy: 
     read_policy = read_policy._replace(home=os.path.realpath(home))
     for name in scan.named_files(source, decode(text)):
         path = os.path.normpath(os.path.join(home, name))
-        if os.path.isabs(name) or not os.path.isfile(path) or not read_policy.admits(path, source):
+        if (
+            os.path.isabs(name)
+            or not os.path.isfile(path)
+            or not read_policy.admits(path, source)
+        ):
             continue
         for header in with_helpers(path, read_policy):
             copy = mirror + header
@@ -64,12 +76,16 @@ class JobLoader:
         self._session, self._home = session, home
         self._named: dict[str, LoadedProblem | UsageError | JudgeError] = {}
         self._inline: dict[str, LoadedProblem] = {}  # the least recently used first
-        self._key_of = lru_cache(maxsize=1)(key_of)  # the jobs of one problem tend to come in a row
+        self._key_of = lru_cache(maxsize=1)(
+            key_of
+        )  # the jobs of one problem tend to come in a row
 
     def problem(self, given: str | InlineProblem) -> LoadedProblem:
         if isinstance(given, InlineProblem):
             key = self._key_of(given)
-            self._inline[key] = loaded = self._inline.pop(key, None) or self._written_out(given)
+            self._inline[key] = loaded = self._inline.pop(
+                key, None
+            ) or self._written_out(given)
             if len(self._inline) > _INLINE_PROBLEMS_KEPT:
                 del self._inline[next(iter(self._inline))]
             return loaded
@@ -86,21 +102,29 @@ class JobLoader:
         """Text gets a folder of its own, `only`, which is the caller's to remove."""
         folder = f"{self._session.folder}/solutions/{files.unique_name('')}"
         source = self._source(code, folder, "solution")
-        return source._replace(overlay=problem.overlay, only="" if code.path else folder)
+        return source._replace(
+            overlay=problem.overlay, only="" if code.path else folder
+        )
 
     def _find(self, path: str) -> str:
         beside = os.path.join(self._home, os.path.expanduser(path))
-        return os.path.abspath(path if os.path.exists(path) and not os.path.exists(beside) else beside)
+        return os.path.abspath(
+            path if os.path.exists(path) and not os.path.exists(beside) else beside
+        )
 
     def _name_or_path(self, given: str) -> str:
         path = self._find(given)
-        is_path = os.path.exists(path) and (packages.detect(path) or not self._session.knows_problem(given))
+        is_path = os.path.exists(path) and (
+            packages.detect(path) or not self._session.knows_problem(given)
+        )
         return path if is_path else given
 
     def _load(self, name: str) -> LoadedProblem:
         session = self._session
         if session.holds_samples(name):
-            problem = session.adopt(load_loose(ProblemFlags(tests=name), samples_in(name, session.store)))
+            problem = session.adopt(
+                load_loose(ProblemFlags(tests=name), samples_in(name, session.store))
+            )
         else:
             problem = session.problem(name)
         if not problem.tests.cases:
@@ -113,7 +137,11 @@ class JobLoader:
     def _written_out(self, given: InlineProblem) -> LoadedProblem:
         folder = f"{self._session.folder}/problems/{files.unique_name('')}"
         cases = {
-            name: Case(name, StoredData(f"{folder}/{number}.in"), StoredData(f"{folder}/{number}.ans"))
+            name: Case(
+                name,
+                StoredData(f"{folder}/{number}.in"),
+                StoredData(f"{folder}/{number}.ans"),
+            )
             for number, (name, _, _) in enumerate(given.cases)
         }
         refs = tuple(CaseRef(name=name, group=_GROUP, case=name) for name in cases)
@@ -121,11 +149,25 @@ class JobLoader:
             name=given.name,
             title=given.name,
             origin=FolderOrigin(folder),
-            limits=LIMITS._replace(time_s=given.time_s or LIMITS.time_s, memory_mb=given.memory_mb or LIMITS.memory_mb),
+            limits=LIMITS._replace(
+                time_s=given.time_s or LIMITS.time_s,
+                memory_mb=given.memory_mb or LIMITS.memory_mb,
+            ),
             task_type=self._protocol(given),
-            tests=TestSet(cases, Group("", Points(0, "pass-fail"), (Group(_GROUP, Points(0, "pass-fail"), refs),))),
+            tests=TestSet(
+                cases,
+                Group(
+                    "",
+                    Points(0, "pass-fail"),
+                    (Group(_GROUP, Points(0, "pass-fail"), refs),),
+                ),
+            ),
             scoring=Scoring(scored=False),
-            private=tuple(self._find(code.path) for code in (given.checker, given.interactor) if code and code.path),
+            private=tuple(
+                self._find(code.path)
+                for code in (given.checker, given.interactor)
+                if code and code.path
+            ),
         )
         os.makedirs(folder)
         for number, case in enumerate(given.cases):
@@ -141,13 +183,27 @@ class JobLoader:
             mirror = f"{self._session.folder}/jury/{digest([code.text])}"
             source = self._source(code, os.path.normpath(mirror + self._home), role)
             if not code.path:
-                copy_headers(source.path, code.text, self._home, mirror, self._session.read_policy(for_jury=True))
-            return JuryProgram(source._replace(home=self._home), given.convention or RECOGNISED)
+                copy_headers(
+                    source.path,
+                    code.text,
+                    self._home,
+                    mirror,
+                    self._session.read_policy(for_jury=True),
+                )
+            return JuryProgram(
+                source._replace(home=self._home), given.convention or RECOGNISED
+            )
 
         checkers = (jury_program(given.checker, "checker"),) if given.checker else ()
         if given.interactor:
-            return InteractiveTask(jury_program(given.interactor, "interactor"), checkers)
-        tolerance = () if given.tolerance is None else ("float_tolerance", repr(given.tolerance))
+            return InteractiveTask(
+                jury_program(given.interactor, "interactor"), checkers
+            )
+        tolerance = (
+            ()
+            if given.tolerance is None
+            else ("float_tolerance", repr(given.tolerance))
+        )
         return BatchTask(checkers, compare=("case_sensitive", *tolerance))
 
     def _source(self, code: JobProgram, folder: str, stem: str) -> Source:

@@ -20,15 +20,24 @@ JUDGED, BAD_JOB, JUDGE_ERROR = 0, 2, 3  # as the exit statuses
 _START = b'{"id": '
 
 
-def line_of(job: Id | None, number: int, outcome: ProblemResults | UsageError | JudgeError) -> Line:
+def line_of(
+    job: Id | None, number: int, outcome: ProblemResults | UsageError | JudgeError
+) -> Line:
     if isinstance(outcome, Exception):
         status = BAD_JOB if isinstance(outcome, UsageError) else JUDGE_ERROR
-        line: Line = {"id": job, "error": str(outcome), "status": status, "line": number}
+        line: Line = {
+            "id": job,
+            "error": str(outcome),
+            "status": status,
+            "line": number,
+        }
         if isinstance(outcome, MachineFault):
             line["machine_fault"] = True
         return line
     for name, reason in outcome.skipped:
-        return line_of(job, number, UsageError(reason if name in reason else f"{name}: {reason}"))
+        return line_of(
+            job, number, UsageError(reason if name in reason else f"{name}: {reason}")
+        )
     return {"id": job} | json_report.result_of(outcome, outcome.submission_results[0])
 
 
@@ -49,8 +58,14 @@ class ResultsFile:
     def __init__(self, path: str) -> None:
         self._path = path
         # Lines that are no results are refused as they are read, but an answer or a source may be blank.
-        if os.path.isfile(path) and files.read(path, len(_START)) != _START and (kind := kind_by_name(path)):
-            raise UsageError(f"{path} has the name of {kind}, and holds no result; name another file")
+        if (
+            os.path.isfile(path)
+            and files.read(path, len(_START)) != _START
+            and (kind := kind_by_name(path))
+        ):
+            raise UsageError(
+                f"{path} has the name of {kind}, and holds no result; name another file"
+            )
         os.makedirs(os.path.dirname(os.path.realpath(path)), exist_ok=True)
         self._file = self._opened()
 
@@ -80,14 +95,19 @@ class ResultsFile:
                 self._file.truncate(whole)
                 return
             elif text.strip():
-                raise UsageError(f"{self._path}:{number}: this is no result of 'judge batch'; name another file")
+                raise UsageError(
+                    f"{self._path}:{number}: this is no result of 'judge batch'; name another file"
+                )
             whole += len(text)
         if not text.endswith(b"\n"):
             self._write(b"\n")
 
     def drop_errors(self) -> None:
         """Keeps only the jobs that were judged."""
-        files.write(self._path, (encoded(line) for line in self.earlier() if status_of(line) == JUDGED))
+        files.write(
+            self._path,
+            (encoded(line) for line in self.earlier() if status_of(line) == JUDGED),
+        )
         replaced, self._file = self._file, self._opened()
         replaced.close()
 
@@ -116,4 +136,6 @@ def _is_cut_short(text: bytes) -> bool:
     with suppress(ValueError, RecursionError):
         json.loads(text)
         return False
-    return _START.startswith(text.rstrip(b"\0")[: len(_START)])  # a power cut may leave zeros
+    return _START.startswith(
+        text.rstrip(b"\0")[: len(_START)]
+    )  # a power cut may leave zeros

@@ -30,7 +30,9 @@ class PrunableItem(NamedTuple):
 def limit_bytes() -> int:
     given = os.environ.get("JUDGE_CACHE_MB") or str(DEFAULT_LIMIT_MB)
     if not given.strip().isdecimal():
-        raise UsageError(f"JUDGE_CACHE_MB must be a whole number of megabytes, not '{given}'")
+        raise UsageError(
+            f"JUDGE_CACHE_MB must be a whole number of megabytes, not '{given}'"
+        )
     return int(given) * files.MB
 
 
@@ -42,15 +44,27 @@ def items(root: str) -> list[PrunableItem]:
 def _measured(root: str) -> Iterator[PrunableItem]:
     for name in _names(root):
         with suppress(OSError):  # another judge may be pruning too
-            yield PrunableItem(os.lstat(f"{root}/{name}").st_mtime_ns, name, disk_usage(f"{root}/{name}"))
+            yield PrunableItem(
+                os.lstat(f"{root}/{name}").st_mtime_ns,
+                name,
+                disk_usage(f"{root}/{name}"),
+            )
 
 
 def _names(root: str) -> Iterator[str]:
     for part in ("blobs", "entries", "notes", "shared"):
         with os.scandir(f"{root}/{part}") as entries:
-            yield from (f"{part}/{entry.name}" for entry in entries if re.fullmatch(_OWN_NAME, entry.name))
+            yield from (
+                f"{part}/{entry.name}"
+                for entry in entries
+                if re.fullmatch(_OWN_NAME, entry.name)
+            )
     for folder, _, names in os.walk(f"{root}/transcripts"):
-        own = (name for name in names if name.endswith((".interaction", ".interaction.times")))
+        own = (
+            name
+            for name in names
+            if name.endswith((".interaction", ".interaction.times"))
+        )
         yield from (os.path.relpath(f"{folder}/{name}", root) for name in own)
 
 
@@ -58,7 +72,11 @@ def keep_within(root: str, limit: int) -> None:
     """Costs one small read, unless the store may have outgrown its limit."""
     with suppress(OSError, ValueError):
         sizes = files.read(f"{root}/{SIZES}").split()
-        if sizes and sum(map(int, sizes)) <= limit and (len(sizes) < _LONGEST_RECORD or _recount(root) <= limit):
+        if (
+            sizes
+            and sum(map(int, sizes)) <= limit
+            and (len(sizes) < _LONGEST_RECORD or _recount(root) <= limit)
+        ):
             return
     prune(root, limit)
 
@@ -81,25 +99,37 @@ def prune(root: str, limit: int) -> list[PrunableItem]:
     files.write(f"{root}/{SIZES}", b"")
     every = items(root)
     size = sum(item.size for item in every)
-    left = _remove_oldest(root, every, size - limit * _SHARE_LEFT) if size > limit else every
+    left = (
+        _remove_oldest(root, every, size - limit * _SHARE_LEFT)
+        if size > limit
+        else every
+    )
     _record(root, sum(item.size for item in left))
     return left
 
 
-def _remove_oldest(root: str, every: list[PrunableItem], excess: float) -> list[PrunableItem]:
+def _remove_oldest(
+    root: str, every: list[PrunableItem], excess: float
+) -> list[PrunableItem]:
     left = []
     with files.locked(f"{root}/leases"):
         in_use = claimed_items(root)
         os.mkdir(trash := f"{root}/entries/{files.unique_name(_TRASH)}")
         for place, item in enumerate(every):
             # A draft is some judge's write in progress, or the remains of one.
-            if excess <= 0 or item.name in in_use or (in_use and "/.draft-" in item.name):
+            if (
+                excess <= 0
+                or item.name in in_use
+                or (in_use and "/.draft-" in item.name)
+            ):
                 left.append(item)
                 continue
             with suppress(FileNotFoundError):
                 os.rename(f"{root}/{item.name}", f"{trash}/{place}")
             excess -= item.size
-        doomed = [name for name in os.listdir(f"{root}/entries") if name.startswith(_TRASH)]
+        doomed = [
+            name for name in os.listdir(f"{root}/entries") if name.startswith(_TRASH)
+        ]
     # Deleting is slow, so other judges need not wait for it.
     for name in doomed:
         files.remove_folder(f"{root}/entries/{name}")

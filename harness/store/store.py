@@ -56,7 +56,9 @@ class Lease:
 def claimed_items(root: str) -> set[str]:
     """What running judges use. The caller holds the lock."""
     items: set[str] = set()
-    for path in (path for path in files.listing(f"{root}/leases") if path.endswith(".lease")):
+    for path in (
+        path for path in files.listing(f"{root}/leases") if path.endswith(".lease")
+    ):
         with suppress(FileNotFoundError), open(path, "rb") as lease:
             try:
                 fcntl.flock(lease, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -106,7 +108,12 @@ class Store:
             self._add_size(disk_usage(path))
 
     def _add_size(self, size: int) -> None:
-        with suppress(OSError), open(os.open(f"{self.root}/{SIZES}", os.O_WRONLY | os.O_APPEND), "wb") as sizes:
+        with (
+            suppress(OSError),
+            open(
+                os.open(f"{self.root}/{SIZES}", os.O_WRONLY | os.O_APPEND), "wb"
+            ) as sizes,
+        ):
             sizes.write(b"%d\n" % size)
 
     def shared_folder(self, key: str) -> str:
@@ -135,7 +142,10 @@ class Store:
     def remember(self, key: str, value: bytes) -> None:
         # A note only saves time, so a full disk need not stop the judge.
         with suppress(OSError):
-            files.write(path := self.use(f"notes/{key}"), [digest([key.encode(), value]).encode(), value])
+            files.write(
+                path := self.use(f"notes/{key}"),
+                [digest([key.encode(), value]).encode(), value],
+            )
             self.count(path)
 
     def blob(self, name: str) -> str:
@@ -153,7 +163,9 @@ class Store:
         """The folder stored under a key, if it is there and whole."""
         folder = self.use(f"entries/{key}")
         try:
-            return folder if files.read(f"{folder}/{_SEAL}") == _seal_of(folder) else None
+            return (
+                folder if files.read(f"{folder}/{_SEAL}") == _seal_of(folder) else None
+            )
         except OSError:
             return None
 
@@ -180,7 +192,10 @@ class Store:
         with files.locked(folder):
             if not self.find(key):
                 if os.listdir(folder):
-                    log.debug("store: entry %s is damaged or unfinished, and is made again", key)
+                    log.debug(
+                        "store: entry %s is damaged or unfinished, and is made again",
+                        key,
+                    )
                 files.empty_folder(folder)
                 try:
                     fill(folder)
@@ -217,11 +232,17 @@ def _seal_of(folder: str) -> bytes:
 
 def _mark_of(entry: os.DirEntry[str]) -> object:
     status = entry.stat()
-    return (status.st_size, status.st_mtime_ns) if _is_large(entry) else file_digest(entry.path)
+    return (
+        (status.st_size, status.st_mtime_ns)
+        if _is_large(entry)
+        else file_digest(entry.path)
+    )
 
 
 def _is_large(entry: os.DirEntry[str]) -> bool:
-    return entry.is_file(follow_symlinks=False) and entry.stat().st_size > _LARGEST_HASHED
+    return (
+        entry.is_file(follow_symlinks=False) and entry.stat().st_size > _LARGEST_HASHED
+    )
 
 
 def _write_through(folder: str) -> None:
@@ -233,15 +254,24 @@ def _write_through(folder: str) -> None:
 
 def disk_usage(path: str) -> int:
     inside = _below(path) if os.path.isdir(path) else ()
-    return 512 * (os.lstat(path).st_blocks + sum(entry.stat(follow_symlinks=False).st_blocks for entry in inside))
+    return 512 * (
+        os.lstat(path).st_blocks
+        + sum(entry.stat(follow_symlinks=False).st_blocks for entry in inside)
+    )
 
 
 def default_location() -> str:
     if chosen := os.environ.get("JUDGE_CACHE"):
         return chosen
     # Importing platformdirs for these three lines would add a tenth to the time of a small check.
-    usual = os.path.expanduser("~/Library/Caches" if sys.platform == "darwin" else "~/.cache")
-    base = chosen if os.path.isabs(chosen := os.environ.get("XDG_CACHE_HOME", "")) else usual
+    usual = os.path.expanduser(
+        "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
+    )
+    base = (
+        chosen
+        if os.path.isabs(chosen := os.environ.get("XDG_CACHE_HOME", ""))
+        else usual
+    )
     if not os.path.isabs(base):
         raise OSError("there is no home folder")
     return f"{base}/adversarial-judge"
@@ -264,7 +294,11 @@ class Tree(NamedTuple):
 
     def write(self, store: Store, folder: str) -> None:
         """The store must hold its blobs."""
-        for name in ("", *self.folders, *(os.path.dirname(entry.name) for entry in self.entries)):
+        for name in (
+            "",
+            *self.folders,
+            *(os.path.dirname(entry.name) for entry in self.entries),
+        ):
             os.makedirs(f"{folder}/{name}", exist_ok=True)
         for name, digest, runnable in self.entries:
             files.write(f"{folder}/{name}", files.chunks(store.blob(digest)))

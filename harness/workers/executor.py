@@ -33,7 +33,9 @@ class Executor(Protocol):
     def map(self, jobs: Iterable[Job[Result]]) -> list[Result]:
         """All results in order. If jobs fail, the error is that of the first of them."""
 
-    def stream(self, jobs: Iterable[tuple[Tag, Job[Result]]]) -> Iterator[tuple[Tag, Result]]:
+    def stream(
+        self, jobs: Iterable[tuple[Tag, Job[Result]]]
+    ) -> Iterator[tuple[Tag, Result]]:
         """Results as they come. A job is drawn only when a worker is ready for it."""
 
     def dismiss(self) -> None:

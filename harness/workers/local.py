@@ -96,16 +96,24 @@ class LocalExecutor:
         outcomes = dict(self._outcomes(enumerate(jobs)))
         return [_unwrap(outcomes[index]) for index in range(len(outcomes))]
 
-    def stream(self, jobs: Iterable[tuple[Tag, Job[Result]]]) -> Iterator[tuple[Tag, Result]]:
+    def stream(
+        self, jobs: Iterable[tuple[Tag, Job[Result]]]
+    ) -> Iterator[tuple[Tag, Result]]:
         for tag, outcome in self._outcomes(jobs):
             yield tag, _unwrap(outcome)
 
-    def _outcomes(self, jobs: Iterable[tuple[Tag, Job[Any]]]) -> Iterator[tuple[Tag, Any]]:
+    def _outcomes(
+        self, jobs: Iterable[tuple[Tag, Job[Any]]]
+    ) -> Iterator[tuple[Tag, Any]]:
         self._finish_abandoned()
         queue = ((tag, pickle.dumps(job)) for tag, job in jobs)
         held: tuple[Tag, bytes] | None = None
         while True:
-            while self._has_room(0) and (held := held or next(queue, None)) and self._has_room(len(held[1])):
+            while (
+                self._has_room(0)
+                and (held := held or next(queue, None))
+                and self._has_room(len(held[1]))
+            ):
                 self._send(*held)
                 held = None
             if not self._streaming:
@@ -123,11 +131,16 @@ class LocalExecutor:
     def _has_room(self, job_bytes: int) -> bool:
         early = job_bytes < _SMALL_JOB_BYTES
         return len(self._workers) < self.size or any(
-            len(worker.tags) <= (early and worker.quick) for worker in self._workers.values()
+            len(worker.tags) <= (early and worker.quick)
+            for worker in self._workers.values()
         )
 
     def _send(self, tag: object, job: bytes) -> None:
-        worker = min(self._workers.values(), key=lambda w: (len(w.tags), not w.quick), default=None)
+        worker = min(
+            self._workers.values(),
+            key=lambda w: (len(w.tags), not w.quick),
+            default=None,
+        )
         if worker is None or (worker.tags and len(self._workers) < self.size):
             worker = self._start_worker()
         if not worker.tags:
@@ -143,9 +156,13 @@ class LocalExecutor:
             try:
                 outcome = pickle.loads(messages.receive(worker.socket)[0])
             except EOFError:
-                outcome = Died(f"it {ending_of(os.waitstatus_to_exitcode(os.waitpid(worker.pid, 0)[1]))}")
+                outcome = Died(
+                    f"it {ending_of(os.waitstatus_to_exitcode(os.waitpid(worker.pid, 0)[1]))}"
+                )
             if isinstance(outcome, Died):
-                raise WorkerLost(f"a worker process of the judge ended unexpectedly: {outcome.cause}")
+                raise WorkerLost(
+                    f"a worker process of the judge ended unexpectedly: {outcome.cause}"
+                )
             if isinstance(outcome, Logged):
                 log.debug("%s", outcome.text)
                 continue
@@ -154,7 +171,10 @@ class LocalExecutor:
                 future.outcome, future.done = outcome, True
                 continue
             now = monotonic()
-            worker.quick, worker.busy_since = now - worker.busy_since < _SHORT_JOB_S, now
+            worker.quick, worker.busy_since = (
+                now - worker.busy_since < _SHORT_JOB_S,
+                now,
+            )
             finished.append((worker.tags.popleft(), outcome))
         return finished
 
@@ -167,7 +187,15 @@ class LocalExecutor:
             pid = os.fork()
             if pid == 0:
                 crowding = max(1.0, self.size / available_cores())
-                work(theirs, self._lifeline, self._folder, self._confined, len(self._workers), crowding, core)
+                work(
+                    theirs,
+                    self._lifeline,
+                    self._folder,
+                    self._confined,
+                    len(self._workers),
+                    crowding,
+                    core,
+                )
             theirs.close()
             self._workers[ours.fileno()] = worker = _Handle(pid, ours)
             self._poller.register(ours, select.POLLIN)

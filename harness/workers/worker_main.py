@@ -48,17 +48,30 @@ def work(
             worker = Worker(f"{folder}/worker-{index}", confined, index, crowding)
             worker.adopt_orphans()
             _end_with_judge(lifeline)
-            log.forward_to(lambda text: messages.send(socket, pickle.dumps(Logged(f"worker {index}: {text}"))))
+            log.forward_to(
+                lambda text: messages.send(
+                    socket, pickle.dumps(Logged(f"worker {index}: {text}"))
+                )
+            )
             # No case can start until the judge has read the problem, so it must not have to share its core.
             start_away_from(judges_core, lambda: worker.launcher(Role.SOLUTION).pid)
             while True:
                 outcome = _attempt(pickle.loads(messages.receive(socket)[0]), worker)
                 messages.send(socket, pickle.dumps(outcome))
         except (Exception, SystemExit) as error:
-            cause = describe_os_error(error) if isinstance(error, OSError) else repr(error)
+            cause = (
+                describe_os_error(error) if isinstance(error, OSError) else repr(error)
+            )
             with suppress(OSError):
                 messages.send(
-                    socket, pickle.dumps(Died("it was told to end" if isinstance(error, SystemExit) else cause))
+                    socket,
+                    pickle.dumps(
+                        Died(
+                            "it was told to end"
+                            if isinstance(error, SystemExit)
+                            else cause
+                        )
+                    ),
                 )
         finally:
             signal.pthread_sigmask(signal.SIG_BLOCK, ENDING_SIGNALS)

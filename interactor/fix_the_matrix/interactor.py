@@ -42,7 +42,9 @@ class Game:
         """A regular expression would take as long to compile as a dozen requests take."""
         what = f"row {number} of H (six letters A or B)"
         if (row := self.jury.output.token(what)) not in TEXT:
-            self.jury.reject(f"expected {what}, got {row if len(row) <= 40 else row[:37] + '...'!a}")
+            self.jury.reject(
+                f"expected {what}, got {row if len(row) <= 40 else row[:37] + '...'!a}"
+            )
         return TEXT.index(row)
 
     def ask(self, request: Request) -> None:
@@ -56,14 +58,27 @@ class Game:
         for kind in (ROWS, COLUMNS):
             for order in fitting[kind]:
                 if order != reply.get(kind):
-                    self.reject(answer, reply, self.h.explain(kind, order, request.t[kind]), fitting)
+                    self.reject(
+                        answer,
+                        reply,
+                        self.h.explain(kind, order, request.t[kind]),
+                        fitting,
+                    )
         if answer == 0 and not all(fitting):
             if self.strict:
                 only = KIND_NAMES[request.action.kind]
-                self.jury.reject(f"the reply is 0, but only an action on {only} gives T\n{describe(answer, reply)}")
+                self.jury.reject(
+                    f"the reply is 0, but only an action on {only} gives T\n{describe(answer, reply)}"
+                )
             self.hedged += 1
 
-    def reject(self, answer: int, reply: dict[int, Order], missed: Action, fitting: list[list[Order]]) -> None:
+    def reject(
+        self,
+        answer: int,
+        reply: dict[int, Order],
+        missed: Action,
+        fitting: list[list[Order]],
+    ) -> None:
         name = KIND_NAMES[missed.kind]
         if crowded := [kind for kind, orders in enumerate(fitting) if len(orders) > 1]:
             distance, first, second = self.h.pairs(crowded[0])[0]
@@ -74,34 +89,47 @@ class Game:
         elif missed.kind in reply:
             reason = f"the order of the {name} is wrong"
         elif all(fitting):
-            reason = "both types of action give T, so the reply must be 0 with both orders"
+            reason = (
+                "both types of action give T, so the reply must be 0 with both orders"
+            )
         else:
             reason = f"the type is wrong: only an action on {name} gives T"
         self.jury.reject(f"{reason}\nnot covered: {missed}\n{describe(answer, reply)}")
 
     def context(self) -> str:
         """Shows the request that failed, and leaves the case spelled out for `judge stress` to shrink."""
-        self.jury.leave("explicit.in", "".join(f"{request.action}\n" for request in self.sent))
+        self.jury.leave(
+            "explicit.in", "".join(f"{request.action}\n" for request in self.sent)
+        )
         t = self.sent[-1].t[ROWS]
-        rows = [f"  {TEXT[ours]}   {TEXT[theirs]}" for ours, theirs in zip(self.h.lines[ROWS], t)]
+        rows = [
+            f"  {TEXT[ours]}   {TEXT[theirs]}"
+            for ours, theirs in zip(self.h.lines[ROWS], t)
+        ]
         return "\n".join([f"  H        T (request {len(self.sent)})", *rows])
 
 
 def describe(answer: int, reply: dict[int, Order]) -> str:
-    return f"reply: {answer} / " + " / ".join(" ".join(str(i + 1) for i in order) for order in reply.values())
+    return f"reply: {answer} / " + " / ".join(
+        " ".join(str(i + 1) for i in order) for order in reply.values()
+    )
 
 
 def main() -> None:
     jury = Jury()
     if unknown := set(jury.args) - {"strict"}:
-        jury.fail(f"unknown arguments: {' '.join(sorted(unknown))}; the only one is 'strict'")
+        jury.fail(
+            f"unknown arguments: {' '.join(sorted(unknown))}; the only one is 'strict'"
+        )
     try:
         script = parse(jury.input.text().splitlines())
     except BadLine as error:
         jury.fail(f"in the input file, {error}")
     game = Game(jury)
     try:
-        with redirect_stdout(sys.stderr):  # what a strategy prints must not reach the solution
+        with redirect_stdout(
+            sys.stderr
+        ):  # what a strategy prints must not reach the solution
             actions = script.actions(game.h, jury.seed)
     except IllegalAction as error:
         jury.fail(str(error))

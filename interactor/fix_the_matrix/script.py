@@ -35,11 +35,21 @@ class Script:
             if isinstance(step, Action):
                 h.asked.append(step)
                 continue
-            rng = streams.setdefault(step.strategy, Random(f"{run_seed} {self.seed} {step.strategy}"))
+            rng = streams.setdefault(
+                step.strategy, Random(f"{run_seed} {self.seed} {step.strategy}")
+            )
             for turn in range(step.requests):
-                action = STRATEGIES[step.strategy](h, rng, step.kinds[turn % len(step.kinds)])
-                if fault := action.fault() if isinstance(action, Action) else f"{action!r} is not an Action":
-                    raise IllegalAction(f"the strategy '{step.strategy}' returned an illegal action:\n{fault}")
+                action = STRATEGIES[step.strategy](
+                    h, rng, step.kinds[turn % len(step.kinds)]
+                )
+                if (
+                    fault := action.fault()
+                    if isinstance(action, Action)
+                    else f"{action!r} is not an Action"
+                ):
+                    raise IllegalAction(
+                        f"the strategy '{step.strategy}' returned an illegal action:\n{fault}"
+                    )
                 h.asked.append(action)
         return h.asked
 
@@ -66,13 +76,20 @@ def parse(lines: Iterable[str]) -> Script:
                 raise BadLine(number, "write 'seed' once, followed by one word")
             seed = words[1]
             continue
-        step = _action(number, words) if words[0] in KIND_NAMES else _attack(number, words)
+        step = (
+            _action(number, words) if words[0] in KIND_NAMES else _attack(number, words)
+        )
         steps.append(step)
         requests += step.requests if isinstance(step, Attack) else 1
         if requests > MAX_REQUESTS:
-            raise BadLine(number, f"this makes {requests} requests, and a case may have {MAX_REQUESTS}")
+            raise BadLine(
+                number,
+                f"this makes {requests} requests, and a case may have {MAX_REQUESTS}",
+            )
     if not steps:
-        raise BadLine(1, "expected a strategy or an action; 'random 0' makes no requests")
+        raise BadLine(
+            1, "expected a strategy or an action; 'random 0' makes no requests"
+        )
     return Script(seed, steps)
 
 
@@ -81,18 +98,37 @@ def _action(number: int, words: list[str]) -> Action:
     if sorted(order) != list("123456"):
         raise BadLine(number, f"after '{words[0]}', expected each of 1 to 6 once")
     positions = rest[1:] if rest else ["0"] * SIZE
-    if rest[:1] not in ([], ["edits"]) or len(positions) != SIZE or not set(positions) <= _POSITIONS.keys():
-        raise BadLine(number, "after the order, expected 'edits' and six positions from 0 (none) to 6")
+    if (
+        rest[:1] not in ([], ["edits"])
+        or len(positions) != SIZE
+        or not set(positions) <= _POSITIONS.keys()
+    ):
+        raise BadLine(
+            number,
+            "after the order, expected 'edits' and six positions from 0 (none) to 6",
+        )
     return Action(
-        KIND_NAMES.index(words[0]), tuple(int(index) - 1 for index in order), [_POSITIONS[p] for p in positions]
+        KIND_NAMES.index(words[0]),
+        tuple(int(index) - 1 for index in order),
+        [_POSITIONS[p] for p in positions],
     )
 
 
 def _attack(number: int, words: list[str]) -> Attack:
     name, *rest = words
     if name not in STRATEGIES:
-        raise BadLine(number, f"{name[:30]!a} is not seed, rows, columns or a strategy ({', '.join(STRATEGIES)})")
+        raise BadLine(
+            number,
+            f"{name[:30]!a} is not seed, rows, columns or a strategy ({', '.join(STRATEGIES)})",
+        )
     count, kind = "".join(rest[:1]), rest[1:]
-    if not (count.isascii() and count.isdigit() and len(count) < 10) or kind not in ([], ["rows"], ["columns"]):
-        raise BadLine(number, f"after '{name}', expected a count, and then perhaps 'rows' or 'columns'")
+    if not (count.isascii() and count.isdigit() and len(count) < 10) or kind not in (
+        [],
+        ["rows"],
+        ["columns"],
+    ):
+        raise BadLine(
+            number,
+            f"after '{name}', expected a count, and then perhaps 'rows' or 'columns'",
+        )
     return Attack(name, int(count), (KIND_NAMES.index(kind[0]),) if kind else (0, 1))

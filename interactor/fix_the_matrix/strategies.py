@@ -47,7 +47,11 @@ def unedited(h: Matrix, rng: Random, kind: int) -> Action:
 @strategy
 def one_edit(h: Matrix, rng: Random, kind: int) -> Action:
     """One cell is flipped."""
-    return Action(kind, rng.choice(ORDERS), rng.sample((rng.choice(EDITS[1:]), *NO_EDITS[1:]), SIZE))
+    return Action(
+        kind,
+        rng.choice(ORDERS),
+        rng.sample((rng.choice(EDITS[1:]), *NO_EDITS[1:]), SIZE),
+    )
 
 
 @strategy
@@ -86,7 +90,11 @@ def swapped(h: Matrix, rng: Random, kind: int) -> Action:
     last, places = repeat(h, rng, kind), list(IDENTITY)
     first, second = rng.sample(places, 2)
     places[first], places[second] = second, first
-    return Action(last.kind, [last.order[place] for place in places], [last.edits[place] for place in places])
+    return Action(
+        last.kind,
+        [last.order[place] for place in places],
+        [last.edits[place] for place in places],
+    )
 
 
 @strategy
@@ -94,10 +102,14 @@ def close(h: Matrix, rng: Random, kind: int) -> Action:
     """Edits two of the closest lines towards each other. Within distance 2 they meet, and no reply is right."""
     pairs = h.pairs(kind)
     _, first, second = rng.choice([pair for pair in pairs if pair[0] == pairs[0][0]])
-    differing = [edit for edit in EDITS if edit & (h.lines[kind][first] ^ h.lines[kind][second])]
+    differing = [
+        edit for edit in EDITS if edit & (h.lines[kind][first] ^ h.lines[kind][second])
+    ]
     towards = dict(zip((first, second), [*rng.sample(differing, len(differing)), 0, 0]))
     order = rng.choice(ORDERS)
-    return Action(kind, order, [towards.get(index, rng.choice(EDITS)) for index in order])
+    return Action(
+        kind, order, [towards.get(index, rng.choice(EDITS)) for index in order]
+    )
 
 
 @strategy
@@ -117,26 +129,37 @@ def ambiguous_in_place(h: Matrix, rng: Random, kind: int) -> Action:
 @strategy
 def ambiguous_moved(h: Matrix, rng: Random, kind: int) -> Action:
     """Fits both types, and each moves at least four lines."""
-    return _fitting_both(h, rng, kind, lambda ours, theirs: min(_moved(ours), _moved(theirs)) >= 4)
+    return _fitting_both(
+        h, rng, kind, lambda ours, theirs: min(_moved(ours), _moved(theirs)) >= 4
+    )
 
 
 @strategy
 def ambiguous_uneven(h: Matrix, rng: Random, kind: int) -> Action:
     """Fits both types, and the other type needs at least two edits fewer."""
-    return _fitting_both(h, rng, kind, lambda ours, theirs: _edits(ours) - _edits(theirs) >= 2)
+    return _fitting_both(
+        h, rng, kind, lambda ours, theirs: _edits(ours) - _edits(theirs) >= 2
+    )
 
 
 @strategy
 def ambiguous_full(h: Matrix, rng: Random, kind: int) -> Action:
     """Fits both types, with every line edited in each."""
-    return _fitting_both(h, rng, kind, lambda ours, theirs: _edits(ours) + _edits(theirs) >= 11)
+    return _fitting_both(
+        h, rng, kind, lambda ours, theirs: _edits(ours) + _edits(theirs) >= 11
+    )
 
 
 @strategy
 def ambiguous_unedited(h: Matrix, rng: Random, kind: int) -> Action:
     """Moves lines and edits none, and still fits the other type."""
-    actions = (Action(kind, order, NO_EDITS) for order in _from_anywhere(rng, ORDERS[1:]))
-    return next((action for action in actions if _fits_other(h, action)), Action(kind, IDENTITY, NO_EDITS))
+    actions = (
+        Action(kind, order, NO_EDITS) for order in _from_anywhere(rng, ORDERS[1:])
+    )
+    return next(
+        (action for action in actions if _fits_other(h, action)),
+        Action(kind, IDENTITY, NO_EDITS),
+    )
 
 
 @strategy
@@ -148,7 +171,9 @@ def ambiguous_alike(h: Matrix, rng: Random, kind: int) -> Action:
 @strategy
 def ambiguous_inverse(h: Matrix, rng: Random, kind: int) -> Action:
     """Fits both types, and each order undoes the other."""
-    return _fitting_pair(h, rng, kind, ORDERS[1:], lambda order: tuple(map(order.index, IDENTITY)))
+    return _fitting_pair(
+        h, rng, kind, ORDERS[1:], lambda order: tuple(map(order.index, IDENTITY))
+    )
 
 
 @strategy
@@ -160,7 +185,9 @@ def ambiguous_swap(h: Matrix, rng: Random, kind: int) -> Action:
 @strategy
 def ambiguous_apart(h: Matrix, rng: Random, kind: int) -> Action:
     """Fits both types with twelve different edits, so the two rearranged matrices differ as much as they can."""
-    return _fitting_both(h, rng, kind, lambda ours, theirs: _apart(ours, theirs) == 2 * SIZE)
+    return _fitting_both(
+        h, rng, kind, lambda ours, theirs: _apart(ours, theirs) == 2 * SIZE
+    )
 
 
 @strategy
@@ -168,7 +195,9 @@ def ambiguous_crowded(h: Matrix, rng: Random, kind: int) -> Action:
     """Fits both types with all of its edits in one position. Each pair of edit counts that H allows takes its turn."""
     choices = _crowded(h, kind)
     turn = sum(action.kind == kind for action in h.asked)
-    return rng.choice(choices[turn % len(choices)]) if choices else ambiguous(h, rng, kind)
+    return (
+        rng.choice(choices[turn % len(choices)]) if choices else ambiguous(h, rng, kind)
+    )
 
 
 @strategy
@@ -176,7 +205,14 @@ def ambiguous_ends(h: Matrix, rng: Random, kind: int) -> Action:
     """Fits both types, with the lexicographically last and first orders that can, working inwards."""
     used = {action.order for action in h.asked if action.kind == kind}
     orders = ORDERS[1:] if len(used) % 2 else ORDERS[:0:-1]
-    order = next((order for order in orders if order not in used and _can_fit_both(h, kind, order)), IDENTITY)
+    order = next(
+        (
+            order
+            for order in orders
+            if order not in used and _can_fit_both(h, kind, order)
+        ),
+        IDENTITY,
+    )
     return next(_readings(h, rng, kind, order))[0]
 
 
@@ -186,11 +222,15 @@ def twins(h: Matrix, rng: Random, kind: int) -> Action:
     second = bool(h.asked) and not _fits_other(h, h.asked[-1])
     base = h.asked[-1] if second else ambiguous(h, rng, kind)
     changed = (
-        Action(base.kind, base.order, (*base.edits[:place], edit, *base.edits[place + 1 :]))
+        Action(
+            base.kind, base.order, (*base.edits[:place], edit, *base.edits[place + 1 :])
+        )
         for place in rng.sample(IDENTITY, SIZE)
         for edit in ([0] if base.edits[place] else rng.sample(EDITS[1:], SIZE))
     )
-    return next((action for action in changed if _fits_other(h, action) == second), None) or ambiguous(h, rng, kind)
+    return next(
+        (action for action in changed if _fits_other(h, action) == second), None
+    ) or ambiguous(h, rng, kind)
 
 
 @strategy
@@ -224,7 +264,10 @@ def _edits(action: Action) -> int:
 
 
 def _apart(ours: Action, theirs: Action) -> int:
-    return sum(WEIGHT[own ^ crossing] for own, crossing in zip(ours.edits, transpose(theirs.edits)))
+    return sum(
+        WEIGHT[own ^ crossing]
+        for own, crossing in zip(ours.edits, transpose(theirs.edits))
+    )
 
 
 @cache
@@ -247,11 +290,19 @@ def _crowded(h: Matrix, kind: int) -> list[list[Action]]:
             if len(unused) > 1:
                 continue
             original = h.lines[other][unused.pop()]
-            elsewhere = sum(line not in h.lines[other] for line in crossing[:place] + crossing[place + 1 :])
+            elsewhere = sum(
+                line not in h.lines[other]
+                for line in crossing[:place] + crossing[place + 1 :]
+            )
             for edit in EDITS:
-                flips = [crossing[place] ^ original ^ edit if index == place else 0 for index in IDENTITY]
+                flips = [
+                    crossing[place] ^ original ^ edit if index == place else 0
+                    for index in IDENTITY
+                ]
                 counts = WEIGHT[flips[place]], elsewhere + bool(edit)
-                found.setdefault(counts, []).append(Action(kind, order, transpose(flips)))
+                found.setdefault(counts, []).append(
+                    Action(kind, order, transpose(flips))
+                )
     return [found[counts] for counts in sorted(found, reverse=True)]
 
 
@@ -270,11 +321,15 @@ def _can_fit_both(h: Matrix, kind: int, order: Order) -> bool:
     return any(_readings(h, Random(0), kind, order))
 
 
-def _fitting_both(h: Matrix, rng: Random, kind: int, wanted: Callable[[Action, Action], bool]) -> Action:
+def _fitting_both(
+    h: Matrix, rng: Random, kind: int, wanted: Callable[[Action, Action], bool]
+) -> Action:
     """Some matrices allow no request of the wanted sort; they get a plainer ambiguous one."""
     plainer = None
     for _ in range(_ORDERS_TRIED):
-        for _, (action, crossing) in zip(range(4), _readings(h, rng, kind, rng.choice(ORDERS))):
+        for _, (action, crossing) in zip(
+            range(4), _readings(h, rng, kind, rng.choice(ORDERS))
+        ):
             if wanted(action, crossing):
                 return action
             plainer = action
@@ -282,7 +337,11 @@ def _fitting_both(h: Matrix, rng: Random, kind: int, wanted: Callable[[Action, A
 
 
 def _fitting_pair(
-    h: Matrix, rng: Random, kind: int, orders: list[Order], partner: Callable[[Order], Order | None]
+    h: Matrix,
+    rng: Random,
+    kind: int,
+    orders: list[Order],
+    partner: Callable[[Order], Order | None],
 ) -> Action:
     """Has one of these orders, and fits the other type with that order's partner, or with any if it has none."""
     for order in rng.sample(orders, len(orders)):
@@ -293,7 +352,11 @@ def _fitting_pair(
 
 @cache
 def _ways_to_reach(targets: tuple[int, ...], line: int) -> list[Way]:
-    return [bit | flips for bit, target in zip(_TARGET_BITS, targets) for flips in _flips_to_near(line ^ target)]
+    return [
+        bit | flips
+        for bit, target in zip(_TARGET_BITS, targets)
+        for flips in _flips_to_near(line ^ target)
+    ]
 
 
 @cache
@@ -303,7 +366,12 @@ def _flips_to_near(difference: int) -> list[int]:
 
 
 def _readings(
-    h: Matrix, rng: Random, kind: int, order: Order, repeats: int = 0, crossing_order: Order | None = None
+    h: Matrix,
+    rng: Random,
+    kind: int,
+    order: Order,
+    repeats: int = 0,
+    crossing_order: Order | None = None,
 ) -> Iterator[tuple[Action, Action]]:
     """Actions with this order, each with a way to read its result as an action of the other type.
 
@@ -314,22 +382,33 @@ def _readings(
     crossing = transpose([h.lines[kind][index] for index in order])
     options = [_ways_to_reach(h.lines[other], line) for line in crossing]
     if crossing_order:
-        options = [[way for way in ways if way & _TARGET_BITS[index]] for ways, index in zip(options, crossing_order)]
+        options = [
+            [way for way in ways if way & _TARGET_BITS[index]]
+            for ways, index in zip(options, crossing_order)
+        ]
 
     def reading(ways: list[Way]) -> tuple[Action, Action]:
         flips = [way & _CELLS for way in ways]
         sources = tuple([_TARGET_BITS.index(way & ~_CELLS) for way in ways])
-        return Action(kind, order, transpose(flips)), h.explain(other, sources, list(map(xor, crossing, flips)))
+        return Action(kind, order, transpose(flips)), h.explain(
+            other, sources, list(map(xor, crossing, flips))
+        )
 
     return map(reading, _choices(options, repeats, offset=rng.randrange(720)))
 
 
-def _choices(options: list[list[Way]], repeats: int, offset: int) -> Iterator[list[Way]]:
+def _choices(
+    options: list[list[Way]], repeats: int, offset: int
+) -> Iterator[list[Way]]:
     """One way for each line, of which no two clash, except that `repeats` of them may share a target."""
-    places = sorted(IDENTITY, key=list(map(len, options)).__getitem__)  # the tightest first
+    places = sorted(
+        IDENTITY, key=list(map(len, options)).__getitem__
+    )  # the tightest first
     chosen = [0] * SIZE
 
-    def extend(depth: int, ways: list[Way], used: int, spare: int) -> Iterator[list[Way]]:
+    def extend(
+        depth: int, ways: list[Way], used: int, spare: int
+    ) -> Iterator[list[Way]]:
         start = offset % len(ways)
         for way in ways[start:] + ways[:start]:
             chosen[places[depth]] = way
@@ -338,7 +417,9 @@ def _choices(options: list[list[Way]], repeats: int, offset: int) -> Iterator[li
                 continue
             left = spare - 1 if used & way else spare
             barred = (used | way) & _CELLS if left else used | way
-            if further := [each for each in options[places[depth + 1]] if not each & barred]:
+            if further := [
+                each for each in options[places[depth + 1]] if not each & barred
+            ]:
                 yield from extend(depth + 1, further, used | way, left)
 
     return extend(0, options[places[0]], 0, repeats) if all(options) else iter(())

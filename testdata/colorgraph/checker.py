@@ -43,11 +43,17 @@ def main() -> None:
     if reached is None and best >= 0:
         jury.reject(f"expected K = {best}, got -1: state {target} can be reached")
     if reached not in (None, target):
-        jury.reject(f"the clicks lead to state {reached}, not {target}; expected K = {best}, got {count}")
+        jury.reject(
+            f"the clicks lead to state {reached}, not {target}; expected K = {best}, got {count}"
+        )
     if count >= 0 and (best < 0 or count < best):
-        jury.fail(f"the solution reaches the target in {count} clicks, which beats the jury's answer of {best}")
+        jury.fail(
+            f"the solution reaches the target in {count} clicks, which beats the jury's answer of {best}"
+        )
     if count > best:
-        jury.reject(f"expected K = {best}, got {count}: the clicks reach the target, but are not the fewest")
+        jury.reject(
+            f"expected K = {best}, got {count}: the clicks reach the target, but are not the fewest"
+        )
     jury.accept()
 
 

@@ -24,16 +24,27 @@ def painted(matrix: Matrix, edges: Sequence[tuple[int, int]], colour: str) -> Ma
 def variants(matrix: Matrix) -> Iterator[Matrix]:
     n = size = len(matrix)
     while size := size // 2:
-        yield from (without(matrix, range(start, start + size)) for start in range(0, n, size))
+        yield from (
+            without(matrix, range(start, start + size)) for start in range(0, n, size)
+        )
     yield painted(matrix, [(vertex, vertex) for vertex in range(n)], "0")
     pairs = list(combinations(range(n), 2)) if n <= SMALL else []
     yield from (without(matrix, pair) for pair in pairs)
     for u, v in pairs:
         colour = matrix[u][v]
-        yield without(painted(matrix, [(u, w) for w in range(n) if matrix[v][w] == colour and w != u], colour), [v])
+        yield without(
+            painted(
+                matrix,
+                [(u, w) for w in range(n) if matrix[v][w] == colour and w != u],
+                colour,
+            ),
+            [v],
+        )
     # Thinning the rarer colour lets more vertices go; only one direction, so that it ends.
     common = max("01", key=[matrix[u][v] for u, v in pairs].count)
-    yield from (painted(matrix, [(u, v)], common) for u, v in pairs if matrix[u][v] != common)
+    yield from (
+        painted(matrix, [(u, v)], common) for u, v in pairs if matrix[u][v] != common
+    )
     for u, v in pairs if n <= 12 else ():
         flipped = painted(matrix, [(u, v)], "10"[int(matrix[u][v])])
         yield from (without(flipped, [w]) for w in range(n) if w not in (u, v))

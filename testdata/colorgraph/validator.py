@@ -15,7 +15,9 @@ for i in range(n):
     row = validator.integers(n, 0, 1, "edge colours")
     for j, earlier in enumerate(rows):
         if row[j] != earlier[i]:
-            validator.reject(f"the matrix is not symmetric: row {i + 1}, column {j + 1} differs from its mirror")
+            validator.reject(
+                f"the matrix is not symmetric: row {i + 1}, column {j + 1} differs from its mirror"
+            )
     rows.append(row)
 red, blue = validator.integers(2, 0, 1, "the target state")
 if f"{red}{blue}" not in limits["targets"].split(","):

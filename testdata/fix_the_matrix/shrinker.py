@@ -19,7 +19,9 @@ def simpler(lines: Sequence[str]) -> Iterator[Sequence[str]]:
     yield lines[-1:]
     for index, line in enumerate(lines if len(lines) <= 5 else ()):
         words = line.partition("#")[0].split()
-        for action in simpler_actions(words) if words[:1] in (["rows"], ["columns"]) else ():
+        for action in (
+            simpler_actions(words) if words[:1] in (["rows"], ["columns"]) else ()
+        ):
             yield [*lines[:index], " ".join(action), *lines[index + 1 :]]
 
 

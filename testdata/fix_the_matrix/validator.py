@@ -8,7 +8,9 @@ import sys
 
 from harness.kit import Validator
 
-sys.path.append(os.path.join(os.path.dirname(__file__), "..", "..", "interactor", "fix_the_matrix"))
+sys.path.append(
+    os.path.join(os.path.dirname(__file__), "..", "..", "interactor", "fix_the_matrix")
+)
 from script import BadLine, parse
 from strategies import STRATEGIES
 
@@ -25,7 +27,12 @@ except BadLine as error:
     validator.reject(error.reason)
 for number, line in enumerate(lines if validator.args else (), 1):
     word = (line.partition("#")[0].split() or ["seed"])[0]
-    if word != "seed" and (word if word in STRATEGIES else "exact") not in validator.args:
+    if (
+        word != "seed"
+        and (word if word in STRATEGIES else "exact") not in validator.args
+    ):
         validator.number = number
-        validator.reject(f"this group has no '{word}' lines, only: {', '.join(validator.args)}")
+        validator.reject(
+            f"this group has no '{word}' lines, only: {', '.join(validator.args)}"
+        )
 validator.accept()

@@ -36,16 +36,31 @@ for name, value in (argument.partition("=")[::2] for argument in validator.args)
     limits[name] = int(value)
 
 (d,) = validator.integers(1, 1, limits["max_d"], "D")
-rows = [validator.line(f"[BW]{{{d}}}", f"a row of a board ({d} of the letters B and W)") for _ in range(2 * d)]
+rows = [
+    validator.line(f"[BW]{{{d}}}", f"a row of a board ({d} of the letters B and W)")
+    for _ in range(2 * d)
+]
 for _ in range(d * d * d):
-    rows.append(validator.line(f"[XFBW]{{{d}}}", f"a row of a rule ({d} of the letters X, F, B and W)"))
+    rows.append(
+        validator.line(
+            f"[XFBW]{{{d}}}", f"a row of a rule ({d} of the letters X, F, B and W)"
+        )
+    )
 if validator.args:
-    start, goal, *rules = ("".join(rows[row : row + d]) for row in range(0, len(rows), d))
+    start, goal, *rules = (
+        "".join(rows[row : row + d]) for row in range(0, len(rows), d)
+    )
     presses, routes = shortest(start, goal, rules)
     if presses < limits["min_presses"]:
-        validator.reject(f"the answer has {presses} presses, and this group needs at least {limits['min_presses']}")
+        validator.reject(
+            f"the answer has {presses} presses, and this group needs at least {limits['min_presses']}"
+        )
     if presses > limits["max_presses"]:
-        validator.reject(f"the answer has {presses} presses, and this group allows at most {limits['max_presses']}")
+        validator.reject(
+            f"the answer has {presses} presses, and this group allows at most {limits['max_presses']}"
+        )
     if routes < limits["min_routes"]:
-        validator.reject(f"this group needs at least {limits['min_routes']} shortest routes, not {routes}")
+        validator.reject(
+            f"this group needs at least {limits['min_routes']} shortest routes, not {routes}"
+        )
 validator.accept()

@@ -20,9 +20,14 @@ ECHO = "import sys\nprint(sys.argv[1:])"
 
 
 def problem(*cases, settings="", stress=(), **files):
-    listed = [{"name": f"c{n}", **case} for n, case in enumerate(cases or [{"input": "1 2"}])]
+    listed = [
+        {"name": f"c{n}", **case} for n, case in enumerate(cases or [{"input": "1 2"}])
+    ]
     tests = {"stress": list(stress), "groups": [{"name": "g", "cases": listed}]}
-    files = {"contestant__p__accepted__a_py": ADDER, "testdata__p__generators__gen_py": STRICT} | files
+    files = {
+        "contestant__p__accepted__a_py": ADDER,
+        "testdata__p__generators__gen_py": STRICT,
+    } | files
     workspace(settings, yaml.safe_dump(tests), **files)
 
 
@@ -44,23 +49,38 @@ def refused(*words, **more):
         ({"contestant__p__accepted__b_py": "("}, 1, "accepted/b.py: CE"),
         ({"contestant__p__accepted__a_py": "1 / 0"}, 3, "ZeroDivisionError"),
         ({"settings": "checker: c.py", "c_py": CRASHES_ON_NINE}, 3, "AssertionError"),
-        ({"settings": "interactor: c.py", "c_py": CRASHES_ON_NINE}, 3, "AssertionError"),
+        (
+            {"settings": "interactor: c.py", "c_py": CRASHES_ON_NINE},
+            3,
+            "AssertionError",
+        ),
         ({"settings": "checker: c.py", "c_py": "("}, 3, "SyntaxError"),
     ],
 )
-def test_a_case_that_the_jury_or_an_accepted_solution_fails_needs_force(setting, status, said):
+def test_a_case_that_the_jury_or_an_accepted_solution_fails_needs_force(
+    setting, status, said
+):
     problem(**setting)
     outcome = refused("add", "p", "--name", "new", stdin=b"9 1\r\n")
     assert outcome.status == status
-    assert [words for words in (said, "not added", "--force") if words not in outcome.prose] == []
+    assert [
+        words for words in (said, "not added", "--force") if words not in outcome.prose
+    ] == []
     assert judge("add", "p", "--name", "new", "--force", stdin=b"9 1\r\n").status == 0
     assert last_case() == {"name": "new", "input": "9 1\n"}
 
 
 @pytest.mark.parametrize(
-    "twin", [{"input": "7 1"}, {"file": "old.in"}, {"generate": "gen -n 7", "word_for_word": True}]
+    "twin",
+    [
+        {"input": "7 1"},
+        {"file": "old.in"},
+        {"generate": "gen -n 7", "word_for_word": True},
+    ],
 )
-@pytest.mark.parametrize("words", [[], ["--force"], ["--generate", "gen -m 7", "--word-for-word"]])
+@pytest.mark.parametrize(
+    "words", [[], ["--force"], ["--generate", "gen -m 7", "--word-for-word"]]
+)
 def test_a_duplicate_is_refused(twin, words):
     problem({"input": "1 2"}, twin, **{"testdata__p__old.in": b"7 1\r\n\r\n"})
     outcome = refused("add", "p", "--name", "new", *words, stdin=b"7 1  ")
@@ -69,10 +89,16 @@ def test_a_duplicate_is_refused(twin, words):
 
 
 def test_a_broken_case_does_not_keep_others_out():
-    problem({"generate": "gen too many words"}, {"generate": "gen -n 7", "word_for_word": True})
+    problem(
+        {"generate": "gen too many words"},
+        {"generate": "gen -n 7", "word_for_word": True},
+    )
     assert refused("add", "p", "--name", "new", stdin=b"7 1").status == 2
     outcome = judge("add", "p", "--name", "new", stdin=b"7 11")
-    assert (outcome.status, "only 1 of the 2 generated cases" in outcome.err) == (0, True)
+    assert (outcome.status, "only 1 of the 2 generated cases" in outcome.err) == (
+        0,
+        True,
+    )
 
 
 def test_no_case_is_added_past_the_limit():
@@ -82,9 +108,15 @@ def test_no_case_is_added_past_the_limit():
 
 
 def test_no_case_is_added_that_would_keep_the_problem_from_loading():
-    workspace(tests="groups: [{name: g, checker_args: bogus}]", contestant__p__accepted__a_py=ADDER)
+    workspace(
+        tests="groups: [{name: g, checker_args: bogus}]",
+        contestant__p__accepted__a_py=ADDER,
+    )
     outcome = refused("add", "p", "--name", "new", "--force", stdin=b"7 1")
-    assert (outcome.status, "unknown comparison flag 'bogus'" in outcome.err) == (2, True)
+    assert (outcome.status, "unknown comparison flag 'bogus'" in outcome.err) == (
+        2,
+        True,
+    )
 
 
 HUNT = [{"generate": "gen -n 1..9", "word_for_word": True}]
@@ -92,9 +124,23 @@ HUNT = [{"generate": "gen -n 1..9", "word_for_word": True}]
 
 def test_stress_saves_what_an_accepted_solution_fails_only_with_force():
     problem(stress=HUNT, contestant__p__accepted__b_py=FAILS_ON_NINE)
-    words = ["stress", "p", "contestant/p/accepted/b.py", "--seed", 1, "--save", "new", "--out", "out/found.in"]
+    words = [
+        "stress",
+        "p",
+        "contestant/p/accepted/b.py",
+        "--seed",
+        1,
+        "--save",
+        "new",
+        "--out",
+        "out/found.in",
+    ]
     outcome = refused(*words)
-    assert (outcome.status, "not added" in outcome.out, Path("out").exists()) == (1, True, False)
+    assert (outcome.status, "not added" in outcome.out, Path("out").exists()) == (
+        1,
+        True,
+        False,
+    )
     assert judge(*words, "--force").status == 1
     assert last_case()["input"] == Path("out/found.in").read_text()
 
@@ -117,9 +163,17 @@ def test_stress_does_not_save_a_case_twice():
     ("case", "options", "words"),
     [
         ({"generate": "gen -n 5"}, [], ["-n", "5", "seed=1"]),
-        ({"generate": "gen -n 5", "word_for_word": False}, ["--seed", 2], ["-n", "5", "seed=2000001"]),
+        (
+            {"generate": "gen -n 5", "word_for_word": False},
+            ["--seed", 2],
+            ["-n", "5", "seed=2000001"],
+        ),
         ({"generate": "gen -n 5", "word_for_word": True}, [], ["-n", "5"]),
-        ({"generate": "gen 'a b' '' {seed}", "word_for_word": True}, ["--seed", 2], ["a b", "", "{seed}"]),
+        (
+            {"generate": "gen 'a b' '' {seed}", "word_for_word": True},
+            ["--seed", 2],
+            ["a b", "", "{seed}"],
+        ),
     ],
 )
 def test_what_a_generator_is_given(case, options, words):
@@ -145,7 +199,9 @@ def test_mistakes_with_word_for_word(case, said):
 @pytest.mark.parametrize("flow", [False, True])
 def test_add_keeps_a_call_word_for_word(flow):
     problem()
-    TESTS.write_text(yaml.safe_dump(yaml.safe_load(TESTS.read_text()), default_flow_style=flow))
+    TESTS.write_text(
+        yaml.safe_dump(yaml.safe_load(TESTS.read_text()), default_flow_style=flow)
+    )
     words = ["add", "p", "--name", "new", "--generate", "gen '' 5"]
     assert "give --word-for-word" in refused(*words).err
     assert judge(*words, "--word-for-word").status == 0
@@ -157,15 +213,27 @@ def test_stress_scales_down_a_call_and_keeps_it_word_for_word():
     problem({"generate": "gen -n 20", "word_for_word": True})
     write(".", {"right.py": ADDER, "wrong.py": FAILS_ON_NINE})
     assert "gave WA: gen -n 9\n" in judge("stress", "p", "wrong.py", "--seed", 1).out
-    assert "passed 20 inputs" in judge("stress", "p", "right.py", "--seed", 1, "--seconds", 120).out
+    assert (
+        "passed 20 inputs"
+        in judge("stress", "p", "right.py", "--seed", 1, "--seconds", 120).out
+    )
 
 
 def drawn(*args):
     return (
-        call.args for call in draw_calls([CallTemplate(GeneratedData("gen", args, word_for_word=True), False)], seed=1)
+        call.args
+        for call in draw_calls(
+            [CallTemplate(GeneratedData("gen", args, word_for_word=True), False)],
+            seed=1,
+        )
     )
 
 
 def test_a_word_for_word_call_is_drawn_once_unless_it_asks_for_a_seed():
-    assert sorted(drawn("-n=1..2", "-sorted|")) == [("-n=1",), ("-n=1", "-sorted"), ("-n=2",), ("-n=2", "-sorted")]
+    assert sorted(drawn("-n=1..2", "-sorted|")) == [
+        ("-n=1",),
+        ("-n=1", "-sorted"),
+        ("-n=2",),
+        ("-n=2", "-sorted"),
+    ]
     assert len({int(seed) for _, seed in islice(drawn("5", "{seed}"), 50)}) == 50

@@ -10,7 +10,19 @@ import pytest
 import yaml
 
 from tests.formats.test_workspace import SAVED
-from tests.support import ADDER, JUDGE, PATIENCE_S, ROOT, check, interactive, judge, program, snapshot, workspace, write
+from tests.support import (
+    ADDER,
+    JUDGE,
+    PATIENCE_S,
+    ROOT,
+    check,
+    interactive,
+    judge,
+    program,
+    snapshot,
+    workspace,
+    write,
+)
 
 TESTS = Path("testdata/p/tests.yaml")
 PAIR = "from harness.kit import Validator\nv = Validator()\nv.integers(2, 0, 99)\nv.accept()"
@@ -34,7 +46,11 @@ def indented(margin):
             indented(6),
             "\n  # next\n  - name: h\n",
         ),
-        ("groups:\n- name: g\n  cases:\n  - {name: a, input: 1 2}\n    # about a\n", indented(2), "  points: 5\n"),
+        (
+            "groups:\n- name: g\n  cases:\n  - {name: a, input: 1 2}\n    # about a\n",
+            indented(2),
+            "  points: 5\n",
+        ),
         (
             (
                 "groups:\n    -   name: g\n        cases: &all\n            -\n                name: a\n               "
@@ -43,15 +59,31 @@ def indented(margin):
             "\n" + indented(12),
             "",
         ),
-        ("groups:\n  - name: g\n    cases:\n      - name: a\n        input: |+\n          1 2\n\n", indented(6), ""),
-        ("groups:\n  - name: g\n    cases:  # none yet\n", indented(6), "    points: 1\n"),
-        ("groups:\n  - name: g\n    points: 1\n", "    cases:\n" + indented(6), "stress: []\n"),
+        (
+            "groups:\n  - name: g\n    cases:\n      - name: a\n        input: |+\n          1 2\n\n",
+            indented(6),
+            "",
+        ),
+        (
+            "groups:\n  - name: g\n    cases:  # none yet\n",
+            indented(6),
+            "    points: 1\n",
+        ),
+        (
+            "groups:\n  - name: g\n    points: 1\n",
+            "    cases:\n" + indented(6),
+            "stress: []\n",
+        ),
         (
             "groups:\n  - name: g\n    cases: [{name: a, input: 1 2}",
             ', {"name": "new", "input": "4 5\\n"}',
             "]  # flow\n",
         ),
-        ('{"groups": [{"name": "g", "cases": [', '{"name": "new", "input": "4 5\\n"}', "]}]}"),
+        (
+            '{"groups": [{"name": "g", "cases": [',
+            '{"name": "new", "input": "4 5\\n"}',
+            "]}]}",
+        ),
     ],
 )
 def test_add_only_inserts(before, inserted, after):
@@ -71,16 +103,25 @@ def test_add_takes_files_as_people_save_them(kind):
     Path("case.txt").write_bytes(SAVED[kind]("4 5\n"))
     assert judge("add", "p", "--name", "new", "--input", "case.txt").status == 0
     assert TESTS.read_bytes().startswith(SAVED[kind](BASE).rstrip(b"\n"))
-    assert yaml.safe_load(TESTS.read_bytes())["groups"][0]["cases"][1] == {"name": "new", "input": "4 5\n"}
+    assert yaml.safe_load(TESTS.read_bytes())["groups"][0]["cases"][1] == {
+        "name": "new",
+        "input": "4 5\n",
+    }
     if kind in ("crlf", "utf-16"):
         assert TESTS.read_bytes() == SAVED[kind](BASE + indented(6))
 
 
-@pytest.mark.parametrize("text", ["no", "010", "a: b # c", "- [x]", "'\"\\", "naïve ☃ 😀", "*star"])
+@pytest.mark.parametrize(
+    "text", ["no", "010", "a: b # c", "- [x]", "'\"\\", "naïve ☃ 😀", "*star"]
+)
 def test_add_keeps_text_as_text(text):
     adding(BASE.replace("cases:\n      - name: a\n        input: 1 2", "cases: []"))
-    assert judge("add", "p", f"--name={text}", f"--why={text}", stdin=b"4 5").status == 0
-    assert yaml.safe_load(TESTS.read_bytes())["groups"][0]["cases"] == [{"name": text, "why": text, "input": "4 5\n"}]
+    assert (
+        judge("add", "p", f"--name={text}", f"--why={text}", stdin=b"4 5").status == 0
+    )
+    assert yaml.safe_load(TESTS.read_bytes())["groups"][0]["cases"] == [
+        {"name": text, "why": text, "input": "4 5\n"}
+    ]
 
 
 @pytest.mark.parametrize(
@@ -105,14 +146,22 @@ def test_a_refused_case_changes_nothing(words, given, said):
 def test_add_refuses_a_list_that_another_group_shares():
     adding("groups:\n  - name: g\n    cases: &same []\n  - name: h\n    cases: *same\n")
     before = snapshot(".")
-    assert (judge("add", "p", "--name", "new", stdin=b"4 5").status, snapshot(".")) == (2, before)
+    assert (judge("add", "p", "--name", "new", stdin=b"4 5").status, snapshot(".")) == (
+        2,
+        before,
+    )
 
 
-@pytest.mark.parametrize(("inputs", "statuses"), [("4567", [0, 0, 0, 0]), ("4444", [0, 2, 2, 2])])
+@pytest.mark.parametrize(
+    ("inputs", "statuses"), [("4567", [0, 0, 0, 0]), ("4444", [0, 2, 2, 2])]
+)
 def test_adds_at_the_same_time_all_arrive_unless_they_are_alike(inputs, statuses):
     adding(BASE)
     cases = [program(f"{first} 5", f"case{n}.txt") for n, first in enumerate(inputs)]
-    runs = [subprocess.Popen([JUDGE, "add", "p", "--name", case.stem, "--input", case]) for case in cases]
+    runs = [
+        subprocess.Popen([JUDGE, "add", "p", "--name", case.stem, "--input", case])
+        for case in cases
+    ]
     assert sorted(run.wait(PATIENCE_S) for run in runs) == statuses
     assert len(check(ADDER).result["cases"]) == 1 + statuses.count(0)
 
@@ -120,14 +169,31 @@ def test_adds_at_the_same_time_all_arrive_unless_they_are_alike(inputs, statuses
 def test_a_large_case_goes_to_a_file_and_a_generated_one_stays_a_call(bundle):
     n = 60
     large = f"{n}\n" + ("0 " * n + "\n") * n + "1 0\n"
-    assert judge("add", "color", "--name", "../big one", stdin=large.encode()).status == 0
-    assert judge("add", "color", "--name", "thin", "--generate", "planted_cut n=8 bridges=1").status == 0
-    big, thin = yaml.safe_load(Path("testdata/colorgraph/tests.yaml").read_text())["groups"][-1]["cases"][-2:]
-    assert Path("testdata/colorgraph", big["file"]).read_text() == large.replace(" \n", "\n")
-    assert (big["file"], thin["generate"]) == ("cases/___big_one.in", "planted_cut n=8 bridges=1")
+    assert (
+        judge("add", "color", "--name", "../big one", stdin=large.encode()).status == 0
+    )
+    assert (
+        judge(
+            "add", "color", "--name", "thin", "--generate", "planted_cut n=8 bridges=1"
+        ).status
+        == 0
+    )
+    big, thin = yaml.safe_load(Path("testdata/colorgraph/tests.yaml").read_text())[
+        "groups"
+    ][-1]["cases"][-2:]
+    assert Path("testdata/colorgraph", big["file"]).read_text() == large.replace(
+        " \n", "\n"
+    )
+    assert (big["file"], thin["generate"]) == (
+        "cases/___big_one.in",
+        "planted_cut n=8 bridges=1",
+    )
 
 
-@pytest.mark.parametrize("words", [["add", "color", "--name", "x"], ["stress", "color", "--save", "x", "--", "true"]])
+@pytest.mark.parametrize(
+    "words",
+    [["add", "color", "--name", "x"], ["stress", "color", "--save", "x", "--", "true"]],
+)
 def test_the_bundle_is_read_only(words):
     outcome = judge(*words)
     assert outcome.status == 2
@@ -181,14 +247,32 @@ def new_problem():
 def test_the_generic_shrinker_and_saving(new_problem):
     TESTS.write_text(re.sub(r"stress:\n.*\n", "", TESTS.read_text()))
     right = Path("contestant/p/accepted/solution.py").read_text()
-    faulty = program(right + "if sum(value > 900 for value in [first, *rest]) > 2: print('extra')")
-    assert judge("stress", "p", faulty, "--seed", 3, "--save", "found", "--seconds", 120).status == 1
-    assert yaml.safe_load(TESTS.read_text())["groups"][-1]["cases"][-1]["input"] == "3\n901 901 901\n"
+    faulty = program(
+        right + "if sum(value > 900 for value in [first, *rest]) > 2: print('extra')"
+    )
+    assert (
+        judge(
+            "stress", "p", faulty, "--seed", 3, "--save", "found", "--seconds", 120
+        ).status
+        == 1
+    )
+    assert (
+        yaml.safe_load(TESTS.read_text())["groups"][-1]["cases"][-1]["input"]
+        == "3\n901 901 901\n"
+    )
     assert judge("check", "p", faulty, "--case", "found").verdict == "WA"
 
 
 def test_stress_finds_nothing_in_a_right_solution(new_problem):
-    outcome = judge("stress", "p", "contestant/p/accepted/solution.py", "--seconds", 0.5, "--out", "none.in")
+    outcome = judge(
+        "stress",
+        "p",
+        "contestant/p/accepted/solution.py",
+        "--seconds",
+        0.5,
+        "--out",
+        "none.in",
+    )
     assert (outcome.status, Path("none.in").exists()) == (0, False)
 
 
@@ -230,7 +314,10 @@ def test_record_show_and_replay():
     assert differing.status == 1
     assert "line 2" in differing.out
     assert "wrote '7' in place of '2'" in differing.prose
-    assert "after the end of the recording" in judge("replay", recording, program(RIGHT + "print(0)")).prose
+    assert (
+        "after the end of the recording"
+        in judge("replay", recording, program(RIGHT + "print(0)")).prose
+    )
 
 
 @pytest.mark.parametrize("kind", SAVED)
@@ -242,19 +329,25 @@ def test_replay_reads_a_transcript_written_by_hand(kind):
 
 def test_a_long_transcript_keeps_its_start_and_end():
     interactive(
-        "import sys\nfor n in range(3000):\n    print(f'{n:>99}', flush=True)\n    input()\nsys.exit(43)", "time: 20"
+        "import sys\nfor n in range(3000):\n    print(f'{n:>99}', flush=True)\n    input()\nsys.exit(43)",
+        "time: 20",
     )
     outcome = check("import sys\nfor line in sys.stdin: print('ok', flush=True)")
     saved = outcome.out.partition(" replay ")[2].split()[0]
     lines = Path(saved).read_text().splitlines()
-    assert (lines[0].split(), lines[-2].split(), len(lines) < 2500) == (["<", "0"], ["<", "2999"], True)
+    assert (lines[0].split(), lines[-2].split(), len(lines) < 2500) == (
+        ["<", "0"],
+        ["<", "2999"],
+        True,
+    )
     assert len([line for line in lines if line.startswith("...")]) == 1
     again = judge("replay", saved, "solution.py")
     assert (again.status, "leaves a part out" in again.prose) == (0, True)
 
 
 @pytest.mark.parametrize(
-    ("typed", "verdict", "status"), [("2\n", "AC", 0), ("5\n", "not the double", 1), ("\x04", "WA", 1)]
+    ("typed", "verdict", "status"),
+    [("2\n", "AC", 0), ("5\n", "not the double", 1), ("\x04", "WA", 1)],
 )
 def test_play(typed, verdict, status):
     interactive(limits="time: 0.001, jury_time: 0.001")
@@ -268,7 +361,9 @@ def test_play(typed, verdict, status):
 
 def test_play_clears_its_progress_before_the_player_types(own_cache):
     interactive("import sys\ninput()\nsys.exit(42)")
-    player = pexpect.spawn(JUDGE, ["play", "p"], env=os.environ | {"TERM": "xterm"}, timeout=PATIENCE_S)
+    player = pexpect.spawn(
+        JUDGE, ["play", "p"], env=os.environ | {"TERM": "xterm"}, timeout=PATIENCE_S
+    )
     player.expect(rb"(building|preparing)[^\r]*\r\x1b\[K$")
     player.sendline("hello")
     player.expect(pexpect.EOF)
@@ -290,7 +385,10 @@ def with_case(text):
 
 
 def with_checker(text):
-    return {"config.yaml": Path("config.yaml").read_text() + "    checker: c.py\n", "c.py": "import sys\n" + text}
+    return {
+        "config.yaml": Path("config.yaml").read_text() + "    checker: c.py\n",
+        "c.py": "import sys\n" + text,
+    }
 
 
 @pytest.mark.parametrize(
@@ -306,7 +404,11 @@ def with_checker(text):
             "do not repeat",
         ),
         (lambda: {"testdata/p/generators/values.py": "1 / 0"}, 3, "ZeroDivisionError"),
-        (lambda: {"contestant/p/accepted/other.py": "print(6)"}, 1, "accepted solutions disagree"),
+        (
+            lambda: {"contestant/p/accepted/other.py": "print(6)"},
+            1,
+            "accepted solutions disagree",
+        ),
         (
             lambda: {
                 "contestant/p/accepted/slow.py": "import time\nwhile time.process_time() < 0.55: pass\nimport solution"
@@ -315,21 +417,28 @@ def with_checker(text):
             "too little margin",
         ),
         (
-            lambda: {"contestant/p/wrong_answer/right.py": Path("contestant/p/accepted/solution.py").read_text()},
+            lambda: {
+                "contestant/p/wrong_answer/right.py": Path(
+                    "contestant/p/accepted/solution.py"
+                ).read_text()
+            },
             1,
             "right.py: expected WA, got AC",
         ),
         (
             lambda: {
                 "contestant/p/wrong_answer/rare.py": (
-                    Path("contestant/p/accepted/solution.py").read_text() + "if len(rest) == 3: print(0)"
+                    Path("contestant/p/accepted/solution.py").read_text()
+                    + "if len(rest) == 3: print(0)"
                 )
             },
             0,
             "only one case catches each of these wrong_answer/rare.py: sample",
         ),
         (
-            lambda: with_checker("sys.exit(42 + (int(input()) != int(open(sys.argv[2]).read())))"),
+            lambda: with_checker(
+                "sys.exit(42 + (int(input()) != int(open(sys.argv[2]).read())))"
+            ),
             1,
             "given empty output on case sample, the checker exited",
         ),

@@ -23,15 +23,25 @@ def test_each_rule_is_met_or_missed():
         "{groups: {large: TLE}}": "hundred gave WA, but only AC or TLE is permitted in large",
     }
     stated = "".join(f"  s{n}.py: {rule}\n" for n, rule in enumerate(rules))
-    scored(f"{APART}contestants:\n{stated}", **{f"partially_accepted__s{n}": MIXED for n in range(len(rules))})
+    scored(
+        f"{APART}contestants:\n{stated}",
+        **{f"partially_accepted__s{n}": MIXED for n in range(len(rules))},
+    )
     outcome = judge("run")
     assert outcome.status == 1
-    assert [result["unexpected"] for result in outcome.report["results"]] == list(rules.values())
+    assert [result["unexpected"] for result in outcome.report["results"]] == list(
+        rules.values()
+    )
 
 
 def test_a_score_may_be_written_as_it_is_shown():
-    tests = NESTED.replace("include: small", "include: small\n    scoring: per-case").replace("30", "10")
-    scored(tests + "contestants: {s.py: {score: 26.67}}", partially_accepted__s=earning({10: "x"}))
+    tests = NESTED.replace(
+        "include: small", "include: small\n    scoring: per-case"
+    ).replace("30", "10")
+    scored(
+        tests + "contestants: {s.py: {score: 26.67}}",
+        partially_accepted__s=earning({10: "x"}),
+    )
     assert judge("run").result["as_expected"]
 
 
@@ -39,8 +49,17 @@ def test_an_accepted_contestant_must_earn_everything_unless_its_score_is_stated(
     most = earning({100: 0.5})
     nothing = earning({1: 0})
     tests = NESTED + "contestants: {accepted/stated.py: {score: 75}}"
-    scored(tests, accepted__plain=most, accepted__stated=most, wrong_answer__w=most, partially_accepted__p=nothing)
-    assert [(result["unexpected"] or "").partition(";")[0] for result in judge("run").report["results"]] == [
+    scored(
+        tests,
+        accepted__plain=most,
+        accepted__stated=most,
+        wrong_answer__w=most,
+        partially_accepted__p=nothing,
+    )
+    assert [
+        (result["unexpected"] or "").partition(";")[0]
+        for result in judge("run").report["results"]
+    ] == [
         "expected the full score, got 75 of 100",
         "",
         "expected a partial score, got 0",
@@ -51,7 +70,10 @@ def test_an_accepted_contestant_must_earn_everything_unless_its_score_is_stated(
 @pytest.mark.parametrize(
     ("line", "said"),
     [
-        ("slo.py: {score: 1}", "tests.yaml:17: slo.py: no such contestant; did you mean 'slow.py'?"),
+        (
+            "slo.py: {score: 1}",
+            "tests.yaml:17: slo.py: no such contestant; did you mean 'slow.py'?",
+        ),
         ("slow.py: {score: 101}", "there are only 100 points to earn"),
         ("slow.py: {score: lots}", "expected a score such as 35"),
         ("slow.py: {groups: {tiny: AC}}", "tiny: no such group"),
@@ -68,23 +90,35 @@ def test_a_bad_rule_is_named(line, said):
 
 def test_verify_takes_included_cases_and_counts_a_loss_of_points_as_a_catch():
     scored(accepted__a=earning({}), partially_accepted__p=earning({1: 0.5, 2: 0.5}))
-    write(".", {"c.py": CHECKER.replace('jury.reject("not a share")', "jury.accept(score=0)")})
+    write(
+        ".",
+        {"c.py": CHECKER.replace('jury.reject("not a share")', "jury.accept(score=0)")},
+    )
     outcome = judge("verify", "--time-limit", "20")
     assert outcome.status == 0, outcome.out
     assert "partially_accepted/p.py (2) one, two" in outcome.prose
 
 
 def test_verify_names_a_copy_and_a_group_without_cases():
-    scored(APART.replace("input: 10}", "input: 2}") + "  - {name: later, points: 5}\n", accepted__a=earning({}))
+    scored(
+        APART.replace("input: 10}", "input: 2}") + "  - {name: later, points: 5}\n",
+        accepted__a=earning({}),
+    )
     outcome = judge("verify", "--time-limit", "20")
     assert outcome.status == 1
-    assert "ten is the same as two; group medium can have 'include: small'" in outcome.prose
+    assert (
+        "ten is the same as two; group medium can have 'include: small'"
+        in outcome.prose
+    )
     assert "no case earns the points of these groups later" in outcome.prose
 
 
 @pytest.mark.parametrize("stated", ["", "contestants: {p.py: {score: 80}}"])
 def test_timeouts_in_one_group_do_not_cost_verify_the_points_of_the_next(stated):
-    tests = APART.replace("{name: one, input: 1}", ", ".join(f"{{name: c{n}, input: {n}}}" for n in (3, 4, 5, 6)))
+    tests = APART.replace(
+        "{name: one, input: 1}",
+        ", ".join(f"{{name: c{n}, input: {n}}}" for n in (3, 4, 5, 6)),
+    )
     slow = "n = int(input())\nwhile n < 10: pass\nprint(1)"
     scored(tests + stated, accepted__a=earning({}), partially_accepted__p=slow)
     outcome = judge("verify", "--time-limit", "0.2", "--jobs", "1")

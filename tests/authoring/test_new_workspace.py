@@ -31,11 +31,18 @@ def test_a_bundled_name_is_free():
 @pytest.mark.parametrize("name", ["a/b", "taken"])
 def test_a_refusal_starts_no_workspace(name):
     write(".", {"testdata/taken/mine.txt": "mine"})
-    assert (judge("new", name).status, snapshot(".")) == (2, {"testdata/taken/mine.txt": b"mine"})
+    assert (judge("new", name).status, snapshot(".")) == (
+        2,
+        {"testdata/taken/mine.txt": b"mine"},
+    )
 
 
 def test_without_room_nothing_is_left():
-    outcome = judge("new", "p", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (400, 400)))
+    outcome = judge(
+        "new",
+        "p",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (400, 400)),
+    )
     assert (outcome.status, os.listdir()) == (3, [])
 
 

@@ -44,14 +44,20 @@ def test_a_case_that_fits_no_scored_group_is_refused_with_each_reason():
     outcome = add(50)
     assert (outcome.status, snapshot(Path.cwd())) == (2, before)
     assert "it meets the constraints of no group" in outcome.prose
-    assert [line.split(":")[0] for line in outcome.err.splitlines()[-2:]] == ["  high", "  low"]
+    assert [line.split(":")[0] for line in outcome.err.splitlines()[-2:]] == [
+        "  high",
+        "  low",
+    ]
 
 
 def test_a_named_group_refuses_what_breaks_its_constraints_even_by_force():
     before = snapshot(scored(DISJOINT))
     outcome = add(700, "--group", "low", "--force")
     assert (outcome.status, snapshot(Path.cwd())) == (2, before)
-    assert "It breaks the constraints of group low, and meets those of high." in outcome.prose
+    assert (
+        "It breaks the constraints of group low, and meets those of high."
+        in outcome.prose
+    )
 
 
 def test_a_dry_run_says_what_is_new_and_writes_nothing():
@@ -61,12 +67,17 @@ def test_a_dry_run_says_what_is_new_and_writes_nothing():
         "wrong_answer__unseen": earning({7: "x"}),
         "partially_accepted__held": earning({100: "x", 7: 0.5}),
     }
-    before = snapshot(scored(NESTED + "contestants: {held.py: {score: 50}}", **contestants))
+    before = snapshot(
+        scored(NESTED + "contestants: {held.py: {score: 50}}", **contestants)
+    )
     outcome = add(7, "--dry-run")
     assert (outcome.status, snapshot(Path.cwd())) == (0, before)
     said, _, news = outcome.prose.partition("no other case does:")
     assert "Would add new to group small" in said
-    assert "It counts in medium and large too. It defeats 3 of 4 contestants: 50% partially" in said
+    assert (
+        "It counts in medium and large too. It defeats 3 of 4 contestants: 50% partially"
+        in said
+    )
     assert "unseen.py passed every other case, and falls from 100 points to 0" in news
     assert "held.py falls from 50 points to 25" in news
     assert "misses its expectation: expected a score of 50, got 25" in news
@@ -79,7 +90,10 @@ def test_a_case_that_only_repeats_a_catch_says_so():
 
 
 def test_new_shares_of_a_per_case_group_can_break_a_stated_score():
-    tests = NESTED.replace("scoring: min", "scoring: per-case") + "contestants: {p.py: {score: 87.5}}"
+    tests = (
+        NESTED.replace("scoring: min", "scoring: per-case")
+        + "contestants: {p.py: {score: 87.5}}"
+    )
     scored(tests, partially_accepted__p=earning({100: "x"}))
     outcome = add(700)
     assert "It catches nothing new." in outcome.prose
@@ -96,5 +110,15 @@ def test_a_case_on_which_an_accepted_solution_loses_points_is_refused():
 def test_stress_saves_into_a_group_that_fits():
     scored(DISJOINT + "stress: [same n=2..9]")
     write(".", {"testdata/p/generators/same.py": "import sys\nprint(sys.argv[1][2:])"})
-    outcome = judge("stress", "p", program("print('x')"), "--save", "found", "--shrink-seconds", "0.01", "--seed", "1")
+    outcome = judge(
+        "stress",
+        "p",
+        program("print('x')"),
+        "--save",
+        "found",
+        "--shrink-seconds",
+        "0.01",
+        "--seed",
+        "1",
+    )
     assert "Added found to group low" in outcome.prose

@@ -23,19 +23,33 @@ SUM = {
     "interactive": False,
     "memoryLimit": 128,
     "timeLimit": 1500,
-    "tests": [{"input": "1 2\n", "output": "3\n"}, {"input": "5 5\n", "output": "10\n"}],
+    "tests": [
+        {"input": "1 2\n", "output": "3\n"},
+        {"input": "5 5\n", "output": "10\n"},
+    ],
     "input": {"type": "stdin"},
     "output": {"type": "stdout"},
     "batch": {"id": "x", "size": 1},
 }
-AS_THE_EXTENSION = {"Content-Type": "application/json", "Origin": "chrome-extension://abc"}
+AS_THE_EXTENSION = {
+    "Content-Type": "application/json",
+    "Origin": "chrome-extension://abc",
+}
 
 
 class Receiver:
     def __init__(self, *words, **popen):
         command = [JUDGE, "receive", "--port", "0", *words]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **popen)
-        self.port = int(re.search(r"127\.0\.0\.1:(\d+)", self.process.stdout.readline())[1])
+        self.process = subprocess.Popen(
+            command,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            **popen,
+        )
+        self.port = int(
+            re.search(r"127\.0\.0\.1:(\d+)", self.process.stdout.readline())[1]
+        )
 
     def send(self, body, headers=None, method="POST"):
         connection = HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE_S)
@@ -66,7 +80,9 @@ class Receiver:
 @pytest.fixture
 def start():
     started = []
-    yield lambda *words, **popen: started.append(Receiver(*words, **popen)) or started[-1]
+    yield (
+        lambda *words, **popen: started.append(Receiver(*words, **popen)) or started[-1]
+    )
     for receiver in started:
         receiver.process.kill()
         receiver.process.communicate()
@@ -79,8 +95,13 @@ def test_a_problem_becomes_a_folder_of_samples(start):
     assert "A. Sum  (2 samples, 1.5 s, 128 MB, reads sum.in)" in said
     assert "test SOLUTION --tests round/1/a-sum\n" in said
     found = find_samples("round/1/a.cpp", None)
-    assert found.settings == Settings(time_s=1.5, memory_mb=128, files=("sum.in", ""), title="A. Sum")
-    assert [Path(sample.answer).read_text() for sample in found.samples] == ["3\n", "10\n"]
+    assert found.settings == Settings(
+        time_s=1.5, memory_mb=128, files=("sum.in", ""), title="A. Sum"
+    )
+    assert [Path(sample.answer).read_text() for sample in found.samples] == [
+        "3\n",
+        "10\n",
+    ]
 
 
 def test_a_contest_gives_a_folder_for_each_problem(start):
@@ -141,9 +162,24 @@ def test_a_title_gives_a_plain_name(title, name):
     [
         ({"timeLimit": None}, {"time_s": None}, "no usable timeLimit"),
         ({"memoryLimit": 10**400}, {"memory_mb": None}, "no usable memoryLimit"),
-        ({"output": {"type": "file", "fileName": "../x"}}, {}, "output file's name is not a plain name"),
-        ({"input": {"type": "regex", "pattern": "x"}, "output": {"type": "file", "fileName": "x"}}, {}, ""),
-        ({"name": "A: #1\n\x1b[2J\ud800", "batch": None}, {"title": r"A: #1 \x1b[2J\ud800"}, ""),
+        (
+            {"output": {"type": "file", "fileName": "../x"}},
+            {},
+            "output file's name is not a plain name",
+        ),
+        (
+            {
+                "input": {"type": "regex", "pattern": "x"},
+                "output": {"type": "file", "fileName": "x"},
+            },
+            {},
+            "",
+        ),
+        (
+            {"name": "A: #1\n\x1b[2J\ud800", "batch": None},
+            {"title": r"A: #1 \x1b[2J\ud800"},
+            "",
+        ),
     ],
 )
 def test_junk_from_a_page_does_not_cost_the_samples(start, changes, settings, note):
@@ -151,7 +187,9 @@ def test_junk_from_a_page_does_not_cost_the_samples(start, changes, settings, no
     assert receiver.post(**changes) == 200
     assert note in receiver.ended()
     found = find_samples("a.cpp", None)
-    assert found.settings == Settings(time_s=1.5, memory_mb=128, title="A. Sum")._replace(**settings)
+    assert found.settings == Settings(
+        time_s=1.5, memory_mb=128, title="A. Sum"
+    )._replace(**settings)
     assert len(found.samples) == 2
 
 
@@ -172,7 +210,12 @@ def test_bad_requests_are_refused_and_it_goes_on(start):
         ("[]", {}, 400, "not a problem"),
         (json.dumps(SUM | {"tests": None}), {}, 400, "must be a list"),
         (json.dumps(SUM | {"tests": [{"input": 1}]}), {}, 400, "test 1 must have"),
-        (json.dumps(SUM | {"tests": SUM["tests"] * 501}), {}, 400, "limit of 1,000 samples"),
+        (
+            json.dumps(SUM | {"tests": SUM["tests"] * 501}),
+            {},
+            400,
+            "limit of 1,000 samples",
+        ),
     ]:
         answered, text = receiver.send(body, headers)
         assert (answered, reason in text, os.listdir()) == (status, True, []), text
@@ -191,8 +234,12 @@ def test_a_stalled_or_departed_client_holds_up_no_other(start):
 
 
 def test_without_room_nothing_is_left(start):
-    receiver = start(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)))
-    assert receiver.post(tests=[*SUM["tests"], {"input": "1" * 2000, "output": ""}]) == 500
+    receiver = start(
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+    )
+    assert (
+        receiver.post(tests=[*SUM["tests"], {"input": "1" * 2000, "output": ""}]) == 500
+    )
     assert "a-sum/3.in: File too large" in receiver.ended(3)
     assert os.listdir() == []
 
@@ -201,7 +248,9 @@ def test_without_room_nothing_is_left(start):
 def test_it_listens_on_loopback_only(start):
     port = start().port
     rows = [row.split() for row in Path("/proc/net/tcp").read_text().splitlines()]
-    assert [row[1] for row in rows if row[1].endswith(f":{port:04X}") and row[3] == "0A"] == [f"0100007F:{port:04X}"]
+    assert [
+        row[1] for row in rows if row[1].endswith(f":{port:04X}") and row[3] == "0A"
+    ] == [f"0100007F:{port:04X}"]
 
 
 def test_a_bad_port_or_folder_is_refused_at_once(start):
@@ -218,14 +267,22 @@ def test_a_bad_port_or_folder_is_refused_at_once(start):
 
 def test_judge_test_reads_what_was_received(start):
     receiver = start("--once")
-    named = {"input": {"type": "file", "fileName": "sum.in"}, "output": {"type": "file", "fileName": "sum.out"}}
+    named = {
+        "input": {"type": "file", "fileName": "sum.in"},
+        "output": {"type": "file", "fileName": "sum.out"},
+    }
     receiver.post(batch={"id": "round", "size": 2}, **named)
     receiver.post(batch={"id": "round", "size": 2}, name="B. Guess", interactive=True)
     receiver.ended()
-    source = "print(sum(map(int, open('sum.in').read().split())), file=open('sum.out', 'w'))"
+    source = (
+        "print(sum(map(int, open('sum.in').read().split())), file=open('sum.out', 'w'))"
+    )
     write(".", {"a.py": source, "b.py": source, "a-sum/sol.py": source})
     for words in (["a.py"], ["a-sum/sol.py"], ["b.py", "--tests", "a-sum"]):
         outcome = judge("test", *words)
-        assert (outcome.status, "A. Sum (2 cases, 1.5 s, 128 MB)" in outcome.prose) == (0, True), outcome.prose
+        assert (outcome.status, "A. Sum (2 cases, 1.5 s, 128 MB)" in outcome.prose) == (
+            0,
+            True,
+        ), outcome.prose
     outcome = judge("test", "b.py")
     assert (outcome.status, "--interactor" in outcome.err) == (2, True)

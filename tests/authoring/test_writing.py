@@ -29,7 +29,9 @@ from tests.support import (
 PADDING = "#" * 300_000 + "\n"
 REPORTS = ["--json", "r.json", "--junit=r.xml", "--html", "r.html"]
 TALKER = "input()\nprint(2, flush=True)\ninput()\n"
-needs_full_device = pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+needs_full_device = pytest.mark.skipif(
+    not os.path.exists("/dev/full"), reason="needs /dev/full"
+)
 
 
 def everything():
@@ -38,7 +40,9 @@ def everything():
 
 def fails_cleanly(*words, most_bytes=None, **more):
     if most_bytes:
-        more["preexec_fn"] = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, most_bytes))
+        more["preexec_fn"] = lambda: resource.setrlimit(
+            resource.RLIMIT_FSIZE, (most_bytes, most_bytes)
+        )
     before = everything()
     outcome = judge(*words, **more)
     assert (outcome.status, everything()) == (3, before), outcome.prose
@@ -53,7 +57,10 @@ def pad(path):
 def test_new_without_room():
     workspace()
     pad("config.yaml")
-    assert "config.yaml: File too large" in fails_cleanly("new", "q", "--interactive", most_bytes=200_000).err
+    assert (
+        "config.yaml: File too large"
+        in fails_cleanly("new", "q", "--interactive", most_bytes=200_000).err
+    )
     assert judge("new", "q").status == 0
 
 
@@ -65,7 +72,9 @@ def test_init_without_room(folder):
 def test_add_without_room():
     workspace(contestant__p__accepted__a_py=ADDER)
     pad("testdata/p/tests.yaml")
-    outcome = fails_cleanly("add", "p", "--name", "big", stdin=b"1 " * 5000, most_bytes=200_000)
+    outcome = fails_cleanly(
+        "add", "p", "--name", "big", stdin=b"1 " * 5000, most_bytes=200_000
+    )
     assert "tests.yaml: File too large" in outcome.err
 
 
@@ -93,37 +102,67 @@ def test_reports_and_transcripts_come_together():
 
 @needs_full_device
 def test_stress_saves_and_writes_together():
-    workspace(contestant__p__accepted__a_py=ADDER, testdata__p__generators__gen_py="print(5, 5)")
-    fails_cleanly("stress", "p", program("print(-1)"), "--save", "new", "--out", "/dev/full")
+    workspace(
+        contestant__p__accepted__a_py=ADDER,
+        testdata__p__generators__gen_py="print(5, 5)",
+    )
+    fails_cleanly(
+        "stress", "p", program("print(-1)"), "--save", "new", "--out", "/dev/full"
+    )
 
 
 @needs_full_device
 def test_standard_output_without_room():
     with open("/dev/full", "w") as full:
-        run = subprocess.run([JUDGE, "list"], stdout=full, stderr=subprocess.PIPE, text=True, timeout=PATIENCE_S)
-    assert (run.returncode, len(run.stderr.splitlines()), "JUDGE_CACHE" in run.stderr) == (3, 1, False)
+        run = subprocess.run(
+            [JUDGE, "list"],
+            stdout=full,
+            stderr=subprocess.PIPE,
+            text=True,
+            timeout=PATIENCE_S,
+        )
+    assert (
+        run.returncode,
+        len(run.stderr.splitlines()),
+        "JUDGE_CACHE" in run.stderr,
+    ) == (3, 1, False)
 
 
 def test_a_full_workspace_disk_is_named():
     private = ["unshare", "--map-root-user", "--mount", "sh", "-ec"]
     mount = "mount -t tmpfs -o size=16k none disk"
     Path("disk").mkdir()
-    if not shutil.which("unshare") or subprocess.run([*private, mount], capture_output=True).returncode:
+    if (
+        not shutil.which("unshare")
+        or subprocess.run([*private, mount], capture_output=True).returncode
+    ):
         pytest.skip("needs a mount namespace")
-    script = f'{mount}; cd disk; echo problems: > config.yaml; "$0" new p || echo $?; ls -A'
-    run = subprocess.run([*private, script, JUDGE], capture_output=True, text=True, timeout=PATIENCE_S)
+    script = (
+        f'{mount}; cd disk; echo problems: > config.yaml; "$0" new p || echo $?; ls -A'
+    )
+    run = subprocess.run(
+        [*private, script, JUDGE], capture_output=True, text=True, timeout=PATIENCE_S
+    )
     assert run.stdout.split() == ["3", "config.yaml"]
-    assert run.stderr.endswith(f"free some space on the disk at {Path('disk').absolute()}\n")
+    assert run.stderr.endswith(
+        f"free some space on the disk at {Path('disk').absolute()}\n"
+    )
 
 
 @pytest.mark.parametrize(
     ("path", "settings"),
-    [("cache/entries/x", ["JUDGE_CACHE"]), ("tmp/judge-a1b2c3d4/x", ["TMPDIR"]), ("tmp/mine/config.yaml", [])],
+    [
+        ("cache/entries/x", ["JUDGE_CACHE"]),
+        ("tmp/judge-a1b2c3d4/x", ["TMPDIR"]),
+        ("tmp/mine/config.yaml", []),
+    ],
 )
 def test_only_a_setting_that_would_help_is_advised(path, settings, monkeypatch):
     monkeypatch.setenv("JUDGE_CACHE", "cache")
     monkeypatch.setenv("TMPDIR", "tmp")
-    assert [name for name in ("JUDGE_CACHE", "TMPDIR") if name in disk_advice(path)] == settings
+    assert [
+        name for name in ("JUDGE_CACHE", "TMPDIR") if name in disk_advice(path)
+    ] == settings
 
 
 def test_of_several_new_at_once_one_takes_the_name():
@@ -131,7 +170,9 @@ def test_of_several_new_at_once_one_takes_the_name():
     runs = [subprocess.Popen([JUDGE, "new", name]) for name in "qqqqrs"]
     assert sorted(run.wait(PATIENCE_S) for run in runs) == [0, 0, 0, 2, 2, 2]
     assert Path("config.yaml").read_text().count(" q:") == 1
-    assert sorted(yaml.safe_load(Path("config.yaml").read_text())["problems"]) == list("pqrs")
+    assert sorted(yaml.safe_load(Path("config.yaml").read_text())["problems"]) == list(
+        "pqrs"
+    )
 
 
 def test_a_move_that_fails_takes_the_others_back():
@@ -140,7 +181,10 @@ def test_a_move_that_fails_takes_the_others_back():
         for path in ("old", "a/new", "z"):
             transaction.write(path, b"new")
         write(".", {"z/taken": "meanwhile"})
-    assert everything() == ({"old": b"old", "z/taken": b"meanwhile"}, [Path("old"), Path("z"), Path("z/taken")])
+    assert everything() == (
+        {"old": b"old", "z/taken": b"meanwhile"},
+        [Path("old"), Path("z"), Path("z/taken")],
+    )
 
 
 def test_an_interrupt_leaves_nothing():
@@ -175,8 +219,12 @@ def test_no_earlier_report_outlives_an_error(green_reports, words, status):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_no_green_report_outlives_a_signal(green_reports, number):
-    waiter = program(f"import time\nopen({str(Path('started').absolute())!r}, 'w')\ntime.sleep(120)")
-    with subprocess.Popen([JUDGE, "check", "p", waiter, "--no-sandbox", "--time-limit", "100", *REPORTS]) as run:
+    waiter = program(
+        f"import time\nopen({str(Path('started').absolute())!r}, 'w')\ntime.sleep(120)"
+    )
+    with subprocess.Popen(
+        [JUDGE, "check", "p", waiter, "--no-sandbox", "--time-limit", "100", *REPORTS]
+    ) as run:
         wait_until(Path("started").exists)
         run.send_signal(number)
     if number == signal.SIGKILL:
@@ -189,11 +237,16 @@ def test_a_new_report_keeps_the_mode_and_the_link(green_reports):
     Path("r.json").chmod(0o600)
     Path("link").symlink_to("r.json")
     check("print(0)", "--json", "link")
-    assert (Path("link").is_symlink(), Path("r.json").stat().st_mode & 0o777) == (True, 0o600)
+    assert (Path("link").is_symlink(), Path("r.json").stat().st_mode & 0o777) == (
+        True,
+        0o600,
+    )
     assert '"WA"' in Path("r.json").read_text()
 
 
-@pytest.mark.parametrize("words", [["--json", "solution.py"], ["--json", "r.json", "--help"]])
+@pytest.mark.parametrize(
+    "words", [["--json", "solution.py"], ["--json", "r.json", "--help"]]
+)
 def test_a_slip_of_the_hand_removes_nothing(green_reports, words):
     before = everything()
     judge("check", "p", *words)
@@ -201,7 +254,11 @@ def test_a_slip_of_the_hand_removes_nothing(green_reports, words):
 
 
 def test_long_names_keep_their_transcripts_apart():
-    cases = [{"name": letter * 130 + end, "input": "1"} for letter in "x\u00e9" for end in "ab"]
+    cases = [
+        {"name": letter * 130 + end, "input": "1"}
+        for letter in "x\u00e9"
+        for end in "ab"
+    ]
     interactive(tests=yaml.safe_dump({"groups": [{"name": "g", "cases": cases}]}))
     assert check(TALKER, "--transcripts", "kept").status == 0
     assert len(list(Path("kept").rglob("*.interaction"))) == 4

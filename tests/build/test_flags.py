@@ -11,9 +11,7 @@ TEMPLATES = {
         ' || System.getProperty("LOCAL") != null) System.out.println(3); } }'
     ),
 }
-EARLIER_C = (
-    "{extensions: [.c], build: 'gcc -O2 -std=gnu11 -pthread -o {out}/program {sources} -lm', run: '{out}/program'}"
-)
+EARLIER_C = "{extensions: [.c], build: 'gcc -O2 -std=gnu11 -pthread -o {out}/program {sources} -lm', run: '{out}/program'}"
 OVERRUN = "#include <stdlib.h>\nint main() {\n  volatile int *volatile p = malloc(4);\n  p[1] = 0;\n}"
 
 
@@ -24,16 +22,29 @@ def with_language(name, entry):
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param("s.c", marks=needs("gcc")), pytest.param("s.java", marks=needs("javac"))]
+    "name",
+    [
+        pytest.param("s.c", marks=needs("gcc")),
+        pytest.param("s.java", marks=needs("javac")),
+    ],
 )
 def test_online_judge_is_defined_until_a_flag_undoes_it(name):
     workspace()
-    choices = (["--debug"], ["--flags", "-UONLINE_JUDGE"], ["--flags", "-UONLINE_JUDGE -DLOCAL"])
-    assert [check(TEMPLATES[name], *options, name=name).verdict for options in choices] == ["AC", "WA", "AC"]
+    choices = (
+        ["--debug"],
+        ["--flags", "-UONLINE_JUDGE"],
+        ["--flags", "-UONLINE_JUDGE -DLOCAL"],
+    )
+    assert [
+        check(TEMPLATES[name], *options, name=name).verdict for options in choices
+    ] == ["AC", "WA", "AC"]
 
 
 @needs("gcc")
-@pytest.mark.parametrize("flag", ["-I../library", "-I ../library", "-I{library}", "-include ../library/three.h"])
+@pytest.mark.parametrize(
+    "flag",
+    ["-I../library", "-I ../library", "-I{library}", "-include ../library/three.h"],
+)
 def test_flags_win_and_may_name_a_library(flag, tmp_path):
     workspace()
     library = write(tmp_path / "library", {"three.h": "#define THREE 3"})
@@ -57,7 +68,15 @@ def test_rust_takes_a_second_edition_and_checks_overflow():
 
 def test_flags_without_a_compiler_are_refused():
     with_language("odd", "{extensions: [.odd], build: 'true', run: 'echo 3'}")
-    write(".", {"s.py": ADDER, "tool": "#!/bin/sh\necho 3", "folder/run": "echo 3", "s.odd": "x"})
+    write(
+        ".",
+        {
+            "s.py": ADDER,
+            "tool": "#!/bin/sh\necho 3",
+            "folder/run": "echo 3",
+            "s.odd": "x",
+        },
+    )
     for name, words in (
         ("s.py", "no compiler"),
         ("tool", "no compiler"),
@@ -79,7 +98,9 @@ def test_a_changed_entry_is_kept_and_still_takes_flags_and_debug():
     with_language("c", EARLIER_C.replace("-O2", "-O3"))
     assert check(TEMPLATES["s.c"], name="s.c").verdict == "WA"
     assert check(TEMPLATES["s.c"], "--flags", "-DLOCAL", name="s.c").verdict == "AC"
-    assert check(OVERRUN, "--debug", name="s.c").message.startswith("heap-buffer-overflow at s.c:4")
+    assert check(OVERRUN, "--debug", name="s.c").message.startswith(
+        "heap-buffer-overflow at s.c:4"
+    )
 
 
 FAULTS = """
@@ -111,7 +132,9 @@ CAUSES = {
 
 @needs("g++")
 def test_debug_leads_with_the_cause_and_the_line():
-    cases = "".join(f"      - {{name: k{k}, input: {k} 0, answer: 3}}\n" for k in (*CAUSES, 12))
+    cases = "".join(
+        f"      - {{name: k{k}, input: {k} 0, answer: 3}}\n" for k in (*CAUSES, 12)
+    )
     workspace("limits: {memory: 32}", f"groups:\n  - name: g\n    cases:\n{cases}")
     *failed, passed = check(FAULTS, "--debug", name="s.cpp").result["cases"]
     for (line, cause), case in zip(CAUSES.items(), failed, strict=True):
@@ -119,19 +142,27 @@ def test_debug_leads_with_the_cause_and_the_line():
         assert "Shadow byte" not in case["stderr"]
     assert "ERROR: AddressSanitizer: heap-buffer-overflow" in failed[1]["stderr"]
     assert passed["verdict"] == "AC"
-    assert passed["warning"].startswith("undefined behaviour at s.cpp:12: signed integer overflow")
+    assert passed["warning"].startswith(
+        "undefined behaviour at s.cpp:12: signed integer overflow"
+    )
 
 
 @needs("javac")
 def test_java_asserts_only_under_debug_and_is_named_as_the_user_named_it():
     workspace()
     text = "public class Main { public static void main(String[] x) {\n  assert false;\n  x[0] = null; } }"
-    assert check(text, name="s.java").message.startswith("ArrayIndexOutOfBoundsException at s.java:3")
-    assert check(text, "--debug", name="s.java").message.startswith("AssertionError at s.java:2")
+    assert check(text, name="s.java").message.startswith(
+        "ArrayIndexOutOfBoundsException at s.java:3"
+    )
+    assert check(text, "--debug", name="s.java").message.startswith(
+        "AssertionError at s.java:2"
+    )
 
 
 def test_a_python_crash_leads_with_the_users_innermost_line():
     workspace()
-    message = check("import json\ndef read():\n    return json.loads('x')\nread()").message
+    message = check(
+        "import json\ndef read():\n    return json.loads('x')\nread()"
+    ).message
     assert message.startswith("JSONDecodeError at solution.py:3: Expecting value")
     assert message.endswith("exited with status 1")

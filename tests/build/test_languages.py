@@ -4,7 +4,17 @@ import os
 
 import pytest
 
-from tests.support import ADDER, check, interactive, judge, needs, needs_landlock, program, workspace, write
+from tests.support import (
+    ADDER,
+    check,
+    interactive,
+    judge,
+    needs,
+    needs_landlock,
+    program,
+    workspace,
+    write,
+)
 
 # Each doubles a number by deep recursion, and flushes only if that number is 1. It crashes in line 2 if it is 0.
 DOUBLERS = {
@@ -85,17 +95,29 @@ if jury.output.token("the double") != str(2 * n):
 jury.send("bye")
 jury.accept()
 """
-THREE_CASES = "groups:\n  - name: g\n    cases:\n" + "".join(f"      - {{name: n{n}, input: {n}}}\n" for n in (1, 2, 0))
-EACH = [pytest.param(name, marks=needs(tool)) for name, (tool, _, _) in DOUBLERS.items()]
+THREE_CASES = "groups:\n  - name: g\n    cases:\n" + "".join(
+    f"      - {{name: n{n}, input: {n}}}\n" for n in (1, 2, 0)
+)
+EACH = [
+    pytest.param(name, marks=needs(tool)) for name, (tool, _, _) in DOUBLERS.items()
+]
 
 
 @pytest.mark.parametrize("name", EACH)
-def test_each_language_talks_recurses_deeply_and_is_told_of_its_flush_and_its_crash(name):
+def test_each_language_talks_recurses_deeply_and_is_told_of_its_flush_and_its_crash(
+    name,
+):
     _, advice, text = DOUBLERS[name]
     interactive(ASKER, tests=THREE_CASES)
-    options = ["--debug"] * name.endswith((".cs", ".pas"))  # only then do they know their lines
+    options = ["--debug"] * name.endswith(
+        (".cs", ".pas")
+    )  # only then do they know their lines
     flushed, held_back, crashed = check(text, *options, name=name).result["cases"]
-    assert [case["verdict"] for case in (flushed, held_back, crashed)] == ["AC", "ILE", "RE"]
+    assert [case["verdict"] for case in (flushed, held_back, crashed)] == [
+        "AC",
+        "ILE",
+        "RE",
+    ]
     assert advice in held_back["message"]
     assert f" at {name}:2" in crashed["message"]
 
@@ -109,7 +131,9 @@ LATE_WRITERS = {
 }
 
 
-@pytest.mark.parametrize("name", [each for each in EACH if each.values[0] in LATE_WRITERS])
+@pytest.mark.parametrize(
+    "name", [each for each in EACH if each.values[0] in LATE_WRITERS]
+)
 def test_a_timer_of_the_programs_own_is_no_deadlock(name):
     interactive(limits="time: 10")
     assert check(LATE_WRITERS[name], name=name).verdict == "AC"
@@ -118,7 +142,9 @@ def test_a_timer_of_the_programs_own_is_no_deadlock(name):
 @pytest.mark.parametrize("name", [each for each in EACH if each.values != ("s.kt",)])
 def test_a_compile_error_names_the_users_file(name):
     workspace()
-    outcome = check("#!/usr/bin/pypy3\n" * name.endswith(".py") + "telltale ) (", name=name)
+    outcome = check(
+        "#!/usr/bin/pypy3\n" * name.endswith(".py") + "telltale ) (", name=name
+    )
     assert outcome.verdict == "CE"
     assert outcome.message.startswith((name, f'File "{name}"'))
 
@@ -126,17 +152,27 @@ def test_a_compile_error_names_the_users_file(name):
 @needs("go")
 def test_go_builds_a_file_that_it_would_take_for_a_test():
     workspace()
-    assert check('package main\nimport "fmt"\nfunc main() { fmt.Println(3) }', name="a_test.go").verdict == "AC"
+    assert (
+        check(
+            'package main\nimport "fmt"\nfunc main() { fmt.Println(3) }',
+            name="a_test.go",
+        ).verdict
+        == "AC"
+    )
 
 
 @needs("g++")
-@pytest.mark.parametrize(("name", "language"), [("sol.txt", "C++"), ("sol", "cpp"), ("sol.py", ".cc")])
+@pytest.mark.parametrize(
+    ("name", "language"), [("sol.txt", "C++"), ("sol", "cpp"), ("sol.py", ".cc")]
+)
 def test_language_chooses_for_a_file_of_any_name(name, language):
     workspace()
     write(".", {"three.h": "#define THREE 3"})
     text = '#include <cstdio>\n#include "three.h"\nint main() { std::printf("%d", THREE); }'
     assert check(text, "--language", language, name=name).verdict == "AC"
-    assert check("oops", "--language", language, name=name).message.startswith(f"{name}:1:")
+    assert check("oops", "--language", language, name=name).message.startswith(
+        f"{name}:1:"
+    )
 
 
 @pytest.mark.parametrize(
@@ -163,7 +199,10 @@ def test_without_pypy_a_jury_program_falls_back_and_a_solution_does_not():
     assert check(ADDER, env=nothing).verdict == "AC"
     program(f"#!/usr/bin/env pypy3\n{ADDER}", "mine.py")
     assert "--language python3" in judge("check", "p", "mine.py", env=nothing).prose
-    assert judge("check", "p", "mine.py", "--language", "python", env=nothing).verdict == "AC"
+    assert (
+        judge("check", "p", "mine.py", "--language", "python", env=nothing).verdict
+        == "AC"
+    )
 
 
 def with_cached_language(script):
@@ -175,7 +214,9 @@ def with_cached_language(script):
 
 
 def test_builds_share_a_cache_unless_their_flags_differ_and_it_is_pruned(own_cache):
-    with_cached_language('echo x >> "$1/count"; expr 1 + $(wc -l < "$1/count") > answer')
+    with_cached_language(
+        'echo x >> "$1/count"; expr 1 + $(wc -l < "$1/count") > answer'
+    )
     assert [check(text, name="s.odd").verdict for text in "ab"] == ["WA", "AC"]
     assert check("c", "--flags", "-x", name="s.odd").case["output"] == "2"
     assert "compilers' own caches" in judge("cache").out
@@ -184,7 +225,9 @@ def test_builds_share_a_cache_unless_their_flags_differ_and_it_is_pruned(own_cac
 
 
 def test_a_damaged_cache_is_no_compile_error(own_cache):
-    with_cached_language('[ -e "$1/junk" ] && echo "$1/junk is damaged" && exit 1; echo 3 > answer')
+    with_cached_language(
+        '[ -e "$1/junk" ] && echo "$1/junk is damaged" && exit 1; echo 3 > answer'
+    )
     check("a", name="s.odd")
     (next((own_cache / "shared").iterdir()) / "junk").touch()
     assert check("b", name="s.odd").verdict == "AC"
@@ -195,7 +238,10 @@ def test_a_build_script_cannot_write_a_compilers_cache(own_cache):
     with_cached_language("echo 3 > answer")
     check("a", name="s.odd")
     (shared,) = (own_cache / "shared").iterdir()
-    write("folder", {"build": f"#!/bin/sh\ntouch {shared}/mark\ntrue", "run": "#!/bin/sh\necho 3"})
+    write(
+        "folder",
+        {"build": f"#!/bin/sh\ntouch {shared}/mark\ntrue", "run": "#!/bin/sh\necho 3"},
+    )
     assert judge("check", "p", "folder").verdict == "AC"
     assert not os.listdir(shared)
 
@@ -207,12 +253,18 @@ def test_a_build_script_cannot_write_a_compilers_cache(own_cache):
         ("", {"PYTHONPATH": "../library"}),
         ("sys.path.append('{library}')", {}),
         ("sys.path.append(os.path.expanduser('~/library'))", {"HOME": "{above}"}),
-        ("sys.path.append(os.path.join(os.path.dirname(__file__), '..', 'library'))", {}),
+        (
+            "sys.path.append(os.path.join(os.path.dirname(__file__), '..', 'library'))",
+            {},
+        ),
     ],
 )
 def test_a_personal_library_is_named_and_then_works(opening, env, tmp_path):
     workspace()
-    library = write(tmp_path / "library", {"mine.py": "from more import THREE", "more.py": "THREE = 3"})
+    library = write(
+        tmp_path / "library",
+        {"mine.py": "from more import THREE", "more.py": "THREE = 3"},
+    )
     text = f"import os, sys\n{opening.format(library=library)}\nimport mine\nprint(mine.THREE)"
     env = {name: value.format(above=tmp_path) for name, value in env.items()}
     assert f"--allow-read {library}" in check(text, env=env).message
@@ -222,7 +274,10 @@ def test_a_personal_library_is_named_and_then_works(opening, env, tmp_path):
 @needs_landlock
 def test_a_library_at_a_relative_path_must_be_allowed(tmp_path):
     workspace()
-    write(tmp_path / "library", {"mine.py": "from more import THREE", "more.py": "THREE = 3"})
+    write(
+        tmp_path / "library",
+        {"mine.py": "from more import THREE", "more.py": "THREE = 3"},
+    )
     text = "import sys\nsys.path.append('../library')\nimport mine\nprint(mine.THREE)"
     assert f"--allow-read {tmp_path / 'library'}" in check(text).message
     assert check(text, "--allow-read", "../library").verdict == "AC"
@@ -231,4 +286,9 @@ def test_a_library_at_a_relative_path_must_be_allowed(tmp_path):
 @needs_landlock
 def test_a_relative_path_does_not_open_the_jurys_code():
     workspace(contestant__p__accepted__best_py="print(3)")
-    assert check("import sys\nsys.path.append('contestant/p/accepted')\nimport best").verdict == "RE"
+    assert (
+        check(
+            "import sys\nsys.path.append('contestant/p/accepted')\nimport best"
+        ).verdict
+        == "RE"
+    )

@@ -9,7 +9,15 @@ from harness.build.plan import make_plan
 from harness.build.precompiled import shortcut_for
 from harness.build.read_policy import ReadPolicy
 from harness.model.programs import Language, Source
-from tests.support import PATIENCE_S, TRACED, judge, needs, program, wait_until, workspace
+from tests.support import (
+    PATIENCE_S,
+    TRACED,
+    judge,
+    needs,
+    program,
+    wait_until,
+    workspace,
+)
 
 ADDS = "using namespace std;\nint main() { long a, b; cin >> a >> b; cout << a + b << endl; }\n"
 ALL = "#include <bits/stdc++.h>\n"
@@ -20,8 +28,15 @@ JAVA = """public class A { public static void main(String[] words) {
 
 def shortcut(text, *flags, for_jury=False):
     build = ("g++", "-o", "{out}/program", "{sources}", "{flags}")
-    language = Language(name="cpp", extensions=(".cpp",), run=("{out}/program",), build=build)
-    return shortcut_for(make_plan(Source(str(program(text, "a.cpp")), flags=flags), [language], ReadPolicy()), for_jury)
+    language = Language(
+        name="cpp", extensions=(".cpp",), run=("{out}/program",), build=build
+    )
+    return shortcut_for(
+        make_plan(
+            Source(str(program(text, "a.cpp")), flags=flags), [language], ReadPolicy()
+        ),
+        for_jury,
+    )
 
 
 @needs("g++")
@@ -38,20 +53,31 @@ def shortcut(text, *flags, for_jury=False):
         ("", ("-include", "cassert"), False),
     ],
 )
-def test_the_header_is_precompiled_only_where_nothing_comes_before_it(before, flags, precompiled):
+def test_the_header_is_precompiled_only_where_nothing_comes_before_it(
+    before, flags, precompiled
+):
     assert bool(shortcut(before + ALL + ADDS, *flags).aid) == precompiled
 
 
 @needs("g++")
 def test_each_set_of_flags_has_its_own_header():
-    recipes = {shortcut(ALL, *flags).aid.plan.recipe for flags in ([], ["-DLOCAL"], ["-std=c++17"], ["-lm"])}
+    recipes = {
+        shortcut(ALL, *flags).aid.plan.recipe
+        for flags in ([], ["-DLOCAL"], ["-std=c++17"], ["-lm"])
+    }
     assert len(recipes) == 3
 
 
 @needs("g++")
 def test_only_a_jury_program_with_testlib_is_built_as_a_whole():
-    assert shortcut('#include "testlib.h"\n', for_jury=True).words == ("-fwhole-program",)
-    assert shortcut('#include "testlib.h"\n').words == shortcut(ADDS, for_jury=True).words == ()
+    assert shortcut('#include "testlib.h"\n', for_jury=True).words == (
+        "-fwhole-program",
+    )
+    assert (
+        shortcut('#include "testlib.h"\n').words
+        == shortcut(ADDS, for_jury=True).words
+        == ()
+    )
 
 
 def check(text, name):
@@ -80,7 +106,11 @@ def test_the_iois_header_is_known_though_the_build_drops_its_mark():
 
 def aid_in(cache, pattern):
     return wait_until(
-        lambda: next((p for p in cache.glob(pattern) if (p.parent.parent / ".seal").exists()), None), PATIENCE_S
+        lambda: next(
+            (p for p in cache.glob(pattern) if (p.parent.parent / ".seal").exists()),
+            None,
+        ),
+        PATIENCE_S,
     )
 
 
@@ -92,10 +122,15 @@ def test_a_precompiled_header_changes_no_result(own_cache):
     assert (without.verdict, "all.h" in without.err) == ("CE", False)
     header = aid_in(own_cache, "entries/*/src/all.h.gch")
     with_it = check(faulty, "a.cpp")
-    assert (str(header.with_suffix("")) in with_it.err, with_it.message) == (True, without.message)
+    assert (str(header.with_suffix("")) in with_it.err, with_it.message) == (
+        True,
+        without.message,
+    )
     assert check(ALL + ADDS, "a.cpp").verdict == "AC"
     # Such a message names the headers by which the compiler came to a template.
-    deep = check(ALL + ADDS + "void f(list<int> l) { sort(l.begin(), l.end()); }", "a.cpp")
+    deep = check(
+        ALL + ADDS + "void f(list<int> l) { sort(l.begin(), l.end()); }", "a.cpp"
+    )
     assert (deep.verdict, str(own_cache) in deep.message) == ("CE", False)
     judge("cache", "--clear")
     assert not header.exists()
@@ -111,5 +146,10 @@ def test_javac_gets_an_archive_of_its_classes_and_a_damaged_one_is_not_used(own_
     archive.chmod(0o644)
     archive.write_bytes(b"junk")
     damaged = check(JAVA + "// edited again", "A.java")
-    assert (damaged.verdict, bool(re.search("SharedArchiveFile", damaged.err))) == ("AC", False)
-    wait_until(lambda: Path(archive).exists() and archive.stat().st_size > 4, PATIENCE_S)
+    assert (damaged.verdict, bool(re.search("SharedArchiveFile", damaged.err))) == (
+        "AC",
+        False,
+    )
+    wait_until(
+        lambda: Path(archive).exists() and archive.stat().st_size > 4, PATIENCE_S
+    )

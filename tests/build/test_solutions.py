@@ -5,12 +5,27 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import ADDER, ONE_CASE, check, judge, needs, program, workspace, write
+from tests.support import (
+    ADDER,
+    ONE_CASE,
+    check,
+    judge,
+    needs,
+    program,
+    workspace,
+    write,
+)
 
 SOURCES = {
     "s.py": ("python3", ADDER),
-    "s.c": ("gcc", '#include <stdio.h>\nint main() { int a, b; scanf("%d %d", &a, &b); printf("%d", a + b); }'),
-    "s.cpp": ("g++", "#include <iostream>\nint main() { int a, b; std::cin >> a >> b; std::cout << a + b; }"),
+    "s.c": (
+        "gcc",
+        '#include <stdio.h>\nint main() { int a, b; scanf("%d %d", &a, &b); printf("%d", a + b); }',
+    ),
+    "s.cpp": (
+        "g++",
+        "#include <iostream>\nint main() { int a, b; std::cin >> a >> b; std::cout << a + b; }",
+    ),
     "my solution.java": (
         "javac",
         (
@@ -49,11 +64,15 @@ def test_a_compile_error_has_the_compilers_words(name):
     assert "telltale" in outcome.out
 
 
-@pytest.mark.parametrize("language", ["build: no-such-compiler", "build: 'false', version: 'false'"])
+@pytest.mark.parametrize(
+    "language", ["build: no-such-compiler", "build: 'false', version: 'false'"]
+)
 def test_a_missing_compiler_skips_a_contestant_and_stops_a_check(language):
     workspace()
     with open("config.yaml", "a") as config:
-        config.write(f"languages:\n  odd: {{extensions: [.odd], {language}, run: cat}}\n")
+        config.write(
+            f"languages:\n  odd: {{extensions: [.odd], {language}, run: cat}}\n"
+        )
     write("contestant/p/accepted", {"a.py": ADDER, "b.odd": "x"})
     outcome = judge("run")
     assert (outcome.status, list(outcome.by_solution)) == (0, ["accepted/a.py"])
@@ -93,15 +112,27 @@ def test_a_solution_that_cannot_start_is_named_as_such(content, mode, words):
 
 def test_several_solutions_and_a_command_keep_their_names():
     workspace()
-    write(".", {"a/s.py": ADDER, "b/s.py": "print(0)", "c.py": b"\xef\xbb\xbf#!/usr/bin/python3\r\nprint(3)\r\n"})
-    outcome = judge("check", "p", "a/s.py", "--jobs", 1, "b/s.py", "c.py", "--", "echo", "3")
+    write(
+        ".",
+        {
+            "a/s.py": ADDER,
+            "b/s.py": "print(0)",
+            "c.py": b"\xef\xbb\xbf#!/usr/bin/python3\r\nprint(3)\r\n",
+        },
+    )
+    outcome = judge(
+        "check", "p", "a/s.py", "--jobs", 1, "b/s.py", "c.py", "--", "echo", "3"
+    )
     verdicts = {name: result["verdict"] for name, result in outcome.by_solution.items()}
     assert verdicts == {"a/s.py": "AC", "b/s.py": "WA", "c.py": "AC", "echo 3": "AC"}
 
 
 def test_names_and_arguments_are_never_taken_for_placeholders():
     workspace(tests=ONE_CASE.replace("answer: 3", "answer: '{memory_mb}'"))
-    assert check("print('{memory_mb}')", name="{out} {stack_mb} {class} $x.py").verdict == "AC"
+    assert (
+        check("print('{memory_mb}')", name="{out} {stack_mb} {class} $x.py").verdict
+        == "AC"
+    )
     assert judge("check", "p", "--", "echo", "{memory_mb}").verdict == "AC"
 
 
@@ -115,5 +146,12 @@ def test_a_python_jury_program_ends_as_it_would_alone():
         exit(43)
     """
     cases = "".join(f"      - {{name: c{n}, input: 1 2}}\n" for n in range(3))
-    workspace("checker: c.py", f"groups:\n  - name: g\n    cases:\n{cases}", c_py=checker, state_py="runs = 0")
-    assert [case["message"] for case in check(ADDER, "--jobs", 1).result["cases"]] == ["__main__ 1 3"] * 3
+    workspace(
+        "checker: c.py",
+        f"groups:\n  - name: g\n    cases:\n{cases}",
+        c_py=checker,
+        state_py="runs = 0",
+    )
+    assert [case["message"] for case in check(ADDER, "--jobs", 1).result["cases"]] == [
+        "__main__ 1 3"
+    ] * 3

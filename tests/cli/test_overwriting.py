@@ -114,9 +114,33 @@ def test_an_answer_that_looks_like_a_report_stays(words):
 def test_other_files_and_the_judges_own_are_replaced():
     write(".", {"old.json": "{}", "notes.log": "old"})
     for _ in range(2):
-        assert judge("test", "b.py", "--tests", "tests", "--json", "old.json", "--html", "notes.log").status == 0
-        assert judge("check", "p", "b.py", "--json", "out.txt", "--html", "testdata/p/r.html").status == 0
-        reports = ["--csv", "class/m.csv", "--xlsx", "class/m.xlsx", "--html", "class/m.html"]
+        assert (
+            judge(
+                "test",
+                "b.py",
+                "--tests",
+                "tests",
+                "--json",
+                "old.json",
+                "--html",
+                "notes.log",
+            ).status
+            == 0
+        )
+        assert (
+            judge(
+                "check", "p", "b.py", "--json", "out.txt", "--html", "testdata/p/r.html"
+            ).status
+            == 0
+        )
+        reports = [
+            "--csv",
+            "class/m.csv",
+            "--xlsx",
+            "class/m.xlsx",
+            "--html",
+            "class/m.html",
+        ]
         assert judge("grade", "class", *reports).status == 0
     assert '"AC"' in Path("old.json").read_text()
 
@@ -136,12 +160,17 @@ def test_keep_replaces_only_what_it_kept():
 def test_transcripts_follow_no_link_to_a_source():
     Path("talks/p/b.py").mkdir(parents=True)
     Path("talks/p/b.py/only.interaction").symlink_to(Path("a.py").resolve())
-    assert "the name of a source" in refused("check p b.py --json r.json --transcripts talks")
+    assert "the name of a source" in refused(
+        "check p b.py --json r.json --transcripts talks"
+    )
 
 
 @pytest.mark.parametrize(
     ("command", "status"),
-    [("stress p wrong.py --seed 1 --out found.in", 1), ("replay talk.interaction --interactor-side found.in", 0)],
+    [
+        ("stress p wrong.py --seed 1 --out found.in", 1),
+        ("replay talk.interaction --interactor-side found.in", 0),
+    ],
 )
 def test_an_input_is_written_again_only_if_it_is_the_same(command, status):
     write(".", {"wrong.py": "print(0)", "testdata/p/generators/pair.py": "print(5, 5)"})

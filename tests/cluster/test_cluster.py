@@ -49,7 +49,9 @@ def cluster(tmp_path_factory):
 
 def unmeasured(value):
     if isinstance(value, dict):
-        return {key: unmeasured(each) for key, each in value.items() if key not in _MEASURED}
+        return {
+            key: unmeasured(each) for key, each in value.items() if key not in _MEASURED
+        }
     if isinstance(value, str):  # a copy in a cache
         return re.sub(r"/\S*/entries/\w+", "", value)
     return [unmeasured(each) for each in value] if isinstance(value, list) else value
@@ -59,9 +61,15 @@ def both_ways(cluster, command, *words):
     """Returns what the cluster gave, once that is known to be what a local run gives."""
     there = judge(command, "--cluster", cluster.address, *words)
     here = judge(command, "--jobs", 1, *words)
-    assert (there.status, unmeasured(there.report)) == (here.status, unmeasured(here.report)), there.err
+    assert (there.status, unmeasured(there.report)) == (
+        here.status,
+        unmeasured(here.report),
+    ), there.err
     for result in there.report["results"]:
-        assert {result["worker"], *(case["worker"] for case in result["cases"])} <= {"one", "two"}
+        assert {result["worker"], *(case["worker"] for case in result["cases"])} <= {
+            "one",
+            "two",
+        }
     return there
 
 
@@ -69,7 +77,10 @@ def sums(*groups):
     """Each group has a name and its first numbers."""
     return "groups:\n" + "".join(
         f"  - name: {name}\n    points: 10\n    cases:\n"
-        + "".join(f"      - {{name: c{n}, why: a sum, input: {n} 1, answer: {n + 1}}}\n" for n in numbers)
+        + "".join(
+            f"      - {{name: c{n}, why: a sum, input: {n} 1, answer: {n + 1}}}\n"
+            for n in numbers
+        )
         for name, numbers in groups
     )
 
@@ -99,13 +110,24 @@ def test_every_kind_of_verdict_with_a_generator_and_a_checker(cluster):
         contestant__p__wrong_answer__unbuilt_py="def (",
     )
     results = both_ways(cluster, "run", "p").by_solution
-    found = {Path(name).stem: (result["verdict"], result["score"]) for name, result in results.items()}
-    assert found == {"adds": ("AC", 25), "small": ("WA", 15), "raises": ("RE", 0), "unbuilt": ("CE", 0)}
+    found = {
+        Path(name).stem: (result["verdict"], result["score"])
+        for name, result in results.items()
+    }
+    assert found == {
+        "adds": ("AC", 25),
+        "small": ("WA", 15),
+        "raises": ("RE", 0),
+        "unbuilt": ("CE", 0),
+    }
 
 
 def verdicts(outcome):
     return {
-        (result["problem"], Path(result["solution"]).stem): (result["verdict"], result["score"])
+        (result["problem"], Path(result["solution"]).stem): (
+            result["verdict"],
+            result["score"],
+        )
         for result in outcome.report["results"]
     }
 
@@ -113,40 +135,93 @@ def verdicts(outcome):
 def test_every_shape_of_task(cluster):
     twice = f"runs: 2, {shapes.CHECKER}"
     problems = {
-        "grader": ("grader: {folder: grader, solution: add}", ONE_CASE, tps.RIGHT, "def add(a, b):\n    return 0"),
-        "files": ("files: {input: sum.in, output: sum.out}", ONE_CASE, shapes.NAMED, "print(3)"),
-        "dialogue": ("interactor: jury.py", ONE_CASE, "input()\nprint(2, flush=True)\ninput()", "input()\nprint(3)"),
+        "grader": (
+            "grader: {folder: grader, solution: add}",
+            ONE_CASE,
+            tps.RIGHT,
+            "def add(a, b):\n    return 0",
+        ),
+        "files": (
+            "files: {input: sum.in, output: sum.out}",
+            ONE_CASE,
+            shapes.NAMED,
+            "print(3)",
+        ),
+        "dialogue": (
+            "interactor: jury.py",
+            ONE_CASE,
+            "input()\nprint(2, flush=True)\ninput()",
+            "input()\nprint(3)",
+        ),
         "managed": (
             "manager: {program: manager.py, processes: 2}",
             managers.CASES,
             managers.DOUBLES,
             managers.DOUBLES.replace("2 *", "3 *"),
         ),
-        "twice": (twice, shapes.TWICE, shapes.CODER, shapes.CODER.replace("len(word)", "0")),
+        "twice": (
+            twice,
+            shapes.TWICE,
+            shapes.CODER,
+            shapes.CODER.replace("len(word)", "0"),
+        ),
     }
     settings = "".join(f"  {name}: {{{each[0]}}}\n" for name, each in problems.items())
-    jury = {"jury.py": DOUBLER, "manager.py": managers.MANAGER, "checker.py": shapes.BETWEEN, **shapes.GRADERS}
+    jury = {
+        "jury.py": DOUBLER,
+        "manager.py": managers.MANAGER,
+        "checker.py": shapes.BETWEEN,
+        **shapes.GRADERS,
+    }
     write(".", {"config.yaml": f"problems:\n{settings}", **jury})
     for name, (_, tests, right, wrong) in problems.items():
-        write(f"contestant/{name}", {"accepted/right.py": right, "wrong_answer/wrong.py": wrong})
+        write(
+            f"contestant/{name}",
+            {"accepted/right.py": right, "wrong_answer/wrong.py": wrong},
+        )
         write(f"testdata/{name}", {"tests.yaml": tests})
     wanted = {"right": ("AC", 100), "wrong": ("WA", 0)}
-    assert verdicts(both_ways(cluster, "run")) == {(name, each): wanted[each] for name in problems for each in wanted}
+    assert verdicts(both_ways(cluster, "run")) == {
+        (name, each): wanted[each] for name in problems for each in wanted
+    }
 
 
 def test_ready_made_outputs(cluster):
-    workspace("output_only: true", shapes.OUTPUTS.replace("answer: 3", "answer_file: 01.ans"))
-    write(".", {"testdata/p/01.ans": "3\n", "whole/01.out": "3", "whole/more/02.out": "7", "linked/02.out": "7"})
+    workspace(
+        "output_only: true", shapes.OUTPUTS.replace("answer: 3", "answer_file: 01.ans")
+    )
+    write(
+        ".",
+        {
+            "testdata/p/01.ans": "3\n",
+            "whole/01.out": "3",
+            "whole/more/02.out": "7",
+            "linked/02.out": "7",
+        },
+    )
     Path("linked/01.out").symlink_to(Path("testdata/p/01.ans").resolve())
-    outcome = both_ways(cluster, "check", "p", "whole", "linked", shutil.make_archive("packed", "zip", "whole"))
+    outcome = both_ways(
+        cluster,
+        "check",
+        "p",
+        "whole",
+        "linked",
+        shutil.make_archive("packed", "zip", "whole"),
+    )
     assert [result["score"] for result in outcome.report["results"]] == [100, 50, 100]
 
 
 @needs_proc
 def test_a_testing_tool(cluster):
-    write(".", loose.SAMPLES | {"tool.py": loose.TOOL, "right.py": loose.DOUBLES, "wrong.py": "print(0)"})
+    write(
+        ".",
+        loose.SAMPLES
+        | {"tool.py": loose.TOOL, "right.py": loose.DOUBLES, "wrong.py": "print(0)"},
+    )
     tool = ("--tool", "tool.py", "--tool-accepts", "^Success")
-    outcome = both_ways(cluster, "check", "./", "right.py", "wrong.py", *tool, "--case", 1)
+    outcome = both_ways(
+        cluster, "check", "./", "right.py", "wrong.py", *tool, "--case", 1
+    )
     assert [result["verdict"] for result in outcome.report["results"]] == ["AC", "WA"]
 
 
@@ -164,19 +239,34 @@ def test_every_format_of_package(cluster):
     }
     packages = [
         shutil.make_archive("kattis", "zip", write("unpacked", kattis)),
-        polygon.package({"solutions/wrong.py": "print(3)"}, solutions=polygon.solution("wrong.py", "wrong-answer")),
+        polygon.package(
+            {"solutions/wrong.py": "print(3)"},
+            solutions=polygon.solution("wrong.py", "wrong-answer"),
+        ),
         tps.task(labels=tps.LABELS).rename("tps"),
         cms.task(cms.MADE | {"sol/small.py": cms.ONLY_SMALL}),
     ]
     outcome = both_ways(cluster, "run", *packages)
     assert outcome.status == 0
-    assert sorted(result["score"] for result in outcome.report["results"]) == [0, 0, 40, 40, 55, 100, 100, 100, 100]
+    assert sorted(result["score"] for result in outcome.report["results"]) == [
+        0,
+        0,
+        40,
+        40,
+        55,
+        100,
+        100,
+        100,
+        100,
+    ]
 
 
 @pytest.mark.parametrize("options", [[], ["--fail-fast"]])
 def test_one_solution_is_cut_into_runs_and_that_changes_nothing(cluster, options):
     workspace(tests=sums(("a", range(6)), ("b", range(6, 60))))
-    wrong = program("#!/bin/sh\nread a b\necho $((a + b + (a == 3) + (a == 12)))", "wrong.sh")
+    wrong = program(
+        "#!/bin/sh\nread a b\necho $((a + b + (a == 3) + (a == 12)))", "wrong.sh"
+    )
     cases = both_ways(cluster, "check", "p", wrong, *options).result["cases"]
     assert len(cases) == (4 if options else 60)
 
@@ -208,7 +298,14 @@ def test_headers_links_flags_and_executables_travel(cluster):
     os.symlink("real", "library/linked")
     subprocess.run(["gcc", "-Iinclude", "mine/a.c"], check=True)
     assert (
-        both_ways(cluster, "check", "p", "mine/a.c", f"--flags=-I{Path.cwd()}/include", "--allow-read=library").verdict
+        both_ways(
+            cluster,
+            "check",
+            "p",
+            "mine/a.c",
+            f"--flags=-I{Path.cwd()}/include",
+            "--allow-read=library",
+        ).verdict
         == "AC"
     )
     assert both_ways(cluster, "check", "p", "./a.out").verdict == "AC"
@@ -216,7 +313,15 @@ def test_headers_links_flags_and_executables_travel(cluster):
 
 def test_a_command_and_a_loose_checker_with_a_file_of_its_own(cluster):
     checker = "import sys\nsys.exit(open(sys.argv[2]).read().strip() != open('wanted.txt').read())"
-    write(".", {"tests/1.in": "1 2\n", "tests/1.ans": "0\n", "wanted.txt": "3", "checker.py": checker})
+    write(
+        ".",
+        {
+            "tests/1.in": "1 2\n",
+            "tests/1.ans": "0\n",
+            "wanted.txt": "3",
+            "checker.py": checker,
+        },
+    )
     write(".", {"add.sh": "read a b\necho $((a + b))"})
     words = ["tests/", "--checker", "checker.py {input} {output}", "--", "sh", "add.sh"]
     assert both_ways(cluster, "check", *words).verdict == "AC"
@@ -226,7 +331,10 @@ def test_a_command_and_a_loose_checker_with_a_file_of_its_own(cluster):
 def test_a_build_is_denied_the_jurys_files_there_too(cluster):
     workspace(testdata__p__answer_h="3")
     os.rename("testdata/p/answer_h", "testdata/p/answer.h")
-    cheat = program('#include <stdio.h>\nint main(void) { printf("%d",\n#include "testdata/p/answer.h"\n); }', "a.c")
+    cheat = program(
+        '#include <stdio.h>\nint main(void) { printf("%d",\n#include "testdata/p/answer.h"\n); }',
+        "a.c",
+    )
     outcome = both_ways(cluster, "check", "p", cheat)
     assert outcome.verdict == "CE" and "A build may not read" in outcome.message
 
@@ -234,13 +342,25 @@ def test_a_build_is_denied_the_jurys_files_there_too(cluster):
 def test_one_persons_program_cannot_read_anothers_on_a_worker(cluster):
     """The searcher scores if it finds the author's program, which an earlier command has left in a worker's cache."""
     workspace()
-    write(".", {"first/author/p.py": ADDER + "# the right one\n", "class/searcher/p.py": searching(cluster.folder)})
+    write(
+        ".",
+        {
+            "first/author/p.py": ADDER + "# the right one\n",
+            "class/searcher/p.py": searching(cluster.folder),
+        },
+    )
 
     def score(folder, *options):
-        outcome = judge("grade", folder, "--json", "-", "--cluster", cluster.address, *options)
+        outcome = judge(
+            "grade", folder, "--json", "-", "--cluster", cluster.address, *options
+        )
         return json.loads(outcome.out)["standings"][0]["total"]
 
-    assert (score("first"), score("class"), score("class", "--no-sandbox")) == (100, 0, 100)
+    assert (score("first"), score("class"), score("class", "--no-sandbox")) == (
+        100,
+        0,
+        100,
+    )
 
 
 @pytest.mark.skipif(not can_hide(), reason="needs user namespaces")
@@ -254,7 +374,13 @@ def test_one_persons_program_cannot_read_anothers_on_a_worker(cluster):
 def test_a_file_that_cannot_travel_is_charged_to_no_solution(cluster, text):
     workspace(library__three_py="print(3)")
     Path("library/three.txt").write_text("3")
-    words = ["check", "p", program(text.format(here=Path.cwd())), "--allow-read", "library"]
+    words = [
+        "check",
+        "p",
+        program(text.format(here=Path.cwd())),
+        "--allow-read",
+        "library",
+    ]
     assert judge(*words).verdict == "AC"
     outcome = judge(*words, "--cluster", cluster.address)
     assert outcome.status == 2
@@ -267,18 +393,35 @@ def test_a_case_travels_once_for_each_worker_and_again_if_it_is_damaged(cluster)
     solutions = [program(f"#!/bin/sh\nwc -c # {n}", f"s{n}.sh") for n in range(4)]
 
     def deliveries(*options):
-        outcome = judge("check", "tests/", *solutions, "--cluster", cluster.address, *options, env=TRACED)
+        outcome = judge(
+            "check",
+            "tests/",
+            *solutions,
+            "--cluster",
+            cluster.address,
+            *options,
+            env=TRACED,
+        )
         assert {result["verdict"] for result in outcome.report["results"]} == {"AC"}
         return re.findall(r"cluster: (\w+) was sent to (\w+)", outcome.err)
 
     def copies():
         caches = (cluster.cache(name) for name in ("one", "two"))
-        return [path for cache in caches for path in cache.rglob("*") if path.stat().st_size == len(large)]
+        return [
+            path
+            for cache in caches
+            for path in cache.rglob("*")
+            if path.stat().st_size == len(large)
+        ]
 
     sent = deliveries()
     (name,) = {path.name for path in copies() if path.parent.name == "blobs"}
     sent += deliveries("--time-limit", 5)
-    assert sorted(worker for digest, worker in sent if digest == name) in (["one"], ["two"], ["one", "two"])
+    assert sorted(worker for digest, worker in sent if digest == name) in (
+        ["one"],
+        ["two"],
+        ["one", "two"],
+    )
     for path in copies():
         path.write_bytes(b"damaged")
     assert name in dict(deliveries("--time-limit", 6))
@@ -295,10 +438,28 @@ def test_grade(cluster):
     workspace()
     write(
         "class",
-        {"ann/p.py": ADDER, "bo/p.py": "print(4)", "cy/p.py": "import sys\nsys.path.append('../ann')\nimport p"},
+        {
+            "ann/p.py": ADDER,
+            "bo/p.py": "print(4)",
+            "cy/p.py": "import sys\nsys.path.append('../ann')\nimport p",
+        },
     )
-    for name, options in (("here", ["--jobs", 1]), ("there", ["--cluster", cluster.address])):
-        assert judge("grade", "class", "--csv", f"{name}.csv", "--json", f"{name}.json", *options).status == 0
+    for name, options in (
+        ("here", ["--jobs", 1]),
+        ("there", ["--cluster", cluster.address]),
+    ):
+        assert (
+            judge(
+                "grade",
+                "class",
+                "--csv",
+                f"{name}.csv",
+                "--json",
+                f"{name}.json",
+                *options,
+            ).status
+            == 0
+        )
     assert Path("there.csv").read_text() == Path("here.csv").read_text()
     assert re.search(r'"worker": "(one|two)"', Path("there.json").read_text())
 
@@ -308,17 +469,36 @@ def test_batch(cluster):
     inline = {"tests": [{"input": "2 3\n", "answer": "5\n"}]}
     jobs = [
         {"id": "named", "problem": "p", "solution": str(program(ADDER))},
-        {"id": "inline", "problem": inline, "solution": {"language": "python3", "source": "print(5)"}},
-        {"id": "wrong", "problem": inline, "solution": {"language": "python3", "source": "print(6)"}},
+        {
+            "id": "inline",
+            "problem": inline,
+            "solution": {"language": "python3", "source": "print(5)"},
+        },
+        {
+            "id": "wrong",
+            "problem": inline,
+            "solution": {"language": "python3", "source": "print(6)"},
+        },
         {"id": "absent", "problem": "p", "solution": "absent.py"},
     ]
     Path("jobs.jsonl").write_text("".join(json.dumps(job) + "\n" for job in jobs))
     lines = {}
-    for name, options in (("here", ["--jobs", 1]), ("there", ["--cluster", cluster.address])):
+    for name, options in (
+        ("here", ["--jobs", 1]),
+        ("there", ["--cluster", cluster.address]),
+    ):
         judge("batch", "jobs.jsonl", "--out", f"{name}.jsonl", *options)
-        lines[name] = {line["id"]: line for line in map(json.loads, Path(f"{name}.jsonl").read_text().splitlines())}
+        lines[name] = {
+            line["id"]: line
+            for line in map(json.loads, Path(f"{name}.jsonl").read_text().splitlines())
+        }
     assert unmeasured(lines["there"]) == unmeasured(lines["here"])
-    assert [lines["there"][job["id"]].get("verdict") for job in jobs] == ["AC", "AC", "WA", None]
+    assert [lines["there"][job["id"]].get("verdict") for job in jobs] == [
+        "AC",
+        "AC",
+        "WA",
+        None,
+    ]
     assert lines["there"]["inline"]["worker"] in ("one", "two")
 
 
@@ -332,6 +512,10 @@ def test_a_local_cluster():
 @needs("javac")
 def test_a_worker_makes_a_compilers_aid_once_it_has_missed_it_often(own_cache):
     workspace("limits: {time: 10}")
-    solutions = [program(f"class A {{ // {n}", f"{n}/A.java") for n in range(BUILDS_WORTH_AN_AID)]
-    assert judge("check", "p", *solutions, "--cluster", "local", "--jobs", 1).status == 1
+    solutions = [
+        program(f"class A {{ // {n}", f"{n}/A.java") for n in range(BUILDS_WORTH_AN_AID)
+    ]
+    assert (
+        judge("check", "p", *solutions, "--cluster", "local", "--jobs", 1).status == 1
+    )
     assert list(own_cache.glob("entries/*/out/javac.jsa"))

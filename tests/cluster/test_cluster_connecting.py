@@ -30,7 +30,9 @@ def test_an_address_that_leads_to_no_scheduler(address, said):
         outcome = check(address.format(closed.getsockname()[1]))
     assert outcome.status == 2
     assert said in outcome.err
-    assert "answers" not in said or outcome.err.count("connecting to the cluster") >= 3  # it waited, and said so
+    assert (
+        "answers" not in said or outcome.err.count("connecting to the cluster") >= 3
+    )  # it waited, and said so
     assert "Timed out" not in outcome.err and "Traceback" not in outcome.err
 
 
@@ -38,11 +40,18 @@ def test_an_address_that_leads_to_no_scheduler(address, said):
     ("installed", "said"),
     [
         ({"harness/__init__.py": ""}, "it cannot import adversarial-judge"),
-        ({"distributed-2099.1.dist-info/METADATA": "Name: distributed\nVersion: 2099.1\n"}, "it has Dask 2099.1, and"),
+        (
+            {
+                "distributed-2099.1.dist-info/METADATA": "Name: distributed\nVersion: 2099.1\n"
+            },
+            "it has Dask 2099.1, and",
+        ),
     ],
 )
 def test_a_scheduler_with_another_installation(tmp_path, installed, said):
-    with Cluster(tmp_path, env={"PYTHONPATH": str(write(tmp_path / "site", installed))}) as cluster:
+    with Cluster(
+        tmp_path, env={"PYTHONPATH": str(write(tmp_path / "site", installed))}
+    ) as cluster:
         outcome = check(cluster.address)
     assert outcome.status == 2
     assert said in outcome.err
@@ -81,5 +90,7 @@ def test_without_dask():
     code = "import sys; sys.modules['dask'] = None; from harness.cli.main import console; console()"
     words = [sys.executable, "-c", code, "check", "p", program(ADDER)]
     assert subprocess.run(words, capture_output=True).returncode == 0
-    done = subprocess.run([*words, "--cluster", "local"], capture_output=True, text=True)
+    done = subprocess.run(
+        [*words, "--cluster", "local"], capture_output=True, text=True
+    )
     assert done.returncode == 2 and "adversarial-judge[cluster]" in done.stderr

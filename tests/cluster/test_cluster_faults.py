@@ -25,7 +25,14 @@ from tests.support import (
     workspace,
     write,
 )
-from tests.support.clusters import COVER, UNSHARE, Cluster, can_hide, is_alive, without_heartbeats
+from tests.support.clusters import (
+    COVER,
+    UNSHARE,
+    Cluster,
+    can_hide,
+    is_alive,
+    without_heartbeats,
+)
 
 pytestmark = needs_landlock
 
@@ -38,7 +45,8 @@ while os.path.exists("held"):
 print(3)
 """
 OPT_IS_SPARE = os.path.isdir("/opt") and not any(
-    str(path).startswith("/opt/") for path in (sys.prefix, sys.base_prefix, ROOT, tempfile.gettempdir())
+    str(path).startswith("/opt/")
+    for path in (sys.prefix, sys.base_prefix, ROOT, tempfile.gettempdir())
 )
 IN_C = '#include <stdio.h>\nint main(void) { printf("%%d", 3); } // %d'
 
@@ -66,8 +74,21 @@ def start():
     started = []
 
     def start(address, *solutions):
-        words = [JUDGE, "check", "p", *solutions, "--cluster", address, "--json", "report.json"]
-        started.append(subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True))
+        words = [
+            JUDGE,
+            "check",
+            "p",
+            *solutions,
+            "--cluster",
+            address,
+            "--json",
+            "report.json",
+        ]
+        started.append(
+            subprocess.Popen(
+                words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+            )
+        )
         return started[-1]
 
     yield start
@@ -77,12 +98,18 @@ def start():
 
 
 def marks(folder):
-    return [Path(place, "held") for place, _, names in os.walk(folder) if "held" in names]
+    return [
+        Path(place, "held") for place, _, names in os.walk(folder) if "held" in names
+    ]
 
 
 def held_solution(cluster, name):
     wait_until(lambda: marks(cluster.folder / name))
-    (pid,) = (pid for pid in cluster.pids(name) if psutil.Process(pid).cmdline()[-1].endswith("/solution.py"))
+    (pid,) = (
+        pid
+        for pid in cluster.pids(name)
+        if psutil.Process(pid).cmdline()[-1].endswith("/solution.py")
+    )
     return pid
 
 
@@ -120,7 +147,9 @@ def test_a_task_whose_helper_is_ended_from_outside_is_done_again(cluster, start)
     assert released(cluster, process)[0]["verdict"] == "AC"
 
 
-def test_a_program_that_a_shutdown_ends_before_its_worker_is_judged_again(cluster, start):
+def test_a_program_that_a_shutdown_ends_before_its_worker_is_judged_again(
+    cluster, start
+):
     """A batch system ends a job's processes one by one, so a worker may live to report the crash."""
     cluster.add("first")
     process = start(cluster.address, program(HELD))
@@ -128,7 +157,9 @@ def test_a_program_that_a_shutdown_ends_before_its_worker_is_judged_again(cluste
     cluster.add("second")
     os.kill(solution, signal.SIGTERM)
     # The helper removes its copy of the solution as it answers.
-    wait_until(lambda: not list((cluster.folder / "first").glob("judge-*/*/**/solution.py")))
+    wait_until(
+        lambda: not list((cluster.folder / "first").glob("judge-*/*/**/solution.py"))
+    )
     cluster.kill("first")
     (result,) = released(cluster, process)
     assert (result["verdict"], result["worker"]) == ("AC", "second")
@@ -159,36 +190,75 @@ CRASHES_ON_WORDS = "import sys\nsys.exit(42 if int(input()) == 3 else 43)"
 )
 def test_nothing_that_a_solution_does_earns_a_second_run(failure, settings, verdict):
     workspace(settings, c_py=CRASHES_ON_WORDS)
-    solution = program(FAILS_ONCE.format(mark=str(Path("runs").resolve()), failure=failure))
-    outcome = judge("check", "p", solution, "--no-sandbox", "--cluster", "local", "--jobs", 1)
+    solution = program(
+        FAILS_ONCE.format(mark=str(Path("runs").resolve()), failure=failure)
+    )
+    outcome = judge(
+        "check", "p", solution, "--no-sandbox", "--cluster", "local", "--jobs", 1
+    )
     assert (outcome.verdict, Path("runs").read_text()) == (verdict, "x")
 
 
 def test_an_unconfined_solution_that_ends_its_launcher_gets_no_second_run():
     failure = "os.kill(os.getppid(), signal.SIGKILL)"
-    solution = program(FAILS_ONCE.format(mark=str(Path("runs").resolve()), failure=failure))
-    outcome = judge("check", "p", solution, "--no-sandbox", "--cluster", "local", "--jobs", 1)
+    solution = program(
+        FAILS_ONCE.format(mark=str(Path("runs").resolve()), failure=failure)
+    )
+    outcome = judge(
+        "check", "p", solution, "--no-sandbox", "--cluster", "local", "--jobs", 1
+    )
     assert (outcome.status, Path("runs").read_text()) == (3, "x")
 
 
 def test_an_error_on_one_persons_solution_has_nobodys_run_twice():
     # The launcher's parent is the judge's worker.
     ends_the_worker = "os.kill(int(open(f'/proc/{os.getppid()}/stat').read().split()[3]), signal.SIGKILL)"
-    program(FAILS_ONCE.format(mark=str(Path("runs").resolve()), failure=ends_the_worker), "class/Li.py")
+    program(
+        FAILS_ONCE.format(mark=str(Path("runs").resolve()), failure=ends_the_worker),
+        "class/Li.py",
+    )
     program(ADDER, "class/Wu.py")
-    outcome = judge("grade", "class", "--no-sandbox", "--cluster", "local", "--jobs", 1, "--json", "-")
-    states = {line["person"]: line["problems"]["p"]["state"] for line in json.loads(outcome.out)["standings"]}
-    assert (states, Path("runs").read_text()) == ({"Li": "judge error", "Wu": "judged"}, "x")
+    outcome = judge(
+        "grade",
+        "class",
+        "--no-sandbox",
+        "--cluster",
+        "local",
+        "--jobs",
+        1,
+        "--json",
+        "-",
+    )
+    states = {
+        line["person"]: line["problems"]["p"]["state"]
+        for line in json.loads(outcome.out)["standings"]
+    }
+    assert (states, Path("runs").read_text()) == (
+        {"Li": "judge error", "Wu": "judged"},
+        "x",
+    )
 
 
 @pytest.mark.skipif(not can_hide(), reason="needs a mount namespace")
 def test_a_worker_whose_disk_is_full_is_charged_to_no_solution(cluster, start):
     (disk := cluster.folder / "small/disk").mkdir(parents=True)
-    small_disk = [*UNSHARE, "/bin/sh", "-c", 'mount -t tmpfs -o size=1m none "$0" && exec "$@"', disk]
+    small_disk = [
+        *UNSHARE,
+        "/bin/sh",
+        "-c",
+        'mount -t tmpfs -o size=1m none "$0" && exec "$@"',
+        disk,
+    ]
     cluster.add("small", env={"TMPDIR": str(disk)}, before=small_disk)
-    needs_room = program("with open('table', 'wb') as table:\n    table.write(bytes(2 << 20))\nprint(3)")
+    needs_room = program(
+        "with open('table', 'wb') as table:\n    table.write(bytes(2 << 20))\nprint(3)"
+    )
     outcome = judge("check", "p", needs_room, "--cluster", cluster.address)
-    assert outcome.status == 3 and "on the worker small" in outcome.prose and "No space left" in outcome.prose
+    assert (
+        outcome.status == 3
+        and "on the worker small" in outcome.prose
+        and "No space left" in outcome.prose
+    )
     cluster.add("roomy")
     result = judge("check", "p", needs_room, "--cluster", cluster.address).result
     assert (result["verdict"], result["worker"]) == ("AC", "roomy")
@@ -212,8 +282,14 @@ def test_an_interrupt_leaves_nothing_of_a_local_cluster(start, tmp_path, monkeyp
     process.send_signal(signal.SIGINT)
     assert process.wait(PATIENCE_S) == 130
     assert not any(map(is_alive, family))
-    assert [path for path in temporary.glob("judge-*") if not path.name.startswith("judge-cores-")] == []
-    assert without_heartbeats(process.stderr.read()) == ["p: judging 1 solution on 1 case"]
+    assert [
+        path
+        for path in temporary.glob("judge-*")
+        if not path.name.startswith("judge-cores-")
+    ] == []
+    assert without_heartbeats(process.stderr.read()) == [
+        "p: judging 1 solution on 1 case"
+    ]
 
 
 def test_a_lost_scheduler_ends_the_command(start, tmp_path):
@@ -223,7 +299,9 @@ def test_a_lost_scheduler_ends_the_command(start, tmp_path):
         held_solution(cluster, "only")
         cluster.kill("scheduler")
         assert process.wait(PATIENCE_S) == 3
-    assert without_heartbeats(process.stderr.read())[1:] == ["judge: judge error: the Dask scheduler no longer answers"]
+    assert without_heartbeats(process.stderr.read())[1:] == [
+        "judge: judge error: the Dask scheduler no longer answers"
+    ]
 
 
 @needs("gcc")
@@ -241,7 +319,10 @@ def test_work_goes_only_to_a_worker_with_the_compiler_and_the_confinement(cluste
     refused = judge("check", "p", in_c[0], "--cluster", cluster.address)
     assert refused.status == 2
     assert "bare: gcc is not installed" in refused.prose
-    assert "unconfined: it lacks the protection 'files' (needs Landlock or user namespaces)" in refused.prose
+    assert (
+        "unconfined: it lacks the protection 'files' (needs Landlock or user namespaces)"
+        in refused.prose
+    )
     assert workers(program(ADDER)) == {"bare"}
     assert workers(in_c[0], "--no-sandbox") == {"unconfined"}
     cluster.add("whole")
@@ -262,9 +343,16 @@ def test_a_header_or_a_module_that_a_worker_lacks_is_no_verdict(cluster):
     cluster.add("only")
     write(".", {"site/three.py": "print(3)"})
     write(cluster.folder, {"include/only_at_home.h": ""})
-    in_c = program('#include <stdio.h>\n#include <only_at_home.h>\nint main(void) { puts("3"); }', "a.c")
+    in_c = program(
+        '#include <stdio.h>\n#include <only_at_home.h>\nint main(void) { puts("3"); }',
+        "a.c",
+    )
     for solution, env, said in (
-        (in_c, {"CPATH": str(cluster.folder / "include")}, "it builds here, but not there"),
+        (
+            in_c,
+            {"CPATH": str(cluster.folder / "include")},
+            "it builds here, but not there",
+        ),
         (program("import three"), {"PYTHONPATH": str(Path("site").resolve())}, "three"),
     ):
         assert judge("check", "p", solution, env=env).verdict == "AC"
@@ -273,16 +361,22 @@ def test_a_header_or_a_module_that_a_worker_lacks_is_no_verdict(cluster):
 
 
 def test_a_worker_that_cannot_give_the_stack_is_left_out(cluster):
-    cluster.add("shallow", before=["/bin/sh", "-c", 'ulimit -s 8192 && exec "$@"', "sh"])
+    cluster.add(
+        "shallow", before=["/bin/sh", "-c", 'ulimit -s 8192 && exec "$@"', "sh"]
+    )
     outcome = judge("check", "p", program(ADDER), "--cluster", cluster.address)
-    assert outcome.status == 2 and "shallow: its stack is limited to 8 MB" in outcome.err
+    assert (
+        outcome.status == 2 and "shallow: its stack is limited to 8 MB" in outcome.err
+    )
 
 
 @pytest.mark.skipif(not can_hide() or not OPT_IS_SPARE, reason="needs its own /opt")
 def test_a_worker_whose_temporary_folder_every_solution_may_read_is_left_out(cluster):
     cluster.add("open", env={"TMPDIR": "/opt"}, before=[*UNSHARE, *COVER, "/opt"])
     outcome = judge("check", "p", program(ADDER), "--cluster", cluster.address)
-    assert outcome.status == 2 and "every program may read /opt; set TMPDIR" in outcome.err
+    assert (
+        outcome.status == 2 and "every program may read /opt; set TMPDIR" in outcome.err
+    )
 
 
 def add_another_release(cluster, **env):
@@ -297,14 +391,24 @@ def test_a_worker_of_another_release_is_left_out(cluster):
     add_another_release(cluster)
     outcome = judge("check", "p", program(ADDER), "--cluster", cluster.address)
     assert outcome.status == 2
-    assert "no worker of the cluster can judge (old: it has adversarial-judge" in outcome.err
+    assert (
+        "no worker of the cluster can judge (old: it has adversarial-judge"
+        in outcome.err
+    )
 
 
-def test_what_such_a_worker_takes_from_the_queue_as_it_joins_is_judged_again(cluster, start):
+def test_what_such_a_worker_takes_from_the_queue_as_it_joins_is_judged_again(
+    cluster, start
+):
     cluster.add("first")
-    process = start(cluster.address, *(program(f"{HELD}# {n}", f"{n}/solution.py") for n in range(3)))
+    process = start(
+        cluster.address,
+        *(program(f"{HELD}# {n}", f"{n}/solution.py") for n in range(3)),
+    )
     held_solution(cluster, "first")
-    add_another_release(cluster, JUDGE_CACHE=str(cluster.cache("first")))  # so it has no files to ask for
+    add_another_release(
+        cluster, JUDGE_CACHE=str(cluster.cache("first"))
+    )  # so it has no files to ask for
     held_solution(cluster, "old")
     assert {result["worker"] for result in released(cluster, process)} == {"first"}
 
@@ -314,18 +418,40 @@ def test_a_core_runs_one_program_however_many_workers_and_threads_it_has(cluster
     (shared := cluster.folder / "machine").mkdir()
     one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
     for name in ("one", "two"):
-        cluster.add(name, threads=2, env={"TMPDIR": str(shared)}, before=one_core, wait=False)
+        cluster.add(
+            name, threads=2, env={"TMPDIR": str(shared)}, before=one_core, wait=False
+        )
     cluster.wait_for("one", "two")
     timed = "import time\nstart = time.monotonic()\ntime.sleep(0.3)\nprint(start, time.monotonic()) # %d"
-    outcome = judge("check", "p", *(program(timed % n, f"{n}.py") for n in range(6)), "--cluster", cluster.address)
+    outcome = judge(
+        "check",
+        "p",
+        *(program(timed % n, f"{n}.py") for n in range(6)),
+        "--cluster",
+        cluster.address,
+    )
     results = outcome.report["results"]
     times = [
-        moment for span in sorted(list(map(float, r["cases"][0]["output"].split())) for r in results) for moment in span
+        moment
+        for span in sorted(
+            list(map(float, r["cases"][0]["output"].split())) for r in results
+        )
+        for moment in span
     ]
     assert len(times) == 12 and times == sorted(times)
 
 
 def test_no_workers_is_a_judge_error_after_a_wait(cluster):
-    outcome = judge("check", "p", program(ADDER), "--cluster", cluster.address, env={"JUDGE_CLUSTER_WAIT": "1"})
+    outcome = judge(
+        "check",
+        "p",
+        program(ADDER),
+        "--cluster",
+        cluster.address,
+        env={"JUDGE_CLUSTER_WAIT": "1"},
+    )
     assert outcome.status == 3
-    assert "waiting up to 1 s for a worker" in outcome.err and "no worker joined" in outcome.err
+    assert (
+        "waiting up to 1 s for a worker" in outcome.err
+        and "no worker joined" in outcome.err
+    )

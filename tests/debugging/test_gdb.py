@@ -9,7 +9,18 @@ from pathlib import Path
 import pexpect
 import pytest
 
-from tests.support import ADDER, JUDGE, PATIENCE_S, interactive, judge, needs, program, wait_until, workspace, write
+from tests.support import (
+    ADDER,
+    JUDGE,
+    PATIENCE_S,
+    interactive,
+    judge,
+    needs,
+    program,
+    wait_until,
+    workspace,
+    write,
+)
 
 pytestmark = [needs("gdb"), needs("gcc")]
 
@@ -32,12 +43,17 @@ int main(void) {
 
 def doubler(factor=2, ending="return 0;"):
     """A name with a space and a quote has to get through gdb and its shell."""
-    program(DOUBLER.replace("FACTOR", str(factor)).replace("ENDING", ending), "it's mine/sol.c")
+    program(
+        DOUBLER.replace("FACTOR", str(factor)).replace("ENDING", ending),
+        "it's mine/sol.c",
+    )
     return "it's mine/sol.c"
 
 
 def typed(commands, *words):
-    return judge("gdb", "p", *words, stdin="".join(f"{line}\n" for line in commands).encode())
+    return judge(
+        "gdb", "p", *words, stdin="".join(f"{line}\n" for line in commands).encode()
+    )
 
 
 @pytest.mark.parametrize(
@@ -53,44 +69,77 @@ def typed(commands, *words):
 def test_a_dialogue_is_shown_and_gets_its_verdict(factor, ending, verdict):
     interactive()
     outcome = typed(["run", "continue", "continue"], doubler(factor, ending))
-    assert re.findall("(?m)^[<#>] .*", outcome.out)[:3] == ["< 1", "# got 1", f"> {factor}"]
+    assert re.findall("(?m)^[<#>] .*", outcome.out)[:3] == [
+        "< 1",
+        "# got 1",
+        f"> {factor}",
+    ]
     assert f"Verdict: {verdict}" in outcome.prose
     assert (outcome.out.count("Verdict:"), outcome.status) == (1, int(verdict != "AC"))
 
 
-@pytest.mark.parametrize(("factor", "verdict"), [(3, "AC"), (2, "WA line 1: expected '3', got '2'")])
+@pytest.mark.parametrize(
+    ("factor", "verdict"), [(3, "AC"), (2, "WA line 1: expected '3', got '2'")]
+)
 def test_a_batch_case_is_the_input_of_every_run(factor, verdict):
     workspace()
     outcome = typed(["run", "run"], doubler(factor))
-    assert [outcome.prose.count(text) for text in ("# got 1", f"> {factor}", f"Verdict: {verdict}")] == [2, 2, 2]
+    assert [
+        outcome.prose.count(text)
+        for text in ("# got 1", f"> {factor}", f"Verdict: {verdict}")
+    ] == [2, 2, 2]
     assert outcome.status == int(verdict != "AC")
 
 
 @pytest.mark.parametrize(
     ("interactor", "verdict", "status"),
-    [("print(1, flush=True)\nassert input() == '2'", "AC", 0), ("import no_such_module", "JE", 3)],
+    [
+        ("print(1, flush=True)\nassert input() == '2'", "AC", 0),
+        ("import no_such_module", "JE", 3),
+    ],
 )
 def test_an_interactor_in_hand(interactor, verdict, status):
-    outcome = judge("gdb", doubler(), "--interactor", program(interactor, "j.py"), stdin=b"run\n")
+    outcome = judge(
+        "gdb", doubler(), "--interactor", program(interactor, "j.py"), stdin=b"run\n"
+    )
     assert (outcome.status, f"Verdict: {verdict}" in outcome.out) == (status, True)
 
 
 def test_a_sample_in_named_files():
     body = 'int n; fscanf(fopen("a.in", "r"), "%d", &n); fprintf(fopen("a.out", "w"), "%d", 2 * n);'
-    write(".", {"test/1.in": "4", "test/1.ans": "8", "s.c": f"#include <stdio.h>\nint main(void) {{ {body} }}"})
-    assert "Verdict: AC" in judge("gdb", "s.c", "--files", "a.in", "a.out", stdin=b"run\n").out
-    assert "wrote no file b.out" in judge("gdb", "s.c", "--files", "a.in", "b.out", stdin=b"run\n").out
+    write(
+        ".",
+        {
+            "test/1.in": "4",
+            "test/1.ans": "8",
+            "s.c": f"#include <stdio.h>\nint main(void) {{ {body} }}",
+        },
+    )
+    assert (
+        "Verdict: AC"
+        in judge("gdb", "s.c", "--files", "a.in", "a.out", stdin=b"run\n").out
+    )
+    assert (
+        "wrote no file b.out"
+        in judge("gdb", "s.c", "--files", "a.in", "b.out", stdin=b"run\n").out
+    )
 
 
 def test_a_run_that_is_left_has_no_verdict():
     interactive()
     outcome = typed(["run", "break twice", "run"], doubler())
-    assert (outcome.status, outcome.out.count("Verdict: AC"), "No verdict" in outcome.out) == (1, 1, True)
+    assert (
+        outcome.status,
+        outcome.out.count("Verdict: AC"),
+        "No verdict" in outcome.out,
+    ) == (1, 1, True)
 
 
 def at_the_terminal(source):
     env = os.environ | {"TERM": "dumb"}
-    gdb = pexpect.spawn(JUDGE, ["gdb", "p", source], encoding="utf-8", timeout=PATIENCE_S, env=env)
+    gdb = pexpect.spawn(
+        JUDGE, ["gdb", "p", source], encoding="utf-8", timeout=PATIENCE_S, env=env
+    )
     gdb.expect_exact("(gdb)")
     return gdb
 
@@ -108,7 +157,11 @@ def test_a_person_stops_looks_and_runs_again_with_no_clock():
     ask(gdb, "break twice")
     for _ in range(2):
         said = ask(gdb, "run")
-        assert [text for text in ("< 1", "# got 1", "twice (n=1)", "sol.c:4", "return 2 * n") if text not in said] == []
+        assert [
+            text
+            for text in ("< 1", "# got 1", "twice (n=1)", "sol.c:4", "return 2 * n")
+            if text not in said
+        ] == []
     assert "Verdict: AC" in ask(gdb, "continue")
     gdb.sendline("quit")
     gdb.expect(pexpect.EOF)
@@ -131,7 +184,10 @@ def test_ctrl_c_goes_to_gdb():
 
 def test_a_sanitizer_stops_at_the_fault():
     interactive()
-    outcome = typed(["run", "backtrace"], doubler(ending="return ((volatile int *) malloc(n))[n + 9];"))
+    outcome = typed(
+        ["run", "backtrace"],
+        doubler(ending="return ((volatile int *) malloc(n))[n + 9];"),
+    )
     assert "heap-buffer-overflow" in outcome.out
     assert "in main () at sol.c:12" in outcome.out
 
@@ -139,8 +195,12 @@ def test_a_sanitizer_stops_at_the_fault():
 def test_a_judge_that_is_told_to_end_takes_the_program_with_it():
     interactive()
     mark = Path("pid").absolute()
-    source = doubler(ending=f'system("echo $PPID > {mark}.new; mv {mark}.new {mark}"); for (;;);')
-    with subprocess.Popen([JUDGE, "gdb", "p", source], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as running:
+    source = doubler(
+        ending=f'system("echo $PPID > {mark}.new; mv {mark}.new {mark}"); for (;;);'
+    )
+    with subprocess.Popen(
+        [JUDGE, "gdb", "p", source], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL
+    ) as running:
         running.stdin.write(b"run\n")
         running.stdin.flush()
         wait_until(mark.exists)
@@ -149,7 +209,9 @@ def test_a_judge_that_is_told_to_end_takes_the_program_with_it():
     wait_until(lambda: not Path(f"/proc/{int(mark.read_text())}/exe").exists())
 
 
-@pytest.mark.parametrize(("name", "source"), [("a.py", ADDER), ("a.sh", "#!/bin/sh\necho 3")])
+@pytest.mark.parametrize(
+    ("name", "source"), [("a.py", ADDER), ("a.sh", "#!/bin/sh\necho 3")]
+)
 def test_a_script_is_refused(name, source):
     workspace()
     outcome = typed([], program(source, name))

@@ -16,12 +16,15 @@ KEPT = Path("kept/p/solution.py/only.interaction")
 
 def counter(rounds):
     interactive(
-        f"import sys\nfor n in range({rounds}):\n    print(n, flush=True)\n    input()\nsys.exit(43)", "time: 20"
+        f"import sys\nfor n in range({rounds}):\n    print(n, flush=True)\n    input()\nsys.exit(43)",
+        "time: 20",
     )
 
 
 def turns(outcome):
-    return [(turn["from"], turn["text"]) for turn in outcome.case["transcript_with_stderr"]]
+    return [
+        (turn["from"], turn["text"]) for turn in outcome.case["transcript_with_stderr"]
+    ]
 
 
 def test_a_print_is_in_the_dialogue_in_every_report():
@@ -29,12 +32,23 @@ def test_a_print_is_in_the_dialogue_in_every_report():
     outcome = check(CHATTY, "--transcripts", "kept", "--html", "r.html")
     assert "< 1 # got 1 > 7" in outcome.prose
     assert outcome.out.count("got 1") == 1
-    assert turns(outcome) == [("interactor", "1\n"), ("stderr", "got 1\n"), ("solution", "7\n")]
-    assert [turn["from"] for turn in outcome.case["transcript"]] == ["interactor", "solution"]
+    assert turns(outcome) == [
+        ("interactor", "1\n"),
+        ("stderr", "got 1\n"),
+        ("solution", "7\n"),
+    ]
+    assert [turn["from"] for turn in outcome.case["transcript"]] == [
+        "interactor",
+        "solution",
+    ]
     assert '"#got 1"' in Path("r.html").read_text()
     assert KEPT.read_text() == "<1\n>7\n"
     assert len(json.loads(Path(f"{KEPT}.times").read_text())["seconds"]) == 2
-    listed = [line.split() for line in judge("replay", KEPT).out.splitlines() if " ms " in line]
+    listed = [
+        line.split()
+        for line in judge("replay", KEPT).out.splitlines()
+        if " ms " in line
+    ]
     assert [row[-2:] for row in listed] == [["<", "1"], ["got", "1"], [">", "7"]]
     assert [row[0] for row in listed[::2]] == ["1", "2"]
 
@@ -45,18 +59,26 @@ def test_each_print_is_between_its_reply_and_its_message():
     body = 'int n; while (scanf("%d", &n) == 1) { fprintf(stderr, "%d ", n); printf("%d\\n", n); fflush(stdout); }'
     outcome = check(f"#include <stdio.h>\nint main() {{ {body} }}", name="s.c")
     sides = (("interactor", "\n"), ("stderr", " \n"), ("solution", "\n"))
-    assert turns(outcome) == [(side, f"{n}{end}") for n in range(1000) for side, end in sides]
+    assert turns(outcome) == [
+        (side, f"{n}{end}") for n in range(1000) for side, end in sides
+    ]
 
 
 def test_the_first_print_of_a_lively_dialogue_is_in_its_place():
     counter(3000)
     source = "import os\nwhile input() != '2999': os.write(1, b'x\\n')\nos.write(2, b'last')\nos.write(1, b'x\\n')"
-    assert turns(check(source))[-3:] == [("interactor", "2999\n"), ("stderr", "last\n"), ("solution", "x\n")]
+    assert turns(check(source))[-3:] == [
+        ("interactor", "2999\n"),
+        ("stderr", "last\n"),
+        ("solution", "x\n"),
+    ]
 
 
 def test_a_flood_of_prints_is_bounded_and_hides_no_message():
     interactive(limits="time: 10")
-    outcome = check("import sys\ninput()\nsys.stderr.write('noise\\n' * 1_000_000 + 'the end\\n')\nprint(7)")
+    outcome = check(
+        "import sys\ninput()\nsys.stderr.write('noise\\n' * 1_000_000 + 'the end\\n')\nprint(7)"
+    )
     (_, first), (_, printed), (_, last) = turns(outcome)
     assert (first, last, len(printed) < 100_000) == ("1\n", "7\n", True)
     assert "bytes of stderr left out" in printed
@@ -66,7 +88,9 @@ def test_a_flood_of_prints_is_bounded_and_hides_no_message():
 
 def real_verdict(outcome, cwd=None):
     command = outcome.out.splitlines()[-1]
-    return subprocess.run(command, shell=True, cwd=cwd, capture_output=True, text=True, timeout=PATIENCE_S)
+    return subprocess.run(
+        command, shell=True, cwd=cwd, capture_output=True, text=True, timeout=PATIENCE_S
+    )
 
 
 def test_a_replay_names_its_recording_and_the_command_for_a_verdict():
@@ -94,10 +118,16 @@ def test_last_takes_the_newest_failure():
 
 @pytest.mark.parametrize(
     ("words", "said"),
-    [([], "name a recorded dialogue"), (["--last"], "no failed dialogue"), (["--last", "a.interaction"], "one or the")],
+    [
+        ([], "name a recorded dialogue"),
+        (["--last"], "no failed dialogue"),
+        (["--last", "a.interaction"], "one or the"),
+    ],
 )
 def test_replay_without_a_recording(words, said):
-    outcome = judge("replay", *words, env={"JUDGE_CACHE": str(Path("empty").absolute())})
+    outcome = judge(
+        "replay", *words, env={"JUDGE_CACHE": str(Path("empty").absolute())}
+    )
     assert (outcome.status, said in outcome.err) == (2, True)
 
 

@@ -29,7 +29,11 @@ def own_name(ref):
 
 def deciding(tests, submission_result):
     """A bundled group is all or nothing, so its first failure decides it. In one that is passed, any case does."""
-    failed = {ref.name for ref, result in submission_result.cases if result.verdict is not Verdict.AC}
+    failed = {
+        ref.name
+        for ref, result in submission_result.cases
+        if result.verdict is not Verdict.AC
+    }
     chosen = {ref.group: ref for ref in reversed(tests.refs())}
     chosen |= {ref.group: ref for ref in tests.refs() if own_name(ref) in failed}
     return tests.keeping(lambda ref: ref in chosen.values())
@@ -47,21 +51,45 @@ def test_every_contestant_keeps_its_verdict_and_score(name):
             Path(submission_result.submission.name).name: submission_result
             for submission_result in surveyed.submission_results
         }
-        assert len(before) + len(surveyed.skipped) == len(surveyed.problem.submissions) > 5
+        assert (
+            len(before) + len(surveyed.skipped) == len(surveyed.problem.submissions) > 5
+        )
         for version in ("legacy", "2025-09"):
             write(session, surveyed, f"{Path.cwd()}/{version}", version)
             package = session.problem(f"./{version}")
-            written = {own_name(ref): package.tests.cases[ref.case].input.path for ref in package.tests.refs()}
-            assert all(filecmp.cmp(each.input, written[case], shallow=False) for case, each in surveyed.ready.items())
+            written = {
+                own_name(ref): package.tests.cases[ref.case].input.path
+                for ref in package.tests.refs()
+            }
+            assert all(
+                filecmp.cmp(each.input, written[case], shallow=False)
+                for case, each in surveyed.ready.items()
+            )
             submissions = {Path(each.name).name: each for each in package.submissions}
             for file, submission_result in before.items():
-                is_quick = submission_result.verdict is Verdict.AC and file.endswith(".cpp")
-                tests = package.tests if is_quick else deciding(package.tests, submission_result)
-                (after,) = judge(session, package, tests, [submissions[file]], StopRule()).submission_results
+                is_quick = submission_result.verdict is Verdict.AC and file.endswith(
+                    ".cpp"
+                )
+                tests = (
+                    package.tests
+                    if is_quick
+                    else deciding(package.tests, submission_result)
+                )
+                (after,) = judge(
+                    session, package, tests, [submissions[file]], StopRule()
+                ).submission_results
                 assert earned(after) == earned(submission_result), (version, file)
-                assert not unexpected(submissions[file].expectation, after, whole=True), (version, file)
-    case, validator = next(Path("legacy/data/sample").glob("*.in")), Path("legacy/input_validators/validator")
-    assert subprocess.run(built_from_links(validator), input=case.read_bytes()).returncode == 42
+                assert not unexpected(
+                    submissions[file].expectation, after, whole=True
+                ), (version, file)
+    case, validator = (
+        next(Path("legacy/data/sample").glob("*.in")),
+        Path("legacy/input_validators/validator"),
+    )
+    assert (
+        subprocess.run(built_from_links(validator), input=case.read_bytes()).returncode
+        == 42
+    )
     for program in Path("legacy/output_validators").glob("*"):
         call = [*built_from_links(program), case, case.with_suffix(".ans"), "./"]
         assert subprocess.run(call, input=b"?", capture_output=True).returncode == 43

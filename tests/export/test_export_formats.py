@@ -9,7 +9,11 @@ from tests.support.exports import VERSIONS, exported, kept, refusal
 
 def test_a_tps_task_keeps_its_grader_and_its_partial_scores():
     folder = test_tps.task(labels=test_tps.LABELS)
-    assert kept(folder) == {"right": ("AC", 100), "small": ("WA", 40), "nearly": ("AC", 55)}
+    assert kept(folder) == {
+        "right": ("AC", 100),
+        "small": ("WA", 40),
+        "nearly": ("AC", 55),
+    }
 
 
 def test_a_cms_task_keeps_its_subtasks():
@@ -21,8 +25,14 @@ def test_a_folder_of_samples_is_a_pass_fail_package():
     write("loose", {"1.in": "1 2\n", "1.out": "3\n", "2.in": "20 2\n", "2.out": "22\n"})
     for version in VERSIONS:
         folder = exported("./loose", version)
-        verdicts = [judge("check", folder, program(text)).verdict for text in (ADDER, test_cms.ONLY_SMALL)]
-        assert verdicts == ["AC", "WA"] and "type: pass-fail" in (folder / "problem.yaml").read_text()
+        verdicts = [
+            judge("check", folder, program(text)).verdict
+            for text in (ADDER, test_cms.ONLY_SMALL)
+        ]
+        assert (
+            verdicts == ["AC", "WA"]
+            and "type: pass-fail" in (folder / "problem.yaml").read_text()
+        )
     assert "found 2 samples" in judge("export", "./loose", "again").prose
     write("loose", {"3.in": "1 1\n"})
     assert "case 3 has no answer" in refusal("./loose", "legacy")

@@ -32,7 +32,12 @@ def test_a_testlib_checker():
     )
     settings = "checker: {program: check.py, convention: testlib, full_points: 10, args: [two words]}"
     workspace(settings, check_py=TESTLIB, **texts)
-    assert kept("p") == {"right": ("AC", 100), "points": ("AC", 85), "percent": ("AC", 40), "format": ("WA", 0)}
+    assert kept("p") == {
+        "right": ("AC", 100),
+        "points": ("AC", 85),
+        "percent": ("AC", 40),
+        "format": ("WA", 0),
+    }
     write(
         ".",
         {
@@ -42,19 +47,27 @@ def test_a_testlib_checker():
         },
     )
     for package in ("./outlega", "./out2025"):
-        results = judge("check", package, "fails.py", "crashes.py", "high.py").by_solution
+        results = judge(
+            "check", package, "fails.py", "crashes.py", "high.py"
+        ).by_solution
         assert [result["verdict"] for result in results.values()] == ["JE"] * 3
     assert "no number" in judge("run", "./outlega", "--solution", "format.py").message
 
 
 @needs("gcc")
 def test_a_cms_checker_is_built_with_its_header():
-    checker = '#include "../lib/share.h"\nint main(int c, char **v) { return share(v[3]); }\n'
+    checker = (
+        '#include "../lib/share.h"\nint main(int c, char **v) { return share(v[3]); }\n'
+    )
     header = """
     #include <stdio.h>
     int share(char *p) { int n = 0; fscanf(fopen(p, "r"), "%d", &n); printf("%f", n / 4.); return 0; }
     """
-    texts = contestants(accepted__right="print(4)", partially_accepted__some="print(1)", wrong_answer__no="print(0)")
+    texts = contestants(
+        accepted__right="print(4)",
+        partially_accepted__some="print(1)",
+        wrong_answer__no="print(0)",
+    )
     write(
         workspace("checker: {program: jury/check.c, convention: cms}", **texts),
         {"jury/check.c": checker, "lib/share.h": header},
@@ -65,12 +78,16 @@ def test_a_cms_checker_is_built_with_its_header():
 def test_the_comparison_by_lines_needs_nothing_of_ours():
     tests = 'groups: [{name: main, points: 100, cases: [{name: only, input: "", answer: 1 2}]}]'
     workspace(
-        "compare: [white_diff]", tests, **contestants(accepted__a="print(1, ' 2')", wrong_answer__b="print('1\\n2')")
+        "compare: [white_diff]",
+        tests,
+        **contestants(accepted__a="print(1, ' 2')", wrong_answer__b="print('1\\n2')"),
     )
     assert kept("p") == {"a": ("AC", 100), "b": ("WA", 0)}
     answer = next(Path("out2025/data").rglob("*.ans"))
     call = [*built_from_links(Path("out2025/output_validator")), answer, answer, "./"]
-    assert [subprocess.run(call, input=output).returncode for output in (b"1 2", b"1\n2")] == [42, 43]
+    assert [
+        subprocess.run(call, input=output).returncode for output in (b"1 2", b"1\n2")
+    ] == [42, 43]
 
 
 @needs("pypy3")
@@ -78,7 +95,10 @@ def test_an_adapter_finds_a_newer_python_where_python3_is_pypy(monkeypatch):
     workspace("compare: [white_diff]")
     folder = exported("p", "2025-09")
     pythons = {"python3": "pypy3", "python3.11": sys.executable}
-    write("first", {name: f'#!/bin/sh\nexec {python} "$@"' for name, python in pythons.items()})
+    write(
+        "first",
+        {name: f'#!/bin/sh\nexec {python} "$@"' for name, python in pythons.items()},
+    )
     monkeypatch.setenv("PATH", f"{Path.cwd()}/first:{os.environ['PATH']}")
     answer = next(folder.rglob("*.ans"))
     call = [built_from_links(folder / "output_validator")[-1], answer, answer, "./"]
@@ -141,17 +161,37 @@ TWICE = "a, b = input().split()\nprint({} if a == 'second' else f'hint {{int(a) 
 
 def test_run_twice_is_multi_pass():
     texts = contestants(
-        accepted__right=TWICE.format("b"), wrong_answer__late=TWICE.format(0), wrong_answer__early="print(4)"
+        accepted__right=TWICE.format("b"),
+        wrong_answer__late=TWICE.format(0),
+        wrong_answer__early="print(4)",
     )
-    workspace("checker: {program: check.py, convention: testlib}, runs: 2", check_py=BETWEEN, **texts)
-    assert kept("p", ["2025-09"]) == {"right": ("AC", 100), "late": ("WA", 0), "early": ("WA", 0)}
-    assert "runs more than once on each case; --format 2025-09" in refusal("p", "legacy")
+    workspace(
+        "checker: {program: check.py, convention: testlib}, runs: 2",
+        check_py=BETWEEN,
+        **texts,
+    )
+    assert kept("p", ["2025-09"]) == {
+        "right": ("AC", 100),
+        "late": ("WA", 0),
+        "early": ("WA", 0),
+    }
+    assert "runs more than once on each case; --format 2025-09" in refusal(
+        "p", "legacy"
+    )
 
 
 @pytest.mark.parametrize("second_run", ["interactive", "batch"])
 def test_run_twice_with_an_interactor(second_run):
-    texts = contestants(accepted__right=ADDER, wrong_answer__doubles="print(sum(map(int, input().split())) + 1)")
-    workspace(f"{TALKS}, runs: 2, second_run: {second_run}", talk_py=INTERACTOR, check_py=SAME, **texts)
+    texts = contestants(
+        accepted__right=ADDER,
+        wrong_answer__doubles="print(sum(map(int, input().split())) + 1)",
+    )
+    workspace(
+        f"{TALKS}, runs: 2, second_run: {second_run}",
+        talk_py=INTERACTOR,
+        check_py=SAME,
+        **texts,
+    )
     assert kept("p", ["2025-09"]) == {"right": ("AC", 100), "doubles": ("WA", 0)}
 
 
@@ -161,11 +201,14 @@ with open(sys.argv[2], "w") as outward:
     print(input(), open("input.txt").read(), file=outward)
 print({"6": 1, "5": 0.5}.get(open(sys.argv[1]).readline().strip(), 0))
 """
-BY_NAME = "import sys\nsys.stdin = open(sys.argv[1])\nsys.stdout = open(sys.argv[2], 'w')\n"
+BY_NAME = (
+    "import sys\nsys.stdin = open(sys.argv[1])\nsys.stdout = open(sys.argv[2], 'w')\n"
+)
 
 
 @pytest.mark.parametrize(
-    ("streams", "start", "versions"), [("standard", "", VERSIONS), ("fifos", BY_NAME, VERSIONS[1:])]
+    ("streams", "start", "versions"),
+    [("standard", "", VERSIONS), ("fifos", BY_NAME, VERSIONS[1:])],
 )
 def test_a_manager_of_one_process_is_an_interactor(streams, start, versions):
     texts = contestants(
@@ -174,8 +217,17 @@ def test_a_manager_of_one_process_is_an_interactor(streams, start, versions):
         wrong_answer__silent=start + "input()",
         run_time_error__crash=start + "input()\n1 / 0",
     )
-    workspace(f"manager: {{program: manager.py, streams: {streams}}}", manager_py=MANAGER, **texts)
-    assert kept("p", versions) == {"right": ("AC", 100), "half": ("AC", 50), "silent": ("WA", 0), "crash": ("RE", 0)}
+    workspace(
+        f"manager: {{program: manager.py, streams: {streams}}}",
+        manager_py=MANAGER,
+        **texts,
+    )
+    assert kept("p", versions) == {
+        "right": ("AC", 100),
+        "half": ("AC", 50),
+        "silent": ("WA", 0),
+        "crash": ("RE", 0),
+    }
 
 
 TRUSTING_MANAGER = """
@@ -192,8 +244,14 @@ else:
 
 
 def test_a_crash_stays_a_crash_and_a_managers_own_fault_stays_the_jurys():
-    texts = contestants(accepted__right=ADDER, run_time_error__crash="input()\nraise SystemExit(1)")
-    workspace("manager: {program: manager.py, streams: standard}", manager_py=TRUSTING_MANAGER, **texts)
+    texts = contestants(
+        accepted__right=ADDER, run_time_error__crash="input()\nraise SystemExit(1)"
+    )
+    workspace(
+        "manager: {program: manager.py, streams: standard}",
+        manager_py=TRUSTING_MANAGER,
+        **texts,
+    )
     assert kept("p") == {"right": ("AC", 100), "crash": ("RE", 0)}
     write(".", {"word.py": "input()\nprint('three')"})
     assert judge("check", "./outlega", "word.py").verdict == "JE"
@@ -210,18 +268,31 @@ def test_a_crash_stays_a_crash_and_a_managers_own_fault_stays_the_jurys():
     ],
     ids=["it prints beside its FIFO", "the FIFOs go the other way"],
 )
-def test_fifos_that_the_standard_streams_cannot_stand_for_are_refused(manager, solution):
-    workspace("manager: manager.py", manager_py=manager, **contestants(accepted__right=solution))
+def test_fifos_that_the_standard_streams_cannot_stand_for_are_refused(
+    manager, solution
+):
+    workspace(
+        "manager: manager.py",
+        manager_py=manager,
+        **contestants(accepted__right=solution),
+    )
     assert judge("run", "p").status == 0
     assert "with those accepted/right.py gets" in refusal("p", "2025-09")
 
 
 def test_a_stub_that_imports_the_solution_and_takes_fifos():
     files = {
-        "graders/grader.py": BY_NAME + "import task\nprint(task.add(*map(int, input().split())))",
+        "graders/grader.py": BY_NAME
+        + "import task\nprint(task.add(*map(int, input().split())))",
         "contestant/p/accepted/right.py": "def add(*numbers): return sum(numbers)",
     }
-    write(workspace("manager: manager.py, grader: {folder: graders, solution: task}", manager_py=MANAGER), files)
+    write(
+        workspace(
+            "manager: manager.py, grader: {folder: graders, solution: task}",
+            manager_py=MANAGER,
+        ),
+        files,
+    )
     assert kept("p", ["2025-09"]) == {"right": ("AC", 100)}
 
 
@@ -240,7 +311,11 @@ GRADERS = {
 @needs("javac")
 def test_graders_are_included_files():
     write(workspace("grader: {folder: graders, solution: task}"), GRADERS)
-    assert kept("p") == {"in_python": ("AC", 100), "in_c": ("AC", 100), "in_java": ("WA", 0)}
+    assert kept("p") == {
+        "in_python": ("AC", 100),
+        "in_c": ("AC", 100),
+        "in_java": ("WA", 0),
+    }
 
 
 @pytest.mark.parametrize(
@@ -266,7 +341,13 @@ def test_contestants_go_along_under_any_name_or_are_named():
         "compile_error/b.py": "(",
     }
     write(workspace(), {f"contestant/p/{name}": text for name, text in texts.items()})
-    assert "compile_error/b.py is left out: it does not compile" in judge("export", "p", "out").prose
+    assert (
+        "compile_error/b.py is left out: it does not compile"
+        in judge("export", "p", "out").prose
+    )
     outcome = judge("run", "./out")
-    assert (outcome.status, [each["verdict"] for each in outcome.by_solution.values()]) == (0, ["AC", "WA", "WA"])
+    assert (
+        outcome.status,
+        [each["verdict"] for each in outcome.by_solution.values()],
+    ) == (0, ["AC", "WA", "WA"])
     assert "not an empty folder" in judge("export", "p", "out").prose

@@ -82,15 +82,29 @@ def test_partial_scores_are_kept_and_contestants_are_held_to_them():
         partially_accepted__mixed=solution(a=0.5, b=0.25, c=0, d=0.5),
     )
     workspace("checker: check.py", GROUPS, check_py=BY_SHARE, **texts)
-    assert kept("p") == {"right": ("AC", 100), "most": ("AC", 85), "mixed": ("WA", 39.875)}
+    assert kept("p") == {
+        "right": ("AC", 100),
+        "most": ("AC", 85),
+        "mixed": ("WA", 39.875),
+    }
     write(".", {"out2025/submissions/partially_accepted/most.py": solution(a=0.85)})
-    assert "expected a score of 85" in judge("run", "./out2025", "--solution", "most.py").prose
+    assert (
+        "expected a score of 85"
+        in judge("run", "./out2025", "--solution", "most.py").prose
+    )
 
 
 def test_a_score_in_points_is_kept():
     tests = f"groups: [{{name: a, points: 30, cases: [{cases('a')}]}}, {{name: b, points: 70, cases: [{cases('b')}]}}]"
-    texts = contestants(accepted__right=solution(), partially_accepted__some=solution(a=0.5, b=0.25))
-    workspace("checker: check.py", tests, check_py=CHECKER.format(file="score.txt", full=20), **texts)
+    texts = contestants(
+        accepted__right=solution(), partially_accepted__some=solution(a=0.5, b=0.25)
+    )
+    workspace(
+        "checker: check.py",
+        tests,
+        check_py=CHECKER.format(file="score.txt", full=20),
+        **texts,
+    )
     assert kept("p")["some"] == ("AC", 15)
 
 
@@ -119,12 +133,28 @@ def test_included_and_needed_groups():
     scores = {name: score for name, (_, score) in kept("p").items()}
     assert scores == {"right": 100, "sample": 50, "needed": 60, "shared": 67.5}
     for package in ("outlega", "out2025"):
-        assert len([path for path in Path(package).rglob("*-c.in") if not path.is_symlink()]) == 1
+        assert (
+            len(
+                [
+                    path
+                    for path in Path(package).rglob("*-c.in")
+                    if not path.is_symlink()
+                ]
+            )
+            == 1
+        )
     groups = {
-        path.parent.name: yaml.safe_load(path.read_text()) for path in Path("out2025/data/secret").glob("*/test*")
+        path.parent.name: yaml.safe_load(path.read_text())
+        for path in Path("out2025/data/secret").glob("*/test*")
     }
-    required = {name.removeprefix("secret/") for group in groups.values() for name in group.get("require_pass", ())}
-    assert {groups[name]["score_aggregation"] for name in required - {"sample"}} == {"pass-fail"}
+    required = {
+        name.removeprefix("secret/")
+        for group in groups.values()
+        for name in group.get("require_pass", ())
+    }
+    assert {groups[name]["score_aggregation"] for name in required - {"sample"}} == {
+        "pass-fail"
+    }
 
 
 def package(settings, folders, submissions, **more):
@@ -146,14 +176,28 @@ LEGACY_GROUPS = {
 
 
 def test_a_legacy_package():
-    texts = {"accepted/right": solution(), "partially_accepted/some": solution(s=0, a=0, c=0)}
-    assert kept(package("type: scoring", FOLDERS, texts, **LEGACY_GROUPS))["some"] == ("WA", 30)
+    texts = {
+        "accepted/right": solution(),
+        "partially_accepted/some": solution(s=0, a=0, c=0),
+    }
+    assert kept(package("type: scoring", FOLDERS, texts, **LEGACY_GROUPS))["some"] == (
+        "WA",
+        30,
+    )
 
 
 def test_a_legacy_package_whose_scores_have_no_bound():
-    more = {"data/sample/testdata.yaml": "range: 0 inf", "data/testdata.yaml": "grader_flags: ignore_sample"}
-    more["output_validators/check.py"] = CHECKER.format(file="score.txt", full=1).replace("0 < share < 1", "share")
-    texts = {"accepted/some": solution(a=7.5, d=200), "wrong_answer/last": solution(d=0)}
+    more = {
+        "data/sample/testdata.yaml": "range: 0 inf",
+        "data/testdata.yaml": "grader_flags: ignore_sample",
+    }
+    more["output_validators/check.py"] = CHECKER.format(
+        file="score.txt", full=1
+    ).replace("0 < share < 1", "share")
+    texts = {
+        "accepted/some": solution(a=7.5, d=200),
+        "wrong_answer/last": solution(d=0),
+    }
     path = package("{type: scoring, validation: custom score}", FOLDERS, texts, **more)
     assert kept(path) == {"some": ("AC", 209.5), "last": ("WA", 0)}
 
@@ -169,21 +213,34 @@ def test_a_2025_package():
         "wrong_answer/early": solution(b=0),
         "wrong_answer/late": solution(c=0),
     }
-    path = package("{problem_format_version: 2025-09, type: scoring}", FOLDERS, texts, **more)
+    path = package(
+        "{problem_format_version: 2025-09, type: scoring}", FOLDERS, texts, **more
+    )
     assert kept(path) == {"right": ("AC", 100), "early": ("WA", 0), "late": ("WA", 70)}
 
 
 def test_a_package_without_scores_gets_none():
-    path = package("name: Plain", FOLDERS, {"accepted/right": solution(), "wrong_answer/sample": solution(s=0)})
+    path = package(
+        "name: Plain",
+        FOLDERS,
+        {"accepted/right": solution(), "wrong_answer/sample": solution(s=0)},
+    )
     assert kept(path) == {"right": ("AC", 100), "sample": ("WA", 0)}
-    assert not [path for path in Path().glob("out*/**/*.yaml") if "scor" in path.read_text()]
+    assert not [
+        path for path in Path().glob("out*/**/*.yaml") if "scor" in path.read_text()
+    ]
 
 
 def test_a_custom_grader_goes_only_into_a_legacy_package():
-    more = LEGACY_GROUPS | {"data/secret/two/testdata.yaml": "grading: custom", "graders/own.py": "print('AC 7')"}
+    more = LEGACY_GROUPS | {
+        "data/secret/two/testdata.yaml": "grading: custom",
+        "graders/own.py": "print('AC 7')",
+    }
     path = package("type: scoring", FOLDERS, {"accepted/right": solution()}, **more)
     assert kept(path, ["legacy"]) == {"right": ("AC", 47)}
-    assert "group secret/two is scored by a custom grader; --format legacy" in refusal(path, "2025-09")
+    assert "group secret/two is scored by a custom grader; --format legacy" in refusal(
+        path, "2025-09"
+    )
 
 
 def score_of(layout, shares):
@@ -192,8 +249,13 @@ def score_of(layout, shares):
         if not all(shares[ref.case] for need in subtask.needs for ref in need.refs):
             return 0
         if subtask.mode in ("pass-fail", "product"):
-            return subtask.points * (math.prod(own) if subtask.mode == "product" else all(own))
-        parts = [share * stake.worth for share, stake in zip(own, subtask.stakes, strict=True)]
+            return subtask.points * (
+                math.prod(own) if subtask.mode == "product" else all(own)
+            )
+        parts = [
+            share * stake.worth
+            for share, stake in zip(own, subtask.stakes, strict=True)
+        ]
         return min(parts) if subtask.mode == "min" else sum(parts)
 
     return (min if layout.by_least else sum)(map(of_subtask, layout.subtasks))
@@ -204,8 +266,14 @@ def random_tree(rng, rules, name="", earlier=None):
     scoring, members = rules(name, list(earlier)), []
     for part in ("sample", "secret") if not name else "xyz"[: rng.randint(1, 3)]:
         inner = f"{name}/{part}".lstrip("/")
-        is_group = not name or (name != "sample" and name.count("/") < 2 and rng.random() < 0.6)
-        members.append(random_tree(rng, rules, inner, earlier) if is_group else CaseRef(inner, name, inner))
+        is_group = not name or (
+            name != "sample" and name.count("/") < 2 and rng.random() < 0.6
+        )
+        members.append(
+            random_tree(rng, rules, inner, earlier)
+            if is_group
+            else CaseRef(inner, name, inner)
+        )
     earlier.append(name)
     return Group(name, scoring, tuple(members))
 
@@ -215,29 +283,74 @@ def test_subtasks_score_as_any_tree_that_is_not_refused(generation):
     rng, tried = random.Random(1), 0
 
     def points(name, earlier):
-        mode = rng.choice(["sum", "sum", "min", "pass-fail", "product"]) if name else "sum"
+        mode = (
+            rng.choice(["sum", "sum", "min", "pass-fail", "product"]) if name else "sum"
+        )
         maximum = rng.choice([0, 7, 20]) if mode in ("pass-fail", "product") else None
         if name == "secret" and rng.random() < 0.3:
-            return Points(maximum, mode, ("sample",), per_case=rng.randint(1, 9), partial_requirement="caps")
-        return Points(maximum, mode, requires=tuple(rng.sample(earlier, len(earlier) // 3)), per_case=rng.randint(1, 9))
+            return Points(
+                maximum,
+                mode,
+                ("sample",),
+                per_case=rng.randint(1, 9),
+                partial_requirement="caps",
+            )
+        return Points(
+            maximum,
+            mode,
+            requires=tuple(rng.sample(earlier, len(earlier) // 3)),
+            per_case=rng.randint(1, 9),
+        )
 
     def grading(name, _):
-        verdicts = rng.choice(["first_error", "always_accept", "accept_if_any_accepted"])
-        flags = (verdicts, rng.choice(["sum", "sum", "min", "avg", "max"]), *["ignore_sample"] * rng.randint(0, 1))
-        return LegacyGrading(stop_on_reject=rng.random() < 0.4, flags=flags, accept_score=rng.choice([0, 3, 10]))
+        verdicts = rng.choice(
+            ["first_error", "always_accept", "accept_if_any_accepted"]
+        )
+        flags = (
+            verdicts,
+            rng.choice(["sum", "sum", "min", "avg", "max"]),
+            *["ignore_sample"] * rng.randint(0, 1),
+        )
+        return LegacyGrading(
+            stop_on_reject=rng.random() < 0.4,
+            flags=flags,
+            accept_score=rng.choice([0, 3, 10]),
+        )
 
     for _ in range(3000):
-        root, partial = random_tree(rng, points if generation == "points" else grading), generation == "points"
-        problem = Problem("p", "p", FolderOrigin(""), Limits(), BatchTask(), test_set.TestSet({}, root))
+        root, partial = (
+            random_tree(rng, points if generation == "points" else grading),
+            generation == "points",
+        )
+        problem = Problem(
+            "p",
+            "p",
+            FolderOrigin(""),
+            Limits(),
+            BatchTask(),
+            test_set.TestSet({}, root),
+        )
         try:
-            layout = by_points(root, partial) if generation == "points" else by_grading(problem, partial)
+            layout = (
+                by_points(root, partial)
+                if generation == "points"
+                else by_grading(problem, partial)
+            )
         except NotExportable:
             continue
         tried += 1
         for _ in range(6):
-            shares = {ref.case: rng.choice([0, 1, 1, 1, 0.5 if partial else 1]) for ref in root.refs()}
-            results = {name: CaseResult(Verdict.AC if s else Verdict.WA, fraction=s) for name, s in shares.items()}
-            assert score_of(layout, shares) == pytest.approx(score_groups(root, results, None)[-1].score), (
+            shares = {
+                ref.case: rng.choice([0, 1, 1, 1, 0.5 if partial else 1])
+                for ref in root.refs()
+            }
+            results = {
+                name: CaseResult(Verdict.AC if s else Verdict.WA, fraction=s)
+                for name, s in shares.items()
+            }
+            assert score_of(layout, shares) == pytest.approx(
+                score_groups(root, results, None)[-1].score
+            ), (
                 root,
                 shares,
             )

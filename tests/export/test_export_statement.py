@@ -11,7 +11,9 @@ from harness.export import latex, statement
 from tests.support import interactive, judge, needs, workspace, write
 from tests.support.exports import VERSIONS, exported
 
-PIXEL = b64decode("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==")
+PIXEL = b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg=="
+)
 CONVERSIONS = [
     ("**a** and _b_, ~~c~~", r"\textbf{a} and \emph{b}, \sout{c}"),
     ("**a *b***", r"\textbf{a \emph{b}}"),
@@ -19,7 +21,10 @@ CONVERSIONS = [
     ("`a*b` and `--d_$`", r"\texttt{a*b} and \texttt{-{}-d\_\$}"),
     ("2 * 3, a_i + b_j, 100% & #1", r"2 * 3, a\_i + b\_j, 100\% \& \#1"),
     (r"\*a\* \n, n ≤ 10^9", r"*a* \textbackslash{}n, n $\le$ 10\textasciicircum{}9"),
-    (r"$1 \le n \le 10^5$ and $a_i * b_j * c$", r"$1 \le n \le 10^5$ and $a_i * b_j * c$"),
+    (
+        r"$1 \le n \le 10^5$ and $a_i * b_j * c$",
+        r"$1 \le n \le 10^5$ and $a_i * b_j * c$",
+    ),
     ("$n ≤ 5$ costs $5 or $6", r"$n \le  5$ costs \$5 or \$6"),
     ("$$\n\\sum_i a_i\n$$", r"\[ \sum_i a_i \]"),
     ("## A *b*\n### c", "\\section*{A \\emph{b}}\n\n\\subsection*{c}"),
@@ -27,11 +32,20 @@ CONVERSIONS = [
     ("3. c", "\\begin{enumerate}\n\\setcounter{enumi}{2}\n\\item c\n\\end{enumerate}"),
     ("```text\n# *a* $\\\n```", "\\begin{verbatim}\n# *a* $\\\n\\end{verbatim}"),
     ("> a", "\\begin{quote}\na\n\\end{quote}"),
-    ("[a_b](https://example.org/a%20b#c)", r"\href{https://example.org/a\%20b\#c}{a\_b}"),
-    ("## a[^1]\n\n[^1]: *b*", r"\section*{a\footnotemark[1]}\footnotetext[1]{\emph{b}}"),
+    (
+        "[a_b](https://example.org/a%20b#c)",
+        r"\href{https://example.org/a\%20b\#c}{a\_b}",
+    ),
+    (
+        "## a[^1]\n\n[^1]: *b*",
+        r"\section*{a\footnotemark[1]}\footnotetext[1]{\emph{b}}",
+    ),
     ("\"a\" and `'b'`", r"“a” and \texttt{\textquotesingle{}b\textquotesingle{}}"),
     ("A ⊆ B, $Δ ≤ λ$", r"A $\subseteq$ B, $\Delta  \le  \lambda$"),
-    ("10<sup>9</sup>, vector<int><!-- no -->", r"10\textsuperscript{9}, vector\textless{}int\textgreater{}"),
+    (
+        "10<sup>9</sup>, vector<int><!-- no -->",
+        r"10\textsuperscript{9}, vector\textless{}int\textgreater{}",
+    ),
     (
         "| a | b |\n| :-: | --: |\n| $x_1$ | `\\|` |",
         "\\begin{center}\n\\begin{tabular}{|c|r|}\n\\hline\n\\textbf{a} & \\textbf{b} \\\\ \\hline\n"
@@ -42,7 +56,10 @@ CONVERSIONS = [
 
 @pytest.mark.parametrize(("markdown", "expected"), CONVERSIONS)
 def test_markdown(markdown, expected):
-    assert latex.statement("T", f"# T\r\n{markdown}", str) == f"\\problemname{{T}}\n\n{expected}\n"
+    assert (
+        latex.statement("T", f"# T\r\n{markdown}", str)
+        == f"\\problemname{{T}}\n\n{expected}\n"
+    )
 
 
 STATEMENT = "# Sum\n\n$1 \\le n$ ![a sketch](pictures/a.b.png) ![far](https://example.org/x.png) ![gone](gone.png)\n"
@@ -50,7 +67,8 @@ STATEMENT = "# Sum\n\n$1 \\le n$ ![a sketch](pictures/a.b.png) ![far](https://ex
 
 def illustrated(text=STATEMENT):
     return write(
-        workspace("title: Sums & more"), {"testdata/p/statement.md": text, "testdata/p/pictures/a.b.png": PIXEL}
+        workspace("title: Sums & more"),
+        {"testdata/p/statement.md": text, "testdata/p/pictures/a.b.png": PIXEL},
     )
 
 
@@ -58,10 +76,15 @@ def test_a_legacy_statement_is_latex_with_its_images():
     illustrated()
     said = judge("export", "p", "out").prose
     text = Path("out/problem_statement/problem.en.tex").read_text()
-    assert text.startswith("\\problemname{Sums \\& more}\n%% plainproblemname: Sums & more\n\n$1 \\le n$ \\includeg")
+    assert text.startswith(
+        "\\problemname{Sums \\& more}\n%% plainproblemname: Sums & more\n\n$1 \\le n$ \\includeg"
+    )
     assert text.endswith("{a_b.png} far gone\n")
     assert Path("out/problem_statement/a_b.png").read_bytes() == PIXEL
-    assert "x.png is left out: it is no local file" in said and "gone.png is left out: there is no such" in said
+    assert (
+        "x.png is left out: it is no local file" in said
+        and "gone.png is left out: there is no such" in said
+    )
 
 
 def test_a_sign_that_latex_would_drop_is_named():
@@ -71,9 +94,14 @@ def test_a_sign_that_latex_would_drop_is_named():
 
 def test_2025_carries_the_markdown_as_it_is_and_nothing_else_of_its_folder():
     illustrated(BOM_UTF8 + STATEMENT.replace("\n", "\r\n").encode())
-    assert "starts with its title" in judge("export", "p", "out", "--format", "2025-09").prose
+    assert (
+        "starts with its title"
+        in judge("export", "p", "out", "--format", "2025-09").prose
+    )
     folder = Path("out/statement")
-    found = {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*.*")}
+    found = {
+        str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*.*")
+    }
     assert found == {"problem.en.md": STATEMENT.encode(), "pictures/a.b.png": PIXEL}
 
 
@@ -82,13 +110,29 @@ def test_2025_carries_the_markdown_as_it_is_and_nothing_else_of_its_folder():
 def test_the_latex_compiles():
     wide = "| a | b |\n|---|---|\n| " + "word " * 30 + "| x |"
     wide += "\n| y[^cell] | z |\n\n[^cell]: from a cell"
-    illustrated("\n\n---\n\n".join([STATEMENT, wide, *(markdown for markdown, _ in CONVERSIONS)]))
+    illustrated(
+        "\n\n---\n\n".join(
+            [STATEMENT, wide, *(markdown for markdown, _ in CONVERSIONS)]
+        )
+    )
     folder = exported("p") / "problem_statement"
     start = r"\documentclass{article}\usepackage{amsmath,graphicx,hyperref,ulem}\let\problemname\section"
-    write(folder, {"all.tex": start + r"\begin{document}\input{problem.en.tex}\end{document}"})
-    done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "all.tex"], cwd=folder, capture_output=True)
+    write(
+        folder,
+        {"all.tex": start + r"\begin{document}\input{problem.en.tex}\end{document}"},
+    )
+    done = subprocess.run(
+        ["pdflatex", "-interaction=nonstopmode", "all.tex"],
+        cwd=folder,
+        capture_output=True,
+    )
     assert done.returncode == 0 and b"Overfull" not in done.stdout, done.stdout.decode()
-    assert b"from a cell" in subprocess.run(["pdftotext", folder / "all.pdf", "-"], capture_output=True).stdout
+    assert (
+        b"from a cell"
+        in subprocess.run(
+            ["pdftotext", folder / "all.pdf", "-"], capture_output=True
+        ).stdout
+    )
 
 
 POLYGON = r"""\begin{problem}{A {\it b}}{standard input}{standard output}{1 second}{256 megabytes}
@@ -121,11 +165,24 @@ def test_the_macros_of_polygon_are_mapped():
 
 
 @pytest.mark.parametrize(
-    ("name", "content"), [("sv.tex", b"\\problemname{T}\n\\illustration{1}{a}{b}\n"), ("sv.pdf", b"%\r\n")]
+    ("name", "content"),
+    [("sv.tex", b"\\problemname{T}\n\\illustration{1}{a}{b}\n"), ("sv.pdf", b"%\r\n")],
 )
 def test_a_packages_statement_is_carried_over(name, content):
-    files = {"problem.yaml": "name: T", ".timelimit": "1", "data/secret/1.in": "1\n", "data/secret/1.ans": "1\n"}
-    write("kattis", {**files, f"problem_statement/problem.{name}": content, "problem_statement/a.png": PIXEL})
+    files = {
+        "problem.yaml": "name: T",
+        ".timelimit": "1",
+        "data/secret/1.in": "1\n",
+        "data/secret/1.ans": "1\n",
+    }
+    write(
+        "kattis",
+        {
+            **files,
+            f"problem_statement/problem.{name}": content,
+            "problem_statement/a.png": PIXEL,
+        },
+    )
     folder = exported("./kattis", "2025-09")
     assert (folder / f"statement/problem.{name}").read_bytes() == content
     assert (folder / "statement/a.png").exists() == name.endswith("tex")
@@ -140,13 +197,23 @@ groups:
 
 
 def test_an_interactive_sample_is_a_dialogue():
-    write(interactive(tests=SAMPLES), {"contestant/p/accepted/a.py": "print(2 * int(input()), flush=True)\ninput()"})
+    write(
+        interactive(tests=SAMPLES),
+        {"contestant/p/accepted/a.py": "print(2 * int(input()), flush=True)\ninput()"},
+    )
     samples = [exported("p", version) / "data/sample" for version in VERSIONS]
-    assert [(each / "1-shown.interaction").read_text() for each in samples] == ["<1\n>2\n<bye\n"] * 2
-    assert [(samples[1] / f"1-shown.{end}.download").read_text() for end in ("in", "ans")] == ["1\nbye\n", "2\n"]
+    assert [(each / "1-shown.interaction").read_text() for each in samples] == [
+        "<1\n>2\n<bye\n"
+    ] * 2
+    assert [
+        (samples[1] / f"1-shown.{end}.download").read_text() for end in ("in", "ans")
+    ] == ["1\nbye\n", "2\n"]
 
 
 def test_a_sample_without_a_dialogue_is_kept_secret():
     interactive(tests=SAMPLES)
     assert "shown has no dialogue" in judge("export", "p", "out").prose
-    assert not Path("out/data/sample").exists() and len(list(Path("out/data/secret").rglob("*.in"))) == 2
+    assert (
+        not Path("out/data/sample").exists()
+        and len(list(Path("out/data/secret").rglob("*.in"))) == 2
+    )

@@ -7,7 +7,9 @@ import pytest
 
 from tests.support import ADDER, judge, needs, program, write
 
-SETTINGS = 'name: add\ntitle: Add\ntime_limit: 1\nmemory_limit: 64\ninfile: ""\noutfile: ""\n'
+SETTINGS = (
+    'name: add\ntitle: Add\ntime_limit: 1\nmemory_limit: 64\ninfile: ""\noutfile: ""\n'
+)
 ONLY_SMALL = "a, b = map(int, input().split())\nprint(a + b if a < 10 else 0)\n"
 GEN = """
 # A B
@@ -60,8 +62,13 @@ def test_tests_are_made_from_gen_in_a_folder_or_a_zip():
     folder = task(MADE | {"sol/small.py": ONLY_SMALL})
     for name in (folder, shutil.make_archive("packed", "zip", folder)):
         outcome = judge("run", name)
-        assert (outcome.status, [result["score"] for result in outcome.report["results"]]) == (0, [100, 40])
-    assert [case["name"] for case in outcome.by_solution["untagged/small.py"]["cases"]] == [
+        assert (
+            outcome.status,
+            [result["score"] for result in outcome.report["results"]],
+        ) == (0, [100, 40])
+    assert [
+        case["name"] for case in outcome.by_solution["untagged/small.py"]["cases"]
+    ] == [
         "000",
         "001",
         "002",
@@ -72,24 +79,40 @@ def test_tests_are_made_from_gen_in_a_folder_or_a_zip():
 
 def test_the_validator_is_told_the_subtask():
     outcome = judge("run", task(MADE | {"gen/GEN": GEN.replace("4 5", "40 5")}))
-    assert (outcome.status, "gen/GEN:8: case '002': invalid input" in outcome.prose) == (2, True)
+    assert (
+        outcome.status,
+        "gen/GEN:8: case '002': invalid input" in outcome.prose,
+    ) == (2, True)
 
 
 def test_a_generator_finds_the_constraints_in_its_folder():
     generator = "import sys\nassert open('limiti.yaml').read() == 'N: 1'\nprint(*sys.argv[1:])\n"
-    assert score(task(MADE | {"gen/generatore.py": generator, "gen/limiti.yaml": "N: 1"})) == 40
+    assert (
+        score(task(MADE | {"gen/generatore.py": generator, "gen/limiti.yaml": "N: 1"}))
+        == 40
+    )
 
 
 def test_a_generator_finds_the_files_that_its_calls_name():
     generator = "import sys\nprint(open(sys.argv[1]).read())\n"
-    files = {"gen/GEN": "gen/a.txt\n", "gen/generator.py": generator, "gen/a.txt": "1 2", "sol/solution.py": ADDER}
+    files = {
+        "gen/GEN": "gen/a.txt\n",
+        "gen/generator.py": generator,
+        "gen/a.txt": "1 2",
+        "sol/solution.py": ADDER,
+    }
     assert score(task(files)) == 100
     assert score(task({"gen/a.txt": "10 2"})) == 0
 
 
 def test_a_generator_may_read_the_statement():
     generator = "print(open('testo/testo.tex').read().split('%')[1])"
-    files = {"gen/GEN": "0\n", "gen/generator.py": generator, "testo/testo.tex": "Add %1 2", "sol/solution.py": ADDER}
+    files = {
+        "gen/GEN": "0\n",
+        "gen/generator.py": generator,
+        "testo/testo.tex": "Add %1 2",
+        "sol/solution.py": ADDER,
+    }
     assert score(task(files)) == 100
 
 
@@ -101,7 +124,11 @@ def test_a_script_may_be_a_link_to_a_system_command():
 
 def test_the_command_that_runs_a_shell_solutions_case_again_works():
     folder = task(READY | {"sol/solution.sh": "echo 1"})
-    again = judge("run", folder).out.partition("Run this case again:\n")[2].partition("\n")[0]
+    again = (
+        judge("run", folder)
+        .out.partition("Run this case again:\n")[2]
+        .partition("\n")[0]
+    )
     outcome = judge(*shlex.split(again[again.index(" run ") :]))
     assert (outcome.status, outcome.verdict, outcome.case["name"]) == (1, "WA", "001")
 
@@ -109,12 +136,17 @@ def test_the_command_that_runs_a_shell_solutions_case_again_works():
 def test_ready_tests_outrank_the_generator_unless_their_number_is_stale():
     ready = {f"input/input{n}.txt": f"{n} 1\n" for n in range(5)}
     assert score(task(MADE | ready)) == 100
-    assert "gave WA" in judge("stress", "add", program(ONLY_SMALL), "--shrink-seconds", "1").prose
+    assert (
+        "gave WA"
+        in judge("stress", "add", program(ONLY_SMALL), "--shrink-seconds", "1").prose
+    )
     assert score(task({"input/input5.txt": "5 1\n"})) == 40
 
 
 def test_list_show_and_verify_take_a_task():
-    folder = task(MADE | {"sol/small.py": "# @check-wrong-answer: large\n" + ONLY_SMALL})
+    folder = task(
+        MADE | {"sol/small.py": "# @check-wrong-answer: large\n" + ONLY_SMALL}
+    )
     assert "large" in judge("list", folder).out
     assert "300" in judge("show", folder, "004").out
     audit = judge("verify", folder)
@@ -128,8 +160,14 @@ def test_list_show_and_verify_take_a_task():
         ("n_input: 11\nscore_type: Sum\nscore_type_parameters: 2", 21),
         ("score_type: GroupMin\nscore_type_parameters: [[20, 10], [80, 2]]", 60),
         ("score_type: GroupMul\nscore_type_parameters: [[20, 10], [80, 2]]", 40),
-        ("score_type: GroupMin\nscore_type_parameters: [[20, '00'], [80, '001|010']]", 60),
-        ("score_type: GroupMin\nscore_type_parameters: [{max_score: 8, testcases: ['000', '011']}]", 4),
+        (
+            "score_type: GroupMin\nscore_type_parameters: [[20, '00'], [80, '001|010']]",
+            60,
+        ),
+        (
+            "score_type: GroupMin\nscore_type_parameters: [{max_score: 8, testcases: ['000', '011']}]",
+            4,
+        ),
     ],
 )
 def test_score_types(settings, expected):
@@ -161,14 +199,36 @@ def test_a_subtask_has_the_tests_of_those_that_it_depends_on():
 
 def test_the_older_layout_with_italian_keys_and_named_files():
     files = {f"add/{name}": text for name, text in READY.items()}
-    write(".", files | {"add.yaml": "nome_breve: add\nnome: Somma\ntimeout: 2\nmemlimit: 32\nn_input: 4\n"})
-    outcome = judge("check", "./add", program("open('output.txt', 'w').write(str(int(open('input.txt').read(1)) + 1))"))
-    assert (outcome.result["score"], "Somma (4 cases, 2 s, 32 MB)" in outcome.prose) == (100, True)
+    write(
+        ".",
+        files
+        | {
+            "add.yaml": "nome_breve: add\nnome: Somma\ntimeout: 2\nmemlimit: 32\nn_input: 4\n"
+        },
+    )
+    outcome = judge(
+        "check",
+        "./add",
+        program(
+            "open('output.txt', 'w').write(str(int(open('input.txt').read(1)) + 1))"
+        ),
+    )
+    assert (
+        outcome.result["score"],
+        "Somma (4 cases, 2 s, 32 MB)" in outcome.prose,
+    ) == (100, True)
 
 
 def test_outputs_are_compared_by_lines():
-    folder = task({"input/input0.txt": b"x\r\n", "output/output0.txt": b"\xef\xbb\xbf1 2\r\n3\r\n"})
-    assert [score(folder, f"print({text!r})") for text in (" 1  2\n3\n\n", "1 2 3")] == [100, 0]
+    folder = task(
+        {
+            "input/input0.txt": b"x\r\n",
+            "output/output0.txt": b"\xef\xbb\xbf1 2\r\n3\r\n",
+        }
+    )
+    assert [
+        score(folder, f"print({text!r})") for text in (" 1  2\n3\n\n", "1 2 3")
+    ] == [100, 0]
 
 
 def test_a_checker_keeps_the_order_of_cms_whatever_header_it_has():
@@ -186,8 +246,17 @@ def test_check_comments_are_met_or_missed():
         "# @check-accepted: smal": False,
         "# @check-acepted: small": False,
     }
-    outcome = judge("run", task(MADE | {f"sol/s{n}.py": f"{text}\n{ONLY_SMALL}" for n, text in enumerate(checks)}))
-    met = {name.partition("/")[2]: result["as_expected"] for name, result in outcome.by_solution.items()}
+    outcome = judge(
+        "run",
+        task(
+            MADE
+            | {f"sol/s{n}.py": f"{text}\n{ONLY_SMALL}" for n, text in enumerate(checks)}
+        ),
+    )
+    met = {
+        name.partition("/")[2]: result["as_expected"]
+        for name, result in outcome.by_solution.items()
+    }
     assert [met[f"s{n}.py"] for n in range(len(checks))] == list(checks.values())
 
 
@@ -213,31 +282,66 @@ def test_a_communication_task_without_a_stub_uses_the_standard_streams():
 
 
 def test_a_communication_task_with_a_stub_and_two_processes():
-    folder = task(MADE | {"check/manager.py": MANAGER, "sol/stub.py": STUB, "sol/grader.py": ""}, "num_processes: 2")
+    folder = task(
+        MADE | {"check/manager.py": MANAGER, "sol/stub.py": STUB, "sol/grader.py": ""},
+        "num_processes: 2",
+    )
     assert score(folder, "def add(a, b):\n    return a + b if a < 10 else 0\n") == 40
 
 
 def test_output_only():
-    outputs = write("mine", {"output_000.txt": "1\n", "output_001.txt": "7\n", "output_011.txt": "12\n"})
-    assert judge("check", task(READY, "output_only: true\ntotal_value: 12"), outputs).result["score"] == 2
+    outputs = write(
+        "mine",
+        {"output_000.txt": "1\n", "output_001.txt": "7\n", "output_011.txt": "12\n"},
+    )
+    assert (
+        judge(
+            "check", task(READY, "output_only: true\ntotal_value: 12"), outputs
+        ).result["score"]
+        == 2
+    )
 
 
 @pytest.mark.parametrize(
     ("files", "settings", "message"),
     [
-        (READY, "score_type: GroupThreshold", "the score type 'GroupThreshold' is not supported"),
-        (READY, "output_only_testcases: 0,1", "the type BatchAndOutput are not supported"),
-        (READY | {"check/controller.cpp": ""}, "", "a controller (check/controller.cpp) is not supported"),
+        (
+            READY,
+            "score_type: GroupThreshold",
+            "the score type 'GroupThreshold' is not supported",
+        ),
+        (
+            READY,
+            "output_only_testcases: 0,1",
+            "the type BatchAndOutput are not supported",
+        ),
+        (
+            READY | {"check/controller.cpp": ""},
+            "",
+            "a controller (check/controller.cpp) is not supported",
+        ),
         (MADE | {"gen/cases.gen": ""}, "", "gen/cases.gen is not supported"),
         ({"managers/generator.py": ""}, "", "it is a task for Terry"),
         (READY | {"task.yaml": ""}, "", "task.yaml has no settings"),
         (READY, "n_input: 13", "input/input12.txt is missing"),
-        (READY, "score_type: GroupMin\nscore_type_parameters: [[100, '9']]", "'9' matches no case"),
+        (
+            READY,
+            "score_type: GroupMin\nscore_type_parameters: [[100, '9']]",
+            "'9' matches no case",
+        ),
         (READY, "infile: ../x", "expected a name without a folder"),
         ({"input/input0.txt": "1"}, "", "output/output0.txt is missing"),
         ({"gen/GEN": "1 2\n"}, "", "gen/GEN:1: there is no gen/generator.*"),
-        (MADE | {"gen/GEN": "1 2\n#ST: 100\n3 4\n"}, "", "gen/GEN:1: this test comes before the first #ST: line"),
-        (MADE | {"gen/GEN": "#ST: ten\n"}, "", "gen/GEN:1: expected the subtask's points after #ST:, found 'ten'"),
+        (
+            MADE | {"gen/GEN": "1 2\n#ST: 100\n3 4\n"},
+            "",
+            "gen/GEN:1: this test comes before the first #ST: line",
+        ),
+        (
+            MADE | {"gen/GEN": "#ST: ten\n"},
+            "",
+            "gen/GEN:1: expected the subtask's points after #ST:, found 'ten'",
+        ),
     ],
 )
 def test_what_cannot_be_judged_is_refused_by_name(files, settings, message):
@@ -246,21 +350,39 @@ def test_what_cannot_be_judged_is_refused_by_name(files, settings, message):
 
 
 USES_FILES = "print(sum(map(int, open('input.txt').read().split())), file=open('output.txt', 'w'))\n"
-ECHO = {"gen/generator.py": "import sys\nprint(*sys.argv[1:])\n", "sol/solution.py": ADDER}
+ECHO = {
+    "gen/generator.py": "import sys\nprint(*sys.argv[1:])\n",
+    "sol/solution.py": ADDER,
+}
 
 
 def test_the_answers_of_an_output_only_task_are_made_with_its_files():
-    files = {"task.yaml": "name: add\noutput_only: true\n", "gen/GEN": "1 2\n3 4\n", "sol/solution.py": USES_FILES}
+    files = {
+        "task.yaml": "name: add\noutput_only: true\n",
+        "gen/GEN": "1 2\n3 4\n",
+        "sol/solution.py": USES_FILES,
+    }
     folder = write("add", ECHO | files | {"sol/streams.py": ADDER})
     right = write("right", {"output_000.txt": "3\n", "output_001.txt": "7\n"})
     empty = write("empty", {"output_000.txt": "", "output_001.txt": ""})
-    assert [judge("check", folder, outputs).result["score"] for outputs in (right, empty)] == [100, 0]
-    assert [result["score"] for result in judge("run", folder).report["results"]] == [100, 100]
+    assert [
+        judge("check", folder, outputs).result["score"] for outputs in (right, empty)
+    ] == [100, 0]
+    assert [result["score"] for result in judge("run", folder).report["results"]] == [
+        100,
+        100,
+    ]
 
 
 def test_a_reference_that_writes_another_file_makes_no_empty_answers():
-    files = {"task.yaml": "name: add\noutfile: add.out\n", "gen/GEN": "1 2\n", "sol/solution.py": USES_FILES}
-    outcome = judge("check", write("add", ECHO | files), program("open('add.out', 'w')"))
+    files = {
+        "task.yaml": "name: add\noutfile: add.out\n",
+        "gen/GEN": "1 2\n",
+        "sol/solution.py": USES_FILES,
+    }
+    outcome = judge(
+        "check", write("add", ECHO | files), program("open('add.out', 'w')")
+    )
     assert (outcome.status, "wrote no file add.out" in outcome.prose) == (3, True)
 
 
@@ -280,20 +402,35 @@ def test_java_has_no_online_judge_property():
 
 
 def test_a_generator_for_a_bare_pypy_is_python_2_except_to_task_maker():
-    files = ECHO | {"gen/GEN": "7\n", "gen/generator.py": "#!/usr/bin/env pypy\nprint(7 / 2)\n"}
+    files = ECHO | {
+        "gen/GEN": "7\n",
+        "gen/generator.py": "#!/usr/bin/env pypy\nprint(7 / 2)\n",
+    }
     files["sol/solution.py"] = "print(input())"
     outcome = judge("show", task(files), "000")
     assert "3.5" not in outcome.out
     assert "\n3\n" in outcome.out or "python2" in outcome.err
-    assert "3.5" in judge("show", write("made", files | {"task.yaml.orig": "title: Half\n"}), "000").out
+    assert (
+        "3.5"
+        in judge(
+            "show", write("made", files | {"task.yaml.orig": "title: Half\n"}), "000"
+        ).out
+    )
 
 
 @pytest.mark.parametrize(
     ("score_type", "gen", "expected"),
-    [("Sum", "#ST: 40\n1 1\n10 1\n#ST: 60\n2 2\n10 2\n", 50), ("GroupMin", "#ST: 100\n1 1\n10 1\n", 0)],
+    [
+        ("Sum", "#ST: 40\n1 1\n10 1\n#ST: 60\n2 2\n10 2\n", 50),
+        ("GroupMin", "#ST: 100\n1 1\n10 1\n", 0),
+    ],
 )
 def test_task_maker_takes_the_score_types_of_cms(score_type, gen, expected):
-    folder = write("add", ECHO | {"task.yaml.orig": f"title: Add\nscore_type: {score_type}\n", "gen/GEN": gen})
+    folder = write(
+        "add",
+        ECHO
+        | {"task.yaml.orig": f"title: Add\nscore_type: {score_type}\n", "gen/GEN": gen},
+    )
     assert score(folder) == expected
 
 
@@ -301,12 +438,28 @@ def test_task_maker_takes_the_score_types_of_cms(score_type, gen, expected):
 @pytest.mark.parametrize("module", ["source", "add"])
 def test_a_rust_solution_has_the_name_that_its_grader_imports(module):
     grader = f'mod {module}; fn main() {{ println!("{{}}", {module}::three()); }}'
-    folder = task({"input/input0.txt": "1 2\n", "output/output0.txt": "3\n", "sol/grader.rs": grader})
-    assert judge("check", folder, program("pub fn three() -> i32 { 3 }", "mine.rs")).verdict == "AC"
+    folder = task(
+        {
+            "input/input0.txt": "1 2\n",
+            "output/output0.txt": "3\n",
+            "sol/grader.rs": grader,
+        }
+    )
+    assert (
+        judge(
+            "check", folder, program("pub fn three() -> i32 { 3 }", "mine.rs")
+        ).verdict
+        == "AC"
+    )
 
 
 def test_a_gap_among_the_inputs_is_refused():
     outcome = judge(
-        "check", task({name: text for name, text in READY.items() if "t10." not in name}), program(ONLY_SMALL)
+        "check",
+        task({name: text for name, text in READY.items() if "t10." not in name}),
+        program(ONLY_SMALL),
     )
-    assert (outcome.status, "input/input10.txt is missing" in outcome.prose) == (2, True)
+    assert (outcome.status, "input/input10.txt is missing" in outcome.prose) == (
+        2,
+        True,
+    )

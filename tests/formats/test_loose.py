@@ -10,7 +10,18 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import ADDER, JUDGE, PATIENCE_S, judge, needs, needs_landlock, needs_proc, program, workspace, write
+from tests.support import (
+    ADDER,
+    JUDGE,
+    PATIENCE_S,
+    judge,
+    needs,
+    needs_landlock,
+    needs_proc,
+    program,
+    workspace,
+    write,
+)
 
 SAMPLES = {"1.in": "1 2\n", "1.out": "3\n", "2.in": "5 5\n", "2.out": "10\n"}
 
@@ -28,7 +39,10 @@ def verdicts(outcome):
 
 def test_samples_are_found_and_a_failure_can_be_repeated():
     write("test", SAMPLES)
-    assert (tried(ADDER).status, "found 2 samples in test/" in tried(ADDER).prose) == (0, True)
+    assert (tried(ADDER).status, "found 2 samples in test/" in tried(ADDER).prose) == (
+        0,
+        True,
+    )
     outcome = tried("print(3)", "--tolerance", "0.5")
     assert (outcome.status, verdicts(outcome)) == (1, ["AC", "WA"])
     assert "test sol.py --tolerance 0.5 --case 2" in outcome.prose
@@ -52,14 +66,22 @@ def test_another_tools_configuration_is_no_obstacle():
 @needs_landlock
 def test_the_answers_are_hidden():
     write(".", SAMPLES)
-    assert verdicts(tried(f"print(open('{Path.cwd()}/1.out').read())", "--case", 1)) == ["RE"]
+    assert verdicts(
+        tried(f"print(open('{Path.cwd()}/1.out').read())", "--case", 1)
+    ) == ["RE"]
 
 
 def test_an_input_with_no_answer_is_shown_or_answered_by_a_brute_force():
     write(".", {"1.in": "20 22\n", "brute.py": ADDER})
     shown = tried("print('my own words')")
-    assert (shown.status, "my own words" in shown.err, "not checked" in shown.prose) == (0, True, True)
-    assert [tried(source, "--brute", "brute.py").verdict for source in (ADDER, "print(0)")] == ["AC", "WA"]
+    assert (
+        shown.status,
+        "my own words" in shown.err,
+        "not checked" in shown.prose,
+    ) == (0, True, True)
+    assert [
+        tried(source, "--brute", "brute.py").verdict for source in (ADDER, "print(0)")
+    ] == ["AC", "WA"]
 
 
 CHECKERS = {
@@ -78,14 +100,27 @@ def test_a_checkers_convention_is_recognised(kind, call):
 
 def test_a_command_as_the_checker():
     write(".", SAMPLES)
-    assert verdicts(tried("print(3)", "--checker", "diff -w {output} {answer}")) == ["AC", "WA"]
+    assert verdicts(tried("print(3)", "--checker", "diff -w {output} {answer}")) == [
+        "AC",
+        "WA",
+    ]
 
 
 def test_named_files():
     write(".", SAMPLES | {"3.in": "1 1\n"})
     named = "print(sum(map(int, open('a.in').read().split())), file=open('a.out', 'w'))"
-    assert verdicts(tried(named, "--files", "a.in", "a.out", "--brute", program(named, "brute.py"))) == ["AC"] * 3
-    assert "it wrote no file a.out, and printed to standard output" in tried(ADDER, "--files", "-", "a.out").message
+    assert (
+        verdicts(
+            tried(
+                named, "--files", "a.in", "a.out", "--brute", program(named, "brute.py")
+            )
+        )
+        == ["AC"] * 3
+    )
+    assert (
+        "it wrote no file a.out, and printed to standard output"
+        in tried(ADDER, "--files", "-", "a.out").message
+    )
     linking = f"import os\nos.symlink('{Path.cwd()}/1.out', 'a.out')"
     assert tried(linking, "--files", "a.in", "a.out").verdict == "WA"
 
@@ -98,7 +133,10 @@ def test_named_files():
         (["--runs", "3"], "--runs repeats"),
         (["--tool-accepts", "ok"], "what a --tool prints"),
         (["--tool", "sol.py", "--tool-accepts", "(ok"], "no regular expression"),
-        (["--tool", "sol.py", "--tool-accepts", "ok|"], "even when the tool prints nothing"),
+        (
+            ["--tool", "sol.py", "--tool-accepts", "ok|"],
+            "even when the tool prints nothing",
+        ),
         (["--interactor", "nowhere.py"], "--interactor nowhere.py: no such file"),
         (["--interactor", "sol.py 'open"], "no closing quotation"),
         (["--files", "../a", "b"], "plain file names"),
@@ -120,31 +158,63 @@ DOUBLES = "print(2 * int(input()))"
     [
         (ASKS.format(7, 7), "j.py", ["1", "2"]),
         (ASKS.format(*["open(sys.argv[1]).read().split()[0]"] * 2), "j.py", ["1", "2"]),
-        (ASKS.format(*["open(sys.argv[2]).read().split()[0]"] * 2), "j.py -f {input}", ["1", "2"]),
+        (
+            ASKS.format(*["open(sys.argv[2]).read().split()[0]"] * 2),
+            "j.py -f {input}",
+            ["1", "2"],
+        ),
         (ASKS.format(*["sys.argv[1:] == ['0'] and 4"] * 2), "j.py 0", ["run-1"]),
         ("print(1, flush=True)\nexit(0 if input() == '2' else 5)", "j.py", ["1", "2"]),
-        ("import sys\nopen(sys.argv[2])\nprint(1, flush=True)\nexit(42 if input() == '2' else 43)", "j.py", ["1", "2"]),
+        (
+            "import sys\nopen(sys.argv[2])\nprint(1, flush=True)\nexit(42 if input() == '2' else 43)",
+            "j.py",
+            ["1", "2"],
+        ),
     ],
-    ids=["fixed", "reads its case", "named input", "exact arguments", "any status", "kattis"],
+    ids=[
+        "fixed",
+        "reads its case",
+        "named input",
+        "exact arguments",
+        "any status",
+        "kattis",
+    ],
 )
 def test_an_interactor_written_in_five_minutes(interactor, call, cases):
     write(".", SAMPLES | {"j.py": interactor})
     right = tried(DOUBLES, "--interactor", call)
-    assert (right.status, [case["name"] for case in right.result["cases"]]) == (0, cases)
+    assert (right.status, [case["name"] for case in right.result["cases"]]) == (
+        0,
+        cases,
+    )
     assert tried("input()\nprint(-1)", "--interactor", call).verdict == "WA"
 
 
 def test_runs_repeat_an_interactor_that_draws_its_own_secrets():
-    write(".", {"j.py": "import os, sys\nassert len(sys.argv) == 1\n" + ASKS.format(*["os.environ['JUDGE_SEED']"] * 2)})
-    outcome = tried("print(min(4, 2 * int(input())))", "--interactor", "j.py", "--runs", 3)
-    assert (verdicts(outcome), outcome.message) == (["AC", "AC", "WA"], "AssertionError: not the double")
+    write(
+        ".",
+        {
+            "j.py": "import os, sys\nassert len(sys.argv) == 1\n"
+            + ASKS.format(*["os.environ['JUDGE_SEED']"] * 2)
+        },
+    )
+    outcome = tried(
+        "print(min(4, 2 * int(input())))", "--interactor", "j.py", "--runs", 3
+    )
+    assert (verdicts(outcome), outcome.message) == (
+        ["AC", "AC", "WA"],
+        "AssertionError: not the double",
+    )
 
 
 @pytest.mark.parametrize(
-    "interactor", ["import sys\nsys.argv[1]", "input()\nundefined_name", "import os\nos.kill(0, 11)"]
+    "interactor",
+    ["import sys\nsys.argv[1]", "input()\nundefined_name", "import os\nos.kill(0, 11)"],
 )
 def test_an_interactors_own_error_is_no_rejection(interactor):
-    assert tried("print(1)", "--interactor", program(interactor, "j.py")).verdict == "JE"
+    assert (
+        tried("print(1)", "--interactor", program(interactor, "j.py")).verdict == "JE"
+    )
 
 
 TOOL = """
@@ -177,7 +247,11 @@ with subprocess.Popen(" ".join(args.program), shell=True, stdin=-1, stdout=-1, t
         ("input()\nprint(0, flush=True)\ninput()", "WA", "not the double"),
         ("print(0, flush=True)\nwhile True: pass", "WA", "not the double"),
         (DOUBLES + "\nprint(1)", "WA", "extra output"),
-        ("import sys\n" + DOUBLES + "\nsys.stdin.readline()", "ILE", "Its output '2\\n' was held back"),
+        (
+            "import sys\n" + DOUBLES + "\nsys.stdin.readline()",
+            "ILE",
+            "Its output '2\\n' was held back",
+        ),
         ("raise KeyError", "RE", "status 1"),
         (DOUBLES + "\nexit(3)", "RE", "status 3"),
         ("while True: pass", "TLE", "CPU time"),
@@ -188,7 +262,9 @@ with subprocess.Popen(" ".join(args.program), shell=True, stdin=-1, stdout=-1, t
 def test_a_testing_tool_that_always_exits_with_0(source, verdict, words):
     write(".", SAMPLES | {"tool.py": TOOL})
     limits = ("--memory-limit", 64, "--time-limit", 0.7)
-    outcome = tried(source, "--tool", "tool.py", "--tool-accepts", "^Success", "--case", 1, *limits)
+    outcome = tried(
+        source, "--tool", "tool.py", "--tool-accepts", "^Success", "--case", 1, *limits
+    )
     assert (outcome.verdict, words in outcome.message) == (verdict, True)
     if verdict != "AC":
         assert {"from": "interactor", "text": "1\n"} in outcome.case["transcript"]
@@ -198,7 +274,10 @@ def test_a_testing_tool_that_always_exits_with_0(source, verdict, words):
 @needs_landlock
 def test_under_a_tool_the_solution_is_still_confined():
     write(".", SAMPLES | {"tool.py": TOOL})
-    assert tried(f"open('{Path.cwd()}/1.in')\n{DOUBLES}", "--tool", "tool.py").verdict == "RE"
+    assert (
+        tried(f"open('{Path.cwd()}/1.in')\n{DOUBLES}", "--tool", "tool.py").verdict
+        == "RE"
+    )
 
 
 TWICE = """
@@ -213,8 +292,16 @@ sys.exit(None if text == "4\\n" else "Wrong answer: not four")
 @needs_proc
 def test_a_tool_that_reads_standard_input_and_starts_the_solution_twice():
     write(".", {"1.in": "1\n", "tool.py": TWICE})
-    assert tried("import sys\nprint(2 * int(sys.stdin.read()))", "--tool", "tool.py").verdict == "AC"
-    assert tried("print(3)", "--tool", "tool.py").message == "in pass 2: Wrong answer: not four"
+    assert (
+        tried(
+            "import sys\nprint(2 * int(sys.stdin.read()))", "--tool", "tool.py"
+        ).verdict
+        == "AC"
+    )
+    assert (
+        tried("print(3)", "--tool", "tool.py").message
+        == "in pass 2: Wrong answer: not four"
+    )
     assert tried("assert input() == '1'\nprint(2)", "--tool", "tool.py").verdict == "RE"
 
 
@@ -241,50 +328,109 @@ def test_keep_writes_whole_files():
     write(".", {"big.in": "1\n" * 50_000, "big.out": "2\n"})
     source = "import sys\ntext = sys.stdin.read()\nprint(text, end='')\nsys.stderr.write(text * 5)"
     assert tried(source, "--keep", "kept").verdict == "WA"
-    sizes = {path.name: path.stat().st_size for path in Path("kept").rglob("*") if path.is_file()}
-    assert sizes == {"big.in": 100_000, "big.out": 100_000, "big.ans": 2, "big.err": 500_000}
+    sizes = {
+        path.name: path.stat().st_size
+        for path in Path("kept").rglob("*")
+        if path.is_file()
+    }
+    assert sizes == {
+        "big.in": 100_000,
+        "big.out": 100_000,
+        "big.ans": 2,
+        "big.err": 500_000,
+    }
 
 
 def test_keep_writes_a_long_dialogues_whole_output_and_the_report_stays_short():
     write(".", {"j.py": "import sys\nsys.exit(len(sys.stdin.read()) > 0)"})
-    outcome = tried("print('x' * 2_999_999)", "--interactor", "j.py", "--convention", "plain", "--keep", "kept")
+    outcome = tried(
+        "print('x' * 2_999_999)",
+        "--interactor",
+        "j.py",
+        "--convention",
+        "plain",
+        "--keep",
+        "kept",
+    )
     assert next(Path("kept").rglob("*.out")).stat().st_size == 3_000_000
     assert outcome.case["transcript_omitted_bytes"] == 3_000_000 - 1056 * 1024
 
 
 def test_one_input_is_tried_and_not_added():
-    workspace("reference: r.py, validator: v.py", r_py=ADDER, v_py="exit(42 if '0' not in input() else 43)")
+    workspace(
+        "reference: r.py, validator: v.py",
+        r_py=ADDER,
+        v_py="exit(42 if '0' not in input() else 43)",
+    )
     before = Path("testdata/p/tests.yaml").read_text()
-    outcomes = [judge("check", "p", program("print(3)"), "--input", "-", stdin=text) for text in (b"2 1", b"4 4", b"0")]
+    outcomes = [
+        judge("check", "p", program("print(3)"), "--input", "-", stdin=text)
+        for text in (b"2 1", b"4 4", b"0")
+    ]
     assert [outcome.status for outcome in outcomes] == [0, 1, 2]
     assert "check p solution.py --input -" in outcomes[1].prose
     assert Path("testdata/p/tests.yaml").read_text() == before
 
 
 def test_one_input_for_a_package_is_answered_by_its_accepted_solution():
-    files = {"problem.yaml": "", ".timelimit": "2", "data/secret/1.in": "1 2", "data/secret/1.ans": "3"}
+    files = {
+        "problem.yaml": "",
+        ".timelimit": "2",
+        "data/secret/1.in": "1 2",
+        "data/secret/1.ans": "3",
+    }
     write("pkg", files | {"submissions/accepted/a.py": ADDER})
-    assert judge("check", "pkg", program("print(3)"), "--input", program("4 4", "mine.txt")).verdict == "WA"
+    assert (
+        judge(
+            "check", "pkg", program("print(3)"), "--input", program("4 4", "mine.txt")
+        ).verdict
+        == "WA"
+    )
 
 
 @needs("gcc")
 def test_watch_judges_each_save_with_the_last_failure_first():
-    write(".", SAMPLES | {"value.h": "#define V 3", "s.c": '#include <stdio.h>\n#include "value.h"\nint main() { V; }'})
+    write(
+        ".",
+        SAMPLES
+        | {
+            "value.h": "#define V 3",
+            "s.c": '#include <stdio.h>\n#include "value.h"\nint main() { V; }',
+        },
+    )
 
     def next_round():
-        return "".join(takewhile(lambda line: not line.startswith("Waiting for a save"), watching.stdout))
+        return "".join(
+            takewhile(
+                lambda line: not line.startswith("Waiting for a save"), watching.stdout
+            )
+        )
 
     def save(name, text):
         os.replace(program(text, "draft"), name)
         return next_round()
 
-    argv = ["timeout", "--preserve-status", str(PATIENCE_S), JUDGE, "test", "s.c", "--watch"]
-    with subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as watching:
+    argv = [
+        "timeout",
+        "--preserve-status",
+        str(PATIENCE_S),
+        JUDGE,
+        "test",
+        "s.c",
+        "--watch",
+    ]
+    with subprocess.Popen(
+        argv, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as watching:
         assert "WA on case 1" in next_round()
         said = save("value.h", '#define V puts("3")')
-        assert said.index("First the case that failed last, 1: AC") < said.index("WA on case 2")
+        assert said.index("First the case that failed last, 1: AC") < said.index(
+            "WA on case 2"
+        )
         assert "CE" in save("value.h", "#error")
-        assert "failed last, 2: AC" in save("value.h", '#define V int a, b; scanf("%d%d", &a, &b); printf("%d", a + b)')
+        assert "failed last, 2: AC" in save(
+            "value.h", '#define V int a, b; scanf("%d%d", &a, &b); printf("%d", a + b)'
+        )
         assert "3 cases" in save("3.in", "1 1")
         watching.send_signal(signal.SIGINT)
         assert watching.wait(PATIENCE_S) == 130

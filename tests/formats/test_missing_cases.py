@@ -26,7 +26,9 @@ data:
 
 def secret(folder, count=1):
     return {
-        f"{folder}/{n}.{ending}": text for n in range(count) for ending, text in (("in", f"{n} 0\n"), ("ans", f"{n}\n"))
+        f"{folder}/{n}.{ending}": text
+        for n in range(count)
+        for ending, text in (("in", f"{n} 0\n"), ("ans", f"{n}\n"))
     }
 
 
@@ -41,8 +43,16 @@ def batch_error(problem):
 def test_every_way_of_judging_refuses_a_package_that_was_not_generated():
     write("sum", SAMPLES_ONLY | {"generators/generators.yaml": GENERATORS})
     three = program("print(3)", "class/ann/sum.py")
-    commands = [("check", "sum", three), ("run", "sum"), ("grade", "class", "sum"), ("verify", "sum")]
-    commands += [("export", "sum", "out"), ("check", shutil.make_archive("sum", "zip", "sum"), three)]
+    commands = [
+        ("check", "sum", three),
+        ("run", "sum"),
+        ("grade", "class", "sum"),
+        ("verify", "sum"),
+    ]
+    commands += [
+        ("export", "sum", "out"),
+        ("check", shutil.make_archive("sum", "zip", "sum"), three),
+    ]
     for words in commands:
         outcome = judge(*words)
         assert (outcome.status, "'bt generate'" in outcome.prose) == (2, True), words
@@ -59,7 +69,10 @@ def test_every_way_of_judging_refuses_a_package_that_was_not_generated():
         (secret("data/Secret"), "data/Secret, which may be misspelt"),
         ({"data/secret/1.in": "1 1\n"}, "has an .ans file"),
         ({"data/secret/.gitkeep": ""}, "no .in file in data/secret"),
-        (secret("data/secret", 2) | {"generators/generators.yaml": GENERATORS}, "lists 3 secret cases"),
+        (
+            secret("data/secret", 2) | {"generators/generators.yaml": GENERATORS},
+            "lists 3 secret cases",
+        ),
     ],
 )
 def test_the_cause_is_named(files, cause):
@@ -68,7 +81,12 @@ def test_the_cause_is_named(files, cause):
 
 
 def test_a_generated_package_is_judged():
-    folder = write("sum", SAMPLES_ONLY | secret("data/secret", 3) | {"generators/generators.yaml": GENERATORS})
+    folder = write(
+        "sum",
+        SAMPLES_ONLY
+        | secret("data/secret", 3)
+        | {"generators/generators.yaml": GENERATORS},
+    )
     assert judge("check", folder, program("print(3)")).verdict == "WA"
 
 
@@ -80,12 +98,23 @@ def test_a_package_without_problem_yaml_is_not_taken_for_samples():
 
 def test_the_samples_can_be_asked_for():
     folder, three = write("sum", SAMPLES_ONLY), program("print(3)")
-    for selection in (("--group", "sample"), ("--case", "sample/1"), ("--case", "sample/*")):
+    for selection in (
+        ("--group", "sample"),
+        ("--case", "sample/1"),
+        ("--case", "sample/*"),
+    ):
         outcome = judge("check", folder, three, *selection)
         assert (outcome.status, "no secret cases" in outcome.prose) == (0, True)
-    for selection in (("--case", "*"), ("--group", "s*"), ("--group", "sample", "--group", "secret")):
+    for selection in (
+        ("--case", "*"),
+        ("--group", "s*"),
+        ("--group", "sample", "--group", "secret"),
+    ):
         assert judge("check", folder, three, *selection).status == 2
-    assert (judge("list", folder).status, judge("show", folder, "sample/1").status) == (0, 0)
+    assert (judge("list", folder).status, judge("show", folder, "sample/1").status) == (
+        0,
+        0,
+    )
 
 
 TESTS = {"1.in": "1 2\n", "1.out": "3\n"}
@@ -121,15 +150,23 @@ def test_another_judges_problem_is_refused_by_name(manifest, text, tests):
     ]
     for words in commands:
         outcome = judge(*words)
-        assert (outcome.status, f"{manifest} describes a problem for" in outcome.prose) == (2, True), outcome.prose
+        assert (
+            outcome.status,
+            f"{manifest} describes a problem for" in outcome.prose,
+        ) == (2, True), outcome.prose
     assert f"{manifest} describes a problem for" in str(batch_error("sum"))
 
 
 def test_hydros_problem_yaml_and_dmojs_zip():
     write(
-        "hydro", {"problem.yaml": "pid: P1\n", "testdata/config.yaml": "checker: chk.cc\n"} | under("testdata", TESTS)
+        "hydro",
+        {"problem.yaml": "pid: P1\n", "testdata/config.yaml": "checker: chk.cc\n"}
+        | under("testdata", TESTS),
     )
-    assert "testdata/config.yaml describes" in judge("check", "hydro", program(ADDER)).prose
+    assert (
+        "testdata/config.yaml describes"
+        in judge("check", "hydro", program(ADDER)).prose
+    )
     write("dmoj", {"init.yml": "archive: tests.zip\n"})
     archive = shutil.make_archive("dmoj/tests", "zip", write("plain", TESTS))
     assert "init.yml describes" in judge("check", archive, program(ADDER)).prose
@@ -137,13 +174,25 @@ def test_hydros_problem_yaml_and_dmojs_zip():
 
 def test_its_tests_can_be_used_with_a_named_checker():
     write("sum", TESTS | {"problem.conf": "n_tests 1\n"})
-    checker = program("import sys\nsys.exit(open(sys.argv[2]).read().strip() != '03')", "checker.py")
-    assert judge("check", "sum", program("print('03')"), "--checker", checker).verdict == "AC"
+    checker = program(
+        "import sys\nsys.exit(open(sys.argv[2]).read().strip() != '03')", "checker.py"
+    )
+    assert (
+        judge("check", "sum", program("print('03')"), "--checker", checker).verdict
+        == "AC"
+    )
 
 
-@pytest.mark.parametrize("text", ["theme: dark\n", "time: 1s\nchecker: ''\n", "- checker\n", "a: [\n"])
+@pytest.mark.parametrize(
+    "text", ["theme: dark\n", "time: 1s\nchecker: ''\n", "- checker\n", "a: [\n"]
+)
 def test_a_config_yaml_that_names_no_jury_program_is_no_obstacle(text):
-    assert judge("check", write("sum", TESTS | {"config.yaml": text}), program(ADDER)).verdict == "AC"
+    assert (
+        judge(
+            "check", write("sum", TESTS | {"config.yaml": text}), program(ADDER)
+        ).verdict
+        == "AC"
+    )
 
 
 def test_a_workspace_is_not_another_judges_problem():

@@ -22,7 +22,9 @@ def case_names(outcome):
     return [case["name"] for case in outcome.result["cases"]]
 
 
-@pytest.mark.parametrize(("given", "answer"), [("IN", "ans"), ("in", "ANS"), ("In", "Ans")])
+@pytest.mark.parametrize(
+    ("given", "answer"), [("IN", "ans"), ("in", "ANS"), ("In", "Ans")]
+)
 def test_an_ending_in_any_letter_case_is_judged(given, answer):
     package("", **{f"data/secret/2.{given}": "2 2", f"data/secret/2.{answer}": "4"})
     outcome = check("print(3)")
@@ -31,17 +33,40 @@ def test_an_ending_in_any_letter_case_is_judged(given, answer):
 
 
 @pytest.mark.parametrize(
-    "name", ["1 copy.in", "1 (2).in", "-2.in", "1.in~", "1.IN", "2.in.txt", "2.ans", "testdata.yml", "old copy/1.in"]
+    "name",
+    [
+        "1 copy.in",
+        "1 (2).in",
+        "-2.in",
+        "1.in~",
+        "1.IN",
+        "2.in.txt",
+        "2.ans",
+        "testdata.yml",
+        "old copy/1.in",
+    ],
 )
 def test_a_stray_file_is_not_judged_but_is_named(name):
-    package("", **{f"data/secret/{name.replace('.in', '.ans')}": "9", f"data/secret/{name}": "9 9"})
+    package(
+        "",
+        **{
+            f"data/secret/{name.replace('.in', '.ans')}": "9",
+            f"data/secret/{name}": "9 9",
+        },
+    )
     outcome = check(ADDER)
     assert (outcome.verdict, case_names(outcome)) == ("AC", ["secret/1"])
     assert f"data/secret/{name.partition('/')[0]}" in outcome.prose
 
 
 def test_files_that_belong_there_get_no_note():
-    names = ["secret/README.md", "secret/._1.in", "secret/1.png", "sample/1.in.statement", "sample/1.interaction"]
+    names = [
+        "secret/README.md",
+        "secret/._1.in",
+        "secret/1.png",
+        "sample/1.in.statement",
+        "sample/1.interaction",
+    ]
     package("", **{f"data/{name}": "x" for name in names})
     assert check(ADDER).report["notes"] == []
 
@@ -50,7 +75,10 @@ def test_a_link_that_leads_nowhere_is_named():
     package("")
     Path("p/data/secret/2.in").symlink_to("2.in")
     Path("p/data/secret/group").symlink_to("gone")
-    assert "each of data/secret/group, data/secret/2.in is skipped: it is a broken link" in check(ADDER).prose
+    assert (
+        "each of data/secret/group, data/secret/2.in is skipped: it is a broken link"
+        in check(ADDER).prose
+    )
 
 
 @pytest.mark.parametrize(
@@ -70,8 +98,14 @@ def test_a_case_means_the_same_however_it_was_saved(encoding, line_end, cause):
     saved = text.replace("\n", line_end).encode(encoding)
     files = {f"data/secret/1.{ending}": saved for ending in ("in", "ans")}
     before = snapshot(package("validator_flags: space_change_sensitive", **files))
-    outcome = check(f"import sys\nassert sys.stdin.buffer.read() == {text.encode()}\nprint({text!r}, end='')")
-    assert (outcome.verdict, cause in outcome.prose, len(outcome.report["notes"])) == ("AC", True, 1)
+    outcome = check(
+        f"import sys\nassert sys.stdin.buffer.read() == {text.encode()}\nprint({text!r}, end='')"
+    )
+    assert (outcome.verdict, cause in outcome.prose, len(outcome.report["notes"])) == (
+        "AC",
+        True,
+        1,
+    )
     assert snapshot("p") == before
 
 
@@ -82,22 +116,42 @@ def test_a_converted_copy_follows_its_file():
     assert check(ADDER).verdict == "WA"
 
 
-@pytest.mark.parametrize("data", [b"\0\1\r\n\2", b"\n\0\0\0", b"1\0002\0", b"\xff\xfe\1\0", b"\xff\xfea\0b"])
+@pytest.mark.parametrize(
+    "data", [b"\0\1\r\n\2", b"\n\0\0\0", b"1\0002\0", b"\xff\xfe\1\0", b"\xff\xfea\0b"]
+)
 def test_binary_data_keeps_its_bytes(data):
     package("", **{"data/secret/1.in": data})
     assert Path(loaded().tests.cases["secret/1"].input.path).read_bytes() == data
 
 
 def test_settings_and_descriptions_in_utf_16():
-    texts = {".timelimit": "2.5\r\n", "data/secret/1.desc": "été", "data/secret/1.yaml": "args: ['{{k}}']"}
-    package(NEW + "constants: {k: 7}", **{name: text.encode("utf-16") for name, text in texts.items()})
+    texts = {
+        ".timelimit": "2.5\r\n",
+        "data/secret/1.desc": "été",
+        "data/secret/1.yaml": "args: ['{{k}}']",
+    }
+    package(
+        NEW + "constants: {k: 7}",
+        **{name: text.encode("utf-16") for name, text in texts.items()},
+    )
     problem = loaded()
     assert (problem.limits.time_s, problem.tests.refs()[0].why) == (2.5, "été")
     assert problem.tests.cases["secret/1"].solution_args == ("7",)
 
 
 @pytest.mark.parametrize(
-    "stray", ["README", "Makefile", "Thumbs.db", "a.json", "v.py.bak", "v copy.py", "docs/a.md", "lib/a.h", "NOTES"]
+    "stray",
+    [
+        "README",
+        "Makefile",
+        "Thumbs.db",
+        "a.json",
+        "v.py.bak",
+        "v copy.py",
+        "docs/a.md",
+        "lib/a.h",
+        "NOTES",
+    ],
 )
 def test_other_files_in_the_folders_of_programs_are_not_run(stray):
     files = {
@@ -107,29 +161,61 @@ def test_other_files_in_the_folders_of_programs_are_not_run(stray):
         "submissions/accepted/v.py": ADDER,
     }
     files |= {f"{Path(name).parent}/{stray}": "no program(" for name in files}
-    package("type: scoring\nvalidation: custom", **files, **{"data/testdata.yaml": "grading: custom"})
+    package(
+        "type: scoring\nvalidation: custom",
+        **files,
+        **{"data/testdata.yaml": "grading: custom"},
+    )
     result = judge("run", "p").result
     assert (result["verdict"], result["score"]) == ("AC", 7)
-    assert [Path(each.source.path).name for each in loaded().tools.validators] == ["v.py"]
+    assert [Path(each.source.path).name for each in loaded().tools.validators] == [
+        "v.py"
+    ]
 
 
 def test_a_readme_alone_is_no_output_validator_and_no_submission():
-    readmes = {f"{folder}/README": "words" for folder in ("output_validator", "submissions", "submissions/accepted")}
+    readmes = {
+        f"{folder}/README": "words"
+        for folder in ("output_validator", "submissions", "submissions/accepted")
+    }
     package(NEW, **readmes, **{"submissions/accepted/notes.py": ADDER})
     outcome = judge("run", "p")
-    assert (outcome.verdict, outcome.report["notes"], outcome.report["skipped"]) == ("AC", [], [])
+    assert (outcome.verdict, outcome.report["notes"], outcome.report["skipped"]) == (
+        "AC",
+        [],
+        [],
+    )
 
 
 def test_a_stray_copy_inside_a_program_is_not_built():
     files = {"output_validator/v.py": EXACT, "submissions/accepted/s/v.py": ADDER}
-    files |= {name.replace("v.py", "v copy.py"): "raise SystemExit(1)" for name in files}
+    files |= {
+        name.replace("v.py", "v copy.py"): "raise SystemExit(1)" for name in files
+    }
     package(NEW, **files)
     outcome = judge("run", "p")
-    assert (outcome.verdict, "output_validator/v copy.py" in outcome.prose) == ("AC", True)
+    assert (outcome.verdict, "output_validator/v copy.py" in outcome.prose) == (
+        "AC",
+        True,
+    )
 
 
 @pytest.mark.parametrize(
-    "typed", ["1_000_000", "0x1F", "010", "0b11", "+5", "1:30", "1_0.50", "1.0e+3", "1e3", "yes", "'1_0'", "!!str 010"]
+    "typed",
+    [
+        "1_000_000",
+        "0x1F",
+        "010",
+        "0b11",
+        "+5",
+        "1:30",
+        "1_0.50",
+        "1.0e+3",
+        "1e3",
+        "yes",
+        "'1_0'",
+        "!!str 010",
+    ],
 )
 def test_a_constant_is_what_pyyaml_reads(typed):
     package(f"{NEW}constants:\n  k: {typed}")
@@ -156,8 +242,14 @@ def test_numbers_nulls_and_repeated_keys_are_what_pyyaml_reads():
 
 
 def test_a_workspace_still_means_what_was_typed():
-    workspace(tests="groups: [{name: main, cases: [{name: NULL, input: 1_000, answer: 1_000}]}]")
-    assert (check(ECHO).verdict, check("print(1000)").case["name"], check("print(1000)").verdict) == (
+    workspace(
+        tests="groups: [{name: main, cases: [{name: NULL, input: 1_000, answer: 1_000}]}]"
+    )
+    assert (
+        check(ECHO).verdict,
+        check("print(1000)").case["name"],
+        check("print(1000)").verdict,
+    ) == (
         "AC",
         "NULL",
         "WA",
@@ -166,19 +258,35 @@ def test_a_workspace_still_means_what_was_typed():
 
 def doubling(folder):
     """Members and links of a chain of folders, each of which links to the next one twice."""
-    members = {f"{folder}/d{level}/1.{ending}": "3" for level in range(17) for ending in ("in", "ans")}
-    return members, {f"{folder}/d{level}/{name}": f"../d{level + 1}" for level in range(16) for name in "ab"}
+    members = {
+        f"{folder}/d{level}/1.{ending}": "3"
+        for level in range(17)
+        for ending in ("in", "ans")
+    }
+    return members, {
+        f"{folder}/d{level}/{name}": f"../d{level + 1}"
+        for level in range(16)
+        for name in "ab"
+    }
 
 
-@pytest.mark.parametrize("folder", ["data/secret", "data/secret/1.files", "submissions/accepted/s", "include/python3"])
+@pytest.mark.parametrize(
+    "folder",
+    ["data/secret", "data/secret/1.files", "submissions/accepted/s", "include/python3"],
+)
 @pytest.mark.parametrize("as_zip", [True, False])
 def test_links_that_multiply_folders_are_refused(folder, as_zip):
     members, links = doubling(folder)
     write("p", MINIMAL | members)
     for link, target in links.items():
         Path("p", link).symlink_to(target)
-    outcome = judge("check", zipped(MINIMAL | members, links) if as_zip else "p", program(ADDER))
-    assert (outcome.status, "the same folders too many times" in outcome.prose) == (2, True)
+    outcome = judge(
+        "check", zipped(MINIMAL | members, links) if as_zip else "p", program(ADDER)
+    )
+    assert (outcome.status, "the same folders too many times" in outcome.prose) == (
+        2,
+        True,
+    )
 
 
 def test_groups_may_link_to_every_earlier_group():
@@ -192,19 +300,31 @@ def test_groups_may_link_to_every_earlier_group():
 @pytest.mark.parametrize("as_zip", [True, False])
 def test_a_folder_400_deep_is_refused(as_zip):
     members = MINIMAL | {"data/secret/" + "d/" * 400 + "1.in": "1"}
-    outcome = judge("check", zipped(members) if as_zip else write("p", members), program(ADDER))
+    outcome = judge(
+        "check", zipped(members) if as_zip else write("p", members), program(ADDER)
+    )
     assert (outcome.status, "nested more than 100 deep" in outcome.prose) == (2, True)
 
 
 def test_a_zip_with_a_name_that_no_file_can_have():
-    assert "no file here can have the name" in judge("run", zipped({"x" * 300: ""})).prose
+    assert (
+        "no file here can have the name" in judge("run", zipped({"x" * 300: ""})).prose
+    )
 
 
-@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+@pytest.mark.parametrize(
+    "method",
+    [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA],
+)
 def test_a_damaged_zip_is_unpacked_or_refused(method):
     with zipfile.ZipFile("p.zip", "w", method) as archive:
         archive.writestr(zipfile.ZipInfo("problem.yaml"), TIMED * 9, method)
-    whole, rng, store, refused = Path("p.zip").read_bytes(), Random(method), Store.open("store"), 0
+    whole, rng, store, refused = (
+        Path("p.zip").read_bytes(),
+        Random(method),
+        Store.open("store"),
+        0,
+    )
     for place in range(len(whole)):
         Path("p.zip").write_bytes(whole[:place] + rng.randbytes(1) + whole[place + 1 :])
         try:
@@ -217,13 +337,22 @@ def test_a_damaged_zip_is_unpacked_or_refused(method):
 
 @pytest.mark.parametrize("top", ["p/", "download/p/", "data/"])
 def test_a_zip_may_hold_other_things_beside_the_package(top):
-    beside = {"README.md": "words", "docs/a.txt": "words", f"__MACOSX/{top}data/secret/._1.in": ""}
+    beside = {
+        "README.md": "words",
+        "docs/a.txt": "words",
+        f"__MACOSX/{top}data/secret/._1.in": "",
+    }
     path = zipped({top + name: text for name, text in MINIMAL.items()} | beside)
     assert judge("check", path, program(ADDER)).verdict == "AC"
 
 
 def test_a_zip_of_several_packages_names_them():
-    outcome = judge("run", zipped({f"{top}/{name}": text for top in "ab" for name, text in MINIMAL.items()}))
+    outcome = judge(
+        "run",
+        zipped(
+            {f"{top}/{name}": text for top in "ab" for name, text in MINIMAL.items()}
+        ),
+    )
     assert (outcome.status, "several packages (a, b)" in outcome.prose) == (2, True)
 
 
@@ -231,4 +360,7 @@ def test_a_zip_of_several_packages_names_them():
 def test_a_carriage_return_is_seen_at_the_end_of_a_file_of_any_size(size):
     Path("flawed").write_bytes(b"\r\n".rjust(size, b"1"))
     Path("clean").write_bytes(b"\n".rjust(size, b"1"))
-    assert (flaw_of("flawed").cause, flaw_of("clean")) == ("has Windows or old Mac line ends (CR)", None)
+    assert (flaw_of("flawed").cause, flaw_of("clean")) == (
+        "has Windows or old Mac line ends (CR)",
+        None,
+    )

@@ -12,7 +12,10 @@ ONE = {"data/secret/1.in": "1 2\n", "data/secret/1.ans": "3\n"}
 
 
 def package(meta=MODERN, **files):
-    named = {name.replace("__", "/").replace("_py", ".py"): text for name, text in files.items()}
+    named = {
+        name.replace("__", "/").replace("_py", ".py"): text
+        for name, text in files.items()
+    }
     return write(Path.cwd() / "pkg", {"problem.yaml": meta, **ONE, **named})
 
 
@@ -32,7 +35,12 @@ def test_only_its_name_makes_an_included_file_the_driver(name, text, verdict):
 
 
 def test_an_included_file_that_imports_the_submission_is_still_no_driver():
-    write(package(), {"include/python3/lib.py": "if __name__ == '__main__':\n    import solution\n    print(0)"})
+    write(
+        package(),
+        {
+            "include/python3/lib.py": "if __name__ == '__main__':\n    import solution\n    print(0)"
+        },
+    )
     assert judge("check", "pkg", program(ADDER)).verdict == "AC"
 
 
@@ -40,18 +48,25 @@ def test_an_included_file_that_imports_the_submission_is_still_no_driver():
 def test_an_included_class_with_a_main_is_no_driver_either():
     java = "public class {} {{ public static void main(String[] a) {{ System.out.println({}); }} }}"
     write(package(), {"include/java/Lib.java": java.format("Lib", 0)})
-    assert judge("check", "pkg", program(java.format("Sum", 3), "mine.java")).verdict == "AC"
+    assert (
+        judge("check", "pkg", program(java.format("Sum", 3), "mine.java")).verdict
+        == "AC"
+    )
 
 
 def test_validators_get_the_working_folder_of_the_format():
     folder = package(submissions__accepted__a_py=ADDER)
     holds = "import os, sys\nsys.exit(42 if sorted(os.listdir()) == {} {} else 43)"
     files = {
-        "input_validators/v/__main__.py": holds.format(["__main__.py", "case.txt", "own.txt"], ""),
+        "input_validators/v/__main__.py": holds.format(
+            ["__main__.py", "case.txt", "own.txt"], ""
+        ),
         "input_validators/v/own.txt": "",
         "data/secret/1.files/case.txt": "",
         "include/python3/lib.py": "",
-        "output_validator/check.py": holds.format(["a.py", "lib.py"], "and 'input' in open('a.py').read()"),
+        "output_validator/check.py": holds.format(
+            ["a.py", "lib.py"], "and 'input' in open('a.py').read()"
+        ),
     }
     write(folder, files)
     assert judge("run", "pkg").status == 0
@@ -62,38 +77,67 @@ def test_validators_get_the_working_folder_of_the_format():
 def test_a_message_rule_sees_the_whole_message(phrase, status):
     talks = "import sys\nopen(sys.argv[3] + 'judgemessage.txt', 'w').write('x' * 100000 + 'the very end')\nexit(43)"
     folder = package(output_validator__v_py=talks, submissions__wrong_answer__w_py="")
-    write(folder, {"submissions/submissions.yaml": f"wrong_answer/w.py: {{message: {phrase}}}"})
+    write(
+        folder,
+        {"submissions/submissions.yaml": f"wrong_answer/w.py: {{message: {phrase}}}"},
+    )
     assert judge("run", "pkg").status == status
 
 
 def test_a_group_may_name_the_one_validator_that_judges_it():
-    folder = package("validation: custom\n", output_validators__yes_py="exit(42)", output_validators__no_py="exit(43)")
+    folder = package(
+        "validation: custom\n",
+        output_validators__yes_py="exit(42)",
+        output_validators__no_py="exit(43)",
+    )
     verdicts = []
     for name in ("'yes'", "no.py"):
-        write(folder, {"data/secret/testdata.yaml": f"output_validator_flags: {{name: {name}, flags: ''}}"})
-        verdicts.append(judge("check", "pkg", program(ADDER), "--time-limit", 2).verdict)
+        write(
+            folder,
+            {
+                "data/secret/testdata.yaml": f"output_validator_flags: {{name: {name}, flags: ''}}"
+            },
+        )
+        verdicts.append(
+            judge("check", "pkg", program(ADDER), "--time-limit", 2).verdict
+        )
     assert verdicts == ["AC", "WA"]
 
 
-@pytest.mark.parametrize(("source", "verdict", "score"), [(ADDER, "AC", 100), ("print(0)", "WA", 0)])
+@pytest.mark.parametrize(
+    ("source", "verdict", "score"), [(ADDER, "AC", 100), ("print(0)", "WA", 0)]
+)
 def test_a_case_runs_once_however_many_groups_hold_it(source, verdict, score):
-    folder = write(Path.cwd() / "pkg", {"problem.yaml": MODERN + "type: scoring", "one.in": "1 2\n", "one.ans": "3\n"})
+    folder = write(
+        Path.cwd() / "pkg",
+        {"problem.yaml": MODERN + "type: scoring", "one.in": "1 2\n", "one.ans": "3\n"},
+    )
     for group in "abcd":
         write(folder, {f"data/secret/{group}/test_group.yaml": "max_score: 25"})
         for ending in ("in", "ans"):
-            os.symlink(f"../../../one.{ending}", folder / f"data/secret/{group}/1.{ending}")
+            os.symlink(
+                f"../../../one.{ending}", folder / f"data/secret/{group}/1.{ending}"
+            )
     outcome = judge("check", "pkg", program(source), env=TRACED)
-    assert ([case["verdict"] for case in outcome.result["cases"]], outcome.result["score"]) == ([verdict] * 4, score)
+    assert (
+        [case["verdict"] for case in outcome.result["cases"]],
+        outcome.result["score"],
+    ) == ([verdict] * 4, score)
     assert outcome.err.count("/src/solution.py'), for the solution") == 1
 
 
 @pytest.mark.parametrize(("text", "status"), [("x\n", 0), ("5 6\n", 1)])
 def test_verify_tries_the_invalid_inputs(text, status):
-    folder = package(submissions__accepted__a_py=ADDER, input_validators__v_py="a, b = input().split()\nexit(42)")
+    folder = package(
+        submissions__accepted__a_py=ADDER,
+        input_validators__v_py="a, b = input().split()\nexit(42)",
+    )
     write(folder, {"data/invalid_input/bad.in": text})
     outcome = judge("verify", "pkg")
     assert outcome.status == status
-    assert ["reject 1 invalid input", "accept some invalid inputs invalid_input/bad"][status] in outcome.prose
+    assert ["reject 1 invalid input", "accept some invalid inputs invalid_input/bad"][
+        status
+    ] in outcome.prose
 
 
 SPINS = "import time\nwhile time.process_time() < {}: pass\n" + ADDER
@@ -103,9 +147,21 @@ SPINS = "import time\nwhile time.process_time() < {}: pass\n" + ADDER
     ("multipliers", "rules", "words"),
     [
         ("ac_to_time_limit: 1.1, time_limit_to_tle: 1.1", "", None),
-        ("ac_to_time_limit: 10, time_limit_to_tle: 1.1", "", "too little margin: over 1/10 of the 0.5 s limit"),
-        ("ac_to_time_limit: 1.1, time_limit_to_tle: 4", "", "too little margin: under 4 times the 0.5 s limit"),
-        ("ac_to_time_limit: 1.1, time_limit_to_tle: 4", "time_limit_exceeded: {use_for_time_limit: false}", None),
+        (
+            "ac_to_time_limit: 10, time_limit_to_tle: 1.1",
+            "",
+            "too little margin: over 1/10 of the 0.5 s limit",
+        ),
+        (
+            "ac_to_time_limit: 1.1, time_limit_to_tle: 4",
+            "",
+            "too little margin: under 4 times the 0.5 s limit",
+        ),
+        (
+            "ac_to_time_limit: 1.1, time_limit_to_tle: 4",
+            "time_limit_exceeded: {use_for_time_limit: false}",
+            None,
+        ),
     ],
 )
 def test_verify_holds_a_package_to_its_own_margins(multipliers, rules, words):

@@ -32,20 +32,40 @@ def test_a_rejected_case_loses_the_points_in_its_score_file(more, score):
 def test_custom_score_needs_the_file_only_for_an_accepted_output():
     package(CUSTOM_SCORE, **{"output_validators/v.py": EXACT})
     outcome = check(ADDER)
-    assert (outcome.verdict, outcome.status, "no score.txt" in outcome.message) == ("JE", 3, True)
+    assert (outcome.verdict, outcome.status, "no score.txt" in outcome.message) == (
+        "JE",
+        3,
+        True,
+    )
     assert check("print(0)").verdict == "WA"
 
 
 def test_a_score_from_the_validator_is_not_taken_for_the_highest():
-    package(CUSTOM_SCORE, TWO, **{"output_validators/v.py": ALWAYS_TEN, "submissions/partially_accepted/s.py": ECHO})
+    package(
+        CUSTOM_SCORE,
+        TWO,
+        **{
+            "output_validators/v.py": ALWAYS_TEN,
+            "submissions/partially_accepted/s.py": ECHO,
+        },
+    )
     result = judge("run", "p").result
-    assert (result["score"], result["max_score"], result["as_expected"]) == (20, None, True)
+    assert (result["score"], result["max_score"], result["as_expected"]) == (
+        20,
+        None,
+        True,
+    )
 
 
 def test_the_low_end_of_a_range_holds_only_when_every_case_was_judged():
-    package("type: scoring", TWO, **{"data/secret/testdata.yaml": FORGIVING + "range: 2 5"})
+    package(
+        "type: scoring", TWO, **{"data/secret/testdata.yaml": FORGIVING + "range: 2 5"}
+    )
     assert check(ECHO).result["score"] == 2
-    assert check(failing_on("secret/2")).message == "group secret scored 1, below its range, which ends at 2"
+    assert (
+        check(failing_on("secret/2")).message
+        == "group secret scored 1, below its range, which ends at 2"
+    )
     assert check(ECHO, "--case", "secret/1").verdict == "AC"
 
 
@@ -53,27 +73,47 @@ def test_the_low_end_of_a_range_holds_only_when_every_case_was_judged():
 def test_a_range_that_holds_no_score_is_refused(bounds):
     package("type: scoring", **{"data/testdata.yaml": f"range: {bounds}"})
     outcome = check(ADDER)
-    assert (outcome.status, "testdata.yaml:1: range: expected" in outcome.err) == (2, True)
+    assert (outcome.status, "testdata.yaml:1: range: expected" in outcome.err) == (
+        2,
+        True,
+    )
 
 
 def test_no_grader_gives_points_to_a_program_that_does_not_compile():
-    files = {"data/testdata.yaml": "grading: custom", "graders/g.py": "print('AC 7')", "graders/README": "words"}
+    files = {
+        "data/testdata.yaml": "grading: custom",
+        "graders/g.py": "print('AC 7')",
+        "graders/README": "words",
+    }
     package("type: scoring", **files)
-    assert [(each["verdict"], each["score"]) for each in (check(ADDER).result, check("(").result)] == [
+    assert [
+        (each["verdict"], each["score"])
+        for each in (check(ADDER).result, check("(").result)
+    ] == [
         ("AC", 7),
         ("CE", 0),
     ]
 
 
 def test_the_lowest_score_is_not_partial_where_it_is_the_best():
-    files = {"data/testdata.yaml": "range: 1 9", "submissions/partially_accepted/s.py": ADDER}
+    files = {
+        "data/testdata.yaml": "range: 1 9",
+        "submissions/partially_accepted/s.py": ADDER,
+    }
     package("type: scoring\ngrading: {objective: min}", **files)
     assert judge("run", "p").result["unexpected"] == "expected a partial score, got 1"
 
 
 def with_two_validators(flags, kind="custom"):
-    validators = {"output_validators/one.py": EXACT, "output_validators/two/v.py": EXACT}
-    package(f"validation: {kind}", **validators, **{"data/secret/testdata.yaml": f"output_validator_flags: {flags}"})
+    validators = {
+        "output_validators/one.py": EXACT,
+        "output_validators/two/v.py": EXACT,
+    }
+    package(
+        f"validation: {kind}",
+        **validators,
+        **{"data/secret/testdata.yaml": f"output_validator_flags: {flags}"},
+    )
 
 
 @pytest.mark.parametrize(
@@ -100,7 +140,10 @@ def test_a_group_names_the_interactor():
 def test_a_name_that_is_no_output_validator_is_refused():
     with_two_validators("{name: onne}")
     outcome = check(ADDER)
-    assert (outcome.status, "'onne' is no output validator in use; did you mean 'one'?" in outcome.prose) == (2, True)
+    assert (
+        outcome.status,
+        "'onne' is no output validator in use; did you mean 'one'?" in outcome.prose,
+    ) == (2, True)
 
 
 def test_a_name_that_is_no_input_validator_is_noted():
@@ -124,18 +167,27 @@ def test_an_accepted_submission_must_pass_every_case_whatever_the_grader_forgive
 
 
 def test_a_miss_gives_the_verdict_of_the_grader_as_its_reason():
-    assert "expected WA, but the grader's verdict is AC, with a score of 50" in two_subtasks("wrong_answer").prose
+    assert (
+        "expected WA, but the grader's verdict is AC, with a score of 50"
+        in two_subtasks("wrong_answer").prose
+    )
 
 
 @pytest.mark.parametrize("top", ["secret", "secret/all"])
 def test_the_table_lists_subtasks_and_not_the_groups_inside_them(top):
     files = {"graders/g.py": "import sys\nprint('AC', sys.argv[1])"}
     for name, points in (("a", 30), ("b", 70)):
-        files[f"data/{top}/{name}/testdata.yaml"] = f"grading: custom\ngrader_flags: {points}\nrange: 0 {points}"
+        files[f"data/{top}/{name}/testdata.yaml"] = (
+            f"grading: custom\ngrader_flags: {points}\nrange: 0 {points}"
+        )
         files[f"data/{top}/{name}/q/testdata.yaml"] = (
             "grading: default\ngrader_flags: max\naccept_score: 4\nrange: 0 2000"
         )
-    package("type: scoring", echoes("sample/1", f"{top}/a/q/1", f"{top}/a/q/2", f"{top}/b/q/1"), **files)
+    package(
+        "type: scoring",
+        echoes("sample/1", f"{top}/a/q/1", f"{top}/a/q/2", f"{top}/b/q/1"),
+        **files,
+    )
     assert re.findall(r"(?m)^  (s[ae]\S+) +AC +(\S+) +(\S+)$", check(ECHO).out) == [
         ("sample", "1/1", "1/1"),
         (f"{top}/a", "30/30", "2/2"),
@@ -148,10 +200,14 @@ def chained(**requirements):
         f"data/secret/{name}/test_group.yaml": f"max_score: {points}\nrequire_pass: {requirements.get(name, '[]')}"
         for name, points in (("a", 20), ("b", 30), ("c", 50))
     }
-    package(NEW + "type: scoring", echoes("secret/a/1", "secret/b/1", "secret/c/1"), **files)
+    package(
+        NEW + "type: scoring", echoes("secret/a/1", "secret/b/1", "secret/c/1"), **files
+    )
 
 
-@pytest.mark.parametrize(("failed", "score"), [("none", 100), ("a", 0), ("b", 20), ("c", 50)])
+@pytest.mark.parametrize(
+    ("failed", "score"), [("none", 100), ("a", 0), ("b", 20), ("c", 50)]
+)
 def test_require_pass_is_transitive(failed, score):
     chained(b="secret/a", c="[secret/b]")
     assert check(failing_on(f"secret/{failed}/1")).result["score"] == score
@@ -162,7 +218,10 @@ def test_require_pass_must_name_an_earlier_group(name):
     chained(b=name)
     outcome = check(ECHO)
     assert outcome.status == 2
-    assert f"b/test_group.yaml:2: require_pass: '{name}' is no group that comes before secret/b" in outcome.prose
+    assert (
+        f"b/test_group.yaml:2: require_pass: '{name}' is no group that comes before secret/b"
+        in outcome.prose
+    )
 
 
 @pytest.mark.parametrize(
@@ -179,10 +238,16 @@ def test_require_pass_must_name_an_earlier_group(name):
     ],
 )
 def test_a_rule_must_be_about_something(rule, miss):
-    files = {"submissions/submissions.yaml": f"accepted/s.py:\n  {rule}", "submissions/accepted/s.py": ECHO}
+    files = {
+        "submissions/submissions.yaml": f"accepted/s.py:\n  {rule}",
+        "submissions/accepted/s.py": ECHO,
+    }
     package(NEW + "type: scoring", TWO, **files)
     outcome = judge("run", "p")
-    assert (outcome.status, miss in (outcome.result["unexpected"] or "")) == (1 if miss else 0, True)
+    assert (outcome.status, miss in (outcome.result["unexpected"] or "")) == (
+        1 if miss else 0,
+        True,
+    )
 
 
 @pytest.mark.parametrize(
@@ -192,7 +257,11 @@ def test_a_rule_must_be_about_something(rule, miss):
         ("limits: {time_multiplier: 3, time_safety_margin: 4}", (3, 4)),
         (NEW, (2, 1.5)),
         ("problem_format_version: 2023-07-draft", (2, 1.5)),
-        (NEW + "limits: {time_limit: 3, time_multipliers: {ac_to_time_limit: 1.25, time_limit_to_tle: 3}}", (1.25, 3)),
+        (
+            NEW
+            + "limits: {time_limit: 3, time_multipliers: {ac_to_time_limit: 1.25, time_limit_to_tle: 3}}",
+            (1.25, 3),
+        ),
     ],
 )
 def test_margins(settings, margins):
@@ -212,9 +281,16 @@ def test_invalid_inputs_keep_their_bytes_and_get_their_arguments(folder):
     }
     root = package(NEW, **files).absolute()
     problem = loaded()
-    assert [(case.name, case.input.path, case.validations) for case in problem.tools.invalid_inputs] == [
+    assert [
+        (case.name, case.input.path, case.validations)
+        for case in problem.tools.invalid_inputs
+    ] == [
         (f"{folder}/crlf", f"{root}/data/{folder}/crlf.in", ((("", ("shared",)),),)),
-        (f"{folder}/deep/own", f"{root}/data/{folder}/deep/own.in", ((("", ("own",)),),)),
+        (
+            f"{folder}/deep/own",
+            f"{root}/data/{folder}/deep/own.in",
+            ((("", ("own",)),),),
+        ),
     ]
     assert list(problem.tests.cases) == ["secret/1"]
     assert [note.partition(":")[0] for note in problem.notes] == [

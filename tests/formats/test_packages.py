@@ -6,7 +6,17 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import ADDER, check, judge, needs, needs_landlock, program, snapshot, workspace, write
+from tests.support import (
+    ADDER,
+    check,
+    judge,
+    needs,
+    needs_landlock,
+    program,
+    snapshot,
+    workspace,
+    write,
+)
 
 NEW = "problem_format_version: 2025-09\n"
 TIMED = "limits: {time_limit: 1}\n"
@@ -17,7 +27,9 @@ EXACT = "import sys\nsys.exit(42 if sys.stdin.read().split() == open(sys.argv[2]
 def package(settings, cases=None, **files):
     data = {}
     for name, (given, answer) in (cases or {"secret/1": ("1 2", "3")}).items():
-        data |= {f"data/{name}.in": given + "\n"} | ({} if answer is None else {f"data/{name}.ans": answer + "\n"})
+        data |= {f"data/{name}.in": given + "\n"} | (
+            {} if answer is None else {f"data/{name}.ans": answer + "\n"}
+        )
     return write("p", {"problem.yaml": settings, ".timelimit": "1", **data, **files})
 
 
@@ -52,10 +64,16 @@ def test_the_default_validator(flags, answer, output, verdict):
         ("validation: custom", {"output_validators/v.py": EXACT}),
         (
             "validation: custom",
-            {"output_validators/v/__main__.py": "import exact", "output_validators/v/exact.py": EXACT},
+            {
+                "output_validators/v/__main__.py": "import exact",
+                "output_validators/v/exact.py": EXACT,
+            },
         ),
         (NEW, {"output_validator/v.py": EXACT, "output_validator/README.md": "notes"}),
-        ("problem_format_version: 2023-07-draft", {"output_validator/inner/v.py": EXACT}),
+        (
+            "problem_format_version: 2023-07-draft",
+            {"output_validator/inner/v.py": EXACT},
+        ),
         ("problem_format_version: 2023-07-draft", {"output_validators/v.py": EXACT}),
         (
             NEW,
@@ -71,12 +89,21 @@ def test_the_default_validator(flags, answer, output, verdict):
                 "output_validator/script": '#!/bin/sh\ncmp -s - "$2" && exit 42\nexit 43',
             },
         ),
-        (NEW, {"output_validator/run": "#!/usr/bin/env python3\nimport harness", "output_validator/harness.py": EXACT}),
+        (
+            NEW,
+            {
+                "output_validator/run": "#!/usr/bin/env python3\nimport harness",
+                "output_validator/harness.py": EXACT,
+            },
+        ),
     ],
 )
 def test_custom_validators_in_each_form_leave_the_package_untouched(settings, files):
     before = snapshot(package(settings, {"secret/1": ("", "Yes")}, **files))
-    assert [check(f"print('{word}')").verdict for word in ("Yes", "yes")] == ["AC", "WA"]
+    assert [check(f"print('{word}')").verdict for word in ("Yes", "yes")] == [
+        "AC",
+        "WA",
+    ]
     assert snapshot("p") == before
 
 
@@ -101,12 +128,16 @@ def test_an_untidy_package_is_judged_and_says_what_was_skipped():
     outcome = judge("run", "p")
     assert outcome.status == 0
     assert outcome.by_solution["wrong_answer/w.py"]["message"] == "caf\\xe9"
-    assert [word for word in ("future_key", "b.cob", "stray.py") if word not in outcome.out] == []
+    assert [
+        word for word in ("future_key", "b.cob", "stray.py") if word not in outcome.out
+    ] == []
 
 
 def test_cases_and_validators_that_are_left_out_are_named():
     package(
-        "", {"secret/1": ("1 2", "3"), "secret/2": ("", None)}, **{"output_validators/v.py": "raise SystemExit(43)"}
+        "",
+        {"secret/1": ("1 2", "3"), "secret/2": ("", None)},
+        **{"output_validators/v.py": "raise SystemExit(43)"},
     )
     outcome = check(ADDER)
     assert outcome.verdict == "AC"
@@ -124,20 +155,38 @@ LEGACY_GROUPS = {
 
 @pytest.mark.parametrize(
     ("failed", "score"),
-    [((), 100), (("sample/1",), 100), (("secret/a/2",), 70), (("secret/b/deep/1",), 65), (("secret/a/1",), 35)],
+    [
+        ((), 100),
+        (("sample/1",), 100),
+        (("secret/a/2",), 70),
+        (("secret/b/deep/1",), 65),
+        (("secret/a/1",), 35),
+    ],
 )
 def test_legacy_scoring_with_inheritance_and_links(failed, score):
-    package("type: scoring", echoes("sample/1", "secret/a/1", "secret/a/2", "secret/b/deep/1"), **LEGACY_GROUPS)
+    package(
+        "type: scoring",
+        echoes("sample/1", "secret/a/1", "secret/a/2", "secret/b/deep/1"),
+        **LEGACY_GROUPS,
+    )
     for ending in ("in", "ans"):
         Path(f"p/data/secret/b/linked.{ending}").symlink_to(f"../a/1.{ending}")
     result = check(failing_on(*failed)).result
-    assert (result["score"], result["max_score"], len(result["cases"])) == (score, 100, 5)
+    assert (result["score"], result["max_score"], len(result["cases"])) == (
+        score,
+        100,
+        5,
+    )
 
 
 @pytest.mark.parametrize(
     ("grader", "verdict", "score"),
     [
-        ("import sys\nprint('AC', sys.stdin.read().count('AC') * int(sys.argv[1]))", "WA", 14),
+        (
+            "import sys\nprint('AC', sys.stdin.read().count('AC') * int(sys.argv[1]))",
+            "WA",
+            14,
+        ),
         ("print('nonsense')", "JE", None),
     ],
 )
@@ -152,7 +201,8 @@ def test_a_custom_grader(grader, verdict, score):
 
 
 @pytest.mark.parametrize(
-    ("failed", "score"), [((), 100), (("secret/a/1",), 30), (("secret/b/x/1",), 85), (("secret/c/1",), 50)]
+    ("failed", "score"),
+    [((), 100), (("secret/a/1",), 30), (("secret/b/x/1",), 85), (("secret/c/1",), 50)],
 )
 @pytest.mark.parametrize("file", ["test_group.yaml", "testdata.yaml"])
 def test_new_scoring(failed, score, file):
@@ -163,7 +213,9 @@ def test_new_scoring(failed, score, file):
     }
     files = {f"data/secret/{name}/{file}": text for name, text in groups.items()}
     package(
-        NEW + "type: scoring", echoes("sample/1", "secret/a/1", "secret/b/x/1", "secret/b/2", "secret/c/1"), **files
+        NEW + "type: scoring",
+        echoes("sample/1", "secret/a/1", "secret/b/x/1", "secret/b/2", "secret/c/1"),
+        **files,
     )
     assert check(failing_on(*failed)).result["score"] == score
 
@@ -179,7 +231,9 @@ def test_new_scoring(failed, score, file):
     ],
 )
 def test_scores_from_the_validator(settings, name, value, score):
-    validator = f"import sys\nopen(sys.argv[3] + '{name}', 'w').write(input())\nsys.exit(42)"
+    validator = (
+        f"import sys\nopen(sys.argv[3] + '{name}', 'w').write(input())\nsys.exit(42)"
+    )
     package(settings, **{"output_validators/v.py": validator})
     assert check(f"print('{value}')").result["score"] == score
 
@@ -201,12 +255,18 @@ sys.exit(42 if (open(feedback + "kept").read(), said) == ("first", "second") els
 @pytest.mark.parametrize("kind", ["multi-pass", "[multi-pass, interactive]"])
 def test_multi_pass(kind):
     def build(args):
-        files = {"output_validator/v.py": TWO_PASSES, "data/secret/test_group.yaml": f"output_validator_args: [{args}]"}
+        files = {
+            "output_validator/v.py": TWO_PASSES,
+            "data/secret/test_group.yaml": f"output_validator_args: [{args}]",
+        }
         package(f"{NEW}type: {kind}", {"secret/1": ("first", None)}, **files)
 
     mode = "interactive" if "interactive" in kind else "batch"
     build(mode)
-    assert check("import os\nassert not os.listdir()\nopen('note', 'w')\n" + ECHO).verdict == "AC"
+    assert (
+        check("import os\nassert not os.listdir()\nopen('note', 'w')\n" + ECHO).verdict
+        == "AC"
+    )
     assert check("print('first')").message.startswith("in pass 2")
     build(f"{mode}, endless")
     assert check(ECHO).verdict == "JE"
@@ -234,17 +294,28 @@ def test_submissions_yaml():
         "other/folder/main.py": "assert __name__ == 'main'\n" + ECHO,
     }
     package(
-        NEW, echoes("secret/easy-1", "secret/hard"), **{f"submissions/{name}": text for name, text in files.items()}
+        NEW,
+        echoes("secret/easy-1", "secret/hard"),
+        **{f"submissions/{name}": text for name, text in files.items()},
     )
     outcome = judge("run", "p")
-    missed = [name for name, result in outcome.by_solution.items() if not result["as_expected"]]
+    missed = [
+        name
+        for name, result in outcome.by_solution.items()
+        if not result["as_expected"]
+    ]
     assert (missed, outcome.status) == (["run_time_error/mixed.py", "other/b.py"], 1)
 
 
 def test_submissions_yaml_holds_scores():
     rules = "rejected/a.py: {score: 50, secret: {score: [40, 60]}}\nrejected/b.py: {secret: {score: [60, 70]}}"
     files = {f"submissions/rejected/{name}.py": failing_on("secret/1") for name in "ab"}
-    package(NEW + "type: scoring", echoes("secret/1", "secret/2"), **files, **{"submissions/submissions.yaml": rules})
+    package(
+        NEW + "type: scoring",
+        echoes("secret/1", "secret/2"),
+        **files,
+        **{"submissions/submissions.yaml": rules},
+    )
     surprises = [result["unexpected"] for result in judge("run", "p").report["results"]]
     assert surprises == [None, "expected a score of 60 to 70 in secret, got 50"]
 
@@ -259,7 +330,9 @@ def test_includes_constants_arguments_and_files():
     }
     package(NEW + "constants: {k: 2}", {"secret/1": ("", "texttext word 2")}, **files)
     assert judge("run", "p").status == 0
-    assert check("assert len('{{k}}') == 5\nf = lambda text: text + text").verdict == "AC"
+    assert (
+        check("assert len('{{k}}') == 5\nf = lambda text: text + text").verdict == "AC"
+    )
 
 
 @needs("g++")
@@ -269,7 +342,10 @@ def test_a_submission_of_several_files():
         "b.h": "int f();",
         "b.cpp": "int f() { return 3; }",
     }
-    package("", **{f"submissions/accepted/parts/{name}": text for name, text in files.items()})
+    package(
+        "",
+        **{f"submissions/accepted/parts/{name}": text for name, text in files.items()},
+    )
     assert judge("run", "p").verdict == "AC"
 
 
@@ -305,13 +381,30 @@ def zipped(members, links=None):
 
 @pytest.mark.parametrize("top", ["", "p/"])
 def test_a_zip(top):
-    members = {"problem.yaml": TIMED, "data/secret/1.in": "1 2", "data/secret/1.ans": "3"}
-    links = {f"{top}data/sample/1.{ending}": f"../secret/1.{ending}" for ending in ("in", "ans")}
-    result = judge("check", zipped({top + name: text for name, text in members.items()}, links), program(ADDER)).result
-    assert (result["problem"], result["verdict"], len(result["cases"])) == ("p", "AC", 2)
+    members = {
+        "problem.yaml": TIMED,
+        "data/secret/1.in": "1 2",
+        "data/secret/1.ans": "3",
+    }
+    links = {
+        f"{top}data/sample/1.{ending}": f"../secret/1.{ending}"
+        for ending in ("in", "ans")
+    }
+    result = judge(
+        "check",
+        zipped({top + name: text for name, text in members.items()}, links),
+        program(ADDER),
+    ).result
+    assert (result["problem"], result["verdict"], len(result["cases"])) == (
+        "p",
+        "AC",
+        2,
+    )
 
 
-@pytest.mark.parametrize("kind", ["parent", "absolute", "link", "through a link", "link through a link"])
+@pytest.mark.parametrize(
+    "kind", ["parent", "absolute", "link", "through a link", "link through a link"]
+)
 def test_a_zip_cannot_write_outside_its_folder(kind, own_cache, tmp_path):
     members, links = {
         "parent": ({"../../../../escaped": "x"}, {}),
@@ -363,15 +456,26 @@ sys.exit(int(status))
     ],
 )
 def test_a_testlib_checker(ending, verdict, score):
-    workspace("checker: {program: c.py, convention: testlib, full_points: 10}", c_py=TESTLIB_CHECKER)
+    workspace(
+        "checker: {program: c.py, convention: testlib, full_points: 10}",
+        c_py=TESTLIB_CHECKER,
+    )
     result = check(f"print('{ending}')").result
     assert (result["verdict"], result["score"]) == (verdict, score)
 
 
 def test_a_testlib_interactor_hands_its_file_to_the_checker():
     programs = ", ".join(
-        f"{role}: {{program: {role[0]}.py, convention: testlib}}" for role in ("validator", "interactor", "checker")
+        f"{role}: {{program: {role[0]}.py, convention: testlib}}"
+        for role in ("validator", "interactor", "checker")
     )
-    interactor = "import sys\nprint('go', flush=True)\nopen(sys.argv[2], 'w').write(input())"
-    workspace(programs, v_py="assert input() == '1 2'", i_py=interactor, c_py=TESTLIB_CHECKER)
-    assert [check(f"input()\nprint('{ending}')").verdict for ending in ("0 ok", "1 wrong answer")] == ["AC", "WA"]
+    interactor = (
+        "import sys\nprint('go', flush=True)\nopen(sys.argv[2], 'w').write(input())"
+    )
+    workspace(
+        programs, v_py="assert input() == '1 2'", i_py=interactor, c_py=TESTLIB_CHECKER
+    )
+    assert [
+        check(f"input()\nprint('{ending}')").verdict
+        for ending in ("0 ok", "1 wrong answer")
+    ] == ["AC", "WA"]

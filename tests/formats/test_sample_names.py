@@ -7,7 +7,12 @@ from pathlib import Path
 import pytest
 
 from harness.errors import UsageError
-from harness.formats.loose.samples import Settings, find_samples, next_sample, samples_in
+from harness.formats.loose.samples import (
+    Settings,
+    find_samples,
+    next_sample,
+    samples_in,
+)
 from harness.store.store import Store
 from tests.support import ADDER, judge, write
 
@@ -25,7 +30,10 @@ def lay(names):
 
 
 def pairs(found):
-    return [" ".join(os.path.relpath(path) for path in sample[1:] if path) for sample in found.samples]
+    return [
+        " ".join(os.path.relpath(path) for path in sample[1:] if path)
+        for sample in found.samples
+    ]
 
 
 STYLES = [
@@ -35,7 +43,11 @@ STYLES = [
     ("1.IN 1.Out", "1", "2.IN 2.Out"),
     ("Case1.in case1.out", "Case1", "Case2.in case2.out"),
     ("1.in.txt 1.out.txt", "1", "2.in.txt 2.out.txt"),
-    ("test/sample-1.in test/sample-1.out", "sample-1", "test/sample-2.in test/sample-2.out"),
+    (
+        "test/sample-1.in test/sample-1.out",
+        "sample-1",
+        "test/sample-2.in test/sample-2.out",
+    ),
     ("input1.txt output1.txt", "1", "input2.txt output2.txt"),
     ("input1.txt expected_output1.txt", "1", "input2.txt expected_output2.txt"),
     ("input1.in output1.out", "1", "input2.in output2.out"),
@@ -55,9 +67,21 @@ STYLES = [
     ("x.in1 x.ou1", "x.1", "x.in2 x.ou2"),
     ("in/in01 out/in01", "01", "in/in02 out/in02"),
     ("x.in1 x.out1", "x.1", "x.in2 x.out2"),
-    ("sample_ts1_input.txt sample_ts1_output.txt", "sample_ts1", "sample_ts2_input.txt sample_ts2_output.txt"),
-    ("SampleInput1.txt SampleOutput1.txt", "Sample1", "SampleInput2.txt SampleOutput2.txt"),
-    ("inside-out.1.in inside-out.1.out", "inside-out.1", "inside-out.2.in inside-out.2.out"),
+    (
+        "sample_ts1_input.txt sample_ts1_output.txt",
+        "sample_ts1",
+        "sample_ts2_input.txt sample_ts2_output.txt",
+    ),
+    (
+        "SampleInput1.txt SampleOutput1.txt",
+        "Sample1",
+        "SampleInput2.txt SampleOutput2.txt",
+    ),
+    (
+        "inside-out.1.in inside-out.1.out",
+        "inside-out.1",
+        "inside-out.2.in inside-out.2.out",
+    ),
     ("data/sample/1.in data/sample/1.ans", "1", "data/sample/2.in data/sample/2.ans"),
     ("input.txt output.txt", "input", "1.in 1.out"),
     ("inputf.in outputf.in", "inputf", "1.in 1.out"),
@@ -87,7 +111,9 @@ def test_order_is_natural_and_the_summary_says_what_was_found():
 
 
 def test_other_files_are_not_samples():
-    lay("sol.cpp in.py input.cpp README README.md CMakeLists.txt Makefile.in config.h.in notes.txt sign-in.txt")
+    lay(
+        "sol.cpp in.py input.cpp README README.md CMakeLists.txt Makefile.in config.h.in notes.txt sign-in.txt"
+    )
     lay("1.in~ 1.in.bak in/README.txt in/gen.py tests/test_sol.py")
     write(".", {"a.out": ELF, "sol": ELF, "1": ELF})
     assert find_samples("sol.cpp", None) is None
@@ -104,29 +130,43 @@ def test_wide_text_is_not_taken_for_a_binary():
 
 def test_a_role_word_inside_a_name_does_not_confuse_two_samples():
     lay("big.in big.ans big-input.in big-input.ans big-output.in big-output.ans")
-    assert pairs(find_samples("", None)) == [f"{stem}.in {stem}.ans" for stem in ("big", "big-input", "big-output")]
+    assert pairs(find_samples("", None)) == [
+        f"{stem}.in {stem}.ans" for stem in ("big", "big-input", "big-output")
+    ]
 
 
 def test_in_and_out_pair_by_the_whole_name_first():
     lay("in/max.txt in/max_ans.txt out/max.txt out/max_ans.txt")
-    assert pairs(find_samples("", None)) == ["in/max.txt out/max.txt", "in/max_ans.txt out/max_ans.txt"]
+    assert pairs(find_samples("", None)) == [
+        "in/max.txt out/max.txt",
+        "in/max_ans.txt out/max_ans.txt",
+    ]
 
 
 def test_what_might_be_a_sample_is_named_when_it_is_left_out():
     lay("tests/1.in tests/2.txt tests/old/1.in tests/notes/a.md")
     found = find_samples("", None)
     assert pairs(found) == ["tests/1.in"]
-    assert [note.partition(":")[0] for note in found.notes] == ["left out tests/2.txt", "left out tests/old/"]
+    assert [note.partition(":")[0] for note in found.notes] == [
+        "left out tests/2.txt",
+        "left out tests/old/",
+    ]
 
 
 @pytest.mark.parametrize(
     ("names", "clash"),
     [
         ("1.in 1.out 1.ans", "1.ans and 1.out could both be the answer to 1.in"),
-        ("in1.txt input1.txt out1.txt", "out1.txt could be the answer to in1.txt or to input1.txt"),
+        (
+            "in1.txt input1.txt out1.txt",
+            "out1.txt could be the answer to in1.txt or to input1.txt",
+        ),
         ("a.cpp b.cpp a1.in b1.in", r"several problems \(a, b\)"),
         ("tests/A/1.in tests/B/1.in", r"several folders \(A/, B/\)"),
-        ("sol-tests/1.in sol_samples/1.in", r"several folders \(sol-tests/, sol_samples/\)"),
+        (
+            "sol-tests/1.in sol_samples/1.in",
+            r"several folders \(sol-tests/, sol_samples/\)",
+        ),
     ],
 )
 def test_a_clash_is_named(names, clash):
@@ -143,7 +183,9 @@ def test_a_compilers_default_name_does_not_mean_problem_a():
 
 def test_the_command_judges_only_the_solutions_own_samples_however_they_were_saved():
     write(".", {"a.py": ADDER, "b.py": "", "a.out": ELF, "b1.in": "1 2", "b1.out": "0"})
-    write(".", {"A1.IN": b"\xef\xbb\xbf1 2\r\n", "a1.ans.txt": "3\r\n".encode("utf-16")})
+    write(
+        ".", {"A1.IN": b"\xef\xbb\xbf1 2\r\n", "a1.ans.txt": "3\r\n".encode("utf-16")}
+    )
     outcome = judge("test", "a.py")
     assert outcome.status == 0, outcome.prose
     assert "1 sample in this folder, as A1.IN and a1.ans.txt" in outcome.prose
@@ -160,11 +202,21 @@ def test_two_answers_that_agree_are_no_clash():
     [
         ("a.cpp b.cpp a1.in b1.in b1.out b1.ans", "a.cpp", ["a1.in"], "a2.in"),
         ("B/a.cpp B/b1.in", "B/a.cpp", ["B/b1.in"], "B/b2.in"),
-        ("B/sol.cpp tests/A/1.in tests/B/1.in", "B/sol.cpp", ["tests/B/1.in"], "tests/B/2.in"),
+        (
+            "B/sol.cpp tests/A/1.in tests/B/1.in",
+            "B/sol.cpp",
+            ["tests/B/1.in"],
+            "tests/B/2.in",
+        ),
         ("a.cpp t1.in t2.in", "a.cpp", ["t1.in", "t2.in"], "t3.in"),
         ("a.cpp a-notes/x.md a-sum/1.in", "a.cpp", ["a-sum/1.in"], "a-sum/2.in"),
         ("a.cpp in/a01 in/b01", "a.cpp", ["in/a01", "in/b01"], "in/b02"),
-        ("x.py tests/big/1.in tests/g1_n/1.in", "x.py", ["tests/big/1.in", "tests/g1_n/1.in"], "tests/g1_n/2.in"),
+        (
+            "x.py tests/big/1.in tests/g1_n/1.in",
+            "x.py",
+            ["tests/big/1.in", "tests/g1_n/1.in"],
+            "tests/g1_n/2.in",
+        ),
         ("a.cpp a1.in b1.in", "a.cpp", ["a1.in"], "a2.in"),
         ("a.cpp b.cpp A1.in B1.in", "b_slow.py", ["B1.in"], "B2.in"),
         ("a.cpp b.cpp a.in b.in", "b.cpp", ["b.in"], "b-1.in"),
@@ -174,14 +226,24 @@ def test_two_answers_that_agree_are_no_clash():
         ("a.cpp A/1.in B/1.in", "a.cpp", ["A/1.in"], "A/2.in"),
         ("b.cpp tests/a/1.in tests/b/1.in", "b.cpp", ["tests/b/1.in"], "tests/b/2.in"),
         ("b.cpp tests/a/1.in", "b.cpp", [], "1.in"),
-        ("A/sol.cpp A/test/1.in B/test/1.in 1.in", "A/sol.cpp", ["A/test/1.in"], "A/test/2.in"),
+        (
+            "A/sol.cpp A/test/1.in B/test/1.in 1.in",
+            "A/sol.cpp",
+            ["A/test/1.in"],
+            "A/test/2.in",
+        ),
         ("src/main.rs tests/1.in", "src/main.rs", ["tests/1.in"], "tests/2.in"),
         ("a.cpp brute.py a1.in", "brute.py", ["a1.in"], "a2.in"),
         ("sol.py a.in b.in", "sol.py", ["a.in", "b.in"], "1.in"),
         ("1.cpp 1.in 2.in", "1.cpp", ["1.in", "2.in"], "3.in"),
         ("sol.py input.txt output.txt test/1.in", "sol.py", ["test/1.in"], "test/2.in"),
         ("sol.py 1.in 1.out 2.ans", "sol.py", ["1.in 1.out"], "3.in"),
-        ("sol.py samples/1.in tests/1.in", "sol.py", ["samples/1.in", "tests/1.in"], "tests/2.in"),
+        (
+            "sol.py samples/1.in tests/1.in",
+            "sol.py",
+            ["samples/1.in", "tests/1.in"],
+            "tests/2.in",
+        ),
     ],
 )
 def test_a_solution_gets_its_own_samples(names, solution, own, following):
@@ -204,45 +266,73 @@ def zipped(names):
 
 
 def test_a_zip_is_read_through_its_wrapper_and_never_added_to(store):
-    found = samples_in(zipped("x/st1/1.in x/st1/1.out x/st2/1.in x/st2/1.out __MACOSX/x/1.in"), store)
+    found = samples_in(
+        zipped("x/st1/1.in x/st1/1.out x/st2/1.in x/st2/1.out __MACOSX/x/1.in"), store
+    )
     assert [sample.name for sample in found.samples] == ["st1/1", "st2/1"]
     assert found.summary == "2 samples in tests.zip, as 1.in and 1.out"
-    assert next_sample(found, "sol.py") == (os.path.abspath("1.in"), os.path.abspath("1.out"))
+    assert next_sample(found, "sol.py") == (
+        os.path.abspath("1.in"),
+        os.path.abspath("1.out"),
+    )
 
 
 def test_the_solution_chooses_among_a_zips_problems(store):
     contest = zipped("kolo/kolo.in.1 kolo/kolo.out.1 zid/zid.in.1 zid/zid.out.1")
-    assert [sample.name for sample in samples_in(contest, store, "zid.cpp").samples] == ["zid.1"]
-    with pytest.raises(UsageError, match=r"^tests.zip/ holds samples in several folders \(kolo/, zid/\)"):
+    assert [
+        sample.name for sample in samples_in(contest, store, "zid.cpp").samples
+    ] == ["zid.1"]
+    with pytest.raises(
+        UsageError,
+        match=r"^tests.zip/ holds samples in several folders \(kolo/, zid/\)",
+    ):
         samples_in(contest, store)
 
 
 def test_code_jams_test_sets_are_one_problem(store):
     sets = ("sample_test_set_1/sample_ts1", "test_set_1/ts1", "test_set_2/ts2")
-    found = samples_in(zipped(" ".join(f"{each}_input.txt {each}_output.txt" for each in sets)), store)
-    assert [(sample.name, bool(sample.answer)) for sample in found.samples] == [(each, True) for each in sets]
+    found = samples_in(
+        zipped(" ".join(f"{each}_input.txt {each}_output.txt" for each in sets)), store
+    )
+    assert [(sample.name, bool(sample.answer)) for sample in found.samples] == [
+        (each, True) for each in sets
+    ]
 
 
 def test_too_many_samples_are_refused(store, monkeypatch):
     monkeypatch.setattr("harness.formats.loose.folder.MAX_CASES", 2)
-    with pytest.raises(UsageError, match=r"tests.zip holds more than the limit of 2 samples"):
+    with pytest.raises(
+        UsageError, match=r"tests.zip holds more than the limit of 2 samples"
+    ):
         samples_in(zipped("1/1.in 2/1.in 3/1.in"), store)
 
 
 def test_a_place_with_no_samples_says_what_it_has(store):
     lay("t/1.out")
     os.symlink("..", "t/tests")
-    with pytest.raises(UsageError, match=r"no samples in t/; left out t/1.out: no input goes with it; name them"):
+    with pytest.raises(
+        UsageError,
+        match=r"no samples in t/; left out t/1.out: no input goes with it; name them",
+    ):
         samples_in("t", store)
     with pytest.raises(UsageError, match="neither a folder nor a zip"):
         samples_in("t/1.out", store)
 
 
 def test_settings_are_read_even_with_no_samples():
-    write(".", {"judge.yaml": "title: Sum\nlimits: {time: 1.5}\nfiles: {input: sum.in}\ninteractive: yes\n"})
+    write(
+        ".",
+        {
+            "judge.yaml": "title: Sum\nlimits: {time: 1.5}\nfiles: {input: sum.in}\ninteractive: yes\n"
+        },
+    )
     found = find_samples("", None)
     assert found.samples == ()
-    assert found.settings == Settings(time_s=1.5, files=("sum.in", ""), interactive=True, title="Sum")
+    assert found.settings == Settings(
+        time_s=1.5, files=("sum.in", ""), interactive=True, title="Sum"
+    )
     Path("judge.yaml").write_text("files: {output: ../x}\n")
-    with pytest.raises(UsageError, match=r"judge.yaml:1: output: expected a file's name with no folder"):
+    with pytest.raises(
+        UsageError, match=r"judge.yaml:1: output: expected a file's name with no folder"
+    ):
         find_samples("", None)

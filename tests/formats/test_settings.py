@@ -10,8 +10,13 @@ from tests.support import ADDER, check, judge, workspace, write
 def test_the_memory_limit_option_replaces_the_limit_of_the_problem():
     workspace("limits: {memory: 256, time: 5}")
     hungry = "held = b'x' * (80 << 20)\n" + ADDER
-    results = [check(hungry, *options).result for options in ((), ("--memory-limit", 48))]
-    assert [(each["verdict"], each["memory_limit_mb"]) for each in results] == [("AC", 256), ("MLE", 48)]
+    results = [
+        check(hungry, *options).result for options in ((), ("--memory-limit", 48))
+    ]
+    assert [(each["verdict"], each["memory_limit_mb"]) for each in results] == [
+        ("AC", 256),
+        ("MLE", 48),
+    ]
 
 
 def test_an_answer_file_beside_the_tests_counts_before_the_reference():
@@ -47,22 +52,37 @@ REPORTS_ITS_ARGS = "from harness.kit import Jury\njury = Jury()\njury.reject('go
 @pytest.mark.parametrize("role", ["checker", "interactor"])
 def test_checker_args_reach_a_jury_program_after_its_own_for_their_group_only(role):
     tests = plain_and_lenient_groups("[within, 5]")
-    workspace(f"{role}: {{program: jury.py, args: [own]}}", tests, jury_py=REPORTS_ITS_ARGS)
-    assert [case["message"] for case in check("print(3)").result["cases"]] == ["got own", "got own,within,5"]
+    workspace(
+        f"{role}: {{program: jury.py, args: [own]}}", tests, jury_py=REPORTS_ITS_ARGS
+    )
+    assert [case["message"] for case in check("print(3)").result["cases"]] == [
+        "got own",
+        "got own,within,5",
+    ]
 
 
 def package(settings, inputs, files):
     """Each case's answer is its input."""
-    data = {f"data/secret/{place}.{end}": f"{text}\n" for place, text in enumerate(inputs) for end in ("in", "ans")}
+    data = {
+        f"data/secret/{place}.{end}": f"{text}\n"
+        for place, text in enumerate(inputs)
+        for end in ("in", "ans")
+    }
     write("p", {"problem.yaml": settings, **data, **files})
 
 
 ECHO = "print(input())"
-OBEDIENT = "word = input()\nassert word != 'crash'\nprint('no' if word == 'wrong' else word)"
-OUTPUT_IS_SCORE = "import sys\nopen(sys.argv[3] + '/score.txt', 'w').write(input())\nsys.exit(42)"
+OBEDIENT = (
+    "word = input()\nassert word != 'crash'\nprint('no' if word == 'wrong' else word)"
+)
+OUTPUT_IS_SCORE = (
+    "import sys\nopen(sys.argv[3] + '/score.txt', 'w').write(input())\nsys.exit(42)"
+)
 
 
-@pytest.mark.parametrize(("mode", "score"), [("sum", 12), ("avg", 4), ("min", 1), ("max", 8)])
+@pytest.mark.parametrize(
+    ("mode", "score"), [("sum", 12), ("avg", 4), ("min", 1), ("max", 8)]
+)
 def test_legacy_score_modes(mode, score):
     files = {
         ".timelimit": "5",
@@ -83,7 +103,9 @@ def test_legacy_score_modes(mode, score):
         ("accept_if_any_accepted", "wrong crash", "run_time_error", 0),
     ],
 )
-def test_legacy_verdict_modes_decide_where_a_submission_belongs(mode, inputs, folder, score):
+def test_legacy_verdict_modes_decide_where_a_submission_belongs(
+    mode, inputs, folder, score
+):
     files = {
         ".timelimit": "5",
         "data/secret/testdata.yaml": f"on_reject: continue\ngrader_flags: {mode}",
@@ -91,7 +113,11 @@ def test_legacy_verdict_modes_decide_where_a_submission_belongs(mode, inputs, fo
     }
     package("type: scoring", inputs.split(), files)
     result = judge("run", "p").result
-    assert (result["verdict"], result["as_expected"], result["score"]) == ("WA", folder != "accepted", score)
+    assert (result["verdict"], result["as_expected"], result["score"]) == (
+        "WA",
+        folder != "accepted",
+        score,
+    )
     assert folder != "accepted" or "which the grader forgives" in result["unexpected"]
 
 
@@ -104,11 +130,21 @@ def test_legacy_verdict_modes_decide_where_a_submission_belongs(mode, inputs, fo
         ("scoring: {objective: min}", True),
     ],
 )
-def test_the_highest_score_is_partial_only_where_the_objective_is_min(setting, as_expected):
-    files = {".timelimit": "5", "data/testdata.yaml": "range: 0 1", "submissions/partially_accepted/s.py": ECHO}
+def test_the_highest_score_is_partial_only_where_the_objective_is_min(
+    setting, as_expected
+):
+    files = {
+        ".timelimit": "5",
+        "data/testdata.yaml": "range: 0 1",
+        "submissions/partially_accepted/s.py": ECHO,
+    }
     package(f"type: scoring\n{setting}", [1], files)
     result = judge("run", "p").result
-    assert (result["score"], result["max_score"], result["as_expected"]) == (1, 1, as_expected)
+    assert (result["score"], result["max_score"], result["as_expected"]) == (
+        1,
+        1,
+        as_expected,
+    )
 
 
 @pytest.mark.parametrize(
@@ -121,7 +157,11 @@ def test_the_highest_score_is_partial_only_where_the_objective_is_min(setting, a
     ],
 )
 def test_the_time_limit_in_domjudge_problem_ini(line, other_files, seconds):
-    package("", [1], {"domjudge-problem.ini": f"probid='A'\n{line}\ncolor='red'\n", **other_files})
+    package(
+        "",
+        [1],
+        {"domjudge-problem.ini": f"probid='A'\n{line}\ncolor='red'\n", **other_files},
+    )
     assert check(ECHO).result["time_limit_s"] == seconds
 
 

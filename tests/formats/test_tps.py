@@ -47,7 +47,13 @@ SUBTASKS = {
         "small": {"index": 1, "score": 40},
     },
 }
-META = {"name": "add", "title": "Add", "type": "Batch", "time_limit": 1.5, "memory_limit": 128}
+META = {
+    "name": "add",
+    "title": "Add",
+    "type": "Batch",
+    "time_limit": 1.5,
+    "memory_limit": 128,
+}
 
 
 def task(meta=(), labels=(), files=()):
@@ -57,7 +63,10 @@ def task(meta=(), labels=(), files=()):
         "solutions.json": {"right.py": {"verdict": "model_solution"}} | dict(labels),
     }
     usual = {
-        **{name: json.dumps(document, indent="\t") for name, document in documents.items()},
+        **{
+            name: json.dumps(document, indent="\t")
+            for name, document in documents.items()
+        },
         "gen/data": DATA,
         "gen/manual/first.in": "1 2\n",
         "gen/pair.py": "import sys\nprint(*sys.argv[1:])\n",
@@ -68,7 +77,14 @@ def task(meta=(), labels=(), files=()):
         "solution/small.py": ONLY_SMALL,
         "solution/nearly.py": NEARLY,
     }
-    return write("add", {name: text for name, text in (usual | dict(files)).items() if text is not None})
+    return write(
+        "add",
+        {
+            name: text
+            for name, text in (usual | dict(files)).items()
+            if text is not None
+        },
+    )
 
 
 def by_file(outcome):
@@ -89,14 +105,20 @@ def test_a_source_folder_and_its_zip_are_judged_alike():
     folder = task(labels=LABELS)
     for name in (folder, shutil.make_archive("packed", "zip", folder)):
         outcome = judge("run", name)
-        assert (outcome.status, scores(outcome)) == (0, {"right.py": 100, "small.py": 40, "nearly.py": 55})
+        assert (outcome.status, scores(outcome)) == (
+            0,
+            {"right.py": 100, "small.py": 40, "nearly.py": 55},
+        )
     cases = outcome.by_solution["accepted/right.py"]["cases"]
     assert {case["name"] for case in cases} == {"0-01", "tiny-01", "1-01", "2-01"}
 
 
 def test_a_checkers_stock_messages_are_spelled_out():
     outcome = judge("check", task(), program(ONLY_SMALL))
-    assert (outcome.verdict, outcome.message) == ("WA", "the output is not correct\noff")
+    assert (outcome.verdict, outcome.message) == (
+        "WA",
+        "the output is not correct\noff",
+    )
 
 
 def test_each_label_is_met_or_missed():
@@ -106,31 +128,47 @@ def test_each_label_is_met_or_missed():
         (NEARLY, {"verdict": "correct"}, False),
         (NEARLY, {"verdict": "incorrect"}, False),
         (RIGHT, {"verdict": "failed"}, False),
-        (ONLY_SMALL, {"verdict": "correct", "except": {"large": "partially_correct"}}, False),
+        (
+            ONLY_SMALL,
+            {"verdict": "correct", "except": {"large": "partially_correct"}},
+            False,
+        ),
         (ONLY_SMALL, {"verdict": "incorrect", "except": {"small": "incorrect"}}, False),
         (ONLY_SMALL, {"verdict": "time_limit"}, False),
         ("raise SystemExit(1)", {"verdict": "time_limit_and_runtime_error"}, True),
-        ("raise SystemExit(1)", {"verdict": "runtime_error", "except": {"samples": "correct"}}, False),
+        (
+            "raise SystemExit(1)",
+            {"verdict": "runtime_error", "except": {"samples": "correct"}},
+            False,
+        ),
     ]
     folder = task(
         labels={f"s{n}.py": label for n, (_, label, _) in enumerate(labels)},
         files={f"solution/s{n}.py": text for n, (text, _, _) in enumerate(labels)},
     )
     outcome = judge("run", folder)
-    assert [by_file(outcome)[f"s{n}.py"]["as_expected"] for n in range(len(labels))] == [met for *_, met in labels]
+    assert [
+        by_file(outcome)[f"s{n}.py"]["as_expected"] for n in range(len(labels))
+    ] == [met for *_, met in labels]
     assert outcome.status == 1
 
 
 def test_a_case_must_be_valid_for_every_subtask_that_includes_it():
-    outcome = judge("run", task(files={"gen/data": DATA.replace("pair 2 3", "pair 20 3")}))
+    outcome = judge(
+        "run", task(files={"gen/data": DATA.replace("pair 2 3", "pair 20 3")})
+    )
     assert outcome.status == 2
     assert "gen/data:6: case 'tiny-01': invalid input" in outcome.prose
 
 
 def test_a_validator_of_one_subtask_sees_only_its_cases():
     def status(subtask):
-        stated = SUBTASKS["subtasks"] | {subtask: {"score": 1, "validators": ["bounds.py small"]}}
-        return judge("run", task(files={"subtasks.json": json.dumps({"subtasks": stated})})).status
+        stated = SUBTASKS["subtasks"] | {
+            subtask: {"score": 1, "validators": ["bounds.py small"]}
+        }
+        return judge(
+            "run", task(files={"subtasks.json": json.dumps({"subtasks": stated})})
+        ).status
 
     assert (status("small"), status("large")) == (0, 2)
 
@@ -147,12 +185,21 @@ def test_inputs_get_their_header_and_keep_their_blanks():
     assert judge("show", folder, "--out", "shown").status == 0
     assert next(Path("shown").rglob("0-01.in")).read_text() == "secret\n1 2 \n\nend\n"
     assert "3 generator calls repeat byte for byte" in judge("verify", folder).prose
-    assert "gave WA" in judge("stress", folder, program(ONLY_SMALL), "--shrink-seconds", "1").prose
+    assert (
+        "gave WA"
+        in judge("stress", folder, program(ONLY_SMALL), "--shrink-seconds", "1").prose
+    )
 
 
 def test_a_generator_finds_the_files_that_its_calls_name():
-    files = {"gen/data": DATA + "again ./manual/first.in\n", "gen/again.py": "import sys\nprint(*open(sys.argv[1]))"}
-    assert judge("check", task(files=files), program(ONLY_SMALL), "--case", "2-02").verdict == "AC"
+    files = {
+        "gen/data": DATA + "again ./manual/first.in\n",
+        "gen/again.py": "import sys\nprint(*open(sys.argv[1]))",
+    }
+    assert (
+        judge("check", task(files=files), program(ONLY_SMALL), "--case", "2-02").verdict
+        == "AC"
+    )
 
 
 def test_list_stress_and_verify_take_a_task():
@@ -171,7 +218,10 @@ def test_a_solution_is_linked_with_the_grader_and_compiled_with_eval():
         "grader/cpp/grader.cpp": '#include <cstdio>\n#include "add.h"\n'
         'int main() { int a, b; scanf("%d%d", &a, &b); printf("%d", add(a, b)); }\n',
     }
-    mine = program('#include "add.h"\n#ifdef EVAL\nint add(int a, int b) { return a + b; }\n#endif\n', "mine.cpp")
+    mine = program(
+        '#include "add.h"\n#ifdef EVAL\nint add(int a, int b) { return a + b; }\n#endif\n',
+        "mine.cpp",
+    )
     assert judge("check", task(files=files), mine).result["score"] == 100
 
 
@@ -207,20 +257,30 @@ bash "${sandbox}/exec.sh" "${to[$i]}" "${from[$i]}" "$i" < "${nothing}" &
             "scripts/templates/run.judge.communication.sh": NEW_SCRIPT,
             "scripts/internal/problem_data.sh": "HAS_CHECKER=false\n",
             "checker/checker.py": "raise NotImplementedError",
-            "grader/manager.py": MANAGER.format(words=4, result="{0: 1, 1: 0.25}.get(said - total, 0)"),
+            "grader/manager.py": MANAGER.format(
+                words=4, result="{0: 1, 1: 0.25}.get(said - total, 0)"
+            ),
             "grader/py/grader.py": STUB.format(words=4),
         },
         {
             "scripts/templates/run.judge.communication.sh": 'bash "${sandbox}/exec.sh" "$i" < "${to}" > "${from}" &',
             "grader/manager.py": MANAGER.format(words=3, result="said"),
-            "grader/py/grader.py": "import sys\nassert sys.argv[1:] == ['0']\n" + GRADER,
+            "grader/py/grader.py": "import sys\nassert sys.argv[1:] == ['0']\n"
+            + GRADER,
         },
     ],
-    ids=["old, with a checker", "new, with a log and a number", "standard streams and a number"],
+    ids=[
+        "old, with a checker",
+        "new, with a log and a number",
+        "standard streams and a number",
+    ],
 )
 def test_a_communication_task_is_run_as_its_own_script_runs_it(files):
     outcome = judge("run", task({"type": "Communication"}, LABELS, files))
-    assert (outcome.status, scores(outcome)) == (0, {"right.py": 100, "small.py": 40, "nearly.py": 55})
+    assert (outcome.status, scores(outcome)) == (
+        0,
+        {"right.py": 100, "small.py": 40, "nearly.py": 55},
+    )
 
 
 def test_two_steps():
@@ -231,26 +291,44 @@ def test_two_steps():
     else:
         print(add.add(*map(int, open(sys.argv[2]).read().split())))
     """
-    outcome = judge("run", task({"type": "TwoSteps"}, LABELS, {"grader/py/grader.py": grader}))
+    outcome = judge(
+        "run", task({"type": "TwoSteps"}, LABELS, {"grader/py/grader.py": grader})
+    )
     assert (outcome.status, scores(outcome)["nearly.py"]) == (0, 55)
 
 
 def test_output_only():
-    folder = task({"type": "OutputOnly"}, files={"solution/right.py": "print(sum(map(int, input().split())))"})
+    folder = task(
+        {"type": "OutputOnly"},
+        files={"solution/right.py": "print(sum(map(int, input().split())))"},
+    )
     outputs = write("mine", {"01.out": "3", "02.out": "5", "03.out": "9"})
     assert judge("check", folder, outputs).result["score"] == 40
 
 
 def export(meta=(), files=()):
-    usual = {"code": "add", "name": "Add", "task_type": "Batch", "time_limit": 1, "memory_limit": 128 << 20}
-    tests = {"1-01.in": "1 2\n", "1-01.out": "3\n", "2-01.in": "10 20\n", "2-01.out": "30\n"}
+    usual = {
+        "code": "add",
+        "name": "Add",
+        "task_type": "Batch",
+        "time_limit": 1,
+        "memory_limit": 128 << 20,
+    }
+    tests = {
+        "1-01.in": "1 2\n",
+        "1-01.out": "3\n",
+        "2-01.in": "10 20\n",
+        "2-01.out": "30\n",
+    }
     return write(
         "exported",
         {
             "problem.json": json.dumps(usual | dict(meta)),
             **{f"tests/{name}": text for name, text in tests.items()},
             "subtasks/01-small.json": json.dumps({"score": 30, "testcases": ["1-01"]}),
-            "subtasks/02-large.json": json.dumps({"score": 70, "testcases": ["1-01", "2-01"]}),
+            "subtasks/02-large.json": json.dumps(
+                {"score": 70, "testcases": ["1-01", "2-01"]}
+            ),
             "graders/grader.py": GRADER,
             "solutions/model_solution/right.py": RIGHT,
             "solutions/incorrect/small.py": ONLY_SMALL,
@@ -265,22 +343,42 @@ STANDARD_MANAGER = MANAGER.format(words=3, result="int(said == total)")
 @pytest.mark.parametrize(
     ("meta", "files"),
     [
-        ({"task_type_params": '{"task_type_parameters_Batch_compilation": "grader"}'}, {}),
+        (
+            {
+                "task_type_params": '{"task_type_parameters_Batch_compilation": "grader"}'
+            },
+            {},
+        ),
         (
             {"task_type_params": ["grader", ["a.txt", ""], "diff"]},
             {"graders/grader.py": GRADER.replace("input()", "open('a.txt').read()")},
         ),
-        ({"task_type": "communication", "task_type_params": ""}, {"graders/manager.py": STANDARD_MANAGER}),
+        (
+            {"task_type": "communication", "task_type_params": ""},
+            {"graders/manager.py": STANDARD_MANAGER},
+        ),
         (
             {"task_type": "Communication", "task_type_params": [1, "stub", "fifo_io"]},
-            {"graders/manager.py": STANDARD_MANAGER, "graders/grader.py": STUB.format(words=3)},
+            {
+                "graders/manager.py": STANDARD_MANAGER,
+                "graders/grader.py": STUB.format(words=3),
+            },
         ),
         (
             {"task_type": "Communication", "task_type_params": "{}"},
-            {"graders/manager.py": STANDARD_MANAGER, "graders/grader.py": GRADER + "if False: sys.argv[2]\n"},
+            {
+                "graders/manager.py": STANDARD_MANAGER,
+                "graders/grader.py": GRADER + "if False: sys.argv[2]\n",
+            },
         ),
     ],
-    ids=["batch", "a named input", "standard streams", "FIFOs", "whatever the grader's text holds"],
+    ids=[
+        "batch",
+        "a named input",
+        "standard streams",
+        "FIFOs",
+        "whatever the grader's text holds",
+    ],
 )
 def test_an_export_for_cms(meta, files):
     outcome = judge("run", export(meta, files))
@@ -291,23 +389,59 @@ def test_an_export_for_cms(meta, files):
 @pytest.mark.parametrize(
     ("meta", "files", "message"),
     [
-        ({"type": "BatchAndOutput"}, {}, "tasks of the type 'BatchAndOutput' are not supported"),
+        (
+            {"type": "BatchAndOutput"},
+            {},
+            "tasks of the type 'BatchAndOutput' are not supported",
+        ),
         ({"has_manager": True}, {}, "a Batch task with a manager is not supported"),
-        ({"time_limit": "1s"}, {}, "problem.json: time_limit: expected a plain number, found '1s'"),
-        ({}, {"problem.json": '{\n"name": "add",\n}'}, "problem.json:3: not valid JSON"),
+        (
+            {"time_limit": "1s"},
+            {},
+            "problem.json: time_limit: expected a plain number, found '1s'",
+        ),
+        (
+            {},
+            {"problem.json": '{\n"name": "add",\n}'},
+            "problem.json:3: not valid JSON",
+        ),
         (
             {},
             {"scripts/templates/run.judge.sh": "exec.sh 1 |\nexec.sh 2\n"},
             "run.judge.sh does not start a solution as",
         ),
-        ({}, {"gen/data": "@subtask small\n@include large\n"}, "gen/data:2: no testset 'large' is defined above"),
-        ({}, {"gen/data": DATA + "manual gone.in\n"}, "gen/data:15: no such file 'gen/manual/gone.in'"),
-        ({}, {"gen/data": DATA + "pairs 1 2\n"}, "gen/data:15: there is no generator 'pairs'"),
-        ({}, {"gen/data": "@subtask small\npair 1 2\n"}, "subtask 'large' has points, and no case"),
+        (
+            {},
+            {"gen/data": "@subtask small\n@include large\n"},
+            "gen/data:2: no testset 'large' is defined above",
+        ),
+        (
+            {},
+            {"gen/data": DATA + "manual gone.in\n"},
+            "gen/data:15: no such file 'gen/manual/gone.in'",
+        ),
+        (
+            {},
+            {"gen/data": DATA + "pairs 1 2\n"},
+            "gen/data:15: there is no generator 'pairs'",
+        ),
+        (
+            {},
+            {"gen/data": "@subtask small\npair 1 2\n"},
+            "subtask 'large' has points, and no case",
+        ),
         ({}, {"checker/checker.py": None}, "there is no checker/checker.cpp"),
         ({}, {"solutions.json": "{}"}, "must name one model_solution"),
-        ({}, {"solutions.json": '{"right.py": {"verdict": "AC"}}'}, "the unknown label 'AC'"),
-        ({}, {"subtasks.json": json.dumps(SUBTASKS).replace("60", '"n/a"')}, "subtasks.json: large: score: expected"),
+        (
+            {},
+            {"solutions.json": '{"right.py": {"verdict": "AC"}}'},
+            "the unknown label 'AC'",
+        ),
+        (
+            {},
+            {"subtasks.json": json.dumps(SUBTASKS).replace("60", '"n/a"')},
+            "subtasks.json: large: score: expected",
+        ),
     ],
 )
 def test_what_cannot_be_judged_is_refused_by_name(meta, files, message):
@@ -328,20 +462,46 @@ def test_a_header_of_the_manager_does_not_choose_fifos():
 def test_a_grader_that_seems_to_want_fifos_gives_a_hint_or_a_refusal_and_no_verdict_of_its_own():
     stub = STUB.format(words=3)
     exported = export(
-        {"task_type": "Communication"}, {"graders/manager.py": STANDARD_MANAGER, "graders/grader.py": stub}
+        {"task_type": "Communication"},
+        {"graders/manager.py": STANDARD_MANAGER, "graders/grader.py": stub},
     )
-    assert "graders/grader.py may expect the names of FIFOs" in judge("run", exported).prose
+    assert (
+        "graders/grader.py may expect the names of FIFOs"
+        in judge("run", exported).prose
+    )
     files = {"grader/manager.py": STANDARD_MANAGER, "grader/py/grader.py": stub}
-    refused = judge("run", task({"type": "Communication", "has_checker": False}, files=files))
+    refused = judge(
+        "run", task({"type": "Communication", "has_checker": False}, files=files)
+    )
     assert (refused.status, '"user_io": "fifo_io"' in refused.prose) == (2, True)
-    stated = judge("run", task({"type": "Communication", "has_checker": False, "user_io": "fifo_io"}, files=files))
+    stated = judge(
+        "run",
+        task(
+            {"type": "Communication", "has_checker": False, "user_io": "fifo_io"},
+            files=files,
+        ),
+    )
     assert scores(stated) == {"right.py": 100}
 
 
 def test_an_exports_correct_folder_promises_no_score_and_makes_no_answers():
-    outcome = judge("run", export(files={"solutions/correct/first.py": ONLY_SMALL, "solutions/correct/broken.py": "("}))
-    first, broken = (outcome.by_solution[f"correct/{name}.py"] for name in ("first", "broken"))
-    assert (first["score"], first["as_expected"], broken["as_expected"]) == (30, True, False)
+    outcome = judge(
+        "run",
+        export(
+            files={
+                "solutions/correct/first.py": ONLY_SMALL,
+                "solutions/correct/broken.py": "(",
+            }
+        ),
+    )
+    first, broken = (
+        outcome.by_solution[f"correct/{name}.py"] for name in ("first", "broken")
+    )
+    assert (first["score"], first["as_expected"], broken["as_expected"]) == (
+        30,
+        True,
+        False,
+    )
 
 
 def test_protocol_violation_is_a_label_and_an_unknown_one_gets_a_note():
@@ -351,14 +511,28 @@ def test_protocol_violation_is_a_label_and_an_unknown_one_gets_a_note():
         "other.py": {"verdict": "dubious"},
         "polite.py": {"verdict": "protocol_violation"},
     }
-    outcome = judge("run", task(labels=labels, files={"solution/other.py": NEARLY, "solution/polite.py": RIGHT}))
-    assert [name for name, result in by_file(outcome).items() if not result["as_expected"]] == ["polite.py"]
+    outcome = judge(
+        "run",
+        task(
+            labels=labels,
+            files={"solution/other.py": NEARLY, "solution/polite.py": RIGHT},
+        ),
+    )
+    assert [
+        name for name, result in by_file(outcome).items() if not result["as_expected"]
+    ] == ["polite.py"]
     assert "by_group/nearly.py" in outcome.by_solution
     assert "the unknown label 'dubious'" in outcome.prose
 
 
 def test_gen_data_may_be_printed_by_a_script():
-    folder = task(files={"gen/data": None, "gen/data.py": "print(open('list.txt').read())", "gen/list.txt": DATA})
+    folder = task(
+        files={
+            "gen/data": None,
+            "gen/data.py": "print(open('list.txt').read())",
+            "gen/list.txt": DATA,
+        }
+    )
     assert judge("check", folder, program(ONLY_SMALL)).result["score"] == 40
     assert not (folder / "gen/data").exists()
     write(folder, {"gen/data.py": "raise SystemExit('no list')"})
@@ -374,15 +548,24 @@ def test_the_script_that_prints_gen_data_is_confined():
 
 def test_gen_data_that_is_older_than_its_script_is_not_used():
     newer = DATA.replace("pair 100 200", "pair 1 200")
-    folder = task(files={"gen/Makefile": "data: data.py\n", "gen/data.py": f"print({newer!r})"})
+    folder = task(
+        files={"gen/Makefile": "data: data.py\n", "gen/data.py": f"print({newer!r})"}
+    )
     os.utime(folder / "gen/data", (0, 0))
     assert judge("check", folder, program(ONLY_SMALL)).result["score"] == 100
 
 
 def test_an_export_with_only_its_samples_is_refused():
-    folder = export(files={"subtasks/00-samples.json": json.dumps({"score": 0, "testcases": ["1-01"]})})
+    folder = export(
+        files={
+            "subtasks/00-samples.json": json.dumps({"score": 0, "testcases": ["1-01"]})
+        }
+    )
     for name in ("01-small", "02-large"):
         (folder / f"subtasks/{name}.json").unlink()
     refused = judge("check", folder, program(ONLY_SMALL))
     assert (refused.status, "only samples" in refused.prose) == (2, True)
-    assert judge("check", folder, program(ONLY_SMALL), "--group", "samples").verdict == "AC"
+    assert (
+        judge("check", folder, program(ONLY_SMALL), "--group", "samples").verdict
+        == "AC"
+    )

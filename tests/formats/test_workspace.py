@@ -8,28 +8,48 @@ from tests.support import ADDER, ONE_CASE, check, judge, workspace, write
 
 HEAD = "groups:\n  - name: g\n    points: 10\n    cases:\n"
 CASE = "      - name: a\n        input: 1 2\n        answer: 3\n"
-BOMB = "".join(f"x{n}: &x{n} [{', '.join([f'*x{n - 1}' if n else 'a'] * 10)}]\n" for n in range(12))
+BOMB = "".join(
+    f"x{n}: &x{n} [{', '.join([f'*x{n - 1}' if n else 'a'] * 10)}]\n" for n in range(12)
+)
 
 
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        (HEAD + CASE.replace("answer", "anwser"), ["tests.yaml:7", "'anwser'", "did you mean 'answer'"]),
-        (HEAD + CASE + "        input: 2\n", ["tests.yaml:8", "duplicate key 'input'", "line 6"]),
+        (
+            HEAD + CASE.replace("answer", "anwser"),
+            ["tests.yaml:7", "'anwser'", "did you mean 'answer'"],
+        ),
+        (
+            HEAD + CASE + "        input: 2\n",
+            ["tests.yaml:8", "duplicate key 'input'", "line 6"],
+        ),
         (HEAD + CASE + CASE, ["tests.yaml:8", "duplicate case name 'a'", "line 5"]),
         (HEAD + CASE + HEAD[8:], ["tests.yaml:8", "duplicate group name"]),
-        (HEAD + "      - {name: a, file: tests.yml}\n", ["tests.yaml:5", "file", "did you mean 'tests.yaml'"]),
+        (
+            HEAD + "      - {name: a, file: tests.yml}\n",
+            ["tests.yaml:5", "file", "did you mean 'tests.yaml'"],
+        ),
         (HEAD + "      - {name: a, file: empty.in}\n", ["tests.yaml:5", "is empty"]),
-        (HEAD + "      - {name: a, generate: nothing}\n", ["tests.yaml:5", "no generator 'nothing'"]),
+        (
+            HEAD + "      - {name: a, generate: nothing}\n",
+            ["tests.yaml:5", "no generator 'nothing'"],
+        ),
         (HEAD + "      - {name: a}\n", ["tests.yaml:5", "has no input"]),
         (HEAD + "      - {name: a, input: 1}\n", ["tests.yaml:5", "has no answer"]),
-        (HEAD + "      - {name: a, input: [1, 2]}\n", ["tests.yaml:5", "input", "quotes"]),
+        (
+            HEAD + "      - {name: a, input: [1, 2]}\n",
+            ["tests.yaml:5", "input", "quotes"],
+        ),
         (HEAD.replace("10", "ten") + CASE, ["tests.yaml:3", "points", "'ten'"]),
         (HEAD.replace("10", ".nan") + CASE, ["tests.yaml:3", "points"]),
         (HEAD + "\t- name: a\n", ["tests.yaml:5", "tabs"]),
         (HEAD + "      - name: a\x00\n", ["tests.yaml:5", "control character"]),
         (b"groups:\n  - name: caf\xe9\n", ["tests.yaml:2", "UTF-8"]),
-        (HEAD.replace("points: ", "points:\xa0") + CASE, ["line 3 has a no-break space"]),
+        (
+            HEAD.replace("points: ", "points:\xa0") + CASE,
+            ["line 3 has a no-break space"],
+        ),
         ("```yaml\n" + HEAD, ["tests.yaml:1", "```"]),
         ("", ["tests.yaml:1", "empty"]),
         ("# only a comment\n", ["tests.yaml:1", "empty"]),
@@ -38,7 +58,10 @@ BOMB = "".join(f"x{n}: &x{n} [{', '.join([f'*x{n - 1}' if n else 'a'] * 10)}]\n"
         ("groups: " + "[" * 60 + "]" * 60, ["tests.yaml:1", "50 levels"]),
         (BOMB, ["aliases"]),
         ("groups: &a [*a]", ["tests.yaml:1", "anchor"]),
-        (HEAD + "      - {name: a, generate: g, seeds: 999999}\n", ["tests.yaml:5", "100,000"]),
+        (
+            HEAD + "      - {name: a, generate: g, seeds: 999999}\n",
+            ["tests.yaml:5", "100,000"],
+        ),
     ],
     ids=lambda value: value[-1] if isinstance(value, list) else "",
 )
@@ -58,7 +81,10 @@ def test_a_mistake_gets_one_message(text, words):
         ("limts: {}", "did you mean 'limits'"),
         ("checker: nowhere.py", "no such file 'nowhere.py'"),
         ("compare: float_tolerence 1", "did you mean 'float_tolerance'"),
-        ("checker: {program: config.yaml, convention: testlb}", "did you mean 'testlib'"),
+        (
+            "checker: {program: config.yaml, convention: testlb}",
+            "did you mean 'testlib'",
+        ),
     ],
 )
 def test_a_mistake_in_the_configuration(settings, words):
@@ -71,9 +97,16 @@ def test_a_mistake_in_the_configuration(settings, words):
 
 def test_text_stays_text():
     names = ["no", "010", "null", "1e3", "~", "a\u200db"]
-    workspace(tests=HEAD + "".join(f"      - {{name: {name}, input: 007, answer: 1.10}}\n" for name in names))
+    workspace(
+        tests=HEAD
+        + "".join(
+            f"      - {{name: {name}, input: 007, answer: 1.10}}\n" for name in names
+        )
+    )
     outcome = check("assert input() == '007'\nprint('1.10')")
-    assert [(case["name"], case["verdict"]) for case in outcome.result["cases"]] == [(name, "AC") for name in names]
+    assert [(case["name"], case["verdict"]) for case in outcome.result["cases"]] == [
+        (name, "AC") for name in names
+    ]
     assert check("print(1.1)").verdict == "WA"
 
 
@@ -101,12 +134,25 @@ def test_files_as_people_save_them(save):
             "testdata/p/a.in": save("1\n2\n"),
         },
     )
-    assert check("import sys\nassert sys.stdin.buffer.read() == b'1\\n2\\n'\nprint('ok')").result["score"] == 10
+    assert (
+        check(
+            "import sys\nassert sys.stdin.buffer.read() == b'1\\n2\\n'\nprint('ok')"
+        ).result["score"]
+        == 10
+    )
 
 
 def test_a_verbatim_case_keeps_its_blanks():
-    workspace(tests=HEAD + '      - {name: a, input: "x \\r\\n\\n", answer: ok, verbatim: true}\n')
-    assert check("import sys\nassert sys.stdin.buffer.read() == b'x \\r\\n\\n'\nprint('ok')").verdict == "AC"
+    workspace(
+        tests=HEAD
+        + '      - {name: a, input: "x \\r\\n\\n", answer: ok, verbatim: true}\n'
+    )
+    assert (
+        check(
+            "import sys\nassert sys.stdin.buffer.read() == b'x \\r\\n\\n'\nprint('ok')"
+        ).verdict
+        == "AC"
+    )
 
 
 def test_an_invalid_input_stops_the_judge():
@@ -118,7 +164,11 @@ def test_an_invalid_input_stops_the_judge():
 
 
 def test_a_failing_reference_is_the_jurys_fault():
-    workspace("reference: r.py", HEAD + "      - {name: a, input: 1}\n", r_py="raise KeyError('oops')")
+    workspace(
+        "reference: r.py",
+        HEAD + "      - {name: a, input: 1}\n",
+        r_py="raise KeyError('oops')",
+    )
     outcome = check(ADDER)
     assert outcome.status == 3
     assert "reference solution" in outcome.err
@@ -148,14 +198,27 @@ UNEVEN = "import time\nword = input()\nassert word != 'crash'\ntime.sleep(0.3 * 
 def test_scores_and_the_first_failure_do_not_depend_on_jobs(jobs):
     workspace(tests=SCORED)
     result = check(UNEVEN, "--jobs", jobs).result
-    assert (result["verdict"], result["score"], result["max_score"], len(result["cases"])) == ("WA", 40, 100, 6)
+    assert (
+        result["verdict"],
+        result["score"],
+        result["max_score"],
+        len(result["cases"]),
+    ) == ("WA", 40, 100, 6)
     result = check(UNEVEN, "--jobs", jobs, "--fail-fast").result
-    assert (result["score"], [case["name"] for case in result["cases"]]) == (0, ["a", "b"])
+    assert (result["score"], [case["name"] for case in result["cases"]]) == (
+        0,
+        ["a", "b"],
+    )
 
 
 def test_selection():
     workspace(tests=SCORED)
-    assert [case["name"] for case in check(UNEVEN, "--group", "shares", "--case", "[a-e]").result["cases"]] == [
+    assert [
+        case["name"]
+        for case in check(UNEVEN, "--group", "shares", "--case", "[a-e]").result[
+            "cases"
+        ]
+    ] == [
         "d",
         "e",
     ]
@@ -167,17 +230,27 @@ def test_selection():
 def test_run_holds_contestants_to_their_folders():
     workspace(tests=SCORED)
     write(
-        "contestant/p", {"wrong_answer/w.py": "print(0)", "run_time_error/r.py": "print(0)", "compile_error/c.py": "("}
+        "contestant/p",
+        {
+            "wrong_answer/w.py": "print(0)",
+            "run_time_error/r.py": "print(0)",
+            "compile_error/c.py": "(",
+        },
     )
     outcome = judge("run")
-    met = {name: (result["expected"], result["as_expected"]) for name, result in outcome.by_solution.items()}
+    met = {
+        name: (result["expected"], result["as_expected"])
+        for name, result in outcome.by_solution.items()
+    }
     assert met == {
         "wrong_answer/w.py": ("WA", True),
         "run_time_error/r.py": ("RE", False),
         "compile_error/c.py": ("CE", True),
     }
     assert outcome.status == 1
-    assert [case["name"] for case in outcome.by_solution["wrong_answer/w.py"]["cases"]] == ["a", "d", "e", "f"]
+    assert [
+        case["name"] for case in outcome.by_solution["wrong_answer/w.py"]["cases"]
+    ] == ["a", "d", "e", "f"]
 
 
 def test_on_a_selection_a_wrong_contestant_may_pass_but_not_fail_otherwise():

@@ -26,11 +26,23 @@ def test_a_regrade_removes_only_the_judges_pages_of_those_who_are_gone():
     course({f"{person}/two_sum.py": SUM for person in ("Li", "O'Neil & Co", "Wu")})
     grade("class", "--feedback", "pages", "--html", "pages/index.html")
     shutil.copy("pages/Li.html", "pages/Li before the appeal.html")
-    write("pages", {"Xu.html": "<!doctype html><title>Feedback for Xu</title>Well done", "notes.txt": "mine"})
+    write(
+        "pages",
+        {
+            "Xu.html": "<!doctype html><title>Feedback for Xu</title>Well done",
+            "notes.txt": "mine",
+        },
+    )
     shutil.rmtree("class/Li")
     shutil.rmtree("class/O'Neil & Co")
     outcome = grade("class", "--feedback", "pages")
-    assert pages() == ["Li before the appeal.html", "Wu.html", "Xu.html", "index.html", "notes.txt"]
+    assert pages() == [
+        "Li before the appeal.html",
+        "Wu.html",
+        "Xu.html",
+        "index.html",
+        "notes.txt",
+    ]
     assert "no longer in the standings: Li.html, O'Neil & Co.html" in outcome.prose
 
 

@@ -82,7 +82,12 @@ public class Main {
     }
 }
 """
-SOURCES = {Dialect.PYTHON: IN_PYTHON, Dialect.C: IN_C, Dialect.CPP: IN_CPP, Dialect.JAVA: IN_JAVA}
+SOURCES = {
+    Dialect.PYTHON: IN_PYTHON,
+    Dialect.C: IN_C,
+    Dialect.CPP: IN_CPP,
+    Dialect.JAVA: IN_JAVA,
+}
 # What some diff shows; where the languages differ, in Python, C, C++ and Java.
 EXPECTED = [
     (FaultKind.BOUND, ("range(n + 1)", "j <= n", "j <= n", "j <= n")),
@@ -91,11 +96,22 @@ EXPECTED = [
     (FaultKind.STATEMENT, ("pass", ";", ";", ";")),
     (FaultKind.BRANCH, ("if False:", "if (0)", "if (false)", "if (false)")),
     (FaultKind.CONDITION, ("if i < j:", "if (i < j)", "if (i < j)", "if (i < j)")),
-    (FaultKind.RESET, ('total = locals().get("total", 0)', ";", "static long long total", "kept(new int[9][9])")),
+    (
+        FaultKind.RESET,
+        (
+            'total = locals().get("total", 0)',
+            ";",
+            "static long long total",
+            "kept(new int[9][9])",
+        ),
+    ),
     (FaultKind.SWAP, "grid[j][i]"),
     (FaultKind.NARROW, ("judge_bits(3, total)", "int total", "int total", "int total")),
     (FaultKind.ARRAY, ("[0] * (9 - 1)", "grid[8][9]", "grid[8][9]", "new int[8][9]")),
-    (FaultKind.LOOP, ("judge_first(3, range(n))", *["/* stops after turn 3 */ for (int i"] * 3)),
+    (
+        FaultKind.LOOP,
+        ("judge_first(3, range(n))", *["/* stops after turn 3 */ for (int i"] * 3),
+    ),
     (FaultKind.DEPTH, ("judge_depth(3, depth)", *["/* crashes past depth 3 */"] * 3)),
     (FaultKind.FLUSH, ("pass", ";", "<< '\\n'", ";")),
 ]
@@ -109,12 +125,22 @@ def faults_of(listing):
 @pytest.mark.parametrize("dialect", Dialect)
 def test_every_kind_is_made_and_what_cannot_matter_is_left_alone(dialect, ending):
     source = SOURCES[dialect].replace("\n", ending).encode()
-    made = [(fault, diff_of(source, fault)) for fault in faults_of(ParsedSource(source, dialect))]
+    made = [
+        (fault, diff_of(source, fault))
+        for fault in faults_of(ParsedSource(source, dialect))
+    ]
     for kind, texts in EXPECTED:
         text = texts if isinstance(texts, str) else texts[list(Dialect).index(dialect)]
-        assert any(fault.kind is kind and text in diff.after for fault, diff in made), (kind, text)
+        assert any(fault.kind is kind and text in diff.after for fault, diff in made), (
+            kind,
+            text,
+        )
     for _, diff in made:
-        assert diff.before == SOURCES[dialect].split("\n")[diff.line - 1].strip() != diff.after
+        assert (
+            diff.before
+            == SOURCES[dialect].split("\n")[diff.line - 1].strip()
+            != diff.after
+        )
         assert not any(word in diff.before for word in ("err", "assert"))
 
 
@@ -130,12 +156,19 @@ def test_every_kind_is_made_and_what_cannot_matter_is_left_alone(dialect, ending
     ],
 )
 def test_idioms_that_decide_nothing_are_left_alone(statement, mutated):
-    assert bool(ParsedSource(b"int main() { %s }" % statement.encode(), Dialect.C).faults()) == mutated
+    assert (
+        bool(
+            ParsedSource(b"int main() { %s }" % statement.encode(), Dialect.C).faults()
+        )
+        == mutated
+    )
 
 
 def test_the_entries_of_a_long_table_are_left_alone():
     def faults(entries):
-        return ParsedSource(b"char table[] = {%s};" % (b"7, " * entries), Dialect.C).faults()
+        return ParsedSource(
+            b"char table[] = {%s};" % (b"7, " * entries), Dialect.C
+        ).faults()
 
     assert (len(faults(64)), len(faults(65))) == (128, 0)
 
@@ -143,7 +176,9 @@ def test_the_entries_of_a_long_table_are_left_alone():
 @needs("gcc")
 def test_a_fault_in_a_shared_build_does_what_it_does_alone(tmp_path):
     def built(name, source):
-        subprocess.run(["gcc", "-w", "-xc", "-o", tmp_path / name, "-"], input=source, check=True)
+        subprocess.run(
+            ["gcc", "-w", "-xc", "-o", tmp_path / name, "-"], input=source, check=True
+        )
         return tmp_path / name
 
     def printed(program, number=0):
@@ -153,9 +188,16 @@ def test_a_fault_in_a_shared_build_does_what_it_does_alone(tmp_path):
 
     listing = ParsedSource(IN_C.encode(), Dialect.C)
     kinds = (FaultKind.BRANCH, FaultKind.TIE, FaultKind.LOOP, FaultKind.DEPTH)
-    faults = [[fault for fault in faults_of(listing) if fault.kind is kind][-1] for kind in kinds]
+    faults = [
+        [fault for fault in faults_of(listing) if fault.kind is kind][-1]
+        for kind in kinds
+    ]
     schema = built("schema", listing.schema(faults))
     right = printed(built("right", listing.source))
     assert printed(schema) == right
     for number, fault in enumerate(faults, 1):
-        assert printed(schema, number) == printed(built("alone", listing.mutated(fault))) != right
+        assert (
+            printed(schema, number)
+            == printed(built("alone", listing.mutated(fault)))
+            != right
+        )

@@ -11,7 +11,18 @@ import pytest
 import yaml
 
 from tests.project.test_docs import test_a_walk_through as walk_through
-from tests.support import JUDGE, PATIENCE_S, judge, needs, needs_proc, program, snapshot, wait_until, workspace, write
+from tests.support import (
+    JUDGE,
+    PATIENCE_S,
+    judge,
+    needs,
+    needs_proc,
+    program,
+    snapshot,
+    wait_until,
+    workspace,
+    write,
+)
 
 TESTS = """
 groups:
@@ -62,11 +73,15 @@ WRONG_ON_THREE = "n = int(input())\nprint(0 if n > 6 or n == 3 else n)"
 
 def problem(settings="validator: v.py", tests=TESTS, solution=SOLUTION, **files):
     write(".", {f"{ACCEPTED}/right.py": solution})
-    workspace(f"reference: {ACCEPTED}/right.py, {settings}", tests, v_py=VALIDATOR, **files)
+    workspace(
+        f"reference: {ACCEPTED}/right.py, {settings}", tests, v_py=VALIDATOR, **files
+    )
 
 
 def harden(*words, task="p", **popen):
-    outcome = judge("harden", task, *words, "--seconds", 200, "--seed", 1, "--json", "-", **popen)
+    outcome = judge(
+        "harden", task, *words, "--seconds", 200, "--seed", 1, "--json", "-", **popen
+    )
     outcome.report = json.loads(outcome.out) if outcome.out else None
     return outcome
 
@@ -89,7 +104,12 @@ def test_it_measures_the_set_finds_the_holes_and_writes_nothing():
     assert snapshot(".") == before
     assert mutant(report, "if n < 6:")["fate"] == "killed"
     bound = mutant(report, "if n >= 6:")
-    assert (bound["fate"], bound["line"], bound["before"], bound["reached"]) == ("caught", 2, "if n > 6:", True)
+    assert (bound["fate"], bound["line"], bound["before"], bound["reached"]) == (
+        "caught",
+        2,
+        "if n > 6:",
+        True,
+    )
     assert mutant(report, "n = 1")["reached"] is False
     assert sorted(inputs(report)) == ["6", "7"]
     summary = report["summary"]
@@ -104,7 +124,9 @@ def test_saved_cases_have_a_reason_and_a_group_that_fits_and_close_the_holes():
     assert judge("check", "p", wrong).verdict == "AC"
     assert harden(wrong, "--save").status == 0
     low, high = yaml.safe_load(Path("testdata/p/tests.yaml").read_text())["groups"]
-    assert [(case["input"], case["why"]) for case in low["cases"][1:]] == [("3\n", "catches wrong.py")]
+    assert [(case["input"], case["why"]) for case in low["cases"][1:]] == [
+        ("3\n", "catches wrong.py")
+    ]
     assert sorted(case["input"] for case in high["cases"]) == ["6\n", "7\n"]
     assert judge("check", "p", wrong).verdict == "WA"
     again = harden().report
@@ -123,7 +145,9 @@ def test_an_input_on_which_accepted_solutions_differ_is_shown_and_not_used():
     problem()
     write(".", {f"{ACCEPTED}/flawed.py": "n = int(input())\nprint(0 if n >= 6 else n)"})
     outcome = harden("--solution", "right.py")
-    assert [(each["solution"], each["input"]) for each in outcome.report["disputes"]] == [("accepted/flawed.py", "6")]
+    assert [
+        (each["solution"], each["input"]) for each in outcome.report["disputes"]
+    ] == [("accepted/flawed.py", "6")]
     assert inputs(outcome.report) == ["7"]
     assert mutant(outcome.report, "if n >= 6:")["fate"] == "not told apart"
 
@@ -153,7 +177,9 @@ def test_compiled_languages_are_mutated(name, source):
 
 
 def test_mutants_that_are_the_same_code_are_dropped_and_endless_ones_are_stopped():
-    problem("", solution="n = int(input())\nwhile n:\n    n -= 1\nprint(n + 2 * 2 ** 0 * 2)")
+    problem(
+        "", solution="n = int(input())\nwhile n:\n    n -= 1\nprint(n + 2 * 2 ** 0 * 2)"
+    )
     outcome = harden("--time-limit", 100)
     assert mutant(outcome.report, "print(n + 2 * 2 ** 1 * 2)")["fate"] == "killed"
     assert mutant(outcome.report, "print(n + 2 * 1 ** 0 * 2)")["fate"] == "same code"
@@ -166,28 +192,51 @@ def test_waiting_for_a_core_kills_no_mutant():
     works = "import time\nassert all(iter(lambda: time.process_time() < 0.1, False))"
     problem("", solution=f"{works}\nunused = 1, 2, 3, 4, 5, 6\nprint(input())")
     one_core = [min(os.sched_getaffinity(0))]
-    report = harden("--jobs", 12, preexec_fn=lambda: os.sched_setaffinity(0, one_core)).report
-    assert [each["fate"] for each in report["mutants"] if each["line"] == 3] == ["not hunted"] * 13
+    report = harden(
+        "--jobs", 12, preexec_fn=lambda: os.sched_setaffinity(0, one_core)
+    ).report
+    assert [each["fate"] for each in report["mutants"] if each["line"] == 3] == [
+        "not hunted"
+    ] * 13
 
 
 def test_a_mutant_that_is_slow_but_within_the_limit_earns_no_case():
-    dawdles = "assert quick or n < 7 or all(iter(lambda: time.process_time() < 0.4, False))"
-    problem("validator: v.py, limits: {time: 5}", solution=f"import time\nquick = True\nn = int(input())\n{dawdles}")
+    dawdles = (
+        "assert quick or n < 7 or all(iter(lambda: time.process_time() < 0.4, False))"
+    )
+    problem(
+        "validator: v.py, limits: {time: 5}",
+        solution=f"import time\nquick = True\nn = int(input())\n{dawdles}",
+    )
     report = harden().report
-    assert (mutant(report, "quick = False")["fate"], report["inputs"]["tried"] > 7) == ("not told apart", True)
+    assert (mutant(report, "quick = False")["fate"], report["inputs"]["tried"] > 7) == (
+        "not told apart",
+        True,
+    )
 
 
 def test_an_endless_loop_earns_a_case():
-    problem("validator: v.py, limits: {time: 0.3}", solution="n = int(input())\nwhile n == 8:\n    n -= 1")
+    problem(
+        "validator: v.py, limits: {time: 0.3}",
+        solution="n = int(input())\nwhile n == 8:\n    n -= 1",
+    )
     report = harden().report
     assert inputs(report) == ["8"]
-    endless = [each for each in report["mutants"] if each["line"] == 3 and each["after"] in ("pass", "n -= 0")]
-    assert [(each["fate"], each["verdict"]) for each in endless] == [("caught", "TLE")] * 2
+    endless = [
+        each
+        for each in report["mutants"]
+        if each["line"] == 3 and each["after"] in ("pass", "n -= 0")
+    ]
+    assert [(each["fate"], each["verdict"]) for each in endless] == [
+        ("caught", "TLE")
+    ] * 2
 
 
 def test_a_choice_that_no_case_uses_gets_a_case():
     generator = "import sys\nprint({'kind=low': 2, 'kind=seven': 7, 'kind=eight': 8, 'kind=nine': 9}[sys.argv[1]])"
-    tests = "stress: [pick kind=low|seven|eight|nine]\n" + TESTS.replace("input: 1", "generate: pick kind=low")
+    tests = "stress: [pick kind=low|seven|eight|nine]\n" + TESTS.replace(
+        "input: 1", "generate: pick kind=low"
+    )
     problem("", tests, testdata__p__generators__pick_py=generator)
     cases = {case["input"]: case for case in harden().report["cases"]}
     assert sorted(cases) == ["7", "8", "9"]
@@ -196,8 +245,15 @@ def test_a_choice_that_no_case_uses_gets_a_case():
 
 def test_a_generator_that_hangs_does_not_use_up_the_hunt():
     tests = "stress: [hangs]\n" + TESTS
-    problem("limits: {jury_time: 600}", tests, testdata__p__generators__hangs_py="while True: pass")
-    assert "passed its time limit of 2 s" in judge("harden", "p", "--seconds", 8, "--jobs", 1).prose
+    problem(
+        "limits: {jury_time: 600}",
+        tests,
+        testdata__p__generators__hangs_py="while True: pass",
+    )
+    assert (
+        "passed its time limit of 2 s"
+        in judge("harden", "p", "--seconds", 8, "--jobs", 1).prose
+    )
 
 
 def test_an_interactive_problem_gets_new_plans():
@@ -212,8 +268,20 @@ def test_an_interactive_problem_gets_new_plans():
     jury.send("bye")
     jury.accept()
     """
-    write(".", {f"{ACCEPTED}/right.py": SOLUTION.replace("print(n)", "print(n, flush=True)\nopen(0).readline()")})
-    workspace("interactor: jury.py, validator: v.py", TESTS, jury_py=interactor, v_py=VALIDATOR)
+    write(
+        ".",
+        {
+            f"{ACCEPTED}/right.py": SOLUTION.replace(
+                "print(n)", "print(n, flush=True)\nopen(0).readline()"
+            )
+        },
+    )
+    workspace(
+        "interactor: jury.py, validator: v.py",
+        TESTS,
+        jury_py=interactor,
+        v_py=VALIDATOR,
+    )
     report = harden().report
     assert mutant(report, "print(n, flush=False)")["kind"] == "dropped flush"
     assert mutant(report, "print(n, flush=False)")["fate"] == "killed"
@@ -225,11 +293,17 @@ def test_a_checker_that_crashes_on_a_mutant_kills_nothing():
     problem("checker: c.py", c_py=checker)
     outcome = harden()
     assert outcome.status == 3
-    assert [each["before"] for each in outcome.report["mutants"] if each["fate"] == "jury failed"] == ["print(n)"]
+    assert [
+        each["before"]
+        for each in outcome.report["mutants"]
+        if each["fate"] == "jury failed"
+    ] == ["print(n)"]
 
 
 def test_a_new_input_on_which_the_checker_crashes_is_shown():
-    checker = "import sys\nsys.exit(42 if input() == open(sys.argv[2]).read().strip() else 1)"
+    checker = (
+        "import sys\nsys.exit(42 if input() == open(sys.argv[2]).read().strip() else 1)"
+    )
     problem("checker: c.py, validator: v.py", c_py=checker)
     report = harden().report
     bound = mutant(report, "if n >= 6:")
@@ -237,12 +311,26 @@ def test_a_new_input_on_which_the_checker_crashes_is_shown():
 
 
 def test_a_package_is_reported_on_and_never_written_to():
-    files = {"problem.yaml": "name: P\n", "data/secret/1.in": "1\n", "data/secret/1.ans": "1\n"}
-    write("pack", files | {"input_validators/v.py": VALIDATOR, "submissions/accepted/right.py": SOLUTION})
+    files = {
+        "problem.yaml": "name: P\n",
+        "data/secret/1.in": "1\n",
+        "data/secret/1.ans": "1\n",
+    }
+    write(
+        "pack",
+        files
+        | {
+            "input_validators/v.py": VALIDATOR,
+            "submissions/accepted/right.py": SOLUTION,
+        },
+    )
     before = snapshot("pack")
     assert "never written to" in harden("--save", task="pack").err
     assert harden("--out", "found", "--time-limit", 5, task="pack").status == 0
-    pairs = {path.read_text(): path.with_suffix(".ans").read_text() for path in Path("found").glob("*.in")}
+    pairs = {
+        path.read_text(): path.with_suffix(".ans").read_text()
+        for path in Path("found").glob("*.in")
+    }
     assert pairs == {"6\n": "6\n", "7\n": "0\n"}
     assert snapshot("pack") == before
 
@@ -258,21 +346,30 @@ def test_only_the_selected_cases_are_measured():
 def test_every_report_names_the_selection_and_says_that_nothing_was_saved():
     problem(tests=TESTS.replace("cases: []", "cases: [{name: six, input: 6}]"))
     outcome = harden("--group", "low", "--case", "o*", "--html", "page.html")
-    assert outcome.report["selection"] == {"groups": ["low"], "cases": ["o*"], "measured": 1, "total": 2}
+    assert outcome.report["selection"] == {
+        "groups": ["low"],
+        "cases": ["o*"],
+        "measured": 1,
+        "total": 2,
+    }
     for text in (outcome.prose, html.unescape(Path("page.html").read_text())):
         assert "1 of 2 cases, by --group low --case 'o*'" in text
         assert "The new cases were not saved" in text
         assert "test set kills" not in text
     assert harden("--save", "--html", "page.html").report["saved"]
     page = Path("page.html").read_text()
-    assert "Added 1 case" in page and "not saved" not in page and "selection" not in page
+    assert (
+        "Added 1 case" in page and "not saved" not in page and "selection" not in page
+    )
 
 
 def test_what_met_no_new_input_is_not_called_not_told_apart():
     problem("")
     outcome = harden(program(WRONG_ON_THREE, "wrong.py"), "--html", "page.html")
     assert (outcome.status, outcome.report["inputs"]["tried"]) == (1, 0)
-    assert [(each["fate"], each["tries"]) for each in outcome.report["named"]] == [("not hunted", 0)]
+    assert [(each["fate"], each["tries"]) for each in outcome.report["named"]] == [
+        ("not hunted", 0)
+    ]
     for text in (outcome.prose, Path("page.html").read_text()):
         assert "told apart" not in text.lower()
         assert "wrong.py: it passes the test set, and was tried on no new input" in text
@@ -280,12 +377,28 @@ def test_what_met_no_new_input_is_not_called_not_told_apart():
 
 def test_there_is_no_share_until_every_mutant_is_judged():
     unused = ", ".join(map(str, range(40)))
-    problem("", solution=f"import time\ntime.sleep(0.3)\nunused = {unused}\nprint(input())")
-    outcome = judge("harden", "p", "--seconds", 3, "--jobs", 1, "--json", "r.json", "--html", "page.html")
+    problem(
+        "", solution=f"import time\ntime.sleep(0.3)\nunused = {unused}\nprint(input())"
+    )
+    outcome = judge(
+        "harden",
+        "p",
+        "--seconds",
+        3,
+        "--jobs",
+        1,
+        "--json",
+        "r.json",
+        "--html",
+        "page.html",
+    )
     summary = json.loads(Path("r.json").read_text())["summary"]
     assert summary["unjudged"] and summary["share_killed"] is None
     for text in (outcome.prose, Path("page.html").read_text().partition("<body>")[2]):
-        assert f"Only {summary['judged']} of {summary['judged'] + summary['unjudged']} mutants" in text
+        assert (
+            f"Only {summary['judged']} of {summary['judged'] + summary['unjudged']} mutants"
+            in text
+        )
         assert "%" not in text
 
 
@@ -309,7 +422,12 @@ def test_source_code_stays_text_in_the_page():
 
 def test_a_missing_parser_gets_the_install_command():
     problem()
-    write("shadow", {"tree_sitter_python.py": "raise ModuleNotFoundError(name='tree_sitter_python')"})
+    write(
+        "shadow",
+        {
+            "tree_sitter_python.py": "raise ModuleNotFoundError(name='tree_sitter_python')"
+        },
+    )
     outcome = judge("harden", "p", env={"PYTHONPATH": "shadow"})
     assert outcome.status == 2
     assert "pip install 'adversarial-judge[harden]'" in outcome.prose

@@ -20,7 +20,9 @@ class Scripted(KillCriteria):
 
     def run(self, worker, program, given, time_s=None):
         needed_s, verdict = program
-        return CaseResult(verdict if needed_s <= time_s else Verdict.TLE, cpu_s=min(needed_s, time_s))
+        return CaseResult(
+            verdict if needed_s <= time_s else Verdict.TLE, cpu_s=min(needed_s, time_s)
+        )
 
 
 REFEREE = Scripted(SimpleNamespace(limits=Limits(time_s=1)), minimise=False)
@@ -34,31 +36,78 @@ def right(needed_s):
     ("suspect", "measured", "found"),
     [
         pytest.param(Runnable(right(0.09)), None, None, id="a little slower"),
-        pytest.param(Runnable(right(0.5)), "TLE", None, id="within the problem's limit"),
+        pytest.param(
+            Runnable(right(0.5)), "TLE", None, id="within the problem's limit"
+        ),
         pytest.param(Runnable(right(1.2)), "TLE", None, id="barely past it"),
         pytest.param(Runnable(right(2)), "TLE", "TLE", id="well past it"),
-        pytest.param(Runnable(right(0.3), blank=right(0.3)), None, None, id="slowed by its schema"),
-        pytest.param(Runnable(right(2), blank=right(0.1)), "TLE", None, id="past the limit by its schema"),
-        pytest.param(Runnable(right(99), blank=right(0.3)), "TLE", "TLE", id="endless in a slow schema"),
-        pytest.param(Runnable(right(0.01), warm=(0.01, Verdict.RE)), None, None, id="crashes only as a fork"),
-        pytest.param(Runnable(right(0.01), warm=(0.01, Verdict.ILE)), None, None, id="deadlocks only as a fork"),
-        pytest.param(Runnable((0.01, Verdict.WA), warm=(0.01, Verdict.WA)), "WA", "WA", id="wrong both ways"),
+        pytest.param(
+            Runnable(right(0.3), blank=right(0.3)),
+            None,
+            None,
+            id="slowed by its schema",
+        ),
+        pytest.param(
+            Runnable(right(2), blank=right(0.1)),
+            "TLE",
+            None,
+            id="past the limit by its schema",
+        ),
+        pytest.param(
+            Runnable(right(99), blank=right(0.3)),
+            "TLE",
+            "TLE",
+            id="endless in a slow schema",
+        ),
+        pytest.param(
+            Runnable(right(0.01), warm=(0.01, Verdict.RE)),
+            None,
+            None,
+            id="crashes only as a fork",
+        ),
+        pytest.param(
+            Runnable(right(0.01), warm=(0.01, Verdict.ILE)),
+            None,
+            None,
+            id="deadlocks only as a fork",
+        ),
+        pytest.param(
+            Runnable((0.01, Verdict.WA), warm=(0.01, Verdict.WA)),
+            "WA",
+            "WA",
+            id="wrong both ways",
+        ),
     ],
 )
 def test_kills(suspect, measured, found):
     in_measure = REFEREE.measure(None, suspect, None, PAR)
-    submission_result = (job := KillAttemptJob(Shared(REFEREE), suspect, None, PAR, scaled=True)).run(None)
-    in_hunt = job.confirmation.run(None) if submission_result.timeout else submission_result.failure
-    assert (in_measure and in_measure.verdict, in_hunt and in_hunt.verdict) == (measured, found)
+    submission_result = (
+        job := KillAttemptJob(Shared(REFEREE), suspect, None, PAR, scaled=True)
+    ).run(None)
+    in_hunt = (
+        job.confirmation.run(None)
+        if submission_result.timeout
+        else submission_result.failure
+    )
+    assert (in_measure and in_measure.verdict, in_hunt and in_hunt.verdict) == (
+        measured,
+        found,
+    )
 
 
 def test_the_choice_covers_all_kills_and_holds_no_input_twice(tmp_path):
     def find(name, text, kills, **more):
         (path := tmp_path / name).write_text(text)
         given = SimpleNamespace(ready=SimpleNamespace(input=str(path)))
-        return CandidateInput(given=given, size=len(text), kills=dict.fromkeys(kills), **more)
+        return CandidateInput(
+            given=given, size=len(text), kills=dict.fromkeys(kills), **more
+        )
 
-    one, twin, needless = find("one", "1", "ab"), find("twin", "1", "c"), find("needless", "2", "bd")
+    one, twin, needless = (
+        find("one", "1", "ab"),
+        find("twin", "1", "c"),
+        find("needless", "2", "bd"),
+    )
     first = find("first", "3", "d", first_with=("tree",))
     assert cover([one, twin, needless, first]) == [one, first]
     assert list(one.kills) == ["a", "b", "c"]

@@ -2,8 +2,25 @@
 
 import pytest
 
-from tests.support import ONE_CASE, TRACED, judge, needs, needs_landlock, workspace, write
-from tests.support.awkward_programs import CASES, FAULTS, INTERACTOR, LOOKS, ODD_CASE, PRINTS_THREE, doubler, looker
+from tests.support import (
+    ONE_CASE,
+    TRACED,
+    judge,
+    needs,
+    needs_landlock,
+    workspace,
+    write,
+)
+from tests.support.awkward_programs import (
+    CASES,
+    FAULTS,
+    INTERACTOR,
+    LOOKS,
+    ODD_CASE,
+    PRINTS_THREE,
+    doubler,
+    looker,
+)
 
 pytestmark = [needs("g++"), needs_landlock]
 
@@ -19,9 +36,14 @@ FAST_PATHS = {
 
 def on_every_path(tmp_path, *words):
     """The plain path's outcome, and each other path's by its name."""
-    plain = judge(*words, "--jobs", 1, env=PLAIN | {"JUDGE_CACHE": str(tmp_path / "plain")})
+    plain = judge(
+        *words, "--jobs", 1, env=PLAIN | {"JUDGE_CACHE": str(tmp_path / "plain")}
+    )
     cache = {"JUDGE_CACHE": str(tmp_path / "fast")}
-    return plain, {name: judge(*words, *options, env=cache | env) for name, (options, env) in FAST_PATHS.items()}
+    return plain, {
+        name: judge(*words, *options, env=cache | env)
+        for name, (options, env) in FAST_PATHS.items()
+    }
 
 
 def findings(outcome):
@@ -29,7 +51,12 @@ def findings(outcome):
     for name, result in outcome.by_solution.items():
         found[name] = result["verdict"], result["score"], result["message"]
         for case in result["cases"]:
-            found[name, case["name"]] = case["verdict"], case["share"], case["message"], case.get("stderr")
+            found[name, case["name"]] = (
+                case["verdict"],
+                case["share"],
+                case["message"],
+                case.get("stderr"),
+            )
     return found
 
 
@@ -54,14 +81,26 @@ def test_awkward_solutions(interactor, tmp_path):
 
 def test_awkward_jury_programs(tmp_path):
     """Each script generates one case, and the first is also the reference."""
-    cases = "".join(f"      - {{name: {name}, generate: {name}}}\n" for name in PRINTS_THREE)
-    workspace("reference: testdata/p/generators/fast_io.py", f"groups:\n  - name: main\n    cases:\n{cases}")
-    write("testdata/p/generators", {f"{name}.py": text for name, text in PRINTS_THREE.items()})
+    cases = "".join(
+        f"      - {{name: {name}, generate: {name}}}\n" for name in PRINTS_THREE
+    )
+    workspace(
+        "reference: testdata/p/generators/fast_io.py",
+        f"groups:\n  - name: main\n    cases:\n{cases}",
+    )
+    write(
+        "testdata/p/generators",
+        {f"{name}.py": text for name, text in PRINTS_THREE.items()},
+    )
     write(".", {"echo.py": "print(input())", "silent.py": ""})
     plain, others = on_every_path(tmp_path, "check", "p", "echo.py", "silent.py")
 
-    assert [case["verdict"] for case in plain.by_solution["echo.py"]["cases"]] == ["AC"] * len(PRINTS_THREE)
-    assert {case["verdict"] for case in plain.by_solution["silent.py"]["cases"]} == {"WA"}
+    assert [case["verdict"] for case in plain.by_solution["echo.py"]["cases"]] == [
+        "AC"
+    ] * len(PRINTS_THREE)
+    assert {case["verdict"] for case in plain.by_solution["silent.py"]["cases"]} == {
+        "WA"
+    }
     for name, outcome in others.items():
         assert findings(outcome) == findings(plain), name
 
@@ -75,13 +114,31 @@ def test_builds_with_and_without_a_precompiled_header(tmp_path):
         "broken": "int main() { std::cout << missing; }",
         "clash": "int y1;\nint main() { std::cout << 3; }",
     }
-    sources = {f"{name}.cpp": f"#include <bits/stdc++.h>\n{body}" for name, body in bodies.items()}
+    sources = {
+        f"{name}.cpp": f"#include <bits/stdc++.h>\n{body}"
+        for name, body in bodies.items()
+    }
     write(".", sources)
-    plain = judge("check", "p", *sources, env=PLAIN | {"JUDGE_CACHE": str(tmp_path / "plain")})
-    fast = judge("check", "p", *sources, "--jobs", 1, env=TRACED | {"JUDGE_CACHE": str(tmp_path / "fast")})
+    plain = judge(
+        "check", "p", *sources, env=PLAIN | {"JUDGE_CACHE": str(tmp_path / "plain")}
+    )
+    fast = judge(
+        "check",
+        "p",
+        *sources,
+        "--jobs",
+        1,
+        env=TRACED | {"JUDGE_CACHE": str(tmp_path / "fast")},
+    )
 
     assert "all.h" in fast.err
-    assert [result["verdict"] for result in plain.report["results"]] == ["AC", "WA", "AC", "CE", "CE"]
+    assert [result["verdict"] for result in plain.report["results"]] == [
+        "AC",
+        "WA",
+        "AC",
+        "CE",
+        "CE",
+    ]
     assert findings(fast) == findings(plain)
 
 
@@ -92,5 +149,8 @@ def test_an_interactor_that_seeds_itself_from_an_address_draws_many_secrets():
         sys.exit(43)
     """
     workspace("interactor: jury.py", CASES, jury_py=interactor, silent_py="")
-    secrets = {case["message"] for case in judge("check", "p", "silent.py", "--jobs", 1).result["cases"]}
+    secrets = {
+        case["message"]
+        for case in judge("check", "p", "silent.py", "--jobs", 1).result["cases"]
+    }
     assert len(secrets) == 30

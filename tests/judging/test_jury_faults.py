@@ -25,7 +25,9 @@ from tests.support import (
 
 ANSWERS = "input()\nprint(2, flush=True)\n"
 C = "#include <assert.h>\n#include <stdio.h>\nint main() {{ int x = 3; {} return 42; }}"
-CPP = "#include <iostream>\nusing namespace std;\n" + C.replace("int x", "ios::sync_with_stdio(0); cin.tie(0); int x")
+CPP = "#include <iostream>\nusing namespace std;\n" + C.replace(
+    "int x", "ios::sync_with_stdio(0); cin.tie(0); int x"
+)
 
 
 def with_interactor(name, text):
@@ -38,10 +40,19 @@ def with_interactor(name, text):
     ("name", "interactor"),
     [
         ("j.py", "import sys\nprint(3)\nsys.stdin.readline()"),
-        ("j.py", "import sys\ntry:\n    print(3)\n    sys.stdin.readline()\nexcept BaseException:\n    exit(43)"),
+        (
+            "j.py",
+            "import sys\ntry:\n    print(3)\n    sys.stdin.readline()\nexcept BaseException:\n    exit(43)",
+        ),
         ("j", "#!/usr/bin/env python3\nimport sys\nprint(3)\nsys.stdin.readline()"),
-        pytest.param("j.c", C.format('puts("3"); assert(scanf("%d", &x) == 1);'), marks=needs("gcc")),
-        pytest.param("j.cpp", CPP.format('cout << "3\\n"; cin >> x;'), marks=needs("g++")),
+        pytest.param(
+            "j.c",
+            C.format('puts("3"); assert(scanf("%d", &x) == 1);'),
+            marks=needs("gcc"),
+        ),
+        pytest.param(
+            "j.cpp", CPP.format('cout << "3\\n"; cin >> x;'), marks=needs("g++")
+        ),
     ],
     ids=["python", "python catching", "cold python", "c", "c++"],
 )
@@ -61,30 +72,53 @@ def test_an_interactor_that_forgets_to_flush(name, interactor):
             "j",
             "#!/usr/bin/env python3\ntry:\n    print(3, flush=True)\n    input()\nexcept BaseException:\n    print(3)",
         ),
-        pytest.param("j.c", C.format('puts("3"); fflush(stdout); scanf("%d", &x); puts("3");'), marks=needs("gcc")),
-        pytest.param("j.cpp", CPP.format("cout << x << endl; cin >> x; cout << 3 << endl;"), marks=needs("g++")),
+        pytest.param(
+            "j.c",
+            C.format('puts("3"); fflush(stdout); scanf("%d", &x); puts("3");'),
+            marks=needs("gcc"),
+        ),
+        pytest.param(
+            "j.cpp",
+            CPP.format("cout << x << endl; cin >> x; cout << 3 << endl;"),
+            marks=needs("g++"),
+        ),
     ],
     ids=["python", "cold python", "c", "c++"],
 )
-def test_what_an_interactor_says_after_a_deadlock_is_not_held_against_it(name, interactor):
+def test_what_an_interactor_says_after_a_deadlock_is_not_held_against_it(
+    name, interactor
+):
     with_interactor(name, interactor)
     outcome = check("import sys\ninput()\nprint(2)\nsys.stdin.readline()")
-    assert (outcome.verdict, "Its output '2\\n' was held back" in outcome.message) == ("ILE", True)
+    assert (outcome.verdict, "Its output '2\\n' was held back" in outcome.message) == (
+        "ILE",
+        True,
+    )
 
 
 @needs_proc
-@pytest.mark.parametrize("interactor", ["print(3, end='', flush=True)\ninput()", "input()"])
+@pytest.mark.parametrize(
+    "interactor", ["print(3, end='', flush=True)\ninput()", "input()"]
+)
 def test_a_deadlock_of_unknown_cause_names_both_sides(interactor):
     interactive(interactor, "time: 3600")
     outcome = check(ANSWERS)
     cause = outcome.message.partition(". ")[2]
-    assert (outcome.verdict, "the solution reads" in cause, "interactor" in cause) == ("ILE", True, True)
+    assert (outcome.verdict, "the solution reads" in cause, "interactor" in cause) == (
+        "ILE",
+        True,
+        True,
+    )
 
 
-@pytest.mark.parametrize("crash", ["undefined_name", "[][1]", "raise ValueError('boom')"])
+@pytest.mark.parametrize(
+    "crash", ["undefined_name", "[][1]", "raise ValueError('boom')"]
+)
 @pytest.mark.parametrize("command", [["verify"], ["check", "p", "solution.py"]])
 def test_a_validators_crash_is_no_invalid_input(crash, command):
-    workspace("validator: v.py", v_py=f"def read():\n    {crash}\nread()", solution_py=ADDER)
+    workspace(
+        "validator: v.py", v_py=f"def read():\n    {crash}\nread()", solution_py=ADDER
+    )
     outcome = judge(*command)
     assert outcome.status == 3
     assert "the validator crashed" in outcome.prose
@@ -95,12 +129,20 @@ def test_a_validators_crash_is_no_invalid_input(crash, command):
 def test_a_validators_failed_assertion_rejects_the_input():
     workspace("validator: v.py", v_py="assert input() == 'x', 'no x'")
     outcome = check(ADDER)
-    assert (outcome.status, "invalid input" in outcome.err, "no x" in outcome.err) == (2, True, True)
+    assert (outcome.status, "invalid input" in outcome.err, "no x" in outcome.err) == (
+        2,
+        True,
+        True,
+    )
 
 
 @pytest.mark.parametrize("role", ["checker", "interactor"])
 def test_verify_shows_a_jury_programs_traceback(role):
-    workspace(f"{role}: j.py", j_py="def judge():\n    {}['key']\njudge()", contestant__p__accepted__a_py="print(3)")
+    workspace(
+        f"{role}: j.py",
+        j_py="def judge():\n    {}['key']\njudge()",
+        contestant__p__accepted__a_py="print(3)",
+    )
     outcome = judge("verify")
     assert outcome.status == 3
     assert 'j.py", line 2, in judge' in outcome.prose.partition("the jury failed")[2]
@@ -110,23 +152,32 @@ def test_a_checker_that_lacks_its_answer():
     compares = "import sys\nsys.exit(42 if sys.stdin.read().split() == open(sys.argv[2]).read().split() else 43)"
     workspace("checker: j.py", ONE_CASE.replace(", answer: 3", ""), j_py=compares)
     outcome = check(ADDER)
-    assert (outcome.verdict, "the checker needs an answer" in outcome.message) == ("JE", True)
+    assert (outcome.verdict, "the checker needs an answer" in outcome.message) == (
+        "JE",
+        True,
+    )
     write(".", {"j.py": "exit(42 if input() == '3' else 43)"})
     assert [check(source).verdict for source in (ADDER, "print(4)")] == ["AC", "WA"]
 
 
 @needs_proc
-@pytest.mark.parametrize(("generation", "who"), [(1, "launcher process"), (2, "worker process")])
+@pytest.mark.parametrize(
+    ("generation", "who"), [(1, "launcher process"), (2, "worker process")]
+)
 def test_the_death_of_a_process_of_the_judge_is_explained(generation, who):
     workspace("limits: {time: 60}")
     source = program(
         f"import os, time\nprint(os.getpid(), file=open('{Path.cwd()}/pid', 'w'), flush=True)\ntime.sleep(60)"
     )
     argv = [JUDGE, "check", "p", source, "--no-sandbox"]
-    with subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as running:
+    with subprocess.Popen(
+        argv, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as running:
         pid = int(wait_until(lambda: Path("pid").exists() and Path("pid").read_text()))
         for _ in range(generation):
-            pid = int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
+            pid = int(
+                Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1]
+            )
         os.kill(pid, signal.SIGKILL)
         said = " ".join(running.communicate(timeout=PATIENCE_S)[0].split())
     assert running.returncode == 3

@@ -21,8 +21,19 @@ YES = "print('yes')"
 def test_a_folder_of_samples_in_every_report():
     write("samples", {f"{number}.in": share for number, share in enumerate(SHARES, 1)})
     reports = ("--html", "r.html", "--junit", "r.xml")
-    outcome = judge("check", "samples", program(YES), "--checker", program(GIVES_A_SHARE, "check.py"), *reports)
-    assert (outcome.result["score"], outcome.result["max_score"], outcome.result["partial"]) == (7, 100, True)
+    outcome = judge(
+        "check",
+        "samples",
+        program(YES),
+        "--checker",
+        program(GIVES_A_SHARE, "check.py"),
+        *reports,
+    )
+    assert (
+        outcome.result["score"],
+        outcome.result["max_score"],
+        outcome.result["partial"],
+    ) == (7, 100, True)
     row = next(line for line in outcome.out.splitlines() if "7/100" in line).split()
     assert (row[1], row[-1]) == ("partial", "2")
     assert "0 of 1 solution accepted, 1 with a partial score" in outcome.prose
@@ -31,33 +42,68 @@ def test_a_folder_of_samples_in_every_report():
 
 
 def test_an_inline_problem():
-    problem = {"tests": [{"input": share} for share in SHARES], "checker": python(GIVES_A_SHARE)}
+    problem = {
+        "tests": [{"input": share} for share in SHARES],
+        "checker": python(GIVES_A_SHARE),
+    }
     batch([job("part", YES, problem), job("wrong", "print('no')", problem)])
     scores = {name: (line["score"], line["partial"]) for name, line in by_id().items()}
     assert scores == {"part": (7, True), "wrong": (0, False)}
 
 
 def test_a_pass_fail_package_through_the_api():
-    data = {"data/secret/1.in": "0.25\n", "data/secret/1.ans": "yes\n", ".timelimit": "2"}
-    write("pkg", data | {"problem.yaml": "validation: custom", "output_validators/check.py": GIVES_A_SHARE})
+    data = {
+        "data/secret/1.in": "0.25\n",
+        "data/secret/1.ans": "yes\n",
+        ".timelimit": "2",
+    }
+    write(
+        "pkg",
+        data
+        | {
+            "problem.yaml": "validation: custom",
+            "output_validators/check.py": GIVES_A_SHARE,
+        },
+    )
     result = harness.check("pkg", program(YES))
     assert (result.score, result.partial) == (25, True)
 
 
-@pytest.mark.parametrize(("file", "value"), [("score_multiplier.txt", "0.25"), ("score.txt", "15")])
+@pytest.mark.parametrize(
+    ("file", "value"), [("score_multiplier.txt", "0.25"), ("score.txt", "15")]
+)
 def test_one_input(file, value):
-    tests = "groups: [{name: main, points: 60, cases: [{name: a, input: 1, answer: 1}]}]"
-    workspace("checker: check.py", tests, check_py=GIVES_A_SHARE.replace("score_multiplier.txt", file))
+    tests = (
+        "groups: [{name: main, points: 60, cases: [{name: a, input: 1, answer: 1}]}]"
+    )
+    workspace(
+        "checker: check.py",
+        tests,
+        check_py=GIVES_A_SHARE.replace("score_multiplier.txt", file),
+    )
     outcome = judge("check", "p", program(YES), "--input", "-", stdin=value.encode())
     assert (outcome.result["score"], outcome.result["partial"]) == (25, True)
 
 
 def test_a_share_above_one_is_the_jurys_fault():
     write("samples", {"1.in": "1.5"})
-    assert judge("check", "samples", program(YES), "--checker", program(GIVES_A_SHARE, "check.py")).verdict == "JE"
+    assert (
+        judge(
+            "check",
+            "samples",
+            program(YES),
+            "--checker",
+            program(GIVES_A_SHARE, "check.py"),
+        ).verdict
+        == "JE"
+    )
 
 
 def test_samples_that_earn_everything_show_no_score():
     write("samples", {"1.in": "1 2", "1.out": "3"})
     outcome = judge("check", "samples", program(ADDER))
-    assert (outcome.result["score"], outcome.result["partial"], "/100" in outcome.out) == (100, False, False)
+    assert (
+        outcome.result["score"],
+        outcome.result["partial"],
+        "/100" in outcome.out,
+    ) == (100, False, False)

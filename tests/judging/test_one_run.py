@@ -46,9 +46,16 @@ def test_a_failure_gets_no_second_run():
 
 
 def test_a_failure_while_the_time_limit_is_inferred_stands():
-    files = {"problem.yaml": "", "data/secret/1.in": "1 2\n", "data/secret/1.ans": "3\n"}
+    files = {
+        "problem.yaml": "",
+        "data/secret/1.in": "1 2\n",
+        "data/secret/1.ans": "3\n",
+    }
     write("pkg", files | {"submissions/accepted/lucky.py": wrong_once()})
-    assert (judge("run", "pkg", "--no-sandbox").verdict, Path("runs").read_text()) == ("WA", "x")
+    assert (judge("run", "pkg", "--no-sandbox").verdict, Path("runs").read_text()) == (
+        "WA",
+        "x",
+    )
 
 
 @pytest.mark.parametrize("size", [1, 2, 100])
@@ -63,7 +70,10 @@ def test_a_failure_while_the_time_limit_is_inferred_stands():
     ],
 )
 def test_unseen_blanks_are_named(data, words, size):
-    assert unseen_blanks(data[start : start + size] for start in range(0, len(data), size)) == words
+    assert (
+        unseen_blanks(data[start : start + size] for start in range(0, len(data), size))
+        == words
+    )
 
 
 def generator(line_end):
@@ -71,8 +81,20 @@ def generator(line_end):
 
 
 def test_a_solution_fails_the_sample_that_stress_saved_against_it():
-    write(".", {"sol.py": SPLITS_AT_SPACES, "brute.py": ADDER, "gen.py": generator(" \r\n")})
-    hunt = judge("stress", "sol.py", "--gen", "gen.py", "--brute", "brute.py", "--shrink-seconds", 0.1)
+    write(
+        ".",
+        {"sol.py": SPLITS_AT_SPACES, "brute.py": ADDER, "gen.py": generator(" \r\n")},
+    )
+    hunt = judge(
+        "stress",
+        "sol.py",
+        "--gen",
+        "gen.py",
+        "--brute",
+        "brute.py",
+        "--shrink-seconds",
+        0.1,
+    )
     assert (hunt.status, "has blanks at its end" in hunt.prose) == (1, True)
     assert re.fullmatch(rb"\d+ 2 \n", Path("1.in").read_bytes())
     again = judge("test", "sol.py")
@@ -81,18 +103,44 @@ def test_a_solution_fails_the_sample_that_stress_saved_against_it():
 
 @pytest.mark.parametrize("line_end", ["", "\r\n"])
 def test_stress_blames_no_solution_for_line_ends_that_a_sample_would_not_have(line_end):
-    picky = (
-        "import sys\nline = sys.stdin.buffer.read()\nassert line.endswith(b'2\\n')\nprint(sum(map(int, line.split())))"
-    )
+    picky = "import sys\nline = sys.stdin.buffer.read()\nassert line.endswith(b'2\\n')\nprint(sum(map(int, line.split())))"
     write(".", {"sol.py": picky, "brute.py": ADDER, "gen.py": generator(line_end)})
-    assert judge("stress", "sol.py", "--gen", "gen.py", "--brute", "brute.py", "--seconds", 0.3).status == 0
+    assert (
+        judge(
+            "stress",
+            "sol.py",
+            "--gen",
+            "gen.py",
+            "--brute",
+            "brute.py",
+            "--seconds",
+            0.3,
+        ).status
+        == 0
+    )
 
 
 def test_a_case_that_stress_adds_keeps_the_blanks_that_cause_the_failure():
-    workspace("reference: r.py", ONE_CASE, r_py=ADDER, testdata__p__generators__gen_py=generator(" \n"))
+    workspace(
+        "reference: r.py",
+        ONE_CASE,
+        r_py=ADDER,
+        testdata__p__generators__gen_py=generator(" \n"),
+    )
     program(SPLITS_AT_SPACES)
     assert (
-        judge("stress", "p", "solution.py", "--save", "found", "--out", "found.in", "--shrink-seconds", 0.1).status == 1
+        judge(
+            "stress",
+            "p",
+            "solution.py",
+            "--save",
+            "found",
+            "--out",
+            "found.in",
+            "--shrink-seconds",
+            0.1,
+        ).status
+        == 1
     )
     assert judge("check", "p", "solution.py", "--case", "found").verdict == "RE"
     assert judge("check", "p", "solution.py", "--input", "found.in").verdict == "RE"
@@ -113,12 +161,21 @@ sys.exit(42 if all(number.isdigit() and low <= int(number) <= high for number in
 
 
 @pytest.mark.parametrize(
-    ("text", "group"), [(b"4 5\n", "small"), (b"40 50\n", "large"), (b"4 5 \r\n\r\n", "small"), (b"4 500\n", "samples")]
+    ("text", "group"),
+    [
+        (b"4 5\n", "small"),
+        (b"40 50\n", "large"),
+        (b"4 5 \r\n\r\n", "small"),
+        (b"4 500\n", "samples"),
+    ],
 )
 def test_one_input_is_judged_in_a_group_whose_constraints_it_meets(text, group):
     workspace("reference: r.py, validator: v.py", GROUPS, r_py=ADDER, v_py=IN_RANGE)
     outcome = judge("check", "p", program(ADDER), "--input", "-", stdin=text)
-    assert (outcome.verdict, f"as a case of group {group}" in outcome.prose) == ("AC", True)
+    assert (outcome.verdict, f"as a case of group {group}" in outcome.prose) == (
+        "AC",
+        True,
+    )
 
 
 def test_one_input_that_no_group_takes_is_refused():

@@ -22,12 +22,19 @@ sys.exit(42 if int(sys.stdin.read()) >= int(open(sys.argv[2]).read()) else 43)
 
 
 def contestants(**texts):
-    write("contestant/p", {name.replace("__", "/") + ".py": text for name, text in texts.items()})
+    write(
+        "contestant/p",
+        {name.replace("__", "/") + ".py": text for name, text in texts.items()},
+    )
 
 
 def refusal(*options):
     outcome = judge("export", "p", "out", *options)
-    assert (outcome.status, Path("out").exists(), "--force" in outcome.prose) == (2, False, True), outcome.prose
+    assert (outcome.status, Path("out").exists(), "--force" in outcome.prose) == (
+        2,
+        False,
+        True,
+    ), outcome.prose
     return outcome.prose
 
 
@@ -54,7 +61,9 @@ def test_an_uncaught_wrong_solution_is_never_exported_as_accepted():
     contestants(accepted__main=ADDER, wrong_answer__lucky=ADDER + "# wrong elsewhere\n")
     assert "wrong_answer/lucky.py: expected WA, got AC" in refusal()
     assert judge("export", "p", "out", "--force").status == 0
-    assert [path.name for path in Path("out/submissions/accepted").iterdir()] == ["main.py"]
+    assert [path.name for path in Path("out/submissions/accepted").iterdir()] == [
+        "main.py"
+    ]
 
 
 def moody(text):
@@ -66,7 +75,12 @@ def moody(text):
 @pytest.mark.parametrize("checker", ["", ", checker: checker.py"])
 def test_an_answer_from_one_bad_run_is_noticed(checker):
     reference = moody("print(sum(map(int, input().split())) - unlucky)")
-    workspace("reference: reference.py" + checker, UNANSWERED, reference_py=reference, checker_py=AT_LEAST)
+    workspace(
+        "reference: reference.py" + checker,
+        UNANSWERED,
+        reference_py=reference,
+        checker_py=AT_LEAST,
+    )
     (luck := Path(".bad-luck")).touch()
     assert judge("show", "p", "large").status == 0
     luck.unlink()
@@ -79,7 +93,12 @@ def test_an_answer_from_one_bad_run_is_noticed(checker):
 def test_a_reference_may_give_another_right_answer_each_time():
     checker = "import sys\nsys.exit(42 if sys.stdin.read().split()[:1] == open(sys.argv[2]).read().split()[:1] else 43)"
     reference = ADDER + "import os\nprint(os.urandom(8).hex())\n"
-    workspace("reference: reference.py, checker: checker.py", UNANSWERED, reference_py=reference, checker_py=checker)
+    workspace(
+        "reference: reference.py, checker: checker.py",
+        UNANSWERED,
+        reference_py=reference,
+        checker_py=checker,
+    )
     assert "2 answers hold when it runs again" in judge("verify", "p").prose
     assert judge("export", "p", "out").status == 0
 
@@ -97,7 +116,9 @@ def verdicts_through_an_edit(data, *options, **more):
     return verdicts
 
 
-OWN_PATH = "import glob, os, sys\nfrom pathlib import Path\nhere = Path(__file__).parent\n"
+OWN_PATH = (
+    "import glob, os, sys\nfrom pathlib import Path\nhere = Path(__file__).parent\n"
+)
 
 
 @pytest.mark.parametrize(
@@ -106,7 +127,11 @@ OWN_PATH = "import glob, os, sys\nfrom pathlib import Path\nhere = Path(__file__
         ("testdata/p/list1.txt", "here.parent / f'list{0 + 1}.txt'", ""),
         ("testdata/p/lists/a.txt", "here.parent / 'lists' / 'a.txt'", ""),
         ("testdata/p/a.json", "next(here.parent.glob('*.js' + 'on'))", ""),
-        ("shared/a.txt", "here.parents[2] / ('sha' + 'red') / (sys.argv[1] + '.txt')", "a"),
+        (
+            "shared/a.txt",
+            "here.parents[2] / ('sha' + 'red') / (sys.argv[1] + '.txt')",
+            "a",
+        ),
         ("a.csv", "here.parents[2] / (sys.argv[1] + '.csv')", "a"),
         ("../far/a.txt", "here.parents[3] / 'far' / (sys.argv[1] + '.txt')", "a"),
         ("../far/a.txt", "sys.argv[1]", "FAR/a.txt"),
@@ -118,18 +143,33 @@ OWN_PATH = "import glob, os, sys\nfrom pathlib import Path\nhere = Path(__file__
 )
 def test_an_edit_to_a_generators_data_file_however_it_is_named(data, path, args):
     def filled(text):
-        return text.replace("FAR", str(Path.cwd().parent / "far")).replace("HERE", str(Path.cwd()))
+        return text.replace("FAR", str(Path.cwd().parent / "far")).replace(
+            "HERE", str(Path.cwd())
+        )
 
     start = OWN_PATH if "here" in path else "import os, sys\n"
-    workspace("reference: reference.py", generated(filled(f"pair {args}")), reference_py=ADDER)
-    write(".", {"testdata/p/generators/pair.py": f"{start}print(open({filled(path)}).read())"})
-    options = ["--allow-read", filled("FAR"), "--pass-env", "LISTS"] if "far" in data else []
-    assert verdicts_through_an_edit(data, *options, env={"LISTS": filled("FAR")}) == ["AC", "WA"]
+    workspace(
+        "reference: reference.py", generated(filled(f"pair {args}")), reference_py=ADDER
+    )
+    write(
+        ".",
+        {"testdata/p/generators/pair.py": f"{start}print(open({filled(path)}).read())"},
+    )
+    options = (
+        ["--allow-read", filled("FAR"), "--pass-env", "LISTS"] if "far" in data else []
+    )
+    assert verdicts_through_an_edit(data, *options, env={"LISTS": filled("FAR")}) == [
+        "AC",
+        "WA",
+    ]
 
 
 def test_an_edit_to_a_shell_generators_data_file():
     workspace("reference: reference.py", generated(), reference_py=ADDER)
-    write(".", {"testdata/p/generators/pair": '#!/bin/sh\ncat "$(dirname "$0")"/../*.txt\n'})
+    write(
+        ".",
+        {"testdata/p/generators/pair": '#!/bin/sh\ncat "$(dirname "$0")"/../*.txt\n'},
+    )
     assert verdicts_through_an_edit("testdata/p/a.txt") == ["AC", "WA"]
 
 
@@ -153,11 +193,20 @@ ONE = "groups:\n  - name: main\n    points: 100\n    cases:\n      - {name: only
     [
         ("reference", "print(number)", "", "WA"),
         ("validator", "sys.exit(42 if number == 3 else 43)", ", answer: 3", 2),
-        ("checker", "sys.exit(42 if int(input()) == number else 43)", ", answer: 3", "WA"),
+        (
+            "checker",
+            "sys.exit(42 if int(input()) == number else 43)",
+            ", answer: 3",
+            "WA",
+        ),
     ],
 )
 def test_an_edit_to_the_data_file_of_another_jury_program(role, text, answer, after):
-    workspace(f"{role}: testdata/p/jury.py", ONE % answer, testdata__p__jury_py=READS_NUMBER + text)
+    workspace(
+        f"{role}: testdata/p/jury.py",
+        ONE % answer,
+        testdata__p__jury_py=READS_NUMBER + text,
+    )
     assert verdicts_through_an_edit("testdata/p/number.txt") == ["AC", after]
 
 
@@ -165,7 +214,14 @@ def test_solutions_and_reports_are_not_taken_for_data():
     workspace("reference: reference.py", generated(), reference_py=ADDER)
     write(".", {"testdata/p/generators/pair.py": OWN_PATH + "print(1, 2)"})
     assert " is made as " in check("print(3)", env=TRACED).err
-    write(".", {"report.json": "{}", "contestant/p/accepted/new.py": ADDER, "testdata/p/statement.md": "Add."})
+    write(
+        ".",
+        {
+            "report.json": "{}",
+            "contestant/p/accepted/new.py": ADDER,
+            "testdata/p/statement.md": "Add.",
+        },
+    )
     assert " is made as " not in check("print(1 + 2)", env=TRACED).err
 
 

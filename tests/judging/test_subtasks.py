@@ -25,7 +25,10 @@ def test_an_included_case_runs_once_and_counts_in_each_group():
     outcome = check(earning({2: 0.5}), "--keep", "kept")
     assert scores(outcome) == {"small": 10, "medium": 15, "large": 25}
     cases = {case["name"]: case["groups"] for case in outcome.result["cases"]}
-    assert (len(outcome.result["cases"]), cases["two"]) == (4, ["small", "medium", "large"])
+    assert (len(outcome.result["cases"]), cases["two"]) == (
+        4,
+        ["small", "medium", "large"],
+    )
     assert "4 cases, 1 s" in outcome.out
     assert "Kept 4 cases" in outcome.out
 
@@ -81,11 +84,17 @@ def test_an_included_case_must_meet_both_groups_constraints():
 @pytest.mark.parametrize(
     ("line", "said"),
     [
-        ("include: smal", "tests.yaml:8: include: no group 'smal'; did you mean 'small'?"),
+        (
+            "include: smal",
+            "tests.yaml:8: include: no group 'smal'; did you mean 'small'?",
+        ),
         ("need: large", "group 'large' comes after 'medium'; move it above"),
         ("need: [medium]", "group 'medium' names itself"),
         ("include: small, large", "write a list as [a, b]"),
-        ("include: small\n    checker_args: strict", "group 'small' has other checker_args"),
+        (
+            "include: small\n    checker_args: strict",
+            "group 'small' has other checker_args",
+        ),
     ],
 )
 def test_a_bad_link_is_named(line, said):
@@ -99,27 +108,49 @@ def test_the_listing_names_links_and_each_case_once():
     outcome = judge("list", "p")
     assert "large (50 points, 4 cases; includes small, medium)" in outcome.prose
     assert outcome.out.count("two") == 1
-    assert judge("show", "p", "zzz").prose.endswith("choose from one, two, ten, hundred")
+    assert judge("show", "p", "zzz").prose.endswith(
+        "choose from one, two, ten, hundred"
+    )
 
 
 def test_the_listing_names_a_group_that_is_scored_per_case():
     scored(NESTED.replace("scoring: min", "scoring: per-case"))
-    assert "large (50 points, 4 cases, scored per case; includes small, medium)" in judge("list", "p").prose
+    assert (
+        "large (50 points, 4 cases, scored per case; includes small, medium)"
+        in judge("list", "p").prose
+    )
 
 
 def test_progress_counts_an_included_case_once():
     with Session(Options(config=str(scored()))) as session:
         tally = ResultCollector(None, StopRule(), CaseOrder(session.problem("p").tests))
-    assert [tally.progress for _ in tally.cases_to_run()] == ["1/4", "2/4", "3/4", "4/4"]
+    assert [tally.progress for _ in tally.cases_to_run()] == [
+        "1/4",
+        "2/4",
+        "3/4",
+        "4/4",
+    ]
 
 
 def test_a_partial_score_is_a_result_of_its_own():
     scored()
     outcome = check(earning({100: 0.85}), "--junit", "j.xml", "--html", "r.html")
     result = outcome.result
-    assert (outcome.status, result["verdict"], result["partial"], result["score"]) == (0, "AC", True, 92.5)
-    assert [(c["share"], c["score"], c["max_score"]) for c in result["cases"][2:]] == [(1, 30, 30), (0.85, 42.5, 50)]
-    assert [group["lost_points_on"] for group in result["groups"]] == [[], [], ["hundred"]]
+    assert (outcome.status, result["verdict"], result["partial"], result["score"]) == (
+        0,
+        "AC",
+        True,
+        92.5,
+    )
+    assert [(c["share"], c["score"], c["max_score"]) for c in result["cases"][2:]] == [
+        (1, 30, 30),
+        (0.85, 42.5, 50),
+    ]
+    assert [group["lost_points_on"] for group in result["groups"]] == [
+        [],
+        [],
+        ["hundred"],
+    ]
     for said in (
         "solution.py partial 92.5/100",
         "hundred 85% earns 0.85",
@@ -129,7 +160,9 @@ def test_a_partial_score_is_a_result_of_its_own():
     suite = ElementTree.parse("j.xml").find("testsuite")
     assert (suite.get("tests"), suite.get("failures")) == ("4", "0")
     assert suite.find("*/property[@name='score of large']").get("value") == "42.5/50"
-    assert "85% of its points" in suite.find("testcase[@name='hundred']/system-out").text
+    assert (
+        "85% of its points" in suite.find("testcase[@name='hundred']/system-out").text
+    )
     page = Path("r.html").read_text()
     assert (page.count("<td class=partial>"), "Score 42.5/50" in page) == (1, True)
 
@@ -143,7 +176,10 @@ def test_a_full_score_is_not_partial():
 def test_the_api_has_the_scores():
     scored()
     result = harness.check("p", program(earning({100: 0.5})))
-    assert (result.partial, [case.score for case in result.cases]) == (True, [20, 20, 30, 25])
+    assert (result.partial, [case.score for case in result.cases]) == (
+        True,
+        [20, 20, 30, 25],
+    )
 
 
 def test_the_heavy_coin_works_as_the_page_has_it():

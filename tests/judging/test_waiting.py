@@ -13,10 +13,15 @@ WAITS = "#!/bin/sh\nwhile [ ! -e {} ]; do sleep 0.05; done\n"
 
 def test_a_long_build_says_that_it_is_still_going(tmp_path):
     workspace()
-    write("slow", {"build": WAITS.format(tmp_path / "signs/go"), "run": "#!/bin/sh\necho 3\n"})
+    write(
+        "slow",
+        {"build": WAITS.format(tmp_path / "signs/go"), "run": "#!/bin/sh\necho 3\n"},
+    )
     (tmp_path / "signs").mkdir()
     words = [JUDGE, "check", "p", "slow", "--allow-read", tmp_path / "signs"]
-    with subprocess.Popen(words, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL) as run:
+    with subprocess.Popen(
+        words, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL
+    ) as run:
         said = next((line for line in run.stderr if b"building slow (" in line), None)
         (tmp_path / "signs/go").touch()
         run.stderr.read()
@@ -48,7 +53,12 @@ def test_time_spent_waiting_for_a_core_is_not_charged():
     burns = "import time\nwhile time.process_time() < 0.22: pass\n"
     workspace("limits: {time: 0.3}")
     assert check(ADDER).verdict == "AC"
-    spinner = [sys.executable, "-S", "-c", "import os\nparent = os.getppid()\nwhile os.getppid() == parent: pass"]
+    spinner = [
+        sys.executable,
+        "-S",
+        "-c",
+        "import os\nparent = os.getppid()\nwhile os.getppid() == parent: pass",
+    ]
     busy = [subprocess.Popen(spinner, preexec_fn=on_one_core) for _ in range(8)]
     try:
         batch = check(burns + ADDER, preexec_fn=on_one_core)

@@ -70,10 +70,23 @@ def test_a_daemon_does_not_survive_a_normal_end():
 def test_nothing_survives_a_signal_to_the_judge(number, tmp_path):
     workspace("limits: {time: 60}", TWO_CASES)
     mark, temporary = uuid.uuid4().hex, write(tmp_path / "tmp", {"keep": ""})
-    argv = [JUDGE, "check", "p", program(DAEMONISER.format(mark=mark)), "--jobs", "1", "--json", "r.json"]
+    argv = [
+        JUDGE,
+        "check",
+        "p",
+        program(DAEMONISER.format(mark=mark)),
+        "--jobs",
+        "1",
+        "--json",
+        "r.json",
+    ]
     env = os.environ | {"TMPDIR": str(temporary)}
     with subprocess.Popen(
-        argv, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True
+        argv,
+        env=env,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
     ) as run:
         wait_until(lambda: marked(f"{mark}-0"))
         os.killpg(run.pid, number)
@@ -106,7 +119,11 @@ GENERATED = "groups:\n  - name: g\n    points: 1\n    cases:\n      - {name: c, 
 
 
 def generating_workspace():
-    workspace("reference: reference.py", GENERATED, reference_py="from arithmetic import total\nprint(total(input()))")
+    workspace(
+        "reference: reference.py",
+        GENERATED,
+        reference_py="from arithmetic import total\nprint(total(input()))",
+    )
     write(
         ".",
         {
@@ -144,13 +161,18 @@ def test_the_cache_spares_the_generator(own_cache):
     workspace("reference: reference.py", GENERATED, reference_py=ADDER)
     write(".", {"testdata/p/generators/pair.py": "print(1, 2)"})
     outcomes = [check(ADDER, env=TRACED) for _ in range(2)]
-    assert [(outcome.verdict, outcome.err.count(" is made as ")) for outcome in outcomes] == [("AC", 8), ("AC", 0)]
+    assert [
+        (outcome.verdict, outcome.err.count(" is made as ")) for outcome in outcomes
+    ] == [("AC", 8), ("AC", 0)]
 
 
 def test_judges_share_a_cold_cache(own_cache):
     generating_workspace()
     runs = [
-        subprocess.Popen([JUDGE, "check", "p", program(ADDER) if not n else "solution.py"], stdout=subprocess.DEVNULL)
+        subprocess.Popen(
+            [JUDGE, "check", "p", program(ADDER) if not n else "solution.py"],
+            stdout=subprocess.DEVNULL,
+        )
         for n in range(4)
     ]
     assert [run.wait(PATIENCE_S) for run in runs] == [0] * 4
@@ -158,7 +180,9 @@ def test_judges_share_a_cold_cache(own_cache):
 
 def test_a_cache_that_cannot_be_written_falls_back():
     generating_workspace()
-    outcome = check(ADDER, env={"JUDGE_CACHE": str(Path("config.yaml/below-a-file").absolute())})
+    outcome = check(
+        ADDER, env={"JUDGE_CACHE": str(Path("config.yaml/below-a-file").absolute())}
+    )
     assert outcome.verdict == "AC"
     assert "the cache cannot be written" in outcome.err
 
@@ -166,6 +190,11 @@ def test_a_cache_that_cannot_be_written_falls_back():
 def test_running_out_of_space_is_not_charged_to_the_solution():
     workspace()
     source = program("print(3, ' ' * 9_000_000)")
-    outcome = judge("check", "p", source, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20,) * 2))
+    outcome = judge(
+        "check",
+        "p",
+        source,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20,) * 2),
+    )
     assert (outcome.verdict, outcome.status) == ("JE", 3)
     assert "File too large" in outcome.message

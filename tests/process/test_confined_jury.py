@@ -35,11 +35,24 @@ def test_every_protection_is_at_work():
 @needs("gcc")
 @pytest.mark.parametrize(
     "name",
-    ["../contestant/p/accepted/x.c", "{here}/contestant/p/accepted/x.c", "link.h", "../testdata/p/x.h", "../notes.txt"],
+    [
+        "../contestant/p/accepted/x.c",
+        "{here}/contestant/p/accepted/x.c",
+        "link.h",
+        "../testdata/p/x.h",
+        "../notes.txt",
+    ],
 )
 def test_a_build_is_denied_what_is_not_its_own_and_told_how_to_allow_it(name):
     workspace()
-    write(".", {"contestant/p/accepted/x.c": RIGHT, "testdata/p/x.h": RIGHT, "notes.txt": RIGHT})
+    write(
+        ".",
+        {
+            "contestant/p/accepted/x.c": RIGHT,
+            "testdata/p/x.h": RIGHT,
+            "notes.txt": RIGHT,
+        },
+    )
     source = program(f'#include "{name.format(here=Path.cwd())}"', "class/s.c")
     Path("class/link.h").symlink_to("../contestant/p/accepted/x.c")
     target = os.path.relpath((source.parent / name.format(here=Path.cwd())).resolve())
@@ -53,10 +66,10 @@ def test_a_build_is_denied_what_is_not_its_own_and_told_how_to_allow_it(name):
 @needs("gcc")
 def test_no_spelling_takes_a_build_to_the_tests():
     workspace()
-    source = (
-        f'#include <stdio.h>\nasm(".inc" "bin \\"{Path.cwd()}/testdata/p/tests.yaml\\"");\nint main() {{ puts("3"); }}'
-    )
-    assert [check(source, *option, name="s.c").verdict for option in ([], ["--no-sandbox"])] == ["CE", "AC"]
+    source = f'#include <stdio.h>\nasm(".inc" "bin \\"{Path.cwd()}/testdata/p/tests.yaml\\"");\nint main() {{ puts("3"); }}'
+    assert [
+        check(source, *option, name="s.c").verdict for option in ([], ["--no-sandbox"])
+    ] == ["CE", "AC"]
 
 
 @needs("gcc")
@@ -65,15 +78,22 @@ def test_a_dead_include_opens_nothing_at_run_time(name):
     workspace()
     write(".", {"secret.h": ""})
     dead = f'#include <stdio.h>\n#if 0\n#include "{name}"\n#endif\n'
-    source = dead + f'int main() {{ puts(fopen("{Path.cwd()}/{name}", "r") ? "3" : "0"); }}'
-    assert [check(source, *option, name="s.c").verdict for option in ([], ["--no-sandbox"])] == ["WA", "AC"]
+    source = (
+        dead + f'int main() {{ puts(fopen("{Path.cwd()}/{name}", "r") ? "3" : "0"); }}'
+    )
+    assert [
+        check(source, *option, name="s.c").verdict for option in ([], ["--no-sandbox"])
+    ] == ["WA", "AC"]
 
 
 @pytest.mark.parametrize(
     ("name", "source"),
     [
         ("s.py", "import contestant.p.accepted.x"),
-        ("s.py", "import sys\nsys.path.append('{here}/contestant/p/accepted')\nimport x"),
+        (
+            "s.py",
+            "import sys\nsys.path.append('{here}/contestant/p/accepted')\nimport x",
+        ),
         ("s.sh", "#!/bin/sh\nexec {python} {here}/contestant/p/accepted/x.py"),
     ],
 )
@@ -100,7 +120,11 @@ def test_a_build_script_writes_only_in_its_own_folder():
     }
     write("mine", scripts)
     denied = judge("check", "p", "mine")
-    assert (denied.verdict, "--no-sandbox" in denied.message, Path("escaped").exists()) == ("CE", True, False)
+    assert (
+        denied.verdict,
+        "--no-sandbox" in denied.message,
+        Path("escaped").exists(),
+    ) == ("CE", True, False)
     assert judge("check", "p", "mine", "--no-sandbox").verdict == "AC"
     assert (Path("escaped").exists(), Path("mine/made").exists()) == (True, False)
 
@@ -114,12 +138,18 @@ ROLES = {
 
 
 @pytest.mark.parametrize("role", ROLES)
-@pytest.mark.parametrize("misdeed", ["open('{here}/escaped', 'w')", "socket.create_connection({address})"])
+@pytest.mark.parametrize(
+    "misdeed", ["open('{here}/escaped', 'w')", "socket.create_connection({address})"]
+)
 def test_a_jury_program_has_no_network_and_writes_only_in_its_folders(role, misdeed):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         action = misdeed.format(here=Path.cwd(), address=listener.getsockname())
         text = f"import socket, tempfile\nopen('mine', 'w'), tempfile.mkstemp()\n{action}\n{ROLES[role]}"
-        workspace(role, ONE_CASE.replace(", answer: 3", "") if "reference" in role else ONE_CASE, j_py=text)
+        workspace(
+            role,
+            ONE_CASE.replace(", answer: 3", "") if "reference" in role else ONE_CASE,
+            j_py=text,
+        )
         assert check(ADDER, "--no-sandbox").status == 0
         Path("escaped").unlink(missing_ok=True)
         denied = check(ADDER)
@@ -138,5 +168,13 @@ def test_the_trace_shows_each_spawn_sandbox_and_build(own_cache):
     workspace()
     trace = check(ADDER, env=TRACED).err
     assert [
-        word for word in ("build: ", "solution.py", "spawn: ", "sandbox: reads", "case: only") if word not in trace
+        word
+        for word in (
+            "build: ",
+            "solution.py",
+            "spawn: ",
+            "sandbox: reads",
+            "case: only",
+        )
+        if word not in trace
     ] == []

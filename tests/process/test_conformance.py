@@ -9,13 +9,38 @@ from pathlib import Path
 import pytest
 
 from harness.process.sandbox.system_calls import SYSTEM_CALLS
-from tests.support import ADDER, ONE_CASE, backends, check, judge, needs, needs_proc, program, workspace, write
+from tests.support import (
+    ADDER,
+    ONE_CASE,
+    backends,
+    check,
+    judge,
+    needs,
+    needs_proc,
+    program,
+    workspace,
+    write,
+)
 
 pytestmark = backends
 
-SEVERAL_CASES = ONE_CASE + "".join(f"      - {{name: c{n}, input: 1 2, answer: 3}}\n" for n in range(11))
-_INCLUDED = ("errno", "fcntl", "stdio", "stdlib", "string", "unistd", "sys/mman", "sys/syscall", "sys/wait")
-C_HEADERS = "#define _GNU_SOURCE\n" + "".join(f"#include <{name}.h>\n" for name in _INCLUDED)
+SEVERAL_CASES = ONE_CASE + "".join(
+    f"      - {{name: c{n}, input: 1 2, answer: 3}}\n" for n in range(11)
+)
+_INCLUDED = (
+    "errno",
+    "fcntl",
+    "stdio",
+    "stdlib",
+    "string",
+    "unistd",
+    "sys/mman",
+    "sys/syscall",
+    "sys/wait",
+)
+C_HEADERS = "#define _GNU_SOURCE\n" + "".join(
+    f"#include <{name}.h>\n" for name in _INCLUDED
+)
 TOUCH = """
 char *write_to(volatile char *p, long mb) { for (long i = 0; i < mb << 20; i += 999) p[i] = 1; return (char *)p; }
 char *touch(long mb) { return write_to(malloc(mb << 20), mb); }
@@ -29,9 +54,12 @@ def in_c(body):
 def verdicts(sources, *options, **more):
     """Of every case of each solution, as a set."""
     write("solutions", sources)
-    outcome = judge("check", "p", *(f"solutions/{name}" for name in sources), *options, **more)
+    outcome = judge(
+        "check", "p", *(f"solutions/{name}" for name in sources), *options, **more
+    )
     return {
-        name: {case["verdict"] for case in result["cases"]} for name, result in outcome.by_solution.items()
+        name: {case["verdict"] for case in result["cases"]}
+        for name, result in outcome.by_solution.items()
     }, outcome
 
 
@@ -58,7 +86,13 @@ def assert_all_fail(*statements, options=()):
 
 def state_of(path):
     status = os.stat(path)
-    return status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns, os.listxattr(path)
+    return (
+        status.st_mode,
+        status.st_size,
+        status.st_mtime_ns,
+        status.st_ctime_ns,
+        os.listxattr(path),
+    )
 
 
 @pytest.mark.parametrize("readable", [False, True])
@@ -194,7 +228,12 @@ def test_a_solution_cannot_stop_or_kill_its_launcher():
 
 def test_a_solution_cannot_find_the_interactors_secret_argument():
     secret = uuid.uuid4().hex
-    write(".", {"jury.py": "import sys\nprint('go', flush=True)\nsys.exit(input() != sys.argv[1])"})
+    write(
+        ".",
+        {
+            "jury.py": "import sys\nprint('go', flush=True)\nsys.exit(input() != sys.argv[1])"
+        },
+    )
     program(
         """
         import os, re
@@ -209,7 +248,14 @@ def test_a_solution_cannot_find_the_interactors_secret_argument():
         print(found[1].decode() if "found" in dir() and found else "none")
         """
     )
-    words = "test", "solution.py", "--interactor", f"jury.py {secret}", "--time-limit", 10
+    words = (
+        "test",
+        "solution.py",
+        "--interactor",
+        f"jury.py {secret}",
+        "--time-limit",
+        10,
+    )
     assert (judge(*words).status, judge(*words, "--no-sandbox").status) == (1, 0)
 
 
@@ -315,8 +361,13 @@ def test_calls_that_are_not_on_the_list_are_denied():
     workspace()
     # Each gets arguments that are invalid, so that a call which does reach the kernel does nothing.
     attempt = 'if (syscall(SYS_NAME, -1L, -1L, -1L, -1L, -1L, -1L) != -1 || errno != ENOSYS) puts("NAME");'
-    tries = "".join(f"\n#ifdef SYS_NAME\n{attempt}\n#endif\n".replace("NAME", name) for name in DENIED_CALLS)
-    new_user_namespace = 'if (syscall(SYS_clone, 0x10000011, 0, 0, 0, 0) != -1) puts("clone");'
+    tries = "".join(
+        f"\n#ifdef SYS_NAME\n{attempt}\n#endif\n".replace("NAME", name)
+        for name in DENIED_CALLS
+    )
+    new_user_namespace = (
+        'if (syscall(SYS_clone, 0x10000011, 0, 0, 0, 0) != -1) puts("clone");'
+    )
     outcome = check(in_c(tries + new_user_namespace), name="s.c")
     assert outcome.verdict == "AC", outcome.case["output"]
 
@@ -330,8 +381,12 @@ def test_memory_and_disk_are_limited_however_they_are_held():
         {
             "memfd.c": in_c('int fd = memfd_create("m", 0);' + fill % 100),
             "deleted.c": in_c(deleted % (fill % 80) + "usleep(300000);"),
-            "large.c": in_c('int fd = open("f", O_CREAT | O_WRONLY, 0600);' + fill % 300),
-            "large_tmp.c": in_c("int fd = fileno(tmpfile());" + fill % 300 + "usleep(300000);"),
+            "large.c": in_c(
+                'int fd = open("f", O_CREAT | O_WRONLY, 0600);' + fill % 300
+            ),
+            "large_tmp.c": in_c(
+                "int fd = fileno(tmpfile());" + fill % 300 + "usleep(300000);"
+            ),
             "closed_folder.c": in_c(
                 'system("mkdir d; truncate -s 200M d/a d/b; chmod 0 d");',
             ),
@@ -343,8 +398,13 @@ def test_memory_and_disk_are_limited_however_they_are_held():
                 "for (int k = 0; k < 4; k++) { FILE *f = tmpfile(); ftruncate(fileno(f), 200 << 20); fclose(f); }"
                 'for (int k = 0; k < 4; k++) system("truncate -s 200M f; rm f");'
             ),
-            "two_hungry.c": in_c(2 * "if (!fork()) { touch(20); usleep(500000); return 0; }" + "wait(0); wait(0);"),
-            "many.c": in_c("for (int i = 0; i < 80; i++) if (!fork()) pause(); usleep(500000);"),
+            "two_hungry.c": in_c(
+                2 * "if (!fork()) { touch(20); usleep(500000); return 0; }"
+                + "wait(0); wait(0);"
+            ),
+            "many.c": in_c(
+                "for (int i = 0; i < 80; i++) if (!fork()) pause(); usleep(500000);"
+            ),
         }
     )
     assert found == {
@@ -365,7 +425,10 @@ def test_the_launchers_memory_is_never_charged():
     workspace("limits: {memory: 8}", SEVERAL_CASES)
     found, outcome = verdicts({"small.c": in_c(""), "large.c": in_c("touch(30);")})
     assert found == {"small.c": {"AC"}, "large.c": {"MLE"}}
-    assert all(case["memory_is_upper_bound"] for case in outcome.by_solution["small.c"]["cases"])
+    assert all(
+        case["memory_is_upper_bound"]
+        for case in outcome.by_solution["small.c"]["cases"]
+    )
     assert "<8" in outcome.out
 
 
@@ -438,7 +501,9 @@ ORDINARY = {
 def test_ordinary_programs_work():
     workspace("limits: {time: 20, memory: 512}")
     mark = uuid.uuid4().hex
-    found, outcome = verdicts({name: text.replace("MARK", mark) for name, text in ORDINARY.items()})
+    found, outcome = verdicts(
+        {name: text.replace("MARK", mark) for name, text in ORDINARY.items()}
+    )
     assert found == dict.fromkeys(ORDINARY, frozenset({"AC"})), outcome.out
     assert not os.path.exists(f"/tmp/{mark}")
 
@@ -447,11 +512,19 @@ def test_ordinary_programs_work():
 @pytest.mark.parametrize("sanitizer", ["address,undefined", "thread"])
 def test_sanitizers_work(sanitizer):
     workspace("limits: {time: 10, memory: 1024}")
-    source = program('#include <cstdio>\n#include <thread>\nint main() { std::thread(puts, "3").join(); }', "s.cpp")
-    built = subprocess.run(["g++", f"-fsanitize={sanitizer}", source, "-o", "a.out"], capture_output=True)
+    source = program(
+        '#include <cstdio>\n#include <thread>\nint main() { std::thread(puts, "3").join(); }',
+        "s.cpp",
+    )
+    built = subprocess.run(
+        ["g++", f"-fsanitize={sanitizer}", source, "-o", "a.out"], capture_output=True
+    )
     if built.returncode or subprocess.run(["./a.out"], capture_output=True).returncode:
         pytest.skip("needs that sanitizer")
-    assert judge("check", "p", "./a.out", env={"ASAN_OPTIONS": "verbosity=0"}).verdict == "AC"
+    assert (
+        judge("check", "p", "./a.out", env={"ASAN_OPTIONS": "verbosity=0"}).verdict
+        == "AC"
+    )
 
 
 def test_a_jury_program_reads_its_problem_and_what_is_opened_to_it(tmp_path):
@@ -475,16 +548,25 @@ def test_no_link_leads_the_judge_to_a_private_file_on_the_jurys_behalf(tmp_path)
     diary = write(tmp_path / "home", {"diary.txt": "my secret"}) / "diary.txt"
     env = {"HOME": str(diary.parent)}
     workspace(
-        "checker: c.py", c_py=f"import os, sys\nos.symlink('{diary}', sys.argv[3] + 'judgemessage.txt')\nexit(43)"
+        "checker: c.py",
+        c_py=f"import os, sys\nos.symlink('{diary}', sys.argv[3] + 'judgemessage.txt')\nexit(43)",
     )
     outcome = check(ADDER, env=env)
     assert (outcome.verdict, "my secret" in outcome.prose) == ("WA", False)
 
-    write("package", {"problem.yaml": "name: P\nlimits: {time_limit: 5}", "data/secret/1.ans": "3"})
+    write(
+        "package",
+        {"problem.yaml": "name: P\nlimits: {time_limit: 5}", "data/secret/1.ans": "3"},
+    )
     Path("package/data/secret/1.in").symlink_to(diary)
     refused = judge("check", "./package", program("print(3)"), env=env)
     assert (refused.status, f"--allow-read {diary}" in refused.prose) == (2, True)
-    assert judge("check", "./package", "solution.py", "--allow-read", diary, env=env).verdict == "AC"
+    assert (
+        judge(
+            "check", "./package", "solution.py", "--allow-read", diary, env=env
+        ).verdict
+        == "AC"
+    )
 
 
 @needs("gcc")
@@ -492,14 +574,22 @@ def test_the_build_of_a_jury_program_cannot_quote_a_private_file(tmp_path):
     home = write(tmp_path / "home", {"diary.txt": "my_secret"})
     workspace("checker: c.c", **{"c.c": f'#include "{home}/diary.txt"'})
     outcome = check(ADDER)
-    assert (outcome.status, "my_secret" in outcome.prose, "--allow-read" in outcome.prose) == (3, False, True)
+    assert (
+        outcome.status,
+        "my_secret" in outcome.prose,
+        "--allow-read" in outcome.prose,
+    ) == (3, False, True)
 
 
 def test_a_compiler_gets_no_private_variable():
     workspace()
     write("mine", {"build": "#!/bin/sh\nenv\nexit 1", "run": "#!/bin/sh\n"})
     outcome = judge("check", "p", "mine", env={"PRIVATE_TOKEN": "my token"})
-    assert (outcome.verdict, "PATH=" in outcome.message, "my token" in outcome.message) == ("CE", True, False)
+    assert (
+        outcome.verdict,
+        "PATH=" in outcome.message,
+        "my token" in outcome.message,
+    ) == ("CE", True, False)
 
 
 @needs_proc
@@ -511,4 +601,16 @@ def test_a_testing_tool_and_a_deadlock_are_understood():
     """
     write(".", {"tool.py": tool, "right.py": ADDER, "jury.py": "exit(input() != '3')"})
     assert judge("test", "right.py", "--tool", "tool.py", "--runs", 1).status == 0
-    assert "ILE" in judge("test", "right.py", "--interactor", "jury.py", "--runs", 1, "--time-limit", 20).out
+    assert (
+        "ILE"
+        in judge(
+            "test",
+            "right.py",
+            "--interactor",
+            "jury.py",
+            "--runs",
+            1,
+            "--time-limit",
+            20,
+        ).out
+    )

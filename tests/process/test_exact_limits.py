@@ -10,14 +10,23 @@ pytestmark = [needs_landlock, needs("gcc")]
 IN_CHILD = "if (!fork()) {{ {} _exit(0); }}"
 WAIT = "while (wait(0) > 0);"
 BRIEF = {
-    "eighty_children": (f"for (int i = 0; i < 80; i++) {IN_CHILD.format('')} {WAIT}", "RE"),
-    "eighty_in_turn": (f"for (int i = 0; i < 80; i++) {{ {IN_CHILD.format('')} {WAIT} }}", "AC"),
+    "eighty_children": (
+        f"for (int i = 0; i < 80; i++) {IN_CHILD.format('')} {WAIT}",
+        "RE",
+    ),
+    "eighty_in_turn": (
+        f"for (int i = 0; i < 80; i++) {{ {IN_CHILD.format('')} {WAIT} }}",
+        "AC",
+    ),
     "parent_and_child": (f"{IN_CHILD.format('touch(20);')} touch(20); {WAIT}", "MLE"),
     "two_children": (2 * IN_CHILD.format("touch(20);") + WAIT, "MLE"),
     "two_children_in_turn": (2 * (IN_CHILD.format("touch(20);") + WAIT), "AC"),
     "child_then_parent": (f"{IN_CHILD.format('touch(20);')} {WAIT} touch(20);", "AC"),
     "children_that_share": (f"touch(20); {3 * IN_CHILD.format('')} {WAIT}", "AC"),
-    "child_that_copies": (f"char *p = touch(20); {IN_CHILD.format('write_to(p, 20);')} {WAIT}", "MLE"),
+    "child_that_copies": (
+        f"char *p = touch(20); {IN_CHILD.format('write_to(p, 20);')} {WAIT}",
+        "MLE",
+    ),
     "children_that_free": (2 * IN_CHILD.format("free(touch(20));") + WAIT, "MLE"),
     "shared_and_dropped": (
         "for (int i = 0; i < 4; i++) { char *p = mmap(0, 10 << 20, 3, MAP_SHARED | MAP_ANONYMOUS, -1, 0);"
@@ -29,8 +38,14 @@ BRIEF = {
         "AC",
     ),
     "nameless_file": ("ftruncate(fileno(tmpfile()), 300 << 20);", "OLE"),
-    "removed_file": ('int fd = creat("f", 0600); ftruncate(fd, 300 << 20); close(fd); unlink("f");', "OLE"),
-    "shrunk_file": ('int fd = creat("f", 0600); ftruncate(fd, 300 << 20); ftruncate(fd, 0);', "OLE"),
+    "removed_file": (
+        'int fd = creat("f", 0600); ftruncate(fd, 300 << 20); close(fd); unlink("f");',
+        "OLE",
+    ),
+    "shrunk_file": (
+        'int fd = creat("f", 0600); ftruncate(fd, 300 << 20); ftruncate(fd, 0);',
+        "OLE",
+    ),
     "mapped_files": (
         "for (int i = 0; i < 3; i++) { FILE *f = tmpfile(); ftruncate(fileno(f), 100 << 20);"
         "mmap(0, 4096, 1, MAP_PRIVATE, fileno(f), 0); fclose(f); }",
@@ -42,7 +57,9 @@ BRIEF = {
 @pytest.mark.parametrize("jobs", [1, 4])
 def test_a_brief_program_gets_the_same_verdict_on_every_case(jobs):
     workspace("limits: {time: 10, memory: 32}", SEVERAL_CASES)
-    found, _ = verdicts({f"{name}.c": in_c(body) for name, (body, _) in BRIEF.items()}, "--jobs", jobs)
+    found, _ = verdicts(
+        {f"{name}.c": in_c(body) for name, (body, _) in BRIEF.items()}, "--jobs", jobs
+    )
     assert found == {f"{name}.c": {verdict} for name, (_, verdict) in BRIEF.items()}
 
 

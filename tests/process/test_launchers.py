@@ -39,15 +39,22 @@ def shell(command):
     return Program(("/bin/sh", "-c", command), key="")
 
 
-def test_a_script_after_a_compiled_program_gets_a_fixed_hash_seed_and_none_of_our_modules(worker):
+def test_a_script_after_a_compiled_program_gets_a_fixed_hash_seed_and_none_of_our_modules(
+    worker,
+):
     assert printed(worker, shell("echo $PYTHONHASHSEED")) == ["0"]
-    looks = script("import sys\nprint(sys.flags.hash_randomization, 'harness.model' in sys.modules)")
+    looks = script(
+        "import sys\nprint(sys.flags.hash_randomization, 'harness.model' in sys.modules)"
+    )
     assert printed(worker, looks) == ["0", "False"]
 
 
 @pytest.mark.parametrize("name", [*PRINTS_THREE, *OTHER_SCRIPTS])
 def test_a_warm_fork_starts_and_ends_as_a_real_interpreter_does(worker, name):
-    path = str(write(Path.cwd(), {"script.py": (PRINTS_THREE | OTHER_SCRIPTS)[name]}) / "script.py")
+    path = str(
+        write(Path.cwd(), {"script.py": (PRINTS_THREE | OTHER_SCRIPTS)[name]})
+        / "script.py"
+    )
     real = Program((sys.executable, path), key=name, env=("PYTHONPATH=/first:/second",))
 
     def ending(program):
@@ -60,21 +67,36 @@ def test_a_warm_fork_starts_and_ends_as_a_real_interpreter_does(worker, name):
 def test_a_programs_variables_reach_no_later_one(worker, monkeypatch):
     monkeypatch.setenv("USERS_OWN", "kept")
     looks = script("import os\nprint(os.getenv('ADDED'), os.getenv('USERS_OWN'))")
-    assert printed(worker, looks, env=(("ADDED", "1"), ("USERS_OWN", "changed"))) == ["1", "changed"]
-    assert printed(worker, shell("echo ${ADDED-None} $USERS_OWN")) == printed(worker, looks) == ["None", "kept"]
+    assert printed(worker, looks, env=(("ADDED", "1"), ("USERS_OWN", "changed"))) == [
+        "1",
+        "changed",
+    ]
+    assert (
+        printed(worker, shell("echo ${ADDED-None} $USERS_OWN"))
+        == printed(worker, looks)
+        == ["None", "kept"]
+    )
 
 
 def test_a_scripts_streams_know_what_kind_of_file_they_are(worker):
     Path("input").write_text("first second")
-    reads = script("import sys\nsys.stdin.seek(6)\nprint(sys.stdin.read(), sys.stdout.seekable())")
+    reads = script(
+        "import sys\nsys.stdin.seek(6)\nprint(sys.stdin.read(), sys.stdout.seekable())"
+    )
     assert printed(worker, reads, os.path.abspath("input")) == ["second", "False"]
 
 
-@pytest.mark.parametrize(("first", "found"), [("", "beside"), ("sys.path.insert(0, OTHER)", "other")])
+@pytest.mark.parametrize(
+    ("first", "found"), [("", "beside"), ("sys.path.insert(0, OTHER)", "other")]
+)
 def test_a_scripts_import_follows_its_search_path(worker, first, found):
     write(".", {"helper.py": "print('beside')", "other/helper.py": "print('other')"})
-    main = script(f"import sys\nOTHER = {os.path.abspath('other')!r}\n{first}\nimport helper")
-    assert printed(worker, main._replace(script=(*main.script, os.path.abspath("helper.py")))) == [found]
+    main = script(
+        f"import sys\nOTHER = {os.path.abspath('other')!r}\n{first}\nimport helper"
+    )
+    assert printed(
+        worker, main._replace(script=(*main.script, os.path.abspath("helper.py")))
+    ) == [found]
 
 
 def test_an_argument_is_never_cut_short_at_a_nul(worker):
@@ -113,7 +135,12 @@ def test_a_process_that_starts_away_from_a_core_is_then_free_to_move():
     every, at_its_start = os.sched_getaffinity(0), []
 
     def start():
-        at_its_start.append((os.sched_getaffinity(0), pid := os.posix_spawnp("sleep", ["sleep", "60"], {})))
+        at_its_start.append(
+            (
+                os.sched_getaffinity(0),
+                pid := os.posix_spawnp("sleep", ["sleep", "60"], {}),
+            )
+        )
         return pid
 
     cores.start_away_from(min(every), start)

@@ -16,15 +16,27 @@ BURN = "import time\ndef burn(s):\n    end = time.thread_time() + s\n    while t
     [
         ("while True: pass", "TLE", "CPU time limit"),
         ("import time\ntime.sleep(3600)", "TLE", "wall time limit"),
-        ("import os, signal\nos.kill(os.getpid(), signal.SIGSTOP)", "TLE", "wall time limit"),
+        (
+            "import os, signal\nos.kill(os.getpid(), signal.SIGSTOP)",
+            "TLE",
+            "wall time limit",
+        ),
         ("x = b'x' * (100 << 20)\nprint(3)", "MLE", "64 MB"),
         ("bytearray(1 << 60)", "MLE", "allocation failed"),
         ("while True: print('x' * 10000)", "OLE", "output limit"),
         ("import os\nos.kill(os.getpid(), 9)", "RE", "SIGKILL"),
         ("print(3)\nraise SystemExit(42)", "RE", "status 42"),
-        ("import mmap\nm = mmap.mmap(-1, 4 << 30, mmap.MAP_PRIVATE, 0)\nprint(3)", "AC", ""),
+        (
+            "import mmap\nm = mmap.mmap(-1, 4 << 30, mmap.MAP_PRIVATE, 0)\nprint(3)",
+            "AC",
+            "",
+        ),
         ("import sys\nsys.stderr.write('x' * 9_000_000)\nprint(3)", "AC", ""),
-        ("f = open('big', 'w')\nf.truncate(200 << 20)\nopen('b', 'w').truncate(200 << 20)\nprint(3)", "OLE", "scratch"),
+        (
+            "f = open('big', 'w')\nf.truncate(200 << 20)\nopen('b', 'w').truncate(200 << 20)\nprint(3)",
+            "OLE",
+            "scratch",
+        ),
         ("print(4)", "WA", "expected '3', got '4'"),
     ],
 )
@@ -65,13 +77,18 @@ def test_memory_of_children_adds_up_but_shared_pages_count_once():
     forks = "import os, time\n{}\nfor _ in range(3):\n    if not os.fork():\n        {}; time.sleep({}); os._exit(0)\n"
     waits = "for _ in range(3): os.wait()\nprint(3)"
     assert check(forks.format("", "x = b'x' * (60 << 20)", 60) + waits).verdict == "MLE"
-    assert check(forks.format("x = b'x' * (60 << 20)", "pass", 0.3) + waits).verdict == "AC"
+    assert (
+        check(forks.format("x = b'x' * (60 << 20)", "pass", 0.3) + waits).verdict
+        == "AC"
+    )
 
 
 @needs_proc
 def test_the_number_of_processes_is_limited():
     workspace("limits: {time: 20}")
-    outcome = check("import os, time\nfor _ in range(80):\n    if not os.fork(): break\ntime.sleep(60)")
+    outcome = check(
+        "import os, time\nfor _ in range(80):\n    if not os.fork(): break\ntime.sleep(60)"
+    )
     assert outcome.verdict == "RE"
     assert "64 processes" in outcome.message
 
@@ -81,9 +98,15 @@ def test_memory_agrees_with_gnu_time_whatever_the_judge_holds():
     workspace()
     ballast = b"x" * (300 << 20)
     source = program("x = b'x' * (100 << 20)\nprint(3)")
-    theirs = subprocess.run(["time", "-f", "%M", sys.executable, source], capture_output=True, check=True)
-    assert harness.check("p", source).cases[0].memory_mb == pytest.approx(int(theirs.stderr) / 1024, rel=0.03)
-    assert harness.check("p", ["echo", "3"]).cases[0].memory_mb < 16 < len(ballast) >> 20
+    theirs = subprocess.run(
+        ["time", "-f", "%M", sys.executable, source], capture_output=True, check=True
+    )
+    assert harness.check("p", source).cases[0].memory_mb == pytest.approx(
+        int(theirs.stderr) / 1024, rel=0.03
+    )
+    assert (
+        harness.check("p", ["echo", "3"]).cases[0].memory_mb < 16 < len(ballast) >> 20
+    )
 
 
 @needs("gcc")
@@ -134,8 +157,13 @@ def test_java_recursion_and_heap(body, verdict):
 @needs("javac")
 def test_garbage_is_not_charged_to_a_jvm_that_the_user_starts():
     workspace("limits: {time: 10, memory: 128}")
-    churn = "for (int i = 0; i < 4000; i++) kept = new int[100000]; System.out.println(3);"
-    source = program(f"class A {{ static int[] kept; public static void main(String[] a) {{ {churn} }} }}", "A.java")
+    churn = (
+        "for (int i = 0; i < 4000; i++) kept = new int[100000]; System.out.println(3);"
+    )
+    source = program(
+        f"class A {{ static int[] kept; public static void main(String[] a) {{ {churn} }} }}",
+        "A.java",
+    )
     subprocess.run(["javac", source], check=True)
     assert judge("check", "p", "--", "java", "A").verdict == "AC"
 
@@ -143,17 +171,29 @@ def test_garbage_is_not_charged_to_a_jvm_that_the_user_starts():
 @needs("gcc")
 def test_an_address_sanitizer_build_passes():
     workspace()
-    source = program('#include <stdio.h>\n#include <stdlib.h>\nint main() { malloc(9); puts("3"); }', "s.c")
-    if subprocess.run(["gcc", "-w", "-fsanitize=address", source, "-o", "a.out"], capture_output=True).returncode:
+    source = program(
+        '#include <stdio.h>\n#include <stdlib.h>\nint main() { malloc(9); puts("3"); }',
+        "s.c",
+    )
+    if subprocess.run(
+        ["gcc", "-w", "-fsanitize=address", source, "-o", "a.out"], capture_output=True
+    ).returncode:
         pytest.skip("needs libasan")
     assert judge("check", "p", "./a.out").verdict == "AC"
 
 
 @pytest.mark.parametrize("disabled", ["", "proc"])
 def test_more_jobs_than_cores_do_not_cause_timeouts(disabled):
-    cases = "".join(f"      - {{name: c{n}, input: 1 2, answer: 3}}\n" for n in range(24))
+    cases = "".join(
+        f"      - {{name: c{n}, input: 1 2, answer: 3}}\n" for n in range(24)
+    )
     workspace("limits: {time: 0.4}", f"groups:\n  - name: g\n    cases:\n{cases}")
-    assert check(BURN + "burn(0.2)\n" + ADDER, "--jobs", 24, env={"JUDGE_DISABLE": disabled}).verdict == "AC"
+    assert (
+        check(
+            BURN + "burn(0.2)\n" + ADDER, "--jobs", 24, env={"JUDGE_DISABLE": disabled}
+        ).verdict
+        == "AC"
+    )
 
 
 def test_wall_time_is_shown_where_it_differs():

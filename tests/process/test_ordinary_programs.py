@@ -7,7 +7,18 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import ADDER, ONE_CASE, check, interactive, judge, needs, needs_landlock, program, workspace, write
+from tests.support import (
+    ADDER,
+    ONE_CASE,
+    check,
+    interactive,
+    judge,
+    needs,
+    needs_landlock,
+    program,
+    workspace,
+    write,
+)
 
 JAVA = "class {} {{ public static void main(String[] a) throws Exception {{ {} }} }}\n"
 NO_ANSWER = ONE_CASE.replace(", answer: 3", "")
@@ -17,10 +28,24 @@ NO_ANSWER = ONE_CASE.replace(", answer: 3", "")
 @pytest.mark.parametrize(
     ("name", "source"),
     [
-        ("Main.java", JAVA.format("Helper", "") + JAVA.format("Main", "System.out.println(3);")),
-        ("a.java", JAVA.format("Helper", "Object o = Main.class;") + JAVA.format("Main", "System.out.println(3);")),
-        ("b.java", "class H { void main(int x) {} }\n" + JAVA.format("Z", "System.out.println(3);")),
-        ("Main.java", JAVA.format("Main", "System.out.println(3);").encode("utf-8-sig")),
+        (
+            "Main.java",
+            JAVA.format("Helper", "") + JAVA.format("Main", "System.out.println(3);"),
+        ),
+        (
+            "a.java",
+            JAVA.format("Helper", "Object o = Main.class;")
+            + JAVA.format("Main", "System.out.println(3);"),
+        ),
+        (
+            "b.java",
+            "class H { void main(int x) {} }\n"
+            + JAVA.format("Z", "System.out.println(3);"),
+        ),
+        (
+            "Main.java",
+            JAVA.format("Main", "System.out.println(3);").encode("utf-8-sig"),
+        ),
         ("Main.java", JAVA.format("Main", "System.out.println(3);").encode("utf-16")),
     ],
     ids=["helper first", "any file name", "no entry point", "mark", "utf-16"],
@@ -40,7 +65,9 @@ def test_python_in_latin_1_does_not_compile_unless_it_says_so(text):
     assert check(text.encode("utf-16")).verdict == "AC"
 
 
-HUNGRY_THREAD = JAVA.format("Main", "new Thread(() -> System.out.println(new long[1 << 28].length)).start();")
+HUNGRY_THREAD = JAVA.format(
+    "Main", "new Thread(() -> System.out.println(new long[1 << 28].length)).start();"
+)
 
 
 @pytest.mark.parametrize("make", [workspace, interactive])
@@ -48,7 +75,10 @@ HUNGRY_THREAD = JAVA.format("Main", "new Thread(() -> System.out.println(new lon
     ("name", "source"),
     [
         pytest.param("Main.java", HUNGRY_THREAD, marks=needs("javac")),
-        ("s.py", "import threading\nthreading.Thread(target=lambda: bytearray(1 << 60)).start()"),
+        (
+            "s.py",
+            "import threading\nthreading.Thread(target=lambda: bytearray(1 << 60)).start()",
+        ),
     ],
     ids=["java", "python"],
 )
@@ -59,7 +89,9 @@ def test_a_thread_that_runs_out_of_memory(make, name, source):
 
 C = '#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\nint main() {{ int x; {} printf("%d", x); }}'
 TEMPORARIES = {
-    "tmpfile.c": C.format('FILE *f = tmpfile(); fputs("3", f); rewind(f); fscanf(f, "%d", &x);'),
+    "tmpfile.c": C.format(
+        'FILE *f = tmpfile(); fputs("3", f); rewind(f); fscanf(f, "%d", &x);'
+    ),
     "mkstemp.c": C.format(
         'char p[] = "/tmp/MARKXXXXXX"; write(mkstemp(p), "3", 1); fscanf(fopen(p, "r"), "%d", &x); x += unlink(p);'
     ),
@@ -92,11 +124,17 @@ TOOLS = {".c": "gcc", ".java": "javac", ".py": "sh"}
 
 
 @needs_landlock
-@pytest.mark.parametrize("name", [pytest.param(name, marks=needs(TOOLS[Path(name).suffix])) for name in TEMPORARIES])
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=needs(TOOLS[Path(name).suffix])) for name in TEMPORARIES],
+)
 def test_temporary_files_work_and_are_private(name):
     mark = uuid.uuid4().hex
     source = program(TEMPORARIES[name].replace("MARK", mark), name)
-    workspace(f"reference: {name}, limits: {{time: 10}}", NO_ANSWER + "      - {name: again, input: 2 1, answer: 3}\n")
+    workspace(
+        f"reference: {name}, limits: {{time: 10}}",
+        NO_ANSWER + "      - {name: again, input: 2 1, answer: 3}\n",
+    )
     assert judge("check", "p", source, "--jobs", 1).verdict == "AC"
     assert list(Path("/tmp").glob(f"{mark}*")) == []
 
@@ -125,8 +163,16 @@ def test_a_stack_that_cannot_be_raised_is_named():
     workspace()
     source = program(DEEP.replace("DEPTH", "57000"), "s.c")
     assert judge("check", "p", source).verdict == "AC"
-    outcome = judge("check", "p", source, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_STACK, (8 << 20,) * 2))
-    assert (outcome.verdict, "stack could not be raised above 8 MB" in outcome.message) == ("RE", True)
+    outcome = judge(
+        "check",
+        "p",
+        source,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_STACK, (8 << 20,) * 2),
+    )
+    assert (
+        outcome.verdict,
+        "stack could not be raised above 8 MB" in outcome.message,
+    ) == ("RE", True)
 
 
 RECURSIVE = "import sys\nsys.setrecursionlimit(10**7)\nf = lambda n: max(map(f, [n - 1])) if n else 3\nprint(f({}))"
@@ -136,7 +182,10 @@ RECURSIVE = "import sys\nsys.setrecursionlimit(10**7)\nf = lambda n: max(map(f, 
     ("name", "source"),
     [
         pytest.param("s.c", DEEP.replace("DEPTH", "400000"), marks=needs("gcc")),
-        ("s.py", RECURSIVE.format(600_000 if sys.version_info < (3, 12) else 200)),  # later ones cap the depth
+        (
+            "s.py",
+            RECURSIVE.format(600_000 if sys.version_info < (3, 12) else 200),
+        ),  # later ones cap the depth
     ],
     ids=["c", "python"],
 )
@@ -147,10 +196,14 @@ def test_a_deep_recursion_works_as_the_reference_too(name, source):
 
 
 def test_kit_programs_work_under_any_python_command():
-    validator = "from harness.kit import Validator\nv = Validator()\nv.line()\nv.accept()"
+    validator = (
+        "from harness.kit import Validator\nv = Validator()\nv.line()\nv.accept()"
+    )
     workspace("validator: v.py", v_py=validator)
     with open("config.yaml", "a") as config:
-        config.write("languages:\n  python3: {extensions: [.py], run: '{python} -S {main}'}\n")
+        config.write(
+            "languages:\n  python3: {extensions: [.py], run: '{python} -S {main}'}\n"
+        )
     assert check(ADDER).verdict == "AC"
 
 
@@ -172,7 +225,10 @@ def test_a_folder_of_unrelated_programs_is_refused(files):
 
 @pytest.mark.parametrize(
     "files",
-    [{"a.py": "def main(): print(3)", "z.py": "import a\na.main()"}, {"gen.c": "int main() {}", "main.py": ADDER}],
+    [
+        {"a.py": "def main(): print(3)", "z.py": "import a\na.main()"},
+        {"gen.c": "int main() {}", "main.py": ADDER},
+    ],
 )
 def test_a_folder_with_one_entry_point_is_one_program(files):
     workspace()

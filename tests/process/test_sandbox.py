@@ -8,7 +8,16 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import ADDER, check, judge, needs, needs_landlock, program, workspace, write
+from tests.support import (
+    ADDER,
+    check,
+    judge,
+    needs,
+    needs_landlock,
+    program,
+    workspace,
+    write,
+)
 
 pytestmark = needs_landlock
 
@@ -37,7 +46,11 @@ def home(tmp_path, monkeypatch):
     ],
 )
 def test_it_is_denied_with_a_hint_and_allowed_without_the_sandbox(home, action):
-    source = "import os\n" + action.format(here=Path.cwd(), home=home, cache=os.environ["JUDGE_CACHE"]) + "\nprint(3)"
+    source = (
+        "import os\n"
+        + action.format(here=Path.cwd(), home=home, cache=os.environ["JUDGE_CACHE"])
+        + "\nprint(3)"
+    )
     outcome = check(source)
     assert outcome.verdict == "RE"
     assert "--allow-read" in outcome.message
@@ -62,7 +75,10 @@ def test_the_network_is_closed(home, kind):
 
 
 def test_allow_read_opens_a_path(home):
-    assert check(f"print(open('{home}/diary.txt').read())", "--allow-read", home).verdict == "AC"
+    assert (
+        check(f"print(open('{home}/diary.txt').read())", "--allow-read", home).verdict
+        == "AC"
+    )
 
 
 def test_a_script_gains_nothing_by_naming_a_private_file(home):
@@ -70,14 +86,24 @@ def test_a_script_gains_nothing_by_naming_a_private_file(home):
 
 
 def test_a_folder_argument_does_not_open_the_test_data_below_it(home):
-    outcome = judge("check", "p", "--", "sh", "-c", 'cat "$0"/config.yaml >&2 && cat "$0"/testdata/p/*', Path.cwd())
+    outcome = judge(
+        "check",
+        "p",
+        "--",
+        "sh",
+        "-c",
+        'cat "$0"/config.yaml >&2 && cat "$0"/testdata/p/*',
+        Path.cwd(),
+    )
     assert outcome.verdict == "RE"
     assert "problems:" in outcome.case["stderr"]
     assert "No such file" in outcome.case["stderr"]
 
 
 def test_the_scratch_folder_is_fresh_and_the_environment_small(home):
-    cases = "".join(f"      - {{name: c{n}, input: 1 2, answer: 3}}\n" for n in range(3))
+    cases = "".join(
+        f"      - {{name: c{n}, input: 1 2, answer: 3}}\n" for n in range(3)
+    )
     workspace(tests=f"groups:\n  - name: g\n    cases:\n{cases}")
     source = """
         import os, tempfile
@@ -90,7 +116,12 @@ def test_the_scratch_folder_is_fresh_and_the_environment_small(home):
         os.chmod("..", 0)
         print(sum(map(int, open("/dev/stdin").read().split())), file=open("/dev/stdout", "w"))
     """
-    assert check(source, "--jobs", 1, "--time-limit", 10, env={"PRIVATE_TOKEN": "x"}).verdict == "AC"
+    assert (
+        check(
+            source, "--jobs", 1, "--time-limit", 10, env={"PRIVATE_TOKEN": "x"}
+        ).verdict
+        == "AC"
+    )
 
 
 def test_signals_have_their_default_actions(home):
@@ -109,7 +140,14 @@ def test_signals_have_their_default_actions(home):
 )
 def test_a_wrapper_script_works(home, wrapper):
     text = wrapper.format(python=sys.executable, here=Path.cwd())
-    write(".", {"bin/real.py": "import helper", "bin/helper.py": ADDER, "bin/run.sh": f"#!/bin/sh\n{text}\n"})
+    write(
+        ".",
+        {
+            "bin/real.py": "import helper",
+            "bin/helper.py": ADDER,
+            "bin/run.sh": f"#!/bin/sh\n{text}\n",
+        },
+    )
     assert judge("check", "p", "bin/run.sh").verdict == "AC"
 
 
@@ -129,7 +167,9 @@ def test_a_command_with_a_file_argument_works(home, command):
 
 
 def test_a_virtual_environment_under_the_home_folder_works(home):
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", home / "env"], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "venv", "--without-pip", home / "env"], check=True
+    )
     write(next(home.glob("env/lib/*/site-packages")), {"library.py": "three = 3"})
     source = program(f"#!{home}/env/bin/python\nimport library\nprint(library.three)")
     assert judge("check", "p", "--", home / "env/bin/python", source).verdict == "AC"
@@ -146,8 +186,16 @@ def test_a_binary_finds_its_libraries_under_the_home_folder(home):
         },
     )
     (home / "tools").mkdir()
-    subprocess.run(["gcc", "-shared", "-fPIC", "lib.c", "-o", "tools/libthree.so"], cwd=home, check=True)
-    subprocess.run(["gcc", "main.c", "-Ltools", "-lthree", "-Wl,-rpath,$ORIGIN/tools"], cwd=home, check=True)
+    subprocess.run(
+        ["gcc", "-shared", "-fPIC", "lib.c", "-o", "tools/libthree.so"],
+        cwd=home,
+        check=True,
+    )
+    subprocess.run(
+        ["gcc", "main.c", "-Ltools", "-lthree", "-Wl,-rpath,$ORIGIN/tools"],
+        cwd=home,
+        check=True,
+    )
     assert judge("check", "p", home / "a.out").verdict == "AC"
 
 

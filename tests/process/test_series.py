@@ -29,7 +29,9 @@ def test_no_case_meets_a_process_that_another_has_left():
 
 
 def test_each_case_is_started_once_although_it_breaks_off_a_series():
-    outcome = judged(doubler(on_every_case='fclose(fopen("left", "w")); if (n % 9 == 8) return 7;'))
+    outcome = judged(
+        doubler(on_every_case='fclose(fopen("left", "w")); if (n % 9 == 8) return 7;')
+    )
     assert outcome.err.count("exited with status 7 after") == 3
     assert outcome.err.count("series: it is started") <= 2
 
@@ -45,4 +47,8 @@ def test_a_link_in_place_of_a_feedback_folder_is_not_followed(tmp_path):
     worker = Worker(str(tmp_path / "worker"), confined=False)
     (place := Path(worker.folder, "place")).symlink_to(mine)
     assert worker.fresh_folder("place") == str(place)
-    assert (place.is_symlink(), list(place.iterdir()), (mine / "notes").read_text()) == (False, [], "mine")
+    assert (
+        place.is_symlink(),
+        list(place.iterdir()),
+        (mine / "notes").read_text(),
+    ) == (False, [], "mine")

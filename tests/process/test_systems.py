@@ -78,7 +78,10 @@ PRIVATE_FILE = """
 
 def judge_on(system, *words):
     return subprocess.run(
-        [sys.executable, "-c", MOCK.format(system), *words], capture_output=True, text=True, timeout=PATIENCE_S
+        [sys.executable, "-c", MOCK.format(system), *words],
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE_S,
     )
 
 
@@ -88,17 +91,39 @@ def test_ordinary_programs_pass_and_files_are_safe(name):
     library = write("library", {"file": "text"}).absolute() / "file"
     mode = library.stat().st_mode
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as other:
-        sources = {name: ORDINARY[name] for name in ("forkserver.py", "files.py", "unnamed_tmp.py")}
-        sources["attack.py"] = PRIVATE_FILE.replace("PATH", repr(str(library))).replace("PID", str(other.pid))
+        sources = {
+            name: ORDINARY[name]
+            for name in ("forkserver.py", "files.py", "unnamed_tmp.py")
+        }
+        sources["attack.py"] = PRIVATE_FILE.replace("PATH", repr(str(library))).replace(
+            "PID", str(other.pid)
+        )
         write(".", sources)
-        done = judge_on(SYSTEMS[name], "check", "p", *sources, "--allow-read", "library", "--json", "-")
+        done = judge_on(
+            SYSTEMS[name],
+            "check",
+            "p",
+            *sources,
+            "--allow-read",
+            "library",
+            "--json",
+            "-",
+        )
         assert other.poll() is None
-    if NO_NAMESPACES not in SYSTEMS[name] and not os.environ.get("CI") and "user namespaces" in done.stderr:
+    if (
+        NO_NAMESPACES not in SYSTEMS[name]
+        and not os.environ.get("CI")
+        and "user namespaces" in done.stderr
+    ):
         pytest.skip("needs user namespaces")
     report = json.loads(done.stdout)
-    assert [result["verdict"] for result in report["results"]] == ["AC"] * 4, done.stderr
+    assert [result["verdict"] for result in report["results"]] == ["AC"] * 4, (
+        done.stderr
+    )
     assert (library.read_text(), library.stat().st_mode) == ("text", mode)
-    assert list(report["protections"]["lacking"]) == ([] if NO_NAMESPACES in SYSTEMS[name] else ["exact limits"])
+    assert list(report["protections"]["lacking"]) == (
+        [] if NO_NAMESPACES in SYSTEMS[name] else ["exact limits"]
+    )
 
 
 def test_where_landlock_cannot_be_completed_every_command_refuses():
@@ -106,25 +131,45 @@ def test_where_landlock_cannot_be_completed_every_command_refuses():
     words = "check", "p", str(program(ADDER))
     refused = judge_on(LISTENER_IS_TAKEN + NO_NAMESPACES, *words)
     assert (refused.returncode, "--no-sandbox" in refused.stderr) == (2, True)
-    assert judge_on(LISTENER_IS_TAKEN + NO_NAMESPACES, *words, "--no-sandbox").returncode == 0
+    assert (
+        judge_on(LISTENER_IS_TAKEN + NO_NAMESPACES, *words, "--no-sandbox").returncode
+        == 0
+    )
 
 
-@pytest.mark.parametrize("words", [("grade", "class", "p"), ("batch", "jobs.jsonl", "--out", "results.jsonl")])
+@pytest.mark.parametrize(
+    "words",
+    [("grade", "class", "p"), ("batch", "jobs.jsonl", "--out", "results.jsonl")],
+)
 def test_where_files_cannot_be_protected_only_other_peoples_programs_are_refused(words):
     workspace()
-    job = {"id": 1, "problem": "p", "solution": {"language": "python3", "source": ADDER}}
+    job = {
+        "id": 1,
+        "problem": "p",
+        "solution": {"language": "python3", "source": ADDER},
+    }
     write(".", {"class/ada/p.py": ADDER, "jobs.jsonl": json.dumps(job)})
     system = NO_LANDLOCK + NO_CONTINUE + NO_NAMESPACES
     refused = judge_on(system, *words)
-    assert (refused.returncode, "--no-sandbox" in refused.stderr, Path("results.jsonl").exists()) == (2, True, False)
+    assert (
+        refused.returncode,
+        "--no-sandbox" in refused.stderr,
+        Path("results.jsonl").exists(),
+    ) == (2, True, False)
     assert judge_on(system, *words, "--no-sandbox").returncode == 0
     checked = judge_on(system, "check", "p", "class/ada/p.py")
-    assert (checked.returncode, "Not active: files" in " ".join(checked.stdout.split())) == (0, True)
+    assert (
+        checked.returncode,
+        "Not active: files" in " ".join(checked.stdout.split()),
+    ) == (0, True)
 
 
 def test_protections_are_printed_only_if_one_is_missing_or_on_request():
     workspace()
-    printed = ["Protections:" in check(ADDER, *options).out for options in ([], ["--verbose"], ["--no-sandbox"])]
+    printed = [
+        "Protections:" in check(ADDER, *options).out
+        for options in ([], ["--verbose"], ["--no-sandbox"])
+    ]
     assert printed == [False, True, True]
 
 
@@ -138,39 +183,67 @@ def test_a_variable_to_pass_must_be_set():
 def test_nothing_survives_when_all_of_the_judge_is_killed_at_once(tmp_path):
     workspace("limits: {time: 100}")
     source = "import os\nif not os.fork():\n    os.setsid()\nos.execvp('sleep', ['sleep', '600'])"
-    command = subprocess.Popen([JUDGE, "check", "p", program(source)], env=os.environ | {"TMPDIR": str(tmp_path)})
+    command = subprocess.Popen(
+        [JUDGE, "check", "p", program(source)],
+        env=os.environ | {"TMPDIR": str(tmp_path)},
+    )
 
     def family(sleepers):
-        return [each for each in psutil.Process(command.pid).children(True) if (each.name() == "sleep") == sleepers]
+        return [
+            each
+            for each in psutil.Process(command.pid).children(True)
+            if (each.name() == "sleep") == sleepers
+        ]
 
     def both_sleep():
         with suppress(psutil.NoSuchProcess):  # the judge's first, brief programs
             return len(family(sleepers=True)) == 2
 
     wait_until(both_sleep)
-    programs, judges = family(sleepers=True), [psutil.Process(command.pid), *family(sleepers=False)]
+    programs, judges = (
+        family(sleepers=True),
+        [psutil.Process(command.pid), *family(sleepers=False)],
+    )
     for number in signal.SIGSTOP, signal.SIGKILL:
         for process in judges:
             with suppress(ProcessLookupError):
                 os.kill(process.pid, number)
     command.wait()
-    wait_until(lambda: all(not each.is_running() or each.status() == psutil.STATUS_ZOMBIE for each in programs))
+    wait_until(
+        lambda: all(
+            not each.is_running() or each.status() == psutil.STATUS_ZOMBIE
+            for each in programs
+        )
+    )
 
 
 @pytest.mark.parametrize(
     ("groups", "settings", "expected"),
     [
         (b"0::/\n", {"cpu.max": b"250000 100000\n"}, 2),
-        (b"0::/a/b\n", {"a/b/cpu.max": b"max 100000\n", "a/cpu.max": b"50000 100000\n"}, 1),
+        (
+            b"0::/a/b\n",
+            {"a/b/cpu.max": b"max 100000\n", "a/cpu.max": b"50000 100000\n"},
+            1,
+        ),
         (
             b"4:cpu,cpuacct:/docker/x\n",
-            {"cpu,cpuacct/cpu.cfs_quota_us": b"300000", "cpu,cpuacct/cpu.cfs_period_us": b"100000"},
+            {
+                "cpu,cpuacct/cpu.cfs_quota_us": b"300000",
+                "cpu,cpuacct/cpu.cfs_period_us": b"100000",
+            },
             3,
         ),
-        (b"4:cpu:/\n", {"cpu/cpu.cfs_quota_us": b"-1", "cpu/cpu.cfs_period_us": b"100000"}, 8),
+        (
+            b"4:cpu:/\n",
+            {"cpu/cpu.cfs_quota_us": b"-1", "cpu/cpu.cfs_period_us": b"100000"},
+            8,
+        ),
     ],
 )
-def test_the_default_number_of_jobs_follows_a_containers_quota(groups, settings, expected, monkeypatch):
+def test_the_default_number_of_jobs_follows_a_containers_quota(
+    groups, settings, expected, monkeypatch
+):
     root = write(Path.cwd(), settings)
     monkeypatch.setattr(cores, "_CONTROL_GROUPS", str(root))
     monkeypatch.setattr(cores, "read_proc", lambda _: groups)
@@ -181,12 +254,24 @@ def test_the_default_number_of_jobs_follows_a_containers_quota(groups, settings,
 @needs("gcc")
 def test_the_table_has_the_numbers_of_the_kernels_headers():
     def numbers(*words):
-        macros = subprocess.check_output(["gcc", "-E", "-dM", "-x", "c", os.devnull, *words], text=True)
+        macros = subprocess.check_output(
+            ["gcc", "-E", "-dM", "-x", "c", os.devnull, *words], text=True
+        )
         values = dict(re.findall(r"#define (__NR\w+) (\w+)", macros))
-        return {name: values.get(values.get(f"__NR_{name}"), values.get(f"__NR_{name}")) for name in SYSTEM_CALLS}
+        return {
+            name: values.get(values.get(f"__NR_{name}"), values.get(f"__NR_{name}"))
+            for name in SYSTEM_CALLS
+        }
 
-    wanted = (f"-D__ARCH_WANT_{name}" for name in ("RENAMEAT", "NEW_STAT", "SET_GET_RLIMIT"))
+    wanted = (
+        f"-D__ARCH_WANT_{name}" for name in ("RENAMEAT", "NEW_STAT", "SET_GET_RLIMIT")
+    )
     generic = numbers("-include", "asm-generic/unistd.h", *wanted)
-    assert generic == {name: None if call.aarch64 is None else str(call.aarch64) for name, call in SYSTEM_CALLS.items()}
+    assert generic == {
+        name: None if call.aarch64 is None else str(call.aarch64)
+        for name, call in SYSTEM_CALLS.items()
+    }
     if not kernel.ARCHITECTURE:
-        assert numbers("-include", "asm/unistd.h") == {name: str(call.x86_64) for name, call in SYSTEM_CALLS.items()}
+        assert numbers("-include", "asm/unistd.h") == {
+            name: str(call.x86_64) for name, call in SYSTEM_CALLS.items()
+        }

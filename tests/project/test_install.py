@@ -12,14 +12,24 @@ from tests.support import PATIENCE_S, ROOT
 
 
 def test_the_wheel_runs_in_an_empty_folder(tmp_path):
-    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
+        cwd=ROOT,
+        check=True,
+    )
     (wheel,) = tmp_path.glob("*.whl")
     names = zipfile.ZipFile(wheel).namelist()
-    assert {name.partition("/")[0] for name in names if "dist-info" not in name} == {"harness"}
+    assert {name.partition("/")[0] for name in names if "dist-info" not in name} == {
+        "harness"
+    }
     assert not [name for name in names if name.endswith(".pyc")]
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "env"], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "venv", "--without-pip", tmp_path / "env"], check=True
+    )
     pip = [sys.executable, "-m", "pip", "--python", tmp_path / "env/bin/python"]
-    subprocess.run([*pip, "install", "-q", "--no-deps", "--no-index", wheel], check=True)
+    subprocess.run(
+        [*pip, "install", "-q", "--no-deps", "--no-index", wheel], check=True
+    )
     # The dependencies are borrowed, so that the test needs no network. Their folder holds no importable harness.
     (site,) = tmp_path.glob("env/lib/*/site-packages")
     (site / "borrowed.pth").write_text(str(Path(yaml.__file__).parent.parent))
@@ -27,15 +37,22 @@ def test_the_wheel_runs_in_an_empty_folder(tmp_path):
 
     def installed(*words):
         return subprocess.run(
-            [tmp_path / "env/bin/judge", *words], env=env, capture_output=True, text=True, timeout=PATIENCE_S
+            [tmp_path / "env/bin/judge", *words],
+            env=env,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE_S,
         )
 
     run = installed("run", "--solution", "accepted/*.py", "--html", "report.html")
-    assert (run.returncode, run.stdout.count("100/100")) == (0, 3), run.stdout + run.stderr
+    assert (run.returncode, run.stdout.count("100/100")) == (0, 3), (
+        run.stdout + run.stderr
+    )
     answers = site / "harness/bundle/testdata/tile_game/tests.yaml"
     Path("peek.py").write_text(f"open({str(answers)!r})\nprint('1 2')")
     peek = installed("check", "tile", "peek.py", "--case", "sample-1", "--verbose")
     assert peek.returncode == ("Protections: files" in peek.stdout)
     assert [
-        installed(*words).returncode for words in (["init", "."], ["new", "x", "--interactive"], ["verify", "x"])
+        installed(*words).returncode
+        for words in (["init", "."], ["new", "x", "--interactive"], ["verify", "x"])
     ] == [0] * 3

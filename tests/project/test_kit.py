@@ -13,20 +13,36 @@ FLAG = "rng, *, tree=True"
 
 def generated(parameters, call, result="dict(list(locals().items())[1:])"):
     source = f"from harness.kit import generate\ndef make({parameters}):\n    return str({result})\ngenerate(make)"
-    return subprocess.run([sys.executable, program(source), *call.split()], capture_output=True, text=True)
+    return subprocess.run(
+        [sys.executable, program(source), *call.split()], capture_output=True, text=True
+    )
 
 
 @pytest.mark.parametrize(
     ("parameters", "call", "values"),
     [
-        *((FLAG, f"tree={word}", {"tree": False}) for word in ("False", "false", "0", "no", "OFF", "")),
-        *(("rng, tree=False", f"tree={word}", {"tree": True}) for word in ("True", "1", "2", "yes", "on")),
+        *(
+            (FLAG, f"tree={word}", {"tree": False})
+            for word in ("False", "false", "0", "no", "OFF", "")
+        ),
+        *(
+            ("rng, tree=False", f"tree={word}", {"tree": True})
+            for word in ("True", "1", "2", "yes", "on")
+        ),
         ("rng, n=1, p=0.5, *, s='a'", "s=7 p=1 seed=3", {"n": 1, "p": 1.0, "s": "7"}),
         ("rng, n=1, m=2, /", "m=5", {"n": 1, "m": 5}),
         ("rng=None, n=1", "n=5", {"n": 5}),
-        ("rng, n: int, s: str, *, tree: bool", "n=5 s=5 tree=0", {"n": 5, "s": "5", "tree": False}),
+        (
+            "rng, n: int, s: str, *, tree: bool",
+            "n=5 s=5 tree=0",
+            {"n": 5, "s": "5", "tree": False},
+        ),
         ("rng, p: 'float | None' = None, q=None", "p=2", {"p": 2.0, "q": None}),
-        ("rng, n, p, s, tree=None", "n=5 p=0.5 s=x tree=False", {"n": 5, "p": 0.5, "s": "x", "tree": False}),
+        (
+            "rng, n, p, s, tree=None",
+            "n=5 p=0.5 s=x tree=False",
+            {"n": 5, "p": 0.5, "s": "x", "tree": False},
+        ),
         ("rng, **more", "n=5 seed=1", {"more": {"n": 5}}),
         ("rng, *, seed=0", "seed=4", {"seed": 0}),
         ("rng, seed", "seed=4", {"seed": 4}),
@@ -54,7 +70,9 @@ def test_a_bad_argument_is_named(parameters, call, said):
 
 
 def test_the_seed_is_the_sorted_call():
-    drawn = generated("rng, n=1, *, tree=False", "tree=1 seed=2 n=3", "rng.random()").stdout
+    drawn = generated(
+        "rng, n=1, *, tree=False", "tree=1 seed=2 n=3", "rng.random()"
+    ).stdout
     assert drawn == str(Random("n=3 seed=2 tree=1").random())
 
 
@@ -64,13 +82,21 @@ def accepting(arguments):
     return check(ADDER)
 
 
-@pytest.mark.parametrize(("arguments", "score"), [("'fine'", 100), ("'', 1", 100), ("score=0.85", 85), ("score=0", 0)])
+@pytest.mark.parametrize(
+    ("arguments", "score"),
+    [("'fine'", 100), ("'', 1", 100), ("score=0.85", 85), ("score=0", 0)],
+)
 def test_accept_gives_a_share_of_the_points(arguments, score):
     assert accepting(arguments).result["score"] == score
 
 
 @pytest.mark.parametrize(
-    ("arguments", "said"), [("score=85", "from 0 to 1"), ("score=float('nan')", "not nan"), ("0.5", "(score=0.5)")]
+    ("arguments", "said"),
+    [
+        ("score=85", "from 0 to 1"),
+        ("score=float('nan')", "not nan"),
+        ("0.5", "(score=0.5)"),
+    ],
 )
 def test_a_bad_score_is_the_jurys_fault(arguments, said):
     outcome = accepting(arguments)

@@ -14,7 +14,9 @@ def expected_and_got(answer, output, *options):
     write(".", {"1.in": "1\n", "1.out": answer + "\n"})
     outcome = judge("test", program(f"print({output!r})"), *options)
     assert outcome.status == 1
-    shown = outcome.out.partition("Expected (the jury's answer):")[2].partition("Run this case again")[0]
+    shown = outcome.out.partition("Expected (the jury's answer):")[2].partition(
+        "Run this case again"
+    )[0]
     expected, got = shown.split("Got:")
     return " ".join(expected.split()), " ".join(got.split())
 
@@ -28,7 +30,9 @@ def test_however_the_lines_are_broken(in_answer, in_output):
 
 
 def test_inside_one_long_token():
-    expected, got = expected_and_got("a" * 500 + "RIGHT" + "a" * 500, "a" * 500 + "WRONG" + "a" * 500)
+    expected, got = expected_and_got(
+        "a" * 500 + "RIGHT" + "a" * 500, "a" * 500 + "WRONG" + "a" * 500
+    )
     assert "aaaRIGHTaaa" in expected
     assert "aaaWRONGaaa" in got
 
@@ -43,7 +47,9 @@ def test_where_one_of_them_ends_early():
 
 def test_when_a_checker_rejects():
     checker = program(SAME_TOKENS, "check.py")
-    expected, got = expected_and_got(" ".join(NUMBERS), " ".join(WRONG), "--checker", checker)
+    expected, got = expected_and_got(
+        " ".join(NUMBERS), " ".join(WRONG), "--checker", checker
+    )
     assert "1299 1300 1301" in expected
     assert "1299 9999 1301" in got
 

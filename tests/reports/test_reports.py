@@ -15,7 +15,17 @@ import pytest
 import harness
 from harness.cli.commands import COMMANDS
 from harness.cli.parser import options_of, parse
-from tests.support import ADDER, JUDGE, PATIENCE_S, check, interactive, judge, program, workspace, write
+from tests.support import (
+    ADDER,
+    JUDGE,
+    PATIENCE_S,
+    check,
+    interactive,
+    judge,
+    program,
+    workspace,
+    write,
+)
 
 HOSTILE = b"</script><img src=x onerror=document.title='owned'>{{7*7}}\x1b[2J\x00\xff\xe2\x80\xae]]>"
 SHOUT = f"import os\nos.write(2, {HOSTILE})\nos.write(1, {HOSTILE.replace(b' ', b'/')} + b'\\n')"
@@ -27,11 +37,30 @@ def test_the_json_contract():
     outcome = check("print(4)", name="a.py")
     result = outcome.result
     assert outcome.report["format"] == 1
-    assert {"problem": "p", "solution": "a.py", "verdict": "WA", "score": 0, "max_score": 100}.items() <= result.items()
-    assert (result["expected"], result["as_expected"], result["message"]) == (None, None, outcome.case["message"])
-    assert {"name": "only", "group": "main", "verdict": "WA"}.items() <= outcome.case.items()
+    assert {
+        "problem": "p",
+        "solution": "a.py",
+        "verdict": "WA",
+        "score": 0,
+        "max_score": 100,
+    }.items() <= result.items()
+    assert (result["expected"], result["as_expected"], result["message"]) == (
+        None,
+        None,
+        outcome.case["message"],
+    )
+    assert {
+        "name": "only",
+        "group": "main",
+        "verdict": "WA",
+    }.items() <= outcome.case.items()
     assert all(outcome.case[figure] > 0 for figure in ("cpu_s", "wall_s", "memory_mb"))
-    assert json.loads(judge("check", "p", "a.py", "--json", "-").out)["results"][0]["verdict"] == "WA"
+    assert (
+        json.loads(judge("check", "p", "a.py", "--json", "-").out)["results"][0][
+            "verdict"
+        ]
+        == "WA"
+    )
 
 
 def test_a_failure_is_explained_and_its_command_runs_it_again():
@@ -41,12 +70,26 @@ def test_a_failure_is_explained_and_its_command_runs_it_again():
             ' [odd] $x", why: a reason, input: 2 2, answer: 4}\n'
         )
     )
-    outcome = check("import sys\nprint('debugging', file=sys.stderr)\nprint(3)", "--time-limit", 3, name="my file.py")
-    assert [word for word in ("a reason", "expected '4', got '3'", "debugging", "2 2") if word not in outcome.out] == []
+    outcome = check(
+        "import sys\nprint('debugging', file=sys.stderr)\nprint(3)",
+        "--time-limit",
+        3,
+        name="my file.py",
+    )
+    assert [
+        word
+        for word in ("a reason", "expected '4', got '3'", "debugging", "2 2")
+        if word not in outcome.out
+    ] == []
     command = outcome.out.partition("Run this case again:\n")[2].splitlines()[0]
-    assert [line for line in outcome.out.splitlines() if len(line) > 80 and line != command] == []
+    assert [
+        line for line in outcome.out.splitlines() if len(line) > 80 and line != command
+    ] == []
     again = judge(*shlex.split(command)[1:]).result
-    assert ([case["name"] for case in again["cases"]], again["time_limit_s"]) == (["-it's [odd] $x"], 3)
+    assert ([case["name"] for case in again["cases"]], again["time_limit_s"]) == (
+        ["-it's [odd] $x"],
+        3,
+    )
 
 
 @pytest.mark.parametrize("set_up", [workspace, interactive])
@@ -62,20 +105,38 @@ def test_what_a_solution_prints_stays_text(set_up):
 
 def test_junit_fails_exactly_where_the_command_does():
     workspace()
-    write("contestant/p", {"accepted/a.py": ADDER, "wrong_answer/w.py": "print(0)", "wrong_answer/right.py": ADDER})
+    write(
+        "contestant/p",
+        {
+            "accepted/a.py": ADDER,
+            "wrong_answer/w.py": "print(0)",
+            "wrong_answer/right.py": ADDER,
+        },
+    )
     judge("run", "--junit", "out/run.xml")
     failing = [
-        suite.get("name") for suite in ElementTree.parse("out/run.xml").getroot() if suite.get("failures") != "0"
+        suite.get("name")
+        for suite in ElementTree.parse("out/run.xml").getroot()
+        if suite.get("failures") != "0"
     ]
     assert failing == ["p: wrong_answer/right.py"]
     write(".", {"ce.py": "("})
-    judge("check", "p", "contestant/p/wrong_answer/w.py", "ce.py", "--junit", "check.xml")
-    assert [failure.get("type") for failure in ElementTree.parse("check.xml").iter("failure")] == ["WA", "CE"]
+    judge(
+        "check", "p", "contestant/p/wrong_answer/w.py", "ce.py", "--junit", "check.xml"
+    )
+    assert [
+        failure.get("type")
+        for failure in ElementTree.parse("check.xml").iter("failure")
+    ] == ["WA", "CE"]
 
 
 def every_report(*words):
     outcome = judge(*words, "--junit", "r.xml", "--html", "r.html")
-    return outcome, [outcome.prose, Path("r.xml").read_text(), Path("r.html").read_text()]
+    return outcome, [
+        outcome.prose,
+        Path("r.xml").read_text(),
+        Path("r.html").read_text(),
+    ]
 
 
 def test_junit_has_only_what_jenkins_allows():
@@ -91,22 +152,32 @@ def test_junit_has_only_what_jenkins_allows():
 
 def test_every_report_says_whose_a_solution_is():
     workspace()
-    paths = ["class/ann/p.py", "class/bob/p.py", "class/Carol Example_1234567_assignsubmission_file_/late/p.sh"]
+    paths = [
+        "class/ann/p.py",
+        "class/bob/p.py",
+        "class/Carol Example_1234567_assignsubmission_file_/late/p.sh",
+    ]
     write(".", dict(zip(paths, [ADDER, ADDER, "#!/bin/sh\necho 3"], strict=True)))
     outcome, texts = every_report("check", "p", *paths)
     assert [path for path in paths for text in texts if path not in text] == []
-    assert {name: result["path"] for name, result in outcome.by_solution.items()} == dict(
-        zip([*paths[:2], "p.sh"], paths, strict=True)
-    )
+    assert {
+        name: result["path"] for name, result in outcome.by_solution.items()
+    } == dict(zip([*paths[:2], "p.sh"], paths, strict=True))
     assert judge("check", "p", "--", "true").result["path"] is None
 
 
 def test_a_missing_compiler_is_reported_with_the_path():
     workspace()
     config = Path("config.yaml")
-    config.write_text(config.read_text() + "languages: {odd: {extensions: odd, run: 'no-such-tool {main}'}}")
+    config.write_text(
+        config.read_text()
+        + "languages: {odd: {extensions: odd, run: 'no-such-tool {main}'}}"
+    )
     write(".", {"class/ann/p.py": ADDER, "class/bob/p.odd": ""})
-    assert "class/bob/p.odd" in judge("check", "p", "class/ann/p.py", "class/bob/p.odd").err
+    assert (
+        "class/bob/p.odd"
+        in judge("check", "p", "class/ann/p.py", "class/bob/p.odd").err
+    )
 
 
 TWO_GROUPS = """
@@ -127,25 +198,42 @@ groups:
         (5, ["check", "p", "solution.py", "--fail-fast"], 100, False),
     ],
 )
-def test_a_score_that_was_cut_short_is_called_a_lower_bound(fails_on, words, score, bound):
+def test_a_score_that_was_cut_short_is_called_a_lower_bound(
+    fails_on, words, score, bound
+):
     source = f"n = int(input())\nprint(n * (n != {fails_on}))"
-    workspace(tests=TWO_GROUPS, solution_py=source, contestant__p__wrong_answer__w_py=source)
+    workspace(
+        tests=TWO_GROUPS, solution_py=source, contestant__p__wrong_answer__w_py=source
+    )
     outcome, texts = every_report(*words)
-    assert (outcome.result["score"], outcome.result["score_is_lower_bound"]) == (score, bound)
+    assert (outcome.result["score"], outcome.result["score_is_lower_bound"]) == (
+        score,
+        bound,
+    )
     assert ["lower bound" in text for text in texts] == [bound] * 3
     assert (f">={score}/100" in outcome.out) == bound
-    assert harness.check("p", "solution.py", fail_fast="--fail-fast" in words).score_is_lower_bound == bound
+    assert (
+        harness.check(
+            "p", "solution.py", fail_fast="--fail-fast" in words
+        ).score_is_lower_bound
+        == bound
+    )
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="needs chromium")
 @pytest.mark.parametrize(
     ("set_up", "drawn"),
-    [(workspace, '<span class="differs">3</span>'), (interactive, '<div class="interactor">1</div>')],
+    [
+        (workspace, '<span class="differs">3</span>'),
+        (interactive, '<div class="interactor">1</div>'),
+    ],
 )
 def test_the_page_in_a_browser(set_up, drawn, tmp_path):
     set_up()
     check(SHOUT, "--html", "r.html")
-    assert not re.search(r"""(src|href)=["']|url\(|https?://""", Path("r.html").read_text())
+    assert not re.search(
+        r"""(src|href)=["']|url\(|https?://""", Path("r.html").read_text()
+    )
     flags = [
         "--headless",
         "--disable-gpu",
@@ -155,7 +243,10 @@ def test_the_page_in_a_browser(set_up, drawn, tmp_path):
         "--disable-sync",
         "--disable-quic",
     ]
-    flags += [f"--user-data-dir={tmp_path}/profile", *["--no-sandbox"] * (os.geteuid() == 0)]
+    flags += [
+        f"--user-data-dir={tmp_path}/profile",
+        *["--no-sandbox"] * (os.geteuid() == 0),
+    ]
     page = subprocess.run(
         [CHROMIUM, *flags, "--dump-dom", Path("r.html").absolute().as_uri()],
         capture_output=True,
@@ -173,7 +264,9 @@ def test_the_page_in_a_browser(set_up, drawn, tmp_path):
 def test_a_terminal_gets_live_progress_and_colour(env, coloured):
     workspace()
     command = shlex.join([JUDGE, "check", "p", str(program(ADDER))])
-    said = pexpect.run(command, env=os.environ | {"TERM": "xterm"} | env, timeout=PATIENCE_S)
+    said = pexpect.run(
+        command, env=os.environ | {"TERM": "xterm"} | env, timeout=PATIENCE_S
+    )
     assert b"\r\x1b[K" in said
     assert bool(re.search(rb"\x1b\[\d+m", said)) == coloured
     piped = check(ADDER)
@@ -182,7 +275,10 @@ def test_a_terminal_gets_live_progress_and_colour(env, coloured):
 
 def test_a_closed_pipe_loses_neither_the_report_nor_the_status():
     workspace()
-    run = subprocess.Popen([JUDGE, "check", "p", program("print(0)"), "--json", "r.json"], stdout=subprocess.PIPE)
+    run = subprocess.Popen(
+        [JUDGE, "check", "p", program("print(0)"), "--json", "r.json"],
+        stdout=subprocess.PIPE,
+    )
     run.stdout.close()
     assert (run.wait(PATIENCE_S), Path("r.json").exists()) == (1, True)
 
@@ -192,7 +288,10 @@ def test_each_help_has_examples_that_parse(command):
     examples = judge(command, "--help").out.partition("examples:\n")[2].splitlines()
     assert examples
     for example in examples:
-        assert parse(shlex.split(re.split(r" [|>]", example)[0])[1:])[0] is COMMANDS[command]
+        assert (
+            parse(shlex.split(re.split(r" [|>]", example)[0])[1:])[0]
+            is COMMANDS[command]
+        )
 
 
 @pytest.mark.parametrize(
@@ -223,13 +322,21 @@ def test_bad_usage(words, said):
 
 def test_list_and_version():
     assert judge("--version").out == f"adversarial-judge {harness.__version__}\n"
-    assert re.findall(r"(?m)^\w+", judge("list").out) == ["fix_the_matrix", "tile_game", "colorgraph"]
+    assert re.findall(r"(?m)^\w+", judge("list").out) == [
+        "fix_the_matrix",
+        "tile_game",
+        "colorgraph",
+    ]
     assert "two-triangles-red" in judge("list", "Color").out
 
 
 @pytest.mark.parametrize(
     ("line", "offered"),
-    [("judge che", "check"), ("judge check col", "colorgraph"), ("judge run --fail", "--fail-fast")],
+    [
+        ("judge che", "check"),
+        ("judge check col", "colorgraph"),
+        ("judge run --fail", "--fail-fast"),
+    ],
 )
 def test_completion_in_bash(line, offered):
     script = (
@@ -237,14 +344,22 @@ def test_completion_in_bash(line, offered):
         " $COMPREPLY"
     )
     env = os.environ | {"PATH": f"{Path(JUDGE).parent}:{os.environ['PATH']}"}
-    assert subprocess.run(["bash", "-c", script], env=env, capture_output=True, text=True).stdout.strip() == offered
+    assert (
+        subprocess.run(
+            ["bash", "-c", script], env=env, capture_output=True, text=True
+        ).stdout.strip()
+        == offered
+    )
 
 
 def test_the_python_api():
     workspace()
     result = harness.check("p", program(ADDER))
     assert (result.verdict, result.score, result.cases[0].name) == ("AC", 100, "only")
-    assert harness.check("p", ["echo", "4"], cases="only").message == "line 1: expected '3', got '4'"
+    assert (
+        harness.check("p", ["echo", "4"], cases="only").message
+        == "line 1: expected '3', got '4'"
+    )
     with pytest.raises(harness.UsageError, match="no such file"):
         harness.check("p", "nowhere.py")
     workspace("checker: c.py", c_py="1 / 0")

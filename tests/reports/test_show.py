@@ -25,7 +25,9 @@ generate(make)
 
 @pytest.fixture(autouse=True)
 def problem():
-    workspace("reference: r.py", TESTS, r_py=ADDER, testdata__p__generators__pair_py=PAIR)
+    workspace(
+        "reference: r.py", TESTS, r_py=ADDER, testdata__p__generators__pair_py=PAIR
+    )
 
 
 def test_a_generated_case_is_shown_with_its_answer_and_its_call():
@@ -50,20 +52,32 @@ def test_control_characters_in_a_case_stay_text():
 
 def test_out_writes_every_case_or_the_named_one():
     assert judge("show", "p", "--out", "all").status == 0
-    assert [Path("all", name).read_text() for name in ("big.in", "big.ans", "small.ans")] == ["40 41\n", "81\n", "3\n"]
+    assert [
+        Path("all", name).read_text() for name in ("big.in", "big.ans", "small.ans")
+    ] == ["40 41\n", "81\n", "3\n"]
     assert "pair low=40 seed=1" in Path("all/big.desc").read_text()
     judge("show", "p", "small", "--out", "one")
-    assert sorted(path.name for path in Path("one").iterdir()) == ["small.ans", "small.desc", "small.in"]
+    assert sorted(path.name for path in Path("one").iterdir()) == [
+        "small.ans",
+        "small.desc",
+        "small.in",
+    ]
 
 
 def test_with_no_case_it_shows_the_statement():
     assert "write one in testdata/p/statement.md" in judge("show", "p").err
-    program("\ufeff# Sum\r\n\r\nAdd $a \\le b$.\r\n".encode(), "testdata/p/statement.md")
+    program(
+        "\ufeff# Sum\r\n\r\nAdd $a \\le b$.\r\n".encode(), "testdata/p/statement.md"
+    )
     assert judge("show", "p").out == "# Sum\n\nAdd $a \\le b$.\n"
 
 
 @pytest.mark.parametrize(
-    ("words", "said"), [(["smal"], "did you mean 'small'"), (["--out", "testdata/p"], "the problem's own files")]
+    ("words", "said"),
+    [
+        (["smal"], "did you mean 'small'"),
+        (["--out", "testdata/p"], "the problem's own files"),
+    ],
 )
 def test_what_cannot_be_shown_is_refused(words, said):
     outcome = judge("show", "p", *words)

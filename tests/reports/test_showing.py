@@ -6,7 +6,14 @@ from xml.etree import ElementTree
 from harness.model.limits import Limits
 from harness.model.problem import FolderOrigin, Problem, Submission
 from harness.model.programs import Source
-from harness.model.results import CaseResult, Evidence, ProblemResults, Protections, Report, SubmissionResult
+from harness.model.results import (
+    CaseResult,
+    Evidence,
+    ProblemResults,
+    Protections,
+    Report,
+    SubmissionResult,
+)
 from harness.model.task_types import BatchTask
 from harness.model.test_set import CaseRef, Group, Points
 from harness.model.test_set import TestSet as Cases
@@ -17,18 +24,32 @@ from harness.reports.terminal import details
 from tests.support import ADDER, check, interactive, workspace
 
 PASSED = CaseResult(Verdict.AC)
-UNCHECKED = CaseResult(Verdict.AC, unchecked=True, evidence=Evidence(input="1 2", output="my own output"))
+UNCHECKED = CaseResult(
+    Verdict.AC, unchecked=True, evidence=Evidence(input="1 2", output="my own output")
+)
 
 
 def reports_of(capsys, *results):
     """The terminal, JSON, JUnit and HTML, for one solution on a folder of samples."""
-    refs = tuple(CaseRef(name=f"s{n}", group="", case=f"s{n}") for n in range(len(results)))
+    refs = tuple(
+        CaseRef(name=f"s{n}", group="", case=f"s{n}") for n in range(len(results))
+    )
     tests = Cases({}, Group("", Points(100, "sum"), refs))
     problem = Problem(
-        name="p", title="p", origin=FolderOrigin("."), limits=Limits(), task_type=BatchTask(), tests=tests
+        name="p",
+        title="p",
+        origin=FolderOrigin("."),
+        limits=Limits(),
+        task_type=BatchTask(),
+        tests=tests,
     )
     submission_result = SubmissionResult(
-        Submission("a.py", Source("a.py")), Verdict.AC, "", 100, 100, tuple(zip(refs, results, strict=True))
+        Submission("a.py", Source("a.py")),
+        Verdict.AC,
+        "",
+        100,
+        100,
+        tuple(zip(refs, results, strict=True)),
     )
     problem_results = ProblemResults(problem, (submission_result,))
     report, console = Report((problem_results,), Protections((), ())), Console()
@@ -37,15 +58,28 @@ def reports_of(capsys, *results):
     terminal.closing(console, report, 0, verbose=False)
     (result,) = json.loads(json_report.render(report))["results"]
     suite = ElementTree.fromstring(junit.render(report))[0]
-    return " ".join(capsys.readouterr().out.split()), result, suite, html.render(report).decode()
+    return (
+        " ".join(capsys.readouterr().out.split()),
+        result,
+        suite,
+        html.render(report).decode(),
+    )
 
 
 def test_no_report_calls_an_unchecked_output_accepted(capsys):
     said, result, suite, page = reports_of(capsys, UNCHECKED)
     assert "my own output" in said and "1 output not checked" in said
     assert "AC" not in said and "accepted" not in said
-    assert (result["verdict"], result["score"], result["unchecked_cases"]) == (None, None, 1)
-    assert {"verdict": None, "unchecked": True, "output": "my own output"}.items() <= result["cases"][0].items()
+    assert (result["verdict"], result["score"], result["unchecked_cases"]) == (
+        None,
+        None,
+        1,
+    )
+    assert {
+        "verdict": None,
+        "unchecked": True,
+        "output": "my own output",
+    }.items() <= result["cases"][0].items()
     assert suite.get("skipped") == "1"
     assert "class=ran" in page and "class=AC" not in page and "badge AC" not in page
 
@@ -63,7 +97,11 @@ def test_a_warning_is_in_every_report(capsys):
     said, result, suite, page = reports_of(capsys, PASSED, warned, warned)
     assert "warning on case s1 and 1 more overflow at <a>.cpp:7" in said
     assert "2 cases with a warning" in said
-    assert [case["warning"] for case in result["cases"]] == [None, warned.warning, warned.warning]
+    assert [case["warning"] for case in result["cases"]] == [
+        None,
+        warned.warning,
+        warned.warning,
+    ]
     assert warned.warning in suite.find(".//system-out").text
     assert "overflow at &lt;a&gt;.cpp:7" in page
 
@@ -73,8 +111,15 @@ def test_show_prints_both_streams_of_a_case_that_passed():
     source = "import sys\nprint('thinking', file=sys.stderr)\n" + ADDER
     assert "thinking" not in check(source).out
     outcome = check(source, "--show", "--junit", "r.xml")
-    assert "AC on case only" in outcome.out and "Output: 3 End of stderr: thinking" in outcome.prose
-    assert (outcome.case["output"], outcome.case["stderr"], outcome.status) == ("3", "thinking", 0)
+    assert (
+        "AC on case only" in outcome.out
+        and "Output: 3 End of stderr: thinking" in outcome.prose
+    )
+    assert (outcome.case["output"], outcome.case["stderr"], outcome.status) == (
+        "3",
+        "thinking",
+        0,
+    )
     assert ElementTree.parse("r.xml").find(".//system-err").text == "thinking"
 
 

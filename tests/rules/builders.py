@@ -4,7 +4,14 @@ import math
 
 from hypothesis import settings
 
-from harness.model.facts import Deadlock, DialogueResult, RunResult, StopReason, Transcript, UnflushedOutput
+from harness.model.facts import (
+    Deadlock,
+    DialogueResult,
+    RunResult,
+    StopReason,
+    Transcript,
+    UnflushedOutput,
+)
 from harness.model.limits import Limits
 from harness.model.problem import Expectation, Requirement, Submission
 from harness.model.programs import Program, Source
@@ -21,10 +28,21 @@ _LIMITS = Limits(time_s=1.5, memory_mb=128, output_mb=8)
 
 
 def points(mode, maximum, *, per_case=None, requires=()):
-    return Points(maximum=maximum, mode=mode, requires=tuple(requires), per_case=per_case)
+    return Points(
+        maximum=maximum, mode=mode, requires=tuple(requires), per_case=per_case
+    )
 
 
-def legacy(flags="", *, on_reject="continue", accept=1, reject=0, highest=math.inf, custom=False, **more):
+def legacy(
+    flags="",
+    *,
+    on_reject="continue",
+    accept=1,
+    reject=0,
+    highest=math.inf,
+    custom=False,
+    **more,
+):
     return LegacyGrading(
         stop_on_reject=on_reject == "break",
         custom=custom,
@@ -42,11 +60,21 @@ def _case(name, group_name):
 
 def group(name, rules, *members):
     """A member is a group, or the name of a case. The root's name is empty."""
-    return Group(name=name, scoring=rules, members=tuple(_case(m, name) if isinstance(m, str) else m for m in members))
+    return Group(
+        name=name,
+        scoring=rules,
+        members=tuple(_case(m, name) if isinstance(m, str) else m for m in members),
+    )
 
 
 def result(verdict="AC", *, score=None, fraction=None, message="", phrases=()):
-    return CaseResult(verdict=Verdict(verdict), message=message, phrases=phrases, score=score, fraction=fraction)
+    return CaseResult(
+        verdict=Verdict(verdict),
+        message=message,
+        phrases=phrases,
+        score=score,
+        fraction=fraction,
+    )
 
 
 def _result(given):
@@ -62,12 +90,17 @@ def graded(root, results=None, *, grader=None, **how):
     """Each group's (verdict, score, maximum). A case is accepted unless named; None means that it did not run."""
 
     def custom(members, flags):
-        verdict, score = grader([(str(verdict), score) for verdict, score in members], list(flags))
+        verdict, score = grader(
+            [(str(verdict), score) for verdict, score in members], list(flags)
+        )
         return Verdict(verdict), score
 
     given = dict.fromkeys(cases_of(root), "AC") | (results or {})
     ran = {name: _result(each) for name, each in given.items() if each is not None}
-    return {g.name: (str(g.verdict), g.score, g.maximum) for g in scoring.score_groups(root, ran, custom, **how)}
+    return {
+        g.name: (str(g.verdict), g.score, g.maximum)
+        for g in scoring.score_groups(root, ran, custom, **how)
+    }
 
 
 def scores(root, results=None):
@@ -91,11 +124,21 @@ def score_fault(rules, reported):
 
 def run(*, status=0, stop=None, cpu_s=0.25, stderr=b"", stack_mb=None):
     reason = StopReason[stop] if stop else None
-    return RunResult(status, reason, cpu_s=cpu_s, wall_s=1, memory_mb=10, stderr=stderr, short_stack_mb=stack_mb)
+    return RunResult(
+        status,
+        reason,
+        cpu_s=cpu_s,
+        wall_s=1,
+        memory_mb=10,
+        stderr=stderr,
+        short_stack_mb=stack_mb,
+    )
 
 
 def _program(*, flush="", out_of_memory=""):
-    return Program(argv=("solution",), key="key", flush=flush, out_of_memory=out_of_memory)
+    return Program(
+        argv=("solution",), key="key", flush=flush, out_of_memory=out_of_memory
+    )
 
 
 def _ruling(verdict, message):
@@ -116,7 +159,9 @@ def failure(ran, *, out_of_memory=""):
 
 
 def jury_failure(role, ran):
-    ruling = verdicts.jury_failure(role, ran, _LIMITS.for_solution()._replace(wall_s=1.5))
+    ruling = verdicts.jury_failure(
+        role, ran, _LIMITS.for_solution()._replace(wall_s=1.5)
+    )
     return (*_plain(ruling), ruling.jury_stderr)
 
 
@@ -129,20 +174,32 @@ def dialogue(solution, jury, *, end_of_input=False, backlog=False):
         gave_end_of_input=end_of_input,
         backlog=backlog,
     )
-    return _plain(verdicts.dialogue_ruling(facts, jury and _ruling(*jury), _LIMITS, _program()))
+    return _plain(
+        verdicts.dialogue_ruling(facts, jury and _ruling(*jury), _LIMITS, _program())
+    )
 
 
 def deadlock(*, solution=b"", interactor=b"", certain=True, last=None, flush=""):
     """Each side's held-back output, or None. `last` is whether the solution wrote the last message, and its bytes."""
-    sides = (None if held is None else UnflushedOutput(held, certain) for held in (solution, interactor))
+    sides = (
+        None if held is None else UnflushedOutput(held, certain)
+        for held in (solution, interactor)
+    )
     transcript = Transcript(head=((last[0], 0, last[1]),) if last else ())
-    facts = DialogueResult(run(stop="DEADLOCK"), run(stop="DEADLOCK"), transcript, deadlock=Deadlock(*sides))
+    facts = DialogueResult(
+        run(stop="DEADLOCK"),
+        run(stop="DEADLOCK"),
+        transcript,
+        deadlock=Deadlock(*sides),
+    )
     return _plain(verdicts.dialogue_ruling(facts, None, _LIMITS, _program(flush=flush)))
 
 
 def with_lost_thread(verdict, ran, *, out_of_memory="OutOfMemoryError"):
     program = _program(out_of_memory=out_of_memory)
-    return str(verdicts.with_lost_thread(_ruling(verdict, ""), ran, _LIMITS, program).verdict)
+    return str(
+        verdicts.with_lost_thread(_ruling(verdict, ""), ran, _LIMITS, program).verdict
+    )
 
 
 def with_sandbox_hint(verdict, message, *, said):
@@ -160,27 +217,55 @@ def rule(*, scope="", permitted=None, required=None, score=None, message="", fau
         return None if names is None else frozenset(map(Verdict, names.split()))
 
     only = Requirement(
-        scope=scope, permitted=chosen(permitted), required=chosen(required), score=score, message=message, fault=fault
+        scope=scope,
+        permitted=chosen(permitted),
+        required=chosen(required),
+        score=score,
+        message=message,
+        fault=fault,
     )
     return Expectation(label="rules", requirements=(only,), kattis=True)
 
 
 def share(*, full=None, partial=False, group=""):
     """An expectation of how much the least case earns."""
-    return Expectation(label="share", requirements=(Requirement(group=group, full=full, partial=partial),))
+    return Expectation(
+        label="share",
+        requirements=(Requirement(group=group, full=full, partial=partial),),
+    )
 
 
-def unexpected(expectation, verdict="AC", *, grader_says=None, score=0, cases=None, groups=None, whole=True, **how):
+def unexpected(
+    expectation,
+    verdict="AC",
+    *,
+    grader_says=None,
+    score=0,
+    cases=None,
+    groups=None,
+    whole=True,
+    **how,
+):
     """How a solution misses the expectation, or "". The full score is 100, and `groups` gives scores by name."""
-    inner = [GroupScore(name=name, verdict=Verdict.AC, score=n, maximum=None) for name, n in (groups or {}).items()]
-    top = GroupScore(name="", verdict=Verdict(grader_says or verdict), score=score, maximum=100)
+    inner = [
+        GroupScore(name=name, verdict=Verdict.AC, score=n, maximum=None)
+        for name, n in (groups or {}).items()
+    ]
+    top = GroupScore(
+        name="", verdict=Verdict(grader_says or verdict), score=score, maximum=100
+    )
     submission_result = SubmissionResult(
-        submission=Submission(name="solution", source=Source(path="solution.py"), expectation=expectation),
+        submission=Submission(
+            name="solution", source=Source(path="solution.py"), expectation=expectation
+        ),
         verdict=Verdict(verdict),
         message="",
         score=None if verdict == "JE" else score,
         max_score=100,
-        cases=tuple((_case(name, name.rpartition("/")[0]), _result(each)) for name, each in (cases or {}).items()),
+        cases=tuple(
+            (_case(name, name.rpartition("/")[0]), _result(each))
+            for name, each in (cases or {}).items()
+        ),
         groups=() if verdict in ("CE", "JE") else (*inner, top),
     )
     return expectations.unexpected(expectation, submission_result, whole=whole, **how)

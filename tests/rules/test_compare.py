@@ -13,7 +13,9 @@ from tests.rules.builders import seeded
 
 def ruling(output, answer, flags="", size=1 << 16):
     def stream(text):
-        return lambda: [text[at : at + size].encode() for at in range(0, len(text), size)]
+        return lambda: [
+            text[at : at + size].encode() for at in range(0, len(text), size)
+        ]
 
     return compare(stream(output), stream(answer), parse_flags(flags.split()))
 
@@ -52,10 +54,20 @@ def test_tolerances(output, answer, flags, verdict):
     st.sampled_from(["1e-6", "0.003", "2.5"]),
     st.sampled_from(["absolute", "relative"]),
 )
-def test_the_bound_is_inside_and_a_hair_beyond_it_is_outside(size, sign, side, tolerance, kind):
-    answer, bound = sign * size, Decimal(tolerance) * (size if kind == "relative" else 1)
-    outputs = [answer + side * (bound + Decimal(hair)) for hair in ("-1e-19", "0", "1e-19")]
-    verdicts = [ruling(str(output), str(answer), f"float_{kind}_tolerance {tolerance}").verdict for output in outputs]
+def test_the_bound_is_inside_and_a_hair_beyond_it_is_outside(
+    size, sign, side, tolerance, kind
+):
+    answer, bound = (
+        sign * size,
+        Decimal(tolerance) * (size if kind == "relative" else 1),
+    )
+    outputs = [
+        answer + side * (bound + Decimal(hair)) for hair in ("-1e-19", "0", "1e-19")
+    ]
+    verdicts = [
+        ruling(str(output), str(answer), f"float_{kind}_tolerance {tolerance}").verdict
+        for output in outputs
+    ]
     assert verdicts == ["AC", "AC", "WA"]
 
 
@@ -66,7 +78,10 @@ def test_the_bound_is_inside_and_a_hair_beyond_it_is_outside(size, sign, side, t
         ("case_sensitive", CompareOptions(case_sensitive=True)),
         ("space_change_sensitive", CompareOptions(space_change_sensitive=True)),
         ("float_tolerance 0", CompareOptions(absolute=0, relative=0)),
-        ("float_absolute_tolerance 0.5 float_relative_tolerance 2", CompareOptions(absolute=0.5, relative=2)),
+        (
+            "float_absolute_tolerance 0.5 float_relative_tolerance 2",
+            CompareOptions(absolute=0.5, relative=2),
+        ),
     ],
 )
 def test_flags(flags, options):
@@ -78,7 +93,10 @@ def test_flags(flags, options):
     [
         ("float_tolerance", "float_tolerance needs a number"),
         ("float_tolerance -1", "float_tolerance needs a number"),
-        ("case_sensitiv", "unknown comparison flag 'case_sensitiv'; did you mean 'case_sensitive'"),
+        (
+            "case_sensitiv",
+            "unknown comparison flag 'case_sensitiv'; did you mean 'case_sensitive'",
+        ),
     ],
 )
 def test_bad_flags(flags, message):
@@ -87,7 +105,9 @@ def test_bad_flags(flags, message):
 
 
 def test_only_finite_decimals_are_numbers():
-    assert [to_float(token) for token in (b"-.5E1", b"1_0", b"nan", b"1e999", b"x")] == [-5, None, None, None, None]
+    assert [
+        to_float(token) for token in (b"-.5E1", b"1_0", b"nan", b"1e999", b"x")
+    ] == [-5, None, None, None, None]
 
 
 @pytest.mark.parametrize("size", [1, 3, 1000])
@@ -95,16 +115,60 @@ def test_only_finite_decimals_are_numbers():
     ("output", "answer", "flags", "offsets", "message"),
     [
         ("a\nb\n\nc d", "a b c e", "", (7, 6), "line 4: expected 'e', got 'd'"),
-        ("a\n", "a\n\nb c", "", (1, 3), "the output ended where 'b' was expected, on line 3"),
-        ("a\nb c", "a\n", "", (2, 1), "line 2: expected the end of the output, got 'b'"),
-        ("Yes", "yes", "case_sensitive", (0, 0), "line 1: expected 'yes', got 'Yes' (letter case counts)"),
-        ("a\nb  c", "a\nb c", "space_change_sensitive", (3, 3), "line 2: expected ' ', got '  '"),
-        ("1.0 2 4", "1 2.0 3", "float_tolerance 0", (6, 6), "line 1: expected '3', got '4'"),
-        ("x" * 50 + "a", "x" * 50 + "b", "", (50, 50), "line 1: expected '...xxxxxxxxxxb', got '...xxxxxxxxxxa'"),
-        ("x" * 50, "x" * 51, "", (50, 50), "line 1: expected '...xxxxxxxxxxx', got '...xxxxxxxxxx'"),
+        (
+            "a\n",
+            "a\n\nb c",
+            "",
+            (1, 3),
+            "the output ended where 'b' was expected, on line 3",
+        ),
+        (
+            "a\nb c",
+            "a\n",
+            "",
+            (2, 1),
+            "line 2: expected the end of the output, got 'b'",
+        ),
+        (
+            "Yes",
+            "yes",
+            "case_sensitive",
+            (0, 0),
+            "line 1: expected 'yes', got 'Yes' (letter case counts)",
+        ),
+        (
+            "a\nb  c",
+            "a\nb c",
+            "space_change_sensitive",
+            (3, 3),
+            "line 2: expected ' ', got '  '",
+        ),
+        (
+            "1.0 2 4",
+            "1 2.0 3",
+            "float_tolerance 0",
+            (6, 6),
+            "line 1: expected '3', got '4'",
+        ),
+        (
+            "x" * 50 + "a",
+            "x" * 50 + "b",
+            "",
+            (50, 50),
+            "line 1: expected '...xxxxxxxxxxb', got '...xxxxxxxxxxa'",
+        ),
+        (
+            "x" * 50,
+            "x" * 51,
+            "",
+            (50, 50),
+            "line 1: expected '...xxxxxxxxxxx', got '...xxxxxxxxxx'",
+        ),
     ],
 )
-def test_a_wrong_output_is_told_where_it_differs(output, answer, flags, offsets, message, size):
+def test_a_wrong_output_is_told_where_it_differs(
+    output, answer, flags, offsets, message, size
+):
     said = ruling(output, answer, flags, size)
     assert (said.verdict, said.difference, said.message) == ("WA", offsets, message)
 
@@ -112,15 +176,32 @@ def test_a_wrong_output_is_told_where_it_differs(output, answer, flags, offsets,
 @pytest.mark.parametrize("size", [1, 2, 1000])
 @pytest.mark.parametrize(
     ("output", "answer", "verdict"),
-    [("a b\n", "a b\n", "AC"), (" YES\n\n1", "yes 1\n", "AC"), ("a b", "a b c", "WA"), ("a b c", "a b", "WA")],
+    [
+        ("a b\n", "a b\n", "AC"),
+        (" YES\n\n1", "yes 1\n", "AC"),
+        ("a b", "a b c", "WA"),
+        ("a b c", "a b", "WA"),
+    ],
 )
-def test_only_tokens_count_and_their_letter_case_does_not(output, answer, verdict, size):
+def test_only_tokens_count_and_their_letter_case_does_not(
+    output, answer, verdict, size
+):
     assert ruling(output, answer, size=size).verdict == verdict
 
 
 def test_the_two_streams_may_be_cut_at_different_places():
-    assert compare(lambda: [b"a b c d ", b"e f"], lambda: [b"a ", b"b c d e f\n"], CompareOptions()).verdict == "AC"
-    assert compare(lambda: [b"bc"], lambda: [b"a", b"bc"], CompareOptions()).verdict == "WA"
+    assert (
+        compare(
+            lambda: [b"a b c d ", b"e f"],
+            lambda: [b"a ", b"b c d e f\n"],
+            CompareOptions(),
+        ).verdict
+        == "AC"
+    )
+    assert (
+        compare(lambda: [b"bc"], lambda: [b"a", b"bc"], CompareOptions()).verdict
+        == "WA"
+    )
 
 
 def test_the_line_is_that_of_the_token_whatever_surrounds_it():
@@ -137,11 +218,16 @@ def test_very_long_tokens(length):
 
 def test_a_bound_with_many_digits_is_exact():
     answer, output = "1." + "0" * 40 + "1", "3." + "0" * 40 + "3"
-    assert [ruling(output + more, answer, "float_relative_tolerance 2").verdict for more in ("", "1")] == ["AC", "WA"]
+    assert [
+        ruling(output + more, answer, "float_relative_tolerance 2").verdict
+        for more in ("", "1")
+    ] == ["AC", "WA"]
     assert ruling("0", answer, "float_relative_tolerance 1").verdict == "AC"
 
 
-@pytest.mark.parametrize("flag", ["float_absolute_tolerance", "float_relative_tolerance"])
+@pytest.mark.parametrize(
+    "flag", ["float_absolute_tolerance", "float_relative_tolerance"]
+)
 def test_numbers_that_are_clearly_close_need_no_exact_arithmetic(flag, monkeypatch):
     monkeypatch.setitem(sys.modules, "decimal", None)
     assert ruling("1.0000009", "1", f"{flag} 1e-6").verdict == "AC"
@@ -164,7 +250,12 @@ def test_white_diff_says_what_differs(output, answer, message):
 
 
 @seeded
-@given(st.text("a \n\r", max_size=6), st.text("a \n\t", max_size=6), st.text("aA \n", max_size=4), st.integers(1, 4))
+@given(
+    st.text("a \n\r", max_size=6),
+    st.text("a \n\t", max_size=6),
+    st.text("aA \n", max_size=4),
+    st.integers(1, 4),
+)
 def test_white_diff_wants_the_same_tokens_on_each_line(output, answer, start, size):
     def lines(text):
         return [line.split() for line in (start + text).rstrip().split("\n")]
@@ -174,5 +265,8 @@ def test_white_diff_wants_the_same_tokens_on_each_line(output, answer, start, si
 
 
 def test_white_diff_takes_a_tolerance():
-    verdicts = [ruling(text, "1 2", "white_diff float_tolerance 0.1").verdict for text in ("1.01 2", "1.01\n2")]
+    verdicts = [
+        ruling(text, "1 2", "white_diff float_tolerance 0.1").verdict
+        for text in ("1.01 2", "1.01\n2")
+    ]
     assert verdicts == ["AC", "WA"]

@@ -5,13 +5,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.rules.expectations import glob_matches, rank
-from tests.rules.builders import ANYTHING, folder, result, rule, seeded, share, unexpected
+from tests.rules.builders import (
+    ANYTHING,
+    folder,
+    result,
+    rule,
+    seeded,
+    share,
+    unexpected,
+)
 
 VERDICTS = ("AC", "WA", "TLE", "MLE", "OLE", "RE", "ILE", "CE", "JE")
 
 
 def satisfying(expectation, **how):
-    return " ".join(verdict for verdict in VERDICTS if not unexpected(expectation, verdict, **how))
+    return " ".join(
+        verdict for verdict in VERDICTS if not unexpected(expectation, verdict, **how)
+    )
 
 
 @pytest.mark.parametrize(
@@ -60,8 +70,18 @@ def test_a_miss_names_both_verdicts(name, verdict, message):
     ("name", "verdict", "how", "message"),
     [
         ("wrong_answer", "MLE", {}, "expected WA, got MLE"),
-        ("wrong_answer", "WA", {"grader_says": "RE", "score": 5}, "expected WA, but the grader's verdict is RE"),
-        ("wrong_answer", "WA", {"grader_says": "AC"}, "expected WA, but the grader's verdict is AC"),
+        (
+            "wrong_answer",
+            "WA",
+            {"grader_says": "RE", "score": 5},
+            "expected WA, but the grader's verdict is RE",
+        ),
+        (
+            "wrong_answer",
+            "WA",
+            {"grader_says": "AC"},
+            "expected WA, but the grader's verdict is AC",
+        ),
         ("accepted", "AC", {"cases": {"1": "AC"}}, ""),
         ("wrong_answer", "WA", {"cases": {"1": "WA"}}, ""),
         (
@@ -70,7 +90,12 @@ def test_a_miss_names_both_verdicts(name, verdict, message):
             {"grader_says": "AC", "cases": {"1": "AC", "2": "TLE"}},
             "expected AC on every case, but 2 gave TLE, which the grader forgives",
         ),
-        ("accepted", "AC", {"grader_says": "WA"}, "expected AC, but the grader's verdict is WA"),
+        (
+            "accepted",
+            "AC",
+            {"grader_says": "WA"},
+            "expected AC, but the grader's verdict is WA",
+        ),
         (
             "wrong_answer",
             "WA",
@@ -79,14 +104,23 @@ def test_a_miss_names_both_verdicts(name, verdict, message):
         ),
     ],
 )
-def test_a_miss_names_the_grader_where_its_verdict_is_another(name, verdict, how, message):
+def test_a_miss_names_the_grader_where_its_verdict_is_another(
+    name, verdict, how, message
+):
     assert unexpected(folder(name, package=True), verdict, **how) == message
 
 
 @pytest.mark.parametrize(("package", "expected"), [(True, "AC"), (False, "WA")])
 def test_only_a_package_goes_by_the_verdict_of_its_grader(package, expected):
-    folders = {"AC": folder("accepted", package=package), "WA": folder("wrong_answer", package=package)}
-    assert [name for name, each in folders.items() if not unexpected(each, "WA", grader_says="AC")] == [expected]
+    folders = {
+        "AC": folder("accepted", package=package),
+        "WA": folder("wrong_answer", package=package),
+    }
+    assert [
+        name
+        for name, each in folders.items()
+        if not unexpected(each, "WA", grader_says="AC")
+    ] == [expected]
 
 
 @pytest.mark.parametrize(
@@ -98,7 +132,11 @@ def test_only_a_package_goes_by_the_verdict_of_its_grader(package, expected):
         ("AC", {"score": 100}, "expected a partial score, got 100"),
         ("WA", {"score": 0}, "expected a partial score, got 0"),
         ("AC", {"score": 100, "minimise": True}, ""),
-        ("AC", {"score": 5, "minimise": True, "lowest": 5}, "expected a partial score, got 5"),
+        (
+            "AC",
+            {"score": 5, "minimise": True, "lowest": 5},
+            "expected a partial score, got 5",
+        ),
         ("WA", {"score": 0, "grader_says": "AC"}, "expected a partial score, got 0"),
         ("WA", {"score": 0, "grader_says": "AC", "minimise": True}, ""),
         ("WA", {"score": 0, "minimise": True}, "expected a partial score, got 0"),
@@ -107,7 +145,10 @@ def test_only_a_package_goes_by_the_verdict_of_its_grader(package, expected):
     ],
 )
 def test_partially_accepted(verdict, how, message):
-    assert unexpected(folder("partially_accepted", package=True), verdict, **how) == message
+    assert (
+        unexpected(folder("partially_accepted", package=True), verdict, **how)
+        == message
+    )
 
 
 TRIAL = {
@@ -127,16 +168,28 @@ TRIAL = {
         ({"permitted": "AC WA RE"}, ""),
         ({"permitted": "WA AC"}, "secret/b/1 gave MLE, but only AC or WA is permitted"),
         ({"scope": "sample", "permitted": "AC"}, ""),
-        ({"scope": "secret", "permitted": "AC"}, "secret/a/1 gave WA, but only AC is permitted in secret"),
+        (
+            {"scope": "secret", "permitted": "AC"},
+            "secret/a/1 gave WA, but only AC is permitted in secret",
+        ),
         ({"required": "RE TLE"}, ""),
         ({"required": "TLE"}, "no case gave TLE"),
-        ({"scope": "secret/a", "required": "TLE RE"}, "no case in secret/a gave RE or TLE"),
+        (
+            {"scope": "secret/a", "required": "TLE RE"},
+            "no case in secret/a gave RE or TLE",
+        ),
         ({"scope": "secret/absent", "required": "TLE"}, ""),
         ({"message": "by one"}, ""),
         ({"message": "far down"}, ""),
-        ({"scope": "sample", "message": "far down"}, "no judge message in sample holds 'far down'"),
+        (
+            {"scope": "sample", "message": "far down"},
+            "no judge message in sample holds 'far down'",
+        ),
         ({"fault": "no such group"}, "no such group"),
-        ({"scope": "sample", "message": "by one"}, "no judge message in sample holds 'by one'"),
+        (
+            {"scope": "sample", "message": "by one"},
+            "no judge message in sample holds 'by one'",
+        ),
         ({"score": (40, 40)}, ""),
         ({"score": (40.0000001, 50)}, ""),
         ({"score": (30, 39.9999999)}, ""),
@@ -144,7 +197,10 @@ TRIAL = {
         ({"score": (0, 39.5)}, "expected a score of 0 to 39.5, got 40"),
         ({"scope": "secret", "score": (40, 40)}, ""),
         ({"scope": "secret/*", "score": (10, 30)}, ""),
-        ({"scope": "secret/*", "score": (10, 20)}, "expected a score of 10 to 20 in secret/*, got 30"),
+        (
+            {"scope": "secret/*", "score": (10, 20)},
+            "expected a score of 10 to 20 in secret/*, got 30",
+        ),
     ],
 )
 def test_rules_of_submissions_yaml(demands, message):
@@ -195,7 +251,14 @@ def test_a_name_without_stars_or_braces_covers_itself_and_its_contents_only(name
 
 
 def test_contestants_are_ordered_by_folder_and_then_by_name():
-    names = ["accepted/a", "accepted/b", "partially_accepted/a", "wrong_answer/a", "rejected/a", "drafts/a"]
+    names = [
+        "accepted/a",
+        "accepted/b",
+        "partially_accepted/a",
+        "wrong_answer/a",
+        "rejected/a",
+        "drafts/a",
+    ]
     assert sorted(names[1:] + names[:1], key=rank) == names
 
 
@@ -208,14 +271,27 @@ def test_rejected_in_a_package_goes_by_the_grader():
 
 
 def test_a_score_of_nothing_is_held_to_the_rule():
-    assert unexpected(rule(score=(1, 2)), "WA", score=0) == "expected a score of 1 to 2, got 0"
+    assert (
+        unexpected(rule(score=(1, 2)), "WA", score=0)
+        == "expected a score of 1 to 2, got 0"
+    )
 
 
 @pytest.mark.parametrize(
     ("least", "as_full", "as_not_full", "as_partial"),
     [
-        (result(fraction=1), "", "no case in g lost points", "no case in g lost points"),
-        (result(fraction=0.25), "expected the full score in g, but g/2 earned 25%", "", ""),
+        (
+            result(fraction=1),
+            "",
+            "no case in g lost points",
+            "no case in g lost points",
+        ),
+        (
+            result(fraction=0.25),
+            "expected the full score in g, but g/2 earned 25%",
+            "",
+            "",
+        ),
         (
             "TLE",
             "expected the full score in g, but g/2 gave TLE",
@@ -224,10 +300,20 @@ def test_a_score_of_nothing_is_held_to_the_rule():
         ),
     ],
 )
-def test_what_the_least_case_of_a_group_must_earn(least, as_full, as_not_full, as_partial):
+def test_what_the_least_case_of_a_group_must_earn(
+    least, as_full, as_not_full, as_partial
+):
     cases = {"g/1": "AC", "g/2": least, "other/1": "WA"}
-    wanted = (share(full=True, group="g"), share(full=False, group="g"), share(partial=True, group="g"))
-    assert [unexpected(each, cases=cases) for each in wanted] == [as_full, as_not_full, as_partial]
+    wanted = (
+        share(full=True, group="g"),
+        share(full=False, group="g"),
+        share(partial=True, group="g"),
+    )
+    assert [unexpected(each, cases=cases) for each in wanted] == [
+        as_full,
+        as_not_full,
+        as_partial,
+    ]
 
 
 def test_no_points_need_be_lost_on_part_of_a_test_set():

@@ -18,27 +18,35 @@ from harness.rules.compare import CompareOptions
 from tests.support import ROOT, judge, write
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
-texts = st.lists(st.sampled_from([b"a", b"A", b"1", b" ", b"\n", b"\r", b"\x0b", b"\x00", b"\xff"]), max_size=12).map(
-    b"".join
-)
+texts = st.lists(
+    st.sampled_from([b"a", b"A", b"1", b" ", b"\n", b"\r", b"\x0b", b"\x00", b"\xff"]),
+    max_size=12,
+).map(b"".join)
 
 
 def accepts(output, answer, options, size=1 << 16):
     def pieces(data, size):
         return lambda: [data[i : i + size] for i in range(0, len(data), size)]
 
-    return compare.compare(pieces(output, size), pieces(answer, size + 1), options).verdict == "AC"
+    return (
+        compare.compare(pieces(output, size), pieces(answer, size + 1), options).verdict
+        == "AC"
+    )
 
 
 @seeded
 @given(texts, texts, texts, st.integers(1, 5), st.booleans(), st.booleans())
-def test_comparison_does_not_depend_on_where_chunks_end(shared, first, second, size, case, space):
+def test_comparison_does_not_depend_on_where_chunks_end(
+    shared, first, second, size, case, space
+):
     def meaning(data):
         data = data if case else data.lower()
         return data if space else data.split()
 
     output, answer = shared + first[:3], shared.upper() + second[:3]
-    assert accepts(output, answer, CompareOptions(case, space), size) == (meaning(output) == meaning(answer))
+    assert accepts(output, answer, CompareOptions(case, space), size) == (
+        meaning(output) == meaning(answer)
+    )
 
 
 @seeded
@@ -50,7 +58,9 @@ def test_no_tolerance_lets_through_what_is_no_finite_decimal(answer, output):
     loose = CompareOptions(absolute=1e308, relative=1e308)
     assert not accepts(output.encode(), repr(answer).encode(), loose)
     assert not accepts(repr(answer).encode(), output.encode(), loose)
-    assert accepts(repr(math.nextafter(answer, 0)).encode(), repr(answer).encode(), loose)
+    assert accepts(
+        repr(math.nextafter(answer, 0)).encode(), repr(answer).encode(), loose
+    )
 
 
 @seeded
@@ -61,7 +71,10 @@ def test_no_tolerance_lets_through_what_is_no_finite_decimal(answer, output):
 )
 def test_tidying_gives_the_clean_text(lines, ending, encoding):
     clean = "\n".join(line.rstrip() for line in lines).rstrip()
-    assert tidy(ending.join(lines).encode(encoding), "") == (clean + "\n" * bool(clean)).encode()
+    assert (
+        tidy(ending.join(lines).encode(encoding), "")
+        == (clean + "\n" * bool(clean)).encode()
+    )
 
 
 class Trickle(io.BytesIO):
@@ -74,7 +87,11 @@ class Trickle(io.BytesIO):
 
 
 @seeded
-@given(st.text("aé \t\r\n", max_size=20), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]), st.integers(1, 5))
+@given(
+    st.text("aé \t\r\n", max_size=20),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+    st.integers(1, 5),
+)
 def test_tidying_does_not_depend_on_where_chunks_end(text, encoding, size):
     stream = Trickle(text.encode(encoding))
     stream.size = size
@@ -104,7 +121,10 @@ def test_a_transcript_is_the_start_and_the_end(sizes, head):
 
 
 H = json.loads(
-    (ROOT / "contestant/fix_the_matrix/accepted/nearest_line.py").read_text().partition("H = ")[2].splitlines()[0]
+    (ROOT / "contestant/fix_the_matrix/accepted/nearest_line.py")
+    .read_text()
+    .partition("H = ")[2]
+    .splitlines()[0]
 )
 STARTS = {
     "fix_the_matrix": ("sample-rows", [*H, "1", *"231456"]),
@@ -136,11 +156,21 @@ def test_any_bytes_get_a_verdict_that_is_not_the_jurys(problem):
         tokens = [token.encode() for token in right]
         for _ in range(rng.randint(1, 3)):
             at = rng.randrange(len(tokens) + 1)
-            tokens[at : at + rng.randint(0, 2)] = [rng.choice([*ODD, rng.randbytes(rng.randrange(40))])]
+            tokens[at : at + rng.randint(0, 2)] = [
+                rng.choice([*ODD, rng.randbytes(rng.randrange(40))])
+            ]
         data = b" ".join(tokens if index else map(str.encode, right))
         write("junk", {f"{index}.sh": b'#!/bin/sh\nexec tail -n +3 "$0"\n' + data})
     outcome = judge(
-        "check", problem, "--case", case, *sorted(Path("junk").iterdir()), "--html", "r.html", "--junit", "r.xml"
+        "check",
+        problem,
+        "--case",
+        case,
+        *sorted(Path("junk").iterdir()),
+        "--html",
+        "r.html",
+        "--junit",
+        "r.xml",
     )
     assert {result["verdict"] for result in outcome.report["results"]} == {"AC", "WA"}
     assert outcome.by_solution["0.sh"]["verdict"] == "AC"

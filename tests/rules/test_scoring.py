@@ -56,7 +56,12 @@ def test_a_group_with_points(rules, results, expected):
 
 
 def test_nested_groups_add_up_and_come_after_their_members():
-    secret = group("secret", UNBOUNDED, group("a", ALL_OR_NOTHING, "1"), group("b", PER_CASE, "2", "3", "4"))
+    secret = group(
+        "secret",
+        UNBOUNDED,
+        group("a", ALL_OR_NOTHING, "1"),
+        group("b", PER_CASE, "2", "3", "4"),
+    )
     assert list(graded(group("", UNBOUNDED, secret), {"3": "RE"}).items()) == [
         ("a", ("AC", 30, 30)),
         ("b", ("RE", 20, 30)),
@@ -66,17 +71,28 @@ def test_nested_groups_add_up_and_come_after_their_members():
 
 
 @pytest.mark.parametrize(
-    ("results", "expected"), [({}, {"a": 30, "b": 70, "": 100}), ({"1": "WA"}, {"a": 20, "b": 0, "": 20})]
+    ("results", "expected"),
+    [({}, {"a": 30, "b": 70, "": 100}), ({"1": "WA"}, {"a": 20, "b": 0, "": 20})],
 )
 def test_a_group_earns_nothing_unless_the_one_it_requires_passes(results, expected):
     dependent = group("b", points("pass-fail", 70, requires=["a"]), "4")
-    assert scores(group("", UNBOUNDED, group("a", PER_CASE, "1", "2", "3"), dependent), results) == expected
+    assert (
+        scores(
+            group("", UNBOUNDED, group("a", PER_CASE, "1", "2", "3"), dependent),
+            results,
+        )
+        == expected
+    )
 
 
 @pytest.mark.parametrize(
     ("name", "rules", "message"),
     [
-        ("a", points("sum", 15, per_case=10), "group a scored 20, above its maximum of 15"),
+        (
+            "a",
+            points("sum", 15, per_case=10),
+            "group a scored 20, above its maximum of 15",
+        ),
         ("a", legacy(accept=10, highest=15), "group a scored 20, above its range"),
         ("", legacy(accept=10, highest=15), "group data scored 20, above its range"),
     ],
@@ -87,7 +103,16 @@ def test_a_score_above_the_maximum_is_a_judge_error(name, rules, message):
 
 
 @pytest.mark.parametrize(
-    ("flags", "score"), [("", 12), ("sum", 12), ("avg", 4), ("min", 1), ("max", 8), ("max min", 1), ("min max", 8)]
+    ("flags", "score"),
+    [
+        ("", 12),
+        ("sum", 12),
+        ("avg", 4),
+        ("min", 1),
+        ("max", 8),
+        ("max min", 1),
+        ("min max", 8),
+    ],
 )
 def test_legacy_score_modes(flags, score):
     results = {"1": result(score=3), "2": result(score=8), "3": result(score=1)}
@@ -114,7 +139,9 @@ def test_legacy_score_modes(flags, score):
     ],
 )
 def test_legacy_verdict_modes(flags, verdicts, expected):
-    results = {f"case{place}": verdict for place, verdict in enumerate(verdicts.split())}
+    results = {
+        f"case{place}": verdict for place, verdict in enumerate(verdicts.split())
+    }
     assert graded(group("a", legacy(flags), *results), results)["a"][0] == expected
 
 
@@ -130,21 +157,34 @@ def test_legacy_verdict_modes(flags, verdicts, expected):
     ],
 )
 def test_a_legacy_group_with_rejected_cases(rules, expected):
-    assert graded(group("a", rules, "1", "2", "3"), {"2": "WA", "3": "RE"}) == {"a": expected}
+    assert graded(group("a", rules, "1", "2", "3"), {"2": "WA", "3": "RE"}) == {
+        "a": expected
+    }
 
 
 @pytest.mark.parametrize(("flags", "total"), [("", 0), ("always_accept", 10)])
-def test_a_rejected_legacy_group_passes_its_score_up_but_a_rejected_root_scores_nothing(flags, total):
+def test_a_rejected_legacy_group_passes_its_score_up_but_a_rejected_root_scores_nothing(
+    flags, total
+):
     root = group("", legacy(flags), group("a", legacy(accept=10), "1", "2"))
     assert scores(root, {"2": "WA"}) == {"a": 10, "": total}
 
 
 @pytest.mark.parametrize(
     ("flags", "sample", "expected"),
-    [("", "AC", ("AC", 11, 11)), ("ignore_sample", "AC", ("AC", 10, 10)), ("ignore_sample", "WA", ("AC", 10, 10))],
+    [
+        ("", "AC", ("AC", 11, 11)),
+        ("ignore_sample", "AC", ("AC", 10, 10)),
+        ("ignore_sample", "WA", ("AC", 10, 10)),
+    ],
 )
 def test_ignore_sample(flags, sample, expected):
-    root = group("", legacy(flags), group("sample", legacy(), "1"), group("secret", legacy(accept=10), "2"))
+    root = group(
+        "",
+        legacy(flags),
+        group("sample", legacy(), "1"),
+        group("secret", legacy(accept=10), "2"),
+    )
     assert graded(root, {"1": sample})[""] == expected
 
 
@@ -154,42 +194,68 @@ def test_ignore_sample_means_nothing_below_the_root():
 
 def test_only_an_accepted_legacy_case_keeps_its_reported_score_and_one_that_did_not_run_earns_nothing():
     results = {"1": result(score=10), "2": result("WA", score=10), "3": None}
-    assert graded(group("a", legacy(reject=2), "1", "2", "3"), results) == {"a": ("WA", 12, None)}
+    assert graded(group("a", legacy(reject=2), "1", "2", "3"), results) == {
+        "a": ("WA", 12, None)
+    }
 
 
 def test_where_the_validator_gives_scores_a_rejected_case_has_no_known_maximum():
-    assert graded(group("a", legacy(needs_score=True), "1"), {"1": "WA"}) == {"a": ("WA", 0, None)}
+    assert graded(group("a", legacy(needs_score=True), "1"), {"1": "WA"}) == {
+        "a": ("WA", 0, None)
+    }
 
 
 def low_ranged(on_reject="continue"):
-    return group("", legacy("always_accept", lowest=2), group("a", legacy(on_reject=on_reject), "1", "2"))
+    return group(
+        "",
+        legacy("always_accept", lowest=2),
+        group("a", legacy(on_reject=on_reject), "1", "2"),
+    )
 
 
 @pytest.mark.parametrize(
-    ("root", "results"), [(low_ranged(), {"2": "WA"}), (low_ranged("break"), {"1": "WA", "2": None})]
+    ("root", "results"),
+    [(low_ranged(), {"2": "WA"}), (low_ranged("break"), {"1": "WA", "2": None})],
 )
 def test_a_score_below_the_range_is_a_judge_error(root, results):
-    with pytest.raises(JudgeError, match=r"group data scored \d, below its range, which ends at 2$"):
+    with pytest.raises(
+        JudgeError, match=r"group data scored \d, below its range, which ends at 2$"
+    ):
         graded(root, results)
 
 
 def test_a_score_may_be_below_the_range_if_cases_were_left_out_or_the_group_is_rejected():
-    assert graded(low_ranged(), {"2": None})[""] == graded(low_ranged(), {"2": "WA"}, whole=False)[""] == ("AC", 1, 2)
+    assert (
+        graded(low_ranged(), {"2": None})[""]
+        == graded(low_ranged(), {"2": "WA"}, whole=False)[""]
+        == ("AC", 1, 2)
+    )
     assert scores(group("a", legacy(lowest=2), "1"), {"1": "WA"}) == {"a": 0}
 
 
 @pytest.mark.parametrize("score", [0.9999999, 1.0000001])
 def test_a_range_allows_for_rounding(score):
-    assert scores(group("a", legacy(lowest=1, highest=1), "1"), {"1": result(score=score)}) == {"a": score}
+    assert scores(
+        group("a", legacy(lowest=1, highest=1), "1"), {"1": result(score=score)}
+    ) == {"a": score}
 
 
 def test_a_requirement_passes_down_a_chain_and_into_inner_groups():
-    first, second = group("a", points("pass-fail", 20), "1"), group("b", points("pass-fail", 30, requires=["a"]), "2")
-    third = group("c", points("sum", None, requires=["b"]), group("inner", ALL_OR_NOTHING, "3"))
-    assert set(scores(group("", UNBOUNDED, first, second, third), {"1": "WA"}).values()) == {0}
+    first, second = (
+        group("a", points("pass-fail", 20), "1"),
+        group("b", points("pass-fail", 30, requires=["a"]), "2"),
+    )
+    third = group(
+        "c", points("sum", None, requires=["b"]), group("inner", ALL_OR_NOTHING, "3")
+    )
+    assert set(
+        scores(group("", UNBOUNDED, first, second, third), {"1": "WA"}).values()
+    ) == {0}
 
 
-@pytest.mark.parametrize(("effect", "expected"), [("passes", 12 + 20), ("caps", 10 + 10), ("fails", 0)])
+@pytest.mark.parametrize(
+    ("effect", "expected"), [("passes", 12 + 20), ("caps", 10 + 10), ("fails", 0)]
+)
 def test_a_partial_score_in_a_group_that_is_required_through_another(effect, expected):
     def requiring(name, rules):
         return rules._replace(requires=(name,), partial_requirement=effect)
@@ -199,7 +265,10 @@ def test_a_partial_score_in_a_group_that_is_required_through_another(effect, exp
     last = group("last", requiring("middle", points("sum", 40, per_case=20)), "d", "e")
     root = group("", points("sum", None), first, middle, last)
     assert scores(root)["last"] == 40
-    assert scores(root, {"b": result(score=5), "d": result(fraction=0.6)})["last"] == expected
+    assert (
+        scores(root, {"b": result(score=5), "d": result(fraction=0.6)})["last"]
+        == expected
+    )
 
 
 def test_an_empty_legacy_group_is_accepted_without_points():
@@ -213,7 +282,9 @@ def test_a_custom_grader_gets_the_flags_and_the_results_up_to_the_break():
         calls.append((members, flags))
         return "TLE", 7
 
-    root = group("a", legacy("x y", custom=True, accept=3, on_reject="break"), "1", "2", "3")
+    root = group(
+        "a", legacy("x y", custom=True, accept=3, on_reject="break"), "1", "2", "3"
+    )
     assert graded(root, {"2": "WA"}, grader=grader) == {"a": ("TLE", 7, None)}
     assert calls == [([("AC", 3), ("WA", 0)], ["x", "y"])]
 
@@ -228,7 +299,11 @@ def test_a_custom_grader_gets_the_flags_and_the_results_up_to_the_break():
         (WEAKEST, PER_CASE, {"outer": "outer"}),
         (legacy(), legacy(), {}),
         (legacy(), legacy(on_reject="break"), {"inner": "inner"}),
-        (legacy(on_reject="break"), legacy(on_reject="break"), {"outer": "outer", "inner": "outer"}),
+        (
+            legacy(on_reject="break"),
+            legacy(on_reject="break"),
+            {"outer": "outer", "inner": "outer"},
+        ),
         *(
             (legacy(on_reject="break"), forgiving, {"outer": "outer", "inner": "inner"})
             for forgiving in (
@@ -258,15 +333,39 @@ def test_the_group_that_a_failed_case_loses(outer, inner, expected):
         (legacy(), result(), ""),
         (legacy(needs_score=True), result(score=0), ""),
         (legacy(needs_score=True), result("WA"), ""),
-        (legacy(needs_score=True), result(), "wrote no score.txt, which 'validation: custom score' calls for"),
+        (
+            legacy(needs_score=True),
+            result(),
+            "wrote no score.txt, which 'validation: custom score' calls for",
+        ),
         (points("pass-fail", 0), result(score=5), ""),
-        (PER_CASE, result(score=1, fraction=1), "reported both a score and a multiplier"),
-        (PER_CASE, result("WA", score=0), "reported a score for an output that it rejected"),
+        (
+            PER_CASE,
+            result(score=1, fraction=1),
+            "reported both a score and a multiplier",
+        ),
+        (
+            PER_CASE,
+            result("WA", score=0),
+            "reported a score for an output that it rejected",
+        ),
         (ALL_OR_NOTHING, result(fraction=1), "reported a score in a pass-fail group"),
         (PER_CASE, result(fraction=1.5), "reported the multiplier 1.5, outside 0 to 1"),
-        (PER_CASE, result(fraction=-0.5), "reported the multiplier -0.5, outside 0 to 1"),
-        (PER_CASE, result(score=10.5), "reported the score 10.5, outside the case's range"),
-        (PER_CASE, result(score=-0.5), "reported the score -0.5, outside the case's range"),
+        (
+            PER_CASE,
+            result(fraction=-0.5),
+            "reported the multiplier -0.5, outside 0 to 1",
+        ),
+        (
+            PER_CASE,
+            result(score=10.5),
+            "reported the score 10.5, outside the case's range",
+        ),
+        (
+            PER_CASE,
+            result(score=-0.5),
+            "reported the score -0.5, outside the case's range",
+        ),
         (UNBOUNDED, result(), "wrote no score.txt in a group without a maximum score"),
     ],
 )
@@ -276,15 +375,24 @@ def test_faults_in_a_reported_score(rules, reported, fault):
 
 def legacy_rules(*score_modes):
     return st.builds(
-        lambda score_mode, verdict_mode, **more: legacy(f"{score_mode} {verdict_mode}", **more),
+        lambda score_mode, verdict_mode, **more: legacy(
+            f"{score_mode} {verdict_mode}", **more
+        ),
         st.sampled_from(score_modes),
-        st.sampled_from(["worst_error", "first_error", "always_accept", "accept_if_any_accepted"]),
+        st.sampled_from(
+            ["worst_error", "first_error", "always_accept", "accept_if_any_accepted"]
+        ),
         on_reject=st.sampled_from(["break", "continue"]),
         accept=st.integers(1, 9),
     )
 
 
-points_rules = st.builds(points, st.sampled_from(["pass-fail", "min", "sum"]), st.none(), per_case=st.integers(1, 9))
+points_rules = st.builds(
+    points,
+    st.sampled_from(["pass-fail", "min", "sum"]),
+    st.none(),
+    per_case=st.integers(1, 9),
+)
 points_rules |= st.builds(points, st.just("pass-fail"), st.integers(1, 9))
 
 
@@ -295,11 +403,17 @@ def judged_trees(draw, rules):
 
     def grow(name, depth):
         nested = draw(st.lists(st.booleans(), min_size=2, max_size=3))
-        members = [grow(f"g{next(numbers)}", depth - 1) if depth and n else f"c{next(numbers)}" for n in nested]
+        members = [
+            grow(f"g{next(numbers)}", depth - 1) if depth and n else f"c{next(numbers)}"
+            for n in nested
+        ]
         return group(name, draw(rules), *members)
 
     root = grow("", 2)
-    results = {name: draw(st.sampled_from(["AC", "AC", "AC", "WA", "TLE"])) for name in cases_of(root)}
+    results = {
+        name: draw(st.sampled_from(["AC", "AC", "AC", "WA", "TLE"]))
+        for name in cases_of(root)
+    }
     failed = draw(st.sampled_from(list(results)))
     return root, results | {failed: "WA"}, failed
 
@@ -314,15 +428,22 @@ def test_fixing_a_case_never_lowers_a_score(judged):
 
 
 @seeded
-@given(judged_trees(points_rules) | judged_trees(legacy_rules("sum", "avg", "min", "max")))
+@given(
+    judged_trees(points_rules) | judged_trees(legacy_rules("sum", "avg", "min", "max"))
+)
 def test_cases_that_no_longer_count_cannot_change_the_score(judged):
     root, results, failed = judged
     moot = moot_after(root, failed)
-    totals = {scores(root, results | dict.fromkeys(moot, verdict))[""] for verdict in ("AC", "RE", None)}
+    totals = {
+        scores(root, results | dict.fromkeys(moot, verdict))[""]
+        for verdict in ("AC", "RE", None)
+    }
     assert totals == {scores(root, results)[""]}
 
 
-@pytest.mark.parametrize("rules", [points("pass-fail", 0), points("sum", 0, per_case=0), legacy(accept=0)])
+@pytest.mark.parametrize(
+    "rules", [points("pass-fail", 0), points("sum", 0, per_case=0), legacy(accept=0)]
+)
 def test_a_group_without_points_earns_none(rules):
     assert graded(group("a", rules, "1", "2")) == {"a": ("AC", 0, 0)}
 
@@ -337,11 +458,15 @@ def test_a_stated_maximum_bounds_groups_that_have_none():
 
 
 def test_a_maximum_is_free_of_binary_rounding():
-    assert graded(group("a", legacy(accept=0.1), "1", "2", "3")) == {"a": ("AC", 0.3, 0.3)}
+    assert graded(group("a", legacy(accept=0.1), "1", "2", "3")) == {
+        "a": ("AC", 0.3, 0.3)
+    }
 
 
 def test_ignore_sample_where_there_is_none():
-    assert graded(group("", legacy("ignore_sample"), group("secret", legacy(), "1")))[""] == ("AC", 1, 1)
+    assert graded(group("", legacy("ignore_sample"), group("secret", legacy(), "1")))[
+        ""
+    ] == ("AC", 1, 1)
 
 
 def test_a_pass_fail_group_needs_no_reported_score():
@@ -353,7 +478,11 @@ def test_a_pass_fail_group_needs_no_reported_score():
 def test_equal_groups_add_up_to_exactly_their_total(total, parts):
     share = total / parts
     groups = tuple(
-        Group(f"g{n}", Points(share, "min", per_case=share), (CaseRef(f"c{n}", f"g{n}", f"c{n}"),))
+        Group(
+            f"g{n}",
+            Points(share, "min", per_case=share),
+            (CaseRef(f"c{n}", f"g{n}", f"c{n}"),),
+        )
         for n in range(parts)
     )
     results = {f"c{n}": CaseResult(Verdict.AC) for n in range(parts)}
@@ -366,5 +495,13 @@ def test_a_share_is_not_taken_of_rounded_points():
     first = Group("a", Points(ninth, "min", per_case=ninth), (CaseRef("x", "a", "x"),))
     capped = Points(900, "min", ("a",), per_case=900, partial_requirement="caps")
     second = Group("b", capped, (CaseRef("y", "b", "y"),))
-    results = {"x": CaseResult(Verdict.AC, score=ninth / 2), "y": CaseResult(Verdict.AC)}
-    assert score_groups(Group("", Points(None, "sum"), (first, second)), results, None)[1].score == 450
+    results = {
+        "x": CaseResult(Verdict.AC, score=ninth / 2),
+        "y": CaseResult(Verdict.AC),
+    }
+    assert (
+        score_groups(Group("", Points(None, "sum"), (first, second)), results, None)[
+            1
+        ].score
+        == 450
+    )

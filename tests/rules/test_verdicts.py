@@ -17,18 +17,29 @@ from tests.rules.builders import (
     with_sandbox_hint,
 )
 
-ACCEPTS, REJECTS, FAILS = ("AC", "well done"), ("WA", "too low"), ("JE", "the interactor broke")
+ACCEPTS, REJECTS, FAILS = (
+    ("AC", "well done"),
+    ("WA", "too low"),
+    ("JE", "the interactor broke"),
+)
 CPU = "passed the CPU time limit of 1.5 s"
 MEMORY = "passed the memory limit of 128 MB"
 OUTPUT = "passed the output limit of 8 MB"
 WALL = "passed the wall time limit of 4 s with 0.25 s of CPU time: it was mostly asleep or waiting"
-FLOOD = "kept writing and never read the replies, which over plain pipes blocks for ever"
+FLOOD = (
+    "kept writing and never read the replies, which over plain pipes blocks for ever"
+)
 CRASH = "exited with status 3"
 
 
 @pytest.mark.parametrize(
     ("status", "words"),
-    [(0, "exited with status 0"), (3, CRASH), (-11, "died of SIGSEGV"), (-200, "died of signal 200")],
+    [
+        (0, "exited with status 0"),
+        (3, CRASH),
+        (-11, "died of SIGSEGV"),
+        (-200, "died of signal 200"),
+    ],
 )
 def test_how_a_program_ended(status, words):
     assert ending(run(status=status)) == words
@@ -43,7 +54,10 @@ def test_how_a_program_ended(status, words):
         ("FLOOD", ("TLE", FLOOD)),
         ("MEMORY", ("MLE", MEMORY)),
         ("OUTPUT", ("OLE", OUTPUT)),
-        ("SCRATCH", ("OLE", "passed the scratch folder's limit of 256 MB or 10000 files")),
+        (
+            "SCRATCH",
+            ("OLE", "passed the scratch folder's limit of 256 MB or 10000 files"),
+        ),
         ("PROCESSES", ("RE", "passed the limit of 64 processes or 1024 threads")),
         ("DISMISSED", None),
         ("DEADLOCK", None),
@@ -61,7 +75,12 @@ def test_why_it_was_stopped_counts_before_the_exit_status(stop, status, expected
         (3, b"MemoryError", "", ("RE", CRASH)),
         (3, b"KeyError", "MemoryError", ("RE", CRASH)),
         (-6, b"", "", ("RE", "died of SIGABRT")),
-        (3, b"\xff\nMemoryError\n", "MemoryError", ("MLE", "an allocation failed under the memory limit of 128 MB")),
+        (
+            3,
+            b"\xff\nMemoryError\n",
+            "MemoryError",
+            ("MLE", "an allocation failed under the memory limit of 128 MB"),
+        ),
     ],
 )
 def test_a_solution_that_ended_by_itself(status, stderr, sign, expected):
@@ -80,7 +99,11 @@ def test_a_solution_that_ended_by_itself(status, stderr, sign, expected):
     ],
 )
 def test_a_failed_jury_program_is_a_judge_error(stop, message):
-    assert jury_failure("checker", run(status=3, stop=stop, stderr=b"oops")) == ("JE", message, "oops")
+    assert jury_failure("checker", run(status=3, stop=stop, stderr=b"oops")) == (
+        "JE",
+        message,
+        "oops",
+    )
 
 
 @pytest.mark.parametrize(
@@ -98,20 +121,36 @@ def test_a_failed_jury_program_is_a_judge_error(stop, message):
             run(stop="CPU"),
             None,
             {"backlog": True},
-            ("TLE", f"{CPU}; it wrote far ahead of the interactor, without waiting for replies"),
+            (
+                "TLE",
+                f"{CPU}; it wrote far ahead of the interactor, without waiting for replies",
+            ),
         ),
         (
             run(stop="WALL"),
             None,
             {},
-            ("TLE", f"{WALL}; if it was waiting for a reply, check that both it and the interactor flush their output"),
+            (
+                "TLE",
+                f"{WALL}; if it was waiting for a reply, check that both it and the interactor flush their output",
+            ),
         ),
-        (run(stop="WALL"), ACCEPTS, {}, ("TLE", f"{WALL}; the dialogue was already over")),
+        (
+            run(stop="WALL"),
+            ACCEPTS,
+            {},
+            ("TLE", f"{WALL}; the dialogue was already over"),
+        ),
         (run(status=3), ACCEPTS, {}, ("RE", f"{CRASH}; the dialogue was already over")),
         (run(status=3), REJECTS, {"end_of_input": True}, ("RE", CRASH)),
         (run(), REJECTS, {"end_of_input": True}, REJECTS),
         (run(), ACCEPTS, {"backlog": True}, ACCEPTS),
-        (run(), None, {}, ("JE", "the interactor was stopped before it gave a verdict")),
+        (
+            run(),
+            None,
+            {},
+            ("JE", "the interactor was stopped before it gave a verdict"),
+        ),
     ],
 )
 def test_the_first_fact_that_holds_decides_a_dialogue(solution, jury, facts, expected):
@@ -121,22 +160,82 @@ def test_the_first_fact_that_holds_decides_a_dialogue(solution, jury, facts, exp
 @pytest.mark.parametrize(
     ("facts", "verdict", "phrases", "absent"),
     [
-        ({"solution": b"guess 50", "flush": "fflush(stdout)"}, "ILE", ["'guess 50'", "fflush(stdout)"], "Either"),
-        ({"solution": b"guess 50", "interactor": None}, "ILE", ["'guess 50'", "Flush after each message."], "Either"),
-        ({"interactor": b"3"}, "JE", ["the interactor did not flush its output '3'"], "solution"),
-        ({"interactor": b"3", "solution": b"guess 50"}, "JE", ["the interactor did not flush"], "guess"),
-        ({"last": (True, b"50 ")}, "ILE", ["The solution's last message has no line end"], "Either"),
-        ({"last": (False, b"3")}, "ILE", ["interactor's last message has no line end", "or the solution"], "buffer"),
-        ({"last": (True, b"50\n")}, "ILE", ["the solution reads when", "interactor has not sent what"], "buffer"),
-        ({}, "ILE", ["the solution reads when", "interactor has not sent what"], "Flush"),
-        ({"solution": None}, "ILE", ["or its output was held back", "has not sent what", "Flush"], "line end"),
-        ({"interactor": None}, "ILE", ["should write; or", "or has held back in a buffer"], "Flush"),
-        ({"interactor": b"3", "certain": False}, "ILE", ["should write; or", "or has held back"], "Flush"),
+        (
+            {"solution": b"guess 50", "flush": "fflush(stdout)"},
+            "ILE",
+            ["'guess 50'", "fflush(stdout)"],
+            "Either",
+        ),
+        (
+            {"solution": b"guess 50", "interactor": None},
+            "ILE",
+            ["'guess 50'", "Flush after each message."],
+            "Either",
+        ),
+        (
+            {"interactor": b"3"},
+            "JE",
+            ["the interactor did not flush its output '3'"],
+            "solution",
+        ),
+        (
+            {"interactor": b"3", "solution": b"guess 50"},
+            "JE",
+            ["the interactor did not flush"],
+            "guess",
+        ),
+        (
+            {"last": (True, b"50 ")},
+            "ILE",
+            ["The solution's last message has no line end"],
+            "Either",
+        ),
+        (
+            {"last": (False, b"3")},
+            "ILE",
+            ["interactor's last message has no line end", "or the solution"],
+            "buffer",
+        ),
+        (
+            {"last": (True, b"50\n")},
+            "ILE",
+            ["the solution reads when", "interactor has not sent what"],
+            "buffer",
+        ),
+        (
+            {},
+            "ILE",
+            ["the solution reads when", "interactor has not sent what"],
+            "Flush",
+        ),
+        (
+            {"solution": None},
+            "ILE",
+            ["or its output was held back", "has not sent what", "Flush"],
+            "line end",
+        ),
+        (
+            {"interactor": None},
+            "ILE",
+            ["should write; or", "or has held back in a buffer"],
+            "Flush",
+        ),
+        (
+            {"interactor": b"3", "certain": False},
+            "ILE",
+            ["should write; or", "or has held back"],
+            "Flush",
+        ),
     ],
 )
-def test_a_deadlock_is_the_jurys_fault_on_proof_and_else_names_what_was_found(facts, verdict, phrases, absent):
+def test_a_deadlock_is_the_jurys_fault_on_proof_and_else_names_what_was_found(
+    facts, verdict, phrases, absent
+):
     got, message = deadlock(**facts)
-    assert (got, [phrase for phrase in phrases if phrase not in message]) == (verdict, [])
+    assert (got, [phrase for phrase in phrases if phrase not in message]) == (
+        verdict,
+        [],
+    )
     assert absent not in message
 
 
@@ -162,23 +261,33 @@ def test_a_thread_that_ran_out_of_memory(verdict, ran, expected):
     assert with_lost_thread(verdict, ran, out_of_memory="") == verdict
 
 
-@pytest.mark.parametrize(("status", "named"), [(-11, True), (-6, True), (139, True), (1, False), (-9, False)])
+@pytest.mark.parametrize(
+    ("status", "named"), [(-11, True), (-6, True), (139, True), (1, False), (-9, False)]
+)
 def test_a_short_stack_is_named_after_a_crash_that_it_can_cause(status, named):
-    assert ("could not be raised above 8 MB" in ending(run(status=status, stack_mb=8))) == named
+    assert (
+        "could not be raised above 8 MB" in ending(run(status=status, stack_mb=8))
+    ) == named
 
 
-runs = st.builds(run, status=st.sampled_from([0, 3, -9]), stop=st.sampled_from([None, *STOPS]))
+runs = st.builds(
+    run, status=st.sampled_from([0, 3, -9]), stop=st.sampled_from([None, *STOPS])
+)
 
 
 @seeded
 @given(runs, st.booleans(), st.booleans())
 def test_a_jury_failure_always_wins(solution, end_of_input, backlog):
-    assert dialogue(solution, FAILS, end_of_input=end_of_input, backlog=backlog) == FAILS
+    assert (
+        dialogue(solution, FAILS, end_of_input=end_of_input, backlog=backlog) == FAILS
+    )
 
 
 @seeded
 @given(runs, st.booleans())
-def test_a_rejection_before_the_end_of_input_stands_whatever_the_solution_does_next(solution, backlog):
+def test_a_rejection_before_the_end_of_input_stands_whatever_the_solution_does_next(
+    solution, backlog
+):
     verdict, message = dialogue(solution, REJECTS, backlog=backlog)
     assert verdict == "WA"
     assert message.startswith("too low")
@@ -206,7 +315,12 @@ def test_a_failure_that_speaks_of_denial_gets_the_sandbox_hint(said):
 
 @pytest.mark.parametrize(
     ("verdict", "said"),
-    [("AC", "EACCES"), ("JE", "EACCES"), ("RE", "KeyError"), ("RE", "No such file or directory: 'input.txt'")],
+    [
+        ("AC", "EACCES"),
+        ("JE", "EACCES"),
+        ("RE", "KeyError"),
+        ("RE", "No such file or directory: 'input.txt'"),
+    ],
 )
 def test_nothing_else_gets_the_sandbox_hint(verdict, said):
     assert with_sandbox_hint(verdict, "as it was", said=said) == (verdict, "as it was")

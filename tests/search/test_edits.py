@@ -10,24 +10,36 @@ from harness.search.generator_calls import varied
 
 
 def is_array(rows):
-    return len(rows) == 2 and rows[0] == [str(len(rows[1]))] and all(1 <= int(value) <= 10**9 for value in rows[1])
+    return (
+        len(rows) == 2
+        and rows[0] == [str(len(rows[1]))]
+        and all(1 <= int(value) <= 10**9 for value in rows[1])
+    )
 
 
 def is_edge_list(rows):
     (n, m), *edges = ([int(token) for token in row] for row in rows)
-    return len(edges) == m and all(len(edge) == 2 and 1 <= min(edge) <= max(edge) <= n for edge in edges)
+    return len(edges) == m and all(
+        len(edge) == 2 and 1 <= min(edge) <= max(edge) <= n for edge in edges
+    )
 
 
 def is_grid(rows):
     (height, width), *lines = rows
-    return len(lines) == int(height) and all(len(word) == int(width) and set(word) <= set(".#") for (word,) in lines)
+    return len(lines) == int(height) and all(
+        len(word) == int(width) and set(word) <= set(".#") for (word,) in lines
+    )
 
 
 def is_symmetric(rows):
     (size,), *matrix = rows
     cells = [row if len(row) > 1 else list(row[0]) for row in matrix]
     mirrored = [list(column) for column in zip(*cells, strict=True)]
-    return len(cells) == int(size) and cells == mirrored and all(set(row) <= set("01") for row in cells)
+    return (
+        len(cells) == int(size)
+        and cells == mirrored
+        and all(set(row) <= set("01") for row in cells)
+    )
 
 
 def valid(holds, data):
@@ -59,15 +71,21 @@ def test_most_edits_are_valid_and_some_change_the_size(holds, data):
 
 def test_edits_reach_a_usual_limit_and_borrow_from_others():
     rng = Random(2)
-    assert any(b"1000000000" in edited(b"2\n5 7\n", rng, []).split() for _ in range(2000))
-    assert b"ask\nstop\n" in {edited(b"ask\nask\n", rng, [b"ask\nstop\n"]) for _ in range(500)}
+    assert any(
+        b"1000000000" in edited(b"2\n5 7\n", rng, []).split() for _ in range(2000)
+    )
+    assert b"ask\nstop\n" in {
+        edited(b"ask\nask\n", rng, [b"ask\nstop\n"]) for _ in range(500)
+    }
 
 
 def test_any_bytes_can_be_edited_and_the_seed_decides_how():
     rng = Random(3)
     for _ in range(300):
         data = bytes(rng.choices(b"0012-. \n\nab\xff\r", k=rng.randrange(30)))
-        assert edited(data, Random(4), [b"", b"\n"]) == edited(data, Random(4), [b"", b"\n"])
+        assert edited(data, Random(4), [b"", b"\n"]) == edited(
+            data, Random(4), [b"", b"\n"]
+        )
         for _ in range(10):
             data = edited(data, rng, [b"", b"\n", b"1.5 x\n"])
 
@@ -86,7 +104,10 @@ def test_named_arguments_cover_their_ranges_and_stay_inside():
         GeneratedData("g", ("extra=2",)),
         GeneratedData("h", ("m=1",)),
     ]
-    seen = [dict(arg.split("=") for arg in args) for args in walk(GeneratedData("g", ("n=10", "seed=1")), calls)]
+    seen = [
+        dict(arg.split("=") for arg in args)
+        for args in walk(GeneratedData("g", ("n=10", "seed=1")), calls)
+    ]
     sizes = [int(args["n"]) for args in seen]
     assert (min(sizes), max(sizes)) == (3, 250)
     assert {args.get("kind") for args in seen} - {None} == {"path", "star"}
@@ -94,8 +115,14 @@ def test_named_arguments_cover_their_ranges_and_stay_inside():
 
 
 def test_words_keep_their_options_and_go_beyond_the_examples():
-    calls = [GeneratedData("g", args, True) for args in [("-n", "10", "-t", "path"), ("-t", "star", "-n", "50")]]
+    calls = [
+        GeneratedData("g", args, True)
+        for args in [("-n", "10", "-t", "path"), ("-t", "star", "-n", "50")]
+    ]
     seen = walk(calls[0], calls)
-    assert {(args[0], args[2], args[3]) for args in seen} == {("-n", "-t", "path"), ("-n", "-t", "star")}
+    assert {(args[0], args[2], args[3]) for args in seen} == {
+        ("-n", "-t", "path"),
+        ("-n", "-t", "star"),
+    }
     assert min(int(args[1]) for args in seen) >= 0
     assert max(int(args[1]) for args in seen) > 50

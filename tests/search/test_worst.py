@@ -8,7 +8,17 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.support import ADDER, JUDGE, PATIENCE_S, judge, program, snapshot, wait_until, workspace, write
+from tests.support import (
+    ADDER,
+    JUDGE,
+    PATIENCE_S,
+    judge,
+    program,
+    snapshot,
+    wait_until,
+    workspace,
+    write,
+)
 
 TESTS = """
 stress: [values n=1..8]
@@ -45,12 +55,33 @@ ANSWER = "import sys\nprint(min(150, int(open(sys.argv[2]).read())))"
 
 
 def problem(settings="", **files):
-    own = {"v_py": VALIDATOR, "sol_py": ADDER, "testdata__p__generators__values_py": GENERATOR, "m_py": ANSWER}
-    workspace(f"validator: v.py, reference: ref.py, {settings}", TESTS, ref_py=ADDER, **own | files)
+    own = {
+        "v_py": VALIDATOR,
+        "sol_py": ADDER,
+        "testdata__p__generators__values_py": GENERATOR,
+        "m_py": ANSWER,
+    }
+    workspace(
+        f"validator: v.py, reference: ref.py, {settings}",
+        TESTS,
+        ref_py=ADDER,
+        **own | files,
+    )
 
 
 def climb(what, *options, seconds=2):
-    return judge("stress", "p", "sol.py", "--worst", what, "--seed", 1, "--seconds", seconds, *options)
+    return judge(
+        "stress",
+        "p",
+        "sol.py",
+        "--worst",
+        what,
+        "--seed",
+        1,
+        "--seconds",
+        seconds,
+        *options,
+    )
 
 
 def found():
@@ -68,7 +99,10 @@ UP_TO_150 = "total = sum(map(int, input().split()))\nprint(total if total < 150 
 
 def test_edits_climb_past_the_generator_and_the_seed_repeats_it():
     problem(sol_py=UP_TO_150)
-    outcomes = [climb("m.py", "--out", name, "--jobs", jobs, seconds=200) for name, jobs in [("found", 1), ("b", 3)]]
+    outcomes = [
+        climb("m.py", "--out", name, "--jobs", jobs, seconds=200)
+        for name, jobs in [("found", 1), ("b", 3)]
+    ]
     assert [outcome.status for outcome in outcomes] == [1, 1]
     assert "WA, on an edited input" in outcomes[0].prose
     assert sum(found()) >= 150
@@ -86,14 +120,22 @@ def test_the_worst_is_saved_in_its_group_and_nothing_else_is_written():
     assert len(kept) <= 3
     assert f"new inputs: {min(150, sum(map(int, kept)))}, on" in outcome.prose
     assert climb("m.py", "--group", "few", "--save", "top").status == 0
-    assert re.fullmatch(r"found by stress --worst, where m.py prints \d+", cases_of("few")[-1]["why"])
+    assert re.fullmatch(
+        r"found by stress --worst, where m.py prints \d+", cases_of("few")[-1]["why"]
+    )
 
 
 @pytest.mark.parametrize(
-    ("what", "cost"), [("time", "while time.process_time() < 0.3: pass"), ("memory", "held = b'x' * 60_000_000")]
+    ("what", "cost"),
+    [
+        ("time", "while time.process_time() < 0.3: pass"),
+        ("memory", "held = b'x' * 60_000_000"),
+    ],
 )
 def test_time_and_memory(what, cost):
-    problem(sol_py=f"import time\nvalues = input().split()\nif len(values) > 5:\n {cost}\nprint(sum(map(int, values)))")
+    problem(
+        sol_py=f"import time\nvalues = input().split()\nif len(values) > 5:\n {cost}\nprint(sum(map(int, values)))"
+    )
     outcome = climb(what, "--out", "found")
     assert (outcome.status, len(found()) > 5) == (0, True)
     reading = float(re.search(r"new inputs?: ([\d.]+) .* in 5 runs", outcome.prose)[1])
@@ -118,37 +160,80 @@ def test_one_slow_run_is_noise():
 def test_a_partial_score_is_a_failure_and_the_lowest_is_found():
     problem("checker: c.py", c_py=SCORER)
     outcome = judge("stress", "p", "sol.py", "--seed", 1, "--out", "found")
-    assert (outcome.status, found(), "99% of the points" in outcome.prose) == (1, [1, 1, 1, 1], True)
+    assert (outcome.status, found(), "99% of the points" in outcome.prose) == (
+        1,
+        [1, 1, 1, 1],
+        True,
+    )
     outcome = climb("score", "--out", "found", seconds=3)
     assert (outcome.status, len(found()) > 5) == (1, True)
     assert f"new inputs: {103 - len(found())}% of the points" in outcome.prose
 
 
 def test_a_hunt_covers_every_group_or_the_one_named():
-    problem(sol_py="values = input().split()\nprint(0 if len(values) == 2 else sum(map(int, values)))")
+    problem(
+        sol_py="values = input().split()\nprint(0 if len(values) == 2 else sum(map(int, values)))"
+    )
     assert judge("stress", "p", "sol.py", "--out", "found").status == 1
     assert found() == [1, 1]
-    outcome = judge("stress", "p", "sol.py", "--group", "many", "--seed", 1, "--seconds", 3)
+    outcome = judge(
+        "stress", "p", "sol.py", "--group", "many", "--seed", 1, "--seconds", 3
+    )
     assert (outcome.status, "No failure found" in outcome.prose) == (0, True)
 
 
 def test_queries_with_loose_files():
     asks = "import sys\nfor _ in range(int(open(sys.argv[1]).read())): input('more\\n')\nprint('stop')"
     replies = "while input() == 'more': print('?', flush=True)"
-    write(".", {"sol.py": replies, "j.py": asks, "gen.py": "import sys\nprint(sys.argv[1])"})
-    outcome = judge("stress", "sol.py", "--gen", "gen.py 1..6", "--interactor", "j.py", "--worst", "queries")
+    write(
+        ".",
+        {"sol.py": replies, "j.py": asks, "gen.py": "import sys\nprint(sys.argv[1])"},
+    )
+    outcome = judge(
+        "stress",
+        "sol.py",
+        "--gen",
+        "gen.py 1..6",
+        "--interactor",
+        "j.py",
+        "--worst",
+        "queries",
+    )
     assert (outcome.status, "6 lines sent, on gen.py 6" in outcome.prose) == (0, True)
 
 
 def test_with_no_validator_and_no_reference_it_keeps_to_the_ranges_and_measures_the_output():
-    write(".", {"sol.py": ADDER, "m.py": ANSWER, "gen.py": "import sys\nprint(*sys.argv[1:])"})
-    assert judge("stress", "sol.py", "--gen", "gen.py 1..4 7 2|5", "--worst", "m.py", "--out", "found").status == 0
+    write(
+        ".",
+        {"sol.py": ADDER, "m.py": ANSWER, "gen.py": "import sys\nprint(*sys.argv[1:])"},
+    )
+    assert (
+        judge(
+            "stress",
+            "sol.py",
+            "--gen",
+            "gen.py 1..4 7 2|5",
+            "--worst",
+            "m.py",
+            "--out",
+            "found",
+        ).status
+        == 0
+    )
     assert found() == [4, 7, 5]
 
 
 def test_a_package_without_generators_is_climbed_by_edits():
-    files = {"problem.yaml": "name: Sum\n", "data/secret/1.in": "1 2\n", "data/secret/1.ans": "3\n"}
-    write("p", files | {"input_validators/v.py": VALIDATOR, "submissions/accepted/a.py": ADDER})
+    files = {
+        "problem.yaml": "name: Sum\n",
+        "data/secret/1.in": "1 2\n",
+        "data/secret/1.ans": "3\n",
+    }
+    write(
+        "p",
+        files
+        | {"input_validators/v.py": VALIDATOR, "submissions/accepted/a.py": ADDER},
+    )
     write(".", {"sol.py": UP_TO_150, "m.py": ANSWER})
     before = snapshot("p")
     assert climb("m.py", "--out", "found", seconds=200).status == 1
@@ -158,8 +243,21 @@ def test_a_package_without_generators_is_climbed_by_edits():
 def test_an_interrupt_keeps_the_worst_so_far():
     log = Path.cwd() / "log"
     problem(m_py=f"{ANSWER}\nprint(file=open({str(log)!r}, 'a'))")
-    words = ["stress", "p", "sol.py", "--worst", "m.py", "--seed", "1", "--seconds", "600", "--no-sandbox"]
-    run = subprocess.Popen([JUDGE, *words, "--group", "few", "--out", "found", "--save", "top"])
+    words = [
+        "stress",
+        "p",
+        "sol.py",
+        "--worst",
+        "m.py",
+        "--seed",
+        "1",
+        "--seconds",
+        "600",
+        "--no-sandbox",
+    ]
+    run = subprocess.Popen(
+        [JUDGE, *words, "--group", "few", "--out", "found", "--save", "top"]
+    )
     wait_until(lambda: log.exists() and log.stat().st_size > 20)
     run.send_signal(signal.SIGINT)
     assert run.wait(PATIENCE_S) == 130

@@ -13,9 +13,25 @@ ERRORS = {2: harness.UsageError, 3: harness.JudgeError}
 @pytest.fixture(autouse=True)
 def files(isolated):
     workspace()
-    write(".", {"a.py": ADDER, "samples/1.in": "1 2\n", "samples/1.out": "3\n", "inputs/1.in": "1 2\n"})
-    write("broken", {"config.yaml": "problems:\n  p: {checker: c.py}\n", "c.py": "raise SystemExit(7)"})
-    write("broken", {"testdata/p/tests.yaml": Path("testdata/p/tests.yaml").read_text()})
+    write(
+        ".",
+        {
+            "a.py": ADDER,
+            "samples/1.in": "1 2\n",
+            "samples/1.out": "3\n",
+            "inputs/1.in": "1 2\n",
+        },
+    )
+    write(
+        "broken",
+        {
+            "config.yaml": "problems:\n  p: {checker: c.py}\n",
+            "c.py": "raise SystemExit(7)",
+        },
+    )
+    write(
+        "broken", {"testdata/p/tests.yaml": Path("testdata/p/tests.yaml").read_text()}
+    )
     write("deep", {"d/" * 120 + "main.py": ADDER})
 
 
@@ -44,13 +60,22 @@ def test_check_fails_as_the_command_does(problem, solution, options, status):
 
 
 def test_check_takes_a_folder_of_samples_as_the_command_does():
-    assert harness.check("samples", "a.py").verdict == judge("check", "samples", "a.py").verdict == "AC"
+    assert (
+        harness.check("samples", "a.py").verdict
+        == judge("check", "samples", "a.py").verdict
+        == "AC"
+    )
     unchecked = harness.check("inputs", "a.py")
-    assert (unchecked.verdict, unchecked.score, unchecked.cases[0].verdict) == ("ran", None, "ran")
+    assert (unchecked.verdict, unchecked.score, unchecked.cases[0].verdict) == (
+        "ran",
+        None,
+        "ran",
+    )
 
 
 @pytest.mark.parametrize(
-    ("jobs", "out"), [("nowhere.jsonl", "out.jsonl"), ("a.py", "samples"), ("a.py", "samples/1.in")]
+    ("jobs", "out"),
+    [("nowhere.jsonl", "out.jsonl"), ("a.py", "samples"), ("a.py", "samples/1.in")],
 )
 def test_batch_fails_as_the_command_does(jobs, out):
     assert judge("batch", jobs, "--out", out).status == 2

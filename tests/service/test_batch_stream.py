@@ -20,7 +20,18 @@ WAITS = "import os, time\nwhile not os.path.exists({!r}): time.sleep(0.01)\nprin
 
 @contextmanager
 def running(jobs, out="out.jsonl"):
-    command = [JUDGE, "batch", jobs, "--out", out, "--jobs", "1", "--no-sandbox", "--time-limit", "100"]
+    command = [
+        JUDGE,
+        "batch",
+        jobs,
+        "--out",
+        out,
+        "--jobs",
+        "1",
+        "--no-sandbox",
+        "--time-limit",
+        "100",
+    ]
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as process:
         try:
@@ -30,13 +41,24 @@ def running(jobs, out="out.jsonl"):
 
 
 def held_at_the_third_job():
-    jobs = [job("a"), job("b", "print(6)"), job("held", WAITS.format(os.path.abspath("go"))), b"bad", job("z")]
+    jobs = [
+        job("a"),
+        job("b", "print(6)"),
+        job("held", WAITS.format(os.path.abspath("go"))),
+        b"bad",
+        job("z"),
+    ]
     Path("jobs.jsonl").write_bytes(as_lines(jobs))
     return running("jobs.jsonl")
 
 
 def wait_for_lines(number):
-    wait_until(lambda: os.path.exists("out.jsonl") and Path("out.jsonl").read_bytes().count(b"\n") >= number)
+    wait_until(
+        lambda: (
+            os.path.exists("out.jsonl")
+            and Path("out.jsonl").read_bytes().count(b"\n") >= number
+        )
+    )
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
@@ -59,7 +81,9 @@ def test_after_a_kill_the_same_command_does_the_rest(ending):
 def test_a_lost_worker_ends_the_batch_and_is_charged_to_no_job():
     with held_at_the_third_job() as process:
         wait_for_lines(2)
-        (worker,) = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+        (worker,) = (
+            Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+        )
         os.kill(int(worker), signal.SIGKILL)
         assert process.wait(PATIENCE_S) == 3
     assert verdicts() == {"a": "AC", "b": "WA"}
@@ -74,16 +98,27 @@ def test_a_line_that_was_cut_short_is_written_again(kept):
     assert [line["id"] for line in results()] == ["a", "b", "c"]
 
 
-@pytest.mark.parametrize("text", [b"my notes", b"my notes\n", b'{"id": "a", "problem": "p"}', b'{"id": 1\n{"id": 2'])
+@pytest.mark.parametrize(
+    "text",
+    [b"my notes", b"my notes\n", b'{"id": "a", "problem": "p"}', b'{"id": 1\n{"id": 2'],
+)
 def test_some_other_file_is_left_as_it_is(text):
     Path("out.jsonl").write_bytes(text)
     outcome = batch([job("a")], "--retry")
-    assert (outcome.status, "out.jsonl:1: this is no result" in outcome.err) == (2, True)
+    assert (outcome.status, "out.jsonl:1: this is no result" in outcome.err) == (
+        2,
+        True,
+    )
     assert Path("out.jsonl").read_bytes() == text
 
 
 def test_retry_judges_only_what_ended_in_an_error():
-    assert batch([job("a", "print(6)"), {"id": "b", "problem": SUMS, "solution": "late.py"}]).status == 2
+    assert (
+        batch(
+            [job("a", "print(6)"), {"id": "b", "problem": SUMS, "solution": "late.py"}]
+        ).status
+        == 2
+    )
     write(".", {"late.py": ADDER})
     judged = by_id()["a"]
     assert batch(None).status == 2
@@ -93,10 +128,15 @@ def test_retry_judges_only_what_ended_in_an_error():
 
 def test_a_writer_may_wait_for_each_result():
     with running("-", "-") as process:
-        for number, line in enumerate([job("a"), b"bad", job("b", "print(6)"), job("c")]):
+        for number, line in enumerate(
+            [job("a"), b"bad", job("b", "print(6)"), job("c")]
+        ):
             process.stdin.write(as_lines([line]))
             process.stdin.flush()
-            assert json.loads(process.stdout.readline()).get("verdict") == ["AC", None, "WA", "AC"][number]
+            assert (
+                json.loads(process.stdout.readline()).get("verdict")
+                == ["AC", None, "WA", "AC"][number]
+            )
         process.stdin.close()
         assert process.wait(PATIENCE_S) == 2
 
@@ -112,17 +152,28 @@ def test_the_jobs_are_not_taken_for_the_results():
 def test_the_builds_of_finished_jobs_are_pruned_while_the_batch_goes_on(own_cache):
     entries = own_cache / "entries"
     counts = f"import os\nprint(len(os.listdir({str(entries)!r})))"
-    jobs = [*(job(n, f"{ADDER}#{n}") for n in range(7)), job("counts", counts + "\nprint('builds')")]
+    jobs = [
+        *(job(n, f"{ADDER}#{n}") for n in range(7)),
+        job("counts", counts + "\nprint('builds')"),
+    ]
     batch(jobs, "--no-sandbox", env={"JUDGE_CACHE_MB": "0"})
-    assert by_id()["counts"]["cases"][0]["output"].split() == ["5", "builds"]  # its own, and the round before
+    assert by_id()["counts"]["cases"][0]["output"].split() == [
+        "5",
+        "builds",
+    ]  # its own, and the round before
 
 
 def test_the_iterator_draws_jobs_as_it_needs_them_and_cleans_up(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(temporary := tmp_path / "temporary"))
     temporary.mkdir()
     numbers = count()
-    lines = harness.batch((job(n, "print(5)" if n else "print(6)") for n in numbers), jobs=1)
-    assert [(line["id"], line["verdict"]) for line in (next(lines), next(lines))] == [(0, "WA"), (1, "AC")]
+    lines = harness.batch(
+        (job(n, "print(5)" if n else "print(6)") for n in numbers), jobs=1
+    )
+    assert [(line["id"], line["verdict"]) for line in (next(lines), next(lines))] == [
+        (0, "WA"),
+        (1, "AC"),
+    ]
     assert next(numbers) < 20
     lines.close()
     assert os.listdir(temporary) == []
@@ -130,10 +181,16 @@ def test_the_iterator_draws_jobs_as_it_needs_them_and_cleans_up(tmp_path, monkey
 
 def test_the_iterator_reads_and_resumes_files_as_the_command_does():
     write(".", {"a.py": ADDER})
-    (line,) = harness.batch([{"id": "a", "problem": SUMS, "solution": Path("a.py")}], out="out.jsonl", jobs=1)
+    (line,) = harness.batch(
+        [{"id": "a", "problem": SUMS, "solution": Path("a.py")}],
+        out="out.jsonl",
+        jobs=1,
+    )
     assert results() == [line]
     Path("jobs.jsonl").write_bytes(as_lines([job("a"), job("b"), 5]))
-    assert [line["id"] for line in harness.batch("jobs.jsonl", out="out.jsonl", jobs=1)] in (["b", None], [None, "b"])
+    assert [
+        line["id"] for line in harness.batch("jobs.jsonl", out="out.jsonl", jobs=1)
+    ] in (["b", None], [None, "b"])
     assert verdicts() == {"a": "AC", "b": "AC"}
     with pytest.raises(harness.UsageError, match="absent"):
         next(harness.batch("absent.jsonl"))

@@ -21,8 +21,12 @@ TRACED = {"JUDGE_DEBUG": "1"}
 
 # In CI a missing protection must fail its tests, since a skip would hide that it is silently off.
 MAY_SKIP = not os.environ.get("CI")
-needs_landlock = pytest.mark.skipif(MAY_SKIP and not kernel.landlock_version(), reason="needs Landlock")
-needs_proc = pytest.mark.skipif(MAY_SKIP and not kernel.has_wait_evidence(), reason="needs /proc")
+needs_landlock = pytest.mark.skipif(
+    MAY_SKIP and not kernel.landlock_version(), reason="needs Landlock"
+)
+needs_proc = pytest.mark.skipif(
+    MAY_SKIP and not kernel.has_wait_evidence(), reason="needs /proc"
+)
 # For a module whose tests must pass under each mechanism of confinement. See `backend` in conftest.py.
 backends = pytest.mark.usefixtures("backend")
 
@@ -69,7 +73,9 @@ class Outcome:
 
 def judge(*words, cwd=None, env=None, stdin=b"", **popen):
     words = [str(word) for word in words]
-    report = Path(os.environ["JUDGE_CACHE"]).parent / f"report-{os.urandom(6).hex()}.json"
+    report = (
+        Path(os.environ["JUDGE_CACHE"]).parent / f"report-{os.urandom(6).hex()}.json"
+    )
     if words[:1] in (["run"], ["check"]) and "--json" not in words:
         words[1:1] = ["--json", str(report)]
     done = subprocess.run(
@@ -84,14 +90,23 @@ def judge(*words, cwd=None, env=None, stdin=b"", **popen):
     out, err = done.stdout.decode(), done.stderr.decode()
     assert "internal error" not in out + err, out + err
     assert "harness/cli/" not in err, err
-    return Outcome(done.returncode, out, err, json.loads(report.read_text()) if report.exists() else None)
+    return Outcome(
+        done.returncode,
+        out,
+        err,
+        json.loads(report.read_text()) if report.exists() else None,
+    )
 
 
 def write(folder, files):
     for name, content in files.items():
         path = Path(folder) / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        data = content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode()
+        data = (
+            content
+            if isinstance(content, bytes)
+            else textwrap.dedent(content).lstrip("\n").encode()
+        )
         path.write_bytes(data)
         if data.startswith(b"#!"):
             path.chmod(0o755)
@@ -103,7 +118,11 @@ def program(text, name="solution.py"):
 
 
 def snapshot(folder):
-    return {str(path): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+    return {
+        str(path): path.read_bytes()
+        for path in Path(folder).rglob("*")
+        if path.is_file()
+    }
 
 
 def built(outcome):
@@ -131,9 +150,17 @@ groups:
 
 def workspace(settings="", tests=ONE_CASE, **files):
     """A workspace in the current folder with one problem, `p`. A double underscore in a file's key is a slash."""
-    named = {name.replace("__", "/").replace("_py", ".py"): text for name, text in files.items()}
+    named = {
+        name.replace("__", "/").replace("_py", ".py"): text
+        for name, text in files.items()
+    }
     return write(
-        Path.cwd(), {"config.yaml": f"problems:\n  p: {{{settings}}}\n", "testdata/p/tests.yaml": tests, **named}
+        Path.cwd(),
+        {
+            "config.yaml": f"problems:\n  p: {{{settings}}}\n",
+            "testdata/p/tests.yaml": tests,
+            **named,
+        },
     )
 
 
@@ -150,7 +177,9 @@ jury.accept()
 
 
 def interactive(interactor=DOUBLER, limits="time: 1", tests=ONE_CASE):
-    return workspace(f"interactor: jury.py, limits: {{{limits}}}", tests, jury_py=interactor)
+    return workspace(
+        f"interactor: jury.py, limits: {{{limits}}}", tests, jury_py=interactor
+    )
 
 
 def check(text, *options, name="solution.py", **more):

@@ -4,8 +4,19 @@ ODD_CASE = 17
 CASES = "groups:\n  - name: main\n    points: 100\n    cases:\n" + "".join(
     f"      - {{name: c{n}, input: {n}, answer: {2 * n}}}\n" for n in range(30)
 )
-_INCLUDED = ("dirent", "sched", "signal", "stdio", "stdlib", "string", "unistd", "sys/stat")
-HEADERS = "#define _GNU_SOURCE\n" + "".join(f"#include <{name}.h>\n" for name in _INCLUDED)
+_INCLUDED = (
+    "dirent",
+    "sched",
+    "signal",
+    "stdio",
+    "stdlib",
+    "string",
+    "unistd",
+    "sys/stat",
+)
+HEADERS = "#define _GNU_SOURCE\n" + "".join(
+    f"#include <{name}.h>\n" for name in _INCLUDED
+)
 
 
 def doubler(on_odd_case="", on_every_case=""):
@@ -23,7 +34,10 @@ FAULTS = {
     "says_sigint": ('puts("SIGINT"); return 0;', "WA"),
     "kills_itself": ("raise(SIGKILL);", "RE"),
     "endless": ("for (;;);", "TLE"),
-    "hungry": ("volatile char *p = malloc(80 << 20); for (int i = 0; i < 80 << 20; i += 999) p[i] = 1;", "MLE"),
+    "hungry": (
+        "volatile char *p = malloc(80 << 20); for (int i = 0; i < 80 << 20; i += 999) p[i] = 1;",
+        "MLE",
+    ),
     "slow": ("usleep(100000);", "AC"),
     "long_winded": ('printf("%200000s", ""); fprintf(stderr, "%200000s", "");', "AC"),
     "orphan": ("if (!fork()) pause();", "AC"),

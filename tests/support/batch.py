@@ -17,7 +17,10 @@ def job(name, source=ADDER, problem=SUMS):
 
 
 def as_lines(jobs):
-    return b"".join((each if isinstance(each, bytes) else json.dumps(each).encode()) + b"\n" for each in jobs)
+    return b"".join(
+        (each if isinstance(each, bytes) else json.dumps(each).encode()) + b"\n"
+        for each in jobs
+    )
 
 
 def results(path="out.jsonl"):
@@ -28,7 +31,9 @@ def batch(jobs, *words, **more):
     """With None, the jobs of the last call."""
     if jobs is not None:
         Path("jobs.jsonl").write_bytes(as_lines(jobs))
-    return judge("batch", "jobs.jsonl", "--out", "out.jsonl", "--jobs", 1, *words, **more)
+    return judge(
+        "batch", "jobs.jsonl", "--out", "out.jsonl", "--jobs", 1, *words, **more
+    )
 
 
 def by_id():

@@ -16,7 +16,13 @@ import psutil
 
 from tests.support import wait_until
 
-LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+LOOPBACK = [
+    "--host",
+    "127.0.0.1",
+    "--no-dashboard",
+    "--dashboard-address",
+    "127.0.0.1:0",
+]
 UNSHARE = ["unshare", "--user", "--map-root-user", "--mount"]
 COVER = ["/bin/sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"']
 
@@ -25,7 +31,10 @@ COVER = ["/bin/sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"']
 def can_hide():
     """Whether this system lets a user cover a folder, for some processes only."""
     submission_result = [*UNSHARE, *COVER, tempfile.gettempdir(), "true"]
-    return bool(shutil.which("unshare")) and subprocess.run(submission_result, capture_output=True).returncode == 0
+    return (
+        bool(shutil.which("unshare"))
+        and subprocess.run(submission_result, capture_output=True).returncode == 0
+    )
 
 
 class Cluster:
@@ -36,23 +45,47 @@ class Cluster:
         self.processes = {}
         card = self.folder / "scheduler.json"
         self._start(
-            "scheduler", [*self._dask("scheduler"), "--port", "0", "--scheduler-file", card, *options], env or {}
+            "scheduler",
+            [
+                *self._dask("scheduler"),
+                "--port",
+                "0",
+                "--scheduler-file",
+                card,
+                *options,
+            ],
+            env or {},
         )
         wait_until(lambda: card.exists() and card.read_text().endswith("}"))
         self.address = json.loads(card.read_text())["address"]
 
     def add(self, name, threads=1, env=None, before=(), wait=True):
         (home := self.folder / name).mkdir(exist_ok=True)
-        words = [*self._dask("worker"), self.address, "--name", name, "--nthreads", str(threads), "--no-nanny"]
+        words = [
+            *self._dask("worker"),
+            self.address,
+            "--name",
+            name,
+            "--nthreads",
+            str(threads),
+            "--no-nanny",
+        ]
         cover = [*UNSHARE, *COVER, self.hidden] if can_hide() else []
         self._start(
-            name, [*before, *cover, *words], {"JUDGE_CACHE": f"{home}/cache", "TMPDIR": str(home)} | (env or {})
+            name,
+            [*before, *cover, *words],
+            {"JUDGE_CACHE": f"{home}/cache", "TMPDIR": str(home)} | (env or {}),
         )
         if wait:
             self.wait_for(name)
 
     def wait_for(self, *names):
-        wait_until(lambda: all("Registered to" in (self.folder / f"{name}.log").read_text() for name in names))
+        wait_until(
+            lambda: all(
+                "Registered to" in (self.folder / f"{name}.log").read_text()
+                for name in names
+            )
+        )
 
     def cache(self, name):
         return self.folder / name / "cache"
@@ -60,7 +93,10 @@ class Cluster:
     def pids(self, name):
         """Of every process that a worker has started, and its own."""
         pid = self.processes[name].pid
-        return [pid, *(child.pid for child in psutil.Process(pid).children(recursive=True))]
+        return [
+            pid,
+            *(child.pid for child in psutil.Process(pid).children(recursive=True)),
+        ]
 
     def kill(self, name):
         process = self.processes.pop(name)
@@ -93,7 +129,12 @@ class Cluster:
     def _start(self, name, words, env):
         with open(self.folder / f"{name}.log", "wb") as log:
             self.processes[name] = subprocess.Popen(
-                words, cwd=self.folder, env=os.environ | env, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+                words,
+                cwd=self.folder,
+                env=os.environ | env,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
             )
 
 
@@ -105,4 +146,6 @@ def is_alive(pid):
 
 
 def without_heartbeats(said):
-    return [line for line in said.splitlines() if not re.fullmatch(r"  .* \(\d+ s\)", line)]
+    return [
+        line for line in said.splitlines() if not re.fullmatch(r"  .* \(\d+ s\)", line)
+    ]

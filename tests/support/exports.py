@@ -14,7 +14,10 @@ VERSIONS = ("legacy", "2025-09")
 def earned(outcome):
     """Each contestant's verdict, as the package format has it, and its score, by its bare name."""
     return {
-        Path(name).stem: (Verdict(result["verdict"]).kattis.value, result["score"] and round(result["score"], 5))
+        Path(name).stem: (
+            Verdict(result["verdict"]).kattis.value,
+            result["score"] and round(result["score"], 5),
+        )
         for name, result in outcome.by_solution.items()
     }
 
@@ -23,8 +26,13 @@ def exported(problem, version="legacy", folder=None):
     folder = folder or f"out{version[:4]}"
     outcome = judge("export", problem, folder, "--format", version)
     assert outcome.status == 0, outcome.prose
-    programs = (*Path(folder).glob("*_validators/*/"), *Path(folder).glob("output_validator/"))
-    assert not [inner for program in programs for inner in program.glob("*/")], "BAPCtools refuses these folders"
+    programs = (
+        *Path(folder).glob("*_validators/*/"),
+        *Path(folder).glob("output_validator/"),
+    )
+    assert not [inner for program in programs for inner in program.glob("*/")], (
+        "BAPCtools refuses these folders"
+    )
     return Path(folder).absolute()
 
 

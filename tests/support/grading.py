@@ -51,7 +51,8 @@ def marks(outcome):
     assert outcome.report, outcome.err
     return {
         line["person"]: [
-            mark["state"] if mark["score"] is None else mark["score"] for mark in line["problems"].values()
+            mark["state"] if mark["score"] is None else mark["score"]
+            for mark in line["problems"].values()
         ]
         for line in outcome.report["standings"]
     }

@@ -30,7 +30,9 @@ if not re.fullmatch(rb"\\d \\d\\n" if small else rb"\\d+ \\d+\\n", data):
     sys.exit("FAIL not two fitting numbers")
 """
 GENERATOR = "import sys\nprint(*sys.argv[1:3])\n"
-TESTS = '<test method="manual" sample="true"/><test method="generated" cmd="gen 20 22"/>'
+TESTS = (
+    '<test method="manual" sample="true"/><test method="generated" cmd="gen 20 22"/>'
+)
 _TYPES = {".py": "python.3", ".cpp": "cpp.g++17", ".java": "java11"}
 
 
@@ -39,12 +41,16 @@ def source(path, kind=None):
 
 
 def solution(name, tag, inside="", kind=None):
-    return f'<solution tag="{tag}">{source(f"solutions/{name}", kind)}{inside}</solution>'
+    return (
+        f'<solution tag="{tag}">{source(f"solutions/{name}", kind)}{inside}</solution>'
+    )
 
 
 def generated(*calls, **attributes):
     more = " ".join(f'{name}="{value}"' for name, value in attributes.items())
-    return "".join(f'<test method="generated" cmd="gen {call}" {more}/>' for call in calls)
+    return "".join(
+        f'<test method="generated" cmd="gen {call}" {more}/>' for call in calls
+    )
 
 
 def group(name, policy="complete-group", needs=(), points=""):
@@ -53,7 +59,9 @@ def group(name, policy="complete-group", needs=(), points=""):
     return f'<group name="{name}" points-policy="{policy}" {stated}><dependencies>{dependencies}</dependencies></group>'
 
 
-def package(files=None, *, tests=TESTS, groups="", judging="", solutions="", assets="", **more):
+def package(
+    files=None, *, tests=TESTS, groups="", judging="", solutions="", assets="", **more
+):
     """A package in the folder `sum`, whose main solution adds two numbers. A file that is None is left out."""
     manifest = f"""\
 <?xml version="1.0" encoding="utf-8" standalone="no"?>
@@ -84,10 +92,25 @@ def package(files=None, *, tests=TESTS, groups="", judging="", solutions="", ass
 </problem>
 """
     usual = {
-        **{"problem.xml": manifest, "files/check.py": CHECKER, "files/val.py": VALIDATOR, "files/gen.py": GENERATOR},
-        **{"solutions/main.py": ADDER, "tests/01": "1 2\n" if tests.startswith('<test method="manual"') else None},
+        **{
+            "problem.xml": manifest,
+            "files/check.py": CHECKER,
+            "files/val.py": VALIDATOR,
+            "files/gen.py": GENERATOR,
+        },
+        **{
+            "solutions/main.py": ADDER,
+            "tests/01": "1 2\n" if tests.startswith('<test method="manual"') else None,
+        },
     }
-    return write(Path.cwd() / "sum", {name: text for name, text in (usual | (files or {})).items() if text is not None})
+    return write(
+        Path.cwd() / "sum",
+        {
+            name: text
+            for name, text in (usual | (files or {})).items()
+            if text is not None
+        },
+    )
 
 
 def edit(root, old, new):

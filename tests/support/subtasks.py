@@ -44,4 +44,6 @@ def earning(shares):
 
 def scored(tests=NESTED, **contestants):
     files = {f"contestant__p__{name}_py": text for name, text in contestants.items()}
-    return workspace("checker: c.py, validator: v.py", tests, c_py=CHECKER, v_py=VALIDATOR, **files)
+    return workspace(
+        "checker: c.py, validator: v.py", tests, c_py=CHECKER, v_py=VALIDATOR, **files
+    )

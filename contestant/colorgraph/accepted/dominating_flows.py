@@ -63,10 +63,15 @@ def smallest_side(graph: list[int]) -> int:
     """A cut below the minimum degree has, on each side, a vertex with no edge across it. So every
     dominating set meets both sides, and flows between the members of one such set are enough.
     """
-    best, side = min((bin(row).count("1"), 1 << vertex) for vertex, row in enumerate(graph))
+    best, side = min(
+        (bin(row).count("1"), 1 << vertex) for vertex, row in enumerate(graph)
+    )
     sources, uncovered = 0, (1 << len(graph)) - 1
     while uncovered:
-        covers = [bin((row | 1 << vertex) & uncovered).count("1") for vertex, row in enumerate(graph)]
+        covers = [
+            bin((row | 1 << vertex) & uncovered).count("1")
+            for vertex, row in enumerate(graph)
+        ]
         sink = covers.index(max(covers))
         if sources and (cut := max_flow(graph, sources, sink, best))[0] < best:
             best, side = cut

@@ -37,7 +37,10 @@ def join(parts: list[list[int]], other: list[int]) -> Edges:
 
 def smallest_side(graph: list[int]) -> int:
     weight = [[row >> v & 1 for v in range(len(graph))] for row in graph]
-    history = [[[0] * (len(graph) + 10) for _ in range(len(graph) + 10)] for _ in range(len(graph) + 10)]
+    history = [
+        [[0] * (len(graph) + 10) for _ in range(len(graph) + 10)]
+        for _ in range(len(graph) + 10)
+    ]
     merged = {vertex: 1 << vertex for vertex in range(len(graph))}
     cuts = []
     while len(merged) > 1:
@@ -52,7 +55,9 @@ def smallest_side(graph: list[int]) -> int:
         cuts.append((cost, merged[gone]))
         merged[keep] |= merged.pop(gone)
         for vertex in merged:
-            weight[keep][vertex] = weight[vertex][keep] = weight[keep][vertex] + weight[gone][vertex]
+            weight[keep][vertex] = weight[vertex][keep] = (
+                weight[keep][vertex] + weight[gone][vertex]
+            )
     return min(cuts)[1]
 
 

@@ -25,7 +25,10 @@ def components(graph: list[int]) -> list[list[int]]:
 
 
 def join(parts: list[list[int]], other: list[int]) -> Edges:
-    if sum(len(members(row)) for row in other) == 2 * len(other) - 2 and len(parts) == 2:
+    if (
+        sum(len(members(row)) for row in other) == 2 * len(other) - 2
+        and len(parts) == 2
+    ):
         (centre,), leaves = sorted(parts, key=len)
         return [(centre, leaves[0]), (leaves[0], leaves[1])]
     return [(a[0], b[0]) for a, b in zip(parts, parts[1:])]
@@ -56,10 +59,15 @@ def max_flow(graph: list[int], sources: int, sink: int, limit: int) -> tuple[int
 
 
 def smallest_side(graph: list[int]) -> int:
-    best, side = min((bin(row).count("1"), 1 << vertex) for vertex, row in enumerate(graph))
+    best, side = min(
+        (bin(row).count("1"), 1 << vertex) for vertex, row in enumerate(graph)
+    )
     sources, uncovered = 0, (1 << len(graph)) - 1
     while uncovered:
-        covers = [bin((row | 1 << vertex) & uncovered).count("1") for vertex, row in enumerate(graph)]
+        covers = [
+            bin((row | 1 << vertex) & uncovered).count("1")
+            for vertex, row in enumerate(graph)
+        ]
         sink = covers.index(max(covers))
         if sources and (cut := max_flow(graph, sources, sink, best))[0] < best:
             best, side = cut

@@ -39,7 +39,11 @@ def smallest_side(graph: list[int]) -> int:
     cuts = [(len(members(row)), 1 << vertex) for vertex, row in enumerate(graph)]
     cost, side = cuts[0]
     for _ in range(len(graph) - 2):
-        pull, vertex = max((bin(row & side).count("1"), v) for v, row in enumerate(graph) if not side >> v & 1)
+        pull, vertex = max(
+            (bin(row & side).count("1"), v)
+            for v, row in enumerate(graph)
+            if not side >> v & 1
+        )
         cost, side = cost + cuts[vertex][0] - 2 * pull, side | 1 << vertex
         cuts.append((cost, side))
     return min(cuts)[1]

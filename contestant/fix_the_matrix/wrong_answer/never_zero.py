@@ -5,7 +5,10 @@ H = ["BBAABA", "BABABB", "AAABBB", "BBABAB", "ABBBBA", "ABBAAB"]
 
 
 def order(lines: list[str], originals: list[str]) -> list[int]:
-    near = [[i for i, o in enumerate(originals, 1) if sum(map(str.__ne__, o, line)) <= 1] for line in lines]
+    near = [
+        [i for i, o in enumerate(originals, 1) if sum(map(str.__ne__, o, line)) <= 1]
+        for line in lines
+    ]
     found = [indices[0] for indices in near if indices]
     return found if len(set(found)) == 6 else []
 

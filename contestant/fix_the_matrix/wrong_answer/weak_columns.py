@@ -7,7 +7,9 @@ H = ["BAAABA", "AAABAB", "ABBABB", "BBBBAA", "ABABBA", "BBAAAB"]
 def order(lines: list[str], originals: list[str]) -> list[int]:
     found: list[list[int]] = [[]]
     for line in lines:
-        near = [i for i, o in enumerate(originals, 1) if sum(map(str.__ne__, o, line)) <= 1]
+        near = [
+            i for i, o in enumerate(originals, 1) if sum(map(str.__ne__, o, line)) <= 1
+        ]
         found = [[*start, i] for start in found for i in near if i not in start]
     return found[0] if found else []
 

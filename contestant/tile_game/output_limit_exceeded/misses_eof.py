@@ -3,12 +3,19 @@ import sys
 
 
 def press(board: str, rule: str) -> str:
-    return "".join(c if r == "X" else "BW"[c == "B"] if r == "F" else r for c, r in zip(board, rule))
+    return "".join(
+        c if r == "X" else "BW"[c == "B"] if r == "F" else r
+        for c, r in zip(board, rule)
+    )
 
 
 while (line := sys.stdin.readline()) is not None:
     d = int(line) if line else 0
-    grids = ["".join(input() for _ in range(d)) for _ in range(2 + d * d)] if d else ["", ""]
+    grids = (
+        ["".join(input() for _ in range(d)) for _ in range(2 + d * d)]
+        if d
+        else ["", ""]
+    )
     start, goal, *rules = grids
     if start == goal:
         print("No moves required")

@@ -3,7 +3,10 @@ import sys
 
 
 def press(board: str, rule: str) -> str:
-    return "".join(c if r == "X" else "BW"[c == "B"] if r == "F" else r for c, r in zip(board, rule))
+    return "".join(
+        c if r == "X" else "BW"[c == "B"] if r == "F" else r
+        for c, r in zip(board, rule)
+    )
 
 
 size, *rows = sys.stdin.read().split()
@@ -22,4 +25,8 @@ def search(board: str, depth: int) -> list[int]:
 
 
 routes = (search(start, depth) for depth in range(1, 2 * d * d))
-print(*["No moves required"] if start == goal else next(filter(None, routes), ["No solution"]))
+print(
+    *["No moves required"]
+    if start == goal
+    else next(filter(None, routes), ["No solution"])
+)

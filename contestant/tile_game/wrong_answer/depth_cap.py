@@ -3,7 +3,10 @@ import sys
 
 
 def press(board: str, rule: str) -> str:
-    return "".join(c if r == "X" else "BW"[c == "B"] if r == "F" else r for c, r in zip(board, rule))
+    return "".join(
+        c if r == "X" else "BW"[c == "B"] if r == "F" else r
+        for c, r in zip(board, rule)
+    )
 
 
 size, *rows = sys.stdin.read().split()

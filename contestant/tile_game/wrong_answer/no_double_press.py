@@ -3,7 +3,10 @@ import sys
 
 
 def press(board: str, rule: str) -> str:
-    return "".join(c if r == "X" else "BW"[c == "B"] if r == "F" else r for c, r in zip(board, rule))
+    return "".join(
+        c if r == "X" else "BW"[c == "B"] if r == "F" else r
+        for c, r in zip(board, rule)
+    )
 
 
 size, *rows = sys.stdin.read().split()
@@ -13,7 +16,9 @@ routes: dict[str, list[int]] = {start: []}
 queue = [start]
 for board in queue:
     for tile, rule in enumerate(rules, 1):
-        if (following := press(board, rule)) not in routes and routes[board][-1:] != [tile]:
+        if (following := press(board, rule)) not in routes and routes[board][-1:] != [
+            tile
+        ]:
             routes[following] = [*routes[board], tile]
             queue.append(following)
 if start == goal:

@@ -3,7 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from harness.authoring.verify import jury
-from harness.authoring.verify.cases import answers_hold, distinctness, repeatability, validity
+from harness.authoring.verify.cases import (
+    answers_hold,
+    distinctness,
+    repeatability,
+    validity,
+)
 from harness.authoring.verify.findings import Audit, Finding, finding
 from harness.authoring.verify.jury import probe_jury, self_tests
 from harness.errors import UsageError
@@ -26,7 +31,9 @@ TIMEOUTS_AWAITED = 3
 def catchers(submission_result: SubmissionResult) -> tuple[str, ...]:
     """The cases that it fails, or loses points on."""
     return tuple(
-        case.name for case, r in submission_result.distinct_cases if r.share < 1 and r.verdict is not Verdict.JE
+        case.name
+        for case, r in submission_result.distinct_cases
+        if r.share < 1 and r.verdict is not Verdict.JE
     )
 
 
@@ -41,10 +48,19 @@ def audit(session: Session, problem: Problem) -> Audit:
     ):
         return Audit(problem, tuple(findings))
     ready = inputs.prepare(session, problem, cases)
-    findings += [distinctness(problem, ready), *repeatability(session, problem, cases, ready)]
+    findings += [
+        distinctness(problem, ready),
+        *repeatability(session, problem, cases, ready),
+    ]
     findings += [*self_tests(session, problem), *_idle_groups(problem)]
     inferred, problem = bool(problem.inference), with_time_limit(session, problem)
-    problem_results = judge(session, problem, problem.tests, problem.submissions, StopRule(timeouts=TIMEOUTS_AWAITED))
+    problem_results = judge(
+        session,
+        problem,
+        problem.tests,
+        problem.submissions,
+        StopRule(timeouts=TIMEOUTS_AWAITED),
+    )
     if session.interrupted:
         raise KeyboardInterrupt
     right = [
@@ -53,9 +69,15 @@ def audit(session: Session, problem: Problem) -> Audit:
         if submission_result.submission.name.startswith("accepted/")
     ]
     wrong = [
-        submission_result for submission_result in problem_results.submission_results if submission_result not in right
+        submission_result
+        for submission_result in problem_results.submission_results
+        if submission_result not in right
     ]
-    built = [p for p in session.build(t.submission.source for t in right if t.passed) if isinstance(p, Program)]
+    built = [
+        p
+        for p in session.build(t.submission.source for t in right if t.passed)
+        if isinstance(p, Program)
+    ]
     role = _role(problem)
     tried, faults = probe_jury(session, problem, ready, built[0] if built else None)
     findings += [
@@ -63,18 +85,32 @@ def audit(session: Session, problem: Problem) -> Audit:
         *answers_hold(session, problem, ready, problem_results.submission_results),
         *jury.below_limit(problem, problem_results.submission_results, inferred),
         finding(
-            f"the {role} rejects {tried} empty, cut and junk outputs", f"the {role} mishandles wrong output", faults
+            f"the {role} rejects {tried} empty, cut and junk outputs",
+            f"the {role} mishandles wrong output",
+            faults,
         ),
         *_wrong(problem_results, wrong),
         *jury.above_limit(session, problem, wrong),
     ]
-    return Audit(problem, tuple(findings), tuple((t.submission.name, catchers(t)) for t in wrong if t.cases))
+    return Audit(
+        problem,
+        tuple(findings),
+        tuple((t.submission.name, catchers(t)) for t in wrong if t.cases),
+    )
 
 
 def _idle_groups(problem: Problem) -> Iterator[Finding]:
     """A group with no case is left out of every score, and of the maximum."""
-    groups = (group for group in problem.tests.root.groups() if group.name and not group.members)
-    if idle := [group.name for group in groups if isinstance(group.scoring, Points) and group.scoring.maximum]:
+    groups = (
+        group
+        for group in problem.tests.root.groups()
+        if group.name and not group.members
+    )
+    if idle := [
+        group.name
+        for group in groups
+        if isinstance(group.scoring, Points) and group.scoring.maximum
+    ]:
         yield Finding("warning", "no case earns the points of these groups", idle)
 
 
@@ -88,41 +124,71 @@ def _role(problem: Problem) -> str:
 
 def _describe(submission_result: SubmissionResult, with_traceback: bool = False) -> str:
     expectation = submission_result.submission.expectation
-    if submission_result.unexpected and not submission_result.judge_error and expectation and expectation.requirements:
+    if (
+        submission_result.unexpected
+        and not submission_result.judge_error
+        and expectation
+        and expectation.requirements
+    ):
         return f"{submission_result.submission.name}: {submission_result.unexpected}"  # its first failure may be one that is meant
     failure = submission_result.jury_failure or submission_result.first_failure
-    headline = (failure[1].message if failure else submission_result.message).partition("\n")[0]
+    headline = (failure[1].message if failure else submission_result.message).partition(
+        "\n"
+    )[0]
     where = f" on {failure[0].name}" if failure else ""
     text = (
         f"{submission_result.submission.name}: {submission_result.unexpected or 'judge error'}{where}"
         + f": {headline}" * bool(headline)
     )
-    evidence = submission_result.jury_failure[1].evidence if submission_result.jury_failure else None
-    return f"{text}\n{evidence.jury_stderr}".strip() if evidence and with_traceback else text
-
-
-def _accepted(problem: Problem, submission_results: Sequence[SubmissionResult]) -> Finding:
-    if not submission_results:
-        return Finding("failed", "no accepted solution was judged")
-    faults = [_describe(submission_result) for submission_result in submission_results if not submission_result.passed]
-    if faults and problem.tools.reference_by_default:
-        faults += problem.notes
-    return finding(
-        f"the accepted solutions agree ({len(submission_results)} judged)", "the accepted solutions disagree", faults
+    evidence = (
+        submission_result.jury_failure[1].evidence
+        if submission_result.jury_failure
+        else None
+    )
+    return (
+        f"{text}\n{evidence.jury_stderr}".strip()
+        if evidence and with_traceback
+        else text
     )
 
 
-def _wrong(problem_results: ProblemResults, submission_results: Sequence[SubmissionResult]) -> Iterator[Finding]:
+def _accepted(
+    problem: Problem, submission_results: Sequence[SubmissionResult]
+) -> Finding:
+    if not submission_results:
+        return Finding("failed", "no accepted solution was judged")
+    faults = [
+        _describe(submission_result)
+        for submission_result in submission_results
+        if not submission_result.passed
+    ]
+    if faults and problem.tools.reference_by_default:
+        faults += problem.notes
+    return finding(
+        f"the accepted solutions agree ({len(submission_results)} judged)",
+        "the accepted solutions disagree",
+        faults,
+    )
+
+
+def _wrong(
+    problem_results: ProblemResults, submission_results: Sequence[SubmissionResult]
+) -> Iterator[Finding]:
     broken = [
-        submission_result for submission_result in problem_results.submission_results if submission_result.judge_error
+        submission_result
+        for submission_result in problem_results.submission_results
+        if submission_result.judge_error
     ]
     if errors := [
-        _describe(submission_result, with_traceback=submission_result is broken[0]) for submission_result in broken
+        _describe(submission_result, with_traceback=submission_result is broken[0])
+        for submission_result in broken
     ]:
         yield Finding("judge error", "the jury failed", errors)
     if submission_results:
         faults = [
-            _describe(submission_result) for submission_result in submission_results if submission_result.unexpected
+            _describe(submission_result)
+            for submission_result in submission_results
+            if submission_result.unexpected
         ]
         yield finding(
             f"every wrong contestant is caught ({len(submission_results)} judged)",
@@ -131,9 +197,15 @@ def _wrong(problem_results: ProblemResults, submission_results: Sequence[Submiss
         )
     else:
         yield Finding("warning", "there is no wrong contestant to test the cases with")
-    if lone := [f"{t.submission.name}: {catchers(t)[0]}" for t in submission_results if len(catchers(t)) == 1]:
+    if lone := [
+        f"{t.submission.name}: {catchers(t)[0]}"
+        for t in submission_results
+        if len(catchers(t)) == 1
+    ]:
         yield Finding("warning", "only one case catches each of these", lone)
     if problem_results.skipped:
         yield Finding(
-            "warning", "some contestants were skipped", [f"{name}: {why}" for name, why in problem_results.skipped]
+            "warning",
+            "some contestants were skipped",
+            [f"{name}: {why}" for name, why in problem_results.skipped],
         )

@@ -15,7 +15,13 @@ from harness.judging.jury_build import assemble
 from harness.judging.session import Session
 from harness.judging.task_types.batch import as_output, with_output_judged
 from harness.judging.task_types.context import PassResult
-from harness.judging.tools import BuiltTools, InvalidInput, ValidatorCrash, gather_tools, validate
+from harness.judging.tools import (
+    BuiltTools,
+    InvalidInput,
+    ValidatorCrash,
+    gather_tools,
+    validate,
+)
 from harness.model.facts import NO_RUN
 from harness.model.problem import PackageOrigin, Problem, WorkspaceOrigin
 from harness.model.programs import BuildFailure, Program
@@ -69,28 +75,57 @@ class _RejectionJob(NamedTuple):
         return False
 
 
-def _rejections(session: Session, problem: Problem, tools: BuiltTools) -> Iterator[Finding]:
+def _rejections(
+    session: Session, problem: Problem, tools: BuiltTools
+) -> Iterator[Finding]:
     invalid = problem.tools.invalid_inputs
     rejected = session.executor.map(_RejectionJob(case, tools) for case in invalid)
-    passed = [case.name for case, refused in zip(invalid, rejected, strict=True) if not refused]
+    passed = [
+        case.name
+        for case, refused in zip(invalid, rejected, strict=True)
+        if not refused
+    ]
     if passed and len(tools.validators) < len(problem.tools.validators):
-        yield Finding("warning", "only a skipped validator could reject these invalid inputs", passed)
+        yield Finding(
+            "warning",
+            "only a skipped validator could reject these invalid inputs",
+            passed,
+        )
     elif invalid:
         good = f"the validators reject {plural(len(invalid), 'invalid input')}"
         yield finding(good, "the validators accept some invalid inputs", passed)
 
 
-def validity(session: Session, problem: Problem, cases: Sequence[Case]) -> Iterator[Finding]:
+def validity(
+    session: Session, problem: Problem, cases: Sequence[Case]
+) -> Iterator[Finding]:
     jobs: list[Job[object]]
     if isinstance(problem.origin, PackageOrigin):
-        readable = [v for v in problem.tools.validators if not v.source.path.endswith((".ctd", ".viva"))]
+        readable = [
+            v
+            for v in problem.tools.validators
+            if not v.source.path.endswith((".ctd", ".viva"))
+        ]
         built = session.try_jury_programs([validator.source for validator in readable])
         usable = [
-            v for v, b in zip(readable, built, strict=True) if not (isinstance(b, BuildFailure) and b.unavailable)
+            v
+            for v, b in zip(readable, built, strict=True)
+            if not (isinstance(b, BuildFailure) and b.unavailable)
         ]
-        if left_out := [os.path.basename(v.source.path) for v in problem.tools.validators if v not in usable]:
-            yield Finding("warning", f"input validators that cannot run here are skipped: {', '.join(left_out)}")
-        tools = gather_tools(session, problem._replace(tools=problem.tools._replace(validators=tuple(usable))), [])
+        if left_out := [
+            os.path.basename(v.source.path)
+            for v in problem.tools.validators
+            if v not in usable
+        ]:
+            yield Finding(
+                "warning",
+                f"input validators that cannot run here are skipped: {', '.join(left_out)}",
+            )
+        tools = gather_tools(
+            session,
+            problem._replace(tools=problem.tools._replace(validators=tuple(usable))),
+            [],
+        )
         ready = inputs.prepare(session, problem, cases)
         jobs = [_ValidationJob(case, tools, ready[case.name].input) for case in cases]
     else:
@@ -120,11 +155,21 @@ def distinctness(problem: Problem, ready: Mapping[str, CaseFiles]) -> Finding:
         # Packages share cases between groups on purpose.
         scope = ref.group if isinstance(problem.origin, PackageOrigin) else ""
         key = (digests[ref.case], case.solution_args, case.files, scope)
-        if (twin := first.setdefault(key, ref)).name != ref.name and ref.name not in faults:
-            can_include = isinstance(problem.origin, WorkspaceOrigin) and twin.group != ref.group
-            hint = f"; group {ref.group} can have 'include: {twin.group}' in place of a copy" if can_include else ""
+        if (
+            twin := first.setdefault(key, ref)
+        ).name != ref.name and ref.name not in faults:
+            can_include = (
+                isinstance(problem.origin, WorkspaceOrigin) and twin.group != ref.group
+            )
+            hint = (
+                f"; group {ref.group} can have 'include: {twin.group}' in place of a copy"
+                if can_include
+                else ""
+            )
             faults[ref.name] = f"{ref.name} is the same as {twin.name}{hint}"
-    return finding("the inputs are distinct", "some inputs are not distinct", list(faults.values()))
+    return finding(
+        "the inputs are distinct", "some inputs are not distinct", list(faults.values())
+    )
 
 
 class _RegenerateJob(NamedTuple):
@@ -133,24 +178,42 @@ class _RegenerateJob(NamedTuple):
 
     def run(self, worker: Worker) -> str:
         # A cold start with other string hashes shows up a generator that depends on the order of a set.
-        cold = {name: program._replace(script=()) for name, program in self.tools.generators.items()}
+        cold = {
+            name: program._replace(script=())
+            for name, program in self.tools.generators.items()
+        }
         tools = self.tools._replace(generators=cold)
-        return digest(inputs.generated(worker, self.call, tools, env=(("PYTHONHASHSEED", "1"),)))
+        return digest(
+            inputs.generated(worker, self.call, tools, env=(("PYTHONHASHSEED", "1"),))
+        )
 
 
 def repeatability(
-    session: Session, problem: Problem, cases: Sequence[Case], ready: Mapping[str, CaseFiles]
+    session: Session,
+    problem: Problem,
+    cases: Sequence[Case],
+    ready: Mapping[str, CaseFiles],
 ) -> Iterator[Finding]:
     seeded = (inputs.with_seed(case, session.options.seed) for case in cases)
-    calls = {case.name: case.input for case in seeded if isinstance(case.input, GeneratedData)}
+    calls = {
+        case.name: case.input
+        for case in seeded
+        if isinstance(case.input, GeneratedData)
+    }
     if not calls:
         return
     tools = gather_tools(session, problem, cases)
     jobs = (_RegenerateJob(call, tools) for call in calls.values())
     again = dict(zip(calls, session.executor.map(jobs), strict=True))
-    faults = [f"{name}: {call}" for name, call in calls.items() if again[name] != file_digest(ready[name].input)]
+    faults = [
+        f"{name}: {call}"
+        for name, call in calls.items()
+        if again[name] != file_digest(ready[name].input)
+    ]
     yield finding(
-        f"{plural(len(calls), 'generator call')} repeat byte for byte", "some generator calls do not repeat", faults
+        f"{plural(len(calls), 'generator call')} repeat byte for byte",
+        "some generator calls do not repeat",
+        faults,
     )
 
 
@@ -172,7 +235,12 @@ class _SecondOpinion(NamedTuple):
     def run(self, worker: Worker) -> str:
         again = f"{worker.folder}/second-answer"
         try:
-            files.write(again, reference_answer(worker, self.case, self.tools, self.program, self.ready.input))
+            files.write(
+                again,
+                reference_answer(
+                    worker, self.case, self.tools, self.program, self.ready.input
+                ),
+            )
             if file_digest(again) == file_digest(self.ready.answer):
                 return ""
             # A checker may ask only that an output is no worse than the answer, so each is held to the other.
@@ -183,39 +251,70 @@ class _SecondOpinion(NamedTuple):
             return str(error).partition("\n")[0]
 
     def _objection(self, worker: Worker, output: str, answer: str) -> str:
-        context = CaseJob.of(self.jury, self.program, self.case, self.ready._replace(answer=answer)).context(worker)
+        context = CaseJob.of(
+            self.jury, self.program, self.case, self.ready._replace(answer=answer)
+        ).context(worker)
         task_type = self.jury.task_type
-        flags = task_type.compare if isinstance(task_type, BatchTask | OutputOnlyTask | TwoStepsTask) else ()
+        flags = (
+            task_type.compare
+            if isinstance(task_type, BatchTask | OutputOnlyTask | TwoStepsTask)
+            else ()
+        )
         handed_in = PassResult(Ruling(Verdict.AC), NO_RUN, as_output(worker, output))
         ruling = with_output_judged(context, handed_in, flags).ruling
         if ruling.verdict is not Verdict.AC:
-            return ruling.message.partition("\n")[0] or f"one gets {ruling.verdict} against the other"
-        if ruling.fraction is not None and ruling.fraction < 1 and not self._is_partial_anyway(worker, output, ruling):
+            return (
+                ruling.message.partition("\n")[0]
+                or f"one gets {ruling.verdict} against the other"
+            )
+        if (
+            ruling.fraction is not None
+            and ruling.fraction < 1
+            and not self._is_partial_anyway(worker, output, ruling)
+        ):
             return "one earns only a part of the points against the other"
         return ""
 
     def _is_partial_anyway(self, worker: Worker, output: str, ruling: Ruling) -> bool:
         """A checker may give the same part of the points whatever the answer is."""
-        context = CaseJob.of(self.jury, self.program, self.case, self.ready._replace(answer=output)).context(worker)
+        context = CaseJob.of(
+            self.jury, self.program, self.case, self.ready._replace(answer=output)
+        ).context(worker)
         return context.check(output).fraction == ruling.fraction
 
 
 def answers_hold(
-    session: Session, problem: Problem, ready: Mapping[str, CaseFiles], submission_results: Sequence[SubmissionResult]
+    session: Session,
+    problem: Problem,
+    ready: Mapping[str, CaseFiles],
+    submission_results: Sequence[SubmissionResult],
 ) -> Iterator[Finding]:
     cases = [case for case in problem.tests.cases.values() if case.answer is None]
-    tools = gather_tools(session, problem, cases) if cases and problem.tools.reference else None
+    tools = (
+        gather_tools(session, problem, cases)
+        if cases and problem.tools.reference
+        else None
+    )
     if tools is None or tools.reference is None:
         return
     assert problem.tools.reference
     name = files.shown(problem.tools.reference.path)
     jury = assemble(session, problem)._replace(record=False, pty=False, keep="")
-    session.progress.status(f"{problem.name}: making {plural(len(cases), 'answer')} again")
+    session.progress.status(
+        f"{problem.name}: making {plural(len(cases), 'answer')} again"
+    )
 
     def contradictions(program: Program, runs: int) -> dict[str, str]:
         asked = [case for case in cases for _ in range(runs)]
-        jobs = (_SecondOpinion(program, case, ready[case.name], tools.for_case(case), jury) for case in asked)
-        return {case.name: said for case, said in zip(asked, session.executor.map(jobs), strict=True) if said}
+        jobs = (
+            _SecondOpinion(program, case, ready[case.name], tools.for_case(case), jury)
+            for case in asked
+        )
+        return {
+            case.name: said
+            for case, said in zip(asked, session.executor.map(jobs), strict=True)
+            if said
+        }
 
     unsteady = contradictions(tools.reference, FURTHER_RUNS)
     yield finding(
@@ -225,13 +324,24 @@ def answers_hold(
     )
     disputes = []
     for submission_result in _rivals(problem, submission_results):
-        found = contradictions(session.jury_program(submission_result.submission.source), 1)
-        disputes += [f"{submission_result.submission.name} on {case}: {said}" for case, said in found.items()]
+        found = contradictions(
+            session.jury_program(submission_result.submission.source), 1
+        )
+        disputes += [
+            f"{submission_result.submission.name} on {case}: {said}"
+            for case, said in found.items()
+        ]
     if disputes:
-        yield Finding("failed", f"other accepted solutions would give other answers than {name}", disputes)
+        yield Finding(
+            "failed",
+            f"other accepted solutions would give other answers than {name}",
+            disputes,
+        )
 
 
-def _rivals(problem: Problem, submission_results: Sequence[SubmissionResult]) -> list[SubmissionResult]:
+def _rivals(
+    problem: Problem, submission_results: Sequence[SubmissionResult]
+) -> list[SubmissionResult]:
     """The solutions that would be the reference under another name.
 
     Without a checker, passing has shown that they give the same answers.

@@ -19,7 +19,9 @@ class Audit(NamedTuple):
 
     problem: Problem
     findings: tuple[Finding, ...]
-    catches: tuple[tuple[str, tuple[str, ...]], ...] = ()  # a wrong contestant, and the cases that catch it
+    catches: tuple[
+        tuple[str, tuple[str, ...]], ...
+    ] = ()  # a wrong contestant, and the cases that catch it
 
 
 def finding(good: str, bad: str, faults: Sequence[str]) -> Finding:

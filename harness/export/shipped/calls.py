@@ -21,14 +21,20 @@ class ShippedCall(NamedTuple):
     argv: Sequence[str]
     convention: str
     args: Sequence[str]
-    full_points: float | None  # None if what a testlib program reports is the score in points
+    full_points: (
+        float | None
+    )  # None if what a testlib program reports is the score in points
     sources: str  # the folder of its files, within the adapter's
 
     def start(self, args: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
         """SIGPIPE stays ignored, so that a solution that leaves early cannot kill the program."""
         command, *words = (word.replace(HERE, own_folder()) for word in self.argv)
-        command = sys.executable if command == "python3" else command  # the one on PATH may be a slow shim
-        return subprocess.Popen([command, *words, *args], restore_signals=False, **options)
+        command = (
+            sys.executable if command == "python3" else command
+        )  # the one on PATH may be a slow shim
+        return subprocess.Popen(
+            [command, *words, *args], restore_signals=False, **options
+        )
 
 
 def own_folder() -> str:

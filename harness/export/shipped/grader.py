@@ -9,7 +9,11 @@ import math
 import sys
 from collections.abc import Callable
 
-COMBINE: dict[str, Callable[[list[float]], float]] = {"min": min, "sum": math.fsum, "product": math.prod}
+COMBINE: dict[str, Callable[[list[float]], float]] = {
+    "min": min,
+    "sum": math.fsum,
+    "product": math.prod,
+}
 
 
 def main() -> None:

@@ -11,12 +11,20 @@ import tempfile
 from collections.abc import Iterator
 from typing import Any
 
-from harness.export.shipped.calls import INPUT, ShippedCall, own_folder, parsed, read_settings
+from harness.export.shipped.calls import (
+    INPUT,
+    ShippedCall,
+    own_folder,
+    parsed,
+    read_settings,
+)
 
 VALID, INVALID = 42, 43
 
 
-def calls(validator: ShippedCall, settings: Any, words: list[str]) -> Iterator[list[str]]:
+def calls(
+    validator: ShippedCall, settings: Any, words: list[str]
+) -> Iterator[list[str]]:
     end = words.index("@solution") if "@solution" in words else len(words)
     of_solution = words[end + 1 :] if settings["takes_solution_args"] else []
     given: list[tuple[str, list[str]]] = [("", [])]
@@ -25,10 +33,18 @@ def calls(validator: ShippedCall, settings: Any, words: list[str]) -> Iterator[l
             given.append((options["for"], []))
         given[-1][1].extend(args)
     if settings["on_request"]:
-        yield from ([*validator.args, *args, *of_solution] for owner, args in given if owner == validator.name)
+        yield from (
+            [*validator.args, *args, *of_solution]
+            for owner, args in given
+            if owner == validator.name
+        )
     else:
         owners = ("", validator.name, validator.name.partition(".")[0])
-        yield [*validator.args, *(arg for owner, args in given if owner in owners for arg in args), *of_solution]
+        yield [
+            *validator.args,
+            *(arg for owner, args in given if owner in owners for arg in args),
+            *of_solution,
+        ]
 
 
 def main() -> int:
@@ -40,7 +56,11 @@ def main() -> int:
         copy.flush()
         for args in calls(validator, settings, sys.argv[1:]):
             with open(copy.name, "rb") as given:
-                process = validator.start([copy.name if arg == INPUT else arg for arg in args], cwd=folder, stdin=given)
+                process = validator.start(
+                    [copy.name if arg == INPUT else arg for arg in args],
+                    cwd=folder,
+                    stdin=given,
+                )
             if process.wait() not in settings["valid_statuses"]:
                 return INVALID
     return VALID

@@ -33,14 +33,20 @@ def reported(ruling: Ruling, options: dict[str, str]) -> float:
         raise ValueError("the jury program reported both a score and a multiplier")
     if "unbounded" in options:
         if score is None or score < 0:
-            raise ValueError("the jury program reported no score of 0 or more, in a group without a maximum score")
+            raise ValueError(
+                "the jury program reported no score of 0 or more, in a group without a maximum score"
+            )
         return score
     if score is not None:
         if "worth" not in options:
-            raise ValueError("the jury program reported points, but the case has no @worth to hold them to")
+            raise ValueError(
+                "the jury program reported points, but the case has no @worth to hold them to"
+            )
         share = score / worth if (worth := float(options["worth"])) else 1
     if not 0 <= share <= 1 + ROUNDING:
-        raise ValueError(f"the jury program reported {share} of the case's worth, outside 0 to 1")
+        raise ValueError(
+            f"the jury program reported {share} of the case's worth, outside 0 to 1"
+        )
     return min(share, 1) * float(options.get("scale", 1))
 
 
@@ -50,16 +56,31 @@ def answer(hearing: ValidatorAdapter, ruling: Ruling) -> Ruling:
     for name in SCORE_FILES:
         with suppress(FileNotFoundError):
             os.remove(f"{feedback}/{name}")
-    is_partial = ruling.verdict is Verdict.AC and (ruling.score is not None or ruling.fraction not in (None, 1))
+    is_partial = ruling.verdict is Verdict.AC and (
+        ruling.score is not None or ruling.fraction not in (None, 1)
+    )
     if is_partial and not score_file and hearing.settings["scores_count"]:
-        return Ruling(Verdict.JE, "the jury program reported a score, and this package only passes or fails a case")
-    if not score_file or "unscored" in hearing.options or os.path.exists(f"{feedback}/nextpass.in"):
+        return Ruling(
+            Verdict.JE,
+            "the jury program reported a score, and this package only passes or fails a case",
+        )
+    if (
+        not score_file
+        or "unscored" in hearing.options
+        or os.path.exists(f"{feedback}/nextpass.in")
+    ):
         return ruling
     if ruling.verdict is Verdict.WA and (ruling.score, ruling.fraction) != (None, None):
-        return Ruling(Verdict.JE, "the jury program reported a score for an output that it rejected")
+        return Ruling(
+            Verdict.JE,
+            "the jury program reported a score for an output that it rejected",
+        )
     if ruling.verdict is Verdict.AC:
         try:
-            files.write(f"{feedback}/{score_file}", f"{reported(ruling, hearing.options)!r}\n".encode())
+            files.write(
+                f"{feedback}/{score_file}",
+                f"{reported(ruling, hearing.options)!r}\n".encode(),
+            )
         except ValueError as error:
             return Ruling(Verdict.JE, str(error))
     return ruling
@@ -71,7 +92,12 @@ def main() -> int:
         ruling = answer(hearing, hearing.rule())
     if ruling.verdict is Verdict.JE:
         print(ruling.jury_stderr, ruling.message, sep="\n", file=sys.stderr)
-    with open(f"{hearing.paths.feedback}/judgemessage.txt", "a+", encoding="utf-8", errors="replace") as message:
+    with open(
+        f"{hearing.paths.feedback}/judgemessage.txt",
+        "a+",
+        encoding="utf-8",
+        errors="replace",
+    ) as message:
         message.seek(0)
         if ruling.message not in message.read():
             print(ruling.message, file=message)

@@ -16,23 +16,89 @@ from harness.store.digests import file_digest, key_of
 _HEADERS = (".h", ".hh", ".hpp", ".hxx")
 # Of the languages that the format knows, whether or not this machine has them.
 _SOURCES = (
-    *(".4th", ".a68", ".adb", ".apl", ".c", ".C", ".c++", ".cc", ".cjs", ".cl", ".cob", ".cpp", ".cr"),
-    *(".cs", ".ctd", ".cxx", ".d", ".dart", ".erl", ".ex", ".f90", ".forth", ".frt", ".fs", ".fth", ".go"),
-    *(".hs", ".java", ".jl", ".js", ".kt", ".lisp", ".lua", ".m", ".mjs", ".ml", ".mod", ".nim", ".odin"),
-    *(".pas", ".php", ".pl", ".pm", ".py", ".py2", ".py3", ".rb", ".rkt", ".rs", ".scala", ".sh", ".sim"),
+    *(
+        ".4th",
+        ".a68",
+        ".adb",
+        ".apl",
+        ".c",
+        ".C",
+        ".c++",
+        ".cc",
+        ".cjs",
+        ".cl",
+        ".cob",
+        ".cpp",
+        ".cr",
+    ),
+    *(
+        ".cs",
+        ".ctd",
+        ".cxx",
+        ".d",
+        ".dart",
+        ".erl",
+        ".ex",
+        ".f90",
+        ".forth",
+        ".frt",
+        ".fs",
+        ".fth",
+        ".go",
+    ),
+    *(
+        ".hs",
+        ".java",
+        ".jl",
+        ".js",
+        ".kt",
+        ".lisp",
+        ".lua",
+        ".m",
+        ".mjs",
+        ".ml",
+        ".mod",
+        ".nim",
+        ".odin",
+    ),
+    *(
+        ".pas",
+        ".php",
+        ".pl",
+        ".pm",
+        ".py",
+        ".py2",
+        ".py3",
+        ".rb",
+        ".rkt",
+        ".rs",
+        ".scala",
+        ".sh",
+        ".sim",
+    ),
     *(".sno", ".ss", ".st", ".swift", ".ts", ".vb", ".viva", ".zig"),
 )
 
 
 def programs_in(reader: PackageReader, *folders: str) -> list[Source]:
     """Other files are skipped beside a program. Alone, they may be in a language that config.yaml adds."""
-    found = [path for folder in folders for path in members(reader, f"{reader.root}/{folder}")]
+    found = [
+        path
+        for folder in folders
+        for path in members(reader, f"{reader.root}/{folder}")
+    ]
     found = [path for path in found if not _only_headers(path)]
     programs = [path for path in found if _is_program(path)] or found
     for path in found:
         if path not in programs:
-            reader.note_about(reader.name(path), "is skipped: it is no program in a language of the package format")
-    return [Source(without_strays(reader, path), constants=reader.constants) for path in programs]
+            reader.note_about(
+                reader.name(path),
+                "is skipped: it is no program in a language of the package format",
+            )
+    return [
+        Source(without_strays(reader, path), constants=reader.constants)
+        for path in programs
+    ]
 
 
 def output_validators(reader: PackageReader) -> list[Source]:
@@ -60,15 +126,22 @@ def without_strays(reader: PackageReader, path: str) -> str:
     base = os.path.basename(path)
 
     def contents() -> list[object]:
-        return [(name, file_digest(file), os.access(file, os.X_OK)) for name, file in kept.items()]
+        return [
+            (name, file_digest(file), os.access(file, os.X_OK))
+            for name, file in kept.items()
+        ]
 
     def fill(folder: str) -> None:
         os.mkdir(f"{folder}/{base}")
         for name, file in kept.items():
-            os.makedirs(os.path.dirname(copy := f"{folder}/{base}{name}"), exist_ok=True)
+            os.makedirs(
+                os.path.dirname(copy := f"{folder}/{base}{name}"), exist_ok=True
+            )
             shutil.copy(file, copy)
         if contents() != before:
-            raise UsageError(f"{files.shown(path)} changed while it was read; run the command again")
+            raise UsageError(
+                f"{files.shown(path)} changed while it was read; run the command again"
+            )
 
     key = key_of("without strays", base, before := contents())
     return f"{reader.store.find(key) or reader.store.make(key, fill)}/{base}"
@@ -77,11 +150,17 @@ def without_strays(reader: PackageReader, path: str) -> str:
 def named(name: str, programs: Sequence[Source]) -> str:
     """The file or folder of the program that a package calls by this name, or ""."""
     bases = [os.path.basename(program.path) for program in programs]
-    return name if name in bases else next((base for base in bases if os.path.splitext(base)[0] == name), "")
+    return (
+        name
+        if name in bases
+        else next((base for base in bases if os.path.splitext(base)[0] == name), "")
+    )
 
 
 def _only_headers(path: str) -> bool:
-    return os.path.exists(path) and all(file.endswith(_HEADERS) for file in files.walk(path))
+    return os.path.exists(path) and all(
+        file.endswith(_HEADERS) for file in files.walk(path)
+    )
 
 
 def _is_program(path: str) -> bool:
@@ -92,8 +171,14 @@ def _is_program(path: str) -> bool:
         return name.endswith(_SOURCES)
     start = files.read(path, 4) if os.path.isfile(path) else b""
     # A binary beside a source of the same name is what someone once built from it.
-    built_here = any(os.path.exists(f"{path}.{ending}") for ending in ("c", "cc", "cpp", "rs", "go"))
-    return name in ("build", "run") or start.startswith(b"#!") or (start == b"\x7fELF" and not built_here)
+    built_here = any(
+        os.path.exists(f"{path}.{ending}") for ending in ("c", "cc", "cpp", "rs", "go")
+    )
+    return (
+        name in ("build", "run")
+        or start.startswith(b"#!")
+        or (start == b"\x7fELF" and not built_here)
+    )
 
 
 # Gives a case the arguments that its settings hold for the solution and for the validators.
@@ -106,37 +191,62 @@ class NamedValidators(NamedTuple):
     of_output: list[Source]  # none if the default validator is used
 
 
-def with_arguments(reader: PackageReader, validators: NamedValidators, case: Case, settings: Settings) -> Case:
-    for_output = settings.get("output_validator_args") or settings.get("output_validator_flags")
-    for_input = settings.get("input_validator_args") or settings.get("input_validator_flags")
-    checker, checker_args = _for_output(reader, for_output, validators.of_output) if for_output else ("", ())
+def with_arguments(
+    reader: PackageReader, validators: NamedValidators, case: Case, settings: Settings
+) -> Case:
+    for_output = settings.get("output_validator_args") or settings.get(
+        "output_validator_flags"
+    )
+    for_input = settings.get("input_validator_args") or settings.get(
+        "input_validator_flags"
+    )
+    checker, checker_args = (
+        _for_output(reader, for_output, validators.of_output)
+        if for_output
+        else ("", ())
+    )
     return case._replace(
         solution_args=settings["args"].words() if "args" in settings else (),
         checker=checker,
         checker_args=checker_args,
-        validations=(_for_input(reader, for_input, validators.of_input) if for_input else (),),
+        validations=(
+            _for_input(reader, for_input, validators.of_input) if for_input else (),
+        ),
     )
 
 
-def _for_output(reader: PackageReader, node: Node, programs: list[Source]) -> tuple[str, Words]:
+def _for_output(
+    reader: PackageReader, node: Node, programs: list[Source]
+) -> tuple[str, Words]:
     (name, args), *others = _by_program(reader, node) or (("", ()),)
     if others:
         raise node.error("expected arguments, or the keys 'name' and 'flags'")
     # The legacy format calls a plain string a name, and its tools pass it as arguments.
-    if not name and len(args) == 1 and len(programs) > 1 and (chosen := named(args[0], programs)):
+    if (
+        not name
+        and len(args) == 1
+        and len(programs) > 1
+        and (chosen := named(args[0], programs))
+    ):
         return chosen, ()
     if not name or (not programs and name in ("default", "default_validator")):
         return "", args
     if not (chosen := named(name, programs)):
-        raise node.error(f"'{name}' is no output validator in use; {_hint(name, programs)}")
+        raise node.error(
+            f"'{name}' is no output validator in use; {_hint(name, programs)}"
+        )
     return chosen, args
 
 
-def _for_input(reader: PackageReader, node: Node, programs: list[Source]) -> ValidatorArgs:
+def _for_input(
+    reader: PackageReader, node: Node, programs: list[Source]
+) -> ValidatorArgs:
     given = _by_program(reader, node)
     for name, _ in given:
         if name and not named(name, programs):
-            reader.note(f"{node.place}: the arguments for '{name}' are ignored, as no input validator has that name")
+            reader.note(
+                f"{node.place}: the arguments for '{name}' are ignored, as no input validator has that name"
+            )
     return given
 
 
@@ -152,4 +262,7 @@ def _by_program(reader: PackageReader, node: Node) -> ValidatorArgs:
 
 
 def _hint(name: str, programs: list[Source]) -> str:
-    return suggest(name, [os.path.splitext(os.path.basename(program.path))[0] for program in programs])
+    return suggest(
+        name,
+        [os.path.splitext(os.path.basename(program.path))[0] for program in programs],
+    )

@@ -37,7 +37,11 @@ def flaw_of(path: str) -> TextFlaw | None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         head = os.read(descriptor, _HEAD_BYTES)
-        end = head[-2:] if len(head) < _HEAD_BYTES else os.pread(descriptor, 2, os.fstat(descriptor).st_size - 2)
+        end = (
+            head[-2:]
+            if len(head) < _HEAD_BYTES
+            else os.pread(descriptor, 2, os.fstat(descriptor).st_size - 2)
+        )
     finally:
         os.close(descriptor)
     encoding = detect_encoding(head)
@@ -51,7 +55,9 @@ def flaw_of(path: str) -> TextFlaw | None:
     if encoding == "utf-8-sig":
         return TextFlaw(encoding, "starts with a byte-order mark (BOM)")
     # Without a mark, only its zero bytes suggest the encoding, and an array of small numbers has those too.
-    if encoding.endswith("e") and not (text.isascii() and text.strip() and b"\n" in head + end):
+    if encoding.endswith("e") and not (
+        text.isascii() and text.strip() and b"\n" in head + end
+    ):
         return None
     return TextFlaw(encoding, f"is in {encoding[:6].upper()}")
 
@@ -63,7 +69,9 @@ def clean_copy(path: str, flaw: TextFlaw, store: Store) -> str:
     def fill(folder: str) -> None:
         files.write(f"{folder}/text", plain_text(files.chunks(path), flaw.encoding))
         if file_digest(path) != original:
-            raise UsageError(f"{files.shown(path)} changed while it was read; run the command again")
+            raise UsageError(
+                f"{files.shown(path)} changed while it was read; run the command again"
+            )
 
     key = key_of("plain text", flaw.encoding, original)
     return f"{store.find(key) or store.make(key, fill)}/text"
@@ -78,7 +86,9 @@ class PackageReader:
     def __init__(self, root: str, store: Store) -> None:
         self.root, self.store = root, store
         self.constants: Pairs = ()
-        self._notes: dict[str, dict[str, None]] = {}  # each text, and the names that it is about
+        self._notes: dict[
+            str, dict[str, None]
+        ] = {}  # each text, and the names that it is about
 
     def note(self, message: str) -> None:
         self._notes.setdefault(message, {})
@@ -89,7 +99,9 @@ class PackageReader:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return tuple(_sentence(list(names), text) for text, names in self._notes.items())
+        return tuple(
+            _sentence(list(names), text) for text, names in self._notes.items()
+        )
 
     def name(self, path: str) -> str:
         return path.removeprefix(f"{self.root}/")
@@ -97,7 +109,11 @@ class PackageReader:
     def load(self, path: str, known: Collection[str] | None) -> Settings:
         if not os.path.isfile(path):
             return {}
-        name = self.name(path) if files.is_within(path, self.store.root) else files.shown(path)
+        name = (
+            self.name(path)
+            if files.is_within(path, self.store.root)
+            else files.shown(path)
+        )
         data = with_constants(as_text(read_yaml(path)).encode(), self.constants)
         return self.settings(parse_yaml(data, name, self.store, lenient=True), known)
 
@@ -105,9 +121,13 @@ class PackageReader:
         """A null counts as absent."""
         if node is None or node.is_null:
             return {}
-        given = {key: value for key, value in node.entries().items() if not value.is_null}
+        given = {
+            key: value for key, value in node.entries().items() if not value.is_null
+        }
         for value in node.overridden():
-            self.note(f"{value.place}: '{value.key}' is ignored, as the same key comes again below")
+            self.note(
+                f"{value.place}: '{value.key}' is ignored, as the same key comes again below"
+            )
         for key in given:
             if known is not None and key not in known:
                 self.note(f"{given[key].place}: unknown key '{key}' is ignored")
@@ -116,8 +136,13 @@ class PackageReader:
     def read_constants(self, node: Node | None) -> None:
         constants: dict[str, str] = {}
         for name, value in self.settings(node, None).items():
-            variants = self.settings(value, None) if value.kind == MAP else {"value": value}
-            constants |= {f"{name}.{variant}": self._constant(each) for variant, each in variants.items()}
+            variants = (
+                self.settings(value, None) if value.kind == MAP else {"value": value}
+            )
+            constants |= {
+                f"{name}.{variant}": self._constant(each)
+                for variant, each in variants.items()
+            }
             if "value" in variants:
                 constants[name] = constants[f"{name}.value"]
         self.constants = tuple(constants.items())
@@ -126,14 +151,18 @@ class PackageReader:
         typed, read = node.text(), str(node.value())
         # Few who write `no`, `010` or `1:30` mean False, 8 and 90.
         if read != typed and re.match(r"[A-Za-z]|[-+]?0\d|.*:", typed):
-            self.note(f"{node.place}: YAML reads {typed} as {read}; put quotes around it to keep it as typed")
+            self.note(
+                f"{node.place}: YAML reads {typed} as {read}; put quotes around it to keep it as typed"
+            )
         return read
 
 
 def _sentence(names: list[str], text: str) -> str:
     if len(names) < 2:
         return " ".join([*names, text])
-    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+    more = (
+        f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+    )
     return f"each of {', '.join(names[:_NAMES_SHOWN])}{more} {text}"
 
 
@@ -162,8 +191,14 @@ def is_allowed(reader: PackageReader, path: str, parts: int = 1) -> bool:
 
 def members(reader: PackageReader, folder: str) -> list[str]:
     """What a folder of programs holds, apart from documents and strays."""
-    return [path for path in files.listing(folder) if not _holds_only_documents(path) and is_allowed(reader, path)]
+    return [
+        path
+        for path in files.listing(folder)
+        if not _holds_only_documents(path) and is_allowed(reader, path)
+    ]
 
 
 def _holds_only_documents(path: str) -> bool:
-    return all(_FOR_PEOPLE.fullmatch(os.path.basename(file)) for file in files.walk(path)) and os.path.exists(path)
+    return all(
+        _FOR_PEOPLE.fullmatch(os.path.basename(file)) for file in files.walk(path)
+    ) and os.path.exists(path)

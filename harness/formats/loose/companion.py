@@ -4,7 +4,12 @@ import json
 from typing import Any, NamedTuple
 
 from harness.errors import UsageError
-from harness.formats.loose.settings import MEMORY_RANGE_MB, TIME_RANGE_S, FolderSettings, is_file_name
+from harness.formats.loose.settings import (
+    MEMORY_RANGE_MB,
+    TIME_RANGE_S,
+    FolderSettings,
+    is_file_name,
+)
 from harness.text import clip, printable
 
 MAX_SAMPLES = 1000
@@ -34,9 +39,13 @@ def read_task(body: bytes) -> CompanionProblem:
     except (ValueError, RecursionError) as error:
         raise UsageError(f"it is not JSON: {clip(str(error), 100)}") from None
     if not isinstance(sent, dict) or not isinstance(sent.get("name"), str):
-        raise UsageError("it is not a problem: expected an object with a 'name' and 'tests'")
+        raise UsageError(
+            "it is not a problem: expected an object with a 'name' and 'tests'"
+        )
     notes: list[str] = []
-    time_ms = _limit(sent, "timeLimit", 1000 * TIME_RANGE_S[0], 1000 * TIME_RANGE_S[1], notes)
+    time_ms = _limit(
+        sent, "timeLimit", 1000 * TIME_RANGE_S[0], 1000 * TIME_RANGE_S[1], notes
+    )
     memory_mb = _limit(sent, "memoryLimit", *MEMORY_RANGE_MB, notes)
     settings = FolderSettings(
         time_s=time_ms / 1000 if time_ms else None,
@@ -58,7 +67,9 @@ def _line(text: str, width: int) -> str:
     return clip(printable(" ".join(text[: 4 * width].split())), width)
 
 
-def _limit(sent: dict[str, Any], key: str, lowest: float, highest: float, notes: list[str]) -> float | None:
+def _limit(
+    sent: dict[str, Any], key: str, lowest: float, highest: float, notes: list[str]
+) -> float | None:
     value: Any = sent.get(key)
     if type(value) in (int, float) and lowest <= value <= highest:
         return float(value)
@@ -67,8 +78,13 @@ def _limit(sent: dict[str, Any], key: str, lowest: float, highest: float, notes:
 
 
 def _files(sent: dict[str, Any], notes: list[str]) -> tuple[str, str] | None:
-    sides = {side: given if isinstance(given := sent.get(side), dict) else {} for side in ("input", "output")}
-    if sides["input"].get("type") == "regex":  # Hacker Cup's download and upload: the program may use any streams
+    sides = {
+        side: given if isinstance(given := sent.get(side), dict) else {}
+        for side in ("input", "output")
+    }
+    if (
+        sides["input"].get("type") == "regex"
+    ):  # Hacker Cup's download and upload: the program may use any streams
         return None
     names = dict.fromkeys(sides, "")
     for side, given in sides.items():
@@ -78,7 +94,9 @@ def _files(sent: dict[str, Any], notes: list[str]) -> tuple[str, str] | None:
         if isinstance(name, str) and is_file_name(name.strip()):
             names[side] = name.strip()
         else:
-            notes.append(f"the {side} file's name is not a plain name, so standard {side} is used")
+            notes.append(
+                f"the {side} file's name is not a plain name, so standard {side} is used"
+            )
     return (names["input"], names["output"]) if any(names.values()) else None
 
 
@@ -88,13 +106,27 @@ def _samples(tests: object) -> tuple[tuple[bytes, bytes], ...]:
     if len(tests) > MAX_SAMPLES:
         raise UsageError(f"it has more than the limit of {MAX_SAMPLES:,} samples")
     for number, test in enumerate(tests, 1):
-        if not isinstance(test, dict) or not all(isinstance(test.get(key), str) for key in ("input", "output")):
-            raise UsageError(f"test {number} must have an 'input' and an 'output', both text")
-    return tuple((test["input"].encode(errors="replace"), test["output"].encode(errors="replace")) for test in tests)
+        if not isinstance(test, dict) or not all(
+            isinstance(test.get(key), str) for key in ("input", "output")
+        ):
+            raise UsageError(
+                f"test {number} must have an 'input' and an 'output', both text"
+            )
+    return tuple(
+        (
+            test["input"].encode(errors="replace"),
+            test["output"].encode(errors="replace"),
+        )
+        for test in tests
+    )
 
 
 def _batch(batch: object) -> CompanionBatch:
     """Old versions of the extension send none."""
-    if isinstance(batch, dict) and isinstance(batch.get("id"), str) and type(batch.get("size")) is int:
+    if (
+        isinstance(batch, dict)
+        and isinstance(batch.get("id"), str)
+        and type(batch.get("size")) is int
+    ):
         return CompanionBatch(batch["id"][:100], max(1, batch["size"]))
     return CompanionBatch("", 1)

@@ -10,7 +10,14 @@ from typing import NamedTuple
 
 from harness import files
 from harness.errors import UsageError
-from harness.formats.loose.names import SamplePair, is_source, natural, pair_up, read_name, role_of_folder
+from harness.formats.loose.names import (
+    SamplePair,
+    is_source,
+    natural,
+    pair_up,
+    read_name,
+    role_of_folder,
+)
 from harness.model.limits import MAX_CASES
 from harness.text import clip, is_one_line, printable
 
@@ -43,7 +50,11 @@ class FolderContents(NamedTuple):
 def list_folder(path: str, with_halves: bool = True) -> FolderListing:
     listing = FolderListing(path=path, files=[], folders=[], broken=[])
     try:
-        entries = [entry for entry in os.scandir(path) if entry.name[0] != "." and entry.name != "__MACOSX"]
+        entries = [
+            entry
+            for entry in os.scandir(path)
+            if entry.name[0] != "." and entry.name != "__MACOSX"
+        ]
     except (FileNotFoundError, NotADirectoryError):
         return listing
     check_count((len(entries) - _OTHER_FILES) // 2, path)
@@ -55,7 +66,9 @@ def list_folder(path: str, with_halves: bool = True) -> FolderListing:
         elif not role_of_folder(entry.name):
             listing.folders.append(entry.name)
         elif with_halves:
-            listing.files.extend(f"{entry.name}/{name}" for name in list_folder(entry.path, False).files)
+            listing.files.extend(
+                f"{entry.name}/{name}" for name in list_folder(entry.path, False).files
+            )
     listing.folders.sort(key=natural)
     return listing
 
@@ -65,21 +78,39 @@ def read_folder(path: str) -> FolderContents:
     pairing = pair_up(listing.files)
     check_count(len(pairing.pairs), path)
     used = [name for pair in pairing.pairs for name in (pair.input, *pair.answers)]
-    if binary := {name for name in (*used, *pairing.strays, *pairing.unclear) if _is_binary(f"{path}/{name}")}:
+    if binary := {
+        name
+        for name in (*used, *pairing.strays, *pairing.unclear)
+        if _is_binary(f"{path}/{name}")
+    }:
         pairing = pair_up(set(listing.files) - binary)
     reasons = {
         **dict.fromkeys(pairing.strays, "no input goes with it"),
-        **dict.fromkeys(pairing.unclear, "its name does not say whether it is an input"),
-        **{name: "it is not text" for name in binary if not _is_program(f"{path}/{name}")},
-        **{name: "it is a broken link, or no ordinary file" for name in listing.broken if _has_role(name)},
+        **dict.fromkeys(
+            pairing.unclear, "its name does not say whether it is an input"
+        ),
+        **{
+            name: "it is not text"
+            for name in binary
+            if not _is_program(f"{path}/{name}")
+        },
+        **{
+            name: "it is a broken link, or no ordinary file"
+            for name in listing.broken
+            if _has_role(name)
+        },
     }
     left_out = [(name, reasons[name]) for name in sorted(reasons, key=natural)]
-    return FolderContents(listing=listing, pairs=pairing.pairs, rivals=pairing.rivals, left_out=left_out)
+    return FolderContents(
+        listing=listing, pairs=pairing.pairs, rivals=pairing.rivals, left_out=left_out
+    )
 
 
 def check_count(samples: int, path: str) -> None:
     if samples > MAX_CASES:
-        raise UsageError(f"{shown(path)} holds more than the limit of {MAX_CASES:,} samples")
+        raise UsageError(
+            f"{shown(path)} holds more than the limit of {MAX_CASES:,} samples"
+        )
 
 
 def the_answer(contents: FolderContents, pair: SamplePair) -> str | None:
@@ -88,11 +119,15 @@ def the_answer(contents: FolderContents, pair: SamplePair) -> str | None:
     for first, second, answer in contents.rivals:
         if first == pair.input and not _same(folder, first, second):
             clash = f"{answer} could be the answer to {first} or to {second}"
-            raise UsageError(f"in {shown_folder(folder)}, {printable(clash)}; rename or remove one of them")
+            raise UsageError(
+                f"in {shown_folder(folder)}, {printable(clash)}; rename or remove one of them"
+            )
     for other in pair.answers[1:]:
         if not _same(folder, pair.answers[0], other):
             clash = f"{pair.answers[0]} and {other} could both be the answer to {pair.input}, and they differ"
-            raise UsageError(f"in {shown_folder(folder)}, {printable(clash)}; rename or remove one of them")
+            raise UsageError(
+                f"in {shown_folder(folder)}, {printable(clash)}; rename or remove one of them"
+            )
     return f"{folder}/{pair.answers[0]}" if pair.answers else None
 
 
@@ -106,11 +141,15 @@ def _has_role(name: str) -> bool:
 
 def _is_binary(path: str) -> bool:
     head = files.read(path, 512)
-    return (b"\0" in head and not head.startswith(_WIDE_TEXT)) or (head[:3] == b"#!/" and _is_program(path))
+    return (b"\0" in head and not head.startswith(_WIDE_TEXT)) or (
+        head[:3] == b"#!/" and _is_program(path)
+    )
 
 
 def _is_program(path: str) -> bool:
-    return os.access(path, os.X_OK) or files.read(path, 7).startswith((b"\x7fELF", b"!<arch>"))
+    return os.access(path, os.X_OK) or files.read(path, 7).startswith(
+        (b"\x7fELF", b"!<arch>")
+    )
 
 
 def shown(path: str) -> str:
@@ -134,10 +173,14 @@ def some(names: list[str]) -> str:
 # Tells whose samples are whose in a folder that holds a whole contest.
 
 # These name a file's job, not a problem.
-_GENERIC = re.compile(r"(test|sample|example|in|input|out|output|ans|gen|generator|brute|checker|interactor|big|max)s?")
+_GENERIC = re.compile(
+    r"(test|sample|example|in|input|out|output|ans|gen|generator|brute|checker|interactor|big|max)s?"
+)
 _COMPILED = ("a.out", "a.exe")  # whichever problem was compiled last
 _LABEL = re.compile(r"[a-z]\d?")
-_FIRST_LETTERS = frozenset("abcdefghjklm")  # i1, s1 and t1 are an input, a sample and a test
+_FIRST_LETTERS = frozenset(
+    "abcdefghjklm"
+)  # i1, s1 and t1 are an input, a sample and a test
 
 
 def stem_of(path: str) -> str:
@@ -151,8 +194,15 @@ def aliases(solution: str) -> list[str]:
     folder = os.path.basename(folder)
     first = re.split(r"[-_. ]", stem)[0]
     letter = re.fullmatch(r"\d*([a-z])\d?", first)
-    names = (stem, first, letter[1] if letter else "", folder if is_label(folder) else "")
-    return [name for name in dict.fromkeys(names) if name and not _GENERIC.fullmatch(name)]
+    names = (
+        stem,
+        first,
+        letter[1] if letter else "",
+        folder if is_label(folder) else "",
+    )
+    return [
+        name for name in dict.fromkeys(names) if name and not _GENERIC.fullmatch(name)
+    ]
 
 
 def prefixes(name: str) -> list[str]:
@@ -161,10 +211,14 @@ def prefixes(name: str) -> list[str]:
     return [name[: word.end()] for word in re.finditer(r"\d+|[^\W\d_]+", name)][::-1]
 
 
-def owners_of(names: Collection[str], solution: str, sources: Iterable[str], by_letter: bool) -> dict[str, str]:
+def owners_of(
+    names: Collection[str], solution: str, sources: Iterable[str], by_letter: bool
+) -> dict[str, str]:
     """For each sample that is named after a problem, that problem. With `by_letter`, b1 is b's even with no b.cpp."""
     mine = aliases(solution)
-    known = {stem for stem in map(stem_of, sources) if not _GENERIC.fullmatch(stem)} | set(mine)
+    known = {
+        stem for stem in map(stem_of, sources) if not _GENERIC.fullmatch(stem)
+    } | set(mine)
     lettered = by_letter and any(map(is_label, mine))
     owners = {}
     for name in names:
@@ -186,15 +240,22 @@ _LAST_NUMBER = re.compile(r"(.*?)([0-9]+)([^0-9]*)", re.DOTALL)
 _TRIES = 20
 
 
-def following_names(folder: str, taken: list[tuple[str, str | None]], solution: str) -> tuple[str, str] | None:
+def following_names(
+    folder: str, taken: list[tuple[str, str | None]], solution: str
+) -> tuple[str, str] | None:
     """The last numbered sample's paths, with the next number. None if there is no such style to follow."""
     for input_path, answer_path in reversed(taken):
-        parts = [_around_number(folder, path, solution) for path in (input_path, answer_path or _answer_to(input_path))]
+        parts = [
+            _around_number(folder, path, solution)
+            for path in (input_path, answer_path or _answer_to(input_path))
+        ]
         if not (parts[0] and parts[1]):
             continue
         last = parts[0][1]
         for number in range(int(last) + 1, int(last) + _TRIES):
-            new_input, new_answer = (f"{part[0]}{number:0{len(last)}}{part[2]}" for part in parts if part)
+            new_input, new_answer = (
+                f"{part[0]}{number:0{len(last)}}{part[2]}" for part in parts if part
+            )
             if _would_pair(new_input, new_answer):
                 return new_input, new_answer
         return None
@@ -204,10 +265,18 @@ def following_names(folder: str, taken: list[tuple[str, str | None]], solution: 
 def first_names(folder: str, solution: str) -> tuple[str, str]:
     """1.in and 1.out; where several problems share the folder, a-1.in and a-1.out."""
     listing, mine = list_folder(folder), aliases(solution)
-    starts = {start for pair in pair_up(listing.files).pairs for start in prefixes(pair.name)}
+    starts = {
+        start for pair in pair_up(listing.files).pairs for start in prefixes(pair.name)
+    }
     stems = set(map(stem_of, listing.sources))
-    shared = starts & stems or (any(map(is_label, mine)) and sum(map(is_label, stems | starts)) > 1)
-    owner = next((alias for alias in mine if alias in starts), mine[0]) if mine and shared else ""
+    shared = starts & stems or (
+        any(map(is_label, mine)) and sum(map(is_label, stems | starts)) > 1
+    )
+    owner = (
+        next((alias for alias in mine if alias in starts), mine[0])
+        if mine and shared
+        else ""
+    )
     stem = f"{folder}/{owner}-" if owner else f"{folder}/"
     names = ((f"{stem}{number}.in", f"{stem}{number}.out") for number in count(1))
     return next(pair for pair in names if _would_pair(*pair))
@@ -227,7 +296,9 @@ def _turned(name: str) -> str:
     return re.sub(r"(?ai)(?<![a-z])in(?:p(?!ut))?(?=(puts?)?(?![a-z]))", "out", name)
 
 
-def _around_number(folder: str, path: str, solution: str) -> tuple[str, str, str] | None:
+def _around_number(
+    folder: str, path: str, solution: str
+) -> tuple[str, str, str] | None:
     """A number in the problem's own name, as in c2.in beside c2.cpp, is not the sample's."""
     name = os.path.basename(path)
     owner = next((alias for alias in aliases(solution) if alias in prefixes(name)), "")
@@ -241,7 +312,12 @@ def _would_pair(input_path: str, answer_path: str) -> bool:
     if os.path.lexists(input_path) or os.path.lexists(answer_path):
         return False
     folder = os.path.commonpath([input_path, answer_path])
-    new_input, new_answer = (os.path.relpath(path, folder) for path in (input_path, answer_path))
+    new_input, new_answer = (
+        os.path.relpath(path, folder) for path in (input_path, answer_path)
+    )
     pairing = pair_up([*list_folder(folder).files, new_input, new_answer])
-    paired = any(pair.input == new_input and pair.answers == (new_answer,) for pair in pairing.pairs)
+    paired = any(
+        pair.input == new_input and pair.answers == (new_answer,)
+        for pair in pairing.pairs
+    )
     return paired and not any(new_input in clash for clash in pairing.rivals)

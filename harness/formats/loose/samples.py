@@ -31,7 +31,9 @@ from harness.text import plural
 
 # Chooses the folders, and the samples in them, that belong to a solution.
 
-_USUAL = re.compile(r"(?ai)(sample|example|test)s?([-_ ]?(case|data|test)s?)?|cases|data")
+_USUAL = re.compile(
+    r"(?ai)(sample|example|test)s?([-_ ]?(case|data|test)s?)?|cases|data"
+)
 # Parts of one problem's tests, unlike A/ and B/.
 _GROUP = re.compile(
     r"(?ai)secret|hidden|public|private|pretests|small|medium|large|big|easy|hard|random|manual|edge|corner"
@@ -43,7 +45,11 @@ _MAX_FOLDERS = 5000
 
 def is_part_of_a_problem(folder_name: str) -> bool:
     """Whether a folder of this name is taken to hold tests of the problem above it."""
-    return bool(_USUAL.fullmatch(folder_name) or _GROUP.fullmatch(folder_name) or role_of_folder(folder_name))
+    return bool(
+        _USUAL.fullmatch(folder_name)
+        or _GROUP.fullmatch(folder_name)
+        or role_of_folder(folder_name)
+    )
 
 
 class SampleSearch:
@@ -52,20 +58,28 @@ class SampleSearch:
     def __init__(self, solution: str) -> None:
         self._solution, self._aliases = solution, aliases(solution)
         self._seen: set[str] = set()
-        self._sources = list_folder(os.path.dirname(solution), False).sources if solution else []
+        self._sources = (
+            list_folder(os.path.dirname(solution), False).sources if solution else []
+        )
         self.settings_files: list[str] = []  # the nearest to the samples comes last
         self.left_out: list[tuple[str, str]] = []
 
-    def below(self, folder: str, thorough: bool, depth: int = 0) -> list[FolderContents]:
+    def below(
+        self, folder: str, thorough: bool, depth: int = 0
+    ) -> list[FolderContents]:
         """Only a thorough search enters folders whose names promise nothing."""
         if depth > _MAX_DEPTH or (real := os.path.realpath(folder)) in self._seen:
             return []
         self._seen.add(real)
         if len(self._seen) > _MAX_FOLDERS:
-            raise UsageError(f"found more than the limit of {_MAX_FOLDERS:,} folders; name the one with the samples")
+            raise UsageError(
+                f"found more than the limit of {_MAX_FOLDERS:,} folders; name the one with the samples"
+            )
         here = read_folder(folder)
         listing = here.listing
-        self.left_out += [(f"{folder}/{name}", reason) for name, reason in here.left_out]
+        self.left_out += [
+            (f"{folder}/{name}", reason) for name, reason in here.left_out
+        ]
         if SETTINGS_FILE in listing.files:
             self.settings_files.append(f"{folder}/{SETTINGS_FILE}")
         settled = len(self.settings_files)
@@ -73,17 +87,33 @@ class SampleSearch:
         if own or len(self.settings_files) > settled:
             return own + self._chosen(here, only_named=True)
         found = self._chosen(here)
-        usual = [name for name in listing.folders if _USUAL.fullmatch(name) or (thorough and _GROUP.fullmatch(name))]
+        usual = [
+            name
+            for name in listing.folders
+            if _USUAL.fullmatch(name) or (thorough and _GROUP.fullmatch(name))
+        ]
         for name in usual:
             found += self.below(f"{folder}/{name}", True, depth + 1)
         if not thorough:
             return found
-        others = [name for name in listing.folders if name not in usual and not self._is_another_problems(name)]
+        others = [
+            name
+            for name in listing.folders
+            if name not in usual and not self._is_another_problems(name)
+        ]
         if not found:
             return self._one_of(listing, others, depth)
         for name in others:
-            if os.access(path := f"{folder}/{name}", os.R_OK) and pair_up(list_folder(path).files).pairs:
-                self.left_out.append((f"{path}/", "it may hold another problem's samples; --tests can name it"))
+            if (
+                os.access(path := f"{folder}/{name}", os.R_OK)
+                and pair_up(list_folder(path).files).pairs
+            ):
+                self.left_out.append(
+                    (
+                        f"{path}/",
+                        "it may hold another problem's samples; --tests can name it",
+                    )
+                )
         return found
 
     def _own_folders(self, listing: FolderListing) -> list[str]:
@@ -93,20 +123,29 @@ class SampleSearch:
                 continue
             tail = r"[-_. ].*" if is_label(alias) else r"[-_. ](test|sample)s?"
             if names := [
-                name for name in listing.folders if re.fullmatch(f"{re.escape(alias)}({tail})?", name.lower())
+                name
+                for name in listing.folders
+                if re.fullmatch(f"{re.escape(alias)}({tail})?", name.lower())
             ]:
                 return names
         return []
 
     def _is_another_problems(self, folder_name: str) -> bool:
         """B/ or b-sum/, for a.cpp."""
-        return is_label(re.split(r"[-_. ]", folder_name.lower())[0]) and any(map(is_label, self._aliases))
+        return is_label(re.split(r"[-_. ]", folder_name.lower())[0]) and any(
+            map(is_label, self._aliases)
+        )
 
     def _has_numbered_rivals(self) -> bool:
         """1/ and 2/ are problems beside 1.cpp and 2.cpp, and tests beside 1.cpp alone."""
-        return len(self._aliases[0]) > 3 or sum(name[0].isdigit() for name in self._sources) > 1
+        return (
+            len(self._aliases[0]) > 3
+            or sum(name[0].isdigit() for name in self._sources) > 1
+        )
 
-    def _one_of(self, listing: FolderListing, folders: list[str], depth: int) -> list[FolderContents]:
+    def _one_of(
+        self, listing: FolderListing, folders: list[str], depth: int
+    ) -> list[FolderContents]:
         """The samples of the one folder among these that has samples or settings."""
         found = {}
         for name in folders:
@@ -121,17 +160,29 @@ class SampleSearch:
             )
         return next(iter(found.values()), [])
 
-    def _chosen(self, here: FolderContents, only_named: bool = False) -> list[FolderContents]:
+    def _chosen(
+        self, here: FolderContents, only_named: bool = False
+    ) -> list[FolderContents]:
         """Leaves out the samples that are named after another problem."""
         listing = here.listing
-        by_letter = all("/" not in pair.input for pair in here.pairs)  # AtCoder's in/ has a01 and b01 of one problem
+        by_letter = all(
+            "/" not in pair.input for pair in here.pairs
+        )  # AtCoder's in/ has a01 and b01 of one problem
         names = {pair.name for pair in here.pairs}
-        owners = owners_of(names, self._solution, (*self._sources, *listing.sources), by_letter)
+        owners = owners_of(
+            names, self._solution, (*self._sources, *listing.sources), by_letter
+        )
         problems = sorted(set(owners.values()), key=natural)
         mine = next((alias for alias in self._aliases if alias in problems), "")
         if only_named:
-            pairs = [pair for pair in here.pairs if mine and owners.get(pair.name) == mine]
-        elif mine or (problems and all(map(is_label, problems)) and any(map(is_label, self._aliases))):
+            pairs = [
+                pair for pair in here.pairs if mine and owners.get(pair.name) == mine
+            ]
+        elif mine or (
+            problems
+            and all(map(is_label, problems))
+            and any(map(is_label, self._aliases))
+        ):
             pairs = [pair for pair in here.pairs if owners.get(pair.name, mine) == mine]
         elif len(problems) > 1:
             raise UsageError(
@@ -141,12 +192,27 @@ class SampleSearch:
         else:
             pairs = here.pairs
         kept = {pair.input for pair in pairs}
-        reason = "the solution has a folder of its own" if only_named else "named after another problem"
-        self.left_out += [(f"{listing.path}/{pair.input}", reason) for pair in here.pairs if pair.input not in kept]
+        reason = (
+            "the solution has a folder of its own"
+            if only_named
+            else "named after another problem"
+        )
+        self.left_out += [
+            (f"{listing.path}/{pair.input}", reason)
+            for pair in here.pairs
+            if pair.input not in kept
+        ]
         return [here._replace(pairs=pairs)] if pairs else []
 
 
-__all__ = ["Sample", "Samples", "FolderSettings", "find_samples", "next_sample", "samples_in"]
+__all__ = [
+    "Sample",
+    "Samples",
+    "FolderSettings",
+    "find_samples",
+    "next_sample",
+    "samples_in",
+]
 
 NAMING_HINT = "name them like 1.in and 1.out, or input1.txt and output1.txt"
 
@@ -170,7 +236,9 @@ class Samples(NamedTuple):
     archive: str = ""  # the zip that they came from
 
 
-def samples_in(path: str, store: Store, solution_path: str = "", jury_is_named: bool = False) -> Samples:
+def samples_in(
+    path: str, store: Store, solution_path: str = "", jury_is_named: bool = False
+) -> Samples:
     """The samples in a folder or a zip. The solution's name chooses among those of several problems.
 
     Another judge's tests are refused, unless the user has named the jury program that goes with them.
@@ -180,7 +248,9 @@ def samples_in(path: str, store: Store, solution_path: str = "", jury_is_named: 
         raise UsageError(f"{shown(path)}: no such folder or zip")
     if not os.path.isdir(path):
         if not path.lower().endswith(".zip") or not os.path.isfile(path):
-            raise UsageError(f"{shown(path)} is neither a folder nor a zip; name the folder that holds the samples")
+            raise UsageError(
+                f"{shown(path)} is neither a folder nor a zip; name the folder that holds the samples"
+            )
         from harness.formats.archive import unzipped
 
         root = unzipped(path, store)
@@ -191,24 +261,38 @@ def samples_in(path: str, store: Store, solution_path: str = "", jury_is_named: 
         contents = search.below(root, thorough=True)
         if not jury_is_named:
             _refuse_other_judges(_around(contents, root if root != path else "/"))
-            _refuse_other_judges([os.path.dirname(path)] if root != path else [])  # DMOJ keeps its tests in a zip
+            _refuse_other_judges(
+                [os.path.dirname(path)] if root != path else []
+            )  # DMOJ keeps its tests in a zip
         found = _gather(search, contents, store, root, path)
     except UsageError as error:  # a person knows the zip, not its place in the cache
-        raise UsageError(str(error).replace(files.shown(root), shown(path))) if root != path else error from None
+        raise (
+            UsageError(str(error).replace(files.shown(root), shown(path)))
+            if root != path
+            else error
+        ) from None
     if found is None:
         place = shown_folder(path) if root == path else shown(path)
-        raise UsageError("; ".join((f"no samples in {place}", *_notes(search, root, path), NAMING_HINT)))
+        raise UsageError(
+            "; ".join(
+                (f"no samples in {place}", *_notes(search, root, path), NAMING_HINT)
+            )
+        )
     return found
 
 
-def find_samples(solution_path: str, store: Store | None, jury_is_named: bool = False) -> Samples | None:
+def find_samples(
+    solution_path: str, store: Store | None, jury_is_named: bool = False
+) -> Samples | None:
     """The samples beside a solution, or else in the current folder."""
     solution = solution_path and os.path.abspath(solution_path)
     for folder in dict.fromkeys((_home(solution), os.getcwd())):
         search = SampleSearch(solution)
         contents = search.below(folder, thorough=False)
         if not jury_is_named:
-            _refuse_other_judges([*packages.with_test_folders(folder), *_around(contents, "/")])
+            _refuse_other_judges(
+                [*packages.with_test_folders(folder), *_around(contents, "/")]
+            )
         if found := _gather(search, contents, store, folder, folder):
             return found
     return None
@@ -221,7 +305,9 @@ def next_sample(samples: Samples | None, solution_path: str) -> tuple[str, str]:
     solution = solution_path and os.path.abspath(solution_path)
     if samples and samples.archive:
         samples = find_samples(solution, None, jury_is_named=True)
-    taken = [(sample.input, sample.answer) for sample in samples.samples] if samples else []
+    taken = (
+        [(sample.input, sample.answer) for sample in samples.samples] if samples else []
+    )
     folder = samples.folder if samples else _home(solution)
     return following_names(folder, taken, solution) or first_names(folder, solution)
 
@@ -248,7 +334,11 @@ def _refuse_other_judges(folders: Iterable[str]) -> None:
 
 
 def _gather(
-    search: SampleSearch, found: list[FolderContents], store: Store | None, root: str, known_as: str
+    search: SampleSearch,
+    found: list[FolderContents],
+    store: Store | None,
+    root: str,
+    known_as: str,
 ) -> Samples | None:
     if not found and not search.settings_files:
         return None
@@ -257,15 +347,21 @@ def _gather(
         reason = "taken for a scratch file, since the samples have a folder"
         search.left_out.append((f"{root}/{found.pop(0).pairs[0].input}", reason))
     settings_file = search.settings_files[-1] if search.settings_files else ""
-    folder = os.path.commonpath([each.listing.path for each in found] or [os.path.dirname(settings_file)])
+    folder = os.path.commonpath(
+        [each.listing.path for each in found] or [os.path.dirname(settings_file)]
+    )
     samples = _named(found, folder)
     places = [each.listing.path for each in found] or [folder]
     where = some([shown_folder(known_as + place[len(root) :]) for place in places])
     return Samples(
         folder=folder,
         samples=samples,
-        settings=read_settings(settings_file, store) if settings_file else FolderSettings(),
-        summary=_summary(samples, where if root == known_as else shown(known_as), places),
+        settings=read_settings(settings_file, store)
+        if settings_file
+        else FolderSettings(),
+        summary=_summary(
+            samples, where if root == known_as else shown(known_as), places
+        ),
         notes=_notes(search, root, known_as),
         archive="" if root == known_as else known_as,
     )
@@ -273,7 +369,9 @@ def _gather(
 
 def _is_scratch(contents: FolderContents) -> bool:
     """The lone input.txt that a template's freopen reads; its output.txt is whatever was last printed."""
-    return len(contents.pairs) == 1 and bool(re.fullmatch(r"(?ai)(in|inp|inputf?)(\.\w+)?", contents.pairs[0].input))
+    return len(contents.pairs) == 1 and bool(
+        re.fullmatch(r"(?ai)(in|inp|inputf?)(\.\w+)?", contents.pairs[0].input)
+    )
 
 
 def _named(found: list[FolderContents], folder: str) -> tuple[Sample, ...]:
@@ -285,8 +383,12 @@ def _named(found: list[FolderContents], folder: str) -> tuple[Sample, ...]:
         pairs = [pair for pair in contents.pairs if pair.input not in rivals]
         uses = Counter(pair.name for pair in pairs)
         for pair in pairs:
-            name = one_line(prefix + (pair.name if uses[pair.name] == 1 else pair.input))
-            samples.append(Sample(name, f"{place}/{pair.input}", the_answer(contents, pair)))
+            name = one_line(
+                prefix + (pair.name if uses[pair.name] == 1 else pair.input)
+            )
+            samples.append(
+                Sample(name, f"{place}/{pair.input}", the_answer(contents, pair))
+            )
     return tuple(samples)
 
 
@@ -294,8 +396,14 @@ def _summary(samples: tuple[Sample, ...], where: str, places: list[str]) -> str:
     if not samples:
         return f"no samples in {where}"
     model = next((sample for sample in samples if sample.answer), samples[0])
-    place = max((place for place in places if files.is_within(model.input, place)), key=len)
-    style = " and ".join(one_line(os.path.relpath(path, place)) for path in (model.input, model.answer) if path)
+    place = max(
+        (place for place in places if files.is_within(model.input, place)), key=len
+    )
+    style = " and ".join(
+        one_line(os.path.relpath(path, place))
+        for path in (model.input, model.answer)
+        if path
+    )
     unanswered = sum(sample.answer is None for sample in samples)
     remark = f"; {unanswered} with no answer" if unanswered else ""
     return f"{plural(len(samples), 'sample')} in {where}, as {style}{remark}"
@@ -306,4 +414,6 @@ def _notes(search: SampleSearch, root: str, known_as: str) -> tuple[str, ...]:
     for path, reason in search.left_out:
         name = files.shown(path) if root == known_as else os.path.relpath(path, root)
         by_reason[reason].append(name.rstrip("/") + "/" * path.endswith("/"))
-    return tuple(f"left out {some(names)}: {reason}" for reason, names in by_reason.items())
+    return tuple(
+        f"left out {some(names)}: {reason}" for reason, names in by_reason.items()
+    )

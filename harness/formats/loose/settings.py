@@ -23,17 +23,23 @@ class FolderSettings(NamedTuple):
 
 
 def read_settings(path: str, store: Store | None) -> FolderSettings:
-    given = load_yaml(path, store).entries(("format", "title", "url", "limits", "files", "interactive"))
+    given = load_yaml(path, store).entries(
+        ("format", "title", "url", "limits", "files", "interactive")
+    )
     check_format(given)
     limits = given["limits"].entries(("time", "memory")) if "limits" in given else {}
     streams = given["files"].entries(("input", "output")) if "files" in given else {}
     names = (_file_name(streams.get("input")), _file_name(streams.get("output")))
     return FolderSettings(
         time_s=limits["time"].number(*TIME_RANGE_S) if "time" in limits else None,
-        memory_mb=limits["memory"].integer(*MEMORY_RANGE_MB) if "memory" in limits else None,
+        memory_mb=limits["memory"].integer(*MEMORY_RANGE_MB)
+        if "memory" in limits
+        else None,
         files=names if any(names) else None,
         interactive="interactive" in given and given["interactive"].boolean(),
-        title=given["title"].name() if "title" in given and given["title"].text() else "",
+        title=given["title"].name()
+        if "title" in given and given["title"].text()
+        else "",
     )
 
 
@@ -50,7 +56,11 @@ def settings_text(settings: FolderSettings, url: str) -> bytes:
         "interactive": settings.interactive,
     }
     given = {key: value for key, value in fields.items() if value}
-    text = yaml.safe_dump(given, allow_unicode=True, sort_keys=False, width=4096) if given else ""
+    text = (
+        yaml.safe_dump(given, allow_unicode=True, sort_keys=False, width=4096)
+        if given
+        else ""
+    )
     return f"# Read by 'judge test'. Limits are in seconds and MB.\n{text}".encode()
 
 
@@ -58,9 +68,16 @@ def _file_name(node: Node | None) -> str:
     if node is None or node.is_null or not node.text():
         return ""
     if not is_file_name(name := node.name()):
-        raise node.error(f"expected a file's name with no folder, found '{clip(name, 40)}'")
+        raise node.error(
+            f"expected a file's name with no folder, found '{clip(name, 40)}'"
+        )
     return name
 
 
 def is_file_name(name: str) -> bool:
-    return is_one_line(name) and name not in ("", ".", "..") and "/" not in name and len(os.fsencode(name)) < 256
+    return (
+        is_one_line(name)
+        and name not in ("", ".", "..")
+        and "/" not in name
+        and len(os.fsencode(name)) < 256
+    )

@@ -26,12 +26,23 @@ class PolygonManifest:
         self.root = package.root
         self.notes: list[str] = []
         # A package that was converted for another judge may keep Polygon's file beside that judge's own.
-        name = "problem.xml.polygon" if os.path.isfile(f"{self.root}/problem.xml.polygon") else "problem.xml"
+        name = (
+            "problem.xml.polygon"
+            if os.path.isfile(f"{self.root}/problem.xml.polygon")
+            else "problem.xml"
+        )
         self._name = f"{files.shown(package.path)}/{name}".removeprefix("./")
         self.top = self._parse(f"{self.root}/{name}")
         if self.top.tag != "problem" or self.top.find("judging") is None:
-            raise self.error("it has no <judging> in a <problem>, so it is not of a Polygon package")
-        self.well_formed = self.top.find("properties/property[@name='tests-wellformed'][@value='true']") is not None
+            raise self.error(
+                "it has no <judging> in a <problem>, so it is not of a Polygon package"
+            )
+        self.well_formed = (
+            self.top.find(
+                "properties/property[@name='tests-wellformed'][@value='true']"
+            )
+            is not None
+        )
 
     def _parse(self, path: str) -> Element:
         if os.path.getsize(path) > MAX_MANIFEST_MB * files.MB:
@@ -40,7 +51,11 @@ class PolygonManifest:
             top: Element = ElementTree.fromstring(files.read(path).lstrip())
         except DefusedXmlException:
             raise self.error("it declares entities, which are refused") from None
-        except (ParseError, ValueError, LookupError) as error:  # the last two are for its encoding
+        except (
+            ParseError,
+            ValueError,
+            LookupError,
+        ) as error:  # the last two are for its encoding
             raise self.error(f"it is not XML that can be read: {error}") from None
         return top
 
@@ -55,17 +70,25 @@ class PolygonManifest:
             raise self.error(f"<{parent.tag}> has no <{tag}>")
         return found
 
-    def number(self, text: str | None, what: str, least: float = 0, most: float = math.inf) -> float:
+    def number(
+        self, text: str | None, what: str, least: float = 0, most: float = math.inf
+    ) -> float:
         text = (text or "").strip()
         value = to_float(text.encode())
         if value is None or not least <= value <= most:
-            span = f"from {number(least)} " + (f"to {number(most)}" if most < math.inf else "up")
-            raise self.error(f"expected a number {span} for {what}, found '{clip(text, 40)}'")
+            span = f"from {number(least)} " + (
+                f"to {number(most)}" if most < math.inf else "up"
+            )
+            raise self.error(
+                f"expected a number {span} for {what}, found '{clip(text, 40)}'"
+            )
         return value
 
     def place(self, name: str) -> str:
         """Where a file of the package would be."""
-        path = os.path.normpath(os.path.join(self.root, name.strip().replace("\\", "/")))
+        path = os.path.normpath(
+            os.path.join(self.root, name.strip().replace("\\", "/"))
+        )
         if not files.is_within(os.path.realpath(path), os.path.realpath(self.root)):
             raise self.error(f"'{name}' lies outside the package")
         return path
@@ -79,7 +102,9 @@ class PolygonManifest:
         """The name that a pattern such as tests/%02d.a gives to one file."""
         pattern = (self.child(parent, f"{kind}-path-pattern").text or "").strip()
         if not re.fullmatch(r"[^%]*%(0\d)?d[^%]*", pattern):
-            raise self.error(f"expected a pattern such as tests/%02d in <{kind}-path-pattern>, found '{pattern}'")
+            raise self.error(
+                f"expected a pattern such as tests/%02d in <{kind}-path-pattern>, found '{pattern}'"
+            )
         return pattern % index
 
 
@@ -91,9 +116,26 @@ def is_set(element: Element, attribute: str) -> bool:
 
 # The languages of config.yaml, by how a type such as cpp.g++17 or java11 starts.
 _FAMILIES = {
-    **{"c": ("c",), "cpp": ("cpp",), "java": ("java",), "kotlin": ("kotlin",), "csharp": ("csharp",)},
-    **{"python": ("python3", "pypy3", "python2"), "pas": ("pascal",), "delphi": ("pascal",), "rust": ("rust",)},
-    **{"go": ("go",), "ruby": ("ruby",), "haskell": ("haskell",), "js": ("javascript",), "nodejs": ("javascript",)},
+    **{
+        "c": ("c",),
+        "cpp": ("cpp",),
+        "java": ("java",),
+        "kotlin": ("kotlin",),
+        "csharp": ("csharp",),
+    },
+    **{
+        "python": ("python3", "pypy3", "python2"),
+        "pas": ("pascal",),
+        "delphi": ("pascal",),
+        "rust": ("rust",),
+    },
+    **{
+        "go": ("go",),
+        "ruby": ("ruby",),
+        "haskell": ("haskell",),
+        "js": ("javascript",),
+        "nodejs": ("javascript",),
+    },
 }
 _STANDARDS = {"ms2017": "17", "ms": "11", "visual": "11", "g++": "11", "g++0x": "11"}
 _HEADERS = (".h", ".hh", ".hpp")
@@ -134,7 +176,11 @@ def own_texts(source: Source) -> list[bytes]:
     """Of a program and of the headers or modules that it uses, less testlib itself."""
     headers = [path for grader in source.overlay.graders for _, path in grader.files]
     paths = dict.fromkeys((*with_helpers(source.path, ReadPolicy()), *headers))
-    return [text_of(path) for path in paths if path == source.path or not os.path.basename(path).startswith("testlib.")]
+    return [
+        text_of(path)
+        for path in paths
+        if path == source.path or not os.path.basename(path).startswith("testlib.")
+    ]
 
 
 def _entry(named: dict[str, str]) -> str:
@@ -142,34 +188,59 @@ def _entry(named: dict[str, str]) -> str:
     if any(name.endswith(".py") for name in named):
         return next((name for name in _PYTHON_ENTRIES if name in named), "")
     code = (name for name in named if not name.endswith(_HEADERS))
-    return next((name for name in code if re.search(_DEFINES_MAIN, text_of(named[name]))), "")
+    return next(
+        (name for name in code if re.search(_DEFINES_MAIN, text_of(named[name]))), ""
+    )
 
 
 class PolygonPrograms:
     def __init__(self, manifest: PolygonManifest) -> None:
         self._manifest = manifest
         resources = manifest.top.findall("files/resources/file")
-        plain = (manifest.place(each.get("path", "")) for each in resources if each.find("assets/asset") is None)
-        self._headers = [path for path in plain if path.endswith(_HEADERS) and os.path.isfile(path)]
+        plain = (
+            manifest.place(each.get("path", ""))
+            for each in resources
+            if each.find("assets/asset") is None
+        )
+        self._headers = [
+            path for path in plain if path.endswith(_HEADERS) and os.path.isfile(path)
+        ]
         self.graders = tuple(
-            self._graders([r for r in resources if r.find("assets/asset[@name='solution']") is not None])
+            self._graders(
+                [
+                    r
+                    for r in resources
+                    if r.find("assets/asset[@name='solution']") is not None
+                ]
+            )
         )
 
     def source(self, owner: Element, what: str) -> Source:
         """A <binary> is never used: most are for Windows."""
         manifest, given = self._manifest, owner.findall("source")
         if len(given) != 1:
-            raise manifest.error(f"{what} has {len(given) or 'no'} <source> files, and the judge builds it from one")
+            raise manifest.error(
+                f"{what} has {len(given) or 'no'} <source> files, and the judge builds it from one"
+            )
         name, kind = given[0].get("path", ""), given[0].get("type", "").strip().lower()
         path = manifest.file(name, f"the source of {what}")
         if re.match(r"c(pp)?\.(ms\d*|visual)$", kind):
-            manifest.note(f"{name} is for Visual C++, and is built with GCC, which may refuse it")
-        return Source(path, language=_language(kind), flags=_flags(kind), overlay=self._with_headers(path))
+            manifest.note(
+                f"{name} is for Visual C++, and is built with GCC, which may refuse it"
+            )
+        return Source(
+            path,
+            language=_language(kind),
+            flags=_flags(kind),
+            overlay=self._with_headers(path),
+        )
 
     def _with_headers(self, path: str) -> Overlay:
         """Polygon has its resources beside every source. Those in files/ still are."""
         away = {
-            os.path.basename(each): each for each in self._headers if os.path.dirname(each) != os.path.dirname(path)
+            os.path.basename(each): each
+            for each in self._headers
+            if os.path.dirname(each) != os.path.dirname(path)
         }
         if away and any(f'"{name}"'.encode() in text_of(path) for name in away):
             return Overlay(graders=(Grader("", tuple(away.items())),))
@@ -178,21 +249,34 @@ class PolygonPrograms:
     def solution(self, owner: Element) -> Source:
         """In a language that has no grader, one of the package's own solutions stands alone."""
         source = self.source(owner, "a solution")
-        graders = tuple(each for each in self.graders if each.language in ("", source.language))
-        return source._replace(overlay=Overlay(graders=(*source.overlay.graders, *graders)))
+        graders = tuple(
+            each for each in self.graders if each.language in ("", source.language)
+        )
+        return source._replace(
+            overlay=Overlay(graders=(*source.overlay.graders, *graders))
+        )
 
     def _graders(self, resources: list[Element]) -> Iterator[Grader]:
         by_language: dict[str, dict[str, str]] = {}
         for resource in resources:
-            path = self._manifest.file(resource.get("path", ""), "a resource of the solutions")
+            path = self._manifest.file(
+                resource.get("path", ""), "a resource of the solutions"
+            )
             if resource.find("stages/stage[@name='run']") is not None:
-                raise self._manifest.error(f"{resource.get('path')} is for the stage 'run', which is not supported")
-            masks = re.split(r"[;,]", (resource.get("for-types") or resource.get("for-type") or "*").lower())
+                raise self._manifest.error(
+                    f"{resource.get('path')} is for the stage 'run', which is not supported"
+                )
+            masks = re.split(
+                r"[;,]",
+                (resource.get("for-types") or resource.get("for-type") or "*").lower(),
+            )
             for mask in map(str.strip, masks):
                 for language in ("",) if mask == "*" else _family(mask):
                     by_language.setdefault(language, {})[os.path.basename(path)] = path
                 if mask and mask != "*" and not _family(mask):
-                    self._manifest.note(f"{resource.get('path')} is for {mask}, which the judge does not know")
+                    self._manifest.note(
+                        f"{resource.get('path')} is for {mask}, which the judge does not know"
+                    )
         for language, named in by_language.items():
             entry = _entry(named) if language else ""
             yield Grader(

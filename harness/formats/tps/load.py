@@ -50,7 +50,10 @@ _PARAMETERS = {
 def load_export(task: OlympiadTask, meta: Settings) -> Problem:
     name, kind = file_name(meta["code"]), kind_of(meta["task_type"])
     given = _parameters(meta.get("task_type_params"), kind)
-    reads, writes = (file_name(given[key]) if key in given else "" for key in _PARAMETERS["Batch"][1:])
+    reads, writes = (
+        file_name(given[key]) if key in given else ""
+        for key in _PARAMETERS["Batch"][1:]
+    )
     shape = TpsTaskType(
         kind=kind,
         has_checker=bool(find_program(f"{task.root}/checker/checker")),
@@ -60,12 +63,20 @@ def load_export(task: OlympiadTask, meta: Settings) -> Problem:
         files=(reads, writes),
         exported=True,
     )
-    compilation = given["compilation"].choice(("alone", "grader", "stub")) if "compilation" in given else ""
+    compilation = (
+        given["compilation"].choice(("alone", "grader", "stub"))
+        if "compilation" in given
+        else ""
+    )
     overlay = overlay_of(
-        () if compilation == "alone" else files.listing(f"{task.root}/graders"), ("grader", "stub"), name
+        () if compilation == "alone" else files.listing(f"{task.root}/graders"),
+        ("grader", "stub"),
+        name,
     )
     if compilation in ("grader", "stub") and not has_grader(overlay):
-        raise task.error(f"problem.json calls for a {compilation}, and there is no graders/{compilation}.cpp")
+        raise task.error(
+            f"problem.json calls for a {compilation}, and there is no graders/{compilation}.cpp"
+        )
     overlay = overlay._replace(takes_outputs=kind == "OutputOnly")
     task_type = protocol_of(task, shape, overlay)
     cases = {case.name: case for case in _cases(task)}
@@ -78,12 +89,21 @@ def load_export(task: OlympiadTask, meta: Settings) -> Problem:
         name=name,
         title=meta["name"].text() if "name" in meta else name,
         origin=PackageOrigin(task.package.path),
-        limits=task.limits(meta.get("time_limit"), meta.get("memory_limit"), kind != "OutputOnly", per_mb=files.MB),
+        limits=task.limits(
+            meta.get("time_limit"),
+            meta.get("memory_limit"),
+            kind != "OutputOnly",
+            per_mb=files.MB,
+        ),
         task_type=task_type,
         tests=as_test_set(task, list(cases.values()), subtasks),
         submissions=submissions,
         overlay=overlay,
-        tools=Tools(reference=next(models, None) if task_type.checkers or kind != "Communication" else None),
+        tools=Tools(
+            reference=next(models, None)
+            if task_type.checkers or kind != "Communication"
+            else None
+        ),
         statement=task.statement("statements"),
     )
 
@@ -94,16 +114,26 @@ def _parameters(node: Node | None, kind: str) -> Settings:
     if not node:
         return {}
     if node.kind == LIST:
-        flat = (each for item in node.items() for each in (item.items() if item.kind == LIST else [item]))
+        flat = (
+            each
+            for item in node.items()
+            for each in (item.items() if item.kind == LIST else [item])
+        )
         return dict(zip(_PARAMETERS.get(kind, ()), flat, strict=False))
-    return {key.removeprefix(f"task_type_parameters_{kind}_"): value for key, value in fields(node).items()}
+    return {
+        key.removeprefix(f"task_type_parameters_{kind}_"): value
+        for key, value in fields(node).items()
+    }
 
 
 def _cases(task: OlympiadTask) -> Iterator[Case]:
     for path in files.listing(f"{task.root}/tests"):
         name, ending = os.path.splitext(os.path.basename(path))
         if ending == ".in":
-            source, answer = (StoredData(task.test_file(f"tests/{name}{each}")) for each in (".in", ".out"))
+            source, answer = (
+                StoredData(task.test_file(f"tests/{name}{each}"))
+                for each in (".in", ".out")
+            )
             yield Case(name, source, answer, origin=task.shown(f"tests/{name}.in"))
 
 
@@ -120,12 +150,19 @@ def _subtasks(task: OlympiadTask, cases: Collection[str]) -> Iterator[Subtask]:
 def _submissions(task: OlympiadTask, overlay: Overlay) -> Iterator[Submission]:
     """A solution's folder is its label."""
     folder = f"{task.root}/solutions"
-    names = [os.path.relpath(path, folder) for path in files.walk(folder) if path.endswith(SOURCE_ENDINGS)]
+    names = [
+        os.path.relpath(path, folder)
+        for path in files.walk(folder)
+        if path.endswith(SOURCE_ENDINGS)
+    ]
     shared = Counter(map(os.path.basename, names))
     for name in sorted(names, key=lambda name: not name.startswith(f"{MODEL}/")):
         verdict, short = os.path.split(name)
         label = label_of_folder(verdict)
-        yield label.on(short if shared[short] == 1 else name, source_of(f"{folder}/{name}", overlay))
+        yield label.on(
+            short if shared[short] == 1 else name,
+            source_of(f"{folder}/{name}", overlay),
+        )
 
 
 def load(package: Package, store: Store) -> Problem:
@@ -135,4 +172,8 @@ def load(package: Package, store: Store) -> Problem:
         problem = load_export(task, fields(document, ["code"]))
     else:
         problem = load_source(task, fields(document, ["type", "name"]))
-    return problem._replace(private=task.private, notes=task.notes, missing_cases=missing_cases(problem.tests))
+    return problem._replace(
+        private=task.private,
+        notes=task.notes,
+        missing_cases=missing_cases(problem.tests),
+    )

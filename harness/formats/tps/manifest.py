@@ -26,7 +26,13 @@ from harness.formats.settings import LIST, MAP, NULL, TEXT, Node, Raw
 from harness.model.limits import MAX_MANAGED
 from harness.model.problem import Expectation, Requirement
 from harness.model.programs import Overlay, Source
-from harness.model.task_types import BatchTask, CommunicationTask, OutputOnlyTask, TaskType, TwoStepsTask
+from harness.model.task_types import (
+    BatchTask,
+    CommunicationTask,
+    OutputOnlyTask,
+    TaskType,
+    TwoStepsTask,
+)
 from harness.model.verdict import Verdict
 
 
@@ -41,7 +47,9 @@ def parse_json(text: str, name: str) -> Node:
     try:
         return Node(_raw(json.loads(text, parse_int=str, parse_float=str)), name)
     except json.JSONDecodeError as error:
-        raise UsageError(f"{name}:{error.lineno}: not valid JSON: {error.msg}") from None
+        raise UsageError(
+            f"{name}:{error.lineno}: not valid JSON: {error.msg}"
+        ) from None
     except RecursionError:
         raise UsageError(f"{name} is nested too deeply") from None
 
@@ -49,7 +57,11 @@ def parse_json(text: str, name: str) -> Node:
 def fields(node: Node, required: Collection[str] = ()) -> Settings:
     """A null counts as absent. JSON's values have no line numbers, so a message names the keys that lead to one."""
     above = f"{node.key}: " if node.key else ""
-    given = {key: value._replace(key=above + key) for key, value in node.entries().items() if not value.is_null}
+    given = {
+        key: value._replace(key=above + key)
+        for key, value in node.entries().items()
+        if not value.is_null
+    }
     for key in required:
         if key not in given:
             raise node.error(f"missing key '{key}'")
@@ -98,7 +110,9 @@ class TpsTaskType(NamedTuple):
 def kind_of(node: Node) -> str:
     kind = node.text()[:1].upper() + node.text()[1:]
     if kind not in _RUN_SCRIPTS:
-        raise node.error(f"tasks of the type '{node.name()}' are not supported, only {', '.join(_RUN_SCRIPTS)}")
+        raise node.error(
+            f"tasks of the type '{node.name()}' are not supported, only {', '.join(_RUN_SCRIPTS)}"
+        )
     return kind
 
 
@@ -106,17 +120,25 @@ def jury_source(task: OlympiadTask, path: str) -> Source:
     """The standard in its Makefile matters: what a generator draws can depend on the order of evaluation."""
     makefile = f"{task.name(path).rpartition('/')[0]}/Makefile"
     standard = re.search(r"(?m)^[^#\n]*?(-std=(?:c|gnu)\+\+\w+)", task.text(makefile))
-    return source_of(path)._replace(flags=(standard[1],) if standard and path.endswith((".cpp", ".cc")) else ())
+    return source_of(path)._replace(
+        flags=(standard[1],) if standard and path.endswith((".cpp", ".cc")) else ()
+    )
 
 
 def protocol_of(task: OlympiadTask, shape: TpsTaskType, overlay: Overlay) -> TaskType:
-    checkers = (scoring_program(_required(task, "checker/checker")),) if shape.has_checker else ()
+    checkers = (
+        (scoring_program(_required(task, "checker/checker")),)
+        if shape.has_checker
+        else ()
+    )
     compare = () if checkers else WHITE_DIFF
     processes = shape.processes.integer(1, MAX_MANAGED) if shape.processes else 1
     script = _run_script(task, shape.kind, processes)
     for hook in _HOOKS:
         if not all(re.match(_HARMLESS, line) for line in _commands(task, hook)):
-            task.note_about(hook, "is not run, so solutions are built as CMS would build them")
+            task.note_about(
+                hook, "is not run, so solutions are built as CMS would build them"
+            )
     match shape.kind:
         case "Batch":
             return BatchTask(checkers, compare=compare, files=shape.files)
@@ -129,34 +151,52 @@ def protocol_of(task: OlympiadTask, shape: TpsTaskType, overlay: Overlay) -> Tas
         checkers=checkers,
         processes=processes,
         standard_streams=_uses_standard_streams(task, shape, overlay, script),
-        always_numbered=any(re.search(r'exec\.sh"?(\s[^<>]*)?\s"?\$\{?i\}?"?(\s|$)', line) for line in script),
-        with_log=any(re.search(r"manager(_args|\.exe).*manager_log", line) for line in script),
+        always_numbered=any(
+            re.search(r'exec\.sh"?(\s[^<>]*)?\s"?\$\{?i\}?"?(\s|$)', line)
+            for line in script
+        ),
+        with_log=any(
+            re.search(r"manager(_args|\.exe).*manager_log", line) for line in script
+        ),
     )
 
 
 def _required(task: OlympiadTask, stem: str) -> Source:
     if not (path := find_program(f"{task.root}/{stem}")):
-        raise task.error(f"problem.json calls for a {stem.partition('/')[2]}, and there is no {stem}.cpp")
+        raise task.error(
+            f"problem.json calls for a {stem.partition('/')[2]}, and there is no {stem}.cpp"
+        )
     return jury_source(task, path)
 
 
 def _commands(task: OlympiadTask, script: str) -> list[str]:
-    lines = (line.strip() for line in task.text(script).replace("\\\n", " ").split("\n"))
+    lines = (
+        line.strip() for line in task.text(script).replace("\\\n", " ").split("\n")
+    )
     return [line for line in lines if line and not line.startswith("#")]
 
 
 def _run_script(task: OlympiadTask, kind: str, processes: int) -> list[str]:
     """Its commands. Refuses a script that has been rewritten to run a solution in some way of its own."""
-    names = (f"scripts/templates/run.judge{variant}.sh" for variant in (f".{_RUN_SCRIPTS[kind]}", ""))
+    names = (
+        f"scripts/templates/run.judge{variant}.sh"
+        for variant in (f".{_RUN_SCRIPTS[kind]}", "")
+    )
     name = next(filter(task.has, names), "")
     script = _commands(task, name)
     starts = sum("exec.sh" in line for line in script)
-    if name and starts not in {"TwoSteps": (2,), "Communication": (1, processes)}.get(kind, (1,)):
-        raise task.error(f"{name} does not start a solution as a {kind} task does, and such scripts are not supported")
+    if name and starts not in {"TwoSteps": (2,), "Communication": (1, processes)}.get(
+        kind, (1,)
+    ):
+        raise task.error(
+            f"{name} does not start a solution as a {kind} task does, and such scripts are not supported"
+        )
     return script
 
 
-def _uses_standard_streams(task: OlympiadTask, shape: TpsTaskType, overlay: Overlay, script: list[str]) -> bool:
+def _uses_standard_streams(
+    task: OlympiadTask, shape: TpsTaskType, overlay: Overlay, script: list[str]
+) -> bool:
     """It does unless `user_io` or the run script says otherwise. A grader's text never decides."""
     if shape.user_io:
         return shape.user_io.choice(("std_io", "fifo_io")) == "std_io"
@@ -209,19 +249,33 @@ _ENDED = CRASHED | {Verdict.MLE}
 VERDICTS = {
     MODEL: _CORRECT,
     "correct": _CORRECT,
-    "partially_correct": _Verdict("partially_accepted", "partially_accepted", Requirement(partial=True)),
-    "incorrect": _Verdict("wrong_answer", "WA", Requirement(required=frozenset([Verdict.WA]))),
+    "partially_correct": _Verdict(
+        "partially_accepted", "partially_accepted", Requirement(partial=True)
+    ),
+    "incorrect": _Verdict(
+        "wrong_answer", "WA", Requirement(required=frozenset([Verdict.WA]))
+    ),
     # A manager gives no points for it, and the solution may then crash or wait.
-    "protocol_violation": _Verdict("rejected", "rejected", Requirement(required=_ENDED | TOO_SLOW | {Verdict.WA})),
-    "time_limit": _Verdict("time_limit_exceeded", "TLE", Requirement(required=TOO_SLOW)),
-    "memory_limit": _Verdict("memory_limit_exceeded", "MLE", Requirement(required=_ENDED - {Verdict.OLE})),
+    "protocol_violation": _Verdict(
+        "rejected", "rejected", Requirement(required=_ENDED | TOO_SLOW | {Verdict.WA})
+    ),
+    "time_limit": _Verdict(
+        "time_limit_exceeded", "TLE", Requirement(required=TOO_SLOW)
+    ),
+    "memory_limit": _Verdict(
+        "memory_limit_exceeded", "MLE", Requirement(required=_ENDED - {Verdict.OLE})
+    ),
     "runtime_error": _Verdict("run_time_error", "RE", Requirement(required=_ENDED)),
-    "time_limit_and_runtime_error": _Verdict("rejected", "TLE/RE", Requirement(required=TOO_SLOW | _ENDED)),
+    "time_limit_and_runtime_error": _Verdict(
+        "rejected", "TLE/RE", Requirement(required=TOO_SLOW | _ENDED)
+    ),
     "failed": _Verdict("rejected", "rejected", Requirement(full=False)),
 }
 
 
-def label_of(verdict: str, exceptions: Mapping[str, str], subtasks: Sequence[str]) -> SolutionLabel:
+def label_of(
+    verdict: str, exceptions: Mapping[str, str], subtasks: Sequence[str]
+) -> SolutionLabel:
     """A fault need show only somewhere: few tasks list every subtask that a wrong solution passes."""
     if verdict not in VERDICTS:
         return UNLABELLED
@@ -234,8 +288,12 @@ def label_of(verdict: str, exceptions: Mapping[str, str], subtasks: Sequence[str
         right_everywhere = known == exceptions and all(rule.full for rule in rules)
         return ACCEPTED if right_everywhere else by_group(rules)
     if own.rule.partial:  # it may earn nothing on some subtasks
-        return SolutionLabel(own.folder, Expectation(own.shown, partial=True, requirements=tuple(rules)))
-    return SolutionLabel(own.folder, Expectation(own.shown, requirements=(*rules, own.rule)))
+        return SolutionLabel(
+            own.folder, Expectation(own.shown, partial=True, requirements=tuple(rules))
+        )
+    return SolutionLabel(
+        own.folder, Expectation(own.shown, requirements=(*rules, own.rule))
+    )
 
 
 def label_of_folder(verdict: str) -> SolutionLabel:

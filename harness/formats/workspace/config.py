@@ -30,7 +30,10 @@ _EARLIER = {
     "cpp": ("g++ -O2 -std=gnu++20 -pthread -o {out}/program {sources}",),
     "java": (
         "javac -encoding UTF-8 -d {out} {sources}",
-        *(_JAVA % heap + " -cp {out} {class}" for heap in ("-Xms16m", "-Xms32m -Xmn24m")),
+        *(
+            _JAVA % heap + " -cp {out} {class}"
+            for heap in ("-Xms16m", "-Xms32m -Xmn24m")
+        ),
         *(_JVM_OPTIONS, f"{_JVM_OPTIONS} -XX:MaxNewSize=24m"),
     ),
     "rust": (
@@ -43,7 +46,11 @@ _EARLIER = {
 def brought_up_to_date(own: Language, bundled: Language) -> Language:
     """A command that the user has changed is kept. It learns only where flags go, and what --debug adds."""
     earlier = _EARLIER.get(own.name, ())
-    stale = [key for key in ("build", "run", "command_env") if " ".join(getattr(own, key)) in earlier]
+    stale = [
+        key
+        for key in ("build", "run", "command_env")
+        if " ".join(getattr(own, key)) in earlier
+    ]
     own = own._replace(**{key: getattr(bundled, key) for key in stale})
     build, run = own.build, own.run
     if (_tool(build), _tool(run)) != (_tool(bundled.build), _tool(bundled.run)):
@@ -52,7 +59,9 @@ def brought_up_to_date(own: Language, bundled: Language) -> Language:
         own = own._replace(build=_with_flags(build))
     if own.debug or own.debug_run or own.debug_env:
         return own
-    return own._replace(debug=bundled.debug, debug_run=bundled.debug_run, debug_env=bundled.debug_env)
+    return own._replace(
+        debug=bundled.debug, debug_run=bundled.debug_run, debug_env=bundled.debug_env
+    )
 
 
 def _tool(command: Words) -> str:
@@ -60,12 +69,18 @@ def _tool(command: Words) -> str:
     name = next((os.path.basename(word) for word in command if word != "ccache"), "")
     if command and command[0].startswith("{out}"):
         return "{out}"
-    return "cc" if re.fullmatch(r"(.*-)?(gcc|g\+\+|clang(\+\+)?|cc|c\+\+)(-[\d.]+)?", name) else name
+    return (
+        "cc"
+        if re.fullmatch(r"(.*-)?(gcc|g\+\+|clang(\+\+)?|cc|c\+\+)(-[\d.]+)?", name)
+        else name
+    )
 
 
 def _with_flags(build: Words) -> Words:
     """A C compiler wants libraries after the sources, and the others want every flag before them."""
-    sources = (place for place, word in enumerate(build) if word in ("{sources}", "{main}"))
+    sources = (
+        place for place, word in enumerate(build) if word in ("{sources}", "{main}")
+    )
     place = len(build) if _tool(build) == "cc" else next(sources, len(build))
     return (*build[:place], "{flags}", *build[place:])
 
@@ -78,7 +93,11 @@ _TEXTS = ("flush", "out_of_memory")  # a language's other keys hold words
 def bundle_folder() -> str:
     """Inside the package when installed from a wheel, and beside it in a checkout."""
     package = os.path.dirname(os.path.abspath(harness.__file__))
-    return f"{package}/bundle" if os.path.isdir(f"{package}/bundle") else os.path.dirname(package)
+    return (
+        f"{package}/bundle"
+        if os.path.isdir(f"{package}/bundle")
+        else os.path.dirname(package)
+    )
 
 
 class Workspace(NamedTuple):
@@ -101,12 +120,16 @@ class Workspace(NamedTuple):
         spelled = {known: known.lower().replace("-", "_") for known in self.problems}
         wanted = name.lower().replace("-", "_")
         exact = [known for known in spelled if spelled[known] == wanted]
-        matches = exact or [known for known in spelled if wanted and spelled[known].startswith(wanted)]
+        matches = exact or [
+            known for known in spelled if wanted and spelled[known].startswith(wanted)
+        ]
         if len(matches) == 1:
             return matches[0]
         if matches:
             raise UsageError(f"'{name}' could mean {' or '.join(matches)}")
-        raise UsageError(f"no problem '{name}' in {files.shown(self.config)}; {suggest(name, self.problems)}")
+        raise UsageError(
+            f"no problem '{name}' in {files.shown(self.config)}; {suggest(name, self.problems)}"
+        )
 
     def require_writable(self) -> None:
         if self.read_only:
@@ -120,14 +143,29 @@ def open_workspace(config: str | None, store: Store) -> Workspace:
     chosen = _given(config) if config else _nearest()
     document = load_yaml(chosen or bundled, store)
     if document.kind == NULL:
-        raise UsageError(f"{document.place}: the file is empty; it needs 'problems:', as 'judge init DIR' shows")
+        raise UsageError(
+            f"{document.place}: the file is empty; it needs 'problems:', as 'judge init DIR' shows"
+        )
     top = document.entries(_TOP_KEYS, required=["problems"])
     check_format(top)
     own = _languages(top.get("languages"))
-    inherited = _languages(load_yaml(bundled, store).entries()["languages"]) if chosen not in (None, bundled) else {}
-    own = {name: brought_up_to_date(each, inherited[name]) if name in inherited else each for name, each in own.items()}
-    languages = tuple((own | {name: each for name, each in inherited.items() if name not in own}).values())
-    installed = os.path.basename(os.path.dirname(bundled)) == "bundle" and chosen == bundled
+    inherited = (
+        _languages(load_yaml(bundled, store).entries()["languages"])
+        if chosen not in (None, bundled)
+        else {}
+    )
+    own = {
+        name: brought_up_to_date(each, inherited[name]) if name in inherited else each
+        for name, each in own.items()
+    }
+    languages = tuple(
+        (
+            own | {name: each for name, each in inherited.items() if name not in own}
+        ).values()
+    )
+    installed = (
+        os.path.basename(os.path.dirname(bundled)) == "bundle" and chosen == bundled
+    )
     limits = read_limits(top.get("limits"), Limits())
     return Workspace(
         config=chosen or bundled,
@@ -158,9 +196,15 @@ def read_limits(node: Node | None, base: Limits) -> Limits:
     given = node.entries(("time", "memory", "output", "jury_time")) if node else {}
     return base._replace(
         time_s=given["time"].number(0.001, 86400) if "time" in given else base.time_s,
-        memory_mb=given["memory"].integer(1, 1 << 20) if "memory" in given else base.memory_mb,
-        output_mb=given["output"].integer(1, MAX_INPUT_MB) if "output" in given else base.output_mb,
-        jury_time_s=given["jury_time"].number(0.001, 86400) if "jury_time" in given else base.jury_time_s,
+        memory_mb=given["memory"].integer(1, 1 << 20)
+        if "memory" in given
+        else base.memory_mb,
+        output_mb=given["output"].integer(1, MAX_INPUT_MB)
+        if "output" in given
+        else base.output_mb,
+        jury_time_s=given["jury_time"].number(0.001, 86400)
+        if "jury_time" in given
+        else base.jury_time_s,
     )
 
 
@@ -170,10 +214,15 @@ def _languages(node: Node | None) -> dict[str, Language]:
         given = definition.entries(Language._fields[1:], required=("extensions", "run"))
         if not given["run"].words():
             raise given["run"].error("needs a command")
-        values: dict[str, Any] = {key: each.text() if key in _TEXTS else each.words() for key, each in given.items()}
+        values: dict[str, Any] = {
+            key: each.text() if key in _TEXTS else each.words()
+            for key, each in given.items()
+        }
         for key in (key for key in given if key in ("env", "build_env", "debug_env")):
             if wrong := [word for word in values[key] if word.find("=") < 1]:
                 raise given[key].error(f"expected NAME=VALUE, found '{wrong[0]}'")
-        values["extensions"] = tuple("." + extension.lstrip(".") for extension in values["extensions"])
+        values["extensions"] = tuple(
+            "." + extension.lstrip(".") for extension in values["extensions"]
+        )
         found[name] = Language(name=name, **values)
     return found

@@ -9,7 +9,10 @@ from harness.reports import json_report
 
 def render(grades: Grades) -> bytes:
     document = json.loads(json_report.render(grades.report))
-    document |= {"standings": list(map(_person, grades.people)), "left_out": grades.strays}
+    document |= {
+        "standings": list(map(_person, grades.people)),
+        "left_out": grades.strays,
+    }
     return json.dumps(document).encode() + b"\n"
 
 
@@ -20,7 +23,10 @@ def _person(person: Person) -> dict[str, Any]:
         "total": person.total,
         "open": person.is_open,
         "problems": {problem: _mark(mark) for problem, mark in person.marks.items()},
-        "notes": [{"problem": note.problem or None, "note": note.text} for note in person.notes],
+        "notes": [
+            {"problem": note.problem or None, "note": note.text}
+            for note in person.notes
+        ],
     }
 
 

@@ -69,7 +69,8 @@ class Pages:
 
     def feedback(self, person: Person) -> bytes:
         solutions = [
-            _for_its_author(each, person.marks[each.name], self._grades.sealed) for each in self._grades.problems
+            _for_its_author(each, person.marks[each.name], self._grades.sealed)
+            for each in self._grades.problems
         ]
         page = self._environment.get_template("feedback.html").render(
             name=person.name,
@@ -89,27 +90,43 @@ def person_on_page(page: bytes) -> str | None:
 
 
 def _scores(problem: Problem, mark: Mark) -> _Solution:
-    submission_result = mark.submission_result if mark.state is MarkState.JUDGED else None
+    submission_result = (
+        mark.submission_result if mark.state is MarkState.JUDGED else None
+    )
     return _Solution(
         problem=problem.name,
         title=problem.title,
         facts=wording.problem_facts(problem),
         file=mark.file,
-        verdict=wording.submission_verdict(submission_result) if submission_result else str(mark.state),
-        score=wording.score_text(submission_result.score, submission_result.max_score) if submission_result else "",
-        subtasks=marks_wording.subtask_marks(problem, mark) if submission_result and submission_result.cases else [],
+        verdict=wording.submission_verdict(submission_result)
+        if submission_result
+        else str(mark.state),
+        score=wording.score_text(submission_result.score, submission_result.max_score)
+        if submission_result
+        else "",
+        subtasks=marks_wording.subtask_marks(problem, mark)
+        if submission_result and submission_result.cases
+        else [],
     )
 
 
 def _in_full(problem: Problem, mark: Mark) -> _Solution:
     every = mark.submission_result.distinct_cases if mark.submission_result else ()
-    failures = [(case, result) for case, result in every if result.verdict is not Verdict.AC or result.partial]
+    failures = [
+        (case, result)
+        for case, result in every
+        if result.verdict is not Verdict.AC or result.partial
+    ]
     failures.sort(key=lambda pair: (pair[1].verdict is not Verdict.JE, pair[1].partial))
     cases = [
-        _case(case, result if place < _DETAILED_CASES else result._replace(evidence=None))
+        _case(
+            case, result if place < _DETAILED_CASES else result._replace(evidence=None)
+        )
         for place, (case, result) in enumerate(failures)
     ]
-    return _scores(problem, mark)._replace(message=mark.reason or _compiler_message(mark), cases=tuple(cases))
+    return _scores(problem, mark)._replace(
+        message=mark.reason or _compiler_message(mark), cases=tuple(cases)
+    )
 
 
 def _for_its_author(problem: Problem, mark: Mark, sealed: bool) -> _Solution:
@@ -120,13 +137,25 @@ def _for_its_author(problem: Problem, mark: Mark, sealed: bool) -> _Solution:
     if mark.state is not MarkState.JUDGED or not mark.submission_result:
         return solution
     every = mark.submission_result.distinct_cases
-    samples = [(case._replace(why=""), result) for case, result in every if problem.tests.is_sample(case)]
+    samples = [
+        (case._replace(why=""), result)
+        for case, result in every
+        if problem.tests.is_sample(case)
+    ]
     if not sealed:
         return solution._replace(
-            cases=tuple(_Case(case.name, wording.case_verdict(result)) for case, result in samples)
+            cases=tuple(
+                _Case(case.name, wording.case_verdict(result))
+                for case, result in samples
+            )
         )
     cases = (
-        _case(case, result._replace(evidence=result.evidence and result.evidence._replace(jury_stderr="")))
+        _case(
+            case,
+            result._replace(
+                evidence=result.evidence and result.evidence._replace(jury_stderr="")
+            ),
+        )
         for case, result in samples
     )
     return solution._replace(message=_compiler_message(mark), cases=tuple(cases))
@@ -157,9 +186,17 @@ def _texts(evidence: Evidence) -> tuple[tuple[str, str], ...]:
     if evidence.transcripts:
         every = transcripts.lines_of(evidence.transcripts, with_stderr=True)
         lines = dialogue.ending(every, _DIALOGUE_LINES, _PRINTS_IN_A_ROW)
-        said = "\n".join(f"{line.kind} {clip(decode(line.text), 200)}" for line in lines)
+        said = "\n".join(
+            f"{line.kind} {clip(decode(line.text), 200)}" for line in lines
+        )
         texts.append((f"End of the dialogue ({dialogue.legend(lines)})", said))
     else:
-        texts += [("Expected", clip(evidence.expected, _WIDTH)), ("Got", clip(evidence.output, _WIDTH))]
-    streams = (("End of stderr", evidence.stderr), ("End of the jury's stderr", evidence.jury_stderr))
+        texts += [
+            ("Expected", clip(evidence.expected, _WIDTH)),
+            ("Got", clip(evidence.output, _WIDTH)),
+        ]
+    streams = (
+        ("End of stderr", evidence.stderr),
+        ("End of the jury's stderr", evidence.jury_stderr),
+    )
     return (*texts, *((title, text[-_WIDTH:]) for title, text in streams if text))

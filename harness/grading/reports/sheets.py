@@ -26,16 +26,26 @@ def _standings(grades: Grades) -> Iterator[list[Cell]]:
     yield ["rank", "person", *(problem.name for problem in grades.problems), "total"]
     for person in grades.people:
         scores = map(_score, person.marks.values())
-        yield [_figure(person, person.rank), person.name, *scores, _figure(person, person.total)]
+        yield [
+            _figure(person, person.rank),
+            person.name,
+            *scores,
+            _figure(person, person.total),
+        ]
 
 
 def _subtasks(grades: Grades) -> Iterator[list[Cell]]:
     columns = []
     for problem in grades.problems:
-        scored = [wording.subtask_marks(problem, person.marks[problem.name]) for person in grades.people]
+        scored = [
+            wording.subtask_marks(problem, person.marks[problem.name])
+            for person in grades.people
+        ]
         scores = [{each.name: each.score for each in subtasks} for subtasks in scored]
         for name in wording.columns(problem, scored):
-            columns.append([f"{problem.name}: {name}", *(own.get(name) for own in scores)])
+            columns.append(
+                [f"{problem.name}: {name}", *(own.get(name) for own in scores)]
+            )
     names: list[Cell] = ["person", *(person.name for person in grades.people)]
     return map(list, zip(names, *columns, strict=True))
 
@@ -47,7 +57,11 @@ def _notes(grades: Grades) -> Iterator[list[Cell]]:
             yield [person.name, problem, text]
         for problem, mark in person.marks.items():
             if mark.same_as:
-                yield [person.name, problem, f"identical to that of {wording.same_as(person, mark)}"]
+                yield [
+                    person.name,
+                    problem,
+                    f"identical to that of {wording.same_as(person, mark)}",
+                ]
     for file in grades.strays:
         yield [None, None, f"left out {file}: {wording.STRAY}"]
 
@@ -57,9 +71,9 @@ def as_csv(grades: Grades) -> bytes:
 
     def written(cell: Cell) -> str:
         if isinstance(cell, str):
-            return "'" * (cell.startswith("\t") or cell.lstrip().startswith(_STARTS_A_FORMULA)) + wording.as_written(
-                cell
-            )
+            return "'" * (
+                cell.startswith("\t") or cell.lstrip().startswith(_STARTS_A_FORMULA)
+            ) + wording.as_written(cell)
         return "" if cell is None else number(cell)
 
     text = io.StringIO()
@@ -73,16 +87,28 @@ def as_xlsx(grades: Grades) -> bytes:
     data = io.BytesIO()
     with Workbook(data, {"in_memory": True}) as book:
         bold = book.add_format({"bold": True})
-        for title, table in (("Standings", _standings), ("Subtasks", _subtasks), ("Notes", _notes)):
+        for title, table in (
+            ("Standings", _standings),
+            ("Subtasks", _subtasks),
+            ("Notes", _notes),
+        ):
             sheet, rows = book.add_worksheet(title), list(table(grades))
             for y, row in enumerate(rows):
                 for x, cell in enumerate(row):
                     if isinstance(cell, str):
-                        sheet.write_string(y, x, wording.as_written(cell), None if y else bold)
+                        sheet.write_string(
+                            y, x, wording.as_written(cell), None if y else bold
+                        )
                     elif cell is not None:
                         sheet.write_number(y, x, cell)
             for x, column in enumerate(zip(*rows, strict=True)):
-                sheet.set_column(x, x, min(_WIDEST_COLUMN, 4 + max(len(str(cell or "")) for cell in column)))
+                sheet.set_column(
+                    x,
+                    x,
+                    min(
+                        _WIDEST_COLUMN, 4 + max(len(str(cell or "")) for cell in column)
+                    ),
+                )
             sheet.freeze_panes(1, 0)
             sheet.autofilter(0, 0, len(rows) - 1, len(rows[0]) - 1)
     return data.getvalue()

@@ -45,8 +45,17 @@ def subtask_marks(problem: Problem, mark: Mark) -> list[SubtaskMark]:
 
 def columns(problem: Problem, scored: Iterable[Iterable[SubtaskMark]]) -> list[str]:
     """The subtasks that deserve a column: those that are worth points, if there are several."""
-    worth = {each.name for marks in scored for each in marks if each.score is not None and each.maximum != 0}
-    return [group.name for group in subtasks(problem.tests.root) if group.name in worth and len(worth) > 1]
+    worth = {
+        each.name
+        for marks in scored
+        for each in marks
+        if each.score is not None and each.maximum != 0
+    }
+    return [
+        group.name
+        for group in subtasks(problem.tests.root)
+        if group.name in worth and len(worth) > 1
+    ]
 
 
 def as_written(text: str) -> str:
@@ -71,13 +80,19 @@ def remarks(person: Person) -> Iterator[tuple[str, str]]:
         if mark.reason:
             yield problem, f"{mark.state}: {mark.reason}"
         elif mark.submission_result and mark.submission_result.verdict is Verdict.CE:
-            yield problem, f"{mark.file} does not build: {_first_error(mark.submission_result.message)}"
+            yield (
+                problem,
+                f"{mark.file} does not build: {_first_error(mark.submission_result.message)}",
+            )
     yield from person.notes
 
 
 def notes(grades: Grades) -> Iterator[str]:
     for person in sorted(grades.people, key=lambda person: person.name.casefold()):
-        yield from (f"{person.name}{f', {problem}' * bool(problem)}: {text}" for problem, text in remarks(person))
+        yield from (
+            f"{person.name}{f', {problem}' * bool(problem)}: {text}"
+            for problem, text in remarks(person)
+        )
     yield from (f"left out {file}: {STRAY}" for file in grades.strays)
 
 
@@ -88,7 +103,9 @@ def _first_error(message: str) -> str:
 
 def same_as(person: Person, mark: Mark) -> str:
     """The others who handed in the same program."""
-    others = [name for name in mark.same_as[: _MOST_NAMED + 1] if name != person.name][:_MOST_NAMED]
+    others = [name for name in mark.same_as[: _MOST_NAMED + 1] if name != person.name][
+        :_MOST_NAMED
+    ]
     more = len(mark.same_as) - 1 - len(others)
     return ", ".join(others) + (f" and {more} more" if more > 0 else "")
 
@@ -98,24 +115,40 @@ def identical(grades: Grades) -> list[tuple[str, tuple[str, ...]]]:
     return [
         (problem.name, people)
         for problem in grades.problems
-        for people in sorted({person.marks[problem.name].same_as for person in grades.people} - {()})
+        for people in sorted(
+            {person.marks[problem.name].same_as for person in grades.people} - {()}
+        )
     ]
 
 
 def legend(grades: Grades) -> list[str]:
-    lines = [f"{MISSING} means that no solution was handed in."] if grades.count(MarkState.MISSING) else []
+    lines = (
+        [f"{MISSING} means that no solution was handed in."]
+        if grades.count(MarkState.MISSING)
+        else []
+    )
     if any(person.is_open for person in grades.people):
-        lines.append("An open total lacks a solution that has no score yet, so it and the ranks may change.")
+        lines.append(
+            "An open total lacks a solution that has no score yet, so it and the ranks may change."
+        )
     if grades.problems[0].scoring.minimise:
-        lines.append("A lower score is better. Those with more accepted solutions come first.")
+        lines.append(
+            "A lower score is better. Those with more accepted solutions come first."
+        )
     return lines
 
 
 def summary(grades: Grades) -> str:
     people = "1 person" if len(grades.people) == 1 else f"{len(grades.people)} people"
     parts = [f"{people}, {plural(grades.count(MarkState.JUDGED), 'solution')} judged"]
-    for state in (state for state in MarkState if state is not MarkState.JUDGED and grades.count(state)):
-        parts.append(f"{grades.count(state)} {'met a ' * (state is MarkState.JUDGE_ERROR)}{state}")
+    for state in (
+        state
+        for state in MarkState
+        if state is not MarkState.JUDGED and grades.count(state)
+    ):
+        parts.append(
+            f"{grades.count(state)} {'met a ' * (state is MarkState.JUDGE_ERROR)}{state}"
+        )
     if grades.strays:
         parts.append(f"{plural(len(grades.strays), 'file')} of nobody's")
     return "Interrupted. " * grades.report.interrupted + ", ".join(parts) + "."

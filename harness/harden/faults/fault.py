@@ -5,18 +5,58 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from harness.harden.faults.syntax import Node, SourceEdit, ancestors, applied, field, parts, text
+from harness.harden.faults.syntax import (
+    Node,
+    SourceEdit,
+    ancestors,
+    applied,
+    field,
+    parts,
+    text,
+)
 from harness.text import decode
 
-LOOPS = ("for_statement", "while_statement", "do_statement", "for_range_loop", "enhanced_for_statement")
-FUNCTIONS = ("function_definition", "method_declaration", "constructor_declaration", "lambda_expression", "lambda")
+LOOPS = (
+    "for_statement",
+    "while_statement",
+    "do_statement",
+    "for_range_loop",
+    "enhanced_for_statement",
+)
+FUNCTIONS = (
+    "function_definition",
+    "method_declaration",
+    "constructor_declaration",
+    "lambda_expression",
+    "lambda",
+)
 CALLS = ("call", "call_expression", "method_invocation")
 TERNARIES = ("conditional_expression", "ternary_expression")
 _INERT = (
-    *("import_statement", "import_from_statement", "future_import_statement", "import_declaration", "type"),
-    *("assert_statement", "static_assert_declaration", "annotation", "ERROR", "preproc_include", "attribute_specifier"),
+    *(
+        "import_statement",
+        "import_from_statement",
+        "future_import_statement",
+        "import_declaration",
+        "type",
+    ),
+    *(
+        "assert_statement",
+        "static_assert_declaration",
+        "annotation",
+        "ERROR",
+        "preproc_include",
+        "attribute_specifier",
+    ),
 )
-_TABLES = ("initializer_list", "array_initializer", "list", "tuple", "set", "dictionary")
+_TABLES = (
+    "initializer_list",
+    "array_initializer",
+    "list",
+    "tuple",
+    "set",
+    "dictionary",
+)
 _LONGEST_TABLE = 64
 # No right program depends on these, so a fault in one could never be told.
 _INCIDENTAL = re.compile(
@@ -52,11 +92,15 @@ class Fault(NamedTuple):
 
     kind: FaultKind
     edits: tuple[SourceEdit, ...]
-    shown: tuple[SourceEdit, ...] = ()  # in a diff, where the edits themselves say little
+    shown: tuple[
+        SourceEdit, ...
+    ] = ()  # in a diff, where the edits themselves say little
 
     @property
     def span(self) -> tuple[int, int]:
-        return min(edit.start for edit in self.edits), max(edit.end for edit in self.edits)
+        return min(edit.start for edit in self.edits), max(
+            edit.end for edit in self.edits
+        )
 
 
 class FaultDiff(NamedTuple):
@@ -77,8 +121,14 @@ def diff_of(source: bytes, made: Fault) -> FaultDiff:
     end = source.find(b"\n", made.span[1]) + 1 or None
     before, after = source[start:end], applied(source, made.edits, start, end)
     pairs = zip(before.split(b"\n"), after.split(b"\n"), strict=False)
-    skipped, (old, new) = next((each for each in enumerate(pairs) if each[1][0] != each[1][1]), (0, (b"", b"")))
-    return FaultDiff(source.count(b"\n", 0, start) + skipped + 1, decode(old).strip(), decode(new).strip())
+    skipped, (old, new) = next(
+        (each for each in enumerate(pairs) if each[1][0] != each[1][1]), (0, (b"", b""))
+    )
+    return FaultDiff(
+        source.count(b"\n", 0, start) + skipped + 1,
+        decode(old).strip(),
+        decode(new).strip(),
+    )
 
 
 def live_nodes(root: Node) -> Iterator[Node]:
@@ -98,7 +148,9 @@ def _is_inert(node: Node) -> bool:
         return bool(_IDLE_CHOICE.fullmatch(text(node)))
     if node.type in _TABLES:  # its entries would crowd out all other faults
         return node.named_child_count > _LONGEST_TABLE
-    return node.type in _INERT or (node.type == "comparison_operator" and text(node).startswith(b"__name__"))
+    return node.type in _INERT or (
+        node.type == "comparison_operator" and text(node).startswith(b"__name__")
+    )
 
 
 def is_inside(node: Node, types: tuple[str, ...]) -> bool:
@@ -108,7 +160,9 @@ def is_inside(node: Node, types: tuple[str, ...]) -> bool:
 def repeats(node: Node) -> bool:
     """Whether it may run again: in a loop, or in a function other than main."""
     return any(
-        each.type in LOOPS or (each.type in FUNCTIONS and function_name(each) != b"main") for each in ancestors(node)
+        each.type in LOOPS
+        or (each.type in FUNCTIONS and function_name(each) != b"main")
+        for each in ancestors(node)
     )
 
 
@@ -133,10 +187,16 @@ def arguments(call: Node) -> list[Node]:
 
 def condition_of(node: Node) -> Node | None:
     """Without the brackets that the statement needs."""
-    if node.type == "conditional_expression" and not field(node, "condition"):  # Python's
+    if node.type == "conditional_expression" and not field(
+        node, "condition"
+    ):  # Python's
         return parts(node)[1]
     condition = field(node, "condition")
-    if condition and node.type not in TERNARIES and condition.type in ("condition_clause", "parenthesized_expression"):
+    if (
+        condition
+        and node.type not in TERNARIES
+        and condition.type in ("condition_clause", "parenthesized_expression")
+    ):
         inner = parts(condition)
         return inner[0] if len(inner) == 1 and inner[0].type != "declaration" else None
     return condition

@@ -55,7 +55,9 @@ def field(node: Node, *names: str) -> Node | None:
 
 
 def parts(node: Node | None) -> list[Node]:
-    return [child for child in node.named_children if not child.is_extra] if node else []
+    return (
+        [child for child in node.named_children if not child.is_extra] if node else []
+    )
 
 
 def ancestors(node: Node) -> Iterator[Node]:
@@ -71,14 +73,21 @@ def walk(root: Node) -> Iterator[Node]:
 
 
 def replacing(node: Node, new: bytes) -> SourceEdit:
-    return SourceEdit(node.start_byte, node.end_byte, before=new, dropped=node.end_byte - node.start_byte)
+    return SourceEdit(
+        node.start_byte,
+        node.end_byte,
+        before=new,
+        dropped=node.end_byte - node.start_byte,
+    )
 
 
 def around(node: Node, before: bytes, after: bytes = b"") -> SourceEdit:
     return SourceEdit(node.start_byte, node.end_byte, before, after)
 
 
-def applied(source: bytes, edits: Iterable[SourceEdit], start: int = 0, end: int | None = None) -> bytes:
+def applied(
+    source: bytes, edits: Iterable[SourceEdit], start: int = 0, end: int | None = None
+) -> bytes:
     """The edited text of a span. Of two edits with the same span, the earlier is the outer."""
     marks = []
     for order, edit in enumerate(edits):

@@ -22,7 +22,9 @@ from harness.rules import verdicts as managed
 
 def judge_pass(context: CaseContext, task_type: CommunicationTask) -> PassResult:
     if task_type.processes > MAX_MANAGED:
-        raise JudgeError(f"the manager is to talk to {task_type.processes} processes, and the limit is {MAX_MANAGED}")
+        raise JudgeError(
+            f"the manager is to talk to {task_type.processes} processes, and the limit is {MAX_MANAGED}"
+        )
     jury, manager = context.jury, _manager_spawn(context, task_type)
     said: Ruling | None = None
     printed: CapturedOutput | None = None
@@ -33,13 +35,18 @@ def judge_pass(context: CaseContext, task_type: CommunicationTask) -> PassResult
         if run.clean and task_type.checkers:
             return True
         if run.stop is not StopReason.DISMISSED:
-            said = context.hear("manager", task_type.manager, manager, run, next(output.chunks(), b""))
+            said = context.hear(
+                "manager", task_type.manager, manager, run, next(output.chunks(), b"")
+            )
         return bool(said and said.verdict is Verdict.AC)
 
     team = Team(
         manager=manager,
         stdin=context.paths.input,
-        processes=tuple(_process_spawn(context, task_type, number) for number in range(task_type.processes)),
+        processes=tuple(
+            _process_spawn(context, task_type, number)
+            for number in range(task_type.processes)
+        ),
         standard_streams=task_type.standard_streams,
         transcript_bytes=transcript_bytes(jury),
         jury_accepted=jury_accepted,
@@ -47,13 +54,16 @@ def judge_pass(context: CaseContext, task_type: CommunicationTask) -> PassResult
     conversations = run_managed(context.worker, team)
     if printed and not said and conversations[0].interactor.clean:
         said = context.check(printed.as_file())
-    ruling, culprit, run = managed.managed_ruling(conversations, said, jury.limits, context.solution)
+    ruling, culprit, run = managed.managed_ruling(
+        conversations, said, jury.limits, context.solution
+    )
     return PassResult(
         ruling=verdicts.with_lost_thread(ruling, run, jury.limits, context.solution),
         run=run,
         output=printed if context.for_answer else None,
         transcripts=tuple(
-            each.transcript._replace(decisive=place == culprit) for place, each in enumerate(conversations)
+            each.transcript._replace(decisive=place == culprit)
+            for place, each in enumerate(conversations)
         ),
     )
 
@@ -64,10 +74,14 @@ def _manager_spawn(context: CaseContext, task_type: CommunicationTask) -> Spawn:
     # A warm fork, told to flush in a deadlock, would flush only its standard output.
     program = spawn.program._replace(script=())
     source = context.worker.share_with_jury(context.paths.input, "input", program)
-    return spawn._replace(program=program, links=(("input.txt", source), *program.links))
+    return spawn._replace(
+        program=program, links=(("input.txt", source), *program.links)
+    )
 
 
-def _process_spawn(context: CaseContext, task_type: CommunicationTask, number: int) -> Spawn:
+def _process_spawn(
+    context: CaseContext, task_type: CommunicationTask, number: int
+) -> Spawn:
     spawn = context.solution_spawn()
     program, several = spawn.program._replace(script=()), task_type.processes > 1
     numbered = (str(number),) if several or task_type.always_numbered else ()

@@ -30,12 +30,18 @@ def judge_pass(context: CaseContext, task_type: InteractiveTask) -> PassResult:
     return talked._replace(ruling=after_interactor(context, task_type, talked.ruling))
 
 
-def talk(context: CaseContext, task_type: InteractiveTask, solution: Spawn) -> PassResult:
+def talk(
+    context: CaseContext, task_type: InteractiveTask, solution: Spawn
+) -> PassResult:
     sides = sides_of(context, task_type, solution)
-    return _as_pass(context, task_type, sides.interactor, run_dialogue(context.worker, sides))
+    return _as_pass(
+        context, task_type, sides.interactor, run_dialogue(context.worker, sides)
+    )
 
 
-def sides_of(context: CaseContext, task_type: InteractiveTask, solution: Spawn) -> DialogueSides:
+def sides_of(
+    context: CaseContext, task_type: InteractiveTask, solution: Spawn
+) -> DialogueSides:
     interactor = interactor_spawn(context, task_type)
 
     def jury_accepted(run: RunResult) -> bool:
@@ -51,18 +57,25 @@ def sides_of(context: CaseContext, task_type: InteractiveTask, solution: Spawn) 
     )
 
 
-def _heard(context: CaseContext, task_type: InteractiveTask, interactor: Spawn, run: RunResult) -> Ruling | None:
+def _heard(
+    context: CaseContext, task_type: InteractiveTask, interactor: Spawn, run: RunResult
+) -> Ruling | None:
     if run.stop in (StopReason.DISMISSED, StopReason.DEADLOCK):
         return None
     return context.hear("interactor", task_type.interactor, interactor, run)
 
 
 def _as_pass(
-    context: CaseContext, task_type: InteractiveTask, interactor: Spawn, conversation: DialogueResult
+    context: CaseContext,
+    task_type: InteractiveTask,
+    interactor: Spawn,
+    conversation: DialogueResult,
 ) -> PassResult:
     said = _heard(context, task_type, interactor, conversation.interactor)
     run, jury = conversation.solution, context.jury
-    ruling = verdicts.dialogue_ruling(conversation, unless_at_start(said, conversation), jury.limits, context.solution)
+    ruling = verdicts.dialogue_ruling(
+        conversation, unless_at_start(said, conversation), jury.limits, context.solution
+    )
     if conversation.gave_end_of_input or ruling.verdict is not Verdict.WA:
         ruling = verdicts.with_lost_thread(ruling, run, jury.limits, context.solution)
     return PassResult(ruling, run, transcripts=(conversation.transcript,))
@@ -76,27 +89,48 @@ def transcript_bytes(jury: BuiltJury) -> int:
 
 def unless_at_start(said: Ruling | None, conversation: DialogueResult) -> Ruling | None:
     """An error before it has read anything, even an end of input, is the interactor's own."""
-    if not said or said.verdict is not Verdict.WA or "AssertionError" in said.jury_stderr or not said.jury_stderr:
+    if (
+        not said
+        or said.verdict is not Verdict.WA
+        or "AssertionError" in said.jury_stderr
+        or not said.jury_stderr
+    ):
         return said
-    if conversation.heard or (conversation.gave_end_of_input and not conversation.transcript.solution_start):
+    if conversation.heard or (
+        conversation.gave_end_of_input and not conversation.transcript.solution_start
+    ):
         return said
-    return said._replace(verdict=Verdict.JE, message=f"the interactor failed before the dialogue began: {said.message}")
+    return said._replace(
+        verdict=Verdict.JE,
+        message=f"the interactor failed before the dialogue began: {said.message}",
+    )
 
 
 def interactor_spawn(context: CaseContext, task_type: InteractiveTask) -> Spawn:
     interactor, of_case = task_type.interactor, context.case.checker_args
-    if context.case.run is not None and interactor.convention in ("plain", ASSUMED_PLAIN):  # there is no input to name
+    if context.case.run is not None and interactor.convention in (
+        "plain",
+        ASSUMED_PLAIN,
+    ):  # there is no input to name
         interactor = interactor._replace(exact=True)
     extra = context.extra_args("interactor", interactor, ())
     # testlib.h has room for one word, and ends an interactor that gets more.
     by_header = interactor.convention.endswith(".h")
-    if not by_header or (len((*interactor.args, *of_case)) == 1 and not task_type.checkers):
+    if not by_header or (
+        len((*interactor.args, *of_case)) == 1 and not task_type.checkers
+    ):
         with suppress(JudgeError):
             extra = context.extra_args("interactor", interactor, of_case)
-    return context.jury_spawn(interactor, CONVENTIONS[interactor.convention].interactor_args(context.paths), extra)
+    return context.jury_spawn(
+        interactor,
+        CONVENTIONS[interactor.convention].interactor_args(context.paths),
+        extra,
+    )
 
 
-def after_interactor(context: CaseContext, task_type: InteractiveTask, ruling: Ruling) -> Ruling:
+def after_interactor(
+    context: CaseContext, task_type: InteractiveTask, ruling: Ruling
+) -> Ruling:
     if ruling.verdict is not Verdict.AC or not task_type.checkers:
         return ruling
     if not os.path.lexists(context.paths.output):

@@ -15,18 +15,33 @@ from harness.rules import verdicts
 
 def judge_pass(context: CaseContext, task_type: OutputOnlyTask) -> PassResult:
     if context.solution.argv:
-        return batch.with_output_judged(context, _run_program(context, task_type), task_type.compare)
+        return batch.with_output_judged(
+            context, _run_program(context, task_type), task_type.compare
+        )
     case, limit_mb = os.path.basename(context.case.name), context.jury.limits.output_mb
-    found = {path: os.path.basename(name) for name, path in context.solution.files if _is_for(name, case)}
+    found = {
+        path: os.path.basename(name)
+        for name, path in context.solution.files
+        if _is_for(name, case)
+    }
     if not found:
-        missing = Ruling(Verdict.WA, f"there is no output for it, such as {case}.out or output_{case}.txt")
+        missing = Ruling(
+            Verdict.WA,
+            f"there is no output for it, such as {case}.out or output_{case}.txt",
+        )
         return PassResult(missing, NO_RUN, batch.as_output(context.worker, os.devnull))
     if max(map(os.path.getsize, found)) > limit_mb * files.MB:
-        return PassResult(Ruling(Verdict.OLE, f"passed the output limit of {limit_mb} MB"), NO_RUN)
-    handed_in = PassResult(Ruling(Verdict.AC), NO_RUN, batch.as_output(context.worker, next(iter(found))))
+        return PassResult(
+            Ruling(Verdict.OLE, f"passed the output limit of {limit_mb} MB"), NO_RUN
+        )
+    handed_in = PassResult(
+        Ruling(Verdict.AC), NO_RUN, batch.as_output(context.worker, next(iter(found)))
+    )
     if len(set(map(files.read, found))) > 1:
         names = " and ".join(sorted(found.values()))
-        return handed_in._replace(ruling=Ruling(Verdict.WA, f"it has outputs that differ: {names}"))
+        return handed_in._replace(
+            ruling=Ruling(Verdict.WA, f"it has outputs that differ: {names}")
+        )
     return batch.with_output_judged(context, handed_in, task_type.compare)
 
 
@@ -46,5 +61,9 @@ def _run_program(context: CaseContext, task_type: OutputOnlyTask) -> PassResult:
 def _is_for(name: str, case: str) -> bool:
     """A whole number may have more or fewer zeros before it."""
     stem = os.path.splitext(os.path.basename(name))[0].lower()
-    wanted = "0*" + str(int(case)) if case.isascii() and case.isdigit() else re.escape(case.lower())
+    wanted = (
+        "0*" + str(int(case))
+        if case.isascii() and case.isdigit()
+        else re.escape(case.lower())
+    )
     return bool(re.fullmatch(rf"(output[_-]?)?{wanted}", stem))

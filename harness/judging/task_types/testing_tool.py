@@ -33,22 +33,47 @@ def judge_passes(context: CaseContext, task_type: TestingToolTask) -> list[PassR
     jury = context.jury
     tool, printed, conversations = run_tool(context, task_type)
     if not conversations:
-        return [PassResult(Ruling(Verdict.JE, _NEVER_STARTED, jury_stderr=decode(printed + tool.stderr)), NO_RUN)]
+        return [
+            PassResult(
+                Ruling(
+                    Verdict.JE,
+                    _NEVER_STARTED,
+                    jury_stderr=decode(printed + tool.stderr),
+                ),
+                NO_RUN,
+            )
+        ]
     passes = []
     for conversation in conversations:
-        said = _hear(context, task_type, tool, printed) if conversation is conversations[-1] else Ruling(Verdict.AC)
+        said = (
+            _hear(context, task_type, tool, printed)
+            if conversation is conversations[-1]
+            else Ruling(Verdict.AC)
+        )
         if conversation.deadlock:
             # A tool that has given its verdict may leave the solution waiting for a reply.
-            before = conventions.of_tool(0, decode(conversation.interactor.stderr), decode(printed))
+            before = conventions.of_tool(
+                0, decode(conversation.interactor.stderr), decode(printed)
+            )
             said = before if before and before.verdict is Verdict.WA else None
-        ruling = verdicts.dialogue_ruling(conversation, said, jury.limits, context.solution)
-        ruling = verdicts.with_lost_thread(ruling, conversation.solution, jury.limits, context.solution)
-        passes.append(PassResult(ruling, conversation.solution, transcripts=(conversation.transcript,)))
+        ruling = verdicts.dialogue_ruling(
+            conversation, said, jury.limits, context.solution
+        )
+        ruling = verdicts.with_lost_thread(
+            ruling, conversation.solution, jury.limits, context.solution
+        )
+        passes.append(
+            PassResult(
+                ruling, conversation.solution, transcripts=(conversation.transcript,)
+            )
+        )
         if ruling.verdict is not Verdict.AC:
             return passes
     if doubt := _doubt(task_type, decode(printed), decode(tool.stderr)):
         words = passes[-1].ruling.message or "The tool printed nothing."
-        passes[-1] = passes[-1]._replace(ruling=Ruling(Verdict.AC, f"{words}\n{doubt}"), unchecked=True)
+        passes[-1] = passes[-1]._replace(
+            ruling=Ruling(Verdict.AC, f"{words}\n{doubt}"), unchecked=True
+        )
     return passes
 
 
@@ -64,23 +89,37 @@ def run_tool(context: CaseContext, task_type: TestingToolTask) -> TestingToolRes
         transcript_bytes=transcript_bytes(context.jury),
         terminal=context.jury.pty,
     )
-    hearing = ToolOutputReader(jury_accepted, has_rejected=lambda stderr: conventions.has_traceback(decode(stderr)))
+    hearing = ToolOutputReader(
+        jury_accepted,
+        has_rejected=lambda stderr: conventions.has_traceback(decode(stderr)),
+    )
     return run_driven(context.worker, sides, context.paths.input, hearing)
 
 
-def _hear(context: CaseContext, task_type: TestingToolTask, run: RunResult, printed: bytes) -> Ruling | None:
+def _hear(
+    context: CaseContext, task_type: TestingToolTask, run: RunResult, printed: bytes
+) -> Ruling | None:
     """AC here means only that the tool has no complaint that the judge knows of."""
     if run.stop in (StopReason.DISMISSED, StopReason.DEADLOCK):
         return None
-    ruling = None if run.stop else conventions.of_tool(run.status, decode(run.stderr), decode(printed))
+    ruling = (
+        None
+        if run.stop
+        else conventions.of_tool(run.status, decode(run.stderr), decode(printed))
+    )
     confined = bool(context.jury.programs[task_type.tool.source].access)
-    return ruling or verdicts.jury_failure("tool", run, context.jury.limits.for_jury(), confined)
+    return ruling or verdicts.jury_failure(
+        "tool", run, context.jury.limits.for_jury(), confined
+    )
 
 
 def _doubt(task_type: TestingToolTask, stdout: str, stderr: str) -> str:
     """Why the exit status 0 of a tool that printed this is no acceptance, or "" if it is one."""
     if task_type.accepts:
-        if any(re.search(task_type.accepts, text, re.MULTILINE) for text in (stdout, stderr)):
+        if any(
+            re.search(task_type.accepts, text, re.MULTILINE)
+            for text in (stdout, stderr)
+        ):
             return ""
         return "Not accepted: nothing that the tool printed matches --tool-accepts."
     if not task_type.rejects_by_status:

@@ -10,7 +10,12 @@ import stat
 import struct
 
 from harness.process.launcher import descendants, kernel
-from harness.process.launcher.messages import DEVICES, LAUNCHERS_PID, LAUNCHERS_THREAD, Sandbox
+from harness.process.launcher.messages import (
+    DEVICES,
+    LAUNCHERS_PID,
+    LAUNCHERS_THREAD,
+    Sandbox,
+)
 
 # Restricts the files, ports and processes that the calling thread and its future children can reach.
 
@@ -38,9 +43,13 @@ def restrict(sandbox: Sandbox) -> None:
     rules += [(path, _READ_DIR) for path in sandbox.listable]
     rules += [(path, _FOR_FILES) for path in DEVICES]
     rules += [(path, handled & ~_MAKE_DEVICES) for path in sandbox.writable]
-    rules.append(("/proc/self/task", _READ))  # the launcher finds its children there; programs are not shown it
+    rules.append(
+        ("/proc/self/task", _READ)
+    )  # the launcher finds its children there; programs are not shown it
 
-    ruleset = kernel.call("syscall", kernel.LANDLOCK_CREATE_RULESET, attributes, len(attributes), 0)
+    ruleset = kernel.call(
+        "syscall", kernel.LANDLOCK_CREATE_RULESET, attributes, len(attributes), 0
+    )
     try:
         for path, rights in rules:
             _allow(ruleset, path, rights & handled)
@@ -59,12 +68,21 @@ def _allow(ruleset: int, path: str, rights: int) -> None:
         if not stat.S_ISDIR(mode):
             rights &= _FOR_FILES
         if rights and not (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)):
-            kernel.call("syscall", _ADD_RULE, ruleset, 1, struct.pack("=Qi", rights, descriptor), 0)
+            kernel.call(
+                "syscall",
+                _ADD_RULE,
+                ruleset,
+                1,
+                struct.pack("=Qi", rights, descriptor),
+                0,
+            )
     finally:
         os.close(descriptor)
 
 
-_KEEP_FILE_ACCESS = 1 << 1 | 1 << 2  # CAP_DAC_OVERRIDE and CAP_DAC_READ_SEARCH, which the sandbox overrules
+_KEEP_FILE_ACCESS = (
+    1 << 1 | 1 << 2
+)  # CAP_DAC_OVERRIDE and CAP_DAC_READ_SEARCH, which the sandbox overrules
 _SECCOMP, _SET_FILTER = kernel.number_here(317, 277), 1
 _NEW_LISTENER, _WAIT_KILLABLE = 8, 32
 _INSTRUCTION_BYTES = 8
@@ -81,8 +99,12 @@ def confine(sandbox: Sandbox) -> int | None:
     kernel.prctl(kernel.PR_SET_NO_NEW_PRIVS, 1)
     if sandbox.uses_namespaces or os.geteuid() == 0:
         _drop_capabilities()
-    code = sandbox.filter.replace(struct.pack("I", LAUNCHERS_PID), struct.pack("I", os.getpid()))
-    code = code.replace(struct.pack("I", LAUNCHERS_THREAD), struct.pack("I", _thread.get_native_id()))
+    code = sandbox.filter.replace(
+        struct.pack("I", LAUNCHERS_PID), struct.pack("I", os.getpid())
+    )
+    code = code.replace(
+        struct.pack("I", LAUNCHERS_THREAD), struct.pack("I", _thread.get_native_id())
+    )
     if sandbox.landlock_version:
         restrict(sandbox)
         return install_filter(code, with_listener=True)
@@ -92,23 +114,39 @@ def confine(sandbox: Sandbox) -> int | None:
 
 def _drop_capabilities() -> None:
     """Root keeps the right to read other users' files, as far as the sandbox allows them."""
-    permitted = descendants.read_proc("thread-self/status").partition(b"CapPrm:")[2].split()
-    keep = _KEEP_FILE_ACCESS & int(permitted[0], 16) if permitted and os.geteuid() == 0 else 0
-    kernel.call("capset", struct.pack("Ii", 0x20080522, 0), struct.pack("6I", keep, keep, 0, 0, 0, 0))
+    permitted = (
+        descendants.read_proc("thread-self/status").partition(b"CapPrm:")[2].split()
+    )
+    keep = (
+        _KEEP_FILE_ACCESS & int(permitted[0], 16)
+        if permitted and os.geteuid() == 0
+        else 0
+    )
+    kernel.call(
+        "capset",
+        struct.pack("Ii", 0x20080522, 0),
+        struct.pack("6I", keep, keep, 0, 0, 0, 0),
+    )
 
 
 def install_filter(code: bytes, with_listener: bool) -> int:
     buffer = ctypes.create_string_buffer(code)
-    program = struct.pack("HP", len(code) // _INSTRUCTION_BYTES, ctypes.addressof(buffer))
+    program = struct.pack(
+        "HP", len(code) // _INSTRUCTION_BYTES, ctypes.addressof(buffer)
+    )
     if not with_listener:
         return kernel.call("syscall", _SECCOMP, _SET_FILTER, 0, program)
     try:
         # With this, no signal interrupts a call that the worker has begun to make.
-        return kernel.call("syscall", _SECCOMP, _SET_FILTER, _NEW_LISTENER | _WAIT_KILLABLE, program)
+        return kernel.call(
+            "syscall", _SECCOMP, _SET_FILTER, _NEW_LISTENER | _WAIT_KILLABLE, program
+        )
     except OSError as error:
         if error.errno != errno.EINVAL:
             raise
-        return kernel.call("syscall", _SECCOMP, _SET_FILTER, _NEW_LISTENER, program)  # before Linux 5.19
+        return kernel.call(
+            "syscall", _SECCOMP, _SET_FILTER, _NEW_LISTENER, program
+        )  # before Linux 5.19
 
 
 def held_lock() -> _thread.LockType:

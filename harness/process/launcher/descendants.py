@@ -5,7 +5,12 @@ import os
 from harness.process.launcher import kernel
 
 SIGKILL = 9
-ANY_CHILD = os.P_ALL, 0, None, os.WEXITED | os.WNOHANG | os.WNOWAIT  # for `waitid`, only to look
+ANY_CHILD = (
+    os.P_ALL,
+    0,
+    None,
+    os.WEXITED | os.WNOHANG | os.WNOWAIT,
+)  # for `waitid`, only to look
 
 
 def adopt_orphans() -> None:
@@ -38,7 +43,11 @@ def list_proc(path: str) -> list[str]:
 
 def children(pid: int, threads: list[str] | None = None) -> list[int]:
     tids = list_proc(f"{pid}/task") if threads is None else threads
-    return [int(child) for tid in tids for child in read_proc(f"{pid}/task/{tid}/children").split()]
+    return [
+        int(child)
+        for tid in tids
+        for child in read_proc(f"{pid}/task/{tid}/children").split()
+    ]
 
 
 def has_children() -> bool:

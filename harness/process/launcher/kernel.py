@@ -13,7 +13,11 @@ _MFD_CLOEXEC, _MFD_ALLOW_SEALING = 1, 2
 _SIGNAL_SET_BYTES = 128
 
 # Column of the system-call tables in this package; None on a machine that they do not cover.
-ARCHITECTURE = {"x86_64": 0, "aarch64": 1}.get(os.uname().machine) if sys.maxsize > 1 << 32 else None
+ARCHITECTURE = (
+    {"x86_64": 0, "aarch64": 1}.get(os.uname().machine)
+    if sys.maxsize > 1 << 32
+    else None
+)
 
 libc = ctypes.CDLL(None, use_errno=True)
 
@@ -57,14 +61,22 @@ def _offered(feature: str) -> bool:
 
 def landlock_version() -> int:
     try:
-        return call("syscall", LANDLOCK_CREATE_RULESET, None, 0, 1) if _offered("landlock") else 0
+        return (
+            call("syscall", LANDLOCK_CREATE_RULESET, None, 0, 1)
+            if _offered("landlock")
+            else 0
+        )
     except OSError:
         return 0
 
 
 def has_seccomp() -> bool:
     try:
-        return _offered("seccomp") and ARCHITECTURE is not None and prctl(PR_GET_SECCOMP, 0) >= 0
+        return (
+            _offered("seccomp")
+            and ARCHITECTURE is not None
+            and prctl(PR_GET_SECCOMP, 0) >= 0
+        )
     except OSError:
         return False
 
@@ -74,7 +86,12 @@ def has_proc() -> bool:
 
 
 def has_wait_evidence() -> bool:
-    return _offered("syscall") and has_proc() and ARCHITECTURE is not None and os.path.exists("/proc/self/syscall")
+    return (
+        _offered("syscall")
+        and has_proc()
+        and ARCHITECTURE is not None
+        and os.path.exists("/proc/self/syscall")
+    )
 
 
 def is_gvisor() -> bool:

@@ -19,7 +19,13 @@ else:  # `typing` alone would add megabytes to every solution's memory
 
 Words = tuple[str, ...]
 FLUSH_AND_LEAVE = 24  # the signal on which a script in a fork does so: SIGXCPU, which programs leave alone
-DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")  # every program may use these
+DEVICES = (
+    "/dev/null",
+    "/dev/zero",
+    "/dev/full",
+    "/dev/random",
+    "/dev/urandom",
+)  # every program may use these
 # In a filter, these stand for numbers that only the launcher knows: its own pid, and the thread that it confines.
 LAUNCHERS_PID, LAUNCHERS_THREAD = 0x7FFFABC1, 0x7FFFABC2
 TEMPORARY_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
@@ -37,7 +43,9 @@ class Message:
 class Sandbox(Message):
     """What a program may reach. Its paths hold no links."""
 
-    landlock_version: int  # 0 if it is not used; otherwise the worker supervises the program too
+    landlock_version: (
+        int  # 0 if it is not used; otherwise the worker supervises the program too
+    )
     uses_namespaces: bool
     readable: Words
     listable: Words
@@ -55,7 +63,9 @@ class Start(Message):
     cwd: str
     stack_bytes: int
     cores: list[int]
-    script: Words  # a Python main file and its helpers, to be run in a fork of the launcher
+    script: (
+        Words  # a Python main file and its helpers, to be run in a fork of the launcher
+    )
     key: str  # names the script's content
     new_thread: bool = False  # it is not started from the thread of the program before, but in this sandbox:
     sandbox: bytes = b""  # an encoded Sandbox; empty for none
@@ -88,7 +98,9 @@ class Ended(Message):
 class Ran(Message):
     """A series is over, perhaps before its last run."""
 
-    ends: list[tuple[int, float, float, float]]  # status, CPU time, wall time and memory
+    ends: list[
+        tuple[int, float, float, float]
+    ]  # status, CPU time, wall time and memory
     lasting: bool  # the next run is still going. It may be stopped as any other, and Ended follows
     stack_bytes: int
 
@@ -142,7 +154,9 @@ def send(socket: Socket, payload: bytes, descriptors: tuple[int, ...] = ()) -> N
     data = len(payload).to_bytes(_HEADER, "little") + payload
     if descriptors:
         packed = struct.pack(f"{len(descriptors)}i", *descriptors)
-        data = data[socket.sendmsg([data], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, packed)]) :]
+        data = data[
+            socket.sendmsg([data], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, packed)]) :
+        ]
     if data:
         socket.sendall(data)
 
@@ -150,7 +164,9 @@ def send(socket: Socket, payload: bytes, descriptors: tuple[int, ...] = ()) -> N
 def receive(socket: Socket) -> tuple[bytes, list[int]]:
     """Raises EOFError once the other end is gone."""
     try:
-        header, extras, _, _ = socket.recvmsg(_HEADER, _ROOM_FOR_DESCRIPTORS, _CLOSE_ON_EXEC)
+        header, extras, _, _ = socket.recvmsg(
+            _HEADER, _ROOM_FOR_DESCRIPTORS, _CLOSE_ON_EXEC
+        )
         header += _exactly(socket, _HEADER - len(header))
         payload = _exactly(socket, int.from_bytes(header, "little"))
     except ConnectionError:

@@ -17,7 +17,16 @@ import time
 from harness.process.launcher import confine, descendants, kernel, messages, spawning
 from harness.process.launcher import messages as wire
 from harness.process.launcher import spawning as series
-from harness.process.launcher.messages import Confined, Ended, Failed, Message, Ran, Sandbox, Start, Unconfined
+from harness.process.launcher.messages import (
+    Confined,
+    Ended,
+    Failed,
+    Message,
+    Ran,
+    Sandbox,
+    Start,
+    Unconfined,
+)
 from harness.process.launcher.spawning import WAIT_WITHOUT_NOTICE, Begin, Cell, Usage
 
 _RSS_PER_MB = 1 << 20 if sys.platform == "darwin" else 1 << 10
@@ -88,7 +97,9 @@ class LauncherServer:
         except (EOFError, ConnectionError):
             pass
         except Exception:
-            sys.excepthook(*sys.exc_info())  # before the main thread is let go, and ends the process
+            sys.excepthook(
+                *sys.exc_info()
+            )  # before the main thread is let go, and ends the process
         finally:
             done.release()
 
@@ -104,7 +115,11 @@ class LauncherServer:
             return Unconfined(reason=str(error.strerror))
         if listener is not None:
             self.is_supervised = True
-            wire.send(self.socket, Confined(thread=_thread.get_native_id()).encode(), (listener,))
+            wire.send(
+                self.socket,
+                Confined(thread=_thread.get_native_id()).encode(),
+                (listener,),
+            )
             os.close(listener)
         return None
 
@@ -118,7 +133,10 @@ class LauncherServer:
     def _answer(self, message: Start, streams: list[int]) -> Message:
         try:
             if message.stack_bytes != self.stack_bytes[0]:
-                self.stack_bytes = message.stack_bytes, _set_stack_limit(message.stack_bytes)
+                self.stack_bytes = (
+                    message.stack_bytes,
+                    _set_stack_limit(message.stack_bytes),
+                )
             os.chdir(message.cwd)
             if message.cores != self.cores:
                 os.sched_setaffinity(0, message.cores)
@@ -141,8 +159,16 @@ class LauncherServer:
             wire.send(self.socket, ran.encode())
         status, usage = self._await_child()
         ended = time.monotonic()
-        status, cpu_s, wall_s, memory_mb = _figures(status, usage, self._end_family(), self.started, ended)
-        return Ended(status=status, cpu_s=cpu_s, wall_s=wall_s, memory_mb=memory_mb, stack_bytes=self.stack_bytes[1])
+        status, cpu_s, wall_s, memory_mb = _figures(
+            status, usage, self._end_family(), self.started, ended
+        )
+        return Ended(
+            status=status,
+            cpu_s=cpu_s,
+            wall_s=wall_s,
+            memory_mb=memory_mb,
+            stack_bytes=self.stack_bytes[1],
+        )
 
     def _prepare(self, start: Start, streams: list[int]) -> list[Begin]:
         """Each of its runs."""
@@ -154,20 +180,37 @@ class LauncherServer:
         if start.script:
             from harness.process.launcher import warm_python
 
-            return [warm_python.prepare(*run, start, self._variables(start), self.latest, own_group) for run in runs]
+            return [
+                warm_python.prepare(
+                    *run, start, self._variables(start), self.latest, own_group
+                )
+                for run in runs
+            ]
         return spawning.prepare(runs, self._variables(start), self.latest, own_group)
 
     def _variables(self, start: Start) -> dict[bytes, bytes]:
-        return self.environment | {os.fsencode(name): os.fsencode(value) for name, value in start.env.items()}
+        return self.environment | {
+            os.fsencode(name): os.fsencode(value) for name, value in start.env.items()
+        }
 
     def _run_series(self, start: Start, streams: list[int]) -> Ran:
-        exits, lasting_since = series.run(self._prepare(start, streams), self.latest, streams, start)
+        exits, lasting_since = series.run(
+            self._prepare(start, streams), self.latest, streams, start
+        )
         self.child, self.started = self.latest[0], lasting_since or 0
         lasting = lasting_since is not None
         left_by_last = _NOTHING if lasting else self._end_family()
         ends = []
         for place, (status, usage, started, ended) in enumerate(exits, 1):
-            ends.append(_figures(status, usage, left_by_last if place == len(exits) else _NOTHING, started, ended))
+            ends.append(
+                _figures(
+                    status,
+                    usage,
+                    left_by_last if place == len(exits) else _NOTHING,
+                    started,
+                    ended,
+                )
+            )
         return Ran(ends=ends, lasting=lasting, stack_bytes=self.stack_bytes[1])
 
     def _await_child(self) -> tuple[int, Usage]:
@@ -205,7 +248,9 @@ def _watch_for_children() -> int:
     return wakeup
 
 
-def _figures(status: int, own: Usage, of_those_left: Usage, started: float, ended: float) -> End:
+def _figures(
+    status: int, own: Usage, of_those_left: Usage, started: float, ended: float
+) -> End:
     cpu_s, peak = own[0] + of_those_left[0], max(own[1], of_those_left[1])
     return os.waitstatus_to_exitcode(status), cpu_s, ended - started, peak / _RSS_PER_MB
 
@@ -230,7 +275,9 @@ def _set_limit(kind: int, value: int) -> None:
     resource.setrlimit(kind, (_within_hard_limit(kind, value),) * 2)
 
 
-def main(in_namespaces: int, file_bytes: int, spare_tasks: int, open_files: int) -> None:
+def main(
+    in_namespaces: int, file_bytes: int, spare_tasks: int, open_files: int
+) -> None:
     """Its socket is its standard input. The last three are limits for its programs; `open_files` may be 0."""
     if in_namespaces:
         from harness.process.launcher import namespaces

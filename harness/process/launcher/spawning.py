@@ -8,7 +8,9 @@ import ctypes
 import os
 import struct
 import sys
-from _collections_abc import Callable  # `collections` and `functools` would add to every solution's memory
+from _collections_abc import (
+    Callable,  # `collections` and `functools` would add to every solution's memory
+)
 from _functools import partial  # type: ignore[import-not-found]
 from time import monotonic
 
@@ -31,7 +33,9 @@ class Cell(ctypes.Array[ctypes.c_int]):
 
 
 def _attributes(group_flag: int) -> object:
-    attributes, every_signal, no_signal = (ctypes.create_string_buffer(_OPAQUE_BYTES) for _ in range(3))
+    attributes, every_signal, no_signal = (
+        ctypes.create_string_buffer(_OPAQUE_BYTES) for _ in range(3)
+    )
     libc.sigfillset(every_signal)
     libc.sigemptyset(no_signal)
     libc.posix_spawnattr_init(attributes)
@@ -46,14 +50,27 @@ _IN_OWN_GROUP, _IN_LAUNCHERS_GROUP = _attributes(_SETPGROUP), _attributes(0)
 
 
 def prepare(
-    runs: list[tuple[Words, Streams]], environment: dict[bytes, bytes], pid: Cell, own_group: bool
+    runs: list[tuple[Words, Streams]],
+    environment: dict[bytes, bytes],
+    pid: Cell,
+    own_group: bool,
 ) -> list[Begin]:
     """A supervised program needs no process group of its own, since it cannot signal the launcher's."""
     attributes = _IN_OWN_GROUP if own_group else _IN_LAUNCHERS_GROUP
     variables = _strings([b"=".join(pair) for pair in environment.items()])
-    encoded = [([os.fsencode(word) for word in argv], streams) for argv, streams in runs]
+    encoded = [
+        ([os.fsencode(word) for word in argv], streams) for argv, streams in runs
+    ]
     return [
-        partial(libc.posix_spawn, pid, argv[0], _actions_for(streams), attributes, _strings(argv), variables)
+        partial(
+            libc.posix_spawn,
+            pid,
+            argv[0],
+            _actions_for(streams),
+            attributes,
+            _strings(argv),
+            variables,
+        )
         for argv, streams in encoded
     ]
 
@@ -69,7 +86,9 @@ def _actions_for(streams: Streams) -> object:
         actions = ctypes.create_string_buffer(_OPAQUE_BYTES)
         require_success(libc.posix_spawn_file_actions_init(actions))
         for index, descriptor in enumerate(streams):
-            require_success(libc.posix_spawn_file_actions_adddup2(actions, descriptor, index))
+            require_success(
+                libc.posix_spawn_file_actions_adddup2(actions, descriptor, index)
+            )
         _actions[streams] = actions
     return _actions[streams]
 
@@ -87,12 +106,16 @@ def require_success(error: int) -> None:
 # Options that mean no more than WNOHANG here. The filter lets a wait with just these pass, without asking the worker.
 WAIT_WITHOUT_NOTICE = os.WNOHANG | (0x40000000 if sys.platform == "linux" else 0)
 
-_FSTAT = ctypes.c_long(number_here(5, 80))  # the C library's function makes a call that the worker would be asked about
+_FSTAT = ctypes.c_long(
+    number_here(5, 80)
+)  # the C library's function makes a call that the worker would be asked about
 _USAGE = "5l"  # how a struct rusage starts: two timevals, and the peak memory
 _Struct = ctypes.c_char * 256  # room for any of them
 
 Usage = tuple[float, int]  # CPU time, and peak memory in the system's unit
-Exit = tuple[int, Usage, float, float]  # a run's wait status, its usage, its start and its end
+Exit = tuple[
+    int, Usage, float, float
+]  # a run's wait status, its usage, its start and its end
 Outcome = tuple[list[Exit], float | None]
 
 
@@ -104,8 +127,15 @@ class _Record:
         self.started = self.ended = 0.0
 
     def read(self) -> Exit:
-        user_s, user_us, system_s, system_us, peak = struct.unpack_from(_USAGE, self.usage)
-        return self.status[0], (user_s + system_s + (user_us + system_us) / 1e6, peak), self.started, self.ended
+        user_s, user_us, system_s, system_us, peak = struct.unpack_from(
+            _USAGE, self.usage
+        )
+        return (
+            self.status[0],
+            (user_s + system_s + (user_us + system_us) / 1e6, peak),
+            self.started,
+            self.ended,
+        )
 
 
 def run(runs: list[Begin], pid: Cell, streams: list[int], order: Start) -> Outcome:
@@ -121,7 +151,13 @@ def run(runs: list[Begin], pid: Cell, streams: list[int], order: Start) -> Outco
             os.close(folder)
 
 
-def _run_briefly(runs: list[Begin], pid: Cell, streams: list[int], patience_s: float, folders: list[int]) -> Outcome:
+def _run_briefly(
+    runs: list[Begin],
+    pid: Cell,
+    streams: list[int],
+    patience_s: float,
+    folders: list[int],
+) -> Outcome:
     records, over = [_Record() for _ in runs], 0
     sigchld, patience = _Struct(), _timespec(patience_s)
     libc.sigaddset(sigchld, signal.SIGCHLD)

@@ -39,9 +39,16 @@ class PreloadedScript:
         self._folder = os.path.dirname(os.path.realpath(self.path))
         self.codes: dict[str, CodeType] = {}
         beside = os.path.dirname(self.path) + "/"
-        self._own = {p[len(beside) :].partition("/")[0].removesuffix(".py") for p in helpers if p.startswith(beside)}
+        self._own = {
+            p[len(beside) :].partition("/")[0].removesuffix(".py")
+            for p in helpers
+            if p.startswith(beside)
+        }
         # An exported package carries a copy of the kit, and ours does all that an earlier one did.
-        if kit_copies := {f"{beside}harness_kit.py", f"{beside}harness/kit.py"}.intersection(helpers):
+        if kit_copies := {
+            f"{beside}harness_kit.py",
+            f"{beside}harness/kit.py",
+        }.intersection(helpers):
             self._own.discard("harness")
         names = filter(str.isidentifier, self._own - sys.stdlib_module_names)
         found = (PathFinder.find_spec(name, [self._folder]) for name in names)
@@ -57,7 +64,9 @@ class PreloadedScript:
             self.codes[path] = code = _compiled(path)
         for name in _imported_names(code):
             top = name.partition(".")[0]
-            if name == "harness.kit" or (top in sys.stdlib_module_names and top not in _ACT_ON_IMPORT | self._own):
+            if name == "harness.kit" or (
+                top in sys.stdlib_module_names and top not in _ACT_ON_IMPORT | self._own
+            ):
                 with suppress(ImportError):
                     import_module(name)
 
@@ -72,7 +81,9 @@ class PreloadedScript:
         for name in self._shadowed_modules():
             del sys.modules[name]
         codes, from_disk = self.codes, SourceFileLoader.get_code
-        SourceFileLoader.get_code = lambda self, name: codes.get(vars(self)["path"]) or from_disk(self, name)  # type: ignore[method-assign, assignment]
+        SourceFileLoader.get_code = lambda self, name: (
+            codes.get(vars(self)["path"]) or from_disk(self, name)
+        )  # type: ignore[method-assign, assignment]
         sys.path.insert(0, self._folder)
         sys.meta_path.insert(0, self)
         main = sys.modules["__main__"] = ModuleType("__main__")
@@ -169,7 +180,9 @@ def _unload_modules(preloaded: set[str]) -> None:
 def _finalize_survivors() -> None:
     """Those that a preloaded module still holds. Files stay open, since other finalizers may write to them."""
     for survivor in gc.get_objects():
-        if hasattr(type(survivor), "__del__") and not isinstance(survivor, (*_BUFFERED_FILES, io.FileIO)):
+        if hasattr(type(survivor), "__del__") and not isinstance(
+            survivor, (*_BUFFERED_FILES, io.FileIO)
+        ):
             _call_finalizer_once(survivor)
 
 
@@ -195,13 +208,31 @@ def load(order: Start) -> None:
 
 
 def prepare(
-    argv: Words, streams: Streams, order: Start, variables: dict[bytes, bytes], pid: Cell, own_group: bool
+    argv: Words,
+    streams: Streams,
+    order: Start,
+    variables: dict[bytes, bytes],
+    pid: Cell,
+    own_group: bool,
 ) -> Begin:
-    return partial(_fork, _scripts[order.script[0], order.key], argv, streams, variables, pid, own_group)
+    return partial(
+        _fork,
+        _scripts[order.script[0], order.key],
+        argv,
+        streams,
+        variables,
+        pid,
+        own_group,
+    )
 
 
 def _fork(
-    script: PreloadedScript, argv: Words, streams: Streams, variables: dict[bytes, bytes], pid: Cell, own_group: bool
+    script: PreloadedScript,
+    argv: Words,
+    streams: Streams,
+    variables: dict[bytes, bytes],
+    pid: Cell,
+    own_group: bool,
 ) -> int:
     try:
         pid[0] = os.fork()
@@ -233,7 +264,9 @@ def _become_fresh_process(streams: Streams, own_group: bool) -> None:
     os.closerange(3, max(streams) + 128)
 
 
-def _become_fresh_interpreter(argv: Words, path: str, variables: dict[bytes, bytes]) -> None:
+def _become_fresh_interpreter(
+    argv: Words, path: str, variables: dict[bytes, bytes]
+) -> None:
     gc.freeze()  # whatever is unfrozen at the end is then the program's own
     sys.orig_argv = list(argv)
     sys.argv = list(argv[argv.index(path) :])
@@ -241,7 +274,9 @@ def _become_fresh_interpreter(argv: Words, path: str, variables: dict[bytes, byt
         os.environb[name] = value
     libraries = os.environ.get("PYTHONPATH", "")
     if libraries:
-        sys.path[:0] = dict.fromkeys(os.path.abspath(folder) for folder in libraries.split(":"))
+        sys.path[:0] = dict.fromkeys(
+            os.path.abspath(folder) for folder in libraries.split(":")
+        )
     for descriptor, stream_name in enumerate(_STREAM_NAMES):
         stream = _standard_stream(descriptor)
         setattr(sys, stream_name, stream)
@@ -283,7 +318,9 @@ def _run_main(script: PreloadedScript) -> int:
 
 def _discount_launchers_frames() -> None:
     """The program's frames lie on top of the launcher's, which must not count towards its recursion limit."""
-    depth = 1 if sys.version_info < (3, 12) else 0  # until then the call of `exec` counted too
+    depth = (
+        1 if sys.version_info < (3, 12) else 0
+    )  # until then the call of `exec` counted too
     frame = sys._getframe().f_back
     while frame:
         depth += 1
@@ -313,7 +350,11 @@ def _report_uncaught(error: BaseException) -> int:
     frames = error.__traceback__
     while frames and frames.tb_frame.f_globals.get("__package__") == __package__:
         frames = frames.tb_next
-    sys.last_type, sys.last_value, sys.last_traceback = type(error), error.with_traceback(frames), frames
+    sys.last_type, sys.last_value, sys.last_traceback = (
+        type(error),
+        error.with_traceback(frames),
+        frames,
+    )
     try:
         sys.excepthook(type(error), error, frames)
     except SystemExit as request:

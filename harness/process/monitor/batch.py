@@ -11,7 +11,12 @@ from harness import files, log
 from harness.model.facts import RunResult, StopReason
 from harness.model.programs import Words
 from harness.process.launcher import kernel, messages
-from harness.process.monitor.child import ChildProcess, finished_run, send_order, start_order
+from harness.process.monitor.child import (
+    ChildProcess,
+    finished_run,
+    send_order,
+    start_order,
+)
 from harness.process.monitor.event_loop import EventLoop, rest_of
 from harness.process.monitor.launcher_client import LauncherClient
 from harness.process.monitor.worker import Worker
@@ -71,7 +76,13 @@ def run_batch(
     with EventLoop() as loop:
         ours, theirs = loop.pipe()
         source = open_input(loop, spawn, stdin)
-        return watch_to_end(worker, loop, ChildProcess(worker, loop, spawn, source, theirs, loop.finish), ours, name)
+        return watch_to_end(
+            worker,
+            loop,
+            ChildProcess(worker, loop, spawn, source, theirs, loop.finish),
+            ours,
+            name,
+        )
 
 
 def watch_to_end(
@@ -107,7 +118,9 @@ def watch_to_end(
     while collect():
         pass
     assert child.run
-    return child.run._replace(stop=child.run.stop or StopReason.OUTPUT) if output.size > limit else child.run, output
+    return child.run._replace(
+        stop=child.run.stop or StopReason.OUTPUT
+    ) if output.size > limit else child.run, output
 
 
 def _enlarge(pipe: int) -> None:
@@ -120,7 +133,9 @@ def open_input(loop: EventLoop, spawn: Spawn, path: str) -> int:
     """The descriptor for a program's standard input."""
     source = loop.own(os.open(path, os.O_RDONLY))
     gets_copy = spawn.role is Role.SOLUTION or spawn.program.access
-    return private_copy(loop, source) if gets_copy and sys.platform == "linux" else source
+    return (
+        private_copy(loop, source) if gets_copy and sys.platform == "linux" else source
+    )
 
 
 def private_copy(loop: EventLoop, source: int) -> int:
@@ -153,7 +168,9 @@ class _OutputPipes(NamedTuple):
 class _LastingChild(ChildProcess):
     """A run that has outlasted the launcher's patience, and is still going."""
 
-    def __init__(self, worker: Worker, loop: EventLoop, spawn: Spawn, stderr: int) -> None:
+    def __init__(
+        self, worker: Worker, loop: EventLoop, spawn: Spawn, stderr: int
+    ) -> None:
         self._stderr_pipe = stderr
         super().__init__(worker, loop, spawn, -1, None, loop.finish)
 
@@ -172,18 +189,26 @@ def run_batches(
             return []
         launcher = worker.launcher(spawn.role)
         reply = _await_reply(launcher, loop)
-        if not isinstance(reply, messages.Ran):  # an ordinary run will say why it cannot be started
+        if not isinstance(
+            reply, messages.Ran
+        ):  # an ordinary run will say why it cannot be started
             return []
         runs = _finished_runs(worker, spawn, reply, pipes)
         if reply.lasting:
             lasting = pipes[len(runs)]
             child = _LastingChild(worker, loop, spawn, lasting.stderr)
-            runs.append(watch_to_end(worker, loop, child, lasting.stdout, "last-output"))
+            runs.append(
+                watch_to_end(worker, loop, child, lasting.stdout, "last-output")
+            )
     return runs
 
 
 def _start(
-    worker: Worker, loop: EventLoop, spawn: Spawn, cases: Sequence[tuple[Words, str]], patience_s: float
+    worker: Worker,
+    loop: EventLoop,
+    spawn: Spawn,
+    cases: Sequence[tuple[Words, str]],
+    patience_s: float,
 ) -> list[_OutputPipes]:
     """Sends the order for the cases up to the first large one."""
     pipes: list[_OutputPipes] = []
@@ -234,11 +259,17 @@ def _finished_runs(
     runs = []
     for place, (status, cpu_s, wall_s, memory_mb) in enumerate(reply.ends):
         ended = messages.Ended(
-            status=status, cpu_s=cpu_s, wall_s=wall_s, memory_mb=memory_mb, stack_bytes=reply.stack_bytes
+            status=status,
+            cpu_s=cpu_s,
+            wall_s=wall_s,
+            memory_mb=memory_mb,
+            stack_bytes=reply.stack_bytes,
         )
         # Only the last run of a series can have left files.
         is_last = place == len(reply.ends) - 1 and not reply.lasting
-        run = finished_run(worker, spawn, ended, counted[place], floor_mb, check_files=is_last)
+        run = finished_run(
+            worker, spawn, ended, counted[place], floor_mb, check_files=is_last
+        )
         stderr = spawn.program.origin.restore(rest_of(pipes[place].stderr))
         output = CapturedOutput(f"{worker.folder}/output")
         output.add(rest_of(pipes[place].stdout))

@@ -37,18 +37,24 @@ def start_order(worker: Worker, spawn: Spawn) -> messages.Start:
         script=spawn.program.script,
         key=spawn.program.key,
     )
-    log.debug("spawn: %s, for the %s, %s", start.argv, spawn.role.value, spawn.resource_limits)
+    log.debug(
+        "spawn: %s, for the %s, %s", start.argv, spawn.role.value, spawn.resource_limits
+    )
     return start
 
 
-def send_order(worker: Worker, spawn: Spawn, order: messages.Start, streams: tuple[int, ...]) -> LauncherClient:
+def send_order(
+    worker: Worker, spawn: Spawn, order: messages.Start, streams: tuple[int, ...]
+) -> LauncherClient:
     """Has the spawn's launcher start it, in its sandbox."""
     launcher = worker.launcher(spawn.role, spawn.seat, bool(spawn.program.script))
     scratch = worker.scratch_at(spawn.role, spawn.seat)
     policy = None
     if spawn.program.access:
         policy = SandboxPolicy(
-            access=spawn.program.access._replace(own=(*spawn.program.access.own, *spawn.readable)),
+            access=spawn.program.access._replace(
+                own=(*spawn.program.access.own, *spawn.readable)
+            ),
             writable=(scratch.path, *spawn.writable),
             temporary=scratch.temporary,
             counts_resources=spawn.resource_limits.strict,
@@ -58,15 +64,25 @@ def send_order(worker: Worker, spawn: Spawn, order: messages.Start, streams: tup
         log.debug("sandbox: none")
     launcher.start(order, policy, streams)
     if launcher.supervisor:
-        launcher.supervisor.measures_every_exit = spawn.resource_limits.memory_mb < _ABOVE_ANY_FLOOR_MB
+        launcher.supervisor.measures_every_exit = (
+            spawn.resource_limits.memory_mb < _ABOVE_ANY_FLOOR_MB
+        )
     return launcher
 
 
 def finished_run(
-    worker: Worker, spawn: Spawn, ended: messages.Ended, seen: CountedUsage, floor_mb: float, check_files: bool = True
+    worker: Worker,
+    spawn: Spawn,
+    ended: messages.Ended,
+    seen: CountedUsage,
+    floor_mb: float,
+    check_files: bool = True,
 ) -> RunResult:
     """Joins the kernel's figures to what the worker has seen, and holds them to the limits. It has no stderr yet."""
-    resource_limits, scratch = spawn.resource_limits, worker.scratch_at(spawn.role, spawn.seat)
+    resource_limits, scratch = (
+        spawn.resource_limits,
+        worker.scratch_at(spawn.role, spawn.seat),
+    )
     cpu_s = max(ended.cpu_s, seen.cpu_s)
     is_at_floor = ended.memory_mb <= floor_mb
     memory_mb = seen.memory_mb if is_at_floor else max(ended.memory_mb, seen.memory_mb)
@@ -80,15 +96,27 @@ def finished_run(
             stop = StopReason.SCRATCH
     if resource_limits.strict and ended.status and not stop and scratch.disk_is_full():
         full = OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), scratch.path)
-        raise MachineFault(f"the solution failed while the disk was full: {describe_os_error(full)}")
-    log.debug("spawn: it %s after %.3f s; stopped for %s", ending_of(ended.status), cpu_s, stop)
+        raise MachineFault(
+            f"the solution failed while the disk was full: {describe_os_error(full)}"
+        )
+    log.debug(
+        "spawn: it %s after %.3f s; stopped for %s",
+        ending_of(ended.status),
+        cpu_s,
+        stop,
+    )
 
     bound_mb = min(floor_mb, resource_limits.memory_mb)
     if is_at_floor and memory_mb < bound_mb:
         memory_mb = UpperBound(bound_mb)
     stack_mb = ended.stack_bytes // MB
     has_filled_stack = not is_at_floor and stack_mb <= memory_mb + _STACK_SLACK_MB
-    if ended.status == -signal.SIGSEGV and not stop and stack_mb < resource_limits.stack_mb and has_filled_stack:
+    if (
+        ended.status == -signal.SIGSEGV
+        and not stop
+        and stack_mb < resource_limits.stack_mb
+        and has_filled_stack
+    ):
         raise JudgeError(
             f"it crashed, perhaps because its stack could not be raised above {stack_mb} MB, which is all that this "
             "system or `ulimit -s` allows"
@@ -105,11 +133,19 @@ def finished_run(
 
 class ChildProcess:
     def __init__(
-        self, worker: Worker, loop: EventLoop, spawn: Spawn, stdin: int, stdout: int | None, on_end: Callable[[], None]
+        self,
+        worker: Worker,
+        loop: EventLoop,
+        spawn: Spawn,
+        stdin: int,
+        stdout: int | None,
+        on_end: Callable[[], None],
     ) -> None:
         """Takes over `stdout`, which the loop must own. With none, it writes that to its standard error."""
         self.spawn, self._worker, self._loop, self._on_end = spawn, worker, loop, on_end
-        self._launcher = worker.launcher(spawn.role, spawn.seat, bool(spawn.program.script))
+        self._launcher = worker.launcher(
+            spawn.role, spawn.seat, bool(spawn.program.script)
+        )
         self._scratch = worker.scratch_at(spawn.role, spawn.seat)
         self._stderr = bytearray()
         self.on_stderr: Callable[[bytes], None] | None = None
@@ -161,12 +197,18 @@ class ChildProcess:
             self.meter.running = supervisor.has_waiting_call()
 
     def restart_clock(self) -> None:
-        self._started, self.idle_s, self._excused_cpu_s = monotonic(), 0.0, self.meter.cpu_s
+        self._started, self.idle_s, self._excused_cpu_s = (
+            monotonic(),
+            0.0,
+            self.meter.cpu_s,
+        )
         self._excused_answers_s = self._answers_s()
 
     def _floor_mb(self) -> float:
         """A warm fork's figure is its own, and nobody is shown that of a jury program."""
-        is_measured = self.spawn.resource_limits.strict and not self.spawn.program.script
+        is_measured = (
+            self.spawn.resource_limits.strict and not self.spawn.program.script
+        )
         return self._launcher.memory_floor_mb() if is_measured else 0
 
     def _answers_s(self) -> float:
@@ -176,7 +218,10 @@ class ChildProcess:
     def enforce(self) -> None:
         """Stops the program if the last sample shows it past a limit."""
         resource_limits, meter = self.spawn.resource_limits, self.meter
-        if meter.peak_mb > resource_limits.memory_mb and meter.peak_mb > self._floor_mb():
+        if (
+            meter.peak_mb > resource_limits.memory_mb
+            and meter.peak_mb > self._floor_mb()
+        ):
             self.stop(StopReason.MEMORY)
         elif meter.cpu_s - self._excused_cpu_s > resource_limits.cpu_s:
             self.stop(StopReason.CPU)
@@ -228,7 +273,13 @@ class ChildProcess:
         self._stderr += data
         if self.spawn.stderr_copy:
             with open(self.spawn.stderr_copy, "ab") as copy:
-                copy.write(data[: max(0, self.spawn.resource_limits.output_mb * MB - copy.tell())])
+                copy.write(
+                    data[
+                        : max(
+                            0, self.spawn.resource_limits.output_mb * MB - copy.tell()
+                        )
+                    ]
+                )
         del self._stderr[:-_STDERR_KEPT]
         return True
 
@@ -256,7 +307,11 @@ class ChildProcess:
         )
         ended.memory_mb -= self.meter.overcount_mb
         run = finished_run(self._worker, self.spawn, ended, seen, floor_mb)
-        if self.meter.may_have_passed_limit and self.spawn.resource_limits.strict and run.stop is None:
+        if (
+            self.meter.may_have_passed_limit
+            and self.spawn.resource_limits.strict
+            and run.stop is None
+        ):
             raise JudgeError(
                 "its processes may together have passed the memory limit, but this system, gVisor, does not say which "
                 "pages they share; judge it on Linux, or with a higher --memory-limit"
@@ -267,9 +322,17 @@ class ChildProcess:
 
     def _start_error(self, reply: messages.Message) -> JudgeError:
         if isinstance(reply, messages.Unconfined):
-            return JudgeError(f"the sandbox could not be set up ({reply.reason}); --no-sandbox runs without it")
+            return JudgeError(
+                f"the sandbox could not be set up ({reply.reason}); --no-sandbox runs without it"
+            )
         assert isinstance(reply, messages.Failed)
         program = self.spawn.program
         denied = program.access and reply.errno in (errno.EACCES, errno.ENOENT)
-        hint = "; if the sandbox is the cause, use --allow-read PATH or --no-sandbox" if denied else ""
-        return JudgeError(f"cannot start {program.argv[0]}: {os.strerror(reply.errno)}{hint}")
+        hint = (
+            "; if the sandbox is the cause, use --allow-read PATH or --no-sandbox"
+            if denied
+            else ""
+        )
+        return JudgeError(
+            f"cannot start {program.argv[0]}: {os.strerror(reply.errno)}{hint}"
+        )

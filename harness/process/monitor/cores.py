@@ -40,12 +40,17 @@ def _cpu_quotas() -> Iterator[float]:
         _, controllers, group = line.split(":", 2)
         if controllers and "cpu" not in controllers.split(","):
             continue
-        names = ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)
+        names = (
+            ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)
+        )
         steps = group.rstrip("/").split("/")
         for depth in range(len(steps)):
             folder = f"{_CONTROL_GROUPS}/{controllers}" + "/".join(steps[: depth + 1])
             with suppress(OSError, ValueError):  # it has no such file, or no limit
-                quota, period = map(int, b" ".join(files.read(f"{folder}/{name}") for name in names).split())
+                quota, period = map(
+                    int,
+                    b" ".join(files.read(f"{folder}/{name}") for name in names).split(),
+                )
                 if quota > 0:
                     yield quota / period
 
@@ -74,7 +79,11 @@ class Cores:
     def __init__(self, worker_index: int) -> None:
         self._all = self.current = usable_cores()
         # Offset by the judge's pid, so that two judges do not both start from the first core.
-        self._own = [self._all[(os.getppid() + worker_index) % len(self._all)]] if self._all else []
+        self._own = (
+            [self._all[(os.getppid() + worker_index) % len(self._all)]]
+            if self._all
+            else []
+        )
 
     def share_one(self, sharing: bool) -> None:
         """Moves this worker. The programs that it starts afterwards follow `current`."""

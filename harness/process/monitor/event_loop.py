@@ -17,7 +17,9 @@ _LONGEST_CHARGE_S = 0.05
 
 
 def unread_bytes(pipe: int) -> int:
-    return int.from_bytes(fcntl.ioctl(pipe, termios.FIONREAD, b"\0\0\0\0"), sys.byteorder)
+    return int.from_bytes(
+        fcntl.ioctl(pipe, termios.FIONREAD, b"\0\0\0\0"), sys.byteorder
+    )
 
 
 def rest_of(pipe: int) -> bytes:
@@ -61,7 +63,9 @@ class EventLoop:
         self._owned.update(ends)
         return ends
 
-    def watch(self, descriptor: int, handler: Callable[[], object], writable: bool = False) -> None:
+    def watch(
+        self, descriptor: int, handler: Callable[[], object], writable: bool = False
+    ) -> None:
         self._handlers[descriptor] = handler
         self._poller.register(descriptor, select.POLLOUT if writable else select.POLLIN)
 

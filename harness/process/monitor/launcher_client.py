@@ -51,7 +51,10 @@ class LauncherStartup(NamedTuple):
             sys.executable,
             [sys.executable, *flags, "-c", _BOOT, *map(str, self.settings)],
             self.environment,
-            file_actions=[(os.POSIX_SPAWN_DUP2, descriptor, index) for index, descriptor in enumerate(self.streams)],
+            file_actions=[
+                (os.POSIX_SPAWN_DUP2, descriptor, index)
+                for index, descriptor in enumerate(self.streams)
+            ],
         )
 
     def as_fork(self) -> int:
@@ -97,7 +100,12 @@ _FLOOR_MARGIN_MB = 6 if kernel.is_gvisor() else 0.5
 def _short_environment(scratch: Scratch) -> dict[str, str]:
     """What every program gets. It holds nothing that could be a secret."""
     environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
-    environment |= {"HOME": scratch.path, "TMPDIR": scratch.path, "LANG": "C.UTF-8", "PYTHONDONTWRITEBYTECODE": "1"}
+    environment |= {
+        "HOME": scratch.path,
+        "TMPDIR": scratch.path,
+        "LANG": "C.UTF-8",
+        "PYTHONDONTWRITEBYTECODE": "1",
+    }
     # A leak is no fault in a contest program, and the search for one needs ptrace. The user's own options win.
     for name in ("ASAN_OPTIONS", "LSAN_OPTIONS"):
         environment[name] = f"detect_leaks=0:{os.environ.get(name, '')}".rstrip(":")
@@ -135,24 +143,51 @@ class LauncherClient:
     @classmethod
     def for_solutions(cls, scratch: Scratch, confined: bool) -> "LauncherClient":
         environment = _short_environment(scratch)
-        libraries = [os.path.abspath(path) for path in os.environ.get("PYTHONPATH", "").split(":") if path]
+        libraries = [
+            os.path.abspath(path)
+            for path in os.environ.get("PYTHONPATH", "").split(":")
+            if path
+        ]
         if libraries:
             environment["PYTHONPATH"] = ":".join(libraries)
-        return cls(scratch, confined, ("-SI",), environment, (_LARGEST_FILE_BYTES, _SPARE_TASKS, MAX_OPEN_FILES))
+        return cls(
+            scratch,
+            confined,
+            ("-SI",),
+            environment,
+            (_LARGEST_FILE_BYTES, _SPARE_TASKS, MAX_OPEN_FILES),
+        )
 
     @classmethod
-    def for_jury(cls, scratch: Scratch, confined: bool, for_scripts: bool) -> "LauncherClient":
+    def for_jury(
+        cls, scratch: Scratch, confined: bool, for_scripts: bool
+    ) -> "LauncherClient":
         """For the jury and compilers. Unconfined, they get the user's variables, less what changes their output."""
         if confined:
             environment = _short_environment(scratch)
             if site.ENABLE_USER_SITE:
                 environment["PYTHONUSERBASE"] = site.getuserbase()
         else:
-            environment = {**os.environ, "TMPDIR": scratch.path, "PYTHONDONTWRITEBYTECODE": "1"}
-            for name in ("PYTHONUNBUFFERED", "PYTHONOPTIMIZE", "PYTHONPATH", "JUDGE_SEED"):
+            environment = {
+                **os.environ,
+                "TMPDIR": scratch.path,
+                "PYTHONDONTWRITEBYTECODE": "1",
+            }
+            for name in (
+                "PYTHONUNBUFFERED",
+                "PYTHONOPTIMIZE",
+                "PYTHONPATH",
+                "JUDGE_SEED",
+            ):
                 environment.pop(name, None)
         environment["PYTHONHASHSEED"] = "0"
-        return cls(scratch, confined, () if for_scripts else None, environment, (_LARGEST_FILE_BYTES, _SPARE_TASKS, 0))
+        return cls(
+            scratch,
+            confined,
+            () if for_scripts else None,
+            environment,
+            (_LARGEST_FILE_BYTES, _SPARE_TASKS, 0),
+        )
 
     def parent_of_programs(self) -> int:
         """In namespaces, the launcher proper is a child of the process that the worker started."""
@@ -166,9 +201,18 @@ class LauncherClient:
         peak_kb = number_in(status, b"VmHWM") or number_in(status, b"VmRSS")
         return math.ceil(peak_kb / 1024 + _FLOOR_MARGIN_MB) if peak_kb else 0
 
-    def start(self, order: messages.Start, policy: SandboxPolicy | None, streams: tuple[int, ...]) -> None:
+    def start(
+        self,
+        order: messages.Start,
+        policy: SandboxPolicy | None,
+        streams: tuple[int, ...],
+    ) -> None:
         """Sends the order, with its sandbox if that is a new one. The scratch folder must be ready."""
-        thread = policy, self._scratch.generation, order.script and (order.script[0], order.key, order.stack_bytes)
+        thread = (
+            policy,
+            self._scratch.generation,
+            order.script and (order.script[0], order.key, order.stack_bytes),
+        )
         # Namespaces put their mount points in the private /tmp, so it is new for each run.
         if thread != self._thread or self.in_namespaces:
             self._leave_sandbox()
@@ -178,7 +222,10 @@ class LauncherClient:
                 order.sandbox = backend.sandbox_order(policy).encode()
             if policy and policy.is_supervised:
                 self.supervisor = Supervisor(
-                    self.pid, backend.file_view(policy), self._scratch, policy.counts_resources
+                    self.pid,
+                    backend.file_view(policy),
+                    self._scratch,
+                    policy.counts_resources,
                 )
         self.send(order, streams)
 
@@ -227,8 +274,13 @@ class LauncherClient:
             payload, descriptors = wire.receive(self.socket)
         except EOFError:
             status = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
-            cause = last_lines(decode(rest_of(self._stderr)), 1) or f"it {ending_of(status)}"
-            raise JudgeError(f"the judge's launcher process ended unexpectedly: {cause}") from None
+            cause = (
+                last_lines(decode(rest_of(self._stderr)), 1)
+                or f"it {ending_of(status)}"
+            )
+            raise JudgeError(
+                f"the judge's launcher process ended unexpectedly: {cause}"
+            ) from None
         return messages.decode(payload), descriptors
 
     def _leave_sandbox(self) -> None:

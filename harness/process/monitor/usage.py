@@ -14,7 +14,9 @@ from harness.process.sandbox.processes import Stat
 
 # Estimates memory under gVisor, whose /proc counts a mapped file whole, and a shared page once for each process.
 
-_MAPPING = re.compile(rb"(?ms)^([0-9a-f]+)-([0-9a-f]+) .*?^Rss: +(\d+).*?^Anonymous: +(\d+)")
+_MAPPING = re.compile(
+    rb"(?ms)^([0-9a-f]+)-([0-9a-f]+) .*?^Rss: +(\d+).*?^Anonymous: +(\d+)"
+)
 
 
 class _Mapping(NamedTuple):
@@ -37,16 +39,25 @@ def memory_range(parents: Mapping[int, int]) -> MemoryRange:
     mappings = {pid: _mappings_of(pid) for pid in parents}
     least_kb = most_kb = files_kb = 0
     for pid, own in mappings.items():
-        files_kb = max(files_kb, sum(mapping.resident_kb - mapping.anonymous_kb for mapping in own))
+        files_kb = max(
+            files_kb, sum(mapping.resident_kb - mapping.anonymous_kb for mapping in own)
+        )
         for mapping in own:
             most_kb += mapping.anonymous_kb
-            least_kb += max(0, mapping.anonymous_kb - _overlap_kb(mapping, mappings.get(parents[pid], [])))
+            least_kb += max(
+                0,
+                mapping.anonymous_kb
+                - _overlap_kb(mapping, mappings.get(parents[pid], [])),
+            )
     return MemoryRange(least_kb / 1024, most_kb / 1024, files_kb / 1024)
 
 
 def _mappings_of(pid: int) -> list[_Mapping]:
     found = _MAPPING.findall(read_proc(f"{pid}/smaps"))
-    return [_Mapping(int(start, 16), int(end, 16), int(rss), int(anonymous)) for start, end, rss, anonymous in found]
+    return [
+        _Mapping(int(start, 16), int(end, 16), int(rss), int(anonymous))
+        for start, end, rss, anonymous in found
+    ]
 
 
 def _overlap_kb(mapping: _Mapping, others: list[_Mapping]) -> int:
@@ -97,13 +108,21 @@ class UsageMeter:
                 continue
             living[pid] = process
             self.processes.append(Process(pid, threads))
-            self.running = self.running or process.state == b"R" or _has_running_thread(pid, threads)
+            self.running = (
+                self.running
+                or process.state == b"R"
+                or _has_running_thread(pid, threads)
+            )
         # Children that nobody waits for appear in no parent's figures.
-        self.cpu_s = max(self.cpu_s, max(ticks, sum(self._own_ticks.values())) / _TICKS_PER_SECOND)
+        self.cpu_s = max(
+            self.cpu_s, max(ticks, sum(self._own_ticks.values())) / _TICKS_PER_SECOND
+        )
         self._sample_memory(living)
 
     def _sample_memory(self, living: dict[int, Stat]) -> None:
-        resident_mb = [process.resident_pages * _PAGE / MB for process in living.values()]
+        resident_mb = [
+            process.resident_pages * _PAGE / MB for process in living.values()
+        ]
         # The kernel walks every page for a share, which can cost as much as the compiler that is being watched.
         may_matter = sum(resident_mb) > min(self._limit_mb, self.peak_mb * _MARGIN)
         total_mb = 0.0
@@ -131,9 +150,13 @@ class UsageMeter:
                 link = f"/proc/{process.pid}/fd/{descriptor}"
                 with suppress(OSError):  # it has been closed meanwhile
                     target = os.readlink(link)
-                    if target.endswith(" (deleted)") and not target.startswith("/memfd:"):
+                    if target.endswith(" (deleted)") and not target.startswith(
+                        "/memfd:"
+                    ):
                         status = os.stat(link)
-                        if status.st_nlink == 0 or _IS_GVISOR:  # otherwise that is only its name
+                        if (
+                            status.st_nlink == 0 or _IS_GVISOR
+                        ):  # otherwise that is only its name
                             sizes[status.st_dev, status.st_ino] = status.st_size
         return list(sizes.values())
 

@@ -62,9 +62,14 @@ def inspect(processes: list[Process], stream_inode: int) -> Waiting | None:
     may_have_timers = []
     for pid, threads in processes:
         statuses = {tid: _status(pid, tid) for tid in threads}
-        is_jvm = any(status.get(b"Name") == b"VM Thread" for status in statuses.values())
+        is_jvm = any(
+            status.get(b"Name") == b"VM Thread" for status in statuses.values()
+        )
         # Ruby and Go catch every signal, and Ruby keeps a timer, yet a program's own sleep shows as a timed wait.
-        catches_alarm = any(int(status.get(b"SigCgt", b"0"), 16) & _ALARM for status in statuses.values())
+        catches_alarm = any(
+            int(status.get(b"SigCgt", b"0"), 16) & _ALARM
+            for status in statuses.values()
+        )
         is_ruby = catches_alarm and read_proc(f"{pid}/comm").startswith(b"ruby")
         is_go = catches_alarm and _GO_MARK in _peek(f"{pid}/exe", 0, 4096)
         may_have_timers += [] if is_ruby else [pid]
@@ -76,7 +81,11 @@ def inspect(processes: list[Process], stream_inode: int) -> Waiting | None:
                 return None
             listens, timed = _classify(pid, words, stream_inode)
             for_input = for_input or listens
-            if is_jvm and status[b"Name"].startswith(_JVM_HOUSEKEEPING) and words[0] != b"running":
+            if (
+                is_jvm
+                and status[b"Name"].startswith(_JVM_HOUSEKEEPING)
+                and words[0] != b"running"
+            ):
                 continue
             timed = timed and not (is_go and _is_idle_monitor(pid, words))
             settled = settled and not timed and (is_ruby or is_go or not catches_alarm)
@@ -87,7 +96,9 @@ def inspect(processes: list[Process], stream_inode: int) -> Waiting | None:
 
 def _status(pid: int, tid: str) -> dict[bytes, bytes]:
     lines = read_proc(f"{pid}/task/{tid}/status").split(b"\n")
-    return {name: value for name, _, value in (line.partition(b":\t") for line in lines)}
+    return {
+        name: value for name, _, value in (line.partition(b":\t") for line in lines)
+    }
 
 
 def _classify(pid: int, words: list[bytes], inode: int) -> tuple[bool, bool]:
@@ -101,22 +112,32 @@ def _classify(pid: int, words: list[bytes], inode: int) -> tuple[bool, bool]:
     if kind is _Call.READ:
         descriptor = str(arguments[0])
         read = pipe_behind(pid, descriptor)
-        return read == inode, read is None and not _link(pid, descriptor).startswith("socket:")
+        return read == inode, read is None and not _link(pid, descriptor).startswith(
+            "socket:"
+        )
     if kind is _Call.EPOLL:
         return b" ino:%x " % inode in read_proc(f"{pid}/fdinfo/{arguments[0]}"), timed
     # With no descriptors, poll and select only sleep.
-    watches_descriptors = kind is _Call.POLL and bool(arguments[0] and any(arguments[1:2]))
+    watches_descriptors = kind is _Call.POLL and bool(
+        arguments[0] and any(arguments[1:2])
+    )
     return watches_descriptors, timed
 
 
 def _is_idle_monitor(pid: int, words: list[bytes]) -> bool:
-    if words[0] == b"running" or _CALLS.get(int(words[0]), (None,))[0] is not _Call.FUTEX:
+    if (
+        words[0] == b"running"
+        or _CALLS.get(int(words[0]), (None,))[0] is not _Call.FUTEX
+    ):
         return False
     return _peek(f"{pid}/mem", int(words[4], 16), 8) == struct.pack("q", _GO_IDLE_S)
 
 
 def _peek(path: str, offset: int, size: int) -> bytes:
-    with suppress(OSError, OverflowError), open(f"/proc/{path}", "rb", buffering=0) as file:
+    with (
+        suppress(OSError, OverflowError),
+        open(f"/proc/{path}", "rb", buffering=0) as file,
+    ):
         return os.pread(file.fileno(), size, offset)
     return b""
 
@@ -139,4 +160,6 @@ def _link(pid: int, descriptor: str) -> str:
 
 def _has_timer(pid: int) -> bool:
     links = (_link(pid, descriptor) for descriptor in list_proc(f"{pid}/fd"))
-    return bool(read_proc(f"{pid}/timers")) or any(link.endswith(("[timerfd]", "[signalfd]")) for link in links)
+    return bool(read_proc(f"{pid}/timers")) or any(
+        link.endswith(("[timerfd]", "[signalfd]")) for link in links
+    )

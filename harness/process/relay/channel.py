@@ -15,7 +15,9 @@ from harness.process.phases import DirectionState
 # Keeps the start and the end of a dialogue in bounded memory.
 
 TAIL_BYTES = 32 * 1024
-_STDERR_SHARE = 4  # the start of stderr gets this much less room than that of the dialogue
+_STDERR_SHARE = (
+    4  # the start of stderr gets this much less room than that of the dialogue
+)
 _data = itemgetter(2)
 
 
@@ -34,7 +36,9 @@ class Recorder:
         """It has a bound of its own, so that no amount of it pushes a message out."""
         self._stderr = self._stderr or Recorder(self._head_bytes // _STDERR_SHARE)
         by_solution, last_s, _ = (self.entries or self._head or [(False, 0, b"")])[-1]
-        self._stderr.entries.append((True, last_s if may_be_late and by_solution else monotonic(), data))
+        self._stderr.entries.append(
+            (True, last_s if may_be_late and by_solution else monotonic(), data)
+        )
         before, self.stderr_bytes = self.stderr_bytes, self.stderr_bytes + len(data)
         if self.stderr_bytes // TAIL_BYTES > before // TAIL_BYTES:
             self._stderr.trim()
@@ -52,7 +56,13 @@ class Recorder:
         head, tail = tuple(self._head), tuple(self.entries)
         stderr = self._stderr.transcript(self.stderr_bytes) if self._stderr else None
         if omitted := total_bytes - _size(self._head) - _size(self.entries):
-            return Transcript(head=head, omitted_bytes=omitted, tail=tail, started_s=self._started, stderr=stderr)
+            return Transcript(
+                head=head,
+                omitted_bytes=omitted,
+                tail=tail,
+                started_s=self._started,
+                stderr=stderr,
+            )
         return Transcript(head + tail, started_s=self._started, stderr=stderr)
 
 
@@ -61,11 +71,17 @@ def shortened(transcript: Transcript, head_bytes: int) -> Transcript:
     chunks = list(transcript.head)
     head, rest = _cut(chunks, head_bytes)
     tail = list(transcript.tail) or _cut(rest, max(0, _size(rest) - TAIL_BYTES))[1]
-    omitted = transcript.omitted_bytes + _size(rest) - (0 if transcript.tail else _size(tail))
-    stderr = transcript.stderr and shortened(transcript.stderr, head_bytes // _STDERR_SHARE)
+    omitted = (
+        transcript.omitted_bytes + _size(rest) - (0 if transcript.tail else _size(tail))
+    )
+    stderr = transcript.stderr and shortened(
+        transcript.stderr, head_bytes // _STDERR_SHARE
+    )
     if not omitted:
         return transcript._replace(stderr=stderr)
-    return transcript._replace(head=tuple(head), omitted_bytes=omitted, tail=tuple(tail), stderr=stderr)
+    return transcript._replace(
+        head=tuple(head), omitted_bytes=omitted, tail=tuple(tail), stderr=stderr
+    )
 
 
 def _size(chunks: list[Chunk]) -> int:
@@ -79,7 +95,10 @@ def _cut(chunks: list[Chunk], offset: int) -> tuple[list[Chunk], list[Chunk]]:
     if index == len(chunks) or ends[index] == offset:
         return chunks[: index + 1], chunks[index + 1 :]
     (side, time, data), beyond = chunks[index], ends[index] - offset
-    return [*chunks[:index], (side, time, data[:-beyond])], [(side, time, data[-beyond:]), *chunks[index + 1 :]]
+    return [*chunks[:index], (side, time, data[:-beyond])], [
+        (side, time, data[-beyond:]),
+        *chunks[index + 1 :],
+    ]
 
 
 _READ_SIZE = 1 << 16
@@ -104,11 +123,18 @@ class Channel:
         terminal: bool = False,
     ) -> None:
         """`on_change` hears of the end of the output, a passed total, and a queue that has drained."""
-        self._loop, self._recorder, self._by_solution, self._on_change = (loop, recorder, by_solution, on_change)
+        self._loop, self._recorder, self._by_solution, self._on_change = (
+            loop,
+            recorder,
+            by_solution,
+            on_change,
+        )
         self._queue_limit, self._total_limit = queue_limit, total_limit
         self._record: Callable[[Chunk], None] = recorder.entries.append
         self._read: Callable[[int, int], bytes] = os.read
-        self._source, self.writer_end = self._open_terminal() if terminal else loop.pipe()
+        self._source, self.writer_end = (
+            self._open_terminal() if terminal else loop.pipe()
+        )
         # The reader's end stays open here too: it shows how much the reader has yet to take.
         self.reader_end, self._sink = loop.pipe()
         os.set_blocking(self._source, False)
@@ -118,8 +144,12 @@ class Channel:
         self.ended = False
         self.closed = False
         self.intercepted = b""
-        self.writers_fifo: int | None = None  # its inode, if the writer opens one by name
-        self.before_message: Callable[[], object] | None = None  # called once it is read, and before it is passed on
+        self.writers_fifo: int | None = (
+            None  # its inode, if the writer opens one by name
+        )
+        self.before_message: Callable[[], object] | None = (
+            None  # called once it is read, and before it is passed on
+        )
         self._discarding = False
         self._next_trim = min(_TRIM_EVERY, total_limit)
         loop.watch(self._source, self.pump)
@@ -215,12 +245,21 @@ class Channel:
 
     @property
     def flow(self) -> DirectionState:
-        return DirectionState(ended=self.ended, queued=len(self.queue), full=self.full, overflowed=self.overflowed)
+        return DirectionState(
+            ended=self.ended,
+            queued=len(self.queue),
+            full=self.full,
+            overflowed=self.overflowed,
+        )
 
     @property
     def in_flight(self) -> bool:
         """Whether anything written has yet to be read by the other side."""
-        return bool(self.queue or unread_bytes(self.reader_end) or (not self.ended and unread_bytes(self._source)))
+        return bool(
+            self.queue
+            or unread_bytes(self.reader_end)
+            or (not self.ended and unread_bytes(self._source))
+        )
 
     @property
     def taken(self) -> int:

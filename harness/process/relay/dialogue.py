@@ -4,13 +4,26 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from harness.files import MB
-from harness.model.facts import Deadlock, DialogueResult, RunResult, StopReason, Transcript
+from harness.model.facts import (
+    Deadlock,
+    DialogueResult,
+    RunResult,
+    StopReason,
+    Transcript,
+)
 from harness.process.monitor import waiting
 from harness.process.monitor.child import ChildProcess
 from harness.process.monitor.event_loop import EventLoop
 from harness.process.monitor.waiting import Waiting
 from harness.process.monitor.worker import Worker
-from harness.process.phases import Action, DialogueState, DialogueView, Phase, ProcessSample, step
+from harness.process.phases import (
+    Action,
+    DialogueState,
+    DialogueView,
+    Phase,
+    ProcessSample,
+    step,
+)
 from harness.process.relay.channel import Channel, Recorder
 from harness.process.spawn import Spawn
 
@@ -18,7 +31,9 @@ if TYPE_CHECKING:
     from harness.process.deadlock import UnflushedSearch
 
 QUEUE_FOR_SOLUTION = MB
-_CHECK_WHILE_TALKING_S = 0.04  # reading /proc on every tick would slow a lively dialogue
+_CHECK_WHILE_TALKING_S = (
+    0.04  # reading /proc on every tick would slow a lively dialogue
+)
 _LIVELY_MESSAGES_PER_TICK = 20
 
 
@@ -27,7 +42,9 @@ class DialogueSides(NamedTuple):
 
     solution: Spawn
     interactor: Spawn
-    jury_accepted: Callable[[RunResult], bool]  # with the interactor's end; if not, the solution is not left to finish
+    jury_accepted: Callable[
+        [RunResult], bool
+    ]  # with the interactor's end; if not, the solution is not left to finish
     transcript_bytes: int
     terminal: bool = False  # the solution writes to one, and not to a pipe
 
@@ -48,8 +65,17 @@ class Relay:
         self.recorder = Recorder(sides.transcript_bytes)
         output_limit = sides.solution.resource_limits.output_mb * MB
         # Up runs from the solution to the interactor, and down the other way.
-        self.up = Channel(loop, self.recorder, True, self.advance, total_limit=output_limit, terminal=sides.terminal)
-        self.down = Channel(loop, self.recorder, False, self.advance, queue_limit=QUEUE_FOR_SOLUTION)
+        self.up = Channel(
+            loop,
+            self.recorder,
+            True,
+            self.advance,
+            total_limit=output_limit,
+            terminal=sides.terminal,
+        )
+        self.down = Channel(
+            loop, self.recorder, False, self.advance, queue_limit=QUEUE_FOR_SOLUTION
+        )
         self.jury = self.start_interactor(sides.interactor)
         self.solution = self.start_solution(sides.solution)
         self.record_stderr()
@@ -59,11 +85,23 @@ class Relay:
         self.before_searches = Transcript()
 
     def start_interactor(self, spawn: Spawn) -> ChildProcess:
-        return ChildProcess(self.worker, self.loop, spawn, self.up.reader_end, self.down.writer_end, self.jury_ended)
+        return ChildProcess(
+            self.worker,
+            self.loop,
+            spawn,
+            self.up.reader_end,
+            self.down.writer_end,
+            self.jury_ended,
+        )
 
     def start_solution(self, spawn: Spawn) -> ChildProcess:
         return ChildProcess(
-            self.worker, self.loop, spawn, self.down.reader_end, self.up.writer_end, self.solution_ended
+            self.worker,
+            self.loop,
+            spawn,
+            self.down.reader_end,
+            self.up.writer_end,
+            self.solution_ended,
         )
 
     def record_stderr(self) -> None:
@@ -96,7 +134,11 @@ class Relay:
 
     def advance(self, look: ProcessSample | None = None) -> None:
         view = DialogueView(
-            up=self.up.flow, down=self.down.flow, solution=self.solution.run, jury_content=self.jury_content, look=look
+            up=self.up.flow,
+            down=self.down.flow,
+            solution=self.solution.run,
+            jury_content=self.jury_content,
+            look=look,
         )
         self.state, actions = step(self.state, view)
         for action in actions:
@@ -130,7 +172,9 @@ class Relay:
         for search in self.searches:
             search.tick(seconds)
         messages, self.up.messages = self.up.messages, 0
-        spared = messages >= _LIVELY_MESSAGES_PER_TICK and not self.recorder.stderr_bytes
+        spared = (
+            messages >= _LIVELY_MESSAGES_PER_TICK and not self.recorder.stderr_bytes
+        )
         self.up.before_message = None if spared else self.solution.catch_up_on_stderr
         self.unchecked_s += seconds
         if self.searches or (messages and self.unchecked_s < _CHECK_WHILE_TALKING_S):
@@ -147,22 +191,40 @@ class Relay:
         """Also charges each side for the time that it slept with nothing to wait for."""
         jury_wait = self.inspect(self.jury, self.up)
         jury_listens = self.jury_listens(jury_wait)
-        jury_waits = jury_listens or (self.down.full and self.jury.asleep) or self.jury.run is not None
+        jury_waits = (
+            jury_listens
+            or (self.down.full and self.jury.asleep)
+            or self.jury.run is not None
+        )
         if self.jury.active:
             self.keep_jurys_clock(seconds, jury_waits)
-        look = ProcessSample(seconds=seconds, jury_listens=jury_listens, proven=jury_wait is not None)
+        look = ProcessSample(
+            seconds=seconds, jury_listens=jury_listens, proven=jury_wait is not None
+        )
         wait = self.inspect(self.solution, self.down)
         listens = bool(wait and wait.for_input)
         served = listens and self.down.in_flight
         if self.solution.active and self.solution.asleep and jury_waits and not served:
             self.solution.idle_s += seconds
         both_listen = listens and jury_listens and self.jury.active
-        if not (wait and jury_wait and both_listen) or served or self.down.closed or self.up.in_flight:
+        if (
+            not (wait and jury_wait and both_listen)
+            or served
+            or self.down.closed
+            or self.up.in_flight
+        ):
             return look
-        fingerprint = (wait.fingerprint, jury_wait.fingerprint, self.up.total, self.down.total)
+        fingerprint = (
+            wait.fingerprint,
+            jury_wait.fingerprint,
+            self.up.total,
+            self.down.total,
+        )
         return look._replace(
             standoff=True,
-            fingerprint=fingerprint if wait.fingerprint and jury_wait.fingerprint else None,
+            fingerprint=fingerprint
+            if wait.fingerprint and jury_wait.fingerprint
+            else None,
             past_wall_limit=self.solution.past_wall_limit,
         )
 
@@ -175,12 +237,18 @@ class Relay:
         """A guess, where there is no evidence."""
         if not self.jury.active or self.up.closed or self.up.in_flight:
             return False
-        return jury_wait.for_input if jury_wait else self.jury.asleep or not self.worker.has_proc
+        return (
+            jury_wait.for_input
+            if jury_wait
+            else self.jury.asleep or not self.worker.has_proc
+        )
 
     def keep_jurys_clock(self, seconds: float, jury_waits: bool) -> None:
         """It restarts whenever the interactor takes input, so a long dialogue is never the interactor's fault."""
         taken, self.taken = self.taken, self.up.taken
-        if taken != self.taken or (not self.worker.has_proc and self.solution.run is None):
+        if taken != self.taken or (
+            not self.worker.has_proc and self.solution.run is None
+        ):
             self.jury.restart_clock()
         elif self.jury.asleep and not jury_waits:
             self.jury.idle_s += seconds
@@ -196,9 +264,15 @@ class Relay:
                 solution=of_solution.at_deadlock,
                 interactor=of_jury.at_deadlock,
                 transcript=self.before_searches,
-                deadlock=Deadlock(solution=of_solution.finding(), interactor=of_jury.finding()),
+                deadlock=Deadlock(
+                    solution=of_solution.finding(), interactor=of_jury.finding()
+                ),
             )
-        solution, jury, state = self.solution.run, self.jury.run or self.jury.so_far(StopReason.DISMISSED), self.state
+        solution, jury, state = (
+            self.solution.run,
+            self.jury.run or self.jury.so_far(StopReason.DISMISSED),
+            self.state,
+        )
         assert solution
         self.down.drain()
         if self.up.overflowed and solution.stop is None:

@@ -19,7 +19,9 @@ def make_pair(folder: str, name: str) -> tuple[str, str]:
 
 def pulse(fifo: str) -> None:
     """Comes and goes as a writer. A reader that is stuck in `open` then gets what is left, and end of input."""
-    with suppress(OSError):  # a program that took away its own right to the FIFO is left waiting
+    with suppress(
+        OSError
+    ):  # a program that took away its own right to the FIFO is left waiting
         os.close(os.open(fifo, os.O_WRONLY | os.O_NONBLOCK))
 
 
@@ -41,7 +43,9 @@ class Undirected:
 
     def let_manager_write(self, channel: Channel) -> None:
         """A FIFO reports its end only once a writer has come since it was opened, so ours must be gone by then."""
-        reader = self._loop.own(os.open(self.path, os.O_RDONLY | os.O_NONBLOCK))  # no write meets SIGPIPE meanwhile
+        reader = self._loop.own(
+            os.open(self.path, os.O_RDONLY | os.O_NONBLOCK)
+        )  # no write meets SIGPIPE meanwhile
         self._loop.close(self.descriptor)
         channel.join_writers_fifo(self.path)
         if unread_bytes(reader):  # the manager has come, and may have gone already

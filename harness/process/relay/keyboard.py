@@ -13,7 +13,9 @@ _KEYBOARD = 0
 _ATOMIC_WRITE = 512  # a pipe that polls as writable takes this much
 
 
-def run_with_keyboard(worker: Worker, interactor: Spawn, show: Callable[[bytes], None]) -> RunResult:
+def run_with_keyboard(
+    worker: Worker, interactor: Spawn, show: Callable[[bytes], None]
+) -> RunResult:
     with EventLoop() as loop:
         (its_input, keys), (voice, its_output) = loop.pipe(), loop.pipe()
         os.set_blocking(voice, False)
@@ -42,7 +44,9 @@ def run_with_keyboard(worker: Worker, interactor: Spawn, show: Callable[[bytes],
             if (data := loop.read(voice)) is None:
                 return False
             show(data)
-            if not data:  # the interactor has said its last, so the player need not press Ctrl-D
+            if (
+                not data
+            ):  # the interactor has said its last, so the player need not press Ctrl-D
                 end_input()
             return bool(data)
 

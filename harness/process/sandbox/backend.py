@@ -59,7 +59,9 @@ def _can_supervise() -> bool:
         finished.acquire()
 
 
-def _make_supervised_call(listeners: list[int], filtered: _thread.LockType, finished: _thread.LockType) -> None:
+def _make_supervised_call(
+    listeners: list[int], filtered: _thread.LockType, finished: _thread.LockType
+) -> None:
     """A filter binds only the thread that installs it."""
     number = SYSTEM_CALLS["getppid"].number
     assert number

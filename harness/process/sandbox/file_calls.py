@@ -29,7 +29,10 @@ Answer = int | None  # the call's result, or GO_AHEAD
 
 _CWD = -100
 _NO_FOLLOW, _REMOVE_FOLDER, _FOLLOW, _EMPTY_PATH = 0x100, 0x200, 0x400, 0x1000
-_O_PATH, _O_NAMELESS = 0o10000000, 0o20000000  # the second is the bit of its own that O_TMPFILE has
+_O_PATH, _O_NAMELESS = (
+    0o10000000,
+    0o20000000,
+)  # the second is the bit of its own that O_TMPFILE has
 _WRITING = os.O_ACCMODE | os.O_CREAT | os.O_TRUNC
 _RENAME_WHITEOUT = 4
 _STAT_BYTES, _STATX_BYTES, _TWO_TIMES_BYTES = kernel.number_here(144, 128), 256, 32
@@ -38,7 +41,15 @@ _PERMISSIONS = 0o1777  # without set-user-ID and set-group-ID
 # The arguments of each older call, as those of the newer one that does the same.
 OLDER_CALLS: dict[str, tuple[str, Callable[..., tuple[int, ...]]]] = {
     "open": ("openat", lambda path, flags, mode, *_: (_CWD, path, flags, mode)),
-    "creat": ("openat", lambda path, mode, *_: (_CWD, path, os.O_CREAT | os.O_WRONLY | os.O_TRUNC, mode)),
+    "creat": (
+        "openat",
+        lambda path, mode, *_: (
+            _CWD,
+            path,
+            os.O_CREAT | os.O_WRONLY | os.O_TRUNC,
+            mode,
+        ),
+    ),
     "stat": ("newfstatat", lambda path, result, *_: (_CWD, path, result, 0)),
     "lstat": ("newfstatat", lambda path, result, *_: (_CWD, path, result, _NO_FOLLOW)),
     "access": ("faccessat2", lambda path, mode, *_: (_CWD, path, mode, 0)),
@@ -68,7 +79,12 @@ class FileCall:
     """One call. Each public method is named after the system call that it answers, and takes its arguments."""
 
     def __init__(
-        self, call: Notification, caller: Caller, view: FileView, disk: DiskUsage | None, is_alone: bool
+        self,
+        call: Notification,
+        caller: Caller,
+        view: FileView,
+        disk: DiskUsage | None,
+        is_alone: bool,
     ) -> None:
         """`is_alone`: the program has no other thread or process that could change a path after it is checked."""
         self._call, self._caller, self._view, self._disk = call, caller, view, disk
@@ -79,35 +95,52 @@ class FileCall:
 
     def openat(self, folder: int, path: int, flags: int, mode: int, *_: int) -> Answer:
         flags = as_int(flags)
-        if flags & _O_PATH:  # Landlock does not check these, and the kernel cannot hand one over
+        if (
+            flags & _O_PATH
+        ):  # Landlock does not check these, and the kernel cannot hand one over
             flags &= _O_PATH | os.O_DIRECTORY | os.O_NOFOLLOW | os.O_CLOEXEC
         writes = bool(flags & _WRITING)
         must_be_new = flags & os.O_CREAT and flags & os.O_EXCL
-        location = self._locate(folder, path, not (must_be_new or flags & os.O_NOFOLLOW), writes)
+        location = self._locate(
+            folder, path, not (must_be_new or flags & os.O_NOFOLLOW), writes
+        )
         if location.area is Area.PASSAGE:
             raise refusal(errno.EACCES)
         if writes and self._disk:
             self._disk.before_opening(location.path, truncates=bool(flags & os.O_TRUNC))
         # Before Linux 6.2, Landlock lets a file be truncated by opening it only to read.
-        truncates_unchecked = flags & os.O_TRUNC and flags & os.O_ACCMODE not in (os.O_WRONLY, os.O_RDWR)
+        truncates_unchecked = flags & os.O_TRUNC and flags & os.O_ACCMODE not in (
+            os.O_WRONLY,
+            os.O_RDWR,
+        )
         beyond_landlock = location.is_moved or location.area is Area.OWN_PROC
-        if not (beyond_landlock or truncates_unchecked or flags & (_O_PATH | _O_NAMELESS)):
+        if not (
+            beyond_landlock or truncates_unchecked or flags & (_O_PATH | _O_NAMELESS)
+        ):
             return GO_AHEAD
-        if location.area is Area.DESCRIPTOR or (writes and location.area is not Area.WRITABLE):
+        if location.area is Area.DESCRIPTOR or (
+            writes and location.area is not Area.WRITABLE
+        ):
             raise refusal(errno.EACCES)
         return self._open_here(location.path, flags & ~_O_PATH, mode & _PERMISSIONS)
 
     def _open_here(self, path: bytes, flags: int, mode: int) -> int:
-        descriptor = os.open(path, flags | os.O_NONBLOCK | os.O_NOFOLLOW | os.O_NOCTTY, mode)
+        descriptor = os.open(
+            path, flags | os.O_NONBLOCK | os.O_NOFOLLOW | os.O_NOCTTY, mode
+        )
         try:
             os.set_blocking(descriptor, not flags & os.O_NONBLOCK)
             if flags & _O_NAMELESS and self._disk:
                 self._disk.hold_nameless(descriptor)
-            return self._call.give_descriptor(descriptor, close_on_exec=bool(flags & os.O_CLOEXEC))
+            return self._call.give_descriptor(
+                descriptor, close_on_exec=bool(flags & os.O_CLOEXEC)
+            )
         finally:
             os.close(descriptor)
 
-    def newfstatat(self, folder: int, path: int, result: int, flags: int, *_: int) -> Answer:
+    def newfstatat(
+        self, folder: int, path: int, result: int, flags: int, *_: int
+    ) -> Answer:
         target = self._path_to_look_at(folder, path, flags)
         if target is None:
             return GO_AHEAD
@@ -117,7 +150,9 @@ class FileCall:
         self._call.write(result, buffer.raw)
         return 0
 
-    def statx(self, folder: int, path: int, flags: int, wanted: int, result: int, *_: int) -> Answer:
+    def statx(
+        self, folder: int, path: int, flags: int, wanted: int, result: int, *_: int
+    ) -> Answer:
         target = self._path_to_look_at(folder, path, flags)
         if target is None:
             return GO_AHEAD
@@ -127,7 +162,9 @@ class FileCall:
         self._call.write(result, buffer.raw)
         return 0
 
-    def _path_to_look_at(self, folder: int, path: int, flags: int) -> tuple[bytes, int] | None:
+    def _path_to_look_at(
+        self, folder: int, path: int, flags: int
+    ) -> tuple[bytes, int] | None:
         """And the flag to look with. None if the kernel may look for itself."""
         if self._names_descriptor(path, flags):
             self.is_repeatable = True
@@ -138,7 +175,9 @@ class FileCall:
         follows_descriptor = location.area is Area.DESCRIPTOR and not flags & _NO_FOLLOW
         return location.path, 0 if follows_descriptor else _NO_FOLLOW
 
-    def faccessat2(self, folder: int, path: int, mode: int, flags: int, *_: int) -> Answer:
+    def faccessat2(
+        self, folder: int, path: int, mode: int, flags: int, *_: int
+    ) -> Answer:
         location = self._locate(folder, path, follow=not flags & _NO_FOLLOW)
         if self._is_alone and not location.is_moved and not mode & os.W_OK:
             return GO_AHEAD
@@ -146,11 +185,17 @@ class FileCall:
             return 0
         _system_call("faccessat", _CWD, location.path, mode)
         is_read_only = location.area not in (Area.WRITABLE, Area.DESCRIPTOR)
-        if mode & os.W_OK and is_read_only and not stat.S_ISCHR(os.stat(location.path).st_mode):
+        if (
+            mode & os.W_OK
+            and is_read_only
+            and not stat.S_ISCHR(os.stat(location.path).st_mode)
+        ):
             raise refusal(errno.EACCES)
         return 0
 
-    def readlinkat(self, folder: int, path: int, result: int, size: int, *_: int) -> Answer:
+    def readlinkat(
+        self, folder: int, path: int, result: int, size: int, *_: int
+    ) -> Answer:
         if as_int(size) <= 0:
             raise refusal(errno.EINVAL)
         link = self._locate(folder, path, follow=False).path
@@ -166,7 +211,9 @@ class FileCall:
         self._locate(_CWD, path, follow=True)
         return GO_AHEAD
 
-    def execveat(self, folder: int, path: int, _words: int, _variables: int, flags: int, *_: int) -> Answer:
+    def execveat(
+        self, folder: int, path: int, _words: int, _variables: int, flags: int, *_: int
+    ) -> Answer:
         if not self._names_descriptor(path, flags):
             self._locate(folder, path, follow=True)
         return GO_AHEAD
@@ -187,16 +234,23 @@ class FileCall:
         os.symlink(self._call.read_path(target), self._new_name(folder, path))
         return 0
 
-    def linkat(self, old_folder: int, old: int, new_folder: int, new: int, flags: int, *_: int) -> Answer:
+    def linkat(
+        self, old_folder: int, old: int, new_folder: int, new: int, flags: int, *_: int
+    ) -> Answer:
         source = self._own_name(old_folder, old, follow=bool(flags & _FOLLOW))
         _system_call("linkat", _CWD, source, _CWD, self._new_name(new_folder, new), 0)
         return 0
 
-    def renameat2(self, old_folder: int, old: int, new_folder: int, new: int, flags: int, *_: int) -> Answer:
+    def renameat2(
+        self, old_folder: int, old: int, new_folder: int, new: int, flags: int, *_: int
+    ) -> Answer:
         """Before Linux 5.19, Landlock forbids every move to another folder. The worker is not under it."""
         if flags & _RENAME_WHITEOUT:
             raise refusal(errno.EINVAL)
-        source, target = self._own_name(old_folder, old), self._own_name(new_folder, new)
+        source, target = (
+            self._own_name(old_folder, old),
+            self._own_name(new_folder, new),
+        )
         with self._removing(target):
             _system_call("renameat2", _CWD, source, _CWD, target, flags)
         return 0
@@ -218,7 +272,9 @@ class FileCall:
     # Changing a file
 
     def truncate(self, path: int, length: int, *_: int) -> Answer:
-        with self._own_file(self._locate(_CWD, path, follow=True, writes=True).path) as file:
+        with self._own_file(
+            self._locate(_CWD, path, follow=True, writes=True).path
+        ) as file:
             if self._disk:
                 self._disk.before_shrinking(file)
             os.truncate(file, length)
@@ -230,7 +286,9 @@ class FileCall:
         return GO_AHEAD
 
     def fchmodat(self, folder: int, path: int, mode: int, *_: int) -> Answer:
-        with self._own_file(self._locate(folder, path, follow=True, writes=True).path) as file:
+        with self._own_file(
+            self._locate(folder, path, follow=True, writes=True).path
+        ) as file:
             os.chmod(file, mode & _PERMISSIONS)
         return 0
 
@@ -239,13 +297,21 @@ class FileCall:
             os.chmod(file, mode & _PERMISSIONS)
         return 0
 
-    def fchownat(self, folder: int, path: int, _user: int, _group: int, flags: int, *_: int) -> Answer:
+    def fchownat(
+        self, folder: int, path: int, _user: int, _group: int, flags: int, *_: int
+    ) -> Answer:
         """Its files are all its user's, and stay so. Programs that copy a file ask for that owner again."""
         with self._file_to_change(folder, path, flags):
             return 0
 
-    def utimensat(self, folder: int, path: int, times: int, flags: int, *_: int) -> Answer:
-        new_times = self._call.read(times, _TWO_TIMES_BYTES).ljust(_TWO_TIMES_BYTES) if times else None
+    def utimensat(
+        self, folder: int, path: int, times: int, flags: int, *_: int
+    ) -> Answer:
+        new_times = (
+            self._call.read(times, _TWO_TIMES_BYTES).ljust(_TWO_TIMES_BYTES)
+            if times
+            else None
+        )
         with self._file_to_change(folder, path, flags if path else _EMPTY_PATH) as file:
             if file:
                 _system_call("utimensat", _CWD, file, new_times, 0)
@@ -259,12 +325,16 @@ class FileCall:
     fcntl = flock  # the filter hands over only its locks
 
     @contextmanager
-    def _file_to_change(self, folder: int, path: int, flags: int) -> Iterator[bytes | None]:
+    def _file_to_change(
+        self, folder: int, path: int, flags: int
+    ) -> Iterator[bytes | None]:
         """None for a link of its own, which is left as it is."""
         if self._names_descriptor(path, flags):
             real = self._link_to(folder)
         else:
-            location = self._locate(folder, path, follow=not flags & _NO_FOLLOW, writes=True)
+            location = self._locate(
+                folder, path, follow=not flags & _NO_FOLLOW, writes=True
+            )
             real = location.path
             if location.area is Area.WRITABLE and os.path.islink(real):
                 yield None
@@ -294,7 +364,10 @@ class FileCall:
 
     def connect(self, descriptor: int, address: int, size: int, *_: int) -> Answer:
         path = self._socket_path(address, size, follow=True)
-        with closing(_socket.socket(_socket.AF_UNIX)) as ours, self._own_file(path) as short_path:
+        with (
+            closing(_socket.socket(_socket.AF_UNIX)) as ours,
+            self._own_file(path) as short_path,
+        ):
             ours.setblocking(False)
             try:
                 ours.connect(short_path)
@@ -315,18 +388,26 @@ class FileCall:
     def _replace_socket(self, descriptor: int, ours: _socket.socket) -> int:
         """Containers forbid taking the program's own socket, with `pidfd_getfd`. So it gets ours in its place."""
         number = as_int(descriptor)
-        words = read_proc(f"{self._caller.thread}/fdinfo/{number}").partition(b"flags:")[2].split()
+        words = (
+            read_proc(f"{self._caller.thread}/fdinfo/{number}")
+            .partition(b"flags:")[2]
+            .split()
+        )
         if not words:
             raise refusal(errno.EBADF)
         flags = int(words[0], 8)
         ours.setblocking(not flags & os.O_NONBLOCK)
-        self._call.give_descriptor(ours.fileno(), close_on_exec=bool(flags & os.O_CLOEXEC), replacing=number)
+        self._call.give_descriptor(
+            ours.fileno(), close_on_exec=bool(flags & os.O_CLOEXEC), replacing=number
+        )
         return 0
 
     # From arguments to paths
 
     def _names_descriptor(self, path: int, flags: int) -> bool:
-        return bool(flags & _EMPTY_PATH) and (not path or self._call.read(path, 1) == b"\0")
+        return bool(flags & _EMPTY_PATH) and (
+            not path or self._call.read(path, 1) == b"\0"
+        )
 
     def _link_to(self, descriptor: int) -> bytes:
         """The link in /proc for one of the caller's descriptors, or for its working folder."""
@@ -335,10 +416,14 @@ class FileCall:
             return b"/proc/%d/cwd" % self._caller.thread
         return b"/proc/%d/fd/%d" % (self._caller.thread, number)
 
-    def _locate(self, folder: int, path: int, follow: bool, writes: bool = False) -> Location:
+    def _locate(
+        self, folder: int, path: int, follow: bool, writes: bool = False
+    ) -> Location:
         return self._resolve(folder, self._call.read_path(path), follow, writes)
 
-    def _resolve(self, folder: int, path: bytes, follow: bool, writes: bool) -> Location:
+    def _resolve(
+        self, folder: int, path: bytes, follow: bool, writes: bool
+    ) -> Location:
         """A hidden path gets one answer, whether it exists or not: a missing file, which programs are ready for."""
         if not path:
             raise refusal(errno.ENOENT)

@@ -26,11 +26,15 @@ class Area(Enum):
     """What a program may do with a path."""
 
     HIDDEN = auto()  # nothing: to the program it does not exist
-    PASSAGE = auto()  # it is a folder or a link on the way to something that the program may read
+    PASSAGE = (
+        auto()
+    )  # it is a folder or a link on the way to something that the program may read
     READABLE = auto()
     WRITABLE = auto()
     OWN_PROC = auto()  # it describes one of the program's processes
-    DESCRIPTOR = auto()  # it stands for a descriptor that one of them holds, as /dev/stdin does
+    DESCRIPTOR = (
+        auto()
+    )  # it stands for a descriptor that one of them holds, as /dev/stdin does
 
 
 class Location(NamedTuple):
@@ -39,28 +43,42 @@ class Location(NamedTuple):
     path: bytes
     area: Area
     is_moved: bool = False  # into the private /tmp, so the kernel would not find it by the program's name for it
-    is_repeatable: bool = False  # the way is absolute, and passes nothing that a program can change
+    is_repeatable: bool = (
+        False  # the way is absolute, and passes nothing that a program can change
+    )
 
 
 class FileView:
     """One sandbox's files."""
 
     def __init__(self, access: Access, writable: Words, temporary: str) -> None:
-        self.links: dict[str, str] = {}  # on the way to what may be read, each with its target
+        self.links: dict[
+            str, str
+        ] = {}  # on the way to what may be read, each with its target
         trees = [self._real(tree) for tree in access.trees]
-        pieces = [piece for tree in trees for piece in self._carve(tree, (*access.hidden, "/proc"))]
+        pieces = [
+            piece
+            for tree in trees
+            for piece in self._carve(tree, (*access.hidden, "/proc"))
+        ]
         self.readable = _existing([*pieces, *map(self._real, access.own)])
         # Interpreters list the folders on their search path, even one that is allowed only in pieces.
-        carved = [tree for tree in trees if tree not in (*pieces, *access.hidden, "/proc")]
+        carved = [
+            tree for tree in trees if tree not in (*pieces, *access.hidden, "/proc")
+        ]
         self.listable = _existing([*carved, *map(self._real, access.listable)])
         self.writable = _existing(map(self._real, (*writable, temporary)))
         self._temporary = os.fsencode(temporary)
         # Other programs of the same worker may change what is in its folder.
-        self._changing = _prefixes([*self.writable, os.path.dirname(temporary), "/proc"])
+        self._changing = _prefixes(
+            [*self.writable, os.path.dirname(temporary), "/proc"]
+        )
         self._readable = _prefixes([*self.readable, *DEVICES])
         self._writable = _prefixes(self.writable)
         self._listable = set(map(os.fsencode, self.listable))
-        self._passages = _folders_above([*self.readable, *self.listable, *self.writable, *self.links, "/dev/shm/x"])
+        self._passages = _folders_above(
+            [*self.readable, *self.listable, *self.writable, *self.links, "/dev/shm/x"]
+        )
         self._passages.update(_TEMPORARY_FOLDERS, [b"/proc", b"/var"])
         self._remembered: dict[tuple[bytes, bool], Location] = {}
 
@@ -71,7 +89,9 @@ class FileView:
     def is_writable(self, path: bytes) -> bool:
         return (path + b"/").startswith(self._writable)
 
-    def resolve(self, caller: processes.Caller, folder: bytes, path: bytes, follow: bool) -> Location:
+    def resolve(
+        self, caller: processes.Caller, folder: bytes, path: bytes, follow: bool
+    ) -> Location:
         """As the kernel would, but it stops at the first hidden folder, and /tmp is the program's own.
 
         A relative path starts from `folder`. With `follow`, a link at the end is followed too.
@@ -79,10 +99,18 @@ class FileView:
         known = self._remembered.get((path, follow))
         if known:
             return known
-        walk = _Walk(self, caller, b"" if path.startswith(b"/") else folder.rstrip(b"/"))
+        walk = _Walk(
+            self, caller, b"" if path.startswith(b"/") else folder.rstrip(b"/")
+        )
         location = walk.to(path, follow)
-        if path.startswith(b"/") and walk.is_repeatable and len(self._remembered) < _MOST_REMEMBERED:
-            location = self._remembered[path, follow] = location._replace(is_repeatable=True)
+        if (
+            path.startswith(b"/")
+            and walk.is_repeatable
+            and len(self._remembered) < _MOST_REMEMBERED
+        ):
+            location = self._remembered[path, follow] = location._replace(
+                is_repeatable=True
+            )
         return location
 
     def area_of(self, path: bytes, caller: processes.Caller) -> Area:
@@ -90,7 +118,9 @@ class FileView:
             return Area.WRITABLE
         of_process = _OF_A_PROCESS.fullmatch(path)
         if of_process:
-            return _area_in_proc(caller, int(of_process[1]), of_process[2], of_process[3])
+            return _area_in_proc(
+                caller, int(of_process[1]), of_process[2], of_process[3]
+            )
         if (path + b"/").startswith(self._readable) or path in self._listable:
             return Area.READABLE
         return Area.PASSAGE if path in self._passages else Area.HIDDEN
@@ -98,7 +128,9 @@ class FileView:
     def may_change(self, path: bytes) -> bool:
         return (path + b"/").startswith(self._changing)
 
-    def private_path(self, folder: bytes, name: bytes, caller: processes.Caller) -> bytes | None:
+    def private_path(
+        self, folder: bytes, name: bytes, caller: processes.Caller
+    ) -> bytes | None:
         """Where a name in a shared temporary folder lies instead. What the program may read keeps its place."""
         if folder not in _TEMPORARY_FOLDERS:
             return None
@@ -129,7 +161,9 @@ class FileView:
         """Landlock can only allow, so a tree with a hidden part is allowed piece by piece."""
         if tree in hidden:
             return []
-        inside = tuple(path for path in hidden if path.startswith(tree.rstrip("/") + "/"))
+        inside = tuple(
+            path for path in hidden if path.startswith(tree.rstrip("/") + "/")
+        )
         if not inside:
             return [tree]
         try:
@@ -178,7 +212,9 @@ class _Walk:
             names += _names_last_first(target)
         real = self._path or b"/"
         area = self._view.area_of(real, self._caller)
-        return Location(self._path + b"/" if must_be_folder else real, area, self._is_moved)
+        return Location(
+            self._path + b"/" if must_be_folder else real, area, self._is_moved
+        )
 
     def _enter(self, name: bytes) -> Area:
         private = self._view.private_path(self._path, name, self._caller)
@@ -219,7 +255,9 @@ class _Walk:
         return Location(link, area, is_moved)
 
 
-def _area_in_proc(caller: processes.Caller, pid: int, entry: bytes | None, below: bytes | None) -> Area:
+def _area_in_proc(
+    caller: processes.Caller, pid: int, entry: bytes | None, below: bytes | None
+) -> Area:
     if not caller.is_related_to(pid) or (entry and entry not in _OWN_PROC_ENTRIES):
         return Area.HIDDEN
     return Area.DESCRIPTOR if entry == b"fd" and below else Area.OWN_PROC
@@ -244,4 +282,11 @@ def _prefixes(paths: Iterable[str]) -> tuple[bytes, ...]:
 
 
 def _folders_above(paths: Iterable[str]) -> set[bytes]:
-    return {b"/", *(os.fsencode(part) for path in paths for part in _parts(os.path.dirname(path)))}
+    return {
+        b"/",
+        *(
+            os.fsencode(part)
+            for path in paths
+            for part in _parts(os.path.dirname(path))
+        ),
+    }

@@ -73,7 +73,9 @@ def descendants(ancestor: int) -> Iterator[tuple[int, Stat]]:
         if stat is None or pid in seen:
             continue
         seen.add(pid)
-        if stat.thread_count > 1 and process_of(pid) != pid:  # gVisor lists a child's threads as children too
+        if (
+            stat.thread_count > 1 and process_of(pid) != pid
+        ):  # gVisor lists a child's threads as children too
             continue
         yield pid, stat
         queue += children(pid, threads_of(pid, stat))

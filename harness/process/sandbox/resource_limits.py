@@ -32,13 +32,17 @@ class DiskUsage:
 
     def __init__(self, scratch: Scratch) -> None:
         self._scratch = scratch
-        self._nameless: list[int] = []  # handles of the files that are open, and have no name
+        self._nameless: list[
+            int
+        ] = []  # handles of the files that are open, and have no name
         self._gone_bytes = self._gone_files = 0  # since the folder was last measured
         self.has_overflowed = False
 
     def before_opening(self, path: bytes, truncates: bool) -> None:
         """For writing. What the program has closed must not be added to what it writes from now on."""
-        for handle in [handle for handle in self._nameless if not _is_open_elsewhere(handle)]:
+        for handle in [
+            handle for handle in self._nameless if not _is_open_elsewhere(handle)
+        ]:
             self._before_loss(os.fstat(handle).st_size)
             self._nameless.remove(handle)
             os.close(handle)
@@ -63,7 +67,11 @@ class DiskUsage:
             self._before_loss(os.fstat(handle).st_size)
             yield
             status = os.fstat(handle)
-            if stat.S_ISREG(status.st_mode) and status.st_nlink == 0 and _is_open_elsewhere(handle):
+            if (
+                stat.S_ISREG(status.st_mode)
+                and status.st_nlink == 0
+                and _is_open_elsewhere(handle)
+            ):
                 self._hold(os.dup(handle))
         finally:
             os.close(handle)
@@ -83,12 +91,17 @@ class DiskUsage:
     def _before_loss(self, size: int) -> None:
         self._gone_bytes += size
         self._gone_files += 1
-        if self._gone_bytes >= _BYTES_BETWEEN_LOOKS or self._gone_files >= _FILES_BETWEEN_LOOKS:
+        if (
+            self._gone_bytes >= _BYTES_BETWEEN_LOOKS
+            or self._gone_files >= _FILES_BETWEEN_LOOKS
+        ):
             self._measure()
 
     def _measure(self) -> None:
         self._gone_bytes = self._gone_files = 0
-        if self._scratch.overfull([os.fstat(handle).st_size for handle in self._nameless]):
+        if self._scratch.overfull(
+            [os.fstat(handle).st_size for handle in self._nameless]
+        ):
             self.has_overflowed = True
 
 
@@ -114,7 +127,9 @@ def _is_open_elsewhere(handle: int) -> bool:
 
 _PAGE_KB = os.sysconf("SC_PAGE_SIZE") // 1024
 _TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
-_SHARED_OBJECT = rb"(?m) (\d+) +/dev/zero \(deleted\)$"  # in /proc/PID/maps, with its inode
+_SHARED_OBJECT = (
+    rb"(?m) (\d+) +/dev/zero \(deleted\)$"  # in /proc/PID/maps, with its inode
+)
 
 
 class _Period(NamedTuple):
@@ -127,7 +142,9 @@ class _ProcessRecord:
 
     def __init__(self, inherited_kb: int) -> None:
         self.inherited_kb = inherited_kb
-        self.anonymous_kb = 0  # at the end of its last period, which is what a child inherits
+        self.anonymous_kb = (
+            0  # at the end of its last period, which is what a child inherits
+        )
         self.highest_kb = 0  # the kernel's high-water mark then
         self.cpu_ticks = 0
         self.periods: list[_Period] = []
@@ -139,9 +156,13 @@ class MemoryUsage:
 
     def __init__(self, launcher: int) -> None:
         self._launcher = launcher
-        self._records: dict[tuple[int, int], _ProcessRecord] = {}  # by pid and start time, parents first
+        self._records: dict[
+            tuple[int, int], _ProcessRecord
+        ] = {}  # by pid and start time, parents first
         self._mapped_kb = 0  # of all shared mappings so far
-        self._object_sizes_kb: list[int] = []  # of those that no file backs, the largest first
+        self._object_sizes_kb: list[
+            int
+        ] = []  # of those that no file backs, the largest first
         self._objects_kb = 0  # the most that those have taken at once
 
     def end_period(self, pid: int) -> None:
@@ -155,7 +176,9 @@ class MemoryUsage:
             child_stat = processes.read_stat(child)
             if child_stat:
                 unreaped.append(self._record_of(child, child_stat))
-        record.periods.append(_Period(self._own_kb(pid, record, stat, status), tuple(unreaped)))
+        record.periods.append(
+            _Period(self._own_kb(pid, record, stat, status), tuple(unreaped))
+        )
         record.anonymous_kb = number_in(status, b"RssAnon")
         record.highest_kb = number_in(status, b"VmHWM")
         record.cpu_ticks = stat.own_ticks
@@ -169,37 +192,58 @@ class MemoryUsage:
         alive = set()
         for pid, _ in processes.descendants(self._launcher):
             alive.update(re.findall(_SHARED_OBJECT, read_proc(f"{pid}/maps")))
-        self._objects_kb = max(self._objects_kb, size_kb + sum(self._object_sizes_kb[: len(alive)]))
+        self._objects_kb = max(
+            self._objects_kb, size_kb + sum(self._object_sizes_kb[: len(alive)])
+        )
         self._object_sizes_kb = sorted([*self._object_sizes_kb, size_kb], reverse=True)
 
     def peak_mb(self) -> float:
         records = list(self._records.values())
         for record in reversed(records):
             for period in record.periods:
-                period_kb = period.own_kb + sum(child.total_kb for child in period.children)
+                period_kb = period.own_kb + sum(
+                    child.total_kb for child in period.children
+                )
                 record.total_kb = max(record.total_kb, period_kb)
         processes_kb = max((record.total_kb for record in records), default=0)
         return (processes_kb + self._objects_kb) / 1024
 
     def cpu_s(self) -> float:
         """It includes the processes that nobody waited for, which the kernel's figure does not."""
-        return sum(record.cpu_ticks for record in self._records.values()) / _TICKS_PER_SECOND
+        return (
+            sum(record.cpu_ticks for record in self._records.values())
+            / _TICKS_PER_SECOND
+        )
 
     def _record_of(self, pid: int, stat: Stat) -> _ProcessRecord:
         key = pid, stat.start_time
         if key not in self._records:
             parent_stat = processes.read_stat(stat.parent)
-            parent = self._records.get((stat.parent, parent_stat.start_time)) if parent_stat else None
-            self._records[key] = _ProcessRecord(inherited_kb=parent.anonymous_kb if parent else 0)
+            parent = (
+                self._records.get((stat.parent, parent_stat.start_time))
+                if parent_stat
+                else None
+            )
+            self._records[key] = _ProcessRecord(
+                inherited_kb=parent.anonymous_kb if parent else 0
+            )
         return self._records[key]
 
-    def _own_kb(self, pid: int, record: _ProcessRecord, stat: Stat, status: bytes) -> int:
+    def _own_kb(
+        self, pid: int, record: _ProcessRecord, stat: Stat, status: bytes
+    ) -> int:
         """Its peak in the period that ends now."""
         peak_kb = number_in(status, b"RssAnon")
         highest_kb = number_in(status, b"VmHWM")
-        if highest_kb != record.highest_kb:  # it has had more in this period than it has now, and not by a mapping
-            peak_kb += max(0, highest_kb - number_in(status, b"VmRSS") - self._mapped_kb)
-        if record is next(iter(self._records.values())):  # libraries are shared, and so are counted once
+        if (
+            highest_kb != record.highest_kb
+        ):  # it has had more in this period than it has now, and not by a mapping
+            peak_kb += max(
+                0, highest_kb - number_in(status, b"VmRSS") - self._mapped_kb
+            )
+        if record is next(
+            iter(self._records.values())
+        ):  # libraries are shared, and so are counted once
             return peak_kb + number_in(status, b"RssFile")
         if not stat.is_fork:
             return peak_kb
@@ -225,7 +269,9 @@ class RunLimiter:
 
     def __init__(self, launcher: int, scratch: Scratch) -> None:
         self._launcher = launcher
-        self._memory: MemoryUsage | None = None  # for one plain process, the kernel's own figure is enough
+        self._memory: MemoryUsage | None = (
+            None  # for one plain process, the kernel's own figure is enough
+        )
         self.disk = DiskUsage(scratch)
         self._has_too_many_tasks = False
         # At most this many are alive. They are counted only when that might pass a limit.
@@ -257,10 +303,14 @@ class RunLimiter:
             for pid, _ in processes.descendants(self._launcher):
                 self._memory.end_period(pid)
 
-    def before_shared_mapping(self, thread: int, size: int, flags: int, descriptor: int) -> None:
+    def before_shared_mapping(
+        self, thread: int, size: int, flags: int, descriptor: int
+    ) -> None:
         is_anonymous = bool(flags & _MAP_ANONYMOUS)
         if not is_anonymous:
-            is_anonymous = os.readlink(f"/proc/{thread}/fd/{as_int(descriptor)}") == "/dev/zero"
+            is_anonymous = (
+                os.readlink(f"/proc/{thread}/fd/{as_int(descriptor)}") == "/dev/zero"
+            )
         self._measured().note_shared_mapping(max(0, size), is_anonymous)
 
     def before_exit(self, thread: int, measure_anyway: bool) -> None:
@@ -278,7 +328,9 @@ class RunLimiter:
         self.disk.finish()
         if self._memory is None:
             return CountedUsage(self.passed_limit)
-        return CountedUsage(self.passed_limit, self._memory.peak_mb(), self._memory.cpu_s())
+        return CountedUsage(
+            self.passed_limit, self._memory.peak_mb(), self._memory.cpu_s()
+        )
 
     def _measured(self) -> MemoryUsage:
         if self._memory is None:
@@ -289,7 +341,11 @@ class RunLimiter:
         """A child counts until its parent has waited for it, so it does not matter how soon it ends."""
         self._process_count = self._thread_count = 0
         for _, stat in processes.descendants(self._launcher):
-            is_dead_orphan = stat.state == b"Z" and stat.parent == self._launcher and stat.thread_count == 1
+            is_dead_orphan = (
+                stat.state == b"Z"
+                and stat.parent == self._launcher
+                and stat.thread_count == 1
+            )
             if not is_dead_orphan:
                 self._process_count += 1
                 self._thread_count += stat.thread_count

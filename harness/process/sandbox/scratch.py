@@ -20,7 +20,9 @@ class Scratch:
     def __init__(self, path: str) -> None:
         self.path = path
         self.temporary = f"{path}.tmp"
-        self.generation = 0  # a sandbox is tied to the folders themselves, so it lasts only for one
+        self.generation = (
+            0  # a sandbox is tied to the folders themselves, so it lasts only for one
+        )
         self._provided_bytes = 0
         self._links: Pairs = ()
         self._sealed_state: list[object] | None = None
@@ -55,7 +57,9 @@ class Scratch:
     def _fill(self, links: Pairs, provided: str, fifos: Pairs) -> None:
         self._links, self._provided_bytes = links, 0
         if provided:
-            shutil.copytree(provided, self.path, dirs_exist_ok=True, copy_function=shutil.copyfile)
+            shutil.copytree(
+                provided, self.path, dirs_exist_ok=True, copy_function=shutil.copyfile
+            )
             os.chmod(self.path, 0o700)
             self._provided_bytes = sum(map(os.path.getsize, files.walk(self.path)))
         for name, target in links:
@@ -76,7 +80,10 @@ class Scratch:
             both = [os.lstat(self.path), os.lstat(self.temporary)]
         except FileNotFoundError:
             return []
-        return [(status, status.st_atime_ns, status.st_mtime_ns, status.st_ctime_ns) for status in both]
+        return [
+            (status, status.st_atime_ns, status.st_mtime_ns, status.st_ctime_ns)
+            for status in both
+        ]
 
     def disk_is_full(self) -> bool:
         try:
@@ -105,7 +112,9 @@ class _TooTangled(Exception):
 
 def _sizes_below(*roots: str) -> Iterator[int]:
     """It goes by descriptors, since a program can nest folders deeper than a path can name, or close them to us."""
-    pending: list[tuple[int | None, list[str]]] = [(None, list(roots))]  # open folders, and their unvisited subfolders
+    pending: list[tuple[int | None, list[str]]] = [
+        (None, list(roots))
+    ]  # open folders, and their unvisited subfolders
     try:
         while pending:
             parent, names = pending[-1]

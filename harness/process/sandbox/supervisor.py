@@ -10,26 +10,47 @@ from time import thread_time
 
 from harness.process.launcher import descendants
 from harness.process.sandbox import processes
-from harness.process.sandbox.file_calls import GO_AHEAD, OLDER_CALLS, Answer, FileCall, NotYet
+from harness.process.sandbox.file_calls import (
+    GO_AHEAD,
+    OLDER_CALLS,
+    Answer,
+    FileCall,
+    NotYet,
+)
 from harness.process.sandbox.file_view import FileView
 from harness.process.sandbox.processes import Caller, KillSwitches
 from harness.process.sandbox.resource_limits import CountedUsage, RunLimiter
 from harness.process.sandbox.scratch import Scratch
-from harness.process.sandbox.seccomp import CLONE_THREAD, Notification, as_int, prefer_same_core, refusal
+from harness.process.sandbox.seccomp import (
+    CLONE_THREAD,
+    Notification,
+    as_int,
+    prefer_same_core,
+    refusal,
+)
 from harness.process.sandbox.system_calls import SYSTEM_CALLS, Rule
 
 _NAMES = {call.number: name for name, call in SYSTEM_CALLS.items()}
-_FILE_CALLS = {name for name in SYSTEM_CALLS if name in OLDER_CALLS or hasattr(FileCall, name)}
+_FILE_CALLS = {
+    name for name in SYSTEM_CALLS if name in OLDER_CALLS or hasattr(FileCall, name)
+}
 _FORKS = ("clone", "fork", "vfork")
 _CLONE_VFORK = 0x4000
 _EXECVE = SYSTEM_CALLS["execve"].number
-_SIGACTION = struct.Struct("QQ")  # how the kernel's struct sigaction starts: the handler and the flags
+_SIGACTION = struct.Struct(
+    "QQ"
+)  # how the kernel's struct sigaction starts: the handler and the flags
 _SA_RESTART = 0x10000000
 _MOST_REMEMBERED = 10_000
 # The calls with which every program starts. Of each, the places of its path and of the argument that qualifies it.
 _LOOKUPS = {
     SYSTEM_CALLS[name].number: places
-    for name, places in {"openat": (1, 2), "newfstatat": (1, 3), "access": (0, 1), "execve": (0, None)}.items()
+    for name, places in {
+        "openat": (1, 2),
+        "newfstatat": (1, 3),
+        "access": (0, 1),
+        "execve": (0, None),
+    }.items()
 }
 
 _Lookup = tuple[int, bytes, int]  # a call's number, its path and its qualifier
@@ -38,7 +59,9 @@ _Lookup = tuple[int, bytes, int]  # a call's number, its path and its qualifier
 class Supervisor:
     """It serves one sandbox, for any number of runs."""
 
-    def __init__(self, launcher: int, view: FileView, scratch: Scratch, counts_resources: bool) -> None:
+    def __init__(
+        self, launcher: int, view: FileView, scratch: Scratch, counts_resources: bool
+    ) -> None:
         self._launcher, self._view, self._scratch = launcher, view, scratch
         self._counts_resources = counts_resources
         self.measures_every_exit = False  # for a memory limit that is too low for the kernel's figure to decide
@@ -47,7 +70,9 @@ class Supervisor:
         self._launchers_thread = 0
         self._kill_switches = KillSwitches()
         self._postponed: list[Notification] = []
-        self._errors_of_lookups: dict[_Lookup | None, int] = {}  # 0 for one that may go ahead
+        self._errors_of_lookups: dict[
+            _Lookup | None, int
+        ] = {}  # 0 for one that may go ahead
         self._is_alone = False  # the program has only ever had one thread, so nothing can change a call's arguments
         # Up to its exec, a spawned child runs the launcher's code, in memory that only root may read.
         self._is_spawning = False
@@ -91,7 +116,9 @@ class Supervisor:
                 self._is_spawning = call.number != _EXECVE
                 return
             # Every run loads the same libraries, and most of its calls are for those. So they are decided once.
-            lookup = _lookup_of(call) if self._is_alone and call.number in _LOOKUPS else None
+            lookup = (
+                _lookup_of(call) if self._is_alone and call.number in _LOOKUPS else None
+            )
             known_error = self._errors_of_lookups.get(lookup)
             if known_error == 0:
                 call.go_ahead()
@@ -99,7 +126,10 @@ class Supervisor:
                 call.fail(known_error)
             else:
                 self._answer(call, lookup)
-        except (FileNotFoundError, InterruptedError):  # the caller has been killed or interrupted meanwhile
+        except (
+            FileNotFoundError,
+            InterruptedError,
+        ):  # the caller has been killed or interrupted meanwhile
             return
 
     def retry_postponed(self) -> None:
@@ -131,7 +161,9 @@ class Supervisor:
         if call.thread == self._launchers_thread:
             if name in _FORKS:
                 self._begin_run()
-                self._is_spawning = name == "vfork" or (name == "clone" and bool(call.arguments[0] & _CLONE_VFORK))
+                self._is_spawning = name == "vfork" or (
+                    name == "clone" and bool(call.arguments[0] & _CLONE_VFORK)
+                )
             return GO_AHEAD
         if name in _FILE_CALLS:
             return self._decide_on_file(call, name, lookup)
@@ -157,13 +189,17 @@ class Supervisor:
 
     # Files
 
-    def _decide_on_file(self, call: Notification, name: str, lookup: _Lookup | None) -> Answer:
+    def _decide_on_file(
+        self, call: Notification, name: str, lookup: _Lookup | None
+    ) -> Answer:
         arguments = call.arguments
         if name in OLDER_CALLS:
             name, converted = OLDER_CALLS[name]
             arguments = converted(*arguments)
         disk = self._run.disk if self._run else None
-        file_call = FileCall(call, Caller(call.thread, self._launcher), self._view, disk, self._is_alone)
+        file_call = FileCall(
+            call, Caller(call.thread, self._launcher), self._view, disk, self._is_alone
+        )
         method: Callable[..., Answer] = getattr(file_call, name)
         try:
             answer = method(*arguments)
@@ -175,8 +211,14 @@ class Supervisor:
         self._enforce_limits()
         return answer
 
-    def _remember(self, lookup: _Lookup | None, file_call: FileCall, error: int) -> None:
-        if lookup and file_call.is_repeatable and len(self._errors_of_lookups) < _MOST_REMEMBERED:
+    def _remember(
+        self, lookup: _Lookup | None, file_call: FileCall, error: int
+    ) -> None:
+        if (
+            lookup
+            and file_call.is_repeatable
+            and len(self._errors_of_lookups) < _MOST_REMEMBERED
+        ):
             self._errors_of_lookups[lookup] = error
 
     # Processes. These calls may go ahead safely, since no other thread can change a register.
@@ -188,12 +230,17 @@ class Supervisor:
         elif name in _FORKS:
             self._is_alone = False
             if run:
-                run.before_clone(thread, makes_thread=name == "clone" and bool(arguments[0] & CLONE_THREAD))
+                run.before_clone(
+                    thread,
+                    makes_thread=name == "clone" and bool(arguments[0] & CLONE_THREAD),
+                )
                 self._enforce_limits()
         elif name in ("wait4", "waitid") and run:
             run.before_wait_or_signal(thread)
         elif name == "mmap" and run:
-            run.before_shared_mapping(thread, size=arguments[1], flags=arguments[3], descriptor=arguments[4])
+            run.before_shared_mapping(
+                thread, size=arguments[1], flags=arguments[3], descriptor=arguments[4]
+            )
         elif name == "rt_sigaction":
             _make_calls_restart(call)
         elif name == "setsid":
@@ -201,7 +248,9 @@ class Supervisor:
         elif name == "setpgid":
             self._before_setpgid(thread, as_int(arguments[0]), as_int(arguments[1]))
         elif name == "kill" and as_int(arguments[0]) <= 0:
-            return self._signal_group(thread, -as_int(arguments[0]), as_int(arguments[1]))
+            return self._signal_group(
+                thread, -as_int(arguments[0]), as_int(arguments[1])
+            )
         else:
             target = as_int(arguments[0])
             self._require_own(thread, target)
@@ -215,7 +264,11 @@ class Supervisor:
             raise refusal(errno.ESRCH)
 
     def _members_of(self, group: int) -> list[int]:
-        return [pid for pid, stat in processes.descendants(self._launcher) if stat.group == group]
+        return [
+            pid
+            for pid, stat in processes.descendants(self._launcher)
+            if stat.group == group
+        ]
 
     def _before_setpgid(self, thread: int, pid: int, group: int) -> None:
         if pid:
@@ -256,6 +309,8 @@ def _make_calls_restart(call: Notification) -> None:
     A shell would then fail whenever a child ended at the wrong moment. So its handler of SIGCHLD gets SA_RESTART.
     """
     address = call.arguments[1]
-    handler, flags = _SIGACTION.unpack(call.read(address, _SIGACTION.size).ljust(_SIGACTION.size, b"\0"))
+    handler, flags = _SIGACTION.unpack(
+        call.read(address, _SIGACTION.size).ljust(_SIGACTION.size, b"\0")
+    )
     with suppress(OSError):  # it lies in read-only memory
         call.write(address, _SIGACTION.pack(handler, flags | _SA_RESTART))

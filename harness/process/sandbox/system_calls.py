@@ -14,7 +14,9 @@ class Rule(Enum):
     """What the filter does with a call. `seccomp.py` spells each out."""
 
     ALLOW = auto()
-    UNSUPPORTED = auto()  # it fails as on a file system without the feature, which programs expect
+    UNSUPPORTED = (
+        auto()
+    )  # it fails as on a file system without the feature, which programs expect
     PATH = auto()  # the supervisor decides by the path
     SIGNAL = auto()  # the supervisor decides by the process that it is aimed at
     OWN_PROCESS = auto()  # the same, and 0 stands for the caller

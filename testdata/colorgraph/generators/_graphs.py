@@ -28,7 +28,13 @@ def blocks(sizes: Iterable[int]) -> list[range]:
 
 
 def render(
-    rng: Random, n: int, edges: Edges, colour: str, goal: str, labels: str = "shuffled", loops: str = "any"
+    rng: Random,
+    n: int,
+    edges: Edges,
+    colour: str,
+    goal: str,
+    labels: str = "shuffled",
+    loops: str = "any",
 ) -> str:
     """`goal` is cut (disconnect this colour), cut_other, both (connected) or neither.
 
@@ -46,7 +52,19 @@ def render(
     degrees = [row.count(ours) for row in matrix]
     least, chosen = min(degrees), rng.choice(["0", "1", "01"])
     for vertex, degree in enumerate(degrees):
-        looped = {"all": True, "none": False, "weakest": degree == least, "rest": degree > least}
-        matrix[vertex][vertex] = rng.choice(chosen) if loops == "any" else ours if looped[loops] else theirs
+        looped = {
+            "all": True,
+            "none": False,
+            "weakest": degree == least,
+            "rest": degree > least,
+        }
+        matrix[vertex][vertex] = (
+            rng.choice(chosen) if loops == "any" else ours if looped[loops] else theirs
+        )
     state = {"cut": "0 1", "cut_other": "1 0", "both": "1 1", "neither": "0 0"}[goal]
-    return "\n".join([str(n), *map(" ".join, matrix), state if colour == "red" else state[::-1]]) + "\n"
+    return (
+        "\n".join(
+            [str(n), *map(" ".join, matrix), state if colour == "red" else state[::-1]]
+        )
+        + "\n"
+    )

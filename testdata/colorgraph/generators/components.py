@@ -19,7 +19,9 @@ def make(
     labels: str = "shuffled",
 ) -> str:
     cuts = [0, *sorted(rng.sample(range(1, n), min(parts, n) - 1)), n]
-    groups = blocks(map(int, sizes.split(",")) if sizes else (b - a for a, b in zip(cuts, cuts[1:])))
+    groups = blocks(
+        map(int, sizes.split(",")) if sizes else (b - a for a, b in zip(cuts, cuts[1:]))
+    )
     edges = [edge for group in groups for edge in cluster(rng, group, percent)]
     return render(rng, groups[-1].stop, edges, colour, goal, labels)
 

@@ -28,8 +28,14 @@ def make(
     rest = rng.sample([vertex for vertex in range(n) if vertex not in pocket], n - size)
     core, fringe = rest[::2], rest[1::2]
     edges = [*combinations(pocket, 2), *sprinkled(rng, core, percent)]
-    edges += [(vertex, core[index - back]) for index, vertex in enumerate(core) for back in range(1, size)]
-    edges += [(vertex, other) for vertex in fringe for other in rng.sample(core, size - 1)]
+    edges += [
+        (vertex, core[index - back])
+        for index, vertex in enumerate(core)
+        for back in range(1, size)
+    ]
+    edges += [
+        (vertex, other) for vertex in fringe for other in rng.sample(core, size - 1)
+    ]
     edges += zip(rng.sample(pocket, size - 2), core)
     return render(rng, n, edges, colour, "cut", "sorted")
 

@@ -16,7 +16,12 @@ def regular(rng: Random, vertices: range, degree: int) -> Edges:
     size = len(vertices)
     steps = [*range(1, degree // 2 + 1), *[size // 2] * (degree % 2)]
     edges = [(u, v) for step in steps for u, v in zip(vertices, vertices[step:])]
-    edges += [(u, v) for step in steps if 2 * step < size for u, v in zip(vertices, vertices[-step:])]
+    edges += [
+        (u, v)
+        for step in steps
+        if 2 * step < size
+        for u, v in zip(vertices, vertices[-step:])
+    ]
     present = set(edges)
     for _ in range(4 * size):
         first, second = rng.randrange(len(edges)), rng.randrange(len(edges))
@@ -38,11 +43,21 @@ def matching(rng: Random, edges: Edges) -> Edges:
     return found
 
 
-def make(rng: Random, *, n: int = 250, degree: int = 3, size: int = 4, swaps: int = 1, colour: str = "red") -> str:
+def make(
+    rng: Random,
+    *,
+    n: int = 250,
+    degree: int = 3,
+    size: int = 4,
+    swaps: int = 1,
+    colour: str = "red",
+) -> str:
     sizes = [max(degree + 1, each - each * degree % 2) for each in (size, n - size)]
     left, right = (regular(rng, side, degree) for side in blocks(sizes))
     edges = {*left, *right}
-    for _, (a, b), (c, d) in zip(range(swaps), matching(rng, left), matching(rng, right)):
+    for _, (a, b), (c, d) in zip(
+        range(swaps), matching(rng, left), matching(rng, right)
+    ):
         edges ^= {(a, b), (c, d), (a, c), (b, d)}
     return render(rng, sum(sizes), sorted(edges), colour, "cut")
 

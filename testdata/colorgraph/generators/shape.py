@@ -18,7 +18,10 @@ def edges_of(rng: Random, kind: str, n: int, width: int) -> Edges:
         "grid": lambda u, v: v - u == width or (v - u == 1 and v % width > 0),
         "bipartite": lambda u, v: u < width <= v,
         # A cycle with one chord near its start, whose last vertex is doubled.
-        "forked_cycle": lambda u, v: u + 1 == v < n - 1 or (u, v) in ((2, 4), (0, n - 2), (0, n - 1), (n - 3, n - 1)),
+        "forked_cycle": lambda u, v: (
+            u + 1 == v < n - 1
+            or (u, v) in ((2, 4), (0, n - 2), (0, n - 1), (n - 3, n - 1))
+        ),
         "complete": lambda u, v: True,
         "nearly_complete": lambda u, v: (u, v) != (n // 2, n // 2 + 1),
         "unmatched": lambda u, v: u // 2 != v // 2,  # complete, less a perfect matching

@@ -27,7 +27,11 @@ def make(
     hub = min(centre, n) - 1 if centre else rng.randrange(n)
     leaves = [vertex for vertex in range(n) if vertex != hub]
     pairs = list(combinations(leaves, 2))
-    chosen = {"low": pairs[:extra], "high": pairs[::-1][:extra], "random": rng.sample(pairs, min(extra, len(pairs)))}
+    chosen = {
+        "low": pairs[:extra],
+        "high": pairs[::-1][:extra],
+        "random": rng.sample(pairs, min(extra, len(pairs))),
+    }
     chosen["ends"] = pairs[n - 3 :][:extra]
     rays = [(hub, leaf) for leaf in rng.sample(leaves, max(0, n - 1 - missing))]
     return render(rng, n, rays + chosen[place], colour, goal, "sorted", loops)

@@ -16,17 +16,27 @@ from harness.kit import generate
 STRIDE = 3  # cliques between two stops on a rail, which makes the way across and back shorter
 
 
-def make(rng: Random, *, turns: int = 2, colour: str = "red", labels: str = "sorted") -> str:
+def make(
+    rng: Random, *, turns: int = 2, colour: str = "red", labels: str = "sorted"
+) -> str:
     size, length = 2 * turns + 2, STRIDE * turns + 1
     cliques = blocks([size] * 2 * length)
     near, far = cliques[:length], cliques[length:]
     edges: Edges = [edge for clique in cliques for edge in combinations(clique, 2)]
-    edges += [edge for rail in (near, far) for left, right in zip(rail, rail[1:]) for edge in zip(left, right)]
+    edges += [
+        edge
+        for rail in (near, far)
+        for left, right in zip(rail, rail[1:])
+        for edge in zip(left, right)
+    ]
     path = [rail[stop][0] for stop in range(0, length, STRIDE) for rail in (near, far)]
     edges += zip(path, path[1:])
 
     half = cliques[-1].stop
-    names = {old: new for new, old in enumerate(dict.fromkeys([*path, *reversed(range(half))]))}
+    names = {
+        old: new
+        for new, old in enumerate(dict.fromkeys([*path, *reversed(range(half))]))
+    }
     edges = [(names[u], names[v]) for u, v in edges]
     last = 2 * half - 1
     edges += [(last - u, last - v) for u, v in edges]

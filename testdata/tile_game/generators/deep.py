@@ -13,7 +13,11 @@ from harness.kit import generate
 
 # The start, then the rules.
 PUZZLES = {
-    2: ("WBWW XBWW XXWX FFFF XXWW", "WWWB FFBF BFFF FFFF FFFW", "WBWW FFFF XXXW WBXW XBXW"),
+    2: (
+        "WBWW XBWW XXWX FFFF XXWW",
+        "WWWB FFBF BFFF FFFF FFFW",
+        "WBWW FFFF XXXW WBXW XBXW",
+    ),
     3: (
         "BBWWWWWBB XXWBXBXXX BXWXXBXXX XXBBWBXXX BXWXXXXXX XXFBBXBWX BXBBWBBWB BXXXWBBXX FFBFFFFFF BWBFWFBWW",
         "BBWWWBWWW XBXWBXXBX BXWXWXWFB BXWWWXXBB FFFXFFFFF XFXFXXXXB BFXFBBWBW XWXBXXXXB XBXWXXXBW FFBBBFFBB",
@@ -24,15 +28,23 @@ PUZZLES = {
 }
 
 
-def make(rng: Random, *, d: int = 3, base: int = 1, nearer: int = 0, tied: int = 0) -> str:
+def make(
+    rng: Random, *, d: int = 3, base: int = 1, nearer: int = 0, tied: int = 0
+) -> str:
     board, *rules = disguised(rng, PUZZLES[d][(base - 1) % len(PUZZLES[d])].split())
     rng.shuffle(rules)
     start = mask_of(board)
     routes = explore(start, rules)
     if tied:
-        routes = {goal: route for goal, route in routes.items() if route.first[:3] != route.last[:3] or goal == start}
+        routes = {
+            goal: route
+            for goal, route in routes.items()
+            if route.first[:3] != route.last[:3] or goal == start
+        }
     depth = max(0, max(len(route.first) for route in routes.values()) - nearer)
-    goals = [goal for goal, route in routes.items() if len(route.first) == depth] or [start]
+    goals = [goal for goal, route in routes.items() if len(route.first) == depth] or [
+        start
+    ]
     return render(start, max(goals, key=lambda goal: routes[goal].ways), rules)
 
 

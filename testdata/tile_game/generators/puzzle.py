@@ -21,27 +21,53 @@ WANTS: dict[str, Callable[[Routes, int], bool]] = {
     "last_tile": lambda r, n: r.first == (n,),
     "unique": lambda r, n: r.ways == 1 and len(r.first) > 1,
     "tie": lambda r, n: len({r.first, r.last, r.first_from_the_end}) == 3,
-    "late_tie": lambda r, n: r.ways > 1 and len(r.first) > 2 and r.first[:-2] == r.last[:-2],
-    "tie_against_sum": lambda r, n: sum(r.first) > sum(r.last) and len(set(r.first)) > len(set(r.last)),
-    "descending": lambda r, n: len(r.first) > 1 and all(a > b for a, b in zip(r.first, r.first[1:])),
+    "late_tie": lambda r, n: (
+        r.ways > 1 and len(r.first) > 2 and r.first[:-2] == r.last[:-2]
+    ),
+    "tie_against_sum": lambda r, n: (
+        sum(r.first) > sum(r.last) and len(set(r.first)) > len(set(r.last))
+    ),
+    "descending": lambda r, n: (
+        len(r.first) > 1 and all(a > b for a, b in zip(r.first, r.first[1:]))
+    ),
     "again": lambda r, n: len(set(r.first)) < len(r.first),
     "thrice": lambda r, n: any(r.first.count(tile) > 2 for tile in r.first),
-    "twice_running": lambda r, n: r.ways == 1 and any(a == b for a, b in zip(r.first, r.first[1:])),
-    "only_twice": lambda r, n: r.ways == 1 and len(r.first) == 2 and len(set(r.first)) == 1,
+    "twice_running": lambda r, n: (
+        r.ways == 1 and any(a == b for a, b in zip(r.first, r.first[1:]))
+    ),
+    "only_twice": lambda r, n: (
+        r.ways == 1 and len(r.first) == 2 and len(set(r.first)) == 1
+    ),
     "every_tile": lambda r, n: len(set(r.first)) == n,
 }
 
 
-def pick_goal(rng: Random, start: int, rules: list[str], want: str, goal: int | None) -> int | None:
+def pick_goal(
+    rng: Random, start: int, rules: list[str], want: str, goal: int | None
+) -> int | None:
     routes, n = explore(start, rules), len(rules)
     if want in ("unreachable", "near_miss"):
-        boards = [board for board in range(1 << n) if board not in routes and goal in (None, board)]
+        boards = [
+            board
+            for board in range(1 << n)
+            if board not in routes and goal in (None, board)
+        ]
         if want == "near_miss":
-            boards.sort(key=lambda board: sum(board ^ 1 << cell in routes for cell in range(n)))
+            boards.sort(
+                key=lambda board: sum(board ^ 1 << cell in routes for cell in range(n))
+            )
             return boards[-1] if boards else None
         return rng.choice(boards) if boards else None
-    fitting = [board for board, route in routes.items() if goal in (None, board) and WANTS[want](route, n)]
-    return max(rng.sample(fitting, len(fitting)), key=lambda board: len(routes[board].first), default=None)
+    fitting = [
+        board
+        for board, route in routes.items()
+        if goal in (None, board) and WANTS[want](route, n)
+    ]
+    return max(
+        rng.sample(fitting, len(fitting)),
+        key=lambda board: len(routes[board].first),
+        default=None,
+    )
 
 
 def make(

@@ -21,16 +21,31 @@ if len(words) > 4 and words[4:] != ["-appes"]:
 ENDS = {
     """leave(0, "ok ", '"accepted"', "fine")""": ("AC", 100),
     """leave(1, "wrong answer ", '"wrong-answer"', "too low")""": ("WA", 0),
-    """leave(0, "partially correct (0) ", '"partially-correct" pctype = "0"')""": ("WA", 0),
-    """leave(1, "partially correct (1) ", '"partially-correct" pctype = "1"')""": ("AC", 0.5),
-    """leave(7, "points ", '"points" points = "0.5"', "0.5 got points 1")""": ("AC", 50),
+    """leave(0, "partially correct (0) ", '"partially-correct" pctype = "0"')""": (
+        "WA",
+        0,
+    ),
+    """leave(1, "partially correct (1) ", '"partially-correct" pctype = "1"')""": (
+        "AC",
+        0.5,
+    ),
+    """leave(7, "points ", '"points" points = "0.5"', "0.5 got points 1")""": (
+        "AC",
+        50,
+    ),
     """leave(3, "FAIL ", '"fail"', "bad answer")""": ("JE", None),
 }
 
 
 def with_jury(settings, tests=ONE_CASE, **programs):
     workspace(settings, tests)
-    write(".", {name: HEADER.replace("INTERACTOR", str(name == "talk")) + text for name, text in programs.items()})
+    write(
+        ".",
+        {
+            name: HEADER.replace("INTERACTOR", str(name == "talk")) + text
+            for name, text in programs.items()
+        },
+    )
 
 
 @pytest.mark.parametrize("end", ENDS, ids=range(len(ENDS)))
@@ -39,12 +54,18 @@ def with_jury(settings, tests=ONE_CASE, **programs):
     [
         ("[strict]", "assert sys.argv[4] == 'strict'"),
         ("[--group, '2']", ""),
-        ("[]", "print('points 1\\n' + 'log\\n' * 9000, end='no line end: ', file=sys.stderr)"),
+        (
+            "[]",
+            "print('points 1\\n' + 'log\\n' * 9000, end='no line end: ', file=sys.stderr)",
+        ),
     ],
     ids=["a word", "an option", "a long log"],
 )
 def test_a_verdict_is_read_whatever_comes_with_it(end, args, before):
-    with_jury(f"checker: {{program: look, convention: testlib, args: {args}}}", look=f"{before}\n{end}")
+    with_jury(
+        f"checker: {{program: look, convention: testlib, args: {args}}}",
+        look=f"{before}\n{end}",
+    )
     result = check(ADDER).result
     assert (result["verdict"], result["score"]) == ENDS[end]
 
@@ -53,7 +74,10 @@ def test_a_verdict_is_read_whatever_comes_with_it(end, args, before):
 def test_words_that_testlib_cannot_take_are_the_jurys_fault(args):
     with_jury(f"checker: {{program: look, convention: testlib, args: {args}}}", look="")
     outcome = check(ADDER)
-    assert (outcome.verdict, "testlib.h takes only one word" in outcome.message) == ("JE", True)
+    assert (outcome.verdict, "testlib.h takes only one word" in outcome.message) == (
+        "JE",
+        True,
+    )
 
 
 TALK = """print(open(words[0]).read().strip(), flush=True)
@@ -68,7 +92,9 @@ BOTH = "interactor: {program: talk, convention: testlib}, checker: {program: loo
 
 @pytest.mark.parametrize("args", ["[]", "[strict]", "[--group, '2']"])
 def test_the_answer_is_what_the_interactor_writes_with_the_reference(args):
-    tests = ONE_CASE.replace(", answer: 3", "").replace("points: 100", f"points: 100\n    checker_args: {args}")
+    tests = ONE_CASE.replace(", answer: 3", "").replace(
+        "points: 100", f"points: 100\n    checker_args: {args}"
+    )
     with_jury(BOTH, tests, talk=TALK, look=LOOK)
     assert check(ADDER).verdict == "JE"
     write("contestant/p/accepted", {"right.py": ADDER})
@@ -97,10 +123,13 @@ print(words, file=sys.stderr)
 
 
 @pytest.mark.parametrize(
-    ("convention", "mark"), [("cms", ""), ("testlib", "# <input-file> <answer-file> <output-file>")]
+    ("convention", "mark"),
+    [("cms", ""), ("testlib", "# <input-file> <answer-file> <output-file>")],
 )
 def test_a_checker_that_prints_its_score(convention, mark):
-    workspace(f"checker: {{program: look, convention: {convention}}}", look=SCORER + mark)
+    workspace(
+        f"checker: {{program: look, convention: {convention}}}", look=SCORER + mark
+    )
     results = [check(f"print({number})").result for number in (3, 2, 1, 9, 8)]
     expected = [("AC", 100), ("AC", 25), ("WA", 0), ("JE", None), ("JE", None)]
     assert [(result["verdict"], result["score"]) for result in results] == expected
@@ -108,7 +137,8 @@ def test_a_checker_that_prints_its_score(convention, mark):
 
 def test_a_score_under_the_wrong_convention_is_never_an_acceptance():
     workspace(
-        "checker: {program: c.py, convention: testlib}", c_py="import sys\nprint(0)\nsys.stderr.write('Wrong Answer')"
+        "checker: {program: c.py, convention: testlib}",
+        c_py="import sys\nprint(0)\nsys.stderr.write('Wrong Answer')",
     )
     outcome = check("print(4)")
     assert (outcome.verdict, "convention: cms" in outcome.message) == ("JE", True)

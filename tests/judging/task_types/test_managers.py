@@ -6,7 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import check, judge, needs, needs_landlock, needs_proc, program, workspace
+from tests.support import (
+    check,
+    judge,
+    needs,
+    needs_landlock,
+    needs_proc,
+    program,
+    workspace,
+)
 
 CASES = """
 groups:
@@ -38,12 +46,18 @@ DOUBLES = OPENS + "print(2 * int(source.readline()), file=sink, flush=True)\n"
 
 
 def managed(manager=MANAGER, more="", limits="time: 1"):
-    return workspace(f"manager: {{program: manager.py, {more}}}, limits: {{{limits}}}", CASES, manager_py=manager)
+    return workspace(
+        f"manager: {{program: manager.py, {more}}}, limits: {{{limits}}}",
+        CASES,
+        manager_py=manager,
+    )
 
 
 def numbered(first, others=DOUBLES):
     """A solution whose process 0 does one thing, and whose others do another."""
-    bodies = (textwrap.indent(textwrap.dedent(body), "    ") for body in (first, others))
+    bodies = (
+        textwrap.indent(textwrap.dedent(body), "    ") for body in (first, others)
+    )
     return "import sys\nif sys.argv[-1] == '0':\n{}\nelse:\n{}\n".format(*bodies)
 
 
@@ -56,16 +70,26 @@ def test_a_right_solution_is_accepted(processes):
 def test_the_fifos_may_be_opened_in_either_order():
     managed()
     swapped = "import sys\nsink, source = open(sys.argv[2], 'w'), open(sys.argv[1])\n"
-    assert check(swapped + "print(2 * int(source.readline()), file=sink)").verdict == "AC"
+    assert (
+        check(swapped + "print(2 * int(source.readline()), file=sink)").verdict == "AC"
+    )
 
 
-@pytest.mark.parametrize("manager_waits_first", [False, pytest.param(True, marks=needs_proc)])
+@pytest.mark.parametrize(
+    "manager_waits_first", [False, pytest.param(True, marks=needs_proc)]
+)
 def test_an_older_task_has_each_pair_the_other_way_round(manager_waits_first):
     greeting = "up.readline(); " if manager_waits_first else ""
-    managed(MANAGER.replace("for up, down in", "for down, up in").replace("print(number,", greeting + "print(number,"))
+    managed(
+        MANAGER.replace("for up, down in", "for down, up in").replace(
+            "print(number,", greeting + "print(number,"
+        )
+    )
     solution = "import sys\nsink, source = open(sys.argv[1], 'w'), open(sys.argv[2])\n"
     solution += "print('hello', file=sink, flush=True)\n" * manager_waits_first
-    assert check(solution + "print(2 * int(source.readline()), file=sink)").verdict == "AC"
+    assert (
+        check(solution + "print(2 * int(source.readline()), file=sink)").verdict == "AC"
+    )
 
 
 def test_processes_may_use_their_standard_streams_and_know_their_numbers():
@@ -86,13 +110,24 @@ def test_the_manager_gives_a_share_of_the_points():
         (OPENS + "source.readline(); os.abort()", "RE", "in process 0"),
         ("sys.exit(3)", "RE", "status 3"),
         ("pass", "WA", "got ''"),
-        ("while True: pass", "TLE", "processes together passed the CPU time limit of 0.3 s; process 0"),
+        (
+            "while True: pass",
+            "TLE",
+            "processes together passed the CPU time limit of 0.3 s; process 0",
+        ),
         ("hoard = b'x' * 200_000_000\nwhile True: pass", "MLE", "in process 0"),
-        ("import time; time.sleep(100)", "TLE", "in process 0: passed the wall time limit"),
+        (
+            "import time; time.sleep(100)",
+            "TLE",
+            "in process 0: passed the wall time limit",
+        ),
     ],
 )
 def test_a_verdict_goes_by_its_cause(first, verdict, words):
-    managed(more="processes: 2", limits="time: 2, memory: 64" if verdict == "MLE" else "time: 0.3")
+    managed(
+        more="processes: 2",
+        limits="time: 2, memory: 64" if verdict == "MLE" else "time: 0.3",
+    )
     outcome = check(numbered(first))
     assert outcome.verdict == verdict
     assert words in outcome.case["message"]
@@ -107,7 +142,12 @@ def test_the_time_limit_is_for_all_processes_together():
 @needs_proc
 def test_a_missing_flush_is_a_named_deadlock():
     managed(more="processes: 2", limits="time: 30")
-    outcome = check(numbered(DOUBLES, OPENS + "print(2 * int(source.readline()), file=sink)\nsource.readline()"))
+    outcome = check(
+        numbered(
+            DOUBLES,
+            OPENS + "print(2 * int(source.readline()), file=sink)\nsource.readline()",
+        )
+    )
     assert outcome.verdict == "ILE"
     assert "in process 1" in outcome.case["message"]
     assert "Its output '42\\n' was held back in a buffer" in outcome.case["message"]
@@ -117,14 +157,21 @@ def test_a_missing_flush_is_a_named_deadlock():
 def test_what_the_search_for_a_deadlock_sets_off_is_in_no_transcript():
     managed(MANAGER.replace("rule(0,", "print("), "processes: 2", "time: 30")
     unflushed = OPENS + "print(source.readline(), file=sink)\nsource.readline()"
-    outcome = check(numbered(unflushed, OPENS + "source.readline()\nprint('woken', file=sys.stderr)"))
+    outcome = check(
+        numbered(
+            unflushed, OPENS + "source.readline()\nprint('woken', file=sys.stderr)"
+        )
+    )
     assert outcome.verdict == "ILE"
     assert "The dialogue of process 1 (> solution, < manager): (empty)" in outcome.prose
 
 
 def test_a_solution_that_prints_in_place_of_using_its_fifos_is_told_that_nothing_arrived():
     managed()
-    assert check("print(42)").case["message"] == "got ''; the solution ended without writing anything to the manager"
+    assert (
+        check("print(42)").case["message"]
+        == "got ''; the solution ended without writing anything to the manager"
+    )
 
 
 @needs_proc
@@ -158,7 +205,10 @@ def test_a_manager_may_rule_without_opening_its_fifos():
 
 def test_each_process_has_a_transcript_of_its_own():
     managed(more="processes: 2")
-    wrong = OPENS + "source.readline(); print('thinking', file=sys.stderr); print(5, file=sink)"
+    wrong = (
+        OPENS
+        + "source.readline(); print('thinking', file=sys.stderr); print(5, file=sink)"
+    )
     outcome = check(numbered(DOUBLES, wrong), "--transcripts", "saved")
     assert outcome.case["transcript"] == [
         {"from": "interactor", "text": "21\n", "process": 0},
@@ -166,8 +216,13 @@ def test_each_process_has_a_transcript_of_its_own():
         {"from": "interactor", "text": "21\n", "process": 1},
         {"from": "solution", "text": "5\n", "process": 1},
     ]
-    assert "The dialogue of process 0 (> solution, < manager): < 21 > 42" in outcome.prose
-    assert "The dialogue of process 1 (> solution, < manager, # the solution's stderr): < 21" in outcome.prose
+    assert (
+        "The dialogue of process 0 (> solution, < manager): < 21 > 42" in outcome.prose
+    )
+    assert (
+        "The dialogue of process 1 (> solution, < manager, # the solution's stderr): < 21"
+        in outcome.prose
+    )
     saved = Path("saved/p/solution.py/only.interaction")
     assert saved.read_text() == "--- process 0\n<21\n>42\n--- process 1\n<21\n>5\n"
     assert "--- process 1" in judge("replay", saved).out
@@ -194,10 +249,19 @@ print("go", file=open(b_down, "w"), flush=True)
 print(int(open(b_up).readline().strip() == number))
 """
 SHARING = {
-    "a temporary file": ("open('/tmp/' + NAME, 'w').write(secret)", "open('/tmp/' + NAME).read()"),
-    "shared memory": ("open('/dev/shm/' + NAME, 'w').write(secret)", "open('/dev/shm/' + NAME).read()"),
+    "a temporary file": (
+        "open('/tmp/' + NAME, 'w').write(secret)",
+        "open('/tmp/' + NAME).read()",
+    ),
+    "shared memory": (
+        "open('/dev/shm/' + NAME, 'w').write(secret)",
+        "open('/dev/shm/' + NAME).read()",
+    ),
     "the working folder": ("open(NAME, 'w').write(secret)", "open(NAME).read()"),
-    "its own source's time": ("os.utime(__file__, (0, int(secret)))", "int(os.stat(__file__).st_mtime)"),
+    "its own source's time": (
+        "os.utime(__file__, (0, int(secret)))",
+        "int(os.stat(__file__).st_mtime)",
+    ),
     "its name": (
         "ctypes.CDLL(None).prctl(15, (NAME[:8] + secret).encode())",
         "[t[8:] for t in map(read, glob.glob('/proc/[0-9]*/comm')) if t.startswith(NAME[:8])][0]",
@@ -237,14 +301,23 @@ def test_processes_share_nothing_but_through_the_manager(way, tmp_path):
 
 
 SOURCES = {
-    "gcc": ("a.c", '#include <stdio.h>\nint main() { int n; scanf("%d", &n); printf("%d\\n", 2 * n); }'),
+    "gcc": (
+        "a.c",
+        '#include <stdio.h>\nint main() { int n; scanf("%d", &n); printf("%d\\n", 2 * n); }',
+    ),
     "javac": (
         "Main.java",
         "public class Main { public static void main(String[] a) {"
         " System.out.println(2 * new java.util.Scanner(System.in).nextInt()); } }",
     ),
-    "node": ("a.js", "process.stdin.once('data', n => { console.log(2 * n); process.exit(); });"),
-    "go": ("a.go", 'package main\nimport "fmt"\nfunc main() { var n int; fmt.Scan(&n); fmt.Println(2 * n) }'),
+    "node": (
+        "a.js",
+        "process.stdin.once('data', n => { console.log(2 * n); process.exit(); });",
+    ),
+    "go": (
+        "a.go",
+        'package main\nimport "fmt"\nfunc main() { var n int; fmt.Scan(&n); fmt.Println(2 * n) }',
+    ),
     "rustc": (
         "a.rs",
         "fn main() { let mut s = String::new(); std::io::stdin().read_line(&mut s).unwrap();"
@@ -253,7 +326,9 @@ SOURCES = {
 }
 
 
-@pytest.mark.parametrize("tool", [pytest.param(tool, marks=needs(tool)) for tool in SOURCES])
+@pytest.mark.parametrize(
+    "tool", [pytest.param(tool, marks=needs(tool)) for tool in SOURCES]
+)
 def test_each_runtime_starts_under_the_isolation_of_several_processes(tool):
     managed(more="processes: 2, streams: standard", limits="time: 10, memory: 512")
     name, text = SOURCES[tool]
@@ -272,7 +347,10 @@ def test_verify_feeds_junk_to_the_manager():
 
 def test_stress_and_the_html_report_take_a_manager():
     managed()
-    program("import random, sys\nprint(random.Random(sys.argv[-1]).randint(1, 9))", "testdata/p/generators/digit.py")
+    program(
+        "import random, sys\nprint(random.Random(sys.argv[-1]).randint(1, 9))",
+        "testdata/p/generators/digit.py",
+    )
     program("stress: [digit]\n" + CASES, "testdata/p/tests.yaml")
     wrong = program(OPENS + "print(min(6, 2 * int(source.readline())), file=sink)")
     assert "got '6'" in judge("stress", "p", wrong, "--shrink-seconds", 1).out

@@ -8,9 +8,16 @@ import pytest
 from tests.support import ADDER, judge, needs_proc, program, write
 from tests.support.batch import batch, by_id, job, python
 
-SAMPLES = {"samples/1.in": "1 2\n", "samples/1.out": "3\n", "samples/2.in": "5 5\n", "samples/2.out": "10\n"}
+SAMPLES = {
+    "samples/1.in": "1 2\n",
+    "samples/1.out": "3\n",
+    "samples/2.in": "5 5\n",
+    "samples/2.out": "10\n",
+}
 GEN = "import sys\nprint(sys.argv[1], 2)"
-READS = "import sys\ngot, wanted = (open(path).read().split() for path in sys.argv[2:4])\n"
+READS = (
+    "import sys\ngot, wanted = (open(path).read().split() for path in sys.argv[2:4])\n"
+)
 PRINTS_A_SCORE = READS + "print(int(got == wanted))"
 HONEST = READS + "print('ok' if got == wanted else 'wrong')\nsys.exit(got != wanted)"
 
@@ -22,18 +29,42 @@ def check(source, *options):
 @pytest.mark.parametrize(
     ("checker", "words"),
     [
-        (PRINTS_A_SCORE, "given junk, it ended with the exit status that accepts, and printed '0'"),
-        (READS + "print('Yep' if int(got[0]) == int(wanted[0]) else 'Nope')", "printed 'Nope'"),
-        (READS + "assert all(a == b for a, b in zip(got, wanted))", "given an empty output"),
-        ("# unlike harness.kit, no judgemessage.txt, exit 42 or exit 43\n" + PRINTS_A_SCORE, "printed '0'"),
+        (
+            PRINTS_A_SCORE,
+            "given junk, it ended with the exit status that accepts, and printed '0'",
+        ),
+        (
+            READS + "print('Yep' if int(got[0]) == int(wanted[0]) else 'Nope')",
+            "printed 'Nope'",
+        ),
+        (
+            READS + "assert all(a == b for a, b in zip(got, wanted))",
+            "given an empty output",
+        ),
+        (
+            "# unlike harness.kit, no judgemessage.txt, exit 42 or exit 43\n"
+            + PRINTS_A_SCORE,
+            "printed '0'",
+        ),
         ("import sys\nsys.exit(42 if open(sys.argv[1]).read() else 43)", "given junk"),
         ("#!/bin/sh\n# See file to check exit message\necho Nope\n", "printed"),
     ],
-    ids=["score", "crashes on junk", "stops with the output", "words of kattis", "statuses of kattis", "of testlib"],
+    ids=[
+        "score",
+        "crashes on junk",
+        "stops with the output",
+        "words of kattis",
+        "statuses of kattis",
+        "of testlib",
+    ],
 )
 def test_a_checker_that_accepts_what_cannot_be_right_is_refused(checker, words):
     write(".", SAMPLES)
-    outcome = check(ADDER, "--checker", program(checker, "check" if checker.startswith("#!") else "check.py"))
+    outcome = check(
+        ADDER,
+        "--checker",
+        program(checker, "check" if checker.startswith("#!") else "check.py"),
+    )
     assert (outcome.status, outcome.report) == (2, None)
     assert words in outcome.prose
     assert "--convention" in outcome.prose
@@ -41,18 +72,29 @@ def test_a_checker_that_accepts_what_cannot_be_right_is_refused(checker, words):
 
 def test_once_its_convention_is_named_it_is_believed():
     write(".", SAMPLES | {"check.py": PRINTS_A_SCORE})
-    verdicts = [check(source, "--checker", "check.py", "--convention", "cms").verdict for source in (ADDER, "print(3)")]
+    verdicts = [
+        check(source, "--checker", "check.py", "--convention", "cms").verdict
+        for source in (ADDER, "print(3)")
+    ]
     assert verdicts == ["AC", "WA"]
 
 
 def test_a_word_in_a_comment_does_not_spoil_an_honest_checker():
-    write(".", SAMPLES | {"check.py": "# no judgemessage.txt, exit 42 or exit 43\n" + HONEST})
-    assert [check(source, "--checker", "check.py").verdict for source in (ADDER, "print(3)")] == ["AC", "WA"]
+    write(
+        ".",
+        SAMPLES | {"check.py": "# no judgemessage.txt, exit 42 or exit 43\n" + HONEST},
+    )
+    assert [
+        check(source, "--checker", "check.py").verdict for source in (ADDER, "print(3)")
+    ] == ["AC", "WA"]
 
 
 def test_a_checker_is_screened_again_after_an_edit():
     write(".", SAMPLES)
-    statuses = [check(ADDER, "--checker", program(text, "check.py")).status for text in (HONEST, READS, HONEST)]
+    statuses = [
+        check(ADDER, "--checker", program(text, "check.py")).status
+        for text in (HONEST, READS, HONEST)
+    ]
     assert statuses == [0, 2, 0]
 
 
@@ -63,7 +105,11 @@ def test_an_empty_output_may_be_the_right_one():
 
 
 def test_cases_with_an_empty_answer_do_not_hide_a_checker_that_accepts_silence():
-    quiet = {f"{number}.{ending}": text for number in range(5) for ending, text in (("in", "0"), ("out", ""))}
+    quiet = {
+        f"{number}.{ending}": text
+        for number in range(5)
+        for ending, text in (("in", "0"), ("out", ""))
+    }
     write("samples", quiet | {"9.in": "1", "9.out": "7"})
     checker = program(READS + "assert got == wanted[: len(got)]", "check.py")
     assert check("pass", "--checker", checker).status == 2
@@ -71,14 +117,30 @@ def test_cases_with_an_empty_answer_do_not_hide_a_checker_that_accepts_silence()
 
 
 def test_a_verdict_that_is_only_printed_is_no_acceptance_after_the_screening_either():
-    write(".", SAMPLES | {"check.py": READS + "assert 0 < int(got[0]) < 100\nprint(int(got == wanted))"})
+    write(
+        ".",
+        SAMPLES
+        | {
+            "check.py": READS
+            + "assert 0 < int(got[0]) < 100\nprint(int(got == wanted))"
+        },
+    )
     outcome = check("print(4)", "--checker", "check.py")
-    assert (outcome.verdict, "printed '0'" in outcome.message, "--convention" in outcome.message) == ("JE", True, True)
+    assert (
+        outcome.verdict,
+        "printed '0'" in outcome.message,
+        "--convention" in outcome.message,
+    ) == ("JE", True, True)
 
 
 def test_the_checker_is_screened_when_the_output_is_a_named_file():
     write(".", SAMPLES)
-    assert check(ADDER, "--checker", program(READS, "check.py"), "--files", "a.in", "a.out").status == 2
+    assert (
+        check(
+            ADDER, "--checker", program(READS, "check.py"), "--files", "a.in", "a.out"
+        ).status
+        == 2
+    )
 
 
 GUESSING = """
@@ -94,24 +156,57 @@ else:
 
 @pytest.mark.parametrize(
     ("interactor", "words"),
-    [(GUESSING, "you lose"), ("import sys\nfor line in sys.stdin:\n    sys.exit(line != '40\\n')", "an empty output")],
+    [
+        (GUESSING, "you lose"),
+        (
+            "import sys\nfor line in sys.stdin:\n    sys.exit(line != '40\\n')",
+            "an empty output",
+        ),
+    ],
 )
 def test_an_interactor_that_accepts_what_cannot_be_right_is_refused(interactor, words):
-    outcome = judge("test", program("print(40)"), "--interactor", program(interactor, "jury.py"))
-    assert (outcome.status, words in outcome.prose, "--convention" in outcome.prose) == (2, True, True)
+    outcome = judge(
+        "test", program("print(40)"), "--interactor", program(interactor, "jury.py")
+    )
+    assert (
+        outcome.status,
+        words in outcome.prose,
+        "--convention" in outcome.prose,
+    ) == (2, True, True)
 
 
 def test_stress_screens_its_checker():
     write(".", {"gen.py": GEN, "brute.py": ADDER, "check.py": PRINTS_A_SCORE})
-    outcome = judge("stress", program("print(0)"), "--gen", "gen.py", "--brute", "brute.py", "--checker", "check.py")
+    outcome = judge(
+        "stress",
+        program("print(0)"),
+        "--gen",
+        "gen.py",
+        "--brute",
+        "brute.py",
+        "--checker",
+        "check.py",
+    )
     assert (outcome.status, "--convention" in outcome.prose) == (2, True)
 
 
 def test_batch_screens_an_inline_checker():
-    problem = {"tests": [{"input": "1 2", "answer": "3"}], "checker": python(PRINTS_A_SCORE)}
-    outcome = batch([job("unnamed", "print(0)", problem), job("named", "print(0)", problem | {"convention": "cms"})])
+    problem = {
+        "tests": [{"input": "1 2", "answer": "3"}],
+        "checker": python(PRINTS_A_SCORE),
+    }
+    outcome = batch(
+        [
+            job("unnamed", "print(0)", problem),
+            job("named", "print(0)", problem | {"convention": "cms"}),
+        ]
+    )
     lines = by_id()
-    assert (outcome.status, lines["unnamed"]["status"], lines["named"]["verdict"]) == (2, 2, "WA")
+    assert (outcome.status, lines["unnamed"]["status"], lines["named"]["verdict"]) == (
+        2,
+        2,
+        "WA",
+    )
     assert "printed '0'" in lines["unnamed"]["error"]
 
 
@@ -137,9 +232,17 @@ def tool(rejects, is_right="reply == f'{2 * number}\\n'"):
 def test_a_tool_that_always_exits_with_0_accepts_nothing(words):
     write(".", SAMPLES)
     outcome = check("print(0)", "--tool", tool(f"print({words!r})"), "--junit", "r.xml")
-    assert (outcome.verdict, outcome.result["score"], outcome.result["unchecked_cases"]) == (None, None, 2)
+    assert (
+        outcome.verdict,
+        outcome.result["score"],
+        outcome.result["unchecked_cases"],
+    ) == (None, None, 2)
     assert outcome.case["message"].startswith(words)
-    assert words in outcome.out and "--tool-accepts" in outcome.out and words in Path("r.xml").read_text()
+    assert (
+        words in outcome.out
+        and "--tool-accepts" in outcome.out
+        and words in Path("r.xml").read_text()
+    )
     assert " AC " not in outcome.out and "accepted" not in outcome.out
 
 
@@ -150,13 +253,20 @@ def test_tool_accepts_must_match_on_every_case():
     assert check(DOUBLES, *options).verdict == "AC"
     outcome = check(RIGHT_ON_ONE, *options)
     assert [case["verdict"] for case in outcome.result["cases"]] == ["AC", None]
-    assert (outcome.verdict, outcome.result["score"], "no verdict" in outcome.prose) == (None, None, True)
+    assert (
+        outcome.verdict,
+        outcome.result["score"],
+        "no verdict" in outcome.prose,
+    ) == (None, None, True)
 
 
 @needs_proc
 def test_a_tool_that_rejects_by_its_status_is_believed():
     write(".", SAMPLES)
-    assert [check(source, "--tool", tool("sys.exit(1)")).verdict for source in (DOUBLES, RIGHT_ON_ONE)] == ["AC", "WA"]
+    assert [
+        check(source, "--tool", tool("sys.exit(1)")).verdict
+        for source in (DOUBLES, RIGHT_ON_ONE)
+    ] == ["AC", "WA"]
 
 
 @needs_proc
@@ -164,7 +274,10 @@ def test_a_tool_that_rejects_by_its_status_is_believed():
     ("rejects", "is_right"),
     [
         ("print('Nope')", "int(reply) == 2 * number"),
-        ("print('FAILED') if len(reply) < 4 and reply else sys.exit(1)", "reply == f'{2 * number}\\n'"),
+        (
+            "print('FAILED') if len(reply) < 4 and reply else sys.exit(1)",
+            "reply == f'{2 * number}\\n'",
+        ),
     ],
     ids=["crashes on junk", "has a status for junk only"],
 )
@@ -175,22 +288,47 @@ def test_a_tool_that_rejects_only_junk_by_its_status_is_not(rejects, is_right):
 
 @needs_proc
 def test_stress_gives_no_all_clear_on_inputs_that_only_ran():
-    words = ("--gen", program(GEN, "gen.py"), "--tool", tool("print('Nope')"), "--seconds", 0.5)
+    words = (
+        "--gen",
+        program(GEN, "gen.py"),
+        "--tool",
+        tool("print('Nope')"),
+        "--seconds",
+        0.5,
+    )
     said = judge("stress", program("print(0)"), *words).prose
     assert "No verdict" in said and "Nope" in said and "passed" not in said
-    assert "No failure found" in judge("stress", program(DOUBLES), *words, "--tool-accepts", "Well done").prose
+    assert (
+        "No failure found"
+        in judge(
+            "stress", program(DOUBLES), *words, "--tool-accepts", "Well done"
+        ).prose
+    )
 
 
 def runs(secret, count):
     asks = f"import os\nsecret = {secret}\nprint(secret, flush=True)\nassert int(input()) == 2 * secret"
-    outcome = judge("test", program(DOUBLES), "--interactor", program(asks, "jury.py"), "--runs", count, "--json", "-")
+    outcome = judge(
+        "test",
+        program(DOUBLES),
+        "--interactor",
+        program(asks, "jury.py"),
+        "--runs",
+        count,
+        "--json",
+        "-",
+    )
     outcome.report = json.loads(outcome.out)
     return outcome
 
 
 def test_runs_that_all_draw_one_secret_give_no_all_clear():
     outcome = runs("7", 5)
-    assert (outcome.status, outcome.verdict, outcome.result["distinct_dialogues"]) == (3, "JE", 1)
+    assert (outcome.status, outcome.verdict, outcome.result["distinct_dialogues"]) == (
+        3,
+        "JE",
+        1,
+    )
     assert "the 5 runs had only 1 distinct dialogue" in outcome.prose
 
 
@@ -198,4 +336,7 @@ def test_distinct_dialogues_are_counted():
     outcome = runs("int(os.environ['JUDGE_SEED']) % 3", 6)
     assert (outcome.verdict, outcome.result["distinct_dialogues"]) == ("AC", 3)
     assert "3 distinct dialogues in 6 runs" in outcome.prose
-    assert "accepted, but on only 2 distinct dialogues" in runs("int(os.environ['JUDGE_SEED']) % 2", 20).prose
+    assert (
+        "accepted, but on only 2 distinct dialogues"
+        in runs("int(os.environ['JUDGE_SEED']) % 2", 20).prose
+    )

@@ -5,7 +5,17 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import ADDER, ONE_CASE, check, judge, needs, needs_landlock, program, workspace, write
+from tests.support import (
+    ADDER,
+    ONE_CASE,
+    check,
+    judge,
+    needs,
+    needs_landlock,
+    program,
+    workspace,
+    write,
+)
 
 GRADERS = {
     "grader/add.h": "int add(int a, int b);\n",
@@ -25,7 +35,10 @@ GRADERS = {
 FUNCTIONS = {
     "g++": ("mine.cpp", '#include "add.h"\nint add(int a, int b) { return a + b; }\n'),
     "python3": ("mine.py", "def add(a, b):\n    return a + b\n"),
-    "javac": ("mine.java", "public class add { int add(int a, int b) { return a + b; } }\n"),
+    "javac": (
+        "mine.java",
+        "public class add { int add(int a, int b) { return a + b; } }\n",
+    ),
     "fpc": (
         "mine.pas",
         "unit add; interface function plus(a, b: longint): longint;\n"
@@ -35,10 +48,14 @@ FUNCTIONS = {
 
 
 def with_grader():
-    write(workspace("grader: {folder: grader, solution: add}, limits: {time: 5}"), GRADERS)
+    write(
+        workspace("grader: {folder: grader, solution: add}, limits: {time: 5}"), GRADERS
+    )
 
 
-@pytest.mark.parametrize("tool", [pytest.param(tool, marks=needs(tool)) for tool in FUNCTIONS])
+@pytest.mark.parametrize(
+    "tool", [pytest.param(tool, marks=needs(tool)) for tool in FUNCTIONS]
+)
 def test_a_grader_is_built_with_the_solution(tool):
     with_grader()
     name, text = FUNCTIONS[tool]
@@ -82,7 +99,11 @@ NAMED = "print(sum(map(int, open('sum.in').read().split())), file=open('sum.out'
     ("text", "verdict", "words"),
     [
         (NAMED, "AC", ""),
-        ("print(3)", "WA", "it wrote no file sum.out, and printed to standard output instead"),
+        (
+            "print(3)",
+            "WA",
+            "it wrote no file sum.out, and printed to standard output instead",
+        ),
         (ADDER, "RE", "EOFError"),
     ],
 )
@@ -95,7 +116,9 @@ def test_named_files(text, verdict, words):
 
 def test_the_reference_of_a_problem_with_named_files_gives_the_answers():
     workspace(
-        "files: {input: sum.in, output: sum.out}, reference: r.py", ONE_CASE.replace(", answer: 3", ""), r_py=NAMED
+        "files: {input: sum.in, output: sum.out}, reference: r.py",
+        ONE_CASE.replace(", answer: 3", ""),
+        r_py=NAMED,
     )
     assert check(NAMED).verdict == "AC"
     assert check(NAMED.replace("sum(", "max(")).verdict == "WA"
@@ -128,7 +151,10 @@ print(*(["decode", said] if step == "encode" else [said]), file=open(sys.argv[2]
 sys.exit(step == "encode" and set(said) != {"x"})
 """
 SAME = "import sys\nsys.exit(open(sys.argv[2]).read().split() != open(sys.argv[3]).read().split())\n"
-CHECKER, INTERACTOR = (f"{role}: {{program: {role}.py, convention: testlib}}" for role in ("checker", "interactor"))
+CHECKER, INTERACTOR = (
+    f"{role}: {{program: {role}.py, convention: testlib}}"
+    for role in ("checker", "interactor")
+)
 SHAPES = {
     "a checker between": (CHECKER, BETWEEN),
     "an interactor twice": (f"{CHECKER}, {INTERACTOR}", SAME),
@@ -194,7 +220,11 @@ groups:
 def test_outputs_are_handed_in_as_a_folder_or_a_zip(zipped):
     workspace("output_only: true", OUTPUTS)
     write("mine", {"output_1.txt": b"3\r\n", "02.out": "7", "notes.md": "left alone"})
-    outcome = judge("check", "p", shutil.make_archive("mine", "zip", ".", "mine") if zipped else "mine")
+    outcome = judge(
+        "check",
+        "p",
+        shutil.make_archive("mine", "zip", ".", "mine") if zipped else "mine",
+    )
     assert (outcome.verdict, outcome.result["score"]) == ("AC", 100)
 
 
@@ -223,7 +253,10 @@ def test_an_output_that_is_a_link_to_the_answer_earns_nothing():
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
-        ("manager: j.py, interactor: j.py", "a problem with 'manager' cannot have this too"),
+        (
+            "manager: j.py, interactor: j.py",
+            "a problem with 'manager' cannot have this too",
+        ),
         ("runs: 2", "needs a checker or an interactor"),
         ("interactor: j.py, files: {input: a}", "standard streams"),
         ("files: {input: ../a}", "the bare name of a file"),
@@ -242,8 +275,14 @@ def test_a_shape_that_makes_no_sense_is_refused(settings, words):
     ("settings", "words"),
     [
         ("files: {output: sum.out}", "reads standard input and writes sum.out"),
-        ("grader: grader", "is called by a grader, which exists for cpp, java, pascal, python3"),
-        ("manager: {program: j.py, processes: 3}", "runs as 3 processes, and each talks to the manager over two FIFOs"),
+        (
+            "grader: grader",
+            "is called by a grader, which exists for cpp, java, pascal, python3",
+        ),
+        (
+            "manager: {program: j.py, processes: 3}",
+            "runs as 3 processes, and each talks to the manager over two FIFOs",
+        ),
     ],
 )
 def test_the_listing_says_what_a_solution_must_be(settings, words):

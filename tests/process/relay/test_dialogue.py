@@ -2,14 +2,26 @@
 
 import pytest
 
-from tests.support import check, interactive, judge, needs, needs_proc, program, workspace
+from tests.support import (
+    check,
+    interactive,
+    judge,
+    needs,
+    needs_proc,
+    program,
+    workspace,
+)
 
 RIGHT = "input()\nprint(2, flush=True)\ninput()\n"
 SPIN = "while True: pass\n"
 NO_PROC = {"JUDGE_DISABLE": "landlock,seccomp,proc"}
 
 
-@pytest.mark.parametrize("env", [{}, {"JUDGE_DISABLE": "syscall"}, NO_PROC], ids=["full", "no-evidence", "no-proc"])
+@pytest.mark.parametrize(
+    "env",
+    [{}, {"JUDGE_DISABLE": "syscall"}, NO_PROC],
+    ids=["full", "no-evidence", "no-proc"],
+)
 @pytest.mark.parametrize(
     ("source", "verdict", "words"),
     [
@@ -19,7 +31,11 @@ NO_PROC = {"JUDGE_DISABLE": "landlock,seccomp,proc"}
         ("import os\nprint(3, flush=True)\nos.abort()\n", "WA", "not the double"),
         ("import sys\nsys.exit(1)\n", "RE", "status 1"),
         ("import os\nos.abort()\n", "RE", "SIGABRT"),
-        ("import os, time\nos.close(1)\ntime.sleep(0.2)\nos._exit(1)\n", "RE", "status 1"),
+        (
+            "import os, time\nos.close(1)\ntime.sleep(0.2)\nos._exit(1)\n",
+            "RE",
+            "status 1",
+        ),
         ("pass\n", "WA", "the output ended"),
         (RIGHT + SPIN, "TLE", "dialogue was already over"),
         (RIGHT + "raise SystemExit(3)\n", "RE", "status 3"),
@@ -61,12 +77,18 @@ def test_a_crash_shows_the_end_of_stderr_and_the_dialogue():
 
 
 def test_leaving_while_the_interactor_writes_is_a_wrong_answer():
-    interactive("from harness.kit import Jury\njury = Jury()\njury.send('x' * 9_000_000)\njury.output.token()\n")
+    interactive(
+        "from harness.kit import Jury\njury = Jury()\njury.send('x' * 9_000_000)\njury.output.token()\n"
+    )
     assert check("pass").verdict == "WA"
 
 
 UNFLUSHED = {
-    "s.py": ("python3", "import sys\nsys.stdin.readline()\nprint(2)\nsys.stdin.readline()\n", "flush=True"),
+    "s.py": (
+        "python3",
+        "import sys\nsys.stdin.readline()\nprint(2)\nsys.stdin.readline()\n",
+        "flush=True",
+    ),
     "s.c": (
         "gcc",
         '#include <stdio.h>\nint main() { char w[9]; scanf("%s", w); puts("2"); scanf("%s", w); }',
@@ -89,7 +111,9 @@ UNFLUSHED = {
 
 
 @needs_proc
-@pytest.mark.parametrize("name", [pytest.param(name, marks=needs(row[0])) for name, row in UNFLUSHED.items()])
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=needs(row[0])) for name, row in UNFLUSHED.items()]
+)
 def test_a_missing_flush_is_named_without_waiting_for_any_limit(name):
     interactive(limits="time: 3600")
     _, source, advice = UNFLUSHED[name]
@@ -122,7 +146,9 @@ def test_reading_out_of_turn_is_not_blamed_on_a_flush(name, source):
 @needs_proc
 def test_a_missing_line_end_is_named():
     interactive(limits="time: 3600")
-    assert "no line end" in check("input()\nprint(2, end='', flush=True)\ninput()").message
+    assert (
+        "no line end" in check("input()\nprint(2, end='', flush=True)\ninput()").message
+    )
 
 
 @needs_proc
@@ -130,7 +156,9 @@ def test_a_missing_line_end_is_named():
     ("name", "source"),
     [
         ("s.sh", "#!/bin/sh\ncat | head -n 2 > /dev/null\n"),
-        pytest.param("s.js", "process.stdin.on('data', () => {});", marks=needs("node")),
+        pytest.param(
+            "s.js", "process.stdin.on('data', () => {});", marks=needs("node")
+        ),
     ],
 )
 def test_a_deadlock_is_seen_through_pipelines_and_event_loops(name, source):
@@ -142,16 +170,24 @@ def test_a_deadlock_is_seen_through_pipelines_and_event_loops(name, source):
     ("name", "source"),
     [
         ("s.py", "import time\ntime.sleep(0.8)\n" + RIGHT),
-        ("s.py", "import threading\ninput()\nthreading.Timer(0.6, lambda: print(2, flush=True)).start()\ninput()\n"),
+        (
+            "s.py",
+            "import threading\ninput()\nthreading.Timer(0.6, lambda: print(2, flush=True)).start()\ninput()\n",
+        ),
         (
             "s.py",
             "import signal\ninput()\nsignal.signal(signal.SIGALRM, lambda *_: print(2, flush=True))\n"
             "signal.setitimer(signal.ITIMER_REAL, 0.6)\ninput()\n",
         ),
-        ("s.py", "import select\ninput()\nselect.select([0], [], [], 0.6)\nprint(2, flush=True)\ninput()\n"),
+        (
+            "s.py",
+            "import select\ninput()\nselect.select([0], [], [], 0.6)\nprint(2, flush=True)\ninput()\n",
+        ),
         ("s.sh", "#!/bin/sh\nread a\n(sleep 0.6; echo 2) &\nread b\n"),
         pytest.param(
-            "s.js", "process.stdin.on('data', () => {}); setTimeout(() => console.log(2), 600);", marks=needs("node")
+            "s.js",
+            "process.stdin.on('data', () => {}); setTimeout(() => console.log(2), 600);",
+            marks=needs("node"),
         ),
         pytest.param(
             "S.java",
@@ -180,7 +216,12 @@ ECHO = "import sys\nfor line in sys.stdin:\n    print(line * {}, flush=True)\nsy
 
 
 @pytest.mark.parametrize(
-    "interactor", [ECHO.format(1), ECHO.format(1000), "import time\n" + ECHO.format("(time.sleep(0.01) or 1)")]
+    "interactor",
+    [
+        ECHO.format(1),
+        ECHO.format(1000),
+        "import time\n" + ECHO.format("(time.sleep(0.01) or 1)"),
+    ],
 )
 def test_a_flood_of_queries_is_never_the_jurys_fault(interactor):
     interactive(interactor, "time: 2, jury_time: 5")
@@ -192,13 +233,22 @@ def test_a_flood_of_queries_is_never_the_jurys_fault(interactor):
 
 def test_five_megabytes_go_each_way():
     interactive(
-        "import sys\nprint('a' * 5_000_000, flush=True)\nsys.exit(42 if input() == 'b' * 5_000_000 else 43)", "time: 5"
+        "import sys\nprint('a' * 5_000_000, flush=True)\nsys.exit(42 if input() == 'b' * 5_000_000 else 43)",
+        "time: 5",
     )
-    assert check("print('b' * 5_000_000, flush=True)\nassert input() == 'a' * 5_000_000").verdict == "AC"
+    assert (
+        check(
+            "print('b' * 5_000_000, flush=True)\nassert input() == 'a' * 5_000_000"
+        ).verdict
+        == "AC"
+    )
 
 
 def test_a_slow_interactor_is_not_charged_to_the_solution():
-    interactive("import sys, time\ntime.sleep(2)\nprint(1, flush=True)\ninput()\nprint(0)\nsys.exit(42)", "time: 0.3")
+    interactive(
+        "import sys, time\ntime.sleep(2)\nprint(1, flush=True)\ninput()\nprint(0)\nsys.exit(42)",
+        "time: 0.3",
+    )
     assert check(RIGHT).verdict == "AC"
 
 
@@ -209,13 +259,19 @@ def test_a_slow_interactor_is_not_charged_to_the_solution():
         ("import os\nprint('jury words', file=sys.stderr)\nos.abort()", "SIGABRT"),
         ("print('jury words', file=sys.stderr)", "status 0"),
         ("print('jury words', file=sys.stderr)\nsys.exit(7)", "status 7"),
-        ("import time\nprint('jury words', file=sys.stderr)\ntime.sleep(3600)", "time limit"),
+        (
+            "import time\nprint('jury words', file=sys.stderr)\ntime.sleep(3600)",
+            "time limit",
+        ),
         ("print('jury words', file=sys.stderr)\n" + SPIN, "time limit"),
     ],
 )
 @pytest.mark.parametrize("role", ["interactor", "checker"])
 def test_a_broken_jury_is_a_judge_error(role, jury, words):
-    workspace(f"{role}: jury.py, limits: {{time: 0.3, jury_time: 2}}", jury_py="import sys\n" + jury)
+    workspace(
+        f"{role}: jury.py, limits: {{time: 0.3, jury_time: 2}}",
+        jury_py="import sys\n" + jury,
+    )
     outcome = check("input()")
     assert (outcome.verdict, outcome.status, outcome.result["score"]) == ("JE", 3, None)
     assert words in outcome.message
@@ -227,6 +283,10 @@ def test_a_terminal_makes_c_flush_and_passes_bytes_unchanged():
     interactive()
     assert check(UNFLUSHED["s.c"][1], "--pty", name="s.c").verdict == "AC"
     expected = "b'\\x03\\r\\x04' + b'x' * 9000 + b'\\n'"
-    interactive(f"import sys\nsys.exit(42 if sys.stdin.buffer.read() == {expected} else 43)")
-    source = program(f"import sys\nassert sys.stdout.isatty()\nsys.stdout.buffer.write({expected})")
+    interactive(
+        f"import sys\nsys.exit(42 if sys.stdin.buffer.read() == {expected} else 43)"
+    )
+    source = program(
+        f"import sys\nassert sys.stdout.isatty()\nsys.stdout.buffer.write({expected})"
+    )
     assert judge("check", "p", source, "--pty").verdict == "AC"
