@@ -260,15 +260,14 @@ def diagnose(ruling: Ruling, run: RunResult, program: Program) -> tuple[Ruling, 
         ruling.verdict is Verdict.AC and b": runtime error: " not in run.stderr
     ):
         return ruling, ""
-    pass
-
-    undefined, crash = undefined_behaviour(run, program), crash(run, program)
+    undefined = undefined_behaviour(run, program)
+    cause = crash(run, program)
     if ruling.verdict in (Verdict.AC, Verdict.JE, Verdict.MLE):
         return ruling, undefined
-    if crash and ruling.verdict is Verdict.RE:
-        return _led_by(crash, ruling, module_hint(run, program)), undefined
+    if cause and ruling.verdict is Verdict.RE:
+        return _led_by(cause, ruling, module_hint(run, program)), undefined
     # Under any other verdict, a crash may only be the result of the interactor's hanging up.
-    return _led_by(undefined, ruling) if undefined else ruling, crash
+    return _led_by(undefined, ruling) if undefined else ruling, cause
 
 
 def _led_by(cause: str, ruling: Ruling, hint: str = "") -> Ruling:

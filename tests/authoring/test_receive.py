@@ -13,7 +13,8 @@ from pathlib import Path
 import pytest
 
 from harness.authoring.receive import folder_name
-from harness.formats.loose.samples import Settings, find_samples
+from harness.formats.loose.samples import find_samples
+from harness.formats.loose.settings import FolderSettings
 from tests.support import JUDGE, PATIENCE_S, judge, snapshot, write
 
 SUM = {
@@ -95,7 +96,7 @@ def test_a_problem_becomes_a_folder_of_samples(start):
     assert "A. Sum  (2 samples, 1.5 s, 128 MB, reads sum.in)" in said
     assert "test SOLUTION --tests round/1/a-sum\n" in said
     found = find_samples("round/1/a.cpp", None)
-    assert found.settings == Settings(
+    assert found.settings == FolderSettings(
         time_s=1.5, memory_mb=128, files=("sum.in", ""), title="A. Sum"
     )
     assert [Path(sample.answer).read_text() for sample in found.samples] == [
@@ -187,7 +188,7 @@ def test_junk_from_a_page_does_not_cost_the_samples(start, changes, settings, no
     assert receiver.post(**changes) == 200
     assert note in receiver.ended()
     found = find_samples("a.cpp", None)
-    assert found.settings == Settings(
+    assert found.settings == FolderSettings(
         time_s=1.5, memory_mb=128, title="A. Sum"
     )._replace(**settings)
     assert len(found.samples) == 2

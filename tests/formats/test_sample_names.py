@@ -8,11 +8,11 @@ import pytest
 
 from harness.errors import UsageError
 from harness.formats.loose.samples import (
-    Settings,
     find_samples,
     next_sample,
     samples_in,
 )
+from harness.formats.loose.settings import FolderSettings
 from harness.store.store import Store
 from tests.support import ADDER, judge, write
 
@@ -328,7 +328,7 @@ def test_settings_are_read_even_with_no_samples():
     )
     found = find_samples("", None)
     assert found.samples == ()
-    assert found.settings == Settings(
+    assert found.settings == FolderSettings(
         time_s=1.5, files=("sum.in", ""), interactive=True, title="Sum"
     )
     Path("judge.yaml").write_text("files: {output: ../x}\n")

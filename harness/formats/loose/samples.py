@@ -205,15 +205,6 @@ class SampleSearch:
         return [here._replace(pairs=pairs)] if pairs else []
 
 
-__all__ = [
-    "Sample",
-    "Samples",
-    "FolderSettings",
-    "find_samples",
-    "next_sample",
-    "samples_in",
-]
-
 NAMING_HINT = "name them like 1.in and 1.out, or input1.txt and output1.txt"
 
 

@@ -81,9 +81,9 @@ class PreloadedScript:
         for name in self._shadowed_modules():
             del sys.modules[name]
         codes, from_disk = self.codes, SourceFileLoader.get_code
-        SourceFileLoader.get_code = lambda self, name: (
+        SourceFileLoader.get_code = lambda self, name: (  # type: ignore[method-assign, assignment]
             codes.get(vars(self)["path"]) or from_disk(self, name)
-        )  # type: ignore[method-assign, assignment]
+        )
         sys.path.insert(0, self._folder)
         sys.meta_path.insert(0, self)
         main = sys.modules["__main__"] = ModuleType("__main__")
