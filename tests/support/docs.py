@@ -1,0 +1,51 @@
+"""Runs the examples in a page of the docs."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from tests.support import JUDGE, PATIENCE_S, ROOT, write
+
+CODE_BLOCK = re.compile(r"(?ms)^(?:`([^`\n]+)`:\n\n)?```\w+\n(.*?)^```")
+
+
+def walk_through(page):
+    """Follows the page of that file name, in the current folder.
+
+    A block under a file's name is saved there. A line that starts with `$` is run, and
+    each line shown below it must be among what it prints.
+    """
+    (path,) = (ROOT / "docs").rglob(page)
+    blocks = CODE_BLOCK.findall(path.read_text())
+    assert len(blocks) > 5
+    for file_name, text in blocks:
+        if file_name:
+            write(".", {file_name: text})
+            continue
+        for step in re.split(r"(?m)^\$ ", text)[1:]:
+            command, *shown = step.splitlines()
+            if command.startswith("cd "):
+                os.chdir(command.removeprefix("cd "))
+            else:
+                _run_step(command, shown)
+
+
+def _run_step(command, shown):
+    search_path = f"{Path(JUDGE).parent}:{os.environ['PATH']}"
+    run = subprocess.run(
+        command,
+        shell=True,
+        env=os.environ | {"PATH": search_path},
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE_S,
+    )
+    printed = run.stdout + run.stderr
+    may_show_a_failure = shown and "verify" not in command
+    assert run.returncode == 0 or (may_show_a_failure and run.returncode == 1), printed
+    unwrapped = " ".join(printed.split())
+    for line in shown:
+        pattern = ".*".join(map(re.escape, line.split("...")))
+        found = re.search(pattern, printed) or re.search(pattern, unwrapped)
+        assert found, f"{line}\n{printed}"
