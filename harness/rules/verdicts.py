@@ -49,13 +49,13 @@ def failure(run: RunResult, limits: Limits, program: Program) -> Ruling | None:
     match run.stop:
         case StopReason.CPU:
             return Ruling(
-                Verdict.TLE, f"passed the CPU time limit of {number(limits.time_s)} s"
+                Verdict.TLE, f"exceeded the CPU time limit of {number(limits.time_s)} s"
             )
         case StopReason.MEMORY:
-            return Ruling(Verdict.MLE, f"passed {memory}")
+            return Ruling(Verdict.MLE, f"exceeded {memory}")
         case StopReason.OUTPUT:
             return Ruling(
-                Verdict.OLE, f"passed the output limit of {limits.output_mb} MB"
+                Verdict.OLE, f"exceeded the output limit of {limits.output_mb} MB"
             )
         case StopReason.FLOOD:
             return Ruling(
@@ -64,11 +64,11 @@ def failure(run: RunResult, limits: Limits, program: Program) -> Ruling | None:
             )
         case StopReason.SCRATCH:
             limit = f"{SCRATCH_MB} MB or {SCRATCH_FILES} files"
-            return Ruling(Verdict.OLE, f"passed the scratch folder's limit of {limit}")
+            return Ruling(Verdict.OLE, f"exceeded the scratch folder's limit of {limit}")
         case StopReason.PROCESSES:
             return Ruling(
                 Verdict.RE,
-                f"passed the limit of {MAX_PROCESSES} processes or {MAX_THREADS} threads",
+                f"exceeded the limit of {MAX_PROCESSES} processes or {MAX_THREADS} threads",
             )
         case StopReason.WALL:
             used = (
@@ -76,7 +76,7 @@ def failure(run: RunResult, limits: Limits, program: Program) -> Ruling | None:
             )
             return Ruling(
                 Verdict.TLE,
-                f"passed the wall time limit of {number(limits.wall_s)} s {used}",
+                f"exceeded the wall time limit of {number(limits.wall_s)} s {used}",
             )
     if run.status == 0 or run.stop:
         return None
@@ -126,10 +126,10 @@ def jury_failure(
 ) -> Ruling:
     """For a jury program that did not end in a way that its convention knows."""
     what = {
-        StopReason.CPU: f"passed its time limit of {number(resource_limits.cpu_s)} s",
-        StopReason.WALL: f"hung: it passed its time limit of {number(resource_limits.wall_s)} s",
-        StopReason.MEMORY: f"passed its memory limit of {resource_limits.memory_mb} MB",
-        StopReason.OUTPUT: f"passed its output limit of {resource_limits.output_mb} MB",
+        StopReason.CPU: f"exceeded its time limit of {number(resource_limits.cpu_s)} s",
+        StopReason.WALL: f"hung: it exceeded its time limit of {number(resource_limits.wall_s)} s",
+        StopReason.MEMORY: f"exceeded its memory limit of {resource_limits.memory_mb} MB",
+        StopReason.OUTPUT: f"exceeded its output limit of {resource_limits.output_mb} MB",
         None: ending(run),
     }.get(run.stop, "was stopped")
     said = decode(run.stderr)
@@ -284,7 +284,7 @@ def managed_ruling(
         and ruling.verdict is Verdict.TLE
         and dialogue.solution.stop is StopReason.CPU
     ):
-        together = f"its {len(dialogues)} processes together passed the CPU time limit of {number(limits.time_s)} s"
+        together = f"its {len(dialogues)} processes together exceeded the CPU time limit of {number(limits.time_s)} s"
         ruling = ruling._replace(
             message=f"{together}; process {place} used {runs[place].cpu_s:.2f} s"
         )

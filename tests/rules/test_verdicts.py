@@ -22,10 +22,10 @@ ACCEPTS, REJECTS, FAILS = (
     ("WA", "too low"),
     ("JE", "the interactor broke"),
 )
-CPU = "passed the CPU time limit of 1.5 s"
-MEMORY = "passed the memory limit of 128 MB"
-OUTPUT = "passed the output limit of 8 MB"
-WALL = "passed the wall time limit of 4 s with 0.25 s of CPU time: it was mostly asleep or waiting"
+CPU = "exceeded the CPU time limit of 1.5 s"
+MEMORY = "exceeded the memory limit of 128 MB"
+OUTPUT = "exceeded the output limit of 8 MB"
+WALL = "exceeded the wall time limit of 4 s with 0.25 s of CPU time: it was mostly asleep or waiting"
 FLOOD = (
     "kept writing and never read the replies, which over plain pipes blocks for ever"
 )
@@ -56,9 +56,9 @@ def test_how_a_program_ended(status, words):
         ("OUTPUT", ("OLE", OUTPUT)),
         (
             "SCRATCH",
-            ("OLE", "passed the scratch folder's limit of 256 MB or 10000 files"),
+            ("OLE", "exceeded the scratch folder's limit of 256 MB or 10000 files"),
         ),
-        ("PROCESSES", ("RE", "passed the limit of 64 processes or 1024 threads")),
+        ("PROCESSES", ("RE", "exceeded the limit of 64 processes or 1024 threads")),
         ("DISMISSED", None),
         ("DEADLOCK", None),
     ],
@@ -91,10 +91,10 @@ def test_a_solution_that_ended_by_itself(status, stderr, sign, expected):
     ("stop", "message"),
     [
         (None, "the checker exited with status 3"),
-        ("CPU", "the checker passed its time limit of 1.5 s"),
-        ("WALL", "the checker hung: it passed its time limit of 1.5 s"),
-        ("MEMORY", "the checker passed its memory limit of 128 MB"),
-        ("OUTPUT", "the checker passed its output limit of 8 MB"),
+        ("CPU", "the checker exceeded its time limit of 1.5 s"),
+        ("WALL", "the checker hung: it exceeded its time limit of 1.5 s"),
+        ("MEMORY", "the checker exceeded its memory limit of 128 MB"),
+        ("OUTPUT", "the checker exceeded its output limit of 8 MB"),
         ("PROCESSES", "the checker was stopped"),
     ],
 )
