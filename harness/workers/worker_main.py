@@ -1,6 +1,5 @@
 """What runs in a worker process of this machine."""
 
-import _thread
 import gc
 import os
 import pickle
@@ -17,6 +16,7 @@ from harness.process.monitor.launcher_client import ENDING_SIGNALS
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Role
 from harness.workers.executor import Job
+from harness.workers.parent import end_with_parent
 
 
 class Logged(NamedTuple):
@@ -47,7 +47,7 @@ def work(
             messages.make_room_for_descriptors()
             worker = Worker(f"{folder}/worker-{index}", confined, index, crowding)
             worker.adopt_orphans()
-            _end_with_judge(lifeline)
+            end_with_parent(lifeline)
             log.forward_to(
                 lambda text: messages.send(
                     socket, pickle.dumps(Logged(f"worker {index}: {text}"))
@@ -103,23 +103,6 @@ def _detach(keep: list[int]) -> None:
         os.dup2(nothing, descriptor)
     for low, high in zip([2, *keep], [*keep, os.sysconf("SC_OPEN_MAX")], strict=True):
         os.closerange(max(3, low + 1), high)
-
-
-def _end_with_judge(lifeline: int) -> None:
-    def leave(*_: object) -> None:
-        signal.pthread_sigmask(signal.SIG_BLOCK, ENDING_SIGNALS)
-        for number in ENDING_SIGNALS:
-            signal.signal(number, signal.SIG_IGN)
-        raise SystemExit
-
-    def watch(main_thread: int) -> None:
-        os.read(lifeline, 1)
-        signal.pthread_kill(main_thread, signal.SIGTERM)
-
-    for number in ENDING_SIGNALS:
-        signal.signal(number, leave)
-    _thread.start_new_thread(watch, (_thread.get_ident(),))
-    signal.pthread_sigmask(signal.SIG_SETMASK, ())
 
 
 def _attempt(job: Job[object], worker: Worker) -> object:
