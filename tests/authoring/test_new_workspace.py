@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.support import JUDGE, PATIENCE_S, judge, snapshot, write
+from tests.support import JUDGE, PATIENCE_S, ROOT, judge, snapshot, write
 
 
 def problems():
@@ -50,3 +50,11 @@ def test_several_at_once_share_one_workspace():
     runs = [subprocess.Popen([JUDGE, "new", name]) for name in "pqr"]
     assert [run.wait(PATIENCE_S) for run in runs] == [0, 0, 0]
     assert problems() == list("pqr")
+
+
+def test_init_copies_every_setting_but_the_languages(bundle):
+    bundled = yaml.safe_load((ROOT / "config.yaml").read_text())
+    bundled.pop("languages", None)
+    assert yaml.safe_load(Path("config.yaml").read_text()) == bundled
+    solution = "contestant/tile_game/accepted/breadth_first.py"
+    assert judge("check", "tile", solution, "--group", "samples").verdict == "AC"
