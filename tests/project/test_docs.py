@@ -14,12 +14,13 @@ LINK = re.compile(r"\]\((?!https://)([^)#]*)#?([^)]*)\)")
 @pytest.mark.parametrize(
     "page",
     [
-        "contestant.md",
-        "finding-a-case.md",
-        "new-interactive-problem.md",
+        "test-a-solution.md",
+        "find-a-failing-case.md",
+        "write-an-interactive-problem.md",
         "jury-programs.md",
         "samples.md",
-        "task-shapes.md",
+        "task-types.md",
+        "stress-testing.md",
     ],
 )
 def test_a_walk_through(page):

@@ -18,7 +18,7 @@ def walk_through(page):
     """
     (path,) = (ROOT / "docs").rglob(page)
     blocks = CODE_BLOCK.findall(path.read_text())
-    assert len(blocks) > 5
+    assert any("$ judge" in text for _, text in blocks)
     for file_name, text in blocks:
         if file_name:
             write(".", {file_name: text})
