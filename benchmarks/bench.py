@@ -1,23 +1,23 @@
-"""What the workloads share: the peers, the earlier release, a folder to work in and the prebuilt programs."""
+"""What the workloads share: the peers, a folder to work in and prebuilt programs."""
 
 import os
 import shutil
 import subprocess
 from collections.abc import Mapping
-from functools import cached_property
 from pathlib import Path
 
 from benchmarks import contenders, workloads
-from benchmarks.contenders import JUDGE, Call
-from benchmarks.measure import medians
+from benchmarks.contenders import JUDGE, TimedCommand
+from benchmarks.measure import median_times
 
 ROOT = Path(__file__).parent.parent
 HOME = ROOT / ".bench"
 ROUNDS = int(os.environ.get("ROUNDS", "5"))
-BASELINE = os.environ.get("BASELINE", "300607f")
 
 
 class Bench:
+    """The set-up of one run of the benchmark."""
+
     def __init__(self) -> None:
         self.peers = contenders.install_peers(HOME)
         self.work = HOME / "work"
@@ -28,18 +28,17 @@ class Bench:
             for source in workloads.PROGRAMS.glob("*.c")
         }
 
-    @cached_property
-    def baseline(self) -> str:
-        """The `judge` command of an earlier commit."""
-        return contenders.install_commit(ROOT, BASELINE, HOME)
-
     def times(
-        self, calls: Mapping[str, Call], rounds: int = ROUNDS
+        self, commands: Mapping[str, TimedCommand], rounds: int = ROUNDS
     ) -> dict[str, float]:
-        times = medians(calls, self.env, rounds)
+        """Times the commands side by side, and prints and returns their medians."""
+        times = median_times(commands, self.env, rounds)
         for name, seconds in times.items():
             print(f"  {name:20}{seconds:7.3f} s", flush=True)
         return times
 
-    def quietly(self, *words: str | Path) -> None:
-        subprocess.run([JUDGE, *words], env=self.env, check=True, capture_output=True)
+    def run_judge(self, *arguments: str | Path) -> None:
+        """Runs the judge to prepare a workload. It is not timed."""
+        subprocess.run(
+            [JUDGE, *arguments], env=self.env, check=True, capture_output=True
+        )

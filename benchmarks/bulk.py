@@ -1,8 +1,7 @@
-"""Times `judge batch` beside a bare loop, and watches its memory: python -m benchmarks.bulk [--jobs N]"""
+"""Times `judge batch` beside a bare loop, and watches its memory."""
 
 import json
 import os
-import resource
 import shutil
 import sys
 from argparse import ArgumentParser
@@ -11,25 +10,29 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks import contenders, workloads
-from benchmarks.contenders import JUDGE, Call
-from benchmarks.measure import footprint, run_once
+from benchmarks.contenders import JUDGE, TimedCommand
+from benchmarks.measure import children_cpu_s, peak_usage, run_once
 
 WORK = Path(__file__).parent.parent / ".bench/bulk"
 CASES = 20
-# Memory takes many jobs to show, and these are built and run in a tenth of Python's time.
-_SHELL = "languages:\n  shell: {extensions: [.sh], build: 'sh -n {main}', run: 'sh {main}'}\nproblems: {}\n"
+# Memory takes many jobs to show, and shell scripts take a tenth of Python's time.
+_SHELL = """
+languages:
+  shell: {extensions: [.sh], build: 'sh -n {main}', run: 'sh {main}'}
+problems: {}
+"""
 
 
 def solution(number: int) -> str:
-    """No two are alike, so each has to be built."""
+    """Returns a Python solution. No two are alike, so each has to be built."""
     return f"a, b = map(int, input().split())\nprint(a + {number} + b - {number})\n"
 
 
-def in_python(number: int) -> dict[str, str]:
+def _in_python(number: int) -> dict[str, str]:
     return {"language": "python3", "source": solution(number)}
 
 
-def in_shell(number: int) -> dict[str, str]:
+def _in_shell(number: int) -> dict[str, str]:
     return {
         "language": "shell",
         "source": f"read a b\necho $((a + {number} + b - {number}))\n",
@@ -40,85 +43,77 @@ def write_jobs(
     folder: Path,
     count: int,
     cases: int = CASES,
-    source: Callable[[int], object] = in_python,
+    source: Callable[[int], object] = _in_python,
 ) -> Path:
-    """Each line carries its tests and its source, as a data set's would."""
+    """Writes jobs that each carry their tests and source, as a data set's would."""
     tests = [
         {"input": given, "answer": answer} for given, answer in workloads.sums(cases)
     ]
     folder.mkdir(parents=True, exist_ok=True)
-    with open(path := folder / "jobs.jsonl", "w") as jobs:
+    path = folder / "jobs.jsonl"
+    with open(path, "w") as jobs:
         for number in range(count):
-            print(
-                json.dumps(
-                    {
-                        "id": number,
-                        "problem": {"tests": tests},
-                        "solution": source(number),
-                    }
-                ),
-                file=jobs,
-            )
+            problem = {"tests": tests}
+            job = {"id": number, "problem": problem, "solution": source(number)}
+            print(json.dumps(job), file=jobs)
     return path
 
 
-def fresh_batch(jobs: Path, count: int, env: Mapping[str, str]) -> Call:
-    """With no results and an empty cache."""
-    (out := jobs.with_name("results.jsonl")).unlink(missing_ok=True)
-    shutil.rmtree(f"{env['XDG_CACHE_HOME']}/adversarial-judge", ignore_errors=True)
-    return Call(
+def fresh_batch(jobs: Path, count: int, env: Mapping[str, str]) -> TimedCommand:
+    """Removes the results and the cache, and returns the command to judge the jobs."""
+    out = jobs.with_name("results.jsonl")
+    out.unlink(missing_ok=True)
+    contenders.empty_cache(env)
+    return TimedCommand(
         [JUDGE, "batch", str(jobs), "--out", str(out), "--jobs", "2"],
         rf": {count} AC\.",
     )
 
 
-def bare_loop(folder: Path, count: int) -> Call:
+def bare_loop(folder: Path, count: int) -> TimedCommand:
+    """Returns a command that only starts the same solutions on the same inputs."""
     folder.mkdir(parents=True)
     for number in range(count):
         (folder / f"{number}.py").write_text(solution(number))
     for number, (given, _) in enumerate(workloads.sums(CASES)):
         (folder / f"{number}.in").write_text(given)
     loop = workloads.compile_program(workloads.PROGRAMS / "bare_scripts.c", folder)
-    return Call([str(loop), sys.executable, str(count), str(CASES)], cwd=folder)
+    return TimedCommand([str(loop), sys.executable, str(count), str(CASES)], cwd=folder)
 
 
-def timed(call: Call, env: Mapping[str, str]) -> tuple[float, float]:
-    """Wall time, and the CPU time of the command with all that it started."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+def timed(call: TimedCommand, env: Mapping[str, str]) -> tuple[float, float]:
+    """Returns the wall time, and the CPU time of the command and all its children."""
+    before = children_cpu_s()
     wall_s = run_once(call, env)
-    return wall_s, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    return wall_s, children_cpu_s() - before
 
 
 def rate(count: int, rounds: int, env: Mapping[str, str]) -> None:
-    print(
-        f"{count} distinct Python solutions on {CASES} cases each, two at a time",
-        flush=True,
-    )
-    jobs, bare = write_jobs(WORK / "rate", count), bare_loop(WORK / "bare", count)
+    """Prints the rate of `judge batch` beside that of the bare loop."""
+    print(f"{count} distinct Python solutions on {CASES} cases each", flush=True)
+    jobs = write_jobs(WORK / "rate", count)
+    bare = bare_loop(WORK / "bare", count)
     turns = [
         (*timed(fresh_batch(jobs, count, env), env), *timed(bare, env))
         for _ in range(rounds)
     ]
     wall_s, cpu_s, bare_wall_s, bare_cpu_s = map(median, zip(*turns, strict=True))
-    print(
-        f"  judge batch {wall_s:8.2f} s, {cpu_s:8.2f} s of CPU, {count / wall_s:.1f} jobs a second"
-    )
+    print(f"  judge batch {wall_s:8.2f} s, {cpu_s:8.2f} s of CPU")
     print(f"  bare loop   {bare_wall_s:8.2f} s, {bare_cpu_s:8.2f} s of CPU")
-    print(
-        f"  => {bare_wall_s / wall_s:.2f} of the bare loop's rate (reach: 0.8), {bare_cpu_s / cpu_s:.2f} by CPU time"
-    )
+    print(f"  => {count / wall_s:.1f} jobs a second")
+    print(f"  => {bare_wall_s / wall_s:.2f} of the bare loop's rate (reach: 0.8)")
+    print(f"  => {bare_cpu_s / cpu_s:.2f} by CPU time")
 
 
 def memory(count: int, env: Mapping[str, str]) -> None:
-    print(
-        "Memory of the judge's own processes, with distinct shell scripts on one case each",
-        flush=True,
-    )
-    (config := WORK / "config.yaml").write_text(_SHELL)
+    """Prints the judge's own memory for some jobs, and for ten times as many."""
+    print("The judge's own memory, with shell scripts on one case each", flush=True)
+    config = WORK / "config.yaml"
+    config.write_text(_SHELL)
     for size in (count, 10 * count):
-        jobs = write_jobs(WORK / f"memory{size}", size, cases=1, source=in_shell)
+        jobs = write_jobs(WORK / f"memory{size}", size, cases=1, source=_in_shell)
         call = fresh_batch(jobs, size, env)
-        peak_mb, descriptors = footprint(
+        peak_mb, descriptors = peak_usage(
             call._replace(argv=[*call.argv, "--config", str(config)]), env
         )
         with open(jobs.with_name("results.jsonl")) as results:
@@ -130,6 +125,7 @@ def memory(count: int, env: Mapping[str, str]) -> None:
 
 
 def main() -> None:
+    """Runs the parts that the command line asks for."""
     parser = ArgumentParser(description=__doc__)
     parser.add_argument(
         "--jobs",

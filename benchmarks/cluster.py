@@ -1,4 +1,4 @@
-"""Times `judge batch` through Dask beside a local one, and what a job costs each part: python -m benchmarks.cluster"""
+"""Times `judge batch` through Dask and locally, and what a job costs each part."""
 
 import json
 import os
@@ -33,13 +33,15 @@ _IDLE_S = 15
 
 
 class Cluster(NamedTuple):
+    """A running scheduler and its workers."""
+
     address: str
     scheduler: psutil.Process
     workers: list[psutil.Process]
 
 
 class Cost(NamedTuple):
-    """Seconds. All but the first are of CPU time."""
+    """The wall time of a run, and the CPU time of each part, in seconds."""
 
     wall: float
     client: float  # with all that it started
@@ -55,18 +57,20 @@ class Cost(NamedTuple):
         return Cost(*(own - theirs for own, theirs in zip(self, other, strict=True)))
 
     def times(self, factor: float) -> "Cost":
-        return Cost(*(factor * each for each in self))
+        return Cost(*(factor * seconds for seconds in self))
 
 
 @contextmanager
 def started_cluster(env: Mapping[str, str]) -> Iterator[Cluster]:
-    """A scheduler, and workers of one thread that each have an empty cache of their own."""
-    shutil.rmtree(home := WORK / "dask", ignore_errors=True)
+    """Starts a scheduler, and workers of one thread, each with an empty cache."""
+    home = WORK / "dask"
+    shutil.rmtree(home, ignore_errors=True)
     home.mkdir()
     with ExitStack() as stack:
 
         def start(name: str, ready: str, role: str, *words: str) -> psutil.Process:
-            with open(path := home / f"{name}.log", "wb") as log:
+            path = home / f"{name}.log"
+            with open(path, "wb") as log:
                 argv = [
                     sys.executable,
                     "-m",
@@ -108,50 +112,49 @@ def started_cluster(env: Mapping[str, str]) -> Iterator[Cluster]:
 
 def _end(process: subprocess.Popen[bytes]) -> None:
     """Its helpers end with it."""
-    helpers = psutil.Process(process.pid).children() if process.poll() is None else []
+    helpers = []
+    if process.poll() is None:
+        helpers = psutil.Process(process.pid).children()
     process.kill()
     process.wait()
     psutil.wait_procs(helpers, timeout=10)
 
 
 def spent_by(cluster: Cluster) -> Cost:
-    """So far. Its wall time is the clock's reading."""
-    below = (
-        each for worker in cluster.workers for each in worker.children(recursive=True)
-    )
+    """Returns the cluster's CPU time so far, with the clock's reading as wall time."""
+    descendants = []
+    for worker in cluster.workers:
+        descendants += worker.children(recursive=True)
     reaped = sum(sum(worker.cpu_times()[2:4]) for worker in cluster.workers)
     return Cost(
         wall=time.monotonic(),
         client=0,
         scheduler=sum(cluster.scheduler.cpu_times()[:2]),
         hosts=sum(sum(worker.cpu_times()[:2]) for worker in cluster.workers),
-        programs=reaped + sum(sum(each.cpu_times()[:4]) for each in below),
+        programs=reaped + sum(sum(child.cpu_times()[:4]) for child in descendants),
     )
 
 
 def batch(jobs: Path, count: int, env: Mapping[str, str], *options: str) -> Cost:
-    call = fresh_batch(jobs, count, env)
-    with ProcessPoolExecutor(
-        1
-    ) as apart:  # timing waits for every child, and here a cluster may be one
-        return Cost(
-            *apart.submit(
-                timed, call._replace(argv=[*call.argv, *options]), env
-            ).result()
-        )
+    """Judges the jobs with these options, and returns what the command used."""
+    command = fresh_batch(jobs, count, env)
+    command = command._replace(argv=[*command.argv, *options])
+    # Timing waits for every child, and a cluster may be a child of this process.
+    with ProcessPoolExecutor(1) as pool:
+        wall_s, cpu_s = pool.submit(timed, command, env).result()
+    return Cost(wall=wall_s, client=cpu_s)
 
 
 def through_dask(jobs: Path, count: int, env: Mapping[str, str]) -> Cost:
+    """Judges the jobs on a new cluster, and returns what each part used."""
     with started_cluster(env) as cluster:
-        before, own = (
-            spent_by(cluster),
-            batch(jobs, count, env, "--cluster", cluster.address),
-        )
+        before = spent_by(cluster)
+        own = batch(jobs, count, env, "--cluster", cluster.address)
         return spent_by(cluster).less(before)._replace(wall=own.wall, client=own.client)
 
 
 def when_idle(env: Mapping[str, str]) -> Cost:
-    """For one second."""
+    """Returns what an idle cluster uses in one second."""
     with started_cluster(env) as cluster:
         before = spent_by(cluster)
         time.sleep(_IDLE_S)
@@ -159,56 +162,54 @@ def when_idle(env: Mapping[str, str]) -> Cost:
 
 
 def rate(count: int, rounds: int, env: Mapping[str, str]) -> Cost:
-    """Returns the cost with Dask's own processes."""
-    print(
-        f"{count} distinct Python solutions on {CASES} cases each, two at a time",
-        flush=True,
-    )
+    """Prints the rates with and without Dask, and returns the cost with its workers."""
+    print(f"{count} distinct Python solutions on {CASES} cases each", flush=True)
     jobs = write_jobs(WORK / "rate", count)
-    turns = [
-        (
-            batch(jobs, count, env),
-            through_dask(jobs, count, env),
-            batch(jobs, count, env, "--cluster", "local"),
-        )
-        for _ in range(rounds)
-    ]
-    here, there, within = (
-        Cost(*map(median, zip(*each, strict=True))) for each in zip(*turns, strict=True)
-    )
-    print(f"  no cluster      {here.wall:8.2f} s, {here.cpu:8.2f} s of CPU")
-    for name, cost in ((f"{WORKERS} Dask workers", there), ("--cluster local", within)):
+    local_runs = []
+    dask_runs = []
+    in_process_runs = []
+    for _ in range(rounds):
+        local_runs.append(batch(jobs, count, env))
+        dask_runs.append(through_dask(jobs, count, env))
+        in_process_runs.append(batch(jobs, count, env, "--cluster", "local"))
+
+    local = _median_cost(local_runs)
+    print(f"  no cluster      {local.wall:8.2f} s, {local.cpu:8.2f} s of CPU")
+    others = {f"{WORKERS} Dask workers": dask_runs, "--cluster local": in_process_runs}
+    for name, runs in others.items():
+        cost = _median_cost(runs)
         print(f"  {name:16}{cost.wall:8.2f} s, {cost.cpu:8.2f} s of CPU")
-        print(
-            f"  => {here.wall / cost.wall:.2f} of the local rate (reach: 0.7), {here.cpu / cost.cpu:.2f} by CPU time"
-        )
-    return there
+        print(f"  => {local.wall / cost.wall:.2f} of the local rate (reach: 0.7)")
+        print(f"  => {local.cpu / cost.cpu:.2f} by CPU time")
+    return _median_cost(dask_runs)
+
+
+def _median_cost(runs: list[Cost]) -> Cost:
+    return Cost(*map(median, zip(*runs, strict=True)))
 
 
 def cost_of_a_job(whole: Cost, count: int, env: Mapping[str, str]) -> None:
-    """Less what a command costs however few its jobs, and what Dask uses with none."""
-    first, idle = (
-        through_dask(write_jobs(WORK / "first", WORKERS), WORKERS, env),
-        when_idle(env),
-    )
+    """Prints what one more job costs, less start-up and what an idle cluster uses."""
+    first = through_dask(write_jobs(WORK / "first", WORKERS), WORKERS, env)
+    idle = when_idle(env)
     rest = whole.less(first)
-    each = rest.less(idle.times(rest.wall)).times(1 / (count - WORKERS))
-    print(
-        f"The first {WORKERS} jobs take {first.cpu:.2f} s of CPU, and the idle cluster {idle.cpu:.1%} of a core"
-    )
+    per_job = rest.less(idle.times(rest.wall)).times(1 / (count - WORKERS))
+    print(f"The first {WORKERS} jobs take {first.cpu:.2f} s of CPU")
+    print(f"The idle cluster takes {idle.cpu:.1%} of a core")
     print("CPU time for each further job", flush=True)
-    for name, seconds in zip(
-        ("client", "scheduler", "Dask worker", "build and cases"), each[1:], strict=True
-    ):
+    parts = ("client", "scheduler", "Dask worker", "build and cases")
+    for name, seconds in zip(parts, per_job[1:], strict=True):
         print(f"  {name:16}{1000 * seconds:8.1f} ms")
-    for name, seconds in (("scheduler", each.scheduler), ("client", each.client)):
-        cores = (each.hosts + each.programs) / seconds
+    for name, seconds in (("scheduler", per_job.scheduler), ("client", per_job.client)):
+        cores = (per_job.hosts + per_job.programs) / seconds
         print(
-            f"  => one {name} has time for {1 / seconds:.0f} jobs a second, which keep {cores:.0f} cores busy"
+            f"  => one {name} has time for {1 / seconds:.0f} jobs a second, "
+            f"which keep {cores:.0f} cores busy"
         )
 
 
 def main() -> None:
+    """Measures the rates, and then the cost of a job."""
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", type=int, default=1000, help="how many")
     parser.add_argument(
@@ -217,7 +218,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.jobs < 10 * WORKERS:
         parser.error(
-            f"it takes at least {10 * WORKERS} jobs to tell their cost from that of starting"
+            f"it takes at least {10 * WORKERS} jobs to tell their cost from start-up"
         )
     shutil.rmtree(WORK, ignore_errors=True)
     print(f"{os.cpu_count()} cores, Python {sys.version.split()[0]}")

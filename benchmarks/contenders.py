@@ -2,10 +2,11 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +20,9 @@ python3: {compile: 'python3 -m py_compile {files}', run: 'python3 {mainfile}'}
 """
 
 
-class Call(NamedTuple):
+class TimedCommand(NamedTuple):
+    """A command to be timed."""
+
     argv: list[str]
     accepted: str = ""  # a regular expression that its output must match
     cwd: Path | None = None
@@ -27,60 +30,50 @@ class Call(NamedTuple):
 
 
 def install_peers(home: Path) -> dict[str, Path]:
-    """The bin folder of each peer that installs."""
+    """Returns the bin folder of each peer that installs."""
     found = {}
     for name in PEERS:
         folder = home / "peers" / name
-        if not (folder / "ready").exists():
-            print(f"installing {name}", file=sys.stderr)
-            subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-            # online-judge-tools needs distutils, which left the standard library.
-            result = subprocess.run(
-                [folder / "bin/pip", "install", "-q", name, "setuptools"],
-                capture_output=True,
-            )
-            if result.returncode:
-                print(
-                    f"{name} does not install here, and is left out:\n{result.stderr.decode()[-400:]}"
-                )
-                continue
-            (folder / "ready").touch()
-        found[name] = folder / "bin"
+        if (folder / "ready").exists() or _install(name, folder):
+            found[name] = folder / "bin"
     return found
 
 
-def install_commit(repository: Path, commit: str, home: Path) -> str:
-    folder = home / "commits" / commit
-    if not (judge := folder / "bin/judge").exists():
-        print(f"installing {commit}", file=sys.stderr)
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run(
-            ["git", "archive", "-o", folder / "source.tar", commit],
-            cwd=repository,
-            check=True,
-        )
-        subprocess.run(
-            [folder / "bin/pip", "install", "-q", folder / "source.tar"], check=True
-        )
-    return str(judge)
+def _install(name: str, folder: Path) -> bool:
+    print(f"installing {name}", file=sys.stderr)
+    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    # online-judge-tools needs distutils, which left the standard library.
+    result = subprocess.run(
+        [folder / "bin/pip", "install", "-q", name, "setuptools"], capture_output=True
+    )
+    if result.returncode:
+        print(f"{name} does not install here, and is left out:")
+        print(result.stderr.decode()[-400:])
+        return False
+    (folder / "ready").touch()
+    return True
 
 
 def version_of(name: str, folder: Path) -> str:
+    """Returns the version of a peer that is installed in that bin folder."""
     script = f"import importlib.metadata as m; print(m.version({name!r}))"
     return subprocess.check_output([folder / "python", "-c", script], text=True).strip()
 
 
 def environment(work: Path) -> dict[str, str]:
-    """Keeps every judge's settings and caches inside the benchmark's folder."""
+    """Returns variables that keep every judge's settings and caches inside `work`."""
     for tool in ("problemtools", "bapctools"):
         (work / "config" / tool).mkdir(parents=True)
         (work / "config" / tool / "languages.yaml").write_text(_LANGUAGES)
+
     # A fresh record of the last update check keeps online-judge-tools off the network.
     checked = {"time": int(time.time()) + 10**6, "version": "0.0.0"}
-    (record := work / "cache/online-judge-tools/pypi.json").parent.mkdir(parents=True)
+    record = work / "cache/online-judge-tools/pypi.json"
+    record.parent.mkdir(parents=True)
     record.write_text(
         json.dumps({"online-judge-tools": checked, "online-judge-api-client": checked})
     )
+
     (work / "tmp").mkdir()
     inherited = {
         name: value
@@ -95,43 +88,29 @@ def environment(work: Path) -> dict[str, str]:
     }
 
 
-def ours(package: Path, solutions: int = 1, judge: str = JUDGE) -> Call:
-    return Call(
-        [judge, "run", str(package), "--jobs", "2"],
-        f"{solutions} of {solutions} solutions? as expected",
+def empty_cache(env: Mapping[str, str]) -> None:
+    """Removes the cache that our judge has under these variables."""
+    shutil.rmtree(f"{env['XDG_CACHE_HOME']}/adversarial-judge", ignore_errors=True)
+
+
+def ours(package: Path, solutions: int = 1) -> TimedCommand:
+    """Returns the command by which our judge runs a package's solutions."""
+    return TimedCommand(
+        [JUDGE, "run", str(package), "--jobs", "2"],
+        accepted=f"{solutions} of {solutions} solutions? as expected",
     )
 
 
-def peer(name: str, folder: Path, package: Path) -> Call:
+def peer(name: str, folder: Path, package: Path) -> TimedCommand:
+    """Returns the command by which a peer runs a package's solution."""
+    jobs_and_limit = ["-j", "2", "-t", "5"]
     if name == "problemtools":
-        argv = [
-            str(folder / "verifyproblem"),
-            str(as_draft(package)),
-            "-p",
-            "submissions",
-            "-j",
-            "2",
-            "-t",
-            "5",
-        ]
-        return Call(argv, r"OK: AC")
+        verify = [str(folder / "verifyproblem"), str(as_draft(package))]
+        return TimedCommand([*verify, "-p", "submissions", *jobs_and_limit], "OK: AC")
     if name == "bapctools":
-        return Call(
-            [str(folder / "bt"), "run", "-G", "-S", "-B", "-j", "2"],
-            r"ACCEPTED|\bAC\b",
-            package,
-        )
+        argv = [str(folder / "bt"), "run", "-G", "-S", "-B", "-j", "2"]
+        return TimedCommand(argv, r"ACCEPTED|\bAC\b", cwd=package)
     solution = package / "submissions/accepted/solution0.bin"
-    argv = [
-        str(folder / "oj"),
-        "test",
-        "-c",
-        str(solution),
-        "-d",
-        str(as_flat_folder(package)),
-        "-j",
-        "2",
-        "-t",
-        "5",
-    ]
-    return Call(argv, "test success")
+    test = [str(folder / "oj"), "test", "-c", str(solution)]
+    cases = ["-d", str(as_flat_folder(package))]
+    return TimedCommand([*test, *cases, *jobs_and_limit], "test success")

@@ -1,12 +1,12 @@
 """Measures `judge harden`: python -m benchmarks.hardening [TASK...] [--seconds N]
 
-A bundled problem is cut down to its samples and hardened with --save. A package is hardened on its samples alone.
-Then the wrong solutions, which harden was not shown, are judged. The task `rate` counts Python mutants a second.
+A bundled problem is cut down to its samples and hardened with --save. A package is
+hardened on its samples alone. Then the wrong solutions, which harden was not shown, are
+judged. The task `rate` counts Python mutants a second.
 """
 
 import argparse
 import json
-import resource
 import shutil
 import subprocess
 import sys
@@ -17,29 +17,26 @@ from typing import Any
 import yaml
 
 from benchmarks.contenders import JUDGE
+from benchmarks.measure import children_cpu_s
 
 BUNDLED = ("tile_game", "colorgraph", "fix_the_matrix")
 
 
-def cpu_of_children_s() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def report_of(folder: Path, *words: str | Path) -> Any:
-    """Its JSON report, and the CPU time that it had. What it prints is left beside that."""
-    report, before_s = folder / f"{words[0]}.json", cpu_of_children_s()
+    """Runs the judge, and returns its JSON report with its CPU time as `cpu_s`."""
+    report = folder / f"{words[0]}.json"
+    before_s = children_cpu_s()
     with report.with_suffix(".txt").open("w") as printed:
         status = subprocess.run(
             [JUDGE, *words, "--json", report], cwd=folder, stdout=printed
         ).returncode
     if status not in (0, 1, 3) or not report.exists():
         sys.exit(f"judge {words[0]} ended with status {status}")
-    return json.loads(report.read_text()) | {"cpu_s": cpu_of_children_s() - before_s}
+    return json.loads(report.read_text()) | {"cpu_s": children_cpu_s() - before_s}
 
 
 def cut_down(folder: Path, problem: str) -> None:
-    """A copy of the bundled workspace in which the problem has its samples and its accepted solutions, and no more."""
+    """Copies the bundle, leaving the problem only samples and accepted solutions."""
     subprocess.run([JUDGE, "init", folder], check=True, capture_output=True)
     tests_file = folder / "testdata" / problem / "tests.yaml"
     tests = yaml.safe_load(tests_file.read_text())
@@ -55,12 +52,11 @@ def cut_down(folder: Path, problem: str) -> None:
 def passing(
     folder: Path, task: str, solutions: list[Path], *options: str | Path
 ) -> list[Path]:
-    """A fault of the jury catches nothing."""
-    results = (
-        report_of(folder, "check", task, *solutions, "--fail-fast", *options)["results"]
-        if solutions
-        else []
-    )
+    """Returns the solutions that are not caught. A judge error catches nothing."""
+    if not solutions:
+        return []
+    report = report_of(folder, "check", task, *solutions, "--fail-fast", *options)
+    results = report["results"]
     return [
         path
         for path, result in zip(solutions, results, strict=True)
@@ -69,6 +65,7 @@ def passing(
 
 
 def bundled(folder: Path, problem: str, options: list[str]) -> None:
+    """Hardens a bundled problem from its samples, and prints what it catches."""
     cut_down(folder, problem)
     wrong = sorted((folder / "unseen/wrong_answer").iterdir())
     before = passing(folder, problem, wrong)
@@ -79,6 +76,7 @@ def bundled(folder: Path, problem: str, options: list[str]) -> None:
 def package(
     folder: Path, task: str, options: list[str], wrong: list[Path], samples: list[str]
 ) -> None:
+    """Hardens a package from its samples, and prints what the new cases catch."""
     left = before = passing(folder, task, wrong, *samples)
     found = report_of(folder, "harden", task, *samples, "--out", "found", *options)
     for case in found["cases"]:
@@ -87,39 +85,37 @@ def package(
 
 
 def rate(folder: Path, options: list[str]) -> None:
+    """Prints how many Python mutants are judged in a second."""
     cut_down(folder, "colorgraph")
-    shutil.rmtree(
-        folder / "testdata/colorgraph/generators"
-    )  # the hunt is not what is timed
+    # Without generators no time goes to the search for new cases.
+    shutil.rmtree(folder / "testdata/colorgraph/generators")
     tests_file = folder / "testdata/colorgraph/tests.yaml"
     tests_file.write_text(
         yaml.safe_dump({"groups": yaml.safe_load(tests_file.read_text())["groups"]})
     )
     found = report_of(folder, "harden", "colorgraph", "--solution", "*.py", *options)
-    judged, seconds = found["summary"]["judged"], found["measuring_s"]
-    print(
-        f"  {judged} Python mutants of Colorgraph on its samples in {seconds:.1f} s: {judged / seconds:.0f} a second"
-    )
+    judged = found["summary"]["judged"]
+    seconds = found["measuring_s"]
+    print(f"  {judged} Python mutants of Colorgraph on its samples in {seconds:.1f} s")
+    print(f"  => {judged / seconds:.0f} a second")
     print(f"  harden had {found['cpu_s']:.0f} s of CPU time in all")
 
 
 def show(found: Any, wrong: list[Path], before: list[Path], after: list[Path]) -> None:
+    """Prints harden's figures, and how many wrong solutions passed before and after."""
     summary = found["summary"]
-    print(
-        f"  mutants: {summary['killed']} of {summary['judged']} killed by the samples, {summary['caught']} more by"
-    )
-    print(
-        f"  {len(found['cases'])} new cases, of {found['inputs']['made']} inputs; {summary['unjudged']} not judged"
-    )
-    print(
-        f"  => {len(wrong) - len(after)} of {len(wrong)} wrong solutions caught; {len(wrong) - len(before)} before"
-    )
+    print(f"  mutants: {summary['judged']} judged, {summary['unjudged']} not judged")
+    print(f"  killed: {summary['killed']} by samples, {summary['caught']} by new cases")
+    print(f"  {len(found['cases'])} new cases, of {found['inputs']['made']} inputs")
+    print(f"  => {len(wrong) - len(after)} of {len(wrong)} wrong solutions caught")
+    print(f"  => {len(wrong) - len(before)} before")
     print(f"  harden had {found['cpu_s']:.0f} s of CPU time")
     for path in after:
         print(f"  missed: {path.name}")
 
 
 def main() -> None:
+    """Runs each task that the command line names."""
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -147,7 +143,9 @@ def main() -> None:
         "--solution", help="mutate only the accepted solutions of this name"
     )
     arguments = parser.parse_args()
-    only = ["--solution", arguments.solution] if arguments.solution else []
+    only = []
+    if arguments.solution:
+        only = ["--solution", arguments.solution]
 
     def options(seconds: float) -> list[str]:
         return [
@@ -163,9 +161,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         for task in arguments.tasks:
             print(task, flush=True)
-            (
-                folder := Path(arguments.keep or temporary).resolve() / Path(task).name
-            ).mkdir(parents=True)
+            folder = Path(arguments.keep or temporary).resolve() / Path(task).name
+            folder.mkdir(parents=True)
             if task == "rate":
                 rate(folder, options(min(arguments.seconds, 40)))
             elif task in BUNDLED:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import subprocess
 import sys
 import tempfile
@@ -11,20 +12,23 @@ from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
-from benchmarks.contenders import Call
+from benchmarks.contenders import TimedCommand
 from harness.process.launcher.descendants import adopt_orphans
 
 
-def run_once(call: Call, env: Mapping[str, str]) -> float:
-    """It returns when all that the command has left running has ended too, but does not count that time."""
+def run_once(command: TimedCommand, env: Mapping[str, str]) -> float:
+    """Returns the command's wall time, and exits if it did not accept.
+
+    It also waits for what the command has left running, but does not count that time.
+    """
     adopt_orphans()
-    if call.before:
-        call.before()
+    if command.before:
+        command.before()
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         started = time.perf_counter()
         status = subprocess.call(
-            call.argv,
-            cwd=call.cwd,
+            command.argv,
+            cwd=command.cwd,
             env=env,
             stdin=subprocess.DEVNULL,
             stdout=log,
@@ -32,63 +36,73 @@ def run_once(call: Call, env: Mapping[str, str]) -> float:
         )
         seconds = time.perf_counter() - started
         log.seek(0)
-        said = log.read()
+        printed = log.read()
     with suppress(ChildProcessError):
         while True:
             os.wait()
-    if status or not re.search(call.accepted, said):
-        sys.exit(
-            f"{' '.join(call.argv[:6])} did not accept (status {status}):\n{said[-2000:]}"
-        )
+    if status or not re.search(command.accepted, printed):
+        name = " ".join(command.argv[:6])
+        sys.exit(f"{name} did not accept (status {status}):\n{printed[-2000:]}")
     return seconds
 
 
-def medians(
-    calls: Mapping[str, Call], env: Mapping[str, str], rounds: int
+def median_times(
+    commands: Mapping[str, TimedCommand], env: Mapping[str, str], rounds: int
 ) -> dict[str, float]:
-    """The contenders take turns, so that a busy spell hits them alike. The first round only warms caches."""
-    times = [
-        {name: run_once(call, env) for name, call in calls.items()}
-        for _ in range(rounds + 1)
-    ]
-    return {name: median(each[name] for each in times[1:]) for name in calls}
+    """Returns each command's median time, after a round that warms the caches.
+
+    The commands take turns, so that a busy spell hits them alike.
+    """
+    times: dict[str, list[float]] = {name: [] for name in commands}
+    for _ in range(rounds + 1):
+        for name, command in commands.items():
+            times[name].append(run_once(command, env))
+    return {name: median(seconds[1:]) for name, seconds in times.items()}
 
 
-def footprint(call: Call, env: Mapping[str, str]) -> tuple[float, int]:
-    """The peak of the summed resident memory, in MB, and of the open descriptors, of the judge's own processes."""
-    quiet = subprocess.DEVNULL
-    process = subprocess.Popen(call.argv, env=env, stdout=quiet, stderr=quiet)
-    memory, descriptors = 0.0, 0
+def children_cpu_s() -> float:
+    """Returns the CPU time of all the children that have been waited for."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def peak_usage(command: TimedCommand, env: Mapping[str, str]) -> tuple[float, int]:
+    """Returns the most memory, in MB, and descriptors of the judge's own processes."""
+    process = subprocess.Popen(
+        command.argv, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    memory_mb = 0.0
+    descriptors = 0
     while process.poll() is None:
-        with suppress(OSError, IndexError):
-            own = _own_processes(process.pid)
-            pages = sum(
-                int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in own
-            )
-            memory = max(memory, pages * os.sysconf("SC_PAGE_SIZE") / 2**20)
-            # A confined launcher hides its descriptors from anyone but root.
-            folders = [
-                folder for pid in own if os.access(folder := f"/proc/{pid}/fd", os.R_OK)
-            ]
-            descriptors = max(
-                descriptors, sum(len(os.listdir(folder)) for folder in folders)
-            )
+        with suppress(OSError, IndexError):  # a process has ended meanwhile
+            pids = _judge_processes(process.pid)
+            memory_mb = max(memory_mb, sum(map(_resident_mb, pids)))
+            descriptors = max(descriptors, sum(map(_descriptor_count, pids)))
         time.sleep(0.01)
-    return memory, descriptors
+    return memory_mb, descriptors
 
 
-def _own_processes(judge: int) -> list[int]:
-    """The judge, its workers and their launchers; what the launchers start is not the judge's."""
+def _judge_processes(judge: int) -> list[int]:
+    """The judge, its workers and their launchers, but not what those start."""
+    pids = [judge]
+    for worker in _children(judge):
+        pids += [worker, *_children(worker)]
+    return pids
 
-    def children(pid: int) -> list[int]:
-        return [
-            int(child)
-            for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-        ]
 
-    workers = children(judge)
-    return [
-        judge,
-        *workers,
-        *(launcher for worker in workers for launcher in children(worker)),
-    ]
+def _children(pid: int) -> list[int]:
+    listed = Path(f"/proc/{pid}/task/{pid}/children").read_text()
+    return [int(child) for child in listed.split()]
+
+
+def _resident_mb(pid: int) -> float:
+    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+def _descriptor_count(pid: int) -> int:
+    folder = f"/proc/{pid}/fd"
+    # A confined launcher hides its descriptors from anyone but root.
+    if not os.access(folder, os.R_OK):
+        return 0
+    return len(os.listdir(folder))

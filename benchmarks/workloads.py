@@ -14,13 +14,14 @@ LARGE_MB = 100
 
 
 def compile_program(source: Path, folder: Path) -> Path:
-    """The ending .bin is a language without a compiler in the peers' settings, and a bare executable to us."""
+    """Compiles a C or C++ source to NAME.bin.
+
+    The peers' settings make that ending a language without a compiler.
+    """
     binary = folder / f"{source.stem}.bin"
     folder.mkdir(parents=True, exist_ok=True)
-    subprocess.run(
-        ["g++" if source.suffix == ".cpp" else "gcc", "-O2", "-o", binary, source],
-        check=True,
-    )
+    compiler = {".c": "gcc", ".cpp": "g++"}[source.suffix]
+    subprocess.run([compiler, "-O2", "-o", binary, source], check=True)
     return binary
 
 
@@ -31,6 +32,7 @@ def package(
     interactor: Path | None = None,
     copies: int = 1,
 ) -> Path:
+    """Writes a Kattis package with these cases, and copies of a built solution."""
     for part in (
         "data/secret",
         "submissions/accepted",
@@ -54,13 +56,14 @@ def package(
     if interactor:
         (folder / "output_validator").mkdir()
         shutil.copy(interactor, folder / "output_validator/run")
-        (build := folder / "output_validator/build").write_text("#!/bin/sh\n")
+        build = folder / "output_validator/build"
+        build.write_text("#!/bin/sh\n")
         build.chmod(0o755)
     return folder
 
 
-def nested_subtasks(folder: Path, groups: int, each: int, solution: Path) -> Path:
-    """A legacy package, whose groups share cases by symbolic links, as testdata_tools makes them."""
+def nested_subtasks(folder: Path, groups: int, size: int, solution: Path) -> Path:
+    """Writes a legacy package whose groups share cases by symbolic links."""
     for part in (
         "data/sample",
         "data/secret",
@@ -81,24 +84,25 @@ def nested_subtasks(folder: Path, groups: int, each: int, solution: Path) -> Pat
         "grader_flags: first_error accept_if_any_accepted\n"
     )
     for group in range(groups):
-        (place := folder / f"data/secret/group{group}").mkdir()
+        place = folder / f"data/secret/group{group}"
+        place.mkdir()
         (place / "testdata.yaml").write_text(
             f"on_reject: break\naccept_score: {100 // groups}\ngrader_flags: min\n"
         )
-        for index, case in enumerate(sums((group + 1) * each)):
+        for index, case in enumerate(sums((group + 1) * size)):
             for name, text in zip(
                 (f"{index:05}.in", f"{index:05}.ans"), case, strict=True
             ):
-                if index // each == group:
+                if index // size == group:
                     (place / name).write_text(text)
                 else:
-                    (place / name).symlink_to(f"../group{index // each}/{name}")
+                    (place / name).symlink_to(f"../group{index // size}/{name}")
     shutil.copy(solution, folder / "submissions/accepted")
     return folder
 
 
 def testlib_package(folder: Path, header: Path) -> Path:
-    """A Polygon package whose 20 tests are still to be generated."""
+    """Writes a Polygon package whose 20 tests are still to be generated."""
     shutil.copytree(PROGRAMS / "testlib", folder / "files")
     shutil.copy(header, folder / "files/testlib.h")
     shutil.copy(PROGRAMS / "add.c", folder)
@@ -112,20 +116,26 @@ def testlib_package(folder: Path, header: Path) -> Path:
     def source(name: str) -> str:
         return f'<source path="files/{name}.cpp" type="cpp.g++17"/>'
 
+    executables = [f"<executable>{source(name)}</executable>" for name in generators]
     (folder / "problem.xml").write_text(f"""<problem short-name="sum">
   <judging><testset name="tests">
-    <time-limit>5000</time-limit><memory-limit>{256 << 20}</memory-limit><test-count>{len(tests)}</test-count>
-    <input-path-pattern>tests/%02d</input-path-pattern><answer-path-pattern>tests/%02d.a</answer-path-pattern>
+    <time-limit>5000</time-limit>
+    <memory-limit>{256 << 20}</memory-limit>
+    <test-count>{len(tests)}</test-count>
+    <input-path-pattern>tests/%02d</input-path-pattern>
+    <answer-path-pattern>tests/%02d.a</answer-path-pattern>
     <tests>{"".join(tests)}</tests>
   </testset></judging>
   <files>
     <resources><file path="files/testlib.h" type="h.g++"/></resources>
-    <executables>{"".join(f"<executable>{source(name)}</executable>" for name in generators)}</executables>
+    <executables>{"".join(executables)}</executables>
   </files>
   <assets>
     <checker type="testlib">{source("check")}</checker>
     <validators><validator>{source("validator")}</validator></validators>
-    <solutions><solution tag="main"><source path="add.c" type="c.gcc"/></solution></solutions>
+    <solutions>
+      <solution tag="main"><source path="add.c" type="c.gcc"/></solution>
+    </solutions>
   </assets>
 </problem>
 """)
@@ -133,23 +143,30 @@ def testlib_package(folder: Path, header: Path) -> Path:
 
 
 def sums(count: int) -> list[tuple[str, str]]:
+    """Returns inputs of two numbers, each with its sum."""
     return [(f"{n} {7 * n}\n", f"{8 * n}\n") for n in range(count)]
 
 
 def secrets(count: int) -> list[tuple[str, str]]:
+    """Returns distinct numbers to be guessed, each with an empty answer."""
     return [(f"{secret}\n", "\n") for secret in Random(1).sample(range(1, 1001), count)]
 
 
 def large_case() -> tuple[str, str]:
+    """Returns a large input, and the same as its answer."""
     rng = Random(1)
     block = "".join(f"{rng.randrange(10**9):09}\n" for _ in range(100_000))
     return block * LARGE_MB, block * LARGE_MB
 
 
 def as_draft(folder: Path) -> Path:
-    """problemtools refuses the version that BAPCtools requires, so it gets the same files under the draft's name."""
+    """Returns the package under the draft format's name, for problemtools.
+
+    That refuses the version which BAPCtools requires.
+    """
     twin = folder.with_name(folder.name + "draft")
-    if "2025-09" not in (settings := (folder / "problem.yaml").read_text()):
+    settings = (folder / "problem.yaml").read_text()
+    if "2025-09" not in settings:
         return folder
     if not twin.exists():
         shutil.copytree(
@@ -159,9 +176,8 @@ def as_draft(folder: Path) -> Path:
             ignore=shutil.ignore_patterns("problem.yaml"),
         )
         (twin / "problem.yaml").write_text(settings.replace("2025-09", "2023-07-draft"))
-        if (
-            validator := twin / "output_validator"
-        ).exists():  # the draft has it one folder further down
+        validator = twin / "output_validator"
+        if validator.exists():  # the draft has it one folder further down
             validator.rename(twin / "interactor")
             validator.mkdir()
             (twin / "interactor").rename(validator / "interactor")
@@ -169,7 +185,7 @@ def as_draft(folder: Path) -> Path:
 
 
 def as_flat_folder(folder: Path) -> Path:
-    """online-judge-tools reads NAME.in and NAME.out."""
+    """Returns the cases as NAME.in and NAME.out, for online-judge-tools."""
     twin = folder.with_name(folder.name + "flat")
     if not twin.exists():
         twin.mkdir()
