@@ -65,7 +65,8 @@ def manifest_of(folder: str) -> str | None:
 
 def _names_jury_program(path: str) -> bool:
     try:
-        document = load_yaml(path, None)._replace(lenient=True)
+        document = load_yaml(path, None)
+        document.lenient = True
         settings = document.entries() if document.kind == MAP else {}
     except (UsageError, PermissionError):
         return False
@@ -78,7 +79,7 @@ def _names_jury_program(path: str) -> bool:
     ):
         return True
     return any(
-        key in settings and settings[key].raw[1] and not settings[key].is_null
+        key in settings and settings[key].content and not settings[key].is_null
         for key in _JURY_KEYS
     )
 

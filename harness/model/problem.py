@@ -4,25 +4,33 @@ from typing import NamedTuple
 
 from harness.model.limits import Limits
 from harness.model.programs import Overlay, Source, Words
-from harness.model.task_types import JuryProgram, TaskType
+from harness.model.task_types import (
+    BatchTask,
+    InteractiveTask,
+    JuryProgram,
+    OutputOnlyTask,
+    TaskType,
+)
 from harness.model.test_set import Case, GeneratedData, TestSet
 from harness.model.verdict import Verdict
 
+_ONLY_AC = frozenset([Verdict.AC])
+
 
 class Requirement(NamedTuple):
-    """One rule that a submission must meet on some of the cases."""
+    """One rule that a submission must meet on some of the test cases."""
 
     scope: str = ""  # a glob of cases or groups; "" stands for all
-    permitted: frozenset[Verdict] | None = None
-    required: frozenset[Verdict] | None = None
-    score: tuple[float, float] | None = None
-    message: str = ""
-    sets_time_limit: bool = False
-    fault: str = ""  # why no submission can meet it
-    caps_time_limit: bool = False
+    permitted: frozenset[Verdict] | None = None  # every case gets one of these
+    required: frozenset[Verdict] | None = None  # some case gets one of these
+    score: tuple[float, float] | None = None  # the lowest and the highest
+    message: str = ""  # some judge message contains this
+    sets_time_limit: bool = False  # an inferred limit must lie above these runs
+    fault: str = ""  # why no submission can meet the rule
+    caps_time_limit: bool = False  # an inferred limit must lie below these runs
     group: str = ""  # in place of a scope, the cases that this group refers to
     full: bool | None = None  # whether every case earns all its points
-    partial: bool = False  # the least case earns some of its points, and not all
+    partial: bool = False  # the worst case earns some of its points, but not all
 
 
 class Expectation(NamedTuple):
@@ -32,7 +40,7 @@ class Expectation(NamedTuple):
     verdicts: frozenset[Verdict] | None = None  # of the submission as a whole
     partial: bool = False
     requirements: tuple[Requirement, ...] = ()
-    kattis: bool = False  # verdicts are read as the package format has them
+    kattis: bool = False  # verdicts are read as the Kattis package format has them
 
 
 class Submission(NamedTuple):
@@ -41,6 +49,23 @@ class Submission(NamedTuple):
     name: str
     source: Source
     expectation: Expectation | None = None
+
+    @property
+    def is_accepted(self) -> bool:
+        """Whether the jury states that it gets AC on every test case.
+
+        That is what the folder `accepted` means, and what a package may also say
+        with a tag or in submissions.yaml.
+        """
+        expectation = self.expectation
+        if expectation is None or expectation.partial:
+            return False
+        if expectation.verdicts == _ONLY_AC:
+            return True
+        return any(
+            rule.permitted == _ONLY_AC and not rule.scope and not rule.group
+            for rule in expectation.requirements
+        )
 
 
 class CheckerTest(NamedTuple):
@@ -52,25 +77,23 @@ class CheckerTest(NamedTuple):
 
 
 class Tools(NamedTuple):
-    """The programs that make, validate and shrink inputs."""
+    """The programs that make, validate and shrink inputs, and the tests of the jury."""
 
     validators: tuple[JuryProgram, ...] = ()
-    generators: tuple[tuple[str, Source], ...] = ()
-    reference: Source | None = None  # gives the answers that cases lack
-    reference_by_default: bool = (
-        False  # nobody chose it: it is the first of the accepted solutions
-    )
+    generators: tuple[tuple[str, Source], ...] = ()  # each with its name
+    # Makes the answers that test cases lack. For new inputs, see Problem.reference.
+    reference: Source | None = None
+    # Nobody chose the reference: it is the first of the accepted submissions.
+    reference_by_default: bool = False
     stress: tuple[GeneratedData, ...] = ()  # generator calls with ranges
     shrinker: Source | None = None
-    invalid_inputs: tuple[Case, ...] = ()  # which the validators must reject
-    valid_inputs: tuple[
-        Case, ...
-    ] = ()  # which they must accept, although they are no cases
+    invalid_inputs: tuple[Case, ...] = ()  # the validators must reject these
+    valid_inputs: tuple[Case, ...] = ()  # and accept these, which are not judged
     checker_tests: tuple[CheckerTest, ...] = ()
 
 
 class Scoring(NamedTuple):
-    """What the groups' scores add up to."""
+    """How the scores of the groups add up to that of a submission."""
 
     scored: bool = True  # otherwise a submission gets all or nothing
     minimise: bool = False
@@ -87,36 +110,34 @@ class TimeLimitInference(NamedTuple):
 class TimeMargins(NamedTuple):
     """How far from the time limit the jury's own submissions should stay."""
 
-    accepted: float = (
-        2  # the limit is at least this many times what a fast enough submission takes
-    )
-    too_slow: float = (
-        1  # a submission that should be too slow takes at least this many limits
-    )
+    # The limit is at least this many times what a fast enough submission takes.
+    accepted: float = 2
+    # A submission that should be too slow takes at least this many limits.
+    too_slow: float = 1
 
 
 class WorkspaceOrigin(NamedTuple):
-    """The origin of a problem that the judge may edit."""
+    """Where a workspace keeps a problem, which the judge may edit."""
 
     tests_file: str
     folder: str
 
 
 class PackageOrigin(NamedTuple):
-    """The origin of a problem that is never written to."""
+    """Where a problem package is. The judge never writes to one."""
 
     path: str  # the folder or zip that the user named
 
 
 class FolderOrigin(NamedTuple):
-    """The origin of a problem that is made of loose files and flags."""
+    """The loose files and the flags that a problem was made of."""
 
     folder: str  # of its samples, or "" if it has none
-    flags: Words = ()  # those that make it again
+    flags: Words = ()  # the command-line flags that make the same problem again
 
 
 class Problem(NamedTuple):
-    """All that a loader finds."""
+    """A problem's limits, task type, test cases, submissions and tools."""
 
     name: str
     title: str
@@ -130,11 +151,39 @@ class Problem(NamedTuple):
     scoring: Scoring = Scoring()
     inference: TimeLimitInference | None = None
     margins: TimeMargins = TimeMargins()
-    private: Words = ()  # the tests and the jury's files, which are hidden from solutions and their builds
+    # The tests and the jury's files, which are hidden from solutions and compilers.
+    private: Words = ()
     notes: Words = ()
-    statement: str = (
-        ""  # a file in Markdown, LaTeX, HTML or PDF, with its images beside it
-    )
-    missing_cases: str = (
-        ""  # why its cases cannot stand for the problem, if they cannot
-    )
+    # A file in Markdown, LaTeX, HTML or PDF, with its images beside it.
+    statement: str = ""
+    # Why its cases cannot stand for the whole problem, if they cannot.
+    missing_cases: str = ""
+
+    @property
+    def accepted_submissions(self) -> list[Submission]:
+        """The jury's submissions that should get AC on every test case."""
+        return [submission for submission in self.submissions if submission.is_accepted]
+
+    @property
+    def reference(self) -> Source | None:
+        """The solution that makes the answer for a new input, if there is one.
+
+        A package with ready answers may name none. Its first accepted submission
+        then serves, provided that what a solution prints is an answer.
+        """
+        if self.tools.reference:
+            return self.tools.reference
+        accepted = self.accepted_submissions
+        if accepted and _solutions_make_answers(self.task_type):
+            return accepted[0].source
+        return None
+
+    def with_reference(self) -> "Problem":
+        """The same problem, set to make missing answers with `reference`."""
+        return self._replace(tools=self.tools._replace(reference=self.reference))
+
+
+def _solutions_make_answers(task_type: TaskType) -> bool:
+    if isinstance(task_type, InteractiveTask):
+        return task_type.answers_by_dialogue
+    return isinstance(task_type, BatchTask | OutputOnlyTask) and task_type.passes == 1

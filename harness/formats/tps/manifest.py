@@ -22,7 +22,7 @@ from harness.formats.olympiad import (
     scoring_program,
     source_of,
 )
-from harness.formats.settings import LIST, MAP, NULL, TEXT, Node, Raw
+from harness.formats.settings import JsonNode, Node
 from harness.model.limits import MAX_MANAGED
 from harness.model.problem import Expectation, Requirement
 from harness.model.programs import Overlay, Source
@@ -45,7 +45,7 @@ def read_json(task: OlympiadTask, name: str) -> Node:
 def parse_json(text: str, name: str) -> Node:
     """As a node of YAML, for its typed access. YAML's parser would refuse the tabs that these files are indented by."""
     try:
-        return Node(_raw(json.loads(text, parse_int=str, parse_float=str)), name)
+        return JsonNode(json.loads(text, parse_int=str, parse_float=str), name, lenient=True)
     except json.JSONDecodeError as error:
         raise UsageError(
             f"{name}:{error.lineno}: not valid JSON: {error.msg}"
@@ -56,37 +56,16 @@ def parse_json(text: str, name: str) -> Node:
 
 def fields(node: Node, required: Collection[str] = ()) -> Settings:
     """A null counts as absent. JSON's values have no line numbers, so a message names the keys that lead to one."""
-    above = f"{node.key}: " if node.key else ""
-    given = {
-        key: value._replace(key=above + key)
-        for key, value in node.entries().items()
-        if not value.is_null
-    }
-    for key in required:
-        if key not in given:
-            raise node.error(f"missing key '{key}'")
-    return given
-
-
-def _raw(value: object) -> Raw:
-    content: object
-    match value:
-        case dict():
-            kind, content = MAP, [_raw(part) for pair in value.items() for part in pair]
-        case list():
-            kind, content = LIST, [_raw(item) for item in value]
-        case _:
-            kind, content = NULL if value is None else TEXT, str(value)
-    return kind, content, -1, 0, (0, 0), '"'
+    return node.entries(required=required)
 
 
 # Works out how a solution meets the jury. A task's scripts are read for that, and never run.
 
 _RUN_SCRIPTS = {
     "Batch": "batch",
-    "OutputOnlyTask": "batch",
+    "OutputOnly": "batch",
     "Communication": "communication",
-    "TwoStepsTask": "two-steps",
+    "TwoSteps": "two-steps",
 }
 _HOOKS = ("scripts/templates/pre_compile.sh", "scripts/templates/post_compile.sh")
 # What a hook may do without changing how a solution is built: nothing, or make the manager.
