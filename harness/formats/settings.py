@@ -9,7 +9,7 @@ import marshal
 import os
 import shlex
 from collections.abc import Collection, Mapping
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from harness import files
 from harness.errors import UsageError, suggest
@@ -31,7 +31,7 @@ VALUE = "a plain value"  # a number, boolean or null; only in a package or in JS
 
 # A node as the YAML parser gives it: the first seven arguments of `Node`. It is a
 # plain tuple, so that the cache can load it quickly.
-Raw = Any
+Raw = tuple[str, Any, int, int, tuple[int, int], str, Any]
 
 _CACHE_LAYOUT = 3  # changes whenever `Raw` does
 _TRUE_WORDS = ("true", "yes", "on")
@@ -494,9 +494,9 @@ def parse_yaml(
     """Parses a YAML document, which errors call `name`. A store caches the result."""
     key = key_of("yaml", _CACHE_LAYOUT, marshal.version, lenient, digest([data]))
     cached = store.recall(key) if store else None
-    raw: Raw
+
     if cached:
-        raw = marshal.loads(cached)
+        raw = cast(Raw, marshal.loads(cached))
     else:
         # PyYAML is slow to import, and a warm run finds its files in the cache.
         from harness.formats.yaml_parser import parse  # noqa: PLC0415

@@ -148,7 +148,7 @@ class _Composer:
                 event, f"more than {MAX_NODES:,} values, with aliases expanded"
             )
         if not self._lenient:
-            raw = raw[:6]
+            raw = raw[:6]  # type: ignore[assignment]
         if anchor:
             self._anchors[anchor] = (raw, size)
         self._stack[-1].members.append(raw)

@@ -45,7 +45,9 @@ def read_json(task: OlympiadTask, name: str) -> Node:
 def parse_json(text: str, name: str) -> Node:
     """As a node of YAML, for its typed access. YAML's parser would refuse the tabs that these files are indented by."""
     try:
-        return JsonNode(json.loads(text, parse_int=str, parse_float=str), name, lenient=True)
+        return JsonNode(
+            json.loads(text, parse_int=str, parse_float=str), name, lenient=True
+        )
     except json.JSONDecodeError as error:
         raise UsageError(
             f"{name}:{error.lineno}: not valid JSON: {error.msg}"
