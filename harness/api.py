@@ -167,7 +167,7 @@ def batch(
     `source` is the jobs as dictionaries, or the path of a file of them. With `out`, each result is also added to
     that file, and the jobs that it already holds are passed over. A bad job gets an error line, and raises nothing.
     """
-    from harness.cluster.client import open_session
+    from harness.cluster.sessions import open_session
     from harness.service import results
     from harness.service.batch import open_batch
     from harness.service.jobs import JobFeed, LineFeed
@@ -210,13 +210,13 @@ def batch(
 
 
 def _load(session: Session, name: str, paths: Sequence[str]) -> Problem:
-    if not session.holds_samples(name):
-        return session.problem(name)
+    if not session.loader.holds_samples(name):
+        return session.loader.load(name)
     from harness.formats.loose.load import ProblemFlags, load_loose
     from harness.formats.loose.samples import samples_in
 
     samples = samples_in(name, session.store, paths[0] if paths else "")
-    return session.adopt(load_loose(ProblemFlags(tests=name), samples))
+    return session.loader.adopt(load_loose(ProblemFlags(tests=name), samples))
 
 
 def _require_numbers(

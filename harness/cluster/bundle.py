@@ -322,7 +322,9 @@ def consign(session: Session, problem: Problem, tests: TestSet) -> ProblemBundle
         for name, case in tests.cases.items()
     }
     session.progress.status(f"{problem.name}: packing its files")
-    packing = BundleBuilder(session.languages, session.read_policy(for_jury=True))
+    packing = BundleBuilder(
+        session.config.languages, session.read_rules.policy(for_jury=True)
+    )
     for program in problem.task_type.programs:
         try:
             packing.add(program)
@@ -343,9 +345,9 @@ def consign(session: Session, problem: Problem, tests: TestSet) -> ProblemBundle
         ready=ready,
         options=session.options._replace(
             allow_read=tuple(map(os.path.realpath, session.options.allow_read)),
-            pass_env=session.passed_variables,
+            pass_env=session.programs.passed_variables,
         ),
-        languages=session.languages,
+        languages=session.config.languages,
         parcel=packing.parcel,
         reads=packing.reads,
     )

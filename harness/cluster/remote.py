@@ -9,7 +9,7 @@ from distributed import Client
 
 from harness import files
 from harness.cluster.bundle import BundleBuilder, ProblemBundle, consign
-from harness.cluster.client import LOCAL
+from harness.cluster.connection import LOCAL
 from harness.cluster.dispatch import Dispatcher, Outcome, TaskAnswer
 from harness.cluster.messages import ClusterTask, TaskDeclined, TaskDone, TaskFailed
 from harness.cluster.roster import BlobSender, ClusterWorker
@@ -55,8 +55,8 @@ class Assignment(Generic[Tag]):
 
     def pack(self, session: Session, protections: Words) -> None:
         """Raises UsageError for a source that no machine could build."""
-        read_policy = session.read_policy()
-        packing = BundleBuilder(session.languages, read_policy)
+        read_policy = session.read_rules.policy()
+        packing = BundleBuilder(session.config.languages, read_policy)
         packing.add(self.submission.source)
         self.supply = BlobSender(packing.blobs)
         self._task = ClusterTask(

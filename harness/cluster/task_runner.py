@@ -156,10 +156,10 @@ class TaskRunner:
             )
         mirror = UnpackedBundle(setup.parcel, f"{entry}/files")
         session, problem = self._session(setup, mirror), setup.problem
-        session.open_to_jury([mirror.root])
+        session.read_rules.open_to_jury([mirror.root])
         _require_same_reads(session, mirror, setup.reads, for_jury=True)
         task_type = mirror.moved(problem.task_type)
-        for built in session.try_jury_programs(
+        for built in session.programs.try_jury_programs(
             each.source for each in task_type.programs
         ):
             if isinstance(built, BuildFailure) and built.unavailable:
@@ -185,16 +185,19 @@ class TaskRunner:
         options = setup.options._replace(
             allow_read=tuple(filter(os.path.exists, allowed))
         )
-        session = Session(options, worker_pool=self._worker_pool)
-        session.store, session.languages = self._store, setup.languages
-        return session
+        return Session(
+            options,
+            worker_pool=self._worker_pool,
+            store=self._store,
+            languages=setup.languages,
+        )
 
     def _judge(self, task: ClusterTask, problem: _Problem) -> Reply:
         # A launcher keeps a sandbox for as long as its paths stay the same, so no path may stand for a second file.
         mirror = UnpackedBundle(task.parcel, files.unique_name(f"{self._folder}/"))
         task.parcel.write(self._store, mirror.root)
         session = self._session(self._setup(task.setup), mirror)
-        session.hide((*task.private, *map(mirror.path_of, task.private)))
+        session.read_rules.hide((*task.private, *map(mirror.path_of, task.private)))
         _require_same_reads(session, mirror, task.reads, for_jury=False)
         built = self._build(session, mirror.moved(task.source))
         if isinstance(built, BuildFailure) and (fault := full_disk(session)):
@@ -234,9 +237,12 @@ class TaskRunner:
     def _build(self, session: Session, source: Source) -> Program | BuildFailure:
         """Sources come one at a time, so whether an aid would repay its making shows only over several tasks."""
         builder = Builder(
-            self._store, session.executor, session.languages, session.progress.status
+            self._store,
+            session.executor,
+            session.config.languages,
+            session.progress.status,
         )
-        (built,) = builder.build([(source, session.read_policy())])
+        (built,) = builder.build([(source, session.read_rules.policy())])
         self._aids_missed.update(builder.aids_wanted.keys())
         session.executor.map(
             job
@@ -253,7 +259,7 @@ def _run(
     entrant = ScheduledSubmission(
         None,
         tally,
-        (problem.jury, session.as_solution(program)),
+        (problem.jury, session.programs.as_solution(program)),
         problem.cases,
         problem.ready,
     )
@@ -268,7 +274,9 @@ def _require_same_reads(
     """Otherwise a header or a module that is not found here would be charged to the program."""
     for source, wanted in reads.items():
         plan = make_plan(
-            mirror.moved(source), session.languages, session.read_policy(for_jury)
+            mirror.moved(source),
+            session.config.languages,
+            session.read_rules.policy(for_jury),
         )
         found = {digest([part.data]) for part in plan.parts}
         for path in (path for path, name in wanted.items() if name not in found):

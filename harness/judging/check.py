@@ -54,7 +54,7 @@ def build_outside(
     session: Session, submissions: Sequence[Submission]
 ) -> list[Program | BuildFailure]:
     """A solution that the user named cannot be skipped, so a missing toolchain is an error."""
-    built = session.build(submission.source for submission in submissions)
+    built = session.programs.build(submission.source for submission in submissions)
     for submission, outcome in zip(submissions, built, strict=True):
         if isinstance(outcome, BuildFailure) and outcome.unavailable:
             raise _cannot_run(submission, outcome.message)

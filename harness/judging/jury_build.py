@@ -85,7 +85,8 @@ def _read(path: str) -> bytes:
 def assemble(session: Session, problem: Problem) -> BuiltJury:
     task_type, options = problem.task_type, session.options
     programs = {
-        each.source: session.jury_program(each.source) for each in task_type.programs
+        each.source: session.programs.jury_program(each.source)
+        for each in task_type.programs
     }
 
     def as_built(each: JuryProgram) -> JuryProgram:

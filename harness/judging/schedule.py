@@ -157,14 +157,18 @@ def judge(
 
     def entrants() -> Iterator[ScheduledSubmission[str]]:
         for place, (tally, program) in enumerate(runnable, 1):
-            for case, result in session.timed.pop(
+            for case, result in session.earlier_results.pop(
                 (problem.name, tally.submission), {}
             ).items():
                 if case in tests.cases and _stands_under(problem.limits, result):
                     tally.add(case, result)
             label = f"{problem.name} [{place}/{len(runnable)}] {tally.submission.name}"
             yield ScheduledSubmission(
-                label, tally, (jury, session.as_solution(program)), tests.cases, ready
+                label,
+                tally,
+                (jury, session.programs.as_solution(program)),
+                tests.cases,
+                ready,
             )
 
     def show(entrant: ScheduledSubmission[str]) -> None:
@@ -191,7 +195,7 @@ def build_all(
     unmade = [case for case in tests.cases.values() if to_be_made(problem, case)]
     tools = tool_sources(problem, unmade) if unmade else []
     jury = [*(each.source for each in problem.task_type.programs), *tools]
-    return session.build((each.source for each in submissions), jury=jury)
+    return session.programs.build((each.source for each in submissions), jury=jury)
 
 
 def _stands_under(limits: Limits, result: CaseResult) -> bool:

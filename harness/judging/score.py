@@ -161,7 +161,9 @@ def run_grader(
     results: Sequence[Graded],
     flags: Sequence[str],
 ) -> Graded:
-    spawn = Spawn(session.jury_program(grader), limits.for_jury(), tuple(flags))
+    spawn = Spawn(
+        session.programs.jury_program(grader), limits.for_jury(), tuple(flags)
+    )
     return session.executor.map([_GraderJob(spawn, tuple(results))])[0]
 
 

@@ -4,6 +4,7 @@ import errno
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from itertools import islice, starmap
 from typing import Generic, NamedTuple
 
@@ -21,6 +22,7 @@ from harness.model.programs import BuildFailure, Program
 from harness.model.results import CaseResult, ProblemResults
 from harness.model.verdict import Verdict
 from harness.process.monitor.cores import available_cores
+from harness.store.store import Store
 
 Outcome = ProblemResults | UsageError | JudgeError
 # Workers idle only at the end of a round, for less than one build or one case.
@@ -58,8 +60,9 @@ class Stream:
         rest, size = iter(orders), self._session.options.jobs or available_cores()
         most = size * _ORDERS_PER_WORKER
         while drawn := list(islice(rest, size)):
-            with self._session.passing_builder() as builder:
-                yield from self._round(drawn, builder)
+            with closing(Store.open(self._session.store.root)) as store:
+                yield from self._round(drawn, self._session.programs.new_builder(store))
+                self._session.cache.prune()
             size = min(2 * size, most)  # the first results come soon
 
     def _round(
@@ -123,7 +126,7 @@ class Stream:
         self, admitted: Sequence[_Running[Tag]], builder: Builder
     ) -> Sequence[Program | BuildFailure | UsageError | JudgeError]:
         orders = [
-            (each.order.submission.source, self._session.read_policy())
+            (each.order.submission.source, self._session.read_rules.policy())
             for each in admitted
         ]
         if not isinstance(built := attempt(builder.build, orders), Exception):
@@ -136,7 +139,7 @@ class Stream:
     def _entrant(
         self, each: _Running[Tag], program: Program
     ) -> ScheduledSubmission[_Running[Tag]]:
-        sides = each.prepared.jury, self._session.as_solution(program)
+        sides = each.prepared.jury, self._session.programs.as_solution(program)
         return ScheduledSubmission(
             each, each.tally, sides, each.order.tests.cases, each.prepared.ready
         )

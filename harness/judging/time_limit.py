@@ -32,7 +32,10 @@ def with_time_limit(session: Session, problem: Problem) -> Problem:
         for case in problem.tests.cases.values()
         if isinstance(case.input, StoredData)
     ]
-    jury = [session.jury_program(each.source) for each in problem.task_type.programs]
+    jury = [
+        session.programs.jury_program(each.source)
+        for each in problem.task_type.programs
+    ]
     stamps += [
         each
         for program in (*built, *jury)
@@ -120,7 +123,7 @@ def _measure(
         if session.interrupted:
             raise KeyboardInterrupt
         for submission_result in submission_results:
-            session.timed[problem.name, submission_result.submission] = {
+            session.earlier_results[problem.name, submission_result.submission] = {
                 ref.case: result for ref, result in submission_result.cases
             }
         reliable = reliable and not any(

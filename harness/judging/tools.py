@@ -16,6 +16,7 @@ from harness.judging.evidence import last_words
 from harness.judging.jury import BuiltJury
 from harness.judging.jury_build import assemble, recognised
 from harness.judging.session import Session
+from harness.judging.session.programs import ProgramBuilder
 from harness.model.facts import RunResult
 from harness.model.limits import Limits, ResourceLimits
 from harness.model.problem import FolderOrigin, PackageOrigin, Problem, WorkspaceOrigin
@@ -35,6 +36,7 @@ from harness.process.monitor.worker import Worker
 from harness.process.spawn import Spawn
 from harness.rules.verdicts import ending, jury_failure
 from harness.text import decode
+from harness.workers.executor import Executor
 
 # A failed assertion is a common way to reject an input. Any other uncaught error is a crash.
 _UNCAUGHT = r"(?m)^(Traceback \(most|Exception in thread|terminate called after|==\d+==ERROR: |Node\.js v\d)"
@@ -149,11 +151,11 @@ def gather_tools(
         problem.task_type,
         _reference_for(problem, cases),
     )
-    session.try_jury_programs(tool_sources(problem, cases))
+    session.programs.try_jury_programs(tool_sources(problem, cases))
     surroundings = _surroundings(session, problem)
 
     def built(source: Source) -> Program:
-        return surroundings.watching(session.jury_program(source), source)
+        return surroundings.watching(session.programs.jury_program(source), source)
 
     generators = {}
     for name, source in _generators_for(problem, cases).items():
@@ -210,7 +212,7 @@ def _surroundings(session: Session, problem: Problem) -> DataLocations:
     not_data |= {submission.source.path for submission in problem.submissions}
     match problem.origin:
         case WorkspaceOrigin(folder=folder):
-            top = session.workspace.folder
+            top = session.config.workspace.folder
             if not files.is_within(folder, top):
                 top = folder
             not_data.add(f"{top}/contestant")
@@ -223,7 +225,7 @@ def _surroundings(session: Session, problem: Problem) -> DataLocations:
         folder=folder,
         not_data=frozenset(not_data),
         internal=(session.store.root, session.folder),
-        source_endings=languages.extensions(session.languages),
+        source_endings=languages.extensions(session.config.languages),
     )
 
 
@@ -235,15 +237,13 @@ class _ScriptJob(NamedTuple):
         return b"".join(run_tool(worker, self.role, self.spawn).chunks())
 
 
-def run_script(session: Session, source: Source) -> bytes:
+def run_script(programs: ProgramBuilder, executor: Executor, source: Source) -> bytes:
     """What a package's script prints, when it is started in its own folder."""
-    program = session.jury_program(
+    program = programs.jury_program(
         source, reads=(source.home or os.path.dirname(source.path),)
     )
     spawn = Spawn(program, Limits().for_tools(), cwd=os.path.dirname(source.path))
-    (printed,) = session.executor.map(
-        [_ScriptJob(f"script {files.shown(source.path)}", spawn)]
-    )
+    (printed,) = executor.map([_ScriptJob(f"script {files.shown(source.path)}", spawn)])
     return printed
 
 

@@ -234,7 +234,7 @@ def open_batch(
     if jobs_file and out and os.path.exists(out) and os.path.samefile(jobs_file, out):
         raise UsageError(f"{out} holds the jobs; name another file for the results")
     # These hold the answers, and other people's programs.
-    session.hide(path for path in (jobs_file, out) if path)
+    session.read_rules.hide(path for path in (jobs_file, out) if path)
     home = os.path.dirname(os.path.abspath(jobs_file)) if jobs_file else os.getcwd()
     with ExitStack() as stack:
         ledger = stack.enter_context(closing(JobLedger()))

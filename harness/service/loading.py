@@ -115,18 +115,18 @@ class JobLoader:
     def _name_or_path(self, given: str) -> str:
         path = self._find(given)
         is_path = os.path.exists(path) and (
-            packages.detect(path) or not self._session.knows_problem(given)
+            packages.detect(path) or not self._session.loader.knows_problem(given)
         )
         return path if is_path else given
 
     def _load(self, name: str) -> LoadedProblem:
         session = self._session
-        if session.holds_samples(name):
-            problem = session.adopt(
+        if session.loader.holds_samples(name):
+            problem = session.loader.adopt(
                 load_loose(ProblemFlags(tests=name), samples_in(name, session.store))
             )
         else:
-            problem = session.problem(name)
+            problem = session.loader.load(name)
         if not problem.tests.cases:
             raise nothing_selected([problem], session.options)
         problem = with_time_limit(session, problem)
@@ -173,7 +173,7 @@ class JobLoader:
         for number, case in enumerate(given.cases):
             _write(f"{folder}/{number}.in", _as_lines(case.input))
             _write(f"{folder}/{number}.ans", _as_lines(case.answer))
-        loaded = LoadedProblem(self._session.adopt(problem), folder)
+        loaded = LoadedProblem(self._session.loader.adopt(problem), folder)
         screened(self._session, loaded.problem, cases.values())
         return loaded
 
@@ -188,7 +188,7 @@ class JobLoader:
                     code.text,
                     self._home,
                     mirror,
-                    self._session.read_policy(for_jury=True),
+                    self._session.read_rules.policy(for_jury=True),
                 )
             return JuryProgram(
                 source._replace(home=self._home), given.convention or RECOGNISED
@@ -211,7 +211,7 @@ class JobLoader:
             if not os.path.exists(path := self._find(code.path)):
                 raise UsageError(f"{stem}: {files.shown(path)}: no such file")
             return Source(path, language=code.language)
-        language = languages.named(code.language, self._session.languages)
+        language = languages.named(code.language, self._session.config.languages)
         path = f"{folder}/{stem}{next(iter(languages.endings(language)), '')}"
         if not os.path.exists(path):
             os.makedirs(folder, exist_ok=True)

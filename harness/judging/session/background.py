@@ -1,6 +1,7 @@
-"""Builds what would speed up the next command, in a process that this one does not wait for.
+"""Precompiles headers for the next command, in a process that nobody waits for.
 
-It runs nothing but a compiler on the judge's own few lines, at a low priority, and ends by itself.
+The process runs nothing but a compiler on the judge's own few lines, at a low priority,
+and ends by itself.
 """
 
 import os
@@ -17,12 +18,14 @@ from harness.store.digests import key_of
 from harness.store.store import Store
 from harness.workers.local import LocalExecutor
 
-_IMPORT_ROOT = os.path.abspath(f"{__file__}/../../..")
+_IMPORT_ROOT = os.path.abspath(f"{__file__}/../../../..")
+_NICENESS = 10
 
 
 def start(jobs: Sequence[PrecompileJob]) -> None:
+    """Starts the process, and gives it its jobs."""
     with suppress(OSError):
-        helper = subprocess.Popen(
+        process = subprocess.Popen(
             [sys.executable, "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
@@ -30,21 +33,21 @@ def start(jobs: Sequence[PrecompileJob]) -> None:
             cwd=_IMPORT_ROOT,
             start_new_session=True,
         )
-        assert helper.stdin
-        with helper.stdin:
-            pickle.dump(jobs, helper.stdin)
+        assert process.stdin
+        with process.stdin:
+            pickle.dump(jobs, process.stdin)
 
 
 def _main() -> None:
-    os.nice(10)
+    os.nice(_NICENESS)
     jobs: Sequence[PrecompileJob] = pickle.load(sys.stdin.buffer)
-    with closing(Store.open(jobs[0].build.store.root)) as store:
+    first_build = jobs[0].build
+    with closing(Store.open(first_build.store.root)) as store:
         for job in jobs:
             store.use(f"entries/{job.build.key}")
         folder = store.shared_folder(key_of(files.unique_name("background")))
-        with closing(
-            LocalExecutor(1, folder, confined=bool(jobs[0].build.access))
-        ) as executor:
+        executor = LocalExecutor(1, folder, confined=bool(first_build.access))
+        with closing(executor):
             executor.map(jobs)
         files.remove_folder(folder)
         pruning.keep_within(store.root, pruning.limit_bytes())

@@ -1,0 +1,5 @@
+"""The one way from solutions to results."""
+
+from harness.judging.schedule import judge
+
+judge_submissions = judge
