@@ -1,1 +1,1 @@
-"""Runs jobs in parallel."""
+"""The pool of worker processes that runs jobs in parallel."""

@@ -1,57 +1,84 @@
-"""What judging asks of whatever runs its jobs."""
+"""The interface between judging and whatever runs its jobs."""
 
 import pickle
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, Generic, Protocol, TypeVar
 
+from harness.errors import JudgeError, UsageError
 from harness.process.monitor.worker import Worker
 
 Tag = TypeVar("Tag")
+Value = TypeVar("Value")
 Result = TypeVar("Result")
 Result_co = TypeVar("Result_co", covariant=True)
 
 
 class Job(Protocol[Result_co]):
-    """A picklable piece of work."""
+    """A piece of work that can be pickled, and sent to a worker."""
 
-    def run(self, worker: Worker, /) -> Result_co: ...
+    def run(self, worker: Worker, /) -> Result_co:
+        """Does the work, in the worker's process."""
 
 
 class Executor(Protocol):
-    """Jobs in, results out. A job's UsageError or JudgeError is raised where its result is due."""
+    """Runs jobs in parallel.
 
-    def warm_up(self, workers: int) -> None:
-        """A hint that about this many workers will soon be needed."""
+    `submit`, `has_room` and `wait` are the basis. `map`, `stream` and `start` wait only
+    for their own jobs, and raise a job's UsageError or JudgeError where its result is
+    due. The callbacks of other jobs are called meanwhile.
 
-    def start(self, job: Job[Result]) -> Callable[[], Result]:
-        """Runs a short job, before the next stream. What it returns waits for that job alone."""
+    A job's `owner` is any object that stands for a sequence of like jobs, such as the
+    cases of one submission. A job may queue on a worker only behind one of the same
+    owner, since another's may take long.
+    """
 
-    def prime(self, job: Job[None]) -> None:
-        """Gives a short job, which only saves time later, to each worker that has started."""
+    size: int  # how many jobs run at once
+
+    def submit(
+        self,
+        job: Job[Result],
+        on_done: Callable[[Result | UsageError | JudgeError], None],
+        owner: object = None,
+    ) -> None:
+        """Sends a job to a worker, or queues it if none has room. It never waits."""
+
+    def has_room(self, owner: object = None) -> bool:
+        """Whether a worker is ready for another job of this owner."""
+
+    def wait(self, readable: Sequence[int] = (), timeout: float | None = None) -> None:
+        """Waits until a job has ended, and calls the `on_done` of each that has.
+
+        It also returns when one of the descriptors can be read, after `timeout`
+        seconds, and at once if there is nothing to wait for. Raises WorkerLost.
+        """
 
     def map(self, jobs: Iterable[Job[Result]]) -> list[Result]:
-        """All results in order. If jobs fail, the error is that of the first of them."""
+        """Returns all results in order, or raises the error of the first that fails."""
 
     def stream(
         self, jobs: Iterable[tuple[Tag, Job[Result]]]
     ) -> Iterator[tuple[Tag, Result]]:
-        """Results as they come. A job is drawn only when a worker is ready for it."""
+        """Yields results as they come. It draws a job only when a worker has room."""
+
+    def start(self, job: Job[Result]) -> Callable[[], Result]:
+        """Starts a short job that takes no room. Returns a function that awaits it."""
+
+    def prime(self, job: Job[None]) -> None:
+        """Gives each worker a short job that only saves time later."""
+
+    def warm_up(self, workers: int) -> None:
+        """Hints that about this many workers will soon be needed."""
 
     def dismiss(self) -> None:
-        """No more jobs will come, so the workers may end while the caller goes on."""
+        """Lets the workers end while the caller goes on. No more jobs may come."""
 
     def close(self) -> None:
-        """Returns when no program is left."""
-
-
-# A value that many jobs hold.
-
-Value = TypeVar("Value")
+        """Ends the workers, and returns when no program is left."""
 
 
 class Shared(Generic[Value]):
-    """It is pickled once, and a worker unpickles it once for a run of jobs."""
+    """A value that many jobs hold. It is pickled once, and unpickled once a worker."""
 
     def __init__(self, value: Value) -> None:
         self.value = value
@@ -61,9 +88,9 @@ class Shared(Generic[Value]):
         return pickle.dumps(self.value)
 
     def __reduce__(self) -> tuple[Callable[[bytes], "Shared[Any]"], tuple[bytes]]:
-        return _unpickled, (self._pickled,)
+        return _unpickle_shared, (self._pickled,)
 
 
 @lru_cache(maxsize=4)
-def _unpickled(data: bytes) -> Shared[Any]:
+def _unpickle_shared(data: bytes) -> Shared[Any]:
     return Shared(pickle.loads(data))

@@ -1,6 +1,7 @@
 """The executor whose workers are forks of the judge.
 
-The workers of `concurrent.futures` do not clean up after a judge that was killed, and it draws all jobs at once.
+`concurrent.futures` does not fit: its workers do not clean up after a judge that was
+killed, and it draws all jobs at once.
 """
 
 import os
@@ -8,203 +9,282 @@ import pickle
 import select
 import signal
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from time import monotonic
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from harness import log
-from harness.errors import WorkerLost
+from harness.errors import JudgeError, UsageError, WorkerLost
 from harness.model.facts import ending_of
 from harness.process.launcher import messages
 from harness.process.monitor.cores import available_cores, current_core
 from harness.process.monitor.launcher_client import ENDING_SIGNALS
 from harness.workers.executor import Job, Result, Tag
-from harness.workers.worker_main import Died, Logged, work
+from harness.workers.worker_main import LogLine, WorkerDied, WorkerSetup, run_worker
 
-# A worker whose jobs are this short gets its next one early. A small job always fits the socket's buffer.
+# A worker whose last job was this short gets the next before it has finished one.
 _SHORT_JOB_S = 0.2
+# That job must fit the socket's buffer, or sending it would block.
 _SMALL_JOB_BYTES = 4096 if os.uname().sysname == "Darwin" else 32768
 
 
-class _Future:
-    """A short job that runs beside the stream. It does not count as a worker's load."""
+class _Task(NamedTuple):
+    """A job that has been submitted."""
 
-    outcome: object = None
-    done = False
+    pickled_job: bytes
+    on_done: Callable[[Any], None]
+    owner: object = None
+    takes_room: bool = True
 
 
-class _Handle:
+class _WorkerHandle:
+    """The judge's end of one worker."""
+
     def __init__(self, pid: int, socket: messages.Socket) -> None:
-        self.pid, self.socket = pid, socket
-        self.futures: deque[_Future] = deque()  # sent before any of the tagged jobs
-        self.tags: deque[Any] = deque()
-        self.busy_since = 0.0
-        self.quick = False
+        self.pid = pid
+        self.socket = socket
+        self.tasks: deque[_Task] = deque()  # in the order in which it runs them
+        self.load = 0  # how many of them take room
+        self.is_quick = False
+        self._busy_since = 0.0
 
-    def start(self, job: Job[object]) -> _Future:
-        self.futures.append(future := _Future())
-        with suppress(ConnectionError):
-            messages.send(self.socket, pickle.dumps(job))
-        return future
+    def send(self, task: _Task) -> None:
+        self.tasks.append(task)
+        if task.takes_room:
+            if not self.load:
+                self._busy_since = monotonic()
+            self.load += 1
+        with suppress(ConnectionError):  # reported when its result is due
+            messages.send(self.socket, task.pickled_job)
+
+    def can_queue_for(self, owner: object) -> bool:
+        """Whether a job of this owner may wait behind the one that it is running."""
+        if owner is None or self.load != 1 or not self.is_quick:
+            return False
+        return self.tasks[-1].owner is owner
+
+    def receive(self) -> object:
+        """Reads its next message. Raises WorkerLost if it has died."""
+        try:
+            payload, _ = messages.receive(self.socket)
+            message = pickle.loads(payload)
+        except EOFError:
+            _, status = os.waitpid(self.pid, 0)
+            message = WorkerDied(f"it {ending_of(os.waitstatus_to_exitcode(status))}")
+        if isinstance(message, WorkerDied):
+            raise WorkerLost(
+                f"a worker process of the judge ended unexpectedly: {message.cause}"
+            )
+        return message
+
+    def pop_finished_task(self) -> _Task:
+        task = self.tasks.popleft()
+        if task.takes_room:
+            now = monotonic()
+            self.load -= 1
+            self.is_quick = now - self._busy_since < _SHORT_JOB_S
+            self._busy_since = now
+        return task
 
 
 class LocalExecutor:
+    """An `Executor` on this machine. It forks its workers when they are needed."""
+
     def __init__(self, size: int, folder: str, confined: bool) -> None:
         self.size = size
-        self._folder, self._confined = folder, confined
-        self._workers: dict[int, _Handle] = {}
-        self._poller = select.poll()
-        # Only this process holds the writing end, so workers see it close however the judge ends.
-        self._lifeline, self._lifeline_held = os.pipe()
+        self._folder = folder
+        self._confined = confined
+        self._workers: dict[int, _WorkerHandle] = {}  # by their sockets' descriptors
+        self._queue: deque[_Task] = deque()  # those that no worker has room for yet
+        self._due_callbacks: deque[Callable[[], None]] = deque()
+        # Only this process holds the writing end, so the workers see it close however
+        # the judge ends.
+        self._lifeline, self._lifeline_write_end = os.pipe()
+
+    def submit(
+        self,
+        job: Job[Result],
+        on_done: Callable[[Result | UsageError | JudgeError], None],
+        owner: object = None,
+    ) -> None:
+        """See `Executor.submit`."""
+        self._queue.append(_Task(pickle.dumps(job), on_done, owner))
+        self._send_queued_tasks()
+
+    def has_room(self, owner: object = None) -> bool:
+        """See `Executor.has_room`."""
+        if self._queue:
+            return False
+        if len(self._workers) < self.size:
+            return True
+        return any(
+            not worker.load or worker.can_queue_for(owner)
+            for worker in self._workers.values()
+        )
+
+    def wait(self, readable: Sequence[int] = (), timeout: float | None = None) -> None:
+        """See `Executor.wait`."""
+        if readable or any(worker.tasks for worker in self._workers.values()):
+            self._receive_results(readable, timeout)
+            self._send_queued_tasks()
+        # Callbacks come last, so that one may use this executor in any way.
+        while self._due_callbacks:
+            callback = self._due_callbacks.popleft()
+            callback()
+
+    def map(self, jobs: Iterable[Job[Result]]) -> list[Result]:
+        """See `Executor.map`."""
+        results = dict(self._results_or_errors(enumerate(jobs)))
+        return [_raise_if_error(results[index]) for index in range(len(results))]
+
+    def stream(
+        self, jobs: Iterable[tuple[Tag, Job[Result]]]
+    ) -> Iterator[tuple[Tag, Result]]:
+        """See `Executor.stream`."""
+        for tag, result in self._results_or_errors(jobs):
+            yield tag, _raise_if_error(result)
+
+    def start(self, job: Job[Result]) -> Callable[[], Result]:
+        """See `Executor.start`."""
+        self.warm_up(1)
+        results: list[object] = []
+        worker = min(self._workers.values(), key=lambda worker: worker.load)
+        worker.send(_Task(pickle.dumps(job), results.append, takes_room=False))
+
+        def wait_for_result() -> Result:
+            while not results:
+                self.wait()
+            return cast(Result, _raise_if_error(results[0]))
+
+        return wait_for_result
+
+    def prime(self, job: Job[None]) -> None:
+        """See `Executor.prime`."""
+        for worker in self._workers.values():
+            worker.send(_Task(pickle.dumps(job), lambda _: None, takes_room=False))
 
     def warm_up(self, workers: int) -> None:
-        """Lets launchers start while the caller is still reading its configuration, and still small to fork."""
+        """Starts workers now, so their launchers get ready while the problem is read.
+
+        The judge is also still small, and so is quick to fork.
+        """
         while len(self._workers) < min(workers, self.size):
             self._start_worker()
 
     def dismiss(self) -> None:
+        """See `Executor.dismiss`."""
         for worker in self._workers.values():
             worker.socket.close()
 
     def close(self) -> None:
+        """See `Executor.close`."""
         os.close(self._lifeline)
-        os.close(self._lifeline_held)
+        os.close(self._lifeline_write_end)
         self.dismiss()
         for worker in self._workers.values():
             with suppress(ChildProcessError):
                 os.waitpid(worker.pid, 0)
 
-    def start(self, job: Job[Result]) -> Callable[[], Result]:
-        self._finish_abandoned()
-        self.warm_up(1)
-        future = next(iter(self._workers.values())).start(job)
-
-        def result() -> Result:
-            while not future.done:
-                self._collect()
-            return cast(Result, _unwrap(future.outcome))
-
-        return result
-
-    def prime(self, job: Job[None]) -> None:
-        self._finish_abandoned()
-        for worker in self._workers.values():
-            worker.start(job)
-
-    def map(self, jobs: Iterable[Job[Result]]) -> list[Result]:
-        outcomes = dict(self._outcomes(enumerate(jobs)))
-        return [_unwrap(outcomes[index]) for index in range(len(outcomes))]
-
-    def stream(
-        self, jobs: Iterable[tuple[Tag, Job[Result]]]
-    ) -> Iterator[tuple[Tag, Result]]:
-        for tag, outcome in self._outcomes(jobs):
-            yield tag, _unwrap(outcome)
-
-    def _outcomes(
+    def _results_or_errors(
         self, jobs: Iterable[tuple[Tag, Job[Any]]]
     ) -> Iterator[tuple[Tag, Any]]:
-        self._finish_abandoned()
-        queue = ((tag, pickle.dumps(job)) for tag, job in jobs)
-        held: tuple[Tag, bytes] | None = None
-        while True:
-            while (
-                self._has_room(0)
-                and (held := held or next(queue, None))
-                and self._has_room(len(held[1]))
-            ):
-                self._send(*held)
-                held = None
-            if not self._streaming:
+        owner = object()
+        undrawn = iter(jobs)
+        is_exhausted = False
+        unreported = 0
+        finished: deque[tuple[Tag, Any]] = deque()
+
+        def on_done(tag: Tag, result: object) -> None:
+            finished.append((tag, result))
+
+        try:
+            while unreported or not is_exhausted:
+                # Results go first, since they may decide what the next job is.
+                if finished:
+                    unreported -= 1
+                    yield finished.popleft()
+                elif is_exhausted or not self.has_room(owner):
+                    self.wait()
+                elif drawn := next(undrawn, None):
+                    tag, job = drawn
+                    self.submit(job, partial(on_done, tag), owner)
+                    unreported += 1
+                else:
+                    is_exhausted = True
+        finally:
+            # If the caller has left early, the jobs that have not started never do.
+            self._queue = deque(task for task in self._queue if task.owner is not owner)
+
+    def _send_queued_tasks(self) -> None:
+        while self._queue:
+            worker = self._worker_for(self._queue[0])
+            if worker is None:
                 return
-            yield from self._collect()
+            worker.send(self._queue.popleft())
 
-    def _finish_abandoned(self) -> None:
-        while self._streaming:
-            self._collect()
+    def _worker_for(self, task: _Task) -> _WorkerHandle | None:
+        idle = [worker for worker in self._workers.values() if not worker.load]
+        if idle:
+            return min(idle, key=lambda worker: not worker.is_quick)
+        if len(self._workers) < self.size:
+            return self._start_worker()
+        if len(task.pickled_job) < _SMALL_JOB_BYTES:
+            for worker in self._workers.values():
+                if worker.can_queue_for(task.owner):
+                    return worker
+        return None
 
-    @property
-    def _streaming(self) -> bool:
-        return any(worker.tags for worker in self._workers.values())
+    def _receive_results(self, readable: Sequence[int], timeout: float | None) -> None:
+        """Reads until a callback is due, a descriptor is readable or the time is up."""
+        poller = select.poll()
+        for descriptor in (*self._workers, *readable):
+            poller.register(descriptor, select.POLLIN)
+        started = monotonic()
+        while not self._due_callbacks:
+            timeout_ms = None
+            if timeout is not None:
+                timeout_ms = max(0, 1000 * (started + timeout - monotonic()))
+            ready = {descriptor for descriptor, _ in poller.poll(timeout_ms)}
+            for descriptor in ready & self._workers.keys():
+                self._receive_from(self._workers[descriptor])
+            if not ready or not ready.isdisjoint(readable):
+                return
 
-    def _has_room(self, job_bytes: int) -> bool:
-        early = job_bytes < _SMALL_JOB_BYTES
-        return len(self._workers) < self.size or any(
-            len(worker.tags) <= (early and worker.quick)
-            for worker in self._workers.values()
+    def _receive_from(self, worker: _WorkerHandle) -> None:
+        message = worker.receive()
+        if isinstance(message, LogLine):
+            log.debug("%s", message.text)
+        else:
+            task = worker.pop_finished_task()
+            self._due_callbacks.append(partial(task.on_done, message))
+
+    def _start_worker(self) -> _WorkerHandle:
+        our_socket, its_socket = messages.pair()
+        setup = WorkerSetup(
+            number=len(self._workers),
+            pool_folder=self._folder,
+            confined=self._confined,
+            jobs_per_core=max(1.0, self.size / available_cores()),
+            judge_core=current_core(),
         )
-
-    def _send(self, tag: object, job: bytes) -> None:
-        worker = min(
-            self._workers.values(),
-            key=lambda w: (len(w.tags), not w.quick),
-            default=None,
-        )
-        if worker is None or (worker.tags and len(self._workers) < self.size):
-            worker = self._start_worker()
-        if not worker.tags:
-            worker.busy_since = monotonic()
-        worker.tags.append(tag)
-        with suppress(ConnectionError):  # reported when its result is due
-            messages.send(worker.socket, job)
-
-    def _collect(self) -> list[tuple[Any, Any]]:
-        finished = []
-        for descriptor, _ in self._poller.poll():
-            worker = self._workers[descriptor]
-            try:
-                outcome = pickle.loads(messages.receive(worker.socket)[0])
-            except EOFError:
-                outcome = Died(
-                    f"it {ending_of(os.waitstatus_to_exitcode(os.waitpid(worker.pid, 0)[1]))}"
-                )
-            if isinstance(outcome, Died):
-                raise WorkerLost(
-                    f"a worker process of the judge ended unexpectedly: {outcome.cause}"
-                )
-            if isinstance(outcome, Logged):
-                log.debug("%s", outcome.text)
-                continue
-            if worker.futures:
-                future = worker.futures.popleft()
-                future.outcome, future.done = outcome, True
-                continue
-            now = monotonic()
-            worker.quick, worker.busy_since = (
-                now - worker.busy_since < _SHORT_JOB_S,
-                now,
-            )
-            finished.append((worker.tags.popleft(), outcome))
-        return finished
-
-    def _start_worker(self) -> _Handle:
-        ours, theirs = messages.pair()
-        core = current_core()
-        # Until the worker has its own handlers, a signal would send it back into the caller's code.
+        # Until the worker has its own handlers, a signal would send it back into the
+        # caller's code.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, ENDING_SIGNALS)
         try:
             pid = os.fork()
             if pid == 0:
-                crowding = max(1.0, self.size / available_cores())
-                work(
-                    theirs,
-                    self._lifeline,
-                    self._folder,
-                    self._confined,
-                    len(self._workers),
-                    crowding,
-                    core,
-                )
-            theirs.close()
-            self._workers[ours.fileno()] = worker = _Handle(pid, ours)
-            self._poller.register(ours, select.POLLIN)
+                run_worker(its_socket, self._lifeline, setup)
+            its_socket.close()
+            worker = _WorkerHandle(pid, our_socket)
+            self._workers[our_socket.fileno()] = worker
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         return worker
 
 
-def _unwrap(outcome: Any) -> Any:
-    if isinstance(outcome, Exception):
-        raise outcome
-    return outcome
+def _raise_if_error(result: Any) -> Any:
+    if isinstance(result, Exception):
+        raise result
+    return result

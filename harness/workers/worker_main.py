@@ -1,4 +1,4 @@
-"""What runs in a worker process of this machine."""
+"""The main function of a local worker process."""
 
 import gc
 import os
@@ -12,100 +12,80 @@ from harness import files, log
 from harness.errors import JudgeError, UsageError, as_judge_error, describe_os_error
 from harness.process.launcher import messages
 from harness.process.monitor.cores import start_away_from
-from harness.process.monitor.launcher_client import ENDING_SIGNALS
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Role
 from harness.workers.executor import Job
-from harness.workers.parent import end_with_parent
+from harness.workers.parent import end_with_parent, ignore_ending_signals
+
+_FOLDER_PREFIX = "worker-"
 
 
-class Logged(NamedTuple):
-    """A line for the judge's log, sent between results."""
+class WorkerSetup(NamedTuple):
+    """What a worker starts with."""
+
+    number: int
+    pool_folder: str  # it makes its own folder in there
+    confined: bool
+    jobs_per_core: float
+    judge_core: int | None
+
+
+class LogLine(NamedTuple):
+    """A line for the judge's log, which a worker sends between its results."""
 
     text: str
 
 
-class Died(NamedTuple):
+class WorkerDied(NamedTuple):
     """A worker's last message."""
 
     cause: str
 
 
-def work(
-    socket: messages.Socket,
-    lifeline: int,
-    folder: str,
-    confined: bool,
-    index: int,
-    crowding: float,
-    judges_core: int | None,
-) -> NoReturn:
+def run_worker(socket: messages.Socket, lifeline: int, setup: WorkerSetup) -> NoReturn:
+    """Runs the jobs that come from the socket, until the judge hangs up or ends."""
     worker = None
+    # A signal can raise SystemExit anywhere, once. The clean-up lies outside the inner
+    # block, so that it runs even if that happens in the handler of another error.
     try:
         try:
-            _detach(keep=sorted((socket.fileno(), lifeline)))
+            _detach_from_judge(keep=(socket.fileno(), lifeline))
             messages.make_room_for_descriptors()
-            worker = Worker(f"{folder}/worker-{index}", confined, index, crowding)
+            folder = f"{setup.pool_folder}/{_FOLDER_PREFIX}{setup.number}"
+            worker = Worker(folder, setup.confined, setup.number, setup.jobs_per_core)
             worker.adopt_orphans()
             end_with_parent(lifeline)
-            log.forward_to(
-                lambda text: messages.send(
-                    socket, pickle.dumps(Logged(f"worker {index}: {text}"))
-                )
-            )
-            # No case can start until the judge has read the problem, so it must not have to share its core.
-            start_away_from(judges_core, lambda: worker.launcher(Role.SOLUTION).pid)
-            while True:
-                outcome = _attempt(pickle.loads(messages.receive(socket)[0]), worker)
-                messages.send(socket, pickle.dumps(outcome))
+            _serve(socket, worker, setup)
         except (Exception, SystemExit) as error:
-            cause = (
-                describe_os_error(error) if isinstance(error, OSError) else repr(error)
-            )
             with suppress(OSError):
-                messages.send(
-                    socket,
-                    pickle.dumps(
-                        Died(
-                            "it was told to end"
-                            if isinstance(error, SystemExit)
-                            else cause
-                        )
-                    ),
-                )
+                _send(socket, WorkerDied(_describe_death(error)))
         finally:
-            signal.pthread_sigmask(signal.SIG_BLOCK, ENDING_SIGNALS)
+            ignore_ending_signals()
     finally:
         try:
-            if worker:
-                worker.end_all()
-                files.remove_folder(worker.folder)
-            if select.select([lifeline], [], [], 0)[0]:
-                _tidy_for_dead_judge(folder)
+            _clean_up(worker, lifeline, setup.pool_folder)
         finally:
             os._exit(0)
 
 
-def _tidy_for_dead_judge(folder: str) -> None:
-    if not any(name.startswith("worker-") for name in os.listdir(folder)):
-        files.remove_folder(folder)
+def _serve(socket: messages.Socket, worker: Worker, setup: WorkerSetup) -> None:
+    log.forward_to(
+        lambda text: _send(socket, LogLine(f"worker {setup.number}: {text}"))
+    )
+    # No case can start until the judge has read the problem, so it must not have to
+    # share its core.
+    start_away_from(setup.judge_core, lambda: worker.launcher(Role.SOLUTION).pid)
+    while True:
+        payload, _ = messages.receive(socket)
+        _send(socket, _run_job(pickle.loads(payload), worker))
 
 
-def _detach(keep: list[int]) -> None:
-    """Leaves the judge's terminal, and lets go of its descriptors."""
-    os.setsid()
-    gc.freeze()
-    gc.set_threshold(2000)
-    signal.set_wakeup_fd(-1)
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    nothing = os.open(os.devnull, os.O_RDWR)
-    for descriptor in {0, 1, 2} - {*keep, nothing}:
-        os.dup2(nothing, descriptor)
-    for low, high in zip([2, *keep], [*keep, os.sysconf("SC_OPEN_MAX")], strict=True):
-        os.closerange(max(3, low + 1), high)
+def _send(socket: messages.Socket, message: object) -> None:
+    messages.send(socket, pickle.dumps(message))
 
 
-def _attempt(job: Job[object], worker: Worker) -> object:
+def _run_job(job: Job[object], worker: Worker) -> object:
+    """Returns the job's result, or else its error."""
     try:
         return job.run(worker)
     except Exception as error:
@@ -115,3 +95,40 @@ def _attempt(job: Job[object], worker: Worker) -> object:
         if isinstance(error, OSError):
             return as_judge_error(error)
         return JudgeError(f"internal error: {error!r}")
+
+
+def _describe_death(error: BaseException) -> str:
+    if isinstance(error, SystemExit):
+        return "it was told to end"
+    if isinstance(error, OSError):
+        return describe_os_error(error)
+    return repr(error)
+
+
+def _detach_from_judge(keep: tuple[int, ...]) -> None:
+    """Leaves the judge's terminal, and closes its descriptors except for these."""
+    os.setsid()
+    gc.freeze()
+    gc.set_threshold(2000)
+    signal.set_wakeup_fd(-1)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    null_device = os.open(os.devnull, os.O_RDWR)
+    for descriptor in {0, 1, 2} - {*keep, null_device}:
+        os.dup2(null_device, descriptor)
+    first_to_close = 3
+    for kept in sorted(keep):
+        os.closerange(first_to_close, kept)
+        first_to_close = max(first_to_close, kept + 1)
+    os.closerange(first_to_close, os.sysconf("SC_OPEN_MAX"))
+
+
+def _clean_up(worker: Worker | None, lifeline: int, pool_folder: str) -> None:
+    if worker:
+        worker.end_all()
+        files.remove_folder(worker.folder)
+    judge_is_gone, _, _ = select.select([lifeline], [], [], 0)
+    if judge_is_gone:
+        # The last worker removes the pool's folder, since the judge no longer can.
+        names = os.listdir(pool_folder)
+        if not any(name.startswith(_FOLDER_PREFIX) for name in names):
+            files.remove_folder(pool_folder)
