@@ -1,1 +1,1 @@
-"""The problem setter's tools."""
+"""The problem setter's tools: `init`, `new`, `add`, `receive` and `verify`."""

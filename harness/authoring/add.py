@@ -1,14 +1,19 @@
-"""Adds a case to a problem's tests.yaml."""
+"""Adds a test case to a problem's tests.yaml.
+
+A command names the case with `blank_case` and gives it an input. `placed` then finds
+its group, `try_out` judges the contestants on it, and `saving` writes it.
+"""
 
 import os
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from harness import files
 from harness.authoring import yaml_edit
+from harness.authoring.duplicates import find_duplicate
 from harness.authoring.transaction import Transaction
 from harness.errors import JudgeError, UsageError
 from harness.formats.case_text import tidy
@@ -16,7 +21,7 @@ from harness.formats.settings import Node
 from harness.formats.workspace.load import load_problem
 from harness.formats.workspace.test_set import with_case
 from harness.judging.cases import GeneratorFault, given_bytes, prepare
-from harness.judging.schedule import judge
+from harness.judging.pipeline import judge_submissions
 from harness.judging.session import Session
 from harness.judging.tally import StopRule
 from harness.judging.tools import InvalidInput
@@ -28,74 +33,8 @@ from harness.search.group_settings import GroupSetting, setting_in, settings_of
 from harness.search.inputs import inline
 from harness.text import is_one_line
 
-# Finds the case that already has an input.
-
-_MOST_GENERATED = 2000
-
-
-def twin_of(
-    session: Session, problem: Problem, data: bytes, cases: Sequence[Case]
-) -> Case | None:
-    """A case that is broken has no input to compare, and must not keep others from being added."""
-    generated = []
-    for case in cases:
-        if isinstance(case.input, GeneratedData):
-            generated.append(case)
-            continue
-        with suppress(UsageError):
-            if _same(given_bytes(case.input, case.verbatim), data):
-                return case
-    compared = generated[-_MOST_GENERATED:]
-    inputs = _generated_inputs(session, problem, compared)
-    twin = next(
-        (
-            case
-            for case in compared
-            if case.name in inputs and _same(files.chunks(inputs[case.name]), data)
-        ),
-        None,
-    )
-    if twin is None and len(inputs) < len(generated):
-        session.progress.note(
-            f"the input was compared with only {len(inputs)} of the {len(generated)} generated cases; "
-            "'judge verify' checks them all"
-        )
-    return twin
-
-
-def _generated_inputs(
-    session: Session, problem: Problem, cases: Sequence[Case]
-) -> dict[str, str]:
-    try:
-        return (
-            {
-                name: ready.input
-                for name, ready in prepare(session, problem, cases).items()
-            }
-            if cases
-            else {}
-        )
-    except (UsageError, JudgeError):
-        if len(cases) == 1:
-            return {}
-    # The sound ones are in the cache by now.
-    return {
-        name: path
-        for case in cases
-        for name, path in _generated_inputs(session, problem, [case]).items()
-    }
-
-
-def _same(chunks: Iterable[bytes], data: bytes) -> bool:
-    at = 0
-    for chunk in chunks:
-        if not data.startswith(chunk, at):
-            return False
-        at += len(chunk)
-    return at == len(data)
-
-
-_LONGEST_INLINE = 4096
+_MAX_INLINE_BYTES = 4096
+_MAX_FILE_STEM_BYTES = 100
 
 
 class NewCase(NamedTuple):
@@ -106,146 +45,206 @@ class NewCase(NamedTuple):
     why: str = ""
 
 
+class AddOutcome(NamedTuple):
+    """What came of trying a case out."""
+
+    data: bytes | None  # its input; None if its generator failed
+    # None if the jury failed before any contestant ran.
+    problem_results: ProblemResults | None
+    tests: TestSet  # with the case
+
+
 def editable(session: Session, problem: Problem) -> WorkspaceOrigin:
-    if not isinstance(problem.origin, WorkspaceOrigin):
-        why = (
-            "a package is never written to"
-            if isinstance(problem.origin, PackageOrigin)
-            else "loose files have no tests.yaml"
-        )
-        raise UsageError(f"{why}; this command needs a problem of a workspace")
-    session.workspace.require_writable()
-    return problem.origin
+    """Returns where the problem's tests.yaml is, or refuses one that has none."""
+    if isinstance(problem.origin, WorkspaceOrigin):
+        session.config.workspace.require_writable()
+        return problem.origin
+    if isinstance(problem.origin, PackageOrigin):
+        reason = "a package is never written to"
+    else:
+        reason = "loose files have no tests.yaml"
+    raise UsageError(f"{reason}; this command needs a problem of a workspace")
 
 
 def blank_case(
     problem: Problem, name: str, group: str | None, why: str | None
 ) -> NewCase:
-    """Checks the name, the group and that there is room. The caller gives the case its input."""
-    if not name.strip() or name != name.strip() or not is_one_line(name):
+    """Returns a case with no input yet, after checking its name and its group."""
+    if not name or name != name.strip() or not is_one_line(name):
         raise UsageError(
-            f"'{name}' cannot be a case's name; use one line, without blanks at its ends"
+            f"'{name}' cannot be a case's name; "
+            "use one line, without blanks at its ends"
         )
     if name in problem.tests.cases:
-        raise UsageError(
-            f"the name '{name}' is already in use, at {problem.tests.cases[name].origin}"
-        )
+        origin = problem.tests.cases[name].origin
+        raise UsageError(f"the name '{name}' is already in use, at {origin}")
     if len(problem.tests.cases) >= MAX_CASES:
         raise UsageError(
             f"{problem.name} has {MAX_CASES:,} cases, and a problem may have no more"
         )
-    why = " ".join((why or "").encode(errors="replace").decode().split())
-    case = (
-        setting_in(problem, group or "").case
-        if group or not problem.tests.root.members
-        else Case("", FileData(""))
-    )
-    return NewCase(case._replace(name=name), group or "", why)
+
+    group = group or ""
+    if group or not problem.tests.root.members:
+        case = setting_in(problem, group).case._replace(name=name)
+    else:
+        case = Case(name, FileData(""))
+    why = (why or "").encode(errors="replace").decode()
+    return NewCase(case, group, why=" ".join(why.split()))
 
 
 def with_found_input(new: NewCase, data: bytes) -> NewCase:
-    """An input that a search has found is kept byte for byte, since its blanks may be why a solution fails."""
-    case = new.case._replace(
-        input=inline(data), verbatim=tidy(data, "the input") != data
-    )
-    return new._replace(case=case)
+    """Gives the case an input that a search has found.
+
+    It is kept byte for byte, since its blanks may be why a solution fails.
+    """
+    is_untidy = tidy(data, "the input") != data
+    return new._replace(case=new.case._replace(input=inline(data), verbatim=is_untidy))
 
 
 def placed(session: Session, problem: Problem, new: NewCase) -> NewCase:
-    """Gives a case with no group the first of `settings_of` whose constraints it meets. A named group must take it."""
+    """Returns the case in the first group whose constraints it meets.
 
-    def first_fit(settings: Iterable[GroupSetting]) -> NewCase | None:
-        for setting in settings:
-            case = new.case._replace(
-                checker_args=setting.case.checker_args,
-                validations=setting.case.validations,
-            )
-            try:
-                prepare(session, problem, [case])
-            except InvalidInput as error:
-                refusals[setting.group] = str(error)
-                continue
-            except JudgeError:
-                pass  # `try_out` meets it again, and knows whether to go on
-            return NewCase(case, setting.group, new.why)
-        return None
-
-    refusals: dict[str, str] = {}
-    if found := first_fit(
-        [setting_in(problem, new.group)] if new.group else settings_of(problem, None)
-    ):
+    If it already names a group, that one must take it.
+    """
+    refusals: dict[str, InvalidInput] = {}
+    if not new.group:
+        found = _first_fit(session, problem, new, settings_of(problem, None), refusals)
+        if not found:
+            raise UsageError(_why_no_group_fits(new.case, refusals))
         return found
-    if new.group and (other := first_fit(settings_of(problem, None))):
-        raise UsageError(
-            f"{refusals[new.group]}\nIt breaks the constraints of group {new.group}, and meets those of {other.group}."
+
+    named = [setting_in(problem, new.group)]
+    found = _first_fit(session, problem, new, named, refusals)
+    if found:
+        return found
+    message = str(refusals[new.group])
+    other = _first_fit(session, problem, new, settings_of(problem, None), refusals)
+    if other:
+        message += (
+            f"\nIt breaks the constraints of group {new.group}, "
+            f"and meets those of {other.group}."
         )
-    if new.group or len(set(refusals.values())) == 1:
-        raise UsageError(next(iter(refusals.values())))
-    reasons = (
-        f"\n  {group}: {why.partition('invalid input: ')[2]}"
-        for group, why in refusals.items()
-    )
-    raise UsageError(
-        f"case '{new.case.name}': invalid input: it meets the constraints of no group{''.join(reasons)}"
-    )
-
-
-class AddOutcome(NamedTuple):
-    """What came of a case before it was added."""
-
-    data: bytes | None  # None if its generator failed
-    problem_results: (
-        ProblemResults | None
-    )  # None if the jury failed before any contestant ran
-    tests: TestSet  # with the case
+    raise UsageError(message)
 
 
 def try_out(
     session: Session, problem: Problem, new: NewCase, force: bool
 ) -> AddOutcome:
-    """Refuses an invalid or duplicate input, and judges the contestants on any other."""
-    case, data = new.case, None
+    """Refuses an invalid or duplicate input, and judges the contestants on any other.
+
+    With `force`, a failure of the jury is only noted.
+    """
+    case = new.case
     tests = with_case(problem.tests, case, new.group, new.why)
+    data = None
     if not isinstance(case.input, GeneratedData):
         data = b"".join(given_bytes(case.input, case.verbatim))
-    problem_results = None
+
+    case_files = None
     try:
-        ready = prepare(session, problem, [case])[case.name]
+        case_files = prepare(session, problem, [case])[case.name]
     except JudgeError as error:
-        _pass_over(session, case, error, force)
-        ready = None
-    if data is None and ready:
-        data = files.read(ready.input)
+        _handle_jury_failure(session, case, error, force)
+    if data is None and case_files:
+        data = files.read(case_files.input)
     _require_distinct(session, problem, case, data, list(problem.tests.cases.values()))
-    if ready:
-        alone = tests.keeping(lambda each: each.name == case.name)
+
+    results = None
+    if case_files:
+        grown = problem._replace(tests=tests)
+        only_new = tests.keeping(lambda ref: ref.name == case.name)
         try:
-            problem_results = judge(
-                session,
-                problem._replace(tests=tests),
-                alone,
-                problem.submissions,
-                StopRule(),
+            results = judge_submissions(
+                session, grown, only_new, problem.submissions, StopRule()
             )
         except JudgeError as error:
-            _pass_over(session, case, error, force)
+            _handle_jury_failure(session, case, error, force)
     if session.interrupted:
         raise KeyboardInterrupt
-    return AddOutcome(data, problem_results, tests)
+    return AddOutcome(data, results, tests)
 
 
-def _pass_over(session: Session, case: Case, error: JudgeError, force: bool) -> None:
+def objects(result: SubmissionResult) -> bool:
+    """Tells whether a contestant's result on a new case speaks against adding it."""
+    return result.judge_error or (result.submission.is_accepted and not result.passed)
+
+
+@contextmanager
+def saving(
+    session: Session, problem: Problem, new: NewCase, data: bytes | None
+) -> Iterator[Transaction]:
+    """Adds the case when the block ends, with whatever else the block writes."""
+    origin = editable(session, problem)
+
+    def find_group(document: Node) -> Node:
+        groups = document.entries()["groups"].items()
+        return next(
+            group for group in groups if group.entries()["name"].name() == new.group
+        )
+
+    with yaml_edit.locked(origin.tests_file), Transaction() as transaction:
+        _require_still_addable(session, problem, new, data)
+        fields: dict[str, str | bool] = {"name": new.case.name}
+        if new.why:
+            fields["why"] = new.why
+        fields |= _store_input(transaction, origin.folder, new.case, data)
+        if new.case.verbatim:
+            fields["verbatim"] = True
+        text = yaml_edit.edited(origin.tests_file, find_group, "cases", fields)
+        transaction.write(origin.tests_file, text)
+        yield transaction
+
+
+def _first_fit(
+    session: Session,
+    problem: Problem,
+    new: NewCase,
+    settings: Iterable[GroupSetting],
+    refusals: dict[str, InvalidInput],
+) -> NewCase | None:
+    """Tries the groups in turn, and adds those that refuse the case to `refusals`."""
+    for setting in settings:
+        case = new.case._replace(
+            checker_args=setting.case.checker_args,
+            validations=setting.case.validations,
+        )
+        try:
+            prepare(session, problem, [case])
+        except InvalidInput as error:
+            refusals[setting.group] = error
+            continue
+        except JudgeError:
+            pass  # `try_out` meets it again, and knows whether to go on
+        return NewCase(case, setting.group, new.why)
+    return None
+
+
+def _why_no_group_fits(case: Case, refusals: dict[str, InvalidInput]) -> str:
+    messages = {str(error) for error in refusals.values()}
+    if len(messages) == 1:
+        return messages.pop()
+    lines = [f"case '{case.name}': invalid input: it meets the constraints of no group"]
+    for group, error in refusals.items():
+        reason = str(error).partition("invalid input: ")[2]
+        lines.append(f"  {group}: {reason}")
+    return "\n".join(lines)
+
+
+def _handle_jury_failure(
+    session: Session, case: Case, error: JudgeError, force: bool
+) -> None:
     if force:
         session.progress.note(f"the jury fails on this case: {error}")
         return
     advice = "--force adds it anyway"
-    if (
-        isinstance(error, GeneratorFault)
-        and isinstance(case.input, GeneratedData)
-        and seeded(case.input, 1) != case.input
-    ):
+    if isinstance(error, GeneratorFault) and _gets_seed_from_judge(case):
         advice = "if the generator takes no seed=, give --word-for-word"
     raise JudgeError(f"{error}\nThe case was not added; {advice}.")
+
+
+def _gets_seed_from_judge(case: Case) -> bool:
+    call = case.input
+    return isinstance(call, GeneratedData) and seeded(call, 1) != call
 
 
 def _require_distinct(
@@ -253,91 +252,70 @@ def _require_distinct(
     problem: Problem,
     case: Case,
     data: bytes | None,
-    others: list[Case],
+    others: Sequence[Case],
 ) -> None:
-    if data is not None and (twin := twin_of(session, problem, data, others)):
-        unseeded = (
-            isinstance(case.input, GeneratedData)
-            and seeded(case.input, 1) != case.input
-        )
-        hint = "; a seed= in the call draws another" if unseeded else ""
-        raise UsageError(
-            f"not added: the input is the same as that of case '{twin.name}', at {twin.origin}{hint}"
-        )
-
-
-def objects(submission_result: SubmissionResult) -> bool:
-    """Whether a trial on a case speaks against keeping it."""
-    return submission_result.judge_error or (
-        submission_result.submission.name.startswith("accepted/")
-        and not submission_result.passed
+    if data is None:
+        return
+    duplicate = find_duplicate(session, problem, data, others)
+    if duplicate is None:
+        return
+    message = (
+        f"not added: the input is the same as that of case '{duplicate.name}', "
+        f"at {duplicate.origin}"
     )
+    if _gets_seed_from_judge(case):
+        message += "; a seed= in the call draws another"
+    raise UsageError(message)
 
 
-@contextmanager
-def saving(
+def _require_still_addable(
     session: Session, problem: Problem, new: NewCase, data: bytes | None
-) -> Iterator[Transaction]:
-    """Adds the case when the block ends, together with whatever else the block writes."""
-    case, origin = new.case, editable(session, problem)
-    fields: dict[str, str | bool] = (
-        {"name": case.name, "why": new.why} if new.why else {"name": case.name}
-    )
-
-    def its_group(document: Node) -> Node:
-        groups = document.entries()["groups"].items()
-        return next(
-            group for group in groups if group.entries()["name"].name() == new.group
-        )
-
-    with yaml_edit.locked(origin.tests_file), Transaction() as transaction:
-        # Another judge may have taken the name, the input or the last free place meanwhile.
-        now = load_problem(session.workspace, problem.name, session.store)
-        blank_case(now, case.name, new.group, None)
-        added = [
-            other
-            for name, other in now.tests.cases.items()
-            if name not in problem.tests.cases
-        ]
-        _require_distinct(session, now, case, data, added)
-        if isinstance(case.input, GeneratedData):
-            fields |= _call_fields(case.input)
-        elif data is not None and not case.verbatim and _suits_yaml(data):
-            fields["input"] = data.decode()
-        else:
-            side_file = _free_path(origin.folder, case.name)
-            fields["file"] = os.path.relpath(side_file, origin.folder)
-            transaction.write(side_file, data or b"")
-        if case.verbatim:
-            fields["verbatim"] = True
-        transaction.write(
-            origin.tests_file,
-            yaml_edit.edited(origin.tests_file, its_group, "cases", fields),
-        )
-        yield transaction
+) -> None:
+    """Another judge may have taken the name, the input or the last free place."""
+    current = load_problem(session.config.workspace, problem.name, session.store)
+    blank_case(current, new.case.name, new.group, why=None)
+    added_meanwhile = [
+        case
+        for name, case in current.tests.cases.items()
+        if name not in problem.tests.cases
+    ]
+    _require_distinct(session, current, new.case, data, added_meanwhile)
 
 
-def _suits_yaml(data: bytes) -> bool:
-    return (
-        len(data) <= _LONGEST_INLINE and data.decode(errors="ignore").encode() == data
-    )
+def _store_input(
+    transaction: Transaction, folder: str, case: Case, data: bytes | None
+) -> dict[str, str | bool]:
+    """Returns the fields that give the case's input, and writes any file they name."""
+    if isinstance(case.input, GeneratedData):
+        return _generator_fields(case.input)
+    if data is not None and not case.verbatim and _is_short_text(data):
+        return {"input": data.decode()}
+    path = _free_input_path(folder, case.name)
+    transaction.write(path, data or b"")
+    return {"file": os.path.relpath(path, folder)}
 
 
-def _call_fields(call: GeneratedData) -> dict[str, str | bool]:
+def _generator_fields(call: GeneratedData) -> dict[str, str | bool]:
     words = (call.generator, *call.args)
-    plain = all(re.fullmatch(r"[^\s'\"\\]+", word) for word in words)
-    text = " ".join(words) if plain else shlex.join(words)
-    return (
-        {"generate": text, "word_for_word": True}
-        if call.word_for_word
-        else {"generate": text}
-    )
+    fields: dict[str, str | bool] = {}
+    if all(re.fullmatch(r"[^\s'\"\\]+", word) for word in words):
+        fields["generate"] = " ".join(words)
+    else:
+        fields["generate"] = shlex.join(words)
+    if call.word_for_word:
+        fields["word_for_word"] = True
+    return fields
 
 
-def _free_path(folder: str, name: str) -> str:
-    stem = f"{folder}/cases/" + re.sub(r"[^\w-]", "_", name).encode()[:100].decode(
-        errors="ignore"
-    )
-    while os.path.lexists(f"{stem}.in"):
-        stem += "_"
-    return f"{stem}.in"
+def _is_short_text(data: bytes) -> bool:
+    if len(data) > _MAX_INLINE_BYTES:
+        return False
+    return data.decode(errors="ignore").encode() == data
+
+
+def _free_input_path(folder: str, case_name: str) -> str:
+    name = re.sub(r"[^\w-]", "_", case_name)
+    name = name.encode()[:_MAX_FILE_STEM_BYTES].decode(errors="ignore")
+    while os.path.lexists(f"{folder}/cases/{name}.in"):
+        name += "_"
+    return f"{folder}/cases/{name}.in"

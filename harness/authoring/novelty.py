@@ -1,10 +1,10 @@
-"""Tells whether a new case catches anything that the others do not."""
+"""Tells whether a new test case catches anything that the others do not."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from harness.errors import JudgeError
-from harness.judging.schedule import judge
+from harness.judging.pipeline import judge_submissions
 from harness.judging.score import Scorer
 from harness.judging.session import Session
 from harness.judging.tally import StopRule
@@ -13,11 +13,11 @@ from harness.model.results import CaseResult, ProblemResults, SubmissionResult
 from harness.model.test_set import Points, TestSet
 from harness.model.verdict import Verdict
 
-_FULL = 1
+_FULL_RANK = 1
 
 
 class ResultChange(NamedTuple):
-    """One contestant on the whole test set, without the case and with it."""
+    """One contestant's result on the whole test set, without the case and with it."""
 
     before: SubmissionResult
     after: SubmissionResult
@@ -25,141 +25,156 @@ class ResultChange(NamedTuple):
 
     @property
     def breaks_expectation(self) -> bool:
+        """Whether the case makes the contestant miss what its label says."""
         return bool(self.after.unexpected) and not self.before.unexpected
 
 
 def changes(
-    session: Session, problem: Problem, grown: TestSet, name: str, alone: ProblemResults
+    session: Session,
+    problem: Problem,
+    new_tests: TestSet,
+    case_name: str,
+    results_on_case: ProblemResults,
 ) -> list[ResultChange]:
-    """`grown` has the case `name`, which `problem` lacks, and `alone` is how the contestants do on it."""
-    holders = {ref.group for ref in grown.refs() if ref.name == name}
-    judged = (
-        submission_result
-        for submission_result in alone.submission_results
-        if submission_result.cases and not submission_result.judge_error
-    )
-    on_case = {
-        submission_result.submission: min(
-            (result for _, result in submission_result.cases), key=_rank
-        )
-        for submission_result in judged
-    }
-    beaten = [
-        submission for submission, result in on_case.items() if _rank(result) < _FULL
-    ]
-    # Most contestants already fail each group that takes the case, which is quick to see.
-    beside = _judged(
-        session,
-        problem,
-        problem.tests.keeping(lambda ref: ref.group in holders),
-        beaten,
-    )
-    least = _least_by_group(beside)
-    caught = [
-        s
-        for s in beaten
-        if any(
-            _rank(on_case[s]) < least.get((s.name, group), _FULL) for group in holders
-        )
-    ]
-    reshares = any(
-        isinstance(group.scoring, Points)
-        and group.scoring.mode == "sum"
-        and group.name in holders
-        for group in grown.groups()
+    """Returns the contestants whose results a new case makes worse, or unexpected.
+
+    `new_tests` is the problem's test set with that case added.
+    """
+    groups = {ref.group for ref in new_tests.refs() if ref.name == case_name}
+    case_results = _worst_case_results(results_on_case)
+    caught = _newly_caught(session, problem, groups, case_results)
+
+    # A further case in a per-case group changes every score, and so may break a rule.
+    changes_shares = any(
+        isinstance(group.scoring, Points) and group.scoring.mode == "sum"
+        for group in new_tests.groups()
+        if group.name in groups
     )
     affected = [
-        s
-        for s in on_case
-        if s in caught or (reshares and s.expectation and s.expectation.requirements)
+        submission
+        for submission in case_results
+        if submission in caught or (changes_shares and _has_requirements(submission))
     ]
-    olds = {
-        submission_result.submission: submission_result
-        for submission_result in _judged(session, problem, problem.tests, affected)
-    }
+    old_results = _judge_all(session, problem, problem.tests, affected)
+
+    new_problem = problem._replace(tests=new_tests)
     found = []
     for submission in affected:
-        untried = SubmissionResult(
-            submission=submission,
-            verdict=Verdict.AC,
-            message="",
-            score=0,
-            max_score=None,
+        before = old_results.get(submission) or _result_on_no_cases(submission)
+        after = _with_case_result(
+            session, new_problem, before, case_name, case_results[submission]
         )
-        before = olds.get(submission, untried)  # the problem may have had no case
-        after = _rescored(
-            session, problem._replace(tests=grown), before, name, on_case[submission]
-        )
-        newly_fails = before.verdict is Verdict.AC and after.verdict is not Verdict.AC
-        is_worse = (
-            newly_fails
-            or (after.score or 0) < (before.score or 0)
-            or after.partial > before.partial
-        )
-        change = ResultChange(before, after, is_catch=is_worse and submission in caught)
+        is_catch = submission in caught and _is_worse(after, before)
+        change = ResultChange(before, after, is_catch)
         if change.is_catch or change.breaks_expectation:
             found.append(change)
     return found
 
 
 def _rank(result: CaseResult) -> float:
-    """A failure is worse than an accepted output that earns nothing, since it fails the groups that need its own."""
-    return result.share if result.verdict is Verdict.AC else -1
+    """Orders results from worst to best.
+
+    A failure is worse than an accepted output that earns nothing, since it also fails
+    the groups that depend on its own.
+    """
+    if result.verdict is not Verdict.AC:
+        return -1
+    return result.share
 
 
-def _judged(
+def _worst_case_results(results: ProblemResults) -> dict[Submission, CaseResult]:
+    worst = {}
+    for result in results.submission_results:
+        if result.cases and not result.judge_error:
+            case_results = [case_result for _, case_result in result.cases]
+            worst[result.submission] = min(case_results, key=_rank)
+    return worst
+
+
+def _newly_caught(
+    session: Session,
+    problem: Problem,
+    groups: set[str],
+    case_results: Mapping[Submission, CaseResult],
+) -> list[Submission]:
+    """Returns those that do worse on the new case than on the rest of some group.
+
+    Most contestants already fail each group that takes the case, which is quick to see.
+    """
+    beaten = [
+        submission
+        for submission, result in case_results.items()
+        if _rank(result) < _FULL_RANK
+    ]
+    neighbours = problem.tests.keeping(lambda ref: ref.group in groups)
+    old_results = _judge_all(session, problem, neighbours, beaten)
+
+    caught = []
+    for submission in beaten:
+        worst_ranks: dict[str, float] = dict.fromkeys(groups, _FULL_RANK)
+        if submission in old_results:
+            for ref, result in old_results[submission].cases:
+                worst_ranks[ref.group] = min(worst_ranks[ref.group], _rank(result))
+        new_rank = _rank(case_results[submission])
+        if any(new_rank < rank for rank in worst_ranks.values()):
+            caught.append(submission)
+    return caught
+
+
+def _has_requirements(submission: Submission) -> bool:
+    return bool(submission.expectation and submission.expectation.requirements)
+
+
+def _judge_all(
     session: Session,
     problem: Problem,
     tests: TestSet,
     submissions: Sequence[Submission],
-) -> Sequence[SubmissionResult]:
-    if not (tests.cases and submissions):
-        return ()
-    submission_results = judge(
-        session, problem, tests, submissions, StopRule(skip_lost_groups=True)
+) -> dict[Submission, SubmissionResult]:
+    if not tests.cases or not submissions:
+        return {}
+    stop_rule = StopRule(skip_lost_groups=True)
+    results = judge_submissions(
+        session, problem, tests, submissions, stop_rule
     ).submission_results
     if session.interrupted:
         raise KeyboardInterrupt
-    if broken := next(
-        (
-            submission_result
-            for submission_result in submission_results
-            if submission_result.judge_error
-        ),
-        None,
-    ):
-        raise JudgeError(
-            f"the jury fails with {broken.submission.name} on another case"
-        )
-    return submission_results
+    for result in results:
+        if result.judge_error:
+            raise JudgeError(
+                f"the jury fails with {result.submission.name} on another case"
+            )
+    return {result.submission: result for result in results}
 
 
-def _least_by_group(
-    submission_results: Sequence[SubmissionResult],
-) -> dict[tuple[str, str], float]:
-    """By contestant and group."""
-    least: dict[tuple[str, str], float] = {}
-    for submission_result in submission_results:
-        for case, result in submission_result.cases:
-            key = (submission_result.submission.name, case.group)
-            least[key] = min(least.get(key, _FULL), _rank(result))
-    return least
+def _result_on_no_cases(submission: Submission) -> SubmissionResult:
+    return SubmissionResult(
+        submission=submission, verdict=Verdict.AC, message="", score=0, max_score=None
+    )
 
 
-def _rescored(
+def _with_case_result(
     session: Session,
     problem: Problem,
-    submission_result: SubmissionResult,
-    name: str,
-    result: CaseResult,
+    before: SubmissionResult,
+    case_name: str,
+    case_result: CaseResult,
 ) -> SubmissionResult:
-    """With one more result. Nothing runs again, so that noise in a solution is never put down to the case."""
-    results = {case.name: each for case, each in submission_result.cases} | {
-        name: result
-    }
+    """Scores a submission again, with one more result.
+
+    Nothing runs again, so that noise in a solution is never put down to the case.
+    """
+    results = {ref.name: result for ref, result in before.cases}
+    results[case_name] = case_result
     cases = tuple(
         (ref, results[ref.name]) for ref in problem.tests.refs() if ref.name in results
     )
-    return Scorer(session, problem, problem.tests).conclude(
-        submission_result._replace(cases=cases)
-    )
+    scorer = Scorer(session, problem, problem.tests)
+    return scorer.conclude(before._replace(cases=cases))
+
+
+def _is_worse(after: SubmissionResult, before: SubmissionResult) -> bool:
+    newly_fails = before.verdict is Verdict.AC and after.verdict is not Verdict.AC
+    newly_partial = after.partial and not before.partial
+    loses_points = (after.score or 0) < (before.score or 0)
+    return newly_fails or newly_partial or loses_points

@@ -1,8 +1,10 @@
-"""The files that no output may replace: those that a command reads, and those named like a source or test data."""
+"""The files that no output may replace.
+
+They are those that a command reads, and those named like a source or like test data.
+"""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 
 from harness.build.plan import make_plan
 from harness.build.read_policy import ReadPolicy
@@ -14,64 +16,63 @@ from harness.model.programs import Language, Source
 from harness.model.test_set import FileData, StoredData
 
 TEST_DATA = "test data"
-_HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inc")
-_SETTINGS = (SETTINGS_FILE, "config.yaml", "tests.yaml", "problem.yaml")
+_HEADER_EXTENSIONS = (".h", ".hh", ".hpp", ".hxx", ".inc")
+_SETTINGS_FILES = (SETTINGS_FILE, "config.yaml", "tests.yaml", "problem.yaml")
 
 
 def kind_by_name(path: str, by_words_too: bool = False) -> str:
-    """What a file is, by its name or that of a link's target: "a source", "test data", "settings", or else "".
+    """Returns "a source", "test data", "settings" or "", by the name of a file.
 
-    An ending, as in 1.in, leaves no doubt. A word, as in out.txt, counts only if `by_words_too`.
+    The name of a link's target counts too. An extension, as in 1.in, leaves no doubt.
+    A word, as in out.txt, counts only if `by_words_too`.
     """
     for name in (os.path.basename(path), os.path.basename(os.path.realpath(path))):
-        if is_source(name) or name.endswith(_HEADERS):
+        if is_source(name) or name.endswith(_HEADER_EXTENSIONS):
             return "a source"
-        if name in _SETTINGS:
+        if name in _SETTINGS_FILES:
             return "settings"
-        reading = read_name(name)
-        if reading and reading.role and (reading.stem or by_words_too):
+        parsed = read_name(name)
+        if parsed and parsed.role and (parsed.stem or by_words_too):
             return TEST_DATA
     return ""
 
 
 def files_of_problem(problem: Problem, languages: Sequence[Language]) -> Iterator[str]:
-    """The paths of its cases, its statement, and its programs with all that those need."""
+    """Yields the paths of its cases, its statement, and all that its programs need."""
     tools = problem.tools
-    for case in (
-        *problem.tests.cases.values(),
-        *tools.valid_inputs,
-        *tools.invalid_inputs,
-    ):
+    cases = [*problem.tests.cases.values(), *tools.valid_inputs, *tools.invalid_inputs]
+    for case in cases:
         for data in (case.input, case.answer):
             if isinstance(data, FileData | StoredData):
                 yield data.path
     if problem.statement:
         yield problem.statement
+
     sources = [submission.source for submission in problem.submissions]
-    sources += [
-        program.source for program in (*problem.task_type.programs, *tools.validators)
-    ]
+    sources += [program.source for program in problem.task_type.programs]
+    sources += [validator.source for validator in tools.validators]
     sources += [source for _, source in tools.generators]
-    sources += filter(
-        None, (tools.reference, tools.shrinker, problem.scoring.legacy_grader)
-    )
+    optional = (tools.reference, tools.shrinker, problem.scoring.legacy_grader)
+    sources += [source for source in optional if source]
     yield from files_of_programs(sources, languages)
 
 
 def files_of_programs(
     sources: Iterable[Source], languages: Sequence[Language]
 ) -> Iterator[str]:
-    """The paths of the sources, and of the headers, modules and data files that they name."""
-    read_policy = ReadPolicy(
-        confined=True, for_jury=True
-    )  # under it, a plan lists the data files too
+    """Yields the paths of the sources, and of all the files that they name."""
+    # Under this policy, a plan lists the data files too.
+    read_policy = ReadPolicy(confined=True, for_jury=True)
     for source in sources:
-        yield from (source.path, *source.command)
+        yield source.path
+        yield from source.command
         if not source.path:
             continue
-        with suppress(
-            UsageError, OSError
-        ):  # it is no program, which the command itself will say
+        try:
             plan = make_plan(source, languages, read_policy)
-            yield from (part.path for part in plan.parts)
-            yield from (stamp.path for stamp in plan.program.live)
+        except (UsageError, OSError):
+            continue  # it is no program, which the command itself will say
+        for part in plan.parts:
+            yield part.path
+        for data_file in plan.program.live:
+            yield data_file.path

@@ -1,10 +1,8 @@
-"""Gives a problem that the browser sent a folder of its own."""
+"""Saves a problem that Competitive Companion sent, in a folder of its own."""
 
 import os
 import re
 import unicodedata
-from contextlib import suppress
-from itertools import count
 from typing import NamedTuple
 
 from harness import files
@@ -15,74 +13,103 @@ from harness.formats.loose.samples import is_part_of_a_problem
 from harness.formats.loose.settings import SETTINGS_FILE, read_settings, settings_text
 
 DIALOGUES_FILE = "samples.md"
-_LONGEST_NAME = 48  # characters, of up to four bytes each
+_MAX_NAME_LENGTH = 48  # characters, of up to four bytes each
+_DIALOGUE_PAGE = b"""\
+# Sample %d
+
+The interactor wrote:
+
+```
+%b
+```
+
+The solution wrote:
+
+```
+%b
+```
+"""
 
 
 class ReceivedProblem(NamedTuple):
-    """`is_new` is false if the problem was there already."""
+    """Where a received problem lies."""
 
     folder: str
-    is_new: bool
+    is_new: bool  # false if it was there already
 
 
-def save(task: CompanionProblem, target: str) -> ReceivedProblem:
-    """Only ever makes a new folder, so nothing of a person's can be overwritten."""
-    samples, name = _sample_files(task), folder_name(task.settings.title)
+def save(problem: CompanionProblem, target: str) -> ReceivedProblem:
+    """Writes the problem's samples and settings to a folder within `target`.
+
+    It only ever makes a new folder, so nothing of a person's can be overwritten.
+    """
+    samples = _sample_files(problem)
+    name = folder_name(problem.settings.title)
     os.makedirs(target, exist_ok=True)
     with files.locked(target), Transaction() as transaction:
-        for number in count(1):
-            folder = os.path.join(target, name if number == 1 else f"{name}-{number}")
-            if not os.path.lexists(folder):
-                break
-            if _holds(folder, task, samples):
-                return ReceivedProblem(folder, False)
-        os.mkdir(draft := transaction.draft(folder))
-        for file, data in {
-            SETTINGS_FILE: settings_text(task.settings, task.url),
-            **samples,
-        }.items():
-            files.write(f"{draft}/{file}", data)
-    return ReceivedProblem(folder, True)
+        folder = os.path.join(target, name)
+        number = 1
+        while os.path.lexists(folder):
+            if _holds_same_problem(folder, problem, samples):
+                return ReceivedProblem(folder, is_new=False)
+            number += 1
+            folder = os.path.join(target, f"{name}-{number}")
+
+        draft = transaction.draft(folder)
+        os.mkdir(draft)
+        settings = settings_text(problem.settings, problem.url)
+        files.write(f"{draft}/{SETTINGS_FILE}", settings)
+        for file_name, data in samples.items():
+            files.write(f"{draft}/{file_name}", data)
+    return ReceivedProblem(folder, is_new=True)
 
 
 def folder_name(title: str) -> str:
-    """Letters, digits and hyphens: "A. Two Sums" gives a-two-sums, which a.cpp beside it will find."""
-    words = re.findall(
-        r"[^\W_]+", unicodedata.normalize("NFKC", title).lower().replace("'", "")
-    )
-    name = "-".join(words)[:_LONGEST_NAME].rstrip("-") or "problem"
-    return f"{name}-problem" if is_part_of_a_problem(name) else name
+    """Returns a name of letters, digits and hyphens.
+
+    "A. Two Sums" gives a-two-sums, which a.cpp beside it will find.
+    """
+    plain_title = unicodedata.normalize("NFKC", title).lower().replace("'", "")
+    words = re.findall(r"[^\W_]+", plain_title)
+    name = "-".join(words)[:_MAX_NAME_LENGTH].rstrip("-") or "problem"
+    if is_part_of_a_problem(name):
+        return f"{name}-problem"
+    return name
 
 
-def _sample_files(task: CompanionProblem) -> dict[str, bytes]:
-    numbered = list(enumerate(task.samples, 1))
-    if not task.settings.interactive:
-        return {
-            f"{number}.{ending}": data
-            for number, sample in numbered
-            for ending, data in zip(("in", "out"), sample, strict=True)
-        }
-    # One dialogue among many: another solution would ask other questions, so these are only for reading.
-    layout = b"# Sample %d\n\nThe interactor wrote:\n\n```\n%b\n```\n\nThe solution wrote:\n\n```\n%b\n```\n"
+def _sample_files(problem: CompanionProblem) -> dict[str, bytes]:
+    if problem.settings.interactive:
+        return _dialogue_files(problem)
+    sample_files = {}
+    for number, (sample_input, answer) in enumerate(problem.samples, 1):
+        sample_files[f"{number}.in"] = sample_input
+        sample_files[f"{number}.out"] = answer
+    return sample_files
+
+
+def _dialogue_files(problem: CompanionProblem) -> dict[str, bytes]:
+    """Another solution would ask other questions, so these are only for reading."""
     pages = [
-        layout % (number, heard.rstrip(), said.rstrip())
-        for number, (heard, said) in numbered
+        _DIALOGUE_PAGE % (number, by_interactor.rstrip(), by_solution.rstrip())
+        for number, (by_interactor, by_solution) in enumerate(problem.samples, 1)
     ]
-    return {DIALOGUES_FILE: b"\n".join(pages)} if pages else {}
+    if not pages:
+        return {}
+    return {DIALOGUES_FILE: b"\n".join(pages)}
 
 
-def _holds(folder: str, task: CompanionProblem, samples: dict[str, bytes]) -> bool:
-    """Whether an earlier click put the same problem there. Its limits may have been edited since."""
-    with suppress(OSError, UsageError):
-        return (
-            all(
-                os.path.isfile(f"{folder}/{name}") for name in (SETTINGS_FILE, *samples)
-            )
-            and read_settings(f"{folder}/{SETTINGS_FILE}", None).title
-            == task.settings.title
-            and all(
-                files.read(f"{folder}/{name}", len(data) + 1) == data
-                for name, data in samples.items()
-            )
+def _holds_same_problem(
+    folder: str, problem: CompanionProblem, samples: dict[str, bytes]
+) -> bool:
+    """An earlier click may have put it there. Its limits may have been edited since."""
+    names = (SETTINGS_FILE, *samples)
+    if not all(os.path.isfile(f"{folder}/{name}") for name in names):
+        return False
+    try:
+        settings = read_settings(f"{folder}/{SETTINGS_FILE}", None)
+        return settings.title == problem.settings.title and all(
+            files.read(f"{folder}/{name}", len(data) + 1) == data
+            for name, data in samples.items()
         )
-    return False
+    except (OSError, UsageError):
+        return False

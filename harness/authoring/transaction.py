@@ -11,92 +11,107 @@ _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Transaction:
-    """Drafts gather in hidden folders beside their places, and are moved in only if the `with` block ends well."""
+    """Files that appear together, and only if the `with` block raises nothing.
+
+    Until then each is a draft, in a hidden staging folder beside its place.
+    """
 
     def __init__(self) -> None:
-        self._stage_name = files.unique_name(".draft-")
-        self._staged: list[str] = []  # the folders that hold a stage
-        self._made: list[str] = []
+        self._staging_name = files.unique_name(".draft-")
+        self._target_folders: list[str] = []  # those that hold a staging folder
+        self._created_folders: list[str] = []
 
     def __enter__(self) -> "Transaction":
         return self
 
     def __exit__(self, _: object, error: BaseException | None, *__: object) -> None:
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, _ENDING_SIGNALS)
+        old_mask = signal.pthread_sigmask(signal.SIG_BLOCK, _ENDING_SIGNALS)
         try:
             if error is None:
                 self._commit()
-                self._made.clear()
+                self._created_folders.clear()
             elif isinstance(error, OSError) and isinstance(error.filename, str):
-                error.filename = files.shown(
-                    error.filename.replace(f"/{self._stage_name}", "")
-                )
+                target = error.filename.replace(f"/{self._staging_name}", "")
+                error.filename = files.shown(target)
         finally:
-            for folder in self._staged:
-                files.remove_folder(f"{folder}/{self._stage_name}")
-            for folder in reversed(self._made):
-                with suppress(OSError):  # another judge may be using it by now
-                    os.rmdir(folder)
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+            self._clean_up()
+            signal.pthread_sigmask(signal.SIG_SETMASK, old_mask)
 
     def write(self, path: str, data: bytes | Iterable[bytes]) -> None:
-        """What goes to a pipe or a device cannot be taken back, so write that last."""
+        """Writes a file.
+
+        What goes to a pipe or a device cannot be taken back, so write that last.
+        """
         try:
-            files.write(path if files.is_stream(path) else self.draft(path), data)
+            if files.is_stream(path):
+                files.write(path, data)
+            else:
+                files.write(self.draft(path), data)
         except OSError as error:
             error.filename = error.filename or path
             raise
 
     def draft(self, path: str) -> str:
-        """Where to write a file. Whatever is written beside the draft is moved in with it."""
+        """Returns where to write a file. What is written beside it is moved in too."""
         folder, name = os.path.split(os.path.realpath(path))
-        return f"{self._stage(folder)}/{name}"
+        return f"{self._staging_folder(folder)}/{name}"
 
     def draft_folder(self, path: str) -> str:
-        """Where to write what a folder is to gain. A new folder appears in one step, even if the judge is killed."""
-        return (
-            self._stage(os.path.realpath(path))
-            if os.path.isdir(path)
-            else self.draft(path)
-        )
+        """Returns where to write what a folder is to gain.
+
+        A new folder appears in one step, even if the judge is killed.
+        """
+        if os.path.isdir(path):
+            return self._staging_folder(os.path.realpath(path))
+        return self.draft(path)
 
     def make_folder(self, path: str) -> None:
+        """Makes a folder and its parents, which a failure removes again."""
         path = os.path.realpath(path)
         if not os.path.isdir(path):
             self.make_folder(os.path.dirname(path))
-            self._made.append(path)
+            self._created_folders.append(path)
             os.makedirs(path, exist_ok=True)
 
-    def _stage(self, folder: str) -> str:
-        stage = f"{folder}/{self._stage_name}"
-        if not os.path.isdir(stage):
+    def _staging_folder(self, folder: str) -> str:
+        staging = f"{folder}/{self._staging_name}"
+        if not os.path.isdir(staging):
             self.make_folder(folder)
-            self._staged.append(folder)
-            os.mkdir(stage)
-        return stage
+            self._target_folders.append(folder)
+            os.mkdir(staging)
+        return staging
 
     def _commit(self) -> None:
-        moves = [
-            (f"{folder}/{self._stage_name}/{name}", os.path.join(folder, name))
-            for folder in self._staged
-            for name in sorted(os.listdir(f"{folder}/{self._stage_name}"))
-        ]
-        # Folders go first, since of two judges only one can place the same folder. Replacements go last: they
-        # need no space, and cannot be undone.
-        moves.sort(
-            key=lambda move: (os.path.isfile(move[1]), not os.path.isdir(move[0]))
-        )
-        placed = []
+        drafts = {}  # by target
+        for folder in self._target_folders:
+            staging = f"{folder}/{self._staging_name}"
+            for name in sorted(os.listdir(staging)):
+                drafts[os.path.join(folder, name)] = f"{staging}/{name}"
+
+        def order(target: str) -> tuple[bool, bool]:
+            # Folders go first, since of two judges only one can place the same folder.
+            # Replacements go last: they need no space, and cannot be undone.
+            return os.path.isfile(target), not os.path.isdir(drafts[target])
+
+        created = []
         try:
-            for draft, target in moves:
-                if replaces := os.path.isfile(target):
-                    os.chmod(draft, os.stat(target).st_mode)
-                os.replace(draft, target)
-                if not replaces:
-                    placed.append((draft, target))
+            for target in sorted(drafts, key=order):
+                is_replacement = os.path.isfile(target)
+                if is_replacement:
+                    os.chmod(drafts[target], os.stat(target).st_mode)
+                os.replace(drafts[target], target)
+                if not is_replacement:
+                    created.append(target)
         except OSError as error:
             error.filename = files.shown(target)
-            for draft, target in placed:
+            for path in created:
                 with suppress(OSError):
-                    os.rename(target, draft)
+                    os.rename(path, drafts[path])
             raise
+
+    def _clean_up(self) -> None:
+        for folder in self._target_folders:
+            files.remove_folder(f"{folder}/{self._staging_name}")
+        for folder in reversed(self._created_folders):
+            with suppress(OSError):  # another judge may be using it by now
+                os.rmdir(folder)

@@ -1,4 +1,4 @@
-"""The settings and the data of a 2025-09 package."""
+"""The settings and the data/ folder of a 2025-09 package."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,297 +6,349 @@ from itertools import groupby
 from typing import NamedTuple
 
 from harness.build.snapshot import contents
-from harness.export.data import CaseWriter, validations
+from harness.export.cases import CaseWriter, choose_validator_args
 from harness.export.entries import (
     CURRENT,
     LEGACY,
+    CopyOf,
     Entry,
     NotExportable,
-    as_yaml,
-    numbered,
+    numbered_names,
     plain_number,
     under,
+    yaml_entry,
 )
+from harness.export.input_validators import InputValidators
+from harness.export.output_validator import OutputValidator
+from harness.export.runs import ExportRuns
 from harness.export.subtasks import (
     ExportSubtask,
     Prerequisite,
     SubtaskLayout,
     WeightedCase,
-    most_of,
-    pass_fail,
+    max_score,
+    pass_fail_subtask,
 )
-from harness.export.survey import (
-    ExportRuns,
-    is_interactive,
-    passes_of,
-    process_args,
-    said_by,
-)
-from harness.export.validators import InputValidators, OutputValidator
+from harness.export.task_types import is_interactive, pass_count, solution_args
 from harness.formats.transcripts import INTERACTOR, SOLUTION
 from harness.model.programs import Words
-from harness.model.test_set import Case, StoredData
+from harness.model.test_set import Case, CaseRef, StoredData
 
-_SAMPLE = -1
+_SAMPLE_INDEX = -1  # stands for data/sample among the indices of the secret groups
 
 
-class _Group(NamedTuple):
-    """A subtask, or a part of one, as the format can score it."""
+class _DataGroup(NamedTuple):
+    """A folder of data/: a subtask, or a part of one, as the format can score it."""
 
     subtask: ExportSubtask
-    requires: tuple[int, ...] = ()  # the places of earlier groups, or _SAMPLE
+    requires: tuple[int, ...] = ()  # the indices of earlier groups
     is_gate: bool = False  # it only repeats another's cases, for `require_pass` to name
 
     @property
     def max_score(self) -> int | None:
-        """The format has only whole ones. What a case earns is then scaled down by the adapter."""
-        worths = [stake.worth for stake in self.subtask.stakes]
-        most = (
-            self.subtask.points
-            if self.subtask.mode != "min" or None in worths
-            else max(filter(None, worths))
-        )
-        return None if most is None else math.ceil(round(most, 9))
+        """Its points, rounded up to the whole number that the format demands."""
+        points = self.subtask.points
+        case_points = [case.points for case in self.subtask.cases]
+        if self.subtask.mode == "min" and None not in case_points:
+            points = max(filter(None, case_points))
+        if points is None:
+            return None
+        return math.ceil(round(points, 9))
 
-    def scale(self, stake: WeightedCase) -> float:
-        if not self.max_score or stake.worth is None:
+    def scale(self, case: WeightedCase) -> float:
+        """Returns what the adapter multiplies a score by, to undo that rounding."""
+        if not self.max_score or case.points is None:
             return 1
-        scale = (
-            stake.worth
-            * (len(self.subtask.stakes) if self.subtask.mode == "sum" else 1)
-            / self.max_score
-        )
-        return 1 if math.isclose(scale, 1) else scale
+        points = case.points
+        if self.subtask.mode == "sum":
+            points *= len(self.subtask.cases)
+        scale = points / self.max_score
+        if math.isclose(scale, 1):
+            return 1
+        return scale
 
 
 class CurrentPackageWriter:
+    """Lists the parts of a package that are particular to the 2025-09 format."""
+
     def __init__(
         self,
-        survey: ExportRuns,
+        runs: ExportRuns,
         layout: SubtaskLayout,
-        inputs: InputValidators,
-        output: OutputValidator,
+        input_validators: InputValidators,
+        output_validator: OutputValidator,
     ) -> None:
-        self._survey, self._problem, self._layout = survey, survey.problem, layout
-        self._inputs, self._output = inputs, output
-        self._scored = self._problem.scoring.scored
-        self._groups = _groups(layout)
-        self._names = [
-            f"secret/{name}"
-            for name in numbered([group.subtask.name for group in self._groups])
-        ]
-        # A validator must use one of the two score files on all cases, and only score.txt can be unbounded.
-        self._in_points = any(group.max_score is None for group in self._groups)
-        scales = any(
-            group.scale(stake) != 1
-            for group in self._groups
-            for stake in group.subtask.stakes
-        )
-        # A score in a pass-fail group is a judge error.
-        silences = output.gives_scores and any(
-            group.subtask.points == 0 for group in self._groups
-        )
-        if scales or silences or (output.wrapped and output.gives_scores):
-            output.wrap(
-                ("score.txt" if self._in_points else "score_multiplier.txt")
-                if self._scored
-                else ""
-            )
+        self._runs = runs
+        self._problem = runs.problem
+        self._layout = layout
+        self._input_validators = input_validators
+        self._output_validator = output_validator
+        self._is_scored = runs.problem.scoring.scored
+        self._groups = _secret_groups(layout)
+        names = numbered_names([group.subtask.name for group in self._groups])
+        self._folders = [f"secret/{name}" for name in names]
+        self._is_unbounded = any(group.max_score is None for group in self._groups)
+        if self._adapter_must_report_scores():
+            output_validator.use_adapter(self._score_file())
 
     def settings(self) -> dict[str, object]:
-        task_type = self._problem.task_type
-        traits = {
-            "interactive": is_interactive(task_type),
-            "multi-pass": passes_of(task_type) > 1,
-        }
-        types = [
-            "scoring" if self._scored else "pass-fail",
-            *filter(traits.get, traits),
-        ]
+        """Returns this format's own keys of problem.yaml."""
+        types = ["scoring" if self._is_scored else "pass-fail"]
+        if is_interactive(self._problem.task_type):
+            types.append("interactive")
+        if pass_count(self._problem.task_type) > 1:
+            types.append("multi-pass")
         return {
             "problem_format_version": CURRENT,
             "type": types if len(types) > 1 else types[0],
         }
 
     def limits(self) -> dict[str, object]:
-        time_s, passes = (
-            plain_number(self._problem.limits.time_s),
-            passes_of(self._problem.task_type),
-        )
-        accepted, too_slow = (float(max(1, margin)) for margin in self._problem.margins)
-        return {
-            "time_limit": time_s,
-            **({"time_resolution": time_s} if time_s % 1 else {}),
-            "time_multipliers": {
-                "ac_to_time_limit": accepted,
-                "time_limit_to_tle": too_slow,
-            },
-            **({"validation_passes": passes} if passes > 1 else {}),
+        """Returns this format's own keys under `limits` in problem.yaml."""
+        time_s = plain_number(self._problem.limits.time_s)
+        limits: dict[str, object] = {"time_limit": time_s}
+        if time_s % 1:
+            limits["time_resolution"] = time_s
+        margins = self._problem.margins
+        limits["time_multipliers"] = {
+            "ac_to_time_limit": float(max(1, margins.accepted)),
+            "time_limit_to_tle": float(max(1, margins.too_slow)),
         }
+        passes = pass_count(self._problem.task_type)
+        if passes > 1:
+            limits["validation_passes"] = passes
+        return limits
 
-    def folders_of(self, group: str) -> list[str]:
-        """Those that hold the cases of one of the problem's groups, and no others."""
-        held = [
-            (name, {ref.group for ref in each.subtask.refs})
-            for name, each in zip(self._names, self._groups, strict=True)
-            if not each.is_gate
-        ]
-        held.append(("sample", {ref.group for ref in self._layout.samples}))
-        return [name for name, groups in held if groups == {group}]
+    def group_folders(self) -> dict[str, list[str]]:
+        """Returns, by group of the problem, the folders that hold only its cases."""
+        refs_by_folder = {
+            folder: group.subtask.refs
+            for folder, group in zip(self._folders, self._groups, strict=True)
+            if not group.is_gate
+        }
+        refs_by_folder["sample"] = self._layout.samples
+        folders: dict[str, list[str]] = {}
+        for folder, refs in refs_by_folder.items():
+            group_names = {ref.group for ref in refs}
+            if len(group_names) == 1:
+                folders.setdefault(group_names.pop(), []).append(folder)
+        return folders
 
     def entries(self, cases: CaseWriter) -> Iterator[Entry]:
-        yield from under("output_validator", self._output.entries())
+        """Yields the output validator and data/."""
+        yield from under("output_validator", self._output_validator.entries())
         if self._layout.samples:
-            yield from self._folder(
-                "sample",
-                _Group(pass_fail("sample", self._layout.samples, 0)),
-                {},
-                cases,
-            )
-        if self._scored:
-            most = None if self._in_points else self._layout.points
-            mode = "min" if self._layout.by_least else "sum"
-            secret = {
-                "max_score": "unbounded" if most is None else math.ceil(most),
-                "score_aggregation": mode,
-            }
-            yield "data/secret/test_group.yaml", as_yaml(secret)
-        for name, group in zip(self._names, self._groups, strict=True):
-            required = [
-                "sample" if place == _SAMPLE else self._names[place]
-                for place in group.requires
-            ]
-            scoring: dict[str, object] = {
-                "max_score": "unbounded"
-                if group.max_score is None
-                else group.max_score,
-                "score_aggregation": group.subtask.mode,
-                "require_pass": required or None,
-            }
-            yield from self._folder(name, group, scoring if self._scored else {}, cases)
-        invalid = self._problem.tools.invalid_inputs
-        for name, case in zip(
-            numbered([case.name for case in invalid]), invalid, strict=True
-        ):
-            if isinstance(case.input, StoredData):
-                yield f"data/invalid_input/{name}.in", case.input.path
-            if isinstance(case.input, StoredData) and (
-                args := self._inputs.args(case.validations[0], case)
-            ):
-                yield (
-                    f"data/invalid_input/{name}.yaml",
-                    as_yaml({"input_validator_args": list(args)}),
-                )
+            samples = pass_fail_subtask("sample", self._layout.samples, points=0)
+            yield from self._group_entries("sample", _DataGroup(samples), {}, cases)
+        if self._is_scored:
+            yield yaml_entry("data/secret/test_group.yaml", self._secret_scoring())
+        for folder, group in zip(self._folders, self._groups, strict=True):
+            scoring = self._group_scoring(group)
+            yield from self._group_entries(folder, group, scoring, cases)
+        yield from self._invalid_input_entries()
 
-    def _folder(
-        self, name: str, group: _Group, scoring: dict[str, object], cases: CaseWriter
+    def _adapter_must_report_scores(self) -> bool:
+        for group in self._groups:
+            if any(group.scale(case) != 1 for case in group.subtask.cases):
+                return True
+        if not self._output_validator.gives_scores:
+            return False
+        # A score in a group without points is a judge error, so it must be held back.
+        has_pointless_group = any(group.subtask.points == 0 for group in self._groups)
+        return has_pointless_group or self._output_validator.has_adapter
+
+    def _score_file(self) -> str:
+        """A validator must use one file on all cases. Only score.txt has no bound."""
+        if not self._is_scored:
+            return ""
+        if self._is_unbounded:
+            return "score.txt"
+        return "score_multiplier.txt"
+
+    def _secret_scoring(self) -> dict[str, object]:
+        points = self._layout.points
+        highest: int | str = "unbounded"
+        if not self._is_unbounded and points is not None:
+            highest = math.ceil(points)
+        return {"max_score": highest, "score_aggregation": self._layout.mode}
+
+    def _group_scoring(self, group: _DataGroup) -> dict[str, object]:
+        if not self._is_scored:
+            return {}
+        required = []
+        for index in group.requires:
+            if index == _SAMPLE_INDEX:
+                required.append("sample")
+            else:
+                required.append(self._folders[index])
+        return {
+            "max_score": "unbounded" if group.max_score is None else group.max_score,
+            "score_aggregation": group.subtask.mode,
+            "require_pass": required or None,
+        }
+
+    def _group_entries(
+        self,
+        folder: str,
+        group: _DataGroup,
+        scoring: dict[str, object],
+        cases: CaseWriter,
     ) -> Iterator[Entry]:
-        tests, stakes = self._problem.tests, group.subtask.stakes
-        held = [tests.cases[stake.ref.case] for stake in stakes]
-        given = zip(held, validations(tests, group.subtask.refs), strict=True)
-        arguments = {
-            "args": [
-                (*process_args(self._problem.task_type), *case.solution_args)
-                for case in held
-            ],
-            "input_validator_args": [
-                self._inputs.args(validation, case) for case, validation in given
-            ],
-            "output_validator_args": [
-                self._output_args(group, *pair)
-                for pair in zip(stakes, held, strict=True)
-            ],
-        }
+        """Arguments go into test_group.yaml if every case has the same ones."""
+        arguments = self._arguments_by_case(group)
         shared = {
-            key: list(each[0]) or None
-            for key, each in arguments.items()
-            if len(set(each)) == 1
+            key: list(args) or None
+            for key, args in arguments[0].items()
+            if all(other[key] == args for other in arguments)
         }
-        yield f"data/{name}/test_group.yaml", as_yaml(scoring | shared)
-        for place, stem in enumerate(numbered([stake.ref.name for stake in stakes])):
-            stem, case = f"data/{name}/{stem}", held[place]
+        yield yaml_entry(f"data/{folder}/test_group.yaml", scoring | shared)
+
+        refs = group.subtask.refs
+        names = numbered_names([ref.name for ref in refs])
+        for name, ref, case_arguments in zip(names, refs, arguments, strict=True):
+            stem = f"data/{folder}/{name}"
+            case = self._problem.tests.cases[ref.case]
             yield from cases.entries(stem, case.name)
             own = {
-                key: list(each[place])
-                for key, each in arguments.items()
-                if key not in shared and each[place]
+                key: list(args)
+                for key, args in case_arguments.items()
+                if args and key not in shared
             }
-            if own or stakes[place].ref.why:
-                yield (
-                    f"{stem}.yaml",
-                    as_yaml({"description": stakes[place].ref.why or None, **own}),
+            if own or ref.why:
+                yield yaml_entry(
+                    f"{stem}.yaml", {"description": ref.why or None, **own}
                 )
-            yield from under(
-                f"{stem}.files", contents(case.files).items() if case.files else ()
+            if case.files:
+                for file_name, path in contents(case.files).items():
+                    yield Entry(f"{stem}.files/{file_name}", CopyOf(path))
+            if folder == "sample" and case.name in self._runs.sample_dialogues:
+                dialogue = self._runs.sample_dialogues[case.name]
+                yield Entry(f"{stem}.in.download", _written_by(INTERACTOR, dialogue))
+                yield Entry(f"{stem}.ans.download", _written_by(SOLUTION, dialogue))
+
+    def _arguments_by_case(self, group: _DataGroup) -> list[dict[str, Words]]:
+        """Returns each case's arguments for the solution and for the validators."""
+        tests = self._problem.tests
+        common_args = solution_args(self._problem.task_type)
+        validator_args = choose_validator_args(tests, group.subtask.refs)
+        arguments = []
+        for weighted, args in zip(group.subtask.cases, validator_args, strict=True):
+            case = tests.cases[weighted.ref.case]
+            arguments.append(
+                {
+                    "args": (*common_args, *case.solution_args),
+                    "input_validator_args": self._input_validators.args(args, case),
+                    "output_validator_args": self._output_args(group, weighted, case),
+                }
             )
-            if (
-                name == "sample"
-                and (dialogue := self._survey.dialogues.get(case.name)) is not None
-            ):
-                yield f"{stem}.in.download", said_by(INTERACTOR, dialogue)
-                yield f"{stem}.ans.download", said_by(SOLUTION, dialogue)
+        return arguments
 
-    def _output_args(self, group: _Group, stake: WeightedCase, case: Case) -> Words:
-        scale = stake.worth or 0 if self._in_points else group.scale(stake)
-        scored = group.subtask.mode != "pass-fail"
-        return (
-            *self._output.flags,
-            *self._output.args(case, stake.worth, scale, scored),
+    def _output_args(
+        self, group: _DataGroup, weighted: WeightedCase, case: Case
+    ) -> Words:
+        if self._is_unbounded:  # score.txt holds points, and not a share
+            scale = weighted.points or 0
+        else:
+            scale = group.scale(weighted)
+        case_args = self._output_validator.case_args(
+            case,
+            points=weighted.points,
+            scale=scale,
+            is_scored=group.subtask.mode != "pass-fail",
         )
+        return (*self._output_validator.common_args, *case_args)
+
+    def _invalid_input_entries(self) -> Iterator[Entry]:
+        cases = self._problem.tools.invalid_inputs
+        names = numbered_names([case.name for case in cases])
+        for name, case in zip(names, cases, strict=True):
+            if not isinstance(case.input, StoredData):
+                continue
+            stem = f"data/invalid_input/{name}"
+            yield Entry(f"{stem}.in", CopyOf(case.input.path))
+            args = self._input_validators.args(case.validations[0], case)
+            if args:
+                yield yaml_entry(f"{stem}.yaml", {"input_validator_args": list(args)})
 
 
-def _groups(layout: SubtaskLayout) -> list[_Group]:
-    """`require_pass` may name only a pass-fail group, so the cases of any other are repeated in one, for no points."""
-    groups: list[_Group] = []
+def _written_by(side: str, dialogue: bytes) -> bytes:
+    """Returns one side's lines of a dialogue, without the mark that starts them."""
+    lines = dialogue.splitlines(keepends=True)
+    return b"".join(line[1:] for line in lines if line.startswith(side.encode()))
 
-    def place_of(need: Prerequisite) -> int:
-        wanted = {ref.case for ref in need.refs}
-        if wanted == {ref.case for ref in layout.samples}:
-            return _SAMPLE
-        for place, group in enumerate(groups):
-            if group.subtask.mode == "pass-fail" and wanted == {
-                ref.case for ref in group.subtask.refs
-            }:
-                return place
-        if layout.by_least:
-            raise NotExportable(
-                f"the score is that of the least group, and one of them needs {need.name}",
-                LEGACY,
-            )
-        groups.append(
-            _Group(pass_fail(f"{need.name}-passed", need.refs, 0), is_gate=True)
-        )
-        return len(groups) - 1
 
+def _secret_groups(layout: SubtaskLayout) -> list[_DataGroup]:
+    """Returns the folders of data/secret.
+
+    `require_pass` may name only a pass-fail group. So the cases of any other
+    prerequisite are repeated in such a group, for no points.
+    """
+    groups: list[_DataGroup] = []
     for subtask in layout.subtasks:
-        requires = tuple(dict.fromkeys(map(place_of, subtask.needs)))
-        groups += [_Group(part, requires) for part in _parts(subtask, layout.by_least)]
+        requires = []
+        for prerequisite in subtask.prerequisites:
+            index = _index_of(prerequisite, groups, layout.samples)
+            if index is None:
+                index = len(groups)
+                groups.append(_gate(prerequisite, layout))
+            if index not in requires:
+                requires.append(index)
+        for part in _split_by_points(subtask, must_stay_whole=layout.mode == "min"):
+            groups.append(_DataGroup(part, tuple(requires)))
     return groups
 
 
-def _parts(subtask: ExportSubtask, must_stay_whole: bool) -> Sequence[ExportSubtask]:
-    """The format shares a group's points equally among its cases."""
+def _index_of(
+    prerequisite: Prerequisite, groups: Sequence[_DataGroup], samples: Sequence[CaseRef]
+) -> int | None:
+    """Finds a pass-fail group with exactly the prerequisite's cases."""
+    wanted = {ref.case for ref in prerequisite.refs}
+    if wanted == {ref.case for ref in samples}:
+        return _SAMPLE_INDEX
+    for index, group in enumerate(groups):
+        subtask = group.subtask
+        if subtask.mode == "pass-fail" and wanted == {ref.case for ref in subtask.refs}:
+            return index
+    return None
+
+
+def _gate(prerequisite: Prerequisite, layout: SubtaskLayout) -> _DataGroup:
+    if layout.mode == "min":  # a group for no points would be the least
+        raise NotExportable(
+            "the score is that of the least group, "
+            f"and one of them needs {prerequisite.name}",
+            other_format=LEGACY,
+        )
+    name = f"{prerequisite.name}-passed"
+    subtask = pass_fail_subtask(name, prerequisite.refs, points=0)
+    return _DataGroup(subtask, is_gate=True)
+
+
+def _split_by_points(
+    subtask: ExportSubtask, must_stay_whole: bool
+) -> list[ExportSubtask]:
+    """Splits a subtask, since the format shares a group's points equally."""
     if subtask.mode == "product":
         raise NotExportable(
-            f"group {subtask.name} multiplies the partial scores of its cases", LEGACY
+            f"group {subtask.name} multiplies the partial scores of its cases",
+            other_format=LEGACY,
         )
     if subtask.mode == "pass-fail" and plain_number(subtask.points or 0) % 1:
-        return [subtask._replace(mode="min")]
+        return [subtask._replace(mode="min")]  # only a score can be scaled down
     if subtask.mode != "sum":
         return [subtask]
-    runs = [
-        (worth, tuple(run))
-        for worth, run in groupby(subtask.stakes, lambda stake: stake.worth)
-    ]
-    if must_stay_whole and len(runs) > 1:
+
+    parts = []
+    for _, run in groupby(subtask.cases, key=lambda case: case.points):
+        cases = tuple(run)
+        points = max_score("sum", [case.points for case in cases])
+        part = subtask._replace(cases=cases, points=points)
+        if points == 0:
+            part = part._replace(mode="pass-fail")
+        parts.append(part)
+    if must_stay_whole and len(parts) > 1:
         raise NotExportable(
             f"the cases of group {subtask.name} differ in points, under a least score",
-            LEGACY,
+            other_format=LEGACY,
         )
-    parts = (
-        subtask._replace(stakes=run, points=most_of("sum", [worth] * len(run)))
-        for worth, run in runs
-    )
-    return [
-        part._replace(mode="pass-fail") if part.points == 0 else part for part in parts
-    ]
+    return parts

@@ -1,8 +1,8 @@
-"""What a package is made of, before it is written."""
+"""The files of a package before they are written, and how they are named."""
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import yaml
@@ -10,69 +10,93 @@ import yaml
 from harness import files
 from harness.errors import UsageError
 
-LEGACY, CURRENT = "legacy", "2025-09"
+# The versions of the package format.
+LEGACY = "legacy"
+CURRENT = "2025-09"
+
+_MAX_NAME_LENGTH = 200
 
 
-class LinkEntry(NamedTuple):
-    """A second name for a file of the package."""
+class CopyOf(NamedTuple):
+    """The content of a file on this machine."""
 
-    target: str
+    path: str
 
 
-# A path in the package, and its text, the file to copy, or a link.
-Entry = tuple[str, bytes | str | LinkEntry]
+class LinkTo(NamedTuple):
+    """A symbolic link to another file of the package."""
+
+    path: str
+
+
+class Entry(NamedTuple):
+    """A path in the package, and what is written there."""
+
+    path: str
+    content: bytes | CopyOf | LinkTo
 
 
 class NotExportable(UsageError):
-    """The problem has something that the format has no way to say."""
+    """The problem has something that the format cannot express."""
 
     def __init__(self, cause: str, other_format: str = "") -> None:
-        advice = f"; --format {other_format} can express that" if other_format else ""
-        super().__init__(f"it cannot be exported: {cause}{advice}. Nothing was written")
+        if other_format:
+            cause += f"; --format {other_format} can express that"
+        super().__init__(f"it cannot be exported: {cause}. Nothing was written")
 
 
-def as_yaml(settings: Mapping[str, object]) -> bytes:
-    """Less the keys whose value is None."""
+def yaml_entry(path: str, settings: Mapping[str, object]) -> Entry:
+    """Returns a YAML file with these settings, less those whose value is None."""
     given = {key: value for key, value in settings.items() if value is not None}
-    return yaml.safe_dump(
-        given, sort_keys=False, allow_unicode=True, width=120
-    ).encode()
+    text = yaml.safe_dump(given, sort_keys=False, allow_unicode=True, width=120)
+    return Entry(path, text.encode())
+
+
+def under(folder: str, entries: Iterable[Entry]) -> list[Entry]:
+    """Returns the entries, moved into a folder."""
+    return [Entry(f"{folder}/{entry.path}", entry.content) for entry in entries]
 
 
 def plain_number(value: float) -> float:
-    return round(value) if round(value, 9) % 1 == 0 else value
+    """Returns a whole number as an int, so that it is written as 3 and not as 3.0."""
+    if round(value, 9) % 1 == 0:
+        return round(value)
+    return value
 
 
-def safe(name: str) -> str:
-    """As the format allows a file to be called."""
-    return re.sub(r"[^A-Za-z0-9_.-]|^[.-]", "_", re.sub(r"\.c\+\+$", ".cpp", name))[
-        -200:
-    ]
+def safe_name(name: str) -> str:
+    """Returns the nearest file name that the format allows."""
+    name = re.sub(r"\.c\+\+$", ".cpp", name)
+    name = re.sub(r"[^A-Za-z0-9_.-]|^[.-]", "_", name)
+    return name[-_MAX_NAME_LENGTH:]
 
 
-def numbered(names: Sequence[str]) -> list[str]:
-    """Names for cases or groups that sort in the given order."""
+def numbered_names(names: Sequence[str]) -> list[str]:
+    """Returns file names for cases or groups that sort in the given order."""
     width = len(str(len(names)))
-    stems = (safe(os.path.basename(name).replace(".", "_")) for name in names)
-    return [f"{place:0{width}}-{stem}" for place, stem in enumerate(stems, 1)]
+    numbered = []
+    for number, name in enumerate(names, 1):
+        stem = safe_name(os.path.basename(name).replace(".", "_"))
+        numbered.append(f"{number:0{width}}-{stem}")
+    return numbered
 
 
-def under(folder: str, entries: Iterable[Entry]) -> Iterator[Entry]:
-    return ((f"{folder}/{name}", content) for name, content in entries)
-
-
-def write_all(folder: str, entries: Iterable[Entry]) -> None:
+def write_entries(folder: str, entries: Iterable[Entry]) -> None:
+    """Writes the entries below a folder."""
     for name, content in entries:
-        os.makedirs(os.path.dirname(path := f"{folder}/{name}"), exist_ok=True)
-        if isinstance(content, LinkEntry):
-            os.symlink(os.path.relpath(content.target, os.path.dirname(name)), path)
+        path = f"{folder}/{name}"
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        if isinstance(content, LinkTo):
+            os.symlink(os.path.relpath(content.path, os.path.dirname(name)), path)
             continue
-        files.write(
-            path, content if isinstance(content, bytes) else files.chunks(content)
-        )
+        if isinstance(content, CopyOf):
+            files.write(path, files.chunks(content.path))
+        else:
+            files.write(path, content)
         if not name.startswith("data/") and is_runnable(path, files.read(path, 4)):
             os.chmod(path, 0o755)
 
 
 def is_runnable(path: str, start: bytes) -> bool:
+    """Tells from a file's path and first bytes whether it must be executable."""
     return path.endswith(("/build", "/run")) or start.startswith((b"#!", b"\x7fELF"))

@@ -1,294 +1,346 @@
-"""The settings and the data of a legacy package."""
+"""The settings and the data/ folder of a legacy package."""
 
 import math
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from harness.export.data import CaseWriter, PlacedCase, validations
+from harness.export.cases import CaseWriter, choose_validator_args
 from harness.export.entries import (
     CURRENT,
+    CopyOf,
     Entry,
     NotExportable,
-    as_yaml,
-    numbered,
+    numbered_names,
     plain_number,
     under,
+    yaml_entry,
 )
+from harness.export.input_validators import InputValidators
+from harness.export.output_validator import OutputValidator
 from harness.export.programs import SHIPPED, PackedProgram
 from harness.export.subtasks import (
     ExportSubtask,
-    Mode,
+    ScoreMode,
     SubtaskLayout,
     WeightedCase,
-    most_of,
-    pass_fail,
+    max_score,
+    pass_fail_subtask,
 )
-from harness.export.survey import is_interactive
-from harness.export.validators import InputValidators, OutputValidator
+from harness.export.task_types import is_interactive
 from harness.model.problem import Problem
+from harness.model.programs import Words
 from harness.model.test_set import CaseRef, Group, LegacyGrading
 from harness.text import number
 
 
-class LegacyGroupFolder(NamedTuple):
+class _CaseInFolder(NamedTuple):
+    """A case in a folder of data/, with the validators' arguments for it."""
+
+    ref: CaseRef
+    points: float | None
+    output_args: Words
+    input_args: Words
+
+    @property
+    def name(self) -> str:
+        return self.ref.name
+
+
+class _DataFolder(NamedTuple):
+    """A folder of data/, which is a test group."""
+
     name: str
     grading: LegacyGrading
-    members: Sequence["LegacyGroupFolder | PlacedCase"]
+    members: Sequence["_DataFolder | _CaseInFolder"]
 
-    def is_custom(self) -> bool:
+    def needs_custom_grader(self) -> bool:
         return self.grading.custom or any(
-            isinstance(each, LegacyGroupFolder) and each.is_custom()
-            for each in self.members
+            isinstance(member, _DataFolder) and member.needs_custom_grader()
+            for member in self.members
         )
 
 
 class LegacyPackageWriter:
-    """`layout` is None for a problem that is graded the legacy way already.
+    """Lists the parts of a package that are particular to the legacy format.
 
-    With partial scores, a case scores its share of its worth, and the custom grader turns that into points. So a case
-    has the same arguments in every group, and a judge runs it once.
+    `layout` is None for a problem that is graded the legacy way already.
+
+    With partial scores, a case scores its share of its points, and a custom grader
+    turns that into points. So a case has the same arguments in every group, and a judge
+    runs it once.
     """
 
     def __init__(
         self,
         problem: Problem,
         layout: SubtaskLayout | None,
-        inputs: InputValidators,
-        output: OutputValidator,
-    ):
-        self._problem, self._inputs, self._output = problem, inputs, output
-        self._scored = problem.scoring.scored
-        self._partial = self._scored and output.gives_scores
-        if layout is None and output.wrapped and self._partial:
-            output.wrap("score.txt")
-        elif layout and output.gives_scores:
-            output.wrap("score.txt" if self._scored else "")
-        self._root = (
-            self._of_layout(layout) if layout else self._as_it_is(problem.tests.root)
-        )
+        input_validators: InputValidators,
+        output_validator: OutputValidator,
+    ) -> None:
+        self._problem = problem
+        self._input_validators = input_validators
+        self._output_validator = output_validator
+        self._is_scored = problem.scoring.scored
+        self._partial_scores = self._is_scored and output_validator.gives_scores
+        if layout is None:
+            if output_validator.has_adapter and self._partial_scores:
+                output_validator.use_adapter("score.txt")
+            self._root = self._folder_of_group(problem.tests.root)
+        else:
+            if output_validator.gives_scores:
+                output_validator.use_adapter("score.txt" if self._is_scored else "")
+            self._root = self._folder_of_layout(layout)
 
     def settings(self) -> dict[str, object]:
-        problem = self._problem
-        traits = {
-            "custom": True,
-            "interactive": is_interactive(problem.task_type),
-            "score": self._partial,
+        """Returns this format's own keys of problem.yaml."""
+        settings: dict[str, object] = {
+            "type": "pass-fail",
+            "validation": self._validation(),
+            "validator_flags": " ".join(self._output_validator.common_args) or None,
         }
-        grading = {"show_test_data_groups": True} | (
-            {"objective": "min"} if problem.scoring.minimise else {}
-        )
-        return {
-            "type": "scoring" if self._scored else "pass-fail",
-            "validation": "default"
-            if self._output.is_default
-            else " ".join(filter(traits.get, traits)),
-            "validator_flags": " ".join(self._output.flags) or None,
-            "grading": grading if self._scored else None,
-        }
+        if self._is_scored:
+            grading: dict[str, object] = {"show_test_data_groups": True}
+            if self._problem.scoring.minimise:
+                grading["objective"] = "min"
+            settings["type"] = "scoring"
+            settings["grading"] = grading
+        return settings
 
     def limits(self) -> dict[str, object]:
-        accepted, too_slow = (
-            plain_number(max(1, margin)) for margin in self._problem.margins
-        )
-        return {"time_multiplier": accepted, "time_safety_margin": too_slow}
+        """Returns this format's own keys under `limits` in problem.yaml."""
+        margins = self._problem.margins
+        return {
+            "time_multiplier": plain_number(max(1, margins.accepted)),
+            "time_safety_margin": plain_number(max(1, margins.too_slow)),
+        }
 
     def entries(
         self, cases: CaseWriter, grader: PackedProgram | None
     ) -> Iterator[Entry]:
-        yield ".timelimit", f"{number(self._problem.limits.time_s)}\n".encode()
-        role = "interactor" if is_interactive(self._problem.task_type) else "checker"
-        yield from under(f"output_validators/{role}", self._output.entries())
-        if self._root.is_custom():
-            yield from (
-                under("graders/grader", grader.alone())
-                if grader
-                else [("graders/grader.py", _GRADER)]
-            )
-        yield from self._data("data", self._root, cases, inherits=False)
+        """Yields the time limit, the output validator, any custom grader and data/."""
+        yield Entry(".timelimit", f"{number(self._problem.limits.time_s)}\n".encode())
+        folder = "output_validators/checker"
+        if is_interactive(self._problem.task_type):
+            folder = "output_validators/interactor"
+        yield from under(folder, self._output_validator.entries())
+        if self._root.needs_custom_grader():
+            if grader:
+                yield from under("graders/grader", grader.standalone_entries())
+            else:
+                yield Entry("graders/grader.py", CopyOf(f"{SHIPPED}/grader.py"))
+        yield from self._folder_entries("data", self._root, cases, inherits_args=False)
 
-    def _data(
-        self, path: str, folder: LegacyGroupFolder, cases: CaseWriter, inherits: bool
+    def _validation(self) -> str:
+        if self._output_validator.is_default:
+            return "default"
+        words = ["custom"]
+        if is_interactive(self._problem.task_type):
+            words.append("interactive")
+        if self._partial_scores:
+            words.append("score")
+        return " ".join(words)
+
+    # From a tree of folders to files.
+
+    def _folder_entries(
+        self, path: str, folder: _DataFolder, cases: CaseWriter, inherits_args: bool
     ) -> Iterator[Entry]:
-        """`inherits` says that a folder above gives the validators arguments."""
-        own = [member for member in folder.members if isinstance(member, PlacedCase)]
-        if len({each.output_args for each in own}) > 1:
-            raise NotExportable(
-                f"the cases of group {folder.name} give the validator different arguments",
-                CURRENT,
-            )
-        flags = {
-            "input_validator_flags": own[0].input_args
-            if len({each.input_args for each in own}) == 1
-            else (),
-            "output_validator_flags": own[0].output_args if own else (),
-        }
-        given = {key: " ".join(args) for key, args in flags.items() if args or inherits}
-        yield (
-            f"{path}/testdata.yaml",
-            as_yaml(self._grading_keys(folder.grading) | given),
-        )
-        names = [
-            member.name if isinstance(member, LegacyGroupFolder) else member.ref.name
-            for member in folder.members
-        ]
-        for name, member in zip(
-            names if path == "data" else numbered(names), folder.members, strict=True
-        ):
-            if isinstance(member, LegacyGroupFolder):
-                yield from self._data(
-                    f"{path}/{name}", member, cases, inherits or any(flags.values())
-                )
-                continue
-            # problemtools takes a link for a result to reuse, and refuses one between different arguments.
-            yield from cases.entries(
-                f"{path}/{name}", member.ref.case, kind=member.output_args
-            )
-            if member.ref.why:
-                yield f"{path}/{name}.desc", f"{member.ref.why}\n".encode()
+        """`inherits_args` says that a folder above gives the validators arguments."""
+        flags = _validator_flags(folder)
+        settings = self._grading_settings(folder.grading)
+        for key, args in flags.items():
+            if args or inherits_args:
+                settings[key] = " ".join(args)
+        yield yaml_entry(f"{path}/testdata.yaml", settings)
 
-    def _grading_keys(self, grading: LegacyGrading) -> dict[str, object]:
+        names = [member.name for member in folder.members]
+        if path != "data":  # sample and secret keep their names
+            names = numbered_names(names)
+        passes_args_on = inherits_args or any(flags.values())
+        for name, member in zip(names, folder.members, strict=True):
+            stem = f"{path}/{name}"
+            if isinstance(member, _DataFolder):
+                yield from self._folder_entries(stem, member, cases, passes_args_on)
+                continue
+            # problemtools takes a link for a result to reuse, and refuses one between
+            # different arguments.
+            yield from cases.entries(stem, member.ref.case, link_key=member.output_args)
+            if member.ref.why:
+                yield Entry(f"{stem}.desc", f"{member.ref.why}\n".encode())
+
+    def _grading_settings(self, grading: LegacyGrading) -> dict[str, object]:
         """Every key is given, since one that is left out is inherited."""
-        keys: dict[str, object] = {
+        settings: dict[str, object] = {
             "on_reject": "break" if grading.stop_on_reject else "continue",
             "grading": "custom" if grading.custom else "default",
             "grader_flags": " ".join(grading.flags),
         }
-        scores = {
-            "accept_score": plain_number(grading.accept_score),
-            "reject_score": plain_number(grading.reject_score),
-            "range": f"{plain_number(grading.lowest)} {plain_number(grading.highest)}",
-        }
-        return keys | scores if self._scored else keys
+        if self._is_scored:
+            settings["accept_score"] = plain_number(grading.accept_score)
+            settings["reject_score"] = plain_number(grading.reject_score)
+            lowest = plain_number(grading.lowest)
+            settings["range"] = f"{lowest} {plain_number(grading.highest)}"
+        return settings
 
-    def _placed(self, stakes: Sequence[WeightedCase]) -> list[PlacedCase]:
-        tests = self._problem.tests
-        given = validations(tests, [stake.ref for stake in stakes])
-        cases = (tests.cases[stake.ref.case] for stake in stakes)
-        return [
-            PlacedCase(
-                ref, self._output.args(case, worth), self._inputs.args(validation, case)
-            )
-            for (ref, worth), case, validation in zip(stakes, cases, given, strict=True)
-        ]
+    # From groups or subtasks to a tree of folders.
 
-    def _as_it_is(self, group: Group) -> LegacyGroupFolder:
+    def _folder_of_group(self, group: Group) -> _DataFolder:
+        """Carries a legacy package's own group over as it is."""
         assert isinstance(group.scoring, LegacyGrading)
-        own = [
-            WeightedCase(member, None)
-            for member in group.members
-            if isinstance(member, CaseRef)
-        ]
-        placed = iter(self._placed(own) if own else ())
-        members = [
-            member
-            for member in group.members
-            if isinstance(member, CaseRef) or any(member.refs())
-        ]
-        return LegacyGroupFolder(
-            group.name,
-            group.scoring,
-            [
-                self._as_it_is(m) if isinstance(m, Group) else next(placed)
-                for m in members
-            ],
-        )
+        refs = [member for member in group.members if isinstance(member, CaseRef)]
+        cases = iter(self._with_args([WeightedCase(ref, None) for ref in refs]))
+        members: list[_DataFolder | _CaseInFolder] = []
+        for member in group.members:
+            if isinstance(member, CaseRef):
+                members.append(next(cases))
+            elif any(member.refs()):
+                members.append(self._folder_of_group(member))
+        return _DataFolder(group.name, group.scoring, members)
 
-    def _of_layout(self, layout: SubtaskLayout) -> LegacyGroupFolder:
-        subtasks = [self._with_needs(subtask) for subtask in layout.subtasks]
-        mode: Mode = "min" if layout.by_least else "sum"
-        # The default grader would accept a submission for passing a group that gives no points.
-        custom = (
-            self._scored
-            and mode == "sum"
-            and not all(each.points != 0 for each in layout.subtasks)
-        )
-        secret = LegacyGroupFolder(
-            "secret", self._over(mode, layout.points, custom=custom), subtasks
-        )
-        samples = (
-            [self._subtask(pass_fail("sample", layout.samples, 0))]
-            if layout.samples
-            else []
-        )
-        top = self._over("sum", layout.points)
-        return LegacyGroupFolder(
-            "",
-            top._replace(flags=("ignore_sample",)) if self._scored else top,
-            [*samples, secret],
-        )
-
-    def _with_needs(self, subtask: ExportSubtask) -> LegacyGroupFolder:
-        """The cases that it needs come first in it, for no points, and judging it stops if one fails."""
-        if not subtask.needs:
-            return self._subtask(subtask)
-        needed = [
-            self._subtask(
-                pass_fail(f"needs-{need.name.replace('/', '-')}", need.refs, 0)
-            )
-            for need in subtask.needs
-        ]
-        grading = LegacyGrading(
-            flags=("first_error", "sum"), lowest=0, highest=_highest(subtask.points)
-        )
-        return LegacyGroupFolder(
-            subtask.name, grading, [*needed, self._subtask(subtask)]
-        )
-
-    def _subtask(self, subtask: ExportSubtask) -> LegacyGroupFolder:
-        """Only a folder has a worth and arguments, so cases that differ in those go into folders of their own."""
-        name, stakes, points = subtask.name, subtask.stakes, subtask.points
-        mode: Mode = "min" if subtask.mode == "pass-fail" else subtask.mode
-        pairs = zip(stakes, self._placed(stakes), strict=True)
+    def _folder_of_layout(self, layout: SubtaskLayout) -> _DataFolder:
         folders = []
-        for (worth, *_), run in groupby(
-            pairs, lambda pair: (pair[0].worth, *pair[1][1:])
-        ):
-            members = [placed for _, placed in run]
-            worth = 1 if mode == "product" else worth
-            most = most_of(mode, [worth] * len(members))
-            weight = 1 if worth is None else worth
-            folders.append(
-                LegacyGroupFolder(
-                    "part",
-                    self._over(mode, most, weight, custom=self._partial),
-                    members,
+        if layout.samples:
+            samples = pass_fail_subtask("sample", layout.samples, points=0)
+            folders.append(self._folder_of_subtask(samples))
+
+        # The default grader would accept a submission for passing a group that gives
+        # no points.
+        has_pointless_group = any(subtask.points == 0 for subtask in layout.subtasks)
+        secret_grading = self._grading(
+            layout.mode,
+            layout.points,
+            custom=layout.mode == "sum" and has_pointless_group,
+        )
+        subtasks = [
+            self._folder_with_prerequisites(subtask) for subtask in layout.subtasks
+        ]
+        folders.append(_DataFolder("secret", secret_grading, subtasks))
+
+        grading = self._grading("sum", layout.points)
+        if self._is_scored:
+            grading = grading._replace(flags=("ignore_sample",))
+        return _DataFolder("", grading, folders)
+
+    def _folder_with_prerequisites(self, subtask: ExportSubtask) -> _DataFolder:
+        """The prerequisites come first, for no points. A failure stops the judging."""
+        if not subtask.prerequisites:
+            return self._folder_of_subtask(subtask)
+        folders = []
+        for prerequisite in subtask.prerequisites:
+            name = f"needs-{prerequisite.name.replace('/', '-')}"
+            required = pass_fail_subtask(name, prerequisite.refs, points=0)
+            folders.append(self._folder_of_subtask(required))
+        folders.append(self._folder_of_subtask(subtask))
+        grading = LegacyGrading(
+            flags=("first_error", "sum"), lowest=0, highest=_range_end(subtask.points)
+        )
+        return _DataFolder(subtask.name, grading, folders)
+
+    def _folder_of_subtask(self, subtask: ExportSubtask) -> _DataFolder:
+        """Cases that differ in points or arguments need separate folders."""
+        mode = subtask.mode
+        if mode == "pass-fail":
+            mode = "min"
+        runs = groupby(
+            self._with_args(subtask.cases),
+            key=lambda case: (case.points, case.output_args, case.input_args),
+        )
+        parts = [self._folder_of_like_cases(mode, list(run)) for _, run in runs]
+        if mode == "product":
+            weight = subtask.points or 0
+            grading = self._grading(mode, subtask.points, weight=weight, custom=True)
+            return _DataFolder(subtask.name, grading, parts)
+        if len(parts) == 1:
+            return parts[0]._replace(name=subtask.name)
+        return _DataFolder(subtask.name, self._grading(mode, subtask.points), parts)
+
+    def _folder_of_like_cases(
+        self, mode: ScoreMode, cases: Sequence[_CaseInFolder]
+    ) -> _DataFolder:
+        points = cases[0].points
+        if mode == "product":  # the folder above multiplies by the subtask's points
+            points = 1
+        weight = points
+        if weight is None:  # the validator's score counts as it is
+            weight = 1
+        grading = self._grading(
+            mode,
+            max_score(mode, [points] * len(cases)),
+            weight=weight,
+            custom=self._partial_scores,
+        )
+        return _DataFolder("part", grading, cases)
+
+    def _with_args(self, cases: Sequence[WeightedCase]) -> list[_CaseInFolder]:
+        if not cases:
+            return []
+        tests = self._problem.tests
+        validator_args = choose_validator_args(tests, [case.ref for case in cases])
+        with_args = []
+        for (ref, points), args in zip(cases, validator_args, strict=True):
+            case = tests.cases[ref.case]
+            with_args.append(
+                _CaseInFolder(
+                    ref=ref,
+                    points=points,
+                    output_args=self._output_validator.case_args(case, points),
+                    input_args=self._input_validators.args(args, case),
                 )
             )
-        if mode == "product":
-            return LegacyGroupFolder(
-                name, self._over(mode, points, points or 0, custom=True), folders
-            )
-        return (
-            folders[0]._replace(name=name)
-            if len(folders) == 1
-            else LegacyGroupFolder(name, self._over(mode, points), folders)
-        )
+        return with_args
 
-    def _over(
-        self, mode: Mode, most: float | None, weight: float = 1, custom: bool = False
+    def _grading(
+        self,
+        mode: ScoreMode,
+        highest: float | None,
+        weight: float = 1,
+        custom: bool = False,
     ) -> LegacyGrading:
-        """A group that scores anything must be accepted, or the format drops its score."""
-        if not self._scored:
+        """Returns the grading of a folder that combines its members by `mode`."""
+        if not self._is_scored:
             return LegacyGrading()
-        flags = (
-            ("first_error", mode, "accept_if_any_accepted")
-            if mode == "sum"
-            else ("first_error", mode)
-        )
+        flags: Words
+        if custom:
+            flags = (mode, str(plain_number(weight)))  # see shipped/grader.py
+        elif mode == "sum":
+            # A group that scores must be accepted, or the format drops its score.
+            flags = ("first_error", mode, "accept_if_any_accepted")
+        else:
+            flags = ("first_error", mode)
         return LegacyGrading(
             stop_on_reject=mode != "sum",
             custom=custom,
-            flags=(mode, str(plain_number(weight))) if custom else flags,
+            flags=flags,
             accept_score=weight,
             lowest=0,
-            highest=_highest(most),
+            highest=_range_end(highest),
         )
 
 
-_GRADER = f"{SHIPPED}/grader.py"
+def _validator_flags(folder: _DataFolder) -> dict[str, Words]:
+    """Returns the validators' arguments for a folder's own cases."""
+    cases = [member for member in folder.members if isinstance(member, _CaseInFolder)]
+    input_args = {case.input_args for case in cases}
+    output_args = {case.output_args for case in cases}
+    if len(output_args) > 1:
+        raise NotExportable(
+            f"the cases of group {folder.name} give the validator different arguments",
+            other_format=CURRENT,
+        )
+    flags: dict[str, Words] = {
+        "input_validator_flags": (),
+        "output_validator_flags": (),
+    }
+    if len(input_args) == 1:
+        flags["input_validator_flags"] = input_args.pop()
+    if output_args:
+        flags["output_validator_flags"] = output_args.pop()
+    return flags
 
 
-def _highest(most: float | None) -> float:
+def _range_end(highest: float | None) -> float:
     """problemtools rounds a score to six places before it holds it to the range."""
-    return math.inf if most is None else max(most, round(most, 6))
+    if highest is None:
+        return math.inf
+    return max(highest, round(highest, 6))

@@ -1,181 +1,214 @@
-"""Flattens a tree of groups into samples and subtasks, the shape that both generations can hold."""
+"""Flattens a tree of groups into samples and subtasks, which both formats can hold.
+
+This module does it for groups that state their points, and `legacy_grading` for those
+of a legacy package. Throughout, `partial_scores` says that an accepted case may earn
+less than its full points.
+"""
 
 import math
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from harness.export.entries import LEGACY, NotExportable
-from harness.model.problem import Problem
-from harness.model.test_set import CaseRef, Group, LegacyGrading, Points, TestSet
-from harness.rules.scoring import GRADER_FLAGS
+from harness.export.entries import NotExportable
+from harness.model.test_set import CaseRef, Group, Points, TestSet
 
-Mode = Literal["pass-fail", "min", "sum", "product"]
+ScoreMode = Literal["pass-fail", "min", "sum", "product"]
+# A part of a group: one of its subgroups, or the cases that stand between two of them.
+GroupPart = Group | tuple[CaseRef, ...]
 
 
 class WeightedCase(NamedTuple):
     """A case in a subtask."""
 
     ref: CaseRef
-    worth: (
-        float | None
-    )  # the most that it can earn; None if the jury's score has no bound
+    points: float | None  # the most that it can earn; None if its score has no bound
 
 
 class Prerequisite(NamedTuple):
-    """Cases that must all be passed."""
+    """Cases that must all be passed before a subtask scores anything."""
 
     name: str
     refs: tuple[CaseRef, ...]
 
 
 class ExportSubtask(NamedTuple):
-    """In a product, a case counts by its share of its worth. In pass-fail, each is worth the whole."""
+    """A group without subgroups.
+
+    In a product, a case counts by the share of its points that it earns. In pass-fail,
+    each case has the points of the whole subtask.
+    """
 
     name: str
-    mode: Mode
-    stakes: tuple[WeightedCase, ...]
+    mode: ScoreMode
+    cases: tuple[WeightedCase, ...]
     points: float | None
-    needs: tuple[Prerequisite, ...] = ()
+    prerequisites: tuple[Prerequisite, ...] = ()
 
     @property
     def refs(self) -> tuple[CaseRef, ...]:
-        return tuple(stake.ref for stake in self.stakes)
+        """Its cases, without their points."""
+        return tuple(case.ref for case in self.cases)
 
 
 class SubtaskLayout(NamedTuple):
+    """A whole test set, as a flat list of subtasks."""
+
     subtasks: tuple[ExportSubtask, ...]
-    by_least: bool = (
-        False  # the score is the least of the subtasks' scores, and not their sum
-    )
+    mode: Literal["min", "sum"] = "sum"  # how the subtasks' scores are combined
     samples: tuple[CaseRef, ...] = ()  # they are judged first, and score nothing
 
     @property
     def points(self) -> float | None:
-        return most_of(
-            "min" if self.by_least else "sum",
-            (subtask.points for subtask in self.subtasks),
-        )
+        """The highest possible score, or None if there is no bound."""
+        return max_score(self.mode, [subtask.points for subtask in self.subtasks])
 
 
-def most_of(mode: Mode, parts: Iterable[float | None]) -> float | None:
+def max_score(mode: ScoreMode, parts: Iterable[float | None]) -> float | None:
+    """Returns the highest score of a whole, from those of its parts.
+
+    None stands for a score without a bound.
+    """
     bounds = [math.inf if part is None else part for part in parts]
-    most = math.fsum(bounds) if mode == "sum" else min(bounds)
-    return round(most, 9) if most < math.inf else None
+    if mode == "sum":
+        highest = math.fsum(bounds)
+    else:
+        highest = min(bounds)
+    if highest == math.inf:
+        return None
+    return round(highest, 9)
 
 
-def pass_fail(name: str, refs: Iterable[CaseRef], points: float) -> ExportSubtask:
-    return ExportSubtask(
-        name, "pass-fail", tuple(WeightedCase(ref, points) for ref in refs), points
-    )
-
-
-def subtask_of(
-    name: str, mode: Mode, stakes: Iterable[WeightedCase], partial: bool
+def pass_fail_subtask(
+    name: str, refs: Iterable[CaseRef], points: float
 ) -> ExportSubtask:
-    """By the least case or the sum. `partial` says that an accepted case may earn less than its worth."""
-    stakes = tuple(stakes)
-    points = most_of(mode, (stake.worth for stake in stakes))
-    if points is not None and (not points or (mode == "min" and not partial)):
-        return pass_fail(name, (stake.ref for stake in stakes), points)
-    return ExportSubtask(name, mode, stakes, points)
+    """Returns a subtask that earns all its points or none."""
+    cases = tuple(WeightedCase(ref, points) for ref in refs)
+    return ExportSubtask(name, "pass-fail", cases, points)
 
 
-def parts_of(group: Group) -> Iterator[Group | tuple[CaseRef, ...]]:
-    """Its groups that hold a case, and the runs of cases between them."""
-    for is_group, members in groupby(
-        group.members, lambda member: isinstance(member, Group)
-    ):
-        if is_group:
-            yield from (
-                member
-                for member in members
-                if isinstance(member, Group) and any(member.refs())
-            )
-        else:
-            yield tuple(member for member in members if isinstance(member, CaseRef))
+def min_or_sum_subtask(
+    name: str, mode: ScoreMode, cases: Iterable[WeightedCase], partial_scores: bool
+) -> ExportSubtask:
+    """Returns a subtask of this mode, or a pass-fail one if that scores the same."""
+    cases = tuple(cases)
+    points = max_score(mode, [case.points for case in cases])
+    is_all_or_nothing = points == 0 or (mode == "min" and not partial_scores)
+    if points is not None and is_all_or_nothing:
+        return pass_fail_subtask(name, [case.ref for case in cases], points)
+    return ExportSubtask(name, mode, cases, points)
 
 
-def unscored(root: Group) -> SubtaskLayout:
-    """Every case must be passed, so the groups only keep their names and their arguments."""
-    runs = groupby(root.refs(), lambda ref: ref.group)
-    return SubtaskLayout(
-        tuple(pass_fail(name or "tests", refs, 0) for name, refs in runs)
-    )
+def parts_of(group: Group) -> list[GroupPart]:
+    """Returns the subgroups that hold a case, and the runs of cases between them."""
+    parts: list[GroupPart] = []
+    cases: list[CaseRef] = []
+    for member in group.members:
+        if isinstance(member, CaseRef):
+            cases.append(member)
+            continue
+        if cases:
+            parts.append(tuple(cases))
+            cases = []
+        if any(member.refs()):
+            parts.append(member)
+    if cases:
+        parts.append(tuple(cases))
+    return parts
 
 
-def by_points(root: Group, partial: bool) -> SubtaskLayout:
-    needs = _needs(root)
-    for group in root.groups() if partial else ():
-        _require_plain_needs(group, root)
+def subgroups_of(group: Group) -> list[Group]:
+    """Returns the group's direct subgroups that hold a case."""
+    return [part for part in parts_of(group) if isinstance(part, Group)]
 
-    def leaf(group: Group, refs: tuple[CaseRef, ...]) -> ExportSubtask:
-        subtask = _leaf(group, refs, partial)._replace(needs=needs[group.name])
-        is_capped = (
-            partial
-            and _points(group).partial_requirement == "caps"
-            and subtask.mode == "min"
-        )
-        return _with_needs_included(subtask) if is_capped else subtask
 
-    def leaves(group: Group, outer: Mode) -> Iterator[ExportSubtask]:
-        """`outer` is how the subtasks' scores are combined."""
-        points, parts = _points(group), list(parts_of(group))
-        if (
-            points.mode == "pass-fail"
-            or points.maximum == 0
-            or not any(isinstance(part, Group) for part in parts)
-        ):
-            yield leaf(group, tuple(group.refs()))
-            return
-        if points.mode == "product" or (points.mode != outer and len(parts) > 1):
-            raise NotExportable(
-                f"group {group.name} takes the {points.mode} of other groups, beside further ones"
-            )
-        for part in parts:
-            if isinstance(part, Group):
-                yield from leaves(part, outer)
-            else:
-                yield leaf(group, part)
+def unscored_layout(root: Group) -> SubtaskLayout:
+    """Returns the layout of a problem on which every case must be passed.
 
-    scoring = [
+    The groups keep only their names and their arguments.
+    """
+    subtasks = [
+        pass_fail_subtask(name or "tests", refs, points=0)
+        for name, refs in groupby(root.refs(), key=lambda ref: ref.group)
+    ]
+    return SubtaskLayout(tuple(subtasks))
+
+
+def layout_by_points(root: Group, partial_scores: bool) -> SubtaskLayout:
+    """Returns the layout of groups that state their points, or raises NotExportable."""
+    if partial_scores:
+        for group in root.groups():
+            _require_expressible_dependencies(group, root)
+
+    scoring_parts = [
         part
         for part in parts_of(root)
         if not isinstance(part, Group) or _points(part).maximum != 0
     ]
-    top = scoring[0] if len(scoring) == 1 and isinstance(scoring[0], Group) else root
-    by_least = _points(top).mode == "min" and any(
-        isinstance(part, Group) for part in parts_of(top)
+    top = root
+    if len(scoring_parts) == 1 and isinstance(scoring_parts[0], Group):
+        top = scoring_parts[0]
+
+    flattener = _Flattener(_prerequisites_by_group(root), partial_scores)
+    if _points(top).mode == "min" and subgroups_of(top):
+        return SubtaskLayout(tuple(flattener.subtasks(top, "min")), "min")
+    return SubtaskLayout(tuple(flattener.subtasks(root, "sum")), "sum")
+
+
+def with_samples(layout: SubtaskLayout, tests: TestSet) -> SubtaskLayout:
+    """Returns the layout with its samples set apart.
+
+    A sample stays in its subtask as well, if it counts for points there.
+    """
+    samples: dict[str, CaseRef] = {}
+    for ref in tests.refs():
+        if tests.is_sample(ref):
+            samples.setdefault(ref.case, ref)
+
+    subtasks = []
+    for subtask in layout.subtasks:
+        if subtask.points != 0 or layout.mode == "min":
+            subtasks.append(subtask)
+            continue
+        cases = tuple(case for case in subtask.cases if case.ref.case not in samples)
+        if cases:
+            subtasks.append(subtask._replace(cases=cases, prerequisites=()))
+    return layout._replace(
+        subtasks=tuple(subtasks) or layout.subtasks, samples=tuple(samples.values())
     )
-    return SubtaskLayout(
-        tuple(leaves(top, "min") if by_least else leaves(root, "sum")), by_least
-    )
 
 
-def _require_plain_needs(group: Group, root: Group) -> None:
-    """A package can ask that a group be passed, or count its cases, but not ask for a full score there."""
-    points = _points(group)
-    if points.partial_requirement == "passes":
-        return
-    is_flat = all(each in root.members for each in root.groups() if each is not root)
-    if not (
-        points.partial_requirement == "caps"
-        and is_flat
-        and (points.mode == "min" or points.maximum == 0)
-    ):
-        raise NotExportable(
-            f"group {group.name} loses points with a partial score in a group that it depends on"
-        )
+class _Flattener(NamedTuple):
+    """Turns groups that state their points into subtasks."""
 
+    prerequisites: dict[str, tuple[Prerequisite, ...]]  # by group
+    partial_scores: bool
 
-def _with_needs_included(subtask: ExportSubtask) -> ExportSubtask:
-    """The least of its own cases, capped at the least of those that it needs, is the least of them all."""
-    needed = {
-        ref.case: WeightedCase(ref, subtask.points)
-        for need in subtask.needs
-        for ref in need.refs
-    }
-    return subtask._replace(stakes=(*needed.values(), *subtask.stakes), needs=())
+    def subtasks(self, group: Group, layout_mode: ScoreMode) -> Iterator[ExportSubtask]:
+        """Yields subtasks that give the group's score when combined by this mode."""
+        points = _points(group)
+        if points.mode == "pass-fail" or points.maximum == 0 or not subgroups_of(group):
+            yield self._subtask(group, tuple(group.refs()))
+            return
+        parts = parts_of(group)
+        if points.mode == "product" or (points.mode != layout_mode and len(parts) > 1):
+            raise NotExportable(
+                f"group {group.name} takes the {points.mode} of other groups, "
+                "beside further ones"
+            )
+        for part in parts:
+            if isinstance(part, Group):
+                yield from self.subtasks(part, layout_mode)
+            else:
+                yield self._subtask(group, part)
+
+    def _subtask(self, group: Group, refs: tuple[CaseRef, ...]) -> ExportSubtask:
+        subtask = _independent_subtask(group, refs, self.partial_scores)
+        subtask = subtask._replace(prerequisites=self.prerequisites[group.name])
+        is_capped = self.partial_scores and _points(group).partial_requirement == "caps"
+        if is_capped and subtask.mode == "min":
+            return _with_prerequisites_as_cases(subtask)
+        return subtask
 
 
 def _points(group: Group) -> Points:
@@ -183,241 +216,85 @@ def _points(group: Group) -> Points:
     return group.scoring
 
 
-def _leaf(group: Group, refs: tuple[CaseRef, ...], partial: bool) -> ExportSubtask:
-    points, name = _points(group), group.name or "tests"
-    stakes = tuple(
-        WeightedCase(ref, points.per_case if ref.points is None else ref.points)
-        for ref in refs
+def _require_expressible_dependencies(group: Group, root: Group) -> None:
+    """Refuses a dependency on a full score.
+
+    A package can only ask that a group be passed, or count its cases in another.
+    """
+    points = _points(group)
+    if points.partial_requirement == "passes":
+        return
+    is_flat = all(other is root or other in root.members for other in root.groups())
+    takes_least = points.mode == "min" or points.maximum == 0
+    if points.partial_requirement == "caps" and is_flat and takes_least:
+        return
+    raise NotExportable(
+        f"group {group.name} loses points with a partial score "
+        "in a group that it depends on"
     )
+
+
+def _independent_subtask(
+    group: Group, refs: tuple[CaseRef, ...], partial_scores: bool
+) -> ExportSubtask:
+    """Returns the subtask for these cases of a group, without its prerequisites."""
+    points = _points(group)
+    name = group.name or "tests"
     if (
         points.mode == "pass-fail"
         or points.maximum == 0
-        or (points.mode == "product" and not partial)
+        or (points.mode == "product" and not partial_scores)
     ):
-        return pass_fail(name, refs, points.maximum or 0)
+        return pass_fail_subtask(name, refs, points.maximum or 0)
+
+    cases = []
+    for ref in refs:
+        if ref.points is None:
+            cases.append(WeightedCase(ref, points.per_case))
+        else:
+            cases.append(WeightedCase(ref, ref.points))
     if points.mode == "product":
-        return ExportSubtask(name, "product", stakes, points.maximum or 0)
-    return subtask_of(name, points.mode, stakes, partial)
+        return ExportSubtask(name, "product", tuple(cases), points.maximum or 0)
+    return min_or_sum_subtask(name, points.mode, cases, partial_scores)
 
 
-def _needs(root: Group) -> dict[str, tuple[Prerequisite, ...]]:
-    """For each group, all that it needs, directly or through others."""
-    found: dict[str, tuple[Prerequisite, ...]] = {}
-    to_pass: dict[str, tuple[Prerequisite, ...]] = {}
+def _with_prerequisites_as_cases(subtask: ExportSubtask) -> ExportSubtask:
+    """Expresses a cap by the prerequisites' scores.
 
-    def visit(group: Group, outer: tuple[Prerequisite, ...]) -> None:
-        required = (
-            need for name in _points(group).requires for need in to_pass.get(name, ())
-        )
-        found[group.name] = tuple(dict.fromkeys((*outer, *required)))
+    The least of its own cases, capped at the least of theirs, is the least of them all.
+    """
+    required = {
+        ref.case: WeightedCase(ref, subtask.points)
+        for prerequisite in subtask.prerequisites
+        for ref in prerequisite.refs
+    }
+    cases = (*required.values(), *subtask.cases)
+    return subtask._replace(cases=cases, prerequisites=())
+
+
+def _prerequisites_by_group(root: Group) -> dict[str, tuple[Prerequisite, ...]]:
+    """Returns all that each group depends on, directly or through others."""
+    prerequisites: dict[str, tuple[Prerequisite, ...]] = {}
+    # A group is passed if its own cases are, and all that it or a subgroup depends on.
+    needed_to_pass: dict[str, list[Prerequisite]] = {}
+
+    def visit(group: Group, inherited: tuple[Prerequisite, ...]) -> None:
+        required = list(inherited)
+        for name in _points(group).requires:
+            required += needed_to_pass.get(name, [])
+        prerequisites[group.name] = tuple(dict.fromkeys(required))
+
         for member in group.members:
             if isinstance(member, Group):
-                visit(member, found[group.name])
-        own = [Prerequisite(group.name, refs)] if (refs := tuple(group.refs())) else []
-        to_pass[group.name] = (
-            *(need for each in group.groups() for need in found[each.name]),
-            *own,
-        )
+                visit(member, prerequisites[group.name])
+
+        needed: list[Prerequisite] = []
+        for inner in group.groups():
+            needed += prerequisites[inner.name]
+        refs = tuple(group.refs())
+        if refs:
+            needed.append(Prerequisite(group.name, refs))
+        needed_to_pass[group.name] = needed
 
     visit(root, ())
-    return found
-
-
-def with_samples(layout: SubtaskLayout, tests: TestSet) -> SubtaskLayout:
-    """A sample stays in its subtask as well, if it counts for points there."""
-    shown = {ref.case: ref for ref in reversed(tests.refs()) if tests.is_sample(ref)}
-    samples = tuple(ref for ref in tests.refs() if shown.get(ref.case) is ref)
-    kept = []
-    for subtask in layout.subtasks:
-        if subtask.points == 0 and not layout.by_least:
-            subtask = subtask._replace(
-                stakes=tuple(s for s in subtask.stakes if s.ref.case not in shown),
-                needs=(),
-            )
-        kept += [subtask] if subtask.stakes else []
-    return layout._replace(subtasks=tuple(kept) or layout.subtasks, samples=samples)
-
-
-# Says in subtasks what a legacy package's default grader does, where they can say it.
-
-_SCORE_MODES = GRADER_FLAGS[:4]
-_VERDICT_MODES = GRADER_FLAGS[4:8]
-
-
-def by_grading(problem: Problem, partial: bool) -> SubtaskLayout:
-    root = problem.tests.root
-    if problem.scoring.minimise:
-        raise NotExportable("its objective is the lowest score", LEGACY)
-    for group in problem.tests.groups():
-        if _rules(group).custom:
-            raise _refusal(group, "is scored by a custom grader")
-        if _rules(group).reject_score or _rules(group).accept_score < 0:
-            raise _refusal(
-                group,
-                "gives points for a rejected case, or takes some for an accepted one",
-            )
-    parts = [part for part in parts_of(root) if isinstance(part, Group)]
-    ignored = parts[:-1] if "ignore_sample" in _rules(root).flags else []
-    counted = root._replace(members=tuple(parts[len(ignored) :]))
-    # A submission that the top grader rejects scores nothing.
-    stoppers = ignored if _rules(root).stop_on_reject else []
-    if (
-        any(map(_can_score, stoppers))
-        and _mode(root, _VERDICT_MODES) == "always_accept"
-    ):
-        raise _refusal(root, "gives the samples' score to a submission that fails them")
-    vital = [
-        *(need for group in stoppers for need in _vital(group, alone=False)),
-        *_vital(counted),
-    ]
-    if not problem.scoring.scored:
-        if len({ref for need in vital for ref in need.refs}) < len(
-            problem.tests.refs()
-        ):
-            raise _refusal(
-                root,
-                "accepts a submission that fails a case, although the problem has no scores",
-            )
-        return unscored(root)
-    by_least = _mode(parts[-1]) == "min" and len(list(parts_of(parts[-1]))) > 1
-    by_least = by_least and not any(map(_can_score, parts[len(ignored) : -1]))
-    subtasks = _leaves(
-        parts[-1] if by_least else counted,
-        "min" if by_least else "sum",
-        tuple(vital),
-        partial,
-    )
-    return SubtaskLayout(tuple(map(_without_idle_needs, subtasks)), by_least)
-
-
-def _refusal(group: Group, what: str) -> NotExportable:
-    return NotExportable(f"group {group.name or 'data'} {what}", LEGACY)
-
-
-def _rules(group: Group) -> LegacyGrading:
-    assert isinstance(group.scoring, LegacyGrading)
-    return group.scoring
-
-
-def _mode(group: Group, modes: tuple[str, ...] = _SCORE_MODES) -> str:
-    return next(
-        (flag for flag in reversed(_rules(group).flags) if flag in modes), modes[0]
-    )
-
-
-def _can_score(group: Group) -> bool:
-    rules = _rules(group)
-    worth = rules.highest and (rules.accept_score or rules.needs_score)
-    return any(
-        _can_score(part) if isinstance(part, Group) else worth
-        for part in parts_of(group)
-    )
-
-
-def _forgives(group: Group) -> bool:
-    return (
-        _mode(group, _VERDICT_MODES) == "always_accept"
-        or "accept_if_any_accepted" in _rules(group).flags
-    )
-
-
-def _is_accepted_if_it_scores(group: Group) -> bool:
-    if _mode(group, _VERDICT_MODES) == "always_accept" or not _can_score(group):
-        return True
-    one_decides = _forgives(group) or _mode(group) == "min" or len(group.members) == 1
-    return one_decides and all(
-        _is_accepted_if_it_scores(m) for m in group.members if isinstance(m, Group)
-    )
-
-
-def _vital(group: Group, alone: bool = True) -> Iterator[Prerequisite]:
-    """The cases without which the group is rejected. `alone` says that no points are earned outside it."""
-    if _mode(group, _VERDICT_MODES) == "always_accept":
-        return
-    if _forgives(group) and len(group.members) > 1:
-        if not (alone and _is_accepted_if_it_scores(group)):
-            raise _refusal(
-                group,
-                "is accepted if any of its members is, and other points depend on that",
-            )
-        return
-    parts = list(parts_of(group))
-    for part in parts:
-        others = (each for each in parts if each is not part)
-        if isinstance(part, Group):
-            yield from _vital(
-                part,
-                alone
-                and all(
-                    isinstance(each, Group) and not _can_score(each) for each in others
-                ),
-            )
-        else:
-            yield Prerequisite(group.name, part)
-
-
-def _leaves(
-    group: Group, outer: Mode, needs: tuple[Prerequisite, ...], partial: bool
-) -> Iterator[ExportSubtask]:
-    rules, mode, parts = _rules(group), _mode(group), list(parts_of(group))
-    nested = any(isinstance(part, Group) for part in parts)
-    if (
-        len(group.members) > 1
-        and _can_score(group)
-        and (mode == "max" or (nested and mode != outer))
-    ):
-        raise _refusal(group, f"takes the {mode} of its members")
-    for part in parts:
-        if isinstance(part, Group):
-            yield from _leaves(part, outer, needs, partial)
-        else:
-            yield _leaf_grading(group, part, needs, partial)
-        if rules.stop_on_reject and part is not parts[-1] and mode != "min":
-            needs += (
-                tuple(_vital(part, alone=False))
-                if isinstance(part, Group)
-                else (Prerequisite(group.name, part),)
-            )
-
-
-def _leaf_grading(
-    group: Group,
-    refs: tuple[CaseRef, ...],
-    needs: tuple[Prerequisite, ...],
-    partial: bool,
-) -> ExportSubtask:
-    rules, mode = _rules(group), _mode(group)
-    worth: float | None = rules.accept_score / (len(refs) if mode == "avg" else 1)
-    if rules.needs_score and mode == "avg":
-        raise _refusal(
-            group, "takes the average of the scores that the validator gives"
-        )
-    if rules.needs_score:
-        worth = (
-            rules.highest
-            if rules.highest < math.inf and (mode == "min" or not rules.highest)
-            else None
-        )
-    subtask = subtask_of(
-        group.name,
-        "min" if mode == "min" else "sum",
-        (WeightedCase(ref, worth) for ref in refs),
-        partial,
-    )
-    needed = {ref for need in needs for ref in need.refs}
-    if (
-        rules.stop_on_reject
-        and subtask.mode == "sum"
-        and not needed.issuperset(refs[:-1])
-    ):
-        raise _refusal(group, "adds up its cases only as far as the first failure")
-    return subtask._replace(needs=tuple(dict.fromkeys(needs)))
-
-
-def _without_idle_needs(subtask: ExportSubtask) -> ExportSubtask:
-    own = subtask.refs if subtask.mode != "sum" else ()
-    return subtask._replace(
-        needs=tuple(
-            need for need in subtask.needs if subtask.points != 0 and need.refs != own
-        )
-    )
+    return prerequisites

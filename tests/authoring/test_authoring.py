@@ -407,7 +407,7 @@ def with_checker(text):
         (
             lambda: {"contestant/p/accepted/other.py": "print(6)"},
             1,
-            "accepted solutions disagree",
+            "some accepted solutions get WA",
         ),
         (
             lambda: {

@@ -46,7 +46,7 @@ def test_every_contestant_keeps_its_verdict_and_score(name):
     On a package, the accepted C++ solution runs every case, and each other contestant one case of each group.
     """
     with Session(Options(config=str(ROOT))) as session:
-        surveyed = survey(session, session.problem(name))
+        surveyed = survey(session, session.loader.load(name))
         before = {
             Path(submission_result.submission.name).name: submission_result
             for submission_result in surveyed.submission_results
@@ -56,7 +56,7 @@ def test_every_contestant_keeps_its_verdict_and_score(name):
         )
         for version in ("legacy", "2025-09"):
             write(session, surveyed, f"{Path.cwd()}/{version}", version)
-            package = session.problem(f"./{version}")
+            package = session.loader.load(f"./{version}")
             written = {
                 own_name(ref): package.tests.cases[ref.case].input.path
                 for ref in package.tests.refs()

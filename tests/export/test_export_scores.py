@@ -8,7 +8,8 @@ import pytest
 import yaml
 
 from harness.export.entries import NotExportable
-from harness.export.subtasks import by_grading, by_points
+from harness.export.legacy_grading import layout_by_grading
+from harness.export.subtasks import layout_by_points
 from harness.model import test_set
 from harness.model.limits import Limits
 from harness.model.problem import FolderOrigin, Problem
@@ -246,19 +247,20 @@ def test_a_custom_grader_goes_only_into_a_legacy_package():
 def score_of(layout, shares):
     def of_subtask(subtask):
         own = [shares[ref.case] for ref in subtask.refs]
-        if not all(shares[ref.case] for need in subtask.needs for ref in need.refs):
+        if not all(
+            shares[ref.case] for need in subtask.prerequisites for ref in need.refs
+        ):
             return 0
         if subtask.mode in ("pass-fail", "product"):
             return subtask.points * (
                 math.prod(own) if subtask.mode == "product" else all(own)
             )
         parts = [
-            share * stake.worth
-            for share, stake in zip(own, subtask.stakes, strict=True)
+            share * case.points for share, case in zip(own, subtask.cases, strict=True)
         ]
         return min(parts) if subtask.mode == "min" else sum(parts)
 
-    return (min if layout.by_least else sum)(map(of_subtask, layout.subtasks))
+    return (min if layout.mode == "min" else sum)(map(of_subtask, layout.subtasks))
 
 
 def random_tree(rng, rules, name="", earlier=None):
@@ -332,9 +334,9 @@ def test_subtasks_score_as_any_tree_that_is_not_refused(generation):
         )
         try:
             layout = (
-                by_points(root, partial)
+                layout_by_points(root, partial)
                 if generation == "points"
-                else by_grading(problem, partial)
+                else layout_by_grading(problem, partial)
             )
         except NotExportable:
             continue

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.export import latex, statement
+from harness.export import latex, olymp
 from tests.support import interactive, judge, needs, workspace, write
 from tests.support.exports import VERSIONS, exported
 
@@ -57,7 +57,7 @@ CONVERSIONS = [
 @pytest.mark.parametrize(("markdown", "expected"), CONVERSIONS)
 def test_markdown(markdown, expected):
     assert (
-        latex.statement("T", f"# T\r\n{markdown}", str)
+        latex.from_markdown("T", f"# T\r\n{markdown}", str)
         == f"\\problemname{{T}}\n\n{expected}\n"
     )
 
@@ -161,7 +161,7 @@ None.
 
 
 def test_the_macros_of_polygon_are_mapped():
-    assert statement.for_kattis(POLYGON, "T", "legacy") == KATTIS
+    assert olymp.for_kattis(POLYGON, "T", "legacy") == KATTIS
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,1 @@
-"""The audit behind `judge verify`."""
+"""The checks behind `judge verify`. `audit.audit` runs them all, in order."""

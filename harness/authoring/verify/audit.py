@@ -1,26 +1,20 @@
-"""Audits a problem: its inputs, generators, jury programs and contestants."""
+"""Verifies a problem: its inputs, generators, jury programs and contestants."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from harness.authoring.verify import jury
-from harness.authoring.verify.cases import (
-    answers_hold,
-    distinctness,
-    repeatability,
-    validity,
-)
-from harness.authoring.verify.findings import Audit, Finding, finding
-from harness.authoring.verify.jury import probe_jury, self_tests
+from harness.authoring.verify import inputs, jury, time_margins
+from harness.authoring.verify.answers import check_answers
+from harness.authoring.verify.findings import Audit, Finding, ok_or_failed
 from harness.errors import UsageError
-from harness.judging import cases as inputs
-from harness.judging.schedule import judge
+from harness.judging.cases import prepare
+from harness.judging.evaluate import CaseFiles
+from harness.judging.pipeline import judge_submissions
 from harness.judging.session import Session
 from harness.judging.tally import StopRule
 from harness.judging.time_limit import with_time_limit
 from harness.model.problem import PackageOrigin, Problem
 from harness.model.programs import Program
-from harness.model.results import ProblemResults, SubmissionResult
-from harness.model.task_types import CommunicationTask, InteractiveTask
+from harness.model.results import SubmissionResult
 from harness.model.test_set import Points
 from harness.model.verdict import Verdict
 from harness.text import plural
@@ -28,184 +22,172 @@ from harness.text import plural
 TIMEOUTS_AWAITED = 3
 
 
-def catchers(submission_result: SubmissionResult) -> tuple[str, ...]:
-    """The cases that it fails, or loses points on."""
-    return tuple(
-        case.name
-        for case, r in submission_result.distinct_cases
-        if r.share < 1 and r.verdict is not Verdict.JE
-    )
-
-
 def audit(session: Session, problem: Problem) -> Audit:
+    """Runs every check on a problem, and returns the findings."""
     cases = list(problem.tests.cases.values())
     if not cases:
         raise UsageError(f"nothing to verify: {problem.name} has no cases")
     session.progress.stage(f"{problem.name}: auditing {plural(len(cases), 'case')}")
-    findings = list(validity(session, problem, cases))
-    if not isinstance(problem.origin, PackageOrigin) and any(
-        each.level in ("failed", "judge error") for each in findings
-    ):
+
+    findings = list(inputs.check_validity(session, problem, cases))
+    has_failed = any(found.level in ("failed", "judge error") for found in findings)
+    # Only a package has its cases' files although they are invalid.
+    if has_failed and not isinstance(problem.origin, PackageOrigin):
         return Audit(problem, tuple(findings))
-    ready = inputs.prepare(session, problem, cases)
-    findings += [
-        distinctness(problem, ready),
-        *repeatability(session, problem, cases, ready),
-    ]
-    findings += [*self_tests(session, problem), *_idle_groups(problem)]
-    inferred, problem = bool(problem.inference), with_time_limit(session, problem)
-    problem_results = judge(
-        session,
-        problem,
-        problem.tests,
-        problem.submissions,
-        StopRule(timeouts=TIMEOUTS_AWAITED),
+
+    case_files = prepare(session, problem, cases)
+    findings.append(inputs.check_distinct(problem, case_files))
+    findings += inputs.check_generators_repeat(session, problem, cases, case_files)
+    findings += inputs.check_valid_examples(session, problem)
+    findings += jury.check_checker_tests(session, problem)
+    findings += _check_empty_groups(problem)
+
+    of_contestants = _audit_contestants(session, problem, case_files)
+    return of_contestants._replace(findings=(*findings, *of_contestants.findings))
+
+
+def _audit_contestants(
+    session: Session, problem: Problem, case_files: Mapping[str, CaseFiles]
+) -> Audit:
+    """Runs the checks that need the contestants' results."""
+    limit_is_inferred = bool(problem.inference)
+    problem = with_time_limit(session, problem)
+    stop_rule = StopRule(timeouts=TIMEOUTS_AWAITED)
+    judged = judge_submissions(
+        session, problem, problem.tests, problem.submissions, stop_rule
     )
     if session.interrupted:
         raise KeyboardInterrupt
-    right = [
-        submission_result
-        for submission_result in problem_results.submission_results
-        if submission_result.submission.name.startswith("accepted/")
+    results = judged.submission_results
+    accepted = [result for result in results if result.submission.is_accepted]
+    wrong = [result for result in results if not result.submission.is_accepted]
+
+    solution = _build_passing_solution(session, accepted)
+    rejection = jury.check_rejects_wrong_output(session, problem, case_files, solution)
+    findings = [
+        _check_accepted(problem, accepted),
+        *check_answers(session, problem, case_files, results),
+        *time_margins.check_fast_enough(problem, results, limit_is_inferred),
+        rejection,
+        *_check_judge_errors(results),
+        *_check_wrong(wrong),
+        *_check_skipped(judged.skipped),
+        *time_margins.check_slow_enough(session, problem, wrong),
     ]
-    wrong = [
-        submission_result
-        for submission_result in problem_results.submission_results
-        if submission_result not in right
+    catches = [
+        (result.submission.name, _catching_cases(result))
+        for result in wrong
+        if result.cases
     ]
-    built = [
-        p
-        for p in session.build(t.submission.source for t in right if t.passed)
-        if isinstance(p, Program)
-    ]
-    role = _role(problem)
-    tried, faults = probe_jury(session, problem, ready, built[0] if built else None)
-    findings += [
-        _accepted(problem, right),
-        *answers_hold(session, problem, ready, problem_results.submission_results),
-        *jury.below_limit(problem, problem_results.submission_results, inferred),
-        finding(
-            f"the {role} rejects {tried} empty, cut and junk outputs",
-            f"the {role} mishandles wrong output",
-            faults,
-        ),
-        *_wrong(problem_results, wrong),
-        *jury.above_limit(session, problem, wrong),
-    ]
-    return Audit(
-        problem,
-        tuple(findings),
-        tuple((t.submission.name, catchers(t)) for t in wrong if t.cases),
-    )
+    return Audit(problem, tuple(findings), tuple(catches))
 
 
-def _idle_groups(problem: Problem) -> Iterator[Finding]:
+def _build_passing_solution(
+    session: Session, accepted: Sequence[SubmissionResult]
+) -> Program | None:
+    sources = [result.submission.source for result in accepted if result.passed]
+    for built in session.programs.build(sources):
+        if isinstance(built, Program):
+            return built
+    return None
+
+
+def _check_empty_groups(problem: Problem) -> Iterator[Finding]:
     """A group with no case is left out of every score, and of the maximum."""
-    groups = (
-        group
-        for group in problem.tests.root.groups()
-        if group.name and not group.members
-    )
-    if idle := [
-        group.name
-        for group in groups
-        if isinstance(group.scoring, Points) and group.scoring.maximum
-    ]:
-        yield Finding("warning", "no case earns the points of these groups", idle)
+    empty = []
+    for group in problem.tests.root.groups():
+        has_points = isinstance(group.scoring, Points) and group.scoring.maximum
+        if group.name and has_points and not group.members:
+            empty.append(group.name)
+    if empty:
+        yield Finding("warning", "no case earns the points of these groups", empty)
 
 
-def _role(problem: Problem) -> str:
-    if isinstance(problem.task_type, InteractiveTask):
-        return "interactor"
-    if isinstance(problem.task_type, CommunicationTask):
-        return "manager"
-    return "checker" if problem.task_type.checkers else "comparison"
-
-
-def _describe(submission_result: SubmissionResult, with_traceback: bool = False) -> str:
-    expectation = submission_result.submission.expectation
-    if (
-        submission_result.unexpected
-        and not submission_result.judge_error
-        and expectation
-        and expectation.requirements
-    ):
-        return f"{submission_result.submission.name}: {submission_result.unexpected}"  # its first failure may be one that is meant
-    failure = submission_result.jury_failure or submission_result.first_failure
-    headline = (failure[1].message if failure else submission_result.message).partition(
-        "\n"
-    )[0]
-    where = f" on {failure[0].name}" if failure else ""
-    text = (
-        f"{submission_result.submission.name}: {submission_result.unexpected or 'judge error'}{where}"
-        + f": {headline}" * bool(headline)
-    )
-    evidence = (
-        submission_result.jury_failure[1].evidence
-        if submission_result.jury_failure
-        else None
-    )
-    return (
-        f"{text}\n{evidence.jury_stderr}".strip()
-        if evidence and with_traceback
-        else text
-    )
-
-
-def _accepted(
-    problem: Problem, submission_results: Sequence[SubmissionResult]
-) -> Finding:
-    if not submission_results:
+def _check_accepted(problem: Problem, accepted: Sequence[SubmissionResult]) -> Finding:
+    if not accepted:
         return Finding("failed", "no accepted solution was judged")
-    faults = [
-        _describe(submission_result)
-        for submission_result in submission_results
-        if not submission_result.passed
-    ]
-    if faults and problem.tools.reference_by_default:
-        faults += problem.notes
-    return finding(
-        f"the accepted solutions agree ({len(submission_results)} judged)",
-        "the accepted solutions disagree",
-        faults,
+    failing = [result for result in accepted if not result.passed]
+    if not failing:
+        return Finding("ok", f"the accepted solutions agree ({len(accepted)} judged)")
+    outcomes = dict.fromkeys(_how_it_fails(result) for result in failing)
+    details = [_describe(result) for result in failing]
+    if problem.tools.reference_by_default:
+        details += problem.notes
+    text = f"some accepted solutions {' or '.join(outcomes)}"
+    return Finding("failed", text, details)
+
+
+def _how_it_fails(result: SubmissionResult) -> str:
+    if result.judge_error:
+        return "meet a judge error"
+    if result.verdict is not Verdict.AC:
+        return f"get {result.verdict}"
+    if result.partial:
+        return "lose points"
+    return "miss what is expected of them"
+
+
+def _check_judge_errors(results: Sequence[SubmissionResult]) -> Iterator[Finding]:
+    broken = [result for result in results if result.judge_error]
+    if not broken:
+        return
+    details = [_describe(result) for result in broken]
+    # One traceback is enough.
+    if broken[0].jury_failure:
+        _, case_result = broken[0].jury_failure
+        if case_result.evidence:
+            details[0] = f"{details[0]}\n{case_result.evidence.jury_stderr}".strip()
+    yield Finding("judge error", "the jury failed", details)
+
+
+def _check_wrong(wrong: Sequence[SubmissionResult]) -> Iterator[Finding]:
+    if not wrong:
+        yield Finding("warning", "there is no wrong contestant to test the cases with")
+        return
+    yield ok_or_failed(
+        [_describe(result) for result in wrong if result.unexpected],
+        ok=f"every wrong contestant is caught ({len(wrong)} judged)",
+        failed="some contestants are not caught as expected",
+    )
+    barely_caught = []
+    for result in wrong:
+        cases = _catching_cases(result)
+        if len(cases) == 1:
+            barely_caught.append(f"{result.submission.name}: {cases[0]}")
+    if barely_caught:
+        yield Finding("warning", "only one case catches each of these", barely_caught)
+
+
+def _check_skipped(skipped: Sequence[tuple[str, str]]) -> Iterator[Finding]:
+    if skipped:
+        details = [f"{name}: {reason}" for name, reason in skipped]
+        yield Finding("warning", "some contestants were skipped", details)
+
+
+def _catching_cases(result: SubmissionResult) -> tuple[str, ...]:
+    """Returns the cases that it fails, or loses points on."""
+    return tuple(
+        ref.name
+        for ref, case_result in result.distinct_cases
+        if case_result.share < 1 and case_result.verdict is not Verdict.JE
     )
 
 
-def _wrong(
-    problem_results: ProblemResults, submission_results: Sequence[SubmissionResult]
-) -> Iterator[Finding]:
-    broken = [
-        submission_result
-        for submission_result in problem_results.submission_results
-        if submission_result.judge_error
-    ]
-    if errors := [
-        _describe(submission_result, with_traceback=submission_result is broken[0])
-        for submission_result in broken
-    ]:
-        yield Finding("judge error", "the jury failed", errors)
-    if submission_results:
-        faults = [
-            _describe(submission_result)
-            for submission_result in submission_results
-            if submission_result.unexpected
-        ]
-        yield finding(
-            f"every wrong contestant is caught ({len(submission_results)} judged)",
-            "some contestants are not caught as expected",
-            faults,
-        )
-    else:
-        yield Finding("warning", "there is no wrong contestant to test the cases with")
-    if lone := [
-        f"{t.submission.name}: {catchers(t)[0]}"
-        for t in submission_results
-        if len(catchers(t)) == 1
-    ]:
-        yield Finding("warning", "only one case catches each of these", lone)
-    if problem_results.skipped:
-        yield Finding(
-            "warning",
-            "some contestants were skipped",
-            [f"{name}: {why}" for name, why in problem_results.skipped],
-        )
+def _describe(result: SubmissionResult) -> str:
+    """Says in one line how a contestant missed its expectation."""
+    text = f"{result.submission.name}: {result.unexpected or 'judge error'}"
+    expectation = result.submission.expectation
+    has_requirements = expectation and expectation.requirements
+    if has_requirements and result.unexpected and not result.judge_error:
+        return text  # its first failure may be one that is meant
+
+    message = result.message
+    failure = result.jury_failure or result.first_failure
+    if failure:
+        ref, case_result = failure
+        text += f" on {ref.name}"
+        message = case_result.message
+    first_line = message.partition("\n")[0]
+    if first_line:
+        text += f": {first_line}"
+    return text

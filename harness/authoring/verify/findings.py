@@ -1,4 +1,4 @@
-"""What an audit reports."""
+"""What `judge verify` reports."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -15,14 +15,16 @@ class Finding(NamedTuple):
 
 
 class Audit(NamedTuple):
-    """All that `verify` found of one problem."""
+    """All that `judge verify` found of one problem."""
 
     problem: Problem
     findings: tuple[Finding, ...]
-    catches: tuple[
-        tuple[str, tuple[str, ...]], ...
-    ] = ()  # a wrong contestant, and the cases that catch it
+    # Each wrong contestant, and the cases that catch it.
+    catches: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
 
-def finding(good: str, bad: str, faults: Sequence[str]) -> Finding:
-    return Finding("failed", bad, faults) if faults else Finding("ok", good)
+def ok_or_failed(faults: Sequence[str], *, ok: str, failed: str) -> Finding:
+    """Returns the finding of a check that fails if there is any fault."""
+    if faults:
+        return Finding("failed", failed, faults)
+    return Finding("ok", ok)

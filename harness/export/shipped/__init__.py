@@ -1,1 +1,5 @@
-"""Programs that go into exported packages. Each takes along the modules of the judge that it imports."""
+"""Programs that go into exported packages, with the judge's modules that they import.
+
+`grader.py` runs alone, under a Python as old as 3.9. For the adapters, `build.sh` finds
+a Python 3.11.
+"""

@@ -6,7 +6,8 @@ GUESSES = 10
 
 jury = Jury()
 n = jury.input.integer(1, 1000)
-low, high = 1, n
+low = 1
+high = n
 jury.send(n)
 for _ in range(GUESSES):
     guess = jury.output.integer(1, n, "a guess")

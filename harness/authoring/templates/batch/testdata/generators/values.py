@@ -6,7 +6,9 @@ from harness.kit import generate
 
 
 def make(rng: Random, *, n: int = 1000, high: int = 1000) -> str:
-    return f"{n}\n" + " ".join(str(rng.randint(-1000, high)) for _ in range(n)) + "\n"
+    values = [rng.randint(-1000, high) for _ in range(n)]
+    line = " ".join(map(str, values))
+    return f"{n}\n{line}\n"
 
 
 generate(make)

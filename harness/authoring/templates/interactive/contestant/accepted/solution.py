@@ -1,7 +1,12 @@
 # Halves the range with each guess.
-low, high, reply = 1, int(input()), ""
+low = 1
+high = int(input())
+reply = ""
 while reply != "correct":
     guess = (low + high) // 2
     print(guess, flush=True)
     reply = input()
-    low, high = (guess + 1, high) if reply == "higher" else (low, guess - 1)
+    if reply == "higher":
+        low = guess + 1
+    else:
+        high = guess - 1

@@ -1,0 +1,105 @@
+"""How each task type fits the package format, and which ones do not."""
+
+import os
+
+from harness.export.entries import CURRENT, LEGACY, NotExportable
+from harness.model.problem import Problem
+from harness.model.programs import Words
+from harness.model.task_types import (
+    BatchTask,
+    CommunicationTask,
+    OutputOnlyTask,
+    RunTwiceTask,
+    TaskType,
+    TestingToolTask,
+    TwoStepsTask,
+)
+
+
+def is_interactive(task_type: TaskType) -> bool:
+    """Tells whether the package's output validator talks to the solution."""
+    if isinstance(task_type, RunTwiceTask):
+        return task_type.interactor is not None
+    return not isinstance(task_type, BatchTask)
+
+
+def pass_count(task_type: TaskType) -> int:
+    """Returns the most times that a solution runs on one case."""
+    if isinstance(task_type, RunTwiceTask):
+        return 2
+    return task_type.passes
+
+
+def solution_args(task_type: TaskType) -> Words:
+    """Returns the arguments that a solution expects on every case.
+
+    Only one that talks to a manager has any. Its standard streams replace its FIFOs.
+    """
+    if not isinstance(task_type, CommunicationTask):
+        return ()
+    args: list[str] = []
+    if not task_type.standard_streams:
+        args += ["/dev/stdin", "/dev/stdout"]
+    if task_type.always_numbered:
+        args.append("0")
+    return tuple(args)
+
+
+def uses_fifos(task_type: TaskType) -> bool:
+    """Tells whether a solution opens FIFOs, by name, to talk to a manager."""
+    return isinstance(task_type, CommunicationTask) and not task_type.standard_streams
+
+
+def require_expressible(problem: Problem, version: str) -> None:
+    """Raises NotExportable if the format cannot say how a solution is run."""
+    _require_expressible_in_any_version(problem.task_type)
+    if version == LEGACY:
+        _require_expressible_in_legacy(problem)
+    if not problem.tests.cases:
+        raise NotExportable("it has no cases")
+
+
+def _require_expressible_in_any_version(task_type: TaskType) -> None:
+    match task_type:
+        case BatchTask(files=names) | RunTwiceTask(files=names) if any(names):
+            used = " and ".join(name for name in names if name)
+            raise NotExportable(
+                f"its solutions use {used}, "
+                "and those of a package use the standard streams"
+            )
+        case TestingToolTask(tool=tool):
+            name = os.path.basename(tool.source.path)
+            raise NotExportable(f"{name} starts the solution itself")
+        case CommunicationTask(manager=manager, processes=count) if count > 1:
+            name = os.path.basename(manager.source.path)
+            raise NotExportable(
+                f"{name} talks to {count} processes at once, "
+                "and an interactor talks to one"
+            )
+        case TwoStepsTask():
+            raise NotExportable(
+                "it is a two-step task, "
+                "whose solution writes a file for its own second run"
+            )
+        case OutputOnlyTask():
+            raise NotExportable("it is an output-only task")
+
+
+def _require_expressible_in_legacy(problem: Problem) -> None:
+    task_type = problem.task_type
+    if isinstance(task_type, CommunicationTask) and solution_args(task_type):
+        name = os.path.basename(task_type.manager.source.path)
+        raise NotExportable(
+            f"the solution that {name} talks to takes its FIFOs or number as arguments",
+            other_format=CURRENT,
+        )
+    if pass_count(task_type) > 1:
+        raise NotExportable(
+            "a solution runs more than once on each case", other_format=CURRENT
+        )
+    for case in problem.tests.cases.values():
+        if case.solution_args or case.files:
+            raise NotExportable(
+                f"case {case.name} gives the solution arguments or files",
+                other_format=CURRENT,
+            )
