@@ -1,6 +1,7 @@
 """A small kit for writing interactors, checkers, validators, generators and shrinkers.
 
-It needs only the standard library, of Python 3.9 or later, so that `judge export` can ship it.
+It needs only the standard library, of Python 3.9 or later, so that `judge export` can
+ship it.
 """
 
 from __future__ import annotations
@@ -14,287 +15,341 @@ from typing import Any, BinaryIO, NoReturn
 
 __all__ = ["Jury", "Reader", "Validator", "generate", "offer"]
 
-_ACCEPTED, _REJECTED = 42, 43
-_LONGEST_TOKEN = 1 << 16
-_MOST_CANDIDATE_BYTES = 32 << 20
-_SMALL = {b"%d" % value: value for value in range(1000)}  # most tokens, without parsing
+_ACCEPTED = 42
+_REJECTED = 43
+_MAX_TOKEN_BYTES = 1 << 16
+_MAX_CANDIDATE_BYTES = 32 << 20
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,999}")
-_TRUTHS = {
-    **dict.fromkeys(("true", "yes", "on", "t", "y"), True),
-    **dict.fromkeys(("false", "no", "off", "f", "n", ""), False),
-}
-_ANNOTATIONS = {kind.__name__: kind for kind in (bool, int, float, str)}
-_REQUIRED = object()
+# Most tokens are among these, and are read without parsing.
+_SMALL_INTEGERS = {b"%d" % value: value for value in range(1000)}
+
+_TRUE_WORDS = ("true", "yes", "on", "t", "y")
+_FALSE_WORDS = ("false", "no", "off", "f", "n", "")
+_TYPES_BY_NAME = {"bool": bool, "int": int, "float": float, "str": str}
+_NO_DEFAULT = object()
 _TAKES_ANY_KEYWORD = 8  # inspect.CO_VARKEYWORDS
 
 
-def _shown(text: str) -> str:
-    return ascii(text if len(text) <= 40 else text[:37] + "...")
-
-
 class Reader:
-    """Reads tokens, and calls `fault` with a message for anything unexpected. No bytes can make it raise."""
+    """Reads tokens from a stream, and calls `fault` with a message for a bad one.
+
+    No bytes can make it raise an exception. `what` names a token in such a message.
+    """
 
     def __init__(self, stream: BinaryIO, fault: Callable[[str], NoReturn]) -> None:
-        self._stream = stream
         self.fault = fault
+        self._stream = stream
         self._tokens: list[bytes] = []  # last first
-        self._unfinished = b""
-
-    def at_end(self) -> bool:
-        """Waits for a token or for the end of the stream."""
-        while not self._tokens:
-            data = os.read(self._stream.fileno(), 1 << 16)
-            text, self._unfinished = self._unfinished + data, b""
-            if not text:
-                return True
-            self._tokens = text.split()
-            if data and not data[-1:].isspace():
-                self._unfinished = self._tokens.pop()
-                if len(self._unfinished) > _LONGEST_TOKEN and not self._tokens:
-                    self.fault(f"a token is longer than {_LONGEST_TOKEN} bytes")
-            self._tokens.reverse()
-        return False
+        self._unfinished_token = b""
 
     def token(self, what: str = "a token", pattern: str | None = None) -> str:
+        """Returns the next token, which must match the regular expression `pattern`."""
         if not self._tokens and self.at_end():
             self.fault(f"the output ended where {what} was expected")
         token = self._tokens.pop().decode("latin-1")
         if pattern is not None and not re.fullmatch(pattern, token):
-            self.fault(f"expected {what}, got {_shown(token)}")
+            self.fault(f"expected {what}, got {_quote(token)}")
         return token
 
     def integer(self, low: int, high: int, what: str = "an integer") -> int:
-        if (
-            self._tokens
-            and (small := _SMALL.get(self._tokens[-1])) is not None
-            and low <= small <= high
-        ):
-            self._tokens.pop()
-            return small
+        """Returns the next token as an integer, which must be from `low` to `high`."""
+        if self._tokens:
+            value = _SMALL_INTEGERS.get(self._tokens[-1])
+            if value is not None and low <= value <= high:
+                self._tokens.pop()
+                return value
         token = self.token(what)
-        if not _INTEGER.fullmatch(token) or not low <= (value := int(token)) <= high:
-            self.fault(f"expected {what} from {low} to {high}, got {_shown(token)}")
+        value = int(token) if _INTEGER.fullmatch(token) else None
+        if value is None or not low <= value <= high:
+            self.fault(f"expected {what} from {low} to {high}, got {_quote(token)}")
         return value
 
+    def at_end(self) -> bool:
+        """Returns whether no token is left. It waits for a token or for the end."""
+        while not self._tokens:
+            data = os.read(self._stream.fileno(), 1 << 16)
+            text = self._unfinished_token + data
+            self._unfinished_token = b""
+            if not text:
+                return True
+            self._tokens = text.split()
+            if data and not data[-1:].isspace():
+                self._unfinished_token = self._tokens.pop()
+                if not self._tokens and len(self._unfinished_token) > _MAX_TOKEN_BYTES:
+                    self.fault(f"a token is longer than {_MAX_TOKEN_BYTES} bytes")
+            self._tokens.reverse()
+        return False
+
     def end(self) -> None:
+        """Checks that no token is left, and returns nothing."""
         if not self.at_end():
-            self.fault(f"expected the end of the output, got {_shown(self.token())}")
+            self.fault(f"expected the end of the output, got {_quote(self.token())}")
 
     def text(self) -> str:
-        """The whole stream, in place of reading it by tokens."""
+        """Returns the whole stream as text. Use it in place of reading tokens."""
         return self._stream.read().decode("utf-8", "replace")
 
 
 class Jury:
-    """One run of a checker or an interactor, called as `PROGRAM input answer feedback_dir/ [args]`.
+    """One run of a checker or an interactor: `PROGRAM INPUT ANSWER FEEDBACK/ [ARGS]`.
 
-    A mistake in `output` rejects the solution. A mistake in `input` or `answer` is the jury's own failure.
+    `input`, `answer` and `output` are Readers. A mistake in `output` rejects the
+    solution. A mistake in `input` or `answer` is the jury's own failure.
     """
 
     def __init__(self) -> None:
         if len(sys.argv) < 4:
             sys.exit(f"usage: {sys.argv[0]} INPUT ANSWER FEEDBACK_DIR/ [ARGS]")
-        self._feedback = sys.argv[3]
+        self._feedback_folder = sys.argv[3]
         self.args = sys.argv[4:]
-        self.input = self._file(sys.argv[1], "input")
-        self.answer = self._file(sys.argv[2], "answer")
+        self.input = self._open(sys.argv[1], "input")
+        self.answer = self._open(sys.argv[2], "answer")
         self.output = Reader(sys.stdin.buffer, self.reject)
         self.seed = os.environ.get("JUDGE_SEED", "")
         # Called on a rejection; what it returns is added to the message.
         self.context: Callable[[], str] = str
 
-    def _file(self, path: str, role: str) -> Reader:
-        return Reader(
-            open(path, "rb"),
-            lambda message: self.fail(f"in the {role} file: {message}"),
-        )
-
     def send(self, *lines: object) -> None:
+        """Sends each value to the solution as a line, at once. Returns nothing."""
         data = ("\n".join(map(str, lines)) + "\n").encode()
         try:
             while data:
-                data = data[os.write(1, data) :]
-        except (
-            BrokenPipeError
-        ):  # under another judge, a solution that has left; the next read tells
+                written = os.write(1, data)
+                data = data[written:]
+        except BrokenPipeError:
+            # Under another judge, the solution has exited. The next read shows that.
             return
 
     def leave(self, name: str, text: str) -> None:
-        """Writes a file in the feedback folder."""
-        with open(
-            os.path.join(self._feedback, name),
-            "w",
-            encoding="utf-8",
-            errors="backslashreplace",
-        ) as file:
+        """Writes a file in the feedback folder. Returns nothing."""
+        path = os.path.join(self._feedback_folder, name)
+        with open(path, "w", encoding="utf-8", errors="backslashreplace") as file:
             file.write(text)
 
     def accept(self, message: str = "", score: float | None = None) -> NoReturn:
-        """Ends the dialogue, and accepts if the solution writes nothing more but white space.
+        """Accepts, if the solution writes nothing more but white space. Never returns.
 
         `score` is the share of the case's points that it earns, from 0 to 1.
         """
         if message and isinstance(message, (int, float)):
             self.fail(
-                f"accept() takes a message first; for a score, write accept(score={message!r})"
+                "accept() takes a message first; "
+                f"for a score, write accept(score={message!r})"
             )
         if score is not None and not 0 <= score <= 1:
             self.fail(
-                f"accept() takes a score from 0 to 1, as a share of the case's points, and not {score}"
+                "accept() takes a score from 0 to 1, as a share of the case's points, "
+                f"and not {score}"
             )
-        os.dup2(2, 1)  # ends the output, and leaves a late print somewhere to go
+        os.dup2(2, 1)  # ends the dialogue, and leaves a late print somewhere to go
         self.output.end()
-        if (
-            score is not None and score < 1
-        ):  # a pass-fail group takes no score, not even a full one
+        # A pass-fail group takes no score, not even a full one.
+        if score is not None and score < 1:
             self.leave("score_multiplier.txt", f"{float(score)!r}\n")
         if message:
             self.leave("judgemessage.txt", message + "\n")
         sys.exit(_ACCEPTED)
 
     def reject(self, message: str) -> NoReturn:
+        """Gives the solution a wrong answer, with this message. Never returns."""
         self.leave("judgemessage.txt", f"{message}\n{self.context()}".strip() + "\n")
         sys.exit(_REJECTED)
 
     def fail(self, message: str) -> NoReturn:
-        """Reports a fault of the jury, which is never charged to the solution."""
+        """Reports a fault of the jury, and not of the solution. Never returns."""
         sys.exit(message)
+
+    def _open(self, path: str, role: str) -> Reader:
+        def fault(message: str) -> NoReturn:
+            self.fail(f"in the {role} file: {message}")
+
+        return Reader(open(path, "rb"), fault)
 
 
 class Validator:
-    """Reads an input from standard input, line by line, and holds it to an exact layout."""
+    """Reads an input from standard input, line by line, and checks its exact layout.
+
+    `number` is that of the last line read. `what` names a line in a rejection.
+    """
 
     def __init__(self) -> None:
         self.args = sys.argv[1:]
         self._lines = sys.stdin.buffer.read().decode("latin-1").split("\n")
-        rest = self._lines.pop()
-        self.number = len(self._lines) + 1
-        if rest:
-            self.reject("the last line has no line end")
         self.number = 0
-
-    def at_end(self) -> bool:
-        return self.number == len(self._lines)
+        after_last_line_end = self._lines.pop()
+        if after_last_line_end:
+            self.number = len(self._lines) + 1
+            self.reject("the last line has no line end")
 
     def line(self, pattern: str = ".*", what: str = "a line") -> str:
+        """Returns the next line, which must match the regular expression `pattern`."""
         self.number += 1
         if self.number > len(self._lines):
             self.reject(f"expected {what}, but the input ends")
         text = self._lines[self.number - 1]
         if not re.fullmatch(pattern, text):
-            self.reject(f"expected {what}, got {_shown(text)}")
+            self.reject(f"expected {what}, got {_quote(text)}")
         return text
 
     def integers(
         self, count: int, low: int, high: int, what: str = "values"
     ) -> list[int]:
-        """A line of integers with single spaces between them."""
+        """Returns the next line as a list of `count` integers from `low` to `high`.
+
+        There must be single spaces between them.
+        """
         text = self.line(what=what)
         words = text.split(" ") if text else []
         if len(words) != count:
             self.reject(
-                f"{what}: expected {count} on this line, with single spaces between, got {_shown(text)}"
+                f"{what}: expected {count} on this line, with single spaces between, "
+                f"got {_quote(text)}"
             )
         for word in dict.fromkeys(words):
             if not _INTEGER.fullmatch(word) or not low <= int(word) <= high:
                 self.reject(
-                    f"{what}: expected an integer from {low} to {high}, got {_shown(word)}"
+                    f"{what}: expected an integer from {low} to {high}, "
+                    f"got {_quote(word)}"
                 )
         return list(map(int, words))
 
+    def at_end(self) -> bool:
+        """Returns whether every line has been read."""
+        return self.number == len(self._lines)
+
+    def accept(self) -> NoReturn:
+        """Declares the input valid, if every line has been read. Never returns."""
+        if not self.at_end():
+            self.reject(f"expected the end of the input, got {_quote(self.line())}")
+        sys.exit(_ACCEPTED)
+
     def reject(self, message: str) -> NoReturn:
+        """Declares the input invalid at the last line read. Never returns."""
         print(f"line {self.number}: {message}", file=sys.stderr)
         sys.exit(_REJECTED)
 
-    def accept(self) -> NoReturn:
-        if not self.at_end():
-            self.reject(f"expected the end of the input, got {_shown(self.line())}")
-        sys.exit(_ACCEPTED)
-
 
 def generate(make: Callable[..., str]) -> None:
-    """Prints `make(rng, **options)`. Arguments are `name=value`; each takes the type of its default or annotation."""
-    function: Any = make
-    while hasattr(function, "__wrapped__") and not function.__kwdefaults__:
-        function = function.__wrapped__
-    defaults, positional_only = _parameters(function)
-    options = {}
-    for argument in sys.argv[1:]:
-        name, equals, text = argument.partition("=")
-        if name == "seed" and defaults.get(name) is not _REQUIRED:
-            continue
-        if name not in defaults and not function.__code__.co_flags & _TAKES_ANY_KEYWORD:
-            sys.exit(
-                f"unknown argument {_shown(name)}; there are: {', '.join({**defaults, 'seed': None})}"
-            )
-        if not equals and isinstance(defaults.get(name), bool):
-            sys.exit(f"{name} needs a value, as in {name}=true")
-        options[name] = _value(
-            name, text, defaults.get(name), function.__annotations__.get(name)
-        )
-    if missing := [
-        f"{name}="
-        for name, value in defaults.items()
-        if value is _REQUIRED and name not in options
-    ]:
-        sys.exit(f"the call lacks {', '.join(missing)}")
-    in_order = [options.pop(name, defaults[name]) for name in positional_only]
-    sys.stdout.write(
-        make(random.Random(" ".join(sorted(sys.argv[1:]))), *in_order, **options)
-    )
+    """Runs a generator: prints the text `make(rng, **options)`, and returns nothing.
+
+    The command's arguments are `name=value`. Each takes the type of its parameter's
+    default or annotation. Together they seed `rng`.
+    """
+    arguments = sys.argv[1:]
+    signature = _Signature(make)
+    options = signature.parse(arguments)
+    positional = [
+        options.pop(name, signature.defaults[name])
+        for name in signature.positional_only
+    ]
+    rng = random.Random(" ".join(sorted(arguments)))
+    sys.stdout.write(make(rng, *positional, **options))
 
 
-def _parameters(function: Any) -> tuple[dict[str, Any], Sequence[str]]:
-    """The default of each parameter after `rng`, and the names of the positional-only ones.
+def offer(simpler: Callable[[Sequence[str]], Iterable[Sequence[str]]]) -> None:
+    """Runs a shrinker: prints the inputs that `simpler` yields, and returns nothing.
+
+    `simpler` takes the input's lines, and yields the lines of smaller inputs, boldest
+    first.
+    """
+    written = 0
+    for lines in simpler(sys.stdin.read().splitlines()):
+        written += sys.stdout.write("\n".join(lines) + "\n\0")
+        if written > _MAX_CANDIDATE_BYTES:
+            return
+
+
+class _Signature:
+    """The parameters of a generator's function that follow `rng`.
 
     Importing `inspect` for this would take longer than most generators do.
     """
-    code, first = function.__code__, 1 + hasattr(function, "__self__")
-    names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-    defaults = dict(
-        zip(reversed(names[: code.co_argcount]), reversed(function.__defaults__ or ()))
-    )  # noqa: B905
-    defaults.update(function.__kwdefaults__ or {})
-    options = names[min(first, code.co_argcount) :]
-    return {name: defaults.get(name, _REQUIRED) for name in options}, names[
-        first : code.co_posonlyargcount
-    ]
 
+    def __init__(self, function: Any) -> None:
+        while hasattr(function, "__wrapped__") and not function.__kwdefaults__:
+            function = function.__wrapped__
+        code = function.__code__
+        names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
 
-def _value(name: str, text: str, default: object, annotation: object) -> object:
-    kind: Any = type(default)
-    wanted = f"a value like {default!r}"
-    if default is None or default is _REQUIRED:
-        # An annotation may be a type, a union with None, or the text of either.
-        named = re.search(r"\b(bool|int|float|str)\b", str(annotation))
-        if not named:
-            return _literal(text)
-        kind, wanted = _ANNOTATIONS[named[0]], f"a value of type {named[0]}"
-    try:
-        if kind is bool:
-            return _TRUTHS[text.lower()] if text.lower() in _TRUTHS else bool(int(text))
-        return kind(text)
-    except (ValueError, TypeError, ArithmeticError):
-        sys.exit(
-            f"{name} needs {'true or false' if kind is bool else wanted}, not {_shown(text)}"
-        )
+        given_defaults = dict(function.__kwdefaults__ or {})
+        last_defaults = function.__defaults__ or ()
+        for index, value in enumerate(last_defaults):
+            given_defaults[names[code.co_argcount - len(last_defaults) + index]] = value
 
+        skipped = 2 if hasattr(function, "__self__") else 1  # any `self`, and `rng`
+        self.defaults = {
+            name: given_defaults.get(name, _NO_DEFAULT)
+            for name in names[min(skipped, code.co_argcount) :]
+        }
+        self.positional_only = names[skipped : code.co_posonlyargcount]
+        self._annotations = function.__annotations__
+        self._takes_any_keyword = code.co_flags & _TAKES_ANY_KEYWORD
 
-def _literal(text: str) -> object:
-    """The value of a parameter that has no type."""
-    for kind in (int, float):
+    def parse(self, arguments: Sequence[str]) -> dict[str, object]:
+        """Returns the values of `name=value` arguments, or exits with a message."""
+        options = {}
+        for argument in arguments:
+            name, equals, text = argument.partition("=")
+            default = self.defaults.get(name)
+            if name == "seed" and default is not _NO_DEFAULT:
+                continue  # it only seeds `rng`
+            if name not in self.defaults and not self._takes_any_keyword:
+                known = ", ".join(dict.fromkeys([*self.defaults, "seed"]))
+                sys.exit(f"unknown argument {_quote(name)}; there are: {known}")
+            if not equals and isinstance(default, bool):
+                sys.exit(f"{name} needs a value, as in {name}=true")
+            options[name] = self._convert(name, text)
+
+        missing = [
+            f"{name}="
+            for name, default in self.defaults.items()
+            if default is _NO_DEFAULT and name not in options
+        ]
+        if missing:
+            sys.exit(f"the call lacks {', '.join(missing)}")
+        return options
+
+    def _convert(self, name: str, text: str) -> object:
+        default = self.defaults.get(name)
+        value_type: Any
+        if default is None or default is _NO_DEFAULT:
+            # An annotation may be a type, a union with None, or the text of either.
+            annotation = str(self._annotations.get(name))
+            type_name = re.search(r"\b(bool|int|float|str)\b", annotation)
+            if not type_name:
+                return _parse_untyped(text)
+            value_type = _TYPES_BY_NAME[type_name[0]]
+            wanted = f"a value of type {type_name[0]}"
+        else:
+            value_type = type(default)
+            wanted = f"a value like {default!r}"
+        if value_type is bool:
+            value_type = _parse_bool
+            wanted = "true or false"
         try:
-            return kind(text)
+            return value_type(text)
+        except (ValueError, TypeError, ArithmeticError):
+            sys.exit(f"{name} needs {wanted}, not {_quote(text)}")
+
+
+def _parse_bool(text: str) -> bool:
+    if text.lower() in _TRUE_WORDS:
+        return True
+    if text.lower() in _FALSE_WORDS:
+        return False
+    return int(text) != 0
+
+
+def _parse_untyped(text: str) -> object:
+    for number_type in (int, float):
+        try:
+            return number_type(text)
         except ValueError:
             continue
     return {"true": True, "false": False}.get(text.lower(), text)
 
 
-def offer(simpler: Callable[[Sequence[str]], Iterable[Sequence[str]]]) -> None:
-    """Runs a shrinker: `simpler` takes the input's lines and yields smaller inputs, boldest first."""
-    written = 0
-    for lines in simpler(sys.stdin.read().splitlines()):
-        written += sys.stdout.write("\n".join(lines) + "\n\0")
-        if written > _MOST_CANDIDATE_BYTES:
-            return
+def _quote(text: str) -> str:
+    if len(text) > 40:
+        text = text[:37] + "..."
+    return ascii(text)

@@ -1,4 +1,7 @@
-"""With this folder on PYTHONPATH, any Python finds `harness.kit`, and no other package of the judge's environment."""
+"""Makes `harness.kit` importable by any Python that has this folder on PYTHONPATH.
+
+No other package of the judge's environment becomes importable.
+"""
 
 import os
 
