@@ -11,62 +11,78 @@ from __future__ import annotations
 from collections.abc import Iterable
 from random import Random
 
-from matrix import EDITS, KIND_NAMES, SIZE, Action, Matrix
+from matrix import COLUMNS, EDITS, KIND_NAMES, ROWS, SIZE, Action, Matrix
 from strategies import STRATEGIES
 
 MAX_REQUESTS = 100
-_POSITIONS = {str(position): edit for position, edit in enumerate(EDITS)}
+_MAX_COUNT_DIGITS = 9
+_EDITS_BY_POSITION = {str(position): edit for position, edit in enumerate(EDITS)}
 
 
-class Attack:
-    def __init__(self, strategy: str, requests: int, kinds: tuple[int, ...]) -> None:
-        self.strategy, self.requests, self.kinds = strategy, requests, kinds
+class BadLine(Exception):
+    """A line of the input cannot be read."""
+
+    def __init__(self, number: int, reason: str) -> None:
+        super().__init__(f"line {number}: {reason}")
+        self.number = number
+        self.reason = reason
+
+
+class IllegalAction(Exception):
+    """A strategy has chosen an action that the statement does not allow."""
+
+
+class StrategyStep:
+    """A line that has a strategy choose some requests. The `kinds` take turns."""
+
+    def __init__(self, name: str, count: int, kinds: tuple[int, ...]) -> None:
+        self.name = name
+        self.count = count
+        self.kinds = kinds
+
+    def play(self, h: Matrix, rng: Random) -> None:
+        """Adds the strategy's actions to `h.asked`, where later ones can see them."""
+        choose_action = STRATEGIES[self.name]
+        for turn in range(self.count):
+            action = choose_action(h, rng, self.kinds[turn % len(self.kinds)])
+            if isinstance(action, Action):
+                reason = action.why_illegal()
+            else:
+                reason = f"{action!r} is not an Action"
+            if reason:
+                raise IllegalAction(
+                    f"the strategy '{self.name}' returned an illegal action:\n{reason}"
+                )
+            h.asked.append(action)
 
 
 class Script:
-    def __init__(self, seed: str, steps: list[Attack | Action]) -> None:
-        self.seed, self.steps = seed, steps
+    """A parsed input."""
+
+    def __init__(self, seed: str, steps: list[StrategyStep | Action]) -> None:
+        self.seed = seed
+        self.steps = steps
 
     def actions(self, h: Matrix, run_seed: str) -> list[Action]:
-        """Each joins `h.asked`, where later strategies can see it."""
-        # One stream for each strategy, so that deleting a line leaves the other strategies' requests alone.
-        streams: dict[str, Random] = {}
+        """Returns the action of every request against this matrix."""
+        # Each strategy has its own generator, so that deleting a line leaves the other
+        # strategies' requests alone.
+        rngs: dict[str, Random] = {}
         for step in self.steps:
             if isinstance(step, Action):
                 h.asked.append(step)
                 continue
-            rng = streams.setdefault(
-                step.strategy, Random(f"{run_seed} {self.seed} {step.strategy}")
-            )
-            for turn in range(step.requests):
-                action = STRATEGIES[step.strategy](
-                    h, rng, step.kinds[turn % len(step.kinds)]
-                )
-                if (
-                    fault := action.fault()
-                    if isinstance(action, Action)
-                    else f"{action!r} is not an Action"
-                ):
-                    raise IllegalAction(
-                        f"the strategy '{step.strategy}' returned an illegal action:\n{fault}"
-                    )
-                h.asked.append(action)
+            if step.name not in rngs:
+                rngs[step.name] = Random(f"{run_seed} {self.seed} {step.name}")
+            step.play(h, rngs[step.name])
         return h.asked
 
 
-class IllegalAction(Exception):
-    pass
-
-
-class BadLine(Exception):
-    def __init__(self, number: int, reason: str) -> None:
-        super().__init__(f"line {number}: {reason}")
-        self.number, self.reason = number, reason
-
-
 def parse(lines: Iterable[str]) -> Script:
-    seed, requests = "", 0
-    steps: list[Attack | Action] = []
+    """Returns the script that an input spells, or raises BadLine."""
+    seed = ""
+    requests = 0
+    steps: list[StrategyStep | Action] = []
     for number, line in enumerate(lines, 1):
         words = line.partition("#")[0].split()
         if not words:
@@ -75,12 +91,13 @@ def parse(lines: Iterable[str]) -> Script:
             if len(words) != 2 or seed:
                 raise BadLine(number, "write 'seed' once, followed by one word")
             seed = words[1]
-            continue
-        step = (
-            _action(number, words) if words[0] in KIND_NAMES else _attack(number, words)
-        )
-        steps.append(step)
-        requests += step.requests if isinstance(step, Attack) else 1
+        elif words[0] in KIND_NAMES:
+            steps.append(_parse_action(number, words))
+            requests += 1
+        else:
+            step = _parse_strategy_step(number, words)
+            steps.append(step)
+            requests += step.count
         if requests > MAX_REQUESTS:
             raise BadLine(
                 number,
@@ -93,42 +110,40 @@ def parse(lines: Iterable[str]) -> Script:
     return Script(seed, steps)
 
 
-def _action(number: int, words: list[str]) -> Action:
-    order, rest = words[1 : SIZE + 1], words[SIZE + 1 :]
+def _parse_action(number: int, words: list[str]) -> Action:
+    kind_name = words[0]
+    order = words[1 : SIZE + 1]
     if sorted(order) != list("123456"):
-        raise BadLine(number, f"after '{words[0]}', expected each of 1 to 6 once")
-    positions = rest[1:] if rest else ["0"] * SIZE
-    if (
-        rest[:1] not in ([], ["edits"])
-        or len(positions) != SIZE
-        or not set(positions) <= _POSITIONS.keys()
-    ):
+        raise BadLine(number, f"after '{kind_name}', expected each of 1 to 6 once")
+
+    keyword, *positions = words[SIZE + 1 :] or ["edits", *"000000"]
+    are_known = set(positions) <= _EDITS_BY_POSITION.keys()
+    if keyword != "edits" or len(positions) != SIZE or not are_known:
         raise BadLine(
             number,
             "after the order, expected 'edits' and six positions from 0 (none) to 6",
         )
     return Action(
-        KIND_NAMES.index(words[0]),
-        tuple(int(index) - 1 for index in order),
-        [_POSITIONS[p] for p in positions],
+        KIND_NAMES.index(kind_name),
+        [int(index) - 1 for index in order],
+        [_EDITS_BY_POSITION[position] for position in positions],
     )
 
 
-def _attack(number: int, words: list[str]) -> Attack:
-    name, *rest = words
+def _parse_strategy_step(number: int, words: list[str]) -> StrategyStep:
+    name = words[0]
     if name not in STRATEGIES:
         raise BadLine(
             number,
-            f"{name[:30]!a} is not seed, rows, columns or a strategy ({', '.join(STRATEGIES)})",
+            f"{name[:30]!a} is not seed, rows, columns "
+            f"or a strategy ({', '.join(STRATEGIES)})",
         )
-    count, kind = "".join(rest[:1]), rest[1:]
-    if not (count.isascii() and count.isdigit() and len(count) < 10) or kind not in (
-        [],
-        ["rows"],
-        ["columns"],
-    ):
+    count, *kind_names = words[1:] or [""]
+    is_count = count.isascii() and count.isdigit() and len(count) <= _MAX_COUNT_DIGITS
+    if not is_count or kind_names not in ([], ["rows"], ["columns"]):
         raise BadLine(
             number,
             f"after '{name}', expected a count, and then perhaps 'rows' or 'columns'",
         )
-    return Attack(name, int(count), (KIND_NAMES.index(kind[0]),) if kind else (0, 1))
+    kinds = tuple(map(KIND_NAMES.index, kind_names)) or (ROWS, COLUMNS)
+    return StrategyStep(name, int(count), kinds)

@@ -1,17 +1,21 @@
-"""The adversary. A strategy is a function that picks one legal action against the H that it is given.
+"""The adversary. A strategy picks one legal action of a kind against the solution's H.
 
-To add one, write a function like those below and mark it with @strategy: its name then works in test cases.
+To add one, write a function like those below and mark it with @strategy. Its name then
+works in test cases.
+
+A request is ambiguous if it fits both types: an action on rows gives it, and so does
+one on columns. The crossing lines of an action on rows are the columns, and vice versa.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import permutations
-from operator import xor
+from itertools import islice, permutations
+from operator import ne, xor
 from random import Random
 
-from matrix import EDITS, SIZE, WEIGHT, Action, Matrix, Order, transpose
+from matrix import BIT_COUNTS, EDITS, SIZE, Action, Matrix, Order, transpose
 
 Strategy = Callable[[Matrix, Random, int], Action]
 STRATEGIES: dict[str, Strategy] = {}
@@ -19,15 +23,15 @@ STRATEGIES: dict[str, Strategy] = {}
 ORDERS = list(permutations(range(SIZE)))
 IDENTITY = ORDERS[0]
 NO_EDITS = (0,) * SIZE
-_ORDERS_TRIED = 60
 
-# How a line can pass for a line of H: a bit for that target, above the cells that flip. Two clash if they share a bit.
-Way = int
-_CELLS = (1 << SIZE) - 1
-_TARGET_BITS = [1 << (SIZE + index) for index in range(SIZE)]
+_FLIPS = EDITS[1:]  # the edits that change a cell
+_ORDERS_TRIED = 60
+_TRIES_PER_ORDER = 4
+_EDITS_TRIED = 20
 
 
 def strategy(function: Strategy) -> Strategy:
+    """Registers a strategy under its function's name."""
     STRATEGIES[function.__name__] = function
     return function
 
@@ -47,23 +51,21 @@ def unedited(h: Matrix, rng: Random, kind: int) -> Action:
 @strategy
 def one_edit(h: Matrix, rng: Random, kind: int) -> Action:
     """One cell is flipped."""
-    return Action(
-        kind,
-        rng.choice(ORDERS),
-        rng.sample((rng.choice(EDITS[1:]), *NO_EDITS[1:]), SIZE),
-    )
+    order = rng.choice(ORDERS)
+    edits = (rng.choice(_FLIPS), *NO_EDITS[1:])
+    return Action(kind, order, rng.sample(edits, SIZE))
 
 
 @strategy
 def all_edited(h: Matrix, rng: Random, kind: int) -> Action:
     """Every line has an edit."""
-    return Action(kind, rng.choice(ORDERS), rng.choices(EDITS[1:], k=SIZE))
+    return Action(kind, rng.choice(ORDERS), rng.choices(_FLIPS, k=SIZE))
 
 
 @strategy
 def stripe(h: Matrix, rng: Random, kind: int) -> Action:
     """Every line has an edit in the same position."""
-    return Action(kind, rng.choice(ORDERS), (rng.choice(EDITS[1:]),) * SIZE)
+    return Action(kind, rng.choice(ORDERS), (rng.choice(_FLIPS),) * SIZE)
 
 
 @strategy
@@ -75,351 +77,407 @@ def in_place(h: Matrix, rng: Random, kind: int) -> Action:
 @strategy
 def repeat(h: Matrix, rng: Random, kind: int) -> Action:
     """The last request again."""
-    return h.asked[-1] if h.asked else random(h, rng, kind)
+    if not h.asked:
+        return random(h, rng, kind)
+    return h.asked[-1]
 
 
 @strategy
 def recall(h: Matrix, rng: Random, kind: int) -> Action:
     """Some earlier request again."""
-    return rng.choice(h.asked) if h.asked else random(h, rng, kind)
+    if not h.asked:
+        return random(h, rng, kind)
+    return rng.choice(h.asked)
 
 
 @strategy
 def swapped(h: Matrix, rng: Random, kind: int) -> Action:
     """The last request, with two of its lines swapped."""
-    last, places = repeat(h, rng, kind), list(IDENTITY)
-    first, second = rng.sample(places, 2)
-    places[first], places[second] = second, first
-    return Action(
-        last.kind,
-        [last.order[place] for place in places],
-        [last.edits[place] for place in places],
-    )
+    last = repeat(h, rng, kind)
+    first, second = rng.sample(IDENTITY, 2)
+    order = list(last.order)
+    edits = list(last.edits)
+    order[first], order[second] = order[second], order[first]
+    edits[first], edits[second] = edits[second], edits[first]
+    return Action(last.kind, order, edits)
 
 
 @strategy
 def close(h: Matrix, rng: Random, kind: int) -> Action:
-    """Edits two of the closest lines towards each other. Within distance 2 they meet, and no reply is right."""
+    """Edits two of the closest lines towards each other.
+
+    Within distance 2 they meet, and no reply is right.
+    """
     pairs = h.pairs(kind)
-    _, first, second = rng.choice([pair for pair in pairs if pair[0] == pairs[0][0]])
-    differing = [
-        edit for edit in EDITS if edit & (h.lines[kind][first] ^ h.lines[kind][second])
-    ]
-    towards = dict(zip((first, second), [*rng.sample(differing, len(differing)), 0, 0]))
+    least_distance = pairs[0][0]
+    _, first, second = rng.choice([pair for pair in pairs if pair[0] == least_distance])
+    difference = h.lines[kind][first] ^ h.lines[kind][second]
+    flips = [flip for flip in _FLIPS if flip & difference]
+    first_edit, second_edit, *_ = [*rng.sample(flips, len(flips)), 0, 0]
+
     order = rng.choice(ORDERS)
-    return Action(
-        kind, order, [towards.get(index, rng.choice(EDITS)) for index in order]
-    )
+    edits = [rng.choice(EDITS) for _ in order]
+    edits[order.index(first)] = first_edit
+    edits[order.index(second)] = second_edit
+    return Action(kind, order, edits)
 
 
 @strategy
 def ambiguous(h: Matrix, rng: Random, kind: int) -> Action:
     """Fits both types."""
-    return _fitting_both(h, rng, kind, lambda ours, theirs: True)
+    return _find_ambiguous(h, rng, kind, lambda action, other: True)
 
 
 @strategy
 def ambiguous_in_place(h: Matrix, rng: Random, kind: int) -> Action:
     """Fits both types with nothing moved: no two edits share a row or a column."""
-    kept = rng.randint(0, SIZE)
-    edits = [*rng.sample(EDITS[1:], kept), *NO_EDITS[kept:]]
+    count = rng.randint(0, SIZE)
+    edits = [*rng.sample(_FLIPS, count), *NO_EDITS[count:]]
     return Action(kind, IDENTITY, rng.sample(edits, SIZE))
 
 
 @strategy
 def ambiguous_moved(h: Matrix, rng: Random, kind: int) -> Action:
     """Fits both types, and each moves at least four lines."""
-    return _fitting_both(
-        h, rng, kind, lambda ours, theirs: min(_moved(ours), _moved(theirs)) >= 4
-    )
+
+    def is_wanted(action: Action, other: Action) -> bool:
+        return _lines_moved(action.order) >= 4 and _lines_moved(other.order) >= 4
+
+    return _find_ambiguous(h, rng, kind, is_wanted)
 
 
 @strategy
 def ambiguous_uneven(h: Matrix, rng: Random, kind: int) -> Action:
     """Fits both types, and the other type needs at least two edits fewer."""
-    return _fitting_both(
-        h, rng, kind, lambda ours, theirs: _edits(ours) - _edits(theirs) >= 2
-    )
+
+    def is_wanted(action: Action, other: Action) -> bool:
+        return _edit_count(action) - _edit_count(other) >= 2
+
+    return _find_ambiguous(h, rng, kind, is_wanted)
 
 
 @strategy
 def ambiguous_full(h: Matrix, rng: Random, kind: int) -> Action:
-    """Fits both types, with every line edited in each."""
-    return _fitting_both(
-        h, rng, kind, lambda ours, theirs: _edits(ours) + _edits(theirs) >= 11
-    )
+    """Fits both types, with every line edited in each, or all but one."""
+
+    def is_wanted(action: Action, other: Action) -> bool:
+        return _edit_count(action) + _edit_count(other) >= 2 * SIZE - 1
+
+    return _find_ambiguous(h, rng, kind, is_wanted)
 
 
 @strategy
 def ambiguous_unedited(h: Matrix, rng: Random, kind: int) -> Action:
     """Moves lines and edits none, and still fits the other type."""
-    actions = (
-        Action(kind, order, NO_EDITS) for order in _from_anywhere(rng, ORDERS[1:])
-    )
-    return next(
-        (action for action in actions if _fits_other(h, action)),
-        Action(kind, IDENTITY, NO_EDITS),
-    )
+    orders = ORDERS[1:]
+    for order in _rotated(orders, rng.randrange(len(orders))):
+        action = Action(kind, order, NO_EDITS)
+        if _is_ambiguous(h, action):
+            return action
+    return Action(kind, IDENTITY, NO_EDITS)
 
 
 @strategy
 def ambiguous_alike(h: Matrix, rng: Random, kind: int) -> Action:
     """Fits both types with one and the same order, which moves something."""
-    return _fitting_pair(h, rng, kind, ORDERS[1:], lambda order: order)
+    return _find_with_orders(h, rng, kind, ORDERS[1:], other_order=lambda order: order)
 
 
 @strategy
 def ambiguous_inverse(h: Matrix, rng: Random, kind: int) -> Action:
     """Fits both types, and each order undoes the other."""
-    return _fitting_pair(
-        h, rng, kind, ORDERS[1:], lambda order: tuple(map(order.index, IDENTITY))
-    )
+    return _find_with_orders(h, rng, kind, ORDERS[1:], other_order=_inverse)
 
 
 @strategy
 def ambiguous_swap(h: Matrix, rng: Random, kind: int) -> Action:
     """Fits both types, and this one moves just two lines."""
-    return _fitting_pair(h, rng, kind, _swaps(), lambda order: None)
+    return _find_with_orders(h, rng, kind, _swaps(), other_order=lambda order: None)
 
 
 @strategy
 def ambiguous_apart(h: Matrix, rng: Random, kind: int) -> Action:
-    """Fits both types with twelve different edits, so the two rearranged matrices differ as much as they can."""
-    return _fitting_both(
-        h, rng, kind, lambda ours, theirs: _apart(ours, theirs) == 2 * SIZE
-    )
+    """Fits both types with twelve different edits.
+
+    So the two rearranged matrices differ as much as they can.
+    """
+
+    def is_wanted(action: Action, other: Action) -> bool:
+        differences = map(xor, action.edits, transpose(other.edits))
+        return sum(BIT_COUNTS[cells] for cells in differences) == 2 * SIZE
+
+    return _find_ambiguous(h, rng, kind, is_wanted)
 
 
 @strategy
 def ambiguous_crowded(h: Matrix, rng: Random, kind: int) -> Action:
-    """Fits both types with all of its edits in one position. Each pair of edit counts that H allows takes its turn."""
-    choices = _crowded(h, kind)
+    """Fits both types with all of its edits in one position.
+
+    Each pair of edit counts that H allows takes its turn.
+    """
+    groups = _crowded_actions(h, kind)
+    if not groups:
+        return ambiguous(h, rng, kind)
     turn = sum(action.kind == kind for action in h.asked)
-    return (
-        rng.choice(choices[turn % len(choices)]) if choices else ambiguous(h, rng, kind)
-    )
+    return rng.choice(groups[turn % len(groups)])
 
 
 @strategy
 def ambiguous_ends(h: Matrix, rng: Random, kind: int) -> Action:
-    """Fits both types, with the lexicographically last and first orders that can, working inwards."""
+    """Fits both types, with the last and first orders that can, working inwards."""
     used = {action.order for action in h.asked if action.kind == kind}
-    orders = ORDERS[1:] if len(used) % 2 else ORDERS[:0:-1]
-    order = next(
-        (
-            order
-            for order in orders
-            if order not in used and _can_fit_both(h, kind, order)
-        ),
-        IDENTITY,
-    )
-    return next(_readings(h, rng, kind, order))[0]
+    orders = ORDERS[1:]
+    if len(used) % 2 == 0:
+        orders.reverse()
+    chosen = IDENTITY
+    for order in orders:
+        if order not in used and _can_be_ambiguous(h, kind, order):
+            chosen = order
+            break
+    action, _ = next(_ambiguous_pairs(h, rng, kind, chosen))
+    return action
 
 
 @strategy
 def twins(h: Matrix, rng: Random, kind: int) -> Action:
-    """Pairs of requests that differ in one cell. The first fits one type, and the second both."""
-    second = bool(h.asked) and not _fits_other(h, h.asked[-1])
-    base = h.asked[-1] if second else ambiguous(h, rng, kind)
-    changed = (
-        Action(
-            base.kind, base.order, (*base.edits[:place], edit, *base.edits[place + 1 :])
-        )
-        for place in rng.sample(IDENTITY, SIZE)
-        for edit in ([0] if base.edits[place] else rng.sample(EDITS[1:], SIZE))
-    )
-    return next(
-        (action for action in changed if _fits_other(h, action) == second), None
-    ) or ambiguous(h, rng, kind)
+    """Pairs of requests that differ in one cell. Only the second fits both types."""
+    is_second = bool(h.asked) and not _is_ambiguous(h, h.asked[-1])
+    if is_second:
+        base = h.asked[-1]
+    else:
+        base = ambiguous(h, rng, kind)
+    for place in rng.sample(IDENTITY, SIZE):
+        if base.edits[place]:
+            new_edits = [0]
+        else:
+            new_edits = rng.sample(_FLIPS, SIZE)
+        for edit in new_edits:
+            action = _with_edit(base, place, edit)
+            if _is_ambiguous(h, action) == is_second:
+                return action
+    return ambiguous(h, rng, kind)
 
 
 @strategy
 def nearly_ambiguous(h: Matrix, rng: Random, kind: int) -> Action:
     """One edit away from fitting both types."""
     base = ambiguous(h, rng, kind)
-    for _ in range(20):
-        edits = list(base.edits)
-        edits[rng.randrange(SIZE)] = rng.choice(EDITS)
-        if not _fits_other(h, action := Action(kind, base.order, edits)):
+    for _ in range(_EDITS_TRIED):
+        edit = rng.choice(EDITS)
+        action = _with_edit(base, rng.randrange(SIZE), edit)
+        if not _is_ambiguous(h, action):
             break
     return action
 
 
 @strategy
 def decoy(h: Matrix, rng: Random, kind: int) -> Action:
-    """Each line of the other type is near a line of H, but two are near the same one."""
+    """Each crossing line is near a line of H, but two are near the same one."""
     for _ in range(_ORDERS_TRIED):
-        for action, crossing in _readings(h, rng, kind, rng.choice(ORDERS), repeats=1):
-            if len(set(crossing.order)) < SIZE:
+        order = rng.choice(ORDERS)
+        for action, other in _ambiguous_pairs(h, rng, kind, order, repeats=1):
+            if len(set(other.order)) < SIZE:
                 return action
     return random(h, rng, kind)
 
 
-def _moved(action: Action) -> int:
-    return sum(index != place for place, index in enumerate(action.order))
+# Orders and actions.
 
 
-def _edits(action: Action) -> int:
-    return SIZE - list(action.edits).count(0)
+def _lines_moved(order: Order) -> int:
+    return sum(map(ne, order, IDENTITY))
 
 
-def _apart(ours: Action, theirs: Action) -> int:
-    return sum(
-        WEIGHT[own ^ crossing]
-        for own, crossing in zip(ours.edits, transpose(theirs.edits))
-    )
+def _inverse(order: Order) -> Order:
+    return tuple(map(order.index, IDENTITY))
 
 
 @cache
 def _swaps() -> list[Order]:
-    return [order for order in ORDERS if sum(map(int.__ne__, order, IDENTITY)) == 2]
+    return [order for order in ORDERS if _lines_moved(order) == 2]
 
 
-@cache
-def _crowded(h: Matrix, kind: int) -> list[list[Action]]:
-    """The actions that move something, edit one crossing line at most, and fit both types, by their two edit counts."""
-    other = 1 - kind
-    found: dict[tuple[int, int], list[Action]] = {}
-    for order in ORDERS[1:]:
-        crossing = transpose([h.lines[kind][index] for index in order])
-        sources = [h.sources[other][line][:1] for line in crossing]
-        if sources.count([]) > 1:
-            continue
-        for place in IDENTITY:
-            unused = set(IDENTITY).difference(*sources[:place], *sources[place + 1 :])
-            if len(unused) > 1:
-                continue
-            original = h.lines[other][unused.pop()]
-            elsewhere = sum(
-                line not in h.lines[other]
-                for line in crossing[:place] + crossing[place + 1 :]
-            )
-            for edit in EDITS:
-                flips = [
-                    crossing[place] ^ original ^ edit if index == place else 0
-                    for index in IDENTITY
-                ]
-                counts = WEIGHT[flips[place]], elsewhere + bool(edit)
-                found.setdefault(counts, []).append(
-                    Action(kind, order, transpose(flips))
-                )
-    return [found[counts] for counts in sorted(found, reverse=True)]
-
-
-def _from_anywhere(rng: Random, orders: list[Order]) -> list[Order]:
-    start = rng.randrange(len(orders))
+def _rotated(orders: list[Order], start: int) -> list[Order]:
     return orders[start:] + orders[:start]
 
 
-def _fits_other(h: Matrix, action: Action) -> bool:
-    other = 1 - action.kind
-    return bool(h.orders(other, h.apply(action)[other]))
+def _edit_count(action: Action) -> int:
+    return SIZE - action.edits.count(0)
 
 
-@cache
-def _can_fit_both(h: Matrix, kind: int, order: Order) -> bool:
-    return any(_readings(h, Random(0), kind, order))
+def _with_edit(action: Action, place: int, edit: int) -> Action:
+    edits = list(action.edits)
+    edits[place] = edit
+    return Action(action.kind, action.order, edits)
 
 
-def _fitting_both(
-    h: Matrix, rng: Random, kind: int, wanted: Callable[[Action, Action], bool]
+def _is_ambiguous(h: Matrix, action: Action) -> bool:
+    other_kind = 1 - action.kind
+    return bool(h.orders(other_kind, h.apply(action)[other_kind]))
+
+
+# The search for ambiguous actions.
+
+
+def _find_ambiguous(
+    h: Matrix, rng: Random, kind: int, is_wanted: Callable[[Action, Action], bool]
 ) -> Action:
-    """Some matrices allow no request of the wanted sort; they get a plainer ambiguous one."""
-    plainer = None
+    """`is_wanted` takes an action, and one of the other kind with the same result.
+
+    Some matrices allow no request of the wanted sort. They get any ambiguous one.
+    """
+    fallback = None
     for _ in range(_ORDERS_TRIED):
-        for _, (action, crossing) in zip(
-            range(4), _readings(h, rng, kind, rng.choice(ORDERS))
-        ):
-            if wanted(action, crossing):
+        pairs = _ambiguous_pairs(h, rng, kind, rng.choice(ORDERS))
+        for action, other in islice(pairs, _TRIES_PER_ORDER):
+            if is_wanted(action, other):
                 return action
-            plainer = action
-    return plainer or ambiguous_in_place(h, rng, kind)
+            fallback = action
+    return fallback or ambiguous_in_place(h, rng, kind)
 
 
-def _fitting_pair(
+def _find_with_orders(
     h: Matrix,
     rng: Random,
     kind: int,
     orders: list[Order],
-    partner: Callable[[Order], Order | None],
+    other_order: Callable[[Order], Order | None],
 ) -> Action:
-    """Has one of these orders, and fits the other type with that order's partner, or with any if it has none."""
+    """Finds an ambiguous action that has one of these orders.
+
+    `other_order` gives the order with which it must fit the other type; None is any.
+    """
     for order in rng.sample(orders, len(orders)):
-        for action, _ in _readings(h, rng, kind, order, crossing_order=partner(order)):
-            return action
+        pairs = _ambiguous_pairs(h, rng, kind, order, other_order=other_order(order))
+        pair = next(pairs, None)
+        if pair:
+            return pair[0]
     return ambiguous(h, rng, kind)
 
 
 @cache
-def _ways_to_reach(targets: tuple[int, ...], line: int) -> list[Way]:
-    return [
-        bit | flips
-        for bit, target in zip(_TARGET_BITS, targets)
-        for flips in _flips_to_near(line ^ target)
-    ]
+def _can_be_ambiguous(h: Matrix, kind: int, order: Order) -> bool:
+    return any(_ambiguous_pairs(h, Random(0), kind, order))
 
 
 @cache
-def _flips_to_near(difference: int) -> list[int]:
-    """Each is the few cells that must flip to leave one edit at most."""
-    return [flips for edit in EDITS if WEIGHT[flips := difference ^ edit] <= 2]
+def _crowded_actions(h: Matrix, kind: int) -> list[list[Action]]:
+    """Returns the ambiguous actions that move something and edit one crossing line.
+
+    They are grouped by their own edit count and that of the other type, most first.
+    """
+    other_kind = 1 - kind
+    originals = h.lines[other_kind]
+    by_edit_counts: dict[tuple[int, int], list[Action]] = {}
+    for order in ORDERS[1:]:
+        crossing = transpose([h.lines[kind][index] for index in order])
+        sources = [h.sources[other_kind][line][:1] for line in crossing]
+        if sources.count([]) > 1:
+            continue
+        for place in IDENTITY:
+            # Unedited, the other crossing lines must pass for five lines of H.
+            unused = set(IDENTITY).difference(*sources[:place], *sources[place + 1 :])
+            if len(unused) > 1:
+                continue
+            difference = crossing[place] ^ originals[unused.pop()]
+            rest = crossing[:place] + crossing[place + 1 :]
+            edits_in_rest = sum(line not in originals for line in rest)
+            for other_edit in EDITS:
+                flips = list(NO_EDITS)
+                flips[place] = difference ^ other_edit
+                other_count = edits_in_rest + BIT_COUNTS[other_edit]
+                counts = (BIT_COUNTS[flips[place]], other_count)
+                action = Action(kind, order, transpose(flips))
+                by_edit_counts.setdefault(counts, []).append(action)
+    return [by_edit_counts[counts] for counts in sorted(by_edit_counts, reverse=True)]
 
 
-def _readings(
+# A match says how a crossing line can pass for a line of H. Its low six bits are the
+# cells to flip, and one bit above those names the line of H. Two matches clash if they
+# share a bit.
+Match = int
+_CELL_BITS = (1 << SIZE) - 1
+_TARGET_BITS = [1 << (SIZE + index) for index in range(SIZE)]
+
+
+def _ambiguous_pairs(
     h: Matrix,
     rng: Random,
     kind: int,
     order: Order,
     repeats: int = 0,
-    crossing_order: Order | None = None,
+    other_order: Order | None = None,
 ) -> Iterator[tuple[Action, Action]]:
-    """Actions with this order, each with a way to read its result as an action of the other type.
+    """Yields actions with this order, each with one of the other kind that equals it.
 
-    Every crossing line must come within one edit of a line of H. The flips that bring it there are the action's
-    own edits, so no two crossing lines may flip the same position.
+    Every crossing line must come within one edit of a line of H. The flips that bring
+    it there are the action's own edits, so no two crossing lines may flip the same
+    position. `repeats` of them may come near a line that is already taken.
     """
-    other = 1 - kind
+    other_kind = 1 - kind
     crossing = transpose([h.lines[kind][index] for index in order])
-    options = [_ways_to_reach(h.lines[other], line) for line in crossing]
-    if crossing_order:
+    options = [_matches(h.lines[other_kind], line) for line in crossing]
+    if other_order:
         options = [
-            [way for way in ways if way & _TARGET_BITS[index]]
-            for ways, index in zip(options, crossing_order)
+            [match for match in matches if match & _TARGET_BITS[target]]
+            for matches, target in zip(options, other_order)
         ]
+    offset = rng.randrange(len(ORDERS))
+    if not all(options):
+        return
+    for matches in _compatible_matches(options, repeats, offset):
+        flips = [match & _CELL_BITS for match in matches]
+        targets = [_TARGET_BITS.index(match & ~_CELL_BITS) for match in matches]
+        edited_crossing = list(map(xor, crossing, flips))
+        action = Action(kind, order, transpose(flips))
+        yield action, h.explain(other_kind, tuple(targets), edited_crossing)
 
-    def reading(ways: list[Way]) -> tuple[Action, Action]:
-        flips = [way & _CELLS for way in ways]
-        sources = tuple([_TARGET_BITS.index(way & ~_CELLS) for way in ways])
-        return Action(kind, order, transpose(flips)), h.explain(
-            other, sources, list(map(xor, crossing, flips))
-        )
 
-    return map(reading, _choices(options, repeats, offset=rng.randrange(720)))
+@cache
+def _matches(targets: tuple[int, ...], line: int) -> list[Match]:
+    return [
+        target_bit | flips
+        for target_bit, target in zip(_TARGET_BITS, targets)
+        for flips in _flips_to_come_near(line ^ target)
+    ]
 
 
-def _choices(
-    options: list[list[Way]], repeats: int, offset: int
-) -> Iterator[list[Way]]:
-    """One way for each line, of which no two clash, except that `repeats` of them may share a target."""
-    places = sorted(
-        IDENTITY, key=list(map(len, options)).__getitem__
-    )  # the tightest first
+@cache
+def _flips_to_come_near(difference: int) -> list[int]:
+    """Returns each set of at most two cells that leaves one difference at most."""
+    return [difference ^ edit for edit in EDITS if BIT_COUNTS[difference ^ edit] <= 2]
+
+
+def _compatible_matches(
+    options: list[list[Match]], repeats: int, offset: int
+) -> Iterator[list[Match]]:
+    """Yields each choice of one match for every line, of which no two clash.
+
+    `repeats` of them may share a target. `offset` varies which choice comes first.
+    """
+    option_counts = list(map(len, options))
+    places = sorted(IDENTITY, key=option_counts.__getitem__)  # the tightest first
     chosen = [0] * SIZE
 
     def extend(
-        depth: int, ways: list[Way], used: int, spare: int
-    ) -> Iterator[list[Way]]:
-        start = offset % len(ways)
-        for way in ways[start:] + ways[:start]:
-            chosen[places[depth]] = way
+        depth: int, candidates: list[Match], used_bits: int, repeats_left: int
+    ) -> Iterator[list[Match]]:
+        start = offset % len(candidates)
+        for match in candidates[start:] + candidates[:start]:
+            chosen[places[depth]] = match
             if depth == SIZE - 1:
                 yield chosen.copy()
                 continue
-            left = spare - 1 if used & way else spare
-            barred = (used | way) & _CELLS if left else used | way
-            if further := [
-                each for each in options[places[depth + 1]] if not each & barred
-            ]:
-                yield from extend(depth + 1, further, used | way, left)
+            still_left = repeats_left
+            if used_bits & match:
+                still_left -= 1
+            barred = used_bits | match
+            if still_left:
+                barred &= _CELL_BITS
+            further = [
+                option for option in options[places[depth + 1]] if not option & barred
+            ]
+            if further:
+                yield from extend(depth + 1, further, used_bits | match, still_left)
 
-    return extend(0, options[places[0]], 0, repeats) if all(options) else iter(())
+    return extend(0, options[places[0]], 0, repeats)
