@@ -6,7 +6,9 @@ from itertools import combinations
 from harness.kit import offer
 
 Matrix = list[list[str]]
-SMALL = 24  # above this, there are too many pairs to try
+# With more vertices than these, there are too many pairs or triples to try.
+MOST_FOR_PAIRS = 24
+MOST_FOR_TRIPLES = 12
 
 
 def without(matrix: Matrix, gone: Sequence[int]) -> Matrix:
@@ -21,39 +23,51 @@ def painted(matrix: Matrix, edges: Sequence[tuple[int, int]], colour: str) -> Ma
     return copy
 
 
+def merged(matrix: Matrix, u: int, v: int) -> Matrix:
+    """Contracts an edge: u gains those edges of v that have the same colour as it."""
+    colour = matrix[u][v]
+    gained = [(u, w) for w in range(len(matrix)) if matrix[v][w] == colour and w != u]
+    return without(painted(matrix, gained, colour), [v])
+
+
 def variants(matrix: Matrix) -> Iterator[Matrix]:
-    n = size = len(matrix)
-    while size := size // 2:
-        yield from (
-            without(matrix, range(start, start + size)) for start in range(0, n, size)
-        )
+    n = len(matrix)
+    size = n // 2
+    while size:
+        for start in range(0, n, size):
+            yield without(matrix, range(start, start + size))
+        size //= 2
     yield painted(matrix, [(vertex, vertex) for vertex in range(n)], "0")
-    pairs = list(combinations(range(n), 2)) if n <= SMALL else []
-    yield from (without(matrix, pair) for pair in pairs)
+    if n > MOST_FOR_PAIRS:
+        return
+
+    pairs = list(combinations(range(n), 2))
+    for pair in pairs:
+        yield without(matrix, pair)
     for u, v in pairs:
-        colour = matrix[u][v]
-        yield without(
-            painted(
-                matrix,
-                [(u, w) for w in range(n) if matrix[v][w] == colour and w != u],
-                colour,
-            ),
-            [v],
-        )
-    # Thinning the rarer colour lets more vertices go; only one direction, so that it ends.
-    common = max("01", key=[matrix[u][v] for u, v in pairs].count)
-    yield from (
-        painted(matrix, [(u, v)], common) for u, v in pairs if matrix[u][v] != common
-    )
-    for u, v in pairs if n <= 12 else ():
-        flipped = painted(matrix, [(u, v)], "10"[int(matrix[u][v])])
-        yield from (without(flipped, [w]) for w in range(n) if w not in (u, v))
+        yield merged(matrix, u, v)
+    # Thinning the rarer colour lets more vertices go. It goes only one way, so it ends.
+    colours = [matrix[u][v] for u, v in pairs]
+    common = max("01", key=colours.count)
+    for u, v in pairs:
+        if matrix[u][v] != common:
+            yield painted(matrix, [(u, v)], common)
+    if n > MOST_FOR_TRIPLES:
+        return
+
+    for u, v in pairs:
+        other_colour = str(1 - int(matrix[u][v]))
+        flipped = painted(matrix, [(u, v)], other_colour)
+        for w in range(n):
+            if w not in (u, v):
+                yield without(flipped, [w])
 
 
 def simpler(lines: Sequence[str]) -> Iterator[Sequence[str]]:
-    for matrix in variants([line.split() for line in lines[1:-1]]):
+    _, *rows, target = lines
+    for matrix in variants([row.split() for row in rows]):
         if len(matrix) >= 3:
-            yield [str(len(matrix)), *map(" ".join, matrix), lines[-1]]
+            yield [str(len(matrix)), *map(" ".join, matrix), target]
 
 
 offer(simpler)

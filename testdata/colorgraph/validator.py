@@ -1,10 +1,11 @@
-"""A group narrows the inputs with `max_n=7`, or with the targets that it allows, as in `targets=01,10`."""
+"""A group narrows the inputs with `max_n=7`, or with `targets=01,10`."""
 
 from harness.kit import Validator
 
 validator = Validator()
 limits = {"max_n": "250", "targets": "00,01,10,11"}
-for name, _, value in (argument.partition("=") for argument in validator.args):
+for argument in validator.args:
+    name, _, value = argument.partition("=")
     if name not in limits:
         raise ValueError(f"unknown argument '{name}'; there are: {', '.join(limits)}")
     limits[name] = value
@@ -16,7 +17,8 @@ for i in range(n):
     for j, earlier in enumerate(rows):
         if row[j] != earlier[i]:
             validator.reject(
-                f"the matrix is not symmetric: row {i + 1}, column {j + 1} differs from its mirror"
+                f"the matrix is not symmetric: row {i + 1}, column {j + 1} "
+                "differs from its mirror"
             )
     rows.append(row)
 red, blue = validator.integers(2, 0, 1, "the target state")

@@ -1,6 +1,7 @@
-"""A case is valid exactly when the interactor can read it, so this uses the interactor's own parser.
+"""A case is valid if the interactor can read it, so this uses the interactor's parser.
 
-A group's arguments name the lines that it allows: strategies, and `exact` for exact actions. With none, all are.
+A group's arguments name the lines that it allows: strategies, and `exact` for exact
+actions. With none, all are allowed.
 """
 
 import os
@@ -15,7 +16,8 @@ from script import BadLine, parse
 from strategies import STRATEGIES
 
 validator = Validator()
-if unknown := set(validator.args) - {"exact", *STRATEGIES}:
+unknown = set(validator.args) - {"exact", *STRATEGIES}
+if unknown:
     raise ValueError(f"unknown arguments: {' '.join(sorted(unknown))}")
 lines = []
 while not validator.at_end():
@@ -25,14 +27,17 @@ try:
 except BadLine as error:
     validator.number = error.number
     validator.reject(error.reason)
-for number, line in enumerate(lines if validator.args else (), 1):
-    word = (line.partition("#")[0].split() or ["seed"])[0]
-    if (
-        word != "seed"
-        and (word if word in STRATEGIES else "exact") not in validator.args
-    ):
+if not validator.args:
+    validator.accept()
+
+for number, line in enumerate(lines, 1):
+    words = line.partition("#")[0].split()
+    if not words or words[0] == "seed":
+        continue
+    line_type = words[0] if words[0] in STRATEGIES else "exact"
+    if line_type not in validator.args:
         validator.number = number
         validator.reject(
-            f"this group has no '{word}' lines, only: {', '.join(validator.args)}"
+            f"this group has no '{words[0]}' lines, only: {', '.join(validator.args)}"
         )
 validator.accept()

@@ -1,6 +1,7 @@
-"""A group narrows the inputs with `max_d=2`, or by their answers: `min_presses=11`, `max_presses=10`, `min_routes=2`.
+"""A group narrows the inputs with `max_d=2`, or by their answers.
 
-A puzzle with no solution counts as no presses and no routes.
+For those it has `min_presses=11`, `max_presses=10` and `min_routes=2`. A puzzle with no
+solution counts as no presses and no routes.
 """
 
 from collections import Counter
@@ -13,54 +14,62 @@ def mask(grid: str, letters: str) -> int:
 
 
 def shortest(start: str, goal: str, rules: list[str]) -> tuple[int, int]:
-    """The length of a shortest route, and how many there are."""
+    """Returns the length of a shortest route, and how many there are."""
     masks = [(mask(rule, "XF"), mask(rule, "BF")) for rule in rules]
-    level, target, presses = Counter([mask(start, "B")]), mask(goal, "B"), 0
+    target = mask(goal, "B")
+    level = Counter([mask(start, "B")])  # the routes to each board at this distance
     seen = set(level)
-    while level and target not in level:
+    presses = 0
+    while level:
+        if target in level:
+            return presses, level[target]
         following: Counter[int] = Counter()
         for board, routes in level.items():
             for keep, flip in masks:
-                if (after := board & keep ^ flip) not in seen:
+                after = (board & keep) ^ flip
+                if after not in seen:
                     following[after] += routes
-        level, presses = following, presses + 1
+        level = following
         seen.update(level)
-    return (presses, level[target]) if level else (0, 0)
+        presses += 1
+    return 0, 0
 
 
 validator = Validator()
 limits = {"max_d": 3, "min_presses": 0, "max_presses": 512, "min_routes": 0}
-for name, value in (argument.partition("=")[::2] for argument in validator.args):
+for argument in validator.args:
+    name, _, value = argument.partition("=")
     if name not in limits:
         raise ValueError(f"unknown argument '{name}'; there are: {', '.join(limits)}")
     limits[name] = int(value)
 
 (d,) = validator.integers(1, 1, limits["max_d"], "D")
-rows = [
-    validator.line(f"[BW]{{{d}}}", f"a row of a board ({d} of the letters B and W)")
-    for _ in range(2 * d)
-]
-for _ in range(d * d * d):
-    rows.append(
-        validator.line(
-            f"[XFBW]{{{d}}}", f"a row of a rule ({d} of the letters X, F, B and W)"
-        )
-    )
+
+
+def read_grid(letters: str, what: str) -> str:
+    return "".join(validator.line(f"[{letters}]{{{d}}}", what) for _ in range(d))
+
+
+board_row = f"a row of a board ({d} of the letters B and W)"
+rule_row = f"a row of a rule ({d} of the letters X, F, B and W)"
+start = read_grid("BW", board_row)
+goal = read_grid("BW", board_row)
+rules = [read_grid("XFBW", rule_row) for _ in range(d * d)]
 if validator.args:
-    start, goal, *rules = (
-        "".join(rows[row : row + d]) for row in range(0, len(rows), d)
-    )
     presses, routes = shortest(start, goal, rules)
     if presses < limits["min_presses"]:
         validator.reject(
-            f"the answer has {presses} presses, and this group needs at least {limits['min_presses']}"
+            f"the answer has {presses} presses, "
+            f"and this group needs at least {limits['min_presses']}"
         )
     if presses > limits["max_presses"]:
         validator.reject(
-            f"the answer has {presses} presses, and this group allows at most {limits['max_presses']}"
+            f"the answer has {presses} presses, "
+            f"and this group allows at most {limits['max_presses']}"
         )
     if routes < limits["min_routes"]:
         validator.reject(
-            f"this group needs at least {limits['min_routes']} shortest routes, not {routes}"
+            f"this group needs at least {limits['min_routes']} shortest routes, "
+            f"not {routes}"
         )
 validator.accept()

@@ -1,4 +1,5 @@
-# Graphs are lists of bit masks. A cut takes a few unit flows; state (1, 1) takes a path through the components.
+# Graphs are lists of bit masks. A cut takes a few unit flows; state (1, 1) takes a path
+# through the components.
 import sys
 
 Edges = list[tuple[int, int]]
@@ -13,7 +14,8 @@ def members(mask: int) -> list[int]:
 
 
 def components(graph: list[int]) -> list[list[int]]:
-    found, unseen = [], (1 << len(graph)) - 1
+    found = []
+    unseen = (1 << len(graph)) - 1
     while unseen:
         part = [(unseen & -unseen).bit_length() - 1]
         for vertex in part:
@@ -31,17 +33,24 @@ def join(parts: list[list[int]], other: list[int]) -> Edges:
         return [(a[0], b[0]) for a, b in zip(parts, parts[1:])]
     rest, (lone,) = parts
     spare = [vertex for vertex in rest if other[vertex] != 1 << lone]
-    # With no vertex to spare the other colour is a star, and the cut ray needs a replacement.
-    return [(lone, spare[0])] if spare else [(lone, rest[0]), (rest[0], rest[1])]
+    if spare:
+        return [(lone, spare[0])]
+    # The other colour is a star, and the cut ray needs a replacement.
+    return [(lone, rest[0]), (rest[0], rest[1])]
 
 
 def max_flow(graph: list[int], sources: int, sink: int, limit: int) -> tuple[int, int]:
-    """The most edge-disjoint paths from the sources to the sink, up to `limit`, and the sink's side of their cut."""
+    """The most edge-disjoint paths from the sources to the sink, up to `limit`, and
+    the sink's side of their cut.
+    """
     into = list(graph)  # into[v] has bit u while one more unit can flow from u to v
     for flow in range(limit):
-        seen, queue, towards = 1 << sink, [sink], {}
+        seen = 1 << sink
+        queue = [sink]
+        towards = {}
         for vertex in queue:
-            if entry := into[vertex] & sources:
+            entry = into[vertex] & sources
+            if entry:
                 break
             for earlier in members(into[vertex] & ~seen):
                 towards[earlier] = vertex
@@ -60,28 +69,33 @@ def max_flow(graph: list[int], sources: int, sink: int, limit: int) -> tuple[int
 
 
 def smallest_side(graph: list[int]) -> int:
-    """A cut below the minimum degree has, on each side, a vertex with no edge across it. So every
-    dominating set meets both sides, and flows between the members of one such set are enough.
+    """A cut below the minimum degree has, on each side, a vertex with no edge across
+    it. So every dominating set meets both sides, and flows between the members of one
+    such set are enough.
     """
     best, side = min(
         (bin(row).count("1"), 1 << vertex) for vertex, row in enumerate(graph)
     )
-    sources, uncovered = 0, (1 << len(graph)) - 1
+    sources = 0
+    uncovered = (1 << len(graph)) - 1
     while uncovered:
         covers = [
             bin((row | 1 << vertex) & uncovered).count("1")
             for vertex, row in enumerate(graph)
         ]
         sink = covers.index(max(covers))
-        if sources and (cut := max_flow(graph, sources, sink, best))[0] < best:
-            best, side = cut
+        if sources:
+            cut = max_flow(graph, sources, sink, best)
+            if cut[0] < best:
+                best, side = cut
         sources |= 1 << sink
         uncovered &= ~(graph[sink] | 1 << sink)
     return side
 
 
 size, *lines, last = sys.stdin.read().splitlines()
-n, target = int(size), last.split()
+n = int(size)
+target = last.split()
 blue = [int(line[::-2], 2) & ~(1 << vertex) for vertex, line in enumerate(lines)]
 red = [row ^ (1 << n) - 1 ^ 1 << vertex for vertex, row in enumerate(blue)]
 if target == ["0", "0"] or (target == ["1", "1"] and n == 3):
@@ -90,7 +104,10 @@ if target == ["0", "0"] or (target == ["1", "1"] and n == 3):
 if target == ["1", "1"]:
     clicks = join(components(red), blue) or join(components(blue), red)
 else:
-    graph = red if target[0] == "0" else blue
+    if target[0] == "0":
+        graph = red
+    else:
+        graph = blue
     side = smallest_side(graph)
     clicks = [(u, v) for u in members(side) for v in members(graph[u] & ~side)]
 print(len(clicks))

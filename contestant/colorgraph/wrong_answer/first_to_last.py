@@ -13,7 +13,8 @@ def members(mask: int) -> list[int]:
 
 
 def components(graph: list[int]) -> list[list[int]]:
-    found, unseen = [], (1 << len(graph)) - 1
+    found = []
+    unseen = (1 << len(graph)) - 1
     while unseen:
         part = [(unseen & -unseen).bit_length() - 1]
         for vertex in part:
@@ -31,17 +32,24 @@ def join(parts: list[list[int]], other: list[int]) -> Edges:
         return [(a[0], b[0]) for a, b in zip(parts, parts[1:])]
     rest, (lone,) = parts
     spare = [vertex for vertex in rest if other[vertex] != 1 << lone]
-    # With no vertex to spare the other colour is a star, and the cut ray needs a replacement.
-    return [(lone, spare[0])] if spare else [(lone, rest[0]), (rest[0], rest[1])]
+    if spare:
+        return [(lone, spare[0])]
+    # The other colour is a star, and the cut ray needs a replacement.
+    return [(lone, rest[0]), (rest[0], rest[1])]
 
 
 def max_flow(graph: list[int], sources: int, sink: int, limit: int) -> tuple[int, int]:
-    """The most edge-disjoint paths from the sources to the sink, up to `limit`, and the sink's side of their cut."""
+    """The most edge-disjoint paths from the sources to the sink, up to `limit`, and
+    the sink's side of their cut.
+    """
     into = list(graph)  # into[v] has bit u while one more unit can flow from u to v
     for flow in range(limit):
-        seen, queue, towards = 1 << sink, [sink], {}
+        seen = 1 << sink
+        queue = [sink]
+        towards = {}
         for vertex in queue:
-            if entry := into[vertex] & sources:
+            entry = into[vertex] & sources
+            if entry:
                 break
             for earlier in members(into[vertex] & ~seen):
                 towards[earlier] = vertex
@@ -65,7 +73,8 @@ def smallest_side(graph: list[int]) -> int:
 
 
 size, *lines, last = sys.stdin.read().splitlines()
-n, target = int(size), last.split()
+n = int(size)
+target = last.split()
 blue = [int(line[::-2], 2) & ~(1 << vertex) for vertex, line in enumerate(lines)]
 red = [row ^ (1 << n) - 1 ^ 1 << vertex for vertex, row in enumerate(blue)]
 if target == ["0", "0"] or (target == ["1", "1"] and n == 3):
@@ -74,7 +83,10 @@ if target == ["0", "0"] or (target == ["1", "1"] and n == 3):
 if target == ["1", "1"]:
     clicks = join(components(red), blue) or join(components(blue), red)
 else:
-    graph = red if target[0] == "0" else blue
+    if target[0] == "0":
+        graph = red
+    else:
+        graph = blue
     side = smallest_side(graph)
     clicks = [(u, v) for u in members(side) for v in members(graph[u] & ~side)]
 print(len(clicks))

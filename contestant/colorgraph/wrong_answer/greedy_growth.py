@@ -1,4 +1,5 @@
-# Grows one side from vertex 1, always by the best-attached vertex, and keeps the best cut on the way.
+# Grows one side from vertex 1, always by the best-attached vertex, and keeps the best
+# cut on the way.
 import sys
 
 Edges = list[tuple[int, int]]
@@ -13,7 +14,8 @@ def members(mask: int) -> list[int]:
 
 
 def components(graph: list[int]) -> list[list[int]]:
-    found, unseen = [], (1 << len(graph)) - 1
+    found = []
+    unseen = (1 << len(graph)) - 1
     while unseen:
         part = [(unseen & -unseen).bit_length() - 1]
         for vertex in part:
@@ -31,8 +33,10 @@ def join(parts: list[list[int]], other: list[int]) -> Edges:
         return [(a[0], b[0]) for a, b in zip(parts, parts[1:])]
     rest, (lone,) = parts
     spare = [vertex for vertex in rest if other[vertex] != 1 << lone]
-    # With no vertex to spare the other colour is a star, and the cut ray needs a replacement.
-    return [(lone, spare[0])] if spare else [(lone, rest[0]), (rest[0], rest[1])]
+    if spare:
+        return [(lone, spare[0])]
+    # The other colour is a star, and the cut ray needs a replacement.
+    return [(lone, rest[0]), (rest[0], rest[1])]
 
 
 def smallest_side(graph: list[int]) -> int:
@@ -44,13 +48,15 @@ def smallest_side(graph: list[int]) -> int:
             for v, row in enumerate(graph)
             if not side >> v & 1
         )
-        cost, side = cost + cuts[vertex][0] - 2 * pull, side | 1 << vertex
+        cost = cost + cuts[vertex][0] - 2 * pull
+        side = side | 1 << vertex
         cuts.append((cost, side))
     return min(cuts)[1]
 
 
 size, *lines, last = sys.stdin.read().splitlines()
-n, target = int(size), last.split()
+n = int(size)
+target = last.split()
 blue = [int(line[::-2], 2) & ~(1 << vertex) for vertex, line in enumerate(lines)]
 red = [row ^ (1 << n) - 1 ^ 1 << vertex for vertex, row in enumerate(blue)]
 if target == ["0", "0"] or (target == ["1", "1"] and n == 3):
@@ -59,7 +65,10 @@ if target == ["0", "0"] or (target == ["1", "1"] and n == 3):
 if target == ["1", "1"]:
     clicks = join(components(red), blue) or join(components(blue), red)
 else:
-    graph = red if target[0] == "0" else blue
+    if target[0] == "0":
+        graph = red
+    else:
+        graph = blue
     side = smallest_side(graph)
     clicks = [(u, v) for u in members(side) for v in members(graph[u] & ~side)]
 print(len(clicks))

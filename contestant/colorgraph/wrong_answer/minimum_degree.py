@@ -13,7 +13,8 @@ def members(mask: int) -> list[int]:
 
 
 def components(graph: list[int]) -> list[list[int]]:
-    found, unseen = [], (1 << len(graph)) - 1
+    found = []
+    unseen = (1 << len(graph)) - 1
     while unseen:
         part = [(unseen & -unseen).bit_length() - 1]
         for vertex in part:
@@ -31,8 +32,10 @@ def join(parts: list[list[int]], other: list[int]) -> Edges:
         return [(a[0], b[0]) for a, b in zip(parts, parts[1:])]
     rest, (lone,) = parts
     spare = [vertex for vertex in rest if other[vertex] != 1 << lone]
-    # With no vertex to spare the other colour is a star, and the cut ray needs a replacement.
-    return [(lone, spare[0])] if spare else [(lone, rest[0]), (rest[0], rest[1])]
+    if spare:
+        return [(lone, spare[0])]
+    # The other colour is a star, and the cut ray needs a replacement.
+    return [(lone, rest[0]), (rest[0], rest[1])]
 
 
 def smallest_side(graph: list[int]) -> int:
@@ -42,7 +45,8 @@ def smallest_side(graph: list[int]) -> int:
 
 
 size, *lines, last = sys.stdin.read().splitlines()
-n, target = int(size), last.split()
+n = int(size)
+target = last.split()
 blue = [int(line[::-2], 2) & ~(1 << vertex) for vertex, line in enumerate(lines)]
 red = [row ^ (1 << n) - 1 ^ 1 << vertex for vertex, row in enumerate(blue)]
 if target == ["0", "0"] or (target == ["1", "1"] and n == 3):
@@ -51,7 +55,10 @@ if target == ["0", "0"] or (target == ["1", "1"] and n == 3):
 if target == ["1", "1"]:
     clicks = join(components(red), blue) or join(components(blue), red)
 else:
-    graph = red if target[0] == "0" else blue
+    if target[0] == "0":
+        graph = red
+    else:
+        graph = blue
     side = smallest_side(graph)
     clicks = [(u, v) for u in members(side) for v in members(graph[u] & ~side)]
 print(len(clicks))

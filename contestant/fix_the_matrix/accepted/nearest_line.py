@@ -1,4 +1,5 @@
-# Rows, and columns, differ pairwise in three places, so a line with one edit is near only its original.
+# Rows, and columns, differ pairwise in three places, so a line with one edit is near
+# only its original.
 import sys
 
 H = ["BBAABA", "BABABB", "AAABBB", "BBABAB", "ABBBBA", "ABBAAB"]
@@ -20,8 +21,14 @@ def columns(rows: list[str]) -> list[str]:
 print(*H, sep="\n", flush=True)
 while sys.stdin.readline().strip() == "Request":
     t = [sys.stdin.readline().strip() for _ in range(6)]
-    by_rows, by_columns = order(t, H), order(columns(t), columns(H))
-    print(0 if by_rows and by_columns else 1 if by_rows else 2)
+    by_rows = order(t, H)
+    by_columns = order(columns(t), columns(H))
+    if by_rows and by_columns:
+        print(0)
+    elif by_rows:
+        print(1)
+    else:
+        print(2)
     for found in (by_rows, by_columns):
         if found:
             print(*found)

@@ -22,8 +22,14 @@ print(*H, sep="\n", flush=True)
 out = os.fdopen(1, "w")
 while sys.stdin.readline().strip() == "Request":
     t = [sys.stdin.readline().strip() for _ in range(6)]
-    by_rows, by_columns = order(t, H), order(columns(t), columns(H))
-    print(0 if by_rows and by_columns else 1 if by_rows else 2, file=out)
+    by_rows = order(t, H)
+    by_columns = order(columns(t), columns(H))
+    if by_rows and by_columns:
+        print(0, file=out)
+    elif by_rows:
+        print(1, file=out)
+    else:
+        print(2, file=out)
     for found in (by_rows, by_columns):
         if found:
             print(*found, file=out)

@@ -24,8 +24,14 @@ while sys.stdin.readline().strip() == "Request":
     t = [sys.stdin.readline().strip() for _ in range(6)]
     count += 1
     log[count] = t
-    by_rows, by_columns = order(t, H), order(columns(t), columns(H))
-    print(0 if by_rows and by_columns else 1 if by_rows else 2)
+    by_rows = order(t, H)
+    by_columns = order(columns(t), columns(H))
+    if by_rows and by_columns:
+        print(0)
+    elif by_rows:
+        print(1)
+    else:
+        print(2)
     for found in (by_rows, by_columns):
         if found:
             print(*found)

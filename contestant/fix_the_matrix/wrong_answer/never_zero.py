@@ -20,6 +20,10 @@ def columns(rows: list[str]) -> list[str]:
 print(*H, sep="\n", flush=True)
 while sys.stdin.readline().strip() == "Request":
     t = [sys.stdin.readline().strip() for _ in range(6)]
-    by_rows, by_columns = order(t, H), order(columns(t), columns(H))
-    print(1 if by_rows else 2)
+    by_rows = order(t, H)
+    by_columns = order(columns(t), columns(H))
+    if by_rows:
+        print(1)
+    else:
+        print(2)
     print(*(by_rows or by_columns), flush=True)

@@ -3,10 +3,15 @@ import sys
 
 
 def press(board: str, rule: str) -> str:
-    return "".join(
-        c if r == "X" else "BW"[c == "B"] if r == "F" else r
-        for c, r in zip(board, rule)
-    )
+    cells = []
+    for cell, change in zip(board, rule):
+        if change == "X":
+            cells.append(cell)
+        elif change == "F":
+            cells.append("BW"[cell == "B"])
+        else:
+            cells.append(change)
+    return "".join(cells)
 
 
 size, *rows = sys.stdin.read().split()
@@ -16,7 +21,8 @@ routes: dict[str, list[int]] = {start: []}
 queue = [start]
 for board in queue:
     for tile, rule in enumerate(rules, 1):
-        if (following := press(board, rule)) not in routes:
+        following = press(board, rule)
+        if following not in routes:
             routes[following] = [*routes[board], tile]
             queue.append(following)
 print(" ".join(map(str, routes[goal])) or "No moves required")

@@ -1,12 +1,18 @@
-# Deepens the search without remembering boards, which is too slow for a far or unreachable goal at D = 3.
+# Deepens the search without remembering boards, which is too slow for a far or
+# unreachable goal at D = 3.
 import sys
 
 
 def press(board: str, rule: str) -> str:
-    return "".join(
-        c if r == "X" else "BW"[c == "B"] if r == "F" else r
-        for c, r in zip(board, rule)
-    )
+    cells = []
+    for cell, change in zip(board, rule):
+        if change == "X":
+            cells.append(cell)
+        elif change == "F":
+            cells.append("BW"[cell == "B"])
+        else:
+            cells.append(change)
+    return "".join(cells)
 
 
 size, *rows = sys.stdin.read().split()
@@ -19,14 +25,15 @@ def search(board: str, depth: int) -> list[int]:
         following = press(board, rule)
         if depth == 1 and following == goal:
             return [tile]
-        if depth > 1 and (rest := search(following, depth - 1)):
-            return [tile, *rest]
+        if depth > 1:
+            rest = search(following, depth - 1)
+            if rest:
+                return [tile, *rest]
     return []
 
 
 routes = (search(start, depth) for depth in range(1, 2 * d * d))
-print(
-    *["No moves required"]
-    if start == goal
-    else next(filter(None, routes), ["No solution"])
-)
+if start == goal:
+    print("No moves required")
+else:
+    print(*next(filter(None, routes), ["No solution"]))

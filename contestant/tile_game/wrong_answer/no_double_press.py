@@ -1,12 +1,18 @@
-# Assumes that pressing a tile twice running is useless, which holds only for rules that just flip.
+# Assumes that pressing a tile twice running is useless, which holds only for rules that
+# just flip.
 import sys
 
 
 def press(board: str, rule: str) -> str:
-    return "".join(
-        c if r == "X" else "BW"[c == "B"] if r == "F" else r
-        for c, r in zip(board, rule)
-    )
+    cells = []
+    for cell, change in zip(board, rule):
+        if change == "X":
+            cells.append(cell)
+        elif change == "F":
+            cells.append("BW"[cell == "B"])
+        else:
+            cells.append(change)
+    return "".join(cells)
 
 
 size, *rows = sys.stdin.read().split()
@@ -16,9 +22,8 @@ routes: dict[str, list[int]] = {start: []}
 queue = [start]
 for board in queue:
     for tile, rule in enumerate(rules, 1):
-        if (following := press(board, rule)) not in routes and routes[board][-1:] != [
-            tile
-        ]:
+        following = press(board, rule)
+        if following not in routes and routes[board][-1:] != [tile]:
             routes[following] = [*routes[board], tile]
             queue.append(following)
 if start == goal:

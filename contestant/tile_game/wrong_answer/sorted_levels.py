@@ -1,12 +1,18 @@
-# Visits each level in the order of its boards, not of their routes, which breaks ties wrongly.
+# Visits each level in the order of its boards, not of their routes, which breaks ties
+# wrongly.
 import sys
 
 
 def press(board: str, rule: str) -> str:
-    return "".join(
-        c if r == "X" else "BW"[c == "B"] if r == "F" else r
-        for c, r in zip(board, rule)
-    )
+    cells = []
+    for cell, change in zip(board, rule):
+        if change == "X":
+            cells.append(cell)
+        elif change == "F":
+            cells.append("BW"[cell == "B"])
+        else:
+            cells.append(change)
+    return "".join(cells)
 
 
 size, *rows = sys.stdin.read().split()

@@ -1,10 +1,17 @@
-"""What the generators share. Each describes the graph of one colour; the other colour is its complement."""
+"""What the generators share.
+
+Each describes the graph of one colour. The other colour is its complement.
+"""
 
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 from random import Random
 
 Edges = list[tuple[int, int]]
+
+DIGITS = {"red": ("0", "1"), "blue": ("1", "0")}  # of this colour, and of the other
+# Whether this colour, and the other, must end up connected.
+STATES = {"cut": "0 1", "cut_other": "1 0", "both": "1 1", "neither": "0 0"}
 
 
 def tree(rng: Random, vertices: Sequence[int]) -> Edges:
@@ -16,15 +23,28 @@ def sprinkled(rng: Random, vertices: Sequence[int], percent: int) -> Edges:
 
 
 def cluster(rng: Random, vertices: Sequence[int], percent: int) -> Edges:
-    """Connected, and holding about this share of the possible edges."""
+    """Returns a connected graph with about this share of the possible edges."""
     return tree(rng, vertices) + sprinkled(rng, vertices, percent)
 
 
 def blocks(sizes: Iterable[int]) -> list[range]:
-    found = [range(0)]
+    """Returns consecutive ranges of vertices, from 0, of these sizes."""
+    ranges = []
+    start = 0
     for size in sizes:
-        found.append(range(found[-1].stop, found[-1].stop + size))
-    return found[1:]
+        ranges.append(range(start, start + size))
+        start += size
+    return ranges
+
+
+def numbering(rng: Random, n: int, labels: str) -> list[int]:
+    if labels == "sorted":
+        return list(range(n))
+    if labels == "reversed":
+        return list(reversed(range(n)))
+    if labels == "ends":
+        return [0, n - 1, *rng.sample(range(1, n - 1), n - 2)]
+    return rng.sample(range(n), n)
 
 
 def render(
@@ -36,35 +56,38 @@ def render(
     labels: str = "shuffled",
     loops: str = "any",
 ) -> str:
-    """`goal` is cut (disconnect this colour), cut_other, both (connected) or neither.
+    """Returns the input in which `edges` have `colour`.
 
-    `labels` is shuffled, sorted, reversed, or ends: shuffled, but with the first two vertices as 1 and n.
-    `loops` says which vertices have this colour on the diagonal: any, all, none, weakest (by degree), or the rest.
+    `goal` is cut (disconnect this colour), cut_other, both (connected) or neither.
+    `labels` is shuffled, sorted, reversed, or ends: shuffled, but with the first two
+    vertices as 1 and n. `loops` says which vertices have this colour on the diagonal:
+    any, all, none, weakest (by degree), or the rest.
     """
-    names = {"sorted": list(range(n)), "reversed": list(range(n))[::-1]}.get(labels)
-    if labels == "ends":
-        names = [0, n - 1, *rng.sample(range(1, n - 1), n - 2)]
-    names = names or rng.sample(range(n), n)
-    ours, theirs = {"red": ("0", "1"), "blue": ("1", "0")}[colour]
+    names = numbering(rng, n, labels)
+    ours, theirs = DIGITS[colour]
     matrix = [[theirs] * n for _ in range(n)]
     for u, v in edges:
         matrix[names[u]][names[v]] = matrix[names[v]][names[u]] = ours
+
     degrees = [row.count(ours) for row in matrix]
-    least, chosen = min(degrees), rng.choice(["0", "1", "01"])
+    least = min(degrees)
+    loop_digits = rng.choice(["0", "1", "01"])
     for vertex, degree in enumerate(degrees):
-        looped = {
+        has_loop = {
             "all": True,
             "none": False,
             "weakest": degree == least,
             "rest": degree > least,
         }
-        matrix[vertex][vertex] = (
-            rng.choice(chosen) if loops == "any" else ours if looped[loops] else theirs
-        )
-    state = {"cut": "0 1", "cut_other": "1 0", "both": "1 1", "neither": "0 0"}[goal]
-    return (
-        "\n".join(
-            [str(n), *map(" ".join, matrix), state if colour == "red" else state[::-1]]
-        )
-        + "\n"
-    )
+        if loops == "any":
+            matrix[vertex][vertex] = rng.choice(loop_digits)
+        elif has_loop[loops]:
+            matrix[vertex][vertex] = ours
+        else:
+            matrix[vertex][vertex] = theirs
+
+    state = STATES[goal]
+    if colour == "blue":  # the input has red's state first
+        state = state[::-1]
+    lines = [str(n), *map(" ".join, matrix), state]
+    return "\n".join(lines) + "\n"

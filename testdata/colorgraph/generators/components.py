@@ -1,4 +1,4 @@
-"""One colour falls into components: of the given `sizes`, or `parts` of random sizes."""
+"""One colour falls into components: of given `sizes`, or `parts` of random sizes."""
 
 from random import Random
 
@@ -19,9 +19,10 @@ def make(
     labels: str = "shuffled",
 ) -> str:
     cuts = [0, *sorted(rng.sample(range(1, n), min(parts, n) - 1)), n]
-    groups = blocks(
-        map(int, sizes.split(",")) if sizes else (b - a for a, b in zip(cuts, cuts[1:]))
-    )
+    if sizes:
+        groups = blocks(map(int, sizes.split(",")))
+    else:
+        groups = blocks(end - start for start, end in zip(cuts, cuts[1:]))
     edges = [edge for group in groups for edge in cluster(rng, group, percent)]
     return render(rng, groups[-1].stop, edges, colour, goal, labels)
 

@@ -1,7 +1,8 @@
-"""A ring in which cliques and single vertices take turns, each joined to the next by `width` edges.
+"""A ring of cliques and single vertices in turn, each joined on by `width` edges.
 
-Two of the links, `apart` places from each other, have one edge fewer, and are the only minimum cut. Any other two
-links, and nearly every single vertex, cost one or two more. So random contraction finds it about once in 500 tries.
+Two of the links, `apart` places from each other, have one edge fewer, and are the only
+minimum cut. Any other two links, and nearly every single vertex, cost one or two more.
+So random contraction finds it about once in 500 tries.
 """
 
 from itertools import combinations, cycle
@@ -21,26 +22,29 @@ def make(
     colour: str = "red",
     labels: str = "shuffled",
 ) -> str:
-    size = 2 * width - 1
-    count = max(2, n // (size + 1))
-    spare = max(0, n - count * (size + 1))
-    beads = blocks(
-        each for index in range(count) for each in (size + (spare + index) // count, 1)
-    )
-    first = rng.randrange(len(beads))
-    thin = {
-        first,
-        (first + min(len(beads) - 2, max(2, apart or rng.randrange(len(beads)))))
-        % len(beads),
-    }
+    clique_size = 2 * width - 1
+    count = max(2, n // (clique_size + 1))
+    spare = max(0, n - count * (clique_size + 1))
+    sizes = []
+    for index in range(count):
+        sizes += [clique_size + (spare + index) // count, 1]
+    beads = blocks(sizes)
+
+    # Link i joins bead i to the next.
+    link_widths = [width] * len(beads)
+    first_thin = rng.randrange(len(beads))
+    distance = apart or rng.randrange(len(beads))
+    distance = min(len(beads) - 2, max(2, distance))
+    link_widths[first_thin] -= 1
+    link_widths[(first_thin + distance) % len(beads)] -= 1
+
     edges = [edge for bead in beads for edge in combinations(bead, 2)]
     for index in range(0, len(beads), 2):
-        ends = cycle(beads[index])
-        for link, single in (
-            ((index - 1) % len(beads), beads[index - 1]),
-            (index, beads[index + 1]),
-        ):
-            edges += [(next(ends), single[0]) for _ in range(width - (link in thin))]
+        clique = cycle(beads[index])
+        before = beads[index - 1][0]
+        after = beads[index + 1][0]
+        edges += [(next(clique), before) for _ in range(link_widths[index - 1])]
+        edges += [(next(clique), after) for _ in range(link_widths[index])]
     return render(rng, beads[-1].stop, edges, colour, "cut", labels)
 
 

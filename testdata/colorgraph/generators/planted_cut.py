@@ -1,10 +1,13 @@
-"""Well-connected clusters with a few bridges between them, so that the minimum cut is not around one vertex.
+"""Well-connected clusters with a few bridges, so that the minimum cut is no one vertex.
 
-`sizes` gives the clusters, or they are `parts` equal ones. `bridges` edges join each to the next, and the last to
-the first in a `ring`; `below` instead makes that number so much less than the minimum degree. `inside` is dense
-(with `percent` of the edges), bipartite or regular (of `degree`); band makes the first cluster a long thick cycle.
-`spread` says where bridges attach: anywhere, matched (at different vertices) or hub (all at one). `thin` of the
-bundles have one bridge fewer. With `weakest`, one more vertex, the last, has exactly that degree.
+sizes     the clusters; without it there are `parts` equal ones
+bridges   the edges that join each to the next, and in a `ring` the last to the first
+below     makes that number so much less than the minimum degree instead
+thin      so many of those bundles have one bridge fewer
+spread    where bridges attach: anywhere, hub (all at one vertex) or matched (no two)
+inside    dense (with `percent` of the edges), bipartite or regular (of `degree`);
+          band makes the first cluster a long thick cycle
+weakest   adds one more vertex, the last, with exactly that degree
 """
 
 from collections import Counter
@@ -28,13 +31,11 @@ def inner_edges(
             for step in range(1, degree // 2 + 1)
         ]
     if inside == "regular":
-        rounds = [rng.sample(group, len(group)) for _ in range(max(1, degree // 2))]
-        return [
-            (u, v)
-            for cycle in rounds
-            for u, v in zip(cycle, cycle[1:] + cycle[:1])
-            if u != v
-        ]
+        edges = []
+        for _ in range(max(1, degree // 2)):
+            cycle = rng.sample(group, len(group))
+            edges += [(u, v) for u, v in zip(cycle, cycle[1:] + cycle[:1]) if u != v]
+        return edges
     return cluster(rng, group, percent)
 
 
@@ -70,31 +71,30 @@ def make(
     loops: str = "any",
 ) -> str:
     parts = min(parts, n)
-    groups = blocks(
-        map(int, sizes.split(","))
-        if sizes
-        else ((n + i) // parts for i in range(parts))
-    )
+    if sizes:
+        groups = blocks(map(int, sizes.split(",")))
+    else:
+        groups = blocks((n + i) // parts for i in range(parts))
     n = groups[-1].stop
-    edges = [
-        edge
-        for group in groups
-        for edge in inner_edges(rng, group, inside, percent, degree)
-    ]
+    edges = []
+    for group in groups:
+        edges += inner_edges(rng, group, inside, percent, degree)
+
     if below:
-        degrees = Counter(
-            vertex for edge in {frozenset(edge) for edge in edges} for vertex in edge
-        )
+        distinct_edges = {frozenset(edge) for edge in edges}
+        degrees = Counter(vertex for edge in distinct_edges for vertex in edge)
         bridges = min(degrees[vertex] for vertex in range(n)) - below
     for index, (left, right) in enumerate(zip(groups, groups[1:] + groups[:ring])):
-        thinned = index * thin % len(groups) < thin  # spaced evenly
-        edges += bridge_edges(rng, left, right, bridges - thinned, spread)
+        count = bridges
+        if index * thin % len(groups) < thin:  # the thin bundles are spaced evenly
+            count -= 1
+        edges += bridge_edges(rng, left, right, count, spread)
+
     if weakest:
-        edges += [
-            (n, vertex)
-            for vertex in rng.sample(groups[0], min(weakest, len(groups[0])))
-        ]
-    return render(rng, n + bool(weakest), edges, colour, "cut", labels, loops)
+        neighbours = rng.sample(groups[0], min(weakest, len(groups[0])))
+        edges += [(n, vertex) for vertex in neighbours]
+        n += 1
+    return render(rng, n, edges, colour, "cut", labels, loops)
 
 
 generate(make)

@@ -1,4 +1,4 @@
-"""Exact actions that flip each of the 36 cells alone, once by rows and once by columns."""
+"""Exact actions that flip each of the 36 cells alone, by rows and by columns."""
 
 from random import Random
 
@@ -10,8 +10,11 @@ def make(rng: Random, *, order: str = "123456") -> str:
     for kind in ("rows", "columns"):
         for line in range(6):
             for position in "123456":
-                digits = rng.sample("123456", 6) if order == "random" else order
-                edits = [position if index == line else "0" for index in range(6)]
+                digits = list(order)
+                if order == "random":
+                    digits = rng.sample("123456", 6)
+                edits = ["0"] * 6
+                edits[line] = position
                 lines.append(f"{kind} {' '.join(digits)} edits {' '.join(edits)}\n")
     return "".join(lines)
 

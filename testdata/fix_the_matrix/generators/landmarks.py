@@ -1,23 +1,28 @@
-"""Exact actions that pair each remarkable order with each remarkable pattern of edits, for both types."""
+"""Exact actions that pair remarkable orders with remarkable edits, for both types."""
 
 from itertools import product
 from random import Random
 
 from harness.kit import generate
 
-# Unmoved, reversed, rotated each way, the first two, last two and outer two swapped, and the halves swapped.
 ORDERS = (
-    "123456",
-    "654321",
-    "234561",
+    "123456",  # unmoved
+    "654321",  # reversed
+    "234561",  # rotated each way
     "612345",
-    "213456",
+    "213456",  # the first two, the last two and the outer two swapped
     "123465",
     "623451",
-    "456123",
+    "456123",  # the halves swapped
 )
-# None, the first and the last crossing line, the two diagonals, and the last cell alone.
-EDITS = ("000000", "111111", "666666", "123456", "654321", "000006")
+EDITS = (
+    "000000",  # none
+    "111111",  # the first and the last crossing line
+    "666666",
+    "123456",  # the two diagonals
+    "654321",
+    "000006",  # the last cell alone
+)
 
 
 def make(rng: Random) -> str:

@@ -1,4 +1,4 @@
-"""Runs of strategies in random order. `only` keeps the strategies whose names contain it."""
+"""Runs of strategies in random order. `only` keeps those whose names contain it."""
 
 import os
 import sys

@@ -1,8 +1,9 @@
-"""A puzzle with a very long answer, disguised by renumbering its cells and tiles and inverting some cells.
+"""A puzzle with a very long answer, with its cells and tiles renumbered as a disguise.
 
-Random rules almost never need more than 10 presses. These were found by simulated annealing on the distance
-to the farthest board. The goal is that board, or one `nearer` by so many presses. With `tied`, the
-farthest is taken among the boards whose shortest routes part within three presses.
+Random rules almost never need more than 10 presses. These were found by simulated
+annealing on the distance to the farthest board. The goal is that board, or one `nearer`
+by so many presses. With `tied`, the farthest is taken among the boards whose shortest
+routes part within three presses.
 """
 
 from random import Random
@@ -19,11 +20,26 @@ PUZZLES = {
         "WBWW FFFF XXXW WBXW XBXW",
     ),
     3: (
-        "BBWWWWWBB XXWBXBXXX BXWXXBXXX XXBBWBXXX BXWXXXXXX XXFBBXBWX BXBBWBBWB BXXXWBBXX FFBFFFFFF BWBFWFBWW",
-        "BBWWWBWWW XBXWBXXBX BXWXWXWFB BXWWWXXBB FFFXFFFFF XFXFXXXXB BFXFBBWBW XWXBXXXXB XBXWXXXBW FFBBBFFBB",
-        "BWBBBWWWW FFFXFFFFF WXXBWFWWW FBWBXBBFB WFFBFWFBF XXXXBWXXX XFFFBXFFF XXBBXWWBW WXXBBWXWW WXXBXWXXX",
-        "BBBWBWWWB WXXXWBXXX XBBFBFFFF WBWBWBFFF FBXXXXXXX BBFFWBFBF XBBXXXXXX BWWWXWWWX BWFWBWWXB XFFFFFFFF",
-        "BBBBWWWWB FFFFFFFFF XBXBWWXWB FBFWFFFBW FWFFFFFXX XXBFWWXBB FWFFFFFXW XXXBWWBXW XWXBXWBXX XWXBXXBWB",
+        (
+            "BBWWWWWBB XXWBXBXXX BXWXXBXXX XXBBWBXXX BXWXXXXXX "
+            "XXFBBXBWX BXBBWBBWB BXXXWBBXX FFBFFFFFF BWBFWFBWW"
+        ),
+        (
+            "BBWWWBWWW XBXWBXXBX BXWXWXWFB BXWWWXXBB FFFXFFFFF "
+            "XFXFXXXXB BFXFBBWBW XWXBXXXXB XBXWXXXBW FFBBBFFBB"
+        ),
+        (
+            "BWBBBWWWW FFFXFFFFF WXXBWFWWW FBWBXBBFB WFFBFWFBF "
+            "XXXXBWXXX XFFFBXFFF XXBBXWWBW WXXBBWXWW WXXBXWXXX"
+        ),
+        (
+            "BBBWBWWWB WXXXWBXXX XBBFBFFFF WBWBWBFFF FBXXXXXXX "
+            "BBFFWBFBF XBBXXXXXX BWWWXWWWX BWFWBWWXB XFFFFFFFF"
+        ),
+        (
+            "BBBBWWWWB FFFFFFFFF XBXBWWXWB FBFWFFFBW FWFFFFFXX "
+            "XXBFWWXBB FWFFFFFXW XXXBWWBXW XWXBXWBXX XWXBXXBWB"
+        ),
     ),
 }
 
@@ -31,7 +47,8 @@ PUZZLES = {
 def make(
     rng: Random, *, d: int = 3, base: int = 1, nearer: int = 0, tied: int = 0
 ) -> str:
-    board, *rules = disguised(rng, PUZZLES[d][(base - 1) % len(PUZZLES[d])].split())
+    puzzle = PUZZLES[d][(base - 1) % len(PUZZLES[d])]
+    board, *rules = disguised(rng, puzzle.split())
     rng.shuffle(rules)
     start = mask_of(board)
     routes = explore(start, rules)
@@ -41,11 +58,11 @@ def make(
             for goal, route in routes.items()
             if route.first[:3] != route.last[:3] or goal == start
         }
-    depth = max(0, max(len(route.first) for route in routes.values()) - nearer)
-    goals = [goal for goal, route in routes.items() if len(route.first) == depth] or [
-        start
-    ]
-    return render(start, max(goals, key=lambda goal: routes[goal].ways), rules)
+    farthest = max(len(route.first) for route in routes.values())
+    depth = max(0, farthest - nearer)
+    goals = [goal for goal, route in routes.items() if len(route.first) == depth]
+    most_tied = max(goals, key=lambda goal: routes[goal].ways, default=start)
+    return render(start, most_tied, rules)
 
 
 generate(make)

@@ -1,4 +1,4 @@
-"""Random rules drawn from `letters`, with the farthest goal whose answer has the property `want`.
+"""Random rules from `letters`, with the farthest goal whose answer is as in `want`.
 
 `start` and `goal` may be white or black, and `goal` may be opposite to the start.
 With `copies`, that many rules are duplicates of others.
@@ -14,6 +14,7 @@ from _puzzles import Routes, explore, render
 from harness.kit import generate
 
 ATTEMPTS = 300
+# Each takes the routes to a board, and the number of tiles.
 WANTS: dict[str, Callable[[Routes, int], bool]] = {
     "far": lambda r, n: bool(r.first),
     "same": lambda r, n: not r.first,
@@ -45,29 +46,32 @@ WANTS: dict[str, Callable[[Routes, int], bool]] = {
 def pick_goal(
     rng: Random, start: int, rules: list[str], want: str, goal: int | None
 ) -> int | None:
-    routes, n = explore(start, rules), len(rules)
+    """Returns a goal of the wanted sort, if there is one. `goal` allows only that."""
+    n = len(rules)
+    routes = explore(start, rules)
+
+    def reachable_neighbours(board: int) -> int:
+        return sum(board ^ (1 << cell) in routes for cell in range(n))
+
     if want in ("unreachable", "near_miss"):
-        boards = [
+        unreachable = [
             board
             for board in range(1 << n)
             if board not in routes and goal in (None, board)
         ]
+        if not unreachable:
+            return None
         if want == "near_miss":
-            boards.sort(
-                key=lambda board: sum(board ^ 1 << cell in routes for cell in range(n))
-            )
-            return boards[-1] if boards else None
-        return rng.choice(boards) if boards else None
+            return max(reversed(unreachable), key=reachable_neighbours)
+        return rng.choice(unreachable)
+
     fitting = [
         board
         for board, route in routes.items()
         if goal in (None, board) and WANTS[want](route, n)
     ]
-    return max(
-        rng.sample(fitting, len(fitting)),
-        key=lambda board: len(routes[board].first),
-        default=None,
-    )
+    shuffled = rng.sample(fitting, len(fitting))
+    return max(shuffled, key=lambda board: len(routes[board].first), default=None)
 
 
 def make(
@@ -81,16 +85,18 @@ def make(
     copies: int = 0,
 ) -> str:
     n = d * d
-    plain = {"white": 0, "black": (1 << n) - 1}
+    named_boards = {"white": 0, "black": (1 << n) - 1}
     for _ in range(ATTEMPTS):
         rules = ["".join(rng.choices(letters, k=n)) for _ in range(max(1, n - copies))]
-        rules = rng.sample(rules + rng.choices(rules, k=n - len(rules)), n)
-        first = plain.get(start, rng.randrange(1 << n))
-        plain["opposite"] = first ^ plain["black"]
-        if (last := pick_goal(rng, first, rules, want, plain.get(goal))) is not None:
+        rules += rng.choices(rules, k=n - len(rules))
+        rules = rng.sample(rules, n)
+        first = named_boards.get(start, rng.randrange(1 << n))
+        named_boards["opposite"] = first ^ named_boards["black"]
+        last = pick_goal(rng, first, rules, want, named_boards.get(goal))
+        if last is not None:
             return render(first, last, rules)
     # Some wishes cannot be met, such as a tie at D = 1.
-    return render(first, plain.get(goal, rng.randrange(1 << n)), rules)
+    return render(first, named_boards.get(goal, rng.randrange(1 << n)), rules)
 
 
 generate(make)
