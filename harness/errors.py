@@ -1,14 +1,16 @@
-"""The two ways in which a command can fail without giving a verdict."""
+"""The ways in which a command can fail without giving a verdict."""
 
 import errno
 import os
 import re
+import stat
 from collections.abc import Callable, Iterable
 from typing import ParamSpec, TypeVar
 
+from harness.files import is_within
+
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
-DISK_ADVICE = "free some space, or point JUDGE_CACHE and TMPDIR at another disk"  # where no path is known
-MACHINE_FAULTS = (
+_MACHINE_FAULTS = (
     *DISK_FULL,
     errno.EIO,
     errno.ENOMEM,
@@ -30,28 +32,35 @@ class JudgeError(Exception):
 
 
 class MachineFault(JudgeError):
-    """The machine failed, say for a full disk. That tells nothing of the solution or the jury."""
+    """The machine failed, say for a full disk. No program is to blame."""
 
 
 class WorkerLost(MachineFault):
-    """Nothing more can be judged."""
+    """A worker is gone, so that nothing more can be judged."""
 
 
 def is_machine_fault(error: Exception) -> bool:
-    return isinstance(error, MachineFault) or (
-        isinstance(error, OSError) and error.errno in MACHINE_FAULTS
-    )
+    """Tells whether the machine, and no program or path, is to blame for an error."""
+    if isinstance(error, OSError):
+        return error.errno in _MACHINE_FAULTS
+    return isinstance(error, MachineFault)
 
 
 def as_judge_error(error: OSError) -> JudgeError:
-    kind = MachineFault if is_machine_fault(error) else JudgeError
-    return kind(describe_os_error(error))
+    """Converts an error of the system that came up while judging."""
+    if is_machine_fault(error):
+        return MachineFault(describe_os_error(error))
+    return JudgeError(describe_os_error(error))
 
 
 def as_command_error(error: OSError) -> UsageError | MachineFault:
-    """What an error of the system means when it ends a command: a path that cannot be used is bad usage."""
-    kind = MachineFault if is_machine_fault(error) else UsageError
-    return kind(describe_os_error(error))
+    """Converts an error of the system that ends a command.
+
+    A path that cannot be used counts as bad usage.
+    """
+    if is_machine_fault(error):
+        return MachineFault(describe_os_error(error))
+    return UsageError(describe_os_error(error))
 
 
 def attempt(
@@ -59,69 +68,85 @@ def attempt(
     *args: Arguments.args,
     **keywords: Arguments.kwargs,
 ) -> Value | UsageError | JudgeError:
-    """Returns the error of one piece of work among many. A fault that would fail the others too is raised."""
+    """Does one piece of work among many, and returns its error in place of raising it.
+
+    A fault that would fail the other pieces too is still raised.
+    """
     try:
         return work(*args, **keywords)
     except WorkerLost:
         raise
     except (UsageError, JudgeError) as error:
-        return type(error)(str(error))  # without the frames, which hold much
+        return type(error)(str(error))  # without the traceback, which holds much memory
     except OSError as error:
         if is_machine_fault(error):
             raise
         return UsageError(describe_os_error(error))
 
 
-def suggest(wrong: str, known: Iterable[str]) -> str:
-    """A hint for a name that is not among the known ones."""
-    from difflib import get_close_matches
+def suggest(wrong: str, known: Iterable[str], max_listed: int = 12) -> str:
+    """Returns a hint for a name that is not among the known ones."""
+    from difflib import get_close_matches  # noqa: PLC0415 (slow, and only for errors)
 
     names = list(dict.fromkeys(known))
-    if close := get_close_matches(wrong.lower(), names, n=1):
-        return f"did you mean '{close[0]}'?"
     if not names:
         return "there are none to choose from"
-    return "choose from " + ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
+    close = get_close_matches(wrong.lower(), names, n=1)
+    if close:
+        return f"did you mean '{close[0]}'?"
+    if len(names) > max_listed:
+        names[max_listed:] = ["..."]
+    return f"choose from {', '.join(names)}"
 
 
 def describe_os_error(error: OSError) -> str:
-    text = (
-        f"{error.filename}: {error.strerror}"
-        if error.filename
-        else error.strerror or str(error)
-    )
+    """Words an error of the system for the user, with advice if a disk is full."""
+    if error.filename:
+        text = f"{error.filename}: {error.strerror}"
+    else:
+        text = error.strerror or str(error)
     if error.errno not in DISK_FULL:
         return text
-    return f"{text}; {disk_advice(error.filename) if isinstance(error.filename, str) else DISK_ADVICE}"
+    if isinstance(error.filename, str):
+        return f"{text}; {disk_advice(error.filename)}"
+    return f"{text}; free some space, or point JUDGE_CACHE and TMPDIR at another disk"
 
 
 def disk_advice(path: str) -> str:
-    """Names the disk that had no room for a path, and the setting, if any, that would put the path elsewhere."""
-    from pathlib import Path
-
-    place = Path(path).resolve()
-    if place.is_char_device():
+    """Names the disk that had no room for a path, and any setting that moves it."""
+    path = os.path.realpath(path)
+    if _is_character_device(path):
         return "write somewhere else"
-    disk = next(folder for folder in (place, *place.parents) if os.path.ismount(folder))
+    disk = path
+    while disk != "/" and not os.path.ismount(disk):
+        disk = os.path.dirname(disk)
     advice = f"free some space on the disk at {disk}"
-    chosen = os.environ.get("JUDGE_CACHE")
-    caches = (
-        [chosen]
-        if chosen
-        else [os.environ.get("XDG_CACHE_HOME"), "~/.cache", "~/Library/Caches"]
-    )
-    if any(
-        place.is_relative_to(os.path.realpath(os.path.expanduser(cache)))
-        for cache in caches
-        if cache
-    ):
+    if _is_in_cache(path):
         return (
             f"{advice}, run 'judge cache --clear', or point JUDGE_CACHE at another disk"
         )
-    temporary = Path(os.environ.get("TMPDIR") or "/tmp").resolve()
-    if any(
-        folder.parent == temporary and re.fullmatch(r"judge-\w{8}", folder.name)
-        for folder in (place, *place.parents)
-    ):
+    if _is_in_session_folder(path):
         return f"{advice}, or point TMPDIR at another disk"
     return advice
+
+
+def _is_character_device(path: str) -> bool:
+    return os.path.exists(path) and stat.S_ISCHR(os.stat(path).st_mode)
+
+
+def _is_in_cache(path: str) -> bool:
+    if os.environ.get("JUDGE_CACHE"):
+        caches = [os.environ["JUDGE_CACHE"]]
+    else:
+        caches = [os.environ.get("XDG_CACHE_HOME", ""), "~/.cache", "~/Library/Caches"]
+    return any(
+        is_within(path, os.path.realpath(os.path.expanduser(cache)))
+        for cache in caches
+        if cache
+    )
+
+
+def _is_in_session_folder(path: str) -> bool:
+    temporary = os.path.realpath(os.environ.get("TMPDIR") or "/tmp")
+    first_name = os.path.relpath(path, temporary).partition("/")[0]
+    return bool(re.fullmatch(r"judge-\w{8}", first_name))

@@ -1,77 +1,104 @@
 """Finds each source's program in the store, and has those built that are not there."""
 
 import os
-import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from harness import files, log
-from harness.build import languages, scan
-from harness.build import recipe as dependencies
+from harness.build import dependencies, languages
 from harness.build.command import host_program, runs_as_it_is
+from harness.build.diagnostics import explain_failure
 from harness.build.footprint import Footprint
-from harness.build.job import UNBUILDABLE, BuildJob, PrecompileJob, SpeedupFlags
+from harness.build.job import UNBUILDABLE, BuildJob, PrecompileJob
 from harness.build.plan import BuildPlan, make_plan
-from harness.build.precompiled import AID, CompilerShortcut, shortcut_for
+from harness.build.precompiled import ARTIFACT, CompilerShortcut, shortcut_for
 from harness.build.read_policy import ReadPolicy
-from harness.build.recipe import ENTRY
-from harness.errors import JudgeError, UsageError
+from harness.build.recipe import ENTRY, literal_arguments, named_paths
+from harness.errors import JudgeError, UsageError, attempt
 from harness.model.programs import (
     SYSTEM_FOLDERS,
     Access,
     BuildFailure,
     FileStamp,
     Language,
+    Pairs,
     Program,
     SnapshotOrigin,
     Source,
     Words,
 )
 from harness.process.launcher import kernel
-from harness.rules.verdicts import DENIAL
 from harness.store import pruning
 from harness.store.digests import key_of
 from harness.store.store import Store
-from harness.text import decode
-from harness.workers.executor import Executor, Job
+from harness.workers.executor import Executor
 
-Order = tuple[Source, ReadPolicy]
-_MOST_ROUNDS = 5
-_CLASS_PATH_OPTIONS = {"-cp", "-classpath", "--class-path", "-jar"}
-# An aid costs about what it saves in this many builds. With fewer it is not waited for.
+BuildRequest = tuple[Source, ReadPolicy]
+BuildOutcome = Program | BuildFailure | UsageError | JudgeError
+
+# A precompiled artifact costs about what it saves in this many builds. With fewer, it
+# is not waited for.
 BUILDS_WORTH_AN_AID = 4
-_LEAST_STORE_FOR_AIDS = 512 * files.MB
+_MIN_STORE_BYTES_FOR_ARTIFACTS = 512 * files.MB
+# A header that is saved during a build makes that build stale at once.
+_MAX_ATTEMPTS = 5
+_CLASS_PATH_OPTIONS = {"-cp", "-classpath", "--class-path", "-jar"}
+_NAMES_IN_STATUS = 3
 
 
-class _Wanted(NamedTuple):
-    """A build that the store lacks."""
+class PendingBuild:
+    """One source's build, from when it is requested."""
+
+    def __init__(self, source: Source, read_policy: ReadPolicy) -> None:
+        self.source = source
+        self.read_policy = read_policy
+        # None until it is done. An error is this source's alone, and fails no other.
+        self.outcome: BuildOutcome | None = None
+        self.attempts = 0
+
+
+class _Compilation(NamedTuple):
+    """A job that is queued or running. Sources with equal recipes share one."""
+
+    job: BuildJob  # without its shortcut, which is added when the job is submitted
+    shortcut: CompilerShortcut
+    artifact_key: str  # of the shortcut's precompiled artifact, if it has one
+    path: str  # of the first source that needed it
+    source_bytes: int  # a guess at how long it takes
+    waiting: list[tuple[PendingBuild, BuildPlan]]
+
+
+class _CacheMiss(NamedTuple):
+    """The entry that a recipe needs and the store lacks."""
 
     key: str
-    before: tuple[FileStamp, ...]
+    # The present state of what an earlier, stale build of the recipe read.
+    known_dependencies: tuple[FileStamp, ...]
 
 
-class _Build(NamedTuple):
-    """A build that is about to run."""
-
-    job: BuildJob
-    name: str
-    size: int  # of its sources, as a guess at how long it takes
-    shortcut: CompilerShortcut
-    aid: str  # the key of the shortcut's aid, if it has one
-
-
-class _Needs(NamedTuple):
-    """All that decides what a build may read. Most solutions in one language have the same."""
+class _CompilerNeeds(NamedTuple):
+    """All that decides what a build may read. Most builds in a language share it."""
 
     tools: Words
-    script: str
-    named: Words
-    outside: Words
+    arguments: str
+    named_paths: Words
+    outside_files: Words
     read_policy: ReadPolicy
 
 
 class Builder:
+    """Turns sources into programs, and remembers the outcome for each.
+
+    `build` does everything and waits. A caller with other work for the executor calls
+    `request`, and then `dispatch` and the executor's `wait` until the outcomes are set.
+
+    A program's `access` holds only what is its own. `ReadPolicy.access` makes a whole
+    sandbox of that.
+    """
+
     def __init__(
         self,
         store: Store,
@@ -79,303 +106,342 @@ class Builder:
         known: Sequence[Language],
         status: Callable[[str], None],
     ) -> None:
-        self._store, self._executor, self._known, self._status = (
-            store,
-            executor,
-            known,
-            status,
-        )
-        self._built: dict[Order, Program | BuildFailure] = {}
-        self._accesses: dict[_Needs, Access | None] = {}
-        self._aids: dict[str, str] = {}  # their folders, by the first key of each
-        self.aids_wanted: dict[
-            str, PrecompileJob
-        ] = {}  # they would have saved time, and are not there
+        self._store = store
+        self._executor = executor
+        self._languages = known
+        self._show_status = status
+        self._builds: dict[BuildRequest, PendingBuild] = {}
+        self._compilations: dict[str, _Compilation] = {}  # by their jobs' keys
+        self._queue: deque[_Compilation] = deque()
+        self._compiler_access: dict[_CompilerNeeds, Access | None] = {}
 
-    def build(self, orders: Iterable[Order]) -> list[Program | BuildFailure]:
-        """A program's `access` holds what is its own. `ReadPolicy.access` makes a sandbox of that."""
-        orders = list(orders)
-        plans: dict[Order, BuildPlan] = {}
-        for order in (
-            order for order in dict.fromkeys(orders) if order not in self._built
-        ):
-            source, read_policy = order
-            try:
-                if runs_as_it_is(source, self._known):
-                    self._built[order] = host_program(
-                        source.command or (source.path,), self._known, read_policy
-                    )
-                else:
-                    plans[order] = self._runnable_from_store(
-                        make_plan(source, self._known, read_policy)
-                    )
-            except UsageError as reason:
-                self._built[order] = BuildFailure(str(reason), unavailable=True)
-        # A header that is saved during a build makes that build stale at once.
-        for _ in range(_MOST_ROUNDS):
-            plans = self._round(plans)
-        for source, _ in plans:
-            raise JudgeError(
-                f"the files that {files.shown(source.path)} is built from keep changing"
+        # The precompiled artifacts that would have saved time, and are not there.
+        self.aids_wanted: dict[str, PrecompileJob] = {}
+        self._artifact_folders: dict[str, str] = {}  # of those that are there
+        self._artifact_uses: Counter[str] = Counter()
+        self._artifact_queue: deque[str] = deque()
+
+    def build(self, requests: Iterable[BuildRequest]) -> list[Program | BuildFailure]:
+        """Builds sources in parallel, and returns their outcomes in order.
+
+        If building one ends in an error, that is raised.
+        """
+        outcomes = []
+        for build in self.request(requests):
+            while build.outcome is None:
+                self.dispatch()
+                self._executor.wait()
+            if isinstance(build.outcome, Exception):
+                raise build.outcome
+            outcomes.append(build.outcome)
+        return outcomes
+
+    def request(self, requests: Iterable[BuildRequest]) -> list[PendingBuild]:
+        """Reads the sources now, and queues the builds that the store lacks.
+
+        It never waits. Equal requests get the same `PendingBuild`, unless that has
+        ended in an error.
+        """
+        queued_before = len(self._queue)
+        builds = []
+        for request in requests:
+            build = self._builds.get(request)
+            if build is None or isinstance(build.outcome, Exception):
+                build = PendingBuild(*request)
+                build.outcome = attempt(self._start, build)
+                self._builds[request] = build
+            builds.append(build)
+        if len(self._queue) > queued_before:
+            self._sort_newest(len(self._queue) - queued_before)
+            self._update_status()
+        return builds
+
+    def dispatch(self) -> None:
+        """Submits queued jobs for as long as the executor has room. It never waits."""
+        while self._artifact_queue and self._executor.has_room():
+            key = self._artifact_queue.popleft()
+            self._executor.submit(
+                self.aids_wanted[key], partial(self._on_precompiled, key)
             )
-        return [self._built[order] for order in orders]
+        while self._queue and self._executor.has_room():
+            compilation = self._queue.popleft()
+            job = self._with_shortcut(compilation)
+            log.debug("build: %s is built as %s", compilation.path, job.key)
+            self._executor.submit(job, partial(self._on_compiled, compilation))
 
-    def _runnable_from_store(self, plan: BuildPlan) -> BuildPlan:
-        if ":" in self._store.root and _CLASS_PATH_OPTIONS.intersection(
-            plan.recipe.run
-        ):
+    def cancel_all(self) -> None:
+        """Drops the queued jobs, and ignores the results of those that are running."""
+        self._queue.clear()
+        self._compilations.clear()
+        self._artifact_queue.clear()
+        self._artifact_uses.clear()
+        self._builds = {
+            request: build
+            for request, build in self._builds.items()
+            if build.outcome is not None
+        }
+
+    def _start(self, build: PendingBuild) -> Program | BuildFailure | None:
+        """Returns a source's outcome, or None if it must be compiled first."""
+        source = build.source
+        try:
+            if runs_as_it_is(source, self._languages):
+                command = source.command or (source.path,)
+                return host_program(command, self._languages, build.read_policy)
+            plan = make_plan(source, self._languages, build.read_policy)
+            self._check_class_path(plan)
+        except UsageError as error:
+            return BuildFailure(str(error), unavailable=True)
+        return self._find_or_queue(build, plan)
+
+    def _check_class_path(self, plan: BuildPlan) -> None:
+        has_class_path = not _CLASS_PATH_OPTIONS.isdisjoint(plan.recipe.run)
+        if has_class_path and ":" in self._store.root:
             raise UsageError(
-                f"a class path cannot hold the ':' in the cache's path, {self._store.root}; "
-                "set JUDGE_CACHE to another folder"
-            )
-        return plan
-
-    def _round(self, plans: dict[Order, BuildPlan]) -> dict[Order, BuildPlan]:
-        """Returns the plans that have just been built, and are yet to be looked up."""
-        jobs: dict[str, _Build] = {}
-        waiting: dict[Order, str] = {}
-        for order, plan in plans.items():
-            found = self._look_up(plan, order[1])
-            if isinstance(found, Program):
-                self._built[order] = found
-                continue
-            waiting[order] = found.key
-            if found.key not in jobs:
-                log.debug("build: %s is built as %s", order[0].path, found.key)
-                jobs[found.key] = self._new_build(plan, order, found)
-        failures = self._carry_out(list(jobs.values())) if jobs else {}
-        for order, key in waiting.items():
-            if failure := failures[key]:
-                self._built[order] = _explained(failure, plans[order], order[1])
-        return {order: plans[order] for order in waiting if order not in self._built}
-
-    def _carry_out(self, builds: list[_Build]) -> dict[str, BuildFailure | None]:
-        left = {each.job.key: each.name for each in builds}
-        failures: dict[str, BuildFailure | None] = {}
-        self._status(_building(list(left.values())))
-        for key, failure in self._executor.stream(self._jobs(builds)):
-            if key in left:
-                failures[key] = failure
-                del left[key]
-                self._status(_building(list(left.values())))
-            elif entry := self._store.find(self.aids_wanted.pop(key).build.key):
-                self._aids[key] = entry
-        return failures
-
-    def _jobs(
-        self, builds: list[_Build]
-    ) -> Iterator[tuple[str, Job[BuildFailure | None]]]:
-        """Long builds come first. Those that an aid serves come last, and get it if it is there by then."""
-        uses = Counter(each.aid for each in builds)
-        yield from [
-            (key, job)
-            for key, job in self.aids_wanted.items()
-            if uses[key] >= BUILDS_WORTH_AN_AID
-        ]
-        for each in sorted(
-            builds, key=lambda each: (each.aid in self.aids_wanted, -each.size)
-        ):
-            yield (
-                each.job.key,
-                _taking(each.job, each.shortcut, self._aids.get(each.aid, "")),
+                "a class path cannot hold the ':' in the cache's path, "
+                f"{self._store.root}; set JUDGE_CACHE to another folder"
             )
 
-    def _new_build(self, plan: BuildPlan, order: Order, wanted: _Wanted) -> _Build:
-        source, read_policy = order
-        shortcut = (
-            CompilerShortcut()
-            if kernel.is_disabled("build-shortcuts")
-            else shortcut_for(plan, read_policy.for_jury)
-        )
-        return _Build(
-            job=self._job(plan, read_policy, wanted),
-            name=os.path.basename(source.path),
-            size=sum(map(len, plan.snapshot.files.values())),
+    def _find_or_queue(self, build: PendingBuild, plan: BuildPlan) -> Program | None:
+        """Returns the plan's program if the store has it, or else queues its job."""
+        found = self._look_up(plan, build.read_policy)
+        if isinstance(found, Program):
+            return found
+        build.attempts += 1
+        if build.attempts > _MAX_ATTEMPTS:
+            path = files.shown(build.source.path)
+            raise JudgeError(f"the files that {path} is built from keep changing")
+        if found.key not in self._compilations:
+            self._compilations[found.key] = self._new_compilation(build, plan, found)
+            self._queue.append(self._compilations[found.key])
+        self._compilations[found.key].waiting.append((build, plan))
+        return None
+
+    def _look_up(
+        self, plan: BuildPlan, read_policy: ReadPolicy
+    ) -> Program | _CacheMiss:
+        """Finds a build of the plan whose dependencies have not changed since.
+
+        A stale entry stays, since running judges may use it. The key of the next entry
+        to try is made from the stale one's key and the dependencies as they are now.
+        """
+        key = _first_key(plan, read_policy)
+        current: tuple[FileStamp, ...] = ()
+        while True:
+            entry = self._store.find(key)
+            if not entry:
+                return _CacheMiss(key, current)
+            recorded = dependencies.read_manifest(entry)
+            current = tuple(dependencies.stamp_of(old.path) for old in recorded)
+            changed = [
+                old.path
+                for old, new in zip(recorded, current, strict=True)
+                if old != new
+            ]
+            if not changed:
+                program_key = key_of(plan.recipe, recorded, plan.program.key)
+                return _program_in_entry(plan.program, entry, program_key)
+            log.debug("build: %s is stale, since %s has changed", key, changed[0])
+            key = key_of(key, current)
+
+    def _new_compilation(
+        self, build: PendingBuild, plan: BuildPlan, miss: _CacheMiss
+    ) -> _Compilation:
+        read_policy = build.read_policy
+        job = self._make_job(plan, read_policy, miss)
+        shortcut = CompilerShortcut()
+        if not kernel.is_disabled("build-shortcuts"):
+            shortcut = shortcut_for(plan, read_policy.for_jury)
+        artifact_key = ""
+        if shortcut.artifact:
+            artifact_key = self._seek_artifact(shortcut.artifact.plan, read_policy)
+        if artifact_key in self.aids_wanted:
+            self._artifact_uses[artifact_key] += 1
+            if self._artifact_uses[artifact_key] == BUILDS_WORTH_AN_AID:
+                self._artifact_queue.append(artifact_key)
+        return _Compilation(
+            job=job,
             shortcut=shortcut,
-            aid=self._seek_aid(shortcut.aid.plan, read_policy) if shortcut.aid else "",
+            artifact_key=artifact_key,
+            path=build.source.path,
+            source_bytes=sum(map(len, plan.snapshot.files.values())),
+            waiting=[],
         )
 
-    def _seek_aid(self, plan: BuildPlan, read_policy: ReadPolicy) -> str:
-        """Returns its key in `_aids` or `aids_wanted`. It is in neither if it cannot be had."""
-        first = key_of(plan.recipe, _confinement(plan, read_policy))
-        if first not in self._aids and first not in self.aids_wanted:
-            if isinstance(found := self._look_up(plan, read_policy), Program):
-                self._aids[first] = found.argv[0]
-            elif (
-                self._store.recall(found.key) != UNBUILDABLE
-                and pruning.limit_bytes() >= _LEAST_STORE_FOR_AIDS
-            ):
-                self.aids_wanted[first] = PrecompileJob(
-                    self._job(plan, read_policy, found)
-                )
-        return first
+    def _seek_artifact(self, plan: BuildPlan, read_policy: ReadPolicy) -> str:
+        """Files a precompiled artifact as ready or as missing, and returns its key.
 
-    def _look_up(self, plan: BuildPlan, read_policy: ReadPolicy) -> Program | _Wanted:
-        """Running judges may use a stale entry, so it stays. The next key is made of what has changed."""
-        wanted = _Wanted(key_of(plan.recipe, _confinement(plan, read_policy)), ())
-        while entry := self._store.find(wanted.key):
-            reads = dependencies.recorded(entry)
-            now = tuple(dependencies.state(path) for path, _ in reads)
-            if not (
-                stale := [
-                    old.path for old, new in zip(reads, now, strict=True) if old != new
-                ]
-            ):
-                return _placed(
-                    plan.program, entry, key_of(plan.recipe, reads, plan.program.key)
-                )
-            log.debug("build: %s is stale, since %s has changed", wanted.key, stale[0])
-            wanted = _Wanted(key_of(wanted.key, now), now)
-        return wanted
+        It is filed as neither if it cannot be had.
+        """
+        key = _first_key(plan, read_policy)
+        if key in self._artifact_folders or key in self.aids_wanted:
+            return key
+        found = self._look_up(plan, read_policy)
+        if isinstance(found, Program):
+            self._artifact_folders[key] = found.argv[0]
+        elif (
+            self._store.recall(found.key) != UNBUILDABLE
+            and pruning.limit_bytes() >= _MIN_STORE_BYTES_FOR_ARTIFACTS
+        ):
+            job = self._make_job(plan, read_policy, found)
+            self.aids_wanted[key] = PrecompileJob(job)
+        return key
 
-    def _job(
-        self, plan: BuildPlan, read_policy: ReadPolicy, wanted: _Wanted
+    def _make_job(
+        self, plan: BuildPlan, read_policy: ReadPolicy, miss: _CacheMiss
     ) -> BuildJob:
         for data in plan.snapshot.files.values():
             self._store.add_blob(data)
-        cache = (
-            self._store.shared_folder(plan.recipe.cache) if plan.recipe.cache else ""
-        )
+        shared_cache = ""
+        if plan.recipe.cache:
+            shared_cache = self._store.shared_folder(plan.recipe.cache)
+        access = None
+        if plan.recipe.build:
+            access = self._access_of_compiler(plan, read_policy)
         return BuildJob(
             recipe=plan.recipe,
-            key=wanted.key,
+            key=miss.key,
             store=self._store,
-            access=self._access(plan, read_policy) if plan.recipe.build else None,
-            outside=plan.outside,
-            before=wanted.before,
-            cache=cache,
+            access=access,
+            outside_files=plan.outside,
+            known_dependencies=miss.known_dependencies,
+            shared_cache=shared_cache,
         )
 
-    def _access(self, plan: BuildPlan, read_policy: ReadPolicy) -> Access | None:
+    def _access_of_compiler(
+        self, plan: BuildPlan, read_policy: ReadPolicy
+    ) -> Access | None:
         recipe = plan.recipe
-        needs = _Needs(
-            tools=tuple(
-                tool
-                for tool in (*recipe.build[:1], *recipe.version[:1], *plan.tools)
-                if ENTRY not in tool
-            ),
-            script=" ".join(dependencies.plain_words(recipe)),
-            named=dependencies.named_paths(recipe),
-            outside=plan.outside,
+        tools = (*recipe.build[:1], *recipe.version[:1], *plan.tools)
+        needs = _CompilerNeeds(
+            tools=tuple(tool for tool in tools if ENTRY not in tool),
+            arguments=" ".join(literal_arguments(recipe)),
+            named_paths=named_paths(recipe),
+            outside_files=plan.outside,
             read_policy=read_policy,
         )
-        if needs not in self._accesses:
-            self._accesses[needs] = _access_for(
-                needs, languages.extensions(self._known)
-            )
-        return self._accesses[needs]
+        if needs not in self._compiler_access:
+            extensions = languages.extensions(self._languages)
+            self._compiler_access[needs] = _work_out_access(needs, extensions)
+        return self._compiler_access[needs]
+
+    def _sort_newest(self, count: int) -> None:
+        """Puts long builds first, and last those that an artifact may yet speed up."""
+
+        def priority(compilation: _Compilation) -> tuple[bool, int]:
+            lacks_artifact = compilation.artifact_key in self.aids_wanted
+            return lacks_artifact, -compilation.source_bytes
+
+        newest = [self._queue.pop() for _ in range(count)]
+        self._queue.extend(sorted(reversed(newest), key=priority))
+
+    def _with_shortcut(self, compilation: _Compilation) -> BuildJob:
+        """Returns the job to run, which uses a precompiled artifact if it is ready."""
+        job = compilation.job._replace(shortcut_flags=compilation.shortcut.flags)
+        artifact = compilation.shortcut.artifact
+        folder = self._artifact_folders.get(compilation.artifact_key)
+        if not artifact or not folder:
+            return job
+        artifact_flags = [flag.replace(ARTIFACT, folder) for flag in artifact.flags]
+        access = job.access
+        if access:
+            access = access._replace(own=(*access.own, folder))
+        return job._replace(
+            shortcut_flags=(*job.shortcut_flags, *artifact_flags),
+            artifact_folder=folder,
+            access=access,
+        )
+
+    def _on_compiled(
+        self,
+        compilation: _Compilation,
+        result: BuildFailure | UsageError | JudgeError | None,
+    ) -> None:
+        if self._compilations.get(compilation.job.key) is not compilation:
+            return  # it was cancelled
+        del self._compilations[compilation.job.key]
+        for build, plan in compilation.waiting:
+            if result is None:
+                # If a file that the compiler read has changed, it is queued again.
+                build.outcome = attempt(self._find_or_queue, build, plan)
+            elif isinstance(result, BuildFailure):
+                build.outcome = explain_failure(result, plan, build.read_policy)
+            else:
+                build.outcome = result
+        self._update_status()
+
+    def _on_precompiled(self, key: str, _result: object) -> None:
+        if key not in self._artifact_uses or key not in self.aids_wanted:
+            return  # it was cancelled
+        job = self.aids_wanted.pop(key)
+        del self._artifact_uses[key]
+        folder = self._store.find(job.build.key)
+        if folder:
+            self._artifact_folders[key] = folder
+
+    def _update_status(self) -> None:
+        first_few = islice(self._compilations.values(), _NAMES_IN_STATUS)
+        names = [os.path.basename(compilation.path) for compilation in first_few]
+        line = f"building {', '.join(names)}".rstrip()
+        if len(self._compilations) > len(names):
+            line += f" and {len(self._compilations) - len(names)} more"
+        self._show_status(line)
 
 
-def _access_for(needs: _Needs, extensions: Words) -> Access | None:
+def _first_key(plan: BuildPlan, read_policy: ReadPolicy) -> str:
+    """Returns the key of a plan's first build.
+
+    It covers whatever decides whether the compiler is denied a file, so that a build is
+    never found under rules that might have failed it.
+    """
+    if not read_policy.confined or not plan.recipe.build:
+        return key_of(plan.recipe, None)
+    hidden = []
+    if not read_policy.for_jury:
+        readable = [*SYSTEM_FOLDERS, *map(os.path.realpath, named_paths(plan.recipe))]
+        hidden = [
+            path for path in read_policy.private if files.is_within_any(path, readable)
+        ]
+    return key_of(plan.recipe, (read_policy.allowed, plan.outside, hidden))
+
+
+def _work_out_access(needs: _CompilerNeeds, extensions: Words) -> Access | None:
     footprint = Footprint(extensions, needs.read_policy)
     for tool in needs.tools:
         footprint.add_toolchain(tool)
-    footprint.add_commands_in(needs.script)
-    for path in needs.named:
-        (footprint.add_tree if os.path.isdir(path) else footprint.add_own)(path)
-    for path in needs.outside:
+    footprint.add_commands_in(needs.arguments)
+    for path in needs.named_paths:
+        if os.path.isdir(path):
+            footprint.add_tree(path)
+        else:
+            footprint.add_own(path)
+    for path in needs.outside_files:
         footprint.add_own(path)
     access = needs.read_policy.access(footprint.access)
+    # The home folder is hidden, unless the user's own flags name it.
     home = os.path.realpath(os.path.expanduser("~"))
-    if access and home in map(os.path.realpath, needs.named):
-        return access._replace(
-            hidden=tuple(path for path in access.hidden if path != home)
-        )
+    if access and home in map(os.path.realpath, needs.named_paths):
+        hidden = tuple(path for path in access.hidden if path != home)
+        return access._replace(hidden=hidden)
     return access
 
 
-def _building(names: list[str]) -> str:
-    return (
-        f"building {', '.join(names[:3])}".rstrip()
-        + f" and {len(names) - 3} more" * (len(names) > 3)
-    )
+def _program_in_entry(program: Program, entry: str, key: str) -> Program:
+    """Puts the real folder of a build in place of ENTRY."""
 
-
-def _taking(job: BuildJob, shortcut: CompilerShortcut, aid: str) -> BuildJob:
-    if not (shortcut.aid and aid):
-        return job._replace(quicker=SpeedupFlags(shortcut.words))
-    words = (*shortcut.words, *(word.replace(AID, aid) for word in shortcut.aid.words))
-    access = job.access and job.access._replace(own=(*job.access.own, aid))
-    return job._replace(quicker=SpeedupFlags(words, aid), access=access)
-
-
-def _confinement(plan: BuildPlan, read_policy: ReadPolicy) -> object:
-    """What decides whether a build is denied a file. A build is never found under rules that might have failed it."""
-    if not read_policy.confined or not plan.recipe.build:
-        return None
-    readable = [
-        *SYSTEM_FOLDERS,
-        *map(os.path.realpath, dependencies.named_paths(plan.recipe)),
-    ]
-    carved = [
-        path
-        for path in read_policy.private
-        if any(files.is_within(path, tree) for tree in readable)
-    ]
-    return read_policy.allowed, plan.outside, [] if read_policy.for_jury else carved
-
-
-def _placed(program: Program, entry: str, key: str) -> Program:
-    def placed(paths: Iterable[str]) -> tuple[str, ...]:
+    def fill(paths: Iterable[str]) -> Words:
         return tuple(path.replace(ENTRY, entry) for path in paths)
+
+    def fill_pairs(pairs: Pairs) -> Pairs:
+        return tuple((name, path.replace(ENTRY, entry)) for name, path in pairs)
 
     assert program.access
     return program._replace(
-        argv=placed(program.argv),
+        argv=fill(program.argv),
         key=key,
-        script=placed(program.script),
-        access=program.access._replace(own=placed(program.access.own)),
-        files=tuple((name, path.replace(ENTRY, entry)) for name, path in program.files),
-        links=tuple((name, path.replace(ENTRY, entry)) for name, path in program.links),
-        origin=SnapshotOrigin(*placed(program.origin)),
+        script=fill(program.script),
+        access=program.access._replace(own=fill(program.access.own)),
+        files=fill_pairs(program.files),
+        links=fill_pairs(program.links),
+        origin=SnapshotOrigin(*fill(program.origin)),
     )
-
-
-def _explained(
-    failure: BuildFailure, plan: BuildPlan, read_policy: ReadPolicy
-) -> BuildFailure:
-    folder = os.path.join(files.shown(plan.snapshot.folder), "").removeprefix("./")
-    origin = plan.program.origin
-    said = re.sub(
-        r"(?m)^\.\./src/", f"{origin.snapshot}/", failure.message
-    )  # as seen from the build's folder
-    said = (
-        re.sub(
-            f"(?m)(?:^|(?<=/)){re.escape(origin.alias)}", lambda _: origin.name, said
-        )
-        if origin.alias
-        else said
-    )
-    said = said.replace(f"{origin.snapshot}/", folder).replace(f"{ENTRY}/", "")
-    hints = [said.replace(ENTRY, ".")]
-    # A compiler that misses a header may find another of its name, and then says nothing of either.
-    denied = [files.shown(path) for path in plan.denied if not scan.is_python(path)]
-    if denied := [path for path in denied if os.path.basename(path) in said] or denied:
-        hints.append(
-            f"A build may not read {denied[0]}, which is not among its own sources. "
-            f"Allow it with --allow-read {denied[0]}, or build unconfined with --no-sandbox."
-        )
-    elif read_policy.confined and (re.search(DENIAL, said) or failure.unavailable):
-        hints.append(
-            "The sandbox may have denied the build something: allow a path with --allow-read PATH, "
-            "or build unconfined with --no-sandbox."
-        )
-    if re.search(r"(?i)utf-?8|encoding", said):
-        hints += _not_utf8(plan, folder)[:1]
-    return failure._replace(message="\n".join(hints))
-
-
-def _not_utf8(plan: BuildPlan, folder: str) -> list[str]:
-    found = []
-    for name, data in plan.snapshot.files.items():
-        try:
-            data.decode()
-        except UnicodeDecodeError as error:
-            line, byte = (
-                data.count(b"\n", 0, error.start) + 1,
-                decode(data[error.start : error.start + 1]),
-            )
-            found.append(
-                f"{folder}{name}:{line}: the byte {byte} is not UTF-8; save the file as UTF-8."
-            )
-    return found

@@ -1,4 +1,4 @@
-"""Makes a program of an executable, or of a command and its arguments."""
+"""Makes a program of an executable or a command, which runs where it lies."""
 
 import os
 import shutil
@@ -6,121 +6,158 @@ from collections.abc import Sequence
 
 from harness import files
 from harness.build import languages
-from harness.build.footprint import Footprint, examine, is_system_file
+from harness.build.executable import examine
+from harness.build.footprint import Footprint, is_system_file
+from harness.build.outputs import are_outputs
 from harness.build.read_policy import ReadPolicy
-from harness.build.recipe import filled
+from harness.build.recipe import fill_placeholders
 from harness.build.snapshot import stamp
 from harness.errors import UsageError
-from harness.model.programs import Language, Program, Source, Words
+from harness.model.programs import FileStamp, Language, Program, Source, Words
 from harness.store.digests import file_digest, key_of
 
-_SELDOM_MET = (
-    "kotlin",
-    "csharp",
-    "ruby",
-    "haskell",
-    "pascal",
-)  # left out of advice that has to guess the language
+# These are left out of advice that has to guess the language.
+_RARE_LANGUAGES = ("kotlin", "csharp", "ruby", "haskell", "pascal")
 
 
 def runs_as_it_is(source: Source, known: Sequence[Language]) -> bool:
-    path = source.path
-    if source.command and source.flags:
-        raise UsageError(
-            "a command runs as it is, so there is no compiler to take --flags; name a source instead"
-        )
+    """Tells whether a source is a command or an executable, and so needs no build.
+
+    Raises UsageError if it is missing, or has flags that no compiler would get.
+    """
     if source.command:
+        if source.flags:
+            raise UsageError(
+                "a command runs as it is, so there is no compiler to take --flags; "
+                "name a source instead"
+            )
         return True
+    path = source.path
     if not os.path.exists(path):
         raise UsageError(f"{files.shown(path)}: no such file")
-    if os.path.isdir(path) or source.language:
+    if os.path.isdir(path) or source.language or are_outputs(source, known):
         return False
-    if source.overlay.takes_outputs:
-        from harness.build.outputs import are_outputs
-
-        if are_outputs(source, known):
-            return False
-    as_it_is = not path.endswith(languages.extensions(known)) or _names_its_python(path)
-    if as_it_is and source.flags:
+    if path.endswith(languages.extensions(known)) and not _is_virtualenv_script(path):
+        return False
+    if source.flags:
         examine(os.path.abspath(path))  # a source with an unknown extension is told so
         raise UsageError(
-            f"{files.shown(path)} runs as it is, so there is no compiler to take --flags; name its source"
+            f"{files.shown(path)} runs as it is, so there is no compiler to take "
+            "--flags; name its source"
         )
-    return as_it_is
-
-
-def _names_its_python(path: str) -> bool:
-    """An executable script that asks for a virtual environment's interpreter should get it."""
-    line = files.read(path, 1024).partition(b"\n")[0]
-    interpreter = os.fsdecode((line[2:].split() or [b""])[0])
-    in_environment = os.path.isfile(
-        os.path.dirname(os.path.dirname(interpreter)) + "/pyvenv.cfg"
-    )
-    return line.startswith(b"#!") and in_environment and os.access(path, os.X_OK)
+    return True
 
 
 def host_program(
-    words: Words, known: Sequence[Language], read_policy: ReadPolicy
+    command: Words, known: Sequence[Language], read_policy: ReadPolicy
 ) -> Program:
-    executable = (
-        os.path.abspath(words[0]) if "/" in words[0] else shutil.which(words[0])
-    )
-    if not executable or not os.path.isfile(executable):
-        raise UsageError(f"{words[0]}: no such {'file' if executable else 'command'}")
+    """Returns the program for a command, with the files that it needs to read.
+
+    Raises UsageError if the command cannot start.
+    """
+    executable = _find_executable(command[0])
     interpreter = examine(executable).interpreter
+    arguments = command[1:]
+    argv = (executable, *map(_with_absolute_paths, arguments))
+
     footprint = Footprint(languages.extensions(known), read_policy)
     footprint.add_executable(executable, scan=True)
     if executable.endswith(".py") or "python" in os.path.basename(interpreter):
         footprint.add_source(executable)
-    for word in words[1:]:
-        footprint.add_argument(word)
-    argv = (executable, *map(_anchored, words[1:]))
-    names = [os.path.basename(path) for path in (executable, interpreter)]
-    likely = [
-        each
-        for each in known
-        if any(name.startswith(each.run[0].strip("{}")) for name in names)
-    ]
-    common = [each for each in known if each.name not in _SELDOM_MET]
-    started = {os.path.basename(path) for path in footprint.access.own}
-    own = [
+    for argument in arguments:
+        footprint.add_argument(argument)
+    access = footprint.access
+
+    users_files = [
         path
-        for path in footprint.access.own
+        for path in access.own
         if not is_system_file(path) and os.access(path, os.R_OK)
     ]
-    stamps = tuple(map(stamp, own)) if read_policy.for_jury else ()
+    stamps = [stamp(path) for path in users_files]
+    live: tuple[FileStamp, ...] = ()
+    if read_policy.for_jury:
+        # What a jury program makes is cached, so its key goes by content.
+        key = key_of(argv, [file_digest(path) for path in users_files])
+        live = tuple(stamps)
+    else:
+        key = key_of(argv, stamps)
+
+    language = _guess_language(executable, interpreter, known)
     return Program(
         argv=argv,
-        key=key_of(
-            argv,
-            [file_digest(path) for path in own]
-            if read_policy.for_jury
-            else list(map(stamp, own)),
+        key=key,
+        access=access,
+        files=tuple(
+            (os.path.basename(path), path) for path in users_files if path in argv
         ),
-        access=footprint.access,
-        files=tuple((os.path.basename(path), path) for path in own if path in argv),
         links=footprint.links,
-        flush="; ".join(
-            dict.fromkeys(
-                language.flush for language in likely[:1] or common if language.flush
-            )
-        ),
-        out_of_memory=likely[0].out_of_memory if likely else "",
-        env=tuple(
-            filled(pair, {})
-            for each in known
-            if each.run[0] in started
-            for pair in (*each.env, *each.command_env)
-        ),
-        live=stamps,
+        flush=_flush_advice(language, known),
+        out_of_memory=language.out_of_memory if language else "",
+        env=_runtime_variables(access.own, known),
+        live=live,
     )
 
 
-def _anchored(word: str) -> str:
-    """The program starts in another folder. Plain names are linked there; the rest are made absolute."""
-    parts = word.split(":")
-    if any(part.startswith(".") or "/" in part for part in parts) and all(
-        map(os.path.exists, parts)
-    ):
+def _is_virtualenv_script(path: str) -> bool:
+    """An executable script that asks for a virtual environment's Python gets it."""
+    first_line = files.read(path, 1024).partition(b"\n")[0]
+    words = first_line[2:].split()
+    if not first_line.startswith(b"#!") or not words:
+        return False
+    environment = os.path.dirname(os.path.dirname(os.fsdecode(words[0])))
+    return os.path.isfile(f"{environment}/pyvenv.cfg") and os.access(path, os.X_OK)
+
+
+def _find_executable(name: str) -> str:
+    path = os.path.abspath(name) if "/" in name else shutil.which(name)
+    if not path:
+        raise UsageError(f"{name}: no such command")
+    if not os.path.isfile(path):
+        raise UsageError(f"{name}: no such file")
+    return path
+
+
+def _with_absolute_paths(argument: str) -> str:
+    """Makes the paths in an argument absolute, since the program starts elsewhere.
+
+    A plain file name stays as it is, and is linked into the working folder instead.
+    """
+    parts = argument.split(":")
+    has_path = any(part.startswith(".") or "/" in part for part in parts)
+    if has_path and all(map(os.path.exists, parts)):
         return ":".join(map(os.path.abspath, parts))
-    return word
+    return argument
+
+
+def _guess_language(
+    executable: str, interpreter: str, known: Sequence[Language]
+) -> Language | None:
+    """Finds the language whose runtime the command starts."""
+    names = (os.path.basename(executable), os.path.basename(interpreter))
+    for language in known:
+        runtime = language.run[0].strip("{}")
+        if any(name.startswith(runtime) for name in names):
+            return language
+    return None
+
+
+def _flush_advice(language: Language | None, known: Sequence[Language]) -> str:
+    """Says how to flush in the language or, if it is unknown, in each common one."""
+    if language:
+        return language.flush
+    advice = [
+        common.flush
+        for common in known
+        if common.flush and common.name not in _RARE_LANGUAGES
+    ]
+    return "; ".join(dict.fromkeys(advice))
+
+
+def _runtime_variables(paths: Words, known: Sequence[Language]) -> Words:
+    """Returns the settings of every language whose runtime is among the paths."""
+    names = {os.path.basename(path) for path in paths}
+    settings: list[str] = []
+    for language in known:
+        if language.run[0] in names:
+            settings += [*language.env, *language.command_env]
+    return tuple(fill_placeholders(setting) for setting in settings)

@@ -1,4 +1,4 @@
-"""Carries out a recipe, inside a worker, into the store."""
+"""Runs a recipe's compiler, inside a worker, and puts the result in the store."""
 
 import errno
 import os
@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from harness import files, log
-from harness.build import recipe as dependencies
+from harness.build import dependencies
 from harness.build.recipe import (
     CACHE,
     ENTRY,
@@ -18,6 +18,7 @@ from harness.build.recipe import (
     SOURCES,
     Recipe,
     compiler_variables,
+    named_paths,
 )
 from harness.errors import DISK_FULL, JudgeError, MachineFault, describe_os_error
 from harness.model.facts import RunResult
@@ -30,197 +31,220 @@ from harness.rules.verdicts import jury_failure
 from harness.store.store import Store
 from harness.text import clip, decode
 
-_ALLOWANCE = ResourceLimits(
+# The note under the key of a precompiled artifact that this toolchain cannot make.
+UNBUILDABLE = b"unbuildable"
+
+_COMPILER_LIMITS = ResourceLimits(
     cpu_s=120, wall_s=120, memory_mb=4096, output_mb=16, stack_mb=MAX_INPUT_MB
 )
-UNBUILDABLE = (
-    b"unbuildable"  # the note under the key of an aid that this toolchain cannot make
-)
-_WORDS_KEPT = 6000
-_ROOM_FOR_A_BUILD = 256 * files.MB
-# The first error matters most, and only the end of stderr is kept; so both streams go to stdout.
-_MERGING_STREAMS = ("/bin/sh", "-c", 'exec "$@" 2>&1', "sh")
+_MAX_MESSAGE_LENGTH = 6000
+_BYTES_FOR_A_BUILD = 256 * files.MB
+# The first error matters most, and only the end of stderr is kept. So both of a
+# compiler's streams go to stdout.
+_MERGE_STREAMS = ("/bin/sh", "-c", 'exec "$@" 2>&1', "sh")
 
 
-class _Failed(Exception):
-    pass
-
-
-class SpeedupFlags(NamedTuple):
-    """What is added to a compiler's arguments to save time."""
-
-    words: Words = ()
-    aid: str = ""  # the folder in the store that they name
+class _CompileError(Exception):
+    """Carries the compiler's output out of `Store.make`, which empties the entry."""
 
 
 class BuildJob(NamedTuple):
-    """A failure's message has ENTRY for the entry's folder, since several sources may share the recipe."""
+    """Builds one recipe into the store's entry for `key`."""
 
     recipe: Recipe
     key: str
     store: Store
-    access: Access | None
-    outside: Words
-    before: tuple[FileStamp, ...]  # of what an earlier build of the recipe read
-    cache: str = ""  # the folder that CACHE stands for
-    quicker: SpeedupFlags = SpeedupFlags()
+    access: Access | None  # of the compiler
+    outside_files: Words  # those that the sources name by absolute paths
+    # The state, from before this build, of what an earlier build of the recipe read.
+    known_dependencies: tuple[FileStamp, ...]
+    shared_cache: str = ""  # the folder that CACHE stands for
+    shortcut_flags: Words = ()  # they only save time, and go before the other flags
+    artifact_folder: str = ""  # the precompiled artifact that those flags name
 
     def run(self, worker: Worker) -> BuildFailure | None:
+        """Builds the entry, and returns the failure if there is one.
+
+        Its message has ENTRY for the entry's folder, since several sources may share
+        the recipe. Raises MachineFault if the disk is full.
+        """
         try:
-            self.store.make(self.key, lambda entry: self._fill(worker, entry))
-        except _Failed as failure:
-            self._require_room(worker, str(failure))
-            return self._broken_toolchain(worker) or BuildFailure(str(failure))
+            self.store.make(self.key, lambda entry: self._fill_entry(worker, entry))
+        except _CompileError as error:
+            self._check_disk_space(worker, str(error))
+            return self._toolchain_failure(worker) or BuildFailure(str(error))
         return None
 
-    def _require_room(self, worker: Worker, compiler_message: str) -> None:
-        """A source can make its compiler speak of a full disk, so the disk is asked too. A quota cannot be."""
-        room = min(
-            shutil.disk_usage(folder).free
-            for folder in (self.store.root, worker.folder)
-        )
-        for number in DISK_FULL:
-            is_credible = room < _ROOM_FOR_A_BUILD or number == errno.EDQUOT
-            if is_credible and os.strerror(number) in compiler_message:
-                full = describe_os_error(
-                    OSError(number, os.strerror(number), self.store.root)
-                )
-                raise MachineFault(f"a build failed because the disk is full: {full}")
-
-    def _broken_toolchain(self, worker: Worker) -> BuildFailure | None:
-        version = self.recipe.version
-        if not version or (outcome := self._run(worker, version))[0].clean:
-            return None
-        said = outcome[1].partition("\n")[0]
-        return BuildFailure(
-            f"{os.path.basename(version[0])} does not work here"
-            + f": {said}" * bool(said),
-            True,
-        )
-
-    def _fill(self, worker: Worker, entry: str) -> None:
-        sources, out, cwd = (
-            path.replace(ENTRY, entry) for path in (SOURCES, OUT, self.recipe.cwd)
-        )
+    def _fill_entry(self, worker: Worker, entry: str) -> None:
+        sources = SOURCES.replace(ENTRY, entry)
+        out = OUT.replace(ENTRY, entry)
         self.recipe.tree.write(self.store, sources)
         os.mkdir(out)
         if not self.recipe.build:
             return
-        named = dependencies.named_paths(self.recipe)
-        searched = [*self.outside, *dependencies.searched(named, every_file=False)]
-        before = dict((*self.before, *map(dependencies.state, searched)))
+
+        named = named_paths(self.recipe)
+        watched = [
+            *self.outside_files,
+            *dependencies.searched_paths(named, every_file=False),
+        ]
+        states_before = dict(self.known_dependencies)
+        states_before.update(map(dependencies.stamp_of, watched))
         started_ns = time.time_ns()
-        argv = tuple(word.replace(ENTRY, entry) for word in self.recipe.build)
-        run, said = self._compile(
-            worker, (argv[0], *self.quicker.words, *argv[1:]), cwd, (sources, out)
-        )
-        if (
-            self.quicker.words
-            and not run.clean
-            and not self._blames_source(said, sources)
-        ):
+
+        self._compile(worker, entry)
+
+        scratch = worker.scratch[Role.JURY].path
+        listed = dependencies.listed_by_compiler((scratch, out, sources))
+        watched += self._with_artifacts_dependencies(listed)
+        if not listed:  # this compiler does not say what it read
+            watched += dependencies.searched_paths(named, every_file=True)
+        dependencies.write_manifest(entry, watched, states_before, started_ns)
+        _make_executable(self.recipe.run[0].replace(ENTRY, entry), entry)
+
+    def _with_artifacts_dependencies(self, paths: list[str]) -> list[str]:
+        """A program outlasts its artifact, and depends on what that was made from."""
+        folder = self.artifact_folder
+        if not folder:
+            return paths
+        outside = [path for path in paths if not files.is_within(path, folder)]
+        return outside + [stamp.path for stamp in dependencies.read_manifest(folder)]
+
+    def _compile(self, worker: Worker, entry: str) -> None:
+        """Runs the compiler, and again without the shortcut if that may have hurt."""
+        argv = tuple(argument.replace(ENTRY, entry) for argument in self.recipe.build)
+        with_shortcut = (argv[0], *self.shortcut_flags, *argv[1:])
+        run, output = self._run_compiler(worker, with_shortcut, entry)
+        if not run.clean and self._shortcut_may_be_at_fault(output, entry):
             log.debug(
                 "build: it failed with %s, and is done again without",
-                self.quicker.words,
+                self.shortcut_flags,
             )
-            files.empty_folder(out)
-            run, said = self._compile(worker, argv, cwd, (sources, out))
-        if not run.clean:
-            stopped = (
-                jury_failure("build", run, _ALLOWANCE).message
-                if run.stop or not said
-                else ""
-            )
-            raise _Failed(
-                f"{clip(said.replace(entry, ENTRY), _WORDS_KEPT)}\n{stopped}".strip()
-            )
-        read = dependencies.reported((worker.scratch[Role.JURY].path, out, sources))
-        unreported = [] if read else dependencies.searched(named, every_file=True)
-        if (
-            aid := self.quicker.aid
-        ):  # the program depends on what the aid was made from, and outlasts the aid
-            read = [
-                *(path for path in read if not files.is_within(path, aid)),
-                *dict(dependencies.recorded(aid)),
-            ]
-        dependencies.record(entry, [*searched, *read, *unreported], before, started_ns)
-        _make_runnable(self.recipe.run[0].replace(ENTRY, entry), entry)
+            files.empty_folder(OUT.replace(ENTRY, entry))
+            run, output = self._run_compiler(worker, argv, entry)
+        if run.clean:
+            return
+        message = clip(output.replace(entry, ENTRY), _MAX_MESSAGE_LENGTH)
+        if run.stop or not output:
+            message += "\n" + jury_failure("build", run, _COMPILER_LIMITS).message
+        raise _CompileError(message.strip())
 
-    def _blames_source(self, said: str, sources: str) -> bool:
-        """Then the compiler has said just what it would have without the shortcut."""
-        if "internal compiler error" in said or (
-            self.quicker.aid and self.quicker.aid in said
-        ):
+    def _shortcut_may_be_at_fault(self, output: str, entry: str) -> bool:
+        if not self.shortcut_flags:
             return False
-        return bool(re.search(rf"(?m)^{re.escape(sources)}/.*:\d+: error: ", said))
+        if "internal compiler error" in output:
+            return True
+        if self.artifact_folder and self.artifact_folder in output:
+            return True
+        # An error in the source is just what the compiler says without the shortcut.
+        sources = re.escape(SOURCES.replace(ENTRY, entry))
+        return not re.search(rf"(?m)^{sources}/.*:\d+: error: ", output)
 
-    def _compile(
-        self, worker: Worker, argv: Words, cwd: str, writable: Words
+    def _run_compiler(
+        self, worker: Worker, argv: Words, entry: str
     ) -> tuple[RunResult, str]:
-        if not self.cache:
-            return self._run(worker, argv, cwd, writable)
-        # Builds take turns, so that none compiles what another is about to share, or sees the folder emptied.
-        with files.locked(self.cache), self.store.growing(self.cache):
-            run, said = self._run(worker, argv, cwd, writable)
-            if (
-                not run.clean and self.cache in said
-            ):  # damage there is no fault of the source
-                files.empty_folder(self.cache)
-                return self._run(worker, argv, cwd, writable)
-            return run, said
+        cwd = self.recipe.cwd.replace(ENTRY, entry)
+        writable = (SOURCES.replace(ENTRY, entry), OUT.replace(ENTRY, entry))
+        cache = self.shared_cache
+        if not cache:
+            return self._run_tool(worker, argv, cwd, writable)
+        # Builds take turns, so that none compiles what another is about to share, or
+        # sees the folder emptied.
+        with files.locked(cache), self.store.counting_growth(cache):
+            run, output = self._run_tool(worker, argv, cwd, writable)
+            # Damage to the cache is no fault of the source.
+            if not run.clean and cache in output:
+                files.empty_folder(cache)
+                run, output = self._run_tool(worker, argv, cwd, writable)
+            return run, output
 
-    def _run(
+    def _run_tool(
         self, worker: Worker, argv: Words, cwd: str = "", writable: Words = ()
     ) -> tuple[RunResult, str]:
+        """Runs a command in the compiler's sandbox, and returns what it printed too."""
         scratch = worker.scratch[Role.JURY].path
-        # A compiler's own cache could not be written, and ccache would not say what was read.
-        caches = (("XDG_CACHE_HOME", scratch),) if self.access else ()
 
-        def placed(words: Words) -> Words:
-            return tuple(
-                word.replace(SCRATCH, scratch).replace(CACHE, self.cache)
-                for word in words
-            )
+        def fill(text: str) -> str:
+            return text.replace(SCRATCH, scratch).replace(CACHE, self.shared_cache)
 
+        settings = [setting.replace(OUT, cwd or scratch) for setting in self.recipe.env]
         program = Program(
-            argv=(*_MERGING_STREAMS, *placed(argv)),
+            argv=(*_MERGE_STREAMS, *map(fill, argv)),
             key="",
             access=self.access,
-            env=placed(
-                tuple(pair.replace(OUT, cwd or scratch) for pair in self.recipe.env)
-            ),
+            env=tuple(map(fill, settings)),
         )
+        env = list(compiler_variables())
+        if self.access:  # a compiler's usual cache could not be written
+            env.append(("XDG_CACHE_HOME", scratch))
+        env.append(("CCACHE_DISABLE", "1"))  # ccache would not say what was read
+        env += dependencies.listing_variables(scratch)
+        if self.shared_cache:
+            writable = (*writable, self.shared_cache)
         spawn = Spawn(
             program=program,
-            resource_limits=_ALLOWANCE,
-            env=(
-                *compiler_variables(),
-                *caches,
-                ("CCACHE_DISABLE", "1"),
-                *dependencies.asking(scratch),
-            ),
+            resource_limits=_COMPILER_LIMITS,
+            env=tuple(env),
             cwd=cwd,
-            writable=(*writable, self.cache) if self.cache else writable,
+            writable=writable,
         )
         run, output = run_batch(worker, spawn)
         return run, decode(output.read()).strip()
 
+    def _check_disk_space(self, worker: Worker, compiler_output: str) -> None:
+        """Raises MachineFault if the build failed because the disk is full.
+
+        A source can make its compiler speak of a full disk, so the disk is asked too.
+        A quota cannot be asked.
+        """
+        folders = (self.store.root, worker.folder)
+        free_bytes = min(shutil.disk_usage(folder).free for folder in folders)
+        for code in DISK_FULL:
+            is_credible = free_bytes < _BYTES_FOR_A_BUILD or code == errno.EDQUOT
+            if is_credible and os.strerror(code) in compiler_output:
+                error = OSError(code, os.strerror(code), self.store.root)
+                raise MachineFault(
+                    "a build failed because the disk is full: "
+                    + describe_os_error(error)
+                )
+
+    def _toolchain_failure(self, worker: Worker) -> BuildFailure | None:
+        """Blames the toolchain, not the source, if it cannot even give its version."""
+        if not self.recipe.version:
+            return None
+        run, output = self._run_tool(worker, self.recipe.version)
+        if run.clean:
+            return None
+        message = f"{os.path.basename(self.recipe.version[0])} does not work here"
+        first_line = output.partition("\n")[0]
+        if first_line:
+            message += f": {first_line}"
+        return BuildFailure(message, unavailable=True)
+
 
 class PrecompileJob(NamedTuple):
-    """Builds something that only saves time, so it fails quietly, and waits for no other judge."""
+    """Builds a precompiled artifact.
+
+    That only saves time, so the job fails quietly and waits for no other judge.
+    """
 
     build: BuildJob
 
     def run(self, worker: Worker) -> None:
-        store, key = self.build.store, self.build.key
+        """Builds the artifact, or else notes that it cannot be built."""
+        store = self.build.store
         with suppress(JudgeError, OSError):
-            if not store.is_being_made(key) and self.build.run(worker):
-                store.remember(key, UNBUILDABLE)
+            if store.is_being_made(self.build.key):
+                return
+            failure = self.build.run(worker)
+            if failure:
+                store.remember(self.build.key, UNBUILDABLE)
 
 
-def _make_runnable(program: str, entry: str) -> None:
-    if files.is_within(program, entry):
-        if not os.path.isfile(program):
-            raise _Failed(f"the build made no file '{os.path.basename(program)}'")
-        if files.is_within(os.path.realpath(program), entry):
-            os.chmod(program, 0o755)
+def _make_executable(program: str, entry: str) -> None:
+    if not files.is_within(program, entry):  # it is a runtime, such as java
+        return
+    if not os.path.isfile(program):
+        raise _CompileError(f"the build made no file '{os.path.basename(program)}'")
+    if files.is_within(os.path.realpath(program), entry):
+        os.chmod(program, 0o755)

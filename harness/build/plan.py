@@ -4,13 +4,12 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from harness import files
-from harness.build import data_files, languages, scan, snapshot
-from harness.build import languages as flags
-from harness.build import scan as libraries
+from harness.build import data_files, languages, outputs, scan
+from harness.build.flags import ConfiguredLanguage, apply_flags
 from harness.build.footprint import Footprint
 from harness.build.read_policy import ReadPolicy
 from harness.build.recipe import (
@@ -19,23 +18,18 @@ from harness.build.recipe import (
     OUT,
     SOURCES,
     Recipe,
-    expand,
-    filled,
-    toolchain_of,
+    expand_command,
+    fill_placeholders,
+    toolchain_fingerprint,
 )
-from harness.build.snapshot import (
-    KIT,
-    Snapshot,
-    SnapshotFile,
-    SourceCollector,
-    contents,
-)
+from harness.build.snapshot import KIT, Snapshot, SnapshotFile, SourceCollector
+from harness.build.source_files import SourceFiles
 from harness.errors import UsageError
 from harness.model.programs import (
     Access,
     Grader,
     Language,
-    Pairs,
+    Overlay,
     Program,
     SnapshotOrigin,
     Source,
@@ -45,8 +39,9 @@ from harness.process.launcher import kernel
 from harness.store.digests import digest, key_of
 from harness.store.store import Tree, TreeEntry
 
-_PLAIN_PYTHON = (b"#!/usr/bin/env python3\n", b"#!/usr/bin/python3\n")
+_PLAIN_PYTHON_SHEBANGS = (b"#!/usr/bin/env python3\n", b"#!/usr/bin/python3\n")
 _READS_AN_ADDRESS = rb"\b(id|hash|addressof)\s*\("
+_MAX_PROGRAMS_LISTED = 5
 
 
 class BuildPlan(NamedTuple):
@@ -54,461 +49,417 @@ class BuildPlan(NamedTuple):
 
     recipe: Recipe
     snapshot: Snapshot
-    program: Program  # with ENTRY in its paths, and with a key that covers only what lies outside the recipe
+    # It has ENTRY in its paths, and its key covers only what lies outside the recipe.
+    program: Program
     outside: Words = ()  # files that the sources name by absolute paths, and may read
     denied: Words = ()  # files that they name, and may not read
     tools: Words = ()  # commands that a build script may start
-    parts: tuple[
-        SnapshotFile, ...
-    ] = ()  # every file that it is made from, as it lies here
+    parts: tuple[SnapshotFile, ...] = ()  # every file that it is made from
     language: str = ""
+
+
+class _EntryPoint(NamedTuple):
+    """What a language's commands are told about a program's files."""
+
+    sources: Mapping[str, bytes]  # the files for the compiler, by name
+    main: str  # the name of the one that is run
+    main_class: str
 
 
 def make_plan(
     source: Source, known: Sequence[Language], read_policy: ReadPolicy
 ) -> BuildPlan:
-    """Raises UsageError for something that is no program, or that this machine has no tools for."""
+    """Reads a source's files, and plans its build.
+
+    Raises UsageError if it is no program, or if this machine has no tools for it.
+    """
+    if outputs.are_outputs(source, known):
+        return _plan_outputs(source.path)
     read_policy = read_policy._replace(
         only=source.only, home=source.home and os.path.realpath(source.home)
     )
-    if source.overlay.takes_outputs:
-        from harness.build import outputs
-
-        if outputs.are_outputs(source, known):
-            return _of_outputs(source.path, outputs.read_outputs(source.path))
-    gathering = SourceCollector(source.path, read_policy, source.home)
-    is_folder = os.path.isdir(source.path)
-    folder = source.path if is_folder else os.path.dirname(source.path)
-    for name, path in contents(source.path).items():
-        if not is_folder or read_policy.admits(path, source.path):
-            gathering.add(os.path.join(folder, name), path)
-        else:
-            gathering.denied.append(os.path.realpath(path))
-    if not gathering.parts:
-        raise UsageError(f"{files.shown(source.path)} is an empty folder")
-    planner = _Planner(source, known, read_policy, gathering, folder)
-    return (
-        planner.scripted()
-        if is_folder and {"build", "run"} & planner.own.keys()
-        else planner.in_language()
-    )
+    planner = _Planner(source, known, read_policy)
+    if planner.has_scripts():
+        return planner.plan_with_scripts()
+    return planner.plan_in_language()
 
 
-def _of_outputs(path: str, outputs: dict[str, bytes]) -> BuildPlan:
-    tree = Tree(
-        tuple(
-            sorted(
-                TreeEntry(name, digest([data]), False) for name, data in outputs.items()
-            )
-        ),
-        (),
-    )
+def _plan_outputs(path: str) -> BuildPlan:
+    """Plans a set of ready-made outputs, which is only copied into the store."""
+    contents = outputs.read_outputs(path)
+    entries = [
+        TreeEntry(name, digest([data]), runnable=False)
+        for name, data in contents.items()
+    ]
+    tree = Tree(tuple(sorted(entries)))
     program = Program(
         argv=(),
         key="",
         access=Access(),
-        files=tuple((name, f"{SOURCES}/{name}") for name in outputs),
+        files=tuple((name, f"{SOURCES}/{name}") for name in contents),
     )
-    return BuildPlan(Recipe(tree=tree, run=()), Snapshot(path, outputs, tree), program)
+    return BuildPlan(Recipe(tree=tree, run=()), Snapshot(path, contents, tree), program)
 
 
 class _Planner:
+    """Makes the plan for one source."""
+
     def __init__(
-        self,
-        source: Source,
-        known: Sequence[Language],
-        read_policy: ReadPolicy,
-        gathering: SourceCollector,
-        folder: str,
+        self, source: Source, known: Sequence[Language], read_policy: ReadPolicy
     ) -> None:
-        self.source, self.known, self.read_policy, self.gathering, self.folder = (
-            source,
-            known,
-            read_policy,
-            gathering,
-            folder,
-        )
-        self.footprint = Footprint(languages.extensions(known), read_policy)
-        self.included: dict[str, bytes] = {}
-        self.origin = SnapshotOrigin(SOURCES)
-        self.own = {
-            os.path.relpath(place, folder): self._data(place, source.constants)
-            for place in gathering.parts
-        }
-        self.own |= source.changed
+        extensions = languages.extensions(known)
+        self._source = source
+        self._languages = known
+        self._read_policy = read_policy
+        self._files = SourceFiles(source, extensions, read_policy)
+        self._collector = self._files.collector
+        self._footprint = Footprint(extensions, read_policy)
 
-    def _data(self, place: str, constants: Pairs) -> bytes:
-        return snapshot.as_compiled(
-            self.gathering.parts[place],
-            place,
-            languages.extensions(self.known),
-            constants,
-        )
+    def has_scripts(self) -> bool:
+        """Tells whether the source is a folder with a build or a run script."""
+        own = self._files.own
+        return os.path.isdir(self._source.path) and ("build" in own or "run" in own)
 
-    def _place(self, name: str) -> str:
-        return os.path.join(self.folder, name)
-
-    def _take_snapshot(self) -> Snapshot:
-        known = {
-            self._place(name): data for name, data in (self.own | self.included).items()
-        }
-        helpers = {
-            place: self._data(place, self.source.constants)
-            for place in self.gathering.parts.keys() - known
-        }
-        return snapshot.take(self.gathering, known | helpers, self.folder)
-
-    def scripted(self) -> BuildPlan:
-        """A folder with a build or a run script."""
-        if self.source.flags:
+    def plan_with_scripts(self) -> BuildPlan:
+        """Plans a folder that is built and run by its own scripts."""
+        if self._source.flags:
             raise UsageError(
-                f"{files.shown(self.source.path)} has its own scripts, so no compiler takes --flags"
+                f"{files.shown(self._source.path)} has its own scripts, so no compiler "
+                "takes --flags"
             )
-        taken = self._take_snapshot()
-        self.footprint.add_own(ENTRY)
-        if "run" in self.own:
-            self.footprint.add_executable(
-                self._place("run"), scan=self.read_policy.confined
+        own = self._files.own
+        snapshot = self._files.take_snapshot()
+        self._footprint.add_own(ENTRY)
+        if "run" in own:
+            self._footprint.add_executable(
+                self._files.location("run"), scan=self._read_policy.confined
             )
-        tools = self.footprint.add_commands_in(os.fsdecode(self.own.get("build", b"")))
-        is_python = self.own.get("run", b"").startswith(_PLAIN_PYTHON)
-        script = tuple(
-            f"{SOURCES}/{name}"
-            for name in ("run", *filter(scan.is_python, self.own))
-            if is_python
-        )
+        tools = self._footprint.add_commands_in(os.fsdecode(own.get("build", b"")))
         recipe = Recipe(
-            tree=taken.tree,
-            run=self._script("run"),
-            build=self._script("build") if "build" in self.own else (),
+            tree=snapshot.tree,
+            run=self._script_command("run"),
+            build=self._script_command("build") if "build" in own else (),
             cwd=SOURCES,
-            toolchain=toolchain_of(tools),
+            toolchain=toolchain_fingerprint(tools),
         )
+        python_files = []
+        if own.get("run", b"").startswith(_PLAIN_PYTHON_SHEBANGS):
+            python_files = ["run", *filter(scan.is_python, own)]
         program = Program(
-            recipe.run,
+            argv=recipe.run,
             key="",
-            script=script,
-            files=tuple((n, f"{SOURCES}/{n}") for n in self.own),
+            script=tuple(f"{SOURCES}/{name}" for name in python_files),
+            files=tuple((name, f"{SOURCES}/{name}") for name in own),
         )
-        return self._plan(recipe, taken, program, in_place=False)._replace(
-            tools=tuple(tools)
-        )
+        plan = self._finish(recipe, snapshot, program, in_place=False)
+        return plan._replace(tools=tuple(tools))
 
-    def _script(self, name: str) -> Words:
-        bare = name in self.own and not self.own[name].startswith((b"#!", b"\x7fELF"))
-        return ("/bin/sh", f"{SOURCES}/{name}") if bare else (f"{SOURCES}/{name}",)
+    def _script_command(self, name: str) -> Words:
+        path = f"{SOURCES}/{name}"
+        data = self._files.own.get(name)
+        if data is not None and not data.startswith((b"#!", b"\x7fELF")):
+            return ("/bin/sh", path)
+        return (path,)
 
-    def in_language(self) -> BuildPlan:
-        source, gathering = self.source, self.gathering
+    def plan_in_language(self) -> BuildPlan:
+        """Plans a source that is built and run by a language's commands."""
+        source = self._source
         self._require_one_program()
-        language = self._language()
-        grader = self._grader(language)
-        language, lists = flags.applied(
-            language, source._replace(flags=(*grader.flags, *source.flags))
+        language = self._choose_language()
+        grader = _choose_grader(source.overlay, language)
+        configured = apply_flags(language, (*grader.flags, *source.flags), source.debug)
+        language = configured.language
+
+        was_renamed = self._files.rename_to_suit(language, grader)
+        self._files.add_overlay(language, grader)
+        entry_point = self._find_entry_point(language, grader)
+        self._collector.add_referenced(self._files.location(entry_point.main))
+        snapshot = self._files.take_snapshot()
+
+        # Each file's path in the store, by its location.
+        copies = {
+            location: f"{SOURCES}/{os.path.relpath(location, snapshot.folder)}"
+            for location in self._collector.inside
+        }
+        recipe = self._make_recipe(configured, entry_point, snapshot, copies)
+        in_place = not was_renamed and self._runs_in_place(language, snapshot)
+        run_paths = copies
+        if in_place:
+            inside = self._collector.inside
+            run_paths = {location: file.path for location, file in inside.items()}
+
+        program = self._make_program(configured, entry_point, copies, run_paths)
+        self._add_to_footprint(language, recipe, program)
+        if in_place:
+            self._add_originals_to_footprint(list(run_paths.values()))
+        plan = self._finish(recipe, snapshot, program, in_place)
+        return plan._replace(language=language.name)
+
+    def _require_one_program(self) -> None:
+        source = self._source
+        if len(self._files.own) == 1 or source.entry:
+            return
+        if self._read_policy.is_jurys_own(source.path):
+            return
+        programs = languages.separate_programs(self._files.own, self._languages)
+        if len(programs) <= 1:
+            return
+        listed = ", ".join(programs[:_MAX_PROGRAMS_LISTED])
+        if len(programs) > _MAX_PROGRAMS_LISTED:
+            listed += ", ..."
+        raise UsageError(
+            f"{files.shown(source.path)} holds {len(programs)} separate programs "
+            f"({listed}); name the files that you want judged, or call the entry point "
+            "main"
         )
-        compiles_classes = any("{class}" in word for word in language.run)
-        renamed = self._name_for(grader, language) or (
-            self._name_after_public_class(language)
-            if compiles_classes
-            else self._give_extension(language)
-        )
-        self._lay_overlay(language, grader)
-        parts = self.own | self.included
+
+    def _choose_language(self) -> Language:
+        source = self._source
+        contents = list(self._files.own.values())
+        if source.language:
+            if len(contents) == 1 and contents[0].startswith(b"\x7fELF"):
+                raise UsageError(
+                    f"{files.shown(source.path)} is already compiled; "
+                    "leave out --language"
+                )
+            return languages.named(source.language, self._languages)
+        language = languages.detect(self._files.own, self._languages)
+        # To the jury's programs PyPy is only a matter of speed, and the kit needs a
+        # newer Python than PyPy may be.
+        if language.name == "pypy3" and self._read_policy.is_jurys_own(source.path):
+            names_kit = any(b"harness" in data for data in contents)
+            uses_kit = self._read_policy.for_jury and names_kit
+            if uses_kit or not shutil.which(language.run[0]):
+                return languages.named("python3", self._languages)
+        return language
+
+    def _find_entry_point(self, language: Language, grader: Grader) -> _EntryPoint:
+        own = self._files.own
+        extensions = languages.endings(language)
         sources = {
             name: data
-            for name, data in parts.items()
-            if name.endswith(languages.endings(language))
-        } or self.own
-        main = languages.main_file(
-            sources, self.own, language, grader.entry or source.entry
-        )
-        gathering.follow(self._place(main))
-        taken = self._take_snapshot()
-        copies = {
-            place: f"{SOURCES}/{os.path.relpath(place, taken.folder)}"
-            for place in gathering.parts
+            for name, data in self._files.with_overlay().items()
+            if name.endswith(extensions)
         }
-        entry = "" if grader.entry else source.entry
-        entry = entry or (
-            languages.java_classes(main, sources[main])[1] if compiles_classes else ""
-        )
+        if not sources:
+            sources = own
+        requested = grader.entry or self._source.entry
+        main = languages.main_file(sources, own, language, requested)
+        main_class = "" if grader.entry else self._source.entry
+        if not main_class and languages.runs_a_class(language):
+            main_class = languages.java_classes(main, sources[main]).main
+        return _EntryPoint(sources, main, main_class)
 
-        def command(template: Words, paths: dict[str, str]) -> Words:
-            values = {
-                "main": paths[self._place(main)],
-                "class": entry,
-                "python": sys.executable,
-            }
-            values["folder"] = os.path.dirname(values["main"])
-            listed = {"{sources}": tuple(paths[self._place(name)] for name in sources)}
-            return expand(template, values, lists | listed, language)
+    def _command(
+        self,
+        template: Words,
+        configured: ConfiguredLanguage,
+        entry_point: _EntryPoint,
+        paths: Mapping[str, str],
+    ) -> Words:
+        """Fills in one of the language's commands. `paths` is by location."""
+        location = self._files.location
+        main = paths[location(entry_point.main)]
+        values = {
+            "main": main,
+            "folder": os.path.dirname(main),
+            "class": entry_point.main_class,
+            "python": sys.executable,
+        }
+        lists = {
+            "{sources}": tuple(paths[location(name)] for name in entry_point.sources),
+            "{flags}": configured.flags,
+            "{properties}": configured.properties,
+        }
+        return expand_command(template, values, lists, configured.language)
 
-        build, run, version = (
-            command(words, copies)
-            for words in (language.build, language.run, language.version)
-        )
-        tools = [
-            words[0]
-            for words in (build, run)
-            if words and not words[0].startswith(ENTRY)
-        ]
-        toolchain, settings = (
-            toolchain_of(tools),
-            tuple(filled(pair, {}) for pair in language.build_env),
-        )
-        recipe = Recipe(
-            tree=taken.tree,
+    def _make_recipe(
+        self,
+        configured: ConfiguredLanguage,
+        entry_point: _EntryPoint,
+        snapshot: Snapshot,
+        copies: Mapping[str, str],
+    ) -> Recipe:
+        language = configured.language
+        build = self._command(language.build, configured, entry_point, copies)
+        run = self._command(language.run, configured, entry_point, copies)
+        version = self._command(language.version, configured, entry_point, copies)
+        toolchain = toolchain_fingerprint(_installed_tools(build, run))
+        env = tuple(fill_placeholders(setting) for setting in language.build_env)
+        cache_key = ""
+        if any(CACHE in text for text in (*build, *env)):
+            # Flags can make a compiler run other programs, which must not reach what
+            # ordinary builds share.
+            cache_key = key_of(toolchain, env, self._source.flags)
+        return Recipe(
+            tree=snapshot.tree,
             run=run,
             build=build,
             version=version,
             toolchain=toolchain,
-            env=settings,
-            # Flags can make a compiler run other programs, which must not reach what ordinary builds share.
-            cache=key_of(toolchain, settings, source.flags)
-            if CACHE in "".join((*build, *settings))
-            else "",
+            env=env,
+            cache=cache_key,
         )
-        as_written = all(
-            taken.files[copy[len(SOURCES) + 1 :]] == gathering.parts[p].data
-            for p, copy in copies.items()
+
+    def _runs_in_place(self, language: Language, snapshot: Snapshot) -> bool:
+        """Tells whether a script runs where it lies, and not from its copy.
+
+        One that finds files from its own path would miss them in a copy.
+        """
+        if not languages.is_interpreted(language):
+            return False
+        if not self._read_policy.may_run_in_place or self._files.overlay:
+            return False
+        inside = self._collector.inside
+        for location, file in inside.items():
+            if snapshot.files[os.path.relpath(location, snapshot.folder)] != file.data:
+                return False  # its copy has constants filled in, or is a mutant
+        is_javascript = self._source.path.endswith(scan.JAVASCRIPT_EXTENSIONS)
+        if is_javascript and _has_node_modules(self._files.folder):
+            return True
+        return any(scan.finds_files_by_own_path(file.text) for file in inside.values())
+
+    def _make_program(
+        self,
+        configured: ConfiguredLanguage,
+        entry_point: _EntryPoint,
+        copies: Mapping[str, str],
+        run_paths: Mapping[str, str],
+    ) -> Program:
+        language = configured.language
+        collector = self._collector
+        argv = self._command(language.run, configured, entry_point, run_paths)
+        python_files = []
+        if language.run == ("{python}", "{main}"):
+            helpers = (*run_paths.values(), *collector.outside)
+            python_files = [
+                argv[1],
+                *(path for path in helpers if path.endswith(".py")),
+            ]
+        own_files = tuple(
+            (name, copies[self._files.location(name)])
+            for name in self._files.with_overlay()
         )
-        in_place = (
-            as_written
-            and not (self.included or renamed)
-            and self._looks_around(language)
+        env = [fill_placeholders(setting) for setting in language.env]
+        env += scan.pythonpath_setting(collector.python_libraries.values())
+        # Kotlin numbers the lines of inlined library code on from the end of the file.
+        line_counts = tuple(
+            (name, data.count(b"\n") + 1)
+            for name, data in entry_point.sources.items()
+            if name.endswith(".kt")
         )
-        paths = (
-            {place: part.path for place, part in gathering.parts.items()}
-            if in_place
-            else copies
-        )
-        own_files = tuple((name, copies[self._place(name)]) for name in parts)
-        self._add_to_footprint(
-            language, tools, [path for _, path in own_files], paths, in_place
-        )
-        argv = command(language.run, paths)
-        program = Program(
+        return Program(
             argv=argv,
             key="",
-            script=self._warm_script(argv, paths)
-            if language.run == ("{python}", "{main}")
-            else (),
+            script=tuple(dict.fromkeys(python_files)),
             files=own_files,
             links=own_files if len(own_files) > 1 else (),
             flush=language.flush,
             out_of_memory=language.out_of_memory,
-            env=(
-                *(filled(pair, {}) for pair in language.env),
-                *libraries.search_path(gathering.libraries.values()),
-            ),
-            debug=source.debug,
-            # Kotlin numbers the lines of inlined library code on from the end of the file.
-            lengths=tuple(
-                (name, data.count(b"\n") + 1)
-                for name, data in sources.items()
-                if name.endswith(".kt")
-            ),
-            denied=tuple(filter(scan.is_python, dict.fromkeys(gathering.denied))),
-        )
-        return self._plan(recipe, taken, program, in_place)._replace(
-            language=language.name
-        )
-
-    def _language(self) -> Language:
-        if self.source.language:
-            if len(self.own) == 1 and next(iter(self.own.values())).startswith(
-                b"\x7fELF"
-            ):
-                raise UsageError(
-                    f"{files.shown(self.source.path)} is already compiled; leave out --language"
-                )
-            return languages.named(self.source.language, self.known)
-        language = languages.detect(self.own, self.known)
-        # To the jury's programs PyPy is only a matter of speed, and the kit needs a newer Python than PyPy may be.
-        if language.name == "pypy3" and self.read_policy.is_jurys_own(self.source.path):
-            uses_kit = self.read_policy.for_jury and any(
-                b"harness" in data for data in self.own.values()
-            )
-            if uses_kit or not shutil.which(language.run[0]):
-                return languages.named("python3", self.known)
-        return language
-
-    def _require_one_program(self) -> None:
-        source = self.source
-        if (
-            len(self.own) == 1
-            or source.entry
-            or self.read_policy.is_jurys_own(source.path)
-        ):
-            return
-        if len(programs := languages.separate_programs(self.own, self.known)) > 1:
-            listed = ", ".join(programs[:5]) + (", ..." if len(programs) > 5 else "")
-            raise UsageError(
-                f"{files.shown(source.path)} holds {len(programs)} separate programs ({listed}); "
-                "name the files that you want judged, or call the entry point main"
-            )
-
-    def _grader(self, language: Language) -> Grader:
-        if not self.source.overlay.graders:
-            return Grader(language.name, ())
-        from harness.build.languages import grader_for
-
-        return grader_for(self.source.overlay, language)
-
-    def _name_for(self, grader: Grader, language: Language) -> bool:
-        """A grader may import the solution by name, and no file of the grader may take the solution's place."""
-        name, endings = next(iter(self.own)), languages.endings(language)
-        stem = grader.solution_name or (
-            "solution" if grader.entry and name in dict(grader.files) else ""
-        )
-        if len(self.own) > 1 or not stem or not endings:
-            return False
-        if (wanted := stem + (".py" if ".py" in endings else endings[0])) != name:
-            self._rename_and_read(name, wanted)
-        return True
-
-    def _name_after_public_class(self, language: Language) -> bool:
-        names = [
-            name for name in self.own if name.endswith(language.extensions)
-        ] or list(self.own)
-        wanted = (
-            languages.java_classes(names[0], self.own[names[0]])[0]
-            + language.extensions[0]
-        )
-        if len(names) > 1 or os.path.basename(names[0]) == wanted:
-            return False
-        self._rename(names[0], wanted)
-        return True
-
-    def _give_extension(self, language: Language) -> bool:
-        """Compilers go by the extension, and so does the search for the files that a source names."""
-        endings, name = languages.endings(language), next(iter(self.own))
-        if len(self.own) > 1 or not endings:
-            return False
-        wanted = name if name.endswith(endings) else name + endings[0]
-        if wanted.endswith(".go") and (
-            wanted.startswith(("_", ".")) or wanted.endswith("_test.go")
-        ):
-            wanted = "main.go"  # Go skips files of such names
-        if wanted == name:
-            return False
-        self._rename_and_read(name, wanted)
-        return True
-
-    def _rename_and_read(self, name: str, wanted: str) -> None:
-        """How a file is read depends on its extension."""
-        self._rename(name, wanted)
-        changed = dict(self.source.changed).get(name)
-        self.own = {
-            wanted: changed or self._data(self._place(wanted), self.source.constants)
-        }
-
-    def _rename(self, name: str, wanted: str) -> None:
-        self.own[wanted] = self.own.pop(name)
-        self.gathering.parts[self._place(wanted)] = self.gathering.parts.pop(
-            self._place(name)
-        )
-        self.origin = self.origin._replace(
-            alias=os.path.basename(wanted), name=os.path.basename(name)
-        )
-
-    def _lay_overlay(self, language: Language, grader: Grader) -> None:
-        overlay = self.source.overlay.folder
-        folders = [
-            f"{overlay}/{name}" for name in (language.name, "default") if overlay
-        ]
-        for name, path in (
-            *contents(next(filter(os.path.isdir, folders), "")).items(),
-            *grader.files,
-        ):
-            self.gathering.add(self._place(name), path)
-            self.included[name] = self._data(
-                self._place(name), self.source.overlay.constants
-            )
-
-    def _looks_around(self, language: Language) -> bool:
-        """A script that finds files from its own path would miss them in a copy. So it runs where it lies."""
-        if (
-            not languages.is_interpreted(language)
-            or not self.read_policy.may_run_in_place
-        ):
-            return False
-        if self.source.path.endswith((".js", ".mjs", ".cjs")) and _has_node_modules(
-            self.folder
-        ):
-            return True
-        return any(
-            scan.finds_files_by_own_path(part.text)
-            for part in self.gathering.parts.values()
+            env=tuple(env),
+            debug=self._source.debug,
+            lengths=line_counts,
+            denied=tuple(filter(scan.is_python, dict.fromkeys(collector.denied))),
         )
 
     def _add_to_footprint(
-        self,
-        language: Language,
-        tools: list[str],
-        own: list[str],
-        paths: dict[str, str],
-        in_place: bool,
+        self, language: Language, recipe: Recipe, program: Program
     ) -> None:
-        """A compiled program has no need of the headers that it was made from."""
-        for tool in tools if self.read_policy.confined else ():
-            self.footprint.add_executable(tool)
-        readable = (
-            (SOURCES, *self.gathering.outside)
-            if languages.is_interpreted(language)
-            else own
-        )
-        for path in (OUT, *readable, *(paths.values() if in_place else ())):
-            self.footprint.add_own(path)
-        for folder in self.gathering.libraries:
-            if any(files.is_within(path, folder) for path in self.gathering.outside):
-                self.footprint.add_listable(folder)
-        if in_place and len(paths) > 1:
-            self.footprint.add_listable(
-                os.path.dirname(os.path.realpath(next(iter(paths.values()))))
-            )
+        outside = self._collector.outside
+        if self._read_policy.confined:
+            for tool in _installed_tools(recipe.build, recipe.run):
+                self._footprint.add_executable(tool)
+        if languages.is_interpreted(language):
+            readable = [SOURCES, *outside]
+        else:  # a compiled program has no need of the headers that it was made from
+            readable = [path for _, path in program.files]
+        for path in (OUT, *readable):
+            self._footprint.add_own(path)
+        for library in self._collector.python_libraries:
+            if any(files.is_within(path, library) for path in outside):
+                self._footprint.add_listable(library)
 
-    def _warm_script(self, argv: Words, paths: dict[str, str]) -> Words:
-        helpers = (*paths.values(), *self.gathering.outside)
-        return tuple(
-            dict.fromkeys(
-                (argv[1], *(path for path in helpers if path.endswith(".py")))
-            )
-        )
+    def _add_originals_to_footprint(self, paths: list[str]) -> None:
+        for path in paths:
+            self._footprint.add_own(path)
+        if len(paths) > 1:
+            self._footprint.add_listable(os.path.dirname(os.path.realpath(paths[0])))
 
-    def _may_read_addresses(self) -> bool:
-        """Forks of one launcher share their addresses, so a program that seeds itself from one must start afresh."""
-        parts = (*self.gathering.parts.values(), *self.gathering.outside.values())
-        return any(
-            re.search(_READS_AN_ADDRESS, part.data)
-            for part in parts
-            if part.path != KIT
-        )
-
-    def _plan(
-        self, recipe: Recipe, taken: Snapshot, program: Program, in_place: bool
+    def _finish(
+        self, recipe: Recipe, snapshot: Snapshot, program: Program, in_place: bool
     ) -> BuildPlan:
-        key, stamps = data_files.of_sources(self.gathering, self.read_policy, in_place)
-        if kernel.is_disabled("warm-python") or self._may_read_addresses():
+        collector = self._collector
+        if kernel.is_disabled("warm-python") or _may_read_addresses(collector):
             program = program._replace(script=())
+        key, stamps = data_files.live_files(collector, self._read_policy, in_place)
+        origin = SnapshotOrigin(
+            snapshot=SOURCES,
+            folder=snapshot.folder,
+            alias=self._files.new_name,
+            name=self._files.old_name,
+        )
+        program = program._replace(
+            key=key, live=stamps, access=self._footprint.access, origin=origin
+        )
+        outside = [path for path in collector.outside if not scan.is_python(path)]
         return BuildPlan(
             recipe=recipe,
-            snapshot=taken,
-            program=program._replace(
-                key=key,
-                live=stamps,
-                access=self.footprint.access,
-                origin=self.origin._replace(folder=taken.folder),
-            ),
-            outside=tuple(
-                path for path in self.gathering.outside if not scan.is_python(path)
-            ),
-            denied=tuple(dict.fromkeys(self.gathering.denied)),
-            parts=(*self.gathering.parts.values(), *self.gathering.outside.values()),
+            snapshot=snapshot,
+            program=program,
+            outside=tuple(outside),
+            denied=tuple(dict.fromkeys(collector.denied)),
+            parts=tuple(collector.all_files),
         )
+
+
+def _choose_grader(overlay: Overlay, language: Language) -> Grader:
+    """Merges into one all the problem's graders that fit a language.
+
+    Raises UsageError if the grader that a program needs exists only in other languages.
+    """
+    name = language.name
+    has_own_grader = any(grader.language == name for grader in overlay.graders)
+    if not has_own_grader and name in languages.OTHER_PYTHONS:
+        name = "python3"
+    merged = Grader(language.name, files=())
+    for grader in overlay.graders:
+        if grader.language in ("", name):
+            merged = merged._replace(
+                files=(*merged.files, *grader.files),
+                solution_name=merged.solution_name or grader.solution_name,
+                entry=merged.entry or grader.entry,
+                flags=(*merged.flags, *grader.flags),
+            )
+    supported = [grader.language for grader in overlay.graders if grader.entry]
+    if supported and not merged.entry:
+        raise UsageError(
+            f"the problem has no grader for {language.name}, "
+            f"only for {', '.join(dict.fromkeys(supported))}"
+        )
+    return merged
+
+
+def _installed_tools(*commands: Words) -> list[str]:
+    """Returns the programs that the commands start, less any that the build makes."""
+    return [argv[0] for argv in commands if argv and not argv[0].startswith(ENTRY)]
+
+
+def _may_read_addresses(collector: SourceCollector) -> bool:
+    """Tells whether a Python program may seed itself from a memory address.
+
+    The warm forks of one launcher share their addresses, so it must start afresh.
+    """
+    return any(
+        re.search(_READS_AN_ADDRESS, file.data)
+        for file in collector.all_files
+        if file.path != KIT
+    )
 
 
 def _has_node_modules(folder: str) -> bool:
-    return os.path.isdir(f"{folder}/node_modules") or (
-        folder != "/" and _has_node_modules(os.path.dirname(folder))
-    )
+    while not os.path.isdir(f"{folder}/node_modules"):
+        parent = os.path.dirname(folder)
+        if parent == folder:
+            return False
+        folder = parent
+    return True

@@ -1,6 +1,8 @@
-"""Quicker ways to the same program: a precompiled header, javac's archive of its own classes, and less dead code.
+"""Finds quicker ways for a compiler to make the same program.
 
-None of them is part of a recipe's key, and a build that fails by one is done again without it.
+They are a precompiled header for g++, an archive of javac's own classes, and less dead
+code in a jury program. None is part of a recipe's key, and a build that fails with one
+is done again without it.
 """
 
 import os
@@ -10,28 +12,32 @@ from typing import NamedTuple
 from harness.build.plan import BuildPlan
 from harness.build.recipe import ENTRY, OUT, SOURCES, Recipe
 from harness.build.snapshot import Snapshot
-from harness.model.programs import Access, Program, SnapshotOrigin, Words, slot
+from harness.model.programs import Access, Program, Words, slot
 from harness.store.digests import digest
 from harness.store.store import Tree, TreeEntry
 
-AID = slot("aid")  # the store's folder for the aid
+ARTIFACT = slot("artifact")  # stands for a precompiled artifact's folder in the store
 
-# Anything before the include, such as a pragma or a macro, could change what the header means.
-_STARTS_WITH_ALL = (
+# Only comments may come first: a pragma or a macro could change what the header means.
+_STARTS_WITH_STDCPP = (
     rb"(?s)(?:\s|//[^\n\\]*+|/\*(?>.*?\*/))*+#[ \t]*include[ \t]*<bits/stdc\+\+\.h>"
 )
 _INCLUDES_TESTLIB = rb'(?m)^[ \t]*#[ \t]*include[ \t]*"(?:[^"\n]*/)?testlib\.h"'
-_CPP_ENDINGS = (".cpp", ".cc", ".cxx", ".c++", ".C")
+_CPP_EXTENSIONS = (".cpp", ".cc", ".cxx", ".c++", ".C")
 # Flags that bring in other code, or that read or keep the header in a way of their own.
-_UNUSUAL = r"-include.*|-imacros.*|-x.*|@.*|-Wp,.*|-fmodules.*|-save-temps.*|[^-].*\.(?:[ao]|so|cc?|cpp)"
-_FOR_THE_LINKER = ("-l", "-Wl,")
-# javac ends long before the JVM's second compiler or a parallel collector would repay their start.
-_SHORT_LIVED_JVM = (
+_UNUSUAL_FLAG = (
+    r"-include.*|-imacros.*|-x.*|@.*|-Wp,.*|-fmodules.*|-save-temps.*"
+    r"|[^-].*\.(?:[ao]|so|cc?|cpp)"
+)
+_LINKER_FLAGS = ("-l", "-Wl,")
+
+# javac ends before the JVM's second compiler or a parallel collector repay their start.
+_SHORT_LIVED_JVM_FLAGS = (
     "-J-XX:TieredStopAtLevel=1",
     "-J-XX:+UseSerialGC",
     "-J-XX:-UsePerfData",
 )
-# It makes javac load the classes that contest programs need.
+# Compiling this makes javac load the classes that contest programs need.
 _JAVA_SAMPLE = b"""
 import java.io.*;
 import java.util.*;
@@ -45,7 +51,9 @@ public class Sample {
             List<Pair<int[]>> pairs = new ArrayList<>();
             pairs.sort((a, b) -> a.key < b.key ? -1 : 1);
             for (Pair<int[]> pair : pairs) System.out.println("key " + pair.key * 0.5);
-            switch (in.readLine()) { case "a": new Runnable() { public void run() {} }.run(); }
+            switch (in.readLine()) {
+                case "a": new Runnable() { public void run() {} }.run();
+            }
             Arrays.stream(words).map(String::length).forEach(System.out::println);
         }
     }
@@ -54,111 +62,99 @@ public class Sample {
 
 
 class PrecompiledArtifact(NamedTuple):
-    """Something that is built once, and that builds with the same compiler and flags then share."""
+    """Something built once, and shared by builds with the same compiler and flags."""
 
     plan: BuildPlan
-    words: Words  # for the compiler, with AID for its folder
+    flags: Words  # they make a compiler use it, and have ARTIFACT for its folder
 
 
 class CompilerShortcut(NamedTuple):
-    """What a compiler is told before its other arguments."""
+    """What a compiler is given, before its other arguments, to save time."""
 
-    words: Words = ()
-    aid: PrecompiledArtifact | None = None
+    flags: Words = ()
+    artifact: PrecompiledArtifact | None = None
 
 
 def shortcut_for(plan: BuildPlan, for_jury: bool) -> CompilerShortcut:
-    compiler = os.path.basename(plan.recipe.build[0]) if plan.recipe.build else ""
+    """Returns the shortcut that is safe for a build, which may be an empty one."""
+    if not plan.recipe.build:
+        return CompilerShortcut()
+    compiler = os.path.basename(plan.recipe.build[0])
     if compiler == "javac":
-        return CompilerShortcut(_SHORT_LIVED_JVM, _javac_archive(plan.recipe))
+        return CompilerShortcut(_SHORT_LIVED_JVM_FLAGS, _javac_archive(plan.recipe))
     if re.fullmatch(r"g\+\+(-\d+)?", compiler):
-        return _for_gcc(plan, for_jury)
+        return _gcc_shortcut(plan, for_jury)
     return CompilerShortcut()
 
 
-def _for_gcc(plan: BuildPlan, for_jury: bool) -> CompilerShortcut:
-    compiler, *words = plan.recipe.build
-    names = [
-        word.removeprefix(f"{SOURCES}/")
-        for word in words
-        if word.startswith(f"{SOURCES}/")
-    ]
-    flags = [
-        word
-        for word in words
-        if word != "-o" and not word.startswith((f"{SOURCES}/", f"{OUT}/"))
-    ]
-    if not names or not all(name.endswith(_CPP_ENDINGS) for name in names):
+def _gcc_shortcut(plan: BuildPlan, for_jury: bool) -> CompilerShortcut:
+    names = []
+    flags = []
+    for argument in plan.recipe.build[1:]:
+        if argument.startswith(f"{SOURCES}/"):
+            names.append(argument.removeprefix(f"{SOURCES}/"))
+        elif argument != "-o" and not argument.startswith(f"{OUT}/"):
+            flags.append(argument)
+    if not names or not all(name.endswith(_CPP_EXTENSIONS) for name in names):
         return CompilerShortcut()
-    if any("\0" in flag or re.fullmatch(_UNUSUAL, flag) for flag in flags):
+    if any("\0" in flag or re.fullmatch(_UNUSUAL_FLAG, flag) for flag in flags):
         return CompilerShortcut()
+
     sources = [plan.snapshot.files.get(name, b"") for name in names]
-    # testlib.h defines some thousand lines of functions, and otherwise all of them are optimised for every program.
-    alone = (
-        ("-fwhole-program",)
-        if for_jury and len(sources) == 1 and re.search(_INCLUDES_TESTLIB, sources[0])
-        else ()
+    shortcut = CompilerShortcut()
+    # testlib.h defines some thousand lines of functions. Without this flag, all of them
+    # are optimised for every program.
+    if for_jury and len(sources) == 1 and re.search(_INCLUDES_TESTLIB, sources[0]):
+        shortcut = shortcut._replace(flags=("-fwhole-program",))
+    if all(re.match(_STARTS_WITH_STDCPP, source) for source in sources):
+        shortcut = shortcut._replace(artifact=_precompiled_header(plan.recipe, flags))
+    return shortcut
+
+
+def _precompiled_header(recipe: Recipe, flags: list[str]) -> PrecompiledArtifact:
+    compiler = recipe.build[0]
+    flags = [flag for flag in flags if not flag.startswith(_LINKER_FLAGS)]
+    header = f"{SOURCES}/all.h"
+    plan = _artifact_plan(
+        recipe,
+        name="all.h",
+        text=b"#include <bits/stdc++.h>\n",
+        build=(compiler, *flags, "-x", "c++-header", header, "-o", f"{header}.gch"),
+        product=f"{header}.gch",
     )
-    if not all(re.match(_STARTS_WITH_ALL, source) for source in sources):
-        return CompilerShortcut(alone)
-    flags = [flag for flag in flags if not flag.startswith(_FOR_THE_LINKER)]
-    build = (
-        compiler,
-        *flags,
-        "-x",
-        "c++-header",
-        f"{SOURCES}/all.h",
-        "-o",
-        f"{SOURCES}/all.h.gch",
-    )
-    text, recipe = b"#include <bits/stdc++.h>\n", plan.recipe
-    header = aid_plan(
-        build, "all.h", text, f"{SOURCES}/all.h.gch", recipe.toolchain, recipe.env
-    )
-    return CompilerShortcut(
-        alone, PrecompiledArtifact(header, ("-include", f"{AID}/src/all.h"))
-    )
+    return PrecompiledArtifact(plan, flags=("-include", f"{ARTIFACT}/src/all.h"))
 
 
 def _javac_archive(recipe: Recipe) -> PrecompiledArtifact:
-    archiving = f"-J-XX:ArchiveClassesAtExit={OUT}/javac.jsa"
-    build = (
-        recipe.build[0],
-        *_SHORT_LIVED_JVM,
-        archiving,
-        "-d",
-        OUT,
-        f"{SOURCES}/Sample.java",
+    compiler = recipe.build[0]
+    archive = f"{OUT}/javac.jsa"
+    flags = (*_SHORT_LIVED_JVM_FLAGS, f"-J-XX:ArchiveClassesAtExit={archive}")
+    plan = _artifact_plan(
+        recipe,
+        name="Sample.java",
+        text=_JAVA_SAMPLE,
+        build=(compiler, *flags, "-d", OUT, f"{SOURCES}/Sample.java"),
+        product=archive,
     )
-    archive = aid_plan(
-        build,
-        "Sample.java",
-        _JAVA_SAMPLE,
-        f"{OUT}/javac.jsa",
-        recipe.toolchain,
-        recipe.env,
-    )
-    return PrecompiledArtifact(
-        archive, (f"-J-XX:SharedArchiveFile={AID}/out/javac.jsa", "-J-Xlog:disable")
-    )
+    use_archive = f"-J-XX:SharedArchiveFile={ARTIFACT}/out/javac.jsa"
+    return PrecompiledArtifact(plan, flags=(use_archive, "-J-Xlog:disable"))
 
 
-def aid_plan(
-    build: Words,
-    name: str,
-    text: bytes,
-    product: str,
-    toolchain: tuple[object, ...],
-    env: Words = (),
+def _artifact_plan(
+    served: Recipe, name: str, text: bytes, build: Words, product: str
 ) -> BuildPlan:
-    """For an aid that is made from one file of the judge's own."""
-    tree = Tree((TreeEntry(name, digest([text]), False),))
+    """Plans a build of one file, with the toolchain of the recipe that it serves."""
+    tree = Tree((TreeEntry(name, digest([text]), runnable=False),))
+    recipe = Recipe(
+        tree=tree,
+        run=(product,),
+        build=build,
+        toolchain=served.toolchain,
+        env=served.env,
+    )
     return BuildPlan(
-        recipe=Recipe(
-            tree=tree, run=(product,), build=build, toolchain=toolchain, env=env
-        ),
-        snapshot=Snapshot("", {name: text}, tree),
-        program=Program(
-            argv=(ENTRY,), key="", access=Access(), origin=SnapshotOrigin()
-        ),
+        recipe=recipe,
+        snapshot=Snapshot(folder="", files={name: text}, tree=tree),
+        # An artifact is never run. The builder takes its folder from `argv`.
+        program=Program(argv=(ENTRY,), key="", access=Access()),
     )

@@ -1,45 +1,26 @@
-"""Which of the user's files a program may have."""
+"""Decides which of the user's files a program, or its build, may read."""
 
 import os
 from typing import NamedTuple
 
-from harness.files import is_within
+from harness.files import is_within, is_within_any
 from harness.model.programs import SYSTEM_FOLDERS, Access, Words
 
-_HEADERS = (
-    ".h",
-    ".hh",
-    ".hpp",
-    ".hxx",
-    ".h++",
-    ".inc",
-    ".inl",
-    ".ipp",
-    ".tcc",
-    ".tpp",
-    ".gch",
-)
-_CODE = (
-    *_HEADERS,
-    ".c",
-    ".cc",
-    ".cpp",
-    ".cxx",
-    ".py",
-    ".js",
-    ".mjs",
-    ".cjs",
-    ".rs",
-    ".rb",
-    ".pas",
-    ".pp",
-    ".hs",
-    ".sh",
-)
+_HEADER_EXTENSIONS = (
+    ".h", ".hh", ".hpp", ".hxx", ".h++", ".inc", ".inl", ".ipp", ".tcc", ".tpp", ".gch",
+)  # fmt: skip
+_CODE_EXTENSIONS = (
+    *_HEADER_EXTENSIONS,
+    ".c", ".cc", ".cpp", ".cxx", ".py", ".js", ".mjs", ".cjs", ".rs", ".rb", ".pas",
+    ".pp", ".hs", ".sh",
+)  # fmt: skip
 
 
 class ReadPolicy(NamedTuple):
-    """The rules for one side's programs and their builds. Its paths are real ones. The default allows everything."""
+    """The rules for the programs of one side: the solutions, or the jury.
+
+    Its paths are real ones, with no links in them. The default allows everything.
+    """
 
     confined: bool = False
     for_jury: bool = False
@@ -56,98 +37,104 @@ class ReadPolicy(NamedTuple):
         return self.for_jury or not self.confined or bool(self.allowed)
 
     def allows(self, path: str) -> bool:
-        """Whatever it is, and whoever asks."""
-        return not self.confined or _inside(os.path.realpath(path), self.allowed)
+        """Tells whether a path is open to every program, by the user's choice."""
+        return not self.confined or is_within_any(os.path.realpath(path), self.allowed)
 
-    def bars(self, path: str, source: str) -> bool:
-        """A private folder is no secret from a source that lies in it."""
+    def forbids(self, path: str, source: str) -> bool:
+        """Tells whether a path is kept secret from a source.
+
+        A private folder is no secret from a source that lies in it.
+        """
         if self.allows(path):
             return False
-        real, place = os.path.realpath(path), _place(source)
+        real = os.path.realpath(path)
         if self.only:
             return not is_within(real, self.only)
-        if self.for_jury and _inside(real, self.problem_of(source)):
+        if self.for_jury and is_within_any(real, self.problem_of(source)):
             return False
+        location = _location(source)
         return any(
-            is_within(real, folder) and not is_within(place, folder)
-            for folder in self._closed
+            is_within(real, folder) and not is_within(location, folder)
+            for folder in self._secret_paths
         )
 
     def admits(self, path: str, source: str, by_absolute_name: bool = False) -> bool:
-        """Whether a file that a source names is one of its own. A solution has none beyond its folder."""
+        """Tells whether a file that a source names counts as one of its own.
+
+        A solution has no files beyond its folder. The jury's programs also have the
+        code of their problem.
+        """
         if self.allows(path):
             return True
-        if self.bars(path, source):
+        if self.forbids(path, source):
             return False
         if self.only:
             return True
         real = os.path.realpath(path)
-        if self.for_jury and _inside(real, self.problem_of(source)):
+        if self.for_jury and is_within_any(real, self.problem_of(source)):
             return True
-        is_code = real.endswith(_CODE)
-        places = (_place(source), os.path.realpath(source))
-        folders = places[1:] if os.path.isdir(source) else map(os.path.dirname, places)
-        if any(_lies_openly_in(real, folder) for folder in folders):
+
+        is_code = real.endswith(_CODE_EXTENSIONS)
+        if any(_is_visible_in(real, folder) for folder in _folders_of(source)):
+            if is_code or os.path.isdir(source) or self.for_jury:
+                return True
             # Tests may lie beside a source in a private folder.
-            return (
-                is_code
-                or os.path.isdir(source)
-                or self.for_jury
-                or not _inside(real, self._closed)
-            )
-        if not (is_code and self.is_jurys_own(source)):
+            return not is_within_any(real, self._secret_paths)
+
+        if not is_code or not self.is_jurys_own(source):
             return False
-        if _inside(real, self.problem_of(source)) or (
-            self.home and _lies_openly_in(real, self.home)
-        ):
+        if is_within_any(real, self.problem_of(source)):
+            return True
+        if self.home and _is_visible_in(real, self.home):
             return True
         # The problems of a contest often share one header, such as testlib.h.
-        return real.endswith(_HEADERS) and not by_absolute_name
+        return real.endswith(_HEADER_EXTENSIONS) and not by_absolute_name
 
     def is_jurys_own(self, source: str) -> bool:
-        return self.for_jury or (
-            not self.only and _inside(_place(source), self._closed)
-        )
+        """Tells whether a source is a jury program, or one of the jury's solutions."""
+        if self.for_jury:
+            return True
+        return not self.only and is_within_any(_location(source), self._secret_paths)
 
     def problem_of(self, source: str) -> Words:
-        """The files and folders of every problem that the source lies in."""
-        place = _place(source)
-        return tuple(
-            dict.fromkeys(
-                path
-                for paths in self.problems
-                if _inside(place, paths)
-                for path in paths
-            )
-        )
+        """Returns the files and folders of every problem that the source lies in."""
+        location = _location(source)
+        found: list[str] = []
+        for paths in self.problems:
+            if is_within_any(location, paths):
+                found += paths
+        return tuple(dict.fromkeys(found))
 
     def access(self, own: Access) -> Access | None:
-        """Adds what every program and every build gets."""
+        """Adds what every program gets to one's own needs. None means unconfined."""
         if not self.confined:
             return None
         home = os.path.realpath(os.path.expanduser("~"))
         return own._replace(
             trees=(*SYSTEM_FOLDERS, *own.trees),
             own=(*own.own, *self.allowed),
-            hidden=tuple(path for path in (*self._closed, home) if path != "/"),
+            hidden=tuple(path for path in (*self._secret_paths, home) if path != "/"),
         )
 
     @property
-    def _closed(self) -> Words:
+    def _secret_paths(self) -> Words:
         return (*self.private, *self.internal)
 
 
-def _place(source: str) -> str:
-    """Where a source lies. A link to one of the jury's files does not lie among them."""
-    return os.path.join(
-        os.path.realpath(os.path.dirname(source)), os.path.basename(source)
-    )
+def _location(source: str) -> str:
+    """Returns where a source lies. A link to a jury's file does not lie among them."""
+    folder = os.path.realpath(os.path.dirname(source))
+    return os.path.join(folder, os.path.basename(source))
 
 
-def _lies_openly_in(path: str, folder: str) -> bool:
-    """Names that start with a dot hold settings and keys."""
+def _folders_of(source: str) -> list[str]:
+    """Returns a source's own folder and, if it is a link, that of its target."""
+    target = os.path.realpath(source)
+    if os.path.isdir(source):
+        return [target]
+    return [os.path.dirname(_location(source)), os.path.dirname(target)]
+
+
+def _is_visible_in(path: str, folder: str) -> bool:
+    """Names that start with a dot are left out, since they hold settings and keys."""
     return is_within(path, folder) and "/." not in path[len(folder) :]
-
-
-def _inside(path: str, folders: Words) -> bool:
-    return any(is_within(path, folder) for folder in folders)

@@ -1,4 +1,7 @@
-"""Reads from a source's text which files it may need. It names too many rather than too few."""
+"""Reads from a source's text which other files it may need.
+
+It goes by patterns, and names too many files sooner than too few.
+"""
 
 import os
 import re
@@ -7,199 +10,216 @@ from typing import NamedTuple
 
 from harness.model.programs import Words
 
-_PYTHON = (".py", ".py2", ".py3")
-_JAVASCRIPT = (".js", ".mjs", ".cjs")
-_IMPORT = r"(?m)(?:^|[;:])[ \t]*(?:from[ \t]+([\w.]+)[ \t]*)?\bimport\b[ \t]*(\([^)]*\)|[^\n#;]*)"
-_LITERAL = r"""(?=["']([^"'\n\0]{1,500})["'])"""
-_INCLUDED = r"""(?:include|import|embed|incbin)\w*(?:\s|/\*.*?\*/|[!(\\])*(?:"([^"\n\0]+?)\\?"|<(/[^>\n\0]+)>)"""
+JAVASCRIPT_EXTENSIONS = (".js", ".mjs", ".cjs")
+_PYTHON_EXTENSIONS = (".py", ".py2", ".py3")
+# The empty one is for a header with no extension.
+_C_EXTENSIONS = (
+    ".c", ".cc", ".cpp", ".cxx", ".c++", ".C",
+    ".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp", ".tcc", "",
+)  # fmt: skip
+# Files of these kinds name no others.
+_SELF_CONTAINED_EXTENSIONS = (
+    ".java", ".kt", ".go", ".cs", ".json", ".txt", ".md", ".in", ".ans", ".out",
+)  # fmt: skip
+
+# It looks ahead, so that a quote which ends one match can start the next.
+_STRING_LITERAL = r"""(?=["']([^"'\n\0]{1,500})["'])"""
+_PYTHON_IMPORT = (
+    r"(?m)(?:^|[;:])[ \t]*(?:from[ \t]+([\w.]+)[ \t]*)?"
+    r"\bimport\b[ \t]*(\([^)]*\)|[^\n#;]*)"
+)
+# A name in quotes, or an absolute one in angle brackets.
+_INCLUDE = (
+    r"(?:include|import|embed|incbin)\w*(?:\s|/\*.*?\*/|[!(\\])*"
+    r"""(?:"([^"\n\0]+?)\\?"|<(/[^>\n\0]+)>)"""
+)
 _INCLUDE_BY_MACRO = r"#[ \t]*(?:include|embed)[ \t]+[A-Za-z_]"
-_REQUIRED = r"""(?:require|import|from)\s*\(?\s*["'`](\.{0,2}/[^"'`\n\0]*)"""
+_JAVASCRIPT_IMPORT = r"""(?:require|import|from)\s*\(?\s*["'`](\.{0,2}/[^"'`\n\0]*)"""
 _RUST_MODULE = r"""(?:#\[path\s*=\s*"([^"\n\0]+)"\][^;{]*?)?\bmod\s+(\w+)\s*;"""
-_BY_OWN_PATH = (
-    *(
-        "__file__",
-        "argv[0]",
-        "sys.path",
-        "importlib",
-        "__import__",
-        "runpy",
-        "__spec__",
-        "pkgutil",
-        "inspect.",
-    ),
-    *(
-        "__dirname",
-        "__filename",
-        "import.meta",
-        "__dir__",
-        "__FILE__",
-        "$0",
-        "BASH_SOURCE",
-    ),
+_RUST_INLINE_MODULE = r"\bmod\s+(\w+)\s*\{"
+_HASKELL_IMPORT = r"\bimport\s+(?:qualified\s+)?([\w.]+)"
+_OPENS_FOR_WRITING = (
+    r"""["'][wa][bt+]*["']|write_text|write_bytes|ofstream|FileWriter|O_WRONLY"""
+    r"""|>> *["'/]"""
 )
-_WRITES_FILES = r"""["'][wa][bt+]*["']|write_text|write_bytes|ofstream|FileWriter|O_WRONLY|>> *["'/]"""
-_C_FAMILY = (
-    ".c",
-    ".cc",
-    ".cpp",
-    ".cxx",
-    ".c++",
-    ".C",
-    ".h",
-    ".hh",
-    ".hpp",
-    ".hxx",
-    ".inc",
-    ".inl",
-    ".ipp",
-    ".tcc",
-    "",
+# The ways in which a script learns its own path.
+_OWN_PATH_SIGNS = (
+    "__file__",
+    "argv[0]",
+    "sys.path",
+    "importlib",
+    "__import__",
+    "runpy",
+    "__spec__",
+    "pkgutil",
+    "inspect.",
+    "__dirname",
+    "__filename",
+    "import.meta",
+    "__dir__",
+    "__FILE__",
+    "$0",
+    "BASH_SOURCE",
 )
-_SELF_CONTAINED = (
-    ".java",
-    ".kt",
-    ".go",
-    ".cs",
-    ".json",
-    ".txt",
-    ".md",
-    ".in",
-    ".ans",
-    ".out",
-)
+
+
+class PythonLibrary(NamedTuple):
+    """A folder outside a Python program in which it looks for modules."""
+
+    folder: str  # a real path
+    # Its name depends on the working or the home folder, and a run has its own of both.
+    needs_pythonpath: bool = False
 
 
 def is_python(name: str) -> bool:
-    return name.endswith(_PYTHON)
+    """Tells by its name whether a file is a Python source."""
+    return name.endswith(_PYTHON_EXTENSIONS)
 
 
 def follows_links(name: str) -> bool:
-    """Python and Node look for modules beside a link's target. Compilers look beside the link."""
-    return name.endswith((*_PYTHON, *_JAVASCRIPT))
+    """Tells whether a linked file finds its modules beside the link's target.
 
-
-def named_files(name: str, text: str) -> Iterator[str]:
-    """Paths that are absolute, or relative to the file's folder."""
-    stem, extension = os.path.splitext(os.path.basename(name))
-    if extension in _JAVASCRIPT:
-        yield "package.json"  # it says whether .js files are modules
-        for path in re.findall(_REQUIRED, text):
-            yield from (
-                path + ending
-                for ending in ("", ".js", ".json", "/index.js", "/package.json")
-            )
-    elif extension == ".rs":
-        yield from (path for path, _ in re.findall(_INCLUDED, text))
-        for path, module in re.findall(_RUST_MODULE, text):
-            for folder in (
-                "",
-                f"{stem}/",
-                *(f"{outer}/" for outer in re.findall(r"\bmod\s+(\w+)\s*\{", text)),
-            ):
-                yield from (
-                    [folder + path]
-                    if path
-                    else (f"{folder}{module}.rs", f"{folder}{module}/mod.rs")
-                )
-    elif extension in _C_FAMILY:
-        yield from (
-            quoted or bracketed for quoted, bracketed in re.findall(_INCLUDED, text)
-        )
-        if re.search(_INCLUDE_BY_MACRO, text):
-            yield from (*literals(text), *re.findall(r"[\w./+-]+\.\w+", text))
-    elif extension not in (*_PYTHON, *_SELF_CONTAINED):  # any word may name a module
-        words = set(re.findall(r"[\w./+-]+", text))
-        if extension == ".hs":
-            words = {
-                name.replace(".", "/")
-                for name in re.findall(r"\bimport\s+(?:qualified\s+)?([\w.]+)", text)
-            }
-        elif extension in (".pas", ".pp"):  # its names have no case
-            words |= {word.lower() for word in words}
-        yield from (
-            word + ending
-            for word in sorted(words)
-            for ending in ("", extension)
-            if ending or "." in word
-        )
-
-
-def python_modules(text: str) -> Iterator[tuple[int, list[str]]]:
-    """For each import, its number of leading dots and the parts of its name."""
-    for package, listed in re.findall(
-        _IMPORT, text.replace("\r", "").replace("\\\n", " ")
-    ):
-        items = re.sub(r"#.*", "", listed).strip("()").split(",")
-        for name in (item.split()[0] for item in items if item.strip()):
-            parts = [
-                part for part in f"{package}.{name}".split(".") if part.isidentifier()
-            ]
-            if parts:
-                yield len(package) - len(package.lstrip(".")), parts
+    Python and Node look there. Compilers look beside the link.
+    """
+    return name.endswith((*_PYTHON_EXTENSIONS, *JAVASCRIPT_EXTENSIONS))
 
 
 def literals(text: str) -> list[str]:
-    return list(dict.fromkeys(re.findall(_LITERAL, text)))
+    """Returns each distinct piece of text that stands between two quotes."""
+    return list(dict.fromkeys(re.findall(_STRING_LITERAL, text)))
 
 
 def finds_files_by_own_path(text: str) -> bool:
-    return any(sign in text for sign in _BY_OWN_PATH)
+    """Tells whether a script may work out other paths from its own."""
+    return any(sign in text for sign in _OWN_PATH_SIGNS)
 
 
 def writes_files(text: str) -> bool:
-    return bool(re.search(_WRITES_FILES, text))
+    """Tells whether a source seems to open a file for writing."""
+    return bool(re.search(_OPENS_FOR_WRITING, text))
 
 
-# The folders outside a Python program in which it looks for modules.
+def named_files(name: str, text: str) -> Iterator[str]:
+    """Yields the paths that a source may include, absolute or from its folder.
+
+    For Python, see `python_modules`.
+    """
+    stem, extension = os.path.splitext(os.path.basename(name))
+    if extension in JAVASCRIPT_EXTENSIONS:
+        yield from _javascript_files(text)
+    elif extension == ".rs":
+        yield from _rust_files(text, stem)
+    elif extension in _C_EXTENSIONS:
+        yield from _c_files(text)
+    elif extension not in (*_PYTHON_EXTENSIONS, *_SELF_CONTAINED_EXTENSIONS):
+        yield from _files_named_by_any_word(text, extension)
 
 
-class ModuleFolder(NamedTuple):
-    folder: str  # a real path
-    is_lost: bool = False  # its name depends on the working or the home folder, and a run has its own of both
+def _javascript_files(text: str) -> Iterator[str]:
+    yield "package.json"  # it says whether .js files are modules
+    for path in re.findall(_JAVASCRIPT_IMPORT, text):
+        for ending in ("", ".js", ".json", "/index.js", "/package.json"):
+            yield path + ending
 
 
-def named_by(text: str, home: str) -> list[ModuleFolder]:
-    """PYTHONPATH, and what the text adds to `sys.path`. `home` is the program's folder."""
-    found = [ModuleFolder(folder) for folder in _python_path()]
-    for line in (
-        re.findall(r"(?m)^.*\bsys\.path\b.*", text) if "sys.path" in text else ()
-    ):
-        names = [name for name in literals(line) if not re.search(r"[(),]", name)]
-        name = os.path.join("", *names)
-        if "__file__" in line:
-            found.append(ModuleFolder(f"{home}/{'../' * _levels_up(line)}{name}"))
-        elif name.startswith("~") or re.search(r"\.home\(\)|HOME", line):
-            rest = name.removeprefix("HOME").removeprefix("~")
-            found.append(ModuleFolder(os.path.expanduser(f"~/{rest}"), is_lost=True))
-        elif name.startswith("/"):
-            found.append(ModuleFolder(name))
-        elif name:
-            found += [
-                ModuleFolder(f"{base}/{name}", is_lost=True)
-                for base in (home, os.getcwd())
-            ]
+def _rust_files(text: str, stem: str) -> Iterator[str]:
+    for quoted, _ in re.findall(_INCLUDE, text):
+        yield quoted
+    inline_modules = re.findall(_RUST_INLINE_MODULE, text)
+    folders = ["", *(f"{name}/" for name in (stem, *inline_modules))]
+    for explicit_path, module in re.findall(_RUST_MODULE, text):
+        for folder in folders:
+            if explicit_path:
+                yield folder + explicit_path
+            else:
+                yield f"{folder}{module}.rs"
+                yield f"{folder}{module}/mod.rs"
+
+
+def _c_files(text: str) -> Iterator[str]:
+    for quoted, bracketed in re.findall(_INCLUDE, text):
+        yield quoted or bracketed
+    if re.search(_INCLUDE_BY_MACRO, text):  # then the name could be anywhere
+        yield from literals(text)
+        yield from re.findall(r"[\w./+-]+\.\w+", text)
+
+
+def _files_named_by_any_word(text: str, extension: str) -> Iterator[str]:
+    if extension == ".hs":
+        words = {name.replace(".", "/") for name in re.findall(_HASKELL_IMPORT, text)}
+    else:
+        words = set(re.findall(r"[\w./+-]+", text))
+    if extension in (".pas", ".pp"):  # Pascal's names have no case
+        words |= {word.lower() for word in words}
+    for word in sorted(words):
+        if "." in word:
+            yield word
+        yield word + extension
+
+
+def python_modules(text: str) -> Iterator[tuple[int, list[str]]]:
+    """Yields, for each import, its number of leading dots and the parts of its name."""
+    unbroken = text.replace("\r", "").replace("\\\n", " ")
+    for package, imported in re.findall(_PYTHON_IMPORT, unbroken):
+        dots = len(package) - len(package.lstrip("."))
+        for item in re.sub(r"#.*", "", imported).strip("()").split(","):
+            if not item.strip():
+                continue
+            full_name = f"{package}.{item.split()[0]}"
+            parts = [part for part in full_name.split(".") if part.isidentifier()]
+            if parts:
+                yield dots, parts
+
+
+def python_libraries(text: str, program_folder: str) -> list[PythonLibrary]:
+    """Returns the folders on PYTHONPATH, and those that the text adds to `sys.path`."""
+    libraries = [PythonLibrary(folder) for folder in _pythonpath()]
+    if "sys.path" in text:
+        for line in re.findall(r"(?m)^.*\bsys\.path\b.*", text):
+            libraries += _libraries_added_by(line, program_folder)
     return [
-        each._replace(folder=os.path.realpath(each.folder))
-        for each in found
-        if os.path.isdir(each.folder)
+        library._replace(folder=os.path.realpath(library.folder))
+        for library in libraries
+        if os.path.isdir(library.folder)
+    ]
+
+
+def _libraries_added_by(line: str, program_folder: str) -> list[PythonLibrary]:
+    # The code between two strings also stands between quotes, and is no part of a path.
+    parts = [literal for literal in literals(line) if not re.search(r"[(),]", literal)]
+    path = os.path.join("", *parts)
+    if "__file__" in line:
+        return [PythonLibrary(f"{program_folder}/{'../' * _levels_up(line)}{path}")]
+    if path.startswith("~") or re.search(r"\.home\(\)|HOME", line):
+        below_home = path.removeprefix("HOME").removeprefix("~")
+        folder = os.path.expanduser(f"~/{below_home}")
+        return [PythonLibrary(folder, needs_pythonpath=True)]
+    if path.startswith("/"):
+        return [PythonLibrary(path)]
+    if not path:
+        return []
+    return [
+        PythonLibrary(f"{base}/{path}", needs_pythonpath=True)
+        for base in (program_folder, os.getcwd())
     ]
 
 
 def _levels_up(line: str) -> int:
-    if parents := re.search(r"\.parents\[(\d)\]", line):
+    """Counts how far above its own folder a line goes from `__file__`."""
+    parents = re.search(r"\.parents\[(\d)\]", line)
+    if parents:
         return int(parents[1])
     return max(0, len(re.findall(r"dirname\(|\.parent\b", line)) - 1)
 
 
-def _python_path() -> list[str]:
-    return [
-        os.path.abspath(folder)
-        for folder in os.environ.get("PYTHONPATH", "").split(":")
-        if folder
-    ]
+def _pythonpath() -> list[str]:
+    folders = os.environ.get("PYTHONPATH", "").split(":")
+    return [os.path.abspath(folder) for folder in folders if folder]
 
 
-def search_path(used: Iterable[ModuleFolder]) -> Words:
-    """The setting, if one is needed, with which a run finds the libraries that it could not by itself."""
-    lost = [library.folder for library in used if library.is_lost]
-    return (f"PYTHONPATH={':'.join((*_python_path(), *lost))}",) if lost else ()
+def pythonpath_setting(used: Iterable[PythonLibrary]) -> Words:
+    """Returns the setting, if one is needed, with which a run finds its libraries."""
+    folders = [library.folder for library in used if library.needs_pythonpath]
+    if not folders:
+        return ()
+    return (f"PYTHONPATH={':'.join((*_pythonpath(), *folders))}",)

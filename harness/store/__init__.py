@@ -1,10 +1,10 @@
-"""The cache: what is kept from run to run, by the digest of what it was made from.
+"""The cache: what is kept from run to run, under the digest of what it was made from.
 
-blobs/DIGEST       the bytes of one source file
-entries/KEY/       a build, a prepared case or an unpacked zip, sealed with the digests of its files
-notes/KEY          a small value, such as a parsed YAML file
-shared/KEY/        what a toolchain keeps between builds, such as Go's compiled standard library
-transcripts/...    the dialogues of failed cases
-leases/NAME        the items that one running judge uses, which pruning spares
-sizes              a line for each addition, so that no judge need scan the store to know how large it is
+blobs/DIGEST     the bytes of one source file
+entries/KEY/     a build, a prepared case or an unpacked zip, with a seal over its files
+notes/KEY        a small value, such as a parsed YAML file
+shared/KEY/      what a toolchain keeps between builds, such as Go's standard library
+transcripts/...  the dialogues of failed cases
+leases/NAME      the items that one running judge uses, which pruning spares
+sizes            a line for each addition, so that the total is known without a scan
 """

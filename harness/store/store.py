@@ -1,4 +1,7 @@
-"""Reads and writes a store that several judges can share. Everything in it is checked whenever it is used."""
+"""Reads and writes a store that several judges can share.
+
+Everything in it is checked whenever it is used, and made again if it is damaged.
+"""
 
 import fcntl
 import os
@@ -9,87 +12,38 @@ from typing import NamedTuple
 
 from harness import files, log
 from harness.store.digests import DIGEST_LENGTH, digest, file_digest, key_of
+from harness.store.leases import Lease
 
-# Lets a store be pruned beside running judges.
-#
-# A judge lists each item in its lease before it looks at the item, under a shared lock on `leases/`. Pruning holds
-# that lock alone while it reads the leases and takes items away. A lease ends with its judge, however that ends.
-
-
-class Lease:
-    """One judge's claim on the items that it uses."""
-
-    def __init__(self, root: str) -> None:
-        """Raises OSError if the store cannot take a write."""
-        self._root, self._path = root, f"{root}/leases/{files.unique_name('')}.lease"
-        self._claimed: set[str] = set()
-        with files.locked(f"{root}/leases"):
-            self._file = open(self._path, "xb", buffering=0)  # noqa: SIM115
-            fcntl.flock(self._file, fcntl.LOCK_EX)
-        self._store_lock = os.open(f"{root}/leases", os.O_RDONLY)
-        try:
-            self._file.write(b"\0")
-        except OSError:
-            self.close()
-            raise
-
-    def claim(self, item: str) -> None:
-        """Also marks the item, if it is there, as the most recently used."""
-        if item in self._claimed:
-            return
-        self._claimed.add(item)
-        fcntl.flock(self._store_lock, fcntl.LOCK_SH)
-        try:
-            self._file.write(os.fsencode(item) + b"\0")
-        finally:
-            fcntl.flock(self._store_lock, fcntl.LOCK_UN)
-        with suppress(OSError):
-            os.utime(f"{self._root}/{item}")
-
-    def close(self) -> None:
-        with suppress(OSError):
-            os.unlink(self._path)
-        self._file.close()
-        os.close(self._store_lock)
-
-
-def claimed_items(root: str) -> set[str]:
-    """What running judges use. The caller holds the lock."""
-    items: set[str] = set()
-    for path in (
-        path for path in files.listing(f"{root}/leases") if path.endswith(".lease")
-    ):
-        with suppress(FileNotFoundError), open(path, "rb") as lease:
-            try:
-                fcntl.flock(lease, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            except BlockingIOError:
-                items.update(os.fsdecode(lease.read()).split("\0"))
-            else:
-                os.unlink(path)  # its judge was killed
-    return items - {""}
-
-
-SIZES = "sizes"
-_SEAL = ".seal"
-# Hashing a precompiled header on each use would take back a fifth of what it saves. Larger files go by size and time.
-_LARGEST_HASHED = 8 * files.MB
+ITEM_FOLDERS = ("blobs", "entries", "notes", "shared")
+SIZES_FILE = "sizes"
+_SEAL_FILE = ".seal"
+# Hashing a precompiled header on each use would take back a fifth of what it saves. So
+# larger files than this are sealed by their size and time.
+_MAX_HASHED_BYTES = 8 * files.MB
+_BLOCK_BYTES = 512
 
 
 class Store:
-    """The judge's own copy holds a lease. A worker's has none, and uses only what the judge has looked up."""
+    """The cache in one folder.
+
+    The judge's own `Store` holds a lease. A worker's copy has none, and uses only what
+    the judge has looked up.
+    """
 
     def __init__(self, root: str, lease: Lease | None = None) -> None:
-        self.root, self._lease = root, lease
+        self.root = root
+        self._lease = lease
 
     @classmethod
     def open(cls, root: str) -> "Store":
-        """Raises OSError if the place cannot take a write."""
+        """Opens or creates a store. Raises OSError if it cannot be written."""
         root = os.path.realpath(root)
-        for part in ("blobs", "entries", "notes", "shared", "leases"):
-            os.makedirs(f"{root}/{part}", mode=0o700, exist_ok=True)
+        for name in (*ITEM_FOLDERS, "leases"):
+            os.makedirs(f"{root}/{name}", mode=0o700, exist_ok=True)
         return cls(root, Lease(root))
 
     def close(self) -> None:
+        """Lets the items that were used be pruned again."""
         if self._lease:
             self._lease.close()
 
@@ -97,61 +51,69 @@ class Store:
         return Store, (self.root,)
 
     def use(self, item: str) -> str:
-        """The path of an item, which will not be pruned while this judge runs."""
+        """Returns the path of an item, which is then not pruned until `close`."""
         if self._lease:
             self._lease.claim(item)
         return f"{self.root}/{item}"
 
-    def count(self, path: str) -> None:
-        """Adds a new file or folder to the store's size. Without a record of sizes, pruning will make one."""
+    def find(self, key: str) -> str | None:
+        """Returns the folder of an entry, if it is there and undamaged."""
+        folder = self.use(f"entries/{key}")
         with suppress(OSError):
-            self._add_size(disk_usage(path))
+            if files.read(f"{folder}/{_SEAL_FILE}") == _seal_of(folder):
+                return folder
+        return None
 
-    def _add_size(self, size: int) -> None:
-        with (
-            suppress(OSError),
-            open(
-                os.open(f"{self.root}/{SIZES}", os.O_WRONLY | os.O_APPEND), "wb"
-            ) as sizes,
-        ):
-            sizes.write(b"%d\n" % size)
+    def make(self, key: str, fill: Callable[[str], None]) -> str:
+        """Has `fill` write an entry's folder, unless another judge does so first.
 
-    def shared_folder(self, key: str) -> str:
-        """A folder that a toolchain keeps in order itself. It has no seal, and is pruned whole."""
-        os.makedirs(folder := self.use(f"shared/{key}"), exist_ok=True)
+        The folder is filled where it will stay, since a build may write its own path
+        into what it makes.
+        """
+        folder = self.use(f"entries/{key}")
+        with suppress(FileNotFoundError, IsADirectoryError, PermissionError):
+            os.unlink(folder)  # damage may have left a file in its place
+        os.makedirs(folder, exist_ok=True)
+        with files.locked(folder):
+            if self.find(key):
+                return folder
+            if os.listdir(folder):
+                log.debug(
+                    "store: entry %s is damaged or unfinished, and is made again", key
+                )
+            files.empty_folder(folder)
+            try:
+                fill(folder)
+                _sync_large_files(folder)
+                files.write(f"{folder}/{_SEAL_FILE}", _seal_of(folder))
+            except BaseException:
+                with suppress(OSError):
+                    files.empty_folder(folder)
+                raise
+            finally:
+                self.count(folder)
         return folder
 
-    @contextmanager
-    def growing(self, folder: str) -> Iterator[None]:
-        """Counts what is added to a folder meanwhile. The caller holds its lock."""
-        before = disk_usage(folder)
+    def is_being_made(self, key: str) -> bool:
+        """Tells whether some judge is in `make` for a key."""
         try:
-            yield
+            descriptor = os.open(f"{self.root}/entries/{key}", os.O_RDONLY)
+        except FileNotFoundError:
+            return False
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
         finally:
-            with suppress(OSError):
-                self._add_size(disk_usage(folder) - before)
-
-    def recall(self, key: str) -> bytes | None:
-        try:
-            data = files.read(self.use(f"notes/{key}"))
-        except OSError:
-            return None
-        seal, value = data[:DIGEST_LENGTH], data[DIGEST_LENGTH:]
-        return value if seal == digest([key.encode(), value]).encode() else None
-
-    def remember(self, key: str, value: bytes) -> None:
-        # A note only saves time, so a full disk need not stop the judge.
-        with suppress(OSError):
-            files.write(
-                path := self.use(f"notes/{key}"),
-                [digest([key.encode(), value]).encode(), value],
-            )
-            self.count(path)
+            os.close(descriptor)
+        return False
 
     def blob(self, name: str) -> str:
+        """Returns the path of the blob with a digest, which may not exist."""
         return self.use(f"blobs/{name}")
 
     def add_blob(self, data: bytes) -> None:
+        """Stores some bytes under their digest."""
         path = self.blob(digest([data]))
         with suppress(OSError):
             if files.read(path) == data:
@@ -159,148 +121,142 @@ class Store:
         files.write(path, data)
         self.count(path)
 
-    def find(self, key: str) -> str | None:
-        """The folder stored under a key, if it is there and whole."""
-        folder = self.use(f"entries/{key}")
+    def recall(self, key: str) -> bytes | None:
+        """Returns the note under a key, if it is there and undamaged."""
         try:
-            return (
-                folder if files.read(f"{folder}/{_SEAL}") == _seal_of(folder) else None
-            )
+            data = files.read(self.use(f"notes/{key}"))
         except OSError:
             return None
+        value = data[DIGEST_LENGTH:]
+        if data[:DIGEST_LENGTH] != _seal_of_note(key, value):
+            return None
+        return value
 
-    def is_being_made(self, key: str) -> bool:
-        with suppress(FileNotFoundError):
-            descriptor = os.open(f"{self.root}/entries/{key}", os.O_RDONLY)
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            except BlockingIOError:
-                return True
-            finally:
-                os.close(descriptor)
-        return False
+    def remember(self, key: str, value: bytes) -> None:
+        """Stores a note. That only saves time, so a full disk is no error."""
+        with suppress(OSError):
+            path = self.use(f"notes/{key}")
+            files.write(path, [_seal_of_note(key, value), value])
+            self.count(path)
 
-    def make(self, key: str, fill: Callable[[str], None]) -> str:
-        """Has `fill` write the folder of a key, unless another judge does so first.
+    def shared_folder(self, key: str) -> str:
+        """Returns a folder that a toolchain keeps in order itself.
 
-        It is filled where it will stay, since a build may write its own path into what it makes.
+        It has no seal, and is pruned whole.
         """
-        folder = self.use(f"entries/{key}")
-        with suppress(FileNotFoundError, IsADirectoryError, PermissionError):
-            os.unlink(folder)  # damage may have left a file in its place
+        folder = self.use(f"shared/{key}")
         os.makedirs(folder, exist_ok=True)
-        with files.locked(folder):
-            if not self.find(key):
-                if os.listdir(folder):
-                    log.debug(
-                        "store: entry %s is damaged or unfinished, and is made again",
-                        key,
-                    )
-                files.empty_folder(folder)
-                try:
-                    fill(folder)
-                    _write_through(folder)
-                    files.write(f"{folder}/{_SEAL}", _seal_of(folder))
-                except BaseException:
-                    with suppress(OSError):
-                        files.empty_folder(folder)
-                    raise
-                finally:
-                    self.count(folder)
         return folder
 
+    def count(self, path: str) -> None:
+        """Adds a new file or folder to the store's recorded size."""
+        with suppress(OSError):
+            self._add_size(disk_usage(path))
 
-def _below(folder: str) -> Iterator[os.DirEntry[str]]:
-    """Links are not followed."""
-    folders = [folder]
-    for each in folders:
-        for entry in os.scandir(each):
-            yield entry
-            # An unconfined Python may leave its bytecode beside the sources, which is no damage.
-            if entry.is_dir(follow_symlinks=False) and entry.name != "__pycache__":
-                folders.append(entry.path)
+    @contextmanager
+    def counting_growth(self, folder: str) -> Iterator[None]:
+        """Counts what is added to a folder meanwhile. The caller holds its lock."""
+        size_before = disk_usage(folder)
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                self._add_size(disk_usage(folder) - size_before)
 
-
-def _seal_of(folder: str) -> bytes:
-    state = [
-        (entry.path[len(folder) :], os.access(entry.path, os.X_OK), _mark_of(entry))
-        for entry in _below(folder)
-        if entry.is_file(follow_symlinks=False) and entry.name != _SEAL
-    ]
-    return key_of(sorted(state)).encode()
-
-
-def _mark_of(entry: os.DirEntry[str]) -> object:
-    status = entry.stat()
-    return (
-        (status.st_size, status.st_mtime_ns)
-        if _is_large(entry)
-        else file_digest(entry.path)
-    )
-
-
-def _is_large(entry: os.DirEntry[str]) -> bool:
-    return (
-        entry.is_file(follow_symlinks=False) and entry.stat().st_size > _LARGEST_HASHED
-    )
-
-
-def _write_through(folder: str) -> None:
-    """A power cut could otherwise leave a large file with the right size and time, and not its content."""
-    for entry in filter(_is_large, _below(folder)):
-        with open(entry, "rb") as file:
-            os.fsync(file.fileno())
-
-
-def disk_usage(path: str) -> int:
-    inside = _below(path) if os.path.isdir(path) else ()
-    return 512 * (
-        os.lstat(path).st_blocks
-        + sum(entry.stat(follow_symlinks=False).st_blocks for entry in inside)
-    )
-
-
-def default_location() -> str:
-    if chosen := os.environ.get("JUDGE_CACHE"):
-        return chosen
-    # Importing platformdirs for these three lines would add a tenth to the time of a small check.
-    usual = os.path.expanduser(
-        "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
-    )
-    base = (
-        chosen
-        if os.path.isabs(chosen := os.environ.get("XDG_CACHE_HOME", ""))
-        else usual
-    )
-    if not os.path.isabs(base):
-        raise OSError("there is no home folder")
-    return f"{base}/adversarial-judge"
-
-
-# A folder of files, named by its content.
+    def _add_size(self, size: int) -> None:
+        # A missing record is not created: pruning makes one, from a full scan.
+        descriptor = os.open(f"{self.root}/{SIZES_FILE}", os.O_WRONLY | os.O_APPEND)
+        with open(descriptor, "wb") as sizes:
+            sizes.write(b"%d\n" % size)
 
 
 class TreeEntry(NamedTuple):
+    """One file of a `Tree`."""
+
     name: str  # its path within the tree
     digest: str
     runnable: bool
 
 
 class Tree(NamedTuple):
-    """Names, digests and run bits. It holds no path of this machine."""
+    """A folder of files, given by their digests. It holds no path of this machine."""
 
     entries: tuple[TreeEntry, ...]
     folders: tuple[str, ...] = ()  # that must exist even if empty
 
     def write(self, store: Store, folder: str) -> None:
-        """The store must hold its blobs."""
-        for name in (
-            "",
-            *self.folders,
-            *(os.path.dirname(entry.name) for entry in self.entries),
-        ):
+        """Writes the files into a folder, from the store's blobs."""
+        parents = [os.path.dirname(entry.name) for entry in self.entries]
+        for name in ("", *self.folders, *parents):
             os.makedirs(f"{folder}/{name}", exist_ok=True)
-        for name, digest, runnable in self.entries:
-            files.write(f"{folder}/{name}", files.chunks(store.blob(digest)))
-            if runnable:
-                os.chmod(f"{folder}/{name}", 0o755)
+        for entry in self.entries:
+            path = f"{folder}/{entry.name}"
+            files.write(path, files.chunks(store.blob(entry.digest)))
+            if entry.runnable:
+                os.chmod(path, 0o755)
+
+
+def default_location() -> str:
+    """Returns the user's cache folder. Raises OSError if there is none."""
+    if os.environ.get("JUDGE_CACHE"):
+        return os.environ["JUDGE_CACHE"]
+    # Importing platformdirs for this would add a tenth to the time of a small check.
+    base = os.environ.get("XDG_CACHE_HOME", "")
+    if not os.path.isabs(base):
+        usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
+        base = os.path.expanduser(usual)
+    if not os.path.isabs(base):
+        raise OSError("there is no home folder")
+    return f"{base}/adversarial-judge"
+
+
+def disk_usage(path: str) -> int:
+    """Returns the bytes that a file, or a folder with its contents, takes on disk."""
+    blocks = os.lstat(path).st_blocks
+    if os.path.isdir(path):
+        for entry in _entries_below(path):
+            blocks += entry.stat(follow_symlinks=False).st_blocks
+    return blocks * _BLOCK_BYTES
+
+
+def _entries_below(top: str) -> Iterator[os.DirEntry[str]]:
+    """Yields everything below a folder, without following links."""
+    unvisited = [top]
+    while unvisited:
+        for entry in os.scandir(unvisited.pop()):
+            yield entry
+            # An unconfined Python may leave bytecode by its sources. That is no damage.
+            if entry.is_dir(follow_symlinks=False) and entry.name != "__pycache__":
+                unvisited.append(entry.path)
+
+
+def _seal_of(folder: str) -> bytes:
+    """Returns a digest of the names, run bits and contents of a folder's files."""
+    states = []
+    for entry in _entries_below(folder):
+        if entry.is_file(follow_symlinks=False) and entry.name != _SEAL_FILE:
+            name = entry.path.removeprefix(folder)
+            states.append((name, os.access(entry.path, os.X_OK), _fingerprint(entry)))
+    return key_of(sorted(states)).encode()
+
+
+def _seal_of_note(key: str, value: bytes) -> bytes:
+    return digest([key.encode(), value]).encode()
+
+
+def _fingerprint(file: os.DirEntry[str]) -> object:
+    if _is_large_file(file):
+        return file.stat().st_size, file.stat().st_mtime_ns
+    return file_digest(file.path)
+
+
+def _is_large_file(entry: os.DirEntry[str]) -> bool:
+    is_file = entry.is_file(follow_symlinks=False)
+    return is_file and entry.stat().st_size > _MAX_HASHED_BYTES
+
+
+def _sync_large_files(folder: str) -> None:
+    """A power cut could leave one with the right size and time, and wrong content."""
+    for entry in filter(_is_large_file, _entries_below(folder)):
+        with open(entry, "rb") as file:
+            os.fsync(file.fileno())

@@ -56,13 +56,13 @@ def shortcut(text, *flags, for_jury=False):
 def test_the_header_is_precompiled_only_where_nothing_comes_before_it(
     before, flags, precompiled
 ):
-    assert bool(shortcut(before + ALL + ADDS, *flags).aid) == precompiled
+    assert bool(shortcut(before + ALL + ADDS, *flags).artifact) == precompiled
 
 
 @needs("g++")
 def test_each_set_of_flags_has_its_own_header():
     recipes = {
-        shortcut(ALL, *flags).aid.plan.recipe
+        shortcut(ALL, *flags).artifact.plan.recipe
         for flags in ([], ["-DLOCAL"], ["-std=c++17"], ["-lm"])
     }
     assert len(recipes) == 3
@@ -70,12 +70,12 @@ def test_each_set_of_flags_has_its_own_header():
 
 @needs("g++")
 def test_only_a_jury_program_with_testlib_is_built_as_a_whole():
-    assert shortcut('#include "testlib.h"\n', for_jury=True).words == (
+    assert shortcut('#include "testlib.h"\n', for_jury=True).flags == (
         "-fwhole-program",
     )
     assert (
-        shortcut('#include "testlib.h"\n').words
-        == shortcut(ADDS, for_jury=True).words
+        shortcut('#include "testlib.h"\n').flags
+        == shortcut(ADDS, for_jury=True).flags
         == ()
     )
 
