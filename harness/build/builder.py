@@ -333,7 +333,8 @@ class Builder:
             return lacks_artifact, -compilation.source_bytes
 
         newest = [self._queue.pop() for _ in range(count)]
-        self._queue.extend(sorted(reversed(newest), key=priority))
+        newest.reverse()  # so that equal ones keep the order of their requests
+        self._queue.extend(sorted(newest, key=priority))
 
     def _with_shortcut(self, compilation: _Compilation) -> BuildJob:
         """Returns the job to run, which uses a precompiled artifact if it is ready."""
