@@ -1,1 +1,1 @@
-"""Lets a person follow one case: replay, play and gdb."""
+"""Lets a person follow one case: `judge replay`, `judge play` and `judge gdb`."""

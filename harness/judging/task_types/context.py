@@ -1,4 +1,4 @@
-"""What every shape of task needs to start the two sides, and to hear the jury."""
+"""What every task type needs: how to start each program, and to read its verdict."""
 
 import os
 import re
@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from harness import files
 from harness.errors import JudgeError
-from harness.judging.conventions import CONVENTIONS, JuryOutput, JuryPaths
+from harness.judging.conventions import CONVENTIONS, JuryKind, JuryOutput, JuryPaths
 from harness.judging.jury import BuiltJury
-from harness.model.facts import DialogueResult, RunResult, Transcript
-from harness.model.programs import Program, Words
+from harness.model.facts import RunResult, Transcript
+from harness.model.programs import Pairs, Program, Words
 from harness.model.results import Ruling
 from harness.model.task_types import (
     CommunicationTask,
@@ -21,22 +21,31 @@ from harness.model.test_set import Case
 from harness.model.verdict import Verdict
 from harness.process.monitor.batch import CapturedOutput, run_batch
 from harness.process.monitor.worker import Worker
+from harness.process.relay.link import LinkSettings
 from harness.process.spawn import Role, Spawn
 from harness.rules import verdicts
 
-_NO_ANSWER = "the checker needs an answer, and this case has none; give it one, or a reference solution to make one"
+_NO_ANSWER = (
+    "the checker needs an answer, and this case has none; "
+    "give it one, or a reference solution to make one"
+)
 _RUNS_PER_SEED = 1_000_000
+_PLACEHOLDER = r"\{(input|answer|output|seed)\}"
+_PATHS_IN_CALL = 3  # before a checker's or an interactor's extra arguments
+# How much of the start of a dialogue is kept: to explain a failure, and to be saved.
+_TRANSCRIPT_BYTES = 64 * 1024
+_SAVED_TRANSCRIPT_BYTES = files.MB
 
 
 class PassResult(NamedTuple):
-    """How one run of the solution went."""
+    """One run of the solution on a case, and the ruling on it."""
 
     ruling: Ruling
     run: RunResult
     output: CapturedOutput | None = None
     transcripts: tuple[Transcript, ...] = ()
-    unchecked: bool = False
-    handed: str = ""  # the file that it read, if that came from the pass before
+    unchecked: bool = False  # it ran cleanly, but nothing says that it is right
+    input_path: str = ""  # if it read what the pass before made, and not the case
 
 
 class CaseContext(NamedTuple):
@@ -47,149 +56,194 @@ class CaseContext(NamedTuple):
     solution: Program
     case: Case
     paths: JuryPaths
-    answered: bool = True  # otherwise the answer file is only an empty stand-in
-    kept: str = ""  # the folder for its whole files, if they are wanted
-    for_answer: bool = (
-        False  # the solution is the reference, and its output is wanted and not checked
-    )
-    # Its one pass, if that has been run in a series.
-    ran: tuple[RunResult, CapturedOutput] | None = None
-    talked: tuple[Spawn, DialogueResult] | None = None  # with this interactor
-    jury_env: tuple[tuple[str, str], ...] = ()
+    has_answer: bool = True  # otherwise the answer file is only an empty stand-in
+    keep_folder: str = ""  # for the case's whole files, if they are wanted
+    # The solution is the reference, whose output is wanted and is not checked.
+    for_answer: bool = False
+    # The solution's run, if that has been made already as part of a series.
+    finished_run: tuple[RunResult, CapturedOutput] | None = None
+    jury_env: Pairs = ()
+
+    def with_paths(self, **paths: str) -> "CaseContext":
+        """Return the context with some of its `paths` replaced."""
+        return self._replace(paths=self.paths._replace(**paths))
+
+    # Starting the programs.
 
     def solution_spawn(self) -> Spawn:
-        program, task_type = self.solution, self.jury.task_type
-        if program.access and (
-            task_type.passes > 1
-            or isinstance(task_type, CommunicationTask | RunTwiceTask | TwoStepsTask)
-        ):
+        """Return how the solution is started."""
+        program = self.solution
+        if program.access and self._solution_runs_more_than_once():
             program = program._replace(access=program.access._replace(isolated=True))
         return Spawn(
             program=program,
-            resource_limits=self.jury.limits.for_solution(self.solution.debug),
+            resource_limits=self.jury.limits.for_solution(program.debug),
             args=self.case.solution_args,
             role=Role.SOLUTION,
-            links=self.solution.links,
+            links=program.links,
             provided=self.case.files,
-            stderr_copy=self.kept and f"{self.kept}/err",
+            stderr_copy=f"{self.keep_folder}/err" if self.keep_folder else "",
         )
 
     def jury_spawn(self, program: JuryProgram, paths: Words, extra: Words) -> Spawn:
-        """It starts among the solution's files, as the package format has it."""
-        built, seed = self.jury.programs[program.source], self.jury.seed
-        if self.case.run is not None:
-            seed = (seed or 0) * _RUNS_PER_SEED + self.case.run
-        case_files = {
-            "input": self.paths.input,
-            "answer": self.paths.answer,
-            "output": self.paths.output,
-        }
-        shared = {
-            name: self.worker.share_with_jury(path, name, built)
-            for name, path in case_files.items()
-        }
+        """Return how a jury program is started, with these paths and extra arguments.
+
+        It starts among the solution's files, as the package format has it.
+        """
+        built = self.jury.programs[program.source]
         if program.exact:
-            values = shared | {"seed": str(seed or 0)}
-            args = tuple(
-                re.sub(
-                    r"\{(input|answer|output|seed)\}",
-                    lambda match: values[match[1]],
-                    word,
-                )
-                for word in extra
-            )
+            args = self._fill_placeholders(extra, built)
         else:
-            moved = {case_files[name]: shared[name] for name in case_files}
-            args = (*(moved.get(path, path) for path in paths), *extra)
+            args = (*self._share_with_jury(paths, built), *extra)
+
         if program.cwd and built.access:
-            built = built._replace(
-                access=built.access._replace(trees=(*built.access.trees, program.cwd))
-            )
-        snapshot = self.solution.origin.snapshot
-        solution_files = (
-            (snapshot,) if snapshot else tuple(path for _, path in self.solution.files)
-        )
+            trees = (*built.access.trees, program.cwd)
+            built = built._replace(access=built.access._replace(trees=trees))
+        env = self.jury_env
+        seed = self._jury_seed()
+        if seed is not None:
+            env = (*env, ("JUDGE_SEED", str(seed)))
+        links = self.solution.files
+        if built.links and not built.origin.snapshot:
+            links = built.links
         return Spawn(
             program=built,
             resource_limits=self.jury.limits.for_jury(),
             args=args,
-            env=self.jury_env
-            if seed is None
-            else (*self.jury_env, ("JUDGE_SEED", str(seed))),
-            links=self.solution.files
-            if not built.links or built.origin.snapshot
-            else built.links,
+            env=env,
+            links=links,
             cwd=program.cwd,
-            readable=(self.worker.folder, *solution_files),
+            readable=(self.worker.folder, *self._solution_sources()),
             writable=(self.worker.feedback,),
         )
 
-    def extra_args(self, role: str, program: JuryProgram, of_case: Words) -> Words:
-        try:
-            return CONVENTIONS[program.convention].extra_args((*program.args, *of_case))
-        except ValueError as error:
-            raise JudgeError(f"the {role} cannot be called: {error}") from None
+    def link_settings(self) -> LinkSettings:
+        """Return how the relay carries and records a dialogue."""
+        output_limit = self.jury.limits.output_mb * files.MB
+        transcript_bytes = _TRANSCRIPT_BYTES
+        if self.jury.keep:
+            transcript_bytes = 2 * output_limit
+        elif self.jury.record:
+            transcript_bytes = _SAVED_TRANSCRIPT_BYTES
+        return LinkSettings(transcript_bytes, output_limit, terminal=self.jury.pty)
 
-    def hear(
-        self,
-        role: str,
-        program: JuryProgram,
-        spawn: Spawn,
-        run: RunResult,
-        stdout: bytes = b"",
-    ) -> Ruling:
-        outcome = JuryOutput(
-            run=run,
-            paths=self.paths,
-            folder=self.worker.scratch[Role.JURY].path,
-            args=spawn.args[3:],
-            stdout=stdout,
-            full_points=None if program.absolute_points else program.full_points,
-            role=role,
+    def _solution_runs_more_than_once(self) -> bool:
+        task_type = self.jury.task_type
+        return task_type.passes > 1 or isinstance(
+            task_type, (CommunicationTask, RunTwiceTask, TwoStepsTask)
         )
-        ruling = None if run.stop else CONVENTIONS[program.convention].read(outcome)
-        return ruling or verdicts.jury_failure(
-            role, run, spawn.resource_limits, confined=bool(spawn.program.access)
-        )
+
+    def _jury_seed(self) -> int | None:
+        if self.case.run is None:
+            return self.jury.seed
+        seed = self.jury.seed or 0
+        return seed * _RUNS_PER_SEED + self.case.run
+
+    def _solution_sources(self) -> Words:
+        if self.solution.origin.snapshot:
+            return (self.solution.origin.snapshot,)
+        return tuple(path for _, path in self.solution.files)
+
+    def _share_with_jury(self, paths: Words, built: Program) -> list[str]:
+        """Replace the paths of the case's files by ones that the program may read."""
+        names = {
+            self.paths.input: "input",
+            self.paths.answer: "answer",
+            self.paths.output: "output",
+        }
+        shared = {
+            path: self.worker.share_with_jury(path, name, built)
+            for path, name in names.items()
+            if path in paths
+        }
+        return [shared.get(path, path) for path in paths]
+
+    def _fill_placeholders(self, args: Words, built: Program) -> Words:
+        def value_of(match: re.Match[str]) -> str:
+            name = match[1]
+            if name == "seed":
+                return str(self._jury_seed() or 0)
+            return self.worker.share_with_jury(getattr(self.paths, name), name, built)
+
+        return tuple(re.sub(_PLACEHOLDER, value_of, arg) for arg in args)
+
+    # Getting a ruling.
 
     def check(self, output: str) -> Ruling:
-        """Each checker must accept the file."""
+        """Run the case's checkers on an output file. Each must accept it."""
         if self.for_answer:
             return Ruling(Verdict.AC)
-        context = self._replace(paths=self.paths._replace(output=output))
         for checker in self.jury.task_type.checkers:
             name = os.path.basename(checker.source.path)
             if self.case.checker not in ("", name, os.path.splitext(name)[0]):
                 continue
-            ruling = context.ask(checker)[0]
-            if (
-                ruling.verdict is Verdict.WA
-                and not self.answered
-                and context._misses_answer(checker)
-            ):
+            ruling, _ = self.run_checker(checker, output)
+            if ruling.verdict is Verdict.WA and self._lacks_answer(checker, output):
                 return Ruling(Verdict.JE, _NO_ANSWER)
             if ruling.verdict is not Verdict.AC:
                 break
         return ruling
 
-    def ask(self, checker: JuryProgram) -> tuple[Ruling, CapturedOutput]:
-        """Also what it printed."""
-        extra = self.extra_args("checker", checker, self.case.checker_args)
-        spawn = self.jury_spawn(
-            checker, CONVENTIONS[checker.convention].checker_args(self.paths), extra
-        )
-        run, printed = run_batch(self.worker, spawn, self.paths.output)
-        return self.hear(
-            "checker", checker, spawn, run, next(printed.chunks(), b"")[: files.CHUNK]
-        ), printed
+    def run_checker(
+        self, checker: JuryProgram, output: str
+    ) -> tuple[Ruling, CapturedOutput]:
+        """Run one checker on an output file. Return its ruling and what it printed."""
+        context = self.with_paths(output=output)
+        paths = CONVENTIONS[checker.convention].checker_args(context.paths)
+        extra = extra_args(JuryKind.CHECKER, checker, self.case.checker_args)
+        spawn = context.jury_spawn(checker, paths, extra)
+        run, stdout = run_batch(self.worker, spawn, output)
+        start = next(stdout.chunks(), b"")[: files.CHUNK]
+        return context.read_ruling(JuryKind.CHECKER, checker, spawn, run, start), stdout
 
-    def _misses_answer(self, checker: JuryProgram) -> bool:
-        """It does if it accepts the same output once that is also the answer."""
-        if self.jury.task_type.passes > 1:
-            return False
-        return (
-            self._replace(paths=self.paths._replace(answer=self.paths.output))
-            .ask(checker)[0]
-            .verdict
-            is Verdict.AC
+    def read_ruling(
+        self,
+        kind: JuryKind,
+        program: JuryProgram,
+        spawn: Spawn,
+        run: RunResult,
+        stdout: bytes = b"",
+    ) -> Ruling:
+        """Return the verdict of a jury program that has ended, or JE if it failed."""
+        if run.stop is None:
+            output = JuryOutput(
+                run=run,
+                paths=self.paths,
+                folder=self.worker.scratch[Role.JURY].path,
+                args=spawn.args[_PATHS_IN_CALL:],
+                stdout=stdout,
+                full_points=None if program.absolute_points else program.full_points,
+                kind=kind,
+            )
+            ruling = CONVENTIONS[program.convention].read(output)
+            if ruling:
+                return ruling
+        return verdicts.jury_failure(
+            kind.value, run, spawn.resource_limits, confined=bool(spawn.program.access)
         )
+
+    def with_lost_thread(self, ruling: Ruling, run: RunResult) -> Ruling:
+        """Return MLE if a thread of the solution ran out of memory, else the ruling."""
+        return verdicts.with_lost_thread(ruling, run, self.jury.limits, self.solution)
+
+    def _lacks_answer(self, checker: JuryProgram, output: str) -> bool:
+        """Whether a checker that rejected would accept the output as its own answer."""
+        if self.has_answer or self.jury.task_type.passes > 1:
+            return False
+        ruling, _ = self.with_paths(answer=output).run_checker(checker, output)
+        return ruling.verdict is Verdict.AC
+
+
+def extra_args(kind: JuryKind, program: JuryProgram, case_args: Words = ()) -> Words:
+    """Return what follows the paths in a call: the program's arguments, the case's."""
+    try:
+        return CONVENTIONS[program.convention].extra_args((*program.args, *case_args))
+    except ValueError as error:
+        raise JudgeError(f"the {kind.value} cannot be called: {error}") from None
+
+
+def with_earlier_score(last: Ruling, earlier: Ruling) -> Ruling:
+    """Let the earlier score stand, if the last jury program accepts and gives none."""
+    if last.verdict is Verdict.AC and last.fraction is None and last.score is None:
+        return last._replace(fraction=earlier.fraction, score=earlier.score)
+    return last

@@ -1,9 +1,8 @@
-"""Runs a solution against an interactor: relays both directions, keeps their clocks, and acts on `phases.step`."""
+"""Runs a dialogue: starts both sides, runs their clocks, and obeys `phases.step`."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from harness.files import MB
 from harness.model.facts import (
     Deadlock,
     DialogueResult,
@@ -11,277 +10,376 @@ from harness.model.facts import (
     StopReason,
     Transcript,
 )
+from harness.process import phases
+from harness.process.deadlock import UnflushedSearch
 from harness.process.monitor import waiting
 from harness.process.monitor.child import ChildProcess
 from harness.process.monitor.event_loop import EventLoop
 from harness.process.monitor.waiting import Waiting
 from harness.process.monitor.worker import Worker
-from harness.process.phases import (
-    Action,
-    DialogueState,
-    DialogueView,
-    Phase,
-    ProcessSample,
-    step,
-)
-from harness.process.relay.channel import Channel, Recorder
+from harness.process.phases import Action, DialogueView, Phase, ProcessSample
+from harness.process.relay.channel import Channel
+from harness.process.relay.link import Link, LinkSettings
 from harness.process.spawn import Spawn
 
-if TYPE_CHECKING:
-    from harness.process.deadlock import UnflushedSearch
+# Reading /proc on every tick would slow a lively dialogue.
+_SAMPLE_EVERY_S_WHILE_TALKING = 0.04
 
-QUEUE_FOR_SOLUTION = MB
-_CHECK_WHILE_TALKING_S = (
-    0.04  # reading /proc on every tick would slow a lively dialogue
-)
-_LIVELY_MESSAGES_PER_TICK = 20
-
-
-class DialogueSides(NamedTuple):
-    """The two programs of a dialogue, and how they are connected."""
-
-    solution: Spawn
-    interactor: Spawn
-    jury_accepted: Callable[
-        [RunResult], bool
-    ]  # with the interactor's end; if not, the solution is not left to finish
-    transcript_bytes: int
-    terminal: bool = False  # the solution writes to one, and not to a pipe
+# Is told how the jury ended, and says whether it accepted. If it did not, the solution
+# is not left to finish.
+JuryCallback = Callable[[RunResult], bool]
+_Waits = dict[Link, Waiting | None]
 
 
-def run_dialogue(worker: Worker, sides: DialogueSides) -> DialogueResult:
+def run_dialogue(
+    worker: Worker,
+    *,
+    solution: Spawn,
+    interactor: Spawn,
+    settings: LinkSettings,
+    on_jury_end: JuryCallback,
+) -> DialogueResult:
+    """Run a solution against an interactor, until both have ended."""
     worker.cores.share_one(True)
     with EventLoop() as loop:
-        relay = Relay(worker, loop, sides)
-        loop.run(relay.tick)
-        return relay.facts()
+        relay = Relay(worker, loop, on_jury_end)
+        link = relay.add_link(settings)
+        relay.start_interactor(link, interactor)
+        relay.start_solution(link, solution)
+        relay.run()
+        return relay.result(link)
+
+
+class _DeadlockSearch(NamedTuple):
+    """The search of both sides of a deadlocked link for unflushed output."""
+
+    link: Link
+    transcripts: dict[Link, Transcript]  # before the search made the programs say more
+    solution: UnflushedSearch
+    jury: UnflushedSearch
 
 
 class Relay:
-    def __init__(self, worker: Worker, loop: EventLoop, sides: DialogueSides) -> None:
-        self.worker, self.loop, self.jury_accepted = worker, loop, sides.jury_accepted
-        self.state = DialogueState()
-        self.jury_content: bool | None = None
-        self.recorder = Recorder(sides.transcript_bytes)
-        output_limit = sides.solution.resource_limits.output_mb * MB
-        # Up runs from the solution to the interactor, and down the other way.
-        self.up = Channel(
-            loop,
-            self.recorder,
-            True,
-            self.advance,
-            total_limit=output_limit,
-            terminal=sides.terminal,
-        )
-        self.down = Channel(
-            loop, self.recorder, False, self.advance, queue_limit=QUEUE_FOR_SOLUTION
-        )
-        self.jury = self.start_interactor(sides.interactor)
-        self.solution = self.start_solution(sides.solution)
-        self.record_stderr()
-        self.taken = 0  # by the interactor, as of the last look
-        self.unchecked_s = 0.0
-        self.searches: tuple[UnflushedSearch, ...] = ()
-        self.before_searches = Transcript()
+    """Connects one jury program to one or several processes of a solution.
 
-    def start_interactor(self, spawn: Spawn) -> ChildProcess:
-        return ChildProcess(
-            self.worker,
-            self.loop,
-            spawn,
-            self.up.reader_end,
-            self.down.writer_end,
-            self.jury_ended,
-        )
+    Bytes move through the links' channels by themselves. Whenever something else
+    happens, and on each tick, `advance` asks `phases.step` what to do for each link.
+    """
 
-    def start_solution(self, spawn: Spawn) -> ChildProcess:
-        return ChildProcess(
-            self.worker,
-            self.loop,
-            spawn,
-            self.down.reader_end,
-            self.up.writer_end,
-            self.solution_ended,
+    jury: ChildProcess  # set when it is started
+    jury_is_manager = False
+
+    def __init__(
+        self, worker: Worker, loop: EventLoop, on_jury_end: JuryCallback
+    ) -> None:
+        self.worker = worker
+        self.loop = loop
+        self.links: list[Link] = []
+        self.jury_accepted: bool | None = None  # None until it has ended
+        self.deadlock: _DeadlockSearch | None = None
+        self._on_jury_end = on_jury_end
+        self._since_sample_s = 0.0
+
+    # Starting and finishing.
+
+    def add_link(self, settings: LinkSettings) -> Link:
+        """Make the channels for one more process of the solution."""
+        link = Link(self.loop, settings, on_change=self.advance)
+        self.links.append(link)
+        return link
+
+    def start_interactor(self, link: Link, spawn: Spawn) -> None:
+        """Start a jury program that has the link as its standard streams."""
+        stdin = link.to_jury.reader_end
+        stdout = link.to_solution.writer_end
+        self.jury = ChildProcess(
+            self.worker, self.loop, spawn, stdin, stdout, self.jury_ended
         )
 
-    def record_stderr(self) -> None:
-        """What the solution printed before a message is in its pipe by the time that the message is read.
+    def start_solution(self, link: Link, spawn: Spawn) -> None:
+        """Start a process that has the link as its standard streams."""
+        stdin = link.to_solution.reader_end
+        stdout = link.to_jury.writer_end
+        self.start_solution_with_streams(link, spawn, stdin, stdout)
 
-        So looking there before each message gives the order. A lively dialogue that has printed nothing is spared
-        those looks. Its first print is then read just after any message that it preceded, and is put back before it.
-        """
+    def start_solution_with_streams(
+        self, link: Link, spawn: Spawn, stdin: int, stdout: int | None
+    ) -> None:
+        """Start the link's process with the given standard streams."""
 
-        def printed(data: bytes) -> None:
-            self.recorder.add_stderr(data, may_be_late=not self.up.before_message)
-            self.up.before_message = self.solution.catch_up_on_stderr
+        def on_end() -> None:
+            assert process.run
+            self.solution_ended(link, process.run)
 
-        self.solution.on_stderr = printed
-        self.up.before_message = self.solution.catch_up_on_stderr
+        process = ChildProcess(self.worker, self.loop, spawn, stdin, stdout, on_end)
+        link.attach(process)
 
-    def solution_ended(self) -> None:
-        self.up.drain()
-        self.down.discard()
+    def run(self) -> None:
+        """Relay, with the clocks running, until every program has ended."""
+        self.loop.done = self._is_over()
+        self.loop.run(self.tick)
+
+    def result(self, link: Link) -> DialogueResult:
+        """Return the facts of one link's dialogue, once `run` has returned."""
+        link.to_solution.drain()
+        deadlock = self.deadlock
+        if deadlock and deadlock.link is link:
+            return DialogueResult(
+                solution=deadlock.solution.run_at_deadlock,
+                interactor=deadlock.jury.run_at_deadlock,
+                transcript=deadlock.transcripts[link],
+                deadlock=Deadlock(
+                    solution=deadlock.solution.result(),
+                    interactor=deadlock.jury.result(),
+                ),
+            )
+
+        solution = link.solution_run
+        assert solution
+        if link.to_jury.overflowed and solution.stop is None:
+            solution = solution._replace(stop=StopReason.OUTPUT)
+        return DialogueResult(
+            solution=solution,
+            # A testing tool lives on when it starts the solution again.
+            interactor=self.jury.run or self.jury.so_far(StopReason.DISMISSED),
+            transcript=deadlock.transcripts[link] if deadlock else link.transcript(),
+            gave_end_of_input=link.state.gave_end_of_input,
+            backlog=link.state.backlog,
+            heard=link.bytes_read_by_jury > 0,
+        )
+
+    # Events, and the actions that follow from them.
+
+    def solution_ended(self, link: Link, run: RunResult) -> None:
+        """Handle the end of one process of the solution."""
+        link.solution_run = run
+        link.to_jury.drain()
+        link.to_solution.discard()
         if not self.worker.has_proc:
             self.jury.restart_clock()
         self.advance()
 
     def jury_ended(self) -> None:
+        """Handle the end of the jury program."""
         assert self.jury.run
-        self.taken = self.up.taken
-        self.jury_content = not self.searches and self.jury_accepted(self.jury.run)
-        self.up.discard()
+        for link in self.links:
+            link.bytes_read_by_jury = link.to_jury.bytes_read
+            link.to_jury.discard()
+        if self.deadlock:
+            self.jury_accepted = False  # the search has ended it, so it has no say
+        else:
+            self.jury_accepted = self._on_jury_end(self.jury.run)
         self.advance()
 
-    def advance(self, look: ProcessSample | None = None) -> None:
-        view = DialogueView(
-            up=self.up.flow,
-            down=self.down.flow,
-            solution=self.solution.run,
-            jury_content=self.jury_content,
-            look=look,
-        )
-        self.state, actions = step(self.state, view)
-        for action in actions:
-            self.perform(action)
-        self.loop.done = self.state.phase is Phase.OVER
+    def advance(self, samples: dict[Link, ProcessSample] | None = None) -> None:
+        """Take one step of the rules for each link."""
+        for link in self.links:
+            view = DialogueView(
+                to_jury=link.to_jury.state,
+                to_solution=link.to_solution.state,
+                solution=link.solution_run,
+                jury_accepted=self.jury_accepted,
+                sample=samples[link] if samples else None,
+                jury_is_manager=self.jury_is_manager,
+            )
+            link.state, actions = phases.step(link.state, view)
+            for action in actions:
+                self.perform(link, action)
+        if self._is_over():
+            self.loop.finish()
 
-    def perform(self, action: Action) -> None:
+    def perform(self, link: Link, action: Action) -> None:
+        """Do what the rules ask for."""
         match action:
-            case Action.END_SOLUTIONS_INPUT:
-                self.down.close()
-            case Action.END_JURYS_INPUT:
-                self.up.close()
-            case Action.DISMISS_SOLUTION:
-                self.solution.stop(StopReason.DISMISSED)
-            case Action.DISMISS_JURY:
-                self.jury.stop(StopReason.DISMISSED)
-            case Action.STOP_FLOOD:
-                self.solution.stop(StopReason.FLOOD)
-            case Action.STOP_OVERFLOW:
-                self.solution.stop(StopReason.OUTPUT)
-            case Action.PROBE:
-                from harness.process.deadlock import UnflushedSearch
+            case Action.CLOSE_SOLUTION_INPUT:
+                link.to_solution.close()
+            case Action.CLOSE_JURY_INPUT:
+                link.to_jury.close()
+            case Action.STOP_SOLUTION:
+                link.stop_solution(StopReason.DISMISSED)
+            case Action.STOP_JURY:
+                if not self.deadlock:  # on another link, whose search needs the jury
+                    self.jury.stop(StopReason.DISMISSED)
+            case Action.STOP_FOR_FLOOD:
+                link.stop_solution(StopReason.FLOOD)
+            case Action.STOP_FOR_OUTPUT_LIMIT:
+                link.stop_solution(StopReason.OUTPUT)
+            case Action.SEARCH_FOR_UNFLUSHED:
+                self._search_both_sides(link)
 
-                self.before_searches = self.transcript()
-                self.searches = (
-                    UnflushedSearch(self.solution, self.down, self.up),
-                    UnflushedSearch(self.jury, self.up, self.down),
-                )
+    def _is_over(self) -> bool:
+        if self.jury_accepted is None:
+            return False
+        return all(link.state.phase is Phase.OVER for link in self.links)
+
+    def _search_both_sides(self, link: Link) -> None:
+        assert link.process
+        self.deadlock = _DeadlockSearch(
+            link=link,
+            transcripts={other: other.transcript() for other in self.links},
+            solution=_start_search(link.process, link.to_solution, link.to_jury),
+            jury=_start_search(self.jury, link.to_jury, link.to_solution),
+        )
+
+    # Sampling, and the clocks. A program's wall clock counts its CPU time, and the time
+    # that it sleeps while it is its turn.
 
     def tick(self, seconds: float) -> None:
-        for search in self.searches:
-            search.tick(seconds)
-        messages, self.up.messages = self.up.messages, 0
-        spared = (
-            messages >= _LIVELY_MESSAGES_PER_TICK and not self.recorder.stderr_bytes
-        )
-        self.up.before_message = None if spared else self.solution.catch_up_on_stderr
-        self.unchecked_s += seconds
-        if self.searches or (messages and self.unchecked_s < _CHECK_WHILE_TALKING_S):
+        """Sample the programs, and hold them to their limits."""
+        links_that_talked = [link for link in self.links if link.tick()]
+        if self.deadlock:
+            self.deadlock.solution.tick(seconds)
+            self.deadlock.jury.tick(seconds)
             return
-        seconds, self.unchecked_s = self.unchecked_s, 0
-        for child in (self.solution, self.jury):
+
+        self._since_sample_s += seconds
+        if links_that_talked and self._since_sample_s < _SAMPLE_EVERY_S_WHILE_TALKING:
+            return
+        samples = self._sample(self._since_sample_s)
+        self._since_sample_s = 0
+        self.advance(samples)
+        if not self.deadlock:
+            self._enforce_solution_limits()
+
+    def inspect(self, child: ChildProcess, input_inode: int) -> Waiting | None:
+        """Return what a sleeping program waits for, or None if that is unknown."""
+        if child.active and child.asleep and self.worker.has_wait_evidence:
+            return waiting.inspect(child.meter.processes, input_inode)
+        return None
+
+    def inspect_jury(self, link: Link) -> Waiting | None:
+        """Return whether the jury waits for this link, or None if that is unknown."""
+        return self.inspect(self.jury, link.to_jury.reader_inode)
+
+    def jury_waits_for(self, link: Link, evidence: Waiting | None) -> bool:
+        """Whether the jury has read all of a link and wants more; perhaps a guess."""
+        if not self.jury.active or link.to_jury.closed or link.to_jury.in_flight:
+            return False
+        if evidence:
+            return evidence.for_input
+        return self.jury.asleep or not self.worker.has_proc
+
+    def _running_processes(self) -> dict[Link, ChildProcess]:
+        return {
+            link: link.process
+            for link in self.links
+            if link.process and link.process.active
+        }
+
+    def _sample(self, seconds: float) -> dict[Link, ProcessSample]:
+        """Look at every program, and move their clocks on."""
+        processes = self._running_processes()
+        for child in (*processes.values(), self.jury):
             if child.active:
                 child.sample()
-        self.advance(self.look(seconds))
-        if self.solution.active and not self.searches:
-            self.solution.enforce()
 
-    def look(self, seconds: float) -> ProcessSample:
-        """Also charges each side for the time that it slept with nothing to wait for."""
-        jury_wait = self.inspect(self.jury, self.up)
-        jury_listens = self.jury_listens(jury_wait)
-        jury_waits = (
-            jury_listens
-            or (self.down.full and self.jury.asleep)
-            or self.jury.run is not None
-        )
+        jury_waits = {link: self.inspect_jury(link) for link in self.links}
+        awaited = [
+            link for link in self.links if self.jury_waits_for(link, jury_waits[link])
+        ]
+        is_solutions_turn = bool(awaited) or self._jury_cannot_go_on()
         if self.jury.active:
-            self.keep_jurys_clock(seconds, jury_waits)
-        look = ProcessSample(
-            seconds=seconds, jury_listens=jury_listens, proven=jury_wait is not None
-        )
-        wait = self.inspect(self.solution, self.down)
-        listens = bool(wait and wait.for_input)
-        served = listens and self.down.in_flight
-        if self.solution.active and self.solution.asleep and jury_waits and not served:
-            self.solution.idle_s += seconds
-        both_listen = listens and jury_listens and self.jury.active
-        if (
-            not (wait and jury_wait and both_listen)
-            or served
-            or self.down.closed
-            or self.up.in_flight
-        ):
-            return look
-        fingerprint = (
-            wait.fingerprint,
-            jury_wait.fingerprint,
-            self.up.total,
-            self.down.total,
-        )
-        return look._replace(
-            standoff=True,
-            fingerprint=fingerprint
-            if wait.fingerprint and jury_wait.fingerprint
-            else None,
-            past_wall_limit=self.solution.past_wall_limit,
-        )
+            self._run_jury_clock(seconds, is_solutions_turn)
 
-    def inspect(self, child: ChildProcess, its_input: Channel) -> Waiting | None:
-        if not (child.active and child.asleep and self.worker.has_wait_evidence):
-            return None
-        return waiting.inspect(child.meter.processes, its_input.readers_inode)
+        solution_waits = {
+            link: self.inspect(process, link.to_solution.reader_inode)
+            for link, process in processes.items()
+        }
+        blocked = {
+            link for link, wait in solution_waits.items() if _is_blocked(link, wait)
+        }
+        all_blocked = len(blocked) == len(processes)
+        for link, process in processes.items():
+            wait = solution_waits[link]
+            about_to_wake = link.is_about_to_wake(bool(wait and wait.for_input))
+            waits_for_other_process = link in blocked and not all_blocked
+            is_excused = about_to_wake or waits_for_other_process
+            if process.asleep and is_solutions_turn and not is_excused:
+                process.idle_s += seconds
 
-    def jury_listens(self, jury_wait: Waiting | None) -> bool:
-        """A guess, where there is no evidence."""
-        if not self.jury.active or self.up.closed or self.up.in_flight:
+        samples = {
+            link: ProcessSample(
+                seconds, jury_waits=link in awaited, proven=wait is not None
+            )
+            for link, wait in jury_waits.items()
+        }
+        if all_blocked and self._jury_waits_in_vain(awaited, blocked):
+            link = awaited[0]
+            samples[link] = samples[link]._replace(
+                both_wait=True,
+                fingerprint=self._fingerprint(jury_waits[link], solution_waits),
+                past_wall_limit=any(
+                    process.past_wall_limit for process in processes.values()
+                ),
+            )
+        return samples
+
+    def _jury_cannot_go_on(self) -> bool:
+        """Whether it has ended, or cannot write until the solution reads."""
+        if self.jury.run:
+            return True
+        return self.jury.asleep and any(link.to_solution.full for link in self.links)
+
+    def _jury_waits_in_vain(self, awaited: list[Link], blocked: set[Link]) -> bool:
+        """Whether it waits only for processes that wait for it."""
+        if not awaited or not self.jury.active:
             return False
-        return (
-            jury_wait.for_input
-            if jury_wait
-            else self.jury.asleep or not self.worker.has_proc
-        )
+        return all(link in blocked and not link.to_jury.in_flight for link in awaited)
 
-    def keep_jurys_clock(self, seconds: float, jury_waits: bool) -> None:
-        """It restarts whenever the interactor takes input, so a long dialogue is never the interactor's fault."""
-        taken, self.taken = self.taken, self.up.taken
-        if taken != self.taken or (
-            not self.worker.has_proc and self.solution.run is None
-        ):
+    def _fingerprint(self, jury_wait: Waiting | None, solution_waits: _Waits) -> object:
+        """Return a value that changes when a program wakes; None if a timer may."""
+        fingerprints = []
+        for wait in (jury_wait, *solution_waits.values()):
+            if wait is None or not wait.fingerprint:
+                return None
+            fingerprints.append(wait.fingerprint)
+        return fingerprints, [link.total_bytes for link in self.links]
+
+    def _run_jury_clock(self, seconds: float, is_solutions_turn: bool) -> None:
+        """It restarts whenever the jury reads, so a long dialogue is not its fault."""
+        has_read = False
+        for link in self.links:
+            bytes_read = link.to_jury.bytes_read
+            if bytes_read != link.bytes_read_by_jury:
+                link.bytes_read_by_jury = bytes_read
+                has_read = True
+
+        # Without /proc, its waiting cannot be told from its working.
+        solution_lives = any(link.solution_run is None for link in self.links)
+        if has_read or (solution_lives and not self.worker.has_proc):
             self.jury.restart_clock()
-        elif self.jury.asleep and not jury_waits:
+        elif self.jury.asleep and not is_solutions_turn:
             self.jury.idle_s += seconds
         self.jury.enforce()
 
-    def transcript(self) -> Transcript:
-        return self.recorder.transcript(self.up.total + self.down.total)
+    def _enforce_solution_limits(self) -> None:
+        """The limit on CPU time is for all processes together."""
+        total_cpu_s = 0.0
+        for link in self.links:
+            if link.solution_run:
+                total_cpu_s += link.solution_run.cpu_s
+            elif link.process:
+                total_cpu_s += link.process.meter.cpu_s
 
-    def facts(self) -> DialogueResult:
-        if self.searches:
-            of_solution, of_jury = self.searches
-            return DialogueResult(
-                solution=of_solution.at_deadlock,
-                interactor=of_jury.at_deadlock,
-                transcript=self.before_searches,
-                deadlock=Deadlock(
-                    solution=of_solution.finding(), interactor=of_jury.finding()
-                ),
-            )
-        solution, jury, state = (
-            self.solution.run,
-            self.jury.run or self.jury.so_far(StopReason.DISMISSED),
-            self.state,
-        )
-        assert solution
-        self.down.drain()
-        if self.up.overflowed and solution.stop is None:
-            solution = solution._replace(stop=StopReason.OUTPUT)
-        return DialogueResult(
-            solution=solution,
-            interactor=jury,
-            transcript=self.transcript(),
-            gave_end_of_input=state.gave_end_of_input,
-            backlog=state.backlog,
-            heard=self.taken > 0,
-        )
+        for process in self._running_processes().values():
+            process.enforce()
+            if total_cpu_s > process.spawn.resource_limits.cpu_s:
+                process.stop(StopReason.CPU)
+
+
+def _is_blocked(link: Link, wait: Waiting | None) -> bool:
+    """Whether a process waits for input that the jury has not sent, and still may."""
+    if wait is None or not wait.for_input:
+        return False
+    return not link.to_solution.in_flight and not link.to_solution.closed
+
+
+def _start_search(
+    child: ChildProcess, its_input: Channel, its_output: Channel
+) -> UnflushedSearch:
+    search = UnflushedSearch(child, its_output.writer_fifo)
+    its_output.divert_record(search.add_output)
+    its_output.discard()
+    if search.needs_end_of_input:
+        its_input.close()
+    return search

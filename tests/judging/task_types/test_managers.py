@@ -113,13 +113,13 @@ def test_the_manager_gives_a_share_of_the_points():
         (
             "while True: pass",
             "TLE",
-            "processes together passed the CPU time limit of 0.3 s; process 0",
+            "processes together exceeded the CPU time limit of 0.3 s; process 0",
         ),
         ("hoard = b'x' * 200_000_000\nwhile True: pass", "MLE", "in process 0"),
         (
             "import time; time.sleep(100)",
             "TLE",
-            "in process 0: passed the wall time limit",
+            "in process 0: exceeded the wall time limit",
         ),
     ],
 )

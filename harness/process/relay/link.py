@@ -1,0 +1,112 @@
+"""One process of a solution, and the two channels between it and the jury."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from harness.files import MB
+from harness.model.facts import RunResult, StopReason, Transcript
+from harness.process.monitor.child import ChildProcess
+from harness.process.monitor.event_loop import EventLoop
+from harness.process.phases import DialogueState
+from harness.process.relay.channel import Channel
+from harness.process.relay.recorder import Recorder
+
+_QUEUE_FOR_SOLUTION = MB
+_LIVELY_MESSAGES_PER_TICK = 20
+
+
+class LinkSettings(NamedTuple):
+    """How a solution's output is carried and recorded."""
+
+    transcript_bytes: int  # kept from the start of the dialogue
+    output_limit: int  # in bytes
+    terminal: bool = False  # the solution writes to a terminal, and not to a pipe
+
+
+class Link:
+    """The dialogue between the jury and one process of a solution."""
+
+    def __init__(
+        self, loop: EventLoop, settings: LinkSettings, on_change: Callable[[], None]
+    ) -> None:
+        self._recorder = Recorder(settings.transcript_bytes)
+        self.to_jury = Channel(
+            loop,
+            self._recorder,
+            by_solution=True,
+            on_change=on_change,
+            output_limit=settings.output_limit,
+            terminal=settings.terminal,
+        )
+        self.to_solution = Channel(
+            loop,
+            self._recorder,
+            by_solution=False,
+            on_change=on_change,
+            queue_limit=_QUEUE_FOR_SOLUTION,
+        )
+        self.state = DialogueState()
+        self.process: ChildProcess | None = None  # it stays None if gdb runs it
+        self.solution_run: RunResult | None = None  # once it has ended
+        self.bytes_read_by_jury = 0  # as of the last sample, or of the jury's end
+        self._unread_input: tuple[int, int] | None = None  # as of the last sample
+
+    def attach(self, process: ChildProcess) -> None:
+        """Take the started process, and record its stderr among its messages.
+
+        What it printed before a message is in its pipe by the time that the message is
+        read. So looking there before each message gives the true order.
+        """
+        self.process = process
+        process.on_stderr = self._record_stderr
+        self._look_at_stderr_before_messages(True)
+
+    def tick(self) -> bool:
+        """Return whether the solution has sent anything since the last tick."""
+        messages = self.to_jury.message_count
+        self.to_jury.message_count = 0
+        # A lively dialogue that has printed nothing is spared the looks at stderr. Its
+        # first print may then be read late, and the recorder puts it back in its place.
+        is_lively = messages >= _LIVELY_MESSAGES_PER_TICK
+        has_printed = self._recorder.stderr_bytes > 0
+        self._look_at_stderr_before_messages(has_printed or not is_lively)
+        return messages > 0
+
+    def stop_solution(self, reason: StopReason) -> None:
+        """Stop the process, unless gdb runs it."""
+        if self.process:
+            self.process.stop(reason)
+
+    def is_about_to_wake(self, waits_for_input: bool) -> bool:
+        """Whether the solution waits for input that is on its way. Call once a sample.
+
+        If the same input was on its way at the last sample, the solution is really
+        waiting for something else.
+        """
+        before = self._unread_input
+        channel = self.to_solution
+        if not (waits_for_input and channel.in_flight):
+            self._unread_input = None
+            return False
+        self._unread_input = (channel.bytes_written, channel.bytes_read)
+        return self._unread_input != before
+
+    @property
+    def total_bytes(self) -> int:
+        """How much the two sides have written."""
+        return self.to_jury.bytes_written + self.to_solution.bytes_written
+
+    def transcript(self) -> Transcript:
+        """Return the transcript so far."""
+        return self._recorder.transcript(self.total_bytes)
+
+    def _record_stderr(self, data: bytes) -> None:
+        may_be_late = self.to_jury.before_message is None
+        self._recorder.add_stderr(data, may_be_late)
+        self._look_at_stderr_before_messages(True)
+
+    def _look_at_stderr_before_messages(self, wanted: bool) -> None:
+        if wanted and self.process:
+            self.to_jury.before_message = self.process.catch_up_on_stderr
+        else:
+            self.to_jury.before_message = None
