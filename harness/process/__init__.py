@@ -1,19 +1,23 @@
-"""Starts, limits, confines, connects and reaps programs. It reports facts, and knows no verdict.
+"""Starts, limits, confines, connects and reaps programs.
 
-    judge ── socket ── worker ── socket ── launcher for solutions ── the solution and its descendants
-                          └───── socket ── launcher for the jury ─── a compiler or a jury program
+This layer reports facts, and knows no verdict.
 
-`launcher/` runs in a launcher. `watch/` and `relay/` run in a worker.
+    judge ── worker ── launcher for solutions ── a solution and its descendants
+                └───── launcher for the jury ─── a compiler or a jury program
 
-Every program starts as a `Spawn`. The worker makes its three streams, and sends them to a launcher with a `Start`
-message. The launcher confines one of its threads, starts the program from it, and waits. The worker meanwhile takes
-the output, samples /proc on each tick, and sends `Stop` when a limit is passed. When the program has ended, the
-launcher kills and reaps all that it left, and answers `Ended`. One `Start` may also order a series of brief runs,
-which `Ran` answers: see `watch/series.py`.
+`launcher/` runs in a launcher. `monitor/`, `sandbox/` and `relay/` run in a worker.
 
-A launcher runs one program at a time, so all of its descendants are that program's. In a dialogue, each direction
-is two pipes with the worker between them, which sees every byte and decides when each side gets end of input.
+Every program is described by a `Spawn`. The worker makes its three streams, and sends
+them to a launcher with a `Start` message. The launcher confines one of its threads,
+starts the program from it, and waits. The worker meanwhile takes the output, samples
+/proc on each tick, and sends `Stop` when a limit is exceeded. When the program has
+ended, the launcher kills and reaps all that it left, and replies `Ended`. One `Start`
+may also ask for a series of brief runs: see `monitor.batch.run_batches`.
 
-A launcher ends its descendants when its socket closes, and a worker leaves when the judge does. So nothing outlives
-the judge, however it dies.
+A launcher runs one program at a time, so all of its descendants are that program's. In
+a dialogue, each direction is two pipes with the worker between them. The worker sees
+every byte, and decides when each side gets end of input.
+
+A launcher kills its descendants when its socket closes, and a worker ends when the
+judge does. So nothing outlives the judge, however it dies.
 """

@@ -7,7 +7,6 @@ killed, and it draws all jobs at once.
 import os
 import pickle
 import select
-import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -20,7 +19,7 @@ from harness.errors import JudgeError, UsageError, WorkerLost
 from harness.model.facts import ending_of
 from harness.process.launcher import messages
 from harness.process.monitor.cores import available_cores, current_core
-from harness.process.monitor.launcher_client import ENDING_SIGNALS
+from harness.process.monitor.launcher_client import ending_signals_blocked
 from harness.workers.executor import Job, Result, Tag
 from harness.workers.worker_main import LogLine, WorkerDied, WorkerSetup, run_worker
 
@@ -271,16 +270,13 @@ class LocalExecutor:
         )
         # Until the worker has its own handlers, a signal would send it back into the
         # caller's code.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, ENDING_SIGNALS)
-        try:
+        with ending_signals_blocked():
             pid = os.fork()
             if pid == 0:
                 run_worker(its_socket, self._lifeline, setup)
             its_socket.close()
             worker = _WorkerHandle(pid, our_socket)
             self._workers[our_socket.fileno()] = worker
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         return worker
 
 

@@ -44,17 +44,17 @@ def install(code, with_listener=False):
     confine.install_filter(seccomp.assemble(code + seccomp.ALLOW), with_listener)
 
 def deny(number, error=errno.EPERM):
-    install(seccomp.if_loaded([number], seccomp._fail(error)))
+    install(seccomp.if_loaded([number], seccomp.fail(error)))
 
 def deny_ioctl(request):
-    body = seccomp._if_argument(1, [request], seccomp._fail(errno.EINVAL)) + seccomp.ALLOW
-    install(seccomp.if_loaded([kernel.number_here(16, 29)], body))
+    body = seccomp.if_argument(1, [request], seccomp.fail(errno.EINVAL)) + seccomp.ALLOW
+    install(seccomp.if_loaded([kernel.by_architecture(x86_64=16, aarch64=29)], body))
 
 {}
 from harness.cli.main import console
 console()
 """
-NO_NAMESPACES = "deny(kernel.number_here(272, 97))\n"
+NO_NAMESPACES = "deny(kernel.by_architecture(x86_64=272, aarch64=97))\n"
 NO_LANDLOCK = "deny(kernel.LANDLOCK_CREATE_RULESET, errno.ENOSYS)\n"
 NO_CONTINUE = "deny_ioctl(0xC0182101)\ndeny_ioctl(0x40182103)\n"
 LISTENER_IS_TAKEN = "install([], with_listener=True)\n"
@@ -242,13 +242,10 @@ def test_nothing_survives_when_all_of_the_judge_is_killed_at_once(tmp_path):
     ],
 )
 def test_the_default_number_of_jobs_follows_a_containers_quota(
-    groups, settings, expected, monkeypatch
+    groups, settings, expected
 ):
     root = write(Path.cwd(), settings)
-    monkeypatch.setattr(cores, "_CONTROL_GROUPS", str(root))
-    monkeypatch.setattr(cores, "read_proc", lambda _: groups)
-    monkeypatch.setattr(cores, "usable_cores", lambda: list(range(8)))
-    assert cores.available_cores.__wrapped__() == expected
+    assert cores.cores_within_quota(8, groups.decode(), str(root)) == expected
 
 
 @needs("gcc")
@@ -271,7 +268,7 @@ def test_the_table_has_the_numbers_of_the_kernels_headers():
         name: None if call.aarch64 is None else str(call.aarch64)
         for name, call in SYSTEM_CALLS.items()
     }
-    if not kernel.ARCHITECTURE:
+    if not kernel.IS_AARCH64:
         assert numbers("-include", "asm/unistd.h") == {
             name: str(call.x86_64) for name, call in SYSTEM_CALLS.items()
         }

@@ -9,56 +9,151 @@ import os
 import stat
 import struct
 
-from harness.process.launcher import descendants, kernel
+from harness.process.launcher import descendants, kernel, namespaces
 from harness.process.launcher.messages import (
     DEVICES,
-    LAUNCHERS_PID,
-    LAUNCHERS_THREAD,
+    LAUNCHER_PID,
+    LAUNCHER_THREAD,
     Sandbox,
 )
 
-# Restricts the files, ports and processes that the calling thread and its future children can reach.
-
-_ADD_RULE, _RESTRICT_SELF = 445, 446
-_EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR = 1, 2, 4, 8
-_MAKE_DEVICES = 1 << 6 | 1 << 11
-_TRUNCATE, _IOCTL_DEVICE = 1 << 14, 1 << 15
-_READ = _EXECUTE | _READ_FILE | _READ_DIR
-_FOR_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE | _IOCTL_DEVICE
+# See landlock(7).
+_LANDLOCK_ADD_RULE = 445
+_LANDLOCK_RESTRICT_SELF = 446
+_RULE_PATH_BENEATH = 1
+_EXECUTE = 1 << 0
+_WRITE_FILE = 1 << 1
+_READ_FILE = 1 << 2
+_READ_DIR = 1 << 3
+_MAKE_CHAR = 1 << 6
+_MAKE_BLOCK = 1 << 11
+_TRUNCATE = 1 << 14
+_IOCTL_DEV = 1 << 15
+_READ_RIGHTS = _EXECUTE | _READ_FILE | _READ_DIR
+_FILE_RIGHTS = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE | _IOCTL_DEV
+_RIGHT_COUNT_BY_VERSION = {1: 13, 2: 14, 3: 15, 4: 15}
+_LATEST_RIGHT_COUNT = 16
 _TCP_BIND_AND_CONNECT = 3
+_FIRST_VERSION_WITH_TCP = 4
 _SCOPE_SOCKETS_AND_SIGNALS = 3
-_TCP_VERSION, _SCOPE_VERSION = 4, 6
+_FIRST_VERSION_WITH_SCOPES = 6
+
+# See capabilities(7).
+_CAPABILITY_VERSION_3 = 0x20080522
+_CAP_DAC_OVERRIDE = 1 << 1
+_CAP_DAC_READ_SEARCH = 1 << 2
+
+# See seccomp(2).
+_SECCOMP = kernel.by_architecture(x86_64=317, aarch64=277)
+_SET_MODE_FILTER = 1
+_NEW_LISTENER = 8
+_WAIT_KILLABLE_RECV = 32
+_INSTRUCTION_BYTES = 8
 
 
-def restrict(sandbox: Sandbox) -> None:
-    version = sandbox.landlock_version
-    handled = (1 << {1: 13, 2: 14, 3: 15, 4: 15}.get(version, 16)) - 1
-    attributes = struct.pack(
-        "QQQ",
-        handled,
-        _TCP_BIND_AND_CONNECT if version >= _TCP_VERSION else 0,
-        _SCOPE_SOCKETS_AND_SIGNALS if version >= _SCOPE_VERSION else 0,
-    )
-    rules = [(path, _READ) for path in sandbox.readable]
-    rules += [(path, _READ_DIR) for path in sandbox.listable]
-    rules += [(path, _FOR_FILES) for path in DEVICES]
-    rules += [(path, handled & ~_MAKE_DEVICES) for path in sandbox.writable]
-    rules.append(
-        ("/proc/self/task", _READ)
-    )  # the launcher finds its children there; programs are not shown it
+def confine(sandbox: Sandbox) -> int | None:
+    """Enters the sandbox, and returns its listener if the worker is to supervise it.
 
-    ruleset = kernel.call(
-        "syscall", kernel.LANDLOCK_CREATE_RULESET, attributes, len(attributes), 0
-    )
+    This thread can then name no file until the worker has that listener.
+    """
+    if sandbox.uses_namespaces:
+        namespaces.change_root(sandbox)
+    # Programs run as the same user as the launcher, and must not look into it.
+    kernel.prctl(kernel.PR_SET_DUMPABLE, 0)
+    kernel.prctl(kernel.PR_SET_NO_NEW_PRIVS, 1)
+    if sandbox.uses_namespaces or os.geteuid() == 0:
+        _drop_capabilities()
+    code = _with_launcher_ids(sandbox.seccomp_filter)
+    if not sandbox.landlock_version:
+        install_filter(code, with_listener=False)
+        return None
+    _apply_landlock(sandbox)
+    return install_filter(code, with_listener=True)
+
+
+def install_filter(code: bytes, with_listener: bool) -> int:
+    """Puts this thread under a seccomp filter. Returns the listener, if any."""
+    buffer = ctypes.create_string_buffer(code)
+    instruction_count = len(code) // _INSTRUCTION_BYTES
+    program = struct.pack("HP", instruction_count, ctypes.addressof(buffer))
+
+    def install(flags: int) -> int:
+        return kernel.call("syscall", _SECCOMP, _SET_MODE_FILTER, flags, program)
+
+    if not with_listener:
+        return install(0)
     try:
-        for path, rights in rules:
-            _allow(ruleset, path, rights & handled)
-        kernel.call("syscall", _RESTRICT_SELF, ruleset, 0)
+        # With this, no signal interrupts a call that the worker has begun to make.
+        return install(_NEW_LISTENER | _WAIT_KILLABLE_RECV)
+    except OSError as error:
+        if error.errno != errno.EINVAL:
+            raise
+        return install(_NEW_LISTENER)  # before Linux 5.19
+
+
+def held_lock() -> _thread.LockType:
+    """A lock that is already taken, for waiting on a thread without `threading`."""
+    lock = _thread.allocate_lock()
+    lock.acquire()
+    return lock
+
+
+def _with_launcher_ids(code: bytes) -> bytes:
+    ids = {LAUNCHER_PID: os.getpid(), LAUNCHER_THREAD: _thread.get_native_id()}
+    for placeholder, value in ids.items():
+        code = code.replace(struct.pack("I", placeholder), struct.pack("I", value))
+    return code
+
+
+def _drop_capabilities() -> None:
+    """Root keeps the right to use other users' files, as far as the sandbox allows."""
+    status = descendants.read_proc("thread-self/status")
+    permitted = status.partition(b"CapPrm:")[2].split()
+    kept = 0
+    if permitted and os.geteuid() == 0:
+        kept = int(permitted[0], 16) & (_CAP_DAC_OVERRIDE | _CAP_DAC_READ_SEARCH)
+    header = struct.pack("Ii", _CAPABILITY_VERSION_3, 0)
+    # The effective, permitted and inheritable sets, and then their upper halves.
+    sets = struct.pack("6I", kept, kept, 0, 0, 0, 0)
+    kernel.call("capset", header, sets)
+
+
+def _apply_landlock(sandbox: Sandbox) -> None:
+    """Restricts the files, ports and processes that this thread can reach."""
+    version = sandbox.landlock_version
+    all_rights = (1 << _RIGHT_COUNT_BY_VERSION.get(version, _LATEST_RIGHT_COUNT)) - 1
+    rules = [
+        (sandbox.readable, _READ_RIGHTS),
+        (sandbox.listable, _READ_DIR),
+        (DEVICES, _FILE_RIGHTS),
+        (sandbox.writable, all_rights & ~(_MAKE_CHAR | _MAKE_BLOCK)),
+        # The launcher finds its children there. The supervisor hides it from programs.
+        (("/proc/self/task",), _READ_RIGHTS),
+    ]
+    ruleset = _create_ruleset(version, all_rights)
+    try:
+        for paths, rights in rules:
+            for path in paths:
+                _add_rule(ruleset, path, rights & all_rights)
+        kernel.call("syscall", _LANDLOCK_RESTRICT_SELF, ruleset, 0)
     finally:
         os.close(ruleset)
 
 
-def _allow(ruleset: int, path: str, rights: int) -> None:
+def _create_ruleset(version: int, file_rights: int) -> int:
+    network_rights = 0
+    if version >= _FIRST_VERSION_WITH_TCP:
+        network_rights = _TCP_BIND_AND_CONNECT
+    scopes = 0
+    if version >= _FIRST_VERSION_WITH_SCOPES:
+        scopes = _SCOPE_SOCKETS_AND_SIGNALS
+    attributes = struct.pack("QQQ", file_rights, network_rights, scopes)
+    return kernel.call(
+        "syscall", kernel.LANDLOCK_CREATE_RULESET, attributes, len(attributes), 0
+    )
+
+
+def _add_rule(ruleset: int, path: str, rights: int) -> None:
     try:
         descriptor = os.open(path, os.O_PATH)
     except OSError:
@@ -66,90 +161,10 @@ def _allow(ruleset: int, path: str, rights: int) -> None:
     try:
         mode = os.fstat(descriptor).st_mode
         if not stat.S_ISDIR(mode):
-            rights &= _FOR_FILES
-        if rights and not (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)):
-            kernel.call(
-                "syscall",
-                _ADD_RULE,
-                ruleset,
-                1,
-                struct.pack("=Qi", rights, descriptor),
-                0,
-            )
+            rights &= _FILE_RIGHTS
+        if not rights or stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode):
+            return
+        rule = struct.pack("=Qi", rights, descriptor)
+        kernel.call("syscall", _LANDLOCK_ADD_RULE, ruleset, _RULE_PATH_BENEATH, rule, 0)
     finally:
         os.close(descriptor)
-
-
-_KEEP_FILE_ACCESS = (
-    1 << 1 | 1 << 2
-)  # CAP_DAC_OVERRIDE and CAP_DAC_READ_SEARCH, which the sandbox overrules
-_SECCOMP, _SET_FILTER = kernel.number_here(317, 277), 1
-_NEW_LISTENER, _WAIT_KILLABLE = 8, 32
-_INSTRUCTION_BYTES = 8
-
-
-def confine(sandbox: Sandbox) -> int | None:
-    """Returns the listener, if the worker is to supervise. No file can be named until it does."""
-    if sandbox.uses_namespaces:
-        from harness.process.launcher import namespaces
-
-        namespaces.change_root(sandbox)
-    # Programs run as the same user as the launcher, and must not be able to look into it.
-    kernel.prctl(kernel.PR_SET_DUMPABLE, 0)
-    kernel.prctl(kernel.PR_SET_NO_NEW_PRIVS, 1)
-    if sandbox.uses_namespaces or os.geteuid() == 0:
-        _drop_capabilities()
-    code = sandbox.filter.replace(
-        struct.pack("I", LAUNCHERS_PID), struct.pack("I", os.getpid())
-    )
-    code = code.replace(
-        struct.pack("I", LAUNCHERS_THREAD), struct.pack("I", _thread.get_native_id())
-    )
-    if sandbox.landlock_version:
-        restrict(sandbox)
-        return install_filter(code, with_listener=True)
-    install_filter(code, with_listener=False)
-    return None
-
-
-def _drop_capabilities() -> None:
-    """Root keeps the right to read other users' files, as far as the sandbox allows them."""
-    permitted = (
-        descendants.read_proc("thread-self/status").partition(b"CapPrm:")[2].split()
-    )
-    keep = (
-        _KEEP_FILE_ACCESS & int(permitted[0], 16)
-        if permitted and os.geteuid() == 0
-        else 0
-    )
-    kernel.call(
-        "capset",
-        struct.pack("Ii", 0x20080522, 0),
-        struct.pack("6I", keep, keep, 0, 0, 0, 0),
-    )
-
-
-def install_filter(code: bytes, with_listener: bool) -> int:
-    buffer = ctypes.create_string_buffer(code)
-    program = struct.pack(
-        "HP", len(code) // _INSTRUCTION_BYTES, ctypes.addressof(buffer)
-    )
-    if not with_listener:
-        return kernel.call("syscall", _SECCOMP, _SET_FILTER, 0, program)
-    try:
-        # With this, no signal interrupts a call that the worker has begun to make.
-        return kernel.call(
-            "syscall", _SECCOMP, _SET_FILTER, _NEW_LISTENER | _WAIT_KILLABLE, program
-        )
-    except OSError as error:
-        if error.errno != errno.EINVAL:
-            raise
-        return kernel.call(
-            "syscall", _SECCOMP, _SET_FILTER, _NEW_LISTENER, program
-        )  # before Linux 5.19
-
-
-def held_lock() -> _thread.LockType:
-    lock = _thread.allocate_lock()
-    lock.acquire()
-    return lock

@@ -1,4 +1,4 @@
-"""What a worker and a launcher say to each other."""
+"""The messages between a worker and a launcher, and how they cross a socket."""
 
 from __future__ import annotations
 
@@ -14,75 +14,93 @@ if TYPE_CHECKING:
 else:  # `typing` alone would add megabytes to every solution's memory
 
     def dataclass_transform(**_):
+        """Stands in for the decorator that tells mypy about a message's fields."""
         return lambda record: record
 
 
 Words = tuple[str, ...]
-FLUSH_AND_LEAVE = 24  # the signal on which a script in a fork does so: SIGXCPU, which programs leave alone
-DEVICES = (
-    "/dev/null",
-    "/dev/zero",
-    "/dev/full",
-    "/dev/random",
-    "/dev/urandom",
-)  # every program may use these
-# In a filter, these stand for numbers that only the launcher knows: its own pid, and the thread that it confines.
-LAUNCHERS_PID, LAUNCHERS_THREAD = 0x7FFFABC1, 0x7FFFABC2
+Socket = _socket.socket
+
+# On this signal a Python jury program in a warm fork flushes its files and exits. It is
+# SIGXCPU, which programs leave alone.
+FLUSH_AND_LEAVE = 24
+# Every program may use these.
+DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
 TEMPORARY_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
+# In a seccomp filter, these stand for numbers that only the launcher knows: its own
+# pid, and the thread that it confines.
+LAUNCHER_PID = 0x7FFFABC1
+LAUNCHER_THREAD = 0x7FFFABC2
+
+_HEADER_BYTES = 4
+_DESCRIPTOR_BYTES = 4
+_MAX_DESCRIPTORS = 3 * 32
+_ANCILLARY_BYTES = _socket.CMSG_SPACE(_MAX_DESCRIPTORS * _DESCRIPTOR_BYTES)
+_HIGHEST_DESCRIPTOR = 511
+# Saves a system call for each descriptor, on the systems that have it.
+_MSG_CMSG_CLOEXEC = getattr(_socket, "MSG_CMSG_CLOEXEC", 0)
 
 
 @dataclass_transform(kw_only_default=True)
 class Message:
+    """A record whose fields are given by keyword, and can be marshalled."""
+
     def __init__(self, **fields: object) -> None:
         self.__dict__ = fields
 
     def encode(self) -> bytes:
+        """The bytes from which `decode` makes it again."""
         return marshal.dumps((type(self).__name__, vars(self)))
 
 
-class Sandbox(Message):
-    """What a program may reach. Its paths hold no links."""
+# From the worker
 
-    landlock_version: (
-        int  # 0 if it is not used; otherwise the worker supervises the program too
-    )
+
+class Sandbox(Message):
+    """What a program may reach. No path in it passes through a link."""
+
+    landlock_version: int  # 0 if unused; otherwise the worker supervises the program
     uses_namespaces: bool
     readable: Words
     listable: Words
     writable: Words
-    links: dict[str, str]  # on the way to those, with their targets
+    links: dict[str, str]  # on the way to those paths, with their targets
     temporary: str  # the writable folder that stands in for TEMPORARY_FOLDERS
-    filter: bytes  # for seccomp
+    seccomp_filter: bytes
 
 
 class Start(Message):
-    """Comes with three descriptors: the program's standard streams. Answered by Ended, Failed or Unconfined."""
+    """Starts a program, and brings the descriptors of its three standard streams.
+
+    The reply is Ended, StartFailed or SandboxFailed. A series brings three descriptors
+    for each run, and gets SeriesEnded in place of Ended.
+    """
 
     argv: Words
     env: dict[str, str]
     cwd: str
     stack_bytes: int
     cores: list[int]
-    script: (
-        Words  # a Python main file and its helpers, to be run in a fork of the launcher
-    )
+    script: Words  # a Python main file and its modules, to be run in a warm fork
     key: str  # names the script's content
-    new_thread: bool = False  # it is not started from the thread of the program before, but in this sandbox:
-    sandbox: bytes = b""  # an encoded Sandbox; empty for none
-    # With these it is run once for each, and comes with three descriptors for each. Ran is then the answer.
-    series: tuple[Words, ...] = ()  # further arguments
-    patience_s: float = 0  # for each run
-    watched_folders: Words = ()  # the series ends with a run that changes one
+    new_thread: bool = False  # it cannot share the previous program's sandbox
+    sandbox: bytes = b""  # the new thread's Sandbox, encoded; empty for none
+    series: tuple[Words, ...] = ()  # further arguments, for each run of a series
+    patience_s: float = 0  # a series ends at a run that takes longer
+    watched_folders: Words = ()  # and after a run that changes one of these
 
 
 class Stop(Message):
     """Kills the program that is running, if any."""
 
 
-class Confined(Message):
-    """Comes before the answer to a Start that has made a supervised sandbox, and brings its listener."""
+# From the launcher
 
-    thread: int  # the launcher's own in it
+
+class SandboxReady(Message):
+    """Brings the seccomp listener of a new sandbox, ahead of the reply to Start."""
+
+    thread: int  # the launcher's own thread in that sandbox
 
 
 class Ended(Message):
@@ -92,96 +110,91 @@ class Ended(Message):
     cpu_s: float
     wall_s: float
     memory_mb: float
-    stack_bytes: int  # what could be granted
+    stack_bytes: int  # as much as could be granted
 
 
-class Ran(Message):
+class SeriesEnded(Message):
     """A series is over, perhaps before its last run."""
 
-    ends: list[
-        tuple[int, float, float, float]
-    ]  # status, CPU time, wall time and memory
-    lasting: bool  # the next run is still going. It may be stopped as any other, and Ended follows
-    stack_bytes: int
+    runs: list[bytes]  # an encoded Ended for each finished run
+    # The next run is still going. It may be stopped like any other, and Ended follows.
+    is_still_running: bool
 
 
-class Failed(Message):
+class StartFailed(Message):
     """The program could not be started."""
 
     errno: int
 
 
-class Unconfined(Message):
+class SandboxFailed(Message):
     """The sandbox could not be set up."""
 
     reason: str
 
 
-_KINDS = {kind.__name__: kind for kind in Message.__subclasses__()}
+_MESSAGE_TYPES = {kind.__name__: kind for kind in Message.__subclasses__()}
 
 
 def decode(payload: bytes) -> Message:
+    """The inverse of `Message.encode`."""
     name, fields = marshal.loads(payload)
-    return _KINDS[name](**fields)
-
-
-# Length-prefixed messages on a stream socket, with file descriptors alongside.
-
-_HEADER = 4
-_DESCRIPTOR = 4
-# Setting it afterwards costs a call for each descriptor, and only some systems can do without.
-_CLOSE_ON_EXEC = getattr(_socket, "MSG_CMSG_CLOEXEC", 0)
-_MOST_DESCRIPTORS = 3 * 32
-_LAST_DESCRIPTOR = 511
-_ROOM_FOR_DESCRIPTORS = _socket.CMSG_SPACE(_MOST_DESCRIPTORS * _DESCRIPTOR)
-
-Socket = _socket.socket
+    return _MESSAGE_TYPES[name](**fields)
 
 
 def pair() -> tuple[Socket, Socket]:
+    """Two connected stream sockets."""
     return _socket.socketpair()
 
 
-def make_room_for_descriptors() -> None:
-    """Call it before a thread starts. From then on, Linux waits some tens of milliseconds to enlarge their table."""
-    try:
-        os.close(fcntl.fcntl(0, fcntl.F_DUPFD, _LAST_DESCRIPTOR))
-    except OSError:  # the user's limit is lower
-        return
-
-
 def send(socket: Socket, payload: bytes, descriptors: tuple[int, ...] = ()) -> None:
-    data = len(payload).to_bytes(_HEADER, "little") + payload
+    """Sends the payload after its length, with copies of the descriptors."""
+    data = len(payload).to_bytes(_HEADER_BYTES, "little") + payload
     if descriptors:
         packed = struct.pack(f"{len(descriptors)}i", *descriptors)
-        data = data[
-            socket.sendmsg([data], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, packed)]) :
-        ]
+        rights = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, packed)
+        sent = socket.sendmsg([data], [rights])
+        data = data[sent:]
     if data:
         socket.sendall(data)
 
 
 def receive(socket: Socket) -> tuple[bytes, list[int]]:
-    """Raises EOFError once the other end is gone."""
+    """The next payload and its descriptors. Raises EOFError if the sender is gone."""
     try:
-        header, extras, _, _ = socket.recvmsg(
-            _HEADER, _ROOM_FOR_DESCRIPTORS, _CLOSE_ON_EXEC
+        header, ancillary, _, _ = socket.recvmsg(
+            _HEADER_BYTES, _ANCILLARY_BYTES, _MSG_CMSG_CLOEXEC
         )
-        header += _exactly(socket, _HEADER - len(header))
-        payload = _exactly(socket, int.from_bytes(header, "little"))
+        header += _receive_exactly(socket, _HEADER_BYTES - len(header))
+        payload = _receive_exactly(socket, int.from_bytes(header, "little"))
     except ConnectionError:
         raise EOFError from None
-    descriptors = list(memoryview(extras[0][2]).cast("i")) if extras else []
-    for descriptor in () if _CLOSE_ON_EXEC else descriptors:
-        os.set_inheritable(descriptor, False)
+    if not ancillary:
+        return payload, []
+    _, _, packed = ancillary[0]
+    descriptors = list(memoryview(packed).cast("i"))
+    if not _MSG_CMSG_CLOEXEC:
+        for descriptor in descriptors:
+            os.set_inheritable(descriptor, False)
     return payload, descriptors
 
 
-def _exactly(socket: Socket, size: int) -> bytes:
+def make_room_for_descriptors() -> None:
+    """Enlarges this process's table of descriptors. Call it before a thread starts.
+
+    Once there are threads, Linux waits tens of milliseconds to enlarge the table.
+    """
+    try:
+        os.close(fcntl.fcntl(0, fcntl.F_DUPFD, _HIGHEST_DESCRIPTOR))
+    except OSError:  # the user's limit is lower
+        return
+
+
+def _receive_exactly(socket: Socket, size: int) -> bytes:
     data = b""
     while len(data) < size:
-        more = socket.recv(size - len(data), _socket.MSG_WAITALL)
-        if not more:
+        chunk = socket.recv(size - len(data), _socket.MSG_WAITALL)
+        if not chunk:
             raise EOFError
-        data += more
+        data += chunk
     return data

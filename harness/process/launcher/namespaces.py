@@ -1,28 +1,26 @@
-"""Gives a launcher's programs their own processes and files, on systems where Landlock cannot be used."""
+"""Gives a launcher's programs their own processes and files, without Landlock."""
 
 import os
-import re
 
 from harness.process.launcher import descendants, kernel
 from harness.process.launcher.messages import DEVICES, TEMPORARY_FOLDERS, Sandbox
 
-_NEW_MOUNTS, _NEW_IPC, _NEW_USERS, _NEW_PIDS, _NEW_NETWORK = (
-    0x20000,
-    0x8000000,
-    0x10000000,
-    0x20000000,
-    0x40000000,
-)
-_READ_ONLY, _REMOUNT, _BIND, _RECURSIVE, _PRIVATE = 1, 0x20, 0x1000, 0x4000, 0x40000
-_LOCKED_OPTIONS = {
-    b"nosuid": 2,
-    b"nodev": 4,
-    b"noexec": 8,
-}  # a user may not lift these, so a remount repeats them
-_SHARED_MEMORY, _SHARED_MEMORY_OPTIONS = (
-    "/dev/shm",
-    b"size=67108864,mode=700",
-)  # 64 MB, as in a container
+_CLONE_NEWNS = 0x20000
+_CLONE_NEWIPC = 0x8000000
+_CLONE_NEWUSER = 0x10000000
+_CLONE_NEWPID = 0x20000000
+_CLONE_NEWNET = 0x40000000
+
+_MS_RDONLY = 1
+_MS_REMOUNT = 0x20
+_MS_BIND = 0x1000
+_MS_REC = 0x4000
+_MS_PRIVATE = 0x40000
+# A user may not lift these options of a mount, so a remount repeats their flags.
+_LOCKED_FLAGS = {b"nosuid": 2, b"nodev": 4, b"noexec": 8}
+
+_SHARED_MEMORY = "/dev/shm"
+_SHARED_MEMORY_OPTIONS = b"size=67108864,mode=700"  # 64 MB, as in a container
 _STANDARD_LINKS = {
     "/dev/fd": "/proc/self/fd",
     "/dev/stdin": "/proc/self/fd/0",
@@ -32,13 +30,16 @@ _STANDARD_LINKS = {
 
 
 def become_first_process() -> None:
-    """Returns in a child, which is process 1 of new namespaces. The caller only waits for it, and exits as it does.
+    """Forks, and returns only in the child, which is process 1 of new namespaces.
 
-    When that child ends, however it does, the kernel kills all that it has started.
+    The parent waits for it, and exits as it does. When that child ends, however it
+    does, the kernel kills all that it has started.
     """
-    user, group = os.geteuid(), os.getegid()
+    user = os.geteuid()
+    group = os.getegid()
     kernel.call(
-        "unshare", _NEW_USERS | _NEW_MOUNTS | _NEW_PIDS | _NEW_NETWORK | _NEW_IPC
+        "unshare",
+        _CLONE_NEWUSER | _CLONE_NEWNS | _CLONE_NEWPID | _CLONE_NEWNET | _CLONE_NEWIPC,
     )
     if os.path.exists("/proc/self/setgroups"):  # gVisor has none
         _write("/proc/self/setgroups", "deny")
@@ -47,50 +48,60 @@ def become_first_process() -> None:
     pid = os.fork()
     if pid:
         os.closerange(0, 2)  # the worker must see its socket close when the child ends
-        os._exit(1 if os.waitpid(pid, 0)[1] else 0)
-    _mount(None, "/", None, _RECURSIVE | _PRIVATE)
-    _mount("proc", "/proc", "proc", sum(_LOCKED_OPTIONS.values()))
+        _, status = os.waitpid(pid, 0)
+        os._exit(1 if status else 0)
+    _mount("/", flags=_MS_REC | _MS_PRIVATE)
+    _mount("/proc", file_system="proc", flags=sum(_LOCKED_FLAGS.values()))
 
 
 def change_root(sandbox: Sandbox) -> None:
     """Gives the calling thread a root that holds only the sandbox's files."""
-    kernel.call("unshare", _NEW_MOUNTS)
+    kernel.call("unshare", _CLONE_NEWNS)
     root = f"{sandbox.temporary}.root"
     os.makedirs(root, exist_ok=True)
-    _mount("tmpfs", root, "tmpfs", 0)
-    sources = {
-        folder: sandbox.temporary
-        for folder in TEMPORARY_FOLDERS
-        if folder != _SHARED_MEMORY
-    }
-    for path in _outermost(("/proc", *DEVICES, *sandbox.readable)):
-        sources[path] = path
-    for path in sandbox.writable:
-        sources[path] = path
+    _mount(root, file_system="tmpfs")
     # Under gVisor, a semaphore in a file on disk wakes no other process.
     os.makedirs(root + _SHARED_MEMORY)
-    _mount("tmpfs", root + _SHARED_MEMORY, "tmpfs", 0, _SHARED_MEMORY_OPTIONS)
-    for path in sorted(sources):
-        _bind(sources[path], root + path)
+    _mount(root + _SHARED_MEMORY, file_system="tmpfs", options=_SHARED_MEMORY_OPTIONS)
+
+    for path, source in sorted(_bind_mounts(sandbox).items()):
+        _bind(source, root + path)
     for link, target in (sandbox.links | _STANDARD_LINKS).items():
         if not os.path.lexists(root + link):
             os.makedirs(os.path.dirname(root + link), exist_ok=True)
             os.symlink(target, root + link)
     for folder in sandbox.listable:
         os.makedirs(root + folder, exist_ok=True)
-    _make_read_only(
-        root, {root + path for path in (*sandbox.writable, *TEMPORARY_FOLDERS)}
-    )
+
+    writable = {root + path for path in (*sandbox.writable, *TEMPORARY_FOLDERS)}
+    _make_read_only(root, except_for=writable)
     os.chroot(root)
     os.chdir("/")
 
 
+def _bind_mounts(sandbox: Sandbox) -> dict[str, str]:
+    """For each path in the new root, the real path that is shown there."""
+    sources = {}
+    for folder in TEMPORARY_FOLDERS:
+        if folder != _SHARED_MEMORY:
+            sources[folder] = sandbox.temporary
+    readable = _outermost(("/proc", *DEVICES, *sandbox.readable))
+    for path in (*readable, *sandbox.writable):
+        sources[path] = path
+    return sources
+
+
 def _outermost(paths: tuple[str, ...]) -> list[str]:
+    """The paths that lie within no other."""
     kept: list[str] = []
     for path in sorted(paths, key=lambda path: path.split("/")):
-        if not kept or not f"{path}/".startswith(kept[-1].rstrip("/") + "/"):
+        if not kept or not _is_within(path, kept[-1]):
             kept.append(path)
     return kept
+
+
+def _is_within(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(folder.rstrip("/") + "/")
 
 
 def _bind(source: str, target: str) -> None:
@@ -101,39 +112,46 @@ def _bind(source: str, target: str) -> None:
     elif not os.path.exists(target):
         os.makedirs(os.path.dirname(target), exist_ok=True)
         _write(target, "")
-    _mount(source, target, None, _BIND | _RECURSIVE)
+    _mount(target, source=source, flags=_MS_BIND | _MS_REC)
 
 
-def _make_read_only(root: str, writable: set[str]) -> None:
-    """Each mount has its own flags, those that came along with a folder too."""
+def _make_read_only(root: str, except_for: set[str]) -> None:
+    """Remounts one by one, since a mount within a bound folder has its own flags."""
     for line in descendants.read_proc("thread-self/mountinfo").splitlines():
-        escaped, options = line.split(b" ")[4:6]
-        path = os.fsdecode(
-            re.sub(rb"\\([0-7]{3})", lambda match: bytes([int(match[1], 8)]), escaped)
-        )
-        if (
-            f"{path}/".startswith(f"{root}/")
-            and path not in writable
-            and os.path.exists(path)
-        ):
-            locked = sum(
-                _LOCKED_OPTIONS.get(option, 0) for option in options.split(b",")
-            )
-            _mount(None, path, None, _REMOUNT | _BIND | _READ_ONLY | locked)
+        escaped_path, options = line.split(b" ")[4:6]
+        path = _unescape(escaped_path)
+        if _is_within(path, root) and path not in except_for and os.path.exists(path):
+            flags = _MS_REMOUNT | _MS_BIND | _MS_RDONLY
+            for option in options.split(b","):
+                flags |= _LOCKED_FLAGS.get(option, 0)
+            _mount(path, flags=flags)
+
+
+def _unescape(escaped: bytes) -> str:
+    """Reads a path in mountinfo, where a backslash starts three octal digits."""
+    path, *pieces = escaped.split(b"\\")
+    for piece in pieces:
+        path += bytes([int(piece[:3], 8)]) + piece[3:]
+    return os.fsdecode(path)
 
 
 def _mount(
-    source: str | None,
     target: str,
-    kind: str | None,
-    flags: int,
+    *,
+    source: str = "",
+    file_system: str = "",
+    flags: int = 0,
     options: bytes | None = None,
 ) -> None:
-    words = [
-        None if word is None else os.fsencode(word) for word in (source, target, kind)
-    ]
     try:
-        kernel.call("mount", *words, flags, options)
+        kernel.call(
+            "mount",
+            os.fsencode(source or file_system) or None,
+            os.fsencode(target),
+            os.fsencode(file_system) or None,
+            flags,
+            options,
+        )
     except OSError as error:
         raise OSError(error.errno, f"cannot mount {target}: {error.strerror}") from None
 

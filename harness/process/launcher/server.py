@@ -1,9 +1,11 @@
-"""The launcher: a small process that starts one program at a time and outlives whatever that program starts.
+"""The launcher's main loop, which starts one program at a time.
 
-It ends every descendant when the program exits, when asked to, and when its socket closes, however the judge died.
+The launcher outlives whatever a program starts. It kills every descendant when the
+program exits, when asked to, and when its socket closes, however the judge died.
 
-Landlock and seccomp bind a thread and its children. So one thread is confined for each sandbox, and then starts
-program after program with `posix_spawn`, at less than half the cost of confining a fork for every case.
+Landlock and seccomp bind a thread and its children. So one thread is confined for each
+sandbox, and then starts program after program with `posix_spawn`, at less than half the
+cost of confining a fork for every case.
 """
 
 import _signal as signal  # type: ignore[import-not-found]
@@ -12,99 +14,125 @@ import os
 import resource
 import select
 import sys
-import time
+from time import monotonic
 
-from harness.process.launcher import confine, descendants, kernel, messages, spawning
-from harness.process.launcher import messages as wire
-from harness.process.launcher import spawning as series
+from harness.process.launcher import confine, descendants, kernel, messages, namespaces
+from harness.process.launcher.descendants import Usage
 from harness.process.launcher.messages import (
-    Confined,
     Ended,
-    Failed,
     Message,
-    Ran,
     Sandbox,
+    SandboxFailed,
+    SandboxReady,
+    SeriesEnded,
     Start,
-    Unconfined,
+    StartFailed,
 )
-from harness.process.launcher.spawning import WAIT_WITHOUT_NOTICE, Begin, Cell, Usage
+from harness.process.launcher.series import run_series
+from harness.process.launcher.spawning import UNSUPERVISED_WNOHANG, Spawner
 
-_RSS_PER_MB = 1 << 20 if sys.platform == "darwin" else 1 << 10
-_SMALL_THREAD_STACK, _LARGEST_THREAD_STACK = 1 << 20, 2 << 30
-_LARGEST_STACK_IN_GVISOR = 128 << 20
-_NOTHING: Usage = 0, 0
+_RSS_UNITS_PER_MB = 1 << 20 if sys.platform == "darwin" else 1 << 10
+_SMALL_THREAD_STACK = 1 << 20
+_MAX_THREAD_STACK = 2 << 30
+_MAX_STACK_IN_GVISOR = 128 << 20
 
-End = tuple[int, float, float, float]
-Request = tuple[Start, list[int]]
+
+def main(
+    in_namespaces: int, max_file_bytes: int, spare_tasks: int, max_open_files: int
+) -> None:
+    """Runs a launcher, whose socket is its standard input. It never returns.
+
+    The last three arguments are limits for its programs. `max_open_files` may be 0.
+    """
+    if in_namespaces:
+        namespaces.become_first_process()
+    os.setsid()
+    socket = messages.Socket(fileno=os.dup(0))
+    os.dup2(1, 0)
+    messages.make_room_for_descriptors()
+    _set_rlimits(max_file_bytes, spare_tasks, max_open_files)
+    descendants.adopt_orphans()
+    LauncherServer(socket).serve()
+    os._exit(0)
+
+
+class _Request:
+    """A Start message, and the descriptors that came with it."""
+
+    def __init__(self, start: Start, streams: list[int]) -> None:
+        self.start = start
+        self.streams = streams
+
+    def close_streams(self) -> None:
+        while self.streams:
+            os.close(self.streams.pop())
 
 
 class LauncherServer:
-    def __init__(self, socket: wire.Socket) -> None:
-        self.socket = socket
-        self.has_proc = kernel.has_proc()
-        self.environment = dict(os.environb)
-        self.stack_bytes = (0, 0)  # last asked for, and granted
-        self.cores: list[int] = []  # of the thread that serves
-        self.child, self.started = 0, 0.0
-        self.latest = Cell()  # the pid of the program that was started last
-        self.pending: Request | None = None
-        self.is_supervised = False  # the thread that serves
-        self.wakeup = _watch_for_children()
-        self.poller = select.poll()
-        self.poller.register(socket, select.POLLIN)
-        self.poller.register(self.wakeup, select.POLLIN)
+    """Answers one worker's requests."""
+
+    def __init__(self, socket: messages.Socket) -> None:
+        self._socket = socket
+        self._has_proc = kernel.has_proc()
+        self._environment = dict(os.environb)
+        self._wanted_stack_bytes = 0
+        self._granted_stack_bytes = 0
+        self._needs_new_thread: _Request | None = None
+        # Of the thread that is serving:
+        self._cores: list[int] = []
+        self._is_supervised = False
+        # Of the program that is running:
+        self._pid = 0
+        self._started = 0.0
+
+        self._child_events = _watch_for_sigchld()
+        self._poller = select.poll()
+        self._poller.register(socket, select.POLLIN)
+        self._poller.register(self._child_events, select.POLLIN)
 
     def serve(self) -> None:
+        """Starts a thread for each sandbox in turn, until the worker hangs up."""
         try:
-            self.pending = self._next_request()
-            while self.pending:
-                request, self.pending = self.pending, None
-                self._prepare_thread(request[0])
+            self._needs_new_thread = self._next_request()
+            while self._needs_new_thread:
+                request = self._needs_new_thread
+                self._needs_new_thread = None
+                _prepare_for_thread(request.start)
                 done = confine.held_lock()
-                _thread.start_new_thread(self._serve_from_thread, (request, done))
+                _thread.start_new_thread(self._thread_main, (request, done))
                 done.acquire()
         except EOFError:
             pass
         finally:
-            self._end_family()
+            self._kill_descendants()
 
-    def _prepare_thread(self, start: Start) -> None:
-        if not start.script:
-            _thread.stack_size(_SMALL_THREAD_STACK)
-            return
-        from harness.process.launcher import warm_python
-
-        warm_python.load(start)  # the sandbox may not let all of it be read
-        # A fork goes on in the stack of the thread that made it.
-        _thread.stack_size(min(start.stack_bytes, _LARGEST_THREAD_STACK))
-
-    def _serve_from_thread(self, request: Request, done: _thread.LockType) -> None:
-        """Leaves the first request that needs another thread in `pending`."""
+    def _thread_main(self, request: _Request, done: _thread.LockType) -> None:
         try:
-            refusal = self._enter(request[0].sandbox)
-            if refusal:
-                for descriptor in request[1]:
-                    os.close(descriptor)
-                wire.send(self.socket, refusal.encode())
-                self.pending = self._next_request()
-                return
-            self.cores = []
-            while self.pending is None:
-                wire.send(self.socket, self._answer(*request).encode())
-                request = self._next_request()
-                if request[0].new_thread:
-                    self.pending = request
+            self._needs_new_thread = self._serve_in_sandbox(request)
         except (EOFError, ConnectionError):
             pass
         except Exception:
-            sys.excepthook(
-                *sys.exc_info()
-            )  # before the main thread is let go, and ends the process
+            # It must be printed before the main thread goes on, and ends the process.
+            sys.excepthook(*sys.exc_info())
         finally:
             done.release()
 
-    def _enter(self, encoded: bytes) -> Unconfined | None:
-        self.is_supervised = False
+    def _serve_in_sandbox(self, request: _Request) -> _Request:
+        """Confines this thread, and returns the first request that needs another."""
+        failure = self._enter_sandbox(request.start.sandbox)
+        if failure:
+            request.close_streams()
+            self._send(failure)
+            return self._next_request()
+        self._cores = []
+        while True:
+            self._send(self._run(request))
+            request = self._next_request()
+            if request.start.new_thread:
+                return request
+
+    def _enter_sandbox(self, encoded: bytes) -> SandboxFailed | None:
+        self._is_supervised = False
         if not encoded:
             return None
         sandbox = messages.decode(encoded)
@@ -112,152 +140,178 @@ class LauncherServer:
         try:
             listener = confine.confine(sandbox)
         except OSError as error:
-            return Unconfined(reason=str(error.strerror))
+            return SandboxFailed(reason=str(error.strerror))
         if listener is not None:
-            self.is_supervised = True
-            wire.send(
-                self.socket,
-                Confined(thread=_thread.get_native_id()).encode(),
-                (listener,),
-            )
+            self._is_supervised = True
+            self._send(SandboxReady(thread=_thread.get_native_id()), (listener,))
             os.close(listener)
         return None
 
-    def _next_request(self) -> Request:
-        while True:  # a Stop can cross with the program's own end
-            payload, descriptors = wire.receive(self.socket)
-            message = messages.decode(payload)
-            if isinstance(message, Start):
-                return message, descriptors
+    def _send(self, message: Message, descriptors: tuple[int, ...] = ()) -> None:
+        messages.send(self._socket, message.encode(), descriptors)
 
-    def _answer(self, message: Start, streams: list[int]) -> Message:
-        try:
-            if message.stack_bytes != self.stack_bytes[0]:
-                self.stack_bytes = (
-                    message.stack_bytes,
-                    _set_stack_limit(message.stack_bytes),
-                )
-            os.chdir(message.cwd)
-            if message.cores != self.cores:
-                os.sched_setaffinity(0, message.cores)
-                self.cores = message.cores
-            if message.series:
-                ran = self._run_series(message, streams)
-            else:
-                (begin,) = self._prepare(message, streams)
-                self.started = time.monotonic()
-                spawning.require_success(begin())
-                self.child = self.latest[0]
-        except OSError as error:
-            return Failed(errno=error.errno or 0)
-        finally:
-            for descriptor in streams:
-                os.close(descriptor)
-        if message.series:
-            if not ran.lasting:
-                return ran
-            wire.send(self.socket, ran.encode())
-        status, usage = self._await_child()
-        ended = time.monotonic()
-        status, cpu_s, wall_s, memory_mb = _figures(
-            status, usage, self._end_family(), self.started, ended
-        )
-        return Ended(
-            status=status,
-            cpu_s=cpu_s,
-            wall_s=wall_s,
-            memory_mb=memory_mb,
-            stack_bytes=self.stack_bytes[1],
-        )
-
-    def _prepare(self, start: Start, streams: list[int]) -> list[Begin]:
-        """Each of its runs."""
-        runs = [
-            ((*start.argv, *arguments), tuple(streams[3 * place : 3 * place + 3]))
-            for place, arguments in enumerate(start.series or [()])
-        ]
-        own_group = not self.is_supervised
-        if start.script:
-            from harness.process.launcher import warm_python
-
-            return [
-                warm_python.prepare(
-                    *run, start, self._variables(start), self.latest, own_group
-                )
-                for run in runs
-            ]
-        return spawning.prepare(runs, self._variables(start), self.latest, own_group)
-
-    def _variables(self, start: Start) -> dict[bytes, bytes]:
-        return self.environment | {
-            os.fsencode(name): os.fsencode(value) for name, value in start.env.items()
-        }
-
-    def _run_series(self, start: Start, streams: list[int]) -> Ran:
-        exits, lasting_since = series.run(
-            self._prepare(start, streams), self.latest, streams, start
-        )
-        self.child, self.started = self.latest[0], lasting_since or 0
-        lasting = lasting_since is not None
-        left_by_last = _NOTHING if lasting else self._end_family()
-        ends = []
-        for place, (status, usage, started, ended) in enumerate(exits, 1):
-            ends.append(
-                _figures(
-                    status,
-                    usage,
-                    left_by_last if place == len(exits) else _NOTHING,
-                    started,
-                    ended,
-                )
-            )
-        return Ran(ends=ends, lasting=lasting, stack_bytes=self.stack_bytes[1])
-
-    def _await_child(self) -> tuple[int, Usage]:
+    def _next_request(self) -> _Request:
         while True:
-            for descriptor, _ in self.poller.poll():
-                if descriptor == self.wakeup:
-                    os.read(self.wakeup, 4096)
-                else:  # only a Stop comes while a program runs
-                    wire.receive(self.socket)
-                    descendants.kill(-self.child)
-                    descendants.kill(self.child)
-            pid, status, usage = os.wait4(self.child, WAIT_WITHOUT_NOTICE)
-            if pid:
-                return status, (usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+            payload, descriptors = messages.receive(self._socket)
+            message = messages.decode(payload)
+            # Anything else is a Stop that has crossed with the program's own end.
+            if isinstance(message, Start):
+                return _Request(message, descriptors)
 
-    def _end_family(self) -> Usage:
-        group, self.child = self.child, 0
-        if self.has_proc and not descendants.has_children():
-            return _NOTHING
+    def _run(self, request: _Request) -> Message:
+        """Runs a program or a series to its end, and returns the last reply."""
+        series_ended = None
+        try:
+            self._set_inherited_state(request.start)
+            if request.start.series:
+                series_ended = self._run_series(request)
+            else:
+                self._start_program(request)
+        except OSError as error:
+            return StartFailed(errno=error.errno or 0)
+        finally:
+            request.close_streams()
+        if series_ended:
+            if not series_ended.is_still_running:
+                return series_ended
+            self._send(series_ended)
+        return self._wait_for_program()
+
+    def _set_inherited_state(self, start: Start) -> None:
+        """Sets what a program gets from the thread that starts it."""
+        if start.stack_bytes != self._wanted_stack_bytes:
+            self._granted_stack_bytes = _set_stack_limit(start.stack_bytes)
+            self._wanted_stack_bytes = start.stack_bytes
+        os.chdir(start.cwd)
+        if start.cores != self._cores:
+            os.sched_setaffinity(0, start.cores)
+            self._cores = start.cores
+
+    def _environment_for(self, start: Start) -> dict[bytes, bytes]:
+        environment = dict(self._environment)
+        for name, value in start.env.items():
+            environment[os.fsencode(name)] = os.fsencode(value)
+        return environment
+
+    def _start_program(self, request: _Request) -> None:
+        start = request.start
+        streams = tuple(request.streams)
+        environment = self._environment_for(start)
+        # A supervised program can share the launcher's group: it cannot signal that.
+        own_group = not self._is_supervised
+        self._started = monotonic()
+        if start.script:
+            # Solutions' launchers stay small by never importing this.
+            from harness.process.launcher import warm_python  # noqa: PLC0415
+
+            self._pid = warm_python.fork(start, streams, environment, own_group)
+        else:
+            self._pid = Spawner(start.argv, environment, own_group).start(streams)
+
+    def _run_series(self, request: _Request) -> SeriesEnded:
+        spawner = Spawner(
+            request.start.argv,
+            self._environment_for(request.start),
+            own_group=not self._is_supervised,
+        )
+        runs = run_series(spawner, request.start, request.streams)
+        finished: list[bytes] = []
+        for run in runs:
+            self._pid = run.pid
+            self._started = run.started
+            if run.ended is None:
+                return SeriesEnded(runs=finished, is_still_running=True)
+            usage = run.usage()
+            if run is runs[-1]:
+                usage.add(self._kill_descendants())
+            ended = self._ended_message(run.wait_status(), usage, run.ended)
+            finished.append(ended.encode())
+        return SeriesEnded(runs=finished, is_still_running=False)
+
+    def _wait_for_program(self) -> Ended:
+        while True:
+            for descriptor, _ in self._poller.poll():
+                if descriptor == self._child_events:
+                    os.read(self._child_events, 4096)
+                else:
+                    messages.receive(self._socket)  # only Stop comes during a run
+                    descendants.kill(-self._pid)
+                    descendants.kill(self._pid)
+            reaped, wait_status, rusage = os.wait4(self._pid, UNSUPERVISED_WNOHANG)
+            if reaped:
+                break
+        ended = monotonic()
+        usage = Usage(rusage.ru_utime + rusage.ru_stime, rusage.ru_maxrss)
+        usage.add(self._kill_descendants())
+        return self._ended_message(wait_status, usage, ended)
+
+    def _ended_message(self, wait_status: int, usage: Usage, ended: float) -> Ended:
+        return Ended(
+            status=os.waitstatus_to_exitcode(wait_status),
+            cpu_s=usage.cpu_s,
+            wall_s=ended - self._started,
+            memory_mb=usage.max_rss / _RSS_UNITS_PER_MB,
+            stack_bytes=self._granted_stack_bytes,
+        )
+
+    def _kill_descendants(self) -> Usage:
+        """Kills all that the program has left, and returns what that used."""
+        group = self._pid
+        self._pid = 0
+        if self._has_proc and not descendants.has_children():
+            return Usage()
         if group:
             descendants.kill(-group)
-        return descendants.end_children() if self.has_proc else _NOTHING
+        if not self._has_proc:
+            return Usage()
+        return descendants.kill_all()
 
 
-def _watch_for_children() -> int:
-    """A descriptor that becomes readable when a child has ended. On Linux, SIGCHLD is blocked from now on."""
+def _prepare_for_thread(start: Start) -> None:
+    """Does what must be done before the thread for this program starts."""
+    if not start.script:
+        _thread.stack_size(_SMALL_THREAD_STACK)
+        return
+    # Solutions' launchers stay small by never importing this.
+    from harness.process.launcher import warm_python  # noqa: PLC0415
+
+    warm_python.preload(start)  # the sandbox may not let all of it be read
+    # A fork goes on in the stack of the thread that made it.
+    _thread.stack_size(min(start.stack_bytes, _MAX_THREAD_STACK))
+
+
+def _watch_for_sigchld() -> int:
+    """Returns a descriptor that becomes readable when a child has ended.
+
+    On Linux, SIGCHLD is blocked from now on.
+    """
     if sys.platform == "linux":
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
-        return kernel.signal_descriptor(signal.SIGCHLD)
-    wakeup, alarm = os.pipe()
-    os.set_blocking(alarm, False)
+        return kernel.signalfd(signal.SIGCHLD)
+    read_end, write_end = os.pipe()
+    os.set_blocking(write_end, False)
     signal.signal(signal.SIGCHLD, lambda *_: None)
-    signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
-    return wakeup
+    signal.set_wakeup_fd(write_end, warn_on_full_buffer=False)
+    return read_end
 
 
-def _figures(
-    status: int, own: Usage, of_those_left: Usage, started: float, ended: float
-) -> End:
-    cpu_s, peak = own[0] + of_those_left[0], max(own[1], of_those_left[1])
-    return os.waitstatus_to_exitcode(status), cpu_s, ended - started, peak / _RSS_PER_MB
+def _set_rlimits(max_file_bytes: int, spare_tasks: int, max_open_files: int) -> None:
+    _set_rlimit(resource.RLIMIT_CORE, 0)
+    _set_rlimit(resource.RLIMIT_FSIZE, max_file_bytes)
+    if max_open_files:
+        _set_rlimit(resource.RLIMIT_NOFILE, max_open_files)
+    load_average = descendants.read_proc("loadavg").split()
+    if load_average:
+        # This limit counts all of the user's tasks, so it is only a backstop between
+        # two samples.
+        _running_tasks, all_tasks = load_average[3].split(b"/")
+        _set_rlimit(resource.RLIMIT_NPROC, int(all_tasks) + spare_tasks)
 
 
-def _within_hard_limit(kind: int, value: int) -> int:
-    hard = resource.getrlimit(kind)[1]
-    return value if hard == resource.RLIM_INFINITY else min(value, hard)
+def _set_rlimit(kind: int, value: int) -> None:
+    limit = _within_hard_limit(kind, value)
+    resource.setrlimit(kind, (limit, limit))
 
 
 def _set_stack_limit(wanted: int) -> int:
@@ -268,33 +322,13 @@ def _set_stack_limit(wanted: int) -> int:
         resource.setrlimit(resource.RLIMIT_STACK, (granted, hard))
     except ValueError:  # macOS refuses some values below the hard limit
         return soft
-    return min(granted, _LARGEST_STACK_IN_GVISOR) if kernel.is_gvisor() else granted
+    if kernel.is_gvisor():
+        return min(granted, _MAX_STACK_IN_GVISOR)
+    return granted
 
 
-def _set_limit(kind: int, value: int) -> None:
-    resource.setrlimit(kind, (_within_hard_limit(kind, value),) * 2)
-
-
-def main(
-    in_namespaces: int, file_bytes: int, spare_tasks: int, open_files: int
-) -> None:
-    """Its socket is its standard input. The last three are limits for its programs; `open_files` may be 0."""
-    if in_namespaces:
-        from harness.process.launcher import namespaces
-
-        namespaces.become_first_process()
-    os.setsid()
-    socket = wire.Socket(fileno=os.dup(0))
-    os.dup2(1, 0)
-    wire.make_room_for_descriptors()
-    _set_limit(resource.RLIMIT_CORE, 0)
-    _set_limit(resource.RLIMIT_FSIZE, file_bytes)
-    if open_files:
-        _set_limit(resource.RLIMIT_NOFILE, open_files)
-    load = descendants.read_proc("loadavg").split()
-    if load:
-        # This limit counts all of the user's tasks, so it is only a backstop between two samples.
-        _set_limit(resource.RLIMIT_NPROC, int(load[3].split(b"/")[1]) + spare_tasks)
-    descendants.adopt_orphans()
-    LauncherServer(socket).serve()
-    os._exit(0)
+def _within_hard_limit(kind: int, value: int) -> int:
+    _, hard = resource.getrlimit(kind)
+    if hard == resource.RLIM_INFINITY:
+        return value
+    return min(value, hard)

@@ -1,6 +1,7 @@
-"""Starts a Python jury program as a fork of the launcher, with its code compiled and its imports loaded.
+"""Starts a Python jury program as a fork of the launcher: a warm fork.
 
-The program must not be able to tell. So the fork gets the state of a new interpreter, and `shutdown` ends it as one.
+The launcher has compiled the program and loaded its imports ahead. The program must not
+be able to tell, so the fork gets the state of a new interpreter, and ends as one does.
 """
 
 import _signal as signal  # type: ignore[import-not-found]
@@ -13,8 +14,6 @@ import os
 import sys
 import warnings
 from contextlib import suppress
-from errno import EAGAIN
-from functools import partial
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from opcode import opmap
@@ -22,277 +21,235 @@ from types import CodeType, ModuleType
 
 from harness.process.launcher import kernel
 from harness.process.launcher.messages import FLUSH_AND_LEAVE, Start, Words
-from harness.process.launcher.spawning import Begin, Cell, Streams
+from harness.process.launcher.spawning import Streams
 
-# What a launcher loads of a Python jury program, ahead of the forks that run it.
-#
-# Only the standard library and the kit are imported. The program's own modules run afresh in each fork, so nothing that
-# they do on import is shared between runs.
+_MODULES_WITH_SIDE_EFFECTS = {
+    "antigravity",
+    "idlelib",
+    "readline",
+    "this",
+    "tkinter",
+    "turtle",
+}
+_STREAM_NAMES = ("stdin", "stdout", "stderr")
+_BUFFERED_FILES = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
+_STATUS_AFTER_FAILED_FLUSH = 120  # as the interpreter's
+_MAX_RECURSION_LIMIT = 2**31 - 1
 
-_ACT_ON_IMPORT = {"antigravity", "this", "idlelib", "tkinter", "turtle", "readline"}
-
-
-class PreloadedScript:
-    def __init__(self, paths: Words) -> None:
-        """Takes the main file and then its helpers."""
-        self.path, *helpers = paths
-        self._folder = os.path.dirname(os.path.realpath(self.path))
-        self.codes: dict[str, CodeType] = {}
-        beside = os.path.dirname(self.path) + "/"
-        self._own = {
-            p[len(beside) :].partition("/")[0].removesuffix(".py")
-            for p in helpers
-            if p.startswith(beside)
-        }
-        # An exported package carries a copy of the kit, and ours does all that an earlier one did.
-        if kit_copies := {
-            f"{beside}harness_kit.py",
-            f"{beside}harness/kit.py",
-        }.intersection(helpers):
-            self._own.discard("harness")
-        names = filter(str.isidentifier, self._own - sys.stdlib_module_names)
-        found = (PathFinder.find_spec(name, [self._folder]) for name in names)
-        self._specs = {spec.name: spec for spec in found if spec and spec.origin}
-        for path in paths:
-            if path not in kit_copies:
-                # A fault or a warning shows again in the fork, where it reaches the program's stderr.
-                with suppress(Exception):
-                    self._load(path)
-
-    def _load(self, path: str) -> None:
-        with warnings.catch_warnings(action="error"):
-            self.codes[path] = code = _compiled(path)
-        for name in _imported_names(code):
-            top = name.partition(".")[0]
-            if name == "harness.kit" or (
-                top in sys.stdlib_module_names and top not in _ACT_ON_IMPORT | self._own
-            ):
-                with suppress(ImportError):
-                    import_module(name)
-
-    def _shadowed_modules(self) -> list[str]:
-        """Those that are loaded, and must give way to the program's own of the same name."""
-        if names := (self._own & sys.modules.keys()) - set(sys.builtin_module_names):
-            return [name for name in sys.modules if name.partition(".")[0] in names]
-        return []
-
-    def install(self) -> None:
-        """Makes it the program of this process, with a main module that is still empty."""
-        for name in self._shadowed_modules():
-            del sys.modules[name]
-        codes, from_disk = self.codes, SourceFileLoader.get_code
-        SourceFileLoader.get_code = lambda self, name: (  # type: ignore[method-assign, assignment]
-            codes.get(vars(self)["path"]) or from_disk(self, name)
-        )
-        sys.path.insert(0, self._folder)
-        sys.meta_path.insert(0, self)
-        main = sys.modules["__main__"] = ModuleType("__main__")
-        main.__file__ = self.path
-        main.__loader__ = SourceFileLoader("__main__", self.path)
-        vars(main).update(__builtins__=builtins, __cached__=None)
-        if sys.version_info < (3, 14):
-            main.__annotations__ = {}
-
-    def main_code(self) -> CodeType:
-        return self.codes.get(self.path) or _compiled(self.path)
-
-    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
-        """Saves a fork the search for its own modules, for as long as their folder comes first."""
-        return self._specs.pop(name, None) if sys.path[:1] == [self._folder] else None
-
-
-def _compiled(path: str) -> CodeType:
-    with open(path, "rb") as file:
-        return compile(file.read(), path, "exec", dont_inherit=True)
-
-
-def _imported_names(code: CodeType) -> list[str]:
-    names, extension = [], 0
-    for operation, low in zip(code.co_code[::2], code.co_code[1::2], strict=True):
-        argument = extension | low
-        extension = argument << 8 if operation == opmap["EXTENDED_ARG"] else 0
-        if operation == opmap["IMPORT_NAME"] and argument < len(code.co_names):
-            names.append(code.co_names[argument])
-    return names
-
-
-# Ends a warm fork in the steps in which an interpreter ends, but touches only what the program has made.
-#
-# The real shutdown, `Py_Exit`, would free all that the launcher has loaded, which takes longer than most jury programs
-# do. From Python 3.13 on it also crashes in a fork that was not made by the main thread.
-
-_BUFFERED_FILES = io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom
-_FAILED_TO_FLUSH = 120  # the interpreter's exit status then
 _call_finalizer_once = ctypes.pythonapi.PyObject_CallFinalizer
 _call_finalizer_once.argtypes = [ctypes.py_object]
 _call_finalizer_once.restype = None
 _exit_and_flush_c_streams = kernel.libc.exit
 
-
-def exit_like_interpreter(status: int, preloaded_modules: set[str]) -> None:
-    """A negative status is a signal to die of."""
-    if "threading" in sys.modules:
-        sys.modules["threading"]._shutdown()
-    atexit._run_exitfuncs()
-    if not flush_standard_streams():
-        status = _FAILED_TO_FLUSH
-
-    _restore_sys()
-    _unload_modules(preloaded_modules)
-    _finalize_survivors()
-    flush_files()
-
-    if status < 0:
-        signal.signal(-status, signal.SIG_DFL)
-        signal.raise_signal(-status)
-    _exit_and_flush_c_streams(status)
+_scripts: dict[tuple[str, str], "PreloadedScript"] = {}  # by main file and key
 
 
-def flush_standard_streams() -> bool:
-    """Whatever the program has put in their place. False if that failed."""
-    flushed = True
-    for name in ("stdout", "stderr"):
-        stream = getattr(sys, name, None)
-        try:
-            if stream is not None and not getattr(stream, "closed", False):
-                stream.flush()
-        except Exception:
-            flushed = False
-    return flushed
+def preload(start: Start) -> None:
+    """Does all that it can ahead, since a fork copies each page that it touches."""
+    identity = (start.script[0], start.key)
+    if identity not in _scripts:
+        _scripts[identity] = PreloadedScript(start.script)
 
 
-def _restore_sys() -> None:
-    """Lets go of the last traceback and of the program's own streams, whose finalizers may yet write."""
-    for name in ("last_type", "last_value", "last_traceback"):
-        setattr(sys, name, None)
-    for name in ("stdin", "stdout", "stderr"):
-        setattr(sys, name, getattr(sys, f"__{name}__", None))
-
-
-def _unload_modules(preloaded: set[str]) -> None:
-    """Finalizers run here while the globals that they use are still in place."""
-    for name in list(sys.modules):
-        if name not in preloaded:
-            sys.modules.pop(name, None)
-    gc.collect()
-
-
-def _finalize_survivors() -> None:
-    """Those that a preloaded module still holds. Files stay open, since other finalizers may write to them."""
-    for survivor in gc.get_objects():
-        if hasattr(type(survivor), "__del__") and not isinstance(
-            survivor, (*_BUFFERED_FILES, io.FileIO)
-        ):
-            _call_finalizer_once(survivor)
-
-
-def flush_files() -> None:
-    """Every file that the program has open. The launcher's objects are frozen, and so are not listed."""
-    for item in gc.get_objects():
-        if isinstance(item, _BUFFERED_FILES):
-            with suppress(OSError, ValueError, RuntimeError):
-                item.flush()
-
-
-_HAS_PRCTL = sys.platform == "linux"
-_STREAM_NAMES = ("stdin", "stdout", "stderr")
-
-_scripts: dict[tuple[str, str], PreloadedScript] = {}
-
-
-def load(order: Start) -> None:
-    """Does all that it can ahead, since a fork has to copy each page that it touches."""
-    name = order.script[0], order.key
-    if name not in _scripts:
-        _scripts[name] = PreloadedScript(order.script)
-
-
-def prepare(
-    argv: Words,
-    streams: Streams,
-    order: Start,
-    variables: dict[bytes, bytes],
-    pid: Cell,
-    own_group: bool,
-) -> Begin:
-    return partial(
-        _fork,
-        _scripts[order.script[0], order.key],
-        argv,
-        streams,
-        variables,
-        pid,
-        own_group,
-    )
-
-
-def _fork(
-    script: PreloadedScript,
-    argv: Words,
-    streams: Streams,
-    variables: dict[bytes, bytes],
-    pid: Cell,
-    own_group: bool,
+def fork(
+    start: Start, streams: Streams, environment: dict[bytes, bytes], own_group: bool
 ) -> int:
+    """Runs a preloaded program in a fork, and returns its pid."""
+    script = _scripts[start.script[0], start.key]
+    pid = os.fork()
+    if pid:
+        return pid
     try:
-        pid[0] = os.fork()
-    except OSError as error:
-        return error.errno or EAGAIN
-    if pid[0]:
-        return 0
-    try:
-        _become_fresh_process(streams, own_group)
-        _become_fresh_interpreter(argv, script.path, variables)
+        _reset_process(streams, own_group)
+        _reset_interpreter(start.argv, script.path, environment)
         script.install()
-        preloaded = sys.modules.keys() - {"__main__"}
-        exit_like_interpreter(_run_main(script), preloaded)
+        preloaded_modules = sys.modules.keys() - {"__main__"}
+        status = _run_main(script)
+        _exit_like_interpreter(status, preloaded_modules)
     finally:
         os._exit(1)
 
 
-def _become_fresh_process(streams: Streams, own_group: bool) -> None:
+# Loading, in the launcher
+
+
+class PreloadedScript:
+    """A program's compiled code, and where its own modules are.
+
+    Only the standard library and the kit are imported ahead. The program's own modules
+    run afresh in each fork, so nothing that they do on import is shared between runs.
+    """
+
+    def __init__(self, paths: Words) -> None:
+        """Takes the main file, and then its modules."""
+        self.path, *module_paths = paths
+        self._folder = os.path.dirname(os.path.realpath(self.path))
+        self._code_by_path: dict[str, CodeType] = {}
+
+        prefix = os.path.dirname(self.path) + "/"
+        self._own_modules = _top_level_names(module_paths, prefix)
+        # An exported package carries a copy of the kit. Ours, which is loaded already,
+        # does all that the copy does.
+        kit_copy = f"{prefix}harness_kit.py"
+        if kit_copy in module_paths:
+            self._own_modules.discard("harness")
+        self._specs = self._find_own_modules()
+
+        for path in paths:
+            if path != kit_copy:
+                # An error or a warning comes again in the fork, and is shown there.
+                with suppress(Exception):
+                    self._load(path)
+
+    def install(self) -> None:
+        """Makes it the program of this process, with a main module that is empty."""
+        for name in self._shadowed_modules():
+            del sys.modules[name]
+        self._serve_compiled_code()
+        sys.path.insert(0, self._folder)
+        sys.meta_path.insert(0, self)
+
+        main = ModuleType("__main__")
+        main.__file__ = self.path
+        main.__loader__ = SourceFileLoader("__main__", self.path)
+        vars(main).update(__builtins__=builtins, __cached__=None)
+        if sys.version_info < (3, 14):
+            main.__annotations__ = {}
+        sys.modules["__main__"] = main
+
+    def main_code(self) -> CodeType:
+        """The main file's code. Raises the error that kept it from being preloaded."""
+        return self._code_by_path.get(self.path) or _compile_file(self.path)
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        """Finds its own modules without a search, while their folder comes first."""
+        if sys.path[:1] != [self._folder]:
+            return None
+        return self._specs.pop(name, None)
+
+    def _find_own_modules(self) -> dict[str, ModuleSpec]:
+        specs = {}
+        for name in self._own_modules - sys.stdlib_module_names:
+            if name.isidentifier():
+                spec = PathFinder.find_spec(name, [self._folder])
+                if spec and spec.origin:
+                    specs[spec.name] = spec
+        return specs
+
+    def _load(self, path: str) -> None:
+        with warnings.catch_warnings(action="error"):
+            code = _compile_file(path)
+        self._code_by_path[path] = code
+        for name in _imported_names(code):
+            if self._may_import_ahead(name):
+                with suppress(ImportError):
+                    import_module(name)
+
+    def _may_import_ahead(self, name: str) -> bool:
+        if name == "harness.kit":
+            return True
+        package = name.partition(".")[0]
+        return (
+            package in sys.stdlib_module_names
+            and package not in _MODULES_WITH_SIDE_EFFECTS
+            and package not in self._own_modules
+        )
+
+    def _shadowed_modules(self) -> list[str]:
+        """The loaded modules that must give way to its own of the same name."""
+        clashes = self._own_modules & sys.modules.keys()
+        clashes -= set(sys.builtin_module_names)
+        if not clashes:
+            return []
+        return [name for name in sys.modules if name.partition(".")[0] in clashes]
+
+    def _serve_compiled_code(self) -> None:
+        """Makes imports use the code that was compiled ahead."""
+        code_by_path = self._code_by_path
+        read_from_disk = SourceFileLoader.get_code
+
+        def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
+            return code_by_path.get(vars(loader)["path"]) or read_from_disk(
+                loader, name
+            )
+
+        SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
+
+
+def _top_level_names(paths: list[str], prefix: str) -> set[str]:
+    """The names by which the files below a folder are imported."""
+    names = set()
+    for path in paths:
+        if path.startswith(prefix):
+            first_part = path.removeprefix(prefix).partition("/")[0]
+            names.add(first_part.removesuffix(".py"))
+    return names
+
+
+def _compile_file(path: str) -> CodeType:
+    with open(path, "rb") as file:
+        return compile(file.read(), path, "exec", dont_inherit=True)
+
+
+def _imported_names(code: CodeType) -> list[str]:
+    """The modules that a file imports at its top level, read from its bytecode."""
+    names = []
+    high_bits = 0
+    for operation, low_bits in zip(code.co_code[::2], code.co_code[1::2], strict=True):
+        argument = high_bits | low_bits
+        high_bits = 0
+        if operation == opmap["EXTENDED_ARG"]:
+            high_bits = argument << 8
+        elif operation == opmap["IMPORT_NAME"] and argument < len(code.co_names):
+            names.append(code.co_names[argument])
+    return names
+
+
+# Starting, in the fork
+
+
+def _reset_process(streams: Streams, own_group: bool) -> None:
+    """Does what `posix_spawn` would."""
     if own_group:
         os.setpgid(0, 0)
-    if _HAS_PRCTL:  # as after an exec, so that its worker can see what it waits for
+    if sys.platform == "linux":
+        # As after an exec, so that its worker can see what it waits for.
         kernel.prctl(kernel.PR_SET_DUMPABLE, 1)
-    signal.signal(FLUSH_AND_LEAVE, _flush_and_leave)
+    signal.signal(FLUSH_AND_LEAVE, _flush_and_exit)
     if signal.set_wakeup_fd(-1) >= 0:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
-    for index, descriptor in enumerate(streams):
-        os.dup2(descriptor, index)
+    for target, descriptor in enumerate(streams):
+        os.dup2(descriptor, target)
     os.closerange(3, max(streams) + 128)
 
 
-def _become_fresh_interpreter(
-    argv: Words, path: str, variables: dict[bytes, bytes]
-) -> None:
-    gc.freeze()  # whatever is unfrozen at the end is then the program's own
+def _reset_interpreter(argv: Words, path: str, environment: dict[bytes, bytes]) -> None:
+    """Does what the start of an interpreter would."""
+    gc.freeze()  # whatever is not frozen at the end is then the program's own
     sys.orig_argv = list(argv)
     sys.argv = list(argv[argv.index(path) :])
-    for name, value in variables.items() - os.environb.items():
+    for name, value in environment.items() - os.environb.items():
         os.environb[name] = value
-    libraries = os.environ.get("PYTHONPATH", "")
-    if libraries:
-        sys.path[:0] = dict.fromkeys(
-            os.path.abspath(folder) for folder in libraries.split(":")
-        )
+    python_path = os.environ.get("PYTHONPATH", "")
+    if python_path:
+        sys.path[:0] = dict.fromkeys(map(os.path.abspath, python_path.split(":")))
     for descriptor, stream_name in enumerate(_STREAM_NAMES):
-        stream = _standard_stream(descriptor)
+        stream = _open_standard_stream(descriptor)
         setattr(sys, stream_name, stream)
         setattr(sys, f"__{stream_name}__", stream)
 
 
-def _standard_stream(descriptor: int) -> io.TextIOWrapper:
-    """A stream looks at what kind of file it has when it is made, so the launcher's own cannot serve."""
+def _open_standard_stream(descriptor: int) -> io.TextIOWrapper:
+    """Opens it anew, since a stream notes what kind of file it has when it is made."""
     name = _STREAM_NAMES[descriptor]
-    launchers = getattr(sys, name)
+    old_stream = getattr(sys, name)
     stream: io.TextIOWrapper = open(  # noqa: SIM115
         descriptor,
-        launchers.mode,
+        old_stream.mode,
         buffering=1 if name == "stderr" else -1,
-        encoding=launchers.encoding,
-        errors=launchers.errors,
+        encoding=old_stream.encoding,
+        errors=old_stream.errors,
         newline="\n",
         closefd=False,
     )
@@ -301,42 +258,44 @@ def _standard_stream(descriptor: int) -> io.TextIOWrapper:
 
 
 def _run_main(script: PreloadedScript) -> int:
-    """Returns the exit status, or minus the signal that it is to die of."""
+    """Returns the exit status, or minus the signal that the fork is to die of."""
     namespace = vars(sys.modules["__main__"])
-    _discount_launchers_frames()
+    _exempt_launcher_from_recursion_limit()
     try:
         try:
             exec(script.main_code(), namespace)
         finally:
-            flush_standard_streams()
+            _flush_standard_streams()
     except SystemExit as request:
-        return _status_of(request)
+        return _exit_status(request)
     except BaseException as error:
         return _report_uncaught(error)
     return 0
 
 
-def _discount_launchers_frames() -> None:
-    """The program's frames lie on top of the launcher's, which must not count towards its recursion limit."""
-    depth = (
-        1 if sys.version_info < (3, 12) else 0
-    )  # until then the call of `exec` counted too
+def _exempt_launcher_from_recursion_limit() -> None:
+    """Discounts the caller's frames, since the program's will lie on top of them."""
+    depth = 0
+    if sys.version_info < (3, 12):
+        depth = 1  # the call of `exec` counts too
     frame = sys._getframe().f_back
     while frame:
         depth += 1
         frame = frame.f_back
-    get_limit, set_limit = sys.getrecursionlimit, sys.setrecursionlimit
-    largest = 2**31 - 1
+    get_real_limit = sys.getrecursionlimit
+    set_real_limit = sys.setrecursionlimit
 
-    def set_programs_limit(limit: int, /) -> None:
-        set_limit(min(limit + depth, largest) if 0 < limit <= largest else limit)
+    def set_limit(limit: int, /) -> None:
+        if 0 < limit <= _MAX_RECURSION_LIMIT:
+            limit = min(limit + depth, _MAX_RECURSION_LIMIT)
+        set_real_limit(limit)
 
-    set_programs_limit(get_limit())
-    sys.setrecursionlimit = set_programs_limit
-    sys.getrecursionlimit = lambda: get_limit() - depth
+    set_limit(get_real_limit())
+    sys.setrecursionlimit = set_limit
+    sys.getrecursionlimit = lambda: get_real_limit() - depth
 
 
-def _status_of(request: SystemExit) -> int:
+def _exit_status(request: SystemExit) -> int:
     if request.code is None:
         return 0
     if isinstance(request.code, int):
@@ -347,22 +306,99 @@ def _status_of(request: SystemExit) -> int:
 
 
 def _report_uncaught(error: BaseException) -> int:
-    frames = error.__traceback__
-    while frames and frames.tb_frame.f_globals.get("__package__") == __package__:
-        frames = frames.tb_next
-    sys.last_type, sys.last_value, sys.last_traceback = (
-        type(error),
-        error.with_traceback(frames),
-        frames,
-    )
+    """Prints a traceback without the launcher's frames, and returns the status."""
+    traceback = error.__traceback__
+    while traceback and traceback.tb_frame.f_globals.get("__package__") == __package__:
+        traceback = traceback.tb_next
+    sys.last_type = type(error)
+    sys.last_value = error.with_traceback(traceback)
+    sys.last_traceback = traceback
     try:
-        sys.excepthook(type(error), error, frames)
+        sys.excepthook(type(error), error, traceback)
     except SystemExit as request:
-        return _status_of(request)
-    return -signal.SIGINT if isinstance(error, KeyboardInterrupt) else 1
+        return _exit_status(request)
+    if isinstance(error, KeyboardInterrupt):
+        return -int(signal.SIGINT)
+    return 1
 
 
-def _flush_and_leave(*_: object) -> None:
+# Ending, in the fork
+
+
+def _exit_like_interpreter(status: int, preloaded_modules: set[str]) -> None:
+    """Takes the steps of an interpreter's shutdown, for the program's own objects.
+
+    A negative status is a signal to die of. The real shutdown, `Py_Exit`, would free
+    all that the launcher has loaded, which takes longer than most jury programs do.
+    From Python 3.13 on it also crashes in a fork that the main thread did not make.
+    """
+    if "threading" in sys.modules:
+        sys.modules["threading"]._shutdown()
+    atexit._run_exitfuncs()
+    if not _flush_standard_streams():
+        status = _STATUS_AFTER_FAILED_FLUSH
+
+    _restore_sys()
+    _unload_modules(keep=preloaded_modules)
+    _finalize_survivors()
+    _flush_files()
+
+    if status < 0:
+        signal.signal(-status, signal.SIG_DFL)
+        signal.raise_signal(-status)
+    _exit_and_flush_c_streams(status)
+
+
+def _flush_and_exit(*_: object) -> None:
     """Shows what a deadlocked program holds back, and runs no more of its code."""
-    flush_files()
+    _flush_files()
     os._exit(0)
+
+
+def _flush_standard_streams() -> bool:
+    """Flushes whatever the program has put in their place. False if that fails."""
+    succeeded = True
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name, None)
+        try:
+            if stream is not None and not getattr(stream, "closed", False):
+                stream.flush()
+        except Exception:
+            succeeded = False
+    return succeeded
+
+
+def _restore_sys() -> None:
+    """Drops the last traceback and the program's streams. Finalizers may yet write."""
+    for name in ("last_type", "last_value", "last_traceback"):
+        setattr(sys, name, None)
+    for name in _STREAM_NAMES:
+        setattr(sys, name, getattr(sys, f"__{name}__", None))
+
+
+def _unload_modules(keep: set[str]) -> None:
+    """Runs finalizers, while the globals that they use are still in place."""
+    for name in list(sys.modules):
+        if name not in keep:
+            sys.modules.pop(name, None)
+    gc.collect()
+
+
+def _finalize_survivors() -> None:
+    """Finalizes the objects that a preloaded module still holds.
+
+    Files stay open, since other finalizers may write to them.
+    """
+    for survivor in gc.get_objects():
+        if not hasattr(type(survivor), "__del__"):
+            continue
+        if not isinstance(survivor, (*_BUFFERED_FILES, io.FileIO)):
+            _call_finalizer_once(survivor)
+
+
+def _flush_files() -> None:
+    """Flushes the program's open files. The launcher's are frozen, so not listed."""
+    for candidate in gc.get_objects():
+        if isinstance(candidate, _BUFFERED_FILES):
+            with suppress(OSError, ValueError, RuntimeError):
+                candidate.flush()

@@ -12,28 +12,22 @@ from time import monotonic
 from harness.process.sandbox.supervisor import Supervisor
 
 TICK_S = 0.01
-# If the judge itself was held up, what it sees now says little about the time that it missed.
-_LONGEST_CHARGE_S = 0.05
-
-
-def unread_bytes(pipe: int) -> int:
-    return int.from_bytes(
-        fcntl.ioctl(pipe, termios.FIONREAD, b"\0\0\0\0"), sys.byteorder
-    )
-
-
-def rest_of(pipe: int) -> bytes:
-    """It never waits, and takes all that the pipe holds."""
-    size = unread_bytes(pipe)
-    return os.read(pipe, size) if size else b""
+# If the judge itself was held up, what it sees now says little about the time that it
+# missed. So a tick never stands for more than this.
+_MAX_TICK_S = 0.05
 
 
 class EventLoop:
+    """Calls handlers for ready descriptors, answers supervised calls, and ticks.
+
+    As a context manager, it closes the descriptors that it owns when it is left.
+    """
+
     def __init__(self) -> None:
         self._poller = select.poll()
         self._handlers: dict[int, Callable[[], object]] = {}
-        self._owned: set[int] = set()
         self._supervisors: dict[int, Supervisor] = {}  # by their listeners
+        self._owned: set[int] = set()
         self.done = False
 
     def __enter__(self) -> "EventLoop":
@@ -43,44 +37,51 @@ class EventLoop:
         for descriptor in self._owned:
             os.close(descriptor)
 
-    @contextmanager
-    def scope(self) -> Iterator[None]:
-        """Closes, when it is left, what the loop has come to own meanwhile."""
-        before = set(self._owned)
-        try:
-            yield
-        finally:
-            for descriptor in self._owned - before:
-                self.close(descriptor)
+    def run(self, tick: Callable[[float], None]) -> None:
+        """Handles events until `done`. `tick` gets the seconds since its last call."""
+        poll = self._poller.poll
+        handler_for = self._handlers.get
+        last_tick = now = monotonic()
+        while not self.done:
+            for descriptor, events in poll((last_tick + TICK_S - now) * 1000):
+                handler = handler_for(descriptor)
+                if handler:
+                    handler()
+                elif descriptor in self._supervisors:
+                    supervisor = self._supervisors[descriptor]
+                    if events & select.POLLIN:
+                        supervisor.answer_next()
+                    elif events & select.POLLHUP:
+                        # Its launcher has died, so no call will ever come.
+                        self.stop_supervising(supervisor)
+            now = monotonic()
+            if now - last_tick >= TICK_S and not self.done:
+                for supervisor in self._supervisors.values():
+                    supervisor.retry_postponed()
+                tick(min(now - last_tick, _MAX_TICK_S))
+                last_tick = now = monotonic()
 
-    def own(self, descriptor: int) -> int:
-        """The loop closes what it owns when it is left."""
-        self._owned.add(descriptor)
-        return descriptor
-
-    def pipe(self) -> tuple[int, int]:
-        ends = os.pipe()
-        self._owned.update(ends)
-        return ends
+    def finish(self) -> None:
+        """Makes `run` return."""
+        self.done = True
 
     def watch(
         self, descriptor: int, handler: Callable[[], object], writable: bool = False
     ) -> None:
+        """Calls the handler whenever the descriptor is readable, or else writable."""
         self._handlers[descriptor] = handler
         self._poller.register(descriptor, select.POLLOUT if writable else select.POLLIN)
 
-    def supervise(self, supervisor: Supervisor) -> None:
-        assert supervisor.listener is not None
-        self._supervisors[supervisor.listener] = supervisor
-        self._poller.register(supervisor.listener, select.POLLIN)
-
-    def stop_supervising(self, supervisor: Supervisor) -> None:
-        if supervisor.listener in self._supervisors:
-            del self._supervisors[supervisor.listener]
-            self._poller.unregister(supervisor.listener)
+    def forget(self, descriptor: int) -> None:
+        """Stops watching a descriptor, if it is watched."""
+        if self._handlers.pop(descriptor, None):
+            self._poller.unregister(descriptor)
 
     def read(self, descriptor: int, size: int = 1 << 16) -> bytes | None:
-        """From a pipe that does not block. None if it is empty for now; at its end it is no longer watched."""
+        """Reads from a pipe that does not block, and stops watching it at its end.
+
+        Returns None if it is empty for now.
+        """
         try:
             data = os.read(descriptor, size)
         except BlockingIOError:
@@ -89,40 +90,61 @@ class EventLoop:
             self.forget(descriptor)
         return data
 
-    def forget(self, descriptor: int) -> None:
-        if self._handlers.pop(descriptor, None):
-            self._poller.unregister(descriptor)
+    def supervise(self, supervisor: Supervisor) -> None:
+        """Has the supervisor answer each call that comes to its listener."""
+        assert supervisor.listener is not None
+        self._supervisors[supervisor.listener] = supervisor
+        self._poller.register(supervisor.listener, select.POLLIN)
+
+    def stop_supervising(self, supervisor: Supervisor) -> None:
+        """Undoes `supervise`."""
+        if supervisor.listener in self._supervisors:
+            del self._supervisors[supervisor.listener]
+            self._poller.unregister(supervisor.listener)
+
+    def answer_waiting_calls(self) -> None:
+        """Lets each supervisor answer a call that is waiting, outside of `run`."""
+        for supervisor in self._supervisors.values():
+            if supervisor.has_waiting_call():
+                supervisor.answer_next()
+
+    def own(self, descriptor: int) -> int:
+        """Takes over the duty to close a descriptor, and returns it."""
+        self._owned.add(descriptor)
+        return descriptor
+
+    def pipe(self) -> tuple[int, int]:
+        """Makes a pipe that the loop owns. Returns its reading and writing ends."""
+        ends = os.pipe()
+        self._owned.update(ends)
+        return ends
 
     def close(self, descriptor: int) -> None:
+        """Closes a descriptor that the loop owns, now."""
         self.forget(descriptor)
         self._owned.remove(descriptor)
         os.close(descriptor)
 
-    def finish(self) -> None:
-        self.done = True
+    @contextmanager
+    def scope(self) -> Iterator[None]:
+        """Closes, at the end of a block, what the loop has come to own within it."""
+        owned_before = set(self._owned)
+        try:
+            yield
+        finally:
+            for descriptor in self._owned - owned_before:
+                self.close(descriptor)
 
-    def run(self, tick: Callable[[float], None]) -> None:
-        """Handles events until `done` is set. `tick` gets the seconds since its last call."""
-        poll, find = self._poller.poll, self._handlers.get
-        last = now = monotonic()
-        while not self.done:
-            for descriptor, events in poll((last + TICK_S - now) * 1000):
-                handler = find(descriptor)
-                if handler:
-                    handler()
-                elif descriptor in self._supervisors and events & select.POLLIN:
-                    self._supervisors[descriptor].answer_next()
-                elif descriptor in self._supervisors and events & select.POLLHUP:
-                    # Its launcher has died, and waiting for a call would take for ever.
-                    self.stop_supervising(self._supervisors[descriptor])
-            now = monotonic()
-            if now - last >= TICK_S and not self.done:
-                for supervisor in self._supervisors.values():
-                    supervisor.retry_postponed()
-                tick(min(now - last, _LONGEST_CHARGE_S))
-                last = now = monotonic()
 
-    def answer_waiting_calls(self) -> None:
-        for supervisor in self._supervisors.values():
-            if supervisor.has_waiting_call():
-                supervisor.answer_next()
+def unread_bytes(pipe: int) -> int:
+    """How many bytes a pipe holds."""
+    count = fcntl.ioctl(pipe, termios.FIONREAD, b"\0\0\0\0")
+    return int.from_bytes(count, sys.byteorder)
+
+
+def rest_of(pipe: int) -> bytes:
+    """Reads all that a pipe holds, and never waits."""
+    size = unread_bytes(pipe)
+    if not size:
+        return b""
+    return os.read(pipe, size)

@@ -1,4 +1,4 @@
-"""A worker's handle on one launcher process."""
+"""A worker's end of a launcher: it starts that process, and exchanges its messages."""
 
 import gc
 import math
@@ -6,16 +6,15 @@ import os
 import signal
 import site
 import sys
-from collections.abc import Callable
-from contextlib import closing, suppress
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import NamedTuple, NoReturn
 
 from harness import files
 from harness.errors import JudgeError
 from harness.model.facts import ending_of
 from harness.model.limits import MAX_OPEN_FILES, MAX_THREADS, SCRATCH_MB
-from harness.process.launcher import descendants, kernel, messages
-from harness.process.launcher import messages as wire
+from harness.process.launcher import descendants, kernel, messages, server
 from harness.process.launcher.messages import Message, Words
 from harness.process.monitor.event_loop import EventLoop, rest_of
 from harness.process.sandbox import backend
@@ -26,12 +25,28 @@ from harness.process.sandbox.scratch import Scratch
 from harness.process.sandbox.supervisor import Supervisor
 from harness.text import decode, last_lines
 
-# The two ways in which a launcher process comes to be.
-
 ENDING_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+
+_INHERITED_VARIABLES = (
+    "PATH",
+    "LD_LIBRARY_PATH",
+    "JAVA_HOME",
+    "PYENV_VERSION",
+    "JUDGE_DISABLE",
+)
+# Even an unconfined jury program does not get these, since they change its output.
+_WITHHELD_VARIABLES = ("PYTHONUNBUFFERED", "PYTHONOPTIMIZE", "PYTHONPATH", "JUDGE_SEED")
+# These two are only backstops between two samples. A write that failed at the real
+# limit would look like the program's own crash.
+_MAX_FILE_BYTES = 16 * SCRATCH_MB * files.MB
+_SPARE_TASKS = 4 * MAX_THREADS
+# The kernel's counts of pages are not exact. gVisor's move in steps of 2 MB, and it
+# keeps no peak.
+_FLOOR_MARGIN_MB = 6 if kernel.is_gvisor() else 0.5
+
 _IMPORT_ROOT = os.path.abspath(f"{__file__}/../../../..")
-# Afterwards the search path is that of any script, less the script's folder.
-_BOOT = f"""import sys
+# It leaves the search path as that of any script, without the script's folder.
+_BOOT_CODE = f"""import sys
 standard_path = [folder for folder in sys.path if folder]
 sys.path[:] = [*standard_path, {_IMPORT_ROOT!r}]
 from harness.process.launcher.server import main
@@ -39,263 +54,282 @@ sys.path[:] = standard_path
 main(*map(int, sys.argv[1:]))"""
 
 
-class LauncherStartup(NamedTuple):
-    """What a launcher starts with."""
-
-    environment: dict[str, str]
-    streams: tuple[int, int, int]
-    settings: tuple[int, ...]  # the arguments of its `main`
-
-    def as_new_python(self, flags: tuple[str, ...]) -> int:
-        return os.posix_spawn(
-            sys.executable,
-            [sys.executable, *flags, "-c", _BOOT, *map(str, self.settings)],
-            self.environment,
-            file_actions=[
-                (os.POSIX_SPAWN_DUP2, descriptor, index)
-                for index, descriptor in enumerate(self.streams)
-            ],
-        )
-
-    def as_fork(self) -> int:
-        """It is ready several times sooner, but is larger, and has the caller's modules and hash seed."""
-        # Until the fork has lost our handlers, a signal would send it back into the caller's code.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, ENDING_SIGNALS)
-        try:
-            if pid := os.fork():
-                return pid
-            try:
-                self._serve()
-            except Exception:
-                sys.excepthook(*sys.exc_info())
-            finally:
-                os._exit(1)
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-
-    def _serve(self) -> None:
-        gc.freeze()  # garbage that held a descriptor must not close a later one of the same number
-        for index, descriptor in enumerate(self.streams):
-            os.dup2(descriptor, index)
-        os.closerange(len(self.streams), os.sysconf("SC_OPEN_MAX"))
-        sys.stderr = sys.__stderr__
-        os.environ.clear()
-        os.environ.update(self.environment)
-        for number in ENDING_SIGNALS:
-            signal.signal(number, signal.SIG_DFL)
-        signal.pthread_sigmask(signal.SIG_SETMASK, ())
-        from harness.process.launcher import server
-
-        server.main(*self.settings)
-
-
-_PASSED_ON = ("PATH", "LD_LIBRARY_PATH", "JAVA_HOME", "PYENV_VERSION", "JUDGE_DISABLE")
-# Only a backstop between two samples. A write that failed at the limit itself would look like the program's own crash.
-_LARGEST_FILE_BYTES = 16 * SCRATCH_MB * files.MB
-_SPARE_TASKS = 4 * MAX_THREADS
-# The kernel's counts of pages are not exact. gVisor's move in steps of 2 MB, and it keeps no peak.
-_FLOOR_MARGIN_MB = 6 if kernel.is_gvisor() else 0.5
-
-
-def _short_environment(scratch: Scratch) -> dict[str, str]:
-    """What every program gets. It holds nothing that could be a secret."""
-    environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
-    environment |= {
-        "HOME": scratch.path,
-        "TMPDIR": scratch.path,
-        "LANG": "C.UTF-8",
-        "PYTHONDONTWRITEBYTECODE": "1",
-    }
-    # A leak is no fault in a contest program, and the search for one needs ptrace. The user's own options win.
-    for name in ("ASAN_OPTIONS", "LSAN_OPTIONS"):
-        environment[name] = f"detect_leaks=0:{os.environ.get(name, '')}".rstrip(":")
-    return environment
-
-
 class LauncherClient:
-    """It runs one program at a time, and keeps its sandbox for as long as the next program has the same."""
+    """Has one launcher run one program at a time.
+
+    The sandbox is kept for as long as the next program has the same one.
+    """
 
     def __init__(
         self,
         scratch: Scratch,
         confined: bool,
-        flags: Words | None,
+        *,
+        python_flags: Words | None,
         environment: dict[str, str],
-        limits: tuple[int, ...],
+        max_open_files: int,
     ) -> None:
-        """It is a new Python with these flags, or else a fork of this process."""
-        self.socket, theirs = wire.pair()
+        """Starts a new Python with these flags or, if they are None, a fork."""
         self._scratch = scratch
+        self.can_run_scripts = python_flags is not None
+        self.supervisor: Supervisor | None = None
+        self._in_namespaces = confined and available_backend() is Backend.NAMESPACES
+        self._thread_key: object = None  # what its current thread was made for
+        self._socket, its_socket = messages.pair()
         # A pipe, since gVisor lets a program open its launcher's descriptors.
         self._stderr, its_stderr = os.pipe()
-        self.can_run_scripts = flags is not None
-        self.in_namespaces = confined and available_backend() is Backend.NAMESPACES
-        self._thread: object = None  # what its current thread was made for
-        self.supervisor: Supervisor | None = None
-        with closing(theirs), open(its_stderr, "wb", 0):
-            boot = LauncherStartup(
+        with closing(its_socket), open(its_stderr, "wb", 0):
+            startup = _Startup(
                 environment=environment,
-                streams=(theirs.fileno(), its_stderr, its_stderr),
-                settings=(int(self.in_namespaces), *limits),
+                streams=(its_socket.fileno(), its_stderr, its_stderr),
+                main_arguments=(
+                    int(self._in_namespaces),
+                    _MAX_FILE_BYTES,
+                    _SPARE_TASKS,
+                    max_open_files,
+                ),
             )
-            self.pid = boot.as_fork() if flags is None else boot.as_new_python(flags)
+            if python_flags is None:
+                self.pid = _start_as_fork(startup)
+            else:
+                self.pid = _start_as_new_python(startup, python_flags)
 
     @classmethod
     def for_solutions(cls, scratch: Scratch, confined: bool) -> "LauncherClient":
-        environment = _short_environment(scratch)
+        """Starts a launcher that is as small as a Python process can be."""
+        environment = _minimal_environment(scratch)
         libraries = [
-            os.path.abspath(path)
-            for path in os.environ.get("PYTHONPATH", "").split(":")
-            if path
+            path for path in os.environ.get("PYTHONPATH", "").split(":") if path
         ]
         if libraries:
-            environment["PYTHONPATH"] = ":".join(libraries)
+            environment["PYTHONPATH"] = ":".join(map(os.path.abspath, libraries))
         return cls(
             scratch,
             confined,
-            ("-SI",),
-            environment,
-            (_LARGEST_FILE_BYTES, _SPARE_TASKS, MAX_OPEN_FILES),
+            python_flags=("-SI",),
+            environment=environment,
+            max_open_files=MAX_OPEN_FILES,
         )
 
     @classmethod
     def for_jury(
         cls, scratch: Scratch, confined: bool, for_scripts: bool
     ) -> "LauncherClient":
-        """For the jury and compilers. Unconfined, they get the user's variables, less what changes their output."""
-        if confined:
-            environment = _short_environment(scratch)
-            if site.ENABLE_USER_SITE:
-                environment["PYTHONUSERBASE"] = site.getuserbase()
-        else:
-            environment = {
-                **os.environ,
-                "TMPDIR": scratch.path,
-                "PYTHONDONTWRITEBYTECODE": "1",
-            }
-            for name in (
-                "PYTHONUNBUFFERED",
-                "PYTHONOPTIMIZE",
-                "PYTHONPATH",
-                "JUDGE_SEED",
-            ):
-                environment.pop(name, None)
-        environment["PYTHONHASHSEED"] = "0"
+        """Starts a launcher for jury programs and compilers."""
         return cls(
             scratch,
             confined,
-            () if for_scripts else None,
-            environment,
-            (_LARGEST_FILE_BYTES, _SPARE_TASKS, 0),
+            python_flags=() if for_scripts else None,
+            environment=_jury_environment(scratch, confined),
+            max_open_files=0,
         )
-
-    def parent_of_programs(self) -> int:
-        """In namespaces, the launcher proper is a child of the process that the worker started."""
-        if not self.in_namespaces:
-            return self.pid
-        return min(descendants.children(self.pid), default=self.pid)
-
-    def memory_floor_mb(self) -> float:
-        """The kernel starts a program's peak memory at that of its launcher. So a figure up to this says nothing."""
-        status = descendants.read_proc(f"{self.parent_of_programs()}/status")
-        peak_kb = number_in(status, b"VmHWM") or number_in(status, b"VmRSS")
-        return math.ceil(peak_kb / 1024 + _FLOOR_MARGIN_MB) if peak_kb else 0
 
     def start(
         self,
-        order: messages.Start,
+        message: messages.Start,
         policy: SandboxPolicy | None,
         streams: tuple[int, ...],
     ) -> None:
-        """Sends the order, with its sandbox if that is a new one. The scratch folder must be ready."""
-        thread = (
-            policy,
-            self._scratch.generation,
-            order.script and (order.script[0], order.key, order.stack_bytes),
-        )
-        # Namespaces put their mount points in the private /tmp, so it is new for each run.
-        if thread != self._thread or self.in_namespaces:
-            self._leave_sandbox()
-            self._thread = thread
-            order.new_thread = True
+        """Sends Start, with a new sandbox if need be. Reset the scratch folder first."""
+        script = None
+        if message.script:
+            script = (message.script[0], message.key, message.stack_bytes)
+        thread_key = (policy, self._scratch.generation, script)
+        # Namespaces put their mount points in the private /tmp, so it serves one run.
+        if thread_key != self._thread_key or self._in_namespaces:
+            self._close_supervisor()
+            self._thread_key = thread_key
+            message.new_thread = True
             if policy:
-                order.sandbox = backend.sandbox_order(policy).encode()
+                message.sandbox = backend.sandbox_message(policy).encode()
             if policy and policy.is_supervised:
+                view = backend.file_view(policy)
                 self.supervisor = Supervisor(
-                    self.pid,
-                    backend.file_view(policy),
-                    self._scratch,
-                    policy.counts_resources,
+                    self.pid, view, self._scratch, policy.counts_resources
                 )
-        self.send(order, streams)
+        self.send(message, streams)
+
+    def send(self, message: Message, streams: tuple[int, ...] = ()) -> None:
+        """Sends a message. A launcher that is gone is noticed when its reply is due."""
+        with suppress(ConnectionError):
+            messages.send(self._socket, message.encode(), streams)
 
     def watch(self, loop: EventLoop, on_reply: Callable[[Message], None]) -> None:
         """Has the loop answer the program's calls, until the launcher's next reply."""
 
-        def receive() -> None:
+        def on_readable() -> None:
             reply = self._receive()
-            if isinstance(reply, messages.Confined):
+            if isinstance(reply, messages.SandboxReady):
                 self.watch(loop, on_reply)
                 return
-            loop.forget(self.socket.fileno())
+            loop.forget(self._socket.fileno())
             if self.supervisor:
                 loop.stop_supervising(self.supervisor)
-            if isinstance(reply, messages.Unconfined):
-                self._thread = None
+            if isinstance(reply, messages.SandboxFailed):
+                self._thread_key = None
             on_reply(reply)
 
-        loop.watch(self.socket.fileno(), receive)
+        loop.watch(self._socket.fileno(), on_readable)
         if self.supervisor and self.supervisor.listener is not None:
             loop.supervise(self.supervisor)
 
     def counted_usage(self, still_running: bool = False) -> list[CountedUsage]:
-        """What the supervisor saw of each run that has ended since the last call. Empty if it was not counting."""
-        return self.supervisor.take_usage(still_running) if self.supervisor else []
+        """What the supervisor counted for each run that has ended since the last call.
 
-    def send(self, message: Message, streams: tuple[int, ...] = ()) -> None:
-        with suppress(ConnectionError):  # reported when its reply is due
-            wire.send(self.socket, message.encode(), streams)
+        It is empty if nothing was being counted.
+        """
+        if self.supervisor is None:
+            return []
+        return self.supervisor.take_usage(still_running)
 
-    def _receive(self) -> Message:
-        if self.supervisor is None or self.supervisor.listener is not None:
-            return self._read_message()[0]
-        # A listener that an interrupt left open, and unanswered, would keep the launcher from ever ending.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, ENDING_SIGNALS)
-        try:
-            reply, descriptors = self._read_message()
-            if isinstance(reply, messages.Confined):
-                self.supervisor.listen(descriptors[0], reply.thread)
-            return reply
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    def parent_of_programs(self) -> int:
+        """The pid of the launcher proper. In namespaces, that is a child of `pid`."""
+        if not self._in_namespaces:
+            return self.pid
+        return min(descendants.children(self.pid), default=self.pid)
 
-    def _read_message(self) -> tuple[Message, list[int]]:
-        try:
-            payload, descriptors = wire.receive(self.socket)
-        except EOFError:
-            status = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
-            cause = (
-                last_lines(decode(rest_of(self._stderr)), 1)
-                or f"it {ending_of(status)}"
-            )
-            raise JudgeError(
-                f"the judge's launcher process ended unexpectedly: {cause}"
-            ) from None
-        return messages.decode(payload), descriptors
+    def memory_floor_mb(self) -> float:
+        """The figure up to which a program's peak memory says nothing.
 
-    def _leave_sandbox(self) -> None:
-        if self.supervisor:
-            self.supervisor.close()
-            self.supervisor = None
+        The kernel starts a program's peak at that of its launcher.
+        """
+        status = descendants.read_proc(f"{self.parent_of_programs()}/status")
+        peak_kb = number_in(status, b"VmHWM") or number_in(status, b"VmRSS")
+        if not peak_kb:
+            return 0
+        return math.ceil(peak_kb / 1024 + _FLOOR_MARGIN_MB)
 
     def hang_up(self) -> None:
-        """The launcher then ends all that it started, and itself."""
-        self.socket.close()
-        self._leave_sandbox()
+        """Makes the launcher kill all that it started, and exit."""
+        self._socket.close()
+        self._close_supervisor()
 
     def close(self) -> None:
-        """Returns when that is done."""
+        """Hangs up, and waits until the launcher has exited."""
         self.hang_up()
         with suppress(ChildProcessError):
             os.waitpid(self.pid, 0)
         os.close(self._stderr)
+
+    def _receive(self) -> Message:
+        if self.supervisor is None or self.supervisor.listener is not None:
+            reply, _ = self._read_message()
+            return reply
+        # A listener that an interrupt left open and unanswered would keep the launcher
+        # from ever ending.
+        with ending_signals_blocked():
+            reply, descriptors = self._read_message()
+            if isinstance(reply, messages.SandboxReady):
+                self.supervisor.listen(descriptors[0], reply.thread)
+        return reply
+
+    def _read_message(self) -> tuple[Message, list[int]]:
+        try:
+            payload, descriptors = messages.receive(self._socket)
+        except EOFError:
+            raise JudgeError(
+                f"the judge's launcher process ended unexpectedly: {self._reap()}"
+            ) from None
+        return messages.decode(payload), descriptors
+
+    def _reap(self) -> str:
+        """Waits for a launcher that has died, and returns the cause."""
+        _, status = os.waitpid(self.pid, 0)
+        last_line = last_lines(decode(rest_of(self._stderr)), 1)
+        return last_line or f"it {ending_of(os.waitstatus_to_exitcode(status))}"
+
+    def _close_supervisor(self) -> None:
+        if self.supervisor:
+            self.supervisor.close()
+            self.supervisor = None
+
+
+@contextmanager
+def ending_signals_blocked() -> Iterator[None]:
+    """Holds back SIGINT, SIGTERM and SIGHUP for the length of a block."""
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, ENDING_SIGNALS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+def _minimal_environment(scratch: Scratch) -> dict[str, str]:
+    """The variables that every program gets. None of them could be a secret."""
+    environment = {
+        name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ
+    }
+    environment |= {
+        "HOME": scratch.path,
+        "TMPDIR": scratch.path,
+        "LANG": "C.UTF-8",
+        "PYTHONDONTWRITEBYTECODE": "1",
+    }
+    # A leak is no fault in a contest program, and the search for one needs ptrace. The
+    # user's own options come later, and so win.
+    for name in ("ASAN_OPTIONS", "LSAN_OPTIONS"):
+        environment[name] = f"detect_leaks=0:{os.environ.get(name, '')}".rstrip(":")
+    return environment
+
+
+def _jury_environment(scratch: Scratch, confined: bool) -> dict[str, str]:
+    if confined:
+        environment = _minimal_environment(scratch)
+        if site.ENABLE_USER_SITE:
+            environment["PYTHONUSERBASE"] = site.getuserbase()
+    else:
+        environment = dict(os.environ, TMPDIR=scratch.path, PYTHONDONTWRITEBYTECODE="1")
+        for name in _WITHHELD_VARIABLES:
+            environment.pop(name, None)
+    environment["PYTHONHASHSEED"] = "0"
+    return environment
+
+
+class _Startup(NamedTuple):
+    """What a launcher process starts with."""
+
+    environment: dict[str, str]
+    streams: tuple[int, int, int]
+    main_arguments: tuple[int, ...]  # for `server.main`
+
+
+def _start_as_new_python(startup: _Startup, flags: Words) -> int:
+    argv = [sys.executable, *flags, "-c", _BOOT_CODE, *map(str, startup.main_arguments)]
+    redirections = [
+        (os.POSIX_SPAWN_DUP2, descriptor, target)
+        for target, descriptor in enumerate(startup.streams)
+    ]
+    return os.posix_spawn(
+        sys.executable, argv, startup.environment, file_actions=redirections
+    )
+
+
+def _start_as_fork(startup: _Startup) -> int:
+    """A fork is ready much sooner, but is larger, and has our modules and hash seed."""
+    # Until the fork has dropped our handlers, a signal would send it back into the
+    # caller's code.
+    with ending_signals_blocked():
+        pid = os.fork()
+        if pid == 0:
+            _become_launcher(startup)
+    return pid
+
+
+def _become_launcher(startup: _Startup) -> NoReturn:
+    try:
+        # Garbage that held a descriptor must not close a later one of the same number.
+        gc.freeze()
+        for target, descriptor in enumerate(startup.streams):
+            os.dup2(descriptor, target)
+        os.closerange(len(startup.streams), os.sysconf("SC_OPEN_MAX"))
+        sys.stderr = sys.__stderr__
+        os.environ.clear()
+        os.environ.update(startup.environment)
+        for number in ENDING_SIGNALS:
+            signal.signal(number, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_SETMASK, ())
+        server.main(*startup.main_arguments)
+    except Exception:
+        sys.excepthook(*sys.exc_info())
+    finally:
+        os._exit(1)

@@ -4,162 +4,248 @@ import os
 import signal
 import stat
 import struct
-from contextlib import suppress
 from enum import Enum, auto
 from typing import NamedTuple
 
-from harness.process.launcher import kernel
 from harness.process.launcher.descendants import list_proc, read_proc
 from harness.process.monitor.usage import Process
+from harness.process.sandbox.system_calls import SYSTEM_CALLS
+
+# A JVM's own threads wake by the clock, but never to run the program's code.
+_JVM_HOUSEKEEPING_THREADS = (
+    b"VM ",
+    b"GC ",
+    b"G1 ",
+    b"C1 ",
+    b"C2 ",
+    b"Sweeper",
+    b"Service Thread",
+    b"Monitor Deflati",
+    b"Common-Cleaner",
+    b"Notification Th",
+    b"ArchiveWorker",
+)
+_SIGALRM_BIT = 1 << (signal.SIGALRM - 1)
+_GO_BUILD_ID_NOTE = b"\4\0\0\0Go\0\0"
+_GO_IDLE_S = 60  # Go's monitor thread sleeps this long only if no timer is due sooner
+_SIGN_BIT = 0x80000000
 
 
-class _Call(Enum):
+class Waiting(NamedTuple):
+    """What a sleeping program is waiting for."""
+
+    for_input: bool  # some thread waits for the given stream
+    # Set if nothing but that input can wake the program. If it is the same at two
+    # moments, the program has slept in between.
+    fingerprint: tuple[bytes, ...] | None
+
+
+class _Kind(Enum):
     READ = auto()
     FUTEX = auto()
-    FOR_ANOTHER = auto()
+    CHILD = auto()
     POLL = auto()
     EPOLL = auto()
 
 
-# Number on x86-64, number on AArch64, kind, and which argument is the timeout (negative: in milliseconds).
-_TABLE = (
-    (0, 63, _Call.READ, 0),
-    (19, 65, _Call.READ, 0),
-    (275, 76, _Call.READ, 0),  # splice
-    (202, 98, _Call.FUTEX, 3),
-    (61, 260, _Call.FOR_ANOTHER, 0),  # wait4
-    (247, 95, _Call.FOR_ANOTHER, 0),  # waitid
-    (130, 133, _Call.FOR_ANOTHER, 0),  # rt_sigsuspend, as shells wait
-    (7, -2, _Call.POLL, -2),
-    (23, -2, _Call.POLL, 4),  # select
-    (270, 72, _Call.POLL, 4),  # pselect6
-    (271, 73, _Call.POLL, 2),  # ppoll
-    (232, -2, _Call.EPOLL, -3),
-    (281, 22, _Call.EPOLL, -3),  # epoll_pwait
-    (441, 441, _Call.EPOLL, 3),  # epoll_pwait2
-)
-_CALLS = {row[1] if kernel.ARCHITECTURE else row[0]: row[2:] for row in _TABLE}
+class _BlockingCall(NamedTuple):
+    """A kind of wait, and the position of the argument that can end it by the clock."""
 
-# A JVM's own threads wake by the clock, but never to run the program's code.
-_JVM_HOUSEKEEPING = (
-    *(b"VM ", b"GC ", b"G1 ", b"C1 ", b"C2 ", b"Sweeper", b"Service Thread"),
-    *(b"Monitor Deflati", b"Common-Cleaner", b"Notification Th", b"ArchiveWorker"),
-)
-_ALARM = 1 << signal.SIGALRM - 1
-_GO_MARK = b"\4\0\0\0Go\0\0"  # of the note that holds its build ID
-_GO_IDLE_S = 60  # Go's monitor thread sleeps this long only when no timer is due sooner
+    kind: _Kind
+    timeout_pointer: int | None = None  # a null pointer means no timeout
+    timeout_ms: int | None = None  # a negative number means no timeout
+
+    def has_timeout(self, arguments: list[int]) -> bool:
+        if self.timeout_pointer is not None:
+            return arguments[self.timeout_pointer] != 0
+        if self.timeout_ms is not None:
+            return not arguments[self.timeout_ms] & _SIGN_BIT
+        return False
 
 
-class Waiting(NamedTuple):
-    for_input: bool  # some thread waits for the given stream
-    # Set if nothing but that input can wake the program. Equal values at two moments prove that it slept between.
-    fingerprint: tuple[bytes, ...] | None
+_BLOCKING_CALLS_BY_NAME = {
+    "read": _BlockingCall(_Kind.READ),
+    "readv": _BlockingCall(_Kind.READ),
+    "splice": _BlockingCall(_Kind.READ),
+    "futex": _BlockingCall(_Kind.FUTEX, timeout_pointer=3),
+    "wait4": _BlockingCall(_Kind.CHILD),
+    "waitid": _BlockingCall(_Kind.CHILD),
+    "rt_sigsuspend": _BlockingCall(_Kind.CHILD),  # shells wait with this
+    "poll": _BlockingCall(_Kind.POLL, timeout_ms=2),
+    "select": _BlockingCall(_Kind.POLL, timeout_pointer=4),
+    "pselect6": _BlockingCall(_Kind.POLL, timeout_pointer=4),
+    "ppoll": _BlockingCall(_Kind.POLL, timeout_pointer=2),
+    "epoll_wait": _BlockingCall(_Kind.EPOLL, timeout_ms=3),
+    "epoll_pwait": _BlockingCall(_Kind.EPOLL, timeout_ms=3),
+    "epoll_pwait2": _BlockingCall(_Kind.EPOLL, timeout_pointer=3),
+}
+_BLOCKING_CALLS = {
+    SYSTEM_CALLS[name].number: call for name, call in _BLOCKING_CALLS_BY_NAME.items()
+}
+
+
+class _ThreadState(NamedTuple):
+    """What one thread is doing, from /proc/PID/task/TID/syscall."""
+
+    is_running: bool
+    call: _BlockingCall | None  # None unless it is in a call of the table
+    arguments: list[int]
+
+
+class _Runtime(NamedTuple):
+    """What must be known of a process's language to interpret its waits.
+
+    Ruby and Go catch every signal, and Ruby keeps a timer. Neither wakes the program by
+    itself, whose own sleep shows as a wait with a timeout.
+    """
+
+    catches_alarm: bool
+    is_jvm: bool
+    is_ruby: bool
+    is_go: bool
+
+    @property
+    def may_wake_by_alarm(self) -> bool:
+        return self.catches_alarm and not (self.is_ruby or self.is_go)
+
+
+_Status = dict[bytes, bytes]  # the fields of /proc/PID/task/TID/status
 
 
 def inspect(processes: list[Process], stream_inode: int) -> Waiting | None:
-    """None if the evidence cannot be read."""
-    for_input, settled, fingerprint = False, True, []
+    """Finds what these processes wait for. Returns None if /proc does not show it."""
+    for_input = False
+    may_wake = False
+    fingerprint = []
     may_have_timers = []
     for pid, threads in processes:
-        statuses = {tid: _status(pid, tid) for tid in threads}
-        is_jvm = any(
-            status.get(b"Name") == b"VM Thread" for status in statuses.values()
-        )
-        # Ruby and Go catch every signal, and Ruby keeps a timer, yet a program's own sleep shows as a timed wait.
-        catches_alarm = any(
-            int(status.get(b"SigCgt", b"0"), 16) & _ALARM
-            for status in statuses.values()
-        )
-        is_ruby = catches_alarm and read_proc(f"{pid}/comm").startswith(b"ruby")
-        is_go = catches_alarm and _GO_MARK in _peek(f"{pid}/exe", 0, 4096)
-        may_have_timers += [] if is_ruby else [pid]
-        for tid, status in statuses.items():
+        statuses = {thread: _read_status(pid, thread) for thread in threads}
+        runtime = _runtime_of(pid, list(statuses.values()))
+        if not runtime.is_ruby:
+            may_have_timers.append(pid)
+        for thread, status in statuses.items():
             if status.get(b"State", b"Z").startswith(b"Z"):
                 continue
-            words = read_proc(f"{pid}/task/{tid}/syscall").split()
-            if not words:
+            state = _read_thread_state(pid, thread)
+            if state is None:
                 return None
-            listens, timed = _classify(pid, words, stream_inode)
-            for_input = for_input or listens
-            if (
-                is_jvm
-                and status[b"Name"].startswith(_JVM_HOUSEKEEPING)
-                and words[0] != b"running"
-            ):
+            if _waits_for_stream(pid, state, stream_inode):
+                for_input = True
+            if runtime.is_jvm and _is_idle_jvm_thread(status, state):
                 continue
-            timed = timed and not (is_go and _is_idle_monitor(pid, words))
-            settled = settled and not timed and (is_ruby or is_go or not catches_alarm)
-            fingerprint.append(tid.encode() + b" " + status[b"voluntary_ctxt_switches"])
-    settled = settled and for_input and not any(map(_has_timer, may_have_timers))
-    return Waiting(for_input, tuple(fingerprint) if settled else None)
-
-
-def _status(pid: int, tid: str) -> dict[bytes, bytes]:
-    lines = read_proc(f"{pid}/task/{tid}/status").split(b"\n")
-    return {
-        name: value for name, _, value in (line.partition(b":\t") for line in lines)
-    }
-
-
-def _classify(pid: int, words: list[bytes], inode: int) -> tuple[bool, bool]:
-    """Whether a thread waits for the stream, and whether it may wake by itself."""
-    if words[0] == b"running" or int(words[0]) not in _CALLS:
-        return False, True
-    kind, timeout_at = _CALLS[int(words[0])]
-    arguments = [int(word, 16) for word in words[1:7]]
-    timeout = arguments[abs(timeout_at)]
-    timed = not timeout & 0x80000000 if timeout_at < 0 else bool(timeout_at and timeout)
-    if kind is _Call.READ:
-        descriptor = str(arguments[0])
-        read = pipe_behind(pid, descriptor)
-        return read == inode, read is None and not _link(pid, descriptor).startswith(
-            "socket:"
-        )
-    if kind is _Call.EPOLL:
-        return b" ino:%x " % inode in read_proc(f"{pid}/fdinfo/{arguments[0]}"), timed
-    # With no descriptors, poll and select only sleep.
-    watches_descriptors = kind is _Call.POLL and bool(
-        arguments[0] and any(arguments[1:2])
-    )
-    return watches_descriptors, timed
-
-
-def _is_idle_monitor(pid: int, words: list[bytes]) -> bool:
-    if (
-        words[0] == b"running"
-        or _CALLS.get(int(words[0]), (None,))[0] is not _Call.FUTEX
-    ):
-        return False
-    return _peek(f"{pid}/mem", int(words[4], 16), 8) == struct.pack("q", _GO_IDLE_S)
-
-
-def _peek(path: str, offset: int, size: int) -> bytes:
-    with (
-        suppress(OSError, OverflowError),
-        open(f"/proc/{path}", "rb", buffering=0) as file,
-    ):
-        return os.pread(file.fileno(), size, offset)
-    return b""
+            if _may_wake_by_itself(pid, state, runtime):
+                may_wake = True
+            switches = status[b"voluntary_ctxt_switches"]
+            fingerprint.append(thread.encode() + b" " + switches)
+    if not for_input or may_wake or any(map(_has_timer, may_have_timers)):
+        return Waiting(for_input, fingerprint=None)
+    return Waiting(for_input, tuple(fingerprint))
 
 
 def pipe_behind(pid: int, descriptor: str) -> int | None:
-    """The inode of a pipe or a FIFO."""
+    """The inode of the pipe or FIFO behind a process's descriptor, if it is one."""
     try:
         status = os.stat(f"/proc/{pid}/fd/{descriptor}")
     except OSError:
         return None
-    return status.st_ino if stat.S_ISFIFO(status.st_mode) else None
+    if not stat.S_ISFIFO(status.st_mode):
+        return None
+    return status.st_ino
 
 
-def _link(pid: int, descriptor: str) -> str:
+def _read_status(pid: int, thread: str) -> _Status:
+    status = {}
+    for line in read_proc(f"{pid}/task/{thread}/status").split(b"\n"):
+        name, _, value = line.partition(b":\t")
+        status[name] = value
+    return status
+
+
+def _read_thread_state(pid: int, thread: str) -> _ThreadState | None:
+    words = read_proc(f"{pid}/task/{thread}/syscall").split()
+    if not words:
+        return None
+    if words[0] == b"running":
+        return _ThreadState(is_running=True, call=None, arguments=[])
+    return _ThreadState(
+        is_running=False,
+        call=_BLOCKING_CALLS.get(int(words[0])),
+        arguments=[int(word, 16) for word in words[1:7]],
+    )
+
+
+def _runtime_of(pid: int, statuses: list[_Status]) -> _Runtime:
+    catches_alarm = any(
+        int(status.get(b"SigCgt", b"0"), 16) & _SIGALRM_BIT for status in statuses
+    )
+    return _Runtime(
+        catches_alarm=catches_alarm,
+        is_jvm=any(status.get(b"Name") == b"VM Thread" for status in statuses),
+        is_ruby=catches_alarm and read_proc(f"{pid}/comm").startswith(b"ruby"),
+        is_go=catches_alarm and _GO_BUILD_ID_NOTE in _peek(f"{pid}/exe", 0, 4096),
+    )
+
+
+def _waits_for_stream(pid: int, state: _ThreadState, inode: int) -> bool:
+    if state.call is None:
+        return False
+    first, second = state.arguments[:2]
+    if state.call.kind is _Kind.READ:
+        return pipe_behind(pid, str(first)) == inode
+    if state.call.kind is _Kind.EPOLL:
+        return b" ino:%x " % inode in read_proc(f"{pid}/fdinfo/{first}")
+    if state.call.kind is _Kind.POLL:
+        # With no descriptors to watch, poll and select only sleep.
+        return first != 0 and second != 0
+    return False
+
+
+def _may_wake_by_itself(pid: int, state: _ThreadState, runtime: _Runtime) -> bool:
+    if state.call is None or runtime.may_wake_by_alarm:
+        return True
+    if state.call.kind is _Kind.READ:
+        descriptor = str(state.arguments[0])
+        if pipe_behind(pid, descriptor) is not None:
+            return False
+        return not _descriptor_target(pid, descriptor).startswith("socket:")
+    if not state.call.has_timeout(state.arguments):
+        return False
+    return not (runtime.is_go and _is_idle_go_monitor(pid, state))
+
+
+def _is_idle_jvm_thread(status: _Status, state: _ThreadState) -> bool:
+    return not state.is_running and status[b"Name"].startswith(
+        _JVM_HOUSEKEEPING_THREADS
+    )
+
+
+def _is_idle_go_monitor(pid: int, state: _ThreadState) -> bool:
+    if state.call is None or state.call.kind is not _Kind.FUTEX:
+        return False
+    timeout_address = state.arguments[3]
+    return _peek(f"{pid}/mem", timeout_address, 8) == struct.pack("q", _GO_IDLE_S)
+
+
+def _has_timer(pid: int) -> bool:
+    if read_proc(f"{pid}/timers"):
+        return True
+    return any(
+        _descriptor_target(pid, descriptor).endswith(("[timerfd]", "[signalfd]"))
+        for descriptor in list_proc(f"{pid}/fd")
+    )
+
+
+def _descriptor_target(pid: int, descriptor: str) -> str:
     try:
         return os.readlink(f"/proc/{pid}/fd/{descriptor}")
     except OSError:
         return ""
 
 
-def _has_timer(pid: int) -> bool:
-    links = (_link(pid, descriptor) for descriptor in list_proc(f"{pid}/fd"))
-    return bool(read_proc(f"{pid}/timers")) or any(
-        link.endswith(("[timerfd]", "[signalfd]")) for link in links
-    )
+def _peek(path: str, offset: int, size: int) -> bytes:
+    """Reads a part of a file under /proc, or nothing if that fails."""
+    try:
+        with open(f"/proc/{path}", "rb", buffering=0) as file:
+            return os.pread(file.fileno(), size, offset)
+    except (OSError, OverflowError):
+        return b""

@@ -1,18 +1,21 @@
-"""What a confined program may do. All of this runs in a worker; `launcher/confine.py` puts it in force.
+"""Decides what a confined program may do.
 
-    backend        which of two mechanisms this system offers
-    policy         from a program's `Access` to the `Sandbox` message for its launcher
-    system_calls   the allow-list, which `seccomp` compiles
-    file_view      the files that a program can see, and how its paths resolve among them
-    scratch        the folders that it may write in
+All of this runs in a worker. `launcher/confine.py` puts it in force.
 
-Under the `LANDLOCK` backend, the filter also hands calls to the worker:
+    backend          which mechanism this system offers, and a sandbox's settings for it
+    system_calls     the list of allowed calls, which `seccomp` compiles into a filter
+    file_view        the files that a program can see, and how its paths resolve
+    scratch          the folders that it may write in
+    processes        what /proc says of its processes
 
-    listener       receives and answers them
-    supervisor     passes each on, and decides on those that concern processes
-    file_calls     decides on those that name a file, or makes them itself
-    counted_run    what a solution has used, noted at the calls that change it; with `memory` and `disk`
-    kill_switch    ends a program whose worker is killed
+Under the Landlock backend, the filter also hands some calls over to the worker:
 
-Under the `NAMESPACES` backend, a program has only its own files and processes, so nothing needs to be decided.
+    listener         receives those calls, and sends the answers
+    supervisor       passes each call on, and decides those that concern processes
+    file_calls       decides those that name a file, or makes them itself
+    resource_limits  counts what a solution uses, at the calls that change it
+    kill_switches    kills a program whose worker is killed
+
+Under the namespaces backend a program has only its own files and processes, so nothing
+needs to be decided.
 """

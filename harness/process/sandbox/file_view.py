@@ -1,4 +1,4 @@
-"""The files that one confined program can see, and how a path that it names resolves among them."""
+"""The files that a confined program can see, and how its paths resolve among them."""
 
 import errno
 import os
@@ -8,17 +8,19 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from harness.model.programs import Access, Words
+from harness.process.launcher.kernel import os_error
 from harness.process.launcher.messages import DEVICES, TEMPORARY_FOLDERS
-from harness.process.sandbox import processes
-from harness.process.sandbox.seccomp import refusal
+from harness.process.sandbox.processes import Caller
 
-_MOST_LINKS = 40
-_MOST_REMEMBERED = 10_000
-_TEMPORARY_FOLDERS = tuple(map(os.fsencode, TEMPORARY_FOLDERS))
-_OF_A_PROCESS = re.compile(rb"/proc/(\d+)(?:/task(?:/\d+)?)?(?:/([^/]+)(/.+)?)?")
-_OWN_PROC_ENTRIES = (
-    b"auxv cgroup children cmdline comm cwd environ exe fd fdinfo io limits maps mountinfo mounts root schedstat "
-    b"smaps smaps_rollup stat statm status"
+_MAX_LINKS = 40
+_MAX_CACHED_PATHS = 10_000
+_SHARED_TEMPORARY_FOLDERS = tuple(map(os.fsencode, TEMPORARY_FOLDERS))
+_PATH_OF_PROCESS = re.compile(
+    rb"/proc/(?P<pid>\d+)(?:/task(?:/\d+)?)?(?:/(?P<entry>[^/]+)(?P<below>/.+)?)?"
+)
+_VISIBLE_PROC_ENTRIES = (
+    b"auxv cgroup children cmdline comm cwd environ exe fd fdinfo io limits maps "
+    b"mountinfo mounts root schedstat smaps smaps_rollup stat statm status"
 ).split()
 
 
@@ -26,15 +28,11 @@ class Area(Enum):
     """What a program may do with a path."""
 
     HIDDEN = auto()  # nothing: to the program it does not exist
-    PASSAGE = (
-        auto()
-    )  # it is a folder or a link on the way to something that the program may read
+    PASSAGE = auto()  # it is a folder or a link on the way to something readable
     READABLE = auto()
     WRITABLE = auto()
     OWN_PROC = auto()  # it describes one of the program's processes
-    DESCRIPTOR = (
-        auto()
-    )  # it stands for a descriptor that one of them holds, as /dev/stdin does
+    DESCRIPTOR = auto()  # it stands for one of its descriptors, as /dev/stdin does
 
 
 class Location(NamedTuple):
@@ -42,129 +40,130 @@ class Location(NamedTuple):
 
     path: bytes
     area: Area
-    is_moved: bool = False  # into the private /tmp, so the kernel would not find it by the program's name for it
-    is_repeatable: bool = (
-        False  # the way is absolute, and passes nothing that a program can change
-    )
+    # It lies in the private /tmp, so the kernel would not find it by the given name.
+    is_redirected: bool = False
+    # The given path is absolute, and passes nothing that a program can change.
+    is_stable: bool = False
 
 
 class FileView:
-    """One sandbox's files."""
+    """The files of one sandbox."""
 
     def __init__(self, access: Access, writable: Words, temporary: str) -> None:
-        self.links: dict[
-            str, str
-        ] = {}  # on the way to what may be read, each with its target
-        trees = [self._real(tree) for tree in access.trees]
-        pieces = [
-            piece
-            for tree in trees
-            for piece in self._carve(tree, (*access.hidden, "/proc"))
+        # The links on the way to what may be read, each with its target.
+        self.links: dict[str, str] = {}
+        hidden = (*access.hidden, "/proc")
+        trees = [self._without_links(tree) for tree in access.trees]
+        visible_parts = []
+        for tree in trees:
+            visible_parts += self._visible_parts(tree, hidden)
+        # Interpreters list the folders on their search path, even one that may be read
+        # only in part.
+        partly_visible = [
+            tree for tree in trees if tree not in visible_parts and tree not in hidden
         ]
-        self.readable = _existing([*pieces, *map(self._real, access.own)])
-        # Interpreters list the folders on their search path, even one that is allowed only in pieces.
-        carved = [
-            tree for tree in trees if tree not in (*pieces, *access.hidden, "/proc")
-        ]
-        self.listable = _existing([*carved, *map(self._real, access.listable)])
-        self.writable = _existing(map(self._real, (*writable, temporary)))
+        own = map(self._without_links, access.own)
+        listable = map(self._without_links, access.listable)
+        self.readable = _existing([*visible_parts, *own])
+        self.listable = _existing([*partly_visible, *listable])
+        self.writable = _existing(map(self._without_links, (*writable, temporary)))
+
         self._temporary = os.fsencode(temporary)
+        self._readable_prefixes = _prefixes([*self.readable, *DEVICES])
+        self._writable_prefixes = _prefixes(self.writable)
         # Other programs of the same worker may change what is in its folder.
-        self._changing = _prefixes(
-            [*self.writable, os.path.dirname(temporary), "/proc"]
-        )
-        self._readable = _prefixes([*self.readable, *DEVICES])
-        self._writable = _prefixes(self.writable)
+        worker_folder = os.path.dirname(temporary)
+        self._changing_prefixes = _prefixes([*self.writable, worker_folder, "/proc"])
         self._listable = set(map(os.fsencode, self.listable))
         self._passages = _folders_above(
-            [*self.readable, *self.listable, *self.writable, *self.links, "/dev/shm/x"]
+            [*self.readable, *self.listable, *self.writable, *self.links]
         )
-        self._passages.update(_TEMPORARY_FOLDERS, [b"/proc", b"/var"])
-        self._remembered: dict[tuple[bytes, bool], Location] = {}
-
-    def is_inside_writable(self, path: bytes) -> bool:
-        """Strictly inside: a program may not remove or rename the folders that it was given."""
-        return path.rstrip(b"/").startswith(self._writable)
-
-    def is_writable(self, path: bytes) -> bool:
-        return (path + b"/").startswith(self._writable)
+        self._passages.update(_SHARED_TEMPORARY_FOLDERS, [b"/dev", b"/proc", b"/var"])
+        self._stable_locations: dict[tuple[bytes, bool], Location] = {}
 
     def resolve(
-        self, caller: processes.Caller, folder: bytes, path: bytes, follow: bool
+        self, caller: Caller, folder: bytes, path: bytes, follow: bool
     ) -> Location:
-        """As the kernel would, but it stops at the first hidden folder, and /tmp is the program's own.
+        """Resolves a path as the kernel would, but with the program's own /tmp.
 
-        A relative path starts from `folder`. With `follow`, a link at the end is followed too.
+        It stops at the first hidden folder. A relative path starts from `folder`. With
+        `follow`, a link at the end is followed too.
         """
-        known = self._remembered.get((path, follow))
+        known = self._stable_locations.get((path, follow))
         if known:
             return known
-        walk = _Walk(
-            self, caller, b"" if path.startswith(b"/") else folder.rstrip(b"/")
-        )
-        location = walk.to(path, follow)
-        if (
-            path.startswith(b"/")
-            and walk.is_repeatable
-            and len(self._remembered) < _MOST_REMEMBERED
-        ):
-            location = self._remembered[path, follow] = location._replace(
-                is_repeatable=True
-            )
+        is_absolute = path.startswith(b"/")
+        walk = _PathWalk(self, caller, b"" if is_absolute else folder.rstrip(b"/"))
+        location = walk.resolve(path, follow)
+        has_room = len(self._stable_locations) < _MAX_CACHED_PATHS
+        if is_absolute and walk.is_stable and has_room:
+            location = location._replace(is_stable=True)
+            self._stable_locations[path, follow] = location
         return location
 
-    def area_of(self, path: bytes, caller: processes.Caller) -> Area:
+    def area_of(self, path: bytes, caller: Caller) -> Area:
+        """What the caller may do with a path that has been resolved."""
         if self.is_writable(path):
             return Area.WRITABLE
-        of_process = _OF_A_PROCESS.fullmatch(path)
+        of_process = _PATH_OF_PROCESS.fullmatch(path)
         if of_process:
-            return _area_in_proc(
-                caller, int(of_process[1]), of_process[2], of_process[3]
-            )
-        if (path + b"/").startswith(self._readable) or path in self._listable:
+            return _area_in_proc(of_process, caller)
+        if (path + b"/").startswith(self._readable_prefixes) or path in self._listable:
             return Area.READABLE
-        return Area.PASSAGE if path in self._passages else Area.HIDDEN
+        if path in self._passages:
+            return Area.PASSAGE
+        return Area.HIDDEN
+
+    def is_writable(self, path: bytes) -> bool:
+        """Whether a path is a writable folder, or lies in one."""
+        return (path + b"/").startswith(self._writable_prefixes)
+
+    def is_inside_writable(self, path: bytes) -> bool:
+        """Whether it lies in a writable folder, which itself may not be removed."""
+        return path.rstrip(b"/").startswith(self._writable_prefixes)
 
     def may_change(self, path: bytes) -> bool:
-        return (path + b"/").startswith(self._changing)
+        """Whether some program could change what is at this path."""
+        return (path + b"/").startswith(self._changing_prefixes)
 
-    def private_path(
-        self, folder: bytes, name: bytes, caller: processes.Caller
-    ) -> bytes | None:
-        """Where a name in a shared temporary folder lies instead. What the program may read keeps its place."""
-        if folder not in _TEMPORARY_FOLDERS:
+    def redirect_name(self, folder: bytes, name: bytes, caller: Caller) -> bytes | None:
+        """Where a name in a shared temporary folder lies in the private one.
+
+        Returns None in any other folder, and for a file there that may be read.
+        """
+        if folder not in _SHARED_TEMPORARY_FOLDERS:
             return None
         real = folder + b"/" + name
         if self.area_of(real, caller) is not Area.HIDDEN and os.path.lexists(real):
             return None
         return self._temporary + b"/" + name
 
-    def private_folder(self, location: Location, for_writing: bool) -> Location:
-        """The shared temporary folders themselves are moved only at the end of a path."""
-        is_shared = location.path.rstrip(b"/") in _TEMPORARY_FOLDERS
+    def redirect_folder(self, location: Location, for_writing: bool) -> Location:
+        """Puts the private folder in place of a shared one at the end of a path."""
+        is_shared = location.path.rstrip(b"/") in _SHARED_TEMPORARY_FOLDERS
         if is_shared and (for_writing or location.area is Area.PASSAGE):
-            return Location(self._temporary, Area.WRITABLE, is_moved=True)
+            return Location(self._temporary, Area.WRITABLE, is_redirected=True)
         return location
 
-    def _real(self, path: str) -> str:
-        """The path without links. Those are noted, since a namespace must have them too."""
-        for _ in range(_MOST_LINKS):
-            link = next((part for part in _parts(path) if os.path.islink(part)), None)
+    def _without_links(self, path: str) -> str:
+        """Resolves a path and notes its links, since a namespace must have them too."""
+        for _ in range(_MAX_LINKS):
+            link = next(filter(os.path.islink, _leading_parts(path)), None)
             if link is None:
                 break
+            target = os.readlink(link)
+            self.links[os.path.normpath(link)] = target
             folder = os.path.normpath(os.path.dirname(link))
-            target = self.links[os.path.normpath(link)] = os.readlink(link)
-            path = os.path.join(folder, target) + path[len(link) :]
+            path = os.path.join(folder, target) + path.removeprefix(link)
         return os.path.normpath(path)
 
-    def _carve(self, tree: str, hidden: Words) -> list[str]:
-        """Landlock can only allow, so a tree with a hidden part is allowed piece by piece."""
+    def _visible_parts(self, tree: str, hidden: Words) -> list[str]:
+        """Splits a tree around its hidden parts, since Landlock can only allow."""
         if tree in hidden:
             return []
-        inside = tuple(
-            path for path in hidden if path.startswith(tree.rstrip("/") + "/")
-        )
-        if not inside:
+        prefix = tree.rstrip("/") + "/"
+        hidden_inside = tuple(path for path in hidden if path.startswith(prefix))
+        if not hidden_inside:
             return [tree]
         try:
             entries = list(os.scandir(tree))
@@ -175,58 +174,68 @@ class FileView:
             if entry.is_symlink():
                 self.links[entry.path] = os.readlink(entry)
             else:
-                parts += self._carve(entry.path, inside)
+                parts += self._visible_parts(entry.path, hidden_inside)
         return parts
 
 
-class _Walk:
-    """One path, resolved a name at a time."""
+class _PathWalk:
+    """Resolves one path, a name at a time."""
 
-    def __init__(self, view: FileView, caller: processes.Caller, folder: bytes) -> None:
-        self._view, self._caller = view, caller
-        self._path = folder  # so far; the root is empty
-        self._is_moved = False
-        self._links_left = _MOST_LINKS
-        self.is_repeatable = True  # it has met nothing that a program can change
+    def __init__(self, view: FileView, caller: Caller, folder: bytes) -> None:
+        self._view = view
+        self._caller = caller
+        self._path = folder  # as far as it has come; the root is empty
+        self._is_redirected = False
+        self._links_left = _MAX_LINKS
+        self.is_stable = True  # it has met nothing that a program can change
 
-    def to(self, path: bytes, follow: bool) -> Location:
+    def resolve(self, path: bytes, follow: bool) -> Location:
         must_be_folder = path.endswith((b"/", b"/."))
         names = _names_last_first(path)
         while names:
             name = names.pop()
             if name == b"..":
-                self._path = self._path.rpartition(b"/")[0]
+                self._go_up()
                 continue
             area = self._enter(name)
             is_last = not names
             if is_last and area is Area.DESCRIPTOR and not must_be_folder:
                 return Location(self._path, area)
             target = self._link_target(area, is_last)
-            if target is None and area is Area.HIDDEN:
-                return Location(self._path, area)
             if target is None:
-                continue
-            if is_last and not (follow or must_be_folder):
-                return self._link_itself(area, target)
-            self._leave_link(target)
-            names += _names_last_first(target)
-        real = self._path or b"/"
-        area = self._view.area_of(real, self._caller)
-        return Location(
-            self._path + b"/" if must_be_folder else real, area, self._is_moved
-        )
+                if area is Area.HIDDEN:
+                    return Location(self._path, area)
+            elif is_last and not follow and not must_be_folder:
+                return self._location_of_link(area, target)
+            else:
+                self._start_following(target)
+                names += _names_last_first(target)
+        resolved = self._path or b"/"
+        area = self._view.area_of(resolved, self._caller)
+        if must_be_folder:
+            resolved = self._path + b"/"
+        return Location(resolved, area, self._is_redirected)
+
+    def _go_up(self) -> None:
+        self._path = self._path.rpartition(b"/")[0]
 
     def _enter(self, name: bytes) -> Area:
-        private = self._view.private_path(self._path, name, self._caller)
-        self._is_moved = self._is_moved or private is not None
-        self._path = private or self._path + b"/" + name
+        private_path = self._view.redirect_name(self._path, name, self._caller)
+        if private_path is None:
+            self._path += b"/" + name
+        else:
+            self._path = private_path
+            self._is_redirected = True
         if self._view.may_change(self._path):
-            self.is_repeatable = False
+            self.is_stable = False
         return self._view.area_of(self._path, self._caller)
 
     def _link_target(self, area: Area, is_last: bool) -> bytes | None:
-        """None if the walk is not at a link. A hidden link may be followed, since only its end is judged."""
-        own_target = self._caller.own_link(self._path)
+        """The target of the link that the walk is at, or None if it is not at one.
+
+        A hidden link may be followed, since only where it ends is judged.
+        """
+        own_target = self._caller.proc_self_target(self._path)
         if own_target:
             return own_target
         if area is Area.HIDDEN and self._path.startswith(b"/proc/"):
@@ -234,43 +243,50 @@ class _Walk:
         try:
             return os.readlink(self._path)
         except OSError as error:
+            is_no_link = error.errno == errno.EINVAL
             is_missing_end = error.errno == errno.ENOENT and is_last
-            if error.errno == errno.EINVAL or is_missing_end or area is Area.HIDDEN:
+            if is_no_link or is_missing_end or area is Area.HIDDEN:
                 return None
             raise
 
-    def _leave_link(self, target: bytes) -> None:
+    def _start_following(self, target: bytes) -> None:
+        """Goes from a link to the folder from which its target is resolved."""
         self._links_left -= 1
         if self._links_left < 0:
-            raise refusal(errno.ELOOP)
-        self._path = b"" if target.startswith(b"/") else self._path.rpartition(b"/")[0]
+            raise os_error(errno.ELOOP)
+        if target.startswith(b"/"):
+            self._path = b""
+        else:
+            self._go_up()
 
-    def _link_itself(self, area: Area, target: bytes) -> Location:
+    def _location_of_link(self, area: Area, target: bytes) -> Location:
         """A link in a hidden place can be seen if what it leads to can."""
-        link, is_moved = self._path, self._is_moved
+        link = Location(self._path, area, self._is_redirected)
         if area is Area.HIDDEN:
-            self._leave_link(target)
-            if self.to(target, follow=True).area is not Area.HIDDEN:
-                area = Area.PASSAGE
-        return Location(link, area, is_moved)
+            self._start_following(target)
+            if self.resolve(target, follow=True).area is not Area.HIDDEN:
+                return link._replace(area=Area.PASSAGE)
+        return link
 
 
-def _area_in_proc(
-    caller: processes.Caller, pid: int, entry: bytes | None, below: bytes | None
-) -> Area:
-    if not caller.is_related_to(pid) or (entry and entry not in _OWN_PROC_ENTRIES):
+def _area_in_proc(path: re.Match[bytes], caller: Caller) -> Area:
+    if not caller.is_related_to(int(path["pid"])):
         return Area.HIDDEN
-    return Area.DESCRIPTOR if entry == b"fd" and below else Area.OWN_PROC
+    if path["entry"] and path["entry"] not in _VISIBLE_PROC_ENTRIES:
+        return Area.HIDDEN
+    if path["entry"] == b"fd" and path["below"]:
+        return Area.DESCRIPTOR
+    return Area.OWN_PROC
 
 
 def _names_last_first(path: bytes) -> list[bytes]:
     return [name for name in reversed(path.split(b"/")) if name not in (b"", b".")]
 
 
-def _parts(path: str) -> Iterator[str]:
-    """For /a/b, /a and then /a/b."""
-    for match in re.finditer("[^/]+", path):
-        yield path[: match.end()]
+def _leading_parts(path: str) -> Iterator[str]:
+    """For /a/b, yields /a and then /a/b."""
+    for name in re.finditer("[^/]+", path):
+        yield path[: name.end()]
 
 
 def _existing(paths: Iterable[str]) -> Words:
@@ -282,11 +298,7 @@ def _prefixes(paths: Iterable[str]) -> tuple[bytes, ...]:
 
 
 def _folders_above(paths: Iterable[str]) -> set[bytes]:
-    return {
-        b"/",
-        *(
-            os.fsencode(part)
-            for path in paths
-            for part in _parts(os.path.dirname(path))
-        ),
-    }
+    folders = {b"/"}
+    for parent in set(map(os.path.dirname, paths)):
+        folders.update(map(os.fsencode, _leading_parts(parent)))
+    return folders

@@ -1,28 +1,34 @@
-"""The folders in which a program may write: its working folder, and its private /tmp."""
+"""The folders in which a program may write: its working folder and its private /tmp."""
 
 import os
-import shutil
 import stat
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from harness import files
 from harness.model.limits import SCRATCH_FILES, SCRATCH_MB
 from harness.model.programs import Pairs
 
-# Any new name then shows in a folder's time, however coarse the clock, and only listing it does not.
-_ACCESSED_S, _MODIFIED_S = 2**31 - 1, 0
-_AS_HANDLE = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
+# A prepared folder gets these times of access and modification. Any new name in it then
+# shows in its times, however coarse the clock is, and merely listing it does not.
+_SEALED_TIMES = (2**31 - 1, 0)
+_OPEN_AS_HANDLE = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
+_READ_AND_SEARCH = stat.S_IRUSR | stat.S_IXUSR
 
 
 class Scratch:
-    """A folder that a program has changed is replaced, since its size, times and attributes could carry a message."""
+    """A working folder and a private /tmp, which are used for one run after another.
+
+    If a program has changed either, both are replaced and not merely emptied: a
+    folder's size, times and attributes could carry a message to the next run.
+    """
 
     def __init__(self, path: str) -> None:
         self.path = path
         self.temporary = f"{path}.tmp"
-        self.generation = (
-            0  # a sandbox is tied to the folders themselves, so it lasts only for one
-        )
+        # How often they have been replaced. A sandbox is tied to the folders
+        # themselves, and so lasts for one generation only.
+        self.generation = 0
         self._provided_bytes = 0
         self._links: Pairs = ()
         self._sealed_state: list[object] | None = None
@@ -30,9 +36,9 @@ class Scratch:
         self._seal()
 
     def reset(self, links: Pairs, provided: str = "", fifos: Pairs = ()) -> None:
-        """Leaves it with just these: links and FIFOs by their names, and a copy of the files in `provided`."""
+        """Leaves just these in it: links, FIFOs and a copy of the folder `provided`."""
         has_files = bool(provided or fifos)
-        if self._sealed_state != self._state():
+        if self._may_have_changed():
             self._replace_folders()
         elif links == self._links and not has_files:
             return
@@ -40,13 +46,39 @@ class Scratch:
             files.empty_folder(self.path)
         self._fill(links, provided, fifos)
         self._seal()
-        # A change to those files, or within a subfolder, would not show in the folder's own state.
-        if has_files or any("/" in name for name, _ in links):
+        has_subfolders = any("/" in name for name, _ in links)
+        if has_files or has_subfolders:
+            # A change within those would not show in the folder's own state.
             self._sealed_state = None
 
+    def disk_is_full(self) -> bool:
+        """Whether the file system that it lies on has no space left."""
+        try:
+            return os.statvfs(self.path).f_bavail == 0
+        except OSError:
+            return False
+
+    def exceeds_limit(self, deleted_sizes: Sequence[int] = ()) -> bool:
+        """Whether its files are too large or too many.
+
+        `deleted_sizes` are those of the deleted files that are still open.
+        """
+        total_bytes = sum(deleted_sizes) - self._provided_bytes
+        file_count = len(deleted_sizes)
+        if self._may_have_changed():
+            try:
+                for size in _sizes_below([self.path, self.temporary]):
+                    total_bytes += size
+                    file_count += 1
+                    if file_count > SCRATCH_FILES:
+                        return True
+            except _TooTangled:
+                return True
+        return total_bytes > SCRATCH_MB * files.MB
+
     def _replace_folders(self) -> None:
-        for folder in (self.path, self.temporary):
-            files.remove_folder(folder)
+        files.remove_folder(self.path)
+        files.remove_folder(self.temporary)
         self._make_folders()
         self.generation += 1
 
@@ -55,8 +87,11 @@ class Scratch:
         os.mkdir(self.temporary, 0o700)
 
     def _fill(self, links: Pairs, provided: str, fifos: Pairs) -> None:
-        self._links, self._provided_bytes = links, 0
+        self._links = links
+        self._provided_bytes = 0
         if provided:
+            import shutil  # noqa: PLC0415  # slow to import, and seldom needed
+
             shutil.copytree(
                 provided, self.path, dirs_exist_ok=True, copy_function=shutil.copyfile
             )
@@ -71,94 +106,88 @@ class Scratch:
             os.link(fifo, f"{self.path}/{name}")
 
     def _seal(self) -> None:
-        for folder in (self.path, self.temporary):
-            os.utime(folder, (_ACCESSED_S, _MODIFIED_S))
+        os.utime(self.path, _SEALED_TIMES)
+        os.utime(self.temporary, _SEALED_TIMES)
         self._sealed_state = self._state()
+
+    def _may_have_changed(self) -> bool:
+        return self._sealed_state != self._state()
 
     def _state(self) -> list[object]:
         try:
-            both = [os.lstat(self.path), os.lstat(self.temporary)]
+            statuses = [os.lstat(self.path), os.lstat(self.temporary)]
         except FileNotFoundError:
             return []
         return [
             (status, status.st_atime_ns, status.st_mtime_ns, status.st_ctime_ns)
-            for status in both
+            for status in statuses
         ]
-
-    def disk_is_full(self) -> bool:
-        try:
-            return os.statvfs(self.path).f_bavail == 0
-        except OSError:
-            return False
-
-    def overfull(self, deleted_sizes: Sequence[int] = ()) -> bool:
-        """Whether its files pass the limit, together with deleted ones of these sizes that are still open."""
-        size, count = sum(deleted_sizes) - self._provided_bytes, len(deleted_sizes)
-        if self._sealed_state != self._state():
-            try:
-                for file_size in _sizes_below(self.path, self.temporary):
-                    size += file_size
-                    count += 1
-                    if count > SCRATCH_FILES:
-                        return True
-            except _TooTangled:
-                return True
-        return size > SCRATCH_MB * files.MB
 
 
 class _TooTangled(Exception):
     """A tree has too many long branches to be measured."""
 
 
-def _sizes_below(*roots: str) -> Iterator[int]:
-    """It goes by descriptors, since a program can nest folders deeper than a path can name, or close them to us."""
-    pending: list[tuple[int | None, list[str]]] = [
-        (None, list(roots))
-    ]  # open folders, and their unvisited subfolders
+class _OpenFolder(NamedTuple):
+    """A folder that stays open until its last subfolder has been opened."""
+
+    descriptor: int | None  # None stands for the current folder
+    unvisited: list[str]
+
+    def close(self) -> None:
+        if self.descriptor is not None:
+            os.close(self.descriptor)
+
+
+def _sizes_below(roots: list[str]) -> Iterator[int]:
+    """Yields the size of everything in these folders.
+
+    It goes by descriptors, since a program can nest folders deeper than a path can
+    name, or close them to us.
+    """
+    stack = [_OpenFolder(None, roots)]
     try:
-        while pending:
-            parent, names = pending[-1]
-            folder = _open_folder(names.pop(), parent)
-            if not names:
-                pending.pop()
-                if parent is not None:
-                    os.close(parent)
-            if folder is None:
+        while stack:
+            parent = stack[-1]
+            descriptor = _open_folder(parent.unvisited.pop(), parent.descriptor)
+            if not parent.unvisited:
+                stack.pop().close()
+            if descriptor is None:
                 continue
-            pending.append((folder, []))
-            yield from _sizes_in(folder, subfolders=pending[-1][1])
-            if not pending[-1][1]:
-                os.close(folder)
-                pending.pop()
-            if len(pending) > files.MAX_DEPTH:
+            folder = _OpenFolder(descriptor, [])
+            stack.append(folder)
+            for name, status in _entries(descriptor):
+                if stat.S_ISDIR(status.st_mode):
+                    folder.unvisited.append(name)
+                yield status.st_size
+            if not folder.unvisited:
+                stack.pop().close()
+            if len(stack) > files.MAX_DEPTH:
                 raise _TooTangled
     finally:
-        for parent, _ in pending:
-            if parent is not None:
-                os.close(parent)
+        for folder in stack:
+            folder.close()
 
 
-def _sizes_in(folder: int, subfolders: list[str]) -> Iterator[int]:
+def _entries(folder: int) -> Iterator[tuple[str, os.stat_result]]:
     for name in os.listdir(folder):
         try:
             status = os.lstat(name, dir_fd=folder)
         except OSError:  # the program has just removed it, or closed the folder again
             continue
-        if stat.S_ISDIR(status.st_mode):
-            subfolders.append(name)
-        yield status.st_size
+        yield name, status
 
 
 def _open_folder(name: str, parent: int | None) -> int | None:
-    """None if it is gone."""
+    """Opens a folder for listing, whatever its mode is. Returns None if it is gone."""
     try:
-        handle = os.open(name, _AS_HANDLE, dir_fd=parent)
+        handle = os.open(name, _OPEN_AS_HANDLE, dir_fd=parent)
     except OSError:
         return None
     try:
         mode = os.fstat(handle).st_mode
-        if mode & 0o500 != 0o500:
-            os.chmod(f"/proc/self/fd/{handle}", mode | 0o500)
+        if mode & _READ_AND_SEARCH != _READ_AND_SEARCH:
+            os.chmod(f"/proc/self/fd/{handle}", mode | _READ_AND_SEARCH)
         return os.open(".", os.O_RDONLY, dir_fd=handle)
     except OSError:
         return None

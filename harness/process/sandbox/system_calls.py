@@ -1,7 +1,9 @@
-"""The system calls that a confined program may make. Any other fails with ENOSYS, as on a kernel that lacks it.
+"""The system calls that a confined program may make.
 
-That is the answer on which libraries fall back to an older call. So `clone3`, `openat2` and `fchmodat2` are left out
-on purpose: each has an older form that is easier to check. So is `memfd_create`, whose memory belongs to no process.
+Any other fails with ENOSYS, as on a kernel that lacks it. That is the answer on which
+libraries fall back to an older call. So `clone3`, `openat2` and `fchmodat2` are left
+out on purpose: each has an older form that is easier to check. So is `memfd_create`,
+whose memory belongs to no process.
 """
 
 from enum import Enum, auto
@@ -11,12 +13,10 @@ from harness.process.launcher import kernel
 
 
 class Rule(Enum):
-    """What the filter does with a call. `seccomp.py` spells each out."""
+    """What the filter does with a call. `seccomp.py` has the code for each rule."""
 
     ALLOW = auto()
-    UNSUPPORTED = (
-        auto()
-    )  # it fails as on a file system without the feature, which programs expect
+    UNSUPPORTED = auto()  # it fails as on a file system without the feature
     PATH = auto()  # the supervisor decides by the path
     SIGNAL = auto()  # the supervisor decides by the process that it is aimed at
     OWN_PROCESS = auto()  # the same, and 0 stands for the caller
@@ -40,7 +40,7 @@ class Rule(Enum):
 
 
 class SystemCall(NamedTuple):
-    """Its number on each architecture that has it, and its rule."""
+    """A call's number on each architecture that has it, and its rule."""
 
     x86_64: int
     aarch64: int | None
@@ -48,7 +48,8 @@ class SystemCall(NamedTuple):
 
     @property
     def number(self) -> int | None:
-        return self.aarch64 if kernel.ARCHITECTURE else self.x86_64
+        """Its number on this machine, or None if this machine lacks the call."""
+        return self.aarch64 if kernel.IS_AARCH64 else self.x86_64
 
 
 SYSTEM_CALLS = {
