@@ -119,7 +119,8 @@ def test_no_case_is_added_that_would_keep_the_problem_from_loading():
     )
 
 
-HUNT = [{"generate": "gen -n 1..9", "word_for_word": True}]
+HUNT = [{"generate": "gen -n 8..9", "word_for_word": True}]
+NO_SHRINKING = ["--shrink-seconds", 0.001]
 
 
 def test_stress_saves_what_an_accepted_solution_fails_only_with_force():
@@ -134,6 +135,7 @@ def test_stress_saves_what_an_accepted_solution_fails_only_with_force():
         "new",
         "--out",
         "out/found.in",
+        *NO_SHRINKING,
     ]
     outcome = refused(*words)
     assert (outcome.status, "not added" in outcome.out, Path("out").exists()) == (
@@ -154,7 +156,15 @@ def test_stress_saves_what_the_jury_fails_on_only_with_force():
 
 def test_stress_does_not_save_a_case_twice():
     problem(stress=HUNT)
-    words = ["stress", "p", program(FAILS_ON_NINE), "--seed", 1, "--save"]
+    words = [
+        "stress",
+        "p",
+        program(FAILS_ON_NINE),
+        *NO_SHRINKING,
+        "--seed",
+        1,
+        "--save",
+    ]
     assert judge(*words, "first").status == 1
     assert "the same as that of case 'first'" in refused(*words, "second").err
 

@@ -121,6 +121,6 @@ def test_timeouts_in_one_group_do_not_cost_verify_the_points_of_the_next(stated)
     )
     slow = "n = int(input())\nwhile n < 10: pass\nprint(1)"
     scored(tests + stated, accepted__a=earning({}), partially_accepted__p=slow)
-    outcome = judge("verify", "--time-limit", "0.2", "--jobs", "1")
+    outcome = judge("verify", "--time-limit", "0.1", "--jobs", "1")
     assert "every wrong contestant is caught" in outcome.prose
     assert "partially_accepted/p.py (3) c3, c4, c5" in outcome.prose

@@ -1,4 +1,4 @@
-"""`judge new` where there is no workspace yet."""
+"""`judge new` and `judge init`."""
 
 import os
 import resource
@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.support import JUDGE, PATIENCE_S, ROOT, judge, snapshot, write
+from tests.support import JUDGE, PATIENCE_S, ROOT, judge, program, snapshot, write
 
 
 def problems():
@@ -20,7 +20,8 @@ def test_an_empty_folder_gets_only_the_new_problem(options):
     outcome = judge("new", "first", *options)
     assert (outcome.status, "Started a workspace" in outcome.out) == (0, True)
     assert problems() == os.listdir("testdata") == ["first"]
-    assert judge("verify", "first").status == 0
+    verified = judge("verify", "first")
+    assert (verified.status, "warning" in verified.out) == (0, False)
     assert "Added second to config.yaml" in judge("new", "second").out
 
 
@@ -58,3 +59,16 @@ def test_init_copies_every_setting_but_the_languages(bundle):
     assert yaml.safe_load(Path("config.yaml").read_text()) == bundled
     solution = "contestant/tile_game/accepted/breadth_first.py"
     assert judge("check", "tile", solution, "--group", "samples").verdict == "AC"
+
+
+def test_init_overwrites_nothing():
+    program("mine", "config.yaml")
+    assert (judge("init", ".").status, snapshot(".")) == (2, {"config.yaml": b"mine"})
+
+
+def test_a_new_problem_joins_the_bundled_ones(bundle):
+    before = Path("config.yaml").read_text()
+    assert judge("new", "fourth").status == 0
+    assert Path("config.yaml").read_text().startswith(before)
+    assert "fourth" in problems()
+    assert judge("new", "fourth").status == 2

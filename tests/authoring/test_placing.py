@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+import yaml
 
 from tests.support import judge, program, snapshot, write
 from tests.support.subtasks import NESTED, earning, scored
@@ -35,8 +36,9 @@ def add(number, *options):
 def test_a_case_goes_to_a_group_whose_constraints_it_meets(tests, number, group):
     scored(tests)
     assert f"Added new to group {group} in" in add(number).prose
-    cases = judge("check", "p", program(earning({})), "--case", "new").result["cases"]
-    assert [case["group"] for case in cases] == [group]
+    groups = yaml.safe_load(Path("testdata/p/tests.yaml").read_text())["groups"]
+    holders = [found["name"] for found in groups if found["cases"][-1]["name"] == "new"]
+    assert holders == [group]
 
 
 def test_a_case_that_fits_no_scored_group_is_refused_with_each_reason():

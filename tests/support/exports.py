@@ -1,62 +1,96 @@
 """Holds a problem's contestants to the same results on its exports."""
 
+import filecmp
 import os
 import subprocess
 import sys
 from pathlib import Path
 
+from harness.export.checks import require_sound_tests
+from harness.export.package import write_package
+from harness.export.runs import run_for_export
+from harness.export.task_types import require_expressible
+from harness.judging.options import Options
+from harness.judging.session import Session
 from harness.model.verdict import Verdict
 from tests.support import judge
 
 VERSIONS = ("legacy", "2025-09")
 
 
-def earned(outcome):
-    """Each contestant's verdict, as the package format has it, and its score, by its bare name."""
-    return {
-        Path(name).stem: (
-            Verdict(result["verdict"]).kattis.value,
-            result["score"] and round(result["score"], 5),
-        )
-        for name, result in outcome.by_solution.items()
-    }
+def contestants(**texts):
+    """Arguments for `workspace`. A double underscore in a name is a slash."""
+    return {f"contestant__p__{name}_py": text for name, text in texts.items()}
 
 
 def exported(problem, version="legacy", folder=None):
-    folder = folder or f"out{version[:4]}"
+    """Runs `judge export`, and returns the package's folder."""
+    folder = Path(folder or _folder_for(version)).absolute()
     outcome = judge("export", problem, folder, "--format", version)
     assert outcome.status == 0, outcome.prose
-    programs = (
-        *Path(folder).glob("*_validators/*/"),
-        *Path(folder).glob("output_validator/"),
-    )
-    assert not [inner for program in programs for inner in program.glob("*/")], (
-        "BAPCtools refuses these folders"
-    )
-    return Path(folder).absolute()
+    _assert_programs_are_flat(folder)
+    return folder
+
+
+def refusal(problem, version):
+    """What `judge export` says when it refuses the problem."""
+    outcome = judge("export", problem, "refused", "--format", version)
+    assert (outcome.status, Path("refused").exists()) == (2, False), outcome.prose
+    return outcome.prose
+
+
+def kept(problem, versions=VERSIONS):
+    """Each contestant's verdict, as the package format has it, and its score.
+
+    They must be the same on each export, where each must also be as its folder says.
+    It goes beneath the command to export, so as to judge the problem only once.
+    """
+    with Session(Options()) as session:
+        runs = run_for_export(session, session.loader.load(str(problem)))
+        require_sound_tests(session, runs)
+        for version in versions:
+            require_expressible(runs.problem, version)
+            folder = _folder_for(version)
+            write_package(session, runs, str(folder), version)
+            _assert_programs_are_flat(folder)
+            written = list(folder.glob("data/**/*.in"))
+            for paths in runs.case_files.values():
+                assert any(filecmp.cmp(paths.input, path, False) for path in written)
+
+    before = {
+        Path(result.submission.name).stem: _earned(result.verdict, result.score)
+        for result in runs.submission_results
+    }
+    for version in versions:
+        outcome = judge("run", _folder_for(version))
+        after = {
+            Path(name).stem: _earned(Verdict(result["verdict"]), result["score"])
+            for name, result in outcome.by_solution.items()
+        }
+        assert (after, outcome.status) == (before, 0), (version, outcome.prose)
+        assert "is ignored" not in outcome.prose and "is skipped" not in outcome.prose
+    return before
 
 
 def built_from_links(program):
-    """The run script of a program that is built as BAPCtools does it, with nothing of ours in reach."""
-    os.mkdir(folder := Path(f"linked-{program.name}").absolute())
+    """The command of a program that is built as BAPCtools does it, with nothing of ours in reach."""
+    folder = Path(f"linked-{program.name}").absolute()
+    os.mkdir(folder)
     for part in program.iterdir():
         (folder / part.name).symlink_to(part.absolute())
     subprocess.run([folder / "build"], check=True)
     return [sys.executable, "-S", "-B", "-E", folder / "run"]
 
 
-def kept(problem, versions=VERSIONS):
-    """What the contestants earn, which is the same on each export, where each is also as its folder says."""
-    before = earned(judge("run", problem))
-    for version in versions:
-        after = judge("run", exported(problem, version))
-        assert earned(after) == before, (version, after.prose)
-        assert after.status == 0, (version, after.prose)
-        assert "is ignored" not in after.prose and "is skipped" not in after.prose
-    return before
+def _folder_for(version):
+    return Path(f"out{version[:4]}").absolute()
 
 
-def refusal(problem, version):
-    outcome = judge("export", problem, "refused", "--format", version)
-    assert (outcome.status, Path("refused").exists()) == (2, False), outcome.prose
-    return outcome.prose
+def _earned(verdict, score):
+    return verdict.kattis.value, score and round(score, 5)
+
+
+def _assert_programs_are_flat(package):
+    """BAPCtools refuses a folder within a program."""
+    programs = (*package.glob("*_validators/*/"), *package.glob("output_validator/"))
+    assert [inner for program in programs for inner in program.glob("*/")] == []

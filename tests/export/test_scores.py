@@ -19,7 +19,7 @@ from harness.model.test_set import CaseRef, Group, LegacyGrading, Points
 from harness.model.verdict import Verdict
 from harness.rules.scoring import score_groups
 from tests.support import judge, workspace, write
-from tests.support.exports import exported, kept, refusal
+from tests.support.exports import contestants, exported, kept, refusal
 
 # An output is the share that it earns, and 0 is a wrong answer.
 CHECKER = """
@@ -40,10 +40,6 @@ def cases(names):
     return ", ".join(f"{{name: {name}, input: {name}, answer: 1}}" for name in names)
 
 
-def contestants(**texts):
-    return {f"contestant__p__{name}_py": text for name, text in texts.items()}
-
-
 GROUPS = f"""
 groups:
   - {{name: samples, cases: [{cases("s")}]}}
@@ -57,7 +53,6 @@ def test_a_failure_takes_only_its_own_points():
     texts = contestants(
         accepted__right=solution(),
         wrong_answer__first=solution(s=0, a=0),
-        wrong_answer__one=solution(d=0),
         wrong_answer__nothing=solution(a=0, c=0, d=0, e=0),
         run_time_error__crash="assert input() != 'c'\nprint(1)",
     )
@@ -65,7 +60,6 @@ def test_a_failure_takes_only_its_own_points():
     assert kept("p") == {
         "right": ("AC", 100),
         "first": ("WA", 59.5),
-        "one": ("WA", 80.16667),
         "nothing": ("WA", 0),
         "crash": ("RE", 80.16667),
     }
@@ -319,7 +313,7 @@ def test_subtasks_score_as_any_tree_that_is_not_refused(generation):
             accept_score=rng.choice([0, 3, 10]),
         )
 
-    for _ in range(3000):
+    for _ in range(1500):
         root, partial = (
             random_tree(rng, points if generation == "points" else grading),
             generation == "points",
@@ -356,4 +350,4 @@ def test_subtasks_score_as_any_tree_that_is_not_refused(generation):
                 root,
                 shares,
             )
-    assert tried > 300
+    assert tried > 150

@@ -8,7 +8,14 @@ from pathlib import Path
 import pytest
 
 from tests.support import ADDER, judge, needs, workspace, write
-from tests.support.exports import VERSIONS, built_from_links, exported, kept, refusal
+from tests.support.exports import (
+    VERSIONS,
+    built_from_links,
+    contestants,
+    exported,
+    kept,
+    refusal,
+)
 
 # It rules as the output tells it to.
 TESTLIB = """
@@ -17,10 +24,6 @@ status, _, said = open(sys.argv[2]).read().partition(" ")
 print(said, file=sys.stderr)
 sys.exit(int(status) if sys.argv[4:] == ["two words"] else 3)
 """
-
-
-def contestants(**texts):
-    return {f"contestant__p__{name}_py": text for name, text in texts.items()}
 
 
 def test_a_testlib_checker():
@@ -272,7 +275,7 @@ def test_fifos_that_the_standard_streams_cannot_stand_for_are_refused(
     manager, solution
 ):
     workspace(
-        "manager: manager.py",
+        "manager: manager.py, limits: {time: 0.2}",
         manager_py=manager,
         **contestants(accepted__right=solution),
     )

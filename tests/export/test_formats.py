@@ -1,7 +1,6 @@
 """A task of TPS or CMS, and a folder of samples, go to Kattis as they stand."""
 
-import test_cms
-import test_tps
+from tests.formats import test_cms, test_tps
 
 from tests.support import ADDER, judge, program, write
 from tests.support.exports import VERSIONS, exported, kept, refusal

@@ -1,9 +1,8 @@
-"""Every command that writes does all of it or none, and leaves no report that belongs to an earlier run."""
+"""Every command that writes does all of it or none."""
 
 import os
 import resource
 import shutil
-import signal
 import subprocess
 from pathlib import Path
 
@@ -21,14 +20,14 @@ from tests.support import (
     judge,
     program,
     snapshot,
-    wait_until,
     workspace,
     write,
 )
 
 PADDING = "#" * 300_000 + "\n"
-REPORTS = ["--json", "r.json", "--junit=r.xml", "--html", "r.html"]
+
 TALKER = "input()\nprint(2, flush=True)\ninput()\n"
+
 needs_full_device = pytest.mark.skipif(
     not os.path.exists("/dev/full"), reason="needs /dev/full"
 )
@@ -107,7 +106,15 @@ def test_stress_saves_and_writes_together():
         testdata__p__generators__gen_py="print(5, 5)",
     )
     fails_cleanly(
-        "stress", "p", program("print(-1)"), "--save", "new", "--out", "/dev/full"
+        "stress",
+        "p",
+        program("print(-1)"),
+        "--shrink-seconds",
+        0.01,
+        "--save",
+        "new",
+        "--out",
+        "/dev/full",
     )
 
 
@@ -192,65 +199,6 @@ def test_an_interrupt_leaves_nothing():
         transaction.write("a/b/new", b"new")
         raise KeyboardInterrupt
     assert everything() == ({}, [])
-
-
-@pytest.fixture
-def green_reports():
-    workspace()
-    assert check(ADDER, *REPORTS).status == 0
-    assert len(list(Path().glob("r.*"))) == 3
-
-
-@pytest.mark.parametrize(
-    ("words", "status"),
-    [
-        (["check", "p", "solution.py"], 3),
-        (["check", "p", "nowhere.py"], 2),
-        (["check", "p", "solution.py", "--jobs", "0"], 2),
-        (["check", "p", "solution.py", "--allow-read", "nowhere"], 2),
-        (["run", "--config", "nowhere"], 2),
-        (["chek"], 2),
-    ],
-)
-def test_no_earlier_report_outlives_an_error(green_reports, words, status):
-    workspace("checker: c.py", c_py="(")
-    assert (judge(*words, *REPORTS).status, list(Path().glob("r.*"))) == (status, [])
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_no_green_report_outlives_a_signal(green_reports, number):
-    waiter = program(
-        f"import time\nopen({str(Path('started').absolute())!r}, 'w')\ntime.sleep(120)"
-    )
-    with subprocess.Popen(
-        [JUDGE, "check", "p", waiter, "--no-sandbox", "--time-limit", "100", *REPORTS]
-    ) as run:
-        wait_until(Path("started").exists)
-        run.send_signal(number)
-    if number == signal.SIGKILL:
-        assert list(Path().glob("r.*")) == []
-    else:
-        assert '<error message="interrupted"' in Path("r.xml").read_text()
-
-
-def test_a_new_report_keeps_the_mode_and_the_link(green_reports):
-    Path("r.json").chmod(0o600)
-    Path("link").symlink_to("r.json")
-    check("print(0)", "--json", "link")
-    assert (Path("link").is_symlink(), Path("r.json").stat().st_mode & 0o777) == (
-        True,
-        0o600,
-    )
-    assert '"WA"' in Path("r.json").read_text()
-
-
-@pytest.mark.parametrize(
-    "words", [["--json", "solution.py"], ["--json", "r.json", "--help"]]
-)
-def test_a_slip_of_the_hand_removes_nothing(green_reports, words):
-    before = everything()
-    judge("check", "p", *words)
-    assert everything() == before
 
 
 def test_long_names_keep_their_transcripts_apart():

@@ -1,0 +1,46 @@
+"""The bundled problems' own jury programs work in an exported package."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support.exports import built_from_links, kept
+
+# An accepted contestant, a wrong one, and a case that catches it.
+EXCERPTS = {
+    "colorgraph": ("dominating_flows.py", "minimum_degree.py", "two-triangles-red"),
+    "fix_the_matrix": ("nearest_line.py", "log_too_short.py", "exactly-100"),
+    "tile_game": ("breadth_first.py", "depth_cap.py", "seventeen"),
+}
+
+
+def keep_only(problem, contestants, case_name):
+    """Leaves each group with its first case, or with the named one."""
+    for path in Path(f"contestant/{problem}").glob("*/*"):
+        if path.name not in contestants:
+            path.unlink()
+    path = Path(f"testdata/{problem}/tests.yaml")
+    tests = yaml.safe_load(path.read_text())
+    for group in tests["groups"]:
+        named = [case for case in group["cases"] if case["name"] == case_name]
+        group["cases"] = named or group["cases"][:1]
+    path.write_text(yaml.safe_dump(tests))
+
+
+@pytest.mark.parametrize("problem", EXCERPTS)
+def test_contestants_keep_their_verdicts_and_scores(bundle, problem):
+    right, wrong, case_name = EXCERPTS[problem]
+    keep_only(problem, (right, wrong), case_name)
+    earned = kept(problem)
+    assert earned[Path(right).stem] == ("AC", 100)
+    verdict, score = earned[Path(wrong).stem]
+    assert verdict != "AC" and 0 < score < 100
+
+    case = next(Path("outlega/data/sample").glob("*.in"))
+    validator = built_from_links(Path("outlega/input_validators/validator"))
+    assert subprocess.run(validator, input=case.read_bytes()).returncode == 42
+    for program in Path("outlega/output_validators").glob("*"):
+        call = [*built_from_links(program), case, case.with_suffix(".ans"), "./"]
+        assert subprocess.run(call, input=b"?", capture_output=True).returncode == 43
