@@ -1,3 +1,5 @@
+"""Lets `python -m harness` stand for `judge`."""
+
 from harness.cli.main import console
 
 console()

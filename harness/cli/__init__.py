@@ -1,1 +1,5 @@
-"""Argument parsing, and the calls that each command makes."""
+"""The command line: arguments in, exit statuses out.
+
+`main` is the entry point, and `commands` has one module for each command. The other
+modules hold what several commands share.
+"""

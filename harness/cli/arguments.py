@@ -1,287 +1,342 @@
-"""The arguments that commands take, as data, and the readers of their values."""
+"""The arguments that several commands share, and the `Options` that they make."""
 
-import argparse
+import os
 import re
 import shlex
-from collections.abc import Callable
-from typing import Any
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from functools import partial
 
+from harness.judging.options import Options
 from harness.model.limits import MAX_CASES
 from harness.model.task_types import CONVENTION_NAMES
 
-
-def _positive(kind: type[int] | type[float], most: int) -> Callable[[str], float]:
-    def convert(text: str) -> float:
-        try:
-            if 0 < (value := kind(text)) <= most:
-                return value
-        except ValueError:
-            pass
-        whole = "whole " if kind is int else ""
-        raise argparse.ArgumentTypeError(
-            f"expected a {whole}number above 0 and up to {most}, not '{text}'"
-        )
-
-    return convert
+PROBLEM_HELP = (
+    "a name, a unique prefix of one, "
+    "or the path of a Kattis, Polygon, TPS or CMS package"
+)
 
 
-def _encoding(text: str) -> str:
-    try:
-        if b"a/b".decode(text) == "a/b":
-            return text
-    except (LookupError, ValueError):
-        pass
-    raise argparse.ArgumentTypeError(
-        f"expected a code page such as cp866, cp932 or gbk, not '{text}'"
+def options_from(arguments: Namespace) -> Options:
+    """Collects the shared options. One that the command lacks gets its default."""
+    given = vars(arguments)
+    compiler_flags = [flag for flags in given.get("flags", ()) for flag in flags]
+    keep_folder = given.get("keep")
+    return Options(
+        config=given.get("config"),
+        jobs=given.get("jobs"),
+        groups=tuple(given.get("group", ())),
+        cases=tuple(given.get("case", ())),
+        seed=given.get("seed"),
+        fail_fast=given.get("fail_fast", False),
+        time_limit=given.get("time_limit"),
+        memory_limit=given.get("memory_limit"),
+        sandbox=not given.get("no_sandbox"),
+        allow_read=tuple(given.get("allow_read", ())),
+        pass_env=tuple(given.get("pass_env", ())),
+        pty=given.get("pty", False),
+        record=bool(given.get("transcripts") or keep_folder),
+        debug=given.get("debug", False),
+        flags=tuple(compiler_flags),
+        language=given.get("language") or "",
+        leaves_aids=True,
+        cluster=given.get("cluster") or "",
+        one_input=given.get("one_input") or "",
+        show=given.get("show", False),
+        keep=os.path.abspath(keep_folder) if keep_folder else "",
     )
+
+
+# Problems and solutions
+
+
+def add_problem(parser: ArgumentParser) -> None:
+    """Adds one PROBLEM."""
+    parser.add_argument("problem", metavar="PROBLEM", help=PROBLEM_HELP)
+
+
+def add_problems(parser: ArgumentParser) -> None:
+    """Adds any number of PROBLEMs. None stands for all of the workspace."""
+    parser.add_argument("problems", metavar="PROBLEM", nargs="*", default=[], help=f"{PROBLEM_HELP} (default: all)")
+
+
+def add_problem_or_solution(parser: ArgumentParser) -> None:
+    """Adds a PROBLEM that may be left out, so that the word may be a solution."""
+    parser.add_argument("problem_or_solution", metavar="PROBLEM", nargs="?", help=PROBLEM_HELP)
+
+
+def add_solutions(
+    parser: ArgumentParser,
+    help_text: str = "a source file or an executable; or give a command after --",
+) -> None:
+    """Adds any number of SOLUTIONs, and `command` for the words after `--`."""
+    parser.add_argument("solutions", metavar="SOLUTION", nargs="*", default=[], help=help_text)
+    parser.set_defaults(command=[])
+
+
+def add_new_folder(parser: ArgumentParser) -> None:
+    """Adds the DIR that the command fills."""
+    parser.add_argument("folder", metavar="DIR", help="a folder that is new or empty")
+
+
+# Which cases are judged
+
+
+def add_selection_options(parser: ArgumentParser) -> None:
+    """Adds --group and --case."""
+    add_group_option(parser)
+    add_repeatable(parser, "--case", "GLOB", "only cases of this name")
+
+
+def add_group_option(parser: ArgumentParser) -> None:
+    """Adds the --group that selects cases."""
+    add_repeatable(parser, "--group", "NAME", "only this group")
+
+
+def add_seed_option(parser: ArgumentParser) -> None:
+    """Adds the --seed of generated cases."""
+    parser.add_argument("--seed", metavar="N", type=int, help="draw other generated cases and other requests")
+
+
+def add_fail_fast_option(parser: ArgumentParser) -> None:
+    """Adds --fail-fast."""
+    parser.add_argument("--fail-fast", action="store_true", help="leave each solution at its first failure")
+
+
+def add_one_input_option(parser: ArgumentParser) -> None:
+    """Adds the --input that stands in place of the problem's cases."""
+    parser.add_argument("--input", dest="one_input", metavar="FILE", help="try only this input, without adding it; - for standard input")
+
+
+# How programs are built and run
+
+
+def add_run_options(parser: ArgumentParser) -> None:
+    """Adds the options of every command that runs solutions within limits."""
+    add_config_option(parser)
+    add_jobs_option(parser)
+    add_limit_options(parser)
+    add_sandbox_options(parser)
+    parser.add_argument(
+        "--pty",
+        action="store_true",
+        help="give an interactive solution a terminal to write to; "
+        "contest judges use pipes",
+    )
+
+
+def add_config_option(parser: ArgumentParser) -> None:
+    """Adds --config."""
+    parser.add_argument(
+        "--config",
+        metavar="FILE",
+        help="the workspace's config.yaml "
+        "(default: the nearest one upward, else the bundled one)",
+    )
+
+
+def add_jobs_option(parser: ArgumentParser) -> None:
+    """Adds --jobs."""
+    parser.add_argument("--jobs", metavar="N", type=partial(_whole_number, maximum=256), help="cases to run at once (default: one for each core)")
+
+
+def add_limit_options(parser: ArgumentParser) -> None:
+    """Adds --time-limit and --memory-limit."""
+    parser.add_argument("--time-limit", metavar="SECONDS", type=seconds, help="CPU time for a case")
+    parser.add_argument("--memory-limit", metavar="MB", type=partial(_whole_number, maximum=1 << 20), help="memory for a case")
+
+
+def add_sandbox_options(parser: ArgumentParser) -> None:
+    """Adds --no-sandbox, --allow-read and --pass-env."""
+    parser.add_argument("--no-sandbox", action="store_true", help="do not confine solutions, builds or jury programs")
+    add_repeatable(parser, "--allow-read", "PATH", "let solutions, builds and jury programs read this file or folder")
+    add_repeatable(parser, "--pass-env", "NAME", "give jury programs this environment variable; NAME=VALUE sets it")
+
+
+def add_build_options(parser: ArgumentParser) -> None:
+    """Adds the options for compiling the solutions that the user names."""
+    parser.add_argument(
+        "--debug",
+        action="store_true",
+        help="build with sanitizers and the checked standard library, "
+        "and relax the limits",
+    )
+    parser.add_argument(
+        "--flags",
+        metavar="FLAGS",
+        type=_shell_words,
+        action="append",
+        default=[],
+        help="more flags for the solution's compiler, such as '-DLOCAL'; "
+        "may be repeated",
+    )
+    parser.add_argument("--language", metavar="NAME", help="the solution's language, where its extension does not tell")
+
+
+def add_cluster_option(parser: ArgumentParser) -> None:
+    """Adds --cluster."""
+    parser.add_argument("--cluster", metavar="ADDRESS", help="judge on the workers of this Dask scheduler; 'local' starts one")
+
+
+# What is reported
+
+
+def add_judging_options(parser: ArgumentParser) -> None:
+    """Adds the options that `run`, `check` and `test` share."""
+    add_selection_options(parser)
+    add_seed_option(parser)
+    add_fail_fast_option(parser)
+    add_run_options(parser)
+    add_json_option(parser)
+    parser.add_argument("--junit", metavar="FILE", help="write a JUnit XML report")
+    add_html_option(parser)
+    parser.add_argument("--transcripts", metavar="DIR", help="save every dialogue in this folder")
+    add_verbose_option(parser)
+    parser.add_argument("--show", action="store_true", help="show what every case printed, on both streams, even if it passed")
+    parser.add_argument("--keep", metavar="DIR", help="write each case's whole input, output, answer and standard error here")
+
+
+def add_json_option(parser: ArgumentParser) -> None:
+    """Adds --json."""
+    parser.add_argument("--json", metavar="FILE", help="write a JSON report; - for standard output")
+
+
+def add_html_option(parser: ArgumentParser) -> None:
+    """Adds --html."""
+    parser.add_argument("--html", metavar="FILE", help="write a self-contained HTML report")
+
+
+def add_verbose_option(parser: ArgumentParser) -> None:
+    """Adds --verbose."""
+    parser.add_argument("--verbose", action="store_true", help="list every case, and explain expected failures too")
+
+
+def add_watch_option(parser: ArgumentParser) -> None:
+    """Adds --watch."""
+    parser.add_argument("--watch", action="store_true", help="judge again whenever a file is saved")
+
+
+# A problem that is made of loose files
+
+
+def add_tests_option(parser: ArgumentParser) -> None:
+    """Adds --tests."""
+    parser.add_argument("--tests", metavar="DIR|ZIP", help="the samples (default: those beside the solution, or here)")
+
+
+def add_jury_options(parser: ArgumentParser) -> None:
+    """Adds the options that say how a solution is judged when there is no package."""
+    parser.add_argument(
+        "--checker",
+        metavar="PROGRAM",
+        help="judges an output: called with INPUT OUTPUT ANSWER, "
+        "it exits with 0 to accept",
+    )
+    parser.add_argument("--tolerance", metavar="X", type=_tolerance, help="let numbers differ by this much, absolutely or relatively")
+    parser.add_argument("--files", metavar="FILE", nargs=2, help="the files that it reads and writes; - for a standard stream")
+    parser.add_argument("--brute", metavar="PROGRAM", help="a right solution, which gives the answers that are missing")
+    parser.add_argument(
+        "--interactor",
+        metavar="PROGRAM",
+        help="talks to the solution, and exits with 0 to accept; "
+        "'tool.py 0' gives arguments",
+    )
+    parser.add_argument("--convention", metavar="NAME", choices=CONVENTION_NAMES, help="how to call the interactor or checker: %(choices)s")
+
+
+def add_validator_option(parser: ArgumentParser) -> None:
+    """Adds --validator."""
+    parser.add_argument(
+        "--validator",
+        metavar="PROGRAM",
+        help="exits with 0 if the input is valid; "
+        "with it, a failing input is shrunk further",
+    )
+
+
+def add_testing_tool_options(parser: ArgumentParser) -> None:
+    """Adds --tool and --tool-accepts."""
+    parser.add_argument(
+        "--tool",
+        metavar="PROGRAM",
+        help="a testing tool, which starts the solution itself; "
+        "{input} is a sample's file",
+    )
+    add_tool_accepts_option(parser)
+
+
+def add_tool_accepts_option(parser: ArgumentParser) -> None:
+    """Adds --tool-accepts."""
+    parser.add_argument("--tool-accepts", metavar="REGEX", type=_acceptance_pattern, help="what the testing tool prints when it accepts, such as '^Success'")
+
+
+def add_runs_option(parser: ArgumentParser) -> None:
+    """Adds --runs."""
+    parser.add_argument("--runs", metavar="N", type=partial(_whole_number, maximum=MAX_CASES), help="repeat an interactor that draws its own secrets")
+
+
+# Finding and adding cases
+
+
+def add_search_seed_option(parser: ArgumentParser) -> None:
+    """Adds the --seed of a search, which leaves the problem's own cases as they are."""
+    parser.add_argument("--seed", dest="search_seed", metavar="N", type=int, help="repeat an earlier hunt")
+
+
+def add_new_case_options(parser: ArgumentParser) -> None:
+    """Adds the options for a case that goes into tests.yaml."""
+    parser.add_argument("--why", metavar="TEXT", help="why the case exists")
+    parser.add_argument("--group", dest="target_group", metavar="NAME", help="the group that takes the case (default: one whose constraints it meets)")
+    parser.add_argument("--force", action="store_true", help="add the case even if an accepted solution or the jury fails on it")
+
+
+def add_repeatable(
+    parser: ArgumentParser, option: str, metavar: str, help_text: str
+) -> None:
+    """Adds an option whose values gather in a list."""
+    parser.add_argument(option, metavar=metavar, action="append", default=[], help=f"{help_text}; may be repeated")
+
+
+# The readers of values
+
+
+def seconds(text: str) -> float:
+    """Reads a duration of up to a day."""
+    return _positive(text, float, "number", maximum=86400)
+
+
+def _whole_number(text: str, maximum: int) -> float:
+    return _positive(text, int, "whole number", maximum)
+
+
+def _positive(text: str, kind: type[float], kind_name: str, maximum: int) -> float:
+    message = f"expected a {kind_name} above 0 and up to {maximum}, not '{text}'"
+    try:
+        value = kind(text)
+    except ValueError:
+        raise ArgumentTypeError(message) from None
+    if not 0 < value <= maximum:
+        raise ArgumentTypeError(message)
+    return value
 
 
 def _tolerance(text: str) -> str:
-    return text if text == "0" else str(_positive(float, 10**9)(text))
+    if text == "0":
+        return text
+    return str(_positive(text, float, "number", maximum=10**9))
 
 
-def _words(text: str) -> list[str]:
+def _shell_words(text: str) -> list[str]:
     try:
         return shlex.split(text)
     except ValueError as error:
-        raise argparse.ArgumentTypeError(f"{str(error).lower()} in {text}") from None
+        raise ArgumentTypeError(f"{str(error).lower()} in {text}") from None
 
 
-def _pattern(text: str) -> str:
+def _acceptance_pattern(text: str) -> str:
     try:
-        matches_nothing_printed = re.search(text, "")
+        matches_empty_output = re.search(text, "")
     except re.error as error:
-        raise argparse.ArgumentTypeError(
-            f"'{text}' is no regular expression: {error}"
-        ) from None
-    if matches_nothing_printed:
-        raise argparse.ArgumentTypeError(
-            f"'{text}' matches even when the tool prints nothing"
-        )
+        raise ArgumentTypeError(f"'{text}' is no regular expression: {error}") from None
+    if matches_empty_output:
+        raise ArgumentTypeError(f"'{text}' matches even when the tool prints nothing")
     return text
-
-
-def _option(metavar: str, text: str, **more: Any) -> dict[str, Any]:
-    return {"metavar": metavar, "help": text, **more}
-
-
-def _repeatable(metavar: str, text: str) -> dict[str, Any]:
-    return _option(metavar, f"{text}; may be repeated", action="append", default=[])
-
-
-def _switch(text: str) -> dict[str, Any]:
-    return {"action": "store_true", "help": text}
-
-
-_PROBLEM = "a name, a unique prefix of one, or the path of a Kattis, Polygon, TPS or CMS package"
-_SOLUTION = "a source file or an executable; or give a command after --"
-_SECONDS = _positive(float, 86400)
-
-# What follows a space in a key tells apart arguments of the same name.
-ARGUMENTS: dict[str, dict[str, Any]] = {
-    "problem": _option("PROBLEM", _PROBLEM),
-    "problem optional": _option("PROBLEM", _PROBLEM, nargs="?"),
-    "problems": _option("PROBLEM", f"{_PROBLEM} (default: all)", nargs="*", default=[]),
-    "solutions": _option("SOLUTION", _SOLUTION, nargs="*", default=[]),
-    "folder": _option("DIR", "a folder that is new or empty"),
-    "name": _option("NAME", "letters, digits and underscores"),
-    "transcript": _option("FILE", "a dialogue in .interaction notation", nargs="?"),
-    "shell": {"choices": ("bash", "zsh", "fish")},
-    "--config": _option(
-        "FILE",
-        "the workspace's config.yaml (default: the nearest one upward, else the bundled one)",
-    ),
-    "--jobs": _option(
-        "N",
-        "cases to run at once (default: one for each core)",
-        type=_positive(int, 256),
-    ),
-    "--group": _repeatable("NAME", "only this group"),
-    "--case": _repeatable("GLOB", "only cases of this name"),
-    "--solution": _repeatable("GLOB", "only contestants of this name"),
-    "--seed": _option("N", "draw other generated cases and other requests", type=int),
-    "--fail-fast": _switch("leave each solution at its first failure"),
-    "--time-limit": _option("SECONDS", "CPU time for a case", type=_SECONDS),
-    "--memory-limit": _option("MB", "memory for a case", type=_positive(int, 1 << 20)),
-    "--no-sandbox": _switch("do not confine solutions, builds or jury programs"),
-    "--pass-env": _repeatable(
-        "NAME", "give jury programs this environment variable; NAME=VALUE sets it"
-    ),
-    "--allow-read": _repeatable(
-        "PATH", "let solutions, builds and jury programs read this file or folder"
-    ),
-    "--pty": _switch(
-        "give an interactive solution a terminal to write to; contest judges use pipes"
-    ),
-    "--json": _option("FILE", "write a JSON report; - for standard output"),
-    "--junit": _option("FILE", "write a JUnit XML report"),
-    "--html": _option("FILE", "write a self-contained HTML report"),
-    "--transcripts": _option("DIR", "save every dialogue in this folder"),
-    "--verbose": _switch("list every case, and explain expected failures too"),
-    "--interactive": _switch("with an interactor instead of fixed answers"),
-    "--name": _option("NAME", "the new case's name", required=True),
-    "--input": _option("FILE", "the case's input; - or nothing for standard input"),
-    "--generate": _option("CALL", "a generator and its arguments, in quotes"),
-    "--word-for-word": _switch(
-        "add no seed=N to the generator call, as testlib generators need"
-    ),
-    "--force": _switch(
-        "add the case even if an accepted solution or the jury fails on it"
-    ),
-    "--force export": _switch(
-        "write the package even if a solution misses its expectation or the answers are in doubt"
-    ),
-    "--why": _option("TEXT", "why the case exists"),
-    "--group into": _option(
-        "NAME",
-        "the group that takes the case (default: one whose constraints it meets)",
-        dest="into",
-    ),
-    "--seconds": _option(
-        "N", "how long to hunt (default: 30)", type=_SECONDS, default=30
-    ),
-    "--shrink-seconds": _option(
-        "N", "how long to shrink at most (default: 60)", type=_SECONDS, default=60
-    ),
-    "--seed hunt": _option("N", "repeat an earlier hunt", type=int, dest="hunt_seed"),
-    "--out": _option("FILE", "write the shrunk input here"),
-    "--save": _option("NAME", "add the shrunk input to tests.yaml under this name"),
-    "--debug": _switch(
-        "build with sanitizers and the checked standard library, and relax the limits"
-    ),
-    "--flags": _repeatable(
-        "FLAGS", "more flags for the solution's compiler, such as '-DLOCAL'"
-    )
-    | {"type": _words},
-    "--language": _option(
-        "NAME", "the solution's language, where its extension does not tell"
-    ),
-    "--show": _switch(
-        "show what every case printed, on both streams, even if it passed"
-    ),
-    "--tests": _option(
-        "DIR|ZIP", "the samples (default: those beside the solution, or here)"
-    ),
-    "--checker": _option(
-        "PROGRAM",
-        "judges an output: called with INPUT OUTPUT ANSWER, it exits with 0 to accept",
-    ),
-    "--tolerance": _option(
-        "X",
-        "let numbers differ by this much, absolutely or relatively",
-        type=_tolerance,
-    ),
-    "--files": _option(
-        "FILE", "the files that it reads and writes; - for a standard stream", nargs=2
-    ),
-    "--brute": _option(
-        "PROGRAM", "a right solution, which gives the answers that are missing"
-    ),
-    "--gen": _option(
-        "PROGRAM",
-        "prints an input; it gets a seed as its first argument, or as {seed}; 1..50 is a range",
-    ),
-    "--validator": _option(
-        "PROGRAM",
-        "exits with 0 if the input is valid; with it, a failing input is shrunk further",
-    ),
-    "--interactor": _option(
-        "PROGRAM",
-        "talks to the solution, and exits with 0 to accept; 'tool.py 0' gives arguments",
-    ),
-    "--tool": _option(
-        "PROGRAM",
-        "a testing tool, which starts the solution itself; {input} is a sample's file",
-    ),
-    "--tool-accepts": _option(
-        "REGEX",
-        "what the testing tool prints when it accepts, such as '^Success'",
-        type=_pattern,
-    ),
-    "--convention": _option(
-        "NAME",
-        "how to call the interactor or checker: %(choices)s",
-        choices=CONVENTION_NAMES,
-    ),
-    "--runs": _option(
-        "N",
-        "repeat an interactor that draws its own secrets",
-        type=_positive(int, MAX_CASES),
-    ),
-    "--input one": _option(
-        "FILE",
-        "try only this input, without adding it; - for standard input",
-        dest="one_input",
-    ),
-    "--keep": _option(
-        "DIR", "write each case's whole input, output, answer and standard error here"
-    ),
-    "--watch": _switch("judge again whenever a file is saved"),
-    "--last": _switch("take the dialogue that failed last, in place of FILE"),
-    "--port": _option(
-        "N",
-        "the port to listen on (default: the first free one of the extension's)",
-        type=int,
-    ),
-    "--once": _switch("end after one problem or contest"),
-    "folder optional": _option(
-        "DIR", "where problems are written (default: here)", nargs="?", default="."
-    ),
-    "wanted": _option("CASE", "a case's name (default: show the statement)", nargs="?"),
-    "--out cases": _option(
-        "DIR",
-        "write the input and the answer of the case, or of every case, in this folder",
-    ),
-    "--dry-run": _switch("say what adding the case would do, and write nothing"),
-    "--format": _option(
-        "NAME",
-        "%(choices)s (default: legacy)",
-        choices=("legacy", "2025-09"),
-        default="legacy",
-    ),
-    "--worst": _option(
-        "WHAT",
-        "climb toward the worst time, memory, queries or score, or a program's highest number",
-    ),
-    "solutions wrong": _option(
-        "SOLUTION",
-        "a wrong solution to catch, beside the mutants",
-        nargs="*",
-        default=[],
-    ),
-    "--seconds harden": _option(
-        "N", "how long to work at most (default: 120)", type=_SECONDS, default=120
-    ),
-    "--save found": _switch("add the cases that it finds to tests.yaml"),
-    "--out found": _option(
-        "DIR", "write the inputs and answers that it finds in this folder"
-    ),
-    "--solution mutated": _repeatable(
-        "GLOB", "mutate only the accepted solutions of this name"
-    ),
-    "class": _option("FOLDER|ZIP", "everyone's solutions"),
-    "--csv": _option("FILE", "write the standings as CSV"),
-    "--xlsx": _option("FILE", "write the standings as a spreadsheet"),
-    "--feedback": _option(
-        "DIR", "write a page for each person, which shows the data of samples only"
-    ),
-    "--zip-encoding": _option(
-        "NAME",
-        "the code page of names in zips that do not state theirs",
-        type=_encoding,
-    ),
-    "jobs_file": _option("JOBS.jsonl", "one job on each line; - for standard input"),
-    "--out results": _option(
-        "RESULTS.jsonl",
-        "gets a line for each job; jobs that it holds are skipped",
-        required=True,
-    ),
-    "--retry": _switch("judge again the jobs that ended in an error"),
-    "--cluster": _option(
-        "ADDRESS", "judge on the workers of this Dask scheduler; 'local' starts one"
-    ),
-    "--clear": _switch("remove all that no running judge uses"),
-    "--interactor-side": _option(
-        "FILE", "write what the interactor sent as a plain file; - for standard output"
-    ),
-}

@@ -1,185 +1,100 @@
-"""`judge run`, `check` and `test`."""
+"""The work of `judge run`, `check` and `test`, once their workers have started."""
 
-import os
-import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Iterator
-from time import monotonic
+from collections.abc import Iterator
 
-from harness import files
-from harness.authoring.transaction import Transaction
-from harness.cli import outputs, status
-from harness.cli.outputs import as_path
-from harness.cli.parser import options_of
-from harness.cli.recordings import recording_of
-from harness.cli.results import save_transcript, show_standings
+from harness.cli.commands import Invocation
+from harness.cli.problems import load_named_problem
+from harness.cli.results import report_results
 from harness.cluster.client import open_session
 from harness.errors import UsageError, suggest
-from harness.judging.options import Options, matching, nothing_selected, select
+from harness.judging.check import check, outside_submissions
+from harness.judging.options import matching, nothing_selected, select
 from harness.judging.schedule import judge
 from harness.judging.session import Session
 from harness.judging.tally import StopRule
 from harness.judging.time_limit import with_time_limit
-from harness.model.problem import Problem
-from harness.model.results import ProblemResults, Report
-from harness.reports import terminal, wording
-from harness.reports.console import Console
-from harness.text import plural
-
-# Hears of the problem, with the named solutions as its submissions, and then of the result.
-Observer = Callable[[Problem | ProblemResults], None]
+from harness.judging.worker_pool import WorkerPool
+from harness.model.problem import Problem, Submission
+from harness.model.programs import Words
+from harness.model.results import ProblemResults
+from harness.model.test_set import TestSet
 
 
-def run(arguments: Namespace, console: Console) -> int:
-    if arguments.tool_accepts:
-        console.note(
-            "--tool-accepts changes nothing here, since only 'test', 'check' and 'stress' take a --tool"
-        )
-
-    def problem_results(session: Session) -> Iterator[ProblemResults]:
-        problems = session.problems(arguments.problems)
-        selected = [
-            (problem, tests)
-            for problem in problems
-            if (tests := select(problem, session.options)).cases
-        ]
-        if not selected:
-            raise nothing_selected(problems, session.options)
-        names = [
-            contestant.name
-            for problem, _ in selected
-            for contestant in problem.submissions
-        ]
-        if not matching(names, arguments.solution):
-            reason = (
-                f"--solution matches nothing; {suggest(arguments.solution[0], names)}"
-                if names
-                else "there are no contestants"
-            )
-            raise UsageError(f"nothing to judge: {reason}")
-        stop_rule = StopRule(arguments.fail_fast, skip_lost_groups=True)
-        for problem, tests in selected:
-            chosen = matching(
-                [each.name for each in problem.submissions], arguments.solution
-            )
-            contestants = [each for each in problem.submissions if each.name in chosen]
-            if contestants or not arguments.solution:
-                judged = judge(
-                    session,
-                    with_time_limit(session, problem),
-                    tests,
-                    contestants,
-                    stop_rule,
-                )
-                if problem is selected[-1][0] and not (
-                    session.cluster or session.interrupted
-                ):
-                    arguments.worker_pool.dismiss()
-                yield judged
-
-    with open_session(options_of(arguments), console, arguments.worker_pool) as session:
-        return _report(arguments, console, session, problem_results(session))
+def judge_contestants(invocation: Invocation, worker_pool: WorkerPool) -> int:
+    """Does `judge run`, and returns its exit status."""
+    with open_session(invocation.options, invocation.console, worker_pool) as session:
+        results = _contestant_results(invocation.arguments, session, worker_pool)
+        return report_results(invocation, session, results)
 
 
-def check(arguments: Namespace, console: Console) -> int:
-    """Also `judge test`, which differs only in that it names no problem."""
-    if arguments.watch:
-        from harness.cli.watch import watch
-
-        arguments.worker_pool.close()
-        return watch(arguments, console, _check_in)
-    with open_session(options_of(arguments), console, arguments.worker_pool) as session:
-        return _check_in(arguments, console, session, lambda _: None)
+def check_solutions(invocation: Invocation, worker_pool: WorkerPool) -> int:
+    """Does `judge check` or `judge test`, and returns its exit status."""
+    with open_session(invocation.options, invocation.console, worker_pool) as session:
+        results = _solution_results(invocation.arguments, session)
+        return report_results(invocation, session, results)
 
 
-def _check_in(
-    arguments: Namespace, console: Console, session: Session, observer: Observer
-) -> int:
-    from harness.cli.problems import problem_and_solutions
-    from harness.judging import check as solutions
-
-    def problem_results() -> Iterator[ProblemResults]:
-        problem, paths = problem_and_solutions(arguments, session)
-        submissions = solutions.outside_submissions(
-            session.options, problem.overlay, paths, arguments.command
-        )
-        observer(problem._replace(submissions=tuple(submissions)))
-        yield (judged := solutions.check(session, problem, submissions))
-        observer(judged)
-
-    return _report(arguments, console, session, problem_results())
+def problem_and_submissions(
+    arguments: Namespace, session: Session
+) -> tuple[Problem, list[Submission]]:
+    """Returns what a `judge check` or `judge test` is to judge."""
+    problem, paths, _ = load_named_problem(arguments, session)
+    submissions = outside_submissions(session.options, problem.overlay, paths, arguments.command)
+    return problem, submissions
 
 
-def _report(
-    arguments: Namespace,
-    console: Console,
-    session: Session,
-    work: Iterable[ProblemResults],
-) -> int:
-    started = monotonic()
-    if outputs.check_destinations(arguments):
-        console.out = sys.stderr
-    if arguments.keep:
-        outputs.require_folder(
-            f"--keep {arguments.keep}", os.path.realpath(arguments.keep)
-        )
-    done = []
-    try:
-        for problem_results in work:
-            done.append(problem_results)
-            show_standings(
-                arguments, console, session, wording.labelled(problem_results)
-            )
-            if session.interrupted:
-                break
-    except KeyboardInterrupt:
-        session.interrupted = True
-    report = Report(tuple(done), session.protections, session.interrupted)
-    terminal.closing(console, report, monotonic() - started, arguments.verbose)
-    if arguments.keep:
-        pass
-
-        console.paragraph(keep(arguments.keep, session.options, report))
-    console.if_slow("writing the reports")
-    if outputs.reports_wanted(arguments):
-        from harness.cli.results import write_reports
-
-        write_reports(arguments, report)
-    if not report.submission_results and not report.interrupted:
-        raise UsageError("nothing was judged: every solution was skipped")
-    return status.of_report(report)
+def _solution_results(arguments: Namespace, session: Session) -> Iterator[ProblemResults]:
+    problem, submissions = problem_and_submissions(arguments, session)
+    yield check(session, problem, submissions)
 
 
-# `--keep DIR`: the whole files of each case.
+def _contestant_results(
+    arguments: Namespace, session: Session, worker_pool: WorkerPool
+) -> Iterator[ProblemResults]:
+    selection = _select_cases(session, session.problems(arguments.problems))
+    problems = [problem for problem, _ in selection]
+    patterns = arguments.solution
+    _require_contestants(problems, patterns)
+
+    stop_rule = StopRule(arguments.fail_fast, skip_lost_groups=True)
+    for problem, tests in selection:
+        contestants = _select_contestants(problem, patterns)
+        if patterns and not contestants:
+            continue
+        timed_problem = with_time_limit(session, problem)
+        results = judge(session, timed_problem, tests, contestants, stop_rule)
+        if problem is problems[-1] and not (session.cluster or session.interrupted):
+            worker_pool.dismiss()
+        yield results
 
 
-def keep(folder: str, options: Options, report: Report) -> str:
-    """Says what it wrote. Each solution gets a folder of its own, so no sample of the user's is replaced."""
-    stems = []
-    with Transaction() as transaction:
-        for problem_results in report.problem_results:
-            for submission_result in problem_results.submission_results:
-                for case, result in (
-                    pair for pair in submission_result.distinct_cases if pair[1].kept
-                ):
-                    names = (
-                        problem_results.problem.name,
-                        submission_result.submission.name,
-                        case.name,
-                    )
-                    stems.append(stem := os.path.join(folder, *map(as_path, names)))
-                    for path in files.listing(result.kept):
-                        transaction.write(
-                            f"{stem}.{os.path.basename(path)}", files.chunks(path)
-                        )
-                    about = recording_of(
-                        options,
-                        problem_results.problem,
-                        submission_result.submission,
-                        case,
-                        result,
-                    )
-                    save_transcript(transaction, folder, about, result)
-    if not stems:
-        return "No case ran, so nothing was kept."
-    return f"Kept {plural(len(stems), 'case')}, such as {stems[0]}.in with its .out, .err and any .ans."
+def _select_cases(
+    session: Session, problems: list[Problem]
+) -> list[tuple[Problem, TestSet]]:
+    """Returns each problem that has selected cases, with those cases."""
+    selection = []
+    for problem in problems:
+        tests = select(problem, session.options)
+        if tests.cases:
+            selection.append((problem, tests))
+    if not selection:
+        raise nothing_selected(problems, session.options)
+    return selection
+
+
+def _select_contestants(problem: Problem, patterns: Words) -> list[Submission]:
+    contestants = problem.submissions
+    names = matching([contestant.name for contestant in contestants], patterns)
+    return [contestant for contestant in contestants if contestant.name in names]
+
+
+def _require_contestants(problems: list[Problem], patterns: Words) -> None:
+    names = [
+        contestant.name for problem in problems for contestant in problem.submissions
+    ]
+    if not names:
+        raise UsageError("nothing to judge: there are no contestants")
+    if not matching(names, patterns):
+        hint = suggest(patterns[0], names)
+        raise UsageError(f"nothing to judge: --solution matches nothing; {hint}")

@@ -1,4 +1,4 @@
-"""What a saved dialogue remembers of where it came from, and the commands that judge its case again."""
+"""Saves a dialogue with where it came from, so that its case can be judged again."""
 
 import os
 import shlex
@@ -6,8 +6,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from harness.cli.parser import command_line, option_words, path_word
+from harness.authoring.transaction import Transaction
+from harness.cli.outputs import case_stem
+from harness.cli.shell import command_line, option_words, path_word
 from harness.errors import UsageError
+from harness.formats import transcripts
 from harness.judging.options import Options
 from harness.model.problem import FolderOrigin, PackageOrigin, Problem, Submission
 from harness.model.results import CaseResult
@@ -15,7 +18,8 @@ from harness.model.test_set import CaseRef
 from harness.store.store import default_location
 from harness.text import clip
 
-_OF_THE_CASE = (
+# The fields of `Options` that a recording keeps.
+_CASE_OPTIONS = (
     "config",
     "seed",
     "time_limit",
@@ -25,12 +29,16 @@ _OF_THE_CASE = (
     "sandbox",
     "pty",
 )
-_OF_THE_SOLUTION = ("language", "flags", "debug")
-_LONGEST_MESSAGE = 1000
+_BUILD_OPTIONS = ("language", "flags", "debug")
+_ALL_OPTIONS = (*_CASE_OPTIONS, *_BUILD_OPTIONS)
+_MAX_MESSAGE_LENGTH = 1000
 
 
 class Recording(NamedTuple):
-    """Plain data, since it is stored as JSON."""
+    """How one solution was judged on one case.
+
+    It is stored as JSON beside the dialogue, so its fields must keep their names.
+    """
 
     problem: str
     solution: str
@@ -44,6 +52,10 @@ class Recording(NamedTuple):
     after: list[str]
     options: dict[str, Any]
 
+    def stem_in(self, folder: str) -> str:
+        """Returns the path, less its extension, of this case's files in a folder."""
+        return case_stem(folder, self.problem, self.solution, self.case)
+
 
 def recording_of(
     options: Options,
@@ -52,111 +64,143 @@ def recording_of(
     case: CaseRef,
     result: CaseResult,
 ) -> Recording:
-    name, source, expectation = submission
+    """Describes a case that has just been judged."""
     origin = problem.origin
-    selection = (
-        ["--input", options.one_input]
-        if options.one_input
-        else option_words("--case", case.name)
-    )
-    problem_word = (
-        path_word(origin.path) if isinstance(origin, PackageOrigin) else problem.name
-    )
+    problem_word = problem.name
+    if isinstance(origin, PackageOrigin):
+        problem_word = path_word(origin.path)
+
+    if options.one_input:
+        selection = ["--input", options.one_input]
+    else:
+        selection = option_words("--case", case.name)
+
     if isinstance(origin, FolderOrigin):
-        before, after = ["test"], [*origin.flags, *selection]
+        before = ["test"]
+        after = [*origin.flags, *selection]
     else:
-        before, after = ["check", problem_word], selection
-    if expectation:
-        again = ["run", problem_word, *option_words("--solution", name), *after]
+        before = ["check", problem_word]
+        after = selection
+
+    command = []
+    if submission.expectation:
+        contestant = option_words("--solution", submission.name)
+        again = ["run", problem_word, *contestant, *after]
+    elif submission.source.command:
+        again = [*before, *after]
+        command = list(submission.source.command)
     else:
-        again = [*before, *([] if source.command else [path_word(source.path)]), *after]
+        again = [*before, path_word(submission.source.path), *after]
+
     return Recording(
         problem=problem.name,
-        solution=name,
+        solution=submission.name,
         case=case.name,
         verdict=result.verdict,
-        message=clip(result.message, _LONGEST_MESSAGE),
+        message=clip(result.message, _MAX_MESSAGE_LENGTH),
         folder=os.getcwd(),
         again=again,
-        command=[] if expectation else list(source.command),
+        command=command,
         before=before,
         after=after,
-        options={
-            field: getattr(options, field)
-            for field in (*_OF_THE_CASE, *_OF_THE_SOLUTION)
-        },
+        options={field: getattr(options, field) for field in _ALL_OPTIONS},
     )
 
 
-def checked(saved: Any) -> Recording | None:
-    """None for a dialogue that was saved without these facts, or whose facts are damaged."""
-    with suppress(TypeError, KeyError, ValueError, AttributeError):
-        about = Recording(**{field: saved[field] for field in Recording._fields})
-        texts = (
-            about.problem,
-            about.solution,
-            about.case,
-            about.verdict,
-            about.message,
-            about.folder,
-        )
-        if all(
-            isinstance(word, str) for word in (*texts, *about.before, *about.after)
-        ) and command_again(about):
-            return about
-    return None
+def save_transcript(
+    transaction: Transaction, folder: str, recording: Recording, result: CaseResult
+) -> str | None:
+    """Saves a case's dialogue, if it had one, and returns its path."""
+    if not (result.evidence and result.evidence.transcripts):
+        return None
+    path = f"{recording.stem_in(folder)}.interaction"
+    lines = transcripts.lines_of(result.evidence.transcripts, with_stderr=True)
+    transcripts.save(transaction.draft(path), lines, recording._asdict())
+    return path
 
 
-def command_again(about: Recording) -> str:
-    options = _recalled(about, Options(), (*_OF_THE_CASE, *_OF_THE_SOLUTION))
-    return _change_of_folder(about) + command_line(
-        options, *about.again, command=about.command
-    )
-
-
-def command_for(
-    about: Recording, options: Options, paths: Sequence[str], command: Sequence[str]
-) -> str:
-    """Judges another solution, built as `options` say, on the recording's case."""
-    if change := _change_of_folder(about):
-        paths = [os.path.abspath(path) for path in paths]
-        command = [
-            os.path.abspath(word) if os.path.isfile(word) else word for word in command
+def from_json(saved: Any) -> Recording | None:
+    """Returns the recording that was saved, or None if it is missing or damaged."""
+    try:
+        recording = Recording(**{field: saved[field] for field in Recording._fields})
+        command_again(recording)  # which uses the fields that are not checked below
+        texts = [
+            recording.problem,
+            recording.solution,
+            recording.case,
+            recording.verdict,
+            recording.message,
+            recording.folder,
+            *recording.before,
+            *recording.after,
         ]
+    except (TypeError, KeyError, ValueError, AttributeError):
+        return None
+    if not all(isinstance(text, str) for text in texts):
+        return None
+    return recording
+
+
+def command_again(recording: Recording) -> str:
+    """Returns the command that judges the same solution on the same case."""
+    options = _with_recorded(Options(), recording, _ALL_OPTIONS)
+    line = command_line(options, *recording.again, command=recording.command)
+    return _cd_prefix(recording) + line
+
+
+def command_for_solution(
+    recording: Recording, options: Options, paths: Sequence[str], command: Sequence[str]
+) -> str:
+    """Returns the command that judges another solution on the recording's case.
+
+    The solution is built as `options` say, and not as the recorded one was.
+    """
+    cd_prefix = _cd_prefix(recording)
+    paths = [os.path.abspath(path) for path in paths]
+    if cd_prefix:
+        command = [_absolute_if_file(word) for word in command]
     else:
-        paths = [path_word(os.path.abspath(path)) for path in paths]
-    words = (*about.before, *paths, *about.after)
-    return change + command_line(
-        _recalled(about, options, _OF_THE_CASE), *words, command=command
-    )
+        paths = [path_word(path) for path in paths]
+    options = _with_recorded(options, recording, _CASE_OPTIONS)
+    words = [*recording.before, *paths, *recording.after]
+    return cd_prefix + command_line(options, *words, command=command)
 
 
-def _recalled(about: Recording, given: Options, fields: Sequence[str]) -> Options:
-    """An option that is given now wins over the recorded one."""
-    unset = (
-        field
-        for field in fields
-        if getattr(given, field) == Options._field_defaults[field]
-    )
-    return given._replace(**{field: about.options[field] for field in unset})
+def _absolute_if_file(word: str) -> str:
+    if os.path.isfile(word):
+        return os.path.abspath(word)
+    return word
 
 
-def _change_of_folder(about: Recording) -> str:
-    elsewhere = about.folder != os.getcwd() and os.path.isdir(about.folder)
-    return f"cd {shlex.quote(about.folder)} && " if elsewhere else ""
+def _with_recorded(
+    options: Options, recording: Recording, fields: Sequence[str]
+) -> Options:
+    """Fills in recorded options. One that is given now wins."""
+    recorded = {}
+    for field in fields:
+        if getattr(options, field) == Options._field_defaults[field]:
+            recorded[field] = recording.options[field]
+    return options._replace(**recorded)
+
+
+def _cd_prefix(recording: Recording) -> str:
+    if recording.folder == os.getcwd() or not os.path.isdir(recording.folder):
+        return ""
+    return f"cd {shlex.quote(recording.folder)} && "
 
 
 def last_failure() -> str:
-    """The path of the newest dialogue in the cache, which keeps only those that failed."""
-    found = []
+    """Returns the newest dialogue in the cache, which keeps only those that failed."""
+    times = {}
     for folder, _, names in os.walk(f"{default_location()}/transcripts"):
-        for path in (
-            f"{folder}/{name}" for name in names if name.endswith(".interaction")
-        ):
-            with suppress(OSError):  # another judge may be pruning
-                found.append((os.stat(path).st_mtime_ns, path))
-    if not found:
+        for name in names:
+            if name.endswith(".interaction"):
+                path = f"{folder}/{name}"
+                with suppress(OSError):  # another judge may be pruning
+                    times[path] = os.stat(path).st_mtime_ns
+    if not times:
         raise UsageError(
-            "--last: the cache holds no failed dialogue; run, check and test save one when they report it"
+            "--last: the cache holds no failed dialogue; "
+            "run, check and test save one when they report it"
         )
-    return max(found)[1]
+    return max(times, key=lambda path: (times[path], path))

@@ -1,9 +1,8 @@
-"""`--watch`: judges again on each save."""
+"""`--watch`: judges again whenever a file is saved."""
 
 import os
-from argparse import Namespace
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
 from typing import NoReturn
 
 import watchfiles
@@ -11,202 +10,210 @@ import watchfiles
 from harness import files
 from harness.build.read_policy import ReadPolicy
 from harness.build.snapshot import changed, stamp, with_helpers
-from harness.cli import outputs
-from harness.cli.parser import options_of
+from harness.cli import earlier_reports, outputs
+from harness.cli.commands import Invocation
+from harness.cli.judging import problem_and_submissions
+from harness.cli.results import REPORT_MODULES, report_results
 from harness.cluster.client import open_session
 from harness.errors import JudgeError, UsageError, describe_os_error
-from harness.judging import check as solutions
+from harness.judging.check import check
 from harness.judging.session import Session
 from harness.model.problem import FolderOrigin, Problem, WorkspaceOrigin
 from harness.model.programs import FileStamp, Source
 from harness.model.results import ProblemResults
 from harness.model.test_set import FileData, StoredData
 from harness.reports import wording
-from harness.reports.console import Console, verdict_span
+from harness.reports.console import verdict_span
 
-Check = Callable[
-    [Namespace, Console, Session, Callable[[Problem | ProblemResults], None]], int
-]
 _QUIET_MS = 50  # an editor saves in several steps
-_LOOK_ANYWAY_MS = 1000  # for a save that came before the watch began
+_POLL_MS = 1000  # for a save that came before the wait began
 
 
-def watch(arguments: Namespace, console: Console, check: Check) -> NoReturn:
-    """Only an interrupt ends it, or an error before anything is known to watch."""
-    if arguments.one_input == "-":
-        raise UsageError(
-            "--watch cannot read standard input again; give --input a file"
-        )
-    watcher = _Watcher(console)
+def watch(invocation: Invocation) -> NoReturn:
+    """Repeats `judge check` or `judge test` on every save.
+
+    Only an interrupt ends it, or an error before it knows any file to watch.
+    """
+    if invocation.options.one_input == "-":
+        raise UsageError("--watch cannot read standard input again; give --input a file")
+    console = invocation.console
+    reports = outputs.requested_reports(invocation.arguments, REPORT_MODULES)
+    watched = _WatchedFiles()
+    checks = _RepeatedCheck(invocation, watched)
     while True:
         try:
-            with open_session(options_of(arguments), console) as session:
-                watcher.begin(session)
-                check(arguments, console, session, watcher.observe)
-            if session.interrupted:
-                raise KeyboardInterrupt
+            checks.run_once()
         except (UsageError, JudgeError, OSError) as error:
-            if not watcher.stamps:
+            if not watched.stamps:
                 raise
-            console.aside(
-                f"judge: error: {describe_os_error(error) if isinstance(error, OSError) else error}"
-            )
+            console.aside(f"judge: error: {_describe(error)}")
         console.paragraph("Waiting for a save; Ctrl-C ends.", style="dim")
         console.line()
-        console.paragraph(
-            f"{files.shown(watcher.await_change())} has changed.", style="bold"
-        )
-        outputs.remove_reports(
-            [
-                word
-                for name in ("json", "junit", "html")
-                for word in _option(arguments, name)
-            ]
-        )
+        changed_path = watched.wait_for_change()
+        console.paragraph(f"{files.shown(changed_path)} has changed.", style="bold")
+        earlier_reports.remove([f"--{name}={path}" for name, path in reports.items()])
 
 
-def _option(arguments: Namespace, name: str) -> list[str]:
-    return [f"--{name}={path}"] if (path := getattr(arguments, name)) else []
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError):
+        return describe_os_error(error)
+    return str(error)
 
 
-class _Watcher:
-    def __init__(self, console: Console) -> None:
-        self._console = console
-        self._failed = ""
-        self._samples: tuple[str, list[str]] | None = (
-            None  # their folder, and the names in it
-        )
+class _WatchedFiles:
+    """The files that a check depends on, as they were when it began."""
+
+    def __init__(self) -> None:
         self.stamps: list[FileStamp] = []
+        self._samples_folder = ""
+        self._samples: list[str] = []
 
-    def begin(self, session: Session) -> None:
-        self._session = session
-        self._note(
-            [each.path for each in self.stamps],
-            self._samples[0] if self._samples else "",
-        )
+    def replace(self, paths: Iterable[str], samples_folder: str) -> None:
+        """Watches these files, and a folder in which samples may come and go."""
+        self.stamps = [stamp(path) for path in dict.fromkeys(paths)]
+        self._samples_folder = samples_folder
+        self._samples = self._list_samples()
 
-    def _note(self, paths: list[str], samples: str) -> None:
-        self.stamps = list(map(stamp, dict.fromkeys(paths)))
-        self._samples = (samples, _samples_in(samples)) if samples else None
+    def refresh(self) -> None:
+        """Forgets the changes so far."""
+        self.replace([file.path for file in self.stamps], self._samples_folder)
 
-    def observe(self, news: Problem | ProblemResults) -> None:
-        if isinstance(news, ProblemResults):
-            failures = [
-                submission_result.first_failure[0].name
-                for submission_result in news.submission_results
-                if submission_result.first_failure
-            ]
-            if any(
-                submission_result.cases for submission_result in news.submission_results
-            ):  # a compile error says nothing of the cases
-                self._failed = failures[0] if failures else ""
-            return
-        paths = [
-            path
-            for path in _files_of(news)
-            if not files.is_within(path, self._session.folder)
-        ]
-        self._note(
-            paths, news.origin.folder if isinstance(news.origin, FolderOrigin) else ""
-        )
-        self._judge_last_failure(news)
-
-    def _judge_last_failure(self, problem: Problem) -> None:
-        tests = problem.tests.keeping(lambda case: case.name == self._failed)
-        if (
-            not tests.cases
-            or len(problem.tests.cases) == 1
-            or problem.inference
-            or self._session.cluster
-        ):
-            return
-        with suppress(UsageError):
-            for submission_result in solutions.check(
-                self._session, problem._replace(tests=tests), problem.submissions
-            ).submission_results:
-                # The whole run that follows takes this result, and gives the case no second chance.
-                self._session.timed[problem.name, submission_result.submission] = {
-                    ref.case: result for ref, result in submission_result.cases
-                }
-                for case, result in submission_result.cases:
-                    said = (
-                        f"  {result.message}".partition("\n")[0]
-                        if submission_result.first_failure
-                        else ""
-                    )
-                    verdict = verdict_span(wording.case_verdict(result))
-                    self._console.line(
-                        f"First the case that failed last, {case.name}: ", verdict, said
-                    )
-        if self._session.interrupted:
-            raise KeyboardInterrupt
-
-    def await_change(self) -> str:
-        paths = (
-            place
-            for each in self.stamps
-            for place in (each.path, os.path.realpath(each.path))
-        )
-        folders = {
-            folder for folder in map(os.path.dirname, paths) if os.path.isdir(folder)
-        } or {os.getcwd()}
+    def wait_for_change(self) -> str:
+        """Returns the path of a file or folder, once one has changed."""
         events = watchfiles.watch(
-            *folders,
+            *self._folders(),
             watch_filter=None,
             recursive=False,
             step=_QUIET_MS,
-            rust_timeout=_LOOK_ANYWAY_MS,
+            rust_timeout=_POLL_MS,
             yield_on_timeout=True,
         )
-        try:
-            return next(filter(None, (self._change() for _ in events)))
-        finally:
-            events.close()
+        with closing(events):
+            while True:
+                next(events)
+                if self._list_samples() != self._samples:
+                    return self._samples_folder
+                changed_path = changed(self.stamps)
+                if changed_path:
+                    return changed_path
 
-    def _change(self) -> str | None:
-        if self._samples and _samples_in(self._samples[0]) != self._samples[1]:
-            return self._samples[0]
-        return changed(self.stamps)
+    def _folders(self) -> set[str]:
+        folders = set()
+        for file in self.stamps:
+            folders.add(os.path.dirname(file.path))
+            folders.add(os.path.dirname(os.path.realpath(file.path)))
+        return set(filter(os.path.isdir, folders)) or {os.getcwd()}
+
+    def _list_samples(self) -> list[str]:
+        if not self._samples_folder:
+            return []
+        return list(filter(_may_be_sample, files.listing(self._samples_folder)))
 
 
-def _samples_in(folder: str) -> list[str]:
-    """Any name with a digit in it may be a new sample's. Reports and editors' backups seldom have one."""
-    return [
-        path
-        for path in files.listing(folder)
-        if any(map(str.isdigit, os.path.basename(path))) and path[-1] != "~"
-    ]
+def _may_be_sample(path: str) -> bool:
+    """A sample's name has a digit. Reports and editors' backups seldom have one."""
+    name = os.path.basename(path)
+    return any(map(str.isdigit, name)) and not name.endswith("~")
 
 
-def _files_of(problem: Problem) -> Iterator[str]:
-    jury = (*problem.task_type.programs, *problem.tools.validators)
-    sources = [
-        *(each.source for each in problem.submissions),
-        *(each.source for each in jury),
-    ]
-    for source in (*sources, *filter(None, [problem.tools.reference])):
-        yield from _files_in(source)
+class _RepeatedCheck:
+    """A check that remembers which case failed last, and tries that one first."""
+
+    def __init__(self, invocation: Invocation, watched: _WatchedFiles) -> None:
+        self._invocation = invocation
+        self._watched = watched
+        self._failed_case = ""
+
+    def run_once(self) -> None:
+        invocation = self._invocation
+        with open_session(invocation.options, invocation.console) as session:
+            self._watched.refresh()
+            report_results(invocation, session, self._results(session))
+        if session.interrupted:
+            raise KeyboardInterrupt
+
+    def _results(self, session: Session) -> Iterator[ProblemResults]:
+        problem, submissions = problem_and_submissions(self._invocation.arguments, session)
+        with_solutions = problem._replace(submissions=tuple(submissions))
+        self._watch_files_of(with_solutions, session)
+        self._judge_last_failure(with_solutions, session)
+        results = check(session, problem, submissions)
+        yield results
+        self._remember_failure(results)
+
+    def _watch_files_of(self, problem: Problem, session: Session) -> None:
+        paths = [
+            path
+            for path in _files_of_problem(problem)
+            if not files.is_within(path, session.folder)
+        ]
+        samples_folder = ""
+        if isinstance(problem.origin, FolderOrigin):
+            samples_folder = problem.origin.folder
+        self._watched.replace(paths, samples_folder)
+
+    def _remember_failure(self, results: ProblemResults) -> None:
+        if not any(result.cases for result in results.submission_results):
+            return  # a compile error says nothing of the cases
+        self._failed_case = ""
+        for result in results.submission_results:
+            if result.first_failure:
+                case, _ = result.first_failure
+                self._failed_case = case.name
+                return
+
+    def _judge_last_failure(self, problem: Problem, session: Session) -> None:
+        tests = problem.tests.keeping(lambda case: case.name == self._failed_case)
+        is_worthwhile = tests.cases and len(problem.tests.cases) > 1
+        if not is_worthwhile or problem.inference or session.cluster:
+            return
+        with suppress(UsageError):
+            results = check(session, problem._replace(tests=tests), problem.submissions)
+            for result in results.submission_results:
+                # The whole run takes this result, and gives the case no second chance.
+                session.timed[problem.name, result.submission] = {
+                    case.case: case_result for case, case_result in result.cases
+                }
+                for case, case_result in result.cases:
+                    remark = ""
+                    if result.first_failure:
+                        remark = "  " + wording.first_line(case_result.message)
+                    self._invocation.console.line(
+                        f"First the case that failed last, {case.name}: ",
+                        verdict_span(wording.case_verdict(case_result)),
+                        remark,
+                    )
+        if session.interrupted:
+            raise KeyboardInterrupt
+
+
+def _files_of_problem(problem: Problem) -> Iterator[str]:
+    jury = [*problem.task_type.programs, *problem.tools.validators]
+    sources = [submission.source for submission in problem.submissions]
+    sources += [program.source for program in jury]
+    if problem.tools.reference:
+        sources.append(problem.tools.reference)
+    for source in sources:
+        yield from _files_of_source(source)
+
     for case in problem.tests.cases.values():
-        yield from (
-            part.path
-            for part in (case.input, case.answer)
-            if isinstance(part, FileData | StoredData)
-        )
+        for data in (case.input, case.answer):
+            if isinstance(data, FileData | StoredData):
+                yield data.path
+
     if isinstance(problem.origin, WorkspaceOrigin):
         yield problem.origin.tests_file
-        yield from (
-            path for _, source in problem.tools.generators for path in _files_in(source)
-        )
+        for _, generator in problem.tools.generators:
+            yield from _files_of_source(generator)
 
 
-def _files_in(source: Source) -> Iterator[str]:
-    for word in filter(None, (source.path, *source.command)):
-        if word == source.path and not os.path.isdir(word):
-            yield word  # even while an editor has it away
-        for path in (
-            files.walk(os.path.abspath(word))
-            if word == source.path or os.path.isfile(word)
-            else ()
-        ):
+def _files_of_source(source: Source) -> Iterator[str]:
+    roots = [word for word in source.command if os.path.isfile(word)]
+    if source.path:
+        roots.insert(0, source.path)
+        if not os.path.isdir(source.path):
+            yield source.path  # even while an editor has moved it away
+    for root in roots:
+        for path in files.walk(os.path.abspath(root)):
             with suppress(OSError, UsageError):
                 yield from with_helpers(path, ReadPolicy())

@@ -1,0 +1,34 @@
+"""`judge run`: judges the problems' own contestants."""
+
+from argparse import ArgumentParser
+from contextlib import closing
+
+from harness.cli import arguments as shared
+from harness.cli.commands import Invocation
+from harness.judging.worker_pool import WorkerPool
+
+EXAMPLES = ("run", "run colorgraph --html report.html", "run path/to/package.zip")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """Declares the arguments of `judge run`."""
+    shared.add_problems(parser)
+    shared.add_repeatable(parser, "--solution", "GLOB", "only contestants of this name")
+    shared.add_tool_accepts_option(parser)
+    shared.add_judging_options(parser)
+    shared.add_cluster_option(parser)
+
+
+def run(invocation: Invocation) -> int:
+    """Judges every contestant, and compares each with its expectation."""
+    if invocation.arguments.tool_accepts:
+        invocation.console.note(
+            "--tool-accepts changes nothing here, "
+            "since only 'test', 'check' and 'stress' take a --tool"
+        )
+    with closing(WorkerPool(invocation.options)) as worker_pool:
+        worker_pool.warm_up()
+        # Imported only now, so that the workers boot while the rest of the judge loads.
+        from harness.cli.judging import judge_contestants  # noqa: PLC0415
+
+        return judge_contestants(invocation, worker_pool)
