@@ -10,7 +10,7 @@ from harness.cluster.client import open_session
 from harness.errors import UsageError, suggest
 from harness.judging.check import check, outside_submissions
 from harness.judging.options import matching, nothing_selected, select
-from harness.judging.schedule import judge
+from harness.judging.pipeline import judge_submissions
 from harness.judging.session import Session
 from harness.judging.tally import StopRule
 from harness.judging.time_limit import with_time_limit
@@ -24,7 +24,7 @@ from harness.model.test_set import TestSet
 def judge_contestants(invocation: Invocation, worker_pool: WorkerPool) -> int:
     """Does `judge run`, and returns its exit status."""
     with open_session(invocation.options, invocation.console, worker_pool) as session:
-        results = _contestant_results(invocation.arguments, session, worker_pool)
+        results = _contestant_results(invocation.arguments, session)
         return report_results(invocation, session, results)
 
 
@@ -50,12 +50,11 @@ def _solution_results(arguments: Namespace, session: Session) -> Iterator[Proble
 
 
 def _contestant_results(
-    arguments: Namespace, session: Session, worker_pool: WorkerPool
+    arguments: Namespace, session: Session
 ) -> Iterator[ProblemResults]:
     selection = _select_cases(session, session.problems(arguments.problems))
-    problems = [problem for problem, _ in selection]
     patterns = arguments.solution
-    _require_contestants(problems, patterns)
+    _require_contestants([problem for problem, _ in selection], patterns)
 
     stop_rule = StopRule(arguments.fail_fast, skip_lost_groups=True)
     for problem, tests in selection:
@@ -63,10 +62,7 @@ def _contestant_results(
         if patterns and not contestants:
             continue
         timed_problem = with_time_limit(session, problem)
-        results = judge(session, timed_problem, tests, contestants, stop_rule)
-        if problem is problems[-1] and not (session.cluster or session.interrupted):
-            worker_pool.dismiss()
-        yield results
+        yield judge_submissions(session, timed_problem, tests, contestants, stop_rule)
 
 
 def _select_cases(

@@ -165,7 +165,7 @@ class _RepeatedCheck:
     def _judge_last_failure(self, problem: Problem, session: Session) -> None:
         tests = problem.tests.keeping(lambda case: case.name == self._failed_case)
         is_worthwhile = tests.cases and len(problem.tests.cases) > 1
-        if not is_worthwhile or problem.inference or session.cluster:
+        if not is_worthwhile or problem.inference:
             return
         with suppress(UsageError):
             results = check(session, problem._replace(tests=tests), problem.submissions)

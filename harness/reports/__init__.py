@@ -1,1 +1,1 @@
-"""Results for people and for programs."""
+"""Results for people and for programs: the terminal, JSON, JUnit and HTML."""

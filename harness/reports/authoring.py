@@ -1,4 +1,4 @@
-"""What the problem setter's tools print."""
+"""What `judge add` and `judge verify` print."""
 
 from collections.abc import Sequence
 
@@ -8,138 +8,137 @@ from harness.authoring.verify.audit import TIMEOUTS_AWAITED
 from harness.authoring.verify.findings import Audit
 from harness.model.results import ProblemResults, SubmissionResult
 from harness.model.verdict import Verdict
-from harness.reports import wording
+from harness.reports import terminal, wording
 from harness.reports.console import Console, verdict_span
-from harness.reports.terminal import explain_case, explain_message, heading
+from harness.reports.explanation import explain_case, explain_verdict
 from harness.text import plural
 
-_STYLES = {
+_LEVEL_STYLES = {
     "ok": "green",
     "warning": "yellow",
     "failed": "red",
     "judge error": "magenta",
 }
-_LISTED = 6
+_MAX_LISTED = 6  # without --verbose
+_DETAIL_INDENT = " " * 13
 
 
-def defeated(console: Console, problem_results: ProblemResults) -> None:
-    beaten = [
-        t
-        for t in problem_results.submission_results
-        if t.verdict is not Verdict.AC or t.costliest_partial
+def print_defeated(console: Console, results: ProblemResults) -> None:
+    """Lists the contestants that fail a new case, or lose points on it."""
+    defeated = [
+        result
+        for result in results.submission_results
+        if result.verdict is not Verdict.AC or result.costliest_partial
     ]
-    console.line(
-        f"It defeats {len(beaten)} of {plural(len(problem_results.submission_results), 'contestant')}",
-        ":" if beaten else ".",
-    )
-    for submission_result in beaten:
-        _verdict_line(console, submission_result)
-        if objects(submission_result):
-            console.paragraph(
-                f"This should not happen: {submission_result.message or submission_result.unexpected}",
-                " " * 7,
-                "yellow",
-            )
-    for name, reason in problem_results.skipped:
-        console.paragraph(f"skipped {name}: {reason}", "  ", "yellow")
+    contestants = plural(len(results.submission_results), "contestant")
+    punctuation = ":" if defeated else "."
+    console.line(f"It defeats {len(defeated)} of {contestants}{punctuation}")
+    for result in defeated:
+        _print_verdict(console, result)
+        if objects(result):
+            reason = result.message or result.unexpected
+            console.paragraph(f"This should not happen: {reason}", " " * 7, "yellow")
+    terminal.print_skipped(console, results)
 
 
-def novelty(console: Console, changes: Sequence[ResultChange]) -> None:
-    if catches := [change for change in changes if change.is_catch]:
+def print_novelty(console: Console, changes: Sequence[ResultChange]) -> None:
+    """Says what a new case catches that the other cases do not."""
+    catches = [change for change in changes if change.is_catch]
+    if catches:
         console.paragraph("What it catches that no other case does:", style="green")
     else:
         console.paragraph("It catches nothing new.", style="yellow")
-    for before, after, _ in catches:
-        old, new = (
-            wording.score_text(submission_result.score, None)
-            for submission_result in (before, after)
-        )
-        was = (
-            "passed every other case"
-            if before.verdict is Verdict.AC and not before.partial
-            else ""
-        )
-        falls = (
-            f"falls from {old} points to {new}"
-            if (after.score or 0) < (before.score or 0)
-            else ""
-        )
-        console.paragraph(
-            f"{after.submission.name} {', and '.join(filter(None, (was, falls))) or 'fails'}",
-            "  ",
-        )
+    for change in catches:
+        console.paragraph(_describe_catch(change.before, change.after), "  ")
+
     for change in changes:
         if change.breaks_expectation:
-            name, how = change.after.submission.name, change.after.unexpected
+            result = change.after
             console.paragraph(
-                f"With it, {name} misses its expectation: {how}", style="yellow"
+                f"With it, {result.submission.name} misses its expectation: "
+                f"{result.unexpected}",
+                style="yellow",
             )
 
 
-def refusal(console: Console, objections: Sequence[SubmissionResult]) -> None:
-    """Explains the worst of the trials that keep a case out, and lists them all."""
-    worst = max(objections, key=lambda submission_result: submission_result.judge_error)
-    if failure := worst.first_failure or worst.costliest_partial:
-        explain_case(console, worst.submission.name, *failure)
+def _describe_catch(before: SubmissionResult, after: SubmissionResult) -> str:
+    clauses = []
+    if before.verdict is Verdict.AC and not before.partial:
+        clauses.append("passed every other case")
+    if (after.score or 0) < (before.score or 0):
+        old_score = wording.score_text(before.score, None)
+        new_score = wording.score_text(after.score, None)
+        clauses.append(f"falls from {old_score} points to {new_score}")
+    return f"{after.submission.name} {', and '.join(clauses) or 'fails'}"
+
+
+def print_objections(console: Console, objections: Sequence[SubmissionResult]) -> None:
+    """Explains the worst of the results that keep a case out, and lists them all."""
+    worst = max(objections, key=lambda result: result.judge_error)
+    name = worst.submission.name
+    failure = worst.first_failure or worst.costliest_partial
+    if failure:
+        explain_case(console, name, *failure)
     else:
-        explain_message(console, worst.submission.name, worst.verdict, worst.message)
+        explain_verdict(console, name, worst.verdict, worst.message)
     console.line()
-    for submission_result in objections if len(objections) > 1 else ():
-        _verdict_line(console, submission_result)
-    fault = "loses points on" if worst.verdict is Verdict.AC else "fails"
-    not_added(
-        console,
-        "the jury fails on it"
-        if worst.judge_error
-        else f"an accepted solution {fault} it",
-    )
+    if len(objections) > 1:
+        for result in objections:
+            _print_verdict(console, result)
+
+    if worst.judge_error:
+        print_not_added(console, "the jury fails on it")
+    elif worst.verdict is Verdict.AC:
+        print_not_added(console, "an accepted solution loses points on it")
+    else:
+        print_not_added(console, "an accepted solution fails it")
 
 
-def not_added(console: Console, reason: str) -> None:
+def print_not_added(console: Console, reason: str) -> None:
+    """Says why a case was refused."""
     console.paragraph(f"The case was not added, because {reason}.", style="red")
     console.paragraph("Nothing was written; --force adds it anyway.")
 
 
-def _verdict_line(console: Console, submission_result: SubmissionResult) -> None:
-    loss = (
-        submission_result.costliest_partial
-        if submission_result.verdict is Verdict.AC
-        else None
-    )
-    got = wording.percent(loss[1].share) if loss else submission_result.verdict
-    console.line(
-        "  ",
-        verdict_span(got),
-        " " * max(1, 5 - len(got)),
-        submission_result.submission.name,
-    )
+def _print_verdict(console: Console, result: SubmissionResult) -> None:
+    verdict: str = result.verdict
+    if result.verdict is Verdict.AC and result.costliest_partial:
+        _, case_result = result.costliest_partial
+        verdict = wording.percent(case_result.share)
+    console.line("  ", verdict_span(verdict), _padding(verdict, 5), result.submission.name)
 
 
-def audit(console: Console, result: Audit, verbose: bool) -> None:
+def print_audit(console: Console, audit: Audit, verbose: bool) -> None:
+    """Prints what `judge verify` found in one problem."""
+    limit = None if verbose else _MAX_LISTED
     console.line()
-    heading(console, result.problem)
-    for level, text, details in result.findings:
-        console.line("  ", (level, _STYLES[level]), " " * max(1, 9 - len(level)), text)
-        for detail in details if verbose else details[:_LISTED]:
-            console.paragraph(detail, " " * 13)
-        if not verbose and len(details) > _LISTED:
-            console.line(
-                " " * 13, f"and {len(details) - _LISTED} more; --verbose lists them"
-            )
-    if result.catches:
-        console.line()
-        console.line(
-            "  ",
-            (
-                f"Which cases catch which contestant (timeouts are counted up to {TIMEOUTS_AWAITED}):",
-                "bold",
-            ),
-        )
-    for name, cases in result.catches:
-        shown = cases if verbose else cases[:_LISTED]
-        console.line("  ", name, (f"  ({len(cases)})", "dim"))
-        console.paragraph(
-            ", ".join([*shown, *["..."] * (len(shown) < len(cases))]) or "none",
-            "    ",
-            "dim",
-        )
+    terminal.heading(console, audit.problem)
+    for level, text, details in audit.findings:
+        console.line("  ", (level, _LEVEL_STYLES[level]), _padding(level, 9), text)
+        listed = details[:limit]
+        for detail in listed:
+            console.paragraph(detail, _DETAIL_INDENT)
+        unlisted = len(details) - len(listed)
+        if unlisted:
+            console.line(_DETAIL_INDENT, f"and {unlisted} more; --verbose lists them")
+    if audit.catches:
+        _print_catches(console, audit, limit)
+
+
+def _print_catches(console: Console, audit: Audit, limit: int | None) -> None:
+    title = (
+        "Which cases catch which contestant "
+        f"(timeouts are counted up to {TIMEOUTS_AWAITED}):"
+    )
+    console.line()
+    console.line("  ", (title, "bold"))
+    for contestant, cases in audit.catches:
+        listed = list(cases[:limit])
+        if len(listed) < len(cases):
+            listed.append("...")
+        console.line("  ", contestant, (f"  ({len(cases)})", "dim"))
+        console.paragraph(", ".join(listed) or "none", "    ", "dim")
+
+
+def _padding(text: str, width: int) -> str:
+    return " " * max(1, width - len(text))

@@ -1,4 +1,7 @@
-"""Writes to the terminal. All text passes through `printable`, so only this file can emit an escape code."""
+"""Writes lines, paragraphs, tables and progress to the terminal.
+
+All text passes through `printable`, so only this file can emit an escape code.
+"""
 
 import os
 import signal
@@ -12,39 +15,12 @@ from harness.judging.options import Progress
 from harness.model.verdict import Verdict
 from harness.text import clip, columns, printable
 
-# Says what is going on whenever nothing else has been said for a while.
-
-
-class Heartbeat:
-    """It runs on a timer's signal. A thread would be a danger to every fork, and a fork inherits no timer."""
-
-    def __init__(self, interval_s: float, say: Callable[[str], None]) -> None:
-        self._interval_s, self._say = interval_s, say
-        self._started = monotonic()
-        self._activity = ""
-
-    def during(self, activity: str) -> None:
-        was_beating, self._activity = bool(self._activity), activity
-        if not was_beating:
-            signal.signal(signal.SIGALRM, self._beat)
-            signal.setitimer(signal.ITIMER_REAL, self._interval_s, self._interval_s)
-
-    def stop(self) -> None:
-        if self._activity:
-            self._activity = ""
-            signal.setitimer(signal.ITIMER_REAL, 0)
-
-    def _beat(self, *_: object) -> None:
-        if self._activity:
-            self._say(f"{self._activity} ({monotonic() - self._started:.0f} s)")
-
-
 WIDTH = 80
-_KEPT_WIDTH = 24
-_REDRAW_S = 0.05
-_LIVE_BEAT_S, _LOGGED_BEAT_S = 0.5, 1.5
-_STDERR = 2  # a heartbeat may come in the middle of a write to sys.stderr, so it goes around that buffer
-_CODES = {
+
+StyledText = tuple[str, str]  # text, and a key of _STYLE_CODES or ""
+Span = str | StyledText
+
+_STYLE_CODES = {
     "bold": 1,
     "dim": 2,
     "red": 31,
@@ -59,117 +35,72 @@ _VERDICT_STYLES: dict[str, str] = {
     Verdict.RE: "red",
     Verdict.JE: "magenta",
 }
+_ERASE_LINE = "\r\x1b[K"
+_REDRAW_S = 0.05
+_TERMINAL_HEARTBEAT_S = 0.5
+_LOG_HEARTBEAT_S = 1.5
+# A heartbeat may come in the middle of a write to sys.stderr, so it goes around that
+# buffer, straight to the descriptor.
+_STDERR_FD = 2
 
-Span = str | tuple[str, str]  # text, or text and style
+_COLUMN_GAP = "  "
+_MIN_LAST_COLUMN = 12
+_UNCUT_FIRST_COLUMN = 24  # what it takes beyond this makes the table wider
 
 
 def verdict_span(verdict: str) -> Span:
+    """Returns a verdict in its colour."""
     return str(verdict), _VERDICT_STYLES.get(verdict, "yellow")
 
 
-def _is_terminal(stream: TextIO) -> bool:
-    return stream.isatty() and os.environ.get("TERM") != "dumb"
-
-
-def _as_one_line(text: str, width: int) -> bytes:
-    return clip(printable(" ".join(text.split("\n"))), width).encode(
-        sys.stderr.encoding, "backslashreplace"
-    )
-
-
-def _log(text: str) -> None:
-    with suppress(OSError):
-        os.write(_STDERR, b"  " + _as_one_line(text, 2 * WIDTH) + b"\n")
-
-
-def _parts(span: Span) -> tuple[str, str]:
-    return (
-        (printable(span), "")
-        if isinstance(span, str)
-        else (printable(span[0]), span[1])
-    )
-
-
 class Console(Progress):
-    """Results go to standard output; progress and notes go to standard error."""
+    """The terminal. Results go to `out`; progress and notes go to standard error."""
 
     def __init__(self) -> None:
         self.out = sys.stdout
-        self._live = _is_terminal(sys.stderr)
-        self._drawn_at: float | None = None
-        self._heartbeat = (
-            Heartbeat(_LIVE_BEAT_S, self._draw)
-            if self._live
-            else Heartbeat(_LOGGED_BEAT_S, _log)
-        )
+        self._has_status_line = _is_terminal(sys.stderr)
+        self._status_drawn_at: float | None = None
+        if self._has_status_line:
+            self._heartbeat = _Heartbeat(_TERMINAL_HEARTBEAT_S, self._draw_status)
+        else:
+            self._heartbeat = _Heartbeat(_LOG_HEARTBEAT_S, _log_status)
 
-    def stage(self, text: str) -> None:
-        self.clear()
-        if not self._live:
-            self.aside(text)
-        self.status(text)
-
-    def status(self, text: str) -> None:
-        self._heartbeat.during(text)
-        if self._live and (
-            self._drawn_at is None or monotonic() - self._drawn_at > _REDRAW_S
-        ):
-            self._draw(text)
-
-    def if_slow(self, text: str) -> None:
-        self._heartbeat.during(text)
-
-    def _draw(self, text: str) -> None:
-        with suppress(OSError):
-            width = os.get_terminal_size(_STDERR).columns or WIDTH
-            os.write(_STDERR, b"\r\x1b[K" + _as_one_line(text, width - 1))
-        self._drawn_at = monotonic()
-
-    def note(self, text: str) -> None:
-        self.aside(f"note: {text}")
-
-    def aside(self, text: str) -> None:
-        self._erase()
-        self._write(sys.stderr, printable(text) + "\n")
-
-    def clear(self) -> None:
-        self._heartbeat.stop()
-        self._erase()
-
-    def _erase(self) -> None:
-        if self._drawn_at is not None:
-            self._drawn_at = None
-            self._write(sys.stderr, "\r\x1b[K")
+    # Results
 
     def line(self, *spans: Span) -> None:
+        """Prints one line, however long it is."""
         self.clear()
-        colour = _is_terminal(self.out) and not os.environ.get("NO_COLOR")
-        parts = (
-            f"\x1b[{_CODES[style]}m{text}\x1b[0m" if style and colour else text
-            for text, style in map(_parts, spans)
-        )
-        self._write(self.out, "".join(parts).rstrip(" ") + "\n")
+        use_colour = _is_terminal(self.out) and not os.environ.get("NO_COLOR")
+        parts = []
+        for text, style in map(_printable_span, spans):
+            if style and use_colour:
+                parts.append(f"\x1b[{_STYLE_CODES[style]}m{text}\x1b[0m")
+            else:
+                parts.append(text)
+        _write(self.out, "".join(parts).rstrip(" ") + "\n")
 
     def paragraph(self, text: str, indent: str = "", style: str = "") -> None:
-        for row in printable(text).expandtabs(4).split("\n"):
-            for line in (
-                [indent + row] if len(indent + row) <= WIDTH else _wrapped(row, indent)
-            ):
-                self.line((line, style))
+        """Prints text, and wraps the lines that are too long."""
+        for line in _printable_lines(text):
+            for wrapped in _wrap(line, indent):
+                self.line((wrapped, style))
 
     def block(
-        self, title: str, text: str, most: int = 12, width: int = WIDTH - 4
+        self, title: str, text: str, max_lines: int = 12, width: int = WIDTH - 4
     ) -> bool:
-        """Returns whether it left anything out."""
-        rows = printable(text).expandtabs(4).split("\n") if text else []
-        self.line("  ", (title + ":", "bold"), "" if rows else " (empty)")
-        shown = [
-            clip(row, width)
-            for row in (rows if len(rows) <= most + 1 else [*rows[:most], "..."])
-        ]
-        for row in shown:
-            self.line("    ", row)
-        return shown != rows
+        """Prints the start of a text under a title. Returns whether it was cut."""
+        heading = (f"{title}:", "bold")
+        if not text:
+            self.line("  ", heading, " (empty)")
+            return False
+        lines = _printable_lines(text)
+        shown = [clip(line, width) for line in lines[: max_lines + 1]]
+        if len(lines) > max_lines + 1:
+            shown[max_lines] = "..."
+        self.line("  ", heading)
+        for line in shown:
+            self.line("    ", line)
+        return shown != lines
 
     def table(
         self,
@@ -178,71 +109,203 @@ class Console(Progress):
         right: Sequence[int] = (),
         keep_first: bool = False,
     ) -> None:
-        """Columns that are empty throughout are left out, and the last, then the widest, give way until it fits.
+        """Prints a table that fits the width, without the columns that are empty.
 
-        With `keep_first` the first column is never cut, and makes the table wider if it is very long.
+        `right` lists the columns that are aligned to the right. With `keep_first` the
+        first column is never cut, and makes the table wider if it is very long.
         """
-        cells = [
-            [(title, "dim") for title in header],
-            *([_parts(cell) for cell in row] for row in rows),
-        ]
-        shown = [i for i in range(len(header)) if any(row[i][0] for row in cells[1:])]
-        widths = {i: max(columns(row[i][0]) for row in cells) for i in shown}
-        yielding = shown[keep_first:]
-        room = WIDTH + (max(0, widths[0] - _KEPT_WIDTH) if keep_first else 0)
-        while sum(widths.values()) + 2 * len(shown) > room:
-            widths[
-                shown[-1]
-                if widths[shown[-1]] > 12
-                else max(yielding, key=widths.__getitem__)
-            ] -= 1
-        for row in cells:
+        titles = [(title, "dim") for title in header]
+        body = [[_printable_span(cell) for cell in row] for row in rows]
+        widths = _column_widths(titles, body, keep_first)
+        last_column = max(widths, default=0)
+        for row in (titles, *body):
             spans: list[Span] = []
-            for i in shown:
-                text = " ".join(row[i][0].split())
-                if columns(text) > widths[i]:
-                    text = (clip if i == shown[-1] else _clip_middle)(text, widths[i])
-                padding = " " * (widths[i] - columns(text))
-                spans += (
-                    ["  ", padding, (text, row[i][1])]
-                    if i in right
-                    else ["  ", (text, row[i][1]), padding]
-                )
+            for column, width in widths.items():
+                text, style = row[column]
+                text = _fit_cell(text, width, is_last=column == last_column)
+                padding = " " * (width - columns(text))
+                if column in right:
+                    spans += [_COLUMN_GAP, padding, (text, style)]
+                else:
+                    spans += [_COLUMN_GAP, (text, style), padding]
             self.line(*spans)
 
-    @staticmethod
-    def _write(stream: TextIO, text: str) -> None:
-        with writing_to(stream):
-            stream.write(text)
+    # Progress and notes
+
+    def stage(self, text: str) -> None:
+        """Announces a new stage of the work. A log gets a line for it."""
+        self.clear()
+        if not self._has_status_line:
+            self.aside(text)
+        self.status(text)
+
+    def status(self, text: str) -> None:
+        """Shows what is going on: at once on a terminal, and in a log if it lasts."""
+        self._heartbeat.start(text)
+        if not self._has_status_line:
+            return
+        drawn_at = self._status_drawn_at
+        if drawn_at is None or monotonic() - drawn_at > _REDRAW_S:
+            self._draw_status(text)
+
+    def if_slow(self, text: str) -> None:
+        """Shows what is going on, but only if it lasts."""
+        self._heartbeat.start(text)
+
+    def clear(self) -> None:
+        """Ends the status."""
+        self._heartbeat.stop()
+        self._erase_status()
+
+    def note(self, text: str) -> None:
+        """Prints a note on standard error."""
+        self.aside(f"note: {text}")
+
+    def aside(self, text: str) -> None:
+        """Prints a line on standard error."""
+        self._erase_status()
+        _write(sys.stderr, printable(text) + "\n")
+
+    def _draw_status(self, text: str) -> None:
+        with suppress(OSError):
+            width = os.get_terminal_size(_STDERR_FD).columns or WIDTH
+            os.write(_STDERR_FD, _ERASE_LINE.encode() + _status_bytes(text, width - 1))
+        self._status_drawn_at = monotonic()
+
+    def _erase_status(self) -> None:
+        if self._status_drawn_at is not None:
+            self._status_drawn_at = None
+            _write(sys.stderr, _ERASE_LINE)
+
+
+class _Heartbeat:
+    """Repeats what is going on, for as long as nothing else is printed.
+
+    It runs on a timer's signal: a thread would be a danger to every fork, while a fork
+    inherits no timer.
+    """
+
+    def __init__(self, interval_s: float, show: Callable[[str], None]) -> None:
+        self._interval_s = interval_s
+        self._show = show
+        self._started = monotonic()
+        self._activity = ""
+
+    def start(self, activity: str) -> None:
+        was_running = bool(self._activity)
+        self._activity = activity
+        if not was_running:
+            signal.signal(signal.SIGALRM, self._beat)
+            signal.setitimer(signal.ITIMER_REAL, self._interval_s, self._interval_s)
+
+    def stop(self) -> None:
+        if self._activity:
+            self._activity = ""
+            signal.setitimer(signal.ITIMER_REAL, 0)
+
+    def _beat(self, *_: object) -> None:
+        if self._activity:
+            self._show(f"{self._activity} ({monotonic() - self._started:.0f} s)")
 
 
 @contextmanager
 def writing_to(stream: TextIO) -> Iterator[None]:
-    """Flushes a standard stream. One that fails is not tried again, not even at the exit."""
+    """Flushes a standard stream after the block.
+
+    A stream that fails is not tried again, not even at the exit.
+    """
     try:
         yield
         stream.flush()
     except OSError as error:
         error.filename = os.path.realpath(f"/dev/fd/{stream.fileno()}")
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-        # After `judge | head`, or with no way to show progress, the report files and the exit status still count.
+        # After `judge | head`, or with no way to show progress, the report files and
+        # the exit status still count.
         if not isinstance(error, BrokenPipeError) and stream is not sys.stderr:
             raise
 
 
-def _clip_middle(text: str, width: int) -> str:
-    """File names tend to differ at their ends."""
-    return (
-        text
-        if len(text) <= width
-        else text[: width // 3] + ".." + text[len(text) - (width - width // 3 - 2) :]
+def _write(stream: TextIO, text: str) -> None:
+    with writing_to(stream):
+        stream.write(text)
+
+
+def _is_terminal(stream: TextIO) -> bool:
+    return stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def _log_status(text: str) -> None:
+    with suppress(OSError):
+        os.write(_STDERR_FD, b"  " + _status_bytes(text, 2 * WIDTH) + b"\n")
+
+
+def _status_bytes(text: str, width: int) -> bytes:
+    line = clip(printable(text.replace("\n", " ")), width)
+    return line.encode(sys.stderr.encoding, "backslashreplace")
+
+
+def _printable_span(span: Span) -> StyledText:
+    if isinstance(span, str):
+        return printable(span), ""
+    text, style = span
+    return printable(text), style
+
+
+def _printable_lines(text: str) -> list[str]:
+    return printable(text).expandtabs(4).split("\n")
+
+
+def _wrap(line: str, indent: str) -> list[str]:
+    if len(indent + line) <= WIDTH:
+        return [indent + line]
+
+    import textwrap  # noqa: PLC0415  # slow to import, and most runs wrap nothing
+
+    wrapped = textwrap.wrap(
+        line,
+        WIDTH,
+        initial_indent=indent,
+        subsequent_indent=indent + "  ",
+        break_long_words=False,
+        break_on_hyphens=False,
     )
+    return wrapped or [""]
 
 
-def _wrapped(row: str, indent: str) -> list[str]:
-    from textwrap import TextWrapper
+def _column_widths(
+    titles: list[StyledText], body: list[list[StyledText]], keep_first: bool
+) -> dict[int, int]:
+    """Returns the width of each column that is not empty, by its index.
 
-    wrapper = TextWrapper(
-        WIDTH, indent, indent + "  ", break_long_words=False, break_on_hyphens=False
-    )
-    return wrapper.wrap(row) or [""]
+    The last column gives way first, and then the widest, until the table fits.
+    """
+    widths = {}
+    for column, (title, _) in enumerate(titles):
+        texts = [row[column][0] for row in body]
+        if any(texts):
+            widths[column] = max(map(columns, [title, *texts]))
+
+    room = WIDTH - len(_COLUMN_GAP) * len(widths)
+    may_shrink = list(widths)
+    if keep_first:
+        room += max(0, widths[0] - _UNCUT_FIRST_COLUMN)
+        may_shrink.remove(0)
+    while sum(widths.values()) > room:
+        column = max(widths)
+        if widths[column] <= _MIN_LAST_COLUMN:
+            column = max(may_shrink, key=lambda index: widths[index])
+        widths[column] -= 1
+    return widths
+
+
+def _fit_cell(text: str, width: int, is_last: bool) -> str:
+    text = " ".join(text.split())
+    if len(text) <= width or columns(text) <= width:
+        return text
+    if is_last:
+        return clip(text, width)
+    # The middle goes, since file names tend to differ at their ends.
+    head = width // 3
+    tail = width - head - 2
+    return f"{text[:head]}..{text[len(text) - tail :]}"

@@ -1,4 +1,4 @@
-"""Chooses the lines of a dialogue that a report has room for, and writes them to the terminal."""
+"""Chooses the lines of a dialogue that a report has room for, and prints them."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -15,63 +15,83 @@ from harness.model.facts import Transcript
 from harness.reports.console import WIDTH, Console, Span
 from harness.text import clip, decode, plural, printable
 
-_MOST_PROCESSES = 3
+_MAX_PROCESSES = 3
 _STYLES = {SOLUTION: "cyan", INTERACTOR: "", STDERR: "yellow"}
 
 
 def ending(
-    lines: Sequence[TranscriptLine], messages: int, in_a_row: int
+    lines: Sequence[TranscriptLine], max_messages: int, max_stderr_run: int
 ) -> list[TranscriptLine]:
-    """The last messages, and the prints around them. Of many prints in a row, only the first stay."""
-    places = [place for place, line in enumerate(lines) if line.kind != STDERR]
-    start = places[-messages - 1] + 1 if len(places) > messages else 0
+    """Returns the last messages, with the lines of stderr around them.
+
+    Of more than `max_stderr_run` lines of stderr in a row, only the first stay.
+    """
+    messages = [index for index, line in enumerate(lines) if line.kind != STDERR]
+    if len(messages) > max_messages:
+        last_dropped = messages[-max_messages - 1]
+        lines = lines[last_dropped + 1 :]
+
     kept = []
-    for kind, group in groupby(lines[start:], lambda line: line.kind):
+    for kind, group in groupby(lines, key=lambda line: line.kind):
         run = list(group)
-        if kind == STDERR and (excess := len(run) - in_a_row) > 1:
-            run[in_a_row:] = [
-                TranscriptLine(STDERR, f"... {plural(excess, 'more line')}".encode())
-            ]
+        excess = len(run) - max_stderr_run
+        if kind == STDERR and excess > 1:
+            marker = f"... {plural(excess, 'more line')}"
+            run[max_stderr_run:] = [TranscriptLine(STDERR, marker.encode())]
         kept += run
     return kept
 
 
-def of_processes(transcripts: Sequence[Transcript]) -> list[Transcript]:
-    """Of a manager's dialogues, a few. The one that the verdict is about comes last, where it stays on the screen."""
-    others = [each for each in transcripts if not each.decisive]
-    return others[: _MOST_PROCESSES - 1] + [
-        each for each in transcripts if each.decisive
-    ]
+def chosen_processes(transcripts: Sequence[Transcript]) -> list[Transcript]:
+    """Returns a few of a manager's dialogues.
+
+    The one that the verdict is about comes last, where it stays on the screen.
+    """
+    decisive = [transcript for transcript in transcripts if transcript.decisive]
+    others = [transcript for transcript in transcripts if not transcript.decisive]
+    return others[: _MAX_PROCESSES - 1] + decisive
 
 
 def legend(lines: Iterable[TranscriptLine], jury: str = "interactor") -> str:
-    printed = any(line.kind == STDERR for line in lines)
-    return f"> solution, < {jury}" + (", # the solution's stderr" if printed else "")
+    """Returns what the marks before these lines mean."""
+    text = f"> solution, < {jury}"
+    if any(line.kind == STDERR for line in lines):
+        text += ", # the solution's stderr"
+    return text
 
 
 def line_span(line: TranscriptLine, width: int | None = None) -> Span:
-    text = decode(line.text.lstrip() if line.kind == NEXT_PASS else line.text)
+    """Returns a line with its mark and its colour, cut to `width` if that is given."""
+    data = line.text
+    if line.kind == NEXT_PASS:
+        data = data.lstrip()
+    text = decode(data)
     if line.kind == STDERR:
         text = text.replace(f"{os.getcwd()}/", "")
-    row = f"{line.kind} {printable(text).expandtabs(4)}"
-    return clip(row, width) if width else row, _STYLES.get(line.kind, "dim")
+    text = f"{line.kind} {printable(text).expandtabs(4)}"
+    if width:
+        text = clip(text, width)
+    return text, _STYLES.get(line.kind, "dim")
 
 
-def excerpt(console: Console, lines: Iterable[TranscriptLine], indent: str) -> set[str]:
-    """Returns the prints that it showed whole."""
+def print_clipped(console: Console, lines: Iterable[TranscriptLine], indent: str) -> set[str]:
+    """Prints lines cut to the width. Returns the lines of stderr that were whole."""
     whole = set()
     for line in lines:
-        console.line(indent, span := line_span(line, WIDTH - len(indent)))
-        if line.kind == STDERR and span == line_span(line):
+        clipped = line_span(line, WIDTH - len(indent))
+        console.line(indent, clipped)
+        if line.kind == STDERR and clipped == line_span(line):
             whole.add(decode(line.text))
     return whole
 
 
-def listing(
-    console: Console, numbered: Iterable[tuple[int, TranscriptLine]], indent: str = ""
+def print_numbered(
+    console: Console, lines: Iterable[tuple[int, TranscriptLine]], indent: str = ""
 ) -> None:
-    """Whole lines, with their numbers in the recording and their times."""
-    for number, line in numbered:
-        place = "" if line.kind == STDERR else str(number)
-        clock = "" if line.time_s is None else f"{line.time_s * 1000:9.2f} ms  "
-        console.line(indent, (f"{place:>4}  {clock}", "dim"), line_span(line))
+    """Prints whole lines, with their numbers in the recording and their times."""
+    for number, line in lines:
+        label = "" if line.kind == STDERR else str(number)
+        margin = f"{label:>4}  "
+        if line.time_s is not None:
+            margin += f"{line.time_s * 1000:9.2f} ms  "
+        console.line(indent, (margin, "dim"), line_span(line))

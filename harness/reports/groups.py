@@ -1,5 +1,6 @@
-"""One submission's scores by group, and where it lost points."""
+"""Works out how a solution did in each subtask, for every report to show."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from harness.model.problem import Problem
@@ -7,160 +8,137 @@ from harness.model.results import CaseResult, GroupScore, SubmissionResult
 from harness.model.test_set import CaseRef, Group, Points
 from harness.model.verdict import Verdict
 from harness.reports import wording
-from harness.reports.console import Console, Span, verdict_span
-from harness.text import plural
-
-_MOST_LOSSES = 10
 
 
 class GroupRow(NamedTuple):
-    """How a submission did in one group, in words."""
+    """How a solution did in one group, in words."""
 
     name: str
-    verdict: str  # "" while that is open
+    verdict: str  # "" while cases remain and none has failed
     score: str
-    passed: str
+    passed: str  # as "3/5"
     cause: str  # set if it is another group that costs this one its points
 
 
-def group_rows(problem: Problem, submission_result: SubmissionResult) -> list[GroupRow]:
+class CaseResultIndex:
+    """Finds a solution's result on a case, as it counts in the case's group."""
+
+    def __init__(self, result: SubmissionResult) -> None:
+        self._by_name: dict[str, CaseResult] = {}
+        self._by_group_and_name: dict[tuple[str, str], CaseResult] = {}
+        for case, case_result in result.cases:
+            self._by_name[case.name] = case_result
+            self._by_group_and_name[case.group, case.name] = case_result
+
+    def get(self, case: CaseRef) -> CaseResult | None:
+        """Returns the result in the case's group, else in another, else None."""
+        in_any_group = self._by_name.get(case.name)
+        return self._by_group_and_name.get((case.group, case.name), in_any_group)
+
+
+def group_rows(problem: Problem, result: SubmissionResult) -> list[GroupRow]:
+    """Returns a row for each subtask that has been scored."""
+    scores = {score.name: score for score in result.groups}
+    index = CaseResultIndex(result)
+    first_groups = {case.name: case.group for case in problem.tests.distinct_refs()}
+
     rows = []
-    scores = {score.name: score for score in submission_result.groups}
-    ran = {case.name: result for case, result in submission_result.cases}
-    held = {(case.group, case.name): result for case, result in submission_result.cases}
-    homes = {case.name: case.group for case in problem.tests.distinct_refs()}
     for group in subtasks(problem.tests.root):
-        if score := scores.get(group.name):
-            cases = list(group.refs())
-            results = {
-                c.name: held.get((c.group, c.name), ran[c.name])
-                for c in cases
-                if c.name in ran
-            }
-            verdicts = [result.verdict for result in results.values()]
-            points = wording.score_text(
-                None if Verdict.JE in verdicts else score.score, score.maximum
-            )
-            passed = sum(
-                result.verdict is Verdict.AC and not result.unchecked
-                for result in results.values()
-            )
-            row = GroupRow(
-                name=group.name,
-                verdict=_verdict(list(results.values()), len(cases)),
-                score=points if problem.scoring.scored else "",
-                passed=f"{passed}/{len(cases)}",
-                cause=_cause(group, score, results, homes),
-            )
-            rows.append(row)
+        score = scores.get(group.name)
+        if score is None:
+            continue
+        cases = list(group.refs())
+        results_by_case = {}
+        for case in cases:
+            case_result = index.get(case)
+            if case_result:
+                results_by_case[case.name] = case_result
+        case_results = list(results_by_case.values())
+        row = GroupRow(
+            name=group.name,
+            verdict=_group_verdict(case_results, len(cases)),
+            score=_score_text(problem, score, case_results),
+            passed=f"{_count_passed(case_results)}/{len(cases)}",
+            cause=_cause_of_loss(group, score, results_by_case, first_groups),
+        )
+        rows.append(row)
     return rows
 
 
-def _verdict(results: list[CaseResult], cases: int) -> str:
-    if failure := next(
-        (result.verdict for result in results if result.verdict is not Verdict.AC), None
-    ):
-        return failure
-    if len(results) < cases:
-        return ""
-    shown = {wording.case_verdict(result) for result in results}
-    return next(
-        verdict
-        for verdict in (wording.RAN, wording.PARTIAL, Verdict.AC)
-        if verdict in shown
-    )
-
-
-def _cause(
-    group: Group,
-    score: GroupScore,
-    results: dict[str, CaseResult],
-    homes: dict[str, str],
-) -> str:
-    if score.blocked_by:
-        return f"needs {' and '.join(score.blocked_by)}, which failed"
-    own = {each.name for each in group.groups()}
-    failed = next(
-        (name for name, result in results.items() if result.verdict is not Verdict.AC),
-        None,
-    )
-    if failed and homes[failed] not in own and not score.score:
-        return f"fails {failed}, a case of {homes[failed]}"
-    return ""
-
-
-def group_scores(
-    console: Console, problem: Problem, submission_result: SubmissionResult, title: str
-) -> None:
-    rows = (
-        group_rows(problem, submission_result)
-        if len(subtasks(problem.tests.root)) > 1
-        else []
-    )
-    if len(rows) > 1 and submission_result.cases:
-        cells: list[list[Span]] = [
-            [
-                row.name,
-                verdict_span(row.verdict) if row.verdict else "...",
-                row.score,
-                row.passed,
-                row.cause,
-            ]
-            for row in rows
-        ]
-        console.line()
-        console.table(
-            (title, "Got", "Score", "Cases passed", "Because it"), cells, (2, 3)
-        )
-
-
-def partial_cases(console: Console, submission_result: SubmissionResult) -> None:
-    """The cases that were accepted for less than their points, the least first."""
-    losses = sorted(
-        (pair for pair in submission_result.distinct_cases if pair[1].partial),
-        key=lambda pair: pair[1].share,
-    )
-    rows: list[list[Span]] = [
-        [case.name, wording.percent(result.share), result.message.partition("\n")[0]]
-        for case, result in losses[:_MOST_LOSSES]
-    ]
-    if rows:
-        console.line()
-        console.line(
-            (submission_result.submission.name, "bold"),
-            f": {plural(len(losses), 'case')} with a partial score",
-        )
-        console.table(("Case", "Earned", "Message"), rows, (1,))
-    if len(losses) > len(rows):
-        console.paragraph(
-            f"and {len(losses) - len(rows)} more; --verbose lists every case",
-            "  ",
-            "dim",
-        )
-
-
 def subtasks(root: Group) -> list[Group]:
-    """The groups that a contestant knows of. What those inside them pass up may be no points, but a query count."""
-    return [
-        row
-        for top in _inner(root)
-        for row in ([top] if top.name == "sample" else _parts(top))
-    ]
+    """Returns the groups that a contestant knows of.
+
+    Deeper groups are left out: what they pass up may be a query count, and not points.
+    """
+    found = []
+    for group in _subgroups(root):
+        if group.name == "sample":
+            found.append(group)
+        else:
+            found += _subtasks_in(group)
+    return found
 
 
-def _inner(group: Group) -> list[Group]:
+def _subtasks_in(group: Group) -> list[Group]:
+    subgroups = _subgroups(group)
+    has_own_cases = any(isinstance(member, CaseRef) for member in group.members)
+    if has_own_cases or not subgroups:
+        return [group, *subgroups]
+    if len(subgroups) == 1 and _adds_up_scores(subgroups[0]):
+        return _subtasks_in(subgroups[0])
+    return subgroups
+
+
+def _subgroups(group: Group) -> list[Group]:
     return [member for member in group.members if isinstance(member, Group)]
 
 
-def _parts(group: Group) -> list[Group]:
-    inner = _inner(group)
-    if not inner or any(isinstance(member, CaseRef) for member in group.members):
-        return [group, *inner]
-    return _parts(inner[0]) if len(inner) == 1 and _adds_up(inner[0]) else inner
-
-
-def _adds_up(group: Group) -> bool:
+def _adds_up_scores(group: Group) -> bool:
     rules = group.scoring
     if isinstance(rules, Points):
         return rules.mode == "sum"
     return not rules.custom and {"min", "max", "avg"}.isdisjoint(rules.flags)
+
+
+def _group_verdict(results: list[CaseResult], case_count: int) -> str:
+    for result in results:
+        if result.verdict is not Verdict.AC:
+            return result.verdict
+    if len(results) < case_count:
+        return ""
+    verdicts = {wording.case_verdict(result) for result in results}
+    if wording.RAN in verdicts:
+        return wording.RAN
+    if wording.PARTIAL in verdicts:
+        return wording.PARTIAL
+    return Verdict.AC
+
+
+def _score_text(problem: Problem, score: GroupScore, results: list[CaseResult]) -> str:
+    if not problem.scoring.scored:
+        return ""
+    if any(result.verdict is Verdict.JE for result in results):
+        return wording.score_text(None, score.maximum)
+    return wording.score_text(score.score, score.maximum)
+
+
+def _count_passed(results: Iterable[CaseResult]) -> int:
+    return sum(result.verdict is Verdict.AC and not result.unchecked for result in results)
+
+
+def _cause_of_loss(
+    group: Group,
+    score: GroupScore,
+    results_by_case: dict[str, CaseResult],
+    first_groups: dict[str, str],
+) -> str:
+    """Names the other group that costs this one its points, if there is one."""
+    if score.blocked_by:
+        return f"needs {' and '.join(score.blocked_by)}, which failed"
+    failed = [name for name, result in results_by_case.items() if result.verdict is not Verdict.AC]
+    if not failed or score.score:
+        return ""
+    owner = first_groups[failed[0]]
+    if any(own.name == owner for own in group.groups()):
+        return ""
+    return f"fails {failed[0]}, a case of {owner}"

@@ -1,174 +1,208 @@
-"""The HTML report: one file that needs no network. The page draws a failure's details from embedded JSON."""
+"""The HTML report: one file that needs no network.
+
+`page/report.html` draws the tables. `page/report.js` draws the details of a case when
+it is picked, from the JSON that this module embeds.
+"""
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from harness import __version__
 from harness.formats import transcripts
-from harness.model.results import CaseResult, ProblemResults, Report, SubmissionResult
+from harness.model.problem import Problem
+from harness.model.results import (
+    CaseResult,
+    Evidence,
+    ProblemResults,
+    Report,
+    SubmissionResult,
+)
 from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
 from harness.reports import dialogue, templates, wording
-from harness.reports.groups import group_rows, subtasks
+from harness.reports.groups import CaseResultIndex, group_rows, subtasks
 from harness.text import clip, decode, number, printable
 
-# A solution's first failures and passes get room, and the rest a glimpse, so that a large report stays small.
+
+class _Room(NamedTuple):
+    """How much of a case's evidence the page holds."""
+
+    messages: int
+    stderr_run: int  # lines of stderr in a row, within a dialogue
+    characters: int  # of each other text
+
+
+# A solution's first failures and first passes are detailed, and the rest are brief, so
+# that a large report stays small.
 _DETAILED_CASES = 10
-_ROOMY, _BRIEF = (200, 4000), (12, 400)  # lines of a dialogue, characters of a text
-_PRINTS_IN_A_ROW = 20
-_PLOT_WIDTH, _LIMIT_AT = 400, 320
+_DETAILED = _Room(messages=200, stderr_run=20, characters=4000)
+_BRIEF = _Room(messages=12, stderr_run=2, characters=400)
+_DIALOGUE_WIDTH = 200
 
-
-class _Texts:
-    """Stores each distinct text once."""
-
-    def __init__(self) -> None:
-        self.index: dict[str, int] = {}
-
-    def __call__(self, text: str) -> int:
-        return self.index.setdefault(printable(text), len(self.index))
+_PLOT_WIDTH = 400
+_PLOT_LIMIT_X = 320
 
 
 def render(report: Report) -> bytes:
-    report = report._replace(
-        problem_results=tuple(map(wording.labelled, report.problem_results))
-    )
+    """Returns the HTML report of a run."""
+    all_results = tuple(map(wording.with_display_names, report.problem_results))
+    report = report._replace(problem_results=all_results)
+    texts = _TextTable()
+    problems = [_problem_data(results, texts) for results in all_results]
+
     environment = templates.environment()
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters["verdict"] = wording.case_verdict
-    texts = _Texts()
-    problems = [
-        _problem_data(problem_results, texts)
-        for problem_results in report.problem_results
-    ]
     page = environment.get_template("report.html").render(
         report=report,
-        data={"problems": problems, "texts": list(texts.index)},
+        data={"problems": problems, "texts": texts.as_list()},
         **templates.script("report.js"),
         style=templates.asset("report.css"),
         version=__version__,
+        plot={"width": _PLOT_WIDTH, "limit_x": _PLOT_LIMIT_X},
         wording=wording,
         number=number,
-        marks=_marks,
-        group_spans=_group_spans,
-        cells=_cells,
-        columns_of=_columns_of,
         subtasks=subtasks,
         group_rows=group_rows,
-        plot={"width": _PLOT_WIDTH, "limit": _LIMIT_AT},
+        tick_path=_tick_path,
+        group_spans=_group_spans,
+        grid_row=_grid_row,
+        grid_columns=_grid_columns,
+        verdicts_in=_verdicts_in,
     )
     return page.encode()
 
 
-def _group_spans(problem_results: ProblemResults) -> list[tuple[str, int]]:
-    return [
-        (name, len(list(cases)))
-        for name, cases in groupby(
-            problem_results.problem.tests.refs(), lambda c: c.group
-        )
+# For the template
+
+
+def _tick_path(values: Iterable[float], limit: float) -> str:
+    """Returns an SVG path with a tick for each value.
+
+    The scale is a square root, which spreads out the quick cases.
+    """
+    positions = set()
+    for value in values:
+        x = 1 + round(math.sqrt(value / limit) * (_PLOT_LIMIT_X - 1))
+        positions.add(min(x, _PLOT_WIDTH - 1))
+    return "".join(f"M{x} 3v10" for x in sorted(positions))
+
+
+def _group_spans(problem: Problem) -> list[tuple[str, int]]:
+    """Returns each group's name, with how many columns of the grid it spans."""
+    runs = groupby(problem.tests.refs(), key=lambda case: case.group)
+    return [(name, len(list(cases))) for name, cases in runs]
+
+
+def _grid_columns(problem: Problem) -> dict[CaseRef, int]:
+    return {case: column for column, case in enumerate(problem.tests.refs())}
+
+
+def _grid_row(problem: Problem, result: SubmissionResult) -> list[CaseResult | None]:
+    """Returns a solution's result in each column, or None where it did not run."""
+    index = CaseResultIndex(result)
+    return [index.get(case) for case in problem.tests.refs()]
+
+
+def _verdicts_in(results: ProblemResults) -> list[str]:
+    verdicts = [
+        wording.case_verdict(case_result)
+        for result in results.submission_results
+        for _, case_result in result.cases
     ]
+    return list(dict.fromkeys(verdicts))
 
 
-def _columns_of(problem_results: ProblemResults) -> dict[CaseRef, int]:
-    return {
-        case: column for column, case in enumerate(problem_results.problem.tests.refs())
-    }
+# For the script
 
 
-def _cells(
-    problem_results: ProblemResults, submission_result: SubmissionResult
-) -> list[CaseResult | None]:
-    ran = {case.name: result for case, result in submission_result.cases}
-    held = {(case.group, case.name): result for case, result in submission_result.cases}
-    return [
-        held.get((case.group, case.name), ran.get(case.name))
-        for case in problem_results.problem.tests.refs()
-    ]
+class _TextTable:
+    """Stores each distinct text once. The data refers to a text by its index."""
+
+    def __init__(self) -> None:
+        self._indexes: dict[str, int] = {}
+
+    def add(self, text: str) -> int:
+        return self._indexes.setdefault(printable(text), len(self._indexes))
+
+    def as_list(self) -> list[str]:
+        return list(self._indexes)
 
 
-def _marks(values: Iterable[float], limit: float) -> str:
-    """An SVG path with one tick for each value. The scale is a square root, to spread out the quick cases."""
-    places = {
-        min(_PLOT_WIDTH - 1, 1 + round(math.sqrt(value / limit) * (_LIMIT_AT - 1)))
-        for value in values
-    }
-    return "".join(f"M{place} 3v10" for place in sorted(places))
+def _problem_data(results: ProblemResults, texts: _TextTable) -> dict[str, Any]:
+    problem = results.problem
+    solutions = [_solution_data(problem, result, texts) for result in results.submission_results]
+    cases = [[printable(case.name), texts.add(case.why)] for case in problem.tests.refs()]
+    return {"cases": cases, "solutions": solutions}
 
 
-def _problem_data(problem_results: ProblemResults, texts: _Texts) -> dict[str, Any]:
-    cases = problem_results.problem.tests.refs()
-    submission_results = []
-    for submission_result in problem_results.submission_results:
-        rows: list[list[Any] | None] = []
-        failures = passes = 0
-        for result in _cells(problem_results, submission_result):
-            failures += bool(result and result.verdict is not Verdict.AC)
-            passes += bool(result and result.verdict is Verdict.AC and result.evidence)
-            place = passes if result and result.verdict is Verdict.AC else failures
-            rows.append(
-                result
-                and _case_data(
-                    result, texts, *(_ROOMY if place <= _DETAILED_CASES else _BRIEF)
-                )
-            )
-        submission_results.append(
-            {"name": printable(submission_result.submission.name), "cases": rows}
-        )
-    return {
-        "cases": [[printable(case.name), texts(case.why)] for case in cases],
-        "trials": submission_results,
-    }
+def _solution_data(problem: Problem, result: SubmissionResult, texts: _TextTable) -> dict[str, Any]:
+    cases: list[list[Any] | None] = []
+    seen: Counter[str] = Counter()
+    for case_result in _grid_row(problem, result):
+        if case_result is None:
+            cases.append(None)
+            continue
+        kind = "pass" if case_result.verdict is Verdict.AC else "failure"
+        if kind == "failure" or case_result.evidence:
+            seen[kind] += 1
+        room = _DETAILED
+        if seen[kind] > _DETAILED_CASES:
+            room = _BRIEF
+        cases.append(_case_data(case_result, texts, room))
+    return {"name": printable(result.submission.name), "cases": cases}
 
 
-def _case_data(result: CaseResult, texts: _Texts, lines: int, width: int) -> list[Any]:
+def _case_data(result: CaseResult, texts: _TextTable, room: _Room) -> list[Any]:
+    """Returns [verdict, usage, message], and then the evidence if there is any.
+
+    A list is smaller than an object, and there is one for every cell.
+    """
     usage = wording.usage_text(result.cpu_s, result.wall_s, result.memory_mb)
     score = wording.case_score(result)
-    row: list[Any] = [
-        wording.case_verdict(result),
-        texts(f"Score {score}; {usage}" if score else usage),
-    ]
-    warning = f"\nwarning: {result.warning}" if result.warning else ""
-    row.append(
-        texts(
-            (clip(wording.case_message(result), width) + clip(warning, width)).lstrip(
-                "\n"
-            )
-        )
-    )
-    if (evidence := wording.shown_evidence(result)) is None:
-        return row
-    details: dict[str, Any] = {
-        "input": texts(clip(evidence.input, _ROOMY[1])),
-        "stderr": texts(evidence.stderr[-width:]),
-        "jury": texts(evidence.jury_stderr[-width:]),
+    if score:
+        usage = f"Score {score}; {usage}"
+
+    message = clip(wording.case_message(result), room.characters)
+    if result.warning:
+        message += clip(f"\nwarning: {result.warning}", room.characters)
+
+    data: list[Any] = [wording.case_verdict(result), texts.add(usage), texts.add(message.lstrip("\n"))]
+    evidence = wording.shown_evidence(result)
+    if evidence is not None:
+        data.append(_evidence_data(evidence, texts, room))
+    return data
+
+
+def _evidence_data(evidence: Evidence, texts: _TextTable, room: _Room) -> dict[str, Any]:
+    data: dict[str, Any] = {
+        "input": texts.add(clip(evidence.input, _DETAILED.characters)),
+        "stderr": texts.add(evidence.stderr[-room.characters :]),
+        "jury": texts.add(evidence.jury_stderr[-room.characters :]),
     }
     if evidence.transcripts:
-        every = transcripts.lines_of(evidence.transcripts, with_stderr=True)
-        details["earlier"] = max(0, len(transcripts.without_stderr(every)) - lines)
-        shown = dialogue.ending(
-            every, lines, _PRINTS_IN_A_ROW if lines == _ROOMY[0] else 2
-        )
-        details["dialogue"] = [
-            texts(kind + clip(decode(text), 200)) for kind, text, _ in shown
+        lines = transcripts.lines_of(evidence.transcripts, with_stderr=True)
+        message_count = len(transcripts.without_stderr(lines))
+        data["earlier"] = max(0, message_count - room.messages)
+        data["dialogue"] = [
+            texts.add(line.kind + clip(decode(line.text), _DIALOGUE_WIDTH))
+            for line in dialogue.ending(lines, room.messages, room.stderr_run)
         ]
-    else:
-        in_output, in_answer = evidence.difference or (None, None)
-        details["expected"] = [
-            texts(part)
-            for part in _split_at_token(clip(evidence.expected, width), in_answer)
-        ]
-        details["output"] = [
-            texts(part)
-            for part in _split_at_token(clip(evidence.output, width), in_output)
-        ]
-    return [*row, details]
+        return data
+
+    in_output, in_answer = evidence.difference or (None, None)
+    expected = _split_at_token(clip(evidence.expected, room.characters), in_answer)
+    output = _split_at_token(clip(evidence.output, room.characters), in_output)
+    data["expected"] = [texts.add(part) for part in expected]
+    data["output"] = [texts.add(part) for part in output]
+    return data
 
 
 def _split_at_token(text: str, start: int | None) -> tuple[str, str, str]:
-    """What comes before the token that differs, that token, and the rest."""
+    """Returns what comes before the token that differs, that token, and the rest."""
     if start is None:
         return text, "", ""
     token = re.split(r"\s", text[start:], maxsplit=1)[0]

@@ -1,4 +1,4 @@
-"""The JSON report. Its fields are part of the public contract: they may be added to, never changed."""
+"""The JSON report. Its fields are a public contract: add to them, never change one."""
 
 import json
 from itertools import groupby
@@ -6,6 +6,7 @@ from typing import Any
 
 from harness import __version__
 from harness.formats import transcripts
+from harness.formats.transcripts import TranscriptLine
 from harness.model.facts import UpperBound
 from harness.model.results import (
     CaseResult,
@@ -16,21 +17,35 @@ from harness.model.results import (
 )
 from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
-from harness.reports.wording import (
-    case_message,
-    is_lower_bound,
-    path_of,
-    settled,
-    shown_evidence,
-)
+from harness.reports import wording
 from harness.rules.scoring import rounded
 from harness.text import decode
 
 FORMAT = 1
 
+JsonObject = dict[str, Any]
+
+_SENDERS = {
+    transcripts.SOLUTION: "solution",
+    transcripts.INTERACTOR: "interactor",
+    transcripts.STDERR: "stderr",
+}
+
 
 def render(report: Report) -> bytes:
-    every = report.problem_results
+    """Returns the JSON report of a run."""
+    submissions = []
+    skipped = []
+    notes = []
+    for results in report.problem_results:
+        problem = results.problem
+        for result in results.submission_results:
+            submissions.append(result_of(results, result))
+        for name, reason in results.skipped:
+            skipped.append({"problem": problem.name, "solution": name, "reason": reason})
+        for note in problem.notes:
+            notes.append({"problem": problem.name, "note": note})
+
     document = {
         "format": FORMAT,
         "version": __version__,
@@ -39,168 +54,153 @@ def render(report: Report) -> bytes:
             "active": report.protections.active,
             "lacking": dict(report.protections.lacking),
         },
-        "results": [
-            result_of(problem_results, submission_result)
-            for problem_results in every
-            for submission_result in problem_results.submission_results
-        ],
-        "skipped": [
-            {
-                "problem": problem_results.problem.name,
-                "solution": name,
-                "reason": reason,
-            }
-            for problem_results in every
-            for name, reason in problem_results.skipped
-        ],
-        "notes": [
-            {"problem": s.problem.name, "note": note}
-            for s in every
-            for note in s.problem.notes
-        ],
+        "results": submissions,
+        "skipped": skipped,
+        "notes": notes,
     }
     return json.dumps(document).encode() + b"\n"
 
 
-def _plain(value: float | None) -> float | None:
-    return int(value) if value is not None and value == int(value) else value
+def result_of(results: ProblemResults, result: SubmissionResult) -> JsonObject:
+    """Returns the object for one solution on one problem."""
+    problem = results.problem
+    expectation = result.submission.expectation
+    verdict = None
+    score = None
+    if not result.only_ran:
+        score = result.score
+        if wording.is_settled(result):
+            verdict = result.verdict
 
-
-def _points(value: float | None) -> float | None:
-    return None if value is None else _plain(rounded(value))
-
-
-def result_of(
-    problem_results: ProblemResults, submission_result: SubmissionResult
-) -> dict[str, Any]:
-    expectation, limits = (
-        submission_result.submission.expectation,
-        problem_results.problem.limits,
-    )
-    holders: dict[str, list[str]] = {}
-    for case in problem_results.problem.tests.refs():
-        holders.setdefault(case.name, []).append(case.group)
-    return {
-        "problem": problem_results.problem.name,
-        "solution": submission_result.submission.name,
-        "path": path_of(submission_result.submission),
-        "verdict": submission_result.verdict
-        if settled(submission_result) and not submission_result.only_ran
-        else None,
-        "message": submission_result.message,
-        "score": None
-        if submission_result.only_ran
-        else _plain(submission_result.score),
-        "max_score": _plain(submission_result.max_score),
-        "partial": submission_result.partial,
-        "score_is_lower_bound": is_lower_bound(problem_results, submission_result),
+    fields: JsonObject = {
+        "problem": problem.name,
+        "solution": result.submission.name,
+        "path": wording.path_of(result.submission),
+        "verdict": verdict,
+        "message": result.message,
+        "score": _number(score),
+        "max_score": _number(result.max_score),
+        "partial": result.partial,
+        "score_is_lower_bound": wording.is_lower_bound(results, result),
         "expected": expectation.label if expectation else None,
-        "as_expected": submission_result.as_expected,
-        "unexpected": submission_result.unexpected or None,
-        "time_limit_s": limits.time_s,
-        "memory_limit_mb": limits.memory_mb,
-        "groups": _groups(submission_result)
-        if submission_result.score is not None and not submission_result.only_ran
-        else [],
-        **_worker(submission_result),
-        "unchecked_cases": sum(
-            result.unchecked for _, result in submission_result.distinct_cases
-        ),
-        **(
-            {"distinct_dialogues": len(set(submission_result.dialogues))}
-            if submission_result.dialogues
-            else {}
-        ),
-        "cases": [
-            _case(case, result, holders[case.name])
-            for case, result in submission_result.distinct_cases
-        ],
+        "as_expected": result.as_expected,
+        "unexpected": result.unexpected or None,
+        "time_limit_s": problem.limits.time_s,
+        "memory_limit_mb": problem.limits.memory_mb,
+        "groups": [] if score is None else _groups(result),
     }
+    if result.worker:
+        fields["worker"] = result.worker
+    cases = _cases(results, result)
+    fields["unchecked_cases"] = sum(case["unchecked"] for case in cases)
+    if result.dialogues:
+        fields["distinct_dialogues"] = wording.count_distinct_dialogues(result)
+    fields["cases"] = cases
+    return fields
 
 
-def _worker(judged: SubmissionResult | CaseResult) -> dict[str, str]:
-    return {"worker": judged.worker} if judged.worker else {}
-
-
-def _groups(submission_result: SubmissionResult) -> list[dict[str, Any]]:
-    losses: dict[str, list[str]] = {}
-    for case, result in submission_result.cases:
-        if result.share < 1:
-            losses.setdefault(case.group, []).append(case.name)
+def _groups(result: SubmissionResult) -> list[JsonObject]:
+    losses_by_group: dict[str, list[str]] = {}
+    for case, case_result in result.cases:
+        if case_result.share < 1:
+            losses_by_group.setdefault(case.group, []).append(case.name)
     return [
         {
             "name": group.name,
-            "score": _plain(group.score),
-            "max_score": _plain(group.maximum),
+            "score": _number(group.score),
+            "max_score": _number(group.maximum),
             "blocked_by": group.blocked_by,
-            "lost_points_on": losses.get(group.name, []),
+            "lost_points_on": losses_by_group.get(group.name, []),
         }
-        for group in submission_result.groups
+        for group in result.groups
         if group.name
     ]
 
 
-def _case(case: CaseRef, result: CaseResult, groups: list[str]) -> dict[str, Any]:
-    scored = not result.unchecked and result.verdict is not Verdict.JE
-    fields = {
+def _cases(results: ProblemResults, result: SubmissionResult) -> list[JsonObject]:
+    groups_by_case: dict[str, list[str]] = {}
+    for case in results.problem.tests.refs():
+        groups_by_case.setdefault(case.name, []).append(case.group)
+    return [
+        _case(case, case_result, groups_by_case[case.name])
+        for case, case_result in result.distinct_cases
+    ]
+
+
+def _case(case: CaseRef, result: CaseResult, groups: list[str]) -> JsonObject:
+    verdict = None
+    share = None
+    points = None
+    if not result.unchecked:
+        verdict = result.verdict
+        if verdict is not Verdict.JE:
+            share = result.share
+            points = result.points
+
+    fields: JsonObject = {
         "name": case.name,
         "group": case.group,
         "groups": groups,
-        "verdict": None if result.unchecked else result.verdict,
+        "verdict": verdict,
         "partial": result.partial,
-        "share": _plain(result.share) if scored else None,
-        "score": _points(result.points) if scored else None,
+        "share": _number(share),
+        "score": _points(points),
         "max_score": _points(result.max_points),
-        "message": case_message(result),
+        "message": wording.case_message(result),
         "warning": result.warning or None,
         "unchecked": result.unchecked,
         "cpu_s": round(result.cpu_s, 4),
         "wall_s": round(result.wall_s, 4),
         "memory_mb": round(result.memory_mb, 1),
         "memory_is_upper_bound": isinstance(result.memory_mb, UpperBound),
-        **_worker(result),
     }
-    if (evidence := shown_evidence(result)) is None:
-        return fields
-    details = {
-        "why": case.why,
-        "stderr": evidence.stderr,
-        "jury_stderr": evidence.jury_stderr,
-    }
-    return (
-        fields
-        | details
-        | (_dialogue(evidence) if evidence.transcripts else {"output": evidence.output})
-    )
-
-
-def _dialogue(evidence: Evidence) -> dict[str, Any]:
-    fields = {
-        "transcript": _turns(transcripts.lines_of(evidence.transcripts)),
-        "transcript_omitted_bytes": sum(
-            transcript.omitted_bytes for transcript in evidence.transcripts
-        ),
-    }
-    if any(transcript.stderr for transcript in evidence.transcripts):
-        fields["transcript_with_stderr"] = _turns(
-            transcripts.lines_of(evidence.transcripts, with_stderr=True)
-        )
+    if result.worker:
+        fields["worker"] = result.worker
+    evidence = wording.shown_evidence(result)
+    if evidence is not None:
+        fields["why"] = case.why
+        fields |= _evidence(evidence)
     return fields
 
 
-def _turns(every: list[transcripts.TranscriptLine]) -> list[dict[str, str | int]]:
-    sides = {
-        transcripts.SOLUTION: "solution",
-        transcripts.INTERACTOR: "interactor",
-        transcripts.STDERR: "stderr",
-    }
-    return [
-        {
-            "from": sides[kind],
-            "text": decode(b"".join(line.text + b"\n" for line in lines)),
-        }
-        | ({} if process is None else {"process": process})
-        for process, said in transcripts.by_process(every).items()
-        for kind, lines in groupby(said, key=lambda line: line.kind)
-        if kind in sides
-    ]
+def _evidence(evidence: Evidence) -> JsonObject:
+    fields: JsonObject = {"stderr": evidence.stderr, "jury_stderr": evidence.jury_stderr}
+    dialogues = evidence.transcripts
+    if not dialogues:
+        fields["output"] = evidence.output
+        return fields
+
+    fields["transcript"] = _turns(transcripts.lines_of(dialogues))
+    fields["transcript_omitted_bytes"] = sum(dialogue.omitted_bytes for dialogue in dialogues)
+    if any(dialogue.stderr for dialogue in dialogues):
+        with_stderr = transcripts.lines_of(dialogues, with_stderr=True)
+        fields["transcript_with_stderr"] = _turns(with_stderr)
+    return fields
+
+
+def _turns(lines: list[TranscriptLine]) -> list[JsonObject]:
+    """Joins the lines that one side sent in a row."""
+    turns = []
+    for process, own_lines in transcripts.by_process(lines).items():
+        for kind, run in groupby(own_lines, key=lambda line: line.kind):
+            if kind not in _SENDERS:
+                continue
+            text = decode(b"".join(line.text + b"\n" for line in run))
+            turn: JsonObject = {"from": _SENDERS[kind], "text": text}
+            if process is not None:
+                turn["process"] = process
+            turns.append(turn)
+    return turns
+
+
+def _points(value: float | None) -> float | None:
+    if value is None:
+        return None
+    return _number(rounded(value))
+
+
+def _number(value: float | None) -> float | None:
+    """Makes a whole number an int, so that it is written as 100 and not 100.0."""
+    if value is not None and value == int(value):
+        return int(value)
+    return value

@@ -1,15 +1,19 @@
-"""The JUnit report. A test fails exactly when it makes the command fail."""
+"""The JUnit report: a suite for each solution, and a test for each case.
 
+A test fails exactly when it makes the command fail.
+"""
+
+from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from harness.model.results import CaseResult, Report, SubmissionResult
+from harness.model.results import CaseResult, ProblemResults, Report, SubmissionResult
+from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
 from harness.reports import wording
 from harness.reports.groups import group_rows
-from harness.reports.wording import is_lower_bound
 from harness.text import printable
 
-_COUNTS = {
+_COUNTED_TAGS = {
     "tests": "testcase",
     "failures": "failure",
     "errors": "error",
@@ -18,166 +22,182 @@ _COUNTS = {
 
 
 def render(report: Report) -> bytes:
+    """Returns the JUnit report of a run."""
     root = Element("testsuites", name="judge")
-    for problem_results in map(wording.labelled, report.problem_results):
-        problem = problem_results.problem.name
-        for submission_result in problem_results.submission_results:
-            suite = _suite(
-                root,
-                f"{problem}: {submission_result.submission.name}",
-                report,
-                problem_results.problem.notes,
-            )
-            score = wording.score_text(
-                submission_result.score, submission_result.max_score
-            )
-            if not submission_result.only_ran:
-                _add(suite[0], "property", name="score", value=score)
-            if submission_result.dialogues:
-                _add(
-                    suite[0],
-                    "property",
-                    name="distinct_dialogues",
-                    value=str(len(set(submission_result.dialogues))),
-                )
-            if submission_result.partial:
-                _add(suite[0], "property", name="partial", value="true")
-            if (
-                submission_result.cases
-                and len(rows := group_rows(problem_results.problem, submission_result))
-                > 1
-            ):
-                for row in (row for row in rows if row.score):
-                    value = f"{row.score}: it {row.cause}" if row.cause else row.score
-                    _add(suite[0], "property", name=f"score of {row.name}", value=value)
-            if path := wording.path_of(submission_result.submission):
-                _add(suite[0], "property", name="path", value=path)
-            _add_trial(suite, submission_result)
-            reason = "" if submission_result.finished else "interrupted"
-            if is_lower_bound(problem_results, submission_result):
-                _add(suite[0], "property", name="score_is_lower_bound", value="true")
-                reason = f"{reason or 'left out by --fail-fast'}, so the score of {score} is a lower bound"
-            if reason:
-                _add(_test(suite, "remaining cases"), "skipped", message=reason)
-        for name, reason in problem_results.skipped:
-            _add(
-                _test(_suite(root, f"{problem}: {name}", report, ()), "build"),
-                "skipped",
-                message=reason,
-            )
+    for results in report.problem_results:
+        _add_problem(root, report, wording.with_display_names(results))
     if report.interrupted or not report.submission_results:
         reason = "interrupted" if report.interrupted else "nothing was judged"
-        _add(
-            _test(_suite(root, "judge", report, ()), "the whole run"),
-            "error",
-            message=reason,
-        )
+        suite = _add_suite(root, report, "judge")
+        _add(_add_test(suite, "the whole run"), "error", message=reason)
+
     for element in (*root, root):
-        for attribute, tag in _COUNTS.items():
-            element.set(attribute, str(len(element.findall(f".//{tag}"))))
-        element.set(
-            "time",
-            f"{sum(float(test.get('time', 0)) for test in element.iter('testcase')):.3f}",
-        )
+        _set_totals(element)
     del root.attrib["skipped"]  # Jenkins's schema has it only for a suite
     indent(root)
     document: bytes = tostring(root, encoding="utf-8", xml_declaration=True)
     return document + b"\n"
 
 
-def _add(parent: Element, tag: str, text: str = "", **attributes: str) -> Element:
-    element = SubElement(
-        parent, tag, {name: printable(value) for name, value in attributes.items()}
-    )
-    element.text = printable(text) or None
-    return element
+def _add_problem(root: Element, report: Report, results: ProblemResults) -> None:
+    problem = results.problem
+    for result in results.submission_results:
+        properties = [("note", note) for note in problem.notes]
+        properties += _submission_properties(results, result)
+        name = f"{problem.name}: {result.submission.name}"
+        suite = _add_suite(root, report, name, properties)
+        has_expectation = result.submission.expectation is not None
+        for case, case_result in result.distinct_cases:
+            _add_case(suite, case, case_result, has_expectation)
+        if result.finished:
+            _add_overall_test(suite, result)
+        _add_remaining_cases(suite, results, result)
+
+    for solution, reason in results.skipped:
+        suite = _add_suite(root, report, f"{problem.name}: {solution}")
+        _add(_add_test(suite, "build"), "skipped", message=reason)
 
 
-def _suite(root: Element, name: str, report: Report, notes: tuple[str, ...]) -> Element:
-    suite = _add(root, "testsuite", name=name)
-    properties = _add(suite, "properties")
-    _add(properties, "property", name="protections", value=str(report.protections))
-    for note in notes:
-        _add(properties, "property", name="note", value=note)
-    return suite
+def _submission_properties(
+    results: ProblemResults, result: SubmissionResult
+) -> list[tuple[str, str]]:
+    properties = []
+    if not result.only_ran:
+        properties.append(("score", wording.score_text(result.score, result.max_score)))
+    if result.dialogues:
+        count = wording.count_distinct_dialogues(result)
+        properties.append(("distinct_dialogues", str(count)))
+    if result.partial:
+        properties.append(("partial", "true"))
+    if result.cases:
+        properties += _group_properties(results, result)
+    path = wording.path_of(result.submission)
+    if path:
+        properties.append(("path", path))
+    if wording.is_lower_bound(results, result):
+        properties.append(("score_is_lower_bound", "true"))
+    return properties
 
 
-def _test(suite: Element, name: str, seconds: float = 0) -> Element:
-    return _add(
-        suite,
-        "testcase",
-        name=name,
-        classname=suite.get("name", ""),
-        time=f"{seconds:.3f}",
-    )
+def _group_properties(
+    results: ProblemResults, result: SubmissionResult
+) -> list[tuple[str, str]]:
+    groups = group_rows(results.problem, result)
+    if len(groups) < 2:
+        return []
+    properties = []
+    for group in groups:
+        if not group.score:
+            continue
+        value = group.score
+        if group.cause:
+            value += f": it {group.cause}"
+        properties.append((f"score of {group.name}", value))
+    return properties
 
 
-def _add_trial(suite: Element, submission_result: SubmissionResult) -> None:
-    expectation = submission_result.submission.expectation
-    for case, result in submission_result.distinct_cases:
-        test = _test(suite, case.name, result.wall_s)
-        remarks = [f"warning: {result.warning}"] if result.warning else []
-        if result.verdict is Verdict.JE or (
-            result.verdict is not Verdict.AC and expectation is None
-        ):
-            _add_fault(test, result)
-        elif result.verdict is not Verdict.AC:
-            remarks.insert(0, f"{result.verdict}: {result.message}")
-        else:
-            remarks += _add_pass(test, result)
-        if remarks:
-            _add(test, "system-out", "\n".join(remarks))
-    if not submission_result.finished:
-        return
-    if submission_result.verdict is Verdict.JE and not submission_result.jury_failure:
-        _add_fault(
-            _test(suite, "scoring"),
-            CaseResult(submission_result.verdict, submission_result.message),
-        )
-    elif expectation and not submission_result.judge_error:
-        test = _test(suite, f"expected {expectation.label}")
-        if submission_result.unexpected:
-            _add(
-                test,
-                "failure",
-                submission_result.message,
-                type=submission_result.verdict,
-                message=submission_result.unexpected,
-            )
-    elif submission_result.verdict is Verdict.CE:
-        _add_fault(
-            _test(suite, "build"),
-            CaseResult(submission_result.verdict, submission_result.message),
-        )
+def _add_case(suite: Element, case: CaseRef, result: CaseResult, has_expectation: bool) -> None:
+    test = _add_test(suite, case.name, result.wall_s)
+    output = []
+    if result.warning:
+        output.append(f"warning: {result.warning}")
+
+    if result.verdict is Verdict.AC:
+        output += _describe_pass(test, result)
+    elif has_expectation and result.verdict is not Verdict.JE:
+        # A contestant may be meant to fail. The test of its expectation decides.
+        output.insert(0, f"{result.verdict}: {result.message}")
+    else:
+        _add_failure(test, result)
+
+    if output:
+        _add(test, "system-out", "\n".join(output))
 
 
-def _add_pass(test: Element, result: CaseResult) -> list[str]:
-    """Returns what belongs in the test's output."""
+def _describe_pass(test: Element, result: CaseResult) -> list[str]:
+    """Fills in the test of an accepted case, and returns the lines of its output."""
     if result.unchecked:
         _add(test, "skipped", message=wording.case_message(result))
     evidence = wording.shown_evidence(result)
     if evidence and evidence.stderr:
         _add(test, "system-err", evidence.stderr)
-    said = f": {result.message}" if result.message else ""
-    remarks = (
-        [f"partial score, {wording.percent(result.share)} of its points{said}"]
-        if result.partial
-        else []
-    )
-    return [*remarks, evidence.output] if evidence and evidence.output else remarks
+
+    output = []
+    if result.partial:
+        remark = f"partial score, {wording.percent(result.share)} of its points"
+        if result.message:
+            remark += f": {result.message}"
+        output.append(remark)
+    if evidence and evidence.output:
+        output.append(evidence.output)
+    return output
 
 
-def _add_fault(test: Element, result: CaseResult) -> None:
+def _add_failure(test: Element, result: CaseResult) -> None:
     tag = "error" if result.verdict is Verdict.JE else "failure"
-    headline = result.message.partition("\n")[0]
-    _add(
-        test,
-        tag,
-        result.message,
-        type=result.verdict,
-        message=f"{result.verdict}: {headline}",
-    )
-    if result.evidence and (
-        stderr := result.evidence.jury_stderr or result.evidence.stderr
-    ):
-        _add(test, "system-err", stderr)
+    headline = f"{result.verdict}: {wording.first_line(result.message)}"
+    _add(test, tag, result.message, type=result.verdict, message=headline)
+    if result.evidence:
+        stderr = result.evidence.jury_stderr or result.evidence.stderr
+        if stderr:
+            _add(test, "system-err", stderr)
+
+
+def _add_overall_test(suite: Element, result: SubmissionResult) -> None:
+    """Adds a test for what is judged of the solution as a whole, if anything is."""
+    expectation = result.submission.expectation
+    overall = CaseResult(result.verdict, result.message)
+    if result.verdict is Verdict.JE and not result.jury_failure:
+        _add_failure(_add_test(suite, "scoring"), overall)
+    elif expectation and not result.judge_error:
+        test = _add_test(suite, f"expected {expectation.label}")
+        if result.unexpected:
+            _add(test, "failure", result.message, type=result.verdict, message=result.unexpected)
+    elif result.verdict is Verdict.CE:
+        _add_failure(_add_test(suite, "build"), overall)
+
+
+def _add_remaining_cases(suite: Element, results: ProblemResults, result: SubmissionResult) -> None:
+    """Adds one skipped test for the cases that did not run and could have counted."""
+    is_lower_bound = wording.is_lower_bound(results, result)
+    if not result.finished:
+        reason = "interrupted"
+    elif is_lower_bound:
+        reason = "left out by --fail-fast"
+    else:
+        return
+    if is_lower_bound:
+        score = wording.score_text(result.score, result.max_score)
+        reason += f", so the score of {score} is a lower bound"
+    _add(_add_test(suite, "remaining cases"), "skipped", message=reason)
+
+
+def _set_totals(element: Element) -> None:
+    for attribute, tag in _COUNTED_TAGS.items():
+        element.set(attribute, str(len(element.findall(f".//{tag}"))))
+    seconds = sum(float(test.get("time", 0)) for test in element.iter("testcase"))
+    element.set("time", f"{seconds:.3f}")
+
+
+def _add_suite(
+    root: Element, report: Report, name: str, properties: Iterable[tuple[str, str]] = ()
+) -> Element:
+    suite = _add(root, "testsuite", name=name)
+    parent = _add(suite, "properties")
+    _add(parent, "property", name="protections", value=str(report.protections))
+    for key, value in properties:
+        _add(parent, "property", name=key, value=value)
+    return suite
+
+
+def _add_test(suite: Element, name: str, seconds: float = 0) -> Element:
+    classname = suite.get("name", "")
+    return _add(suite, "testcase", name=name, classname=classname, time=f"{seconds:.3f}")
+
+
+def _add(parent: Element, tag: str, text: str = "", **attributes: str) -> Element:
+    """Adds an element, free of the control characters that XML forbids."""
+    safe_attributes = {name: printable(value) for name, value in attributes.items()}
+    element = SubElement(parent, tag, safe_attributes)
+    element.text = printable(text) or None
+    return element

@@ -13,25 +13,31 @@ _ASSETS = os.path.join(os.path.dirname(__file__), "page")
 
 
 def environment() -> Environment:
-    """Whatever a template prints stays text."""
+    """Returns a Jinja environment in which whatever a template prints stays text."""
     return Environment(
         loader=FileSystemLoader(_ASSETS),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
+        finalize=_spell_out_controls,
     )
 
 
+def _spell_out_controls(value: object) -> object:
+    # A subclass of str is markup, or a verdict, and must keep its type.
+    if type(value) is str:
+        return printable(value)
+    return value
+
+
 def asset(name: str) -> str:
+    """Returns the text of a file in the folder `page`."""
     return files.read(f"{_ASSETS}/{name}").decode()
 
 
 def script(name: str) -> dict[str, str]:
-    """A page's one script, and the hash by which its security policy allows no other."""
+    """Returns a page's one script, and the hash by which its policy allows no other."""
     text = asset(name)
-    return {
-        "script": text,
-        "script_hash": b64encode(sha256(text.encode()).digest()).decode(),
-    }
+    script_hash = b64encode(sha256(text.encode()).digest()).decode()
+    return {"script": text, "script_hash": script_hash}

@@ -1,494 +1,329 @@
-"""The scoreboard, and the explanation of a failure."""
+"""The terminal's report of a run: the scoreboard, each solution, and the summary."""
 
-import os
 from collections import Counter
 from collections.abc import Callable
 
 from harness.model.problem import FolderOrigin, Problem
 from harness.model.results import (
     CaseResult,
-    Evidence,
     ProblemResults,
     Protections,
     Report,
     SubmissionResult,
 )
-from harness.model.test_set import CaseRef, Group, Points
+from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
 from harness.reports import wording
 from harness.reports.console import WIDTH, Console, Span, verdict_span
-from harness.reports.groups import group_scores, partial_cases
-from harness.text import clip, last_lines, number, plural
+from harness.reports.explanation import explain_case, explain_verdict
+from harness.reports.groups import group_rows, subtasks
+from harness.text import clip, plural
 
-_DIALOGUE_LINES = 10
-_MESSAGE_LINES = 30
-_WORKERS_NAMED = 6
-_STDERR_LINES, _STDERR_LINES_KEPT = 8, 20  # shown, and the most that evidence holds
-_SHOWN_LINES, _SHOWN_WIDTH = (
-    40,
-    200,
-)  # where what a case printed is what the user asked for
-_SHORT_LABELS = {
+_MAX_SAMPLES_LISTED = 20  # without --verbose
+_MAX_PARTIAL_CASES = 10
+_MAX_WARNINGS = 5
+_MAX_WORKERS_NAMED = 6
+_SHORT_EXPECTATIONS = {
     "partially_accepted": "part",
     "anything": "any",
     "rejected": "fail",
     "brute_force": "slow",
 }
+_EXPECTATION_MARKS: dict[bool | None, Span] = {
+    True: ("ok", "green"),
+    False: ("!!", "red"),
+    None: "",
+}
+_UNSETTLED = "..."
+
+
+# The scoreboard
+
+
+def print_scoreboard(console: Console, results: ProblemResults) -> None:
+    """Prints a problem's heading, and a table with a row for each solution."""
+    console.line()
+    heading(console, results.problem)
+    rows = [_scoreboard_row(results, result) for result in results.submission_results]
+    if rows:
+        last_title = "Fails on"
+        if wording.has_partial_scores(results):
+            last_title = wording.WEAKEST_CASE
+        header = ("Solution", "Want", "Got", "", "Score", "CPU", "Wall", "MB", last_title)
+        # A path is never cut, since any part of it may be the one that names its owner.
+        keep_names = wording.goes_by_paths(results)
+        console.table(header, rows, right=(4, 5, 6, 7), keep_first=keep_names)
+    print_skipped(console, results)
+    for note in wording.score_notes(results):
+        console.paragraph(note, "  ", "dim")
+    for note in wording.dialogue_notes(results):
+        console.paragraph(note, "  ")
 
 
 def heading(console: Console, problem: Problem) -> None:
+    """Prints a problem's title, limits and notes."""
     facts = f"  ({wording.problem_facts(problem)})"
-    console.line(
-        (clip(" ".join(problem.title.split()), WIDTH - len(facts)), "bold"),
-        (facts, "dim"),
-    )
+    title = clip(" ".join(problem.title.split()), WIDTH - len(facts))
+    console.line((title, "bold"), (facts, "dim"))
     for note in problem.notes:
         console.paragraph(f"note: {note}", "  ", "yellow")
 
 
-def scoreboard(console: Console, problem_results: ProblemResults) -> None:
-    console.line()
-    heading(console, problem_results.problem)
-    rows = [
-        _row(problem_results, submission_result)
-        for submission_result in problem_results.submission_results
-    ]
-    if rows:
-        # Any part of a path may be the one that names its owner.
-        paths = wording.goes_by_paths(problem_results)
-        header = (
-            "Solution",
-            "Want",
-            "Got",
-            "",
-            "Score",
-            "CPU",
-            "Wall",
-            "MB",
-            "Fails on",
-        )
-        console.table(header, rows, (4, 5, 6, 7), keep_first=paths)
-    for name, reason in problem_results.skipped:
+def print_skipped(console: Console, results: ProblemResults) -> None:
+    """Prints the solutions that could not be judged here, and why."""
+    for name, reason in results.skipped:
         console.paragraph(f"skipped {name}: {reason}", "  ", "yellow")
-    for note in wording.score_notes(problem_results):
-        console.paragraph(note, "  ", "dim")
-    for note in wording.dialogue_notes(problem_results):
-        console.paragraph(note, "  ")
 
 
-def _row(
-    problem_results: ProblemResults, submission_result: SubmissionResult
-) -> list[Span]:
-    expectation, failure = (
-        submission_result.submission.expectation,
-        submission_result.first_failure,
-    )
-    if submission_result.partial:
-        failure = submission_result.costliest_partial
-    marks: dict[bool | None, Span] = {
-        True: ("ok", "green"),
-        False: ("!!", "red"),
-        None: "",
-    }
+def _scoreboard_row(results: ProblemResults, result: SubmissionResult) -> list[Span]:
+    name = result.submission.name
+    expectation = result.submission.expectation
+    expected = ""
+    if expectation:
+        name = name.partition("/")[2]  # the folder only repeats the expectation
+        label = expectation.label
+        expected = _SHORT_EXPECTATIONS.get(label, clip(label, 8))
+
+    verdict: Span = _UNSETTLED
+    if wording.is_settled(result):
+        verdict = verdict_span(wording.submission_verdict(result))
+
+    usage = ("", "", "")
+    if result.cases:
+        usage = _usage_cells(*result.peak)
+
+    weakest = wording.weakest_case(result)
     return [
-        submission_result.submission.name.partition("/")[2]
-        if expectation
-        else submission_result.submission.name,
-        _SHORT_LABELS.get(expectation.label, clip(expectation.label, 8))
-        if expectation
-        else "",
-        verdict_span(wording.submission_verdict(submission_result))
-        if wording.settled(submission_result)
-        else "...",
-        marks[submission_result.as_expected],
-        wording.submission_score(problem_results, submission_result),
-        *(
-            _figures(*submission_result.peak)
-            if submission_result.cases
-            else ("", "", "")
-        ),
-        failure[0].name if failure else "",
+        name,
+        expected,
+        verdict,
+        _EXPECTATION_MARKS[result.as_expected],
+        wording.submission_score(results, result),
+        *usage,
+        weakest.name if weakest else "",
     ]
 
 
-def _figures(cpu_s: float, wall_s: float, memory_mb: float) -> tuple[str, str, str]:
-    wall = f"{wall_s:.2f}s" if wording.wall_differs(cpu_s, wall_s) else ""
+def _usage_cells(cpu_s: float, wall_s: float, memory_mb: float) -> tuple[str, str, str]:
+    wall = ""
+    if wording.wall_differs(cpu_s, wall_s):
+        wall = f"{wall_s:.2f}s"
     return f"{cpu_s:.2f}s", wall, wording.memory_text(memory_mb)
 
 
-def every_case(console: Console, submission_result: SubmissionResult) -> None:
-    rows: list[list[Span]] = [
-        [
-            case.name,
-            verdict_span(wording.case_verdict(result)),
-            wording.case_score(result),
-            *_figures(result.cpu_s, result.wall_s, result.memory_mb),
-            _remark(result),
-        ]
-        for case, result in submission_result.distinct_cases
-    ]
-    if rows:
-        console.line()
-        console.table(
-            (
-                submission_result.submission.name,
-                "Got",
-                "Score",
-                "CPU",
-                "Wall",
-                "MB",
-                "Message",
-            ),
-            rows,
-            (2, 3, 4, 5),
-        )
+# One solution, below the scoreboard
 
 
-def _remark(result: CaseResult) -> str:
-    if result.warning and result.verdict is Verdict.AC:
-        return "warning: " + result.warning.partition("\n")[0]
-    return wording.case_message(result).partition("\n")[0]
-
-
-def explain_trial(console: Console, submission_result: SubmissionResult) -> None:
-    """What there is to say of a trial apart from its cases."""
-    if submission_result.unexpected:
-        console.line()
-        console.paragraph(
-            f"{submission_result.submission.name}: {submission_result.unexpected}",
-            style="bold",
-        )
-    if submission_result.verdict is Verdict.CE or (
-        submission_result.verdict is Verdict.JE and not submission_result.jury_failure
-    ):
-        explain_message(
-            console,
-            submission_result.submission.name,
-            submission_result.verdict,
-            submission_result.message,
-        )
-
-
-def explain_message(
-    console: Console, solution: str, verdict: Verdict, message: str
-) -> None:
-    console.line()
-    console.line((solution, "bold"), ": ", verdict_span(verdict))
-    for row in message.split("\n")[:_MESSAGE_LINES]:
-        console.line("  ", row)
-
-
-def explain_case(
+def print_details(
     console: Console,
-    solution: str,
-    case: CaseRef,
-    result: CaseResult,
-    show: bool = False,
+    results: ProblemResults,
+    result: SubmissionResult,
+    *,
+    verbose: bool,
+    show_output: bool,
+    after_failure: Callable[[CaseRef, CaseResult], None],
 ) -> bool:
-    """Returns whether evidence was cut short. `show` gives room to all that the solution printed."""
-    console.line()
-    where = f" on case {case.name}" if case.name else ""
-    group = (
-        f" (group {case.group})"
-        if case.group and not case.name.startswith(case.group + "/")
-        else ""
+    """Prints one solution's groups, cases, warnings and failures.
+
+    `after_failure` is called below each failure that decided the verdict. Returns
+    whether any evidence was cut short.
+    """
+    _print_tables(console, results, result, verbose)
+    _print_warnings(console, result)
+
+    decisive_cases = set()
+    if verbose or not result.passed:
+        _explain_submission(console, result)
+        failures = filter(None, (result.first_failure, result.jury_failure))
+        decisive_cases = {case.name for case, _ in failures}
+
+    # A testing tool's doubts are much the same on every case, so one is explained.
+    cases = result.distinct_cases
+    unconfirmed = [case.name for case, case_result in cases if case_result.unconfirmed]
+    repetitive_cases = set(unconfirmed[1:])
+
+    # The decisive failures come last, where they stay on the screen.
+    cases = sorted(cases, key=lambda pair: pair[0].name in decisive_cases)
+    anything_cut = False
+    for case, case_result in cases:
+        is_decisive = case.name in decisive_cases
+        needs_a_look = case_result.unchecked and case.name not in repetitive_cases
+        if show_output or is_decisive or needs_a_look:
+            has_no_answer = case_result.unchecked and not case_result.unconfirmed
+            anything_cut |= explain_case(
+                console,
+                result.submission.name,
+                _as_the_user_knows_it(results.problem, case),
+                case_result,
+                show_output=show_output or has_no_answer,
+            )
+        if is_decisive:
+            after_failure(case, case_result)
+    return anything_cut
+
+
+def _as_the_user_knows_it(problem: Problem, case: CaseRef) -> CaseRef:
+    if isinstance(problem.origin, FolderOrigin):
+        return case._replace(group="")  # loose samples are in no group of the user's
+    return case
+
+
+def _print_tables(
+    console: Console, results: ProblemResults, result: SubmissionResult, verbose: bool
+) -> None:
+    problem = results.problem
+    expectation = result.submission.expectation
+    is_alone = len(results.submission_results) == 1
+
+    expects_scores = expectation and (expectation.partial or expectation.requirements)
+    if is_alone:
+        _print_group_scores(console, problem, result, title="Group")
+    elif result.unexpected and expects_scores:
+        _print_group_scores(console, problem, result, title=result.submission.name)
+
+    has_few_samples = (
+        isinstance(problem.origin, FolderOrigin)
+        and len(result.distinct_cases) <= _MAX_SAMPLES_LISTED
     )
-    console.line(
-        (solution, "bold"),
-        ": ",
+    if verbose or (is_alone and has_few_samples):
+        _print_every_case(console, result)
+    elif is_alone or expectation is None or not result.passed:
+        _print_partial_cases(console, result)
+
+
+def _print_group_scores(
+    console: Console, problem: Problem, result: SubmissionResult, title: str
+) -> None:
+    if len(subtasks(problem.tests.root)) < 2 or not result.cases:
+        return
+    rows: list[list[Span]] = []
+    for group in group_rows(problem, result):
+        verdict = verdict_span(group.verdict) if group.verdict else _UNSETTLED
+        rows.append([group.name, verdict, group.score, group.passed, group.cause])
+    if len(rows) > 1:
+        header = (title, "Got", "Score", "Cases passed", "Because it")
+        console.line()
+        console.table(header, rows, right=(2, 3))
+
+
+def _print_every_case(console: Console, result: SubmissionResult) -> None:
+    rows = [_case_row(case, case_result) for case, case_result in result.distinct_cases]
+    if rows:
+        name = result.submission.name
+        header = (name, "Got", "Score", "CPU", "Wall", "MB", "Message")
+        console.line()
+        console.table(header, rows, right=(2, 3, 4, 5))
+
+
+def _case_row(case: CaseRef, result: CaseResult) -> list[Span]:
+    message = wording.case_message(result)
+    if result.warning and result.verdict is Verdict.AC:
+        message = f"warning: {result.warning}"
+    return [
+        case.name,
         verdict_span(wording.case_verdict(result)),
-        where,
-        (group, "dim"),
+        wording.case_score(result),
+        *_usage_cells(result.cpu_s, result.wall_s, result.memory_mb),
+        wording.first_line(message),
+    ]
+
+
+def _print_partial_cases(console: Console, result: SubmissionResult) -> None:
+    """Lists the cases that were accepted for less than their points, worst first."""
+    partial = [
+        (case, case_result)
+        for case, case_result in result.distinct_cases
+        if case_result.partial
+    ]
+    if not partial:
+        return
+    partial.sort(key=lambda pair: pair[1].share)
+
+    rows = []
+    for case, case_result in partial[:_MAX_PARTIAL_CASES]:
+        earned = wording.percent(case_result.share)
+        rows.append([case.name, earned, wording.first_line(case_result.message)])
+    console.line()
+    console.line(
+        (result.submission.name, "bold"),
+        f": {plural(len(partial), 'case')} with a partial score",
     )
-    if message := wording.case_message(result):
-        console.paragraph("\n".join(message.split("\n")[:_MESSAGE_LINES]), "  ")
-    if result.verdict is Verdict.JE:
-        console.paragraph(
-            "This is a fault of the jury or the harness, not of the solution.",
-            "  ",
-            "magenta",
-        )
-    if case.why:
-        console.paragraph(f"Why this case exists: {case.why}", "  ", "cyan")
-    if (evidence := result.evidence) is None:
-        return False
-    console.paragraph(
-        f"Used {wording.usage_text(result.cpu_s, result.wall_s, result.memory_mb)}.",
-        "  ",
-        "dim",
-    )
-    cuts = [_excerpt(console, "Input", evidence.input, 24 if not case.name else 10)]
-    if evidence.transcripts:
-        return dialogue_end(console, evidence, show) or any(cuts)
-    if result.verdict is Verdict.WA:
-        room = (_SHOWN_LINES, _SHOWN_WIDTH) if show else (8, WIDTH - 4)
-        cuts.append(
-            _excerpt(console, "Expected (the jury's answer)", evidence.expected, *room)
-        )
-        cuts.append(_excerpt(console, "Got", evidence.output, *room))
-    elif show:
-        cuts.append(
-            _excerpt(console, "Output", evidence.output, _SHOWN_LINES, _SHOWN_WIDTH)
-        )
-    cuts.append(streams(console, evidence, _SHOWN_LINES if show else _STDERR_LINES))
-    return any(cuts)
+    console.table(("Case", "Earned", "Message"), rows, right=(1,))
+    if len(partial) > len(rows):
+        _print_unlisted(console, f"{len(partial) - len(rows)} more")
 
 
-def _excerpt(
-    console: Console, title: str, text: str, lines: int, width: int = WIDTH - 4
-) -> bool:
-    cut_before = text.startswith("[from line ") or text.endswith("\n...")
-    cut_before |= any(
-        len(row) >= _SHOWN_WIDTH or row.startswith("...") for row in text.split("\n")
-    )
-    return console.block(title, text, lines, width) or cut_before
+def _print_warnings(console: Console, result: SubmissionResult) -> None:
+    warnings = list(wording.warnings(result).items())
+    name = result.submission.name
+    for warning, cases in warnings[:_MAX_WARNINGS]:
+        console.line()
+        console.line((name, "bold"), ": ", ("warning", "yellow"), f" on {cases}")
+        console.paragraph(warning, "  ")
+    if len(warnings) > _MAX_WARNINGS:
+        _print_unlisted(console, plural(len(warnings) - _MAX_WARNINGS, "other warning"))
 
 
-def dialogue_end(console: Console, evidence: Evidence, show: bool = False) -> bool:
-    """Also shows the ends of the two stderrs, unless the dialogue has already shown all of the solution's."""
-    from harness.formats import transcripts
-    from harness.reports import dialogue
-
-    stderr_lines = _SHOWN_LINES if show else _STDERR_LINES
-    managed = evidence.transcripts[0].process is not None
-    shown = (
-        dialogue.of_processes(evidence.transcripts) if managed else evidence.transcripts
-    )
-    every = transcripts.by_process(transcripts.lines_of(shown, with_stderr=True)) or {
-        None: []
-    }
-    rows: set[str] = set()
-    cut = len(shown) < len(evidence.transcripts)
-    for process, said in every.items():
-        lines = dialogue.ending(
-            said, _SHOWN_LINES if show else _DIALOGUE_LINES, stderr_lines
-        )
-        title = "The dialogue" if lines[:1] == said[:1] else "End of the dialogue"
-        title += (
-            f" of process {process}"
-            if managed and len(evidence.transcripts) > 1
-            else ""
-        )
-        legend = dialogue.legend(lines, "manager" if managed else "interactor")
-        console.line(
-            "  ", (title, "bold"), f" ({legend}):", "" if lines else " (empty)"
-        )
-        rows |= dialogue.excerpt(console, lines, "    ")
-        cut |= lines != said
-    if all(
-        row in rows for row in last_lines(evidence.stderr, stderr_lines).split("\n")
-    ):
-        evidence = evidence._replace(stderr="")
-    return streams(console, evidence, stderr_lines) or cut
+def _print_unlisted(console: Console, what: str) -> None:
+    console.paragraph(f"and {what}; --verbose lists every case", "  ", "dim")
 
 
-def streams(console: Console, evidence: Evidence, most: int = _STDERR_LINES) -> bool:
-    for title, text in (
-        ("End of stderr", evidence.stderr),
-        ("End of the jury's stderr", evidence.jury_stderr),
-    ):
-        if text:
-            console.line("  ", (title + ":", "bold"))
-            for row in (
-                last_lines(text, most).replace(f"{os.getcwd()}/", "").split("\n")
-            ):
-                console.paragraph(clip(row, 4 * WIDTH), "    ")
-    return evidence.stderr.count("\n") + 1 >= min(most + 1, _STDERR_LINES_KEPT)
+def _explain_submission(console: Console, result: SubmissionResult) -> None:
+    """Explains what went wrong outside any case."""
+    name = result.submission.name
+    if result.unexpected:
+        console.line()
+        console.paragraph(f"{name}: {result.unexpected}", style="bold")
+    judge_error_without_case = result.verdict is Verdict.JE and not result.jury_failure
+    if result.verdict is Verdict.CE or judge_error_without_case:
+        explain_verdict(console, name, result.verdict, result.message)
+
+
+# The summary
+
+
+def print_summary(console: Console, report: Report, seconds: float, verbose: bool) -> None:
+    """Prints the last lines of a run."""
+    console.line()
+    _print_workers(console, report)
+    protections(console, report.protections, verbose)
+    summary = f"{wording.summary(report)} ({seconds:.1f} s)"
+    console.paragraph(summary, style=_summary_style(report))
 
 
 def protections(console: Console, found: Protections, verbose: bool = False) -> None:
-    """They are worth a line only when one is missing."""
-    if found.lacking or verbose:
-        console.paragraph(str(found), style="yellow" if found.lacking else "dim")
+    """Prints the protections that were in force, if one is missing or if `verbose`."""
+    if found.lacking:
+        console.paragraph(str(found), style="yellow")
+    elif verbose:
+        console.paragraph(str(found), style="dim")
 
 
-def closing(console: Console, report: Report, seconds: float, verbose: bool) -> None:
-    console.line()
-    if cases := Counter(
-        result.worker
-        for submission_result in report.submission_results
-        for _, result in submission_result.distinct_cases
-        if result.worker
-    ):
-        shares = [
-            f"{name} ({plural(count, 'case')})"
-            for name, count in cases.most_common(_WORKERS_NAMED)
-        ]
-        others = (
-            f", and {len(cases) - len(shares)} more" if len(cases) > len(shares) else ""
-        )
-        console.paragraph(f"Workers: {', '.join(shares)}{others}.", style="dim")
-    protections(console, report.protections, verbose)
-    good = (
-        all(submission_result.passed for submission_result in report.submission_results)
-        and not report.interrupted
+def _print_workers(console: Console, report: Report) -> None:
+    """Says how many cases each worker of a cluster ran."""
+    case_counts = Counter(
+        case_result.worker
+        for result in report.submission_results
+        for _, case_result in result.distinct_cases
+        if case_result.worker
     )
-    partial = any(
-        submission_result.partial and submission_result.submission.expectation is None
-        for submission_result in report.submission_results
-    )
-    in_doubt = any(
-        submission_result.only_ran or wording.has_few_dialogues(submission_result)
-        for submission_result in report.submission_results
-    )
-    if not good:
-        style = "red"
-    elif partial or in_doubt:
-        style = "yellow"
-    else:
-        style = "green"
-    console.paragraph(f"{wording.summary(report)} ({seconds:.1f} s)", style=style)
-
-
-def _group_facts(problem: Problem, group: Group) -> str:
-    points = (
-        group.scoring.maximum
-        if isinstance(group.scoring, Points)
-        else group.scoring.highest
-    )
-    worth = (
-        f"{number(points)} points, "
-        if problem.scoring.scored and points is not None and points < float("inf")
-        else ""
-    )
-    needs = group.scoring.requires if isinstance(group.scoring, Points) else ()
-    linked = {"includes": group.includes, "needs": needs}
-    links = (f"; {verb} {', '.join(names)}" for verb, names in linked.items() if names)
-    cases = plural(sum(1 for _ in group.refs()), "case")
-    adds_up = isinstance(group.scoring, Points) and group.scoring.mode == "sum"
-    shared = (
-        worth
-        and points
-        and adds_up
-        and any(isinstance(member, CaseRef) for member in group.members)
-    )
-    return f"({worth}{cases}{', scored per case' if shared else ''}{''.join(links)})"
-
-
-def problem_listing(console: Console, problem: Problem) -> None:
-    console.line(
-        (problem.name, "bold"),
-        f": {problem.title}",
-        (f"  ({wording.problem_facts(problem)})", "dim"),
-    )
-    for group in problem.tests.groups():
-        if group.name:
-            console.line("  ", group.name, "  ", (_group_facts(problem, group), "dim"))
-
-
-def case_listing(console: Console, problem: Problem) -> None:
-    heading(console, problem)
-    for rule in wording.rules_for_solutions(problem):
-        console.paragraph(f"A solution {rule}.", "  ")
-    firsts = set(problem.tests.distinct_refs())
-    for group in problem.tests.groups():
-        if cases := [member for member in group.members if isinstance(member, CaseRef)]:
-            cases = [case for case in cases if case in firsts or not group.includes]
-            console.line()
-            console.line(
-                (group.name, "bold"), "  ", (_group_facts(problem, group), "dim")
-            )
-            width = max((len(case.name) for case in cases), default=0)
-            for case in cases:
-                console.line(
-                    "  ",
-                    case.name.ljust(width),
-                    "  ",
-                    (clip(case.why, max(20, WIDTH - width - 4)), "dim"),
-                )
-
-
-# What the terminal says of one trial, below the scoreboard.
-
-_FEW_CASES = 20
-_MOST_WARNINGS = 5
-
-
-def details(
-    console: Console,
-    problem_results: ProblemResults,
-    submission_result: SubmissionResult,
-    verbose: bool,
-    show: bool,
-    next_steps: Callable[[CaseRef, CaseResult], None],
-) -> bool:
-    """Returns whether any evidence was cut short. `next_steps` follows the failures that decided the trial."""
-    in_folder = isinstance(problem_results.problem.origin, FolderOrigin)
-    alone, few = (
-        len(problem_results.submission_results) == 1,
-        len(submission_result.distinct_cases) <= _FEW_CASES,
-    )
-    expectation = submission_result.submission.expectation
-    if alone or (
-        submission_result.unexpected
-        and expectation
-        and (expectation.partial or expectation.requirements)
-    ):
-        group_scores(
-            console,
-            problem_results.problem,
-            submission_result,
-            "Group" if alone else submission_result.submission.name,
-        )
-    if verbose or (alone and few and in_folder):
-        every_case(console, submission_result)
-    elif alone or expectation is None or not submission_result.passed:
-        partial_cases(console, submission_result)
-    _warnings(console, submission_result)
-    decisive = set()
-    if verbose or not submission_result.passed:
-        explain_trial(console, submission_result)
-        decisive = {
-            failure[0].name
-            for failure in (
-                submission_result.first_failure,
-                submission_result.jury_failure,
-            )
-            if failure
-        }
-    # A tool's doubts are much the same on every case, and the list of cases has its words.
-    unconfirmed = [
-        case.name
-        for case, result in submission_result.distinct_cases
-        if result.unconfirmed
+    if not case_counts:
+        return
+    parts = [
+        f"{worker} ({plural(count, 'case')})"
+        for worker, count in case_counts.most_common(_MAX_WORKERS_NAMED)
     ]
-    repetitive = set(unconfirmed[1:])
-    cut = False
-    # The decisive failures come last, where they are still on the screen.
-    for case, result in sorted(
-        submission_result.distinct_cases, key=lambda pair: pair[0].name in decisive
-    ):
-        shows_output = show or (result.unchecked and not result.unconfirmed)
-        if (
-            show
-            or (result.unchecked and case.name not in repetitive)
-            or case.name in decisive
-        ):
-            named = (
-                case._replace(group="") if in_folder else case
-            )  # samples have no groups that a person knows of
-            cut |= explain_case(
-                console, submission_result.submission.name, named, result, shows_output
-            )
-        if case.name in decisive:
-            next_steps(case, result)
-    return cut
+    if len(case_counts) > _MAX_WORKERS_NAMED:
+        parts.append(f"and {len(case_counts) - _MAX_WORKERS_NAMED} more")
+    console.paragraph(f"Workers: {', '.join(parts)}.", style="dim")
 
 
-def _warnings(console: Console, submission_result: SubmissionResult) -> None:
-    warnings = wording.warnings(submission_result)
-    for warning, cases in list(warnings.items())[:_MOST_WARNINGS]:
-        console.line()
-        console.line(
-            (submission_result.submission.name, "bold"),
-            ": ",
-            ("warning", "yellow"),
-            f" on {cases}",
-        )
-        console.paragraph(warning, "  ")
-    if (unlisted := len(warnings) - _MOST_WARNINGS) > 0:
-        console.paragraph(
-            f"and {plural(unlisted, 'other warning')}; --verbose lists every case",
-            "  ",
-            "dim",
-        )
+def _summary_style(report: Report) -> str:
+    results = report.submission_results
+    if report.interrupted or not all(result.passed for result in results):
+        return "red"
+    for result in results:
+        in_doubt = result.only_ran or wording.has_few_dialogues(result)
+        if in_doubt or wording.is_own_partial(result):
+            return "yellow"
+    return "green"

@@ -1,4 +1,4 @@
-"""Figures and phrases that every report gives alike."""
+"""The figures and phrases that every report gives alike."""
 
 import os
 
@@ -16,335 +16,403 @@ from harness.model.results import (
 from harness.model.task_types import (
     BatchTask,
     CommunicationTask,
+    InteractiveTask,
     OutputOnlyTask,
     RunTwiceTask,
+    TestingToolTask,
     TwoStepsTask,
 )
+from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
 from harness.rules.scoring import stakes
 from harness.text import number, plural
 
-# Tells a final score from one that judging left short.
-
-
-def is_lower_bound(
-    problem_results: ProblemResults, submission_result: SubmissionResult
-) -> bool:
-    """Whether some case did not run that could still have counted. The rest of a lost group could not."""
-    tests = problem_results.problem.tests
-    if (
-        submission_result.score is None
-        or not submission_result.cases
-        or len(submission_result.cases) == len(cases := tests.refs())
-    ):
-        return False
-    at_stake = stakes(tests.root)
-    failed = {
-        case.group
-        for case, result in submission_result.cases
-        if result.verdict is not Verdict.AC
-    }
-    lost = {
-        group.name
-        for name in failed & at_stake.keys()
-        for group in at_stake[name].groups()
-    }
-    ran = {case.name for case, _ in submission_result.cases}
-    return any(case.name not in ran and case.group not in lost for case in cases)
-
-
 RAN = "ran"  # in place of AC, where nothing says that the output is right
 PARTIAL = "partial"  # in place of AC, where it earned less than all the points
-UNCHECKED = "there is no answer, so the output was not checked"
-_FEW_DIALOGUES = 10  # runs for each distinct one
-_SHAPES: dict[type, list[str]] = {
-    BatchTask: [],
-    CommunicationTask: ["communication"],
-    RunTwiceTask: ["run-twice"],
-    TwoStepsTask: ["two steps"],
-    OutputOnlyTask: ["output-only"],
+# The title of a column of failed cases, if some of them only lost points.
+WEAKEST_CASE = "Weakest case"
+
+_UNCHECKED_MESSAGE = "there is no answer, so the output was not checked"
+_SUSPICIOUS_RUNS_PER_DIALOGUE = 10
+_TASK_TYPE_NAMES: dict[type, str] = {
+    BatchTask: "",
+    InteractiveTask: "interactive",
+    TestingToolTask: "interactive",
+    CommunicationTask: "communication",
+    RunTwiceTask: "run-twice",
+    TwoStepsTask: "two steps",
+    OutputOnlyTask: "output-only",
 }
 
 
-def case_verdict(result: CaseResult) -> str:
-    return RAN if result.unchecked else PARTIAL if result.partial else result.verdict
-
-
-def case_message(result: CaseResult) -> str:
-    return result.message or (UNCHECKED if result.unchecked else "")
-
-
-def warnings(submission_result: SubmissionResult) -> dict[str, str]:
-    """Each warning with its cases. One fault in the source tends to give the same one on every case."""
-    cases: dict[str, list[str]] = {}
-    for case, result in submission_result.distinct_cases:
-        if result.warning:
-            cases.setdefault(result.warning, []).append(case.name)
-    return {
-        warning: f"case {first} and {len(others)} more" if others else f"case {first}"
-        for warning, (first, *others) in cases.items()
-    }
-
-
-def shown_evidence(result: CaseResult) -> Evidence | None:
-    """Of a case that passed, --transcripts keeps the dialogue alone, which is meant for its own file."""
-    evidence = result.evidence
-    if (
-        evidence
-        and result.verdict is Verdict.AC
-        and evidence == Evidence(transcripts=evidence.transcripts)
-    ):
-        return None
-    return evidence
-
-
-def submission_verdict(submission_result: SubmissionResult) -> str:
-    if submission_result.only_ran:
-        return RAN
-    return PARTIAL if submission_result.partial else submission_result.verdict
-
-
-def has_scores(problem_results: ProblemResults) -> bool:
-    """Samples are passed or failed, unless a jury program gives them shares."""
-    return not isinstance(problem_results.problem.origin, FolderOrigin) or any(
-        submission_result.partial
-        for submission_result in problem_results.submission_results
-    )
+# Figures
 
 
 def score_text(score: float | None, maximum: float | None) -> str:
-    earned = "-" if score is None else number(round(score, 2))
-    if (
-        score is not None
-        and maximum is not None
-        and round(score, 2) == round(maximum, 2)
-    ):
-        earned = (
-            number(score) if score < maximum - ROUNDING else earned
-        )  # a near miss must not look full
-    return earned if maximum is None else f"{earned}/{number(round(maximum, 2))}"
+    """Returns a score such as "37.5/100". An unknown score is a dash."""
+    earned = "-"
+    if score is not None:
+        earned = number(round(score, 2))
+    if maximum is None:
+        return earned
+    if score is not None and _is_near_miss(score, maximum):
+        earned = number(score)  # with more digits, so that it does not look full
+    return f"{earned}/{number(round(maximum, 2))}"
 
 
-def case_score(result: CaseResult) -> str:
-    """What the jury's score for it came to, or "" if it gave none."""
-    if result.verdict is not Verdict.AC or (
-        result.score is None and result.fraction is None
-    ):
-        return ""
-    if result.points is not None and result.max_points != 0:
-        return score_text(result.points, result.max_points)
-    return percent(result.share) if result.score is None else number(result.score)
+def _is_near_miss(score: float, maximum: float) -> bool:
+    return round(score, 2) == round(maximum, 2) and score < maximum - ROUNDING
 
 
 def percent(share: float) -> str:
-    hundredths = round(100 * share, 2)
+    """Returns a share from 0 to 1 as a percentage."""
+    percentage = round(100 * share, 2)
     if share < 1:
-        hundredths = min(hundredths, 99.99)  # a near miss must not look full
-    return f"{number(hundredths)}%"
+        percentage = min(percentage, 99.99)  # a near miss must not look full
+    return f"{number(percentage)}%"
 
 
-def submission_score(
-    problem_results: ProblemResults, submission_result: SubmissionResult
-) -> str:
-    if not has_scores(problem_results) or submission_result.only_ran:
-        return ""
-    return ">=" * is_lower_bound(problem_results, submission_result) + score_text(
-        submission_result.score, submission_result.max_score
-    )
-
-
-def score_notes(problem_results: ProblemResults) -> list[str]:
-    if not has_scores(problem_results):
-        return []
-    notes = [] if problem_results.whole else ["Scores count the selected cases only."]
-    if any(
-        is_lower_bound(problem_results, submission_result)
-        for submission_result in problem_results.submission_results
-    ):
-        notes.append(
-            "A score with >= is a lower bound: cases that did not run earn nothing."
-        )
-    return notes
-
-
-def has_few_dialogues(submission_result: SubmissionResult) -> bool:
-    return bool(submission_result.dialogues) and len(
-        set(submission_result.dialogues)
-    ) * _FEW_DIALOGUES <= len(submission_result.dialogues)
-
-
-def dialogue_notes(problem_results: ProblemResults) -> list[str]:
-    """How much --runs has really tested."""
-    notes = []
-    for submission_result in problem_results.submission_results:
-        runs, distinct = (
-            len(submission_result.dialogues),
-            len(set(submission_result.dialogues)),
-        )
-        if runs > 1 and not submission_result.judge_error:
-            note = f"{submission_result.submission.name}: {plural(distinct, 'distinct dialogue')} in {runs} runs."
-            if has_few_dialogues(submission_result):
-                note += " If the jury's program is seeded from the clock, seed it from JUDGE_SEED instead."
-            notes.append(note)
-    return notes
-
-
-def path_of(submission: Submission) -> str | None:
-    """None for a command."""
-    return files.shown(submission.source.path) if submission.source.path else None
-
-
-def goes_by_paths(problem_results: ProblemResults) -> bool:
-    """Where the user's solutions lie in several folders, the path says whose each is."""
-    own = [
-        submission_result.submission
-        for submission_result in problem_results.submission_results
-        if submission_result.submission.expectation is None
-    ]
-    return (
-        len({os.path.dirname(each.source.path) for each in own if each.source.path}) > 1
-    )
-
-
-def labelled(problem_results: ProblemResults) -> ProblemResults:
-    """With the names that people should see. JSON has the name and the path apart."""
-    if not goes_by_paths(problem_results):
-        return problem_results
-    submission_results = (
-        submission_result._replace(
-            submission=submission_result.submission._replace(
-                name=path_of(submission_result.submission)
-                or submission_result.submission.name
-            )
-        )
-        for submission_result in problem_results.submission_results
-    )
-    return problem_results._replace(submission_results=tuple(submission_results))
+def usage_text(cpu_s: float, wall_s: float, memory_mb: float) -> str:
+    """Returns the time and memory that a run used."""
+    parts = [f"{cpu_s:.2f} s CPU"]
+    if wall_differs(cpu_s, wall_s):
+        parts.append(f"{wall_s:.2f} s wall")
+    parts.append(f"{memory_text(memory_mb)} MB")
+    return ", ".join(parts)
 
 
 def wall_differs(cpu_s: float, wall_s: float) -> bool:
+    """Whether the wall time is far enough from the CPU time to be worth showing."""
     return abs(wall_s - cpu_s) > 0.05 + 0.25 * min(cpu_s, wall_s)
 
 
 def memory_text(memory_mb: float) -> str:
-    return (
-        f"<{memory_mb:.0f}" if isinstance(memory_mb, UpperBound) else f"{memory_mb:.0f}"
-    )
+    """Returns whole megabytes, after a < if only an upper bound is known."""
+    if isinstance(memory_mb, UpperBound):
+        return f"<{memory_mb:.0f}"
+    return f"{memory_mb:.0f}"
 
 
-def usage_text(cpu_s: float, wall_s: float, memory_mb: float) -> str:
-    wall = f", {wall_s:.2f} s wall" if wall_differs(cpu_s, wall_s) else ""
-    return f"{cpu_s:.2f} s CPU{wall}, {memory_text(memory_mb)} MB"
+def first_line(text: str) -> str:
+    """Returns a text up to its first line break."""
+    return text.partition("\n")[0]
+
+
+# One case
+
+
+def case_verdict(result: CaseResult) -> str:
+    """Returns the verdict as people see it: an AC may be RAN or PARTIAL."""
+    if result.unchecked:
+        return RAN
+    if result.partial:
+        return PARTIAL
+    return result.verdict
+
+
+def case_message(result: CaseResult) -> str:
+    """Returns the reason for a case's verdict, or "" if there is nothing to say."""
+    if result.unchecked and not result.message:
+        return _UNCHECKED_MESSAGE
+    return result.message
+
+
+def case_score(result: CaseResult) -> str:
+    """Returns what the jury's score for a case came to, or "" if it gave none."""
+    has_score = result.score is not None or result.fraction is not None
+    if result.verdict is not Verdict.AC or not has_score:
+        return ""
+    if result.points is not None and result.max_points != 0:
+        return score_text(result.points, result.max_points)
+    if result.score is None:
+        return percent(result.share)
+    return number(result.score)
+
+
+def shown_evidence(result: CaseResult) -> Evidence | None:
+    """Returns the evidence that belongs in a report.
+
+    Of a case that passed, --transcripts keeps the dialogue alone. That is meant for a
+    file of its own.
+    """
+    evidence = result.evidence
+    if evidence is None:
+        return None
+    is_only_a_dialogue = evidence == Evidence(transcripts=evidence.transcripts)
+    if result.verdict is Verdict.AC and is_only_a_dialogue:
+        return None
+    return evidence
+
+
+# One solution
+
+
+def submission_verdict(result: SubmissionResult) -> str:
+    """Returns the verdict as people see it: an AC may be RAN or PARTIAL."""
+    if result.only_ran:
+        return RAN
+    if result.partial:
+        return PARTIAL
+    return result.verdict
+
+
+def is_settled(result: SubmissionResult) -> bool:
+    """Whether it has a verdict. An interrupted one has only if a case has failed."""
+    return result.finished or result.first_failure is not None
+
+
+def is_own_partial(result: SubmissionResult) -> bool:
+    """Whether it is a solution that the user named, and it has a partial score."""
+    return result.partial and result.submission.expectation is None
+
+
+def weakest_case(result: SubmissionResult) -> CaseRef | None:
+    """Returns the first case that failed or, if none did, the one that lost most."""
+    found = result.costliest_partial if result.partial else result.first_failure
+    if found is None:
+        return None
+    case, _ = found
+    return case
+
+
+def submission_score(results: ProblemResults, result: SubmissionResult) -> str:
+    """Returns a solution's score, or "" where a score would mean nothing."""
+    if not has_scores(results) or result.only_ran:
+        return ""
+    text = score_text(result.score, result.max_score)
+    if is_lower_bound(results, result):
+        return f">={text}"
+    return text
+
+
+def is_lower_bound(results: ProblemResults, result: SubmissionResult) -> bool:
+    """Whether a case that did not run could still have added to the score.
+
+    The rest of a group that is already lost could not.
+    """
+    if result.score is None or not result.cases:
+        return False
+    tests = results.problem.tests
+    cases = tests.refs()
+    if len(result.cases) == len(cases):
+        return False
+
+    lost_by_failure_in = stakes(tests.root)
+    failed_groups = {
+        case.group
+        for case, case_result in result.cases
+        if case_result.verdict is not Verdict.AC
+    }
+    lost_groups = set()
+    for name in failed_groups & lost_by_failure_in.keys():
+        lost_groups |= {group.name for group in lost_by_failure_in[name].groups()}
+    ran = {case.name for case, _ in result.cases}
+    return any(case.name not in ran and case.group not in lost_groups for case in cases)
+
+
+def warnings(result: SubmissionResult) -> dict[str, str]:
+    """Returns each distinct warning, with words for the cases that gave it.
+
+    One fault in the source tends to give the same warning on every case.
+    """
+    cases_by_warning: dict[str, list[str]] = {}
+    for case, case_result in result.distinct_cases:
+        if case_result.warning:
+            cases_by_warning.setdefault(case_result.warning, []).append(case.name)
+
+    texts = {}
+    for warning, (first, *others) in cases_by_warning.items():
+        texts[warning] = f"case {first}"
+        if others:
+            texts[warning] += f" and {len(others)} more"
+    return texts
+
+
+def count_distinct_dialogues(result: SubmissionResult) -> int:
+    """Returns how many of the runs that --runs asked for differed."""
+    return len(set(result.dialogues))
+
+
+def has_few_dialogues(result: SubmissionResult) -> bool:
+    """Whether --runs mostly repeated the same dialogues."""
+    runs = len(result.dialogues)
+    distinct = count_distinct_dialogues(result)
+    return runs > 0 and runs >= distinct * _SUSPICIOUS_RUNS_PER_DIALOGUE
+
+
+def path_of(submission: Submission) -> str | None:
+    """Returns a solution's path as a user would type it, or None for a command."""
+    if not submission.source.path:
+        return None
+    return files.shown(submission.source.path)
+
+
+# One problem
 
 
 def problem_facts(problem: Problem) -> str:
-    kinds = [
-        *_SHAPES.get(type(problem.task_type), ["interactive"]),
-        *["multi-pass"] * (problem.task_type.passes > 1),
-    ]
-    time = (
-        "time limit inferred"
-        if problem.inference
-        else f"{number(problem.limits.time_s)} s"
-    )
-    cases = plural(len(problem.tests.distinct_refs()), "case")
-    return ", ".join([*kinds, cases, time, f"{problem.limits.memory_mb} MB"])
+    """Returns a problem's task type, size and limits, for its heading."""
+    facts = []
+    task_type_name = _TASK_TYPE_NAMES[type(problem.task_type)]
+    if task_type_name:
+        facts.append(task_type_name)
+    if problem.task_type.passes > 1:
+        facts.append("multi-pass")
+    facts.append(plural(len(problem.tests.distinct_refs()), "case"))
+    if problem.inference:
+        facts.append("time limit inferred")
+    else:
+        facts.append(f"{number(problem.limits.time_s)} s")
+    facts.append(f"{problem.limits.memory_mb} MB")
+    return ", ".join(facts)
 
 
-def rules_for_solutions(problem: Problem) -> list[str]:
-    """What sets one apart from a whole program on its standard streams."""
-    task_type, rules = problem.task_type, []
-    if languages := sorted(
-        {each.language for each in problem.overlay.graders if each.entry}
-    ):
-        rules.append(f"is called by a grader, which exists for {', '.join(languages)}")
-    if isinstance(task_type, BatchTask | RunTwiceTask) and any(task_type.files):
-        reads, writes = task_type.files
-        rules.append(
-            f"reads {reads or 'standard input'} and writes {writes or 'standard output'}"
-        )
-    if isinstance(task_type, CommunicationTask):
-        way = (
-            "on its standard streams"
-            if task_type.standard_streams
-            else "over two FIFOs"
-        )
-        each = (
-            f"runs as {task_type.processes} processes, and each "
-            if task_type.processes > 1
-            else ""
-        )
-        rules.append(f"{each}talks to the manager {way}")
-    return rules
+def has_scores(results: ProblemResults) -> bool:
+    """Whether scores are shown. Loose samples have none, unless some are partial."""
+    is_loose = isinstance(results.problem.origin, FolderOrigin)
+    return not is_loose or has_partial_scores(results)
 
 
-def settled(submission_result: SubmissionResult) -> bool:
-    """An interrupted trial has a verdict only if a case has failed."""
-    return submission_result.finished or submission_result.first_failure is not None
+def has_partial_scores(results: ProblemResults) -> bool:
+    """Whether some solution failed no case, and yet lacks points."""
+    return any(result.partial for result in results.submission_results)
+
+
+def score_notes(results: ProblemResults) -> list[str]:
+    """Returns the warnings that go with a table of scores."""
+    if not has_scores(results):
+        return []
+    notes = []
+    if not results.whole:
+        notes.append("Scores count the selected cases only.")
+    if any(is_lower_bound(results, result) for result in results.submission_results):
+        notes.append("A score with >= is a lower bound: cases that did not run earn nothing.")
+    return notes
+
+
+def dialogue_notes(results: ProblemResults) -> list[str]:
+    """Returns, for each solution, how much --runs has really tested."""
+    notes = []
+    for result in results.submission_results:
+        runs = len(result.dialogues)
+        if runs < 2 or result.judge_error:
+            continue
+        dialogues = plural(count_distinct_dialogues(result), "distinct dialogue")
+        note = f"{result.submission.name}: {dialogues} in {runs} runs."
+        if has_few_dialogues(result):
+            note += (
+                " If the jury's program is seeded from the clock, "
+                "seed it from JUDGE_SEED instead."
+            )
+        notes.append(note)
+    return notes
+
+
+def goes_by_paths(results: ProblemResults) -> bool:
+    """Whether the user's solutions lie in several folders, so that paths name them."""
+    folders = set()
+    for result in results.submission_results:
+        submission = result.submission
+        if submission.expectation is None and submission.source.path:
+            folders.add(os.path.dirname(submission.source.path))
+    return len(folders) > 1
+
+
+def with_display_names(results: ProblemResults) -> ProblemResults:
+    """Returns the results with the names that people should see.
+
+    JSON does not use them, since it has the name and the path apart.
+    """
+    if not goes_by_paths(results):
+        return results
+    renamed = []
+    for result in results.submission_results:
+        submission = result.submission
+        name = path_of(submission) or submission.name
+        renamed.append(result._replace(submission=submission._replace(name=name)))
+    return results._replace(submission_results=tuple(renamed))
+
+
+# A whole run
 
 
 def summary(report: Report) -> str:
-    submission_results = [
-        submission_result
-        for submission_result in report.submission_results
-        if submission_result.finished
-    ]
-    if report.interrupted and not submission_results:
+    """Returns the sentence that sums a run up."""
+    finished = [result for result in report.submission_results if result.finished]
+    if report.interrupted and not finished:
         return "Interrupted before any solution had finished."
-    aim = (
-        "as expected"
-        if any(
-            submission_result.submission.expectation
-            for submission_result in report.submission_results
-        )
-        else "accepted"
-    )
-    results = [
-        result
-        for submission_result in report.submission_results
-        for _, result in submission_result.distinct_cases
+    case_results = [
+        case_result
+        for result in report.submission_results
+        for _, case_result in result.distinct_cases
     ]
-    unchecked = sum(result.unchecked for result in results)
-    partial = sum(
-        submission_result.partial and submission_result.submission.expectation is None
-        for submission_result in submission_results
-    )
-    only_ran = sum(
-        submission_result.only_ran for submission_result in submission_results
-    )
-    if only_ran and only_ran == len(submission_results):
-        parts = [f"{plural(only_ran, 'solution')} ran, with no verdict"]
+    clauses = [
+        *_solution_clauses(report, finished, case_results),
+        *_doubt_clauses(finished, case_results),
+        *_not_judged_clauses(report),
+    ]
+    sentence = f"{', '.join(clauses)}."
+    if report.interrupted:
+        return f"Interrupted. So far {sentence}"
+    return sentence
+
+
+def _solution_clauses(
+    report: Report, finished: list[SubmissionResult], case_results: list[CaseResult]
+) -> list[str]:
+    partial = sum(map(is_own_partial, finished))
+    only_ran = sum(result.only_ran for result in finished)
+    passed = sum(result.passed for result in finished) - partial - only_ran
+    solutions = plural(len(finished), "solution")
+
+    if finished and only_ran == len(finished):
+        clauses = [f"{solutions} ran, with no verdict"]
     else:
-        if any(result.unchecked and not result.unconfirmed for result in results):
-            aim += " on the cases with an answer"
-        passed = (
-            sum(submission_result.passed for submission_result in submission_results)
-            - partial
-            - only_ran
-        )
-        parts = [f"{passed} of {plural(len(submission_results), 'solution')} {aim}"]
+        clauses = [f"{passed} of {solutions} {_meaning_of_a_pass(report, case_results)}"]
         if only_ran:
-            parts.append(f"{only_ran} only ran")
+            clauses.append(f"{only_ran} only ran")
     if partial:
-        parts.append(f"{partial} with a partial score")
+        clauses.append(f"{partial} with a partial score")
+    return clauses
+
+
+def _meaning_of_a_pass(report: Report, case_results: list[CaseResult]) -> str:
+    meaning = "accepted"
+    if any(result.submission.expectation for result in report.submission_results):
+        meaning = "as expected"
+    if any(result.unchecked and not result.unconfirmed for result in case_results):
+        meaning += " on the cases with an answer"
+    return meaning
+
+
+def _doubt_clauses(
+    finished: list[SubmissionResult], case_results: list[CaseResult]
+) -> list[str]:
+    clauses = []
+    unchecked = sum(result.unchecked for result in case_results)
     if unchecked:
-        parts.append(f"{plural(unchecked, 'output')} not checked")
-    if few := [
-        len(set(submission_result.dialogues))
-        for submission_result in submission_results
-        if submission_result.passed and has_few_dialogues(submission_result)
-    ]:
-        parts.append(f"but on only {plural(min(few), 'distinct dialogue')}")
-    if warned := sum(bool(result.warning) for result in results):
-        parts.append(f"{plural(warned, 'case')} with a warning")
-    if errors := sum(
-        submission_result.judge_error for submission_result in report.submission_results
-    ):
-        parts.append(f"{errors} met a judge error")
-    if skipped := sum(
-        len(problem_results.skipped) for problem_results in report.problem_results
-    ):
-        parts.append(f"{skipped} skipped")
-    return (
-        ("Interrupted. So far " if report.interrupted else "") + ", ".join(parts) + "."
-    )
+        clauses.append(f"{plural(unchecked, 'output')} not checked")
+
+    low_counts = [
+        count_distinct_dialogues(result)
+        for result in finished
+        if result.passed and has_few_dialogues(result)
+    ]
+    if low_counts:
+        clauses.append(f"but on only {plural(min(low_counts), 'distinct dialogue')}")
+
+    warned = sum(bool(result.warning) for result in case_results)
+    if warned:
+        clauses.append(f"{plural(warned, 'case')} with a warning")
+    return clauses
+
+
+def _not_judged_clauses(report: Report) -> list[str]:
+    clauses = []
+    judge_errors = sum(result.judge_error for result in report.submission_results)
+    if judge_errors:
+        clauses.append(f"{judge_errors} met a judge error")
+    skipped = sum(len(results.skipped) for results in report.problem_results)
+    if skipped:
+        clauses.append(f"{skipped} skipped")
+    return clauses

@@ -1,97 +1,180 @@
 "use strict";
-// Everything from a solution or a test set is put on the page as text nodes, never as markup.
+// Shows the details of the case that is picked in the grid. The data comes from
+// reports/html.py, and refers to each text by its index in `texts`.
+// Whatever a solution or a test set wrote goes on the page as text, never as markup.
 const { problems, texts } = JSON.parse(document.getElementById("data").textContent);
 
-function make(tag, className, ...children) {
-  const element = document.createElement(tag);
-  element.className = className;
-  element.append(...children);
-  return element;
+const ACCEPTED_VERDICTS = ["AC", "partial", "ran"];
+const ARROW_STEPS = {
+  ArrowUp: { row: -1, column: 0 },
+  ArrowDown: { row: 1, column: 0 },
+  ArrowLeft: { row: 0, column: -1 },
+  ArrowRight: { row: 0, column: 1 },
+};
+
+function element(tag, className, ...children) {
+  const created = document.createElement(tag);
+  created.className = className;
+  created.append(...children);
+  return created;
 }
 
 function titled(title, body) {
-  return make("div", "", make("h4", "", title), body);
+  return element("div", "", element("h4", "", title), body);
 }
 
 function listing(text) {
-  return text ? make("pre", "", text) : make("pre", "quiet", "(empty)");
+  if (!text) return element("pre", "quiet", "(empty)");
+  return element("pre", "", text);
 }
 
-// An output or an answer comes in three parts. The middle one is the first token that differs, if there is one.
+// An output or an answer comes in three parts. The middle one is the first token that
+// differs, if there is one.
 function markedListing(parts) {
   const [before, token, after] = parts.map((index) => texts[index]);
-  return token ? make("pre", "", before, make("span", "differs", token), after) : listing(before + after);
+  if (!token) return listing(before + after);
+  return element("pre", "", before, element("span", "differs", token), after);
 }
 
-function dialogue({ dialogue: lines, earlier }) {
-  const talk = make("div", "talk");
-  if (earlier) talk.append(make("div", "aside", `${earlier} earlier lines`));
-  for (const line of lines.map((index) => texts[index])) {
-    if (line[0] === ">") talk.append(make("div", "solution", line.slice(1)), make("div", ""));
-    else if (line[0] === "<") talk.append(make("div", ""), make("div", "interactor", line.slice(1)));
-    else if (line[0] === "#") talk.append(make("div", "stderr", `stderr: ${line.slice(1)}`), make("div", ""));
-    else talk.append(make("div", "aside", line));
+// The cells of one row of a dialogue, which has the solution on the left.
+function dialogueCells(line) {
+  const text = line.slice(1);
+  const blank = element("div", "");
+  switch (line[0]) {
+    case ">":
+      return [element("div", "solution", text), blank];
+    case "<":
+      return [blank, element("div", "interactor", text)];
+    case "#":
+      return [element("div", "stderr", `stderr: ${text}`), blank];
+    default:
+      return [element("div", "aside", line)];
   }
-  const heads = make("div", "columns", make("h4", "", "Solution wrote"), make("h4", "", "Interactor wrote"));
-  return make("div", "", heads, talk);
 }
 
-function describe(trial, [caseName, why], result) {
-  if (!result) return [make("h3", "", `${trial.name} did not run on ${caseName}`)];
-  const [verdict, usage, message, details] = result;
-  const parts = [make("h3", "", make("b", `badge ${verdict}`, verdict), ` ${trial.name} on ${caseName}`)];
-  if (texts[why]) parts.push(make("p", "", `Why this case exists: ${texts[why]}`));
-  parts.push(make("p", "quiet", texts[usage]));
-  if (texts[message]) parts.push(make("pre", "message", texts[message]));
-  if (!details) return parts;
-  parts.push(titled("Input", listing(texts[details.input])));
-  if (details.dialogue) {
-    parts.push(dialogue(details));
-  } else if (["AC", "partial", "ran"].includes(verdict)) {
-    parts.push(titled("Output", markedListing(details.output)));
+function dialogue(evidence) {
+  const titles = element(
+    "div",
+    "columns",
+    element("h4", "", "Solution wrote"),
+    element("h4", "", "Interactor wrote"),
+  );
+  const rows = element("div", "talk");
+  if (evidence.earlier) {
+    rows.append(element("div", "aside", `${evidence.earlier} earlier lines`));
+  }
+  for (const index of evidence.dialogue) {
+    rows.append(...dialogueCells(texts[index]));
+  }
+  return element("div", "", titles, rows);
+}
+
+function describeEvidence(verdict, evidence) {
+  const parts = [titled("Input", listing(texts[evidence.input]))];
+  if (evidence.dialogue) {
+    parts.push(dialogue(evidence));
+  } else if (ACCEPTED_VERDICTS.includes(verdict)) {
+    parts.push(titled("Output", markedListing(evidence.output)));
   } else {
-    const expected = titled("Expected", markedListing(details.expected));
-    parts.push(make("div", "columns", expected, titled("Got", markedListing(details.output))));
+    const expected = titled("Expected", markedListing(evidence.expected));
+    const got = titled("Got", markedListing(evidence.output));
+    parts.push(element("div", "columns", expected, got));
   }
-  if (texts[details.stderr]) parts.push(titled("End of stderr", listing(texts[details.stderr])));
-  if (texts[details.jury]) parts.push(titled("End of the jury's stderr", listing(texts[details.jury])));
+  if (texts[evidence.stderr]) {
+    parts.push(titled("End of stderr", listing(texts[evidence.stderr])));
+  }
+  if (texts[evidence.jury]) {
+    parts.push(titled("End of the jury's stderr", listing(texts[evidence.jury])));
+  }
   return parts;
 }
 
-for (const section of document.querySelectorAll("section")) {
-  const { cases, trials } = problems[section.dataset.problem];
+function describeCase(solutionName, [caseName, why], result) {
+  if (!result) {
+    return [element("h3", "", `${solutionName} did not run on ${caseName}`)];
+  }
+  const [verdict, usage, message, evidence] = result;
+  const badge = element("b", `badge ${verdict}`, verdict);
+  const parts = [element("h3", "", badge, ` ${solutionName} on ${caseName}`)];
+  if (texts[why]) parts.push(element("p", "", `Why this case exists: ${texts[why]}`));
+  parts.push(element("p", "quiet", texts[usage]));
+  if (texts[message]) parts.push(element("pre", "message", texts[message]));
+  if (evidence) parts.push(...describeEvidence(verdict, evidence));
+  return parts;
+}
+
+function losesPoints(result) {
+  if (!result) return false;
+  const [verdict] = result;
+  return verdict !== "AC" && verdict !== "ran";
+}
+
+// A row's first cell holds the solution's name, and is no column of cases.
+function positionOf(cell) {
+  return { row: cell.parentElement.sectionRowIndex, column: cell.cellIndex - 1 };
+}
+
+function setUpProblem(section) {
+  const { cases, solutions } = problems[section.dataset.problem];
   const grid = section.querySelector(".grid");
   const panel = section.querySelector(".details");
-  const firstFailure = (row) => trials[row].cases.findIndex((result) => result && !["AC", "ran"].includes(result[0]));
-  const placeOf = (cell) => [cell.parentElement.sectionRowIndex, cell.cellIndex - 1];
-  let picked = null;
+  let pickedCell = null;
 
-  function pick(row, column) {
-    const cell = column >= 0 && grid.tBodies[0].rows[row]?.cells[column + 1];
-    if (!cell) return;
-    picked?.classList.remove("picked");
-    (picked = cell).classList.add("picked");
-    panel.replaceChildren(...describe(trials[row], cases[column], trials[row].cases[column]));
-    panel.querySelector(".talk")?.scrollTo(0, 1e6);
+  function pick({ row, column }) {
+    const cell = grid.tBodies[0].rows[row]?.cells[column + 1];
+    if (column < 0 || !cell) return;
+    pickedCell?.classList.remove("picked");
+    pickedCell = cell;
+    cell.classList.add("picked");
+
+    const solution = solutions[row];
+    const details = describeCase(solution.name, cases[column], solution.cases[column]);
+    panel.replaceChildren(...details);
+    const dialogueRows = panel.querySelector(".talk");
+    dialogueRows?.scrollTo(0, dialogueRows.scrollHeight);
   }
 
-  section.addEventListener("click", ({ target }) => {
-    if (target.matches(".grid td")) pick(...placeOf(target));
-    else if (target.matches("[data-trial]")) pick(+target.dataset.trial, +target.dataset.case);
-    else return;
+  function onClick({ target }) {
+    if (target.matches(".grid td")) {
+      pick(positionOf(target));
+    } else if (target.matches("[data-solution]")) {
+      const row = Number(target.dataset.solution);
+      pick({ row, column: Number(target.dataset.case) });
+    } else {
+      return;
+    }
     panel.scrollIntoView({ block: "nearest" });
-  });
-  grid.addEventListener("mouseover", ({ target }) => {
-    if (target.matches("td")) target.title = `${cases[placeOf(target)[1]][0]}: ${target.classList[0] ?? "not run"}`;
-  });
-  grid.addEventListener("keydown", (event) => {
-    const step = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key];
+  }
+
+  // Tooltips are made on demand, which keeps the file small.
+  function onMouseOver({ target }) {
+    if (!target.matches("td")) return;
+    const [caseName] = cases[positionOf(target).column];
+    const verdict = target.classList[0] ?? "not run";
+    target.title = `${caseName}: ${verdict}`;
+  }
+
+  function onKeyDown(event) {
+    const step = ARROW_STEPS[event.key];
     if (!step) return;
     event.preventDefault();
-    pick(...(picked ? placeOf(picked).map((place, axis) => place + step[axis]) : [0, 0]));
-    picked?.scrollIntoView({ block: "nearest", inline: "nearest" });
-  });
+    if (pickedCell) {
+      const { row, column } = positionOf(pickedCell);
+      pick({ row: row + step.row, column: column + step.column });
+    } else {
+      pick({ row: 0, column: 0 });
+    }
+    pickedCell?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  }
 
-  const row = trials.findIndex((_, index) => firstFailure(index) >= 0);
-  if (row >= 0) pick(row, firstFailure(row));
+  section.addEventListener("click", onClick);
+  grid.addEventListener("mouseover", onMouseOver);
+  grid.addEventListener("keydown", onKeyDown);
+
+  const row = solutions.findIndex((solution) => solution.cases.some(losesPoints));
+  if (row >= 0) {
+    pick({ row, column: solutions[row].cases.findIndex(losesPoints) });
+  }
 }
+
+document.querySelectorAll("section").forEach(setUpProblem);
