@@ -54,7 +54,9 @@ def _bind(ports: Sequence[int]) -> "CompanionServer":
             return CompanionServer(port)
         except OSError as error:
             if error.errno != errno.EADDRINUSE:
-                raise UsageError(f"cannot listen on port {port}: {error.strerror}") from None
+                raise UsageError(
+                    f"cannot listen on port {port}: {error.strerror}"
+                ) from None
     taken = "all of the extension's ports are"
     if len(ports) == 1:
         taken = f"port {ports[0]} is"

@@ -56,12 +56,20 @@ def add_problem(parser: ArgumentParser) -> None:
 
 def add_problems(parser: ArgumentParser) -> None:
     """Adds any number of PROBLEMs. None stands for all of the workspace."""
-    parser.add_argument("problems", metavar="PROBLEM", nargs="*", default=[], help=f"{PROBLEM_HELP} (default: all)")
+    parser.add_argument(
+        "problems",
+        metavar="PROBLEM",
+        nargs="*",
+        default=[],
+        help=f"{PROBLEM_HELP} (default: all)",
+    )
 
 
 def add_problem_or_solution(parser: ArgumentParser) -> None:
     """Adds a PROBLEM that may be left out, so that the word may be a solution."""
-    parser.add_argument("problem_or_solution", metavar="PROBLEM", nargs="?", help=PROBLEM_HELP)
+    parser.add_argument(
+        "problem_or_solution", metavar="PROBLEM", nargs="?", help=PROBLEM_HELP
+    )
 
 
 def add_solutions(
@@ -69,7 +77,9 @@ def add_solutions(
     help_text: str = "a source file or an executable; or give a command after --",
 ) -> None:
     """Adds any number of SOLUTIONs, and `command` for the words after `--`."""
-    parser.add_argument("solutions", metavar="SOLUTION", nargs="*", default=[], help=help_text)
+    parser.add_argument(
+        "solutions", metavar="SOLUTION", nargs="*", default=[], help=help_text
+    )
     parser.set_defaults(command=[])
 
 
@@ -94,17 +104,31 @@ def add_group_option(parser: ArgumentParser) -> None:
 
 def add_seed_option(parser: ArgumentParser) -> None:
     """Adds the --seed of generated cases."""
-    parser.add_argument("--seed", metavar="N", type=int, help="draw other generated cases and other requests")
+    parser.add_argument(
+        "--seed",
+        metavar="N",
+        type=int,
+        help="draw other generated cases and other requests",
+    )
 
 
 def add_fail_fast_option(parser: ArgumentParser) -> None:
     """Adds --fail-fast."""
-    parser.add_argument("--fail-fast", action="store_true", help="leave each solution at its first failure")
+    parser.add_argument(
+        "--fail-fast",
+        action="store_true",
+        help="leave each solution at its first failure",
+    )
 
 
 def add_one_input_option(parser: ArgumentParser) -> None:
     """Adds the --input that stands in place of the problem's cases."""
-    parser.add_argument("--input", dest="one_input", metavar="FILE", help="try only this input, without adding it; - for standard input")
+    parser.add_argument(
+        "--input",
+        dest="one_input",
+        metavar="FILE",
+        help="try only this input, without adding it; - for standard input",
+    )
 
 
 # How programs are built and run
@@ -136,20 +160,46 @@ def add_config_option(parser: ArgumentParser) -> None:
 
 def add_jobs_option(parser: ArgumentParser) -> None:
     """Adds --jobs."""
-    parser.add_argument("--jobs", metavar="N", type=partial(_whole_number, maximum=256), help="cases to run at once (default: one for each core)")
+    parser.add_argument(
+        "--jobs",
+        metavar="N",
+        type=partial(_whole_number, maximum=256),
+        help="cases to run at once (default: one for each core)",
+    )
 
 
 def add_limit_options(parser: ArgumentParser) -> None:
     """Adds --time-limit and --memory-limit."""
-    parser.add_argument("--time-limit", metavar="SECONDS", type=seconds, help="CPU time for a case")
-    parser.add_argument("--memory-limit", metavar="MB", type=partial(_whole_number, maximum=1 << 20), help="memory for a case")
+    parser.add_argument(
+        "--time-limit", metavar="SECONDS", type=seconds, help="CPU time for a case"
+    )
+    parser.add_argument(
+        "--memory-limit",
+        metavar="MB",
+        type=partial(_whole_number, maximum=1 << 20),
+        help="memory for a case",
+    )
 
 
 def add_sandbox_options(parser: ArgumentParser) -> None:
     """Adds --no-sandbox, --allow-read and --pass-env."""
-    parser.add_argument("--no-sandbox", action="store_true", help="do not confine solutions, builds or jury programs")
-    add_repeatable(parser, "--allow-read", "PATH", "let solutions, builds and jury programs read this file or folder")
-    add_repeatable(parser, "--pass-env", "NAME", "give jury programs this environment variable; NAME=VALUE sets it")
+    parser.add_argument(
+        "--no-sandbox",
+        action="store_true",
+        help="do not confine solutions, builds or jury programs",
+    )
+    add_repeatable(
+        parser,
+        "--allow-read",
+        "PATH",
+        "let solutions, builds and jury programs read this file or folder",
+    )
+    add_repeatable(
+        parser,
+        "--pass-env",
+        "NAME",
+        "give jury programs this environment variable; NAME=VALUE sets it",
+    )
 
 
 def add_build_options(parser: ArgumentParser) -> None:
@@ -169,12 +219,20 @@ def add_build_options(parser: ArgumentParser) -> None:
         help="more flags for the solution's compiler, such as '-DLOCAL'; "
         "may be repeated",
     )
-    parser.add_argument("--language", metavar="NAME", help="the solution's language, where its extension does not tell")
+    parser.add_argument(
+        "--language",
+        metavar="NAME",
+        help="the solution's language, where its extension does not tell",
+    )
 
 
 def add_cluster_option(parser: ArgumentParser) -> None:
     """Adds --cluster."""
-    parser.add_argument("--cluster", metavar="ADDRESS", help="judge on the workers of this Dask scheduler; 'local' starts one")
+    parser.add_argument(
+        "--cluster",
+        metavar="ADDRESS",
+        help="judge on the workers of this Dask scheduler; 'local' starts one",
+    )
 
 
 # What is reported
@@ -189,30 +247,50 @@ def add_judging_options(parser: ArgumentParser) -> None:
     add_json_option(parser)
     parser.add_argument("--junit", metavar="FILE", help="write a JUnit XML report")
     add_html_option(parser)
-    parser.add_argument("--transcripts", metavar="DIR", help="save every dialogue in this folder")
+    parser.add_argument(
+        "--transcripts", metavar="DIR", help="save every dialogue in this folder"
+    )
     add_verbose_option(parser)
-    parser.add_argument("--show", action="store_true", help="show what every case printed, on both streams, even if it passed")
-    parser.add_argument("--keep", metavar="DIR", help="write each case's whole input, output, answer and standard error here")
+    parser.add_argument(
+        "--show",
+        action="store_true",
+        help="show what every case printed, on both streams, even if it passed",
+    )
+    parser.add_argument(
+        "--keep",
+        metavar="DIR",
+        help="write each case's whole input, output, answer and standard error here",
+    )
 
 
 def add_json_option(parser: ArgumentParser) -> None:
     """Adds --json."""
-    parser.add_argument("--json", metavar="FILE", help="write a JSON report; - for standard output")
+    parser.add_argument(
+        "--json", metavar="FILE", help="write a JSON report; - for standard output"
+    )
 
 
 def add_html_option(parser: ArgumentParser) -> None:
     """Adds --html."""
-    parser.add_argument("--html", metavar="FILE", help="write a self-contained HTML report")
+    parser.add_argument(
+        "--html", metavar="FILE", help="write a self-contained HTML report"
+    )
 
 
 def add_verbose_option(parser: ArgumentParser) -> None:
     """Adds --verbose."""
-    parser.add_argument("--verbose", action="store_true", help="list every case, and explain expected failures too")
+    parser.add_argument(
+        "--verbose",
+        action="store_true",
+        help="list every case, and explain expected failures too",
+    )
 
 
 def add_watch_option(parser: ArgumentParser) -> None:
     """Adds --watch."""
-    parser.add_argument("--watch", action="store_true", help="judge again whenever a file is saved")
+    parser.add_argument(
+        "--watch", action="store_true", help="judge again whenever a file is saved"
+    )
 
 
 # A problem that is made of loose files
@@ -220,7 +298,11 @@ def add_watch_option(parser: ArgumentParser) -> None:
 
 def add_tests_option(parser: ArgumentParser) -> None:
     """Adds --tests."""
-    parser.add_argument("--tests", metavar="DIR|ZIP", help="the samples (default: those beside the solution, or here)")
+    parser.add_argument(
+        "--tests",
+        metavar="DIR|ZIP",
+        help="the samples (default: those beside the solution, or here)",
+    )
 
 
 def add_jury_options(parser: ArgumentParser) -> None:
@@ -231,16 +313,35 @@ def add_jury_options(parser: ArgumentParser) -> None:
         help="judges an output: called with INPUT OUTPUT ANSWER, "
         "it exits with 0 to accept",
     )
-    parser.add_argument("--tolerance", metavar="X", type=_tolerance, help="let numbers differ by this much, absolutely or relatively")
-    parser.add_argument("--files", metavar="FILE", nargs=2, help="the files that it reads and writes; - for a standard stream")
-    parser.add_argument("--brute", metavar="PROGRAM", help="a right solution, which gives the answers that are missing")
+    parser.add_argument(
+        "--tolerance",
+        metavar="X",
+        type=_tolerance,
+        help="let numbers differ by this much, absolutely or relatively",
+    )
+    parser.add_argument(
+        "--files",
+        metavar="FILE",
+        nargs=2,
+        help="the files that it reads and writes; - for a standard stream",
+    )
+    parser.add_argument(
+        "--brute",
+        metavar="PROGRAM",
+        help="a right solution, which gives the answers that are missing",
+    )
     parser.add_argument(
         "--interactor",
         metavar="PROGRAM",
         help="talks to the solution, and exits with 0 to accept; "
         "'tool.py 0' gives arguments",
     )
-    parser.add_argument("--convention", metavar="NAME", choices=CONVENTION_NAMES, help="how to call the interactor or checker: %(choices)s")
+    parser.add_argument(
+        "--convention",
+        metavar="NAME",
+        choices=CONVENTION_NAMES,
+        help="how to call the interactor or checker: %(choices)s",
+    )
 
 
 def add_validator_option(parser: ArgumentParser) -> None:
@@ -266,12 +367,22 @@ def add_testing_tool_options(parser: ArgumentParser) -> None:
 
 def add_tool_accepts_option(parser: ArgumentParser) -> None:
     """Adds --tool-accepts."""
-    parser.add_argument("--tool-accepts", metavar="REGEX", type=_acceptance_pattern, help="what the testing tool prints when it accepts, such as '^Success'")
+    parser.add_argument(
+        "--tool-accepts",
+        metavar="REGEX",
+        type=_acceptance_pattern,
+        help="what the testing tool prints when it accepts, such as '^Success'",
+    )
 
 
 def add_runs_option(parser: ArgumentParser) -> None:
     """Adds --runs."""
-    parser.add_argument("--runs", metavar="N", type=partial(_whole_number, maximum=MAX_CASES), help="repeat an interactor that draws its own secrets")
+    parser.add_argument(
+        "--runs",
+        metavar="N",
+        type=partial(_whole_number, maximum=MAX_CASES),
+        help="repeat an interactor that draws its own secrets",
+    )
 
 
 # Finding and adding cases
@@ -279,21 +390,42 @@ def add_runs_option(parser: ArgumentParser) -> None:
 
 def add_search_seed_option(parser: ArgumentParser) -> None:
     """Adds the --seed of a search, which leaves the problem's own cases as they are."""
-    parser.add_argument("--seed", dest="search_seed", metavar="N", type=int, help="repeat an earlier hunt")
+    parser.add_argument(
+        "--seed",
+        dest="search_seed",
+        metavar="N",
+        type=int,
+        help="repeat an earlier hunt",
+    )
 
 
 def add_new_case_options(parser: ArgumentParser) -> None:
     """Adds the options for a case that goes into tests.yaml."""
     parser.add_argument("--why", metavar="TEXT", help="why the case exists")
-    parser.add_argument("--group", dest="target_group", metavar="NAME", help="the group that takes the case (default: one whose constraints it meets)")
-    parser.add_argument("--force", action="store_true", help="add the case even if an accepted solution or the jury fails on it")
+    parser.add_argument(
+        "--group",
+        dest="target_group",
+        metavar="NAME",
+        help="the group that takes the case (default: one whose constraints it meets)",
+    )
+    parser.add_argument(
+        "--force",
+        action="store_true",
+        help="add the case even if an accepted solution or the jury fails on it",
+    )
 
 
 def add_repeatable(
     parser: ArgumentParser, option: str, metavar: str, help_text: str
 ) -> None:
     """Adds an option whose values gather in a list."""
-    parser.add_argument(option, metavar=metavar, action="append", default=[], help=f"{help_text}; may be repeated")
+    parser.add_argument(
+        option,
+        metavar=metavar,
+        action="append",
+        default=[],
+        help=f"{help_text}; may be repeated",
+    )
 
 
 # The readers of values

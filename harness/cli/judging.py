@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from harness.cli.commands import Invocation
 from harness.cli.problems import load_named_problem
 from harness.cli.results import report_results
-from harness.cluster.client import open_session
+from harness.cluster.sessions import open_session
 from harness.errors import UsageError, suggest
 from harness.judging.check import check, outside_submissions
 from harness.judging.options import matching, nothing_selected, select
@@ -40,11 +40,15 @@ def problem_and_submissions(
 ) -> tuple[Problem, list[Submission]]:
     """Returns what a `judge check` or `judge test` is to judge."""
     problem, paths, _ = load_named_problem(arguments, session)
-    submissions = outside_submissions(session.options, problem.overlay, paths, arguments.command)
+    submissions = outside_submissions(
+        session.options, problem.overlay, paths, arguments.command
+    )
     return problem, submissions
 
 
-def _solution_results(arguments: Namespace, session: Session) -> Iterator[ProblemResults]:
+def _solution_results(
+    arguments: Namespace, session: Session
+) -> Iterator[ProblemResults]:
     problem, submissions = problem_and_submissions(arguments, session)
     yield check(session, problem, submissions)
 
@@ -52,7 +56,7 @@ def _solution_results(arguments: Namespace, session: Session) -> Iterator[Proble
 def _contestant_results(
     arguments: Namespace, session: Session
 ) -> Iterator[ProblemResults]:
-    selection = _select_cases(session, session.problems(arguments.problems))
+    selection = _select_cases(session, session.loader.load_all(arguments.problems))
     patterns = arguments.solution
     _require_contestants([problem for problem, _ in selection], patterns)
 

@@ -29,7 +29,7 @@ def load_problem(
         if needs_samples:
             raise
         samples = None
-    return session.adopt(load_loose(flags, samples))
+    return session.loader.adopt(load_loose(flags, samples))
 
 
 def samples_for(
@@ -61,6 +61,5 @@ def no_samples_error(session: Session, solution_paths: list[str]) -> UsageError:
         return UsageError(f"{error}. {_OTHER_WAYS}")
     summary = found and found.summary
     return UsageError(
-        "no samples in the usual places; "
-        f"a wider search finds {summary}. {_OTHER_WAYS}"
+        f"no samples in the usual places; a wider search finds {summary}. {_OTHER_WAYS}"
     )

@@ -111,13 +111,17 @@ def _require_distinct(
         else:
             place = os.path.realpath(path)
         if place in option_by_place:
-            raise UsageError(f"{option_by_place[place]} and {option} name the same file")
+            raise UsageError(
+                f"{option_by_place[place]} and {option} name the same file"
+            )
         option_by_place[place] = option
 
     for folder_option, folder in output_folders.items():
         for place, option in option_by_place.items():
             if files.is_within(os.path.realpath(folder), place):
-                raise UsageError(f"{folder_option} needs a folder where {option} writes a file")
+                raise UsageError(
+                    f"{folder_option} needs a folder where {option} writes a file"
+                )
 
 
 def _named_inputs(arguments: Namespace) -> Iterator[str]:

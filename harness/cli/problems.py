@@ -46,14 +46,14 @@ def load_named_problem(arguments: Namespace, session: Session) -> NamedProblem:
     flags = {flag: given[flag] for flag in _LOOSE_FILE_FLAGS if given.get(flag)}
     name, paths = _problem_name_and_solutions(arguments, session, bool(flags))
 
-    if name and not session.holds_samples(name):
+    if name and not session.loader.holds_samples(name):
         if flags:
             option = "--" + next(iter(flags)).replace("_", "-")
             raise UsageError(
                 f"{option} is for loose files, "
                 f"and {name} is a problem with its own settings"
             )
-        named = NamedProblem(session.problem(name), paths)
+        named = NamedProblem(session.loader.load(name), paths)
     else:
         named = _load_loose_files(arguments, session, name, paths, flags)
 
@@ -79,7 +79,7 @@ def _problem_name_and_solutions(
     is_plain_file = os.path.isfile(name) and not packages.detect(name)
     if "problem_or_solution" in arguments and (is_plain_file or has_loose_flags):
         return None, [name]
-    if is_plain_file and not session.knows_problem(name):
+    if is_plain_file and not session.loader.knows_problem(name):
         raise UsageError(
             f"{name} is no problem; name one before it, "
             "or judge it on its samples with 'judge test'"
@@ -99,7 +99,9 @@ def _load_loose_files(
     if folder and flags.get("tests", folder) != folder:
         raise UsageError(f"give the folder {folder} or --tests, not both")
     if not paths and not arguments.command:
-        raise UsageError("name a solution: a source file, an executable, or a command after --")
+        raise UsageError(
+            "name a solution: a source file, an executable, or a command after --"
+        )
 
     tests_path = folder or flags.get("tests")
     problem = loose_files.load_problem(session, flags | {"tests": tests_path}, paths)

@@ -95,7 +95,9 @@ def _refuse_if_read(option: str, path: str, inputs: _CommandInputs) -> None:
         raise overwrite_error(option, path, "it has the name of a source")
     in_folder = any(files.is_within(real_path, folder) for folder in inputs.folders)
     if in_folder and not is_written_by_judge(path):
-        raise overwrite_error(option, path, "it is among the files that this command reads")
+        raise overwrite_error(
+            option, path, "it is among the files that this command reads"
+        )
 
 
 def _refuse_foreign_case_files(option: str, stem: str, inputs: _CommandInputs) -> None:
@@ -147,7 +149,7 @@ def _find_inputs(arguments: Namespace, named_inputs: Sequence[str]) -> _CommandI
         with suppress(UsageError, JudgeError, OSError):
             problems = _load_problems(arguments, session)
         with suppress(UsageError, OSError):
-            languages = session.languages
+            languages = session.config.languages
             source_extensions = extensions(languages)
             named_files = filter(os.path.isfile, named_inputs)
             programs = [Source(os.path.abspath(path)) for path in named_files]
@@ -166,11 +168,13 @@ def _find_inputs(arguments: Namespace, named_inputs: Sequence[str]) -> _CommandI
 
 def _load_problems(arguments: Namespace, session: Session) -> list[Problem]:
     if "problems" in arguments:
-        return session.problems(arguments.problems)
+        return session.loader.load_all(arguments.problems)
     if "problem" not in arguments and "tests" not in arguments:
         return []
     problem, paths, _ = load_named_problem(arguments, session)
     submissions = list(problem.submissions)
     if paths or arguments.command:
-        submissions += outside_submissions(session.options, problem.overlay, paths, arguments.command)
+        submissions += outside_submissions(
+            session.options, problem.overlay, paths, arguments.command
+        )
     return [problem._replace(submissions=tuple(submissions))]

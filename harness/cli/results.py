@@ -77,7 +77,9 @@ def _print_problem(
     terminal.print_scoreboard(console, results)
     anything_cut = False
     for result in results.submission_results:
-        print_next_steps = partial(_print_next_steps, console, session, results.problem, result.submission)
+        print_next_steps = partial(
+            _print_next_steps, console, session, results.problem, result.submission
+        )
         anything_cut |= terminal.print_details(
             console,
             results,

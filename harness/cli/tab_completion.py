@@ -19,7 +19,7 @@ def complete(parser: ArgumentParser) -> None:
 class _ProblemsOrFiles(BaseCompleter):
     """Offers the workspace's problems for a PROBLEM, and files for anything else."""
 
-    def __call__(  # type: ignore[override]  # argcomplete declares it to return None
+    def __call__(
         self, *, prefix: str, action: Action, parsed_args: Namespace, **_: object
     ) -> list[str]:
         is_path = "/" in prefix or prefix.startswith(".")
@@ -29,5 +29,5 @@ class _ProblemsOrFiles(BaseCompleter):
             suppress(UsageError, JudgeError, OSError),
             Session(options_from(parsed_args)) as session,
         ):
-            return list(session.workspace.problems)
+            return list(session.config.workspace.problems)
         return []

@@ -14,7 +14,7 @@ from harness.cli import earlier_reports, outputs
 from harness.cli.commands import Invocation
 from harness.cli.judging import problem_and_submissions
 from harness.cli.results import REPORT_MODULES, report_results
-from harness.cluster.client import open_session
+from harness.cluster.sessions import open_session
 from harness.errors import JudgeError, UsageError, describe_os_error
 from harness.judging.check import check
 from harness.judging.session import Session
@@ -35,7 +35,9 @@ def watch(invocation: Invocation) -> NoReturn:
     Only an interrupt ends it, or an error before it knows any file to watch.
     """
     if invocation.options.one_input == "-":
-        raise UsageError("--watch cannot read standard input again; give --input a file")
+        raise UsageError(
+            "--watch cannot read standard input again; give --input a file"
+        )
     console = invocation.console
     reports = outputs.requested_reports(invocation.arguments, REPORT_MODULES)
     watched = _WatchedFiles()
@@ -133,7 +135,9 @@ class _RepeatedCheck:
             raise KeyboardInterrupt
 
     def _results(self, session: Session) -> Iterator[ProblemResults]:
-        problem, submissions = problem_and_submissions(self._invocation.arguments, session)
+        problem, submissions = problem_and_submissions(
+            self._invocation.arguments, session
+        )
         with_solutions = problem._replace(submissions=tuple(submissions))
         self._watch_files_of(with_solutions, session)
         self._judge_last_failure(with_solutions, session)
@@ -171,7 +175,7 @@ class _RepeatedCheck:
             results = check(session, problem._replace(tests=tests), problem.submissions)
             for result in results.submission_results:
                 # The whole run takes this result, and gives the case no second chance.
-                session.timed[problem.name, result.submission] = {
+                session.earlier_results[problem.name, result.submission] = {
                     case.case: case_result for case, case_result in result.cases
                 }
                 for case, case_result in result.cases:

@@ -105,7 +105,9 @@ def _print_verdict(console: Console, result: SubmissionResult) -> None:
     if result.verdict is Verdict.AC and result.costliest_partial:
         _, case_result = result.costliest_partial
         verdict = wording.percent(case_result.share)
-    console.line("  ", verdict_span(verdict), _padding(verdict, 5), result.submission.name)
+    console.line(
+        "  ", verdict_span(verdict), _padding(verdict, 5), result.submission.name
+    )
 
 
 def print_audit(console: Console, audit: Audit, verbose: bool) -> None:

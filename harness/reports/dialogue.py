@@ -74,7 +74,9 @@ def line_span(line: TranscriptLine, width: int | None = None) -> Span:
     return text, _STYLES.get(line.kind, "dim")
 
 
-def print_clipped(console: Console, lines: Iterable[TranscriptLine], indent: str) -> set[str]:
+def print_clipped(
+    console: Console, lines: Iterable[TranscriptLine], indent: str
+) -> set[str]:
     """Prints lines cut to the width. Returns the lines of stderr that were whole."""
     whole = set()
     for line in lines:

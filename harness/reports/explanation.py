@@ -22,7 +22,9 @@ _ROOMY_WIDTH = 200
 _STDERR_LINES_IN_EVIDENCE = 20
 
 
-def explain_verdict(console: Console, solution: str, verdict: Verdict, message: str) -> None:
+def explain_verdict(
+    console: Console, solution: str, verdict: Verdict, message: str
+) -> None:
     """Prints a verdict that belongs to no case, such as a compile error."""
     console.line()
     console.line((solution, "bold"), ": ", verdict_span(verdict))
@@ -95,7 +97,9 @@ def print_dialogue(console: Console, evidence: Evidence, roomy: bool = False) ->
     return cut
 
 
-def _print_headline(console: Console, solution: str, case: CaseRef, result: CaseResult) -> None:
+def _print_headline(
+    console: Console, solution: str, case: CaseRef, result: CaseResult
+) -> None:
     on_case = ""
     if case.name:
         on_case = f" on case {case.name}"
@@ -116,7 +120,9 @@ def _print_headline(console: Console, solution: str, case: CaseRef, result: Case
         console.paragraph(f"Why this case exists: {case.why}", "  ", "cyan")
 
 
-def _print_output(console: Console, verdict: Verdict, evidence: Evidence, roomy: bool) -> bool:
+def _print_output(
+    console: Console, verdict: Verdict, evidence: Evidence, roomy: bool
+) -> bool:
     lines = _OUTPUT_LINES
     stderr_lines = _STDERR_LINES
     width = WIDTH - 4
@@ -135,7 +141,9 @@ def _print_output(console: Console, verdict: Verdict, evidence: Evidence, roomy:
     return cut
 
 
-def _print_excerpt(console: Console, title: str, text: str, max_lines: int, width: int) -> bool:
+def _print_excerpt(
+    console: Console, title: str, text: str, max_lines: int, width: int
+) -> bool:
     cut_here = console.block(title, text, max_lines, width)
     return cut_here or _was_cut_for_evidence(text)
 
@@ -144,7 +152,9 @@ def _was_cut_for_evidence(text: str) -> bool:
     """Whether a text has the marks that are left where evidence is cut to size."""
     if text.startswith("[from line ") or text.endswith("\n..."):
         return True
-    return any(len(line) >= _ROOMY_WIDTH or line.startswith("...") for line in text.split("\n"))
+    return any(
+        len(line) >= _ROOMY_WIDTH or line.startswith("...") for line in text.split("\n")
+    )
 
 
 def _print_stderrs(console: Console, evidence: Evidence, max_lines: int) -> bool:

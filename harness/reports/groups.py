@@ -123,7 +123,9 @@ def _score_text(problem: Problem, score: GroupScore, results: list[CaseResult]) 
 
 
 def _count_passed(results: Iterable[CaseResult]) -> int:
-    return sum(result.verdict is Verdict.AC and not result.unchecked for result in results)
+    return sum(
+        result.verdict is Verdict.AC and not result.unchecked for result in results
+    )
 
 
 def _cause_of_loss(
@@ -135,7 +137,11 @@ def _cause_of_loss(
     """Names the other group that costs this one its points, if there is one."""
     if score.blocked_by:
         return f"needs {' and '.join(score.blocked_by)}, which failed"
-    failed = [name for name, result in results_by_case.items() if result.verdict is not Verdict.AC]
+    failed = [
+        name
+        for name, result in results_by_case.items()
+        if result.verdict is not Verdict.AC
+    ]
     if not failed or score.score:
         return ""
     owner = first_groups[failed[0]]

@@ -134,12 +134,18 @@ class _TextTable:
 
 def _problem_data(results: ProblemResults, texts: _TextTable) -> dict[str, Any]:
     problem = results.problem
-    solutions = [_solution_data(problem, result, texts) for result in results.submission_results]
-    cases = [[printable(case.name), texts.add(case.why)] for case in problem.tests.refs()]
+    solutions = [
+        _solution_data(problem, result, texts) for result in results.submission_results
+    ]
+    cases = [
+        [printable(case.name), texts.add(case.why)] for case in problem.tests.refs()
+    ]
     return {"cases": cases, "solutions": solutions}
 
 
-def _solution_data(problem: Problem, result: SubmissionResult, texts: _TextTable) -> dict[str, Any]:
+def _solution_data(
+    problem: Problem, result: SubmissionResult, texts: _TextTable
+) -> dict[str, Any]:
     cases: list[list[Any] | None] = []
     seen: Counter[str] = Counter()
     for case_result in _grid_row(problem, result):
@@ -170,14 +176,20 @@ def _case_data(result: CaseResult, texts: _TextTable, room: _Room) -> list[Any]:
     if result.warning:
         message += clip(f"\nwarning: {result.warning}", room.characters)
 
-    data: list[Any] = [wording.case_verdict(result), texts.add(usage), texts.add(message.lstrip("\n"))]
+    data: list[Any] = [
+        wording.case_verdict(result),
+        texts.add(usage),
+        texts.add(message.lstrip("\n")),
+    ]
     evidence = wording.shown_evidence(result)
     if evidence is not None:
         data.append(_evidence_data(evidence, texts, room))
     return data
 
 
-def _evidence_data(evidence: Evidence, texts: _TextTable, room: _Room) -> dict[str, Any]:
+def _evidence_data(
+    evidence: Evidence, texts: _TextTable, room: _Room
+) -> dict[str, Any]:
     data: dict[str, Any] = {
         "input": texts.add(clip(evidence.input, _DETAILED.characters)),
         "stderr": texts.add(evidence.stderr[-room.characters :]),

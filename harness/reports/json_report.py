@@ -42,7 +42,9 @@ def render(report: Report) -> bytes:
         for result in results.submission_results:
             submissions.append(result_of(results, result))
         for name, reason in results.skipped:
-            skipped.append({"problem": problem.name, "solution": name, "reason": reason})
+            skipped.append(
+                {"problem": problem.name, "solution": name, "reason": reason}
+            )
         for note in problem.notes:
             notes.append({"problem": problem.name, "note": note})
 
@@ -164,14 +166,19 @@ def _case(case: CaseRef, result: CaseResult, groups: list[str]) -> JsonObject:
 
 
 def _evidence(evidence: Evidence) -> JsonObject:
-    fields: JsonObject = {"stderr": evidence.stderr, "jury_stderr": evidence.jury_stderr}
+    fields: JsonObject = {
+        "stderr": evidence.stderr,
+        "jury_stderr": evidence.jury_stderr,
+    }
     dialogues = evidence.transcripts
     if not dialogues:
         fields["output"] = evidence.output
         return fields
 
     fields["transcript"] = _turns(transcripts.lines_of(dialogues))
-    fields["transcript_omitted_bytes"] = sum(dialogue.omitted_bytes for dialogue in dialogues)
+    fields["transcript_omitted_bytes"] = sum(
+        dialogue.omitted_bytes for dialogue in dialogues
+    )
     if any(dialogue.stderr for dialogue in dialogues):
         with_stderr = transcripts.lines_of(dialogues, with_stderr=True)
         fields["transcript_with_stderr"] = _turns(with_stderr)

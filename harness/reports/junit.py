@@ -96,7 +96,9 @@ def _group_properties(
     return properties
 
 
-def _add_case(suite: Element, case: CaseRef, result: CaseResult, has_expectation: bool) -> None:
+def _add_case(
+    suite: Element, case: CaseRef, result: CaseResult, has_expectation: bool
+) -> None:
     test = _add_test(suite, case.name, result.wall_s)
     output = []
     if result.warning:
@@ -152,12 +154,20 @@ def _add_overall_test(suite: Element, result: SubmissionResult) -> None:
     elif expectation and not result.judge_error:
         test = _add_test(suite, f"expected {expectation.label}")
         if result.unexpected:
-            _add(test, "failure", result.message, type=result.verdict, message=result.unexpected)
+            _add(
+                test,
+                "failure",
+                result.message,
+                type=result.verdict,
+                message=result.unexpected,
+            )
     elif result.verdict is Verdict.CE:
         _add_failure(_add_test(suite, "build"), overall)
 
 
-def _add_remaining_cases(suite: Element, results: ProblemResults, result: SubmissionResult) -> None:
+def _add_remaining_cases(
+    suite: Element, results: ProblemResults, result: SubmissionResult
+) -> None:
     """Adds one skipped test for the cases that did not run and could have counted."""
     is_lower_bound = wording.is_lower_bound(results, result)
     if not result.finished:
@@ -192,7 +202,9 @@ def _add_suite(
 
 def _add_test(suite: Element, name: str, seconds: float = 0) -> Element:
     classname = suite.get("name", "")
-    return _add(suite, "testcase", name=name, classname=classname, time=f"{seconds:.3f}")
+    return _add(
+        suite, "testcase", name=name, classname=classname, time=f"{seconds:.3f}"
+    )
 
 
 def _add(parent: Element, tag: str, text: str = "", **attributes: str) -> Element:

@@ -118,7 +118,9 @@ def print_statement(console: Console, path: str) -> None:
         console.line(file.read().rstrip("\n"))
 
 
-def print_case(console: Console, problem: Problem, case: Case, case_files: CaseFiles) -> None:
+def print_case(
+    console: Console, problem: Problem, case: Case, case_files: CaseFiles
+) -> None:
     """Prints where a case comes from, its input and its answer."""
     console.line((f"{problem.name}: case {case.name}", "bold"))
     for line in case_facts(problem, case):
@@ -203,7 +205,9 @@ def print_generators(console: Console, problem: Problem) -> None:
         _print_generator(console, problem, name, source)
 
 
-def _print_generator(console: Console, problem: Problem, name: str, source: Source) -> None:
+def _print_generator(
+    console: Console, problem: Problem, name: str, source: Source
+) -> None:
     calls = [
         case.input
         for case in problem.tests.cases.values()

@@ -61,16 +61,24 @@ def print_shrinking(
 
 def print_flakiness(console: Console, failures: int, runs: int) -> None:
     """Warns that a failure did not come on every run."""
-    console.paragraph(f"The failure is flaky: it came again in {failures} of {runs} runs.", style="yellow")
+    console.paragraph(
+        f"The failure is flaky: it came again in {failures} of {runs} runs.",
+        style="yellow",
+    )
 
 
 def print_jury_fault(console: Console, attempt: Attempt) -> None:
     """Shows an input on which the jury failed while another was being shrunk."""
-    console.paragraph(f"On the way, the jury failed on a valid input: {attempt.result.message}", style="magenta")
+    console.paragraph(
+        f"On the way, the jury failed on a valid input: {attempt.result.message}",
+        style="magenta",
+    )
     console.block("That input", _start_of_input(attempt))
 
 
-def print_search_start(console: Console, metric: Metric, seconds: float, seed: int) -> None:
+def print_search_start(
+    console: Console, metric: Metric, seconds: float, seed: int
+) -> None:
     """Announces a search for the worst input."""
     repeats = "starts the same climb" if metric.noisy else "repeats this climb"
     console.paragraph(f"Climbing for up to {seconds:g} s; --seed {seed} {repeats}.")

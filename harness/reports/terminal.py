@@ -49,7 +49,17 @@ def print_scoreboard(console: Console, results: ProblemResults) -> None:
         last_title = "Fails on"
         if wording.has_partial_scores(results):
             last_title = wording.WEAKEST_CASE
-        header = ("Solution", "Want", "Got", "", "Score", "CPU", "Wall", "MB", last_title)
+        header = (
+            "Solution",
+            "Want",
+            "Got",
+            "",
+            "Score",
+            "CPU",
+            "Wall",
+            "MB",
+            last_title,
+        )
         # A path is never cut, since any part of it may be the one that names its owner.
         keep_names = wording.goes_by_paths(results)
         console.table(header, rows, right=(4, 5, 6, 7), keep_first=keep_names)
@@ -282,7 +292,9 @@ def _explain_submission(console: Console, result: SubmissionResult) -> None:
 # The summary
 
 
-def print_summary(console: Console, report: Report, seconds: float, verbose: bool) -> None:
+def print_summary(
+    console: Console, report: Report, seconds: float, verbose: bool
+) -> None:
     """Prints the last lines of a run."""
     console.line()
     _print_workers(console, report)

@@ -286,7 +286,9 @@ def score_notes(results: ProblemResults) -> list[str]:
     if not results.whole:
         notes.append("Scores count the selected cases only.")
     if any(is_lower_bound(results, result) for result in results.submission_results):
-        notes.append("A score with >= is a lower bound: cases that did not run earn nothing.")
+        notes.append(
+            "A score with >= is a lower bound: cases that did not run earn nothing."
+        )
     return notes
 
 
@@ -368,7 +370,9 @@ def _solution_clauses(
     if finished and only_ran == len(finished):
         clauses = [f"{solutions} ran, with no verdict"]
     else:
-        clauses = [f"{passed} of {solutions} {_meaning_of_a_pass(report, case_results)}"]
+        clauses = [
+            f"{passed} of {solutions} {_meaning_of_a_pass(report, case_results)}"
+        ]
         if only_ran:
             clauses.append(f"{only_ran} only ran")
     if partial:

@@ -47,14 +47,24 @@ class Command(NamedTuple):
 
 COMMANDS = {
     "run": Command("run", "judge every contestant, and hold each to its expectation"),
-    "check": Command("check", "score your own solutions, and explain the first failure"),
-    "test": Command("test", "judge a solution on the samples beside it, with no set-up"),
-    "list": Command("list_problems", "list the problems, or one problem's groups and cases"),
-    "show": Command("show", "print a case's input, answer and origin, or the problem's statement"),
+    "check": Command(
+        "check", "score your own solutions, and explain the first failure"
+    ),
+    "test": Command(
+        "test", "judge a solution on the samples beside it, with no set-up"
+    ),
+    "list": Command(
+        "list_problems", "list the problems, or one problem's groups and cases"
+    ),
+    "show": Command(
+        "show", "print a case's input, answer and origin, or the problem's statement"
+    ),
     "init": Command("init", "copy the bundled workspace out for editing"),
     "new": Command("new", "add a small working problem to build on"),
     "add": Command("add", "validate a case and add it to tests.yaml"),
-    "stress": Command("stress", "hunt for an input that a solution fails, and shrink it"),
+    "stress": Command(
+        "stress", "hunt for an input that a solution fails, and shrink it"
+    ),
     "harden": Command(
         "harden",
         "measure a test set with mutants of its solutions, "
@@ -62,12 +72,23 @@ COMMANDS = {
     ),
     "grade": Command("grade", "judge everyone's solutions, and print the standings"),
     "batch": Command("batch", "judge a stream of jobs, and write a line for each"),
-    "verify": Command("verify", "audit a problem: its cases, generators, jury programs and contestants"),
-    "replay": Command("replay", "show a recorded dialogue, or run a solution against it"),
+    "verify": Command(
+        "verify",
+        "audit a problem: its cases, generators, jury programs and contestants",
+    ),
+    "replay": Command(
+        "replay", "show a recorded dialogue, or run a solution against it"
+    ),
     "play": Command("play", "be the contestant yourself, against the real interactor"),
     "export": Command("export", "write a problem as a self-contained Kattis package"),
-    "gdb": Command("gdb", "run a solution under gdb, on a case's input or against the real interactor"),
-    "receive": Command("receive", "take samples and limits from the Competitive Companion browser extension"),
+    "gdb": Command(
+        "gdb",
+        "run a solution under gdb, on a case's input or against the real interactor",
+    ),
+    "receive": Command(
+        "receive",
+        "take samples and limits from the Competitive Companion browser extension",
+    ),
     "cache": Command("cache", "show what the cache holds, or clear it"),
     "completion": Command("completion", "print the code that sets up tab completion"),
 }

@@ -28,12 +28,28 @@ EXAMPLES = (
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares the arguments of `judge add`."""
     shared.add_problem(parser)
-    parser.add_argument("--name", metavar="NAME", required=True, help="the new case's name")
-    parser.add_argument("--input", metavar="FILE", help="the case's input; - or nothing for standard input")
-    parser.add_argument("--generate", metavar="CALL", help="a generator and its arguments, in quotes")
-    parser.add_argument("--word-for-word", action="store_true", help="add no seed=N to the generator call, as testlib generators need")
+    parser.add_argument(
+        "--name", metavar="NAME", required=True, help="the new case's name"
+    )
+    parser.add_argument(
+        "--input",
+        metavar="FILE",
+        help="the case's input; - or nothing for standard input",
+    )
+    parser.add_argument(
+        "--generate", metavar="CALL", help="a generator and its arguments, in quotes"
+    )
+    parser.add_argument(
+        "--word-for-word",
+        action="store_true",
+        help="add no seed=N to the generator call, as testlib generators need",
+    )
     shared.add_new_case_options(parser)
-    parser.add_argument("--dry-run", action="store_true", help="say what adding the case would do, and write nothing")
+    parser.add_argument(
+        "--dry-run",
+        action="store_true",
+        help="say what adding the case would do, and write nothing",
+    )
     shared.add_run_options(parser)
 
 
@@ -43,7 +59,9 @@ def run(invocation: Invocation) -> int:
     with Session(options, console) as session:
         problem = session.loader.load(arguments.problem)
         add.editable(session, problem)
-        new = add.blank_case(problem, arguments.name, arguments.target_group, arguments.why)
+        new = add.blank_case(
+            problem, arguments.name, arguments.target_group, arguments.why
+        )
         case = new.case._replace(input=_input_of(arguments, session, problem))
         return add_and_report(
             console,
@@ -65,7 +83,9 @@ def _input_of(
         generators = dict(problem.tools.generators)
         return generator_call(call, generators, arguments.word_for_word)
     if arguments.word_for_word:
-        raise UsageError("--word-for-word is about a generator call; give --generate too")
+        raise UsageError(
+            "--word-for-word is about a generator call; give --generate too"
+        )
     return read_input(session, arguments.input)
 
 
@@ -119,7 +139,9 @@ def _print_effects(
     results: ProblemResults | None,
 ) -> None:
     """Says where else the new case counts, whom it defeats, and whether that is new."""
-    including = [group.name for group in new_tests.groups() if new.group in group.includes]
+    including = [
+        group.name for group in new_tests.groups() if new.group in group.includes
+    ]
     if including:
         console.paragraph(f"It counts in {' and '.join(including)} too.")
     if not results:

@@ -33,9 +33,23 @@ _MAX_ERRORS_SHOWN = 5
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares the arguments of `judge batch`."""
-    parser.add_argument("jobs_file", metavar="JOBS.jsonl", help="one job on each line; - for standard input")
-    parser.add_argument("--out", dest="results_file", metavar="RESULTS.jsonl", required=True, help="gets a line for each job; jobs that it holds are skipped")
-    parser.add_argument("--retry", action="store_true", help="judge again the jobs that ended in an error")
+    parser.add_argument(
+        "jobs_file",
+        metavar="JOBS.jsonl",
+        help="one job on each line; - for standard input",
+    )
+    parser.add_argument(
+        "--out",
+        dest="results_file",
+        metavar="RESULTS.jsonl",
+        required=True,
+        help="gets a line for each job; jobs that it holds are skipped",
+    )
+    parser.add_argument(
+        "--retry",
+        action="store_true",
+        help="judge again the jobs that ended in an error",
+    )
     shared.add_fail_fast_option(parser)
     shared.add_seed_option(parser)
     shared.add_run_options(parser)
@@ -61,7 +75,9 @@ def run(invocation: Invocation) -> int:
             if os.path.isfile("/dev/stdin"):
                 session.read_rules.hide(["/dev/stdin"])
         results_path = "" if stream else arguments.results_file
-        runner = stack.enter_context(open_batch(session, jobs_path, results_path, arguments.retry))
+        runner = stack.enter_context(
+            open_batch(session, jobs_path, results_path, arguments.retry)
+        )
 
         try:
             for line in runner.lines(LineFeed(jobs.fileno(), arguments.jobs_file)):
@@ -93,7 +109,9 @@ def _open_jobs(stack: ExitStack, console: Console, path: str) -> BinaryIO:
     return jobs
 
 
-def _open_result_stream(stack: ExitStack, console: Console, path: str) -> BinaryIO | None:
+def _open_result_stream(
+    stack: ExitStack, console: Console, path: str
+) -> BinaryIO | None:
     """Opens --out if it is a pipe or a device. The runner writes a file itself."""
     if path in STANDARD_OUTPUT:
         console.out = sys.stderr

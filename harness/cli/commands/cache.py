@@ -26,7 +26,9 @@ _CONTENTS_BY_FOLDER = {
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares the arguments of `judge cache`."""
-    parser.add_argument("--clear", action="store_true", help="remove all that no running judge uses")
+    parser.add_argument(
+        "--clear", action="store_true", help="remove all that no running judge uses"
+    )
 
 
 def run(invocation: Invocation) -> int:

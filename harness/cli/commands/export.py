@@ -21,7 +21,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     """Declares the arguments of `judge export`."""
     shared.add_problem(parser)
     shared.add_new_folder(parser)
-    parser.add_argument("--format", metavar="NAME", choices=("legacy", "2025-09"), default="legacy", help="%(choices)s (default: legacy)")
+    parser.add_argument(
+        "--format",
+        metavar="NAME",
+        choices=("legacy", "2025-09"),
+        default="legacy",
+        help="%(choices)s (default: legacy)",
+    )
     parser.add_argument(
         "--force",
         action="store_true",

@@ -68,7 +68,9 @@ def run(invocation: Invocation) -> int:
         problem, paths, _ = load_named_problem(arguments, session)
         problem = debuggable_problem(problem)
         case = first_selected_case(problem, options)
-        submission, *others = outside_submissions(options, problem.overlay, paths, arguments.command)
+        submission, *others = outside_submissions(
+            options, problem.overlay, paths, arguments.command
+        )
         if others:
             raise UsageError("this command takes one solution")
         program = build_for_gdb(session, submission)
@@ -88,8 +90,12 @@ def run(invocation: Invocation) -> int:
     return status.of_verdict(result.verdict)
 
 
-def _print_introduction(console: Console, problem: Problem, case: str, solution: str) -> None:
-    console.paragraph(f"{problem.title}, case {case}: {solution} under gdb.", style="bold")
+def _print_introduction(
+    console: Console, problem: Problem, case: str, solution: str
+) -> None:
+    console.paragraph(
+        f"{problem.title}, case {case}: {solution} under gdb.", style="bold"
+    )
     if isinstance(problem.task_type, InteractiveTask):
         about_runs = "Each 'run' has a new interactor, whose lines start with '<'."
     else:

@@ -37,14 +37,27 @@ _MAX_FILE_NAME_BYTES = 200
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares the arguments of `judge grade`."""
-    parser.add_argument("class_folder", metavar="FOLDER|ZIP", help="everyone's solutions")
+    parser.add_argument(
+        "class_folder", metavar="FOLDER|ZIP", help="everyone's solutions"
+    )
     shared.add_problems(parser)
     parser.add_argument("--csv", metavar="FILE", help="write the standings as CSV")
-    parser.add_argument("--xlsx", metavar="FILE", help="write the standings as a spreadsheet")
+    parser.add_argument(
+        "--xlsx", metavar="FILE", help="write the standings as a spreadsheet"
+    )
     shared.add_html_option(parser)
     shared.add_json_option(parser)
-    parser.add_argument("--feedback", metavar="DIR", help="write a page for each person, which shows the data of samples only")
-    parser.add_argument("--zip-encoding", metavar="NAME", type=_code_page, help="the code page of names in zips that do not state theirs")
+    parser.add_argument(
+        "--feedback",
+        metavar="DIR",
+        help="write a page for each person, which shows the data of samples only",
+    )
+    parser.add_argument(
+        "--zip-encoding",
+        metavar="NAME",
+        type=_code_page,
+        help="the code page of names in zips that do not state theirs",
+    )
     shared.add_seed_option(parser)
     shared.add_run_options(parser)
     shared.add_cluster_option(parser)
@@ -54,7 +67,9 @@ def _code_page(name: str) -> str:
     with suppress(LookupError, ValueError):
         if b"a/b".decode(name) == "a/b":
             return name
-    raise ArgumentTypeError(f"expected a code page such as cp866, cp932 or gbk, not '{name}'")
+    raise ArgumentTypeError(
+        f"expected a code page such as cp866, cp932 or gbk, not '{name}'"
+    )
 
 
 def run(invocation: Invocation) -> int:
@@ -90,7 +105,9 @@ def _check_feedback_folder(
     feedback: str, class_folder: str, report_paths: Collection[str]
 ) -> None:
     folder = os.path.realpath(feedback)
-    class_folders = [os.path.realpath(path) for path in (class_folder, *linked_folders(class_folder))]
+    class_folders = [
+        os.path.realpath(path) for path in (class_folder, *linked_folders(class_folder))
+    ]
     holds_the_class = any(files.is_within(path, folder) for path in class_folders)
     is_in_the_class = any(files.is_within(folder, path) for path in class_folders)
     reports = [os.path.realpath(path) for path in report_paths]

@@ -29,12 +29,27 @@ def add_arguments(parser: ArgumentParser) -> None:
     """Declares the arguments of `judge harden`."""
     shared.add_problem(parser)
     shared.add_solutions(parser, "a wrong solution to catch, beside the mutants")
-    shared.add_repeatable(parser, "--solution", "GLOB", "mutate only the accepted solutions of this name")
-    parser.add_argument("--seconds", metavar="N", type=shared.seconds, default=120, help="how long to work at most (default: 120)")
+    shared.add_repeatable(
+        parser, "--solution", "GLOB", "mutate only the accepted solutions of this name"
+    )
+    parser.add_argument(
+        "--seconds",
+        metavar="N",
+        type=shared.seconds,
+        default=120,
+        help="how long to work at most (default: 120)",
+    )
     shared.add_search_seed_option(parser)
-    parser.add_argument("--save", action="store_true", help="add the cases that it finds to tests.yaml")
+    parser.add_argument(
+        "--save", action="store_true", help="add the cases that it finds to tests.yaml"
+    )
     shared.add_selection_options(parser)
-    parser.add_argument("--out", dest="out_folder", metavar="DIR", help="write the inputs and answers that it finds in this folder")
+    parser.add_argument(
+        "--out",
+        dest="out_folder",
+        metavar="DIR",
+        help="write the inputs and answers that it finds in this folder",
+    )
     shared.add_json_option(parser)
     shared.add_html_option(parser)
     shared.add_verbose_option(parser)
@@ -69,20 +84,26 @@ def run(invocation: Invocation) -> int:
     return _exit_status(result)
 
 
-def _harden(arguments: Namespace, console: Console, session: Session) -> HardeningResult:
+def _harden(
+    arguments: Namespace, console: Console, session: Session
+) -> HardeningResult:
     problem = session.loader.load(arguments.problem)
     if arguments.save:
         add.editable(session, problem)
     wrong_solutions = []
     if arguments.solutions:
-        wrong_solutions = outside_submissions(session.options, problem.overlay, arguments.solutions, ())
+        wrong_solutions = outside_submissions(
+            session.options, problem.overlay, arguments.solutions, ()
+        )
     problem = with_time_limit(session, problem)
     campaign = Campaign(session, problem, wrong_solutions, arguments.solution)
 
     seed = arguments.search_seed
     if seed is None:
         seed = randrange(10**6)
-    console.paragraph(f"Hardening for up to {arguments.seconds:g} s; --seed {seed} repeats this.")
+    console.paragraph(
+        f"Hardening for up to {arguments.seconds:g} s; --seed {seed} repeats this."
+    )
     taken_names = saving.names_in(arguments.out_folder) if arguments.out_folder else ()
     return campaign.run(arguments.seconds, seed, taken_names)
 

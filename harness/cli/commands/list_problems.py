@@ -14,7 +14,9 @@ EXAMPLES = ("list", "list colorgraph --group cut")
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares the arguments of `judge list`."""
-    parser.add_argument("problem", metavar="PROBLEM", nargs="?", help=shared.PROBLEM_HELP)
+    parser.add_argument(
+        "problem", metavar="PROBLEM", nargs="?", help=shared.PROBLEM_HELP
+    )
     shared.add_selection_options(parser)
     shared.add_config_option(parser)
 
@@ -25,7 +27,9 @@ def run(invocation: Invocation) -> int:
     names = [arguments.problem] if arguments.problem else []
     with Session(options._replace(only_looks=True), console) as session:
         problems = session.loader.load_all(names)
-    selected = [problem._replace(tests=select(problem, options)) for problem in problems]
+    selected = [
+        problem._replace(tests=select(problem, options)) for problem in problems
+    ]
 
     if options.groups or options.cases:
         with_cases = [problem for problem in selected if problem.tests.cases]

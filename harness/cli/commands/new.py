@@ -16,7 +16,11 @@ EXAMPLES = ("new knapsack", "new guess --interactive")
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares the arguments of `judge new`."""
     parser.add_argument("name", metavar="NAME", help="letters, digits and underscores")
-    parser.add_argument("--interactive", action="store_true", help="with an interactor instead of fixed answers")
+    parser.add_argument(
+        "--interactive",
+        action="store_true",
+        help="with an interactor instead of fixed answers",
+    )
     shared.add_config_option(parser)
 
 

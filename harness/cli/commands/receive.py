@@ -23,9 +23,22 @@ EXAMPLES = ("receive", "receive contest --once")
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares the arguments of `judge receive`."""
-    parser.add_argument("folder", metavar="DIR", nargs="?", default=".", help="where problems are written (default: here)")
-    parser.add_argument("--port", metavar="N", type=int, help="the port to listen on (default: the first free one of the extension's)")
-    parser.add_argument("--once", action="store_true", help="end after one problem or contest")
+    parser.add_argument(
+        "folder",
+        metavar="DIR",
+        nargs="?",
+        default=".",
+        help="where problems are written (default: here)",
+    )
+    parser.add_argument(
+        "--port",
+        metavar="N",
+        type=int,
+        help="the port to listen on (default: the first free one of the extension's)",
+    )
+    parser.add_argument(
+        "--once", action="store_true", help="end after one problem or contest"
+    )
 
 
 def run(invocation: Invocation) -> int:
@@ -65,7 +78,9 @@ def _print_instructions(console: Console, port: int) -> None:
     console.line(f"Listening on http://127.0.0.1:{port}/ for Competitive Companion.")
     if port not in PORTS:
         console.line(f"Add {port} to the custom ports in the extension's options.")
-    console.line("Click its button on the page of a problem or a contest. Ctrl-C ends this.")
+    console.line(
+        "Click its button on the page of a problem or a contest. Ctrl-C ends this."
+    )
 
 
 def _handle_post(console: Console, post: Post, folder: str) -> CompanionProblem | None:

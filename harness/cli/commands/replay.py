@@ -11,7 +11,11 @@ from harness.cli import outputs, recordings, status
 from harness.cli.commands import Invocation
 from harness.cli.recordings import Recording
 from harness.cli.shell import command_line, path_word
-from harness.debugging.replay import ReplayResult, compare_with_recording, interactor_side
+from harness.debugging.replay import (
+    ReplayResult,
+    compare_with_recording,
+    interactor_side,
+)
 from harness.errors import UsageError
 from harness.formats import transcripts
 from harness.formats.transcripts import TranscriptLine
@@ -35,10 +39,23 @@ _CONTEXT_LINES = 5
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares the arguments of `judge replay`."""
-    parser.add_argument("transcript", metavar="FILE", nargs="?", help="a dialogue in .interaction notation")
+    parser.add_argument(
+        "transcript",
+        metavar="FILE",
+        nargs="?",
+        help="a dialogue in .interaction notation",
+    )
     shared.add_solutions(parser)
-    parser.add_argument("--last", action="store_true", help="take the dialogue that failed last, in place of FILE")
-    parser.add_argument("--interactor-side", metavar="FILE", help="write what the interactor sent as a plain file; - for standard output")
+    parser.add_argument(
+        "--last",
+        action="store_true",
+        help="take the dialogue that failed last, in place of FILE",
+    )
+    parser.add_argument(
+        "--interactor-side",
+        metavar="FILE",
+        help="write what the interactor sent as a plain file; - for standard output",
+    )
     shared.add_build_options(parser)
     shared.add_run_options(parser)
 
@@ -67,14 +84,20 @@ def _transcript_and_solutions(arguments: Namespace) -> tuple[str, list[str]]:
 
     if arguments.last:
         if words and words[0].endswith(".interaction"):
-            raise UsageError(f"--last stands in place of {words[0]}; give one or the other")
+            raise UsageError(
+                f"--last stands in place of {words[0]}; give one or the other"
+            )
         return recordings.last_failure(), words
     if not words:
-        raise UsageError("name a recorded dialogue, or take the one that failed last with --last")
+        raise UsageError(
+            "name a recorded dialogue, or take the one that failed last with --last"
+        )
     return words[0], words[1:]
 
 
-def _write_interactor_side(console: Console, lines: list[TranscriptLine], path: str) -> None:
+def _write_interactor_side(
+    console: Console, lines: list[TranscriptLine], path: str
+) -> None:
     outputs.require_writable("--interactor-side", path)
     with Transaction() as transaction:
         outputs.write_output(transaction, path, interactor_side(lines))
@@ -119,7 +142,9 @@ def _require_replayable(
     has_manager = None not in transcripts.by_process(lines)
     if not has_manager:
         return
-    message = f"{path} is a dialogue with a manager, which can be shown but not replayed"
+    message = (
+        f"{path} is a dialogue with a manager, which can be shown but not replayed"
+    )
     if recording:
         message += f"; to judge the case again: {recordings.command_again(recording)}"
     raise UsageError(message)
@@ -204,9 +229,16 @@ def _print_check_command(
 ) -> None:
     arguments, options, console, _ = invocation
     if recording:
-        line = recordings.command_for_solution(recording, options, solution_paths, arguments.command)
+        line = recordings.command_for_solution(
+            recording, options, solution_paths, arguments.command
+        )
     else:
         paths = [path_word(os.path.abspath(path)) for path in solution_paths]
-        line = command_line(options, "check", "PROBLEM", *paths, command=arguments.command)
-    console.paragraph("A replay compares with the recording, and gives no verdict. For one, run:", style="bold")
+        line = command_line(
+            options, "check", "PROBLEM", *paths, command=arguments.command
+        )
+    console.paragraph(
+        "A replay compares with the recording, and gives no verdict. For one, run:",
+        style="bold",
+    )
     console.line("  ", line)

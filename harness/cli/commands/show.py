@@ -31,7 +31,12 @@ EXAMPLES = (
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares the arguments of `judge show`."""
     shared.add_problem(parser)
-    parser.add_argument("case_name", metavar="CASE", nargs="?", help="a case's name (default: show the statement)")
+    parser.add_argument(
+        "case_name",
+        metavar="CASE",
+        nargs="?",
+        help="a case's name (default: show the statement)",
+    )
     parser.add_argument(
         "--out",
         dest="out_folder",

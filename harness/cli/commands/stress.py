@@ -57,8 +57,20 @@ def add_arguments(parser: ArgumentParser) -> None:
     shared.add_validator_option(parser)
     shared.add_testing_tool_options(parser)
     shared.add_tests_option(parser)
-    parser.add_argument("--seconds", metavar="N", type=shared.seconds, default=30, help="how long to hunt (default: 30)")
-    parser.add_argument("--shrink-seconds", metavar="N", type=shared.seconds, default=60, help="how long to shrink at most (default: 60)")
+    parser.add_argument(
+        "--seconds",
+        metavar="N",
+        type=shared.seconds,
+        default=30,
+        help="how long to hunt (default: 30)",
+    )
+    parser.add_argument(
+        "--shrink-seconds",
+        metavar="N",
+        type=shared.seconds,
+        default=60,
+        help="how long to shrink at most (default: 60)",
+    )
     shared.add_search_seed_option(parser)
     parser.add_argument(
         "--worst",
@@ -66,8 +78,14 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="climb toward the worst time, memory, queries or score, "
         "or a program's highest number",
     )
-    parser.add_argument("--out", dest="out_file", metavar="FILE", help="write the shrunk input here")
-    parser.add_argument("--save", metavar="NAME", help="add the shrunk input to tests.yaml under this name")
+    parser.add_argument(
+        "--out", dest="out_file", metavar="FILE", help="write the shrunk input here"
+    )
+    parser.add_argument(
+        "--save",
+        metavar="NAME",
+        help="add the shrunk input to tests.yaml under this name",
+    )
     shared.add_new_case_options(parser)
     shared.add_build_options(parser)
     shared.add_run_options(parser)
@@ -101,7 +119,9 @@ class _StressCommand:
         stress.require_means(self.problem, climbing=wants_worst)
         new_case = self._case_to_save()
 
-        name, program = only_one(self.session, self.problem.overlay, self.solution_paths, arguments.command)
+        name, program = only_one(
+            self.session, self.problem.overlay, self.solution_paths, arguments.command
+        )
         if isinstance(program, BuildFailure):
             explain_verdict(self.console, name, Verdict.CE, program.message)
             return status.FAILED
@@ -109,7 +129,9 @@ class _StressCommand:
         self.problem = with_time_limit(self.session, self.problem)
         if not wants_worst:  # --worst only measures, and accepts nothing
             self.problem = stress.screened_for_hunt(self.session, self.problem)
-        tester = stress.tester_for(self.session, self.problem, program, arguments.target_group)
+        tester = stress.tester_for(
+            self.session, self.problem, program, arguments.target_group
+        )
         if wants_worst:
             return self._find_worst(tester, name, new_case)
         return self._find_failure(tester, name, new_case)
@@ -120,7 +142,9 @@ class _StressCommand:
         if arguments.save is None:
             return None
         add.editable(self.session, self.problem)
-        return add.blank_case(self.problem, arguments.save, arguments.target_group, arguments.why)
+        return add.blank_case(
+            self.problem, arguments.save, arguments.target_group, arguments.why
+        )
 
     # Looking for a failure
 
@@ -129,7 +153,9 @@ class _StressCommand:
     ) -> int:
         console = self.console
         seconds = self.arguments.seconds
-        console.paragraph(f"Hunting for up to {seconds:g} s; --seed {self.seed} repeats this hunt.")
+        console.paragraph(
+            f"Hunting for up to {seconds:g} s; --seed {self.seed} repeats this hunt."
+        )
         has_group = bool(self.arguments.target_group)
         result = stress.hunt(tester, self.problem, seconds, self.seed, has_group)
         failure = result.failure
@@ -138,7 +164,9 @@ class _StressCommand:
             terminal.protections(console, self.session.protections)
             return status.OK
 
-        console.paragraph(f"Input {result.passed + 1} gave {failure.outcome}: {failure.source}")
+        console.paragraph(
+            f"Input {result.passed + 1} gave {failure.outcome}: {failure.source}"
+        )
         exit_status = status.JUDGE_ERROR
         if failure.result.verdict is not Verdict.JE:
             exit_status, failure = self._shrink(tester, failure)
@@ -147,8 +175,12 @@ class _StressCommand:
         terminal.protections(console, self.session.protections)
 
         if new_case and exit_status != status.INTERRUPTED:
-            why = new_case.why or f"found by stress, where {name} gave {failure.outcome}"
-            return max(exit_status, self._add_failure(new_case._replace(why=why), failure))
+            why = (
+                new_case.why or f"found by stress, where {name} gave {failure.outcome}"
+            )
+            return max(
+                exit_status, self._add_failure(new_case._replace(why=why), failure)
+            )
         self._write_failure(failure)
         if self.arguments.save:
             console.paragraph("The case was not saved.", style="yellow")
@@ -159,7 +191,9 @@ class _StressCommand:
         console = self.console
         source = self.problem.tools.shrinker
         own_shrinker = source and self.session.programs.jury_program(source)
-        shrinker = Shrinker(tester, failure, own_shrinker, self.arguments.shrink_seconds)
+        shrinker = Shrinker(
+            tester, failure, own_shrinker, self.arguments.shrink_seconds
+        )
         try:
             repeats = stress.repeats_of(tester, failure)
             if repeats == stress.REPEATS:
@@ -171,10 +205,14 @@ class _StressCommand:
                         "With no validator, it shrinks only by other calls: "
                         f"{shrinker.best.source}"
                     )
-                report.print_shrinking(console, failure, shrinker.best, shrinker.out_of_time)
+                report.print_shrinking(
+                    console, failure, shrinker.best, shrinker.out_of_time
+                )
                 repeats = stress.repeats_of(tester, shrinker.best)
         except KeyboardInterrupt:
-            console.paragraph("Interrupted; this is the smallest input so far.", style="yellow")
+            console.paragraph(
+                "Interrupted; this is the smallest input so far.", style="yellow"
+            )
             return status.INTERRUPTED, shrinker.best
 
         if repeats < stress.REPEATS:
@@ -216,9 +254,13 @@ class _StressCommand:
 
     def _save_as_sample(self, transaction: Transaction, failure: Attempt) -> str:
         """Saves the input beside the other samples, and returns a sentence on where."""
-        samples = loose_files.samples_for(self.session, self.tests_path, self.solution_paths)
+        samples = loose_files.samples_for(
+            self.session, self.tests_path, self.solution_paths
+        )
         for sample in samples.samples if samples else ():
-            same_answer = failure.answer is None or _holds(sample.answer, failure.answer)
+            same_answer = failure.answer is None or _holds(
+                sample.answer, failure.answer
+            )
             if same_answer and _holds(sample.input, failure.data):
                 return f"The input is a sample already: {files.shown(sample.input)}."
 
@@ -238,7 +280,9 @@ class _StressCommand:
             option = flags.index("--tests")
             del flags[option : option + 2]
         words = ["test", *map(path_word, self.solution_paths), *flags]
-        return command_line(self.session.options, *words, command=self.arguments.command)
+        return command_line(
+            self.session.options, *words, command=self.arguments.command
+        )
 
     # Looking for the worst input
 
@@ -256,7 +300,9 @@ class _StressCommand:
         try:
             search.run(arguments.seconds, arguments.target_group)
         except KeyboardInterrupt:
-            console.paragraph("Interrupted; this is the worst input so far.", style="yellow")
+            console.paragraph(
+                "Interrupted; this is the worst input so far.", style="yellow"
+            )
             exit_status = status.INTERRUPTED
         if search.fault:
             report.explain_attempt(console, name, search.fault)
@@ -266,7 +312,9 @@ class _StressCommand:
         worst = search.worst
         if worst is None:
             if exit_status == status.OK:
-                raise JudgeError(f"no usable input turned up{report.rejection_text(search)}")
+                raise JudgeError(
+                    f"no usable input turned up{report.rejection_text(search)}"
+                )
             return exit_status
         if exit_status == status.OK and not worst.attempt.passed:
             exit_status = status.FAILED
@@ -280,7 +328,9 @@ class _StressCommand:
         finding = report.describe_worst(name, metric, worst)
         why = new_case.why or f"found by stress --worst, where {finding}"
         interrupted = exit_status == status.INTERRUPTED
-        return max(exit_status, self._add_worst(new_case._replace(why=why), worst, interrupted))
+        return max(
+            exit_status, self._add_worst(new_case._replace(why=why), worst, interrupted)
+        )
 
     def _write_worst(self, worst: MeasuredInput) -> None:
         data = worst.attempt.data
@@ -292,7 +342,9 @@ class _StressCommand:
         elif not worst.case:  # the search is long, and may not come the same way again
             store = self.session.store
             store.add_blob(data)
-            self.console.paragraph("The input is in the cache; --out FILE would write it elsewhere:")
+            self.console.paragraph(
+                "The input is in the cache; --out FILE would write it elsewhere:"
+            )
             self.console.line("    ", store.blob(digest([data])))
 
     def _add_worst(
@@ -300,7 +352,10 @@ class _StressCommand:
     ) -> int:
         console = self.console
         if worst.case:
-            console.paragraph(f"Nothing was added: the input is that of case {worst.case}.", style="yellow")
+            console.paragraph(
+                f"Nothing was added: the input is that of case {worst.case}.",
+                style="yellow",
+            )
             return status.OK
         if worst.call:
             new_case = new_case._replace(case=new_case.case._replace(input=worst.call))
@@ -309,7 +364,9 @@ class _StressCommand:
 
         force = self.arguments.force
         if not interrupted:
-            return add_and_report(console, self.session, self.problem, new_case, force=force)
+            return add_and_report(
+                console, self.session, self.problem, new_case, force=force
+            )
         # The interrupt has reached the workers too, so new ones are needed.
         with Session(self.session.options, console) as session:
             problem = session.loader.load(self.problem.name)

@@ -20,7 +20,6 @@ from harness.model.test_set import TestSet as Cases
 from harness.model.verdict import Verdict
 from harness.reports import html, json_report, junit, terminal
 from harness.reports.console import Console
-from harness.reports.terminal import details
 from tests.support import ADDER, check, interactive, workspace
 
 PASSED = CaseResult(Verdict.AC)
@@ -53,9 +52,16 @@ def reports_of(capsys, *results):
     )
     problem_results = ProblemResults(problem, (submission_result,))
     report, console = Report((problem_results,), Protections((), ())), Console()
-    terminal.scoreboard(console, problem_results)
-    details(console, problem_results, submission_result, False, False, print)
-    terminal.closing(console, report, 0, verbose=False)
+    terminal.print_scoreboard(console, problem_results)
+    terminal.print_details(
+        console,
+        problem_results,
+        submission_result,
+        verbose=False,
+        show_output=False,
+        after_failure=print,
+    )
+    terminal.print_summary(console, report, 0, verbose=False)
     (result,) = json.loads(json_report.render(report))["results"]
     suite = ElementTree.fromstring(junit.render(report))[0]
     return (
