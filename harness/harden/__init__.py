@@ -1,8 +1,14 @@
-"""Measures a test set with mutants of the accepted solutions, and finds the cases that it lacks.
+"""Measures a test set with mutants of the accepted solutions, and finds cases it lacks.
 
-`syntax` and `faults` are pure: they turn a source into small faults. A `listing` also makes the copy of a source that
-tells what an input reaches, and the schema that holds many faults at once. `forge` builds mutants, and `measure` judges
-them on the test set. `hunt` takes inputs from the `supply`, as the `guide` advises, to kill the survivors, and `choice`
-shrinks these and picks a few, to which `breadth` adds. `runs` is what the workers do, and `campaign` shares out
-the time.
+`campaign` runs the stages, and shares the time among them:
+
+1. `originals` loads the accepted solutions. `parsed_source` and `faults` turn their
+   text into mutants, and into probes, which report what an input reaches.
+2. `builder` builds the mutants, and `measure` judges them on the test set.
+3. `hunt` looks for inputs that kill the survivors, guided by `coverage`.
+4. `selection` picks a few of these inputs and shrinks them. `generator_coverage`
+   adds one for each generator that no case uses.
+
+`state` holds what the stages share, `runs` is what the workers do, and `results` is
+what the reports get.
 """

@@ -1,5 +1,6 @@
-"""Shares the time among the stages of hardening, and gathers what they found."""
+"""Runs the stages of hardening, shares the time among them, and gathers the results."""
 
+import math
 import os
 from collections.abc import Collection, Iterator, Sequence
 from itertools import count
@@ -8,10 +9,11 @@ from time import monotonic
 
 from harness.errors import UsageError
 from harness.harden import selection
+from harness.harden.builder import MutantBuilder
 from harness.harden.faults.fault import diff_of
 from harness.harden.hunt import SurvivorSearch
 from harness.harden.measure import MutationTester, make_mutants, take_baselines
-from harness.harden.mutants import Mutant, MutantBuilder, MutantStatus, WrongProgram
+from harness.harden.mutants import Mutant, MutantStatus, WrongProgram
 from harness.harden.originals import load_originals
 from harness.harden.results import (
     AcceptedFailure,
@@ -20,9 +22,8 @@ from harness.harden.results import (
     JudgedProgram,
     MutantChange,
 )
-from harness.harden.runs import Deadline, HardeningInput, KillCriteria, Runnable
+from harness.harden.runs import HardeningInput, KillCriteria, Runnable
 from harness.harden.state import CandidateInput, HardeningState
-from harness.harden.supply import InputMaker
 from harness.judging.cases import prepare, with_seed
 from harness.judging.check import build_outside
 from harness.judging.jury_build import assemble
@@ -31,13 +32,19 @@ from harness.judging.session import Session
 from harness.model.problem import Problem, Submission
 from harness.model.programs import BuildFailure
 from harness.model.test_set import FileData, GeneratedData
+from harness.search.deadline import Deadline
+from harness.search.group_settings import settings_of
+from harness.search.maker import InputMaker, build_input_tools
 from harness.text import clip, plural
 from harness.workers.executor import Shared
 
-_LONGEST_QUOTED = 60
+_MIN_TOOL_TIME_S = 2
+_MAX_QUOTED_CHARACTERS = 60
 
 
 class Campaign:
+    """One run of `judge harden` on one problem."""
+
     def __init__(
         self,
         session: Session,
@@ -45,211 +52,265 @@ class Campaign:
         named: Sequence[Submission],
         only: Sequence[str],
     ) -> None:
-        """Builds the problem's programs and makes its cases, which takes as long as it does for any command."""
+        """Builds the problem's programs and makes its cases, as any command does.
+
+        `named` are the user's wrong solutions. If there are globs in `only`, just
+        the accepted solutions that match one are mutated.
+        """
         session.progress.if_slow("reading the accepted solutions")
         notes = list(problem.notes)
         originals = load_originals(session, problem, only, notes)
-        if not named and not any(original.subjects for original in originals):
-            raise UsageError(
-                "\n".join(
-                    [
-                        f"{problem.name} has nothing to mutate; name a wrong solution to catch",
-                        *notes,
-                    ]
-                )
+        if not named and not any(original.mutated_files for original in originals):
+            headline = (
+                f"{problem.name} has nothing to mutate; name a wrong solution to catch"
             )
-        referee = Shared(
-            KillCriteria(assemble(session, problem), problem.scoring.minimise)
-        )
-        self._bench = HardeningState(
+            raise UsageError("\n".join([headline, *notes]))
+        criteria = KillCriteria(assemble(session, problem), problem.scoring.minimise)
+        self._state = HardeningState(
             session=session,
             problem=problem,
-            referee=referee,
-            forge=MutantBuilder(session),
+            criteria=Shared(criteria),
+            builder=MutantBuilder(session),
             originals=originals,
-            suspects=list(_named_suspects(session, named)),
-            cases=list(_cases_of(session, problem)),
+            wrong_programs=_build_named_solutions(session, named),
+            cases=_prepare_cases(session, problem),
+            maker=_input_maker(session, problem),
             notes=notes,
         )
-        self._supply = InputMaker(session, problem, referee)
-        self._hunt: SurvivorSearch | None = None
+        self._search: SurvivorSearch | None = None
         self._measuring_s = 0.0
 
     def run(self, seconds: float, seed: int, taken: Collection[str]) -> HardeningResult:
-        """No find gets a name that is taken."""
+        """Hardens for up to this long, or until Ctrl-C.
+
+        No new case gets one of the `taken` names, or that of a case of the problem.
+        """
         interrupted = False
         try:
-            self._work(Deadline.after(seconds), seed)
+            self._run_stages(Deadline.after(seconds), seed)
         except KeyboardInterrupt:
             interrupted = True
-        return self._outcome(
-            seed, {*taken, *self._bench.problem.tests.cases}, interrupted
+        return self._result(
+            seed, {*taken, *self._state.problem.tests.cases}, interrupted
         )
 
-    def _work(self, end: Deadline, seed: int) -> None:
-        bench, supply = self._bench, self._supply
-        take_baselines(bench, end.share(0.15))
-        measure = MutationTester(bench)
-        measure.judge(
-            bench.suspects, Deadline(float("inf"))
-        )  # the exit status needs all of a named solution's cases
-        mutants = make_mutants(bench, Random(seed))
-        bench.suspects += mutants
-        started = monotonic()
-        try:
-            measure.run(mutants, end.share(0.9 if supply.is_barren else 0.55))
-        finally:
-            self._measuring_s = monotonic() - started
-        if supply.is_barren:
-            bench.notes.append(
+    def _run_stages(self, end: Deadline, seed: int) -> None:
+        """Each stage gets a share of the time that the earlier ones have left."""
+        state = self._state
+        take_baselines(state, end.share(0.15))
+        tester = MutationTester(state)
+        # The exit status needs all of a named solution's cases.
+        tester.judge(state.wrong_programs, Deadline(math.inf))
+
+        mutants = make_mutants(state, Random(seed))
+        state.wrong_programs += mutants
+        if state.maker.tools.generators or state.maker.tools.validators:
+            self._measure(tester, mutants, end.share(0.55))
+            self._find_new_cases(end, seed)
+        else:
+            self._measure(tester, mutants, end.share(0.9))
+            state.notes.append(
                 "there is no generator and no validator, so no new input can be made"
             )
-        else:
-            self._hunt = hunt = SurvivorSearch(bench, supply, seed)
-            if hunt.run(end.share(0.62)) and not bench.finds:
-                hunt.run(end.share(0.5))
-            hunt.cap_records(end.share(0.4))
-            bench.settle_extras()
-            hunt.breadth.add_finds(end.share(0.45))
-            selection.cross(bench, end.share(0.35))
-            selection.shrink(bench, supply, end.share(0.6))
-            selection.settle_timeouts(bench, end.share(0.8))
-            if not hunt.made and hunt.refusals:
-                bench.notes.append(
-                    f"no new input could be made: {hunt.refusals.most_common(1)[0][0]}"
-                )
-        for few in bench.forge.built_alone(
-            [each for each in bench.survivors if isinstance(each, Mutant)], end
-        ):
-            measure.judge(few, end)
 
-    def _outcome(
+        survivors = [
+            program for program in state.survivors if isinstance(program, Mutant)
+        ]
+        for rebuilt in state.builder.rebuild_alone(survivors, end):
+            tester.judge(rebuilt, end)
+
+    def _measure(
+        self, tester: MutationTester, mutants: list[Mutant], deadline: Deadline
+    ) -> None:
+        started = monotonic()
+        try:
+            tester.build_and_judge(mutants, deadline)
+        finally:
+            self._measuring_s = monotonic() - started
+
+    def _find_new_cases(self, end: Deadline, seed: int) -> None:
+        state = self._state
+        search = SurvivorSearch(state, seed)
+        self._search = search
+        may_find_more = search.run(end.share(0.62))
+        if may_find_more and not state.finds:
+            # With nothing to choose from, the later stages need less time.
+            search.run(end.share(0.5))
+        search.add_caps_below_records(end.share(0.4))
+        state.drop_needless_extras()
+        search.generator_coverage.add_finds(end.share(0.45))
+        selection.try_finds_on_earlier_kills(state, end.share(0.35))
+        selection.shrink_finds(state, end.share(0.6))
+        selection.settle_timeouts(state, end.share(0.8))
+        if search.refusals and not search.inputs_made:
+            commonest_reason, _ = search.refusals.most_common(1)[0]
+            state.notes.append(f"no new input could be made: {commonest_reason}")
+
+    def _result(
         self, seed: int, taken: Collection[str], interrupted: bool
     ) -> HardeningResult:
-        bench, finds = self._bench, []
-        bench.settle_extras()
-        names = (
-            name for number in count(1) if (name := f"harden-{number}") not in taken
-        )
-        for specimen, name in zip(selection.cover(bench.finds), names, strict=False):
-            own = [
-                each
-                for each in bench.suspects
-                if each in specimen.kills and not each.case
-            ]
-            for suspect in own:
-                suspect.case, suspect.failure = name, specimen.kills[suspect]
-            finds.append(
-                FoundCase(
-                    name=name,
-                    group=specimen.group,
-                    why=_why(
-                        [_judged(each) for each in own or specimen.kills],
-                        specimen.first_with,
-                    ),
-                    given=specimen.given,
-                    call=specimen.call,
-                    size=specimen.size,
-                    kills=len(own or specimen.kills),
-                )
-            )
-        mutants = [each for each in bench.suspects if isinstance(each, Mutant)]
+        state = self._state
+        state.drop_needless_extras()
+        chosen = zip(selection.cover(state.finds), _free_names(taken), strict=False)
+        finds = [self._as_new_case(find, name) for find, name in chosen]
+
+        programs = state.wrong_programs
+        named = [program for program in programs if not isinstance(program, Mutant)]
+        mutants = [program for program in programs if isinstance(program, Mutant)]
         mutants.sort(
-            key=lambda each: (
-                bench.subjects.index(each.subject),
-                each.fault.span,
-                each.fault,
+            key=lambda mutant: (
+                state.mutated_files.index(mutant.file),
+                mutant.fault.span,
+                mutant.fault,
             )
         )
+        disputes = [
+            AcceptedFailure(name, message, candidate.test, candidate.call)
+            for name, (candidate, message) in state.disputes.items()
+        ]
         return HardeningResult(
-            problem=bench.problem,
-            cases=len(bench.cases),
-            only_groups=bench.session.options.groups,
-            only_cases=bench.session.options.cases,
+            problem=state.problem,
+            cases=len(state.cases),
+            only_groups=state.session.options.groups,
+            only_cases=state.session.options.cases,
             seed=seed,
-            mutants=tuple(map(_judged, mutants)),
-            named=tuple(
-                _judged(each) for each in bench.suspects if not isinstance(each, Mutant)
-            ),
+            mutants=tuple(map(_as_judged, mutants)),
+            named=tuple(map(_as_judged, named)),
             finds=tuple(finds),
-            disputes=tuple(
-                AcceptedFailure(name, why, each.given, each.call)
-                for name, (each, why) in bench.disputes.items()
-            ),
-            inputs_made=self._hunt.made if self._hunt else 0,
-            inputs_tried=len(bench.inputs_tried),
+            disputes=tuple(disputes),
+            inputs_made=self._search.inputs_made if self._search else 0,
+            inputs_tried=len(state.tried_digests),
             measuring_s=self._measuring_s,
-            notes=tuple(bench.notes),
-            protections=bench.session.protections,
+            notes=tuple(state.notes),
+            protections=state.session.protections,
             interrupted=interrupted,
         )
 
+    def _as_new_case(self, find: CandidateInput, name: str) -> FoundCase:
+        """Names a find, and credits it with the kills that no earlier case makes."""
+        credited = [
+            program
+            for program in self._state.wrong_programs
+            if program in find.kills and not program.case
+        ]
+        for program in credited:
+            program.case = name
+            program.failure = find.kills[program]
+        caught = credited or list(find.kills)
+        return FoundCase(
+            name=name,
+            group=find.group,
+            why=_reason_for_case(caught, find.unused_words),
+            test=find.test,
+            call=find.call,
+            size=find.size,
+            kills=len(caught),
+        )
 
-def _named_suspects(
+
+def _build_named_solutions(
     session: Session, named: Sequence[Submission]
-) -> Iterator[WrongProgram]:
+) -> list[WrongProgram]:
+    programs = []
     for submission, built in zip(named, build_outside(session, named), strict=True):
         if isinstance(built, BuildFailure):
             raise UsageError(
-                f"{submission.name} does not build, so no case can catch it:\n{built.message}"
+                f"{submission.name} does not build, so no case can catch it:\n"
+                f"{built.message}"
             )
-        yield WrongProgram(
-            name=submission.name, runnable=Runnable(session.as_solution(built))
-        )
+        runnable = Runnable(session.programs.as_solution(built))
+        programs.append(WrongProgram(name=submission.name, runnable=runnable))
+    return programs
 
 
-def _cases_of(session: Session, problem: Problem) -> Iterator[CandidateInput]:
+def _prepare_cases(session: Session, problem: Problem) -> list[CandidateInput]:
     cases = list(select(problem, session.options).cases.values())
     if not cases:
         raise nothing_selected([problem], session.options)
-    ready = prepare(session, problem, cases)
+    prepared = prepare(session, problem, cases)
+    candidates = []
     for case in cases:
-        call = with_seed(case, session.options.seed).input
-        yield CandidateInput(
-            given=HardeningInput(
-                case._replace(input=FileData(""), answer=None), ready[case.name]
-            ),
-            size=os.path.getsize(ready[case.name].input),
-            call=call if isinstance(call, GeneratedData) else None,
+        case_files = prepared[case.name]
+        settings = case._replace(input=FileData(""), answer=None)
+        candidate = CandidateInput(
+            test=HardeningInput(settings, case_files),
+            size=os.path.getsize(case_files.input),
         )
+        source = with_seed(case, session.options.seed).input
+        if isinstance(source, GeneratedData):
+            candidate.call = source
+        candidates.append(candidate)
+    return candidates
 
 
-def _judged(suspect: WrongProgram) -> JudgedProgram:
-    change = None
-    if isinstance(suspect, Mutant):
-        listing, gauge = suspect.subject.listing, suspect.gauge
-        change = MutantChange(
-            path=suspect.subject.path,
-            kind=suspect.fault.kind,
-            diff=diff_of(listing.source, suspect.fault),
-            room=listing.gauges[gauge[0]].amount(gauge[1]) if gauge else "",
-            reached=suspect.reached,
-            extra=suspect.extra,
-        )
-    is_untried = suspect.fate is MutantStatus.ALIVE and not suspect.tries
+def _input_maker(session: Session, problem: Problem) -> InputMaker:
+    tools = build_input_tools(session, problem)
+    # Many generators never end on arguments that their author did not foresee.
+    limits = tools.resource_limits
+    cpu_s = min(limits.cpu_s, max(_MIN_TOOL_TIME_S, 2 * problem.limits.time_s))
+    return InputMaker(
+        session,
+        tools._replace(resource_limits=limits._replace(cpu_s=cpu_s, wall_s=2 * cpu_s)),
+        settings_of(problem, None),
+        keep_in=f"{session.folder}/inputs",
+    )
+
+
+def _free_names(taken: Collection[str]) -> Iterator[str]:
+    for number in count(1):
+        name = f"harden-{number}"
+        if name not in taken:
+            yield name
+
+
+def _as_judged(program: WrongProgram) -> JudgedProgram:
+    status = program.status
+    if status is MutantStatus.ALIVE and not program.tries:
+        status = MutantStatus.UNTRIED
     return JudgedProgram(
-        solution=suspect.name,
-        fate=MutantStatus.UNTRIED if is_untried else suspect.fate,
-        tries=suspect.tries,
-        case=suspect.case,
-        failure=suspect.failure,
-        change=change,
-        jury_failed_on=suspect.jury_failed_on,
+        solution=program.name,
+        status=status,
+        tries=program.tries,
+        case=program.case,
+        failure=program.failure,
+        change=_change_in(program),
+        jury_failed_on=program.jury_failed_on,
     )
 
 
-def _why(killed: list[JudgedProgram], first_with: Sequence[str]) -> str:
-    first = killed[0]
-    what = first.solution
-    if change := first.change:
-        written = "" if change.room else f": {clip(change.diff.after, _LONGEST_QUOTED)}"
-        what = f"{os.path.basename(change.path)} with a fault in line {change.diff.line} ({change.summary}{written})"
-    others = (
-        f", and {plural(len(killed) - 1, 'other program')}" if len(killed) > 1 else ""
+def _change_in(program: WrongProgram) -> MutantChange | None:
+    if not isinstance(program, Mutant):
+        return None
+    parsed = program.file.parsed
+    room = ""
+    if program.cap:
+        room = parsed.bounds[program.cap.bound].describe(program.cap.limit)
+    return MutantChange(
+        path=program.file.path,
+        kind=program.fault.kind,
+        diff=diff_of(parsed.source, program.fault),
+        room=room,
+        reached=program.reached,
+        extra=program.extra,
     )
-    breadth = (
-        f"; no earlier case's call has {' or '.join(map(repr, first_with))}"
-        if first_with
-        else ""
-    )
-    return " ".join(f"catches {what}{others}{breadth}".split())
+
+
+def _reason_for_case(caught: list[WrongProgram], unused_words: Sequence[str]) -> str:
+    """The `why` of a new case, on one line."""
+    reason = f"catches {_describe(caught[0])}"
+    if len(caught) > 1:
+        reason += f", and {plural(len(caught) - 1, 'other program')}"
+    if unused_words:
+        reason += f"; no earlier case's call has {' or '.join(map(repr, unused_words))}"
+    return " ".join(reason.split())
+
+
+def _describe(program: WrongProgram) -> str:
+    change = _change_in(program)
+    if change is None:
+        return program.name
+    fault = change.summary
+    if not change.room:
+        fault += f": {clip(change.diff.after, _MAX_QUOTED_CHARACTERS)}"
+    file_name = os.path.basename(change.path)
+    return f"{file_name} with a fault in line {change.diff.line} ({fault})"

@@ -1,141 +1,216 @@
-"""Tells from the originals' coverage which inputs are worth editing further, and which are worth trying."""
+"""Tells from the probes which inputs are worth mutating, and what a run will cost."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
+from typing import NamedTuple
 
 from harness.harden.faults.syntax import Dialect
-from harness.harden.measure import highest_readings
-from harness.harden.mutants import Mutant, WrongProgram
+from harness.harden.mutants import Cap, WrongProgram, mutated_file_of
 from harness.harden.originals import MutatedFile
 from harness.harden.state import CandidateInput, HardeningState
+from harness.model.test_set import GeneratedData
+from harness.search.candidates import EditParents
 
-GaugeKey = tuple[MutatedFile, int]
-# Rough milliseconds for a start and for a step. A measured time would make the hunt differ from run to run.
-_COSTS = {
-    Dialect.C: (3, 1e-6),
-    Dialect.CPP: (3, 1e-6),
-    Dialect.PYTHON: (7, 5e-4),
-    Dialect.JAVA: (80, 2e-6),
+_MAX_EXACT_COUNT = 4  # higher ones are told apart only by their order of magnitude
+_MAX_EDITED_BYTES = 256 * 1024
+
+Features = frozenset[object]  # what an input makes the accepted solutions do
+
+
+class _RunCost(NamedTuple):
+    start_ms: float
+    step_ms: float
+
+
+# Costs are rough estimates. Measured times would make a hunt differ from run to run.
+_RUN_COSTS = {
+    Dialect.C: _RunCost(3, 1e-6),
+    Dialect.CPP: _RunCost(3, 1e-6),
+    Dialect.PYTHON: _RunCost(7, 5e-4),
+    Dialect.JAVA: _RunCost(80, 2e-6),
 }
-_NAMED_COST, _BYTE_COST = 20, 5e-5
-_MAKING_COST, _MAKING_BYTE_COST = 25, 8e-4
-_EXACT_COUNTS = 4
+_NAMED_SOLUTION_MS = 20
+_READING_MS_PER_BYTE = 5e-5
+_MAKING_MS = 25
+_MAKING_MS_PER_BYTE = 8e-4
 
 
-def _run_cost(specimen: CandidateInput, subject: MutatedFile) -> float:
-    """One that has not been probed is taken to do no more than the others."""
-    start, step = _COSTS[subject.listing.dialect]
-    known = [subject] if subject in specimen.reach else specimen.reach
-    steps = min(
-        (sum(specimen.reach[each][: len(each.listing.sites)]) for each in known),
-        default=0,
-    )
-    return start + step * steps + _BYTE_COST * specimen.size
+class _Record(NamedTuple):
+    """The highest reading of a hidden bound so far, and the input that gave it."""
+
+    reading: int
+    holder: CandidateInput
 
 
-def guiding(subjects: Sequence[MutatedFile]) -> list[MutatedFile]:
-    """Those that are probed on every new input: the quickest kind. The others are probed on those that are tried."""
-    quickest = min((_COSTS[each.listing.dialect] for each in subjects), default=None)
-    return [each for each in subjects if _COSTS[each.listing.dialect] == quickest]
+class RecordCap(NamedTuple):
+    """A cap that no case exceeds, and an input of the hunt that does."""
 
-
-def making_cost(specimen: CandidateInput) -> float:
-    probing = sum(_run_cost(specimen, subject) for subject in specimen.reach)
-    return _MAKING_COST + probing + _MAKING_BYTE_COST * specimen.size
-
-
-def cost_of(specimen: CandidateInput, suspects: Sequence[WrongProgram]) -> float:
-    reached = Counter(
-        each.subject if isinstance(each, Mutant) else None
-        for each in suspects
-        if specimen.may_reach(each)
-    )
-    return 1 + sum(
-        runs * (_run_cost(specimen, subject) if subject else _NAMED_COST)
-        for subject, runs in reached.items()
-    )
-
-
-def _traits(specimen: CandidateInput) -> frozenset[object]:
-    """What it reaches, with each count cut down to its order of magnitude."""
-    return frozenset(
-        (subject, slot, value if value <= _EXACT_COUNTS else -value.bit_length())
-        for subject, reach in specimen.reach.items()
-        for slot, value in enumerate(reach)
-    ) | {specimen.size.bit_length()}
+    file: MutatedFile
+    cap: Cap
+    holder: CandidateInput
 
 
 class CoverageGuide:
-    def __init__(self, bench: HardeningState) -> None:
-        self._kept = dict.fromkeys(bench.cases)
-        self._parents = list(bench.cases)
-        self._traits = {case: _traits(case) for case in bench.cases}
-        self._met = set().union(*self._traits.values())
-        self._of_cases = {
-            (subject, gauge): reach
-            for subject in bench.subjects
-            for gauge, reach in enumerate(highest_readings(bench, subject))
-        }
-        self._records: dict[GaugeKey, tuple[int, CandidateInput]] = {}
-        for case in bench.cases:
-            self._note_records(case)
+    """The hunt's `Corpus`: the inputs that did something new, or hold a record."""
+
+    def __init__(self, state: HardeningState) -> None:
+        self._kept = set(state.cases)
+        self._parents = list(state.cases)
+        self._features = {case: _features_of(case) for case in state.cases}
+        self._known_features = set().union(*self._features.values())
+        # Both are by a file, and the position of one of its hidden bounds.
+        self._readings_of_cases: dict[tuple[MutatedFile, int], int] = {}
+        self._records: dict[tuple[MutatedFile, int], _Record] = {}
+        for file in state.mutated_files:
+            for bound, reading in enumerate(state.highest_readings(file)):
+                self._readings_of_cases[file, bound] = reading
+        for case in state.cases:
+            self._update_records(case)
 
     @property
-    def has_gauges(self) -> bool:
-        return bool(self._of_cases)
+    def has_bounds(self) -> bool:
+        """Whether there is any hidden bound for which to set records."""
+        return bool(self._readings_of_cases)
 
-    def meet(self, specimen: CandidateInput) -> bool:
-        """Returns whether it does anything that no input has done."""
-        self._traits[specimen] = traits = _traits(specimen)
-        is_new = self._note_records(specimen) or not traits <= self._met
-        self._met |= traits
-        if is_new:
-            self.keep(specimen)
-        return is_new
+    def observe(self, candidate: CandidateInput) -> bool:
+        """Takes in an input's probes. If it does anything new, keeps it and says so."""
+        features = _features_of(candidate)
+        self._features[candidate] = features
+        breaks_record = self._update_records(candidate)
+        is_novel = breaks_record or not features <= self._known_features
+        self._known_features |= features
+        if is_novel:
+            self.keep(candidate)
+        return is_novel
 
-    def _note_records(self, specimen: CandidateInput) -> bool:
-        """Returns whether it breaks one. An equal takes a record over, so that a climb can cross level ground."""
-        broken = False
-        for subject in specimen.reach:
-            for gauge, reach in enumerate(specimen.readings(subject)):
-                best, holder = self._records.get((subject, gauge), (0, specimen))
-                if reach > best or (reach == best > 0 and specimen.size <= holder.size):
-                    self._records[subject, gauge] = reach, specimen
-                    self._kept[specimen] = None
-                    broken |= reach > best
-        return broken
+    def keep(self, candidate: CandidateInput) -> None:
+        """Makes an input a parent for later mutations."""
+        self._kept.add(candidate)
+        self._parents.append(candidate)
 
-    def keep(self, specimen: CandidateInput) -> None:
-        self._kept[specimen] = None
-        self._parents.append(specimen)
+    def keeps(self, candidate: CandidateInput) -> bool:
+        """Whether it may still need an input's files."""
+        return candidate in self._kept
 
-    def keeps(self, specimen: CandidateInput) -> bool:
-        return specimen in self._kept
+    def features(self, candidate: CandidateInput) -> Features:
+        """The features of a case, or of an input that it has observed."""
+        return self._features[candidate]
 
-    def parent(
+    def forget(self, candidate: CandidateInput) -> None:
+        """Drops what it knows of an input that it does not keep."""
+        del self._features[candidate]
+
+    def caps_beyond_the_cases(self) -> Iterator[RecordCap]:
+        """The cap just below each record, if no case of the test set exceeds it."""
+        for (file, bound), record in self._records.items():
+            limit = file.parsed.bounds[bound].cap_below(record.reading)
+            needed_by_cases = self._readings_of_cases.get((file, bound), record.reading)
+            if limit and limit >= needed_by_cases:
+                yield RecordCap(file, Cap(bound, limit), record.holder)
+
+    def pick_call(self, rng: Random) -> GeneratedData | None:
+        """Picks a call to vary, if any parent was generated."""
+        parent = self._pick_parent(rng, lambda candidate: candidate.call is not None)
+        if parent is None:
+            return None
+        return parent.call
+
+    def pick_text(self, rng: Random) -> EditParents | None:
+        """Picks an input to edit and one donor, if any parent is small enough."""
+        parent = self._pick_parent(rng, _is_editable)
+        donor = self._pick_parent(rng, _is_editable)
+        if parent is None or donor is None:
+            return None
+        return EditParents(parent.read(), donors=[donor.read()])
+
+    def _pick_parent(
         self, rng: Random, fits: Callable[[CandidateInput], bool]
     ) -> CandidateInput | None:
-        """One that holds a record, or the smaller of two that did something new."""
-        holders = [holder for _, holder in self._records.values() if fits(holder)]
+        """The holder of a record, or the smaller of two that did something new."""
+        all_holders = dict.fromkeys(record.holder for record in self._records.values())
+        holders = list(filter(fits, all_holders))
         if holders and rng.random() < 0.4:
-            return rng.choice(list(dict.fromkeys(holders)))
+            return rng.choice(holders)
         parents = list(filter(fits, self._parents))
-        return (
-            min(rng.choices(parents, k=2), key=lambda each: each.size)
-            if parents
-            else None
+        if not parents:
+            return None
+        return min(rng.choices(parents, k=2), key=lambda parent: parent.size)
+
+    def _update_records(self, candidate: CandidateInput) -> bool:
+        """Returns whether an input breaks any record."""
+        breaks_record = False
+        for file in candidate.reach:
+            for bound, reading in enumerate(candidate.bound_readings(file)):
+                record = self._records.get((file, bound), _Record(0, candidate))
+                is_higher = reading > record.reading
+                # A tie takes the record over, so that a climb can cross a plateau.
+                is_tie = reading > 0 and reading == record.reading
+                if is_higher or (is_tie and candidate.size <= record.holder.size):
+                    self._records[file, bound] = _Record(reading, candidate)
+                    self._kept.add(candidate)
+                    breaks_record |= is_higher
+        return breaks_record
+
+
+def _is_editable(candidate: CandidateInput) -> bool:
+    return candidate.size <= _MAX_EDITED_BYTES
+
+
+def _features_of(candidate: CandidateInput) -> Features:
+    """An input's size and each number of its probes, by their orders of magnitude."""
+    features: set[object] = {candidate.size.bit_length()}
+    for file, reach in candidate.reach.items():
+        for slot, value in enumerate(reach):
+            if value <= _MAX_EXACT_COUNT:
+                features.add((file, slot, value))
+            else:
+                # The sign keeps a magnitude apart from an exact count.
+                features.add((file, slot, -value.bit_length()))
+    return frozenset(features)
+
+
+def cheapest_to_probe(mutated_files: Sequence[MutatedFile]) -> list[MutatedFile]:
+    """The files in the quickest language, which are probed on every new input.
+
+    The others are probed only on the inputs that are tried on their mutants.
+    """
+    costs = {file: _RUN_COSTS[file.parsed.dialect] for file in mutated_files}
+    lowest = min(costs.values(), default=None)
+    return [file for file, cost in costs.items() if cost == lowest]
+
+
+def cost_of_making(candidate: CandidateInput) -> float:
+    """About how many milliseconds it took to make and probe an input."""
+    probing_ms = sum(_cost_of_run(candidate, file) for file in candidate.reach)
+    return _MAKING_MS + probing_ms + _MAKING_MS_PER_BYTE * candidate.size
+
+
+def cost_of_trying(
+    candidate: CandidateInput, programs: Sequence[WrongProgram]
+) -> float:
+    """About how many milliseconds the programs that an input reaches take on it."""
+    reached = filter(candidate.may_reach, programs)
+    runs_by_file = Counter(map(mutated_file_of, reached))
+    return 1 + sum(
+        runs * _cost_of_run(candidate, file) for file, runs in runs_by_file.items()
+    )
+
+
+def _cost_of_run(candidate: CandidateInput, file: MutatedFile | None) -> float:
+    """Of one run of a file's solution, or with None, of a named solution."""
+    if file is None:
+        return _NAMED_SOLUTION_MS
+    if file in candidate.reach:
+        steps = _steps_in(candidate, file)
+    else:
+        # It is taken to do no more than those that have been probed.
+        steps = min(
+            (_steps_in(candidate, other) for other in candidate.reach), default=0
         )
+    cost = _RUN_COSTS[file.parsed.dialect]
+    return cost.start_ms + cost.step_ms * steps + _READING_MS_PER_BYTE * candidate.size
 
-    def traits(self, specimen: CandidateInput) -> frozenset[object]:
-        return self._traits[specimen]
 
-    def forget(self, specimen: CandidateInput) -> None:
-        del self._traits[specimen]
-
-    def caps_past_the_cases(self) -> Iterator[tuple[GaugeKey, int, CandidateInput]]:
-        """The caps that no case passes and a record does, each with the input that holds the record."""
-        for (subject, gauge), (reach, holder) in self._records.items():
-            cap = subject.listing.gauges[gauge].cap_below(reach)
-            if cap and cap >= self._of_cases.get((subject, gauge), reach):
-                yield (subject, gauge), cap, holder
+def _steps_in(candidate: CandidateInput, file: MutatedFile) -> int:
+    return sum(candidate.reach[file][: len(file.parsed.sites)])

@@ -1,234 +1,281 @@
 """Looks for inputs that kill the survivors.
 
-Each round makes some inputs and probes them, which is cheap. The most promising are then tried on the survivors, which
-is not. No choice depends on a clock or on which worker ends first, so a seed gives the same inputs again.
+Each round makes some inputs and probes them, which is cheap. The most promising are
+then tried on the survivors, which is not. No choice depends on a clock or on which
+worker ends first, so a seed gives the same inputs again.
 """
 
 import math
-import os
 from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
-from random import Random
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
 
-from harness import files
-from harness.harden.coverage import CoverageGuide, cost_of, guiding, making_cost
-from harness.harden.mutants import Mutant, WrongProgram, capped
+from harness.harden.coverage import (
+    CoverageGuide,
+    cheapest_to_probe,
+    cost_of_making,
+    cost_of_trying,
+)
+from harness.harden.generator_coverage import GeneratorCoverage
+from harness.harden.mutants import (
+    Mutant,
+    MutantStatus,
+    WrongProgram,
+    mutant_with_cap,
+    mutated_file_of,
+)
 from harness.harden.originals import MutatedFile
-from harness.harden.runs import Deadline
-from harness.harden.selection import GeneratorCoverage
+from harness.harden.runs import HardeningInput, KillCriteria, Reach, Runnable
 from harness.harden.state import CandidateInput, HardeningState
-from harness.harden.supply import InputMaker, specimen_of
-from harness.model.test_set import GeneratedData, seeded
-from harness.search.edits import edited
-from harness.search.generator_calls import any_call, draw_calls, templates_of, varied
-from harness.store.digests import digest
+from harness.process.monitor.worker import Worker
+from harness.search.candidates import CandidateSource, EditStyle, Strategy
+from harness.search.deadline import Deadline
+from harness.search.maker import MadeInput, UnmadeInput, discard
+from harness.store.digests import file_digest
+from harness.workers.executor import Shared
 
-# The inputs that wait to be tried on the mutants of one file, or on the named solutions.
-#
-# Each lane gets an equal share of the work, so mutants that are quick to run see more inputs than slow ones.
+_DRAWS_PER_ROUND = {
+    Strategy.SMALL_CALL: 5,
+    Strategy.ANY_CALL: 2,  # the small calls grow slowly, and may never get large
+    Strategy.VARIED_CALL: 3,
+    Strategy.EDITED_INPUT: 8,
+}
+_EDIT_STYLE = EditStyle(counts=(1, 1, 1, 2, 2, 4, 8), tidy=True)
+# These rounds draw no large call. They kill most of the survivors, on all of which a
+# large input would have to be tried.
+_SMALL_ROUNDS = 4
+_MAX_IDLE_ROUNDS = 20
+_FIRST_ROUND_WITH_NEW_CAPS = 32
+_TRYING_PER_MAKING = 2  # how the work is shared
+_MAX_WAITING_INPUTS = 48
 
-_MOST_WAITING = 48
 
+class SurvivorSearch:
+    """Makes new inputs, and tries them on the programs that the test set passes."""
 
-class InputQueue:
-    def __init__(
-        self, bench: HardeningState, guide: CoverageGuide, subject: MutatedFile | None
-    ) -> None:
-        self._bench, self._guide, self._subject = bench, guide, subject
-        self._tried = Counter(
-            trait for case in bench.cases for trait in guide.traits(case)
+    def __init__(self, state: HardeningState, seed: int) -> None:
+        self._state = state
+        self._guide = CoverageGuide(state)
+        self._seen_digests = {case.digest for case in state.cases}
+        self._source = CandidateSource(
+            state.problem,
+            self._guide,
+            seed=seed,
+            edit_style=_EDIT_STYLE,
+            case_calls=[case.call for case in state.cases if case.call],
+            case_digests=self._seen_digests,
         )
-        self._credit = 0.0
+        self._queues = [
+            _InputQueue(state, self._guide, file)
+            for file in (None, *state.mutated_files)
+        ]
+        # By a file, and the position of one of its hidden bounds.
+        self._highest_caps: dict[tuple[MutatedFile, int], int] = {}
+        self._round = 0
+        self.generator_coverage = GeneratorCoverage(state, self._source.templates)
+        self.inputs_made = 0
+        self.refusals: Counter[str] = Counter()  # why proposals gave no input
+
+    def run(self, deadline: Deadline) -> bool:
+        """Hunts round after round, and returns whether there may be more to find."""
+        state = self._state
+        idle_rounds = 0
+        while not deadline.expired and idle_rounds < _MAX_IDLE_ROUNDS:
+            if not (state.survivors or self._guide.has_bounds):
+                break
+            self._round += 1
+            fresh = self._make_inputs(deadline)
+            novelties = [self._guide.observe(candidate) for candidate in fresh]
+            if any(novelties) or (fresh and state.survivors):
+                idle_rounds = 0
+            else:
+                idle_rounds += 1
+            self._try_inputs(fresh, deadline)
+            is_power_of_two = self._round.bit_count() == 1
+            if self._round >= _FIRST_ROUND_WITH_NEW_CAPS and is_power_of_two:
+                self.add_caps_below_records(deadline)
+        return deadline.expired
+
+    def add_caps_below_records(self, deadline: Deadline) -> None:
+        """Turns the inputs that take a bound further than any case into kills.
+
+        For each such record it adds a mutant that has room for one less.
+        """
+        state = self._state
+        new_mutants: dict[CandidateInput, list[Mutant]] = {}
+        for file, cap, holder in self._guide.caps_beyond_the_cases():
+            if cap.limit <= self._highest_caps.get((file, cap.bound), 0):
+                continue
+            self._highest_caps[file, cap.bound] = cap.limit
+            mutant = mutant_with_cap(file, cap, extra=True)
+            mutant.reached = False
+            new_mutants.setdefault(holder, []).append(mutant)
+            state.wrong_programs.append(mutant)
+        state.builder.build(list(chain(*new_mutants.values())), deadline)
+        for holder, mutants in new_mutants.items():
+            if not deadline.expired:
+                state.try_to_kill(holder, mutants, deadline)
+
+    def _make_inputs(self, deadline: Deadline) -> list[CandidateInput]:
+        """Makes and probes one round's inputs, and returns the valid, new ones."""
+        state = self._state
+        draws = dict(_DRAWS_PER_ROUND)
+        if self._round <= _SMALL_ROUNDS:
+            del draws[Strategy.ANY_CALL]
+        probed_files = cheapest_to_probe(state.mutated_files)
+        test = _ProbeTest(state.criteria, [file.probe for file in probed_files])
+        outcomes = state.session.executor.map(
+            state.maker.job(proposal.source, test)
+            for proposal in self._source.fixed_mix(draws)
+            if not deadline.expired
+        )
+
+        fresh = []
+        for outcome in outcomes:
+            if isinstance(outcome, _Refusal):
+                self.refusals[outcome.reason] += 1
+            elif outcome.digest in self._seen_digests:
+                discard(outcome.made.files)
+            else:
+                self._seen_digests.add(outcome.digest)
+                candidate = CandidateInput.of(outcome.made)
+                candidate.note_reaches(probed_files, outcome.reaches)
+                self.generator_coverage.observe(candidate)
+                fresh.append(candidate)
+        self.inputs_made += len(fresh)
+        return fresh
+
+    def _try_inputs(self, fresh: list[CandidateInput], deadline: Deadline) -> None:
+        """Gives each queue an equal share of the work, and drops what is not needed."""
+        state = self._state
+        held_before = self._waiting_inputs().union(fresh)
+        # With nothing fresh, there is time for all that wait.
+        budget_ms = math.inf
+        if fresh:
+            budget_ms = _TRYING_PER_MAKING * sum(map(cost_of_making, fresh))
+        active_queues = [queue for queue in self._queues if queue.alive]
+        for queue in active_queues:
+            state.session.progress.status(
+                f"hunting: {len(state.survivors)} alive after {self.inputs_made} "
+                f"inputs, {deadline.left_s:.0f} s left"
+            )
+            tried = queue.advance(fresh, budget_ms / len(active_queues), deadline)
+            for candidate in tried:
+                self._guide.observe(candidate)  # it may have been probed further
+                if self._had_any_effect(candidate):
+                    self._guide.keep(candidate)
+        self._discard_unneeded(held_before)
+
+    def _had_any_effect(self, candidate: CandidateInput) -> bool:
+        if candidate.kills or candidate.caused_timeout:
+            return True
+        programs = self._state.wrong_programs
+        return any(program.jury_failed_on is candidate.test for program in programs)
+
+    def _waiting_inputs(self) -> set[CandidateInput]:
+        return {candidate for queue in self._queues for candidate in queue.waiting}
+
+    def _discard_unneeded(self, candidates: set[CandidateInput]) -> None:
+        needed = self._waiting_inputs()
+        needed.update(self.generator_coverage.candidates)
+        needed.update(dispute.candidate for dispute in self._state.disputes.values())
+        for candidate in candidates - needed:
+            if not self._guide.keeps(candidate):
+                self._guide.forget(candidate)
+                discard(candidate.test.files)
+
+
+class _InputQueue:
+    """The inputs that wait to be tried on one file's mutants, or the named solutions.
+
+    Queues get equal work, so mutants that run quickly see more inputs than slow ones.
+    """
+
+    def __init__(
+        self, state: HardeningState, guide: CoverageGuide, file: MutatedFile | None
+    ) -> None:
+        self._state = state
+        self._guide = guide
+        self._file = file
+        self._tries_by_feature: Counter[object] = Counter()
+        for case in state.cases:
+            self._tries_by_feature.update(guide.features(case))
+        self._balance_ms = 0.0
         self.waiting: list[CandidateInput] = []
 
     @property
     def alive(self) -> list[WrongProgram]:
-        alive = self._bench.alive
-        return [
-            each
-            for each in alive
-            if (each.subject if isinstance(each, Mutant) else None) is self._subject
-        ]
+        """Its programs that are still to be caught."""
+        alive = self._state.with_status(MutantStatus.ALIVE)
+        return [program for program in alive if mutated_file_of(program) is self._file]
 
     def advance(
-        self, fresh: list[CandidateInput], credit: float, deadline: Deadline
+        self, fresh: list[CandidateInput], budget_ms: float, deadline: Deadline
     ) -> list[CandidateInput]:
-        """Tries the most promising inputs until the credit is spent, and returns them."""
-        alive, tried = self.alive, []
-        self._credit += credit
+        """Tries the most promising inputs within the budget, and returns them."""
+        self._balance_ms += budget_ms
         self.waiting += fresh
-        self.waiting.sort(key=lambda each: self._promise(each, alive), reverse=True)
-        while self.waiting and self._credit > 0 and not deadline.passed:
-            best, alive = self.waiting.pop(0), self.alive
-            if any(map(best.may_reach, alive)):
-                self._bench.try_on(best, alive, deadline)
-                self._credit -= cost_of(best, alive)
-                self._tried.update(self._guide.traits(best))
-                tried.append(best)
-        del self.waiting[_MOST_WAITING:]
-        self._credit = min(self._credit, 0)
+        alive = self.alive
+        self.waiting.sort(
+            key=lambda waiting: self._priority(waiting, alive), reverse=True
+        )
+        tried = []
+        while self.waiting and self._balance_ms > 0 and not deadline.expired:
+            candidate = self.waiting.pop(0)
+            alive = self.alive
+            if any(map(candidate.may_reach, alive)):
+                self._state.try_to_kill(candidate, alive, deadline)
+                self._balance_ms -= cost_of_trying(candidate, alive)
+                self._tries_by_feature.update(self._guide.features(candidate))
+                tried.append(candidate)
+        del self.waiting[_MAX_WAITING_INPUTS:]
+        # A debt is carried into the next round, but not what is left over.
+        self._balance_ms = min(self._balance_ms, 0)
         return tried
 
-    def _promise(
-        self, specimen: CandidateInput, alive: list[WrongProgram]
+    def _priority(
+        self, candidate: CandidateInput, alive: list[WrongProgram]
     ) -> tuple[bool, float]:
-        """High if it has killed in another lane. Then if it does what few tried inputs have done, reaches survivors
-        that few have reached, and is cheap."""
+        """Highest for an input that has killed in another queue.
+
+        Then for one that does what few tried inputs have done, reaches survivors
+        that few have reached, and is cheap.
+        """
+        features = self._guide.features(candidate)
         rarity = sum(
-            (1 + self._tried[trait]) ** -2 for trait in self._guide.traits(specimen)
+            (1 + self._tries_by_feature[feature]) ** -2 for feature in features
         )
-        reached = [each for each in alive if specimen.may_reach(each)]
-        need = sum(1 / (1 + each.tries) for each in reached)
-        return bool(specimen.kills), round(rarity, 9) * need / cost_of(
-            specimen, reached
-        ) ** 0.5
+        # The order of a set, and so the last digits of its sum, differ between runs.
+        rarity = round(rarity, 9)
+        reached = list(filter(candidate.may_reach, alive))
+        need = sum(1 / (1 + program.tries) for program in reached)
+        cost = cost_of_trying(candidate, reached)
+        return bool(candidate.kills), rarity * need / math.sqrt(cost)
 
 
-_DRAWN, _VARIED, _EDITED = 5, 3, 8  # in a round
-_OF_ANY_SIZE = 2  # the draws grow slowly, and may never get to the largest
-_TRYING_TO_MAKING = 2  # how the work is shared
-_IDLE_ROUNDS = 20
-_SMALL_ROUNDS = (
-    4  # they kill most survivors, and a large input would have to be tried on them all
-)
-_FIRST_CAPS_ROUND = 32
-_LARGEST_EDITED = 256 * 1024
+class _ProbedInput(NamedTuple):
+    made: MadeInput
+    digest: str
+    reaches: list[Reach | None]  # one for each probe
 
 
-class SurvivorSearch:
-    def __init__(self, bench: HardeningState, supply: InputMaker, seed: int) -> None:
-        self._bench, self._supply, self._rng = bench, supply, Random(seed)
-        self._guide = CoverageGuide(bench)
-        self._templates = templates = templates_of(bench.problem)
-        self.breadth = GeneratorCoverage(bench, templates)
-        self._draws = draw_calls(templates, seed) if templates else iter(())
-        self._calls = [
-            *bench.problem.tools.stress,
-            *(case.call for case in bench.cases if case.call),
+class _Refusal(NamedTuple):
+    reason: str
+
+
+class _ProbeTest(NamedTuple):
+    """The `InputTest` that asks the probes what a new input reaches."""
+
+    criteria: Shared[KillCriteria]
+    probes: Sequence[Runnable | None]
+
+    def on_input(self, worker: Worker, made: MadeInput) -> _ProbedInput | _Refusal:
+        test = HardeningInput(made.setting.case, made.files)
+        reaches = [
+            self.criteria.value.reach(worker, probe, test) for probe in self.probes
         ]
-        self._seen = {case.digest for case in bench.cases}
-        self._edits = set(self._seen)  # valid or not
-        self._lanes = [
-            InputQueue(bench, self._guide, subject)
-            for subject in (None, *bench.subjects)
-        ]
-        self._caps: dict[object, int] = {}  # by gauge, the highest that has been made
-        self.refusals: Counter[str] = Counter()
-        self._rounds = self.made = 0
+        return _ProbedInput(made, file_digest(made.files.input), reaches)
 
-    def run(self, deadline: Deadline) -> bool:
-        """Returns whether there may be more to find."""
-        bench, idle = self._bench, 0
-        while (
-            not deadline.passed
-            and idle < _IDLE_ROUNDS
-            and (bench.survivors or self._guide.has_gauges)
-        ):
-            self._rounds += 1
-            fresh = self._make(deadline)
-            novel = [each for each in fresh if self._guide.meet(each)]
-            idle = 0 if novel or (fresh and bench.survivors) else idle + 1
-            self._try(fresh, deadline)
-            if self._rounds >= _FIRST_CAPS_ROUND and self._rounds.bit_count() == 1:
-                self.cap_records(deadline)
-        return deadline.passed
-
-    def _sources(self) -> Iterator[GeneratedData | bytes]:
-        rng, guide = self._rng, self._guide
-        yield from islice(self._draws, _DRAWN)
-        for _ in range(
-            _OF_ANY_SIZE if self._templates and self._rounds > _SMALL_ROUNDS else 0
-        ):
-            yield any_call(rng.choice(self._templates).call, rng)
-        for _ in range(_VARIED):
-            if (
-                parent := guide.parent(rng, lambda each: each.call is not None)
-            ) and parent.call:
-                yield seeded(
-                    varied(parent.call, self._calls, rng), rng.randrange(10**9)
-                )
-        for _ in range(_EDITED if self._supply.tools.validators else 0):
-            parent, donor = (
-                guide.parent(rng, lambda each: each.size <= _LARGEST_EDITED)
-                for _ in range(2)
-            )
-            if parent and donor:
-                data, lent = (
-                    files.read(parent.given.ready.input),
-                    files.read(donor.given.ready.input),
-                )
-                for _ in range(rng.choice([1, 1, 1, 2, 2, 4, 8])):
-                    data = edited(data, rng, [lent])
-                if (mark := digest([data])) not in self._edits:
-                    self._edits.add(mark)
-                    yield data
-
-    def _make(self, deadline: Deadline) -> list[CandidateInput]:
-        """The valid inputs that are new."""
-        subjects = guiding(self._bench.subjects)
-        jobs = (
-            self._supply.job(source, subjects)
-            for source in self._sources()
-            if not deadline.passed
-        )
-        outcomes = self._bench.session.executor.stream(
-            ((place, job), job) for place, job in enumerate(jobs)
-        )
-        fresh = []
-        for (_, job), made in sorted(outcomes, key=lambda outcome: outcome[0][0]):
-            if isinstance(made, str):
-                self.refusals[made] += 1
-            elif made.digest in self._seen:
-                files.remove_folder(job.folder)
-            else:
-                self._seen.add(made.digest)
-                fresh.append(specimen_of(job, made, subjects))
-                self.breadth.meet(fresh[-1])
-        self.made += len(fresh)
-        return fresh
-
-    def _try(self, fresh: list[CandidateInput], deadline: Deadline) -> None:
-        """With nothing fresh there is time for all that wait."""
-        bench = self._bench
-        held = {*fresh, *(each for lane in self._lanes for each in lane.waiting)}
-        lanes = [lane for lane in self._lanes if lane.alive]
-        credit = _TRYING_TO_MAKING * sum(map(making_cost, fresh)) if fresh else math.inf
-        for lane in lanes:
-            bench.session.progress.status(
-                f"hunting: {len(bench.survivors)} alive after {self.made} inputs, {deadline.left_s:.0f} s left"
-            )
-            for specimen in lane.advance(fresh, credit / len(lanes), deadline):
-                self._guide.meet(specimen)  # it may have been probed further
-                broke_jury = any(
-                    each.jury_failed_on is specimen.given for each in bench.suspects
-                )
-                if specimen.kills or specimen.timeouts or broke_jury:
-                    self._guide.keep(specimen)
-        disputed = (specimen for specimen, _ in bench.disputes.values())
-        for specimen in held.difference(
-            disputed, self.breadth.candidates, *(lane.waiting for lane in self._lanes)
-        ):
-            if not self._guide.keeps(specimen):
-                self._guide.forget(specimen)
-                files.remove_folder(os.path.dirname(specimen.given.ready.input))
-
-    def cap_records(self, deadline: Deadline) -> None:
-        """Where an input takes a gauge past all that the cases do, a mutant is made that has room for one less."""
-        bench = self._bench
-        submission_results: dict[CandidateInput, list[Mutant]] = {}
-        for (subject, gauge), cap, holder in self._guide.caps_past_the_cases():
-            if cap > self._caps.get((subject, gauge), 0):
-                self._caps[subject, gauge] = cap
-                submission_results.setdefault(holder, []).append(
-                    mutant := capped(subject, gauge, cap, extra=True)
-                )
-                mutant.reached = False
-                bench.suspects.append(mutant)
-        bench.forge.build(
-            [mutant for mutants in submission_results.values() for mutant in mutants],
-            deadline,
-        )
-        for holder, mutants in submission_results.items():
-            if not deadline.passed:
-                bench.try_on(holder, mutants, deadline)
+    def on_error(self, unmade: UnmadeInput) -> _ProbedInput | _Refusal:
+        return _Refusal(str(unmade.error))

@@ -1,189 +1,225 @@
-"""Judges mutants on the test set. They are taken in random order, so any part of them is a fair sample."""
+"""Makes the mutants, and judges them on the test set."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from random import Random
 
 from harness.errors import JudgeError
-from harness.harden.faults.fault import FaultKind
+from harness.harden.faults.fault import Fault, FaultKind
 from harness.harden.faults.syntax import Dialect
-from harness.harden.mutants import Mutant, MutantStatus, WrongProgram, capped, mutant_of
+from harness.harden.mutants import (
+    Cap,
+    Mutant,
+    MutantStatus,
+    WrongProgram,
+    mutant_with_cap,
+    mutant_with_fault,
+)
 from harness.harden.originals import MutatedFile, OriginalSolution
 from harness.harden.runs import (
-    Deadline,
+    Baseline,
+    CasesOutcome,
     HardeningInput,
     JudgeCasesJob,
     OriginalJob,
-    par_of,
 )
 from harness.harden.state import HardeningState
 from harness.model.task_types import BatchTask
 from harness.model.verdict import Verdict
+from harness.search.deadline import Deadline
 from harness.workers.executor import Shared
 
-_FIRST_WAVE = 16  # mutants of each file
+_FIRST_WAVE_PER_FILE = 16
 _WAVE_GROWTH = 4
-_START_S = 0.003  # about what it costs to start any program
+_START_UP_S = 0.003  # about what it costs to start any program
+
+_FaultSite = tuple[MutatedFile, int | None]
 
 
-def take_baselines(bench: HardeningState, deadline: Deadline) -> None:
-    """Runs each original that is to be mutated on every case. There is always time for one."""
-    for original in [
-        each for each in bench.originals if each.subjects
-    ] or bench.originals[:1]:
-        if deadline.passed and bench.subjects:
-            bench.notes.append(
-                f"{original.name} is not mutated: time ran out, and --solution or --seconds gives it some"
+def take_baselines(state: HardeningState, deadline: Deadline) -> None:
+    """Runs each original that is to be mutated on every case.
+
+    There is always time for one. An original that fails a case is left out.
+    """
+    to_mutate = [original for original in state.originals if original.mutated_files]
+    for original in to_mutate or state.originals[:1]:
+        if deadline.expired and state.mutated_files:
+            state.notes.append(
+                f"{original.name} is not mutated: time ran out, "
+                "and --solution or --seconds gives it some"
             )
-        elif reason := _baseline(bench, original):
-            bench.notes.append(f"{original.name} is left out: {reason}")
-            bench.originals.remove(original)
+            continue
+        failure = _run_original(state, original)
+        if failure:
+            state.notes.append(f"{original.name} is left out: {failure}")
+            state.originals.remove(original)
         else:
-            bench.subjects += original.subjects
-    if not bench.originals or not all(case.pars for case in bench.cases):
-        raise JudgeError(
-            "\n".join(["no accepted solution passes the test set", *bench.notes])
-        )
+            state.mutated_files += original.mutated_files
+    if not state.originals or not all(case.baselines for case in state.cases):
+        headline = "no accepted solution passes the test set"
+        raise JudgeError("\n".join([headline, *state.notes]))
 
 
-def _baseline(bench: HardeningState, original: OriginalSolution) -> str:
-    """Says why, if it fails."""
-    bench.session.progress.status(f"running {original.name}")
-    bench.forge.add_probes(original.subjects)
-    probes = [subject.probe for subject in original.subjects]
-    outcomes = bench.session.executor.map(
-        OriginalJob(bench.referee, original.program, case.given, probes)
-        for case in bench.cases
+def _run_original(state: HardeningState, original: OriginalSolution) -> str | None:
+    """Records an original's baselines and reach, or returns how it fails a case."""
+    state.session.progress.status(f"running {original.name}")
+    state.builder.build_probes(original.mutated_files)
+    probes = [file.probe for file in original.mutated_files]
+    outcomes = state.session.executor.map(
+        OriginalJob(state.criteria, original.program, case.test, probes)
+        for case in state.cases
     )
-    for case, (result, _) in zip(bench.cases, outcomes, strict=True):
+    for case, (result, _) in zip(state.cases, outcomes, strict=True):
         if result.verdict is not Verdict.AC:
-            return f"it gets {result.verdict} on case {case.given.case.name}: {result.message}"
-    for case, (result, reports) in zip(bench.cases, outcomes, strict=True):
-        case.pars[original] = par_of(result)
-        case.note_reach(original.subjects, reports)
-    return ""
+            name = case.test.case.name
+            return f"it gets {result.verdict} on case {name}: {result.message}"
+    for case, (result, reaches) in zip(state.cases, outcomes, strict=True):
+        case.baselines[original] = Baseline.of(result)
+        case.note_reaches(original.mutated_files, reaches)
+    return None
 
 
-def highest_readings(bench: HardeningState, subject: MutatedFile) -> list[int]:
-    """How far the test set takes each gauge. There are none unless every case has been probed."""
-    nothing = (0,) * len(subject.listing.gauges)
-    return [
-        max(column)
-        for column in zip(
-            nothing, *(case.readings(subject) for case in bench.cases), strict=False
-        )
-    ]
-
-
-def make_mutants(bench: HardeningState, rng: Random) -> list[Mutant]:
+def make_mutants(state: HardeningState, rng: Random) -> list[Mutant]:
+    """All the mutants, in random order, so that any part of them is a fair sample."""
     mutants = []
-    # Where nothing waits for the output, a program flushes as it ends. Java does not.
-    flush_is_idle = isinstance(bench.problem.task_type, BatchTask)
-    for subject in bench.subjects:
-        listing = subject.listing
-        idle = (
-            FaultKind.FLUSH
-            if flush_is_idle and listing.dialect is not Dialect.JAVA
-            else None
-        )
-        mutants += [
-            mutant_of(subject, fault)
-            for fault in listing.faults()
-            if fault.kind is not idle
-        ]
-        for number, (gauge, reach) in enumerate(
-            zip(listing.gauges, highest_readings(bench, subject), strict=False)
-        ):
-            if cap := gauge.cap_below(reach):
-                mutants.append(capped(subject, number, cap, extra=False))
-            mutants += [
-                capped(subject, number, rung, extra=True)
-                for rung in gauge.ladder
-                if rung != cap
-            ]
+    for file in state.mutated_files:
+        mutants += [mutant_with_fault(file, fault) for fault in _faults_of(state, file)]
+        mutants += _capped_mutants(state, file)
     rng.shuffle(mutants)
     return mutants
 
 
-class MutationTester:
-    def __init__(self, bench: HardeningState) -> None:
-        self._bench = bench
-        self._inputs: Shared[Sequence[HardeningInput]] = Shared(
-            [case.given for case in bench.cases]
-        )
-        self._kills: Counter[object] = Counter()  # by case, and by case and site
+def _faults_of(state: HardeningState, file: MutatedFile) -> list[Fault]:
+    faults = file.parsed.faults()
+    # Where nothing waits for the output, a flush is needless, since a program flushes
+    # as it ends. Java does not.
+    is_batch = isinstance(state.problem.task_type, BatchTask)
+    if is_batch and file.parsed.dialect is not Dialect.JAVA:
+        return [fault for fault in faults if fault.kind is not FaultKind.FLUSH]
+    return faults
 
-    def run(self, mutants: Sequence[Mutant], deadline: Deadline) -> None:
-        """In waves that grow, so that a short run does not spend all its time on builds."""
-        done, size = 0, _FIRST_WAVE * len(self._bench.subjects)
-        while done < len(mutants) and not deadline.passed:
-            wave = mutants[done : done + size]
-            self._bench.session.progress.status(
+
+def _capped_mutants(state: HardeningState, file: MutatedFile) -> Iterator[Mutant]:
+    """For each bound, a cap just below what the cases need, and the extra caps."""
+    for number, reading in enumerate(state.highest_readings(file)):
+        bound = file.parsed.bounds[number]
+        tight_limit = bound.cap_below(reading)
+        if tight_limit:
+            yield mutant_with_cap(file, Cap(number, tight_limit), extra=False)
+        for limit in bound.standard_caps:
+            if limit != tight_limit:
+                yield mutant_with_cap(file, Cap(number, limit), extra=True)
+
+
+class MutationTester:
+    """Judges wrong programs on the test set, with the likeliest killers first."""
+
+    def __init__(self, state: HardeningState) -> None:
+        self._state = state
+        self._cases: Shared[Sequence[HardeningInput]] = Shared(
+            [case.test for case in state.cases]
+        )
+        # Both are by the index of a case.
+        self._kills: Counter[int] = Counter()
+        self._kills_at_site: Counter[tuple[int, _FaultSite | None]] = Counter()
+
+    def build_and_judge(self, mutants: Sequence[Mutant], deadline: Deadline) -> None:
+        """Goes in waves that grow, so that a short run does not only build."""
+        done = 0
+        wave_size = _FIRST_WAVE_PER_FILE * len(self._state.mutated_files)
+        while done < len(mutants) and not deadline.expired:
+            wave = mutants[done : done + wave_size]
+            self._state.session.progress.status(
                 f"building mutants {done + 1} to {done + len(wave)} of {len(mutants)}"
             )
-            self._bench.forge.build(wave, deadline.share(0.7))
+            self._state.builder.build(wave, deadline.share(0.7))
             self.judge(wave, deadline)
-            done, size = done + size, size * _WAVE_GROWTH
+            done += wave_size
+            wave_size *= _WAVE_GROWTH
 
-    def judge(self, suspects: Sequence[WrongProgram], deadline: Deadline) -> None:
-        bench = self._bench
+    def judge(self, programs: Sequence[WrongProgram], deadline: Deadline) -> None:
+        """Judges the programs that are built, and sets the status of each."""
+        jobs = self._jobs(programs, deadline)
+        for program, outcome in self._state.session.executor.stream(jobs):
+            self._record(program, outcome)
+            self._show_progress()
 
-        def jobs() -> Iterator[tuple[WrongProgram, JudgeCasesJob]]:
-            for suspect in suspects:
-                if suspect.runnable and not deadline.passed:
-                    order = [
-                        (index, bench.par(bench.cases[index], suspect))
-                        for index in self._order(suspect)
-                    ]
-                    yield (
-                        suspect,
-                        JudgeCasesJob(
-                            referee=bench.referee,
-                            cases=self._inputs,
-                            suspect=suspect.runnable,
-                            order=order,
-                            scaled=isinstance(suspect, Mutant),
-                            deadline=deadline,
-                        ),
-                    )
-
-        for suspect, walk in bench.session.executor.stream(jobs()):
-            if walk.failure:
-                suspect.fate = (
-                    MutantStatus.KILLED
-                    if walk.failure.kills
-                    else MutantStatus.JURY_FAILED
-                )
-                suspect.case, suspect.failure = (
-                    bench.cases[walk.case].given.case.name,
-                    walk.failure,
-                )
-                self._kills.update([walk.case, (walk.case, _place(suspect))])
-            elif walk.finished:
-                suspect.fate = MutantStatus.ALIVE
-            fates = Counter(each.fate for each in bench.suspects if not each.extra)
-            bench.session.progress.status(
-                f"measuring: {fates[MutantStatus.KILLED]} killed, {fates[MutantStatus.ALIVE]} alive, {fates[MutantStatus.UNJUDGED]} to go"
+    def _jobs(
+        self, programs: Sequence[WrongProgram], deadline: Deadline
+    ) -> Iterator[tuple[WrongProgram, JudgeCasesJob]]:
+        for program in programs:
+            if program.runnable is None or deadline.expired:
+                continue
+            job = JudgeCasesJob(
+                criteria=self._state.criteria,
+                cases=self._cases,
+                program=program.runnable,
+                baselines=self._likeliest_first(program, self._reaching_cases(program)),
+                scaled=isinstance(program, Mutant),
+                deadline=deadline,
             )
+            yield program, job
 
-    def _order(self, suspect: WrongProgram) -> list[int]:
-        """The cases that reach it: first those that have killed the most, and the nearest, for their time."""
-        cases, place = self._bench.cases, _place(suspect)
+    def _reaching_cases(self, program: WrongProgram) -> list[int]:
+        """The cases that may reach a fault. It also notes whether any surely does."""
+        cases = self._state.cases
         reaching = [
-            index for index, case in enumerate(cases) if case.may_reach(suspect)
+            index for index, case in enumerate(cases) if case.may_reach(program)
         ]
-        if isinstance(suspect, Mutant) and suspect.site is not None:
-            is_known = any(suspect.subject in cases[index].reach for index in reaching)
-            suspect.reached = bool(reaching) if is_known or not reaching else None
+        if isinstance(program, Mutant) and program.site is not None:
+            if not reaching:
+                program.reached = False
+            elif any(program.file in cases[index].reach for index in reaching):
+                program.reached = True
+        return reaching
 
-        def promise(index: int) -> float:
-            kills = 1 + self._kills[index] ** 0.5 + 10 * self._kills[index, place]
-            return float(
-                kills / (_START_S + self._bench.par(cases[index], suspect).cpu_s)
+    def _likeliest_first(
+        self, program: WrongProgram, indices: list[int]
+    ) -> dict[int, Baseline]:
+        """Orders cases by their kills for their time. Kills at this site count most."""
+        state = self._state
+        site = _site_of(program)
+        baselines = {
+            index: state.baseline(state.cases[index], program) for index in indices
+        }
+
+        def kills_per_second(index: int) -> float:
+            kills = (
+                1
+                + math.sqrt(self._kills[index])
+                + 10 * self._kills_at_site[index, site]
             )
+            return kills / (_START_UP_S + baselines[index].cpu_s)
 
-        return sorted(reaching, key=promise, reverse=True)
+        order = sorted(indices, key=kills_per_second, reverse=True)
+        return {index: baselines[index] for index in order}
+
+    def _record(self, program: WrongProgram, outcome: CasesOutcome) -> None:
+        if outcome.failure is None:
+            if outcome.finished:
+                program.status = MutantStatus.ALIVE
+            return
+        if outcome.failure.is_jury_fault:
+            program.status = MutantStatus.JURY_FAILED
+        else:
+            program.status = MutantStatus.KILLED
+        program.case = self._state.cases[outcome.failed_case].test.case.name
+        program.failure = outcome.failure
+        self._kills[outcome.failed_case] += 1
+        self._kills_at_site[outcome.failed_case, _site_of(program)] += 1
+
+    def _show_progress(self) -> None:
+        programs = self._state.wrong_programs
+        counts = Counter(program.status for program in programs if not program.extra)
+        self._state.session.progress.status(
+            f"measuring: {counts[MutantStatus.KILLED]} killed, "
+            f"{counts[MutantStatus.ALIVE]} alive, "
+            f"{counts[MutantStatus.UNJUDGED]} to go"
+        )
 
 
-def _place(suspect: WrongProgram) -> object:
-    return (suspect.subject, suspect.site) if isinstance(suspect, Mutant) else None
+def _site_of(program: WrongProgram) -> _FaultSite | None:
+    if isinstance(program, Mutant):
+        return program.file, program.site
+    return None

@@ -24,25 +24,36 @@ class MutantChange(NamedTuple):
 
     @property
     def place(self) -> str:
+        """The file and the line."""
         return f"{files.shown(self.path)}:{self.diff.line}"
 
     @property
     def summary(self) -> str:
-        return (
-            f"{self.kind}, with room for {self.room}" if self.room else str(self.kind)
-        )
+        """The kind of the fault, with its cap if it has one."""
+        if self.room:
+            return f"{self.kind}, with room for {self.room}"
+        return str(self.kind)
 
 
 class JudgedProgram(NamedTuple):
     """A mutant, or a wrong solution that the user named."""
 
     solution: str
-    fate: MutantStatus
+    status: MutantStatus
     tries: int  # the new inputs that it was run on
-    case: str
+    case: str  # on which it failed
     failure: Kill | None
-    change: MutantChange | None
+    change: MutantChange | None  # if it is a mutant
     jury_failed_on: HardeningInput | None  # an input of the hunt
+
+    @property
+    def survived(self) -> bool:
+        """Whether it passes the test set, and no new case catches it."""
+        return self.status in (MutantStatus.ALIVE, MutantStatus.UNTRIED)
+
+    @property
+    def fate(self) -> MutantStatus:  # TEMPORARY
+        return self.status
 
 
 class FoundCase(NamedTuple):
@@ -51,8 +62,8 @@ class FoundCase(NamedTuple):
     name: str
     group: str
     why: str
-    given: HardeningInput
-    call: GeneratedData | None
+    test: HardeningInput
+    call: GeneratedData | None  # that makes it
     size: int
     kills: int
 
@@ -62,11 +73,37 @@ class AcceptedFailure(NamedTuple):
 
     solution: str
     message: str
-    given: HardeningInput
-    call: GeneratedData | None
+    test: HardeningInput
+    call: GeneratedData | None  # that makes it
+
+
+class MutantCounts(NamedTuple):
+    """How many mutants met each end. The names are those of the JSON report."""
+
+    killed: int  # by the test set
+    caught: int  # by the hunt
+    alive: int
+    not_hunted: int  # of those alive
+    dropped: int  # they do not build, or are the same code
+    unjudged: int
+    jury_failed: int
+
+    @property
+    def judged(self) -> int:
+        """How many are known to pass the test set, or to fail it."""
+        return self.killed + self.caught + self.alive
+
+    @property
+    def share(self) -> float | None:
+        """The share that the test set kills. It is unknown until all are judged."""
+        if self.unjudged or not self.judged:
+            return None
+        return self.killed / self.judged
 
 
 class HardeningResult(NamedTuple):
+    """All that one run of `judge harden` found."""
+
     problem: Problem
     cases: int  # that were selected
     only_groups: tuple[str, ...]  # by --group
@@ -85,22 +122,26 @@ class HardeningResult(NamedTuple):
     saved: int | None = None  # how many finds --save added to tests.yaml
     folder: str = ""  # that of --out
 
-    def tally(self, solution: str | None = None) -> "MutantCounts":
-        measured = (
-            each for each in self.mutants if each.change and not each.change.extra
-        )
-        fates = Counter(
-            each.fate for each in measured if solution in (None, each.solution)
-        )
+    def counts(self, solution: str | None = None) -> MutantCounts:
+        """Counts the mutants of one solution or of all, without the extra caps."""
+        statuses: Counter[MutantStatus] = Counter()
+        for mutant in self.mutants:
+            is_measured = mutant.change and not mutant.change.extra
+            if is_measured and solution in (None, mutant.solution):
+                statuses[mutant.status] += 1
         return MutantCounts(
-            killed=fates[MutantStatus.KILLED],
-            caught=fates[MutantStatus.CAUGHT],
-            alive=fates[MutantStatus.ALIVE] + fates[MutantStatus.UNTRIED],
-            not_hunted=fates[MutantStatus.UNTRIED],
-            dropped=fates[MutantStatus.BROKEN] + fates[MutantStatus.SAME],
-            unjudged=fates[MutantStatus.UNJUDGED],
-            jury_failed=fates[MutantStatus.JURY_FAILED],
+            killed=statuses[MutantStatus.KILLED],
+            caught=statuses[MutantStatus.CAUGHT],
+            alive=statuses[MutantStatus.ALIVE] + statuses[MutantStatus.UNTRIED],
+            not_hunted=statuses[MutantStatus.UNTRIED],
+            dropped=statuses[MutantStatus.BROKEN] + statuses[MutantStatus.SAME],
+            unjudged=statuses[MutantStatus.UNJUDGED],
+            jury_failed=statuses[MutantStatus.JURY_FAILED],
         )
+
+    def mutants_with(self, status: MutantStatus) -> list[JudgedProgram]:
+        """The mutants that have a status."""
+        return [mutant for mutant in self.mutants if mutant.status is status]
 
     @property
     def is_partial(self) -> bool:
@@ -109,34 +150,19 @@ class HardeningResult(NamedTuple):
 
     @property
     def solutions(self) -> list[str]:
-        return list(dict.fromkeys(each.solution for each in self.mutants))
+        """The names of the solutions that were mutated."""
+        return list(dict.fromkeys(mutant.solution for mutant in self.mutants))
 
-    def with_fate(self, fate: MutantStatus) -> list[JudgedProgram]:
-        return [each for each in self.mutants if each.fate is fate]
+    @property
+    def uncaught_solutions(self) -> list[JudgedProgram]:
+        """The named solutions that no case catches, old or new."""
+        return [solution for solution in self.named if solution.survived]
 
     @property
     def jury_faults(self) -> list[JudgedProgram]:
+        """The programs on whose output the checker or the interactor failed."""
         return [
-            each
-            for each in (*self.named, *self.mutants)
-            if each.fate is MutantStatus.JURY_FAILED
+            program
+            for program in (*self.named, *self.mutants)
+            if program.status is MutantStatus.JURY_FAILED
         ]
-
-
-class MutantCounts(NamedTuple):
-    killed: int
-    caught: int
-    alive: int
-    not_hunted: int  # of those alive
-    dropped: int
-    unjudged: int
-    jury_failed: int
-
-    @property
-    def judged(self) -> int:
-        return self.killed + self.caught + self.alive
-
-    @property
-    def share(self) -> float | None:
-        """Of all the mutants that can be judged, and so unknown until each has been."""
-        return self.killed / self.judged if self.judged and not self.unjudged else None

@@ -1,9 +1,7 @@
-"""Runs originals and mutants on inputs, inside a worker."""
+"""Runs originals, probes and mutants inside a worker, and tells what is a kill."""
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
-from time import monotonic
 from typing import NamedTuple
 
 from harness import files
@@ -11,121 +9,80 @@ from harness.judging.evaluate import CaseFiles, CaseJob
 from harness.judging.jury import BuiltJury
 from harness.judging.task_types.context import CaseContext
 from harness.model.programs import Program
-from harness.model.results import CaseResult, Ruling
+from harness.model.results import ROUNDING, CaseResult, Ruling
 from harness.model.task_types import BatchTask, InteractiveTask
 from harness.model.test_set import Case
 from harness.model.verdict import Verdict
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Role
+from harness.search.deadline import Deadline
 from harness.store.digests import file_digest
 from harness.workers.executor import Shared
 
-# The time that a stage may take.
+_MUTANT_SLOWDOWN = 5  # the scaled limit, in runs of the original
+_MIN_SCALED_LIMIT_S = 0.1
+_INSTRUMENTED_SLOWDOWN = 5  # what a probe or a schema may take, in time limits
+# A new case must exceed the time limit by this factor, since even CPU time grows on a
+# busy machine.
+_TIMEOUT_MARGIN = 1.5
+_START_UP_S = 0.005
+_MIN_SCHEMA_OVERHEAD = 1.25  # a smaller factor is noise
+_MAX_CACHED_RULINGS = 10_000
 
-
-class Deadline(NamedTuple):
-    """A moment on a clock that the workers share."""
-
-    at: float
-
-    @classmethod
-    def after(cls, seconds: float) -> "Deadline":
-        return cls(monotonic() + seconds)
-
-    @property
-    def left_s(self) -> float:
-        return max(0.0, self.at - monotonic())
-
-    @property
-    def passed(self) -> bool:
-        return not self.left_s
-
-    def share(self, part: float) -> "Deadline":
-        """When that part of what is left has gone."""
-        return Deadline.after(part * self.left_s)
-
-
-_SLOWDOWN, _LEAST_LIMIT_S = 5, 0.1
-_PROBE_SLOWDOWN = 5
-_MARGIN = 1.5  # by which a find must pass the time limit, since even CPU time grows on a busy machine
-_START_S, _LEAST_DRAG = 0.005, 1.25
-_ROUNDING = 1e-6
-_MOST_REMEMBERED = 10_000
-_accepted: dict[tuple[object, ...], Ruling] = {}
-
-Reach = tuple[int, ...]  # what a probed copy reports
+Reach = tuple[int, ...]  # what a probe reports; see `ParsedSource`
 
 
 class HardeningInput(NamedTuple):
     """A case of the test set, or one that the hunt has made."""
 
     case: Case  # its name and settings
-    ready: CaseFiles
+    files: CaseFiles
 
 
 class Runnable(NamedTuple):
     """A program, and perhaps a quicker way to run it, whose failures prove nothing."""
 
     exact: Program
-    warm: Program | None = None
-    blank: Program | None = None  # its schema, with no fault chosen
+    warm: Program | None = None  # it runs in a fork of a Python that has started
+    schema: Program | None = None  # that it shares, with no fault switched on
 
     @property
-    def quick(self) -> "Runnable":
+    def quickest(self) -> "Runnable":
+        """The same program, to be run only in the quicker way if it has one."""
         return self._replace(exact=self.warm or self.exact, warm=None)
 
 
 class Baseline(NamedTuple):
-    """How an original did on an input."""
+    """How an accepted solution did on an input."""
 
     cpu_s: float
     score: float | None
-    fraction: float
+    share: float
+
+    @classmethod
+    def of(cls, result: CaseResult) -> "Baseline":
+        """The baseline that a result sets."""
+        return cls(result.cpu_s, result.score, result.share)
 
 
 class Kill(NamedTuple):
-    """How a program did worse than par. With the verdict JE it is the jury that failed."""
+    """How a program did worse than the baseline. With AC, its score was worse."""
 
     verdict: Verdict
     message: str
-    explicit_input: str = ""
+    explicit_input: str = ""  # the interactor's spelling-out of the input
 
     @property
-    def kills(self) -> bool:
-        return self.verdict is not Verdict.JE
-
-
-class _ThriftyMeeting(CaseContext):
-    """Most mutants print what their original does, and a checker need not read that again."""
-
-    def check(self, output: str) -> Ruling:
-        key = (
-            self.paths.input,
-            self.case.checker,
-            self.case.checker_args,
-            file_digest(output),
-        )
-        ruling = _accepted.get(key) or super().check(output)
-        if len(_accepted) > _MOST_REMEMBERED:
-            _accepted.clear()
-        if ruling.verdict is Verdict.AC:
-            _accepted[key] = ruling
-        return ruling
-
-
-class _ThriftyJob(CaseJob):
-    def context(self, worker: Worker) -> CaseContext:
-        context = super().context(worker)
-        task_type = context.jury.task_type
-        return (
-            _ThriftyMeeting(*context)
-            if isinstance(task_type, BatchTask) and task_type.passes == 1
-            else context
-        )
+    def is_jury_fault(self) -> bool:
+        """Whether it was the jury that failed, so that this does not count."""
+        return self.verdict is Verdict.JE
 
 
 class KillCriteria(NamedTuple):
-    """A problem's jury, and what counts as a kill. No two inputs that it is given may have the same path."""
+    """A problem's jury, and the rules for what counts as a kill.
+
+    No two inputs that it is given may have the same path.
+    """
 
     jury: BuiltJury
     minimise: bool
@@ -134,218 +91,272 @@ class KillCriteria(NamedTuple):
         self,
         worker: Worker,
         program: Program,
-        given: HardeningInput,
+        test: HardeningInput,
         time_s: float | None = None,
     ) -> CaseResult:
-        jury = (
-            self.jury._replace(limits=self.jury.limits._replace(time_s=time_s))
-            if time_s
-            else self.jury
-        )
-        return _ThriftyJob.of(jury, program, given.case, given.ready).run(worker)
-
-    def failure(self, result: CaseResult, par: Baseline) -> Kill | None:
-        explicit = result.evidence.explicit_input if result.evidence else ""
-        if result.verdict is not Verdict.AC:
-            return Kill(result.verdict, result.message, explicit)
-        for got, due in (
-            (result.score, par.score),
-            (_share(result.fraction), par.fraction),
-        ):
-            if (
-                got is not None
-                and due is not None
-                and (got - due if self.minimise else due - got) > _ROUNDING
-            ):
-                return Kill(
-                    Verdict.AC, f"it scores {got:g}, and the accepted solution {due:g}"
-                )
-        return None
-
-    def scaled_limit(self, par: Baseline) -> float:
-        """Never more than the problem's own, unless the original comes near that."""
-        return min(
-            max(_LEAST_LIMIT_S, _SLOWDOWN * par.cpu_s),
-            max(self.jury.limits.time_s, 2 * par.cpu_s),
-        )
-
-    def measure(
-        self, worker: Worker, suspect: Runnable, given: HardeningInput, par: Baseline
-    ) -> Kill | None:
-        """Under the scaled time limit."""
-        limit = self.scaled_limit(par)
-        found = self._within(worker, suspect.quick, given, par, limit)
-        if (
-            found and suspect.warm and found.verdict is not Verdict.TLE
-        ):  # a cold start is only slower
-            return self._within(worker, suspect, given, par, limit)
-        return found
+        """Judges a program on an input, under this time limit or else the problem's."""
+        jury = self.jury
+        if time_s:
+            jury = jury._replace(limits=jury.limits._replace(time_s=time_s))
+        return _CachingCaseJob.of(jury, program, test.case, test.files).run(worker)
 
     def judge(
-        self, worker: Worker, suspect: Runnable, given: HardeningInput, par: Baseline
-    ) -> Kill | None:
-        """As `judge check` would."""
-        return self._within(worker, suspect, given, par, self.jury.limits.time_s)
-
-    def confirm(
-        self, worker: Worker, suspect: Runnable, given: HardeningInput, par: Baseline
-    ) -> Kill | None:
-        """As `judge check` would, on a faster machine too."""
-        return self._within(
-            worker, suspect, given, par, _MARGIN * self.jury.limits.time_s
-        )
-
-    def _within(
         self,
         worker: Worker,
-        suspect: Runnable,
-        given: HardeningInput,
-        par: Baseline,
-        limit: float,
+        program: Runnable,
+        test: HardeningInput,
+        baseline: Baseline,
+        scaled: bool,
     ) -> Kill | None:
-        """A schema's choice of fault slows its inner loops, and that is not held against the mutant."""
-        found = self.failure(self.run(worker, suspect.exact, given, limit), par)
-        if found and found.verdict is Verdict.TLE and suspect.blank:
-            blank = self.run(
-                worker,
-                suspect.blank,
-                given,
-                _SLOWDOWN * max(limit, self.jury.limits.time_s),
+        """Judges as `judge check` would, or under a limit `scaled` to the baseline."""
+        if not scaled:
+            return self._kill_within(
+                worker, program, test, baseline, self._time_limit_s
             )
-            if (
-                drag := (blank.cpu_s + _START_S) / (par.cpu_s + _START_S)
-            ) > _LEAST_DRAG:
-                return self.failure(
-                    self.run(worker, suspect.exact, given, drag * limit), par
-                )
-        return found
+        limit_s = self._scaled_limit_s(baseline)
+        kill = self._kill_within(worker, program.quickest, test, baseline, limit_s)
+        # A warm failure must come again cold. A timeout would, as that is only slower.
+        if kill and program.warm and kill.verdict is not Verdict.TLE:
+            return self._kill_within(worker, program, test, baseline, limit_s)
+        return kill
+
+    def confirm(
+        self,
+        worker: Worker,
+        program: Runnable,
+        test: HardeningInput,
+        baseline: Baseline,
+    ) -> Kill | None:
+        """Judges as `judge check` would on a somewhat faster machine."""
+        limit_s = _TIMEOUT_MARGIN * self._time_limit_s
+        return self._kill_within(worker, program, test, baseline, limit_s)
 
     def reach(
-        self, worker: Worker, probe: Runnable | None, given: HardeningInput
+        self, worker: Worker, probe: Runnable | None, test: HardeningInput
     ) -> Reach | None:
-        """None where it cannot be told, as when the solution runs more than once."""
+        """Runs a probe, and reads its report.
+
+        None where that cannot be told, as when the solution runs more than once.
+        """
         task_type = self.jury.task_type
-        if (
-            not probe
-            or task_type.passes > 1
-            or not isinstance(task_type, BatchTask | InteractiveTask)
-        ):
+        is_one_process = isinstance(task_type, BatchTask | InteractiveTask)
+        if probe is None or not is_one_process or task_type.passes > 1:
             return None
-        limit = _PROBE_SLOWDOWN * self.jury.limits.time_s
-        result = self.run(worker, probe.quick.exact, given, limit)
-        if (
-            probe.warm and result.verdict is Verdict.RE
-        ):  # a fork has only the standard library
-            result = self.run(worker, probe.exact, given, limit)
-        report = f"{worker.scratch[Role.SOLUTION].path}/.reach"
-        with suppress(ValueError):
-            if (
-                result.verdict is Verdict.AC
-                and os.path.isfile(report)
-                and not os.path.islink(report)
-            ):
-                return tuple(map(int, files.read(report).split()))
+        limit_s = _INSTRUMENTED_SLOWDOWN * self._time_limit_s
+        result = self.run(worker, probe.quickest.exact, test, limit_s)
+        if probe.warm and result.verdict is Verdict.RE:
+            # A fork has only the standard library.
+            result = self.run(worker, probe.exact, test, limit_s)
+        if result.verdict is not Verdict.AC:
+            return None
+        return _read_reach(f"{worker.scratch[Role.SOLUTION].path}/.reach")
+
+    @property
+    def _time_limit_s(self) -> float:
+        return self.jury.limits.time_s
+
+    def _scaled_limit_s(self, baseline: Baseline) -> float:
+        """Never more than the problem's own, unless the original comes near that."""
+        wanted_s = max(_MIN_SCALED_LIMIT_S, _MUTANT_SLOWDOWN * baseline.cpu_s)
+        ceiling_s = max(self._time_limit_s, 2 * baseline.cpu_s)
+        return min(wanted_s, ceiling_s)
+
+    def _kill_within(
+        self,
+        worker: Worker,
+        program: Runnable,
+        test: HardeningInput,
+        baseline: Baseline,
+        limit_s: float,
+    ) -> Kill | None:
+        kill = self._kill_in(self.run(worker, program.exact, test, limit_s), baseline)
+        if not (kill and kill.verdict is Verdict.TLE and program.schema):
+            return kill
+        # The choice of a fault slows a schema's inner loops, and that is not held
+        # against the mutant.
+        generous_s = _INSTRUMENTED_SLOWDOWN * max(limit_s, self._time_limit_s)
+        faultless = self.run(worker, program.schema, test, generous_s)
+        overhead = (faultless.cpu_s + _START_UP_S) / (baseline.cpu_s + _START_UP_S)
+        if overhead <= _MIN_SCHEMA_OVERHEAD:
+            return kill
+        again = self.run(worker, program.exact, test, overhead * limit_s)
+        return self._kill_in(again, baseline)
+
+    def _kill_in(self, result: CaseResult, baseline: Baseline) -> Kill | None:
+        if result.verdict is not Verdict.AC:
+            explicit_input = result.evidence.explicit_input if result.evidence else ""
+            return Kill(result.verdict, result.message, explicit_input)
+        for got, due in (
+            (result.score, baseline.score),
+            (result.share, baseline.share),
+        ):
+            if got is not None and due is not None and self._is_worse(got, due):
+                message = f"it scores {got:g}, and the accepted solution {due:g}"
+                return Kill(Verdict.AC, message)
+        return None
+
+    def _is_worse(self, score: float, other: float) -> bool:
+        if self.minimise:
+            return score - other > ROUNDING
+        return other - score > ROUNDING
+
+
+def _read_reach(path: str) -> Reach | None:
+    """Reads a probe's report, which a solution could have replaced with anything."""
+    if not os.path.isfile(path) or os.path.islink(path):
+        return None
+    try:
+        return tuple(map(int, files.read(path).split()))
+    except ValueError:
         return None
 
 
-def _share(fraction: float | None) -> float:
-    return 1 if fraction is None else fraction
+# In each worker, by the input's path, the checker and the output's digest.
+_accepted_rulings: dict[tuple[object, ...], Ruling] = {}
 
 
-def par_of(result: CaseResult) -> Baseline:
-    return Baseline(
-        cpu_s=result.cpu_s, score=result.score, fraction=_share(result.fraction)
-    )
+class _CachingContext(CaseContext):
+    """Checks an accepted output once, as most mutants print the same."""
+
+    def check(self, output: str) -> Ruling:
+        key = (
+            self.paths.input,
+            self.case.checker,
+            self.case.checker_args,
+            file_digest(output),
+        )
+        ruling = _accepted_rulings.get(key) or super().check(output)
+        if len(_accepted_rulings) > _MAX_CACHED_RULINGS:
+            _accepted_rulings.clear()
+        if ruling.verdict is Verdict.AC:
+            _accepted_rulings[key] = ruling
+        return ruling
+
+
+class _CachingCaseJob(CaseJob):
+    """Uses `_CachingContext` where a checker sees nothing but the output."""
+
+    def context(self, worker: Worker) -> CaseContext:
+        context = super().context(worker)
+        task_type = context.jury.task_type
+        if isinstance(task_type, BatchTask) and task_type.passes == 1:
+            return _CachingContext(*context)
+        return context
+
+
+class OriginalOutcome(NamedTuple):
+    """How an accepted solution did on an input, and what each of its probes reports."""
+
+    result: CaseResult
+    reaches: list[Reach | None]
 
 
 class OriginalJob(NamedTuple):
-    """Judges an accepted solution, and asks its probed copies what the input reaches."""
+    """Judges an accepted solution on an input, and runs its probes on it."""
 
-    referee: Shared[KillCriteria]
+    criteria: Shared[KillCriteria]
     program: Program
-    given: HardeningInput
-    probes: Sequence[Runnable | None] = ()
+    test: HardeningInput
+    probes: Sequence[Runnable | None]
 
-    def run(self, worker: Worker) -> tuple[CaseResult, list[Reach | None]]:
-        referee = self.referee.value
-        result = referee.run(worker, self.program, self.given)._replace(evidence=None)
-        return result, [
-            referee.reach(worker, probe, self.given) for probe in self.probes
-        ]
+    def run(self, worker: Worker) -> OriginalOutcome:
+        """Runs inside a worker."""
+        criteria = self.criteria.value
+        result = criteria.run(worker, self.program, self.test)
+        reaches = [criteria.reach(worker, probe, self.test) for probe in self.probes]
+        return OriginalOutcome(result._replace(evidence=None), reaches)
 
 
 class CasesOutcome(NamedTuple):
     """How far a program got through a list of cases."""
 
     finished: bool
-    case: int = -1  # the one that it failed
+    failed_case: int = -1
     failure: Kill | None = None
 
 
 class JudgeCasesJob(NamedTuple):
     """Judges one program on case after case, up to its first failure."""
 
-    referee: Shared[KillCriteria]
+    criteria: Shared[KillCriteria]
     cases: Shared[Sequence[HardeningInput]]
-    suspect: Runnable
-    order: Sequence[tuple[int, Baseline]]
+    program: Runnable
+    baselines: dict[int, Baseline]  # by the index of a case, in the order to run them
     scaled: bool
     deadline: Deadline
 
     def run(self, worker: Worker) -> CasesOutcome:
-        rule = self.referee.value.measure if self.scaled else self.referee.value.judge
-        for index, par in self.order:
-            if self.deadline.passed:
+        """Runs inside a worker."""
+        criteria = self.criteria.value
+        for index, baseline in self.baselines.items():
+            if self.deadline.expired:
                 return CasesOutcome(finished=False)
-            if failure := rule(worker, self.suspect, self.cases.value[index], par):
-                return CasesOutcome(True, index, failure)
+            case = self.cases.value[index]
+            failure = criteria.judge(worker, self.program, case, baseline, self.scaled)
+            if failure:
+                return CasesOutcome(finished=True, failed_case=index, failure=failure)
         return CasesOutcome(finished=True)
 
 
 class KillAttempt(NamedTuple):
+    """How a program did on a new input."""
+
     failure: Kill | None = None
-    timeout: Kill | None = None  # under the scaled limit
+    timeout: Kill | None = None  # under the scaled limit, and so still in doubt
+
+    @property
+    def kill(self) -> Kill | None:
+        """The failure, unless it is the jury's."""
+        if self.failure and not self.failure.is_jury_fault:
+            return self.failure
+        return None
 
 
 class KillAttemptJob(NamedTuple):
-    """Judges one program on a new input. A failure must come twice, the second time cold.
+    """Judges one program on a new input. A failure must come twice, once of them cold.
 
-    A mutant's timeout is left in doubt: endless loops are many, and each would cost the problem's whole time limit.
+    A mutant's timeout is left in doubt: endless loops are many, and each would cost
+    the problem's whole time limit.
     """
 
-    referee: Shared[KillCriteria]
-    suspect: Runnable
-    given: HardeningInput
-    par: Baseline
+    criteria: Shared[KillCriteria]
+    program: Runnable
+    test: HardeningInput
+    baseline: Baseline
     scaled: bool
 
     def run(self, worker: Worker) -> KillAttempt:
-        submission_result = self.once(worker)
-        return (
-            KillAttempt(self.confirmation.run(worker))
-            if submission_result.failure
-            else submission_result
+        """Runs inside a worker."""
+        attempt = self.run_unconfirmed(worker)
+        if attempt.failure:
+            return KillAttempt(self.confirmation.run(worker))
+        return attempt
+
+    def run_unconfirmed(self, worker: Worker) -> KillAttempt:
+        """Makes only the first run, in the quickest way."""
+        kill = self.criteria.value.judge(
+            worker, self.program.quickest, self.test, self.baseline, self.scaled
         )
+        if self.scaled and kill and kill.verdict is Verdict.TLE:
+            return KillAttempt(timeout=kill)
+        return KillAttempt(failure=kill)
 
     @property
     def confirmation(self) -> "ConfirmJob":
-        return ConfirmJob(self.referee, self.suspect, self.given, self.par)
-
-    def once(self, worker: Worker) -> KillAttempt:
-        rule = self.referee.value.measure if self.scaled else self.referee.value.judge
-        found = rule(worker, self.suspect.quick, self.given, self.par)
-        return (
-            KillAttempt(timeout=found)
-            if self.scaled and found and found.verdict is Verdict.TLE
-            else KillAttempt(found)
-        )
+        """The job that makes only the second run."""
+        return ConfirmJob(self.criteria, self.program, self.test, self.baseline)
 
 
 class ConfirmJob(NamedTuple):
-    referee: Shared[KillCriteria]
-    suspect: Runnable
-    given: HardeningInput
-    par: Baseline
+    """Judges a program again on an input that it seems to fail."""
+
+    criteria: Shared[KillCriteria]
+    program: Runnable
+    test: HardeningInput
+    baseline: Baseline
 
     def run(self, worker: Worker) -> Kill | None:
-        return self.referee.value.confirm(worker, self.suspect, self.given, self.par)
+        """Runs inside a worker."""
+        return self.criteria.value.confirm(
+            worker, self.program, self.test, self.baseline
+        )

@@ -1,332 +1,231 @@
-"""Shrinks the inputs that kill, and picks few of them that kill all."""
+"""Picks a few of the inputs that kill, which make all the kills, and shrinks them."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from harness import files
-from harness.harden.coverage import cost_of, making_cost
 from harness.harden.mutants import MutantStatus, WrongProgram
-from harness.harden.runs import Deadline, KillAttemptJob, par_of
+from harness.harden.runs import Baseline, HardeningInput, KillAttemptJob, KillCriteria
 from harness.harden.state import CandidateInput, HardeningState
-from harness.harden.supply import InputMaker, MadeInput, MakeInputJob, specimen_of
-from harness.model.problem import Problem
 from harness.model.programs import Program
-from harness.model.results import CaseResult, Evidence
-from harness.model.test_set import GeneratedData, InlineData
 from harness.model.verdict import Verdict
 from harness.process.monitor.worker import Worker
-from harness.search.generator_calls import CallTemplate
-from harness.search.inputs import Attempt, InputTester, Source, inline
-from harness.search.shrink import Shrinker
+from harness.search.deadline import Deadline
+from harness.search.maker import MadeInput, UnmadeInput, discard
+from harness.search.shrinker import Shrinker
+from harness.workers.executor import Shared
 
-# Shrinks an input for as long as it kills each of several programs.
-
-_KILLED = CaseResult(Verdict.WA)
-_MOST_CHECKED = 3
-_LONGEST_WORTH_WRITING = 4096
-
-
-class _KillsAllJob(NamedTuple):
-    make: MakeInputJob
-    suspects: Sequence[KillAttemptJob]
-    original: Program
-    is_scored: bool
-
-    def run(self, worker: Worker) -> MadeInput | None:
-        if isinstance(made := self.make.run(worker), str):
-            return None
-        referee = self.make.referee.value
-        own = (
-            par_of(referee.run(worker, self.original, made.given))
-            if self.is_scored
-            else None
-        )
-        for job in self.suspects:
-            failure = (
-                job._replace(given=made.given, par=own or job.par).once(worker).failure
-            )
-            if not (failure and failure.kills):
-                files.remove_folder(self.make.folder)
-                return None
-        return made
-
-
-class _GroupTester(InputTester):
-    """To the shrinker, an input fails if it kills all of the suspects, however each of them dies."""
-
-    bench: HardeningState
-    supply: InputMaker
-    suspects: list[WrongProgram]
-    find: CandidateInput
-    steps: list[CandidateInput]
-
-    def first(
-        self,
-        sources: Iterable[Source],
-        wanted: Callable[[Attempt], bool],
-        shorter_than: int | None = None,
-    ) -> tuple[int, Attempt] | None:
-        found: dict[int, tuple[MakeInputJob, MadeInput]] = {}
-        suspects = [self.bench.job(self.find, each) for each in self.suspects]
-        is_scored = any(
-            job.par.score is not None or job.par.fraction != 1 for job in suspects
-        )
-
-        def jobs() -> Iterator[tuple[tuple[int, MakeInputJob], _KillsAllJob]]:
-            for index, source in enumerate(sources):
-                if found:
-                    return
-                assert isinstance(source, InlineData)
-                make = self.supply.job(source.text.encode("utf-8", "surrogateescape"))
-                yield (
-                    (index, make),
-                    _KillsAllJob(make, suspects, self.solution, is_scored),
-                )
-
-        for (index, make), outcome in self.session.executor.stream(jobs()):
-            if outcome:
-                found[index] = make, outcome
-        if not found:
-            return None
-        make, made = found[min(found)]
-        self.steps.append(specimen_of(make, made))
-        data = files.read(made.given.ready.input)
-        return min(found), Attempt(inline(data), _KILLED, data)
-
-
-def shrunk(
-    bench: HardeningState,
-    supply: InputMaker,
-    find: CandidateInput,
-    suspects: list[WrongProgram],
-    deadline: Deadline,
-) -> CandidateInput | None:
-    """The smallest step that stands up to the whole check, which the steps themselves are spared."""
-    session, own_steps = bench.session, bench.problem.tools.shrinker
-    tester = _GroupTester(
-        session=session,
-        settings=(),
-        tools=supply.tools,
-        jury=bench.referee.value.jury,
-        solution=bench.originals[0].program,
-    )
-    tester.bench, tester.supply, tester.suspects, tester.find, tester.steps = (
-        bench,
-        supply,
-        suspects,
-        find,
-        [],
-    )
-    data = files.read(find.given.ready.input)
-    result = _KILLED._replace(
-        evidence=Evidence(explicit_input=find.kills[suspects[0]].explicit_input)
-    )
-    failure = Attempt(inline(data), result, data)
-    Shrinker(
-        tester, failure, own_steps and session.jury_program(own_steps), deadline.left_s
-    ).run()
-    for step in [step for step in tester.steps if _is_better(step, find)][::-1][
-        :_MOST_CHECKED
-    ]:
-        is_new = all(
-            step.digest != case.digest for case in bench.cases
-        )  # a mutant may fail by chance
-        if is_new and bench.agree_on(step) and bench.kills_all(step, suspects):
-            return step
-    return None
-
-
-def _is_better(step: CandidateInput, find: CandidateInput) -> bool:
-    """A call is shorter than any large input that it could be shrunk to."""
-    return not find.call or step.size <= _LONGEST_WORTH_WRITING
-
-
-# Gives a case to each generator, and each named choice, that the problem offers and the test set never uses.
-#
-# A mutant is a slip, and no slip turns a right algorithm into a plausible wrong one. Those are what generators are
-# written against, so the few inputs that kill all mutants are too few.
-
-_AT_ONCE, _MOST_TRIED = 6, 120  # programs, in search of one that an input kills
-
-
-def _offers(problem: Problem, templates: Sequence[CallTemplate]) -> Iterator[str]:
-    """Where a package stores all its tests, nothing tells which generators they come from."""
-    shows_calls = any(
-        isinstance(case.input, GeneratedData) for case in problem.tests.cases.values()
-    )
-    for call in (
-        template.call for template in templates if shows_calls or not template.guessed
-    ):
-        yield call.generator
-        for name, equals, choices in (
-            arg.rpartition("=") for arg in call.args if "|" in arg
-        ):
-            yield from (
-                name + equals + word
-                for word in choices.split("|")
-                if re.match(r"-*[^\W\d]", word)
-            )
-
-
-def _words(specimen: CandidateInput) -> tuple[str, ...]:
-    return (specimen.call.generator, *specimen.call.args) if specimen.call else ()
-
-
-class GeneratorCoverage:
-    def __init__(
-        self, bench: HardeningState, templates: Sequence[CallTemplate]
-    ) -> None:
-        self._bench = bench
-        self._unused = set(_offers(bench.problem, templates)).difference(
-            *map(_words, bench.cases)
-        )
-        self._hardest: dict[str, tuple[float, CandidateInput]] = {}
-
-    def meet(self, specimen: CandidateInput) -> None:
-        work = making_cost(specimen)
-        for word in (word for word in _words(specimen) if word in self._unused):
-            if word not in self._hardest or work > self._hardest[word][0]:
-                self._hardest[word] = work, specimen
-
-    @property
-    def candidates(self) -> list[CandidateInput]:
-        return list(dict.fromkeys(specimen for _, specimen in self._hardest.values()))
-
-    def add_finds(self, deadline: Deadline) -> None:
-        """Each must still kill a program that the test set passes, so a set with no hole gets none."""
-        waiting = self.candidates
-        while waiting and not deadline.passed:
-            best = max(
-                waiting, key=lambda each: len(self._unused.intersection(_words(each)))
-            )
-            waiting.remove(best)
-            self._bench.session.progress.status(
-                f"choosing cases: {len(waiting)} generator calls to go"
-            )
-            words = tuple(word for word in _words(best) if word in self._unused)
-            if words and self._kills_any(best, deadline):
-                best.first_with = words
-                self._unused.difference_update(words)
-
-    def _kills_any(self, specimen: CandidateInput, deadline: Deadline) -> bool:
-        caught = [
-            each
-            for each in self._bench.suspects
-            if each.fate is MutantStatus.CAUGHT and not each.extra
-        ]
-        likely = sorted(
-            filter(specimen.may_reach, caught),
-            key=lambda each: each.tries * cost_of(specimen, [each]),
-        )
-        for start in range(0, min(len(likely), _MOST_TRIED), _AT_ONCE):
-            if not (specimen.kills or deadline.passed):
-                self._bench.try_on(specimen, likely[start : start + _AT_ONCE], deadline)
-        return bool(specimen.kills)
-
-
-def _merged(finds: Sequence[CandidateInput]) -> list[CandidateInput]:
-    """Two may have shrunk to the same input."""
-    distinct: dict[str, CandidateInput] = {}
-    for find in sorted(finds, key=lambda find: not find.first_with):
-        distinct.setdefault(find.digest, find).kills.update(find.kills)
-    return list(distinct.values())
+_MAX_STEPS_CONFIRMED = 3
+_MAX_BYTES_IN_PLACE_OF_A_CALL = 4096
 
 
 def cover(finds: Sequence[CandidateInput]) -> list[CandidateInput]:
-    """Greedily, and then without any that the later picks have made needless."""
-    finds = _merged(finds)
-    fixed = [find for find in finds if find.first_with]
-    left = {suspect for find in finds for suspect in find.kills}.difference(
-        *(find.kills for find in fixed)
-    )
+    """A small set of the finds that makes all their kills.
+
+    It picks greedily, and then drops any that the later picks have made needless.
+    Those that are there for an unused generator always stay.
+    """
+    finds = _without_duplicates(finds)
+    required = [find for find in finds if find.unused_words]
+    uncovered = _killed_by(finds) - _killed_by(required)
     chosen: list[CandidateInput] = []
-    while left:
-        chosen.append(
-            best := max(
-                finds, key=lambda find: (len(left & find.kills.keys()), -find.size)
-            )
+    while uncovered:
+        best = max(
+            finds, key=lambda find: (len(uncovered & find.kills.keys()), -find.size)
         )
-        left -= best.kills.keys()
+        chosen.append(best)
+        uncovered -= best.kills.keys()
     for find in chosen[::-1]:
-        others = [other for other in (*chosen, *fixed) if other is not find]
-        if all(
-            any(suspect in other.kills for other in others) for suspect in find.kills
-        ):
+        if not _killed_only_by(find, chosen + required):
             chosen.remove(find)
-    return chosen + fixed
+    return chosen + required
 
 
-def cross(bench: HardeningState, deadline: Deadline) -> None:
-    """A find was tried only on what was still alive. The later ones are rarer, and often kill what earlier ones did."""
-    caught = [
-        suspect for suspect in bench.suspects if suspect.fate is MutantStatus.CAUGHT
-    ]
-    for find in bench.finds[::-1]:
-        if any(suspect in find.kills for suspect in caught) and not deadline.passed:
-            bench.session.progress.status(
-                f"choosing cases: {len(caught)} kills to cover"
-            )
-            bench.try_on(
-                find,
-                [suspect for suspect in caught if suspect not in find.kills],
-                deadline,
-            )
-            caught = [suspect for suspect in caught if suspect not in find.kills]
+def _without_duplicates(finds: Sequence[CandidateInput]) -> list[CandidateInput]:
+    """Merges the finds that have shrunk to the same input."""
+    by_digest: dict[str, CandidateInput] = {}
+    required_first = sorted(finds, key=lambda find: not find.unused_words)
+    for find in required_first:
+        by_digest.setdefault(find.digest, find).kills.update(find.kills)
+    return list(by_digest.values())
 
 
-def shrink(bench: HardeningState, supply: InputMaker, deadline: Deadline) -> None:
-    """Each find must go on killing what no other does."""
-    bench.finds = cover(bench.finds)
-    waiting = [find for find in bench.finds[::-1] if not find.first_with]
-    for done, find in enumerate(waiting):
-        others = [other for other in bench.finds if other is not find]
-        own = [
-            each
-            for each in bench.suspects
-            if each in find.kills and all(each not in o.kills for o in others)
-        ]
-        if not own:
-            bench.finds.remove(find)
-        elif supply.tools.validators and not deadline.passed:
-            smaller = shrunk(
-                bench, supply, find, own, deadline.share(1 / (len(waiting) - done))
-            )
-            bench.finds[bench.finds.index(find)] = smaller or find
+def _killed_by(finds: Iterable[CandidateInput]) -> set[WrongProgram]:
+    return {program for find in finds for program in find.kills}
 
 
-def settle_timeouts(bench: HardeningState, deadline: Deadline) -> None:
-    """On a case that is chosen anyway, a timeout counts as in the measure. To earn a case it must be confirmed."""
+def _killed_only_by(
+    find: CandidateInput, finds: Iterable[CandidateInput]
+) -> set[WrongProgram]:
+    return find.kills.keys() - _killed_by(other for other in finds if other is not find)
 
-    def doubted() -> list[WrongProgram]:
-        return [suspect for suspect in bench.survivors if suspect in bench.doubts]
 
-    def add_timeouts(find: CandidateInput) -> None:
-        timely = (
-            each for each in doubted() if find.may_reach(each) and not deadline.passed
+def try_finds_on_earlier_kills(state: HardeningState, deadline: Deadline) -> None:
+    """Lets later finds take over the kills of earlier ones.
+
+    A find was tried only on what was still alive. The later ones are rarer, and
+    often kill what the earlier ones did.
+    """
+    uncovered = state.with_status(MutantStatus.CAUGHT)
+    for find in state.finds[::-1]:
+        if deadline.expired or find.kills.keys().isdisjoint(uncovered):
+            continue
+        state.session.progress.status(
+            f"choosing cases: {len(uncovered)} kills to cover"
         )
-        for suspect, submission_result in bench.tried(find, timely):
-            bench.record(
-                find, suspect, submission_result.failure or submission_result.timeout
-            )
+        others = [program for program in uncovered if program not in find.kills]
+        state.try_to_kill(find, others, deadline)
+        uncovered = [program for program in others if program not in find.kills]
 
-    bench.session.progress.status(f"confirming timeouts: {len(doubted())} to go")
-    for find in bench.finds:
-        add_timeouts(find)
-    for suspect, specimen in [
-        (each, specimen) for each in doubted() for specimen in bench.doubts[each]
-    ]:
-        if (
-            suspect.fate is MutantStatus.ALIVE
-            and not deadline.passed
-            and bench.agree_on(specimen)
-        ):
-            bench.session.progress.status(
-                f"confirming timeouts: {len(doubted())} to go"
-            )
-            (failure,) = bench.session.executor.map(
-                [bench.job(specimen, suspect).confirmation]
-            )
-            bench.record(specimen, suspect, failure)
-            if suspect in specimen.kills:
-                add_timeouts(specimen)
+
+def shrink_finds(state: HardeningState, deadline: Deadline) -> None:
+    """Keeps a cover of the finds, and shrinks each while it makes its own kills."""
+    state.finds = cover(state.finds)
+    shrinkable = [find for find in state.finds[::-1] if not find.unused_words]
+    for done, find in enumerate(shrinkable):
+        own_kills = _killed_only_by(find, state.finds)
+        if not own_kills:
+            state.finds.remove(find)
+        elif state.maker.tools.validators and not deadline.expired:
+            programs = [
+                program for program in state.wrong_programs if program in own_kills
+            ]
+            fair_share = deadline.share(1 / (len(shrinkable) - done))
+            position = state.finds.index(find)
+            state.finds[position] = _shrunk(state, find, programs, fair_share)
+
+
+def _shrunk(
+    state: HardeningState,
+    find: CandidateInput,
+    programs: list[WrongProgram],
+    deadline: Deadline,
+) -> CandidateInput:
+    """A smaller input that kills all of the programs, or else the find itself."""
+    test = _KillsAllTest(
+        criteria=state.criteria,
+        attempts=[state.attempt_job(find, program) for program in programs],
+        original=state.originals[0].program,
+    )
+    shrinker = Shrinker(
+        state.maker,
+        test,
+        is_interesting=lambda killer: killer is not None,
+        input_of=_input_of,
+        data=find.read(),
+        deadline=deadline,
+    )
+    explicit_input = find.kills[programs[0]].explicit_input
+    killers = shrinker.by_edits(state.problem, explicit_input)
+    steps = [CandidateInput.of(killer) for killer in killers if killer]
+    if find.call:
+        # The call is shorter than any large input that it could be shrunk to.
+        steps = [step for step in steps if step.size <= _MAX_BYTES_IN_PLACE_OF_A_CALL]
+    for step in reversed(steps[-_MAX_STEPS_CONFIRMED:]):
+        if _confirm_kills(state, step, programs):
+            return step
+    return find
+
+
+def _input_of(killer: MadeInput | None) -> bytes:
+    assert killer
+    return files.read(killer.files.input)
+
+
+def _confirm_kills(
+    state: HardeningState, step: CandidateInput, programs: list[WrongProgram]
+) -> bool:
+    """Makes the full check, which the steps of shrinking are spared."""
+    # It is a case already, so a mutant must have failed it by chance.
+    if any(step.digest == case.digest for case in state.cases):
+        return False
+    if not state.all_originals_pass(step):
+        return False
+    for program, attempt in state.attempts(step, programs):
+        if attempt.kill:
+            step.kills[program] = attempt.kill
+    return len(step.kills) == len(programs)
+
+
+class _KillsAllTest(NamedTuple):
+    """The `InputTest` that gives back an input only if every program fails on it."""
+
+    criteria: Shared[KillCriteria]
+    attempts: Sequence[KillAttemptJob]  # on the input that is being shrunk
+    original: Program
+
+    def on_input(self, worker: Worker, made: MadeInput) -> MadeInput | None:
+        if self._kills_all(worker, HardeningInput(made.setting.case, made.files)):
+            return made
+        discard(made.files)
+        return None
+
+    def on_error(self, unmade: UnmadeInput) -> MadeInput | None:
+        return None
+
+    def _kills_all(self, worker: Worker, test: HardeningInput) -> bool:
+        # A score depends on the input, so the old baselines will not do.
+        baseline = None
+        if self._is_scored:
+            result = self.criteria.value.run(worker, self.original, test)
+            if result.verdict is not Verdict.AC:
+                return False
+            baseline = Baseline.of(result)
+        for attempt in self.attempts:
+            job = attempt._replace(test=test, baseline=baseline or attempt.baseline)
+            if not job.run_unconfirmed(worker).kill:
+                return False
+        return True
+
+    @property
+    def _is_scored(self) -> bool:
+        baselines = (attempt.baseline for attempt in self.attempts)
+        return any(old.score is not None or old.share != 1 for old in baselines)
+
+
+def settle_timeouts(state: HardeningState, deadline: Deadline) -> None:
+    """Decides on the mutants that have exceeded only the scaled time limit.
+
+    On a case that is chosen anyway, such a timeout counts, as it does on the test
+    set. To earn a case of its own, it must come again under the problem's limit.
+    """
+    _show_timeouts_left(state)
+    for find in state.finds:
+        _count_timeouts_on(state, find, deadline)
+    for program in _in_doubt(state):
+        for candidate in state.timeouts[program]:
+            if program.status is not MutantStatus.ALIVE or deadline.expired:
+                break
+            if state.all_originals_pass(candidate):
+                _confirm_timeout(state, candidate, program, deadline)
+
+
+def _confirm_timeout(
+    state: HardeningState,
+    candidate: CandidateInput,
+    program: WrongProgram,
+    deadline: Deadline,
+) -> None:
+    _show_timeouts_left(state)
+    confirmation = state.attempt_job(candidate, program).confirmation
+    (failure,) = state.session.executor.map([confirmation])
+    state.record_failure(candidate, program, failure)
+    if program in candidate.kills:
+        _count_timeouts_on(state, candidate, deadline)
+
+
+def _count_timeouts_on(
+    state: HardeningState, find: CandidateInput, deadline: Deadline
+) -> None:
+    reached = filter(find.may_reach, _in_doubt(state))
+    in_time = (program for program in reached if not deadline.expired)
+    for program, attempt in state.attempts(find, in_time):
+        state.record_failure(find, program, attempt.failure or attempt.timeout)
+
+
+def _in_doubt(state: HardeningState) -> list[WrongProgram]:
+    return [program for program in state.survivors if program in state.timeouts]
+
+
+def _show_timeouts_left(state: HardeningState) -> None:
+    state.session.progress.status(f"confirming timeouts: {len(_in_doubt(state))} to go")

@@ -1,14 +1,17 @@
-"""What every stage of hardening works with."""
+"""What every stage of hardening works with, and how an input is tried on programs."""
 
+import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
-from harness.harden.mutants import Mutant, MutantBuilder, MutantStatus, WrongProgram
+from harness import files
+from harness.harden.builder import MutantBuilder
+from harness.harden.mutants import Mutant, MutantStatus, WrongProgram
 from harness.harden.originals import MutatedFile, OriginalSolution
 from harness.harden.runs import (
     Baseline,
-    Deadline,
     HardeningInput,
     Kill,
     KillAttempt,
@@ -16,240 +19,277 @@ from harness.harden.runs import (
     KillCriteria,
     OriginalJob,
     Reach,
-    par_of,
 )
 from harness.judging.session import Session
 from harness.model.problem import Problem
 from harness.model.test_set import GeneratedData
 from harness.model.verdict import Verdict
+from harness.search.deadline import Deadline
+from harness.search.maker import InputMaker, MadeInput
 from harness.store.digests import file_digest
 from harness.workers.executor import Shared
 
 
 @dataclass(eq=False, kw_only=True)
 class CandidateInput:
-    """An input, and what the originals make of it."""
+    """A case or a new input, and all that is known about it."""
 
-    given: HardeningInput
+    test: HardeningInput
     size: int
     group: str = ""  # one whose constraints it meets
     call: GeneratedData | None = None
-    pars: dict[OriginalSolution, Baseline] = field(default_factory=dict)
+    baselines: dict[OriginalSolution, Baseline] = field(default_factory=dict)
     reach: dict[MutatedFile, Reach] = field(default_factory=dict)
     kills: dict[WrongProgram, Kill] = field(default_factory=dict)
-    timeouts: list[WrongProgram] = field(default_factory=list)  # under the scaled limit
-    first_with: tuple[
-        str, ...
-    ] = ()  # the words of its call that no case has; it is then kept as it is
+    caused_timeout: bool = False  # of a mutant, under the scaled limit
+    # The words of its call that no case has. If there are any, it is not shrunk.
+    unused_words: tuple[str, ...] = ()
     disputed: bool = False  # an accepted solution fails it
+
+    @classmethod
+    def of(cls, made: MadeInput) -> "CandidateInput":
+        """A new input, of which nothing is known yet."""
+        candidate = cls(
+            test=HardeningInput(made.setting.case, made.files),
+            size=os.path.getsize(made.files.input),
+            group=made.setting.group,
+        )
+        if isinstance(made.source, GeneratedData):
+            candidate.call = made.source
+        return candidate
 
     @cached_property
     def digest(self) -> str:
-        return file_digest(self.given.ready.input)
+        """The digest of the input."""
+        return file_digest(self.test.files.input)
 
-    def note_reach(
-        self, subjects: Iterable[MutatedFile], reports: Iterable[Reach | None]
+    def read(self) -> bytes:
+        """The bytes of the input."""
+        return files.read(self.test.files.input)
+
+    def note_reaches(
+        self, probed: Iterable[MutatedFile], reaches: Iterable[Reach | None]
     ) -> None:
-        for subject, reach in zip(subjects, reports, strict=True):
-            if reach and len(reach) == len(subject.listing.sites) + len(
-                subject.listing.gauges
-            ):
-                self.reach[subject] = reach
+        """Keeps the probes' reports that are complete."""
+        for file, reach in zip(probed, reaches, strict=True):
+            if reach and len(reach) == file.parsed.slot_count:
+                self.reach[file] = reach
 
-    def may_reach(self, suspect: WrongProgram) -> bool:
-        if not isinstance(suspect, Mutant) or suspect.subject not in self.reach:
+    def bound_readings(self, file: MutatedFile) -> Reach:
+        """How far it takes each hidden bound of a file, or nothing if not probed."""
+        return self.reach.get(file, ())[len(file.parsed.sites) :]
+
+    def may_reach(self, program: WrongProgram) -> bool:
+        """False if the program surely runs on this input as its original does."""
+        if not isinstance(program, Mutant) or program.file not in self.reach:
             return True
-        if suspect.gauge:  # below its cap, it runs as its original does
-            return self.readings(suspect.subject)[suspect.gauge[0]] > suspect.gauge[1]
-        return suspect.site is None or self.reach[suspect.subject][suspect.site] > 0
+        if program.cap:
+            return (
+                self.bound_readings(program.file)[program.cap.bound] > program.cap.limit
+            )
+        return program.site is None or self.reach[program.file][program.site] > 0
 
-    def readings(self, subject: MutatedFile) -> Reach:
-        """One for each gauge, or none."""
-        return self.reach.get(subject, ())[len(subject.listing.sites) :]
+
+class Dispute(NamedTuple):
+    """A valid input that an accepted solution fails, and how it does."""
+
+    candidate: CandidateInput
+    message: str
 
 
 @dataclass(kw_only=True)
 class HardeningState:
+    """The programs and inputs of one run of `judge harden`."""
+
     session: Session
     problem: Problem
-    referee: Shared[KillCriteria]
-    forge: MutantBuilder
+    criteria: Shared[KillCriteria]
+    builder: MutantBuilder
+    maker: InputMaker
     originals: list[OriginalSolution]
     cases: list[CandidateInput]
-    suspects: list[WrongProgram]
+    wrong_programs: list[WrongProgram]
     notes: list[str]
-    subjects: list[MutatedFile] = field(
-        default_factory=list
-    )  # of the originals that have passed every case
-    inputs_tried: set[str] = field(
-        default_factory=set
-    )  # the digests of the new ones that a suspect was run on
+    # Those of the originals that have passed every case.
+    mutated_files: list[MutatedFile] = field(default_factory=list)
+    # Of the new inputs that any wrong program was run on.
+    tried_digests: set[str] = field(default_factory=set)
+    # The new inputs that kill.
     finds: list[CandidateInput] = field(default_factory=list)
-    doubts: dict[WrongProgram, list[CandidateInput]] = field(
-        default_factory=dict
-    )  # the inputs on which each has timed out
-    disputes: dict[str, tuple[CandidateInput, str]] = field(
-        default_factory=dict
-    )  # the first input that each original fails
+    # The inputs on which each mutant has exceeded the scaled limit.
+    timeouts: dict[WrongProgram, list[CandidateInput]] = field(default_factory=dict)
+    # The first for each accepted solution, by its name.
+    disputes: dict[str, Dispute] = field(default_factory=dict)
 
-    @property
-    def alive(self) -> list[WrongProgram]:
-        return [
-            suspect for suspect in self.suspects if suspect.fate is MutantStatus.ALIVE
-        ]
+    def with_status(self, status: MutantStatus) -> list[WrongProgram]:
+        """The wrong programs that have a status."""
+        return [program for program in self.wrong_programs if program.status is status]
 
     @property
     def survivors(self) -> list[WrongProgram]:
-        return [suspect for suspect in self.alive if not suspect.extra]
+        """The programs that nothing has caught yet, apart from the extra caps."""
+        alive = self.with_status(MutantStatus.ALIVE)
+        return [program for program in alive if not program.extra]
 
-    def settle_extras(self) -> None:
-        """Of the extra caps on each gauge, only the highest that the hunt has caught stays."""
-        extras = [
-            each for each in self.suspects if isinstance(each, Mutant) and each.extra
+    def highest_readings(self, file: MutatedFile) -> list[int]:
+        """How far the test set takes each hidden bound of a file.
+
+        The list is empty unless every case has been probed.
+        """
+        readings = [case.bound_readings(file) for case in self.cases]
+        return [max(0, *of_bound) for of_bound in zip(*readings, strict=False)]
+
+    def drop_needless_extras(self) -> None:
+        """Of the extra caps on each bound, keeps only the highest that was caught."""
+        extras = set()
+        highest: dict[tuple[MutatedFile, int], tuple[int, Mutant]] = {}
+        for program in self.wrong_programs:
+            if not (isinstance(program, Mutant) and program.extra and program.cap):
+                continue
+            extras.add(program)
+            bound = program.file, program.cap.bound
+            is_highest = bound not in highest or program.cap.limit >= highest[bound][0]
+            if program.status is MutantStatus.CAUGHT and is_highest:
+                highest[bound] = program.cap.limit, program
+
+        needless = extras - {mutant for _, mutant in highest.values()}
+        self.wrong_programs = [
+            program for program in self.wrong_programs if program not in needless
         ]
-        caught = sorted(
-            (each for each in extras if each.fate is MutantStatus.CAUGHT),
-            key=lambda each: each.gauge or (),
-        )
-        highest = {
-            (each.subject, each.gauge and each.gauge[0]): each for each in caught
-        }
-        dropped = set(extras) - set(highest.values())
-        self.suspects = [each for each in self.suspects if each not in dropped]
         for find in self.finds:
-            find.kills = {
-                each: failure
-                for each, failure in find.kills.items()
-                if each not in dropped
-            }
+            for mutant in needless:
+                find.kills.pop(mutant, None)
 
-    def par(self, specimen: CandidateInput, suspect: WrongProgram) -> Baseline:
-        """A named solution is held to the worst score that an accepted one gets."""
-        if isinstance(suspect, Mutant):
-            return specimen.pars[suspect.subject.original]
-        worst = max if self.referee.value.minimise else min
+    def baseline(self, candidate: CandidateInput, program: WrongProgram) -> Baseline:
+        """What a program is held to: its original, or else the worst accepted score."""
+        if isinstance(program, Mutant):
+            return candidate.baselines[program.file.original]
+        worst = max if self.criteria.value.minimise else min
         return worst(
-            specimen.pars.values(), key=lambda par: (par.score or 0, par.fraction)
+            candidate.baselines.values(),
+            key=lambda baseline: (baseline.score or 0, baseline.share),
         )
 
-    def agree_on(self, specimen: CandidateInput) -> bool:
-        """Whether all accepted solutions pass an input."""
-        return self._pass(specimen, self.originals, probed=())
+    def all_originals_pass(self, candidate: CandidateInput) -> bool:
+        """Whether every accepted solution passes an input."""
+        return self._originals_pass(candidate, self.originals, to_probe=())
 
-    def _pass(
+    def try_to_kill(
         self,
-        specimen: CandidateInput,
-        originals: Iterable[OriginalSolution],
-        probed: Collection[MutatedFile],
-    ) -> bool:
-        def unprobed(original: OriginalSolution) -> list[MutatedFile]:
-            return [
-                each
-                for each in original.subjects
-                if each in probed and each not in specimen.reach
-            ]
-
-        due = [
-            original
-            for original in originals
-            if original not in specimen.pars and not specimen.disputed
-        ]
-        outcomes = self.session.executor.map(
-            OriginalJob(
-                self.referee,
-                original.program,
-                specimen.given,
-                [each.probe for each in unprobed(original)],
-            )
-            for original in due
-        )
-        for original, (result, reports) in zip(due, outcomes, strict=True):
-            if result.verdict is Verdict.AC:
-                specimen.pars[original] = par_of(result)
-                specimen.note_reach(unprobed(original), reports)
-            else:
-                specimen.disputed = True
-                self.disputes.setdefault(
-                    original.name, (specimen, f"{result.verdict}: {result.message}")
-                )
-        return not specimen.disputed
-
-    def try_on(
-        self,
-        specimen: CandidateInput,
-        suspects: Sequence[WrongProgram],
+        candidate: CandidateInput,
+        programs: Sequence[WrongProgram],
         deadline: Deadline,
     ) -> None:
-        """Adds to an input's kills. Most inputs have none, and only the others need every accepted solution."""
-        subjects = {each.subject for each in suspects if isinstance(each, Mutant)}
-        has_named = not all(isinstance(each, Mutant) for each in suspects)
-        own = [
-            each
-            for each in self.originals
-            if has_named or subjects.intersection(each.subjects)
-        ]
-        if not self._pass(specimen, own, subjects):
+        """Runs the programs that an input may reach, and records the outcomes."""
+        if not self._take_baselines_for(candidate, programs):
             return
         reached = [
-            each
-            for each in suspects
-            if each.runnable and specimen.may_reach(each) and each.takes_turn()
+            program
+            for program in programs
+            if program.runnable
+            and candidate.may_reach(program)
+            and program.takes_turn()
         ]
-        submission_results = dict(
-            self.tried(specimen, (each for each in reached if not deadline.passed))
-        )
-        if any(
-            each.failure for each in submission_results.values()
-        ) and not self.agree_on(specimen):
+        in_time = (program for program in reached if not deadline.expired)
+        attempts = dict(self.attempts(candidate, in_time))
+        # Most inputs kill nothing, and only the others need every accepted solution.
+        any_failed = any(attempt.failure for attempt in attempts.values())
+        if any_failed and not self.all_originals_pass(candidate):
             return
-        for suspect in (each for each in reached if each in submission_results):
-            failure, timeout = submission_results[suspect]
-            suspect.note_try(slow=bool(timeout))
-            self.inputs_tried.add(specimen.digest)
-            if timeout:
-                specimen.timeouts.append(suspect)
-                self.doubts.setdefault(suspect, []).append(specimen)
-            self.record(specimen, suspect, failure)
+        for program in reached:
+            if program in attempts:
+                self._record_attempt(candidate, program, attempts[program])
 
-    def record(
-        self, specimen: CandidateInput, suspect: WrongProgram, failure: Kill | None
+    def record_failure(
+        self, candidate: CandidateInput, program: WrongProgram, failure: Kill | None
     ) -> None:
-        if failure and failure.kills:
-            if specimen not in self.finds:
-                self.finds.append(specimen)
-            specimen.kills[suspect], suspect.fate = failure, MutantStatus.CAUGHT
-        elif failure and suspect.fate is not MutantStatus.CAUGHT:
-            suspect.fate, suspect.failure, suspect.jury_failed_on = (
-                MutantStatus.JURY_FAILED,
-                failure,
-                specimen.given,
+        """Notes that an input catches a program, or makes the jury fail, if it does."""
+        if failure is None:
+            return
+        if not failure.is_jury_fault:
+            if candidate not in self.finds:
+                self.finds.append(candidate)
+            candidate.kills[program] = failure
+            program.status = MutantStatus.CAUGHT
+        elif program.status is not MutantStatus.CAUGHT:
+            program.status = MutantStatus.JURY_FAILED
+            program.failure = failure
+            program.jury_failed_on = candidate.test
+
+    def attempts(
+        self, candidate: CandidateInput, programs: Iterable[WrongProgram]
+    ) -> Iterator[tuple[WrongProgram, KillAttempt]]:
+        """Judges programs on an input in parallel, and records nothing."""
+        return self.session.executor.stream(
+            (program, self.attempt_job(candidate, program)) for program in programs
+        )
+
+    def attempt_job(
+        self, candidate: CandidateInput, program: WrongProgram
+    ) -> KillAttemptJob:
+        """The job that judges one built program on an input that has its baselines."""
+        assert program.runnable
+        return KillAttemptJob(
+            criteria=self.criteria,
+            program=program.runnable,
+            test=candidate.test,
+            baseline=self.baseline(candidate, program),
+            scaled=isinstance(program, Mutant),
+        )
+
+    def _record_attempt(
+        self, candidate: CandidateInput, program: WrongProgram, attempt: KillAttempt
+    ) -> None:
+        program.note_try(timed_out=attempt.timeout is not None)
+        self.tried_digests.add(candidate.digest)
+        if attempt.timeout:
+            candidate.caused_timeout = True
+            self.timeouts.setdefault(program, []).append(candidate)
+        self.record_failure(candidate, program, attempt.failure)
+
+    def _take_baselines_for(
+        self, candidate: CandidateInput, programs: Sequence[WrongProgram]
+    ) -> bool:
+        """Runs the originals that the programs are held to, and says if they pass."""
+        mutants = [program for program in programs if isinstance(program, Mutant)]
+        mutated_files = {mutant.file for mutant in mutants}
+        originals = self.originals
+        if len(mutants) == len(programs):
+            needed = {file.original for file in mutated_files}
+            originals = [original for original in originals if original in needed]
+        return self._originals_pass(candidate, originals, mutated_files)
+
+    def _originals_pass(
+        self,
+        candidate: CandidateInput,
+        originals: Iterable[OriginalSolution],
+        to_probe: Collection[MutatedFile],
+    ) -> bool:
+        """Runs those of the originals that have not run on an input yet."""
+        if candidate.disputed:
+            return False
+        probed_files: dict[OriginalSolution, list[MutatedFile]] = {}
+        for original in originals:
+            if original not in candidate.baselines:
+                probed_files[original] = [
+                    file
+                    for file in original.mutated_files
+                    if file in to_probe and file not in candidate.reach
+                ]
+        jobs = []
+        for original, probed in probed_files.items():
+            probes = [file.probe for file in probed]
+            jobs.append(
+                OriginalJob(self.criteria, original.program, candidate.test, probes)
             )
 
-    def kills_all(
-        self, specimen: CandidateInput, suspects: Sequence[WrongProgram]
-    ) -> bool:
-        submission_results = self.tried(specimen, suspects)
-        specimen.kills = {
-            each: failure
-            for each, (failure, _) in submission_results
-            if failure and failure.kills
-        }
-        return len(specimen.kills) == len(suspects)
-
-    def tried(
-        self, specimen: CandidateInput, suspects: Iterable[WrongProgram]
-    ) -> Iterator[tuple[WrongProgram, KillAttempt]]:
-        return self.session.executor.stream(
-            (each, self.job(specimen, each)) for each in suspects
-        )
-
-    def job(self, specimen: CandidateInput, suspect: WrongProgram) -> KillAttemptJob:
-        assert suspect.runnable
-        scaled = isinstance(suspect, Mutant)
-        return KillAttemptJob(
-            self.referee,
-            suspect.runnable,
-            specimen.given,
-            self.par(specimen, suspect),
-            scaled,
-        )
+        outcomes = self.session.executor.map(jobs)
+        for original, (result, reaches) in zip(probed_files, outcomes, strict=True):
+            if result.verdict is Verdict.AC:
+                candidate.baselines[original] = Baseline.of(result)
+                candidate.note_reaches(probed_files[original], reaches)
+            else:
+                candidate.disputed = True
+                dispute = Dispute(candidate, f"{result.verdict}: {result.message}")
+                self.disputes.setdefault(original.name, dispute)
+        return not candidate.disputed

@@ -1,8 +1,7 @@
-"""The sentences that the terminal and the page share."""
+"""The reports of `judge harden`: for the terminal, as a page, and as JSON."""
 
 import json
 import shlex
-import sys
 from typing import Any
 
 from harness import __version__, files
@@ -22,374 +21,448 @@ from harness.reports.console import Console
 from harness.reports.json_report import FORMAT
 from harness.text import clip, decode, plural
 
-COLUMNS = ("Judged", "Killed", "Share", "Hunted", "Left", "Not judged")
-SURVIVORS = {
+_COLUMNS = ("Solution", "Judged", "Killed", "Share", "Hunted", "Left", "Not judged")
+_SURVIVOR_TITLES = {
     MutantStatus.ALIVE: "Not told apart",
     MutantStatus.UNTRIED: "Survivors that were tried on no new input",
 }
-_LONGEST_INPUT = 4096
+_MAX_INPUT_SHOWN = 4096
+_MAX_JURY_FAULTS_SHOWN = 3
 
 
-def percent(tally: MutantCounts) -> str:
-    """Rounded down, so that only a clean sweep is 100%."""
-    return (
-        "-" if tally.share is None else f"{1000 * tally.killed // tally.judged / 10:g}%"
-    )
-
-
-def figures(tally: MutantCounts) -> list[str]:
-    """One for each of the columns."""
-    return list(
-        map(
-            str,
-            (
-                tally.judged,
-                tally.killed,
-                percent(tally),
-                tally.caught,
-                tally.alive,
-                tally.unjudged,
-            ),
-        )
-    )
-
-
-def measured_set(found: HardeningResult) -> str:
-    return "the selection" if found.is_partial else "the test set"
-
-
-def summary(found: HardeningResult) -> list[str]:
-    lines = ["Interrupted; this is what was found so far."] if found.interrupted else []
-    if found.is_partial:
-        lines.append(_selection(found))
-    lines += _measure(found)
-    if found.inputs_made:
-        lines.append(
-            f"The hunt made {plural(found.inputs_made, 'valid input')}, and tried {found.inputs_tried}."
-        )
-    if found.finds:
-        lines.append(
-            f"It found {plural(len(found.finds), 'new case')}, to catch {_catch(found)}."
-        )
-    for fate, title in SURVIVORS.items():
-        if survivors := found.with_fate(fate):
-            unreached = sum(
-                bool(mutant.change and mutant.change.reached is False)
-                for mutant in survivors
-            )
-            remark = f", {unreached} reached by no {_case(found)}" if unreached else ""
-            lines.append(f"{title}: {plural(len(survivors), 'mutant')}{remark}.")
-    return lines
-
-
-def _case(found: HardeningResult) -> str:
-    return "selected case" if found.is_partial else "case"
-
-
-def _selection(found: HardeningResult) -> str:
-    options = [f"--group {shlex.quote(name)}" for name in found.only_groups]
-    options += [f"--case {shlex.quote(pattern)}" for pattern in found.only_cases]
-    return (
-        f"The selection is {found.cases} of {plural(len(found.problem.tests.cases), 'case')}, by {' '.join(options)}. "
-        "The other cases may kill what it misses."
-    )
-
-
-def _measure(found: HardeningResult) -> list[str]:
-    tally = found.tally()
-    killer = measured_set(found).capitalize()
-    if not tally.unjudged:
-        kills = f"{killer} kills {tally.killed} of {plural(tally.judged, 'mutant')} ({percent(tally)})."
-        return [kills] if tally.judged else []
-    mutants = plural(tally.judged + tally.unjudged + tally.jury_failed, "mutant")
-    advice = "" if found.interrupted else "; --seconds gives more time"
-    lines = [
-        f"Only {tally.judged} of {mutants} could be judged, so the share killed is not known{advice}."
-    ]
-    if tally.judged:
-        lines.append(f"{killer} kills {tally.killed} of those {tally.judged}.")
-    return lines
-
-
-def where_kept(found: HardeningResult) -> list[str]:
-    """What became of the new cases."""
-    origin = found.problem.origin
-    lines = []
-    if found.folder and (found.finds or found.disputes):
-        lines.append(f"Wrote the inputs to {found.folder}.")
-    if not found.finds:
-        return lines
-    if not isinstance(origin, WorkspaceOrigin):
-        way = "" if found.folder else "; --out DIR writes them"
-        return [*lines, f"The new cases were not saved in the package{way}."]
-    tests_file = files.shown(origin.tests_file)
-    if found.saved == len(found.finds):
-        return [*lines, f"Added {plural(len(found.finds), 'case')} to {tests_file}."]
-    if found.saved:
-        return [
-            *lines,
-            f"Added only {found.saved} of the new cases to {tests_file}; the others were not saved.",
-        ]
-    way = (
-        "--save adds them, in a run on the whole test set"
-        if found.is_partial
-        else "--save adds them"
-    )
-    return [*lines, f"The new cases were not saved in {tests_file}; {way}."]
-
-
-def _catch(found: HardeningResult) -> str:
-    survivors = found.tally().caught
-    counts = {
-        "surviving mutant": survivors,
-        "extra cap": len(found.with_fate(MutantStatus.CAUGHT)) - survivors,
-        "named solution": sum(each.fate is MutantStatus.CAUGHT for each in found.named),
-    }
-    return " and ".join(
-        plural(number, noun) for noun, number in counts.items() if number
-    )
-
-
-def describe(found: HardeningResult, judged: JudgedProgram) -> str:
-    change = judged.change
-    assert change
-    if change.reached is not False:
-        return change.summary
-    return f"{change.summary}; no {_case(found)} {'needs more' if change.room else 'reaches it'}"
-
-
-def how(judged: JudgedProgram) -> str:
-    if not judged.failure:
-        return ""
-    return (
-        "a lower score"
-        if judged.failure.verdict is Verdict.AC
-        else str(judged.failure.verdict)
-    )
-
-
-def outcome(found: HardeningResult, named: JudgedProgram) -> str:
-    cases = measured_set(found)
-    return {
-        MutantStatus.KILLED: f"{cases} catches it already, with {how(named)} on case {named.case}",
-        MutantStatus.CAUGHT: f"it passes {cases}, and the new case {named.case} catches it, with {how(named)}",
-        MutantStatus.ALIVE: f"not told apart from the accepted solutions by {cases} and {plural(named.tries, 'new input')}",
-        MutantStatus.UNTRIED: f"it passes {cases}, and was tried on no new input",
-        MutantStatus.JURY_FAILED: "the jury fails on its output",
-    }.get(named.fate, str(named.fate))
-
-
-def jury_fault(judged: JudgedProgram) -> str:
-    assert judged.failure
-    who = (
-        f"the mutant {judged.change.place} ({judged.change.diff.after})"
-        if judged.change
-        else judged.solution
-    )
-    return f"On {f'case {judged.case}' if judged.case else 'a new input'}, with {who}: {judged.failure.message}"
-
-
-def text_of(given: HardeningInput) -> str:
-    return clip(
-        decode(files.read(given.ready.input, _LONGEST_INPUT + 1)), _LONGEST_INPUT
-    ).removesuffix("\n")
-
-
-# Prints what hardening found.
-
-_FAULTS_SHOWN = 3
-
-
-def show(console: Console, found: HardeningResult, verbose: bool) -> None:
+def show(console: Console, result: HardeningResult, verbose: bool) -> None:
+    """Prints the survivors, the new cases, the jury's faults and a summary."""
     if verbose:
-        _mutants(
-            console, found, f"Killed by {measured_set(found)}", MutantStatus.KILLED
-        )
-    for fate, title in SURVIVORS.items():
-        _mutants(console, found, title, fate)
-    for find in found.finds:
-        where = f", for group {find.group}" if find.group else ""
-        console.line()
-        console.line(
-            (f"New case {find.name}{where}", "bold"),
-            f" ({find.call or plural(find.size, 'byte')})",
-        )
-        if verbose:
-            console.block("Input", text_of(find.given))
-        if all(each.case != find.name for each in (*found.mutants, *found.named)):
-            console.paragraph(f"It {find.why}.", "  ")
-        for caught in (
-            each
-            for each in found.with_fate(MutantStatus.CAUGHT)
-            if each.case == find.name
-        ):
-            _diff(console, found, caught)
-        for named in (each for each in found.named if each.case == find.name):
-            console.line("  ", (named.solution, "cyan"))
-    _faults(console, found, verbose)
-    console.line()
-    console.line((found.problem.title, "bold"), f"  ({plural(found.cases, 'case')})")
-    if found.mutants:
-        _table(console, found)
-    for note in found.notes:
-        console.paragraph(f"note: {note}", style="dim")
-    console.paragraph(str(found.protections), style="dim")
-    for sentence in summary(found):
-        console.paragraph(sentence)
-    for named in found.named:
-        style = "red" if named.fate in SURVIVORS else ""
-        console.paragraph(f"{named.solution}: {outcome(found, named)}.", style=style)
+        title = f"Killed by {_measured_set(result)}"
+        _show_mutants(console, result, title, MutantStatus.KILLED)
+    for status, title in _SURVIVOR_TITLES.items():
+        _show_mutants(console, result, title, status)
+    for find in result.finds:
+        _show_new_case(console, result, find, verbose)
+    _show_jury_faults(console, result, verbose)
+    for dispute in result.disputes:
+        _show_dispute(console, dispute)
+    _show_summary(console, result)
 
 
-def show_where(console: Console, found: HardeningResult) -> None:
-    for sentence in where_kept(found):
-        console.paragraph(sentence, style="green" if found.saved else "")
+def show_where(console: Console, result: HardeningResult) -> None:
+    """Prints whether and where the new cases were saved."""
+    style = "green" if result.saved else ""
+    for sentence in _saving_sentences(result):
+        console.paragraph(sentence, style=style)
 
 
-def _table(console: Console, found: HardeningResult) -> None:
-    rows = [[name, *figures(found.tally(name))] for name in found.solutions]
-    console.table(("Solution", *COLUMNS), rows, right=range(1, 1 + len(COLUMNS)))
-
-
-def _mutants(
-    console: Console, found: HardeningResult, title: str, fate: MutantStatus
-) -> None:
-    mutants = found.with_fate(fate)
-    if mutants:
-        console.line()
-        console.line((title, "bold"))
-    for mutant in mutants:
-        _diff(console, found, mutant)
-
-
-def _diff(console: Console, found: HardeningResult, mutant: JudgedProgram) -> None:
-    assert mutant.change
-    killer = (
-        f"; {how(mutant)} on {mutant.case}"
-        if mutant.fate is MutantStatus.KILLED
-        else ""
-    )
-    console.line(
-        "  ", (mutant.change.place, "cyan"), f": {describe(found, mutant)}{killer}"
-    )
-    console.line("    ", (f"- {mutant.change.diff.before}", "red"))
-    console.line("    ", (f"+ {mutant.change.diff.after}", "green"))
-
-
-def _faults(console: Console, found: HardeningResult, verbose: bool) -> None:
-    if faults := found.jury_faults:
-        console.line()
-        console.paragraph(
-            f"The jury failed on the output of {plural(len(faults), 'program')}, which is no kill.",
-            style="magenta",
-        )
-        for fault in faults if verbose else faults[:_FAULTS_SHOWN]:
-            console.paragraph(jury_fault(fault), "  ")
-            if fault.jury_failed_on:
-                console.block("Input", text_of(fault.jury_failed_on))
-    for dispute in found.disputes:
-        console.line()
-        console.paragraph(
-            f"{dispute.solution} fails a valid input, which is therefore not used.",
-            style="yellow",
-        )
-        console.paragraph(dispute.message, "  ")
-        console.block(
-            f"Input, from '{dispute.call}'" if dispute.call else "Input",
-            text_of(dispute.given),
-        )
-
-
-# The page of hardening: one file that needs no network and has no script.
-
-
-def render(found: HardeningResult) -> bytes:
-    style = templates.asset("report.css") + templates.asset("hardening.css")
-    page = templates.environment().get_template("hardening.html")
-    return page.render(
-        found=found,
-        MutantStatus=MutantStatus,
-        style=style,
+def render(result: HardeningResult) -> bytes:
+    """The HTML page: one file that needs no network and has no script."""
+    template = templates.environment().get_template("hardening.html")
+    survivors = {
+        title: result.mutants_with(status) for status, title in _SURVIVOR_TITLES.items()
+    }
+    page = template.render(
+        result=result,
+        style=templates.asset("report.css") + templates.asset("hardening.css"),
         version=__version__,
-        wording=sys.modules[__name__],
-    ).encode()
+        summary=_summary_sentences(result),
+        saving=_saving_sentences(result),
+        columns=_COLUMNS,
+        rows=_table_rows(result),
+        survivors=survivors,
+        caught=result.mutants_with(MutantStatus.CAUGHT),
+        killed=result.mutants_with(MutantStatus.KILLED),
+        measured_set=_measured_set(result),
+        describe_mutant=_describe_mutant,
+        describe_failure=_describe_failure,
+        describe_named=_describe_named,
+        describe_jury_fault=_describe_jury_fault,
+        input_text=_input_text,
+    )
+    return page.encode()
 
 
-# The JSON report of hardening. Its fields are part of the public contract: they may be added to, never changed.
-
-
-def render_json_report(found: HardeningResult) -> bytes:
-    tally = found.tally()
+def render_json_report(result: HardeningResult) -> bytes:
+    """The JSON report. Its fields are public: they may be added to, never changed."""
+    counts = result.counts()
     document = {
         "format": FORMAT,
         "version": __version__,
-        "problem": found.problem.name,
-        "seed": found.seed,
+        "problem": result.problem.name,
+        "seed": result.seed,
         "selection": {
-            "groups": found.only_groups,
-            "cases": found.only_cases,
-            "measured": found.cases,
-            "total": len(found.problem.tests.cases),
+            "groups": result.only_groups,
+            "cases": result.only_cases,
+            "measured": result.cases,
+            "total": len(result.problem.tests.cases),
         },
-        "interrupted": found.interrupted,
+        "interrupted": result.interrupted,
         "protections": {
-            "active": found.protections.active,
-            "lacking": dict(found.protections.lacking),
+            "active": result.protections.active,
+            "lacking": dict(result.protections.lacking),
         },
         "summary": {
-            "judged": tally.judged,
-            "share_killed": tally.share,
-            **tally._asdict(),
+            "judged": counts.judged,
+            "share_killed": counts.share,
+            **counts._asdict(),
         },
-        "measuring_s": round(found.measuring_s, 3),
-        "inputs": {"made": found.inputs_made, "tried": found.inputs_tried},
-        "mutants": list(map(_judged, found.mutants)),
-        "named": list(map(_judged, found.named)),
-        "cases": [
-            {
-                "name": find.name,
-                "group": find.group or None,
-                "why": find.why,
-                "kills": find.kills,
-                **_input(find),
-            }
-            for find in found.finds
-        ],
-        "saved": found.saved == len(found.finds),
-        "disputes": [
-            {"solution": each.solution, "message": each.message, **_input(each)}
-            for each in found.disputes
-        ],
-        "notes": found.notes,
+        "measuring_s": round(result.measuring_s, 3),
+        "inputs": {"made": result.inputs_made, "tried": result.inputs_tried},
+        "mutants": list(map(_program_json, result.mutants)),
+        "named": list(map(_program_json, result.named)),
+        "cases": list(map(_new_case_json, result.finds)),
+        "saved": result.saved == len(result.finds),
+        "disputes": list(map(_dispute_json, result.disputes)),
+        "notes": result.notes,
     }
     return json.dumps(document).encode() + b"\n"
 
 
-def _judged(judged: JudgedProgram) -> dict[str, Any]:
-    failure, change = judged.failure, judged.change
-    fields: dict[str, Any] = {
-        "solution": judged.solution,
-        "fate": judged.fate,
-        "tries": judged.tries,
-        "case": judged.case or None,
-        "verdict": failure and failure.verdict,
-        "message": failure and failure.message,
+# The parts of the terminal's report.
+
+
+def _show_mutants(
+    console: Console, result: HardeningResult, title: str, status: MutantStatus
+) -> None:
+    mutants = result.mutants_with(status)
+    if mutants:
+        console.line()
+        console.line((title, "bold"))
+    for mutant in mutants:
+        _show_diff(console, result, mutant)
+
+
+def _show_diff(
+    console: Console, result: HardeningResult, mutant: JudgedProgram
+) -> None:
+    assert mutant.change
+    description = _describe_mutant(result, mutant)
+    if mutant.status is MutantStatus.KILLED:
+        description += f"; {_describe_failure(mutant)} on {mutant.case}"
+    console.line("  ", (mutant.change.place, "cyan"), f": {description}")
+    console.line("    ", (f"- {mutant.change.diff.before}", "red"))
+    console.line("    ", (f"+ {mutant.change.diff.after}", "green"))
+
+
+def _show_new_case(
+    console: Console, result: HardeningResult, find: FoundCase, verbose: bool
+) -> None:
+    title = f"New case {find.name}"
+    if find.group:
+        title += f", for group {find.group}"
+    console.line()
+    console.line((title, "bold"), f" ({find.call or plural(find.size, 'byte')})")
+    if verbose:
+        console.block("Input", _input_text(find.test))
+    if all(program.case != find.name for program in (*result.mutants, *result.named)):
+        console.paragraph(f"It {find.why}.", "  ")
+    for mutant in result.mutants_with(MutantStatus.CAUGHT):
+        if mutant.case == find.name:
+            _show_diff(console, result, mutant)
+    for named in result.named:
+        if named.case == find.name:
+            console.line("  ", (named.solution, "cyan"))
+
+
+def _show_jury_faults(console: Console, result: HardeningResult, verbose: bool) -> None:
+    faults = result.jury_faults
+    if not faults:
+        return
+    console.line()
+    console.paragraph(
+        f"The jury failed on the output of {plural(len(faults), 'program')}, "
+        "which is no kill.",
+        style="magenta",
+    )
+    if not verbose:
+        faults = faults[:_MAX_JURY_FAULTS_SHOWN]
+    for fault in faults:
+        console.paragraph(_describe_jury_fault(fault), "  ")
+        if fault.jury_failed_on:
+            console.block("Input", _input_text(fault.jury_failed_on))
+
+
+def _show_dispute(console: Console, dispute: AcceptedFailure) -> None:
+    console.line()
+    console.paragraph(
+        f"{dispute.solution} fails a valid input, which is therefore not used.",
+        style="yellow",
+    )
+    console.paragraph(dispute.message, "  ")
+    title = "Input"
+    if dispute.call:
+        title += f", from '{dispute.call}'"
+    console.block(title, _input_text(dispute.test))
+
+
+def _show_summary(console: Console, result: HardeningResult) -> None:
+    console.line()
+    console.line((result.problem.title, "bold"), f"  ({plural(result.cases, 'case')})")
+    if result.mutants:
+        console.table(_COLUMNS, _table_rows(result), right=range(1, len(_COLUMNS)))
+    for note in result.notes:
+        console.paragraph(f"note: {note}", style="dim")
+    console.paragraph(str(result.protections), style="dim")
+    for sentence in _summary_sentences(result):
+        console.paragraph(sentence)
+    for named in result.named:
+        style = "red" if named.survived else ""
+        console.paragraph(
+            f"{named.solution}: {_describe_named(result, named)}.", style=style
+        )
+
+
+# The wording that the terminal and the page share.
+
+
+def _table_rows(result: HardeningResult) -> list[list[str]]:
+    rows = []
+    for solution in result.solutions:
+        counts = result.counts(solution)
+        cells = (
+            solution,
+            counts.judged,
+            counts.killed,
+            _percent_killed(counts),
+            counts.caught,
+            counts.alive,
+            counts.unjudged,
+        )
+        rows.append(list(map(str, cells)))
+    return rows
+
+
+def _percent_killed(counts: MutantCounts) -> str:
+    """Rounded down, so that it is 100% only if every mutant is killed."""
+    if counts.share is None:
+        return "-"
+    per_mille = 1000 * counts.killed // counts.judged
+    return f"{per_mille / 10:g}%"
+
+
+def _measured_set(result: HardeningResult) -> str:
+    if result.is_partial:
+        return "the selection"
+    return "the test set"
+
+
+def _measured_case(result: HardeningResult) -> str:
+    if result.is_partial:
+        return "selected case"
+    return "case"
+
+
+def _summary_sentences(result: HardeningResult) -> list[str]:
+    sentences = []
+    if result.interrupted:
+        sentences.append("Interrupted; this is what was found so far.")
+    if result.is_partial:
+        sentences.append(_selection_sentence(result))
+    sentences += _kill_sentences(result)
+    if result.inputs_made:
+        made = plural(result.inputs_made, "valid input")
+        sentences.append(f"The hunt made {made}, and tried {result.inputs_tried}.")
+    if result.finds:
+        cases = plural(len(result.finds), "new case")
+        sentences.append(f"It found {cases}, to catch {_what_was_caught(result)}.")
+    return sentences + _survivor_sentences(result)
+
+
+def _selection_sentence(result: HardeningResult) -> str:
+    options = [f"--group {shlex.quote(name)}" for name in result.only_groups]
+    options += [f"--case {shlex.quote(pattern)}" for pattern in result.only_cases]
+    all_cases = plural(len(result.problem.tests.cases), "case")
+    return (
+        f"The selection is {result.cases} of {all_cases}, by {' '.join(options)}. "
+        "The other cases may kill what it misses."
+    )
+
+
+def _kill_sentences(result: HardeningResult) -> list[str]:
+    counts = result.counts()
+    kills = f"{_measured_set(result).capitalize()} kills {counts.killed}"
+    if counts.share is not None:
+        judged = plural(counts.judged, "mutant")
+        return [f"{kills} of {judged} ({_percent_killed(counts)})."]
+    if not counts.unjudged:
+        return []
+    mutants = plural(counts.judged + counts.unjudged + counts.jury_failed, "mutant")
+    caveat = (
+        f"Only {counts.judged} of {mutants} could be judged, "
+        "so the share killed is not known"
+    )
+    if not result.interrupted:
+        caveat += "; --seconds gives more time"
+    sentences = [f"{caveat}."]
+    if counts.judged:
+        sentences.append(f"{kills} of those {counts.judged}.")
+    return sentences
+
+
+def _what_was_caught(result: HardeningResult) -> str:
+    survivors = result.counts().caught
+    numbers = {
+        "surviving mutant": survivors,
+        "extra cap": len(result.mutants_with(MutantStatus.CAUGHT)) - survivors,
+        "named solution": sum(
+            named.status is MutantStatus.CAUGHT for named in result.named
+        ),
     }
-    if judged.jury_failed_on:
-        fields["input"] = text_of(judged.jury_failed_on)
+    return " and ".join(
+        plural(number, noun) for noun, number in numbers.items() if number
+    )
+
+
+def _survivor_sentences(result: HardeningResult) -> list[str]:
+    sentences = []
+    for status, title in _SURVIVOR_TITLES.items():
+        survivors = result.mutants_with(status)
+        if not survivors:
+            continue
+        sentence = f"{title}: {plural(len(survivors), 'mutant')}"
+        unreached = sum(map(_is_unreached, survivors))
+        if unreached:
+            sentence += f", {unreached} reached by no {_measured_case(result)}"
+        sentences.append(f"{sentence}.")
+    return sentences
+
+
+def _saving_sentences(result: HardeningResult) -> list[str]:
+    sentences = []
+    if result.folder and (result.finds or result.disputes):
+        sentences.append(f"Wrote the inputs to {result.folder}.")
+    if result.finds:
+        sentences.append(f"{_whether_saved(result)}.")
+    return sentences
+
+
+def _whether_saved(result: HardeningResult) -> str:
+    origin = result.problem.origin
+    if not isinstance(origin, WorkspaceOrigin):
+        sentence = "The new cases were not saved in the package"
+        if not result.folder:
+            sentence += "; --out DIR writes them"
+        return sentence
+    tests_file = files.shown(origin.tests_file)
+    if result.saved == len(result.finds):
+        return f"Added {plural(len(result.finds), 'case')} to {tests_file}"
+    if result.saved:
+        return (
+            f"Added only {result.saved} of the new cases to {tests_file}; "
+            "the others were not saved"
+        )
+    sentence = f"The new cases were not saved in {tests_file}; --save adds them"
+    if result.is_partial:
+        sentence += ", in a run on the whole test set"
+    return sentence
+
+
+def _is_unreached(mutant: JudgedProgram) -> bool:
+    return mutant.change is not None and mutant.change.reached is False
+
+
+def _describe_mutant(result: HardeningResult, mutant: JudgedProgram) -> str:
+    change = mutant.change
+    assert change
+    if not _is_unreached(mutant):
+        return change.summary
+    if change.room:
+        return f"{change.summary}; no {_measured_case(result)} needs more"
+    return f"{change.summary}; no {_measured_case(result)} reaches it"
+
+
+def _describe_failure(program: JudgedProgram) -> str:
+    if program.failure is None:
+        return ""
+    if program.failure.verdict is Verdict.AC:
+        return "a lower score"
+    return str(program.failure.verdict)
+
+
+def _describe_named(result: HardeningResult, named: JudgedProgram) -> str:
+    cases = _measured_set(result)
+    failure = _describe_failure(named)
+    match named.status:
+        case MutantStatus.KILLED:
+            return f"{cases} catches it already, with {failure} on case {named.case}"
+        case MutantStatus.CAUGHT:
+            return (
+                f"it passes {cases}, and the new case {named.case} catches it, "
+                f"with {failure}"
+            )
+        case MutantStatus.ALIVE:
+            inputs = plural(named.tries, "new input")
+            return f"not told apart from the accepted solutions by {cases} and {inputs}"
+        case MutantStatus.UNTRIED:
+            return f"it passes {cases}, and was tried on no new input"
+        case MutantStatus.JURY_FAILED:
+            return "the jury fails on its output"
+    return str(named.status)
+
+
+def _describe_jury_fault(program: JudgedProgram) -> str:
+    assert program.failure
+    where = "a new input"
+    if program.case:
+        where = f"case {program.case}"
+    who = program.solution
+    if program.change:
+        who = f"the mutant {program.change.place} ({program.change.diff.after})"
+    return f"On {where}, with {who}: {program.failure.message}"
+
+
+def _input_text(test: HardeningInput) -> str:
+    start = decode(files.read(test.files.input, _MAX_INPUT_SHOWN + 1))
+    return clip(start, _MAX_INPUT_SHOWN).removesuffix("\n")
+
+
+# The parts of the JSON report.
+
+
+def _program_json(program: JudgedProgram) -> dict[str, Any]:
+    fields: dict[str, Any] = {
+        "solution": program.solution,
+        "fate": program.status,
+        "tries": program.tries,
+        "case": program.case or None,
+        "verdict": None,
+        "message": None,
+    }
+    if program.failure:
+        fields["verdict"] = program.failure.verdict
+        fields["message"] = program.failure.message
+    if program.jury_failed_on:
+        fields["input"] = _input_text(program.jury_failed_on)
+    change = program.change
     if change:
         fields |= {
             "file": change.path,
-            **change.diff._asdict(),
+            "line": change.diff.line,
+            "before": change.diff.before,
+            "after": change.diff.after,
             "kind": change.kind,
             "room": change.room or None,
+            "reached": change.reached,
+            "extra": change.extra,
         }
-        fields |= {"reached": change.reached, "extra": change.extra}
     return fields
 
 
-def _input(found: FoundCase | AcceptedFailure) -> dict[str, str | None]:
+def _new_case_json(find: FoundCase) -> dict[str, Any]:
     return {
-        "input": text_of(found.given),
-        "generate": str(found.call) if found.call else None,
+        "name": find.name,
+        "group": find.group or None,
+        "why": find.why,
+        "kills": find.kills,
+        **_input_json(find),
     }
+
+
+def _dispute_json(dispute: AcceptedFailure) -> dict[str, Any]:
+    return {
+        "solution": dispute.solution,
+        "message": dispute.message,
+        **_input_json(dispute),
+    }
+
+
+def _input_json(found: FoundCase | AcceptedFailure) -> dict[str, str | None]:
+    call = str(found.call) if found.call else None
+    return {"input": _input_text(found.test), "generate": call}

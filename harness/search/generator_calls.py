@@ -1,4 +1,8 @@
-"""Draws generator calls for a hunt: from every generator, small sizes first, the same for the same seed."""
+"""Draws generator calls from templates, and varies the arguments of a call.
+
+A template is a call whose arguments may hold ranges, `n=1..100`, and choices,
+`kind=path|star`. The same seed always gives the same calls.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,233 +14,277 @@ from harness.model.problem import FolderOrigin, PackageOrigin, Problem
 from harness.model.test_set import GeneratedData
 
 _ROUNDS_PER_DOUBLING = 12
-_IDLE_ROUNDS = 2000
+_ROUNDS_TO_LARGEST_SIZE = 100  # at most, however wide the ranges are
+_MAX_IDLE_ROUNDS = 2000
+_MAX_TRIES = 20
+_UNLIMITED_SPAN = 1 << 256
+
 _RANGE = re.compile(r"(-?\d+)\.\.(-?\d+)")
+# A number on its own, or straight after a short option, as in -n5.
 _NUMBER = re.compile(r"(?<![\w.])-?\d{1,30}(?![\w.])|(?<=^-[A-Za-z])\d{1,30}$")
-_TRIES = 20
-_ANY_SPAN = 1 << 256
+_POSITIVE_VALUE = re.compile(r"(^|=)([1-9]\d*)$")
+_OPTION = re.compile(r"--?[A-Za-z][A-Za-z_-]*")
 
 
 class CallTemplate(NamedTuple):
+    """A generator call with ranges and choices, from which real calls are drawn."""
+
     call: GeneratedData
-    guessed: (
-        bool  # scaled down from a case, so the generator may well refuse some sizes
-    )
-    repeatable: bool = (
-        False  # it may draw its own seed, so the same call is worth making again
-    )
+    # It is scaled down from a case's call, so the generator may refuse some sizes.
+    guessed: bool
+    # The generator may pick its own seed, so the same call is worth making again.
+    repeatable: bool = False
 
 
 def templates_of(problem: Problem) -> list[CallTemplate]:
-    """Those under `stress:`, and for each generator that is not there, the calls of its cases."""
-    # A package has no ranges: its calls are those that made its tests.
-    stated = () if isinstance(problem.origin, PackageOrigin) else problem.tools.stress
-    found = [
-        CallTemplate(call, False, isinstance(problem.origin, FolderOrigin))
-        for call in stated
-    ]
-    calls = [
+    """The calls under `stress:`, and guesses for each generator that is not there."""
+    stated_calls = problem.tools.stress
+    example_calls = [
         case.input
         for case in problem.tests.cases.values()
         if isinstance(case.input, GeneratedData)
     ]
-    calls += [call for call in problem.tools.stress if call not in stated]
-    for name, _ in problem.tools.generators:
-        if all(call.generator != name for call in stated):
-            own = [call for call in calls if call.generator == name] or [
-                GeneratedData(name, ())
-            ]
-            found += [
-                CallTemplate(call, True) for call in dict.fromkeys(map(_widened, own))
-            ]
-    return found
+    if isinstance(problem.origin, PackageOrigin):
+        # A package has no ranges: its calls are those that made its tests.
+        example_calls += stated_calls
+        stated_calls = ()
+
+    repeatable = isinstance(problem.origin, FolderOrigin)
+    templates = [
+        CallTemplate(call, guessed=False, repeatable=repeatable)
+        for call in stated_calls
+    ]
+    stated_generators = {call.generator for call in stated_calls}
+    for generator, _ in problem.tools.generators:
+        if generator not in stated_generators:
+            templates += _guessed_templates(generator, example_calls)
+    return templates
 
 
-def _widened(call: GeneratedData) -> GeneratedData:
-    args = (
-        arg for arg in call.args if call.word_for_word or not arg.startswith("seed=")
-    )
-    return call._replace(
-        args=tuple(re.sub(r"(^|=)([1-9]\d*)$", r"\g<1>1..\2", arg) for arg in args)
-    )
+def _guessed_templates(
+    generator: str, example_calls: Sequence[GeneratedData]
+) -> list[CallTemplate]:
+    own_calls = [call for call in example_calls if call.generator == generator]
+    if not own_calls:
+        own_calls = [GeneratedData(generator, ())]
+    distinct = dict.fromkeys(map(_with_ranges, own_calls))
+    return [CallTemplate(call, guessed=True) for call in distinct]
 
 
-def draw_calls(templates: list[CallTemplate], seed: int) -> Iterator[GeneratedData]:
-    """Ends only if every call is passed word for word, and no new one turns up any more."""
+def _with_ranges(call: GeneratedData) -> GeneratedData:
+    """Turns `n=50` into `n=1..50`, and drops the seed."""
+    args = []
+    for arg in call.args:
+        if call.word_for_word or not arg.startswith("seed="):
+            args.append(_POSITIVE_VALUE.sub(r"\g<1>1..\2", arg))
+    return call._replace(args=tuple(args))
+
+
+def draw_calls(templates: Sequence[CallTemplate], seed: int) -> Iterator[GeneratedData]:
+    """Draws from every template in turn, with small sizes first.
+
+    It ends only if every call is passed word for word, and no new one turns up.
+    """
     rng = Random(seed)
-    widest = max(
-        (
-            int(high) - int(low)
-            for t in templates
-            for low, high in _RANGE.findall(str(t.call))
-        ),
-        default=1,
+    widest_bits = max(2, _widest_range(templates).bit_length())
+    bits_per_round = max(
+        1 / _ROUNDS_PER_DOUBLING, widest_bits / _ROUNDS_TO_LARGEST_SIZE
     )
-    top = max(2, widest.bit_length())
-    # However wide the ranges, the largest sizes are reached after about a hundred rounds.
-    step = max(1 / _ROUNDS_PER_DOUBLING, top / 100)
-    seen: set[GeneratedData] = set()
-    last_new = 0
-    for turn in count():
-        if turn - last_new > _IDLE_ROUNDS:
+    used_up: set[GeneratedData] = set()
+    last_useful_round = 0
+    for round_number in count():
+        if round_number - last_useful_round > _MAX_IDLE_ROUNDS:
             return
-        level = 1 + turn * step
         for template in templates:
-            span = int(2 ** (level if level < top else rng.uniform(2, top + 1)))
-            call = _drawn_call(template.call, rng, span)
-            if call not in seen:
-                if call.word_for_word and not template.repeatable:
-                    seen.add(call)
-                last_new = turn
-                yield call
+            bits = 1 + round_number * bits_per_round
+            if bits >= widest_bits:
+                bits = rng.uniform(2, widest_bits + 1)
+            call = _draw_call(template.call, rng, span=int(2**bits))
+            if call in used_up:
+                continue
+            if call.word_for_word and not template.repeatable:
+                used_up.add(call)
+            last_useful_round = round_number
+            yield call
 
 
 def any_call(template: GeneratedData, rng: Random) -> GeneratedData:
-    """Of any size that its ranges allow."""
-    return _drawn_call(template, rng, _ANY_SPAN)
+    """Draws one call, of any size that the template's ranges allow."""
+    return _draw_call(template, rng, _UNLIMITED_SPAN)
 
 
-def _drawn_call(call: GeneratedData, rng: Random, span: int) -> GeneratedData:
-    args = [_drawn(arg, rng, span) for arg in call.args]
-    seed = str(rng.randrange(10**9))
-    if not call.word_for_word:
-        return call._replace(args=(*args, f"seed={seed}"))
-    # The empty choice of `-sorted|` leaves the word out.
-    kept = (
-        arg for arg, written in zip(args, call.args, strict=True) if arg or not written
-    )
-    return call._replace(args=tuple(arg.replace("{seed}", seed) for arg in kept))
+def _widest_range(templates: Sequence[CallTemplate]) -> int:
+    widths = [
+        int(high) - int(low)
+        for template in templates
+        for low, high in _RANGE.findall(str(template.call))
+    ]
+    return max(widths, default=1)
 
 
-def _drawn(arg: str, rng: Random, span: int) -> str:
+def _draw_call(template: GeneratedData, rng: Random, span: int) -> GeneratedData:
+    """Draws a call whose numbers are at most `span` above their ranges' low ends."""
+    drawn_args = [_draw_argument(arg, rng, span) for arg in template.args]
+    seed = _random_seed(rng)
+    if not template.word_for_word:
+        return template._replace(args=(*drawn_args, f"seed={seed}"))
+    args = []
+    for written, drawn in zip(template.args, drawn_args, strict=True):
+        # The empty choice of `-sorted|` leaves the word out.
+        if drawn or not written:
+            args.append(drawn.replace("{seed}", seed))
+    return template._replace(args=tuple(args))
+
+
+def _draw_argument(arg: str, rng: Random, span: int) -> str:
     name, equals, choices = arg.rpartition("=")
     value = rng.choice(choices.split("|"))
-    if bounds := _RANGE.fullmatch(value):
+    bounds = _RANGE.fullmatch(value)
+    if bounds:
         low, high = sorted(map(int, bounds.groups()))
         high = min(high, low + span)
         # Faults gather at the ends of a range.
-        value = str(
-            rng.choice([low, high, high, *(rng.randint(low, high) for _ in range(7))])
-        )
+        uniform = [rng.randint(low, high) for _ in range(7)]
+        value = str(rng.choice([low, high, high, *uniform]))
     return f"{name}{equals}{value}"
+
+
+def _random_seed(rng: Random) -> str:
+    return str(rng.randrange(10**9))
 
 
 def varied(
     call: GeneratedData,
-    calls: Sequence[GeneratedData],
+    examples: Sequence[GeneratedData],
     rng: Random,
-    beyond: bool = True,
+    beyond_examples: bool = True,
 ) -> GeneratedData:
-    """The call with an argument or two changed. `calls` show what they may be, by values or as under `stress:`.
+    """Changes an argument or two of a call.
 
-    `beyond` allows values that they do not show, which only a validator can vouch for.
+    The `examples`, calls or templates, show what the arguments may be. Only a
+    validator can vouch for the values that `beyond_examples` allows.
     """
-    kin = [other for other in calls if other.generator == call.generator]
-    for _ in range(_TRIES):
-        new = call
+    related = [other for other in examples if other.generator == call.generator]
+    vary = _vary_named_argument
+    if call.word_for_word:
+        vary = _vary_word
+    for _ in range(_MAX_TRIES):
+        changed = call
         for _ in range(rng.choice([1, 1, 1, 2])):
-            new = (_words_varied if call.word_for_word else _named_varied)(
-                new, kin, rng, beyond
-            )
-        if new != call:
-            break
-    return new
+            changed = vary(changed, related, rng, beyond_examples)
+        if changed != call:
+            return changed
+    return call
 
 
-def _named_varied(
-    call: GeneratedData, kin: list[GeneratedData], rng: Random, beyond: bool
+def _vary_named_argument(
+    call: GeneratedData,
+    related: list[GeneratedData],
+    rng: Random,
+    beyond_examples: bool,
 ) -> GeneratedData:
-    """Arguments are `name=value`, so one that only other calls have can be added."""
-    shown: dict[str, list[str]] = {}
-    for other in (call, *kin):
+    """Changes a `name=value` argument, or adds one that only other calls have."""
+    examples: dict[str, list[str]] = {}
+    for other in (call, *related):
         for arg in other.args:
             name, equals, value = arg.partition("=")
             if equals and name != "seed":
-                shown.setdefault(name, []).append(value)
-    own = dict(arg.split("=", 1) for arg in call.args if "=" in arg)
-    name = rng.choice([*own, *own, *shown, "seed"])
+                examples.setdefault(name, []).append(value)
+    own_values = dict(arg.split("=", 1) for arg in call.args if "=" in arg)
+
+    name = rng.choice([*own_values, *own_values, *examples, "seed"])
     if name == "seed":
-        value = str(rng.randrange(10**9))
+        value = _random_seed(rng)
+    elif name in own_values:
+        value = _vary_value(own_values[name], examples[name], rng, beyond_examples)
     else:
-        value = (
-            _value_varied(own[name], shown[name], rng, beyond)
-            if name in own
-            else _any_of(shown[name], rng)
-        )
-    args = [
-        f"{name}={value}" if arg.startswith(f"{name}=") else arg for arg in call.args
-    ]
-    return call._replace(
-        args=tuple(args if name in own else [*args, f"{name}={value}"])
-    )
+        value = _draw_example(examples[name], rng)
+
+    args = list(call.args)
+    for position, arg in enumerate(args):
+        if arg.startswith(f"{name}="):
+            args[position] = f"{name}={value}"
+    if name not in own_values:
+        args.append(f"{name}={value}")
+    return call._replace(args=tuple(args))
 
 
-def _words_varied(
-    call: GeneratedData, kin: list[GeneratedData], rng: Random, beyond: bool
+def _vary_word(
+    call: GeneratedData,
+    related: list[GeneratedData],
+    rng: Random,
+    beyond_examples: bool,
 ) -> GeneratedData:
-    """A word is compared with those that follow the same option in other calls, or else stand in the same place."""
+    """Changes one word, by the example of the words with its role in other calls."""
     if not call.args:
         return call
-    place = rng.randrange(len(call.args))
-    name, equals, value = call.args[place].rpartition("=")
-    part = _parts(call.args)[place]
-    peers = (zip(other.args, _parts(other.args), strict=True) for other in kin)
-    shown = [
-        arg.rpartition("=")[2]
-        for pairs in peers
-        for arg, its_part in pairs
-        if its_part == part
-    ]
-    value = _value_varied(value, [value, *shown], rng, beyond)
-    new = [f"{name}{equals}{value}"] if name or value else []
-    return call._replace(args=(*call.args[:place], *new, *call.args[place + 1 :]))
+    position = rng.randrange(len(call.args))
+    name, equals, value = call.args[position].rpartition("=")
+    role = _roles_of(call.args)[position]
+    examples = [value]
+    for other in related:
+        for arg, other_role in zip(other.args, _roles_of(other.args), strict=True):
+            if other_role == role:
+                examples.append(arg.rpartition("=")[2])
+
+    value = _vary_value(value, examples, rng, beyond_examples)
+    args = list(call.args)
+    if name or value:
+        args[position] = f"{name}{equals}{value}"
+    else:
+        del args[position]
+    return call._replace(args=tuple(args))
 
 
-def _parts(args: Sequence[str]) -> list[str]:
-    """What each word stands for, as far as its spelling tells."""
-    parts, unnamed = [], count()
-    for before, arg in zip(("", *args), args, strict=False):
+def _roles_of(args: Sequence[str]) -> list[str]:
+    """What each word stands for: its name, the option before it, or its position."""
+    roles = []
+    positions = count()
+    previous = ""
+    for arg in args:
+        option = _OPTION.match(arg)
         if "=" in arg:
-            parts.append(arg.rpartition("=")[0] + "=")
-        elif option := re.match(r"--?[A-Za-z][A-Za-z_-]*", arg):
-            parts.append(option[0])
-        elif re.fullmatch(r"--?[A-Za-z][A-Za-z_-]*", before):
-            parts.append(f"{before} ")
+            roles.append(arg.rpartition("=")[0] + "=")
+        elif option:
+            roles.append(option[0])
+        elif _OPTION.fullmatch(previous):
+            roles.append(f"{previous} ")
         else:
-            parts.append(str(next(unnamed)))
-    return parts
+            roles.append(str(next(positions)))
+        previous = arg
+    return roles
 
 
-def _any_of(shown: list[str], rng: Random) -> str:
-    return _drawn(rng.choice(shown), rng, _ANY_SPAN).replace(
-        "{seed}", str(rng.randrange(10**9))
-    )
+def _draw_example(examples: list[str], rng: Random) -> str:
+    value = _draw_argument(rng.choice(examples), rng, _UNLIMITED_SPAN)
+    return value.replace("{seed}", _random_seed(rng))
 
 
-def _value_varied(value: str, shown: list[str], rng: Random, beyond: bool) -> str:
-    """Another that is shown, or this one with a number moved."""
+def _vary_value(
+    value: str, examples: list[str], rng: Random, beyond_examples: bool
+) -> str:
+    """Draws one of the examples, or moves a number in the value."""
     numbers = list(_NUMBER.finditer(value))
-    ranged = any(_RANGE.search(text) for text in shown)
-    if (
-        not numbers
-        or not (ranged or beyond)
-        or "{seed}" in "".join(shown)
-        or rng.random() < 0.3
-    ):
-        return _any_of(shown, rng)
+    has_range = any(_RANGE.search(example) for example in examples)
+    is_seed = "{seed}" in "".join(examples)
+    may_move = numbers and (has_range or beyond_examples) and not is_seed
+    if not may_move or rng.random() < 0.3:
+        return _draw_example(examples, rng)
+
     number = rng.choice(numbers)
     old = int(number[0])
-    known = [
-        int(found)
-        for text in shown
-        for found in _NUMBER.findall(text.replace("..", " "))
-    ]
-    low, high = min(old, *known), max(old, *known)
+    known = [old]
+    for example in examples:
+        known += map(int, _NUMBER.findall(example.replace("..", " ")))
+    low = min(known)
+    high = max(known)
     step = rng.randint(1, 1 + (max(high - low, abs(old)) >> rng.randrange(8)))
     new = rng.choice(
         [old + 1, old - 1, old + step, old - step, old * 2, old // 2, low, high]
     )
-    # A range is the author's word. Plain values are only examples, and the limit may lie beyond them.
-    if ranged or rng.random() < 0.5:
+    # A range is binding. Plain values are examples, and the limit may lie beyond them.
+    if has_range or rng.random() < 0.5:
         new = max(low, min(high, new))
-    return f"{value[: number.start()]}{max(new, min(low, 0))}{value[number.end() :]}"
+    # It is never more negative than an example.
+    new = max(new, min(low, 0))
+    return f"{value[: number.start()]}{new}{value[number.end() :]}"

@@ -1,4 +1,4 @@
-"""The ways in which a problem's groups validate and judge an input that is in none of them yet."""
+"""How a problem's groups validate and judge an input that is in none of them yet."""
 
 from typing import NamedTuple
 
@@ -19,50 +19,21 @@ class GroupSetting(NamedTuple):
 
 
 def settings_of(problem: Problem, group: str | None) -> tuple[GroupSetting, ...]:
-    """That of a group, or else every distinct one. A new input belongs to the first whose constraints it meets."""
-    groups = [each for each in problem.tests.root.groups() if each.name]
-    if group is None:
-        # Samples seldom have constraints of their own, and would let in what no scored group allows.
-        chosen = [
-            each for each in groups if each.name.partition("/")[0] not in SAMPLE_GROUPS
-        ] or groups
-    elif not (chosen := [each for each in groups if is_in(each.name, group)]):
-        raise UsageError(
-            f"no group '{group}' in {problem.name}; {suggest(group, [each.name for each in groups])}"
-        )
-    found: dict[Case, GroupSetting] = {}
-    for each in _by_preference(chosen):
-        for setting in _settings_in(problem, each):
-            found.setdefault(setting.case, setting)
-    return tuple(found.values()) or (GroupSetting(Case("", FileData(""))),)
+    """The distinct settings of a group and its subgroups, or else of all groups.
 
-
-def _by_preference(groups: list[Group]) -> list[Group]:
-    """From the last to the first, but each after the narrower ones that it depends on: there a case guards both."""
-    below: dict[str, set[str]] = {}
-    for group in groups:
-        named = (
-            *group.includes,
-            *(group.scoring.requires if isinstance(group.scoring, Points) else ()),
-        )
-        below[group.name] = set(named).union(*(below.get(name, ()) for name in named))
-    ordered: dict[str, Group] = {}
-    for group in reversed(groups):
-        inner = (each for each in groups if each.name in below[group.name])
-        for each in (
-            *(
-                each
-                for each in inner
-                if each.validator_args not in ((), group.validator_args)
-            ),
-            group,
-        ):
-            ordered.setdefault(each.name, each)
-    return list(ordered.values())
+    A new input belongs to the first whose constraints it meets.
+    """
+    distinct: dict[Case, GroupSetting] = {}
+    for chosen in _by_preference(_chosen_groups(problem, group)):
+        for setting in _settings_in(problem, chosen):
+            distinct.setdefault(setting.case, setting)
+    if not distinct:
+        return (GroupSetting(Case("", FileData(""))),)
+    return tuple(distinct.values())
 
 
 def setting_in(problem: Problem, name: str) -> GroupSetting:
-    """That of one group of a workspace."""
+    """The setting of one group of a workspace."""
     groups = {
         member.name: member
         for member in problem.tests.root.members
@@ -74,42 +45,93 @@ def setting_in(problem: Problem, name: str) -> GroupSetting:
         )
     group = groups[name]
     if isinstance(problem.task_type, BatchTask) and not problem.task_type.checkers:
-        try:  # loading checks the flags of a group only once it has a case
+        # Loading checks the flags of a group only once it has a case.
+        try:
             parse_flags((*problem.task_type.compare, *group.checker_args))
         except ValueError as error:
             raise UsageError(f"checker_args of group {name}: {error}") from None
     case = Case(
-        "",
-        FileData(""),
+        name="",
+        input=FileData(""),
         checker_args=group.checker_args,
-        validations=validations_in(group, [*groups.values()]),
+        validations=validations_in(group, list(groups.values())),
     )
     return GroupSetting(case, points_of(group, None), name)
 
 
-def is_in(name: str, group: str) -> bool:
+def points_of(group: Group, ref: CaseRef | None) -> float | None:
+    """The most that a case of a group can earn, or a new one if `ref` is None."""
+    if ref and ref.points is not None:
+        return ref.points
+    if isinstance(group.scoring, Points):
+        return group.scoring.per_case
+    return None
+
+
+def is_within_group(name: str, group: str) -> bool:
+    """Whether `name` is that of the group, or of one of its subgroups."""
     return f"{name}/".startswith(f"{group}/")
 
 
+def _chosen_groups(problem: Problem, name: str | None) -> list[Group]:
+    groups = [group for group in problem.tests.root.groups() if group.name]
+    if name is None:
+        # Samples seldom have constraints of their own, and would let in what no
+        # scored group allows.
+        scored = [
+            group
+            for group in groups
+            if group.name.partition("/")[0] not in SAMPLE_GROUPS
+        ]
+        return scored or groups
+    chosen = [group for group in groups if is_within_group(group.name, name)]
+    if not chosen:
+        hint = suggest(name, [group.name for group in groups])
+        raise UsageError(f"no group '{name}' in {problem.name}; {hint}")
+    return chosen
+
+
+def _by_preference(groups: list[Group]) -> list[Group]:
+    """From the last group to the first, but each after the narrower ones it needs.
+
+    A case in such a narrower group guards both.
+    """
+    dependencies = _dependencies_of(groups)
+    ordered: dict[str, Group] = {}
+    for group in reversed(groups):
+        for other in groups:
+            has_own_constraints = other.validator_args not in ((), group.validator_args)
+            if other.name in dependencies[group.name] and has_own_constraints:
+                ordered.setdefault(other.name, other)
+        ordered.setdefault(group.name, group)
+    return list(ordered.values())
+
+
+def _dependencies_of(groups: list[Group]) -> dict[str, set[str]]:
+    """For each group, those that it includes or requires, directly or not."""
+    dependencies: dict[str, set[str]] = {}
+    for group in groups:
+        direct = set(group.includes)
+        if isinstance(group.scoring, Points):
+            direct.update(group.scoring.requires)
+        indirect = [dependencies.get(name, set()) for name in direct]
+        dependencies[group.name] = direct.union(*indirect)
+    return dependencies
+
+
 def _settings_in(problem: Problem, group: Group) -> list[GroupSetting]:
+    """A workspace's group has one setting. In a package, each case may have its own."""
     if isinstance(problem.origin, WorkspaceOrigin):
         return [setting_in(problem, group.name)]
-    refs = [member for member in reversed(group.members) if isinstance(member, CaseRef)]
-    return [
-        GroupSetting(
-            _blank(problem.tests.cases[ref.case]), points_of(group, ref), group.name
-        )
-        for ref in refs
-    ]
+    settings = []
+    for member in reversed(group.members):
+        if isinstance(member, CaseRef):
+            case = _settings_only(problem.tests.cases[member.case])
+            settings.append(GroupSetting(case, points_of(group, member), group.name))
+    return settings
 
 
-def points_of(group: Group, ref: CaseRef | None) -> float | None:
-    if ref and ref.points is not None:
-        return ref.points
-    return group.scoring.per_case if isinstance(group.scoring, Points) else None
-
-
-def _blank(case: Case) -> Case:
+def _settings_only(case: Case) -> Case:
     return Case(
         name="",
         input=FileData(""),

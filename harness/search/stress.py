@@ -1,4 +1,4 @@
-"""Hunts for an input on which a solution fails."""
+"""Looks for a generated input on which a solution fails, and shrinks it."""
 
 from collections.abc import Iterator
 from time import monotonic
@@ -8,197 +8,277 @@ from harness.errors import JudgeError, UsageError
 from harness.judging.jury_build import assemble
 from harness.judging.screening import screened
 from harness.judging.session import Session
-from harness.judging.tools import gather_tools
-from harness.model.problem import FolderOrigin, PackageOrigin, Problem, WorkspaceOrigin
+from harness.model.problem import FolderOrigin, Problem, WorkspaceOrigin
 from harness.model.programs import Program
 from harness.model.task_types import BatchTask
 from harness.model.test_set import Case, GeneratedData
+from harness.model.verdict import Verdict
+from harness.search.attempts import Attempt, SolutionTest, SolutionTester
+from harness.search.deadline import Deadline
 from harness.search.generator_calls import draw_calls, templates_of
 from harness.search.group_settings import settings_of
-from harness.search.inputs import Attempt, InputTester, inline
+from harness.search.maker import InputMaker, build_input_tools, inline
+from harness.search.shrinker import Shrinker
 from harness.text import plural
 
-REPEATS = 6
-_ENOUGH_ALIKE = 200
+REPEATS = 6  # runs, to tell whether a failure is flaky
+_MAX_IDENTICAL_INPUTS = 200  # after which a generator is taken to ignore its seed
 
 
 class StressResult(NamedTuple):
-    """What a hunt found."""
+    """What a stress test found."""
 
-    passed: int
+    passed: int  # calls, before the failure if there is one
     distinct: int  # of the inputs that it passed
     failure: Attempt | None
-    unchecked: int = 0  # of the inputs that it passed, those that only ran
+    unchecked: int = 0  # of the inputs that it passed, those on which it only ran
     first_unchecked: Attempt | None = None
+
+
+def require_means(problem: Problem, climbing: bool) -> None:
+    """Raises UsageError unless the problem can make inputs and tell a wrong output.
+
+    The climb of `--worst` can edit the cases in place of calling generators, and
+    needs no way to tell a wrong output.
+    """
+    can_edit_cases = problem.tools.validators and problem.tests.cases
+    if climbing and (problem.tools.generators or can_edit_cases):
+        return
+    if not problem.tools.generators:
+        raise UsageError(_no_generator_message(problem))
+    if not (problem.task_type.programs or problem.reference):
+        raise UsageError(_no_reference_message(problem))
+
+
+def _no_generator_message(problem: Problem) -> str:
+    if isinstance(problem.origin, FolderOrigin):
+        message = "name a generator with --gen, to make the inputs"
+        if not isinstance(problem.task_type, BatchTask):
+            message += (
+                "; 'judge test --runs N' repeats an interactor that draws its own"
+            )
+        return message
+    message = f"{problem.name} has no generators to hunt with"
+    if isinstance(problem.origin, WorkspaceOrigin):
+        message += "; they are a workspace's testdata/NAME/generators/"
+    return message
+
+
+def _no_reference_message(problem: Problem) -> str:
+    if isinstance(problem.origin, FolderOrigin):
+        return (
+            "name what tells a wrong output: --brute, --checker, --interactor or --tool"
+        )
+    message = f"{problem.name} has no reference solution to give the answers"
+    if isinstance(problem.origin, WorkspaceOrigin):
+        message += "; name a 'reference:' in config.yaml"
+    return message
+
+
+def screened_for_hunt(session: Session, problem: Problem) -> Problem:
+    """Screens the problem's jury on generated inputs, since it may have no samples."""
+    calls = draw_calls(templates_of(problem), seed=0)
+    cases = (Case(str(call), call, answer_optional=True) for call in calls)
+    return screened(session, problem, cases)
 
 
 def tester_for(
     session: Session, problem: Problem, solution: Program, group: str | None
-) -> InputTester:
-    """It takes the inputs that meet the constraints of the group, or with none, of any group."""
+) -> SolutionTester:
+    """Builds all that it takes to judge a solution on new inputs.
+
+    The inputs must meet the constraints of the group, or with None, of any group.
+    """
     settings = settings_of(problem, group)
-    if isinstance(
-        problem.origin, FolderOrigin
-    ):  # what it finds becomes a sample, so it is judged as one
-        settings = tuple(
-            each._replace(case=each.case._replace(keeps_blanks=True))
-            for each in settings
-        )
-    blank = settings[0].case
-    every = [
-        blank,
-        *(
-            blank._replace(input=GeneratedData(name, ()))
-            for name, _ in problem.tools.generators
-        ),
-    ]
-    return InputTester(
-        session=session,
-        settings=settings,
-        tools=gather_tools(session, _with_reference(problem), every)._replace(
-            needs_answer=False
-        ),
-        jury=assemble(session, problem),
-        solution=session.as_solution(solution),
-    )
-
-
-def screened_for_hunt(session: Session, problem: Problem) -> Problem:
-    """There may be no samples, so its jury is tried on generated inputs."""
-    calls = draw_calls(templates_of(problem), seed=0)
-    return screened(
-        session,
-        problem,
-        (Case(str(call), call, answer_optional=True) for call in calls),
-    )
-
-
-def _with_reference(problem: Problem) -> Problem:
-    """A package with ready answers may name no program to make more."""
-    is_batch = (
-        isinstance(problem.task_type, BatchTask) and problem.task_type.passes == 1
-    )
-    if problem.tools.reference or not (
-        is_batch and isinstance(problem.origin, PackageOrigin)
-    ):
-        return problem
-    accepted = (
-        each.source for each in problem.submissions if each.name.startswith("accepted/")
-    )
-    return problem._replace(
-        tools=problem.tools._replace(reference=next(accepted, None))
-    )
-
-
-def require_means(problem: Problem, climbing: bool) -> None:
-    """A climb can do with edits of the cases in place of generators, and needs no way to tell a wrong output."""
-    if climbing and (
-        problem.tools.generators or (problem.tools.validators and problem.tests.cases)
-    ):
-        return
     if isinstance(problem.origin, FolderOrigin):
-        _require_gen_and_judge(problem)
-    if not problem.tools.generators:
-        where = "; they are a workspace's testdata/NAME/generators/" * isinstance(
-            problem.origin, WorkspaceOrigin
+        # What is found becomes a sample, so it is judged as one.
+        settings = tuple(
+            setting._replace(case=setting.case._replace(keeps_blanks=True))
+            for setting in settings
         )
-        raise UsageError(f"{problem.name} has no generators to hunt with{where}")
-    if not (problem.task_type.programs or _with_reference(problem).tools.reference):
-        where = "; name a 'reference:' in config.yaml" * isinstance(
-            problem.origin, WorkspaceOrigin
-        )
-        raise UsageError(
-            f"{problem.name} has no reference solution to give the answers{where}"
-        )
-
-
-def _require_gen_and_judge(problem: Problem) -> None:
-    if not problem.tools.generators:
-        repeat = "; 'judge test --runs N' repeats an interactor that draws its own" * (
-            not isinstance(problem.task_type, BatchTask)
-        )
-        raise UsageError(f"name a generator with --gen, to make the inputs{repeat}")
-    if not (problem.task_type.programs or problem.tools.reference):
-        raise UsageError(
-            "name what tells a wrong output: --brute, --checker, --interactor or --tool"
-        )
+    tools = build_input_tools(session, problem)._replace(needs_answer=False)
+    return SolutionTester(
+        maker=InputMaker(session, tools, settings),
+        test=SolutionTest(
+            assemble(session, problem), session.programs.as_solution(solution)
+        ),
+        problem=problem,  # TEMPORARY
+    )
 
 
 def hunt(
-    tester: InputTester, problem: Problem, seconds: float, seed: int, in_one_group: bool
+    tester: SolutionTester,
+    problem: Problem,
+    seconds: float,
+    seed: int,
+    in_one_group: bool,
 ) -> StressResult:
-    templates = templates_of(problem)
-    # These make inputs that the validator may well refuse.
-    guessed = {
-        template.call.generator
-        for template in templates
-        if template.guessed or in_one_group
-    }
-    started, passed = monotonic(), 0
-    refusal: Attempt | None = None
-    first_unchecked: Attempt | None = None
-    unchecked: set[str] = set()
-    seen: set[str] = set()
+    """Judges the solution on generated inputs, until it fails or time runs out.
 
-    def calls() -> Iterator[GeneratedData]:
-        for drawn, call in enumerate(draw_calls(templates, seed)):
+    Raises JudgeError if the generators give nothing to test it on.
+    """
+    return _StressTest(tester, problem, seconds, seed, in_one_group).run()
+
+
+class _StressTest:
+    """The state of one call of `hunt`."""
+
+    def __init__(
+        self,
+        tester: SolutionTester,
+        problem: Problem,
+        seconds: float,
+        seed: int,
+        in_one_group: bool,
+    ) -> None:
+        self._tester = tester
+        self._seconds = seconds
+        self._seed = seed
+        self._templates = templates_of(problem)
+        # It is no fault of these generators if the validator refuses an input.
+        self._excused_generators = {
+            template.call.generator
+            for template in self._templates
+            if template.guessed or in_one_group
+        }
+        self._passed_calls = 0
+        self._passed_digests: set[str] = set()
+        self._unchecked_digests: set[str] = set()
+        self._first_unchecked: Attempt | None = None
+        self._last_excused: Attempt | None = None
+
+    def run(self) -> StressResult:
+        match = self._tester.find_first(self._calls(), self._is_failure)
+        result = StressResult(
+            passed=self._passed_calls,
+            distinct=len(self._passed_digests),
+            failure=None,
+            unchecked=len(self._unchecked_digests),
+            first_unchecked=self._first_unchecked,
+        )
+        if match is None:
+            self._require_that_something_was_tested()
+            return result
+        if match.result.unusable:
+            raise _unusable_call_error(match.result)
+        return result._replace(passed=match.position, failure=match.result)
+
+    def _calls(self) -> Iterator[GeneratedData]:
+        started = monotonic()
+        for drawn, call in enumerate(draw_calls(self._templates, self._seed)):
             elapsed = monotonic() - started
-            if (drawn > 1 and elapsed > seconds) or (
-                passed >= _ENOUGH_ALIKE and len(seen) == 1
-            ):
+            # It takes two inputs to see that the generator uses its seed.
+            if drawn > 1 and elapsed > self._seconds:
                 return
-            tester.session.progress.status(
-                f"{elapsed:.0f}/{seconds:.0f} s, {passed} tried: {call}"
+            all_identical = len(self._passed_digests) == 1
+            if all_identical and self._passed_calls >= _MAX_IDENTICAL_INPUTS:
+                return
+            self._tester.session.progress.status(
+                f"{elapsed:.0f}/{self._seconds:.0f} s, "
+                f"{self._passed_calls} tried: {call}"
             )
             yield call
 
-    def fails(attempt: Attempt) -> bool:
-        nonlocal passed, refusal, first_unchecked
-        if (
-            attempt.unusable
-            and isinstance(attempt.source, GeneratedData)
-            and attempt.source.generator in guessed
-        ):
-            refusal = attempt
+    def _is_failure(self, attempt: Attempt) -> bool:
+        """Counts an attempt, and returns whether it ends the test."""
+        assert isinstance(attempt.source, GeneratedData)
+        if attempt.unusable and attempt.source.generator in self._excused_generators:
+            self._last_excused = attempt
             return False
         if attempt.passed:
-            passed += 1
-            seen.add(attempt.digest)
+            self._passed_calls += 1
+            self._passed_digests.add(attempt.digest)
         if attempt.result.unchecked:
-            unchecked.add(attempt.digest)
-            first_unchecked = first_unchecked or attempt
+            self._unchecked_digests.add(attempt.digest)
+            self._first_unchecked = self._first_unchecked or attempt
         return not attempt.passed
 
-    found = tester.first(calls(), fails)
-    failure = found[1] if found else None if passed else refusal
-    if failure and failure.unusable:
-        call, why = f"the generator call '{failure.source}'", failure.result.message
-        raise JudgeError(
-            why if why.startswith(call) else f"{call} gave no usable input: {why}"
-        )
-    if failure is None and len(seen) < 2:
-        raise JudgeError(
-            f"the generator gave only one distinct input in {plural(passed, 'call')}, so nothing was tested. "
-            f"It must use its seed: it is called as '{next(draw_calls(templates, seed))}'"
-        )
-    return StressResult(
-        found[0] if found else passed,
-        len(seen),
-        failure,
-        len(unchecked),
-        first_unchecked,
+    def _require_that_something_was_tested(self) -> None:
+        if self._last_excused and not self._passed_calls:
+            raise _unusable_call_error(self._last_excused)
+        if len(self._passed_digests) < 2:
+            first_call = next(draw_calls(self._templates, self._seed))
+            raise JudgeError(
+                "the generator gave only one distinct input in "
+                f"{plural(self._passed_calls, 'call')}, so nothing was tested. "
+                f"It must use its seed: it is called as '{first_call}'"
+            )
+
+
+def _unusable_call_error(attempt: Attempt) -> JudgeError:
+    reason = attempt.result.message
+    if attempt.generator_failed:  # then the reason names the call
+        return JudgeError(reason)
+    return JudgeError(
+        f"the generator call '{attempt.source}' gave no usable input: {reason}"
     )
 
 
-def repeats_of(tester: InputTester, failure: Attempt) -> int:
-    """In how many of REPEATS more runs the failure comes again."""
-    alike: list[bool] = []
+def repeats_of(tester: SolutionTester, failure: Attempt) -> int:
+    """Judges a failing input `REPEATS` more times, and counts the same failures."""
+    source = inline(failure.data)
+    jobs = [tester.maker.job(source, tester.test) for _ in range(REPEATS)]
+    attempts = tester.session.executor.map(jobs)
+    return sum(attempt.fails_like(failure) for attempt in attempts)
 
-    def note(attempt: Attempt) -> bool:
-        alike.append(
-            not attempt.passed and attempt.result.verdict is failure.result.verdict
+
+class FailureShrinker:
+    """Shrinks a failing input for as long as the solution gets the same verdict.
+
+    `best` is always the smallest failure so far, so that an interrupt loses nothing.
+    """
+
+    def __init__(
+        self,
+        tester: SolutionTester,
+        problem: Problem,
+        failure: Attempt,
+        *,
+        seconds: float,
+        seed: int,
+    ) -> None:
+        self._tester = tester
+        self._problem = problem
+        self._deadline = Deadline.after(seconds)
+        self._seed = seed
+        self.best = failure
+        self.jury_fault: Attempt | None = None  # the first, on a valid input
+
+    @property
+    def by_calls_only(self) -> bool:
+        """Whether only generated inputs can be trusted, for lack of a validator."""
+        return not self._problem.tools.validators
+
+    @property
+    def out_of_time(self) -> bool:
+        """Whether its time has run out."""
+        return self._deadline.expired
+
+    def run(self) -> None:
+        """Shrinks until no smaller input fails, or time runs out."""
+        shrinker = Shrinker(
+            self._tester.maker,
+            self._tester.test,
+            is_interesting=self._fails_alike,
+            input_of=lambda attempt: attempt.data,
+            data=self.best.data,
+            deadline=self._deadline,
         )
-        return False
+        evidence = self.best.result.evidence
+        if self.by_calls_only:
+            steps = shrinker.by_calls(templates_of(self._problem), self._seed)
+        elif evidence:
+            steps = shrinker.by_edits(self._problem, evidence.explicit_input)
+        else:
+            steps = shrinker.by_edits(self._problem)
+        for attempt in steps:
+            self.best = attempt
 
-    tester.first([inline(failure.data)] * REPEATS, note)
-    return sum(alike)
+    def _fails_alike(self, attempt: Attempt) -> bool:
+        if attempt.unusable:
+            return False
+        if attempt.fails_like(self.best):
+            return True
+        if attempt.result.verdict is Verdict.JE and not self.by_calls_only:
+            self.jury_fault = self.jury_fault or attempt
+        return False

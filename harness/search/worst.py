@@ -1,9 +1,8 @@
-"""Climbs from a problem's cases toward the input on which a gauge reads highest."""
+"""Climbs from a problem's cases toward the input on which a metric reads highest."""
 
 import math
 import os
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from random import Random
 from statistics import median
@@ -12,266 +11,338 @@ from typing import NamedTuple
 
 from harness import files
 from harness.judging.cases import prepare, with_seed
+from harness.judging.evaluate import CaseFiles
 from harness.model.problem import Problem
-from harness.model.test_set import GeneratedData, StoredData
+from harness.model.test_set import Case, CaseRef, GeneratedData, StoredData
 from harness.model.verdict import Verdict
-from harness.search.edits import edited
-from harness.search.generator_calls import any_call, templates_of, varied
-from harness.search.group_settings import GroupSetting, is_in, points_of
-from harness.search.inputs import Attempt, AttemptJob, InputTester, Source, inline
+from harness.search.attempts import Attempt, SolutionTester
+from harness.search.candidates import (
+    CandidateSource,
+    EditParents,
+    EditStyle,
+    Proposal,
+    Strategy,
+)
+from harness.search.group_settings import GroupSetting, is_within_group, points_of
+from harness.search.maker import InputJob, InputMaker, InputSource
 from harness.search.measures import Metric
-from harness.store.digests import key_of
 
-# A round's inputs are chosen before any of them runs, so that --jobs does not change the path taken.
-_ROUND = 12
-_PARENTS = 8
-_LONGEST_EDITED = 4 * files.MB
-_IDLE_DRAWS = 500
-_FINALISTS, _FINAL_RUNS = 3, 5
+# A round's inputs are chosen before any of them runs, so that --jobs does not
+# change the path taken.
+_INPUTS_PER_ROUND = 12
+_MAX_PARENTS = 8
+_MAX_EDITED_BYTES = 4 * files.MB
+_EDIT_STYLE = EditStyle(counts=(1, 1, 1, 2, 3), tidy=False)
+_FINALISTS = 3
+_FINAL_RUNS = 5
 
 
 class MeasuredInput(NamedTuple):
-    """A measured input."""
+    """An input on which the solution has been measured."""
 
     attempt: Attempt
-    job: AttemptJob
+    maker: InputMaker  # which can make it again
     call: GeneratedData | None = None  # that makes it
     case: str = ""  # its name, if the problem has it already
-    readings: tuple[float, ...] = ()  # of the last runs, if they are noisy
+    readings: tuple[float, ...] = ()  # of the final runs, sorted, if they are noisy
 
-
-Move = Callable[[], Source]
+    @property
+    def reading(self) -> float:
+        """What the metric reads on it. Higher is worse."""
+        return self.attempt.reading
 
 
 class _Candidate(NamedTuple):
-    job: AttemptJob
-    move: Move | None = None
+    """An input that is yet to be measured: a case of the problem, or a new one."""
+
+    maker: InputMaker
+    source: InputSource
     call: GeneratedData | None = None
     case: str = ""
+    strategy: Strategy | None = None
 
 
 class WorstCaseSearch:
-    """`worst` always holds the worst input so far, so that an interrupt loses nothing."""
+    """Measures a problem's cases, and then mutates the worst inputs so far.
+
+    `worst` is always up to date, so that an interrupt loses nothing.
+    """
 
     def __init__(
-        self, tester: InputTester, problem: Problem, gauge: Metric, seed: int
+        self, tester: SolutionTester, problem: Problem, metric: Metric, seed: int
     ) -> None:
-        self._tester, self._problem, self._gauge = tester, problem, gauge
-        self._rng = Random(seed)
-        self._templates = templates_of(problem)
-        self._calls = list(problem.tools.stress)
-        self._parents: list[MeasuredInput] = []
-        self._best_calls: dict[str, MeasuredInput] = {}  # by generator
-        self._drawn: set[str] = set()
-        self._seen: set[str] = set()
-        self._tries: Counter[Move] = Counter()
-        self._gains: Counter[Move] = Counter()
+        self._session = tester.session
+        self._maker = tester.maker
+        self._test = tester.test._replace(metric=metric)
+        self._problem = problem
+        self._metric = metric
+        self._seed = seed
+        self._population = _Population()
+        self._seen_digests: set[str] = set()
         self._started = monotonic()
-        self.cases = self.cases_tried = self.tried = 0  # `tried` counts the new inputs
-        self.worst: MeasuredInput | None = None
-        self.worst_case: MeasuredInput | None = None
-        self.fault: Attempt | None = None  # the jury's, which ends the climb
-        self.refusal: Attempt | None = None
 
-    @property
-    def _ended(self) -> bool:
-        """Nothing is worse than a failure."""
-        return bool(
-            self.fault or (self.worst and self.worst.attempt.reading == math.inf)
-        )
+        self.cases = 0  # of the problem, or of the chosen group
+        self.cases_tried = 0
+        self.tried = 0  # distinct new inputs
+        self.worst: MeasuredInput | None = None
+        self.worst_case: MeasuredInput | None = None  # among the problem's cases
+        self.fault: Attempt | None = None  # of the jury, which ends the search
+        self.refusal: Attempt | None = None  # the last call that gave no usable input
 
     def run(self, seconds: float, group: str | None) -> None:
-        cases = self._own_cases(group)
-        self.cases, self._started = len(cases), monotonic()
-        self._measure(cases, seconds / 2)
-        while not self._ended and (candidates := list(islice(self._untried(), _ROUND))):
-            self._measure(candidates, seconds)
-            if monotonic() - self._started > seconds:
-                break
-        if self._gauge.noisy and self.worst and not self._ended:
-            self._decide()
+        """Searches for about this long, starting from one group's cases or from all."""
+        cases = self._existing_cases(group)
+        self.cases = len(cases)
+        self._started = monotonic()
+        for case, attempt in self._measure(cases, seconds / 2):
+            self._record(case, attempt)
+        self._climb(cases, seconds)
+        if self._metric.noisy and self.worst and not self._has_ended:
+            self._measure_finalists_again()
 
-    def _own_cases(self, group: str | None) -> list[_Candidate]:
-        """Largest first, since there may not be time for all."""
-        session, tests = self._tester.session, self._problem.tests
-        groups = {each.name: each for each in tests.root.groups()}
-        refs = {
-            ref.case: ref
-            for ref in tests.refs()
-            if group is None or is_in(ref.group, group)
-        }
+    @property
+    def _has_ended(self) -> bool:
+        """Whether the jury or the solution has failed. Nothing is worse than that."""
+        if self.fault:
+            return True
+        return self.worst is not None and self.worst.reading == math.inf
+
+    @property
+    def _elapsed_s(self) -> float:
+        return monotonic() - self._started
+
+    def _existing_cases(self, group: str | None) -> list[_Candidate]:
+        """The problem's cases, largest first, since there may not be time for all."""
+        tests = self._problem.tests
+        refs: dict[str, CaseRef] = {}
+        for ref in tests.refs():
+            if group is None or is_within_group(ref.group, group):
+                refs[ref.case] = ref
         cases = [tests.cases[name] for name in refs if tests.cases[name].run is None]
-        ready = prepare(session, self._problem, cases) if cases else {}
-        found = []
-        for case in sorted(
-            cases, key=lambda case: -os.path.getsize(ready[case.name].input)
-        ):
-            ref, (source, answer, answered, *_) = refs[case.name], ready[case.name]
-            known = case._replace(
-                answer=StoredData(answer) if answered else None,
-                answer_optional=True,
-                frame=("", ""),
+        if not cases:
+            return []
+        prepared = prepare(self._session, self._problem, cases)
+        cases.sort(key=lambda case: -os.path.getsize(prepared[case.name].input))
+        groups = {known.name: known for known in tests.root.groups()}
+        candidates = []
+        for case in cases:
+            ref = refs[case.name]
+            points = points_of(groups[ref.group], ref)
+            candidates.append(
+                self._as_candidate(case, ref, prepared[case.name], points)
             )
-            setting = GroupSetting(known, points_of(groups[ref.group], ref))
-            tester = self._tester._replace(
-                settings=(setting,), tools=self._tester.tools._replace(validators=())
-            )
-            given = with_seed(case, session.options.seed).input
-            call = given if isinstance(given, GeneratedData) else None
-            found.append(
-                _Candidate(job=tester.job(StoredData(source)), call=call, case=ref.name)
-            )
-        self._calls += [each.call for each in found if each.call]
-        return found
+        return candidates
 
-    def _measure(self, candidates: list[_Candidate], seconds: float) -> None:
-        """Takes the results in the order given."""
+    def _as_candidate(
+        self, case: Case, ref: CaseRef, case_files: CaseFiles, points: float | None
+    ) -> _Candidate:
+        """A finished case, to be judged by its own settings and not validated again."""
+        finished = case._replace(answer=None, answer_optional=True, frame=("", ""))
+        if case_files.answered:
+            finished = finished._replace(answer=StoredData(case_files.answer))
+        maker = InputMaker(
+            self._session,
+            self._maker.tools._replace(validators=()),
+            [GroupSetting(finished, points)],
+        )
+        candidate = _Candidate(maker, StoredData(case_files.input), case=ref.name)
+        origin = with_seed(case, self._session.options.seed).input
+        if isinstance(origin, GeneratedData):
+            return candidate._replace(call=origin)
+        return candidate
+
+    def _climb(self, cases: Sequence[_Candidate], seconds: float) -> None:
+        source = CandidateSource(
+            self._problem,
+            self._population,
+            seed=self._seed,
+            edit_style=_EDIT_STYLE,
+            case_calls=[case.call for case in cases if case.call],
+        )
+        while not self._has_ended:
+            proposals = source.adaptive_mix(self._population.strategies())
+            candidates = list(map(self._proposed, islice(proposals, _INPUTS_PER_ROUND)))
+            if not candidates:
+                return
+            for candidate, attempt in self._measure(candidates, seconds):
+                gained = self._record(candidate, attempt)
+                assert candidate.strategy
+                source.note_result(candidate.strategy, gained)
+            if self._elapsed_s > seconds:
+                return
+
+    def _proposed(self, proposal: Proposal) -> _Candidate:
+        candidate = _Candidate(self._maker, proposal.source, strategy=proposal.strategy)
+        if isinstance(proposal.source, GeneratedData):
+            return candidate._replace(call=proposal.source)
+        return candidate
+
+    def _measure(
+        self, candidates: Sequence[_Candidate], seconds: float
+    ) -> Iterator[tuple[_Candidate, Attempt]]:
+        """Measures in parallel, and yields the results in the order given."""
         arrived: dict[int, Attempt] = {}
+        next_due = 0
+        jobs = self._jobs(candidates, seconds)
+        for position, attempt in self._session.executor.stream(jobs):
+            arrived[position] = attempt
+            while next_due in arrived and not self._has_ended:
+                yield candidates[next_due], arrived.pop(next_due)
+                next_due += 1
 
-        def timely() -> Iterator[tuple[int, AttemptJob]]:
-            for index, candidate in enumerate(candidates):
-                elapsed = monotonic() - self._started
-                if self._ended or (index and elapsed > seconds):
-                    return
-                so_far = (
-                    f", worst: {self._gauge.text(self.worst.attempt.reading)}"
-                    if self.worst
-                    else ""
-                )
-                self._tester.session.progress.status(
-                    f"{elapsed:.0f} s, {len(self._seen)} inputs{so_far}"
-                )
-                record = self.worst.attempt.reading if self.worst else -math.inf
-                yield index, candidate.job._replace(gauge=self._gauge, record=record)
+    def _jobs(
+        self, candidates: Sequence[_Candidate], seconds: float
+    ) -> Iterator[tuple[int, InputJob[Attempt]]]:
+        """A job for each candidate while there is time, and always for the first."""
+        for position, candidate in enumerate(candidates):
+            if self._has_ended or (position > 0 and self._elapsed_s > seconds):
+                return
+            status = f"{self._elapsed_s:.0f} s, {len(self._seen_digests)} inputs"
+            record = -math.inf
+            if self.worst:
+                record = self.worst.reading
+                status += f", worst: {self._metric.text(record)}"
+            self._session.progress.status(status)
+            test = self._test._replace(record=record)
+            yield position, candidate.maker.job(candidate.source, test)
 
-        due = 0
-        for index, attempt in self._tester.session.executor.stream(timely()):
-            arrived[index] = attempt
-            while due in arrived and not self._ended:
-                job, move, call, case = candidates[due]
-                gained = self._note(MeasuredInput(arrived.pop(due), job, call, case))
-                if move:
-                    self._tries[move] += 1
-                    self._gains[move] += gained
-                due += 1
-
-    def _note(self, find: MeasuredInput) -> bool:
-        """Whether it beats one of the parents."""
-        attempt = find.attempt
+    def _record(self, candidate: _Candidate, attempt: Attempt) -> bool:
+        """Takes in one result, and returns whether it beats one of the parents."""
         if attempt.unusable:
-            self.refusal = attempt if find.call else self.refusal
+            if candidate.call:
+                self.refusal = attempt
             return False
         if attempt.result.verdict is Verdict.JE:
             self.fault = attempt
             return False
-        self.cases_tried += bool(find.case)
-        if attempt.digest in self._seen:
+        if candidate.case:
+            self.cases_tried += 1
+        if attempt.digest in self._seen_digests:
             return False
-        self._seen.add(attempt.digest)
-        self.tried += not find.case
-        if self.worst is None or attempt.reading > self.worst.attempt.reading:
-            self.worst = find
-            self.worst_case = find if find.case else self.worst_case
-        if find.call:
-            rival = self._best_calls.setdefault(find.call.generator, find)
-            self._best_calls[find.call.generator] = max(find, rival, key=_reading)
-        gained = bool(self._parents) and attempt.reading > _reading(self._parents[-1])
-        # The newer of two equals comes first, which lets the climb cross level ground.
-        self._parents = sorted([find, *self._parents], key=_reading, reverse=True)[
-            :_PARENTS
+        self._seen_digests.add(attempt.digest)
+        if not candidate.case:
+            self.tried += 1
+
+        measured = MeasuredInput(
+            attempt, candidate.maker, candidate.call, candidate.case
+        )
+        if self.worst is None or measured.reading > self.worst.reading:
+            self.worst = measured
+            if measured.case:
+                self.worst_case = measured
+        return self._population.add(measured)
+
+    def _measure_finalists_again(self) -> None:
+        """Picks the worst by fresh runs, as the highest of many readings is lucky."""
+        self._session.progress.status("measuring the worst inputs again")
+        finalists = self._finalists()
+        # They take turns, so that a slow spell of the machine touches them all.
+        turns = finalists * _FINAL_RUNS
+        attempts = self._session.executor.map(
+            [
+                finalist.maker.job(finalist.attempt.source, self._test)
+                for finalist in turns
+            ]
+        )
+        for finalist, attempt in zip(turns, attempts, strict=True):
+            # A failure stands, however many of the runs pass.
+            if attempt.result.verdict not in (Verdict.AC, Verdict.JE):
+                self.worst = finalist._replace(attempt=attempt)
+                return
+
+        remeasured = [
+            _with_median_reading(finalist, attempts[position :: len(finalists)])
+            for position, finalist in enumerate(finalists)
         ]
+        self.worst = max(remeasured, key=_reading_of)
+        if self.worst_case:
+            self.worst_case = remeasured[0]
+            # A new input must beat the cases by more than the noise.
+            if self.worst.readings[0] <= self.worst_case.readings[-1]:
+                self.worst = self.worst_case
+
+    def _finalists(self) -> list[MeasuredInput]:
+        """The worst of the problem's cases, and then the few worst of all inputs."""
+        finalists = self._population.parents[:_FINALISTS]
+        if self.worst_case:
+            finalists.insert(0, self.worst_case)
+        by_digest = {finalist.attempt.digest: finalist for finalist in finalists}
+        return list(by_digest.values())
+
+
+class _Population:
+    """The `Corpus` of the search: the worst inputs, and each generator's worst call."""
+
+    def __init__(self) -> None:
+        self.parents: list[MeasuredInput] = []  # the worst first
+        self._worst_by_generator: dict[str, MeasuredInput] = {}
+
+    def add(self, measured: MeasuredInput) -> bool:
+        """Takes in a new input, and returns whether it beats one of the parents."""
+        if measured.call:
+            rival = self._worst_by_generator.get(measured.call.generator)
+            if rival is None or measured.reading >= rival.reading:
+                self._worst_by_generator[measured.call.generator] = measured
+        gained = bool(self.parents) and measured.reading > self.parents[-1].reading
+        # The newer of two equals comes first, which lets the climb cross a plateau.
+        self.parents = _worst_first([measured, *self.parents])[:_MAX_PARENTS]
         return gained
 
-    def _untried(self) -> Iterator[_Candidate]:
-        """Moves that have paid are made more often. Ends when none gives anything new."""
-        editable = any(
-            len(find.attempt.data) <= _LONGEST_EDITED for find in self._parents
-        )
-        possible: dict[Move, object] = {
-            self._fresh_call: self._templates,
-            self._varied_call: self._best_calls,
-            self._edited_input: editable and self._tester.tools.validators,
-        }
-        moves = [move for move, needs in possible.items() if needs]
-        weights = [
-            (self._gains[move] + 1) / (self._tries[move] + 10) + 0.02 for move in moves
+    def strategies(self) -> list[Strategy]:
+        """The strategies for which it has the parents."""
+        strategies = [Strategy.ANY_CALL]
+        if self._worst_by_generator:
+            strategies.append(Strategy.VARIED_CALL)
+        if self._editable():
+            strategies.append(Strategy.EDITED_INPUT)
+        return strategies
+
+    def pick_call(self, rng: Random) -> GeneratedData | None:
+        """Picks a call to vary."""
+        generated = [parent for parent in self.parents if parent.call]
+        generated += self._worst_by_generator.values()
+        return _pick_favouring_worst(generated, rng).call
+
+    def pick_text(self, rng: Random) -> EditParents:
+        """Picks an input to edit. All the editable parents are its donors."""
+        editable = self._editable()
+        picked = _pick_favouring_worst(editable, rng)
+        donors = [parent.attempt.data for parent in editable]
+        return EditParents(picked.attempt.data, donors)
+
+    def _editable(self) -> list[MeasuredInput]:
+        return [
+            parent
+            for parent in self.parents
+            if len(parent.attempt.data) <= _MAX_EDITED_BYTES
         ]
-        for _ in range(_IDLE_DRAWS if moves else 0):
-            (move,) = self._rng.choices(moves, weights)
-            source = move()
-            repeatable = any(
-                each.repeatable and each.call == source for each in self._templates
-            )
-            if (mark := key_of(source)) not in self._drawn or repeatable:
-                self._drawn.add(mark)
-                call = source if isinstance(source, GeneratedData) else None
-                yield _Candidate(job=self._tester.job(source), move=move, call=call)
-
-    def _one_of(self, finds: Iterable[MeasuredInput]) -> MeasuredInput:
-        ranked = sorted(finds, key=_reading, reverse=True)
-        return ranked[int(len(ranked) * self._rng.random() ** 3)]
-
-    def _fresh_call(self) -> Source:
-        return any_call(self._rng.choice(self._templates).call, self._rng)
-
-    def _varied_call(self) -> Source:
-        call = self._one_of(
-            find for find in (*self._parents, *self._best_calls.values()) if find.call
-        ).call
-        assert call
-        return varied(
-            call, self._calls, self._rng, beyond=bool(self._tester.tools.validators)
-        )
-
-    def _edited_input(self) -> Source:
-        parents = [
-            find for find in self._parents if len(find.attempt.data) <= _LONGEST_EDITED
-        ]
-        data = self._one_of(parents).attempt.data
-        for _ in range(self._rng.choice([1, 1, 1, 2, 3])):
-            data = edited(data, self._rng, [find.attempt.data for find in parents])
-        return inline(data)
-
-    def _decide(self) -> None:
-        """The highest of many noisy readings is a lucky one, so the finalists are measured afresh, in turns."""
-        self._tester.session.progress.status("measuring the worst inputs again")
-        finalists = {
-            find.attempt.digest: find
-            for find in (self.worst_case, *self._parents[:_FINALISTS])
-            if find
-        }
-        jobs = [find.job._replace(gauge=self._gauge) for find in finalists.values()]
-        attempts = self._tester.session.executor.map(jobs * _FINAL_RUNS)
-        for find, attempt in zip(
-            [*finalists.values()] * _FINAL_RUNS, attempts, strict=True
-        ):
-            if attempt.result.verdict not in (
-                Verdict.AC,
-                Verdict.JE,
-            ):  # the runs that pass do not outvote it
-                self.worst = find._replace(attempt=attempt)
-                return
-        settled = []
-        for place, find in enumerate(finalists.values()):
-            runs = [
-                each
-                for each in attempts[place :: len(jobs)]
-                if each.digest == find.attempt.digest
-            ]
-            readings = tuple(
-                sorted(each.reading for each in runs if math.isfinite(each.reading))
-            ) or (_reading(find),)
-            settled.append(
-                find._replace(
-                    attempt=find.attempt._replace(reading=median(readings)),
-                    readings=readings,
-                )
-            )
-        self.worst_case = settled[0] if self.worst_case else None
-        self.worst = max(settled, key=_reading)
-        if self.worst_case and self.worst.readings[0] <= self.worst_case.readings[-1]:
-            self.worst = self.worst_case
 
 
-def _reading(find: MeasuredInput) -> float:
-    return find.attempt.reading
+def _reading_of(measured: MeasuredInput) -> float:
+    return measured.reading
+
+
+def _worst_first(inputs: Iterable[MeasuredInput]) -> list[MeasuredInput]:
+    return sorted(inputs, key=_reading_of, reverse=True)
+
+
+def _pick_favouring_worst(inputs: list[MeasuredInput], rng: Random) -> MeasuredInput:
+    return _worst_first(inputs)[int(len(inputs) * rng.random() ** 3)]
+
+
+def _with_median_reading(
+    finalist: MeasuredInput, attempts: Sequence[Attempt]
+) -> MeasuredInput:
+    """A finalist with the readings of its final runs, and their median as its own."""
+    readings = []
+    for attempt in attempts:
+        # A generator that picks its own seed gives another input each time.
+        is_same_input = attempt.digest == finalist.attempt.digest
+        if is_same_input and math.isfinite(attempt.reading):
+            readings.append(attempt.reading)
+    if not readings:
+        readings = [finalist.reading]
+    return finalist._replace(
+        attempt=finalist.attempt._replace(reading=median(readings)),
+        readings=tuple(sorted(readings)),
+    )

@@ -6,7 +6,7 @@ import pytest
 
 from harness.harden.faults.fault import FaultKind, diff_of
 from harness.harden.faults.syntax import Dialect
-from harness.harden.originals import ParsedSource
+from harness.harden.parsed_source import ParsedSource
 from tests.support import needs
 
 IN_PYTHON = """\
@@ -117,8 +117,8 @@ EXPECTED = [
 ]
 
 
-def faults_of(listing):
-    return [*listing.faults(), *(gauge.filled(3) for gauge in listing.gauges)]
+def faults_of(parsed):
+    return [*parsed.faults(), *(bound.filled(3) for bound in parsed.bounds)]
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"], ids=["lf", "crlf"])
@@ -186,18 +186,18 @@ def test_a_fault_in_a_shared_build_does_what_it_does_alone(tmp_path):
         done = subprocess.run([program], input=b"8 7 5", capture_output=True, env=env)
         return done.returncode, done.stdout
 
-    listing = ParsedSource(IN_C.encode(), Dialect.C)
+    parsed = ParsedSource(IN_C.encode(), Dialect.C)
     kinds = (FaultKind.BRANCH, FaultKind.TIE, FaultKind.LOOP, FaultKind.DEPTH)
     faults = [
-        [fault for fault in faults_of(listing) if fault.kind is kind][-1]
+        [fault for fault in faults_of(parsed) if fault.kind is kind][-1]
         for kind in kinds
     ]
-    schema = built("schema", listing.schema(faults))
-    right = printed(built("right", listing.source))
+    schema = built("schema", parsed.schema_text(faults))
+    right = printed(built("right", parsed.source))
     assert printed(schema) == right
     for number, fault in enumerate(faults, 1):
         assert (
             printed(schema, number)
-            == printed(built("alone", listing.mutated(fault)))
+            == printed(built("alone", parsed.mutant_text(fault)))
             != right
         )

@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.project.test_docs import test_a_walk_through as walk_through
 from tests.support import (
     JUDGE,
     PATIENCE_S,
@@ -23,6 +22,7 @@ from tests.support import (
     workspace,
     write,
 )
+from tests.support.docs import walk_through
 
 TESTS = """
 groups:
@@ -251,7 +251,7 @@ def test_a_generator_that_hangs_does_not_use_up_the_hunt():
         testdata__p__generators__hangs_py="while True: pass",
     )
     assert (
-        "passed its time limit of 2 s"
+        "exceeded its time limit of 2 s"
         in judge("harden", "p", "--seconds", 8, "--jobs", 1).prose
     )
 

@@ -1,4 +1,4 @@
-"""What `harden` counts as a kill, given how each run ended, and which inputs it then chooses."""
+"""What `harden` counts as a kill, test how each run ended, and which inputs it then chooses."""
 
 from types import SimpleNamespace
 
@@ -12,20 +12,20 @@ from harness.model.results import CaseResult
 from harness.model.verdict import Verdict
 from harness.workers.executor import Shared
 
-PAR = Baseline(cpu_s=0.01, score=None, fraction=1)
+BASELINE = Baseline(cpu_s=0.01, score=None, share=1)
 
 
 class Scripted(KillCriteria):
     """Each program is the time that it needs, and its verdict if it gets that."""
 
-    def run(self, worker, program, given, time_s=None):
+    def run(self, worker, program, test, time_s=None):
         needed_s, verdict = program
         return CaseResult(
             verdict if needed_s <= time_s else Verdict.TLE, cpu_s=min(needed_s, time_s)
         )
 
 
-REFEREE = Scripted(SimpleNamespace(limits=Limits(time_s=1)), minimise=False)
+CRITERIA = Scripted(SimpleNamespace(limits=Limits(time_s=1)), minimise=False)
 
 
 def right(needed_s):
@@ -33,7 +33,7 @@ def right(needed_s):
 
 
 @pytest.mark.parametrize(
-    ("suspect", "measured", "found"),
+    ("mutant", "measured", "found"),
     [
         pytest.param(Runnable(right(0.09)), None, None, id="a little slower"),
         pytest.param(
@@ -42,19 +42,19 @@ def right(needed_s):
         pytest.param(Runnable(right(1.2)), "TLE", None, id="barely past it"),
         pytest.param(Runnable(right(2)), "TLE", "TLE", id="well past it"),
         pytest.param(
-            Runnable(right(0.3), blank=right(0.3)),
+            Runnable(right(0.3), schema=right(0.3)),
             None,
             None,
             id="slowed by its schema",
         ),
         pytest.param(
-            Runnable(right(2), blank=right(0.1)),
+            Runnable(right(2), schema=right(0.1)),
             "TLE",
             None,
             id="past the limit by its schema",
         ),
         pytest.param(
-            Runnable(right(99), blank=right(0.3)),
+            Runnable(right(99), schema=right(0.3)),
             "TLE",
             "TLE",
             id="endless in a slow schema",
@@ -79,16 +79,11 @@ def right(needed_s):
         ),
     ],
 )
-def test_kills(suspect, measured, found):
-    in_measure = REFEREE.measure(None, suspect, None, PAR)
-    submission_result = (
-        job := KillAttemptJob(Shared(REFEREE), suspect, None, PAR, scaled=True)
-    ).run(None)
-    in_hunt = (
-        job.confirmation.run(None)
-        if submission_result.timeout
-        else submission_result.failure
-    )
+def test_kills(mutant, measured, found):
+    in_measure = CRITERIA.judge(None, mutant, None, BASELINE, scaled=True)
+    job = KillAttemptJob(Shared(CRITERIA), mutant, None, BASELINE, scaled=True)
+    attempt = job.run(None)
+    in_hunt = job.confirmation.run(None) if attempt.timeout else attempt.failure
     assert (in_measure and in_measure.verdict, in_hunt and in_hunt.verdict) == (
         measured,
         found,
@@ -98,9 +93,9 @@ def test_kills(suspect, measured, found):
 def test_the_choice_covers_all_kills_and_holds_no_input_twice(tmp_path):
     def find(name, text, kills, **more):
         (path := tmp_path / name).write_text(text)
-        given = SimpleNamespace(ready=SimpleNamespace(input=str(path)))
+        test = SimpleNamespace(files=SimpleNamespace(input=str(path)))
         return CandidateInput(
-            given=given, size=len(text), kills=dict.fromkeys(kills), **more
+            test=test, size=len(text), kills=dict.fromkeys(kills), **more
         )
 
     one, twin, needless = (
@@ -108,6 +103,6 @@ def test_the_choice_covers_all_kills_and_holds_no_input_twice(tmp_path):
         find("twin", "1", "c"),
         find("needless", "2", "bd"),
     )
-    first = find("first", "3", "d", first_with=("tree",))
+    first = find("first", "3", "d", unused_words=("tree",))
     assert cover([one, twin, needless, first]) == [one, first]
     assert list(one.kills) == ["a", "b", "c"]

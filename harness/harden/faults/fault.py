@@ -1,75 +1,16 @@
-"""What a fault is, and the parts of a program that are worth one."""
+"""What a fault is: a kind of mistake, and the edits that put it into a source."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
-from harness.harden.faults.syntax import (
-    Node,
-    SourceEdit,
-    ancestors,
-    applied,
-    field,
-    parts,
-    text,
-)
+from harness.harden.faults.syntax import Node, Span, text
 from harness.text import decode
-
-LOOPS = (
-    "for_statement",
-    "while_statement",
-    "do_statement",
-    "for_range_loop",
-    "enhanced_for_statement",
-)
-FUNCTIONS = (
-    "function_definition",
-    "method_declaration",
-    "constructor_declaration",
-    "lambda_expression",
-    "lambda",
-)
-CALLS = ("call", "call_expression", "method_invocation")
-TERNARIES = ("conditional_expression", "ternary_expression")
-_INERT = (
-    *(
-        "import_statement",
-        "import_from_statement",
-        "future_import_statement",
-        "import_declaration",
-        "type",
-    ),
-    *(
-        "assert_statement",
-        "static_assert_declaration",
-        "annotation",
-        "ERROR",
-        "preproc_include",
-        "attribute_specifier",
-    ),
-)
-_TABLES = (
-    "initializer_list",
-    "array_initializer",
-    "list",
-    "tuple",
-    "set",
-    "dictionary",
-)
-_LONGEST_TABLE = 64
-# No right program depends on these, so a fault in one could never be told.
-_INCIDENTAL = re.compile(
-    rb"(?s)(std::)?(assert\b|cerr\b|clog\b|ios\w*::sync_with|c(in|out)\.(tie|sync_with|exceptions)|fprintf\s*\(\s*stderr)"
-    rb"|System\.err\.|sys\.stderr\.|print\(.*file=sys\.stderr|[\w.]+\.reserve\(|[rRuU]?[\"']"
-)
-# A check that the input could be read, and a choice between two blanks.
-_IDLE_CHOICE = re.compile(
-    rb"""if\s*\(\s*scanf\([^;|]*\)\s*(!=|<)\s*\d+\s*\)\s*return\s*[\w-]*;|[^?]*\?(\s*['"]( |\\n)['"]\s*:?){2}"""
-)
 
 
 class FaultKind(StrEnum):
+    """A kind of mistake, in the words of the reports."""
+
     BOUND = "off by one"
     COMPARISON = "wrong comparison"
     TIE = "wrong tie-break"
@@ -87,20 +28,33 @@ class FaultKind(StrEnum):
     FLUSH = "dropped flush"
 
 
+class SourceEdit(NamedTuple):
+    """Puts text before and after a span, and leaves out its first `dropped` bytes.
+
+    Edits nest as their spans do.
+    """
+
+    start: int
+    end: int
+    before: bytes = b""
+    after: bytes = b""
+    dropped: int = 0
+
+
 class Fault(NamedTuple):
     """One mistake in one file."""
 
     kind: FaultKind
     edits: tuple[SourceEdit, ...]
-    shown: tuple[
-        SourceEdit, ...
-    ] = ()  # in a diff, where the edits themselves say little
+    # What a diff shows, if the edits themselves would say little to a reader.
+    shown: tuple[SourceEdit, ...] = ()
 
     @property
-    def span(self) -> tuple[int, int]:
-        return min(edit.start for edit in self.edits), max(
-            edit.end for edit in self.edits
-        )
+    def span(self) -> Span:
+        """The part of the source that its edits touch."""
+        start = min(edit.start for edit in self.edits)
+        end = max(edit.end for edit in self.edits)
+        return start, end
 
 
 class FaultDiff(NamedTuple):
@@ -111,92 +65,77 @@ class FaultDiff(NamedTuple):
     after: str
 
 
-def fault(kind: FaultKind, *edits: SourceEdit) -> Fault:
-    return Fault(kind, edits)
+def replace_edit(node: Node, new: bytes) -> SourceEdit:
+    """The edit that puts other text in a node's place."""
+    length = node.end_byte - node.start_byte
+    return SourceEdit(node.start_byte, node.end_byte, before=new, dropped=length)
 
 
-def diff_of(source: bytes, made: Fault) -> FaultDiff:
-    made = made._replace(edits=made.shown or made.edits)
-    start = source.rfind(b"\n", 0, made.span[0]) + 1
-    end = source.find(b"\n", made.span[1]) + 1 or None
-    before, after = source[start:end], applied(source, made.edits, start, end)
-    pairs = zip(before.split(b"\n"), after.split(b"\n"), strict=False)
-    skipped, (old, new) = next(
-        (each for each in enumerate(pairs) if each[1][0] != each[1][1]), (0, (b"", b""))
-    )
-    return FaultDiff(
-        source.count(b"\n", 0, start) + skipped + 1,
-        decode(old).strip(),
-        decode(new).strip(),
-    )
+def wrap_edit(node: Node, before: bytes, after: bytes = b"") -> SourceEdit:
+    """The edit that puts text around a node."""
+    return SourceEdit(node.start_byte, node.end_byte, before, after)
 
 
-def live_nodes(root: Node) -> Iterator[Node]:
-    """Those that decide what a program does."""
-    pending = [root]
-    while pending:
-        node = pending.pop()
-        if not _is_inert(node):
-            yield node
-            pending += reversed(parts(node))
+def replacing(kind: FaultKind, node: Node, new: bytes) -> Fault:
+    """The fault that puts other text in a node's place."""
+    return Fault(kind, (replace_edit(node, new),))
 
 
-def _is_inert(node: Node) -> bool:
-    if node.type == "expression_statement":
-        return bool(_INCIDENTAL.match(text(node)))
-    if node.type in ("if_statement", "conditional_expression", "ternary_expression"):
-        return bool(_IDLE_CHOICE.fullmatch(text(node)))
-    if node.type in _TABLES:  # its entries would crowd out all other faults
-        return node.named_child_count > _LONGEST_TABLE
-    return node.type in _INERT or (
-        node.type == "comparison_operator" and text(node).startswith(b"__name__")
-    )
+def wrapping(kind: FaultKind, node: Node, before: bytes, after: bytes = b"") -> Fault:
+    """The fault that puts text around a node."""
+    return Fault(kind, (wrap_edit(node, before, after),))
 
 
-def is_inside(node: Node, types: tuple[str, ...]) -> bool:
-    return any(each.type in types for each in ancestors(node))
+def swapping(first: Node, second: Node) -> Fault:
+    """The fault in which two nodes change places."""
+    edits = (replace_edit(first, text(second)), replace_edit(second, text(first)))
+    return Fault(FaultKind.SWAP, edits)
 
 
-def repeats(node: Node) -> bool:
-    """Whether it may run again: in a loop, or in a function other than main."""
-    return any(
-        each.type in LOOPS
-        or (each.type in FUNCTIONS and function_name(each) != b"main")
-        for each in ancestors(node)
-    )
+class _Insertion(NamedTuple):
+    """One end of an edit. Insertions sort into the order in which they are written."""
+
+    position: int
+    opens: bool  # at one position, edits close before others open
+    nesting: tuple[int, int]  # an outer edit opens first, and closes last
+    text: bytes
+    dropped: int
 
 
-def function_name(function: Node) -> bytes:
-    while inner := field(function, "name", "declarator"):
-        function = inner
-    return text(function) if function.type.endswith("identifier") else b""
+def apply_edits(
+    source: bytes, edits: Iterable[SourceEdit], start: int = 0, end: int | None = None
+) -> bytes:
+    """The edited text of `source[start:end]`.
+
+    Of two edits with the same span, the earlier is the outer.
+    """
+    insertions = []
+    for order, edit in enumerate(edits):
+        insertions += [
+            _Insertion(edit.start, True, (-edit.end, order), edit.before, edit.dropped),
+            _Insertion(edit.end, False, (-edit.start, -order), edit.after, 0),
+        ]
+    pieces = []
+    copied_up_to = start
+    for insertion in sorted(insertions):
+        pieces += [source[copied_up_to : insertion.position], insertion.text]
+        copied_up_to = max(copied_up_to, insertion.position + insertion.dropped)
+    pieces.append(source[copied_up_to:end])
+    return b"".join(pieces)
 
 
-def callee(call: Node) -> Node | None:
-    """The last part of the name that is called."""
-    name = field(call, "function", "name")
-    while name and (inner := field(name, "attribute", "field", "name")):
-        name = inner
-    return name
-
-
-def arguments(call: Node) -> list[Node]:
-    given = field(call, "arguments")
-    return [given] if given and given.type == "generator_expression" else parts(given)
-
-
-def condition_of(node: Node) -> Node | None:
-    """Without the brackets that the statement needs."""
-    if node.type == "conditional_expression" and not field(
-        node, "condition"
-    ):  # Python's
-        return parts(node)[1]
-    condition = field(node, "condition")
-    if (
-        condition
-        and node.type not in TERNARIES
-        and condition.type in ("condition_clause", "parenthesized_expression")
-    ):
-        inner = parts(condition)
-        return inner[0] if len(inner) == 1 and inner[0].type != "declaration" else None
-    return condition
+def diff_of(source: bytes, fault: Fault) -> FaultDiff:
+    """The first line that a fault changes, before and after."""
+    if fault.shown:
+        fault = fault._replace(edits=fault.shown)
+    fault_start, fault_end = fault.span
+    start = source.rfind(b"\n", 0, fault_start) + 1
+    end = source.find(b"\n", fault_end) + 1 or len(source)
+    old_lines = source[start:end].split(b"\n")
+    new_lines = apply_edits(source, fault.edits, start, end).split(b"\n")
+    first_line = source.count(b"\n", 0, start) + 1
+    pairs = zip(old_lines, new_lines, strict=False)
+    for line, (old, new) in enumerate(pairs, first_line):
+        if old != new:
+            return FaultDiff(line, decode(old).strip(), decode(new).strip())
+    return FaultDiff(first_line, "", "")

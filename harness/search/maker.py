@@ -1,0 +1,217 @@
+"""Makes new inputs in the workers, validates them, and runs a test on each."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import count
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+from harness import files
+from harness.errors import JudgeError, UsageError
+from harness.formats.case_text import tidy
+from harness.judging.cases import files_in, materialise
+from harness.judging.evaluate import CaseFiles
+from harness.judging.session import Session
+from harness.judging.tools import BuiltTools, InvalidInput, gather_tools
+from harness.model.problem import Problem
+from harness.model.test_set import Case, FileData, GeneratedData, InlineData, StoredData
+from harness.process.monitor.worker import Worker
+from harness.search.group_settings import GroupSetting
+from harness.workers.executor import Shared
+
+InputSource = GeneratedData | InlineData | StoredData
+Result = TypeVar("Result")
+Result_co = TypeVar("Result_co", covariant=True)
+
+
+class MadeInput(NamedTuple):
+    """A valid input that has been written, along with its answer if it has one."""
+
+    source: InputSource
+    setting: GroupSetting  # the first whose constraints it meets
+    files: CaseFiles
+
+
+class UnmadeInput(NamedTuple):
+    """A source that gave no usable input, and why."""
+
+    source: InputSource
+    error: UsageError | JudgeError
+    files: CaseFiles  # as far as they were written
+
+
+class InputTooLong(UsageError):
+    """An input is not below the size that was asked for."""
+
+
+class InputTest(Protocol[Result_co]):
+    """What a worker does with each new input. It must be picklable."""
+
+    def on_input(self, worker: Worker, made: MadeInput, /) -> Result_co:
+        """Tests a valid input."""
+
+    def on_error(self, unmade: UnmadeInput, /) -> Result_co:
+        """Gives the result for a source that gave no usable input."""
+
+
+class FirstMatch(NamedTuple, Generic[Result]):
+    """The first source whose result was wanted."""
+
+    position: int  # among the sources
+    result: Result
+
+
+class InputMaker:
+    """Turns generator calls and texts into tested inputs of one problem.
+
+    An input's files last until its worker's next job. With `keep_in`, each
+    input gets a folder of its own there, which stays until `discard` is called.
+    """
+
+    def __init__(
+        self,
+        session: Session,
+        tools: BuiltTools,
+        settings: Sequence[GroupSetting],
+        keep_in: str = "",
+    ) -> None:
+        self.session = session
+        self.tools = tools
+        self.settings = tuple(settings)
+        self._writer = Shared(_InputWriter(tools, self.settings))
+        self._keep_in = keep_in
+        self._folder_numbers = count(1)
+
+    def job(
+        self,
+        source: InputSource,
+        test: InputTest[Result],
+        shorter_than: int | None = None,
+    ) -> "InputJob[Result]":
+        """The job that makes one input and tests it.
+
+        An input of `shorter_than` bytes or more is neither validated nor tested.
+        """
+        folder = ""
+        if self._keep_in:
+            folder = f"{self._keep_in}/{next(self._folder_numbers)}"
+        return InputJob(self._writer, source, test, folder, shorter_than)
+
+    def find_first(
+        self,
+        sources: Iterable[InputSource],
+        test: InputTest[Result],
+        is_wanted: Callable[[Result], bool],
+        shorter_than: int | None = None,
+    ) -> FirstMatch[Result] | None:
+        """Tests inputs in parallel, up to the first whose result is wanted.
+
+        That is the first in the order given, however the workers happen to finish.
+        """
+        wanted: dict[int, Result] = {}
+
+        def jobs() -> Iterator[tuple[int, InputJob[Result]]]:
+            for position, source in enumerate(sources):
+                if wanted:
+                    return
+                yield position, self.job(source, test, shorter_than)
+
+        for position, result in self.session.executor.stream(jobs()):
+            if is_wanted(result):
+                wanted[position] = result
+        if not wanted:
+            return None
+        first = min(wanted)
+        return FirstMatch(first, wanted[first])
+
+
+class InputJob(NamedTuple, Generic[Result]):
+    """Makes one input and tests it, inside a worker."""
+
+    writer: "Shared[_InputWriter]"
+    source: InputSource
+    test: InputTest[Result]
+    folder: str  # or "" for a scratch folder of the worker
+    shorter_than: int | None
+
+    def run(self, worker: Worker) -> Result:
+        """Returns the test's result, whether or not there is a usable input."""
+        writer = self.writer.value
+        if self.folder:
+            folder = self.folder
+            os.makedirs(folder)
+        else:
+            folder = worker.fresh_folder("attempt")
+        case_files = files_in(folder, writer.settings[0].case, writer.tools)
+        try:
+            setting = writer.write(worker, self.source, folder, self.shorter_than)
+        except (UsageError, JudgeError) as error:
+            result = self.test.on_error(UnmadeInput(self.source, error, case_files))
+            if self.folder:
+                discard(case_files)
+            return result
+        return self.test.on_input(worker, MadeInput(self.source, setting, case_files))
+
+
+class _InputWriter(NamedTuple):
+    """The part of a maker that goes to the workers."""
+
+    tools: BuiltTools
+    settings: tuple[GroupSetting, ...]
+
+    def write(
+        self, worker: Worker, source: InputSource, folder: str, shorter_than: int | None
+    ) -> GroupSetting:
+        """Writes an input and its answer, and returns the first setting that it fits.
+
+        If it fits none, the error is that of the first.
+        """
+        refusals = []
+        for setting in self.settings:
+            # A text comes from a generator or from an edit, and must stay as it is.
+            case = setting.case._replace(input=source, verbatim=True)
+            try:
+                short_enough = materialise(
+                    worker, case, self.tools, folder, shorter_than
+                )
+            except InvalidInput as error:
+                refusals.append(error)
+                # The generator need not run again for the next setting.
+                source = inline(files.read(f"{folder}/input"))
+                continue
+            if not short_enough:
+                raise InputTooLong(f"the input has {shorter_than} bytes or more")
+            return setting
+        raise refusals[0]
+
+
+def build_input_tools(session: Session, problem: Problem) -> BuiltTools:
+    """Builds all of a problem's generators, its validators and its reference."""
+    cases = [Case("", FileData(""))]
+    for name, _ in problem.tools.generators:
+        cases.append(Case("", GeneratedData(name, ())))
+    tools = gather_tools(session, problem.with_reference(), cases)
+    # This list of all the test files only serves the cache, and is too long to
+    # send along with every input.
+    surroundings = tools.surroundings._replace(not_data=frozenset())
+    return tools._replace(surroundings=surroundings)
+
+
+def discard(case_files: CaseFiles) -> None:
+    """Removes the folder of an input that a maker has kept."""
+    files.remove_folder(os.path.dirname(case_files.input))
+
+
+def inline(data: bytes) -> InlineData:
+    """Any bytes as the source of an input."""
+    return InlineData(data.decode("utf-8", "surrogateescape"))
+
+
+def tidied(data: bytes) -> bytes | None:
+    """An edited input as `tests.yaml` would hold it.
+
+    None if the edit has made it start like UTF-16 or UTF-32, which it is not.
+    """
+    try:
+        return tidy(data, "an edited input")
+    except UsageError:
+        return None

@@ -1,0 +1,178 @@
+"""Makes an input smaller for as long as it stays valid and a predicate holds."""
+
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from itertools import count, islice
+from typing import Generic, NamedTuple
+
+from harness import files
+from harness.judging.tools import run_tool
+from harness.model.problem import Problem
+from harness.model.test_set import GeneratedData, InlineData
+from harness.process.monitor.worker import Worker
+from harness.process.spawn import Spawn
+from harness.search.deadline import Deadline
+from harness.search.generator_calls import CallTemplate, draw_calls
+from harness.search.maker import InputMaker, InputTest, Result, inline, tidied
+from harness.search.reductions import reductions
+from harness.store.digests import digest
+
+_MAX_CALLS_WITHOUT_GAIN = 200
+
+Reducer = Callable[[bytes], Iterable[bytes]]  # from an input to smaller ones
+
+
+class Shrinker(Generic[Result]):
+    """Looks for ever smaller inputs for whose test result `is_interesting` holds.
+
+    It starts from `data`, and `input_of` gives the input of an interesting result.
+    Each way to shrink is a generator, which yields the result for every input that
+    it moves on to. So a caller that is interrupted still has the smallest so far.
+    """
+
+    def __init__(
+        self,
+        maker: InputMaker,
+        test: InputTest[Result],
+        *,
+        is_interesting: Callable[[Result], bool],
+        input_of: Callable[[Result], bytes],
+        data: bytes,
+        deadline: Deadline,
+    ) -> None:
+        self._maker = maker
+        self._test = test
+        self._is_interesting = is_interesting
+        self._input_of = input_of
+        self._smallest = data
+        self._deadline = deadline
+        self._tried_digests = {digest([data])}
+
+    def by_edits(self, problem: Problem, explicit_input: str = "") -> Iterator[Result]:
+        """Shrinks by editing the text, which only a validator makes safe.
+
+        An interactor's `explicit_input` is tried first, and the problem's own
+        shrinker goes before the general reductions.
+        """
+        own_reducer = self._reducer_of(problem)
+        if explicit_input:
+            yield from self._move_to_first([explicit_input.encode()])
+        improved = True
+        while improved:
+            improved = False
+            if own_reducer:
+                improved = yield from self._sweep(own_reducer)
+            if not improved:
+                improved = yield from self._sweep(reductions)
+
+    def by_calls(
+        self, templates: Sequence[CallTemplate], seed: int
+    ) -> Iterator[Result]:
+        """Shrinks by drawing other generator calls, the small ones first.
+
+        Without a validator, only the generator knows what an input may be.
+        """
+        for round_number in count(1):
+            self._show_progress("trying smaller calls")
+            match = self._maker.find_first(
+                self._calls(templates, seed + round_number),
+                self._test,
+                self._is_interesting,
+                shorter_than=len(self._smallest),
+            )
+            if match is None:
+                return
+            self._smallest = self._input_of(match.result)
+            yield match.result
+
+    def _calls(
+        self, templates: Sequence[CallTemplate], seed: int
+    ) -> Iterator[GeneratedData]:
+        for call in islice(draw_calls(templates, seed), _MAX_CALLS_WITHOUT_GAIN):
+            if self._deadline.expired:
+                return
+            yield call
+
+    def _reducer_of(self, problem: Problem) -> Reducer | None:
+        """Builds the problem's own shrinker, if it has one."""
+        if not problem.tools.shrinker:
+            return None
+        session = self._maker.session
+        spawn = self._maker.tools.spawn(
+            session.programs.jury_program(problem.tools.shrinker)
+        )
+
+        def reduce(data: bytes) -> list[bytes]:
+            (candidates,) = session.executor.map([_ShrinkerProgramJob(spawn, data)])
+            return candidates
+
+        return reduce
+
+    def _sweep(self, reducer: Reducer) -> Generator[Result, None, bool]:
+        """Goes once through a reducer's candidates, and returns whether any was taken.
+
+        After a success it goes on from the same position, since the bolder
+        candidates before that have just failed.
+        """
+        start = 0
+        improved = False
+        while not self._deadline.expired:
+            candidates = islice(reducer(self._smallest), start, None)
+            position = yield from self._move_to_first(candidates)
+            if position is None:
+                break
+            start += position
+            improved = True
+        return improved
+
+    def _move_to_first(
+        self, candidates: Iterable[bytes]
+    ) -> Generator[Result, None, int | None]:
+        """Moves on to the first interesting candidate, and returns its position."""
+        sent: list[_SentCandidate] = []
+
+        def untried() -> Iterator[InlineData]:
+            for position, candidate in enumerate(candidates):
+                if self._deadline.expired:
+                    return
+                data = tidied(candidate)
+                if data is None:
+                    continue
+                data_digest = digest([data])
+                if data_digest not in self._tried_digests:
+                    sent.append(_SentCandidate(position, data_digest))
+                    self._show_progress("shrinking")
+                    yield inline(data)
+
+        match = self._maker.find_first(untried(), self._test, self._is_interesting)
+        if match:
+            # Later candidates only ran because a worker was free. They count as
+            # untried, so that --jobs does not change the path taken.
+            del sent[match.position + 1 :]
+        self._tried_digests.update(candidate.digest for candidate in sent)
+        if match is None:
+            return None
+        self._smallest = self._input_of(match.result)
+        yield match.result
+        return sent[-1].position
+
+    def _show_progress(self, activity: str) -> None:
+        size = len(self._smallest)
+        self._maker.session.progress.status(f"{activity}: {size} bytes so far")
+
+
+class _SentCandidate(NamedTuple):
+    position: int  # among all the candidates, tried before or not
+    digest: str
+
+
+class _ShrinkerProgramJob(NamedTuple):
+    """Runs a problem's own shrinker, which prints candidates with NULs between them."""
+
+    spawn: Spawn
+    data: bytes
+
+    def run(self, worker: Worker) -> list[bytes]:
+        path = f"{worker.folder}/to-shrink"
+        files.write(path, self.data)
+        printed = run_tool(worker, "shrinker", self.spawn, path).read()
+        return [candidate for candidate in printed.split(b"\0") if candidate]
