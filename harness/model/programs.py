@@ -3,153 +3,174 @@
 import os
 from typing import NamedTuple
 
-Words = tuple[str, ...]
-Pairs = tuple[tuple[str, str], ...]
+Words = tuple[str, ...]  # such as a command's arguments, or some paths
+Pairs = tuple[tuple[str, str], ...]  # a mapping that can be hashed
 
 # What every confined program may read.
 SYSTEM_FOLDERS = (
-    *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt"),
-    *(
-        "/proc/cpuinfo",
-        "/proc/meminfo",
-        "/proc/stat",
-        "/proc/sys/vm",
-        "/sys/devices/system",
-        "/sys/kernel/mm",
-    ),
-    *("/nix", "/gnu", "/snap", "/run/current-system", "/home/linuxbrew"),
+    "/usr",
+    "/bin",
+    "/sbin",
+    "/lib",
+    "/lib32",
+    "/lib64",
+    "/etc",
+    "/opt",
+    # Runtimes size themselves by these.
+    "/proc/cpuinfo",
+    "/proc/meminfo",
+    "/proc/stat",
+    "/proc/sys/vm",
+    "/sys/devices/system",
+    "/sys/kernel/mm",
+    # Other package managers install here.
+    "/nix",
+    "/gnu",
+    "/snap",
+    "/run/current-system",
+    "/home/linuxbrew",
 )
 
 
 def slot(name: str) -> str:
-    """Stands for a value that is known only later. No path or argument holds a NUL, so none is mistaken for one."""
+    """Returns a placeholder for a value that is filled into a string later.
+
+    No path or argument holds a NUL, so none is mistaken for a placeholder.
+    """
     return f"\0{name}\0"
 
 
 class Language(NamedTuple):
-    """An entry of config.yaml: how sources with certain extensions are built and run."""
+    """How sources with certain extensions are built and run.
+
+    The fields after `name` are the keys of a language in config.yaml. Those that end in
+    `env` hold settings of the form NAME=VALUE.
+    """
 
     name: str
     extensions: Words
     run: Words
     build: Words = ()
-    version: Words = ()
-    flush: str = ""
-    out_of_memory: str = ""
-    command_env: Words = ()  # NAME=VALUE, for a user's command that starts this language's runtime itself
-    env: Words = ()  # NAME=VALUE, for its programs
-    build_env: Words = ()  # NAME=VALUE, for its compiler
-    debug: Words = ()  # what --debug adds to the compiler's flags,
-    debug_run: Words = ()  # to the runtime's,
-    debug_env: Words = ()  # and to `env`
+    version: Words = ()  # a command that fails if the toolchain is broken
+    flush: str = ""  # advice on how to flush output
+    out_of_memory: str = ""  # what its runtime prints when an allocation fails
+    command_env: Words = ()  # for a user's command that starts the runtime itself
+    env: Words = ()  # for its programs
+    build_env: Words = ()  # for its compiler
+    debug: Words = ()  # what --debug adds to the compiler's flags
+    debug_run: Words = ()  # what --debug adds to the runtime's flags
+    debug_env: Words = ()  # what --debug adds to `env`
 
 
 class Grader(NamedTuple):
-    """The jury's files that are built with a program of one language."""
+    """The jury's files that are compiled together with a solution, as at the IOI."""
 
     language: str  # its name in config.yaml; "" stands for every language
-    files: Pairs  # the name of each beside the program, and its path
-    solution_name: str = (
-        ""  # what the solution's own file must be called, less its extension
-    )
+    files: Pairs  # the name of each beside the solution, and its path
+    solution_name: str = ""  # what the solution's file must be called, less extension
     entry: str = ""  # the file or class that is run, if that is the jury's
-    flags: Words = ()  # more for the compiler, before the user's own
+    flags: Words = ()  # for the compiler, before the user's own
 
 
 class Overlay(NamedTuple):
-    """Files that a problem lays over every solution before the build."""
+    """What a problem adds to every solution before the build."""
 
     folder: str = ""  # it holds a folder for each language, and one named default
-    constants: Pairs = ()
-    graders: tuple[
-        Grader, ...
-    ] = ()  # if any has an entry, a language without such a one cannot be judged
-    takes_outputs: bool = (
-        False  # a submission may be ready-made outputs, and no program
-    )
+    constants: Pairs = ()  # to be filled into the added files
+    # If any has an `entry`, a language that has no such grader cannot be judged.
+    graders: tuple[Grader, ...] = ()
+    takes_outputs: bool = False  # a submission may be ready-made outputs
 
 
 class Source(NamedTuple):
-    """A source file, a folder of them, an executable, or a command and its arguments."""
+    """A program as it was given: a file, a folder, an executable or a command."""
 
     path: str
-    command: Words = ()
-    language: str = ""
-    entry: str = ""
+    command: Words = ()  # a program and its arguments, which need no build
+    language: str = ""  # if it is not to be told from the extension
+    entry: str = ""  # the file or class to run, if it is not to be guessed
     overlay: Overlay = Overlay()
     constants: Pairs = ()  # to be filled into its own files
     home: str = ""  # where to look for helpers that are not beside the source
-    flags: Words = ()  # more for its compiler
+    flags: Words = ()  # for its compiler
     debug: bool = False  # build it with its language's run-time checks
-    only: str = ""  # the real path of its owner's folder, if it may have no file from anywhere else
-    changed: tuple[
-        tuple[str, bytes], ...
-    ] = ()  # what some of its own files hold instead, by name: it is a mutant
+    # The real path of its owner's folder, if it may have no file from anywhere else.
+    only: str = ""
+    # For a mutant: what some of its own files hold instead, by their names.
+    changed: tuple[tuple[str, bytes], ...] = ()
 
 
 class Access(NamedTuple):
-    """What a confined program may read. `hidden` is cut out of the trees, but not out of `own`."""
+    """What a confined program may read."""
 
-    trees: Words = ()
-    own: Words = ()
-    listable: Words = ()
+    trees: Words = ()  # folders that are readable, apart from what is `hidden`
+    own: Words = ()  # files and folders that are readable even within `hidden`
+    listable: Words = ()  # folders of which only the names are readable
     hidden: Words = ()
-    isolated: bool = False  # it runs several times on one case, and no lock may carry a message to another run
+    # It runs several times on one case, and no file lock may carry a message from one
+    # run to another.
+    isolated: bool = False
 
 
 class SnapshotOrigin(NamedTuple):
-    """Where a snapshot lies, and the user's folder that it is a copy of."""
+    """Where the copy of a program's sources lies, and where the user has them."""
 
-    snapshot: str = ""
-    folder: str = ""
+    snapshot: str = ""  # the folder of the copy
+    folder: str = ""  # the user's folder
     alias: str = ""  # the name that its compiler needed a file to have
     name: str = ""  # the user's name for that file
 
     def restore(self, message: bytes) -> bytes:
-        """Gives a message the paths that the user knows."""
+        """Replaces the copy's paths in a message by those that the user knows."""
         if not self.snapshot or not message:
             return message
-        for before in (
-            "/(" if self.alias else ""
-        ):  # a JVM's trace has the bare name in brackets
-            message = message.replace(
-                os.fsencode(before + self.alias), os.fsencode(before + self.name)
-            )
+        if self.alias:
+            # A JVM's trace has the bare name in brackets.
+            for prefix in ("/", "("):
+                message = message.replace(
+                    os.fsencode(prefix + self.alias), os.fsencode(prefix + self.name)
+                )
+        users_folder = os.path.join(self.folder, "")
         return message.replace(
-            os.fsencode(f"{self.snapshot}/"), os.fsencode(os.path.join(self.folder, ""))
+            os.fsencode(f"{self.snapshot}/"), os.fsencode(users_folder)
         )
 
 
 class FileStamp(NamedTuple):
-    """A file or folder that is read where it lies, and a state that changes whenever it does."""
+    """A file or folder, and a state that changes whenever it does."""
 
     path: str
     state: str
 
 
 class Program(NamedTuple):
-    """A program that is ready to start. Ready-made outputs are one with `files` and no `argv`."""
+    """A program that is ready to start.
+
+    Ready-made outputs are a program with `files` and no `argv`.
+    """
 
     argv: Words
-    key: str  # changes whenever the program's behaviour may have
-    script: Words = ()  # a Python main file and its helpers, if it can start from a warm fork
+    key: str  # it changes whenever the program's behaviour may have
+    # A Python main file and its helpers, if it can start as a fork of a running Python.
+    script: Words = ()
     access: Access | None = None  # None leaves it unconfined
-    files: Pairs = ()  # its own and its overlay's, by their names within it
+    files: Pairs = ()  # the name and the path of its own files and its overlay's
     links: Pairs = ()  # what it must find in its working folder: a name, and the target
-    flush: str = ""
-    out_of_memory: str = ""
+    flush: str = ""  # its language's advice on how to flush output
+    out_of_memory: str = ""  # what it prints when an allocation fails
     env: Words = ()  # NAME=VALUE
     origin: SnapshotOrigin = SnapshotOrigin()
-    live: tuple[FileStamp, ...] = ()  # the files behind its key that are in no snapshot
+    # The files behind its key that it reads where they lie, and not from a copy.
+    live: tuple[FileStamp, ...] = ()
     debug: bool = False  # it has its language's run-time checks
     denied: Words = ()  # the Python modules that it imports, and may not read
-    lengths: tuple[
-        tuple[str, int], ...
-    ] = ()  # in lines, of the files for which a trace may name a line past the end
+    # The number of lines of each file for which a trace may name a line past the end.
+    lengths: tuple[tuple[str, int], ...] = ()
 
 
 class BuildFailure(NamedTuple):
     """Why a source gave no program."""
 
     message: str
-    unavailable: bool = False  # this machine cannot run it, which earns no verdict
+    # This machine cannot build or run it. That is no compile error, and no verdict.
+    unavailable: bool = False

@@ -1,4 +1,4 @@
-"""What the judge concluded."""
+"""What the judge concluded, from one case up to a whole command."""
 
 from typing import NamedTuple
 
@@ -23,14 +23,17 @@ class Ruling(NamedTuple):
 
     verdict: Verdict
     message: str = ""
-    score: float | None = None
-    fraction: float | None = None
+    score: float | None = None  # the points that a jury program gave
+    fraction: float | None = None  # or else the part of the points, from 0 to 1
     jury_stderr: str = ""
     difference: Difference | None = None  # in bytes, if a comparison failed
 
 
 class Evidence(NamedTuple):
-    """What shows why a case failed. Every part is cut to a size that can be kept for all failures."""
+    """What shows why a case failed.
+
+    Every part is cut to a size that can be kept for all failures.
+    """
 
     input: str = ""
     expected: str = ""
@@ -38,55 +41,59 @@ class Evidence(NamedTuple):
     stderr: str = ""
     jury_stderr: str = ""
     transcripts: tuple[Transcript, ...] = ()  # one for each pass
-    explicit_input: str = ""  # the interactor's spelling-out of the input
+    explicit_input: str = ""  # the input as the interactor spelled it out
     difference: Difference | None = None  # in characters of `output` and `expected`
 
 
 class CaseResult(NamedTuple):
-    """One submission on one case."""
+    """The result of one submission on one test case."""
 
     verdict: Verdict
     message: str = ""
     cpu_s: float = 0
     wall_s: float = 0
     memory_mb: float = 0
-    score: float | None = None
+    score: float | None = None  # as the jury reported it; see `Ruling`
     fraction: float | None = None
     evidence: Evidence | None = None
-    phrases: Words = ()  # those of the problem's `message:` rules that the jury's whole message holds
+    # Which texts of the problem's `message:` rules the jury's whole message holds.
+    phrases: Words = ()
     warning: str = ""  # of what did not decide the verdict, such as undefined behaviour
-    unchecked: bool = (
-        False  # it ran cleanly, and so is AC, but nothing says that its output is right
-    )
-    unconfirmed: bool = False  # it is unchecked although a testing tool saw it, which may have meant to reject it
-    dialogue: str = (
-        ""  # a digest of what was said, if the case only repeats a jury program
-    )
+    # It ran cleanly, and so is AC, but nothing says that its output is right.
+    unchecked: bool = False
+    # It is unchecked although a testing tool saw it, which may have meant to reject it.
+    unconfirmed: bool = False
+    dialogue: str = ""  # a digest of the dialogue, if the case is a repeated run
     kept: str = ""  # a folder with its whole files, for --keep
-    # `score` and `fraction` are what the jury reported. These are what that is worth in one group, once it is scored.
+    # What `score` or `fraction` is worth in one group, once that is scored.
     points: float | None = None
     max_points: float | None = None
     worker: str = ""  # of a cluster
-    machine_fault: bool = (
-        False  # it is a judge error that the machine caused, as a full disk does
-    )
+    machine_fault: bool = False  # it is a JE that the machine caused, as by a full disk
 
     @property
     def share(self) -> float:
-        """How much of its points it earned, from 0 to 1. A score with no known maximum counts as full."""
+        """How much of its points it earned, from 0 to 1.
+
+        A score with no known maximum counts as full.
+        """
         if self.verdict is not Verdict.AC:
             return 0
         if self.score is not None and self.max_points:
-            return (
-                self.score / self.max_points
-                if self.score < self.max_points - ROUNDING
-                else 1
-            )
-        return 1 if self.fraction is None else self.fraction
+            if self.score < self.max_points - ROUNDING:
+                return self.score / self.max_points
+            return 1
+        if self.fraction is None:
+            return 1
+        return self.fraction
 
     @property
     def partial(self) -> bool:
+        """Whether it was accepted for only a part of its points."""
         return self.verdict is Verdict.AC and self.share < 1
+
+
+JudgedCase = tuple[CaseRef, CaseResult]
 
 
 class GroupScore(NamedTuple):
@@ -96,98 +103,108 @@ class GroupScore(NamedTuple):
     verdict: Verdict
     score: float
     maximum: float | None
-    blocked_by: Words = ()  # the failed groups that it needs, for which it scores nothing
+    blocked_by: Words = ()  # the failed groups that it requires; it then scores nothing
 
 
 class SubmissionResult(NamedTuple):
-    """One solution on one problem."""
+    """The result of one submission on one problem."""
 
     submission: Submission
     verdict: Verdict
     message: str
     score: float | None  # None after a judge error, which is never a zero score
     max_score: float | None
-    cases: tuple[
-        tuple[CaseRef, CaseResult], ...
-    ] = ()  # a case is here once for each group that holds it
-    groups: tuple[GroupScore, ...] = ()
+    cases: tuple[JudgedCase, ...] = ()  # a case is here once for each of its groups
+    groups: tuple[GroupScore, ...] = ()  # each after its subgroups, so the root is last
     unexpected: str = ""  # how it missed its expectation
-    finished: bool = True
+    finished: bool = True  # otherwise an interrupt cut it short
     partial: bool = False  # no case failed, and yet it lacks some of the points
-    worker: str = ""  # of a cluster: the one that ran its first failure, or else its first case, or its build
+    # Of a cluster: the one that ran its first failure, or its first case, or its build.
+    worker: str = ""
 
     @property
-    def distinct_cases(self) -> list[tuple[CaseRef, CaseResult]]:
-        """Each name once: in the first group that holds it, unless the jury is at fault in another."""
-        found: dict[str, tuple[CaseRef, CaseResult]] = {}
+    def distinct_cases(self) -> list[JudgedCase]:
+        """Each case once, as in its first group, or in the first where it is a JE."""
+        by_name: dict[str, JudgedCase] = {}
         for case, result in self.cases:
-            _, first = found.setdefault(case.name, (case, result))
-            if result.verdict is Verdict.JE and first.verdict is not Verdict.JE:
-                found[case.name] = case, result
-        return list(found.values())
+            _, earlier = by_name.setdefault(case.name, (case, result))
+            if result.verdict is Verdict.JE and earlier.verdict is not Verdict.JE:
+                by_name[case.name] = (case, result)
+        return list(by_name.values())
 
     @property
-    def costliest_partial(self) -> tuple[CaseRef, CaseResult] | None:
-        """Of the cases that were accepted for a part of their points, the one that lost most."""
-        partial = (pair for pair in self.cases if pair[1].partial)
+    def first_failure(self) -> JudgedCase | None:
+        """The first case that was not accepted."""
+        for case, result in self.cases:
+            if result.verdict is not Verdict.AC:
+                return case, result
+        return None
 
-        def loss(pair: tuple[CaseRef, CaseResult]) -> tuple[float, float]:
-            lost_share = 1 - pair[1].share
-            return lost_share * (pair[1].max_points or 0), lost_share
+    @property
+    def jury_failure(self) -> JudgedCase | None:
+        """The first case that met a judge error."""
+        for case, result in self.cases:
+            if result.verdict is Verdict.JE:
+                return case, result
+        return None
 
+    @property
+    def costliest_partial(self) -> JudgedCase | None:
+        """Of the cases with a partial score, the one that lost most."""
+
+        def loss(judged: JudgedCase) -> tuple[float, float]:
+            _, result = judged
+            lost_share = 1 - result.share
+            max_points = result.max_points or 0
+            return lost_share * max_points, lost_share
+
+        partial = [(case, result) for case, result in self.cases if result.partial]
         return max(partial, key=loss, default=None)
 
     @property
-    def only_ran(self) -> bool:
-        """It failed nothing, and yet has earned no verdict. An input with no answer counts neither way."""
-        results = [result for _, result in self.cases]
-        if self.verdict is not Verdict.AC or not results:
-            return False
-        return all(result.unchecked for result in results) or any(
-            result.unconfirmed for result in results
-        )
-
-    @property
-    def dialogues(self) -> list[str]:
-        """The digests of its repeated runs."""
-        return [result.dialogue for _, result in self.cases if result.dialogue]
-
-    @property
     def judge_error(self) -> bool:
+        """Whether the jury or the harness failed, on any case or before them."""
         return self.verdict is Verdict.JE or self.jury_failure is not None
 
     @property
-    def jury_failure(self) -> tuple[CaseRef, CaseResult] | None:
-        return next(
-            (pair for pair in self.cases if pair[1].verdict is Verdict.JE), None
-        )
+    def only_ran(self) -> bool:
+        """Whether it failed nothing, and yet has earned no verdict.
 
-    @property
-    def first_failure(self) -> tuple[CaseRef, CaseResult] | None:
-        return next(
-            (pair for pair in self.cases if pair[1].verdict is not Verdict.AC), None
-        )
+        Beside checked cases, an input with no answer counts neither way.
+        """
+        if self.verdict is not Verdict.AC or not self.cases:
+            return False
+        if any(result.unconfirmed for _, result in self.cases):
+            return True
+        return all(result.unchecked for _, result in self.cases)
 
     @property
     def as_expected(self) -> bool | None:
+        """Whether it met its expectation. None if it has none, or is unfinished."""
         if self.submission.expectation is None or not self.finished:
             return None
         return not self.unexpected and not self.judge_error
 
     @property
     def passed(self) -> bool:
+        """Whether it met its expectation or, if it has none, was accepted."""
         if self.submission.expectation is None:
             return self.verdict is Verdict.AC
         return bool(self.as_expected)
 
     @property
+    def dialogues(self) -> list[str]:
+        """The digests of the dialogues of its repeated runs."""
+        return [result.dialogue for _, result in self.cases if result.dialogue]
+
+    @property
     def peak(self) -> tuple[float, float, float]:
         """The most CPU time, wall time and memory that any case took."""
-        results = [result for _, result in self.cases] or [CaseResult(self.verdict)]
+        results = [result for _, result in self.cases]
         return (
-            max(r.cpu_s for r in results),
-            max(r.wall_s for r in results),
-            max(r.memory_mb for r in results),
+            max((result.cpu_s for result in results), default=0),
+            max((result.wall_s for result in results), default=0),
+            max((result.memory_mb for result in results), default=0),
         )
 
 
@@ -196,25 +213,25 @@ class ProblemResults(NamedTuple):
 
     problem: Problem
     submission_results: tuple[SubmissionResult, ...]
-    skipped: tuple[tuple[str, str], ...] = ()  # solution and reason
+    # The name of each submission that this machine cannot run, and why.
+    skipped: tuple[tuple[str, str], ...] = ()
     whole: bool = True  # no case was left out by a selection
 
 
 class Protections(NamedTuple):
-    """What was in force while solutions ran."""
+    """Which parts of the sandbox were in force while solutions ran."""
 
     active: tuple[str, ...]
-    lacking: tuple[tuple[str, str], ...]  # protection and reason
+    lacking: tuple[tuple[str, str], ...]  # the name of each other one, and why
 
     def __str__(self) -> str:
-        reasons: dict[str, list[str]] = {}
+        names_by_reason: dict[str, list[str]] = {}
         for name, reason in self.lacking:
-            reasons.setdefault(reason, []).append(name)
-        missing = [
-            f" Not active: {', '.join(names)} ({reason})."
-            for reason, names in reasons.items()
-        ]
-        return f"Protections: {', '.join(self.active) or 'none'}." + "".join(missing)
+            names_by_reason.setdefault(reason, []).append(name)
+        sentences = [f"Protections: {', '.join(self.active) or 'none'}."]
+        for reason, names in names_by_reason.items():
+            sentences.append(f"Not active: {', '.join(names)} ({reason}).")
+        return " ".join(sentences)
 
 
 class Report(NamedTuple):
@@ -226,8 +243,9 @@ class Report(NamedTuple):
 
     @property
     def submission_results(self) -> list[SubmissionResult]:
+        """The results of all problems in one list."""
         return [
-            submission_result
-            for problem_results in self.problem_results
-            for submission_result in problem_results.submission_results
+            result
+            for problem in self.problem_results
+            for result in problem.submission_results
         ]

@@ -1,48 +1,57 @@
-"""The shapes of task: how a solution meets the jury on one case."""
+"""The task types: the ways in which a solution meets the jury on one case.
+
+Each has `checkers`; `passes`, the most times that the jury may have a solution run on
+one case; and `programs`, all the jury programs that it needs.
+"""
 
 from typing import NamedTuple
 
 from harness.model.programs import Source, Words
 
+# A convention says which arguments a jury program takes, and how it gives its verdict.
 CONVENTION_NAMES = ("kattis", "testlib", "cms", "plain")
-RECOGNISED = (
-    "recognised"  # stands for the convention that the built program shows signs of
-)
+RECOGNISED = "recognised"  # stands for whichever the built program shows signs of
 
 
 class JuryProgram(NamedTuple):
-    """A validator, checker or interactor, and how it is called."""
+    """A validator, checker, interactor or manager, and how it is called."""
 
     source: Source
     convention: str = "kattis"
     args: Words = ()
     full_points: float = 1  # what a testlib program reports for a perfect output
-    exact: bool = False  # `args` is its whole call, in which {input}, {answer} and {seed} are filled in
+    # `args` is its whole call, in which {input}, {answer} and {seed} are filled in.
+    exact: bool = False
     cwd: str = ""  # where the user would have started it
-    absolute_points: bool = (
-        False  # what a testlib program reports is the case's score, and no share of it
-    )
-    on_request: bool = False  # a validator that runs once for each entry of a case's validations that has its path
+    # What a testlib program reports is the case's score, and not a share of it.
+    absolute_points: bool = False
+    # A validator that runs only for those of a case's `validations` that have its path.
+    on_request: bool = False
 
 
 class BatchTask(NamedTuple):
-    """The solution reads the input and writes an output. Each checker must accept that; with none, it is compared."""
+    """The solution reads the input and writes an output.
+
+    Each checker must accept that. With no checker, it is compared with the answer.
+    """
 
     checkers: tuple[JuryProgram, ...] = ()
     compare: Words = ()  # flags of the built-in comparison
     passes: int = 1
-    files: tuple[str, str] = (
-        "",
-        "",
-    )  # the names under which it reads and writes; "" is the standard stream
+    # The names of its input and its output file; "" is the standard stream.
+    files: tuple[str, str] = ("", "")
 
     @property
     def programs(self) -> tuple[JuryProgram, ...]:
+        """All its jury programs."""
         return self.checkers
 
 
 class InteractiveTask(NamedTuple):
-    """The interactor reads the input and talks to the solution. Any checker then reads the interactor's file."""
+    """The interactor reads the input and talks to the solution.
+
+    Any checker then reads the file that the interactor wrote.
+    """
 
     interactor: JuryProgram
     checkers: tuple[JuryProgram, ...] = ()
@@ -50,96 +59,106 @@ class InteractiveTask(NamedTuple):
 
     @property
     def programs(self) -> tuple[JuryProgram, ...]:
+        """All its jury programs."""
         return (self.interactor, *self.checkers)
 
     @property
     def answers_by_dialogue(self) -> bool:
-        """The checker compares two of the interactor's files: one from the solution, one from the reference."""
+        """Whether a case's answer is the interactor's file from the reference's run."""
         return bool(self.checkers) and self.interactor.convention in ("testlib", "cms")
 
 
 class TestingToolTask(NamedTuple):
-    """A testing tool starts the solution itself, from the command that follows its arguments, and talks to it."""
+    """A testing tool starts the solution itself, and talks to it.
+
+    The solution's command follows the tool's own arguments. The tool's exit status 0 is
+    an acceptance only with `accepts` or `rejects_by_status`.
+    """
 
     tool: JuryProgram
-    checkers: tuple[JuryProgram, ...] = ()  # it has none: the tool alone rules
+    checkers: tuple[JuryProgram, ...] = ()  # always empty: the tool alone decides
     passes: int = 1  # the tool runs any further ones itself
-    # Without one of these two, its exit status 0 is no acceptance.
     accepts: str = ""  # a regular expression for what it prints when it accepts
-    rejects_by_status: bool = False  # it has been seen to
+    rejects_by_status: bool = False  # it has been seen to reject by its exit status
 
     @property
     def programs(self) -> tuple[JuryProgram, ...]:
+        """All its jury programs."""
         return (self.tool,)
 
 
 class CommunicationTask(NamedTuple):
-    """A manager reads the input, and talks to one or several processes of the solution over FIFOs.
+    """A manager talks to one or more processes of the solution over FIFOs, as in CMS.
 
-    It prints a score, as a checker for CMS does. If there is a checker, that reads what the manager printed instead.
+    The manager reads the input and prints a score. If there is a checker, that reads
+    what the manager printed instead.
     """
 
     manager: JuryProgram
     checkers: tuple[JuryProgram, ...] = ()
     processes: int = 1
-    standard_streams: bool = (
-        False  # a process has its FIFOs as those, and is not given their names
-    )
-    always_numbered: bool = (
-        False  # a process is given its number even if it is the only one
-    )
-    with_log: bool = (
-        False  # the manager is given the name of a file to log to, after the FIFOs
-    )
+    standard_streams: bool = False  # a process has its FIFOs as those, and not by name
+    always_numbered: bool = False  # a process gets its number even if it is alone
+    with_log: bool = False  # after the FIFOs, the manager gets a file to log to
     passes: int = 1
 
     @property
     def programs(self) -> tuple[JuryProgram, ...]:
+        """All its jury programs."""
         return (self.manager, *self.checkers)
 
 
 class RunTwiceTask(NamedTuple):
-    """The solution runs twice, and a jury program makes the second run's input from the first run.
+    """The solution runs twice, and the jury makes the second input from the first run.
 
-    That is the interactor, by the file that it writes, or else the checker, by what it prints.
+    That input is the file that the interactor writes, or else what the checker prints.
     """
 
     checkers: tuple[JuryProgram, ...]
     interactor: JuryProgram | None = None
     talks_twice: bool = False  # the second run meets the interactor too
-    files: tuple[str, str] = ("", "")
+    files: tuple[str, str] = ("", "")  # as in `BatchTask`
     passes: int = 1  # no jury program may ask for more
 
     @property
     def programs(self) -> tuple[JuryProgram, ...]:
-        return (*filter(None, [self.interactor]), *self.checkers)
+        """All its jury programs."""
+        if self.interactor:
+            return (self.interactor, *self.checkers)
+        return self.checkers
 
 
 class TwoStepsTask(NamedTuple):
-    """The solution runs as `PROGRAM 0 FILE` on the input, and then as `PROGRAM 1 FILE` to print the output."""
+    """The solution runs twice, and passes a file from one run to the other, as in CMS.
+
+    `PROGRAM 0 FILE` reads the input, and `PROGRAM 1 FILE` prints the output.
+    """
 
     checkers: tuple[JuryProgram, ...] = ()
-    compare: Words = ()
+    compare: Words = ()  # as in `BatchTask`
     passes: int = 1
 
     @property
     def programs(self) -> tuple[JuryProgram, ...]:
+        """All its jury programs."""
         return self.checkers
 
 
 class OutputOnlyTask(NamedTuple):
-    """A submission is a folder or a zip with an output for each case. A program is run to make them."""
+    """A submission is a folder or a zip with an output for each case.
+
+    If it is a program instead, that is run to make the outputs.
+    """
 
     checkers: tuple[JuryProgram, ...] = ()
-    compare: Words = ()
+    compare: Words = ()  # as in `BatchTask`
     passes: int = 1
-    files: tuple[str, str] = (
-        "",
-        "",
-    )  # those that a program may use in place of its standard streams
+    # The files that a program may use in place of its standard streams.
+    files: tuple[str, str] = ("", "")
 
     @property
     def programs(self) -> tuple[JuryProgram, ...]:
+        """All its jury programs."""
         return self.checkers
 
 

@@ -11,30 +11,30 @@ SAMPLE_GROUPS = ("sample", "samples")
 
 
 class InlineData(NamedTuple):
-    """Data that is written out in a YAML file."""
+    """An input or an answer that is written out in a YAML file."""
 
     text: str
 
 
 class FileData(NamedTuple):
-    """A file that is tidied and validated before it is used."""
+    """An input or an answer in a file, which is tidied and validated before use."""
 
     path: str
 
 
 class StoredData(NamedTuple):
-    """A finished file of a package, which is used where it lies."""
+    """An input or an answer in a package's finished file, which is used as it lies."""
 
     path: str
 
 
 class GeneratedData(NamedTuple):
-    """What a call of a generator prints."""
+    """An input that a call of a generator prints."""
 
     generator: str
     args: Words
-    word_for_word: bool = False  # no seed is added to the call
-    writes: str = ""  # the file in its working folder that is the input, if it makes several at once
+    word_for_word: bool = False  # no seed is added to the arguments
+    writes: str = ""  # the file that is the input, if the call writes several files
     tidied: bool = False  # the ends of its lines are mended, as those of a file are
 
     def __str__(self) -> str:
@@ -42,40 +42,33 @@ class GeneratedData(NamedTuple):
 
 
 def seeded(call: GeneratedData, seed: int) -> GeneratedData:
-    """A call that names its own seed, or is passed word for word, stays as it is."""
+    """Adds a seed to a generator call, unless it has its own or takes none."""
     if call.word_for_word or any(arg.startswith("seed=") for arg in call.args):
         return call
     return call._replace(args=(*call.args, f"seed={seed}"))
 
 
 class Case(NamedTuple):
-    """What a solution is run on. It runs once, however many groups refer to it."""
+    """A test case. A solution runs on it once, however many groups refer to it."""
 
     name: str
     input: InlineData | FileData | StoredData | GeneratedData
+    # Without one, the reference solution makes it, if the task needs one.
     answer: InlineData | FileData | StoredData | None = None
-    origin: str = ""  # file and line, for messages
+    origin: str = ""  # the file and line that define it, for messages
     seed: int = 1
-    verbatim: bool = False
-    keeps_blanks: bool = (
-        False  # only its encoding and its line ends are mended, as for a sample
-    )
+    verbatim: bool = False  # its text is not tidied at all
+    keeps_blanks: bool = False  # only its encoding and its line ends are tidied
     solution_args: Words = ()
-    checker: str = (
-        ""  # the name of the only checker that judges it, where a package picks one
-    )
+    checker: str = ""  # the name of the only checker for it, where a package picks one
     checker_args: Words = ()
-    validations: tuple[ValidatorArgs, ...] = (
-        (),
-    )  # each group that holds the case may validate it differently
+    # It is validated once for each, since its groups may have different constraints.
+    validations: tuple[ValidatorArgs, ...] = ((),)
     files: str = ""  # a folder to copy beside the solution
-    answer_optional: bool = False  # with none, it is run and its output is shown
-    run: int | None = (
-        None  # its number, if it only repeats a jury program that draws its own secrets
-    )
-    sample: bool = (
-        False  # contestants may see it, although its group is not that of the samples
-    )
+    answer_optional: bool = False  # with no answer, it is run and its output is shown
+    # Its number, if it only repeats a jury program that draws its own secrets.
+    run: int | None = None
+    sample: bool = False  # contestants may see it, although it is in no sample group
     frame: tuple[str, str] = ("", "")  # text that goes before and after the input
 
 
@@ -85,32 +78,31 @@ class CaseRef(NamedTuple):
     name: str
     group: str
     case: str  # its name in `TestSet.cases`
-    why: str = ""
-    points: float | None = (
-        None  # the most that it can earn here, in place of its group's `per_case`
-    )
+    why: str = ""  # the author's reason for having it
+    points: float | None = None  # its maximum here, in place of the group's `per_case`
 
 
 class Points(NamedTuple):
-    """How a workspace or a 2025-09 package scores a group."""
+    """How a group is scored in every format but Kattis's legacy one."""
 
     maximum: float | None
-    mode: Literal["pass-fail", "min", "sum", "product"]
+    mode: Literal["pass-fail", "min", "sum", "product"]  # how its members combine
     requires: Words = ()  # earlier groups that must be passed
     per_case: float | None = None  # the most that one of its cases can earn
-    # What a part of the points in a required group does. It "caps" each case here at the least share there.
+    # What a partial score in a required group does. With "caps", no case here earns a
+    # larger share than the least one there.
     partial_requirement: Literal["passes", "caps", "fails"] = "passes"
 
 
 class LegacyGrading(NamedTuple):
-    """How a legacy package scores a group."""
+    """How a group is scored in a legacy Kattis package, as its testdata.yaml says."""
 
     stop_on_reject: bool = True
-    custom: bool = False
-    flags: Words = ()
+    custom: bool = False  # the package's own grader scores it
+    flags: Words = ()  # for the grader
     accept_score: float = 1
     reject_score: float = 0
-    highest: float = float("inf")
+    highest: float = float("inf")  # the range that its score must lie in
     lowest: float = float("-inf")
     needs_score: bool = False  # the validator must score each output that it accepts
 
@@ -124,9 +116,11 @@ class Group(NamedTuple):
     # In a workspace, what a new case of the group would get.
     checker_args: Words = ()
     validator_args: ValidatorArgs = ()
-    includes: Words = ()  # the groups whose cases are among its members too, directly or not, in test-set order
+    # The groups whose cases are its members too, directly or not, in test-set order.
+    includes: Words = ()
 
     def refs(self) -> Iterator[CaseRef]:
+        """Yields its cases and those of the groups below it, in order."""
         for member in self.members:
             if isinstance(member, CaseRef):
                 yield member
@@ -134,6 +128,7 @@ class Group(NamedTuple):
                 yield from member.refs()
 
     def groups(self) -> Iterator["Group"]:
+        """Yields itself and all groups below it, each before its members."""
         yield self
         for member in self.members:
             if isinstance(member, Group):
@@ -147,34 +142,39 @@ class TestSet(NamedTuple):
     root: Group
 
     def refs(self) -> list[CaseRef]:
-        """In test-set order."""
+        """Returns every group's cases, in test-set order."""
         return list(self.root.refs())
 
     def distinct_refs(self) -> list[CaseRef]:
-        """A case that several groups hold under one name is listed only in the first."""
+        """Like `refs`, but a name that several groups hold is only in the first."""
         first: dict[str, CaseRef] = {}
         for ref in self.root.refs():
             first.setdefault(ref.name, ref)
         return list(first.values())
 
+    def groups(self) -> list[Group]:
+        """Returns the groups that hold a case, each before its members."""
+        return [group for group in self.root.groups() if any(group.refs())]
+
     def is_sample(self, ref: CaseRef) -> bool:
-        """Whether contestants may see it."""
-        return (
-            self.cases[ref.case].sample or ref.group.partition("/")[0] in SAMPLE_GROUPS
-        )
+        """Tells whether contestants may see a case."""
+        top_group = ref.group.partition("/")[0]
+        return self.cases[ref.case].sample or top_group in SAMPLE_GROUPS
 
     def keeping(self, wanted: Callable[[CaseRef], bool]) -> "TestSet":
-        """Only some of the cases. A group that this leaves empty stays, since others may require it."""
+        """Returns a test set with only the wanted cases.
 
-        def kept(group: Group) -> Group:
-            members = (m for m in group.members if isinstance(m, Group) or wanted(m))
-            return group._replace(
-                members=tuple(kept(m) if isinstance(m, Group) else m for m in members)
-            )
-
-        root = kept(self.root)
+        A group that this leaves empty stays, since others may require it.
+        """
+        root = _filter_group(self.root, wanted)
         return TestSet({ref.case: self.cases[ref.case] for ref in root.refs()}, root)
 
-    def groups(self) -> list[Group]:
-        """Those that hold a case, each before its members."""
-        return [group for group in self.root.groups() if any(group.refs())]
+
+def _filter_group(group: Group, wanted: Callable[[CaseRef], bool]) -> Group:
+    members: list[Group | CaseRef] = []
+    for member in group.members:
+        if isinstance(member, Group):
+            members.append(_filter_group(member, wanted))
+        elif wanted(member):
+            members.append(member)
+    return group._replace(members=tuple(members))

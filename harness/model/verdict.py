@@ -1,35 +1,26 @@
+"""The verdicts that a case or a submission can get."""
+
 from enum import StrEnum
 
 
 class Verdict(StrEnum):
-    AC = "AC"
-    WA = "WA"
-    TLE = "TLE"
-    MLE = "MLE"
-    OLE = "OLE"
-    RE = "RE"
-    ILE = "ILE"
-    CE = "CE"
-    JE = "JE"
+    """A verdict, by its usual abbreviation."""
+
+    AC = "AC"  # accepted
+    WA = "WA"  # wrong answer
+    TLE = "TLE"  # time limit exceeded
+    MLE = "MLE"  # memory limit exceeded
+    OLE = "OLE"  # output limit exceeded
+    RE = "RE"  # run-time error
+    ILE = "ILE"  # idleness limit exceeded: its dialogue came to a deadlock
+    CE = "CE"  # compile error
+    JE = "JE"  # judge error: the jury or the harness failed, and not the solution
 
     @property
     def kattis(self) -> "Verdict":
-        """The verdict under the package format, which has fewer of them."""
-        return {
-            Verdict.ILE: Verdict.TLE,
-            Verdict.MLE: Verdict.RE,
-            Verdict.OLE: Verdict.RE,
-        }.get(self, self)
-
-
-# The folder of a contestant says what it should earn.
-FOLDERS = {
-    "accepted": Verdict.AC,
-    "wrong_answer": Verdict.WA,
-    "time_limit_exceeded": Verdict.TLE,
-    "memory_limit_exceeded": Verdict.MLE,
-    "output_limit_exceeded": Verdict.OLE,
-    "run_time_error": Verdict.RE,
-    "idleness_limit_exceeded": Verdict.ILE,
-    "compile_error": Verdict.CE,
-}
+        """The verdict under the Kattis package format, which has fewer of them."""
+        if self is Verdict.ILE:
+            return Verdict.TLE
+        if self in (Verdict.MLE, Verdict.OLE):
+            return Verdict.RE
+        return self

@@ -1,6 +1,10 @@
-"""The built-in comparison of tokens, with the flags of the Kattis default validator, in bounded memory.
+"""The built-in checker, which compares tokens in bounded memory.
 
-The flag `white_diff` makes it the comparison of CMS: line ends are tokens too, but for those at the very end.
+It takes the flags of the Kattis default validator. The flag `white_diff` makes it the
+comparison of CMS, in which line ends are tokens too, but for those at the very end.
+
+An output may be large, so tokens are split and compared a block at a time. Python code
+runs for a single token only where the two differ.
 """
 
 import math
@@ -15,286 +19,342 @@ from harness.model.results import Difference, Ruling
 from harness.model.verdict import Verdict
 from harness.text import quote
 
-Stream = Callable[[], Iterable[bytes]]
+Stream = Callable[[], Iterable[bytes]]  # each call reads the text anew, in chunks
 
-# Longer tokens are compared in pieces. This must exceed the size of a chunk.
-_LONGEST_TOKEN = 1 << 20
-_DECIMAL = b"0123456789+-.eE"
-# More than binary arithmetic can be out by: in proportion, and near zero.
-_ROUNDING, _UNDERFLOW = 1e-15, 1e-300
-_FLOAT_DIGITS = 17
-# Two tokens that start with more equal bytes than this are shown from just before they part.
-_LONGEST_SHARED_START = 30
 _SWITCHES = ("case_sensitive", "space_change_sensitive", "white_diff")
-_LINE_END = b"\n"
-_TOLERANCES = {
+_TOLERANCE_KINDS = {
     "float_tolerance": ("absolute", "relative"),
     "float_absolute_tolerance": ("absolute",),
     "float_relative_tolerance": ("relative",),
 }
+_LINE_END = b"\n"
+# Longer tokens are compared in pieces. This must exceed the size of a chunk.
+_MAX_TOKEN_BYTES = 1 << 20
+
+_DECIMAL_CHARACTERS = b"0123456789+-.eE"
+# More than binary arithmetic can be out by: in proportion, and near zero.
+_RELATIVE_FLOAT_ERROR = 1e-15
+_ABSOLUTE_FLOAT_ERROR = 1e-300
+_FLOAT_DIGITS = 17
+
+# Two tokens with a longer common start are shown from just before they part.
+_MAX_COMMON_START_SHOWN = 30
+_CONTEXT_BYTES = 10
 
 
 class CompareOptions(NamedTuple):
+    """How strict a comparison is."""
+
     case_sensitive: bool = False
     space_change_sensitive: bool = False
-    absolute: float | None = None
+    absolute: float | None = None  # the tolerances for numbers; meeting one is enough
     relative: float | None = None
-    by_lines: bool = False
+    by_lines: bool = False  # line ends are tokens
 
 
 def parse_flags(flags: Iterable[str]) -> CompareOptions:
-    """Raises ValueError with a message for the user."""
+    """Reads a comparison's flags. Raises ValueError with a message for the user."""
     switches: set[str] = set()
     tolerances: dict[str, float] = {}
-    words = iter(flags)
-    for word in words:
-        if word in _SWITCHES:
-            switches.add(word)
-        elif word in _TOLERANCES:
-            value = to_float(next(words, "").encode())
+    remaining = iter(flags)
+    for flag in remaining:
+        if flag in _SWITCHES:
+            switches.add(flag)
+        elif flag in _TOLERANCE_KINDS:
+            value = to_float(next(remaining, "").encode())
             if value is None or value < 0:
-                raise ValueError(f"{word} needs a number that is not negative")
-            tolerances.update(dict.fromkeys(_TOLERANCES[word], value))
+                raise ValueError(f"{flag} needs a number that is not negative")
+            for kind in _TOLERANCE_KINDS[flag]:
+                tolerances[kind] = value
         else:
-            raise ValueError(
-                f"unknown comparison flag '{word}'; {suggest(word, (*_SWITCHES, *_TOLERANCES))}"
-            )
-    case, space, white_diff = (switch in switches for switch in _SWITCHES)
+            hint = suggest(flag, (*_SWITCHES, *_TOLERANCE_KINDS))
+            raise ValueError(f"unknown comparison flag '{flag}'; {hint}")
+    white_diff = "white_diff" in switches
+    space_change_sensitive = "space_change_sensitive" in switches
     return CompareOptions(
-        case_sensitive=case or white_diff,
-        space_change_sensitive=space,
+        case_sensitive="case_sensitive" in switches or white_diff,
+        space_change_sensitive=space_change_sensitive,
         absolute=tolerances.get("absolute"),
         relative=tolerances.get("relative"),
-        by_lines=white_diff and not space,
+        by_lines=white_diff and not space_change_sensitive,
     )
 
 
+def compare(output: Stream, answer: Stream, options: CompareOptions) -> Ruling:
+    """Returns AC if an output matches the answer, or else WA and where they differ."""
+    if _have_same_bytes(output(), answer()):
+        return Ruling(Verdict.AC)
+    got = _TokenReader(output(), options)
+    expected = _TokenReader(answer(), options)
+    while size := min(got.available(), expected.available()):
+        got_tokens = got.peek(size)
+        expected_tokens = expected.peek(size)
+        if got_tokens != expected_tokens:
+            for index in _differing_indices(got_tokens, expected_tokens):
+                if not _are_close(got_tokens[index], expected_tokens[index], options):
+                    return _mismatch(got.locate(index), expected.locate(index), options)
+        got.position += size
+        expected.position += size
+    if options.by_lines:
+        got.skip_line_ends()
+        expected.skip_line_ends()
+    return _compare_ends(got, expected)
+
+
 def to_float(token: bytes) -> float | None:
-    """A finite number in decimal notation; never NaN, infinity, hexadecimal or digits with underscores."""
+    """Reads a finite number in decimal notation, or returns None.
+
+    NaN, infinity, hexadecimal and digits with underscores are no numbers.
+    """
     try:
         value = float(token)
     except ValueError:
         return None
-    return value if math.isfinite(value) and not token.strip(_DECIMAL) else None
-
-
-def compare(output: Stream, answer: Stream, options: CompareOptions) -> Ruling:
-    if _same_bytes(output(), answer()):
-        return Ruling(Verdict.AC)
-    got, wanted = _Tokens(output(), options), _Tokens(answer(), options)
-    while size := min(got.available(), wanted.available()):
-        ours, theirs = got.peek(size), wanted.peek(size)
-        if ours != theirs:
-            for index in compress(count(), map(ne, ours, theirs)):
-                if not _close(ours[index], theirs[index], options):
-                    return _mismatch(got, wanted, index, options)
-        got.position += size
-        wanted.position += size
-    if options.by_lines:
-        got.skip_line_ends()
-        wanted.skip_line_ends()
-    if wanted.available():
-        missing = wanted.locate(0)
-        message = f"the output ended where {quote(missing.text)} was expected, on line {missing.line}"
-        return Ruling(
-            Verdict.WA,
-            message,
-            difference=Difference(output=got.end_of_text, answer=missing.offset),
-        )
-    if got.available():
-        extra = got.locate(0)
-        message = f"line {extra.line}: expected the end of the output, got {quote(extra.text)}"
-        return Ruling(
-            Verdict.WA,
-            message,
-            difference=Difference(output=extra.offset, answer=wanted.end_of_text),
-        )
-    return Ruling(Verdict.AC)
-
-
-def _same_bytes(first: Iterable[bytes], second: Iterable[bytes]) -> bool:
-    others, pending = iter(second), b""
-    for chunk in first:
-        while len(pending) < len(chunk) and (more := next(others, None)) is not None:
-            pending += more
-        if not pending.startswith(chunk):
-            return False
-        pending = pending[len(chunk) :]
-    return not pending and not any(others)
-
-
-def _close(got: bytes, wanted: bytes, options: CompareOptions) -> bool:
-    """Binary arithmetic decides, except where its own rounding could tip the balance."""
-    absolute, relative = options.absolute, options.relative
-    if absolute is None and relative is None:
-        return False
-    value, target = to_float(got), to_float(wanted)
-    if value is None or target is None:
-        return False
-    error, size = abs(value - target), abs(target)
-    at_most = error + (size + error) * _ROUNDING + _UNDERFLOW
-    if (
-        at_most < (absolute or 0.0)
-        or at_most < (relative or 0.0) * size
-        or value == target
-    ):
-        return True
-    # The first token that is not close ends the comparison, so it can afford to be slow.
-    return _exactly_close(got, wanted, options)
-
-
-def _exactly_close(got: bytes, wanted: bytes, options: CompareOptions) -> bool:
-    import decimal
-
-    # Only the difference can need more digits than these, and rounding it up cannot carry it past the bound.
-    exact = decimal.Context(
-        len(got) + len(wanted) + _FLOAT_DIGITS, decimal.ROUND_UP, traps=[]
-    )
-    texts = (
-        got.decode(),
-        wanted.decode(),
-        repr(options.absolute or 0),
-        repr(options.relative or 0),
-    )
-    value, target, absolute, relative = map(exact.create_decimal, texts)
-    return exact.abs(exact.subtract(value, target)) <= max(
-        absolute, exact.multiply(relative, exact.abs(target))
-    )
-
-
-def _how_far(got: bytes, wanted: bytes, options: CompareOptions) -> str:
-    """For two numbers that are not close. The figures are rounded up, so that none seems to be within its bound."""
-    if (
-        not (options.absolute or options.relative)
-        or to_float(got) is None
-        or to_float(wanted) is None
-    ):
-        return ""
-    import decimal
-
-    exact = decimal.Context(len(got) + len(wanted), decimal.ROUND_UP, traps=[])
-    short = decimal.Context(3, decimal.ROUND_UP, traps=[])
-    value, target = (exact.create_decimal(token.decode()) for token in (got, wanted))
-    error = exact.abs(exact.subtract(value, target))
-    difference = f"{float(short.plus(error)):g}"
-    if options.relative is not None and target:
-        difference += f" (relative {float(short.divide(error, exact.abs(target))):g})"
-    bounds = (("absolute", options.absolute), ("relative", options.relative))
-    tolerance = " or ".join(
-        f"{bound:g} {kind}" for kind, bound in bounds if bound is not None
-    )
-    return f"; the difference is {difference}, and the tolerance {tolerance}"
-
-
-def _mismatch(
-    got: "_Tokens", wanted: "_Tokens", index: int, options: CompareOptions
-) -> Ruling:
-    ours, line, output_offset = got.locate(index)
-    theirs, _, answer_offset = wanted.locate(index)
-    difference = Difference(output=output_offset, answer=answer_offset)
-    if options.by_lines and _LINE_END in (ours, theirs):
-        found, expected = (
-            "the end of the line" if token == _LINE_END else quote(token)
-            for token in (ours, theirs)
-        )
-        return Ruling(
-            Verdict.WA,
-            f"line {line}: expected {expected}, got {found}",
-            difference=difference,
-        )
-    note = _how_far(ours, theirs, options)
-    shared = next(compress(count(), map(ne, ours, theirs)), min(len(ours), len(theirs)))
-    if shared > _LONGEST_SHARED_START:
-        difference = Difference(
-            output=output_offset + shared, answer=answer_offset + shared
-        )
-        ours, theirs = (b"..." + token[shared - 10 :] for token in (ours, theirs))
-    note = note or (" (letter case counts)" if ours.lower() == theirs.lower() else "")
-    return Ruling(
-        Verdict.WA,
-        f"line {line}: expected {quote(theirs)}, got {quote(ours)}{note}",
-        difference=difference,
-    )
+    if math.isfinite(value) and not token.strip(_DECIMAL_CHARACTERS):
+        return value
+    return None
 
 
 class _Token(NamedTuple):
+    """A token as it was written, and where."""
+
     text: bytes
     line: int
     offset: int  # in bytes, from the start of the stream
 
 
-class _Tokens:
-    """Splits a stream a block at a time. If white space counts, its runs are tokens too."""
+class _TokenReader:
+    """Splits a stream into tokens, a block at a time.
+
+    If white space counts, each run of it is a token too.
+    """
 
     def __init__(self, chunks: Iterable[bytes], options: CompareOptions) -> None:
         self._options = options
-        space = (
-            rb"\s+|"
-            if options.space_change_sensitive
-            else rb"\n|"
-            if options.by_lines
-            else b""
-        )
-        self._pattern = re.compile(space + rb"\S+")
-        self._blocks = self._split(chunks)
+        if options.space_change_sensitive:
+            self._pattern = re.compile(rb"\s+|\S+")
+        elif options.by_lines:
+            self._pattern = re.compile(rb"\n|\S+")
+        else:
+            self._pattern = re.compile(rb"\S+")
+        self._blocks = self._split_into_blocks(chunks)
+        # The current block: its text, its tokens, and where it starts.
         self._text = b""
         self._tokens: list[bytes] = []
         self._line = 1
-        self._offset = 0  # of the current block
-        self.position = 0
-        self.end_of_text = (
-            0  # the offset after the last byte read so far that is not white space
-        )
+        self._offset = 0
+        self.position = 0  # of the next token in the block
+        # The offset after the last byte read so far that is not white space.
+        self.end_of_text = 0
 
     def available(self) -> int:
+        """Returns how many tokens `peek` can give. Zero means the end of the stream."""
         while self.position == len(self._tokens):
-            if (block := next(self._blocks, None)) is None:
+            block = next(self._blocks, None)
+            if block is None:
                 return 0
             self._line += self._text.count(b"\n")
             self._offset += len(self._text)
-            (self._text, self._tokens), self.position = block, 0
-            if length := len(self._text.rstrip()):
+            self._text, self._tokens = block
+            self.position = 0
+            length = len(self._text.rstrip())
+            if length:
                 self.end_of_text = self._offset + length
         return len(self._tokens) - self.position
 
-    def skip_line_ends(self) -> None:
-        while size := self.available():
-            self.position += next(
-                compress(count(), map(_LINE_END.__ne__, self.peek(size))), size
-            )
-            if self.position < len(self._tokens):
-                return
-
     def peek(self, size: int) -> list[bytes]:
+        """Returns the next tokens, in lower case unless case counts."""
         return self._tokens[self.position : self.position + size]
 
     def locate(self, ahead: int) -> _Token:
-        match = next(
-            islice(self._pattern.finditer(self._text), self.position + ahead, None)
-        )
-        line = self._line + self._text.count(b"\n", 0, match.start())
+        """Finds one of the tokens from `peek` in the text."""
+        matches = self._pattern.finditer(self._text)
+        match = next(islice(matches, self.position + ahead, None))
         return _Token(
-            text=match.group(), line=line, offset=self._offset + match.start()
+            text=match.group(),
+            line=self._line + self._text.count(b"\n", 0, match.start()),
+            offset=self._offset + match.start(),
         )
 
-    def _split(self, chunks: Iterable[bytes]) -> Iterator[tuple[bytes, list[bytes]]]:
-        with_space = self._options.space_change_sensitive
+    def skip_line_ends(self) -> None:
+        """Moves on to the next token that is not a line end."""
+        while size := self.available():
+            line_ends = [_LINE_END] * size
+            self.position += next(_differing_indices(self.peek(size), line_ends), size)
+            if self.position < len(self._tokens):
+                return
+
+    def _split_into_blocks(
+        self, chunks: Iterable[bytes]
+    ) -> Iterator[tuple[bytes, list[bytes]]]:
+        """Yields pieces of the text that end between tokens, each with its tokens."""
         text = b""
         for chunk in chain(chunks, [None]):
             text += chunk or b""
-            folded = text if self._options.case_sensitive else text.lower()
-            tokens = (
-                self._pattern.findall(folded)
-                if with_space or self._options.by_lines
-                else folded.split()
-            )
-            while tokens and len(tokens[0]) > _LONGEST_TOKEN:
-                # No real token mixes white space with other bytes, so the mark cannot be forged.
-                yield text[:_LONGEST_TOKEN], [tokens[0][:_LONGEST_TOKEN] + b" +"]
-                text, tokens[0] = text[_LONGEST_TOKEN:], tokens[0][_LONGEST_TOKEN:]
-            unfinished = (
-                chunk is not None and tokens and (with_space or not text[-1:].isspace())
-            )
-            cut = len(text) - len(tokens.pop()) if unfinished else len(text)
-            yield text[:cut], tokens
-            text = text[cut:]
+            tokens = self._tokenize(text)
+            while tokens and len(tokens[0]) > _MAX_TOKEN_BYTES:
+                # The piece is marked as unfinished. No real token mixes white space
+                # with other bytes, so the mark cannot be forged.
+                yield text[:_MAX_TOKEN_BYTES], [tokens[0][:_MAX_TOKEN_BYTES] + b" +"]
+                text = text[_MAX_TOKEN_BYTES:]
+                tokens[0] = tokens[0][_MAX_TOKEN_BYTES:]
+            end = len(text)
+            if chunk is not None and tokens and self._may_end_within_token(text):
+                end -= len(tokens.pop())  # the next chunk may have the rest of it
+            yield text[:end], tokens
+            text = text[end:]
+
+    def _tokenize(self, text: bytes) -> list[bytes]:
+        if not self._options.case_sensitive:
+            text = text.lower()
+        if self._options.space_change_sensitive or self._options.by_lines:
+            return self._pattern.findall(text)
+        return text.split()
+
+    def _may_end_within_token(self, text: bytes) -> bool:
+        return self._options.space_change_sensitive or not text[-1:].isspace()
+
+
+def _have_same_bytes(first: Iterable[bytes], second: Iterable[bytes]) -> bool:
+    """Compares two texts whose chunks may have different lengths."""
+    second_chunks = iter(second)
+    pending = b""
+    for chunk in first:
+        while len(pending) < len(chunk):
+            more = next(second_chunks, None)
+            if more is None:
+                return False
+            pending += more
+        if not pending.startswith(chunk):
+            return False
+        pending = pending[len(chunk) :]
+    return not pending and not any(second_chunks)
+
+
+def _differing_indices(
+    first: Iterable[object], second: Iterable[object]
+) -> Iterator[int]:
+    """Yields each index at which two sequences differ, with no loop in Python."""
+    return compress(count(), map(ne, first, second))
+
+
+def _are_close(got: bytes, expected: bytes, options: CompareOptions) -> bool:
+    """Tells whether two tokens are numbers within a tolerance of each other.
+
+    Binary arithmetic decides, except where its own rounding could tip the balance.
+    """
+    absolute = options.absolute
+    relative = options.relative
+    if absolute is None and relative is None:
+        return False
+    value = to_float(got)
+    target = to_float(expected)
+    if value is None or target is None:
+        return False
+    error = abs(value - target)
+    size = abs(target)
+    max_error = error + (size + error) * _RELATIVE_FLOAT_ERROR + _ABSOLUTE_FLOAT_ERROR
+    if absolute and max_error < absolute:
+        return True
+    if relative and max_error < relative * size:
+        return True
+    # The first token that is not close ends the comparison, so the rest may be slow.
+    return value == target or _are_exactly_close(got, expected, options)
+
+
+def _are_exactly_close(got: bytes, expected: bytes, options: CompareOptions) -> bool:
+    import decimal  # noqa: PLC0415 (slow, and only a number near the bound needs it)
+
+    # Only the difference can need more digits than these, and rounding it up cannot
+    # carry it past the bound.
+    digits = len(got) + len(expected) + _FLOAT_DIGITS
+    exact = decimal.Context(digits, decimal.ROUND_UP, traps=[])
+    value = exact.create_decimal(got.decode())
+    target = exact.create_decimal(expected.decode())
+    absolute = exact.create_decimal(repr(options.absolute or 0))
+    relative = exact.create_decimal(repr(options.relative or 0))
+    tolerance = max(absolute, exact.multiply(relative, exact.abs(target)))
+    return exact.abs(exact.subtract(value, target)) <= tolerance
+
+
+def _compare_ends(got: _TokenReader, expected: _TokenReader) -> Ruling:
+    """Decides when at least one of the two has no tokens left."""
+    if expected.available():
+        missing = expected.locate(0)
+        return Ruling(
+            Verdict.WA,
+            f"the output ended where {quote(missing.text)} was expected, "
+            f"on line {missing.line}",
+            difference=Difference(output=got.end_of_text, answer=missing.offset),
+        )
+    if got.available():
+        extra = got.locate(0)
+        return Ruling(
+            Verdict.WA,
+            f"line {extra.line}: expected the end of the output, "
+            f"got {quote(extra.text)}",
+            difference=Difference(output=extra.offset, answer=expected.end_of_text),
+        )
+    return Ruling(Verdict.AC)
+
+
+def _mismatch(got: _Token, expected: _Token, options: CompareOptions) -> Ruling:
+    difference = Difference(output=got.offset, answer=expected.offset)
+    if options.by_lines and _LINE_END in (got.text, expected.text):
+        message = (
+            f"line {got.line}: expected {_name_token(expected.text)}, "
+            f"got {_name_token(got.text)}"
+        )
+        return Ruling(Verdict.WA, message, difference=difference)
+
+    got_text = got.text
+    expected_text = expected.text
+    shorter = min(len(got_text), len(expected_text))
+    common = next(_differing_indices(got_text, expected_text), shorter)
+    if common > _MAX_COMMON_START_SHOWN:
+        difference = Difference(got.offset + common, expected.offset + common)
+        got_text = b"..." + got_text[common - _CONTEXT_BYTES :]
+        expected_text = b"..." + expected_text[common - _CONTEXT_BYTES :]
+
+    message = f"line {got.line}: expected {quote(expected_text)}, got {quote(got_text)}"
+    distance = _describe_distance(got.text, expected.text, options)
+    if distance:
+        message += f"; {distance}"
+    elif got_text.lower() == expected_text.lower():
+        message += " (letter case counts)"
+    return Ruling(Verdict.WA, message, difference=difference)
+
+
+def _name_token(text: bytes) -> str:
+    if text == _LINE_END:
+        return "the end of the line"
+    return quote(text)
+
+
+def _describe_distance(got: bytes, expected: bytes, options: CompareOptions) -> str:
+    """Says how far apart two numbers are, if they are numbers and have a tolerance.
+
+    The figures are rounded up, so that none seems to be within its bound.
+    """
+    if not options.absolute and not options.relative:
+        return ""
+    if to_float(got) is None or to_float(expected) is None:
+        return ""
+    import decimal  # noqa: PLC0415 (slow, and only a wrong number needs it)
+
+    exact = decimal.Context(len(got) + len(expected), decimal.ROUND_UP, traps=[])
+    three_digits = decimal.Context(3, decimal.ROUND_UP, traps=[])
+    value = exact.create_decimal(got.decode())
+    target = exact.create_decimal(expected.decode())
+    error = exact.abs(exact.subtract(value, target))
+    distance = f"{float(three_digits.plus(error)):g}"
+    if options.relative is not None and target:
+        relative_error = three_digits.divide(error, exact.abs(target))
+        distance += f" (relative {float(relative_error):g})"
+
+    tolerances = []
+    if options.absolute is not None:
+        tolerances.append(f"{options.absolute:g} absolute")
+    if options.relative is not None:
+        tolerances.append(f"{options.relative:g} relative")
+    return f"the difference is {distance}, and the tolerance {' or '.join(tolerances)}"

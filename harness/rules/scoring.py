@@ -1,8 +1,12 @@
-"""Scores a tree of groups from the results of its cases."""
+"""Scores a tree of groups from the results of its cases.
+
+A group is scored by `Points` or, in a legacy Kattis package, by `LegacyGrading`. Within
+this module a case's score is a `GroupScore` too, so that a group's members are alike.
+"""
 
 import math
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from harness.errors import JudgeError
 from harness.model.results import ROUNDING, CaseResult, GroupScore
@@ -10,11 +14,11 @@ from harness.model.test_set import CaseRef, Group, LegacyGrading, Points
 from harness.model.verdict import Verdict
 from harness.text import number
 
-Rules = Points | LegacyGrading
-Graded = tuple[Verdict, float]
+Graded = tuple[Verdict, float]  # a verdict and a score, as a grader reads and gives
+# A package's own grader: from its members' results and its flags to a group's result.
 CustomGrader = Callable[[Sequence[Graded], Sequence[str]], Graded]
 
-_DECIMALS = 9
+_REPORTED_DECIMALS = 9
 _WORST_FIRST = (
     Verdict.JE,
     Verdict.RE,
@@ -24,6 +28,7 @@ _WORST_FIRST = (
     Verdict.OLE,
     Verdict.WA,
 )
+# The flags of Kattis's default grader. The first mode of each kind is the default.
 _SCORE_MODES: dict[str, Callable[[Sequence[float]], float]] = {
     "sum": math.fsum,
     "avg": lambda scores: math.fsum(scores) / len(scores),
@@ -31,6 +36,7 @@ _SCORE_MODES: dict[str, Callable[[Sequence[float]], float]] = {
     "max": max,
 }
 _VERDICT_MODES = ("worst_error", "no_errors", "first_error", "always_accept")
+_FORGIVING_FLAGS = {"always_accept", "accept_if_any_accepted"}
 GRADER_FLAGS = (
     *_SCORE_MODES,
     *_VERDICT_MODES,
@@ -45,109 +51,359 @@ def score_groups(
     custom: CustomGrader,
     whole: bool = True,
 ) -> list[GroupScore]:
-    """The score of every group that holds a case, each after those of its members.
+    """Returns the score of every group that holds a case, each after its members'.
 
-    `results` are by the names that the groups use, and `whole` says that the tree is no selection.
-    Raises JudgeError for a score out of range.
+    `results` are by the names that the groups use, and a case with none counts as
+    failed. `whole` says that no case was left out of the tree by a selection.
+    Raises JudgeError for a score that is out of range.
     """
-    scores: list[GroupScore] = []
-    # A group that misses a requirement counts as failed too, which makes requirements transitive.
-    failed: set[str] = set()
-    # Those that a case which ran has failed, or that need such a one: only they can be blamed.
-    lost: set[str] = set()
-    # A score that rests on cases that did not run may be under its range through no fault of the jury.
-    unsettled: set[str] = {
-        case.name for case in root.refs() if case.name not in results
-    }
-    # The least share that a case earns in each group, or in one that it requires.
-    least: dict[str, float] = {}
+    scorer = _TreeScorer(root, results, custom, whole)
+    scorer.score(root, blocked=False, blocked_by=())
+    # They are rounded only now, since the errors of rounded parts would add up.
+    return [_rounded_group(score) for score in scorer.scores]
 
-    def visit(
-        group: Group, blocked: bool, blamed: tuple[str, ...]
+
+class _TreeScorer:
+    """Scores groups in order, and keeps what a later group may require of them."""
+
+    def __init__(
+        self,
+        root: Group,
+        results: Mapping[str, CaseResult],
+        custom_grader: CustomGrader,
+        is_whole: bool,
+    ) -> None:
+        self.scores: list[GroupScore] = []
+        self._root = root
+        self._results = results
+        self._custom_grader = custom_grader
+        self._is_whole = is_whole
+        # The groups that were not passed. One that misses a requirement is among them,
+        # which makes requirements transitive.
+        self._failed: set[str] = set()
+        # Those of them that a case which ran has failed, or that require such a one.
+        # Only they are named as the cause of another's zero.
+        self._blamable: set[str] = set()
+        # The cases that did not run, and the groups whose scores rest on such cases.
+        self._incomplete = {ref.name for ref in root.refs() if ref.name not in results}
+        # The least share that a case earns in each group, or in one that it requires.
+        self._least_share: dict[str, float] = {}
+
+    def score(
+        self, group: Group, blocked: bool, blocked_by: tuple[str, ...]
     ) -> GroupScore | None:
-        scoring = group.scoring
-        requires = scoring.requires if isinstance(scoring, Points) else ()
-        if_partial = (
-            scoring.partial_requirement if isinstance(scoring, Points) else "passes"
-        )
-        short = [
-            name
-            for name in requires
-            if if_partial == "fails" and least.get(name, 1) < 1
-        ]
-        blocked = blocked or bool(short) or not failed.isdisjoint(requires)
-        blamed = tuple(
-            dict.fromkeys(
-                (*blamed, *(name for name in requires if name in lost or name in short))
-            )
-        )
-        every = [
-            visit(m, blocked, blamed)
-            if isinstance(m, Group)
-            else _of_case(m, group, results)
-            for m in group.members
-        ]
-        members = [member for member in every if member]
-        cap = min((least.get(name, 1) for name in requires), default=1)
-        least[group.name] = min([cap, *_shares(group, results)])
-        if if_partial == "caps":
-            members = [
-                m
-                if m.maximum is None
-                else m._replace(score=min(m.score, cap * m.maximum))
-                for m in members
-            ]
-        inner = [member.name for member in group.members if isinstance(member, Group)]
-        if (
-            blocked
-            or _first_error(members) is not Verdict.AC
-            or not failed.isdisjoint(inner)
-        ):
-            failed.add(group.name)
-        ran = (
-            results[m.name]
-            for m in group.members
-            if isinstance(m, CaseRef) and m.name in results
-        )
-        if (
-            blamed
-            or not lost.isdisjoint(inner)
-            or any(result.verdict is not Verdict.AC for result in ran)
-        ):
-            lost.add(group.name)
-        if not members and group is not root:
+        """Scores a group and those below it. One with no case has no score.
+
+        `blocked` says that a group above it has missed a requirement, and `blocked_by`
+        names the groups to blame for that.
+        """
+        for name in _required_groups(group):
+            falls_short = self._fails_on_partial_score(group, required=name)
+            if falls_short or name in self._failed:
+                blocked = True
+            if (falls_short or name in self._blamable) and name not in blocked_by:
+                blocked_by = (*blocked_by, name)
+
+        members = []
+        for member in group.members:
+            if isinstance(member, CaseRef):
+                result = self._results.get(member.name)
+                members.append(_score_case(member, group, result))
+                continue
+            subgroup = self.score(member, blocked, blocked_by)
+            if subgroup:
+                members.append(subgroup)
+        members = self._capped_by_requirements(group, members)
+        self._record_failure(group, members, blocked, blocked_by)
+        if not members and group is not self._root:
             return None
-        if isinstance(scoring, Points):
-            score = _by_points(group.name, scoring, members)
-        else:
-            score = _by_grading(group.name, scoring, members, custom)
-            if not whole or any(
-                member.name in unsettled for member in _graded(scoring, members)
-            ):
-                unsettled.add(group.name)
-            _check_range(
-                score,
-                -math.inf if group.name in unsettled else scoring.lowest,
-                scoring.highest,
-            )
-        scores.append(
-            score._replace(score=0 if blocked else score.score, blocked_by=blamed)
+
+        score = self._combine(group, members)._replace(blocked_by=blocked_by)
+        if blocked:
+            score = score._replace(score=0)
+        self.scores.append(score)
+        return score
+
+    def _fails_on_partial_score(self, group: Group, required: str) -> bool:
+        is_partial = self._least_share.get(required, 1) < 1
+        return is_partial and _partial_requirement(group) == "fails"
+
+    def _capped_by_requirements(
+        self, group: Group, members: list[GroupScore]
+    ) -> list[GroupScore]:
+        """Records the group's least share, and caps its members if its rules say so."""
+        required = [self._least_share.get(name, 1) for name in _required_groups(group)]
+        cap = min(required, default=1)
+        self._least_share[group.name] = min([cap, *self._reported_shares(group)])
+        if _partial_requirement(group) != "caps":
+            return members
+        return [_capped(member, cap) for member in members]
+
+    def _reported_shares(self, group: Group) -> list[float]:
+        """Returns the shares of those of its own cases that the jury gave a score."""
+        return [
+            with_points(case, group, result).share
+            for case, result in self._own_results(group)
+            if result.score is not None or result.fraction is not None
+        ]
+
+    def _own_results(self, group: Group) -> list[tuple[CaseRef, CaseResult]]:
+        return [
+            (member, self._results[member.name])
+            for member in group.members
+            if isinstance(member, CaseRef) and member.name in self._results
+        ]
+
+    def _record_failure(
+        self,
+        group: Group,
+        members: list[GroupScore],
+        blocked: bool,
+        blocked_by: tuple[str, ...],
+    ) -> None:
+        subgroups = {inner.name for inner in group.members if isinstance(inner, Group)}
+        has_failed_member = _first_error(members) is not Verdict.AC
+        if blocked or has_failed_member or subgroups & self._failed:
+            self._failed.add(group.name)
+        has_failed_run = any(
+            result.verdict is not Verdict.AC for _, result in self._own_results(group)
         )
-        return scores[-1]
+        if blocked_by or has_failed_run or subgroups & self._blamable:
+            self._blamable.add(group.name)
 
-    visit(root, blocked=False, blamed=())
-    # Only now, since the errors of rounded parts would add up in their total.
-    return [_rounded_group(score) for score in scores]
+    def _combine(self, group: Group, members: list[GroupScore]) -> GroupScore:
+        rules = group.scoring
+        if isinstance(rules, Points):
+            return _combine_by_points(group.name, rules, members)
+        score = _combine_by_grader(group.name, rules, members, self._custom_grader)
+        lowest = rules.lowest
+        graded = {member.name for member in _given_to_grader(rules, members)}
+        if not self._is_whole or graded & self._incomplete:
+            self._incomplete.add(group.name)
+        if group.name in self._incomplete:
+            lowest = -math.inf  # it may be under its range through no fault of the jury
+        _check_range(score, lowest, rules.highest)
+        return score
 
 
-def _rounded_group(group: GroupScore) -> GroupScore:
-    maximum = None if group.maximum is None else rounded(group.maximum)
-    return group._replace(score=rounded(group.score), maximum=maximum)
+def _required_groups(group: Group) -> tuple[str, ...]:
+    if isinstance(group.scoring, Points):
+        return group.scoring.requires
+    return ()
+
+
+def _partial_requirement(group: Group) -> str:
+    if isinstance(group.scoring, Points):
+        return group.scoring.partial_requirement
+    return "passes"
+
+
+def _capped(member: GroupScore, share: float) -> GroupScore:
+    if member.maximum is None:
+        return member
+    return member._replace(score=min(member.score, share * member.maximum))
+
+
+def _first_error(members: Sequence[GroupScore]) -> Verdict:
+    for member in members:
+        if member.verdict is not Verdict.AC:
+            return member.verdict
+    return Verdict.AC
+
+
+def _score_case(case: CaseRef, group: Group, result: CaseResult | None) -> GroupScore:
+    """Returns what a case earns in a group. `result` is None if it did not run."""
+    rules = group.scoring
+    if isinstance(rules, LegacyGrading):
+        return _score_legacy_case(case, rules, result)
+    maximum = rules.per_case if case.points is None else case.points
+    if result is None:
+        return GroupScore(case.name, Verdict.WA, 0, maximum)
+    score = maximum or 0
+    if result.verdict is not Verdict.AC:
+        score = 0
+    elif result.score is not None and case.points != 0:
+        score = result.score
+    elif result.fraction is not None:
+        score *= result.fraction
+    return GroupScore(case.name, result.verdict, score, maximum)
+
+
+def _score_legacy_case(
+    case: CaseRef, rules: LegacyGrading, result: CaseResult | None
+) -> GroupScore:
+    # Only the group's range bounds a score that the validator gives.
+    maximum = None if rules.needs_score else rules.accept_score
+    if result is None:
+        return GroupScore(case.name, Verdict.WA, 0, maximum)
+    if result.verdict is not Verdict.AC:
+        return GroupScore(case.name, result.verdict, rules.reject_score, maximum)
+    if result.score is None:
+        return GroupScore(case.name, Verdict.AC, rules.accept_score, maximum)
+    return GroupScore(case.name, Verdict.AC, result.score, maximum=None)
+
+
+def _combine_by_points(
+    name: str, rules: Points, members: Sequence[GroupScore]
+) -> GroupScore:
+    verdict = _first_error(members)
+    full_score = rules.maximum or 0
+    if rules.mode == "pass-fail":
+        score = full_score if verdict is Verdict.AC else 0
+        return GroupScore(name, verdict, score, rules.maximum)
+    if rules.mode == "product":
+        shares = [_share_of(member) for member in members] or [0]
+        return GroupScore(name, verdict, full_score * math.prod(shares), rules.maximum)
+
+    combine = _SCORE_MODES[rules.mode]
+    score = combine([member.score for member in members] or [0])
+    stated_maximum = _or_infinity(rules.maximum)
+    if score > stated_maximum + ROUNDING:
+        raise JudgeError(
+            f"group {name} scored {number(score)}, above its maximum of "
+            f"{number(stated_maximum)}"
+        )
+    reachable = combine([_or_infinity(member.maximum) for member in members] or [0])
+    return GroupScore(name, verdict, score, _if_finite(min(reachable, stated_maximum)))
+
+
+def _share_of(member: GroupScore) -> float:
+    if not member.maximum:
+        return 0
+    return member.score / member.maximum
+
+
+def _or_infinity(maximum: float | None) -> float:
+    return math.inf if maximum is None else maximum
+
+
+def _if_finite(maximum: float) -> float | None:
+    return maximum if maximum < math.inf else None
+
+
+def _combine_by_grader(
+    name: str,
+    rules: LegacyGrading,
+    members: Sequence[GroupScore],
+    custom_grader: CustomGrader,
+) -> GroupScore:
+    is_root = not name
+    graded = _given_to_grader(rules, members)
+    maximum = _if_finite(rules.highest)
+    if not graded:
+        return GroupScore(name, Verdict.AC, 0, maximum)
+    if any(member.verdict is Verdict.JE for member in graded):
+        return GroupScore(name, Verdict.JE, 0, maximum)
+
+    if rules.custom:
+        results = [(member.verdict, member.score) for member in graded]
+        verdict, score = custom_grader(results, rules.flags)
+    else:
+        if is_root and "ignore_sample" in rules.flags:
+            graded = graded[-1:]
+            members = members[-1:]
+        combine = _SCORE_MODES[_score_mode(rules)]
+        verdict = _default_graders_verdict(graded, rules.flags)
+        score = combine([member.score for member in graded])
+        maxima = [member.maximum for member in members if member.maximum is not None]
+        if maximum is None and len(maxima) == len(members):
+            maximum = combine(maxima)
+    if is_root and verdict is not Verdict.AC:
+        score = 0
+    return GroupScore(name, verdict, score, maximum)
+
+
+def _given_to_grader(
+    rules: LegacyGrading, members: Sequence[GroupScore]
+) -> Sequence[GroupScore]:
+    """Returns the members that count: all, or those up to the first rejected one."""
+    if rules.stop_on_reject:
+        for index, member in enumerate(members):
+            if member.verdict is not Verdict.AC:
+                return members[: index + 1]
+    return members
+
+
+def _default_graders_verdict(
+    members: Sequence[GroupScore], flags: Sequence[str]
+) -> Verdict:
+    verdicts = {member.verdict for member in members}
+    mode = _chosen_mode(flags, _VERDICT_MODES)
+    if mode == "always_accept":
+        return Verdict.AC
+    if "accept_if_any_accepted" in flags and Verdict.AC in verdicts:
+        return Verdict.AC
+    if mode == "first_error":
+        return _first_error(members)
+    for verdict in _WORST_FIRST:
+        if verdict in verdicts:
+            return verdict
+    return Verdict.AC
+
+
+def _score_mode(rules: LegacyGrading) -> str:
+    return _chosen_mode(rules.flags, tuple(_SCORE_MODES))
+
+
+def _chosen_mode(flags: Sequence[str], modes: Sequence[str]) -> str:
+    """Returns the last of the modes that the flags name, or else the default."""
+    for flag in reversed(flags):
+        if flag in modes:
+            return flag
+    return modes[0]
+
+
+def _check_range(group: GroupScore, lowest: float, highest: float) -> None:
+    if group.verdict is not Verdict.AC:
+        return
+    if lowest - ROUNDING <= group.score <= highest + ROUNDING:
+        return
+    fault = f"below its range, which ends at {number(lowest)}"
+    if group.score > highest:
+        fault = f"above its range, which ends at {number(highest)}"
+    raise JudgeError(
+        f"group {group.name or 'data'} scored {number(group.score)}, {fault}"
+    )
+
+
+def with_points(
+    case: CaseRef, group: Group, result: CaseResult, minimise: bool = False
+) -> CaseResult:
+    """Fills in what a case earns in a group, if its cases have points of their own."""
+    rules = group.scoring
+    if result.verdict is Verdict.JE:
+        return result
+    if isinstance(rules, Points) and rules.mode == "pass-fail":
+        return result
+    earned = _score_case(case, group, result)
+    maximum = earned.maximum
+    if maximum is None and not minimise:
+        maximum = _maximum_from_range(group)
+    if maximum is not None:
+        maximum = _without_noise(maximum)
+    return result._replace(points=_without_noise(earned.score), max_points=maximum)
+
+
+def _maximum_from_range(group: Group) -> float | None:
+    """Unless scores are added up, one case could earn all that a legacy group can."""
+    rules = group.scoring
+    if not isinstance(rules, LegacyGrading) or rules.custom:
+        return None
+    if len(group.members) == 1 or _score_mode(rules) != "sum":
+        return _if_finite(rules.highest)
+    return None
 
 
 def rounded(score: float) -> float:
-    """A score as it is reported. Nothing may be computed from the result."""
-    return round(_without_noise(score), _DECIMALS)
+    """Returns a score as it is reported. Nothing may be computed from the result."""
+    return round(_without_noise(score), _REPORTED_DECIMALS)
+
+
+def _rounded_group(group: GroupScore) -> GroupScore:
+    group = group._replace(score=rounded(group.score))
+    if group.maximum is None:
+        return group
+    return group._replace(maximum=rounded(group.maximum))
 
 
 def _without_noise(score: float) -> float:
@@ -157,234 +413,68 @@ def _without_noise(score: float) -> float:
     return float(f"{score:.{sys.float_info.dig}g}")
 
 
-def _shares(group: Group, results: Mapping[str, CaseResult]) -> Iterator[float]:
-    """Of its own cases that were given a score."""
-    for case in group.members:
-        result = results.get(case.name) if isinstance(case, CaseRef) else None
-        if (
-            isinstance(case, CaseRef)
-            and result
-            and (result.score is not None or result.fraction is not None)
-        ):
-            yield with_points(case, group, result).share
-
-
-def _of_case(
-    case: CaseRef, group: Group, results: Mapping[str, CaseResult]
-) -> GroupScore:
-    ran, scoring = case.name in results, group.scoring
-    result = results[case.name] if ran else CaseResult(Verdict.WA)
-    accepted = result.verdict is Verdict.AC
-    if isinstance(scoring, LegacyGrading):
-        reported = result.score if accepted else None
-        default = (
-            scoring.accept_score if accepted else scoring.reject_score if ran else 0
-        )
-        # Only the group's range bounds a score that the validator gives.
-        maximum = (
-            scoring.accept_score
-            if reported is None and not scoring.needs_score
-            else None
-        )
-        return GroupScore(
-            case.name,
-            result.verdict,
-            default if reported is None else reported,
-            maximum,
-        )
-    most = scoring.per_case if case.points is None else case.points
-    earned = (most or 0) * (1 if result.fraction is None else result.fraction)
-    score = earned if result.score is None or case.points == 0 else result.score
-    return GroupScore(case.name, result.verdict, score if accepted else 0, most)
-
-
-def with_points(
-    case: CaseRef, group: Group, result: CaseResult, minimise: bool = False
-) -> CaseResult:
-    """Says what a case earns in its group, unless the group's cases have no points of their own."""
-    scoring = group.scoring
-    if result.verdict is Verdict.JE or (
-        isinstance(scoring, Points) and scoring.mode == "pass-fail"
-    ):
-        return result
-    earned = _of_case(case, group, {case.name: result})
-    most = earned.maximum
-    if (
-        most is None
-        and isinstance(scoring, LegacyGrading)
-        and not scoring.custom
-        and not minimise
-    ):
-        # Unless the scores are added up, one case could earn all that the group can.
-        alone = (
-            len(group.members) == 1
-            or _last(scoring.flags, tuple(_SCORE_MODES)) != "sum"
-        )
-        most = scoring.highest if alone and scoring.highest < math.inf else None
-    return result._replace(
-        points=_without_noise(earned.score), max_points=most and _without_noise(most)
-    )
-
-
-def _first_error(members: Sequence[GroupScore]) -> Verdict:
-    return next((m.verdict for m in members if m.verdict is not Verdict.AC), Verdict.AC)
-
-
-def _by_points(name: str, points: Points, members: Sequence[GroupScore]) -> GroupScore:
-    verdict, maximum = _first_error(members), points.maximum
-    if points.mode == "pass-fail":
-        return GroupScore(
-            name, verdict, (maximum or 0) if verdict is Verdict.AC else 0, maximum
-        )
-    if points.mode == "product":
-        shares = (m.score / m.maximum if m.maximum else 0 for m in members)
-        return GroupScore(
-            name, verdict, (maximum or 0) * math.prod(shares) if members else 0, maximum
-        )
-    combine = _SCORE_MODES[points.mode]
-    score = combine([m.score for m in members] or [0])
-    if maximum is not None and score > maximum + ROUNDING:
-        raise JudgeError(
-            f"group {name} scored {number(score)}, above its maximum of {number(maximum)}"
-        )
-    reachable = combine(
-        [math.inf if m.maximum is None else m.maximum for m in members] or [0]
-    )
-    reachable = min(reachable, math.inf if maximum is None else maximum)
-    return GroupScore(name, verdict, score, reachable if reachable < math.inf else None)
-
-
-def _graded(
-    grading: LegacyGrading, members: Sequence[GroupScore]
-) -> Sequence[GroupScore]:
-    """The members that the grader is given."""
-    failed_at = next(
-        (i for i, m in enumerate(members) if m.verdict is not Verdict.AC), len(members)
-    )
-    return members[: failed_at + 1] if grading.stop_on_reject else members
-
-
-def _check_range(group: GroupScore, lowest: float, highest: float) -> None:
-    if (
-        group.verdict is Verdict.AC
-        and not lowest - ROUNDING <= group.score <= highest + ROUNDING
-    ):
-        side, end = ("above", highest) if group.score > highest else ("below", lowest)
-        raise JudgeError(
-            f"group {group.name or 'data'} scored {number(group.score)}, {side} its range, which ends at {number(end)}"
-        )
-
-
-def _by_grading(
-    name: str,
-    grading: LegacyGrading,
-    members: Sequence[GroupScore],
-    custom: CustomGrader,
-) -> GroupScore:
-    flags, seen = grading.flags, _graded(grading, members)
-    maximum = grading.highest if grading.highest < math.inf else None
-    if not seen or any(m.verdict is Verdict.JE for m in seen):
-        return GroupScore(name, Verdict.JE if seen else Verdict.AC, 0, maximum)
-    if grading.custom:
-        verdict, score = custom([(m.verdict, m.score) for m in seen], flags)
-    else:
-        if "ignore_sample" in flags and not name:
-            seen, members = seen[-1:], members[-1:]
-        combine = _SCORE_MODES[_last(flags, tuple(_SCORE_MODES))]
-        verdict, score = _default_verdict(seen, flags), combine([m.score for m in seen])
-        if maximum is None and all(m.maximum is not None for m in members):
-            maximum = combine([m.maximum or 0 for m in members])
-    return GroupScore(
-        name, verdict, score if name or verdict is Verdict.AC else 0, maximum
-    )
-
-
-def _last(flags: Sequence[str], modes: Sequence[str]) -> str:
-    return next((flag for flag in reversed(flags) if flag in modes), modes[0])
-
-
-def _default_verdict(members: Sequence[GroupScore], flags: Sequence[str]) -> Verdict:
-    verdicts = {m.verdict for m in members}
-    mode = _last(flags, _VERDICT_MODES)
-    if mode == "always_accept" or (
-        "accept_if_any_accepted" in flags and Verdict.AC in verdicts
-    ):
-        return Verdict.AC
-    if mode == "first_error":
-        return _first_error(members)
-    return next(
-        (verdict for verdict in _WORST_FIRST if verdict in verdicts), Verdict.AC
-    )
-
-
 def stakes(root: Group) -> dict[str, Group]:
-    """For each group, the largest one in which nothing later counts once a case of the first has failed."""
-    found: dict[str, Group] = {}
+    """Maps a group's name to the largest group that one failed case of it loses.
 
-    def visit(group: Group, outer: Group | None) -> None:
-        scoring = group.scoring
-        if isinstance(scoring, Points):
-            stops, fails_parent = scoring.mode != "sum", True
-        else:
-            forgiving = scoring.custom or {
-                "always_accept",
-                "accept_if_any_accepted",
-            } & set(scoring.flags)
-            stops, fails_parent = scoring.stop_on_reject, not forgiving
-        lost = (outer if outer and fails_parent else group) if stops else None
-        if lost:
-            found[group.name] = lost
+    Nothing later in that group counts, so its other cases need not run. A group whose
+    later cases still count after a failure is left out.
+    """
+    lost_by_name: dict[str, Group] = {}
+
+    def visit(group: Group, lost_with_parent: Group | None) -> None:
+        lost = None
+        if _stops_at_failure(group):
+            lost = group
+            if lost_with_parent and _failure_reaches_parent(group):
+                lost = lost_with_parent
+            lost_by_name[group.name] = lost
         for member in group.members:
             if isinstance(member, Group):
                 visit(member, lost)
 
     visit(root, None)
-    return found
+    return lost_by_name
 
 
-def score_fault(result: CaseResult, scoring: Rules) -> str:
-    """What is wrong, under the rules of the case's group, with the score that a jury program reported."""
+def _stops_at_failure(group: Group) -> bool:
+    if isinstance(group.scoring, Points):
+        return group.scoring.mode != "sum"
+    return group.scoring.stop_on_reject
+
+
+def _failure_reaches_parent(group: Group) -> bool:
+    if isinstance(group.scoring, Points):
+        return True
+    return not group.scoring.custom and _FORGIVING_FLAGS.isdisjoint(group.scoring.flags)
+
+
+def score_fault(result: CaseResult, scoring: Points | LegacyGrading) -> str:
+    """Says how the score that a jury program reported breaks a group's rules, or ""."""
     if result.fraction is not None and not 0 <= result.fraction <= 1:
         return f"reported the multiplier {result.fraction}, outside 0 to 1"
-    if isinstance(scoring, LegacyGrading):
-        missing = (
-            scoring.needs_score
-            and result.verdict is Verdict.AC
-            and result.score is None
-        )
-        return (
-            "wrote no score.txt, which 'validation: custom score' calls for"
-            if missing
-            else ""
-        )
-    if 0 in (scoring.maximum, scoring.per_case) or result.verdict is Verdict.JE:
+    if isinstance(scoring, Points):
+        return _points_fault(result, scoring)
+    if scoring.needs_score and result.verdict is Verdict.AC and result.score is None:
+        return "wrote no score.txt, which 'validation: custom score' calls for"
+    return ""
+
+
+def _points_fault(result: CaseResult, rules: Points) -> str:
+    is_worthless = rules.maximum == 0 or rules.per_case == 0
+    if is_worthless or result.verdict is Verdict.JE:
         return ""
-    score, fraction, most = result.score, result.fraction, scoring.per_case
-    reported = score is not None or fraction is not None
-    faults = (
-        (
-            score is not None and fraction is not None,
-            "reported both a score and a multiplier",
-        ),
-        (
-            reported and result.verdict is not Verdict.AC,
-            "reported a score for an output that it rejected",
-        ),
-        (
-            reported and scoring.mode == "pass-fail",
-            "reported a score in a pass-fail group",
-        ),
-        (
-            score is not None
-            and not 0 <= score <= (math.inf if most is None else most + ROUNDING),
-            f"reported the score {score}, outside the case's range",
-        ),
-        (
-            result.verdict is Verdict.AC
-            and scoring.mode != "pass-fail"
-            and most is None
-            and score is None,
-            "wrote no score.txt in a group without a maximum score",
-        ),
-    )
-    return next((what for holds, what in faults if holds), "")
+    score = result.score
+    is_accepted = result.verdict is Verdict.AC
+    if score is not None and result.fraction is not None:
+        return "reported both a score and a multiplier"
+    if score is not None or result.fraction is not None:
+        if not is_accepted:
+            return "reported a score for an output that it rejected"
+        if rules.mode == "pass-fail":
+            return "reported a score in a pass-fail group"
+    if score is None:
+        if is_accepted and rules.mode != "pass-fail" and rules.per_case is None:
+            return "wrote no score.txt in a group without a maximum score"
+    elif not 0 <= score <= _or_infinity(rules.per_case) + ROUNDING:
+        return f"reported the score {score}, outside the case's range"
+    return ""

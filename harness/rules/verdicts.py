@@ -1,8 +1,9 @@
-"""The verdict that follows from the facts of a run, and the words that explain it."""
+"""Turns the facts of a run into a verdict, and the message that explains it."""
 
 import re
 import signal
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from harness.model.facts import (
     Deadlock,
@@ -25,121 +26,132 @@ from harness.model.results import Ruling
 from harness.model.verdict import Verdict
 from harness.text import decode, number, quote
 
-# These words only ever add a hint to a message. To a confined program, what it may not read does not exist.
-_REFUSED = r"permission ?(denied|error)|EACCES|AccessDenied|not permitted|read-only file|not implemented|shared libraries"
-_MISSING = r"(no such file|ENOENT|FileNotFound|NoSuchFile|cannot open).{0,80}\W/\w|(^|\W)/\w.{0,300}(no such file|not found)"
-DENIAL = rf"(?im){_REFUSED}|{_MISSING}"
-# A confined program runs from a copy of its own files, so any other is simply not there.
+# Signs, in what a program printed, that the sandbox denied it something. They only ever
+# add a hint to a message.
+_REFUSED = (
+    r"permission ?(denied|error)|EACCES|AccessDenied|not permitted|read-only file"
+    r"|not implemented|shared libraries"
+)
+# To a confined program, what it may not read does not exist.
+_MISSING_PATH = (
+    r"(no such file|ENOENT|FileNotFound|NoSuchFile|cannot open).{0,80}\W/\w"
+    r"|(^|\W)/\w.{0,300}(no such file|not found)"
+)
+DENIAL = rf"(?im){_REFUSED}|{_MISSING_PATH}"
+# It runs from a copy of its own files, so any other module is simply not there.
 _MISSING_MODULE = (
     r"ModuleNotFoundError|Cannot find (module|package)|cannot load such file"
 )
+_MISSING_VARIABLE = r"KeyError: '[A-Z_]+'"
+
 _SANDBOX_HINT = (
     "The sandbox may have denied it something: allow a path with --allow-read PATH, "
     "or run it unconfined with --no-sandbox."
 )
 _JURY_SANDBOX_HINT = (
-    "A jury program reads only its problem and the system, writes only in its working and feedback folders, and has no "
-    "network and few variables. --allow-read PATH and --pass-env NAME give it more; --no-sandbox lifts that."
+    "A jury program reads only its problem and the system, writes only in its working "
+    "and feedback folders, and has no network and few variables. --allow-read PATH and "
+    "--pass-env NAME give it more; --no-sandbox lifts that."
 )
+# The last is how a shell reports the first.
+_STACK_OVERFLOW_STATUSES = (-signal.SIGSEGV, -signal.SIGABRT, 128 + signal.SIGSEGV)
+_QUOTED_OUTPUT_WIDTH = 24
 
 
 def failure(run: RunResult, limits: Limits, program: Program) -> Ruling | None:
-    """How a solution's run went wrong, whatever it printed."""
-    memory = f"the memory limit of {limits.memory_mb} MB"
-    match run.stop:
-        case StopReason.CPU:
-            return Ruling(
-                Verdict.TLE, f"exceeded the CPU time limit of {number(limits.time_s)} s"
-            )
-        case StopReason.MEMORY:
-            return Ruling(Verdict.MLE, f"exceeded {memory}")
-        case StopReason.OUTPUT:
-            return Ruling(
-                Verdict.OLE, f"exceeded the output limit of {limits.output_mb} MB"
-            )
-        case StopReason.FLOOD:
-            return Ruling(
-                Verdict.TLE,
-                "kept writing and never read the replies, which over plain pipes blocks for ever",
-            )
-        case StopReason.SCRATCH:
-            limit = f"{SCRATCH_MB} MB or {SCRATCH_FILES} files"
-            return Ruling(Verdict.OLE, f"exceeded the scratch folder's limit of {limit}")
-        case StopReason.PROCESSES:
-            return Ruling(
-                Verdict.RE,
-                f"exceeded the limit of {MAX_PROCESSES} processes or {MAX_THREADS} threads",
-            )
-        case StopReason.WALL:
-            used = (
-                f"with {run.cpu_s:.2f} s of CPU time: it was mostly asleep or waiting"
-            )
-            return Ruling(
-                Verdict.TLE,
-                f"exceeded the wall time limit of {number(limits.wall_s)} s {used}",
-            )
-    if run.status == 0 or run.stop:
+    """Returns the ruling for a solution that exceeded a limit or crashed.
+
+    None means that its output, or the interactor, decides.
+    """
+    if run.stop:
+        return _limit_ruling(run, limits)
+    if run.status == 0:
         return None
     if program.out_of_memory and program.out_of_memory in decode(run.stderr):
-        return Ruling(Verdict.MLE, f"an allocation failed under {memory}")
+        return Ruling(
+            Verdict.MLE,
+            f"an allocation failed under the memory limit of {limits.memory_mb} MB",
+        )
     return Ruling(Verdict.RE, ending(run))
 
 
+def _limit_ruling(run: RunResult, limits: Limits) -> Ruling | None:
+    match run.stop:
+        case StopReason.CPU:
+            verdict = Verdict.TLE
+            message = f"exceeded the CPU time limit of {number(limits.time_s)} s"
+        case StopReason.WALL:
+            verdict = Verdict.TLE
+            message = (
+                f"exceeded the wall time limit of {number(limits.wall_s)} s with "
+                f"{run.cpu_s:.2f} s of CPU time: it was mostly asleep or waiting"
+            )
+        case StopReason.FLOOD:
+            verdict = Verdict.TLE
+            message = (
+                "kept writing and never read the replies, which over plain pipes "
+                "blocks for ever"
+            )
+        case StopReason.MEMORY:
+            verdict = Verdict.MLE
+            message = f"exceeded the memory limit of {limits.memory_mb} MB"
+        case StopReason.OUTPUT:
+            verdict = Verdict.OLE
+            message = f"exceeded the output limit of {limits.output_mb} MB"
+        case StopReason.SCRATCH:
+            verdict = Verdict.OLE
+            message = (
+                f"exceeded the scratch folder's limit of {SCRATCH_MB} MB or "
+                f"{SCRATCH_FILES} files"
+            )
+        case StopReason.PROCESSES:
+            verdict = Verdict.RE
+            message = (
+                f"exceeded the limit of {MAX_PROCESSES} processes or "
+                f"{MAX_THREADS} threads"
+            )
+        case _:  # it was stopped because of its dialogue, which then decides
+            return None
+    return Ruling(verdict, message)
+
+
 def ending(run: RunResult) -> str:
-    if run.short_stack_mb is None or run.status not in (
-        -signal.SIGSEGV,
-        -signal.SIGABRT,
-        128 + signal.SIGSEGV,
-    ):
+    """Words how a program ended, with advice if a short stack may be the cause."""
+    if run.short_stack_mb is None or run.status not in _STACK_OVERFLOW_STATUSES:
         return ending_of(run.status)
     return (
-        f"{ending_of(run.status)}; its stack could not be raised above {run.short_stack_mb} MB, the hard limit here. "
-        "If it recurses deeply, run the judge from a shell in which `ulimit -s` has not been set"
+        f"{ending_of(run.status)}; its stack could not be raised above "
+        f"{run.short_stack_mb} MB, the hard limit here. If it recurses deeply, run the "
+        "judge from a shell in which `ulimit -s` has not been set"
     )
-
-
-def with_lost_thread(
-    ruling: Ruling, run: RunResult, limits: Limits, program: Program
-) -> Ruling:
-    """A thread that runs out of memory dies alone. The program then exits with 0, or waits, with its output cut."""
-    if (
-        ruling.verdict not in (Verdict.WA, Verdict.RE, Verdict.ILE)
-        and run.stop is not StopReason.WALL
-    ):
-        return ruling
-    _, died, why = decode(run.stderr).partition("Exception in thread")
-    if (
-        ruling.verdict is not Verdict.JE
-        and died
-        and program.out_of_memory
-        and program.out_of_memory in why
-    ):
-        return Ruling(
-            Verdict.MLE,
-            f"an allocation failed in a thread, under the memory limit of {limits.memory_mb} MB",
-        )
-    return ruling
 
 
 def jury_failure(
     role: str, run: RunResult, resource_limits: ResourceLimits, confined: bool = False
 ) -> Ruling:
-    """For a jury program that did not end in a way that its convention knows."""
-    what = {
-        StopReason.CPU: f"exceeded its time limit of {number(resource_limits.cpu_s)} s",
-        StopReason.WALL: f"hung: it exceeded its time limit of {number(resource_limits.wall_s)} s",
-        StopReason.MEMORY: f"exceeded its memory limit of {resource_limits.memory_mb} MB",
-        StopReason.OUTPUT: f"exceeded its output limit of {resource_limits.output_mb} MB",
-        None: ending(run),
-    }.get(run.stop, "was stopped")
-    said = decode(run.stderr)
-    hint = (
-        f"\n{_JURY_SANDBOX_HINT}"
-        if confined
-        and re.search(f"{DENIAL}|{_MISSING_MODULE}|KeyError: '[A-Z_]+'", said)
-        else ""
-    )
-    return Ruling(Verdict.JE, f"the {role} {what}{hint}", jury_stderr=said)
+    """Returns the JE for a jury program that did not end as its convention allows."""
+    message = f"the {role} {_jury_ending(run, resource_limits)}"
+    stderr = decode(run.stderr)
+    signs_of_denial = f"{DENIAL}|{_MISSING_MODULE}|{_MISSING_VARIABLE}"
+    if confined and re.search(signs_of_denial, stderr):
+        message += f"\n{_JURY_SANDBOX_HINT}"
+    return Ruling(Verdict.JE, message, jury_stderr=stderr)
+
+
+def _jury_ending(run: RunResult, limits: ResourceLimits) -> str:
+    match run.stop:
+        case None:
+            return ending(run)
+        case StopReason.CPU:
+            return f"exceeded its time limit of {number(limits.cpu_s)} s"
+        case StopReason.WALL:
+            return f"hung: it exceeded its time limit of {number(limits.wall_s)} s"
+        case StopReason.MEMORY:
+            return f"exceeded its memory limit of {limits.memory_mb} MB"
+        case StopReason.OUTPUT:
+            return f"exceeded its output limit of {limits.output_mb} MB"
+        case _:
+            return "was stopped"
 
 
 def dialogue_ruling(
@@ -149,96 +161,120 @@ def dialogue_ruling(
     program: Program,
     role: str = "interactor",
 ) -> Ruling:
-    """The first row that holds decides. `jury` is None if the harness dismissed the interactor."""
-    run = dialogue.solution
-    fault = failure(run, limits, program)
+    """Decides an interactive case. The first of the rules below that holds wins.
+
+    `jury` is the interactor's own ruling, or None if the harness stopped it first.
+    """
     if jury and jury.verdict is Verdict.JE:
         return jury
+    # The interactor rejected a solution that was still running. What that did next
+    # depends on how soon it was stopped, and so does not count.
     if jury and jury.verdict is Verdict.WA and not dialogue.gave_end_of_input:
-        return jury  # what the solution did next depends on how soon it was stopped
+        return jury
     if dialogue.deadlock:
+        # The advice is for standard output, and a manager may be reached otherwise.
+        flush_advice = program.flush if role == "interactor" else ""
         return _deadlock_ruling(
-            dialogue.deadlock,
-            dialogue.transcript,
-            program.flush if role == "interactor" else "",
-            role,
+            dialogue.deadlock, dialogue.transcript, flush_advice, role
         )
-    if (
-        fault
-        and jury
-        and jury.verdict is Verdict.AC
-        and run.stop in (None, StopReason.CPU, StopReason.WALL)
-    ):
-        return _with(fault, "the dialogue was already over")
-    if fault and dialogue.backlog and run.stop is not StopReason.FLOOD:
-        return _with(
-            fault, f"it wrote far ahead of the {role}, without waiting for replies"
-        )
-    if fault and run.stop is StopReason.WALL:
-        return _with(
-            fault,
-            f"if it was waiting for a reply, check that both it and the {role} flush their output",
-        )
-    return (
-        fault
-        or jury
-        or Ruling(Verdict.JE, f"the {role} was stopped before it gave a verdict")
-    )
+    fault = failure(dialogue.solution, limits, program)
+    if fault:
+        return _with_remark(fault, _remark_on_failure(dialogue, jury, role))
+    if jury:
+        return jury
+    return Ruling(Verdict.JE, f"the {role} was stopped before it gave a verdict")
 
 
-def _with(ruling: Ruling, secondary: str) -> Ruling:
-    return ruling._replace(message=f"{ruling.message}; {secondary}")
+def _remark_on_failure(dialogue: DialogueResult, jury: Ruling | None, role: str) -> str:
+    """Says what the dialogue shows about a solution that crashed or met a limit."""
+    stop = dialogue.solution.stop
+    jury_accepted = jury is not None and jury.verdict is Verdict.AC
+    if jury_accepted and stop in (None, StopReason.CPU, StopReason.WALL):
+        return "the dialogue was already over"
+    if dialogue.backlog and stop is not StopReason.FLOOD:
+        return f"it wrote far ahead of the {role}, without waiting for replies"
+    if stop is StopReason.WALL:
+        return (
+            f"if it was waiting for a reply, check that both it and the {role} flush "
+            "their output"
+        )
+    return ""
+
+
+def _with_remark(ruling: Ruling, remark: str) -> Ruling:
+    return ruling._replace(message="; ".join(filter(None, (ruling.message, remark))))
 
 
 def _deadlock_ruling(
-    deadlock: Deadlock, transcript: Transcript, flush: str, role: str
+    deadlock: Deadlock, transcript: Transcript, flush_advice: str, role: str
 ) -> Ruling:
-    """It is the jury's fault only on proof. Short of proof against either side, the text names both."""
-    solution, jury = deadlock
-    if jury and jury.output and jury.certain:
-        message = f"the {role} did not flush its output {quote(jury.output, 24)}, so both sides wait for ever"
-        return Ruling(Verdict.JE, message)
-    advice = (
-        f"Flush after each message: {flush}" if flush else "Flush after each message."
+    """A deadlock is the jury's fault only on proof."""
+    unflushed = deadlock.interactor
+    if unflushed and unflushed.output and unflushed.certain:
+        output = quote(unflushed.output, _QUOTED_OUTPUT_WIDTH)
+        return Ruling(
+            Verdict.JE,
+            f"the {role} did not flush its output {output}, "
+            "so both sides wait for ever",
+        )
+    cause = _deadlock_cause(deadlock, transcript, flush_advice, role)
+    return Ruling(
+        Verdict.ILE,
+        f"deadlock: the solution waits for input, while the {role} waits for the "
+        f"solution's output. {cause}",
     )
-    by_solution, _, last = (transcript.tail or transcript.head or [(False, 0, b"\n")])[
-        -1
-    ]
-    if solution and solution.output:
-        cause = f"Its output {quote(solution.output, 24)} was held back in a buffer. {advice}"
-    elif by_solution and not last.endswith(b"\n"):
-        cause = f"The solution's last message has no line end, so the {role} may be waiting for the rest of it."
-    elif not last.endswith(b"\n"):
-        cause = (
-            f"The {role}'s last message has no line end. Either the solution waits for the rest of it, "
-            f"which is the {role}'s fault, or the solution reads when it should write."
+
+
+def _deadlock_cause(
+    deadlock: Deadlock, transcript: Transcript, flush_advice: str, role: str
+) -> str:
+    """Short of proof against either side, the text names both."""
+    advice = "Flush after each message."
+    if flush_advice:
+        advice = f"Flush after each message: {flush_advice}"
+    if deadlock.solution and deadlock.solution.output:
+        output = quote(deadlock.solution.output, _QUOTED_OUTPUT_WIDTH)
+        return f"Its output {output} was held back in a buffer. {advice}"
+
+    chunks = transcript.tail or transcript.head
+    if chunks:
+        by_solution, _, last_message = chunks[-1]
+        if not last_message.endswith(b"\n"):
+            return _missing_line_end(by_solution, role)
+
+    jury_fault = f"the {role} has not sent, or has held back in a buffer,"
+    if deadlock.interactor and not deadlock.interactor.output:
+        jury_fault = f"the {role} has not sent"
+    if deadlock.solution:  # its buffer is known to be empty
+        return (
+            "Either the solution reads when it should write; "
+            f"or {jury_fault} what the solution waits for."
         )
-    else:
-        of_solution = "" if solution else ", or its output was held back in a buffer"
-        of_jury = (
-            "sent"
-            if jury and not jury.output
-            else "sent, or has held back in a buffer,"
+    return (
+        "Either the solution reads when it should write, or its output was held back "
+        f"in a buffer; or {jury_fault} what the solution waits for. {advice}"
+    )
+
+
+def _missing_line_end(by_solution: bool, role: str) -> str:
+    if by_solution:
+        return (
+            f"The solution's last message has no line end, so the {role} may be "
+            "waiting for the rest of it."
         )
-        cause = (
-            f"Either the solution reads when it should write{of_solution}; "
-            f"or the {role} has not {of_jury} what the solution waits for."
-            + ("" if solution else f" {advice}")
-        )
-    standoff = f"deadlock: the solution waits for input, while the {role} waits for the solution's output"
-    return Ruling(Verdict.ILE, f"{standoff}. {cause}")
+    return (
+        f"The {role}'s last message has no line end. Either the solution waits for the "
+        f"rest of it, which is the {role}'s fault, or the solution reads when it "
+        "should write."
+    )
 
 
-def with_sandbox_hint(ruling: Ruling, said: str) -> Ruling:
-    """For a confined solution that failed; `said` is what it printed."""
-    if ruling.verdict in (Verdict.AC, Verdict.JE) or not re.search(
-        f"{DENIAL}|{_MISSING_MODULE}", said
-    ):
-        return ruling
-    return ruling._replace(message=f"{ruling.message}\n{_SANDBOX_HINT}")
+class ManagedRuling(NamedTuple):
+    """The outcome of a manager's dialogues with the processes of one solution."""
 
-
-# The verdict that follows from a manager's dialogues with the processes of one solution.
+    ruling: Ruling
+    process: int  # the one that the ruling is about
+    run: RunResult  # how that one ended, with the time and the memory of them all
 
 
 def managed_ruling(
@@ -246,67 +282,98 @@ def managed_ruling(
     manager: Ruling | None,
     limits: Limits,
     program: Program,
-) -> tuple[Ruling, int, RunResult]:
-    """Also the process that it is about, and its run with the figures of all. `manager` is None if it was dismissed."""
-    runs = [each.solution for each in dialogues]
-    cpu_s = sum(run.cpu_s for run in runs)
+) -> ManagedRuling:
+    """Decides a case of a communication task, by the process that is most to blame.
 
-    def blame(dialogue: DialogueResult) -> tuple[float, ...]:
-        """When the time runs out all are stopped, and the busiest is the cause."""
-        run = dialogue.solution
-        failed, busy_s = (
-            failure(run, limits, program) is not None,
-            run.cpu_s if run.stop is StopReason.CPU else 0,
-        )
-        failed_first = failed and dialogue.gave_end_of_input and not busy_s
-        return bool(dialogue.deadlock), failed_first, failed, busy_s
+    `manager` is the manager's own ruling, or None if the harness stopped it first.
+    """
+    runs = [dialogue.solution for dialogue in dialogues]
+    blames = [_blame(dialogue, limits, program) for dialogue in dialogues]
+    last_writes = [_time_of_last_write(dialogue) for dialogue in dialogues]
+    process = max(range(len(runs)), key=lambda i: (blames[i], last_writes[i]))
+    dialogue = dialogues[process]
+    run = runs[process]
+    total_cpu_s = sum(run.cpu_s for run in runs)
+    if total_cpu_s > limits.time_s and not any(blames[process]):
+        # The last of the time was used between two samples, so nothing was stopped.
+        run = run._replace(stop=StopReason.CPU)
+        dialogue = dialogue._replace(solution=run)
 
-    def last_spoke(dialogue: DialogueResult) -> float:
-        said = (*dialogue.transcript.head, *dialogue.transcript.tail)
-        return next(
-            (time_s for by_solution, time_s, _ in reversed(said) if by_solution), 0
-        )
-
-    place = max(
-        range(len(dialogues)),
-        key=lambda place: (*blame(dialogues[place]), last_spoke(dialogues[place])),
-    )
-    dialogue = dialogues[place]
-    if cpu_s > limits.time_s and not any(
-        blame(dialogue)
-    ):  # the last of it was used between two samples
-        dialogue = dialogue._replace(
-            solution=dialogue.solution._replace(stop=StopReason.CPU)
-        )
-    ruling = dialogue_ruling(dialogue, manager, limits, program, "manager")
-    if (
-        len(dialogues) > 1
-        and ruling.verdict is Verdict.TLE
-        and dialogue.solution.stop is StopReason.CPU
-    ):
-        together = f"its {len(dialogues)} processes together exceeded the CPU time limit of {number(limits.time_s)} s"
+    ruling = dialogue_ruling(dialogue, manager, limits, program, role="manager")
+    has_several = len(runs) > 1
+    is_managers = ruling.verdict in (Verdict.AC, Verdict.WA, Verdict.JE)
+    if has_several and ruling.verdict is Verdict.TLE and run.stop is StopReason.CPU:
         ruling = ruling._replace(
-            message=f"{together}; process {place} used {runs[place].cpu_s:.2f} s"
+            message=f"its {len(runs)} processes together exceeded the CPU time limit "
+            f"of {number(limits.time_s)} s; process {process} used {run.cpu_s:.2f} s"
         )
-    elif len(dialogues) > 1 and (
-        dialogue.deadlock or ruling.verdict not in (Verdict.AC, Verdict.WA, Verdict.JE)
-    ):
-        ruling = ruling._replace(message=f"in process {place}: {ruling.message}")
+    elif has_several and (dialogue.deadlock or not is_managers):
+        ruling = ruling._replace(message=f"in process {process}: {ruling.message}")
     elif (
         ruling.verdict is Verdict.WA
         and dialogue.gave_end_of_input
-        and not any(map(last_spoke, dialogues))
+        and not any(last_writes)
     ):
-        silent = "the solution ended without writing anything to the manager"
-        ruling = ruling._replace(
-            message="; ".join(filter(None, (ruling.message, silent)))
+        ruling = _with_remark(
+            ruling, "the solution ended without writing anything to the manager"
         )
-    wall_s, memory_mb = (
-        max(run.wall_s for run in runs),
-        max(run.memory_mb for run in runs),
+
+    combined = run._replace(
+        cpu_s=total_cpu_s,
+        wall_s=max(run.wall_s for run in runs),
+        memory_mb=max(run.memory_mb for run in runs),
     )
-    return (
-        ruling,
-        place,
-        dialogue.solution._replace(cpu_s=cpu_s, wall_s=wall_s, memory_mb=memory_mb),
+    return ManagedRuling(ruling, process, combined)
+
+
+def _blame(
+    dialogue: DialogueResult, limits: Limits, program: Program
+) -> tuple[bool, bool, bool, float]:
+    """Ranks a process by how likely it is to have caused the case to fail."""
+    run = dialogue.solution
+    failed = failure(run, limits, program) is not None
+    # When the time runs out all processes are stopped, and the busiest is the cause.
+    busy_s = run.cpu_s if run.stop is StopReason.CPU else 0
+    failed_first = failed and dialogue.gave_end_of_input and not busy_s
+    return bool(dialogue.deadlock), failed_first, failed, busy_s
+
+
+def _time_of_last_write(dialogue: DialogueResult) -> float:
+    """Returns when the solution last wrote, or 0 if it never did."""
+    chunks = (*dialogue.transcript.head, *dialogue.transcript.tail)
+    for by_solution, time_s, _ in reversed(chunks):
+        if by_solution:
+            return time_s
+    return 0
+
+
+def with_lost_thread(
+    ruling: Ruling, run: RunResult, limits: Limits, program: Program
+) -> Ruling:
+    """Turns a failure into MLE if one of the program's threads ran out of memory.
+
+    Such a thread dies alone. The program then exits with 0, or waits, with its output
+    cut short.
+    """
+    if ruling.verdict is Verdict.JE or not program.out_of_memory:
+        return ruling
+    is_symptom = ruling.verdict in (Verdict.WA, Verdict.RE, Verdict.ILE)
+    if not is_symptom and run.stop is not StopReason.WALL:
+        return ruling
+    _, _, thread_error = decode(run.stderr).partition("Exception in thread")
+    if program.out_of_memory not in thread_error:
+        return ruling
+    return Ruling(
+        Verdict.MLE,
+        "an allocation failed in a thread, under the memory limit of "
+        f"{limits.memory_mb} MB",
     )
+
+
+def with_sandbox_hint(ruling: Ruling, printed: str) -> Ruling:
+    """Adds a hint if a confined solution failed, and printed signs of a denial."""
+    if ruling.verdict in (Verdict.AC, Verdict.JE):
+        return ruling
+    if not re.search(f"{DENIAL}|{_MISSING_MODULE}", printed):
+        return ruling
+    return ruling._replace(message=f"{ruling.message}\n{_SANDBOX_HINT}")
