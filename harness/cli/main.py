@@ -1,7 +1,6 @@
 """The entry point. It runs one command, and turns its end into an exit status."""
 
 import atexit
-import gc
 import io
 import os
 import signal
@@ -22,7 +21,6 @@ _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 def console() -> NoReturn:
     """Runs the command in `sys.argv`, and ends the process with its exit status."""
-    gc.set_threshold(50_000)  # start-up makes many objects and no garbage
     _set_up_standard_streams()
     _set_up_signals()
     if os.environ.get("JUDGE_DEBUG"):

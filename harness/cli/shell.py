@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import sys
 from collections.abc import Iterable
 
@@ -38,8 +39,6 @@ def path_word(path: str) -> str:
 
 def _judge_words() -> list[str]:
     """Returns the shortest words that start this same judge."""
-    import shutil  # noqa: PLC0415  # slow to import, and a run that passes needs none
-
     if sys.argv[0].endswith("__main__.py"):
         return [files.shown(sys.executable), "-m", "harness"]
     script = os.path.abspath(sys.argv[0])

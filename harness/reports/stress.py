@@ -7,7 +7,8 @@ from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
 from harness.reports.console import Console
 from harness.reports.explanation import explain_case
-from harness.search.inputs import Attempt, inline
+from harness.search.attempts import Attempt
+from harness.search.maker import inline
 from harness.search.measures import Metric
 from harness.search.stress import StressResult
 from harness.search.worst import MeasuredInput, WorstCaseSearch
@@ -107,7 +108,7 @@ def describe_worst(solution: str, metric: Metric, worst: MeasuredInput) -> str:
     """Returns what happens on the worst input, as a clause for the case's `why`."""
     if _has_no_reading(worst):
         return f"{solution} gave {worst.attempt.outcome}"
-    reading = metric.text(worst.attempt.reading)
+    reading = metric.text(worst.reading)
     if metric.program:
         return f"{metric.name} prints {reading}"
     return f"{solution} gave {reading}"
@@ -155,13 +156,13 @@ def _print_worst_new_input(
 
 def _has_no_reading(measured: MeasuredInput) -> bool:
     """Whether the solution failed on the input, which is worse than any reading."""
-    return measured.attempt.reading == math.inf
+    return measured.reading == math.inf
 
 
 def _reading_text(metric: Metric, measured: MeasuredInput) -> str:
     if _has_no_reading(measured):
         return measured.attempt.outcome
-    text = metric.text(measured.attempt.reading)
+    text = metric.text(measured.reading)
     readings = measured.readings
     if len(readings) < 2:
         return text

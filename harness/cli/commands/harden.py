@@ -12,7 +12,6 @@ from harness.cli.commands import Invocation
 from harness.errors import UsageError
 from harness.harden import saving
 from harness.harden.campaign import Campaign
-from harness.harden.mutants import MutantStatus
 from harness.harden.results import HardeningResult
 from harness.judging.check import outside_submissions
 from harness.judging.session import Session
@@ -127,7 +126,6 @@ def _exit_status(result: HardeningResult) -> int:
         return status.INTERRUPTED
     if result.jury_faults:
         return status.JUDGE_ERROR
-    not_caught = (MutantStatus.ALIVE, MutantStatus.UNTRIED)
-    if any(solution.fate in not_caught for solution in result.named):
+    if result.uncaught_solutions:
         return status.FAILED
     return status.OK

@@ -28,10 +28,8 @@ from harness.reports import terminal
 from harness.reports.authoring import print_not_added
 from harness.reports.explanation import explain_verdict
 from harness.search import stress
-from harness.search.generator_calls import templates_of
-from harness.search.inputs import Attempt, InputTester
+from harness.search.attempts import Attempt, SolutionTester
 from harness.search.measures import gauge_for
-from harness.search.shrink import Shrinker
 from harness.search.worst import MeasuredInput, WorstCaseSearch
 from harness.store.digests import digest
 
@@ -149,7 +147,7 @@ class _StressCommand:
     # Looking for a failure
 
     def _find_failure(
-        self, tester: InputTester, name: str, new_case: add.NewCase | None
+        self, tester: SolutionTester, name: str, new_case: add.NewCase | None
     ) -> int:
         console = self.console
         seconds = self.arguments.seconds
@@ -186,21 +184,21 @@ class _StressCommand:
             console.paragraph("The case was not saved.", style="yellow")
         return exit_status
 
-    def _shrink(self, tester: InputTester, failure: Attempt) -> tuple[int, Attempt]:
+    def _shrink(self, tester: SolutionTester, failure: Attempt) -> tuple[int, Attempt]:
         """Returns the exit status, and the smallest input that still fails."""
         console = self.console
-        source = self.problem.tools.shrinker
-        own_shrinker = source and self.session.programs.jury_program(source)
-        shrinker = Shrinker(
-            tester, failure, own_shrinker, self.arguments.shrink_seconds
+        shrinker = stress.FailureShrinker(
+            tester,
+            self.problem,
+            failure,
+            seconds=self.arguments.shrink_seconds,
+            seed=self.seed,
         )
         try:
             repeats = stress.repeats_of(tester, failure)
             if repeats == stress.REPEATS:
-                if tester.tools.validators:
-                    shrinker.run()
-                else:
-                    shrinker.run_by_calls(templates_of(self.problem), self.seed)
+                shrinker.run()
+                if shrinker.by_calls_only:
                     console.paragraph(
                         "With no validator, it shrinks only by other calls: "
                         f"{shrinker.best.source}"
@@ -287,11 +285,11 @@ class _StressCommand:
     # Looking for the worst input
 
     def _find_worst(
-        self, tester: InputTester, name: str, new_case: add.NewCase | None
+        self, tester: SolutionTester, name: str, new_case: add.NewCase | None
     ) -> int:
         arguments = self.arguments
         console = self.console
-        has_maximum = any(setting.points for setting in tester.settings)
+        has_maximum = any(setting.points for setting in tester.maker.settings)
         metric = gauge_for(self.session, self.problem, arguments.worst, has_maximum)
         report.print_search_start(console, metric, arguments.seconds, self.seed)
 
