@@ -8,21 +8,36 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from harness import files
+from harness.cluster.sessions import open_session
 from harness.errors import JudgeError, UsageError, as_command_error
-from harness.judging import check as solutions
+from harness.judging import check as checking
 from harness.judging.options import Options
 from harness.judging.session import Session
 from harness.model.facts import UpperBound
 from harness.model.problem import Problem
+from harness.model.results import (
+    CaseResult,
+    ProblemResults,
+    Protections,
+    SubmissionResult,
+)
+from harness.model.test_set import CaseRef
 from harness.reports.wording import RAN, is_lower_bound, path_of
 
 __all__ = ["CaseSummary", "JudgeError", "Result", "UsageError", "batch", "check"]
 
 Path = str | os.PathLike[str]
 
+# The command line has the same limits.
+_MOST_JOBS = 256
+_LONGEST_TIME_LIMIT_S = 86400
+_LARGEST_MEMORY_LIMIT_MB = 1 << 20
+
 
 @dataclass(frozen=True, kw_only=True)
 class CaseSummary:
+    """What a solution did on one test case."""
+
     name: str
     group: str
     verdict: str
@@ -38,6 +53,8 @@ class CaseSummary:
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
+    """A solution's verdict and score on a problem, with its cases."""
+
     problem: str
     solution: str
     path: str | None = None
@@ -67,9 +84,10 @@ def check(
     allow_read: Path | Sequence[Path] = (),
     pass_env: str | Sequence[str] = (),
 ) -> Result:
-    """Judges a solution as `judge check` does. `solution` is a path, or a command as a list of words.
+    """Judges a solution as `judge check` does.
 
-    Raises UsageError where the command exits with 2, and JudgeError where it exits with 3.
+    `solution` is a path, or a command as a list of words. Raises UsageError where the
+    command exits with 2, and JudgeError where it exits with 3.
     """
     _require_numbers(jobs, seed, time_limit, memory_limit)
     options = Options(
@@ -86,63 +104,30 @@ def check(
         pass_env=_words(pass_env),
     )
     name = os.fspath(problem)
-    paths, command = (
-        (_words(solution), ())
-        if isinstance(solution, str | os.PathLike)
-        else ((), _words(solution))
-    )
+    paths: Sequence[str] = ()
+    command: Sequence[str] = ()
+    if isinstance(solution, str | os.PathLike):
+        paths = _words(solution)
+    else:
+        command = _words(solution)
+
     try:
         with Session(options) as session:
-            loaded = _load(session, name, paths)
-            submissions = solutions.outside_submissions(
+            loaded = _load_problem(session, name, paths)
+            submissions = checking.outside_submissions(
                 options, loaded.overlay, paths, command
             )
-            problem_results = solutions.check(session, loaded, submissions)
+            problem_results = checking.check(session, loaded, submissions)
+            if session.interrupted:
+                raise KeyboardInterrupt
+            protections = session.protections
     except (UsageError, JudgeError):
         raise
     except OSError as error:
         raise as_command_error(error) from error
     except Exception as error:
         raise JudgeError(f"internal error: {error!r}") from error
-    if session.interrupted:
-        raise KeyboardInterrupt
-    (submission_result,) = problem_results.submission_results
-    if submission_result.judge_error:
-        case, result = submission_result.jury_failure or (None, None)
-        stderr = result.evidence.jury_stderr if result and result.evidence else ""
-        raise JudgeError(
-            f"{case.name}: {result.message}\n{stderr}".strip()
-            if case and result
-            else submission_result.message
-        )
-    return Result(
-        problem=loaded.name,
-        solution=submission_result.submission.name,
-        path=path_of(submission_result.submission),
-        verdict=RAN if submission_result.only_ran else submission_result.verdict.value,
-        message=submission_result.message,
-        score=None if submission_result.only_ran else submission_result.score,
-        max_score=submission_result.max_score,
-        partial=submission_result.partial,
-        score_is_lower_bound=is_lower_bound(problem_results, submission_result),
-        protections=session.protections.active,
-        cases=tuple(
-            CaseSummary(
-                name=case.name,
-                group=case.group,
-                verdict=RAN if result.unchecked else result.verdict.value,
-                message=result.message,
-                cpu_s=result.cpu_s,
-                wall_s=result.wall_s,
-                memory_mb=float(result.memory_mb),
-                memory_is_upper_bound=isinstance(result.memory_mb, UpperBound),
-                share=result.share,
-                score=result.points,
-                max_score=result.max_points,
-            )
-            for case, result in submission_result.distinct_cases
-        ),
-    )
+    return _public_result(problem_results, protections)
 
 
 def batch(
@@ -162,15 +147,15 @@ def batch(
     pass_env: str | Sequence[str] = (),
     cluster: str = "",
 ) -> Generator[dict[str, Any], None, None]:
-    """Judges jobs as `judge batch` does, and yields each result line as a dictionary when it is known.
+    """Judges jobs as `judge batch` does, and yields each result line as a dictionary.
 
-    `source` is the jobs as dictionaries, or the path of a file of them. With `out`, each result is also added to
-    that file, and the jobs that it already holds are passed over. A bad job gets an error line, and raises nothing.
+    `source` is the jobs as dictionaries, or the path of a file of them. With `out`,
+    each result is also added to that file, and the jobs that it already holds are
+    passed over. A bad job gets an error line, and raises nothing.
     """
-    from harness.cluster.sessions import open_session
-    from harness.service import results
-    from harness.service.batch import open_batch
-    from harness.service.jobs import JobFeed, LineFeed
+    # These bring SQLite and the JSON report, which `check` does without.
+    from harness.service import batch as batches  # noqa: PLC0415
+    from harness.service import feed, results  # noqa: PLC0415
 
     _require_numbers(jobs, seed, time_limit, memory_limit)
     if isinstance(source, Mapping):
@@ -193,60 +178,110 @@ def batch(
         )
     try:
         with ExitStack() as stack:
+            job_feed: feed.JobFeed
             if isinstance(source, str | os.PathLike):
-                path = os.fspath(source)
-                feed: JobFeed = LineFeed(
-                    stack.enter_context(open(path, "rb")).fileno(), path
-                )
+                jobs_file = os.fspath(source)
+                file = stack.enter_context(open(jobs_file, "rb"))
+                job_feed = feed.LineFeed(file.fileno(), jobs_file)
             else:
-                path, feed = "", JobFeed(source)
+                jobs_file = ""
+                job_feed = feed.JobFeed(source)
             session = stack.enter_context(open_session(options))
-            work = stack.enter_context(
-                open_batch(session, path, os.fspath(out or ""), retry)
+            runner = stack.enter_context(
+                batches.open_batch(session, jobs_file, os.fspath(out or ""), retry)
             )
-            yield from (json.loads(results.encoded(line)) for line in work.lines(feed))
+            for line in runner.lines(job_feed):
+                yield json.loads(results.encoded(line))  # only JSON's own types
     except OSError as error:
         raise as_command_error(error) from error
 
 
-def _load(session: Session, name: str, paths: Sequence[str]) -> Problem:
+def _load_problem(session: Session, name: str, paths: Sequence[str]) -> Problem:
     if not session.loader.holds_samples(name):
         return session.loader.load(name)
-    from harness.formats.loose.load import ProblemFlags, load_loose
-    from harness.formats.loose.samples import samples_in
+    # Like the loader of each other format, it is imported only for its format.
+    from harness.formats.loose.load import ProblemFlags, load_loose  # noqa: PLC0415
+    from harness.formats.loose.samples import samples_in  # noqa: PLC0415
 
     samples = samples_in(name, session.store, paths[0] if paths else "")
     return session.loader.adopt(load_loose(ProblemFlags(tests=name), samples))
 
 
+def _public_result(problem_results: ProblemResults, protections: Protections) -> Result:
+    (result,) = problem_results.submission_results
+    if result.judge_error:
+        raise JudgeError(_describe_judge_error(result))
+    verdict = result.verdict.value
+    score = result.score
+    if result.only_ran:
+        verdict = RAN
+        score = None
+    return Result(
+        problem=problem_results.problem.name,
+        solution=result.submission.name,
+        path=path_of(result.submission),
+        verdict=verdict,
+        message=result.message,
+        score=score,
+        max_score=result.max_score,
+        partial=result.partial,
+        score_is_lower_bound=is_lower_bound(problem_results, result),
+        protections=protections.active,
+        cases=tuple(_case_summary(*case) for case in result.distinct_cases),
+    )
+
+
+def _describe_judge_error(result: SubmissionResult) -> str:
+    if result.jury_failure is None:
+        return result.message
+    case, failure = result.jury_failure
+    message = f"{case.name}: {failure.message}"
+    if failure.evidence:
+        message += f"\n{failure.evidence.jury_stderr}"
+    return message.strip()
+
+
+def _case_summary(case: CaseRef, result: CaseResult) -> CaseSummary:
+    return CaseSummary(
+        name=case.name,
+        group=case.group,
+        verdict=RAN if result.unchecked else result.verdict.value,
+        message=result.message,
+        cpu_s=result.cpu_s,
+        wall_s=result.wall_s,
+        memory_mb=float(result.memory_mb),
+        memory_is_upper_bound=isinstance(result.memory_mb, UpperBound),
+        share=result.share,
+        score=result.points,
+        max_score=result.max_points,
+    )
+
+
 def _require_numbers(
     jobs: object, seed: object, time_limit: object, memory_limit: object
 ) -> None:
-    """The command line has the same limits."""
     if seed is not None and not isinstance(seed, int):
         raise UsageError(f"seed must be a whole number, not {seed!r}")
-    _require_positive("jobs", jobs, most=256, whole=True)
-    _require_positive("time_limit", time_limit, most=86400, whole=False)
-    _require_positive("memory_limit", memory_limit, most=1 << 20, whole=True)
+    _require_positive("jobs", jobs, _MOST_JOBS, whole=True)
+    _require_positive("time_limit", time_limit, _LONGEST_TIME_LIMIT_S, whole=False)
+    _require_positive(
+        "memory_limit", memory_limit, _LARGEST_MEMORY_LIMIT_MB, whole=True
+    )
 
 
 def _require_positive(name: str, value: object, most: int, whole: bool) -> None:
     if value is None:
         return
-    if (
-        not isinstance(value, int | float)
-        or (whole and not isinstance(value, int))
-        or not 0 < value <= most
-    ):
-        kind = "whole number" if whole else "number"
-        raise UsageError(
-            f"{name} must be a positive {kind} up to {most}, not {value!r}"
-        )
+    if isinstance(value, int) and 0 < value <= most:
+        return
+    if isinstance(value, float) and 0 < value <= most and not whole:
+        return
+    kind = "whole number" if whole else "number"
+    raise UsageError(f"{name} must be a positive {kind} up to {most}, not {value!r}")
 
 
 def _words(given: Path | Sequence[Path]) -> tuple[str, ...]:
-    return (
-        (os.fspath(given),)
-        if isinstance(given, str | os.PathLike)
-        else tuple(os.fspath(word) for word in given)
-    )
+    """One path or word, or several, as a tuple of strings."""
+    if isinstance(given, str | os.PathLike):
+        return (os.fspath(given),)
+    return tuple(os.fspath(word) for word in given)

@@ -1,10 +1,18 @@
 """Judges on the workers of a Dask scheduler, with which it shares no files.
 
-submitter     sessions, remote     makes the cases, cuts the work into tasks, and scores the results
-              packing              finds the files that a value names, and what a machine needs to run it
-              dispatch, roster     submits each task until a fit worker has done it, and sends the files that it lacks
-Dask worker   hosting              hands each task to a helper process, since our workers take over signals
-helper        helper, performing   lays the files out again, builds, and runs the cases as a local judge does
+On the submitter, which is the judge that the user runs:
 
-`tasks` holds the messages between them.
+    sessions, connection   connect to the scheduler, or start one in this process
+    backend                cuts a solution's cases into tasks, and gathers the results
+    bundle, needs          find the files that a task takes, and what cannot be sent
+    dispatch, registry     submit each task until a fit worker has done it
+    blobs                  sends a worker the files that it lacks
+
+On a worker's machine:
+
+    dask_worker            hands each task to a helper, since judging takes over signals
+    helper, core_locks     the helper's process, which runs one program for each core
+    task_runner            lays the files out, builds, and runs the cases as we do here
+
+`messages` and `file_bundle` hold what passes between the two.
 """

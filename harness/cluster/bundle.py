@@ -1,4 +1,4 @@
-"""Collects the files that a value names, and what a machine needs to make use of them."""
+"""Packs a problem or a solution: the files to send, and what a worker must have."""
 
 import os
 import pickle
@@ -13,7 +13,9 @@ from harness.build.footprint import is_system_file
 from harness.build.plan import BuildPlan, make_plan
 from harness.build.read_policy import ReadPolicy
 from harness.build.snapshot import KIT, SnapshotFile
-from harness.cluster.messages import PATH_WORD, FileBundle, ProblemSetup, leaves
+from harness.cluster.blobs import Blob, BlobSender
+from harness.cluster.file_bundle import PATH_WORD, FileBundle, leaves
+from harness.cluster.messages import PackedProblem
 from harness.cluster.needs import (
     ModuleNeed,
     Need,
@@ -24,9 +26,9 @@ from harness.cluster.needs import (
     is_installed,
     key_of_need,
 )
-from harness.cluster.roster import BlobSender
 from harness.errors import JudgeError, UsageError
 from harness.judging.cases import prepare
+from harness.judging.problem_setup import screen_jury
 from harness.judging.session import Session
 from harness.judging.tally import CaseOrder
 from harness.model.limits import MAX_PROGRAM_FILES, MAX_PROGRAM_MB
@@ -37,74 +39,152 @@ from harness.model.test_set import StoredData, TestSet
 from harness.store.digests import digest, file_digest
 from harness.store.store import Tree, TreeEntry
 
-_EVERY_MACHINES_OWN = ("/dev", "/proc", "/sys", "/etc")
-_NEIGHBOURS_MB = 16
+_NEVER_SENT = ("/dev", "/proc", "/sys", "/etc")  # every machine has its own
+_MOST_NEIGHBOURS_MB = 16
+_HEADER_BYTES = 4096  # enough to tell a script from an executable
+
+
+class ProblemBundle(NamedTuple):
+    """A problem whose cases are made, and which is ready to be sent."""
+
+    problem: Problem
+    tests: TestSet
+    order: CaseOrder
+    digest: str  # of its `PackedProblem`
+    sender: BlobSender
+    needs: tuple[Need, ...]
+
+
+def bundle_problem(session: Session, problem: Problem, tests: TestSet) -> ProblemBundle:
+    """Makes a problem's cases, and packs them with its jury.
+
+    The cases are made here, so that every worker has the same bytes whatever a
+    generator does.
+    """
+    problem = screen_jury(session, problem, tests)
+    case_files = prepare(session, problem, list(tests.cases.values()))
+    cases = {
+        name: case._replace(
+            input=StoredData(""), answer=None, validations=(), origin=""
+        )
+        for name, case in tests.cases.items()
+    }
+
+    session.progress.status(f"{problem.name}: packing its files")
+    languages = session.config.languages
+    builder = BundleBuilder(languages, session.read_rules.policy(for_jury=True))
+    for program in problem.task_type.programs:
+        try:
+            builder.add(program)
+        except UsageError as reason:
+            name = files.shown(program.source.path)
+            raise JudgeError(
+                f"the jury's program {name} cannot be built:\n{reason}"
+            ) from None
+    builder.add((problem.task_type, cases, case_files))
+
+    packed = PackedProblem(
+        problem=problem._replace(
+            tests=tests._replace(cases=cases), submissions=_only_expectations(problem)
+        ),
+        case_files=case_files,
+        options=session.options._replace(
+            allow_read=session.read_rules.allowed,
+            pass_env=session.programs.passed_variables,
+        ),
+        languages=languages,
+        files=builder.file_bundle,
+        reads=builder.reads,
+    )
+    pickled = pickle.dumps(packed)
+    problem_digest = digest([pickled])
+    return ProblemBundle(
+        problem=problem,
+        tests=tests,
+        order=CaseOrder(tests),
+        digest=problem_digest,
+        sender=BlobSender({problem_digest: pickled, **builder.blobs}),
+        needs=(*builder.needs, StackNeed.granted(problem.limits.memory_mb)),
+    )
+
+
+def _only_expectations(problem: Problem) -> tuple[Submission, ...]:
+    """Of a problem's submissions, a worker needs only the phrases that they expect."""
+    expectations = dict.fromkeys(
+        submission.expectation for submission in problem.submissions
+    )
+    return tuple(Submission("", Source(""), expected) for expected in expectations)
 
 
 class BundleBuilder:
-    """A program's files are held as they were read. The others are read again if a worker asks for them."""
+    """Collects the files that values name, and what a machine needs to use them.
+
+    A program's files are held as they were read. The others are read again if a worker
+    asks for them.
+    """
 
     def __init__(self, languages: Sequence[Language], read_policy: ReadPolicy) -> None:
-        self.blobs: dict[
-            str, bytes | str
-        ] = {}  # by digest: the bytes, or the path of a file that has them
+        self.blobs: dict[str, Blob] = {}  # by digest
         self.reads: dict[Source, dict[str, str]] = {}
-        self._languages, self._permit = languages, read_policy
+        self._languages = languages
+        self._read_policy = read_policy
         self._needs: dict[str, Need] = {}
-        self._entries: dict[str, TreeEntry] = {}
+        self._entries: dict[str, TreeEntry] = {}  # by real path
         self._links: dict[str, str] = {}
-        self._real: dict[str, str] = {"/": "/"}  # each folder that was passed through
+        self._real_folders = {"/": "/"}  # by each path that was passed through
         self._add_folder(os.getcwd())
 
     @property
     def needs(self) -> tuple[Need, ...]:
+        """What a worker must have, since it cannot be sent."""
         return tuple(self._needs.values())
 
     @property
-    def parcel(self) -> FileBundle:
-        folders = sorted({real[1:] for real in self._real.values()})
+    def file_bundle(self) -> FileBundle:
+        """The files, folders and links that have been added."""
+        folders = sorted({real[1:] for real in self._real_folders.values()})
         tree = Tree(tuple(sorted(self._entries.values())), tuple(folders))
         return FileBundle(tree, tuple(sorted(self._links.items())), os.getcwd())
 
     def add(self, value: object) -> None:
-        """Raises UsageError for a source that no machine could build."""
+        """Adds every program and absolute path that a value holds.
+
+        Raises UsageError for a source that no machine could build.
+        """
         for leaf in leaves(value, whole=(Source, JuryProgram)):
             if isinstance(leaf, JuryProgram):
                 self._add_jury_program(leaf)
             elif isinstance(leaf, Source):
                 self._add_source(leaf)
-            elif isinstance(leaf, str) and (word := PATH_WORD.fullmatch(leaf)):
-                self._add_path(word[2])
+            elif isinstance(leaf, str):
+                word = PATH_WORD.fullmatch(leaf)
+                if word:
+                    self._add_path(word["path"])
+
+    # Programs.
 
     def _add_jury_program(self, program: JuryProgram) -> None:
-        """One that starts in the user's folder may open any file there that its call or its text names."""
         self.add(list(program._replace(cwd="")))
-        if program.cwd:
-            self._add_folder(program.cwd)
-            path = program.source.path
-            text = (
-                os.fsdecode(files.read(path, files.MB)) if os.path.isfile(path) else ""
-            )
-            for name in (
-                *program.args,
-                *(word.partition("=")[2] for word in program.args),
-            ):
-                if name.strip("./") and not name.startswith("/"):
-                    self._add_path(f"{program.cwd}/{name}")
-            self._add_files(
-                filter(
-                    os.path.isfile,
-                    (f"{program.cwd}/{name}" for name in scan.literals(text)),
-                )
-            )
+        if not program.cwd:
+            return
+        # It starts in the user's folder, and may open any file there that its call or
+        # its text names.
+        self._add_folder(program.cwd)
+        option_values = [word.partition("=")[2] for word in program.args]
+        for name in (*program.args, *option_values):
+            if name.strip("./") and not name.startswith("/"):
+                self._add_path(f"{program.cwd}/{name}")
+        if os.path.isfile(program.source.path):
+            text = os.fsdecode(files.read(program.source.path, files.MB))
+            paths = [f"{program.cwd}/{name}" for name in scan.literals(text)]
+            self._add_readable_files(filter(os.path.isfile, paths))
 
     def _add_source(self, source: Source) -> None:
         if runs_as_it_is(source, self._languages):
             self._add_command(source.command or (source.path,))
             return
-        plan = make_plan(
-            source, [_as_if_installed(each) for each in self._languages], self._permit
-        )
+        languages = list(map(_as_if_installed, self._languages))
+        plan = make_plan(source, languages, self._read_policy)
         if not plan.program.argv:
             self._add_outputs(source.path, plan.snapshot.files)
             return
@@ -112,12 +192,13 @@ class BundleBuilder:
         for part in parts:
             self._add_file(part.path, part.data)
         for part in parts:
-            self._add_data_of(part)
+            self._add_data_files(part)
         if len(parts) > len(plan.snapshot.files):
             self.reads[source] = {part.path: digest([part.data]) for part in parts}
         self._add_toolchain(source, plan)
 
     def _add_outputs(self, path: str, outputs: Mapping[str, bytes]) -> None:
+        """Adds the ready-made outputs that stand in for a program."""
         if not os.path.isdir(path):
             self._add_file(path)
             return
@@ -128,235 +209,190 @@ class BundleBuilder:
     def _add_toolchain(self, source: Source, plan: BuildPlan) -> None:
         for command in plan.tools:
             self._need(ToolNeed(os.path.basename(command)))
-        for language in (
-            each for each in self._languages if each.name == plan.language
-        ):
-            # The jury's own programs fall back on CPython.
-            may_do_without = language.name == "pypy3" and self._permit.is_jurys_own(
-                source.path
-            )
-            for tool in map(ToolNeed, _tools_of(language)):
-                if not (may_do_without and tool.lack()):
-                    self._need(tool)
-            for path in filter(os.path.exists, recipe.named_paths(plan.recipe)):
-                if (
-                    source.flags
-                    and path not in " ".join(language.build)
-                    and not is_system_file(path)
-                ):
-                    self._add_path(path)
-                else:
-                    self._need(PathNeed(path))
-            if language.run[0] == "{python}":
-                self._add_modules(plan.parts)
+        for language in self._languages:
+            if language.name == plan.language:
+                self._add_language_tools(source, language)
+                self._add_recipe_paths(source, language, plan)
+                if language.run[0] == "{python}":
+                    self._add_python_modules(plan.parts)
 
-    def _add_modules(self, parts: Sequence[SnapshotFile]) -> None:
-        own = {
-            os.path.splitext(name)[0] for part in parts for name in part.path.split("/")
-        }
-        for part in (part for part in parts if scan.is_python(part.path)):
-            imported = {
-                module[0] for dots, module in scan.python_modules(part.text) if not dots
-            }
-            for name in sorted(imported - own - sys.stdlib_module_names - {"__main__"}):
+    def _add_language_tools(self, source: Source, language: Language) -> None:
+        # The jury's own programs fall back on CPython.
+        is_optional = language.name == "pypy3" and self._read_policy.is_jurys_own(
+            source.path
+        )
+        for command in (language.build, language.run):
+            if _starts_with_tool(command):
+                tool = ToolNeed(command[0])
+                if not (is_optional and tool.why_unmet()):
+                    self._need(tool)
+
+    def _add_recipe_paths(
+        self, source: Source, language: Language, plan: BuildPlan
+    ) -> None:
+        """A path in the user's own flags is sent. One in the language must be there."""
+        for path in filter(os.path.exists, recipe.named_paths(plan.recipe)):
+            is_in_flags = source.flags and path not in " ".join(language.build)
+            if is_in_flags and not is_system_file(path):
+                self._add_path(path)
+            else:
+                self._need(PathNeed(path))
+
+    def _add_python_modules(self, parts: Sequence[SnapshotFile]) -> None:
+        available = {"__main__", *sys.stdlib_module_names}
+        for part in parts:
+            available.update(os.path.splitext(name)[0] for name in part.path.split("/"))
+        for part in parts:
+            if not scan.is_python(part.path):
+                continue
+            imports = scan.python_modules(part.text)
+            top_modules = {module[0] for dots, module in imports if not dots}
+            for name in sorted(top_modules - available):
                 if is_installed(name):
                     self._need(ModuleNeed(name))
 
-    def _add_data_of(self, part: SnapshotFile) -> None:
-        """What a program may open as it runs."""
-        if not self._permit.may_run_in_place:
+    def _add_data_files(self, part: SnapshotFile) -> None:
+        """Adds what one of a program's files may open as it runs."""
+        if not self._read_policy.may_run_in_place:
             return
-        looks_around, literals = (
-            scan.finds_files_by_own_path(part.text),
-            scan.literals(part.text),
-        )
-        for path in data_files.data_files(part.path, part.text, looks_around):
-            if not (
-                self._permit.allows(path)
-                or (self._permit.for_jury and self._permit.admits(path, part.path))
-            ):
+        uses_own_path = scan.finds_files_by_own_path(part.text)
+        literals = [name for name in scan.literals(part.text) if name.strip("/")]
+        for path in data_files.data_files(part.path, part.text, uses_own_path):
+            if not self._may_read(part, path):
                 continue
-            if absolute := next(
-                (
-                    name
-                    for name in literals
-                    if name.strip("/") and files.is_within(path, name)
-                ),
-                "",
-            ):
-                self._need(PathNeed(absolute))
+            absolute_names = [name for name in literals if files.is_within(path, name)]
+            if absolute_names:
+                self._need(PathNeed(absolute_names[0]))
             else:
                 self._add_file(path)
-        if (
-            looks_around and self._permit.for_jury
-        ):  # it may put a name together in a way that no scan shows
-            beside = list(
-                filter(
-                    os.path.isfile,
-                    files.listing(os.path.dirname(os.path.realpath(part.path))),
-                )
-            )
-            if sum(map(os.path.getsize, beside)) <= _NEIGHBOURS_MB * files.MB:
-                self._add_files(beside)
+        if uses_own_path and self._read_policy.for_jury:
+            # It may put a name together in a way that no scan shows.
+            self._add_neighbours(part.path)
+
+    def _may_read(self, part: SnapshotFile, path: str) -> bool:
+        policy = self._read_policy
+        if policy.allows(path):
+            return True
+        return policy.for_jury and policy.admits(path, part.path)
+
+    def _add_neighbours(self, path: str) -> None:
+        folder = os.path.dirname(os.path.realpath(path))
+        neighbours = list(filter(os.path.isfile, files.listing(folder)))
+        if _total_size(neighbours) <= _MOST_NEIGHBOURS_MB * files.MB:
+            self._add_readable_files(neighbours)
 
     def _add_command(self, words: Words) -> None:
-        program = host_program(words, self._languages, self._permit)
+        """Adds a command or an executable, which is run without a build."""
+        program = host_program(words, self._languages, self._read_policy)
         assert program.access
-        if "/" not in words[0] or (
-            os.path.isabs(words[0]) and is_system_file(words[0]) and len(words) > 1
-        ):
-            self._need(ToolNeed(words[0]))
+        name, *args = words
+        is_system_tool = os.path.isabs(name) and is_system_file(name) and args
+        if "/" not in name or is_system_tool:
+            self._need(ToolNeed(name))
         else:
             self._add_file(program.argv[0])
-        for path in (
-            path
-            for path in program.access.own
-            if not is_system_file(path) and os.path.isfile(path)
-        ):
-            self._add_file(path)
-            start = files.read(path, 4096)
-            if start.startswith(b"#!"):
-                interpreter = os.fsdecode(start[2:].partition(b"\n")[0]).split()
-                self._need(
-                    ToolNeed(interpreter[-1 if interpreter[0].endswith("/env") else 0])
-                )
-            elif b"\0" in start and os.access(path, os.X_OK):
-                self._need(PlatformNeed.here())
-        for path in {
-            os.path.abspath(part) for word in words[1:] for part in word.split(":")
-        } & {*program.access.trees}:
+
+        for path in program.access.own:
+            if not is_system_file(path) and os.path.isfile(path):
+                self._add_file(path)
+                self._add_runtime_of(path)
+        # An argument may be a list of folders, as a class path is.
+        named = {os.path.abspath(part) for arg in args for part in arg.split(":")}
+        for path in named.intersection(program.access.trees):
             self._add_path(path)
+
+    def _add_runtime_of(self, path: str) -> None:
+        """A script needs its interpreter, and an executable its platform."""
+        header = files.read(path, _HEADER_BYTES)
+        if header.startswith(b"#!"):
+            words = os.fsdecode(header[2:].partition(b"\n")[0]).split()
+            interpreter = words[-1] if words[0].endswith("/env") else words[0]
+            self._need(ToolNeed(interpreter))
+        elif b"\0" in header and os.access(path, os.X_OK):
+            self._need(PlatformNeed.here())
 
     def _need(self, need: Need) -> None:
         self._needs[key_of_need(need)] = need
 
+    # Files and folders.
+
     def _add_path(self, path: str) -> None:
-        if any(files.is_within(path, folder) for folder in _EVERY_MACHINES_OWN):
+        """Adds a file, or a folder with all that is in it. Other paths are ignored."""
+        if any(files.is_within(path, folder) for folder in _NEVER_SENT):
             return
         if os.path.isfile(path):
             self._add_file(path)
-        elif os.path.isdir(path) and os.path.realpath(path).count("/") > 1:
-            found = files.walk(path)
-            if (
-                len(found) > MAX_PROGRAM_FILES
-                or sum(map(os.path.getsize, found)) > MAX_PROGRAM_MB * files.MB
-            ):
-                limit = f"{MAX_PROGRAM_MB} MB or {MAX_PROGRAM_FILES:,} files"
-                raise UsageError(
-                    f"{files.shown(path)} is larger than the limit of {limit} for a folder that is sent"
-                )
-            self._add_folder(path)
-            self._add_files(found)
+            return
+        is_top_level = os.path.realpath(path).count("/") <= 1
+        if is_top_level or not os.path.isdir(path):
+            return
+        contents = files.walk(path)
+        if (
+            len(contents) > MAX_PROGRAM_FILES
+            or _total_size(contents) > MAX_PROGRAM_MB * files.MB
+        ):
+            raise UsageError(
+                f"{files.shown(path)} is larger than the limit of {MAX_PROGRAM_MB} MB "
+                f"or {MAX_PROGRAM_FILES:,} files for a folder that is sent"
+            )
+        self._add_folder(path)
+        self._add_readable_files(contents)
 
-    def _add_files(self, paths: Iterable[str]) -> None:
+    def _add_readable_files(self, paths: Iterable[str]) -> None:
         for path in paths:
             if os.access(path, os.R_OK):
                 self._add_file(path)
 
     def _add_file(self, path: str, data: bytes | None = None) -> None:
-        if (real := self._follow(path)) not in self._entries:
-            name = file_digest(real) if data is None else digest([data])
-            self._entries[real] = TreeEntry(real[1:], name, os.access(real, os.X_OK))
-            self.blobs.setdefault(name, real if data is None else data)
+        """`data` is the file's content, if that has been read already."""
+        real_path = self._follow(path)
+        if real_path in self._entries:
+            return
+        if data is None:
+            blob_digest = file_digest(real_path)
+            self.blobs.setdefault(blob_digest, real_path)
+        else:
+            blob_digest = digest([data])
+            self.blobs.setdefault(blob_digest, data)
+        is_executable = os.access(real_path, os.X_OK)
+        self._entries[real_path] = TreeEntry(real_path[1:], blob_digest, is_executable)
 
     def _add_folder(self, path: str) -> str:
-        """Returns its real path."""
-        if path not in self._real:
-            self._real[path] = self._follow(path)
-        return self._real[path]
+        """Adds a folder without its contents, and returns its real path."""
+        if path not in self._real_folders:
+            self._real_folders[path] = self._follow(path)
+        return self._real_folders[path]
 
     def _follow(self, path: str) -> str:
-        """The real path. The folders and links on the way to it are added."""
+        """Returns the real path, and adds the folders and links on the way to it."""
         folder, name = os.path.split(path)
-        place = os.path.normpath(
-            os.path.join(self._add_folder("/" + folder.lstrip("/")), name)
-        )
-        if not os.path.islink(place):
-            return place
-        real = os.path.realpath(place)
-        self._links[place[1:]] = real[1:]
-        self._add_folder(os.path.dirname(real))
-        return real
+        real_folder = self._add_folder("/" + folder.lstrip("/"))
+        location = os.path.normpath(os.path.join(real_folder, name))
+        if not os.path.islink(location):
+            return location
+        target = os.path.realpath(location)
+        self._links[location[1:]] = target[1:]
+        self._add_folder(os.path.dirname(target))
+        return target
 
 
-def _tools_of(language: Language) -> list[str]:
-    return [
-        words[0]
-        for words in (language.build, language.run)
-        if words and "{" not in words[0]
-    ]
+def _total_size(paths: Iterable[str]) -> int:
+    return sum(map(os.path.getsize, paths))
+
+
+def _starts_with_tool(command: Words) -> bool:
+    """Whether a language's command starts with a fixed name, and not a placeholder."""
+    return bool(command) and "{" not in command[0]
 
 
 def _as_if_installed(language: Language) -> Language:
     """The submitter needs no compiler to tell which files a build will read."""
 
-    def stood_in(words: Words) -> Words:
-        return (sys.executable, *words[1:]) if words and "{" not in words[0] else words
+    def with_stand_in(command: Words) -> Words:
+        if _starts_with_tool(command):
+            return (sys.executable, *command[1:])
+        return command
 
     return language._replace(
-        build=stood_in(language.build), run=stood_in(language.run), version=()
-    )
-
-
-# Makes a problem, and a solution, ready to be sent.
-
-
-class ProblemBundle(NamedTuple):
-    """A problem whose cases are made."""
-
-    problem: Problem
-    tests: TestSet
-    schedule: CaseOrder
-    setup: str  # its digest
-    supply: BlobSender
-    needs: tuple[Need, ...]
-
-
-def consign(session: Session, problem: Problem, tests: TestSet) -> ProblemBundle:
-    """The cases are made here, so that every worker has the same bytes whatever a generator does."""
-    ready = prepare(session, problem, list(tests.cases.values()))
-    cases = {
-        name: case._replace(
-            input=StoredData(""), answer=None, validations=(), origin=""
-        )
-        for name, case in tests.cases.items()
-    }
-    session.progress.status(f"{problem.name}: packing its files")
-    packing = BundleBuilder(
-        session.config.languages, session.read_rules.policy(for_jury=True)
-    )
-    for program in problem.task_type.programs:
-        try:
-            packing.add(program)
-        except UsageError as reason:
-            name = files.shown(program.source.path)
-            raise JudgeError(
-                f"the jury's program {name} cannot be built:\n{reason}"
-            ) from None
-    packing.add((problem.task_type, cases, ready))
-    expectations = dict.fromkeys(each.expectation for each in problem.submissions)
-    setup = ProblemSetup(
-        problem=problem._replace(
-            tests=tests._replace(cases=cases),
-            submissions=tuple(
-                Submission("", Source(""), each) for each in expectations
-            ),
-        ),
-        ready=ready,
-        options=session.options._replace(
-            allow_read=tuple(map(os.path.realpath, session.options.allow_read)),
-            pass_env=session.programs.passed_variables,
-        ),
-        languages=session.config.languages,
-        parcel=packing.parcel,
-        reads=packing.reads,
-    )
-    name = digest([data := pickle.dumps(setup)])
-    return ProblemBundle(
-        problem=problem,
-        tests=tests,
-        schedule=CaseOrder(tests),
-        setup=name,
-        supply=BlobSender({name: data, **packing.blobs}),
-        needs=(*packing.needs, StackNeed.granted(problem.limits.memory_mb)),
+        build=with_stand_in(language.build), run=with_stand_in(language.run), version=()
     )

@@ -14,26 +14,20 @@ from distributed.comm.core import CommClosedError
 from distributed.utils import LoopRunner
 from distributed.versions import VersionMismatchWarning
 
-from harness.cluster import worker as hosting
-from harness.cluster.roster import mismatch
+from harness.cluster import dask_worker
+from harness.cluster.registry import version_mismatch
 from harness.errors import UsageError
 
 LOCAL = "local"
 _CONNECT_S = 10
-_LOGGERS = (
-    "distributed",
-    "distributed.client",
-    "tornado",
-    "tornado.application",
-)  # Dask gives each a handler
 _LOOPBACK = "127.0.0.1"
-# Dask always serves HTTP. With no routes it has nothing to say there.
-_NO_PAGES: dict[str, object] = {
+# Dask gives each of these a handler.
+_LOGGERS = ("distributed", "distributed.client", "tornado", "tornado.application")
+_LOCAL_SETTINGS = {
+    # Dask always serves HTTP. With no routes it has nothing to say there.
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
-}
-# What only those pages would show takes time from the programs.
-_NO_MONITORS = {
+    # What only those pages would show takes time from the programs.
     "distributed.worker.profile.enabled": False,
     "distributed.admin.tick.interval": "1s",
     "distributed.admin.system-monitor.interval": "10s",
@@ -42,41 +36,76 @@ _NO_MONITORS = {
 
 @contextmanager
 def connected(address: str, jobs: int) -> Iterator[Client]:
-    """`jobs` is the size of a local cluster."""
+    """A client of the scheduler at `address`. A local one gets `jobs` threads."""
     with ExitStack() as stack:
-        if not os.environ.get(
-            "JUDGE_DEBUG"
-        ):  # whatever goes wrong is handled, and said in the judge's own words
-            warnings.simplefilter("ignore", VersionMismatchWarning)
-            for logger in map(logging.getLogger, _LOGGERS):
-                stack.callback(setattr, logger, "handlers", logger.handlers)
-                logger.handlers = [logging.NullHandler()]
-        # Dask's threads inherit this mask. Were they to take a signal, it would get past a transaction's own mask.
+        if not os.environ.get("JUDGE_DEBUG"):
+            _silence_dask(stack)
+        scheduler: SpecCluster | str = address
+        # Dask's threads inherit this mask. Were they to take a signal, it would get
+        # past a transaction's own mask.
         with _signals_blocked():
-            (thread := LoopRunner()).start()
+            thread = LoopRunner()
+            thread.start()
             stack.callback(thread.stop)
-            scheduler = (
-                stack.enter_context(_local_cluster(jobs, thread))
-                if address == LOCAL
-                else address
-            )
+            if address == LOCAL:
+                scheduler = stack.enter_context(_local_cluster(jobs, thread))
         client = _connect(scheduler, address, thread)
         stack.callback(_close, client)
         _require_same_versions(client, address)
         yield client
 
 
+def _silence_dask(stack: ExitStack) -> None:
+    """Whatever goes wrong is handled, and said in the judge's own words."""
+    warnings.simplefilter("ignore", VersionMismatchWarning)
+    for logger in map(logging.getLogger, _LOGGERS):
+        stack.callback(setattr, logger, "handlers", logger.handlers)
+        logger.handlers = [logging.NullHandler()]
+
+
+@contextmanager
+def _signals_blocked() -> Iterator[None]:
+    ending_signals = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, ending_signals)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+@contextmanager
+def _local_cluster(jobs: int, thread: LoopRunner) -> Iterator[SpecCluster]:
+    """A scheduler and a worker that talk within this process.
+
+    A port would let any user of the machine run code.
+    """
+    # Otherwise Dask would look for the route to a public address.
+    inproc.global_manager._ip = _LOOPBACK
+    options = {
+        "protocol": "inproc://",
+        "dashboard": False,
+        "dashboard_address": f"{_LOOPBACK}:0",
+    }
+    scheduler = {"cls": Scheduler, "options": options}
+    worker = {
+        "cls": Worker,
+        "options": options | {"name": LOCAL, "nthreads": jobs, "memory_limit": 0},
+    }
+    with ExitStack() as stack:
+        stack.callback(dask_worker.close_helpers)
+        stack.enter_context(dask.config.set(_LOCAL_SETTINGS))
+        yield stack.enter_context(
+            SpecCluster(workers={LOCAL: worker}, scheduler=scheduler, loop=thread.loop)
+        )
+
+
 def _connect(
     scheduler: "SpecCluster | str", address: str, thread: LoopRunner
 ) -> Client:
-    is_tls = address.startswith("tls://")
-    if is_tls and not all(
-        dask.config.get(f"distributed.comm.tls.{key}")
-        for key in ("ca-file", "client.cert")
-    ):
-        raise UsageError(
-            f"--cluster {address}: Dask's configuration names no certificate in distributed.comm.tls"
-        )
+    hint = "give an address such as tcp://HOST:8786, or 'local'"
+    if address.startswith("tls://"):
+        _require_certificate(address)
+        hint = "check the certificate and key too"
     try:
         return Client(
             scheduler,
@@ -86,74 +115,46 @@ def _connect(
             name="judge",
         )
     except (OSError, ValueError, TypeError, RuntimeError) as error:
-        reason = _why_not(error)
-        hint = (
-            "check the certificate and key too"
-            if is_tls
-            else "give an address such as tcp://HOST:8786, or 'local'"
-        )
-        raise UsageError(f"--cluster {address}: {reason}; {hint}") from None
+        raise UsageError(f"--cluster {address}: {_explain(error)}; {hint}") from None
 
 
-def _why_not(error: Exception) -> str:
+def _require_certificate(address: str) -> None:
+    for key in ("ca-file", "client.cert"):
+        if not dask.config.get(f"distributed.comm.tls.{key}"):
+            raise UsageError(
+                f"--cluster {address}: Dask's configuration names no certificate "
+                "in distributed.comm.tls"
+            )
+
+
+def _explain(error: Exception) -> str:
+    """Puts Dask's failure to connect in plain words. Its errors have few types."""
     if "Timed out" in str(error) or isinstance(error, CommClosedError | TimeoutError):
         return "no Dask scheduler answers there"
-    return (
-        "its port is no number"
-        if "literal for int()" in str(error)
-        else str(error.__cause__ or error)
-    )
+    if "literal for int()" in str(error):
+        return "its port is no number"
+    return str(error.__cause__ or error)
 
 
 def _require_same_versions(client: Client, address: str) -> None:
-    """The scheduler runs none of the judge's code, but Dask has it import the function of every task."""
+    """Raises UsageError unless the scheduler has the judge, and our Python and Dask.
+
+    It runs none of the judge's code, so any release will do. But Dask has it import the
+    function of every task.
+    """
     try:
-        reason = mismatch(
-            (hosting.versions()[0], *client.run_on_scheduler(hosting.versions)[1:])
-        )
+        _, *their_versions = client.run_on_scheduler(dask_worker.versions)
+        our_release = dask_worker.versions()[0]
+        reason = version_mismatch([our_release, *their_versions])
     except Exception as error:
         reason = f"it cannot import adversarial-judge ({error!r})"
     if reason:
         raise UsageError(
-            f"--cluster {address}: the scheduler must have the same installation, but {reason}"
+            f"--cluster {address}: the scheduler must have the same installation, "
+            f"but {reason}"
         )
 
 
 def _close(client: Client) -> None:
     with suppress(OSError):
         client.close(timeout=_CONNECT_S)
-
-
-@contextmanager
-def _local_cluster(jobs: int, thread: LoopRunner) -> Iterator[SpecCluster]:
-    """Its parts talk within this process, since a port would let any user of the machine run code."""
-    inproc.global_manager._ip = (
-        _LOOPBACK  # or Dask would look for the route to a public address
-    )
-    common = {
-        "protocol": "inproc://",
-        "dashboard": False,
-        "dashboard_address": f"{_LOOPBACK}:0",
-    }
-    worker = {
-        "cls": Worker,
-        "options": common | {"name": LOCAL, "nthreads": jobs, "memory_limit": 0},
-    }
-    with ExitStack() as stack:
-        stack.callback(hosting.close_helpers)
-        stack.enter_context(dask.config.set(_NO_PAGES | _NO_MONITORS))
-        scheduler = {"cls": Scheduler, "options": common}
-        yield stack.enter_context(
-            SpecCluster(workers={LOCAL: worker}, scheduler=scheduler, loop=thread.loop)
-        )
-
-
-@contextmanager
-def _signals_blocked() -> Iterator[None]:
-    mask = signal.pthread_sigmask(
-        signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
-    )
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)

@@ -1,4 +1,4 @@
-"""What cannot travel, and so must be on a worker before it is given a task."""
+"""What cannot be sent, and so must be on a worker before it is given a task."""
 
 import os
 import platform
@@ -8,8 +8,7 @@ from functools import cache
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from harness import __version__, files
-from harness.store.digests import digest
+from harness import files
 
 
 class ToolNeed(NamedTuple):
@@ -17,12 +16,11 @@ class ToolNeed(NamedTuple):
 
     command: str
 
-    def lack(self) -> str:
-        return (
-            ""
-            if shutil.which(os.path.expanduser(self.command))
-            else f"{self.command} is not installed"
-        )
+    def why_unmet(self) -> str:
+        """Why this machine does not meet the need, or "" if it does."""
+        if shutil.which(os.path.expanduser(self.command)):
+            return ""
+        return f"{self.command} is not installed"
 
 
 class ModuleNeed(NamedTuple):
@@ -30,72 +28,76 @@ class ModuleNeed(NamedTuple):
 
     name: str
 
-    def lack(self) -> str:
-        return (
-            ""
-            if is_installed(self.name)
-            else f"the Python module {self.name} is not installed"
-        )
+    def why_unmet(self) -> str:
+        """Why this machine does not meet the need, or "" if it does."""
+        if is_installed(self.name):
+            return ""
+        return f"the Python module {self.name} is not installed"
 
 
 class PathNeed(NamedTuple):
-    """A file or folder that a program names by its absolute path, and so would not find in a copy."""
+    """A path that a program names absolutely, and so would not find in a copy."""
 
     path: str
 
-    def lack(self) -> str:
-        return (
-            ""
-            if os.path.exists(self.path)
-            else f"there is no {self.path}, which is named by its absolute path"
-        )
+    def why_unmet(self) -> str:
+        """Why this machine does not meet the need, or "" if it does."""
+        if os.path.exists(self.path):
+            return ""
+        return f"there is no {self.path}, which is named by its absolute path"
 
 
 class PlatformNeed(NamedTuple):
-    """Where a ready-made executable is known to run."""
+    """A system on which a ready-made executable is known to run."""
 
     system: str
-    libc: tuple[int, ...]
+    libc_version: tuple[int, ...]
 
     @staticmethod
     @cache
     def here() -> "PlatformNeed":
+        """This machine's platform."""
         libc, version = platform.libc_ver()
+        system = f"{platform.system()} {platform.machine()} {libc}".strip()
         numbers = tuple(int(part) for part in version.split(".") if part.isdigit())
-        return PlatformNeed(
-            f"{platform.system()} {platform.machine()} {libc}".strip(), numbers
-        )
+        return PlatformNeed(system, numbers)
 
-    def lack(self) -> str:
+    def why_unmet(self) -> str:
+        """Why this machine does not meet the need, or "" if it does."""
         here = self.here()
-        if here.system == self.system and here.libc >= self.libc:
+        if here.system == self.system and here.libc_version >= self.libc_version:
             return ""
         return f"it runs {here._name()}, and an executable is from {self._name()}"
 
     def _name(self) -> str:
-        return f"{self.system} {'.'.join(map(str, self.libc))}".strip()
+        version = ".".join(map(str, self.libc_version))
+        return f"{self.system} {version}".strip()
 
 
 class StackNeed(NamedTuple):
-    """With less, a deep recursion would crash. A batch system may set a hard limit that no user can raise."""
+    """A stack size. With less, a deep recursion would crash.
+
+    A batch system may set a hard limit that no user can raise.
+    """
 
     mb: int
 
     @staticmethod
     def granted(wanted_mb: int) -> "StackNeed":
-        hard = resource.getrlimit(resource.RLIMIT_STACK)[1]
-        return StackNeed(
-            wanted_mb
-            if hard == resource.RLIM_INFINITY
-            else min(wanted_mb, hard // files.MB)
-        )
+        """The stack that a program which wants this much gets on this machine."""
+        _, hard_limit = resource.getrlimit(resource.RLIMIT_STACK)
+        if hard_limit == resource.RLIM_INFINITY:
+            return StackNeed(wanted_mb)
+        return StackNeed(min(wanted_mb, hard_limit // files.MB))
 
-    def lack(self) -> str:
+    def why_unmet(self) -> str:
+        """Why this machine does not meet the need, or "" if it does."""
         here = self.granted(self.mb)
+        if here == self:
+            return ""
         return (
-            ""
-            if here == self
-            else f"its stack is limited to {here.mb} MB (ulimit -Hs), and {self.mb} MB are needed"
+            f"its stack is limited to {here.mb} MB (ulimit -Hs), "
+            f"and {self.mb} MB are needed"
         )
 
 
@@ -103,26 +105,11 @@ Need = ToolNeed | ModuleNeed | PathNeed | PlatformNeed | StackNeed
 
 
 def key_of_need(need: Need) -> str:
-    """Named tuples of different types can be equal."""
+    """A text that identifies a need. Named tuples of different types can be equal."""
     return repr(need)
 
 
 @cache
 def is_installed(module: str) -> bool:
+    """Whether the judge's Python can import a top-level module."""
     return find_spec(module) is not None
-
-
-@cache
-def release() -> str:
-    """Records are pickled by position, and rules change, so both ends must run the very same code."""
-    package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-    code = digest(
-        files.read(path)
-        for path in files.walk(package)
-        if _is_code(os.path.relpath(path, package))
-    )
-    return f"adversarial-judge {__version__} ({code[:8]})"
-
-
-def _is_code(name: str) -> bool:
-    return name.endswith(".py") and not name.startswith("bundle/")

@@ -34,8 +34,8 @@ def _connected_to_cluster(session: Session) -> Iterator[None]:
     session.progress.status(f"connecting to the cluster ({address})")
     try:
         # Dask is an extra.
+        from harness.cluster.backend import ClusterBackend  # noqa: PLC0415
         from harness.cluster.connection import connected  # noqa: PLC0415
-        from harness.cluster.remote import DaskCluster  # noqa: PLC0415
     except ModuleNotFoundError as error:
         package = (error.name or "").partition(".")[0]
         if package not in ("dask", "distributed"):
@@ -45,7 +45,7 @@ def _connected_to_cluster(session: Session) -> Iterator[None]:
         ) from None
     with (
         connected(address, jobs) as client,
-        closing(DaskCluster(session, client)) as cluster,
+        closing(ClusterBackend(session, client)) as cluster,
     ):
         session.cluster = cluster
         session.progress.status("connected to the cluster")

@@ -1,4 +1,4 @@
-"""Turns cases into files: generates, tidies and validates the input, and obtains the answer."""
+"""Turns cases into files: generates, tidies and validates inputs, and gets answers."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,6 +18,7 @@ from harness.formats.case_text import (
 )
 from harness.judging.evaluate import CaseFiles, CaseJob, judge_passes
 from harness.judging.evidence import last_words
+from harness.judging.jury import BuiltJury
 from harness.judging.session import Session
 from harness.judging.task_types.batch import run_with_files
 from harness.judging.tools import (
@@ -46,106 +47,91 @@ from harness.store.digests import file_digest, key_of
 from harness.store.store import Store
 from harness.text import decode
 
-# Has the reference solution make the answer of a case, inside a worker.
-
-
-def reference_answer(
-    worker: Worker, case: Case, tools: BuiltTools, reference: Program, source: str
-) -> Iterable[bytes]:
-    """What the checker would be given as the reference's output."""
-    if not reference.argv:
-        raise JudgeError(
-            "ready-made outputs cannot answer a case; give it an answer, or name a program as 'reference:'"
-        )
-    if not tools.jury:
-        spawn = tools.spawn(reference)
-        run, output, wrote_no_file = run_with_files(worker, spawn, source, tools.files)
-        require_clean("reference solution", run, spawn)
-        if wrote_no_file and not output.size:
-            raise JudgeError(
-                f"the reference solution wrote no file {tools.files[1]}, and printed nothing"
-            )
-        return output.chunks()
-    generous = tools.jury.limits._replace(
-        time_s=tools.resource_limits.cpu_s, memory_mb=tools.resource_limits.memory_mb
-    )
-    job = CaseJob.of(
-        tools.jury._replace(limits=generous),
-        reference._replace(script=()),
-        case,
-        CaseFiles(source, os.devnull),
-    )
-    context = job.context(worker)._replace(for_answer=True)
-    last = judge_passes(context)[-1]
-    if last.ruling.verdict is not Verdict.AC:
-        said = last_words(last.ruling.jury_stderr or decode(last.run.stderr))
-        raise JudgeError(
-            f"the reference solution got {last.ruling.verdict}: {last.ruling.message}\n{said}".strip()
-        )
-    if last.output:
-        return last.output.chunks()
-    return (
-        files.chunks(context.paths.output)
-        if os.path.exists(context.paths.output)
-        else ()
-    )
-
-
 _SEEDS_PER_RUN = 1_000_000
 
 
 class GeneratorFault(JudgeError):
-    pass
+    """A generator failed, or did not write its file."""
 
 
-def with_seed(case: Case, run_seed: int | None) -> Case:
-    if not isinstance(case.input, GeneratedData):
-        return case
-    return case._replace(
-        input=seeded(case.input, (run_seed or 0) * _SEEDS_PER_RUN + case.seed)
-    )
-
-
-def to_be_made(problem: Problem, case: Case) -> bool:
-    """Otherwise its files are used where they lie."""
-    answered = isinstance(case.answer, StoredData) or not (
-        case.answer or problem.tools.reference
-    )
-    return not (isinstance(case.input, StoredData) and answered)
+# Finding the cases in the store, in the judge's process.
 
 
 def prepare(
     session: Session, problem: Problem, cases: Sequence[Case]
 ) -> dict[str, CaseFiles]:
-    lying = (case for case in cases if not to_be_made(problem, case))
-    stored = {
-        case.name: CaseFiles(_path(case.input), _path(case.answer)) for case in lying
-    }
-    if not (cases := [case for case in cases if case.name not in stored]):
-        return stored
-    tools = gather_tools(session, problem, cases)
-    jobs = {case.name: cached_job(session, tools, case) for case in cases}
-    folders = {name: session.store.find(job.key) for name, job in jobs.items()}
-    missing = [name for name, folder in folders.items() if not folder]
+    """The files of these cases, by name. Workers make those that the store lacks."""
+    preparation = CasePreparation(session, problem, cases)
+    folders = session.executor.map(preparation.jobs())
+    return preparation.case_files(folders)
 
-    def counted() -> Iterable[CachedJob]:
-        for done, name in enumerate(missing):
-            session.progress.status(
-                f"{problem.name}: preparing cases {done}/{len(missing)}"
+
+class CasePreparation:
+    """The steps of `prepare`, for a caller that runs the jobs itself."""
+
+    def __init__(
+        self, session: Session, problem: Problem, cases: Sequence[Case]
+    ) -> None:
+        """Builds the tools, and looks the cases up."""
+        self._progress = session.progress
+        self._problem_name = problem.name
+        self._names = [case.name for case in cases]
+        self._found: dict[str, CaseFiles] = {}
+        self.missing: list[MakeCaseJob] = []
+
+        to_make = []
+        for case in cases:
+            if to_be_made(problem, case):
+                to_make.append(case)
+            else:
+                self._found[case.name] = _files_in_place(case)
+        if not to_make:
+            return
+        tools = gather_tools(session, problem, to_make)
+        for case in to_make:
+            job = cached_job(session, tools, case)
+            folder = session.store.find(job.key)
+            if folder:
+                self._found[case.name] = files_in(folder, case, tools)
+            else:
+                self.missing.append(job)
+
+    def jobs(self) -> Iterator["MakeCaseJob"]:
+        """Yields the jobs that make the missing cases, and shows the progress."""
+        for count, job in enumerate(self.missing):
+            self._progress.status(
+                f"{self._problem_name}: preparing cases {count}/{len(self.missing)}"
             )
-            yield jobs[name]
+            yield job
 
-    folders |= zip(missing, session.executor.map(counted()), strict=True)
-    return stored | {
-        case.name: files_in(str(folders[case.name]), case, tools) for case in cases
-    }
+    def case_files(self, folders: Sequence[str]) -> dict[str, CaseFiles]:
+        """Every case's files, given what the jobs returned, in their order."""
+        for job, folder in zip(self.missing, folders, strict=True):
+            self._found[job.case.name] = files_in(folder, job.case, job.tools)
+        return {name: self._found[name] for name in self._names}
 
 
-def _path(data: object) -> str:
-    return data.path if isinstance(data, StoredData) else os.devnull
+def to_be_made(problem: Problem, case: Case) -> bool:
+    """Whether a case must be made in the store. If not, its files are used in place."""
+    if not isinstance(case.input, StoredData):
+        return True
+    if isinstance(case.answer, StoredData):
+        return False
+    return bool(case.answer or problem.tools.reference)
+
+
+def with_seed(case: Case, run_seed: int | None) -> Case:
+    """The case with its generator's seed filled in. `run_seed` is that of --seed."""
+    if not isinstance(case.input, GeneratedData):
+        return case
+    seed = case.seed
+    if run_seed:
+        seed += run_seed * _SEEDS_PER_RUN
+    return case._replace(input=seeded(case.input, seed))
 
 
 def files_in(folder: str, case: Case, tools: BuiltTools) -> CaseFiles:
+    """The files of a case that has been made in a folder."""
     return CaseFiles(
         input=f"{folder}/input",
         answer=f"{folder}/answer",
@@ -153,8 +139,76 @@ def files_in(folder: str, case: Case, tools: BuiltTools) -> CaseFiles:
     )
 
 
-class CachedJob(NamedTuple):
-    """Makes a case's files in the store. Nothing is kept if a file behind the key changes meanwhile."""
+def _files_in_place(case: Case) -> CaseFiles:
+    assert isinstance(case.input, StoredData)
+    if isinstance(case.answer, StoredData):
+        return CaseFiles(case.input.path, case.answer.path)
+    return CaseFiles(case.input.path, os.devnull)
+
+
+def cached_job(session: Session, tools: BuiltTools, case: Case) -> "MakeCaseJob":
+    """The job that makes a case, with the key under which the store keeps it."""
+    case = with_seed(case, session.options.seed)
+    tools = tools.for_case(case)
+    # The stamps come before the key, so that a file saved in between is noticed.
+    stamps = tuple(
+        stamp(data.path)
+        for data in (case.input, case.answer)
+        if isinstance(data, FileData | StoredData)
+    )
+    key = _cache_key(session, tools, case)
+    return MakeCaseJob(case, tools, session.store, key, stamps)
+
+
+def _cache_key(session: Session, tools: BuiltTools, case: Case) -> str:
+    """The key of all that decides a case's files."""
+    contents: list[object] = []
+    for data in (case.input, case.answer):
+        if isinstance(data, FileData | StoredData):
+            contents.append(file_digest(data.path))
+        else:
+            contents.append(data)
+    jury_settings = None
+    if tools.jury:
+        task_settings = _without_paths(tools.jury.task_type)
+        jury_settings = (task_settings, case.checker_args, session.options.seed)
+    lacks_answer = (
+        tools.needs_answer and case.answer is None and not case.answer_optional
+    )
+    text_settings = (
+        case.verbatim,
+        case.keeps_blanks,
+        case.answer_optional,
+        case.frame,
+        tools.frame,
+    )
+    return key_of(
+        contents,
+        [program.key for program in tools.programs()],
+        [(validator.convention, validator.args) for validator, _ in tools.validators],
+        jury_settings,
+        # What was made under wider rights, or limits, might have failed under these.
+        (session.confined, tools.resource_limits, lacks_answer),
+        tools.files,
+        text_settings,
+        case.validations,
+    )
+
+
+def _without_paths(task_type: TaskType) -> list[object]:
+    settings = [value for value in task_type if isinstance(value, int | str)]
+    arguments = [program.args for program in task_type.programs]
+    return [type(task_type).__name__, *settings, *arguments]
+
+
+# Making a case, inside a worker.
+
+
+class MakeCaseJob(NamedTuple):
+    """Makes a case's files in the store, and returns their folder.
+
+    Nothing is kept if a file behind the key changes meanwhile.
+    """
 
     case: Case
     tools: BuiltTools
@@ -163,89 +217,38 @@ class CachedJob(NamedTuple):
     stamps: tuple[FileStamp, ...]
 
     def run(self, worker: Worker) -> str:
-        def fill(folder: str) -> None:
-            log.debug("case: %s is made as %s", self.case.name, self.key)
-            try:
-                materialise(worker, self.case, self.tools, folder)
-            finally:
-                require_unchanged(
-                    (
-                        *self.stamps,
-                        *(each for tool in self.tools.programs() for each in tool.live),
-                    )
-                )
-
+        """Makes the files. An error names the case."""
         try:
-            return self.store.make(self.key, fill)
+            return self.store.make(self.key, lambda folder: self._fill(worker, folder))
         except (UsageError, JudgeError) as error:
-            where = f"{self.case.origin}: " if self.case.origin else ""
-            call = self.case.input
-            # A case with no origin is being added, and `add` has an option to name.
-            adds_seed = (
-                where
-                and isinstance(error, GeneratorFault)
-                and isinstance(call, GeneratedData)
-                and not call.word_for_word
+            error.args = (self._describe(error),)
+            raise
+
+    def _fill(self, worker: Worker, folder: str) -> None:
+        log.debug("case: %s is made as %s", self.case.name, self.key)
+        try:
+            materialise(worker, self.case, self.tools, folder)
+        finally:
+            stamps = list(self.stamps)
+            for program in self.tools.programs():
+                stamps += program.live
+            require_unchanged(stamps)
+
+    def _describe(self, error: Exception) -> str:
+        case = self.case
+        message = f"case '{case.name}': {error}"
+        if not case.origin:
+            return message  # it is being added, and `add` has its own option to suggest
+        message = f"{case.origin}: {message}"
+        got_seed = (
+            isinstance(case.input, GeneratedData) and not case.input.word_for_word
+        )
+        if got_seed and isinstance(error, GeneratorFault):
+            message += (
+                "\nIf the generator takes no seed=, "
+                "give the case 'word_for_word: true'."
             )
-            hint = (
-                "\nIf the generator takes no seed=, give the case 'word_for_word: true'."
-                if adds_seed
-                else ""
-            )
-            raise type(error)(
-                f"{where}case '{self.case.name}': {error}{hint}"
-            ) from None
-
-
-def cached_job(session: Session, tools: BuiltTools, case: Case) -> CachedJob:
-    case = with_seed(case, session.options.seed)
-    tools = tools.for_case(case)
-    stamps = tuple(
-        stamp(data.path)
-        for data in (case.input, case.answer)
-        if isinstance(data, FileData | StoredData)
-    )
-    key = key_of(
-        [
-            file_digest(data.path) if isinstance(data, FileData | StoredData) else data
-            for data in (case.input, case.answer)
-        ],
-        [program.key for program in tools.programs()],
-        [(each.convention, each.args) for each, _ in tools.validators],
-        tools.jury
-        and (
-            _without_paths(tools.jury.task_type),
-            case.checker_args,
-            session.options.seed,
-        ),
-        # What was made under wider rights, or limits, might have failed under these.
-        (
-            session.confined,
-            tools.resource_limits,
-            tools.needs_answer and case.answer is None and not case.answer_optional,
-        ),
-        tools.files,
-        (
-            case.verbatim,
-            case.keeps_blanks,
-            case.answer_optional,
-            case.frame,
-            tools.frame,
-        ),
-        case.validations,
-    )
-    return CachedJob(
-        case=case, tools=tools, store=session.store, key=key, stamps=stamps
-    )
-
-
-def _without_paths(task_type: TaskType) -> list[object]:
-    settings = [value for value in task_type if isinstance(value, int | str)]
-    return [
-        type(task_type).__name__,
-        *settings,
-        *(each.args for each in task_type.programs),
-    ]
+        return message
 
 
 def materialise(
@@ -255,93 +258,55 @@ def materialise(
     folder: str,
     shorter_than: int | None = None,
 ) -> bool:
-    """Writes `input` and `answer` in a folder. False if it left off, because the input is too long."""
-    source, answer = f"{folder}/input", f"{folder}/answer"
-    if isinstance(case.input, GeneratedData):
-        files.write(source, _printed_for(case, generated(worker, case.input, tools)))
-    else:
-        data = given_bytes(case.input, case.verbatim, case.keeps_blanks)
-        # An input that is tried as it stands has come from a finished one.
-        files.write(
-            source,
-            data
-            if case.verbatim and isinstance(case.input, InlineData)
-            else _framed(case.frame, data),
-        )
-    if shorter_than is not None and os.path.getsize(source) >= shorter_than:
+    """Writes a case's `input`, validates it, and writes its `answer`, in a folder.
+
+    Returns False, having written only the input, if that is not `shorter_than` bytes.
+    """
+    input_path = f"{folder}/input"
+    files.write(input_path, _input_bytes(worker, case, tools))
+    if shorter_than is not None and os.path.getsize(input_path) >= shorter_than:
         return False
     try:
-        validate(worker, case, tools, source)
+        validate(worker, case, tools, input_path)
     except InvalidInput as error:
-        if case.keeps_blanks and (blanks := unseen_blanks(files.chunks(source))):
-            raise InvalidInput(f"{error}\nNote that {blanks}.") from None
+        if case.keeps_blanks:
+            blanks = unseen_blanks(files.chunks(input_path))
+            if blanks:
+                note = f"\nNote that {blanks}."
+                raise InvalidInput(f"{error}{note}", error.reason + note) from None
         raise
-    if case.answer is not None:
-        files.write(answer, given_bytes(case.answer, case.verbatim, case.keeps_blanks))
-    elif tools.reference:
-        files.write(
-            answer,
-            _printed_for(
-                case, reference_answer(worker, case, tools, tools.reference, source)
-            ),
-        )
-    elif tools.needs_answer and not case.answer_optional:
-        raise UsageError(
-            "it has no answer; give 'answer:', or name a 'reference:' in config.yaml"
-        )
-    else:
-        files.write(answer, b"")
+    files.write(f"{folder}/answer", _answer_bytes(worker, case, tools, input_path))
     return True
 
 
-def _printed_for(case: Case, printed: Iterable[bytes]) -> Iterable[bytes]:
-    """What a program prints for a sample must be the same bytes once it has been saved and read again."""
-    return as_lines(printed, "what it printed") if case.keeps_blanks else printed
+def _input_bytes(worker: Worker, case: Case, tools: BuiltTools) -> Iterable[bytes]:
+    if isinstance(case.input, GeneratedData):
+        return _as_saved(case, generated(worker, case.input, tools))
+    data = given_bytes(case.input, case.verbatim, case.keeps_blanks)
+    if case.verbatim and isinstance(case.input, InlineData):
+        return data  # it has come from a finished input, which had its frame
+    return _framed(case.frame, data)
 
 
-def generated(
-    worker: Worker, call: GeneratedData, tools: BuiltTools, env: Pairs = ()
+def _answer_bytes(
+    worker: Worker, case: Case, tools: BuiltTools, input_path: str
 ) -> Iterable[bytes]:
-    """The whole input that a call makes."""
-    made = _made_by(
-        worker,
-        call,
-        tools.spawn(tools.generators[call.generator], call.args)._replace(env=env),
-    )
-    return _framed(
-        tools.frame, trimmed(plain_text(made, "utf-8")) if call.tidied else made
-    )
-
-
-def _made_by(worker: Worker, call: GeneratedData, spawn: Spawn) -> Iterable[bytes]:
-    try:
-        printed = run_tool(worker, f"generator call '{call}'", spawn)
-    except MachineFault:
-        raise
-    except JudgeError as error:
-        raise GeneratorFault(error) from None
-    if not call.writes:
-        return printed.chunks()
-    # Generators pad a test's number with zeros as they please.
-    for path in (
-        f"{worker.scratch[spawn.role].path}/{zeros}{call.writes}"
-        for zeros in ("", "0", "00")
-    ):
-        if files.is_plain_file(path):
-            return files.chunks(path)
-    raise GeneratorFault(
-        f"the generator call '{call}' wrote no file named {call.writes}"
-    )
-
-
-def _framed(frame: tuple[str, str], data: Iterable[bytes]) -> Iterator[bytes]:
-    before, after = (text.encode("utf-8", "surrogateescape") for text in frame)
-    return chain([before], data, [after])
+    if case.answer is not None:
+        return given_bytes(case.answer, case.verbatim, case.keeps_blanks)
+    if tools.reference:
+        answer = reference_answer(worker, case, tools, tools.reference, input_path)
+        return _as_saved(case, answer)
+    if tools.needs_answer and not case.answer_optional:
+        raise UsageError(
+            "it has no answer; give 'answer:', or name a 'reference:' in config.yaml"
+        )
+    return ()
 
 
 def given_bytes(
     data: InlineData | FileData | StoredData, verbatim: bool, keeps_blanks: bool = False
 ) -> Iterator[bytes]:
+    """The bytes of a given input or answer, tidied unless it is verbatim."""
     if isinstance(data, InlineData):
         raw = data.text.encode("utf-8", "surrogateescape")
         yield raw if verbatim else tidy(raw, "the text")
@@ -352,3 +317,98 @@ def given_bytes(
     else:
         with open(data.path, "rb") as stream:
             yield from tidy_stream(stream, files.shown(data.path))
+
+
+def _as_saved(case: Case, output: Iterable[bytes]) -> Iterable[bytes]:
+    """What a program prints for a sample, as it would be once saved and read again."""
+    if case.keeps_blanks:
+        return as_lines(output, "what it printed")
+    return output
+
+
+def _framed(frame: tuple[str, str], data: Iterable[bytes]) -> Iterator[bytes]:
+    before, after = (text.encode("utf-8", "surrogateescape") for text in frame)
+    return chain([before], data, [after])
+
+
+def generated(
+    worker: Worker, call: GeneratedData, tools: BuiltTools, env: Pairs = ()
+) -> Iterable[bytes]:
+    """Runs a generator call, and returns the whole input that it makes."""
+    spawn = tools.spawn(tools.generators[call.generator], call.args)._replace(env=env)
+    data = _run_generator(worker, call, spawn)
+    if call.tidied:
+        data = trimmed(plain_text(data, "utf-8"))
+    return _framed(tools.frame, data)
+
+
+def _run_generator(
+    worker: Worker, call: GeneratedData, spawn: Spawn
+) -> Iterable[bytes]:
+    try:
+        output = run_tool(worker, f"generator call '{call}'", spawn)
+    except MachineFault:
+        raise
+    except JudgeError as error:
+        raise GeneratorFault(error) from None
+    if not call.writes:
+        return output.chunks()
+    # Generators pad a test's number with zeros as they please.
+    for zeros in ("", "0", "00"):
+        path = f"{worker.scratch[spawn.role].path}/{zeros}{call.writes}"
+        if files.is_plain_file(path):
+            return files.chunks(path)
+    raise GeneratorFault(
+        f"the generator call '{call}' wrote no file named {call.writes}"
+    )
+
+
+def reference_answer(
+    worker: Worker, case: Case, tools: BuiltTools, reference: Program, source: str
+) -> Iterable[bytes]:
+    """Runs the reference on the input file `source`, and returns its output.
+
+    That is what the checker would be given, so it may come from the interactor.
+    """
+    if not reference.argv:
+        raise JudgeError(
+            "ready-made outputs cannot answer a case; "
+            "give it an answer, or name a program as 'reference:'"
+        )
+    if tools.jury:
+        jury = _with_limits_of_tools(tools.jury, tools)
+        return _answer_through_jury(worker, case, jury, reference, source)
+    spawn = tools.spawn(reference)
+    run, output, wrote_no_file = run_with_files(worker, spawn, source, tools.files)
+    require_clean("reference solution", run, spawn)
+    if wrote_no_file and not output.size:
+        raise JudgeError(
+            f"the reference solution wrote no file {tools.files[1]}, "
+            "and printed nothing"
+        )
+    return output.chunks()
+
+
+def _with_limits_of_tools(jury: BuiltJury, tools: BuiltTools) -> BuiltJury:
+    generous = tools.resource_limits
+    limits = jury.limits._replace(time_s=generous.cpu_s, memory_mb=generous.memory_mb)
+    return jury._replace(limits=limits)
+
+
+def _answer_through_jury(
+    worker: Worker, case: Case, jury: BuiltJury, reference: Program, input_path: str
+) -> Iterable[bytes]:
+    solution = reference._replace(script=())
+    job = CaseJob.of(jury, solution, case, CaseFiles(input_path, os.devnull))
+    context = job.context(worker)._replace(for_answer=True)
+    last_pass = judge_passes(context)[-1]
+    ruling = last_pass.ruling
+    if ruling.verdict is not Verdict.AC:
+        stderr = last_words(ruling.jury_stderr or decode(last_pass.run.stderr))
+        message = f"the reference solution got {ruling.verdict}: {ruling.message}"
+        raise JudgeError(f"{message}\n{stderr}".strip())
+    if last_pass.output:
+        return last_pass.output.chunks()
+    if os.path.exists(context.paths.output):
+        return files.chunks(context.paths.output)
+    return ()

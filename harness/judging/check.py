@@ -1,4 +1,4 @@
-"""Checks outside solutions: the work behind `judge check` and the Python API."""
+"""Judges the solutions that the user names: `judge check` and the Python API."""
 
 import os
 import shlex
@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from harness import files
 from harness.errors import UsageError
 from harness.judging.options import Options, nothing_selected, select
-from harness.judging.schedule import build_all, judge
+from harness.judging.pipeline import Pipeline, judge_submissions
 from harness.judging.session import Session
 from harness.judging.tally import StopRule
 from harness.judging.time_limit import with_time_limit
@@ -17,32 +17,48 @@ from harness.model.programs import BuildFailure, Overlay, Program, Source
 from harness.model.results import ProblemResults
 
 
+def check(
+    session: Session, problem: Problem, submissions: Sequence[Submission]
+) -> ProblemResults:
+    """Judges solutions on the selected cases. One that cannot run is a UsageError."""
+    tests = select(problem, session.options)
+    if not tests.cases:
+        raise nothing_selected([problem], session.options)
+    # A missing compiler is reported now, and not after the time limit is inferred.
+    failures = Pipeline(session).build_ahead(problem, tests, submissions)
+    for submission, failure in failures.items():
+        _require_runnable(submission, failure)
+
+    problem = with_time_limit(session, problem)
+    stop_rule = StopRule(fail_fast=session.options.fail_fast)
+    results = judge_submissions(session, problem, tests, submissions, stop_rule)
+    if results.skipped:
+        name, reason = results.skipped[0]
+        names = [submission.name for submission in submissions]
+        raise _cannot_run(submissions[names.index(name)], reason)
+    return results
+
+
 def outside_submissions(
     options: Options, overlay: Overlay, paths: Sequence[str], command: Sequence[str]
 ) -> list[Submission]:
-    names = {path: os.path.basename(os.path.abspath(path)) for path in paths}
-    uses = Counter(names.values())
-    source = Source(
-        "",
-        overlay=overlay,
-        language=options.language,
-        flags=options.flags,
-        debug=options.debug,
-    )
-    submissions = [
-        Submission(
-            name if uses[name] == 1 else path,
-            source._replace(path=os.path.abspath(path)),
+    """The submissions for the paths, and the command, that the user names."""
+    file_names = {path: os.path.basename(os.path.abspath(path)) for path in paths}
+    uses = Counter(file_names.values())
+    submissions = []
+    for path, file_name in file_names.items():
+        source = Source(
+            os.path.abspath(path),
+            overlay=overlay,
+            language=options.language,
+            flags=options.flags,
+            debug=options.debug,
         )
-        for path, name in names.items()
-    ]
+        name = file_name if uses[file_name] == 1 else path
+        submissions.append(Submission(name, source))
     if command:
-        submissions.append(
-            Submission(
-                shlex.join(command),
-                Source("", command=tuple(command), flags=options.flags),
-            )
-        )
+        source = Source("", command=tuple(command), flags=options.flags)
+        submissions.append(Submission(shlex.join(command), source))
     if not submissions:
         raise UsageError(
             "name a solution: a source file, an executable, or a command after --"
@@ -53,50 +69,34 @@ def outside_submissions(
 def build_outside(
     session: Session, submissions: Sequence[Submission]
 ) -> list[Program | BuildFailure]:
-    """A solution that the user named cannot be skipped, so a missing toolchain is an error."""
+    """Builds solutions that the user named. A missing toolchain is a UsageError."""
     built = session.programs.build(submission.source for submission in submissions)
     for submission, outcome in zip(submissions, built, strict=True):
-        if isinstance(outcome, BuildFailure) and outcome.unavailable:
-            raise _cannot_run(submission, outcome.message)
+        _require_runnable(submission, outcome)
     return built
-
-
-def _cannot_run(submission: Submission, reason: str) -> UsageError:
-    name = (
-        files.shown(submission.source.path)
-        if submission.source.path
-        else submission.name
-    )
-    return UsageError(reason if name in reason else f"{name}: {reason}")
 
 
 def only_one(
     session: Session, overlay: Overlay, paths: Sequence[str], command: Sequence[str]
 ) -> tuple[str, Program | BuildFailure]:
+    """Builds the solution of a command that takes one, and returns its name too."""
     submissions = outside_submissions(session.options, overlay, paths, command)
     if len(submissions) > 1:
         raise UsageError("this command takes one solution")
-    return submissions[0].name, build_outside(session, submissions)[0]
+    (built,) = build_outside(session, submissions)
+    return submissions[0].name, built
 
 
-def check(
-    session: Session, problem: Problem, submissions: Sequence[Submission]
-) -> ProblemResults:
-    tests = select(problem, session.options)
-    if not tests.cases:
-        raise nothing_selected([problem], session.options)
-    if not session.cluster:
-        build_all(session, problem, tests, submissions)
-        build_outside(session, submissions)
-    judged = judge(
-        session,
-        with_time_limit(session, problem),
-        tests,
-        submissions,
-        StopRule(session.options.fail_fast),
-    )
-    for name, reason in judged.skipped:
-        raise _cannot_run(
-            next(each for each in submissions if each.name == name), reason
-        )
-    return judged
+def _require_runnable(submission: Submission, built: Program | BuildFailure) -> None:
+    """A problem's own solution may be skipped, but not one that the user named."""
+    if isinstance(built, BuildFailure) and built.unavailable:
+        raise _cannot_run(submission, built.message)
+
+
+def _cannot_run(submission: Submission, reason: str) -> UsageError:
+    name = submission.name
+    if submission.source.path:
+        name = files.shown(submission.source.path)
+    if name in reason:
+        return UsageError(reason)
+    return UsageError(f"{name}: {reason}")

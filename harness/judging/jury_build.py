@@ -1,4 +1,4 @@
-"""Builds a problem's jury."""
+"""Builds a problem's jury, and tells each program's convention from what is in it."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from harness.judging.conventions import ASSUMED_PLAIN
 from harness.judging.jury import BuiltJury
 from harness.judging.session import Session
 from harness.model.problem import Problem
-from harness.model.programs import Program
+from harness.model.programs import Program, Words
 from harness.model.task_types import (
     RECOGNISED,
     InteractiveTask,
@@ -16,91 +16,45 @@ from harness.model.task_types import (
     RunTwiceTask,
 )
 
-# Tells a jury program's convention from what is in it.
-
 _LONGEST_SEARCHED = 64 * files.MB
-_HEADERS = {
+# These are believed as they are named, whatever the program holds.
+_TRUSTED_CONVENTIONS = ("kattis", "plain", "strict cms")
+# By convention: a text that its header compiles into every program.
+_TESTLIB_MARKS = {
     "IOI testlib.h": b"<input-file> <answer-file> <output-file>",
     "testlib.h": b"See file to check exit message",
 }
-_IMPORTS_KIT = rb"\b(from\s+harness\.kit\s+import|import\s+harness\.kit|from\s+harness\s+import\s+kit)\b"
+_IMPORTS_KIT = (
+    rb"\b(from\s+harness\.kit\s+import"
+    rb"|import\s+harness\.kit"
+    rb"|from\s+harness\s+import\s+kit)\b"
+)
 _INCLUDES_VALIDATE_H = rb"""#\s*include\s*["<][^">]*\bvalidate\.h"""
 # Two slashes within an expression are Python's division.
 _COMMENT = rb"(?m)#(?!\s*(?:define|include)\b).*|(?:^|(?<=[;{}]))[ \t]*//.*"
 _EXITS_WITH = rb"(?:exit\w*\s*\(|exit\s|return\s|=\s*|else\s|#define\s+\w+\s)\s*%d\b"
 
 
-def recognised(jury_program: JuryProgram, built: Program) -> JuryProgram:
-    """With the name in CONVENTIONS that fits it. Only a program of no convention keeps an exact call."""
-    convention = jury_program.convention
-    if convention in ("kattis", "plain", "strict cms"):
-        return jury_program
-    content = _read(built.argv[0])
-    if (
-        _HEADERS["testlib.h"] in content and built.origin.snapshot
-    ):  # the build drops what the program does not call
-        content += b"".join(
-            _read(path)
-            for path in files.walk(built.origin.snapshot)
-            if path.endswith("/testlib.h")
-        )
-    if header := next(
-        (name for name, mark in _HEADERS.items() if mark in content), None
-    ):
-        return jury_program._replace(convention=header, exact=False, cwd="")
-    if convention != RECOGNISED:
-        return jury_program
-    texts = _code_of(built)
-    both_statuses = (
-        all(re.search(_EXITS_WITH % status, texts) for status in (42, 43))
-        and b"\0" not in texts
-    )
-    leaves_message = b"judgemessage.txt" in texts and (
-        b"\0" in texts or re.search(rb"\b42\b", texts)
-    )
-    uses_library = re.search(_IMPORTS_KIT, texts) or re.search(
-        _INCLUDES_VALIDATE_H, texts
-    )
-    if uses_library or leaves_message or (both_statuses and not jury_program.exact):
-        return jury_program._replace(convention="kattis", exact=False, cwd="")
-    return jury_program._replace(convention="plain")
-
-
-def uses_kit(built: Program) -> bool:
-    return bool(re.search(_IMPORTS_KIT, _code_of(built)))
-
-
-def _code_of(built: Program) -> bytes:
-    """Its files, with the sources' comments left out."""
-    texts = (_read(path) for _, path in built.files)
-    return b"\n".join(
-        text if b"\0" in text else re.sub(_COMMENT, b"", text) for text in texts
-    )
-
-
-def _read(path: str) -> bytes:
-    return files.read(path, _LONGEST_SEARCHED) if os.access(path, os.R_OK) else b""
-
-
 def assemble(session: Session, problem: Problem) -> BuiltJury:
-    task_type, options = problem.task_type, session.options
+    """Builds a problem's checkers and interactor. Raises JudgeError if one fails."""
+    task_type = problem.task_type
     programs = {
-        each.source: session.programs.jury_program(each.source)
-        for each in task_type.programs
+        program.source: session.programs.jury_program(program.source)
+        for program in task_type.programs
     }
 
-    def as_built(each: JuryProgram) -> JuryProgram:
-        found = recognised(each, programs[each.source])
-        if each.convention == RECOGNISED and found.convention == "plain":
-            return found._replace(convention=ASSUMED_PLAIN)
-        return found
+    def with_convention(program: JuryProgram) -> JuryProgram:
+        detected = recognised(program, programs[program.source])
+        if program.convention == RECOGNISED and detected.convention == "plain":
+            return detected._replace(convention=ASSUMED_PLAIN)
+        return detected
 
-    task_type = task_type._replace(checkers=tuple(map(as_built, task_type.checkers)))
+    checkers = tuple(map(with_convention, task_type.checkers))
+    task_type = task_type._replace(checkers=checkers)
     if isinstance(task_type, InteractiveTask | RunTwiceTask) and task_type.interactor:
-        task_type = task_type._replace(interactor=as_built(task_type.interactor))
-    expectations = (
-        each.expectation for each in problem.submissions if each.expectation
-    )
+        task_type = task_type._replace(interactor=with_convention(task_type.interactor))
+
+    options = session.options
     return BuiltJury(
         limits=problem.limits,
         task_type=task_type,
@@ -110,12 +64,80 @@ def assemble(session: Session, problem: Problem) -> BuiltJury:
         show=options.show,
         keep=f"{session.folder}/kept" if options.keep else "",
         seed=options.seed,
-        phrases=tuple(
-            {
-                rule.message: None
-                for each in expectations
-                for rule in each.requirements
-                if rule.message
-            }
-        ),
+        phrases=_expected_phrases(problem),
     )
+
+
+def _expected_phrases(problem: Problem) -> Words:
+    """What the problem's submissions are expected to find in the jury's messages."""
+    phrases = []
+    for submission in problem.submissions:
+        if submission.expectation:
+            requirements = submission.expectation.requirements
+            phrases += [rule.message for rule in requirements if rule.message]
+    return tuple(dict.fromkeys(phrases))
+
+
+def recognised(jury_program: JuryProgram, built: Program) -> JuryProgram:
+    """The jury program, with the convention that its code shows it to follow.
+
+    Only a program of no known convention keeps the exact call that the user gave.
+    """
+    if jury_program.convention in _TRUSTED_CONVENTIONS:
+        return jury_program
+    testlib = _testlib_convention(built)
+    if testlib:
+        return jury_program._replace(convention=testlib, exact=False, cwd="")
+    if jury_program.convention != RECOGNISED:
+        return jury_program
+    if _follows_kattis(built, has_exact_call=jury_program.exact):
+        return jury_program._replace(convention="kattis", exact=False, cwd="")
+    return jury_program._replace(convention="plain")
+
+
+def uses_kit(built: Program) -> bool:
+    """Whether a program imports `harness.kit`."""
+    return bool(re.search(_IMPORTS_KIT, _code_of(built)))
+
+
+def _testlib_convention(built: Program) -> str:
+    """The convention of the testlib.h that a program was built with, or ""."""
+    content = _read(built.argv[0])
+    if _TESTLIB_MARKS["testlib.h"] in content and built.origin.snapshot:
+        # The compiler drops what the program does not call, so read the header too.
+        for path in files.walk(built.origin.snapshot):
+            if path.endswith("/testlib.h"):
+                content += _read(path)
+    for convention, mark in _TESTLIB_MARKS.items():
+        if mark in content:
+            return convention
+    return ""
+
+
+def _follows_kattis(built: Program, has_exact_call: bool) -> bool:
+    code = _code_of(built)
+    is_binary = b"\0" in code
+    if re.search(_IMPORTS_KIT, code) or re.search(_INCLUDES_VALIDATE_H, code):
+        return True
+    if b"judgemessage.txt" in code and (is_binary or re.search(rb"\b42\b", code)):
+        return True
+    if is_binary or has_exact_call:
+        return False
+    return all(re.search(_EXITS_WITH % status, code) for status in (42, 43))
+
+
+def _code_of(built: Program) -> bytes:
+    """A program's files, with the comments of its sources left out."""
+    contents = []
+    for _, path in built.files:
+        content = _read(path)
+        if b"\0" not in content:
+            content = re.sub(_COMMENT, b"", content)
+        contents.append(content)
+    return b"\n".join(contents)
+
+
+def _read(path: str) -> bytes:
+    if not os.access(path, os.R_OK):
+        return b""
+    return files.read(path, _LONGEST_SEARCHED)

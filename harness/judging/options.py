@@ -1,4 +1,4 @@
-"""What the user asked for, and the progress that the user sees."""
+"""What the user asked for: the options, and the cases that they select."""
 
 from collections.abc import Collection
 from fnmatch import fnmatchcase
@@ -28,71 +28,88 @@ class Options(NamedTuple):
     pass_env: Words = ()  # NAME or NAME=VALUE, for jury programs
     pty: bool = False
     record: bool = False  # keep the dialogues of accepted cases too, and more of each
-    debug: bool = False  # these three are for the solutions that the user names
+    # These three are for the solutions that the user names.
+    debug: bool = False
     flags: Words = ()
     language: str = ""
     show: bool = False  # keep what accepted cases printed too
     keep: str = ""  # a folder for each case's whole files
     one_input: str = ""  # a file to be tried in place of the cases
-    leaves_aids: bool = False  # what would speed up the next build is made after the session, in the background
-    only_looks: bool = (
-        False  # the command judges nothing, so a problem may lack its secret cases
-    )
+    # What would speed up the next build is made after the session, in the background.
+    leaves_aids: bool = False
+    # The command judges nothing, so a problem may lack its secret cases.
+    only_looks: bool = False
     cluster: str = ""  # the address of a Dask scheduler, or "local"
 
 
 class Progress:
-    """Shows nothing; the terminal has a subclass."""
+    """Receives news of a command's progress, and shows none of it.
+
+    The terminal has a subclass that does.
+    """
 
     def stage(self, text: str) -> None:
-        pass
+        """Announces a new stage of the work."""
 
     def status(self, text: str) -> None:
-        pass
+        """Replaces the status line."""
 
     def if_slow(self, text: str) -> None:
-        """A status that is shown only if it lasts."""
+        """Sets a status that is shown only if it lasts."""
 
     def clear(self) -> None:
-        pass
+        """Removes the status line."""
 
     def note(self, text: str) -> None:
-        pass
-
-
-def matching(names: Collection[str], patterns: Words) -> set[str]:
-    """A pattern is a whole name if there is one like it, else a last part, else a glob for either."""
-    found = set() if patterns else set(names)
-    for pattern in patterns:
-        found |= (
-            {name for name in names if name == pattern}
-            or {name for name in names if basename(name) == pattern}
-            or {
-                name
-                for name in names
-                if fnmatchcase(name, pattern) or fnmatchcase(basename(name), pattern)
-            }
-        )
-    return found
+        """Shows a remark that stays on the screen."""
 
 
 def select(problem: Problem, options: Options) -> TestSet:
-    groups = matching(
-        [group.name for group in problem.tests.root.groups()], options.groups
-    )
-    cases = matching([case.name for case in problem.tests.refs()], options.cases)
+    """The part of a problem's test set that --group and --case select."""
+    tests = problem.tests
+    groups = matching([group.name for group in tests.root.groups()], options.groups)
+    cases = matching([ref.name for ref in tests.refs()], options.cases)
 
-    def wanted(case: CaseRef) -> bool:
-        return case.name in cases and (
-            case.group in groups
-            or any(is_within(case.group, g) for g in options.groups)
-        )
+    def is_selected(ref: CaseRef) -> bool:
+        if ref.name not in cases:
+            return False
+        if ref.group in groups:
+            return True
+        return any(is_within(ref.group, parent) for parent in options.groups)
 
-    return problem.tests.keeping(wanted)
+    return tests.keeping(is_selected)
+
+
+def matching(names: Collection[str], patterns: Words) -> set[str]:
+    """The names that any of the patterns matches. With no patterns, all of them."""
+    if not patterns:
+        return set(names)
+    found: set[str] = set()
+    for pattern in patterns:
+        found |= _matching_one(names, pattern)
+    return found
+
+
+def _matching_one(names: Collection[str], pattern: str) -> set[str]:
+    """A pattern is a whole name, else a name's last part, else a glob for either."""
+    if pattern in names:
+        return {pattern}
+    by_last_part = {name for name in names if basename(name) == pattern}
+    if by_last_part:
+        return by_last_part
+    return {
+        name
+        for name in names
+        if fnmatchcase(name, pattern) or fnmatchcase(basename(name), pattern)
+    }
 
 
 def require_secret_cases(problem: Problem, options: Options) -> Problem:
-    """Passing the samples is not solving the problem. A user who asks for no more than those gets a note."""
+    """Refuses a problem whose secret cases are missing.
+
+    Passing the samples is not solving the problem. A user who asks for no more than
+    the samples gets the problem, with a note.
+    """
     if not problem.missing_cases or not problem.tests.cases:
         return problem
     if (
@@ -101,56 +118,51 @@ def require_secret_cases(problem: Problem, options: Options) -> Problem:
         or _selects_only_samples(problem, options)
     ):
         return problem._replace(notes=(*problem.notes, problem.missing_cases))
-    samples = [
-        ref.group for ref in problem.tests.refs() if problem.tests.is_sample(ref)
-    ]
-    other_way = (
-        f". 'judge check' and 'judge run' take --group {samples[0]} for the samples alone"
-        if samples
-        else ""
-    )
-    raise UsageError(
-        f"{problem.name} cannot be judged: {problem.missing_cases}{other_way}"
-    )
+
+    message = f"{problem.name} cannot be judged: {problem.missing_cases}"
+    samples = [ref for ref in problem.tests.refs() if problem.tests.is_sample(ref)]
+    if samples:
+        message += (
+            f". 'judge check' and 'judge run' take --group {samples[0].group} "
+            "for the samples alone"
+        )
+    raise UsageError(message)
 
 
 def _selects_only_samples(problem: Problem, options: Options) -> bool:
-    """A pattern such as `*` asks for the missing cases too."""
+    # A pattern such as `*` asks for the missing cases too.
     if not (_leaves_out_secret(options.groups) or _leaves_out_secret(options.cases)):
         return False
     return all(map(problem.tests.is_sample, select(problem, options).refs()))
 
 
 def _leaves_out_secret(patterns: Words) -> bool:
-    tops = [pattern.partition("/")[0] for pattern in patterns]
-    return bool(tops) and not any(fnmatchcase("secret", top) for top in tops)
+    if not patterns:
+        return False
+    first_parts = [pattern.partition("/")[0] for pattern in patterns]
+    return not any(fnmatchcase("secret", part) for part in first_parts)
 
 
 def nothing_selected(problems: list[Problem], options: Options) -> UsageError:
-    groups = dict.fromkeys(
-        g.name for problem in problems for g in problem.tests.groups() if g.name
-    )
-    cases = [case.name for problem in problems for case in problem.tests.refs()]
-    for option, patterns, names in (
-        ("--group", options.groups, groups),
-        ("--case", options.cases, cases),
-    ):
-        if patterns and not matching(names, patterns):
-            return UsageError(
-                f"nothing to judge: {option} {patterns[0]} matches nothing; {suggest(patterns[0], names)}"
-            )
-    reason = "no case matches the selection" if cases else "there are no cases"
-    reason = "; ".join(
-        [
-            reason,
-            *(problem.missing_cases for problem in problems if problem.missing_cases),
-        ]
-    )
-    return UsageError(
-        "\n".join(
-            [
-                f"nothing to judge: {reason}",
-                *(note for p in problems for note in p.notes),
-            ]
-        )
-    )
+    """The error that says why none of the problems has a case to judge."""
+    groups: list[str] = []
+    cases: list[str] = []
+    for problem in problems:
+        groups += [group.name for group in problem.tests.groups() if group.name]
+        cases += [ref.name for ref in problem.tests.refs()]
+    if options.groups and not matching(groups, options.groups):
+        return _matches_nothing("--group", options.groups[0], groups)
+    if options.cases and not matching(cases, options.cases):
+        return _matches_nothing("--case", options.cases[0], cases)
+
+    reasons = ["no case matches the selection" if cases else "there are no cases"]
+    reasons += [problem.missing_cases for problem in problems if problem.missing_cases]
+    lines = [f"nothing to judge: {'; '.join(reasons)}"]
+    for problem in problems:
+        lines += problem.notes
+    return UsageError("\n".join(lines))
+
+
+def _matches_nothing(option: str, pattern: str, names: list[str]) -> UsageError:
+    hint = suggest(pattern, names)
+    return UsageError(f"nothing to judge: {option} {pattern} matches nothing; {hint}")

@@ -1,126 +1,170 @@
-"""Collects one solution's results as they come, and says which cases are still worth running."""
+"""Collects one solution's results, and says which cases are still worth running."""
 
 from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from harness.model.problem import Submission
+from harness.model.problem import Requirement, Submission
 from harness.model.results import CaseResult
 from harness.model.test_set import CaseRef, Points, TestSet
 from harness.model.verdict import Verdict
 from harness.rules import scoring
 
+_ALL_GROUPS = None
+
 
 class StopRule(NamedTuple):
     """When to give up on a solution. By default, never."""
 
-    fail_fast: bool = False
-    skip_lost_groups: bool = False
-    timeouts: int | None = None
-    keeps_score: bool = (
-        False  # after that many timeouts, it gives up only on the groups that are lost
-    )
+    fail_fast: bool = False  # at its first failure
+    skip_lost_groups: bool = False  # on a group, once that can earn nothing more
+    timeouts: int | None = None  # after this many cases with TLE
+    keeps_score: bool = False  # after those timeouts, only on the groups that are lost
+
+    def for_submission(self, submission: Submission) -> "StopRule":
+        """The rule, relaxed so that the submission's expectation can be checked.
+
+        A requirement on every case can only be checked by running every case, and a
+        score by running every group.
+        """
+        expectation = submission.expectation
+        if expectation is None:
+            return self
+        requirements = expectation.requirements
+        on_cases = [rule for rule in requirements if not _is_only_about_score(rule)]
+        expects_score = any(rule.score for rule in requirements)
+
+        relaxed = self._replace(keeps_score=expectation.partial or expects_score)
+        if on_cases:
+            relaxed = relaxed._replace(skip_lost_groups=False)
+        if any(rule.group for rule in on_cases):
+            relaxed = relaxed._replace(timeouts=None)
+        return relaxed
+
+
+def _is_only_about_score(rule: Requirement) -> bool:
+    return rule == Requirement(score=rule.score, group=rule.group)
 
 
 class CaseOrder:
-    """What every submission's tally goes by. A place is an index into the test set's references."""
+    """The order in which a test set's cases are judged. All submissions share it.
+
+    A position is an index into `refs`. A case that several groups hold has several.
+    """
 
     def __init__(self, tests: TestSet) -> None:
         self.refs = tests.refs()
+        # By group: the group that is lost as a whole when a case fails in it.
         self.stakes = scoring.stakes(tests.root)
-        self.rules = {group.name: group.scoring for group in tests.groups()}
-        self.places: dict[str, list[int]] = {}  # by case
-        for place, ref in enumerate(self.refs):
-            self.places.setdefault(ref.case, []).append(place)
-        self.first_places = [places[0] for places in self.places.values()]
+        self.scoring_rules = {group.name: group.scoring for group in tests.groups()}
+        self.positions: dict[str, list[int]] = {}  # by case
+        for position, ref in enumerate(self.refs):
+            self.positions.setdefault(ref.case, []).append(position)
+        self.first_positions = [found[0] for found in self.positions.values()]
 
 
 class ResultCollector:
-    def __init__(
-        self, submission: Submission, stop_rule: StopRule, schedule: CaseOrder
-    ) -> None:
-        self.submission = submission
-        self.results: dict[int, CaseResult] = {}  # by place
-        self._stop_rule, self._schedule = stop_rule, schedule
+    """One submission's results so far, which may arrive in any order."""
+
+    def __init__(self, stop_rule: StopRule, order: CaseOrder) -> None:
+        self.results: dict[int, CaseResult] = {}  # by position
+        self._stop_rule = stop_rule
+        self._order = order
         self._running: set[str] = set()
-        self._passed = 0  # the places before this one need nothing more to be sent
+        self._next_position = 0  # the positions before it need nothing more to be sent
         self._timeouts = 0
-        self._lost_after: dict[str | None, int] = {}  # by group; None stands for all
+        # By group: the position of the failure after which its cases are skipped.
+        self._skip_after: dict[str | None, int] = {}
+
+    def cases_to_run(self) -> Iterator[str]:
+        """Yields each case at most once, at the first position that still needs it."""
+        for position, ref in enumerate(self._order.refs):
+            self._next_position = position + 1
+            if self._lacks_result(position) and ref.case not in self._running:
+                self._running.add(ref.case)
+                yield ref.case
+
+    def add(self, case: str, result: CaseResult) -> None:
+        """Counts a case's result in every group that holds the case."""
+        self._running.discard(case)
+        if result.verdict is Verdict.TLE:
+            self._timeouts += 1
+        for position in self._order.positions[case]:
+            ref = self._order.refs[position]
+            result_in_group = self._with_score_checked(ref, result)
+            self.results[position] = result_in_group
+            if result_in_group.verdict is not Verdict.AC:
+                for group in self._groups_to_skip(ref.group):
+                    earlier = self._skip_after.get(group, position)
+                    self._skip_after[group] = min(position, earlier)
+
+    def is_needed(self, case: str) -> bool:
+        """Whether any group still counts a case's result."""
+        return any(map(self._counts, self._order.positions[case]))
+
+    def skip(self, case: str) -> None:
+        """Stops waiting for a case that was handed out to run, and has not run."""
+        self._running.remove(case)
 
     @property
     def finished(self) -> bool:
         """True as soon as the last result that counts has been added."""
-        rest = range(self._passed, len(self._schedule.refs))
-        return not self._running and not any(
-            place not in self.results and self._wants(place) for place in rest
-        )
-
-    def cases_to_run(self) -> Iterator[tuple[int, str]]:
-        """Each case at most once, at the first place that still wants it."""
-        for place, ref in enumerate(self._schedule.refs):
-            self._passed = place + 1
-            if (
-                place not in self.results
-                and ref.case not in self._running
-                and self._wants(place)
-            ):
-                self._running.add(ref.case)
-                yield place, ref.case
-
-    def add(self, case: str, result: CaseResult) -> None:
-        """It counts in every group that refers to the case."""
-        self._running.discard(case)
-        self._timeouts += result.verdict is Verdict.TLE
-        for place in self._schedule.places[case]:
-            ref = self._schedule.refs[place]
-            group, rules = ref.group, self._schedule.rules[ref.group]
-            if ref.points is not None and isinstance(rules, Points):
-                rules = rules._replace(per_case=ref.points)
-            fault = scoring.score_fault(result, rules)
-            held = (
-                result._replace(verdict=Verdict.JE, message=f"the jury program {fault}")
-                if fault
-                else result
-            )
-            self.results[place] = held
-            for name in () if held.verdict is Verdict.AC else self._lost_with(group):
-                self._lost_after[name] = min(place, self._lost_after.get(name, place))
-
-    def keeps(self, case: str) -> bool:
-        """For a case that was to run and has not: whether it still should. If not, it is no longer waited for."""
-        if not (wanted := any(map(self._wants, self._schedule.places[case]))):
-            self._running.remove(case)
-        return wanted
+        if self._running:
+            return False
+        remaining = range(self._next_position, len(self._order.refs))
+        return not any(map(self._lacks_result, remaining))
 
     @property
     def unsent(self) -> int:
         """At most this many cases are still to be sent."""
-        return len(self._schedule.refs) - self._passed
+        return len(self._order.refs) - self._next_position
 
     @property
     def progress(self) -> str:
-        firsts = self._schedule.first_places
-        return f"{bisect_left(firsts, self._passed)}/{len(firsts)}"
-
-    def _lost_with(self, group: str) -> list[str | None]:
-        rule = self._stop_rule
-        has_waited = rule.timeouts is not None and self._timeouts >= rule.timeouts
-        if rule.fail_fast or (has_waited and not rule.keeps_score):
-            return [None]
-        if (rule.skip_lost_groups or has_waited) and group in self._schedule.stakes:
-            return [each.name for each in self._schedule.stakes[group].groups()]
-        return []
-
-    def _wants(self, place: int) -> bool:
-        group = self._schedule.refs[place].group
-        return place <= min(
-            self._lost_after.get(None, place), self._lost_after.get(group, place)
-        )
+        """How many of the cases have been sent or skipped, as in `3/10`."""
+        first_positions = self._order.first_positions
+        done = bisect_left(first_positions, self._next_position)
+        return f"{done}/{len(first_positions)}"
 
     def counted(self) -> tuple[tuple[CaseRef, CaseResult], ...]:
-        """Leaves out cases that ran only because they had started early, so that --jobs changes nothing."""
+        """The results that count, in the order of the test set.
+
+        It leaves out cases that ran only because they had started before an earlier one
+        failed, so that --jobs changes nothing. A judge error is never left out.
+        """
         return tuple(
-            (self._schedule.refs[place], result)
-            for place, result in sorted(self.results.items())
-            if self._wants(place) or result.verdict is Verdict.JE
+            (self._order.refs[position], result)
+            for position, result in sorted(self.results.items())
+            if self._counts(position) or result.verdict is Verdict.JE
         )
+
+    def _lacks_result(self, position: int) -> bool:
+        return position not in self.results and self._counts(position)
+
+    def _counts(self, position: int) -> bool:
+        if not self._skip_after:
+            return True
+        group = self._order.refs[position].group
+        last_of_all = self._skip_after.get(_ALL_GROUPS, position)
+        last_of_group = self._skip_after.get(group, position)
+        return position <= min(last_of_all, last_of_group)
+
+    def _with_score_checked(self, ref: CaseRef, result: CaseResult) -> CaseResult:
+        """The result, or JE if the jury gave a score that this group does not allow."""
+        rules = self._order.scoring_rules[ref.group]
+        if ref.points is not None and isinstance(rules, Points):
+            rules = rules._replace(per_case=ref.points)
+        fault = scoring.score_fault(result, rules)
+        if not fault:
+            return result
+        return result._replace(verdict=Verdict.JE, message=f"the jury program {fault}")
+
+    def _groups_to_skip(self, failed_group: str) -> list[str | None]:
+        """The groups whose later cases the stop rule skips after a failure."""
+        rule = self._stop_rule
+        timed_out = rule.timeouts is not None and self._timeouts >= rule.timeouts
+        if rule.fail_fast or (timed_out and not rule.keeps_score):
+            return [_ALL_GROUPS]
+        if (rule.skip_lost_groups or timed_out) and failed_group in self._order.stakes:
+            return [group.name for group in self._order.stakes[failed_group].groups()]
+        return []

@@ -1,10 +1,9 @@
-"""Runs a problem's generators, validators and reference, inside a worker."""
+"""Builds and runs a problem's tools: its generators, validators and reference."""
 
 import os
 import re
 import signal
 from collections.abc import Iterator, Sequence
-from itertools import product
 from typing import NamedTuple
 
 from harness import files
@@ -28,6 +27,7 @@ from harness.model.task_types import (
     JuryProgram,
     OutputOnlyTask,
     RunTwiceTask,
+    TaskType,
     TwoStepsTask,
 )
 from harness.model.test_set import Case, FileData, GeneratedData, StoredData
@@ -38,21 +38,31 @@ from harness.rules.verdicts import ending, jury_failure
 from harness.text import decode
 from harness.workers.executor import Executor
 
-# A failed assertion is a common way to reject an input. Any other uncaught error is a crash.
-_UNCAUGHT = r"(?m)^(Traceback \(most|Exception in thread|terminate called after|==\d+==ERROR: |Node\.js v\d)"
-_CANNOT_START = (126, 127)
+# How Python, Java, C++, a sanitizer and Node report an error that nothing caught.
+_UNCAUGHT_ERROR = (
+    r"(?m)^(Traceback \(most|Exception in thread|terminate called after"
+    r"|==\d+==ERROR: |Node\.js v\d)"
+)
+_CANNOT_START_STATUSES = (126, 127)
+_KATTIS_VALID = 42
+_KATTIS_INVALID = 43
+_VALIDATOR_LINES_SHOWN = 10
 
 
 class InvalidInput(UsageError):
-    pass
+    """A validator rejected an input."""
+
+    def __init__(self, message: str, reason: str = "") -> None:
+        super().__init__(message)
+        self.reason = reason or message  # the validator's part of the message
 
 
 class ValidatorCrash(JudgeError):
-    pass
+    """A validator crashed, and so neither accepted nor rejected an input."""
 
 
 class BuiltTools(NamedTuple):
-    """A problem's tools, built."""
+    """A problem's tools, built and ready to send to a worker."""
 
     resource_limits: ResourceLimits
     generators: dict[str, Program]
@@ -60,68 +70,117 @@ class BuiltTools(NamedTuple):
     reference: Program | None
     needs_answer: bool
     surroundings: DataLocations
-    jury: BuiltJury | None = None  # if the reference gives an answer only by meeting it
+    jury: BuiltJury | None = None  # if the reference can answer only by talking to it
     files: tuple[str, str] = ("", "")  # those that the reference reads and writes
-    frame: tuple[str, str] = (
-        "",
-        "",
-    )  # of the problem's cases, for an input that is drawn anew
+    frame: tuple[str, str] = ("", "")  # the text around each generated input
 
     def for_case(self, case: Case) -> "BuiltTools":
-        """Less what the case has no use for. The keys of the rest cover the files that the case's arguments name."""
-        watching = self.surroundings.watching_arguments
+        """Only the tools that a case uses.
+
+        Their keys then cover the files that the case's arguments name.
+        """
+        watching_arguments = self.surroundings.watching_arguments
         generators = {}
-        if isinstance(call := case.input, GeneratedData):
-            generators[call.generator] = watching(
-                self.generators[call.generator], call.args
-            )
-        given = [
-            arg
-            for validation in case.validations
-            for _, args in validation
-            for arg in args
-        ]
+        if isinstance(case.input, GeneratedData):
+            name = case.input.generator
+            generator = self.generators[name]
+            generators[name] = watching_arguments(generator, case.input.args)
+
+        case_args: list[str] = []
+        for validation in case.validations:
+            for _, args in validation:
+                case_args += args
         validators = tuple(
-            (each, watching(program, (*each.args, *given)))
-            for each, program in self.validators
+            (validator, watching_arguments(program, (*validator.args, *case_args)))
+            for validator, program in self.validators
         )
-        light = self.surroundings._replace(
-            not_data=frozenset()
-        )  # it goes to a worker with every case
+
         tools = self._replace(
-            generators=generators, validators=validators, surroundings=light
+            generators=generators,
+            validators=validators,
+            # This set is large, and would go to a worker with every case.
+            surroundings=self.surroundings._replace(not_data=frozenset()),
         )
-        return (
-            tools if case.answer is None else tools._replace(reference=None, jury=None)
-        )
+        if case.answer is not None:
+            tools = tools._replace(reference=None, jury=None)
+        return tools
 
     def programs(self) -> Iterator[Program]:
+        """Every program that has a part in making a case."""
         yield from self.generators.values()
-        yield from (program for _, program in self.validators)
-        yield from filter(None, [self.reference])
-        if self.jury:  # only the first stands between the reference and its answer
-            yield from (
-                self.jury.programs[each.source]
-                for each in self.jury.task_type.programs[:1]
-            )
+        for _, program in self.validators:
+            yield program
+        if self.reference:
+            yield self.reference
+        if self.jury and self.jury.task_type.programs:
+            # Only the first stands between the reference and its answer.
+            yield self.jury.programs[self.jury.task_type.programs[0].source]
 
     def spawn(self, program: Program, args: Sequence[str] = ()) -> Spawn:
-        """A tool starts among its own files."""
-        return Spawn(
-            program,
-            self.resource_limits,
-            tuple(args),
-            links=program.files or program.links,
-        )
+        """How to start a tool: under the tools' limits, and among its own files."""
+        links = program.files or program.links
+        return Spawn(program, self.resource_limits, tuple(args), links=links)
+
+
+# Building, in the judge's process.
 
 
 def tool_sources(problem: Problem, cases: Sequence[Case]) -> list[Source]:
-    validators = (each.source for each in problem.tools.validators)
-    return [
-        *_generators_for(problem, cases).values(),
-        *validators,
-        *filter(None, [_reference_for(problem, cases)]),
-    ]
+    """The sources of the tools that it takes to make these cases."""
+    sources = list(_generators_for(problem, cases).values())
+    sources += [validator.source for validator in problem.tools.validators]
+    reference = _reference_for(problem, cases)
+    if reference:
+        sources.append(reference)
+    return sources
+
+
+def gather_tools(
+    session: Session, problem: Problem, cases: Sequence[Case]
+) -> BuiltTools:
+    """Builds the tools that it takes to make these cases."""
+    session.programs.try_jury_programs(tool_sources(problem, cases))  # in parallel
+    locations = _data_locations(session, problem)
+    task_type = problem.task_type
+    reference = _reference_for(problem, cases)
+
+    def build(source: Source) -> Program:
+        return locations.watching(session.programs.jury_program(source), source)
+
+    generators = {
+        name: _watching_siblings(build(source), source)
+        for name, source in _generators_for(problem, cases).items()
+    }
+    validators = []
+    for validator in problem.tools.validators:
+        program = build(validator.source)
+        validators.append((recognised(validator, program), program))
+
+    jury = None
+    if reference and _reference_needs_jury(task_type):
+        programs = {
+            part.source: locations.watching_arguments(build(part.source), part.args)
+            for part in task_type.programs
+        }
+        jury = assemble(session, problem)._replace(
+            programs=programs, record=False, pty=False, phrases=(), keep=""
+        )
+
+    tools = BuiltTools(
+        resource_limits=problem.limits.for_tools(),
+        generators=generators,
+        validators=tuple(validators),
+        reference=build(reference) if reference else None,
+        needs_answer=not task_type.programs,
+        surroundings=locations,
+        jury=jury,
+    )
+    if isinstance(task_type, BatchTask | OutputOnlyTask):
+        tools = tools._replace(files=task_type.files)
+    if problem.tests.cases:
+        first_case = next(iter(problem.tests.cases.values()))
+        tools = tools._replace(frame=first_case.frame)
+    return tools
 
 
 def _generators_for(problem: Problem, cases: Sequence[Case]) -> dict[str, Source]:
@@ -132,84 +191,38 @@ def _generators_for(problem: Problem, cases: Sequence[Case]) -> dict[str, Source
 
 
 def _reference_for(problem: Problem, cases: Sequence[Case]) -> Source | None:
-    is_read = problem.task_type.checkers or not isinstance(
-        problem.task_type, CommunicationTask
-    )
-    return (
-        problem.tools.reference
-        if is_read and any(case.answer is None for case in cases)
-        else None
-    )
+    task_type = problem.task_type
+    if isinstance(task_type, CommunicationTask) and not task_type.checkers:
+        return None  # nothing would read its answers
+    if all(case.answer is not None for case in cases):
+        return None
+    return problem.tools.reference
 
 
-def gather_tools(
-    session: Session, problem: Problem, cases: Sequence[Case]
-) -> BuiltTools:
-    """Builds only what these cases need."""
-    tools, task_type, reference = (
-        problem.tools,
-        problem.task_type,
-        _reference_for(problem, cases),
-    )
-    session.programs.try_jury_programs(tool_sources(problem, cases))
-    surroundings = _surroundings(session, problem)
-
-    def built(source: Source) -> Program:
-        return surroundings.watching(session.programs.jury_program(source), source)
-
-    generators = {}
-    for name, source in _generators_for(problem, cases).items():
-        program = built(source)
-        # One that runs where it lies may load a sibling in ways that no scan of its text shows.
-        in_place = source.home and any(
-            files.is_within(stamp.path, source.path) for stamp in program.live
-        )
-        generators[name] = (
-            data_files.also_reading(program, files.walk(os.path.dirname(source.path)))
-            if in_place
-            else program
-        )
-    validators = [(each, built(each.source)) for each in tools.validators]
-    by_dialogue = (
-        isinstance(task_type, InteractiveTask) and task_type.answers_by_dialogue
-    )
-    jury = None
-    if reference and (
-        by_dialogue
-        or isinstance(task_type, CommunicationTask | RunTwiceTask | TwoStepsTask)
-    ):
-        programs = {
-            each.source: surroundings.watching_arguments(built(each.source), each.args)
-            for each in task_type.programs
-        }
-        jury = assemble(session, problem)._replace(
-            programs=programs, record=False, pty=False, phrases=(), keep=""
-        )
-    return BuiltTools(
-        resource_limits=problem.limits.for_tools(),
-        generators=generators,
-        validators=tuple(
-            (recognised(each, program), program) for each, program in validators
-        ),
-        reference=built(reference) if reference else None,
-        needs_answer=not task_type.programs,
-        surroundings=surroundings,
-        jury=jury,
-        files=task_type.files
-        if isinstance(task_type, BatchTask | OutputOnlyTask)
-        else ("", ""),
-        frame=next((case.frame for case in problem.tests.cases.values()), ("", "")),
-    )
+def _reference_needs_jury(task_type: TaskType) -> bool:
+    if isinstance(task_type, InteractiveTask):
+        return task_type.answers_by_dialogue
+    return isinstance(task_type, CommunicationTask | RunTwiceTask | TwoStepsTask)
 
 
-def _surroundings(session: Session, problem: Problem) -> DataLocations:
-    parts = (
-        part
-        for case in problem.tests.cases.values()
-        for part in (case.input, case.answer)
+def _watching_siblings(generator: Program, source: Source) -> Program:
+    """A generator that runs where it lies may load a sibling that no scan shows."""
+    runs_in_place = source.home and any(
+        files.is_within(stamp.path, source.path) for stamp in generator.live
     )
-    not_data = {part.path for part in parts if isinstance(part, FileData | StoredData)}
-    not_data |= {submission.source.path for submission in problem.submissions}
+    if not runs_in_place:
+        return generator
+    siblings = files.walk(os.path.dirname(source.path))
+    return data_files.also_reading(generator, siblings)
+
+
+def _data_locations(session: Session, problem: Problem) -> DataLocations:
+    """Where a problem's tools may find data files, and which files there are none."""
+    not_data = {submission.source.path for submission in problem.submissions}
+    for case in problem.tests.cases.values():
+        for data in (case.input, case.answer):
+            if isinstance(data, FileData | StoredData):
+                not_data.add(data.path)
     match problem.origin:
         case WorkspaceOrigin(folder=folder):
             top = session.config.workspace.folder
@@ -229,7 +242,18 @@ def _surroundings(session: Session, problem: Problem) -> DataLocations:
     )
 
 
+def run_script(programs: ProgramBuilder, executor: Executor, source: Source) -> bytes:
+    """Runs a package's script in its own folder, and returns what it prints."""
+    folder = os.path.dirname(source.path)
+    program = programs.jury_program(source, reads=(source.home or folder,))
+    spawn = Spawn(program, Limits().for_tools(), cwd=folder)
+    (output,) = executor.map([_ScriptJob(f"script {files.shown(source.path)}", spawn)])
+    return output
+
+
 class _ScriptJob(NamedTuple):
+    """Runs a script, and returns its output."""
+
     role: str
     spawn: Spawn
 
@@ -237,103 +261,118 @@ class _ScriptJob(NamedTuple):
         return b"".join(run_tool(worker, self.role, self.spawn).chunks())
 
 
-def run_script(programs: ProgramBuilder, executor: Executor, source: Source) -> bytes:
-    """What a package's script prints, when it is started in its own folder."""
-    program = programs.jury_program(
-        source, reads=(source.home or os.path.dirname(source.path),)
-    )
-    spawn = Spawn(program, Limits().for_tools(), cwd=os.path.dirname(source.path))
-    (printed,) = executor.map([_ScriptJob(f"script {files.shown(source.path)}", spawn)])
-    return printed
-
-
-def validate(worker: Worker, case: Case, tools: BuiltTools, path: str) -> None:
-    """Raises InvalidInput, or JudgeError if a validator breaks."""
-    for validator, program, own in dict.fromkeys(_validator_calls(case, tools)):
-        args = [*validator.args, *own, *case.solution_args]
-        if slot("input") in args:
-            readable = worker.share_with_jury(path, "input", program)
-            args = [readable if arg == slot("input") else arg for arg in args]
-        spawn = tools.spawn(program, args)._replace(
-            provided=case.files, readable=(worker.folder,)
-        )
-        run, output = run_batch(worker, spawn, path)
-        valid = (
-            (0, 42)
-            if validator.convention == "plain"
-            else (CONVENTIONS[validator.convention].valid_status,)
-        )
-        if run.status in valid and not run.stop:
-            continue
-        if run.stop:
-            raise JudgeError(_failure("validator", run, spawn))
-        if _has_crashed(run):
-            how = _failure("validator", run, spawn).removeprefix("the validator ")
-            raise ValidatorCrash(
-                f"the validator crashed, and gave no verdict: it {how}"
-            )
-        said = last_words(decode(run.stderr or next(output.chunks(), b"")), 10)
-        if run.status == 0 and not said:
-            said = "the validator exited with status 0, where 42 means valid; testlib's need 'convention: testlib'"
-        # A case that several groups hold may break the constraints of any of them.
-        whose = (
-            f" (with the arguments {' '.join(own)})"
-            if own and len(case.validations) > 1
-            else ""
-        )
-        raise InvalidInput(
-            f"invalid input: {said or f'the validator {ending(run)}'}{whose}"
-        )
-
-
-def _validator_calls(
-    case: Case, tools: BuiltTools
-) -> Iterator[tuple[JuryProgram, Program, Words]]:
-    for (validator, program), given in product(tools.validators, case.validations):
-        name = os.path.basename(validator.source.path)
-        if validator.on_request:
-            yield from (
-                (validator, program, args)
-                for owner, args in given
-                if owner == validator.source.path
-            )
-        else:
-            owners = ("", name, name.partition(".")[0])
-            yield (
-                validator,
-                program,
-                tuple(arg for owner, args in given if owner in owners for arg in args),
-            )
-
-
-def _has_crashed(run: RunResult) -> bool:
-    if run.status in _CANNOT_START or (
-        run.status < 0 and run.status != -signal.SIGABRT
-    ):
-        return True
-    said = decode(run.stderr)
-    return (
-        run.status != 43
-        and bool(re.search(_UNCAUGHT, said))
-        and "AssertionError" not in said
-    )
+# Running, inside a worker.
 
 
 def run_tool(
     worker: Worker, role: str, spawn: Spawn, stdin: str = os.devnull
 ) -> CapturedOutput:
+    """Runs a tool that must succeed. `role` is what an error calls it."""
     run, output = run_batch(worker, spawn, stdin)
     require_clean(role, run, spawn)
     return output
 
 
 def require_clean(role: str, run: RunResult, spawn: Spawn) -> None:
+    """Raises JudgeError unless a tool exited with 0 within its limits."""
     if not run.clean:
-        raise JudgeError(_failure(role, run, spawn))
+        raise JudgeError(_describe_failure(role, run, spawn))
 
 
-def _failure(role: str, run: RunResult, spawn: Spawn) -> str:
-    ruling = jury_failure(
-        role, run, spawn.resource_limits, confined=bool(spawn.program.access)
+class _ValidatorCall(NamedTuple):
+    """A validator, and the arguments that one of a case's groups gives it."""
+
+    validator: JuryProgram
+    program: Program
+    group_args: Words
+
+
+def validate(worker: Worker, case: Case, tools: BuiltTools, path: str) -> None:
+    """Runs the validators on an input.
+
+    Raises InvalidInput if one rejects it, and JudgeError if one breaks.
+    """
+    for call in dict.fromkeys(_validator_calls(case, tools)):
+        _run_validator(worker, call, case, tools, path)
+
+
+def _run_validator(
+    worker: Worker, call: _ValidatorCall, case: Case, tools: BuiltTools, path: str
+) -> None:
+    args = [*call.validator.args, *call.group_args, *case.solution_args]
+    if slot("input") in args:
+        shared_path = worker.share_with_jury(path, "input", call.program)
+        args = [shared_path if arg == slot("input") else arg for arg in args]
+    spawn = tools.spawn(call.program, args)._replace(
+        provided=case.files, readable=(worker.folder,)
     )
+    run, output = run_batch(worker, spawn, path)
+
+    if run.stop:
+        raise JudgeError(_describe_failure("validator", run, spawn))
+    if run.status in _valid_statuses(call.validator):
+        return
+    if _has_crashed(run):
+        failure = _describe_failure("validator", run, spawn)
+        how = failure.removeprefix("the validator ")
+        raise ValidatorCrash(f"the validator crashed, and gave no verdict: it {how}")
+    reason = _rejection_reason(run, output)
+    if call.group_args and len(case.validations) > 1:
+        # A case that several groups hold may break the constraints of any of them.
+        reason += f" (with the arguments {' '.join(call.group_args)})"
+    raise InvalidInput(f"invalid input: {reason}", reason)
+
+
+def _validator_calls(case: Case, tools: BuiltTools) -> Iterator[_ValidatorCall]:
+    for validator, program in tools.validators:
+        path = validator.source.path
+        name = os.path.basename(path)
+        own_names = ("", name, name.partition(".")[0])  # "" means every validator
+        for validation in case.validations:
+            if validator.on_request:
+                for target, args in validation:
+                    if target == path:
+                        yield _ValidatorCall(validator, program, args)
+            else:
+                group_args: Words = ()
+                for target, args in validation:
+                    if target in own_names:
+                        group_args += args
+                yield _ValidatorCall(validator, program, group_args)
+
+
+def _valid_statuses(validator: JuryProgram) -> tuple[int, ...]:
+    if validator.convention == "plain":
+        return (0, _KATTIS_VALID)
+    return (CONVENTIONS[validator.convention].valid_status,)
+
+
+def _has_crashed(run: RunResult) -> bool:
+    """Any uncaught error but a failed assertion, which is a common way to reject."""
+    if run.status in _CANNOT_START_STATUSES:
+        return True
+    if run.status < 0 and run.status != -signal.SIGABRT:
+        return True
+    stderr = decode(run.stderr)
+    if run.status == _KATTIS_INVALID or "AssertionError" in stderr:
+        return False
+    return bool(re.search(_UNCAUGHT_ERROR, stderr))
+
+
+def _rejection_reason(run: RunResult, output: CapturedOutput) -> str:
+    printed = run.stderr or next(output.chunks(), b"")
+    reason = last_words(decode(printed), _VALIDATOR_LINES_SHOWN)
+    if reason:
+        return reason
+    if run.status == 0:
+        return (
+            "the validator exited with status 0, where 42 means valid; "
+            "testlib's need 'convention: testlib'"
+        )
+    return f"the validator {ending(run)}"
+
+
+def _describe_failure(role: str, run: RunResult, spawn: Spawn) -> str:
+    confined = bool(spawn.program.access)
+    ruling = jury_failure(role, run, spawn.resource_limits, confined=confined)
     return f"{ruling.message}\n{last_words(ruling.jury_stderr)}".strip()

@@ -1,20 +1,22 @@
-"""Makes problems and sources of what jobs say. What a job writes out becomes files in the session's folder."""
+"""Makes problems and sources of what jobs say.
+
+What a job writes out inline becomes files in the session's folder.
+"""
 
 import os
 import shutil
 import weakref
+from collections import OrderedDict
 from functools import lru_cache
 
 from harness import files
 from harness.build import languages, scan
-from harness.build.read_policy import ReadPolicy
 from harness.build.snapshot import with_helpers
 from harness.errors import JudgeError, UsageError, attempt
 from harness.formats import packages
 from harness.formats.loose.load import LIMITS, ProblemFlags, load_loose
 from harness.formats.loose.samples import samples_in
 from harness.judging.options import nothing_selected
-from harness.judging.screening import screened
 from harness.judging.session import Session
 from harness.judging.time_limit import with_time_limit
 from harness.model.problem import FolderOrigin, Problem, Scoring
@@ -31,38 +33,12 @@ from harness.service.jobs import InlineProblem, JobProgram
 from harness.store.digests import digest, key_of
 from harness.text import decode
 
-# Gives a jury program that came as text the files that it would find if it lay beside the jobs.
-
-
-def copy_headers(
-    source: str, text: bytes, home: str, mirror: str, read_policy: ReadPolicy
-) -> None:
-    """Copies what a source names in `home`, and what that names in turn.
-
-    `mirror` stands for the root folder, so that a name with .. in it leads to its copy too.
-    """
-    read_policy = read_policy._replace(home=os.path.realpath(home))
-    for name in scan.named_files(source, decode(text)):
-        path = os.path.normpath(os.path.join(home, name))
-        if (
-            os.path.isabs(name)
-            or not os.path.isfile(path)
-            or not read_policy.admits(path, source)
-        ):
-            continue
-        for header in with_helpers(path, read_policy):
-            copy = mirror + header
-            if not os.path.exists(copy):
-                os.makedirs(os.path.dirname(copy), exist_ok=True)
-                shutil.copyfile(header, copy)
-
-
 _GROUP = "tests"
 _INLINE_PROBLEMS_KEPT = 128
 
 
 class LoadedProblem:
-    """A problem, whose files stay for as long as this is held."""
+    """A problem whose temporary `folder`, if any, stays for as long as this is held."""
 
     def __init__(self, problem: Problem, folder: str = "") -> None:
         self.problem = problem
@@ -71,60 +47,61 @@ class LoadedProblem:
 
 
 class JobLoader:
+    """Loads the problems and solutions of jobs. A problem is loaded once for many."""
+
     def __init__(self, session: Session, home: str) -> None:
         """A relative path is looked for in `home`, and then in the current folder."""
-        self._session, self._home = session, home
+        self._session = session
+        self._home = home
         self._named: dict[str, LoadedProblem | UsageError | JudgeError] = {}
-        self._inline: dict[str, LoadedProblem] = {}  # the least recently used first
-        self._key_of = lru_cache(maxsize=1)(
-            key_of
-        )  # the jobs of one problem tend to come in a row
+        # By content. The least recently used comes first.
+        self._inline: OrderedDict[str, LoadedProblem] = OrderedDict()
+        # The jobs of one problem tend to come in a row.
+        self._key_of = lru_cache(maxsize=1)(key_of)
 
     def problem(self, given: str | InlineProblem) -> LoadedProblem:
+        """The problem that a job names, or writes out."""
         if isinstance(given, InlineProblem):
-            key = self._key_of(given)
-            self._inline[key] = loaded = self._inline.pop(
-                key, None
-            ) or self._written_out(given)
-            if len(self._inline) > _INLINE_PROBLEMS_KEPT:
-                del self._inline[next(iter(self._inline))]
-            return loaded
+            return self._inline_problem(given)
+        return self._named_problem(given)
+
+    def solution(self, program: JobProgram, problem: Problem) -> Source:
+        """The source of a job's solution.
+
+        Text gets a folder of its own, `Source.only`, which is the caller's to remove.
+        """
+        folder = f"{self._session.folder}/solutions/{files.unique_name('')}"
+        source = self._source(program, folder, "solution")
+        if not program.path:
+            source = source._replace(only=folder)
+        return source._replace(overlay=problem.overlay)
+
+    def _named_problem(self, given: str) -> LoadedProblem:
         if given not in self._named:
             name = self._name_or_path(given)
             if name not in self._named:
                 self._named[name] = attempt(self._load, name)
             self._named[given] = self._named[name]
-        if isinstance(found := self._named[given], Exception):
-            raise type(found)(str(found))
-        return found
-
-    def solution(self, code: JobProgram, problem: Problem) -> Source:
-        """Text gets a folder of its own, `only`, which is the caller's to remove."""
-        folder = f"{self._session.folder}/solutions/{files.unique_name('')}"
-        source = self._source(code, folder, "solution")
-        return source._replace(
-            overlay=problem.overlay, only="" if code.path else folder
-        )
-
-    def _find(self, path: str) -> str:
-        beside = os.path.join(self._home, os.path.expanduser(path))
-        return os.path.abspath(
-            path if os.path.exists(path) and not os.path.exists(beside) else beside
-        )
+        loaded = self._named[given]
+        if isinstance(loaded, Exception):
+            raise type(loaded)(str(loaded))  # a copy, so that no frames pile up in it
+        return loaded
 
     def _name_or_path(self, given: str) -> str:
+        """A package's path wins over the workspace's names, and other paths lose."""
         path = self._find(given)
-        is_path = os.path.exists(path) and (
-            packages.detect(path) or not self._session.loader.knows_problem(given)
-        )
-        return path if is_path else given
+        if not os.path.exists(path):
+            return given
+        if packages.detect(path) or not self._session.loader.knows_problem(given):
+            return path
+        return given
 
     def _load(self, name: str) -> LoadedProblem:
         session = self._session
         if session.loader.holds_samples(name):
-            problem = session.loader.adopt(
-                load_loose(ProblemFlags(tests=name), samples_in(name, session.store))
-            )
+            samples = samples_in(name, session.store)
+            loose = load_loose(ProblemFlags(tests=name), samples)
+            problem = session.loader.adopt(loose)
         else:
             problem = session.loader.load(name)
         if not problem.tests.cases:
@@ -134,17 +111,23 @@ class JobLoader:
             session.progress.note(f"{problem.name}: {note}")
         return LoadedProblem(problem)
 
-    def _written_out(self, given: InlineProblem) -> LoadedProblem:
+    def _inline_problem(self, given: InlineProblem) -> LoadedProblem:
+        key = self._key_of(given)
+        if key not in self._inline:
+            self._inline[key] = self._write_out(given)
+            if len(self._inline) > _INLINE_PROBLEMS_KEPT:
+                self._inline.popitem(last=False)
+        self._inline.move_to_end(key)
+        return self._inline[key]
+
+    def _write_out(self, given: InlineProblem) -> LoadedProblem:
         folder = f"{self._session.folder}/problems/{files.unique_name('')}"
-        cases = {
-            name: Case(
-                name,
-                StoredData(f"{folder}/{number}.in"),
-                StoredData(f"{folder}/{number}.ans"),
-            )
-            for number, (name, _, _) in enumerate(given.cases)
-        }
-        refs = tuple(CaseRef(name=name, group=_GROUP, case=name) for name in cases)
+        task_type = self._task_type(given)
+        jury_files = [
+            self._find(program.path)
+            for program in (given.checker, given.interactor)
+            if program and program.path
+        ]
         problem = Problem(
             name=given.name,
             title=given.name,
@@ -153,76 +136,102 @@ class JobLoader:
                 time_s=given.time_s or LIMITS.time_s,
                 memory_mb=given.memory_mb or LIMITS.memory_mb,
             ),
-            task_type=self._protocol(given),
-            tests=TestSet(
-                cases,
-                Group(
-                    "",
-                    Points(0, "pass-fail"),
-                    (Group(_GROUP, Points(0, "pass-fail"), refs),),
-                ),
-            ),
+            task_type=task_type,
+            tests=_write_tests(given, folder),
             scoring=Scoring(scored=False),
-            private=tuple(
-                self._find(code.path)
-                for code in (given.checker, given.interactor)
-                if code and code.path
-            ),
+            private=tuple(jury_files),
         )
-        os.makedirs(folder)
-        for number, case in enumerate(given.cases):
-            _write(f"{folder}/{number}.in", _as_lines(case.input))
-            _write(f"{folder}/{number}.ans", _as_lines(case.answer))
-        loaded = LoadedProblem(self._session.loader.adopt(problem), folder)
-        screened(self._session, loaded.problem, cases.values())
-        return loaded
+        return LoadedProblem(self._session.loader.adopt(problem), folder)
 
-    def _protocol(self, given: InlineProblem) -> TaskType:
-        def jury_program(code: JobProgram, role: str) -> JuryProgram:
-            # Problems that share a program's text share its file, and so its build.
-            mirror = f"{self._session.folder}/jury/{digest([code.text])}"
-            source = self._source(code, os.path.normpath(mirror + self._home), role)
-            if not code.path:
-                copy_headers(
-                    source.path,
-                    code.text,
-                    self._home,
-                    mirror,
-                    self._session.read_rules.policy(for_jury=True),
-                )
-            return JuryProgram(
-                source._replace(home=self._home), given.convention or RECOGNISED
-            )
-
-        checkers = (jury_program(given.checker, "checker"),) if given.checker else ()
+    def _task_type(self, given: InlineProblem) -> TaskType:
+        convention = given.convention or RECOGNISED
+        checkers: tuple[JuryProgram, ...] = ()
+        if given.checker:
+            checker = self._jury_source(given.checker, "checker")
+            checkers = (JuryProgram(checker, convention),)
         if given.interactor:
-            return InteractiveTask(
-                jury_program(given.interactor, "interactor"), checkers
-            )
-        tolerance = (
-            ()
-            if given.tolerance is None
-            else ("float_tolerance", repr(given.tolerance))
-        )
-        return BatchTask(checkers, compare=("case_sensitive", *tolerance))
+            interactor = self._jury_source(given.interactor, "interactor")
+            return InteractiveTask(JuryProgram(interactor, convention), checkers)
+        compare_flags = ["case_sensitive"]
+        if given.tolerance is not None:
+            compare_flags += ["float_tolerance", repr(given.tolerance)]
+        return BatchTask(checkers, compare=tuple(compare_flags))
 
-    def _source(self, code: JobProgram, folder: str, stem: str) -> Source:
-        if code.path:
-            if not os.path.exists(path := self._find(code.path)):
-                raise UsageError(f"{stem}: {files.shown(path)}: no such file")
-            return Source(path, language=code.language)
-        language = languages.named(code.language, self._session.config.languages)
-        path = f"{folder}/{stem}{next(iter(languages.endings(language)), '')}"
+    def _jury_source(self, program: JobProgram, role: str) -> Source:
+        # Problems that share a program's text share its file, and so its build.
+        root = f"{self._session.folder}/jury/{digest([program.text])}"
+        source = self._source(program, os.path.normpath(root + self._home), role)
+        if not program.path:
+            self._copy_headers(source.path, program.text, root)
+        return source._replace(home=self._home)
+
+    def _copy_headers(self, source: str, text: bytes, root: str) -> None:
+        """Gives a jury program's text the files that it would find beside the jobs.
+
+        Those are what it names, and what they name in turn. `root` stands for the root
+        folder, so that a name with .. in it leads to its copy too.
+        """
+        policy = self._session.read_rules.policy(for_jury=True)
+        policy = policy._replace(home=os.path.realpath(self._home))
+        for name in scan.named_files(source, decode(text)):
+            path = os.path.normpath(os.path.join(self._home, name))
+            if os.path.isabs(name) or not os.path.isfile(path):
+                continue
+            if not policy.admits(path, source):
+                continue
+            for header in with_helpers(path, policy):
+                copy = root + header
+                if not os.path.exists(copy):
+                    os.makedirs(os.path.dirname(copy), exist_ok=True)
+                    shutil.copyfile(header, copy)
+
+    def _source(self, program: JobProgram, folder: str, role: str) -> Source:
+        """A program's source. Text is written to a file in `folder`."""
+        if program.path:
+            path = self._find(program.path)
+            if not os.path.exists(path):
+                raise UsageError(f"{role}: {files.shown(path)}: no such file")
+            return Source(path, language=program.language)
+        language = languages.named(program.language, self._session.config.languages)
+        extension = next(iter(languages.endings(language)), "")
+        path = f"{folder}/{role}{extension}"
         if not os.path.exists(path):
             os.makedirs(folder, exist_ok=True)
-            _write(path, code.text)
+            _write(path, program.text)
         return Source(path, language=language.name)
+
+    def _find(self, path: str) -> str:
+        in_home = os.path.join(self._home, os.path.expanduser(path))
+        if os.path.exists(path) and not os.path.exists(in_home):
+            return os.path.abspath(path)
+        return os.path.abspath(in_home)
+
+
+def _write_tests(given: InlineProblem, folder: str) -> TestSet:
+    os.makedirs(folder)
+    cases = {}
+    for number, case in enumerate(given.cases):
+        input_path = f"{folder}/{number}.in"
+        answer_path = f"{folder}/{number}.ans"
+        _write(input_path, _as_lines(case.input))
+        _write(answer_path, _as_lines(case.answer))
+        cases[case.name] = Case(
+            case.name, StoredData(input_path), StoredData(answer_path)
+        )
+    refs = tuple(CaseRef(name=name, group=_GROUP, case=name) for name in cases)
+    pass_fail = Points(0, "pass-fail")
+    return TestSet(cases, Group("", pass_fail, (Group(_GROUP, pass_fail, refs),)))
 
 
 def _as_lines(text: bytes) -> bytes:
-    """Blanks and empty lines stay, since nobody leaves them in a string by accident."""
+    """The text with Unix line ends, and one after its last line.
+
+    Blanks and empty lines stay, since nobody leaves them in a string by accident.
+    """
     text = text.replace(b"\r\n", b"\n")
-    return text + b"\n" if text and not text.endswith(b"\n") else text
+    if text and not text.endswith(b"\n"):
+        text += b"\n"
+    return text
 
 
 def _write(path: str, data: bytes) -> None:

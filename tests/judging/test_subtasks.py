@@ -123,7 +123,7 @@ def test_the_listing_names_a_group_that_is_scored_per_case():
 
 def test_progress_counts_an_included_case_once():
     with Session(Options(config=str(scored()))) as session:
-        tally = ResultCollector(None, StopRule(), CaseOrder(session.loader.load("p").tests))
+        tally = ResultCollector(StopRule(), CaseOrder(session.loader.load("p").tests))
     assert [tally.progress for _ in tally.cases_to_run()] == [
         "1/4",
         "2/4",

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness.service import jobs as lines
-from harness.service.jobs import job_of
+from harness.service.feed import MAX_LINE_MB, LineFeed
+from harness.service.jobs import read_job
 from tests.project.test_docs import test_a_walk_through as walk_through
 from tests.support import ADDER, TRACED, built, judge, needs, needs_landlock, write
 from tests.support.batch import (
@@ -236,7 +236,7 @@ def test_a_bad_line_gets_an_error_and_stops_nothing():
 )
 def test_a_mistake_in_a_job_is_named(change, said):
     with pytest.raises(harness.UsageError, match=said):
-        job_of(job("a") | change)
+        read_job(job("a") | change)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

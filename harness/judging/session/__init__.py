@@ -10,9 +10,8 @@ A `Session` only holds these parts, and closes them:
     loader       loads problems
 """
 
-from typing import TYPE_CHECKING
-
 from harness.formats.workspace.config import Workspace
+from harness.judging.backend import Backend
 from harness.judging.jury import passed_variables
 from harness.judging.options import Options, Progress
 from harness.judging.session.cache import Cache
@@ -27,9 +26,6 @@ from harness.model.results import CaseResult, Protections
 from harness.process.protections import require_protected_files
 from harness.store import pruning
 from harness.store.store import Store
-
-if TYPE_CHECKING:
-    from harness.judging.orders import Cluster
 
 
 class Session:
@@ -56,7 +52,9 @@ class Session:
         # Cases that have been judged already, as when a time limit was inferred. By
         # the problem's name and the submission, and then by case.
         self.earlier_results: dict[tuple[str, Submission], dict[str, CaseResult]] = {}
-        self.cluster: Cluster | None = None  # where solutions are judged, if not here
+        # A cluster sets these: its way to judge, and what protected all of its runs.
+        self.cluster: Backend | None = None
+        self.cluster_protections: Protections | None = None
 
         self.workers = worker_pool or WorkerPool(options)
         self.executor = self.workers.executor
@@ -116,7 +114,7 @@ class Session:
     @property
     def protections(self) -> Protections:
         """The sandbox's protections that were in force where the solutions ran."""
-        return (self.cluster and self.cluster.protections) or self.workers.protections
+        return self.cluster_protections or self.workers.protections
 
     def require_protected_files(self, command: str) -> None:
         """Refuses a command if solutions could read the tests on this machine.
