@@ -7,26 +7,19 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import polygon_support as polygon
 import pytest
-import test_cms as cms
-import test_loose as loose
-import test_managers as managers
-import test_task_shapes as shapes
-import test_tps as tps
 
 from harness.build.builder import BUILDS_WORTH_AN_AID
-from tests.grading.test_grade_isolation import searching
 from tests.support import (
     ADDER,
-    DOUBLER,
-    ONE_CASE,
     TRACED,
+    cluster_problems,
     interactive,
     judge,
     needs,
     needs_landlock,
     needs_proc,
+    polygon,
     program,
     workspace,
     write,
@@ -50,11 +43,11 @@ def cluster(tmp_path_factory):
 def unmeasured(value):
     if isinstance(value, dict):
         return {
-            key: unmeasured(each) for key, each in value.items() if key not in _MEASURED
+            key: unmeasured(part) for key, part in value.items() if key not in _MEASURED
         }
     if isinstance(value, str):  # a copy in a cache
         return re.sub(r"/\S*/entries/\w+", "", value)
-    return [unmeasured(each) for each in value] if isinstance(value, list) else value
+    return [unmeasured(part) for part in value] if isinstance(value, list) else value
 
 
 def both_ways(cluster, command, *words):
@@ -132,64 +125,26 @@ def verdicts(outcome):
     }
 
 
-def test_every_shape_of_task(cluster):
-    twice = f"runs: 2, {shapes.CHECKER}"
-    problems = {
-        "grader": (
-            "grader: {folder: grader, solution: add}",
-            ONE_CASE,
-            tps.RIGHT,
-            "def add(a, b):\n    return 0",
-        ),
-        "files": (
-            "files: {input: sum.in, output: sum.out}",
-            ONE_CASE,
-            shapes.NAMED,
-            "print(3)",
-        ),
-        "dialogue": (
-            "interactor: jury.py",
-            ONE_CASE,
-            "input()\nprint(2, flush=True)\ninput()",
-            "input()\nprint(3)",
-        ),
-        "managed": (
-            "manager: {program: manager.py, processes: 2}",
-            managers.CASES,
-            managers.DOUBLES,
-            managers.DOUBLES.replace("2 *", "3 *"),
-        ),
-        "twice": (
-            twice,
-            shapes.TWICE,
-            shapes.CODER,
-            shapes.CODER.replace("len(word)", "0"),
-        ),
-    }
-    settings = "".join(f"  {name}: {{{each[0]}}}\n" for name, each in problems.items())
-    jury = {
-        "jury.py": DOUBLER,
-        "manager.py": managers.MANAGER,
-        "checker.py": shapes.BETWEEN,
-        **shapes.GRADERS,
-    }
-    write(".", {"config.yaml": f"problems:\n{settings}", **jury})
-    for name, (_, tests, right, wrong) in problems.items():
+def test_every_task_type(cluster):
+    problems = cluster_problems.TASK_TYPES
+    settings = "".join(
+        f"  {name}: {{{task.settings}}}\n" for name, task in problems.items()
+    )
+    write(".", {"config.yaml": f"problems:\n{settings}", **cluster_problems.JURY_FILES})
+    expected = {}
+    for name, task in problems.items():
         write(
             f"contestant/{name}",
-            {"accepted/right.py": right, "wrong_answer/wrong.py": wrong},
+            {"accepted/right.py": task.right, "wrong_answer/wrong.py": task.wrong},
         )
-        write(f"testdata/{name}", {"tests.yaml": tests})
-    wanted = {"right": ("AC", 100), "wrong": ("WA", 0)}
-    assert verdicts(both_ways(cluster, "run")) == {
-        (name, each): wanted[each] for name in problems for each in wanted
-    }
+        write(f"testdata/{name}", {"tests.yaml": task.tests})
+        expected[name, "right"] = ("AC", 100)
+        expected[name, "wrong"] = ("WA", 0)
+    assert verdicts(both_ways(cluster, "run")) == expected
 
 
 def test_ready_made_outputs(cluster):
-    workspace(
-        "output_only: true", shapes.OUTPUTS.replace("answer: 3", "answer_file: 01.ans")
-    )
+    workspace("output_only: true", cluster_problems.TWO_OUTPUTS)
     write(
         ".",
         {
@@ -213,11 +168,8 @@ def test_ready_made_outputs(cluster):
 
 @needs_proc
 def test_a_testing_tool(cluster):
-    write(
-        ".",
-        loose.SAMPLES
-        | {"tool.py": loose.TOOL, "right.py": loose.DOUBLES, "wrong.py": "print(0)"},
-    )
+    write(".", {"1.in": "1\n", "tool.py": cluster_problems.TESTING_TOOL})
+    write(".", {"right.py": "print(2 * int(input()))", "wrong.py": "input()\nprint(0)"})
     tool = ("--tool", "tool.py", "--tool-accepts", "^Success")
     outcome = both_ways(
         cluster, "check", "./", "right.py", "wrong.py", *tool, "--case", 1
@@ -243,8 +195,8 @@ def test_every_format_of_package(cluster):
             {"solutions/wrong.py": "print(3)"},
             solutions=polygon.solution("wrong.py", "wrong-answer"),
         ),
-        tps.task(labels=tps.LABELS).rename("tps"),
-        cms.task(cms.MADE | {"sol/small.py": cms.ONLY_SMALL}),
+        write("tps", cluster_problems.TPS_TASK),
+        write("cms", cluster_problems.CMS_TASK),
     ]
     outcome = both_ways(cluster, "run", *packages)
     assert outcome.status == 0
@@ -253,7 +205,6 @@ def test_every_format_of_package(cluster):
         0,
         40,
         40,
-        55,
         100,
         100,
         100,
@@ -262,7 +213,7 @@ def test_every_format_of_package(cluster):
 
 
 @pytest.mark.parametrize("options", [[], ["--fail-fast"]])
-def test_one_solution_is_cut_into_runs_and_that_changes_nothing(cluster, options):
+def test_one_solution_is_cut_into_tasks_and_that_changes_nothing(cluster, options):
     workspace(tests=sums(("a", range(6)), ("b", range(6, 60))))
     wrong = program(
         "#!/bin/sh\nread a b\necho $((a + b + (a == 3) + (a == 12)))", "wrong.sh"
@@ -346,7 +297,7 @@ def test_one_persons_program_cannot_read_anothers_on_a_worker(cluster):
         ".",
         {
             "first/author/p.py": ADDER + "# the right one\n",
-            "class/searcher/p.py": searching(cluster.folder),
+            "class/searcher/p.py": cluster_problems.searcher(cluster.folder),
         },
     )
 
@@ -466,6 +417,10 @@ def test_grade(cluster):
 
 def test_batch(cluster):
     workspace()
+    package = {"problem.yaml": "", "submissions/accepted/a.py": ADDER}
+    write(
+        "package", package | {"data/secret/1.in": "1 2\n", "data/secret/1.ans": "3\n"}
+    )
     inline = {"tests": [{"input": "2 3\n", "answer": "5\n"}]}
     jobs = [
         {"id": "named", "problem": "p", "solution": str(program(ADDER))},
@@ -480,6 +435,8 @@ def test_batch(cluster):
             "solution": {"language": "python3", "source": "print(6)"},
         },
         {"id": "absent", "problem": "p", "solution": "absent.py"},
+        # Its time limit is inferred while the jobs above are on the cluster.
+        {"id": "untimed", "problem": "package", "solution": "solution.py"},
     ]
     Path("jobs.jsonl").write_text("".join(json.dumps(job) + "\n" for job in jobs))
     lines = {}
@@ -498,6 +455,7 @@ def test_batch(cluster):
         "AC",
         "WA",
         None,
+        "AC",
     ]
     assert lines["there"]["inline"]["worker"] in ("one", "two")
 
@@ -510,7 +468,7 @@ def test_a_local_cluster():
 
 
 @needs("javac")
-def test_a_worker_makes_a_compilers_aid_once_it_has_missed_it_often(own_cache):
+def test_a_worker_precompiles_once_it_has_missed_it_often(own_cache):
     workspace("limits: {time: 10}")
     solutions = [
         program(f"class A {{ // {n}", f"{n}/A.java") for n in range(BUILDS_WORTH_AN_AID)

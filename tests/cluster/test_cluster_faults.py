@@ -97,10 +97,13 @@ def start():
         process.communicate()
 
 
+def files_named(name, folder):
+    """Unlike `glob`, it does not mind folders that vanish meanwhile."""
+    return [Path(place, name) for place, _, names in os.walk(folder) if name in names]
+
+
 def marks(folder):
-    return [
-        Path(place, "held") for place, _, names in os.walk(folder) if "held" in names
-    ]
+    return files_named("held", folder)
 
 
 def held_solution(cluster, name):
@@ -157,8 +160,11 @@ def test_a_program_that_a_shutdown_ends_before_its_worker_is_judged_again(
     cluster.add("second")
     os.kill(solution, signal.SIGTERM)
     # The helper removes its copy of the solution as it answers.
+    helpers_folders = list((cluster.folder / "first").glob("judge-*"))
     wait_until(
-        lambda: not list((cluster.folder / "first").glob("judge-*/*/**/solution.py"))
+        lambda: (
+            not any(files_named("solution.py", folder) for folder in helpers_folders)
+        )
     )
     cluster.kill("first")
     (result,) = released(cluster, process)
@@ -175,28 +181,34 @@ if first:
 else:
     print(3)
 """
-CRASHES_ON_WORDS = "import sys\nsys.exit(42 if int(input()) == 3 else 43)"
+CRASHES_ON_TWO_WORDS = """
+import sys
+line = input()
+assert " " not in line, line
+sys.exit(42 if line == "3" else 43)
+"""
 
 
-@pytest.mark.parametrize(
-    ("failure", "settings", "verdict"),
-    [
-        ("print('SIGINT')", "", "WA"),
-        ("raise SystemExit('died of SIGKILL')", "", "RE"),
-        ("os.kill(os.getpid(), signal.SIGKILL)", "", "RE"),
-        ("os.kill(os.getpid(), signal.SIGTERM)", "", "RE"),
-        ("print('No space left on device')", "checker: c.py", "JE"),
-    ],
-)
-def test_nothing_that_a_solution_does_earns_a_second_run(failure, settings, verdict):
-    workspace(settings, c_py=CRASHES_ON_WORDS)
-    solution = program(
-        FAILS_ONCE.format(mark=str(Path("runs").resolve()), failure=failure)
-    )
+def test_nothing_that_a_solution_does_earns_a_second_run():
+    workspace("checker: c.py", c_py=CRASHES_ON_TWO_WORDS)
+    failures = [
+        ("print('SIGINT')", "WA"),
+        ("raise SystemExit('died of SIGKILL')", "RE"),
+        ("os.kill(os.getpid(), signal.SIGKILL)", "RE"),
+        ("os.kill(os.getpid(), signal.SIGTERM)", "RE"),
+        ("print('No space left on device')", "JE"),
+    ]
+    runs = [Path(f"runs-{number}").resolve() for number in range(len(failures))]
+    solutions = [
+        program(FAILS_ONCE.format(mark=str(mark), failure=failure), f"{mark.name}.py")
+        for mark, (failure, _) in zip(runs, failures, strict=True)
+    ]
     outcome = judge(
-        "check", "p", solution, "--no-sandbox", "--cluster", "local", "--jobs", 1
+        "check", "p", *solutions, "--no-sandbox", "--cluster", "local", "--jobs", 1
     )
-    assert (outcome.verdict, Path("runs").read_text()) == (verdict, "x")
+    verdicts = [result["verdict"] for result in outcome.report["results"]]
+    assert verdicts == [verdict for _, verdict in failures]
+    assert [mark.read_text() for mark in runs] == ["x"] * len(failures)
 
 
 def test_an_unconfined_solution_that_ends_its_launcher_gets_no_second_run():
@@ -278,7 +290,9 @@ def test_an_interrupt_leaves_nothing_of_a_local_cluster(start, tmp_path, monkeyp
     monkeypatch.setenv("TMPDIR", str(temporary))
     process = start("local", program(HELD))
     wait_until(lambda: marks(temporary))
-    family = [each.pid for each in psutil.Process(process.pid).children(recursive=True)]
+    family = [
+        child.pid for child in psutil.Process(process.pid).children(recursive=True)
+    ]
     process.send_signal(signal.SIGINT)
     assert process.wait(PATIENCE_S) == 130
     assert not any(map(is_alive, family))

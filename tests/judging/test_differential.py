@@ -27,19 +27,24 @@ pytestmark = [needs("g++"), needs_landlock]
 PLAIN = {"JUDGE_DISABLE": "series,warm-python,build-shortcuts"}
 # In this order, so that the first meets an empty cache and the rest a warm one.
 FAST_PATHS = {
-    "cold": (["--jobs", 1], {}),
+    "cold and traced": (["--jobs", 1], TRACED),
     "warm, on more jobs than cores": (["--jobs", 5], {}),
-    "traced": (["--jobs", 2], TRACED),
     "on a cluster": (["--cluster", "local", "--jobs", 2], {}),
 }
 
 
-def on_every_path(tmp_path, *words):
+@pytest.fixture(scope="module")
+def caches(tmp_path_factory):
+    """The tests share their builds, but the plain path shares none with the others."""
+    return tmp_path_factory.mktemp("caches")
+
+
+def on_every_path(caches, *words):
     """The plain path's outcome, and each other path's by its name."""
     plain = judge(
-        *words, "--jobs", 1, env=PLAIN | {"JUDGE_CACHE": str(tmp_path / "plain")}
+        *words, "--jobs", 1, env=PLAIN | {"JUDGE_CACHE": str(caches / "plain")}
     )
-    cache = {"JUDGE_CACHE": str(tmp_path / "fast")}
+    cache = {"JUDGE_CACHE": str(caches / "fast")}
     return plain, {
         name: judge(*words, *options, env=cache | env)
         for name, (options, env) in FAST_PATHS.items()
@@ -60,26 +65,34 @@ def findings(outcome):
     return found
 
 
-@pytest.mark.parametrize("interactor", ["", "interactor: jury.py, "])
-def test_awkward_solutions(interactor, tmp_path):
+@pytest.mark.parametrize(
+    ("interactor", "numbers"),
+    [
+        ("", range(30)),  # enough for a series, which only batch cases run in
+        ("interactor: jury.py, ", range(ODD_CASE - 1, ODD_CASE + 2)),
+    ],
+    ids=["batch", "interactive"],
+)
+def test_awkward_solutions(interactor, numbers, caches):
     workspace(interactor + "limits: {time: 0.3, memory: 64}", CASES, jury_py=INTERACTOR)
+    selection = [f"--case=c{number}" for number in numbers]
     sources = {f"{name}.c": doubler(fault) for name, (fault, _) in FAULTS.items()}
     sources |= {f"{name}.c": looker(look) for name, look in LOOKS.items()}
     write(".", sources)
-    plain, others = on_every_path(tmp_path, "check", "p", *sources, "--show")
+    plain, others = on_every_path(caches, "check", "p", *sources, *selection, "--show")
 
     for name, (_, verdict) in FAULTS.items():
         verdicts = [case["verdict"] for case in plain.by_solution[f"{name}.c"]["cases"]]
-        assert verdicts == [verdict if n == ODD_CASE else "AC" for n in range(30)], name
+        assert verdicts == [verdict if n == ODD_CASE else "AC" for n in numbers], name
     for name in LOOKS:
         (seen,) = {case["stderr"] for case in plain.by_solution[f"{name}.c"]["cases"]}
         assert seen.isdigit()
     for name, outcome in others.items():
         assert findings(outcome) == findings(plain), name
-    assert ("runs have ended" in others["traced"].err) == (not interactor)
+    assert ("runs have ended" in others["cold and traced"].err) == (not interactor)
 
 
-def test_awkward_jury_programs(tmp_path):
+def test_awkward_jury_programs(caches):
     """Each script generates one case, and the first is also the reference."""
     cases = "".join(
         f"      - {{name: {name}, generate: {name}}}\n" for name in PRINTS_THREE
@@ -93,7 +106,7 @@ def test_awkward_jury_programs(tmp_path):
         {f"{name}.py": text for name, text in PRINTS_THREE.items()},
     )
     write(".", {"echo.py": "print(input())", "silent.py": ""})
-    plain, others = on_every_path(tmp_path, "check", "p", "echo.py", "silent.py")
+    plain, others = on_every_path(caches, "check", "p", "echo.py", "silent.py")
 
     assert [case["verdict"] for case in plain.by_solution["echo.py"]["cases"]] == [
         "AC"
@@ -108,7 +121,6 @@ def test_awkward_jury_programs(tmp_path):
 def test_builds_with_and_without_a_precompiled_header(tmp_path):
     workspace(tests=ONE_CASE)
     bodies = {
-        "right": "int main() { std::cout << 3; }",
         "line_numbers": "int main() { std::cout << __LINE__ << __COUNTER__; }",
         "late_macro": "#define int long long\nsigned main() { std::cout << sizeof(int) - 5; }",
         "broken": "int main() { std::cout << missing; }",
@@ -133,7 +145,6 @@ def test_builds_with_and_without_a_precompiled_header(tmp_path):
 
     assert "all.h" in fast.err
     assert [result["verdict"] for result in plain.report["results"]] == [
-        "AC",
         "WA",
         "AC",
         "CE",

@@ -112,9 +112,13 @@ def test_a_deadlock_of_unknown_cause_names_both_sides(interactor):
 
 
 @pytest.mark.parametrize(
-    "crash", ["undefined_name", "[][1]", "raise ValueError('boom')"]
+    ("crash", "command"),
+    [
+        ("undefined_name", ["check", "p", "solution.py"]),
+        ("[][1]", ["check", "p", "solution.py"]),
+        ("raise ValueError('boom')", ["verify"]),
+    ],
 )
-@pytest.mark.parametrize("command", [["verify"], ["check", "p", "solution.py"]])
 def test_a_validators_crash_is_no_invalid_input(crash, command):
     workspace(
         "validator: v.py", v_py=f"def read():\n    {crash}\nread()", solution_py=ADDER

@@ -9,8 +9,8 @@ import harness
 from harness.judging.options import Options
 from harness.judging.session import Session
 from harness.judging.tally import CaseOrder, ResultCollector, StopRule
-from tests.project.test_docs import test_a_walk_through as walk_through
 from tests.support import check, judge, program
+from tests.support.docs import walk_through
 from tests.support.subtasks import NESTED, earning, scored
 
 NEEDING = NESTED.replace("include:", "need:")

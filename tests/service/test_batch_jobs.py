@@ -8,7 +8,6 @@ import pytest
 import harness
 from harness.service.feed import MAX_LINE_MB, LineFeed
 from harness.service.jobs import read_job
-from tests.project.test_docs import test_a_walk_through as walk_through
 from tests.support import ADDER, TRACED, built, judge, needs, needs_landlock, write
 from tests.support.batch import (
     SUMS,
@@ -20,6 +19,7 @@ from tests.support.batch import (
     results,
     verdicts,
 )
+from tests.support.docs import walk_through
 from tests.support.grading import COURSE, SMALL_SUM, SUM_IN_C
 
 CHECKER = """
@@ -149,7 +149,7 @@ def test_paths_start_beside_the_jobs_and_may_name_packages_and_samples():
     assert verdicts() == {"package": "AC", "samples": "WA", "here": "AC"}
 
 
-def test_a_legacy_grader_scores_every_job_of_a_round():
+def test_a_legacy_grader_scores_every_job():
     package = {
         "problem.yaml": "type: scoring\n",
         "data/testdata.yaml": "grading: custom\n",
@@ -239,24 +239,25 @@ def test_a_mistake_in_a_job_is_named(change, said):
         read_job(job("a") | change)
 
 
+def jobs_in(path):
+    with open(path, "rb") as file:
+        return list(iter(LineFeed(file.fileno(), "").next_job, None))
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_jobs_as_windows_saves_them(encoding):
-    Path("jobs.jsonl").write_bytes(
-        '{"id": "é\u2028"}\r\n\r\n{"id": 2}'.encode(encoding)
-    )
-    with open("jobs.jsonl", "rb") as file:
-        assert list(lines.LineFeed(file.fileno(), "")) == [
-            (1, {"id": "é\u2028"}),
-            (3, {"id": 2}),
-        ]
+    text = '{"id": "é\u2028"}\r\n\r\n{"id": 2}'
+    Path("jobs.jsonl").write_bytes(text.encode(encoding))
+    assert jobs_in("jobs.jsonl") == [(1, {"id": "é\u2028"}), (3, {"id": 2})]
 
 
-def test_a_line_past_the_limit_is_refused_and_the_next_is_read(monkeypatch):
-    monkeypatch.setattr(lines, "MAX_LINE_MB", 1)
-    Path("jobs.jsonl").write_bytes(as_lines(["x" * (3 << 20), 5]))
-    with open("jobs.jsonl", "rb") as file:
-        (_, long), after = lines.LineFeed(file.fileno(), "")
-    assert "longer than the limit" in str(long)
+def test_a_line_past_the_limit_is_refused_and_the_next_is_read():
+    with open("jobs.jsonl", "wb") as file:
+        file.write(b'"xxxx')
+        file.seek((MAX_LINE_MB + 1) << 20)  # the hole takes no room on the disk
+        file.write(b"\n5\n")
+    long, after = jobs_in("jobs.jsonl")
+    assert "longer than the limit" in str(long.content)
     assert after == (2, 5)
 
 

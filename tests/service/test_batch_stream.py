@@ -1,25 +1,33 @@
 """`judge batch` writes as it goes, takes up where it was killed, and holds little."""
 
+import gc
 import json
 import os
 import signal
 import subprocess
-from contextlib import contextmanager
-from itertools import count
+from contextlib import closing, contextmanager
+from itertools import count, islice
 from pathlib import Path
 
 import pytest
 
 import harness
-from tests.support import ADDER, JUDGE, PATIENCE_S, judge, wait_until, write
+from harness.build.builder import PendingBuild
+from harness.judging.backend import Evaluation
+from tests.support import ADDER, JUDGE, PATIENCE_S, judge, needs, wait_until, write
 from tests.support.batch import SUMS, as_lines, batch, by_id, job, results, verdicts
 
 # It ends only when the test lets it.
 WAITS = "import os, time\nwhile not os.path.exists({!r}): time.sleep(0.01)\nprint(5)"
 
 
+def quick_job(name):
+    source = '#include <stdio.h>\nint main(void) { puts("5"); }'
+    return job(name) | {"solution": {"language": "c", "source": source}}
+
+
 @contextmanager
-def running(jobs, out="out.jsonl"):
+def running(jobs, out="out.jsonl", workers=1):
     command = [
         JUDGE,
         "batch",
@@ -27,7 +35,7 @@ def running(jobs, out="out.jsonl"):
         "--out",
         out,
         "--jobs",
-        "1",
+        str(workers),
         "--no-sandbox",
         "--time-limit",
         "100",
@@ -52,19 +60,59 @@ def held_at_the_third_job():
     return running("jobs.jsonl")
 
 
-def wait_for_lines(number):
-    wait_until(
-        lambda: (
-            os.path.exists("out.jsonl")
-            and Path("out.jsonl").read_bytes().count(b"\n") >= number
-        )
+def wait_for_results(*ids):
+    def have_come():
+        written = Path("out.jsonl").read_text() if os.path.exists("out.jsonl") else ""
+        return all(f'{{"id": {json.dumps(name)},' in written for name in ids)
+
+    wait_until(have_come)
+
+
+@needs("gcc")
+def test_a_slow_run_or_build_holds_back_no_other_job():
+    """Each held job goes on only once all 40 quick ones, which come later, are done."""
+    go = os.path.abspath("go")
+    held_build = f"#!/bin/sh\nuntil [ -e {go} ]; do sleep 0.05; done\n"
+    write("solution", {"build": held_build, "run": "#!/bin/sh\necho 5"})
+    write(
+        "checker",
+        {"build": held_build, "run": "#!/bin/sh\ngrep -q 5 && exit 42\nexit 43"},
     )
+    many_cases = {"tests": SUMS["tests"] * 5}
+    held_jury = SUMS | {"checker": "checker", "convention": "kattis"}
+    held = [
+        job("run", WAITS.format(go), many_cases),
+        {"id": "build", "problem": SUMS, "solution": "solution"},
+        job("jury", problem=held_jury),
+    ]
+    Path("jobs.jsonl").write_bytes(as_lines([*held, *map(quick_job, range(40))]))
+
+    with running("jobs.jsonl", workers=4) as process:
+        wait_for_results(*range(40))
+        assert verdicts() == dict.fromkeys(range(40), "AC")
+        Path("go").touch()
+        assert process.wait(PATIENCE_S) == 0
+    assert list(verdicts().values()) == ["AC"] * 43
+
+
+@needs("gcc")
+def test_finished_jobs_leave_nothing_in_memory():
+    def jobs_held():
+        gc.collect()
+        return sum(
+            type(thing) in (Evaluation, PendingBuild) for thing in gc.get_objects()
+        )
+
+    before = jobs_held()
+    with closing(harness.batch(map(quick_job, count()), jobs=1)) as lines:
+        assert {line["verdict"] for line in islice(lines, 200)} == {"AC"}
+        assert 0 < jobs_held() - before < 150
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
 def test_after_a_kill_the_same_command_does_the_rest(ending):
     with held_at_the_third_job() as process:
-        wait_for_lines(2)
+        wait_for_results("a", "b")
         second = batch(None)
         assert (second.status, "another batch is writing it" in second.err) == (2, True)
         process.send_signal(ending)
@@ -80,7 +128,7 @@ def test_after_a_kill_the_same_command_does_the_rest(ending):
 
 def test_a_lost_worker_ends_the_batch_and_is_charged_to_no_job():
     with held_at_the_third_job() as process:
-        wait_for_lines(2)
+        wait_for_results("a", "b")
         (worker,) = (
             Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
         )
@@ -89,13 +137,13 @@ def test_a_lost_worker_ends_the_batch_and_is_charged_to_no_job():
     assert verdicts() == {"a": "AC", "b": "WA"}
 
 
-@pytest.mark.parametrize("kept", [3, 40, -1])
-def test_a_line_that_was_cut_short_is_written_again(kept):
+def test_a_line_that_was_cut_short_is_written_again():
     batch([job("a"), job("b")])
     first, second = Path("out.jsonl").read_bytes().splitlines(keepends=True)
-    Path("out.jsonl").write_bytes(first + second[:kept])
-    assert batch([job("a"), job("b"), job("c")]).status == 0
-    assert [line["id"] for line in results()] == ["a", "b", "c"]
+    for kept in (3, 40, -1):
+        Path("out.jsonl").write_bytes(first + second[:kept])
+        assert batch([job("a"), job("b"), job("c")]).status == 0
+        assert [line["id"] for line in results()] == ["a", "b", "c"]
 
 
 @pytest.mark.parametrize(
@@ -153,14 +201,12 @@ def test_the_builds_of_finished_jobs_are_pruned_while_the_batch_goes_on(own_cach
     entries = own_cache / "entries"
     counts = f"import os\nprint(len(os.listdir({str(entries)!r})))"
     jobs = [
-        *(job(n, f"{ADDER}#{n}") for n in range(7)),
+        *(job(n, f"{ADDER}#{n}") for n in range(20)),
         job("counts", counts + "\nprint('builds')"),
     ]
     batch(jobs, "--no-sandbox", env={"JUDGE_CACHE_MB": "0"})
-    assert by_id()["counts"]["cases"][0]["output"].split() == [
-        "5",
-        "builds",
-    ]  # its own, and the round before
+    # Builds are let go 16 at a time, which leaves its own and the 4 before it.
+    assert by_id()["counts"]["cases"][0]["output"].split() == ["5", "builds"]
 
 
 def test_the_iterator_draws_jobs_as_it_needs_them_and_cleans_up(tmp_path, monkeypatch):

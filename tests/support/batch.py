@@ -18,8 +18,8 @@ def job(name, source=ADDER, problem=SUMS):
 
 def as_lines(jobs):
     return b"".join(
-        (each if isinstance(each, bytes) else json.dumps(each).encode()) + b"\n"
-        for each in jobs
+        (job if isinstance(job, bytes) else json.dumps(job).encode()) + b"\n"
+        for job in jobs
     )
 
 

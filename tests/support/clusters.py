@@ -30,10 +30,10 @@ COVER = ["/bin/sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"']
 @cache
 def can_hide():
     """Whether this system lets a user cover a folder, for some processes only."""
-    submission_result = [*UNSHARE, *COVER, tempfile.gettempdir(), "true"]
+    command = [*UNSHARE, *COVER, tempfile.gettempdir(), "true"]
     return (
         bool(shutil.which("unshare"))
-        and subprocess.run(submission_result, capture_output=True).returncode == 0
+        and subprocess.run(command, capture_output=True).returncode == 0
     )
 
 
