@@ -24,6 +24,8 @@ from tests.support import (
 )
 from tests.support.docs import walk_through
 
+pytestmark = needs("gcc")
+
 TESTS = """
 groups:
   - name: low
@@ -36,10 +38,14 @@ groups:
     validator_args: 5 9
     cases: []
 """
-VALIDATOR = """
-import sys
-low, high = map(int, sys.argv[1:] or (0, 9))
-sys.exit(42 if sys.stdin.read() in [f"{n}\\n" for n in range(low, high + 1)] else 43)
+# One digit, within the bounds that the group gives. It is in C, since it runs most often.
+VALIDATOR = r"""
+#include <stdio.h>
+int main(int argc, char** argv) {
+    int low = argc > 2 ? *argv[1] : '0', high = argc > 2 ? *argv[2] : '9';
+    int digit = getchar();
+    return low <= digit && digit <= high && getchar() == '\n' && getchar() == EOF ? 42 : 43;
+}
 """
 SOLUTION = """
 n = int(input())
@@ -59,8 +65,8 @@ int main(void) {
 """
 IN_JAVA = """
 public class Main {
-    public static void main(String[] args) {
-        int n = new java.util.Scanner(System.in).nextInt();
+    public static void main(String[] args) throws Exception {
+        int n = Character.getNumericValue(System.in.read());
         if (n > 6)
             n = 0;
         System.out.println(n);
@@ -71,11 +77,9 @@ ACCEPTED = "contestant/p/accepted"
 WRONG_ON_THREE = "n = int(input())\nprint(0 if n > 6 or n == 3 else n)"
 
 
-def problem(settings="validator: v.py", tests=TESTS, solution=SOLUTION, **files):
-    write(".", {f"{ACCEPTED}/right.py": solution})
-    workspace(
-        f"reference: {ACCEPTED}/right.py, {settings}", tests, v_py=VALIDATOR, **files
-    )
+def problem(settings="validator: v.c", tests=TESTS, solution=SOLUTION, **files):
+    write(".", {f"{ACCEPTED}/right.py": solution, "v.c": VALIDATOR})
+    workspace(f"reference: {ACCEPTED}/right.py, {settings}", tests, **files)
 
 
 def harden(*words, task="p", **popen):
@@ -87,7 +91,7 @@ def harden(*words, task="p", **popen):
 
 
 def mutant(report, after):
-    (found,) = [each for each in report["mutants"] if each["after"] == after]
+    (found,) = [entry for entry in report["mutants"] if entry["after"] == after]
     return found
 
 
@@ -133,41 +137,44 @@ def test_saved_cases_have_a_reason_and_a_group_that_fits_and_close_the_holes():
     assert (again["summary"]["caught"], again["cases"]) == (0, [])
 
 
-def test_a_right_solution_is_not_told_apart():
-    problem()
-    outcome = harden(program(SOLUTION, "twin.py"))
-    assert outcome.status == 1
-    assert "twin.py: not told apart" in outcome.prose
-    assert "equivalent" not in outcome.prose
-
-
 def test_an_input_on_which_accepted_solutions_differ_is_shown_and_not_used():
     problem()
     write(".", {f"{ACCEPTED}/flawed.py": "n = int(input())\nprint(0 if n >= 6 else n)"})
-    outcome = harden("--solution", "right.py")
+    outcome = harden("--solution", "right.py", "--out", "found")
     assert [
-        (each["solution"], each["input"]) for each in outcome.report["disputes"]
+        (entry["solution"], entry["input"]) for entry in outcome.report["disputes"]
     ] == [("accepted/flawed.py", "6")]
     assert inputs(outcome.report) == ["7"]
     assert mutant(outcome.report, "if n >= 6:")["fate"] == "not told apart"
 
+    # An answer that the user has corrected survives the next run.
+    (answer,) = Path("found").glob("disputed-*.ans")
+    answer.write_text("mine")
+    harden("--solution", "right.py", "--out", "found")
+    assert answer.read_text() == "mine"
 
-def test_a_seed_repeats_the_hunt_whatever_the_jobs():
+
+def test_a_right_solution_is_not_told_apart_and_a_seed_repeats_the_hunt_whatever_the_jobs():
     problem()
-    first, second = (harden("--jobs", jobs).report for jobs in (1, 3))
-    assert (first["cases"], first["inputs"]) == (second["cases"], second["inputs"])
+    twin = program(SOLUTION, "twin.py")
+    first, second = (harden(twin, "--jobs", jobs) for jobs in (1, 3))
+    assert first.status == 1
+    assert "twin.py: not told apart" in first.prose
+    assert "equivalent" not in first.prose
+    for field in ("cases", "inputs"):
+        assert first.report[field] == second.report[field]
 
 
 @pytest.mark.parametrize(
     ("name", "source"),
     [
-        pytest.param("right.c", IN_C, marks=needs("gcc"), id="c"),
+        pytest.param("right.c", IN_C, id="c"),
         pytest.param("right.cpp", IN_C, marks=needs("g++"), id="cpp"),
         pytest.param("Main.java", IN_JAVA, marks=needs("javac"), id="java"),
     ],
 )
 def test_compiled_languages_are_mutated(name, source):
-    problem("validator: v.py, limits: {time: 10}")
+    problem("validator: v.c, limits: {time: 10}")
     write(".", {f"{ACCEPTED}/{name}": source})
     report = harden("--solution", name).report
     assert mutant(report, "if (n < 6)")["fate"] == "killed"
@@ -189,23 +196,23 @@ def test_mutants_that_are_the_same_code_are_dropped_and_endless_ones_are_stopped
 
 @needs_proc
 def test_waiting_for_a_core_kills_no_mutant():
-    works = "import time\nassert all(iter(lambda: time.process_time() < 0.1, False))"
+    works = "import time\nassert all(iter(lambda: time.process_time() < 0.05, False))"
     problem("", solution=f"{works}\nunused = 1, 2, 3, 4, 5, 6\nprint(input())")
     one_core = [min(os.sched_getaffinity(0))]
     report = harden(
         "--jobs", 12, preexec_fn=lambda: os.sched_setaffinity(0, one_core)
     ).report
-    assert [each["fate"] for each in report["mutants"] if each["line"] == 3] == [
+    assert [entry["fate"] for entry in report["mutants"] if entry["line"] == 3] == [
         "not hunted"
     ] * 13
 
 
 def test_a_mutant_that_is_slow_but_within_the_limit_earns_no_case():
     dawdles = (
-        "assert quick or n < 7 or all(iter(lambda: time.process_time() < 0.4, False))"
+        "assert quick or n < 7 or all(iter(lambda: time.process_time() < 0.25, False))"
     )
     problem(
-        "validator: v.py, limits: {time: 5}",
+        "validator: v.c, limits: {time: 5}",
         solution=f"import time\nquick = True\nn = int(input())\n{dawdles}",
     )
     report = harden().report
@@ -217,27 +224,35 @@ def test_a_mutant_that_is_slow_but_within_the_limit_earns_no_case():
 
 def test_an_endless_loop_earns_a_case():
     problem(
-        "validator: v.py, limits: {time: 0.3}",
+        "validator: v.c, limits: {time: 0.3}",
         solution="n = int(input())\nwhile n == 8:\n    n -= 1",
     )
     report = harden().report
     assert inputs(report) == ["8"]
     endless = [
-        each
-        for each in report["mutants"]
-        if each["line"] == 3 and each["after"] in ("pass", "n -= 0")
+        entry
+        for entry in report["mutants"]
+        if entry["line"] == 3 and entry["after"] in ("pass", "n -= 0")
     ]
-    assert [(each["fate"], each["verdict"]) for each in endless] == [
+    assert [(entry["fate"], entry["verdict"]) for entry in endless] == [
         ("caught", "TLE")
     ] * 2
 
 
 def test_a_choice_that_no_case_uses_gets_a_case():
-    generator = "import sys\nprint({'kind=low': 2, 'kind=seven': 7, 'kind=eight': 8, 'kind=nine': 9}[sys.argv[1]])"
+    generator = """
+    #include <stdio.h>
+    #include <string.h>
+    int main(int argc, char** argv) {
+        char* kind = argv[1];
+        puts(strstr(kind, "seven") ? "7" : strstr(kind, "eight") ? "8" : strstr(kind, "nine") ? "9" : "2");
+    }
+    """
     tests = "stress: [pick kind=low|seven|eight|nine]\n" + TESTS.replace(
         "input: 1", "generate: pick kind=low"
     )
-    problem("", tests, testdata__p__generators__pick_py=generator)
+    workspace("", tests)
+    write(".", {f"{ACCEPTED}/right.c": IN_C, "testdata/p/generators/pick.c": generator})
     cases = {case["input"]: case for case in harden().report["cases"]}
     assert sorted(cases) == ["7", "8", "9"]
     assert cases["8"]["why"].endswith("; no earlier case's call has 'kind=eight'")
@@ -248,12 +263,10 @@ def test_a_generator_that_hangs_does_not_use_up_the_hunt():
     problem(
         "limits: {jury_time: 600}",
         tests,
-        testdata__p__generators__hangs_py="while True: pass",
+        testdata__p__generators__hangs_py="import time\ntime.sleep(600)",
     )
-    assert (
-        "exceeded its time limit of 2 s"
-        in judge("harden", "p", "--seconds", 8, "--jobs", 1).prose
-    )
+    outcome = judge("harden", "p", "--seconds", 4, "--jobs", 1)
+    assert "hung: it exceeded its time limit of 4 s" in outcome.prose
 
 
 def test_an_interactive_problem_gets_new_plans():
@@ -277,11 +290,11 @@ def test_an_interactive_problem_gets_new_plans():
         },
     )
     workspace(
-        "interactor: jury.py, validator: v.py",
+        "interactor: jury.py, validator: v.c",
         TESTS,
         jury_py=interactor,
-        v_py=VALIDATOR,
     )
+    write(".", {"v.c": VALIDATOR})
     report = harden().report
     assert mutant(report, "print(n, flush=False)")["kind"] == "dropped flush"
     assert mutant(report, "print(n, flush=False)")["fate"] == "killed"
@@ -294,9 +307,9 @@ def test_a_checker_that_crashes_on_a_mutant_kills_nothing():
     outcome = harden()
     assert outcome.status == 3
     assert [
-        each["before"]
-        for each in outcome.report["mutants"]
-        if each["fate"] == "jury failed"
+        entry["before"]
+        for entry in outcome.report["mutants"]
+        if entry["fate"] == "jury failed"
     ] == ["print(n)"]
 
 
@@ -304,7 +317,7 @@ def test_a_new_input_on_which_the_checker_crashes_is_shown():
     checker = (
         "import sys\nsys.exit(42 if input() == open(sys.argv[2]).read().strip() else 1)"
     )
-    problem("checker: c.py, validator: v.py", c_py=checker)
+    problem("checker: c.py, validator: v.c", c_py=checker)
     report = harden().report
     bound = mutant(report, "if n >= 6:")
     assert (bound["fate"], bound["input"], report["cases"]) == ("jury failed", "6", [])
@@ -320,7 +333,7 @@ def test_a_package_is_reported_on_and_never_written_to():
         "pack",
         files
         | {
-            "input_validators/v.py": VALIDATOR,
+            "input_validators/v.c": VALIDATOR,
             "submissions/accepted/right.py": SOLUTION,
         },
     )
@@ -363,16 +376,19 @@ def test_every_report_names_the_selection_and_says_that_nothing_was_saved():
     )
 
 
-def test_what_met_no_new_input_is_not_called_not_told_apart():
-    problem("")
+def test_what_met_no_new_input_is_not_called_not_told_apart_and_code_stays_text():
+    problem("", solution=SOLUTION.replace("n = 0", "n = 0  # <script>"))
     outcome = harden(program(WRONG_ON_THREE, "wrong.py"), "--html", "page.html")
     assert (outcome.status, outcome.report["inputs"]["tried"]) == (1, 0)
-    assert [(each["fate"], each["tries"]) for each in outcome.report["named"]] == [
+    assert [(entry["fate"], entry["tries"]) for entry in outcome.report["named"]] == [
         ("not hunted", 0)
     ]
-    for text in (outcome.prose, Path("page.html").read_text()):
+    page = Path("page.html").read_text()
+    for text in (outcome.prose, page):
         assert "told apart" not in text.lower()
         assert "wrong.py: it passes the test set, and was tried on no new input" in text
+    assert "+ n = 1  # &lt;script&gt;" in page
+    assert "<script" not in page
 
 
 def test_there_is_no_share_until_every_mutant_is_judged():
@@ -400,24 +416,6 @@ def test_there_is_no_share_until_every_mutant_is_judged():
             in text
         )
         assert "%" not in text
-
-
-def test_a_corrected_answer_to_a_disputed_input_stays():
-    problem()
-    write(".", {f"{ACCEPTED}/flawed.py": "n = int(input())\nprint(0 if n >= 6 else n)"})
-    harden("--solution", "right.py", "--out", "found")
-    (answer,) = Path("found").glob("disputed-*.ans")
-    answer.write_text("mine")
-    harden("--solution", "right.py", "--out", "found")
-    assert answer.read_text() == "mine"
-
-
-def test_source_code_stays_text_in_the_page():
-    problem("", solution=SOLUTION.replace("n = 0", "n = 0  # <script>"))
-    assert harden("--html", "page.html").status == 0
-    page = Path("page.html").read_text()
-    assert "+ n = 1  # &lt;script&gt;" in page
-    assert "<script" not in page
 
 
 def test_a_missing_parser_gets_the_install_command():
@@ -448,9 +446,9 @@ def test_an_interrupt_keeps_what_was_found():
             wait_until(lambda: Path("mark").stat().st_size > 30)
         finally:
             running.send_signal(signal.SIGINT)
-        said = running.communicate(timeout=PATIENCE_S)[0]
+        printed = running.communicate(timeout=PATIENCE_S)[0]
     assert running.returncode == 130
-    assert "Added 1 case" in said
+    assert "Added 1 case" in printed
     assert "generate: any seed=" in Path("testdata/p/tests.yaml").read_text()
 
 

@@ -8,11 +8,12 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tests.search.programs import ECHO_ARGUMENTS, GENERATOR, VALIDATOR, summing
 from tests.support import (
-    ADDER,
     JUDGE,
     PATIENCE_S,
     judge,
+    needs,
     program,
     snapshot,
     wait_until,
@@ -20,8 +21,9 @@ from tests.support import (
     write,
 )
 
-TESTS = """
-stress: [values n=1..8]
+pytestmark = needs("gcc")
+
+GROUPS = """
 groups:
   - name: few
     points: 30
@@ -34,73 +36,66 @@ groups:
     cases:
       - {name: five, generate: values n=5}
 """
-VALIDATOR = """
-import sys
-values, (low, high) = list(map(int, input().split(" "))), map(int, sys.argv[1:] or (1, 8))
-assert low <= len(values) <= high and all(1 <= value <= 100 for value in values) and not sys.stdin.read()
-sys.exit(42)
-"""
-GENERATOR = """
-from harness.kit import generate
-generate(lambda rng, n=1: " ".join(str(rng.randint(1, 9)) for _ in range(n)) + "\\n")
-"""
 # A point in a hundred is lost for each value past the third.
-SCORER = """
-import sys
-extra = max(0, len(open(sys.argv[1]).read().split()) - 3)
-open(sys.argv[3] + "/score_multiplier.txt", "w").write(str(1 - extra / 100))
-sys.exit(42)
+SCORER = r"""
+#include <stdio.h>
+int main(int argc, char** argv) {
+    char path[4096];
+    int value, count = 0;
+    FILE* input = fopen(argv[1], "r");
+    while (fscanf(input, "%d", &value) == 1) count++;
+    sprintf(path, "%s/score_multiplier.txt", argv[3]);
+    fprintf(fopen(path, "w"), "%g", count > 3 ? 1 - (count - 3) / 100.0 : 1);
+    return 42;
+}
 """
-ANSWER = "import sys\nprint(min(150, int(open(sys.argv[2]).read())))"
+# The metric that is the answer itself.
+ANSWER = r"""
+#include <stdio.h>
+int main(int argc, char** argv) {
+    int answer;
+    fscanf(fopen(argv[2], "r"), "%d", &answer);
+    printf("%d\n", answer);
+}
+"""
+# It fails on what only edits can make, and that ends the climb, however slow the machine is.
+UP_TO_150 = summing("sum < 150 ? sum : 0")
+# However short its time, a climb measures the largest case and one new input.
+ONE_NEW_INPUT = 0.01
 
 
-def problem(settings="", **files):
-    own = {
-        "v_py": VALIDATOR,
-        "sol_py": ADDER,
-        "testdata__p__generators__values_py": GENERATOR,
-        "m_py": ANSWER,
-    }
+def problem(settings="", calls="values n=1..8", files=None):
     workspace(
-        f"validator: v.py, reference: ref.py, {settings}",
-        TESTS,
-        ref_py=ADDER,
-        **own | files,
+        f"validator: v.c, reference: ref.c, {settings}", f"stress: [{calls}]\n{GROUPS}"
     )
+    programs = {
+        "v.c": VALIDATOR,
+        "ref.c": summing(),
+        "sol.c": summing(),
+        "testdata/p/generators/values.c": GENERATOR,
+        "m.c": ANSWER,
+    }
+    write(".", programs | (files or {}))
 
 
-def climb(what, *options, seconds=2):
-    return judge(
-        "stress",
-        "p",
-        "sol.py",
-        "--worst",
-        what,
-        "--seed",
-        1,
-        "--seconds",
-        seconds,
-        *options,
-    )
+def climb(what, *options, seconds=ONE_NEW_INPUT, solution="sol.c"):
+    words = ["--worst", what, "--seed", 1, "--seconds", seconds]
+    return judge("stress", "p", solution, *words, *options)
 
 
 def found():
     return list(map(int, Path("found").read_text().split()))
 
 
-def cases_of(group):
+def cases_of(name):
     groups = yaml.safe_load(Path("testdata/p/tests.yaml").read_text())["groups"]
-    return next(each["cases"] for each in groups if each["name"] == group)
-
-
-# It fails on what only edits can make, and that ends the climb, however slow the machine is.
-UP_TO_150 = "total = sum(map(int, input().split()))\nprint(total if total < 150 else 0)"
+    return next(group["cases"] for group in groups if group["name"] == name)
 
 
 def test_edits_climb_past_the_generator_and_the_seed_repeats_it():
-    problem(sol_py=UP_TO_150)
+    problem(files={"sol.c": UP_TO_150})
     outcomes = [
-        climb("m.py", "--out", name, "--jobs", jobs, seconds=200)
+        climb("m.c", "--out", name, "--jobs", jobs, seconds=200)
         for name, jobs in [("found", 1), ("b", 3)]
     ]
     assert [outcome.status for outcome in outcomes] == [1, 1]
@@ -111,35 +106,41 @@ def test_edits_climb_past_the_generator_and_the_seed_repeats_it():
 
 
 def test_the_worst_is_saved_in_its_group_and_nothing_else_is_written():
-    problem()
+    problem(calls="values n=3")
     before = snapshot(".")
-    outcome = climb("m.py", "--group", "few")
+    outcome = climb("m.c", "--group", "few", seconds=0.3)
     assert (outcome.status, snapshot(".")) == (0, before)
     assert "Worst of the 1 case: 3, on pair." in outcome.prose
     kept = Path(outcome.out.split()[-1]).read_text().split()
     assert len(kept) <= 3
-    assert f"new inputs: {min(150, sum(map(int, kept)))}, on" in outcome.prose
-    assert climb("m.py", "--group", "few", "--save", "top").status == 0
+    assert re.search(rf"new inputs?: {sum(map(int, kept))}, on", outcome.prose)
+    assert climb("m.c", "--group", "few", "--save", "top").status == 0
     assert re.fullmatch(
-        r"found by stress --worst, where m.py prints \d+", cases_of("few")[-1]["why"]
+        r"found by stress --worst, where m.c prints \d+", cases_of("few")[-1]["why"]
     )
 
 
 @pytest.mark.parametrize(
-    ("what", "cost"),
+    ("what", "cost", "least"),
     [
-        ("time", "while time.process_time() < 0.3: pass"),
-        ("memory", "held = b'x' * 60_000_000"),
+        ("time", "while time.process_time() < 0.1: pass", 0.09),
+        ("memory", "held = b'x' * 40_000_000", 38),
     ],
+    ids=["time", "memory"],
 )
-def test_time_and_memory(what, cost):
-    problem(
-        sol_py=f"import time\nvalues = input().split()\nif len(values) > 5:\n {cost}\nprint(sum(map(int, values)))"
-    )
-    outcome = climb(what, "--out", "found")
-    assert (outcome.status, len(found()) > 5) == (0, True)
+def test_time_and_memory(what, cost, least):
+    costly = f"""
+        import time
+        values = input().split()
+        if len(values) > 5:
+            {cost}
+        print(sum(map(int, values)))
+    """
+    problem(calls="values n=8", files={"sol.py": costly})
+    outcome = climb(what, "--out", "found", solution="sol.py")
+    assert (outcome.status, len(found())) == (0, 8)
     reading = float(re.search(r"new inputs?: ([\d.]+) .* in 5 runs", outcome.prose)[1])
-    assert reading >= {"time": 0.29, "memory": 57}[what]
+    assert reading >= least
 
 
 def test_one_slow_run_is_noise():
@@ -148,116 +149,76 @@ def test_one_slow_run_is_noise():
         values = input().split()
         if len(values) > 5 and not os.path.exists(mark := {str(Path.cwd() / "mark")!r}):
             open(mark, "w")
-            while time.process_time() < 0.5: pass
+            while time.process_time() < 0.3: pass
         print(sum(map(int, values)))
     """
-    problem(sol_py=slow_once)
-    outcome = climb("time", "--no-sandbox")
+    problem(calls="values n=8", files={"sol.py": slow_once})
+    outcome = climb("time", "--no-sandbox", solution="sol.py")
     assert (outcome.status, Path("mark").exists()) == (0, True)
-    assert max(map(float, re.findall(r"([\d.]+) s \(", outcome.prose))) < 0.4
+    assert max(map(float, re.findall(r"([\d.]+) s \(", outcome.prose))) < 0.25
 
 
 def test_a_partial_score_is_a_failure_and_the_lowest_is_found():
-    problem("checker: c.py", c_py=SCORER)
-    outcome = judge("stress", "p", "sol.py", "--seed", 1, "--out", "found")
-    assert (outcome.status, found(), "99% of the points" in outcome.prose) == (
-        1,
-        [1, 1, 1, 1],
-        True,
-    )
-    outcome = climb("score", "--out", "found", seconds=3)
-    assert (outcome.status, len(found()) > 5) == (1, True)
-    assert f"new inputs: {103 - len(found())}% of the points" in outcome.prose
+    problem("checker: c.c", calls="values n=8", files={"c.c": SCORER})
+    outcome = judge("stress", "p", "sol.c", "--seed", 1, "--out", "found")
+    assert (outcome.status, found()) == (1, [1, 1, 1, 1])
+    assert "99% of the points" in outcome.prose
+    outcome = climb("score", "--out", "found")
+    assert (outcome.status, len(found())) == (1, 8)
+    assert re.search("new inputs?: 95% of the points", outcome.prose)
 
 
 def test_a_hunt_covers_every_group_or_the_one_named():
-    problem(
-        sol_py="values = input().split()\nprint(0 if len(values) == 2 else sum(map(int, values)))"
-    )
-    assert judge("stress", "p", "sol.py", "--out", "found").status == 1
+    calls = "values n=5, values n=6, values n=2"
+    problem(calls=calls, files={"sol.c": summing("count == 2 ? 0 : sum")})
+    assert judge("stress", "p", "sol.c", "--out", "found").status == 1
     assert found() == [1, 1]
-    outcome = judge(
-        "stress", "p", "sol.py", "--group", "many", "--seed", 1, "--seconds", 3
-    )
+    outcome = judge("stress", "p", "sol.c", "--group", "many", "--seconds", 0.3)
     assert (outcome.status, "No failure found" in outcome.prose) == (0, True)
 
 
 def test_queries_with_loose_files():
     asks = "import sys\nfor _ in range(int(open(sys.argv[1]).read())): input('more\\n')\nprint('stop')"
     replies = "while input() == 'more': print('?', flush=True)"
-    write(
-        ".",
-        {"sol.py": replies, "j.py": asks, "gen.py": "import sys\nprint(sys.argv[1])"},
-    )
-    outcome = judge(
-        "stress",
-        "sol.py",
-        "--gen",
-        "gen.py 1..6",
-        "--interactor",
-        "j.py",
-        "--worst",
-        "queries",
-    )
-    assert (outcome.status, "6 lines sent, on gen.py 6" in outcome.prose) == (0, True)
+    write(".", {"sol.py": replies, "j.py": asks, "gen.c": ECHO_ARGUMENTS})
+    words = ["--gen", "gen.c 1..6", "--interactor", "j.py", "--worst", "queries"]
+    outcome = judge("stress", "sol.py", *words)
+    assert (outcome.status, "6 lines sent, on gen.c 6" in outcome.prose) == (0, True)
 
 
 def test_with_no_validator_and_no_reference_it_keeps_to_the_ranges_and_measures_the_output():
-    write(
-        ".",
-        {"sol.py": ADDER, "m.py": ANSWER, "gen.py": "import sys\nprint(*sys.argv[1:])"},
-    )
-    assert (
-        judge(
-            "stress",
-            "sol.py",
-            "--gen",
-            "gen.py 1..4 7 2|5",
-            "--worst",
-            "m.py",
-            "--out",
-            "found",
-        ).status
-        == 0
-    )
+    write(".", {"sol.c": summing(), "m.c": ANSWER, "gen.c": ECHO_ARGUMENTS})
+    words = ["--gen", "gen.c 1..4 7 2|5", "--worst", "m.c", "--out", "found"]
+    assert judge("stress", "sol.c", *words).status == 0
     assert found() == [4, 7, 5]
 
 
 def test_a_package_without_generators_is_climbed_by_edits():
-    files = {
+    package = {
         "problem.yaml": "name: Sum\n",
         "data/secret/1.in": "1 2\n",
         "data/secret/1.ans": "3\n",
+        "input_validators/v.c": VALIDATOR,
+        "submissions/accepted/a.c": summing(),
     }
-    write(
-        "p",
-        files
-        | {"input_validators/v.py": VALIDATOR, "submissions/accepted/a.py": ADDER},
-    )
-    write(".", {"sol.py": UP_TO_150, "m.py": ANSWER})
+    write("p", package)
+    write(".", {"sol.c": UP_TO_150, "m.c": ANSWER})
     before = snapshot("p")
-    assert climb("m.py", "--out", "found", seconds=200).status == 1
+    assert climb("m.c", "--out", "found", seconds=200).status == 1
     assert (sum(found()) >= 150, snapshot("p")) == (True, before)
 
 
 def test_an_interrupt_keeps_the_worst_so_far():
     log = Path.cwd() / "log"
-    problem(m_py=f"{ANSWER}\nprint(file=open({str(log)!r}, 'a'))")
-    words = [
-        "stress",
-        "p",
-        "sol.py",
-        "--worst",
-        "m.py",
-        "--seed",
-        "1",
-        "--seconds",
-        "600",
-        "--no-sandbox",
-    ]
-    run = subprocess.Popen(
-        [JUDGE, *words, "--group", "few", "--out", "found", "--save", "top"]
-    )
+    logging_metric = f"""
+        import sys
+        print(open(sys.argv[2]).read())
+        print(file=open({str(log)!r}, "a"))
+    """
+    problem(files={"m.py": logging_metric})
+    words = "stress p sol.c --worst m.py --seed 1 --seconds 600 --no-sandbox"
+    words += " --group few --out found --save top"
+    run = subprocess.Popen([JUDGE, *words.split()])
     wait_until(lambda: log.exists() and log.stat().st_size > 20)
     run.send_signal(signal.SIGINT)
     assert run.wait(PATIENCE_S) == 130
@@ -265,7 +226,7 @@ def test_an_interrupt_keeps_the_worst_so_far():
 
 
 @pytest.mark.parametrize(
-    ("what", "status", "said"),
+    ("what", "status", "message"),
     [
         ("tiem", 2, "give time, memory, queries, score or a program"),
         ("queries", 2, "is for interactive problems"),
@@ -273,8 +234,8 @@ def test_an_interrupt_keeps_the_worst_so_far():
         ("words.py", 3, "must print one number, and printed 'many"),
     ],
 )
-def test_what_cannot_be_measured_is_named(what, status, said):
+def test_what_cannot_be_measured_is_named(what, status, message):
     problem()
     program("print('many')", "words.py")
     outcome = climb(what)
-    assert (outcome.status, said in outcome.prose) == (status, True)
+    assert (outcome.status, message in outcome.prose) == (status, True)

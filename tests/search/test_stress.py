@@ -1,0 +1,130 @@
+"""`judge stress`, mostly with a generator and a brute force written for no judge."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.search.programs import ECHO_ARGUMENTS, GENERATOR, VALIDATOR, summing
+from tests.support import ONE_CASE, judge, needs, workspace, write
+
+pytestmark = needs("gcc")
+
+WRONG_ON_FIVE_VALUES = summing("count > 4 ? 0 : sum")
+PROGRAMS = {"sol.c": WRONG_ON_FIVE_VALUES, "brute.c": summing(), "gen.c": GENERATOR}
+
+
+def stress(*options, gen="gen.c"):
+    return judge("stress", "sol.c", "--seed", 1, "--gen", gen, *options)
+
+
+def test_the_failing_input_becomes_the_next_sample():
+    write(".", PROGRAMS | {"test/1.in": "1\n", "test/1.out": "1\n"})
+    options = ["--brute", "brute.c", "--shrink-seconds", 0.01]
+    call = "gen.c n=5 seed={seed}"
+    assert stress(*options, gen=call).status == 1
+    numbers = list(map(int, Path("test/2.in").read_text().split()))
+    assert (len(numbers), int(Path("test/2.out").read_text())) == (5, sum(numbers))
+    assert "WA on case 2" in judge("test", "sol.c").prose
+    assert "a sample already" in stress(*options, gen=call).prose
+    assert not Path("test/3.in").exists()
+
+
+@pytest.mark.parametrize(
+    ("call", "args"),
+    [
+        ("gen.c", r"\d+"),
+        ("python3 gen.py big", r"\d+ big"),
+        ("gen.c -s {seed}", r"-s \d+"),
+        ("gen.c 3..5", "[345]"),
+    ],
+)
+def test_how_the_generator_is_called(call, args):
+    programs = {
+        "sol.c": summing("-1"),
+        "brute.c": summing(),
+        "gen.c": ECHO_ARGUMENTS,
+        "gen.py": "import sys\nprint(*sys.argv[1:])",
+    }
+    write(".", programs)
+    options = ["--brute", "brute.c", "--out", "found", "--shrink-seconds", 0.01]
+    assert stress(*options, gen=call).status == 1
+    assert re.fullmatch(args, Path("found").read_text().strip())
+
+
+@pytest.mark.parametrize(
+    ("option", "jury"),
+    [
+        (
+            "--checker",
+            "import sys\na, b = (open(p).read().split() for p in sys.argv[1:3])\nassert sum(map(int, a)) == int(*b)",
+        ),
+        (
+            "--interactor",
+            "import sys\nt = open(sys.argv[1]).read()\nassert int(input(t + 'end\\n')) == sum(map(int, t.split()))",
+        ),
+    ],
+    ids=["checker", "interactor"],
+)
+def test_a_checker_or_an_interactor_needs_no_brute_force(option, jury):
+    write(".", {"sol.c": summing(), "gen.c": GENERATOR, "j.py": jury})
+    passed = stress(option, "j.py", "--seconds", 0.1)
+    assert (passed.status, "No failure found" in passed.prose) == (0, True)
+    write(".", {"sol.c": WRONG_ON_FIVE_VALUES})
+    assert stress(option, "j.py", "--shrink-seconds", 0.01).status == 1
+    assert (Path("1.in").exists(), list(Path().glob("1.[oa]*"))) == (True, [])
+
+
+def test_a_generator_that_ignores_its_seed_does_not_pass():
+    generator = "testdata/p/generators/gen.py"
+    workspace("reference: sol.c")
+    write(".", {"sol.c": summing(), generator: "print(1, 2)"})
+    for outcome in (
+        judge("stress", "p", "sol.c", "--seconds", 0.1),
+        stress("--brute", "sol.c", "--seconds", 0.1, gen=generator),
+    ):
+        assert (outcome.status, "only one distinct input" in outcome.err) == (3, True)
+
+
+def test_without_a_validator_only_generated_inputs_are_shown():
+    chain = r"""
+    #include <stdio.h>
+    int main(int argc, char** argv) {
+        int n;
+        sscanf(argv[1], "n=%d", &n);
+        printf("%d\n", n);
+        for (int i = 1; i < n; i++) printf("%d %d\n", i, i + 1);
+    }
+    """
+    workspace("reference: brute.c", ONE_CASE + "stress: [chain n=2..40]")
+    write(".", PROGRAMS | {"testdata/p/generators/chain.c": chain})
+    assert judge("stress", "p", "sol.c", "--out", "found").status == 1
+    assert Path("found").read_text() == "3\n1 2\n2 3\n"
+
+
+def test_a_validator_lets_it_shrink_past_the_generator():
+    write(".", PROGRAMS | {"v.c": VALIDATOR})
+    assert stress("--brute", "brute.c", "--validator", "v.c").status == 1
+    assert Path("1.in").read_text() == "1 1 1 1 1\n"
+
+
+def test_a_smaller_input_that_only_starts_like_utf_16_is_skipped():
+    programs = {
+        "sol.c": summing("-1"),
+        "brute.c": summing(),
+        "gen.py": r"print('abcd\n1\0ab')",
+        "v.c": "int main(void) { return 0; }",
+    }
+    write(".", programs)
+    outcome = stress("--brute", "brute.c", "--validator", "v.c", gen="gen.py")
+    assert (outcome.status, "Shrunk from 2 lines" in outcome.prose) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("flags", "missing"),
+    [(["--gen", "sol.c"], "--brute"), (["--brute", "sol.c"], "--gen")],
+)
+def test_what_is_missing_is_named(flags, missing):
+    write(".", {"sol.c": summing()})
+    outcome = judge("stress", "sol.c", *flags)
+    assert (outcome.status, missing in outcome.err) == (2, True)
