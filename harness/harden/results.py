@@ -51,10 +51,6 @@ class JudgedProgram(NamedTuple):
         """Whether it passes the test set, and no new case catches it."""
         return self.status in (MutantStatus.ALIVE, MutantStatus.UNTRIED)
 
-    @property
-    def fate(self) -> MutantStatus:  # TEMPORARY
-        return self.status
-
 
 class FoundCase(NamedTuple):
     """A case that the test set lacks."""

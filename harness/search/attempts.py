@@ -11,13 +11,11 @@ from harness.judging.cases import GeneratorFault
 from harness.judging.evaluate import CaseFiles, CaseJob
 from harness.judging.jury import BuiltJury
 from harness.judging.session import Session
-from harness.judging.tools import BuiltTools, InvalidInput, ValidatorCrash
-from harness.model.problem import Problem
+from harness.judging.tools import InvalidInput, ValidatorCrash
 from harness.model.programs import Program
 from harness.model.results import CaseResult
 from harness.model.verdict import Verdict
 from harness.process.monitor.worker import Worker
-from harness.search.group_settings import GroupSetting
 from harness.search.maker import (
     FirstMatch,
     InputMaker,
@@ -143,20 +141,11 @@ class SolutionTester(NamedTuple):
 
     maker: InputMaker
     test: SolutionTest
-    problem: Problem  # TEMPORARY
 
     @property
     def session(self) -> Session:
         """The session whose workers run the solution."""
         return self.maker.session
-
-    @property
-    def settings(self) -> tuple[GroupSetting, ...]:  # TEMPORARY
-        return self.maker.settings
-
-    @property
-    def tools(self) -> BuiltTools:  # TEMPORARY
-        return self.maker.tools
 
     def find_first(
         self, sources: Iterable[InputSource], is_wanted: Callable[[Attempt], bool]

@@ -1,7 +1,5 @@
-"""TEMPORARY: the old names, until their users have switched."""
+"""The old home of `inline`, until its last user imports it from `maker`."""
 
-from harness.search.attempts import Attempt
-from harness.search.attempts import SolutionTester as InputTester
 from harness.search.maker import inline
 
-__all__ = ["Attempt", "InputTester", "inline"]
+__all__ = ["inline"]

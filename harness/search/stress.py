@@ -102,7 +102,6 @@ def tester_for(
         test=SolutionTest(
             assemble(session, problem), session.programs.as_solution(solution)
         ),
-        problem=problem,  # TEMPORARY
     )
 
 
@@ -121,7 +120,7 @@ def hunt(
 
 
 class _StressTest:
-    """The state of one call of `hunt`."""
+    """One series of generator calls, and what the solution has passed of it."""
 
     def __init__(
         self,
