@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import socket
 import subprocess
 from pathlib import Path
 
@@ -24,29 +25,27 @@ from tests.support import (
 
 pytestmark = [needs("gdb"), needs("gcc")]
 
+# An argument is printed in place of the double.
 DOUBLER = """
 #include <stdio.h>
 #include <stdlib.h>
 int twice(int n) {
-    return FACTOR * n;
+    return 2 * n;
 }
-int main(void) {
+int main(int argc, char **argv) {
     int n;
     if (scanf("%d", &n) != 1) return 1;
     fprintf(stderr, "got %d\\n", n);
-    printf("%d\\n", twice(n));
+    printf("%d\\n", argc > 1 ? atoi(argv[1]) : twice(n));
     fflush(stdout);
     ENDING
 }
 """
 
 
-def doubler(factor=2, ending="return 0;"):
+def doubler(ending="return 0;"):
     """A name with a space and a quote has to get through gdb and its shell."""
-    program(
-        DOUBLER.replace("FACTOR", str(factor)).replace("ENDING", ending),
-        "it's mine/sol.c",
-    )
+    program(DOUBLER.replace("ENDING", ending), "it's mine/sol.c")
     return "it's mine/sol.c"
 
 
@@ -56,39 +55,69 @@ def typed(commands, *words):
     )
 
 
-@pytest.mark.parametrize(
-    ("factor", "ending", "verdict"),
-    [
-        (2, "return 0;", "AC"),
-        (3, "return 0;", "WA not the double"),
-        (3, "abort();", "WA not the double"),
-        (2, "return 4;", "RE exited with status 4"),
-        (2, 'system("kill -9 $PPID");', "RE died of SIGKILL"),
-    ],
-)
-def test_a_dialogue_is_shown_and_gets_its_verdict(factor, ending, verdict):
+def runs_of(outcome):
+    """What was printed for each `run`."""
+    return outcome.out.split("Starting program:")[1:]
+
+
+# The second argument says how the program ends.
+ENDINGS = """
+    if (argv[2][0] == 'a') abort();
+    if (argv[2][0] == 'k') system("kill -9 $PPID");
+    return atoi(argv[2]);
+"""
+
+
+def test_each_dialogue_is_shown_and_gets_its_verdict():
     interactive()
-    outcome = typed(["run", "continue", "continue"], doubler(factor, ending))
-    assert re.findall("(?m)^[<#>] .*", outcome.out)[:3] == [
-        "< 1",
-        "# got 1",
-        f"> {factor}",
+    runs = [
+        (2, "0", "AC"),
+        (3, "0", "WA not the double"),
+        (3, "abort", "WA not the double"),
+        (2, "4", "RE exited with status 4"),
+        (2, "kill", "RE died of SIGKILL"),
     ]
-    assert f"Verdict: {verdict}" in outcome.prose
-    assert (outcome.out.count("Verdict:"), outcome.status) == (1, int(verdict != "AC"))
+    commands = []
+    for reply, ending, _ in runs:
+        commands += [f"run {reply} {ending}", "continue"]
+    outcome = typed(commands, doubler(ENDINGS))
+    for (reply, _, verdict), printed in zip(runs, runs_of(outcome), strict=True):
+        dialogue = re.findall("(?m)^[<#>] .*", printed)
+        assert dialogue[:3] == ["< 1", "# got 1", f"> {reply}"]
+        assert f"Verdict: {verdict}" in " ".join(printed.split())
+        assert printed.count("Verdict:") == 1
+    assert outcome.status == 1
 
 
-@pytest.mark.parametrize(
-    ("factor", "verdict"), [(3, "AC"), (2, "WA line 1: expected '3', got '2'")]
-)
-def test_a_batch_case_is_the_input_of_every_run(factor, verdict):
+def test_gdb_writes_whole_lines_so_that_none_of_the_dialogue_lands_inside_one():
+    interactive()
+    # Such a socket keeps each write apart.
+    ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+    ours.settimeout(PATIENCE_S)
+    with theirs:
+        running = subprocess.Popen(
+            [JUDGE, "gdb", "p", doubler()],
+            stdin=subprocess.PIPE,
+            stdout=theirs,
+            env=os.environ | {"PYTHONUNBUFFERED": "1"},
+        )
+    with running, ours:
+        running.stdin.write(b"run\n")
+        running.stdin.close()
+        writes = list(iter(lambda: ours.recv(1 << 16), b""))
+    assert b"> 2\n" in writes
+    assert [text for text in writes if not text.endswith((b"\n", b"(gdb) "))] == []
+
+
+def test_a_batch_case_is_the_input_of_every_run():
     workspace()
-    outcome = typed(["run", "run"], doubler(factor))
-    assert [
-        outcome.prose.count(text)
-        for text in ("# got 1", f"> {factor}", f"Verdict: {verdict}")
-    ] == [2, 2, 2]
-    assert outcome.status == int(verdict != "AC")
+    outcome = typed(["run 2", "run 3"], doubler())
+    wrong, right = (" ".join(printed.split()) for printed in runs_of(outcome))
+    for text in ("# got 1", "> 2", "Verdict: WA line 1: expected '3', got '2'"):
+        assert text in wrong
+    for text in ("# got 1", "> 3", "Verdict: AC"):
+        assert text in right
+    assert outcome.status == 0
 
 
 @pytest.mark.parametrize(
@@ -189,7 +218,7 @@ def test_a_sanitizer_stops_at_the_fault():
         doubler(ending="return ((volatile int *) malloc(n))[n + 9];"),
     )
     assert "heap-buffer-overflow" in outcome.out
-    assert "in main () at sol.c:12" in outcome.out
+    assert re.search(r"in main \(.*\) at sol.c:12", outcome.prose)
 
 
 def test_a_judge_that_is_told_to_end_takes_the_program_with_it():

@@ -110,10 +110,19 @@ def test_a_replay_names_its_recording_and_the_command_for_a_verdict():
 
 def test_last_takes_the_newest_failure():
     interactive()
-    for name in ("b.py", "a.py", "b.py"):
-        check(WRONG, name=name)
-        check(RIGHT, name="right.py")
-        assert f"Recording of {name}" in judge("replay", "--last").out
+    check(WRONG, name="b.py")
+    check(WRONG, name="a.py")
+    assert "Recording of a.py" in judge("replay", "--last").out
+    check(WRONG, name="b.py")
+    check(RIGHT, name="right.py")
+    assert "Recording of b.py" in judge("replay", "--last").out
+
+
+def test_a_replay_stops_without_a_difference_where_the_recording_has_a_gap():
+    write(".", {"t.interaction": "<1\n>2\n<cut\n... 9 bytes left out\n>5\n"})
+    outcome = judge("replay", "t.interaction", program(RIGHT))
+    assert outcome.status == 0
+    assert "no difference up to line" in outcome.prose
 
 
 @pytest.mark.parametrize(

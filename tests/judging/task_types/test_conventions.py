@@ -2,7 +2,9 @@
 
 import pytest
 
+from harness.judging.conventions import CONVENTIONS
 from tests.support import ADDER, ONE_CASE, check, workspace, write
+from tests.support.solutions import assert_verdicts
 
 # Stands in for a program built with testlib.h: it has the header's mark, and treats its arguments as the header does.
 HEADER = """#!/usr/bin/env python3
@@ -48,7 +50,6 @@ def with_jury(settings, tests=ONE_CASE, **programs):
     )
 
 
-@pytest.mark.parametrize("end", ENDS, ids=range(len(ENDS)))
 @pytest.mark.parametrize(
     ("args", "before"),
     [
@@ -61,23 +62,29 @@ def with_jury(settings, tests=ONE_CASE, **programs):
     ],
     ids=["a word", "an option", "a long log"],
 )
-def test_a_verdict_is_read_whatever_comes_with_it(end, args, before):
+def test_a_verdict_is_read_whatever_comes_with_it(args, before):
+    # The checker ends in the way that the solution asks for.
     with_jury(
         f"checker: {{program: look, convention: testlib, args: {args}}}",
-        look=f"{before}\n{end}",
+        look=f"{before}\nexec(open(words[1]).read())",
     )
-    result = check(ADDER).result
-    assert (result["verdict"], result["score"]) == ENDS[end]
+    rows = [(f"print({end!r})", verdict) for end, (verdict, _) in ENDS.items()]
+    _, results = assert_verdicts(rows)
+    assert [(result["verdict"], result["score"]) for result in results] == list(
+        ENDS.values()
+    )
 
 
-@pytest.mark.parametrize("args", ["[a, b]", "[/some/file]"])
-def test_words_that_testlib_cannot_take_are_the_jurys_fault(args):
-    with_jury(f"checker: {{program: look, convention: testlib, args: {args}}}", look="")
-    outcome = check(ADDER)
-    assert (outcome.verdict, "testlib.h takes only one word" in outcome.message) == (
-        "JE",
-        True,
-    )
+@pytest.mark.parametrize("args", [("a", "b"), ("/some/file",)])
+@pytest.mark.parametrize("convention", ["testlib.h", "IOI testlib.h"])
+def test_the_header_takes_one_plain_word(convention, args):
+    with pytest.raises(ValueError, match="takes only one word"):
+        CONVENTIONS[convention].extra_args(args)
+
+
+def test_words_that_testlib_cannot_take_are_the_jurys_fault():
+    with_jury("checker: {program: look, convention: testlib, args: [a, b]}", look="")
+    assert_verdicts([(ADDER, "JE", "testlib.h takes only one word")])
 
 
 TALK = """print(open(words[0]).read().strip(), flush=True)
@@ -90,18 +97,24 @@ leave(0, "ok ", '"accepted"') if same else leave(1, "wrong answer ", '"wrong-ans
 BOTH = "interactor: {program: talk, convention: testlib}, checker: {program: look, convention: testlib}"
 
 
+UNANSWERED = ONE_CASE.replace(", answer: 3", "")
+
+
 @pytest.mark.parametrize("args", ["[]", "[strict]", "[--group, '2']"])
 def test_the_answer_is_what_the_interactor_writes_with_the_reference(args):
-    tests = ONE_CASE.replace(", answer: 3", "").replace(
-        "points: 100", f"points: 100\n    checker_args: {args}"
-    )
+    tests = UNANSWERED.replace("points: 100", f"points: 100\n    checker_args: {args}")
     with_jury(BOTH, tests, talk=TALK, look=LOOK)
-    assert check(ADDER).verdict == "JE"
     write("contestant/p/accepted", {"right.py": ADDER})
-    assert [check(source).verdict for source in (ADDER, "print(4)")] == ["AC", "WA"]
+    assert_verdicts([(ADDER, "AC"), ("print(4)", "WA")])
+
+
+def test_a_missing_or_broken_reference_is_a_judge_error():
+    with_jury(BOTH, UNANSWERED, talk=TALK, look=LOOK)
+    assert check(ADDER).verdict == "JE"
     write("contestant/p/accepted", {"right.py": "raise KeyError('oops')"})
     broken = check(ADDER)
-    assert (broken.status, "the reference solution got" in broken.err) == (3, True)
+    assert broken.status == 3
+    assert "the reference solution got" in broken.err
 
 
 def test_a_groups_arguments_do_not_end_an_interactor_that_has_no_checker():
@@ -130,9 +143,10 @@ def test_a_checker_that_prints_its_score(convention, mark):
     workspace(
         f"checker: {{program: look, convention: {convention}}}", look=SCORER + mark
     )
-    results = [check(f"print({number})").result for number in (3, 2, 1, 9, 8)]
-    expected = [("AC", 100), ("AC", 25), ("WA", 0), ("JE", None), ("JE", None)]
-    assert [(result["verdict"], result["score"]) for result in results] == expected
+    verdicts = {3: "AC", 2: "AC", 1: "WA", 9: "JE", 8: "JE"}
+    rows = [(f"print({number})", verdict) for number, verdict in verdicts.items()]
+    _, results = assert_verdicts(rows)
+    assert [result["score"] for result in results] == [100, 25, 0, None, None]
 
 
 def test_a_score_under_the_wrong_convention_is_never_an_acceptance():

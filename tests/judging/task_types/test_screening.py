@@ -7,6 +7,7 @@ import pytest
 
 from tests.support import ADDER, judge, needs_proc, program, write
 from tests.support.batch import batch, by_id, job, python
+from tests.support.solutions import assert_verdicts
 
 SAMPLES = {
     "samples/1.in": "1 2\n",
@@ -24,6 +25,10 @@ HONEST = READS + "print('ok' if got == wanted else 'wrong')\nsys.exit(got != wan
 
 def check(source, *options):
     return judge("check", "samples", program(source), *options)
+
+
+def assert_sample_verdicts(rows, *options):
+    return assert_verdicts(rows, *options, problem="samples")
 
 
 @pytest.mark.parametrize(
@@ -72,21 +77,14 @@ def test_a_checker_that_accepts_what_cannot_be_right_is_refused(checker, words):
 
 def test_once_its_convention_is_named_it_is_believed():
     write(".", SAMPLES | {"check.py": PRINTS_A_SCORE})
-    verdicts = [
-        check(source, "--checker", "check.py", "--convention", "cms").verdict
-        for source in (ADDER, "print(3)")
-    ]
-    assert verdicts == ["AC", "WA"]
+    rows = [(ADDER, "AC"), ("print(3)", "WA")]
+    assert_sample_verdicts(rows, "--checker", "check.py", "--convention", "cms")
 
 
 def test_a_word_in_a_comment_does_not_spoil_an_honest_checker():
-    write(
-        ".",
-        SAMPLES | {"check.py": "# no judgemessage.txt, exit 42 or exit 43\n" + HONEST},
-    )
-    assert [
-        check(source, "--checker", "check.py").verdict for source in (ADDER, "print(3)")
-    ] == ["AC", "WA"]
+    comment = "# no judgemessage.txt, exit 42 or exit 43\n"
+    write(".", SAMPLES | {"check.py": comment + HONEST})
+    assert_sample_verdicts([(ADDER, "AC"), ("print(3)", "WA")], "--checker", "check.py")
 
 
 def test_a_checker_is_screened_again_after_an_edit():
@@ -228,22 +226,22 @@ def tool(rejects, is_right="reply == f'{2 * number}\\n'"):
 
 
 @needs_proc
-@pytest.mark.parametrize("words", ["FAILED", "Query limit exceeded", "Nope"])
-def test_a_tool_that_always_exits_with_0_accepts_nothing(words):
+def test_a_tool_that_always_exits_with_0_accepts_nothing():
     write(".", SAMPLES)
-    outcome = check("print(0)", "--tool", tool(f"print({words!r})"), "--junit", "r.xml")
-    assert (
-        outcome.verdict,
-        outcome.result["score"],
-        outcome.result["unchecked_cases"],
-    ) == (None, None, 2)
-    assert outcome.case["message"].startswith(words)
-    assert (
-        words in outcome.out
-        and "--tool-accepts" in outcome.out
-        and words in Path("r.xml").read_text()
+    # The tool rejects in the words that the solution gives it.
+    phrases = ["FAILED", "Query limit exceeded", "Nope"]
+    outcome, results = assert_sample_verdicts(
+        [(f"print({words!r})", None) for words in phrases],
+        *("--tool", tool("print(reply[:30])"), "--junit", "r.xml"),
     )
-    assert " AC " not in outcome.out and "accepted" not in outcome.out
+    for words, result in zip(phrases, results, strict=True):
+        assert (result["score"], result["unchecked_cases"]) == (None, 2)
+        assert result["cases"][0]["message"].startswith(words)
+        assert words in outcome.out
+        assert words in Path("r.xml").read_text()
+    assert "--tool-accepts" in outcome.out
+    assert " AC " not in outcome.out
+    assert "accepted" not in outcome.out
 
 
 @needs_proc
@@ -251,22 +249,17 @@ def test_tool_accepts_must_match_on_every_case():
     write(".", SAMPLES)
     options = ("--tool", tool("print('Nope')"), "--tool-accepts", "^Well done$")
     assert check(DOUBLES, *options).verdict == "AC"
-    outcome = check(RIGHT_ON_ONE, *options)
-    assert [case["verdict"] for case in outcome.result["cases"]] == ["AC", None]
-    assert (
-        outcome.verdict,
-        outcome.result["score"],
-        "no verdict" in outcome.prose,
-    ) == (None, None, True)
+    outcome, (partly,) = assert_sample_verdicts([(RIGHT_ON_ONE, None)], *options)
+    assert [case["verdict"] for case in partly["cases"]] == ["AC", None]
+    assert partly["score"] is None
+    assert "no verdict" in outcome.prose
 
 
 @needs_proc
 def test_a_tool_that_rejects_by_its_status_is_believed():
     write(".", SAMPLES)
-    assert [
-        check(source, "--tool", tool("sys.exit(1)")).verdict
-        for source in (DOUBLES, RIGHT_ON_ONE)
-    ] == ["AC", "WA"]
+    rows = [(DOUBLES, "AC"), (RIGHT_ON_ONE, "WA")]
+    assert_sample_verdicts(rows, "--tool", tool("sys.exit(1)"))
 
 
 @needs_proc
@@ -294,7 +287,7 @@ def test_stress_gives_no_all_clear_on_inputs_that_only_ran():
         "--tool",
         tool("print('Nope')"),
         "--seconds",
-        0.5,
+        0.2,
     )
     said = judge("stress", program("print(0)"), *words).prose
     assert "No verdict" in said and "Nope" in said and "passed" not in said

@@ -16,6 +16,7 @@ from tests.support import (
     workspace,
     write,
 )
+from tests.support.solutions import assert_verdicts, if_installed
 
 GRADERS = {
     "grader/add.h": "int add(int a, int b);\n",
@@ -53,14 +54,17 @@ def with_grader():
     )
 
 
-@pytest.mark.parametrize(
-    "tool", [pytest.param(tool, marks=needs(tool)) for tool in FUNCTIONS]
-)
-def test_a_grader_is_built_with_the_solution(tool):
+def test_a_grader_is_built_with_the_solution():
     with_grader()
-    name, text = FUNCTIONS[tool]
-    assert check(text, name=name).verdict == "AC"
-    assert check(text.replace("a + b", "a - b"), name=name).verdict == "WA"
+    rows = []
+    for tool, (name, text) in FUNCTIONS.items():
+        rows += if_installed(tool, (text, "AC", "", name))
+    # Their graders are as above, and each must be built with its own solution.
+    for tool in ("g++", "python3"):
+        name, text = FUNCTIONS[tool]
+        wrong = text.replace("a + b", "a - b")
+        rows += if_installed(tool, (wrong, "WA", "", f"wrong_{name}"))
+    assert_verdicts(rows)
 
 
 def test_an_edited_grader_is_built_again():
@@ -95,23 +99,13 @@ def test_a_language_without_a_grader_is_refused():
 NAMED = "print(sum(map(int, open('sum.in').read().split())), file=open('sum.out', 'w'))"
 
 
-@pytest.mark.parametrize(
-    ("text", "verdict", "words"),
-    [
-        (NAMED, "AC", ""),
-        (
-            "print(3)",
-            "WA",
-            "it wrote no file sum.out, and printed to standard output instead",
-        ),
-        (ADDER, "RE", "EOFError"),
-    ],
-)
-def test_named_files(text, verdict, words):
+def test_named_files():
     workspace("files: {input: sum.in, output: sum.out}")
-    outcome = check(text)
-    assert outcome.verdict == verdict
-    assert words in outcome.prose
+    no_file = "it wrote no file sum.out, and printed to standard output instead"
+    outcome, _ = assert_verdicts(
+        [(NAMED, "AC"), ("print(3)", "WA", no_file), (ADDER, "RE")]
+    )
+    assert "EOFError" in outcome.prose
 
 
 def test_the_reference_of_a_problem_with_named_files_gives_the_answers():
@@ -120,8 +114,7 @@ def test_the_reference_of_a_problem_with_named_files_gives_the_answers():
         ONE_CASE.replace(", answer: 3", ""),
         r_py=NAMED,
     )
-    assert check(NAMED).verdict == "AC"
-    assert check(NAMED.replace("sum(", "max(")).verdict == "WA"
+    assert_verdicts([(NAMED, "AC"), (NAMED.replace("sum(", "max("), "WA")])
 
 
 def test_verify_reaches_the_checker_of_a_problem_with_named_files():
@@ -166,12 +159,14 @@ SHAPES = {
 def test_run_twice(shape):
     settings, checker = SHAPES[shape]
     workspace(f"runs: 2, {settings}", TWICE, checker_py=checker, interactor_py=RELAY)
-    assert check(CODER).verdict == "AC"
-    wrong = check(CODER.replace("len(word)", "len(word) + 1"))
-    assert wrong.verdict == "WA"
-    assert wrong.case["message"].startswith("in pass 2: ")
-    assert check(CODER.replace("'x'", "'y'")).verdict == "WA"
-    assert check(CODER + "assert step == 'encode'").verdict == "RE"
+    assert_verdicts(
+        [
+            (CODER, "AC"),
+            (CODER.replace("len(word)", "len(word) + 1"), "WA", "in pass 2: "),
+            (CODER.replace("'x'", "'y'"), "WA"),
+            (CODER + "assert step == 'encode'", "RE"),
+        ]
+    )
 
 
 def test_a_first_runs_output_never_passes_for_the_answer():
@@ -184,14 +179,13 @@ def test_a_first_runs_output_never_passes_for_the_answer():
 def test_a_checker_between_the_runs_is_told_which_it_judges():
     knowing = BETWEEN.replace('set(said) == {"x"}', "os.environ['JUDGE_PASS'] == '1'")
     workspace(f"runs: 2, {CHECKER}", TWICE, checker_py="import os" + knowing)
-    assert [check(text).verdict for text in (CODER, "print('x')")] == ["AC", "WA"]
+    assert_verdicts([(CODER, "AC"), ("print('x')", "WA")])
 
 
 @needs_landlock
-@pytest.mark.parametrize("place", ["left", "/tmp/left-by-a-test", "../left"])
-def test_the_second_run_finds_nothing_of_the_first(place):
+def test_the_second_run_finds_nothing_of_the_first():
     workspace(f"runs: 2, {CHECKER}", TWICE, checker_py=BETWEEN)
-    solution = f"""
+    solution = """
         import contextlib
         step, word = input().split()
         found = 'x' if step == 'encode' else 0
@@ -202,7 +196,8 @@ def test_the_second_run_finds_nothing_of_the_first(place):
                 found = open({place!r}).read()
         print(found)
     """
-    assert check(solution).verdict == "WA"
+    places = ["left", "/tmp/left-by-a-test", "../left"]
+    assert_verdicts([(solution.format(place=place), "WA") for place in places])
 
 
 OUTPUTS = """
@@ -264,7 +259,7 @@ def test_an_output_that_is_a_link_to_the_answer_earns_nothing():
         ("manager: {program: j.py, processes: 65}", "64"),
     ],
 )
-def test_a_shape_that_makes_no_sense_is_refused(settings, words):
+def test_a_task_type_that_makes_no_sense_is_refused(settings, words):
     workspace(settings, j_py="")
     outcome = judge("list", "p")
     assert outcome.status == 2

@@ -15,6 +15,7 @@ from tests.support import (
     program,
     workspace,
 )
+from tests.support.solutions import assert_verdicts, if_installed
 
 CASES = """
 groups:
@@ -43,6 +44,7 @@ rule(1, "translate:success")
 
 OPENS = "import os, sys\nsource, sink = open(sys.argv[1]), open(sys.argv[2], 'w')\n"
 DOUBLES = OPENS + "print(2 * int(source.readline()), file=sink, flush=True)\n"
+WAITS_FOR_SOMETHING_ELSE = "import select\nselect.select([os.pipe()[0]], [], [])\n"
 
 
 def managed(manager=MANAGER, more="", limits="time: 1"):
@@ -61,18 +63,18 @@ def numbered(first, others=DOUBLES):
     return "import sys\nif sys.argv[-1] == '0':\n{}\nelse:\n{}\n".format(*bodies)
 
 
-@pytest.mark.parametrize("processes", [1, 3])
-def test_a_right_solution_is_accepted(processes):
-    managed(more=f"processes: {processes}")
-    assert check(DOUBLES).result["score"] == 100
-
-
-def test_the_fifos_may_be_opened_in_either_order():
+def test_one_process_may_open_its_fifos_in_either_order_but_must_use_them():
     managed()
-    swapped = "import sys\nsink, source = open(sys.argv[2], 'w'), open(sys.argv[1])\n"
-    assert (
-        check(swapped + "print(2 * int(source.readline()), file=sink)").verdict == "AC"
+    swapped = """
+        import sys
+        sink, source = open(sys.argv[2], 'w'), open(sys.argv[1])
+        print(2 * int(source.readline()), file=sink)
+    """
+    silence = "got ''; the solution ended without writing anything to the manager"
+    _, results = assert_verdicts(
+        [(DOUBLES, "AC"), (swapped, "AC"), ("print(42)", "WA", silence)]
     )
+    assert results[0]["score"] == 100
 
 
 @pytest.mark.parametrize(
@@ -86,7 +88,8 @@ def test_an_older_task_has_each_pair_the_other_way_round(manager_waits_first):
         )
     )
     solution = "import sys\nsink, source = open(sys.argv[1], 'w'), open(sys.argv[2])\n"
-    solution += "print('hello', file=sink, flush=True)\n" * manager_waits_first
+    if manager_waits_first:
+        solution += "print('hello', file=sink, flush=True)\n"
     assert (
         check(solution + "print(2 * int(source.readline()), file=sink)").verdict == "AC"
     )
@@ -103,40 +106,35 @@ def test_the_manager_gives_a_share_of_the_points():
     assert check(DOUBLES).result["score"] == 25
 
 
-@pytest.mark.parametrize(
-    ("first", "verdict", "words"),
-    [
+def test_a_verdict_goes_by_its_cause():
+    managed(more="processes: 2", limits="time: 0.3, memory: 32")
+    together = "processes together exceeded the CPU time limit of 0.3 s; process 0"
+    asleep = "in process 0: exceeded the wall time limit"
+    rows = [
+        (DOUBLES, "AC", ""),
         (OPENS + "print(7, file=sink)", "WA", "got '7'"),
         (OPENS + "source.readline(); os.abort()", "RE", "in process 0"),
         ("sys.exit(3)", "RE", "status 3"),
         ("pass", "WA", "got ''"),
-        (
-            "while True: pass",
-            "TLE",
-            "processes together exceeded the CPU time limit of 0.3 s; process 0",
-        ),
-        ("hoard = b'x' * 200_000_000\nwhile True: pass", "MLE", "in process 0"),
-        (
-            "import time; time.sleep(100)",
-            "TLE",
-            "in process 0: exceeded the wall time limit",
-        ),
-    ],
-)
-def test_a_verdict_goes_by_its_cause(first, verdict, words):
-    managed(
-        more="processes: 2",
-        limits="time: 2, memory: 64" if verdict == "MLE" else "time: 0.3",
-    )
-    outcome = check(numbered(first))
-    assert outcome.verdict == verdict
-    assert words in outcome.case["message"]
+        ("while True: pass", "TLE", together),
+        ("hoard = b'x' * 50_000_000\nwhile True: pass", "MLE", "in process 0"),
+        ("import time; time.sleep(100)", "TLE", asleep),
+        (DOUBLES + WAITS_FOR_SOMETHING_ELSE, "TLE", asleep),
+    ]
+    assert_verdicts([(numbered(first), *expected) for first, *expected in rows])
+
+
+@needs_proc
+def test_a_process_that_closes_its_fifo_gives_the_manager_end_of_input():
+    managed(limits="time: 30")
+    outcome = check(OPENS + "sink.close()\nsource.read()")
+    assert (outcome.verdict, outcome.message) == ("WA", "got ''")
 
 
 def test_the_time_limit_is_for_all_processes_together():
-    managed(more="processes: 3")
-    outcome = check("import time\nwhile time.process_time() < 0.45: pass\n" + DOUBLES)
-    assert outcome.verdict == "TLE"
+    managed(more="processes: 3", limits="time: 0.3")
+    busy = "import time\nwhile time.process_time() < 0.14: pass\n"
+    assert_verdicts([(DOUBLES, "AC"), (busy + DOUBLES, "TLE", "together")])
 
 
 @needs_proc
@@ -166,14 +164,6 @@ def test_what_the_search_for_a_deadlock_sets_off_is_in_no_transcript():
     assert "The dialogue of process 1 (> solution, < manager): (empty)" in outcome.prose
 
 
-def test_a_solution_that_prints_in_place_of_using_its_fifos_is_told_that_nothing_arrived():
-    managed()
-    assert (
-        check("print(42)").case["message"]
-        == "got ''; the solution ended without writing anything to the manager"
-    )
-
-
 @needs_proc
 def test_a_manager_that_does_not_flush_is_a_judge_error():
     managed(MANAGER.replace(", flush=True", ""), limits="time: 30")
@@ -192,7 +182,7 @@ def test_a_manager_that_does_not_flush_is_a_judge_error():
     ],
 )
 def test_a_manager_that_breaks_without_opening_its_fifos_hangs_nothing(manager, words):
-    managed(manager, limits="time: 5, jury_time: 0.5")
+    managed(manager, limits="time: 5, jury_time: 0.3")
     outcome = check(DOUBLES)
     assert outcome.verdict == "JE"
     assert words in outcome.case["message"]
@@ -273,13 +263,9 @@ SHARING = {
 }
 
 
-@needs_landlock
-@pytest.mark.parametrize("way", SHARING)
-def test_processes_share_nothing_but_through_the_manager(way, tmp_path):
-    managed(SECRET, "processes: 2")
+def sharing_solution(way, name):
     leave, find = SHARING[way]
-    name = f"j{abs(hash(tmp_path)):x}-left-by-a-test"
-    solution = f"""
+    return f"""
         import contextlib, ctypes, glob, os, socket, sys
         NAME, source, sink = {name!r}, open(sys.argv[1]), open(sys.argv[2], 'w')
         def read(path):
@@ -295,9 +281,17 @@ def test_processes_share_nothing_but_through_the_manager(way, tmp_path):
         print(found, file=sink, flush=True)
         source.read()
     """
-    assert check(solution).verdict == "WA"
-    if way in ("its name", "an abstract socket"):  # the others would leave files behind
-        assert check(solution, "--no-sandbox").verdict == "AC"
+
+
+@needs_landlock
+def test_processes_share_nothing_but_through_the_manager(tmp_path):
+    managed(SECRET, "processes: 2")
+    name = f"j{abs(hash(tmp_path)):x}-left-by-a-test"
+    assert_verdicts([(sharing_solution(way, name), "WA") for way in SHARING])
+    # Unconfined, the other ways would leave files behind.
+    ways = ("its name", "an abstract socket")
+    rows = [(sharing_solution(way, name), "AC") for way in ways]
+    assert_verdicts(rows, "--no-sandbox")
 
 
 SOURCES = {
@@ -326,13 +320,13 @@ SOURCES = {
 }
 
 
-@pytest.mark.parametrize(
-    "tool", [pytest.param(tool, marks=needs(tool)) for tool in SOURCES]
-)
-def test_each_runtime_starts_under_the_isolation_of_several_processes(tool):
+@needs("gcc")
+def test_each_runtime_starts_under_the_isolation_of_several_processes():
     managed(more="processes: 2, streams: standard", limits="time: 10, memory: 512")
-    name, text = SOURCES[tool]
-    assert check(text, name=name).verdict == "AC"
+    rows = []
+    for tool, (name, source) in SOURCES.items():
+        rows += if_installed(tool, (source, "AC", "", name))
+    assert_verdicts(rows)
 
 
 def test_verify_feeds_junk_to_the_manager():
@@ -353,6 +347,6 @@ def test_stress_and_the_html_report_take_a_manager():
     )
     program("stress: [digit]\n" + CASES, "testdata/p/tests.yaml")
     wrong = program(OPENS + "print(min(6, 2 * int(source.readline())), file=sink)")
-    assert "got '6'" in judge("stress", "p", wrong, "--shrink-seconds", 1).out
+    assert "got '6'" in judge("stress", "p", wrong, "--shrink-seconds", 0.1).out
     judge("check", "p", wrong, "--html", "report.html")
     assert json.dumps("--- process 0") in Path("report.html").read_text()
