@@ -8,7 +8,6 @@ from typing import NoReturn
 
 from harness.kit import Jury
 
-GAP_REACHED = "no difference up to line"
 # Each of these files holds a line number.
 GAP_FILE = "gap.txt"
 DIFFERENCE_FILE = "difference.txt"

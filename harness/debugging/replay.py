@@ -54,13 +54,6 @@ def compare_with_recording(
     return replayed
 
 
-def replay(
-    session: Session, path: str, lines: Sequence[TranscriptLine], solution: Program
-) -> CaseResult:
-    """Return only the verdict of `compare_with_recording`."""
-    return compare_with_recording(session, path, lines, solution).result
-
-
 def interactor_side(lines: Sequence[TranscriptLine]) -> bytes:
     """Return what the interactor wrote, as an input for the solution."""
     return b"".join(

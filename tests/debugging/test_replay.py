@@ -1,6 +1,7 @@
-"""Debug prints within a dialogue, and what a replay says of its recording."""
+"""Recording a dialogue with its debug prints, and `judge replay`."""
 
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -118,13 +119,6 @@ def test_last_takes_the_newest_failure():
     assert "Recording of b.py" in judge("replay", "--last").out
 
 
-def test_a_replay_stops_without_a_difference_where_the_recording_has_a_gap():
-    write(".", {"t.interaction": "<1\n>2\n<cut\n... 9 bytes left out\n>5\n"})
-    outcome = judge("replay", "t.interaction", program(RIGHT))
-    assert outcome.status == 0
-    assert "no difference up to line" in outcome.prose
-
-
 @pytest.mark.parametrize(
     ("words", "said"),
     [
@@ -154,3 +148,65 @@ def test_a_recording_is_good_without_its_facts(beside):
     assert "< bye" in judge("replay", "t.interaction").out
     outcome = judge("replay", "t.interaction", program(RIGHT))
     assert (outcome.status, "check PROBLEM solution.py" in outcome.out) == (0, True)
+
+
+def test_record_show_and_replay():
+    interactive()
+    check(RIGHT, "--transcripts", "kept")
+    recording = Path("kept/p/solution.py/only.interaction")
+    assert recording.read_text() == "<1\n>2\n<bye\n"
+    assert re.search(r"\d ms  < 1\n.*\d ms  > 2\n", judge("replay", recording).out)
+    assert judge("replay", recording, "--interactor-side", "-").out == "1\nbye\n"
+    assert judge("replay", recording, "solution.py").status == 0
+    differing = judge("replay", recording, program(RIGHT.replace("2", "7")))
+    assert differing.status == 1
+    assert "line 2" in differing.out
+    assert "wrote '7' in place of '2'" in differing.prose
+    assert (
+        "after the end of the recording"
+        in judge("replay", recording, program(RIGHT + "print(0)")).prose
+    )
+
+
+BY_HAND = "<1\n>2\n<bye\n---\n<1\n>2\n<bye\n"
+SAVED_AS = {
+    "crlf": BY_HAND.replace("\n", "\r\n").encode(),
+    "mixed": BY_HAND.replace("\n", "\r\n", 1).encode(),
+    "bom": BY_HAND.encode("utf-8-sig"),
+    "utf-16": BY_HAND.replace("\n", "\r\n").encode("utf-16"),
+    "blanks": BY_HAND.replace("\n", "  \n").encode() + b"\n\n",
+    "unterminated": BY_HAND.rstrip().encode(),
+}
+
+
+@pytest.mark.parametrize("kind", SAVED_AS)
+def test_replay_reads_a_transcript_written_by_hand(kind):
+    Path("t.interaction").write_bytes(SAVED_AS[kind])
+    assert judge("replay", "t.interaction", program(RIGHT)).status == 0
+    assert "line 2" in judge("replay", "t.interaction", "--", "true").out
+
+
+def test_a_difference_in_a_later_pass_has_its_line_in_the_whole_recording():
+    Path("t.interaction").write_text("<1\n>2\n<bye\n---\n<1\n>3\n<bye\n")
+    outcome = judge("replay", "t.interaction", program(RIGHT))
+    assert outcome.status == 1
+    assert "first difference at line 6" in outcome.prose
+    assert "The recording up to there" in outcome.out
+
+
+def test_a_long_transcript_keeps_its_start_and_end():
+    interactive(
+        "import sys\nfor n in range(3000):\n    print(f'{n:>99}', flush=True)\n    input()\nsys.exit(43)",
+        "time: 20",
+    )
+    outcome = check("import sys\nfor line in sys.stdin: print('ok', flush=True)")
+    saved = outcome.out.partition(" replay ")[2].split()[0]
+    lines = Path(saved).read_text().splitlines()
+    assert (lines[0].split(), lines[-2].split(), len(lines) < 2500) == (
+        ["<", "0"],
+        ["<", "2999"],
+        True,
+    )
+    assert len([line for line in lines if line.startswith("...")]) == 1
+    again = judge("replay", saved, "solution.py")
+    assert (again.status, "leaves a part out" in again.prose) == (0, True)
