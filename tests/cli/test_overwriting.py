@@ -15,9 +15,11 @@ groups:
     cases:
       - {name: only, input: 1 2, answer: 3}
 """
+SH_ADDER = "#!/bin/sh\nread a b; echo $((a + b))\n"
 LOOSE = {
     "a.py": "import helper\n" + ADDER,
     "b.py": ADDER,
+    "sum.sh": SH_ADDER,
     "helper.py": "",
     "1.in": "1 2\n",
     "1.out": "3\n",
@@ -35,7 +37,7 @@ LOOSE = {
     "contestant/p/accepted/right.py": ADDER,
     "class/Li/p.py": ADDER,
     "class/Li/results.csv": "1,2\n",
-    "class/Wu/p.py": ADDER,
+    "class/Wu/p.sh": SH_ADDER,
     "jobs.jsonl": "",
     "empty.ans": "",
 }
@@ -90,19 +92,16 @@ def test_it_is_refused(command, reason):
     assert reason in refused(command)
 
 
-@pytest.mark.parametrize(
-    "words",
-    [
+def test_a_refusal_comes_before_earlier_reports_are_removed():
+    assert judge("test", "sum.sh", "--json", "r.json").status == 0
+    for words in (
         "--html 1.out",
         "--html tests/01 --tests tests",
         "--html r.json",
         "--input r.json",
         "--input r.json --no-such-option",
-    ],
-)
-def test_a_refusal_comes_before_earlier_reports_are_removed(words):
-    assert judge("test", "b.py", "--json", "r.json").status == 0
-    refused(f"test b.py --json r.json {words}")
+    ):
+        refused(f"test sum.sh --json r.json {words}")
 
 
 @pytest.mark.parametrize("words", ["", "--no-such-option"])
@@ -113,48 +112,27 @@ def test_an_answer_that_looks_like_a_report_stays(words):
 
 def test_other_files_and_the_judges_own_are_replaced():
     write(".", {"old.json": "{}", "notes.log": "old"})
-    for _ in range(2):
-        assert (
-            judge(
-                "test",
-                "b.py",
-                "--tests",
-                "tests",
-                "--json",
-                "old.json",
-                "--html",
-                "notes.log",
-            ).status
-            == 0
-        )
-        assert (
-            judge(
-                "check", "p", "b.py", "--json", "out.txt", "--html", "testdata/p/r.html"
-            ).status
-            == 0
-        )
-        reports = [
-            "--csv",
-            "class/m.csv",
-            "--xlsx",
-            "class/m.xlsx",
-            "--html",
-            "class/m.html",
-        ]
-        assert judge("grade", "class", *reports).status == 0
+    commands = [
+        "test sum.sh --tests tests --json old.json --junit notes.log",
+        "check p sum.sh --json out.txt --html testdata/p/r.html",
+        "grade class --csv class/m.csv --xlsx class/m.xlsx --html class/m.html",
+    ]
+    # Over someone else's files, and then over the judge's own.
+    for command in commands * 2:
+        assert judge(*command.split()).status == 0, command
     assert '"AC"' in Path("old.json").read_text()
 
 
 def test_keep_replaces_only_what_it_kept():
-    for source, printed in ((ADDER, "3\n"), ("print(4)", "4\n")):
-        Path("b.py").write_text(source)
-        judge("check", "p", "b.py", "--keep", "kept")
-        assert Path("kept/p/b.py/only.out").read_text() == printed
-    Path("kept/p/b.py/only.out").unlink()
-    Path("kept/p/b.py/only.out").symlink_to(Path("1.out").resolve())
-    assert "only.out" in refused("check p b.py --json r.json --keep kept")
-    write("mine/p/b.py", {"only.in": "5 5\n"})
-    assert "only.in" in refused("check p b.py --json r.json --keep mine")
+    for printed in ("3", "4"):
+        write(".", {"s.sh": f"#!/bin/sh\necho {printed}"})
+        judge("check", "p", "s.sh", "--keep", "kept")
+        assert Path("kept/p/s.sh/only.out").read_text() == f"{printed}\n"
+    Path("kept/p/s.sh/only.out").unlink()
+    Path("kept/p/s.sh/only.out").symlink_to(Path("1.out").resolve())
+    assert "only.out" in refused("check p s.sh --json r.json --keep kept")
+    write("mine/p/s.sh", {"only.in": "5 5\n"})
+    assert "only.in" in refused("check p s.sh --json r.json --keep mine")
 
 
 def test_transcripts_follow_no_link_to_a_source():
@@ -168,12 +146,18 @@ def test_transcripts_follow_no_link_to_a_source():
 @pytest.mark.parametrize(
     ("command", "status"),
     [
-        ("stress p wrong.py --seed 1 --out found.in", 1),
+        ("stress p wrong.sh --seed 1 --shrink-seconds 0.001 --out found.in", 1),
         ("replay talk.interaction --interactor-side found.in", 0),
     ],
 )
 def test_an_input_is_written_again_only_if_it_is_the_same(command, status):
-    write(".", {"wrong.py": "print(0)", "testdata/p/generators/pair.py": "print(5, 5)"})
+    write(
+        ".",
+        {
+            "wrong.sh": "#!/bin/sh\necho 0",
+            "testdata/p/generators/pair.sh": "#!/bin/sh\necho 5 5",
+        },
+    )
     for _ in range(2):
         assert judge(*command.split()).status == status
     Path("found.in").write_text("7 7\n")

@@ -1,18 +1,21 @@
 """Expected and Got show the tokens around the first difference, wherever in the two texts it lies."""
 
+from pathlib import Path
+
 import pytest
 
 from harness.judging.evidence import excerpt_around
-from tests.support import judge, program, write
+from tests.support import judge, program
 
 NUMBERS = [str(number) for number in range(1000, 1400)]
 WRONG = [number.replace("1300", "9999") for number in NUMBERS]
-SAME_TOKENS = "import sys\nsys.exit(open(sys.argv[2]).read().split() != open(sys.argv[3]).read().split())"
+SAME_BYTES = '#!/bin/sh\ncmp -s "$2" "$3"'
 
 
 def expected_and_got(answer, output, *options):
-    write(".", {"1.in": "1\n", "1.out": answer + "\n"})
-    outcome = judge("test", program(f"print({output!r})"), *options)
+    Path("1.in").write_text(output + "\n")
+    Path("1.out").write_text(answer + "\n")
+    outcome = judge("test", *options, "--", "cat")
     assert outcome.status == 1
     shown = outcome.out.partition("Expected (the jury's answer):")[2].partition(
         "Run this case again"
@@ -46,7 +49,7 @@ def test_where_one_of_them_ends_early():
 
 
 def test_when_a_checker_rejects():
-    checker = program(SAME_TOKENS, "check.py")
+    checker = program(SAME_BYTES, "check.sh")
     expected, got = expected_and_got(
         " ".join(NUMBERS), " ".join(WRONG), "--checker", checker
     )

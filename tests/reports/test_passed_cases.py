@@ -20,7 +20,7 @@ from harness.model.test_set import TestSet as Cases
 from harness.model.verdict import Verdict
 from harness.reports import html, json_report, junit, terminal
 from harness.reports.console import Console
-from tests.support import ADDER, check, interactive, workspace
+from tests.support import check, interactive, judge, workspace
 
 PASSED = CaseResult(Verdict.AC)
 UNCHECKED = CaseResult(
@@ -114,9 +114,9 @@ def test_a_warning_is_in_every_report(capsys):
 
 def test_show_prints_both_streams_of_a_case_that_passed():
     workspace()
-    source = "import sys\nprint('thinking', file=sys.stderr)\n" + ADDER
-    assert "thinking" not in check(source).out
-    outcome = check(source, "--show", "--junit", "r.xml")
+    source = "#!/bin/sh\necho thinking >&2; echo 3"
+    assert "thinking" not in check(source, name="s.sh").out
+    outcome = check(source, "--show", "--junit", "r.xml", name="s.sh")
     assert (
         "AC on case only" in outcome.out
         and "Output: 3 End of stderr: thinking" in outcome.prose
@@ -131,12 +131,12 @@ def test_show_prints_both_streams_of_a_case_that_passed():
 
 def test_show_prints_a_dialogue_that_passed():
     interactive()
-    source = "input()\nprint(2, flush=True)\ninput()\n"
-    assert "< 1 > 2 < bye" in check(source, "--show").prose
-    assert "transcript" not in check(source, "--transcripts", "kept").case
+    source = "#!/bin/sh\nread n; echo 2; read bye"
+    assert "< 1 > 2 < bye" in check(source, "--show", name="s.sh").prose
+    assert "transcript" not in check(source, "--transcripts", "kept", name="s.sh").case
 
 
 def test_evidence_that_is_cut_short_points_to_keep():
     workspace()
-    assert "--keep DIR" not in check("print(4)").out
-    assert "--keep DIR" in check("print('4\\n' * 30)").out
+    assert "--keep DIR" not in judge("check", "p", "--", "echo", "4").out
+    assert "--keep DIR" in judge("check", "p", "--", "seq", "30").out

@@ -13,10 +13,13 @@ import pytest
 import harness
 from tests.support import (
     ADDER,
+    DOUBLER,
+    ONE_CASE,
     PATIENCE_S,
     check,
     interactive,
     judge,
+    program,
     workspace,
     write,
 )
@@ -140,50 +143,70 @@ groups:
 """
 
 
-@pytest.mark.parametrize(
-    ("fails_on", "words", "score", "bound"),
-    [
-        (1, ["check", "p", "solution.py", "--fail-fast"], 0, True),
-        (1, ["run", "--fail-fast"], 0, True),
-        (1, ["check", "p", "solution.py"], 40, False),
-        (1, ["run"], 40, False),
-        (3, ["check", "p", "solution.py", "--fail-fast"], 60, False),
-        (5, ["check", "p", "solution.py", "--fail-fast"], 100, False),
-    ],
-)
-def test_a_score_that_was_cut_short_is_called_a_lower_bound(
-    fails_on, words, score, bound
-):
-    source = f"n = int(input())\nprint(n * (n != {fails_on}))"
-    workspace(
-        tests=TWO_GROUPS, solution_py=source, contestant__p__wrong_answer__w_py=source
+def failing_on(number):
+    return f"#!/bin/sh\nread n; echo $((n * (n != {number})))"
+
+
+@pytest.mark.parametrize("options", [[], ["--fail-fast"]])
+@pytest.mark.parametrize("command", ["check", "run"])
+def test_a_score_that_was_cut_short_is_called_a_lower_bound(command, options):
+    workspace(tests=TWO_GROUPS)
+    solution = program(failing_on(1), "contestant/p/wrong_answer/w.sh")
+    solutions = [solution] if command == "check" else []
+    outcome, texts = every_report(command, "p", *solutions, *options)
+    is_bound = bool(options)
+    score = 0 if is_bound else 40
+    assert outcome.result["score"] == score
+    assert outcome.result["score_is_lower_bound"] == is_bound
+    assert ["lower bound" in text for text in texts] == [is_bound] * 3
+    assert (f">={score}/100" in outcome.out) == is_bound
+
+
+def test_cases_that_could_earn_nothing_more_make_no_lower_bound():
+    workspace(tests=TWO_GROUPS)
+    write(".", {"last_group.sh": failing_on(3), "right.sh": failing_on(5)})
+    outcome, texts = every_report(
+        "check", "p", "last_group.sh", "right.sh", "--fail-fast"
     )
-    outcome, texts = every_report(*words)
-    assert (outcome.result["score"], outcome.result["score_is_lower_bound"]) == (
-        score,
-        bound,
+    results = outcome.report["results"]
+    assert [result["score"] for result in results] == [60, 100]
+    assert not any(result["score_is_lower_bound"] for result in results)
+    assert not any("lower bound" in text or ">=60" in text for text in texts)
+
+
+@pytest.mark.parametrize("fail_fast", [False, True])
+def test_the_api_knows_a_lower_bound(fail_fast):
+    workspace(tests=TWO_GROUPS)
+    result = harness.check("p", program(failing_on(1), "w.sh"), fail_fast=fail_fast)
+    assert result.score_is_lower_bound == fail_fast
+
+
+def test_a_partial_score_is_not_called_a_failure():
+    half = (
+        "from harness.kit import Jury\nj = Jury()\nj.output.line()\nj.accept(score=0.5)"
     )
-    assert ["lower bound" in text for text in texts] == [bound] * 3
-    assert (f">={score}/100" in outcome.out) == bound
-    assert (
-        harness.check(
-            "p", "solution.py", fail_fast="--fail-fast" in words
-        ).score_is_lower_bound
-        == bound
+    workspace("checker: half.py", half_py=half)
+    outcome, (_, _, page) = every_report(
+        "check", "p", program("#!/bin/sh\necho 3", "s.sh")
     )
+    assert re.search(r"Weakest case s.sh partial 50/100 .* only", outcome.prose)
+    assert "Fails on" not in outcome.out
+    assert "Weakest case" in page and "First failure" not in page
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="needs chromium")
-@pytest.mark.parametrize(
-    ("set_up", "drawn"),
-    [
-        (workspace, '<span class="differs">3</span>'),
-        (interactive, '<div class="interactor">1</div>'),
-    ],
-)
-def test_the_page_in_a_browser(set_up, drawn, tmp_path):
-    set_up()
-    check(SHOUT, "--html", "r.html")
+def test_the_page_in_a_browser(tmp_path):
+    workspace(jury_py=DOUBLER)
+    write(
+        ".",
+        {
+            "config.yaml": "problems: {p: {}, q: {interactor: jury.py}}",
+            "testdata/q/tests.yaml": ONE_CASE,
+            "contestant/p/wrong_answer/w.py": SHOUT,
+            "contestant/q/wrong_answer/w.py": SHOUT,
+        },
+    )
+    judge("run", "--html", "r.html")
     assert not re.search(
         r"""(src|href)=["']|url\(|https?://""", Path("r.html").read_text()
     )
@@ -206,8 +229,10 @@ def test_the_page_in_a_browser(set_up, drawn, tmp_path):
         text=True,
         timeout=PATIENCE_S,
     ).stdout
-    details = page.partition('<article class="details"')[2].partition("</article>")[0]
-    assert drawn in details
-    assert "&lt;/script&gt;&lt;img src=x" in details
-    assert "Why this case exists: the one case" in details
+    batch, dialogue = re.findall(r'(?s)<article class="details".*?</article>', page)
+    assert '<span class="differs">3</span>' in batch
+    assert '<div class="interactor">1</div>' in dialogue
+    for details in (batch, dialogue):
+        assert "&lt;/script&gt;&lt;img src=x" in details
+        assert "Why this case exists: the one case" in details
     assert "<title>Judge report</title>" in page

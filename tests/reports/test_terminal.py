@@ -15,7 +15,6 @@ from tests.support import (
     PATIENCE_S,
     check,
     judge,
-    program,
     workspace,
     write,
 )
@@ -67,20 +66,20 @@ def test_a_missing_compiler_is_reported_with_the_path():
 @pytest.mark.parametrize(("env", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
 def test_a_terminal_gets_live_progress_and_colour(env, coloured):
     workspace()
-    command = shlex.join([JUDGE, "check", "p", str(program(ADDER))])
+    command = shlex.join([JUDGE, "check", "p", "--", "echo", "3"])
     said = pexpect.run(
         command, env=os.environ | {"TERM": "xterm"} | env, timeout=PATIENCE_S
     )
     assert b"\r\x1b[K" in said
     assert bool(re.search(rb"\x1b\[\d+m", said)) == coloured
-    piped = check(ADDER)
+    piped = judge("check", "p", "--", "echo", "3")
     assert not re.search("[\x1b\r]", piped.out + piped.err)
 
 
 def test_a_closed_pipe_loses_neither_the_report_nor_the_status():
     workspace()
     run = subprocess.Popen(
-        [JUDGE, "check", "p", program("print(0)"), "--json", "r.json"],
+        [JUDGE, "check", "p", "--json", "r.json", "--", "echo", "0"],
         stdout=subprocess.PIPE,
     )
     run.stdout.close()
