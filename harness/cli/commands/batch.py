@@ -19,7 +19,7 @@ from harness.reports import terminal
 from harness.reports.console import Console
 from harness.service import results
 from harness.service.batch import BatchRunner, open_batch
-from harness.service.jobs import LineFeed
+from harness.service.feed import LineFeed
 from harness.service.results import Line
 from harness.text import clip, plural
 
