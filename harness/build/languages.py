@@ -176,10 +176,10 @@ def separate_programs(own: FileContents, languages: Sequence[Language]) -> list[
 
     If just one of them is called main, it is the only one returned.
     """
-    source_extensions = extensions(languages)
+    all_extensions = extensions(languages)
     script_extensions = extensions(list(filter(is_interpreted, languages)))
     sources = {
-        name: data for name, data in own.items() if name.endswith(source_extensions)
+        name: data for name, data in own.items() if name.endswith(all_extensions)
     }
     programs = []
     for name, data in sources.items():

@@ -6,18 +6,17 @@ from collections.abc import Mapping, Sequence
 
 from harness import files
 from harness.build import languages
-from harness.errors import JudgeError, UsageError, describe_os_error
-from harness.grading.handins import HandIn, Unpacker, handed_in, linked_folders
+from harness.errors import JudgeError, UsageError
+from harness.grading.handins import ClassReader, HandIn, linked_folders
 from harness.grading.marks import Grades, Mark, MarkState, Person, ranked
 from harness.grading.names import NameReader
-from harness.grading.owners import by_person
-from harness.grading.programs import PersonFiles, PersonSolution, work_of
+from harness.grading.owners import find_owners
+from harness.grading.solutions import PersonSolution, PersonWork, find_solutions
 from harness.judging.cases import prepare
 from harness.judging.evidence import as_if_at
 from harness.judging.jury_build import assemble
 from harness.judging.options import nothing_selected
-from harness.judging.orders import Cluster, JudgingRequest
-from harness.judging.schedule import judge
+from harness.judging.pipeline import judge_submissions
 from harness.judging.session import Session
 from harness.judging.tally import StopRule
 from harness.judging.time_limit import with_time_limit
@@ -25,12 +24,12 @@ from harness.model.problem import Problem, Submission, WorkspaceOrigin
 from harness.model.programs import Words
 from harness.model.results import ProblemResults, Report, SubmissionResult
 from harness.model.verdict import Verdict
-from harness.text import plural
 
 _STOP_RULE = StopRule(skip_lost_groups=True)
-_LAYOUTS = (
-    "expected PERSON/PROBLEM.ext, PROBLEM/PERSON.ext, PERSON_PROBLEM.ext, or a download from Moodle or Canvas; "
-    "if all the files are for one problem, name that problem after the class"
+_LAYOUT_ADVICE = (
+    "expected PERSON/PROBLEM.ext, PROBLEM/PERSON.ext, PERSON_PROBLEM.ext, or a "
+    "download from Moodle or Canvas; if all the files are for one problem, name that "
+    "problem after the class"
 )
 
 
@@ -41,313 +40,248 @@ def grade(
     reports: Words,
     code_page: str = "",
 ) -> Grades:
-    """`reports` are the paths that will be written. On an interrupt, it returns what is known so far."""
+    """Grades the class in a folder or a zip. An interrupt gives what is known so far.
+
+    `reports` are the paths that will be written. They are no part of the class, and are
+    hidden from its programs.
+    """
     session.require_protected_files("grade")
-    _require_comparable(session, problems)
-    secrets = [
-        os.path.realpath(each) for problem in problems for each in problem.private
-    ]
-    everyones = [
-        os.path.realpath(each) for each in (path, *linked_folders(path), *reports)
-    ]
-    session.hide(everyones)
-    leave_out = {
-        *secrets,
-        *map(os.path.realpath, reports),
-        session.store.root,
-        session.folder,
-    }
-    works, strays = _find_work(
-        session, path, _files(session, path, leave_out, code_page), problems
-    )
-    entries = {
-        problem.name: {
-            name: work.entries[problem.name]
-            for name, work in works.items()
-            if problem.name in work.entries
-        }
-        for problem in problems
-    }
-    judged = _judge_problems(session, problems, entries)
-    marks = {
-        each.problem.name: _marks(each, entries[each.problem.name], path)
-        for each in judged
-    }
-    people = [
-        Person(
-            name,
-            {
-                each.name: marks[each.name].get(name) or _absent(work, each)
-                for each in problems
-            },
-            work.notes,
+    _check_problems(session, problems)
+
+    class_paths = [os.path.realpath(folder) for folder in (path, *linked_folders(path))]
+    report_paths = [os.path.realpath(report) for report in reports]
+    session.read_rules.hide([*class_paths, *report_paths])
+    not_handed_in = {*report_paths, session.store.root, session.folder}
+    for problem in problems:
+        not_handed_in.update(map(os.path.realpath, problem.private))
+
+    handed_in = _read_class(session, path, not_handed_in, code_page)
+    work_by_person, strays = _find_work(session, path, handed_in, problems)
+
+    marks: dict[str, dict[str, Mark]] = {}  # by problem, and then by person
+    problem_results = []
+    for results in _judge_problems(session, problems, work_by_person):
+        problem = results.problem
+        marks[problem.name] = _mark_problem(results, work_by_person, path)
+        # The report gets the marks' results, whose messages have the class's paths.
+        marked = (mark.submission_result for mark in marks[problem.name].values())
+        problem_results.append(
+            results._replace(submission_results=tuple(filter(None, marked)))
         )
-        for name, work in works.items()
-    ]
-    submission_results = {
-        name: tuple(
-            mark.submission_result for mark in found.values() if mark.submission_result
-        )
-        for name, found in marks.items()
-    }
-    problem_results = tuple(
-        each._replace(submission_results=submission_results[each.problem.name])
-        for each in judged
-    )
-    opened = [os.path.realpath(each) for each in session.options.allow_read]
-    closed = (*secrets, *everyones, session.store.root, session.folder)
-    leaks = any(
-        files.is_within(a, b) or files.is_within(b, a) for a in opened for b in closed
-    )
+
+    people = []
+    for name, work in work_by_person.items():
+        own_marks = {problem.name: marks[problem.name][name] for problem in problems}
+        people.append(Person(name, own_marks, work.notes))
     return Grades(
-        problems=tuple(each.problem for each in judged),
+        problems=tuple(results.problem for results in problem_results),
         people=ranked(people, minimise=problems[0].scoring.minimise),
         strays=strays,
-        report=Report(problem_results, session.protections, session.interrupted),
-        sealed="files" in session.protections.active and not leaks,
+        report=Report(tuple(problem_results), session.protections, session.interrupted),
+        isolated=_were_hidden(session, [*class_paths, *not_handed_in]),
     )
 
 
-def _require_comparable(session: Session, problems: Sequence[Problem]) -> None:
-    for name, count in Counter(problem.name.casefold() for problem in problems).items():
-        if count > 1:
-            raise UsageError(
-                f"{count} of the problems are called {name}, so no file could tell which it is for"
-            )
+def _check_problems(session: Session, problems: Sequence[Problem]) -> None:
+    """Raises UsageError unless the problems can share one table of standings."""
     if not problems:
         raise UsageError("there are no problems to grade")
-    for problem in (problem for problem in problems if not problem.tests.cases):
+    name_counts = Counter(problem.name.casefold() for problem in problems)
+    for name, count in name_counts.items():
+        if count > 1:
+            raise UsageError(
+                f"{count} of the problems are called {name}, so no file could tell "
+                "which it is for"
+            )
+    for problem in problems:
+        if not problem.tests.cases:
+            reason = nothing_selected([problem], session.options)
+            raise UsageError(f"{problem.name}: {reason}")
+    minimising = [problem.name for problem in problems if problem.scoring.minimise]
+    if minimising and len(minimising) < len(problems):
         raise UsageError(
-            f"{problem.name}: {nothing_selected([problem], session.options)}"
-        )
-    if (
-        0
-        < len(
-            lower := [problem.name for problem in problems if problem.scoring.minimise]
-        )
-        < len(problems)
-    ):
-        raise UsageError(
-            f"a lower score is better on {lower[0]}, so it adds up with no higher one; grade it apart"
+            f"a lower score is better on {minimising[0]}, so it adds up with no higher "
+            "one; grade it apart"
         )
 
 
-def _files(
-    session: Session, path: str, leave_out: set[str], code_page: str
+def _read_class(
+    session: Session, path: str, ignored: set[str], code_page: str
 ) -> list[HandIn]:
     session.progress.status(f"reading {path}")
-    unpacker = Unpacker(session.store, code_page)
-    found = handed_in(path, unpacker.unpack, leave_out)
-    if unpacker.guess:
+    reader = ClassReader(session.store, ignored, code_page)
+    handed_in = reader.read(path)
+    if reader.doubtful_name:
         session.progress.note(
-            f"a zip does not say how its names are encoded; if '{unpacker.guess}' is misspelt, "
-            "give the code page, as in --zip-encoding cp866, cp850, cp932 or gbk"
+            "a zip does not say how its names are encoded; if "
+            f"'{reader.doubtful_name}' is misspelt, give the code page, as in "
+            "--zip-encoding cp866, cp850, cp932 or gbk"
         )
-    return found
+    return handed_in
 
 
 def _find_work(
-    session: Session, path: str, handed: Sequence[HandIn], problems: Sequence[Problem]
-) -> tuple[dict[str, PersonFiles], Words]:
-    # A file that is named after another problem of the workspace is for none of these.
-    in_workspace = any(
-        isinstance(problem.origin, WorkspaceOrigin) for problem in problems
+    session: Session,
+    path: str,
+    handed_in: Sequence[HandIn],
+    problems: Sequence[Problem],
+) -> tuple[dict[str, PersonWork], Words]:
+    """Returns each person's work, and the paths of the files that are nobody's."""
+    titles: dict[str, str] = {}
+    if any(isinstance(problem.origin, WorkspaceOrigin) for problem in problems):
+        # A file named after another problem of the workspace is for none of these.
+        titles = dict.fromkeys(session.config.workspace.problems, "")
+    titles.update({problem.name: problem.title for problem in problems})
+    known_languages = session.config.languages
+    names = NameReader(titles, languages.extensions(known_languages))
+    files_by_person, strays = find_owners(
+        handed_in, names, sole_problem=len(problems) == 1
     )
-    titles = dict.fromkeys(session.workspace.problems if in_workspace else (), "")
-    names = NameReader(
-        titles | {each.name: each.title for each in problems},
-        languages.extensions(session.languages),
-    )
-    people, strays = by_person(handed, names, sole_problem=len(problems) == 1)
-    works = {}
-    for place, (person, own) in enumerate(people.items(), 1):
-        session.progress.status(f"finding solutions {place}/{len(people)}")
-        works[person] = work_of(
-            own, problems, names, session.languages, f"{session.folder}/class/{place}"
+
+    work_by_person = {}
+    for number, (person, own_files) in enumerate(files_by_person.items(), start=1):
+        session.progress.status(f"finding solutions {number}/{len(files_by_person)}")
+        folder = f"{session.folder}/class/{number}"
+        work_by_person[person] = find_solutions(
+            own_files, problems, names, known_languages, folder
         )
-    if not any(work.entries or work.unclear for work in works.values()):
-        raise UsageError(
-            f"{path} holds no solution to {' or '.join(each.name for each in problems)}: {_LAYOUTS}"
-        )
-    return works, tuple(file.shown for file in strays)
+    if not any(work.solutions or work.unclear for work in work_by_person.values()):
+        wanted = " or ".join(problem.name for problem in problems)
+        raise UsageError(f"{path} holds no solution to {wanted}: {_LAYOUT_ADVICE}")
+    return work_by_person, tuple(file.class_path for file in strays)
+
+
+def _solutions_to(
+    problem: Problem, work_by_person: Mapping[str, PersonWork]
+) -> dict[str, PersonSolution]:
+    return {
+        person: work.solutions[problem.name]
+        for person, work in work_by_person.items()
+        if problem.name in work.solutions
+    }
 
 
 def _judge_problems(
     session: Session,
     problems: Sequence[Problem],
-    entries: Mapping[str, Mapping[str, PersonSolution]],
+    work_by_person: Mapping[str, PersonWork],
 ) -> list[ProblemResults]:
-    submissions = {
-        name: [Submission(who, each.source) for who, each in entries[name].items()]
-        for name in entries
-    }
-    done = {problem.name: ProblemResults(problem, ()) for problem in problems}
+    """Returns the results for each problem, in which a submission is named by person."""
+    results = {problem.name: ProblemResults(problem, ()) for problem in problems}
     ready = []
     try:
-        # A mistake in the last problem should not come to light after an hour's judging.
-        for problem in (problem for problem in problems if submissions[problem.name]):
+        # A mistake in the last problem should not come to light after an hour.
+        for problem in problems:
+            submissions = [
+                Submission(person, solution.source)
+                for person, solution in _solutions_to(problem, work_by_person).items()
+            ]
+            if not submissions:
+                continue
             try:
-                timed = with_time_limit(session, problem)
-                assemble(session, timed)
-                prepare(session, timed, list(timed.tests.cases.values()))
-                ready.append(timed)
+                ready.append((_prepare_problem(session, problem), submissions))
             except JudgeError as error:
-                done[problem.name] = _failed(
-                    problem, submissions[problem.name], str(error)
-                )
-        for problem in ready:
+                results[problem.name] = _judge_errors(problem, submissions, str(error))
+
+        for problem, submissions in ready:
             if session.interrupted:
                 break
-            if session.cluster:
-                done[problem.name] = _judge_on_cluster(
-                    session, session.cluster, problem, submissions[problem.name]
-                )
-            else:
-                done[problem.name] = _judge(session, problem, submissions[problem.name])
-    except KeyboardInterrupt:
-        session.interrupted = True
-    return list(done.values())
-
-
-def _judge(
-    session: Session, problem: Problem, submissions: Sequence[Submission]
-) -> ProblemResults:
-    """One odd file can make a whole round of builds fail. Halving finds it, and leaves the others their results."""
-    try:
-        return judge(session, problem, problem.tests, submissions, _STOP_RULE)
-    except KeyboardInterrupt:
-        session.interrupted = True
-        return ProblemResults(problem, ())
-    except (JudgeError, OSError) as error:
-        if len(submissions) == 1:
-            return _failed(
+            results[problem.name] = judge_submissions(
+                session,
                 problem,
+                problem.tests,
                 submissions,
-                describe_os_error(error) if isinstance(error, OSError) else str(error),
+                _STOP_RULE,
+                errors_as_verdicts=True,
             )
-    half = len(submissions) // 2
-    first = _judge(session, problem, submissions[:half])
-    second = (
-        ProblemResults(problem, ())
-        if session.interrupted
-        else _judge(session, problem, submissions[half:])
-    )
-    return first._replace(
-        submission_results=first.submission_results + second.submission_results,
-        skipped=first.skipped + second.skipped,
-    )
-
-
-def _judge_on_cluster(
-    session: Session,
-    cluster: Cluster,
-    problem: Problem,
-    submissions: Sequence[Submission],
-) -> ProblemResults:
-    """Each solution is an order of its own, so that an error on one has no solution run twice."""
-    session.progress.stage(
-        f"{problem.name}: judging {plural(len(submissions), 'solution')}"
-    )
-    orders = [
-        (submission, JudgingRequest(problem, problem.tests, submission, _STOP_RULE))
-        for submission in submissions
-    ]
-    judged: dict[Submission, ProblemResults] = {}
-    try:
-        for submission, outcome in cluster.stream(orders):
-            if isinstance(outcome, UsageError):
-                raise outcome
-            if isinstance(outcome, JudgeError):
-                outcome = _failed(problem, [submission], str(outcome))
-            judged[submission] = outcome
     except KeyboardInterrupt:
         session.interrupted = True
-    except JudgeError as error:  # such as a lost scheduler
-        for submission in submissions:
-            judged.setdefault(submission, _failed(problem, [submission], str(error)))
-    in_order = [
-        judged[submission] for submission in submissions if submission in judged
-    ]
-    submission_results = tuple(
-        submission_result
-        for problem_results in in_order
-        for submission_result in problem_results.submission_results
-    )
-    skipped = tuple(
-        reason for problem_results in in_order for reason in problem_results.skipped
-    )
-    return ProblemResults(problem, submission_results, skipped)
+    return list(results.values())
 
 
-def _failed(
+def _prepare_problem(session: Session, problem: Problem) -> Problem:
+    """Builds a problem's jury and makes its cases. Returns it with its time limit."""
+    problem = with_time_limit(session, problem)
+    assemble(session, problem)
+    prepare(session, problem, list(problem.tests.cases.values()))
+    return problem
+
+
+def _judge_errors(
     problem: Problem, submissions: Sequence[Submission], message: str
 ) -> ProblemResults:
-    submission_results = (
-        SubmissionResult(
-            submission=each,
-            verdict=Verdict.JE,
-            message=message,
-            score=None,
-            max_score=None,
-        )
-        for each in submissions
+    results = tuple(
+        SubmissionResult(submission, Verdict.JE, message, score=None, max_score=None)
+        for submission in submissions
     )
-    return ProblemResults(problem, tuple(submission_results))
+    return ProblemResults(problem, results)
 
 
-def _marks(
-    problem_results: ProblemResults, entries: Mapping[str, PersonSolution], path: str
+def _mark_problem(
+    results: ProblemResults, work_by_person: Mapping[str, PersonWork], path: str
 ) -> dict[str, Mark]:
-    """By person."""
-    submission_results, skipped = (
-        {
-            submission_result.submission.name: submission_result
-            for submission_result in problem_results.submission_results
-        },
-        dict(problem_results.skipped),
-    )
-    alike: dict[str, list[str]] = defaultdict(list)
-    for person, entry in entries.items():
-        alike[entry.digest].append(person)
-    same_as = {
-        digest: tuple(people) for digest, people in alike.items() if len(people) > 1
-    }
+    """Returns everyone's mark on one problem, by person."""
+    solutions = _solutions_to(results.problem, work_by_person)
+    identical = _identical_solutions(solutions)
+    judged = {result.submission.name: result for result in results.submission_results}
+    skipped = dict(results.skipped)
+
     marks = {}
-    for person, entry in entries.items():
-        mark = Mark(
-            MarkState.INTERRUPTED,
-            file=entry.file,
-            same_as=same_as.get(entry.digest, ()),
-        )
+    for person, work in work_by_person.items():
+        solution = solutions.get(person)
+        if solution is None:
+            marks[person] = _mark_without_solution(work, results.problem)
+            continue
         if person in skipped:
-            mark = mark._replace(state=MarkState.NOT_JUDGED, reason=skipped[person])
-        elif submission_result := submission_results.get(person):
-            mark = _with_trial(
-                mark,
-                as_if_at(submission_result, os.path.abspath(f"{path}/{entry.file}")),
-            )
-        marks[person] = mark
+            mark = Mark(MarkState.NOT_JUDGED, reason=skipped[person])
+        elif person in judged:
+            original = os.path.abspath(f"{path}/{solution.file}")
+            mark = _mark_of(as_if_at(judged[person], original))
+        else:
+            mark = Mark(MarkState.INTERRUPTED)
+        marks[person] = mark._replace(
+            file=solution.file, same_as=identical.get(solution.digest, ())
+        )
     return marks
 
 
-def _with_trial(mark: Mark, submission_result: SubmissionResult) -> Mark:
-    if submission_result.judge_error:
-        reason = (
-            submission_result.jury_failure[1].message
-            if submission_result.jury_failure
-            else submission_result.message
-        )
-        return mark._replace(
-            state=MarkState.JUDGE_ERROR,
-            submission_result=submission_result,
-            reason=reason,
-        )
-    return mark._replace(
-        state=MarkState.JUDGED if submission_result.finished else MarkState.INTERRUPTED,
-        submission_result=submission_result,
-    )
+def _identical_solutions(solutions: Mapping[str, PersonSolution]) -> dict[str, Words]:
+    """Returns, by digest, the people behind each program that several handed in."""
+    people_by_digest = defaultdict(list)
+    for person, solution in solutions.items():
+        people_by_digest[solution.digest].append(person)
+    return {
+        digest: tuple(people)
+        for digest, people in people_by_digest.items()
+        if len(people) > 1
+    }
 
 
-def _absent(work: PersonFiles, problem: Problem) -> Mark:
-    reason = work.unclear.get(problem.name) or work.unplaced.get(problem.name, "")
-    return Mark(MarkState.UNCLEAR if reason else MarkState.MISSING, reason=reason)
+def _mark_of(result: SubmissionResult) -> Mark:
+    if result.judge_error:
+        reason = result.message
+        if result.jury_failure:
+            _, case_result = result.jury_failure
+            reason = case_result.message
+        return Mark(MarkState.JUDGE_ERROR, submission_result=result, reason=reason)
+    if not result.finished:
+        return Mark(MarkState.INTERRUPTED, submission_result=result)
+    return Mark(MarkState.JUDGED, submission_result=result)
+
+
+def _mark_without_solution(work: PersonWork, problem: Problem) -> Mark:
+    reason = work.unclear.get(problem.name) or work.misnamed.get(problem.name)
+    if reason:
+        return Mark(MarkState.UNCLEAR, reason=reason)
+    return Mark(MarkState.MISSING)
+
+
+def _were_hidden(session: Session, paths: Sequence[str]) -> bool:
+    """Tells whether the sandbox kept every program from reading any of the paths."""
+    if "files" not in session.protections.active:
+        return False
+    for allowed in map(os.path.realpath, session.options.allow_read):
+        for path in paths:
+            if files.is_within(path, allowed) or files.is_within(allowed, path):
+                return False
+    return True

@@ -1,8 +1,7 @@
 """Lists all that was handed in, as if every zip among it were a folder."""
 
 import os
-from collections.abc import Callable, Collection, Iterator
-from operator import attrgetter
+from collections.abc import Collection
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -14,124 +13,119 @@ from harness.model.programs import Words
 from harness.store.store import Store
 
 _CLUTTER = ("__macosx", "__pycache__", "node_modules", "thumbs.db", "desktop.ini")
-_DEEPEST_ZIP = 3  # a download in the class's zip, and a person's zip in that
+_MAX_ZIP_DEPTH = 3  # a download in the class's zip, and a person's zip in that
 
 
 class HandIn(NamedTuple):
-    """One file, or an empty folder."""
+    """One file of a class, or an empty folder."""
 
     parts: Words  # its folders and its name, which is "" for an empty folder
     path: str  # where it can be read
-    shown: str  # its path within the class, with the names of the zips on the way
+    class_path: str  # its path as reports show it, with the zips on the way
     fault: str = ""  # why it cannot be read
 
 
-class Unpacker:
-    """Opens a class's zips. Windows writes their names in the code page of its own country, and does not say which."""
+class ClassReader:
+    """Lists the files of one class."""
 
-    def __init__(self, store: Store, code_page: str = "") -> None:
-        self._store, self._code_page = store, code_page
-        self.guess = ""  # a name that may have been misread
+    def __init__(
+        self, store: Store, ignored: Collection[str], code_page: str = ""
+    ) -> None:
+        """`ignored` has the real paths of what is no part of the class."""
+        self._store = store
+        self._ignored = ignored
+        self._code_page = code_page
+        # Windows writes a zip's names in the code page of its own country, and does not
+        # say which. This is a name that may have been misread for that reason.
+        self.doubtful_name = ""
 
-    def unpack(self, path: str) -> str:
+    def read(self, path: str) -> list[HandIn]:
+        """Returns the files in a class's folder or zip, in order."""
+        if os.path.isdir(path):
+            return self._list_folder(HandIn((), os.path.realpath(path), ""), zips=0)
+        if is_zip(path):
+            return self._list_folder(HandIn((), self._unzip(path), ""), zips=1)
+        if os.path.exists(path):
+            raise UsageError(f"{path}: expected a folder or a zip")
+        raise UsageError(f"{path}: no such folder or zip")
+
+    def _list_folder(self, folder: HandIn, zips: int) -> list[HandIn]:
+        """`zips` is the number of zips that the folder lies in."""
+        entries = [
+            entry
+            for entry in os.scandir(folder.path)
+            if not _is_clutter(entry) and entry.path not in self._ignored
+        ]
+        if folder.parts and not entries:
+            return [folder._replace(parts=(*folder.parts, ""))]
+
+        is_top_folder = not folder.parts and zips == 0
+        found = []
+        for entry in sorted(entries, key=lambda entry: entry.name):
+            name = normalize("NFC", entry.name)
+            item = HandIn(
+                parts=(*folder.parts, name),
+                path=entry.path,
+                class_path=os.path.join(folder.class_path, name),
+            )
+            if is_top_folder and _links_to_other_folder(entry.path, folder.path):
+                target = item._replace(path=os.path.realpath(entry.path))
+                found += self._open(target, zips)
+            elif entry.is_dir(follow_symlinks=False):
+                found += self._open(item, zips)
+            elif not entry.is_symlink() and is_zip(entry.path):
+                stem = os.path.splitext(name)[0]
+                found += self._open(
+                    item._replace(parts=(*folder.parts, stem)), zips + 1
+                )
+            else:
+                found.append(item)
+        return found
+
+    def _open(self, item: HandIn, zips: int) -> list[HandIn]:
+        """Lists a folder or a zip. If that fails, it becomes one file with a fault."""
+        try:
+            if zips > _MAX_ZIP_DEPTH or len(item.parts) > files.MAX_DEPTH:
+                raise UsageError("it is nested too deeply")
+            if os.path.isdir(item.path):
+                return self._list_folder(item, zips)
+            return self._list_folder(item._replace(path=self._unzip(item.path)), zips)
+        except UsageError as error:
+            fault = str(error).replace(files.shown(item.path), "it")
+        except PermissionError as error:
+            fault = f"it cannot be read: {error.strerror}"
+        name = os.path.basename(item.class_path)
+        return [item._replace(parts=(*item.parts, name), fault=fault)]
+
+    def _unzip(self, path: str) -> str:
         folder = unzipped(
             path,
             self._store,
             stray_links=True,
             code_page=self._code_page or DEFAULT_CODE_PAGE,
         )
-        if not (self._code_page or self.guess):
-            self.guess = guessed_name(path)
+        if not self._code_page and not self.doubtful_name:
+            self.doubtful_name = guessed_name(path)
         return folder
 
 
-def handed_in(
-    path: str, unpack: Callable[[str], str], leave_out: Collection[str]
-) -> list[HandIn]:
-    """`leave_out` has the real paths of what is no part of the class, wherever it lies."""
-    if os.path.isdir(path):
-        root, zips = os.path.realpath(path), 0
-    elif is_zip(path):
-        root, zips = unpack(path), 1
-    else:
-        raise UsageError(
-            f"{path}: {'expected a folder or a zip' if os.path.exists(path) else 'no such folder or zip'}"
-        )
-
-    def within(folder: HandIn, zips: int) -> Iterator[HandIn]:
-        entries = [
-            entry
-            for entry in os.scandir(folder.path)
-            if _counts(entry) and entry.path not in leave_out
-        ]
-        if folder.parts and not entries:
-            yield folder._replace(parts=(*folder.parts, ""))
-        for entry in sorted(entries, key=attrgetter("name")):
-            name = normalize("NFC", entry.name)
-            found = HandIn(
-                (*folder.parts, name), entry.path, os.path.join(folder.shown, name)
-            )
-            if (
-                entry.is_symlink()
-                and not (folder.parts or zips)
-                and _leads_to_another_folder(entry.path, root)
-            ):
-                yield from opened(
-                    found._replace(path=os.path.realpath(entry.path)), zips
-                )
-            elif entry.is_dir(follow_symlinks=False):
-                yield from opened(found, zips)
-            elif not entry.is_symlink() and is_zip(entry.path):
-                yield from opened(
-                    found._replace(parts=(*folder.parts, os.path.splitext(name)[0])),
-                    zips + 1,
-                )
-            else:
-                yield found
-
-    def opened(found: HandIn, zips: int) -> list[HandIn]:
-        try:
-            if zips > _DEEPEST_ZIP or len(found.parts) > files.MAX_DEPTH:
-                raise UsageError("it is nested too deeply")
-            folder = found.path if os.path.isdir(found.path) else unpack(found.path)
-            return list(within(found._replace(path=folder), zips))
-        except UsageError as error:
-            fault = str(error).replace(files.shown(found.path), "it")
-        except PermissionError as error:
-            fault = f"it cannot be read: {error.strerror}"
-        return [
-            found._replace(
-                parts=(*found.parts, os.path.basename(found.shown)), fault=fault
-            )
-        ]
-
-    return list(within(HandIn((), root, ""), zips))
-
-
-def _counts(entry: os.DirEntry[str]) -> bool:
-    if entry.name.startswith(".") or entry.name.lower() in _CLUTTER:
-        return False
-    return not (
-        entry.is_dir(follow_symlinks=False)
-        and os.path.exists(f"{entry.path}/pyvenv.cfg")
-    )
-
-
-def _leads_to_another_folder(link: str, root: str) -> bool:
-    """A link at the top of a class is the teacher's way to gather people's folders."""
-    real = os.path.realpath(link)
-    return (
-        os.path.isdir(real)
-        and not files.is_within(real, root)
-        and not files.is_within(root, real)
-    )
-
-
 def linked_folders(path: str) -> list[str]:
-    """The folders elsewhere that are part of a class."""
+    """Returns the links that make folders elsewhere a part of a class."""
     root = os.path.realpath(path)
-    return [
-        link
-        for link in files.listing(root)
-        if os.path.islink(link) and _leads_to_another_folder(link, root)
-    ]
+    return [link for link in files.listing(root) if _links_to_other_folder(link, root)]
+
+
+def _links_to_other_folder(path: str, root: str) -> bool:
+    """A link at the top of a class is the teacher's way to gather people's folders."""
+    if not os.path.islink(path):
+        return False
+    target = os.path.realpath(path)
+    overlaps_class = files.is_within(target, root) or files.is_within(root, target)
+    return os.path.isdir(target) and not overlaps_class
+
+
+def _is_clutter(entry: os.DirEntry[str]) -> bool:
+    if entry.name.startswith(".") or entry.name.lower() in _CLUTTER:
+        return True
+    is_folder = entry.is_dir(follow_symlinks=False)
+    return is_folder and os.path.exists(f"{entry.path}/pyvenv.cfg")

@@ -15,6 +15,8 @@ _DECIMALS = 4  # as many as are shown, so that totals that look equal share a ra
 
 
 class MarkState(StrEnum):
+    """What became of one person's work on one problem. Reports show these words."""
+
     JUDGED = "judged"
     MISSING = "missing"
     UNCLEAR = "unclear"  # something was handed in, but not one program
@@ -31,30 +33,36 @@ class FileNote(NamedTuple):
 
 
 class Mark(NamedTuple):
-    """One person on one problem."""
+    """The outcome for one person on one problem."""
 
     state: MarkState
-    file: str = ""  # within the class
+    file: str = ""  # the solution's path within the class
     submission_result: SubmissionResult | None = None
     reason: str = ""  # why it was not judged
-    same_as: Words = ()  # everyone who handed in this very program, if that is more than one
+    same_as: Words = ()  # everyone who handed in this program, if that is more than one
+
+    @property
+    def final_result(self) -> SubmissionResult | None:
+        """Its result, if it was judged to the end and without a judge error."""
+        if self.state is MarkState.JUDGED:
+            return self.submission_result
+        return None
 
     @property
     def score(self) -> float | None:
-        return (
-            self.submission_result.score
-            if self.submission_result and self.state is MarkState.JUDGED
-            else None
-        )
+        """Its score, if it has a final one."""
+        if self.final_result:
+            return self.final_result.score
+        return None
 
     @property
     def is_open(self) -> bool:
-        """Its score is yet to be found."""
+        """Whether its score is yet to be found."""
         return self.state not in (MarkState.JUDGED, MarkState.MISSING)
 
 
 class Person(NamedTuple):
-    """A line of the standings."""
+    """One line of the standings."""
 
     name: str
     marks: Mapping[str, Mark]  # by problem
@@ -63,12 +71,13 @@ class Person(NamedTuple):
 
     @property
     def total(self) -> float:
-        return round(
-            math.fsum(mark.score or 0 for mark in self.marks.values()), _DECIMALS
-        )
+        """The sum of the scores that are known."""
+        scores = [mark.score or 0 for mark in self.marks.values()]
+        return round(math.fsum(scores), _DECIMALS)
 
     @property
     def is_open(self) -> bool:
+        """Whether the total lacks a score that is yet to be found."""
         return any(mark.is_open for mark in self.marks.values())
 
 
@@ -79,9 +88,10 @@ class Grades(NamedTuple):
     people: tuple[Person, ...]  # best first
     strays: Words  # the files that are nobody's
     report: Report
-    sealed: bool  # no program could read a secret case or another person's file
+    isolated: bool  # no program could read a secret case or another person's file
 
     def count(self, *states: MarkState) -> int:
+        """Counts everyone's marks that are in one of the states."""
         return sum(
             mark.state in states
             for person in self.people
@@ -90,25 +100,22 @@ class Grades(NamedTuple):
 
 
 def ranked(people: Sequence[Person], minimise: bool) -> tuple[Person, ...]:
-    """Equal totals share a rank, and the next is left out. Where less is better, no solution is not the least."""
+    """Sorts people best first, and gives them ranks. Ties share one: 1, 2, 2, 4."""
 
-    def merit(person: Person) -> tuple[int, float]:
+    def standing(person: Person) -> tuple[int, float]:
         if not minimise:
             return 0, -person.total
-        submission_results = (
-            mark.submission_result
-            for mark in person.marks.values()
-            if mark.submission_result and mark.state is MarkState.JUDGED
-        )
-        return -sum(
-            submission_result.verdict is Verdict.AC
-            for submission_result in submission_results
-        ), person.total
+        # Where less is better, handing in nothing must not come first.
+        return -_accepted_count(person), person.total
 
-    order: list[Person] = []
-    for _, tied in groupby(
-        sorted(people, key=lambda person: (merit(person), person.name.casefold())),
-        merit,
-    ):
-        order += [person._replace(rank=len(order) + 1) for person in tied]
-    return tuple(order)
+    by_name = sorted(people, key=lambda person: person.name.casefold())
+    result: list[Person] = []
+    for _, tied in groupby(sorted(by_name, key=standing), key=standing):
+        rank = len(result) + 1
+        result += [person._replace(rank=rank) for person in tied]
+    return tuple(result)
+
+
+def _accepted_count(person: Person) -> int:
+    results = filter(None, (mark.final_result for mark in person.marks.values()))
+    return sum(result.verdict is Verdict.AC for result in results)

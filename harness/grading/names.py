@@ -1,7 +1,8 @@
-"""Reads what a file's name says: its language's extension, its problem, and its owner."""
+"""Reads what a file's name says of its language, its problem and its owner."""
 
 import os
 import re
+from collections import Counter
 from collections.abc import Mapping
 from difflib import get_close_matches
 from itertools import combinations_with_replacement
@@ -11,179 +12,140 @@ from unicodedata import normalize
 from harness.model.programs import Words
 
 _SEPARATORS = " _-.,"
-_HIDDEN_GAP = r"(?<=[a-z])(?=[A-Z])|(?<=\d)(?=\D)|(?<=\D)(?=\d)"  # as in TileGame2
-_SHORT = 2  # a name such as A or 12 turns up in other names by chance
-_A_WORD = r"[^\W\d_]{2}"
-_ALIKE = 0.65  # smu is sum
-_AROUND_A_SHORT_NAME = (
-    r"(?i)^(?:problem|prob|task|exercise|ex|question|[pq])|\s*\(\d+\)$"
-)
+_WORD = r"[^\W_]+"
+_TWO_LETTERS = r"[^\W\d_]{2}"
+# Where two words meet with nothing between them, as in TileGame2.
+_UNMARKED_WORD_BREAK = r"(?<=[a-z])(?=[A-Z])|(?<=\d)(?=\D)|(?<=\D)(?=\d)"
+# A name no longer than this, such as A or 12, turns up in other names by chance.
+_SHORT_NAME_LENGTH = 2
+# What people add to a short name, as in problemA or "A (1)".
+_AROUND_SHORT_NAME = r"(?i)^(?:problem|prob|task|exercise|ex|question|[pq])|\s*\(\d+\)$"
+_MISSPELLING_CUTOFF = 0.65  # low enough to take smu for sum
 
 
-class ProblemMention(NamedTuple):
+class PersonAndProblem(NamedTuple):
+    """The two parts of a name such as student1_add."""
+
+    person: str
+    problem: str
+
+
+class _Mention(NamedTuple):
     """A problem's name among other words."""
 
     problem: str
     start: int
     end: int
 
+    @property
+    def is_short(self) -> bool:
+        return self.end - self.start <= _SHORT_NAME_LENGTH
 
-def _key(text: str) -> str:
-    return "".join(filter(str.isalnum, normalize("NFKC", text).casefold()))
+    def lies_within(self, other: "_Mention") -> bool:
+        return self != other and other.start <= self.start and self.end <= other.end
 
 
 def person_key(name: str) -> str:
-    """Equal for the spellings of one person's name."""
+    """Returns a key that is equal for all spellings of one person's name."""
     return " ".join(name.casefold().replace("_", " ").split())
 
 
-class NameReader:
-    def __init__(self, titles: Mapping[str, str], extensions: Words) -> None:
-        """`titles` are by the problems' names."""
-        self._extensions = extensions
-        shared = [_key(title) for title in titles.values()]
-        self._problems = {
-            _key(title): name
-            for name, title in titles.items()
-            if shared.count(_key(title)) == 1
-        }
-        for name in titles:
-            self._problems[_key(name)] = name
-        self._problems.pop("", None)
+def _problem_key(name: str) -> str:
+    return "".join(filter(str.isalnum, normalize("NFKC", name).casefold()))
 
-    def as_source(self, name: str) -> str:
-        """The name that a source file should have had, or "" if it is none. Editors add .txt, and shout."""
-        for meant in (name, re.sub(r"(?i)\.txt$", "", name)):
-            stem, extension = os.path.splitext(meant)
-            for known in (extension, extension.lower()):
-                if known in self._extensions:
-                    return stem + known
+
+class NameReader:
+    """Finds problems, people and source extensions in the names of files."""
+
+    def __init__(self, titles: Mapping[str, str], extensions: Words) -> None:
+        """`titles` has each problem's title by its name. Either stands for it."""
+        self._extensions = extensions
+        self._problems_by_key: dict[str, str] = {}
+        title_counts = Counter(map(_problem_key, titles.values()))
+        for name, title in titles.items():
+            if title_counts[_problem_key(title)] == 1:
+                self._problems_by_key[_problem_key(title)] = name
+        for name in titles:
+            self._problems_by_key[_problem_key(name)] = name
+        self._problems_by_key.pop("", None)
+
+    def source_name(self, name: str) -> str:
+        """Returns the name that a source should have had, or "" if it is no source.
+
+        Editors add .txt to a name, and write its extension in capitals.
+        """
+        for candidate in (name, re.sub(r"(?i)\.txt$", "", name)):
+            stem, extension = os.path.splitext(candidate)
+            for spelling in (extension, extension.lower()):
+                if spelling in self._extensions:
+                    return stem + spelling
         return ""
 
-    def stem(self, name: str) -> str:
-        return os.path.splitext(self.as_source(name) or name)[0]
+    def is_source(self, name: str) -> bool:
+        """Tells whether a file is a source in some language."""
+        return bool(self.source_name(name))
 
-    def exactly(self, text: str) -> str:
-        """The problem of this name or title, whatever its letter case and its separators."""
-        return self._problems.get(_key(text), "")
+    def stem(self, name: str) -> str:
+        """Returns a name without its extension, or without both of a.py.txt."""
+        return os.path.splitext(self.source_name(name) or name)[0]
+
+    def problem_called(self, text: str) -> str:
+        """Returns the problem with this name or title, or "" if there is none.
+
+        Letter case and separators do not count.
+        """
+        return self._problems_by_key.get(_problem_key(text), "")
 
     def problems_in(self, text: str) -> list[str]:
-        """Those that a person's file or folder is named after."""
-        if problem := self.exactly(text) or self.exactly(
-            re.sub(_AROUND_A_SHORT_NAME, "", text)
-        ):
-            return [problem]
-        spaced = re.sub(_HIDDEN_GAP, " ", text)
-        telling = (
-            each
-            for each in self._mentions(spaced)
-            if each.end - each.start > _SHORT or self._is_last(text, each)
-        )
-        return list(dict.fromkeys(each.problem for each in telling))
-
-    def misspelt_in(self, text: str) -> list[str]:
-        """The problems whose names are nearly this one."""
-        return [
-            self._problems[key]
-            for key in get_close_matches(_key(text), self._problems, cutoff=_ALIKE)
+        """Returns the problems that a person's file or folder is named after."""
+        for candidate in (text, re.sub(_AROUND_SHORT_NAME, "", text)):
+            problem = self.problem_called(candidate)
+            if problem:
+                return [problem]
+        # A short name counts only as the last word.
+        named_last = self.problem_called(re.split(r"[\W_]+", text)[-1])
+        problems = [
+            mention.problem
+            for mention in self._mentions(re.sub(_UNMARKED_WORD_BREAK, " ", text))
+            if not mention.is_short or mention.problem == named_last
         ]
+        return list(dict.fromkeys(problems))
 
-    def _is_last(self, text: str, mention: ProblemMention) -> bool:
-        return self.exactly(re.split(r"[\W_]+", text)[-1]) == mention.problem
+    def problems_resembling(self, text: str) -> list[str]:
+        """Returns the problems of whose names a text could be a misspelling."""
+        keys = get_close_matches(
+            _problem_key(text), self._problems_by_key, cutoff=_MISSPELLING_CUTOFF
+        )
+        return [self._problems_by_key[key] for key in keys]
 
-    def split(self, text: str) -> tuple[str, str] | None:
-        """The person and the problem of PERSON_PROBLEM, or else of PROBLEM_PERSON."""
-        for problem, start, end in reversed(self._mentions(text)):
-            before = text[:start].strip(_SEPARATORS)
-            after = text[end:].strip(_SEPARATORS)
-            if before and end - start <= _SHORT and re.search(_A_WORD, after):
+    def split(self, text: str) -> PersonAndProblem | None:
+        """Reads a name as PERSON_PROBLEM, or else as PROBLEM_PERSON."""
+        for mention in reversed(self._mentions(text)):
+            before = text[: mention.start].strip(_SEPARATORS)
+            after = text[mention.end :].strip(_SEPARATORS)
+            if mention.is_short and before and re.search(_TWO_LETTERS, after):
                 continue  # the A of John A Smith is an initial
             if before or after:
-                return before or after, problem
+                return PersonAndProblem(before or after, mention.problem)
         return None
 
-    def less_problem(self, text: str, problem: str) -> str:
-        """The person of a name that may repeat its folder's problem."""
-        found = self.split(text)
-        return (
-            found[0]
-            if found and found[1] == problem and len(problem) > _SHORT
-            else text
-        )
+    def without_problem(self, text: str, problem: str) -> str:
+        """Returns the person of a name that may repeat its folder's problem."""
+        split = self.split(text)
+        if split and split.problem == problem and len(problem) > _SHORT_NAME_LENGTH:
+            return split.person
+        return text
 
-    def _mentions(self, text: str) -> list[ProblemMention]:
-        """In order. Where two_sum is a problem, it is no mention of sum."""
-        spans = combinations_with_replacement(re.finditer(r"[^\W_]+", text), 2)
-        every = (
-            ProblemMention(self.exactly(text[a.start() : b.end()]), a.start(), b.end())
-            for a, b in spans
-        )
-        found = [each for each in every if each.problem]
+    def _mentions(self, text: str) -> list[_Mention]:
+        """Finds, in order, each run of words that names a problem."""
+        found = []
+        for first, last in combinations_with_replacement(re.finditer(_WORD, text), 2):
+            problem = self.problem_called(text[first.start() : last.end()])
+            if problem:
+                found.append(_Mention(problem, first.start(), last.end()))
+        # Where two_sum is a problem, it is no mention of sum.
         return [
-            a
-            for a in found
-            if not any(a != b and b.start <= a.start and a.end <= b.end for b in found)
+            mention
+            for mention in found
+            if not any(mention.lies_within(other) for other in found)
         ]
-
-
-# The names that Moodle and Canvas give to what they put in a download.
-
-# The last underscore comes before a file's own name. Older versions end a folder's name with it too.
-_MOODLE = r"(?s)(?P<person>.+?)(?:_+(?P<number>\d+))?_+assignsubmission_[a-z]+(?:_(?P<rest>.*))?"
-# After the person's number comes the file's, or the sign of an answer that was typed in.
-_CANVAS_END = r"_(?:\d+_(?P<rest>.+)|(?P<typed>(?:text|link)\.html))"
-_CANVAS_LATE = r"(?P<late>(?:LATE|late)_)?"
-# The first that fits is taken.
-_CANVAS_ASSIGNMENTS = (
-    r"(?P<person>)" + _CANVAS_LATE + r"(?P<number>anon_[A-Za-z0-9]{5})" + _CANVAS_END,
-    # A group such as team_1: a short number before two long ones is part of the name.
-    r"(?P<person>\D+_\d{1,2})_"
-    + _CANVAS_LATE
-    + r"(?P<number>\d{3,})(?=_\d{3,}_)"
-    + _CANVAS_END,
-    r"(?P<person>.*?)_"
-    + _CANVAS_LATE
-    + r"(?P<number>\d+|anon_[A-Za-z0-9]{5})"
-    + _CANVAS_END,
-)
-# A quiz joins the name to the person's number. The numbers after it are the question's and the file's.
-_CANVAS_QUIZ = r"[_-]*(?P<person>(?:(?!_\d+_\d+_).)*?\d)_question_\d+_\d+_(?P<rest>.+)"
-
-
-class PlatformPrefix(NamedTuple):
-    """What a platform put before a name."""
-
-    platform: str
-    person: str
-    number: str  # tells namesakes apart: on Canvas always, and on Moodle within one download
-    rest: str  # the name that the person gave; "" for a folder of the platform's own
-    late: bool = False
-
-
-def label_of(name: str) -> PlatformPrefix | None:
-    if match := re.fullmatch(_MOODLE, name):
-        return PlatformPrefix(
-            platform="Moodle",
-            person=match["person"],
-            number=match["number"] or "",
-            rest=match["rest"] or "",
-        )
-    if match := re.fullmatch(_CANVAS_QUIZ, name, re.DOTALL):
-        return PlatformPrefix(
-            platform="Canvas", person=match["person"], number="", rest=match["rest"]
-        )
-    for pattern in _CANVAS_ASSIGNMENTS:
-        if match := re.fullmatch(pattern, name, re.DOTALL):
-            return PlatformPrefix(
-                platform="Canvas",
-                person=match["person"] or match["number"],
-                number=match["number"],
-                rest=match["rest"] or match["typed"],
-                late=bool(match["late"]),
-            )
-    return None
-
-
-def first_upload(name: str) -> str:
-    """Canvas calls the second upload of main.py main-1.py."""
-    return re.sub(r"(?<=.)(?:-\d{1,2})+(?=(?:\.[A-Za-z][\w+]*)+$)", "", name)

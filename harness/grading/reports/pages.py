@@ -1,4 +1,4 @@
-"""The teacher's page of standings, and the page that each person gets."""
+"""The HTML pages: the teacher's standings, and the feedback that each person gets."""
 
 import html
 import re
@@ -10,19 +10,26 @@ from harness.grading.marks import Grades, Mark, MarkState, Person
 from harness.grading.reports import wording as marks_wording
 from harness.grading.reports.wording import SubtaskMark
 from harness.model.problem import Problem
-from harness.model.results import CaseResult, Evidence
+from harness.model.results import CaseResult, Evidence, JudgedCase
 from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
 from harness.reports import dialogue, templates, wording
 from harness.text import clip, decode, number
 
-# The first failures of a solution get room, so that the page of a large class stays small.
-_DETAILED_CASES = 5
-_WIDTH, _DIALOGUE_LINES, _PRINTS_IN_A_ROW = 2000, 30, 5
-_FEEDBACK_PAGE = r"(?s)<!doctype html>.*?<title>Feedback for ([^<]*)</title>.*<footer [^>]*>adversarial-judge "
+# Only a solution's first failures show their data, so that a large class's page stays
+# small.
+_MAX_DETAILED_CASES = 5
+_MAX_TEXT_LENGTH = 2000
+_MAX_DIALOGUE_LINES = 30
+_MAX_DIALOGUE_LINE_LENGTH = 200
+_MAX_STDERR_LINES_IN_A_ROW = 5
+_FEEDBACK_PAGE = (
+    r"(?s)<!doctype html>.*?<title>Feedback for ([^<]*)</title>"
+    r".*<footer [^>]*>adversarial-judge "
+)
 
 
-class _Case(NamedTuple):
+class _CaseView(NamedTuple):
     """What a page shows of one case."""
 
     name: str
@@ -30,24 +37,26 @@ class _Case(NamedTuple):
     usage: str = ""
     why: str = ""
     message: str = ""
-    texts: tuple[tuple[str, str], ...] = ()  # each with its title
+    texts: tuple[tuple[str, str], ...] = ()  # the title and the text of each
 
 
-class _Solution(NamedTuple):
-    """All that a template gets of a mark, so that what is left out here can reach no page."""
+class _SolutionView(NamedTuple):
+    """All that a template gets of a mark. What is left out here can reach no page."""
 
     problem: str
     title: str
     facts: str
     file: str
     verdict: str  # or why it has none
-    score: str
-    subtasks: list[SubtaskMark]
+    score: str = ""
+    subtasks: tuple[SubtaskMark, ...] = ()
     message: str = ""
-    cases: tuple[_Case, ...] = ()
+    cases: tuple[_CaseView, ...] = ()
 
 
 class Pages:
+    """Renders the pages of one class."""
+
     def __init__(self, grades: Grades) -> None:
         self._grades = grades
         self._environment = templates.environment()
@@ -60,143 +69,159 @@ class Pages:
         }
 
     def problem_results(self) -> bytes:
+        """Renders the standings, for the teacher. They show secret cases."""
         page = self._environment.get_template("standings.html").render(
             grades=self._grades,
-            in_full=_in_full,
+            view_for_teacher=_view_for_teacher,
             **templates.script("standings.js"),
         )
         return page.encode()
 
     def feedback(self, person: Person) -> bytes:
+        """Renders one person's page, with nothing of secret cases or other people."""
+        isolated = self._grades.isolated
         solutions = [
-            _for_its_author(each, person.marks[each.name], self._grades.sealed)
-            for each in self._grades.problems
+            _view_for_author(problem, person.marks[problem.name], isolated)
+            for problem in self._grades.problems
         ]
         page = self._environment.get_template("feedback.html").render(
             name=person.name,
-            total=marks_wording.figure(person, person.total),
+            total=marks_wording.total_or_rank(person, person.total),
             is_open=person.is_open,
             notes=[note.text for note in person.notes],
             solutions=solutions,
-            sealed=self._grades.sealed,
+            isolated=isolated,
         )
         return page.encode()
 
 
 def person_on_page(page: bytes) -> str | None:
-    """Whom a feedback page is for. None for any other file."""
+    """Returns whom a feedback page is for, or None for any other file."""
     match = re.match(_FEEDBACK_PAGE, page.decode(errors="replace"))
-    return html.unescape(match[1]) if match else None
+    if not match:
+        return None
+    return html.unescape(match[1])
 
 
-def _scores(problem: Problem, mark: Mark) -> _Solution:
-    submission_result = (
-        mark.submission_result if mark.state is MarkState.JUDGED else None
-    )
-    return _Solution(
+def _view_of_scores(problem: Problem, mark: Mark) -> _SolutionView:
+    view = _SolutionView(
         problem=problem.name,
         title=problem.title,
         facts=wording.problem_facts(problem),
         file=mark.file,
-        verdict=wording.submission_verdict(submission_result)
-        if submission_result
-        else str(mark.state),
-        score=wording.score_text(submission_result.score, submission_result.max_score)
-        if submission_result
-        else "",
-        subtasks=marks_wording.subtask_marks(problem, mark)
-        if submission_result and submission_result.cases
-        else [],
+        verdict=str(mark.state),
+    )
+    result = mark.final_result
+    if not result:
+        return view
+    if result.cases:
+        view = view._replace(subtasks=tuple(marks_wording.subtask_marks(problem, mark)))
+    return view._replace(
+        verdict=wording.submission_verdict(result),
+        score=wording.score_text(result.score, result.max_score),
     )
 
 
-def _in_full(problem: Problem, mark: Mark) -> _Solution:
-    every = mark.submission_result.distinct_cases if mark.submission_result else ()
-    failures = [
-        (case, result)
-        for case, result in every
-        if result.verdict is not Verdict.AC or result.partial
-    ]
-    failures.sort(key=lambda pair: (pair[1].verdict is not Verdict.JE, pair[1].partial))
-    cases = [
-        _case(
-            case, result if place < _DETAILED_CASES else result._replace(evidence=None)
-        )
-        for place, (case, result) in enumerate(failures)
-    ]
-    return _scores(problem, mark)._replace(
+def _view_for_teacher(problem: Problem, mark: Mark) -> _SolutionView:
+    """Shows every failed case: judge errors first, and partial scores last."""
+    cases = []
+    for index, (case, result) in enumerate(_failures(mark)):
+        if index < _MAX_DETAILED_CASES:
+            cases.append(_view_of_case(case, result))
+        else:
+            cases.append(_view_of_case(case, result._replace(evidence=None)))
+    return _view_of_scores(problem, mark)._replace(
         message=mark.reason or _compiler_message(mark), cases=tuple(cases)
     )
 
 
-def _for_its_author(problem: Problem, mark: Mark, sealed: bool) -> _Solution:
-    """A program can put a secret input in anything that it controls, down to its exit status, time and memory."""
-    solution = _scores(problem, mark)
-    if mark.state is MarkState.UNCLEAR:
-        return solution._replace(message=mark.reason)
-    if mark.state is not MarkState.JUDGED or not mark.submission_result:
-        return solution
-    every = mark.submission_result.distinct_cases
-    samples = [
-        (case._replace(why=""), result)
-        for case, result in every
-        if problem.tests.is_sample(case)
+def _failures(mark: Mark) -> list[JudgedCase]:
+    if not mark.submission_result:
+        return []
+
+    def importance(judged: JudgedCase) -> tuple[bool, bool]:
+        _, result = judged
+        return result.verdict is not Verdict.JE, result.partial
+
+    failures = [
+        (case, result)
+        for case, result in mark.submission_result.distinct_cases
+        if result.verdict is not Verdict.AC or result.partial
     ]
-    if not sealed:
-        return solution._replace(
-            cases=tuple(
-                _Case(case.name, wording.case_verdict(result))
-                for case, result in samples
-            )
-        )
-    cases = (
-        _case(
-            case,
-            result._replace(
-                evidence=result.evidence and result.evidence._replace(jury_stderr="")
-            ),
-        )
-        for case, result in samples
-    )
-    return solution._replace(message=_compiler_message(mark), cases=tuple(cases))
+    return sorted(failures, key=importance)
+
+
+def _view_for_author(problem: Problem, mark: Mark, isolated: bool) -> _SolutionView:
+    """Shows the samples alone, and only their verdicts unless programs were isolated.
+
+    A program can put a secret input in anything that it controls, down to its exit
+    status, time and memory.
+    """
+    view = _view_of_scores(problem, mark)
+    if mark.state is MarkState.UNCLEAR:
+        return view._replace(message=mark.reason)
+    if not mark.final_result:
+        return view
+
+    samples = []
+    for case, result in mark.final_result.distinct_cases:
+        if not problem.tests.is_sample(case):
+            continue
+        if isolated:
+            public_case = case._replace(why="")
+            samples.append(_view_of_case(public_case, _without_jury_stderr(result)))
+        else:
+            samples.append(_CaseView(case.name, wording.case_verdict(result)))
+    if isolated:
+        view = view._replace(message=_compiler_message(mark))
+    return view._replace(cases=tuple(samples))
+
+
+def _without_jury_stderr(result: CaseResult) -> CaseResult:
+    if not result.evidence:
+        return result
+    return result._replace(evidence=result.evidence._replace(jury_stderr=""))
 
 
 def _compiler_message(mark: Mark) -> str:
-    return (
-        mark.submission_result.message
-        if mark.submission_result and mark.submission_result.verdict is Verdict.CE
-        else ""
-    )
+    result = mark.submission_result
+    if result and result.verdict is Verdict.CE:
+        return result.message
+    return ""
 
 
-def _case(case: CaseRef, result: CaseResult) -> _Case:
+def _view_of_case(case: CaseRef, result: CaseResult) -> _CaseView:
     evidence = wording.shown_evidence(result)
-    return _Case(
+    return _CaseView(
         name=case.name,
         verdict=wording.case_verdict(result),
         usage=wording.usage_text(result.cpu_s, result.wall_s, result.memory_mb),
         why=case.why,
-        message=clip(wording.case_message(result), _WIDTH),
-        texts=_texts(evidence) if evidence else (),
+        message=clip(wording.case_message(result), _MAX_TEXT_LENGTH),
+        texts=_titled_texts(evidence) if evidence else (),
     )
 
 
-def _texts(evidence: Evidence) -> tuple[tuple[str, str], ...]:
-    texts = [("Input", clip(evidence.input, _WIDTH))]
+def _titled_texts(evidence: Evidence) -> tuple[tuple[str, str], ...]:
+    texts = [("Input", clip(evidence.input, _MAX_TEXT_LENGTH))]
     if evidence.transcripts:
-        every = transcripts.lines_of(evidence.transcripts, with_stderr=True)
-        lines = dialogue.ending(every, _DIALOGUE_LINES, _PRINTS_IN_A_ROW)
-        said = "\n".join(
-            f"{line.kind} {clip(decode(line.text), 200)}" for line in lines
-        )
-        texts.append((f"End of the dialogue ({dialogue.legend(lines)})", said))
+        texts.append(_titled_dialogue(evidence))
     else:
-        texts += [
-            ("Expected", clip(evidence.expected, _WIDTH)),
-            ("Got", clip(evidence.output, _WIDTH)),
-        ]
-    streams = (
-        ("End of stderr", evidence.stderr),
-        ("End of the jury's stderr", evidence.jury_stderr),
+        texts.append(("Expected", clip(evidence.expected, _MAX_TEXT_LENGTH)))
+        texts.append(("Got", clip(evidence.output, _MAX_TEXT_LENGTH)))
+    if evidence.stderr:
+        texts.append(("End of stderr", evidence.stderr[-_MAX_TEXT_LENGTH:]))
+    if evidence.jury_stderr:
+        jury_stderr = evidence.jury_stderr[-_MAX_TEXT_LENGTH:]
+        texts.append(("End of the jury's stderr", jury_stderr))
+    return tuple(texts)
+
+
+def _titled_dialogue(evidence: Evidence) -> tuple[str, str]:
+    all_lines = transcripts.lines_of(evidence.transcripts, with_stderr=True)
+    lines = dialogue.ending(all_lines, _MAX_DIALOGUE_LINES, _MAX_STDERR_LINES_IN_A_ROW)
+    text = "\n".join(
+        f"{line.kind} {clip(decode(line.text), _MAX_DIALOGUE_LINE_LENGTH)}"
+        for line in lines
     )
-    return (*texts, *((title, text[-_WIDTH:]) for title, text in streams if text))
+    return f"End of the dialogue ({dialogue.legend(lines)})", text

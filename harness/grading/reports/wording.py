@@ -1,18 +1,17 @@
-"""What every form of the standings says alike."""
+"""The wording that every form of the standings shares."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from harness.grading.marks import Grades, Mark, MarkState, Person
+from harness.grading.marks import FileNote, Grades, Mark, MarkState, Person
 from harness.model.problem import Problem
 from harness.model.programs import Words
 from harness.model.verdict import Verdict
 from harness.reports.groups import group_rows, subtasks
 from harness.text import is_one_line, number, plural, printable
 
-MISSING = "-"
-STRAY = "its name does not clearly tell both a person and a problem"
-_MOST_NAMED = 5
+_MISSING_CELL = "-"
+_MAX_PEOPLE_NAMED = 5
 
 
 class SubtaskMark(NamedTuple):
@@ -20,116 +19,143 @@ class SubtaskMark(NamedTuple):
 
     name: str
     verdict: str  # "" if it was left before any of its cases failed
-    score: float | None
+    score: float | None  # None if the problem has no scores
     maximum: float | None
     needs: Words  # the failed subtasks that cost it its points
 
 
 def subtask_marks(problem: Problem, mark: Mark) -> list[SubtaskMark]:
-    if mark.state is not MarkState.JUDGED or not mark.submission_result:
+    """Returns what a solution earned in each subtask, if it was judged."""
+    result = mark.final_result
+    if not result:
         return []
-    scores = {score.name: score for score in mark.submission_result.groups}
-    found = []
-    for row in group_rows(problem, mark.submission_result):
-        earned, scored = scores[row.name], problem.scoring.scored
+    groups = {group.name: group for group in result.groups}
+    marks = []
+    for row in group_rows(problem, result):
+        group = groups[row.name]
         subtask = SubtaskMark(
             name=row.name,
             verdict=row.verdict,
-            score=earned.score if scored else None,
-            maximum=earned.maximum if scored else None,
-            needs=earned.blocked_by,
+            score=group.score,
+            maximum=group.maximum,
+            needs=group.blocked_by,
         )
-        found.append(subtask)
-    return found
+        if not problem.scoring.scored:
+            subtask = subtask._replace(score=None, maximum=None)
+        marks.append(subtask)
+    return marks
 
 
-def columns(problem: Problem, scored: Iterable[Iterable[SubtaskMark]]) -> list[str]:
-    """The subtasks that deserve a column: those that are worth points, if there are several."""
-    worth = {
-        each.name
-        for marks in scored
-        for each in marks
-        if each.score is not None and each.maximum != 0
+def subtask_columns(
+    problem: Problem, everyones_marks: Iterable[Iterable[SubtaskMark]]
+) -> list[str]:
+    """Returns the subtasks that get a column: those worth points, if several are."""
+    worth_points = {
+        subtask.name
+        for marks in everyones_marks
+        for subtask in marks
+        if subtask.score is not None and subtask.maximum != 0
     }
-    return [
-        group.name
-        for group in subtasks(problem.tests.root)
-        if group.name in worth and len(worth) > 1
-    ]
+    if len(worth_points) < 2:
+        return []
+    names = [group.name for group in subtasks(problem.tests.root)]
+    return [name for name in names if name in worth_points]
 
 
 def as_written(text: str) -> str:
-    """Japanese names have a wide space and Persian ones a joiner, which `printable` would spell out."""
-    return text if is_one_line(text) else printable(text)
+    """Returns a name unchanged, unless it has control characters to spell out.
+
+    Japanese names have a wide space and Persian ones a joiner, which `printable` would
+    spell out too.
+    """
+    if is_one_line(text):
+        return text
+    return printable(text)
 
 
-def cell(mark: Mark) -> str:
+def score_cell(mark: Mark) -> str:
+    """Returns a mark's score, or else why it has none."""
     if mark.score is not None:
         return number(mark.score)
-    return MISSING if mark.state is MarkState.MISSING else str(mark.state)
+    if mark.state is MarkState.MISSING:
+        return _MISSING_CELL
+    return str(mark.state)
 
 
-def figure(person: Person, value: float) -> str:
-    """A total or a rank."""
-    return number(value) + " (open)" * person.is_open
+def total_or_rank(person: Person, value: float) -> str:
+    """Formats a person's total or rank, and says if it may still change."""
+    if person.is_open:
+        return f"{number(value)} (open)"
+    return number(value)
 
 
-def remarks(person: Person) -> Iterator[tuple[str, str]]:
-    """For the teacher: the problem, if any, and a line."""
+def notes_on(person: Person) -> list[FileNote]:
+    """Returns the teacher's notes on a person: why a mark has no score, and the like."""
+    notes = []
     for problem, mark in person.marks.items():
+        result = mark.submission_result
         if mark.reason:
-            yield problem, f"{mark.state}: {mark.reason}"
-        elif mark.submission_result and mark.submission_result.verdict is Verdict.CE:
-            yield (
-                problem,
-                f"{mark.file} does not build: {_first_error(mark.submission_result.message)}",
-            )
-    yield from person.notes
+            notes.append(FileNote(problem, f"{mark.state}: {mark.reason}"))
+        elif result and result.verdict is Verdict.CE:
+            error = _first_error_line(result.message)
+            notes.append(FileNote(problem, f"{mark.file} does not build: {error}"))
+    return [*notes, *person.notes]
 
 
-def notes(grades: Grades) -> Iterator[str]:
-    for person in sorted(grades.people, key=lambda person: person.name.casefold()):
-        yield from (
-            f"{person.name}{f', {problem}' * bool(problem)}: {text}"
-            for problem, text in remarks(person)
-        )
-    yield from (f"left out {file}: {STRAY}" for file in grades.strays)
-
-
-def _first_error(message: str) -> str:
+def _first_error_line(message: str) -> str:
     lines = message.split("\n")
-    return next((line for line in lines if "error" in line.lower()), lines[0]).strip()
+    errors = [line for line in lines if "error" in line.lower()]
+    return (errors or lines)[0].strip()
 
 
-def same_as(person: Person, mark: Mark) -> str:
-    """The others who handed in the same program."""
-    others = [name for name in mark.same_as[: _MOST_NAMED + 1] if name != person.name][
-        :_MOST_NAMED
-    ]
-    more = len(mark.same_as) - 1 - len(others)
-    return ", ".join(others) + (f" and {more} more" if more > 0 else "")
+def all_notes(grades: Grades) -> list[str]:
+    """Returns the notes on everyone, by name, and then those on nobody's files."""
+    lines = []
+    for person in sorted(grades.people, key=lambda person: person.name.casefold()):
+        for note in notes_on(person):
+            if note.problem:
+                lines.append(f"{person.name}, {note.problem}: {note.text}")
+            else:
+                lines.append(f"{person.name}: {note.text}")
+    return lines + [stray_note(file) for file in grades.strays]
 
 
-def identical(grades: Grades) -> list[tuple[str, tuple[str, ...]]]:
-    """Each problem, with each set of people who handed in one program for it."""
-    return [
-        (problem.name, people)
-        for problem in grades.problems
-        for people in sorted(
-            {person.marks[problem.name].same_as for person in grades.people} - {()}
-        )
-    ]
+def stray_note(file: str) -> str:
+    """Returns the note on a file that is nobody's."""
+    return (
+        f"left out {file}: its name does not clearly tell both a person and a problem"
+    )
+
+
+def others_with_same(person: Person, mark: Mark) -> str:
+    """Names the first few others who handed in the same program."""
+    first_few = mark.same_as[: _MAX_PEOPLE_NAMED + 1]
+    others = [name for name in first_few if name != person.name][:_MAX_PEOPLE_NAMED]
+    text = ", ".join(others)
+    unnamed = len(mark.same_as) - 1 - len(others)
+    if unnamed > 0:
+        text += f" and {unnamed} more"
+    return text
+
+
+def identical_sets(grades: Grades) -> list[tuple[str, Words]]:
+    """Returns each set of people who handed in one program, after its problem."""
+    sets = []
+    for problem in grades.problems:
+        distinct = {person.marks[problem.name].same_as for person in grades.people}
+        sets += [(problem.name, people) for people in sorted(distinct) if people]
+    return sets
 
 
 def legend(grades: Grades) -> list[str]:
-    lines = (
-        [f"{MISSING} means that no solution was handed in."]
-        if grades.count(MarkState.MISSING)
-        else []
-    )
+    """Returns the sentences that explain these standings."""
+    lines = []
+    if grades.count(MarkState.MISSING):
+        lines.append(f"{_MISSING_CELL} means that no solution was handed in.")
     if any(person.is_open for person in grades.people):
         lines.append(
-            "An open total lacks a solution that has no score yet, so it and the ranks may change."
+            "An open total lacks a solution that has no score yet, so it and the ranks "
+            "may change."
         )
     if grades.problems[0].scoring.minimise:
         lines.append(
@@ -139,16 +165,22 @@ def legend(grades: Grades) -> list[str]:
 
 
 def summary(grades: Grades) -> str:
-    people = "1 person" if len(grades.people) == 1 else f"{len(grades.people)} people"
-    parts = [f"{people}, {plural(grades.count(MarkState.JUDGED), 'solution')} judged"]
-    for state in (
-        state
-        for state in MarkState
-        if state is not MarkState.JUDGED and grades.count(state)
-    ):
-        parts.append(
-            f"{grades.count(state)} {'met a ' * (state is MarkState.JUDGE_ERROR)}{state}"
-        )
+    """Returns one sentence that counts the people, and the marks of each kind."""
+    parts = [f"{len(grades.people)} people"]
+    if len(grades.people) == 1:
+        parts = ["1 person"]
+    parts.append(f"{plural(grades.count(MarkState.JUDGED), 'solution')} judged")
+    for state in MarkState:
+        count = grades.count(state)
+        if state is MarkState.JUDGED or count == 0:
+            continue
+        if state is MarkState.JUDGE_ERROR:
+            parts.append(f"{count} met a judge error")
+        else:
+            parts.append(f"{count} {state}")
     if grades.strays:
         parts.append(f"{plural(len(grades.strays), 'file')} of nobody's")
-    return "Interrupted. " * grades.report.interrupted + ", ".join(parts) + "."
+    sentence = ", ".join(parts) + "."
+    if grades.report.interrupted:
+        return f"Interrupted. {sentence}"
+    return sentence
