@@ -55,6 +55,16 @@ def write(path: str, data: bytes | Iterable[bytes]) -> None:
         raise
 
 
+def find_command(name: str) -> str | None:
+    """Returns the absolute path of the program that a shell would start, if any."""
+    import shutil  # noqa: PLC0415 (slow, and a ready executable needs no search)
+
+    path = shutil.which(name)
+    if path is None:
+        return None
+    return os.path.abspath(path)
+
+
 def unique_name(prefix: str) -> str:
     """Returns the prefix with twelve random hexadecimal digits."""
     return prefix + os.urandom(6).hex()

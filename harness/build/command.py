@@ -1,7 +1,6 @@
 """Makes a program of an executable or a command, which runs where it lies."""
 
 import os
-import shutil
 from collections.abc import Sequence
 
 from harness import files
@@ -109,7 +108,7 @@ def _is_virtualenv_script(path: str) -> bool:
 
 
 def _find_executable(name: str) -> str:
-    path = os.path.abspath(name) if "/" in name else shutil.which(name)
+    path = os.path.abspath(name) if "/" in name else files.find_command(name)
     if not path:
         raise UsageError(f"{name}: no such command")
     if not os.path.isfile(path):

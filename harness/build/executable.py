@@ -1,7 +1,6 @@
 """Looks inside an executable, to see whether it can start here and what it needs."""
 
 import os
-import shutil
 import struct
 import sys
 from typing import NamedTuple
@@ -120,12 +119,12 @@ def _find_interpreter(name: str, line: bytes) -> str:
             if not argument.startswith("-") and "=" not in argument:
                 interpreter = argument
                 break
-    path = shutil.which(interpreter)
+    path = files.find_command(interpreter)
     if not path:
         raise UsageError(
             f"{name} needs the interpreter '{interpreter}', which was not found"
         )
-    return os.path.abspath(path)
+    return path
 
 
 def _examine_elf(name: str, path: str, header: bytes) -> ExecutableNeeds:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -119,11 +118,8 @@ class Footprint:
 
     def add_commands_in(self, script: str) -> list[str]:
         """Adds each command on PATH that a build script names, and returns them."""
-        commands = []
-        for name in dict.fromkeys(re.findall(_COMMAND_NAME, script)):
-            command = shutil.which(name)
-            if command:
-                commands.append(os.path.abspath(command))
+        names = dict.fromkeys(re.findall(_COMMAND_NAME, script))
+        commands = list(filter(None, map(files.find_command, names)))
         for command in commands:
             self.add_toolchain(command)
         return commands
@@ -195,7 +191,7 @@ class Footprint:
                 for base in dict.fromkeys((folder, os.getcwd())):
                     self._add_named_program(name, base, script)
             if "/" not in word:
-                command = shutil.which(word)
+                command = files.find_command(word)
                 if command:
                     self.add_executable(command)
 

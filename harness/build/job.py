@@ -3,7 +3,6 @@
 import errno
 import os
 import re
-import shutil
 import time
 from contextlib import suppress
 from typing import NamedTuple
@@ -197,8 +196,8 @@ class BuildJob(NamedTuple):
         A source can make its compiler speak of a full disk, so the disk is asked too.
         A quota cannot be asked.
         """
-        folders = (self.store.root, worker.folder)
-        free_bytes = min(shutil.disk_usage(folder).free for folder in folders)
+        disks = [os.statvfs(folder) for folder in (self.store.root, worker.folder)]
+        free_bytes = min(disk.f_bavail * disk.f_frsize for disk in disks)
         for code in DISK_FULL:
             is_credible = free_bytes < _BYTES_FOR_A_BUILD or code == errno.EDQUOT
             if is_credible and os.strerror(code) in compiler_output:

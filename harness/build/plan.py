@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import sys
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -229,7 +228,7 @@ class _Planner:
         if language.name == "pypy3" and self._read_policy.is_jurys_own(source.path):
             names_kit = any(b"harness" in data for data in contents)
             uses_kit = self._read_policy.for_jury and names_kit
-            if uses_kit or not shutil.which(language.run[0]):
+            if uses_kit or not files.find_command(language.run[0]):
                 return languages.named("python3", self._languages)
         return language
 

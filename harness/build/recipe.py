@@ -2,10 +2,10 @@
 
 import os
 import re
-import shutil
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from harness import files
 from harness.errors import UsageError
 from harness.model.programs import Language, Pairs, Words, slot
 from harness.store.store import Tree
@@ -115,13 +115,13 @@ def expand_command(
             argv.append(fill_placeholders(part, values))
     if not argv or argv[0].startswith(ENTRY):
         return tuple(argv)
-    tool = shutil.which(os.path.expanduser(argv[0]))
+    tool = files.find_command(os.path.expanduser(argv[0]))
     if not tool:
         message = f"{language.name} needs {argv[0]}, which is not installed"
         if language.name == "pypy3":
             message += "; --language python3 runs it without PyPy"
         raise UsageError(message)
-    return (os.path.abspath(tool), *argv[1:])
+    return (tool, *argv[1:])
 
 
 def toolchain_fingerprint(tools: list[str]) -> tuple[object, ...]:

@@ -1,4 +1,4 @@
-"""Copies one person's files to a folder of their own, which is all that a build sees."""
+"""Copies one person's files to a folder of their own, the only one a build sees."""
 
 import os
 from collections import deque

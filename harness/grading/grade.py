@@ -166,7 +166,7 @@ def _judge_problems(
     problems: Sequence[Problem],
     work_by_person: Mapping[str, PersonWork],
 ) -> list[ProblemResults]:
-    """Returns the results for each problem, in which a submission is named by person."""
+    """Returns each problem's results, in which a submission has its person's name."""
     results = {problem.name: ProblemResults(problem, ()) for problem in problems}
     ready = []
     try:

@@ -405,7 +405,7 @@ class _SourceReader:
 
 
 def _without_graders(sources: list[CopiedFile], problem: Problem) -> list[CopiedFile]:
-    """Leaves out a person's copies of the problem's graders, unless that leaves none."""
+    """Drops a person's copies of the problem's graders, unless nothing is left."""
     graders = {name for grader in problem.overlay.graders for name, _ in grader.files}
     own = [copy for copy in sources if os.path.basename(copy.name) not in graders]
     return own or sources

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.project.test_docs import test_a_walk_through as walk_through
 from tests.support import JUDGE, PATIENCE_S, judge, needs, wait_until, write
+from tests.support.docs import walk_through
 from tests.support.grading import (
     COURSE,
     MAX,

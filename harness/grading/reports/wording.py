@@ -90,7 +90,7 @@ def total_or_rank(person: Person, value: float) -> str:
 
 
 def notes_on(person: Person) -> list[FileNote]:
-    """Returns the teacher's notes on a person: why a mark has no score, and the like."""
+    """Returns the teacher's notes on a person: why a mark has no score, and more."""
     notes = []
     for problem, mark in person.marks.items():
         result = mark.submission_result

@@ -12,10 +12,11 @@ import pytest
 
 from harness.build import languages
 from harness.formats.workspace.config import bundle_folder, open_workspace
-from harness.grading.handins import Unpacker, handed_in
-from harness.grading.names import NameReader, label_of
-from harness.grading.owners import by_person
-from harness.grading.programs import work_of
+from harness.grading.handins import ClassReader
+from harness.grading.names import NameReader
+from harness.grading.owners import find_owners
+from harness.grading.platforms import parse_platform_name
+from harness.grading.solutions import find_solutions
 from harness.model.limits import Limits
 from harness.model.problem import FolderOrigin, Problem
 from harness.model.programs import Grader, Overlay
@@ -37,8 +38,8 @@ def find(shared_cache):
     def found(handed, graded=TITLES, titles=TITLES, path="class", overlay=PLAIN):
         write(path, handed if isinstance(handed, dict) else dict.fromkeys(handed, SUM))
         names = NameReader(titles, languages.extensions(known))
-        people, strays = by_person(
-            handed_in(path, Unpacker(store).unpack, ()),
+        people, strays = find_owners(
+            ClassReader(store, ignored=()).read(path),
             names,
             sole_problem=len(graded) == 1,
         )
@@ -49,12 +50,12 @@ def find(shared_cache):
             for name in graded
         ]
         works = {
-            name: work_of(
+            name: find_solutions(
                 own, problems, names, known, os.path.realpath(f"copies/{place}")
             )
             for place, (name, own) in enumerate(people.items())
         }
-        return works, [file.shown for file in strays]
+        return works, [file.class_path for file in strays]
 
     yield found
     store.close()
@@ -62,7 +63,7 @@ def find(shared_cache):
 
 def files_of(works):
     return {
-        name: {problem: each.file for problem, each in work.entries.items()}
+        name: {problem: each.file for problem, each in work.solutions.items()}
         for name, work in works.items()
     }
 
@@ -184,8 +185,12 @@ def test_namesakes_stay_apart_and_spellings_come_together(find):
     ],
 )
 def test_the_names_that_canvas_gives(name, person, own_name):
-    label = label_of(name)
-    assert (label.person, label.rest, label.late) == (person, own_name, "LATE" in name)
+    label = parse_platform_name(name)
+    assert (label.person, label.own_name, label.late) == (
+        person,
+        own_name,
+        "LATE" in name,
+    )
 
 
 def test_the_questions_of_a_quiz_are_one_persons(find):
@@ -222,11 +227,11 @@ def test_a_file_that_may_be_either_persons_is_neithers(find, own, loose, graded)
         "Wu": {"sum": "Wu/sum.py"},
     }
     assert list(works[other].unclear) == list(graded)
-    assert {*works["Li"].unclear, *works["Li"].entries} == set(graded)
+    assert {*works["Li"].unclear, *works["Li"].solutions} == set(graded)
     assert (
         "wei"
         not in repr(
-            (works["Li"].unclear, works["Li"].unplaced, works["Li"].notes)
+            (works["Li"].unclear, works["Li"].misnamed, works["Li"].notes)
         ).lower()
     )
     assert strays == [loose]
@@ -363,8 +368,8 @@ def test_what_is_ambiguous_is_not_guessed(find):
         works["student1"].unclear["sum"]
         == "2 programs could be the solution: student1/sum.py, student1/sum_v2.py"
     )
-    assert list(works["student1"].entries) == ["largest"]
-    assert list(works["student4"].unplaced) == ["sum", "largest"]
+    assert list(works["student1"].solutions) == ["largest"]
+    assert list(works["student4"].misnamed) == ["sum", "largest"]
     assert notes_of(works["student5"]) == [
         "left out student5/smu.py: the name fits no problem"
     ]
@@ -386,13 +391,13 @@ def test_a_source_that_cannot_be_placed_is_not_nothing(find):
             "essay/report.pdf",
         ]
     )
-    assert {name: list(work.unplaced) for name, work in works.items()} == {
+    assert {name: list(work.misnamed) for name, work in works.items()} == {
         **{"typo": ["largest"], "folder": ["largest"], "only": list(TITLES)},
         **{"spare": [], "essay": []},
     }
     assert (
         notes_of(works["typo"]),
-        "typo/lagrest.py" in works["typo"].unplaced["largest"],
+        "typo/lagrest.py" in works["typo"].misnamed["largest"],
     ) == ([], True)
     assert notes_of(works["spare"]) == [
         "left out spare/scratch.py: the name fits no problem"
@@ -454,7 +459,7 @@ def test_the_sample_grader_is_not_the_solution(find):
         "student1": {"sum": "student1/mine.c"},
         "student2": {"sum": "student2/sum.c"},
     }
-    assert works["student1"].entries["sum"].source.overlay == overlay
+    assert works["student1"].solutions["sum"].source.overlay == overlay
 
 
 def test_a_file_as_people_save_it_is_still_identical(find):
@@ -466,5 +471,5 @@ def test_a_file_as_people_save_it_is_still_identical(find):
         MAX.encode(),
     ]
     works, _ = find({f"sum/student{n}.py": data for n, data in enumerate(saved)})
-    digests = [work.entries["sum"].digest for work in works.values()]
+    digests = [work.solutions["sum"].digest for work in works.values()]
     assert digests[0] == digests[1] == digests[2] != digests[3]
