@@ -59,8 +59,7 @@ class Reader:
                 self._tokens.pop()
                 return value
         token = self.token(what)
-        value = int(token) if _INTEGER.fullmatch(token) else None
-        if value is None or not low <= value <= high:
+        if not _INTEGER.fullmatch(token) or not low <= (value := int(token)) <= high:
             self.fault(f"expected {what} from {low} to {high}, got {_quote(token)}")
         return value
 
