@@ -30,7 +30,7 @@ from harness.model.problem import PackageOrigin, Problem, WorkspaceOrigin
 from harness.model.results import ProblemResults, SubmissionResult
 from harness.model.test_set import Case, FileData, GeneratedData, TestSet, seeded
 from harness.search.group_settings import GroupSetting, setting_in, settings_of
-from harness.search.inputs import inline
+from harness.search.maker import inline
 from harness.text import is_one_line
 
 _MAX_INLINE_BYTES = 4096

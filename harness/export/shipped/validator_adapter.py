@@ -119,7 +119,7 @@ class ValidatorAdapter:
         with_case_args = (*interactor.args, *self._case_args)
         # testlib.h has room for one word, and ends an interactor that gets more.
         fits_testlib = len(with_case_args) == 1 and not self._checkers
-        if fits_testlib or not interactor.convention.endswith(".h"):
+        if fits_testlib or not convention.takes_one_extra_arg:
             with suppress(ValueError):
                 extra_args = convention.extra_args(with_case_args)
         args = (*convention.interactor_args(paths), *extra_args)
