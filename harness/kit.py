@@ -54,10 +54,10 @@ class Reader:
     def integer(self, low: int, high: int, what: str = "an integer") -> int:
         """Returns the next token as an integer, which must be from `low` to `high`."""
         if self._tokens:
-            value = _SMALL_INTEGERS.get(self._tokens[-1])
-            if value is not None and low <= value <= high:
+            small = _SMALL_INTEGERS.get(self._tokens[-1])
+            if small is not None and low <= small <= high:
                 self._tokens.pop()
-                return value
+                return small
         token = self.token(what)
         if not _INTEGER.fullmatch(token) or not low <= (value := int(token)) <= high:
             self.fault(f"expected {what} from {low} to {high}, got {_quote(token)}")

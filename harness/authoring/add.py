@@ -225,8 +225,7 @@ def _why_no_group_fits(case: Case, refusals: dict[str, InvalidInput]) -> str:
         return messages.pop()
     lines = [f"case '{case.name}': invalid input: it meets the constraints of no group"]
     for group, error in refusals.items():
-        reason = str(error).partition("invalid input: ")[2]
-        lines.append(f"  {group}: {reason}")
+        lines.append(f"  {group}: {error.reason}")
     return "\n".join(lines)
 
 
