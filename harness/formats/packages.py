@@ -1,4 +1,8 @@
-"""Tells the formats of problem packages apart, and loads a package from its folder or its zip."""
+"""Tells the formats of problem packages apart, and loads one from a folder or a zip.
+
+To add a format, write a module with `load(package, store) -> Problem`, and give it a
+row in `FORMATS`.
+"""
 
 import os
 from collections.abc import Callable, Iterable
@@ -7,127 +11,35 @@ from typing import NamedTuple
 
 from harness import files
 from harness.errors import UsageError
-from harness.formats.settings import MAP, TEXT, load_yaml
+from harness.formats.settings import MAP, TEXT, Settings, load_yaml
 from harness.model.problem import Problem
 from harness.model.programs import Source
 from harness.store.store import Store
 from harness.text import clip, printable
 
-# Recognises the problems of judges whose formats are not read, so that their tests are not taken for samples.
-
-_JUDGES_BY_NAME = {
-    "init.yml": "DMOJ",
-    "problem.conf": "UOJ",
-    "info.toml": "Library Checker",
-}
-# Any tool may have a file of these names, so one counts only if it names a jury program.
-_JUDGES_BY_CONTENT = {
-    "config.yaml": "Hydro or Frontier-CS",
-    "config.yml": "Hydro or Frontier-CS",
-    "data.yml": "SYZOJ",
-}
-_JURY_KEYS = ("checker", "interactor", "manager", "specialJudge")
-_TYPES_WITH_JURY = ("interactive", "communication")
-_FOLDERS_OF_TESTS = ("testdata", "tests", "data")
-
-
-def manifest_among(folders: Iterable[str]) -> str | None:
-    """The path of the first such judge's manifest."""
-    for folder in folders:
-        for name in _JUDGES_BY_NAME:
-            if os.path.isfile(path := os.path.join(folder, name)):
-                return path
-        for name in _JUDGES_BY_CONTENT:
-            if os.path.isfile(
-                path := os.path.join(folder, name)
-            ) and _names_jury_program(path):
-                return path
-    return None
-
-
-def with_test_folders(folder: str) -> list[str]:
-    """The places where the manifest of a problem in this folder would be."""
-    return [folder, *(os.path.join(folder, name) for name in _FOLDERS_OF_TESTS)]
-
-
-def refusal(manifest: str, shown_as: str = "") -> UsageError:
-    judge = (_JUDGES_BY_NAME | _JUDGES_BY_CONTENT)[os.path.basename(manifest)]
-    return UsageError(
-        f"{shown_as or files.shown(manifest)} describes a problem for {judge}, and that format is not supported. "
-        "Judged as plain samples, its tests would lose their checker, limits and scores. "
-        "To use them anyway, give 'judge test' its --checker or --interactor, or copy them to another folder"
-    )
-
-
-def manifest_of(folder: str) -> str | None:
-    return manifest_among(with_test_folders(os.path.abspath(folder)))
-
-
-def _names_jury_program(path: str) -> bool:
-    try:
-        document = load_yaml(path, None)
-        document.lenient = True
-        settings = document.entries() if document.kind == MAP else {}
-    except (UsageError, PermissionError):
-        return False
-    if "problems" in settings:  # a workspace
-        return False
-    if (
-        "type" in settings
-        and settings["type"].kind == TEXT
-        and settings["type"].text() in _TYPES_WITH_JURY
-    ):
-        return True
-    return any(
-        key in settings and settings[key].content and not settings[key].is_null
-        for key in _JURY_KEYS
-    )
-
-
-# What a package of each format has at its top, any one being enough. `formats/NAME/load.py` has its `load`.
-_MARKS = {
-    "kattis": ("problem.yaml", "data/secret/"),
-    "polygon": ("problem.xml", "problem.xml.polygon"),
-    "tps": ("problem.json",),
-    "cms": ("task.yaml", "task.yaml.orig", "task.toml"),
-}
-# These tell a Kattis package that has neither of its marks from a folder of samples.
-_BESIDE_DATA = ("generators/generators.yaml", "submissions/accepted/")
-
-# Runs one of a package's programs, confined, and returns what it prints. Some packages list their tests that way.
+# Runs one of a package's programs, confined, and returns what it prints.
 ScriptRunner = Callable[[Source], bytes]
 
 
 class Package(NamedTuple):
-    """Where a package is."""
+    """Where a problem package is. This is what a format's loader is given."""
 
     path: str  # the folder or zip that the user named
     root: str  # its top folder, which for a zip is in the store
     name: str
-    run_script: ScriptRunner | None = None
+    run_script: ScriptRunner | None = None  # for a package that lists its tests so
 
 
-def is_zip(path: str) -> bool:
-    return os.path.isfile(path) and path.lower().endswith((".zip", ".kpp"))
+class PackageFormat(NamedTuple):
+    """How to recognise the packages of one format, and what loads them."""
+
+    loader: str  # a module, which is imported only for a package of this format
+    marks: tuple[str, ...]  # paths at a package's top, any one of which is enough
+    # Recognises a folder that has no format's marks.
+    fallback: Callable[[str], bool] | None = None
 
 
-def format_of(folder: str) -> str | None:
-    found = (
-        name
-        for name, marks in _MARKS.items()
-        if any(os.path.exists(f"{folder}/{mark}") for mark in marks)
-    )
-    if name := next(found, None):
-        return name
-    if _has_settings_beside(folder):
-        return "cms"
-    is_kattis = os.path.isdir(f"{folder}/data") and any(
-        os.path.exists(f"{folder}/{mark}") for mark in _BESIDE_DATA
-    )
-    return "kattis" if is_kattis else None
-
-
-def _has_settings_beside(folder: str) -> bool:
+def _is_old_cms_task(folder: str) -> bool:
     """CMS's older layout has NAME.yaml beside the folder NAME."""
     has_tests = any(
         os.path.isfile(f"{folder}/{name}") for name in ("gen/GEN", "input/input0.txt")
@@ -135,97 +47,224 @@ def _has_settings_beside(folder: str) -> bool:
     return has_tests and os.path.isfile(f"{os.path.abspath(folder)}.yaml")
 
 
-def detect(path: str) -> bool:
-    """A zip is not opened, and may turn out to hold only samples."""
-    return is_zip(path) or format_of(path) is not None
+def _is_unfinished_kattis_package(folder: str) -> bool:
+    """It has more beside its data folder than a folder of samples would."""
+    signs = ("generators/generators.yaml", "submissions/accepted/")
+    return os.path.isdir(f"{folder}/data") and _has_any(folder, signs)
 
 
-def may_have_jury(path: str) -> bool:
-    """A guess, without loading it. Only a Kattis package often has no checker."""
-    return format_of(path) != "kattis" or any(
-        "output_validator" in each for each in os.listdir(path)
-    )
-
-
-def may_have_python_jury(path: str) -> bool:
-    """Also a guess. Only a Kattis package often has one."""
-    top = [
-        *files.listing(f"{path}/output_validator"),
-        *files.listing(f"{path}/output_validators"),
-    ]
-    return any(
-        file.endswith(".py") for each in top for file in (each, *files.listing(each))
-    )
-
-
-def locate(path: str, store: Store) -> Package:
-    path = os.path.abspath(path)
-    if not os.path.isfile(path):
-        return Package(path, path, os.path.basename(path))
-    from harness.formats.archive import unzipped
-
-    root = unzipped(path, store)
-    found = _outermost(root)
-    if len(found) > 1:
-        names = clip(
-            ", ".join(printable(os.path.relpath(folder, root)) for folder in found), 200
-        )
-        raise UsageError(
-            f"{files.shown(path)} holds several packages ({names}); unzip it and name one"
-        )
-    return Package(
-        path, found[0] if found else root, os.path.splitext(os.path.basename(path))[0]
-    )
+# Earlier rows win where a folder has the marks of several formats.
+FORMATS = {
+    "kattis": PackageFormat(
+        loader="harness.formats.kattis.load",
+        marks=("problem.yaml", "data/secret/"),
+        fallback=_is_unfinished_kattis_package,
+    ),
+    "polygon": PackageFormat(
+        loader="harness.formats.polygon.load",
+        marks=("problem.xml", "problem.xml.polygon"),
+    ),
+    "tps": PackageFormat(
+        loader="harness.formats.tps.load",
+        marks=("problem.json",),
+    ),
+    "cms": PackageFormat(
+        loader="harness.formats.cms.load",
+        marks=("task.yaml", "task.yaml.orig", "task.toml"),
+        fallback=_is_old_cms_task,
+    ),
+}
 
 
 def load_package(
     path: str, store: Store, run_script: ScriptRunner | None = None
 ) -> Problem:
+    """Loads the package in a folder or a zip, whichever format it has."""
     package = locate(path, store)._replace(run_script=run_script)
-    if not os.path.isdir(f"{package.root}/data") and format_of(package.root) in (
-        None,
-        "kattis",
-    ):
+    format_name = format_of(package.root) or "kattis"
+    if format_name == "kattis" and not os.path.isdir(f"{package.root}/data"):
+        # Hydro's problems have a problem.yaml too, and a zip may hold anything.
         _refuse_other_judges(package)
-    problem: Problem = import_module(
-        f"harness.formats.{format_of(package.root) or 'kattis'}.load"
-    ).load(package, store)
+    loader = import_module(FORMATS[format_name].loader)
+    problem: Problem = loader.load(package, store)
     return problem
 
 
-def _refuse_other_judges(package: Package) -> None:
-    """Hydro's problems have a problem.yaml too, and a zip may hold anything."""
-    if package.root == package.path:
-        if manifest := manifest_of(package.root):
-            raise refusal(manifest)
-        return
-    folders = dict.fromkeys(os.path.dirname(path) for path in files.walk(package.root))
-    if manifest := manifest_among(folders):
-        raise refusal(
-            manifest,
-            files.shown(package.path) + printable(manifest.removeprefix(package.root)),
+def detect(path: str) -> bool:
+    """Whether a path looks like a package. A zip may turn out to hold only samples."""
+    return is_zip(path) or format_of(path) is not None
+
+
+def is_zip(path: str) -> bool:
+    """Whether a file is named as a zip. It is not opened."""
+    return os.path.isfile(path) and path.lower().endswith((".zip", ".kpp"))
+
+
+def format_of(folder: str) -> str | None:
+    """The name of the folder's format, or None if it is no package."""
+    for name, package_format in FORMATS.items():
+        if _has_any(folder, package_format.marks):
+            return name
+    # Kattis's signs are the weakest, so its fallback is tried last.
+    for name, package_format in reversed(FORMATS.items()):
+        if package_format.fallback and package_format.fallback(folder):
+            return name
+    return None
+
+
+def locate(path: str, store: Store) -> Package:
+    """Finds a package's top folder. A zip is unpacked into the store for that."""
+    path = os.path.abspath(path)
+    if not os.path.isfile(path):
+        return Package(path=path, root=path, name=os.path.basename(path))
+    # zipfile is slow to import, and a folder does not need it.
+    from harness.formats.archive import unzipped  # noqa: PLC0415
+
+    unpacked = unzipped(path, store)
+    roots = _outermost_packages(unpacked) or [unpacked]
+    if len(roots) > 1:
+        names = ", ".join(printable(os.path.relpath(root, unpacked)) for root in roots)
+        raise UsageError(
+            f"{files.shown(path)} holds several packages ({clip(names, 200)}); "
+            "unzip it and name one"
         )
+    name = os.path.splitext(os.path.basename(path))[0]
+    return Package(path=path, root=roots[0], name=name)
 
 
-def _outermost(root: str) -> list[str]:
+def may_have_jury(path: str) -> bool:
+    """Guesses, without loading a package, whether it has a checker or interactor."""
+    if format_of(path) != "kattis":  # only a Kattis package often has none
+        return True
+    return any("output_validator" in name for name in os.listdir(path))
+
+
+def may_have_python_jury(path: str) -> bool:
+    """Guesses whether that program is in Python, as is common only for Kattis."""
+    for folder in ("output_validator", "output_validators"):
+        for program in files.listing(f"{path}/{folder}"):
+            if any(file.endswith(".py") for file in (program, *files.listing(program))):
+                return True
+    return False
+
+
+def _has_any(folder: str, names: Iterable[str]) -> bool:
+    return any(os.path.exists(f"{folder}/{name}") for name in names)
+
+
+def _outermost_packages(root: str) -> list[str]:
     """The packages in a folder, whatever lies beside them or wraps them."""
     level = [root]
     while level:
-        if found := list(filter(_is_package, level)):
+        found = [folder for folder in level if _is_package(folder)]
+        if found:
             return found
-        inside = (
-            path
-            for folder in level
-            for path in files.listing(folder)
-            if not path.endswith("/__MACOSX")
-        )
-        level = [
-            path for path in inside if os.path.isdir(path) and not os.path.islink(path)
-        ]
+        level = [inner for folder in level for inner in _real_subfolders(folder)]
     return []
 
 
+def _real_subfolders(folder: str) -> list[str]:
+    return [
+        path
+        for path in files.listing(folder)
+        if os.path.isdir(path)
+        and not os.path.islink(path)
+        and not path.endswith("/__MACOSX")
+    ]
+
+
 def _is_package(folder: str) -> bool:
-    if (name := format_of(folder)) == "kattis":
+    format_name = format_of(folder)
+    if format_name == "kattis":
         return os.path.isdir(f"{folder}/data")
-    return name is not None or os.path.isdir(f"{folder}/data/sample")
+    return format_name is not None or os.path.isdir(f"{folder}/data/sample")
+
+
+# Other judges' formats are recognised too, so that their tests are refused and are
+# not taken for plain samples.
+
+_JUDGES_BY_FILE_NAME = {
+    "init.yml": "DMOJ",
+    "problem.conf": "UOJ",
+    "info.toml": "Library Checker",
+}
+# Any tool may have files of these names. One counts only if it names a jury program.
+_JUDGES_BY_CONTENT = {
+    "config.yaml": "Hydro or Frontier-CS",
+    "config.yml": "Hydro or Frontier-CS",
+    "data.yml": "SYZOJ",
+}
+_JURY_KEYS = ("checker", "interactor", "manager", "specialJudge")
+_TYPES_WITH_JURY = ("interactive", "communication")
+_TEST_FOLDERS = ("testdata", "tests", "data")
+
+
+def manifest_of(folder: str) -> str | None:
+    """The file by which the folder is a problem in an unsupported format, if any."""
+    return first_unsupported_manifest(with_test_folders(os.path.abspath(folder)))
+
+
+def first_unsupported_manifest(folders: Iterable[str]) -> str | None:
+    """The first file in these folders that describes a problem for another judge."""
+    for folder in folders:
+        for name in _JUDGES_BY_FILE_NAME:
+            path = os.path.join(folder, name)
+            if os.path.isfile(path):
+                return path
+        for name in _JUDGES_BY_CONTENT:
+            path = os.path.join(folder, name)
+            if os.path.isfile(path) and _names_jury_program(path):
+                return path
+    return None
+
+
+def with_test_folders(folder: str) -> list[str]:
+    """The places where another judge would keep the manifest of this folder."""
+    return [folder, *(os.path.join(folder, name) for name in _TEST_FOLDERS)]
+
+
+def refusal(manifest: str, shown_as: str = "") -> UsageError:
+    """The error for a problem in an unsupported format, for the caller to raise."""
+    judges = _JUDGES_BY_FILE_NAME | _JUDGES_BY_CONTENT
+    judge = judges[os.path.basename(manifest)]
+    return UsageError(
+        f"{shown_as or files.shown(manifest)} describes a problem for {judge}, "
+        "and that format is not supported. "
+        "Judged as plain samples, its tests would lose their checker, limits and "
+        "scores. To use them anyway, give 'judge test' its --checker or --interactor, "
+        "or copy them to another folder"
+    )
+
+
+def _refuse_other_judges(package: Package) -> None:
+    if package.root == package.path:
+        manifest = manifest_of(package.root)
+        if manifest:
+            raise refusal(manifest)
+        return
+    folders = dict.fromkeys(os.path.dirname(path) for path in files.walk(package.root))
+    manifest = first_unsupported_manifest(folders)
+    if manifest:
+        inside_zip = printable(manifest.removeprefix(package.root))
+        raise refusal(manifest, shown_as=files.shown(package.path) + inside_zip)
+
+
+def _names_jury_program(path: str) -> bool:
+    settings = _settings_of_another_tool(path)
+    if "problems" in settings:  # it is a workspace's config.yaml
+        return False
+    task_type = settings.get("type")
+    if task_type and task_type.kind == TEXT and task_type.text() in _TYPES_WITH_JURY:
+        return True
+    programs = [settings[key] for key in _JURY_KEYS if key in settings]
+    return any(program.content and not program.is_null for program in programs)
+
+
+def _settings_of_another_tool(path: str) -> Settings:
+    """The top of a YAML file, or nothing if it cannot be read as a mapping."""
+    try:
+        document = load_yaml(path, None)
+        document.lenient = True  # its keys may repeat
+        return document.entries() if document.kind == MAP else Settings()
+    except (UsageError, PermissionError):
+        return Settings()

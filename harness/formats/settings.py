@@ -401,6 +401,21 @@ def _json_kind(value: object) -> str:
 class Settings(dict[str, Node]):
     """The entries of a mapping. Its methods read a key that may be absent."""
 
+    def first(self, *keys: str) -> Node | None:
+        """The value of the first of these keys that is there."""
+        for key in keys:
+            if key in self:
+                return self[key]
+        return None
+
+    def overridden_by(self, other: Mapping[str, Node]) -> "Settings":
+        """These settings with those of `other` laid over them."""
+        return Settings({**self, **other})
+
+    def without(self, *keys: str) -> "Settings":
+        """These settings, less some keys."""
+        return Settings((key, node) for key, node in self.items() if key not in keys)
+
     def text(self, key: str, default: str = "") -> str:
         """The key's text, or the default."""
         if key not in self:

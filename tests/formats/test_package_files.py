@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from harness.errors import UsageError
-from harness.formats.kattis.reader import flaw_of
+from harness.formats.package_reader import flaw_of
 from harness.formats.packages import locate
 from harness.store.store import Store
 from tests.formats.test_package_scoring import loaded

@@ -1,4 +1,4 @@
-"""Loads a task as a problem. Its type follows from the files that it has."""
+"""Loads a CMS task as a problem. Its task type follows from the files that it has."""
 
 import os
 import re
@@ -7,53 +7,44 @@ from fnmatch import fnmatchcase
 
 from harness import files
 from harness.errors import suggest
-from harness.formats.cms.cases import (
+from harness.formats.cms.test_set import (
     GENERATOR,
-    ORIGINAL,
-    OTHER_LISTS,
-    STATEMENTS,
-    GenFile,
+    CaseSources,
     GenLine,
-    call_of,
-    case_count,
-    find_generator,
-    find_validators,
-    jury_source,
-    made_cases,
+    count_ready_inputs,
+    read_cases,
     read_gen,
-    ready_cases,
-    ready_inputs,
+    read_test_set,
+    without_partial_score_settings,
 )
-from harness.formats.kattis.reader import Settings
 from harness.formats.olympiad import (
     ACCEPTED,
     CRASHED,
-    FULL,
+    FULL_SCORE,
+    PUBLIC_FOLDERS,
     SOURCE_ENDINGS,
     TOO_SLOW,
     UNLABELLED,
     WHITE_DIFF,
-    Mode,
     OlympiadTask,
+    ScoreMode,
     SolutionLabel,
-    Subtask,
-    all_in_one,
-    as_test_set,
-    by_group,
-    file_name,
+    files_named_by,
     find_program,
+    grader_overlay,
     has_grader,
+    label_by_group,
     missing_cases,
-    overlay_of,
+    read_file_name,
     scoring_program,
     source_of,
-    validated,
+    with_files,
 )
 from harness.formats.packages import Package
-from harness.formats.settings import LIST, MAP, Node
+from harness.formats.settings import Settings
 from harness.model.limits import MAX_MANAGED
 from harness.model.problem import PackageOrigin, Problem, Requirement, Submission, Tools
-from harness.model.programs import Overlay, Source, Words
+from harness.model.programs import Overlay, Source, slot
 from harness.model.task_types import (
     BatchTask,
     CommunicationTask,
@@ -61,17 +52,27 @@ from harness.model.task_types import (
     OutputOnlyTask,
     TaskType,
 )
-from harness.model.test_set import Case, TestSet
 from harness.model.verdict import Verdict
 from harness.store.store import Store
 
-# Finds the solutions in sol/, and reads task-maker's `@check-...` comments in them.
-
-OFFICIAL = ("solution", "soluzione")
-GRADERS = ("grader", "stub")
-
+# task-maker makes task.yaml from this file, and gives it other defaults than CMS's.
+_TASK_MAKER_SETTINGS = "task.yaml.orig"
+# task-maker's other lists of tests, in place of gen/GEN.
+_TASK_MAKER_LISTS = ("gen/cases.gen", "gen/gen.toml", "task.toml")
+_ITALIAN_KEYS = {
+    "nome_breve": "name",
+    "nome": "title",
+    "timeout": "time_limit",
+    "memlimit": "memory_limit",
+}
+_MANAGER_STEMS = ("check/manager", "cor/manager")
+_OFFICIAL_STEMS = ("solution", "soluzione")
+_GRADER_STEMS = ("grader", "stub")
+_STATEMENT_FOLDERS = ("statement", "testo")
+_CONSTRAINTS_FILES = ("limiti.yaml", "constraints.yaml")
+# What task-maker's `@check-...` comments in a solution expect of a subtask.
 _CHECKS = {
-    "accepted": FULL,
+    "accepted": FULL_SCORE,
     "partial-score": Requirement(partial=True),
     "wrong-answer": Requirement(required=frozenset([Verdict.WA])),
     "time-limit-exceeded": Requirement(required=TOO_SLOW),
@@ -80,370 +81,301 @@ _CHECKS = {
     "runtime-error": Requirement(required=CRASHED),
     "zero": Requirement(required=TOO_SLOW | CRASHED | {Verdict.WA, Verdict.MLE}),
 }
+_END_OF_COMMENT = r"(\*/|\*\)|\})\s*$"
 
 
-def read_submissions(
-    task: OlympiadTask, overlay: Overlay, subtasks: Sequence[str]
-) -> Iterator[Submission]:
-    """The official solution comes first, and must be right unless it says otherwise."""
-    paths = [
+def load(package: Package, store: Store) -> Problem:
+    """Loads the task."""
+    task = OlympiadTask(package, store)
+    settings_file = _find_settings_file(task)
+    config = _read_settings(task, settings_file)
+    for_task_maker = settings_file == _TASK_MAKER_SETTINGS
+    name = _folder_name(package)
+    if not for_task_maker:
+        name = read_file_name(config, "name", default=name)
+
+    overlay = _read_graders(task, name)
+    task_type = _read_task_type(task, config, overlay, for_task_maker)
+    output_only = isinstance(task_type, OutputOnlyTask)
+    overlay = overlay._replace(takes_outputs=output_only)
+
+    gen = read_gen(task)
+    if for_task_maker:  # it works these out itself
+        config = config.without("score_type_parameters", "n_input")
+    elif gen.lines:
+        config = without_partial_score_settings(task, config)
+    needs_answers = not isinstance(task_type, CommunicationTask)
+    reference = _find_reference(task, overlay) if needs_answers else None
+    generator = _find_generator(task, gen.lines)
+    sources = CaseSources(
+        needs_answers, has_generator=bool(generator), has_reference=bool(reference)
+    )
+    cases = read_cases(task, config, gen.lines, sources)
+    default_mode: ScoreMode = "min"
+    if for_task_maker and len(gen.subtasks) == 1:
+        default_mode = "sum"
+    tests = read_test_set(task, config, cases, gen, default_mode)
+    subtask_names = [group.name for group in tests.groups() if group.name]
+
+    return Problem(
+        name=name,
+        title=config.text("title", default=name),
+        origin=PackageOrigin(package.path),
+        limits=task.limits(config, output_only),
+        task_type=task_type,
+        tests=tests,
+        submissions=_read_submissions(task, overlay, subtask_names),
+        overlay=overlay,
+        tools=_tools(task, reference, generator, gen.lines),
+        private=task.private_paths(PUBLIC_FOLDERS),
+        notes=task.notes,
+        statement=task.statement(*_STATEMENT_FOLDERS),
+        missing_cases=missing_cases(tests),
+    )
+
+
+def _find_settings_file(task: OlympiadTask) -> str:
+    if _find(task, "managers/generator"):
+        raise task.error(
+            "it is a task for Terry (it has managers/generator), "
+            "and that format is not supported"
+        )
+    other_list = _task_maker_list(task)
+    if other_list:
+        if task.has("task.yaml") and count_ready_inputs(task):
+            return "task.yaml"
+        raise task.error(
+            f"{other_list} is not supported; run task-maker first, "
+            "so that task.yaml and input/ are there"
+        )
+    for name in (_TASK_MAKER_SETTINGS, "task.yaml"):
+        if task.has(name):
+            return name
+    return f"../{os.path.basename(task.root)}.yaml"  # the older layout
+
+
+def _task_maker_list(task: OlympiadTask) -> str | None:
+    return next(filter(task.has, _TASK_MAKER_LISTS), None)
+
+
+def _read_settings(task: OlympiadTask, name: str) -> Settings:
+    """The task's settings, with any Italian keys translated."""
+    as_written = task.load(f"{task.root}/{name}")
+    if not as_written:
+        raise task.error(
+            f"{name} has no settings; it should state at least the name and the limits"
+        )
+    return Settings(
+        (_ITALIAN_KEYS.get(key, key), node) for key, node in as_written.items()
+    )
+
+
+def _folder_name(package: Package) -> str:
+    # A zip may hold the task's files with no folder around them.
+    if package.root.endswith("/package"):
+        return package.name
+    return os.path.basename(package.root)
+
+
+def _read_graders(task: OlympiadTask, name: str) -> Overlay:
+    has_manager = _find(task, *_MANAGER_STEMS)
+    stems = ("stub", "grader") if has_manager else ("grader", "stub")
+    return grader_overlay(files.listing(f"{task.root}/sol"), stems, name)
+
+
+def _read_task_type(
+    task: OlympiadTask, config: Settings, overlay: Overlay, for_task_maker: bool
+) -> TaskType:
+    _refuse_unsupported_types(task, config)
+    checker = _find_scoring_program(task, "check/checker", "cor/correttore")
+    checkers = (checker,) if checker else ()
+    compare = () if checker else WHITE_DIFF
+    if config.boolean("output_only"):
+        file_names = _file_names(config, for_task_maker)
+        return OutputOnlyTask(checkers, compare=compare, files=file_names)
+    manager = _find_scoring_program(task, *_MANAGER_STEMS)
+    if manager is None:
+        file_names = _file_names(config, for_task_maker)
+        return BatchTask(checkers, compare=compare, files=file_names)
+
+    default_io = "std_io"
+    if has_grader(overlay) and not for_task_maker:
+        default_io = "fifo_io"
+    processes = config.integer("num_processes", 1, MAX_MANAGED, default=1)
+    user_io = config.choice("user_io", ("std_io", "fifo_io"), default_io)
+    return CommunicationTask(
+        manager=manager, processes=processes, standard_streams=user_io == "std_io"
+    )
+
+
+def _refuse_unsupported_types(task: OlympiadTask, config: Settings) -> None:
+    controller = _find(task, "check/controller", "cor/controller")
+    if controller:
+        raise task.error(
+            f"a task with a controller ({task.name(controller)}) is not supported"
+        )
+    for key in ("output_only_testcases", "output_optional_testcases"):
+        if config.text(key):
+            raise config[key].error(
+                "tasks of the type BatchAndOutput are not supported"
+            )
+
+
+def _file_names(config: Settings, for_task_maker: bool) -> tuple[str, str]:
+    """The files that a solution reads and writes. "" is a standard stream."""
+    if for_task_maker:
+        return read_file_name(config, "infile"), read_file_name(config, "outfile")
+    return (
+        read_file_name(config, "infile", default="input.txt"),
+        read_file_name(config, "outfile", default="output.txt"),
+    )
+
+
+def _find(task: OlympiadTask, *stems: str) -> str | None:
+    return find_program(*(f"{task.root}/{stem}" for stem in stems))
+
+
+def _jury_source(task: OlympiadTask, path: str) -> Source:
+    """cmsMake starts a script by its #! line, where a bare `pypy` is Python 2.
+
+    task-maker always uses Python 3.
+    """
+    if path.endswith(".py") and not task.has(_TASK_MAKER_SETTINGS):
+        start = files.read(path, 200)
+        if re.match(rb"#![^\n]*\bpypy(?![\w.-])", start):
+            return Source(path, language="python2")
+    return source_of(path)
+
+
+def _find_scoring_program(task: OlympiadTask, *stems: str) -> JuryProgram | None:
+    path = _find(task, *stems)
+    if path is None:
+        return None
+    return scoring_program(_jury_source(task, path))
+
+
+def _find_reference(task: OlympiadTask, overlay: Overlay) -> Source | None:
+    path = _find(task, *(f"sol/{stem}" for stem in _OFFICIAL_STEMS))
+    if path is None:
+        return None
+    return source_of(path, overlay)
+
+
+def _find_generator(task: OlympiadTask, lines: Sequence[GenLine]) -> Source | None:
+    """The generator, with the files that it expects in its working folder."""
+    path = _find(task, "gen/generator", "gen/generatore")
+    if path is None or _task_maker_list(task):
+        return None
+    named = files_named_by((line.args for line in lines), task.root)
+    beside = _constraints_files(task) | _statement_texts(task) | named
+    return with_files(_jury_source(task, path), beside)
+
+
+def _find_validators(task: OlympiadTask) -> tuple[JuryProgram, ...]:
+    path = _find(task, "gen/validator", "gen/valida")
+    if path is None:
+        return ()
+    if _task_maker_list(task) or b"TM_SUBTASK" in files.read(path, files.MB):
+        task.note(
+            f"{task.name(path)} is not run, "
+            "since it is called in a way that only task-maker knows"
+        )
+        return ()
+    source = with_files(_jury_source(task, path), _constraints_files(task))
+    return (JuryProgram(source, "testlib", args=(slot("input"),)),)
+
+
+def _tools(
+    task: OlympiadTask,
+    reference: Source | None,
+    generator: Source | None,
+    lines: Sequence[GenLine],
+) -> Tools:
+    tools = Tools(validators=_find_validators(task), reference=reference)
+    if generator is None:
+        return tools
+    calls = tuple(line.call for line in lines if not line.copy)
+    return tools._replace(generators=((GENERATOR, generator),), stress=calls)
+
+
+def _constraints_files(task: OlympiadTask) -> dict[str, str]:
+    return {
+        name: f"{task.root}/gen/{name}"
+        for name in _CONSTRAINTS_FILES
+        if task.has(f"gen/{name}")
+    }
+
+
+def _statement_texts(task: OlympiadTask) -> dict[str, str]:
+    """The statement's files, for a generator that cuts the samples out of them.
+
+    Other generators do not get them, and so need not run again after an edit.
+    """
+    code = b"".join(files.read(path, files.MB) for path in _sources_in(task, "gen"))
+    texts = {}
+    for folder in _STATEMENT_FOLDERS:
+        if folder.encode() not in code:
+            continue
+        for path in files.listing(f"{task.root}/{folder}"):
+            if path.endswith((".tex", ".txt", ".md")) and os.path.isfile(path):
+                texts[task.name(path)] = path
+    return texts
+
+
+def _sources_in(task: OlympiadTask, folder: str) -> list[str]:
+    return [
         path
-        for path in files.listing(f"{task.root}/sol")
+        for path in files.listing(f"{task.root}/{folder}")
         if path.endswith(SOURCE_ENDINGS) and os.path.isfile(path)
     ]
-    for path in sorted(paths, key=lambda path: _stem(path) not in OFFICIAL):
-        if _stem(path) not in GRADERS and not path.endswith("lib.pas"):
-            rules = tuple(_checks(task, task.name(path), subtasks))
-            label = (
-                _of_checks(rules, subtasks)
-                if rules
-                else ACCEPTED
-                if _stem(path) in OFFICIAL
-                else UNLABELLED
-            )
-            yield label.on(os.path.basename(path), source_of(path, overlay))
+
+
+def _read_submissions(
+    task: OlympiadTask, overlay: Overlay, subtasks: Sequence[str]
+) -> tuple[Submission, ...]:
+    """The solutions in sol/, the official one first."""
+    paths = _sources_in(task, "sol")
+    paths.sort(key=lambda path: _stem(path) not in _OFFICIAL_STEMS)
+    submissions = []
+    for path in paths:
+        if _stem(path) in _GRADER_STEMS or path.endswith("lib.pas"):
+            continue
+        label = _label(task, path, subtasks)
+        source = source_of(path, overlay)
+        submissions.append(label.submission(os.path.basename(path), source))
+    return tuple(submissions)
 
 
 def _stem(path: str) -> str:
     return os.path.splitext(os.path.basename(path))[0]
 
 
-def _of_checks(
-    rules: tuple[Requirement, ...], subtasks: Sequence[str]
-) -> SolutionLabel:
-    right = all(rule.full for rule in rules) and {rule.group for rule in rules} == set(
-        subtasks
-    )
-    return ACCEPTED if right else by_group(rules)
+def _label(task: OlympiadTask, path: str, subtasks: Sequence[str]) -> SolutionLabel:
+    """The official solution must be right unless its comments say otherwise."""
+    rules = list(_read_checks(task.text(task.name(path)), subtasks))
+    if not rules:
+        return ACCEPTED if _stem(path) in _OFFICIAL_STEMS else UNLABELLED
+    covers_every_subtask = {rule.group for rule in rules} == set(subtasks)
+    if covers_every_subtask and all(rule.full for rule in rules):
+        return ACCEPTED
+    return label_by_group(rules)
 
 
-def _checks(
-    task: OlympiadTask, name: str, subtasks: Sequence[str]
-) -> Iterator[Requirement]:
-    """A check that cannot be read is one that the solution cannot meet."""
-    for kind, colon, patterns in re.findall(
-        r"@check-([\w-]*)(:?)(.*)", task.text(name)
-    ):
-        if kind not in _CHECKS or not colon:
-            hint = (
-                "a colon must follow it" if kind in _CHECKS else suggest(kind, _CHECKS)
-            )
-            yield Requirement(fault=f"@check-{kind} is not a check; {hint}")
+def _read_checks(code: str, subtasks: Sequence[str]) -> Iterator[Requirement]:
+    """Reads `@check-KIND: PATTERN...`. An unreadable check can never be met."""
+    for kind, colon, rest in re.findall(r"@check-([\w-]*)(:?)(.*)", code):
+        check = f"@check-{kind}"
+        if kind not in _CHECKS:
+            yield Requirement(fault=f"{check} is not a check; {suggest(kind, _CHECKS)}")
             continue
-        for pattern in re.sub(r"(\*/|\*\)|\})\s*$", "", patterns).split():
-            if not (
-                named := [
-                    subtask for subtask in subtasks if fnmatchcase(subtask, pattern)
-                ]
-            ):
-                yield Requirement(
-                    fault=f"@check-{kind} names no subtask by '{pattern}'; {suggest(pattern, subtasks)}"
-                )
-            yield from (_CHECKS[kind]._replace(group=subtask) for subtask in named)
-
-
-# Reads a task's score type, and its parameters, as subtasks.
-
-# The names in lower case are task-maker's.
-_MODES: dict[str, Mode] = {
-    "Sum": "sum",
-    "GroupMin": "min",
-    "GroupMul": "product",
-    "sum": "sum",
-    "min": "min",
-}
-_OVERRIDE = ("score_type", "score_type_parameters", "n_input")
-
-
-def without_half_stated_scores(task: OlympiadTask, meta: Settings) -> Settings:
-    """CMS goes by gen/GEN unless the settings have all three keys. task-maker needs only its own name for a type."""
-    stated = [key for key in _OVERRIDE[:2] if key in meta]
-    for_task_maker = "score_type" in meta and meta["score_type"].name().islower()
-    if not stated or for_task_maker or all(key in meta for key in _OVERRIDE):
-        return meta
-    task.note(
-        f"{meta[stated[0]].place}: scores follow gen/GEN, since CMS needs all of {', '.join(_OVERRIDE)}"
-    )
-    return {key: node for key, node in meta.items() if key not in stated}
-
-
-def scored_subtasks(
-    meta: Settings, cases: Sequence[str], listed: Sequence[Subtask], usual: Mode
-) -> list[Subtask]:
-    """`listed` are those of gen/GEN, which the parameters in task.yaml outrank."""
-    mode = _mode(meta["score_type"]) if "score_type" in meta else None
-    parameters = meta.get("score_type_parameters")
-    if mode == "sum" and parameters and parameters.kind != LIST:
-        return [all_in_one(cases, parameters.number(0) * len(cases))]
-    if mode and parameters:
-        return [
-            subtask._replace(mode=mode)
-            for subtask in _stated(parameters, cases, listed)
-        ]
-    if listed:
-        return [subtask._replace(mode=mode or usual) for subtask in listed]
-    total = meta["total_value"].number(0) if "total_value" in meta else 100
-    return [all_in_one(cases, total)._replace(mode=mode or "sum")]
-
-
-def _mode(node: Node) -> Mode:
-    if (name := node.name()) not in _MODES:
-        raise node.error(
-            f"the score type '{name}' is not supported, only Sum, GroupMin and GroupMul"
-        )
-    return _MODES[name]
-
-
-def _stated(
-    parameters: Node, cases: Sequence[str], listed: Sequence[Subtask]
-) -> list[Subtask]:
-    nodes, left, subtasks = parameters.items(), sorted(cases), []
-    for number, node in enumerate(nodes):
-        points, which = _points_and_cases(node)
-        if which.kind != LIST and isinstance(which.value(), int):
-            count = which.integer(0, len(left))
-            chosen, left = tuple(left[:count]), left[count:]
-        else:
-            chosen = _named(which, cases)
-        name = (
-            listed[number].name if len(listed) == len(nodes) else f"subtask{number + 1}"
-        )
-        subtasks.append(Subtask(name=name, points=points.number(0), cases=chosen))
-    if not subtasks:
-        raise parameters.error("expected at least one subtask")
-    return subtasks
-
-
-def _points_and_cases(node: Node) -> tuple[Node, Node]:
-    if node.kind == MAP:
-        given = node.entries(required=("max_score", "testcases"))
-        return given["max_score"], given["testcases"]
-    if len(items := node.items()) < 2:
-        raise node.error("expected a subtask's points, and then its cases")
-    return items[0], items[1]
-
-
-def _named(which: Node, cases: Sequence[str]) -> Words:
-    """By a list of codenames, or by a regular expression for how they start."""
-    if which.kind == LIST:
-        return tuple(item.choice(cases) for item in which.items())
-    try:
-        chosen = tuple(filter(re.compile(which.text()).match, cases))
-    except re.error as error:
-        raise which.error(f"not a regular expression: {error}") from None
-    if not chosen:
-        raise which.error(
-            f"'{which.text()}' matches no case; they are named 000, 001 and so on"
-        )
-    return chosen
-
-
-_ITALIAN = {
-    "nome_breve": "name",
-    "nome": "title",
-    "timeout": "time_limit",
-    "memlimit": "memory_limit",
-}
-_MANAGER = ("check/manager", "cor/manager")
-
-
-def load(package: Package, store: Store) -> Problem:
-    task = OlympiadTask(package, store)
-    settings_file = _settings_file(task)
-    meta: Settings = {
-        _ITALIAN.get(key, key): node
-        for key, node in task.load(f"{task.root}/{settings_file}", None).items()
-    }
-    if not meta:
-        raise task.error(
-            f"{settings_file} has no settings; it should state at least the name and the limits"
-        )
-    original = settings_file == ORIGINAL
-    name = (
-        file_name(meta["name"])
-        if "name" in meta and not original
-        else _folder_name(package)
-    )
-    stems = GRADERS[::-1] if _scorer(task, *_MANAGER) else GRADERS
-    overlay = overlay_of(files.listing(f"{task.root}/sol"), stems, name)
-    task_type = _protocol(task, meta, overlay, original)
-    overlay = overlay._replace(takes_outputs=isinstance(task_type, OutputOnlyTask))
-    listing = read_gen(task)
-    if original:  # task-maker works these out itself
-        meta = {
-            key: node
-            for key, node in meta.items()
-            if key not in ("score_type_parameters", "n_input")
-        }
-    elif listing.lines:
-        meta = without_half_stated_scores(task, meta)
-    needs_answers = not isinstance(task_type, CommunicationTask)
-    official = (
-        find_program(*(f"{task.root}/sol/{stem}" for stem in OFFICIAL))
-        if needs_answers
-        else None
-    )
-    generator = find_generator(task, listing.lines)
-    cases = _cases(task, meta, listing.lines, generator, needs_answers, bool(official))
-    tests = _tests(
-        task,
-        meta,
-        cases,
-        listing,
-        "sum" if original and len(listing.subtasks) == 1 else "min",
-    )
-    return Problem(
-        name=name,
-        title=meta["title"].text() if "title" in meta else name,
-        origin=PackageOrigin(package.path),
-        limits=task.limits(
-            meta.get("time_limit"),
-            meta.get("memory_limit"),
-            not isinstance(task_type, OutputOnlyTask),
-        ),
-        task_type=task_type,
-        tests=tests,
-        submissions=tuple(
-            read_submissions(
-                task, overlay, [group.name for group in tests.groups() if group.name]
-            )
-        ),
-        overlay=overlay,
-        tools=Tools(
-            validators=find_validators(task),
-            generators=((GENERATOR, generator),) if generator else (),
-            reference=source_of(official, overlay) if official else None,
-            stress=tuple(
-                call_of(line) for line in listing.lines if generator and not line.copy
-            ),
-        ),
-        private=task.private,
-        notes=task.notes,
-        statement=task.statement(*STATEMENTS),
-        missing_cases=missing_cases(tests),
-    )
-
-
-def _folder_name(package: Package) -> str:
-    """A zip may hold the task's files with no folder around them."""
-    return (
-        package.name
-        if package.root.endswith("/package")
-        else os.path.basename(package.root)
-    )
-
-
-def _settings_file(task: OlympiadTask) -> str:
-    if find_program(f"{task.root}/managers/generator"):
-        raise task.error(
-            "it is a task for Terry (it has managers/generator), and that format is not supported"
-        )
-    if other := next(filter(task.has, OTHER_LISTS), None):
-        if not (task.has("task.yaml") and ready_inputs(task)):
-            raise task.error(
-                f"{other} is not supported; run task-maker first, so that task.yaml and input/ are there"
-            )
-        return "task.yaml"
-    return next(
-        filter(task.has, (ORIGINAL, "task.yaml")),
-        f"../{os.path.basename(task.root)}.yaml",
-    )
-
-
-def _protocol(
-    task: OlympiadTask, meta: Settings, overlay: Overlay, original: bool
-) -> TaskType:
-    if controller := _scorer(task, "check/controller", "cor/controller"):
-        raise task.error(
-            f"a task with a controller ({task.name(controller.source.path)}) is not supported"
-        )
-    for key in ("output_only_testcases", "output_optional_testcases"):
-        if key in meta and meta[key].text():
-            raise meta[key].error("tasks of the type BatchAndOutput are not supported")
-    checkers = tuple(filter(None, [_scorer(task, "check/checker", "cor/correttore")]))
-    compare = () if checkers else WHITE_DIFF
-    if "output_only" in meta and meta["output_only"].boolean():
-        return OutputOnlyTask(
-            checkers, compare=compare, files=_file_names(meta, original)
-        )
-    if manager := _scorer(task, *_MANAGER):
-        usual = "fifo_io" if has_grader(overlay) and not original else "std_io"
-        return CommunicationTask(
-            manager=manager,
-            processes=meta["num_processes"].integer(1, MAX_MANAGED)
-            if "num_processes" in meta
-            else 1,
-            standard_streams=(
-                meta["user_io"].choice(("std_io", "fifo_io"))
-                if "user_io" in meta
-                else usual
-            )
-            == "std_io",
-        )
-    return BatchTask(checkers, compare=compare, files=_file_names(meta, original))
-
-
-def _file_names(meta: Settings, original: bool) -> tuple[str, str]:
-    """Those that a solution reads and writes."""
-    reads, writes = ("", "") if original else ("input.txt", "output.txt")
-    if "infile" in meta:
-        reads = file_name(meta["infile"])
-    if "outfile" in meta:
-        writes = file_name(meta["outfile"])
-    return reads, writes
-
-
-def _scorer(task: OlympiadTask, *stems: str) -> JuryProgram | None:
-    path = find_program(*(f"{task.root}/{stem}" for stem in stems))
-    return scoring_program(jury_source(task, path)) if path else None
-
-
-def _cases(
-    task: OlympiadTask,
-    meta: Settings,
-    lines: Sequence[GenLine],
-    generator: Source | None,
-    needs_answers: bool,
-    has_reference: bool,
-) -> list[Case]:
-    total = case_count(
-        task, meta.get("n_input"), lines, states_scores="score_type_parameters" in meta
-    )
-    if not total:
-        raise task.error(
-            "it has no tests: there is neither gen/GEN nor input/input0.txt"
-        )
-    ready = ready_inputs(task)
-    if total != len(lines) or ready == total or (ready > total and not generator):
-        if generator:
-            task.note(
-                "the tests in input/ are used as they stand; remove that folder to have them made from gen/GEN"
-            )
-        return ready_cases(task, total, needs_answers, has_reference)
-    cases = made_cases(task, lines, bool(generator))
-    if needs_answers and not has_reference:
-        raise task.error(
-            "there is no sol/solution.* to make the answers with, and input/ does not hold the tests"
-        )
-    return cases
-
-
-def _tests(
-    task: OlympiadTask, meta: Settings, cases: list[Case], listing: GenFile, usual: Mode
-) -> TestSet:
-    subtasks = _numbered(
-        scored_subtasks(meta, [case.name for case in cases], listing.subtasks, usual)
-    )
-    examples = set(() if subtasks[0].points else subtasks[0].cases)
-    cases = [case._replace(sample=case.name in examples) for case in cases]
-    return as_test_set(
-        task, validated(cases, _numbered(listing.subtasks) or subtasks), subtasks
-    )
-
-
-def _numbered(subtasks: Sequence[Subtask]) -> list[Subtask]:
-    """The validator is told the subtask's number, from 1."""
-    return [
-        each._replace(validator_args=(("", (str(number),)),))
-        for number, each in enumerate(subtasks, 1)
-    ]
+        if not colon:
+            yield Requirement(fault=f"{check} is not a check; a colon must follow it")
+            continue
+        for pattern in re.sub(_END_OF_COMMENT, "", rest).split():
+            matching = [name for name in subtasks if fnmatchcase(name, pattern)]
+            if not matching:
+                hint = suggest(pattern, subtasks)
+                fault = f"{check} names no subtask by '{pattern}'; {hint}"
+                yield Requirement(fault=fault)
+            for name in matching:
+                yield _CHECKS[kind]._replace(group=name)

@@ -1,4 +1,4 @@
-"""Turns the folders of a package's data/ into groups, each with its way of scoring."""
+"""Turns the folders of a package's data/ into a test set, and finds what it lacks."""
 
 import math
 import os
@@ -7,20 +7,36 @@ from typing import Literal, NamedTuple, cast
 from harness import files
 from harness.errors import UsageError, suggest
 from harness.formats.kattis.folders import (
-    GRADING_KEYS,
+    LEGACY_SCORING_KEYS,
     POINTS_KEYS,
     DataFolder,
     DataWalker,
 )
-from harness.formats.kattis.programs import NamedValidators
-from harness.formats.kattis.reader import PackageReader, Settings
-from harness.formats.settings import LIST, MAP, Node
+from harness.formats.kattis.programs import Validators
+from harness.formats.package_reader import PackageReader
+from harness.formats.settings import LIST, MAP, Node, Settings
+from harness.model.programs import Words
 from harness.model.test_set import Case, CaseRef, Group, LegacyGrading, Points, TestSet
 from harness.rules.scoring import GRADER_FLAGS
 from harness.text import clip, plural, printable
 
+_Aggregation = Literal["pass-fail", "min", "sum"]
+
+# Drafts kept a group's scoring under the key `scoring`, with these names.
+_DRAFT_KEYS = {
+    "score": "max_score",
+    "aggregation": "score_aggregation",
+    "require-pass": "require_pass",
+}
+_GENERATORS_FILE = "generators/generators.yaml"
+_GENERATE_HINT = "run 'bt generate' (BAPCtools) in the package"
+# Inputs in these are not taken for misplaced secret cases.
+_NOT_SECRET = ("data/sample", "data/samples", "data/secret", "data/bad")
+
 
 class ScoringStyle(NamedTuple):
+    """What problem.yaml says that bears on reading the test data."""
+
     version: str
     scored: bool
     needs_answers: bool
@@ -28,280 +44,300 @@ class ScoringStyle(NamedTuple):
 
 
 def read_data(
-    reader: PackageReader, style: ScoringStyle, validators: NamedValidators
+    reader: PackageReader, style: ScoringStyle, validators: Validators
 ) -> tuple[TestSet, tuple[Case, ...]]:
-    """The tests, and the inputs that are meant to be invalid."""
+    """Reads the test set, and the inputs that are meant to be invalid."""
     walker = DataWalker(reader, validators, style.needs_answers)
-    top = walker.folder(f"{reader.root}/data", "", {}, ())
+    top = walker.walk()
     keys = {key for folder in top.folders() for key in folder.settings}
     if "static_validation_score" in keys:
         reader.note("static validation is not run, so its points are not awarded")
-    # The draft changed its scoring on the way, so the keys in use say which generation a package is of.
-    by_points = bool(keys & set(POINTS_KEYS)) or (
-        style.version != "legacy" and not keys & set(GRADING_KEYS)
-    )
-    if by_points and (ignored := keys & set(GRADING_KEYS)):
-        reader.note(
-            f"legacy scoring keys are ignored beside max_score and its kin: {', '.join(sorted(ignored))}"
-        )
-    root = _by_points(top, style) if by_points else _by_grading(reader, style, top, {})
-    _check_requirements(root, top)
+    if _is_scored_by_points(reader, style, keys):
+        root = _root_with_points(top, style)
+        folders = {folder.name: folder for folder in top.folders()}
+        # A group may require the samples even if the package has none.
+        _check_requirements(root, folders, earlier=["sample"])
+    else:
+        root = _legacy_group(reader, style, top, inherited=Settings())
     return TestSet(walker.distinct.cases, root), tuple(walker.invalid_inputs)
 
 
-def _by_grading(
+def missing_cases(reader: PackageReader, tests: TestSet) -> str:
+    """Why the package's cases cannot stand for the whole problem, or ""."""
+    if not any(ref.name.startswith("secret/") for ref in tests.root.refs()):
+        return _why_no_secret_cases(reader)
+    listed = _secret_cases_listed(reader)
+    if not listed:
+        return ""
+    present = _count_inputs(f"{reader.root}/data/secret")
+    if present >= listed:
+        return ""
+    return (
+        f"{_GENERATORS_FILE} lists {listed} secret cases, "
+        f"and data/secret holds {present}; {_GENERATE_HINT}"
+    )
+
+
+def _is_scored_by_points(
+    reader: PackageReader, style: ScoringStyle, keys: set[str]
+) -> bool:
+    """The draft changed its scoring on the way, so the keys in use decide."""
+    legacy_keys = keys.intersection(LEGACY_SCORING_KEYS)
+    if keys.isdisjoint(POINTS_KEYS):
+        return style.version != "legacy" and not legacy_keys
+    if legacy_keys:
+        reader.note(
+            "legacy scoring keys are ignored beside max_score and its kin: "
+            + ", ".join(sorted(legacy_keys))
+        )
+    return True
+
+
+def _legacy_group(
     reader: PackageReader, style: ScoringStyle, folder: DataFolder, inherited: Settings
 ) -> Group:
-    settings = inherited | folder.settings
-    flags = settings["grader_flags"].words() if "grader_flags" in settings else ()
-    custom = (
-        "grading" in settings
-        and settings["grading"].choice(("default", "custom")) == "custom"
-    )
-    for flag in () if custom else set(flags) - set(GRADER_FLAGS):
-        reader.note(
-            f"{settings['grader_flags'].place}: unknown grader flag '{flag}' is ignored"
-        )
-    lowest, highest = (
-        _range(settings["range"]) if "range" in settings else (-math.inf, math.inf)
-    )
-    grading = LegacyGrading(
-        stop_on_reject="on_reject" not in settings
-        or settings["on_reject"].choice(("break", "continue")) == "break",
-        custom=custom,
+    settings = inherited.overridden_by(folder.settings)
+    grading = _legacy_grading(reader, style, settings)
+    members: list[Group | CaseRef] = []
+    for member in folder.members:
+        if isinstance(member, DataFolder):
+            members.append(_legacy_group(reader, style, member, settings))
+        else:
+            members.append(member)
+    return Group(folder.name, grading, tuple(members))
+
+
+def _legacy_grading(
+    reader: PackageReader, style: ScoringStyle, settings: Settings
+) -> LegacyGrading:
+    flags = settings.words("grader_flags")
+    is_custom = settings.choice("grading", ("default", "custom")) == "custom"
+    for flag in flags:
+        if not is_custom and flag not in GRADER_FLAGS:
+            place = settings["grader_flags"].place
+            reader.note(f"{place}: unknown grader flag '{flag}' is ignored")
+    lowest, highest = _score_range(settings.get("range"))
+    on_reject = settings.choice("on_reject", ("break", "continue"), default="break")
+    return LegacyGrading(
+        stop_on_reject=on_reject == "break",
+        custom=is_custom,
         flags=flags,
-        accept_score=settings["accept_score"].number()
-        if "accept_score" in settings
-        else 1,
-        reject_score=settings["reject_score"].number()
-        if "reject_score" in settings
-        else 0,
+        accept_score=settings.number("accept_score", default=1),
+        reject_score=settings.number("reject_score", default=0),
         highest=highest,
         lowest=lowest,
         needs_score=style.needs_scores,
     )
-    members = (
-        _by_grading(reader, style, m, settings) if isinstance(m, DataFolder) else m
-        for m in folder.members
-    )
-    return Group(folder.name, grading, tuple(members))
 
 
-def _range(node: Node) -> tuple[float, float]:
+def _score_range(node: Node | None) -> tuple[float, float]:
+    if node is None:
+        return -math.inf, math.inf
     try:
         lowest, highest = map(float, node.words())
     except ValueError:
         raise node.error("expected two numbers, such as '0 100'") from None
-    if not lowest <= highest:
+    if not lowest <= highest:  # also true for NaN
         raise node.error(
             "expected the lowest score and then the highest, such as '0 100'"
         )
     return lowest, highest
 
 
-def _by_points(top: DataFolder, style: ScoringStyle) -> Group:
-    parts = [member for member in top.members if isinstance(member, DataFolder)]
+def _root_with_points(top: DataFolder, style: ScoringStyle) -> Group:
     groups = tuple(
-        _points_group(part, style, 0 if part.name == "sample" else 100)
-        for part in parts
+        _group_with_points(member, style, default_maximum=100)
+        for member in top.members
+        if isinstance(member, DataFolder)
     )
-    return Group(
-        "", Points(None, "sum") if style.scored else Points(0, "pass-fail"), groups
-    )
+    scoring = Points(None, "sum") if style.scored else Points(0, "pass-fail")
+    return Group("", scoring, groups)
 
 
-def _points_group(
+def _group_with_points(
     folder: DataFolder, style: ScoringStyle, default_maximum: float | None
 ) -> Group:
     settings = _points_settings(folder)
-    is_secret = folder.name == "secret"
     maximum = default_maximum
     if "max_score" in settings:
-        maximum = (
-            None
-            if settings["max_score"].text() == "unbounded"
-            else settings["max_score"].number(0)
-        )
-    mode = "sum" if is_secret else "pass-fail"
-    if "score_aggregation" in settings:
-        mode = settings["score_aggregation"].choice(("pass-fail", "sum", "min"))
+        maximum = _max_score(settings["max_score"])
+    aggregation = _aggregation(folder, settings)
     if not style.scored or folder.name == "sample":
-        maximum, mode = 0, "pass-fail"
-    members = _flattened(folder, folder.name)
-    inner = [
-        _points_settings(m).get("max_score")
-        for m in members
-        if isinstance(m, DataFolder)
-    ]
-    # Drafts let groups without a maximum share what the others leave.
-    stated = sum(
-        node.number(0) for node in inner if node and node.text() != "unbounded"
-    )
-    static = settings.get("static_validation_score")
-    stated += static.number(0) if static and static.text() != "pass-fail" else 0
-    sharing = len(members) - sum(node is not None for node in inner)
-    share = (
-        maximum
-        if maximum is None or mode != "sum"
-        else max(0, maximum - stated) / max(1, sharing)
-    )
-    required = settings.get("require_pass")
-    names = (
-        []
-        if required is None
-        else required.items()
-        if required.kind == LIST
-        else [required]
-    )
-    requires = tuple(name.text().strip("/") for name in names if name.text())
+        maximum = 0
+        aggregation = "pass-fail"
+
+    children = _group_members(folder, folder.name)
+    share = _default_share(maximum, aggregation, settings, children)
     points = Points(
-        maximum,
-        cast(Literal["pass-fail", "min", "sum"], mode),
-        requires=requires,
-        per_case=share,
+        maximum, aggregation, requires=_required_groups(settings), per_case=share
     )
-    return Group(
-        folder.name,
-        points,
-        tuple(
-            _points_group(m, style, share) if isinstance(m, DataFolder) else m
-            for m in members
-        ),
-    )
-
-
-def _check_requirements(root: Group, top: DataFolder) -> None:
-    folders = {folder.name: folder for folder in top.folders()}
-    earlier = ["sample"]  # a package may have no samples
-
-    def visit(group: Group) -> None:
-        for name in group.scoring.requires if isinstance(group.scoring, Points) else ():
-            if name not in earlier:
-                node = _points_settings(folders[group.name])["require_pass"]
-                raise node.error(
-                    f"'{name}' is no group that comes before {group.name}; {suggest(name, dict.fromkeys(earlier))}"
-                )
-        for member in group.members:
-            if isinstance(member, Group):
-                visit(member)
-        earlier.append(group.name)
-
-    visit(root)
+    members: list[Group | CaseRef] = []
+    for child in children:
+        if isinstance(child, DataFolder):
+            members.append(_group_with_points(child, style, default_maximum=share))
+        else:
+            members.append(child)
+    return Group(folder.name, points, tuple(members))
 
 
 def _points_settings(folder: DataFolder) -> Settings:
-    """Drafts kept these under one key, with other names."""
-    nested = (
-        folder.settings["scoring"].entries() if "scoring" in folder.settings else {}
+    """A folder's settings, with a draft's scoring keys under today's names."""
+    from_draft = Settings(
+        (_DRAFT_KEYS.get(key, key), node)
+        for key, node in folder.settings.section("scoring").items()
+        if not node.is_null
     )
-    names = {
-        "score": "max_score",
-        "aggregation": "score_aggregation",
-        "require-pass": "require_pass",
-    }
-    return {
-        names.get(key, key): node for key, node in nested.items() if not node.is_null
-    } | folder.settings
+    return from_draft.overridden_by(folder.settings)
 
 
-def _flattened(folder: DataFolder, group: str) -> list["DataFolder | CaseRef"]:
-    """A folder without a settings file is no group: its cases belong to the group above."""
+def _max_score(node: Node) -> float | None:
+    if node.text() == "unbounded":
+        return None
+    return node.number(0)
+
+
+def _aggregation(folder: DataFolder, settings: Settings) -> _Aggregation:
+    default = "sum" if folder.name == "secret" else "pass-fail"
+    choices = ("pass-fail", "sum", "min")
+    return cast(_Aggregation, settings.choice("score_aggregation", choices, default))
+
+
+def _group_members(folder: DataFolder, group: str) -> list[DataFolder | CaseRef]:
+    """A folder without a settings file is no group: its cases join the group above."""
     members: list[DataFolder | CaseRef] = []
     for member in folder.members:
-        if isinstance(member, CaseRef):
+        if isinstance(member, DataFolder) and not member.has_settings_file:
+            members += _group_members(member, group)
+        elif isinstance(member, CaseRef) and member.group != group:
             members.append(member._replace(group=group))
         else:
-            members += (
-                [member] if member.has_settings_file else _flattened(member, group)
-            )
+            members.append(member)
     return members
 
 
-# Tells whether a package lacks its secret cases, and why.
+def _default_share(
+    maximum: float | None,
+    aggregation: _Aggregation,
+    settings: Settings,
+    members: list[DataFolder | CaseRef],
+) -> float | None:
+    """The maximum of each member of a group that does not state its own.
 
-_GENERATORS = "generators/generators.yaml"
-_GENERATE = "run 'bt generate' (BAPCtools) in the package"
-_OWN_FOLDERS = ("sample", "secret", "bad")
+    Drafts let such members share the points that the others leave.
+    """
+    claimed: float = 0
+    sharing = len(members)
+    for member in members:
+        if isinstance(member, DataFolder):
+            own_maximum = _points_settings(member).get("max_score")
+            if own_maximum:
+                claimed += _max_score(own_maximum) or 0
+                sharing -= 1
+    if settings.text("static_validation_score") != "pass-fail":
+        claimed += settings.number("static_validation_score", 0, default=0)
+    if maximum is None or aggregation != "sum":
+        return maximum
+    return max(0, maximum - claimed) / max(1, sharing)
 
 
-def missing_cases(reader: PackageReader, tests: TestSet) -> str:
-    """Why the package's cases cannot stand for the problem, or ""."""
-    inputs = [
-        path
-        for path in files.walk(f"{reader.root}/data/secret")
-        if path.lower().endswith(".in")
-    ]
-    listed = _secret_cases_listed(reader)
-    if any(ref.name.startswith("secret/") for ref in tests.refs()):
-        if len(inputs) < listed:
-            return f"{_GENERATORS} lists {listed} secret cases, and data/secret holds {len(inputs)}; {_GENERATE}"
-        return ""
-    if others := _other_folders(reader):
-        names = clip(", ".join(others), 200)
-        return f"it has no secret cases: they belong in data/secret, and it has {names}, which may be misspelt"
-    if os.path.isfile(f"{reader.root}/{_GENERATORS}"):
+def _required_groups(settings: Settings) -> Words:
+    if "require_pass" not in settings:
+        return ()
+    names = [node.text() for node in settings["require_pass"].one_or_more()]
+    return tuple(name.strip("/") for name in names if name)
+
+
+def _check_requirements(
+    group: Group, folders: dict[str, DataFolder], earlier: list[str]
+) -> None:
+    """Refuses a group that requires a later one. Adds the groups seen to `earlier`."""
+    assert isinstance(group.scoring, Points)
+    for name in group.scoring.requires:
+        if name not in earlier:
+            node = _points_settings(folders[group.name])["require_pass"]
+            raise node.error(
+                f"'{name}' is no group that comes before {group.name}; "
+                f"{suggest(name, earlier)}"
+            )
+    for member in group.members:
+        if isinstance(member, Group):
+            _check_requirements(member, folders, earlier)
+    earlier.append(group.name)
+
+
+def _why_no_secret_cases(reader: PackageReader) -> str:
+    misplaced = _folders_with_misplaced_inputs(reader)
+    if misplaced:
         return (
-            f"it has no secret cases, since {_GENERATORS} has not been run; {_GENERATE}"
+            "it has no secret cases: they belong in data/secret, "
+            f"and it has {clip(', '.join(misplaced), 200)}, which may be misspelt"
         )
+    if reader.has(_GENERATORS_FILE):
+        return (
+            f"it has no secret cases, since {_GENERATORS_FILE} has not been run; "
+            f"{_GENERATE_HINT}"
+        )
+    inputs = _count_inputs(f"{reader.root}/data/secret")
     if inputs:
-        return f"it has no secret cases: none of the {plural(len(inputs), 'input')} in data/secret has an .ans file"
+        return (
+            f"it has no secret cases: none of the {plural(inputs, 'input')} "
+            "in data/secret has an .ans file"
+        )
     return "it has no secret cases: there is no .in file in data/secret"
 
 
-def _other_folders(reader: PackageReader) -> list[str]:
-    """Those that hold inputs where none are looked for."""
+def _count_inputs(folder: str) -> int:
+    return sum(path.lower().endswith(".in") for path in files.walk(folder))
+
+
+def _folders_with_misplaced_inputs(reader: PackageReader) -> list[str]:
     found = []
     for path in (*files.listing(f"{reader.root}/data"), f"{reader.root}/secret"):
         name = reader.name(path)
-        if (
-            not os.path.isdir(path)
-            or "valid" in name
-            or name in (f"data/{own}" for own in _OWN_FOLDERS)
-        ):
+        if name in _NOT_SECRET or "valid" in name or not os.path.isdir(path):
             continue
-        if name != "data/samples" and any(
-            file.lower().endswith(".in") for file in files.walk(path)
-        ):
+        if _count_inputs(path):
             found.append(printable(name))
     return found
 
 
 def _secret_cases_listed(reader: PackageReader) -> int:
-    """At least this many. A file that cannot be read here lists none, since no case is made from it."""
+    """A lower bound on the secret cases that generators.yaml lists.
+
+    A file that cannot be read here lists none, since no case is made from it.
+    """
+    silent_reader = PackageReader(reader.package, reader.store)
     try:
-        top = PackageReader(reader.root, reader.store).load(
-            f"{reader.root}/{_GENERATORS}", None
-        )
-        secret = _members(top["data"]).get("secret") if "data" in top else None
-        return _count(secret[0]) if secret else 0
+        top = silent_reader.load(f"{reader.root}/{_GENERATORS_FILE}")
+        if "data" in top:
+            for name, node in _listed_members(top["data"]):
+                if name == "secret":
+                    return _count_listed_cases(node)
     except UsageError:
-        return 0
+        pass
+    return 0
 
 
-def _members(data: Node) -> dict[str, list[Node]]:
+def _listed_members(data: Node) -> list[tuple[str, Node]]:
     """A folder's `data` is a mapping, or a list of mappings whose names may repeat."""
-    members: dict[str, list[Node]] = {}
-    for mapping in data.items() if data.kind == LIST else [data]:
-        for name, node in mapping.entries().items():
-            members.setdefault(name, []).append(node)
+    members: list[tuple[str, Node]] = []
+    for mapping in data.one_or_more():
+        members += mapping.entries().items()
     return members
 
 
-def _count(node: Node) -> int:
-    if node.kind != MAP:
-        return 0 if node.is_null else 1
-    given = node.entries()
-    if "data" in given:
-        return sum(
-            _count(member)
-            for same_name in _members(given["data"]).values()
-            for member in same_name
-        )
-    if given.keys().isdisjoint(("generate", "copy", "in", "input")):
+def _count_listed_cases(node: Node) -> int:
+    if node.is_null:
         return 0
-    repeats = (
-        given["count"].value()
-        if "count" in given and given["count"].kind != LIST
-        else 1
-    )
-    return repeats if isinstance(repeats, int) else 1
+    if node.kind != MAP:
+        return 1
+    settings = node.entries()
+    if "data" in settings:
+        members = _listed_members(settings["data"])
+        return sum(_count_listed_cases(member) for _, member in members)
+    if not settings.first("generate", "copy", "in", "input"):
+        return 0
+    if "count" not in settings or settings["count"].kind == LIST:
+        return 1
+    count = settings["count"].value()
+    return count if isinstance(count, int) else 1

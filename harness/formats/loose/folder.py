@@ -1,28 +1,34 @@
-"""The samples that lie in one folder."""
+"""Reads the samples that lie in one folder, and names one more in their style."""
 
 import codecs
 import filecmp
 import os
 import re
-from collections.abc import Collection, Iterable
 from itertools import count
 from typing import NamedTuple
 
 from harness import files
 from harness.errors import UsageError
 from harness.formats.loose.names import (
+    AnswerConflict,
     SamplePair,
+    is_label,
     is_source,
-    natural,
+    natural_order,
     pair_up,
+    prefixes,
+    problem_names,
     read_name,
     role_of_folder,
+    stem_of,
 )
 from harness.model.limits import MAX_CASES
 from harness.text import clip, is_one_line, printable
 
 _OTHER_FILES = 1000  # that may lie among the most samples allowed
-_WIDE_TEXT = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_WIDE_TEXT_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_NAMES_IN_A_MESSAGE = 4
+_NUMBERS_TRIED = 20  # after the last sample's, for a name that is free
 
 
 class FolderListing(NamedTuple):
@@ -31,23 +37,30 @@ class FolderListing(NamedTuple):
     path: str
     files: list[str]  # with those of in/ and out/, as in/NAME
     folders: list[str]
-    broken: list[str]  # links that lead nowhere
+    broken: list[str]  # links that lead nowhere, and the like
 
     @property
     def sources(self) -> list[str]:
+        """The source files that lie in the folder itself."""
         return [name for name in self.files if "/" not in name and is_source(name)]
 
 
 class FolderContents(NamedTuple):
-    """What a folder offers. Nothing is wrong with it until a sample in question is chosen."""
+    """A folder's samples. An ambiguous one is an error only once it is chosen."""
 
     listing: FolderListing
     pairs: list[SamplePair]
-    rivals: list[tuple[str, str, str]]
+    conflicts: list[AnswerConflict]
     left_out: list[tuple[str, str]]  # a file, and why
 
+    @property
+    def path(self) -> str:
+        """The folder's path."""
+        return self.listing.path
 
-def list_folder(path: str, with_halves: bool = True) -> FolderListing:
+
+def list_folder(path: str, with_role_folders: bool = True) -> FolderListing:
+    """Lists a folder, with subfolders such as in/ and out/. A missing one is empty."""
     listing = FolderListing(path=path, files=[], folders=[], broken=[])
     try:
         entries = [
@@ -57,7 +70,7 @@ def list_folder(path: str, with_halves: bool = True) -> FolderListing:
         ]
     except (FileNotFoundError, NotADirectoryError):
         return listing
-    check_count((len(entries) - _OTHER_FILES) // 2, path)
+    check_sample_count((len(entries) - _OTHER_FILES) // 2, path)
     for entry in entries:
         if files.is_file(entry):
             listing.files.append(entry.name)
@@ -65,259 +78,230 @@ def list_folder(path: str, with_halves: bool = True) -> FolderListing:
             listing.broken.append(entry.name)
         elif not role_of_folder(entry.name):
             listing.folders.append(entry.name)
-        elif with_halves:
-            listing.files.extend(
-                f"{entry.name}/{name}" for name in list_folder(entry.path, False).files
-            )
-    listing.folders.sort(key=natural)
+        elif with_role_folders:
+            inner = list_folder(entry.path, with_role_folders=False)
+            listing.files.extend(f"{entry.name}/{name}" for name in inner.files)
+    listing.folders.sort(key=natural_order)
     return listing
 
 
 def read_folder(path: str) -> FolderContents:
+    """Pairs up a folder's text files, and says why any likely one is left out."""
     listing = list_folder(path)
     pairing = pair_up(listing.files)
-    check_count(len(pairing.pairs), path)
-    used = [name for pair in pairing.pairs for name in (pair.input, *pair.answers)]
-    if binary := {
-        name
-        for name in (*used, *pairing.strays, *pairing.unclear)
-        if _is_binary(f"{path}/{name}")
-    }:
-        pairing = pair_up(set(listing.files) - binary)
-    reasons = {
-        **dict.fromkeys(pairing.strays, "no input goes with it"),
-        **dict.fromkeys(
-            pairing.unclear, "its name does not say whether it is an input"
-        ),
-        **{
-            name: "it is not text"
-            for name in binary
-            if not _is_program(f"{path}/{name}")
-        },
-        **{
-            name: "it is a broken link, or no ordinary file"
-            for name in listing.broken
-            if _has_role(name)
-        },
-    }
-    left_out = [(name, reasons[name]) for name in sorted(reasons, key=natural)]
-    return FolderContents(
-        listing=listing, pairs=pairing.pairs, rivals=pairing.rivals, left_out=left_out
-    )
+    check_sample_count(len(pairing.pairs), path)
+    candidates = [*pairing.strays, *pairing.unclear]
+    for pair in pairing.pairs:
+        candidates += [pair.input, *pair.answers]
+    binaries = {name for name in candidates if _is_binary(f"{path}/{name}")}
+    if binaries:
+        pairing = pair_up(set(listing.files) - binaries)
+
+    reasons = dict.fromkeys(pairing.strays, "no input goes with it")
+    for name in pairing.unclear:
+        reasons[name] = "its name does not say whether it is an input"
+    for name in binaries:
+        if not _is_program(f"{path}/{name}"):
+            reasons[name] = "it is not text"
+    for name in listing.broken:
+        if _has_role(name):
+            reasons[name] = "it is a broken link, or no ordinary file"
+    left_out = [(name, reasons[name]) for name in sorted(reasons, key=natural_order)]
+    return FolderContents(listing, pairing.pairs, pairing.conflicts, left_out)
 
 
-def check_count(samples: int, path: str) -> None:
+def check_sample_count(samples: int, path: str) -> None:
+    """Refuses a folder with too many samples."""
     if samples > MAX_CASES:
         raise UsageError(
-            f"{shown(path)} holds more than the limit of {MAX_CASES:,} samples"
+            f"{shown_path(path)} holds more than the limit of {MAX_CASES:,} samples"
         )
 
 
-def the_answer(contents: FolderContents, pair: SamplePair) -> str | None:
-    """The path of a sample's answer. Files that compete for a place must be the same."""
-    folder = contents.listing.path
-    for first, second, answer in contents.rivals:
-        if first == pair.input and not _same(folder, first, second):
-            clash = f"{answer} could be the answer to {first} or to {second}"
-            raise UsageError(
-                f"in {shown_folder(folder)}, {printable(clash)}; rename or remove one of them"
+def answer_path(contents: FolderContents, pair: SamplePair) -> str | None:
+    """The path of a sample's answer. Files that compete for a role must be equal."""
+    folder = contents.path
+    for first, second, answer in contents.conflicts:
+        if first == pair.input and not _are_equal(folder, first, second):
+            raise _ambiguity(
+                folder, f"{answer} could be the answer to {first} or to {second}"
             )
-    for other in pair.answers[1:]:
-        if not _same(folder, pair.answers[0], other):
-            clash = f"{pair.answers[0]} and {other} could both be the answer to {pair.input}, and they differ"
-            raise UsageError(
-                f"in {shown_folder(folder)}, {printable(clash)}; rename or remove one of them"
+    if not pair.answers:
+        return None
+    answer, *others = pair.answers
+    for other in others:
+        if not _are_equal(folder, answer, other):
+            raise _ambiguity(
+                folder,
+                f"{answer} and {other} could both be the answer to {pair.input}, "
+                "and they differ",
             )
-    return f"{folder}/{pair.answers[0]}" if pair.answers else None
+    return f"{folder}/{answer}"
 
 
-def _same(folder: str, first: str, second: str) -> bool:
-    return filecmp.cmp(f"{folder}/{first}", f"{folder}/{second}", shallow=False)
-
-
-def _has_role(name: str) -> bool:
-    return bool((reading := read_name(name)) and reading.role)
-
-
-def _is_binary(path: str) -> bool:
-    head = files.read(path, 512)
-    return (b"\0" in head and not head.startswith(_WIDE_TEXT)) or (
-        head[:3] == b"#!/" and _is_program(path)
-    )
-
-
-def _is_program(path: str) -> bool:
-    return os.access(path, os.X_OK) or files.read(path, 7).startswith(
-        (b"\x7fELF", b"!<arch>")
-    )
-
-
-def shown(path: str) -> str:
+def shown_path(path: str) -> str:
+    """A path as a user would type it, on one line."""
     return one_line(files.shown(path))
 
 
 def shown_folder(path: str) -> str:
-    return "this folder" if path == os.getcwd() else shown(path).rstrip("/") + "/"
+    """What a message calls a folder."""
+    if path == os.getcwd():
+        return "this folder"
+    return shown_path(path).rstrip("/") + "/"
+
+
+def shown_names(names: list[str]) -> str:
+    """The first few of a list of names, so that it fits in a message."""
+    first_few = names[:_NAMES_IN_A_MESSAGE]
+    listed = ", ".join(clip(one_line(name), 60) for name in first_few)
+    if len(names) > len(first_few):
+        listed += f" and {len(names) - len(first_few)} more"
+    return listed
 
 
 def one_line(name: str) -> str:
-    return name if is_one_line(name) else ascii(name)[1:-1]
+    """A name with any control characters spelled out."""
+    if is_one_line(name):
+        return name
+    return ascii(name)[1:-1]
 
 
-def some(names: list[str]) -> str:
-    """A list of names that fits in a message."""
-    listed = ", ".join(clip(one_line(name), 60) for name in names[:4])
-    return listed if len(names) <= 4 else f"{listed} and {len(names) - 4} more"
-
-
-# Tells whose samples are whose in a folder that holds a whole contest.
-
-# These name a file's job, not a problem.
-_GENERIC = re.compile(
-    r"(test|sample|example|in|input|out|output|ans|gen|generator|brute|checker|interactor|big|max)s?"
-)
-_COMPILED = ("a.out", "a.exe")  # whichever problem was compiled last
-_LABEL = re.compile(r"[a-z]\d?")
-_FIRST_LETTERS = frozenset(
-    "abcdefghjklm"
-)  # i1, s1 and t1 are an input, a sample and a test
-
-
-def stem_of(path: str) -> str:
-    return os.path.splitext(os.path.basename(path))[0].lower()
-
-
-def aliases(solution: str) -> list[str]:
-    """What the solution's problem may be called, likeliest first: a2_slow.cpp gives a2_slow, a2 and a."""
-    folder, name = os.path.split(solution.lower())
-    stem = "" if name in _COMPILED else stem_of(name)
-    folder = os.path.basename(folder)
-    first = re.split(r"[-_. ]", stem)[0]
-    letter = re.fullmatch(r"\d*([a-z])\d?", first)
-    names = (
-        stem,
-        first,
-        letter[1] if letter else "",
-        folder if is_label(folder) else "",
+def _ambiguity(folder: str, clash: str) -> UsageError:
+    return UsageError(
+        f"in {shown_folder(folder)}, {printable(clash)}; rename or remove one of them"
     )
-    return [
-        name for name in dict.fromkeys(names) if name and not _GENERIC.fullmatch(name)
-    ]
 
 
-def prefixes(name: str) -> list[str]:
-    """The beginnings of a name that end with a word or a number, longest first."""
-    name = name.lower()
-    return [name[: word.end()] for word in re.finditer(r"\d+|[^\W\d_]+", name)][::-1]
+def _are_equal(folder: str, first: str, second: str) -> bool:
+    return filecmp.cmp(f"{folder}/{first}", f"{folder}/{second}", shallow=False)
 
 
-def owners_of(
-    names: Collection[str], solution: str, sources: Iterable[str], by_letter: bool
-) -> dict[str, str]:
-    """For each sample that is named after a problem, that problem. With `by_letter`, b1 is b's even with no b.cpp."""
-    mine = aliases(solution)
-    known = {
-        stem for stem in map(stem_of, sources) if not _GENERIC.fullmatch(stem)
-    } | set(mine)
-    lettered = by_letter and any(map(is_label, mine))
-    owners = {}
-    for name in names:
-        starts = prefixes(name)
-        owner = next((start for start in starts if start in known), "")
-        if owner or (lettered and starts and starts[-1] in _FIRST_LETTERS):
-            owners[name] = owner or starts[-1]
-    return owners
+def _has_role(file_name: str) -> bool:
+    name = read_name(file_name)
+    return name is not None and bool(name.role)
 
 
-def is_label(name: str) -> bool:
-    """As a contest labels its problems: a, or c2."""
-    return bool(_LABEL.fullmatch(name))
+def _is_binary(path: str) -> bool:
+    """Whether a file is no text, or is a script that can be run."""
+    head = files.read(path, 512)
+    if b"\0" in head and not head.startswith(_WIDE_TEXT_MARKS):
+        return True
+    return head.startswith(b"#!/") and _is_program(path)
+
+
+def _is_program(path: str) -> bool:
+    if os.access(path, os.X_OK):
+        return True
+    return files.read(path, 7).startswith((b"\x7fELF", b"!<arch>"))
 
 
 # Names for one more sample.
 
-_LAST_NUMBER = re.compile(r"(.*?)([0-9]+)([^0-9]*)", re.DOTALL)
-_TRIES = 20
+
+class _NumberedPath(NamedTuple):
+    """A path, split around the sample's number."""
+
+    before: str
+    digits: str
+    after: str
+
+    def with_digits(self, digits: str) -> str:
+        return self.before + digits + self.after
 
 
 def following_names(
     folder: str, taken: list[tuple[str, str | None]], solution: str
 ) -> tuple[str, str] | None:
-    """The last numbered sample's paths, with the next number. None if there is no such style to follow."""
-    for input_path, answer_path in reversed(taken):
-        parts = [
-            _around_number(folder, path, solution)
-            for path in (input_path, answer_path or _answer_to(input_path))
-        ]
-        if not (parts[0] and parts[1]):
-            continue
-        last = parts[0][1]
-        for number in range(int(last) + 1, int(last) + _TRIES):
-            new_input, new_answer = (
-                f"{part[0]}{number:0{len(last)}}{part[2]}" for part in parts if part
-            )
-            if _would_pair(new_input, new_answer):
-                return new_input, new_answer
-        return None
+    """The paths of the last numbered sample among `taken`, with the next free number.
+
+    Returns None if there is no such style to follow.
+    """
+    for last_input, last_answer in reversed(taken):
+        answer = last_answer or _likely_answer_path(last_input)
+        numbered_input = _split_at_number(folder, last_input, solution)
+        numbered_answer = _split_at_number(folder, answer, solution)
+        if numbered_input and numbered_answer:
+            return _with_next_number(numbered_input, numbered_answer)
     return None
 
 
 def first_names(folder: str, solution: str) -> tuple[str, str]:
-    """1.in and 1.out; where several problems share the folder, a-1.in and a-1.out."""
-    listing, mine = list_folder(folder), aliases(solution)
-    starts = {
-        start for pair in pair_up(listing.files).pairs for start in prefixes(pair.name)
-    }
-    stems = set(map(stem_of, listing.sources))
-    shared = starts & stems or (
-        any(map(is_label, mine)) and sum(map(is_label, stems | starts)) > 1
-    )
-    owner = (
-        next((alias for alias in mine if alias in starts), mine[0])
-        if mine and shared
-        else ""
-    )
-    stem = f"{folder}/{owner}-" if owner else f"{folder}/"
+    """1.in and 1.out, or a-1.in and a-1.out where several problems share the folder."""
+    stem = f"{folder}/{_problem_prefix(folder, solution)}"
     names = ((f"{stem}{number}.in", f"{stem}{number}.out") for number in count(1))
     return next(pair for pair in names if _would_pair(*pair))
 
 
-def _answer_to(input_path: str) -> str:
+def _with_next_number(
+    last_input: _NumberedPath, last_answer: _NumberedPath
+) -> tuple[str, str] | None:
+    last = int(last_input.digits)
+    for number in range(last + 1, last + _NUMBERS_TRIED):
+        digits = str(number).zfill(len(last_input.digits))
+        paths = (last_input.with_digits(digits), last_answer.with_digits(digits))
+        if _would_pair(*paths):
+            return paths
+    return None
+
+
+def _problem_prefix(folder: str, solution: str) -> str:
+    """What a new sample's name starts with, if several problems share the folder."""
+    own_names = problem_names(solution)
+    listing = list_folder(folder)
+    sample_starts = set()
+    for pair in pair_up(listing.files).pairs:
+        sample_starts.update(prefixes(pair.name))
+    source_stems = {stem_of(source) for source in listing.sources}
+    labels = [name for name in source_stems | sample_starts if is_label(name)]
+    is_contest = len(labels) > 1 and any(map(is_label, own_names))
+    is_shared = is_contest or not sample_starts.isdisjoint(source_stems)
+    if not own_names or not is_shared:
+        return ""
+    in_use = [name for name in own_names if name in sample_starts]
+    return f"{(in_use or own_names)[0]}-"
+
+
+def _likely_answer_path(input_path: str) -> str:
     folder, name = os.path.split(input_path)
-    above, half = os.path.split(folder)
-    if role_of_folder(half):
-        folder = f"{above}/{_turned(half)}"
-    elif _turned(name) == name:
-        return f"{input_path}.a"
-    return f"{folder}/{_turned(name)}"
+    parent, folder_name = os.path.split(folder)
+    if role_of_folder(folder_name):
+        return f"{parent}/{_in_to_out(folder_name)}/{_in_to_out(name)}"
+    if _in_to_out(name) == name:
+        return f"{input_path}.a"  # as Polygon has it
+    return f"{folder}/{_in_to_out(name)}"
 
 
-def _turned(name: str) -> str:
+def _in_to_out(name: str) -> str:
+    """Turns the words `in`, `inp` and `input` into `out` and `output`."""
     return re.sub(r"(?ai)(?<![a-z])in(?:p(?!ut))?(?=(puts?)?(?![a-z]))", "out", name)
 
 
-def _around_number(
-    folder: str, path: str, solution: str
-) -> tuple[str, str, str] | None:
-    """A number in the problem's own name, as in c2.in beside c2.cpp, is not the sample's."""
+def _split_at_number(folder: str, path: str, solution: str) -> _NumberedPath | None:
+    """Finds the last number in the part of a path that lies below `folder`."""
+    start = len(folder)
+    # A number in the problem's own name, as in c2.in beside c2.cpp, is no sample's.
     name = os.path.basename(path)
-    owner = next((alias for alias in aliases(solution) if alias in prefixes(name)), "")
-    start = len(path) - len(name) + len(owner) if owner else len(folder)
-    found = _LAST_NUMBER.fullmatch(path[start:])
-    return (path[:start] + found[1], found[2], found[3]) if found else None
+    owners = [owner for owner in problem_names(solution) if owner in prefixes(name)]
+    if owners:
+        start = len(path) - len(name) + len(owners[0])
+    match = re.fullmatch(r"(?s)(.*?)([0-9]+)([^0-9]*)", path[start:])
+    if not match:
+        return None
+    return _NumberedPath(path[:start] + match[1], digits=match[2], after=match[3])
 
 
-def _would_pair(input_path: str, answer_path: str) -> bool:
-    """Whether both are free, and would go with each other and with nothing else."""
-    if os.path.lexists(input_path) or os.path.lexists(answer_path):
+def _would_pair(input_path: str, answer: str) -> bool:
+    """Whether both paths are free, and would go with each other and nothing else."""
+    if os.path.lexists(input_path) or os.path.lexists(answer):
         return False
-    folder = os.path.commonpath([input_path, answer_path])
-    new_input, new_answer = (
-        os.path.relpath(path, folder) for path in (input_path, answer_path)
-    )
+    folder = os.path.commonpath([input_path, answer])
+    new_input = os.path.relpath(input_path, folder)
+    new_answer = os.path.relpath(answer, folder)
     pairing = pair_up([*list_folder(folder).files, new_input, new_answer])
-    paired = any(
+    if any(new_input in conflict for conflict in pairing.conflicts):
+        return False
+    return any(
         pair.input == new_input and pair.answers == (new_answer,)
         for pair in pairing.pairs
     )
-    return paired and not any(new_input in clash for clash in pairing.rivals)

@@ -4,11 +4,12 @@ import os
 import re
 import shlex
 import shutil
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from harness import files
 from harness.errors import UsageError
-from harness.formats.loose.samples import Samples
+from harness.formats.loose.samples import Sample, Samples
 from harness.formats.loose.settings import FolderSettings
 from harness.model.limits import Limits, check_size
 from harness.model.problem import FolderOrigin, Problem, Scoring, Tools
@@ -32,48 +33,28 @@ from harness.model.test_set import (
     TestSet,
 )
 
-# Reads a program and its arguments from one option, such as --interactor 'tool.py 0'.
+GROUP = "samples"  # the name of the only group
+LIMITS = Limits(time_s=2, memory_mb=1024)  # where judge.yaml states none
 
-_FILLED_IN = r"\{(input|output|answer|seed)\}|^\d+\.\.\d+$"
-
-
-class ProgramCall(NamedTuple):
-    """A program, and the arguments that the user gave it."""
-
-    source: Source
-    args: Words = ()
-
-
-def read_call(option: str, text: str) -> ProgramCall:
-    """The program is a file, or a command that runs one: `python3 gen.py 5` has the argument 5."""
-    try:
-        first, *rest = [text] if os.path.exists(text) else shlex.split(text) or [""]
-    except ValueError as error:
-        raise UsageError(f"{option} {text}: {str(error).lower()}") from None
-    first = os.path.expanduser(first)
-    if os.path.exists(first):
-        return ProgramCall(Source(os.path.abspath(first)), tuple(rest))
-    if not shutil.which(first):
-        raise UsageError(f"{option} {first}: no such file or command")
-    script = next(
-        (place for place, word in enumerate(rest) if os.path.isfile(word)), None
-    )
-    if script is None:
-        split = next(
-            (place for place, word in enumerate(rest) if re.search(_FILLED_IN, word)),
-            len(rest),
-        )
-        return ProgramCall(
-            Source("", command=(first, *rest[:split])), tuple(rest[split:])
-        )
-    command = (first, *rest[:script], os.path.abspath(rest[script]))
-    return ProgramCall(Source(command[-1], command=command), tuple(rest[script + 1 :]))
-
-
-GROUP = "samples"
-LIMITS = Limits(time_s=2, memory_mb=1024)
-_TAKES_F = rb"""add_argument\(\s*["']-f["']"""
-_TAKES_A_FILE = rb"""add_argument\(\s*["'](data|input|test)\w*["']"""
+_CLASHING_FLAGS = (
+    ("tool", "interactor"),
+    ("tool", "checker"),
+    ("tool", "brute"),
+    ("tool", "convention"),
+    ("interactor", "tolerance"),
+    ("interactor", "files"),
+    ("tool", "tolerance"),
+    ("tool", "files"),
+    ("checker", "tolerance"),
+)
+# An argument that the judge fills in: a placeholder, or a range.
+_PLACEHOLDER = r"\{(input|output|answer|seed)\}|^\d+\.\.\d+$"
+# In the code of a testing tool.
+_TAKES_INPUT_AFTER_F = rb"""add_argument\(\s*["']-f["']"""
+_TAKES_INPUT_FIRST = rb"""add_argument\(\s*["'](data|input|test)\w*["']"""
+_NO_SAMPLES = Samples(
+    folder="", samples=(), settings=FolderSettings(), summary="", notes=()
+)
 
 
 class ProblemFlags(NamedTuple):
@@ -93,7 +74,7 @@ class ProblemFlags(NamedTuple):
     runs: int | None = None
 
     def words(self) -> Words:
-        """For a `judge test` that makes the same problem."""
+        """The arguments of a `judge test` that makes the same problem."""
         words: list[str] = []
         for name, value in self._asdict().items():
             if not value or name == "gen":
@@ -108,65 +89,82 @@ class ProblemFlags(NamedTuple):
         return tuple(words)
 
 
+class ProgramCall(NamedTuple):
+    """A program, and the arguments that the user gave it."""
+
+    source: Source
+    args: Words = ()
+
+
 def load_loose(flags: ProblemFlags, samples: Samples | None) -> Problem:
-    _check_together(flags)
-    settings = samples.settings if samples else FolderSettings()
-    task_type = _protocol(
-        flags, settings, has_samples=bool(samples and samples.samples)
-    )
-    if settings.interactive and isinstance(task_type, BatchTask):
-        raise UsageError(
-            "this problem is interactive; name its --interactor, or its testing --tool"
-        )
-    repeats = not isinstance(task_type, BatchTask) and not _takes_samples(
-        flags, task_type, samples
-    )
-    cases = _runs(flags.runs or 1) if repeats else _cases(samples)
-    refs = tuple(CaseRef(name=case.name, group=GROUP, case=case.name) for case in cases)
-    root = Group(
-        "", Points(0, "pass-fail"), (Group(GROUP, Points(0, "pass-fail"), refs),)
-    )
-    data = [
-        part.path
-        for case in cases
-        for part in (case.input, case.answer)
-        if isinstance(part, FileData)
-    ]
-    name = (
-        os.path.basename(samples.folder if samples and flags.tests else os.getcwd())
-        or "problem"
-    )
+    """Makes the problem that `judge test` judges."""
+    _check_flags(flags)
+    found = samples or _NO_SAMPLES
+    settings = found.settings
+    task_type = _task_type(flags, settings, has_samples=bool(found.samples))
+    notes: Words = ()
+    if _uses_samples(flags, task_type, has_samples=bool(found.samples)):
+        cases = [_sample_case(sample) for sample in found.samples]
+        if cases:
+            notes = (f"found {found.summary}", *found.notes)
+    else:
+        cases = _repeated_runs(flags.runs or 1)
+    folder = samples.folder if samples and flags.tests else os.getcwd()
+    name = os.path.basename(folder) or "problem"
     return Problem(
         name=name,
         title=settings.title or name,
-        origin=FolderOrigin(samples.folder if samples else "", flags.words()),
+        origin=FolderOrigin(found.folder, flags.words()),
         limits=LIMITS._replace(
             time_s=settings.time_s or LIMITS.time_s,
             memory_mb=settings.memory_mb or LIMITS.memory_mb,
         ),
         task_type=task_type,
-        tests=TestSet({case.name: case for case in cases}, root),
+        tests=_as_test_set(cases),
         tools=_tools(flags),
         scoring=Scoring(scored=False),
-        private=tuple(data),
-        notes=(f"found {samples.summary}", *samples.notes)
-        if samples and samples.samples and not repeats
-        else (),
+        private=_files_of(cases),
+        notes=notes,
     )
 
 
-def _check_together(flags: ProblemFlags) -> None:
-    clashes = [
-        ("tool", other) for other in ("interactor", "checker", "brute", "convention")
-    ]
-    clashes += [
-        (talker, other)
-        for talker in ("interactor", "tool")
-        for other in ("tolerance", "files")
-    ]
-    for pair in (*clashes, ("checker", "tolerance")):
-        if all(getattr(flags, name) for name in pair):
-            raise UsageError(f"give --{pair[0]} or --{pair[1]}, not both")
+def read_call(option: str, text: str) -> ProgramCall:
+    """Reads a program and its arguments from one option, as --interactor 'tool.py 0'.
+
+    The program is a file, or a command that runs one: `python3 gen.py 5` has the one
+    argument 5.
+    """
+    first, *rest = _split_call(option, text)
+    first = os.path.expanduser(first)
+    if os.path.exists(first):
+        return ProgramCall(Source(os.path.abspath(first)), tuple(rest))
+    if not shutil.which(first):
+        raise UsageError(f"{option} {first}: no such file or command")
+    for index, word in enumerate(rest):
+        if os.path.isfile(word):
+            script = os.path.abspath(word)
+            source = Source(script, command=(first, *rest[:index], script))
+            return ProgramCall(source, tuple(rest[index + 1 :]))
+    # With no script in the command, its arguments start at the first placeholder.
+    command = [first]
+    while rest and not re.search(_PLACEHOLDER, rest[0]):
+        command.append(rest.pop(0))
+    return ProgramCall(Source("", command=tuple(command)), tuple(rest))
+
+
+def _split_call(option: str, text: str) -> list[str]:
+    if os.path.exists(text):  # a path may have spaces in it
+        return [text]
+    try:
+        return shlex.split(text) or [""]
+    except ValueError as error:
+        raise UsageError(f"{option} {text}: {str(error).lower()}") from None
+
+
+def _check_flags(flags: ProblemFlags) -> None:
+    for first, second in _CLASHING_FLAGS:
+        if getattr(flags, first) and getattr(flags, second):
+            raise UsageError(f"give --{first} or --{second}, not both")
     if flags.runs and not (flags.interactor or flags.tool):
         raise UsageError("--runs repeats an --interactor or a --tool; give one of them")
     if flags.tool_accepts and not flags.tool:
@@ -177,115 +175,141 @@ def _check_together(flags: ProblemFlags) -> None:
         )
 
 
+def _task_type(
+    flags: ProblemFlags, settings: FolderSettings, has_samples: bool
+) -> TaskType:
+    if flags.tool:
+        gets_inputs = bool(flags.gen) or (has_samples and not flags.runs)
+        tool = _testing_tool(flags.tool, gets_inputs)
+        return TestingToolTask(tool, accepts=flags.tool_accepts or "")
+    checkers: tuple[JuryProgram, ...] = ()
+    if flags.checker:
+        checkers = (_jury_program("--checker", flags.checker, flags.convention),)
+    if flags.interactor:
+        interactor = _jury_program("--interactor", flags.interactor, flags.convention)
+        return InteractiveTask(interactor, checkers)
+
+    file_names = _file_names(flags.files or settings.files or ("", ""))
+    if settings.interactive:
+        raise UsageError(
+            "this problem is interactive; name its --interactor, or its testing --tool"
+        )
+    compare: Words = ("case_sensitive",)
+    if flags.tolerance:
+        compare += ("float_tolerance", flags.tolerance)
+    return BatchTask(checkers, compare=compare, files=file_names)
+
+
+def _file_names(stated: Sequence[str]) -> tuple[str, str]:
+    """The files that a solution reads and writes. "-" stands for a standard stream."""
+    names = ["" if name == "-" else name for name in stated]
+    if any("/" in name or name in (".", "..") for name in names):
+        raise UsageError(f"--files takes two plain file names, not {' '.join(names)}")
+    return names[0], names[1]
+
+
 def _jury_program(option: str, text: str, convention: str | None) -> JuryProgram:
     source, args = read_call(option, text)
-    plain = convention in (None, "plain")
-    exact = (
-        bool(args) and plain and (option != "--checker" or "{output}" in " ".join(args))
-    )
+    if convention not in (None, "plain"):
+        return JuryProgram(source, convention or RECOGNISED, args=args)
+    # Arguments are the whole call, but a checker's only if they pass it the output.
+    is_whole_call = bool(args)
+    if option == "--checker":
+        is_whole_call = "{output}" in " ".join(args)
     return JuryProgram(
         source,
         convention or RECOGNISED,
         args=args,
-        exact=exact,
-        cwd=os.getcwd() if plain else "",
+        exact=is_whole_call,
+        cwd=os.getcwd(),
     )
 
 
-def _protocol(
-    flags: ProblemFlags, settings: FolderSettings, has_samples: bool
-) -> TaskType:
-    checkers = (
-        (_jury_program("--checker", flags.checker, flags.convention),)
-        if flags.checker
-        else ()
-    )
-    if flags.tool:
-        call = read_call("--tool", flags.tool)
-        args = call.args or (
-            _usual_arguments(call)
-            if flags.gen or (has_samples and not flags.runs)
-            else ()
-        )
-        tool = JuryProgram(call.source, "plain", args=args, exact=True, cwd=os.getcwd())
-        return TestingToolTask(tool, accepts=flags.tool_accepts or "")
-    if flags.interactor:
-        return InteractiveTask(
-            _jury_program("--interactor", flags.interactor, flags.convention), checkers
-        )
-    names = [
-        name if name != "-" else ""
-        for name in flags.files or settings.files or ("", "")
-    ]
-    if any("/" in name or name in (".", "..") for name in names):
-        raise UsageError(f"--files takes two plain file names, not {' '.join(names)}")
-    tolerance = ("float_tolerance", flags.tolerance) if flags.tolerance else ()
-    return BatchTask(
-        checkers, compare=("case_sensitive", *tolerance), files=(names[0], names[1])
-    )
+def _testing_tool(text: str, gets_inputs: bool) -> JuryProgram:
+    source, args = read_call("--tool", text)
+    if gets_inputs and not args:
+        args = _usual_tool_arguments(source.path)
+    return JuryProgram(source, "plain", args=args, exact=True, cwd=os.getcwd())
 
 
-def _usual_arguments(tool: ProgramCall) -> Words:
-    """Most tools take their input after -f, and some as their first argument. The rest read standard input."""
-    text = (
-        files.read(tool.source.path, files.MB)
-        if os.path.isfile(tool.source.path)
-        else b""
-    )
-    if re.search(_TAKES_F, text):
-        return "-f", "{input}"
-    return ("{input}",) if re.search(_TAKES_A_FILE, text) else ()
+def _usual_tool_arguments(path: str) -> Words:
+    """Most tools take their input after -f, some as their first argument.
+
+    The rest read it from standard input.
+    """
+    if not os.path.isfile(path):
+        return ()
+    code = files.read(path, files.MB)
+    if re.search(_TAKES_INPUT_AFTER_F, code):
+        return ("-f", "{input}")
+    if re.search(_TAKES_INPUT_FIRST, code):
+        return ("{input}",)
+    return ()
 
 
-def _takes_samples(
-    flags: ProblemFlags, task_type: TaskType, samples: Samples | None
-) -> bool:
-    program = task_type.programs[0]
-    names_input = "{input}" in " ".join(program.args)
-    if not (samples and samples.samples):
+def _uses_samples(flags: ProblemFlags, task_type: TaskType, has_samples: bool) -> bool:
+    """Whether the cases are the samples. If not, the jury draws its own secrets."""
+    if isinstance(task_type, BatchTask):
+        return True
+    jury = task_type.programs[0]
+    names_input = "{input}" in " ".join(jury.args)
+    if not has_samples:
         if names_input and not flags.gen:
             raise UsageError(
-                "the call names {input}, but no samples were found; name their folder with --tests"
+                "the call names {input}, but no samples were found; "
+                "name their folder with --tests"
             )
         return False
-    if flags.runs and (flags.tests or names_input):
-        raise UsageError(
-            "--runs is for a program that draws its own secrets; leave it out to use the samples"
-        )
-    return bool(flags.tests or names_input) or not (
-        flags.runs or (program.exact and program.args)
+    if flags.tests or names_input:
+        if flags.runs:
+            raise UsageError(
+                "--runs is for a program that draws its own secrets; "
+                "leave it out to use the samples"
+            )
+        return True
+    is_called_without_input = jury.exact and bool(jury.args)
+    return not flags.runs and not is_called_without_input
+
+
+def _sample_case(sample: Sample) -> Case:
+    check_size(os.path.getsize(sample.input), files.shown(sample.input))
+    return Case(
+        name=sample.name,
+        input=FileData(sample.input),
+        answer=FileData(sample.answer) if sample.answer else None,
+        answer_optional=True,
+        keeps_blanks=True,
     )
 
 
-def _runs(count: int) -> list[Case]:
+def _repeated_runs(count: int) -> list[Case]:
     return [
         Case(f"run-{number}", InlineData(""), answer_optional=True, run=number)
         for number in range(1, count + 1)
     ]
 
 
-def _cases(samples: Samples | None) -> list[Case]:
-    cases = []
-    for name, source, answer in samples.samples if samples else ():
-        check_size(os.path.getsize(source), files.shown(source))
-        cases.append(
-            Case(
-                name,
-                FileData(source),
-                FileData(answer) if answer else None,
-                answer_optional=True,
-                keeps_blanks=True,
-            )
-        )
-    return cases
+def _as_test_set(cases: list[Case]) -> TestSet:
+    refs = tuple(CaseRef(name=case.name, group=GROUP, case=case.name) for case in cases)
+    pass_fail = Points(0, "pass-fail")
+    root = Group("", pass_fail, members=(Group(GROUP, pass_fail, refs),))
+    return TestSet({case.name: case for case in cases}, root)
+
+
+def _files_of(cases: list[Case]) -> Words:
+    return tuple(
+        data.path
+        for case in cases
+        for data in (case.input, case.answer)
+        if isinstance(data, FileData)
+    )
 
 
 def _tools(flags: ProblemFlags) -> Tools:
-    tools = Tools(
-        validators=(_jury_program("--validator", flags.validator, None),)
-        if flags.validator
-        else ()
-    )
+    tools = Tools()
+    if flags.validator:
+        validator = _jury_program("--validator", flags.validator, convention=None)
+        tools = tools._replace(validators=(validator,))
     if flags.brute:
         source, args = read_call("--brute", flags.brute)
         if args:
@@ -296,9 +320,9 @@ def _tools(flags: ProblemFlags) -> Tools:
     if flags.gen:
         source, args = read_call("--gen", flags.gen)
         name = os.path.basename(source.path or source.command[0])
-        says_otherwise = re.search(r"\{seed\}|\d\.\.-?\d", " ".join(args))
-        call = GeneratedData(
-            name, args if says_otherwise else ("{seed}", *args), word_for_word=True
-        )
+        # Unless a seed or a range varies the call, a seed is its first argument.
+        if not re.search(r"\{seed\}|\d\.\.-?\d", " ".join(args)):
+            args = ("{seed}", *args)
+        call = GeneratedData(name, args, word_for_word=True)
         tools = tools._replace(generators=((name, source),), stress=(call,))
     return tools

@@ -1,15 +1,22 @@
-"""The optional file that gives a folder of samples its limits."""
+"""Reads and writes judge.yaml, the optional settings of a folder of samples."""
 
 import os
 from typing import NamedTuple
 
-from harness.formats.settings import Node, check_format, load_yaml
+from harness.formats.settings import (
+    MEMORY_RANGE_MB,
+    TIME_RANGE_S,
+    Node,
+    check_format,
+    load_yaml,
+)
 from harness.store.store import Store
 from harness.text import clip, is_one_line
 
 SETTINGS_FILE = "judge.yaml"
-TIME_RANGE_S = (0.001, 86400)
-MEMORY_RANGE_MB = (1, 1 << 20)
+
+_KEYS = ("format", "title", "url", "limits", "files", "interactive")
+_LONGEST_FILE_NAME = 255
 
 
 class FolderSettings(NamedTuple):
@@ -23,61 +30,60 @@ class FolderSettings(NamedTuple):
 
 
 def read_settings(path: str, store: Store | None) -> FolderSettings:
-    given = load_yaml(path, store).entries(
-        ("format", "title", "url", "limits", "files", "interactive")
-    )
-    check_format(given)
-    limits = given["limits"].entries(("time", "memory")) if "limits" in given else {}
-    streams = given["files"].entries(("input", "output")) if "files" in given else {}
-    names = (_file_name(streams.get("input")), _file_name(streams.get("output")))
+    """Reads a judge.yaml."""
+    settings = load_yaml(path, store).entries(_KEYS)
+    check_format(settings)
+    limits = settings.section("limits", ("time", "memory"))
+    streams = settings.section("files", ("input", "output"))
+    file_names = (_file_name(streams.get("input")), _file_name(streams.get("output")))
     return FolderSettings(
-        time_s=limits["time"].number(*TIME_RANGE_S) if "time" in limits else None,
-        memory_mb=limits["memory"].integer(*MEMORY_RANGE_MB)
-        if "memory" in limits
-        else None,
-        files=names if any(names) else None,
-        interactive="interactive" in given and given["interactive"].boolean(),
-        title=given["title"].name()
-        if "title" in given and given["title"].text()
-        else "",
+        time_s=limits.number("time", *TIME_RANGE_S, default=None),
+        memory_mb=limits.integer("memory", *MEMORY_RANGE_MB, default=None),
+        files=file_names if any(file_names) else None,
+        interactive=settings.boolean("interactive"),
+        title=settings.text("title") and settings.name("title"),
     )
 
 
 def settings_text(settings: FolderSettings, url: str) -> bytes:
-    import yaml
+    """The content of a judge.yaml with these settings."""
+    # PyYAML is slow to import, and only `judge receive` writes this file.
+    import yaml  # noqa: PLC0415
 
-    limits = {"time": settings.time_s, "memory": settings.memory_mb}
-    streams = dict(zip(("input", "output"), settings.files or ("", ""), strict=True))
-    fields = {
-        "title": settings.title,
-        "url": url,
-        "limits": {key: value for key, value in limits.items() if value},
-        "files": {key: value for key, value in streams.items() if value},
-        "interactive": settings.interactive,
-    }
-    given = {key: value for key, value in fields.items() if value}
-    text = (
-        yaml.safe_dump(given, allow_unicode=True, sort_keys=False, width=4096)
-        if given
-        else ""
+    input_name, output_name = settings.files or ("", "")
+    fields = _without_empty(
+        title=settings.title,
+        url=url,
+        limits=_without_empty(time=settings.time_s, memory=settings.memory_mb),
+        files=_without_empty(input=input_name, output=output_name),
+        interactive=settings.interactive,
     )
-    return f"# Read by 'judge test'. Limits are in seconds and MB.\n{text}".encode()
+    text = "# Read by 'judge test'. Limits are in seconds and MB.\n"
+    if fields:
+        text += yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=4096)
+    return text.encode()
+
+
+def is_file_name(name: str) -> bool:
+    """Whether a file in a solution's own folder can have this name."""
+    return (
+        is_one_line(name)
+        and name not in ("", ".", "..")
+        and "/" not in name
+        and len(os.fsencode(name)) <= _LONGEST_FILE_NAME
+    )
 
 
 def _file_name(node: Node | None) -> str:
     if node is None or node.is_null or not node.text():
         return ""
-    if not is_file_name(name := node.name()):
+    name = node.name()
+    if not is_file_name(name):
         raise node.error(
             f"expected a file's name with no folder, found '{clip(name, 40)}'"
         )
     return name
 
 
-def is_file_name(name: str) -> bool:
-    return (
-        is_one_line(name)
-        and name not in ("", ".", "..")
-        and "/" not in name
-        and len(os.fsencode(name)) < 256
-    )
+def _without_empty(**fields: object) -> dict[str, object]:
+    return {key: value for key, value in fields.items() if value}

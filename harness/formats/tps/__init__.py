@@ -1,1 +1,1 @@
-"""Tasks of the IOI's Task Preparation System: a source folder, or its export for CMS."""
+"""Tasks of the IOI's Task Preparation System: source folders, and exports for CMS."""

@@ -1,109 +1,37 @@
-"""Finds and reads config.yaml."""
+"""Finds and reads config.yaml, which holds a workspace's limits and languages."""
 
 import os
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import harness
 from harness import files
 from harness.errors import UsageError, suggest
-from harness.formats.settings import NULL, Node, check_format, load_yaml
+from harness.formats.settings import (
+    MEMORY_RANGE_MB,
+    NULL,
+    TIME_RANGE_S,
+    Node,
+    Settings,
+    check_format,
+    load_yaml,
+)
 from harness.model.limits import MAX_INPUT_MB, Limits
 from harness.model.programs import Language, Words
 from harness.store.store import Store
 
-# Gives a workspace's own entry for a bundled language what that language has gained since it was copied.
+TREES = ("contestant", "interactor", "testdata")  # the folders of a workspace
 
-_PYTHON = (
-    "{python} -S -I -c import %s; sys.tracebacklimit = 0; "
-    "[compile(%s.read(), path, 'exec') for path in sys.argv[1:]] {sources}"
-)
-_JAVA = "java -XX:+UseSerialGC -XX:-UsePerfData %s -Xmx{memory_mb}m -Xss{stack_mb}m -Dfile.encoding=UTF-8"
-_JVM_OPTIONS = "JAVA_TOOL_OPTIONS=-XX:MaxRAM={memory_mb}m -XX:MaxRAMPercentage=100 -XX:MinRAMPercentage=100"
-# What `judge init` has written in earlier releases. Add to it whenever a bundled command changes.
-_EARLIER = {
-    "python3": (
-        _PYTHON % ("sys", "open(path, 'rb')"),
-        _PYTHON % ("sys, tokenize", "tokenize.open(path)"),
-    ),
-    "c": ("gcc -O2 -std=gnu11 -pthread -o {out}/program {sources} -lm",),
-    "cpp": ("g++ -O2 -std=gnu++20 -pthread -o {out}/program {sources}",),
-    "java": (
-        "javac -encoding UTF-8 -d {out} {sources}",
-        *(
-            _JAVA % heap + " -cp {out} {class}"
-            for heap in ("-Xms16m", "-Xms32m -Xmn24m")
-        ),
-        *(_JVM_OPTIONS, f"{_JVM_OPTIONS} -XX:MaxNewSize=24m"),
-    ),
-    "rust": (
-        "rustc -O --edition 2021 --crate-name program -o {out}/program {main}",
-        "rustc -O --edition 2021 --crate-name program --emit=link,dep-info={out}/program.d -o {out}/program {main}",
-    ),
-}
-
-
-def brought_up_to_date(own: Language, bundled: Language) -> Language:
-    """A command that the user has changed is kept. It learns only where flags go, and what --debug adds."""
-    earlier = _EARLIER.get(own.name, ())
-    stale = [
-        key
-        for key in ("build", "run", "command_env")
-        if " ".join(getattr(own, key)) in earlier
-    ]
-    own = own._replace(**{key: getattr(bundled, key) for key in stale})
-    build, run = own.build, own.run
-    if (_tool(build), _tool(run)) != (_tool(bundled.build), _tool(bundled.run)):
-        return own
-    if "{flags}" in bundled.build and "{flags}" not in build:
-        own = own._replace(build=_with_flags(build))
-    if own.debug or own.debug_run or own.debug_env:
-        return own
-    return own._replace(
-        debug=bundled.debug, debug_run=bundled.debug_run, debug_env=bundled.debug_env
-    )
-
-
-def _tool(command: Words) -> str:
-    """The same for all that take the same flags: g++-13, clang++ and `ccache g++` are all cc."""
-    name = next((os.path.basename(word) for word in command if word != "ccache"), "")
-    if command and command[0].startswith("{out}"):
-        return "{out}"
-    return (
-        "cc"
-        if re.fullmatch(r"(.*-)?(gcc|g\+\+|clang(\+\+)?|cc|c\+\+)(-[\d.]+)?", name)
-        else name
-    )
-
-
-def _with_flags(build: Words) -> Words:
-    """A C compiler wants libraries after the sources, and the others want every flag before them."""
-    sources = (
-        place for place, word in enumerate(build) if word in ("{sources}", "{main}")
-    )
-    place = len(build) if _tool(build) == "cc" else next(sources, len(build))
-    return (*build[:place], "{flags}", *build[place:])
-
-
-TREES = ("contestant", "interactor", "testdata")
 _TOP_KEYS = ("format", "limits", "languages", "problems")
-_TEXTS = ("flush", "out_of_memory")  # a language's other keys hold words
-
-
-def bundle_folder() -> str:
-    """Inside the package when installed from a wheel, and beside it in a checkout."""
-    package = os.path.dirname(os.path.abspath(harness.__file__))
-    return (
-        f"{package}/bundle"
-        if os.path.isdir(f"{package}/bundle")
-        else os.path.dirname(package)
-    )
+_LANGUAGE_KEYS = tuple(field for field in Language._fields if field != "name")
+# g++-13, clang++ and x86_64-linux-gnu-gcc all take the same flags.
+_C_COMPILER = r"(.*-)?(gcc|g\+\+|clang(\+\+)?|cc|c\+\+)(-[\d.]+)?"
 
 
 class Workspace(NamedTuple):
     """A config.yaml. Its problems are read only when they are asked for."""
 
-    config: str
+    config: str  # the file's path
     read_only: bool
     limits: Limits
     languages: tuple[Language, ...]
@@ -111,118 +39,188 @@ class Workspace(NamedTuple):
 
     @property
     def folder(self) -> str:
+        """The folder from which the paths in config.yaml start."""
         return os.path.dirname(self.config)
 
     def resolve(self, name: str) -> str:
-        """Hyphens and a unique prefix work too."""
+        """The problem that a name means. Any case, hyphens and a unique prefix work."""
         if name in self.problems:
             return name
-        spelled = {known: known.lower().replace("-", "_") for known in self.problems}
-        wanted = name.lower().replace("-", "_")
-        exact = [known for known in spelled if spelled[known] == wanted]
-        matches = exact or [
-            known for known in spelled if wanted and spelled[known].startswith(wanted)
-        ]
-        if len(matches) == 1:
-            return matches[0]
-        if matches:
+        wanted = _normalised(name)
+        matches = [known for known in self.problems if _normalised(known) == wanted]
+        if wanted and not matches:
+            matches = [
+                known
+                for known in self.problems
+                if _normalised(known).startswith(wanted)
+            ]
+        if len(matches) > 1:
             raise UsageError(f"'{name}' could mean {' or '.join(matches)}")
-        raise UsageError(
-            f"no problem '{name}' in {files.shown(self.config)}; {suggest(name, self.problems)}"
-        )
+        if not matches:
+            raise UsageError(
+                f"no problem '{name}' in {files.shown(self.config)}; "
+                f"{suggest(name, self.problems)}"
+            )
+        return matches[0]
 
     def require_writable(self) -> None:
+        """Refuses to go on if this is the workspace that came with the judge."""
         if self.read_only:
             raise UsageError(
-                "the bundled problems are read-only; copy them out with 'judge init DIR', then work in DIR"
+                "the bundled problems are read-only; "
+                "copy them out with 'judge init DIR', then work in DIR"
             )
 
 
 def open_workspace(config: str | None, store: Store) -> Workspace:
+    """Opens the workspace at `config`, or else the nearest, or else the bundled one."""
     bundled = f"{bundle_folder()}/config.yaml"
-    chosen = _given(config) if config else _nearest()
-    document = load_yaml(chosen or bundled, store)
+    chosen = _given_config(config) if config else _nearest_config()
+    path = chosen or bundled
+    document = load_yaml(path, store)
     if document.kind == NULL:
         raise UsageError(
-            f"{document.place}: the file is empty; it needs 'problems:', as 'judge init DIR' shows"
+            f"{document.place}: the file is empty; "
+            "it needs 'problems:', as 'judge init DIR' shows"
         )
     top = document.entries(_TOP_KEYS, required=["problems"])
     check_format(top)
-    own = _languages(top.get("languages"))
-    inherited = (
-        _languages(load_yaml(bundled, store).entries()["languages"])
-        if chosen not in (None, bundled)
-        else {}
-    )
-    own = {
-        name: brought_up_to_date(each, inherited[name]) if name in inherited else each
-        for name, each in own.items()
-    }
-    languages = tuple(
-        (
-            own | {name: each for name, each in inherited.items() if name not in own}
-        ).values()
-    )
-    installed = (
-        os.path.basename(os.path.dirname(bundled)) == "bundle" and chosen == bundled
-    )
-    limits = read_limits(top.get("limits"), Limits())
+    languages = _read_languages(top)
+    if path != bundled:
+        bundled_languages = _read_languages(load_yaml(bundled, store).entries())
+        languages = _with_bundled(languages, bundled_languages)
+    is_installed = path == bundled and bundled.endswith("/bundle/config.yaml")
     return Workspace(
-        config=chosen or bundled,
-        read_only=not chosen or installed,
-        limits=limits,
-        languages=languages,
+        config=path,
+        read_only=chosen is None or is_installed,
+        limits=read_limits(top, Limits()),
+        languages=tuple(languages.values()),
         problems=top["problems"].entries(),
     )
 
 
-def _given(config: str) -> str:
-    path = os.path.abspath(f"{config}/config.yaml" if os.path.isdir(config) else config)
+def bundle_folder() -> str:
+    """The bundled workspace: inside the package in a wheel, beside it in a checkout."""
+    package = os.path.dirname(os.path.abspath(harness.__file__))
+    if os.path.isdir(f"{package}/bundle"):
+        return f"{package}/bundle"
+    return os.path.dirname(package)
+
+
+def read_limits(settings: Settings, base: Limits) -> Limits:
+    """Lays the `limits:` of a workspace or a problem over `base`."""
+    limits = settings.section("limits", ("time", "memory", "output", "jury_time"))
+    return base._replace(
+        time_s=limits.number("time", *TIME_RANGE_S, default=base.time_s),
+        memory_mb=limits.integer("memory", *MEMORY_RANGE_MB, default=base.memory_mb),
+        output_mb=limits.integer("output", 1, MAX_INPUT_MB, default=base.output_mb),
+        jury_time_s=limits.number("jury_time", *TIME_RANGE_S, default=base.jury_time_s),
+    )
+
+
+def _normalised(problem_name: str) -> str:
+    return problem_name.lower().replace("-", "_")
+
+
+def _given_config(config: str) -> str:
+    path = os.path.abspath(config)
+    if os.path.isdir(config):
+        path = os.path.join(path, "config.yaml")
     if not os.path.isfile(path):
         raise UsageError(f"--config {config}: no such file")
     return path
 
 
-def _nearest() -> str | None:
+def _nearest_config() -> str | None:
     folder = os.getcwd()
-    while not os.path.isfile(path := os.path.join(folder, "config.yaml")):
+    while True:
+        path = os.path.join(folder, "config.yaml")
+        if os.path.isfile(path):
+            return path
         if folder == "/":
             return None
         folder = os.path.dirname(folder)
-    return path
 
 
-def read_limits(node: Node | None, base: Limits) -> Limits:
-    given = node.entries(("time", "memory", "output", "jury_time")) if node else {}
-    return base._replace(
-        time_s=given["time"].number(0.001, 86400) if "time" in given else base.time_s,
-        memory_mb=given["memory"].integer(1, 1 << 20)
-        if "memory" in given
-        else base.memory_mb,
-        output_mb=given["output"].integer(1, MAX_INPUT_MB)
-        if "output" in given
-        else base.output_mb,
-        jury_time_s=given["jury_time"].number(0.001, 86400)
-        if "jury_time" in given
-        else base.jury_time_s,
+def _read_languages(top: Settings) -> dict[str, Language]:
+    entries = top.section("languages")
+    return {name: _read_language(name, node) for name, node in entries.items()}
+
+
+def _read_language(name: str, node: Node) -> Language:
+    settings = node.entries(_LANGUAGE_KEYS, required=("extensions", "run"))
+    run = settings.words("run")
+    if not run:
+        raise settings["run"].error("needs a command")
+    extensions = settings.words("extensions")
+    return Language(
+        name=name,
+        extensions=tuple("." + extension.lstrip(".") for extension in extensions),
+        run=run,
+        build=settings.words("build"),
+        version=settings.words("version"),
+        flush=settings.text("flush"),
+        out_of_memory=settings.text("out_of_memory"),
+        command_env=settings.words("command_env"),
+        env=_read_variables(settings, "env"),
+        build_env=_read_variables(settings, "build_env"),
+        debug=settings.words("debug"),
+        debug_run=settings.words("debug_run"),
+        debug_env=_read_variables(settings, "debug_env"),
     )
 
 
-def _languages(node: Node | None) -> dict[str, Language]:
-    found = {}
-    for name, definition in node.entries().items() if node else ():
-        given = definition.entries(Language._fields[1:], required=("extensions", "run"))
-        if not given["run"].words():
-            raise given["run"].error("needs a command")
-        values: dict[str, Any] = {
-            key: each.text() if key in _TEXTS else each.words()
-            for key, each in given.items()
-        }
-        for key in (key for key in given if key in ("env", "build_env", "debug_env")):
-            if wrong := [word for word in values[key] if word.find("=") < 1]:
-                raise given[key].error(f"expected NAME=VALUE, found '{wrong[0]}'")
-        values["extensions"] = tuple(
-            "." + extension.lstrip(".") for extension in values["extensions"]
-        )
-        found[name] = Language(name=name, **values)
-    return found
+def _read_variables(settings: Settings, key: str) -> Words:
+    words = settings.words(key)
+    for word in words:
+        if word.find("=") < 1:
+            raise settings[key].error(f"expected NAME=VALUE, found '{word}'")
+    return words
+
+
+def _with_bundled(
+    own: dict[str, Language], bundled: dict[str, Language]
+) -> dict[str, Language]:
+    """A workspace's own languages, followed by the bundled ones that it lacks."""
+    languages = dict(own)
+    for name, language in bundled.items():
+        if name in own:
+            languages[name] = _with_flags_and_debug(own[name], language)
+        else:
+            languages[name] = language
+    return languages
+
+
+def _with_flags_and_debug(own: Language, bundled: Language) -> Language:
+    """Lets an entry that calls the bundled one's tools take --flags and --debug too."""
+    has_same_compiler = _tool_of(own.build) == _tool_of(bundled.build)
+    has_same_runtime = _tool_of(own.run) == _tool_of(bundled.run)
+    if not (has_same_compiler and has_same_runtime):
+        return own
+    if "{flags}" in bundled.build and "{flags}" not in own.build:
+        own = own._replace(build=_with_place_for_flags(own.build))
+    if own.debug or own.debug_run or own.debug_env:
+        return own
+    return own._replace(
+        debug=bundled.debug, debug_run=bundled.debug_run, debug_env=bundled.debug_env
+    )
+
+
+def _tool_of(command: Words) -> str:
+    """A name for the program that a command starts. Every C or C++ compiler is `cc`."""
+    if command and command[0].startswith("{out}"):
+        return "{out}"
+    words = [word for word in command if word != "ccache"]
+    if not words:
+        return ""
+    name = os.path.basename(words[0])
+    return "cc" if re.fullmatch(_C_COMPILER, name) else name
+
+
+def _with_place_for_flags(build: Words) -> Words:
+    """A C compiler wants libraries after the sources, and others every flag before."""
+    if _tool_of(build) != "cc":
+        for index, word in enumerate(build):
+            if word in ("{sources}", "{main}"):
+                return (*build[:index], "{flags}", *build[index:])
+    return (*build, "{flags}")

@@ -1,20 +1,25 @@
-"""Loads one problem of a workspace."""
+"""Loads one problem of a workspace, with its contestants and what they should earn."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from harness import files
 from harness.build.languages import extensions
 from harness.errors import UsageError, suggest
-from harness.formats.settings import LIST, MAP, Node, load_yaml
+from harness.formats.settings import LIST, Node, Settings, load_yaml
 from harness.formats.workspace.config import (
     TREES,
     Workspace,
     bundle_folder,
     read_limits,
 )
+from harness.formats.workspace.task_type import (
+    TASK_TYPE_KEYS,
+    read_grader,
+    read_jury_programs,
+    read_task_type,
+)
 from harness.formats.workspace.test_set import read_tests
-from harness.model.limits import MAX_MANAGED
 from harness.model.problem import (
     Problem,
     Requirement,
@@ -22,488 +27,279 @@ from harness.model.problem import (
     Tools,
     WorkspaceOrigin,
 )
-from harness.model.programs import Grader, Language, Overlay, Source, Words
-from harness.model.task_types import (
-    CONVENTION_NAMES,
-    BatchTask,
-    CommunicationTask,
-    InteractiveTask,
-    JuryProgram,
-    OutputOnlyTask,
-    RunTwiceTask,
-    TaskType,
-)
+from harness.model.programs import Overlay, Source, Words
+from harness.model.task_types import CommunicationTask, InteractiveTask, OutputOnlyTask
 from harness.model.test_set import FileData, Group, Points, TestSet
 from harness.model.verdict import Verdict
-from harness.rules import compare, expectations
+from harness.rules import expectations
 from harness.rules.compare import to_float
 from harness.store.store import Store
 from harness.text import clip, number
 
-# Reads `contestants:` in tests.yaml, which holds a contestant to more than its folder says.
-
-_CASE_VERDICTS = frozenset(Verdict) - {Verdict.CE, Verdict.JE}
-_OUTCOMES = (*sorted(_CASE_VERDICTS), "partial", "rejected")
-
-
-def held(
-    submissions: Sequence[Submission], node: Node | None, tests: TestSet
-) -> tuple[Submission, ...]:
-    """The contestants, each with the requirements that are stated for it."""
-    stated: dict[str, tuple[Requirement, ...]] = {}
-    for key, rules in node.entries().items() if node else ():
-        if (name := _named(key, rules, submissions)) in stated:
-            raise rules.error(f"{name} is here twice; keep one of them")
-        stated[name] = tuple(_requirements(rules, tests))
-    return tuple(
-        each._replace(
-            expectation=each.expectation._replace(requirements=stated[each.name])
-        )
-        if each.expectation and each.name in stated
-        else each
-        for each in submissions
-    )
-
-
-def _named(key: str, node: Node, submissions: Sequence[Submission]) -> str:
-    names = [each.name for each in submissions]
-    short = {name: name.partition("/")[2] for name in names}
-    found = [name for name in names if key in (name, short[name])]
-    if len(found) > 1:
-        raise node.error(f"could mean {' or '.join(found)}; give the folder too")
-    if not found:
-        raise node.error(
-            f"no such contestant; {suggest(key, names if '/' in key else short.values())}"
-        )
-    return found[0]
-
-
-def _requirements(node: Node, tests: TestSet) -> Iterator[Requirement]:
-    given = node.entries(("score", "groups"))
-    if not given:
-        raise node.error("give it 'score:' or 'groups:'")
-    groups = {group.name: group for group in tests.root.groups() if group.name}
-    for name, outcome in given["groups"].entries().items() if "groups" in given else ():
-        if name not in groups:
-            raise outcome.error(f"no such group; {suggest(name, groups)}")
-        if not groups[name].members:
-            raise outcome.error("the group has no case to earn that on")
-        yield _in_group(outcome, groups[name])
-    if "score" in given:
-        yield Requirement(
-            score=_scores(given["score"], sum(map(_points, groups.values())))
-        )
-
-
-def _points(group: Group) -> float:
-    assert isinstance(group.scoring, Points)
-    return group.scoring.maximum or 0
-
-
-def _in_group(node: Node, group: Group) -> Requirement:
-    rule = Requirement(group=group.name)
-    if node.kind != LIST and node.text()[:1].isdigit():
-        return rule._replace(score=_scores(node, _points(group)))
-    words = {_outcome(item) for item in (node.items() if node.kind == LIST else [node])}
-    if words == {"partial"}:
-        return rule._replace(partial=True)
-    if words == {"rejected"}:
-        return rule._replace(required=_CASE_VERDICTS - {Verdict.AC})
-    if not words or not words <= _CASE_VERDICTS:
-        raise node.error("a list holds verdicts, such as [WA, TLE]")
-    verdicts = frozenset(map(Verdict, words))
-    if verdicts == {Verdict.AC}:
-        return rule._replace(permitted=verdicts, full=True)
-    return rule._replace(
-        permitted=verdicts | {Verdict.AC},
-        required=None if Verdict.AC in verdicts else verdicts,
-    )
-
-
-def _outcome(node: Node) -> str:
-    spellings = {outcome.lower(): outcome for outcome in _OUTCOMES}
-    if (text := node.text().lower()) not in spellings:
-        raise node.error(
-            f"unknown value '{clip(node.text(), 40)}'; give a score, or one of {', '.join(_OUTCOMES)}"
-        )
-    return spellings[text]
-
-
-def _scores(node: Node, maximum: float) -> tuple[float, float]:
-    """`35`, or `30..40`."""
-    first, dots, last = node.text().partition("..")
-    low, high = (
-        to_float(text.strip().encode()) for text in (first, last if dots else first)
-    )
-    if low is None or high is None or not 0 <= low <= high:
-        raise node.error(
-            f"expected a score such as 35, or a range such as 30..40, found '{clip(node.text(), 40)}'"
-        )
-    if round(low, 2) > round(maximum, 2):
-        raise node.error(f"there are only {number(maximum)} points to earn")
-    return low, high
-
-
-# Reads the shape of a workspace's problem: its jury programs, how they meet a solution, and its grader.
-
-KEYS = (
-    "checker",
-    "interactor",
-    "manager",
-    "grader",
-    "compare",
-    "files",
-    "runs",
-    "second_run",
-    "output_only",
+_PROBLEM_KEYS = (
+    "title",
+    "limits",
+    "tests",
+    "validator",
+    "reference",
+    "shrinker",
+    *TASK_TYPE_KEYS,
 )
-_CLASHES = {
-    "manager": ("interactor", "files", "runs", "output_only"),
-    "output_only": ("interactor", "files", "runs", "grader"),
-}
-_ENTRIES = ("grader", "stub", "main")
-_MOST_RUNS = 100
-
-
-def read_protocol(node: Node, home: str, tests: TestSet) -> TaskType:
-    given = node.entries()
-    if "output_only" in given and not given["output_only"].boolean():
-        del given["output_only"]
-    for key, others in _CLASHES.items():
-        for other in (other for other in others if key in given and other in given):
-            raise given[other].error(
-                f"a problem with '{key}' cannot have this too; remove one of them"
-            )
-    checkers = (
-        (read_jury_program(given["checker"], home),) if "checker" in given else ()
-    )
-    if "manager" in given:
-        return _managed(given["manager"], home, checkers)
-    interactor = (
-        read_jury_program(given["interactor"], home) if "interactor" in given else None
-    )
-    runs = given["runs"].integer(1, _MOST_RUNS) if "runs" in given else 1
-    between = interactor or next(iter(checkers), None)
-    if runs > 1 and not between:
-        raise given["runs"].error(
-            "needs a checker or an interactor, which makes the input of the next run"
-        )
-    if runs > 1 and between and between.convention != "kattis":
-        return _run_twice(given, interactor, checkers)
-    if "second_run" in given:
-        raise given["second_run"].error(
-            "is for an interactor of the testlib convention, with 'runs: 2'"
-        )
-    if interactor and "files" in given:
-        raise given["files"].error(
-            "a solution talks to an interactor on its standard streams; remove this line"
-        )
-    if interactor:
-        return InteractiveTask(interactor=interactor, checkers=checkers, passes=runs)
-    flags = _comparison(node, tests, is_used=not checkers)
-    if "output_only" in given:
-        return OutputOnlyTask(checkers=checkers, compare=flags)
-    return BatchTask(
-        checkers=checkers, compare=flags, passes=runs, files=_files(given.get("files"))
-    )
-
-
-def read_jury_program(node: Node, home: str) -> JuryProgram:
-    if node.kind != MAP:
-        return JuryProgram(Source(node.path(home), home=home))
-    given = node.entries(
-        ("program", "convention", "args", "full_points"), required=["program"]
-    )
-    return JuryProgram(
-        source=Source(given["program"].path(home), home=home),
-        convention=given["convention"].choice(CONVENTION_NAMES)
-        if "convention" in given
-        else "kattis",
-        args=given["args"].words() if "args" in given else (),
-        full_points=given["full_points"].number(1e-9) if "full_points" in given else 1,
-    )
-
-
-def _comparison(node: Node, tests: TestSet, is_used: bool) -> Words:
-    given = node.entries()
-    flags = given["compare"].words() if "compare" in given else ("case_sensitive",)
-    try:
-        for more in (
-            {(), *(case.checker_args for case in tests.cases.values())}
-            if is_used
-            else ()
-        ):
-            compare.parse_flags((*flags, *more))
-    except ValueError as error:
-        raise given.get("compare", node).error(str(error)) from None
-    return flags
-
-
-def _files(node: Node | None) -> tuple[str, str]:
-    given = node.entries(("input", "output")) if node else {}
-    for each in given.values():
-        if "/" in each.name() or each.name() in (".", ".."):
-            raise each.error("expected the bare name of a file")
-    reads, writes = (
-        given[key].name() if key in given else "" for key in ("input", "output")
-    )
-    return reads, writes
-
-
-def _managed(
-    node: Node, home: str, checkers: tuple[JuryProgram, ...]
-) -> CommunicationTask:
-    given = (
-        node.entries(("program", "args", "processes", "streams"), ["program"])
-        if node.kind == MAP
-        else {}
-    )
-    source = Source(given.get("program", node).path(home), home=home)
-    return CommunicationTask(
-        manager=JuryProgram(
-            source, "cms", given["args"].words() if "args" in given else ()
-        ),
-        checkers=checkers,
-        processes=given["processes"].integer(1, MAX_MANAGED)
-        if "processes" in given
-        else 1,
-        standard_streams="streams" in given
-        and given["streams"].choice(("fifos", "standard")) == "standard",
-    )
-
-
-def _run_twice(
-    given: dict[str, Node],
-    interactor: JuryProgram | None,
-    checkers: tuple[JuryProgram, ...],
-) -> RunTwiceTask:
-    if given["runs"].integer() > 2:
-        raise given["runs"].error(
-            "only a jury program of the kattis convention can ask for more than 2 runs"
-        )
-    is_batch = (
-        "second_run" in given
-        and given["second_run"].choice(("interactive", "batch")) == "batch"
-    )
-    if is_batch and not checkers:
-        raise given["second_run"].error(
-            "needs a checker, which judges the output of that run"
-        )
-    return RunTwiceTask(
-        checkers,
-        interactor,
-        talks_twice=bool(interactor) and not is_batch,
-        files=_files(given.get("files")),
-    )
-
-
-def read_overlay(
-    node: Node, home: str, name: str, languages: Sequence[Language], task_type: TaskType
-) -> Overlay:
-    """A grader's folder has its sources for every language. Any other file there goes with all of them."""
-    if (grader := node.entries().get("grader")) is None:
-        return Overlay(takes_outputs=isinstance(task_type, OutputOnlyTask))
-    given = (
-        grader.entries(("folder", "solution"), required=["folder"])
-        if grader.kind == MAP
-        else {}
-    )
-    if not os.path.isdir(folder := given.get("folder", grader).path(home)):
-        raise grader.error(
-            "expected a folder, with a file such as grader.cpp for each language"
-        )
-    solution = given["solution"].name() if "solution" in given else name
-    inside = {
-        os.path.basename(path): path
-        for path in files.listing(folder)
-        if os.path.isfile(path)
-    }
-    graders = []
-    for language in languages:
-        own = {
-            file: inside.pop(file)
-            for file in list(inside)
-            if file.endswith(language.extensions)
-        }
-        entries = [
-            file
-            for stem in _ENTRIES
-            for file in own
-            if os.path.splitext(file)[0].lower() == stem
-        ]
-        if own and not entries:
-            raise grader.error(
-                f"of {', '.join(own)}, none is named grader, stub or main, so none is known to be run"
-            )
-        if own:
-            graders.append(
-                Grader(language.name, tuple(own.items()), solution, entries[0])
-            )
-    if not graders:
-        raise grader.error(
-            f"{files.shown(folder)} holds no source file, such as grader.cpp"
-        )
-    return Overlay(graders=(*graders, Grader("", tuple(inside.items()))))
-
-
-_KEYS = ("title", "limits", "tests", "validator", "reference", "shrinker", *KEYS)
 _NOT_PROGRAMS = (
-    ".md",
-    ".txt",
-    ".h",
-    ".hpp",
-    ".yaml",
-    ".in",
-    ".ans",
-    ".class",
-    ".o",
-    "~",
+    *(".md", ".txt", ".yaml", ".in", ".ans"),
+    *(".h", ".hpp", ".class", ".o", "~"),
 )
+_CASE_VERDICTS = frozenset(Verdict) - {Verdict.CE, Verdict.JE}
+# What `contestants:` in tests.yaml may expect of a group, apart from a score.
+_GROUP_OUTCOMES = (*sorted(_CASE_VERDICTS), "partial", "rejected")
 
 
 def load_problem(workspace: Workspace, name: str, store: Store) -> Problem:
-    node, home = workspace.problems[name], workspace.folder
-    given = node.entries(_KEYS)
-    tests_file = (
-        given["tests"].path(home)
-        if "tests" in given
-        else f"{home}/testdata/{name}/tests.yaml"
-    )
-    if not os.path.isfile(tests_file):
-        raise node.error(
-            f"no such file '{files.shown(tests_file)}'; create it, or name another with 'tests:'"
-        )
-    origin = WorkspaceOrigin(tests_file, os.path.dirname(tests_file))
-    generators = _generators(workspace, f"{origin.folder}/generators")
-    document = load_yaml(tests_file, store)
+    """Loads the problem that config.yaml lists under this name."""
+    home = workspace.folder
+    entry = workspace.problems[name]
+    settings = entry.entries(_PROBLEM_KEYS)
+    origin = _locate_tests(entry, settings, home, name)
+    generators = _find_generators(workspace, f"{origin.folder}/generators")
+    document = load_yaml(origin.tests_file, store)
     tests, stress = read_tests(document, origin.folder, generators)
-    task_type = read_protocol(node, home, tests)
-    overlay = read_overlay(node, home, name, workspace.languages, task_type)
-    submissions = _submissions(f"{home}/contestant/{name}", overlay)
-    submissions = held(submissions, document.entries().get("contestants"), tests)
-    sources = {
-        key: Source(given[key].path(home), home=home)
-        for key in ("reference", "shrinker")
-        if key in given
-    }
-    if "reference" in sources:
-        sources["reference"] = sources["reference"]._replace(overlay=overlay)
-    accepted = [each for each in submissions if each.name.startswith("accepted/")]
-    gives_answers = (
-        task_type.answers_by_dialogue
-        if isinstance(task_type, InteractiveTask)
-        else task_type.passes == 1
-    )
-    by_default = bool("reference" not in sources and gives_answers and accepted)
+    task_type = read_task_type(entry, home, tests)
+    overlay = Overlay(takes_outputs=isinstance(task_type, OutputOnlyTask))
+    if "grader" in settings:
+        overlay = read_grader(settings["grader"], home, name, workspace.languages)
+
+    submissions = _find_submissions(f"{home}/contestant/{name}", overlay)
+    stated = document.entries().section("contestants")
+    submissions = _with_stated_requirements(submissions, stated, tests)
+    reference = _read_source(settings, "reference", home)
+    if reference:
+        reference = reference._replace(overlay=overlay)
     tools = Tools(
-        validators=(read_jury_program(given["validator"], home),)
-        if "validator" in given
-        else (),
+        reference=reference,
+        shrinker=_read_source(settings, "shrinker", home),
+        validators=read_jury_programs(settings, "validator", home),
         generators=tuple(generators.items()),
-        reference=accepted[0].source if by_default else sources.get("reference"),
-        reference_by_default=by_default,
         stress=stress,
-        shrinker=sources.get("shrinker"),
     )
-    jury = [
-        *sources.values(),
-        *(program.source for program in (*task_type.programs, *tools.validators)),
-    ]
-    jury += [
-        Source(path)
-        for grader in overlay.graders
-        if grader.entry
-        for _, path in grader.files
-    ]
-    notes = []
-    is_read = task_type.checkers or not isinstance(task_type, CommunicationTask)
-    if (
-        by_default
-        and is_read
-        and len(accepted) > 1
-        and any(case.answer is None for case in tests.cases.values())
-    ):
-        notes.append(
-            f"{accepted[0].name} makes the answers, only because it is the first by name; "
-            "choose the solution with 'reference:' in config.yaml"
-        )
-    return Problem(
+    statement = f"{origin.folder}/statement.md"
+    problem = Problem(
         name=name,
-        title=given["title"].text() if "title" in given else name,
+        title=settings.text("title", default=name),
         origin=origin,
-        limits=read_limits(given.get("limits"), workspace.limits),
+        limits=read_limits(settings, workspace.limits),
         task_type=task_type,
         tests=tests,
         submissions=submissions,
         overlay=overlay,
         tools=tools,
-        private=_private(home, origin, tests, jury),
-        notes=tuple(notes),
-        statement=statement
-        if os.path.isfile(statement := f"{origin.folder}/statement.md")
-        else "",
+        statement=statement if os.path.isfile(statement) else "",
     )
+    problem = problem._replace(private=_private_paths(problem, origin, home))
+    return _with_default_reference(problem)
 
 
-def _programs(folder: str) -> list[str]:
-    """A name that starts with an underscore marks a helper."""
+def _locate_tests(
+    entry: Node, settings: Settings, home: str, name: str
+) -> WorkspaceOrigin:
+    path = f"{home}/testdata/{name}/tests.yaml"
+    if "tests" in settings:
+        path = settings["tests"].path(home)
+    if not os.path.isfile(path):
+        raise entry.error(
+            f"no such file '{files.shown(path)}'; "
+            "create it, or name another with 'tests:'"
+        )
+    return WorkspaceOrigin(tests_file=path, folder=os.path.dirname(path))
+
+
+def _read_source(settings: Settings, key: str, home: str) -> Source | None:
+    if key not in settings:
+        return None
+    return Source(settings[key].path(home), home=home)
+
+
+def _with_default_reference(problem: Problem) -> Problem:
+    """Lets the first accepted contestant make the answers if no reference is named."""
+    task_type = problem.task_type
+    if isinstance(task_type, InteractiveTask):
+        uses_answers = task_type.answers_by_dialogue
+    else:
+        uses_answers = task_type.passes == 1
+    accepted = problem.accepted_submissions
+    if problem.tools.reference or not accepted or not uses_answers:
+        return problem
+    tools = problem.tools._replace(
+        reference=accepted[0].source, reference_by_default=True
+    )
+    problem = problem._replace(tools=tools)
+
+    reads_answers = task_type.checkers or not isinstance(task_type, CommunicationTask)
+    lacks_answers = any(case.answer is None for case in problem.tests.cases.values())
+    if len(accepted) > 1 and reads_answers and lacks_answers:
+        note = (
+            f"{accepted[0].name} makes the answers, only because it is the first by "
+            "name; choose the solution with 'reference:' in config.yaml"
+        )
+        return problem._replace(notes=(note,))
+    return problem
+
+
+def _private_paths(problem: Problem, origin: WorkspaceOrigin, home: str) -> Words:
+    """The folders and files that solutions may not read."""
+    paths = [origin.folder]
+    paths += [f"{root}/{tree}" for root in (home, bundle_folder()) for tree in TREES]
+    # A folder is not hidden from a source that lies inside it. These may be beside
+    # solutions, so they are named one by one too.
+    paths += [origin.tests_file, f"{origin.folder}/generators"]
+    tools = problem.tools
+    paths += [source.path for source in (tools.reference, tools.shrinker) if source]
+    for program in (*problem.task_type.programs, *tools.validators):
+        paths.append(program.source.path)
+    for grader in problem.overlay.graders:
+        if grader.entry:
+            paths += [path for _, path in grader.files]
+
+    for case in problem.tests.cases.values():
+        for data in (case.input, case.answer):
+            if not isinstance(data, FileData):
+                continue
+            if not files.is_within(data.path, origin.folder):
+                paths.append(data.path)
+    return tuple(dict.fromkeys(paths))
+
+
+def _programs_in(folder: str) -> list[str]:
+    """What may be a program. A name that starts with an underscore marks a helper."""
     return [
-        p
-        for p in files.listing(folder)
-        if not p.endswith(_NOT_PROGRAMS) and os.path.basename(p)[0] != "_"
+        path
+        for path in files.listing(folder)
+        if not path.endswith(_NOT_PROGRAMS) and os.path.basename(path)[0] != "_"
     ]
 
 
-def _generators(workspace: Workspace, folder: str) -> dict[str, Source]:
-    return {
-        os.path.splitext(os.path.basename(path))[0]: Source(path, home=workspace.folder)
-        for path in _programs(folder)
-        if os.path.isdir(path)
-        or path.endswith(extensions(workspace.languages))
-        or os.access(path, os.X_OK)
-    }
+def _find_generators(workspace: Workspace, folder: str) -> dict[str, Source]:
+    endings = extensions(workspace.languages)
+    generators = {}
+    for path in _programs_in(folder):
+        if os.path.isdir(path) or path.endswith(endings) or os.access(path, os.X_OK):
+            name = os.path.splitext(os.path.basename(path))[0]
+            generators[name] = Source(path, home=workspace.folder)
+    return generators
 
 
-def _submissions(folder: str, overlay: Overlay) -> tuple[Submission, ...]:
-    found = []
-    for path in filter(os.path.isdir, _programs(folder)):
-        label = os.path.basename(path)
-        if (expectation := expectations.of_folder(label)) is None:
-            hint = suggest(label, expectations.FOLDER_NAMES)
+def _find_submissions(folder: str, overlay: Overlay) -> tuple[Submission, ...]:
+    """The contestants, each in a folder that names its verdict. Accepted come first."""
+    submissions = []
+    for verdict_folder in filter(os.path.isdir, _programs_in(folder)):
+        label = os.path.basename(verdict_folder)
+        expectation = expectations.of_folder(label)
+        if expectation is None:
             raise UsageError(
-                f"{files.shown(path)}: the folder's name is not an expectation; {hint}"
+                f"{files.shown(verdict_folder)}: the folder's name is not an "
+                f"expectation; {suggest(label, expectations.FOLDER_NAMES)}"
             )
-        found += [
-            Submission(
-                f"{label}/{os.path.basename(p)}",
-                Source(p, overlay=overlay),
-                expectation,
-            )
-            for p in _programs(path)
-        ]
-    return tuple(
-        sorted(found, key=lambda submission: expectations.rank(submission.name))
+        for path in _programs_in(verdict_folder):
+            name = f"{label}/{os.path.basename(path)}"
+            source = Source(path, overlay=overlay)
+            submissions.append(Submission(name, source, expectation))
+    submissions.sort(key=lambda submission: expectations.rank(submission.name))
+    return tuple(submissions)
+
+
+def _with_stated_requirements(
+    submissions: Sequence[Submission], contestants: Settings, tests: TestSet
+) -> tuple[Submission, ...]:
+    """Applies `contestants:`, which expects more of a contestant than its folder."""
+    by_name = {submission.name: submission for submission in submissions}
+    seen = set()
+    for key, node in contestants.items():
+        name = _full_name(key, node, list(by_name))
+        if name in seen:
+            raise node.error(f"{name} is here twice; keep one of them")
+        seen.add(name)
+        submission = by_name[name]
+        assert submission.expectation is not None
+        requirements = _read_requirements(node, tests)
+        expectation = submission.expectation._replace(requirements=requirements)
+        by_name[name] = submission._replace(expectation=expectation)
+    return tuple(by_name.values())
+
+
+def _full_name(key: str, node: Node, names: list[str]) -> str:
+    """The contestant that a key means, with or without its folder."""
+    file_names = {name: name.partition("/")[2] for name in names}
+    matches = [name for name in names if key in (name, file_names[name])]
+    if len(matches) > 1:
+        raise node.error(f"could mean {' or '.join(matches)}; give the folder too")
+    if not matches:
+        candidates = names if "/" in key else file_names.values()
+        raise node.error(f"no such contestant; {suggest(key, candidates)}")
+    return matches[0]
+
+
+def _read_requirements(node: Node, tests: TestSet) -> tuple[Requirement, ...]:
+    settings = node.entries(("score", "groups"))
+    if not settings:
+        raise node.error("give it 'score:' or 'groups:'")
+    groups = {group.name: group for group in tests.root.groups() if group.name}
+    requirements = []
+    for name, outcome in settings.section("groups").items():
+        if name not in groups:
+            raise outcome.error(f"no such group; {suggest(name, groups)}")
+        if not groups[name].members:
+            raise outcome.error("the group has no case to earn that on")
+        requirements.append(_read_group_requirement(outcome, groups[name]))
+    if "score" in settings:
+        total = sum(_points_of(group) for group in groups.values())
+        requirements.append(Requirement(score=_read_scores(settings["score"], total)))
+    return tuple(requirements)
+
+
+def _points_of(group: Group) -> float:
+    assert isinstance(group.scoring, Points)
+    return group.scoring.maximum or 0
+
+
+def _read_group_requirement(node: Node, group: Group) -> Requirement:
+    """Reads a score, `partial`, `rejected`, a verdict, or a list of verdicts."""
+    rule = Requirement(group=group.name)
+    if node.kind != LIST and node.text()[:1].isdigit():
+        return rule._replace(score=_read_scores(node, _points_of(group)))
+    outcomes = {_read_outcome(item) for item in node.one_or_more()}
+    if outcomes == {"partial"}:
+        return rule._replace(partial=True)
+    if outcomes == {"rejected"}:
+        return rule._replace(required=_CASE_VERDICTS - {Verdict.AC})
+    if not outcomes or not outcomes <= _CASE_VERDICTS:
+        raise node.error("a list holds verdicts, such as [WA, TLE]")
+    verdicts = frozenset(map(Verdict, outcomes))
+    if verdicts == {Verdict.AC}:
+        return rule._replace(permitted=verdicts, full=True)
+    if Verdict.AC in verdicts:
+        return rule._replace(permitted=verdicts)
+    return rule._replace(permitted=verdicts | {Verdict.AC}, required=verdicts)
+
+
+def _read_outcome(node: Node) -> str:
+    for outcome in _GROUP_OUTCOMES:
+        if outcome.lower() == node.text().lower():
+            return outcome
+    raise node.error(
+        f"unknown value '{clip(node.text(), 40)}'; "
+        f"give a score, or one of {', '.join(_GROUP_OUTCOMES)}"
     )
 
 
-def _private(
-    home: str, origin: WorkspaceOrigin, tests: TestSet, jury: list[Source]
-) -> Words:
-    folders = [
-        origin.folder,
-        *(f"{root}/{tree}" for root in (home, bundle_folder()) for tree in TREES),
-    ]
-    data = [
-        part.path
-        for case in tests.cases.values()
-        for part in (case.input, case.answer)
-        if isinstance(part, FileData)
-    ]
-    # A folder is not hidden from a source inside it, so one that may hold solutions has its parts named too.
-    parts = [
-        origin.tests_file,
-        f"{origin.folder}/generators",
-        *(source.path for source in jury),
-    ]
-    outside = [path for path in data if not files.is_within(path, origin.folder)]
-    return tuple(dict.fromkeys((*folders, *parts, *outside)))
+def _read_scores(node: Node, maximum: float) -> tuple[float, float]:
+    """Reads `35` or `30..40` as the lowest and the highest score."""
+    bounds = node.text().split("..", 1)
+    low = to_float(bounds[0].strip().encode())
+    high = to_float(bounds[-1].strip().encode())
+    if low is None or high is None or not 0 <= low <= high:
+        raise node.error(
+            "expected a score such as 35, or a range such as 30..40, "
+            f"found '{clip(node.text(), 40)}'"
+        )
+    if round(low, 2) > round(maximum, 2):
+        raise node.error(f"there are only {number(maximum)} points to earn")
+    return low, high
