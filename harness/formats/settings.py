@@ -33,7 +33,7 @@ VALUE = "a plain value"  # a number, boolean or null; only in a package or in JS
 # plain tuple, so that the cache can load it quickly.
 Raw = tuple[str, Any, int, int, tuple[int, int], str, Any]
 
-_CACHE_LAYOUT = 3  # changes whenever `Raw` does
+_CACHE_LAYOUT = 4  # changes whenever `Raw` does
 _TRUE_WORDS = ("true", "yes", "on")
 _FALSE_WORDS = ("false", "no", "off")
 _MERGE_KEY = "<<"
@@ -43,8 +43,6 @@ Default = TypeVar("Default")
 
 class Node:
     """A value in a settings file, which knows its place and its key."""
-
-    raw: Any
 
     def __init__(
         self,
@@ -242,9 +240,7 @@ class Node:
         ]
 
     def _child(self, raw: Raw, key: str) -> "Node":
-        child = Node(*raw, file=self.file, key=key, lenient=self.lenient)
-        child.raw = raw
-        return child
+        return Node(*raw, self.file, key, self.lenient)
 
     def _require(self, kind: str) -> None:
         if self.kind == kind:
@@ -519,6 +515,4 @@ def parse_yaml(
         raw = parse(data, name, lenient)
         if store:
             store.remember(key, marshal.dumps(raw))
-    document = Node(*raw, file=name, lenient=lenient)
-    document.raw = raw
-    return document
+    return Node(*raw, file=name, lenient=lenient)

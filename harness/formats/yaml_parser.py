@@ -147,8 +147,6 @@ class _Composer:
             raise self._error(
                 event, f"more than {MAX_NODES:,} values, with aliases expanded"
             )
-        if not self._lenient:
-            raw = raw[:6]  # type: ignore[assignment]
         if anchor:
             self._anchors[anchor] = (raw, size)
         self._stack[-1].members.append(raw)

@@ -6,52 +6,27 @@ import shutil
 import pytest
 
 from tests.support import ADDER, judge, needs, program, write
-
-SETTINGS = (
-    'name: add\ntitle: Add\ntime_limit: 1\nmemory_limit: 64\ninfile: ""\noutfile: ""\n'
+from tests.support.cms import GEN, MADE, ONLY_SMALL, task
+from tests.support.loading import (
+    check_all,
+    fields,
+    refusal,
 )
-ONLY_SMALL = "a, b = map(int, input().split())\nprint(a + b if a < 10 else 0)\n"
-GEN = """
-# A B
-#ST: 0
-#COPY: testo/example.txt
 
-# ST: 40
-#STNAME: small
-2 3  # a comment
-4 5
-
-#ST: 60
-#STNAME: large
-6 7
-100 200
-"""
-VALIDATOR = """
-import sys
-from limiti import MOST
-assert max(map(int, open(sys.argv[1]).read().split())) <= MOST[int(sys.argv[2])]
-"""
-MADE = {
-    "gen/GEN": GEN,
-    "gen/generatore.py": "import sys\nprint(*sys.argv[1:])\n",
-    "gen/valida.py": VALIDATOR,
-    "gen/limiti.py": "MOST = {1: 9, 2: 9, 3: 999}\n",
-    "testo/example.txt": "1 2\n",
-    "sol/soluzione.py": ADDER,
-}
 READY = {
     **{f"input/input{n}.txt": f"{n} 1\n" for n in range(12)},
     **{f"output/output{n}.txt": f"{n + 1}\n" for n in range(12)},
 }
+# The same as HALVES, and quicker to start.
+HALVES_IN_SHELL = """read answer < "$2"; read output < "$3"; [ "$answer" = "$output" ] && echo 1 || echo 0.5"""
+ONLY_SMALL_IN_SHELL = (
+    "#!/bin/sh\nread a b; [ $a -lt 10 ] && echo $((a + b)) || echo 0\n"
+)
 HALVES = """
 import sys
 answer, output = (int(open(path).read()) for path in sys.argv[2:4])
 print(1 if answer == output else 0.5)
 """
-
-
-def task(files, settings=""):
-    return write("add", {"task.yaml": SETTINGS + settings} | files)
 
 
 def score(folder, text=ONLY_SMALL):
@@ -136,10 +111,8 @@ def test_the_command_that_runs_a_shell_solutions_case_again_works():
 def test_ready_tests_outrank_the_generator_unless_their_number_is_stale():
     ready = {f"input/input{n}.txt": f"{n} 1\n" for n in range(5)}
     assert score(task(MADE | ready)) == 100
-    assert (
-        "gave WA"
-        in judge("stress", "add", program(ONLY_SMALL), "--shrink-seconds", "1").prose
-    )
+    hunt = judge("stress", "add", program(ONLY_SMALL), "--shrink-seconds", "0.1")
+    assert "gave WA" in hunt.prose
     assert score(task({"input/input5.txt": "5 1\n"})) == 40
 
 
@@ -171,7 +144,9 @@ def test_list_show_and_verify_take_a_task():
     ],
 )
 def test_score_types(settings, expected):
-    assert score(task(READY | {"check/checker.py": HALVES}, settings)) == expected
+    folder = task(READY | {"check/checker.sh": HALVES_IN_SHELL}, settings)
+    outcome = judge("check", folder, program(ONLY_SMALL_IN_SHELL, "small"))
+    assert outcome.result["score"] == expected
 
 
 @pytest.mark.parametrize(
@@ -226,9 +201,8 @@ def test_outputs_are_compared_by_lines():
             "output/output0.txt": b"\xef\xbb\xbf1 2\r\n3\r\n",
         }
     )
-    assert [
-        score(folder, f"print({text!r})") for text in (" 1  2\n3\n\n", "1 2 3")
-    ] == [100, 0]
+    solutions = [f"print({text!r})" for text in (" 1  2\n3\n\n", "1 2 3")]
+    assert fields(check_all(solutions, problem=folder), "score") == [100, 0]
 
 
 def test_a_checker_keeps_the_order_of_cms_whatever_header_it_has():
@@ -345,8 +319,7 @@ def test_output_only():
     ],
 )
 def test_what_cannot_be_judged_is_refused_by_name(files, settings, message):
-    outcome = judge("list", task(files, settings))
-    assert (outcome.status, message in outcome.prose) == (2, True), outcome.prose
+    assert message in refusal(task(files, settings))
 
 
 USES_FILES = "print(sum(map(int, open('input.txt').read().split())), file=open('output.txt', 'w'))\n"

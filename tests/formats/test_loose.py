@@ -22,6 +22,9 @@ from tests.support import (
     workspace,
     write,
 )
+from tests.support.loading import (
+    fields,
+)
 
 SAMPLES = {"1.in": "1 2\n", "1.out": "3\n", "2.in": "5 5\n", "2.out": "10\n"}
 
@@ -33,16 +36,22 @@ def tried(source, *options, name="sol.py", **more):
     return outcome
 
 
+def all_tried(sources, *options):
+    """The result of each solution, from one command."""
+    names = [program(text, f"s{n}.py").name for n, text in enumerate(sources)]
+    results = json.loads(judge("test", *names, "--json", "-", *options).out)["results"]
+    by_name = {result["solution"]: result for result in results}
+    return [by_name[name] for name in names]
+
+
 def verdicts(outcome):
     return [case["verdict"] for case in outcome.result["cases"]]
 
 
 def test_samples_are_found_and_a_failure_can_be_repeated():
     write("test", SAMPLES)
-    assert (tried(ADDER).status, "found 2 samples in test/" in tried(ADDER).prose) == (
-        0,
-        True,
-    )
+    right = tried(ADDER)
+    assert (right.status, "found 2 samples in test/" in right.prose) == (0, True)
     outcome = tried("print(3)", "--tolerance", "0.5")
     assert (outcome.status, verdicts(outcome)) == (1, ["AC", "WA"])
     assert "test sol.py --tolerance 0.5 --case 2" in outcome.prose
@@ -182,12 +191,9 @@ DOUBLES = "print(2 * int(input()))"
 )
 def test_an_interactor_written_in_five_minutes(interactor, call, cases):
     write(".", SAMPLES | {"j.py": interactor})
-    right = tried(DOUBLES, "--interactor", call)
-    assert (right.status, [case["name"] for case in right.result["cases"]]) == (
-        0,
-        cases,
-    )
-    assert tried("input()\nprint(-1)", "--interactor", call).verdict == "WA"
+    right, wrong = all_tried([DOUBLES, "input()\nprint(-1)"], "--interactor", call)
+    assert (right["verdict"], fields(right["cases"], "name")) == ("AC", cases)
+    assert wrong["verdict"] == "WA"
 
 
 def test_runs_repeat_an_interactor_that_draws_its_own_secrets():
@@ -238,36 +244,37 @@ with subprocess.Popen(" ".join(args.program), shell=True, stdin=-1, stdout=-1, t
 """
 
 
+UNDER_THE_TOOL = [
+    (DOUBLES, "AC", ""),
+    ("print(0)", "WA", "not the double"),
+    ("input()\nprint(0, flush=True)\ninput()", "WA", "not the double"),
+    ("print(0, flush=True)\nwhile True: pass", "WA", "not the double"),
+    (DOUBLES + "\nprint(1)", "WA", "extra output"),
+    (
+        "import sys\n" + DOUBLES + "\nsys.stdin.readline()",
+        "ILE",
+        "Its output '2\\n' was held back",
+    ),
+    ("raise KeyError", "RE", "status 1"),
+    (DOUBLES + "\nexit(3)", "RE", "status 3"),
+    ("while True: pass", "TLE", "CPU time"),
+    ("import time\ntime.sleep(60)", "TLE", "wall time"),
+    ("x = b'x' * (200 << 20)", "MLE", "memory limit"),
+]
+
+
 @needs_proc
-@pytest.mark.parametrize(
-    ("source", "verdict", "words"),
-    [
-        (DOUBLES, "AC", ""),
-        ("print(0)", "WA", "not the double"),
-        ("input()\nprint(0, flush=True)\ninput()", "WA", "not the double"),
-        ("print(0, flush=True)\nwhile True: pass", "WA", "not the double"),
-        (DOUBLES + "\nprint(1)", "WA", "extra output"),
-        (
-            "import sys\n" + DOUBLES + "\nsys.stdin.readline()",
-            "ILE",
-            "Its output '2\\n' was held back",
-        ),
-        ("raise KeyError", "RE", "status 1"),
-        (DOUBLES + "\nexit(3)", "RE", "status 3"),
-        ("while True: pass", "TLE", "CPU time"),
-        ("import time\ntime.sleep(60)", "TLE", "wall time"),
-        ("x = b'x' * (200 << 20)", "MLE", "memory limit"),
-    ],
-)
-def test_a_testing_tool_that_always_exits_with_0(source, verdict, words):
+def test_a_testing_tool_that_always_exits_with_0():
     write(".", SAMPLES | {"tool.py": TOOL})
+    options = ("--tool", "tool.py", "--tool-accepts", "^Success", "--case", 1)
     limits = ("--memory-limit", 64, "--time-limit", 0.7)
-    outcome = tried(
-        source, "--tool", "tool.py", "--tool-accepts", "^Success", "--case", 1, *limits
-    )
-    assert (outcome.verdict, words in outcome.message) == (verdict, True)
-    if verdict != "AC":
-        assert {"from": "interactor", "text": "1\n"} in outcome.case["transcript"]
+    results = all_tried([source for source, _, _ in UNDER_THE_TOOL], *options, *limits)
+    for result, (_, verdict, words) in zip(results, UNDER_THE_TOOL, strict=True):
+        assert (result["verdict"], words in result["message"]) == (verdict, True)
+        if verdict != "AC":
+            assert {"from": "interactor", "text": "1\n"} in result["cases"][0][
+                "transcript"
+            ]
 
 
 @needs_proc

@@ -7,7 +7,15 @@ from pathlib import Path
 import pytest
 
 import harness
+from harness.errors import UsageError
+from harness.formats.loose.samples import find_samples, samples_in
+from harness.formats.packages import manifest_of
+from harness.store.store import Store
 from tests.support import ADDER, judge, program, workspace, write
+from tests.support.loading import (
+    loaded,
+    refusal,
+)
 
 SAMPLES_ONLY = {
     "problem.yaml": "name: Sum\nlimits: {time_limit: 2}\n",
@@ -76,8 +84,7 @@ def test_every_way_of_judging_refuses_a_package_that_was_not_generated():
     ],
 )
 def test_the_cause_is_named(files, cause):
-    outcome = judge("check", write("sum", SAMPLES_ONLY | files), program("print(3)"))
-    assert (outcome.status, cause in outcome.prose) == (2, True), outcome.prose
+    assert cause in loaded(write("sum", SAMPLES_ONLY | files)).missing_cases
 
 
 def test_a_generated_package_is_judged():
@@ -135,14 +142,28 @@ def under(folder, files):
         ("data.yml", "specialJudge: {fileName: spj.cpp}\n", "tests/subtask1"),
     ],
 )
-def test_another_judges_problem_is_refused_by_name(manifest, text, tests):
+def test_another_judges_problem_is_recognised_from_anywhere(manifest, text, tests):
     write("sum", {manifest: text} | under(tests, TESTS))
-    outside, beside = program(ADDER, "class/ann/sum.py"), program(ADDER, "sum/mine.py")
+    archive = shutil.make_archive("packed", "zip", ".", "sum")
+    message = f"{manifest} describes a problem for"
+    assert manifest_of("sum") == str(Path("sum", manifest).absolute())
+    assert message in refusal(archive)
+    for place in ("sum", f"sum/{tests}", archive):
+        with pytest.raises(UsageError, match=message):
+            samples_in(place, Store(str(Path("store").absolute())))
+    with pytest.raises(UsageError, match=message):
+        find_samples("sum/mine.py", None)
+
+
+def test_every_command_refuses_another_judges_problem_by_name():
+    write("sum", {"init.yml": "checker: checker.py\n"} | under("tests", TESTS))
+    outside = program(ADDER, "class/ann/sum.py")
+    beside = program(ADDER, "sum/mine.py")
     commands = [
         ("check", "sum", outside),
-        ("check", f"sum/{tests}", outside),
+        ("check", "sum/tests", outside),
         ("check", shutil.make_archive("packed", "zip", ".", "sum"), outside),
-        ("test", outside, "--tests", f"sum/{tests}"),
+        ("test", outside, "--tests", "sum/tests"),
         ("test", beside),
         ("grade", "class", "sum"),
         ("grade", "class", "packed.zip"),
@@ -150,11 +171,9 @@ def test_another_judges_problem_is_refused_by_name(manifest, text, tests):
     ]
     for words in commands:
         outcome = judge(*words)
-        assert (
-            outcome.status,
-            f"{manifest} describes a problem for" in outcome.prose,
-        ) == (2, True), outcome.prose
-    assert f"{manifest} describes a problem for" in str(batch_error("sum"))
+        assert outcome.status == 2
+        assert "init.yml describes a problem for DMOJ" in outcome.prose
+    assert "init.yml describes a problem for DMOJ" in str(batch_error("sum"))
 
 
 def test_hydros_problem_yaml_and_dmojs_zip():
@@ -187,12 +206,8 @@ def test_its_tests_can_be_used_with_a_named_checker():
     "text", ["theme: dark\n", "time: 1s\nchecker: ''\n", "- checker\n", "a: [\n"]
 )
 def test_a_config_yaml_that_names_no_jury_program_is_no_obstacle(text):
-    assert (
-        judge(
-            "check", write("sum", TESTS | {"config.yaml": text}), program(ADDER)
-        ).verdict
-        == "AC"
-    )
+    write("sum", TESTS | {"config.yaml": text})
+    assert len(find_samples("sum/mine.py", None).samples) == 1
 
 
 def test_a_workspace_is_not_another_judges_problem():

@@ -11,15 +11,23 @@ from harness.errors import UsageError
 from harness.formats.package_reader import flaw_of
 from harness.formats.packages import locate
 from harness.store.store import Store
-from tests.formats.test_package_scoring import loaded
-from tests.formats.test_packages import ECHO, EXACT, NEW, TIMED, package, zipped
-from tests.support import ADDER, check, judge, program, snapshot, workspace, write
+from tests.support import ADDER, check, judge, snapshot, workspace, write
+from tests.support.kattis import (
+    ECHO,
+    EXACT,
+    NEW,
+    TIMED,
+    package,
+    zipped,
+)
+from tests.support.loading import (
+    check_all,
+    fields,
+    loaded,
+    refusal,
+)
 
 MINIMAL = {"problem.yaml": TIMED, "data/secret/1.in": "1 2", "data/secret/1.ans": "3"}
-
-
-def case_names(outcome):
-    return [case["name"] for case in outcome.result["cases"]]
 
 
 @pytest.mark.parametrize(
@@ -27,9 +35,10 @@ def case_names(outcome):
 )
 def test_an_ending_in_any_letter_case_is_judged(given, answer):
     package("", **{f"data/secret/2.{given}": "2 2", f"data/secret/2.{answer}": "4"})
-    outcome = check("print(3)")
-    assert (outcome.verdict, case_names(outcome)) == ("WA", ["secret/1", "secret/2"])
-    assert "want its ending in lower case" in outcome.prose
+    problem = loaded()
+    assert list(problem.tests.cases) == ["secret/1", "secret/2"]
+    assert Path(problem.tests.cases["secret/2"].answer.path).read_text() == "4"
+    assert "want its ending in lower case" in problem.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -54,9 +63,15 @@ def test_a_stray_file_is_not_judged_but_is_named(name):
             f"data/secret/{name}": "9 9",
         },
     )
-    outcome = check(ADDER)
-    assert (outcome.verdict, case_names(outcome)) == ("AC", ["secret/1"])
-    assert f"data/secret/{name.partition('/')[0]}" in outcome.prose
+    problem = loaded()
+    (case,) = problem.tests.cases.values()
+    assert case.input.path.endswith("/data/secret/1.in")
+    assert f"data/secret/{name.partition('/')[0]}" in " ".join(problem.notes)
+
+
+def test_a_file_that_is_called_just_in_is_no_case():
+    package("", **{"data/secret/in": "9 9"})
+    assert list(loaded().tests.cases) == ["secret/1"]
 
 
 def test_files_that_belong_there_get_no_note():
@@ -68,7 +83,7 @@ def test_files_that_belong_there_get_no_note():
         "sample/1.interaction",
     ]
     package("", **{f"data/{name}": "x" for name in names})
-    assert check(ADDER).report["notes"] == []
+    assert loaded().notes == ()
 
 
 def test_a_link_that_leads_nowhere_is_named():
@@ -81,31 +96,32 @@ def test_a_link_that_leads_nowhere_is_named():
     )
 
 
-@pytest.mark.parametrize(
-    ("encoding", "line_end", "cause"),
-    [
-        ("utf-8-sig", "\n", "byte-order mark"),
-        ("utf-16", "\r\n", "UTF-16"),
-        ("utf-16-le", "\r\n", "UTF-16"),
-        ("utf-16-be", "\n", "UTF-16"),
-        ("utf-32", "\n", "UTF-32"),
-        ("utf-8", "\r\n", "line ends"),
-        ("utf-8", "\r", "line ends"),
-    ],
-)
-def test_a_case_means_the_same_however_it_was_saved(encoding, line_end, cause):
+WAYS_OF_SAVING = [
+    ("utf-8-sig", "\n", "byte-order mark"),
+    ("utf-16", "\r\n", "UTF-16"),
+    ("utf-16-le", "\r\n", "UTF-16"),
+    ("utf-16-be", "\n", "UTF-16"),
+    ("utf-32", "\n", "UTF-32"),
+    ("utf-8", "\r\n", "line ends"),
+    ("utf-8", "\r", "line ends"),
+]
+
+
+def test_a_case_means_the_same_however_it_was_saved():
     text = "a " * 2000 + "\nb\n"
-    saved = text.replace("\n", line_end).encode(encoding)
-    files = {f"data/secret/1.{ending}": saved for ending in ("in", "ans")}
+    files = {
+        f"data/secret/{number}.{ending}": text.replace("\n", line_end).encode(encoding)
+        for number, (encoding, line_end, _) in enumerate(WAYS_OF_SAVING)
+        for ending in ("in", "ans")
+    }
     before = snapshot(package("validator_flags: space_change_sensitive", **files))
     outcome = check(
         f"import sys\nassert sys.stdin.buffer.read() == {text.encode()}\nprint({text!r}, end='')"
     )
-    assert (outcome.verdict, cause in outcome.prose, len(outcome.report["notes"])) == (
-        "AC",
-        True,
-        1,
-    )
+    assert fields(outcome.result["cases"], "verdict") == ["AC"] * len(WAYS_OF_SAVING)
+    causes = dict.fromkeys(cause for *_, cause in WAYS_OF_SAVING)
+    for cause, note in zip(causes, outcome.report["notes"], strict=True):
+        assert cause in str(note)
     assert snapshot("p") == before
 
 
@@ -139,38 +155,37 @@ def test_settings_and_descriptions_in_utf_16():
     assert problem.tests.cases["secret/1"].solution_args == ("7",)
 
 
-@pytest.mark.parametrize(
-    "stray",
-    [
-        "README",
-        "Makefile",
-        "Thumbs.db",
-        "a.json",
-        "v.py.bak",
-        "v copy.py",
-        "docs/a.md",
-        "lib/a.h",
-        "NOTES",
-    ],
-)
-def test_other_files_in_the_folders_of_programs_are_not_run(stray):
+STRAYS = [
+    "README",
+    "Makefile",
+    "Thumbs.db",
+    "a.json",
+    "v.py.bak",
+    "v copy.py",
+    "docs/a.md",
+    "lib/a.h",
+    "NOTES",
+]
+
+
+def test_other_files_in_the_folders_of_programs_are_not_run():
     files = {
         "output_validators/v.py": EXACT,
         "input_validators/v.py": "raise SystemExit(42)",
         "graders/v.py": "print('AC 7')",
         "submissions/accepted/v.py": ADDER,
     }
-    files |= {f"{Path(name).parent}/{stray}": "no program(" for name in files}
-    package(
-        "type: scoring\nvalidation: custom",
-        **files,
-        **{"data/testdata.yaml": "grading: custom"},
-    )
+    files |= {
+        f"{Path(name).parent}/{stray}": "no program("
+        for name in files
+        for stray in STRAYS
+    }
+    files["data/testdata.yaml"] = "grading: custom"
+    package("type: scoring\nvalidation: custom", **files)
     result = judge("run", "p").result
     assert (result["verdict"], result["score"]) == ("AC", 7)
-    assert [Path(each.source.path).name for each in loaded().tools.validators] == [
-        "v.py"
-    ]
+    (validator,) = loaded().tools.validators
+    assert Path(validator.source.path).name == "v.py"
 
 
 def test_a_readme_alone_is_no_output_validator_and_no_submission():
@@ -245,15 +260,9 @@ def test_a_workspace_still_means_what_was_typed():
     workspace(
         tests="groups: [{name: main, cases: [{name: NULL, input: 1_000, answer: 1_000}]}]"
     )
-    assert (
-        check(ECHO).verdict,
-        check("print(1000)").case["name"],
-        check("print(1000)").verdict,
-    ) == (
-        "AC",
-        "NULL",
-        "WA",
-    )
+    results = check_all([ECHO, "print(1000)"])
+    assert fields(results, "verdict") == ["AC", "WA"]
+    assert results[0]["cases"][0]["name"] == "NULL"
 
 
 def doubling(folder):
@@ -280,13 +289,8 @@ def test_links_that_multiply_folders_are_refused(folder, as_zip):
     write("p", MINIMAL | members)
     for link, target in links.items():
         Path("p", link).symlink_to(target)
-    outcome = judge(
-        "check", zipped(MINIMAL | members, links) if as_zip else "p", program(ADDER)
-    )
-    assert (outcome.status, "the same folders too many times" in outcome.prose) == (
-        2,
-        True,
-    )
+    path = zipped(MINIMAL | members, links) if as_zip else "p"
+    assert "the same folders too many times" in refusal(path)
 
 
 def test_groups_may_link_to_every_earlier_group():
@@ -300,16 +304,12 @@ def test_groups_may_link_to_every_earlier_group():
 @pytest.mark.parametrize("as_zip", [True, False])
 def test_a_folder_400_deep_is_refused(as_zip):
     members = MINIMAL | {"data/secret/" + "d/" * 400 + "1.in": "1"}
-    outcome = judge(
-        "check", zipped(members) if as_zip else write("p", members), program(ADDER)
-    )
-    assert (outcome.status, "nested more than 100 deep" in outcome.prose) == (2, True)
+    path = zipped(members) if as_zip else write("p", members)
+    assert "nested more than 100 deep" in refusal(path)
 
 
 def test_a_zip_with_a_name_that_no_file_can_have():
-    assert (
-        "no file here can have the name" in judge("run", zipped({"x" * 300: ""})).prose
-    )
+    assert "no file here can have the name" in refusal(zipped({"x" * 300: ""}))
 
 
 @pytest.mark.parametrize(
@@ -343,7 +343,7 @@ def test_a_zip_may_hold_other_things_beside_the_package(top):
         f"__MACOSX/{top}data/secret/._1.in": "",
     }
     path = zipped({top + name: text for name, text in MINIMAL.items()} | beside)
-    assert judge("check", path, program(ADDER)).verdict == "AC"
+    assert list(loaded(path).tests.cases) == ["secret/1"]
 
 
 def test_a_zip_of_several_packages_names_them():

@@ -150,12 +150,12 @@ SPINS = "import time\nwhile time.process_time() < {}: pass\n" + ADDER
         (
             "ac_to_time_limit: 10, time_limit_to_tle: 1.1",
             "",
-            "too little margin: over 1/10 of the 0.5 s limit",
+            "too little margin: over 1/10 of the 0.3 s limit",
         ),
         (
             "ac_to_time_limit: 1.1, time_limit_to_tle: 4",
             "",
-            "too little margin: under 4 times the 0.5 s limit",
+            "too little margin: under 4 times the 0.3 s limit",
         ),
         (
             "ac_to_time_limit: 1.1, time_limit_to_tle: 4",
@@ -166,11 +166,11 @@ SPINS = "import time\nwhile time.process_time() < {}: pass\n" + ADDER
 )
 def test_verify_holds_a_package_to_its_own_margins(multipliers, rules, words):
     folder = package(
-        f"problem_format_version: 2025-09\nlimits: {{time_limit: 0.5, time_multipliers: {{{multipliers}}}}}",
-        submissions__accepted__a_py=SPINS.format(0.3),
-        submissions__time_limit_exceeded__t_py=SPINS.format(0.8),
+        f"problem_format_version: 2025-09\nlimits: {{time_limit: 0.3, time_multipliers: {{{multipliers}}}}}",
+        submissions__accepted__a_py=SPINS.format(0.1),
+        submissions__time_limit_exceeded__t_py=SPINS.format(0.45),
     )
     write(folder, {"submissions/submissions.yaml": rules})
     outcome = judge("verify", "pkg")
     assert outcome.status == bool(words)
-    assert (words or "the slowest takes 0.3") in outcome.prose
+    assert (words or "the slowest takes 0.1") in outcome.prose

@@ -1,24 +1,29 @@
 """How a package's settings decide scores, and what is expected of its submissions."""
 
 import re
-from contextlib import closing
 
 import pytest
 
-from harness.formats.packages import load_package
-from harness.store.store import Store
-from tests.formats.test_packages import ECHO, EXACT, NEW, echoes, failing_on, package
-from tests.support import ADDER, check, judge
+from tests.support import ADDER, check, judge, write
+from tests.support.kattis import (
+    ECHO,
+    EXACT,
+    NEW,
+    echoes,
+    failing_on,
+    package,
+)
+from tests.support.loading import (
+    check_all,
+    fields,
+    loaded,
+    refusal,
+)
 
 CUSTOM_SCORE = "type: scoring\nvalidation: custom score"
 ALWAYS_TEN = "import sys\nopen(sys.argv[3] + 'score.txt', 'w').write('10')\n" + EXACT
 FORGIVING = "on_reject: continue\ngrader_flags: accept_if_any_accepted\n"
 TWO = echoes("secret/1", "secret/2")
-
-
-def loaded():
-    with closing(Store.open("store")) as store:
-        return load_package("p", store)
 
 
 @pytest.mark.parametrize(("more", "score"), [("", 10), ("reject_score: 3", 13)])
@@ -72,11 +77,7 @@ def test_the_low_end_of_a_range_holds_only_when_every_case_was_judged():
 @pytest.mark.parametrize("bounds", ["5 1", "nan 1", "1"])
 def test_a_range_that_holds_no_score_is_refused(bounds):
     package("type: scoring", **{"data/testdata.yaml": f"range: {bounds}"})
-    outcome = check(ADDER)
-    assert (outcome.status, "testdata.yaml:1: range: expected" in outcome.err) == (
-        2,
-        True,
-    )
+    assert "testdata.yaml:1: range: expected" in refusal()
 
 
 def test_no_grader_gives_points_to_a_program_that_does_not_compile():
@@ -139,16 +140,12 @@ def test_a_group_names_the_interactor():
 
 def test_a_name_that_is_no_output_validator_is_refused():
     with_two_validators("{name: onne}")
-    outcome = check(ADDER)
-    assert (
-        outcome.status,
-        "'onne' is no output validator in use; did you mean 'one'?" in outcome.prose,
-    ) == (2, True)
+    assert "'onne' is no output validator in use; did you mean 'one'?" in refusal()
 
 
 def test_a_name_that_is_no_input_validator_is_noted():
     package("", **{"data/testdata.yaml": "input_validator_flags: {name: v, flags: x}"})
-    assert "the arguments for 'v' are ignored" in check(ADDER).prose
+    assert "the arguments for 'v' are ignored" in loaded().notes[0]
 
 
 def two_subtasks(folder):
@@ -205,49 +202,47 @@ def chained(**requirements):
     )
 
 
-@pytest.mark.parametrize(
-    ("failed", "score"), [("none", 100), ("a", 0), ("b", 20), ("c", 50)]
-)
-def test_require_pass_is_transitive(failed, score):
+def test_require_pass_is_transitive():
     chained(b="secret/a", c="[secret/b]")
-    assert check(failing_on(f"secret/{failed}/1")).result["score"] == score
+    results = check_all(
+        failing_on(f"secret/{name}/1") for name in ("none", "a", "b", "c")
+    )
+    assert fields(results, "score") == [100, 0, 20, 50]
 
 
 @pytest.mark.parametrize("name", ["secret/x", "secret/c", "secret/b", "secret", "a"])
 def test_require_pass_must_name_an_earlier_group(name):
     chained(b=name)
-    outcome = check(ECHO)
-    assert outcome.status == 2
     assert (
         f"b/test_group.yaml:2: require_pass: '{name}' is no group that comes before secret/b"
-        in outcome.prose
+        in refusal()
     )
 
 
-@pytest.mark.parametrize(
-    ("rule", "miss"),
-    [
-        ("secret/nope: {permitted: [AC]}", "'secret/nope' matches no group or case"),
-        ("secret/nope: {required: [WA]}", "'secret/nope' matches no group or case"),
-        ("secret/*-hard: {score: 1}", "'secret/*-hard' matches no group or case"),
-        ("secret/1: {score: 1}", "'secret/1' is no group, so it has no score"),
-        ("sample: {required: [AC]}", "'sample' matches no group or case"),
-        ("secret: {use_for_time_limit: upper}", "no case in secret gave TLE"),
-        ("sample: {permitted: [AC]}", ""),
-        ("'secret/{0, 1}': {required: [AC]}", ""),
-    ],
-)
-def test_a_rule_must_be_about_something(rule, miss):
-    files = {
-        "submissions/submissions.yaml": f"accepted/s.py:\n  {rule}",
-        "submissions/accepted/s.py": ECHO,
-    }
-    package(NEW + "type: scoring", TWO, **files)
+RULES_AND_MISSES = [
+    ("secret/nope: {permitted: [AC]}", "'secret/nope' matches no group or case"),
+    ("secret/nope: {required: [WA]}", "'secret/nope' matches no group or case"),
+    ("secret/*-hard: {score: 1}", "'secret/*-hard' matches no group or case"),
+    ("secret/1: {score: 1}", "'secret/1' is no group, so it has no score"),
+    ("sample: {required: [AC]}", "'sample' matches no group or case"),
+    ("secret: {use_for_time_limit: upper}", "no case in secret gave TLE"),
+    ("sample: {permitted: [AC]}", ""),
+    ("'secret/{0, 1}': {required: [AC]}", ""),
+]
+
+
+def test_a_rule_must_be_about_something():
+    rules = ""
+    for number, (rule, _) in enumerate(RULES_AND_MISSES):
+        rules += f"accepted/s{number}.py:\n  {rule}\n"
+        write("p", {f"submissions/accepted/s{number}.py": ECHO})
+    package(NEW + "type: scoring", TWO, **{"submissions/submissions.yaml": rules})
     outcome = judge("run", "p")
-    assert (outcome.status, miss in (outcome.result["unexpected"] or "")) == (
-        1 if miss else 0,
-        True,
-    )
+    assert outcome.status == 1
+    for number, (_, miss) in enumerate(RULES_AND_MISSES):
+        result = outcome.by_solution[f"accepted/s{number}.py"]
+        assert result["as_expected"] == (not miss)
+        assert miss in (result["unexpected"] or "")
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,5 @@
 """Kattis packages of every generation, and programs of the testlib convention."""
 
-import stat
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -17,45 +15,46 @@ from tests.support import (
     workspace,
     write,
 )
-
-NEW = "problem_format_version: 2025-09\n"
-TIMED = "limits: {time_limit: 1}\n"
-ECHO = "print(input())"
-EXACT = "import sys\nsys.exit(42 if sys.stdin.read().split() == open(sys.argv[2]).read().split() else 43)\n"
-
-
-def package(settings, cases=None, **files):
-    data = {}
-    for name, (given, answer) in (cases or {"secret/1": ("1 2", "3")}).items():
-        data |= {f"data/{name}.in": given + "\n"} | (
-            {} if answer is None else {f"data/{name}.ans": answer + "\n"}
-        )
-    return write("p", {"problem.yaml": settings, ".timelimit": "1", **data, **files})
-
-
-def echoes(*names):
-    return {name: (name, name) for name in names}
-
-
-def failing_on(*names):
-    return f"name = input()\nprint('wrong' if name in {names} else name)"
-
-
-@pytest.mark.parametrize(
-    ("flags", "answer", "output", "verdict"),
-    [
-        ("", "Yes 1", " yES\n\n1 ", "AC"),
-        ("case_sensitive", "Yes", "yes", "WA"),
-        ("space_change_sensitive", "a b", "a  b", "WA"),
-        ("", "1.0", "1", "WA"),
-        ("float_tolerance 1e-3", "1000", "1.0005e3", "AC"),
-        ("float_absolute_tolerance 1e-3", "1000", "1000.5", "WA"),
-        ("float_tolerance 1e300", "1", "nan", "WA"),
-    ],
+from tests.support.kattis import (
+    ECHO,
+    EXACT,
+    NEW,
+    TIMED,
+    echoes,
+    failing_on,
+    package,
+    zipped,
 )
-def test_the_default_validator(flags, answer, output, verdict):
-    package(f"validator_flags: {flags}", {"secret/1": ("", answer)})
-    assert check(f"print({output!r})").verdict == verdict
+from tests.support.loading import check_all, fields, loaded, refusal
+
+COMPARISONS = [
+    ("", "Yes 1", " yES\n\n1 ", "AC"),
+    ("case_sensitive", "Yes", "yes", "WA"),
+    ("space_change_sensitive", "a b", "a  b", "WA"),
+    ("", "1.0", "1", "WA"),
+    ("float_tolerance 1e-3", "1000", "1.0005e3", "AC"),
+    ("float_absolute_tolerance 1e-3", "1000", "1000.5", "WA"),
+    ("float_tolerance 1e300", "1", "nan", "WA"),
+]
+
+
+def test_the_default_validator():
+    for number, (flags, answer, output, _) in enumerate(COMPARISONS):
+        settings = {
+            f"data/secret/{number}/testdata.yaml": f"output_validator_flags: {flags}"
+        }
+        package("", {f"secret/{number}/1": (repr(output), answer)}, **settings)
+    write("p", {"data/testdata.yaml": "on_reject: continue"})
+    cases = check("print(eval(input()))").result["cases"]
+    assert fields(cases, "verdict") == [verdict for *_, verdict in COMPARISONS]
+
+
+def test_the_default_validator_gets_the_flags_of_problem_yaml():
+    package("validator_flags: case_sensitive", {"secret/1": ("", "Yes")})
+    assert fields(check_all(["print('Yes')", "print('yes')"]), "verdict") == [
+        "AC",
+        "WA",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -100,7 +99,7 @@ def test_the_default_validator(flags, answer, output, verdict):
 )
 def test_custom_validators_in_each_form_leave_the_package_untouched(settings, files):
     before = snapshot(package(settings, {"secret/1": ("", "Yes")}, **files))
-    assert [check(f"print('{word}')").verdict for word in ("Yes", "yes")] == [
+    assert fields(check_all(["print('Yes')", "print('yes')"]), "verdict") == [
         "AC",
         "WA",
     ]
@@ -153,30 +152,25 @@ LEGACY_GROUPS = {
 }
 
 
-@pytest.mark.parametrize(
-    ("failed", "score"),
-    [
-        ((), 100),
-        (("sample/1",), 100),
-        (("secret/a/2",), 70),
-        (("secret/b/deep/1",), 65),
-        (("secret/a/1",), 35),
-    ],
-)
-def test_legacy_scoring_with_inheritance_and_links(failed, score):
-    package(
-        "type: scoring",
-        echoes("sample/1", "secret/a/1", "secret/a/2", "secret/b/deep/1"),
-        **LEGACY_GROUPS,
-    )
+LEGACY_SCORES = [
+    ((), 100),
+    (("sample/1",), 100),
+    (("secret/a/2",), 70),
+    (("secret/b/deep/1",), 65),
+    (("secret/a/1",), 35),
+]
+
+
+def test_legacy_scoring_with_inheritance_and_links():
+    cases = echoes("sample/1", "secret/a/1", "secret/a/2", "secret/b/deep/1")
+    package("type: scoring", cases, **LEGACY_GROUPS)
     for ending in ("in", "ans"):
         Path(f"p/data/secret/b/linked.{ending}").symlink_to(f"../a/1.{ending}")
-    result = check(failing_on(*failed)).result
-    assert (result["score"], result["max_score"], len(result["cases"])) == (
-        score,
-        100,
-        5,
-    )
+    results = check_all(failing_on(*failed) for failed, _ in LEGACY_SCORES)
+    assert fields(results, "score") == [score for _, score in LEGACY_SCORES]
+    assert {(result["max_score"], len(result["cases"])) for result in results} == {
+        (100, 5)
+    }
 
 
 @pytest.mark.parametrize(
@@ -200,12 +194,8 @@ def test_a_custom_grader(grader, verdict, score):
     assert (result["verdict"], result["score"]) == (verdict, score)
 
 
-@pytest.mark.parametrize(
-    ("failed", "score"),
-    [((), 100), (("secret/a/1",), 30), (("secret/b/x/1",), 85), (("secret/c/1",), 50)],
-)
 @pytest.mark.parametrize("file", ["test_group.yaml", "testdata.yaml"])
-def test_new_scoring(failed, score, file):
+def test_new_scoring(file):
     groups = {
         "a": "max_score: 20",
         "b": "max_score: 30\nscore_aggregation: sum",
@@ -217,25 +207,25 @@ def test_new_scoring(failed, score, file):
         echoes("sample/1", "secret/a/1", "secret/b/x/1", "secret/b/2", "secret/c/1"),
         **files,
     )
-    assert check(failing_on(*failed)).result["score"] == score
+    failures = ("nothing", "secret/a/1", "secret/b/x/1", "secret/c/1")
+    assert fields(check_all(map(failing_on, failures)), "score") == [100, 30, 85, 50]
 
 
 @pytest.mark.parametrize(
-    ("settings", "name", "value", "score"),
+    ("settings", "name", "scores"),
     [
-        ("type: scoring\nvalidation: custom score", "score.txt", "7.5", 7.5),
-        (NEW + "type: scoring", "score_multiplier.txt", "0.25", 25),
-        (NEW + "type: scoring", "score.txt", "40", 40),
-        (NEW + "type: scoring", "score.txt", "101", None),
-        (NEW + "type: scoring", "score_multiplier.txt", "nan", None),
+        ("type: scoring\nvalidation: custom score", "score.txt", {"7.5": 7.5}),
+        (NEW + "type: scoring", "score_multiplier.txt", {"0.25": 25, "nan": None}),
+        (NEW + "type: scoring", "score.txt", {"40": 40, "101": None}),
     ],
 )
-def test_scores_from_the_validator(settings, name, value, score):
+def test_scores_from_the_validator(settings, name, scores):
     validator = (
         f"import sys\nopen(sys.argv[3] + '{name}', 'w').write(input())\nsys.exit(42)"
     )
     package(settings, **{"output_validators/v.py": validator})
-    assert check(f"print('{value}')").result["score"] == score
+    results = check_all(f"print('{value}')" for value in scores)
+    assert fields(results, "score") == list(scores.values())
 
 
 TWO_PASSES = """
@@ -352,10 +342,10 @@ def test_a_submission_of_several_files():
 def test_where_the_time_limit_comes_from():
     burn = "import time\nwhile time.process_time() < 0.41: pass\n" + ADDER
     package(NEW + "limits: {time_limit: 7}", **{"submissions/accepted/a.py": burn})
-    assert check(ADDER).result["time_limit_s"] == 7
+    assert loaded().limits.time_s == 7
     assert check(ADDER, "--time-limit", 2.5).result["time_limit_s"] == 2.5
     write("p", {"problem.yaml": "", ".timelimit": "4.5\n"})
-    assert check(ADDER).result["time_limit_s"] == 4.5
+    assert loaded().limits.time_s == 4.5
     Path("p/.timelimit").unlink()
     assert check(ADDER).result["time_limit_s"] == 3
     write("p", {"problem.yaml": NEW + "limits: {time_resolution: 0.75}"})
@@ -366,17 +356,6 @@ def test_where_the_time_limit_comes_from():
 def test_a_solution_cannot_read_the_answers():
     answer = package("").absolute() / "data/secret/1.ans"
     assert check(f"print(open('{answer}').read())").verdict == "RE"
-
-
-def zipped(members, links=None):
-    with zipfile.ZipFile("p.zip", "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, text in members.items():
-            archive.writestr(name, text)
-        for name, target in (links or {}).items():
-            link = zipfile.ZipInfo(name)
-            link.external_attr = (stat.S_IFLNK | 0o777) << 16
-            archive.writestr(link, target)
-    return "p.zip"
 
 
 @pytest.mark.parametrize("top", ["", "p/"])
@@ -413,8 +392,7 @@ def test_a_zip_cannot_write_outside_its_folder(kind, own_cache, tmp_path):
         "through a link": ({"out/escaped": "x"}, {"out": str(tmp_path)}),
         "link through a link": ({}, {"out": str(tmp_path), "out/escaped": "x"}),
     }[kind]
-    outcome = judge("run", zipped(members, links))
-    assert (outcome.status, "refused" in outcome.err) == (2, True)
+    assert "refused" in refusal(zipped(members, links))
     assert not [path for path in tmp_path.iterdir() if path.name == "escaped"]
 
 
@@ -423,7 +401,7 @@ def test_a_zip_that_is_too_large_or_no_zip():
     at = data.index(b"PK\x01\x02") + 24
     data[at : at + 4] = (3 << 30).to_bytes(4, "little")
     Path("p.zip").write_bytes(data)
-    assert "2048 MB" in judge("run", "p.zip").err
+    assert "2048 MB" in refusal("p.zip")
     Path("p.zip").write_text("text")
     assert "not a zip" in judge("run", "p.zip").err
 
@@ -439,29 +417,30 @@ sys.exit(int(status))
 """
 
 
-@pytest.mark.parametrize(
-    ("ending", "verdict", "score"),
-    [
-        ("0 ok", "AC", 100),
-        ("1 wrong answer", "WA", 0),
-        ("2 wrong output format", "WA", 0),
-        ("3 FAIL", "JE", None),
-        ("7 points 2.5 quite good", "AC", 25),
-        ("7 points 0", "WA", 0),
-        ("7 points 11", "JE", None),
-        ("3 partially correct (3)", "AC", 1.5),
-        ("90 partially correct (40)", "AC", 20),
-        ("42 ok", "JE", None),
-        ("unsplittable", "JE", None),
-    ],
-)
-def test_a_testlib_checker(ending, verdict, score):
+TESTLIB_ENDINGS = [
+    ("0 ok", "AC", 100),
+    ("1 wrong answer", "WA", 0),
+    ("2 wrong output format", "WA", 0),
+    ("3 FAIL", "JE", None),
+    ("7 points 2.5 quite good", "AC", 25),
+    ("7 points 0", "WA", 0),
+    ("7 points 11", "JE", None),
+    ("3 partially correct (3)", "AC", 1.5),
+    ("90 partially correct (40)", "AC", 20),
+    ("42 ok", "JE", None),
+    ("unsplittable", "JE", None),
+]
+
+
+def test_a_testlib_checker():
     workspace(
         "checker: {program: c.py, convention: testlib, full_points: 10}",
         c_py=TESTLIB_CHECKER,
     )
-    result = check(f"print('{ending}')").result
-    assert (result["verdict"], result["score"]) == (verdict, score)
+    results = check_all(f"print('{ending}')" for ending, _, _ in TESTLIB_ENDINGS)
+    assert [(result["verdict"], result["score"]) for result in results] == [
+        (verdict, score) for _, verdict, score in TESTLIB_ENDINGS
+    ]
 
 
 def test_a_testlib_interactor_hands_its_file_to_the_checker():

@@ -216,8 +216,16 @@ def test_a_manifest_saved_on_windows(load, encoding):
             "for the stage 'run'",
         ),
         ('type="testlib"', 'type="ejudge"', "of the type 'ejudge'"),
-        (">2500<", ">2.5s<", "for <time-limit>, in milliseconds, found '2.5s'"),
-        (">134217728<", ">256<", "for <memory-limit>, in bytes, found '256'"),
+        (
+            ">2500<",
+            ">2.5s<",
+            "<time-limit>, in milliseconds: expected a plain number, found '2.5s'",
+        ),
+        (
+            ">134217728<",
+            ">256<",
+            "<memory-limit>, in bytes: must be at least 1,048,576, not 256",
+        ),
         ("<test-count>2", "<test-count>3", "<test-count> is 3, but <tests> lists 2"),
         ("tests/%02d<", "tests/%s<", "expected a pattern such as"),
         ("tests/%02d<", "../%02d<", "'../01' lies outside the package"),
@@ -238,7 +246,7 @@ def test_a_manifest_saved_on_windows(load, encoding):
             solution("main.py", "main") + "</solutions>",
             "2 solutions have the tag 'main'",
         ),
-        ('sample="true"', 'points="nan"', "for the points of test 1"),
+        ('sample="true"', 'points="nan"', "the points of test 1: expected"),
     ],
 )
 def test_refusals(load, old, new, said):

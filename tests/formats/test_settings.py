@@ -5,6 +5,11 @@ from pathlib import Path
 import pytest
 
 from tests.support import ADDER, check, judge, workspace, write
+from tests.support.loading import (
+    check_all,
+    fields,
+    loaded,
+)
 
 
 def test_the_memory_limit_option_replaces_the_limit_of_the_problem():
@@ -23,7 +28,7 @@ def test_an_answer_file_beside_the_tests_counts_before_the_reference():
     tests = "groups: [{name: main, cases: [{name: only, input: 1 2, answer_file: answers/only.txt}]}]"
     workspace(tests=tests, contestant__p__accepted__adder_py=ADDER)
     write("testdata/p", {"answers/only.txt": "three\n"})
-    assert [check(text).verdict for text in ("print('three')", ADDER)] == ["AC", "WA"]
+    assert fields(check_all(["print('three')", ADDER]), "verdict") == ["AC", "WA"]
 
 
 def plain_and_lenient_groups(checker_args):
@@ -80,17 +85,17 @@ OUTPUT_IS_SCORE = (
 )
 
 
-@pytest.mark.parametrize(
-    ("mode", "score"), [("sum", 12), ("avg", 4), ("min", 1), ("max", 8)]
-)
-def test_legacy_score_modes(mode, score):
-    files = {
-        ".timelimit": "5",
-        "output_validators/v.py": OUTPUT_IS_SCORE,
-        "data/secret/testdata.yaml": f"grader_flags: {mode}",
-    }
-    package("type: scoring\nvalidation: custom score", [3, 8, 1], files)
-    assert check(ECHO).result["score"] == score
+def test_legacy_score_modes():
+    scores = {"sum": 12, "avg": 4, "min": 1, "max": 8}
+    files = {".timelimit": "5", "output_validators/v.py": OUTPUT_IS_SCORE}
+    for mode in scores:
+        files[f"data/secret/{mode}/testdata.yaml"] = f"grader_flags: {mode}"
+        for value in "381":
+            files[f"data/secret/{mode}/{value}.in"] = value
+            files[f"data/secret/{mode}/{value}.ans"] = value
+    package("type: scoring\nvalidation: custom score", [], files)
+    by_group = {group["name"]: group["score"] for group in check(ECHO).result["groups"]}
+    assert {mode: by_group[f"secret/{mode}"] for mode in scores} == scores
 
 
 @pytest.mark.parametrize(
@@ -162,7 +167,7 @@ def test_the_time_limit_in_domjudge_problem_ini(line, other_files, seconds):
         [1],
         {"domjudge-problem.ini": f"probid='A'\n{line}\ncolor='red'\n", **other_files},
     )
-    assert check(ECHO).result["time_limit_s"] == seconds
+    assert loaded().limits.time_s == seconds
 
 
 def test_export_writes_the_time_limit():

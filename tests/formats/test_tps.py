@@ -8,83 +8,19 @@ from pathlib import Path
 import pytest
 
 from tests.support import judge, needs, needs_landlock, program, write
-
-GRADER = "import add\nprint(add.add(*map(int, input().split())))\n"
-RIGHT = "def add(a, b):\n    return a + b\n"
-ONLY_SMALL = "def add(a, b):\n    return a + b if a < 10 else 0\n"
-NEARLY = "def add(a, b):\n    return a + b + (a > 9)\n"
-CHECKER = """
-import sys
-try:
-    answer, output = (int(open(path).read()) for path in sys.argv[2:4])
-except ValueError:
-    answer, output = 0, -1
-print({0: 1, 1: 0.25}.get(output - answer, 0))
-print("translate:success" if output == answer else "translate:wrong\\nADMIN_MESSAGE: off", file=sys.stderr)
-"""
-VALIDATOR = "import sys\nassert max(map(int, input().split())) <= {'small': 9, 'samples': 9}.get(sys.argv[1], 999)\n"
-DATA = """
-@subtask samples
-manual first.in
-
-# shared by both
-@testset tiny
-pair 2 3
-
-@subtask small
-@include samples tiny
-pair "4" 5
-
-@subtask large
-@include small
-pair 100 200
-"""
-SUBTASKS = {
-    "subtask_sensitive_validators": ["bounds.py {subtask}"],
-    "subtasks": {
-        "large": {"index": 2, "score": 60},
-        "samples": {"index": 0, "score": 0},
-        "small": {"index": 1, "score": 40},
-    },
-}
-META = {
-    "name": "add",
-    "title": "Add",
-    "type": "Batch",
-    "time_limit": 1.5,
-    "memory_limit": 128,
-}
-
-
-def task(meta=(), labels=(), files=()):
-    documents = {
-        "problem.json": META | dict(meta),
-        "subtasks.json": SUBTASKS,
-        "solutions.json": {"right.py": {"verdict": "model_solution"}} | dict(labels),
-    }
-    usual = {
-        **{
-            name: json.dumps(document, indent="\t")
-            for name, document in documents.items()
-        },
-        "gen/data": DATA,
-        "gen/manual/first.in": "1 2\n",
-        "gen/pair.py": "import sys\nprint(*sys.argv[1:])\n",
-        "validator/bounds.py": VALIDATOR,
-        "checker/checker.py": CHECKER,
-        "grader/py/grader.py": GRADER,
-        "solution/right.py": RIGHT,
-        "solution/small.py": ONLY_SMALL,
-        "solution/nearly.py": NEARLY,
-    }
-    return write(
-        "add",
-        {
-            name: text
-            for name, text in (usual | dict(files)).items()
-            if text is not None
-        },
-    )
+from tests.support.loading import (
+    refusal,
+)
+from tests.support.tps import (
+    DATA,
+    GRADER,
+    LABELS,
+    NEARLY,
+    ONLY_SMALL,
+    RIGHT,
+    SUBTASKS,
+    task,
+)
 
 
 def by_file(outcome):
@@ -93,12 +29,6 @@ def by_file(outcome):
 
 def scores(outcome):
     return {name: result["score"] for name, result in by_file(outcome).items()}
-
-
-LABELS = {
-    "small.py": {"verdict": "incorrect", "except": {"small": "correct"}},
-    "nearly.py": {"verdict": "correct", "except": {"large": "partially_correct"}},
-}
 
 
 def test_a_source_folder_and_its_zip_are_judged_alike():
@@ -187,7 +117,7 @@ def test_inputs_get_their_header_and_keep_their_blanks():
     assert "3 generator calls repeat byte for byte" in judge("verify", folder).prose
     assert (
         "gave WA"
-        in judge("stress", folder, program(ONLY_SMALL), "--shrink-seconds", "1").prose
+        in judge("stress", folder, program(ONLY_SMALL), "--shrink-seconds", "0.1").prose
     )
 
 
@@ -440,13 +370,12 @@ def test_an_export_for_cms(meta, files):
         (
             {},
             {"subtasks.json": json.dumps(SUBTASKS).replace("60", '"n/a"')},
-            "subtasks.json: large: score: expected",
+            "subtasks.json: subtasks: large: score: expected",
         ),
     ],
 )
 def test_what_cannot_be_judged_is_refused_by_name(meta, files, message):
-    outcome = judge("list", task(meta, files=files))
-    assert (outcome.status, message in outcome.prose) == (2, True), outcome.prose
+    assert message in refusal(task(meta, files=files))
 
 
 def test_a_header_of_the_manager_does_not_choose_fifos():

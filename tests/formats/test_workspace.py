@@ -5,6 +5,10 @@ from pathlib import Path
 import pytest
 
 from tests.support import ADDER, ONE_CASE, check, judge, workspace, write
+from tests.support.loading import (
+    SAVED,
+    workspace_refusal,
+)
 
 HEAD = "groups:\n  - name: g\n    points: 10\n    cases:\n"
 CASE = "      - name: a\n        input: 1 2\n        answer: 3\n"
@@ -36,7 +40,6 @@ BOMB = "".join(
             ["tests.yaml:5", "no generator 'nothing'"],
         ),
         (HEAD + "      - {name: a}\n", ["tests.yaml:5", "has no input"]),
-        (HEAD + "      - {name: a, input: 1}\n", ["tests.yaml:5", "has no answer"]),
         (
             HEAD + "      - {name: a, input: [1, 2]}\n",
             ["tests.yaml:5", "input", "quotes"],
@@ -68,10 +71,21 @@ BOMB = "".join(
 def test_a_mistake_gets_one_message(text, words):
     workspace(tests=text)
     write("testdata/p", {"empty.in": "", "generators/g.py": ""})
+    (error,) = workspace_refusal().splitlines()
+    assert [word for word in words if word not in error] == []
+
+
+@pytest.mark.parametrize(
+    ("case", "words"),
+    [("{name: a}", "has no input"), ("{name: a, input: 1}", "has no answer")],
+)
+def test_the_command_prints_only_the_mistake(case, words):
+    workspace(tests=f"{HEAD}      - {case}\n")
     outcome = check(ADDER)
     (error,) = [line for line in outcome.err.splitlines() if "judging" not in line]
     assert outcome.status == 2
-    assert [word for word in words if word not in error] == []
+    assert "tests.yaml:5" in error
+    assert words in error
 
 
 @pytest.mark.parametrize(
@@ -89,10 +103,9 @@ def test_a_mistake_gets_one_message(text, words):
 )
 def test_a_mistake_in_the_configuration(settings, words):
     workspace(settings)
-    outcome = judge("list")
-    assert outcome.status == 2
-    assert "config.yaml:2" in outcome.err
-    assert words in outcome.err
+    error = workspace_refusal()
+    assert "config.yaml:2" in error
+    assert words in error
 
 
 def test_text_stays_text():
@@ -108,16 +121,6 @@ def test_text_stays_text():
         (name, "AC") for name in names
     ]
     assert check("print(1.1)").verdict == "WA"
-
-
-SAVED = {
-    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
-    "mixed": lambda text: text.replace("\n", "\r\n", 1).encode(),
-    "bom": lambda text: text.encode("utf-8-sig"),
-    "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "blanks": lambda text: text.replace("\n", "  \n").encode() + b"\n\n",
-    "unterminated": lambda text: text.rstrip().encode(),
-}
 
 
 @pytest.mark.parametrize("save", SAVED.values(), ids=SAVED)
