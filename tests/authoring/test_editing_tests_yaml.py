@@ -8,7 +8,6 @@ import pytest
 import yaml
 
 from harness.authoring import yaml_edit
-from tests.formats.test_workspace import SAVED
 from tests.support import (
     ADDER,
     JUDGE,
@@ -20,6 +19,7 @@ from tests.support import (
     workspace,
     write,
 )
+from tests.support.loading import SAVED
 
 TESTS = Path("testdata/p/tests.yaml")
 

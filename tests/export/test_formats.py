@@ -1,13 +1,11 @@
 """A task of TPS or CMS, and a folder of samples, go to Kattis as they stand."""
 
-from tests.formats import test_cms, test_tps
-
-from tests.support import ADDER, judge, program, write
+from tests.support import ADDER, cms, judge, program, tps, write
 from tests.support.exports import VERSIONS, exported, kept, refusal
 
 
 def test_a_tps_task_keeps_its_grader_and_its_partial_scores():
-    folder = test_tps.task(labels=test_tps.LABELS)
+    folder = tps.task(labels=tps.LABELS)
     assert kept(folder) == {
         "right": ("AC", 100),
         "small": ("WA", 40),
@@ -16,7 +14,7 @@ def test_a_tps_task_keeps_its_grader_and_its_partial_scores():
 
 
 def test_a_cms_task_keeps_its_subtasks():
-    folder = test_cms.task(test_cms.MADE | {"sol/small.py": test_cms.ONLY_SMALL})
+    folder = cms.task(cms.MADE | {"sol/small.py": cms.ONLY_SMALL})
     assert kept(folder) == {"soluzione": ("AC", 100), "small": ("WA", 40)}
 
 
@@ -26,7 +24,7 @@ def test_a_folder_of_samples_is_a_pass_fail_package():
         folder = exported("./loose", version)
         verdicts = [
             judge("check", folder, program(text)).verdict
-            for text in (ADDER, test_cms.ONLY_SMALL)
+            for text in (ADDER, cms.ONLY_SMALL)
         ]
         assert (
             verdicts == ["AC", "WA"]
