@@ -1,91 +1,81 @@
-"""The workers of one command, their folder, and what they can protect."""
+"""The workers of one command, their folder, and the protections that they give."""
 
 import os
-import tempfile
 from collections.abc import Callable
-from importlib import import_module
 from typing import NamedTuple
 
-import harness.judging.evaluate  # noqa: F401  # so that every worker is born with it
+import harness.judging.evaluate  # noqa: F401  # every worker inherits it
 from harness import files
 from harness.judging.options import Options
 from harness.model.results import Protections
 from harness.process import protections
-from harness.process.monitor.cores import (
-    available_cores,
-    current_core,
-    start_away_from,
-    worker_count,
-)
+from harness.process.monitor.cores import available_cores, worker_count
 from harness.process.monitor.worker import Worker
-from harness.process.spawn import Role
 from harness.workers.executor import Executor
 from harness.workers.local import LocalExecutor
 
 
 class WorkerPool:
-    """It needs no loader and no builder, so its launchers can start while those are still being imported."""
+    """The local workers of one command.
+
+    It needs no loader and no builder, so its workers can get ready while the judge is
+    still importing those.
+    """
 
     def __init__(self, options: Options) -> None:
         self._options = options
         self.confined = options.sandbox and protections.can_confine()
-        self.folder = os.path.realpath(tempfile.mkdtemp(prefix="judge-"))
+        self.folder = _make_temporary_folder()
         self.executor: Executor = LocalExecutor(
             worker_count(options.jobs), self.folder, self.confined
         )
-        self._probe: Callable[[], Protections] | None = None
-        self._closed = self._expects_jury = False
+        self._await_probe: Callable[[], Protections] | None = None
+        self._is_closed = False
 
     def warm_up(self) -> None:
-        """Starts workers, and the probe of the protections."""
-        if self._probe is None:
-            self.executor.warm_up(1 if self._options.cases else available_cores())
-            self._probe = self.executor.start(_ProbeJob(self._options.sandbox))
+        """Starts the workers, and the probe of the protections."""
+        if self._await_probe:
+            return
+        self.executor.warm_up(1 if self._options.cases else available_cores())
+        self._await_probe = self.executor.start(_ProbeJob(self._options.sandbox))
 
     def expect_jury(self, in_python: bool) -> None:
-        """The workers can then get ready for it while the problem is read."""
-        if not self._expects_jury:
-            self._expects_jury = True
-            self.executor.prime(_JuryReadinessJob(in_python))
+        """Does nothing."""
 
     @property
     def protections(self) -> Protections:
+        """Which protections are active. It waits for the probe."""
         self.warm_up()
-        assert self._probe
-        return self._probe()
-
-    def dismiss(self) -> None:
-        """After the last job. The workers then end while the results are shown."""
-        if self._probe:
-            self._probe()
-        self.executor.dismiss()
+        assert self._await_probe
+        return self._await_probe()
 
     def close(self) -> None:
-        if not self._closed:
-            self._closed = True
+        """Ends the workers and removes their folder. It may be called again."""
+        if not self._is_closed:
+            self._is_closed = True
             self.executor.close()
             files.remove_folder(self.folder)
-
-
-class _JuryReadinessJob:
-    def __init__(self, in_python: bool) -> None:
-        self.in_python, self.judges_core = in_python, current_core()
-
-    def run(self, worker: Worker) -> None:
-        start_away_from(self.judges_core, lambda: self._start(worker))
-
-    def _start(self, worker: Worker) -> int:
-        launcher = worker.launcher(Role.JURY, for_script=self.in_python)
-        import_module("harness.judging.task_types.interactive")
-        return launcher.pid
 
 
 class _ProbeJob(NamedTuple):
     sandbox: bool
 
     def run(self, worker: Worker) -> Protections:
-        found = protections.probe(worker, self.sandbox).items()
+        reasons = protections.probe(worker, self.sandbox)
         return Protections(
-            tuple(name for name, lack in found if not lack),
-            tuple(item for item in found if item[1]),
+            active=tuple(name for name, reason in reasons.items() if not reason),
+            lacking=tuple((name, reason) for name, reason in reasons.items() if reason),
         )
+
+
+def _make_temporary_folder() -> str:
+    """Does what `tempfile.mkdtemp` does, without its slow import in the usual case."""
+    parent = os.environ.get("TMPDIR") or os.environ.get("TEMP") or os.environ.get("TMP")
+    folder = f"{parent or '/tmp'}/judge-{os.urandom(4).hex()}"
+    try:
+        os.mkdir(folder, 0o700)
+    except OSError:
+        import tempfile  # noqa: PLC0415  # it tries further places
+
+        folder = tempfile.mkdtemp(prefix="judge-")
+    return os.path.realpath(folder)

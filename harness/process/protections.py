@@ -3,7 +3,6 @@
 import os
 from time import monotonic
 
-from harness import files
 from harness.errors import UsageError
 from harness.model.limits import Limits
 from harness.model.programs import SYSTEM_FOLDERS, Access, Program
@@ -112,7 +111,7 @@ def _working_protections(worker: Worker) -> set[str]:
 
 def _probe_spawn(worker: Worker) -> Spawn:
     forbidden = f"{worker.folder}/forbidden"
-    files.write(forbidden, b"")
+    open(forbidden, "wb").close()
     access = None
     if worker.confined:
         access = Access(trees=SYSTEM_FOLDERS, hidden=(forbidden,))

@@ -64,14 +64,8 @@ class Executor(Protocol):
     def start(self, job: Job[Result]) -> Callable[[], Result]:
         """Starts a short job that takes no room. Returns a function that awaits it."""
 
-    def prime(self, job: Job[None]) -> None:
-        """Gives each worker a short job that only saves time later."""
-
     def warm_up(self, workers: int) -> None:
         """Hints that about this many workers will soon be needed."""
-
-    def dismiss(self) -> None:
-        """Lets the workers end while the caller goes on. No more jobs may come."""
 
     def close(self) -> None:
         """Ends the workers, and returns when no program is left."""

@@ -18,7 +18,7 @@ from harness import log
 from harness.errors import JudgeError, UsageError, WorkerLost
 from harness.model.facts import ending_of
 from harness.process.launcher import messages
-from harness.process.monitor.cores import available_cores, current_core
+from harness.process.monitor.cores import available_cores
 from harness.process.monitor.launcher_client import ending_signals_blocked
 from harness.workers.executor import Job, Result, Tag
 from harness.workers.worker_main import LogLine, WorkerDied, WorkerSetup, run_worker
@@ -159,11 +159,6 @@ class LocalExecutor:
 
         return wait_for_result
 
-    def prime(self, job: Job[None]) -> None:
-        """See `Executor.prime`."""
-        for worker in self._workers.values():
-            worker.send(_Task(pickle.dumps(job), lambda _: None, takes_room=False))
-
     def warm_up(self, workers: int) -> None:
         """Starts workers now, so their launchers get ready while the problem is read.
 
@@ -172,16 +167,12 @@ class LocalExecutor:
         while len(self._workers) < min(workers, self.size):
             self._start_worker()
 
-    def dismiss(self) -> None:
-        """See `Executor.dismiss`."""
-        for worker in self._workers.values():
-            worker.socket.close()
-
     def close(self) -> None:
         """See `Executor.close`."""
         os.close(self._lifeline)
         os.close(self._lifeline_write_end)
-        self.dismiss()
+        for worker in self._workers.values():
+            worker.socket.close()
         for worker in self._workers.values():
             with suppress(ChildProcessError):
                 os.waitpid(worker.pid, 0)
@@ -266,7 +257,6 @@ class LocalExecutor:
             pool_folder=self._folder,
             confined=self._confined,
             jobs_per_core=max(1.0, self.size / available_cores()),
-            judge_core=current_core(),
         )
         # Until the worker has its own handlers, a signal would send it back into the
         # caller's code.

@@ -11,7 +11,6 @@ from typing import NamedTuple, NoReturn
 from harness import files, log
 from harness.errors import JudgeError, UsageError, as_judge_error, describe_os_error
 from harness.process.launcher import messages
-from harness.process.monitor.cores import start_away_from
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Role
 from harness.workers.executor import Job
@@ -27,7 +26,6 @@ class WorkerSetup(NamedTuple):
     pool_folder: str  # it makes its own folder in there
     confined: bool
     jobs_per_core: float
-    judge_core: int | None
 
 
 class LogLine(NamedTuple):
@@ -72,9 +70,7 @@ def _serve(socket: messages.Socket, worker: Worker, setup: WorkerSetup) -> None:
     log.forward_to(
         lambda text: _send(socket, LogLine(f"worker {setup.number}: {text}"))
     )
-    # No case can start until the judge has read the problem, so it must not have to
-    # share its core.
-    start_away_from(setup.judge_core, lambda: worker.launcher(Role.SOLUTION).pid)
+    worker.launcher(Role.SOLUTION)  # it boots while the judge reads the problem
     while True:
         payload, _ = messages.receive(socket)
         _send(socket, _run_job(pickle.loads(payload), worker))

@@ -57,7 +57,10 @@ def memfd_create() -> int:
 
     Some builds of Python lack `os.memfd_create` and its constants.
     """
-    return call("memfd_create", b"input", _MFD_CLOEXEC | _MFD_ALLOW_SEALING)
+    descriptor: int = libc.memfd_create(b"input", _MFD_CLOEXEC | _MFD_ALLOW_SEALING)
+    if descriptor < 0:
+        raise os_error(ctypes.get_errno())
+    return descriptor
 
 
 def signalfd(number: int) -> int:

@@ -18,7 +18,6 @@ from harness.process.monitor.child import (
     start_message,
 )
 from harness.process.monitor.event_loop import EventLoop, rest_of
-from harness.process.monitor.launcher_client import LauncherClient
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Role, Spawn
 
@@ -108,7 +107,7 @@ def run_batches(
         pipes = _start_series(worker, loop, spawn, cases, patience_s)
         if not pipes:
             return []
-        reply = _wait_for_reply(worker.launcher(spawn.role), loop)
+        reply = worker.launcher(spawn.role).wait_for_reply()
         if not isinstance(reply, messages.SeriesEnded):
             return []  # an ordinary run will say why it cannot be started
         runs = _series_results(worker, spawn, reply, pipes)
@@ -246,19 +245,6 @@ def _start_series(
     for descriptor in streams:
         loop.close(descriptor)
     return pipes
-
-
-def _wait_for_reply(launcher: LauncherClient, loop: EventLoop) -> messages.Message:
-    replies = []
-
-    def on_reply(reply: messages.Message) -> None:
-        replies.append(reply)
-        loop.finish()
-
-    launcher.watch(loop, on_reply)
-    loop.run(lambda _: None)
-    loop.done = False
-    return replies[0]
 
 
 def _series_results(

@@ -6,7 +6,7 @@ program can count its cores, so nothing else may decide this.
 """
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 
@@ -32,7 +32,8 @@ class Cores:
         wanted = self._own if sharing else self._all
         if wanted != self.current:
             self.current = wanted
-            _set_affinity(0, wanted)
+            with suppress(OSError):
+                os.sched_setaffinity(0, wanted)
 
 
 def usable_cores() -> list[int]:
@@ -87,27 +88,3 @@ def _cpu_quotas(memberships: str, cgroup_root: str) -> Iterator[float]:
                 quota, period = map(int, b" ".join(contents).split())
                 if quota > 0:
                     yield quota / period
-
-
-def _set_affinity(thread: int, cores: list[int]) -> None:
-    if cores:
-        with suppress(OSError):
-            os.sched_setaffinity(thread, cores)
-
-
-def current_core() -> int | None:
-    """The core that this thread is running on."""
-    return kernel.libc.sched_getcpu() if usable_cores() else None
-
-
-def start_away_from(core: int | None, start: Callable[[], int]) -> None:
-    """Has a new process begin on another core than this one, and then be free to move.
-
-    `start` starts the process, and returns its pid.
-    """
-    all_cores = usable_cores()
-    _set_affinity(0, [other for other in all_cores if other != core] or all_cores)
-    try:
-        _set_affinity(start(), all_cores)
-    finally:
-        _set_affinity(0, all_cores)

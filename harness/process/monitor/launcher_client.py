@@ -130,7 +130,7 @@ class LauncherClient:
         policy: SandboxPolicy | None,
         streams: tuple[int, ...],
     ) -> None:
-        """Sends Start, with a new sandbox if need be. Reset the scratch folder first."""
+        """Sends Start, and any new sandbox. The scratch folder must be ready."""
         script = None
         if message.script:
             script = (message.script[0], message.key, message.stack_bytes)
@@ -150,7 +150,7 @@ class LauncherClient:
         self.send(message, streams)
 
     def send(self, message: Message, streams: tuple[int, ...] = ()) -> None:
-        """Sends a message. A launcher that is gone is noticed when its reply is due."""
+        """Sends a message. A launcher that is gone shows when its reply is due."""
         with suppress(ConnectionError):
             messages.send(self._socket, message.encode(), streams)
 
@@ -165,13 +165,20 @@ class LauncherClient:
             loop.forget(self._socket.fileno())
             if self.supervisor:
                 loop.stop_supervising(self.supervisor)
-            if isinstance(reply, messages.SandboxFailed):
-                self._thread_key = None
             on_reply(reply)
 
         loop.watch(self._socket.fileno(), on_readable)
         if self.supervisor and self.supervisor.listener is not None:
             loop.supervise(self.supervisor)
+
+    def wait_for_reply(self) -> Message:
+        """Answers the program's calls, and does nothing else, until the next reply."""
+        while True:
+            if self.supervisor and self.supervisor.listener is not None:
+                self.supervisor.answer_until_readable(self._socket.fileno())
+            reply = self._receive()
+            if not isinstance(reply, messages.SandboxReady):
+                return reply
 
     def counted_usage(self, still_running: bool = False) -> list[CountedUsage]:
         """What the supervisor counted for each run that has ended since the last call.
@@ -230,7 +237,10 @@ class LauncherClient:
             raise JudgeError(
                 f"the judge's launcher process ended unexpectedly: {self._reap()}"
             ) from None
-        return messages.decode(payload), descriptors
+        reply = messages.decode(payload)
+        if isinstance(reply, messages.SandboxFailed):
+            self._thread_key = None
+        return reply, descriptors
 
     def _reap(self) -> str:
         """Waits for a launcher that has died, and returns the cause."""

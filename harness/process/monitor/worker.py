@@ -3,9 +3,10 @@
 import os
 import stat
 from contextlib import suppress
+from functools import lru_cache
 
 from harness import files
-from harness.model.programs import Access, Program
+from harness.model.programs import Access, Program, Words
 from harness.process.launcher import descendants, kernel
 from harness.process.monitor.cores import Cores
 from harness.process.monitor.launcher_client import LauncherClient
@@ -133,14 +134,32 @@ class Worker:
 
 
 def _may_read(access: Access, path: str) -> bool:
-    """Whether the path lies in one of the trees, and not in a hidden part of that."""
-    real_path = os.path.realpath(path)
-    for tree in access.trees:
-        if files.is_within(real_path, tree):
-            is_hidden = any(
-                files.is_within(folder, tree) and files.is_within(real_path, folder)
-                for folder in access.hidden
-            )
-            if not is_hidden:
-                return True
+    """Whether a file lies in one of the trees, and not in a hidden part of that."""
+    if os.path.islink(path):
+        real_path = os.path.realpath(path)
+    else:
+        folder, name = os.path.split(path)
+        real_path = os.path.join(_real_folder(folder), name)
+    real_path += "/"
+    for tree, hidden_parts in _tree_prefixes(access):
+        if real_path.startswith(tree) and not real_path.startswith(hidden_parts):
+            return True
     return False
+
+
+# These two are cached, since every case with a jury program asks again.
+@lru_cache(maxsize=64)
+def _real_folder(folder: str) -> str:
+    return os.path.realpath(folder)
+
+
+@lru_cache(maxsize=16)
+def _tree_prefixes(access: Access) -> list[tuple[str, Words]]:
+    """Each tree with the hidden parts that lie in it, all ending in a slash."""
+    hidden = [path.rstrip("/") + "/" for path in access.hidden]
+    prefixes = []
+    for tree in access.trees:
+        prefix = tree.rstrip("/") + "/"
+        hidden_parts = tuple(path for path in hidden if path.startswith(prefix))
+        prefixes.append((prefix, hidden_parts))
+    return prefixes

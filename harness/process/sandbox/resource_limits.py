@@ -68,6 +68,11 @@ class RunLimiter:
             return StopReason.SCRATCH
         return None
 
+    @property
+    def counts_memory(self) -> bool:
+        """Whether the run has done anything that the kernel's figure would miss."""
+        return self._memory is not None
+
     def before_clone(self, thread: int, makes_thread: bool) -> None:
         """Counts the process or thread that `thread` is about to start."""
         if self._process_count >= MAX_PROCESSES or self._thread_count >= MAX_THREADS:
@@ -100,12 +105,9 @@ class RunLimiter:
             is_anonymous = mapped_file == "/dev/zero"
         self._start_counting_memory().add_shared_mapping(max(0, size), is_anonymous)
 
-    def before_exit(self, thread: int, always_measure: bool) -> None:
-        """Measures a process that is about to exit, unless it was the only one."""
-        if always_measure:
-            self._start_counting_memory()
-        if self._memory is None:
-            return
+    def before_exit(self, thread: int) -> None:
+        """Measures a process that is about to exit."""
+        self._start_counting_memory()
         process = processes.read_stat(thread)
         if process and process.parent == self._launcher:
             self.before_signal_to_group()  # the launcher kills all others next

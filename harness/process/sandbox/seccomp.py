@@ -42,6 +42,7 @@ NOTIFY: Code = [(_RETURN, 0, 0, 0x7FC00000)]  # hands the call to the supervisor
 _KILL: Code = [(_RETURN, 0, 0, 0x80000000)]
 _RETURN_ERRNO = 0x00050000
 
+_CALLS_OF_EVERY_START = ("rt_sigaction", "mmap", "newfstatat", "openat")
 _CLONE_NEW_NAMESPACES = 0x7E020000
 _CLONE_PARENT = 0x8000
 _MAP_SHARED = 1
@@ -105,10 +106,9 @@ class FilterOptions(NamedTuple):
 def compile_filter(options: FilterOptions) -> bytes:
     """The filter's program, as the kernel takes it."""
     code_by_rule = _code_by_rule(options)
-    # The kernel remembers which calls are always allowed, so those can come last.
-    calls = sorted(SYSTEM_CALLS.values(), key=lambda call: call.rule is Rule.ALLOW)
     code: Code = []
-    for call in calls:
+    for name in sorted(SYSTEM_CALLS, key=_position_in_filter):
+        call = SYSTEM_CALLS[name]
         if call.number is not None:
             code += if_loaded([call.number], code_by_rule[call.rule])
     return assemble(code + fail(errno.ENOSYS))
@@ -157,6 +157,15 @@ def _if_any_bit(index: int, bits: int, then: Code) -> Code:
 def _load_argument(index: int) -> Code:
     """Loads its lower 32 bits: all that the kernel uses of those checked here."""
     return [(_LOAD, 0, 0, _ARGUMENTS_OFFSET + 8 * index)]
+
+
+def _position_in_filter(name: str) -> int:
+    """The filter compares a call's number with each in turn, so the order matters."""
+    if name in _CALLS_OF_EVERY_START:
+        return 0
+    if SYSTEM_CALLS[name].rule is Rule.ALLOW:
+        return 2  # the kernel remembers these, and does not run the filter for them
+    return 1
 
 
 def _code_by_rule(options: FilterOptions) -> dict[Rule, Code]:

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import select
 import struct
 from collections.abc import Callable
 from contextlib import suppress
@@ -37,6 +38,7 @@ _FILE_CALLS = {
 }
 _FORK_CALLS = ("clone", "fork", "vfork")
 _EXECVE = SYSTEM_CALLS["execve"].number
+_EXIT_GROUP = SYSTEM_CALLS["exit_group"].number
 _CLONE_VFORK = 0x4000
 _CLONE_THREAD = 0x10000
 _SIGACTION_START = struct.Struct("QQ")  # the handler and the flags
@@ -123,15 +125,37 @@ class Supervisor:
         assert self.listener is not None
         try:
             call = Notification(self.listener)
-            if self._is_spawning and call.thread != self._launcher_thread:
+            if call.thread == self._launcher_thread:
+                self._answer(call)
+            elif self._is_spawning:
                 call.go_ahead()
                 self._is_spawning = call.number != _EXECVE
             elif self._is_alone and call.number in _LOOKUP_CALLS:
                 self._answer_lookup(call)
+            elif call.number == _EXIT_GROUP and self._is_plain_run():
+                call.go_ahead()
             else:
                 self._answer(call)
         except (FileNotFoundError, InterruptedError):
             return  # the caller has been killed or interrupted meanwhile
+
+    def answer_until_readable(self, descriptor: int) -> None:
+        """Answers calls until a descriptor is readable, with no other work between.
+
+        It is quicker than an event loop, for as long as no limit has to be sampled.
+        """
+        assert self.listener is not None
+        poller = select.poll()
+        poller.register(self.listener, select.POLLIN)
+        poller.register(descriptor, select.POLLIN)
+        only_a_call = [(self.listener, select.POLLIN)]
+        interrupted = [(self.listener, select.POLLERR)]
+        while True:
+            events = poller.poll()
+            if events == only_a_call:
+                self.answer_next()
+            elif events != interrupted:
+                return
 
     def retry_postponed(self) -> None:
         """Tries again the calls that would have blocked."""
@@ -140,6 +164,12 @@ class Supervisor:
         for call in postponed:
             with suppress(FileNotFoundError):
                 self._answer(call)
+
+    def _is_plain_run(self) -> bool:
+        """Whether the kernel's figures say all that there is to say of this run."""
+        if self.measures_every_exit:
+            return False
+        return self._limiter is None or not self._limiter.counts_memory
 
     def _answer_lookup(self, call: Notification) -> None:
         path_index, flags_index = _LOOKUP_CALLS[call.number]
@@ -264,7 +294,7 @@ class Supervisor:
         if self._limiter is None:
             return
         if name == "exit_group":
-            self._limiter.before_exit(call.thread, self.measures_every_exit)
+            self._limiter.before_exit(call.thread)
         elif name == "mmap":
             _address, size, _protection, flags, descriptor, _offset = call.arguments
             self._limiter.before_shared_mapping(call.thread, size, flags, descriptor)
