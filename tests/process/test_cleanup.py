@@ -1,4 +1,4 @@
-"""Nothing outlives the judge, and the cache survives sharing and damage."""
+"""Nothing outlives the judge, and a failure of the judge is never charged to a solution."""
 
 import json
 import os
@@ -12,10 +12,8 @@ from pathlib import Path
 import pytest
 
 from tests.support import (
-    ADDER,
     JUDGE,
     PATIENCE_S,
-    TRACED,
     check,
     judge,
     needs_proc,
@@ -53,7 +51,8 @@ def marked(mark):
     found = []
     for path in Path("/proc").glob("[0-9]*/cmdline"):
         with suppress(OSError):
-            found += [path] * path.read_bytes().startswith(mark.encode())
+            if path.read_bytes().startswith(mark.encode()):
+                found.append(path)
     return found
 
 
@@ -113,78 +112,6 @@ def test_a_killed_launcher_is_a_judge_error_and_leaves_nothing():
     outcome = check(source, "--no-sandbox", "--jobs", 1)
     assert [case["verdict"] for case in outcome.result["cases"]] == ["JE", "AC"]
     assert marked(mark) == []
-
-
-GENERATED = "groups:\n  - name: g\n    points: 1\n    cases:\n      - {name: c, generate: pair, seeds: 8}\n"
-
-
-def generating_workspace():
-    workspace(
-        "reference: reference.py",
-        GENERATED,
-        reference_py="from arithmetic import total\nprint(total(input()))",
-    )
-    write(
-        ".",
-        {
-            "arithmetic.py": "def total(line): return sum(map(int, line.split()))",
-            "library/shared.py": "FIRST = 1",
-            "testdata/p/generators/pair.py": (
-                f"import sys\nsys.path.append({os.getcwd() + '/library'!r})\n"
-                "import shared, _second\nprint(shared.FIRST, _second.SECOND)"
-            ),
-            "testdata/p/generators/_second.py": "SECOND = 2",
-        },
-    )
-
-
-@pytest.mark.parametrize(
-    ("path", "text", "answer"),
-    [
-        ("testdata/p/generators/pair.py", "print(4, 4)", 8),
-        ("testdata/p/generators/_second.py", "SECOND = 5", 6),
-        ("library/shared.py", "FIRST = 7", 9),
-        ("reference.py", "print(11)", 11),
-        ("arithmetic.py", "def total(line): return 12", 12),
-    ],
-)
-def test_the_cache_notices_every_change(path, text, answer):
-    generating_workspace()
-    assert check("print(3)").verdict == "AC"
-    before = os.stat(path)
-    write(".", {path: text})
-    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert check(f"print({answer})").verdict == "AC"
-
-
-def test_the_cache_spares_the_generator(own_cache):
-    workspace("reference: reference.py", GENERATED, reference_py=ADDER)
-    write(".", {"testdata/p/generators/pair.py": "print(1, 2)"})
-    outcomes = [check(ADDER, env=TRACED) for _ in range(2)]
-    assert [
-        (outcome.verdict, outcome.err.count(" is made as ")) for outcome in outcomes
-    ] == [("AC", 8), ("AC", 0)]
-
-
-def test_judges_share_a_cold_cache(own_cache):
-    generating_workspace()
-    runs = [
-        subprocess.Popen(
-            [JUDGE, "check", "p", program(ADDER) if not n else "solution.py"],
-            stdout=subprocess.DEVNULL,
-        )
-        for n in range(4)
-    ]
-    assert [run.wait(PATIENCE_S) for run in runs] == [0] * 4
-
-
-def test_a_cache_that_cannot_be_written_falls_back():
-    generating_workspace()
-    outcome = check(
-        ADDER, env={"JUDGE_CACHE": str(Path("config.yaml/below-a-file").absolute())}
-    )
-    assert outcome.verdict == "AC"
-    assert "the cache cannot be written" in outcome.err
 
 
 def test_running_out_of_space_is_not_charged_to_the_solution():

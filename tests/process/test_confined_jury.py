@@ -1,6 +1,5 @@
 """What builds and jury programs may reach. Every target is a file or a listener that the test makes."""
 
-import os
 import socket
 import sys
 from pathlib import Path
@@ -16,10 +15,10 @@ from tests.support import (
     judge,
     needs,
     needs_landlock,
-    program,
     workspace,
     write,
 )
+from tests.support.sandbox import check_all, verdicts
 
 pytestmark = needs_landlock
 
@@ -33,34 +32,25 @@ def test_every_protection_is_at_work():
 
 
 @needs("gcc")
-@pytest.mark.parametrize(
-    "name",
-    [
-        "../contestant/p/accepted/x.c",
-        "{here}/contestant/p/accepted/x.c",
-        "link.h",
-        "../testdata/p/x.h",
-        "../notes.txt",
-    ],
-)
-def test_a_build_is_denied_what_is_not_its_own_and_told_how_to_allow_it(name):
+def test_a_build_is_denied_what_is_not_its_own_and_told_how_to_allow_it():
     workspace()
-    write(
-        ".",
-        {
-            "contestant/p/accepted/x.c": RIGHT,
-            "testdata/p/x.h": RIGHT,
-            "notes.txt": RIGHT,
-        },
-    )
-    source = program(f'#include "{name.format(here=Path.cwd())}"', "class/s.c")
-    Path("class/link.h").symlink_to("../contestant/p/accepted/x.c")
-    target = os.path.relpath((source.parent / name.format(here=Path.cwd())).resolve())
-    for option in (["--allow-read", target], ["--no-sandbox"]):
-        assert judge("check", "p", source, *option).verdict == "AC"
-        denied = judge("check", "p", source)
-        assert denied.verdict == "CE"
-        assert "--allow-read" in denied.message
+    targets = ["contestant/p/accepted/x.c", "testdata/p/x.h", "notes.txt"]
+    write(".", dict.fromkeys(targets, RIGHT))
+    Path("solutions").mkdir()
+    Path("solutions/link.h").symlink_to("../contestant/p/accepted/x.c")
+    sources = {
+        "relative.c": '#include "../contestant/p/accepted/x.c"',
+        "absolute.c": f'#include "{Path.cwd()}/contestant/p/accepted/x.c"',
+        "linked.c": '#include "link.h"',
+        "test_data.c": '#include "../testdata/p/x.h"',
+        "outside.c": '#include "../notes.txt"',
+    }
+    allow_read = [f"--allow-read={target}" for target in targets]
+    for options in (allow_read, ["--no-sandbox"]):
+        assert verdicts(check_all(sources, *options)) == dict.fromkeys(sources, "AC")
+        for name, result in check_all(sources).by_solution.items():
+            assert result["verdict"] == "CE", name
+            assert "--allow-read" in result["message"], name
 
 
 @needs("gcc")
@@ -73,36 +63,34 @@ def test_no_spelling_takes_a_build_to_the_tests():
 
 
 @needs("gcc")
-@pytest.mark.parametrize("name", ["testdata/p/tests.yaml", "secret.h"])
-def test_a_dead_include_opens_nothing_at_run_time(name):
+def test_a_dead_include_opens_nothing_at_run_time():
     workspace()
-    write(".", {"secret.h": ""})
-    dead = f'#include <stdio.h>\n#if 0\n#include "{name}"\n#endif\n'
-    source = (
-        dead + f'int main() {{ puts(fopen("{Path.cwd()}/{name}", "r") ? "3" : "0"); }}'
-    )
-    assert [
-        check(source, *option, name="s.c").verdict for option in ([], ["--no-sandbox"])
-    ] == ["WA", "AC"]
+    write("solutions", {"secret.h": ""})
+    source = '#include <stdio.h>\n#if 0\n#include "{name}"\n#endif\nint main() {{ puts(fopen("{here}/solutions/{name}", "r") ? "3" : "0"); }}'
+    sources = {
+        "tests.c": source.format(here=Path.cwd(), name="../testdata/p/tests.yaml"),
+        "header.c": source.format(here=Path.cwd(), name="secret.h"),
+    }
+    assert verdicts(check_all(sources)) == dict.fromkeys(sources, "WA")
+    assert verdicts(check_all(sources, "--no-sandbox")) == dict.fromkeys(sources, "AC")
 
 
-@pytest.mark.parametrize(
-    ("name", "source"),
-    [
-        ("s.py", "import contestant.p.accepted.x"),
-        (
-            "s.py",
-            "import sys\nsys.path.append('{here}/contestant/p/accepted')\nimport x",
-        ),
-        ("s.sh", "#!/bin/sh\nexec {python} {here}/contestant/p/accepted/x.py"),
-    ],
-)
-def test_a_script_cannot_run_the_jurys_solution(name, source):
+def test_a_script_cannot_run_the_jurys_solution():
     workspace(contestant__p__accepted__x_py=ADDER)
-    source = source.format(here=Path.cwd(), python=sys.executable)
-    denied = check(source, name=name)
-    assert (denied.verdict, "--allow-read" in denied.message) == ("RE", True)
-    assert check(source, "--allow-read", "contestant", name=name).verdict == "AC"
+    accepted = Path.cwd() / "contestant/p/accepted"
+    sources = {
+        "package.py": "import contestant.p.accepted.x",
+        "search_path.py": f"import sys\nsys.path.append('{accepted}')\nimport x",
+        "wrapper.sh": f"#!/bin/sh\nexec {sys.executable} {accepted}/x.py",
+    }
+    write(".", sources)
+    denied = judge("check", "p", *sources)
+    assert verdicts(denied) == dict.fromkeys(sources, "RE")
+    assert all(
+        "--allow-read" in result["message"] for result in denied.by_solution.values()
+    )
+    allowed = judge("check", "p", *sources, "--allow-read", "contestant")
+    assert verdicts(allowed) == dict.fromkeys(sources, "AC")
 
 
 @needs("gcc")
@@ -138,20 +126,21 @@ ROLES = {
 
 
 @pytest.mark.parametrize("role", ROLES)
-@pytest.mark.parametrize(
-    "misdeed", ["open('{here}/escaped', 'w')", "socket.create_connection({address})"]
-)
-def test_a_jury_program_has_no_network_and_writes_only_in_its_folders(role, misdeed):
+def test_a_jury_program_has_no_network_and_writes_only_in_its_folders(role):
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        action = misdeed.format(here=Path.cwd(), address=listener.getsockname())
-        text = f"import socket, tempfile\nopen('mine', 'w'), tempfile.mkstemp()\n{action}\n{ROLES[role]}"
+        text = (
+            "import contextlib, socket, tempfile\n"
+            "open('mine', 'w'), tempfile.mkstemp()\n"
+            f"with contextlib.suppress(PermissionError): open('{Path.cwd()}/escaped', 'w')\n"
+            f"socket.create_connection({listener.getsockname()})\n"
+        ) + ROLES[role]
         workspace(
             role,
             ONE_CASE.replace(", answer: 3", "") if "reference" in role else ONE_CASE,
             j_py=text,
         )
         assert check(ADDER, "--no-sandbox").status == 0
-        Path("escaped").unlink(missing_ok=True)
+        Path("escaped").unlink()
         denied = check(ADDER)
     assert (denied.status, Path("escaped").exists()) == (3, False)
     assert "PermissionError" in denied.prose

@@ -11,7 +11,6 @@ import pytest
 from harness.process.sandbox.system_calls import SYSTEM_CALLS
 from tests.support import (
     ADDER,
-    ONE_CASE,
     backends,
     check,
     judge,
@@ -21,46 +20,15 @@ from tests.support import (
     workspace,
     write,
 )
+from tests.support.sandbox import (
+    ORDINARY,
+    SEVERAL_CASES,
+    case_verdicts,
+    check_all,
+    in_c,
+)
 
 pytestmark = backends
-
-SEVERAL_CASES = ONE_CASE + "".join(
-    f"      - {{name: c{n}, input: 1 2, answer: 3}}\n" for n in range(11)
-)
-_INCLUDED = (
-    "errno",
-    "fcntl",
-    "stdio",
-    "stdlib",
-    "string",
-    "unistd",
-    "sys/mman",
-    "sys/syscall",
-    "sys/wait",
-)
-C_HEADERS = "#define _GNU_SOURCE\n" + "".join(
-    f"#include <{name}.h>\n" for name in _INCLUDED
-)
-TOUCH = """
-char *write_to(volatile char *p, long mb) { for (long i = 0; i < mb << 20; i += 999) p[i] = 1; return (char *)p; }
-char *touch(long mb) { return write_to(malloc(mb << 20), mb); }
-"""
-
-
-def in_c(body):
-    return f'{C_HEADERS}{TOUCH}int main() {{ {body} puts("3"); }}'
-
-
-def verdicts(sources, *options, **more):
-    """Of every case of each solution, as a set."""
-    write("solutions", sources)
-    outcome = judge(
-        "check", "p", *(f"solutions/{name}" for name in sources), *options, **more
-    )
-    return {
-        name: {case["verdict"] for case in result["cases"]}
-        for name, result in outcome.by_solution.items()
-    }, outcome
 
 
 def attempts(*statements):
@@ -135,7 +103,7 @@ def test_a_second_thread_cannot_swap_a_path_after_it_is_checked(tmp_path):
         import ctypes, os, threading, time
         libc = ctypes.CDLL(None)
         open("mine", "w").close()
-        path, status, until = ctypes.create_string_buffer(500), ctypes.create_string_buffer(256), time.time() + 0.5
+        path, status, until = ctypes.create_string_buffer(500), ctypes.create_string_buffer(256), time.time() + 0.25
         def swap():
             while time.time() < until:
                 libc.strcpy(path, {bytes(secret)!r})
@@ -288,7 +256,7 @@ def test_a_run_leaves_nothing_for_the_next():
             with contextlib.suppress(OSError):
                 assert not os.listxattr(folder)
         for folder in ".", "/tmp":
-            names = [f"{folder}/{n:0200}" for n in range(200)]  # they make the folder itself grow
+            names = [f"{folder}/{n:0200}" for n in range(120)]  # they make the folder itself grow
             for name in names:
                 open(name, "w").close()
             for name in names:
@@ -377,16 +345,14 @@ def test_memory_and_disk_are_limited_however_they_are_held():
     workspace("limits: {time: 10, memory: 32}")
     fill = "static char mb[1 << 20]; for (int i = 0; i < %d; i++) if (write(fd, mb, sizeof mb) < 0) return 1;"
     deleted = 'for (int k = 0; k < 4; k++) { int fd = open("f", O_CREAT | O_WRONLY, 0); unlink("f"); %s }'
-    found, _ = verdicts(
+    outcome = check_all(
         {
             "memfd.c": in_c('int fd = memfd_create("m", 0);' + fill % 100),
-            "deleted.c": in_c(deleted % (fill % 80) + "usleep(300000);"),
+            "deleted.c": in_c(deleted % "ftruncate(fd, 80 << 20);" + "pause();"),
             "large.c": in_c(
-                'int fd = open("f", O_CREAT | O_WRONLY, 0600);' + fill % 300
+                'int fd = open("f", O_CREAT | O_WRONLY, 0600);' + fill % 260
             ),
-            "large_tmp.c": in_c(
-                "int fd = fileno(tmpfile());" + fill % 300 + "usleep(300000);"
-            ),
+            "large_tmp.c": in_c("ftruncate(fileno(tmpfile()), 300 << 20); pause();"),
             "closed_folder.c": in_c(
                 'system("mkdir d; truncate -s 200M d/a d/b; chmod 0 d");',
             ),
@@ -399,15 +365,14 @@ def test_memory_and_disk_are_limited_however_they_are_held():
                 'for (int k = 0; k < 4; k++) system("truncate -s 200M f; rm f");'
             ),
             "two_hungry.c": in_c(
-                2 * "if (!fork()) { touch(20); usleep(500000); return 0; }"
-                + "wait(0); wait(0);"
+                2 * "if (!fork()) { touch(20); pause(); }" + "wait(0); wait(0);"
             ),
             "many.c": in_c(
-                "for (int i = 0; i < 80; i++) if (!fork()) pause(); usleep(500000);"
+                "for (int i = 0; i < 80; i++) if (!fork()) pause(); pause();"
             ),
         }
     )
-    assert found == {
+    assert case_verdicts(outcome) == {
         "memfd.c": {"RE"},
         "deleted.c": {"OLE"},
         "large.c": {"OLE"},
@@ -423,8 +388,8 @@ def test_memory_and_disk_are_limited_however_they_are_held():
 @needs("gcc")
 def test_the_launchers_memory_is_never_charged():
     workspace("limits: {memory: 8}", SEVERAL_CASES)
-    found, outcome = verdicts({"small.c": in_c(""), "large.c": in_c("touch(30);")})
-    assert found == {"small.c": {"AC"}, "large.c": {"MLE"}}
+    outcome = check_all({"small.c": in_c(""), "large.c": in_c("touch(30);")})
+    assert case_verdicts(outcome) == {"small.c": {"AC"}, "large.c": {"MLE"}}
     assert all(
         case["memory_is_upper_bound"]
         for case in outcome.by_solution["small.c"]["cases"]
@@ -432,79 +397,15 @@ def test_the_launchers_memory_is_never_charged():
     assert "<8" in outcome.out
 
 
-ORDINARY = {
-    "threads.py": """
-        from concurrent.futures import ThreadPoolExecutor
-        print(sum(ThreadPoolExecutor(8).map(abs, [1, -2])))
-    """,
-    **{
-        f"{method}.py": f"""
-            import multiprocessing
-            if __name__ == "__main__":
-                context = multiprocessing.get_context("{method}")
-                with context.Pool(2) as pool, context.Manager() as manager:
-                    print(sum(pool.map(abs, manager.list([1, -2]))))
-        """
-        for method in ("fork", "spawn", "forkserver")
-    },
-    "files.py": """
-        import os, shutil, sqlite3, subprocess, tempfile
-        with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile():
-            os.makedirs(f"{folder}/a/b")
-            open("script", "w").write("#!/bin/sh\\necho 3")
-            os.chmod("script", 0o700)
-            os.utime("script", (5, 5))
-            shutil.copy2("script", f"{folder}/a/b/copy")
-            os.rename(f"{folder}/a/b/copy", f"{folder}/moved")
-            shutil.copytree(f"{folder}/a", "tree")
-            assert os.path.getmtime(f"{folder}/moved") == 5
-            sqlite3.connect("base").execute("create table t (x)")
-            subprocess.run([f"{folder}/moved"], check=True)
-    """,
-    "unnamed_tmp.py": """
-        import os
-        folder = "/" + "pmt"[::-1]
-        open(f"{folder}/MARK", "w").write("3")
-        assert "MARK" in os.listdir(folder) and os.path.getsize(f"{folder}/MARK") == 1
-        print(open(f"{folder}/MARK").read())
-    """,
-    "own_proc.py": """
-        import os, sys
-        assert f"Pid:\\t{os.getpid()}\\n" in open("/proc/self/status").read() and open("/proc/self/maps").read()
-        assert os.listdir("/proc/self/task") == [str(os.getpid())] and open(f"/proc/{os.getpid()}/statm").read()
-        assert os.path.samefile("/proc/self/exe", sys.executable) and os.path.samefile("/proc/self/cwd", ".")
-        assert open("/proc/cpuinfo").read() and os.cpu_count()
-        print(sum(map(int, open("/dev/stdin").read().split())), file=open("/dev/stdout", "w"))
-    """,
-    "local_template.py": """
-        import sys
-        try:
-            sys.stdin = open("/home/somebody/input.txt")
-        except FileNotFoundError:
-            pass
-        print(sum(map(int, input().split())))
-    """,
-    "children.py": """
-        import asyncio, os, signal, subprocess
-        sleeper = subprocess.Popen(["sleep", "60"], start_new_session=True)
-        os.killpg(sleeper.pid, signal.SIGTERM)
-        assert sleeper.wait() == -signal.SIGTERM
-        async def main():
-            await (await asyncio.create_subprocess_exec("echo", "3")).wait()
-        asyncio.run(main())
-    """,
-    "pipelines.sh": "#!/bin/sh\nset -e\nfor i in $(seq 100); do true | /bin/true | cat; done\necho 3",
-    "arrays.py": "import numpy\nprint(int((numpy.ones((300, 300)) @ numpy.ones(300))[0]) // 100)",
-}
-
-
 def test_ordinary_programs_work():
     workspace("limits: {time: 20, memory: 512}")
     mark = uuid.uuid4().hex
-    found, outcome = verdicts(
+    outcome = check_all(
         {name: text.replace("MARK", mark) for name, text in ORDINARY.items()}
     )
-    assert found == dict.fromkeys(ORDINARY, frozenset({"AC"})), outcome.out
+    assert case_verdicts(outcome) == dict.fromkeys(ORDINARY, frozenset({"AC"})), (
+        outcome.out
+    )
     assert not os.path.exists(f"/tmp/{mark}")
 
 

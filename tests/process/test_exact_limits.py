@@ -2,8 +2,13 @@
 
 import pytest
 
-from tests.process.test_conformance import SEVERAL_CASES, in_c, verdicts
 from tests.support import needs, needs_landlock, workspace
+from tests.support.sandbox import (
+    SEVERAL_CASES,
+    case_verdicts,
+    check_all,
+    in_c,
+)
 
 pytestmark = [needs_landlock, needs("gcc")]
 
@@ -57,13 +62,15 @@ BRIEF = {
 @pytest.mark.parametrize("jobs", [1, 4])
 def test_a_brief_program_gets_the_same_verdict_on_every_case(jobs):
     workspace("limits: {time: 10, memory: 32}", SEVERAL_CASES)
-    found, _ = verdicts(
+    outcome = check_all(
         {f"{name}.c": in_c(body) for name, (body, _) in BRIEF.items()}, "--jobs", jobs
     )
-    assert found == {f"{name}.c": {verdict} for name, (_, verdict) in BRIEF.items()}
+    assert case_verdicts(outcome) == {
+        f"{name}.c": {verdict} for name, (_, verdict) in BRIEF.items()
+    }
 
 
 def test_a_limit_below_the_launchers_own_memory_is_still_enforced():
     workspace("limits: {memory: 4}", SEVERAL_CASES)
-    found, _ = verdicts({"small.c": in_c(""), "large.c": in_c("touch(5);")})
-    assert found == {"small.c": {"AC"}, "large.c": {"MLE"}}
+    outcome = check_all({"small.c": in_c(""), "large.c": in_c("touch(5);")})
+    assert case_verdicts(outcome) == {"small.c": {"AC"}, "large.c": {"MLE"}}

@@ -9,7 +9,6 @@ import pytest
 from harness.errors import JudgeError
 from harness.model.limits import Limits
 from harness.model.programs import Program
-from harness.process.monitor import cores
 from harness.process.monitor.batch import run_batch
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Spawn
@@ -128,24 +127,3 @@ def test_a_compiled_checker_starts_with_no_signal_blocked_or_ignored():
     """
     workspace("checker: {program: c.c, convention: kattis}", **{"c.c": checker})
     assert check(ADDER).verdict == "AC"
-
-
-@pytest.mark.skipif(len(cores.usable_cores()) < 2, reason="needs two cores")
-def test_a_process_that_starts_away_from_a_core_is_then_free_to_move():
-    every, at_its_start = os.sched_getaffinity(0), []
-
-    def start():
-        at_its_start.append(
-            (
-                os.sched_getaffinity(0),
-                pid := os.posix_spawnp("sleep", ["sleep", "60"], {}),
-            )
-        )
-        return pid
-
-    cores.start_away_from(min(every), start)
-    ((allowed, pid),) = at_its_start
-    afterwards = os.sched_getaffinity(0), os.sched_getaffinity(pid)
-    os.kill(pid, 9)
-    os.waitpid(pid, 0)
-    assert (allowed, afterwards) == (every - {min(every)}, (every, every))

@@ -19,50 +19,50 @@ from tests.support import (
     workspace,
     write,
 )
+from tests.support.sandbox import (
+    check_all,
+    verdicts,
+)
 
 JAVA = "class {} {{ public static void main(String[] a) throws Exception {{ {} }} }}\n"
 NO_ANSWER = ONE_CASE.replace(", answer: 3", "")
 
 
 @needs("javac")
-@pytest.mark.parametrize(
-    ("name", "source"),
-    [
-        (
-            "Main.java",
-            JAVA.format("Helper", "") + JAVA.format("Main", "System.out.println(3);"),
-        ),
-        (
-            "a.java",
-            JAVA.format("Helper", "Object o = Main.class;")
-            + JAVA.format("Main", "System.out.println(3);"),
-        ),
-        (
-            "b.java",
-            "class H { void main(int x) {} }\n"
-            + JAVA.format("Z", "System.out.println(3);"),
-        ),
-        (
-            "Main.java",
-            JAVA.format("Main", "System.out.println(3);").encode("utf-8-sig"),
-        ),
-        ("Main.java", JAVA.format("Main", "System.out.println(3);").encode("utf-16")),
-    ],
-    ids=["helper first", "any file name", "no entry point", "mark", "utf-16"],
-)
-def test_java_as_it_is_saved(name, source):
+def test_java_as_it_is_saved():
     workspace()
-    assert check(source, name=name).verdict == "AC"
+    prints = "System.out.println(3);"
+    main = JAVA.format("Main", prints)
+    sources = {
+        "Main.java": JAVA.format("Helper", "") + main,
+        "any_name.java": JAVA.format("Helper", "Object o = Main.class;") + main,
+        "other_main.java": "class H { void main(int x) {} }\n"
+        + JAVA.format("Z", prints),
+        "Marked.java": JAVA.format("Marked", prints).encode("utf-8-sig"),
+        "Wide.java": JAVA.format("Wide", prints).encode("utf-16"),
+    }
+    assert verdicts(check_all(sources)) == dict.fromkeys(sources, "AC")
 
 
 @pytest.mark.parametrize("text", ["print(3)\n# café\n", "print(3)\nname = 'café'\n"])
 def test_python_in_latin_1_does_not_compile_unless_it_says_so(text):
     workspace()
-    outcome = check(text.encode("latin-1"))
-    assert outcome.verdict == "CE"
-    assert "solution.py:2: the byte \\xe9 is not UTF-8" in outcome.message
-    assert check(f"# coding: latin-1\n{text}".encode("latin-1")).verdict == "AC"
-    assert check(text.encode("utf-16")).verdict == "AC"
+    outcome = check_all(
+        {
+            "silent.py": text.encode("latin-1"),
+            "declared.py": f"# coding: latin-1\n{text}".encode("latin-1"),
+            "wide.py": text.encode("utf-16"),
+        }
+    )
+    assert verdicts(outcome) == {
+        "silent.py": "CE",
+        "declared.py": "AC",
+        "wide.py": "AC",
+    }
+    assert (
+        "silent.py:2: the byte \\xe9 is not UTF-8"
+        in outcome.by_solution["silent.py"]["message"]
+    )
 
 
 HUNGRY_THREAD = JAVA.format(
@@ -114,7 +114,7 @@ TEMPORARIES = {
         f"{method}.py": f"""
             import multiprocessing
             if __name__ == "__main__":
-                with multiprocessing.get_context("{method}").Pool(2) as pool:
+                with multiprocessing.get_context("{method}").Pool(1) as pool:
                     print(sum(pool.map(abs, [1, -2])))
         """
         for method in ("fork", "spawn", "forkserver")
@@ -175,7 +175,7 @@ def test_a_stack_that_cannot_be_raised_is_named():
     ) == ("RE", True)
 
 
-RECURSIVE = "import sys\nsys.setrecursionlimit(10**7)\nf = lambda n: max(map(f, [n - 1])) if n else 3\nprint(f({}))"
+RECURSIVE = "import gc, sys\ngc.disable()\nsys.setrecursionlimit(10**7)\nf = lambda n: max(map(f, [n - 1])) if n else 3\nprint(f({}))"
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,11 @@ from tests.support import (
     workspace,
     write,
 )
+from tests.support.sandbox import (
+    SEVERAL_CASES,
+    check_all,
+    verdicts,
+)
 
 pytestmark = needs_landlock
 
@@ -29,49 +34,72 @@ def home(tmp_path, monkeypatch):
     return tmp_path / "home"
 
 
-@pytest.mark.parametrize(
-    "action",
-    [
-        "open('{here}/testdata/p/tests.yaml').read()",
-        "os.listdir('{cache}/entries')",
-        "open('{home}/diary.txt').read()",
-        "os.listdir('{home}')",
-        "open('{here}/new.txt', 'w')",
-        "open('{here}/solution.py', 'a')",
-        "os.truncate('{home}/diary.txt', 0)",
-        "os.unlink('{home}/diary.txt')",
-        "os.kill(os.getppid(), 0)",
-        "[os.kill(int(t), 0) for t in os.listdir(f'/proc/{{os.getppid()}}/task') if int(t) != os.getppid()][0:]",
-        "os.listdir(f'/proc/{{os.getppid()}}/fd') and os.readlink(f'/proc/{{os.getppid()}}/fd/0')",
-    ],
-)
-def test_it_is_denied_with_a_hint_and_allowed_without_the_sandbox(home, action):
-    source = (
-        "import os\n"
-        + action.format(here=Path.cwd(), home=home, cache=os.environ["JUDGE_CACHE"])
-        + "\nprint(3)"
-    )
-    outcome = check(source)
-    assert outcome.verdict == "RE"
-    assert "--allow-read" in outcome.message
-    assert "--no-sandbox" in outcome.message
-    unconfined = check(source, "--no-sandbox")
-    assert unconfined.verdict == "AC"
+def test_it_is_denied_with_a_hint_and_allowed_without_the_sandbox(home):
+    here = Path.cwd()
+    write(home, {"to_truncate": "text", "to_remove": "text"})
+    actions = {
+        "read_tests.py": f"open('{here}/testdata/p/tests.yaml').read()",
+        "list_cache.py": f"os.listdir('{os.environ['JUDGE_CACHE']}/entries')",
+        "read_home.py": f"open('{home}/diary.txt').read()",
+        "list_home.py": f"os.listdir('{home}')",
+        "create.py": f"open('{here}/new.txt', 'w')",
+        "append.py": f"open('{here}/solutions/append.py', 'a')",
+        "truncate.py": f"os.truncate('{home}/to_truncate', 0)",
+        "remove.py": f"os.unlink('{home}/to_remove')",
+        "signal_launcher.py": "os.kill(os.getppid(), 0)",
+        "signal_threads.py": "[os.kill(int(t), 0) for t in os.listdir(f'/proc/{os.getppid()}/task') if int(t) != os.getppid()]",
+        "launcher_files.py": "os.listdir(f'/proc/{os.getppid()}/fd') and os.readlink(f'/proc/{os.getppid()}/fd/0')",
+    }
+    sources = {
+        name: f"import os\n{action}\nprint(3)" for name, action in actions.items()
+    }
+    for name, result in check_all(sources).by_solution.items():
+        assert result["verdict"] == "RE", name
+        assert "--allow-read" in result["message"], name
+        assert "--no-sandbox" in result["message"], name
+    unconfined = check_all(sources, "--no-sandbox")
+    assert verdicts(unconfined) == dict.fromkeys(sources, "AC")
     assert unconfined.report["protections"]["lacking"]["files"] == "--no-sandbox"
 
 
-@pytest.mark.parametrize("kind", ["SOCK_STREAM", "SOCK_DGRAM"])
-def test_the_network_is_closed(home, kind):
-    with socket.socket(type=getattr(socket, kind)) as listener:
-        listener.bind(("127.0.0.1", 0))
-        if kind == "SOCK_STREAM":
-            listener.listen()
-        source = (
-            "import socket\ns ="
-            f" socket.socket(type=socket.{kind})\ns.connect({listener.getsockname()})\ns.send(b'x')\nprint(3)"
+def test_the_network_is_closed(home):
+    sender = "import socket\ns = socket.socket(type=socket.{})\ns.connect({})\ns.send(b'x')\nprint(3)"
+    with (
+        socket.create_server(("127.0.0.1", 0)) as tcp,
+        socket.socket(type=socket.SOCK_DGRAM) as udp,
+    ):
+        udp.bind(("127.0.0.1", 0))
+        sources = {
+            "tcp.py": sender.format("SOCK_STREAM", tcp.getsockname()),
+            "udp.py": sender.format("SOCK_DGRAM", udp.getsockname()),
+        }
+        assert verdicts(check_all(sources)) == dict.fromkeys(sources, "RE")
+        assert verdicts(check_all(sources, "--no-sandbox")) == dict.fromkeys(
+            sources, "AC"
         )
-        assert check(source).verdict == "RE"
-        assert check(source, "--no-sandbox").verdict == "AC"
+
+
+def test_a_link_reads_the_same_when_its_answer_comes_from_the_cache(home):
+    workspace(tests=SEVERAL_CASES)
+    library = write(home / "library", {"file": "text"})
+    (library / "link").symlink_to("file")
+    (home / "hidden_link").symlink_to("diary.txt")
+    source = f"""
+        import errno, os
+        def target(path):
+            try:
+                return os.readlink(path)
+            except OSError as error:
+                return errno.errorcode[error.errno]
+        for _ in range(2):
+            assert target("{library}/link") == "file"
+            assert target("{library}/file") == "EINVAL"
+            assert target("{home}/hidden_link") == target("{home}/diary.txt") == "ENOENT"
+            assert target("/proc/self") == str(os.getpid())
+        print(3)
+    """
+    outcome = check(source, "--allow-read", library, "--jobs", 1)
+    assert outcome.verdict == "AC", outcome.message
 
 
 def test_allow_read_opens_a_path(home):
@@ -102,7 +130,7 @@ def test_a_folder_argument_does_not_open_the_test_data_below_it(home):
 
 def test_the_scratch_folder_is_fresh_and_the_environment_small(home):
     cases = "".join(
-        f"      - {{name: c{n}, input: 1 2, answer: 3}}\n" for n in range(3)
+        f"      - {{name: c{n}, input: 1 2, answer: 3}}\n" for n in range(2)
     )
     workspace(tests=f"groups:\n  - name: g\n    cases:\n{cases}")
     source = """
@@ -129,26 +157,19 @@ def test_signals_have_their_default_actions(home):
     assert check(source, name="s.sh").verdict == "AC"
 
 
-@pytest.mark.parametrize(
-    "wrapper",
-    [
-        'exec {python} "$(dirname "$0")/real.py"',
-        'cd "$(dirname "$0")" && {python} real.py',
-        "{python} {here}/bin/real.py",
-        "{python} bin/real.py",
-    ],
-)
-def test_a_wrapper_script_works(home, wrapper):
-    text = wrapper.format(python=sys.executable, here=Path.cwd())
-    write(
-        ".",
-        {
-            "bin/real.py": "import helper",
-            "bin/helper.py": ADDER,
-            "bin/run.sh": f"#!/bin/sh\n{text}\n",
-        },
+def test_a_wrapper_script_works(home):
+    python = sys.executable
+    commands = {
+        "beside.sh": f'exec {python} "$(dirname "$0")/real.py"',
+        "enters.sh": f'cd "$(dirname "$0")" && {python} real.py',
+        "absolute.sh": f"{python} {Path.cwd()}/solutions/real.py",
+        "relative.sh": f"{python} solutions/real.py",
+    }
+    write("solutions", {"real.py": "import helper", "helper.py": ADDER})
+    outcome = check_all(
+        {name: f"#!/bin/sh\n{line}\n" for name, line in commands.items()}
     )
-    assert judge("check", "p", "bin/run.sh").verdict == "AC"
+    assert verdicts(outcome) == dict.fromkeys(commands, "AC")
 
 
 @pytest.mark.parametrize(

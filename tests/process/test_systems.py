@@ -15,7 +15,6 @@ import pytest
 from harness.process.launcher import kernel
 from harness.process.monitor import cores
 from harness.process.sandbox.system_calls import SYSTEM_CALLS
-from tests.process.test_conformance import ORDINARY
 from tests.support import (
     ADDER,
     JUDGE,
@@ -29,6 +28,9 @@ from tests.support import (
     wait_until,
     workspace,
     write,
+)
+from tests.support.sandbox import (
+    ORDINARY,
 )
 
 pytestmark = needs_landlock
