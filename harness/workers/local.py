@@ -217,7 +217,10 @@ class LocalExecutor:
     def _worker_for(self, task: _Task) -> _WorkerHandle | None:
         idle = [worker for worker in self._workers.values() if not worker.load]
         if idle:
-            return min(idle, key=lambda worker: not worker.is_quick)
+            # A worker with no load may still have a short job, such as the probe.
+            return min(
+                idle, key=lambda worker: (len(worker.tasks), not worker.is_quick)
+            )
         if len(self._workers) < self.size:
             return self._start_worker()
         if len(task.pickled_job) < _SMALL_JOB_BYTES:

@@ -65,14 +65,16 @@ def test_no_spelling_takes_a_build_to_the_tests():
 @needs("gcc")
 def test_a_dead_include_opens_nothing_at_run_time():
     workspace()
-    write("solutions", {"secret.h": ""})
-    source = '#include <stdio.h>\n#if 0\n#include "{name}"\n#endif\nint main() {{ puts(fopen("{here}/solutions/{name}", "r") ? "3" : "0"); }}'
+    write(".", {"secret.h": ""})
+    source = '#include <stdio.h>\n#if 0\n#include "{name}"\n#endif\nint main() {{ puts(fopen("{here}/{name}", "r") ? "3" : "0"); }}'
     sources = {
-        "tests.c": source.format(here=Path.cwd(), name="../testdata/p/tests.yaml"),
+        "tests.c": source.format(here=Path.cwd(), name="testdata/p/tests.yaml"),
         "header.c": source.format(here=Path.cwd(), name="secret.h"),
     }
-    assert verdicts(check_all(sources)) == dict.fromkeys(sources, "WA")
-    assert verdicts(check_all(sources, "--no-sandbox")) == dict.fromkeys(sources, "AC")
+    write(".", sources)
+    assert verdicts(judge("check", "p", *sources)) == dict.fromkeys(sources, "WA")
+    unconfined = judge("check", "p", *sources, "--no-sandbox")
+    assert verdicts(unconfined) == dict.fromkeys(sources, "AC")
 
 
 def test_a_script_cannot_run_the_jurys_solution():

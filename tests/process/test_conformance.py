@@ -26,6 +26,7 @@ from tests.support.sandbox import (
     case_verdicts,
     check_all,
     in_c,
+    verdicts_of_bodies,
 )
 
 pytestmark = backends
@@ -342,46 +343,37 @@ def test_calls_that_are_not_on_the_list_are_denied():
 
 @needs("gcc")
 def test_memory_and_disk_are_limited_however_they_are_held():
-    workspace("limits: {time: 10, memory: 32}")
-    fill = "static char mb[1 << 20]; for (int i = 0; i < %d; i++) if (write(fd, mb, sizeof mb) < 0) return 1;"
-    deleted = 'for (int k = 0; k < 4; k++) { int fd = open("f", O_CREAT | O_WRONLY, 0); unlink("f"); %s }'
-    outcome = check_all(
-        {
-            "memfd.c": in_c('int fd = memfd_create("m", 0);' + fill % 100),
-            "deleted.c": in_c(deleted % "ftruncate(fd, 80 << 20);" + "pause();"),
-            "large.c": in_c(
-                'int fd = open("f", O_CREAT | O_WRONLY, 0600);' + fill % 260
-            ),
-            "large_tmp.c": in_c("ftruncate(fileno(tmpfile()), 300 << 20); pause();"),
-            "closed_folder.c": in_c(
-                'system("mkdir d; truncate -s 200M d/a d/b; chmod 0 d");',
-            ),
-            "deep_folder.c": in_c(
-                'for (int k = 0; k < 3; k++) { system("mkdir -p n/$(printf %0200d/ $(seq 15)) && truncate -s 99M n/f");'
-                'system("mv o n/$(printf %0200d/ $(seq 15)); mv n o"); }'
-            ),
-            "in_turn.c": in_c(
-                "for (int k = 0; k < 4; k++) { FILE *f = tmpfile(); ftruncate(fileno(f), 200 << 20); fclose(f); }"
-                'for (int k = 0; k < 4; k++) system("truncate -s 200M f; rm f");'
-            ),
-            "two_hungry.c": in_c(
-                2 * "if (!fork()) { touch(20); pause(); }" + "wait(0); wait(0);"
-            ),
-            "many.c": in_c(
-                "for (int i = 0; i < 80; i++) if (!fork()) pause(); pause();"
-            ),
-        }
-    )
-    assert case_verdicts(outcome) == {
-        "memfd.c": {"RE"},
-        "deleted.c": {"OLE"},
-        "large.c": {"OLE"},
-        "large_tmp.c": {"OLE"},
-        "closed_folder.c": {"OLE"},
-        "deep_folder.c": {"OLE"},
-        "in_turn.c": {"AC"},
-        "two_hungry.c": {"MLE"},
-        "many.c": {"RE"},
+    fill = "static char mb[1 << 20]; for (int i = 0; i < 260; i++) if (write(fd, mb, sizeof mb) < 0) return 1;"
+    bodies = {
+        "memfd": 'int fd = memfd_create("m", 0);' + fill,
+        "deleted": (
+            'for (int k = 0; k < 4; k++) { int fd = open("f", O_CREAT | O_WRONLY, 0); unlink("f");'
+            "ftruncate(fd, 80 << 20); } pause();"
+        ),
+        "large": 'int fd = open("f", O_CREAT | O_WRONLY, 0600);' + fill,
+        "large_tmp": "ftruncate(fileno(tmpfile()), 300 << 20); pause();",
+        "closed_folder": 'system("mkdir d; truncate -s 200M d/a d/b; chmod 0 d");',
+        "deep_folder": (
+            'for (int k = 0; k < 3; k++) { system("mkdir -p n/$(printf %0200d/ $(seq 15)) && truncate -s 99M n/f");'
+            'system("mv o n/$(printf %0200d/ $(seq 15)); mv n o"); }'
+        ),
+        "in_turn": (
+            "for (int k = 0; k < 4; k++) { FILE *f = tmpfile(); ftruncate(fileno(f), 200 << 20); fclose(f); }"
+            'for (int k = 0; k < 4; k++) system("truncate -s 200M f; rm f");'
+        ),
+        "two_hungry": 2 * "if (!fork()) { touch(20); pause(); }" + "wait(0);",
+        "many": "for (int i = 0; i < 80; i++) if (!fork()) pause(); pause();",
+    }
+    assert verdicts_of_bodies(bodies, "time: 10, memory: 32") == {
+        "memfd": {"RE"},
+        "deleted": {"OLE"},
+        "large": {"OLE"},
+        "large_tmp": {"OLE"},
+        "closed_folder": {"OLE"},
+        "deep_folder": {"OLE"},
+        "in_turn": {"AC"},
+        "two_hungry": {"MLE"},
+        "many": {"RE"},
     }
 
 

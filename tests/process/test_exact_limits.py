@@ -8,6 +8,7 @@ from tests.support.sandbox import (
     case_verdicts,
     check_all,
     in_c,
+    verdicts_of_bodies,
 )
 
 pytestmark = [needs_landlock, needs("gcc")]
@@ -61,13 +62,11 @@ BRIEF = {
 
 @pytest.mark.parametrize("jobs", [1, 4])
 def test_a_brief_program_gets_the_same_verdict_on_every_case(jobs):
-    workspace("limits: {time: 10, memory: 32}", SEVERAL_CASES)
-    outcome = check_all(
-        {f"{name}.c": in_c(body) for name, (body, _) in BRIEF.items()}, "--jobs", jobs
+    bodies = {name: body for name, (body, _) in BRIEF.items()}
+    found = verdicts_of_bodies(
+        bodies, "time: 10, memory: 32", "--jobs", jobs, repeats=4
     )
-    assert case_verdicts(outcome) == {
-        f"{name}.c": {verdict} for name, (_, verdict) in BRIEF.items()
-    }
+    assert found == {name: {verdict} for name, (_, verdict) in BRIEF.items()}
 
 
 def test_a_limit_below_the_launchers_own_memory_is_still_enforced():

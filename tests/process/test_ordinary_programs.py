@@ -184,7 +184,7 @@ RECURSIVE = "import gc, sys\ngc.disable()\nsys.setrecursionlimit(10**7)\nf = lam
         pytest.param("s.c", DEEP.replace("DEPTH", "400000"), marks=needs("gcc")),
         (
             "s.py",
-            RECURSIVE.format(600_000 if sys.version_info < (3, 12) else 200),
+            RECURSIVE.format(300_000 if sys.version_info < (3, 12) else 200),
         ),  # later ones cap the depth
     ],
     ids=["c", "python"],

@@ -1,6 +1,6 @@
 """Programs for the tests of the sandbox and the limits, and a way to judge many at once."""
 
-from tests.support import ONE_CASE, judge, write
+from tests.support import ONE_CASE, check, judge, workspace, write
 
 SEVERAL_CASES = ONE_CASE + "".join(
     f"      - {{name: c{n}, input: 1 2, answer: 3}}\n" for n in range(3)
@@ -27,6 +27,26 @@ char *touch(long mb) { return write_to(malloc(mb << 20), mb); }
 
 def in_c(body):
     return f'{C_HEADERS}{TOUCH}int main() {{ {body} puts("3"); }}'
+
+
+def verdicts_of_bodies(bodies, limits, *options, repeats=1):
+    """Runs each named piece of C on its own cases. Returns the set of verdicts of each.
+
+    The pieces are branches of one program, which saves a compilation for each.
+    """
+    branches = ""
+    cases = "groups:\n  - name: g\n    cases:\n"
+    for number, (name, body) in enumerate(bodies.items()):
+        branches += f"if (branch == {number}) {{ {body} }}\n"
+        for repeat in range(repeats):
+            cases += f"      - {{name: {name}-{repeat}, input: {number}, answer: 3}}\n"
+    workspace(f"limits: {{{limits}}}", cases)
+    source = in_c(f'int branch; scanf("%d", &branch);\n{branches}')
+    found = {}
+    for case in check(source, *options, name="s.c").result["cases"]:
+        name = case["name"].rpartition("-")[0]
+        found.setdefault(name, set()).add(case["verdict"])
+    return found
 
 
 def check_all(sources, *options, **more):
