@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import shutil
 import sys
 from collections.abc import Iterable
 
@@ -42,7 +41,7 @@ def _judge_words() -> list[str]:
     if sys.argv[0].endswith("__main__.py"):
         return [files.shown(sys.executable), "-m", "harness"]
     script = os.path.abspath(sys.argv[0])
-    if shutil.which("judge") == script:
+    if files.find_command("judge") == script:
         return ["judge"]
     if "/" in files.shown(script):  # a bare name would be looked up in PATH
         return [files.shown(script)]

@@ -65,7 +65,9 @@ def run(invocation: Invocation) -> int:
     interrupted = False
 
     with ExitStack() as stack:
-        jobs = _open_jobs(stack, console, arguments.jobs_file)
+        jobs = _open_jobs(stack, arguments.jobs_file)
+        if jobs.isatty():
+            console.note("type one job on each line, and end with Ctrl-D")
         stream = _open_result_stream(stack, console, arguments.results_file)
         session = stack.enter_context(open_session(options, progress))
 
@@ -100,13 +102,10 @@ def run(invocation: Invocation) -> int:
     return max(runner.statuses, default=status.OK)
 
 
-def _open_jobs(stack: ExitStack, console: Console, path: str) -> BinaryIO:
-    jobs = sys.stdin.buffer
-    if path != "-":
-        jobs = stack.enter_context(open(path, "rb"))  # noqa: SIM115
-    if jobs.isatty():
-        console.note("type one job on each line, and end with Ctrl-D")
-    return jobs
+def _open_jobs(stack: ExitStack, path: str) -> BinaryIO:
+    if path == "-":
+        return sys.stdin.buffer
+    return stack.enter_context(open(path, "rb"))
 
 
 def _open_result_stream(
