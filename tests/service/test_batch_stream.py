@@ -112,7 +112,7 @@ def test_finished_jobs_leave_nothing_in_memory():
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
 def test_after_a_kill_the_same_command_does_the_rest(ending):
     with held_at_the_third_job() as process:
-        wait_for_results("a", "b")
+        wait_for_results("a", "b", None)
         second = batch(None)
         assert (second.status, "another batch is writing it" in second.err) == (2, True)
         process.send_signal(ending)
@@ -120,7 +120,7 @@ def test_after_a_kill_the_same_command_does_the_rest(ending):
     before = Path("out.jsonl").read_bytes()
     assert verdicts() == {"a": "AC", "b": "WA"}
     Path("go").touch()
-    assert "2 jobs had a line already" in batch(None, "--no-sandbox").prose
+    assert "3 jobs had a line already" in batch(None, "--no-sandbox").prose
     assert Path("out.jsonl").read_bytes().startswith(before)
     assert verdicts() == {"a": "AC", "b": "WA", "held": "AC", "z": "AC"}
     assert len(results()) == 5
@@ -128,7 +128,7 @@ def test_after_a_kill_the_same_command_does_the_rest(ending):
 
 def test_a_lost_worker_ends_the_batch_and_is_charged_to_no_job():
     with held_at_the_third_job() as process:
-        wait_for_results("a", "b")
+        wait_for_results("a", "b", None)
         (worker,) = (
             Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
         )

@@ -92,9 +92,13 @@ groups:
 """
 
 TESTING_TOOL = """
-import subprocess, sys
-number = int(open(sys.argv[2]).read())
-with subprocess.Popen(sys.argv[3:], stdin=-1, stdout=-1, text=True) as solution:
+import argparse, subprocess
+parser = argparse.ArgumentParser()
+parser.add_argument("-f", type=open, required=True)
+parser.add_argument("program", nargs="+")
+args = parser.parse_args()
+number = int(args.f.read())
+with subprocess.Popen(args.program, stdin=-1, stdout=-1, text=True) as solution:
     print(number, file=solution.stdin, flush=True)
     print("Success" if solution.stdout.readline() == f"{2 * number}\\n" else "Failure")
 """
