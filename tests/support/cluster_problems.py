@@ -100,7 +100,8 @@ args = parser.parse_args()
 number = int(args.f.read())
 with subprocess.Popen(args.program, stdin=-1, stdout=-1, text=True) as solution:
     print(number, file=solution.stdin, flush=True)
-    print("Success" if solution.stdout.readline() == f"{2 * number}\\n" else "Failure")
+    assert solution.stdout.readline() == f"{2 * number}\\n", "not the double"
+print("Success")
 """
 
 # In both tasks, the solution `small` earns only the first subtask's 40 points.
