@@ -91,7 +91,7 @@ def check(
     """
     _require_numbers(jobs, seed, time_limit, memory_limit)
     options = Options(
-        config=os.fspath(config) if config else None,
+        config=_optional_path(config),
         jobs=jobs,
         groups=_words(groups),
         cases=_words(cases),
@@ -161,7 +161,7 @@ def batch(
     if isinstance(source, Mapping):
         raise UsageError("expected jobs, and found one job; put it in a list")
     options = Options(
-        config=os.fspath(config) if config else None,
+        config=_optional_path(config),
         jobs=jobs,
         seed=seed,
         fail_fast=fail_fast,
@@ -276,8 +276,16 @@ def _require_positive(name: str, value: object, most: int, whole: bool) -> None:
         return
     if isinstance(value, float) and 0 < value <= most and not whole:
         return
-    kind = "whole number" if whole else "number"
+    kind = "number"
+    if whole:
+        kind = "whole number"
     raise UsageError(f"{name} must be a positive {kind} up to {most}, not {value!r}")
+
+
+def _optional_path(path: Path | None) -> str | None:
+    if not path:
+        return None
+    return os.fspath(path)
 
 
 def _words(given: Path | Sequence[Path]) -> tuple[str, ...]:

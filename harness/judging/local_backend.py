@@ -83,7 +83,10 @@ class LocalBackend:
             return
         if timeout != 0:
             # The caller has nothing more for now, so no newcomer needs these workers.
-            use_spare_workers(self._executor, self._job_sources())
+            sources = self._job_sources()
+            use_spare_workers(self._executor, sources)
+            if sources and not any(source.running for source in sources):
+                self._session.programs.show_status()  # only builds are left to wait for
         self._executor.wait(readable, timeout)
         self._advance()
 

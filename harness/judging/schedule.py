@@ -7,14 +7,14 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import islice
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from harness.errors import JudgeError, UsageError
 from harness.judging.evaluate import CaseFiles, RunJob, is_brief_success, without_data
 from harness.judging.jury import BuiltJury
 from harness.judging.tally import CaseOrder, ResultCollector
 from harness.model.programs import Program
-from harness.model.results import CaseResult, ProblemResults
+from harness.model.results import CaseResult
 from harness.model.test_set import Case
 from harness.workers.executor import Executor, Shared
 
@@ -180,10 +180,3 @@ class ScheduledSubmission:
         """How many cases would run in this time, up to the most that a job takes."""
         case_s = max(self._last_case_s, seconds / _MOST_CASES_PER_JOB)
         return round(seconds / case_s)
-
-
-def judge(*args: Any) -> ProblemResults:
-    """The old name of `judge_submissions`, until its users have switched."""
-    from harness.judging.pipeline import judge_submissions  # noqa: PLC0415
-
-    return judge_submissions(*args)

@@ -15,7 +15,6 @@ from harness.formats.settings import (
 )
 from harness.model.limits import MAX_CASES
 from harness.model.task_types import CONVENTION_NAMES
-from harness.service.feed import LineFeed as LineFeed  # until its user has switched
 from harness.text import clip, is_one_line
 
 JobId = str | int

@@ -10,7 +10,6 @@ A `Session` only holds these parts, and closes them:
     loader       loads problems
 """
 
-from harness.formats.workspace.config import Workspace
 from harness.judging.backend import Backend
 from harness.judging.jury import passed_variables
 from harness.judging.options import Options, Progress
@@ -79,23 +78,9 @@ class Session:
             config=self.config,
             read_rules=self.read_rules,
             programs=self.programs,
-            workers=self.workers,
+            executor=self.executor,
             progress=self.progress,
         )
-        # The old names, until their users have switched.
-        self.problem = self.loader.load
-        self.problems = self.loader.load_all
-        self.read_policy = self.read_rules.policy
-        self.holds_samples = self.loader.holds_samples
-        self.knows_problem = self.loader.knows_problem
-        self.adopt = self.loader.adopt
-        self.with_limits = self.loader.with_limits
-        self.build = self.programs.build
-        self.jury_program = self.programs.jury_program
-        self.try_jury_programs = self.programs.try_jury_programs
-        self.as_solution = self.programs.as_solution
-        self.hide = self.read_rules.hide
-        self.open_to_jury = self.read_rules.open_to_jury
 
     def __enter__(self) -> "Session":
         return self
@@ -123,16 +108,3 @@ class Session:
         """
         if self.options.sandbox and self.options.cluster in ("", "local"):
             require_protected_files(command)
-
-    # The old names, until their users have switched.
-    @property
-    def workspace(self) -> Workspace:
-        return self.config.workspace
-
-    @property
-    def languages(self) -> tuple[Language, ...]:
-        return self.config.languages
-
-    @property
-    def timed(self) -> dict[tuple[str, Submission], dict[str, CaseResult]]:
-        return self.earlier_results

@@ -13,9 +13,9 @@ from harness.judging.session.cache import Cache
 from harness.judging.session.config import Configuration
 from harness.judging.session.programs import ProgramBuilder
 from harness.judging.session.read_rules import ReadRules
-from harness.judging.worker_pool import WorkerPool
 from harness.model.problem import PackageOrigin, Problem, WorkspaceOrigin
 from harness.model.programs import SYSTEM_FOLDERS, Source
+from harness.workers.executor import Executor
 
 
 class ProblemLoader:
@@ -29,7 +29,7 @@ class ProblemLoader:
         config: Configuration,
         read_rules: ReadRules,
         programs: ProgramBuilder,
-        workers: WorkerPool,
+        executor: Executor,
         progress: Progress,
     ) -> None:
         self._options = options
@@ -37,7 +37,7 @@ class ProblemLoader:
         self._config = config
         self._read_rules = read_rules
         self._programs = programs
-        self._workers = workers
+        self._executor = executor
         self._progress = progress
 
     def load_all(self, names: Iterable[str]) -> list[Problem]:
@@ -104,8 +104,6 @@ class ProblemLoader:
         return is_written_as_path or not self.knows_problem(name)
 
     def _load_package(self, path: str) -> Problem:
-        if packages.may_have_jury(path):
-            self._workers.expect_jury(packages.may_have_python_jury(path))
         _refuse_links_to_private_files(path, self._read_rules.policy())
         problem = packages.load_package(path, self._cache.store, self._run_script)
         return require_secret_cases(problem, self._options)
@@ -115,7 +113,7 @@ class ProblemLoader:
         from harness.judging.tools import run_script  # noqa: PLC0415
 
         self._config.needs_workspace = False
-        return run_script(self._programs, self._workers.executor, source)
+        return run_script(self._programs, self._executor, source)
 
     def _load_from_workspace(self, name: str) -> Problem:
         if os.path.isdir(name) and not self.knows_problem(name):

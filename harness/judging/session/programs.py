@@ -36,6 +36,7 @@ class ProgramBuilder:
         self._workers = workers
         self._progress = progress
         self._builder: Builder | None = None
+        self._status = ""
 
     @property
     def builder(self) -> Builder:
@@ -48,8 +49,16 @@ class ProgramBuilder:
         """A builder whose programs stay only for as long as `store` is open."""
         self._workers.warm_up()
         return Builder(
-            store, self._workers.executor, self._config.languages, self._progress.status
+            store, self._workers.executor, self._config.languages, self._set_status
         )
+
+    def show_status(self) -> None:
+        """Says again what is being built, after other work has had the status line."""
+        self._progress.status(self._status)
+
+    def _set_status(self, text: str) -> None:
+        self._status = text
+        self._progress.status(text)
 
     def build(
         self, solutions: Iterable[Source], jury: Iterable[Source] = ()
