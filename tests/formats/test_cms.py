@@ -29,8 +29,9 @@ print(1 if answer == output else 0.5)
 """
 
 
-def score(folder, text=ONLY_SMALL):
-    return judge("check", folder, program(text)).result["score"]
+def score(folder, text=ONLY_SMALL_IN_SHELL):
+    name = "solution" if text.startswith("#!") else "solution.py"
+    return judge("check", folder, program(text, name)).result["score"]
 
 
 def test_tests_are_made_from_gen_in_a_folder_or_a_zip():
@@ -111,7 +112,13 @@ def test_the_command_that_runs_a_shell_solutions_case_again_works():
 def test_ready_tests_outrank_the_generator_unless_their_number_is_stale():
     ready = {f"input/input{n}.txt": f"{n} 1\n" for n in range(5)}
     assert score(task(MADE | ready)) == 100
-    hunt = judge("stress", "add", program(ONLY_SMALL), "--shrink-seconds", "0.1")
+    hunt = judge(
+        "stress",
+        "add",
+        program(ONLY_SMALL_IN_SHELL, "small"),
+        "--shrink-seconds",
+        "0.1",
+    )
     assert "gave WA" in hunt.prose
     assert score(task({"input/input5.txt": "5 1\n"})) == 40
 
@@ -145,8 +152,7 @@ def test_list_show_and_verify_take_a_task():
 )
 def test_score_types(settings, expected):
     folder = task(READY | {"check/checker.sh": HALVES_IN_SHELL}, settings)
-    outcome = judge("check", folder, program(ONLY_SMALL_IN_SHELL, "small"))
-    assert outcome.result["score"] == expected
+    assert score(folder) == expected
 
 
 @pytest.mark.parametrize(
@@ -207,7 +213,8 @@ def test_outputs_are_compared_by_lines():
 
 def test_a_checker_keeps_the_order_of_cms_whatever_header_it_has():
     checker = f"#!/usr/bin/env python3\n# See file to check exit message\n{HALVES}assert answer\n"
-    assert score(task(READY | {"cor/correttore": checker}, "total_value: 24")) == 22
+    tests = {name: text for name, text in READY.items() if name.endswith("t0.txt")}
+    assert score(task(tests | {"cor/correttore": checker}), "print(0)") == 50
 
 
 def test_check_comments_are_met_or_missed():

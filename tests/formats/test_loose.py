@@ -104,7 +104,10 @@ CHECKERS = {
 @pytest.mark.parametrize("call", ["check.py", "python3 check.py"])
 def test_a_checkers_convention_is_recognised(kind, call):
     write(".", SAMPLES | {"check.py": CHECKERS[kind]})
-    assert verdicts(tried("print(-3)", "--checker", call)) == ["AC", "WA"]
+    assert verdicts(tried("#!/bin/sh\necho -3", "--checker", call, name="sol")) == [
+        "AC",
+        "WA",
+    ]
 
 
 def test_a_command_as_the_checker():

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from tests.support import ADDER, judge, needs, needs_landlock, program, snapshot
+from tests.support.loading import check_all, fields
 from tests.support.polygon import (
     CHECKER,
     SCORING_CHECKER,
@@ -73,11 +74,14 @@ def test_a_full_package_from_windows_keeps_its_blanks_and_needs_no_generator():
     assert check(root, echo).verdict == "AC"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_manual_test_from_windows_passes_a_strict_validator(encoding):
-    assert (
-        check(package({"tests/01": "1 2\r\n".encode(encoding)}), ADDER).verdict == "AC"
-    )
+def test_a_manual_test_from_windows_passes_a_strict_validator():
+    encodings = ("utf-8", "utf-8-sig", "utf-16")
+    files = {
+        f"tests/0{number}": f"1 {number}\r\n".encode(encoding)
+        for number, encoding in enumerate(encodings, 1)
+    }
+    root = package(files, tests='<test method="manual"/>' * 3)
+    assert fields(check(root, ADDER).result["cases"], "verdict") == ["AC"] * 3
 
 
 def test_a_validator_is_told_the_testset_and_the_group():
@@ -116,8 +120,8 @@ def test_named_files():
         {"solutions/main.py": by_files},
         judging='input-file="sum.in" output-file="sum.out"',
     )
-    assert check(root, by_files).verdict == "AC"
-    assert check(root, by_files.replace("sum(", "max(")).verdict == "WA"
+    results = check_all([by_files, by_files.replace("sum(", "max(")], problem=root)
+    assert fields(results, "verdict") == ["AC", "WA"]
 
 
 def test_solutions_are_held_to_their_tags_on_every_test():
@@ -180,8 +184,8 @@ def test_points_policies_and_dependencies():
         + group("stated", points=9.5)
     )
     root = package(tests=tests, groups=groups)
-    assert check(root, ADDER).result["score"] == 100
-    assert check(root, SMALL_ONLY).result["score"] == 7 + 9.5 + 0.5
+    results = check_all([ADDER, SMALL_ONLY], problem=root)
+    assert fields(results, "score") == [100, 7 + 9.5 + 0.5]
 
 
 @pytest.mark.parametrize(

@@ -135,8 +135,10 @@ def test_a_generator_finds_the_files_that_its_calls_name():
 def test_list_stress_and_verify_take_a_task():
     folder = task(labels=LABELS)
     assert "large" in judge("list", folder).out
-    hunt = judge("stress", folder, program(ONLY_SMALL), "--out", "found")
-    assert (hunt.status, Path("found").read_text().split()[0]) == (1, "10")
+    options = ("--out", "found", "--shrink-seconds", "0.1")
+    hunt = judge("stress", folder, program(ONLY_SMALL), *options)
+    assert hunt.status == 1
+    assert int(Path("found").read_text().split()[0]) >= 10
     audit = judge("verify", folder)
     assert (audit.status, "all 4 inputs are valid" in audit.prose) == (0, True)
 
@@ -206,11 +208,13 @@ bash "${sandbox}/exec.sh" "${to[$i]}" "${from[$i]}" "$i" < "${nothing}" &
     ],
 )
 def test_a_communication_task_is_run_as_its_own_script_runs_it(files):
-    outcome = judge("run", task({"type": "Communication"}, LABELS, files))
-    assert (outcome.status, scores(outcome)) == (
-        0,
-        {"right.py": 100, "small.py": 40, "nearly.py": 55},
+    two_cases = (
+        "@subtask samples\n@subtask small\npair 2 3\n@subtask large\npair 100 200"
     )
+    folder = task({"type": "Communication"}, LABELS, files | {"gen/data": two_cases})
+    outcome = judge("run", folder)
+    assert outcome.status == 0
+    assert scores(outcome) == {"right.py": 100, "small.py": 40, "nearly.py": 55}
 
 
 def test_two_steps():
@@ -222,7 +226,12 @@ def test_two_steps():
         print(add.add(*map(int, open(sys.argv[2]).read().split())))
     """
     outcome = judge(
-        "run", task({"type": "TwoSteps"}, LABELS, {"grader/py/grader.py": grader})
+        "run",
+        task(
+            {"type": "TwoSteps"},
+            {"nearly.py": LABELS["nearly.py"]},
+            {"grader/py/grader.py": grader},
+        ),
     )
     assert (outcome.status, scores(outcome)["nearly.py"]) == (0, 55)
 

@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import shutil
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -138,7 +137,7 @@ def read_call(option: str, text: str) -> ProgramCall:
     first = os.path.expanduser(first)
     if os.path.exists(first):
         return ProgramCall(Source(os.path.abspath(first)), tuple(rest))
-    if not shutil.which(first):
+    if not files.find_command(first):
         raise UsageError(f"{option} {first}: no such file or command")
     for index, word in enumerate(rest):
         if os.path.isfile(word):

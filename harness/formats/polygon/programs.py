@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import Iterator
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
@@ -162,7 +161,7 @@ def _language(source_type: str) -> str:
         return next(iter(_language_family(source_type)), "")
     if re.match(r"python\.?(pypy)?2", source_type):
         return "python2"
-    if "pypy" in source_type and shutil.which("pypy3"):
+    if "pypy" in source_type and files.find_command("pypy3"):
         return "pypy3"
     return "python3"
 
