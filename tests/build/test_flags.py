@@ -2,16 +2,19 @@
 
 import pytest
 
+from harness.build.flags import apply_flags
+from harness.build.languages import named
 from tests.support import ADDER, check, judge, needs, workspace, write
 
-TEMPLATES = {
-    "s.c": '#include <stdio.h>\nint main() {\n#if defined ONLINE_JUDGE || defined LOCAL\nputs("3");\n#endif\n}',
-    "s.java": (
-        'class S { public static void main(String[] x) { if (System.getProperty("ONLINE_JUDGE") != null'
-        ' || System.getProperty("LOCAL") != null) System.out.println(3); } }'
-    ),
-}
-EARLIER_C = "{extensions: [.c], build: 'gcc -O2 -std=gnu11 -pthread -o {out}/program {sources} -lm', run: '{out}/program'}"
+NEEDS_MACRO = """
+    int puts(const char*);
+    int main() {
+    #if defined ONLINE_JUDGE || defined LOCAL
+        puts("3");
+    #endif
+    }
+    """
+OWN_C = "{extensions: [.c], build: 'gcc -O3 -std=gnu11 -pthread -o {out}/program {sources} -lm', run: '{out}/program'}"
 OVERRUN = "#include <stdlib.h>\nint main() {\n  volatile int *volatile p = malloc(4);\n  p[1] = 0;\n}"
 
 
@@ -21,41 +24,69 @@ def with_language(name, entry):
         config.write(f"languages:\n  {name}: {entry}\n")
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        pytest.param("s.c", marks=needs("gcc")),
-        pytest.param("s.java", marks=needs("javac")),
-    ],
-)
-def test_online_judge_is_defined_until_a_flag_undoes_it(name):
+@needs("gcc")
+def test_online_judge_is_defined_until_a_flag_undoes_it():
     workspace()
-    choices = (
-        ["--debug"],
-        ["--flags", "-UONLINE_JUDGE"],
-        ["--flags", "-UONLINE_JUDGE -DLOCAL"],
-    )
-    assert [
-        check(TEMPLATES[name], *options, name=name).verdict for options in choices
-    ] == ["AC", "WA", "AC"]
+    choices = ([], ["--flags", "-UONLINE_JUDGE"], ["--flags", "-UONLINE_JUDGE -DLOCAL"])
+    verdicts = [check(NEEDS_MACRO, *options, name="s.c").verdict for options in choices]
+    assert verdicts == ["AC", "WA", "AC"]
+
+
+@pytest.mark.parametrize("name", ["c", "cpp", "java", "kotlin", "csharp", "pascal"])
+def test_each_way_to_define_online_judge_is_undone_but_not_by_debug(
+    name, bundled_languages
+):
+    def definitions(*flags, debug=False):
+        configured = apply_flags(named(name, bundled_languages), flags, debug)
+        commands = (*configured.language.build, *configured.language.run)
+        arguments = (*commands, *configured.flags, *configured.properties)
+        return sum("ONLINE_JUDGE" in argument for argument in arguments)
+
+    assert definitions() == definitions(debug=True) == 1
+    assert definitions("-UONLINE_JUDGE") == 0
+    assert definitions("-DONLINE_JUDGE", "-UONLINE_JUDGE") == 0
+    assert definitions("-UONLINE_JUDGE", "-DONLINE_JUDGE") == 1
 
 
 @needs("gcc")
-@pytest.mark.parametrize(
-    "flag",
-    ["-I../library", "-I ../library", "-I{library}", "-include ../library/three.h"],
-)
-def test_flags_win_and_may_name_a_library(flag, tmp_path):
+def test_flags_win_and_may_name_a_library(tmp_path):
     workspace()
-    library = write(tmp_path / "library", {"three.h": "#define THREE 3"})
-    text = "#include <three.h>\n" * flag.startswith("-I") + (
-        "#include <stdio.h>\n#if __STDC_VERSION__ != 199901 || defined __OPTIMIZE__\n#error\n#endif\n"
-        'int main() { printf("%d", THREE); }'
+    write(
+        tmp_path, {"searched/one.h": "#define ONE 1", "forced/two.h": "#define TWO 2"}
     )
-    options = ("--flags", f"-std=c99 -O0 {flag.format(library=library)}")
+    text = """
+        #include <one.h>
+        #if __STDC_VERSION__ != 199901 || defined __OPTIMIZE__
+        #error
+        #endif
+        int printf(const char*, ...);
+        int main() { printf("%d", ONE + TWO); }
+        """
+    options = ("--flags", "-std=c99 -O0 -I../searched -include ../forced/two.h")
     assert check(text, *options, name="s.c").verdict == "AC"
-    write(library, {"three.h": "#define THREE 4"})
-    assert check(text, *options, name="s.c").verdict == "WA"
+    write(tmp_path, {"searched/one.h": "#define ONE 2"})
+    assert check(text, *options, name="s.c").case["output"] == "4"
+    write(tmp_path, {"forced/two.h": "#define TWO 3"})
+    assert check(text, *options, name="s.c").case["output"] == "5"
+
+
+@pytest.mark.parametrize(
+    ("given", "passed_on"),
+    [
+        ("-I../library", "-I{library}"),
+        ("-I ../library", "-I {library}"),
+        ("-I{library}", "-I{library}"),
+        ("-include ../library/a.h", "-include {library}/a.h"),
+        ("-include cassert", "-include cassert"),
+    ],
+)
+def test_the_paths_in_flags_are_made_absolute(
+    given, passed_on, tmp_path, bundled_languages
+):
+    library = write(tmp_path / "library", {"a.h": ""})
+    flags = tuple(given.format(library=library).split())
+    configured = apply_flags(named("c", bundled_languages), flags, debug=False)
+    assert " ".join(configured.flags) == passed_on.format(library=library)
 
 
 @needs("rustc")
@@ -88,16 +119,10 @@ def test_flags_without_a_compiler_are_refused():
 
 
 @needs("gcc")
-def test_an_entry_that_an_earlier_init_copied_is_the_current_one():
-    with_language("c", EARLIER_C)
-    assert check(TEMPLATES["s.c"], name="s.c").verdict == "AC"
-
-
-@needs("gcc")
 def test_a_changed_entry_is_kept_and_still_takes_flags_and_debug():
-    with_language("c", EARLIER_C.replace("-O2", "-O3"))
-    assert check(TEMPLATES["s.c"], name="s.c").verdict == "WA"
-    assert check(TEMPLATES["s.c"], "--flags", "-DLOCAL", name="s.c").verdict == "AC"
+    with_language("c", OWN_C)
+    assert check(NEEDS_MACRO, name="s.c").verdict == "WA"
+    assert check(NEEDS_MACRO, "--flags", "-DLOCAL", name="s.c").verdict == "AC"
     assert check(OVERRUN, "--debug", name="s.c").message.startswith(
         "heap-buffer-overflow at s.c:4"
     )
@@ -148,15 +173,21 @@ def test_debug_leads_with_the_cause_and_the_line():
 
 
 @needs("javac")
-def test_java_asserts_only_under_debug_and_is_named_as_the_user_named_it():
-    workspace()
-    text = "public class Main { public static void main(String[] x) {\n  assert false;\n  x[0] = null; } }"
-    assert check(text, name="s.java").message.startswith(
-        "ArrayIndexOutOfBoundsException at s.java:3"
+def test_java_has_properties_asserts_only_under_debug_and_keeps_its_files_name():
+    workspace("limits: {time: 10}")
+    text = """
+        public class Main { public static void main(String[] x) {
+            boolean online = System.getProperty("ONLINE_JUDGE") != null;
+            if (!online && System.getProperty("LOCAL") == null) return;
+            assert false : online;
+            x[0] = null; } }
+        """
+    plain = check(text, name="s.java")
+    assert plain.message.startswith("ArrayIndexOutOfBoundsException at s.java:5")
+    debugged = check(
+        text, "--debug", "--flags", "-UONLINE_JUDGE -DLOCAL", name="s.java"
     )
-    assert check(text, "--debug", name="s.java").message.startswith(
-        "AssertionError at s.java:2"
-    )
+    assert debugged.message.startswith("AssertionError at s.java:4: false")
 
 
 def test_a_python_crash_leads_with_the_users_innermost_line():

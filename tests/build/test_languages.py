@@ -1,9 +1,12 @@
 """The languages beyond C and Python, and how a source's language is chosen."""
 
 import os
+import shutil
 
 import pytest
 
+from harness.build import languages
+from harness.errors import UsageError
 from tests.support import (
     ADDER,
     check,
@@ -139,14 +142,18 @@ def test_a_timer_of_the_programs_own_is_no_deadlock(name):
     assert check(LATE_WRITERS[name], name=name).verdict == "AC"
 
 
-@pytest.mark.parametrize("name", [each for each in EACH if each.values != ("s.kt",)])
-def test_a_compile_error_names_the_users_file(name):
+def test_a_compile_error_names_the_users_file():
     workspace()
-    outcome = check(
-        "#!/usr/bin/pypy3\n" * name.endswith(".py") + "telltale ) (", name=name
-    )
-    assert outcome.verdict == "CE"
-    assert outcome.message.startswith((name, f'File "{name}"'))
+    names = [name for name, (tool, _, _) in DOUBLERS.items() if shutil.which(tool)]
+    names = [name for name in names if name != "s.kt"]  # its compiler is very slow
+    if not names:
+        pytest.skip("needs one of the further languages")
+    write(".", dict.fromkeys(names, "telltale ) ("))
+    write(".", {"s.py": "#!/usr/bin/pypy3\ntelltale ) ("})
+    results = judge("check", "p", *names).by_solution
+    for name in names:
+        assert results[name]["verdict"] == "CE"
+        assert results[name]["message"].startswith((name, f'File "{name}"'))
 
 
 @needs("go")
@@ -162,25 +169,42 @@ def test_go_builds_a_file_that_it_would_take_for_a_test():
 
 
 @needs("g++")
-@pytest.mark.parametrize(
-    ("name", "language"), [("sol.txt", "C++"), ("sol", "cpp"), ("sol.py", ".cc")]
-)
-def test_language_chooses_for_a_file_of_any_name(name, language):
+def test_language_chooses_for_a_file_of_any_name():
     workspace()
-    write(".", {"three.h": "#define THREE 3"})
-    text = '#include <cstdio>\n#include "three.h"\nint main() { std::printf("%d", THREE); }'
-    assert check(text, "--language", language, name=name).verdict == "AC"
-    assert check("oops", "--language", language, name=name).message.startswith(
-        f"{name}:1:"
-    )
+    names = ["sol.txt", "sol", "sol.py"]
+    text = '#include "three.h"\nextern "C" int puts(const char*); int main() { puts(THREE); }'
+    write(".", {"three.h": '#define THREE "3"'} | dict.fromkeys(names, text))
+    assert judge("check", "p", *names, "--language", "C++").status == 0
+    write(".", dict.fromkeys(names, "oops"))
+    results = judge("check", "p", *names, "--language", "C++").by_solution
+    for name in names:
+        assert results[name]["message"].startswith(f"{name}:1:")
+
+
+@pytest.mark.parametrize("name", ["cpp", "C++", ".cc", "g++", "CPP"])
+def test_the_names_of_a_language(name, bundled_languages):
+    assert languages.named(name, bundled_languages).name == "cpp"
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [
+        ("pyhton", "did you mean 'python"),
+        ("c++17", "--language cpp --flags -std=gnu++17"),
+        ("gnu99", "--language c --flags -std=gnu99"),
+        ("zzz", "haskell, pascal"),
+    ],
+)
+def test_a_wrong_name_of_a_language_gets_advice(name, advice, bundled_languages):
+    with pytest.raises(UsageError) as raised:
+        languages.named(name, bundled_languages)
+    assert advice in str(raised.value)
 
 
 @pytest.mark.parametrize(
     ("name", "options", "words"),
     [
         ("s.py", ["--language", "pyhton"], "did you mean 'python"),
-        ("s.py", ["--language", "c++17"], "--language cpp --flags -std=gnu++17"),
-        ("s.py", ["--language", "zzz"], "haskell, pascal"),
         ("s.lua", [], "--language NAME, or give the command that runs it after --"),
         ("s", [], "-- COMMAND"),
     ],
@@ -247,40 +271,31 @@ def test_a_build_script_cannot_write_a_compilers_cache(own_cache):
 
 
 @needs_landlock
-@pytest.mark.parametrize(
-    ("opening", "env"),
-    [
-        ("", {"PYTHONPATH": "../library"}),
-        ("sys.path.append('{library}')", {}),
-        ("sys.path.append(os.path.expanduser('~/library'))", {"HOME": "{above}"}),
-        (
-            "sys.path.append(os.path.join(os.path.dirname(__file__), '..', 'library'))",
-            {},
-        ),
-    ],
-)
-def test_a_personal_library_is_named_and_then_works(opening, env, tmp_path):
+@pytest.mark.parametrize("by_variable", [True, False])
+def test_a_personal_library_is_named_and_then_works(by_variable, tmp_path):
     workspace()
-    library = write(
-        tmp_path / "library",
-        {"mine.py": "from more import THREE", "more.py": "THREE = 3"},
-    )
-    text = f"import os, sys\n{opening.format(library=library)}\nimport mine\nprint(mine.THREE)"
-    env = {name: value.format(above=tmp_path) for name, value in env.items()}
-    assert f"--allow-read {library}" in check(text, env=env).message
-    assert check(text, "--allow-read", library, env=env).verdict == "AC"
-
-
-@needs_landlock
-def test_a_library_at_a_relative_path_must_be_allowed(tmp_path):
-    workspace()
-    write(
-        tmp_path / "library",
-        {"mine.py": "from more import THREE", "more.py": "THREE = 3"},
-    )
-    text = "import sys\nsys.path.append('../library')\nimport mine\nprint(mine.THREE)"
-    assert f"--allow-read {tmp_path / 'library'}" in check(text).message
-    assert check(text, "--allow-read", "../library").verdict == "AC"
+    modules = {"mine.py": "from more import THREE", "more.py": "THREE = 3"}
+    library = write(tmp_path / "library", modules)
+    env = {"HOME": str(tmp_path)}
+    openings = [
+        f"sys.path.append('{library}')",
+        "sys.path.append('../library')",
+        "sys.path.append(os.path.expanduser('~/library'))",
+        "sys.path.append(os.path.join(os.path.dirname(__file__), '..', 'library'))",
+    ]
+    if by_variable:
+        env = {"PYTHONPATH": "../library"}
+        openings = [""]
+    solutions = {
+        f"s{index}.py": f"import os, sys\n{opening}\nimport mine\nprint(mine.THREE)"
+        for index, opening in enumerate(openings)
+    }
+    write(".", solutions)
+    results = judge("check", "p", *solutions, env=env).by_solution
+    for name in solutions:
+        assert f"--allow-read {library}" in results[name]["message"]
+    allowed = judge("check", "p", *solutions, "--allow-read", "../library", env=env)
+    assert allowed.status == 0, allowed.out
 
 
 @needs_landlock

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import pytest
 
+from harness.build.executable import examine
+from harness.errors import UsageError
 from tests.support import (
     ADDER,
     ONE_CASE,
     check,
     judge,
-    needs,
     program,
     workspace,
     write,
@@ -24,7 +25,7 @@ SOURCES = {
     ),
     "s.cpp": (
         "g++",
-        "#include <iostream>\nint main() { int a, b; std::cin >> a >> b; std::cout << a + b; }",
+        '#include <cstdio>\nint main() { int& a = *new int; std::scanf("%d", &a); std::printf("%d", a + 2); }',
     ),
     "my solution.java": (
         "javac",
@@ -46,21 +47,25 @@ SOURCES = {
         "const [a, b] = require('fs').readFileSync('/dev/stdin', 'utf8').split(' '); console.log(+a + +b);",
     ),
 }
-EACH = [pytest.param(name, marks=needs(tool)) for name, (tool, _) in SOURCES.items()]
+INSTALLED = [name for name, (tool, _) in SOURCES.items() if shutil.which(tool)]
 
 
-@pytest.mark.parametrize("name", EACH)
-def test_each_language_passes_under_the_default_limits(name):
+def test_each_language_passes_under_the_default_limits():
     workspace()
-    assert check(SOURCES[name][1], name=name).verdict == "AC"
+    write(".", {name: SOURCES[name][1] for name in INSTALLED})
+    results = judge("check", "p", *INSTALLED).by_solution
+    verdicts = {name: result["verdict"] for name, result in results.items()}
+    assert verdicts == dict.fromkeys(INSTALLED, "AC")
 
 
-@pytest.mark.parametrize("name", EACH)
-def test_a_compile_error_has_the_compilers_words(name):
+def test_a_compile_error_has_the_compilers_words():
     workspace()
-    outcome = check("telltale ) (", name=name)
-    assert (outcome.verdict, outcome.status, outcome.result["cases"]) == ("CE", 1, [])
-    assert "telltale" in outcome.message
+    write(".", dict.fromkeys(INSTALLED, "telltale ) ("))
+    outcome = judge("check", "p", *INSTALLED)
+    assert (outcome.status, len(outcome.by_solution)) == (1, len(INSTALLED))
+    for result in outcome.by_solution.values():
+        assert (result["verdict"], result["cases"]) == ("CE", [])
+        assert "telltale" in result["message"]
     assert "telltale" in outcome.out
 
 
@@ -88,7 +93,6 @@ TRUE = Path(shutil.which("true")).read_bytes()
 @pytest.mark.parametrize(
     ("content", "mode", "words"),
     [
-        (None, 0, "no such file"),
         (TRUE, 0o644, "not executable"),
         (TRUE[:18] + b"\x15\x00" + TRUE[20:], 0o755, "wrong architecture"),
         (TRUE[:3000], 0o755, "cut short"),
@@ -101,11 +105,20 @@ TRUE = Path(shutil.which("true")).read_bytes()
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_solution_that_cannot_start_is_named_as_such(content, mode, words):
+def test_why_an_executable_cannot_start(content, mode, words):
+    path = program(content, "a.out")
+    path.chmod(mode)
+    with pytest.raises(UsageError, match=words):
+        examine(str(path))
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("./missing", "no such file"), ("./a.out", "cut short")]
+)
+def test_a_solution_that_cannot_start_gets_no_verdict(name, words):
     workspace()
-    if content is not None:
-        program(content, "a.out").chmod(mode)
-    outcome = judge("check", "p", "./a.out")
+    program(TRUE[:3000], "a.out").chmod(0o755)
+    outcome = judge("check", "p", name)
     assert outcome.status == 2
     assert words in outcome.err
 

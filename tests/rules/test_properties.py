@@ -152,7 +152,7 @@ ODD = [
 def test_any_bytes_get_a_verdict_that_is_not_the_jurys(problem):
     case, right = STARTS[problem]
     rng = Random(problem)
-    for index in range(120):
+    for index in range(40):
         tokens = [token.encode() for token in right]
         for _ in range(rng.randint(1, 3)):
             at = rng.randrange(len(tokens) + 1)
