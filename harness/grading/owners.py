@@ -159,7 +159,10 @@ def _owned_in_downloads(inside: Sequence[HandIn], names: NameReader) -> list[Own
             if person_key(person) in namesakes:
                 person = f"{person} ({given.number})"
             below = file.parts[len(folder) + 1 :]
-            parts = (*folder, *_own_name(given, names), *below)
+            own_parts = (*_own_name(given, names), *below)
+            if not own_parts:  # it is a file, with the name of a platform's folder
+                own_parts = file.parts[-1:]
+            parts = (*folder, *own_parts)
             owned.append(OwnedFile(file, person, parts, late=given.late))
     return owned
 
@@ -232,7 +235,7 @@ def _namesakes(downloads: Mapping[Words, _Download]) -> set[str]:
 
 
 def _own_name(given: PlatformName, names: NameReader) -> Words:
-    """Returns the name that the person gave, as no part of a path or as one."""
+    """Returns the name that the person gave, in a tuple that is empty if none."""
     name = given.own_name
     if not name:
         return ()

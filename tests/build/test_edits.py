@@ -333,11 +333,13 @@ def test_edits_that_keep_a_files_size_and_time_are_all_noticed(own_cache):
     def assert_current():
         env = {"CPATH": f"{Path.cwd()}/library"}
         outcome = judge("check", "p", "mine/s.c", "mine/s.py", env=env)
-        cases = [result["cases"][0] for result in outcome.report["results"]]
+        messages = [
+            result["cases"][0]["message"] for result in outcome.report["results"]
+        ]
         answer = 100 + total(JURY_FILES)
-        assert [(int(case["output"]), int(case["expected"])) for case in cases] == [
-            (total(C_FILES), answer),
-            (total(PYTHON_FILES), answer),
+        assert messages == [
+            f"line 1: expected '{answer}', got '{total(own_files)}'"
+            for own_files in (C_FILES, PYTHON_FILES)
         ]
 
     assert_current()

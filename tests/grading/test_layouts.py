@@ -473,3 +473,10 @@ def test_a_file_as_people_save_it_is_still_identical(find):
     works, _ = find({f"sum/student{n}.py": data for n, data in enumerate(saved)})
     digests = [work.solutions["sum"].digest for work in works.values()]
     assert digests[0] == digests[1] == digests[2] != digests[3]
+
+
+def test_a_file_with_the_name_of_a_moodle_folder_is_only_no_source(find):
+    handed = ["Li_1_assignsubmission_file", "Wu_2_assignsubmission_file/sum.py"]
+    works, _ = find(handed)
+    assert files_of(works) == {"Li": {}, "Wu": {"sum": handed[1]}}
+    assert notes_of(works["Li"]) == [f"left out {handed[0]}: no source file"]
