@@ -132,22 +132,6 @@ def locate(path: str, store: Store) -> Package:
     return Package(path=path, root=roots[0], name=name)
 
 
-def may_have_jury(path: str) -> bool:
-    """Guesses, without loading a package, whether it has a checker or interactor."""
-    if format_of(path) != "kattis":  # only a Kattis package often has none
-        return True
-    return any("output_validator" in name for name in os.listdir(path))
-
-
-def may_have_python_jury(path: str) -> bool:
-    """Guesses whether that program is in Python, as is common only for Kattis."""
-    for folder in ("output_validator", "output_validators"):
-        for program in files.listing(f"{path}/{folder}"):
-            if any(file.endswith(".py") for file in (program, *files.listing(program))):
-                return True
-    return False
-
-
 def _has_any(folder: str, names: Iterable[str]) -> bool:
     return any(os.path.exists(f"{folder}/{name}") for name in names)
 
