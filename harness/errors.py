@@ -7,8 +7,6 @@ import stat
 from collections.abc import Callable, Iterable
 from typing import ParamSpec, TypeVar
 
-from harness.files import is_within
-
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 _MACHINE_FAULTS = (
     *DISK_FULL,
@@ -139,11 +137,8 @@ def _is_in_cache(path: str) -> bool:
         caches = [os.environ["JUDGE_CACHE"]]
     else:
         caches = [os.environ.get("XDG_CACHE_HOME", ""), "~/.cache", "~/Library/Caches"]
-    return any(
-        is_within(path, os.path.realpath(os.path.expanduser(cache)))
-        for cache in caches
-        if cache
-    )
+    folders = [os.path.realpath(os.path.expanduser(cache)) for cache in caches if cache]
+    return any(os.path.commonpath([path, folder]) == folder for folder in folders)
 
 
 def _is_in_session_folder(path: str) -> bool:
