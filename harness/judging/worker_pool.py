@@ -39,9 +39,6 @@ class WorkerPool:
         self.executor.warm_up(1 if self._options.cases else available_cores())
         self._await_probe = self.executor.start(_ProbeJob(self._options.sandbox))
 
-    def expect_jury(self, in_python: bool) -> None:
-        """Does nothing."""
-
     @property
     def protections(self) -> Protections:
         """Which protections are active. It waits for the probe."""

@@ -18,7 +18,7 @@ from harness import log
 from harness.errors import JudgeError, UsageError, WorkerLost
 from harness.model.facts import ending_of
 from harness.process.launcher import messages
-from harness.process.monitor.cores import available_cores
+from harness.process.monitor.cores import available_cores, current_core
 from harness.process.monitor.launcher_client import ending_signals_blocked
 from harness.workers.executor import Job, Result, Tag
 from harness.workers.worker_main import LogLine, WorkerDied, WorkerSetup, run_worker
@@ -260,6 +260,7 @@ class LocalExecutor:
             pool_folder=self._folder,
             confined=self._confined,
             jobs_per_core=max(1.0, self.size / available_cores()),
+            judge_core=current_core(),
         )
         # Until the worker has its own handlers, a signal would send it back into the
         # caller's code.

@@ -11,6 +11,7 @@ from typing import NamedTuple, NoReturn
 from harness import files, log
 from harness.errors import JudgeError, UsageError, as_judge_error, describe_os_error
 from harness.process.launcher import messages
+from harness.process.monitor.cores import start_away_from
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Role
 from harness.workers.executor import Job
@@ -26,6 +27,7 @@ class WorkerSetup(NamedTuple):
     pool_folder: str  # it makes its own folder in there
     confined: bool
     jobs_per_core: float
+    judge_core: int | None
 
 
 class LogLine(NamedTuple):
@@ -70,7 +72,9 @@ def _serve(socket: messages.Socket, worker: Worker, setup: WorkerSetup) -> None:
     log.forward_to(
         lambda text: _send(socket, LogLine(f"worker {setup.number}: {text}"))
     )
-    worker.launcher(Role.SOLUTION)  # it boots while the judge reads the problem
+    # No case can start until the judge has read the problem, so the launcher that boots
+    # meanwhile must not take the judge's core.
+    start_away_from(setup.judge_core, lambda: worker.launcher(Role.SOLUTION).pid)
     while True:
         payload, _ = messages.receive(socket)
         _send(socket, _run_job(pickle.loads(payload), worker))

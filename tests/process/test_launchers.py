@@ -1,6 +1,7 @@
 """A program starts in the same state, whichever way its launcher came to be and whatever that ran before."""
 
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 from harness.errors import JudgeError
 from harness.model.limits import Limits
 from harness.model.programs import Program
+from harness.process.monitor import cores
 from harness.process.monitor.batch import run_batch
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Spawn
@@ -127,3 +129,21 @@ def test_a_compiled_checker_starts_with_no_signal_blocked_or_ignored():
     """
     workspace("checker: {program: c.c, convention: kattis}", **{"c.c": checker})
     assert check(ADDER).verdict == "AC"
+
+
+@pytest.mark.skipif(len(cores.usable_cores()) < 2, reason="needs two cores")
+def test_a_process_that_starts_away_from_a_core_is_then_free_to_move():
+    all_cores = os.sched_getaffinity(0)
+    avoided = min(all_cores)
+    started = []
+
+    def start():
+        process = subprocess.Popen(["cat"], stdin=subprocess.PIPE)
+        started.append(process)
+        assert os.sched_getaffinity(process.pid) == all_cores - {avoided}
+        return process.pid
+
+    cores.start_away_from(avoided, start)
+    with started[0] as process:
+        assert os.sched_getaffinity(process.pid) == all_cores
+    assert os.sched_getaffinity(0) == all_cores

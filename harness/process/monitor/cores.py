@@ -6,7 +6,7 @@ program can count its cores, so nothing else may decide this.
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 
@@ -32,8 +32,7 @@ class Cores:
         wanted = self._own if sharing else self._all
         if wanted != self.current:
             self.current = wanted
-            with suppress(OSError):
-                os.sched_setaffinity(0, wanted)
+            _set_affinity(0, wanted)
 
 
 def usable_cores() -> list[int]:
@@ -68,6 +67,31 @@ def worker_count(jobs: int | None) -> int:
         # It counts the wait for a core as CPU time, so more would cause timeouts.
         return min(jobs, available_cores())
     return jobs
+
+
+def current_core() -> int | None:
+    """The core that this thread is running on, if the system says."""
+    return kernel.libc.sched_getcpu() if usable_cores() else None
+
+
+def start_away_from(core: int | None, start: Callable[[], int]) -> None:
+    """Has a new process begin on any core but this one, and then be free to move.
+
+    `start` starts the process, and returns its pid.
+    """
+    all_cores = usable_cores()
+    other_cores = [other for other in all_cores if other != core]
+    _set_affinity(0, other_cores)
+    try:
+        _set_affinity(start(), all_cores)
+    finally:
+        _set_affinity(0, all_cores)
+
+
+def _set_affinity(pid: int, cores: list[int]) -> None:
+    if cores:
+        with suppress(OSError):
+            os.sched_setaffinity(pid, cores)
 
 
 def _cpu_quotas(memberships: str, cgroup_root: str) -> Iterator[float]:
