@@ -27,6 +27,10 @@ def test_a_walk_through(page):
     walk_through(page)
 
 
+def test_the_failure_in_the_readme(bundle):
+    walk_through("README.md")
+
+
 def anchors_of(page):
     headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
     return [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]

@@ -16,7 +16,7 @@ def walk_through(page):
     A block under a file's name is saved there. A line that starts with `$` is run, and
     each line shown below it must be among what it prints.
     """
-    (path,) = (ROOT / "docs").rglob(page)
+    (path,) = [*ROOT.glob(page), *(ROOT / "docs").rglob(page)]
     blocks = CODE_BLOCK.findall(path.read_text())
     assert any("$ judge" in text for _, text in blocks)
     for file_name, text in blocks:
