@@ -67,7 +67,7 @@ def test_every_copied_language_gives_right_verdicts():
 
 
 @needs("gcc")
-def test_a_copied_command_is_run_as_written_and_takes_a_packages_flags():
+def test_a_copied_command_defines_the_macro_of_the_judge_that_a_task_is_for():
     workspace_with_copies()
     files = {
         "task.yaml": "name: add\ninfile: ''\noutfile: ''",
@@ -77,6 +77,16 @@ def test_a_copied_command_is_run_as_written_and_takes_a_packages_flags():
     write("add", files)
     program(f"#ifdef EVAL\n{C_ADDER}\n#endif\n", "graded.c")
     assert judge("check", "add", "graded.c").verdict == "AC"
+    program(f"#ifdef ONLINE_JUDGE\n{C_ADDER}\n#endif\n", "template.c")
+    assert judge("check", "p", "template.c", "--case", "right").verdict == "AC"
+    assert judge("check", "add", "template.c").verdict == "CE"
+
+
+@needs("gcc")
+def test_a_command_that_names_the_macro_has_its_way():
+    workspace_with_copies()
+    config = Path("config.yaml")
+    config.write_text(config.read_text().replace("gcc -O2", "gcc -UONLINE_JUDGE"))
     program(f"#ifndef ONLINE_JUDGE\n{C_ADDER}\n#endif\n", "plain.c")
     assert judge("check", "p", "plain.c", "--case", "right").verdict == "AC"
 

@@ -90,9 +90,9 @@ def _harden(
     if arguments.save:
         add.editable(session, problem)
     wrong_solutions = []
-    if arguments.solutions:
+    if arguments.solutions or arguments.command:
         wrong_solutions = outside_submissions(
-            session.options, problem.overlay, arguments.solutions, ()
+            session.options, problem.overlay, arguments.solutions, arguments.command
         )
     problem = with_time_limit(session, problem)
     campaign = Campaign(session, problem, wrong_solutions, arguments.solution)

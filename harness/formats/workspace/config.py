@@ -185,18 +185,25 @@ def _with_bundled(
     languages = dict(own)
     for name, language in bundled.items():
         if name in own:
-            languages[name] = _with_flags_and_debug(own[name], language)
+            languages[name] = _with_bundled_features(own[name], language)
         else:
             languages[name] = language
     return languages
 
 
-def _with_flags_and_debug(own: Language, bundled: Language) -> Language:
-    """Lets an entry that calls the bundled one's tools take --flags and --debug too."""
+def _with_bundled_features(own: Language, bundled: Language) -> Language:
+    """Completes an entry that calls the same tools as the bundled one of its name.
+
+    It then defines ONLINE_JUDGE, and takes --flags and --debug, as that one does.
+    """
     has_same_compiler = _tool_of(own.build) == _tool_of(bundled.build)
     has_same_runtime = _tool_of(own.run) == _tool_of(bundled.run)
     if not (has_same_compiler and has_same_runtime):
         return own
+    own = own._replace(
+        build=_with_judge_macro(own.build, bundled.build),
+        run=_with_judge_macro(own.run, bundled.run),
+    )
     if "{flags}" in bundled.build and "{flags}" not in own.build:
         own = own._replace(build=_with_place_for_flags(own.build))
     if own.debug or own.debug_run or own.debug_env:
@@ -204,6 +211,15 @@ def _with_flags_and_debug(own: Language, bundled: Language) -> Language:
     return own._replace(
         debug=bundled.debug, debug_run=bundled.debug_run, debug_env=bundled.debug_env
     )
+
+
+def _with_judge_macro(command: Words, bundled: Words) -> Words:
+    """Adds the option that defines ONLINE_JUDGE, unless the command names the macro."""
+    options = [word for word in bundled if "ONLINE_JUDGE" in word]
+    if not options or any("ONLINE_JUDGE" in word for word in command):
+        return command
+    start = 2 if command[0] == "ccache" else 1
+    return (*command[:start], *options, *command[start:])
 
 
 def _tool_of(command: Words) -> str:
