@@ -99,6 +99,13 @@ def inputs(report):
     return [case["input"] for case in report["cases"]]
 
 
+def test_a_solution_after_two_dashes_is_hunted_too():
+    problem()
+    outcome = judge("harden", "p", "--seconds", 200, "--json", "-", "--", "cat")
+    (named,) = json.loads(outcome.out)["named"]
+    assert (named["solution"], named["fate"]) == ("cat", "caught")
+
+
 def test_it_measures_the_set_finds_the_holes_and_writes_nothing():
     problem()
     before = snapshot(".")
