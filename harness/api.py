@@ -114,7 +114,7 @@ def check(
     try:
         with Session(options) as session:
             loaded = _load_problem(session, name, paths)
-            submissions = checking.outside_submissions(
+            submissions = checking.named_submissions(
                 options, loaded.overlay, paths, command
             )
             problem_results = checking.check(session, loaded, submissions)

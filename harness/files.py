@@ -214,7 +214,7 @@ def is_within_any(path: str, folders: Iterable[str]) -> bool:
     return any(is_within(path, folder) for folder in folders)
 
 
-def shown(path: str) -> str:
+def display_path(path: str) -> str:
     """Returns a path as a user would type it: relative, if it is below this folder."""
     if is_within(path, os.getcwd()):
         return os.path.relpath(path)

@@ -6,7 +6,7 @@ from functools import cache
 
 import pytest
 
-pytest.register_assert_rewrite("tests.support")
+from tests.support import MAY_SKIP, judge
 
 PR_CAPBSET_DROP, CAP_SYS_PTRACE = 24, 19
 
@@ -40,16 +40,12 @@ def own_cache(tmp_path, monkeypatch):
 @pytest.fixture
 def bundle(tmp_path):
     """An editable copy of the bundled workspace, in the current folder."""
-    from tests.support import judge
-
     assert judge("init", ".").status == 0
     return tmp_path / "here"
 
 
 @pytest.fixture(params=["Landlock", "namespaces"])
 def backend(request, isolated, monkeypatch):
-    from tests.support import MAY_SKIP
-
     if request.param == "namespaces":
         monkeypatch.setenv("JUDGE_DISABLE", "landlock")
     if MAY_SKIP and _backend_with(os.environ.get("JUDGE_DISABLE")) != request.param:

@@ -1,7 +1,7 @@
 """Adds a test case to a problem's tests.yaml.
 
-A command names the case with `blank_case` and gives it an input. `placed` then finds
-its group, `try_out` judges the contestants on it, and `saving` writes it.
+A command names the case with `blank_case` and gives it an input. `place_in_group` finds
+its group, `judge_new_case` judges the contestants on it, and `saving_case` writes it.
 """
 
 import os
@@ -20,15 +20,15 @@ from harness.formats.case_text import tidy
 from harness.formats.settings import Node
 from harness.formats.workspace.load import load_problem
 from harness.formats.workspace.test_set import with_case
-from harness.judging.cases import GeneratorFault, given_bytes, prepare
+from harness.judging.cases import GeneratorFault, given_bytes, prepare_cases
+from harness.judging.collector import StopRule
 from harness.judging.pipeline import judge_submissions
 from harness.judging.session import Session
-from harness.judging.tally import StopRule
 from harness.judging.tools import InvalidInput
 from harness.model.limits import MAX_CASES
 from harness.model.problem import PackageOrigin, Problem, WorkspaceOrigin
 from harness.model.results import ProblemResults, SubmissionResult
-from harness.model.test_set import Case, FileData, GeneratedData, TestSet, seeded
+from harness.model.test_set import Case, FileData, GeneratedData, TestSet, seeded_call
 from harness.search.group_settings import GroupSetting, setting_in, settings_of
 from harness.search.maker import inline
 from harness.text import is_one_line
@@ -41,7 +41,7 @@ class NewCase(NamedTuple):
     """A case that is to be added, and where."""
 
     case: Case
-    group: str  # "" until it is `placed`
+    group: str  # "" until `place_in_group` chooses it
     why: str = ""
 
 
@@ -54,7 +54,7 @@ class AddOutcome(NamedTuple):
     tests: TestSet  # with the case
 
 
-def editable(session: Session, problem: Problem) -> WorkspaceOrigin:
+def require_editable(session: Session, problem: Problem) -> WorkspaceOrigin:
     """Returns where the problem's tests.yaml is, or refuses one that has none."""
     if isinstance(problem.origin, WorkspaceOrigin):
         session.config.workspace.require_writable()
@@ -101,7 +101,7 @@ def with_found_input(new: NewCase, data: bytes) -> NewCase:
     return new._replace(case=new.case._replace(input=inline(data), verbatim=is_untidy))
 
 
-def placed(session: Session, problem: Problem, new: NewCase) -> NewCase:
+def place_in_group(session: Session, problem: Problem, new: NewCase) -> NewCase:
     """Returns the case in the first group whose constraints it meets.
 
     If it already names a group, that one must take it.
@@ -127,7 +127,7 @@ def placed(session: Session, problem: Problem, new: NewCase) -> NewCase:
     raise UsageError(message)
 
 
-def try_out(
+def judge_new_case(
     session: Session, problem: Problem, new: NewCase, force: bool
 ) -> AddOutcome:
     """Refuses an invalid or duplicate input, and judges the contestants on any other.
@@ -142,7 +142,7 @@ def try_out(
 
     case_files = None
     try:
-        case_files = prepare(session, problem, [case])[case.name]
+        case_files = prepare_cases(session, problem, [case])[case.name]
     except JudgeError as error:
         _handle_jury_failure(session, case, error, force)
     if data is None and case_files:
@@ -152,7 +152,7 @@ def try_out(
     results = None
     if case_files:
         grown = problem._replace(tests=tests)
-        only_new = tests.keeping(lambda ref: ref.name == case.name)
+        only_new = tests.filtered(lambda ref: ref.name == case.name)
         try:
             results = judge_submissions(
                 session, grown, only_new, problem.submissions, StopRule()
@@ -164,17 +164,17 @@ def try_out(
     return AddOutcome(data, results, tests)
 
 
-def objects(result: SubmissionResult) -> bool:
+def blocks_new_case(result: SubmissionResult) -> bool:
     """Tells whether a contestant's result on a new case speaks against adding it."""
     return result.judge_error or (result.submission.is_accepted and not result.passed)
 
 
 @contextmanager
-def saving(
+def saving_case(
     session: Session, problem: Problem, new: NewCase, data: bytes | None
 ) -> Iterator[Transaction]:
     """Adds the case when the block ends, with whatever else the block writes."""
-    origin = editable(session, problem)
+    origin = require_editable(session, problem)
 
     def find_group(document: Node) -> Node:
         groups = document.entries()["groups"].items()
@@ -209,12 +209,12 @@ def _first_fit(
             validations=setting.case.validations,
         )
         try:
-            prepare(session, problem, [case])
+            prepare_cases(session, problem, [case])
         except InvalidInput as error:
             refusals[setting.group] = error
             continue
         except JudgeError:
-            pass  # `try_out` meets it again, and knows whether to go on
+            pass  # `judge_new_case` meets it again, and may go on
         return NewCase(case, setting.group, new.why)
     return None
 
@@ -243,7 +243,7 @@ def _handle_jury_failure(
 
 def _gets_seed_from_judge(case: Case) -> bool:
     call = case.input
-    return isinstance(call, GeneratedData) and seeded(call, 1) != call
+    return isinstance(call, GeneratedData) and seeded_call(call, 1) != call
 
 
 def _require_distinct(

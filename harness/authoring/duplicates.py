@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from harness import files
 from harness.errors import JudgeError, UsageError
-from harness.judging.cases import given_bytes, prepare
+from harness.judging.cases import given_bytes, prepare_cases
 from harness.judging.session import Session
 from harness.model.problem import Problem
 from harness.model.test_set import Case, GeneratedData
@@ -49,7 +49,7 @@ def _generate_inputs(
     if not cases:
         return {}
     with suppress(UsageError, JudgeError):
-        case_files = prepare(session, problem, cases)
+        case_files = prepare_cases(session, problem, cases)
         return {name: paths.input for name, paths in case_files.items()}
     inputs: dict[str, str] = {}
     if len(cases) > 1:

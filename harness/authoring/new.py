@@ -8,7 +8,7 @@ from harness.authoring import yaml_edit
 from harness.authoring.transaction import Transaction
 from harness.errors import UsageError
 from harness.formats.settings import Node
-from harness.formats.workspace.config import TREES, Workspace, bundle_folder
+from harness.formats.workspace.config import WORKSPACE_FOLDERS, Workspace, bundle_folder
 
 _TEMPLATES = os.path.join(os.path.dirname(__file__), "templates")
 _PROBLEM_NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}"
@@ -20,13 +20,13 @@ def init(folder: str) -> None:
     """Copies the bundled problems into a folder, where they can be edited."""
     if os.path.exists(folder) and not os.path.isdir(folder):
         raise UsageError(f"{folder} is not a folder; nothing was copied")
-    for name in ("config.yaml", *TREES):
+    for name in ("config.yaml", *WORKSPACE_FOLDERS):
         if os.path.lexists(os.path.join(folder, name)):
             raise UsageError(f"{folder} already has {name}; nothing was copied")
 
     with Transaction() as transaction:
         draft = transaction.draft_folder(folder or ".")
-        for tree in TREES:
+        for tree in WORKSPACE_FOLDERS:
             _copy_folder(f"{bundle_folder()}/{tree}", f"{draft}/{tree}")
         files.write(f"{draft}/config.yaml", _bundled_config_without_languages())
 
@@ -58,7 +58,7 @@ def new_problem(config: str, name: str, interactive: bool) -> list[str]:
     template = f"{_TEMPLATES}/interactive" if interactive else f"{_TEMPLATES}/batch"
     settings = _problem_settings(name, interactive)
     workspace_folder = os.path.dirname(config)
-    folders = {tree: f"{workspace_folder}/{tree}/{name}" for tree in TREES}
+    folders = {tree: f"{workspace_folder}/{tree}/{name}" for tree in WORKSPACE_FOLDERS}
 
     def require_free_name(document: Node) -> Node:
         # This runs under the lock, since another judge may just have taken the name.
@@ -66,7 +66,7 @@ def new_problem(config: str, name: str, interactive: bool) -> list[str]:
         if name in problems or any(map(os.path.lexists, folders.values())):
             raise UsageError(
                 f"the name '{name}' is already in use "
-                f"in {files.shown(workspace_folder)}"
+                f"in {files.display_path(workspace_folder)}"
             )
         return document
 

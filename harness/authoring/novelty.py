@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from harness.errors import JudgeError
+from harness.judging.collector import StopRule
 from harness.judging.pipeline import judge_submissions
 from harness.judging.score import Scorer
 from harness.judging.session import Session
-from harness.judging.tally import StopRule
 from harness.model.problem import Problem, Submission
 from harness.model.results import CaseResult, ProblemResults, SubmissionResult
 from harness.model.test_set import Points, TestSet
@@ -29,7 +29,7 @@ class ResultChange(NamedTuple):
         return bool(self.after.unexpected) and not self.before.unexpected
 
 
-def changes(
+def result_changes(
     session: Session,
     problem: Problem,
     new_tests: TestSet,
@@ -106,7 +106,7 @@ def _newly_caught(
         for submission, result in case_results.items()
         if _rank(result) < _FULL_RANK
     ]
-    neighbours = problem.tests.keeping(lambda ref: ref.group in groups)
+    neighbours = problem.tests.filtered(lambda ref: ref.group in groups)
     old_results = _judge_all(session, problem, neighbours, beaten)
 
     caught = []

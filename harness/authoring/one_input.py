@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from harness.authoring.add import NewCase, placed
+from harness.authoring.add import NewCase, place_in_group
 from harness.errors import UsageError
 from harness.judging.session import Session
 from harness.judging.time_limit import with_time_limit
@@ -99,7 +99,7 @@ def _in_a_fitting_group(session: Session, problem: Problem, case: Case) -> _Plac
     errors = []
     for choice in choices:
         try:
-            new = placed(session, problem, choice)
+            new = place_in_group(session, problem, choice)
         except UsageError as error:
             errors.append(error)
         else:

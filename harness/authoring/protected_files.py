@@ -72,7 +72,7 @@ def files_of_programs(
             plan = make_plan(source, languages, read_policy)
         except (UsageError, OSError):
             continue  # it is no program, which the command itself will say
-        for part in plan.parts:
+        for part in plan.source_files:
             yield part.path
-        for data_file in plan.program.live:
+        for data_file in plan.program.live_files:
             yield data_file.path

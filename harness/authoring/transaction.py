@@ -32,7 +32,7 @@ class Transaction:
                 self._created_folders.clear()
             elif isinstance(error, OSError) and isinstance(error.filename, str):
                 target = error.filename.replace(f"/{self._staging_name}", "")
-                error.filename = files.shown(target)
+                error.filename = files.display_path(target)
         finally:
             self._clean_up()
             signal.pthread_sigmask(signal.SIG_SETMASK, old_mask)
@@ -103,7 +103,7 @@ class Transaction:
                 if not is_replacement:
                     created.append(target)
         except OSError as error:
-            error.filename = files.shown(target)
+            error.filename = files.display_path(target)
             for path in created:
                 with suppress(OSError):
                     os.rename(path, drafts[path])

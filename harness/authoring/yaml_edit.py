@@ -53,7 +53,7 @@ def edited(
     `find_parent` picks a mapping of the document. The new one is added to the value of
     its `key`: under `name`, or without a name as a last list item.
     """
-    label = files.shown(path)
+    label = files.display_path(path)
     if not os.access(path, os.W_OK):
         raise UsageError(f"{label} is read-only")
     data = read_yaml(path)

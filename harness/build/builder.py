@@ -24,11 +24,11 @@ from harness.model.programs import (
     BuildFailure,
     FileStamp,
     Language,
-    Pairs,
     Program,
     SnapshotOrigin,
     Source,
-    Words,
+    StringPairs,
+    Strings,
 )
 from harness.process.launcher import kernel
 from harness.store import pruning
@@ -41,7 +41,7 @@ BuildOutcome = Program | BuildFailure | UsageError | JudgeError
 
 # A precompiled artifact costs about what it saves in this many builds. With fewer, it
 # is not waited for.
-BUILDS_WORTH_AN_AID = 4
+BUILDS_WORTH_PRECOMPILING = 4
 _MIN_STORE_BYTES_FOR_ARTIFACTS = 512 * files.MB
 # A header that is saved during a build makes that build stale at once.
 _MAX_ATTEMPTS = 5
@@ -82,10 +82,10 @@ class _CacheMiss(NamedTuple):
 class _CompilerNeeds(NamedTuple):
     """All that decides what a build may read. Most builds in a language share it."""
 
-    tools: Words
+    tools: Strings
     arguments: str
-    named_paths: Words
-    outside_files: Words
+    named_paths: Strings
+    outside_files: Strings
     read_policy: ReadPolicy
 
 
@@ -116,7 +116,7 @@ class Builder:
         self._compiler_access: dict[_CompilerNeeds, Access | None] = {}
 
         # The precompiled artifacts that would have saved time, and are not there.
-        self.aids_wanted: dict[str, PrecompileJob] = {}
+        self.missing_artifacts: dict[str, PrecompileJob] = {}
         self._artifact_folders: dict[str, str] = {}  # of those that are there
         self._artifact_uses: Counter[str] = Counter()
         self._artifact_queue: deque[str] = deque()
@@ -161,7 +161,7 @@ class Builder:
         while self._artifact_queue and self._executor.has_room():
             key = self._artifact_queue.popleft()
             self._executor.submit(
-                self.aids_wanted[key], partial(self._on_precompiled, key)
+                self.missing_artifacts[key], partial(self._on_precompiled, key)
             )
         while self._queue and self._executor.has_room():
             compilation = self._queue.popleft()
@@ -209,7 +209,7 @@ class Builder:
             return found
         build.attempts += 1
         if build.attempts > _MAX_ATTEMPTS:
-            path = files.shown(build.source.path)
+            path = files.display_path(build.source.path)
             raise JudgeError(f"the files that {path} is built from keep changing")
         if found.key not in self._compilations:
             self._compilations[found.key] = self._new_compilation(build, plan, found)
@@ -255,9 +255,9 @@ class Builder:
         artifact_key = ""
         if shortcut.artifact:
             artifact_key = self._seek_artifact(shortcut.artifact.plan, read_policy)
-        if artifact_key in self.aids_wanted:
+        if artifact_key in self.missing_artifacts:
             self._artifact_uses[artifact_key] += 1
-            if self._artifact_uses[artifact_key] == BUILDS_WORTH_AN_AID:
+            if self._artifact_uses[artifact_key] == BUILDS_WORTH_PRECOMPILING:
                 self._artifact_queue.append(artifact_key)
         return _Compilation(
             job=job,
@@ -274,17 +274,17 @@ class Builder:
         It is filed as neither if it cannot be had.
         """
         key = _first_key(plan, read_policy)
-        if key in self._artifact_folders or key in self.aids_wanted:
+        if key in self._artifact_folders or key in self.missing_artifacts:
             return key
         found = self._look_up(plan, read_policy)
         if isinstance(found, Program):
             self._artifact_folders[key] = found.argv[0]
         elif (
-            self._store.recall(found.key) != UNBUILDABLE
+            self._store.read_note(found.key) != UNBUILDABLE
             and pruning.limit_bytes() >= _MIN_STORE_BYTES_FOR_ARTIFACTS
         ):
             job = self._make_job(plan, read_policy, found)
-            self.aids_wanted[key] = PrecompileJob(job)
+            self.missing_artifacts[key] = PrecompileJob(job)
         return key
 
     def _make_job(
@@ -329,7 +329,7 @@ class Builder:
         """Puts long builds first, and last those that an artifact may yet speed up."""
 
         def priority(compilation: _Compilation) -> tuple[bool, int]:
-            lacks_artifact = compilation.artifact_key in self.aids_wanted
+            lacks_artifact = compilation.artifact_key in self.missing_artifacts
             return lacks_artifact, -compilation.source_bytes
 
         newest = [self._queue.pop() for _ in range(count)]
@@ -372,9 +372,9 @@ class Builder:
         self._update_status()
 
     def _on_precompiled(self, key: str, _result: object) -> None:
-        if key not in self._artifact_uses or key not in self.aids_wanted:
+        if key not in self._artifact_uses or key not in self.missing_artifacts:
             return  # it was cancelled
-        job = self.aids_wanted.pop(key)
+        job = self.missing_artifacts.pop(key)
         del self._artifact_uses[key]
         folder = self._store.find(job.build.key)
         if folder:
@@ -406,7 +406,7 @@ def _first_key(plan: BuildPlan, read_policy: ReadPolicy) -> str:
     return key_of(plan.recipe, (read_policy.allowed, plan.outside, hidden))
 
 
-def _work_out_access(needs: _CompilerNeeds, extensions: Words) -> Access | None:
+def _work_out_access(needs: _CompilerNeeds, extensions: Strings) -> Access | None:
     footprint = Footprint(extensions, needs.read_policy)
     for tool in needs.tools:
         footprint.add_toolchain(tool)
@@ -430,17 +430,17 @@ def _work_out_access(needs: _CompilerNeeds, extensions: Words) -> Access | None:
 def _program_in_entry(program: Program, entry: str, key: str) -> Program:
     """Puts the real folder of a build in place of ENTRY."""
 
-    def fill(paths: Iterable[str]) -> Words:
+    def fill(paths: Iterable[str]) -> Strings:
         return tuple(path.replace(ENTRY, entry) for path in paths)
 
-    def fill_pairs(pairs: Pairs) -> Pairs:
+    def fill_pairs(pairs: StringPairs) -> StringPairs:
         return tuple((name, path.replace(ENTRY, entry)) for name, path in pairs)
 
     assert program.access
     return program._replace(
         argv=fill(program.argv),
         key=key,
-        script=fill(program.script),
+        python_files=fill(program.python_files),
         access=program.access._replace(own=fill(program.access.own)),
         files=fill_pairs(program.files),
         links=fill_pairs(program.links),

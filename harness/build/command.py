@@ -12,7 +12,7 @@ from harness.build.read_policy import ReadPolicy
 from harness.build.recipe import fill_placeholders
 from harness.build.snapshot import stamp
 from harness.errors import UsageError
-from harness.model.programs import FileStamp, Language, Program, Source, Words
+from harness.model.programs import FileStamp, Language, Program, Source, Strings
 from harness.store.digests import file_digest, key_of
 
 # These are left out of advice that has to guess the language.
@@ -33,7 +33,7 @@ def runs_as_it_is(source: Source, known: Sequence[Language]) -> bool:
         return True
     path = source.path
     if not os.path.exists(path):
-        raise UsageError(f"{files.shown(path)}: no such file")
+        raise UsageError(f"{files.display_path(path)}: no such file")
     if os.path.isdir(path) or source.language or are_outputs(source, known):
         return False
     if path.endswith(languages.extensions(known)) and not _is_virtualenv_script(path):
@@ -41,14 +41,15 @@ def runs_as_it_is(source: Source, known: Sequence[Language]) -> bool:
     if source.flags:
         examine(os.path.abspath(path))  # a source with an unknown extension is told so
         raise UsageError(
-            f"{files.shown(path)} runs as it is, so there is no compiler to take "
+            f"{files.display_path(path)} runs as it is, so there is no compiler "
+            "to take "
             "--flags; name its source"
         )
     return True
 
 
 def host_program(
-    command: Words, known: Sequence[Language], read_policy: ReadPolicy
+    command: Strings, known: Sequence[Language], read_policy: ReadPolicy
 ) -> Program:
     """Returns the program for a command, with the files that it needs to read.
 
@@ -93,7 +94,7 @@ def host_program(
         flush=_flush_advice(language, known),
         out_of_memory=language.out_of_memory if language else "",
         env=_runtime_variables(access.own, known),
-        live=live,
+        live_files=live,
     )
 
 
@@ -152,7 +153,7 @@ def _flush_advice(language: Language | None, known: Sequence[Language]) -> str:
     return "; ".join(dict.fromkeys(advice))
 
 
-def _runtime_variables(paths: Words, known: Sequence[Language]) -> Words:
+def _runtime_variables(paths: Strings, known: Sequence[Language]) -> Strings:
     """Returns the settings of every language whose runtime is among the paths."""
     names = {os.path.basename(path) for path in paths}
     settings: list[str] = []

@@ -21,7 +21,7 @@ from harness import files
 from harness.build import scan
 from harness.build.read_policy import ReadPolicy
 from harness.build.snapshot import KIT, SourceCollector, contents, stamp, with_helpers
-from harness.model.programs import SYSTEM_FOLDERS, FileStamp, Program, Source, Words
+from harness.model.programs import SYSTEM_FOLDERS, FileStamp, Program, Source, Strings
 from harness.store.digests import digest, key_of
 
 MAX_WATCHED = 20_000
@@ -94,7 +94,7 @@ def also_reading(program: Program, paths: Iterable[str]) -> Program:
     program = program._replace(key=key_of(program.key, stamps))
     if not program.access:  # an unconfined program may be the one that changes them
         return program
-    return program._replace(live=program.live + stamps)
+    return program._replace(live_files=program.live_files + stamps)
 
 
 class DataLocations(NamedTuple):
@@ -104,8 +104,8 @@ class DataLocations(NamedTuple):
     folder: str  # its own folder, within that
     # Its cases and solutions, which count only if a program names them.
     not_data: frozenset[str]
-    internal: Words  # the judge's own folders
-    source_endings: Words
+    internal: Strings  # the judge's own folders
+    source_extensions: Strings
 
     def watching(self, program: Program, source: Source) -> Program:
         """Gives a program a key that changes with any file that it could reach."""
@@ -129,7 +129,7 @@ class DataLocations(NamedTuple):
     def _reachable(self, program: Program, source: Source) -> Iterator[str]:
         in_place = _files_run_in_place(program, source)
         if source.path:
-            texts = _read_texts(_code_files(source, self.source_endings))
+            texts = _read_texts(_code_files(source, self.source_extensions))
         else:
             texts = _read_texts(in_place)
         texts.append(" ".join(source.command[1:]))
@@ -203,7 +203,7 @@ class DataLocations(NamedTuple):
             return
         ignored = tuple(
             extension
-            for extension in (*self.source_endings, *_REPORT_EXTENSIONS)
+            for extension in (*self.source_extensions, *_REPORT_EXTENSIONS)
             if not _spells_extension(literals, extension)
         )
         for path in self._walk(folder, skip_others=True):
@@ -257,17 +257,17 @@ def _files_run_in_place(program: Program, source: Source) -> list[str]:
 
     A command's own files are those that it names.
     """
-    paths = [file.path for file in program.live]
+    paths = [file.path for file in program.live_files]
     if not source.path:
         return paths
     return [path for path in paths if files.is_within(path, source.path)]
 
 
-def _code_files(source: Source, extensions: Words) -> list[str]:
+def _code_files(source: Source, extensions: Strings) -> list[str]:
     """Returns a source's files and helpers, less the libraries that name no data."""
     is_source_file = os.path.isfile(source.path) and source.path.endswith(extensions)
     if is_source_file and not source.command:
-        paths = with_helpers(source.path, ReadPolicy(), source.home)
+        paths = with_helpers(source.path, ReadPolicy(), source.helper_folder)
     else:
         paths = list(contents(source.path).values())
     return [

@@ -12,7 +12,7 @@ from itertools import islice
 
 from harness import files
 from harness.build import snapshot
-from harness.model.programs import FileStamp, Pairs, Words
+from harness.model.programs import FileStamp, StringPairs, Strings
 from harness.store.digests import key_of
 
 _MANIFEST = "reads"
@@ -26,7 +26,7 @@ _LOCAL_HEADERS = "/usr/local/include"
 _CLANG_LISTING = "clang.headers"
 
 
-def listing_variables(scratch: str) -> Pairs:
+def listing_variables(scratch: str) -> StringPairs:
     """Returns the variables with which GCC and Clang list each header they read."""
     # GCC takes what follows a blank for the name of a target.
     gcc_listing = "gcc.d" if " " in scratch else f"{scratch}/gcc.d"
@@ -37,7 +37,7 @@ def listing_variables(scratch: str) -> Pairs:
     )
 
 
-def listed_by_compiler(folders: Words) -> list[str]:
+def listed_by_compiler(folders: Strings) -> list[str]:
     """Returns the files named in the listings that a compiler left in some folders."""
     paths: list[str] = []
     for folder in folders:
@@ -67,7 +67,7 @@ def _parse_clang_listing(text: str) -> list[str]:
     ]
 
 
-def searched_paths(named_paths: Words, every_file: bool) -> list[str]:
+def searched_paths(named_paths: Strings, every_file: bool) -> list[str]:
     """Returns what could change a build without the compiler having read it.
 
     A new header that hides another is an example. These are the folders below the named

@@ -17,7 +17,9 @@ def explain_failure(
     failure: BuildFailure, plan: BuildPlan, read_policy: ReadPolicy
 ) -> BuildFailure:
     """Gives the compiler's output the user's paths, and adds hints at the cause."""
-    folder = os.path.join(files.shown(plan.snapshot.folder), "").removeprefix("./")
+    folder = os.path.join(files.display_path(plan.snapshot.folder), "").removeprefix(
+        "./"
+    )
     output = _with_users_paths(failure.message, plan.program.origin, folder)
     lines = [output.replace(ENTRY, ".")]
 
@@ -52,7 +54,9 @@ def _with_users_paths(output: str, origin: SnapshotOrigin, folder: str) -> str:
 
 def _denied_file(plan: BuildPlan, output: str) -> str | None:
     """Returns the file, of those that the build was denied, most likely to blame."""
-    denied = [files.shown(path) for path in plan.denied if not scan.is_python(path)]
+    denied = [
+        files.display_path(path) for path in plan.denied if not scan.is_python(path)
+    ]
     for path in denied:
         if os.path.basename(path) in output:
             return path

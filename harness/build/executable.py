@@ -57,7 +57,7 @@ class _Segment(NamedTuple):
 
 def examine(path: str) -> ExecutableNeeds:
     """Returns what a file needs to start. Raises UsageError, with why, if it cannot."""
-    name = files.shown(path)
+    name = files.display_path(path)
     header = None
     if os.access(path, os.R_OK):
         header = files.read(path, 256)
@@ -79,7 +79,7 @@ def examine(path: str) -> ExecutableNeeds:
 
 
 def _why_not_executable(path: str, header: bytes) -> str:
-    fault = f"{files.shown(path)} is not executable"
+    fault = f"{files.display_path(path)} is not executable"
     extension = os.path.splitext(path)[1]
     if not header.startswith(_EXECUTABLE_STARTS):
         if extension:

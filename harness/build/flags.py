@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from harness.build.languages import is_interpreted
 from harness.errors import UsageError
-from harness.model.programs import Language, Words
+from harness.model.programs import Language, Strings
 
 _UNDEFINE_MACRO = "-UONLINE_JUDGE"
 _ANY_MACRO_FLAG = r"-(?:[DUd]|define:)ONLINE_JUDGE(?:=.*)?"
@@ -37,11 +37,11 @@ class ConfiguredLanguage(NamedTuple):
     """A language as one source is to have it."""
 
     language: Language
-    flags: Words  # the arguments for `{flags}`
-    properties: Words  # the arguments for `{properties}`, which a JVM takes
+    flags: Strings  # the arguments for `{flags}`
+    properties: Strings  # the arguments for `{properties}`, which a JVM takes
 
 
-def apply_flags(language: Language, flags: Words, debug: bool) -> ConfiguredLanguage:
+def apply_flags(language: Language, flags: Strings, debug: bool) -> ConfiguredLanguage:
     """Adapts a language to the flags. Raises UsageError if it cannot take them."""
     flags = _with_absolute_paths(flags)
     if _UNDEFINE_MACRO in flags:
@@ -53,7 +53,7 @@ def apply_flags(language: Language, flags: Words, debug: bool) -> ConfiguredLang
             build=_without_macro(language.build), run=_without_macro(language.run)
         )
 
-    properties: Words = ()
+    properties: Strings = ()
     if "{properties}" in language.run:
         properties = tuple(flag for flag in flags if flag.startswith("-D"))
         flags = tuple(flag for flag in flags if flag not in properties)
@@ -81,11 +81,11 @@ def _check_takes_flags(language: Language) -> None:
     )
 
 
-def _without_macro(arguments: Words) -> Words:
+def _without_macro(arguments: Strings) -> Strings:
     return tuple(flag for flag in arguments if not re.fullmatch(_ANY_MACRO_FLAG, flag))
 
 
-def _with_absolute_paths(flags: Words) -> Words:
+def _with_absolute_paths(flags: Strings) -> Strings:
     """Makes the paths in flags absolute, since a build runs in another folder."""
     result = []
     previous = ""
@@ -113,7 +113,7 @@ def _absolute(search_path: str) -> str:
     return ":".join(paths)
 
 
-def _without_overridden(build: Words, flags: Words) -> Words:
+def _without_overridden(build: Strings, flags: Strings) -> Strings:
     """Drops the edition and the level of optimisation if the flags give their own.
 
     Most compilers let the last flag win, but rustc refuses a second of either.

@@ -11,7 +11,7 @@ from harness.build.read_policy import ReadPolicy
 from harness.build.recipe import rustup_home
 from harness.build.snapshot import with_helpers
 from harness.errors import UsageError
-from harness.model.programs import SYSTEM_FOLDERS, Access, Pairs, Words
+from harness.model.programs import SYSTEM_FOLDERS, Access, StringPairs, Strings
 
 # What a runtime in PREFIX/bin may need of PREFIX.
 _RUNTIME_PARTS = (
@@ -37,7 +37,7 @@ _SHARED_LIBRARY = r"\.so[.\d]*$"
 class Footprint:
     """Collects the paths that one program needs. See `Access` for their three kinds."""
 
-    def __init__(self, extensions: Words, read_policy: ReadPolicy) -> None:
+    def __init__(self, extensions: Strings, read_policy: ReadPolicy) -> None:
         self._read_policy = read_policy
         self._source_extensions = extensions
         # These three are sets that keep their order.
@@ -58,7 +58,7 @@ class Footprint:
         )
 
     @property
-    def links(self) -> Pairs:
+    def links(self) -> StringPairs:
         """The relative names that the program uses, each with the path it means."""
         return tuple(self._links.items())
 

@@ -22,7 +22,7 @@ from harness.build.recipe import (
 from harness.errors import DISK_FULL, JudgeError, MachineFault, describe_os_error
 from harness.model.facts import RunResult
 from harness.model.limits import MAX_INPUT_MB, ResourceLimits
-from harness.model.programs import Access, BuildFailure, FileStamp, Program, Words
+from harness.model.programs import Access, BuildFailure, FileStamp, Program, Strings
 from harness.process.monitor.batch import run_batch
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Role, Spawn
@@ -54,11 +54,11 @@ class BuildJob(NamedTuple):
     key: str
     store: Store
     access: Access | None  # of the compiler
-    outside_files: Words  # those that the sources name by absolute paths
+    outside_files: Strings  # those that the sources name by absolute paths
     # The state, from before this build, of what an earlier build of the recipe read.
     known_dependencies: tuple[FileStamp, ...]
     shared_cache: str = ""  # the folder that CACHE stands for
-    shortcut_flags: Words = ()  # they only save time, and go before the other flags
+    shortcut_flags: Strings = ()  # they only save time, and go before the other flags
     artifact_folder: str = ""  # the precompiled artifact that those flags name
 
     def run(self, worker: Worker) -> BuildFailure | None:
@@ -140,7 +140,7 @@ class BuildJob(NamedTuple):
         return not re.search(rf"(?m)^{sources}/.*:\d+: error: ", output)
 
     def _run_compiler(
-        self, worker: Worker, argv: Words, entry: str
+        self, worker: Worker, argv: Strings, entry: str
     ) -> tuple[RunResult, str]:
         cwd = self.recipe.cwd.replace(ENTRY, entry)
         writable = (SOURCES.replace(ENTRY, entry), OUT.replace(ENTRY, entry))
@@ -158,7 +158,7 @@ class BuildJob(NamedTuple):
             return run, output
 
     def _run_tool(
-        self, worker: Worker, argv: Words, cwd: str = "", writable: Words = ()
+        self, worker: Worker, argv: Strings, cwd: str = "", writable: Strings = ()
     ) -> tuple[RunResult, str]:
         """Runs a command in the compiler's sandbox, and returns what it printed too."""
         scratch = worker.scratch[Role.JURY].path
@@ -237,7 +237,7 @@ class PrecompileJob(NamedTuple):
                 return
             failure = self.build.run(worker)
             if failure:
-                store.remember(self.build.key, UNBUILDABLE)
+                store.write_note(self.build.key, UNBUILDABLE)
 
 
 def _make_executable(program: str, entry: str) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from harness.build import scan
 from harness.errors import UsageError, suggest
-from harness.model.programs import Language, Words
+from harness.model.programs import Language, Strings
 
 FileContents = Mapping[str, bytes]  # by name within the program
 
@@ -61,14 +61,14 @@ class JavaClasses(NamedTuple):
     main: str  # the one to run, with its package
 
 
-def extensions(languages: Sequence[Language]) -> Words:
+def extensions(languages: Sequence[Language]) -> Strings:
     """Returns every extension that marks a source in one of the languages."""
     return tuple(
         extension for language in languages for extension in language.extensions
     )
 
 
-def endings(language: Language) -> Words:
+def source_extensions(language: Language) -> Strings:
     """Returns the extensions that a language's sources may have, shared ones too."""
     if language.name in OTHER_PYTHONS:
         return (*language.extensions, ".py", ".py3")

@@ -76,13 +76,14 @@ def _read_zip(path: str) -> dict[str, bytes]:
         raise
     except Exception as error:  # each decompressor has errors of its own
         raise UsageError(
-            f"{files.shown(path)} is not a zip that can be read: {error}"
+            f"{files.display_path(path)} is not a zip that can be read: {error}"
         ) from None
 
 
 def _check_size(path: str, sizes: list[int]) -> None:
     if sum(sizes) > MAX_PROGRAM_MB * files.MB or len(sizes) > MAX_PROGRAM_FILES:
         raise UsageError(
-            f"{files.shown(path)} is larger than the limit of {MAX_PROGRAM_MB} MB or "
+            f"{files.display_path(path)} is larger than the limit of "
+            f"{MAX_PROGRAM_MB} MB or "
             f"{MAX_PROGRAM_FILES:,} files for one submission"
         )

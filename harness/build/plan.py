@@ -32,7 +32,7 @@ from harness.model.programs import (
     Program,
     SnapshotOrigin,
     Source,
-    Words,
+    Strings,
 )
 from harness.process.launcher import kernel
 from harness.store.digests import digest, key_of
@@ -50,10 +50,10 @@ class BuildPlan(NamedTuple):
     snapshot: Snapshot
     # It has ENTRY in its paths, and its key covers only what lies outside the recipe.
     program: Program
-    outside: Words = ()  # files that the sources name by absolute paths, and may read
-    denied: Words = ()  # files that they name, and may not read
-    tools: Words = ()  # commands that a build script may start
-    parts: tuple[SnapshotFile, ...] = ()  # every file that it is made from
+    outside: Strings = ()  # files that the sources name by absolute paths, and may read
+    denied: Strings = ()  # files that they name, and may not read
+    tools: Strings = ()  # commands that a build script may start
+    source_files: tuple[SnapshotFile, ...] = ()  # every file that it is made from
     language: str = ""
 
 
@@ -75,7 +75,8 @@ def make_plan(
     if outputs.are_outputs(source, known):
         return _plan_outputs(source.path)
     read_policy = read_policy._replace(
-        only=source.only, home=source.home and os.path.realpath(source.home)
+        owner_folder=source.owner_folder,
+        helper_folder=source.helper_folder and os.path.realpath(source.helper_folder),
     )
     planner = _Planner(source, known, read_policy)
     if planner.has_scripts():
@@ -123,7 +124,8 @@ class _Planner:
         """Plans a folder that is built and run by its own scripts."""
         if self._source.flags:
             raise UsageError(
-                f"{files.shown(self._source.path)} has its own scripts, so no compiler "
+                f"{files.display_path(self._source.path)} has its own scripts, "
+                "so no compiler "
                 "takes --flags"
             )
         own = self._files.own
@@ -147,13 +149,13 @@ class _Planner:
         program = Program(
             argv=recipe.run,
             key="",
-            script=tuple(f"{SOURCES}/{name}" for name in python_files),
+            python_files=tuple(f"{SOURCES}/{name}" for name in python_files),
             files=tuple((name, f"{SOURCES}/{name}") for name in own),
         )
         plan = self._finish(recipe, snapshot, program, in_place=False)
         return plan._replace(tools=tuple(tools))
 
-    def _script_command(self, name: str) -> Words:
+    def _script_command(self, name: str) -> Strings:
         path = f"{SOURCES}/{name}"
         data = self._files.own.get(name)
         if data is not None and not data.startswith((b"#!", b"\x7fELF")):
@@ -207,7 +209,8 @@ class _Planner:
         if len(programs) > _MAX_PROGRAMS_LISTED:
             listed += ", ..."
         raise UsageError(
-            f"{files.shown(source.path)} holds {len(programs)} separate programs "
+            f"{files.display_path(source.path)} holds {len(programs)} separate "
+            "programs "
             f"({listed}); name the files that you want judged, or call the entry point "
             "main"
         )
@@ -218,7 +221,7 @@ class _Planner:
         if source.language:
             if len(contents) == 1 and contents[0].startswith(b"\x7fELF"):
                 raise UsageError(
-                    f"{files.shown(source.path)} is already compiled; "
+                    f"{files.display_path(source.path)} is already compiled; "
                     "leave out --language"
                 )
             return languages.named(source.language, self._languages)
@@ -234,7 +237,7 @@ class _Planner:
 
     def _find_entry_point(self, language: Language, grader: Grader) -> _EntryPoint:
         own = self._files.own
-        extensions = languages.endings(language)
+        extensions = languages.source_extensions(language)
         sources = {
             name: data
             for name, data in self._files.with_overlay().items()
@@ -251,11 +254,11 @@ class _Planner:
 
     def _command(
         self,
-        template: Words,
+        template: Strings,
         configured: ConfiguredLanguage,
         entry_point: _EntryPoint,
         paths: Mapping[str, str],
-    ) -> Words:
+    ) -> Strings:
         """Fills in one of the language's commands. `paths` is by location."""
         location = self._files.location
         main = paths[location(entry_point.main)]
@@ -350,15 +353,17 @@ class _Planner:
         return Program(
             argv=argv,
             key="",
-            script=tuple(dict.fromkeys(python_files)),
+            python_files=tuple(dict.fromkeys(python_files)),
             files=own_files,
             links=own_files if len(own_files) > 1 else (),
             flush=language.flush,
             out_of_memory=language.out_of_memory,
             env=tuple(env),
             debug=self._source.debug,
-            lengths=line_counts,
-            denied=tuple(filter(scan.is_python, dict.fromkeys(collector.denied))),
+            line_counts=line_counts,
+            denied_modules=tuple(
+                filter(scan.is_python, dict.fromkeys(collector.denied))
+            ),
         )
 
     def _add_to_footprint(
@@ -389,7 +394,7 @@ class _Planner:
     ) -> BuildPlan:
         collector = self._collector
         if kernel.is_disabled("warm-python") or _may_read_addresses(collector):
-            program = program._replace(script=())
+            program = program._replace(python_files=())
         key, stamps = data_files.live_files(collector, self._read_policy, in_place)
         origin = SnapshotOrigin(
             snapshot=SOURCES,
@@ -398,7 +403,7 @@ class _Planner:
             name=self._files.old_name,
         )
         program = program._replace(
-            key=key, live=stamps, access=self._footprint.access, origin=origin
+            key=key, live_files=stamps, access=self._footprint.access, origin=origin
         )
         outside = [path for path in collector.outside if not scan.is_python(path)]
         return BuildPlan(
@@ -407,7 +412,7 @@ class _Planner:
             program=program,
             outside=tuple(outside),
             denied=tuple(dict.fromkeys(collector.denied)),
-            parts=tuple(collector.all_files),
+            source_files=tuple(collector.all_files),
         )
 
 
@@ -438,7 +443,7 @@ def _choose_grader(overlay: Overlay, language: Language) -> Grader:
     return merged
 
 
-def _installed_tools(*commands: Words) -> list[str]:
+def _installed_tools(*commands: Strings) -> list[str]:
     """Returns the programs that the commands start, less any that the build makes."""
     return [argv[0] for argv in commands if argv and not argv[0].startswith(ENTRY)]
 

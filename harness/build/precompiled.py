@@ -12,11 +12,13 @@ from typing import NamedTuple
 from harness.build.plan import BuildPlan
 from harness.build.recipe import ENTRY, OUT, SOURCES, Recipe
 from harness.build.snapshot import Snapshot
-from harness.model.programs import Access, Program, Words, slot
+from harness.model.programs import Access, Program, Strings, placeholder
 from harness.store.digests import digest
 from harness.store.store import Tree, TreeEntry
 
-ARTIFACT = slot("artifact")  # stands for a precompiled artifact's folder in the store
+ARTIFACT = placeholder(
+    "artifact"
+)  # stands for a precompiled artifact's folder in the store
 
 # Only comments may come first: a pragma or a macro could change what the header means.
 _STARTS_WITH_STDCPP = (
@@ -65,13 +67,13 @@ class PrecompiledArtifact(NamedTuple):
     """Something built once, and shared by builds with the same compiler and flags."""
 
     plan: BuildPlan
-    flags: Words  # they make a compiler use it, and have ARTIFACT for its folder
+    flags: Strings  # they make a compiler use it, and have ARTIFACT for its folder
 
 
 class CompilerShortcut(NamedTuple):
     """What a compiler is given, before its other arguments, to save time."""
 
-    flags: Words = ()
+    flags: Strings = ()
     artifact: PrecompiledArtifact | None = None
 
 
@@ -141,7 +143,7 @@ def _javac_archive(recipe: Recipe) -> PrecompiledArtifact:
 
 
 def _artifact_plan(
-    served: Recipe, name: str, text: bytes, build: Words, product: str
+    served: Recipe, name: str, text: bytes, build: Strings, product: str
 ) -> BuildPlan:
     """Plans a build of one file, with the toolchain of the recipe that it serves."""
     tree = Tree((TreeEntry(name, digest([text]), runnable=False),))

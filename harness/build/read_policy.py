@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from harness.files import is_within, is_within_any
-from harness.model.programs import SYSTEM_FOLDERS, Access, Words
+from harness.model.programs import SYSTEM_FOLDERS, Access, Strings
 
 _HEADER_EXTENSIONS = (
     ".h", ".hh", ".hpp", ".hxx", ".h++", ".inc", ".inl", ".ipp", ".tcc", ".tpp", ".gch",
@@ -24,12 +24,14 @@ class ReadPolicy(NamedTuple):
 
     confined: bool = False
     for_jury: bool = False
-    allowed: Words = ()  # by --allow-read
-    private: Words = ()  # the tests and the jury's files
-    internal: Words = ()  # the store and the session's folder
-    problems: tuple[Words, ...] = ()  # the files and folders of each problem
-    only: str = ""  # the folder of one person's files, if a source may have no others
-    home: str = ""  # a folder in which a jury program finds its code
+    allowed: Strings = ()  # by --allow-read
+    private: Strings = ()  # the tests and the jury's files
+    internal: Strings = ()  # the store and the session's folder
+    problems: tuple[Strings, ...] = ()  # the files and folders of each problem
+    owner_folder: str = (
+        ""  # the folder of one person's files, if a source may have no others
+    )
+    helper_folder: str = ""  # a folder in which a jury program finds its code
 
     @property
     def may_run_in_place(self) -> bool:
@@ -48,8 +50,8 @@ class ReadPolicy(NamedTuple):
         if self.allows(path):
             return False
         real = os.path.realpath(path)
-        if self.only:
-            return not is_within(real, self.only)
+        if self.owner_folder:
+            return not is_within(real, self.owner_folder)
         if self.for_jury and is_within_any(real, self.problem_of(source)):
             return False
         location = _location(source)
@@ -68,7 +70,7 @@ class ReadPolicy(NamedTuple):
             return True
         if self.forbids(path, source):
             return False
-        if self.only:
+        if self.owner_folder:
             return True
         real = os.path.realpath(path)
         if self.for_jury and is_within_any(real, self.problem_of(source)):
@@ -85,7 +87,7 @@ class ReadPolicy(NamedTuple):
             return False
         if is_within_any(real, self.problem_of(source)):
             return True
-        if self.home and _is_visible_in(real, self.home):
+        if self.helper_folder and _is_visible_in(real, self.helper_folder):
             return True
         # The problems of a contest often share one header, such as testlib.h.
         return real.endswith(_HEADER_EXTENSIONS) and not by_absolute_name
@@ -94,9 +96,11 @@ class ReadPolicy(NamedTuple):
         """Tells whether a source is a jury program, or one of the jury's solutions."""
         if self.for_jury:
             return True
-        return not self.only and is_within_any(_location(source), self._secret_paths)
+        return not self.owner_folder and is_within_any(
+            _location(source), self._secret_paths
+        )
 
-    def problem_of(self, source: str) -> Words:
+    def problem_of(self, source: str) -> Strings:
         """Returns the files and folders of every problem that the source lies in."""
         location = _location(source)
         found: list[str] = []
@@ -117,7 +121,7 @@ class ReadPolicy(NamedTuple):
         )
 
     @property
-    def _secret_paths(self) -> Words:
+    def _secret_paths(self) -> Strings:
         return (*self.private, *self.internal)
 
 

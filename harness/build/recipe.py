@@ -7,24 +7,24 @@ from typing import NamedTuple
 
 from harness import files
 from harness.errors import UsageError
-from harness.model.programs import Language, Pairs, Words, slot
+from harness.model.programs import Language, StringPairs, Strings, placeholder
 from harness.store.store import Tree
 
 # These stand for folders that are known only when the recipe is built.
-ENTRY = slot("entry")  # its folder in the store
+ENTRY = placeholder("entry")  # its folder in the store
 SOURCES = f"{ENTRY}/src"
 OUT = f"{ENTRY}/out"
-CACHE = slot("cache")  # shared by all builds with the same toolchain and flags
-SCRATCH = slot("scratch")  # lasts as long as the build
+CACHE = placeholder("cache")  # shared by all builds with the same toolchain and flags
+SCRATCH = placeholder("scratch")  # lasts as long as the build
 
 # The placeholders of config.yaml that are filled in when a build or a run starts.
 _LATE_PLACEHOLDERS = {
     "out": OUT,
     "cache": CACHE,
     "scratch": SCRATCH,
-    "memory_mb": slot("memory_mb"),
-    "stack_mb": slot("stack_mb"),
-    "stack_kb": slot("stack_kb"),
+    "memory_mb": placeholder("memory_mb"),
+    "stack_mb": placeholder("stack_mb"),
+    "stack_kb": placeholder("stack_kb"),
 }
 
 _SEARCH_PATH_VARIABLES = (
@@ -80,13 +80,13 @@ class Recipe(NamedTuple):
     """
 
     tree: Tree
-    run: Words
-    build: Words = ()
+    run: Strings
+    build: Strings = ()
     cwd: str = OUT  # of the build
-    version: Words = ()  # a command that fails if the toolchain is at fault
+    version: Strings = ()  # a command that fails if the toolchain is at fault
     # It changes when a compiler does, or a variable that the compiler reads.
     toolchain: tuple[object, ...] = ()
-    env: Words = ()  # NAME=VALUE, for the build
+    env: Strings = ()  # NAME=VALUE, for the build
     cache: str = ""  # the key of its CACHE folder, if it has one
 
 
@@ -97,11 +97,11 @@ def fill_placeholders(template: str, values: Mapping[str, str] | None = None) ->
 
 
 def expand_command(
-    template: Words,
+    template: Strings,
     values: Mapping[str, str],
-    lists: Mapping[str, Words],
+    lists: Mapping[str, Strings],
     language: Language,
-) -> Words:
+) -> Strings:
     """Turns a command of config.yaml into one that starts with an absolute path.
 
     `lists` has the placeholders that stand for several arguments, such as `{sources}`.
@@ -140,7 +140,7 @@ def toolchain_fingerprint(tools: list[str]) -> tuple[object, ...]:
     return (*versions, *_from_environment(_COMPILER_VARIABLES))
 
 
-def compiler_variables() -> Pairs:
+def compiler_variables() -> StringPairs:
     """Returns the few of the user's variables that a compiler gets.
 
     It gets no others, since a source can have it print any of them.
@@ -148,7 +148,7 @@ def compiler_variables() -> Pairs:
     return _from_environment((*_COMPILER_VARIABLES, *_INSTALLATION_VARIABLES))
 
 
-def _from_environment(names: Words) -> Pairs:
+def _from_environment(names: Strings) -> StringPairs:
     return tuple((name, os.environ[name]) for name in names if name in os.environ)
 
 
@@ -165,7 +165,7 @@ def literal_arguments(recipe: Recipe) -> list[str]:
     return [argument for argument in recipe.build[1:] if "\0" not in argument]
 
 
-def named_paths(recipe: Recipe) -> Words:
+def named_paths(recipe: Recipe) -> Strings:
     """Returns the user's paths in the build command and the compiler's search paths."""
     paths = []
     for pattern in (_PATH_IN_ARGUMENT, _PATH_IN_SCRIPT):

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from harness.model.programs import Words
+from harness.model.programs import Strings
 
 JAVASCRIPT_EXTENSIONS = (".js", ".mjs", ".cjs")
 _PYTHON_EXTENSIONS = (".py", ".py2", ".py3")
@@ -217,7 +217,7 @@ def _pythonpath() -> list[str]:
     return [os.path.abspath(folder) for folder in folders if folder]
 
 
-def pythonpath_setting(used: Iterable[PythonLibrary]) -> Words:
+def pythonpath_setting(used: Iterable[PythonLibrary]) -> Strings:
     """Returns the setting, if one is needed, with which a run finds its libraries."""
     folders = [library.folder for library in used if library.needs_pythonpath]
     if not folders:

@@ -18,7 +18,7 @@ from harness.build import scan
 from harness.build.read_policy import ReadPolicy
 from harness.errors import JudgeError, UsageError
 from harness.model.limits import MAX_PROGRAM_FILES, MAX_PROGRAM_MB
-from harness.model.programs import SYSTEM_FOLDERS, FileStamp, Pairs, Words
+from harness.model.programs import SYSTEM_FOLDERS, FileStamp, StringPairs, Strings
 from harness.store.digests import digest
 from harness.store.store import Tree, TreeEntry
 from harness.text import with_constants
@@ -137,7 +137,7 @@ class SourceCollector:
         file_count = len(self.inside) + len(self.outside) + 1
         if self._total_bytes > max_bytes or file_count > MAX_PROGRAM_FILES:
             raise UsageError(
-                f"{files.shown(self._source)} is larger than the limit of "
+                f"{files.display_path(self._source)} is larger than the limit of "
                 f"{MAX_PROGRAM_MB} MB or {MAX_PROGRAM_FILES:,} files for one program"
             )
         return SnapshotFile(path, data, stamp_before)
@@ -294,7 +294,7 @@ def contents(path: str) -> dict[str, str]:
 
 
 def as_compiled(
-    part: SnapshotFile, name: str, extensions: Words, constants: Pairs
+    part: SnapshotFile, name: str, extensions: Strings, constants: StringPairs
 ) -> bytes:
     """Returns a file's bytes as a compiler gets them, with constants filled in.
 
@@ -323,7 +323,7 @@ def stamp(path: str) -> FileStamp:
     return FileStamp(path, f"{times} {status.st_size} {status.st_ino}")
 
 
-def changed(stamps: Iterable[FileStamp]) -> str | None:
+def first_changed(stamps: Iterable[FileStamp]) -> str | None:
     """Returns the first file that has changed since it was stamped, if any has."""
     for old in stamps:
         if stamp(old.path) != old:
@@ -333,9 +333,9 @@ def changed(stamps: Iterable[FileStamp]) -> str | None:
 
 def require_unchanged(stamps: Iterable[FileStamp]) -> None:
     """Raises JudgeError if a file has changed since it was stamped."""
-    path = changed(stamps)
+    path = first_changed(stamps)
     if path:
         raise JudgeError(
-            f"{files.shown(path)} changed while the judge was using it; "
+            f"{files.display_path(path)} changed while the judge was using it; "
             "run the command again"
         )

@@ -7,21 +7,21 @@ from harness.build import languages
 from harness.build.read_policy import ReadPolicy
 from harness.build.snapshot import Snapshot, SourceCollector, as_compiled, contents
 from harness.errors import UsageError
-from harness.model.programs import Grader, Language, Pairs, Source, Words
+from harness.model.programs import Grader, Language, Source, StringPairs, Strings
 
 
 class SourceFiles:
     """The files of one source while its build is planned, by their names within it."""
 
     def __init__(
-        self, source: Source, extensions: Words, read_policy: ReadPolicy
+        self, source: Source, extensions: Strings, read_policy: ReadPolicy
     ) -> None:
         """Reads the source's own files. Raises UsageError if it has none."""
         self._source = source
         self._extensions = extensions
         is_folder = os.path.isdir(source.path)
         self.folder = source.path if is_folder else os.path.dirname(source.path)
-        self.collector = SourceCollector(source.path, read_policy, source.home)
+        self.collector = SourceCollector(source.path, read_policy, source.helper_folder)
         self.own: dict[str, bytes] = {}
         self.overlay: dict[str, bytes] = {}  # those that the problem adds
         # If a file had to be renamed, the user's name for it and the compiler's.
@@ -34,8 +34,8 @@ class SourceFiles:
             else:
                 self.collector.denied.append(os.path.realpath(path))
         if not self.own:
-            raise UsageError(f"{files.shown(source.path)} is an empty folder")
-        self.own.update(source.changed)
+            raise UsageError(f"{files.display_path(source.path)} is an empty folder")
+        self.own.update(source.replaced_files)
 
     def location(self, name: str) -> str:
         """Returns the location by which the collector knows a file."""
@@ -76,17 +76,17 @@ class SourceFiles:
                 data[location] = self._as_compiled(location, self._source.constants)
         return self.collector.take_snapshot(data, self.folder)
 
-    def _add(self, name: str, path: str, constants: Pairs) -> bytes:
+    def _add(self, name: str, path: str, constants: StringPairs) -> bytes:
         self.collector.add(self.location(name), path)
         return self._as_compiled(self.location(name), constants)
 
-    def _as_compiled(self, location: str, constants: Pairs) -> bytes:
+    def _as_compiled(self, location: str, constants: StringPairs) -> bytes:
         file = self.collector.inside[location]
         return as_compiled(file, location, self._extensions, constants)
 
     def _rename_for_grader(self, language: Language, grader: Grader) -> bool:
         """A grader may import the solution by name, and must not replace its file."""
-        extensions = languages.endings(language)
+        extensions = languages.source_extensions(language)
         if len(self.own) > 1 or not extensions:
             return False
         (name,) = self.own
@@ -117,7 +117,7 @@ class SourceFiles:
 
     def _give_extension(self, language: Language) -> bool:
         """Compilers go by the extension, and so does the scan for other files."""
-        extensions = languages.endings(language)
+        extensions = languages.source_extensions(language)
         if len(self.own) > 1 or not extensions:
             return False
         (name,) = self.own
@@ -134,7 +134,7 @@ class SourceFiles:
     def _rename_and_read_again(self, name: str, wanted: str) -> None:
         """How a file is read depends on its extension."""
         self._rename(name, wanted)
-        changed = dict(self._source.changed).get(name)
+        changed = dict(self._source.replaced_files).get(name)
         location = self.location(wanted)
         self.own[wanted] = changed or self._as_compiled(
             location, self._source.constants

@@ -38,7 +38,7 @@ def options_from(arguments: Namespace) -> Options:
         debug=given.get("debug", False),
         flags=tuple(compiler_flags),
         language=given.get("language") or "",
-        leaves_aids=True,
+        precompiles_in_background=True,
         cluster=given.get("cluster") or "",
         one_input=given.get("one_input") or "",
         show=given.get("show", False),

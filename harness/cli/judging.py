@@ -8,15 +8,15 @@ from harness.cli.problems import load_named_problem
 from harness.cli.results import report_results
 from harness.cluster.sessions import open_session
 from harness.errors import UsageError, suggest
-from harness.judging.check import check, outside_submissions
-from harness.judging.options import matching, nothing_selected, select
+from harness.judging.check import check, named_submissions
+from harness.judging.collector import StopRule
+from harness.judging.options import matching, nothing_selected, select_tests
 from harness.judging.pipeline import judge_submissions
 from harness.judging.session import Session
-from harness.judging.tally import StopRule
 from harness.judging.time_limit import with_time_limit
 from harness.judging.worker_pool import WorkerPool
 from harness.model.problem import Problem, Submission
-from harness.model.programs import Words
+from harness.model.programs import Strings
 from harness.model.results import ProblemResults
 from harness.model.test_set import TestSet
 
@@ -40,7 +40,7 @@ def problem_and_submissions(
 ) -> tuple[Problem, list[Submission]]:
     """Returns what a `judge check` or `judge test` is to judge."""
     problem, paths, _ = load_named_problem(arguments, session)
-    submissions = outside_submissions(
+    submissions = named_submissions(
         session.options, problem.overlay, paths, arguments.command
     )
     return problem, submissions
@@ -75,7 +75,7 @@ def _select_cases(
     """Returns each problem that has selected cases, with those cases."""
     selection = []
     for problem in problems:
-        tests = select(problem, session.options)
+        tests = select_tests(problem, session.options)
         if tests.cases:
             selection.append((problem, tests))
     if not selection:
@@ -83,13 +83,13 @@ def _select_cases(
     return selection
 
 
-def _select_contestants(problem: Problem, patterns: Words) -> list[Submission]:
+def _select_contestants(problem: Problem, patterns: Strings) -> list[Submission]:
     contestants = problem.submissions
     names = matching([contestant.name for contestant in contestants], patterns)
     return [contestant for contestant in contestants if contestant.name in names]
 
 
-def _require_contestants(problems: list[Problem], patterns: Words) -> None:
+def _require_contestants(problems: list[Problem], patterns: Strings) -> None:
     names = [
         contestant.name for problem in problems for contestant in problem.submissions
     ]

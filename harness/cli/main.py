@@ -53,7 +53,7 @@ def _run_and_report_errors(argv: list[str]) -> int:
         message = f"internal error: {error!r}; JUDGE_DEBUG=1 shows where"
     finally:
         terminal.clear()
-    terminal.aside(f"judge: {message}")
+    terminal.print_to_stderr(f"judge: {message}")
     return exit_status
 
 

@@ -51,7 +51,7 @@ def require_folder(as_typed: str, folder: str) -> None:
     while not os.path.lexists(folder):
         folder = os.path.dirname(folder)
     if not os.path.isdir(folder):
-        raise UsageError(f"{as_typed}: {files.shown(folder)} is not a folder")
+        raise UsageError(f"{as_typed}: {files.display_path(folder)} is not a folder")
     if not os.access(folder, os.W_OK | os.X_OK):
         raise UsageError(f"{as_typed}: its folder cannot be written")
 

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, NamedTuple
 from harness import files
 from harness.errors import UsageError
 from harness.formats import packages
-from harness.judging.options import Options, nothing_selected, select
+from harness.judging.options import Options, nothing_selected, select_tests
 from harness.judging.session import Session
 from harness.model.limits import MAX_INPUT_MB, check_size
 from harness.model.problem import Problem
@@ -76,7 +76,7 @@ def _problem_name_and_solutions(
     if not name or arguments.solutions or arguments.command:
         return name, arguments.solutions
 
-    is_plain_file = os.path.isfile(name) and not packages.detect(name)
+    is_plain_file = os.path.isfile(name) and not packages.looks_like_package(name)
     if "problem_or_solution" in arguments and (is_plain_file or has_loose_flags):
         return None, [name]
     if is_plain_file and not session.loader.knows_problem(name):
@@ -113,7 +113,7 @@ def _load_loose_files(
 
 def first_selected_case(problem: Problem, options: Options) -> CaseRef:
     """Returns the case for a command that runs only one."""
-    cases = select(problem, options).refs()
+    cases = select_tests(problem, options).refs()
     if not cases:
         raise nothing_selected([problem], options)
     return cases[0]

@@ -20,7 +20,7 @@ from harness.cli.outputs import as_path, file_identity, overwrite_error
 from harness.cli.problems import load_named_problem
 from harness.errors import JudgeError, UsageError
 from harness.grading.handins import linked_folders
-from harness.judging.check import outside_submissions
+from harness.judging.check import named_submissions
 from harness.judging.session import Session
 from harness.model.problem import Problem
 from harness.model.programs import Source
@@ -174,7 +174,7 @@ def _load_problems(arguments: Namespace, session: Session) -> list[Problem]:
     problem, paths, _ = load_named_problem(arguments, session)
     submissions = list(problem.submissions)
     if paths or arguments.command:
-        submissions += outside_submissions(
+        submissions += named_submissions(
             session.options, problem.overlay, paths, arguments.command
         )
     return [problem._replace(submissions=tuple(submissions))]

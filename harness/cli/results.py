@@ -137,11 +137,11 @@ def _keep_case_files(
     stems = []
     with Transaction() as transaction:
         for recording, result in _judged_cases(options, report):
-            if not result.kept:
+            if not result.kept_folder:
                 continue
             stem = recording.stem_in(folder)
             stems.append(stem)
-            for path in files.listing(result.kept):
+            for path in files.listing(result.kept_folder):
                 extension = os.path.basename(path)
                 transaction.write(f"{stem}.{extension}", files.chunks(path))
             save_transcript(transaction, folder, recording, result)

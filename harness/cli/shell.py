@@ -30,7 +30,7 @@ def option_words(option: str, value: str) -> list[str]:
 
 def path_word(path: str) -> str:
     """Returns a path as a user would type it, never looking like an option."""
-    shown = files.shown(path)
+    shown = files.display_path(path)
     if shown.startswith("-"):
         return f"./{shown}"
     return shown
@@ -39,12 +39,12 @@ def path_word(path: str) -> str:
 def _judge_words() -> list[str]:
     """Returns the shortest words that start this same judge."""
     if sys.argv[0].endswith("__main__.py"):
-        return [files.shown(sys.executable), "-m", "harness"]
+        return [files.display_path(sys.executable), "-m", "harness"]
     script = os.path.abspath(sys.argv[0])
     if files.find_command("judge") == script:
         return ["judge"]
-    if "/" in files.shown(script):  # a bare name would be looked up in PATH
-        return [files.shown(script)]
+    if "/" in files.display_path(script):  # a bare name would be looked up in PATH
+        return [files.display_path(script)]
     return [script]
 
 

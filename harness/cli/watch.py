@@ -9,7 +9,7 @@ import watchfiles
 
 from harness import files
 from harness.build.read_policy import ReadPolicy
-from harness.build.snapshot import changed, stamp, with_helpers
+from harness.build.snapshot import first_changed, stamp, with_helpers
 from harness.cli import earlier_reports, outputs
 from harness.cli.commands import Invocation
 from harness.cli.judging import problem_and_submissions
@@ -48,11 +48,13 @@ def watch(invocation: Invocation) -> NoReturn:
         except (UsageError, JudgeError, OSError) as error:
             if not watched.stamps:
                 raise
-            console.aside(f"judge: error: {_describe(error)}")
+            console.print_to_stderr(f"judge: error: {_describe(error)}")
         console.paragraph("Waiting for a save; Ctrl-C ends.", style="dim")
         console.line()
         changed_path = watched.wait_for_change()
-        console.paragraph(f"{files.shown(changed_path)} has changed.", style="bold")
+        console.paragraph(
+            f"{files.display_path(changed_path)} has changed.", style="bold"
+        )
         earlier_reports.remove([f"--{name}={path}" for name, path in reports.items()])
 
 
@@ -95,7 +97,7 @@ class _WatchedFiles:
                 next(events)
                 if self._list_samples() != self._samples:
                     return self._samples_folder
-                changed_path = changed(self.stamps)
+                changed_path = first_changed(self.stamps)
                 if changed_path:
                     return changed_path
 
@@ -167,7 +169,7 @@ class _RepeatedCheck:
                 return
 
     def _judge_last_failure(self, problem: Problem, session: Session) -> None:
-        tests = problem.tests.keeping(lambda case: case.name == self._failed_case)
+        tests = problem.tests.filtered(lambda case: case.name == self._failed_case)
         is_worthwhile = tests.cases and len(problem.tests.cases) > 1
         if not is_worthwhile or problem.inference:
             return

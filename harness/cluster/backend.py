@@ -17,10 +17,10 @@ from harness.cluster.messages import ClusterTask, TaskDeclined, TaskDone, TaskFa
 from harness.cluster.registry import ClusterWorker
 from harness.errors import JudgeError, MachineFault, UsageError, as_judge_error, attempt
 from harness.judging.backend import Evaluation, JudgingRequest, RecentProblems
+from harness.judging.collector import ResultCollector
 from harness.judging.session import Session
-from harness.judging.tally import ResultCollector
 from harness.model.problem import Problem, Submission
-from harness.model.programs import BuildFailure, Words
+from harness.model.programs import BuildFailure, Strings
 from harness.model.results import Protections
 from harness.model.test_set import TestSet
 from harness.text import clip, plural
@@ -161,7 +161,7 @@ class ClusterBackend:
     def _note_protections(self, in_force: Protections) -> None:
         """The session reports those that every worker had."""
         earlier = self._session.cluster_protections or in_force
-        lacking = dict(earlier.lacking) | dict(in_force.lacking)
+        lacking = dict(earlier.inactive) | dict(in_force.inactive)
         active = tuple(name for name in earlier.active if name not in lacking)
         self._session.cluster_protections = Protections(active, tuple(lacking.items()))
 
@@ -193,7 +193,7 @@ class _RemoteEvaluation:
         session: Session,
         evaluation: Evaluation,
         bundle: ProblemBundle,
-        protections: Words,
+        protections: Strings,
     ) -> None:
         """Packs the solution. Raises UsageError if no machine could build it."""
         self.evaluation = evaluation
@@ -246,7 +246,7 @@ class _RemoteEvaluation:
             kept = ""
             if name in done.kept:
                 kept = _write_kept_files(done.kept[name], folder)
-            self._results[name] = result._replace(worker=worker, kept=kept)
+            self._results[name] = result._replace(worker=worker, kept_folder=kept)
         self._count_results()
 
     def _task_for(self, cases: Sequence[str]) -> ClusterTask:
@@ -283,7 +283,7 @@ def _write_kept_files(contents: Mapping[str, bytes], parent: str) -> str:
     return folder
 
 
-def _required_protections(session: Session) -> Words:
+def _required_protections(session: Session) -> Strings:
     """All that a run here would have, and on other machines the confinement too."""
     required = list(session.workers.protections.active)
     if session.options.sandbox and session.options.cluster != LOCAL:

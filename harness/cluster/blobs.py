@@ -107,11 +107,11 @@ def _chunks_of(digest: str, blob: Blob) -> Iterator[BlobChunk]:
             is_first = False
     except OSError as error:
         raise JudgeError(
-            f"{files.shown(blob)} can no longer be read: {error.strerror}"
+            f"{files.display_path(blob)} can no longer be read: {error.strerror}"
         ) from None
     if not hasher.hexdigest().startswith(digest):
         raise JudgeError(
-            f"{files.shown(blob)} changed while the judge was using it; "
+            f"{files.display_path(blob)} changed while the judge was using it; "
             "run the command again"
         )
     yield BlobChunk(digest, b"", is_first=is_first, is_last=True)

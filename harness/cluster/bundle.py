@@ -27,13 +27,13 @@ from harness.cluster.needs import (
     key_of_need,
 )
 from harness.errors import JudgeError, UsageError
-from harness.judging.cases import prepare
+from harness.judging.cases import prepare_cases
+from harness.judging.collector import CaseOrder
 from harness.judging.problem_setup import screen_jury
 from harness.judging.session import Session
-from harness.judging.tally import CaseOrder
 from harness.model.limits import MAX_PROGRAM_FILES, MAX_PROGRAM_MB
 from harness.model.problem import Problem, Submission
-from harness.model.programs import Language, Source, Words
+from harness.model.programs import Language, Source, Strings
 from harness.model.task_types import JuryProgram
 from harness.model.test_set import StoredData, TestSet
 from harness.store.digests import digest, file_digest
@@ -62,7 +62,7 @@ def bundle_problem(session: Session, problem: Problem, tests: TestSet) -> Proble
     generator does.
     """
     problem = screen_jury(session, problem, tests)
-    case_files = prepare(session, problem, list(tests.cases.values()))
+    case_files = prepare_cases(session, problem, list(tests.cases.values()))
     cases = {
         name: case._replace(
             input=StoredData(""), answer=None, validations=(), origin=""
@@ -77,7 +77,7 @@ def bundle_problem(session: Session, problem: Problem, tests: TestSet) -> Proble
         try:
             builder.add(program)
         except UsageError as reason:
-            name = files.shown(program.source.path)
+            name = files.display_path(program.source.path)
             raise JudgeError(
                 f"the jury's program {name} cannot be built:\n{reason}"
             ) from None
@@ -188,7 +188,7 @@ class BundleBuilder:
         if not plan.program.argv:
             self._add_outputs(source.path, plan.snapshot.files)
             return
-        parts = [part for part in plan.parts if part.path != KIT]
+        parts = [part for part in plan.source_files if part.path != KIT]
         for part in parts:
             self._add_file(part.path, part.data)
         for part in parts:
@@ -214,7 +214,7 @@ class BundleBuilder:
                 self._add_language_tools(source, language)
                 self._add_recipe_paths(source, language, plan)
                 if language.run[0] == "{python}":
-                    self._add_python_modules(plan.parts)
+                    self._add_python_modules(plan.source_files)
 
     def _add_language_tools(self, source: Source, language: Language) -> None:
         # The jury's own programs fall back on CPython.
@@ -281,7 +281,7 @@ class BundleBuilder:
         if _total_size(neighbours) <= _MOST_NEIGHBOURS_MB * files.MB:
             self._add_readable_files(neighbours)
 
-    def _add_command(self, words: Words) -> None:
+    def _add_command(self, words: Strings) -> None:
         """Adds a command or an executable, which is run without a build."""
         program = host_program(words, self._languages, self._read_policy)
         assert program.access
@@ -332,7 +332,8 @@ class BundleBuilder:
             or _total_size(contents) > MAX_PROGRAM_MB * files.MB
         ):
             raise UsageError(
-                f"{files.shown(path)} is larger than the limit of {MAX_PROGRAM_MB} MB "
+                f"{files.display_path(path)} is larger than the limit of "
+                f"{MAX_PROGRAM_MB} MB "
                 f"or {MAX_PROGRAM_FILES:,} files for a folder that is sent"
             )
         self._add_folder(path)
@@ -380,7 +381,7 @@ def _total_size(paths: Iterable[str]) -> int:
     return sum(map(os.path.getsize, paths))
 
 
-def _starts_with_tool(command: Words) -> bool:
+def _starts_with_tool(command: Strings) -> bool:
     """Whether a language's command starts with a fixed name, and not a placeholder."""
     return bool(command) and "{" not in command[0]
 
@@ -388,7 +389,7 @@ def _starts_with_tool(command: Words) -> bool:
 def _as_if_installed(language: Language) -> Language:
     """The submitter needs no compiler to tell which files a build will read."""
 
-    def with_stand_in(command: Words) -> Words:
+    def with_stand_in(command: Strings) -> Strings:
         if _starts_with_tool(command):
             return (sys.executable, *command[1:])
         return command

@@ -59,5 +59,5 @@ class _MoveToCoreJob(NamedTuple):
     core_index: int
 
     def run(self, worker: Worker) -> None:
-        worker.cores.share_one(False)
+        worker.cores.use_single_core(False)
         worker.cores = Cores(self.core_index - os.getppid())

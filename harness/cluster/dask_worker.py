@@ -21,7 +21,7 @@ from distributed import Worker as DaskWorker
 
 from harness import __version__, files
 from harness.cluster.messages import BlobChunk
-from harness.model.facts import ending_of
+from harness.model.facts import describe_status
 from harness.process.launcher import messages
 from harness.process.monitor.cores import available_cores
 from harness.store.digests import digest
@@ -152,7 +152,9 @@ class _Helper:
                     raise InterruptedError("the task was cancelled")
             reply = messages.receive(self._channel)[0]
         except (EOFError, ConnectionError):
-            raise ChildProcessError(f"its helper {ending_of(self.close())}") from None
+            raise ChildProcessError(
+                f"its helper {describe_status(self.close())}"
+            ) from None
         self._tasks_done += 1
         self._used_at = monotonic()
         return reply

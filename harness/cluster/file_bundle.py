@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar, cast
 
 from harness import files
-from harness.model.programs import Pairs
+from harness.model.programs import StringPairs
 from harness.store.store import Store, Tree
 
 Value = TypeVar("Value")
@@ -24,7 +24,7 @@ class FileBundle(NamedTuple):
     """Files and links, named by the submitter's real paths less the first slash."""
 
     tree: Tree
-    links: Pairs  # a name, and the name that it leads to
+    links: StringPairs  # a name, and the name that it leads to
     cwd: str  # the submitter's
 
     @property

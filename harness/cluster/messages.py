@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from harness.cluster.file_bundle import FileBundle
 from harness.cluster.needs import Need
+from harness.judging.collector import StopRule
 from harness.judging.evaluate import CaseFiles
 from harness.judging.options import Options
-from harness.judging.tally import StopRule
 from harness.model.problem import Problem
-from harness.model.programs import BuildFailure, Language, Source, Words
+from harness.model.programs import BuildFailure, Language, Source, Strings
 from harness.model.results import CaseResult, Protections
 
 # For each program that reads code by an absolute path, which no copy changes: the
@@ -37,9 +37,9 @@ class ClusterTask(NamedTuple):
     reads: Reads
     cases: frozenset[str] | None  # None stands for all
     stop_rule: StopRule
-    private: Words  # on the submitter's machine, which may be the worker's too
+    private: Strings  # on the submitter's machine, which may be the worker's too
     needs: tuple[Need, ...]
-    protections: Words  # that must be active
+    protections: Strings  # that must be active
     enclosed: tuple[bytes, ...] = ()  # blobs that are too small to be worth asking for
 
 
@@ -55,7 +55,7 @@ class TaskDone(NamedTuple):
 class BlobsMissing(NamedTuple):
     """The worker's cache lacks these blobs."""
 
-    digests: Words
+    digests: Strings
     store: str  # the root of that cache
 
 

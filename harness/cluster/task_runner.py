@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from harness import files
-from harness.build.builder import BUILDS_WORTH_AN_AID
+from harness.build.builder import BUILDS_WORTH_PRECOMPILING
 from harness.build.plan import make_plan
 from harness.cluster.file_bundle import UnpackedBundle
 from harness.cluster.messages import (
@@ -23,11 +23,11 @@ from harness.cluster.messages import (
 )
 from harness.cluster.needs import key_of_need
 from harness.errors import JudgeError, WorkerLost, is_machine_fault
-from harness.judging.jury_build import assemble
+from harness.judging.collector import CaseOrder, ResultCollector
+from harness.judging.jury_builder import build_jury
 from harness.judging.machine_faults import full_disk, machine_fault
 from harness.judging.schedule import ReadyProblem, ScheduledSubmission
 from harness.judging.session import Session
-from harness.judging.tally import CaseOrder, ResultCollector
 from harness.judging.worker_pool import WorkerPool
 from harness.model.programs import BuildFailure, Program, Source
 from harness.model.results import CaseResult
@@ -84,7 +84,7 @@ class TaskRunner:
             files.empty_folder(self._folder)
 
     def _require_fitness(self, task: ClusterTask) -> None:
-        for name, reason in self._worker_pool.protections.lacking:
+        for name, reason in self._worker_pool.protections.inactive:
             if name in task.protections:
                 message = f"it lacks the protection '{name}' ({reason})"
                 raise _EarlyReply(TaskDeclined(message, always=True))
@@ -132,7 +132,7 @@ class TaskRunner:
             name: bundle.with_local_paths(paths)
             for name, paths in packed.case_files.items()
         }
-        jury = assemble(session, problem._replace(task_type=task_type))
+        jury = build_jury(session, problem._replace(task_type=task_type))
         ready = ReadyProblem.of(jury, CaseOrder(problem.tests), cases, case_files)
         return _UnpackedProblem(packed, bundle, ready)
 
@@ -176,9 +176,9 @@ class TaskRunner:
         else:
             done = done._replace(results=_run_cases(session, task, problem, built))
         kept = {
-            name: _take_kept_files(result.kept)
+            name: _take_kept_files(result.kept_folder)
             for name, result in done.results.items()
-            if result.kept
+            if result.kept_folder
         }
         done = problem.bundle.with_submitter_paths(bundle.with_submitter_paths(done))
         return done._replace(kept=kept)
@@ -187,12 +187,12 @@ class TaskRunner:
         (built,) = session.programs.build([source])
         # Sources come one at a time, so whether a precompiled header would repay its
         # making shows only over several tasks.
-        wanted = session.programs.builder.aids_wanted
+        wanted = session.programs.builder.missing_artifacts
         self._missed_speedups.update(wanted.keys())
         session.executor.map(
             job
             for key, job in wanted.items()
-            if self._missed_speedups[key] >= BUILDS_WORTH_AN_AID
+            if self._missed_speedups[key] >= BUILDS_WORTH_PRECOMPILING
         )
         return built
 
@@ -268,7 +268,7 @@ def _require_same_reads(
     for source, expected in reads.items():
         local_source = bundle.with_local_paths(source)
         plan = make_plan(local_source, session.config.languages, policy)
-        found = {digest([part.data]) for part in plan.parts}
+        found = {digest([part.data]) for part in plan.source_files}
         for path, expected_digest in expected.items():
             if expected_digest not in found:
                 reason = (

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from harness.judging.cases import prepare
+from harness.judging.cases import prepare_cases
 from harness.judging.evaluate import CaseJob
-from harness.judging.jury_build import assemble
+from harness.judging.jury_builder import build_jury
 from harness.judging.session import Session
 from harness.model.problem import Problem
 from harness.model.programs import Program
@@ -21,8 +21,8 @@ def in_foreground(
 
     The executor's workers will not do, since they have let go of the terminal.
     """
-    jury = assemble(session, problem)
-    case_files = prepare(session, problem, [case])[case.name]
+    jury = build_jury(session, problem)
+    case_files = prepare_cases(session, problem, [case])[case.name]
     session.progress.clear()  # the person may have to type first
     worker = Worker(f"{session.folder}/foreground", session.confined)
     try:

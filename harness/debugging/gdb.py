@@ -21,7 +21,7 @@ from harness.model.verdict import Verdict
 from harness.process.gdb import (
     Debugger,
     OutputListener,
-    Voice,
+    OutputStream,
     debug_batch,
     debug_dialogue,
     open_debugger,
@@ -135,9 +135,12 @@ def _judge_batch_run(
     input_name, output_name = task_type.files
     stdout = CapturedOutput(f"{worker.folder}/debugged-output")
 
-    def show_and_capture(stream: Voice, data: bytes) -> None:
+    def show_and_capture(stream: OutputStream, data: bytes) -> None:
         show(stream, data)
-        if stream is Voice.SOLUTION and stdout.size <= limits.output_mb * files.MB:
+        if (
+            stream is OutputStream.SOLUTION
+            and stdout.size <= limits.output_mb * files.MB
+        ):
             stdout.add(data)
 
     stdin = context.paths.input
@@ -148,7 +151,7 @@ def _judge_batch_run(
     if run is None:
         return None
 
-    failure = verdicts.failure(run, limits, context.solution)
+    failure = verdicts.solution_failure(run, limits, context.solution)
     if failure:
         return _as_case_result(failure)
     if not output_name:

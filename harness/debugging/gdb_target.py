@@ -4,7 +4,7 @@ import os
 
 from harness import files
 from harness.errors import UsageError
-from harness.judging.check import build_outside
+from harness.judging.check import build_named_submissions
 from harness.judging.session import Session
 from harness.model.problem import Problem, Submission
 from harness.model.programs import BuildFailure, Program, Source
@@ -52,7 +52,7 @@ def build_for_gdb(session: Session, submission: Submission) -> Program | BuildFa
     if _is_built_by_gcc(session, source):
         # Any optimisation loses variables.
         source = source._replace(flags=("-O0", *source.flags))
-    (program,) = build_outside(session, [submission._replace(source=source)])
+    (program,) = build_named_submissions(session, [submission._replace(source=source)])
     if isinstance(program, Program) and not _is_machine_code(session, source, program):
         raise UsageError(
             f"gdb cannot debug {submission.name}: it needs a program that is compiled "

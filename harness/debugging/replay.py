@@ -10,7 +10,7 @@ from harness.debugging import playback
 from harness.formats import transcripts
 from harness.formats.transcripts import TranscriptLine
 from harness.judging.evaluate import CaseFiles, CaseJob
-from harness.judging.jury_build import assemble
+from harness.judging.jury_builder import build_jury
 from harness.judging.session import Session
 from harness.model.limits import Limits
 from harness.model.problem import PackageOrigin, Problem
@@ -39,7 +39,7 @@ def compare_with_recording(
 ) -> ReplayResult:
     """Run a solution against each pass of the recording at `path`, until it differs."""
     session.read_rules.hide([path])
-    jury = assemble(session, session.loader.with_limits(_playback_problem(path)))
+    jury = build_jury(session, session.loader.with_limits(_playback_problem(path)))
     solution = session.programs.as_solution(solution)
     script = f"{session.folder}/recording"
 

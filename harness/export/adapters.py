@@ -19,7 +19,7 @@ from harness.build.snapshot import KIT
 from harness.export.entries import CopyOf, Entry, is_runnable, safe_name
 from harness.export.programs import SHIPPED, PackedProgram
 from harness.export.shipped import calls
-from harness.model.programs import slot
+from harness.model.programs import placeholder
 from harness.model.task_types import JuryProgram
 
 _FOLDER_ABOVE_HARNESS = os.path.dirname(os.path.dirname(KIT))
@@ -55,7 +55,10 @@ class AdapterProgram:
             name=packed.name,
             argv=[_fill_slots(word, folder) for word in packed.run],
             convention=program.convention,
-            args=[calls.INPUT if arg == slot("input") else arg for arg in program.args],
+            args=[
+                calls.INPUT if arg == placeholder("input") else arg
+                for arg in program.args
+            ],
             full_points=None if program.absolute_points else program.full_points,
             sources=f"{folder}/src",
         )
@@ -107,7 +110,7 @@ def _fill_slots(word: str, folder: str) -> str:
         "scratch": f"{entry}/out",
         **_SIZES,
     }
-    return re.sub(slot(r"(\w+)"), lambda match: values[match[1]], word)
+    return re.sub(placeholder(r"(\w+)"), lambda match: values[match[1]], word)
 
 
 def _build_commands(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from harness.export.entries import CopyOf, Entry, LinkTo
 from harness.export.runs import ExportRuns
-from harness.model.programs import Words
+from harness.model.programs import Strings
 from harness.model.test_set import CaseRef, TestSet, ValidatorArgs
 
 
@@ -13,9 +13,9 @@ class CaseWriter:
 
     def __init__(self, runs: ExportRuns) -> None:
         self._runs = runs
-        self._first_stems: dict[tuple[str, Words], str] = {}
+        self._first_stems: dict[tuple[str, Strings], str] = {}
 
-    def entries(self, stem: str, case: str, link_key: Words = ()) -> list[Entry]:
+    def entries(self, stem: str, case: str, link_key: Strings = ()) -> list[Entry]:
         """Returns a case's files, at the path `stem` plus their extensions.
 
         Two places of one case share the files only if their `link_key` is the same.

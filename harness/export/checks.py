@@ -8,9 +8,9 @@ from harness.export.entries import NotExportable, safe_name
 from harness.export.runs import ExportRuns
 from harness.export.task_types import uses_fifos
 from harness.formats.packages import load_package
+from harness.judging.collector import StopRule
 from harness.judging.pipeline import judge_submissions
 from harness.judging.session import Session
-from harness.judging.tally import StopRule
 from harness.model.problem import Submission
 from harness.model.verdict import Verdict
 

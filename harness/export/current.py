@@ -31,7 +31,7 @@ from harness.export.subtasks import (
 )
 from harness.export.task_types import is_interactive, pass_count, solution_args
 from harness.formats.transcripts import INTERACTOR, SOLUTION
-from harness.model.programs import Words
+from harness.model.programs import Strings
 from harness.model.test_set import Case, CaseRef, StoredData
 
 _SAMPLE_INDEX = -1  # stands for data/sample among the indices of the secret groups
@@ -226,7 +226,7 @@ class CurrentPackageWriter:
                 yield Entry(f"{stem}.in.download", _written_by(INTERACTOR, dialogue))
                 yield Entry(f"{stem}.ans.download", _written_by(SOLUTION, dialogue))
 
-    def _arguments_by_case(self, group: _DataGroup) -> list[dict[str, Words]]:
+    def _arguments_by_case(self, group: _DataGroup) -> list[dict[str, Strings]]:
         """Returns each case's arguments for the solution and for the validators."""
         tests = self._problem.tests
         common_args = solution_args(self._problem.task_type)
@@ -245,7 +245,7 @@ class CurrentPackageWriter:
 
     def _output_args(
         self, group: _DataGroup, weighted: WeightedCase, case: Case
-    ) -> Words:
+    ) -> Strings:
         if self._is_unbounded:  # score.txt holds points, and not a share
             scale = weighted.points or 0
         else:

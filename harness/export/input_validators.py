@@ -10,10 +10,10 @@ from harness.export.programs import PackedProgram, pack
 from harness.export.shipped.calls import encode_args, encode_option, need_no_encoding
 from harness.export.task_types import solution_args
 from harness.judging.conventions import CONVENTIONS
-from harness.judging.jury_build import recognised
+from harness.judging.jury_builder import with_detected_convention
 from harness.judging.session import Session
 from harness.model.problem import Problem
-from harness.model.programs import Words
+from harness.model.programs import Strings
 from harness.model.task_types import JuryProgram
 from harness.model.test_set import Case, ValidatorArgs
 
@@ -48,7 +48,7 @@ class InputValidators:
                 "and the package format asks for one"
             )
 
-    def args(self, validator_args: ValidatorArgs, case: Case) -> Words:
+    def args(self, validator_args: ValidatorArgs, case: Case) -> Strings:
         """Returns their arguments on one case. shipped/input_adapter explains them."""
         words: list[str] = []
         if not self._have_adapters:
@@ -116,4 +116,6 @@ class InputValidators:
 def _with_known_convention(session: Session, validator: JuryProgram) -> JuryProgram:
     if validator.convention in CONVENTIONS:
         return validator
-    return recognised(validator, session.programs.jury_program(validator.source))
+    return with_detected_convention(
+        validator, session.programs.jury_program(validator.source)
+    )

@@ -29,7 +29,7 @@ from harness.export.subtasks import (
 )
 from harness.export.task_types import is_interactive
 from harness.model.problem import Problem
-from harness.model.programs import Words
+from harness.model.programs import Strings
 from harness.model.test_set import CaseRef, Group, LegacyGrading
 from harness.text import number
 
@@ -39,8 +39,8 @@ class _CaseInFolder(NamedTuple):
 
     ref: CaseRef
     points: float | None
-    output_args: Words
-    input_args: Words
+    output_args: Strings
+    input_args: Strings
 
     @property
     def name(self) -> str:
@@ -300,7 +300,7 @@ class LegacyPackageWriter:
         """Returns the grading of a folder that combines its members by `mode`."""
         if not self._is_scored:
             return LegacyGrading()
-        flags: Words
+        flags: Strings
         if custom:
             flags = (mode, str(plain_number(weight)))  # see shipped/grader.py
         elif mode == "sum":
@@ -318,7 +318,7 @@ class LegacyPackageWriter:
         )
 
 
-def _validator_flags(folder: _DataFolder) -> dict[str, Words]:
+def _validator_flags(folder: _DataFolder) -> dict[str, Strings]:
     """Returns the validators' arguments for a folder's own cases."""
     cases = [member for member in folder.members if isinstance(member, _CaseInFolder)]
     input_args = {case.input_args for case in cases}
@@ -328,7 +328,7 @@ def _validator_flags(folder: _DataFolder) -> dict[str, Words]:
             f"the cases of group {folder.name} give the validator different arguments",
             other_format=CURRENT,
         )
-    flags: dict[str, Words] = {
+    flags: dict[str, Strings] = {
         "input_validator_flags": (),
         "output_validator_flags": (),
     }

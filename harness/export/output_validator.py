@@ -10,10 +10,10 @@ from harness.export.adapters import AdapterProgram
 from harness.export.entries import Entry
 from harness.export.programs import KIT_COPY, PackedProgram, pack
 from harness.export.shipped.calls import encode_args, encode_option, need_no_encoding
-from harness.judging.jury_build import assemble
+from harness.judging.jury_builder import build_jury
 from harness.judging.session import Session
 from harness.model.problem import Problem
-from harness.model.programs import Words
+from harness.model.programs import Strings
 from harness.model.results import SubmissionResult
 from harness.model.task_types import (
     BatchTask,
@@ -51,12 +51,12 @@ class OutputValidator:
         submission_results: Iterable[SubmissionResult],
     ) -> None:
         self._problem = problem
-        self._task_type = assemble(session, problem).task_type
+        self._task_type = build_jury(session, problem).task_type
         self._programs = {
             program: pack(session, program.source)
             for program in self._task_type.programs
         }
-        self._compare_flags: Words = ()
+        self._compare_flags: Strings = ()
         if isinstance(self._task_type, BatchTask) and not self._programs:
             self._compare_flags = self._task_type.compare
         self._case_results = [
@@ -108,7 +108,7 @@ class OutputValidator:
         )
 
     @property
-    def common_args(self) -> Words:
+    def common_args(self) -> Strings:
         """Its arguments on every case."""
         if self.has_adapter:
             return ()
@@ -120,7 +120,7 @@ class OutputValidator:
         points: float | None,
         scale: float = 1,
         is_scored: bool = True,
-    ) -> Words:
+    ) -> Strings:
         """Returns its further arguments on one case. shipped/output_adapter lists them.
 
         They name the points only if they must, so that groups can share a run.
@@ -144,7 +144,7 @@ class OutputValidator:
             entries += packed.standalone_entries()
         return entries
 
-    def _program_args(self) -> Words:
+    def _program_args(self) -> Strings:
         if not self._programs:
             return self._compare_flags
         return tuple(arg for program in self._programs for arg in program.args)

@@ -53,7 +53,7 @@ def export(
     folder = os.path.realpath(folder)
     if os.path.exists(folder) and (not os.path.isdir(folder) or os.listdir(folder)):
         raise UsageError(
-            f"{files.shown(folder)} exists and is not an empty folder; "
+            f"{files.display_path(folder)} exists and is not an empty folder; "
             "nothing was written"
         )
     runs = run_for_export(session, problem)

@@ -13,7 +13,7 @@ from harness.build.recipe import ENTRY, SOURCES
 from harness.build.snapshot import KIT, contents, with_helpers
 from harness.export.entries import Entry, NotExportable, safe_name
 from harness.judging.session import Session
-from harness.model.programs import Source, Words
+from harness.model.programs import Source, Strings
 
 SHIPPED = os.path.join(os.path.dirname(__file__), "shipped")
 KIT_COPY = "harness_kit.py"
@@ -40,9 +40,9 @@ class PackedProgram(NamedTuple):
 
     name: str
     files: Mapping[str, bytes]
-    run: Words
-    build: Words = ()
-    build_env: Words = ()
+    run: Strings
+    build: Strings = ()
+    build_env: Strings = ()
     build_folder: str = ENTRY
     python_main: str = ""  # the file to run, if it is a program for plain Python 3
     is_portable: bool = False  # every judge knows how to build its files as they are
@@ -82,7 +82,7 @@ def pack(session: Session, source: Source) -> PackedProgram:
     plan = make_plan(source, session.config.languages, ReadPolicy(for_jury=True))
     if plan.outside:
         raise NotExportable(
-            f"{name} names {files.shown(plan.outside[0])} by an absolute path"
+            f"{name} names {files.display_path(plan.outside[0])} by an absolute path"
         )
     if plan.recipe.run[0] == os.path.abspath(sys.executable):
         return _pack_python(source, plan)
@@ -127,7 +127,7 @@ def _files_of(source: Source, plan: BuildPlan, modules_folder: str) -> dict[str,
     """Returns the program's sources, the data files that they name, and its modules."""
     own = dict(plan.snapshot.files)
     folder = plan.snapshot.folder
-    for data_file in plan.program.live:
+    for data_file in plan.program.live_files:
         path = data_file.path
         if os.path.isfile(path) and files.is_within(path, folder):
             own.setdefault(os.path.relpath(path, folder), files.read(path))
@@ -151,7 +151,9 @@ def _outside_modules(
     for script in contents(source.path).values():
         if not (scan.is_python(script) or script.endswith("/run")):
             continue
-        for path in with_helpers(script, ReadPolicy(for_jury=True), source.home):
+        for path in with_helpers(
+            script, ReadPolicy(for_jury=True), source.helper_folder
+        ):
             if os.path.samefile(path, KIT):
                 yield KIT_COPY, files.read(path)
                 yield "harness.py", _KIT_ALIAS
@@ -169,7 +171,7 @@ def _path_from_top_package(path: str) -> str:
     return name
 
 
-def _with_tool_by_name(command: Words) -> Words:
+def _with_tool_by_name(command: Strings) -> Strings:
     """Drops the folder of a compiler or runtime, which another judge has elsewhere."""
     if not command or ENTRY in command[0]:
         return command

@@ -8,12 +8,12 @@ from harness import files
 from harness.export.entries import NotExportable
 from harness.export.task_types import is_interactive
 from harness.formats import transcripts
-from harness.judging.cases import prepare
+from harness.judging.cases import prepare_cases
+from harness.judging.collector import StopRule
 from harness.judging.evaluate import CaseFiles, CaseJob
-from harness.judging.jury_build import assemble
+from harness.judging.jury_builder import build_jury
 from harness.judging.pipeline import judge_submissions
 from harness.judging.session import Session
-from harness.judging.tally import StopRule
 from harness.judging.time_limit import with_time_limit
 from harness.model.problem import Problem
 from harness.model.programs import Program
@@ -45,7 +45,7 @@ class ExportRuns(NamedTuple):
 def run_for_export(session: Session, problem: Problem) -> ExportRuns:
     """Makes the cases, judges the submissions and records the sample dialogues."""
     problem = with_time_limit(session, problem)
-    case_files = prepare(session, problem, list(problem.tests.cases.values()))
+    case_files = prepare_cases(session, problem, list(problem.tests.cases.values()))
     if isinstance(problem.task_type, BatchTask) and not problem.task_type.checkers:
         _require_answers(case_files)
 
@@ -70,7 +70,7 @@ def run_for_export(session: Session, problem: Problem) -> ExportRuns:
 
 def _require_answers(case_files: Mapping[str, CaseFiles]) -> None:
     for name, paths in case_files.items():
-        if not paths.answered:
+        if not paths.has_answer:
             raise NotExportable(f"case {name} has no answer to compare an output with")
 
 
@@ -107,7 +107,7 @@ def _record_dialogues(
     solution = _best_solution(session, runs)
     if solution is None:
         return {}
-    jury = assemble(session, runs.problem)._replace(record=True)
+    jury = build_jury(session, runs.problem)._replace(record=True)
     results = session.executor.map(
         CaseJob.of(jury, solution, case, runs.case_files[case.name]) for case in cases
     )

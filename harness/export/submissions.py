@@ -252,7 +252,9 @@ def _read(source: Source, path: str) -> bytes:
 
 def _extension_for(session: Session, language: str, extension: str) -> str:
     """Other judges tell the language of a lone file by its extension."""
-    extensions = languages.endings(languages.named(language, session.config.languages))
+    extensions = languages.source_extensions(
+        languages.named(language, session.config.languages)
+    )
     if language == "python2":
         return ".py2"
     if extension in extensions:

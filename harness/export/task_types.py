@@ -4,7 +4,7 @@ import os
 
 from harness.export.entries import CURRENT, LEGACY, NotExportable
 from harness.model.problem import Problem
-from harness.model.programs import Words
+from harness.model.programs import Strings
 from harness.model.task_types import (
     BatchTask,
     CommunicationTask,
@@ -30,7 +30,7 @@ def pass_count(task_type: TaskType) -> int:
     return task_type.passes
 
 
-def solution_args(task_type: TaskType) -> Words:
+def solution_args(task_type: TaskType) -> Strings:
     """Returns the arguments that a solution expects on every case.
 
     Only one that talks to a manager has any. Its standard streams replace its FIFOs.

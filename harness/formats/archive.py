@@ -53,7 +53,7 @@ def unzipped(
     return f"{entry}/package"
 
 
-def guessed_name(path: str) -> str:
+def first_name_without_encoding(path: str) -> str:
     """The first name that a zip has only in a code page that it does not state."""
     with _reading(path), ZipFile(path) as archive:
         for member in archive.infolist():
@@ -157,7 +157,9 @@ class _Extraction:
             raise
 
     def _refusal(self, reason: str) -> UsageError:
-        return UsageError(f"{files.shown(self._path)} is refused: {printable(reason)}")
+        return UsageError(
+            f"{files.display_path(self._path)} is refused: {printable(reason)}"
+        )
 
 
 @contextmanager
@@ -168,7 +170,7 @@ def _reading(path: str) -> Iterator[None]:
     # Each decompressor has errors of its own, and zipfile lets them all through.
     except Exception as error:
         raise UsageError(
-            f"{files.shown(path)} is not a zip that can be read: "
+            f"{files.display_path(path)} is not a zip that can be read: "
             f"{printable(str(error))}"
         ) from None
 

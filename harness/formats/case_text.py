@@ -96,7 +96,7 @@ def trimmed(chunks: Iterable[bytes]) -> Iterator[bytes]:
         yield b"\n"
 
 
-def unseen_blanks(chunks: Iterable[bytes]) -> str:
+def describe_hidden_blanks(chunks: Iterable[bytes]) -> str:
     """Describes white space in an input that an editor hides, or returns "".
 
     A solution may trip over it.

@@ -11,7 +11,7 @@ from harness.formats.package_reader import PackageReader, as_text, clean_copy, f
 from harness.formats.settings import TIME_RANGE_S, Settings, read_yaml
 from harness.model.limits import MAX_CASES, Limits, check_size
 from harness.model.problem import Expectation, Requirement, Submission
-from harness.model.programs import Grader, Overlay, Source, Words
+from harness.model.programs import Grader, Overlay, Source, Strings
 from harness.model.task_types import JuryProgram
 from harness.model.test_set import Case, CaseRef, Group, Points, TestSet, ValidatorArgs
 from harness.model.verdict import Verdict
@@ -30,7 +30,7 @@ class OlympiadTask(PackageReader):
         """What messages call a file. One in a zip has no path that the user knows."""
         if self.root != self.package.path:
             return name
-        return files.shown(os.path.normpath(f"{self.root}/{name}"))
+        return files.display_path(os.path.normpath(f"{self.root}/{name}"))
 
     def text(self, name: str) -> str:
         """A file's text, with LF line ends. A missing file is empty."""
@@ -129,8 +129,8 @@ class _GraderLanguage(NamedTuple):
     """How a solution in one language is built with a grader."""
 
     ending: str  # of the grader
-    companions: Words = ()  # the endings of the files that go with it
-    flags: Words = ()  # for the compiler, even where there is no grader
+    companions: Strings = ()  # the endings of the files that go with it
+    flags: Strings = ()  # for the compiler, even where there is no grader
 
 
 _ELF = b"\x7fELF"
@@ -186,7 +186,7 @@ def with_files(source: Source, paths_by_name: Mapping[str, str]) -> Source:
     return source._replace(overlay=Overlay(graders=(for_every_language,)))
 
 
-def files_named_by(calls: Iterable[Words], folder: str) -> dict[str, str]:
+def files_named_by(calls: Iterable[Strings], folder: str) -> dict[str, str]:
     """The data files that a generator's arguments name, if it starts in `folder`."""
     names = dict.fromkeys(os.path.normpath(word) for args in calls for word in args)
     found = {}
@@ -198,7 +198,7 @@ def files_named_by(calls: Iterable[Words], folder: str) -> dict[str, str]:
     return found
 
 
-def grader_overlay(paths: Sequence[str], stems: Words, task_name: str) -> Overlay:
+def grader_overlay(paths: Sequence[str], stems: Strings, task_name: str) -> Overlay:
     """Picks each language's grader among `paths`, by the first of `stems`."""
     paths_by_name = {os.path.basename(path): path for path in paths}
     graders = []
@@ -283,7 +283,7 @@ class Subtask(NamedTuple):
 
     name: str
     points: float
-    cases: Words
+    cases: Strings
     mode: ScoreMode = "min"
     validator_args: ValidatorArgs = ()
 

@@ -11,7 +11,7 @@ from harness.errors import UsageError
 from harness.formats.case_text import plain_text
 from harness.formats.packages import Package
 from harness.formats.settings import MAP, Node, Settings, parse_yaml, read_yaml
-from harness.model.programs import Pairs, Words
+from harness.model.programs import StringPairs, Strings
 from harness.store.digests import file_digest, key_of
 from harness.store.store import Store
 from harness.text import printable, with_constants
@@ -28,7 +28,7 @@ class PackageReader:
         self.package = package
         self.root = package.root
         self.store = store
-        self.constants: Pairs = ()  # filled into every YAML file that is loaded
+        self.constants: StringPairs = ()  # filled into every YAML file that is loaded
         # The text of each note, and the names that it is about.
         self._notes: dict[str, dict[str, None]] = {}
 
@@ -45,7 +45,7 @@ class PackageReader:
         self._notes.setdefault(predicate, {})[printable(name)] = None
 
     @property
-    def notes(self) -> Words:
+    def notes(self) -> Strings:
         """The notes so far, as sentences."""
         return tuple(
             _sentence(list(names), text) for text, names in self._notes.items()
@@ -53,7 +53,7 @@ class PackageReader:
 
     def error(self, message: str) -> UsageError:
         """An error about the package as a whole, for the caller to raise."""
-        return UsageError(f"{files.shown(self.package.path)}: {message}")
+        return UsageError(f"{files.display_path(self.package.path)}: {message}")
 
     def name(self, path: str) -> str:
         """A file's path within the package."""
@@ -63,7 +63,7 @@ class PackageReader:
         """Whether the package has this file."""
         return os.path.isfile(f"{self.root}/{name}")
 
-    def private_paths(self, public: Collection[str]) -> Words:
+    def private_paths(self, public: Collection[str]) -> Strings:
         """What solutions may not read: the package, and its folders but for these."""
         folders = [
             path
@@ -79,7 +79,7 @@ class PackageReader:
         if files.is_within(path, self.store.root):
             shown = self.name(path)  # the user does not know where a zip is unpacked
         else:
-            shown = files.shown(path)
+            shown = files.display_path(path)
         data = with_constants(as_text(read_yaml(path)).encode(), self.constants)
         return self.settings(parse_yaml(data, shown, self.store, lenient=True), known)
 
@@ -191,7 +191,7 @@ def clean_copy(path: str, flaw: TextFlaw, store: Store) -> str:
 def changed_while_read(path: str) -> UsageError:
     """The error for a file that was saved while it was being copied."""
     return UsageError(
-        f"{files.shown(path)} changed while it was read; run the command again"
+        f"{files.display_path(path)} changed while it was read; run the command again"
     )
 
 

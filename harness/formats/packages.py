@@ -90,7 +90,7 @@ def load_package(
     return problem
 
 
-def detect(path: str) -> bool:
+def looks_like_package(path: str) -> bool:
     """Whether a path looks like a package. A zip may turn out to hold only samples."""
     return is_zip(path) or format_of(path) is not None
 
@@ -125,7 +125,7 @@ def locate(path: str, store: Store) -> Package:
     if len(roots) > 1:
         names = ", ".join(printable(os.path.relpath(root, unpacked)) for root in roots)
         raise UsageError(
-            f"{files.shown(path)} holds several packages ({clip(names, 200)}); "
+            f"{files.display_path(path)} holds several packages ({clip(names, 200)}); "
             "unzip it and name one"
         )
     name = os.path.splitext(os.path.basename(path))[0]
@@ -183,7 +183,7 @@ _TYPES_WITH_JURY = ("interactive", "communication")
 _TEST_FOLDERS = ("testdata", "tests", "data")
 
 
-def manifest_of(folder: str) -> str | None:
+def unsupported_manifest_of(folder: str) -> str | None:
     """The file by which the folder is a problem in an unsupported format, if any."""
     return first_unsupported_manifest(with_test_folders(os.path.abspath(folder)))
 
@@ -207,12 +207,12 @@ def with_test_folders(folder: str) -> list[str]:
     return [folder, *(os.path.join(folder, name) for name in _TEST_FOLDERS)]
 
 
-def refusal(manifest: str, shown_as: str = "") -> UsageError:
+def unsupported_format_error(manifest: str, shown_as: str = "") -> UsageError:
     """The error for a problem in an unsupported format, for the caller to raise."""
     judges = _JUDGES_BY_FILE_NAME | _JUDGES_BY_CONTENT
     judge = judges[os.path.basename(manifest)]
     return UsageError(
-        f"{shown_as or files.shown(manifest)} describes a problem for {judge}, "
+        f"{shown_as or files.display_path(manifest)} describes a problem for {judge}, "
         "and that format is not supported. "
         "Judged as plain samples, its tests would lose their checker, limits and "
         "scores. To use them anyway, give 'judge test' its --checker or --interactor, "
@@ -222,15 +222,17 @@ def refusal(manifest: str, shown_as: str = "") -> UsageError:
 
 def _refuse_other_judges(package: Package) -> None:
     if package.root == package.path:
-        manifest = manifest_of(package.root)
+        manifest = unsupported_manifest_of(package.root)
         if manifest:
-            raise refusal(manifest)
+            raise unsupported_format_error(manifest)
         return
     folders = dict.fromkeys(os.path.dirname(path) for path in files.walk(package.root))
     manifest = first_unsupported_manifest(folders)
     if manifest:
         inside_zip = printable(manifest.removeprefix(package.root))
-        raise refusal(manifest, shown_as=files.shown(package.path) + inside_zip)
+        raise unsupported_format_error(
+            manifest, shown_as=files.display_path(package.path) + inside_zip
+        )
 
 
 def _names_jury_program(path: str) -> bool:

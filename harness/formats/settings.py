@@ -170,7 +170,7 @@ class Node:
         if neighbours:
             hint = suggest(text, [os.path.relpath(near, folder) for near in neighbours])
         else:
-            hint = f"paths start from {files.shown(folder)}"
+            hint = f"paths start from {files.display_path(folder)}"
         raise self.error(f"no such file '{text}'; {hint}")
 
     def items(self) -> list["Node"]:
@@ -486,14 +486,14 @@ def check_format(settings: Settings, newest: int = 1) -> None:
 
 def load_yaml(path: str, store: Store | None) -> Node:
     """Reads and parses one of the judge's own YAML files."""
-    return parse_yaml(read_yaml(path), files.shown(path), store)
+    return parse_yaml(read_yaml(path), files.display_path(path), store)
 
 
 def read_yaml(path: str) -> bytes:
     """The bytes of a settings file. One that is too large is refused."""
     if os.path.getsize(path) > MAX_MB * files.MB:
         raise UsageError(
-            f"{files.shown(path)} is larger than {MAX_MB} MB; "
+            f"{files.display_path(path)} is larger than {MAX_MB} MB; "
             "move large inputs to files of their own"
         )
     return files.read(path)
@@ -504,7 +504,7 @@ def parse_yaml(
 ) -> Node:
     """Parses a YAML document, which errors call `name`. A store caches the result."""
     key = key_of("yaml", _CACHE_LAYOUT, marshal.version, lenient, digest([data]))
-    cached = store.recall(key) if store else None
+    cached = store.read_note(key) if store else None
 
     if cached:
         raw = cast(Raw, marshal.loads(cached))
@@ -514,5 +514,5 @@ def parse_yaml(
 
         raw = parse(data, name, lenient)
         if store:
-            store.remember(key, marshal.dumps(raw))
+            store.write_note(key, marshal.dumps(raw))
     return Node(*raw, file=name, lenient=lenient)

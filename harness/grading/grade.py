@@ -12,16 +12,16 @@ from harness.grading.marks import Grades, Mark, MarkState, Person, ranked
 from harness.grading.names import NameReader
 from harness.grading.owners import find_owners
 from harness.grading.solutions import PersonSolution, PersonWork, find_solutions
-from harness.judging.cases import prepare
-from harness.judging.evidence import as_if_at
-from harness.judging.jury_build import assemble
+from harness.judging.cases import prepare_cases
+from harness.judging.collector import StopRule
+from harness.judging.evidence import with_solution_path
+from harness.judging.jury_builder import build_jury
 from harness.judging.options import nothing_selected
 from harness.judging.pipeline import judge_submissions
 from harness.judging.session import Session
-from harness.judging.tally import StopRule
 from harness.judging.time_limit import with_time_limit
 from harness.model.problem import Problem, Submission, WorkspaceOrigin
-from harness.model.programs import Words
+from harness.model.programs import Strings
 from harness.model.results import ProblemResults, Report, SubmissionResult
 from harness.model.verdict import Verdict
 
@@ -37,7 +37,7 @@ def grade(
     session: Session,
     path: str,
     problems: Sequence[Problem],
-    reports: Words,
+    reports: Strings,
     code_page: str = "",
 ) -> Grades:
     """Grades the class in a folder or a zip. An interrupt gives what is known so far.
@@ -125,7 +125,7 @@ def _find_work(
     path: str,
     handed_in: Sequence[HandIn],
     problems: Sequence[Problem],
-) -> tuple[dict[str, PersonWork], Words]:
+) -> tuple[dict[str, PersonWork], Strings]:
     """Returns each person's work, and the paths of the files that are nobody's."""
     titles: dict[str, str] = {}
     if any(isinstance(problem.origin, WorkspaceOrigin) for problem in problems):
@@ -202,8 +202,8 @@ def _judge_problems(
 def _prepare_problem(session: Session, problem: Problem) -> Problem:
     """Builds a problem's jury and makes its cases. Returns it with its time limit."""
     problem = with_time_limit(session, problem)
-    assemble(session, problem)
-    prepare(session, problem, list(problem.tests.cases.values()))
+    build_jury(session, problem)
+    prepare_cases(session, problem, list(problem.tests.cases.values()))
     return problem
 
 
@@ -236,7 +236,7 @@ def _mark_problem(
             mark = Mark(MarkState.NOT_JUDGED, reason=skipped[person])
         elif person in judged:
             original = os.path.abspath(f"{path}/{solution.file}")
-            mark = _mark_of(as_if_at(judged[person], original))
+            mark = _mark_of(with_solution_path(judged[person], original))
         else:
             mark = Mark(MarkState.INTERRUPTED)
         marks[person] = mark._replace(
@@ -245,7 +245,7 @@ def _mark_problem(
     return marks
 
 
-def _identical_solutions(solutions: Mapping[str, PersonSolution]) -> dict[str, Words]:
+def _identical_solutions(solutions: Mapping[str, PersonSolution]) -> dict[str, Strings]:
     """Returns, by digest, the people behind each program that several handed in."""
     people_by_digest = defaultdict(list)
     for person, solution in solutions.items():

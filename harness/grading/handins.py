@@ -7,9 +7,13 @@ from unicodedata import normalize
 
 from harness import files
 from harness.errors import UsageError
-from harness.formats.archive import DEFAULT_CODE_PAGE, guessed_name, unzipped
+from harness.formats.archive import (
+    DEFAULT_CODE_PAGE,
+    first_name_without_encoding,
+    unzipped,
+)
 from harness.formats.packages import is_zip
-from harness.model.programs import Words
+from harness.model.programs import Strings
 from harness.store.store import Store
 
 _CLUTTER = ("__macosx", "__pycache__", "node_modules", "thumbs.db", "desktop.ini")
@@ -19,7 +23,7 @@ _MAX_ZIP_DEPTH = 3  # a download in the class's zip, and a person's zip in that
 class HandIn(NamedTuple):
     """One file of a class, or an empty folder."""
 
-    parts: Words  # its folders and its name, which is "" for an empty folder
+    parts: Strings  # its folders and its name, which is "" for an empty folder
     path: str  # where it can be read
     class_path: str  # its path as reports show it, with the zips on the way
     fault: str = ""  # why it cannot be read
@@ -91,7 +95,7 @@ class ClassReader:
                 return self._list_folder(item, zips)
             return self._list_folder(item._replace(path=self._unzip(item.path)), zips)
         except UsageError as error:
-            fault = str(error).replace(files.shown(item.path), "it")
+            fault = str(error).replace(files.display_path(item.path), "it")
         except PermissionError as error:
             fault = f"it cannot be read: {error.strerror}"
         name = os.path.basename(item.class_path)
@@ -105,7 +109,7 @@ class ClassReader:
             code_page=self._code_page or DEFAULT_CODE_PAGE,
         )
         if not self._code_page and not self.doubtful_name:
-            self.doubtful_name = guessed_name(path)
+            self.doubtful_name = first_name_without_encoding(path)
         return folder
 
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from harness.model.problem import Problem
-from harness.model.programs import Words
+from harness.model.programs import Strings
 from harness.model.results import Report, SubmissionResult
 from harness.model.verdict import Verdict
 
@@ -39,7 +39,7 @@ class Mark(NamedTuple):
     file: str = ""  # the solution's path within the class
     submission_result: SubmissionResult | None = None
     reason: str = ""  # why it was not judged
-    same_as: Words = ()  # everyone who handed in this program, if that is more than one
+    same_as: Strings = ()  # all who handed in this program, if there are several
 
     @property
     def final_result(self) -> SubmissionResult | None:
@@ -86,7 +86,7 @@ class Grades(NamedTuple):
 
     problems: tuple[Problem, ...]
     people: tuple[Person, ...]  # best first
-    strays: Words  # the files that are nobody's
+    strays: Strings  # the files that are nobody's
     report: Report
     isolated: bool  # no program could read a secret case or another person's file
 

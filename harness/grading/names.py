@@ -9,7 +9,7 @@ from itertools import combinations_with_replacement
 from typing import NamedTuple
 from unicodedata import normalize
 
-from harness.model.programs import Words
+from harness.model.programs import Strings
 
 _SEPARATORS = " _-.,"
 _WORD = r"[^\W_]+"
@@ -57,7 +57,7 @@ def _problem_key(name: str) -> str:
 class NameReader:
     """Finds problems, people and source extensions in the names of files."""
 
-    def __init__(self, titles: Mapping[str, str], extensions: Words) -> None:
+    def __init__(self, titles: Mapping[str, str], extensions: Strings) -> None:
         """`titles` has each problem's title by its name. Either stands for it."""
         self._extensions = extensions
         self._problems_by_key: dict[str, str] = {}

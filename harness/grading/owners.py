@@ -21,7 +21,7 @@ from harness.grading.platforms import (
     parse_platform_name,
     without_upload_number,
 )
-from harness.model.programs import Words
+from harness.model.programs import Strings
 
 _ENTRY_POINT_NAMES = ("main", "solution", "sol")
 _TEACHERS_FILE = (
@@ -39,7 +39,7 @@ class OwnedFile(NamedTuple):
 
     file: HandIn
     person: str
-    parts: Words  # its folders and its name among that person's files
+    parts: Strings  # its folders and its name among that person's files
     problem: str = ""  # if the layout says so
     late: bool = False
     # It may be another person's, so nobody is marked on it or shown it.
@@ -169,11 +169,11 @@ def _owned_in_downloads(inside: Sequence[HandIn], names: NameReader) -> list[Own
 
 def _find_downloads(
     inside: Sequence[HandIn], names: NameReader
-) -> dict[Words, _Download]:
+) -> dict[Strings, _Download]:
     """Returns the downloads in a class, each by the parts of its folder."""
-    candidates: dict[Words, _Download] = defaultdict(list)
+    candidates: dict[Strings, _Download] = defaultdict(list)
     # For each folder, how many sources below it have no platform's name.
-    plain_sources: Counter[Words] = Counter()
+    plain_sources: Counter[Strings] = Counter()
     for file in inside:
         for depth, part in enumerate(file.parts):
             given = parse_platform_name(part)
@@ -196,7 +196,7 @@ def _find_downloads(
 
 
 def _is_download(
-    folder: Words,
+    folder: Strings,
     download: _Download,
     plain_sources: int,
     mostly_downloads: bool,
@@ -223,9 +223,9 @@ def _is_download(
     return len(people) >= fewest_people
 
 
-def _namesakes(downloads: Mapping[Words, _Download]) -> set[str]:
+def _namesakes(downloads: Mapping[Strings, _Download]) -> set[str]:
     """Returns the keys of the names that more than one person has."""
-    numbers: dict[tuple[str, Words], set[str]] = defaultdict(set)
+    numbers: dict[tuple[str, Strings], set[str]] = defaultdict(set)
     for folder, download in downloads.items():
         for _, given in download:
             # Moodle numbers people anew for each download.
@@ -234,7 +234,7 @@ def _namesakes(downloads: Mapping[Words, _Download]) -> set[str]:
     return {key for (key, _), seen in numbers.items() if len(seen) > 1}
 
 
-def _own_name(given: PlatformName, names: NameReader) -> Words:
+def _own_name(given: PlatformName, names: NameReader) -> Strings:
     """Returns the name that the person gave, in a tuple that is empty if none."""
     name = given.own_name
     if not name:

@@ -131,7 +131,9 @@ class _SolutionFinder:
         if outputs and isinstance(problem.task_type, OutputOnlyTask):
             folder = self._gather(outputs)
             class_path = os.path.dirname(outputs[0].class_path)
-            self._record(problem, Source(folder, only=folder), class_path, outputs)
+            self._record(
+                problem, Source(folder, owner_folder=folder), class_path, outputs
+            )
             return
 
         # Whatever could not be opened may hold a solution to any problem.
@@ -248,13 +250,15 @@ class _SolutionFinder:
         units = self._compilation_units(main, language, sources)
         used = self._code.with_helpers(units)
         if len(units) == 1:
-            source = Source(self._code.path_of(main), only=self._code.folder)
+            source = Source(self._code.path_of(main), owner_folder=self._code.folder)
         else:
             entry = ""
             if languages.runs_a_class(language):
                 entry = languages.java_classes(main.name, self._code.text(main)).main
             folder = self._gather(used)
-            source = Source(folder, language=language.name, entry=entry, only=folder)
+            source = Source(
+                folder, language=language.name, entry=entry, owner_folder=folder
+            )
         self._record(problem, source, main.class_path, used)
 
         self._accounted_for.update(sources)
@@ -393,7 +397,7 @@ class _SourceReader:
         if source.data is None:
             return []
         if source not in self._helpers:
-            read_policy = ReadPolicy(confined=True, only=self.folder)
+            read_policy = ReadPolicy(confined=True, owner_folder=self.folder)
             paths = with_helpers(self.path_of(source), read_policy)
             names = [os.path.relpath(path, self.folder) for path in paths]
             self._helpers[source] = [

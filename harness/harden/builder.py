@@ -145,12 +145,12 @@ class MutantBuilder:
             (rebuilt,) = self._programs.build([file.solution_with(text)])
             return self._runnable_if_built(rebuilt)
         cold = self._copy_snapshot(file, text)
-        if not built.script:
+        if not built.python_files:
             return Runnable(cold)
         interpreter, script = cold.argv[:2]
         warm = cold._replace(
             argv=(interpreter, self._script_runner),
-            script=(self._script_runner, *built.script),
+            python_files=(self._script_runner, *built.python_files),
             env=(*cold.env, f"JUDGE_SCRIPT={script}"),
         )
         return Runnable(cold, warm)

@@ -24,10 +24,10 @@ from harness.harden.results import (
 )
 from harness.harden.runs import HardeningInput, KillCriteria, Runnable
 from harness.harden.state import CandidateInput, HardeningState
-from harness.judging.cases import prepare, with_seed
-from harness.judging.check import build_outside
-from harness.judging.jury_build import assemble
-from harness.judging.options import nothing_selected, select
+from harness.judging.cases import prepare_cases, with_seed
+from harness.judging.check import build_named_submissions
+from harness.judging.jury_builder import build_jury
+from harness.judging.options import nothing_selected, select_tests
 from harness.judging.session import Session
 from harness.model.problem import Problem, Submission
 from harness.model.programs import BuildFailure
@@ -65,7 +65,7 @@ class Campaign:
                 f"{problem.name} has nothing to mutate; name a wrong solution to catch"
             )
             raise UsageError("\n".join([headline, *notes]))
-        criteria = KillCriteria(assemble(session, problem), problem.scoring.minimise)
+        criteria = KillCriteria(build_jury(session, problem), problem.scoring.minimise)
         self._state = HardeningState(
             session=session,
             problem=problem,
@@ -212,7 +212,9 @@ def _build_named_solutions(
     session: Session, named: Sequence[Submission]
 ) -> list[WrongProgram]:
     programs = []
-    for submission, built in zip(named, build_outside(session, named), strict=True):
+    for submission, built in zip(
+        named, build_named_submissions(session, named), strict=True
+    ):
         if isinstance(built, BuildFailure):
             raise UsageError(
                 f"{submission.name} does not build, so no case can catch it:\n"
@@ -224,10 +226,10 @@ def _build_named_solutions(
 
 
 def _prepare_cases(session: Session, problem: Problem) -> list[CandidateInput]:
-    cases = list(select(problem, session.options).cases.values())
+    cases = list(select_tests(problem, session.options).cases.values())
     if not cases:
         raise nothing_selected([problem], session.options)
-    prepared = prepare(session, problem, cases)
+    prepared = prepare_cases(session, problem, cases)
     candidates = []
     for case in cases:
         case_files = prepared[case.name]

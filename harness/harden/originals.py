@@ -51,7 +51,7 @@ class MutatedFile:
 
     def solution_with(self, text: bytes) -> Source:
         """The source of the whole solution, with other text in this file."""
-        return self.original.source._replace(changed=((self.name, text),))
+        return self.original.source._replace(replaced_files=((self.name, text),))
 
 
 class _NotMutable(Exception):
@@ -170,4 +170,4 @@ def _dialect_of(
         raise _NotMutable(
             f"it is in {language.name}, and only Python 3, C, C++ and Java are"
         )
-    return _DIALECT_BY_LANGUAGE[language.name], languages.endings(language)
+    return _DIALECT_BY_LANGUAGE[language.name], languages.source_extensions(language)

@@ -25,7 +25,7 @@ class MutantChange(NamedTuple):
     @property
     def place(self) -> str:
         """The file and the line."""
-        return f"{files.shown(self.path)}:{self.diff.line}"
+        return f"{files.display_path(self.path)}:{self.diff.line}"
 
     @property
     def summary(self) -> str:

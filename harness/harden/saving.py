@@ -41,7 +41,7 @@ def _save_case(session: Session, problem: Problem, find: FoundCase) -> None:
     data = files.read(find.test.files.input)
     new = add.blank_case(problem, find.name, find.group, find.why)
     new = new._replace(case=new.case._replace(input=find.call or inline(data)))
-    with add.saving(session, problem, new, data):
+    with add.saving_case(session, problem, new, data):
         pass  # nothing else is written along with it
 
 
@@ -67,5 +67,5 @@ def write_folder(
 
 def _write_pair(transaction: Transaction, stem: str, case_files: CaseFiles) -> None:
     transaction.write(f"{stem}.in", files.chunks(case_files.input))
-    if case_files.answered:
+    if case_files.has_answer:
         transaction.write(f"{stem}.ans", files.chunks(case_files.answer))

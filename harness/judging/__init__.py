@@ -7,7 +7,7 @@ In the judge's own process, from the top down:
     local_backend   builds and runs them here; `harness.cluster` does so elsewhere
     problem_setup   builds a problem's jury and makes its cases, once for all solutions
     schedule        sends a solution's cases to the workers
-    tally           collects the results, and says which cases are still worth running
+    collector       collects the results, and says which cases are still worth running
     score           gives the solution its verdict and its score
 
 In a worker:

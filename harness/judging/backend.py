@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from harness.errors import JudgeError, UsageError
-from harness.judging.tally import ResultCollector, StopRule
+from harness.judging.collector import ResultCollector, StopRule
 from harness.model.problem import Problem, Submission
 from harness.model.programs import BuildFailure
 from harness.model.results import CaseResult

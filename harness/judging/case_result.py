@@ -6,11 +6,11 @@ from contextlib import suppress
 from functools import partial
 
 from harness import files
-from harness.formats.case_text import unseen_blanks
-from harness.judging.evidence import excerpt, excerpt_around, last_words
+from harness.formats.case_text import describe_hidden_blanks
+from harness.judging.evidence import excerpt, excerpt_around, stderr_excerpt
 from harness.judging.task_types.context import CaseContext, PassResult
 from harness.model.facts import Transcript
-from harness.model.programs import Words
+from harness.model.programs import Strings
 from harness.model.results import CaseResult, Difference, Evidence, Ruling
 from harness.model.task_types import InteractiveTask, TestingToolTask
 from harness.model.verdict import Verdict
@@ -56,9 +56,9 @@ def make_case_result(context: CaseContext, passes: list[PassResult]) -> CaseResu
         warning=warning,
         unchecked=last.unchecked,
         unconfirmed=last.unchecked and has_testing_tool,
-        dialogue=dialogue_digest,
-        kept=context.keep_folder,
-        phrases=_phrases_in_jury_message(context),
+        dialogue_digest=dialogue_digest,
+        kept_folder=context.keep_folder,
+        matched_messages=_phrases_in_jury_message(context),
     )
 
 
@@ -71,7 +71,7 @@ def _with_notes_on_failure(
         printed = evidence.stderr + evidence.output + ruling.message
         ruling = verdicts.with_sandbox_hint(ruling, printed)
     if context.case.keeps_blanks and ruling.verdict is not Verdict.JE:
-        blanks = unseen_blanks(files.chunks(context.paths.input))
+        blanks = describe_hidden_blanks(files.chunks(context.paths.input))
         if blanks:
             ruling = ruling._replace(message=f"{ruling.message}\nNote that {blanks}.")
     return ruling
@@ -83,8 +83,8 @@ def _collect_evidence(
     last = passes[-1]
     evidence = Evidence(
         input=excerpt(files.chunks(last.input_path or context.paths.input)),
-        stderr=last_words(decode(last.run.stderr)),
-        jury_stderr=last_words(ruling.jury_stderr),
+        stderr=stderr_excerpt(decode(last.run.stderr)),
+        jury_stderr=stderr_excerpt(ruling.jury_stderr),
         explicit_input=_explicit_input(context),
     )
     # After a dialogue, a run that only reads and writes is explained by its output.
@@ -164,7 +164,7 @@ def _digest(transcripts: tuple[Transcript, ...]) -> str:
     return key_of(sides)
 
 
-def _phrases_in_jury_message(context: CaseContext) -> Words:
+def _phrases_in_jury_message(context: CaseContext) -> Strings:
     """Return those of the phrases that expectations ask for which the message holds."""
     phrases = context.jury.phrases
     if not phrases:

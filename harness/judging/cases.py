@@ -10,27 +10,27 @@ from harness.build.snapshot import require_unchanged, stamp
 from harness.errors import JudgeError, MachineFault, UsageError
 from harness.formats.case_text import (
     as_lines,
+    describe_hidden_blanks,
     plain_text,
     tidy,
     tidy_stream,
     trimmed,
-    unseen_blanks,
 )
 from harness.judging.evaluate import CaseFiles, CaseJob, judge_passes
-from harness.judging.evidence import last_words
+from harness.judging.evidence import stderr_excerpt
 from harness.judging.jury import BuiltJury
 from harness.judging.session import Session
 from harness.judging.task_types.batch import run_with_files
 from harness.judging.tools import (
     BuiltTools,
     InvalidInput,
-    gather_tools,
+    build_tools,
     require_clean,
     run_tool,
     validate,
 )
 from harness.model.problem import Problem
-from harness.model.programs import FileStamp, Pairs, Program
+from harness.model.programs import FileStamp, Program, StringPairs
 from harness.model.task_types import TaskType
 from harness.model.test_set import (
     Case,
@@ -38,7 +38,7 @@ from harness.model.test_set import (
     GeneratedData,
     InlineData,
     StoredData,
-    seeded,
+    seeded_call,
 )
 from harness.model.verdict import Verdict
 from harness.process.monitor.worker import Worker
@@ -57,7 +57,7 @@ class GeneratorFault(JudgeError):
 # Finding the cases in the store, in the judge's process.
 
 
-def prepare(
+def prepare_cases(
     session: Session, problem: Problem, cases: Sequence[Case]
 ) -> dict[str, CaseFiles]:
     """The files of these cases, by name. Workers make those that the store lacks."""
@@ -67,7 +67,7 @@ def prepare(
 
 
 class CasePreparation:
-    """The steps of `prepare`, for a caller that runs the jobs itself."""
+    """The steps of `prepare_cases`, for a caller that runs the jobs itself."""
 
     def __init__(
         self, session: Session, problem: Problem, cases: Sequence[Case]
@@ -81,18 +81,18 @@ class CasePreparation:
 
         to_make = []
         for case in cases:
-            if to_be_made(problem, case):
+            if needs_making(problem, case):
                 to_make.append(case)
             else:
                 self._found[case.name] = _files_in_place(case)
         if not to_make:
             return
-        tools = gather_tools(session, problem, to_make)
+        tools = build_tools(session, problem, to_make)
         for case in to_make:
-            job = cached_job(session, tools, case)
+            job = job_for_case(session, tools, case)
             folder = session.store.find(job.key)
             if folder:
-                self._found[case.name] = files_in(folder, case, tools)
+                self._found[case.name] = case_files_in(folder, case, tools)
             else:
                 self.missing.append(job)
 
@@ -107,11 +107,11 @@ class CasePreparation:
     def case_files(self, folders: Sequence[str]) -> dict[str, CaseFiles]:
         """Every case's files, given what the jobs returned, in their order."""
         for job, folder in zip(self.missing, folders, strict=True):
-            self._found[job.case.name] = files_in(folder, job.case, job.tools)
+            self._found[job.case.name] = case_files_in(folder, job.case, job.tools)
         return {name: self._found[name] for name in self._names}
 
 
-def to_be_made(problem: Problem, case: Case) -> bool:
+def needs_making(problem: Problem, case: Case) -> bool:
     """Whether a case must be made in the store. If not, its files are used in place."""
     if not isinstance(case.input, StoredData):
         return True
@@ -127,15 +127,15 @@ def with_seed(case: Case, run_seed: int | None) -> Case:
     seed = case.seed
     if run_seed:
         seed += run_seed * _SEEDS_PER_RUN
-    return case._replace(input=seeded(case.input, seed))
+    return case._replace(input=seeded_call(case.input, seed))
 
 
-def files_in(folder: str, case: Case, tools: BuiltTools) -> CaseFiles:
+def case_files_in(folder: str, case: Case, tools: BuiltTools) -> CaseFiles:
     """The files of a case that has been made in a folder."""
     return CaseFiles(
         input=f"{folder}/input",
         answer=f"{folder}/answer",
-        answered=bool(case.answer is not None or tools.reference),
+        has_answer=bool(case.answer is not None or tools.reference),
     )
 
 
@@ -146,7 +146,7 @@ def _files_in_place(case: Case) -> CaseFiles:
     return CaseFiles(case.input.path, os.devnull)
 
 
-def cached_job(session: Session, tools: BuiltTools, case: Case) -> "MakeCaseJob":
+def job_for_case(session: Session, tools: BuiltTools, case: Case) -> "MakeCaseJob":
     """The job that makes a case, with the key under which the store keeps it."""
     case = with_seed(case, session.options.seed)
     tools = tools.for_case(case)
@@ -227,11 +227,11 @@ class MakeCaseJob(NamedTuple):
     def _fill(self, worker: Worker, folder: str) -> None:
         log.debug("case: %s is made as %s", self.case.name, self.key)
         try:
-            materialise(worker, self.case, self.tools, folder)
+            write_case_files(worker, self.case, self.tools, folder)
         finally:
             stamps = list(self.stamps)
             for program in self.tools.programs():
-                stamps += program.live
+                stamps += program.live_files
             require_unchanged(stamps)
 
     def _describe(self, error: Exception) -> str:
@@ -251,7 +251,7 @@ class MakeCaseJob(NamedTuple):
         return message
 
 
-def materialise(
+def write_case_files(
     worker: Worker,
     case: Case,
     tools: BuiltTools,
@@ -270,7 +270,7 @@ def materialise(
         validate(worker, case, tools, input_path)
     except InvalidInput as error:
         if case.keeps_blanks:
-            blanks = unseen_blanks(files.chunks(input_path))
+            blanks = describe_hidden_blanks(files.chunks(input_path))
             if blanks:
                 note = f"\nNote that {blanks}."
                 raise InvalidInput(f"{error}{note}", error.reason + note) from None
@@ -281,7 +281,7 @@ def materialise(
 
 def _input_bytes(worker: Worker, case: Case, tools: BuiltTools) -> Iterable[bytes]:
     if isinstance(case.input, GeneratedData):
-        return _as_saved(case, generated(worker, case.input, tools))
+        return _as_saved(case, run_generator_call(worker, case.input, tools))
     data = given_bytes(case.input, case.verbatim, case.keeps_blanks)
     if case.verbatim and isinstance(case.input, InlineData):
         return data  # it has come from a finished input, which had its frame
@@ -313,10 +313,10 @@ def given_bytes(
     elif verbatim:
         yield from files.chunks(data.path)
     elif keeps_blanks:
-        yield from as_lines(files.chunks(data.path), files.shown(data.path))
+        yield from as_lines(files.chunks(data.path), files.display_path(data.path))
     else:
         with open(data.path, "rb") as stream:
-            yield from tidy_stream(stream, files.shown(data.path))
+            yield from tidy_stream(stream, files.display_path(data.path))
 
 
 def _as_saved(case: Case, output: Iterable[bytes]) -> Iterable[bytes]:
@@ -331,8 +331,8 @@ def _framed(frame: tuple[str, str], data: Iterable[bytes]) -> Iterator[bytes]:
     return chain([before], data, [after])
 
 
-def generated(
-    worker: Worker, call: GeneratedData, tools: BuiltTools, env: Pairs = ()
+def run_generator_call(
+    worker: Worker, call: GeneratedData, tools: BuiltTools, env: StringPairs = ()
 ) -> Iterable[bytes]:
     """Runs a generator call, and returns the whole input that it makes."""
     spawn = tools.spawn(tools.generators[call.generator], call.args)._replace(env=env)
@@ -398,13 +398,13 @@ def _with_limits_of_tools(jury: BuiltJury, tools: BuiltTools) -> BuiltJury:
 def _answer_through_jury(
     worker: Worker, case: Case, jury: BuiltJury, reference: Program, input_path: str
 ) -> Iterable[bytes]:
-    solution = reference._replace(script=())
+    solution = reference._replace(python_files=())
     job = CaseJob.of(jury, solution, case, CaseFiles(input_path, os.devnull))
     context = job.context(worker)._replace(for_answer=True)
     last_pass = judge_passes(context)[-1]
     ruling = last_pass.ruling
     if ruling.verdict is not Verdict.AC:
-        stderr = last_words(ruling.jury_stderr or decode(last_pass.run.stderr))
+        stderr = stderr_excerpt(ruling.jury_stderr or decode(last_pass.run.stderr))
         message = f"the reference solution got {ruling.verdict}: {ruling.message}"
         raise JudgeError(f"{message}\n{stderr}".strip())
     if last_pass.output:

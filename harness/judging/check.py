@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from harness import files
 from harness.errors import UsageError
-from harness.judging.options import Options, nothing_selected, select
+from harness.judging.collector import StopRule
+from harness.judging.options import Options, nothing_selected, select_tests
 from harness.judging.pipeline import Pipeline, judge_submissions
 from harness.judging.session import Session
-from harness.judging.tally import StopRule
 from harness.judging.time_limit import with_time_limit
 from harness.model.problem import Problem, Submission
 from harness.model.programs import BuildFailure, Overlay, Program, Source
@@ -21,7 +21,7 @@ def check(
     session: Session, problem: Problem, submissions: Sequence[Submission]
 ) -> ProblemResults:
     """Judges solutions on the selected cases. One that cannot run is a UsageError."""
-    tests = select(problem, session.options)
+    tests = select_tests(problem, session.options)
     if not tests.cases:
         raise nothing_selected([problem], session.options)
     # A missing compiler is reported now, and not after the time limit is inferred.
@@ -39,7 +39,7 @@ def check(
     return results
 
 
-def outside_submissions(
+def named_submissions(
     options: Options, overlay: Overlay, paths: Sequence[str], command: Sequence[str]
 ) -> list[Submission]:
     """The submissions for the paths, and the command, that the user names."""
@@ -66,7 +66,7 @@ def outside_submissions(
     return submissions
 
 
-def build_outside(
+def build_named_submissions(
     session: Session, submissions: Sequence[Submission]
 ) -> list[Program | BuildFailure]:
     """Builds solutions that the user named. A missing toolchain is a UsageError."""
@@ -76,14 +76,14 @@ def build_outside(
     return built
 
 
-def only_one(
+def build_single_submission(
     session: Session, overlay: Overlay, paths: Sequence[str], command: Sequence[str]
 ) -> tuple[str, Program | BuildFailure]:
     """Builds the solution of a command that takes one, and returns its name too."""
-    submissions = outside_submissions(session.options, overlay, paths, command)
+    submissions = named_submissions(session.options, overlay, paths, command)
     if len(submissions) > 1:
         raise UsageError("this command takes one solution")
-    (built,) = build_outside(session, submissions)
+    (built,) = build_named_submissions(session, submissions)
     return submissions[0].name, built
 
 
@@ -96,7 +96,7 @@ def _require_runnable(submission: Submission, built: Program | BuildFailure) -> 
 def _cannot_run(submission: Submission, reason: str) -> UsageError:
     name = submission.name
     if submission.source.path:
-        name = files.shown(submission.source.path)
+        name = files.display_path(submission.source.path)
     if name in reason:
         return UsageError(reason)
     return UsageError(f"{name}: {reason}")

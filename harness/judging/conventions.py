@@ -15,7 +15,7 @@ from typing import NamedTuple
 from harness import files
 from harness.judging import plain_messages, testlib_messages
 from harness.model.facts import RunResult
-from harness.model.programs import Words
+from harness.model.programs import Strings
 from harness.model.results import Ruling
 from harness.model.verdict import Verdict
 from harness.rules.compare import to_float
@@ -66,7 +66,7 @@ class JuryOutput(NamedTuple):
     run: RunResult
     paths: JuryPaths
     folder: str  # where it ran
-    args: Words  # those that followed the paths
+    args: Strings  # those that followed the paths
     stdout: bytes = b""  # of a checker or a manager
     # None if its points are the case's score, and no share of it.
     full_points: float | None = 1
@@ -79,15 +79,15 @@ class Convention:
     valid_status = 0  # with which an input validator accepts
     takes_one_extra_arg = False  # and fails if it gets more
 
-    def checker_args(self, paths: JuryPaths) -> Words:
+    def checker_args(self, paths: JuryPaths) -> Strings:
         """Return the paths that a checker is called with."""
         raise NotImplementedError
 
-    def interactor_args(self, paths: JuryPaths) -> Words:
+    def interactor_args(self, paths: JuryPaths) -> Strings:
         """Return the paths that an interactor is called with."""
         raise NotImplementedError
 
-    def extra_args(self, args: Words) -> Words:
+    def extra_args(self, args: Strings) -> Strings:
         """Return what follows the paths. Raise ValueError if it cannot take `args`."""
         if self.takes_one_extra_arg:
             return testlib_messages.with_xml_report(args)
@@ -103,11 +103,11 @@ class Kattis(Convention):
 
     valid_status = _KATTIS_ACCEPTED
 
-    def checker_args(self, paths: JuryPaths) -> Words:
+    def checker_args(self, paths: JuryPaths) -> Strings:
         """The solution's output comes on standard input."""
         return paths.input, paths.answer, paths.feedback + "/"
 
-    def interactor_args(self, paths: JuryPaths) -> Words:
+    def interactor_args(self, paths: JuryPaths) -> Strings:
         """An interactor is called as a checker is."""
         return self.checker_args(paths)
 
@@ -160,11 +160,11 @@ class _FeedbackFolder:
 class Testlib(Convention):
     """The verdict is the exit status, with a line on standard error, as in Polygon."""
 
-    def checker_args(self, paths: JuryPaths) -> Words:
+    def checker_args(self, paths: JuryPaths) -> Strings:
         """The solution's output comes before the answer."""
         return paths.input, paths.output, paths.answer
 
-    def interactor_args(self, paths: JuryPaths) -> Words:
+    def interactor_args(self, paths: JuryPaths) -> Strings:
         """An interactor writes the output file, for a checker to read."""
         return paths.input, paths.output, paths.answer
 
@@ -219,11 +219,11 @@ class StrictCms(Convention):
     A task for CMS is judged in this way, whichever header its checker is built with.
     """
 
-    def checker_args(self, paths: JuryPaths) -> Words:
+    def checker_args(self, paths: JuryPaths) -> Strings:
         """The answer comes before the solution's output."""
         return paths.input, paths.answer, paths.output
 
-    def interactor_args(self, paths: JuryPaths) -> Words:
+    def interactor_args(self, paths: JuryPaths) -> Strings:
         """CMS has no interactors, so one is called as in testlib."""
         return Testlib().interactor_args(paths)
 
@@ -278,11 +278,11 @@ class IoiTestlibHeader(Cms):
 class Plain(Convention):
     """Exit status 0 accepts, and any other rejects."""
 
-    def checker_args(self, paths: JuryPaths) -> Words:
+    def checker_args(self, paths: JuryPaths) -> Strings:
         """A checker is called as in testlib."""
         return Testlib().checker_args(paths)
 
-    def interactor_args(self, paths: JuryPaths) -> Words:
+    def interactor_args(self, paths: JuryPaths) -> Strings:
         """An interactor gets only the input."""
         return (paths.input,)
 

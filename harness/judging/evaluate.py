@@ -37,7 +37,7 @@ from harness.model.task_types import (
 )
 from harness.model.test_set import Case, StoredData
 from harness.model.verdict import Verdict
-from harness.process.monitor.batch import run_batches
+from harness.process.monitor.batch import run_series
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Role
 from harness.workers.executor import Shared
@@ -57,7 +57,7 @@ class CaseFiles(NamedTuple):
 
     input: str
     answer: str
-    answered: bool = True  # otherwise the answer is only an empty stand-in
+    has_answer: bool = True  # otherwise the answer is only an empty stand-in
 
 
 class CaseJob(NamedTuple):
@@ -86,7 +86,7 @@ class CaseJob(NamedTuple):
         jury, solution = self.programs.value
         if jury.programs:
             # The first time, the jury's launcher starts while this worker prepares.
-            has_script = any(program.script for program in jury.programs.values())
+            has_script = any(program.python_files for program in jury.programs.values())
             worker.launcher(Role.JURY, for_script=has_script)
             worker.fresh_folder("feedback")
 
@@ -107,7 +107,7 @@ class CaseJob(NamedTuple):
             solution=solution,
             case=self.case,
             paths=paths,
-            has_answer=self.case_files.answered,
+            has_answer=self.case_files.has_answer,
             keep_folder=keep_folder,
         )
 
@@ -182,7 +182,7 @@ def is_brief_success(result: CaseResult) -> bool:
     return result.verdict is Verdict.AC and result.wall_s < _BRIEF_RUN_S
 
 
-class RunJob(NamedTuple):
+class CaseSequenceJob(NamedTuple):
     """A worker's job of judging one solution on several cases in turn.
 
     Brief batch cases are started as a series, with one message to the launcher.
@@ -226,7 +226,7 @@ def _suits_series(worker: Worker, jobs: Sequence[CaseJob]) -> bool:
     task_type = jury.task_type
     if not isinstance(task_type, BatchTask) or task_type.passes > 1 or jury.keep:
         return False
-    if not solution.access or solution.script:
+    if not solution.access or solution.python_files:
         return False
     if worker.series_failures[solution.argv] >= _MOST_SERIES_FAILURES:
         return False
@@ -243,7 +243,7 @@ def _judge_as_series(
     try:
         spawn = jobs[0].context(worker).solution_spawn()
         cases = [(job.case.solution_args, job.case_files.input) for job in jobs]
-        runs = run_batches(worker, spawn, cases, patience_s)
+        runs = run_series(worker, spawn, cases, patience_s)
     except (JudgeError, OSError) as error:
         # Any of the cases may have run, and none gets a second run.
         return [_abort_with_judge_error(worker, error)] * len(jobs)

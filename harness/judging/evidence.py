@@ -96,7 +96,7 @@ def _end_of_line(line: bytes) -> str:
     return "..." + decode(end.lstrip(_UTF8_CONTINUATIONS))
 
 
-def last_words(stderr: str, lines: int = _STDERR_LINES) -> str:
+def stderr_excerpt(stderr: str, lines: int = _STDERR_LINES) -> str:
     """Return the end of what a program wrote to standard error."""
     if "Sanitizer" in stderr or ": runtime error: " in stderr:
         stderr = _without_sanitizer_noise(stderr)
@@ -110,13 +110,15 @@ def _without_sanitizer_noise(stderr: str) -> str:
     return re.sub(_FOUR_FRAMES_AND_MORE, r"\1    ...\n", stderr)
 
 
-def as_if_at(submission_result: SubmissionResult, path: str) -> SubmissionResult:
+def with_solution_path(
+    submission_result: SubmissionResult, path: str
+) -> SubmissionResult:
     """Return the result of a temporary copy of a solution as that of the file `path`.
 
     The copy's folder, which will soon be gone, is taken out of every message.
     """
     submission = submission_result.submission
-    folder = submission.source.only
+    folder = submission.source.owner_folder
     cases = [
         (case, _result_without_folder(result, folder))
         for case, result in submission_result.cases
@@ -142,4 +144,4 @@ def _result_without_folder(result: CaseResult, folder: str) -> CaseResult:
 
 
 def _without_folder(text: str, folder: str) -> str:
-    return text.replace(f"{folder}/", "").replace(f"{files.shown(folder)}/", "")
+    return text.replace(f"{folder}/", "").replace(f"{files.display_path(folder)}/", "")

@@ -12,7 +12,7 @@ from harness.build.read_policy import ReadPolicy
 from harness.build.snapshot import KIT
 from harness.errors import UsageError
 from harness.model.limits import Limits
-from harness.model.programs import Access, Program, Source, Words
+from harness.model.programs import Access, Program, Source, Strings
 from harness.model.task_types import TaskType
 
 # With this folder on its path, a jury program can import `harness.kit`.
@@ -31,10 +31,10 @@ class BuiltJury(NamedTuple):
     show: bool = False
     keep: str = ""  # the folder in which each case leaves its whole files
     seed: int | None = None
-    phrases: Words = ()  # to be sought in the jury's whole message
+    phrases: Strings = ()  # to be sought in the jury's whole message
 
 
-def passed_variables(pass_env: Words) -> Words:
+def passed_variables(pass_env: Strings) -> Strings:
     """The values of --pass-env, each as NAME=VALUE.
 
     A bare name takes its value from the judge's environment.
@@ -50,7 +50,7 @@ def passed_variables(pass_env: Words) -> Words:
     return tuple(variables)
 
 
-def jury_variables(program: Program, passed: Words) -> Words:
+def jury_variables(program: Program, passed: Strings) -> Strings:
     """A jury program's environment, beyond the short list that every program gets."""
     variables = (*passed, *program.env)
     values = dict(variable.split("=", 1) for variable in variables if "=" in variable)
@@ -60,7 +60,7 @@ def jury_variables(program: Program, passed: Words) -> Words:
 
 
 def jury_access(
-    program: Program, source: Source, read_policy: ReadPolicy, reads: Words
+    program: Program, source: Source, read_policy: ReadPolicy, reads: Strings
 ) -> Access | None:
     """What a jury program may read.
 

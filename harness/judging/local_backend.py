@@ -5,6 +5,7 @@ from functools import partial
 
 from harness.build.builder import Builder
 from harness.judging.backend import Evaluation, RecentProblems
+from harness.judging.collector import ResultCollector
 from harness.judging.problem_setup import ProblemSetup, jury_sources
 from harness.judging.schedule import (
     JobSource,
@@ -14,7 +15,6 @@ from harness.judging.schedule import (
     use_spare_workers,
 )
 from harness.judging.session import Session
-from harness.judging.tally import ResultCollector
 from harness.model.problem import Problem, Submission
 from harness.model.programs import BuildFailure, Program
 from harness.model.test_set import TestSet

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from harness.errors import UsageError, suggest
 from harness.files import is_within
 from harness.model.problem import Problem
-from harness.model.programs import Words
+from harness.model.programs import Strings
 from harness.model.test_set import CaseRef, TestSet
 
 
@@ -17,28 +17,28 @@ class Options(NamedTuple):
 
     config: str | None = None
     jobs: int | None = None
-    groups: Words = ()
-    cases: Words = ()
+    groups: Strings = ()
+    cases: Strings = ()
     seed: int | None = None
     fail_fast: bool = False
     time_limit: float | None = None
     memory_limit: int | None = None
     sandbox: bool = True
-    allow_read: Words = ()
-    pass_env: Words = ()  # NAME or NAME=VALUE, for jury programs
+    allow_read: Strings = ()
+    pass_env: Strings = ()  # NAME or NAME=VALUE, for jury programs
     pty: bool = False
     record: bool = False  # keep the dialogues of accepted cases too, and more of each
     # These three are for the solutions that the user names.
     debug: bool = False
-    flags: Words = ()
+    flags: Strings = ()
     language: str = ""
     show: bool = False  # keep what accepted cases printed too
     keep: str = ""  # a folder for each case's whole files
     one_input: str = ""  # a file to be tried in place of the cases
     # What would speed up the next build is made after the session, in the background.
-    leaves_aids: bool = False
+    precompiles_in_background: bool = False
     # The command judges nothing, so a problem may lack its secret cases.
-    only_looks: bool = False
+    inspects_only: bool = False
     cluster: str = ""  # the address of a Dask scheduler, or "local"
 
 
@@ -64,7 +64,7 @@ class Progress:
         """Shows a remark that stays on the screen."""
 
 
-def select(problem: Problem, options: Options) -> TestSet:
+def select_tests(problem: Problem, options: Options) -> TestSet:
     """The part of a problem's test set that --group and --case select."""
     tests = problem.tests
     groups = matching([group.name for group in tests.root.groups()], options.groups)
@@ -77,10 +77,10 @@ def select(problem: Problem, options: Options) -> TestSet:
             return True
         return any(is_within(ref.group, parent) for parent in options.groups)
 
-    return tests.keeping(is_selected)
+    return tests.filtered(is_selected)
 
 
-def matching(names: Collection[str], patterns: Words) -> set[str]:
+def matching(names: Collection[str], patterns: Strings) -> set[str]:
     """The names that any of the patterns matches. With no patterns, all of them."""
     if not patterns:
         return set(names)
@@ -113,7 +113,7 @@ def require_secret_cases(problem: Problem, options: Options) -> Problem:
     if not problem.missing_cases or not problem.tests.cases:
         return problem
     if (
-        options.only_looks
+        options.inspects_only
         or options.one_input
         or _selects_only_samples(problem, options)
     ):
@@ -133,10 +133,10 @@ def _selects_only_samples(problem: Problem, options: Options) -> bool:
     # A pattern such as `*` asks for the missing cases too.
     if not (_leaves_out_secret(options.groups) or _leaves_out_secret(options.cases)):
         return False
-    return all(map(problem.tests.is_sample, select(problem, options).refs()))
+    return all(map(problem.tests.is_sample, select_tests(problem, options).refs()))
 
 
-def _leaves_out_secret(patterns: Words) -> bool:
+def _leaves_out_secret(patterns: Strings) -> bool:
     if not patterns:
         return False
     first_parts = [pattern.partition("/")[0] for pattern in patterns]

@@ -12,13 +12,13 @@ from contextlib import closing
 from harness import files
 from harness.errors import JudgeError, UsageError, describe_os_error
 from harness.judging.backend import Backend, Evaluation, JudgingRequest
-from harness.judging.cases import prepare
-from harness.judging.jury_build import assemble
+from harness.judging.cases import prepare_cases
+from harness.judging.collector import StopRule
+from harness.judging.jury_builder import build_jury
 from harness.judging.local_backend import LocalBackend
 from harness.judging.problem_setup import screen_jury
 from harness.judging.score import Scorer, is_whole
 from harness.judging.session import Session
-from harness.judging.tally import StopRule
 from harness.model.limits import Limits
 from harness.model.problem import Problem, Submission
 from harness.model.programs import BuildFailure
@@ -234,7 +234,9 @@ def _score(session: Session, evaluation: Evaluation) -> ProblemResults:
     collector = evaluation.collector
     results = _no_results(evaluation.problem, tests)
     if failure and failure.unavailable:
-        reason = failure.message.replace(files.shown(submission.source.path), "it")
+        reason = failure.message.replace(
+            files.display_path(submission.source.path), "it"
+        )
         return results._replace(skipped=((submission.name, reason),))
 
     if failure:
@@ -277,7 +279,7 @@ def _no_results(problem: Problem, tests: TestSet) -> ProblemResults:
     return ProblemResults(
         problem=problem._replace(tests=tests),
         submission_results=(),
-        whole=is_whole(problem, tests),
+        ran_all_cases=is_whole(problem, tests),
     )
 
 
@@ -286,6 +288,6 @@ def _results_of_nobody(
 ) -> ProblemResults:
     """A broken jury or case is reported even if there is no solution to judge."""
     problem = screen_jury(session, problem, tests)
-    assemble(session, problem)
-    prepare(session, problem, list(tests.cases.values()))
+    build_jury(session, problem)
+    prepare_cases(session, problem, list(tests.cases.values()))
     return _no_results(problem, tests)

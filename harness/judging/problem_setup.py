@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from functools import partial
 
 from harness.errors import JudgeError, UsageError, attempt
-from harness.judging.cases import CasePreparation, MakeCaseJob, to_be_made
+from harness.judging.cases import CasePreparation, MakeCaseJob, needs_making
+from harness.judging.collector import CaseOrder
 from harness.judging.jury import BuiltJury
-from harness.judging.jury_build import assemble
+from harness.judging.jury_builder import build_jury
 from harness.judging.schedule import ReadyProblem
-from harness.judging.screening import screened
+from harness.judging.screening import screen_jury_programs
 from harness.judging.session import Session
-from harness.judging.tally import CaseOrder
 from harness.judging.tools import tool_sources
 from harness.model.problem import Problem
 from harness.model.programs import Source
@@ -20,7 +20,7 @@ from harness.model.test_set import TestSet
 def jury_sources(problem: Problem, tests: TestSet) -> list[Source]:
     """The sources of all the jury's programs that judging on these tests takes."""
     sources = [program.source for program in problem.task_type.programs]
-    to_make = [case for case in tests.cases.values() if to_be_made(problem, case)]
+    to_make = [case for case in tests.cases.values() if needs_making(problem, case)]
     if to_make:
         sources += tool_sources(problem, to_make)
     return sources
@@ -35,7 +35,7 @@ def screen_jury(session: Session, problem: Problem, tests: TestSet) -> Problem:
         for case in problem.tests.cases.values()
         if case.answer and case.name not in tests.cases
     ]
-    return screened(session, problem, [*tests.cases.values(), *unselected])
+    return screen_jury_programs(session, problem, [*tests.cases.values(), *unselected])
 
 
 class ProblemSetup:
@@ -99,7 +99,7 @@ class ProblemSetup:
     def _look_up_cases(self) -> None:
         session = self._session
         self.problem = screen_jury(session, self.problem, self._tests)
-        self._jury = assemble(session, self.problem)
+        self._jury = build_jury(session, self.problem)
         cases = list(self._tests.cases.values())
         self._preparation = CasePreparation(session, self.problem, cases)
         self._unsent = enumerate(self._preparation.jobs())

@@ -10,9 +10,14 @@ from itertools import islice
 from typing import NamedTuple, Protocol
 
 from harness.errors import JudgeError, UsageError
-from harness.judging.evaluate import CaseFiles, RunJob, is_brief_success, without_data
+from harness.judging.collector import CaseOrder, ResultCollector
+from harness.judging.evaluate import (
+    CaseFiles,
+    CaseSequenceJob,
+    is_brief_success,
+    without_data,
+)
 from harness.judging.jury import BuiltJury
-from harness.judging.tally import CaseOrder, ResultCollector
 from harness.model.programs import Program
 from harness.model.results import CaseResult
 from harness.model.test_set import Case
@@ -131,7 +136,7 @@ class ScheduledSubmission:
         if not names:
             return False
         cases = tuple([self._cases[name] for name in names])
-        job = RunJob(self._jury_and_solution, cases, self._last_case_s)
+        job = CaseSequenceJob(self._jury_and_solution, cases, self._last_case_s)
         self.running += 1
         self._executor.submit(job, partial(self._on_job_done, names), owner=self)
         self._on_job_sent()

@@ -119,7 +119,7 @@ class Scorer:
         if isinstance(root_rules, LegacyGrading):
             lowest = root_rules.lowest
         minimise = self._problem.scoring.minimise
-        return expectations.unexpected(
+        return expectations.describe_miss(
             expectation, result, ran_all_cases, minimise, lowest
         )
 
@@ -150,7 +150,7 @@ def _require_several_secrets(result: SubmissionResult) -> None:
     """
     if result.verdict is not Verdict.AC or not result.finished:
         return
-    dialogues = result.dialogues
+    dialogues = result.dialogue_digests
     if len(dialogues) > 1 and len(set(dialogues)) == 1:
         raise JudgeError(
             f"the {len(dialogues)} runs had only 1 distinct dialogue, "

@@ -13,11 +13,11 @@ from typing import NamedTuple
 from harness import files
 from harness.errors import JudgeError, UsageError
 from harness.judging import plain_messages, testlib_messages
-from harness.judging.cases import prepare
+from harness.judging.cases import prepare_cases
 from harness.judging.conventions import ASSUMED_PLAIN, JuryKind
 from harness.judging.evaluate import CaseFiles, CaseJob
 from harness.judging.jury import BuiltJury
-from harness.judging.jury_build import assemble, uses_kit
+from harness.judging.jury_builder import build_jury, uses_kit
 from harness.judging.session import Session
 from harness.judging.task_types import testing_tool
 from harness.model.facts import RunResult
@@ -71,10 +71,12 @@ class _PreparedCase(NamedTuple):
 
     def has_empty_answer(self) -> bool:
         """Whether an empty output may be the right one."""
-        return self.files.answered and not self.answer().strip()
+        return self.files.has_answer and not self.answer().strip()
 
 
-def screened(session: Session, problem: Problem, cases: Iterable[Case]) -> Problem:
+def screen_jury_programs(
+    session: Session, problem: Problem, cases: Iterable[Case]
+) -> Problem:
     """Try the problem's jury on wrong outputs, and return the problem to judge by.
 
     Raises UsageError if a checker or an interactor accepts one. A testing tool is not
@@ -92,7 +94,7 @@ def screened(session: Session, problem: Problem, cases: Iterable[Case]) -> Probl
         return problem  # judging meets the same broken cases, and reports them
 
     key = _cache_key(session, jury, prepared)
-    has_rejected = session.store.recall(key) is not None
+    has_rejected = session.store.read_note(key) is not None
     if not has_rejected:
         session.progress.status(f"{problem.name}: trying its jury on wrong outputs")
         if is_unknown_tool:
@@ -100,7 +102,7 @@ def screened(session: Session, problem: Problem, cases: Iterable[Case]) -> Probl
         else:
             has_rejected = _screen_programs(session, problem, jury, prepared)
         if has_rejected:
-            session.store.remember(key, b"")
+            session.store.write_note(key, b"")
 
     if isinstance(task_type, TestingToolTask):
         task_type = task_type._replace(rejects_by_status=has_rejected)
@@ -109,7 +111,7 @@ def screened(session: Session, problem: Problem, cases: Iterable[Case]) -> Probl
 
 
 def _jury_for_screening(session: Session, problem: Problem) -> BuiltJury:
-    jury = assemble(session, problem)
+    jury = build_jury(session, problem)
     memory_mb = max(jury.limits.memory_mb, _LEAST_MEMORY_MB)
     limits = jury.limits._replace(time_s=_TIME_LIMIT_S, memory_mb=memory_mb)
     task_type = jury.task_type
@@ -129,7 +131,7 @@ def _choose_cases(
     with_empty_answer = []
     for case in islice(cases, _CASES_SEARCHED):
         try:
-            case_files = prepare(session, problem, [case])[case.name]
+            case_files = prepare_cases(session, problem, [case])[case.name]
         except (UsageError, JudgeError):
             continue
         prepared = _PreparedCase(case, case_files)
@@ -150,7 +152,12 @@ def _cache_key(
         for program in jury.task_type.programs
     ]
     data = [
-        (file_digest(paths.input), file_digest(paths.answer), paths.answered, case.run)
+        (
+            file_digest(paths.input),
+            file_digest(paths.answer),
+            paths.has_answer,
+            case.run,
+        )
         for case, paths in cases
     ]
     task_type_name = type(jury.task_type).__name__

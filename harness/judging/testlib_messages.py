@@ -2,7 +2,7 @@
 
 import re
 
-from harness.model.programs import Words
+from harness.model.programs import Strings
 from harness.model.results import Ruling
 from harness.model.verdict import Verdict
 from harness.rules.compare import to_float
@@ -99,7 +99,7 @@ def _ruling_for_points(
     return Ruling(Verdict.AC, message, fraction=points / full_points)
 
 
-def report_file(args: Words) -> str | None:
+def report_file(args: Strings) -> str | None:
     """Return the argument after the three paths, which testlib.h writes a report to."""
     positional = _without_options(args)
     if positional and positional[0]:
@@ -107,7 +107,7 @@ def report_file(args: Words) -> str | None:
     return None
 
 
-def with_xml_report(args: Words) -> Words:
+def with_xml_report(args: Strings) -> Strings:
     """Add the flag for XML to the arguments, if one of them names a report file.
 
     Only that form of the report tells a partial score from the other verdicts. Raises
@@ -139,7 +139,7 @@ def line_from_report(xml: bytes) -> str:
     return f"{verdict} {unescape(message)}"
 
 
-def _without_options(args: Words) -> list[str]:
+def _without_options(args: Strings) -> list[str]:
     positional = []
     previous = ""
     for arg in args:

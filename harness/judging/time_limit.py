@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from harness.build.snapshot import changed, stamp
+from harness.build.snapshot import first_changed, stamp
+from harness.judging.collector import StopRule
 from harness.judging.pipeline import judge_submissions
 from harness.judging.problem_setup import jury_sources
 from harness.judging.session import Session
-from harness.judging.tally import StopRule
 from harness.model.problem import Problem, Submission, TimeLimitInference
 from harness.model.programs import FileStamp, Program
 from harness.model.results import SubmissionResult
@@ -43,14 +43,14 @@ def with_time_limit(session: Session, problem: Problem) -> Problem:
     """The problem with a time limit, which is inferred if its package states none."""
     if problem.inference is None:
         return problem
-    submissions = list(filter(scopes_from_below, problem.submissions))
+    submissions = list(filter(scopes_that_must_finish, problem.submissions))
     key, stamps = _cache_key(session, problem, submissions)
-    stored = session.store.recall(key)
+    stored = session.store.read_note(key)
     if stored is None:
         measured = _measure(session, problem, problem.inference, submissions)
         stored = measured.encoded()
-        if measured.is_reliable and not changed(stamps):
-            session.store.remember(key, stored)
+        if measured.is_reliable and not first_changed(stamps):
+            session.store.write_note(key, stored)
     inferred = _Inferred.decoded(stored)
 
     limits = problem.limits._replace(time_s=float(inferred.seconds))
@@ -63,7 +63,7 @@ def with_time_limit(session: Session, problem: Problem) -> Problem:
     return problem._replace(limits=limits, inference=None, notes=(*problem.notes, note))
 
 
-def scopes_from_below(submission: Submission) -> list[str]:
+def scopes_that_must_finish(submission: Submission) -> list[str]:
     """The globs of the cases that a submission must finish within the limit."""
     expectation = submission.expectation
     if expectation is None:
@@ -73,7 +73,7 @@ def scopes_from_below(submission: Submission) -> list[str]:
     return [rule.scope for rule in expectation.requirements if rule.sets_time_limit]
 
 
-def scopes_from_above(submission: Submission) -> list[str]:
+def scopes_that_must_time_out(submission: Submission) -> list[str]:
     """The globs of the cases among which a submission must be too slow."""
     expectation = submission.expectation
     if expectation is None:
@@ -103,10 +103,10 @@ def _cache_key(
     timed_programs = []
     for submission, program in zip(submissions, built, strict=True):
         if isinstance(program, Program):
-            stamps += program.live
-            timed_programs.append((program.key, scopes_from_below(submission)))
+            stamps += program.live_files
+            timed_programs.append((program.key, scopes_that_must_finish(submission)))
     for program in jury:
-        stamps += program.live
+        stamps += program.live_files
 
     key = key_of(
         "time limit",
@@ -162,7 +162,7 @@ def _time_submissions(
     generous = problem._replace(limits=limits)
     by_scopes: dict[tuple[str, ...], list[Submission]] = {}
     for submission in submissions:
-        scopes = tuple(scopes_from_below(submission))
+        scopes = tuple(scopes_that_must_finish(submission))
         by_scopes.setdefault(scopes, []).append(submission)
 
     results: list[SubmissionResult] = []
@@ -181,6 +181,6 @@ def _time_submissions(
 
 
 def _cases_in(tests: TestSet, scopes: Sequence[str]) -> TestSet:
-    return tests.keeping(
+    return tests.filtered(
         lambda ref: any(glob_matches(scope, ref.name) for scope in scopes)
     )

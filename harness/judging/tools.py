@@ -11,15 +11,15 @@ from harness.build import data_files, languages
 from harness.build.data_files import DataLocations
 from harness.errors import JudgeError, UsageError
 from harness.judging.conventions import CONVENTIONS
-from harness.judging.evidence import last_words
+from harness.judging.evidence import stderr_excerpt
 from harness.judging.jury import BuiltJury
-from harness.judging.jury_build import assemble, recognised
+from harness.judging.jury_builder import build_jury, with_detected_convention
 from harness.judging.session import Session
 from harness.judging.session.programs import ProgramBuilder
 from harness.model.facts import RunResult
 from harness.model.limits import Limits, ResourceLimits
 from harness.model.problem import FolderOrigin, PackageOrigin, Problem, WorkspaceOrigin
-from harness.model.programs import Program, Source, Words, slot
+from harness.model.programs import Program, Source, Strings, placeholder
 from harness.model.task_types import (
     BatchTask,
     CommunicationTask,
@@ -34,7 +34,7 @@ from harness.model.test_set import Case, FileData, GeneratedData, StoredData
 from harness.process.monitor.batch import CapturedOutput, run_batch
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Spawn
-from harness.rules.verdicts import ending, jury_failure
+from harness.rules.verdicts import describe_exit, jury_failure
 from harness.text import decode
 from harness.workers.executor import Executor
 
@@ -69,7 +69,7 @@ class BuiltTools(NamedTuple):
     validators: tuple[tuple[JuryProgram, Program], ...]
     reference: Program | None
     needs_answer: bool
-    surroundings: DataLocations
+    data_locations: DataLocations
     jury: BuiltJury | None = None  # if the reference can answer only by talking to it
     files: tuple[str, str] = ("", "")  # those that the reference reads and writes
     frame: tuple[str, str] = ("", "")  # the text around each generated input
@@ -79,7 +79,7 @@ class BuiltTools(NamedTuple):
 
         Their keys then cover the files that the case's arguments name.
         """
-        watching_arguments = self.surroundings.watching_arguments
+        watching_arguments = self.data_locations.watching_arguments
         generators = {}
         if isinstance(case.input, GeneratedData):
             name = case.input.generator
@@ -99,7 +99,7 @@ class BuiltTools(NamedTuple):
             generators=generators,
             validators=validators,
             # This set is large, and would go to a worker with every case.
-            surroundings=self.surroundings._replace(not_data=frozenset()),
+            data_locations=self.data_locations._replace(not_data=frozenset()),
         )
         if case.answer is not None:
             tools = tools._replace(reference=None, jury=None)
@@ -135,7 +135,7 @@ def tool_sources(problem: Problem, cases: Sequence[Case]) -> list[Source]:
     return sources
 
 
-def gather_tools(
+def build_tools(
     session: Session, problem: Problem, cases: Sequence[Case]
 ) -> BuiltTools:
     """Builds the tools that it takes to make these cases."""
@@ -154,7 +154,7 @@ def gather_tools(
     validators = []
     for validator in problem.tools.validators:
         program = build(validator.source)
-        validators.append((recognised(validator, program), program))
+        validators.append((with_detected_convention(validator, program), program))
 
     jury = None
     if reference and _reference_needs_jury(task_type):
@@ -162,7 +162,7 @@ def gather_tools(
             part.source: locations.watching_arguments(build(part.source), part.args)
             for part in task_type.programs
         }
-        jury = assemble(session, problem)._replace(
+        jury = build_jury(session, problem)._replace(
             programs=programs, record=False, pty=False, phrases=(), keep=""
         )
 
@@ -172,7 +172,7 @@ def gather_tools(
         validators=tuple(validators),
         reference=build(reference) if reference else None,
         needs_answer=not task_type.programs,
-        surroundings=locations,
+        data_locations=locations,
         jury=jury,
     )
     if isinstance(task_type, BatchTask | OutputOnlyTask):
@@ -207,8 +207,8 @@ def _reference_needs_jury(task_type: TaskType) -> bool:
 
 def _watching_siblings(generator: Program, source: Source) -> Program:
     """A generator that runs where it lies may load a sibling that no scan shows."""
-    runs_in_place = source.home and any(
-        files.is_within(stamp.path, source.path) for stamp in generator.live
+    runs_in_place = source.helper_folder and any(
+        files.is_within(stamp.path, source.path) for stamp in generator.live_files
     )
     if not runs_in_place:
         return generator
@@ -238,16 +238,18 @@ def _data_locations(session: Session, problem: Problem) -> DataLocations:
         folder=folder,
         not_data=frozenset(not_data),
         internal=(session.store.root, session.folder),
-        source_endings=languages.extensions(session.config.languages),
+        source_extensions=languages.extensions(session.config.languages),
     )
 
 
 def run_script(programs: ProgramBuilder, executor: Executor, source: Source) -> bytes:
     """Runs a package's script in its own folder, and returns what it prints."""
     folder = os.path.dirname(source.path)
-    program = programs.jury_program(source, reads=(source.home or folder,))
+    program = programs.jury_program(source, reads=(source.helper_folder or folder,))
     spawn = Spawn(program, Limits().for_tools(), cwd=folder)
-    (output,) = executor.map([_ScriptJob(f"script {files.shown(source.path)}", spawn)])
+    (output,) = executor.map(
+        [_ScriptJob(f"script {files.display_path(source.path)}", spawn)]
+    )
     return output
 
 
@@ -284,7 +286,7 @@ class _ValidatorCall(NamedTuple):
 
     validator: JuryProgram
     program: Program
-    group_args: Words
+    group_args: Strings
 
 
 def validate(worker: Worker, case: Case, tools: BuiltTools, path: str) -> None:
@@ -300,9 +302,9 @@ def _run_validator(
     worker: Worker, call: _ValidatorCall, case: Case, tools: BuiltTools, path: str
 ) -> None:
     args = [*call.validator.args, *call.group_args, *case.solution_args]
-    if slot("input") in args:
+    if placeholder("input") in args:
         shared_path = worker.share_with_jury(path, "input", call.program)
-        args = [shared_path if arg == slot("input") else arg for arg in args]
+        args = [shared_path if arg == placeholder("input") else arg for arg in args]
     spawn = tools.spawn(call.program, args)._replace(
         provided=case.files, readable=(worker.folder,)
     )
@@ -334,7 +336,7 @@ def _validator_calls(case: Case, tools: BuiltTools) -> Iterator[_ValidatorCall]:
                     if target == path:
                         yield _ValidatorCall(validator, program, args)
             else:
-                group_args: Words = ()
+                group_args: Strings = ()
                 for target, args in validation:
                     if target in own_names:
                         group_args += args
@@ -361,7 +363,7 @@ def _has_crashed(run: RunResult) -> bool:
 
 def _rejection_reason(run: RunResult, output: CapturedOutput) -> str:
     printed = run.stderr or next(output.chunks(), b"")
-    reason = last_words(decode(printed), _VALIDATOR_LINES_SHOWN)
+    reason = stderr_excerpt(decode(printed), _VALIDATOR_LINES_SHOWN)
     if reason:
         return reason
     if run.status == 0:
@@ -369,10 +371,10 @@ def _rejection_reason(run: RunResult, output: CapturedOutput) -> str:
             "the validator exited with status 0, where 42 means valid; "
             "testlib's need 'convention: testlib'"
         )
-    return f"the validator {ending(run)}"
+    return f"the validator {describe_exit(run)}"
 
 
 def _describe_failure(role: str, run: RunResult, spawn: Spawn) -> str:
     confined = bool(spawn.program.access)
     ruling = jury_failure(role, run, spawn.resource_limits, confined=confined)
-    return f"{ruling.message}\n{last_words(ruling.jury_stderr)}".strip()
+    return f"{ruling.message}\n{stderr_excerpt(ruling.jury_stderr)}".strip()

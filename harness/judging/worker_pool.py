@@ -61,7 +61,9 @@ class _ProbeJob(NamedTuple):
         reasons = protections.probe(worker, self.sandbox)
         return Protections(
             active=tuple(name for name, reason in reasons.items() if not reason),
-            lacking=tuple((name, reason) for name, reason in reasons.items() if reason),
+            inactive=tuple(
+                (name, reason) for name, reason in reasons.items() if reason
+            ),
         )
 
 

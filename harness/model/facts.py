@@ -45,7 +45,7 @@ class RunResult(NamedTuple):
 NO_RUN = RunResult(status=0, stop=None, cpu_s=0, wall_s=0, memory_mb=0)
 
 
-def ending_of(status: int) -> str:
+def describe_status(status: int) -> str:
     """Words a `RunResult.status`, as in "exited with status 1" or "died of SIGSEGV"."""
     if status >= 0:
         return f"exited with status {status}"
@@ -101,4 +101,6 @@ class DialogueResult(NamedTuple):
     gave_end_of_input: bool = False
     backlog: bool = False  # the solution wrote far more than the interactor had read
     deadlock: Deadlock | None = None
-    heard: bool = True  # the interactor read some of the solution's output
+    interactor_read_output: bool = (
+        True  # the interactor read some of the solution's output
+    )

@@ -7,7 +7,7 @@ from harness.files import MB
 
 # Of a running solution.
 MAX_PROCESSES = 64
-MAX_MANAGED = 64  # its processes that one manager talks to
+MAX_MANAGED_PROCESSES = 64  # its processes that one manager talks to
 MAX_THREADS = 1024
 SCRATCH_MB = 256  # in its working folder
 SCRATCH_FILES = 10_000

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from harness.model.limits import Limits
-from harness.model.programs import Overlay, Source, Words
+from harness.model.programs import Overlay, Source, Strings
 from harness.model.task_types import (
     BatchTask,
     InteractiveTask,
@@ -133,7 +133,7 @@ class FolderOrigin(NamedTuple):
     """The loose files and the flags that a problem was made of."""
 
     folder: str  # of its samples, or "" if it has none
-    flags: Words = ()  # the command-line flags that make the same problem again
+    flags: Strings = ()  # the command-line flags that make the same problem again
 
 
 class Problem(NamedTuple):
@@ -152,8 +152,8 @@ class Problem(NamedTuple):
     inference: TimeLimitInference | None = None
     margins: TimeMargins = TimeMargins()
     # The tests and the jury's files, which are hidden from solutions and compilers.
-    private: Words = ()
-    notes: Words = ()
+    private: Strings = ()
+    notes: Strings = ()
     # A file in Markdown, LaTeX, HTML or PDF, with its images beside it.
     statement: str = ""
     # Why its cases cannot stand for the whole problem, if they cannot.

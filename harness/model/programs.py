@@ -3,8 +3,8 @@
 import os
 from typing import NamedTuple
 
-Words = tuple[str, ...]  # such as a command's arguments, or some paths
-Pairs = tuple[tuple[str, str], ...]  # a mapping that can be hashed
+Strings = tuple[str, ...]  # such as a command's arguments, or some paths
+StringPairs = tuple[tuple[str, str], ...]  # a mapping that can be hashed
 
 # What every confined program may read.
 SYSTEM_FOLDERS = (
@@ -32,7 +32,7 @@ SYSTEM_FOLDERS = (
 )
 
 
-def slot(name: str) -> str:
+def placeholder(name: str) -> str:
     """Returns a placeholder for a value that is filled into a string later.
 
     No path or argument holds a NUL, so none is mistaken for a placeholder.
@@ -48,35 +48,35 @@ class Language(NamedTuple):
     """
 
     name: str
-    extensions: Words
-    run: Words
-    build: Words = ()
-    version: Words = ()  # a command that fails if the toolchain is broken
+    extensions: Strings
+    run: Strings
+    build: Strings = ()
+    version: Strings = ()  # a command that fails if the toolchain is broken
     flush: str = ""  # advice on how to flush output
     out_of_memory: str = ""  # what its runtime prints when an allocation fails
-    command_env: Words = ()  # for a user's command that starts the runtime itself
-    env: Words = ()  # for its programs
-    build_env: Words = ()  # for its compiler
-    debug: Words = ()  # what --debug adds to the compiler's flags
-    debug_run: Words = ()  # what --debug adds to the runtime's flags
-    debug_env: Words = ()  # what --debug adds to `env`
+    command_env: Strings = ()  # for a user's command that starts the runtime itself
+    env: Strings = ()  # for its programs
+    build_env: Strings = ()  # for its compiler
+    debug: Strings = ()  # what --debug adds to the compiler's flags
+    debug_run: Strings = ()  # what --debug adds to the runtime's flags
+    debug_env: Strings = ()  # what --debug adds to `env`
 
 
 class Grader(NamedTuple):
     """The jury's files that are compiled together with a solution, as at the IOI."""
 
     language: str  # its name in config.yaml; "" stands for every language
-    files: Pairs  # the name of each beside the solution, and its path
+    files: StringPairs  # the name of each beside the solution, and its path
     solution_name: str = ""  # what the solution's file must be called, less extension
     entry: str = ""  # the file or class that is run, if that is the jury's
-    flags: Words = ()  # for the compiler, before the user's own
+    flags: Strings = ()  # for the compiler, before the user's own
 
 
 class Overlay(NamedTuple):
     """What a problem adds to every solution before the build."""
 
     folder: str = ""  # it holds a folder for each language, and one named default
-    constants: Pairs = ()  # to be filled into the added files
+    constants: StringPairs = ()  # to be filled into the added files
     # If any has an `entry`, a language that has no such grader cannot be judged.
     graders: tuple[Grader, ...] = ()
     takes_outputs: bool = False  # a submission may be ready-made outputs
@@ -86,27 +86,27 @@ class Source(NamedTuple):
     """A program as it was given: a file, a folder, an executable or a command."""
 
     path: str
-    command: Words = ()  # a program and its arguments, which need no build
+    command: Strings = ()  # a program and its arguments, which need no build
     language: str = ""  # if it is not to be told from the extension
     entry: str = ""  # the file or class to run, if it is not to be guessed
     overlay: Overlay = Overlay()
-    constants: Pairs = ()  # to be filled into its own files
-    home: str = ""  # where to look for helpers that are not beside the source
-    flags: Words = ()  # for its compiler
+    constants: StringPairs = ()  # to be filled into its own files
+    helper_folder: str = ""  # where to look for helpers that are not beside the source
+    flags: Strings = ()  # for its compiler
     debug: bool = False  # build it with its language's run-time checks
     # The real path of its owner's folder, if it may have no file from anywhere else.
-    only: str = ""
+    owner_folder: str = ""
     # For a mutant: what some of its own files hold instead, by their names.
-    changed: tuple[tuple[str, bytes], ...] = ()
+    replaced_files: tuple[tuple[str, bytes], ...] = ()
 
 
 class Access(NamedTuple):
     """What a confined program may read."""
 
-    trees: Words = ()  # folders that are readable, apart from what is `hidden`
-    own: Words = ()  # files and folders that are readable even within `hidden`
-    listable: Words = ()  # folders of which only the names are readable
-    hidden: Words = ()
+    trees: Strings = ()  # folders that are readable, apart from what is `hidden`
+    own: Strings = ()  # files and folders that are readable even within `hidden`
+    listable: Strings = ()  # folders of which only the names are readable
+    hidden: Strings = ()
     # It runs several times on one case, and no file lock may carry a message from one
     # run to another.
     isolated: bool = False
@@ -149,23 +149,23 @@ class Program(NamedTuple):
     Ready-made outputs are a program with `files` and no `argv`.
     """
 
-    argv: Words
+    argv: Strings
     key: str  # it changes whenever the program's behaviour may have
     # A Python main file and its helpers, if it can start as a fork of a running Python.
-    script: Words = ()
+    python_files: Strings = ()
     access: Access | None = None  # None leaves it unconfined
-    files: Pairs = ()  # the name and the path of its own files and its overlay's
-    links: Pairs = ()  # what it must find in its working folder: a name, and the target
+    files: StringPairs = ()  # the name and the path of its own files and its overlay's
+    links: StringPairs = ()  # links for its working folder: each name and target
     flush: str = ""  # its language's advice on how to flush output
     out_of_memory: str = ""  # what it prints when an allocation fails
-    env: Words = ()  # NAME=VALUE
+    env: Strings = ()  # NAME=VALUE
     origin: SnapshotOrigin = SnapshotOrigin()
     # The files behind its key that it reads where they lie, and not from a copy.
-    live: tuple[FileStamp, ...] = ()
+    live_files: tuple[FileStamp, ...] = ()
     debug: bool = False  # it has its language's run-time checks
-    denied: Words = ()  # the Python modules that it imports, and may not read
+    denied_modules: Strings = ()  # the Python modules that it imports, and may not read
     # The number of lines of each file for which a trace may name a line past the end.
-    lengths: tuple[tuple[str, int], ...] = ()
+    line_counts: tuple[tuple[str, int], ...] = ()
 
 
 class BuildFailure(NamedTuple):

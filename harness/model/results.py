@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from harness.model.facts import Transcript
 from harness.model.problem import Problem, Submission
-from harness.model.programs import Words
+from harness.model.programs import Strings
 from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
 
@@ -57,14 +57,14 @@ class CaseResult(NamedTuple):
     fraction: float | None = None
     evidence: Evidence | None = None
     # Which texts of the problem's `message:` rules the jury's whole message holds.
-    phrases: Words = ()
+    matched_messages: Strings = ()
     warning: str = ""  # of what did not decide the verdict, such as undefined behaviour
     # It ran cleanly, and so is AC, but nothing says that its output is right.
     unchecked: bool = False
     # It is unchecked although a testing tool saw it, which may have meant to reject it.
     unconfirmed: bool = False
-    dialogue: str = ""  # a digest of the dialogue, if the case is a repeated run
-    kept: str = ""  # a folder with its whole files, for --keep
+    dialogue_digest: str = ""  # a digest of the dialogue, if the case is a repeated run
+    kept_folder: str = ""  # a folder with its whole files, for --keep
     # What `score` or `fraction` is worth in one group, once that is scored.
     points: float | None = None
     max_points: float | None = None
@@ -103,7 +103,7 @@ class GroupScore(NamedTuple):
     verdict: Verdict
     score: float
     maximum: float | None
-    blocked_by: Words = ()  # the failed groups that it requires; it then scores nothing
+    blocked_by: Strings = ()  # failed groups that it requires; it then scores nothing
 
 
 class SubmissionResult(NamedTuple):
@@ -193,9 +193,11 @@ class SubmissionResult(NamedTuple):
         return bool(self.as_expected)
 
     @property
-    def dialogues(self) -> list[str]:
+    def dialogue_digests(self) -> list[str]:
         """The digests of the dialogues of its repeated runs."""
-        return [result.dialogue for _, result in self.cases if result.dialogue]
+        return [
+            result.dialogue_digest for _, result in self.cases if result.dialogue_digest
+        ]
 
     @property
     def peak(self) -> tuple[float, float, float]:
@@ -215,18 +217,18 @@ class ProblemResults(NamedTuple):
     submission_results: tuple[SubmissionResult, ...]
     # The name of each submission that this machine cannot run, and why.
     skipped: tuple[tuple[str, str], ...] = ()
-    whole: bool = True  # no case was left out by a selection
+    ran_all_cases: bool = True  # no case was left out by a selection
 
 
 class Protections(NamedTuple):
     """Which parts of the sandbox were in force while solutions ran."""
 
     active: tuple[str, ...]
-    lacking: tuple[tuple[str, str], ...]  # the name of each other one, and why
+    inactive: tuple[tuple[str, str], ...]  # the name of each other one, and why
 
     def __str__(self) -> str:
         names_by_reason: dict[str, list[str]] = {}
-        for name, reason in self.lacking:
+        for name, reason in self.inactive:
             names_by_reason.setdefault(reason, []).append(name)
         sentences = [f"Protections: {', '.join(self.active) or 'none'}."]
         for reason, names in names_by_reason.items():

@@ -6,7 +6,7 @@ one case; and `programs`, all the jury programs that it needs.
 
 from typing import NamedTuple
 
-from harness.model.programs import Source, Words
+from harness.model.programs import Source, Strings
 
 # A convention says which arguments a jury program takes, and how it gives its verdict.
 CONVENTION_NAMES = ("kattis", "testlib", "cms", "plain")
@@ -18,10 +18,10 @@ class JuryProgram(NamedTuple):
 
     source: Source
     convention: str = "kattis"
-    args: Words = ()
+    args: Strings = ()
     full_points: float = 1  # what a testlib program reports for a perfect output
     # `args` is its whole call, in which {input}, {answer} and {seed} are filled in.
-    exact: bool = False
+    args_are_complete: bool = False
     cwd: str = ""  # where the user would have started it
     # What a testlib program reports is the case's score, and not a share of it.
     absolute_points: bool = False
@@ -36,7 +36,7 @@ class BatchTask(NamedTuple):
     """
 
     checkers: tuple[JuryProgram, ...] = ()
-    compare: Words = ()  # flags of the built-in comparison
+    compare: Strings = ()  # flags of the built-in comparison
     passes: int = 1
     # The names of its input and its output file; "" is the standard stream.
     files: tuple[str, str] = ("", "")
@@ -135,7 +135,7 @@ class TwoStepsTask(NamedTuple):
     """
 
     checkers: tuple[JuryProgram, ...] = ()
-    compare: Words = ()  # as in `BatchTask`
+    compare: Strings = ()  # as in `BatchTask`
     passes: int = 1
 
     @property
@@ -151,7 +151,7 @@ class OutputOnlyTask(NamedTuple):
     """
 
     checkers: tuple[JuryProgram, ...] = ()
-    compare: Words = ()  # as in `BatchTask`
+    compare: Strings = ()  # as in `BatchTask`
     passes: int = 1
     # The files that a program may use in place of its standard streams.
     files: tuple[str, str] = ("", "")

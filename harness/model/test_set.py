@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
-from harness.model.programs import Words
+from harness.model.programs import Strings
 
 # Arguments by the name of the validator that gets them; "" stands for every validator.
-ValidatorArgs = tuple[tuple[str, Words], ...]
+ValidatorArgs = tuple[tuple[str, Strings], ...]
 SAMPLE_GROUPS = ("sample", "samples")
 
 
@@ -32,7 +32,7 @@ class GeneratedData(NamedTuple):
     """An input that a call of a generator prints."""
 
     generator: str
-    args: Words
+    args: Strings
     word_for_word: bool = False  # no seed is added to the arguments
     writes: str = ""  # the file that is the input, if the call writes several files
     tidied: bool = False  # the ends of its lines are mended, as those of a file are
@@ -41,7 +41,7 @@ class GeneratedData(NamedTuple):
         return " ".join((self.generator, *self.args))
 
 
-def seeded(call: GeneratedData, seed: int) -> GeneratedData:
+def seeded_call(call: GeneratedData, seed: int) -> GeneratedData:
     """Adds a seed to a generator call, unless it has its own or takes none."""
     if call.word_for_word or any(arg.startswith("seed=") for arg in call.args):
         return call
@@ -59,9 +59,9 @@ class Case(NamedTuple):
     seed: int = 1
     verbatim: bool = False  # its text is not tidied at all
     keeps_blanks: bool = False  # only its encoding and its line ends are tidied
-    solution_args: Words = ()
+    solution_args: Strings = ()
     checker: str = ""  # the name of the only checker for it, where a package picks one
-    checker_args: Words = ()
+    checker_args: Strings = ()
     # It is validated once for each, since its groups may have different constraints.
     validations: tuple[ValidatorArgs, ...] = ((),)
     files: str = ""  # a folder to copy beside the solution
@@ -87,7 +87,7 @@ class Points(NamedTuple):
 
     maximum: float | None
     mode: Literal["pass-fail", "min", "sum", "product"]  # how its members combine
-    requires: Words = ()  # earlier groups that must be passed
+    requires: Strings = ()  # earlier groups that must be passed
     per_case: float | None = None  # the most that one of its cases can earn
     # What a partial score in a required group does. With "caps", no case here earns a
     # larger share than the least one there.
@@ -99,7 +99,7 @@ class LegacyGrading(NamedTuple):
 
     stop_on_reject: bool = True
     custom: bool = False  # the package's own grader scores it
-    flags: Words = ()  # for the grader
+    flags: Strings = ()  # for the grader
     accept_score: float = 1
     reject_score: float = 0
     highest: float = float("inf")  # the range that its score must lie in
@@ -114,10 +114,10 @@ class Group(NamedTuple):
     scoring: Points | LegacyGrading
     members: tuple["Group | CaseRef", ...]
     # In a workspace, what a new case of the group would get.
-    checker_args: Words = ()
+    checker_args: Strings = ()
     validator_args: ValidatorArgs = ()
     # The groups whose cases are its members too, directly or not, in test-set order.
-    includes: Words = ()
+    includes: Strings = ()
 
     def refs(self) -> Iterator[CaseRef]:
         """Yields its cases and those of the groups below it, in order."""
@@ -161,7 +161,7 @@ class TestSet(NamedTuple):
         top_group = ref.group.partition("/")[0]
         return self.cases[ref.case].sample or top_group in SAMPLE_GROUPS
 
-    def keeping(self, wanted: Callable[[CaseRef], bool]) -> "TestSet":
+    def filtered(self, wanted: Callable[[CaseRef], bool]) -> "TestSet":
         """Returns a test set with only the wanted cases.
 
         A group that this leaves empty stays, since others may require it.

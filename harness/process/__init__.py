@@ -12,7 +12,7 @@ them to a launcher with a `Start` message. The launcher confines one of its thre
 starts the program from it, and waits. The worker meanwhile takes the output, samples
 /proc on each tick, and sends `Stop` when a limit is exceeded. When the program has
 ended, the launcher kills and reaps all that it left, and replies `Ended`. One `Start`
-may also ask for a series of brief runs: see `monitor.batch.run_batches`.
+may also ask for a series of brief runs: see `monitor.batch.run_series`.
 
 A launcher runs one program at a time, so all of its descendants are that program's. In
 a dialogue, each direction is two pipes with the worker between them. The worker sees

@@ -16,7 +16,7 @@ from contextlib import suppress
 from harness.files import MB
 from harness.model.facts import RunResult, StopReason, UnflushedOutput
 from harness.process.launcher import descendants
-from harness.process.launcher.messages import FLUSH_AND_LEAVE
+from harness.process.launcher.messages import FLUSH_AND_EXIT_SIGNAL
 from harness.process.monitor.child import ChildProcess
 from harness.process.monitor.waiting import pipe_behind
 
@@ -47,7 +47,7 @@ class UnflushedSearch:
 
     def __init__(self, child: ChildProcess, output_fifo: int | None) -> None:
         """`output_fifo` is the inode that it writes to in place of standard output."""
-        self.run_at_deadlock = child.so_far(StopReason.DEADLOCK)
+        self.run_at_deadlock = child.result_so_far(StopReason.DEADLOCK)
         self._child = child
         self._output = b""
         child.restart_clock()
@@ -56,10 +56,12 @@ class UnflushedSearch:
         pid = processes[-1].pid  # the innermost, behind any wrapper
         self._descriptors = _output_descriptors(pid, output_fifo)
         # A script in a fork of the launcher can be told to flush and do nothing else.
-        self._is_warm_fork = bool(child.spawn.program.script) and len(processes) == 1
+        self._is_warm_fork = (
+            bool(child.spawn.program.python_files) and len(processes) == 1
+        )
         self._memory: _MemorySnapshot | None = None
         if self._is_warm_fork:
-            descendants.kill(pid, FLUSH_AND_LEAVE)
+            descendants.kill(pid, FLUSH_AND_EXIT_SIGNAL)
         elif _is_python(pid):
             descendants.kill(pid, signal.SIGINT)
         else:

@@ -43,7 +43,7 @@ end
 """
 
 
-class Voice(Enum):
+class OutputStream(Enum):
     """The stream that a piece of output comes from."""
 
     SOLUTION = auto()
@@ -53,7 +53,7 @@ class Voice(Enum):
 
 # Shows output as it comes. It is called with no bytes when the program has stopped, so
 # that it can show a line that is still unfinished.
-OutputListener = Callable[[Voice, bytes], None]
+OutputListener = Callable[[OutputStream, bytes], None]
 
 
 class Debugger:
@@ -225,7 +225,7 @@ def debug_dialogue(
     with EventLoop() as loop:
         relay = _DebuggedRelay(worker, loop, on_interactor_end)
         link = relay.link
-        link.to_solution.divert_record(partial(show, Voice.INTERACTOR))
+        link.to_solution.divert_record(partial(show, OutputStream.INTERACTOR))
         relay.start_interactor(link, interactor)
 
         # The relay gets no ticks meanwhile, so its clocks stand still.
@@ -269,7 +269,7 @@ class _DebuggedRelay(Relay):
             interactor=self.jury.run,
             transcript=Transcript(),
             gave_end_of_input=link.state.gave_end_of_input,
-            heard=link.bytes_read_by_jury > 0,
+            interactor_read_output=link.bytes_read_by_jury > 0,
         )
         self._on_interactor_end(so_far)
 
@@ -288,8 +288,8 @@ def _follow_program(
     """
     stderr = Channel(loop, Recorder(0), by_solution=True)
     stderr.discard()
-    stderr.divert_record(partial(show, Voice.STDERR))
-    stdout.divert_record(partial(show, Voice.SOLUTION))
+    stderr.divert_record(partial(show, OutputStream.STDERR))
+    stdout.divert_record(partial(show, OutputStream.SOLUTION))
     stdout.before_message = stderr.pump
 
     debugger.start_program((stdin, stdout.writer_end, stderr.writer_end), cwd)
@@ -299,7 +299,7 @@ def _follow_program(
         debugger.wait_for_request(loop)
         stdout.pump()
         stderr.pump()
-        show(Voice.SOLUTION, b"")
+        show(OutputStream.SOLUTION, b"")
         if not debugger.is_stopped:
             break
 

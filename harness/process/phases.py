@@ -72,7 +72,7 @@ class ProcessSample(NamedTuple):
     # Set if no timer can wake either side. Equal values in two samples prove that both
     # slept between them.
     fingerprint: object = None
-    past_wall_limit: bool = False
+    exceeded_wall_limit: bool = False
 
 
 class DialogueView(NamedTuple):
@@ -160,7 +160,7 @@ def _is_deadlock(state: DialogueState, sample: ProcessSample) -> bool:
     if sample.fingerprint is not None and sample.fingerprint == state.fingerprint:
         return True
     # Where a timer might still end the wait, only the wall limit settles it.
-    return sample.past_wall_limit
+    return sample.exceeded_wall_limit
 
 
 def _after_solution_ended(

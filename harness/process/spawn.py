@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from harness.model.limits import ResourceLimits
-from harness.model.programs import Pairs, Program, Words, slot
+from harness.model.programs import Program, StringPairs, Strings, placeholder
 
 _MAX_JVM_STACK_MB = 1024
 
@@ -24,21 +24,21 @@ class Spawn(NamedTuple):
 
     program: Program
     resource_limits: ResourceLimits
-    args: Words = ()
+    args: Strings = ()
     role: Role = Role.JURY
     # Processes of one role that run at once have different numbers. Each number has its
     # own launcher and scratch folder.
-    seat: int = 0
-    env: Pairs = ()
-    links: Pairs = ()  # names in its scratch folder, and what they point to
-    fifos: Pairs = ()  # more names there, each for a FIFO that lies elsewhere
+    instance: int = 0
+    env: StringPairs = ()
+    links: StringPairs = ()  # names in its scratch folder, and what they point to
+    fifos: StringPairs = ()  # more names there, each for a FIFO that lies elsewhere
     provided: str = ""  # a folder whose files are copied into its scratch folder
     cwd: str = ""  # in place of its scratch folder
-    readable: Words = ()  # in addition to what its program may read
-    writable: Words = ()  # in addition to its scratch folder
+    readable: Strings = ()  # in addition to what its program may read
+    writable: Strings = ()  # in addition to its scratch folder
     stderr_copy: str = ""  # a file that gets its standard error, up to the output limit
 
-    def argv(self) -> Words:
+    def argv(self) -> Strings:
         """Its whole command line."""
         return (*self._fill_in_limits(self.program.argv), *self.args)
 
@@ -50,7 +50,7 @@ class Spawn(NamedTuple):
             variables[name] = value
         return variables
 
-    def _fill_in_limits(self, words: Words) -> Words:
+    def _fill_in_limits(self, words: Strings) -> Strings:
         has_placeholder = "\0" in "".join(words)
         if not has_placeholder:
             return words
@@ -61,5 +61,5 @@ class Spawn(NamedTuple):
             "stack_kb": stack_mb * 1024,
         }
         for name, value in values.items():
-            words = tuple(word.replace(slot(name), str(value)) for word in words)
+            words = tuple(word.replace(placeholder(name), str(value)) for word in words)
         return words

@@ -22,7 +22,7 @@ from harness.process.monitor import waiting
 from harness.process.monitor.batch import open_input
 from harness.process.monitor.child import ChildProcess
 from harness.process.monitor.event_loop import EventLoop
-from harness.process.monitor.waiting import Waiting
+from harness.process.monitor.waiting import WaitState
 from harness.process.monitor.worker import Worker
 from harness.process.phases import Action, Phase, ProcessSample
 from harness.process.relay.dialogue import Relay
@@ -68,7 +68,7 @@ def run_testing_tool(worker: Worker, setup: TestingToolSetup) -> TestingToolResu
     """Run a testing tool to its end, and the solution each time that it asks."""
     if not worker.has_proc:
         raise JudgeError("a testing tool can be used only where there is /proc")
-    worker.cores.share_one(True)
+    worker.cores.use_single_core(True)
     with EventLoop() as loop:
         return _ToolRunner(worker, loop, setup).run()
 
@@ -149,7 +149,7 @@ class _ToolRunner:
             self.tool.sample()
             if self.tool.asleep:
                 self.tool.idle_s += seconds
-            self.tool.enforce()
+            self.tool.enforce_limits()
 
     def _read_announcements(self) -> None:
         self.announcements += os.read(self._announcement_pipe, 4096).splitlines()
@@ -293,7 +293,7 @@ class _ToolRelay(Relay):
             if self.jury.asleep or self._since_end_of_input_s > _LONGEST_EXIT_DELAY_S:
                 self._stand_in.exit_like(run)
 
-    def inspect_jury(self, link: Link) -> Waiting | None:
+    def inspect_jury(self, link: Link) -> WaitState | None:
         """A tool that waits for the stand-in's exit waits for the solution too."""
         wait_for_output = super().inspect_jury(link)
         if wait_for_output is None:
@@ -303,7 +303,7 @@ class _ToolRelay(Relay):
             return wait_for_exit
         return wait_for_output
 
-    def jury_waits_for(self, link: Link, evidence: Waiting | None) -> bool:
+    def jury_waits_for(self, link: Link, evidence: WaitState | None) -> bool:
         """A tool that only the solution can wake waits, even with output unread."""
         if evidence and evidence.fingerprint and not link.to_jury.closed:
             return True
@@ -312,6 +312,6 @@ class _ToolRelay(Relay):
     def _check_for_rejection(self) -> bool:
         """Tools give their verdict first, and then wait for the solution to end."""
         if not self._tool_has_rejected:
-            stderr = self.jury.so_far(StopReason.DISMISSED).stderr
+            stderr = self.jury.result_so_far(StopReason.DISMISSED).stderr
             self._tool_has_rejected = self._runner.setup.has_rejected(stderr)
         return self._tool_has_rejected

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from harness.authoring.add import objects
+from harness.authoring.add import blocks_new_case
 from harness.authoring.novelty import ResultChange
-from harness.authoring.verify.audit import TIMEOUTS_AWAITED
+from harness.authoring.verify.audit import MAX_TIMEOUTS
 from harness.authoring.verify.findings import Audit
 from harness.model.results import ProblemResults, SubmissionResult
 from harness.model.verdict import Verdict
@@ -35,7 +35,7 @@ def print_defeated(console: Console, results: ProblemResults) -> None:
     console.line(f"It defeats {len(defeated)} of {contestants}{punctuation}")
     for result in defeated:
         _print_verdict(console, result)
-        if objects(result):
+        if blocks_new_case(result):
             reason = result.message or result.unexpected
             console.paragraph(f"This should not happen: {reason}", " " * 7, "yellow")
     terminal.print_skipped(console, results)
@@ -114,7 +114,7 @@ def print_audit(console: Console, audit: Audit, verbose: bool) -> None:
     """Prints what `judge verify` found in one problem."""
     limit = None if verbose else _MAX_LISTED
     console.line()
-    terminal.heading(console, audit.problem)
+    terminal.print_heading(console, audit.problem)
     for level, text, details in audit.findings:
         console.line("  ", (level, _LEVEL_STYLES[level]), _padding(level, 9), text)
         listed = details[:limit]
@@ -130,7 +130,7 @@ def print_audit(console: Console, audit: Audit, verbose: bool) -> None:
 def _print_catches(console: Console, audit: Audit, limit: int | None) -> None:
     title = (
         "Which cases catch which contestant "
-        f"(timeouts are counted up to {TIMEOUTS_AWAITED}):"
+        f"(timeouts are counted up to {MAX_TIMEOUTS}):"
     )
     console.line()
     console.line("  ", (title, "bold"))

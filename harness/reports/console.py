@@ -136,7 +136,7 @@ class Console(Progress):
         """Announces a new stage of the work. A log gets a line for it."""
         self.clear()
         if not self._has_status_line:
-            self.aside(text)
+            self.print_to_stderr(text)
         self.status(text)
 
     def status(self, text: str) -> None:
@@ -159,9 +159,9 @@ class Console(Progress):
 
     def note(self, text: str) -> None:
         """Prints a note on standard error."""
-        self.aside(f"note: {text}")
+        self.print_to_stderr(f"note: {text}")
 
-    def aside(self, text: str) -> None:
+    def print_to_stderr(self, text: str) -> None:
         """Prints a line on standard error."""
         self._erase_status()
         _write(sys.stderr, printable(text) + "\n")

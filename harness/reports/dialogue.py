@@ -19,7 +19,7 @@ _MAX_PROCESSES = 3
 _STYLES = {SOLUTION: "cyan", INTERACTOR: "", STDERR: "yellow"}
 
 
-def ending(
+def last_messages(
     lines: Sequence[TranscriptLine], max_messages: int, max_stderr_run: int
 ) -> list[TranscriptLine]:
     """Returns the last messages, with the lines of stderr around them.

@@ -77,7 +77,7 @@ def print_dialogue(console: Console, evidence: Evidence, roomy: bool = False) ->
     by_process = transcripts.by_process(transcripts.lines_of(shown, with_stderr=True))
     stderr_shown: set[str] = set()
     for process, all_lines in (by_process or {None: []}).items():
-        lines = dialogue.ending(all_lines, max_messages, max_stderr_lines)
+        lines = dialogue.last_messages(all_lines, max_messages, max_stderr_lines)
         cut |= lines != all_lines
         title = "The dialogue"
         if lines[:1] != all_lines[:1]:

@@ -45,7 +45,7 @@ def show(console: Console, result: HardeningResult, verbose: bool) -> None:
     _show_summary(console, result)
 
 
-def show_where(console: Console, result: HardeningResult) -> None:
+def show_saving(console: Console, result: HardeningResult) -> None:
     """Prints whether and where the new cases were saved."""
     style = "green" if result.saved else ""
     for sentence in _saving_sentences(result):
@@ -96,7 +96,7 @@ def render_json_report(result: HardeningResult) -> bytes:
         "interrupted": result.interrupted,
         "protections": {
             "active": result.protections.active,
-            "lacking": dict(result.protections.lacking),
+            "lacking": dict(result.protections.inactive),
         },
         "summary": {
             "judged": counts.judged,
@@ -340,7 +340,7 @@ def _whether_saved(result: HardeningResult) -> str:
         if not result.folder:
             sentence += "; --out DIR writes them"
         return sentence
-    tests_file = files.shown(origin.tests_file)
+    tests_file = files.display_path(origin.tests_file)
     if result.saved == len(result.finds):
         return f"Added {plural(len(result.finds), 'case')} to {tests_file}"
     if result.saved:

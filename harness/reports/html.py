@@ -201,7 +201,7 @@ def _evidence_data(
         data["earlier"] = max(0, message_count - room.messages)
         data["dialogue"] = [
             texts.add(line.kind + clip(decode(line.text), _DIALOGUE_WIDTH))
-            for line in dialogue.ending(lines, room.messages, room.stderr_run)
+            for line in dialogue.last_messages(lines, room.messages, room.stderr_run)
         ]
         return data
 

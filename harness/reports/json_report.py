@@ -54,7 +54,7 @@ def render(report: Report) -> bytes:
         "interrupted": report.interrupted,
         "protections": {
             "active": report.protections.active,
-            "lacking": dict(report.protections.lacking),
+            "lacking": dict(report.protections.inactive),
         },
         "results": submissions,
         "skipped": skipped,
@@ -95,7 +95,7 @@ def result_of(results: ProblemResults, result: SubmissionResult) -> JsonObject:
         fields["worker"] = result.worker
     cases = _cases(results, result)
     fields["unchecked_cases"] = sum(case["unchecked"] for case in cases)
-    if result.dialogues:
+    if result.dialogue_digests:
         fields["distinct_dialogues"] = wording.count_distinct_dialogues(result)
     fields["cases"] = cases
     return fields

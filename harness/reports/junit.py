@@ -64,7 +64,7 @@ def _submission_properties(
     properties = []
     if not result.only_ran:
         properties.append(("score", wording.score_text(result.score, result.max_score)))
-    if result.dialogues:
+    if result.dialogue_digests:
         count = wording.count_distinct_dialogues(result)
         properties.append(("distinct_dialogues", str(count)))
     if result.partial:

@@ -43,7 +43,7 @@ _UNSETTLED = "..."
 def print_scoreboard(console: Console, results: ProblemResults) -> None:
     """Prints a problem's heading, and a table with a row for each solution."""
     console.line()
-    heading(console, results.problem)
+    print_heading(console, results.problem)
     rows = [_scoreboard_row(results, result) for result in results.submission_results]
     if rows:
         last_title = "Fails on"
@@ -70,7 +70,7 @@ def print_scoreboard(console: Console, results: ProblemResults) -> None:
         console.paragraph(note, "  ")
 
 
-def heading(console: Console, problem: Problem) -> None:
+def print_heading(console: Console, problem: Problem) -> None:
     """Prints a problem's title, limits and notes."""
     facts = f"  ({wording.problem_facts(problem)})"
     title = clip(" ".join(problem.title.split()), WIDTH - len(facts))
@@ -298,14 +298,16 @@ def print_summary(
     """Prints the last lines of a run."""
     console.line()
     _print_workers(console, report)
-    protections(console, report.protections, verbose)
+    print_protections(console, report.protections, verbose)
     summary = f"{wording.summary(report)} ({seconds:.1f} s)"
     console.paragraph(summary, style=_summary_style(report))
 
 
-def protections(console: Console, found: Protections, verbose: bool = False) -> None:
+def print_protections(
+    console: Console, found: Protections, verbose: bool = False
+) -> None:
     """Prints the protections that were in force, if one is missing or if `verbose`."""
-    if found.lacking:
+    if found.inactive:
         console.paragraph(str(found), style="yellow")
     elif verbose:
         console.paragraph(str(found), style="dim")

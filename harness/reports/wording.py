@@ -24,7 +24,7 @@ from harness.model.task_types import (
 )
 from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
-from harness.rules.scoring import stakes
+from harness.rules.scoring import groups_lost_on_failure
 from harness.text import number, plural
 
 RAN = "ran"  # in place of AC, where nothing says that the output is right
@@ -197,7 +197,7 @@ def is_lower_bound(results: ProblemResults, result: SubmissionResult) -> bool:
     if len(result.cases) == len(cases):
         return False
 
-    lost_by_failure_in = stakes(tests.root)
+    lost_by_failure_in = groups_lost_on_failure(tests.root)
     failed_groups = {
         case.group
         for case, case_result in result.cases
@@ -230,12 +230,12 @@ def warnings(result: SubmissionResult) -> dict[str, str]:
 
 def count_distinct_dialogues(result: SubmissionResult) -> int:
     """Returns how many of the runs that --runs asked for differed."""
-    return len(set(result.dialogues))
+    return len(set(result.dialogue_digests))
 
 
 def has_few_dialogues(result: SubmissionResult) -> bool:
     """Whether --runs mostly repeated the same dialogues."""
-    runs = len(result.dialogues)
+    runs = len(result.dialogue_digests)
     distinct = count_distinct_dialogues(result)
     return runs > 0 and runs >= distinct * _SUSPICIOUS_RUNS_PER_DIALOGUE
 
@@ -244,7 +244,7 @@ def path_of(submission: Submission) -> str | None:
     """Returns a solution's path as a user would type it, or None for a command."""
     if not submission.source.path:
         return None
-    return files.shown(submission.source.path)
+    return files.display_path(submission.source.path)
 
 
 # One problem
@@ -283,7 +283,7 @@ def score_notes(results: ProblemResults) -> list[str]:
     if not has_scores(results):
         return []
     notes = []
-    if not results.whole:
+    if not results.ran_all_cases:
         notes.append("Scores count the selected cases only.")
     if any(is_lower_bound(results, result) for result in results.submission_results):
         notes.append(
@@ -296,7 +296,7 @@ def dialogue_notes(results: ProblemResults) -> list[str]:
     """Returns, for each solution, how much --runs has really tested."""
     notes = []
     for result in results.submission_results:
-        runs = len(result.dialogues)
+        runs = len(result.dialogue_digests)
         if runs < 2 or result.judge_error:
             continue
         dialogues = plural(count_distinct_dialogues(result), "distinct dialogue")

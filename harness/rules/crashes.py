@@ -179,7 +179,7 @@ def _denied_module_hint(run: RunResult, program: Program) -> str:
     if not missing:
         return ""
     module = missing[1]
-    for path in program.denied:
+    for path in program.denied_modules:
         above_package, is_in_package, _ = path.rpartition(f"/{module}/")
         if is_in_package or basename(path) == f"{module}.py":
             return (
@@ -201,7 +201,7 @@ def _describe(crash: _Crash, program: Program) -> str:
 
 
 def _innermost_own_line(frames: Sequence[_Frame], program: Program) -> str | None:
-    line_counts = {basename(name): count for name, count in program.lengths}
+    line_counts = {basename(name): count for name, count in program.line_counts}
     for path, line in frames:
         if not _is_own_file(path, program) or len(line) > _MAX_LINE_NUMBER_DIGITS:
             continue

@@ -57,7 +57,7 @@ def rank(name: str) -> tuple[int, str]:
     return len(FOLDER_NAMES), name
 
 
-def unexpected(
+def describe_miss(
     expectation: Expectation,
     submission_result: SubmissionResult,
     whole: bool,
@@ -179,7 +179,9 @@ def _unmet(
 
 
 def _has_message(cases: Sequence[JudgedCase], text: str) -> bool:
-    return any(text in result.phrases or text in result.message for _, result in cases)
+    return any(
+        text in result.matched_messages or text in result.message for _, result in cases
+    )
 
 
 def _wrong_share(rule: Requirement, covered: Sequence[JudgedCase], whole: bool) -> str:
@@ -206,7 +208,9 @@ def _wrong_score(rule: Requirement, result: SubmissionResult, kattis: bool) -> s
         scores = [group.score for group in result.groups if group.name == rule.group]
     elif rule.scope:
         scores = [
-            group.score for group in result.groups if glob_names(rule.scope, group.name)
+            group.score
+            for group in result.groups
+            if glob_matches_exactly(rule.scope, group.name)
         ]
     else:
         scores = [result.score or 0]
@@ -247,7 +251,7 @@ def glob_matches(pattern: str, path: str) -> bool:
     return not pattern or bool(_compile_glob(pattern).match(path))
 
 
-def glob_names(pattern: str, path: str) -> bool:
+def glob_matches_exactly(pattern: str, path: str) -> bool:
     """Tells whether a glob matches the path itself, and not just a folder above it."""
     return bool(_compile_glob(pattern).fullmatch(path))
 

@@ -413,7 +413,7 @@ def _without_noise(score: float) -> float:
     return float(f"{score:.{sys.float_info.dig}g}")
 
 
-def stakes(root: Group) -> dict[str, Group]:
+def groups_lost_on_failure(root: Group) -> dict[str, Group]:
     """Maps a group's name to the largest group that one failed case of it loses.
 
     Nothing later in that group counts, so its other cases need not run. A group whose

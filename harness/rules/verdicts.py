@@ -11,7 +11,7 @@ from harness.model.facts import (
     RunResult,
     StopReason,
     Transcript,
-    ending_of,
+    describe_status,
 )
 from harness.model.limits import (
     MAX_PROCESSES,
@@ -58,7 +58,7 @@ _STACK_OVERFLOW_STATUSES = (-signal.SIGSEGV, -signal.SIGABRT, 128 + signal.SIGSE
 _QUOTED_OUTPUT_WIDTH = 24
 
 
-def failure(run: RunResult, limits: Limits, program: Program) -> Ruling | None:
+def solution_failure(run: RunResult, limits: Limits, program: Program) -> Ruling | None:
     """Returns the ruling for a solution that exceeded a limit or crashed.
 
     None means that its output, or the interactor, decides.
@@ -72,7 +72,7 @@ def failure(run: RunResult, limits: Limits, program: Program) -> Ruling | None:
             Verdict.MLE,
             f"an allocation failed under the memory limit of {limits.memory_mb} MB",
         )
-    return Ruling(Verdict.RE, ending(run))
+    return Ruling(Verdict.RE, describe_exit(run))
 
 
 def _limit_ruling(run: RunResult, limits: Limits) -> Ruling | None:
@@ -115,12 +115,12 @@ def _limit_ruling(run: RunResult, limits: Limits) -> Ruling | None:
     return Ruling(verdict, message)
 
 
-def ending(run: RunResult) -> str:
+def describe_exit(run: RunResult) -> str:
     """Words how a program ended, with advice if a short stack may be the cause."""
     if run.short_stack_mb is None or run.status not in _STACK_OVERFLOW_STATUSES:
-        return ending_of(run.status)
+        return describe_status(run.status)
     return (
-        f"{ending_of(run.status)}; its stack could not be raised above "
+        f"{describe_status(run.status)}; its stack could not be raised above "
         f"{run.short_stack_mb} MB, the hard limit here. If it recurses deeply, run the "
         "judge from a shell in which `ulimit -s` has not been set"
     )
@@ -141,7 +141,7 @@ def jury_failure(
 def _jury_ending(run: RunResult, limits: ResourceLimits) -> str:
     match run.stop:
         case None:
-            return ending(run)
+            return describe_exit(run)
         case StopReason.CPU:
             return f"exceeded its time limit of {number(limits.cpu_s)} s"
         case StopReason.WALL:
@@ -177,7 +177,7 @@ def dialogue_ruling(
         return _deadlock_ruling(
             dialogue.deadlock, dialogue.transcript, flush_advice, role
         )
-    fault = failure(dialogue.solution, limits, program)
+    fault = solution_failure(dialogue.solution, limits, program)
     if fault:
         return _with_remark(fault, _remark_on_failure(dialogue, jury, role))
     if jury:
@@ -269,7 +269,7 @@ def _missing_line_end(by_solution: bool, role: str) -> str:
     )
 
 
-class ManagedRuling(NamedTuple):
+class CommunicationRuling(NamedTuple):
     """The outcome of a manager's dialogues with the processes of one solution."""
 
     ruling: Ruling
@@ -277,12 +277,12 @@ class ManagedRuling(NamedTuple):
     run: RunResult  # how that one ended, with the time and the memory of them all
 
 
-def managed_ruling(
+def communication_ruling(
     dialogues: Sequence[DialogueResult],
     manager: Ruling | None,
     limits: Limits,
     program: Program,
-) -> ManagedRuling:
+) -> CommunicationRuling:
     """Decides a case of a communication task, by the process that is most to blame.
 
     `manager` is the manager's own ruling, or None if the harness stopped it first.
@@ -323,7 +323,7 @@ def managed_ruling(
         wall_s=max(run.wall_s for run in runs),
         memory_mb=max(run.memory_mb for run in runs),
     )
-    return ManagedRuling(ruling, process, combined)
+    return CommunicationRuling(ruling, process, combined)
 
 
 def _blame(
@@ -331,7 +331,7 @@ def _blame(
 ) -> tuple[bool, bool, bool, float]:
     """Ranks a process by how likely it is to have caused the case to fail."""
     run = dialogue.solution
-    failed = failure(run, limits, program) is not None
+    failed = solution_failure(run, limits, program) is not None
     # When the time runs out all processes are stopped, and the busiest is the cause.
     busy_s = run.cpu_s if run.stop is StopReason.CPU else 0
     failed_first = failed and dialogue.gave_end_of_input and not busy_s

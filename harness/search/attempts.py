@@ -92,7 +92,7 @@ class SolutionTest(NamedTuple):
         attempt = attempt._replace(digest=file_digest(case_files.input))
         if self.metric or not attempt.passed:
             attempt = attempt._replace(data=files.read(case_files.input))
-        has_answer = case_files.answered and os.path.exists(case_files.answer)
+        has_answer = case_files.has_answer and os.path.exists(case_files.answer)
         if has_answer and not attempt.passed:
             attempt = attempt._replace(answer=files.read(case_files.answer))
         return attempt

@@ -8,10 +8,10 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 from harness import files
 from harness.errors import JudgeError, UsageError
 from harness.formats.case_text import tidy
-from harness.judging.cases import files_in, materialise
+from harness.judging.cases import case_files_in, write_case_files
 from harness.judging.evaluate import CaseFiles
 from harness.judging.session import Session
-from harness.judging.tools import BuiltTools, InvalidInput, gather_tools
+from harness.judging.tools import BuiltTools, InvalidInput, build_tools
 from harness.model.problem import Problem
 from harness.model.test_set import Case, FileData, GeneratedData, InlineData, StoredData
 from harness.process.monitor.worker import Worker
@@ -141,7 +141,7 @@ class InputJob(NamedTuple, Generic[Result]):
             os.makedirs(folder)
         else:
             folder = worker.fresh_folder("attempt")
-        case_files = files_in(folder, writer.settings[0].case, writer.tools)
+        case_files = case_files_in(folder, writer.settings[0].case, writer.tools)
         try:
             setting = writer.write(worker, self.source, folder, self.shorter_than)
         except (UsageError, JudgeError) as error:
@@ -170,7 +170,7 @@ class _InputWriter(NamedTuple):
             # A text comes from a generator or from an edit, and must stay as it is.
             case = setting.case._replace(input=source, verbatim=True)
             try:
-                short_enough = materialise(
+                short_enough = write_case_files(
                     worker, case, self.tools, folder, shorter_than
                 )
             except InvalidInput as error:
@@ -189,11 +189,11 @@ def build_input_tools(session: Session, problem: Problem) -> BuiltTools:
     cases = [Case("", FileData(""))]
     for name, _ in problem.tools.generators:
         cases.append(Case("", GeneratedData(name, ())))
-    tools = gather_tools(session, problem.with_reference(), cases)
+    tools = build_tools(session, problem.with_reference(), cases)
     # This list of all the test files only serves the cache, and is too long to
     # send along with every input.
-    surroundings = tools.surroundings._replace(not_data=frozenset())
-    return tools._replace(surroundings=surroundings)
+    surroundings = tools.data_locations._replace(not_data=frozenset())
+    return tools._replace(data_locations=surroundings)
 
 
 def discard(case_files: CaseFiles) -> None:

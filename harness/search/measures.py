@@ -36,12 +36,12 @@ class Metric(NamedTuple):
     def needs_output(self, case_files: CaseFiles) -> bool:
         """Whether the solution's output must be kept for `read`."""
         if self.program:
-            return not case_files.answered
+            return not case_files.has_answer
         return self.name == "queries"
 
     def read(self, worker: Worker, result: CaseResult, case_files: CaseFiles) -> float:
         """Measures an accepted run."""
-        output = f"{result.kept}/out"
+        output = f"{result.kept_folder}/out"
         if self.program:
             return self._run_program(worker, self.program, case_files, output)
         match self.name:
@@ -80,7 +80,7 @@ class Metric(NamedTuple):
     ) -> float:
         """Gives the program the input, and the answer or else the solution's output."""
         answer = output
-        if case_files.answered:
+        if case_files.has_answer:
             answer = case_files.answer
         paths = (
             worker.share_with_jury(case_files.input, "input", spawn.program),
@@ -102,7 +102,7 @@ class Metric(NamedTuple):
         return value
 
 
-def gauge_for(
+def metric_for(
     session: Session, problem: Problem, what: str, has_maximum: bool
 ) -> Metric:
     """The metric that `--worst` names. If that is a program, it is built."""
@@ -124,5 +124,5 @@ def gauge_for(
     spawn = Spawn(
         session.programs.jury_program(source), problem.limits.for_tools(), args
     )
-    name = os.path.basename(source.path) or files.shown(source.command[0])
+    name = os.path.basename(source.path) or files.display_path(source.command[0])
     return Metric(name, program=spawn)

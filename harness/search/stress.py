@@ -5,8 +5,8 @@ from time import monotonic
 from typing import NamedTuple
 
 from harness.errors import JudgeError, UsageError
-from harness.judging.jury_build import assemble
-from harness.judging.screening import screened
+from harness.judging.jury_builder import build_jury
+from harness.judging.screening import screen_jury_programs
 from harness.judging.session import Session
 from harness.model.problem import FolderOrigin, Problem, WorkspaceOrigin
 from harness.model.programs import Program
@@ -35,7 +35,7 @@ class StressResult(NamedTuple):
     first_unchecked: Attempt | None = None
 
 
-def require_means(problem: Problem, climbing: bool) -> None:
+def require_generator_and_reference(problem: Problem, climbing: bool) -> None:
     """Raises UsageError unless the problem can make inputs and tell a wrong output.
 
     The climb of `--worst` can edit the cases in place of calling generators, and
@@ -75,14 +75,14 @@ def _no_reference_message(problem: Problem) -> str:
     return message
 
 
-def screened_for_hunt(session: Session, problem: Problem) -> Problem:
+def screen_on_generated_inputs(session: Session, problem: Problem) -> Problem:
     """Screens the problem's jury on generated inputs, since it may have no samples."""
     calls = draw_calls(templates_of(problem), seed=0)
     cases = (Case(str(call), call, answer_optional=True) for call in calls)
-    return screened(session, problem, cases)
+    return screen_jury_programs(session, problem, cases)
 
 
-def tester_for(
+def build_tester(
     session: Session, problem: Problem, solution: Program, group: str | None
 ) -> SolutionTester:
     """Builds all that it takes to judge a solution on new inputs.
@@ -100,12 +100,12 @@ def tester_for(
     return SolutionTester(
         maker=InputMaker(session, tools, settings),
         test=SolutionTest(
-            assemble(session, problem), session.programs.as_solution(solution)
+            build_jury(session, problem), session.programs.as_solution(solution)
         ),
     )
 
 
-def hunt(
+def find_failure(
     tester: SolutionTester,
     problem: Problem,
     seconds: float,
@@ -213,7 +213,7 @@ def _unusable_call_error(attempt: Attempt) -> JudgeError:
     )
 
 
-def repeats_of(tester: SolutionTester, failure: Attempt) -> int:
+def count_repeats(tester: SolutionTester, failure: Attempt) -> int:
     """Judges a failing input `REPEATS` more times, and counts the same failures."""
     source = inline(failure.data)
     jobs = [tester.maker.job(source, tester.test) for _ in range(REPEATS)]

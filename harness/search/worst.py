@@ -10,7 +10,7 @@ from time import monotonic
 from typing import NamedTuple
 
 from harness import files
-from harness.judging.cases import prepare, with_seed
+from harness.judging.cases import prepare_cases, with_seed
 from harness.judging.evaluate import CaseFiles
 from harness.model.problem import Problem
 from harness.model.test_set import Case, CaseRef, GeneratedData, StoredData
@@ -121,7 +121,7 @@ class WorstCaseSearch:
         cases = [tests.cases[name] for name in refs if tests.cases[name].run is None]
         if not cases:
             return []
-        prepared = prepare(self._session, self._problem, cases)
+        prepared = prepare_cases(self._session, self._problem, cases)
         cases.sort(key=lambda case: -os.path.getsize(prepared[case.name].input))
         groups = {known.name: known for known in tests.root.groups()}
         candidates = []
@@ -138,7 +138,7 @@ class WorstCaseSearch:
     ) -> _Candidate:
         """A finished case, to be judged by its own settings and not validated again."""
         finished = case._replace(answer=None, answer_optional=True, frame=("", ""))
-        if case_files.answered:
+        if case_files.has_answer:
             finished = finished._replace(answer=StoredData(case_files.answer))
         maker = InputMaker(
             self._session,

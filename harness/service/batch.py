@@ -9,11 +9,11 @@ from typing import NamedTuple
 from harness import files
 from harness.errors import MachineFault, UsageError, attempt
 from harness.judging.backend import Evaluation, JudgingRequest
-from harness.judging.evidence import as_if_at
+from harness.judging.collector import StopRule
+from harness.judging.evidence import with_solution_path
 from harness.judging.machine_faults import full_disk, machine_fault
 from harness.judging.pipeline import Outcome, Pipeline
 from harness.judging.session import Session
-from harness.judging.tally import StopRule
 from harness.model.problem import Submission
 from harness.model.results import ProblemResults
 from harness.model.verdict import Verdict
@@ -163,7 +163,7 @@ class BatchRunner:
         for evaluation in self._pipeline.wait(readable, timeout):
             job = self._pending.pop(evaluation)
             outcome = self._pipeline.outcome_of(evaluation)
-            temporary_folder = evaluation.request.submission.source.only
+            temporary_folder = evaluation.request.submission.source.owner_folder
             if temporary_folder:
                 files.remove_folder(temporary_folder)
                 outcome = _without_path(outcome)
@@ -203,5 +203,5 @@ def _without_path(outcome: Outcome) -> Outcome:
     """For a solution that came as text, whose file was only a temporary one."""
     if not isinstance(outcome, ProblemResults):
         return outcome
-    renamed = [as_if_at(result, "") for result in outcome.submission_results]
+    renamed = [with_solution_path(result, "") for result in outcome.submission_results]
     return outcome._replace(submission_results=tuple(renamed))

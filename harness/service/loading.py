@@ -14,7 +14,7 @@ from harness.build import languages, scan
 from harness.build.snapshot import with_helpers
 from harness.errors import JudgeError, UsageError, attempt
 from harness.formats import packages
-from harness.formats.loose.load import LIMITS, ProblemFlags, load_loose
+from harness.formats.loose.load import DEFAULT_LIMITS, ProblemFlags, load_loose
 from harness.formats.loose.samples import samples_in
 from harness.judging.options import nothing_selected
 from harness.judging.session import Session
@@ -68,12 +68,12 @@ class JobLoader:
     def solution(self, program: JobProgram, problem: Problem) -> Source:
         """The source of a job's solution.
 
-        Text gets a folder of its own, `Source.only`, which is the caller's to remove.
+        Text gets a new `Source.owner_folder`, which is the caller's to remove.
         """
         folder = f"{self._session.folder}/solutions/{files.unique_name('')}"
         source = self._source(program, folder, "solution")
         if not program.path:
-            source = source._replace(only=folder)
+            source = source._replace(owner_folder=folder)
         return source._replace(overlay=problem.overlay)
 
     def _named_problem(self, given: str) -> LoadedProblem:
@@ -92,7 +92,9 @@ class JobLoader:
         path = self._find(given)
         if not os.path.exists(path):
             return given
-        if packages.detect(path) or not self._session.loader.knows_problem(given):
+        if packages.looks_like_package(path) or not self._session.loader.knows_problem(
+            given
+        ):
             return path
         return given
 
@@ -132,9 +134,9 @@ class JobLoader:
             name=given.name,
             title=given.name,
             origin=FolderOrigin(folder),
-            limits=LIMITS._replace(
-                time_s=given.time_s or LIMITS.time_s,
-                memory_mb=given.memory_mb or LIMITS.memory_mb,
+            limits=DEFAULT_LIMITS._replace(
+                time_s=given.time_s or DEFAULT_LIMITS.time_s,
+                memory_mb=given.memory_mb or DEFAULT_LIMITS.memory_mb,
             ),
             task_type=task_type,
             tests=_write_tests(given, folder),
@@ -163,7 +165,7 @@ class JobLoader:
         source = self._source(program, os.path.normpath(root + self._home), role)
         if not program.path:
             self._copy_headers(source.path, program.text, root)
-        return source._replace(home=self._home)
+        return source._replace(helper_folder=self._home)
 
     def _copy_headers(self, source: str, text: bytes, root: str) -> None:
         """Gives a jury program's text the files that it would find beside the jobs.
@@ -172,7 +174,7 @@ class JobLoader:
         folder, so that a name with .. in it leads to its copy too.
         """
         policy = self._session.read_rules.policy(for_jury=True)
-        policy = policy._replace(home=os.path.realpath(self._home))
+        policy = policy._replace(helper_folder=os.path.realpath(self._home))
         for name in scan.named_files(source, decode(text)):
             path = os.path.normpath(os.path.join(self._home, name))
             if os.path.isabs(name) or not os.path.isfile(path):
@@ -190,10 +192,10 @@ class JobLoader:
         if program.path:
             path = self._find(program.path)
             if not os.path.exists(path):
-                raise UsageError(f"{role}: {files.shown(path)}: no such file")
+                raise UsageError(f"{role}: {files.display_path(path)}: no such file")
             return Source(path, language=program.language)
         language = languages.named(program.language, self._session.config.languages)
-        extension = next(iter(languages.endings(language)), "")
+        extension = next(iter(languages.source_extensions(language)), "")
         path = f"{folder}/{role}{extension}"
         if not os.path.exists(path):
             os.makedirs(folder, exist_ok=True)

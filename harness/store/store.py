@@ -121,7 +121,7 @@ class Store:
         files.write(path, data)
         self.count(path)
 
-    def recall(self, key: str) -> bytes | None:
+    def read_note(self, key: str) -> bytes | None:
         """Returns the note under a key, if it is there and undamaged."""
         try:
             data = files.read(self.use(f"notes/{key}"))
@@ -132,7 +132,7 @@ class Store:
             return None
         return value
 
-    def remember(self, key: str, value: bytes) -> None:
+    def write_note(self, key: str, value: bytes) -> None:
         """Stores a note. That only saves time, so a full disk is no error."""
         with suppress(OSError):
             path = self.use(f"notes/{key}")

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, cast
 
 from harness import log
 from harness.errors import JudgeError, UsageError, WorkerLost
-from harness.model.facts import ending_of
+from harness.model.facts import describe_status
 from harness.process.launcher import messages
 from harness.process.monitor.cores import available_cores, current_core
 from harness.process.monitor.launcher_client import ending_signals_blocked
@@ -71,7 +71,9 @@ class _WorkerHandle:
             message = pickle.loads(payload)
         except EOFError:
             _, status = os.waitpid(self.pid, 0)
-            message = WorkerDied(f"it {ending_of(os.waitstatus_to_exitcode(status))}")
+            message = WorkerDied(
+                f"it {describe_status(os.waitstatus_to_exitcode(status))}"
+            )
         if isinstance(message, WorkerDied):
             raise WorkerLost(
                 f"a worker process of the judge ended unexpectedly: {message.cause}"

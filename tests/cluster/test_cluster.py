@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.build.builder import BUILDS_WORTH_AN_AID
+from harness.build.builder import BUILDS_WORTH_PRECOMPILING
 from tests.support import (
     ADDER,
     TRACED,
@@ -471,7 +471,8 @@ def test_a_local_cluster():
 def test_a_worker_precompiles_once_it_has_missed_it_often(own_cache):
     workspace("limits: {time: 10}")
     solutions = [
-        program(f"class A {{ // {n}", f"{n}/A.java") for n in range(BUILDS_WORTH_AN_AID)
+        program(f"class A {{ // {n}", f"{n}/A.java")
+        for n in range(BUILDS_WORTH_PRECOMPILING)
     ]
     assert (
         judge("check", "p", *solutions, "--cluster", "local", "--jobs", 1).status == 1

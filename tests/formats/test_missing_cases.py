@@ -9,7 +9,7 @@ import pytest
 import harness
 from harness.errors import UsageError
 from harness.formats.loose.samples import find_samples, samples_in
-from harness.formats.packages import manifest_of
+from harness.formats.packages import unsupported_manifest_of
 from harness.store.store import Store
 from tests.support import ADDER, judge, program, workspace, write
 from tests.support.loading import (
@@ -146,7 +146,7 @@ def test_another_judges_problem_is_recognised_from_anywhere(manifest, text, test
     write("sum", {manifest: text} | under(tests, TESTS))
     archive = shutil.make_archive("packed", "zip", ".", "sum")
     message = f"{manifest} describes a problem for"
-    assert manifest_of("sum") == str(Path("sum", manifest).absolute())
+    assert unsupported_manifest_of("sum") == str(Path("sum", manifest).absolute())
     assert message in refusal(archive)
     for place in ("sum", f"sum/{tests}", archive):
         with pytest.raises(UsageError, match=message):

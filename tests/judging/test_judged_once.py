@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.formats.case_text import unseen_blanks
+from harness.formats.case_text import describe_hidden_blanks
 from tests.support import ADDER, ONE_CASE, judge, program, workspace, write
 
 SPLITS_AT_SPACES = "print(sum(map(int, input().split(' '))))"
@@ -71,7 +71,9 @@ def test_a_failure_while_the_time_limit_is_inferred_stands():
 )
 def test_unseen_blanks_are_named(data, words, size):
     assert (
-        unseen_blanks(data[start : start + size] for start in range(0, len(data), size))
+        describe_hidden_blanks(
+            data[start : start + size] for start in range(0, len(data), size)
+        )
         == words
     )
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from harness.judging.backend import JudgingRequest
+from harness.judging.collector import StopRule
 from harness.judging.options import Options
 from harness.judging.pipeline import Pipeline
 from harness.judging.session import Session
-from harness.judging.tally import StopRule
 from harness.model.problem import Submission
 from harness.model.programs import Source
 from tests.support import program, workspace

@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 import pytest
 
 import harness
+from harness.judging.collector import CaseOrder, ResultCollector, StopRule
 from harness.judging.options import Options
 from harness.judging.session import Session
-from harness.judging.tally import CaseOrder, ResultCollector, StopRule
 from tests.support import check, judge, program
 from tests.support.docs import walk_through
 from tests.support.subtasks import NESTED, earning, scored

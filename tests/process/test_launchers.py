@@ -22,7 +22,7 @@ from tests.support.awkward_programs import OTHER_SCRIPTS, PRINTS_THREE
 def worker(tmp_path):
     yield (made := Worker(str(tmp_path / "worker"), confined=False))
     made.end_all()
-    made.cores.share_one(False)
+    made.cores.use_single_core(False)
 
 
 def printed(worker, program, stdin=os.devnull, env=()):
@@ -33,7 +33,7 @@ def printed(worker, program, stdin=os.devnull, env=()):
 
 def script(text):
     (path := Path(f"{len(text)}.py").absolute()).write_text(text)
-    return Program((sys.executable, str(path)), key=text, script=(str(path),))
+    return Program((sys.executable, str(path)), key=text, python_files=(str(path),))
 
 
 def shell(command):
@@ -62,7 +62,7 @@ def test_a_warm_fork_starts_and_ends_as_a_real_interpreter_does(worker, name):
         run, output = run_batch(worker, Spawn(program, Limits().for_jury()))
         return run.status, output.read().decode(), run.stderr.decode()
 
-    assert ending(real._replace(script=(path,))) == ending(real)
+    assert ending(real._replace(python_files=(path,))) == ending(real)
 
 
 def test_a_programs_variables_reach_no_later_one(worker, monkeypatch):
@@ -96,7 +96,8 @@ def test_a_scripts_import_follows_its_search_path(worker, first, found):
         f"import sys\nOTHER = {os.path.abspath('other')!r}\n{first}\nimport helper"
     )
     assert printed(
-        worker, main._replace(script=(*main.script, os.path.abspath("helper.py")))
+        worker,
+        main._replace(python_files=(*main.python_files, os.path.abspath("helper.py"))),
     ) == [found]
 
 

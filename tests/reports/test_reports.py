@@ -182,9 +182,7 @@ def test_the_api_knows_a_lower_bound(fail_fast):
 
 
 def test_a_partial_score_is_not_called_a_failure():
-    half = (
-        "from harness.kit import Jury\nj = Jury()\nj.output.integer(0, 9)\nj.accept(score=0.5)"
-    )
+    half = "from harness.kit import Jury\nj = Jury()\nj.output.integer(0, 9)\nj.accept(score=0.5)"
     workspace("checker: half.py", half_py=half)
     outcome, (_, _, page) = every_report(
         "check", "p", program("#!/bin/sh\necho 3", "s.sh")

@@ -71,7 +71,7 @@ def result(verdict="AC", *, score=None, fraction=None, message="", phrases=()):
     return CaseResult(
         verdict=Verdict(verdict),
         message=message,
-        phrases=phrases,
+        matched_messages=phrases,
         score=score,
         fraction=fraction,
     )
@@ -108,12 +108,14 @@ def scores(root, results=None):
 
 
 def stakes(root):
-    return {name: lost.name for name, lost in scoring.stakes(root).items()}
+    return {
+        name: lost.name for name, lost in scoring.groups_lost_on_failure(root).items()
+    }
 
 
 def moot_after(root, failed):
     """The cases that, according to `stakes`, no longer count once this one has failed."""
-    lost = scoring.stakes(root).get(cases_of(root)[failed])
+    lost = scoring.groups_lost_on_failure(root).get(cases_of(root)[failed])
     names = list(cases_of(lost)) if lost else [failed]
     return names[names.index(failed) + 1 :]
 
@@ -150,12 +152,14 @@ def _plain(ruling):
 
 
 def ending(ran):
-    return verdicts.ending(ran)
+    return verdicts.describe_exit(ran)
 
 
 def failure(ran, *, out_of_memory=""):
     """(verdict, message) or None, under limits of 1.5 s, 128 MB of memory and 8 MB of output."""
-    return _plain(verdicts.failure(ran, _LIMITS, _program(out_of_memory=out_of_memory)))
+    return _plain(
+        verdicts.solution_failure(ran, _LIMITS, _program(out_of_memory=out_of_memory))
+    )
 
 
 def jury_failure(role, ran):
@@ -268,4 +272,6 @@ def unexpected(
         ),
         groups=() if verdict in ("CE", "JE") else (*inner, top),
     )
-    return expectations.unexpected(expectation, submission_result, whole=whole, **how)
+    return expectations.describe_miss(
+        expectation, submission_result, whole=whole, **how
+    )

@@ -86,7 +86,7 @@ def test_undefined_behaviour_leads_a_failure_and_is_a_warning_on_a_pass():
 
 def test_a_line_of_inlined_library_code_is_not_the_users():
     trace = 'Exception in thread "main" java.lang.Error\n\tat SKt.f(s.kt:12)\n\tat SKt.main(s.kt:3)\n'
-    program = PROGRAM._replace(files=(("s.kt", ""),), lengths=(("s.kt", 9),))
+    program = PROGRAM._replace(files=(("s.kt", ""),), line_counts=(("s.kt", 9),))
     assert (
         diagnosed(Verdict.RE, trace, program=program)[0] == "Error at s.kt:3; as before"
     )

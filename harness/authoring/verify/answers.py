@@ -12,14 +12,14 @@ from harness.errors import JudgeError
 from harness.judging.cases import reference_answer
 from harness.judging.evaluate import CaseFiles, CaseJob
 from harness.judging.jury import BuiltJury
-from harness.judging.jury_build import assemble
+from harness.judging.jury_builder import build_jury
 from harness.judging.session import Session
-from harness.judging.task_types.batch import as_output, with_output_judged
+from harness.judging.task_types.batch import check_output, output_from_file
 from harness.judging.task_types.context import CaseContext, PassResult
-from harness.judging.tools import BuiltTools, gather_tools
+from harness.judging.tools import BuiltTools, build_tools
 from harness.model.facts import NO_RUN
 from harness.model.problem import Problem, Submission
-from harness.model.programs import Program, Words
+from harness.model.programs import Program, Strings
 from harness.model.results import Ruling, SubmissionResult
 from harness.model.task_types import BatchTask, OutputOnlyTask, TwoStepsTask
 from harness.model.test_set import Case
@@ -42,11 +42,11 @@ def check_answers(
     cases = [case for case in problem.tests.cases.values() if case.answer is None]
     if not cases or not problem.tools.reference:
         return
-    tools = gather_tools(session, problem, cases)
+    tools = build_tools(session, problem, cases)
     if tools.reference is None:
         return
-    reference_name = files.shown(problem.tools.reference.path)
-    jury = assemble(session, problem)._replace(record=False, pty=False, keep="")
+    reference_name = files.display_path(problem.tools.reference.path)
+    jury = build_jury(session, problem)._replace(record=False, pty=False, keep="")
     answers = plural(len(cases), "answer")
     session.progress.status(f"{problem.name}: making {answers} again")
 
@@ -131,12 +131,14 @@ class _AnswerAgainJob(NamedTuple):
 
     def _rejection(self, worker: Worker, output: str, answer: str) -> str:
         """Returns why an output does not earn full points against an answer, or ""."""
-        flags: Words = ()
+        flags: Strings = ()
         if isinstance(self.jury.task_type, BatchTask | OutputOnlyTask | TwoStepsTask):
             flags = self.jury.task_type.compare
         context = self._context(worker, answer)
-        unjudged = PassResult(Ruling(Verdict.AC), NO_RUN, as_output(worker, output))
-        ruling = with_output_judged(context, unjudged, flags).ruling
+        unjudged = PassResult(
+            Ruling(Verdict.AC), NO_RUN, output_from_file(worker, output)
+        )
+        ruling = check_output(context, unjudged, flags).ruling
         if ruling.verdict is not Verdict.AC:
             first_line = ruling.message.partition("\n")[0]
             return first_line or f"one gets {ruling.verdict} against the other"

@@ -6,11 +6,11 @@ from harness.authoring.verify import inputs, jury, time_margins
 from harness.authoring.verify.answers import check_answers
 from harness.authoring.verify.findings import Audit, Finding, ok_or_failed
 from harness.errors import UsageError
-from harness.judging.cases import prepare
+from harness.judging.cases import prepare_cases
+from harness.judging.collector import StopRule
 from harness.judging.evaluate import CaseFiles
 from harness.judging.pipeline import judge_submissions
 from harness.judging.session import Session
-from harness.judging.tally import StopRule
 from harness.judging.time_limit import with_time_limit
 from harness.model.problem import PackageOrigin, Problem
 from harness.model.programs import Program
@@ -19,7 +19,7 @@ from harness.model.test_set import Points
 from harness.model.verdict import Verdict
 from harness.text import plural
 
-TIMEOUTS_AWAITED = 3
+MAX_TIMEOUTS = 3
 
 
 def audit(session: Session, problem: Problem) -> Audit:
@@ -35,7 +35,7 @@ def audit(session: Session, problem: Problem) -> Audit:
     if has_failed and not isinstance(problem.origin, PackageOrigin):
         return Audit(problem, tuple(findings))
 
-    case_files = prepare(session, problem, cases)
+    case_files = prepare_cases(session, problem, cases)
     findings.append(inputs.check_distinct(problem, case_files))
     findings += inputs.check_generators_repeat(session, problem, cases, case_files)
     findings += inputs.check_valid_examples(session, problem)
@@ -52,7 +52,7 @@ def _audit_contestants(
     """Runs the checks that need the contestants' results."""
     limit_is_inferred = bool(problem.inference)
     problem = with_time_limit(session, problem)
-    stop_rule = StopRule(timeouts=TIMEOUTS_AWAITED)
+    stop_rule = StopRule(timeouts=MAX_TIMEOUTS)
     judged = judge_submissions(
         session, problem, problem.tests, problem.submissions, stop_rule
     )

@@ -6,14 +6,19 @@ from typing import NamedTuple
 
 from harness.authoring.verify.findings import Finding, ok_or_failed
 from harness.errors import JudgeError, UsageError
-from harness.judging.cases import cached_job, generated, prepare, with_seed
+from harness.judging.cases import (
+    job_for_case,
+    prepare_cases,
+    run_generator_call,
+    with_seed,
+)
 from harness.judging.evaluate import CaseFiles
 from harness.judging.session import Session
 from harness.judging.tools import (
     BuiltTools,
     InvalidInput,
     ValidatorCrash,
-    gather_tools,
+    build_tools,
     validate,
 )
 from harness.model.problem import PackageOrigin, Problem, WorkspaceOrigin
@@ -36,12 +41,12 @@ def check_validity(
         runnable = _runnable_validators(session, problem)
         yield from _check_skipped_validators(problem, runnable)
         runnable_tools = problem.tools._replace(validators=runnable)
-        tools = gather_tools(session, problem._replace(tools=runnable_tools), [])
-        paths = prepare(session, problem, cases)
+        tools = build_tools(session, problem._replace(tools=runnable_tools), [])
+        paths = prepare_cases(session, problem, cases)
         jobs = [_ValidateJob(case, tools, paths[case.name].input) for case in cases]
     else:
-        tools = gather_tools(session, problem, cases)
-        make_jobs = [cached_job(session, tools, case) for case in cases]
+        tools = build_tools(session, problem, cases)
+        make_jobs = [job_for_case(session, tools, case) for case in cases]
         jobs = [job for job in make_jobs if not session.store.find(job.key)]
 
     outcomes = session.executor.map(_CatchErrorJob(job) for job in jobs)
@@ -64,7 +69,7 @@ def check_valid_examples(session: Session, problem: Problem) -> Iterator[Finding
     examples = problem.tools.valid_inputs
     if not examples:
         return
-    tools = gather_tools(session, problem, [])
+    tools = build_tools(session, problem, [])
     refusals = session.executor.map(_AcceptanceJob(case, tools) for case in examples)
     count = plural(len(examples), "valid input")
     yield ok_or_failed(
@@ -115,7 +120,7 @@ def check_generators_repeat(
             calls[case.name] = call
     if not calls:
         return
-    tools = gather_tools(session, problem, cases)
+    tools = build_tools(session, problem, cases)
     jobs = [_RegenerateJob(call, tools) for call in calls.values()]
     new_digests = dict(zip(calls, session.executor.map(jobs), strict=True))
     faults = [
@@ -263,9 +268,11 @@ class _RegenerateJob(NamedTuple):
         # A cold start with other string hashes shows up a generator that depends on
         # the order of a set.
         cold_generators = {
-            name: program._replace(script=())
+            name: program._replace(python_files=())
             for name, program in self.tools.generators.items()
         }
         tools = self.tools._replace(generators=cold_generators)
-        output = generated(worker, self.call, tools, env=(("PYTHONHASHSEED", "1"),))
+        output = run_generator_call(
+            worker, self.call, tools, env=(("PYTHONHASHSEED", "1"),)
+        )
         return digest(output)

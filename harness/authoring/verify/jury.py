@@ -9,7 +9,7 @@ from harness import files
 from harness.authoring.verify.findings import Finding, ok_or_failed
 from harness.authoring.verify.inputs import stored_path
 from harness.judging.evaluate import CaseFiles, CaseJob
-from harness.judging.jury_build import assemble
+from harness.judging.jury_builder import build_jury
 from harness.judging.session import Session
 from harness.model.problem import Problem
 from harness.model.programs import Program, Source
@@ -87,7 +87,7 @@ def check_checker_tests(session: Session, problem: Problem) -> Iterator[Finding]
         return
     # Whatever the task type, the checker alone is asked.
     as_batch = problem._replace(task_type=BatchTask(problem.task_type.checkers))
-    jury = assemble(session, as_batch)._replace(pty=False)
+    jury = build_jury(session, as_batch)._replace(pty=False)
     outputs = tuple(test.output for test in tests)
     printer = session.programs.jury_program(Source("", command=("cat",)), reads=outputs)
     jobs = []
@@ -131,7 +131,7 @@ def _right_outputs(
     if isinstance(task_type, CommunicationTask) and task_type.processes > 1:
         return unknown
 
-    jury = assemble(session, problem)._replace(record=True)
+    jury = build_jury(session, problem)._replace(record=True)
     program = session.programs.as_solution(solution)
     jobs = [CaseJob.of(jury, program, case, case_files[case.name]) for case in cases]
     outputs = []
@@ -164,7 +164,9 @@ def _judge_outputs(
 ) -> list[CaseResult]:
     """Judges a program that only prints the given output, on each case."""
     task_type = _on_standard_streams(problem.task_type)
-    jury = assemble(session, problem._replace(task_type=task_type))._replace(pty=False)
+    jury = build_jury(session, problem._replace(task_type=task_type))._replace(
+        pty=False
+    )
     script = _WRITE_TO_STDOUT
     if isinstance(task_type, CommunicationTask) and not task_type.standard_streams:
         script = _WRITE_TO_FIFOS

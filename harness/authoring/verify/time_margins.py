@@ -3,10 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from harness.authoring.verify.findings import Finding, ok_or_failed
+from harness.judging.collector import StopRule
 from harness.judging.pipeline import judge_submissions
 from harness.judging.session import Session
-from harness.judging.tally import StopRule
-from harness.judging.time_limit import scopes_from_above, scopes_from_below
+from harness.judging.time_limit import (
+    scopes_that_must_finish,
+    scopes_that_must_time_out,
+)
 from harness.model.problem import Problem
 from harness.model.results import CaseResult, SubmissionResult
 from harness.model.verdict import Verdict
@@ -54,7 +57,7 @@ def check_slow_enough(
     slow = [
         result
         for result in results
-        if result.passed and scopes_from_above(result.submission)
+        if result.passed and scopes_that_must_time_out(result.submission)
     ]
     if margin <= 1 or not slow:
         return
@@ -63,7 +66,7 @@ def check_slow_enough(
     raised = problem._replace(limits=problem.limits._replace(time_s=limit * margin))
     faults = []
     for result in slow:
-        for scope in scopes_from_above(result.submission):
+        for scope in scopes_that_must_time_out(result.submission):
             for rerun in _rerun_slow_cases(session, raised, result, scope):
                 if not any(_timed_out(case_result) for _, case_result in rerun.cases):
                     cpu_s = rerun.peak[0]
@@ -77,7 +80,7 @@ def check_slow_enough(
 
 
 def _times_that_must_fit(result: SubmissionResult) -> list[float]:
-    scopes = scopes_from_below(result.submission)
+    scopes = scopes_that_must_finish(result.submission)
     return [
         case_result.cpu_s
         for ref, case_result in result.cases
@@ -92,7 +95,7 @@ def _rerun_slow_cases(
     in_time = {
         ref.name for ref, case_result in result.cases if not _timed_out(case_result)
     }
-    tests = problem.tests.keeping(
+    tests = problem.tests.filtered(
         lambda ref: glob_matches(scope, ref.name) and ref.name not in in_time
     )
     judged = judge_submissions(

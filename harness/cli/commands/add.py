@@ -58,7 +58,7 @@ def run(invocation: Invocation) -> int:
     arguments, options, console, _ = invocation
     with Session(options, console) as session:
         problem = session.loader.load(arguments.problem)
-        add.editable(session, problem)
+        add.require_editable(session, problem)
         new = add.blank_case(
             problem, arguments.name, arguments.target_group, arguments.why
         )
@@ -104,22 +104,22 @@ def add_and_report(
 
     `out_data` is written to `out_file` if, and only if, the case is added.
     """
-    new = add.placed(session, problem, new)
-    data, results, new_tests = add.try_out(session, problem, new, force)
+    new = add.place_in_group(session, problem, new)
+    data, results, new_tests = add.judge_new_case(session, problem, new, force)
     if results and not force:
-        objections = list(filter(add.objects, results.submission_results))
+        objections = list(filter(add.blocks_new_case, results.submission_results))
         if objections:
             report.print_objections(console, objections)
             if any(result.judge_error for result in objections):
                 return status.JUDGE_ERROR
             return status.FAILED
 
-    tests_file = files.shown(add.editable(session, problem).tests_file)
+    tests_file = files.display_path(add.require_editable(session, problem).tests_file)
     addition = f"{new.case.name} to group {new.group} in {tests_file}"
     if dry_run:
         console.paragraph(f"Would add {addition}; nothing was written.", style="yellow")
     else:
-        with add.saving(session, problem, new, data) as transaction:
+        with add.saving_case(session, problem, new, data) as transaction:
             if out_file:
                 outputs.write_output(transaction, out_file, out_data)
         if out_file:
@@ -150,7 +150,9 @@ def _print_effects(
     if not results.submission_results:
         return
     try:
-        changes = novelty.changes(session, problem, new_tests, new.case.name, results)
+        changes = novelty.result_changes(
+            session, problem, new_tests, new.case.name, results
+        )
     except (UsageError, JudgeError) as error:
         # A broken case must not keep others from being added.
         console.note(f"whether it catches anything new cannot be told: {error}")

@@ -91,7 +91,7 @@ def run(invocation: Invocation) -> int:
         except KeyboardInterrupt:
             interrupted = True
         if progress.verdicts and not interrupted:
-            terminal.protections(console, session.protections)
+            terminal.print_protections(console, session.protections)
 
     _print_totals(console, runner, progress.verdicts, monotonic() - started)
     can_resume = stream is None
@@ -162,7 +162,9 @@ class _BatchProgress(Progress):
         if "error" in line:
             self.verdicts["error"] += 1
             if self.verdicts["error"] <= _MAX_ERRORS_SHOWN:
-                self._console.aside(clip(f"line {line['line']}: {line['error']}", 400))
+                self._console.print_to_stderr(
+                    clip(f"line {line['line']}: {line['error']}", 400)
+                )
         elif line["partial"]:
             self.verdicts["partial"] += 1
         else:

@@ -13,14 +13,14 @@ from harness.debugging.gdb_target import build_for_gdb, debuggable_problem
 from harness.errors import UsageError
 from harness.formats import transcripts
 from harness.formats.transcripts import TranscriptLine
-from harness.judging.check import outside_submissions
+from harness.judging.check import named_submissions
 from harness.judging.session import Session
 from harness.model.problem import Problem
 from harness.model.programs import BuildFailure, SnapshotOrigin
 from harness.model.results import CaseResult
 from harness.model.task_types import InteractiveTask
 from harness.model.verdict import Verdict
-from harness.process.gdb import Voice
+from harness.process.gdb import OutputStream
 from harness.reports import dialogue, wording
 from harness.reports.console import Console, verdict_span
 from harness.reports.explanation import explain_verdict
@@ -31,9 +31,9 @@ EXAMPLES = (
 )
 
 _LINE_KINDS = {
-    Voice.SOLUTION: transcripts.SOLUTION,
-    Voice.INTERACTOR: transcripts.INTERACTOR,
-    Voice.STDERR: transcripts.STDERR,
+    OutputStream.SOLUTION: transcripts.SOLUTION,
+    OutputStream.INTERACTOR: transcripts.INTERACTOR,
+    OutputStream.STDERR: transcripts.STDERR,
 }
 _MAX_LINE_BYTES = 1 << 16
 
@@ -68,7 +68,7 @@ def run(invocation: Invocation) -> int:
         problem, paths, _ = load_named_problem(arguments, session)
         problem = debuggable_problem(problem)
         case = first_selected_case(problem, options)
-        submission, *others = outside_submissions(
+        submission, *others = named_submissions(
             options, problem.overlay, paths, arguments.command
         )
         if others:
@@ -122,10 +122,10 @@ class _DialogueEcho:
     def __init__(self, console: Console, origin: SnapshotOrigin) -> None:
         self._console = console
         self._origin = origin
-        self._stream = Voice.SOLUTION
+        self._stream = OutputStream.SOLUTION
         self._unfinished = b""
 
-    def write(self, stream: Voice, data: bytes) -> None:
+    def write(self, stream: OutputStream, data: bytes) -> None:
         """Takes what was written to a stream. No data means that it has ended."""
         line_goes_on = stream is self._stream and data
         if not line_goes_on or len(self._unfinished) > _MAX_LINE_BYTES:

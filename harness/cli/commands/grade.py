@@ -29,7 +29,7 @@ EXAMPLES = (
 _RENDERERS = {
     "csv": sheets.as_csv,
     "xlsx": sheets.as_xlsx,
-    "html": lambda grades: Pages(grades).problem_results(),
+    "html": lambda grades: Pages(grades).standings(),
     "json": json_report.render,
 }
 _MAX_FILE_NAME_BYTES = 200

@@ -13,7 +13,7 @@ from harness.errors import UsageError
 from harness.harden import saving
 from harness.harden.campaign import Campaign
 from harness.harden.results import HardeningResult
-from harness.judging.check import outside_submissions
+from harness.judging.check import named_submissions
 from harness.judging.session import Session
 from harness.judging.time_limit import with_time_limit
 from harness.reports import hardening
@@ -79,7 +79,7 @@ def run(invocation: Invocation) -> int:
                     result = result._replace(saved=count)
         finally:  # if tests.yaml cannot take the cases, --out still does
             _write_outputs(invocation, report_paths, result)
-        hardening.show_where(console, result)
+        hardening.show_saving(console, result)
     return _exit_status(result)
 
 
@@ -88,10 +88,10 @@ def _harden(
 ) -> HardeningResult:
     problem = session.loader.load(arguments.problem)
     if arguments.save:
-        add.editable(session, problem)
+        add.require_editable(session, problem)
     wrong_solutions = []
     if arguments.solutions or arguments.command:
-        wrong_solutions = outside_submissions(
+        wrong_solutions = named_submissions(
             session.options, problem.overlay, arguments.solutions, arguments.command
         )
     problem = with_time_limit(session, problem)

@@ -5,7 +5,7 @@ from argparse import ArgumentParser
 from harness.cli import arguments as shared
 from harness.cli import status
 from harness.cli.commands import Invocation
-from harness.judging.options import nothing_selected, select
+from harness.judging.options import nothing_selected, select_tests
 from harness.judging.session import Session
 from harness.reports.problem import print_cases, print_generators, print_groups
 
@@ -25,10 +25,10 @@ def run(invocation: Invocation) -> int:
     """Lists cases if a problem or a selection is given, and otherwise only groups."""
     arguments, options, console, _ = invocation
     names = [arguments.problem] if arguments.problem else []
-    with Session(options._replace(only_looks=True), console) as session:
+    with Session(options._replace(inspects_only=True), console) as session:
         problems = session.loader.load_all(names)
     selected = [
-        problem._replace(tests=select(problem, options)) for problem in problems
+        problem._replace(tests=select_tests(problem, options)) for problem in problems
     ]
 
     if options.groups or options.cases:

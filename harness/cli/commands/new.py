@@ -39,8 +39,8 @@ def run(invocation: Invocation) -> int:
             "in these files:"
         )
     else:
-        console.line(f"Added {name} to {files.shown(config)}, with these files:")
+        console.line(f"Added {name} to {files.display_path(config)}, with these files:")
     for path in written:
-        console.line("  ", files.shown(path))
+        console.line("  ", files.display_path(path))
     console.line("Next: ", command_line(options, "verify", name))
     return status.OK

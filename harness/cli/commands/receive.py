@@ -13,7 +13,11 @@ from harness.cli.commands import Invocation
 from harness.cli.outputs import require_folder
 from harness.cli.shell import command_line, option_words
 from harness.errors import UsageError, describe_os_error
-from harness.formats.loose.companion import CompanionBatch, CompanionProblem, read_task
+from harness.formats.loose.companion import (
+    CompanionBatch,
+    CompanionProblem,
+    read_companion_problem,
+)
 from harness.judging.options import Options
 from harness.reports.console import Console
 from harness.text import number, plural
@@ -86,7 +90,7 @@ def _print_instructions(console: Console, port: int) -> None:
 def _handle_post(console: Console, post: Post, folder: str) -> CompanionProblem | None:
     """Saves the problem of a request and answers it. None if it was refused."""
     try:
-        problem = read_task(post.body())
+        problem = read_companion_problem(post.body())
     except (RequestRefused, UsageError) as error:
         http_status = HTTPStatus.BAD_REQUEST
         if isinstance(error, RequestRefused):
@@ -109,7 +113,7 @@ def _handle_post(console: Console, post: Post, folder: str) -> CompanionProblem 
 def _print_received(
     console: Console, problem: CompanionProblem, saved: ReceivedProblem
 ) -> None:
-    folder = files.shown(saved.folder)
+    folder = files.display_path(saved.folder)
     title = problem.settings.title or "A problem with no name"
     console.line()
     console.line((title, "bold"), f"  ({', '.join(_facts(problem))})")

@@ -19,7 +19,7 @@ from harness.debugging.replay import (
 from harness.errors import UsageError
 from harness.formats import transcripts
 from harness.formats.transcripts import TranscriptLine
-from harness.judging.check import only_one
+from harness.judging.check import build_single_submission
 from harness.judging.session import Session
 from harness.model.programs import BuildFailure, Overlay
 from harness.model.results import CaseResult, Evidence
@@ -159,7 +159,9 @@ def _replay(
 ) -> int:
     arguments, options, console, _ = invocation
     with Session(options, console) as session:
-        name, program = only_one(session, Overlay(), solution_paths, arguments.command)
+        name, program = build_single_submission(
+            session, Overlay(), solution_paths, arguments.command
+        )
         if isinstance(program, BuildFailure):
             explain_verdict(console, name, Verdict.CE, program.message)
             return status.FAILED
@@ -220,7 +222,7 @@ def _print_end_of_run(console: Console, evidence: Evidence) -> None:
     while lines and lines[-1].kind == transcripts.STDERR:
         lines.pop()
     console.line("  ", ("This run:", "bold"))
-    last_lines = dialogue.ending(lines, _CONTEXT_LINES, _CONTEXT_LINES)
+    last_lines = dialogue.last_messages(lines, _CONTEXT_LINES, _CONTEXT_LINES)
     dialogue.print_clipped(console, last_lines, "    ")
 
 

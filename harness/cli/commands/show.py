@@ -12,8 +12,8 @@ from harness.cli import status
 from harness.cli.commands import Invocation
 from harness.cli.outputs import as_path, overwrite_error, require_writable_folder
 from harness.errors import UsageError, suggest
-from harness.judging.cases import prepare, with_seed
-from harness.judging.options import Options, matching, nothing_selected, select
+from harness.judging.cases import prepare_cases, with_seed
+from harness.judging.options import Options, matching, nothing_selected, select_tests
 from harness.judging.session import Session
 from harness.model.problem import Problem, WorkspaceOrigin
 from harness.model.test_set import Case
@@ -54,14 +54,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(invocation: Invocation) -> int:
     """Shows the selected cases or, if none is selected, the statement."""
     arguments, options, console, _ = invocation
-    with Session(options._replace(only_looks=True), console) as session:
+    with Session(options._replace(inspects_only=True), console) as session:
         problem = session.loader.load(arguments.problem)
         if arguments.out_folder is not None:
             cases = _select_cases(problem, options, arguments.case_name)
             _write_cases(console, session, problem, cases, arguments.out_folder)
         elif arguments.case_name is not None or options.groups:
             cases = _select_cases(problem, options, arguments.case_name)
-            case_files = prepare(session, problem, cases)
+            case_files = prepare_cases(session, problem, cases)
             for case in cases:
                 seeded = with_seed(case, options.seed)
                 print_case(console, problem, seeded, case_files[case.name])
@@ -75,7 +75,9 @@ def _statement_path(problem: Problem) -> str:
         return problem.statement
     message = f"{problem.name} has no statement"
     if isinstance(problem.origin, WorkspaceOrigin):
-        message += f"; write one in {files.shown(problem.origin.folder)}/statement.md"
+        message += (
+            f"; write one in {files.display_path(problem.origin.folder)}/statement.md"
+        )
     raise UsageError(message)
 
 
@@ -86,7 +88,7 @@ def _select_cases(problem: Problem, options: Options, name: str | None) -> list[
             hint = suggest(name, names)
             raise UsageError(f"{problem.name} has no case '{name}'; {hint}")
         options = options._replace(cases=(name,))
-    cases = list(select(problem, options).cases.values())
+    cases = list(select_tests(problem, options).cases.values())
     if not cases:
         raise nothing_selected([problem], options)
     return cases
@@ -103,7 +105,7 @@ def _write_cases(
                 "name another folder"
             )
 
-    files_by_case = prepare(session, problem, cases)
+    files_by_case = prepare_cases(session, problem, cases)
     with Transaction() as transaction:
         for case in cases:
             stem = os.path.join(folder, as_path(case.name))

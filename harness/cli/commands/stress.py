@@ -17,7 +17,7 @@ from harness.cli.problems import load_named_problem
 from harness.cli.shell import command_line, path_word
 from harness.errors import JudgeError
 from harness.formats.loose.samples import next_sample
-from harness.judging.check import only_one
+from harness.judging.check import build_single_submission
 from harness.judging.session import Session
 from harness.judging.time_limit import with_time_limit
 from harness.model.problem import FolderOrigin
@@ -29,7 +29,7 @@ from harness.reports.authoring import print_not_added
 from harness.reports.explanation import explain_verdict
 from harness.search import stress
 from harness.search.attempts import Attempt, SolutionTester
-from harness.search.measures import gauge_for
+from harness.search.measures import metric_for
 from harness.search.worst import MeasuredInput, WorstCaseSearch
 from harness.store.digests import digest
 
@@ -114,10 +114,10 @@ class _StressCommand:
         outputs.require_writable("--out", arguments.out_file)
         if arguments.out_file in STANDARD_OUTPUT:
             self.console.out = sys.stderr
-        stress.require_means(self.problem, climbing=wants_worst)
+        stress.require_generator_and_reference(self.problem, climbing=wants_worst)
         new_case = self._case_to_save()
 
-        name, program = only_one(
+        name, program = build_single_submission(
             self.session, self.problem.overlay, self.solution_paths, arguments.command
         )
         if isinstance(program, BuildFailure):
@@ -126,8 +126,8 @@ class _StressCommand:
 
         self.problem = with_time_limit(self.session, self.problem)
         if not wants_worst:  # --worst only measures, and accepts nothing
-            self.problem = stress.screened_for_hunt(self.session, self.problem)
-        tester = stress.tester_for(
+            self.problem = stress.screen_on_generated_inputs(self.session, self.problem)
+        tester = stress.build_tester(
             self.session, self.problem, program, arguments.target_group
         )
         if wants_worst:
@@ -139,7 +139,7 @@ class _StressCommand:
         arguments = self.arguments
         if arguments.save is None:
             return None
-        add.editable(self.session, self.problem)
+        add.require_editable(self.session, self.problem)
         return add.blank_case(
             self.problem, arguments.save, arguments.target_group, arguments.why
         )
@@ -155,11 +155,13 @@ class _StressCommand:
             f"Hunting for up to {seconds:g} s; --seed {self.seed} repeats this hunt."
         )
         has_group = bool(self.arguments.target_group)
-        result = stress.hunt(tester, self.problem, seconds, self.seed, has_group)
+        result = stress.find_failure(
+            tester, self.problem, seconds, self.seed, has_group
+        )
         failure = result.failure
         if failure is None:
             report.print_no_failure(console, name, result)
-            terminal.protections(console, self.session.protections)
+            terminal.print_protections(console, self.session.protections)
             return status.OK
 
         console.paragraph(
@@ -170,7 +172,7 @@ class _StressCommand:
             exit_status, failure = self._shrink(tester, failure)
         report.explain_attempt(console, name, failure)
         console.line()
-        terminal.protections(console, self.session.protections)
+        terminal.print_protections(console, self.session.protections)
 
         if new_case and exit_status != status.INTERRUPTED:
             why = (
@@ -195,7 +197,7 @@ class _StressCommand:
             seed=self.seed,
         )
         try:
-            repeats = stress.repeats_of(tester, failure)
+            repeats = stress.count_repeats(tester, failure)
             if repeats == stress.REPEATS:
                 shrinker.run()
                 if shrinker.by_calls_only:
@@ -206,7 +208,7 @@ class _StressCommand:
                 report.print_shrinking(
                     console, failure, shrinker.best, shrinker.out_of_time
                 )
-                repeats = stress.repeats_of(tester, shrinker.best)
+                repeats = stress.count_repeats(tester, shrinker.best)
         except KeyboardInterrupt:
             console.paragraph(
                 "Interrupted; this is the smallest input so far.", style="yellow"
@@ -260,16 +262,17 @@ class _StressCommand:
                 sample.answer, failure.answer
             )
             if same_answer and _holds(sample.input, failure.data):
-                return f"The input is a sample already: {files.shown(sample.input)}."
+                path = files.display_path(sample.input)
+                return f"The input is a sample already: {path}."
 
         solution = loose_files.first_solution(self.solution_paths)
         input_path, answer_path = next_sample(samples, solution)
         transaction.write(input_path, failure.data)
-        saved = f"Saved the input as {files.shown(input_path)}"
+        saved = f"Saved the input as {files.display_path(input_path)}"
         if failure.answer is None:
             return f"{saved}."
         transaction.write(answer_path, failure.answer)
-        return f"{saved}, and its answer as {files.shown(answer_path)}."
+        return f"{saved}, and its answer as {files.display_path(answer_path)}."
 
     def _test_command(self, origin: FolderOrigin) -> str:
         flags = list(origin.flags)
@@ -290,7 +293,7 @@ class _StressCommand:
         arguments = self.arguments
         console = self.console
         has_maximum = any(setting.points for setting in tester.maker.settings)
-        metric = gauge_for(self.session, self.problem, arguments.worst, has_maximum)
+        metric = metric_for(self.session, self.problem, arguments.worst, has_maximum)
         report.print_search_start(console, metric, arguments.seconds, self.seed)
 
         search = WorstCaseSearch(tester, self.problem, metric, self.seed)
@@ -318,7 +321,7 @@ class _StressCommand:
             exit_status = status.FAILED
         report.print_worst(console, name, search, metric, worst)
         console.line()
-        terminal.protections(console, self.session.protections)
+        terminal.print_protections(console, self.session.protections)
         self._write_worst(worst)
         if new_case is None:
             return exit_status

@@ -34,7 +34,7 @@ def run(invocation: Invocation) -> int:
         if not levels:
             raise UsageError("nothing to verify: there are no problems")
         console.line()
-        terminal.protections(console, session.protections, arguments.verbose)
+        terminal.print_protections(console, session.protections, arguments.verbose)
 
     if "judge error" in levels:
         return status.JUDGE_ERROR

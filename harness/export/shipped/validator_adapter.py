@@ -23,8 +23,8 @@ from harness.judging.conventions import (
     JuryOutput,
     JuryPaths,
 )
-from harness.model.facts import RunResult, ending_of
-from harness.model.programs import Words
+from harness.model.facts import RunResult, describe_status
+from harness.model.programs import Strings
 from harness.model.results import Ruling
 from harness.model.verdict import Verdict
 from harness.rules import compare
@@ -230,7 +230,7 @@ class ValidatorAdapter:
     # Running one jury program.
 
     def _start(
-        self, program: ShippedCall, args: Words, stdin: Any = None, stdout: Any = None
+        self, program: ShippedCall, args: Strings, stdin: Any = None, stdout: Any = None
     ) -> "subprocess.Popen[bytes]":
         # A Kattis program starts where the adapter did, among the solution's files.
         folder = None if program.convention == "kattis" else self._folder
@@ -242,7 +242,7 @@ class ValidatorAdapter:
         self,
         program: ShippedCall,
         process: "subprocess.Popen[bytes]",
-        extra_args: Words,
+        extra_args: Strings,
     ) -> Ruling:
         stdout, stderr = process.communicate()
         self._last_stdout = stdout or b""
@@ -265,7 +265,7 @@ class ValidatorAdapter:
         ruling = CONVENTIONS[program.convention].read(output)
         if ruling:
             return ruling
-        message = f"{program.name} {ending_of(process.returncode)}"
+        message = f"{program.name} {describe_status(process.returncode)}"
         return Ruling(Verdict.JE, message, jury_stderr=decode(stderr))
 
 

@@ -42,9 +42,9 @@ from harness.formats.olympiad import (
 )
 from harness.formats.packages import Package
 from harness.formats.settings import Settings
-from harness.model.limits import MAX_MANAGED
+from harness.model.limits import MAX_MANAGED_PROCESSES
 from harness.model.problem import PackageOrigin, Problem, Requirement, Submission, Tools
-from harness.model.programs import Overlay, Source, slot
+from harness.model.programs import Overlay, Source, placeholder
 from harness.model.task_types import (
     BatchTask,
     CommunicationTask,
@@ -201,7 +201,7 @@ def _read_task_type(
     default_io = "std_io"
     if has_grader(overlay) and not for_task_maker:
         default_io = "fifo_io"
-    processes = config.integer("num_processes", 1, MAX_MANAGED, default=1)
+    processes = config.integer("num_processes", 1, MAX_MANAGED_PROCESSES, default=1)
     user_io = config.choice("user_io", ("std_io", "fifo_io"), default_io)
     return CommunicationTask(
         manager=manager, processes=processes, standard_streams=user_io == "std_io"
@@ -282,7 +282,7 @@ def _find_validators(task: OlympiadTask) -> tuple[JuryProgram, ...]:
         )
         return ()
     source = with_files(_jury_source(task, path), _constraints_files(task))
-    return (JuryProgram(source, "testlib", args=(slot("input"),)),)
+    return (JuryProgram(source, "testlib", args=(placeholder("input"),)),)
 
 
 def _tools(

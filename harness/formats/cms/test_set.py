@@ -21,7 +21,7 @@ from harness.formats.olympiad import (
 )
 from harness.formats.settings import LIST, MAP, Node, Settings
 from harness.model.limits import MAX_CASES
-from harness.model.programs import Words
+from harness.model.programs import Strings
 from harness.model.test_set import Case, FileData, GeneratedData, StoredData, TestSet
 from harness.rules.compare import to_float
 from harness.text import clip
@@ -44,7 +44,7 @@ class GenLine(NamedTuple):
     """How one test is made: by the generator with these arguments, or as a copy."""
 
     place: str
-    args: Words = ()
+    args: Strings = ()
     copy: str = ""  # the file that is copied
 
     @property
@@ -375,7 +375,7 @@ def _points_and_selection(node: Node) -> tuple[Node, Node]:
     return items[0], items[1]
 
 
-def _selected_by_name(selection: Node, cases: Sequence[str]) -> Words:
+def _selected_by_name(selection: Node, cases: Sequence[str]) -> Strings:
     """By a list of codenames, or by a regular expression for how they start."""
     if selection.kind == LIST:
         return tuple(item.choice(cases) for item in selection.items())

@@ -108,7 +108,9 @@ class DataWalker:
     ) -> DataFolder:
         real_path = os.path.realpath(path)
         if real_path in ancestors:
-            raise UsageError(f"{files.shown(path)} is a link to a folder above itself")
+            raise UsageError(
+                f"{files.display_path(path)} is a link to a folder above itself"
+            )
         entries = self._list_entries(path)
         settings_file = next((file for file in _SETTINGS_FILES if file in entries), "")
         own_settings = Settings()

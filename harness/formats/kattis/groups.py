@@ -15,7 +15,7 @@ from harness.formats.kattis.folders import (
 from harness.formats.kattis.programs import Validators
 from harness.formats.package_reader import PackageReader
 from harness.formats.settings import LIST, MAP, Node, Settings
-from harness.model.programs import Words
+from harness.model.programs import Strings
 from harness.model.test_set import Case, CaseRef, Group, LegacyGrading, Points, TestSet
 from harness.rules.scoring import GRADER_FLAGS
 from harness.text import clip, plural, printable
@@ -240,7 +240,7 @@ def _default_share(
     return max(0, maximum - claimed) / max(1, sharing)
 
 
-def _required_groups(settings: Settings) -> Words:
+def _required_groups(settings: Settings) -> Strings:
     if "require_pass" not in settings:
         return ()
     names = [node.text() for node in settings["require_pass"].one_or_more()]

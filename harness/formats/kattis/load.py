@@ -30,7 +30,7 @@ from harness.model.problem import (
     TimeMargins,
     Tools,
 )
-from harness.model.programs import Overlay, Source, Words
+from harness.model.programs import Overlay, Source, Strings
 from harness.model.task_types import BatchTask, InteractiveTask, JuryProgram, TaskType
 from harness.model.test_set import LegacyGrading, TestSet
 from harness.rules import compare
@@ -190,7 +190,7 @@ def load(package: Package, store: Store) -> Problem:
 
 def _check_folders(package: Package) -> None:
     """Refuses, before any work is done, a tree that could not be walked to its end."""
-    shown = files.shown(package.path)
+    shown = files.display_path(package.path)
     if not os.path.isdir(f"{package.root}/data"):
         raise UsageError(f"{shown} is not a problem package: it has no data folder")
     for folder in _FOLDERS_READ:
@@ -263,7 +263,7 @@ def _output_validators_in_use(
 
 
 def _check_default_validator_flags(
-    reader: PackageReader, flags: Words, tests: TestSet
+    reader: PackageReader, flags: Strings, tests: TestSet
 ) -> None:
     for case_flags in {case.checker_args for case in tests.cases.values()}:
         try:
@@ -296,7 +296,7 @@ def _task_type(
     reader: PackageReader,
     types: set[str],
     jury: tuple[JuryProgram, ...],
-    flags: Words,
+    flags: Strings,
     limits: Settings,
     tests: TestSet,
 ) -> TaskType:
@@ -338,7 +338,7 @@ def _stated_time_limit(reader: PackageReader, limits: Settings) -> float | None:
         seconds = compare.to_float(match["seconds"].encode())
         if seconds is None or seconds <= 0:
             raise UsageError(
-                f"{files.shown(path)}: expected a time limit in seconds, "
+                f"{files.display_path(path)}: expected a time limit in seconds, "
                 f"found '{match['seconds']}'"
             )
         return seconds

@@ -9,7 +9,7 @@ from harness import files
 from harness.errors import suggest
 from harness.formats.package_reader import PackageReader, changed_while_read
 from harness.formats.settings import MAP, Node, Settings
-from harness.model.programs import Source, Words
+from harness.model.programs import Source, Strings
 from harness.model.test_set import Case, ValidatorArgs
 from harness.store.digests import file_digest, key_of
 
@@ -196,7 +196,7 @@ def _copy_to_store(reader: PackageReader, path: str, kept: dict[str, str]) -> st
 
 def _output_arguments(
     reader: PackageReader, node: Node | None, programs: list[Source]
-) -> tuple[str, Words]:
+) -> tuple[str, Strings]:
     """The output validator that a setting picks, or "" for all, and the arguments."""
     if node is None:
         return "", ()

@@ -14,7 +14,7 @@ from harness.model.verdict import Verdict
 from harness.rules.expectations import (
     ANYTHING,
     glob_matches,
-    glob_names,
+    glob_matches_exactly,
     of_folder,
     rank,
 )
@@ -213,7 +213,7 @@ def _fault_of_scope(rule: Requirement, tests: TestSet) -> str:
         if scope.rstrip("/") == "sample" and not demands_something:
             return ""  # a package may have no samples
         fault = "matches no group or case"
-    elif rule.score and not any(glob_names(scope, name) for name in groups):
+    elif rule.score and not any(glob_matches_exactly(scope, name) for name in groups):
         fault = "is no group, so it has no score"
     else:
         return ""

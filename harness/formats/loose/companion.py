@@ -35,7 +35,7 @@ class CompanionProblem(NamedTuple):
     notes: tuple[str, ...]  # on what was sent but cannot be used
 
 
-def read_task(body: bytes) -> CompanionProblem:
+def read_companion_problem(body: bytes) -> CompanionProblem:
     """Reads the JSON body of one request."""
     try:
         task = json.loads(body)

@@ -141,7 +141,7 @@ def answer_path(contents: FolderContents, pair: SamplePair) -> str | None:
 
 def shown_path(path: str) -> str:
     """A path as a user would type it, on one line."""
-    return one_line(files.shown(path))
+    return one_line(files.display_path(path))
 
 
 def shown_folder(path: str) -> str:

@@ -12,7 +12,7 @@ from harness.formats.loose.samples import Sample, Samples
 from harness.formats.loose.settings import FolderSettings
 from harness.model.limits import Limits, check_size
 from harness.model.problem import FolderOrigin, Problem, Scoring, Tools
-from harness.model.programs import Source, Words
+from harness.model.programs import Source, Strings
 from harness.model.task_types import (
     RECOGNISED,
     BatchTask,
@@ -33,7 +33,7 @@ from harness.model.test_set import (
 )
 
 GROUP = "samples"  # the name of the only group
-LIMITS = Limits(time_s=2, memory_mb=1024)  # where judge.yaml states none
+DEFAULT_LIMITS = Limits(time_s=2, memory_mb=1024)  # where judge.yaml states none
 
 _CLASHING_FLAGS = (
     ("tool", "interactor"),
@@ -72,7 +72,7 @@ class ProblemFlags(NamedTuple):
     convention: str | None = None
     runs: int | None = None
 
-    def words(self) -> Words:
+    def words(self) -> Strings:
         """The arguments of a `judge test` that makes the same problem."""
         words: list[str] = []
         for name, value in self._asdict().items():
@@ -92,7 +92,7 @@ class ProgramCall(NamedTuple):
     """A program, and the arguments that the user gave it."""
 
     source: Source
-    args: Words = ()
+    args: Strings = ()
 
 
 def load_loose(flags: ProblemFlags, samples: Samples | None) -> Problem:
@@ -101,7 +101,7 @@ def load_loose(flags: ProblemFlags, samples: Samples | None) -> Problem:
     found = samples or _NO_SAMPLES
     settings = found.settings
     task_type = _task_type(flags, settings, has_samples=bool(found.samples))
-    notes: Words = ()
+    notes: Strings = ()
     if _uses_samples(flags, task_type, has_samples=bool(found.samples)):
         cases = [_sample_case(sample) for sample in found.samples]
         if cases:
@@ -114,9 +114,9 @@ def load_loose(flags: ProblemFlags, samples: Samples | None) -> Problem:
         name=name,
         title=settings.title or name,
         origin=FolderOrigin(found.folder, flags.words()),
-        limits=LIMITS._replace(
-            time_s=settings.time_s or LIMITS.time_s,
-            memory_mb=settings.memory_mb or LIMITS.memory_mb,
+        limits=DEFAULT_LIMITS._replace(
+            time_s=settings.time_s or DEFAULT_LIMITS.time_s,
+            memory_mb=settings.memory_mb or DEFAULT_LIMITS.memory_mb,
         ),
         task_type=task_type,
         tests=_as_test_set(cases),
@@ -193,7 +193,7 @@ def _task_type(
         raise UsageError(
             "this problem is interactive; name its --interactor, or its testing --tool"
         )
-    compare: Words = ("case_sensitive",)
+    compare: Strings = ("case_sensitive",)
     if flags.tolerance:
         compare += ("float_tolerance", flags.tolerance)
     return BatchTask(checkers, compare=compare, files=file_names)
@@ -219,7 +219,7 @@ def _jury_program(option: str, text: str, convention: str | None) -> JuryProgram
         source,
         convention or RECOGNISED,
         args=args,
-        exact=is_whole_call,
+        args_are_complete=is_whole_call,
         cwd=os.getcwd(),
     )
 
@@ -228,10 +228,12 @@ def _testing_tool(text: str, gets_inputs: bool) -> JuryProgram:
     source, args = read_call("--tool", text)
     if gets_inputs and not args:
         args = _usual_tool_arguments(source.path)
-    return JuryProgram(source, "plain", args=args, exact=True, cwd=os.getcwd())
+    return JuryProgram(
+        source, "plain", args=args, args_are_complete=True, cwd=os.getcwd()
+    )
 
 
-def _usual_tool_arguments(path: str) -> Words:
+def _usual_tool_arguments(path: str) -> Strings:
     """Most tools take their input after -f, some as their first argument.
 
     The rest read it from standard input.
@@ -266,12 +268,12 @@ def _uses_samples(flags: ProblemFlags, task_type: TaskType, has_samples: bool) -
                 "leave it out to use the samples"
             )
         return True
-    is_called_without_input = jury.exact and bool(jury.args)
+    is_called_without_input = jury.args_are_complete and bool(jury.args)
     return not flags.runs and not is_called_without_input
 
 
 def _sample_case(sample: Sample) -> Case:
-    check_size(os.path.getsize(sample.input), files.shown(sample.input))
+    check_size(os.path.getsize(sample.input), files.display_path(sample.input))
     return Case(
         name=sample.name,
         input=FileData(sample.input),
@@ -295,7 +297,7 @@ def _as_test_set(cases: list[Case]) -> TestSet:
     return TestSet({case.name: case for case in cases}, root)
 
 
-def _files_of(cases: list[Case]) -> Words:
+def _files_of(cases: list[Case]) -> Strings:
     return tuple(
         data.path
         for case in cases

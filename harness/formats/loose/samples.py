@@ -95,7 +95,7 @@ def samples_in(
         if not search.is_in_zip:
             raise
         # The user knows the zip, and not its place in the store.
-        message = str(error).replace(files.shown(root), shown_path(path))
+        message = str(error).replace(files.display_path(root), shown_path(path))
         raise UsageError(message) from None
     if samples is None:
         place = shown_path(path) if search.is_in_zip else shown_folder(path)
@@ -220,7 +220,7 @@ class _SampleSearch:
             if self.is_in_zip:
                 name = os.path.relpath(path, self._root)
             else:
-                name = files.shown(path).rstrip("/")
+                name = files.display_path(path).rstrip("/")
             if path.endswith("/"):
                 name += "/"
             names_by_reason[reason].append(name)
@@ -403,7 +403,7 @@ def _as_folder(path: str, store: Store) -> str:
 def _refuse_other_judges(folders: Iterable[str]) -> None:
     manifest = packages.first_unsupported_manifest(dict.fromkeys(folders))
     if manifest:
-        raise packages.refusal(manifest)
+        raise packages.unsupported_format_error(manifest)
 
 
 def _named(contents: FolderContents, common_folder: str) -> Iterator[Sample]:

@@ -30,7 +30,7 @@ class PolygonManifest:
         name = "problem.xml.polygon"
         if not os.path.isfile(f"{self.root}/{name}"):
             name = "problem.xml"
-        self._shown = f"{files.shown(package.path)}/{name}".removeprefix("./")
+        self._shown = f"{files.display_path(package.path)}/{name}".removeprefix("./")
         self.top = self._parse(f"{self.root}/{name}")
         if self.top.tag != "problem" or not self.has("judging"):
             raise self.error(

@@ -12,7 +12,7 @@ from harness.build.snapshot import with_helpers
 from harness.formats.polygon.manifest import PolygonManifest
 from harness.formats.polygon.test_set import ScoredTests
 from harness.model.problem import Expectation, Requirement, Submission
-from harness.model.programs import Grader, Overlay, Source, Words
+from harness.model.programs import Grader, Overlay, Source, Strings
 from harness.model.verdict import Verdict
 from harness.rules.expectations import ANYTHING, of_folder, rank
 
@@ -150,7 +150,7 @@ def code_matches(source: Source, pattern: bytes) -> bool:
     return False
 
 
-def _language_family(source_type: str) -> Words:
+def _language_family(source_type: str) -> Strings:
     first_word = re.split(r"[^a-z]", source_type)[0]
     return _LANGUAGES.get(first_word, ())
 
@@ -166,7 +166,7 @@ def _language(source_type: str) -> str:
     return "python3"
 
 
-def _compiler_flags(source_type: str) -> Words:
+def _compiler_flags(source_type: str) -> Strings:
     """Old code may not build under a newer standard, which takes names like `byte`."""
     if source_type.startswith(("pas.dpr", "delphi")):
         return ("-Mdelphi",)

@@ -13,7 +13,7 @@ from harness.formats.package_reader import clean_copy, flaw_of
 from harness.formats.polygon.manifest import PolygonManifest, is_set
 from harness.model.limits import MAX_CASES, check_size
 from harness.model.problem import CheckerTest
-from harness.model.programs import Words
+from harness.model.programs import Strings
 from harness.model.test_set import (
     Case,
     CaseRef,
@@ -228,7 +228,7 @@ def _test_elements(manifest: PolygonManifest, testset: Element) -> list[Element]
 
 
 def _file_names(
-    manifest: PolygonManifest, testset: Element, count: int, kinds: Words
+    manifest: PolygonManifest, testset: Element, count: int, kinds: Strings
 ) -> list[list[str]]:
     """For each test, the name of its file of each kind, such as input and answer."""
     return [
@@ -261,7 +261,7 @@ def _present_files(manifest: PolygonManifest, names: Iterable[str]) -> dict[str,
     return paths
 
 
-def _testlib_options(testset: str, group: str) -> Words:
+def _testlib_options(testset: str, group: str) -> Strings:
     words: list[str] = []
     if testset:
         words += ["--testset", testset]
@@ -270,7 +270,7 @@ def _testlib_options(testset: str, group: str) -> Words:
     return tuple(words)
 
 
-def _for_every_validator(args: Words) -> tuple[ValidatorArgs, ...]:
+def _for_every_validator(args: Strings) -> tuple[ValidatorArgs, ...]:
     one_validation = (("", args),)
     return (one_validation,)
 
@@ -285,7 +285,7 @@ class _JuryTest(NamedTuple):
 
 
 def _jury_tests(
-    manifest: PolygonManifest, program: Element, kinds: Words, verdicts: Iterable[str]
+    manifest: PolygonManifest, program: Element, kinds: Strings, verdicts: Iterable[str]
 ) -> Iterator[_JuryTest]:
     """A jury program's usable tests. A solution can be judged without the others."""
     for testset in program.findall("testset"):
@@ -319,7 +319,7 @@ class _Subtask(NamedTuple):
     tests: list[PolygonTest]
     is_complete_group: bool  # it is scored as a whole, and not test by test
     points: float
-    dependencies: Words
+    dependencies: Strings
 
     def refs(self) -> tuple[CaseRef, ...]:
         return tuple(

@@ -14,7 +14,7 @@ from harness.formats.olympiad import (
     with_files,
 )
 from harness.formats.tps.task_type import jury_source
-from harness.model.programs import Source, Words
+from harness.model.programs import Source, Strings
 from harness.model.test_set import Case, FileData, GeneratedData, StoredData
 
 _DATA = "gen/data"
@@ -70,7 +70,7 @@ def read_mapping(task: OlympiadTask) -> ListedCases:
 def find_generators(task: OlympiadTask, cases: Iterable[Case]) -> dict[str, Source]:
     """The generators that the cases call, each with the files that its calls name."""
     paths: dict[str, str] = {}
-    calls: dict[str, list[Words]] = {}
+    calls: dict[str, list[Strings]] = {}
     for case in cases:
         if not isinstance(case.input, GeneratedData):
             continue
@@ -172,7 +172,9 @@ def _gen_data_lines(task: OlympiadTask) -> Iterator[tuple[str, str]]:
         return task.lines(_DATA)
     if task.package.run_script is None:
         raise task.error(f"{_DATA} has to be made from {_SCRIPT} first")
-    printed = task.package.run_script(Source(f"{task.root}/{_SCRIPT}", home=task.root))
+    printed = task.package.run_script(
+        Source(f"{task.root}/{_SCRIPT}", helper_folder=task.root)
+    )
     text = printed.decode(errors="replace")
     return numbered_lines(text, f"the output of {task.shown(_SCRIPT)}")
 

@@ -12,7 +12,7 @@ from harness.formats.olympiad import (
     source_of,
 )
 from harness.formats.settings import Node, Settings
-from harness.model.limits import MAX_MANAGED
+from harness.model.limits import MAX_MANAGED_PROCESSES
 from harness.model.programs import Overlay, Source
 from harness.model.task_types import (
     BatchTask,
@@ -74,7 +74,9 @@ def make_task_type(
     if settings.has_checker:
         checkers = (_required_program(task, "checker", "checker"),)
     compare = () if checkers else WHITE_DIFF
-    processes = settings.parameters.integer("num_processes", 1, MAX_MANAGED, default=1)
+    processes = settings.parameters.integer(
+        "num_processes", 1, MAX_MANAGED_PROCESSES, default=1
+    )
     script = _read_run_script(task, settings.kind, processes)
     _note_build_hooks(task)
     if settings.kind == "Batch":

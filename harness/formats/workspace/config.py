@@ -17,10 +17,14 @@ from harness.formats.settings import (
     load_yaml,
 )
 from harness.model.limits import MAX_INPUT_MB, Limits
-from harness.model.programs import Language, Words
+from harness.model.programs import Language, Strings
 from harness.store.store import Store
 
-TREES = ("contestant", "interactor", "testdata")  # the folders of a workspace
+WORKSPACE_FOLDERS = (
+    "contestant",
+    "interactor",
+    "testdata",
+)  # the folders of a workspace
 
 _TOP_KEYS = ("format", "limits", "languages", "problems")
 _LANGUAGE_KEYS = tuple(field for field in Language._fields if field != "name")
@@ -58,7 +62,7 @@ class Workspace(NamedTuple):
             raise UsageError(f"'{name}' could mean {' or '.join(matches)}")
         if not matches:
             raise UsageError(
-                f"no problem '{name}' in {files.shown(self.config)}; "
+                f"no problem '{name}' in {files.display_path(self.config)}; "
                 f"{suggest(name, self.problems)}"
             )
         return matches[0]
@@ -170,7 +174,7 @@ def _read_language(name: str, node: Node) -> Language:
     )
 
 
-def _read_variables(settings: Settings, key: str) -> Words:
+def _read_variables(settings: Settings, key: str) -> Strings:
     words = settings.words(key)
     for word in words:
         if word.find("=") < 1:
@@ -213,7 +217,7 @@ def _with_bundled_features(own: Language, bundled: Language) -> Language:
     )
 
 
-def _with_judge_macro(command: Words, bundled: Words) -> Words:
+def _with_judge_macro(command: Strings, bundled: Strings) -> Strings:
     """Adds the option that defines ONLINE_JUDGE, unless the command names the macro."""
     options = [word for word in bundled if "ONLINE_JUDGE" in word]
     if not options or any("ONLINE_JUDGE" in word for word in command):
@@ -222,7 +226,7 @@ def _with_judge_macro(command: Words, bundled: Words) -> Words:
     return (*command[:start], *options, *command[start:])
 
 
-def _tool_of(command: Words) -> str:
+def _tool_of(command: Strings) -> str:
     """A name for the program that a command starts. Every C or C++ compiler is `cc`."""
     if command and command[0].startswith("{out}"):
         return "{out}"
@@ -233,7 +237,7 @@ def _tool_of(command: Words) -> str:
     return "cc" if re.fullmatch(_C_COMPILER, name) else name
 
 
-def _with_place_for_flags(build: Words) -> Words:
+def _with_place_for_flags(build: Strings) -> Strings:
     """A C compiler wants libraries after the sources, and others every flag before."""
     if _tool_of(build) != "cc":
         for index, word in enumerate(build):

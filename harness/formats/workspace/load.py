@@ -8,7 +8,7 @@ from harness.build.languages import extensions
 from harness.errors import UsageError, suggest
 from harness.formats.settings import LIST, Node, Settings, load_yaml
 from harness.formats.workspace.config import (
-    TREES,
+    WORKSPACE_FOLDERS,
     Workspace,
     bundle_folder,
     read_limits,
@@ -27,7 +27,7 @@ from harness.model.problem import (
     Tools,
     WorkspaceOrigin,
 )
-from harness.model.programs import Overlay, Source, Words
+from harness.model.programs import Overlay, Source, Strings
 from harness.model.task_types import CommunicationTask, InteractiveTask, OutputOnlyTask
 from harness.model.test_set import FileData, Group, Points, TestSet
 from harness.model.verdict import Verdict
@@ -106,7 +106,7 @@ def _locate_tests(
         path = settings["tests"].path(home)
     if not os.path.isfile(path):
         raise entry.error(
-            f"no such file '{files.shown(path)}'; "
+            f"no such file '{files.display_path(path)}'; "
             "create it, or name another with 'tests:'"
         )
     return WorkspaceOrigin(tests_file=path, folder=os.path.dirname(path))
@@ -115,7 +115,7 @@ def _locate_tests(
 def _read_source(settings: Settings, key: str, home: str) -> Source | None:
     if key not in settings:
         return None
-    return Source(settings[key].path(home), home=home)
+    return Source(settings[key].path(home), helper_folder=home)
 
 
 def _with_default_reference(problem: Problem) -> Problem:
@@ -144,10 +144,14 @@ def _with_default_reference(problem: Problem) -> Problem:
     return problem
 
 
-def _private_paths(problem: Problem, origin: WorkspaceOrigin, home: str) -> Words:
+def _private_paths(problem: Problem, origin: WorkspaceOrigin, home: str) -> Strings:
     """The folders and files that solutions may not read."""
     paths = [origin.folder]
-    paths += [f"{root}/{tree}" for root in (home, bundle_folder()) for tree in TREES]
+    paths += [
+        f"{root}/{tree}"
+        for root in (home, bundle_folder())
+        for tree in WORKSPACE_FOLDERS
+    ]
     # A folder is not hidden from a source that lies inside it. These may be beside
     # solutions, so they are named one by one too.
     paths += [origin.tests_file, f"{origin.folder}/generators"]
@@ -183,7 +187,7 @@ def _find_generators(workspace: Workspace, folder: str) -> dict[str, Source]:
     for path in _programs_in(folder):
         if os.path.isdir(path) or path.endswith(endings) or os.access(path, os.X_OK):
             name = os.path.splitext(os.path.basename(path))[0]
-            generators[name] = Source(path, home=workspace.folder)
+            generators[name] = Source(path, helper_folder=workspace.folder)
     return generators
 
 
@@ -195,7 +199,7 @@ def _find_submissions(folder: str, overlay: Overlay) -> tuple[Submission, ...]:
         expectation = expectations.of_folder(label)
         if expectation is None:
             raise UsageError(
-                f"{files.shown(verdict_folder)}: the folder's name is not an "
+                f"{files.display_path(verdict_folder)}: the folder's name is not an "
                 f"expectation; {suggest(label, expectations.FOLDER_NAMES)}"
             )
         for path in _programs_in(verdict_folder):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from harness import files
 from harness.formats.settings import MAP, Node, Settings
-from harness.model.limits import MAX_MANAGED
-from harness.model.programs import Grader, Language, Overlay, Source, Words
+from harness.model.limits import MAX_MANAGED_PROCESSES
+from harness.model.programs import Grader, Language, Overlay, Source, Strings
 from harness.model.task_types import (
     CONVENTION_NAMES,
     BatchTask,
@@ -84,7 +84,7 @@ def read_jury_programs(
     known = ("program", "convention", "args", "full_points")
     entry = _short_or_long_form(settings[key], known)
     program = JuryProgram(
-        source=Source(entry["program"].path(home), home=home),
+        source=Source(entry["program"].path(home), helper_folder=home),
         convention=entry.choice("convention", CONVENTION_NAMES, default="kattis"),
         args=entry.words("args"),
         full_points=entry.number("full_points", 1e-9, default=1),
@@ -120,12 +120,12 @@ def read_grader(
             graders.append(Grader(language.name, sources, solution_name, main))
     if not graders:
         raise node.error(
-            f"{files.shown(folder)} holds no source file, such as grader.cpp"
+            f"{files.display_path(folder)} holds no source file, such as grader.cpp"
         )
     return Overlay(graders=(*graders, Grader("", tuple(unclaimed.items()))))
 
 
-def _short_or_long_form(node: Node, known: Words) -> Settings:
+def _short_or_long_form(node: Node, known: Strings) -> Settings:
     """Reads a mapping, or a lone value that stands for its first and required key."""
     if node.kind == MAP:
         return node.entries(known, required=known[:1])
@@ -141,7 +141,7 @@ def _refuse_clashing_keys(settings: Settings) -> None:
             )
 
 
-def _check_comparison(blamed: Node, flags: Words, tests: TestSet) -> None:
+def _check_comparison(blamed: Node, flags: Strings, tests: TestSet) -> None:
     """Refuses flags that the built-in comparison lacks, alone or with a group's."""
     for group_flags in {(), *(case.checker_args for case in tests.cases.values())}:
         try:
@@ -163,11 +163,11 @@ def _communication_task(
     node: Node, home: str, checkers: tuple[JuryProgram, ...]
 ) -> CommunicationTask:
     entry = _short_or_long_form(node, ("program", "args", "processes", "streams"))
-    source = Source(entry["program"].path(home), home=home)
+    source = Source(entry["program"].path(home), helper_folder=home)
     return CommunicationTask(
         manager=JuryProgram(source, "cms", entry.words("args")),
         checkers=checkers,
-        processes=entry.integer("processes", 1, MAX_MANAGED, default=1),
+        processes=entry.integer("processes", 1, MAX_MANAGED_PROCESSES, default=1),
         standard_streams=entry.choice("streams", ("fifos", "standard")) == "standard",
     )
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from harness.errors import UsageError, suggest
 from harness.formats.settings import MAP, NULL, Node, Settings, check_format
 from harness.model.limits import MAX_CASES, check_size
-from harness.model.programs import Words
+from harness.model.programs import Strings
 from harness.model.test_set import (
     Case,
     CaseRef,
@@ -18,7 +18,7 @@ from harness.model.test_set import (
     Points,
     TestSet,
     ValidatorArgs,
-    seeded,
+    seeded_call,
 )
 
 _TOP_KEYS = ("format", "groups", "stress", "contestants")
@@ -157,7 +157,7 @@ class _GroupReader:
             includes=includes,
         )
 
-    def _included_groups(self, settings: Settings) -> Words:
+    def _included_groups(self, settings: Settings) -> Strings:
         """Those that a group includes, directly or not, in the order of the file."""
         included: set[str] = set()
         for name in self._earlier_groups(settings, "include"):
@@ -171,7 +171,7 @@ class _GroupReader:
             included.update((name, *other.includes))
         return tuple(name for name in self.groups if name in included)
 
-    def _earlier_groups(self, settings: Settings, key: str) -> Words:
+    def _earlier_groups(self, settings: Settings, key: str) -> Strings:
         """Reads the name of a group above this one, or a list of such names."""
         if key not in settings or settings[key].kind == NULL:
             return ()
@@ -193,7 +193,9 @@ class _GroupReader:
             return f"no group '{name}'; write a list as [a, b]"
         return f"no group '{name}'; {suggest(name, self.groups)}"
 
-    def _add_cases(self, node: Node, group: str, checker_args: Words) -> list[CaseRef]:
+    def _add_cases(
+        self, node: Node, group: str, checker_args: Strings
+    ) -> list[CaseRef]:
         """Reads one item of `cases:`, which with `seeds:` stands for several."""
         settings = node.entries(_CASE_KEYS, required=["name"])
         why = " ".join(settings.text("why").split())
@@ -212,7 +214,7 @@ class _GroupReader:
         return refs
 
     def _read_cases(
-        self, node: Node, settings: Settings, checker_args: Words
+        self, node: Node, settings: Settings, checker_args: Strings
     ) -> Iterator[Case]:
         name = settings.name("name")
         _check_case_keys(node, settings, name)
@@ -297,7 +299,7 @@ def _read_seeds(node: Node, call: GeneratedData) -> range:
             "a call that is passed word for word gets no seed; "
             "write a case for each call"
         )
-    if seeded(call, 1) == call:
+    if seeded_call(call, 1) == call:
         raise node.error("the generator call already has seed=; keep one of them")
     return range(1, node.integer(1, MAX_CASES) + 1)
 

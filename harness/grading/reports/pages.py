@@ -68,7 +68,7 @@ class Pages:
             "marks_wording": marks_wording,
         }
 
-    def problem_results(self) -> bytes:
+    def standings(self) -> bytes:
         """Renders the standings, for the teacher. They show secret cases."""
         page = self._environment.get_template("standings.html").render(
             grades=self._grades,
@@ -219,7 +219,9 @@ def _titled_texts(evidence: Evidence) -> tuple[tuple[str, str], ...]:
 
 def _titled_dialogue(evidence: Evidence) -> tuple[str, str]:
     all_lines = transcripts.lines_of(evidence.transcripts, with_stderr=True)
-    lines = dialogue.ending(all_lines, _MAX_DIALOGUE_LINES, _MAX_STDERR_LINES_IN_A_ROW)
+    lines = dialogue.last_messages(
+        all_lines, _MAX_DIALOGUE_LINES, _MAX_STDERR_LINES_IN_A_ROW
+    )
     text = "\n".join(
         f"{line.kind} {clip(decode(line.text), _MAX_DIALOGUE_LINE_LENGTH)}"
         for line in lines

@@ -32,7 +32,7 @@ def show(console: Console, grades: Grades, seconds: float) -> None:
     _show_standings(console, grades)
 
     console.line()
-    terminal.protections(console, grades.report.protections)
+    terminal.print_protections(console, grades.report.protections)
     if not grades.isolated:
         console.paragraph(
             "Programs could read other people's files or the tests, so feedback leaves "
@@ -66,7 +66,7 @@ def _show_subtask_scores(
     if not rows:
         return
     console.line()
-    terminal.heading(console, problem)
+    terminal.print_heading(console, problem)
     titles = [name.removeprefix("secret/") for name in names]
     _show_table(console, ["Person", "Got", "Score", *titles], rows, name_column=0)
 

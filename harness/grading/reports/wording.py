@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from harness.grading.marks import FileNote, Grades, Mark, MarkState, Person
 from harness.model.problem import Problem
-from harness.model.programs import Words
+from harness.model.programs import Strings
 from harness.model.verdict import Verdict
 from harness.reports.groups import group_rows, subtasks
 from harness.text import is_one_line, number, plural, printable
@@ -21,7 +21,7 @@ class SubtaskMark(NamedTuple):
     verdict: str  # "" if it was left before any of its cases failed
     score: float | None  # None if the problem has no scores
     maximum: float | None
-    needs: Words  # the failed subtasks that cost it its points
+    needs: Strings  # the failed subtasks that cost it its points
 
 
 def subtask_marks(problem: Problem, mark: Mark) -> list[SubtaskMark]:
@@ -138,7 +138,7 @@ def others_with_same(person: Person, mark: Mark) -> str:
     return text
 
 
-def identical_sets(grades: Grades) -> list[tuple[str, Words]]:
+def identical_sets(grades: Grades) -> list[tuple[str, Strings]]:
     """Returns each set of people who handed in one program, after its problem."""
     sets = []
     for problem in grades.problems:

@@ -87,7 +87,9 @@ class Session:
 
     def __exit__(self, error_type: object, *_: object) -> None:
         self.workers.close()
-        if self.options.leaves_aids and not (error_type or self.interrupted):
+        if self.options.precompiles_in_background and not (
+            error_type or self.interrupted
+        ):
             self.programs.precompile_in_background()
         self.cache.close()
 

@@ -50,7 +50,7 @@ class ProblemLoader:
     def load(self, name: str) -> Problem:
         """Loads a problem, given its name in the workspace or its package's path."""
         self._progress.if_slow(f"reading {name}")
-        if packages.detect(name):
+        if packages.looks_like_package(name):
             problem = self._load_package(name)
         else:
             problem = self._load_from_workspace(name)
@@ -95,9 +95,11 @@ class ProblemLoader:
 
     def holds_samples(self, name: str) -> bool:
         """Whether it is a folder or a zip of loose samples, and no problem."""
-        if packages.detect(name):
+        if packages.looks_like_package(name):
             root = packages.locate(name, self._cache.store).root
-            return not (packages.detect(root) or os.path.isdir(f"{root}/data"))
+            return not (
+                packages.looks_like_package(root) or os.path.isdir(f"{root}/data")
+            )
         if not os.path.isdir(name):
             return False
         is_written_as_path = "/" in name or name in (".", "..")
@@ -117,9 +119,9 @@ class ProblemLoader:
 
     def _load_from_workspace(self, name: str) -> Problem:
         if os.path.isdir(name) and not self.knows_problem(name):
-            manifest = packages.manifest_of(name)
+            manifest = packages.unsupported_manifest_of(name)
             if manifest:
-                raise packages.refusal(manifest)
+                raise packages.unsupported_format_error(manifest)
         workspace = self._config.workspace
         if "/" in name and name not in workspace.problems:
             if os.path.exists(name):
@@ -167,6 +169,6 @@ def _is_private(target: str, package_root: str, home: str) -> bool:
 
 def _link_refusal(link: str, target: str) -> UsageError:
     return UsageError(
-        f"{files.shown(link)} is a link to {target}, far outside the package; "
+        f"{files.display_path(link)} is a link to {target}, far outside the package; "
         f"if its programs may read that, give --allow-read {target}"
     )

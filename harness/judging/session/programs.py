@@ -11,7 +11,7 @@ from harness.judging.session.cache import Cache
 from harness.judging.session.config import Configuration
 from harness.judging.session.read_rules import ReadRules
 from harness.judging.worker_pool import WorkerPool
-from harness.model.programs import Access, BuildFailure, Program, Source, Words
+from harness.model.programs import Access, BuildFailure, Program, Source, Strings
 from harness.store.digests import key_of
 from harness.store.store import Store
 
@@ -27,7 +27,7 @@ class ProgramBuilder:
         read_rules: ReadRules,
         workers: WorkerPool,
         progress: Progress,
-        passed_variables: Words,
+        passed_variables: Strings,
     ) -> None:
         self.passed_variables = passed_variables  # for jury programs, as NAME=VALUE
         self._cache = cache
@@ -77,7 +77,7 @@ class ProgramBuilder:
     def as_solution(self, program: Program) -> Program:
         """The program, set to run in a solution's sandbox."""
         access = self._read_rules.policy().access(program.access or Access())
-        return program._replace(access=access, script=(), live=())
+        return program._replace(access=access, python_files=(), live_files=())
 
     def try_jury_programs(
         self, sources: Iterable[Source]
@@ -86,7 +86,7 @@ class ProgramBuilder:
         policy = self._read_rules.policy(for_jury=True)
         return self.builder.build([(source, policy) for source in sources])
 
-    def jury_program(self, source: Source, reads: Words = ()) -> Program:
+    def jury_program(self, source: Source, reads: Strings = ()) -> Program:
         """Builds a jury program, ready to run, or raises JudgeError.
 
         `reads` are files and folders that it may read beyond its problem.
@@ -94,7 +94,8 @@ class ProgramBuilder:
         (built,) = self.try_jury_programs([source])
         if isinstance(built, BuildFailure):
             raise JudgeError(
-                f"the jury's program {files.shown(source.path)} cannot be built:\n"
+                f"the jury's program {files.display_path(source.path)} cannot "
+                "be built:\n"
                 f"{built.message}"
             )
         policy = self._read_rules.policy(for_jury=True)
@@ -106,11 +107,11 @@ class ProgramBuilder:
 
     def precompile_in_background(self) -> None:
         """Starts building what would have sped up this command's builds."""
-        if self._builder is None or not self._builder.aids_wanted:
+        if self._builder is None or not self._builder.missing_artifacts:
             return
         if files.is_within(self._cache.store.root, self._workers.folder):
             return  # a temporary store would keep nothing for the next command
         # `subprocess` is slow to import, and a warm run never comes here.
         from harness.judging.session import background  # noqa: PLC0415
 
-        background.start(list(self._builder.aids_wanted.values()))
+        background.start(list(self._builder.missing_artifacts.values()))

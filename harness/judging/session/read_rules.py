@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from harness.build.read_policy import ReadPolicy
 from harness.errors import UsageError
 from harness.judging.session.cache import Cache
-from harness.model.programs import Words
+from harness.model.programs import Strings
 
 
-def allowed_paths(allow_read: Words) -> Words:
+def allowed_paths(allow_read: Strings) -> Strings:
     """The real paths of the values of --allow-read, which must exist."""
     for path in allow_read:
         if not os.path.exists(path):
@@ -21,14 +21,14 @@ class ReadRules:
     """Collects what is hidden from solutions and open to the jury, as problems load."""
 
     def __init__(
-        self, allowed: Words, confined: bool, cache: Cache, temporary_folder: str
+        self, allowed: Strings, confined: bool, cache: Cache, temporary_folder: str
     ) -> None:
         self.allowed = allowed
         self._confined = confined
         self._cache = cache
         self._temporary_folder = temporary_folder
-        self._hidden: Words = ()
-        self._problem_files: tuple[Words, ...] = ()
+        self._hidden: Strings = ()
+        self._problem_files: tuple[Strings, ...] = ()
 
     def hide(self, paths: Iterable[str]) -> None:
         """Keeps these paths from every solution and its build from now on."""

@@ -10,7 +10,7 @@ from functools import cache, partial
 from harness import files
 from harness.judging.task_types.context import CaseContext, PassResult
 from harness.model.facts import RunResult, StopReason
-from harness.model.programs import Words
+from harness.model.programs import Strings
 from harness.model.results import Ruling
 from harness.model.task_types import BatchTask
 from harness.model.verdict import Verdict
@@ -31,7 +31,7 @@ def judge(context: CaseContext, task_type: BatchTask) -> PassResult:
     else:
         spawn = context.solution_spawn()
         result = run_solution(context, spawn, context.paths.input, task_type.files)
-    return with_output_judged(context, result, task_type.compare)
+    return check_output(context, result, task_type.compare)
 
 
 def run_solution(
@@ -57,12 +57,12 @@ def result_of_run(
     context: CaseContext, run: RunResult, output: CapturedOutput
 ) -> PassResult:
     """Return a result whose ruling is AC, unless the run itself went wrong."""
-    failure = verdicts.failure(run, context.jury.limits, context.solution)
+    failure = verdicts.solution_failure(run, context.jury.limits, context.solution)
     return PassResult(failure or _RAN_CLEANLY, run, output)
 
 
-def with_output_judged(
-    context: CaseContext, result: PassResult, compare_flags: Words = ()
+def check_output(
+    context: CaseContext, result: PassResult, compare_flags: Strings = ()
 ) -> PassResult:
     """Check the output of a run that has gone well so far."""
     ruling = result.ruling
@@ -108,9 +108,9 @@ def run_with_files(
         return run, stdout, True
     if os.path.getsize(path) > spawn.resource_limits.output_mb * files.MB:
         run = run._replace(stop=run.stop or StopReason.OUTPUT)
-        return run, as_output(worker, os.devnull), False
+        return run, output_from_file(worker, os.devnull), False
     os.chmod(path, 0o600)
-    return run, as_output(worker, path), False
+    return run, output_from_file(worker, path), False
 
 
 def with_input_file(worker: Worker, spawn: Spawn, path: str, name: str) -> Spawn:
@@ -120,7 +120,7 @@ def with_input_file(worker: Worker, spawn: Spawn, path: str, name: str) -> Spawn
     return spawn._replace(provided=folder)
 
 
-def as_output(worker: Worker, path: str) -> CapturedOutput:
+def output_from_file(worker: Worker, path: str) -> CapturedOutput:
     """Return a copy of a file, as if a solution had printed it."""
     output = CapturedOutput(f"{worker.folder}/output")
     for chunk in files.chunks(path):

@@ -10,8 +10,8 @@ from harness.errors import JudgeError
 from harness.judging.conventions import JuryKind
 from harness.judging.task_types.context import CaseContext, PassResult
 from harness.model.facts import RunResult, StopReason
-from harness.model.limits import MAX_MANAGED
-from harness.model.programs import Words
+from harness.model.limits import MAX_MANAGED_PROCESSES
+from harness.model.programs import Strings
 from harness.model.results import Ruling
 from harness.model.task_types import CommunicationTask
 from harness.model.verdict import Verdict
@@ -23,10 +23,10 @@ from harness.rules import verdicts
 
 def judge(context: CaseContext, task_type: CommunicationTask) -> PassResult:
     """Run the manager with the solution's processes, and then any checkers."""
-    if task_type.processes > MAX_MANAGED:
+    if task_type.processes > MAX_MANAGED_PROCESSES:
         raise JudgeError(
             f"the manager is to talk to {task_type.processes} processes, "
-            f"and the limit is {MAX_MANAGED}"
+            f"and the limit is {MAX_MANAGED_PROCESSES}"
         )
     manager = _Manager(context, task_type)
     setup = ManagerSetup(
@@ -42,7 +42,7 @@ def judge(context: CaseContext, task_type: CommunicationTask) -> PassResult:
     jury_ruling = manager.ruling
     if manager.leaves_verdict_to_checkers:
         jury_ruling = context.check(manager.stdout.as_file())
-    ruling, decisive_process, run = verdicts.managed_ruling(
+    ruling, decisive_process, run = verdicts.communication_ruling(
         dialogues, jury_ruling, context.jury.limits, context.solution
     )
     transcripts = [
@@ -85,7 +85,7 @@ class _Manager:
 
 
 def _manager_spawn(context: CaseContext, task_type: CommunicationTask) -> Spawn:
-    paths: Words = ()
+    paths: Strings = ()
     if task_type.with_log:
         paths = (f"{context.paths.feedback}/manager.log",)
     spawn = context.jury_spawn(task_type.manager, paths, task_type.manager.args)
@@ -103,11 +103,11 @@ def _process_spawns(
     if task_type.processes == 1 and not task_type.always_numbered:
         return (spawn,)
     return tuple(
-        spawn._replace(seat=number, args=(*spawn.args, str(number)))
+        spawn._replace(instance=number, args=(*spawn.args, str(number)))
         for number in range(task_type.processes)
     )
 
 
 def _without_warm_fork(spawn: Spawn) -> Spawn:
     """Told to flush in a deadlock, a warm fork would flush only its standard output."""
-    return spawn._replace(program=spawn.program._replace(script=()))
+    return spawn._replace(program=spawn.program._replace(python_files=()))

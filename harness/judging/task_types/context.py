@@ -9,7 +9,7 @@ from harness.errors import JudgeError
 from harness.judging.conventions import CONVENTIONS, JuryKind, JuryOutput, JuryPaths
 from harness.judging.jury import BuiltJury
 from harness.model.facts import RunResult, Transcript
-from harness.model.programs import Pairs, Program, Words
+from harness.model.programs import Program, StringPairs, Strings
 from harness.model.results import Ruling
 from harness.model.task_types import (
     CommunicationTask,
@@ -62,7 +62,7 @@ class CaseContext(NamedTuple):
     for_answer: bool = False
     # The solution's run, if that has been made already as part of a series.
     finished_run: tuple[RunResult, CapturedOutput] | None = None
-    jury_env: Pairs = ()
+    jury_env: StringPairs = ()
 
     def with_paths(self, **paths: str) -> "CaseContext":
         """Return the context with some of its `paths` replaced."""
@@ -85,13 +85,13 @@ class CaseContext(NamedTuple):
             stderr_copy=f"{self.keep_folder}/err" if self.keep_folder else "",
         )
 
-    def jury_spawn(self, program: JuryProgram, paths: Words, extra: Words) -> Spawn:
+    def jury_spawn(self, program: JuryProgram, paths: Strings, extra: Strings) -> Spawn:
         """Return how a jury program is started, with these paths and extra arguments.
 
         It starts among the solution's files, as the package format has it.
         """
         built = self.jury.programs[program.source]
-        if program.exact:
+        if program.args_are_complete:
             args = self._fill_placeholders(extra, built)
         else:
             args = (*self._share_with_jury(paths, built), *extra)
@@ -139,12 +139,12 @@ class CaseContext(NamedTuple):
         seed = self.jury.seed or 0
         return seed * _RUNS_PER_SEED + self.case.run
 
-    def _solution_sources(self) -> Words:
+    def _solution_sources(self) -> Strings:
         if self.solution.origin.snapshot:
             return (self.solution.origin.snapshot,)
         return tuple(path for _, path in self.solution.files)
 
-    def _share_with_jury(self, paths: Words, built: Program) -> list[str]:
+    def _share_with_jury(self, paths: Strings, built: Program) -> list[str]:
         """Replace the paths of the case's files by ones that the program may read."""
         names = {
             self.paths.input: "input",
@@ -158,7 +158,7 @@ class CaseContext(NamedTuple):
         }
         return [shared.get(path, path) for path in paths]
 
-    def _fill_placeholders(self, args: Words, built: Program) -> Words:
+    def _fill_placeholders(self, args: Strings, built: Program) -> Strings:
         def value_of(match: re.Match[str]) -> str:
             name = match[1]
             if name == "seed":
@@ -234,7 +234,9 @@ class CaseContext(NamedTuple):
         return ruling.verdict is Verdict.AC
 
 
-def extra_args(kind: JuryKind, program: JuryProgram, case_args: Words = ()) -> Words:
+def extra_args(
+    kind: JuryKind, program: JuryProgram, case_args: Strings = ()
+) -> Strings:
     """Return what follows the paths in a call: the program's arguments, the case's."""
     try:
         return CONVENTIONS[program.convention].extra_args((*program.args, *case_args))

@@ -17,7 +17,7 @@ from harness.judging.task_types.context import (
     with_earlier_score,
 )
 from harness.model.facts import DialogueResult, RunResult, StopReason
-from harness.model.programs import Words
+from harness.model.programs import Strings
 from harness.model.results import Ruling
 from harness.model.task_types import InteractiveTask
 from harness.model.verdict import Verdict
@@ -87,7 +87,9 @@ class Interactor:
         crashed = ruling.jury_stderr and "AssertionError" not in ruling.jury_stderr
         # The end of an empty output counts as something that it has read.
         was_silent = not dialogue.transcript.solution_start
-        has_read = dialogue.heard or (dialogue.gave_end_of_input and was_silent)
+        has_read = dialogue.interactor_read_output or (
+            dialogue.gave_end_of_input and was_silent
+        )
         if has_read or not crashed:
             return ruling
         message = f"the interactor failed before the dialogue began: {ruling.message}"
@@ -99,13 +101,13 @@ def _interactor_spawn(context: CaseContext, task_type: InteractiveTask) -> Spawn
     convention = CONVENTIONS[interactor.convention]
     if context.case.run is not None and isinstance(convention, Plain):
         # The case is only a numbered run of the interactor, with no input to name.
-        interactor = interactor._replace(exact=True)
+        interactor = interactor._replace(args_are_complete=True)
     paths = convention.interactor_args(context.paths)
     extra = _interactor_extra_args(task_type, context.case.checker_args)
     return context.jury_spawn(interactor, paths, extra)
 
 
-def _interactor_extra_args(task_type: InteractiveTask, case_args: Words) -> Words:
+def _interactor_extra_args(task_type: InteractiveTask, case_args: Strings) -> Strings:
     """Return its own arguments, and the case's too if it can take them."""
     interactor = task_type.interactor
     own_args = extra_args(JuryKind.INTERACTOR, interactor)

@@ -23,7 +23,7 @@ def judge(context: CaseContext, task_type: OutputOnlyTask) -> PassResult:
         result = _find_output(context)
         if result.ruling.verdict is not Verdict.AC:
             return result
-    return batch.with_output_judged(context, result, task_type.compare)
+    return batch.check_output(context, result, task_type.compare)
 
 
 def _run_program(context: CaseContext, task_type: OutputOnlyTask) -> PassResult:
@@ -49,7 +49,7 @@ def _find_output(context: CaseContext) -> PassResult:
     paths = list(names_by_path)
     if not paths:
         message = f"there is no output for it, such as {case}.out or output_{case}.txt"
-        nothing = batch.as_output(context.worker, os.devnull)
+        nothing = batch.output_from_file(context.worker, os.devnull)
         return PassResult(Ruling(Verdict.WA, message), NO_RUN, nothing)
 
     limit_mb = context.jury.limits.output_mb
@@ -62,7 +62,7 @@ def _find_output(context: CaseContext) -> PassResult:
     if len(contents) > 1:
         names = " and ".join(sorted(names_by_path.values()))
         ruling = Ruling(Verdict.WA, f"it has outputs that differ: {names}")
-    return PassResult(ruling, NO_RUN, batch.as_output(context.worker, paths[0]))
+    return PassResult(ruling, NO_RUN, batch.output_from_file(context.worker, paths[0]))
 
 
 def _is_output_for(file_name: str, case: str) -> bool:

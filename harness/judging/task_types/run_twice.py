@@ -93,7 +93,7 @@ def _second_batch_run(
     result = result._replace(input_path=second_input)
     has_failed = result.ruling.verdict is not Verdict.AC
     if has_failed or task_type.interactor or context.for_answer:
-        return batch.with_output_judged(context, result)
+        return batch.check_output(context, result)
 
     assert result.output
     ruling, stdout = context.run_checker(task_type.checkers[0], result.output.as_file())

@@ -33,5 +33,5 @@ def judge(context: CaseContext, task_type: TwoStepsTask) -> list[PassResult]:
         second_input,
         file_names=(_MESSAGE_FILE, ""),
     )
-    second = batch.with_output_judged(context, second, task_type.compare)
+    second = batch.check_output(context, second, task_type.compare)
     return [first, second._replace(input_path=second_input)]

@@ -23,7 +23,7 @@ Socket = _socket.socket
 
 # On this signal a Python jury program in a warm fork flushes its files and exits. It is
 # SIGXCPU, which programs leave alone.
-FLUSH_AND_LEAVE = 24
+FLUSH_AND_EXIT_SIGNAL = 24
 # Every program may use these.
 DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
 TEMPORARY_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")

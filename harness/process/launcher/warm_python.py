@@ -20,7 +20,7 @@ from opcode import opmap
 from types import CodeType, ModuleType
 
 from harness.process.launcher import kernel
-from harness.process.launcher.messages import FLUSH_AND_LEAVE, Start, Words
+from harness.process.launcher.messages import FLUSH_AND_EXIT_SIGNAL, Start, Words
 from harness.process.launcher.spawning import Streams
 
 _MODULES_WITH_SIDE_EFFECTS = {
@@ -215,7 +215,7 @@ def _reset_process(streams: Streams, own_group: bool) -> None:
     if sys.platform == "linux":
         # As after an exec, so that its worker can see what it waits for.
         kernel.prctl(kernel.PR_SET_DUMPABLE, 1)
-    signal.signal(FLUSH_AND_LEAVE, _flush_and_exit)
+    signal.signal(FLUSH_AND_EXIT_SIGNAL, _flush_and_exit)
     if signal.set_wakeup_fd(-1) >= 0:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from harness import files, log
 from harness.model.facts import RunResult, StopReason
-from harness.model.programs import Words
+from harness.model.programs import Strings
 from harness.process.launcher import kernel, messages
 from harness.process.monitor.child import (
     ChildProcess,
@@ -17,7 +17,7 @@ from harness.process.monitor.child import (
     send_start,
     start_message,
 )
-from harness.process.monitor.event_loop import EventLoop, rest_of
+from harness.process.monitor.event_loop import EventLoop, read_available
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Role, Spawn
 
@@ -81,7 +81,7 @@ def run_batch(
     worker: Worker, spawn: Spawn, stdin: str = os.devnull, name: str = "stdout"
 ) -> tuple[RunResult, CapturedOutput]:
     """Runs a program once. Its output lasts until the next run with the same `name`."""
-    worker.cores.share_one(False)
+    worker.cores.use_single_core(False)
     with EventLoop() as loop:
         stdout_pipe, its_stdout = loop.pipe()
         its_stdin = open_input(loop, spawn, stdin)
@@ -89,8 +89,11 @@ def run_batch(
         return _watch_to_end(loop, child, stdout_pipe, f"{worker.folder}/{name}")
 
 
-def run_batches(
-    worker: Worker, spawn: Spawn, cases: Sequence[tuple[Words, str]], patience_s: float
+def run_series(
+    worker: Worker,
+    spawn: Spawn,
+    cases: Sequence[tuple[Strings, str]],
+    patience_s: float,
 ) -> list[tuple[RunResult, CapturedOutput]]:
     """Runs a brief program on several cases as a series, with one message each way.
 
@@ -102,7 +105,7 @@ def run_batches(
     run over to be watched like any other. It also stops after a run that has left a
     process or changed a folder.
     """
-    worker.cores.share_one(False)
+    worker.cores.use_single_core(False)
     with EventLoop() as loop:
         pipes = _start_series(worker, loop, spawn, cases, patience_s)
         if not pipes:
@@ -172,7 +175,7 @@ def _watch_to_end(
         # A program that waits for the harness to take its output is not idle.
         if child.asleep and not read_output():
             child.idle_s += seconds
-        child.enforce()
+        child.enforce_limits()
 
     os.set_blocking(stdout_pipe, False)
     loop.watch(stdout_pipe, read_output)
@@ -216,7 +219,7 @@ def _start_series(
     worker: Worker,
     loop: EventLoop,
     spawn: Spawn,
-    cases: Sequence[tuple[Words, str]],
+    cases: Sequence[tuple[Strings, str]],
     patience_s: float,
 ) -> list[_OutputPipes]:
     """Starts a series of the cases before the first large one."""
@@ -266,11 +269,11 @@ def _series_results(
             ended,
             counted[index],
             floor_mb=floor_mb,
-            stderr=spawn.program.origin.restore(rest_of(pipes[index].stderr)),
+            stderr=spawn.program.origin.restore(read_available(pipes[index].stderr)),
             check_files=is_last,  # no other run of a series can have left any
         )
         output = CapturedOutput(f"{worker.folder}/output")
-        output.add(rest_of(pipes[index].stdout))
+        output.add(read_available(pipes[index].stdout))
         results.append((run, output))
     log.debug("series: %d runs have ended", len(results))
     return results

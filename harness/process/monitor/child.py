@@ -9,7 +9,7 @@ from time import monotonic
 from harness import log
 from harness.errors import JudgeError, MachineFault, describe_os_error
 from harness.files import MB
-from harness.model.facts import RunResult, StopReason, UpperBound, ending_of
+from harness.model.facts import RunResult, StopReason, UpperBound, describe_status
 from harness.model.limits import MAX_PROCESSES, MAX_THREADS
 from harness.process.launcher import messages
 from harness.process.monitor.event_loop import EventLoop
@@ -32,7 +32,7 @@ _ABOVE_ANY_FLOOR_MB = 64  # see `LauncherClient.memory_floor_mb`
 class ChildProcess:
     """A program that runs under an event loop.
 
-    Its owner calls `sample` and `enforce` on each tick. When the program has ended,
+    Its owner calls `sample` and `enforce_limits` on each tick. After the program ends,
     `run` holds its result, and `on_end` is called.
     """
 
@@ -58,7 +58,7 @@ class ChildProcess:
         self._loop = loop
         self._on_end = on_end
         self._launcher = _launcher_for(worker, spawn)
-        self._scratch = worker.scratch_at(spawn.role, spawn.seat)
+        self._scratch = worker.scratch_at(spawn.role, spawn.instance)
         self._stderr = bytearray()
         self._stop_reason: StopReason | None = None
         self._started = monotonic()
@@ -91,7 +91,7 @@ class ChildProcess:
         return cpu_s + self.idle_s + supervision_s
 
     @property
-    def past_wall_limit(self) -> bool:
+    def exceeded_wall_limit(self) -> bool:
         """Whether its own time has exceeded the wall time limit."""
         return self.own_time_s > self.spawn.resource_limits.wall_s
 
@@ -104,7 +104,7 @@ class ChildProcess:
         if supervisor and not self.meter.running:
             self.meter.running = supervisor.has_waiting_call()
 
-    def enforce(self) -> None:
+    def enforce_limits(self) -> None:
         """Stops the program if the last sample shows that it has exceeded a limit."""
         reason = self._exceeded_limit()
         if reason:
@@ -125,7 +125,7 @@ class ChildProcess:
         self._earlier_cpu_s = self.meter.cpu_s
         self._earlier_supervision_s = self._supervision_s()
 
-    def so_far(self, stop: StopReason) -> RunResult:
+    def result_so_far(self, stop: StopReason) -> RunResult:
         """A result from the last sample, for a program that is still running."""
         self._read_stderr()
         return RunResult(
@@ -162,7 +162,7 @@ class ChildProcess:
             return StopReason.MEMORY
         if meter.cpu_s - self._earlier_cpu_s > limits.cpu_s:
             return StopReason.CPU
-        if self.past_wall_limit:
+        if self.exceeded_wall_limit:
             return StopReason.WALL
         if not limits.strict:
             return None
@@ -175,7 +175,7 @@ class ChildProcess:
 
     def _memory_floor_mb(self) -> float:
         # Nobody is shown a jury program's figure, and a warm fork's is its own.
-        if not self.spawn.resource_limits.strict or self.spawn.program.script:
+        if not self.spawn.resource_limits.strict or self.spawn.program.python_files:
             return 0
         return self._launcher.memory_floor_mb()
 
@@ -256,10 +256,10 @@ def start_message(worker: Worker, spawn: Spawn) -> messages.Start:
     message = messages.Start(
         argv=spawn.argv(),
         env=spawn.environment(),
-        cwd=spawn.cwd or worker.scratch_at(spawn.role, spawn.seat).path,
+        cwd=spawn.cwd or worker.scratch_at(spawn.role, spawn.instance).path,
         stack_bytes=(spawn.resource_limits.stack_mb + _STACK_MARGIN_MB) * MB,
         cores=worker.cores.current,
-        script=spawn.program.script,
+        script=spawn.program.python_files,
         key=spawn.program.key,
     )
     log.debug(
@@ -275,7 +275,7 @@ def send_start(
     worker: Worker, spawn: Spawn, message: messages.Start, streams: tuple[int, ...]
 ) -> None:
     """Has the program's launcher start it, in its sandbox."""
-    policy = _sandbox_policy(spawn, worker.scratch_at(spawn.role, spawn.seat))
+    policy = _sandbox_policy(spawn, worker.scratch_at(spawn.role, spawn.instance))
     if policy:
         log.debug("sandbox: reads %s, writes %s", policy.access, policy.writable)
     else:
@@ -320,7 +320,7 @@ def run_result(
         _rule_out_full_disk(scratch)
     log.debug(
         "spawn: it %s after %.3f s; stopped for %s",
-        ending_of(ended.status),
+        describe_status(ended.status),
         cpu_s,
         stop,
     )
@@ -345,7 +345,7 @@ def run_result(
 
 
 def _launcher_for(worker: Worker, spawn: Spawn) -> LauncherClient:
-    return worker.launcher(spawn.role, spawn.seat, bool(spawn.program.script))
+    return worker.launcher(spawn.role, spawn.instance, bool(spawn.program.python_files))
 
 
 def _sandbox_policy(spawn: Spawn, scratch: Scratch) -> SandboxPolicy | None:

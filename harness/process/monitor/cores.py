@@ -27,7 +27,7 @@ class Cores:
             self._own = [self._all[position]]
         self.current = self._all  # the programs that it starts get these too
 
-    def share_one(self, sharing: bool) -> None:
+    def use_single_core(self, sharing: bool) -> None:
         """Moves the worker and its next programs to its own core, or back to all."""
         wanted = self._own if sharing else self._all
         if wanted != self.current:

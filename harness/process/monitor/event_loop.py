@@ -142,7 +142,7 @@ def unread_bytes(pipe: int) -> int:
     return int.from_bytes(count, sys.byteorder)
 
 
-def rest_of(pipe: int) -> bytes:
+def read_available(pipe: int) -> bytes:
     """Reads all that a pipe holds, and never waits."""
     size = unread_bytes(pipe)
     if not size:

@@ -12,11 +12,11 @@ from typing import NamedTuple, NoReturn
 
 from harness import files
 from harness.errors import JudgeError
-from harness.model.facts import ending_of
+from harness.model.facts import describe_status
 from harness.model.limits import MAX_OPEN_FILES, MAX_THREADS, SCRATCH_MB
 from harness.process.launcher import descendants, kernel, messages, server
 from harness.process.launcher.messages import Message, Words
-from harness.process.monitor.event_loop import EventLoop, rest_of
+from harness.process.monitor.event_loop import EventLoop, read_available
 from harness.process.sandbox import backend
 from harness.process.sandbox.backend import Backend, SandboxPolicy, available_backend
 from harness.process.sandbox.processes import number_in
@@ -245,8 +245,8 @@ class LauncherClient:
     def _reap(self) -> str:
         """Waits for a launcher that has died, and returns the cause."""
         _, status = os.waitpid(self.pid, 0)
-        last_line = last_lines(decode(rest_of(self._stderr)), 1)
-        return last_line or f"it {ending_of(os.waitstatus_to_exitcode(status))}"
+        last_line = last_lines(decode(read_available(self._stderr)), 1)
+        return last_line or f"it {describe_status(os.waitstatus_to_exitcode(status))}"
 
     def _close_supervisor(self) -> None:
         if self.supervisor:

@@ -31,7 +31,7 @@ _GO_IDLE_S = 60  # Go's monitor thread sleeps this long only if no timer is due 
 _SIGN_BIT = 0x80000000
 
 
-class Waiting(NamedTuple):
+class WaitState(NamedTuple):
     """What a sleeping program is waiting for."""
 
     for_input: bool  # some thread waits for the given stream
@@ -112,7 +112,7 @@ class _Runtime(NamedTuple):
 _Status = dict[bytes, bytes]  # the fields of /proc/PID/task/TID/status
 
 
-def inspect(processes: list[Process], stream_inode: int) -> Waiting | None:
+def inspect(processes: list[Process], stream_inode: int) -> WaitState | None:
     """Finds what these processes wait for. Returns None if /proc does not show it."""
     for_input = False
     may_wake = False
@@ -138,8 +138,8 @@ def inspect(processes: list[Process], stream_inode: int) -> Waiting | None:
             switches = status[b"voluntary_ctxt_switches"]
             fingerprint.append(thread.encode() + b" " + switches)
     if not for_input or may_wake or any(map(_has_timer, may_have_timers)):
-        return Waiting(for_input, fingerprint=None)
-    return Waiting(for_input, tuple(fingerprint))
+        return WaitState(for_input, fingerprint=None)
+    return WaitState(for_input, tuple(fingerprint))
 
 
 def pipe_behind(pid: int, descriptor: str) -> int | None:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from harness import files
-from harness.model.programs import Access, Program, Words
+from harness.model.programs import Access, Program, Strings
 from harness.process.launcher import descendants, kernel
 from harness.process.monitor.cores import Cores
 from harness.process.monitor.launcher_client import LauncherClient
@@ -154,7 +154,7 @@ def _real_folder(folder: str) -> str:
 
 
 @lru_cache(maxsize=16)
-def _tree_prefixes(access: Access) -> list[tuple[str, Words]]:
+def _tree_prefixes(access: Access) -> list[tuple[str, Strings]]:
     """Each tree with the hidden parts that lie in it, all ending in a slash."""
     hidden = [path.rstrip("/") + "/" for path in access.hidden]
     prefixes = []

@@ -15,7 +15,7 @@ from harness.process.deadlock import UnflushedSearch
 from harness.process.monitor import waiting
 from harness.process.monitor.child import ChildProcess
 from harness.process.monitor.event_loop import EventLoop
-from harness.process.monitor.waiting import Waiting
+from harness.process.monitor.waiting import WaitState
 from harness.process.monitor.worker import Worker
 from harness.process.phases import Action, DialogueView, Phase, ProcessSample
 from harness.process.relay.channel import Channel
@@ -28,7 +28,7 @@ _SAMPLE_EVERY_S_WHILE_TALKING = 0.04
 # Is told how the jury ended, and says whether it accepted. If it did not, the solution
 # is not left to finish.
 JuryCallback = Callable[[RunResult], bool]
-_Waits = dict[Link, Waiting | None]
+_Waits = dict[Link, WaitState | None]
 
 
 def run_dialogue(
@@ -40,7 +40,7 @@ def run_dialogue(
     on_jury_end: JuryCallback,
 ) -> DialogueResult:
     """Run a solution against an interactor, until both have ended."""
-    worker.cores.share_one(True)
+    worker.cores.use_single_core(True)
     with EventLoop() as loop:
         relay = Relay(worker, loop, on_jury_end)
         link = relay.add_link(settings)
@@ -141,11 +141,11 @@ class Relay:
         return DialogueResult(
             solution=solution,
             # A testing tool lives on when it starts the solution again.
-            interactor=self.jury.run or self.jury.so_far(StopReason.DISMISSED),
+            interactor=self.jury.run or self.jury.result_so_far(StopReason.DISMISSED),
             transcript=deadlock.transcripts[link] if deadlock else link.transcript(),
             gave_end_of_input=link.state.gave_end_of_input,
             backlog=link.state.backlog,
-            heard=link.bytes_read_by_jury > 0,
+            interactor_read_output=link.bytes_read_by_jury > 0,
         )
 
     # Events, and the actions that follow from them.
@@ -241,17 +241,17 @@ class Relay:
         if not self.deadlock:
             self._enforce_solution_limits()
 
-    def inspect(self, child: ChildProcess, input_inode: int) -> Waiting | None:
+    def inspect(self, child: ChildProcess, input_inode: int) -> WaitState | None:
         """Return what a sleeping program waits for, or None if that is unknown."""
         if child.active and child.asleep and self.worker.has_wait_evidence:
             return waiting.inspect(child.meter.processes, input_inode)
         return None
 
-    def inspect_jury(self, link: Link) -> Waiting | None:
+    def inspect_jury(self, link: Link) -> WaitState | None:
         """Return whether the jury waits for this link, or None if that is unknown."""
         return self.inspect(self.jury, link.to_jury.reader_inode)
 
-    def jury_waits_for(self, link: Link, evidence: Waiting | None) -> bool:
+    def jury_waits_for(self, link: Link, evidence: WaitState | None) -> bool:
         """Whether the jury has read all of a link and wants more; perhaps a guess."""
         if not self.jury.active or link.to_jury.closed or link.to_jury.in_flight:
             return False
@@ -308,8 +308,8 @@ class Relay:
             samples[link] = samples[link]._replace(
                 both_wait=True,
                 fingerprint=self._fingerprint(jury_waits[link], solution_waits),
-                past_wall_limit=any(
-                    process.past_wall_limit for process in processes.values()
+                exceeded_wall_limit=any(
+                    process.exceeded_wall_limit for process in processes.values()
                 ),
             )
         return samples
@@ -326,7 +326,9 @@ class Relay:
             return False
         return all(link in blocked and not link.to_jury.in_flight for link in awaited)
 
-    def _fingerprint(self, jury_wait: Waiting | None, solution_waits: _Waits) -> object:
+    def _fingerprint(
+        self, jury_wait: WaitState | None, solution_waits: _Waits
+    ) -> object:
         """Return a value that changes when a program wakes; None if a timer may."""
         fingerprints = []
         for wait in (jury_wait, *solution_waits.values()):
@@ -350,7 +352,7 @@ class Relay:
             self.jury.restart_clock()
         elif self.jury.asleep and not is_solutions_turn:
             self.jury.idle_s += seconds
-        self.jury.enforce()
+        self.jury.enforce_limits()
 
     def _enforce_solution_limits(self) -> None:
         """The limit on CPU time is for all processes together."""
@@ -362,12 +364,12 @@ class Relay:
                 total_cpu_s += link.process.meter.cpu_s
 
         for process in self._running_processes().values():
-            process.enforce()
+            process.enforce_limits()
             if total_cpu_s > process.spawn.resource_limits.cpu_s:
                 process.stop(StopReason.CPU)
 
 
-def _is_blocked(link: Link, wait: Waiting | None) -> bool:
+def _is_blocked(link: Link, wait: WaitState | None) -> bool:
     """Whether a process waits for input that the jury has not sent, and still may."""
     if wait is None or not wait.for_input:
         return False

@@ -45,7 +45,7 @@ def run_with_manager(
     worker: Worker, setup: ManagerSetup, on_jury_end: JuryCallback
 ) -> list[DialogueResult]:
     """Run a manager and a solution's processes. Return a result for each process."""
-    worker.cores.share_one(True)
+    worker.cores.use_single_core(True)
     with EventLoop() as loop:
         relay = _ManagerRelay(worker, loop, setup, on_jury_end)
         relay.run()
@@ -75,9 +75,11 @@ class _ManagerRelay(Relay):
         self._seconds: list[_UndirectedFifo] = []
         paths: list[str] = []
         for spawn in setup.processes:
-            worker.launcher(spawn.role, spawn.seat)  # it starts while the manager does
+            worker.launcher(
+                spawn.role, spawn.instance
+            )  # it starts while the manager does
         for spawn in setup.processes:
-            first, second = self._make_fifo_pair(f"manager-{spawn.seat}")
+            first, second = self._make_fifo_pair(f"manager-{spawn.instance}")
             self._firsts.append(_UndirectedFifo(loop, first))
             self._seconds.append(_UndirectedFifo(loop, second))
             paths += [first, second]
@@ -141,7 +143,7 @@ class _ManagerRelay(Relay):
         if reads_first or reads_second or self._unproven_wait_s > UNPROVEN_WAIT_S:
             self._link_processes(reverse=reads_second and not reads_first)
         else:
-            manager.enforce()
+            manager.enforce_limits()
 
     def _link_processes(self, reverse: bool) -> None:
         read_fifos = self._seconds if reverse else self._firsts
@@ -161,7 +163,7 @@ class _ManagerRelay(Relay):
     def _start_solution_with_fifos(
         self, link: Link, spawn: Spawn, reverse: bool
     ) -> None:
-        pair = self._make_fifo_pair(f"process-{spawn.seat}")
+        pair = self._make_fifo_pair(f"process-{spawn.instance}")
         read_fifo, written_fifo = reversed(pair) if reverse else pair
         link.to_solution.write_to(read_fifo)
         link.to_jury.read_from_fifo(written_fifo)
@@ -232,7 +234,7 @@ def _wake_reader(fifo: str) -> None:
 
 def _with_fifos(worker: Worker, spawn: Spawn, paths: Sequence[str]) -> Spawn:
     """Give a program the FIFOs in its scratch folder, and as its first arguments."""
-    scratch = worker.scratch_at(spawn.role, spawn.seat).path
+    scratch = worker.scratch_at(spawn.role, spawn.instance).path
     fifos = tuple((os.path.basename(path), path) for path in paths)
     arguments = [f"{scratch}/{name}" for name, _ in fifos]
     return spawn._replace(fifos=fifos, args=(*arguments, *spawn.args))

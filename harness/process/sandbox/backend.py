@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from harness.model.programs import Access, Words
+from harness.model.programs import Access, Strings
 from harness.process.launcher import confine, kernel, messages, namespaces
 from harness.process.sandbox import seccomp
 from harness.process.sandbox.file_view import FileView
@@ -33,7 +33,7 @@ class SandboxPolicy(NamedTuple):
     """All that one sandbox is made from."""
 
     access: Access
-    writable: Words
+    writable: Strings
     temporary: str  # the folder that stands in for /tmp
     counts_resources: bool  # it holds a solution
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from harness.model.programs import Access, Words
+from harness.model.programs import Access, Strings
 from harness.process.launcher.kernel import os_error
 from harness.process.launcher.messages import DEVICES, TEMPORARY_FOLDERS
 from harness.process.sandbox.processes import Caller
@@ -49,7 +49,7 @@ class Location(NamedTuple):
 class FileView:
     """The files of one sandbox."""
 
-    def __init__(self, access: Access, writable: Words, temporary: str) -> None:
+    def __init__(self, access: Access, writable: Strings, temporary: str) -> None:
         # The links on the way to what may be read, each with its target.
         self.links: dict[str, str] = {}
         hidden = (*access.hidden, "/proc")
@@ -157,7 +157,7 @@ class FileView:
             path = os.path.join(folder, target) + path.removeprefix(link)
         return os.path.normpath(path)
 
-    def _visible_parts(self, tree: str, hidden: Words) -> list[str]:
+    def _visible_parts(self, tree: str, hidden: Strings) -> list[str]:
         """Splits a tree around its hidden parts, since Landlock can only allow."""
         if tree in hidden:
             return []
@@ -289,7 +289,7 @@ def _leading_parts(path: str) -> Iterator[str]:
         yield path[: name.end()]
 
 
-def _existing(paths: Iterable[str]) -> Words:
+def _existing(paths: Iterable[str]) -> Strings:
     return tuple(path for path in dict.fromkeys(paths) if os.path.exists(path))
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from harness import files
 from harness.model.limits import SCRATCH_FILES, SCRATCH_MB
-from harness.model.programs import Pairs
+from harness.model.programs import StringPairs
 
 # A prepared folder gets these times of access and modification. Any new name in it then
 # shows in its times, however coarse the clock is, and merely listing it does not.
@@ -30,12 +30,14 @@ class Scratch:
         # themselves, and so lasts for one generation only.
         self.generation = 0
         self._provided_bytes = 0
-        self._links: Pairs = ()
+        self._links: StringPairs = ()
         self._sealed_state: list[object] | None = None
         self._make_folders()
         self._seal()
 
-    def reset(self, links: Pairs, provided: str = "", fifos: Pairs = ()) -> None:
+    def reset(
+        self, links: StringPairs, provided: str = "", fifos: StringPairs = ()
+    ) -> None:
         """Leaves just these in it: links, FIFOs and a copy of the folder `provided`."""
         has_files = bool(provided or fifos)
         if self._may_have_changed():
@@ -86,7 +88,7 @@ class Scratch:
         os.mkdir(self.path, 0o700)
         os.mkdir(self.temporary, 0o700)
 
-    def _fill(self, links: Pairs, provided: str, fifos: Pairs) -> None:
+    def _fill(self, links: StringPairs, provided: str, fifos: StringPairs) -> None:
         self._links = links
         self._provided_bytes = 0
         if provided:

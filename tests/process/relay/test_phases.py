@@ -95,11 +95,11 @@ def test_a_deadlock_takes_two_equal_samples_in_a_row_or_the_wall_limit():
     other = BOTH_WAIT._replace(fingerprint=2)
     with_timer = BOTH_WAIT._replace(fingerprint=None)
     assert is_deadlock(one, one)
-    assert is_deadlock(with_timer._replace(past_wall_limit=True))
+    assert is_deadlock(with_timer._replace(exceeded_wall_limit=True))
     assert not is_deadlock(one, other)
     assert not is_deadlock(one, ProcessSample(0.01), one)
     assert not is_deadlock(with_timer, with_timer)
-    assert not is_deadlock(with_timer._replace(past_wall_limit=True, proven=False))
+    assert not is_deadlock(with_timer._replace(exceeded_wall_limit=True, proven=False))
 
 
 def test_too_much_output_is_a_flood_only_if_replies_lie_unread():
@@ -132,7 +132,7 @@ samples = st.builds(
     proven=st.booleans(),
     both_wait=st.booleans(),
     fingerprint=st.sampled_from([None, 1]),
-    past_wall_limit=st.booleans(),
+    exceeded_wall_limit=st.booleans(),
 )
 views_of_living_solution = st.builds(
     DialogueView,

@@ -55,7 +55,7 @@ class CaseOrder:
     def __init__(self, tests: TestSet) -> None:
         self.refs = tests.refs()
         # By group: the group that is lost as a whole when a case fails in it.
-        self.stakes = scoring.stakes(tests.root)
+        self.stakes = scoring.groups_lost_on_failure(tests.root)
         self.scoring_rules = {group.name: group.scoring for group in tests.groups()}
         self.positions: dict[str, list[int]] = {}  # by case
         for position, ref in enumerate(self.refs):

@@ -8,7 +8,7 @@ from harness.judging.conventions import ASSUMED_PLAIN
 from harness.judging.jury import BuiltJury
 from harness.judging.session import Session
 from harness.model.problem import Problem
-from harness.model.programs import Program, Words
+from harness.model.programs import Program, Strings
 from harness.model.task_types import (
     RECOGNISED,
     InteractiveTask,
@@ -35,7 +35,7 @@ _COMMENT = rb"(?m)#(?!\s*(?:define|include)\b).*|(?:^|(?<=[;{}]))[ \t]*//.*"
 _EXITS_WITH = rb"(?:exit\w*\s*\(|exit\s|return\s|=\s*|else\s|#define\s+\w+\s)\s*%d\b"
 
 
-def assemble(session: Session, problem: Problem) -> BuiltJury:
+def build_jury(session: Session, problem: Problem) -> BuiltJury:
     """Builds a problem's checkers and interactor. Raises JudgeError if one fails."""
     task_type = problem.task_type
     programs = {
@@ -44,7 +44,7 @@ def assemble(session: Session, problem: Problem) -> BuiltJury:
     }
 
     def with_convention(program: JuryProgram) -> JuryProgram:
-        detected = recognised(program, programs[program.source])
+        detected = with_detected_convention(program, programs[program.source])
         if program.convention == RECOGNISED and detected.convention == "plain":
             return detected._replace(convention=ASSUMED_PLAIN)
         return detected
@@ -68,7 +68,7 @@ def assemble(session: Session, problem: Problem) -> BuiltJury:
     )
 
 
-def _expected_phrases(problem: Problem) -> Words:
+def _expected_phrases(problem: Problem) -> Strings:
     """What the problem's submissions are expected to find in the jury's messages."""
     phrases = []
     for submission in problem.submissions:
@@ -78,7 +78,7 @@ def _expected_phrases(problem: Problem) -> Words:
     return tuple(dict.fromkeys(phrases))
 
 
-def recognised(jury_program: JuryProgram, built: Program) -> JuryProgram:
+def with_detected_convention(jury_program: JuryProgram, built: Program) -> JuryProgram:
     """The jury program, with the convention that its code shows it to follow.
 
     Only a program of no known convention keeps the exact call that the user gave.
@@ -87,11 +87,15 @@ def recognised(jury_program: JuryProgram, built: Program) -> JuryProgram:
         return jury_program
     testlib = _testlib_convention(built)
     if testlib:
-        return jury_program._replace(convention=testlib, exact=False, cwd="")
+        return jury_program._replace(
+            convention=testlib, args_are_complete=False, cwd=""
+        )
     if jury_program.convention != RECOGNISED:
         return jury_program
-    if _follows_kattis(built, has_exact_call=jury_program.exact):
-        return jury_program._replace(convention="kattis", exact=False, cwd="")
+    if _follows_kattis(built, has_exact_call=jury_program.args_are_complete):
+        return jury_program._replace(
+            convention="kattis", args_are_complete=False, cwd=""
+        )
     return jury_program._replace(convention="plain")
 
 
