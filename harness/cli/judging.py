@@ -24,14 +24,14 @@ from harness.model.test_set import TestSet
 def judge_contestants(invocation: Invocation, worker_pool: WorkerPool) -> int:
     """Does `judge run`, and returns its exit status."""
     with open_session(invocation.options, invocation.console, worker_pool) as session:
-        results = _contestant_results(invocation.arguments, session)
+        results = _judge_contestants_lazily(invocation.arguments, session)
         return report_results(invocation, session, results)
 
 
 def check_solutions(invocation: Invocation, worker_pool: WorkerPool) -> int:
     """Does `judge check` or `judge test`, and returns its exit status."""
     with open_session(invocation.options, invocation.console, worker_pool) as session:
-        results = _solution_results(invocation.arguments, session)
+        results = _judge_solutions_lazily(invocation.arguments, session)
         return report_results(invocation, session, results)
 
 
@@ -46,14 +46,14 @@ def problem_and_submissions(
     return problem, submissions
 
 
-def _solution_results(
+def _judge_solutions_lazily(
     arguments: Namespace, session: Session
 ) -> Iterator[ProblemResults]:
     problem, submissions = problem_and_submissions(arguments, session)
     yield check(session, problem, submissions)
 
 
-def _contestant_results(
+def _judge_contestants_lazily(
     arguments: Namespace, session: Session
 ) -> Iterator[ProblemResults]:
     selection = _select_cases(session, session.loader.load_all(arguments.problems))

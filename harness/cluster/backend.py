@@ -1,4 +1,4 @@
-"""Judges evaluations on a cluster: cuts each into tasks, and gathers their results."""
+"""Judges judgings on a cluster: cuts each into tasks, and gathers their results."""
 
 import math
 import os
@@ -16,7 +16,7 @@ from harness.cluster.dispatch import Dispatcher
 from harness.cluster.messages import ClusterTask, TaskDeclined, TaskDone, TaskFailed
 from harness.cluster.registry import ClusterWorker
 from harness.errors import JudgeError, MachineFault, UsageError, as_judge_error, attempt
-from harness.judging.backend import Evaluation, JudgingRequest, RecentProblems
+from harness.judging.backend import Judging, JudgingRequest, RecentProblems
 from harness.judging.collector import ResultCollector
 from harness.judging.session import Session
 from harness.model.problem import Problem, Submission
@@ -37,14 +37,14 @@ class ClusterBackend:
     def __init__(self, session: Session, client: Client) -> None:
         self._session = session
         self._required_protections = _required_protections(session)
-        self._dispatcher: Dispatcher[_RemoteEvaluation] = Dispatcher(
+        self._dispatcher: Dispatcher[_RemoteJudging] = Dispatcher(
             client, session.progress, session.options.sandbox
         )
         self._bundles = RecentProblems(
             lambda problem, tests: attempt(bundle_problem, session, problem, tests)
         )
-        self._queued: deque[Evaluation] = deque()  # until the cluster has room
-        self._active: dict[Evaluation, _RemoteEvaluation] = {}
+        self._queued: deque[Judging] = deque()  # until the cluster has room
+        self._active: dict[Judging, _RemoteJudging] = {}
         self._judged: Counter[str] = Counter()  # of each problem's current batch
 
     def close(self) -> None:
@@ -53,7 +53,7 @@ class ClusterBackend:
 
     @property
     def has_room(self) -> bool:
-        """Whether another evaluation would help to keep the workers busy."""
+        """Whether another judging would help to keep the workers busy."""
         return not self._queued and self._dispatcher.has_room
 
     def build_ahead(
@@ -62,17 +62,17 @@ class ClusterBackend:
         """Builds nothing, since each worker builds for itself."""
         return {}
 
-    def start(self, evaluation: Evaluation) -> None:
-        """Sends an evaluation's tasks, or queues it if the cluster is full."""
-        self._queued.append(evaluation)
+    def start(self, judging: Judging) -> None:
+        """Sends a judging's tasks, or queues it if the cluster is full."""
+        self._queued.append(judging)
         self._start_queued()
 
-    def cancel(self, evaluation: Evaluation) -> None:
-        """Withdraws an evaluation's tasks, which ends the programs that they run."""
-        if evaluation in self._active:
-            self._dispatcher.cancel(self._active.pop(evaluation))
-        elif evaluation in self._queued:
-            self._queued.remove(evaluation)
+    def cancel(self, judging: Judging) -> None:
+        """Withdraws a judging's tasks, which ends the programs that they run."""
+        if judging in self._active:
+            self._dispatcher.cancel(self._active.pop(judging))
+        elif judging in self._queued:
+            self._queued.remove(judging)
 
     def wait(self, readable: Sequence[int], timeout: float | None) -> None:
         """Waits for a task to end, and acts on its outcome."""
@@ -88,28 +88,28 @@ class ClusterBackend:
         while self._queued and self._dispatcher.has_room:
             self._begin(self._queued.popleft())
 
-    def _begin(self, evaluation: Evaluation) -> None:
-        bundle = self._bundles.for_request(evaluation.request)
+    def _begin(self, judging: Judging) -> None:
+        bundle = self._bundles.for_request(judging.request)
         if isinstance(bundle, Exception):
-            evaluation.fail(bundle, by_problem=True)
+            judging.fail(bundle, by_problem=True)
             return
-        evaluation.problem = bundle.problem
-        self._show_progress(evaluation.request)
+        judging.problem = bundle.problem
+        self._show_progress(judging.request)
         try:
-            remote = _RemoteEvaluation(
-                self._session, evaluation, bundle, self._required_protections
+            remote = _RemoteJudging(
+                self._session, judging, bundle, self._required_protections
             )
         except UsageError as reason:
-            evaluation.build_failure = BuildFailure(str(reason), unavailable=True)
-            evaluation.finish()
+            judging.build_failure = BuildFailure(str(reason), unavailable=True)
+            judging.finish()
         except OSError as error:
-            evaluation.fail(as_judge_error(error))
+            judging.fail(as_judge_error(error))
         else:
-            self._active[evaluation] = remote
+            self._active[judging] = remote
             self._send_tasks(remote)
 
-    def _send_tasks(self, remote: "_RemoteEvaluation") -> None:
-        batch_size = remote.evaluation.request.batch_size
+    def _send_tasks(self, remote: "_RemoteJudging") -> None:
+        batch_size = remote.judging.request.batch_size
         most_tasks = 1  # in a stream of unknown length, others keep the cores busy
         if batch_size:
             tasks_in_all = _TASKS_PER_CORE * self._dispatcher.slots
@@ -117,15 +117,15 @@ class ClusterBackend:
         for task in remote.tasks(most_tasks):
             self._dispatcher.send(remote, task, remote.senders, remote.barred)
 
-    def _record(self, remote: "_RemoteEvaluation", outcome: Outcome) -> None:
-        evaluation = remote.evaluation
+    def _record(self, remote: "_RemoteJudging", outcome: Outcome) -> None:
+        judging = remote.judging
         match outcome:
             case TaskDeclined(reason=reason):
-                evaluation.build_failure = BuildFailure(reason, unavailable=True)
+                judging.build_failure = BuildFailure(reason, unavailable=True)
             case TaskFailed(message=message, by_machine=True):
-                evaluation.error = MachineFault(message)
+                judging.error = MachineFault(message)
             case TaskFailed(message=message):
-                evaluation.error = JudgeError(message)
+                judging.error = JudgeError(message)
             case TaskAnswer(worker, done):
                 self._note_protections(done.protections)
                 remote.add_results(worker.name, done, self._session.folder)
@@ -133,30 +133,30 @@ class ClusterBackend:
                     self._confirm_build_failure(remote, done.failure, worker)
 
     def _confirm_build_failure(
-        self, remote: "_RemoteEvaluation", failure: BuildFailure, worker: ClusterWorker
+        self, remote: "_RemoteJudging", failure: BuildFailure, worker: ClusterWorker
     ) -> None:
         """Builds here what failed to build on a worker.
 
         What builds here is no compile error. What does not is best explained here,
         where all its files are.
         """
-        evaluation = remote.evaluation
-        source = evaluation.request.submission.source
+        judging = remote.judging
+        source = judging.request.submission.source
         outcome = attempt(self._session.programs.build, [source])
         if isinstance(outcome, UsageError):
-            evaluation.error = JudgeError(str(outcome))
+            judging.error = JudgeError(str(outcome))
             return
         if isinstance(outcome, JudgeError):
-            evaluation.error = outcome
+            judging.error = outcome
             return
         (built,) = outcome
         if not isinstance(built, BuildFailure):
             reason = clip(failure.message, _LONGEST_REASON)
             remote.barred[worker] = f"it builds here, but not there: {reason}"
         elif built.unavailable:
-            evaluation.build_failure = failure
+            judging.build_failure = failure
         else:
-            evaluation.build_failure = built
+            judging.build_failure = built
 
     def _note_protections(self, in_force: Protections) -> None:
         """The session reports those that every worker had."""
@@ -165,10 +165,10 @@ class ClusterBackend:
         active = tuple(name for name in earlier.active if name not in lacking)
         self._session.cluster_protections = Protections(active, tuple(lacking.items()))
 
-    def _finish(self, remote: "_RemoteEvaluation") -> None:
-        request = remote.evaluation.request
-        self.cancel(remote.evaluation)
-        remote.evaluation.finish()
+    def _finish(self, remote: "_RemoteJudging") -> None:
+        request = remote.judging.request
+        self.cancel(remote.judging)
+        remote.judging.finish()
         if request.batch_size:
             self._judged[request.problem.name] += 1
             self._show_progress(request)
@@ -185,25 +185,25 @@ class ClusterBackend:
         self._session.progress.status(status)
 
 
-class _RemoteEvaluation:
-    """One evaluation, from its first task to its last answer."""
+class _RemoteJudging:
+    """One judging, from its first task to its last answer."""
 
     def __init__(
         self,
         session: Session,
-        evaluation: Evaluation,
+        judging: Judging,
         bundle: ProblemBundle,
         protections: Strings,
     ) -> None:
         """Packs the solution. Raises UsageError if no machine could build it."""
-        self.evaluation = evaluation
+        self.judging = judging
         self.barred: dict[
             ClusterWorker, str
         ] = {}  # those that cannot build it, and why
         self._bundle = bundle
-        self._results = dict(evaluation.earlier_results)
+        self._results = dict(judging.earlier_results)
 
-        source = evaluation.request.submission.source
+        source = judging.request.submission.source
         read_policy = session.read_rules.policy()
         solution = BundleBuilder(session.config.languages, read_policy)
         solution.add(source)
@@ -214,7 +214,7 @@ class _RemoteEvaluation:
             files=solution.file_bundle,
             reads=solution.reads,
             cases=None,
-            stop_rule=evaluation.stop_rule,
+            stop_rule=judging.stop_rule,
             private=(*read_policy.private, *read_policy.internal),
             needs=(*bundle.needs, *solution.needs),
             protections=protections,
@@ -223,10 +223,10 @@ class _RemoteEvaluation:
     @property
     def is_settled(self) -> bool:
         """Whether it needs no more tasks."""
-        evaluation = self.evaluation
-        if evaluation.build_failure or evaluation.error:
+        judging = self.judging
+        if judging.build_failure or judging.error:
             return True
-        return evaluation.collector is not None and evaluation.collector.finished
+        return judging.collector is not None and judging.collector.finished
 
     def tasks(self, most: int) -> Iterator[ClusterTask]:
         """Cuts the cases that still lack a result into at most this many tasks."""
@@ -241,7 +241,7 @@ class _RemoteEvaluation:
 
     def add_results(self, worker: str, done: TaskDone, folder: str) -> None:
         """Counts a task's results. Files for --keep are written below `folder`."""
-        self.evaluation.worker = worker
+        self.judging.worker = worker
         for name, result in done.results.items():
             kept = ""
             if name in done.kept:
@@ -264,14 +264,14 @@ class _RemoteEvaluation:
         They are counted as if they had come in order, so that it changes nothing how
         the cases were cut into tasks.
         """
-        collector = ResultCollector(self.evaluation.stop_rule, self._bundle.order)
+        collector = ResultCollector(self.judging.stop_rule, self._bundle.order)
         lacking = []
         for name in collector.cases_to_run():
             if name in self._results:
                 collector.add(name, self._results[name])
             else:
                 lacking.append(name)
-        self.evaluation.collector = collector
+        self.judging.collector = collector
         return lacking
 
 

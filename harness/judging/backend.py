@@ -33,14 +33,14 @@ class JudgingRequest(NamedTuple):
     )
 
 
-class Evaluation:
+class Judging:
     """A request on its way through the pipeline. A backend fills it in."""
 
     def __init__(
         self,
         request: JudgingRequest,
         earlier_results: Mapping[str, CaseResult],
-        on_finished: Callable[["Evaluation"], None],
+        on_finished: Callable[["Judging"], None],
     ) -> None:
         self.request = request
         self.stop_rule = request.stop_rule.for_submission(request.submission)
@@ -66,26 +66,26 @@ class Evaluation:
 
 
 class Backend(Protocol):
-    """Builds and runs solutions, and finishes each evaluation that it was given.
+    """Builds and runs solutions, and finishes each judging that it was given.
 
-    It raises only for what would fail every evaluation, such as a lost worker process
+    It raises only for what would fail every judging, such as a lost worker process
     or scheduler.
     """
 
     @property
     def has_room(self) -> bool:
-        """Whether another evaluation would help to keep the workers busy."""
+        """Whether another judging would help to keep the workers busy."""
 
     def build_ahead(
         self, problem: Problem, tests: TestSet, submissions: Sequence[Submission]
     ) -> dict[Submission, BuildFailure]:
         """Queues the builds that these need. Returns the failures known already."""
 
-    def start(self, evaluation: Evaluation) -> None:
-        """Takes on an evaluation, without waiting for any worker."""
+    def start(self, judging: Judging) -> None:
+        """Takes on a judging, without waiting for any worker."""
 
-    def cancel(self, evaluation: Evaluation) -> None:
-        """Starts nothing more for an evaluation, and never finishes it."""
+    def cancel(self, judging: Judging) -> None:
+        """Starts nothing more for a judging, and never finishes it."""
 
     def wait(self, readable: Sequence[int], timeout: float | None) -> None:
         """Keeps the workers busy until something happens. See `Pipeline.wait`."""

@@ -213,7 +213,7 @@ def _prints_cms_score(stdout: bytes, stderr: str) -> bool:
     return bool(re.search(cms_words, stderr))
 
 
-class StrictCms(Convention):
+class Cms(Convention):
     """A checker prints a score from 0 to 1, and a message on standard error.
 
     A task for CMS is judged in this way, whichever header its checker is built with.
@@ -258,7 +258,7 @@ def _expand_cms_messages(stderr: str) -> str:
     return re.sub(r"(?m)^ADMIN_MESSAGE: *", "", text)
 
 
-class Cms(StrictCms):
+class CmsOrTestlib(Cms):
     """As in CMS, but an interactor, which cannot print a score, answers as testlib."""
 
     def read(self, output: JuryOutput) -> Ruling | None:
@@ -269,7 +269,7 @@ class Cms(StrictCms):
         return super().read(output)
 
 
-class IoiTestlibHeader(Cms):
+class IoiTestlibHeader(CmsOrTestlib):
     """A program that is built with the IOI's testlib.h, which is made for CMS."""
 
     takes_one_extra_arg = True
@@ -323,10 +323,10 @@ CONVENTIONS: dict[str, Convention] = {
     # Those that users name.
     "kattis": Kattis(),
     "testlib": Testlib(),
-    "cms": Cms(),
+    "cms": CmsOrTestlib(),
     "plain": Plain(),
     # Those that the judge chooses, by a package's format or by what is in a program.
-    "strict cms": StrictCms(),
+    "strict cms": Cms(),
     "testlib.h": TestlibHeader(),
     "IOI testlib.h": IoiTestlibHeader(),
     ASSUMED_PLAIN: AssumedPlain(),

@@ -10,7 +10,7 @@ from harness.judging.session import Session
 from harness.model.problem import Problem
 from harness.model.programs import Program, Strings
 from harness.model.task_types import (
-    RECOGNISED,
+    AUTO_DETECT,
     InteractiveTask,
     JuryProgram,
     RunTwiceTask,
@@ -45,7 +45,7 @@ def build_jury(session: Session, problem: Problem) -> BuiltJury:
 
     def with_convention(program: JuryProgram) -> JuryProgram:
         detected = with_detected_convention(program, programs[program.source])
-        if program.convention == RECOGNISED and detected.convention == "plain":
+        if program.convention == AUTO_DETECT and detected.convention == "plain":
             return detected._replace(convention=ASSUMED_PLAIN)
         return detected
 
@@ -90,7 +90,7 @@ def with_detected_convention(jury_program: JuryProgram, built: Program) -> JuryP
         return jury_program._replace(
             convention=testlib, args_are_complete=False, cwd=""
         )
-    if jury_program.convention != RECOGNISED:
+    if jury_program.convention != AUTO_DETECT:
         return jury_program
     if _follows_kattis(built, has_exact_call=jury_program.args_are_complete):
         return jury_program._replace(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from harness.build.builder import Builder
-from harness.judging.backend import Evaluation, RecentProblems
+from harness.judging.backend import Judging, RecentProblems
 from harness.judging.collector import ResultCollector
 from harness.judging.problem_setup import ProblemSetup, jury_sources
 from harness.judging.schedule import (
@@ -20,7 +20,7 @@ from harness.model.programs import BuildFailure, Program
 from harness.model.test_set import TestSet
 from harness.store.store import Store
 
-# How many evaluations are held for each worker: always, and at most, which is only
+# How many judgings are held for each worker: always, and at most, which is only
 # when workers would be idle because all of them wait for the same few builds.
 _USUAL_PER_WORKER = 4
 _MOST_PER_WORKER = 64
@@ -36,11 +36,11 @@ class LocalBackend:
         self._releases_builds = releases_builds
         self._lease: _BuildLease | None = None  # the one that takes new solutions
         self._setups = RecentProblems(partial(ProblemSetup, session))
-        self._active: dict[Evaluation, _LocalEvaluation] = {}  # the oldest first
+        self._active: dict[Judging, _LocalJudging] = {}  # the oldest first
 
     @property
     def has_room(self) -> bool:
-        """Whether another evaluation would help to keep the workers busy."""
+        """Whether another judging would help to keep the workers busy."""
         per_worker = len(self._active) / self._executor.size
         if per_worker < _USUAL_PER_WORKER:
             return True
@@ -61,21 +61,21 @@ class LocalBackend:
             if isinstance(build.outcome, BuildFailure)
         }
 
-    def start(self, evaluation: Evaluation) -> None:
+    def start(self, judging: Judging) -> None:
         """Queues the solution's build, and its problem's if that is new."""
-        setup = self._setups.for_request(evaluation.request)
+        setup = self._setups.for_request(judging.request)
         lease = self._lease_for_next_build()
         builder = lease.builder if lease else self._session.programs.builder
-        self._active[evaluation] = _LocalEvaluation(
-            self._session, evaluation, setup, builder, lease
+        self._active[judging] = _LocalJudging(
+            self._session, judging, setup, builder, lease
         )
         if lease:
             lease.acquire()
 
-    def cancel(self, evaluation: Evaluation) -> None:
-        """Forgets an evaluation. What it has running is left to end."""
-        if evaluation in self._active:
-            self._remove(evaluation)
+    def cancel(self, judging: Judging) -> None:
+        """Forgets a judging. What it has running is left to end."""
+        if judging in self._active:
+            self._remove(judging)
 
     def wait(self, readable: Sequence[int], timeout: float | None) -> None:
         """Keeps the workers busy until something happens."""
@@ -91,17 +91,15 @@ class LocalBackend:
         self._advance()
 
     def _advance(self) -> bool:
-        """Acts on the jobs that have ended. Returns whether an evaluation finished."""
+        """Acts on the jobs that have ended. Returns whether a judging finished."""
         # A step of a setup may wait for a worker, and other jobs may end meanwhile. So
         # the setups come first, until none of them has a step to take.
         setups = dict.fromkeys(work.setup for work in self._active.values())
         while any(setup.advance() for setup in setups):
             pass
-        finished = [
-            evaluation for evaluation, work in self._active.items() if work.advance()
-        ]
-        for evaluation in finished:
-            self._remove(evaluation)
+        finished = [judging for judging, work in self._active.items() if work.advance()]
+        for judging in finished:
+            self._remove(judging)
         give_each_a_worker(self._executor, self._job_sources())
         return bool(finished)
 
@@ -124,19 +122,19 @@ class LocalBackend:
             self._lease = _BuildLease(self._session, capacity)
         return self._lease
 
-    def _remove(self, evaluation: Evaluation) -> None:
-        lease = self._active.pop(evaluation).lease
+    def _remove(self, judging: Judging) -> None:
+        lease = self._active.pop(judging).lease
         if lease:
             lease.release()
 
     def close(self) -> None:
-        """Lets go of the last builds, once no evaluation is active."""
+        """Lets go of the last builds, once no judging is active."""
         if self._lease and self._lease.takes_more:
             self._lease.close()
 
 
-class _LocalEvaluation:
-    """Takes one evaluation from its build to its runs.
+class _LocalJudging:
+    """Takes one judging from its build to its runs.
 
     Until it is built, it is the `JobSource` of that build.
     """
@@ -146,7 +144,7 @@ class _LocalEvaluation:
     def __init__(
         self,
         session: Session,
-        evaluation: Evaluation,
+        judging: Judging,
         setup: ProblemSetup,
         builder: Builder,
         lease: "_BuildLease | None",
@@ -155,9 +153,9 @@ class _LocalEvaluation:
         self.lease = lease
         self.scheduled: ScheduledSubmission | None = None  # once its cases can run
         self._session = session
-        self._evaluation = evaluation
+        self._judging = judging
         self._builder = builder
-        source = evaluation.request.submission.source
+        source = judging.request.submission.source
         (self._build,) = builder.request([(source, session.read_rules.policy())])
 
     @property
@@ -169,21 +167,21 @@ class _LocalEvaluation:
         return False
 
     def advance(self) -> bool:
-        """Takes the next step if it can. Returns whether the evaluation finished."""
-        evaluation = self._evaluation
+        """Takes the next step if it can. Returns whether the judging finished."""
+        judging = self._judging
         if self.setup.error:
-            evaluation.fail(self.setup.error, by_problem=True)
+            judging.fail(self.setup.error, by_problem=True)
             return True
         built = self._build.outcome
         if self.setup.ready is None or built is None:
             return False
-        evaluation.problem = self.setup.problem
+        judging.problem = self.setup.problem
         if isinstance(built, Exception):
-            evaluation.fail(built)
+            judging.fail(built)
             return True
         if isinstance(built, BuildFailure):
-            evaluation.build_failure = built
-            evaluation.finish()
+            judging.build_failure = built
+            judging.finish()
             return True
 
         if self.scheduled is None:
@@ -191,20 +189,20 @@ class _LocalEvaluation:
         if not self.scheduled.finished:
             return False
         if self.scheduled.error:
-            evaluation.fail(self.scheduled.error)
+            judging.fail(self.scheduled.error)
         else:
-            evaluation.finish()
+            judging.finish()
         return True
 
     def _schedule(self, problem: ReadyProblem, built: Program) -> ScheduledSubmission:
-        evaluation = self._evaluation
-        collector = ResultCollector(evaluation.stop_rule, problem.order)
-        for case, result in evaluation.earlier_results.items():
+        judging = self._judging
+        collector = ResultCollector(judging.stop_rule, problem.order)
+        for case, result in judging.earlier_results.items():
             collector.add(case, result)
-        evaluation.collector = collector
+        judging.collector = collector
 
         progress = self._session.progress
-        label = evaluation.request.label or evaluation.problem.name
+        label = judging.request.label or judging.problem.name
         return ScheduledSubmission(
             self._session.executor,
             problem,

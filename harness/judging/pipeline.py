@@ -11,7 +11,7 @@ from contextlib import closing
 
 from harness import files
 from harness.errors import JudgeError, UsageError, describe_os_error
-from harness.judging.backend import Backend, Evaluation, JudgingRequest
+from harness.judging.backend import Backend, Judging, JudgingRequest
 from harness.judging.cases import prepare_cases
 from harness.judging.collector import StopRule
 from harness.judging.jury_builder import build_jury
@@ -35,8 +35,8 @@ class Pipeline:
 
     while there are requests, or the pipeline is busy:
         submit requests, for as long as it has room
-        for evaluation in pipeline.wait():
-            use pipeline.outcome_of(evaluation)
+        for judging in pipeline.wait():
+            use pipeline.outcome_of(judging)
     """
 
     def __init__(self, session: Session, long_lived: bool = False) -> None:
@@ -44,8 +44,8 @@ class Pipeline:
         self._session = session
         self._local = LocalBackend(session, releases_builds=long_lived)
         self._backend: Backend = session.cluster or self._local
-        self._unfinished: set[Evaluation] = set()
-        self._finished: list[Evaluation] = []  # and not yet returned by `wait`
+        self._unfinished: set[Judging] = set()
+        self._finished: list[Judging] = []  # and not yet returned by `wait`
 
     @property
     def has_room(self) -> bool:
@@ -54,7 +54,7 @@ class Pipeline:
 
     @property
     def busy(self) -> bool:
-        """Whether `wait` still has an evaluation to return."""
+        """Whether `wait` still has a judging to return."""
         return bool(self._unfinished or self._finished)
 
     def build_ahead(
@@ -63,18 +63,18 @@ class Pipeline:
         """Queues the builds of requests to come. Returns the failures known already."""
         return self._backend.build_ahead(problem, tests, submissions)
 
-    def submit(self, request: JudgingRequest) -> Evaluation:
+    def submit(self, request: JudgingRequest) -> Judging:
         """Takes on a request. The work on it is done during `wait`."""
         earlier_results = self._take_earlier_results(request)
-        evaluation = Evaluation(request, earlier_results, self._on_finished)
-        self._unfinished.add(evaluation)
-        self._backend.start(evaluation)
-        return evaluation
+        judging = Judging(request, earlier_results, self._on_finished)
+        self._unfinished.add(judging)
+        self._backend.start(judging)
+        return judging
 
     def wait(
         self, readable: Sequence[int] = (), timeout: float | None = None
-    ) -> list[Evaluation]:
-        """Works until something happens, and returns the evaluations that finished.
+    ) -> list[Judging]:
+        """Works until something happens, and returns the judgings that finished.
 
         There may be none: it also returns when a step of one has ended, when one of the
         descriptors in `readable` can be read, and after `timeout` seconds.
@@ -85,25 +85,25 @@ class Pipeline:
         self._finished = []
         return finished
 
-    def cancel(self, evaluation: Evaluation) -> None:
-        """Starts nothing more for an unfinished evaluation. `wait` never returns it."""
-        if evaluation in self._unfinished:
-            self._unfinished.remove(evaluation)
-            self._backend.cancel(evaluation)
+    def cancel(self, judging: Judging) -> None:
+        """Starts nothing more for an unfinished judging. `wait` never returns it."""
+        if judging in self._unfinished:
+            self._unfinished.remove(judging)
+            self._backend.cancel(judging)
 
     def close(self) -> None:
         """Cancels all that is unfinished."""
-        for evaluation in list(self._unfinished):
-            self.cancel(evaluation)
+        for judging in list(self._unfinished):
+            self.cancel(judging)
         self._local.close()
 
-    def outcome_of(self, evaluation: Evaluation) -> Outcome:
-        """An evaluation's error, or else its result, scored."""
-        return evaluation.error or _score(self._session, evaluation)
+    def outcome_of(self, judging: Judging) -> Outcome:
+        """A judging's error, or else its result, scored."""
+        return judging.error or _score(self._session, judging)
 
-    def _on_finished(self, evaluation: Evaluation) -> None:
-        self._unfinished.remove(evaluation)
-        self._finished.append(evaluation)
+    def _on_finished(self, judging: Judging) -> None:
+        self._unfinished.remove(judging)
+        self._finished.append(judging)
 
     def _take_earlier_results(self, request: JudgingRequest) -> dict[str, CaseResult]:
         key = (request.problem.name, request.submission)
@@ -148,7 +148,7 @@ def judge_submissions(
         )
         for number, submission in enumerate(submissions, 1)
     ]
-    batch = _Batch(session, requests, errors_as_verdicts)
+    batch = _RequestGroup(session, requests, errors_as_verdicts)
     with closing(Pipeline(session)) as pipeline:
         try:
             pipeline.build_ahead(problem, tests, submissions)
@@ -162,7 +162,7 @@ def judge_submissions(
     return batch.results()
 
 
-class _Batch:
+class _RequestGroup:
     """Several requests on one problem, whose results are wanted together."""
 
     def __init__(
@@ -172,7 +172,7 @@ class _Batch:
         self._requests = requests
         self._errors_as_verdicts = errors_as_verdicts
         # Both are by the index of the request.
-        self._evaluations: dict[Evaluation, int] = {}
+        self._judgings: dict[Judging, int] = {}
         self._results: dict[int, ProblemResults] = {}
 
     def run(self, pipeline: Pipeline) -> None:
@@ -180,17 +180,17 @@ class _Batch:
         while unsent or pipeline.busy:
             while unsent and pipeline.has_room:
                 index, request = unsent.popleft()
-                self._evaluations[pipeline.submit(request)] = index
-            for evaluation in pipeline.wait():
-                outcome = pipeline.outcome_of(evaluation)
+                self._judgings[pipeline.submit(request)] = index
+            for judging in pipeline.wait():
+                outcome = pipeline.outcome_of(judging)
                 if isinstance(outcome, Exception):
-                    if not self._becomes_verdict(evaluation):
+                    if not self._becomes_verdict(judging):
                         raise outcome
-                    outcome = _judge_error(evaluation.request, str(outcome))
-                self._results[self._evaluations[evaluation]] = outcome
+                    outcome = _judge_error(judging.request, str(outcome))
+                self._results[self._judgings[judging]] = outcome
 
-    def _becomes_verdict(self, evaluation: Evaluation) -> bool:
-        if evaluation.is_problem_at_fault and isinstance(evaluation.error, UsageError):
+    def _becomes_verdict(self, judging: Judging) -> bool:
+        if judging.is_problem_at_fault and isinstance(judging.error, UsageError):
             return False
         return self._errors_as_verdicts
 
@@ -203,10 +203,10 @@ class _Batch:
                 self._results[index] = _judge_error(request, message)
 
     def results(self) -> ProblemResults:
-        """All in one, with what the unfinished evaluations have so far."""
-        for evaluation, index in self._evaluations.items():
+        """All in one, with what the unfinished judgings have so far."""
+        for judging, index in self._judgings.items():
             if index not in self._results:
-                self._results[index] = _score(self._session, evaluation)
+                self._results[index] = _score(self._session, judging)
         parts = [part for _, part in sorted(self._results.items())]
         if not parts:
             return _no_results(self._requests[0].problem, self._requests[0].tests)
@@ -226,13 +226,13 @@ def _holds_under(limits: Limits, result: CaseResult) -> bool:
     return is_too_slow == (result.verdict is Verdict.TLE)
 
 
-def _score(session: Session, evaluation: Evaluation) -> ProblemResults:
+def _score(session: Session, judging: Judging) -> ProblemResults:
     """The results of one solution: skipped, scored, or empty if no case has run."""
-    submission = evaluation.request.submission
-    tests = evaluation.request.tests
-    failure = evaluation.build_failure
-    collector = evaluation.collector
-    results = _no_results(evaluation.problem, tests)
+    submission = judging.request.submission
+    tests = judging.request.tests
+    failure = judging.build_failure
+    collector = judging.collector
+    results = _no_results(judging.problem, tests)
     if failure and failure.unavailable:
         reason = failure.message.replace(
             files.display_path(submission.source.path), "it"
@@ -247,9 +247,9 @@ def _score(session: Session, evaluation: Evaluation) -> ProblemResults:
         )
     else:
         return results
-    scored = Scorer(session, evaluation.problem, tests).conclude(unscored)
-    if evaluation.worker:
-        scored = scored._replace(worker=_deciding_worker(scored) or evaluation.worker)
+    scored = Scorer(session, judging.problem, tests).conclude(unscored)
+    if judging.worker:
+        scored = scored._replace(worker=_deciding_worker(scored) or judging.worker)
     return results._replace(submission_results=(scored,))
 
 

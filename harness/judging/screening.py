@@ -25,7 +25,7 @@ from harness.model.problem import Problem
 from harness.model.programs import Source
 from harness.model.results import CaseResult
 from harness.model.task_types import (
-    RECOGNISED,
+    AUTO_DETECT,
     BatchTask,
     InteractiveTask,
     JuryProgram,
@@ -85,7 +85,7 @@ def screen_jury_programs(
     task_type = problem.task_type
     is_unknown_tool = isinstance(task_type, TestingToolTask) and not task_type.accepts
     conventions = [program.convention for program in task_type.programs]
-    if not is_unknown_tool and RECOGNISED not in conventions:
+    if not is_unknown_tool and AUTO_DETECT not in conventions:
         return problem
 
     jury = _jury_for_screening(session, problem)
@@ -227,7 +227,7 @@ def _screen_programs(
     If it only ever failed, judging will report that.
     """
     pairs = zip(problem.task_type.programs, jury.task_type.programs, strict=True)
-    unnamed = [built for given, built in pairs if given.convention == RECOGNISED]
+    unnamed = [built for given, built in pairs if given.convention == AUTO_DETECT]
     unrecognised = [
         program for program in unnamed if program.convention == ASSUMED_PLAIN
     ]

@@ -10,7 +10,7 @@ from harness.model.programs import Source, Strings
 
 # A convention says which arguments a jury program takes, and how it gives its verdict.
 CONVENTION_NAMES = ("kattis", "testlib", "cms", "plain")
-RECOGNISED = "recognised"  # stands for whichever the built program shows signs of
+AUTO_DETECT = "recognised"  # stands for whichever the built program shows signs of
 
 
 class JuryProgram(NamedTuple):

@@ -11,7 +11,7 @@ from harness.process.monitor import waiting
 from harness.process.monitor.child import ChildProcess
 from harness.process.monitor.event_loop import EventLoop
 from harness.process.monitor.worker import Worker
-from harness.process.sandbox.backend import Backend, available_backend
+from harness.process.sandbox.backend import SandboxBackend, available_backend
 from harness.process.spawn import Role, Spawn
 
 _REQUIREMENTS = {
@@ -42,7 +42,7 @@ def can_confine() -> bool:
     """
     backend = available_backend()
     if (
-        backend is Backend.FILTER_ONLY
+        backend is SandboxBackend.FILTER_ONLY
         and kernel.landlock_version()
         and kernel.has_proc()
     ):
@@ -51,7 +51,7 @@ def can_confine() -> bool:
             "neither a seccomp listener nor user namespaces. --no-sandbox runs "
             "without it"
         )
-    return backend is not Backend.NONE
+    return backend is not SandboxBackend.NONE
 
 
 def require_protected_files(command: str) -> None:
@@ -75,7 +75,7 @@ def probe(worker: Worker, sandbox: bool) -> dict[str, str]:
             reasons[name] = ""
         else:
             reasons[name] = f"needs {requirement}"
-    if sandbox and available_backend() is not Backend.LANDLOCK:
+    if sandbox and available_backend() is not SandboxBackend.LANDLOCK:
         reasons["exact limits"] = "needs Landlock and a seccomp listener"
     return reasons
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from harness import files
 from harness.errors import MachineFault, UsageError, attempt
-from harness.judging.backend import Evaluation, JudgingRequest
+from harness.judging.backend import Judging, JudgingRequest
 from harness.judging.collector import StopRule
 from harness.judging.evidence import with_solution_path
 from harness.judging.machine_faults import full_disk, machine_fault
@@ -86,7 +86,7 @@ class BatchRunner:
         self._loader = loader
         self._ledger = ledger
         self._results_file = results_file
-        self._pending: dict[Evaluation, _PendingJob] = {}
+        self._pending: dict[Judging, _PendingJob] = {}
 
     def lines(self, feed: JobFeed) -> Iterator[Line]:
         """Yields the new result lines as they come.
@@ -125,8 +125,8 @@ class BatchRunner:
         if isinstance(loaded, Exception):
             return self._record(job_id, job.number, loaded)
         problem, request = loaded
-        evaluation = self._pipeline.submit(request)
-        self._pending[evaluation] = _PendingJob(job_id, job.number, problem)
+        judging = self._pipeline.submit(request)
+        self._pending[judging] = _PendingJob(job_id, job.number, problem)
         return None
 
     def _unused_id(self, job: RawJob) -> JobId:
@@ -160,10 +160,10 @@ class BatchRunner:
     def _finished_lines(
         self, readable: tuple[int, ...] = (), timeout: float | None = None
     ) -> Iterator[Line]:
-        for evaluation in self._pipeline.wait(readable, timeout):
-            job = self._pending.pop(evaluation)
-            outcome = self._pipeline.outcome_of(evaluation)
-            temporary_folder = evaluation.request.submission.source.owner_folder
+        for judging in self._pipeline.wait(readable, timeout):
+            job = self._pending.pop(judging)
+            outcome = self._pipeline.outcome_of(judging)
+            temporary_folder = judging.request.submission.source.owner_folder
             if temporary_folder:
                 files.remove_folder(temporary_folder)
                 outcome = _without_path(outcome)

@@ -22,7 +22,7 @@ from harness.judging.time_limit import with_time_limit
 from harness.model.problem import FolderOrigin, Problem, Scoring
 from harness.model.programs import Source
 from harness.model.task_types import (
-    RECOGNISED,
+    AUTO_DETECT,
     BatchTask,
     InteractiveTask,
     JuryProgram,
@@ -146,7 +146,7 @@ class JobLoader:
         return LoadedProblem(self._session.loader.adopt(problem), folder)
 
     def _task_type(self, given: InlineProblem) -> TaskType:
-        convention = given.convention or RECOGNISED
+        convention = given.convention or AUTO_DETECT
         checkers: tuple[JuryProgram, ...] = ()
         if given.checker:
             checker = self._jury_source(given.checker, "checker")

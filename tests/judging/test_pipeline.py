@@ -47,8 +47,8 @@ class Judge:
         finished = []
         while not finished:
             finished = self.pipeline.wait()
-        (evaluation,) = finished
-        (result,) = self.pipeline.outcome_of(evaluation).submission_results
+        (judging,) = finished
+        (result,) = self.pipeline.outcome_of(judging).submission_results
         return result.submission.name, result.verdict
 
 

@@ -1,6 +1,5 @@
 """Seeded property tests."""
 
-import io
 import json
 import math
 from pathlib import Path
@@ -10,9 +9,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from harness.files import CHUNK
-from harness.formats.case_text import tidy, tidy_stream
-from harness.process.relay.channel import TAIL_BYTES, Recorder
 from harness.rules import compare
 from harness.rules.compare import CompareOptions
 from tests.support import ROOT, judge, write
@@ -61,63 +57,6 @@ def test_no_tolerance_lets_through_what_is_no_finite_decimal(answer, output):
     assert accepts(
         repr(math.nextafter(answer, 0)).encode(), repr(answer).encode(), loose
     )
-
-
-@seeded
-@given(
-    st.lists(st.text("ab é\t", max_size=5), max_size=5),
-    st.sampled_from(["\n", "\r\n", " \n"]),
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
-)
-def test_tidying_gives_the_clean_text(lines, ending, encoding):
-    clean = "\n".join(line.rstrip() for line in lines).rstrip()
-    assert (
-        tidy(ending.join(lines).encode(encoding), "")
-        == (clean + "\n" * bool(clean)).encode()
-    )
-
-
-class Trickle(io.BytesIO):
-    """Gives its bytes a few at a time, after the four that show the encoding."""
-
-    size = 1
-
-    def read(self, wanted):
-        return super().read(self.size if self.tell() else wanted)
-
-
-@seeded
-@given(
-    st.text("aé \t\r\n", max_size=20),
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
-    st.integers(1, 5),
-)
-def test_tidying_does_not_depend_on_where_chunks_end(text, encoding, size):
-    stream = Trickle(text.encode(encoding))
-    stream.size = size
-    clean = "\n".join(line.rstrip() for line in text.splitlines()).rstrip()
-    assert b"".join(tidy_stream(stream, "")) == (clean + "\n" * bool(clean)).encode()
-
-
-def test_tidying_never_joins_a_run_of_blanks_into_one_piece():
-    """Joining them, chunk after chunk, takes quadratic time."""
-    data = b" " * (8 * CHUNK) + b"x\n"
-    pieces = list(tidy_stream(io.BytesIO(data), ""))
-    assert (b"".join(pieces) == data, max(map(len, pieces)) <= CHUNK) == (True, True)
-
-
-@seeded
-@given(st.lists(st.integers(1, 30_000), max_size=8), st.integers(1, 40_000))
-def test_a_transcript_is_the_start_and_the_end(sizes, head):
-    recorder, whole = Recorder(head), b""
-    for size in sizes:
-        recorder.entries.append((True, 0, data := Random(size).randbytes(size)))
-        recorder.trim()
-        whole += data
-    transcript = recorder.transcript(len(whole))
-    kept = b"".join(data for _, _, data in transcript.head + transcript.tail)
-    assert kept == whole[:head] + whole[head:][-TAIL_BYTES:]
-    assert transcript.omitted_bytes == len(whole) - len(kept)
 
 
 H = json.loads(

@@ -13,7 +13,7 @@ import pytest
 
 import harness
 from harness.build.builder import PendingBuild
-from harness.judging.backend import Evaluation
+from harness.judging.backend import Judging
 from tests.support import ADDER, JUDGE, PATIENCE_S, judge, needs, wait_until, write
 from tests.support.batch import SUMS, as_lines, batch, by_id, job, results, verdicts
 
@@ -99,9 +99,7 @@ def test_a_slow_run_or_build_holds_back_no_other_job():
 def test_finished_jobs_leave_nothing_in_memory():
     def jobs_held():
         gc.collect()
-        return sum(
-            type(thing) in (Evaluation, PendingBuild) for thing in gc.get_objects()
-        )
+        return sum(type(thing) in (Judging, PendingBuild) for thing in gc.get_objects())
 
     before = jobs_held()
     with closing(harness.batch(map(quick_job, count()), jobs=1)) as lines:

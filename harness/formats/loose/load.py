@@ -14,7 +14,7 @@ from harness.model.limits import Limits, check_size
 from harness.model.problem import FolderOrigin, Problem, Scoring, Tools
 from harness.model.programs import Source, Strings
 from harness.model.task_types import (
-    RECOGNISED,
+    AUTO_DETECT,
     BatchTask,
     InteractiveTask,
     JuryProgram,
@@ -210,14 +210,14 @@ def _file_names(stated: Sequence[str]) -> tuple[str, str]:
 def _jury_program(option: str, text: str, convention: str | None) -> JuryProgram:
     source, args = read_call(option, text)
     if convention not in (None, "plain"):
-        return JuryProgram(source, convention or RECOGNISED, args=args)
+        return JuryProgram(source, convention or AUTO_DETECT, args=args)
     # Arguments are the whole call, but a checker's only if they pass it the output.
     is_whole_call = bool(args)
     if option == "--checker":
         is_whole_call = "{output}" in " ".join(args)
     return JuryProgram(
         source,
-        convention or RECOGNISED,
+        convention or AUTO_DETECT,
         args=args,
         args_are_complete=is_whole_call,
         cwd=os.getcwd(),

@@ -18,7 +18,11 @@ from harness.process.launcher import descendants, kernel, messages, server
 from harness.process.launcher.messages import Message, Words
 from harness.process.monitor.event_loop import EventLoop, read_available
 from harness.process.sandbox import backend
-from harness.process.sandbox.backend import Backend, SandboxPolicy, available_backend
+from harness.process.sandbox.backend import (
+    SandboxBackend,
+    SandboxPolicy,
+    available_backend,
+)
 from harness.process.sandbox.processes import number_in
 from harness.process.sandbox.resource_limits import CountedUsage
 from harness.process.sandbox.scratch import Scratch
@@ -73,7 +77,9 @@ class LauncherClient:
         self._scratch = scratch
         self.can_run_scripts = python_flags is not None
         self.supervisor: Supervisor | None = None
-        self._in_namespaces = confined and available_backend() is Backend.NAMESPACES
+        self._in_namespaces = (
+            confined and available_backend() is SandboxBackend.NAMESPACES
+        )
         self._thread_key: object = None  # what its current thread was made for
         self._socket, its_socket = messages.pair()
         # A pipe, since gVisor lets a program open its launcher's descriptors.

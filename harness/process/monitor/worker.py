@@ -10,7 +10,7 @@ from harness.model.programs import Access, Program, Strings
 from harness.process.launcher import descendants, kernel
 from harness.process.monitor.cores import Cores
 from harness.process.monitor.launcher_client import LauncherClient
-from harness.process.sandbox.backend import Backend, available_backend
+from harness.process.sandbox.backend import SandboxBackend, available_backend
 from harness.process.sandbox.scratch import Scratch
 from harness.process.spawn import Role
 
@@ -31,7 +31,7 @@ class Worker:
         self.jobs_per_core = jobs_per_core  # at least 1
         self.has_proc = kernel.has_proc()
         self.has_wait_evidence = kernel.has_wait_evidence()
-        has_supervisor = available_backend() is Backend.LANDLOCK
+        has_supervisor = available_backend() is SandboxBackend.LANDLOCK
         self.runs_series = has_supervisor and not kernel.is_disabled("series")
         # How often a series has broken off, by the argv of the latest solution.
         self.series_failures: dict[tuple[str, ...], int] = {}

@@ -14,7 +14,7 @@ from time import monotonic
 from harness.model.facts import Chunk
 from harness.process.monitor.event_loop import EventLoop, unread_bytes
 from harness.process.phases import DirectionState
-from harness.process.relay.recorder import TAIL_BYTES, Recorder  # noqa: F401
+from harness.process.relay.recorder import Recorder
 
 UNLIMITED = sys.maxsize
 _READ_BYTES = 1 << 16

@@ -15,7 +15,7 @@ from harness.process.sandbox.listener import Notification, has_notification
 from harness.process.sandbox.system_calls import SYSTEM_CALLS
 
 
-class Backend(StrEnum):
+class SandboxBackend(StrEnum):
     """How files and processes are protected. All but the last filter system calls."""
 
     LANDLOCK = "Landlock"  # with the worker as supervisor
@@ -26,7 +26,7 @@ class Backend(StrEnum):
     @property
     def protects_files(self) -> bool:
         """Whether it keeps a program from the user's files."""
-        return self in (Backend.LANDLOCK, Backend.NAMESPACES)
+        return self in (SandboxBackend.LANDLOCK, SandboxBackend.NAMESPACES)
 
 
 class SandboxPolicy(NamedTuple):
@@ -40,21 +40,21 @@ class SandboxPolicy(NamedTuple):
     @property
     def is_supervised(self) -> bool:
         """Whether the worker has to answer some of the program's system calls."""
-        return available_backend() is Backend.LANDLOCK
+        return available_backend() is SandboxBackend.LANDLOCK
 
 
 @cache
-def available_backend() -> Backend:
+def available_backend() -> SandboxBackend:
     """Finds the best backend by trying them. Forked workers inherit the answer."""
     if not kernel.has_seccomp():
-        return Backend.NONE
+        return SandboxBackend.NONE
     if not kernel.has_proc():
-        return Backend.FILTER_ONLY
+        return SandboxBackend.FILTER_ONLY
     if kernel.landlock_version() and _can_supervise():
-        return Backend.LANDLOCK
+        return SandboxBackend.LANDLOCK
     if _can_make_namespaces():
-        return Backend.NAMESPACES
-    return Backend.FILTER_ONLY
+        return SandboxBackend.NAMESPACES
+    return SandboxBackend.FILTER_ONLY
 
 
 @lru_cache(maxsize=16)
@@ -73,7 +73,7 @@ def sandbox_message(policy: SandboxPolicy) -> messages.Sandbox:
     )
     return messages.Sandbox(
         landlock_version=kernel.landlock_version() if policy.is_supervised else 0,
-        uses_namespaces=available_backend() is Backend.NAMESPACES,
+        uses_namespaces=available_backend() is SandboxBackend.NAMESPACES,
         readable=view.readable,
         listable=view.listable,
         writable=view.writable,

@@ -130,7 +130,7 @@ class _TooTangled(Exception):
     """A tree has too many long branches to be measured."""
 
 
-class _OpenFolder(NamedTuple):
+class _FolderInWalk(NamedTuple):
     """A folder that stays open until its last subfolder has been opened."""
 
     descriptor: int | None  # None stands for the current folder
@@ -147,7 +147,7 @@ def _sizes_below(roots: list[str]) -> Iterator[int]:
     It goes by descriptors, since a program can nest folders deeper than a path can
     name, or close them to us.
     """
-    stack = [_OpenFolder(None, roots)]
+    stack = [_FolderInWalk(None, roots)]
     try:
         while stack:
             parent = stack[-1]
@@ -156,7 +156,7 @@ def _sizes_below(roots: list[str]) -> Iterator[int]:
                 stack.pop().close()
             if descriptor is None:
                 continue
-            folder = _OpenFolder(descriptor, [])
+            folder = _FolderInWalk(descriptor, [])
             stack.append(folder)
             for name, status in _entries(descriptor):
                 if stat.S_ISDIR(status.st_mode):
