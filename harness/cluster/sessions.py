@@ -1,4 +1,7 @@
-"""Opens the session of a command that takes --cluster, with no Dask unless it does."""
+"""Opens the session of a command that takes --cluster, with no Dask unless it does.
+
+A local session is opened here too, since `judging` may not import `cluster`.
+"""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager

@@ -81,7 +81,7 @@ def _judge_run(
     task_type = context.jury.task_type
     if isinstance(task_type, InteractiveTask):
         return _judge_dialogue(context, task_type, debugger, output)
-    assert isinstance(task_type, BatchTask)
+    assert isinstance(task_type, BatchTask)  # `debuggable_problem` refuses any other
     result = _judge_batch_run(context, task_type, debugger, output.show_output)
     if result:
         output.show_result(result)

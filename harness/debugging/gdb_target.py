@@ -1,6 +1,7 @@
 """Prepares a problem and a solution for gdb, or says why gdb cannot follow them."""
 
 import os
+from typing import assert_never
 
 from harness import files
 from harness.errors import UsageError
@@ -11,6 +12,7 @@ from harness.model.programs import BuildFailure, Program, Source
 from harness.model.task_types import (
     BatchTask,
     CommunicationTask,
+    InteractiveTask,
     OutputOnlyTask,
     RunTwiceTask,
     TestingToolTask,
@@ -22,28 +24,33 @@ _MACHINE_CODE_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe")  # ELF and Mach-O
 
 
 def debuggable_problem(problem: Problem) -> Problem:
-    """Returns the problem as one in which the judge starts the solution once."""
+    """Returns the problem as a batch or an interactive one with a single pass."""
     task_type = problem.task_type
-    if isinstance(task_type, TestingToolTask):
-        raise UsageError(
-            "a testing tool starts the solution itself, so gdb cannot; use --interactor"
-        )
-    if isinstance(task_type, CommunicationTask):
-        raise UsageError(
-            f"{problem.name} has a manager, "
-            "and gdb cannot follow a solution that talks to one"
-        )
-    if isinstance(task_type, OutputOnlyTask):
-        return problem._replace(
-            task_type=BatchTask(task_type.checkers, task_type.compare),
-            overlay=problem.overlay._replace(takes_outputs=False),
-        )
-    if task_type.passes > 1 or isinstance(task_type, RunTwiceTask | TwoStepsTask):
-        raise UsageError(
-            f"{problem.name} runs a solution several times on a case, "
-            "and gdb follows only one run"
-        )
-    return problem
+    match task_type:
+        case BatchTask() | InteractiveTask() if task_type.passes == 1:
+            return problem
+        case OutputOnlyTask():
+            return problem._replace(
+                task_type=BatchTask(task_type.checkers, task_type.compare),
+                overlay=problem.overlay._replace(takes_outputs=False),
+            )
+        case TestingToolTask():
+            raise UsageError(
+                "a testing tool starts the solution itself, so gdb cannot; "
+                "use --interactor"
+            )
+        case CommunicationTask():
+            raise UsageError(
+                f"{problem.name} has a manager, "
+                "and gdb cannot follow a solution that talks to one"
+            )
+        case BatchTask() | InteractiveTask() | RunTwiceTask() | TwoStepsTask():
+            raise UsageError(
+                f"{problem.name} runs a solution several times on a case, "
+                "and gdb follows only one run"
+            )
+        case _:
+            assert_never(task_type)
 
 
 def build_for_gdb(session: Session, submission: Submission) -> Program | BuildFailure:

@@ -5,7 +5,8 @@ judges the jury's submissions (`runs`), refuses a problem that may be wrong (`ch
 and then lists the package's files as `entries.Entry` records:
 
     data/            `subtasks` and `legacy_grading` flatten the groups;
-                     `legacy` and `current` write them, each in its format
+                     `legacy` and `current` write them, each in its format,
+                     with the files from `cases`
     validators       `input_validators` and `output_validator`, from `programs`;
                      `adapters` wraps those of other conventions in code from `shipped`
     submissions/     `submissions`

@@ -99,14 +99,10 @@ class InputValidators:
 
     def _adapter_entries(self, validator: _PackedValidator) -> Iterator[Entry]:
         program = validator.program
-        if program.convention == "plain":
-            valid_statuses = [0, 42]
-        else:
-            valid_statuses = [CONVENTIONS[program.convention].valid_status]
         adapter = AdapterProgram("input_adapter.py")
         settings = {
             "validator": adapter.add(program, validator.packed),
-            "valid_statuses": valid_statuses,
+            "valid_statuses": CONVENTIONS[program.convention].valid_statuses,
             "on_request": program.on_request,
             "takes_solution_args": not self._adds_solution_args,
         }

@@ -10,6 +10,7 @@ from harness.export.adapters import AdapterProgram
 from harness.export.entries import Entry
 from harness.export.programs import KIT_COPY, PackedProgram, pack
 from harness.export.shipped.calls import encode_args, encode_option, need_no_encoding
+from harness.judging.conventions import CONVENTIONS
 from harness.judging.jury_builder import build_jury
 from harness.judging.session import Session
 from harness.model.problem import Problem
@@ -34,7 +35,6 @@ _TESTLIB_SCORE = rb"quitp|\b_pc\b|partially|\b_points|['\"]points|exit\s*\(\s*7\
 _SCORE_FILE = rb"score\.txt|['\"/]score['\"]"
 # These show such signs whatever the program that uses them does.
 _LIBRARIES = ("testlib.h", "harness/kit.py", KIT_COPY)
-_FEEDBACK_FILE_CONVENTIONS = ("kattis", "plain")
 
 
 class OutputValidator:
@@ -210,16 +210,17 @@ class OutputValidator:
 
 
 def _may_give_points(program: JuryProgram, packed: PackedProgram) -> bool:
-    if program.convention not in _FEEDBACK_FILE_CONVENTIONS:
+    if not CONVENTIONS[program.convention].scores_in_feedback_files:
         return program.absolute_points and _may_give_shares(program, packed)
     return any(re.search(_SCORE_FILE, text) for text in _own_sources(packed).values())
 
 
 def _may_give_shares(program: JuryProgram, packed: PackedProgram) -> bool:
     sources = _own_sources(packed)
-    if program.convention in ("testlib", "testlib.h"):
+    convention = CONVENTIONS[program.convention]
+    if convention.scores_in_testlib_verdict:
         return any(re.search(_TESTLIB_SCORE, text) for text in sources.values())
-    if program.convention not in _FEEDBACK_FILE_CONVENTIONS or not sources:
+    if not convention.scores_in_feedback_files or not sources:
         return True
     return any(
         b"score" in text or (scan.is_python(name) and _accepts_with_score(text))

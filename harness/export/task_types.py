@@ -1,6 +1,7 @@
 """How each task type fits the package format, and which ones do not."""
 
 import os
+from typing import assert_never
 
 from harness.export.entries import CURRENT, LEGACY, NotExportable
 from harness.model.problem import Problem
@@ -8,6 +9,7 @@ from harness.model.programs import Strings
 from harness.model.task_types import (
     BatchTask,
     CommunicationTask,
+    InteractiveTask,
     OutputOnlyTask,
     RunTwiceTask,
     TaskType,
@@ -20,7 +22,7 @@ def is_interactive(task_type: TaskType) -> bool:
     """Tells whether the package's output validator talks to the solution."""
     if isinstance(task_type, RunTwiceTask):
         return task_type.interactor is not None
-    return not isinstance(task_type, BatchTask)
+    return isinstance(task_type, InteractiveTask | CommunicationTask)
 
 
 def pass_count(task_type: TaskType) -> int:
@@ -83,6 +85,10 @@ def _require_expressible_in_any_version(task_type: TaskType) -> None:
             )
         case OutputOnlyTask():
             raise NotExportable("it is an output-only task")
+        case BatchTask() | InteractiveTask() | RunTwiceTask() | CommunicationTask():
+            pass  # `is_interactive` and `output_validator.py` must know each of these
+        case _:
+            assert_never(task_type)
 
 
 def _require_expressible_in_legacy(problem: Problem) -> None:

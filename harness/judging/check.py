@@ -24,7 +24,8 @@ def check(
     tests = select_tests(problem, session.options)
     if not tests.cases:
         raise nothing_selected([problem], session.options)
-    # A missing compiler is reported now, and not after the time limit is inferred.
+    # The builds start now, so that a missing compiler is reported before the time limit
+    # is inferred. The session keeps them for the pipeline that judges them below.
     failures = Pipeline(session).build_ahead(problem, tests, submissions)
     for submission, failure in failures.items():
         _require_runnable(submission, failure)

@@ -1,7 +1,7 @@
 """How jury programs are called, and how their verdicts are read.
 
-Each convention is a subclass of `Convention`, named in `CONVENTIONS` at the end. One
-that users may name is also listed in `model.task_types.CONVENTION_NAMES`.
+Each convention is a subclass of `Convention`, named in `CONVENTIONS` at the end.
+`jury_builder.py` picks one for a program that names none.
 
 Exported packages carry this module and all that it imports, so those must need nothing
 but the standard library.
@@ -76,8 +76,15 @@ class JuryOutput(NamedTuple):
 class Convention:
     """One way to call jury programs and to read their verdicts."""
 
-    valid_status = 0  # with which an input validator accepts
+    valid_status = 0
+    valid_statuses: tuple[int, ...] = (0,)  # with which an input validator accepts
     takes_one_extra_arg = False  # and fails if it gets more
+    # A program that is built with testlib.h gets that header's convention instead.
+    yields_to_testlib_header = False
+    # Where a score can come from. An export reads the sources for signs of one, and
+    # with neither of these it assumes that there may be one.
+    scores_in_feedback_files = False
+    scores_in_testlib_verdict = False
 
     def checker_args(self, paths: JuryPaths) -> Strings:
         """Return the paths that a checker is called with."""
@@ -102,6 +109,8 @@ class Kattis(Convention):
     """Exit status 42 accepts and 43 rejects. Messages and scores are left in files."""
 
     valid_status = _KATTIS_ACCEPTED
+    valid_statuses = (_KATTIS_ACCEPTED,)
+    scores_in_feedback_files = True
 
     def checker_args(self, paths: JuryPaths) -> Strings:
         """The solution's output comes on standard input."""
@@ -159,6 +168,9 @@ class _FeedbackFolder:
 
 class Testlib(Convention):
     """The verdict is the exit status, with a line on standard error, as in Polygon."""
+
+    yields_to_testlib_header = True
+    scores_in_testlib_verdict = True
 
     def checker_args(self, paths: JuryPaths) -> Strings:
         """The solution's output comes before the answer."""
@@ -261,6 +273,8 @@ def _expand_cms_messages(stderr: str) -> str:
 class CmsOrTestlib(Cms):
     """As in CMS, but an interactor, which cannot print a score, answers as testlib."""
 
+    yields_to_testlib_header = True
+
     def read(self, output: JuryOutput) -> Ruling | None:
         """Read the score, or else testlib's verdict."""
         stderr = decode(output.run.stderr)
@@ -277,6 +291,9 @@ class IoiTestlibHeader(CmsOrTestlib):
 
 class Plain(Convention):
     """Exit status 0 accepts, and any other rejects."""
+
+    valid_statuses = (0, _KATTIS_ACCEPTED)
+    scores_in_feedback_files = True  # if it exits as a Kattis program does
 
     def checker_args(self, paths: JuryPaths) -> Strings:
         """A checker is called as in testlib."""

@@ -1,13 +1,14 @@
 """Judges one solution on one test case, inside a worker.
 
-`CaseJob.run` is the entry. `judge_passes` hands the case to the module in
-`task_types/` for the problem's task type, which runs the programs and gives a ruling.
+The scheduler sends a `CaseSequenceJob`, which runs a `CaseJob` for each of its cases.
+That makes a `CaseContext`, and `judge_passes` hands it to the module in `task_types/`
+for the problem's task type, which runs the programs and gives a ruling.
 `case_result.py` then adds the figures and the evidence.
 """
 
 import os
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from harness import files
 from harness.errors import JudgeError, describe_os_error, is_machine_fault
@@ -113,10 +114,7 @@ class CaseJob(NamedTuple):
 
 
 def judge_passes(context: CaseContext) -> list[PassResult]:
-    """Judge a case as its task type asks, with a result for each run of the solution.
-
-    This is the one place where the task type is chosen.
-    """
+    """Judge a case as its task type asks, with a result for each run of a solution."""
     task_type = context.jury.task_type
     match task_type:
         case BatchTask():
@@ -133,6 +131,8 @@ def judge_passes(context: CaseContext) -> list[PassResult]:
             return two_steps.judge(context, task_type)
         case TestingToolTask():
             return testing_tool.judge(context, task_type)
+        case _:
+            assert_never(task_type)
 
 
 def _judge_case(context: CaseContext) -> CaseResult:

@@ -2,23 +2,29 @@
 
 import os
 import re
+from collections.abc import Callable
+from typing import assert_never
 
 from harness import files
-from harness.judging.conventions import ASSUMED_PLAIN
+from harness.judging.conventions import ASSUMED_PLAIN, CONVENTIONS
 from harness.judging.jury import BuiltJury
 from harness.judging.session import Session
 from harness.model.problem import Problem
 from harness.model.programs import Program, Strings
 from harness.model.task_types import (
     AUTO_DETECT,
+    BatchTask,
+    CommunicationTask,
     InteractiveTask,
     JuryProgram,
+    OutputOnlyTask,
     RunTwiceTask,
+    TaskType,
+    TestingToolTask,
+    TwoStepsTask,
 )
 
 _LONGEST_SEARCHED = 64 * files.MB
-# These are believed as they are named, whatever the program holds.
-_TRUSTED_CONVENTIONS = ("kattis", "plain", "strict cms")
 # By convention: a text that its header compiles into every program.
 _TESTLIB_MARKS = {
     "IOI testlib.h": b"<input-file> <answer-file> <output-file>",
@@ -49,15 +55,10 @@ def build_jury(session: Session, problem: Problem) -> BuiltJury:
             return detected._replace(convention=ASSUMED_PLAIN)
         return detected
 
-    checkers = tuple(map(with_convention, task_type.checkers))
-    task_type = task_type._replace(checkers=checkers)
-    if isinstance(task_type, InteractiveTask | RunTwiceTask) and task_type.interactor:
-        task_type = task_type._replace(interactor=with_convention(task_type.interactor))
-
     options = session.options
     return BuiltJury(
         limits=problem.limits,
-        task_type=task_type,
+        task_type=_with_conventions(task_type, with_convention),
         programs=programs,
         pty=options.pty,
         record=options.record,
@@ -66,6 +67,25 @@ def build_jury(session: Session, problem: Problem) -> BuiltJury:
         seed=options.seed,
         phrases=_expected_phrases(problem),
     )
+
+
+def _with_conventions(
+    task_type: TaskType, with_convention: Callable[[JuryProgram], JuryProgram]
+) -> TaskType:
+    """The task type, with each program that may follow any convention converted."""
+    checkers = tuple(map(with_convention, task_type.checkers))
+    task_type = task_type._replace(checkers=checkers)
+    match task_type:
+        case InteractiveTask() | RunTwiceTask():
+            if task_type.interactor is None:
+                return task_type
+            return task_type._replace(interactor=with_convention(task_type.interactor))
+        case CommunicationTask() | TestingToolTask():
+            return task_type  # a manager, or a tool, is always read in the same way
+        case BatchTask() | TwoStepsTask() | OutputOnlyTask():
+            return task_type
+        case _:
+            assert_never(task_type)
 
 
 def _expected_phrases(problem: Problem) -> Strings:
@@ -83,8 +103,10 @@ def with_detected_convention(jury_program: JuryProgram, built: Program) -> JuryP
 
     Only a program of no known convention keeps the exact call that the user gave.
     """
-    if jury_program.convention in _TRUSTED_CONVENTIONS:
-        return jury_program
+    if jury_program.convention != AUTO_DETECT:
+        named = CONVENTIONS[jury_program.convention]
+        if not named.yields_to_testlib_header:
+            return jury_program
     testlib = _testlib_convention(built)
     if testlib:
         return jury_program._replace(

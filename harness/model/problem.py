@@ -5,10 +5,7 @@ from typing import NamedTuple
 from harness.model.limits import Limits
 from harness.model.programs import Overlay, Source, Strings
 from harness.model.task_types import (
-    BatchTask,
-    InteractiveTask,
     JuryProgram,
-    OutputOnlyTask,
     TaskType,
 )
 from harness.model.test_set import Case, GeneratedData, TestSet
@@ -174,16 +171,10 @@ class Problem(NamedTuple):
         if self.tools.reference:
             return self.tools.reference
         accepted = self.accepted_submissions
-        if accepted and _solutions_make_answers(self.task_type):
+        if accepted and self.task_type.traits.solutions_make_answers:
             return accepted[0].source
         return None
 
     def with_reference(self) -> "Problem":
         """The same problem, set to make missing answers with `reference`."""
         return self._replace(tools=self.tools._replace(reference=self.reference))
-
-
-def _solutions_make_answers(task_type: TaskType) -> bool:
-    if isinstance(task_type, InteractiveTask):
-        return task_type.answers_by_dialogue
-    return isinstance(task_type, BatchTask | OutputOnlyTask) and task_type.passes == 1

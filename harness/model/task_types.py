@@ -1,7 +1,8 @@
 """The task types: the ways in which a solution meets the jury on one case.
 
 Each has `checkers`; `passes`, the most times that the jury may have a solution run on
-one case; and `programs`, all the jury programs that it needs.
+one case; `programs`, all the jury programs that it needs; and `traits`.
+docs/internals/architecture.md says how to add one.
 """
 
 from typing import NamedTuple
@@ -9,7 +10,14 @@ from typing import NamedTuple
 from harness.model.programs import Source, Strings
 
 # A convention says which arguments a jury program takes, and how it gives its verdict.
-CONVENTION_NAMES = ("kattis", "testlib", "cms", "plain")
+# These are the ones that users may name; `judging/conventions.py` implements them.
+INTERACTOR_WRITES_OUTPUT_FILE = {
+    "kattis": False,
+    "testlib": True,
+    "cms": True,
+    "plain": False,
+}
+CONVENTION_NAMES = tuple(INTERACTOR_WRITES_OUTPUT_FILE)
 AUTO_DETECT = "recognised"  # stands for whichever the built program shows signs of
 
 
@@ -29,6 +37,19 @@ class JuryProgram(NamedTuple):
     on_request: bool = False
 
 
+class TaskTraits(NamedTuple):
+    """What the rest of the judge must know of a task type."""
+
+    name: str  # in a problem's heading, where an ordinary task has none
+    # The solution has several runs or processes on a case, which must be kept apart.
+    runs_more_than_once: bool
+    # The reference makes an answer by being judged, and not by running alone.
+    reference_needs_jury: bool
+    # Any accepted submission can stand in for a reference that a package lacks.
+    solutions_make_answers: bool
+    uses_answers: bool = True  # otherwise none is made
+
+
 class BatchTask(NamedTuple):
     """The solution reads the input and writes an output.
 
@@ -45,6 +66,16 @@ class BatchTask(NamedTuple):
     def programs(self) -> tuple[JuryProgram, ...]:
         """All its jury programs."""
         return self.checkers
+
+    @property
+    def traits(self) -> TaskTraits:
+        """What the rest of the judge must know of it."""
+        return TaskTraits(
+            name="",
+            runs_more_than_once=self.passes > 1,
+            reference_needs_jury=False,
+            solutions_make_answers=self.passes == 1,
+        )
 
 
 class InteractiveTask(NamedTuple):
@@ -65,7 +96,19 @@ class InteractiveTask(NamedTuple):
     @property
     def answers_by_dialogue(self) -> bool:
         """Whether a case's answer is the interactor's file from the reference's run."""
-        return bool(self.checkers) and self.interactor.convention in ("testlib", "cms")
+        if not self.checkers:
+            return False
+        return INTERACTOR_WRITES_OUTPUT_FILE.get(self.interactor.convention, False)
+
+    @property
+    def traits(self) -> TaskTraits:
+        """What the rest of the judge must know of it."""
+        return TaskTraits(
+            name="interactive",
+            runs_more_than_once=self.passes > 1,
+            reference_needs_jury=self.answers_by_dialogue,
+            solutions_make_answers=self.answers_by_dialogue,
+        )
 
 
 class TestingToolTask(NamedTuple):
@@ -85,6 +128,16 @@ class TestingToolTask(NamedTuple):
     def programs(self) -> tuple[JuryProgram, ...]:
         """All its jury programs."""
         return (self.tool,)
+
+    @property
+    def traits(self) -> TaskTraits:
+        """What the rest of the judge must know of it."""
+        return TaskTraits(
+            name="interactive",
+            runs_more_than_once=self.passes > 1,
+            reference_needs_jury=False,
+            solutions_make_answers=False,
+        )
 
 
 class CommunicationTask(NamedTuple):
@@ -107,6 +160,17 @@ class CommunicationTask(NamedTuple):
         """All its jury programs."""
         return (self.manager, *self.checkers)
 
+    @property
+    def traits(self) -> TaskTraits:
+        """What the rest of the judge must know of it."""
+        return TaskTraits(
+            name="communication",
+            runs_more_than_once=True,
+            reference_needs_jury=True,
+            solutions_make_answers=False,
+            uses_answers=bool(self.checkers),
+        )
+
 
 class RunTwiceTask(NamedTuple):
     """The solution runs twice, and the jury makes the second input from the first run.
@@ -127,6 +191,16 @@ class RunTwiceTask(NamedTuple):
             return (self.interactor, *self.checkers)
         return self.checkers
 
+    @property
+    def traits(self) -> TaskTraits:
+        """What the rest of the judge must know of it."""
+        return TaskTraits(
+            name="run-twice",
+            runs_more_than_once=True,
+            reference_needs_jury=True,
+            solutions_make_answers=False,
+        )
+
 
 class TwoStepsTask(NamedTuple):
     """The solution runs twice, and passes a file from one run to the other, as in CMS.
@@ -142,6 +216,16 @@ class TwoStepsTask(NamedTuple):
     def programs(self) -> tuple[JuryProgram, ...]:
         """All its jury programs."""
         return self.checkers
+
+    @property
+    def traits(self) -> TaskTraits:
+        """What the rest of the judge must know of it."""
+        return TaskTraits(
+            name="two steps",
+            runs_more_than_once=True,
+            reference_needs_jury=True,
+            solutions_make_answers=False,
+        )
 
 
 class OutputOnlyTask(NamedTuple):
@@ -160,6 +244,16 @@ class OutputOnlyTask(NamedTuple):
     def programs(self) -> tuple[JuryProgram, ...]:
         """All its jury programs."""
         return self.checkers
+
+    @property
+    def traits(self) -> TaskTraits:
+        """What the rest of the judge must know of it."""
+        return TaskTraits(
+            name="output-only",
+            runs_more_than_once=self.passes > 1,
+            reference_needs_jury=False,
+            solutions_make_answers=self.passes == 1,
+        )
 
 
 TaskType = (

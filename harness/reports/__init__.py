@@ -1,1 +1,17 @@
-"""Results for people and for programs: the terminal, JSON, JUnit and HTML."""
+"""Results for people and for programs: the terminal, JSON, JUnit and HTML.
+
+The results of judging:
+
+    terminal                  the scoreboard, each solution's details, and the summary
+    explanation, dialogue     why one case failed, with its input, output or dialogue
+    json_report, junit, html  the files; `templates` has the parts of every page
+    wording, groups           the figures, phrases and subtasks that all of these share
+
+What other commands print:
+
+    problem                   `list` and `show`
+    authoring                 `add` and `verify`
+    stress, hardening         `stress` and `harden`
+
+`console` writes lines, tables and progress to the terminal for all of them.
+"""

@@ -13,15 +13,6 @@ from harness.model.results import (
     Report,
     SubmissionResult,
 )
-from harness.model.task_types import (
-    BatchTask,
-    CommunicationTask,
-    InteractiveTask,
-    OutputOnlyTask,
-    RunTwiceTask,
-    TestingToolTask,
-    TwoStepsTask,
-)
 from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
 from harness.rules.scoring import groups_lost_on_failure
@@ -34,15 +25,6 @@ WEAKEST_CASE = "Weakest case"
 
 _UNCHECKED_MESSAGE = "there is no answer, so the output was not checked"
 _SUSPICIOUS_RUNS_PER_DIALOGUE = 10
-_TASK_TYPE_NAMES: dict[type, str] = {
-    BatchTask: "",
-    InteractiveTask: "interactive",
-    TestingToolTask: "interactive",
-    CommunicationTask: "communication",
-    RunTwiceTask: "run-twice",
-    TwoStepsTask: "two steps",
-    OutputOnlyTask: "output-only",
-}
 
 
 # Figures
@@ -253,7 +235,7 @@ def path_of(submission: Submission) -> str | None:
 def problem_facts(problem: Problem) -> str:
     """Returns a problem's task type, size and limits, for its heading."""
     facts = []
-    task_type_name = _TASK_TYPE_NAMES[type(problem.task_type)]
+    task_type_name = problem.task_type.traits.name
     if task_type_name:
         facts.append(task_type_name)
     if problem.task_type.passes > 1:

@@ -7,4 +7,7 @@ shared/KEY/      what a toolchain keeps between builds, such as Go's standard li
 transcripts/...  the dialogues of failed cases
 leases/NAME      the items that one running judge uses, which pruning spares
 sizes            a line for each addition, so that the total is known without a scan
+
+`store` reads and writes these, and `digests` makes their names. `pruning` keeps the
+cache within its size, and spares what is held by `leases`.
 """

@@ -187,3 +187,17 @@ def test_the_death_of_a_process_of_the_judge_is_explained(generation, who):
     assert running.returncode == 3
     assert f"{who} " in said
     assert "ended unexpectedly: it died of SIGKILL" in said
+
+
+@pytest.mark.parametrize(
+    ("first_step", "verdict"),
+    [("1 / 0", "JE"), ("assert n > 5", "JE"), ("assert input() == '3'", "WA")],
+)
+def test_an_interactor_that_fails_before_it_has_read_anything_is_at_fault(
+    first_step, verdict
+):
+    workspace(
+        "interactor: {program: jury.py, convention: plain}",
+        jury_py=f"n = 1\nprint(n, flush=True)\n{first_step}\n",
+    )
+    assert check(ANSWERS).verdict == verdict

@@ -1,1 +1,7 @@
-"""The judge's own format: config.yaml, and a tests.yaml for each problem."""
+"""The judge's own format: config.yaml, and a tests.yaml for each problem.
+
+config     finds config.yaml, and reads its limits and languages
+load       loads one problem, with its contestants
+task_type  reads a problem's task type, jury programs and grader
+test_set   reads tests.yaml
+"""

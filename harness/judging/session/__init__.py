@@ -8,6 +8,8 @@ A `Session` only holds these parts, and closes them:
     read_rules   which files solutions and jury programs may read
     programs     builds solutions and jury programs
     loader       loads problems
+
+`background` precompiles headers for the next command.
 """
 
 from harness.judging.backend import Backend

@@ -12,10 +12,7 @@ from harness.model.facts import RunResult, Transcript
 from harness.model.programs import Program, StringPairs, Strings
 from harness.model.results import Ruling
 from harness.model.task_types import (
-    CommunicationTask,
     JuryProgram,
-    RunTwiceTask,
-    TwoStepsTask,
 )
 from harness.model.test_set import Case
 from harness.model.verdict import Verdict
@@ -49,7 +46,11 @@ class PassResult(NamedTuple):
 
 
 class CaseContext(NamedTuple):
-    """One solution and the jury, on one case, in one worker."""
+    """One solution and the jury, on one case, in one worker.
+
+    The reference makes an answer through the same context, with `for_answer`. The
+    answer is then the last pass's `output`, or else the file `paths.output`.
+    """
 
     worker: Worker
     jury: BuiltJury
@@ -73,7 +74,7 @@ class CaseContext(NamedTuple):
     def solution_spawn(self) -> Spawn:
         """Return how the solution is started."""
         program = self.solution
-        if program.access and self._solution_runs_more_than_once():
+        if program.access and self.jury.task_type.traits.runs_more_than_once:
             program = program._replace(access=program.access._replace(isolated=True))
         return Spawn(
             program=program,
@@ -126,12 +127,6 @@ class CaseContext(NamedTuple):
         elif self.jury.record:
             transcript_bytes = _SAVED_TRANSCRIPT_BYTES
         return LinkSettings(transcript_bytes, output_limit, terminal=self.jury.pty)
-
-    def _solution_runs_more_than_once(self) -> bool:
-        task_type = self.jury.task_type
-        return task_type.passes > 1 or isinstance(
-            task_type, (CommunicationTask, RunTwiceTask, TwoStepsTask)
-        )
 
     def _jury_seed(self) -> int | None:
         if self.case.run is None:

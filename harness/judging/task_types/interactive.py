@@ -70,7 +70,10 @@ class Interactor:
         self.ruling: Ruling | None = None  # it stays None if the judge ends it
 
     def on_end(self, run: RunResult) -> bool:
-        """Read the verdict of the interactor, and return whether it accepted."""
+        """Read the verdict of the interactor, and return whether it accepted.
+
+        The relay calls this at once, since only an accepted solution may run on.
+        """
         if run.stop in (StopReason.DISMISSED, StopReason.DEADLOCK):
             return False
         self.ruling = self._context.read_ruling(
@@ -84,7 +87,8 @@ class Interactor:
         if ruling is None or ruling.verdict is not Verdict.WA:
             return ruling
         # A rejection carries the interactor's stderr only if that holds a traceback.
-        crashed = ruling.jury_stderr and "AssertionError" not in ruling.jury_stderr
+        # Even a failed assertion cannot be about an output that it has not read.
+        crashed = bool(ruling.jury_stderr)
         # The end of an empty output counts as something that it has read.
         was_silent = not dialogue.transcript.solution_start
         has_read = dialogue.interactor_read_output or (
