@@ -20,7 +20,7 @@ from harness.build.recipe import (
     named_paths,
 )
 from harness.errors import DISK_FULL, JudgeError, MachineFault, describe_os_error
-from harness.model.facts import RunResult
+from harness.model.facts import RunResult, StopReason
 from harness.model.limits import MAX_INPUT_MB, ResourceLimits
 from harness.model.programs import Access, BuildFailure, FileStamp, Program, Strings
 from harness.process.monitor.batch import run_batch
@@ -33,9 +33,8 @@ from harness.text import clip, decode
 # The note under the key of a precompiled artifact that this toolchain cannot make.
 UNBUILDABLE = b"unbuildable"
 
-_COMPILER_LIMITS = ResourceLimits(
-    cpu_s=120, wall_s=120, memory_mb=4096, output_mb=16, stack_mb=MAX_INPUT_MB
-)
+COMPILER_TIME_LIMIT_S = 120
+_OUT_OF_TIME = (StopReason.CPU, StopReason.WALL)
 _MAX_MESSAGE_LENGTH = 6000
 _BYTES_FOR_A_BUILD = 256 * files.MB
 # The first error matters most, and only the end of stderr is kept. So both of a
@@ -43,8 +42,16 @@ _BYTES_FOR_A_BUILD = 256 * files.MB
 _MERGE_STREAMS = ("/bin/sh", "-c", 'exec "$@" 2>&1', "sh")
 
 
+class BuildTimeout(BuildFailure):
+    """The failure of a compiler that ran out of time."""
+
+
 class _CompileError(Exception):
     """Carries the compiler's output out of `Store.make`, which empties the entry."""
+
+
+class _CompilerTimeout(_CompileError):
+    """The compiler ran out of time."""
 
 
 class BuildJob(NamedTuple):
@@ -60,6 +67,7 @@ class BuildJob(NamedTuple):
     shared_cache: str = ""  # the folder that CACHE stands for
     shortcut_flags: Strings = ()  # they only save time, and go before the other flags
     artifact_folder: str = ""  # the precompiled artifact that those flags name
+    time_limit_s: float = COMPILER_TIME_LIMIT_S
 
     def run(self, worker: Worker) -> BuildFailure | None:
         """Builds the entry, and returns the failure if there is one.
@@ -69,10 +77,22 @@ class BuildJob(NamedTuple):
         """
         try:
             self.store.make(self.key, lambda entry: self._fill_entry(worker, entry))
+        except _CompilerTimeout as error:
+            return BuildTimeout(str(error))
         except _CompileError as error:
             self._check_disk_space(worker, str(error))
             return self._toolchain_failure(worker) or BuildFailure(str(error))
         return None
+
+    @property
+    def _limits(self) -> ResourceLimits:
+        return ResourceLimits(
+            cpu_s=self.time_limit_s,
+            wall_s=self.time_limit_s,
+            memory_mb=4096,
+            output_mb=16,
+            stack_mb=MAX_INPUT_MB,
+        )
 
     def _fill_entry(self, worker: Worker, entry: str) -> None:
         sources = SOURCES.replace(ENTRY, entry)
@@ -114,7 +134,8 @@ class BuildJob(NamedTuple):
         argv = tuple(argument.replace(ENTRY, entry) for argument in self.recipe.build)
         with_shortcut = (argv[0], *self.shortcut_flags, *argv[1:])
         run, output = self._run_compiler(worker, with_shortcut, entry)
-        if not run.clean and self._shortcut_may_be_at_fault(output, entry):
+        has_failed = not run.clean and run.stop not in _OUT_OF_TIME
+        if has_failed and self._shortcut_may_be_at_fault(output, entry):
             log.debug(
                 "build: it failed with %s, and is done again without",
                 self.shortcut_flags,
@@ -125,7 +146,9 @@ class BuildJob(NamedTuple):
             return
         message = clip(output.replace(entry, ENTRY), _MAX_MESSAGE_LENGTH)
         if run.stop or not output:
-            message += "\n" + jury_failure("build", run, _COMPILER_LIMITS).message
+            message += "\n" + jury_failure("build", run, self._limits).message
+        if run.stop in _OUT_OF_TIME:
+            raise _CompilerTimeout(message.strip())
         raise _CompileError(message.strip())
 
     def _shortcut_may_be_at_fault(self, output: str, entry: str) -> bool:
@@ -182,7 +205,7 @@ class BuildJob(NamedTuple):
             writable = (*writable, self.shared_cache)
         spawn = Spawn(
             program=program,
-            resource_limits=_COMPILER_LIMITS,
+            resource_limits=self._limits,
             env=tuple(env),
             cwd=cwd,
             writable=writable,

@@ -43,6 +43,12 @@ class Executor(Protocol):
     ) -> None:
         """Sends a job to a worker, or queues it if none has room. It never waits."""
 
+    def cancel(self, owner: object) -> None:
+        """Drops an owner's queued jobs, whose `on_done` is then never called.
+
+        Those that have started may be ended too, or else left to finish.
+        """
+
     def has_room(self, owner: object = None) -> bool:
         """Whether a worker is ready for another job of this owner."""
 

@@ -114,6 +114,10 @@ class LocalExecutor:
         self._queue.append(_Task(pickle.dumps(job), on_done, owner))
         self._send_queued_tasks()
 
+    def cancel(self, owner: object) -> None:
+        """See `Executor.cancel`. Jobs that have started are left to finish."""
+        self._queue = deque(task for task in self._queue if task.owner is not owner)
+
     def has_room(self, owner: object = None) -> bool:
         """See `Executor.has_room`."""
         if self._queue:
@@ -207,7 +211,7 @@ class LocalExecutor:
                     is_exhausted = True
         finally:
             # If the caller has left early, the jobs that have not started never do.
-            self._queue = deque(task for task in self._queue if task.owner is not owner)
+            self.cancel(owner)
 
     def _send_queued_tasks(self) -> None:
         while self._queue:
