@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from harness.model.programs import Access, Strings
@@ -46,12 +47,36 @@ class Location(NamedTuple):
     is_stable: bool = False
 
 
+class _CommonFiles:
+    """The part of a view that other sandboxes have too: the system and a runtime.
+
+    Each solution has a sandbox of its own, and an interpreter looks up over a hundred
+    paths as it starts. So those that stay within this part are resolved once for all.
+    """
+
+    def __init__(self, trees: Strings, links: Strings) -> None:
+        self._prefixes = _prefixes(trees)
+        self._on_the_way = _folders_above([*trees, *links])
+        self._on_the_way.update(map(os.fsencode, links))
+        self.locations: dict[tuple[bytes, bool], Location] = {}
+
+    def __contains__(self, path: bytes) -> bool:
+        return path in self._on_the_way or (path + b"/").startswith(self._prefixes)
+
+
+@lru_cache(maxsize=16)
+def _common_files(trees: Strings, links: Strings, _temporary: str) -> _CommonFiles:
+    """The same object for all views with these trees and this private /tmp."""
+    return _CommonFiles(trees, links)
+
+
 class FileView:
     """The files of one sandbox."""
 
     def __init__(self, access: Access, writable: Strings, temporary: str) -> None:
         # The links on the way to what may be read, each with its target.
         self.links: dict[str, str] = {}
+        self._is_link = cache(os.path.islink)  # most paths start alike
         hidden = (*access.hidden, "/proc")
         trees = [self._without_links(tree) for tree in access.trees]
         visible_parts = []
@@ -62,9 +87,11 @@ class FileView:
         partly_visible = [
             tree for tree in trees if tree not in visible_parts and tree not in hidden
         ]
+        common_trees = _existing(visible_parts)
+        common_links = tuple(self.links)
         own = map(self._without_links, access.own)
         listable = map(self._without_links, access.listable)
-        self.readable = _existing([*visible_parts, *own])
+        self.readable = tuple(dict.fromkeys([*common_trees, *_existing(own)]))
         self.listable = _existing([*partly_visible, *listable])
         self.writable = _existing(map(self._without_links, (*writable, temporary)))
 
@@ -80,6 +107,10 @@ class FileView:
         )
         self._passages.update(_SHARED_TEMPORARY_FOLDERS, [b"/dev", b"/proc", b"/var"])
         self._stable_locations: dict[tuple[bytes, bool], Location] = {}
+        self.common = _common_files(common_trees, common_links, temporary)
+        if any(os.fsencode(path) in self.common for path in self.writable):
+            # What this sandbox may write, the others may only read.
+            self.common = _CommonFiles(trees=(), links=())
 
     def resolve(
         self, caller: Caller, folder: bytes, path: bytes, follow: bool
@@ -89,16 +120,21 @@ class FileView:
         It stops at the first hidden folder. A relative path starts from `folder`. With
         `follow`, a link at the end is followed too.
         """
-        known = self._stable_locations.get((path, follow))
+        key = (path, follow)
+        known = self.common.locations.get(key) or self._stable_locations.get(key)
         if known:
             return known
         is_absolute = path.startswith(b"/")
         walk = _PathWalk(self, caller, b"" if is_absolute else folder.rstrip(b"/"))
         location = walk.resolve(path, follow)
-        has_room = len(self._stable_locations) < _MAX_CACHED_PATHS
-        if is_absolute and walk.is_stable and has_room:
-            location = location._replace(is_stable=True)
-            self._stable_locations[path, follow] = location
+        if not (is_absolute and walk.is_stable):
+            return location
+        location = location._replace(is_stable=True)
+        known_locations = self._stable_locations
+        if walk.is_common and location.area is Area.READABLE:
+            known_locations = self.common.locations
+        if len(known_locations) < _MAX_CACHED_PATHS:
+            known_locations[key] = location
         return location
 
     def area_of(self, path: bytes, caller: Caller) -> Area:
@@ -148,7 +184,7 @@ class FileView:
     def _without_links(self, path: str) -> str:
         """Resolves a path and notes its links, since a namespace must have them too."""
         for _ in range(_MAX_LINKS):
-            link = next(filter(os.path.islink, _leading_parts(path)), None)
+            link = next(filter(self._is_link, _leading_parts(path)), None)
             if link is None:
                 break
             target = os.readlink(link)
@@ -188,6 +224,7 @@ class _PathWalk:
         self._is_redirected = False
         self._links_left = _MAX_LINKS
         self.is_stable = True  # it has met nothing that a program can change
+        self.is_common = True  # it has met nothing that only this sandbox has
 
     def resolve(self, path: bytes, follow: bool) -> Location:
         must_be_folder = path.endswith((b"/", b"/."))
@@ -228,6 +265,8 @@ class _PathWalk:
             self._is_redirected = True
         if self._view.may_change(self._path):
             self.is_stable = False
+        if self._path not in self._view.common:
+            self.is_common = False
         return self._view.area_of(self._path, self._caller)
 
     def _link_target(self, area: Area, is_last: bool) -> bytes | None:
