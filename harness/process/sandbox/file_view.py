@@ -126,7 +126,13 @@ class FileView:
             return known
         is_absolute = path.startswith(b"/")
         walk = _PathWalk(self, caller, b"" if is_absolute else folder.rstrip(b"/"))
-        location = walk.resolve(path, follow)
+        try:
+            location = walk.resolve(path, follow)
+        except FileNotFoundError:
+            if not (is_absolute and walk.is_stable):
+                raise
+            # A folder on the way is missing, and the program cannot make it.
+            location = Location(path, Area.HIDDEN)
         if not (is_absolute and walk.is_stable):
             return location
         location = location._replace(is_stable=True)
