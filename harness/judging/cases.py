@@ -281,7 +281,7 @@ def write_case_files(
 
 def _input_bytes(worker: Worker, case: Case, tools: BuiltTools) -> Iterable[bytes]:
     if isinstance(case.input, GeneratedData):
-        return _as_saved(case, run_generator_call(worker, case.input, tools))
+        return as_saved(case, run_generator_call(worker, case.input, tools))
     data = given_bytes(case.input, case.verbatim, case.keeps_blanks)
     if case.verbatim and isinstance(case.input, InlineData):
         return data  # it has come from a finished input, which had its frame
@@ -295,7 +295,7 @@ def _answer_bytes(
         return given_bytes(case.answer, case.verbatim, case.keeps_blanks)
     if tools.reference:
         answer = reference_answer(worker, case, tools, tools.reference, input_path)
-        return _as_saved(case, answer)
+        return as_saved(case, answer)
     if tools.needs_answer and not case.answer_optional:
         raise UsageError(
             "it has no answer; give 'answer:', or name a 'reference:' in config.yaml"
@@ -319,7 +319,7 @@ def given_bytes(
             yield from tidy_stream(stream, files.display_path(data.path))
 
 
-def _as_saved(case: Case, output: Iterable[bytes]) -> Iterable[bytes]:
+def as_saved(case: Case, output: Iterable[bytes]) -> Iterable[bytes]:
     """What a program prints for a sample, as it would be once saved and read again."""
     if case.keeps_blanks:
         return as_lines(output, "what it printed")
@@ -336,17 +336,28 @@ def run_generator_call(
 ) -> Iterable[bytes]:
     """Runs a generator call, and returns the whole input that it makes."""
     spawn = tools.spawn(tools.generators[call.generator], call.args)._replace(env=env)
-    data = _run_generator(worker, call, spawn)
+    return run_generator_spawn(worker, call, tools, spawn)
+
+
+def run_generator_spawn(
+    worker: Worker,
+    call: GeneratedData,
+    tools: BuiltTools,
+    spawn: Spawn,
+    stdin: str = os.devnull,
+) -> Iterable[bytes]:
+    """Like `run_generator_call`, for a caller that says how the generator starts."""
+    data = _run_generator(worker, call, spawn, stdin)
     if call.tidied:
         data = trimmed(plain_text(data, "utf-8"))
     return _framed(tools.frame, data)
 
 
 def _run_generator(
-    worker: Worker, call: GeneratedData, spawn: Spawn
+    worker: Worker, call: GeneratedData, spawn: Spawn, stdin: str
 ) -> Iterable[bytes]:
     try:
-        output = run_tool(worker, f"generator call '{call}'", spawn)
+        output = run_tool(worker, f"generator call '{call}'", spawn, stdin)
     except MachineFault:
         raise
     except JudgeError as error:

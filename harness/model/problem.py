@@ -83,6 +83,7 @@ class Tools(NamedTuple):
     # Nobody chose the reference: it is the first of the accepted submissions.
     reference_by_default: bool = False
     stress: tuple[GeneratedData, ...] = ()  # generator calls with ranges
+    exhaustive: tuple[GeneratedData, ...] = ()  # calls to walk through in full
     shrinker: Source | None = None
     invalid_inputs: tuple[Case, ...] = ()  # the validators must reject these
     valid_inputs: tuple[Case, ...] = ()  # and accept these, which are not judged

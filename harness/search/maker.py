@@ -8,17 +8,25 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 from harness import files
 from harness.errors import JudgeError, UsageError
 from harness.formats.case_text import tidy
-from harness.judging.cases import case_files_in, write_case_files
+from harness.judging.cases import as_saved, case_files_in, write_case_files
 from harness.judging.evaluate import CaseFiles
 from harness.judging.session import Session
 from harness.judging.tools import BuiltTools, InvalidInput, build_tools
 from harness.model.problem import Problem
 from harness.model.test_set import Case, FileData, GeneratedData, InlineData, StoredData
 from harness.process.monitor.worker import Worker
+from harness.search.choices import (
+    PrefixedCall,
+    SteeredCall,
+    run_prefixed_call,
+    run_steered_call,
+)
+from harness.search.generator_source import PythonGenerator, python_generators
 from harness.search.group_settings import GroupSetting
 from harness.workers.executor import Shared
 
-InputSource = GeneratedData | InlineData | StoredData
+_CaseInput = GeneratedData | InlineData | StoredData
+InputSource = _CaseInput | SteeredCall | PrefixedCall
 Result = TypeVar("Result")
 Result_co = TypeVar("Result_co", covariant=True)
 
@@ -26,7 +34,7 @@ Result_co = TypeVar("Result_co", covariant=True)
 class MadeInput(NamedTuple):
     """A valid input that has been written, along with its answer if it has one."""
 
-    source: InputSource
+    source: InputSource  # with the choices that it made, if they were made for it
     setting: GroupSetting  # the first whose constraints it meets
     files: CaseFiles
 
@@ -77,7 +85,10 @@ class InputMaker:
         self.session = session
         self.tools = tools
         self.settings = tuple(settings)
-        self._writer = Shared(_InputWriter(tools, self.settings))
+        self.python_generators = python_generators(tools.generators)
+        self._writer = Shared(
+            _InputWriter(tools, self.settings, self.python_generators)
+        )
         self._keep_in = keep_in
         self._folder_numbers = count(1)
 
@@ -142,14 +153,16 @@ class InputJob(NamedTuple, Generic[Result]):
         else:
             folder = worker.fresh_folder("attempt")
         case_files = case_files_in(folder, writer.settings[0].case, writer.tools)
+        source = self.source
         try:
-            setting = writer.write(worker, self.source, folder, self.shorter_than)
+            source, case_input = writer.make_choices(worker, source)
+            setting = writer.write(worker, case_input, folder, self.shorter_than)
         except (UsageError, JudgeError) as error:
-            result = self.test.on_error(UnmadeInput(self.source, error, case_files))
+            result = self.test.on_error(UnmadeInput(source, error, case_files))
             if self.folder:
                 discard(case_files)
             return result
-        return self.test.on_input(worker, MadeInput(self.source, setting, case_files))
+        return self.test.on_input(worker, MadeInput(source, setting, case_files))
 
 
 class _InputWriter(NamedTuple):
@@ -157,9 +170,26 @@ class _InputWriter(NamedTuple):
 
     tools: BuiltTools
     settings: tuple[GroupSetting, ...]
+    python_generators: dict[str, PythonGenerator]
+
+    def make_choices(
+        self, worker: Worker, source: InputSource
+    ) -> tuple[InputSource, _CaseInput]:
+        """Runs a call whose choices are made for it. Returns its record and its text.
+
+        Any other source is returned twice.
+        """
+        if not isinstance(source, SteeredCall | PrefixedCall):
+            return source, source
+        generator = self.python_generators[source.call.generator]
+        if isinstance(source, SteeredCall):
+            data, source = run_steered_call(worker, source, self.tools, generator)
+        else:
+            data, source = run_prefixed_call(worker, source, self.tools, generator)
+        return source, inline(b"".join(as_saved(self.settings[0].case, [data])))
 
     def write(
-        self, worker: Worker, source: InputSource, folder: str, shorter_than: int | None
+        self, worker: Worker, source: _CaseInput, folder: str, shorter_than: int | None
     ) -> GroupSetting:
         """Writes an input and its answer, and returns the first setting that it fits.
 

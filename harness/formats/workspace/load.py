@@ -19,7 +19,7 @@ from harness.formats.workspace.task_type import (
     read_jury_programs,
     read_task_type,
 )
-from harness.formats.workspace.test_set import read_tests
+from harness.formats.workspace.test_set import read_listed_calls, read_tests
 from harness.model.problem import (
     Problem,
     Requirement,
@@ -62,7 +62,7 @@ def load_problem(workspace: Workspace, name: str, store: Store) -> Problem:
     origin = _locate_tests(entry, settings, home, name)
     generators = _find_generators(workspace, f"{origin.folder}/generators")
     document = load_yaml(origin.tests_file, store)
-    tests, stress = read_tests(document, origin.folder, generators)
+    tests = read_tests(document, origin.folder, generators)
     task_type = read_task_type(entry, home, tests)
     overlay = Overlay(takes_outputs=isinstance(task_type, OutputOnlyTask))
     if "grader" in settings:
@@ -79,7 +79,8 @@ def load_problem(workspace: Workspace, name: str, store: Store) -> Problem:
         shrinker=_read_source(settings, "shrinker", home),
         validators=read_jury_programs(settings, "validator", home),
         generators=tuple(generators.items()),
-        stress=stress,
+        stress=read_listed_calls(document, "stress", generators),
+        exhaustive=read_listed_calls(document, "exhaustive", generators),
     )
     statement = f"{origin.folder}/statement.md"
     problem = Problem(

@@ -21,7 +21,7 @@ from harness.model.test_set import (
     seeded_call,
 )
 
-_TOP_KEYS = ("format", "groups", "stress", "contestants")
+_TOP_KEYS = ("format", "groups", "stress", "exhaustive", "contestants")
 _GROUP_KEYS = (
     "name",
     "points",
@@ -48,10 +48,8 @@ _CASE_KEYS = (
 _POLYGON_REDIRECTION = r" > ?(\$|\d+|\{[\d, -]+\})$"
 
 
-def read_tests(
-    document: Node, folder: str, generators: Collection[str]
-) -> tuple[TestSet, tuple[GeneratedData, ...]]:
-    """Reads the test set, and the generator calls under `stress:`."""
+def read_tests(document: Node, folder: str, generators: Collection[str]) -> TestSet:
+    """Reads the test set."""
     if document.kind == NULL:
         raise UsageError(
             f"{document.place}: the file is empty; "
@@ -66,8 +64,15 @@ def read_tests(
     reader = _GroupReader(folder, generators, group_names)
     for settings in entries:
         reader.add_group(settings)
-    stress = tuple(_stress_call(node, generators) for node in top.sequence("stress"))
-    return _assemble(reader.cases, list(reader.groups.values())), stress
+    return _assemble(reader.cases, list(reader.groups.values()))
+
+
+def read_listed_calls(
+    document: Node, key: str, generators: Collection[str]
+) -> tuple[GeneratedData, ...]:
+    """Reads the generator calls under `stress:` or `exhaustive:`."""
+    nodes = document.entries().sequence(key)
+    return tuple(_listed_call(node, generators) for node in nodes)
 
 
 def generator_call(
@@ -304,7 +309,7 @@ def _read_seeds(node: Node, call: GeneratedData) -> range:
     return range(1, node.integer(1, MAX_CASES) + 1)
 
 
-def _stress_call(node: Node, generators: Collection[str]) -> GeneratedData:
+def _listed_call(node: Node, generators: Collection[str]) -> GeneratedData:
     if node.kind != MAP:
         return generator_call(node, generators)
     settings = node.entries(("generate", "word_for_word"), required=["generate"])

@@ -1,0 +1,179 @@
+"""The choices of a Python generator: steered, replayed and walked through, in process."""
+
+import ast
+import random
+from collections import Counter
+from contextlib import contextmanager
+from itertools import permutations
+
+import pytest
+
+from harness.model.test_set import GeneratedData
+from harness.search import steered_generator
+from harness.search.choices import SteeredCall, steering_plan, with_record
+from harness.search.generator_source import describe_generator
+
+CALL = GeneratedData("gen", ())
+EVERY_METHOD = """
+import random
+rng = random.Random(SEED)
+random.seed(SEED + 0.5)
+order = list(range(6))
+rng.shuffle(order)
+result = (
+    rng.randint(-5, 5),
+    random.randrange(10, 0, -3),
+    rng.choice("abc"),
+    rng.choices("xyz", [1, 0, 5], k=4),
+    rng.sample(range(10**18), 3),
+    random.sample("ab", 3, counts=[2, 1]),
+    order,
+    rng.uniform(1, 2),
+    rng.normalvariate(0, 1),
+    rng.randbytes(2),
+)
+"""
+ARRAY = """
+import random
+rng = random.Random(SEED)
+n = rng.randint(1, 100000)
+k = rng.randint(1, 10**9)
+result = k, [rng.randint(-10**9, 10**9) for _ in range(n)]
+"""
+
+
+@contextmanager
+def installed(plan):
+    before = dict(vars(random))
+    try:
+        yield steered_generator.install(plan)
+    finally:
+        vars(random).update(before)
+
+
+def execute(text, seed=0):
+    names = {"SEED": seed}
+    exec(compile(text, "gen.py", "exec"), names)
+    return names["result"]
+
+
+def described(text):
+    return describe_generator({"gen.py": ast.parse(text)})
+
+
+def steered(text, source, seed=0):
+    with installed(steering_plan(source, described(text))) as chooser:
+        return execute(text, seed), with_record(source, chooser.record())
+
+
+def outcomes(text, count, span=None):
+    return [steered(text, SteeredCall(CALL, s, span), s)[0] for s in range(count)]
+
+
+def walked(text):
+    """Every outcome, by raising the last choice that has an alternative left."""
+    prefix = []
+    while True:
+        with installed({"prefix": prefix, "seed": 0, "constants": ()}) as chooser:
+            result = execute(text)
+        yield result, chooser.hidden_source
+        choices = chooser.record()["choices"]
+        while choices and choices[-1][0] + 1 == choices[-1][1]:
+            choices.pop()
+        if not choices:
+            return
+        prefix = [taken for taken, _ in choices]
+        prefix[-1] += 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_without_habits_a_call_keeps_its_bytes(seed):
+    result, record = steered(EVERY_METHOD, SteeredCall(CALL, None), seed)
+    assert (result, record.departs) == (execute(EVERY_METHOD, seed), False)
+
+
+def test_every_steered_draw_is_one_that_could_have_come():
+    for number, step, letter, weighted, few, counted, order, real, *_ in outcomes(
+        EVERY_METHOD, 100
+    ):
+        assert -5 <= number <= 5 and step in (10, 7, 4, 1) and letter in "abc"
+        assert len(weighted) == 4 and "y" not in weighted
+        assert len(set(few)) == 3 and min(few) >= 0 and max(few) < 10**18
+        assert (sorted(counted), sorted(order)) == (list("aab"), list(range(6)))
+        assert 1 <= real <= 2
+
+
+def test_habits_bring_ends_repeats_coincidences_and_small_sizes():
+    seen = Counter()
+    for k, values in outcomes(ARRAY, 300, span=7):
+        assert len(values) <= 8
+        several = len(values) > 3
+        seen["one value"] += len(values) == 1
+        seen["all the largest"] += several and set(values) == {10**9}
+        seen["zero"] += 0 in values
+        seen["k among them"] += 100 < k < 10**8 and k in values
+        seen["sorted"] += len(set(values)) > 3 and values == sorted(values)
+        seen["some repeats"] += 1 < len(set(values)) < len(values)
+    assert min(seen.values()) > 0, seen
+
+
+def test_shuffles_come_sorted_and_reversed():
+    text = "import random\nresult = list(range(20))\nrandom.shuffle(result)"
+    orders = outcomes(text, 60)
+    assert list(range(20)) in orders and list(range(19, -1, -1)) in orders
+
+
+def test_a_record_replays_to_the_same_input():
+    for seed in range(20):
+        result, record = steered(EVERY_METHOD, SteeredCall(CALL, seed), seed)
+        assert steered(EVERY_METHOD, record._replace(seed=-1), seed + 1)[0] == result
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "while len(result) < 50:\n    result.add(draw(1, 50))",
+        "while len(result) < 50:\n    result = {draw(1, 10**9) for _ in range(50)}",
+        "for _ in range(10**9):\n    result.add(draw(1, 50))\n    if len(result) == 50: break",
+    ],
+)
+def test_a_loop_that_wants_new_draws_ends_soon(loop):
+    text = f"import random\ndraw = lambda a, b: random.randint(a, b)\nresult = set()\n{loop}"
+    for seed in range(25):
+        _, record = steered(text, SteeredCall(CALL, seed))
+        assert sum(site.draws for site in record.sites) < 2500
+
+
+def test_a_sequence_from_a_constant_seed_is_left_alone():
+    text = "import random\nKEY = 7\nresult = random.Random(KEY).sample(range(99), 9)"
+    assert outcomes(text, 10) == [execute(text)] * 10
+
+
+def test_sizes_are_told_from_other_values():
+    text = (
+        "n = r.randint(1, most)\nk = r.randint(1, high)\nprint([k for _ in range(n)])"
+    )
+    generator = described(text)
+    assert generator.size_lines == ("gen.py:1",)
+    assert {"most", "high"} & generator.size_names == {"most"}
+
+
+def test_a_walk_meets_each_outcome_once():
+    text = """
+import random
+order = [1, 2, 3]
+random.shuffle(order)
+result = (*order, *random.sample("abc", 2), *random.choices("xyz", [1, 0, 1]))
+"""
+    expected = [
+        (*order, *pair, letter)
+        for order in permutations([1, 2, 3])
+        for pair in permutations("abc", 2)
+        for letter in "xz"
+    ]
+    assert list(walked(text)) == [(outcome, "") for outcome in expected]
+
+
+def test_a_walk_says_what_it_cannot_enumerate():
+    _, hidden_source = next(walked("import random\nresult = random.random()"))
+    assert hidden_source == "a random float"
