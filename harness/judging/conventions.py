@@ -76,7 +76,6 @@ class JuryOutput(NamedTuple):
 class Convention:
     """One way to call jury programs and to read their verdicts."""
 
-    valid_status = 0
     valid_statuses: tuple[int, ...] = (0,)  # with which an input validator accepts
     takes_one_extra_arg = False  # and fails if it gets more
     # A program that is built with testlib.h gets that header's convention instead.
@@ -108,7 +107,6 @@ class Convention:
 class Kattis(Convention):
     """Exit status 42 accepts and 43 rejects. Messages and scores are left in files."""
 
-    valid_status = _KATTIS_ACCEPTED
     valid_statuses = (_KATTIS_ACCEPTED,)
     scores_in_feedback_files = True
 

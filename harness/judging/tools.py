@@ -22,13 +22,8 @@ from harness.model.problem import FolderOrigin, PackageOrigin, Problem, Workspac
 from harness.model.programs import Program, Source, Strings, placeholder
 from harness.model.task_types import (
     BatchTask,
-    CommunicationTask,
-    InteractiveTask,
     JuryProgram,
     OutputOnlyTask,
-    RunTwiceTask,
-    TaskType,
-    TwoStepsTask,
 )
 from harness.model.test_set import Case, FileData, GeneratedData, StoredData
 from harness.process.monitor.batch import CapturedOutput, run_batch
@@ -44,7 +39,6 @@ _UNCAUGHT_ERROR = (
     r"|==\d+==ERROR: |Node\.js v\d)"
 )
 _CANNOT_START_STATUSES = (126, 127)
-_KATTIS_VALID = 42
 _KATTIS_INVALID = 43
 _VALIDATOR_LINES_SHOWN = 10
 
@@ -157,7 +151,7 @@ def build_tools(
         validators.append((with_detected_convention(validator, program), program))
 
     jury = None
-    if reference and _reference_needs_jury(task_type):
+    if reference and task_type.traits.reference_needs_jury:
         programs = {
             part.source: locations.watching_arguments(build(part.source), part.args)
             for part in task_type.programs
@@ -191,18 +185,11 @@ def _generators_for(problem: Problem, cases: Sequence[Case]) -> dict[str, Source
 
 
 def _reference_for(problem: Problem, cases: Sequence[Case]) -> Source | None:
-    task_type = problem.task_type
-    if isinstance(task_type, CommunicationTask) and not task_type.checkers:
-        return None  # nothing would read its answers
+    if not problem.task_type.traits.uses_answers:
+        return None
     if all(case.answer is not None for case in cases):
         return None
     return problem.tools.reference
-
-
-def _reference_needs_jury(task_type: TaskType) -> bool:
-    if isinstance(task_type, InteractiveTask):
-        return task_type.answers_by_dialogue
-    return isinstance(task_type, CommunicationTask | RunTwiceTask | TwoStepsTask)
 
 
 def _watching_siblings(generator: Program, source: Source) -> Program:
@@ -312,7 +299,7 @@ def _run_validator(
 
     if run.stop:
         raise JudgeError(_describe_failure("validator", run, spawn))
-    if run.status in _valid_statuses(call.validator):
+    if run.status in CONVENTIONS[call.validator.convention].valid_statuses:
         return
     if _has_crashed(run):
         failure = _describe_failure("validator", run, spawn)
@@ -341,12 +328,6 @@ def _validator_calls(case: Case, tools: BuiltTools) -> Iterator[_ValidatorCall]:
                     if target in own_names:
                         group_args += args
                 yield _ValidatorCall(validator, program, group_args)
-
-
-def _valid_statuses(validator: JuryProgram) -> tuple[int, ...]:
-    if validator.convention == "plain":
-        return (0, _KATTIS_VALID)
-    return (CONVENTIONS[validator.convention].valid_status,)
 
 
 def _has_crashed(run: RunResult) -> bool:

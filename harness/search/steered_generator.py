@@ -223,9 +223,11 @@ class DrawSite:
         """The habit for its next draw."""
         if self.draws > _MAX_STEERED_DRAWS:
             return None
-        if self.is_retried and self.draws > _RETRIES_FULLY_STEERED:
-            if self.draws > _RETRIES_HALF_STEERED or self.rng.random() < 0.5:
-                return None
+        if self.is_retried and self.draws > _RETRIES_HALF_STEERED:
+            return None
+        is_fading = self.is_retried and self.draws > _RETRIES_FULLY_STEERED
+        if is_fading and self.rng.random() < 0.5:
+            return None
         if self.first_is_other and self.draws == 0:
             return self.other_habit
         if self.share == 1 or self.rng.random() < self.share:
@@ -558,7 +560,7 @@ class SteeredRandom(Random):
         chosen = self._choose_distinct(natural, len(population))
         return [population[index] for index in chosen]
 
-    def shuffle(self, x: Any) -> None:  # type: ignore[override]
+    def shuffle(self, x: Any) -> None:
         """Reorders a list."""
         natural = list(range(len(x)))
         self._natural.shuffle(natural)
