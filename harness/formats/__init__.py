@@ -5,6 +5,7 @@
     packages               tells a package's format, and calls its loader
     kattis, polygon        the formats of problem packages, each with a `load` module
     tps, cms               the same; `olympiad` has what these two share
+    config_yaml            the same, for Frontier-CS, LightCPVerifier and Hydro
 
 What the loaders share:
 

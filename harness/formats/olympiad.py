@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 from harness import files
 from harness.errors import UsageError
-from harness.formats.package_reader import PackageReader, as_text, clean_copy, flaw_of
+from harness.formats.package_reader import PackageReader, as_text
 from harness.formats.settings import TIME_RANGE_S, Settings, read_yaml
-from harness.model.limits import MAX_CASES, Limits, check_size
+from harness.model.limits import MAX_CASES, Limits
 from harness.model.problem import Expectation, Requirement, Submission
 from harness.model.programs import Grader, Overlay, Source, Strings
 from harness.model.task_types import JuryProgram
@@ -41,27 +41,6 @@ class OlympiadTask(PackageReader):
     def lines(self, name: str) -> Iterator[tuple[str, str]]:
         """The place and the text of each line of a file that is not blank."""
         return numbered_lines(self.text(name), self.shown(name))
-
-    def test_file(self, name: str, place: str = "") -> str:
-        """The path of an input or an answer, or of its copy as clean text.
-
-        `place` is the line that names the file, if any does.
-        """
-        path = os.path.normpath(f"{self.root}/{name}")
-        if not os.path.isfile(path):
-            if place:
-                raise UsageError(f"{place}: no such file '{name}'")
-            raise self.error(f"{name} is missing")
-        check_size(os.path.getsize(path), name)
-        flaw = flaw_of(path)
-        if flaw is None:
-            return path
-        try:
-            copy = clean_copy(path, flaw, self.store)
-        except UnicodeError:
-            return path
-        self.note_about(name, f"{flaw.cause}, so a converted copy is used")
-        return copy
 
     def statement(self, *folders: str) -> str:
         """The path of the main or the English statement, a text before a PDF."""

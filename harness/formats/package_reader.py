@@ -11,6 +11,7 @@ from harness.errors import UsageError
 from harness.formats.case_text import plain_text
 from harness.formats.packages import Package
 from harness.formats.settings import MAP, Node, Settings, parse_yaml, read_yaml
+from harness.model.limits import check_size
 from harness.model.programs import StringPairs, Strings
 from harness.store.digests import file_digest, key_of
 from harness.store.store import Store
@@ -62,6 +63,27 @@ class PackageReader:
     def has(self, name: str) -> bool:
         """Whether the package has this file."""
         return os.path.isfile(f"{self.root}/{name}")
+
+    def test_file(self, name: str, place: str = "") -> str:
+        """The path of an input or an answer, or of its copy as clean text.
+
+        `place` is the line that names the file, if any does.
+        """
+        path = os.path.normpath(f"{self.root}/{name}")
+        if not os.path.isfile(path):
+            if place:
+                raise UsageError(f"{place}: no such file '{name}'")
+            raise self.error(f"{name} is missing")
+        check_size(os.path.getsize(path), name)
+        flaw = flaw_of(path)
+        if flaw is None:
+            return path
+        try:
+            copy = clean_copy(path, flaw, self.store)
+        except UnicodeError:
+            return path
+        self.note_about(name, f"{flaw.cause}, so a converted copy is used")
+        return copy
 
     def private_paths(self, public: Collection[str]) -> Strings:
         """What solutions may not read: the package, and its folders but for these."""

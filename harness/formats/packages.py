@@ -5,6 +5,7 @@ row in `FORMATS`.
 """
 
 import os
+import re
 from collections.abc import Callable, Iterable
 from importlib import import_module
 from typing import NamedTuple
@@ -16,6 +17,17 @@ from harness.model.problem import Problem
 from harness.model.programs import Source
 from harness.store.store import Store
 from harness.text import clip, printable
+
+CONFIG_NAMES = ("config.yaml", "config.yml")
+_CONFIG_BYTES_SEARCHED = 1 << 16
+# At the start of a line, perhaps after a byte-order mark, or of a mapping in braces.
+_KEY_START = rb"""(?m)(?:^[\x80-\xff]*|\A\{\s*|\A\{[^{]*,\s*)["']?"""
+_WORKSPACE_KEY = _KEY_START + rb"""(?:problems|limits|languages)["']? *:"""
+_PROBLEM_KEY = _KEY_START + (
+    rb"""(?:(?:subtasks|checker|checker_type|interactor)["']? *:"""
+    rb"""|type["']? *: *["']?(?:default|interactive|communication|submit_answer)\b"""
+    rb"""|time["']? *: *["']?[\d.]+m?s\b)"""
+)
 
 # Runs one of a package's programs, confined, and returns what it prints.
 ScriptRunner = Callable[[Source], bytes]
@@ -53,6 +65,33 @@ def _is_unfinished_kattis_package(folder: str) -> bool:
     return os.path.isdir(f"{folder}/data") and _has_any(folder, signs)
 
 
+def is_problem_config(path: str) -> bool:
+    """Whether a config.yaml describes one problem, and so is no workspace's.
+
+    It is not parsed, since it may be any other tool's.
+    """
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return False
+    start = files.read(path, _CONFIG_BYTES_SEARCHED)
+    text = start.replace(b"\0", b"")  # which makes UTF-16 searchable too
+    if re.search(_WORKSPACE_KEY, text):
+        return False
+    return bool(re.search(_PROBLEM_KEY, text))
+
+
+def _is_hydro_export(folder: str) -> bool:
+    """It has a problem.yaml, as a Kattis package does, but its tests in testdata."""
+    has_tests = os.path.isdir(f"{folder}/testdata")
+    if not has_tests or os.path.isdir(f"{folder}/data"):
+        return False
+    return os.path.isfile(f"{folder}/problem.yaml")
+
+
+def _has_problem_config(folder: str) -> bool:
+    names = (*CONFIG_NAMES, *(f"testdata/{name}" for name in CONFIG_NAMES))
+    return any(is_problem_config(f"{folder}/{name}") for name in names)
+
+
 # Earlier rows win where a folder has the marks of several formats.
 FORMATS = {
     "kattis": PackageFormat(
@@ -73,6 +112,11 @@ FORMATS = {
         marks=("task.yaml", "task.yaml.orig", "task.toml"),
         fallback=_is_old_cms_task,
     ),
+    "config.yaml": PackageFormat(
+        loader="harness.formats.config_yaml.load",
+        marks=(),
+        fallback=_has_problem_config,
+    ),
 }
 
 
@@ -83,7 +127,7 @@ def load_package(
     package = locate(path, store)._replace(run_script=run_script)
     format_name = format_of(package.root) or "kattis"
     if format_name == "kattis" and not os.path.isdir(f"{package.root}/data"):
-        # Hydro's problems have a problem.yaml too, and a zip may hold anything.
+        # Other judges' problems have a problem.yaml too, and a zip may hold anything.
         _refuse_other_judges(package)
     loader = import_module(FORMATS[format_name].loader)
     problem: Problem = loader.load(package, store)
@@ -103,8 +147,11 @@ def is_zip(path: str) -> bool:
 def format_of(folder: str) -> str | None:
     """The name of the folder's format, or None if it is no package."""
     for name, package_format in FORMATS.items():
-        if _has_any(folder, package_format.marks):
-            return name
+        if not _has_any(folder, package_format.marks):
+            continue
+        if name == "kattis" and _is_hydro_export(folder):
+            return "config.yaml"
+        return name
     # Kattis's signs are the weakest, so its fallback is tried last.
     for name, package_format in reversed(FORMATS.items()):
         if package_format.fallback and package_format.fallback(folder):
@@ -172,13 +219,14 @@ _JUDGES_BY_FILE_NAME = {
     "problem.conf": "UOJ",
     "info.toml": "Library Checker",
 }
-# Any tool may have files of these names. One counts only if it names a jury program.
+# Any tool may have files of these names. One counts only if it names a jury program,
+# or subtasks.
 _JUDGES_BY_CONTENT = {
     "config.yaml": "Hydro or Frontier-CS",
     "config.yml": "Hydro or Frontier-CS",
     "data.yml": "SYZOJ",
 }
-_JURY_KEYS = ("checker", "interactor", "manager", "specialJudge")
+_JURY_KEYS = ("checker", "interactor", "manager", "specialJudge", "subtasks")
 _TYPES_WITH_JURY = ("interactive", "communication")
 _TEST_FOLDERS = ("testdata", "tests", "data")
 
@@ -209,6 +257,11 @@ def with_test_folders(folder: str) -> list[str]:
 
 def unsupported_format_error(manifest: str, shown_as: str = "") -> UsageError:
     """The error for a problem in an unsupported format, for the caller to raise."""
+    if is_problem_config(manifest) and os.path.basename(manifest) in CONFIG_NAMES:
+        return UsageError(
+            f"{shown_as or files.display_path(manifest)} describes a problem with its "
+            "own checker, limits and scores; use 'judge check FOLDER SOLUTION'"
+        )
     judges = _JUDGES_BY_FILE_NAME | _JUDGES_BY_CONTENT
     judge = judges[os.path.basename(manifest)]
     return UsageError(

@@ -211,6 +211,33 @@ class TestlibHeader(Testlib):
 
 def _testlib_ruling(output: JuryOutput, text: str) -> Ruling | None:
     ruling = testlib_messages.read_ruling(output.run.status, text, output.full_points)
+    return _clipped(ruling)
+
+
+class FrontierCs(Testlib):
+    """As testlib, but a case earns the share that follows "Ratio:" in the message."""
+
+    yields_to_testlib_header = False
+    scores_in_testlib_verdict = False
+
+    def read(self, output: JuryOutput) -> Ruling | None:
+        """Read the exit status and standard error."""
+        stderr = decode(output.run.stderr)
+        return _clipped(testlib_messages.read_ratio(output.run.status, stderr))
+
+
+class Hydro(Testlib):
+    """As testlib, but points above 1 are a percentage."""
+
+    yields_to_testlib_header = False
+
+    def read(self, output: JuryOutput) -> Ruling | None:
+        """Read the exit status and standard error."""
+        stderr = decode(output.run.stderr)
+        return _clipped(testlib_messages.read_as_hydro(output.run.status, stderr))
+
+
+def _clipped(ruling: Ruling | None) -> Ruling | None:
     if ruling is None:
         return None
     return ruling._replace(message=clip(ruling.message, MESSAGE_KEPT))
@@ -342,6 +369,8 @@ CONVENTIONS: dict[str, Convention] = {
     "plain": Plain(),
     # Those that the judge chooses, by a package's format or by what is in a program.
     "strict cms": Cms(),
+    "Frontier-CS": FrontierCs(),
+    "Hydro": Hydro(),
     "testlib.h": TestlibHeader(),
     "IOI testlib.h": IoiTestlibHeader(),
     ASSUMED_PLAIN: AssumedPlain(),

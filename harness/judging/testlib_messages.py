@@ -21,6 +21,11 @@ _POINTS_STATUS = 7
 _FULL_PC = 200
 _LONGEST_LOG = 2000  # that is shown with the verdict
 
+_RATIO = r"Ratio: (\d+(?:\.\d+)?)"
+_RATIO_ROUNDING = 0.005  # it is printed with fewer digits than the points
+# With these, a message sets Hydro's score or verdict outright.
+_HYDRO_DIRECTIVE = r"(?m)(?:^|\)|^points \S+ )\s*((?:status|score)\(\d+\))"
+
 _OPTIONS_WITH_VALUE = ("--testset", "--group")
 _XML_FLAGS = ("-appes", "-APPES")
 _XML_RESULT = r'(?s)outcome = "([\w-]+)"(?: pctype = "(\d+)")?[^>]*>(.*)</result>'
@@ -55,6 +60,57 @@ def read_ruling(status: int, stderr: str, full_points: float | None) -> Ruling |
     if status in _REJECTING_STATUSES and not re.search(_CRASH, stderr):
         return Ruling(Verdict.WA, message or "the jury program rejected the output")
     return None
+
+
+def read_ratio(status: int, stderr: str) -> Ruling | None:
+    """Return a verdict as Frontier-CS reads it: by "Ratio: X" in the message.
+
+    A message may quote the solution's output. So the ratio counts neither in a
+    rejection, nor above the points that the program gave.
+    """
+    verdict_text = _from_verdict_on(stderr)
+    if status == _POINTS_STATUS and verdict_text.startswith("points -"):
+        return Ruling(Verdict.WA, verdict_text.strip())
+    ruling = read_ruling(status, stderr, full_points=None)
+    if ruling is None or ruling.verdict is not Verdict.AC:
+        return ruling
+    ratio = re.search(_RATIO, verdict_text) or re.search(_RATIO, stderr)
+    if not ratio and status == 0:
+        return ruling
+    if not ratio:
+        reason = "points count only with 'Ratio: X' in the message"
+        return Ruling(Verdict.WA, f"{ruling.message} ({reason})")
+    share = float(ratio[1])
+    if ruling.score is not None and share > ruling.score + _RATIO_ROUNDING:
+        share = ruling.score
+    if share > 1:
+        fault = "the jury program's ratio is not from 0 to 1"
+        return Ruling(Verdict.JE, f"{fault}: {ruling.message}")
+    return _ruling_for_points(ruling.message, share, full_points=1)
+
+
+def read_as_hydro(status: int, stderr: str) -> Ruling | None:
+    """Return a verdict as Hydro reads it, for which only testlib's words accept."""
+    ruling = read_ruling(status, stderr, full_points=None)
+    if ruling is None or ruling.verdict is not Verdict.AC:
+        return ruling
+    verdict_text = _from_verdict_on(stderr)
+    directive = re.search(_HYDRO_DIRECTIVE, verdict_text)
+    if directive:
+        fault = f"the jury program's {directive[1]} is not supported"
+        return Ruling(Verdict.JE, f"{fault}: {ruling.message}")
+    if re.match(r"ok\b", verdict_text):
+        return ruling
+    points = ruling.score
+    if ruling.fraction is not None:
+        points = round(ruling.fraction * _FULL_PC)
+    if points is None:
+        return Ruling(Verdict.JE, "the jury program exited with 0, but gave no verdict")
+    if not 0 <= points <= 100:
+        fault = "the jury program's points are not from 0 to 100"
+        return Ruling(Verdict.JE, f"{fault}: {ruling.message}")
+    full_points = 100 if points > 1 else 1
+    return _ruling_for_points(ruling.message, points, full_points)
 
 
 def has_verdict(stderr: str) -> bool:
