@@ -12,7 +12,12 @@ from harness.build import dependencies, languages
 from harness.build.command import host_program, runs_as_it_is
 from harness.build.diagnostics import explain_failure
 from harness.build.footprint import Footprint
-from harness.build.job import UNBUILDABLE, BuildJob, PrecompileJob
+from harness.build.job import (
+    COMPILER_TIME_LIMIT_S,
+    UNBUILDABLE,
+    BuildJob,
+    PrecompileJob,
+)
 from harness.build.plan import BuildPlan, make_plan
 from harness.build.precompiled import ARTIFACT, CompilerShortcut, shortcut_for
 from harness.build.read_policy import ReadPolicy
@@ -49,12 +54,29 @@ _CLASS_PATH_OPTIONS = {"-cp", "-classpath", "--class-path", "-jar"}
 _NAMES_IN_STATUS = 3
 
 
+class BuildSettings(NamedTuple):
+    """What one request may ask of its build."""
+
+    time_limit_s: float = COMPILER_TIME_LIMIT_S
+    # If not, a script's build command, which only checks its syntax, is left out.
+    checks_syntax: bool = True
+
+
+_USUAL_SETTINGS = BuildSettings()
+
+
 class PendingBuild:
     """One source's build, from when it is requested."""
 
-    def __init__(self, source: Source, read_policy: ReadPolicy) -> None:
+    def __init__(
+        self,
+        source: Source,
+        read_policy: ReadPolicy,
+        settings: BuildSettings = _USUAL_SETTINGS,
+    ) -> None:
         self.source = source
-        self.read_policy = read_policy
+        self.read_policy = read_policy.for_source(source)
+        self.settings = settings
         # None until it is done. An error is this source's alone, and fails no other.
         self.outcome: BuildOutcome | None = None
         self.attempts = 0
@@ -69,6 +91,10 @@ class _Compilation(NamedTuple):
     path: str  # of the first source that needed it
     source_bytes: int  # a guess at how long it takes
     waiting: list[tuple[PendingBuild, BuildPlan]]
+
+    @property
+    def identity(self) -> tuple[str, float]:
+        return self.job.key, self.job.time_limit_s
 
 
 class _CacheMiss(NamedTuple):
@@ -111,7 +137,7 @@ class Builder:
         self._languages = known
         self._show_status = status
         self._builds: dict[BuildRequest, PendingBuild] = {}
-        self._compilations: dict[str, _Compilation] = {}  # by their jobs' keys
+        self._compilations: dict[tuple[str, float], _Compilation] = {}  # by identity
         self._queue: deque[_Compilation] = deque()
         self._compiler_access: dict[_CompilerNeeds, Access | None] = {}
 
@@ -156,6 +182,34 @@ class Builder:
             self._update_status()
         return builds
 
+    def request_anew(
+        self,
+        source: Source,
+        read_policy: ReadPolicy,
+        settings: BuildSettings = _USUAL_SETTINGS,
+    ) -> PendingBuild:
+        """Like `request`, for a source that may have been edited since an earlier one.
+
+        The build is the caller's alone, who may cancel it.
+        """
+        build = PendingBuild(source, read_policy, settings)
+        build.outcome = attempt(self._start, build)
+        if build.outcome is None:
+            self._update_status()
+        return build
+
+    def cancel(self, build: PendingBuild) -> None:
+        """Gives up a build. Its compiler ends, unless another build waits for it."""
+        for compilation in list(self._compilations.values()):
+            waiting = compilation.waiting
+            waiting[:] = [pair for pair in waiting if pair[0] is not build]
+            if not waiting:
+                del self._compilations[compilation.identity]
+                self._queue = deque(
+                    queued for queued in self._queue if queued is not compilation
+                )
+                self._executor.cancel(compilation)
+
     def dispatch(self) -> None:
         """Submits queued jobs for as long as the executor has room. It never waits."""
         while self._artifact_queue and self._executor.has_room():
@@ -167,7 +221,8 @@ class Builder:
             compilation = self._queue.popleft()
             job = self._with_shortcut(compilation)
             log.debug("build: %s is built as %s", compilation.path, job.key)
-            self._executor.submit(job, partial(self._on_compiled, compilation))
+            on_done = partial(self._on_compiled, compilation)
+            self._executor.submit(job, on_done, owner=compilation)
 
     def cancel_all(self) -> None:
         """Drops the queued jobs, and ignores the results of those that are running."""
@@ -192,6 +247,8 @@ class Builder:
             self._check_class_path(plan)
         except UsageError as error:
             return BuildFailure(str(error), unavailable=True)
+        if not build.settings.checks_syntax:
+            plan = plan._replace(recipe=plan.recipe._replace(build=()))
         return self._find_or_queue(build, plan)
 
     def _check_class_path(self, plan: BuildPlan) -> None:
@@ -211,10 +268,11 @@ class Builder:
         if build.attempts > _MAX_ATTEMPTS:
             path = files.display_path(build.source.path)
             raise JudgeError(f"the files that {path} is built from keep changing")
-        if found.key not in self._compilations:
-            self._compilations[found.key] = self._new_compilation(build, plan, found)
-            self._queue.append(self._compilations[found.key])
-        self._compilations[found.key].waiting.append((build, plan))
+        identity = (found.key, build.settings.time_limit_s)
+        if identity not in self._compilations:
+            self._compilations[identity] = self._new_compilation(build, plan, found)
+            self._queue.append(self._compilations[identity])
+        self._compilations[identity].waiting.append((build, plan))
         return None
 
     def _look_up(
@@ -249,6 +307,7 @@ class Builder:
     ) -> _Compilation:
         read_policy = build.read_policy
         job = self._make_job(plan, read_policy, miss)
+        job = job._replace(time_limit_s=build.settings.time_limit_s)
         shortcut = CompilerShortcut()
         if not kernel.is_disabled("build-shortcuts"):
             shortcut = shortcut_for(plan, read_policy.for_jury)
@@ -358,9 +417,9 @@ class Builder:
         compilation: _Compilation,
         result: BuildFailure | UsageError | JudgeError | None,
     ) -> None:
-        if self._compilations.get(compilation.job.key) is not compilation:
+        if self._compilations.get(compilation.identity) is not compilation:
             return  # it was cancelled
-        del self._compilations[compilation.job.key]
+        del self._compilations[compilation.identity]
         for build, plan in compilation.waiting:
             if result is None:
                 # If a file that the compiler read has changed, it is queued again.
@@ -398,7 +457,7 @@ def _first_key(plan: BuildPlan, read_policy: ReadPolicy) -> str:
     if not read_policy.confined or not plan.recipe.build:
         return key_of(plan.recipe, None)
     hidden = []
-    if not read_policy.for_jury:
+    if read_policy.private:
         readable = [*SYSTEM_FOLDERS, *map(os.path.realpath, named_paths(plan.recipe))]
         hidden = [
             path for path in read_policy.private if files.is_within_any(path, readable)

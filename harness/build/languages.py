@@ -33,7 +33,11 @@ _ALIASES = {
     "fpc": "pascal",
     "freepascal": "pascal",
 }
-_C_STANDARD = r"(?:c|gnu|g)(?P<plus>\+\+|pp)?(?P<year>\d\d)"
+# By language: the names that ask for one of its standards, such as c++17.
+_STANDARDS = {
+    "cpp": r"(?:gnu)?(?:[cg]?\+\+|cpp|cxx)(98|03|11|14|17|20|23|26)",
+    "c": r"(?:gnu|gnuc|c)(89|90|99|11|17|18|23)",
+}
 _OTHER_PYTHON_SHEBANG = rb"(?:\xef\xbb\xbf)?#![^\n]*(python2|pypy2|pypy3)"
 _DEFINES_MAIN = (
     rb"(?m)\bmain\s*\("
@@ -86,27 +90,83 @@ def runs_a_class(language: Language) -> bool:
 
 
 def named(name: str, languages: Sequence[Language]) -> Language:
-    """Finds a language by its name, an alias or an extension, or raises UsageError."""
+    """Finds a language by its name, an alias or an extension, or raises UsageError.
+
+    For a name such as c++17, `standard_flags` gives what the compiler needs too.
+    """
+    language = _find(name, languages)
+    if language:
+        return language
+    standard = _standard(name)
+    if standard:
+        return named(standard[0], languages)
+    names = [language.name for language in languages]
+    hint = suggest(name, names, max_listed=len(names))
+    raise UsageError(f"config.yaml has no language '{name}'; {hint}")
+
+
+def standard_flags(name: str, languages: Sequence[Language]) -> Strings:
+    """Returns the flag for the standard that a language's name asks for, if any."""
+    if not name or _find(name, languages):
+        return ()
+    standard = _standard(name)
+    if not standard:
+        return ()
+    language, year = standard
+    if language == "cpp":
+        return (f"-std=gnu++{year}",)
+    if year == "23":
+        return ("-std=gnu2x",)  # its only name before GCC 14
+    return (f"-std=gnu{year}",)
+
+
+def checking_standard(language: Language, flags: Strings) -> Language:
+    """Makes a compiler's lack of a standard the machine's fault, and not a CE."""
+    if language.version[1:] != ("--version",):
+        return language
+    kind = "c++" if language.name == "cpp" else "c"
+    empty_build = (language.version[0], *flags, "-fsyntax-only", "-x", kind, os.devnull)
+    return language._replace(version=empty_build)
+
+
+def for_solutions(language: Language) -> Language:
+    """Returns the language with the solutions' own Python in place of the judge's."""
+    if not language.solution_python:
+        return language
+
+    def with_python(command: Strings) -> Strings:
+        python = language.solution_python
+        return tuple(word.replace("{python}", python) for word in command)
+
+    return language._replace(
+        build=with_python(language.build), run=with_python(language.run)
+    )
+
+
+def _standard(name: str) -> tuple[str, str] | None:
+    """Returns the language and the year in a name such as c++17."""
+    for language, pattern in _STANDARDS.items():
+        match = re.fullmatch(pattern, _normalised(name))
+        if match:
+            return language, match[1]
+    return None
+
+
+def _normalised(name: str) -> str:
+    return name.lower().lstrip(".").replace(" ", "")
+
+
+def _find(name: str, languages: Sequence[Language]) -> Language | None:
     by_name = {language.name.lower(): language for language in languages}
     by_name.update({language.name: language for language in languages})
-    normalised = name.lower().lstrip(".")
+    normalised = _normalised(name)
     for spelling in (name, normalised, _ALIASES.get(normalised)):
         if spelling in by_name:
             return by_name[spelling]
     for language in languages:
         if any(extension[1:] == normalised for extension in language.extensions):
             return language
-
-    standard = re.fullmatch(_C_STANDARD, normalised)
-    if not standard:
-        hint = suggest(name, by_name, max_listed=len(by_name))
-    elif standard["plus"]:
-        hint = (
-            f"for a standard, use --language cpp --flags -std=gnu++{standard['year']}"
-        )
-    else:
-        hint = f"for a standard, use --language c --flags -std=gnu{standard['year']}"
-    raise UsageError(f"config.yaml has no language '{name}'; {hint}")
+    return None
 
 
 def detect(own: FileContents, languages: Sequence[Language]) -> Language:

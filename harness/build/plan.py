@@ -168,7 +168,7 @@ class _Planner:
         self._require_one_program()
         language = self._choose_language()
         grader = _choose_grader(source.overlay, language)
-        configured = apply_flags(language, (*grader.flags, *source.flags), source.debug)
+        configured = self._configure(language, grader)
         language = configured.language
 
         was_renamed = self._files.rename_to_suit(language, grader)
@@ -234,6 +234,16 @@ class _Planner:
             if uses_kit or not files.find_command(language.run[0]):
                 return languages.named("python3", self._languages)
         return language
+
+    def _configure(self, language: Language, grader: Grader) -> ConfiguredLanguage:
+        source = self._source
+        if not self._read_policy.for_jury:
+            language = languages.for_solutions(language)
+        standard = languages.standard_flags(source.language, self._languages)
+        if standard:
+            language = languages.checking_standard(language, standard)
+        flags = (*grader.flags, *standard, *source.flags)
+        return apply_flags(language, flags, source.debug)
 
     def _find_entry_point(self, language: Language, grader: Grader) -> _EntryPoint:
         own = self._files.own

@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from harness.files import is_within, is_within_any
-from harness.model.programs import SYSTEM_FOLDERS, Access, Strings
+from harness.model.programs import SYSTEM_FOLDERS, Access, Source, Strings
 
 _HEADER_EXTENSIONS = (
     ".h", ".hh", ".hpp", ".hxx", ".h++", ".inc", ".inl", ".ipp", ".tcc", ".tpp", ".gch",
@@ -32,6 +32,13 @@ class ReadPolicy(NamedTuple):
         ""  # the folder of one person's files, if a source may have no others
     )
     helper_folder: str = ""  # a folder in which a jury program finds its code
+    private_to_jury: Strings = ()  # what is `private` for solutions, in a jury's policy
+
+    def for_source(self, source: Source) -> "ReadPolicy":
+        """The rules for one source. A stranger's jury program sees no problem."""
+        if not (self.for_jury and source.owner_folder):
+            return self
+        return self._replace(private=self.private_to_jury, problems=())
 
     @property
     def may_run_in_place(self) -> bool:

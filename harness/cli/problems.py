@@ -20,6 +20,7 @@ _LOOSE_FILE_FLAGS = (
     "tests",
     "checker",
     "tolerance",
+    "ignore_case",
     "files",
     "brute",
     "gen",

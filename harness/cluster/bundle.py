@@ -10,6 +10,7 @@ from harness import files
 from harness.build import data_files, recipe, scan
 from harness.build.command import host_program, runs_as_it_is
 from harness.build.footprint import is_system_file
+from harness.build.languages import for_solutions
 from harness.build.plan import BuildPlan, make_plan
 from harness.build.read_policy import ReadPolicy
 from harness.build.snapshot import KIT, SnapshotFile
@@ -211,10 +212,17 @@ class BundleBuilder:
             self._need(ToolNeed(os.path.basename(command)))
         for language in self._languages:
             if language.name == plan.language:
-                self._add_language_tools(source, language)
-                self._add_recipe_paths(source, language, plan)
-                if language.run[0] == "{python}":
-                    self._add_python_modules(plan.source_files)
+                self._add_language(source, language, plan)
+
+    def _add_language(
+        self, source: Source, language: Language, plan: BuildPlan
+    ) -> None:
+        if not self._read_policy.for_jury:
+            language = for_solutions(language)
+        self._add_language_tools(source, language)
+        self._add_recipe_paths(source, language, plan)
+        if language.run[0] == "{python}":
+            self._add_python_modules(plan.source_files)
 
     def _add_language_tools(self, source: Source, language: Language) -> None:
         # The jury's own programs fall back on CPython.

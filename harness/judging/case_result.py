@@ -10,14 +10,14 @@ from harness.formats.case_text import describe_hidden_blanks
 from harness.judging.evidence import excerpt, excerpt_around, stderr_excerpt
 from harness.judging.task_types.context import CaseContext, PassResult
 from harness.model.facts import Transcript
-from harness.model.programs import Strings
+from harness.model.programs import Program, Strings
 from harness.model.results import CaseResult, Difference, Evidence, Ruling
 from harness.model.task_types import InteractiveTask, TestingToolTask
 from harness.model.verdict import Verdict
 from harness.process.monitor.batch import CapturedOutput
 from harness.process.relay.recorder import shorten
 from harness.rules import compare, verdicts
-from harness.rules.crashes import diagnose
+from harness.rules.crashes import diagnose, missing_module
 from harness.store.digests import key_of
 from harness.text import decode
 
@@ -67,7 +67,10 @@ def _with_notes_on_failure(
 ) -> Ruling:
     if pass_count > 1:
         ruling = ruling._replace(message=f"in pass {pass_count}: {ruling.message}")
-    if context.solution.access:
+    module = _uninstalled_module(context.solution, ruling, evidence)
+    if module:
+        ruling = verdicts.with_install_hint(ruling, module, context.solution.argv[0])
+    elif context.solution.access:
         printed = evidence.stderr + evidence.output + ruling.message
         ruling = verdicts.with_sandbox_hint(ruling, printed)
     if context.case.keeps_blanks and ruling.verdict is not Verdict.JE:
@@ -75,6 +78,21 @@ def _with_notes_on_failure(
         if blanks:
             ruling = ruling._replace(message=f"{ruling.message}\nNote that {blanks}.")
     return ruling
+
+
+def _uninstalled_module(solution: Program, ruling: Ruling, evidence: Evidence) -> str:
+    """Return the module that a Python solution lacked, unless its sandbox hid that."""
+    module = missing_module(evidence.stderr)
+    if ruling.verdict is Verdict.JE or not module or not solution.origin.folder:
+        return ""
+    names = (module, f"{module}.py")
+    for path in solution.denied_modules:
+        if not set(names).isdisjoint(path.split("/")):
+            return ""
+    # It may import a neighbour in a way that its text does not show.
+    if any(os.path.exists(f"{solution.origin.folder}/{name}") for name in names):
+        return ""
+    return module
 
 
 def _collect_evidence(

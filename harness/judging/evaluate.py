@@ -90,6 +90,8 @@ class CaseJob(NamedTuple):
             has_script = any(program.python_files for program in jury.programs.values())
             worker.launcher(Role.JURY, for_script=has_script)
             worker.fresh_folder("feedback")
+            if jury.limits.untrusted_jury:
+                _remove_earlier_cases(worker)
 
         keep_folder = ""
         if jury.keep:
@@ -111,6 +113,15 @@ class CaseJob(NamedTuple):
             has_answer=self.case_files.has_answer,
             keep_folder=keep_folder,
         )
+
+
+def _remove_earlier_cases(worker: Worker) -> None:
+    """A jury program reads the worker's folder, where other problems' files may be."""
+    for entry in list(os.scandir(worker.folder)):
+        if not entry.is_dir(follow_symlinks=False):
+            os.unlink(entry)
+        elif os.listdir(entry):
+            files.empty_folder(entry.path)
 
 
 def judge_passes(context: CaseContext) -> list[PassResult]:
@@ -226,7 +237,7 @@ def _suits_series(worker: Worker, jobs: Sequence[CaseJob]) -> bool:
     task_type = jury.task_type
     if not isinstance(task_type, BatchTask) or task_type.passes > 1 or jury.keep:
         return False
-    if not solution.access or solution.python_files:
+    if not solution.access or solution.python_files or jury.limits.untrusted_jury:
         return False
     if worker.series_failures[solution.argv] >= _MOST_SERIES_FAILURES:
         return False

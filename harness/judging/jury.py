@@ -65,9 +65,16 @@ def jury_access(
     """What a jury program may read.
 
     That is its runtime, the judge's Python with the kit, the folder that it lies in,
-    its problem, and the paths in `reads`.
+    its problem, and the paths in `reads`. A stranger's program has only the kit beyond
+    what it would have as a solution.
     """
     runtime = program.access or Access()
+    if source.owner_folder:
+        with_kit = runtime._replace(
+            own=(*runtime.own, KIT, _KIT_PATH),
+            listable=(*runtime.listable, os.path.dirname(KIT)),
+        )
+        return read_policy.access(with_kit)
     python = _access_to_our_python()
     trees = [*runtime.trees, *python.trees]
     if source.path:

@@ -40,6 +40,11 @@ class Scorer:
 
     def conclude(self, result: SubmissionResult) -> SubmissionResult:
         """Fills in the verdict, the score and any missed expectation from the cases."""
+        if result.jury_failure:
+            # Only a judge error needs it.
+            from harness.judging.controls import with_controls  # noqa: PLC0415
+
+            result = with_controls(self._session, self._problem, result)
         first_failure = result.first_failure
         if first_failure:
             _, failure = first_failure

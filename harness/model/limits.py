@@ -47,6 +47,7 @@ class Limits(NamedTuple):
     output_mb: int = 64
     jury_time_s: float = 10.0
     jury_memory_mb: int = 2048
+    untrusted_jury: bool = False  # its programs are a stranger's, as solutions are
 
     @property
     def wall_s(self) -> float:
@@ -79,13 +80,16 @@ class Limits(NamedTuple):
         It is never less memory or stack than a solution has, since a solution may serve
         as the reference.
         """
-        return ResourceLimits(
+        limits = ResourceLimits(
             cpu_s=self.jury_time_s,
             wall_s=self.jury_time_s,
             memory_mb=max(self.jury_memory_mb, self.memory_mb),
             output_mb=MAX_INPUT_MB,
             stack_mb=max(_MIN_JURY_STACK_MB, self.memory_mb),
         )
+        if self.untrusted_jury:
+            return limits._replace(output_mb=self.output_mb, strict=True)
+        return limits
 
     def for_tools(self) -> ResourceLimits:
         """Returns what a generator, a validator or the reference solution may use."""

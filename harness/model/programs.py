@@ -43,8 +43,8 @@ def placeholder(name: str) -> str:
 class Language(NamedTuple):
     """How sources with certain extensions are built and run.
 
-    The fields after `name` are the keys of a language in config.yaml. Those that end in
-    `env` hold settings of the form NAME=VALUE.
+    The fields but the first and the last are the keys of a language in config.yaml.
+    Those that end in `env` hold settings of the form NAME=VALUE.
     """
 
     name: str
@@ -60,6 +60,7 @@ class Language(NamedTuple):
     debug: Strings = ()  # what --debug adds to the compiler's flags
     debug_run: Strings = ()  # what --debug adds to the runtime's flags
     debug_env: Strings = ()  # what --debug adds to `env`
+    solution_python: str = ""  # what {python} stands for in a solution, by --python
 
 
 class Grader(NamedTuple):

@@ -1,5 +1,6 @@
 """What the judge concluded, from one case up to a whole command."""
 
+from enum import StrEnum
 from typing import NamedTuple
 
 from harness.model.facts import Transcript
@@ -45,6 +46,14 @@ class Evidence(NamedTuple):
     difference: Difference | None = None  # in characters of `output` and `expected`
 
 
+class Control(StrEnum):
+    """What a jury that failed on a solution's output is then tried on, in its place."""
+
+    ANSWER = "answer"  # the jury's own, which it must accept
+    SOLUTION = "solution"  # the jury's own, which it must accept
+    EMPTY_OUTPUT = "empty output"  # which it must reject
+
+
 class CaseResult(NamedTuple):
     """The result of one submission on one test case."""
 
@@ -70,6 +79,11 @@ class CaseResult(NamedTuple):
     max_points: float | None = None
     worker: str = ""  # of a cluster
     machine_fault: bool = False  # it is a JE that the machine caused, as by a full disk
+    # Under --repeat this is the worst of a case's runs. Without it, these stay 0.
+    runs: int = 0
+    failed_runs: int = 0
+    scores_differ: bool = False  # among the runs that passed
+    jury_handles: Control | None = None  # after a JE: what the jury does not fail on
 
     @property
     def share(self) -> float:
@@ -91,6 +105,11 @@ class CaseResult(NamedTuple):
     def partial(self) -> bool:
         """Whether it was accepted for only a part of its points."""
         return self.verdict is Verdict.AC and self.share < 1
+
+    @property
+    def failed_on_output(self) -> bool:
+        """Whether the jury failed here, though it accepts its own answer."""
+        return self.jury_handles in (Control.ANSWER, Control.SOLUTION)
 
 
 JudgedCase = tuple[CaseRef, CaseResult]
@@ -167,6 +186,33 @@ class SubmissionResult(NamedTuple):
         return self.verdict is Verdict.JE or self.jury_failure is not None
 
     @property
+    def jury_handles(self) -> Control | None:
+        """The weakest control that the jury passed, if it did at each judge error."""
+        controls = [
+            result.jury_handles
+            for _, result in self.cases
+            if result.verdict is Verdict.JE
+        ]
+        if not controls or None in controls:
+            return None
+        if Control.EMPTY_OUTPUT in controls:
+            return Control.EMPTY_OUTPUT
+        return controls[0]
+
+    @property
+    def failed_on_output(self) -> bool:
+        """Whether it met judge errors, and only where the jury accepts its answer."""
+        return self.jury_handles in (Control.ANSWER, Control.SOLUTION)
+
+    @property
+    def cases_passed(self) -> int:
+        """How many cases were checked, and earned all their points."""
+        return sum(
+            result.share == 1 and not result.unchecked
+            for _, result in self.distinct_cases
+        )
+
+    @property
     def only_ran(self) -> bool:
         """Whether it failed nothing, and yet has earned no verdict.
 
@@ -218,6 +264,24 @@ class ProblemResults(NamedTuple):
     # The name of each submission that this machine cannot run, and why.
     skipped: tuple[tuple[str, str], ...] = ()
     ran_all_cases: bool = True  # no case was left out by a selection
+
+    def cases_total(self, result: SubmissionResult) -> int:
+        """How many cases a submission had to pass, whether or not they ran."""
+        unchecked = sum(judged.unchecked for _, judged in result.distinct_cases)
+        return len(self.problem.tests.distinct_refs()) - unchecked
+
+    def mean_share(self, result: SubmissionResult) -> float | None:
+        """The mean of the cases' shares, in which one that did not run has 0.
+
+        Like the score, it is None after a judge error or if nothing was checked.
+        """
+        total = self.cases_total(result)
+        if result.score is None or result.only_ran or not total:
+            return None
+        checked = [
+            judged for _, judged in result.distinct_cases if not judged.unchecked
+        ]
+        return sum(judged.share for judged in checked) / total
 
 
 class Protections(NamedTuple):

@@ -12,6 +12,7 @@ What other commands print:
     problem                   `list` and `show`
     authoring                 `add` and `verify`
     stress, hardening         `stress` and `harden`
+    pass_at_k                 `batch`
 
 `console` writes lines, tables and progress to the terminal for all of them.
 """

@@ -83,6 +83,11 @@ def result_of(results: ProblemResults, result: SubmissionResult) -> JsonObject:
         "score": _number(score),
         "max_score": _number(result.max_score),
         "partial": result.partial,
+        "cases_passed": result.cases_passed,
+        "cases_total": results.cases_total(result),
+        "mean_share": _points(results.mean_share(result)),
+        "failed_on_output": result.failed_on_output,
+        "jury_handles": result.jury_handles,
         "score_is_lower_bound": wording.is_lower_bound(results, result),
         "expected": expectation.label if expectation else None,
         "as_expected": result.as_expected,
@@ -156,6 +161,9 @@ def _case(case: CaseRef, result: CaseResult, groups: list[str]) -> JsonObject:
         "memory_mb": round(result.memory_mb, 1),
         "memory_is_upper_bound": isinstance(result.memory_mb, UpperBound),
     }
+    if verdict is Verdict.JE:
+        fields["failed_on_output"] = result.failed_on_output
+        fields["jury_handles"] = result.jury_handles
     if result.worker:
         fields["worker"] = result.worker
     evidence = wording.shown_evidence(result)

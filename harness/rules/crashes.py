@@ -36,6 +36,7 @@ _FRAMES = (
     r"(?m), called at (.+?):(\d+):\d+ in ",  # Haskell
     r"(?m)^(?:\S+: )?(/.+?):(\d+):[\d :]",  # a message that starts with its place
 )
+_MISSING_MODULE = r"(?m)^ModuleNotFoundError: No module named '(\w+)'$"
 _PYTHON_FRAME = r'(?m)^  File "(.+)", line (\d+)'
 _PYTHON_EXCEPTION = r"(?m)^(?:[\w<>]+\.)*(\w+)(?:: (.*))?$"
 
@@ -170,6 +171,14 @@ def _describe_undefined_behaviour(run: RunResult, program: Program) -> str:
     if others:
         description += f" (and {len(others)} more)"
     return description
+
+
+def missing_module(stderr: str) -> str:
+    """Returns the top-level module that a Python program last failed to find, or ""."""
+    missing = re.search(_MISSING_MODULE, stderr[-_MAX_LINE_LENGTH:])
+    if not missing:
+        return ""
+    return missing[1]
 
 
 def _denied_module_hint(run: RunResult, program: Program) -> str:

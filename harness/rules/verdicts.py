@@ -370,6 +370,15 @@ def with_lost_thread(
     )
 
 
+def with_install_hint(ruling: Ruling, module: str, python: str) -> Ruling:
+    """Adds what to do about a module that a solution's Python does not have."""
+    hint = (
+        f"{module} is not installed for {python}. Install it there, "
+        "or name an environment that has it with --python PATH."
+    )
+    return ruling._replace(message=f"{ruling.message}\n{hint}")
+
+
 def with_sandbox_hint(ruling: Ruling, printed: str) -> Ruling:
     """Adds a hint if a confined solution failed, and printed signs of a denial."""
     if ruling.verdict in (Verdict.AC, Verdict.JE):

@@ -1,9 +1,11 @@
 """What a job may say, and the errors for anything else. Nothing here touches a file."""
 
 import os
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple, TypeGuard
 
 from harness.errors import UsageError, suggest
+from harness.formats.loose.settings import read_file_names
 from harness.formats.settings import (
     LIST,
     MAP,
@@ -18,6 +20,7 @@ from harness.model.task_types import CONVENTION_NAMES
 from harness.text import clip, is_one_line
 
 JobId = str | int
+GroupId = str | int  # the jobs of one group are attempts at the same problem
 
 _PROBLEM_KEYS = (
     "tests",
@@ -28,12 +31,14 @@ _PROBLEM_KEYS = (
     "interactor",
     "convention",
     "tolerance",
+    "ignore_case",
+    "files",
 )
 _PROGRAM_KEYS = ("source", "language", "path")
 _CASE_KEYS = ("input", "answer", "name")
 # At the top of a job these would have no effect, and be lost without a word.
 _MISPLACED_KEYS = {
-    "problem": sorted(set(_PROBLEM_KEYS) - {"name"}),
+    "problem": sorted(set(_PROBLEM_KEYS) - {"name", "files"}),
     "solution": ["language"],
 }
 
@@ -65,6 +70,8 @@ class InlineProblem(NamedTuple):
     interactor: JobProgram | None
     convention: str
     tolerance: float | None
+    ignore_case: bool = False
+    files: tuple[str, str] = ("", "")  # as in `BatchTask`
 
 
 class BatchRequest(NamedTuple):
@@ -84,13 +91,30 @@ def read_id(content: object) -> JobId:
     if "id" not in job.content:
         raise UsageError("missing key 'id'")
     job_id: object = job.content["id"]
-    if isinstance(job_id, bool) or not isinstance(job_id, str | int):
+    if not _is_identifier(job_id):
         raise JsonNode(job_id, key="id").unexpected("text or a whole number")
     return job_id
 
 
-def read_job(content: object) -> BatchRequest:
-    """Checks a job, and returns what it asks for. Unknown keys are the user's own."""
+def read_group(content: object) -> GroupId | None:
+    """The group of a `RawJob`'s content, if it has one that `read_job` would take."""
+    if not isinstance(content, Mapping):
+        return None
+    group = content.get("group")
+    if not _is_identifier(group):
+        return None
+    return group
+
+
+def _is_identifier(value: object) -> TypeGuard[str | int]:
+    return isinstance(value, str | int) and not isinstance(value, bool)
+
+
+def read_job(content: object, from_client: bool = False) -> BatchRequest:
+    """Checks a job, and returns what it asks for. Unknown keys are the user's own.
+
+    A job from a server's client must give each of its programs as text.
+    """
     fields = JsonNode(content, key="a job").entries(required=("problem", "solution"))
     for owner, keys in _MISPLACED_KEYS.items():
         for key in keys:
@@ -99,11 +123,29 @@ def read_job(content: object) -> BatchRequest:
                     f"'{key}' has no effect here; "
                     f"it belongs inside the object of a {owner}"
                 )
+    if "group" in fields and read_group(content) is None:
+        raise _renamed(fields["group"], "group").unexpected("text or a whole number")
     problem = _renamed(fields["problem"], "problem")
-    return BatchRequest(
+    request = BatchRequest(
         problem=_read_problem(problem),
         solution=_read_program(_renamed(fields["solution"], "solution")),
     )
+    if from_client:
+        _refuse_paths(request)
+    return request
+
+
+def _refuse_paths(request: BatchRequest) -> None:
+    programs: dict[str, JobProgram | None] = {"solution": request.solution}
+    if isinstance(request.problem, InlineProblem):
+        programs["checker"] = request.problem.checker
+        programs["interactor"] = request.problem.interactor
+    for role, program in programs.items():
+        if program and program.path:
+            raise UsageError(
+                f"{role}: a client cannot name a file on the server; "
+                'send {"language": ..., "source": ...}'
+            )
 
 
 def _read_problem(node: JsonNode) -> str | InlineProblem:
@@ -118,10 +160,13 @@ def _read_problem(node: JsonNode) -> str | InlineProblem:
     if "interactor" in fields:
         interactor = _read_program(fields["interactor"])
     has_jury = bool(checker or interactor)
-    if "tolerance" in fields and has_jury:
-        raise fields["tolerance"].error(
-            "it has no effect beside a checker or an interactor"
-        )
+    ignore_case = fields.boolean("ignore_case")
+    if has_jury and ("tolerance" in fields or ignore_case):
+        comparison = fields.get("tolerance") or fields["ignore_case"]
+        raise comparison.error("it has no effect beside a checker or an interactor")
+    file_names = read_file_names(fields)
+    if interactor and any(file_names):
+        raise fields["files"].error("it has no effect beside an interactor")
     convention = _read_convention(fields, has_jury)
     memory_mb = fields.number("memory_limit", *MEMORY_RANGE_MB, default=None)
     name = "inline"
@@ -136,6 +181,8 @@ def _read_problem(node: JsonNode) -> str | InlineProblem:
         interactor=interactor,
         convention=convention,
         tolerance=fields.number("tolerance", 0, 1e18, default=None),
+        ignore_case=ignore_case,
+        files=file_names,
     )
 
 

@@ -7,14 +7,20 @@ import os
 import shutil
 import weakref
 from collections import OrderedDict
+from collections.abc import Mapping
 from functools import lru_cache
 
 from harness import files
 from harness.build import languages, scan
 from harness.build.snapshot import with_helpers
-from harness.errors import JudgeError, UsageError, attempt
+from harness.errors import JudgeError, MachineFault, UsageError, attempt, suggest
 from harness.formats import packages
-from harness.formats.loose.load import DEFAULT_LIMITS, ProblemFlags, load_loose
+from harness.formats.loose.load import (
+    DEFAULT_LIMITS,
+    ProblemFlags,
+    compare_flags,
+    load_loose,
+)
 from harness.formats.loose.samples import samples_in
 from harness.judging.options import nothing_selected
 from harness.judging.session import Session
@@ -31,9 +37,10 @@ from harness.model.task_types import (
 from harness.model.test_set import Case, CaseRef, Group, Points, StoredData, TestSet
 from harness.service.jobs import InlineProblem, JobProgram
 from harness.store.digests import digest, key_of
-from harness.text import decode
+from harness.text import clip, decode
 
 _GROUP = "tests"
+_SHARED_WITH_CLIENTS = "testlib.h"
 _INLINE_PROBLEMS_KEPT = 128
 
 
@@ -49,10 +56,18 @@ class LoadedProblem:
 class JobLoader:
     """Loads the problems and solutions of jobs. A problem is loaded once for many."""
 
-    def __init__(self, session: Session, home: str) -> None:
-        """A relative path is looked for in `home`, and then in the current folder."""
+    def __init__(
+        self, session: Session, home: str, served: Mapping[str, str] | None = None
+    ) -> None:
+        """A relative path is looked for in `home`, and then in the current folder.
+
+        With `served`, the jobs come from a server's clients. They may name only its
+        keys, each of which stands for a problem's path or its name in the workspace.
+        Their jury programs are confined as solutions are.
+        """
         self._session = session
         self._home = home
+        self._served = served
         self._named: dict[str, LoadedProblem | UsageError | JudgeError] = {}
         # By content. The least recently used comes first.
         self._inline: OrderedDict[str, LoadedProblem] = OrderedDict()
@@ -63,7 +78,18 @@ class JobLoader:
         """The problem that a job names, or writes out."""
         if isinstance(given, InlineProblem):
             return self._inline_problem(given)
-        return self._named_problem(given)
+        if self._served is None:
+            return self._named_problem(given)
+        if given not in self._served:
+            hint = suggest(given, self._served)
+            raise UsageError(f"no problem '{clip(given, 40)}' is served; {hint}")
+        return self._named_problem(self._served[given])
+
+    def is_loaded(self, given: str) -> bool:
+        """Whether `problem` would answer at once for a problem of this name."""
+        if self._served is None:
+            return given in self._named
+        return given not in self._served or self._served[given] in self._named
 
     def solution(self, program: JobProgram, problem: Problem) -> Source:
         """The source of a job's solution.
@@ -80,7 +106,10 @@ class JobLoader:
         if given not in self._named:
             name = self._name_or_path(given)
             if name not in self._named:
-                self._named[name] = attempt(self._load, name)
+                outcome = attempt(self._load, name)
+                if isinstance(outcome, MachineFault):
+                    raise outcome  # the next job may fare better
+                self._named[name] = outcome
             self._named[given] = self._named[name]
         loaded = self._named[given]
         if isinstance(loaded, Exception):
@@ -137,6 +166,7 @@ class JobLoader:
             limits=DEFAULT_LIMITS._replace(
                 time_s=given.time_s or DEFAULT_LIMITS.time_s,
                 memory_mb=given.memory_mb or DEFAULT_LIMITS.memory_mb,
+                untrusted_jury=self._served is not None and bool(task_type.programs),
             ),
             task_type=task_type,
             tests=_write_tests(given, folder),
@@ -154,18 +184,30 @@ class JobLoader:
         if given.interactor:
             interactor = self._jury_source(given.interactor, "interactor")
             return InteractiveTask(JuryProgram(interactor, convention), checkers)
-        compare_flags = ["case_sensitive"]
-        if given.tolerance is not None:
-            compare_flags += ["float_tolerance", repr(given.tolerance)]
-        return BatchTask(checkers, compare=tuple(compare_flags))
+        compare = compare_flags(given.tolerance, given.ignore_case)
+        return BatchTask(checkers, compare=compare, files=given.files)
 
     def _jury_source(self, program: JobProgram, role: str) -> Source:
         # Problems that share a program's text share its file, and so its build.
         root = f"{self._session.folder}/jury/{digest([program.text])}"
+        if self._served is not None:
+            return self._clients_jury_source(program, root, role)
         source = self._source(program, os.path.normpath(root + self._home), role)
         if not program.path:
             self._copy_headers(source.path, program.text, root)
         return source._replace(helper_folder=self._home)
+
+    def _clients_jury_source(
+        self, program: JobProgram, folder: str, role: str
+    ) -> Source:
+        """Like a solution's text it has a folder to itself, apart from testlib.h."""
+        source = self._source(program, folder, role)
+        header = f"{self._home}/{_SHARED_WITH_CLIENTS}"
+        copy = f"{folder}/{_SHARED_WITH_CLIENTS}"
+        is_wanted = _SHARED_WITH_CLIENTS.encode() in program.text
+        if is_wanted and os.path.isfile(header) and not os.path.exists(copy):
+            shutil.copyfile(header, copy)
+        return source._replace(owner_folder=folder)
 
     def _copy_headers(self, source: str, text: bytes, root: str) -> None:
         """Gives a jury program's text the files that it would find beside the jobs.
@@ -200,7 +242,7 @@ class JobLoader:
         if not os.path.exists(path):
             os.makedirs(folder, exist_ok=True)
             _write(path, program.text)
-        return Source(path, language=language.name)
+        return Source(path, language=program.language)
 
     def _find(self, path: str) -> str:
         in_home = os.path.join(self._home, os.path.expanduser(path))

@@ -13,7 +13,7 @@ from harness.errors import JudgeError, MachineFault, UsageError
 from harness.judging.pipeline import Outcome
 from harness.model.verdict import Verdict
 from harness.reports import json_report
-from harness.service.jobs import JobId
+from harness.service.jobs import GroupId, JobId
 
 Line = dict[str, Any]
 
@@ -25,8 +25,22 @@ JUDGE_ERROR = 3
 _LINE_START = b'{"id": '
 
 
-def line_of(job_id: JobId | None, number: int, outcome: Outcome) -> Line:
-    """The result line of the job on line `number`."""
+def line_of(
+    job_id: JobId | None,
+    number: int | None,
+    outcome: Outcome,
+    group: GroupId | None = None,
+) -> Line:
+    """The result line of the job on line `number`, if it came on a line."""
+    line = _line_without_group(job_id, number, outcome)
+    if group is None:
+        return line
+    return {"id": job_id, "group": group} | line
+
+
+def _line_without_group(
+    job_id: JobId | None, number: int | None, outcome: Outcome
+) -> Line:
     if isinstance(outcome, Exception):
         return _error_line(job_id, number, outcome)
     if outcome.skipped:
@@ -39,12 +53,14 @@ def line_of(job_id: JobId | None, number: int, outcome: Outcome) -> Line:
 
 
 def _error_line(
-    job_id: JobId | None, number: int, error: UsageError | JudgeError
+    job_id: JobId | None, number: int | None, error: UsageError | JudgeError
 ) -> Line:
     status = JUDGE_ERROR
     if isinstance(error, UsageError):
         status = BAD_JOB
-    line: Line = {"id": job_id, "error": str(error), "status": status, "line": number}
+    line: Line = {"id": job_id, "error": str(error), "status": status}
+    if number is not None:
+        line["line"] = number
     if isinstance(error, MachineFault):
         line["machine_fault"] = True
     return line

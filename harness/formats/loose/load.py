@@ -45,6 +45,9 @@ _CLASHING_FLAGS = (
     ("tool", "tolerance"),
     ("tool", "files"),
     ("checker", "tolerance"),
+    ("checker", "ignore_case"),
+    ("interactor", "ignore_case"),
+    ("tool", "ignore_case"),
 )
 # An argument that the judge fills in: a placeholder, or a range.
 _PLACEHOLDER = r"\{(input|output|answer|seed)\}|^\d+\.\.\d+$"
@@ -62,6 +65,7 @@ class ProblemFlags(NamedTuple):
     tests: str | None = None
     checker: str | None = None
     tolerance: str | None = None
+    ignore_case: bool = False
     files: list[str] | None = None
     brute: str | None = None
     gen: str | None = None
@@ -78,14 +82,20 @@ class ProblemFlags(NamedTuple):
         for name, value in self._asdict().items():
             if not value or name == "gen":
                 continue
-            flag = "--" + name.replace("_", "-")
-            if isinstance(value, list):
+            flag = _option_of(name)
+            if value is True:
+                words.append(flag)
+            elif isinstance(value, list):
                 words += [flag, *value]
             elif str(value).startswith("-"):
                 words.append(f"{flag}={value}")
             else:
                 words += [flag, str(value)]
         return tuple(words)
+
+
+def _option_of(field: str) -> str:
+    return "--" + field.replace("_", "-")
 
 
 class ProgramCall(NamedTuple):
@@ -97,9 +107,9 @@ class ProgramCall(NamedTuple):
 
 def load_loose(flags: ProblemFlags, samples: Samples | None) -> Problem:
     """Makes the problem that `judge test` judges."""
-    _check_flags(flags)
     found = samples or _NO_SAMPLES
     settings = found.settings
+    _check_flags(flags, settings)
     task_type = _task_type(flags, settings, has_samples=bool(found.samples))
     notes: Strings = ()
     if _uses_samples(flags, task_type, has_samples=bool(found.samples)):
@@ -122,7 +132,7 @@ def load_loose(flags: ProblemFlags, samples: Samples | None) -> Problem:
         tests=_as_test_set(cases),
         tools=_tools(flags),
         scoring=Scoring(scored=False),
-        private=_files_of(cases),
+        private=(*_files_of(cases), *filter(None, [settings.checker])),
         notes=notes,
     )
 
@@ -160,15 +170,18 @@ def _split_call(option: str, text: str) -> list[str]:
         raise UsageError(f"{option} {text}: {str(error).lower()}") from None
 
 
-def _check_flags(flags: ProblemFlags) -> None:
+def _check_flags(flags: ProblemFlags, settings: FolderSettings) -> None:
     for first, second in _CLASHING_FLAGS:
         if getattr(flags, first) and getattr(flags, second):
-            raise UsageError(f"give --{first} or --{second}, not both")
+            raise UsageError(
+                f"give {_option_of(first)} or {_option_of(second)}, not both"
+            )
     if flags.runs and not (flags.interactor or flags.tool):
         raise UsageError("--runs repeats an --interactor or a --tool; give one of them")
     if flags.tool_accepts and not flags.tool:
         raise UsageError("--tool-accepts is about what a --tool prints; give one")
-    if flags.convention and not (flags.interactor or flags.checker):
+    has_checker = flags.checker or _uses_stated_checker(flags, settings)
+    if flags.convention and not (flags.interactor or has_checker):
         raise UsageError(
             "--convention is that of an --interactor or a --checker; give one of them"
         )
@@ -193,10 +206,31 @@ def _task_type(
         raise UsageError(
             "this problem is interactive; name its --interactor, or its testing --tool"
         )
-    compare: Strings = ("case_sensitive",)
+    if _uses_stated_checker(flags, settings):
+        convention = flags.convention or settings.convention or AUTO_DETECT
+        checkers = (JuryProgram(Source(settings.checker), convention),)
+    tolerance = settings.tolerance
     if flags.tolerance:
-        compare += ("float_tolerance", flags.tolerance)
+        tolerance = float(flags.tolerance)
+    compare = compare_flags(tolerance, flags.ignore_case or settings.ignore_case)
     return BatchTask(checkers, compare=compare, files=file_names)
+
+
+def _uses_stated_checker(flags: ProblemFlags, settings: FolderSettings) -> bool:
+    """Any option that says how to judge an output replaces judge.yaml's checker."""
+    has_jury = flags.checker or flags.interactor or flags.tool
+    has_comparison = flags.tolerance or flags.ignore_case
+    return bool(settings.checker) and not has_jury and not has_comparison
+
+
+def compare_flags(tolerance: float | None, ignore_case: bool) -> Strings:
+    """The flags of the built-in comparison for these two settings."""
+    flags: Strings = ()
+    if not ignore_case:
+        flags += ("case_sensitive",)
+    if tolerance is not None:
+        flags += ("float_tolerance", repr(tolerance))
+    return flags
 
 
 def _file_names(stated: Sequence[str]) -> tuple[str, str]:

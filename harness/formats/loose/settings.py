@@ -7,15 +7,20 @@ from harness.formats.settings import (
     MEMORY_RANGE_MB,
     TIME_RANGE_S,
     Node,
+    Settings,
     check_format,
     load_yaml,
 )
+from harness.model.task_types import CONVENTION_NAMES
 from harness.store.store import Store
 from harness.text import clip, is_one_line
 
 SETTINGS_FILE = "judge.yaml"
 
-_KEYS = ("format", "title", "url", "limits", "files", "interactive")
+_KEYS = (
+    *("format", "title", "url", "limits", "files", "interactive"),
+    *("checker", "convention", "tolerance", "ignore_case"),
+)
 _LONGEST_FILE_NAME = 255
 
 
@@ -27,6 +32,10 @@ class FolderSettings(NamedTuple):
     files: tuple[str, str] | None = None
     interactive: bool = False
     title: str = ""
+    checker: str = ""  # its absolute path
+    convention: str = ""  # of the checker
+    tolerance: float | None = None
+    ignore_case: bool = False
 
 
 def read_settings(path: str, store: Store | None) -> FolderSettings:
@@ -34,15 +43,35 @@ def read_settings(path: str, store: Store | None) -> FolderSettings:
     settings = load_yaml(path, store).entries(_KEYS)
     check_format(settings)
     limits = settings.section("limits", ("time", "memory"))
-    streams = settings.section("files", ("input", "output"))
-    file_names = (_file_name(streams.get("input")), _file_name(streams.get("output")))
+    file_names = read_file_names(settings)
     return FolderSettings(
         time_s=limits.number("time", *TIME_RANGE_S, default=None),
         memory_mb=limits.integer("memory", *MEMORY_RANGE_MB, default=None),
         files=file_names if any(file_names) else None,
         interactive=settings.boolean("interactive"),
         title=settings.text("title") and settings.name("title"),
+        checker=_read_checker(settings, os.path.dirname(path)),
+        convention=settings.choice("convention", CONVENTION_NAMES),
+        tolerance=settings.number("tolerance", 0, default=None),
+        ignore_case=settings.boolean("ignore_case"),
     )
+
+
+def read_file_names(settings: Settings) -> tuple[str, str]:
+    """Reads `files`: what a solution reads and writes. "" is a standard stream."""
+    streams = settings.section("files", ("input", "output"))
+    return _file_name(streams.get("input")), _file_name(streams.get("output"))
+
+
+def _read_checker(settings: Settings, folder: str) -> str:
+    if "checker" not in settings:
+        if "convention" in settings:
+            raise settings["convention"].error("it is that of a checker; name one")
+        return ""
+    if "tolerance" in settings or settings.boolean("ignore_case"):
+        comparison = settings.get("tolerance") or settings["ignore_case"]
+        raise comparison.error("it has no effect beside a checker")
+    return settings["checker"].path(folder)
 
 
 def settings_text(settings: FolderSettings, url: str) -> bytes:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import harness
 from harness import files
 from harness.errors import UsageError, suggest
+from harness.formats import packages
 from harness.formats.settings import (
     MEMORY_RANGE_MB,
     NULL,
@@ -27,7 +28,7 @@ WORKSPACE_FOLDERS = (
 )  # the folders of a workspace
 
 _TOP_KEYS = ("format", "limits", "languages", "problems")
-_LANGUAGE_KEYS = tuple(field for field in Language._fields if field != "name")
+_LANGUAGE_KEYS = Language._fields[1:-1]
 # g++-13, clang++ and x86_64-linux-gnu-gcc all take the same flags.
 _C_COMPILER = r"(.*-)?(gcc|g\+\+|clang(\+\+)?|cc|c\+\+)(-[\d.]+)?"
 
@@ -132,6 +133,11 @@ def _given_config(config: str) -> str:
         path = os.path.join(path, "config.yaml")
     if not os.path.isfile(path):
         raise UsageError(f"--config {config}: no such file")
+    if packages.is_problem_config(path):
+        raise UsageError(
+            f"--config {config}: this describes one problem, and no workspace; "
+            "name its folder as the problem"
+        )
     return path
 
 
@@ -139,7 +145,7 @@ def _nearest_config() -> str | None:
     folder = os.getcwd()
     while True:
         path = os.path.join(folder, "config.yaml")
-        if os.path.isfile(path):
+        if os.path.isfile(path) and not packages.is_problem_config(path):
             return path
         if folder == "/":
             return None

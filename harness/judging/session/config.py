@@ -1,12 +1,30 @@
 """The workspace that a command runs in, and the languages that it may use."""
 
+import os
 from functools import cached_property
 
+from harness import files
 from harness.errors import UsageError
 from harness.formats.workspace.config import Workspace, bundle_folder, open_workspace
 from harness.judging.options import Progress
 from harness.judging.session.cache import Cache
 from harness.model.programs import Language
+
+
+def find_python(given: str) -> str:
+    """The interpreter that --python names: a path, a command or an environment."""
+    if not given:
+        return ""
+    path = os.path.expanduser(given)
+    if os.path.isdir(path):
+        path = os.path.join(path, "bin", "python")
+    # Links stay, since a virtual environment's interpreter is known by its own path.
+    found = files.find_command(path)
+    if not found:
+        raise UsageError(
+            f"--python {given}: no such interpreter, or environment with bin/python"
+        )
+    return found
 
 
 class Configuration:
@@ -18,8 +36,12 @@ class Configuration:
         cache: Cache,
         progress: Progress,
         languages: tuple[Language, ...] | None = None,
+        python: str = "",
     ) -> None:
-        """`path` is the value of --config. `languages` replace the workspace's."""
+        """`path` is the value of --config. `languages` replace the workspace's.
+
+        `python` is the interpreter for solutions, if they have their own.
+        """
         # A package or a loose file needs no workspace, and the config.yaml above it
         # may be some other tool's.
         self.needs_workspace = True
@@ -27,6 +49,7 @@ class Configuration:
         self._cache = cache
         self._progress = progress
         self._languages = languages
+        self._python = python
 
     @cached_property
     def workspace(self) -> Workspace:
@@ -37,7 +60,10 @@ class Configuration:
     def languages(self) -> tuple[Language, ...]:
         """The languages in which programs may be written."""
         if self._languages is None:
-            self._languages = self._read_languages()
+            self._languages = tuple(
+                language._replace(solution_python=self._python)
+                for language in self._read_languages()
+            )
         return self._languages
 
     def _read_languages(self) -> tuple[Language, ...]:

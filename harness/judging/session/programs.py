@@ -98,11 +98,16 @@ class ProgramBuilder:
                 "be built:\n"
                 f"{built.message}"
             )
-        policy = self._read_rules.policy(for_jury=True)
+        policy = self._read_rules.policy(for_jury=True).for_source(source)
+        passed = self.passed_variables
+        if source.owner_folder:  # a stranger's program gets no more than a solution
+            passed = ()
+            # A warm fork would find other jury programs' code in its memory.
+            built = built._replace(python_files=())
         return built._replace(
-            key=key_of(built.key, self.passed_variables, self._read_rules.allowed),
+            key=key_of(built.key, passed, self._read_rules.allowed),
             access=jury_access(built, source, policy, reads),
-            env=jury_variables(built, self.passed_variables),
+            env=jury_variables(built, passed),
         )
 
     def precompile_in_background(self) -> None:

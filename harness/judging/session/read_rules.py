@@ -50,4 +50,5 @@ class ReadRules:
             private=() if for_jury else self._hidden,
             internal=(self._cache.store.root, self._temporary_folder),
             problems=self._problem_files,
+            private_to_jury=self._hidden if for_jury else (),
         )
