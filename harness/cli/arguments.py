@@ -6,7 +6,7 @@ import shlex
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from functools import partial
 
-from harness.judging.options import Options
+from harness.judging.options import MAX_REPEAT, Options
 from harness.model.limits import MAX_CASES
 from harness.model.task_types import CONVENTION_NAMES
 
@@ -28,11 +28,13 @@ def options_from(arguments: Namespace) -> Options:
         cases=tuple(given.get("case", ())),
         seed=given.get("seed"),
         fail_fast=given.get("fail_fast", False),
+        repeat=given.get("repeat"),
         time_limit=given.get("time_limit"),
         memory_limit=given.get("memory_limit"),
         sandbox=not given.get("no_sandbox"),
         allow_read=tuple(given.get("allow_read", ())),
         pass_env=tuple(given.get("pass_env", ())),
+        python=given.get("python") or "",
         pty=given.get("pty", False),
         record=bool(given.get("transcripts") or keep_folder),
         debug=given.get("debug", False),
@@ -121,6 +123,16 @@ def add_fail_fast_option(parser: ArgumentParser) -> None:
     )
 
 
+def add_repeat_option(parser: ArgumentParser) -> None:
+    """Adds --repeat."""
+    parser.add_argument(
+        "--repeat",
+        metavar="N",
+        type=partial(_whole_number, maximum=MAX_REPEAT),
+        help="run each case N times, count its worst run, and report the failure rate",
+    )
+
+
 def add_one_input_option(parser: ArgumentParser) -> None:
     """Adds the --input that stands in place of the problem's cases."""
     parser.add_argument(
@@ -140,11 +152,22 @@ def add_run_options(parser: ArgumentParser) -> None:
     add_jobs_option(parser)
     add_limit_options(parser)
     add_sandbox_options(parser)
+    add_python_option(parser)
     parser.add_argument(
         "--pty",
         action="store_true",
         help="give an interactive solution a terminal to write to; "
         "contest judges use pipes",
+    )
+
+
+def add_python_option(parser: ArgumentParser) -> None:
+    """Adds --python."""
+    parser.add_argument(
+        "--python",
+        metavar="PATH",
+        help="run Python solutions with this interpreter or virtual environment "
+        "(default: the judge's own)",
     )
 
 
@@ -243,6 +266,7 @@ def add_judging_options(parser: ArgumentParser) -> None:
     add_selection_options(parser)
     add_seed_option(parser)
     add_fail_fast_option(parser)
+    add_repeat_option(parser)
     add_run_options(parser)
     add_json_option(parser)
     parser.add_argument("--junit", metavar="FILE", help="write a JUnit XML report")
@@ -319,6 +343,7 @@ def add_jury_options(parser: ArgumentParser) -> None:
         type=_tolerance,
         help="let numbers differ by this much, absolutely or relatively",
     )
+    parser.add_argument("--ignore-case", action="store_true", help="let Yes match YES")
     parser.add_argument(
         "--files",
         metavar="FILE",

@@ -66,7 +66,8 @@ def _judge_contestants_lazily(
         if patterns and not contestants:
             continue
         timed_problem = with_time_limit(session, problem)
-        yield judge_submissions(session, timed_problem, tests, contestants, stop_rule)
+        rule = stop_rule.repeating(session.options.repeat, problem)
+        yield judge_submissions(session, timed_problem, tests, contestants, rule)
 
 
 def _select_cases(

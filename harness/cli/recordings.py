@@ -15,6 +15,7 @@ from harness.judging.options import Options
 from harness.model.problem import FolderOrigin, PackageOrigin, Problem, Submission
 from harness.model.results import CaseResult
 from harness.model.test_set import CaseRef
+from harness.model.verdict import Verdict
 from harness.store.store import default_location
 from harness.text import clip
 
@@ -74,6 +75,8 @@ def recording_of(
         selection = ["--input", options.one_input]
     else:
         selection = option_words("--case", case.name)
+    if result.failed_runs < result.runs and result.verdict is not Verdict.AC:
+        selection += ["--repeat", str(options.repeat)]  # one run may well pass
 
     if isinstance(origin, FolderOrigin):
         before = ["test"]

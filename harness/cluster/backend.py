@@ -25,7 +25,7 @@ from harness.model.results import Protections
 from harness.model.test_set import TestSet
 from harness.text import clip, plural
 
-_FEWEST_CASES_PER_TASK = 8
+_FEWEST_RUNS_PER_TASK = 8
 _TASKS_PER_CORE = 2  # more tasks than cores even out those that take different times
 _CONFINEMENT = ("files", "network", "signals")
 _LONGEST_REASON = 300
@@ -215,6 +215,7 @@ class _RemoteJudging:
             reads=solution.reads,
             cases=None,
             stop_rule=judging.stop_rule,
+            begun={},
             private=(*read_policy.private, *read_policy.internal),
             needs=(*bundle.needs, *solution.needs),
             protections=protections,
@@ -234,7 +235,8 @@ class _RemoteJudging:
         if not cases:
             yield self._task_for(cases)  # it must still be seen to build
             return
-        count = max(1, min(most, len(cases) // _FEWEST_CASES_PER_TASK))
+        runs = len(cases) * self.judging.stop_rule.runs_left(None)
+        count = max(1, min(most, runs // _FEWEST_RUNS_PER_TASK))
         length = math.ceil(len(cases) / count)
         for start in range(0, len(cases), length):
             yield self._task_for(cases[start : start + length])
@@ -253,7 +255,8 @@ class _RemoteJudging:
         enclosed: list[bytes] = []
         for sender in self.senders:
             enclosed += sender.enclosure()
-        task = self._task._replace(enclosed=tuple(enclosed))
+        begun = {name: self._results[name] for name in cases if name in self._results}
+        task = self._task._replace(enclosed=tuple(enclosed), begun=begun)
         if len(cases) == len(self._bundle.tests.cases):
             return task
         return task._replace(cases=frozenset(cases))
@@ -264,10 +267,12 @@ class _RemoteJudging:
         They are counted as if they had come in order, so that it changes nothing how
         the cases were cut into tasks.
         """
-        collector = ResultCollector(self.judging.stop_rule, self._bundle.order)
+        stop_rule = self.judging.stop_rule
+        # A task repeats its cases itself, and gives one result for each.
+        collector = ResultCollector(stop_rule._replace(repeat=None), self._bundle.order)
         lacking = []
         for name in collector.cases_to_run():
-            if name in self._results:
+            if not stop_rule.runs_left(self._results.get(name)):
                 collector.add(name, self._results[name])
             else:
                 lacking.append(name)

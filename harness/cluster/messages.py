@@ -37,6 +37,7 @@ class ClusterTask(NamedTuple):
     reads: Reads
     cases: frozenset[str] | None  # None stands for all
     stop_rule: StopRule
+    begun: Mapping[str, CaseResult]  # of the cases that have had some of their runs
     private: Strings  # on the submitter's machine, which may be the worker's too
     needs: tuple[Need, ...]
     protections: Strings  # that must be active

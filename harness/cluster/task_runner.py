@@ -3,7 +3,7 @@
 import os
 import pickle
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -197,33 +197,12 @@ class TaskRunner:
         return built
 
 
-class _TaskCollector(ResultCollector):
-    """Runs only a task's own cases.
-
-    The submitter weighs their results, so they are also kept as they came.
-    """
-
-    def __init__(self, task: ClusterTask, order: CaseOrder) -> None:
-        super().__init__(task.stop_rule, order)
-        self.by_case: dict[str, CaseResult] = {}
-        self._own_cases = task.cases
-
-    def cases_to_run(self) -> Iterator[str]:
-        for case in super().cases_to_run():
-            if self._own_cases is None or case in self._own_cases:
-                yield case
-            else:
-                self.skip(case)
-
-    def add(self, case: str, result: CaseResult) -> None:
-        super().add(case, result)
-        self.by_case[case] = result
-
-
 def _run_cases(
     session: Session, task: ClusterTask, problem: _UnpackedProblem, built: Program
 ) -> dict[str, CaseResult]:
-    collector = _TaskCollector(task, problem.ready.order)
+    collector = ResultCollector(task.stop_rule, problem.ready.order, only=task.cases)
+    for case, result in task.begun.items():
+        collector.add(case, result)
     solution = session.programs.as_solution(built)
     scheduled = ScheduledSubmission(
         session.executor, problem.ready, solution, collector

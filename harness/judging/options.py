@@ -11,6 +11,8 @@ from harness.model.problem import Problem
 from harness.model.programs import Strings
 from harness.model.test_set import CaseRef, TestSet
 
+MAX_REPEAT = 1_000_000
+
 
 class Options(NamedTuple):
     """The options that commands share."""
@@ -21,11 +23,13 @@ class Options(NamedTuple):
     cases: Strings = ()
     seed: int | None = None
     fail_fast: bool = False
+    repeat: int | None = None  # how many times each case runs
     time_limit: float | None = None
     memory_limit: int | None = None
     sandbox: bool = True
     allow_read: Strings = ()
     pass_env: Strings = ()  # NAME or NAME=VALUE, for jury programs
+    python: str = ""  # the interpreter or virtual environment for Python solutions
     pty: bool = False
     record: bool = False  # keep the dialogues of accepted cases too, and more of each
     # These three are for the solutions that the user names.

@@ -116,8 +116,18 @@ def _print_headline(
     if result.verdict is Verdict.JE:
         blame = "This is a fault of the jury or the harness, not of the solution."
         console.paragraph(blame, "  ", "magenta")
+    if result.runs:
+        _print_failure_rate(console, result)
     if case.why:
         console.paragraph(f"Why this case exists: {case.why}", "  ", "cyan")
+
+
+def _print_failure_rate(console: Console, result: CaseResult) -> None:
+    from harness.reports import failure_rates  # noqa: PLC0415  # only for --repeat
+
+    note = failure_rates.case_note(result)
+    if note:
+        console.paragraph(note, "  ")
 
 
 def _print_output(

@@ -23,7 +23,7 @@ from harness.model.results import (
 )
 from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
-from harness.reports import dialogue, templates, wording
+from harness.reports import dialogue, failure_rates, templates, wording
 from harness.reports.groups import CaseResultIndex, group_rows, subtasks
 from harness.text import clip, decode, number, printable
 
@@ -64,6 +64,7 @@ def render(report: Report) -> bytes:
         version=__version__,
         plot={"width": _PLOT_WIDTH, "limit_x": _PLOT_LIMIT_X},
         wording=wording,
+        failure_rate_note=failure_rates.submission_note,
         number=number,
         subtasks=subtasks,
         group_rows=group_rows,
@@ -175,6 +176,8 @@ def _case_data(result: CaseResult, texts: _TextTable, room: _Room) -> list[Any]:
     message = clip(wording.case_message(result), room.characters)
     if result.warning:
         message += clip(f"\nwarning: {result.warning}", room.characters)
+    if result.runs:
+        message += f"\n{failure_rates.case_note(result)}"
 
     data: list[Any] = [
         wording.case_verdict(result),

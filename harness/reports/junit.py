@@ -9,8 +9,9 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from harness.model.results import CaseResult, ProblemResults, Report, SubmissionResult
 from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
-from harness.reports import wording
+from harness.reports import failure_rates, wording
 from harness.reports.groups import group_rows
+from harness.rules.failure_rate import rate_of_submission
 from harness.text import printable
 
 _COUNTED_TAGS = {
@@ -67,6 +68,7 @@ def _submission_properties(
     if result.dialogue_digests:
         count = wording.count_distinct_dialogues(result)
         properties.append(("distinct_dialogues", str(count)))
+    properties += _failure_rate_properties(result)
     if result.partial:
         properties.append(("partial", "true"))
     if result.cases:
@@ -77,6 +79,13 @@ def _submission_properties(
     if wording.is_lower_bound(results, result):
         properties.append(("score_is_lower_bound", "true"))
     return properties
+
+
+def _failure_rate_properties(result: SubmissionResult) -> list[tuple[str, str]]:
+    rate = rate_of_submission(result)
+    if rate is None:
+        return []
+    return [("failure_rate", failure_rates.describe(rate))]
 
 
 def _group_properties(
@@ -112,6 +121,9 @@ def _add_case(
     else:
         _add_failure(test, result)
 
+    failure_rate = failure_rates.case_note(result)
+    if failure_rate:
+        output.append(failure_rate)
     if output:
         _add(test, "system-out", "\n".join(output))
 

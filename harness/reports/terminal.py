@@ -68,6 +68,14 @@ def print_scoreboard(console: Console, results: ProblemResults) -> None:
         console.paragraph(note, "  ", "dim")
     for note in wording.dialogue_notes(results):
         console.paragraph(note, "  ")
+    if any(map(_is_repeated, results.submission_results)):
+        from harness.reports import failure_rates  # noqa: PLC0415  # only for --repeat
+
+        failure_rates.print_rates(console, results)
+
+
+def _is_repeated(result: SubmissionResult) -> bool:
+    return any(case_result.runs for _, case_result in result.cases[:1])
 
 
 def print_heading(console: Console, problem: Problem) -> None:
