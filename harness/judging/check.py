@@ -32,6 +32,7 @@ def check(
 
     problem = with_time_limit(session, problem)
     stop_rule = StopRule(fail_fast=session.options.fail_fast)
+    stop_rule = stop_rule.repeating(session.options.repeat, problem)
     results = judge_submissions(session, problem, tests, submissions, stop_rule)
     if results.skipped:
         name, reason = results.skipped[0]

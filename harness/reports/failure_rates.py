@@ -8,44 +8,12 @@ from harness.model.problem import Submission
 from harness.model.results import CaseResult, ProblemResults, SubmissionResult
 from harness.model.test_set import CaseRef
 from harness.reports.console import Console
-from harness.rules.failure_rate import FailureRate, rate_of_case, rate_of_submission
+from harness.rules.failure_rate import describe, interval, percent, rate_of_case, rate_of_submission, rates_by_case
+from harness.judging.clock_seeds import is_seeded_by_the_second
 from harness.text import plural
 
 _MAX_CASES_NAMED = 3
 _MAX_CASES_LISTED = 10
-# A seed that changes once a second, in C, C++ or Python.
-_SEED_IN_SECONDS = (
-    rb"(?i)(?:rand|seed|rng|mt19937|engine).*\btime\s*\(\s*(?:0|NULL|nullptr)\s*\)"
-    rb"|seed\s*\(\s*int\s*\(\s*(?:time\.)?time\s*\(\s*\)\s*\)"
-)
-
-
-def describe(rate: FailureRate) -> str:
-    """Returns a phrase such as "failed 3 of 20 runs: 15% (95% confidence ...)"."""
-    return (
-        f"failed {rate.failures} of {plural(rate.runs, 'run')}: {percent(rate.rate)} "
-        f"(95% confidence interval {interval(rate)})"
-    )
-
-
-def interval(rate: FailureRate) -> str:
-    """Returns the confidence interval, such as "3.2% to 38%"."""
-    return f"{percent(rate.low)} to {percent(rate.high)}"
-
-
-def percent(share: float) -> str:
-    """Returns a percentage that shows two digits of its distance from 0% or 100%."""
-    percentage = 100 * share
-    distance = min(percentage, 100 - percentage)
-    decimals = 0
-    while 0 < distance * 10**decimals < 10:
-        decimals += 1
-    text = f"{percentage:.{decimals}f}"
-    if decimals:
-        text = text.rstrip("0").removesuffix(".")
-    return f"{text}%"
-
-
 def case_note(result: CaseResult) -> str:
     """Says how a case fared over its runs, or "" if it has no rate."""
     rate = rate_of_case(result)
@@ -85,16 +53,6 @@ def submission_note(result: SubmissionResult) -> str:
     return " ".join(sentences)
 
 
-def rates_by_case(result: SubmissionResult) -> list[tuple[CaseRef, FailureRate]]:
-    """Returns each case that has a rate, with that rate."""
-    rates = []
-    for case, case_result in result.distinct_cases:
-        rate = rate_of_case(case_result)
-        if rate:
-            rates.append((case, rate))
-    return rates
-
-
 def print_rates(console: Console, results: ProblemResults) -> None:
     """Prints each solution's rate, and the cases that it failed only in some runs."""
     console.line()
@@ -118,14 +76,6 @@ def _print_flaky_cases(console: Console, result: SubmissionResult) -> None:
     if len(flaky) > len(rows):
         unlisted = f"and {len(flaky) - len(rows)} more; --json lists every case"
         console.paragraph(unlisted, "  ", "dim")
-
-
-def is_seeded_by_the_second(submission: Submission) -> bool:
-    """Whether a solution's source has the likes of `srand(time(0))`."""
-    with suppress(OSError):  # a folder or a command has no one file
-        source = files.read(submission.source.path, files.MB)
-        return b"\0" not in source and bool(re.search(_SEED_IN_SECONDS, source))
-    return False
 
 
 def _some(names: list[str]) -> str:

@@ -11,7 +11,7 @@ from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
 from harness.reports import failure_rates, wording
 from harness.reports.groups import group_rows
-from harness.rules.failure_rate import rate_of_submission
+from harness.rules.failure_rate import describe, rate_of_submission
 from harness.text import printable
 
 _COUNTED_TAGS = {
@@ -85,7 +85,7 @@ def _failure_rate_properties(result: SubmissionResult) -> list[tuple[str, str]]:
     rate = rate_of_submission(result)
     if rate is None:
         return []
-    return [("failure_rate", failure_rates.describe(rate))]
+    return [("failure_rate", describe(rate))]
 
 
 def _group_properties(

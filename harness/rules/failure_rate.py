@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from harness.model.results import CaseResult, SubmissionResult
 from harness.model.verdict import Verdict
+from harness.text import plural
+from harness.model.test_set import CaseRef
 
 _CHANCE_OF_EACH_TAIL = 0.025
 _BISECTIONS = 50
@@ -56,6 +58,42 @@ def rate_of_submission(result: SubmissionResult) -> FailureRate | None:
         return None
     failures = sum(case_result.failed_runs for case_result in by_case.values())
     return failure_rate(failures, runs)
+
+
+def rates_by_case(result: SubmissionResult) -> list[tuple[CaseRef, FailureRate]]:
+    """Returns each case that has a rate, with that rate."""
+    rates = []
+    for case, case_result in result.distinct_cases:
+        rate = rate_of_case(case_result)
+        if rate:
+            rates.append((case, rate))
+    return rates
+
+
+def describe(rate: FailureRate) -> str:
+    """Returns a phrase such as "failed 3 of 20 runs: 15% (95% confidence ...)"."""
+    return (
+        f"failed {rate.failures} of {plural(rate.runs, 'run')}: {percent(rate.rate)} "
+        f"(95% confidence interval {interval(rate)})"
+    )
+
+
+def interval(rate: FailureRate) -> str:
+    """Returns the confidence interval, such as "3.2% to 38%"."""
+    return f"{percent(rate.low)} to {percent(rate.high)}"
+
+
+def percent(share: float) -> str:
+    """Returns a percentage that shows two digits of its distance from 0% or 100%."""
+    percentage = 100 * share
+    distance = min(percentage, 100 - percentage)
+    decimals = 0
+    while 0 < distance * 10**decimals < 10:
+        decimals += 1
+    text = f"{percentage:.{decimals}f}"
+    if decimals:
+        text = text.rstrip("0").removesuffix(".")
+    return f"{text}%"
 
 
 def _upper_bound(events: int, runs: int) -> float:

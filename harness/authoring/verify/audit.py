@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from harness.authoring.verify import inputs, jury, time_margins
+from harness.authoring.verify import flakiness, inputs, jury, time_margins
 from harness.authoring.verify.answers import check_answers
 from harness.authoring.verify.findings import Audit, Finding, ok_or_failed
 from harness.errors import UsageError
@@ -14,9 +14,10 @@ from harness.judging.session import Session
 from harness.judging.time_limit import with_time_limit
 from harness.model.problem import PackageOrigin, Problem
 from harness.model.programs import Program
-from harness.model.results import SubmissionResult
+from harness.model.results import ProblemResults, SubmissionResult
 from harness.model.test_set import Points
 from harness.model.verdict import Verdict
+from harness.rules.failure_rate import describe, rate_of_submission
 from harness.text import plural
 
 MAX_TIMEOUTS = 3
@@ -52,12 +53,7 @@ def _audit_contestants(
     """Runs the checks that need the contestants' results."""
     limit_is_inferred = bool(problem.inference)
     problem = with_time_limit(session, problem)
-    stop_rule = StopRule(timeouts=MAX_TIMEOUTS)
-    judged = judge_submissions(
-        session, problem, problem.tests, problem.submissions, stop_rule
-    )
-    if session.interrupted:
-        raise KeyboardInterrupt
+    judged = _judge_contestants(session, problem)
     results = judged.submission_results
     accepted = [result for result in results if result.submission.is_accepted]
     wrong = [result for result in results if not result.submission.is_accepted]
@@ -66,11 +62,13 @@ def _audit_contestants(
     rejection = jury.check_rejects_wrong_output(session, problem, case_files, solution)
     findings = [
         _check_accepted(problem, accepted),
+        *flakiness.check_accepted_runs(accepted),
         *check_answers(session, problem, case_files, results),
         *time_margins.check_fast_enough(problem, results, limit_is_inferred),
         rejection,
         *_check_judge_errors(results),
         *_check_wrong(wrong),
+        *flakiness.check_caught_every_time(wrong),
         *_check_skipped(judged.skipped),
         *time_margins.check_slow_enough(session, problem, wrong),
     ]
@@ -80,6 +78,29 @@ def _audit_contestants(
         if result.cases
     ]
     return Audit(problem, tuple(findings), tuple(catches))
+
+
+def _judge_contestants(session: Session, problem: Problem) -> ProblemResults:
+    """Without --repeat, only the accepted solutions may run a case more than once."""
+    repeat = session.options.repeat
+    stop_rule = StopRule(timeouts=MAX_TIMEOUTS).repeating(repeat or 1, problem)
+    judged = judge_submissions(
+        session, problem, problem.tests, problem.submissions, stop_rule
+    )
+    if session.interrupted:
+        raise KeyboardInterrupt
+    if repeat:
+        return judged
+
+    results = []
+    for result in judged.submission_results:
+        if result.submission.is_accepted:
+            results.append(
+                flakiness.with_enough_runs(session, problem, stop_rule, result)
+            )
+        else:
+            results.append(result)
+    return judged._replace(submission_results=tuple(results))
 
 
 def _build_passing_solution(
@@ -110,7 +131,7 @@ def _check_accepted(problem: Problem, accepted: Sequence[SubmissionResult]) -> F
     if not failing:
         return Finding("ok", f"the accepted solutions agree ({len(accepted)} judged)")
     outcomes = dict.fromkeys(_how_it_fails(result) for result in failing)
-    details = [_describe(result) for result in failing]
+    details = [_describe(result) + _how_often(result) for result in failing]
     if problem.tools.reference_by_default:
         details += problem.notes
     text = f"some accepted solutions {' or '.join(outcomes)}"
@@ -125,6 +146,13 @@ def _how_it_fails(result: SubmissionResult) -> str:
     if result.partial:
         return "lose points"
     return "miss what is expected of them"
+
+
+def _how_often(result: SubmissionResult) -> str:
+    rate = rate_of_submission(result)
+    if rate is None or not rate.failures:
+        return ""
+    return f"\nIt {describe(rate)}."
 
 
 def _check_judge_errors(results: Sequence[SubmissionResult]) -> Iterator[Finding]:

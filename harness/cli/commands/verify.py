@@ -18,6 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     """Declares the arguments of `judge verify`."""
     shared.add_problems(parser)
     shared.add_seed_option(parser)
+    shared.add_repeat_option(parser)
     shared.add_verbose_option(parser)
     shared.add_run_options(parser)
 
