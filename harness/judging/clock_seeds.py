@@ -19,5 +19,3 @@ def is_seeded_by_the_second(submission: Submission) -> bool:
         source = files.read(submission.source.path, files.MB)
         return b"\0" not in source and bool(re.search(_SEED_IN_SECONDS, source))
     return False
-
-

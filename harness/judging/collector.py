@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from harness import files
@@ -198,9 +199,9 @@ class ResultCollector:
         if earlier is None:
             return result
 
-        worst, other = earlier, result
-        if self._badness(case, result) > self._badness(case, earlier):
-            worst, other = result, earlier
+        # Of two that are equally bad, the earlier stays first.
+        badness = partial(self._badness, case)
+        worst, other = sorted((earlier, result), key=badness, reverse=True)
         if other.kept_folder:
             files.remove_folder(other.kept_folder)
         return _standing_for_both(worst, other)

@@ -1,19 +1,21 @@
 """What every report says of repeated runs: the failure rates, and their worth."""
 
-import re
-from contextlib import suppress
-
-from harness import files
-from harness.model.problem import Submission
-from harness.model.results import CaseResult, ProblemResults, SubmissionResult
-from harness.model.test_set import CaseRef
-from harness.reports.console import Console
-from harness.rules.failure_rate import describe, interval, percent, rate_of_case, rate_of_submission, rates_by_case
 from harness.judging.clock_seeds import is_seeded_by_the_second
-from harness.text import plural
+from harness.model.results import CaseResult, ProblemResults, SubmissionResult
+from harness.reports.console import Console
+from harness.rules.failure_rate import (
+    describe,
+    interval,
+    percent,
+    rate_of_case,
+    rate_of_submission,
+    rates_by_case,
+)
 
 _MAX_CASES_NAMED = 3
 _MAX_CASES_LISTED = 10
+
+
 def case_note(result: CaseResult) -> str:
     """Says how a case fared over its runs, or "" if it has no rate."""
     rate = rate_of_case(result)
@@ -69,7 +71,12 @@ def _print_flaky_cases(console: Console, result: SubmissionResult) -> None:
         return
     flaky.sort(key=lambda pair: pair[1].rate, reverse=True)
     rows = [
-        (case.name, f"{rate.failures} of {rate.runs}", percent(rate.rate), interval(rate))
+        (
+            case.name,
+            f"{rate.failures} of {rate.runs}",
+            percent(rate.rate),
+            interval(rate),
+        )
         for case, rate in flaky[:_MAX_CASES_LISTED]
     ]
     console.table(("Flaky case", "Failed", "Rate", "95% interval"), rows, right=(1, 2))

@@ -9,9 +9,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from harness.model.results import CaseResult, SubmissionResult
+from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
 from harness.text import plural
-from harness.model.test_set import CaseRef
 
 _CHANCE_OF_EACH_TAIL = 0.025
 _BISECTIONS = 50

@@ -4,14 +4,19 @@ import math
 from collections.abc import Iterator, Sequence
 
 from harness.authoring.verify.findings import Finding
+from harness.judging.clock_seeds import is_seeded_by_the_second
 from harness.judging.collector import StopRule
 from harness.judging.pipeline import judge_submissions
 from harness.judging.session import Session
 from harness.model.problem import Problem
 from harness.model.results import SubmissionResult
-
-from harness.judging.clock_seeds import is_seeded_by_the_second
-from harness.rules.failure_rate import describe, interval, percent, rate_of_submission, rates_by_case
+from harness.rules.failure_rate import (
+    describe,
+    interval,
+    percent,
+    rate_of_submission,
+    rates_by_case,
+)
 from harness.text import plural
 
 # A solution that fails 1 run in 20 passes this many less than once in 1,000 times.
