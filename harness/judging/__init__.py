@@ -16,6 +16,7 @@ In the judge's own process, from the top down:
     schedule            sends a solution's cases to the workers
     machine_faults      runs again what failed through a fault of the machine
     collector           collects the results, and says which cases are still worth it
+    clock_seeds         spots a solution whose repeated runs are probably alike
     score               gives the solution its verdict and its score
 
 In a worker:

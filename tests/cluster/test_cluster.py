@@ -478,3 +478,16 @@ def test_a_worker_precompiles_once_it_has_missed_it_often(own_cache):
         judge("check", "p", *solutions, "--cluster", "local", "--jobs", 1).status == 1
     )
     assert list(own_cache.glob("entries/*/out/javac.jsa"))
+
+
+def test_repeated_cases_count_the_run_that_set_the_time_limit(cluster):
+    files = {
+        "problem.yaml": "",
+        "submissions/accepted/right.sh": "#!/bin/sh\ncat\n",
+        "submissions/wrong_answer/one.sh": "#!/bin/sh\necho 1\n",
+    }
+    for number in "123":
+        files[f"data/secret/{number}.in"] = files[f"data/secret/{number}.ans"] = number
+    outcome = both_ways(cluster, "run", write("package", files), "--repeat", 10)
+    rates = [result["failure_rate"] for result in outcome.report["results"]]
+    assert [(rate["failures"], rate["runs"]) for rate in rates] == [(0, 30), (10, 20)]
