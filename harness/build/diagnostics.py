@@ -30,7 +30,7 @@ def explain_failure(
             f"Allow it with --allow-read {denied}, or build unconfined with "
             "--no-sandbox."
         )
-    elif read_policy.confined and (re.search(DENIAL, output) or failure.unavailable):
+    elif read_policy.confined and _may_be_denial(failure, output):
         lines.append(
             "The sandbox may have denied the build something: allow a path with "
             "--allow-read PATH, or build unconfined with --no-sandbox."
@@ -41,6 +41,13 @@ def explain_failure(
         if hint:
             lines.append(hint)
     return failure._replace(message="\n".join(lines))
+
+
+def _may_be_denial(failure: BuildFailure, output: str) -> bool:
+    if re.search(DENIAL, output):
+        return True
+    lacks_standard = "-std=" in output
+    return failure.unavailable and not lacks_standard
 
 
 def _with_users_paths(output: str, origin: SnapshotOrigin, folder: str) -> str:

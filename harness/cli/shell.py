@@ -57,6 +57,7 @@ def _verdict_options(options: Options) -> list[str]:
         *(("--allow-read", path) for path in options.allow_read),
         *(("--pass-env", variable) for variable in options.pass_env),
         ("--language", options.language or None),
+        ("--python", options.python or None),
         ("--flags", shlex.join(options.flags) or None),
     ]
     words = []

@@ -73,10 +73,13 @@ def is_problem_config(path: str) -> bool:
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return False
     start = files.read(path, _CONFIG_BYTES_SEARCHED)
-    text = start.replace(b"\0", b"")  # which makes UTF-16 searchable too
+    # Without its zero bytes, UTF-16 can be searched too.
+    text = start.replace(b"\0", b"").replace(b"\r", b"\n")
     if re.search(_WORKSPACE_KEY, text):
         return False
-    return bool(re.search(_PROBLEM_KEY, text))
+    # Beside these tests even a damaged file counts, or they would pass for samples.
+    has_numbered_tests = os.path.isfile(f"{os.path.dirname(path)}/testdata/1.in")
+    return has_numbered_tests or bool(re.search(_PROBLEM_KEY, text))
 
 
 def _is_hydro_export(folder: str) -> bool:

@@ -22,6 +22,11 @@ from harness.model.test_set import Case
 from harness.model.verdict import Verdict
 
 _CAT = Source("", command=("cat",))
+_HANDLES = {
+    Control.ANSWER: "accepts its own answer",
+    Control.SOLUTION: "accepts its own solution",
+    Control.EMPTY_OUTPUT: "rejects an empty one without failing",
+}
 _LEAST_MEMORY_MB = 256  # for the program that prints a control
 
 
@@ -40,13 +45,16 @@ def with_controls(
 
     explained = []
     for ref, judged in result.cases:
-        if _is_jury_failure(judged):
-            explained.append(
-                (ref, judged._replace(jury_handles=controls.get(ref.case)))
-            )
+        if _is_jury_failure(judged) and ref.case in controls:
+            explained.append((ref, _explained(judged, controls[ref.case])))
         else:
             explained.append((ref, judged))
     return result._replace(cases=tuple(explained))
+
+
+def _explained(result: CaseResult, control: Control) -> CaseResult:
+    remark = f"The jury failed on this output, though it {_HANDLES[control]}."
+    return result._replace(message=f"{result.message}\n{remark}", jury_handles=control)
 
 
 def _is_jury_failure(result: CaseResult) -> bool:

@@ -120,7 +120,7 @@ def _remove_earlier_cases(worker: Worker) -> None:
     for entry in list(os.scandir(worker.folder)):
         if not entry.is_dir(follow_symlinks=False):
             os.unlink(entry)
-        elif os.listdir(entry):
+        elif not os.access(entry, os.R_OK) or os.listdir(entry):
             files.empty_folder(entry.path)
 
 

@@ -18,6 +18,7 @@ from harness.model.results import (
 from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
 from harness.reports import wording
+from harness.rules.failure_rate import rate_of_case, rate_of_submission
 from harness.rules.scoring import rounded
 from harness.text import decode
 
@@ -98,6 +99,9 @@ def result_of(results: ProblemResults, result: SubmissionResult) -> JsonObject:
     }
     if result.worker:
         fields["worker"] = result.worker
+    rate = rate_of_submission(result)
+    if rate:
+        fields["failure_rate"] = rate._asdict()
     cases = _cases(results, result)
     fields["unchecked_cases"] = sum(case["unchecked"] for case in cases)
     if result.dialogue_digests:
@@ -161,6 +165,9 @@ def _case(case: CaseRef, result: CaseResult, groups: list[str]) -> JsonObject:
         "memory_mb": round(result.memory_mb, 1),
         "memory_is_upper_bound": isinstance(result.memory_mb, UpperBound),
     }
+    rate = rate_of_case(result)
+    if rate:
+        fields["failure_rate"] = rate._asdict()
     if verdict is Verdict.JE:
         fields["failed_on_output"] = result.failed_on_output
         fields["jury_handles"] = result.jury_handles

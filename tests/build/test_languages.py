@@ -18,6 +18,7 @@ from tests.support import (
     workspace,
     write,
 )
+from tests.support.batch import batch, verdicts
 
 # Each doubles a number by deep recursion, and flushes only if that number is 1. It crashes in line 2 if it is 0.
 DOUBLERS = {
@@ -181,17 +182,31 @@ def test_language_chooses_for_a_file_of_any_name():
         assert results[name]["message"].startswith(f"{name}:1:")
 
 
-@pytest.mark.parametrize("name", ["cpp", "C++", ".cc", "g++", "CPP"])
+@pytest.mark.parametrize("name", ["cpp", "C++", ".cc", "g++", "CPP", "GNU C++17"])
 def test_the_names_of_a_language(name, bundled_languages):
     assert languages.named(name, bundled_languages).name == "cpp"
+
+
+@needs("g++")
+def test_a_name_with_a_standard_gets_that_standard():
+    source = 'extern "C" int printf(const char*, ...); int main() { printf("%ld", __cplusplus); }'
+    problem = {"tests": [{"input": "", "answer": "201703"}]}
+    batch(
+        {
+            "id": name,
+            "problem": problem,
+            "solution": {"language": name, "source": source},
+        }
+        for name in ("c++17", "c++14")
+    )
+    assert verdicts() == {"c++17": "AC", "c++14": "WA"}
 
 
 @pytest.mark.parametrize(
     ("name", "advice"),
     [
         ("pyhton", "did you mean 'python"),
-        ("c++17", "--language cpp --flags -std=gnu++17"),
-        ("gnu99", "--language c --flags -std=gnu99"),
+        ("c++18", "no language 'c++18'"),
         ("zzz", "haskell, pascal"),
     ],
 )

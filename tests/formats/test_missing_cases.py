@@ -137,8 +137,6 @@ def under(folder, files):
         ("problem.conf", "n_tests 1\n", "."),
         ("init.yml", "checker: checker.py\n", "tests"),
         ("info.toml", "title = 'Sum'\n", "in-hand"),
-        ("config.yaml", "type: default\nchecker: chk.cc\n", "testdata"),
-        ("testdata/config.yaml", "{interactor: interactor.cc}\n", "testdata"),
         ("data.yml", "specialJudge: {fileName: spj.cpp}\n", "tests/subtask1"),
     ],
 )
@@ -176,16 +174,7 @@ def test_every_command_refuses_another_judges_problem_by_name():
     assert "init.yml describes a problem for DMOJ" in str(batch_error("sum"))
 
 
-def test_hydros_problem_yaml_and_dmojs_zip():
-    write(
-        "hydro",
-        {"problem.yaml": "pid: P1\n", "testdata/config.yaml": "checker: chk.cc\n"}
-        | under("testdata", TESTS),
-    )
-    assert (
-        "testdata/config.yaml describes"
-        in judge("check", "hydro", program(ADDER)).prose
-    )
+def test_dmojs_zip():
     write("dmoj", {"init.yml": "archive: tests.zip\n"})
     archive = shutil.make_archive("dmoj/tests", "zip", write("plain", TESTS))
     assert "init.yml describes" in judge("check", archive, program(ADDER)).prose

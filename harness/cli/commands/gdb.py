@@ -47,6 +47,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     shared.add_build_options(parser)
     shared.add_config_option(parser)
     shared.add_sandbox_options(parser)
+    shared.add_python_option(parser)
     shared.add_tests_option(parser)
     shared.add_one_input_option(parser)
     shared.add_runs_option(parser)

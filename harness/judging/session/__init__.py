@@ -16,7 +16,7 @@ from harness.judging.backend import Backend
 from harness.judging.jury import passed_variables
 from harness.judging.options import Options, Progress
 from harness.judging.session.cache import Cache
-from harness.judging.session.config import Configuration
+from harness.judging.session.config import Configuration, find_python
 from harness.judging.session.loader import ProblemLoader
 from harness.judging.session.programs import ProgramBuilder
 from harness.judging.session.read_rules import ReadRules, allowed_paths
@@ -45,6 +45,7 @@ class Session:
         # Bad settings are refused before there are workers to clean up.
         allowed = allowed_paths(options.allow_read)
         variables = passed_variables(options.pass_env)
+        python = find_python(options.python)
         cache_limit = pruning.limit_bytes()
 
         self.options = options
@@ -63,7 +64,7 @@ class Session:
         self.confined = self.workers.confined
         self.cache = Cache(cache_limit, self.folder, self.progress, store)
         self.config = Configuration(
-            options.config, self.cache, self.progress, languages
+            options.config, self.cache, self.progress, languages, python
         )
         self.read_rules = ReadRules(allowed, self.confined, self.cache, self.folder)
         self.programs = ProgramBuilder(
