@@ -14,6 +14,7 @@ from harness.model.results import CaseResult
 from harness.model.test_set import CaseRef, Group, Points
 from harness.model.verdict import Verdict
 from tests.support import judge, program, workspace, write
+from tests.support.docs import walk_through
 from tests.support.subtasks import scored
 
 AC = CaseResult(Verdict.AC)
@@ -40,7 +41,7 @@ def by_run(output):
 
 
 def counted(*words):
-    return judge(*words, "--no-sandbox", "--jobs", 1)
+    return judge(*words, "--no-sandbox", "--jobs", 1, verify_repeats=True)
 
 
 def runs_by_input():
@@ -181,3 +182,7 @@ def test_verify_says_what_its_runs_are_worth():
 def test_a_seed_that_changes_once_a_second(source, is_alike):
     submission = Submission("s", Source(str(program(source))))
     assert is_seeded_by_the_second(submission) is is_alike
+
+
+def test_the_guide():
+    walk_through("flaky-solutions.md")

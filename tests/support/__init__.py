@@ -71,8 +71,10 @@ class Outcome:
         return " ".join((self.out + self.err).split())
 
 
-def judge(*words, cwd=None, env=None, stdin=b"", **popen):
+def judge(*words, cwd=None, env=None, stdin=b"", verify_repeats=False, **popen):
     words = [str(word) for word in words]
+    if words[:1] == ["verify"] and not verify_repeats:
+        words[1:1] = ["--repeat", "1"]  # which saves seconds; a later --repeat wins
     report = (
         Path(os.environ["JUDGE_CACHE"]).parent / f"report-{os.urandom(6).hex()}.json"
     )

@@ -21,7 +21,7 @@ from harness.text import plural
 
 # A solution that fails 1 run in 20 passes this many less than once in 1,000 times.
 _LEAST_RUNS = 135
-_MOST_SECONDS = 60  # for those runs of one solution
+_MOST_SECONDS = 30  # for those runs of one solution
 
 
 def with_enough_runs(
