@@ -39,6 +39,7 @@ from harness.text import clip, plural
 from harness.workers.executor import Shared
 
 _MIN_TOOL_TIME_S = 2
+_MIN_RESERVED_S = 0.5
 _MAX_QUOTED_CHARACTERS = 60
 
 
@@ -102,11 +103,14 @@ class Campaign:
         # The exit status needs all of a named solution's cases.
         tester.judge(state.wrong_programs, Deadline(math.inf))
 
+        if state.maker.tools.generators or state.maker.tools.validators:
+            self._search = SurvivorSearch(state, seed)
         mutants = make_mutants(state, Random(seed))
         state.wrong_programs += mutants
-        if state.maker.tools.generators or state.maker.tools.validators:
+        if self._search:
+            self._search.catch_named(end.share(0.6))
             self._measure(tester, mutants, end.share(0.55))
-            self._find_new_cases(end, seed)
+            self._find_new_cases(self._search, end)
         else:
             self._measure(tester, mutants, end.share(0.9))
             state.notes.append(
@@ -128,22 +132,24 @@ class Campaign:
         finally:
             self._measuring_s = monotonic() - started
 
-    def _find_new_cases(self, end: Deadline, seed: int) -> None:
+    def _find_new_cases(self, search: SurvivorSearch, end: Deadline) -> None:
         state = self._state
-        search = SurvivorSearch(state, seed)
-        self._search = search
-        may_find_more = search.run(end.share(0.62))
-        if may_find_more and not state.finds:
-            # With nothing to choose from, the later stages need less time.
-            search.run(end.share(0.5))
-        search.add_caps_below_records(end.share(0.4))
+        # The diverse cases get their time even if an earlier stage overruns.
+        reserved_s = max(_MIN_RESERVED_S, 0.1 * end.left_s)
+        early = end.share(0.9)
+        search.run(early.share(0.7))
+        search.add_caps_below_records(early.share(0.3))
         state.drop_needless_extras()
-        search.generator_coverage.add_finds(end.share(0.45))
-        selection.try_finds_on_earlier_kills(state, end.share(0.35))
-        selection.shrink_finds(state, end.share(0.6))
-        selection.settle_timeouts(state, end.share(0.8))
-        if search.refusals and not search.inputs_made:
-            commonest_reason, _ = search.refusals.most_common(1)[0]
+        search.generator_coverage.add_finds(early.share(0.4))
+        selection.try_finds_on_earlier_kills(state, early.share(0.35))
+        selection.shrink_finds(state, early.share(0.6))
+        selection.settle_timeouts(state, early.share(0.8))
+        search.explore(early.share(0.8))
+        search.pool.add_diverse_cases(
+            selection.cover(state.finds), Deadline.after(max(reserved_s, end.left_s))
+        )
+        if search.supply.refusals and not search.supply.inputs_made:
+            commonest_reason, _ = search.supply.refusals.most_common(1)[0]
             state.notes.append(f"no new input could be made: {commonest_reason}")
 
     def _result(
@@ -151,7 +157,8 @@ class Campaign:
     ) -> HardeningResult:
         state = self._state
         state.drop_needless_extras()
-        chosen = zip(selection.cover(state.finds), _free_names(taken), strict=False)
+        kept = [*selection.cover(state.finds), *state.diverse]
+        chosen = zip(kept, _free_names(taken), strict=False)
         finds = [self._as_new_case(find, name) for find, name in chosen]
 
         programs = state.wrong_programs
@@ -178,7 +185,7 @@ class Campaign:
             named=tuple(map(_as_judged, named)),
             finds=tuple(finds),
             disputes=tuple(disputes),
-            inputs_made=self._search.inputs_made if self._search else 0,
+            inputs_made=self._search.supply.inputs_made if self._search else 0,
             inputs_tried=len(state.tried_digests),
             measuring_s=self._measuring_s,
             notes=tuple(state.notes),
@@ -197,10 +204,13 @@ class Campaign:
             program.case = name
             program.failure = find.kills[program]
         caught = credited or list(find.kills)
+        why = self._state.diverse.get(find)
+        if why:
+            caught = []
         return FoundCase(
             name=name,
             group=find.group,
-            why=_reason_for_case(caught, find.unused_words),
+            why=why or _reason_for_case(caught, find.unused_words),
             test=find.test,
             call=find.call,
             size=find.size,
@@ -240,7 +250,7 @@ def _prepare_cases(session: Session, problem: Problem) -> list[CandidateInput]:
         )
         source = with_seed(case, session.options.seed).input
         if isinstance(source, GeneratedData):
-            candidate.call = source
+            candidate.origin = source
         candidates.append(candidate)
     return candidates
 

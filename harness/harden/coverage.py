@@ -9,8 +9,7 @@ from harness.harden.faults.syntax import Dialect
 from harness.harden.mutants import Cap, WrongProgram, mutated_file_of
 from harness.harden.originals import MutatedFile
 from harness.harden.state import CandidateInput, HardeningState
-from harness.model.test_set import GeneratedData
-from harness.search.candidates import EditParents
+from harness.search.candidates import EditParents, GeneratorCall
 
 _MAX_EXACT_COUNT = 4  # higher ones are told apart only by their order of magnitude
 _MAX_EDITED_BYTES = 256 * 1024
@@ -32,6 +31,8 @@ _RUN_COSTS = {
 }
 _NAMED_SOLUTION_MS = 20
 _READING_MS_PER_BYTE = 5e-5
+_COSTLY_MS = 120  # to make an input
+_MAX_TRYING_MS = 2000  # of one costly input
 _MAKING_MS = 25
 _MAKING_MS_PER_BYTE = 8e-4
 
@@ -55,6 +56,7 @@ class CoverageGuide:
     """The hunt's `Corpus`: the inputs that did something new, or hold a record."""
 
     def __init__(self, state: HardeningState) -> None:
+        self.allows_costly = False  # as parents
         self._kept = set(state.cases)
         self._parents = list(state.cases)
         self._features = {case: _features_of(case) for case in state.cases}
@@ -109,12 +111,12 @@ class CoverageGuide:
             if limit and limit >= needed_by_cases:
                 yield RecordCap(file, Cap(bound, limit), record.holder)
 
-    def pick_call(self, rng: Random) -> GeneratedData | None:
+    def pick_call(self, rng: Random) -> GeneratorCall | None:
         """Picks a call to vary, if any parent was generated."""
-        parent = self._pick_parent(rng, lambda candidate: candidate.call is not None)
+        parent = self._pick_parent(rng, lambda candidate: candidate.origin is not None)
         if parent is None:
             return None
-        return parent.call
+        return parent.origin
 
     def pick_text(self, rng: Random) -> EditParents | None:
         """Picks an input to edit and one donor, if any parent is small enough."""
@@ -128,11 +130,15 @@ class CoverageGuide:
         self, rng: Random, fits: Callable[[CandidateInput], bool]
     ) -> CandidateInput | None:
         """The holder of a record, or the smaller of two that did something new."""
+
+        def is_allowed(candidate: CandidateInput) -> bool:
+            return fits(candidate) and (self.allows_costly or not is_costly(candidate))
+
         all_holders = dict.fromkeys(record.holder for record in self._records.values())
-        holders = list(filter(fits, all_holders))
+        holders = list(filter(is_allowed, all_holders))
         if holders and rng.random() < 0.4:
             return rng.choice(holders)
-        parents = list(filter(fits, self._parents))
+        parents = list(filter(is_allowed, self._parents))
         if not parents:
             return None
         return min(rng.choices(parents, k=2), key=lambda parent: parent.size)
@@ -171,10 +177,7 @@ def _features_of(candidate: CandidateInput) -> Features:
 
 
 def cheapest_to_probe(mutated_files: Sequence[MutatedFile]) -> list[MutatedFile]:
-    """The files in the quickest language, which are probed on every new input.
-
-    The others are probed only on the inputs that are tried on their mutants.
-    """
+    """The files in the quickest language."""
     costs = {file: _RUN_COSTS[file.parsed.dialect] for file in mutated_files}
     lowest = min(costs.values(), default=None)
     return [file for file, cost in costs.items() if cost == lowest]
@@ -184,6 +187,26 @@ def cost_of_making(candidate: CandidateInput) -> float:
     """About how many milliseconds it took to make and probe an input."""
     probing_ms = sum(_cost_of_run(candidate, file) for file in candidate.reach)
     return _MAKING_MS + probing_ms + _MAKING_MS_PER_BYTE * candidate.size
+
+
+def is_costly(candidate: CandidateInput) -> bool:
+    """Whether an input takes as long as several small ones."""
+    return cost_of_making(candidate) > _COSTLY_MS
+
+
+def affordable(
+    candidate: CandidateInput, programs: Sequence[WrongProgram]
+) -> list[WrongProgram]:
+    """Those that an input may reach; for a costly one, only the few least tried."""
+    reached = list(filter(candidate.may_reach, programs))
+    if not is_costly(candidate):
+        return reached
+    chosen: list[WrongProgram] = []
+    for program in sorted(reached, key=lambda program: program.tries):
+        if len(chosen) > 1 and cost_of_trying(candidate, chosen) > _MAX_TRYING_MS:
+            break
+        chosen.append(program)
+    return chosen
 
 
 def cost_of_trying(

@@ -13,6 +13,7 @@ from harness.harden.mutants import MutantStatus
 from harness.harden.state import CandidateInput, HardeningState
 from harness.model.problem import Problem
 from harness.model.test_set import GeneratedData
+from harness.search.choices import SteeredCall
 from harness.search.deadline import Deadline
 from harness.search.generator_calls import CallTemplate
 
@@ -113,6 +114,9 @@ def _offered_words(
 
 
 def _words_of(candidate: CandidateInput) -> tuple[str, ...]:
-    if candidate.call is None:
+    call = candidate.origin
+    if isinstance(call, SteeredCall):
+        call = call.call
+    if call is None:
         return ()
-    return candidate.call.generator, *candidate.call.args
+    return call.generator, *call.args

@@ -1,19 +1,17 @@
 """Looks for inputs that kill the survivors.
 
-Each round makes some inputs and probes them, which is cheap. The most promising are
+Each round gets some probed inputs from `supply`, which is cheap. The most promising are
 then tried on the survivors, which is not. No choice depends on a clock or on which
 worker ends first, so a seed gives the same inputs again.
 """
 
 import math
 from collections import Counter
-from collections.abc import Sequence
 from itertools import chain
-from typing import NamedTuple
 
 from harness.harden.coverage import (
     CoverageGuide,
-    cheapest_to_probe,
+    affordable,
     cost_of_making,
     cost_of_trying,
 )
@@ -26,29 +24,18 @@ from harness.harden.mutants import (
     mutated_file_of,
 )
 from harness.harden.originals import MutatedFile
-from harness.harden.runs import HardeningInput, KillCriteria, Reach, Runnable
+from harness.harden.pool import InputPool
 from harness.harden.state import CandidateInput, HardeningState
-from harness.process.monitor.worker import Worker
-from harness.search.candidates import CandidateSource, EditStyle, Strategy
+from harness.harden.supply import InputSupply
+from harness.harden.traits import Trait
 from harness.search.deadline import Deadline
-from harness.search.maker import MadeInput, UnmadeInput, discard
-from harness.store.digests import file_digest
-from harness.workers.executor import Shared
+from harness.search.maker import discard
 
-_DRAWS_PER_ROUND = {
-    Strategy.SMALL_CALL: 5,
-    Strategy.ANY_CALL: 2,  # the small calls grow slowly, and may never get large
-    Strategy.VARIED_CALL: 3,
-    Strategy.EDITED_INPUT: 8,
-}
-_EDIT_STYLE = EditStyle(counts=(1, 1, 1, 2, 2, 4, 8), tidy=True)
-# These rounds draw no large call. They kill most of the survivors, on all of which a
-# large input would have to be tried.
-_SMALL_ROUNDS = 4
 _MAX_IDLE_ROUNDS = 20
 _FIRST_ROUND_WITH_NEW_CAPS = 32
-_TRYING_PER_MAKING = 2  # how the work is shared
+_TRYING_PER_MAKING = 1  # how the work is shared
 _MAX_WAITING_INPUTS = 48
+_BACKLOG_PER_ROUND = 32
 
 
 class SurvivorSearch:
@@ -57,45 +44,41 @@ class SurvivorSearch:
     def __init__(self, state: HardeningState, seed: int) -> None:
         self._state = state
         self._guide = CoverageGuide(state)
-        self._seen_digests = {case.digest for case in state.cases}
-        self._source = CandidateSource(
-            state.problem,
-            self._guide,
-            seed=seed,
-            edit_style=_EDIT_STYLE,
-            case_calls=[case.call for case in state.cases if case.call],
-            case_digests=self._seen_digests,
-        )
         self._queues = [
-            _InputQueue(state, self._guide, file)
-            for file in (None, *state.mutated_files)
+            _InputQueue(state, self._guide, file) for file in state.mutated_files
         ]
+        self._backlog: list[CandidateInput] = []  # made before there were mutants
         # By a file, and the position of one of its hidden bounds.
         self._highest_caps: dict[tuple[MutatedFile, int], int] = {}
+        self._known_traits: set[Trait] = set()
         self._round = 0
-        self.generator_coverage = GeneratorCoverage(state, self._source.templates)
-        self.inputs_made = 0
-        self.refusals: Counter[str] = Counter()  # why proposals gave no input
+        self._idle_rounds = 0
+        self.supply = InputSupply(state, self._guide, seed)
+        self.pool = InputPool(state)
+        self.generator_coverage = GeneratorCoverage(state, self.supply.templates)
 
-    def run(self, deadline: Deadline) -> bool:
-        """Hunts round after round, and returns whether there may be more to find."""
-        state = self._state
-        idle_rounds = 0
-        while not deadline.expired and idle_rounds < _MAX_IDLE_ROUNDS:
-            if not (state.survivors or self._guide.has_bounds):
-                break
+    def catch_named(self, deadline: Deadline) -> None:
+        """Makes inputs for the named solutions alone, until each is caught."""
+        while self._state.uncaught_named and self._goes_on(deadline):
+            self._backlog += self._make_inputs(deadline)
+
+    def run(self, deadline: Deadline) -> None:
+        """Hunts round after round, until time runs out or nothing new turns up."""
+        while self._backlog and not deadline.expired:
+            self._try_inputs(self._backlog[:_BACKLOG_PER_ROUND], deadline)
+            del self._backlog[:_BACKLOG_PER_ROUND]
+        self._idle_rounds = 0
+        while self._goes_on(deadline):
             self._round += 1
-            fresh = self._make_inputs(deadline)
-            novelties = [self._guide.observe(candidate) for candidate in fresh]
-            if any(novelties) or (fresh and state.survivors):
-                idle_rounds = 0
-            else:
-                idle_rounds += 1
-            self._try_inputs(fresh, deadline)
+            self._try_inputs(self._make_inputs(deadline), deadline)
             is_power_of_two = self._round.bit_count() == 1
             if self._round >= _FIRST_ROUND_WITH_NEW_CAPS and is_power_of_two:
                 self.add_caps_below_records(deadline)
-        return deadline.expired
+
+    def explore(self, deadline: Deadline) -> None:
+        """Makes more inputs for the pool, and tries no mutant on them."""
+        while self._goes_on(deadline):
+            self._make_inputs(deadline)
 
     def add_caps_below_records(self, deadline: Deadline) -> None:
         """Turns the inputs that take a bound further than any case into kills.
@@ -117,38 +100,40 @@ class SurvivorSearch:
             if not deadline.expired:
                 state.try_to_kill(holder, mutants, deadline)
 
-    def _make_inputs(self, deadline: Deadline) -> list[CandidateInput]:
-        """Makes and probes one round's inputs, and returns the valid, new ones."""
-        state = self._state
-        draws = dict(_DRAWS_PER_ROUND)
-        if self._round <= _SMALL_ROUNDS:
-            del draws[Strategy.ANY_CALL]
-        probed_files = cheapest_to_probe(state.mutated_files)
-        test = _ProbeTest(state.criteria, [file.probe for file in probed_files])
-        outcomes = state.session.executor.map(
-            state.maker.job(proposal.source, test)
-            for proposal in self._source.fixed_mix(draws)
-            if not deadline.expired
-        )
+    def _goes_on(self, deadline: Deadline) -> bool:
+        if deadline.expired or self.supply.is_exhausted:
+            return False
+        return self._idle_rounds < _MAX_IDLE_ROUNDS
 
-        fresh = []
-        for outcome in outcomes:
-            if isinstance(outcome, _Refusal):
-                self.refusals[outcome.reason] += 1
-            elif outcome.digest in self._seen_digests:
-                discard(outcome.made.files)
-            else:
-                self._seen_digests.add(outcome.digest)
-                candidate = CandidateInput.of(outcome.made)
-                candidate.note_reaches(probed_files, outcome.reaches)
-                self.generator_coverage.observe(candidate)
-                fresh.append(candidate)
-        self.inputs_made += len(fresh)
+    def _make_inputs(self, deadline: Deadline) -> list[CandidateInput]:
+        """Makes one round's inputs, and shows them to all that may keep them."""
+        state = self._state
+        state.session.progress.status(
+            f"hunting: {len(state.survivors)} alive after {self.supply.inputs_made} "
+            f"inputs, {deadline.left_s:.0f} s left"
+        )
+        fresh = self.supply.next_round(deadline)
+        novelties = list(map(self._observe, fresh))
+        self._idle_rounds += 1
+        if any(novelties) or (fresh and state.survivors):
+            self._idle_rounds = 0
+        dropped = self.pool.add(fresh)
+        self._discard_unneeded(set(dropped).difference(fresh))
         return fresh
+
+    def _observe(self, candidate: CandidateInput) -> bool:
+        """Returns whether a new input does, or has, anything that none has before."""
+        assert candidate.profile
+        self.generator_coverage.observe(candidate)
+        is_novel = self._guide.observe(candidate)
+        has_new_trait = not candidate.profile.traits <= self._known_traits
+        self._known_traits |= candidate.profile.traits
+        if has_new_trait or self._had_any_effect(candidate):
+            self._guide.keep(candidate)
+        return is_novel or has_new_trait
 
     def _try_inputs(self, fresh: list[CandidateInput], deadline: Deadline) -> None:
         """Gives each queue an equal share of the work, and drops what is not needed."""
-        state = self._state
         held_before = self._waiting_inputs().union(fresh)
         # With nothing fresh, there is time for all that wait.
         budget_ms = math.inf
@@ -156,10 +141,6 @@ class SurvivorSearch:
             budget_ms = _TRYING_PER_MAKING * sum(map(cost_of_making, fresh))
         active_queues = [queue for queue in self._queues if queue.alive]
         for queue in active_queues:
-            state.session.progress.status(
-                f"hunting: {len(state.survivors)} alive after {self.inputs_made} "
-                f"inputs, {deadline.left_s:.0f} s left"
-            )
             tried = queue.advance(fresh, budget_ms / len(active_queues), deadline)
             for candidate in tried:
                 self._guide.observe(candidate)  # it may have been probed further
@@ -177,23 +158,23 @@ class SurvivorSearch:
         return {candidate for queue in self._queues for candidate in queue.waiting}
 
     def _discard_unneeded(self, candidates: set[CandidateInput]) -> None:
-        needed = self._waiting_inputs()
+        needed = self._waiting_inputs().union(self._backlog)
         needed.update(self.generator_coverage.candidates)
         needed.update(dispute.candidate for dispute in self._state.disputes.values())
         for candidate in candidates - needed:
-            if not self._guide.keeps(candidate):
+            if not (candidate in self.pool or self._guide.keeps(candidate)):
                 self._guide.forget(candidate)
                 discard(candidate.test.files)
 
 
 class _InputQueue:
-    """The inputs that wait to be tried on one file's mutants, or the named solutions.
+    """The inputs that wait to be tried on one file's mutants.
 
     Queues get equal work, so mutants that run quickly see more inputs than slow ones.
     """
 
     def __init__(
-        self, state: HardeningState, guide: CoverageGuide, file: MutatedFile | None
+        self, state: HardeningState, guide: CoverageGuide, file: MutatedFile
     ) -> None:
         self._state = state
         self._guide = guide
@@ -223,10 +204,10 @@ class _InputQueue:
         tried = []
         while self.waiting and self._balance_ms > 0 and not deadline.expired:
             candidate = self.waiting.pop(0)
-            alive = self.alive
-            if any(map(candidate.may_reach, alive)):
-                self._state.try_to_kill(candidate, alive, deadline)
-                self._balance_ms -= cost_of_trying(candidate, alive)
+            programs = affordable(candidate, self.alive)
+            if programs:
+                self._state.try_to_kill(candidate, programs, deadline)
+                self._balance_ms -= cost_of_trying(candidate, programs)
                 self._tries_by_feature.update(self._guide.features(candidate))
                 tried.append(candidate)
         del self.waiting[_MAX_WAITING_INPUTS:]
@@ -252,30 +233,3 @@ class _InputQueue:
         need = sum(1 / (1 + program.tries) for program in reached)
         cost = cost_of_trying(candidate, reached)
         return bool(candidate.kills), rarity * need / math.sqrt(cost)
-
-
-class _ProbedInput(NamedTuple):
-    made: MadeInput
-    digest: str
-    reaches: list[Reach | None]  # one for each probe
-
-
-class _Refusal(NamedTuple):
-    reason: str
-
-
-class _ProbeTest(NamedTuple):
-    """The `InputTest` that asks the probes what a new input reaches."""
-
-    criteria: Shared[KillCriteria]
-    probes: Sequence[Runnable | None]
-
-    def on_input(self, worker: Worker, made: MadeInput) -> _ProbedInput | _Refusal:
-        test = HardeningInput(made.setting.case, made.files)
-        reaches = [
-            self.criteria.value.reach(worker, probe, test) for probe in self.probes
-        ]
-        return _ProbedInput(made, file_digest(made.files.input), reaches)
-
-    def on_error(self, unmade: UnmadeInput) -> _ProbedInput | _Refusal:
-        return _Refusal(str(unmade.error))

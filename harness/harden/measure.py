@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from random import Random
 
 from harness.errors import JudgeError
+from harness.harden.coverage import cheapest_to_probe
 from harness.harden.faults.fault import Fault, FaultKind
 from harness.harden.faults.syntax import Dialect
 from harness.harden.mutants import (
@@ -19,9 +20,9 @@ from harness.harden.mutants import (
 from harness.harden.originals import MutatedFile, OriginalSolution
 from harness.harden.runs import (
     Baseline,
-    CasesOutcome,
     HardeningInput,
     JudgeCasesJob,
+    Kill,
     OriginalJob,
 )
 from harness.harden.state import HardeningState
@@ -32,6 +33,7 @@ from harness.workers.executor import Shared
 
 _FIRST_WAVE_PER_FILE = 16
 _WAVE_GROWTH = 4
+_SMALL_CASE_S = 0.02
 _START_UP_S = 0.003  # about what it costs to start any program
 
 _FaultSite = tuple[MutatedFile, int | None]
@@ -59,6 +61,7 @@ def take_baselines(state: HardeningState, deadline: Deadline) -> None:
     if not state.originals or not all(case.baselines for case in state.cases):
         headline = "no accepted solution passes the test set"
         raise JudgeError("\n".join([headline, *state.notes]))
+    state.always_probed = cheapest_to_probe(state.mutated_files)
 
 
 def _run_original(state: HardeningState, original: OriginalSolution) -> str | None:
@@ -120,12 +123,18 @@ class MutationTester:
         self._cases: Shared[Sequence[HardeningInput]] = Shared(
             [case.test for case in state.cases]
         )
+        self._all_cases = set(range(len(state.cases)))
         # Both are by the index of a case.
         self._kills: Counter[int] = Counter()
         self._kills_at_site: Counter[tuple[int, _FaultSite | None]] = Counter()
 
     def build_and_judge(self, mutants: Sequence[Mutant], deadline: Deadline) -> None:
-        """Goes in waves that grow, so that a short run does not only build."""
+        """Goes in waves that grow, so that a short run does not only build.
+
+        Every mutant meets the small cases before any meets a large one.
+        """
+        small_cases = self._small_cases()
+        passing = []
         done = 0
         wave_size = _FIRST_WAVE_PER_FILE * len(self._state.mutated_files)
         while done < len(mutants) and not deadline.expired:
@@ -134,28 +143,57 @@ class MutationTester:
                 f"building mutants {done + 1} to {done + len(wave)} of {len(mutants)}"
             )
             self._state.builder.build(wave, deadline.share(0.7))
-            self.judge(wave, deadline)
+            passing += self._judge_on(small_cases, wave, deadline)
             done += wave_size
             wave_size *= _WAVE_GROWTH
+        large_cases = self._all_cases - small_cases
+        unjudged = [
+            mutant for mutant in passing if mutant.status is MutantStatus.UNJUDGED
+        ]
+        for mutant in self._judge_on(large_cases, unjudged, deadline):
+            mutant.status = MutantStatus.ALIVE
 
     def judge(self, programs: Sequence[WrongProgram], deadline: Deadline) -> None:
         """Judges the programs that are built, and sets the status of each."""
-        jobs = self._jobs(programs, deadline)
+        self._judge_on(self._all_cases, programs, deadline)
+
+    def _small_cases(self) -> set[int]:
+        """Those that take little longer than it takes to start the solution."""
+        times = [
+            min(baseline.cpu_s for baseline in case.baselines.values())
+            for case in self._state.cases
+        ]
+        limit_s = 2 * min(times) + _SMALL_CASE_S
+        return {index for index, cpu_s in enumerate(times) if cpu_s <= limit_s}
+
+    def _judge_on(
+        self, indices: set[int], programs: Sequence[WrongProgram], deadline: Deadline
+    ) -> list[WrongProgram]:
+        """Returns those that pass these cases. If no other reaches one, it is alive."""
+        passing = set()
+        jobs = self._jobs(indices, programs, deadline)
         for program, outcome in self._state.session.executor.stream(jobs):
-            self._record(program, outcome)
+            if outcome.failure:
+                self._record_failure(program, outcome.failed_case, outcome.failure)
+            elif outcome.finished:
+                passing.add(program)
+                if indices.issuperset(self._reaching_cases(program)):
+                    program.status = MutantStatus.ALIVE
             self._show_progress()
+        return [program for program in programs if program in passing]
 
     def _jobs(
-        self, programs: Sequence[WrongProgram], deadline: Deadline
+        self, indices: set[int], programs: Sequence[WrongProgram], deadline: Deadline
     ) -> Iterator[tuple[WrongProgram, JudgeCasesJob]]:
         for program in programs:
             if program.runnable is None or deadline.expired:
                 continue
+            reaching = sorted(indices.intersection(self._reaching_cases(program)))
             job = JudgeCasesJob(
                 criteria=self._state.criteria,
                 cases=self._cases,
                 program=program.runnable,
-                baselines=self._likeliest_first(program, self._reaching_cases(program)),
+                baselines=self._likeliest_first(program, reaching),
                 scaled=isinstance(program, Mutant),
                 deadline=deadline,
             )
@@ -195,19 +233,15 @@ class MutationTester:
         order = sorted(indices, key=kills_per_second, reverse=True)
         return {index: baselines[index] for index in order}
 
-    def _record(self, program: WrongProgram, outcome: CasesOutcome) -> None:
-        if outcome.failure is None:
-            if outcome.finished:
-                program.status = MutantStatus.ALIVE
-            return
-        if outcome.failure.is_jury_fault:
+    def _record_failure(self, program: WrongProgram, index: int, failure: Kill) -> None:
+        if failure.is_jury_fault:
             program.status = MutantStatus.JURY_FAILED
         else:
             program.status = MutantStatus.KILLED
-        program.case = self._state.cases[outcome.failed_case].test.case.name
-        program.failure = outcome.failure
-        self._kills[outcome.failed_case] += 1
-        self._kills_at_site[outcome.failed_case, _site_of(program)] += 1
+        program.case = self._state.cases[index].test.case.name
+        program.failure = failure
+        self._kills[index] += 1
+        self._kills_at_site[index, _site_of(program)] += 1
 
     def _show_progress(self) -> None:
         programs = self._state.wrong_programs

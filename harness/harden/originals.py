@@ -9,6 +9,7 @@ from harness import files
 from harness.build import languages
 from harness.build.snapshot import SnapshotFile, as_compiled, contents, stamp
 from harness.errors import JudgeError, UsageError, suggest
+from harness.harden.faults.fault import FaultKind
 from harness.harden.faults.syntax import Dialect
 from harness.harden.parsed_source import ParsedSource
 from harness.harden.runs import Runnable
@@ -24,6 +25,12 @@ _DIALECT_BY_LANGUAGE = {
     "c": Dialect.C,
     "cpp": Dialect.CPP,
     "java": Dialect.JAVA,
+}
+_COUNTED_BY_BOUND = {
+    FaultKind.LOOP: "number of turns of the loop",
+    FaultKind.DEPTH: "depth of the recursion",
+    FaultKind.ARRAY: "number of items",
+    FaultKind.NARROW: "number of bits",
 }
 _MAX_SOURCE_KB = 256
 
@@ -48,6 +55,13 @@ class MutatedFile:
     path: str
     parsed: ParsedSource
     probe: Runnable | None = None
+
+    def describe_bound(self, position: int) -> str:
+        """What one of its hidden bounds counts, and where."""
+        bound = self.parsed.bounds[position]
+        line = self.parsed.source.count(b"\n", 0, bound.edits[0].start) + 1
+        place = f"{os.path.basename(self.path)}:{line}"
+        return f"{_COUNTED_BY_BOUND[bound.kind]} at {place}"
 
     def solution_with(self, text: bytes) -> Source:
         """The source of the whole solution, with other text in this file."""

@@ -61,7 +61,7 @@ class FoundCase(NamedTuple):
     test: HardeningInput
     call: GeneratedData | None  # that makes it
     size: int
-    kills: int
+    kills: int  # 0 if it is there for diversity
 
 
 class AcceptedFailure(NamedTuple):
@@ -138,6 +138,16 @@ class HardeningResult(NamedTuple):
     def mutants_with(self, status: MutantStatus) -> list[JudgedProgram]:
         """The mutants that have a status."""
         return [mutant for mutant in self.mutants if mutant.status is status]
+
+    @property
+    def killing_finds(self) -> list[FoundCase]:
+        """The new cases that are there to catch a program."""
+        return [find for find in self.finds if find.kills]
+
+    @property
+    def diverse_finds(self) -> list[FoundCase]:
+        """The new cases that are there for diversity."""
+        return [find for find in self.finds if not find.kills]
 
     @property
     def is_partial(self) -> bool:

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from harness import files
+from harness.harden.traits import MAX_BYTES_READ, InputProfile, profile_of
 from harness.judging.evaluate import CaseFiles, CaseJob
 from harness.judging.jury import BuiltJury
 from harness.judging.task_types.context import CaseContext
+from harness.model.facts import Transcript
 from harness.model.programs import Program
 from harness.model.results import ROUNDING, CaseResult, Ruling
 from harness.model.task_types import BatchTask, InteractiveTask
@@ -78,6 +80,14 @@ class Kill(NamedTuple):
         return self.verdict is Verdict.JE
 
 
+class ProbeReport(NamedTuple):
+    """What came of running a probe."""
+
+    reach: Reach | None = None
+    dialogue: Transcript | None = None
+    wasted_s: float = 0  # if it ran out of time
+
+
 class KillCriteria(NamedTuple):
     """A problem's jury, and the rules for what counts as a kill.
 
@@ -120,6 +130,17 @@ class KillCriteria(NamedTuple):
             return self._kill_within(worker, program, test, baseline, limit_s)
         return kill
 
+    def seems_to_fail(
+        self, worker: Worker, program: Program, original: Program, test: HardeningInput
+    ) -> bool:
+        """Judges a program once. The original runs only to give a score to match."""
+        result = self.run(worker, program, test)
+        baseline = Baseline.of(result)
+        is_scored = result.score is not None or result.share != 1
+        if result.verdict is Verdict.AC and is_scored:
+            baseline = Baseline.of(self.run(worker, original, test))
+        return self._kill_in(result, baseline) is not None
+
     def confirm(
         self,
         worker: Worker,
@@ -131,25 +152,55 @@ class KillCriteria(NamedTuple):
         limit_s = _TIMEOUT_MARGIN * self._time_limit_s
         return self._kill_within(worker, program, test, baseline, limit_s)
 
-    def reach(
+    def probe(
         self, worker: Worker, probe: Runnable | None, test: HardeningInput
-    ) -> Reach | None:
+    ) -> ProbeReport:
         """Runs a probe, and reads its report.
 
-        None where that cannot be told, as when the solution runs more than once.
+        It is empty where that cannot be told, as when the solution runs more than once.
         """
         task_type = self.jury.task_type
         is_one_process = isinstance(task_type, BatchTask | InteractiveTask)
         if probe is None or not is_one_process or task_type.passes > 1:
-            return None
+            return ProbeReport()
         limit_s = _INSTRUMENTED_SLOWDOWN * self._time_limit_s
-        result = self.run(worker, probe.quickest.exact, test, limit_s)
+        result = self._recording.run(worker, probe.quickest.exact, test, limit_s)
         if probe.warm and result.verdict is Verdict.RE:
             # A fork has only the standard library.
-            result = self.run(worker, probe.exact, test, limit_s)
+            result = self._recording.run(worker, probe.exact, test, limit_s)
+        if result.verdict is Verdict.TLE:
+            return ProbeReport(wasted_s=limit_s)
         if result.verdict is not Verdict.AC:
-            return None
-        return _read_reach(f"{worker.scratch[Role.SOLUTION].path}/.reach")
+            return ProbeReport()
+        reach = _read_reach(f"{worker.scratch[Role.SOLUTION].path}/.reach")
+        return ProbeReport(reach, _dialogue_in(result))
+
+    def profile(
+        self,
+        worker: Worker,
+        original: Program,
+        test: HardeningInput,
+        dialogue: Transcript | None = None,
+    ) -> InputProfile:
+        """Describes an input. The original runs if a dialogue is still needed."""
+        if dialogue is None and isinstance(self.jury.task_type, InteractiveTask):
+            dialogue = _dialogue_in(self._recording.run(worker, original, test))
+        data = files.read(test.files.input, MAX_BYTES_READ)
+        if dialogue is None:
+            return profile_of(data, files.read(test.files.answer, MAX_BYTES_READ), None)
+        chunks = (*dialogue.head, *dialogue.tail)
+        replies = b"".join(text for by_solution, _, text in chunks if not by_solution)
+        sent = b"".join(text for by_solution, _, text in chunks if by_solution)
+        # What a long transcript leaves out is taken to be like the rest.
+        recorded = max(1, len(replies) + len(sent))
+        queries = sent.count(b"\n") * (recorded + dialogue.omitted_bytes) // recorded
+        # The first line is mostly the parameters, which the input has too.
+        return profile_of(data, replies.partition(b"\n")[2], queries)
+
+    @property
+    def _recording(self) -> "KillCriteria":
+        is_dialogue = isinstance(self.jury.task_type, InteractiveTask)
+        return self._replace(jury=self.jury._replace(record=is_dialogue))
 
     @property
     def _time_limit_s(self) -> float:
@@ -199,6 +250,12 @@ class KillCriteria(NamedTuple):
         if self.minimise:
             return score - other > ROUNDING
         return other - score > ROUNDING
+
+
+def _dialogue_in(result: CaseResult) -> Transcript | None:
+    if result.evidence and result.evidence.transcripts:
+        return result.evidence.transcripts[0]
+    return None
 
 
 def _read_reach(path: str) -> Reach | None:
@@ -263,8 +320,22 @@ class OriginalJob(NamedTuple):
         """Runs inside a worker."""
         criteria = self.criteria.value
         result = criteria.run(worker, self.program, self.test)
-        reaches = [criteria.reach(worker, probe, self.test) for probe in self.probes]
+        reaches = [
+            criteria.probe(worker, probe, self.test).reach for probe in self.probes
+        ]
         return OriginalOutcome(result._replace(evidence=None), reaches)
+
+
+class ProfileJob(NamedTuple):
+    """Describes an input, for the choice of diverse cases."""
+
+    criteria: Shared[KillCriteria]
+    original: Program
+    test: HardeningInput
+
+    def run(self, worker: Worker) -> InputProfile:
+        """Runs inside a worker."""
+        return self.criteria.value.profile(worker, self.original, self.test)
 
 
 class CasesOutcome(NamedTuple):

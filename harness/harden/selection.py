@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from harness import files
-from harness.harden.mutants import MutantStatus, WrongProgram
+from harness.harden.coverage import affordable, is_costly
+from harness.harden.mutants import Mutant, MutantStatus, WrongProgram
 from harness.harden.runs import Baseline, HardeningInput, KillAttemptJob, KillCriteria
 from harness.harden.state import CandidateInput, HardeningState
 from harness.model.programs import Program
@@ -12,7 +13,7 @@ from harness.model.verdict import Verdict
 from harness.process.monitor.worker import Worker
 from harness.search.deadline import Deadline
 from harness.search.maker import MadeInput, UnmadeInput, discard
-from harness.search.shrinker import Shrinker
+from harness.search.shrinker import Shrinker, SourcedInput
 from harness.workers.executor import Shared
 
 _MAX_STEPS_CONFIRMED = 3
@@ -74,7 +75,7 @@ def try_finds_on_earlier_kills(state: HardeningState, deadline: Deadline) -> Non
             f"choosing cases: {len(uncovered)} kills to cover"
         )
         others = [program for program in uncovered if program not in find.kills]
-        state.try_to_kill(find, others, deadline)
+        state.try_to_kill(find, affordable(find, others), deadline)
         uncovered = [program for program in others if program not in find.kills]
 
 
@@ -86,13 +87,19 @@ def shrink_finds(state: HardeningState, deadline: Deadline) -> None:
         own_kills = _killed_only_by(find, state.finds)
         if not own_kills:
             state.finds.remove(find)
-        elif state.maker.tools.validators and not deadline.expired:
+        elif _may_shrink(find, own_kills) and not deadline.expired:
             programs = [
                 program for program in state.wrong_programs if program in own_kills
             ]
             fair_share = deadline.share(1 / (len(shrinkable) - done))
             position = state.finds.index(find)
             state.finds[position] = _shrunk(state, find, programs, fair_share)
+
+
+def _may_shrink(find: CandidateInput, own_kills: Iterable[WrongProgram]) -> bool:
+    """False for a large input that is there to exceed a cap."""
+    has_caps = any(isinstance(program, Mutant) and program.cap for program in own_kills)
+    return not (has_caps and is_costly(find))
 
 
 def _shrunk(
@@ -112,11 +119,15 @@ def _shrunk(
         test,
         is_interesting=lambda killer: killer is not None,
         input_of=_input_of,
-        data=find.read(),
+        start=SourcedInput(find.read(), find.origin),
         deadline=deadline,
     )
-    explicit_input = find.kills[programs[0]].explicit_input
-    killers = shrinker.by_edits(state.problem, explicit_input)
+    killers = list(shrinker.by_choices(state.problem))
+    if state.maker.tools.validators:
+        explicit_input = ""
+        if not killers:
+            explicit_input = find.kills[programs[0]].explicit_input
+        killers += shrinker.by_edits(state.problem, explicit_input)
     steps = [CandidateInput.of(killer) for killer in killers if killer]
     if find.call:
         # The call is shorter than any large input that it could be shrunk to.
@@ -127,9 +138,9 @@ def _shrunk(
     return find
 
 
-def _input_of(killer: MadeInput | None) -> bytes:
+def _input_of(killer: MadeInput | None) -> SourcedInput:
     assert killer
-    return files.read(killer.files.input)
+    return SourcedInput(files.read(killer.files.input), killer.source)
 
 
 def _confirm_kills(

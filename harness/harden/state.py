@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 from harness import files
@@ -20,10 +21,13 @@ from harness.harden.runs import (
     OriginalJob,
     Reach,
 )
+from harness.harden.traits import InputProfile
 from harness.judging.session import Session
 from harness.model.problem import Problem
+from harness.model.results import CaseResult
 from harness.model.test_set import GeneratedData
 from harness.model.verdict import Verdict
+from harness.search.choices import SteeredCall, plain_call
 from harness.search.deadline import Deadline
 from harness.search.maker import InputMaker, MadeInput
 from harness.store.digests import file_digest
@@ -37,7 +41,8 @@ class CandidateInput:
     test: HardeningInput
     size: int
     group: str = ""  # one whose constraints it meets
-    call: GeneratedData | None = None
+    origin: GeneratedData | SteeredCall | None = None  # the call that it has come from
+    profile: InputProfile | None = None
     baselines: dict[OriginalSolution, Baseline] = field(default_factory=dict)
     reach: dict[MutatedFile, Reach] = field(default_factory=dict)
     kills: dict[WrongProgram, Kill] = field(default_factory=dict)
@@ -54,9 +59,14 @@ class CandidateInput:
             size=os.path.getsize(made.files.input),
             group=made.setting.group,
         )
-        if isinstance(made.source, GeneratedData):
-            candidate.call = made.source
+        if isinstance(made.source, GeneratedData | SteeredCall):
+            candidate.origin = made.source
         return candidate
+
+    @property
+    def call(self) -> GeneratedData | None:
+        """The call that makes it without steering, if there is one."""
+        return plain_call(self.origin)
 
     @cached_property
     def digest(self) -> str:
@@ -112,10 +122,14 @@ class HardeningState:
     notes: list[str]
     # Those of the originals that have passed every case.
     mutated_files: list[MutatedFile] = field(default_factory=list)
+    # Those in the quickest language. The others are probed only for their own mutants.
+    always_probed: list[MutatedFile] = field(default_factory=list)
     # Of the new inputs that any wrong program was run on.
     tried_digests: set[str] = field(default_factory=set)
     # The new inputs that kill.
     finds: list[CandidateInput] = field(default_factory=list)
+    # The new inputs that are kept for being unlike the others, each with the reason.
+    diverse: dict[CandidateInput, str] = field(default_factory=dict)
     # The inputs on which each mutant has exceeded the scaled limit.
     timeouts: dict[WrongProgram, list[CandidateInput]] = field(default_factory=dict)
     # The first for each accepted solution, by its name.
@@ -130,6 +144,13 @@ class HardeningState:
         """The programs that nothing has caught yet, apart from the extra caps."""
         alive = self.with_status(MutantStatus.ALIVE)
         return [program for program in alive if not program.extra]
+
+    @property
+    def uncaught_named(self) -> list[WrongProgram]:
+        """The survivors that the user has named."""
+        return [
+            program for program in self.survivors if not isinstance(program, Mutant)
+        ]
 
     def highest_readings(self, file: MutatedFile) -> list[int]:
         """How far the test set takes each hidden bound of a file.
@@ -173,6 +194,26 @@ class HardeningState:
     def all_originals_pass(self, candidate: CandidateInput) -> bool:
         """Whether every accepted solution passes an input."""
         return self._originals_pass(candidate, self.originals, to_probe=())
+
+    def passed_by_all_originals(
+        self, candidates: Sequence[CandidateInput], deadline: Deadline
+    ) -> list[CandidateInput]:
+        """Like `all_originals_pass`, for as many inputs as there is time for."""
+        jobs = (
+            (
+                (candidate, original),
+                OriginalJob(self.criteria, original.program, candidate.test, ()),
+            )
+            for candidate, original in product(candidates, self.originals)
+            if original not in candidate.baselines and not deadline.expired
+        )
+        for (candidate, original), (result, _) in self.session.executor.stream(jobs):
+            self._record_original(candidate, original, result)
+        return [
+            candidate
+            for candidate in candidates
+            if candidate.baselines.keys() >= set(self.originals)
+        ]
 
     def try_to_kill(
         self,
@@ -285,11 +326,16 @@ class HardeningState:
 
         outcomes = self.session.executor.map(jobs)
         for original, (result, reaches) in zip(probed_files, outcomes, strict=True):
-            if result.verdict is Verdict.AC:
-                candidate.baselines[original] = Baseline.of(result)
-                candidate.note_reaches(probed_files[original], reaches)
-            else:
-                candidate.disputed = True
-                dispute = Dispute(candidate, f"{result.verdict}: {result.message}")
-                self.disputes.setdefault(original.name, dispute)
+            self._record_original(candidate, original, result)
+            candidate.note_reaches(probed_files[original], reaches)
         return not candidate.disputed
+
+    def _record_original(
+        self, candidate: CandidateInput, original: OriginalSolution, result: CaseResult
+    ) -> None:
+        if result.verdict is Verdict.AC:
+            candidate.baselines[original] = Baseline.of(result)
+        else:
+            candidate.disputed = True
+            dispute = Dispute(candidate, f"{result.verdict}: {result.message}")
+            self.disputes.setdefault(original.name, dispute)

@@ -37,8 +37,9 @@ def show(console: Console, result: HardeningResult, verbose: bool) -> None:
         _show_mutants(console, result, title, MutantStatus.KILLED)
     for status, title in _SURVIVOR_TITLES.items():
         _show_mutants(console, result, title, status)
-    for find in result.finds:
+    for find in result.killing_finds:
         _show_new_case(console, result, find, verbose)
+    _show_diverse_cases(console, result, verbose)
     _show_jury_faults(console, result, verbose)
     for dispute in result.disputes:
         _show_dispute(console, dispute)
@@ -161,6 +162,19 @@ def _show_new_case(
             console.line("  ", (named.solution, "cyan"))
 
 
+def _show_diverse_cases(
+    console: Console, result: HardeningResult, verbose: bool
+) -> None:
+    if result.diverse_finds:
+        console.line()
+        console.line(("New cases for diversity", "bold"))
+    for find in result.diverse_finds:
+        origin = find.call or plural(find.size, "byte")
+        console.line("  ", (find.name, "cyan"), f" ({origin}) {find.why}")
+        if verbose:
+            console.block("Input", _input_text(find.test))
+
+
 def _show_jury_faults(console: Console, result: HardeningResult, verbose: bool) -> None:
     faults = result.jury_faults
     if not faults:
@@ -259,9 +273,12 @@ def _summary_sentences(result: HardeningResult) -> list[str]:
     if result.inputs_made:
         made = plural(result.inputs_made, "valid input")
         sentences.append(f"The hunt made {made}, and tried {result.inputs_tried}.")
-    if result.finds:
-        cases = plural(len(result.finds), "new case")
+    if result.killing_finds:
+        cases = plural(len(result.killing_finds), "new case")
         sentences.append(f"It found {cases}, to catch {_what_was_caught(result)}.")
+    if result.diverse_finds:
+        cases = plural(len(result.diverse_finds), "new case")
+        sentences.append(f"It keeps {cases} for diversity.")
     return sentences + _survivor_sentences(result)
 
 

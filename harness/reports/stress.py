@@ -174,8 +174,8 @@ def _reading_text(metric: Metric, measured: MeasuredInput) -> str:
 def _origin_text(measured: MeasuredInput) -> str:
     if measured.case:
         return f"case {measured.case}"
-    if measured.call:
-        return str(measured.call)
+    if measured.origin:
+        return str(measured.origin)
     size = len(measured.attempt.data)
     if size < files.MB:
         return f"an edited input of {plural(size, 'byte')}"

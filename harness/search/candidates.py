@@ -1,34 +1,46 @@
 """Proposes new inputs for a search: fresh calls, and mutations of old inputs."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from random import Random
 from typing import NamedTuple, Protocol
 
+from harness import files
 from harness.model.problem import Problem
+from harness.model.task_types import InteractiveTask
 from harness.model.test_set import GeneratedData, InlineData
+from harness.search.choices import SteeredCall
 from harness.search.edits import edited
 from harness.search.generator_calls import any_call, draw_calls, templates_of, varied
+from harness.search.generator_source import PythonGenerator
 from harness.search.maker import inline, tidied
+from harness.search.rows import without_pins
+from harness.search.steering import LARGE_SPANS, SMALL_SPANS, CallSteerer
 from harness.store.digests import digest
 
 _MAX_ADAPTIVE_DRAWS = 500
+
+GeneratorCall = GeneratedData | SteeredCall
 
 
 class Strategy(Enum):
     """A way to come up with a new input."""
 
-    SMALL_CALL = auto()  # the next of a series of calls whose sizes grow slowly
-    ANY_CALL = auto()  # a call of any size
-    VARIED_CALL = auto()  # a call of the corpus, with other arguments
+    SMALL_STEERED_CALL = auto()  # of a Python generator
+    LARGE_STEERED_CALL = auto()
+    SMALL_CALL = auto()  # of another, from a series whose sizes grow slowly
+    ANY_CALL = auto()  # of another, of any size
+    VARIED_CALL = auto()  # a call of the corpus, with other arguments or draws
+    PINNED_SECRET = auto()  # an input of the corpus, with one of its secrets pinned
     EDITED_INPUT = auto()  # an input of the corpus, with edits to its text
 
 
 class Proposal(NamedTuple):
     """A new input that is yet to be made, and the strategy that it comes from."""
 
-    source: GeneratedData | InlineData
+    source: GeneratorCall | InlineData
     strategy: Strategy
 
 
@@ -49,7 +61,7 @@ class EditStyle(NamedTuple):
 class Corpus(Protocol):
     """The inputs that a search finds worth mutating."""
 
-    def pick_call(self, rng: Random) -> GeneratedData | None:
+    def pick_call(self, rng: Random) -> GeneratorCall | None:
         """Picks a generator call to vary, if there is one."""
 
     def pick_text(self, rng: Random) -> EditParents | None:
@@ -72,6 +84,7 @@ class CandidateSource:
         edit_style: EditStyle,
         case_calls: Iterable[GeneratedData],
         case_digests: Iterable[str] = (),
+        python_generators: Mapping[str, PythonGenerator],
     ) -> None:
         self.templates = templates_of(problem)
         self._corpus = corpus
@@ -79,7 +92,14 @@ class CandidateSource:
         self._edit_style = edit_style
         self._has_validator = bool(problem.tools.validators)
         self._example_calls = [*problem.tools.stress, *case_calls]
-        self._small_calls = draw_calls(self.templates, seed)
+        self._steerer = CallSteerer(self.templates, python_generators, self._rng)
+        self._unsteered_templates = [
+            template
+            for template in self.templates
+            if not self._steerer.can_steer(template.call)
+        ]
+        self._small_calls = draw_calls(self._unsteered_templates, seed)
+        self._has_secret = _chooses_secret(problem)
         self._repeatable_calls = {
             template.call for template in self.templates if template.repeatable
         }
@@ -121,7 +141,11 @@ class CandidateSource:
     def _allows(self, strategy: Strategy) -> bool:
         match strategy:
             case Strategy.SMALL_CALL | Strategy.ANY_CALL:
-                return bool(self.templates)
+                return bool(self._unsteered_templates)
+            case Strategy.SMALL_STEERED_CALL | Strategy.LARGE_STEERED_CALL:
+                return bool(self._steerer.templates)
+            case Strategy.PINNED_SECRET:
+                return self._has_secret
             case Strategy.VARIED_CALL:
                 return True
             case Strategy.EDITED_INPUT:
@@ -129,15 +153,21 @@ class CandidateSource:
 
     def _draw(self, strategy: Strategy) -> Iterator[Proposal]:
         """Yields one proposal, or none if the draw gives nothing new."""
-        source: GeneratedData | InlineData | None
+        source: GeneratorCall | InlineData | None
         match strategy:
+            case Strategy.SMALL_STEERED_CALL:
+                source = self._steerer.fresh(self._rng.choice(SMALL_SPANS))
+            case Strategy.LARGE_STEERED_CALL:
+                source = self._steerer.fresh(self._rng.choice(LARGE_SPANS))
+            case Strategy.PINNED_SECRET:
+                source = self._with_pinned_secret()
             case Strategy.SMALL_CALL:
                 source = self._if_new(next(self._small_calls, None))
             case Strategy.ANY_CALL:
-                template = self._rng.choice(self.templates)
+                template = self._rng.choice(self._unsteered_templates)
                 source = self._if_new(any_call(template.call, self._rng))
             case Strategy.VARIED_CALL:
-                source = self._if_new(self._varied_call())
+                source = self._varied_call()
             case Strategy.EDITED_INPUT:
                 source = self._new_edited_input()
         if source is not None:
@@ -151,19 +181,41 @@ class CandidateSource:
         self._proposed_calls.add(call)
         return call
 
-    def _varied_call(self) -> GeneratedData | None:
+    def _varied_call(self) -> GeneratorCall | None:
         parent = self._corpus.pick_call(self._rng)
         if parent is None:
             return None
+        if isinstance(parent, GeneratedData):
+            if not self._steerer.can_steer(parent):
+                return self._if_new(self._with_other_arguments(parent))
+            parent = SteeredCall(parent, seed=None, departs=False)
+        has_draws = bool(parent.sites) or not parent.departs
+        if has_draws and self._rng.random() < 0.65:
+            return self._steerer.with_other_draws(parent)
+        call = self._with_other_arguments(parent.call)
+        if parent.departs:
+            return parent._replace(call=call)
+        return SteeredCall(call, seed=None, departs=False)
+
+    def _with_other_arguments(self, call: GeneratedData) -> GeneratedData:
         return varied(
-            parent, self._example_calls, self._rng, beyond_examples=self._has_validator
+            call, self._example_calls, self._rng, beyond_examples=self._has_validator
         )
+
+    def _with_pinned_secret(self) -> InlineData | None:
+        parents = self._corpus.pick_text(self._rng)
+        if parents is None:
+            return None
+        # A position counts from either end, and wraps around.
+        distance = self._rng.randrange(1 << self._rng.choice((0, 1, 2, 3, 6, 20, 20)))
+        position = self._rng.choice((distance, -1 - distance))
+        return inline(b"#secret: @%d\n" % position + without_pins(parents.data))
 
     def _new_edited_input(self) -> InlineData | None:
         parents = self._corpus.pick_text(self._rng)
         if parents is None:
             return None
-        data = parents.data
+        data = without_pins(parents.data)
         for _ in range(self._rng.choice(self._edit_style.counts)):
             data = edited(data, self._rng, parents.donors)
         data_digest = digest([data])
@@ -176,3 +228,11 @@ class CandidateSource:
         if tidy_data is None:
             return None
         return inline(tidy_data)
+
+
+def _chooses_secret(problem: Problem) -> bool:
+    """Whether the interactor seems to use the kit's `secret`, which a case can pin."""
+    if not isinstance(problem.task_type, InteractiveTask):
+        return False
+    path = problem.task_type.programs[0].source.path
+    return os.path.isfile(path) and b".secret(" in files.read(path)

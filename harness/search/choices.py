@@ -41,6 +41,11 @@ class SteeredCall(NamedTuple):
     sites: tuple[SiteDraws, ...] = ()
     departs: bool = True  # from the input that the call makes on its own
 
+    @property
+    def generator(self) -> str:
+        """The name of its generator."""
+        return self.call.generator
+
     def __str__(self) -> str:
         if self.departs:
             return f"{self.call}, steered"

@@ -1,11 +1,12 @@
 """Draws generator calls from templates, and varies the arguments of a call.
 
-A template is a call whose arguments may hold ranges, `n=1..100`, and choices,
-`kind=path|star`. The same seed always gives the same calls.
+A template is a call whose arguments may hold ranges, `n=1..100` or `p=0.1..0.9`,
+and choices, `kind=path|star`. The same seed always gives the same calls.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
 from itertools import count
 from random import Random
 from typing import NamedTuple
@@ -18,12 +19,19 @@ _ROUNDS_TO_LARGEST_SIZE = 100  # at most, however wide the ranges are
 _MAX_IDLE_ROUNDS = 2000
 _MAX_TRIES = 20
 _UNLIMITED_SPAN = 1 << 256
+_EXTRA_DECIMALS = 2  # of a float that is drawn, beyond those of its range's ends
 
-_RANGE = re.compile(r"(-?\d+)\.\.(-?\d+)")
+_RANGE = re.compile(r"(?<![\d.])(-?\d+)\.\.(-?\d+)(?![\d.])")
+_FLOAT = r"-?\d+(?:\.\d+)?(?:[eE]-?\d{1,2})?"
+_FLOAT_RANGE = re.compile(rf"({_FLOAT})\.\.({_FLOAT})")
 # A number on its own, or straight after a short option, as in -n5.
 _NUMBER = re.compile(r"(?<![\w.])-?\d{1,30}(?![\w.])|(?<=^-[A-Za-z])\d{1,30}$")
 _POSITIVE_VALUE = re.compile(r"(^|=)([1-9]\d*)$")
 _OPTION = re.compile(r"--?[A-Za-z][A-Za-z_-]*")
+
+
+# Picks an integer from a range, given the name of its argument and its ends.
+IntegerPicker = Callable[[str, int, int], int]
 
 
 class CallTemplate(NamedTuple):
@@ -34,6 +42,22 @@ class CallTemplate(NamedTuple):
     guessed: bool
     # The generator may pick its own seed, so the same call is worth making again.
     repeatable: bool = False
+
+
+class RangedArgument(NamedTuple):
+    """An integer argument of a call, and the least that a template allows for it."""
+
+    call: GeneratedData
+    position: int
+    value: int
+    low: int
+
+    def call_with(self, value: int) -> GeneratedData:
+        """The call with another value for this argument."""
+        args = list(self.call.args)
+        name, equals, _ = args[self.position].rpartition("=")
+        args[self.position] = f"{name}{equals}{value}"
+        return self.call._replace(args=tuple(args))
 
 
 def templates_of(problem: Problem) -> list[CallTemplate]:
@@ -124,7 +148,14 @@ def _widest_range(templates: Sequence[CallTemplate]) -> int:
 
 def _draw_call(template: GeneratedData, rng: Random, span: int) -> GeneratedData:
     """Draws a call whose numbers are at most `span` above their ranges' low ends."""
-    drawn_args = [_draw_argument(arg, rng, span) for arg in template.args]
+    return call_with(template, rng, _picker_within(rng, span))
+
+
+def call_with(
+    template: GeneratedData, rng: Random, pick: IntegerPicker
+) -> GeneratedData:
+    """Draws a call, and leaves its ranges of integers to `pick`."""
+    drawn_args = [_draw_argument(arg, rng, pick) for arg in template.args]
     seed = _random_seed(rng)
     if not template.word_for_word:
         return template._replace(args=(*drawn_args, f"seed={seed}"))
@@ -136,17 +167,69 @@ def _draw_call(template: GeneratedData, rng: Random, span: int) -> GeneratedData
     return template._replace(args=tuple(args))
 
 
-def _draw_argument(arg: str, rng: Random, span: int) -> str:
-    name, equals, choices = arg.rpartition("=")
-    value = rng.choice(choices.split("|"))
-    bounds = _RANGE.fullmatch(value)
-    if bounds:
-        low, high = sorted(map(int, bounds.groups()))
+def _picker_within(rng: Random, span: int) -> IntegerPicker:
+    def pick(name: str, low: int, high: int) -> int:
         high = min(high, low + span)
         # Faults gather at the ends of a range.
         uniform = [rng.randint(low, high) for _ in range(7)]
-        value = str(rng.choice([low, high, high, *uniform]))
+        return rng.choice([low, high, high, *uniform])
+
+    return pick
+
+
+def _draw_argument(arg: str, rng: Random, pick: IntegerPicker) -> str:
+    name, equals, choices = arg.rpartition("=")
+    value = rng.choice(choices.split("|"))
+    bounds = _RANGE.fullmatch(value)
+    float_bounds = _FLOAT_RANGE.fullmatch(value)
+    if bounds:
+        low, high = sorted(map(int, bounds.groups()))
+        value = str(pick(name, low, high))
+    elif float_bounds:
+        start, end = sorted(map(Decimal, float_bounds.groups()))
+        value = _draw_float(start, end, rng)
     return f"{name}{equals}{value}"
+
+
+def _draw_float(low: Decimal, high: Decimal, rng: Random) -> str:
+    places = max(len(f"{end:f}".partition(".")[2]) for end in (low, high))
+    places += _EXTRA_DECIMALS
+    pick = _picker_within(rng, _UNLIMITED_SPAN)
+    steps = pick("", int(low.scaleb(places)), int(high.scaleb(places)))
+    return f"{Decimal(steps).scaleb(-places).normalize():f}"
+
+
+def integer_ranges(template: GeneratedData) -> Iterator[tuple[str, int, int]]:
+    """Each range of integers in a template: its argument's name, and its ends."""
+    for arg in template.args:
+        name, _, choices = arg.rpartition("=")
+        for bounds in map(_RANGE.fullmatch, choices.split("|")):
+            if bounds:
+                low, high = sorted(map(int, bounds.groups()))
+                yield name, low, high
+
+
+def lowerable_arguments(
+    call: GeneratedData, templates: Sequence[CallTemplate]
+) -> Iterator[RangedArgument]:
+    """The arguments of a call that lie above the low end of their ranges."""
+    lows: dict[int, int] = {}
+    for template in templates:
+        if template.call.generator != call.generator:
+            continue
+        written = dict(
+            zip(_roles_of(template.call.args), template.call.args, strict=True)
+        )
+        for position, role in enumerate(_roles_of(call.args)):
+            only_it = template.call._replace(args=(written.get(role, ""),))
+            value = call.args[position].rpartition("=")[2]
+            for _, low, high in integer_ranges(only_it):
+                if _NUMBER.fullmatch(value) and low < int(value) <= high:
+                    # Only what every template allows is sure to suit the others.
+                    lows[position] = max(low, lows.get(position, low))
+    for position, low in lows.items():
+        value = call.args[position].rpartition("=")[2]
+        yield RangedArgument(call, position, int(value), low)
 
 
 def _random_seed(rng: Random) -> str:
@@ -256,7 +339,9 @@ def _roles_of(args: Sequence[str]) -> list[str]:
 
 
 def _draw_example(examples: list[str], rng: Random) -> str:
-    value = _draw_argument(rng.choice(examples), rng, _UNLIMITED_SPAN)
+    value = _draw_argument(
+        rng.choice(examples), rng, _picker_within(rng, _UNLIMITED_SPAN)
+    )
     return value.replace("{seed}", _random_seed(rng))
 
 
@@ -267,7 +352,8 @@ def _vary_value(
     numbers = list(_NUMBER.finditer(value))
     has_range = any(_RANGE.search(example) for example in examples)
     is_seed = "{seed}" in "".join(examples)
-    may_move = numbers and (has_range or beyond_examples) and not is_seed
+    is_float = any("." in example.replace("..", "") for example in examples)
+    may_move = numbers and (has_range or beyond_examples) and not (is_seed or is_float)
     if not may_move or rng.random() < 0.3:
         return _draw_example(examples, rng)
 

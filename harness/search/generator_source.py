@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from harness import files
+from harness.build.snapshot import KIT
 from harness.model.programs import Program, Strings
 
 _PYTHON_3 = re.compile(r"(python|pypy)(3[\d.]*)?")
@@ -86,6 +87,8 @@ def _parse_files(program: Program) -> dict[str, ast.AST]:
     paths += [path for _, path in program.files if path.endswith(".py")]
     trees: dict[str, ast.AST] = {}
     for path in dict.fromkeys(paths):
+        if os.path.realpath(path) == os.path.realpath(KIT):
+            continue
         try:
             with warnings.catch_warnings(action="ignore"):
                 trees.setdefault(os.path.basename(path), ast.parse(files.read(path)))

@@ -27,7 +27,7 @@ def reductions(data: bytes) -> Iterator[bytes]:
     Each is shorter than the input, or has a number nearer to zero.
     """
     lines = data.splitlines(keepends=True)
-    for start, size in _spans(len(lines)):
+    for start, size in spans(len(lines)):
         yield b"".join(_without(lines, start, size))
     rows = [line.split() for line in lines]
     for count in _early_counts(rows):
@@ -36,7 +36,7 @@ def reductions(data: bytes) -> Iterator[bytes]:
     yield from map(text_of, _with_smaller_tokens(rows))
 
 
-def _spans(length: int) -> Iterator[tuple[int, int]]:
+def spans(length: int) -> Iterator[tuple[int, int]]:
     """The start and size of each half, then each quarter, down to single items."""
     size = max(1, length // 2)
     while size:
@@ -72,7 +72,7 @@ def _with_lower_count(rows: Rows, count: CountToken) -> Iterator[Rows]:
     if not (counts_cells or block_starts):
         return
 
-    for start, size in _spans(total):
+    for start, size in spans(total):
         head = with_token(above, count.line, count.column, b"%d" % (total - size))
         bodies = [below]
         if counts_cells:
@@ -96,7 +96,7 @@ def _without_cells(row: Row, width: int, start: int, size: int) -> Row:
 def _with_fewer_tokens(rows: Rows) -> Iterator[Rows]:
     for line, row in enumerate(rows):
         if len(row) > 1:
-            for start, size in _spans(len(row)):
+            for start, size in spans(len(row)):
                 yield with_row(rows, line, _without(row, start, size))
 
 
@@ -109,16 +109,16 @@ def _with_smaller_tokens(rows: Rows) -> Iterator[Rows]:
 
 def _smaller_tokens(token: bytes) -> list[bytes]:
     if _NUMBER.fullmatch(token):
-        return [b"%d" % value for value in _towards_zero(int(token))]
-    spans = _spans(min(len(token), _MAX_CHARACTERS_CUT))
-    shorter = [token[:start] + token[start + size :] for start, size in spans]
+        return [b"%d" % value for value in towards_zero(int(token))]
+    cuts = spans(min(len(token), _MAX_CHARACTERS_CUT))
+    shorter = [token[:start] + token[start + size :] for start, size in cuts]
     return [word for word in shorter if word]
 
 
-def _towards_zero(value: int) -> list[int]:
+def towards_zero(value: int) -> list[int]:
     """0 and 1, then the value less a half, less a quarter, and so on, with its sign."""
     if value < 0:
-        return [-smaller for smaller in _towards_zero(-value)]
+        return [-smaller for smaller in towards_zero(-value)]
     candidates = [0, 1]
     for shift in range(1, value.bit_length()):
         candidates.append(value - (value >> shift))

@@ -4,6 +4,7 @@ Nothing here knows a problem's format. A wrong guess gives an invalid input,
 which the validator then refuses.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -13,6 +14,7 @@ Rows = list[Row]
 
 _MAX_HEADER_TOKENS = 6
 _MAX_COUNT_DIGITS = 9
+_PINS = re.compile(rb"\A(#secret:.*\n)+")
 
 
 class CountToken(NamedTuple):
@@ -28,6 +30,11 @@ class SymmetricMatrix(NamedTuple):
 
     first_line: int
     cells: Rows
+
+
+def without_pins(data: bytes) -> bytes:
+    """An input without its pinned secrets, which may not fit it after an edit."""
+    return _PINS.sub(b"", data)
 
 
 def text_of(rows: Rows) -> bytes:

@@ -1,8 +1,8 @@
 """Makes an input smaller for as long as it stays valid and a predicate holds."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from itertools import count, islice
-from typing import Generic, NamedTuple
+from itertools import count, islice, takewhile
+from typing import Generic, NamedTuple, TypeVar
 
 from harness import files
 from harness.judging.tools import run_tool
@@ -10,21 +10,39 @@ from harness.model.problem import Problem
 from harness.model.test_set import GeneratedData, InlineData
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Spawn
+from harness.search.choices import SteeredCall
 from harness.search.deadline import Deadline
-from harness.search.generator_calls import CallTemplate, draw_calls
-from harness.search.maker import InputMaker, InputTest, Result, inline, tidied
+from harness.search.generator_calls import CallTemplate, draw_calls, templates_of
+from harness.search.maker import (
+    InputMaker,
+    InputSource,
+    InputTest,
+    Result,
+    inline,
+    tidied,
+)
 from harness.search.reductions import reductions
+from harness.search.rows import without_pins
+from harness.search.simpler_choices import complexity, simpler_calls
 from harness.store.digests import digest
 
 _MAX_CALLS_WITHOUT_GAIN = 200
 
+Candidate = TypeVar("Candidate")
 Reducer = Callable[[bytes], Iterable[bytes]]  # from an input to smaller ones
+
+
+class SourcedInput(NamedTuple):
+    """An input, and where it has come from."""
+
+    data: bytes
+    source: InputSource | None
 
 
 class Shrinker(Generic[Result]):
     """Looks for ever smaller inputs for whose test result `is_interesting` holds.
 
-    It starts from `data`, and `input_of` gives the input of an interesting result.
+    It starts from `start`, and `input_of` gives the input of an interesting result.
     Each way to shrink is a generator, which yields the result for every input that
     it moves on to. So a caller that is interrupted still has the smallest so far.
     """
@@ -35,17 +53,41 @@ class Shrinker(Generic[Result]):
         test: InputTest[Result],
         *,
         is_interesting: Callable[[Result], bool],
-        input_of: Callable[[Result], bytes],
-        data: bytes,
+        input_of: Callable[[Result], SourcedInput],
+        start: SourcedInput,
         deadline: Deadline,
     ) -> None:
         self._maker = maker
         self._test = test
         self._is_interesting = is_interesting
         self._input_of = input_of
-        self._smallest = data
+        self._smallest = start.data
+        self._source = start.source
         self._deadline = deadline
-        self._tried_digests = {digest([data])}
+        self._tried_digests = {digest([start.data])}
+
+    def by_choices(self, problem: Problem) -> Iterator[Result]:
+        """Shrinks by running a Python generator again on simpler choices.
+
+        It leaves half of the time to edits where they are possible, and all of it
+        where the problem has its own shrinker, which knows the format.
+        """
+        deadline = self._deadline
+        if problem.tools.validators and problem.tools.shrinker:
+            return
+        if problem.tools.validators:
+            deadline = deadline.share(0.5)
+        templates = templates_of(problem)
+
+        def candidates() -> Iterable[SteeredCall]:
+            if not isinstance(self._source, SteeredCall):
+                return ()
+            calls = simpler_calls(self._source, templates)
+            return takewhile(lambda _: not deadline.expired, calls)
+
+        improved = True
+        while improved:
+            improved = yield from self._sweep(candidates, self._move_to_first_call)
 
     def by_edits(self, problem: Problem, explicit_input: str = "") -> Iterator[Result]:
         """Shrinks by editing the text, which only a validator makes safe.
@@ -60,9 +102,9 @@ class Shrinker(Generic[Result]):
         while improved:
             improved = False
             if own_reducer:
-                improved = yield from self._sweep(own_reducer)
+                improved = yield from self._sweep_text(own_reducer)
             if not improved:
-                improved = yield from self._sweep(reductions)
+                improved = yield from self._sweep_text(reductions)
 
     def by_calls(
         self, templates: Sequence[CallTemplate], seed: int
@@ -81,7 +123,7 @@ class Shrinker(Generic[Result]):
             )
             if match is None:
                 return
-            self._smallest = self._input_of(match.result)
+            self._move_to(match.result)
             yield match.result
 
     def _calls(
@@ -107,8 +149,19 @@ class Shrinker(Generic[Result]):
 
         return reduce
 
-    def _sweep(self, reducer: Reducer) -> Generator[Result, None, bool]:
-        """Goes once through a reducer's candidates, and returns whether any was taken.
+    def _sweep_text(self, reducer: Reducer) -> Generator[Result, None, bool]:
+        return self._sweep(
+            lambda: reducer(without_pins(self._smallest)), self._move_to_first
+        )
+
+    def _sweep(
+        self,
+        candidates_now: Callable[[], Iterable[Candidate]],
+        move_to_first: Callable[
+            [Iterable[Candidate]], Generator[Result, None, int | None]
+        ],
+    ) -> Generator[Result, None, bool]:
+        """Goes once through the candidates, and returns whether any was taken.
 
         After a success it goes on from the same position, since the bolder
         candidates before that have just failed.
@@ -116,8 +169,8 @@ class Shrinker(Generic[Result]):
         start = 0
         improved = False
         while not self._deadline.expired:
-            candidates = islice(reducer(self._smallest), start, None)
-            position = yield from self._move_to_first(candidates)
+            candidates = islice(candidates_now(), start, None)
+            position = yield from move_to_first(candidates)
             if position is None:
                 break
             start += position
@@ -151,9 +204,39 @@ class Shrinker(Generic[Result]):
         self._tried_digests.update(candidate.digest for candidate in sent)
         if match is None:
             return None
-        self._smallest = self._input_of(match.result)
+        self._move_to(match.result)
         yield match.result
         return sent[-1].position
+
+    def _move_to_first_call(
+        self, candidates: Iterable[SteeredCall]
+    ) -> Generator[Result, None, int | None]:
+        """Like `_move_to_first`, for a call whose input is also simpler."""
+        self._show_progress("simplifying its choices")
+        match = self._maker.find_first(
+            candidates,
+            self._test,
+            self._is_interesting_and_simpler,
+            shorter_than=len(self._smallest) + 1,
+        )
+        if match is None:
+            return None
+        self._move_to(match.result)
+        yield match.result
+        return match.position
+
+    def _is_interesting_and_simpler(self, result: Result) -> bool:
+        if not self._is_interesting(result):
+            return False
+        data, source = self._input_of(result)
+        if len(data) < len(self._smallest):
+            return True
+        assert isinstance(source, SteeredCall) and isinstance(self._source, SteeredCall)
+        return complexity(source) < complexity(self._source)
+
+    def _move_to(self, result: Result) -> None:
+        self._smallest, self._source = self._input_of(result)
+        self._tried_digests.add(digest([self._smallest]))
 
     def _show_progress(self, activity: str) -> None:
         size = len(self._smallest)

@@ -261,7 +261,9 @@ def size_within(rng: Random, low: int, high: int, span: int | None) -> int:
     if roll < 0.2:
         power = 1 << (max(high, 1).bit_length() - 1)
         return max(low, min(high, power + rng.choice((-1, 0, 1))))
-    if roll < 0.45:
+    if roll < 0.28:
+        return min(high, low + rng.randint(0, 1 << rng.randint(0, high.bit_length())))
+    if roll < 0.5:
         return rng.randint((low + high) // 2, high)
     return high
 
@@ -399,8 +401,9 @@ class HabitChooser(Chooser):
             return natural
         value = natural
         # A habit runs even where it is overruled, to be in step for the later draws.
-        if site.is_size:
-            value = size_within(site.rng, low, high, self._plan["span"])
+        span = self._plan["span"]
+        if site.is_size and _is_sized_by_span(site, high - low, span):
+            value = size_within(site.rng, low, high, span)
         elif site.habit or site.other_habit:
             habit = site.next_habit()
             if habit:
@@ -453,6 +456,13 @@ class HabitChooser(Chooser):
                 return True
             frame = frame.f_back
         return False
+
+
+def _is_sized_by_span(site: DrawSite, width: int, span: int | None) -> bool:
+    """Where the span does not bind, a size may follow its habits as any value does."""
+    if span is None:
+        return site.rng.random() < 0.8
+    return width > span or site.rng.random() < 0.4
 
 
 def _place_of(frame: FrameType) -> str:

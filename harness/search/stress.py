@@ -14,11 +14,13 @@ from harness.model.task_types import BatchTask
 from harness.model.test_set import Case, GeneratedData
 from harness.model.verdict import Verdict
 from harness.search.attempts import Attempt, SolutionTest, SolutionTester
+from harness.search.choices import SteeredCall, plain_call
 from harness.search.deadline import Deadline
 from harness.search.generator_calls import draw_calls, templates_of
 from harness.search.group_settings import settings_of
 from harness.search.maker import InputMaker, build_input_tools, inline
-from harness.search.shrinker import Shrinker
+from harness.search.shrinker import Shrinker, SourcedInput
+from harness.search.steering import steered_series
 from harness.text import plural
 
 REPEATS = 6  # runs, to tell whether a failure is flaky
@@ -162,9 +164,11 @@ class _StressTest:
             raise _unusable_call_error(match.result)
         return result._replace(passed=match.position, failure=match.result)
 
-    def _calls(self) -> Iterator[GeneratedData]:
+    def _calls(self) -> Iterator[GeneratedData | SteeredCall]:
         started = monotonic()
-        for drawn, call in enumerate(draw_calls(self._templates, self._seed)):
+        generators = self._tester.maker.python_generators
+        calls = steered_series(self._templates, generators, self._seed)
+        for drawn, call in enumerate(calls):
             elapsed = monotonic() - started
             # It takes two inputs to see that the generator uses its seed.
             if drawn > 1 and elapsed > self._seconds:
@@ -180,8 +184,10 @@ class _StressTest:
 
     def _is_failure(self, attempt: Attempt) -> bool:
         """Counts an attempt, and returns whether it ends the test."""
-        assert isinstance(attempt.source, GeneratedData)
-        if attempt.unusable and attempt.source.generator in self._excused_generators:
+        call = plain_call(attempt.source)
+        if attempt.unusable and call is None:
+            return False  # a generator may count on its draws being typical
+        if attempt.unusable and call and call.generator in self._excused_generators:
             self._last_excused = attempt
             return False
         if attempt.passed:
@@ -221,6 +227,10 @@ def count_repeats(tester: SolutionTester, failure: Attempt) -> int:
     return sum(attempt.fails_like(failure) for attempt in attempts)
 
 
+def _input_of(attempt: Attempt) -> SourcedInput:
+    return SourcedInput(attempt.data, attempt.source)
+
+
 class FailureShrinker:
     """Shrinks a failing input for as long as the solution gets the same verdict.
 
@@ -245,8 +255,9 @@ class FailureShrinker:
 
     @property
     def by_calls_only(self) -> bool:
-        """Whether only generated inputs can be trusted, for lack of a validator."""
-        return not self._problem.tools.validators
+        """Whether it can neither edit the input nor simplify a generator's choices."""
+        is_steered = isinstance(self.best.source, SteeredCall)
+        return not (is_steered or self._problem.tools.validators)
 
     @property
     def out_of_time(self) -> bool:
@@ -259,19 +270,22 @@ class FailureShrinker:
             self._tester.maker,
             self._tester.test,
             is_interesting=self._fails_alike,
-            input_of=lambda attempt: attempt.data,
-            data=self.best.data,
+            input_of=_input_of,
+            start=_input_of(self.best),
             deadline=self._deadline,
         )
-        evidence = self.best.result.evidence
-        if self.by_calls_only:
-            steps = shrinker.by_calls(templates_of(self._problem), self._seed)
-        elif evidence:
-            steps = shrinker.by_edits(self._problem, evidence.explicit_input)
-        else:
-            steps = shrinker.by_edits(self._problem)
-        for attempt in steps:
+        for attempt in self._steps(shrinker):
             self.best = attempt
+
+    def _steps(self, shrinker: Shrinker[Attempt]) -> Iterator[Attempt]:
+        if self.by_calls_only:
+            yield from shrinker.by_calls(templates_of(self._problem), self._seed)
+            return
+        yield from shrinker.by_choices(self._problem)
+        if self._problem.tools.validators:
+            evidence = self.best.result.evidence
+            explicit_input = evidence.explicit_input if evidence else ""
+            yield from shrinker.by_edits(self._problem, explicit_input)
 
     def _fails_alike(self, attempt: Attempt) -> bool:
         if attempt.unusable:

@@ -20,9 +20,11 @@ from harness.search.candidates import (
     CandidateSource,
     EditParents,
     EditStyle,
+    GeneratorCall,
     Proposal,
     Strategy,
 )
+from harness.search.choices import SteeredCall, plain_call
 from harness.search.group_settings import GroupSetting, is_within_group, points_of
 from harness.search.maker import InputJob, InputMaker, InputSource
 from harness.search.measures import Metric
@@ -42,9 +44,14 @@ class MeasuredInput(NamedTuple):
 
     attempt: Attempt
     maker: InputMaker  # which can make it again
-    call: GeneratedData | None = None  # that makes it
+    origin: GeneratorCall | None = None  # the call that it has come from
     case: str = ""  # its name, if the problem has it already
     readings: tuple[float, ...] = ()  # of the final runs, sorted, if they are noisy
+
+    @property
+    def call(self) -> GeneratedData | None:
+        """The call that makes it without steering, if there is one."""
+        return plain_call(self.origin)
 
     @property
     def reading(self) -> float:
@@ -57,7 +64,7 @@ class _Candidate(NamedTuple):
 
     maker: InputMaker
     source: InputSource
-    call: GeneratedData | None = None
+    call: GeneratorCall | None = None
     case: str = ""
     strategy: Strategy | None = None
 
@@ -157,7 +164,8 @@ class WorstCaseSearch:
             self._population,
             seed=self._seed,
             edit_style=_EDIT_STYLE,
-            case_calls=[case.call for case in cases if case.call],
+            case_calls=filter(None, (plain_call(case.call) for case in cases)),
+            python_generators=self._maker.python_generators,
         )
         while not self._has_ended:
             proposals = source.adaptive_mix(self._population.strategies())
@@ -173,7 +181,7 @@ class WorstCaseSearch:
 
     def _proposed(self, proposal: Proposal) -> _Candidate:
         candidate = _Candidate(self._maker, proposal.source, strategy=proposal.strategy)
-        if isinstance(proposal.source, GeneratedData):
+        if isinstance(proposal.source, GeneratorCall):
             return candidate._replace(call=proposal.source)
         return candidate
 
@@ -223,9 +231,10 @@ class WorstCaseSearch:
         if not candidate.case:
             self.tried += 1
 
-        measured = MeasuredInput(
-            attempt, candidate.maker, candidate.call, candidate.case
-        )
+        origin = candidate.call
+        if isinstance(attempt.source, SteeredCall):
+            origin = attempt.source  # with what it drew
+        measured = MeasuredInput(attempt, candidate.maker, origin, candidate.case)
         if self.worst is None or measured.reading > self.worst.reading:
             self.worst = measured
             if measured.case:
@@ -279,10 +288,11 @@ class _Population:
 
     def add(self, measured: MeasuredInput) -> bool:
         """Takes in a new input, and returns whether it beats one of the parents."""
-        if measured.call:
-            rival = self._worst_by_generator.get(measured.call.generator)
+        if measured.origin:
+            generator = measured.origin.generator
+            rival = self._worst_by_generator.get(generator)
             if rival is None or measured.reading >= rival.reading:
-                self._worst_by_generator[measured.call.generator] = measured
+                self._worst_by_generator[generator] = measured
         gained = bool(self.parents) and measured.reading > self.parents[-1].reading
         # The newer of two equals comes first, which lets the climb cross a plateau.
         self.parents = _worst_first([measured, *self.parents])[:_MAX_PARENTS]
@@ -290,18 +300,18 @@ class _Population:
 
     def strategies(self) -> list[Strategy]:
         """The strategies for which it has the parents."""
-        strategies = [Strategy.ANY_CALL]
+        strategies = [Strategy.ANY_CALL, Strategy.LARGE_STEERED_CALL]
         if self._worst_by_generator:
             strategies.append(Strategy.VARIED_CALL)
         if self._editable():
-            strategies.append(Strategy.EDITED_INPUT)
+            strategies += [Strategy.EDITED_INPUT, Strategy.PINNED_SECRET]
         return strategies
 
-    def pick_call(self, rng: Random) -> GeneratedData | None:
+    def pick_call(self, rng: Random) -> GeneratorCall | None:
         """Picks a call to vary."""
-        generated = [parent for parent in self.parents if parent.call]
+        generated = [parent for parent in self.parents if parent.origin]
         generated += self._worst_by_generator.values()
-        return _pick_favouring_worst(generated, rng).call
+        return _pick_favouring_worst(generated, rng).origin
 
     def pick_text(self, rng: Random) -> EditParents:
         """Picks an input to edit. All the editable parents are its donors."""

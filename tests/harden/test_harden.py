@@ -96,7 +96,8 @@ def mutant(report, after):
 
 
 def inputs(report):
-    return [case["input"] for case in report["cases"]]
+    """Those of the new cases that are there to catch a program."""
+    return [case["input"] for case in report["cases"] if case["kills"]]
 
 
 def test_a_solution_after_two_dashes_is_hunted_too():
@@ -135,10 +136,11 @@ def test_saved_cases_have_a_reason_and_a_group_that_fits_and_close_the_holes():
     assert judge("check", "p", wrong).verdict == "AC"
     assert harden(wrong, "--save").status == 0
     low, high = yaml.safe_load(Path("testdata/p/tests.yaml").read_text())["groups"]
-    assert [(case["input"], case["why"]) for case in low["cases"][1:]] == [
-        ("3\n", "catches wrong.py")
-    ]
-    assert sorted(case["input"] for case in high["cases"]) == ["6\n", "7\n"]
+    reasons = {case["input"]: case["why"] for case in low["cases"][1:]}
+    assert reasons["3\n"] == "catches wrong.py"
+    assert reasons["0\n"].startswith("has the smallest ")
+    assert max(reasons) < "5"
+    assert {"6\n", "7\n", "9\n"} <= {case["input"] for case in high["cases"]}
     assert judge("check", "p", wrong).verdict == "WA"
     again = harden().report
     assert (again["summary"]["caught"], again["cases"]) == (0, [])
@@ -327,7 +329,7 @@ def test_a_new_input_on_which_the_checker_crashes_is_shown():
     problem("checker: c.py, validator: v.c", c_py=checker)
     report = harden().report
     bound = mutant(report, "if n >= 6:")
-    assert (bound["fate"], bound["input"], report["cases"]) == ("jury failed", "6", [])
+    assert (bound["fate"], bound["input"], inputs(report)) == ("jury failed", "6", [])
 
 
 def test_a_package_is_reported_on_and_never_written_to():
@@ -351,7 +353,7 @@ def test_a_package_is_reported_on_and_never_written_to():
         path.read_text(): path.with_suffix(".ans").read_text()
         for path in Path("found").glob("*.in")
     }
-    assert pairs == {"6\n": "6\n", "7\n": "0\n"}
+    assert (pairs["6\n"], pairs["7\n"]) == ("6\n", "0\n")
     assert snapshot("pack") == before
 
 
@@ -378,9 +380,7 @@ def test_every_report_names_the_selection_and_says_that_nothing_was_saved():
         assert "test set kills" not in text
     assert harden("--save", "--html", "page.html").report["saved"]
     page = Path("page.html").read_text()
-    assert (
-        "Added 1 case" in page and "not saved" not in page and "selection" not in page
-    )
+    assert "Added " in page and "not saved" not in page and "selection" not in page
 
 
 def test_what_met_no_new_input_is_not_called_not_told_apart_and_code_stays_text():
@@ -455,8 +455,8 @@ def test_an_interrupt_keeps_what_was_found():
             running.send_signal(signal.SIGINT)
         printed = running.communicate(timeout=PATIENCE_S)[0]
     assert running.returncode == 130
-    assert "Added 1 case" in printed
-    assert "generate: any seed=" in Path("testdata/p/tests.yaml").read_text()
+    assert "Added " in printed
+    assert "name: harden-1" in Path("testdata/p/tests.yaml").read_text()
 
 
 def test_the_walk_through():

@@ -21,13 +21,19 @@ class OneInput:
 
 def source(validators=("a validator",), tidy=True):
     problem = SimpleNamespace(
+        task_type=None,
         origin=WorkspaceOrigin("tests.yaml", "."),
         tests=SimpleNamespace(cases={"case": SimpleNamespace(input=CALL)}),
         tools=Tools(validators=validators, generators=(("gen", None),)),
     )
     style = EditStyle(counts=[1], tidy=tidy)
     return CandidateSource(
-        problem, OneInput(), seed=1, edit_style=style, case_calls=[CALL]
+        problem,
+        OneInput(),
+        seed=1,
+        edit_style=style,
+        case_calls=[CALL],
+        python_generators={},
     )
 
 
@@ -39,7 +45,7 @@ def test_only_a_validator_allows_edits_and_arguments_beyond_the_examples():
     assert max(sizes(source().fixed_mix({Strategy.VARIED_CALL: 100}))) > 10
     unvalidated = list(source(validators=()).fixed_mix(dict.fromkeys(Strategy, 100)))
     strategies = {proposal.strategy for proposal in unvalidated}
-    assert strategies == set(Strategy) - {Strategy.EDITED_INPUT}
+    assert strategies == {Strategy.SMALL_CALL, Strategy.ANY_CALL, Strategy.VARIED_CALL}
     assert sizes(unvalidated) == set(range(1, 11))
 
 

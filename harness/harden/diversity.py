@@ -1,0 +1,175 @@
+"""Picks the inputs that are least like the cases so far, and those that hold records.
+
+Real mistakes, such as a wrong greedy algorithm, look like no mutant. They show on
+duplicates, ties, bounds and extreme sizes, so a test set should have all of these.
+"""
+
+import heapq
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from harness.harden.traits import QUERIES, InputProfile
+
+_VALUES_BY_SCALE = (4, 12, 50, 2000)  # the most that an input of each scale has
+_BITS_BY_SCALE = (2, 4, 8, 16)  # of its first parameter, if it has nothing else
+_DECAY = 0.4  # of a feature's worth, with each case that has it
+_SIZE_TO_BE_LARGE = 100_000  # bytes
+_MAX_LARGE_CASES = 14
+
+_RECORD_WEIGHT = 4.0
+_SCALED_WEIGHT = 0.6
+_PROBE_FEATURES_AT_FULL_WEIGHT = 25
+
+
+class DescribedInput(NamedTuple):
+    """What the choice of diverse inputs knows about one."""
+
+    profile: InputProfile
+    size: int
+    paths: frozenset[Hashable]  # what it makes the accepted solutions do
+    readings: dict[str, int]  # how far it takes their loops, by a name for each
+
+
+class Feature(NamedTuple):
+    """Something that a test set should have, and how much it is worth."""
+
+    key: Hashable
+    weight: float = 1
+    decay: float = _DECAY
+    record: str = ""  # in words, if it is an extreme
+
+
+class DiverseChoice(NamedTuple):
+    """One of the inputs that were offered, and why it is chosen."""
+
+    position: int
+    reason: str
+
+
+class _Extremes:
+    """The least and the highest value of each measure, over all inputs."""
+
+    def __init__(self, inputs: Sequence[DescribedInput]) -> None:
+        self.lowest: dict[str, int] = {}
+        self.highest: dict[str, int] = {}
+        # A limit on queries often depends on the first parameter.
+        self.first_to_need: dict[int, tuple[int, ...]] = {}
+        for described in inputs:
+            profile = described.profile
+            for name, value in (profile.measures | described.readings).items():
+                self.lowest[name] = min(value, self.lowest.get(name, value))
+                self.highest[name] = max(value, self.highest.get(name, value))
+            if QUERIES in profile.measures:
+                queries = profile.measures[QUERIES]
+                size = profile.parameters[:1]
+                least = self.first_to_need.get(queries, size)
+                self.first_to_need[queries] = min(size, least)
+
+
+def choose_diverse(
+    cases: Sequence[DescribedInput],
+    offered: Sequence[DescribedInput],
+    only_records: bool = False,
+) -> Iterator[DiverseChoice]:
+    """Yields offered inputs, each adding the most to the cases and the earlier ones.
+
+    It ends when none has anything new, or with `only_records`, breaks a record.
+    """
+    extremes = _Extremes([*cases, *offered])
+    times_had: Counter[Feature] = Counter()
+    for case in cases:
+        times_had.update(_features_of(case, extremes))
+    large_cases = sum(case.size > _SIZE_TO_BE_LARGE for case in cases)
+    features = [_features_of(described, extremes) for described in offered]
+
+    def gain(position: int) -> float:
+        total = sum(
+            feature.weight * feature.decay ** times_had[feature]
+            for feature in features[position]
+        )
+        return round(total, 6)  # the order of a set changes the last digits
+
+    # Gains only fall, so an input that is still ahead with its new gain is the best.
+    heap = [(-gain(position), position) for position in range(len(offered))]
+    heapq.heapify(heap)
+    while heap:
+        _, position = heapq.heappop(heap)
+        entry = (-gain(position), position)
+        if heap and entry > heap[0]:
+            heapq.heappush(heap, entry)
+            continue
+        new = [feature for feature in features[position] if not times_had[feature]]
+        records = sorted(feature.record for feature in new if feature.record)
+        is_large = offered[position].size > _SIZE_TO_BE_LARGE
+        is_one_too_many = is_large and large_cases >= _MAX_LARGE_CASES
+        if not new or (not records and (only_records or is_one_too_many)):
+            continue
+        times_had.update(features[position])
+        large_cases += is_large
+        yield DiverseChoice(position, _reason(records))
+
+
+def _reason(records: list[str]) -> str:
+    if not records:
+        return "is unlike the other cases"
+    most_telling = sorted(
+        records, key=lambda record: (QUERIES not in record, len(record))
+    )
+    return "has " + ", and ".join(most_telling[:2])
+
+
+def _features_of(described: DescribedInput, extremes: _Extremes) -> set[Feature]:
+    """Each trait counts on its own, and again at the input's scale."""
+    scale = _scale_of(described.profile, extremes)
+    features = set(_records_of(described, extremes))
+    features.add(Feature(scale, weight=6, decay=0.8))
+    for feature in list(features):
+        features.add(Feature((scale, feature.key), _RECORD_WEIGHT / 3))
+    for trait in described.profile.traits:
+        features.add(Feature(trait))
+        features.add(Feature((scale, trait), _SCALED_WEIGHT))
+    weight = min(1, _PROBE_FEATURES_AT_FULL_WEIGHT / max(1, len(described.paths)))
+    for path in described.paths:
+        features.add(Feature(path, weight))
+        features.add(Feature((scale, path), weight * _SCALED_WEIGHT))
+    return features
+
+
+def _scale_of(profile: InputProfile, extremes: _Extremes) -> int:
+    first = "value 1 on the first line"
+    if not profile.parameters:
+        return bisect_left(_VALUES_BY_SCALE, profile.values)
+    if profile.values:
+        scale = bisect_left(_VALUES_BY_SCALE, profile.values)
+    else:
+        scale = bisect_left(_BITS_BY_SCALE, profile.parameters[0].bit_length())
+    if profile.parameters[0] == extremes.highest[first] > extremes.lowest[first]:
+        return -1 - scale
+    return scale
+
+
+def _records_of(described: DescribedInput, extremes: _Extremes) -> Iterator[Feature]:
+    profile = described.profile
+    for name, value in (profile.measures | described.readings).items():
+        lowest = extremes.lowest[name]
+        highest = extremes.highest[name]
+        if lowest == highest:
+            continue
+        weight = _RECORD_WEIGHT
+        if name in described.readings:
+            weight /= 2
+        if value == highest:
+            yield Feature((name, "highest"), weight, record=f"the largest {name}")
+        elif value == lowest and name in profile.measures:
+            yield Feature((name, "lowest"), weight, record=f"the smallest {name}")
+
+    queries = profile.measures.get(QUERIES)
+    if queries is None:
+        return
+    # A solution that wastes a query does so on some of the hardest secrets only.
+    if queries == extremes.highest[QUERIES]:
+        yield Feature("the most queries", weight=10, decay=0.9)
+    if profile.parameters[:1] == extremes.first_to_need[queries]:
+        yield Feature("the most queries for its size", weight=4, decay=0.85)

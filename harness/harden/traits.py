@@ -1,0 +1,160 @@
+"""Describes any input by the things that wrong solutions trip over.
+
+Nothing here knows a problem's format. The first line is taken for parameters, and the
+lines and columns below it for lists. A wrong guess only makes two inputs look unlike.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import combinations, pairwise
+from operator import eq
+from typing import NamedTuple
+
+from harness.search.rows import Row, Rows, is_number, without_pins
+
+MAX_BYTES_READ = 4 << 20
+QUERIES = "number of queries"
+
+_MAX_PARAMETERS = 4
+_MAX_COLUMNS = 4
+_MAX_EXACT_VALUE = 3
+
+Trait = tuple[object, ...]
+
+
+class InputProfile(NamedTuple):
+    """What an input is like."""
+
+    traits: frozenset[Trait]
+    measures: dict[str, int]  # by a name that can follow "the largest"
+    parameters: tuple[int, ...]
+    values: int  # how many there are besides the parameters
+
+
+def profile_of(data: bytes, answer: bytes, queries: int | None) -> InputProfile:
+    """Describes an input. For a dialogue, `answer` is what the interactor sent."""
+    rows = [line.split() for line in without_pins(data).splitlines()]
+    parameters: list[int] = []
+    if rows and len(rows[0]) <= _MAX_PARAMETERS and all(map(is_number, rows[0])):
+        parameters = list(map(int, rows.pop(0)))
+    lists = _lists_in(rows)
+    measures = {
+        f"value {position} on the first line": value
+        for position, value in enumerate(parameters, 1)
+    }
+    numbers = dict(measures)
+    if len(rows) > 1 and len(rows[-1]) == 1 and is_number(rows[-1][0]):
+        numbers["last line"] = int(rows[-1][0])
+
+    replies = _values_of(answer.split())
+    if queries is not None:
+        measures[QUERIES] = queries
+    elif replies:
+        numbers["answer"] = replies[0]
+        if is_number(answer.split(None, 1)[0]):
+            measures["answer"] = replies[0]
+    for name, values in lists.items():
+        measures[f"value in {name}"] = max(values)
+        measures[f"least value in {name}"] = min(values)
+        measures[f"sum of {name}"] = sum(values)
+
+    traits = set(_traits_of(numbers, lists))
+    if len(replies) > 1:
+        traits.update(("replies", trait) for trait in _list_traits(replies))
+    if len(rows) > 2:
+        traits.add(("repeated line", len(set(map(tuple, rows))) < len(rows)))
+    values_count = len(lists.get("the data", ()))
+    return InputProfile(frozenset(traits), measures, tuple(parameters), values_count)
+
+
+def _lists_in(rows: Rows) -> dict[str, list[int]]:
+    """All the values, the first two lines of several, and the columns of a table."""
+    lists = {"the data": _values_of([token for row in rows for token in row])}
+    if len(rows) > 1:
+        ((width, count),) = Counter(map(len, rows)).most_common(1)
+        is_table = count > 1 and width <= _MAX_COLUMNS
+        for number, row in enumerate(rows[:2], 1):
+            if len(rows) <= _MAX_COLUMNS or len(row) != width:
+                lists[f"data line {number}"] = _values_of(row)
+        if is_table and width > 1:
+            table = [row for row in rows if len(row) == width]
+            for number, column in enumerate(zip(*table, strict=True), 1):
+                lists[f"column {number}"] = _values_of(list(column))
+    return {name: values for name, values in lists.items() if values}
+
+
+def _values_of(tokens: Row) -> list[int]:
+    """Each integer, and the code of each character of any other word."""
+    values: list[int] = []
+    for token in tokens:
+        is_bit_string = len(token) > 19 or (len(token) > 1 and token[:1] == b"0")
+        if is_number(token) and not is_bit_string:
+            values.append(int(token))
+        else:
+            values += token
+    return values
+
+
+def _traits_of(numbers: dict[str, int], lists: dict[str, list[int]]) -> Iterator[Trait]:
+    for name, value in numbers.items():
+        for trait in _number_traits(value):
+            yield name, trait
+    for (name, value), (other_name, other) in combinations(numbers.items(), 2):
+        yield name, other_name, _relation(value, other)
+
+    for name, values in lists.items():
+        for trait in _list_traits(values):
+            yield name, trait
+        landmarks = {"min": min(values), "max": max(values), "sum": sum(values)}
+        for number_name, number in numbers.items():
+            yield name, number_name, "holds", number in values
+            for landmark, value in landmarks.items():
+                yield name, number_name, landmark, (number > value) - (number < value)
+
+    parts = {name: values for name, values in lists.items() if name != "the data"}
+    for (name, values), (other_name, others) in combinations(parts.items(), 2):
+        yield name, other_name, "overlap", not set(values).isdisjoint(others)
+        matches = sum(map(eq, values, others))
+        yield name, other_name, "matches", matches > 0, matches == len(values)
+
+
+def _number_traits(value: int) -> Iterator[Trait]:
+    if abs(value) <= _MAX_EXACT_VALUE:
+        yield "is", value
+        return
+    yield "magnitude", value < 0, value.bit_length() // 4
+    yield "parity", value % 2
+    for offset in (-1, 0, 1):
+        if (value + offset).bit_count() == 1:
+            yield "beside a power of two", offset
+
+
+def _relation(value: int, other: int) -> Trait:
+    if abs(value - other) <= 2:
+        return "differs by", value - other
+    smaller, larger = sorted((abs(value), abs(other)))
+    if abs(2 * smaller - larger) <= 2:
+        return "half", value < other, 2 * smaller - larger
+    return "apart", value < other, min(4, 5 * smaller // larger)
+
+
+def _list_traits(values: Sequence[int]) -> Iterator[Trait]:
+    least = min(values)
+    most = max(values)
+    yield "signs", (least > 0) - (least < 0), (most > 0) - (most < 0)
+    yield "magnitude", max(most, -least).bit_length() // 5
+    yield "has zero", 0 in values
+    yield "length", min(len(values), 4)
+    if len(values) == 1:
+        return
+    distinct = len(set(values))
+    yield "distinct values", min(distinct, 4)
+    if distinct == 1:
+        return
+    yield "repeats", distinct < len(values), 2 * distinct < len(values)
+    yield "spread", min(4, (most - least).bit_length() // 3)
+    yield "tied ends", values.count(least) > 1, values.count(most) > 1
+    yield "first", values[0] == least, values[0] == most
+    yield "last", values[-1] == least, values[-1] == most
+    steps = {(after > before) - (after < before) for before, after in pairwise(values)}
+    yield "steps", *sorted(steps)
