@@ -1,17 +1,18 @@
 """The public Python API."""
 
-import json
+import atexit
 import os
 from collections.abc import Generator, Iterable, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from harness import files
-from harness.cluster.sessions import open_session
 from harness.errors import JudgeError, UsageError, as_command_error
 from harness.judging import check as checking
-from harness.judging.options import Options
+from harness.judging.options import MAX_REPEAT, Options, Progress
 from harness.judging.session import Session
 from harness.model.facts import UpperBound
 from harness.model.problem import Problem
@@ -23,8 +24,18 @@ from harness.model.results import (
 )
 from harness.model.test_set import CaseRef
 from harness.reports.wording import RAN, is_lower_bound, path_of
+from harness.rules.failure_rate import FailureRate, rate_of_case, rate_of_submission
 
-__all__ = ["CaseSummary", "JudgeError", "Result", "UsageError", "batch", "check"]
+__all__ = [
+    "CaseSummary",
+    "FailureRate",
+    "Judge",
+    "JudgeError",
+    "Result",
+    "UsageError",
+    "batch",
+    "check",
+]
 
 Path = str | os.PathLike[str]
 
@@ -49,6 +60,7 @@ class CaseSummary:
     score: float | None = None
     max_score: float | None = None
     memory_is_upper_bound: bool = False
+    failure_rate: FailureRate | None = None  # with `repeat`
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +76,7 @@ class Result:
     max_score: float | None
     partial: bool = False
     score_is_lower_bound: bool = False
+    failure_rate: FailureRate | None = None  # with `repeat`
     protections: tuple[str, ...] = field(repr=False)
     cases: tuple[CaseSummary, ...] = field(repr=False)
 
@@ -83,6 +96,8 @@ def check(
     sandbox: bool = True,
     allow_read: Path | Sequence[Path] = (),
     pass_env: str | Sequence[str] = (),
+    python: Path | None = None,
+    repeat: int | None = None,
 ) -> Result:
     """Judges a solution as `judge check` does.
 
@@ -90,9 +105,11 @@ def check(
     command exits with 2, and JudgeError where it exits with 3.
     """
     _require_numbers(jobs, seed, time_limit, memory_limit)
+    _require_positive("repeat", repeat, MAX_REPEAT, whole=True)
     options = Options(
         config=_optional_path(config),
         jobs=jobs,
+        repeat=repeat,
         groups=_words(groups),
         cases=_words(cases),
         seed=seed,
@@ -102,6 +119,7 @@ def check(
         sandbox=sandbox,
         allow_read=_words(allow_read),
         pass_env=_words(pass_env),
+        python=os.fspath(python or ""),
     )
     name = os.fspath(problem)
     paths: Sequence[str] = ()
@@ -130,6 +148,74 @@ def check(
     return _public_result(problem_results, protections)
 
 
+class Judge:
+    """A judge that keeps its workers, problems and jury programs until it is closed.
+
+    Any thread may use it. As a context manager it closes itself, and cancels the jobs
+    that are left if the block has raised.
+    """
+
+    def __init__(
+        self,
+        *,
+        config: Path | None = None,
+        jobs: int | None = None,
+        seed: int | None = None,
+        fail_fast: bool = False,
+        time_limit: float | None = None,
+        memory_limit: int | None = None,
+        sandbox: bool = True,
+        allow_read: Path | Sequence[Path] = (),
+        pass_env: str | Sequence[str] = (),
+        python: Path | None = None,
+        cluster: str = "",
+    ) -> None:
+        """Starts the workers. It never runs more than `jobs` solutions at once."""
+        # This brings the JSON report, which `check` does without.
+        from harness.service.judge import JudgeService  # noqa: PLC0415
+
+        _require_numbers(jobs, seed, time_limit, memory_limit)
+        options = Options(
+            config=_optional_path(config),
+            jobs=jobs,
+            seed=seed,
+            fail_fast=fail_fast,
+            time_limit=time_limit,
+            memory_limit=memory_limit,
+            sandbox=sandbox,
+            allow_read=_words(allow_read),
+            pass_env=_words(pass_env),
+            python=os.fspath(python or ""),
+            cluster=cluster,
+        )
+        try:
+            home = os.getcwd()
+            self._service = JudgeService(options, "harness.Judge")
+        except OSError as error:
+            raise as_command_error(error) from error
+        self._service.start(home)
+        self._close_at_exit = partial(self.close, cancel=True)
+        atexit.register(self._close_at_exit)
+
+    def submit(self, job: Mapping[str, Any]) -> Future[dict[str, Any]]:
+        """Queues a job, and returns a future of the line that `batch` would give it.
+
+        To cancel the future ends the job, even while its program runs.
+        """
+        return self._service.submit(job)
+
+    def close(self, *, cancel: bool = False) -> None:
+        """Waits for the jobs that are left, or cancels them, and ends the workers."""
+        self._service.close(cancel)
+        atexit.unregister(self._close_at_exit)
+
+    def __enter__(self) -> "Judge":
+        return self
+
+    def __exit__(self, error_type: object, *_: object) -> None:
+        self.close(cancel=error_type is not None)
+
+
 def batch(
     source: Iterable[Mapping[str, Any]] | Path,
     /,
@@ -145,6 +231,7 @@ def batch(
     sandbox: bool = True,
     allow_read: Path | Sequence[Path] = (),
     pass_env: str | Sequence[str] = (),
+    python: Path | None = None,
     cluster: str = "",
 ) -> Generator[dict[str, Any], None, None]:
     """Judges jobs as `judge batch` does, and yields each result line as a dictionary.
@@ -155,7 +242,7 @@ def batch(
     """
     # These bring SQLite and the JSON report, which `check` does without.
     from harness.service import batch as batches  # noqa: PLC0415
-    from harness.service import feed, results  # noqa: PLC0415
+    from harness.service import feed  # noqa: PLC0415
 
     _require_numbers(jobs, seed, time_limit, memory_limit)
     if isinstance(source, Mapping):
@@ -170,6 +257,7 @@ def batch(
         sandbox=sandbox,
         allow_read=_words(allow_read),
         pass_env=_words(pass_env),
+        python=os.fspath(python or ""),
         cluster=cluster,
     )
     if out is not None and (not os.fspath(out) or files.is_stream(os.fspath(out))):
@@ -186,12 +274,14 @@ def batch(
             else:
                 jobs_file = ""
                 job_feed = feed.JobFeed(source)
-            session = stack.enter_context(open_session(options))
+            if jobs_file == "-":  # a file's name here, and not standard input
+                jobs_file = "./-"
             runner = stack.enter_context(
-                batches.open_batch(session, jobs_file, os.fspath(out or ""), retry)
+                batches.open_batch(
+                    options, Progress(), jobs_file, os.fspath(out or ""), retry
+                )
             )
-            for line in runner.lines(job_feed):
-                yield json.loads(results.encoded(line))  # only JSON's own types
+            yield from runner.lines(job_feed)
     except OSError as error:
         raise as_command_error(error) from error
 
@@ -226,6 +316,7 @@ def _public_result(problem_results: ProblemResults, protections: Protections) ->
         max_score=result.max_score,
         partial=result.partial,
         score_is_lower_bound=is_lower_bound(problem_results, result),
+        failure_rate=rate_of_submission(result),
         protections=protections.active,
         cases=tuple(_case_summary(*case) for case in result.distinct_cases),
     )
@@ -254,6 +345,7 @@ def _case_summary(case: CaseRef, result: CaseResult) -> CaseSummary:
         share=result.share,
         score=result.points,
         max_score=result.max_points,
+        failure_rate=rate_of_case(result),
     )
 
 

@@ -112,3 +112,9 @@ class RecentProblems(Generic[Prepared]):
         self._kept.move_to_end(key)
         _, prepared = self._kept[key]
         return prepared
+
+    def forget(self, prepared: Prepared) -> None:
+        """Has the next request on that problem prepare it anew."""
+        for key, (_, kept) in list(self._kept.items()):
+            if kept is prepared:
+                del self._kept[key]

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import TYPE_CHECKING, Protocol
 
-from harness.build.builder import Builder
+from harness.build.builder import BuildSettings
+from harness.errors import MachineFault
 from harness.judging.backend import Judging, RecentProblems
 from harness.judging.collector import ResultCollector
 from harness.judging.problem_setup import ProblemSetup, jury_sources
@@ -15,28 +17,48 @@ from harness.judging.schedule import (
     use_spare_workers,
 )
 from harness.judging.session import Session
+from harness.judging.solution_builds import SolutionBuilds
 from harness.model.problem import Problem, Submission
 from harness.model.programs import BuildFailure, Program
 from harness.model.test_set import TestSet
-from harness.store.store import Store
+
+if TYPE_CHECKING:
+    from harness.workers.side_tasks import SideTask, SideTasks
 
 # How many judgings are held for each worker: always, and at most, which is only
 # when workers would be idle because all of them wait for the same few builds.
 _USUAL_PER_WORKER = 4
 _MOST_PER_WORKER = 64
-_BUILDS_PER_LEASE_PER_WORKER = 16
+
+
+class LocalWork(Protocol):
+    """Something that takes its turn at the workers, such as a judging."""
+
+    def advance(self) -> bool:
+        """Takes the next step if it can. Returns whether the work is finished."""
+
+    def job_sources(self) -> list[JobSource]:
+        """Whatever has its jobs at present."""
+
+    def close(self) -> None:
+        """Cancels the jobs that it has left, and lets go of its build."""
 
 
 class LocalBackend:
-    """See `Backend`. With `releases_builds`, a solution's build is let go after use."""
+    """See `Backend`, and `Pipeline` for the arguments."""
 
-    def __init__(self, session: Session, releases_builds: bool) -> None:
+    def __init__(
+        self, session: Session, long_lived: bool, side_tasks: "SideTasks | None" = None
+    ) -> None:
+        self.builds = SolutionBuilds(session, long_lived)
         self._session = session
         self._executor = session.executor
-        self._releases_builds = releases_builds
-        self._lease: _BuildLease | None = None  # the one that takes new solutions
+        self._side_tasks = side_tasks
         self._setups = RecentProblems(partial(ProblemSetup, session))
-        self._active: dict[Judging, _LocalJudging] = {}  # the oldest first
+        # Each with the side task that takes its steps, if it has one.
+        self._unfinished_setups: dict[ProblemSetup, SideTask | None] = {}
+        self._active: dict[LocalWork, None] = {}  # the oldest first
+        self._judgings: dict[Judging, _LocalJudging] = {}
 
     @property
     def has_room(self) -> bool:
@@ -64,18 +86,34 @@ class LocalBackend:
     def start(self, judging: Judging) -> None:
         """Queues the solution's build, and its problem's if that is new."""
         setup = self._setups.for_request(judging.request)
-        lease = self._lease_for_next_build()
-        builder = lease.builder if lease else self._session.programs.builder
-        self._active[judging] = _LocalJudging(
-            self._session, judging, setup, builder, lease
-        )
-        if lease:
-            lease.acquire()
+        work = _LocalJudging(self._session, judging, setup, self.builds)
+        self._judgings[judging] = work
+        self.add(work)
+        if not setup.finished and setup not in self._unfinished_setups:
+            self._unfinished_setups[setup] = self._start_side_task(setup)
+
+    def add(self, work: LocalWork) -> None:
+        """Takes on some work, which gets its turn after all that came before it."""
+        self._active[work] = None
 
     def cancel(self, judging: Judging) -> None:
-        """Forgets a judging. What it has running is left to end."""
-        if judging in self._active:
-            self._remove(judging)
+        """Forgets a judging, and has the executor cancel its jobs."""
+        work = self._judgings.get(judging)
+        if work is None:
+            return
+        self.remove(work)
+        is_shared = any(other.setup is work.setup for other in self._judgings.values())
+        if not work.setup.finished and not is_shared:
+            self._abandon(work.setup)
+
+    def remove(self, work: LocalWork) -> None:
+        """Ends some work, whether it is finished or not."""
+        if work not in self._active:
+            return
+        del self._active[work]
+        if isinstance(work, _LocalJudging):
+            del self._judgings[work.judging]
+        work.close()
 
     def wait(self, readable: Sequence[int], timeout: float | None) -> None:
         """Keeps the workers busy until something happens."""
@@ -90,85 +128,89 @@ class LocalBackend:
         self._executor.wait(readable, timeout)
         self._advance()
 
+    def close(self) -> None:
+        """Lets go of the last builds, once no work is active."""
+        self.builds.close()
+
     def _advance(self) -> bool:
-        """Acts on the jobs that have ended. Returns whether a judging finished."""
-        # A step of a setup may wait for a worker, and other jobs may end meanwhile. So
-        # the setups come first, until none of them has a step to take.
-        setups = dict.fromkeys(work.setup for work in self._active.values())
-        while any(setup.advance() for setup in setups):
-            pass
-        finished = [judging for judging, work in self._active.items() if work.advance()]
-        for judging in finished:
-            self._remove(judging)
+        """Acts on the jobs that have ended. Returns whether some work finished."""
+        self._advance_setups()
+        finished = [work for work in self._active if work.advance()]
+        for work in finished:
+            self.remove(work)
         give_each_a_worker(self._executor, self._job_sources())
         return bool(finished)
 
-    def _job_sources(self) -> list[JobSource]:
-        sources: dict[JobSource, None] = {}
-        for work in self._active.values():
-            if not work.setup.finished:
-                sources[work.setup] = None
-            if work.scheduled:
-                sources[work.scheduled] = None
-            elif work.is_building:
-                sources[work] = None
-        return list(sources)
+    def _advance_setups(self) -> None:
+        # A step of a setup may wait for a worker, and other jobs may end meanwhile. So
+        # this goes on until none of them has a step to take.
+        setups = [setup for setup, task in self._unfinished_setups.items() if not task]
+        while any(setup.advance() for setup in setups):
+            pass
+        for setup in list(self._unfinished_setups):
+            if setup.finished:
+                del self._unfinished_setups[setup]
+            if isinstance(setup.error, MachineFault):
+                self._setups.forget(setup)  # so that the next judging tries again
 
-    def _lease_for_next_build(self) -> "_BuildLease | None":
-        if not self._releases_builds:
+    def _start_side_task(self, setup: ProblemSetup) -> "SideTask | None":
+        """Screening a jury waits for its runs, which must hold back no other work."""
+        if self._side_tasks is None or not setup.problem.task_type.programs:
             return None
-        if self._lease is None or not self._lease.takes_more:
-            capacity = _BUILDS_PER_LEASE_PER_WORKER * self._executor.size
-            self._lease = _BuildLease(self._session, capacity)
-        return self._lease
 
-    def _remove(self, judging: Judging) -> None:
-        lease = self._active.pop(judging).lease
-        if lease:
-            lease.release()
+        def take_all_steps() -> None:
+            while not setup.finished:
+                if not setup.advance():
+                    self._executor.wait()
 
-    def close(self) -> None:
-        """Lets go of the last builds, once no judging is active."""
-        if self._lease and self._lease.takes_more:
-            self._lease.close()
+        return self._side_tasks.start(take_all_steps)
+
+    def _abandon(self, setup: ProblemSetup) -> None:
+        side_task = self._unfinished_setups.pop(setup, None)
+        if side_task and self._side_tasks:
+            self._side_tasks.abort(side_task)
+        self._executor.cancel(setup)
+        self._setups.forget(setup)
+
+    def _job_sources(self) -> list[JobSource]:
+        sources = [source for work in self._active for source in work.job_sources()]
+        return list(dict.fromkeys(sources))
 
 
 class _LocalJudging:
-    """Takes one judging from its build to its runs.
-
-    Until it is built, it is the `JobSource` of that build.
-    """
-
-    running = 0  # the builder keeps count of its own jobs
+    """Takes one judging from its build to its runs. It is a `LocalWork`."""
 
     def __init__(
         self,
         session: Session,
         judging: Judging,
         setup: ProblemSetup,
-        builder: Builder,
-        lease: "_BuildLease | None",
+        builds: SolutionBuilds,
     ) -> None:
+        self.judging = judging
         self.setup = setup
-        self.lease = lease
-        self.scheduled: ScheduledSubmission | None = None  # once its cases can run
         self._session = session
-        self._judging = judging
-        self._builder = builder
-        source = judging.request.submission.source
-        (self._build,) = builder.request([(source, session.read_rules.policy())])
+        self._scheduled: ScheduledSubmission | None = None  # once its cases can run
+        self._build = builds.request(judging.request.submission.source, BuildSettings())
 
-    @property
-    def is_building(self) -> bool:
-        return self._build.outcome is None
+    def job_sources(self) -> list[JobSource]:
+        sources: list[JobSource] = []
+        if not self.setup.finished:
+            sources.append(self.setup)
+        if self._build.outcome is None:
+            sources.append(self._build)
+        elif self._scheduled:
+            sources.append(self._scheduled)
+        return sources
 
-    def send_job(self) -> bool:
-        self._builder.dispatch()
-        return False
+    def close(self) -> None:
+        if self._scheduled:
+            self._session.executor.cancel(self._scheduled)
+        self._build.release()
 
     def advance(self) -> bool:
         """Takes the next step if it can. Returns whether the judging finished."""
-        judging = self._judging
+        judging = self.judging
         if self.setup.error:
             judging.fail(self.setup.error, by_problem=True)
             return True
@@ -184,18 +226,18 @@ class _LocalJudging:
             judging.finish()
             return True
 
-        if self.scheduled is None:
-            self.scheduled = self._schedule(self.setup.ready, built)
-        if not self.scheduled.finished:
+        if self._scheduled is None:
+            self._scheduled = self._schedule(self.setup.ready, built)
+        if not self._scheduled.finished:
             return False
-        if self.scheduled.error:
-            judging.fail(self.scheduled.error)
+        if self._scheduled.error:
+            judging.fail(self._scheduled.error)
         else:
             judging.finish()
         return True
 
     def _schedule(self, problem: ReadyProblem, built: Program) -> ScheduledSubmission:
-        judging = self._judging
+        judging = self.judging
         collector = ResultCollector(judging.stop_rule, problem.order)
         for case, result in judging.earlier_results.items():
             collector.add(case, result)
@@ -210,36 +252,3 @@ class _LocalJudging:
             collector,
             on_job_sent=lambda: progress.status(f"{label}  {collector.progress}"),
         )
-
-
-class _BuildLease:
-    """A builder for a limited number of solutions, with its own lease on the store.
-
-    It closes after the last of them. Their builds then take no memory, and may be
-    pruned.
-    """
-
-    def __init__(self, session: Session, capacity: int) -> None:
-        self._cache = session.cache
-        self._store = Store.open(session.store.root)
-        self.builder = session.programs.new_builder(self._store)
-        self._places_left = capacity
-        self._users = 0
-
-    @property
-    def takes_more(self) -> bool:
-        return self._places_left > 0
-
-    def acquire(self) -> None:
-        self._places_left -= 1
-        self._users += 1
-
-    def release(self) -> None:
-        self._users -= 1
-        if self._users == 0 and not self.takes_more:
-            self.close()
-
-    def close(self) -> None:
-        self.builder.cancel_all()
-        self._store.close()
-        self._cache.prune()

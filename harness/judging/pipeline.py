@@ -8,6 +8,7 @@ the usual use of it: several solutions on one problem.
 from collections import deque
 from collections.abc import Sequence
 from contextlib import closing
+from typing import TYPE_CHECKING
 
 from harness import files
 from harness.errors import JudgeError, UsageError, describe_os_error
@@ -27,6 +28,9 @@ from harness.model.test_set import TestSet
 from harness.model.verdict import Verdict
 from harness.text import plural
 
+if TYPE_CHECKING:
+    from harness.workers.side_tasks import SideTasks
+
 Outcome = ProblemResults | UsageError | JudgeError
 
 
@@ -39,11 +43,19 @@ class Pipeline:
             use pipeline.outcome_of(judging)
     """
 
-    def __init__(self, session: Session, long_lived: bool = False) -> None:
-        """A `long_lived` one lets go of each build after use, so its memory is flat."""
+    def __init__(
+        self,
+        session: Session,
+        long_lived: bool = False,
+        side_tasks: "SideTasks | None" = None,
+    ) -> None:
+        """A `long_lived` one lets go of each build after use, so its memory is flat.
+
+        With `side_tasks`, other judgings go on while a problem's jury is screened.
+        """
+        self.local = LocalBackend(session, long_lived, side_tasks)
         self._session = session
-        self._local = LocalBackend(session, releases_builds=long_lived)
-        self._backend: Backend = session.cluster or self._local
+        self._backend: Backend = session.cluster or self.local
         self._unfinished: set[Judging] = set()
         self._finished: list[Judging] = []  # and not yet returned by `wait`
 
@@ -95,7 +107,7 @@ class Pipeline:
         """Cancels all that is unfinished."""
         for judging in list(self._unfinished):
             self.cancel(judging)
-        self._local.close()
+        self.local.close()
 
     def outcome_of(self, judging: Judging) -> Outcome:
         """A judging's error, or else its result, scored."""

@@ -6,7 +6,8 @@ mean "accepted", or only "I have printed my verdict", and their text does not te
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from typing import NamedTuple
 
@@ -97,10 +98,15 @@ def screen_jury_programs(
     has_rejected = session.store.read_note(key) is not None
     if not has_rejected:
         session.progress.status(f"{problem.name}: trying its jury on wrong outputs")
-        if is_unknown_tool:
-            has_rejected = _tool_rejects_by_status(session, jury, prepared[0])
-        else:
-            has_rejected = _screen_programs(session, problem, jury, prepared)
+        with _folder_for_outputs(session) as folder:
+            if is_unknown_tool:
+                has_rejected = _tool_rejects_by_status(
+                    session, jury, prepared[0], folder
+                )
+            else:
+                has_rejected = _screen_programs(
+                    session, problem, jury, prepared, folder
+                )
         if has_rejected:
             session.store.write_note(key, b"")
 
@@ -183,12 +189,21 @@ def _wrong_outputs(jury: BuiltJury, case: _PreparedCase) -> dict[str, bytes]:
     return outputs
 
 
+@contextmanager
+def _folder_for_outputs(session: Session) -> Iterator[str]:
+    """Each screening has its own, since several may be under way."""
+    folder = files.unique_name(f"{session.folder}/wrong-outputs-")
+    os.mkdir(folder)
+    try:
+        yield folder
+    finally:
+        files.remove_folder(folder)
+
+
 def _wrong_output_jobs(
-    session: Session, jury: BuiltJury, cases: Sequence[_PreparedCase]
+    session: Session, jury: BuiltJury, cases: Sequence[_PreparedCase], folder: str
 ) -> dict[str, list[CaseJob]]:
     """For each wrong output, return the jobs that judge a program that prints it."""
-    folder = f"{session.folder}/wrong-outputs"
-    os.makedirs(folder, exist_ok=True)
     cat = session.programs.jury_program(Source("", command=("cat",)), reads=(folder,))
     jobs: dict[str, list[CaseJob]] = {}
     for number, prepared in enumerate(cases):
@@ -220,7 +235,11 @@ class _UntilRejectedJob(NamedTuple):
 
 
 def _screen_programs(
-    session: Session, problem: Problem, jury: BuiltJury, cases: Sequence[_PreparedCase]
+    session: Session,
+    problem: Problem,
+    jury: BuiltJury,
+    cases: Sequence[_PreparedCase],
+    folder: str,
 ) -> bool:
     """Return whether the jury rejected, and raise UsageError if it accepted.
 
@@ -237,7 +256,7 @@ def _screen_programs(
     if not suspects:
         return True
 
-    jobs = _wrong_output_jobs(session, _trusting_status_0(jury), cases)
+    jobs = _wrong_output_jobs(session, _trusting_status_0(jury), cases, folder)
     if not unrecognised:
         # Its text has the signs of a convention, which may be mere words. Junk settles
         # that, and what else it accepts is its own affair.
@@ -340,10 +359,11 @@ class _ToolJob(NamedTuple):
 
 
 def _tool_rejects_by_status(
-    session: Session, jury: BuiltJury, case: _PreparedCase
+    session: Session, jury: BuiltJury, case: _PreparedCase, folder: str
 ) -> bool:
     jobs = [
-        _ToolJob(job) for (job,) in _wrong_output_jobs(session, jury, [case]).values()
+        _ToolJob(job)
+        for (job,) in _wrong_output_jobs(session, jury, [case], folder).values()
     ]
     runs = [run for run in session.executor.map(jobs) if run]
     if any(run.status == 0 for run in runs):

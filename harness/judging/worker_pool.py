@@ -22,11 +22,13 @@ class WorkerPool:
     still importing those.
     """
 
-    def __init__(self, options: Options) -> None:
+    def __init__(
+        self, options: Options, executor_type: type[LocalExecutor] = LocalExecutor
+    ) -> None:
         self._options = options
         self.confined = options.sandbox and protections.can_confine()
         self.folder = _make_temporary_folder()
-        self.executor: Executor = LocalExecutor(
+        self.executor: Executor = executor_type(
             worker_count(options.jobs), self.folder, self.confined
         )
         self._await_probe: Callable[[], Protections] | None = None

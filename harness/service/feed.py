@@ -128,32 +128,36 @@ def _parse_line(line: bytearray | None) -> object:
             f"the line is longer than the limit of {MAX_LINE_MB} MB; "
             "name large tests by a path"
         )
-    if _has_too_many_parts(line):
+    return parse_json(line, "the line")
+
+
+def parse_json(text: bytes | bytearray, name: str) -> object:
+    """The JSON value of a text, or a UsageError that calls the text by this name."""
+    if _has_too_many_parts(text):
         return UsageError(
-            f"the line has more than the limit of {MAX_LINE_PARTS:,} strings, commas "
+            f"{name} has more than the limit of {MAX_LINE_PARTS:,} strings, commas "
             f"and opening brackets; a problem may have {MAX_CASES:,} tests"
         )
     try:
-        return json.loads(line.decode())
+        return json.loads(text.decode("utf-8-sig"))
     except MemoryError:
         return UsageError(
-            "the line is too large for this machine's memory; "
-            "name large tests by a path"
+            f"{name} is too large for this machine's memory; name large tests by a path"
         )
     except UnicodeError:
-        return UsageError("the line is not UTF-8; save the file as UTF-8")
+        return UsageError(f"{name} is not UTF-8; save it as UTF-8")
     except json.JSONDecodeError as error:
         reason = error.msg.removesuffix(" at")
         return UsageError(
-            f"the line is not one JSON value: {reason} at column {error.colno}"
+            f"{name} is not one JSON value: {reason} at column {error.colno}"
         )
     except (ValueError, RecursionError):
         return UsageError(
-            "the line holds a number that is too long, or is nested too deeply"
+            f"{name} holds a number that is too long, or is nested too deeply"
         )
 
 
-def _has_too_many_parts(line: bytearray) -> bool:
+def _has_too_many_parts(line: bytes | bytearray) -> bool:
     """Counts the parts without building anything, and stops at the limit."""
     upper_bound = sum(map(line.count, b'",[{'))
     if upper_bound <= MAX_LINE_PARTS:

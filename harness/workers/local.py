@@ -29,27 +29,31 @@ _SHORT_JOB_S = 0.2
 _SMALL_JOB_BYTES = 4096 if os.uname().sysname == "Darwin" else 32768
 
 
-class _Task(NamedTuple):
+class WorkerTask(NamedTuple):
     """A job that has been submitted."""
 
     pickled_job: bytes
     on_done: Callable[[Any], None]
     owner: object = None
     takes_room: bool = True
+    is_retry: bool = False  # a worker has died with it
 
 
-class _WorkerHandle:
+class WorkerHandle:
     """The judge's end of one worker."""
 
-    def __init__(self, pid: int, socket: messages.Socket) -> None:
+    def __init__(self, pid: int, socket: messages.Socket, setup: WorkerSetup) -> None:
         self.pid = pid
         self.socket = socket
-        self.tasks: deque[_Task] = deque()  # in the order in which it runs them
+        self.setup = setup
+        self.tasks: deque[WorkerTask] = deque()  # in the order in which it runs them
         self.load = 0  # how many of them take room
         self.is_quick = False
+        self.cancelled_owner: object = None  # for whose sake it was told to end
         self._busy_since = 0.0
 
-    def send(self, task: _Task) -> None:
+    def send(self, task: WorkerTask) -> None:
+        """Gives it a task."""
         self.tasks.append(task)
         if task.takes_room:
             if not self.load:
@@ -65,22 +69,23 @@ class _WorkerHandle:
         return self.tasks[-1].owner is owner
 
     def receive(self) -> object:
-        """Reads its next message. Raises WorkerLost if it has died."""
+        """Reads its next message, which is WorkerDied if it has died."""
         try:
             payload, _ = messages.receive(self.socket)
-            message = pickle.loads(payload)
         except EOFError:
-            _, status = os.waitpid(self.pid, 0)
-            message = WorkerDied(
-                f"it {describe_status(os.waitstatus_to_exitcode(status))}"
-            )
-        if isinstance(message, WorkerDied):
-            raise WorkerLost(
-                f"a worker process of the judge ended unexpectedly: {message.cause}"
-            )
-        return message
+            return WorkerDied(self.reap())
+        return pickle.loads(payload)
 
-    def pop_finished_task(self) -> _Task:
+    def reap(self) -> str:
+        """Waits until it has exited, and says how it did."""
+        try:
+            _, status = os.waitpid(self.pid, 0)
+        except ChildProcessError:
+            return "it is gone"
+        return f"it {describe_status(os.waitstatus_to_exitcode(status))}"
+
+    def pop_finished_task(self) -> WorkerTask:
+        """Removes the task whose result has come."""
         task = self.tasks.popleft()
         if task.takes_room:
             now = monotonic()
@@ -97,8 +102,10 @@ class LocalExecutor:
         self.size = size
         self._folder = folder
         self._confined = confined
-        self._workers: dict[int, _WorkerHandle] = {}  # by their sockets' descriptors
-        self._queue: deque[_Task] = deque()  # those that no worker has room for yet
+        self._workers: dict[int, WorkerHandle] = {}  # by their sockets' descriptors
+        self._queue: deque[WorkerTask] = (
+            deque()
+        )  # those that no worker has room for yet
         self._due_callbacks: deque[Callable[[], None]] = deque()
         # Only this process holds the writing end, so the workers see it close however
         # the judge ends.
@@ -111,7 +118,7 @@ class LocalExecutor:
         owner: object = None,
     ) -> None:
         """See `Executor.submit`."""
-        self._queue.append(_Task(pickle.dumps(job), on_done, owner))
+        self._queue.append(WorkerTask(pickle.dumps(job), on_done, owner))
         self._send_queued_tasks()
 
     def cancel(self, owner: object) -> None:
@@ -156,7 +163,7 @@ class LocalExecutor:
         self.warm_up(1)
         results: list[object] = []
         worker = min(self._workers.values(), key=lambda worker: worker.load)
-        worker.send(_Task(pickle.dumps(job), results.append, takes_room=False))
+        worker.send(WorkerTask(pickle.dumps(job), results.append, takes_room=False))
 
         def wait_for_result() -> Result:
             while not results:
@@ -180,8 +187,7 @@ class LocalExecutor:
         for worker in self._workers.values():
             worker.socket.close()
         for worker in self._workers.values():
-            with suppress(ChildProcessError):
-                os.waitpid(worker.pid, 0)
+            worker.reap()
 
     def _results_or_errors(
         self, jobs: Iterable[tuple[Tag, Job[Any]]]
@@ -220,7 +226,7 @@ class LocalExecutor:
                 return
             worker.send(self._queue.popleft())
 
-    def _worker_for(self, task: _Task) -> _WorkerHandle | None:
+    def _worker_for(self, task: WorkerTask) -> WorkerHandle | None:
         idle = [worker for worker in self._workers.values() if not worker.load]
         if idle:
             # A worker with no load may still have a short job, such as the probe.
@@ -251,23 +257,34 @@ class LocalExecutor:
             if not ready or not ready.isdisjoint(readable):
                 return
 
-    def _receive_from(self, worker: _WorkerHandle) -> None:
+    def _receive_from(self, worker: WorkerHandle) -> None:
         message = worker.receive()
         if isinstance(message, LogLine):
             log.debug("%s", message.text)
+        elif isinstance(message, WorkerDied):
+            self._on_death(worker, message.cause)
         else:
             task = worker.pop_finished_task()
             self._due_callbacks.append(partial(task.on_done, message))
 
-    def _start_worker(self) -> _WorkerHandle:
-        our_socket, its_socket = messages.pair()
-        setup = WorkerSetup(
-            number=len(self._workers),
+    def _on_death(self, worker: WorkerHandle, cause: str) -> None:
+        raise WorkerLost(f"a worker process of the judge ended unexpectedly: {cause}")
+
+    def _setup_of_next_worker(self) -> WorkerSetup:
+        taken = {worker.setup.number for worker in self._workers.values()}
+        number = min(set(range(self.size)) - taken)
+        return WorkerSetup(
+            number=number,
+            serial=number,
             pool_folder=self._folder,
             confined=self._confined,
             jobs_per_core=max(1.0, self.size / available_cores()),
             judge_core=current_core(),
         )
+
+    def _start_worker(self) -> WorkerHandle:
+        setup = self._setup_of_next_worker()
+        our_socket, its_socket = messages.pair()
         # Until the worker has its own handlers, a signal would send it back into the
         # caller's code.
         with ending_signals_blocked():
@@ -275,7 +292,7 @@ class LocalExecutor:
             if pid == 0:
                 run_worker(its_socket, self._lifeline, setup)
             its_socket.close()
-            worker = _WorkerHandle(pid, our_socket)
+            worker = WorkerHandle(pid, our_socket, setup)
             self._workers[our_socket.fileno()] = worker
         return worker
 

@@ -23,11 +23,17 @@ _FOLDER_PREFIX = "worker-"
 class WorkerSetup(NamedTuple):
     """What a worker starts with."""
 
-    number: int
+    number: int  # below the pool's size
+    serial: int  # unlike its number, it is not given to the worker that replaces it
     pool_folder: str  # it makes its own folder in there
     confined: bool
     jobs_per_core: float
     judge_core: int | None
+
+    @property
+    def folder(self) -> str:
+        """The worker's own folder."""
+        return f"{self.pool_folder}/{_FOLDER_PREFIX}{self.serial}"
 
 
 class LogLine(NamedTuple):
@@ -42,6 +48,16 @@ class WorkerDied(NamedTuple):
     cause: str
 
 
+def run_spawned_worker() -> NoReturn:
+    """Runs a worker that is a new Python, with the judge's socket as its input."""
+    socket = messages.Socket(fileno=os.dup(0))
+    try:
+        greeting, (lifeline,) = messages.receive(socket)
+    except EOFError:
+        os._exit(0)
+    run_worker(socket, lifeline, pickle.loads(greeting))
+
+
 def run_worker(socket: messages.Socket, lifeline: int, setup: WorkerSetup) -> NoReturn:
     """Runs the jobs that come from the socket, until the judge hangs up or ends."""
     worker = None
@@ -51,8 +67,9 @@ def run_worker(socket: messages.Socket, lifeline: int, setup: WorkerSetup) -> No
         try:
             _detach_from_judge(keep=(socket.fileno(), lifeline))
             messages.make_room_for_descriptors()
-            folder = f"{setup.pool_folder}/{_FOLDER_PREFIX}{setup.number}"
-            worker = Worker(folder, setup.confined, setup.number, setup.jobs_per_core)
+            worker = Worker(
+                setup.folder, setup.confined, setup.number, setup.jobs_per_core
+            )
             worker.adopt_orphans()
             end_with_parent(lifeline)
             _serve(socket, worker, setup)

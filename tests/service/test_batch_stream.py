@@ -124,15 +124,16 @@ def test_after_a_kill_the_same_command_does_the_rest(ending):
     assert len(results()) == 5
 
 
-def test_a_lost_worker_ends_the_batch_and_is_charged_to_no_job():
+def test_a_lost_worker_is_replaced_and_charged_to_no_job():
     with held_at_the_third_job() as process:
         wait_for_results("a", "b", None)
         (worker,) = (
             Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
         )
         os.kill(int(worker), signal.SIGKILL)
-        assert process.wait(PATIENCE_S) == 3
-    assert verdicts() == {"a": "AC", "b": "WA"}
+        Path("go").touch()
+        assert process.wait(PATIENCE_S) == 2  # for the bad line
+    assert verdicts() == {"a": "AC", "b": "WA", "held": "AC", "z": "AC"}
 
 
 def test_a_line_that_was_cut_short_is_written_again():

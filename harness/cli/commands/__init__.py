@@ -72,6 +72,7 @@ COMMANDS = {
     ),
     "grade": Command("grade", "judge everyone's solutions, and print the standings"),
     "batch": Command("batch", "judge a stream of jobs, and write a line for each"),
+    "serve": Command("serve", "judge the jobs that come over HTTP"),
     "verify": Command(
         "verify",
         "audit a problem: its cases, generators, jury programs and contestants",

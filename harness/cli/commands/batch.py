@@ -1,9 +1,9 @@
 """`judge batch`: judges a stream of jobs, and writes a line for each."""
 
-import os
 import sys
+import threading
 from argparse import ArgumentParser
-from collections import Counter
+from collections import Counter, deque
 from contextlib import ExitStack
 from time import monotonic
 from typing import BinaryIO
@@ -13,7 +13,6 @@ from harness.cli import arguments as shared
 from harness.cli import outputs, status
 from harness.cli.commands import Invocation
 from harness.cli.earlier_reports import STANDARD_OUTPUT
-from harness.cluster.sessions import open_session
 from harness.judging.options import Progress
 from harness.reports import terminal
 from harness.reports.console import Console
@@ -69,20 +68,16 @@ def run(invocation: Invocation) -> int:
         if jobs.isatty():
             console.note("type one job on each line, and end with Ctrl-D")
         stream = _open_result_stream(stack, console, arguments.results_file)
-        session = stack.enter_context(open_session(options, progress))
-
-        jobs_path = arguments.jobs_file
-        if jobs_path == "-":
-            jobs_path = ""
-            if os.path.isfile("/dev/stdin"):
-                session.read_rules.hide(["/dev/stdin"])
         results_path = "" if stream else arguments.results_file
         runner = stack.enter_context(
-            open_batch(session, jobs_path, results_path, arguments.retry)
+            open_batch(
+                options, progress, arguments.jobs_file, results_path, arguments.retry
+            )
         )
 
+        feed = LineFeed(jobs.fileno(), arguments.jobs_file)
         try:
-            for line in runner.lines(LineFeed(jobs.fileno(), arguments.jobs_file)):
+            for line in runner.lines(feed, progress.show):
                 if stream:
                     console.clear()
                     stream.write(results.encoded(line))
@@ -90,10 +85,13 @@ def run(invocation: Invocation) -> int:
                 progress.count(line)
         except KeyboardInterrupt:
             interrupted = True
+            runner.judge.session.interrupted = True
         if progress.verdicts and not interrupted:
-            terminal.print_protections(console, session.protections)
+            terminal.print_protections(console, runner.judge.protections)
 
     _print_totals(console, runner, progress.verdicts, monotonic() - started)
+    if runner.pass_at_k.summary():
+        console.paragraph(runner.pass_at_k.summary())
     can_resume = stream is None
     if interrupted:
         _warn(console, "Interrupted.", "The same command does the rest.", can_resume)
@@ -155,6 +153,8 @@ class _BatchProgress(Progress):
 
     def __init__(self, console: Console) -> None:
         self._console = console
+        self._status = ""
+        self._notes: deque[str] = deque()
         self.verdicts: Counter[str] = Counter()
 
     def count(self, line: Line) -> None:
@@ -172,13 +172,26 @@ class _BatchProgress(Progress):
         self.status("judging")
 
     def status(self, text: str) -> None:
-        self._console.status(f"{self.verdicts.total():,} done; {text}")
+        self._status = text
+        self.show()
 
     def stage(self, text: str) -> None:
         self.status(text)
 
     def clear(self) -> None:
-        self._console.clear()
+        self.status("")
 
     def note(self, text: str) -> None:
-        self._console.note(text)
+        self._notes.append(text)
+        self.show()
+
+    def show(self) -> None:
+        """Brings the console up to date, which only the main thread may do."""
+        if threading.current_thread() is not threading.main_thread():
+            return
+        while self._notes:
+            self._console.note(self._notes.popleft())
+        if self._status:
+            self._console.status(f"{self.verdicts.total():,} done; {self._status}")
+        else:
+            self._console.clear()
