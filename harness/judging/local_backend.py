@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
-from harness.build.builder import BuildSettings
+from harness.build.builder import BuildOutcome, BuildSettings
 from harness.errors import MachineFault
-from harness.judging.backend import Judging, RecentProblems
+from harness.judging.backend import Judging, JudgingRequest, RecentProblems
 from harness.judging.collector import ResultCollector
+from harness.judging.late_syntax_check import LateCheckRule, shows_valid_syntax
 from harness.judging.problem_setup import ProblemSetup, jury_sources
 from harness.judging.schedule import (
     JobSource,
@@ -17,7 +18,7 @@ from harness.judging.schedule import (
     use_spare_workers,
 )
 from harness.judging.session import Session
-from harness.judging.solution_builds import SolutionBuilds
+from harness.judging.solution_builds import HeldBuild, SolutionBuilds
 from harness.model.problem import Problem, Submission
 from harness.model.programs import BuildFailure, Program
 from harness.model.test_set import TestSet
@@ -54,6 +55,7 @@ class LocalBackend:
         self._session = session
         self._executor = session.executor
         self._side_tasks = side_tasks
+        self._late_check_rule = LateCheckRule(session) if long_lived else None
         self._setups = RecentProblems(partial(ProblemSetup, session))
         # Each with the side task that takes its steps, if it has one.
         self._unfinished_setups: dict[ProblemSetup, SideTask | None] = {}
@@ -86,7 +88,8 @@ class LocalBackend:
     def start(self, judging: Judging) -> None:
         """Queues the solution's build, and its problem's if that is new."""
         setup = self._setups.for_request(judging.request)
-        work = _LocalJudging(self._session, judging, setup, self.builds)
+        checks_late = self._may_check_late(judging.request)
+        work = _LocalJudging(self._session, judging, setup, self.builds, checks_late)
         self._judgings[judging] = work
         self.add(work)
         if not setup.finished and setup not in self._unfinished_setups:
@@ -131,6 +134,10 @@ class LocalBackend:
     def close(self) -> None:
         """Lets go of the last builds, once no work is active."""
         self.builds.close()
+
+    def _may_check_late(self, request: JudgingRequest) -> bool:
+        rule = self._late_check_rule
+        return rule is not None and rule.applies_to(request)
 
     def _advance(self) -> bool:
         """Acts on the jobs that have ended. Returns whether some work finished."""
@@ -186,12 +193,18 @@ class _LocalJudging:
         judging: Judging,
         setup: ProblemSetup,
         builds: SolutionBuilds,
+        checks_late: bool,
     ) -> None:
         self.judging = judging
         self.setup = setup
         self._session = session
         self._scheduled: ScheduledSubmission | None = None  # once its cases can run
-        self._build = builds.request(judging.request.submission.source, BuildSettings())
+        self._builds = builds
+        self._source = judging.request.submission.source
+        settings = BuildSettings(checks_syntax=not checks_late)
+        self._build = builds.request(self._source, settings)
+        self._is_unchecked = checks_late
+        self._late_check: HeldBuild | None = None
 
     def job_sources(self) -> list[JobSource]:
         sources: list[JobSource] = []
@@ -199,7 +212,9 @@ class _LocalJudging:
             sources.append(self.setup)
         if self._build.outcome is None:
             sources.append(self._build)
-        elif self._scheduled:
+        elif self._late_check and self._late_check.outcome is None:
+            sources.append(self._late_check)
+        elif self._scheduled and not self._has_failed_late_check:
             sources.append(self._scheduled)
         return sources
 
@@ -207,6 +222,8 @@ class _LocalJudging:
         if self._scheduled:
             self._session.executor.cancel(self._scheduled)
         self._build.release()
+        if self._late_check:
+            self._late_check.release()
 
     def advance(self) -> bool:
         """Takes the next step if it can. Returns whether the judging finished."""
@@ -214,7 +231,7 @@ class _LocalJudging:
         if self.setup.error:
             judging.fail(self.setup.error, by_problem=True)
             return True
-        built = self._build.outcome
+        built = self._build_outcome()
         if self.setup.ready is None or built is None:
             return False
         judging.problem = self.setup.problem
@@ -235,6 +252,25 @@ class _LocalJudging:
         else:
             judging.finish()
         return True
+
+    def _build_outcome(self) -> BuildOutcome | None:
+        """That of the build, unless a late check of the syntax is due or has failed."""
+        collector = self.judging.collector
+        if self._is_unchecked and collector and collector.results:
+            self._is_unchecked = False
+            if not shows_valid_syntax(collector.results.values()):
+                self._late_check = self._builds.request(self._source, BuildSettings())
+        if self._late_check is None:
+            return self._build.outcome
+        if self._has_failed_late_check and self._scheduled and self._scheduled.running:
+            return None  # those runs end at once, and to cancel them costs a worker
+        return self._late_check.outcome
+
+    @property
+    def _has_failed_late_check(self) -> bool:
+        if self._late_check is None:
+            return False
+        return isinstance(self._late_check.outcome, BuildFailure | Exception)
 
     def _schedule(self, problem: ReadyProblem, built: Program) -> ScheduledSubmission:
         judging = self.judging

@@ -1,10 +1,12 @@
 """`harness.Judge` stays up, and serves many threads."""
 
 import asyncio
+import io
 import os
 import signal
 import subprocess
 import sys
+import zipfile
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
@@ -77,6 +79,28 @@ def test_a_file_that_was_edited_is_judged_as_it_is_now(judge):
         path.write_text(source)
         verdicts.append(verdict(judge.submit({"problem": SUMS, "solution": path})))
     assert verdicts == ["WA", "AC", "CE"]
+
+
+def test_a_late_check_of_the_syntax_gives_the_same_verdicts(judge):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as program:
+        program.writestr("__main__.py", "print(5)")
+    expected = {
+        "print(5)\nprint(": "CE",
+        "print(5)\nreturn": "CE",
+        archive.getvalue().decode(errors="surrogateescape"): "CE",
+        "exec('(')": "RE",
+        "print(5 // int(input()))": "RE",
+    }
+    tests = [{"input": str(number), "answer": "5"} for number in (0, 1, 1)]
+    futures = [judge.submit(job("a", source, {"tests": tests})) for source in expected]
+    assert list(map(verdict, futures)) == list(expected.values())
+    assert futures[0].result()["cases"] == []
+    assert [case["verdict"] for case in futures[-1].result()["cases"]] == [
+        "RE",
+        "AC",
+        "AC",
+    ]
 
 
 def test_no_more_run_than_its_jobs_and_a_cancelled_one_ends(judge, gates):

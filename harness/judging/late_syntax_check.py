@@ -1,0 +1,68 @@
+"""Spares most Python solutions the check of their syntax, which costs as much as a run.
+
+Python compiles the whole of a file before it runs any. So a run that ends well shows
+that the check would pass, and only a solution whose first runs fail needs it.
+"""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from harness import files
+from harness.build import languages
+from harness.errors import UsageError
+from harness.formats.workspace.config import bundle_folder, open_workspace
+from harness.judging.backend import JudgingRequest
+from harness.judging.session import Session
+from harness.model.programs import Language, Overlay
+from harness.model.results import CaseResult
+from harness.model.task_types import BatchTask
+from harness.model.verdict import Verdict
+
+_CONTROL_CHARACTER = r"[\x00-\x08\x0b-\x0c\x0e-\x1f]"
+_MAX_SOURCE_BYTES = files.MB
+
+
+class LateCheckRule:
+    """Says which solutions may run before their syntax is checked."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def applies_to(self, request: JudgingRequest) -> bool:
+        """Whether it is one file of plain Python, on a problem that runs it alone."""
+        source = request.submission.source
+        if not isinstance(request.problem.task_type, BatchTask):
+            return False
+        if not source.owner_folder or source.overlay != Overlay():
+            return False
+        if files.listing(source.owner_folder) != [source.path]:
+            return False
+        try:
+            language = languages.named(source.language, self._session.config.languages)
+        except UsageError:
+            return False
+        # A workspace's own build command may check more than the syntax.
+        usual = self._bundled_python
+        is_usual = (language.build, language.run) == (usual.build, usual.run)
+        return is_usual and _is_plain_text(source.path)
+
+    @cached_property
+    def _bundled_python(self) -> Language:
+        bundle = open_workspace(bundle_folder(), self._session.store)
+        return languages.named("python3", bundle.languages)
+
+
+def shows_valid_syntax(results: Iterable[CaseResult]) -> bool:
+    """Whether a run has ended with status 0. Only then is a batch output judged."""
+    return any(result.verdict in (Verdict.AC, Verdict.WA) for result in results)
+
+
+def _is_plain_text(path: str) -> bool:
+    """Python also runs zips and bytecode, which the check refuses."""
+    data = files.read(path, _MAX_SOURCE_BYTES)
+    try:
+        text = data.decode()
+    except UnicodeError:
+        return False
+    return len(data) < _MAX_SOURCE_BYTES and not re.search(_CONTROL_CHARACTER, text)
