@@ -11,6 +11,8 @@ stress:
   - necklace n=12..250 width=2..8 apart=0|3 colour=red|blue labels=shuffled|sorted
   - pocket n=20..250 size=3..12 first=1..250 step=1|1|2|20 percent=0|20|90 colour=red|blue
   - regular n=8..250 degree=2..12 size=4..125 swaps=0|1|1|2|3 colour=red|blue
+  - mixed parts=clique1,nicked6|clique1,clique1,clique1,wheel9|star5,clique1,cycle6 goal=both colour=red|blue labels=shuffled|sorted|reversed
+  - mixed parts=band16,clique7|bipartite13,bipartite14,split11|ladder8,clique6,wheel8 bridges=1|2,3|3,2|1,1,2 spread=anywhere|matched|hub colour=red|blue
   - zigzag turns=1|2 colour=red|blue labels=sorted|reversed|shuffled
 
 # A group stops at its first failure, so the cases that catch the most come early.
@@ -181,6 +183,133 @@ groups:
       - name: six-loops-level-degrees
         why: with the diagonal counted, every vertex has the same degree
         generate: shape kind=nearly_complete n=6 labels=sorted loops=weakest colour=blue
+      - name: tiny-3-empty-red-cut
+        why: with the others, every graph of up to four vertices, for every target but (0, 0)
+        generate: mixed parts=clique1,clique1,clique1 goal=cut colour=red
+      - name: tiny-3-empty-blue-cut
+        why: with the others, every graph of up to four vertices, for every target but (0, 0)
+        generate: mixed parts=clique1,clique1,clique1 goal=cut colour=blue
+      - name: tiny-3-edge-blue-cut
+        why: with the others, every graph of up to four vertices, for every target but (0, 0)
+        generate: mixed parts=clique1,clique2 goal=cut colour=blue
+      - name: tiny-3-edge-blue-cut-other
+        why: with the others, every graph of up to four vertices, for every target but (0, 0)
+        generate: mixed parts=clique1,clique2 goal=cut_other colour=blue
+      - name: tiny-4-empty-red-cut
+        why: with the others, every graph of up to four vertices, for every target but (0, 0)
+        generate: mixed parts=clique1,clique1,clique1,clique1 goal=cut colour=red
+      - name: tiny-4-empty-red-cut-other
+        why: with the others, every graph of up to four vertices, for every target but (0, 0)
+        generate: mixed parts=clique1,clique1,clique1,clique1 goal=cut_other colour=red
+      - name: tiny-4-empty-blue-cut
+        why: with the others, every graph of up to four vertices, for every target but (0, 0)
+        generate: mixed parts=clique1,clique1,clique1,clique1 goal=cut colour=blue
+      - name: tiny-4-empty-blue-cut-other
+        why: with the others, every graph of up to four vertices, for every target but (0, 0)
+        generate: mixed parts=clique1,clique1,clique1,clique1 goal=cut_other colour=blue
+      - name: tiny-4-edge-red-cut
+        why: with the others, every graph of up to four vertices, for every target but (0, 0)
+        generate: mixed parts=clique1,clique2,clique1 goal=cut colour=red
+      - name: tiny-4-edge-red-cut-other
+        why: with the others, every graph of up to four vertices, for every target but (0, 0)
+        generate: mixed parts=clique1,clique2,clique1 goal=cut_other colour=red
+      - name: tiny-4-edge-blue-cut
+        why: with the others, every graph of up to four vertices, for every target but (0, 0)
+        generate: mixed parts=clique1,clique2,clique1 goal=cut colour=blue
+      - name: tiny-4-pairs-red-cut
+        why: with the others, every graph of up to four vertices, for every target but (0, 0)
+        generate: mixed parts=clique2,clique2 goal=cut colour=red
+      - name: tiny-4-pairs-red-cut-other
+        why: with the others, every graph of up to four vertices, for every target but (0, 0)
+        generate: mixed parts=clique2,clique2 goal=cut_other colour=red
+      - name: tiny-4-pairs-blue-cut
+        why: with the others, every graph of up to four vertices, for every target but (0, 0)
+        generate: mixed parts=clique2,clique2 goal=cut colour=blue
+      - name: tiny-4-pairs-blue-cut-other
+        why: with the others, every graph of up to four vertices, for every target but (0, 0)
+        generate: mixed parts=clique2,clique2 goal=cut_other colour=blue
+      - name: tiny-4-fork-red-cut
+        why: with the others, every graph of up to four vertices, for every target but (0, 0)
+        generate: mixed parts=clique1,path3 goal=cut colour=red
+      - name: tiny-4-fork-blue-cut
+        why: with the others, every graph of up to four vertices, for every target but (0, 0)
+        generate: mixed parts=clique1,path3 goal=cut colour=blue
+      - name: tiny-4-fork-blue-cut-other
+        why: with the others, every graph of up to four vertices, for every target but (0, 0)
+        generate: mixed parts=clique1,path3 goal=cut_other colour=blue
+      - name: tiny-4-triangle-red-cut
+        why: with the others, every graph of up to four vertices, for every target but (0, 0)
+        generate: mixed parts=clique3,clique1 goal=cut colour=red
+      - name: tiny-4-triangle-red-cut-other
+        why: with the others, every graph of up to four vertices, for every target but (0, 0)
+        generate: mixed parts=clique3,clique1 goal=cut_other colour=red
+      - name: tiny-4-triangle-blue-cut
+        why: with the others, every graph of up to four vertices, for every target but (0, 0)
+        generate: mixed parts=clique3,clique1 goal=cut colour=blue
+      - name: tiny-4-triangle-blue-cut-other
+        why: with the others, every graph of up to four vertices, for every target but (0, 0)
+        generate: mixed parts=clique3,clique1 goal=cut_other colour=blue
+      - name: tiny-4-path-red-cut
+        why: with the others, every graph of up to four vertices, for every target but (0, 0)
+        generate: mixed parts=path4 goal=cut colour=red
+      - name: tiny-4-path-red-cut-other
+        why: with the others, every graph of up to four vertices, for every target but (0, 0)
+        generate: mixed parts=path4 goal=cut_other colour=red
+      # Traps: parts of unlike shapes. Each defeats many faulty solvers, and names one.
+      - name: trap-cut-1
+        why: defeats a solver that sends flows only from a strongest vertex to one vertex of each degree
+        generate: mixed parts=split4,band3 bridges=1 labels=sorted colour=red seed=8
+      - name: trap-cut-2
+        why: defeats a solver that sends flows only from a weakest vertex to one vertex of each degree
+        generate: mixed parts=clique1,clique2,clique1,clique2,clique1 bridges=2,2,1,3 labels=reversed colour=red seed=7
+      - name: trap-cut-3
+        why: defeats a solver that sends flows only from vertex n to one vertex in 3
+        generate: mixed parts=clique3,tailed4 bridges=1 spread=hub colour=blue seed=7
+      - name: trap-join-1
+        why: defeats a solver that takes the other colour for a star if its first and last are leaves
+        generate: mixed parts=nicked6,clique1 goal=both colour=red seed=7
+      - name: trap-join-2
+        why: defeats a solver that joins components by the vertices of most edges in a path, leaving each by its last vertex
+        generate: mixed parts=clique1,clique1,nicked3 goal=both colour=blue seed=7
+      - name: trap-join-3
+        why: defeats a solver that joins components from the last by the vertices of fewest edges to the first of them
+        generate: mixed parts=clique1,clique1,clique1,clique1,wheel3 goal=both labels=sorted colour=blue seed=7
+      - name: trap-join-4
+        why: defeats a solver that tries only the first 3 clicks at a lone vertex
+        generate: mixed parts=clique1,nicked6 goal=both labels=sorted colour=blue seed=3
+      - name: trap-join-5
+        why: defeats a solver that clicks only edges outside one depth-first tree of the other colour
+        generate: mixed parts=clique1,clique1,clique2 goal=both labels=sorted colour=blue seed=8
+      - name: trap-join-6
+        why: defeats a solver that joins components by middle vertices in a path, leaving each by its last vertex
+        generate: mixed parts=clique1,clique2,clique1 goal=both colour=blue seed=9
+      - name: trap-join-7
+        why: defeats a solver that joins components by the vertices of fewest edges in a binary tree
+        generate: mixed parts=clique1,clique1,clique4 goal=both colour=red seed=9
+      - name: trap-join-8
+        why: defeats a solver that joins components by the vertices of fewest edges to the first of them
+        generate: mixed parts=clique2,clique1,clique1,clique1,clique1 goal=both colour=red seed=1
+      - name: trap-join-9
+        why: defeats a solver that labels components in one pass
+        generate: mixed parts=path7 goal=both colour=red seed=1
+      - name: trap-join-10
+        why: defeats a solver that takes a colour with half the edges and no lone vertex for connected
+        generate: mixed parts=clique4,clique2 goal=both colour=blue seed=9
+      - name: trap-join-11
+        why: defeats a solver that tries only the last 3 clicks at a lone vertex
+        generate: mixed parts=nicked5,clique1 goal=both colour=blue seed=8
+      - name: trap-join-12
+        why: defeats a solver that tries only the first 3 clicks at a lone vertex
+        generate: mixed parts=clique1,nicked5 goal=both colour=red seed=5
+      - name: trap-join-13
+        why: defeats a solver that joins components by the vertices of most edges in a path, leaving each by its last vertex
+        generate: mixed parts=clique1,split3,clique1 goal=both labels=reversed colour=red seed=5
+      - name: trap-join-14
+        why: defeats a solver that joins components by the vertices of fewest edges to the first of them
+        generate: mixed parts=clique1,clique1,clique2,clique1 goal=both colour=blue seed=8
+      - name: trap-join-15
+        why: defeats a solver that joins components from the last by the vertices of fewest edges to the first of them
+        generate: mixed parts=clique2,clique1,clique1,clique1,clique1,clique1 goal=both labels=reversed colour=red seed=7
 
   - name: both
     points: 35
@@ -300,11 +429,39 @@ groups:
       - name: dense-between
         why: as clique-between, but the large component lacks a few edges
         generate: components sizes=1,30,1 percent=99 labels=sorted colour=blue
+      # Traps: parts of unlike shapes. Each defeats many faulty solvers, and names one.
+      - name: trap-join-16
+        why: defeats a solver that clicks only edges outside one depth-first tree of the other colour
+        generate: mixed parts=clique1,clique1,clique24 goal=both labels=sorted colour=red seed=6
+      - name: trap-join-17
+        why: defeats a solver that takes the other colour for a star if the rest is regular
+        generate: mixed parts=clique1,cycle24 goal=both colour=blue seed=9
+      - name: trap-join-18
+        why: defeats a solver that joins components by the vertices of most edges in a path, leaving each by its last vertex
+        generate: mixed parts=clique1,wheel28,clique1 goal=both labels=reversed colour=blue seed=7
+      - name: trap-join-19
+        why: defeats a solver that joins components from the last by the vertices of fewest edges to the first of them
+        generate: mixed parts=nicked29 goal=both labels=sorted colour=red seed=1
+      - name: trap-join-20
+        why: defeats a solver that takes the other colour for a star if no two neighbours share a neighbour
+        generate: mixed parts=clique2,clique25 goal=both labels=reversed colour=blue seed=4
+      - name: trap-join-21
+        why: defeats a solver that joins components by the vertices of most edges in a path, leaving each by its last vertex
+        generate: mixed parts=clique1,star25,clique1 goal=both labels=reversed colour=red seed=7
+      - name: trap-join-22
+        why: defeats a solver that joins components from the last by the vertices of fewest edges to the first of them
+        generate: mixed parts=nicked29 goal=both labels=sorted colour=blue seed=9
+      - name: trap-join-23
+        why: defeats a solver that joins components by the vertices of fewest edges to the first of them
+        generate: mixed parts=clique1,clique1,clique1,clique1,clique19 goal=both colour=blue seed=8
 
   - name: cut
     points: 50
     validator_args: targets=00,01,10
     cases:
+      - name: lookalike-side
+        why: the far side shares more neighbours with vertex 1 than much of its own side does
+        generate: mixed parts=band16,clique7 bridges=3 spread=hub labels=sorted colour=red seed=1
       - name: necklace-missed
         why: 1,500 random contractions can all miss the only minimum cut
         generate: necklace width=5 colour=red seed=7
@@ -630,3 +787,73 @@ groups:
       - name: forked-cycle
         why: a search passes 246 vertices before it finds either of two ways back to vertex 1
         generate: shape kind=forked_cycle labels=sorted
+      # Traps: parts of unlike shapes. Each defeats many faulty solvers, and names one.
+      - name: trap-cut-4
+        why: defeats a solver that sends flows only from a weakest vertex to the upper half
+        generate: mixed parts=bipartite13,bipartite14,bipartite11 bridges=2,3 spread=matched labels=sorted colour=red seed=8
+      - name: trap-cut-5
+        why: defeats a solver that sends flows only from vertex n to the lower half
+        generate: mixed parts=band4,nicked4,clique2,clique21,clique20 bridges=1,2,2,3 colour=red seed=9
+      - name: trap-cut-6
+        why: defeats a solver that sends flows only from vertex n to those with the fewest neighbours in common
+        generate: mixed parts=bipartite17,random12 bridges=3 spread=hub labels=reversed colour=red seed=8
+      - name: trap-cut-7
+        why: defeats a solver that looks only for cuts of up to 2 edges, where the colour is bipartite
+        generate: mixed parts=bipartite23,bipartite8 bridges=3 colour=blue seed=6
+      - name: trap-cut-8
+        why: defeats a solver that sends flows only from vertex 1 to those with the fewest neighbours in common
+        generate: mixed parts=ladder19,clique4 bridges=2 spread=hub labels=sorted colour=blue seed=7
+      - name: trap-cut-9
+        why: defeats a solver that sends flows only from vertex 1 to one vertex in 2
+        generate: mixed parts=clique12,clique5,clique9,clique5 bridges=5,2,1 colour=red seed=1
+      - name: trap-cut-10
+        why: defeats a solver that sends flows only from a weakest vertex to the farthest vertices, where there is no triangle
+        generate: mixed parts=bipartite7,bipartite6,bipartite13,bipartite5,bipartite7 bridges=2,3,3,1 spread=matched labels=sorted colour=blue seed=4
+      - name: trap-cut-11
+        why: defeats a solver that sends flows only from vertex 1 to the upper half
+        generate: mixed parts=band12,band5,band6,band19 bridges=1,1,2,2 spread=matched labels=sorted colour=red seed=2
+      - name: trap-cut-12
+        why: defeats a solver that sends flows only between vertices i and n + 1 - i
+        generate: mixed parts=ladder8,clique6,nicked8 bridges=1,1,2 spread=hub labels=sorted colour=blue seed=2
+      - name: trap-cut-13
+        why: defeats a solver that takes a minimum degree of n / 2 - 1 for connected
+        generate: mixed parts=bipartite25 goal=cut_other labels=sorted colour=blue seed=1
+      - name: trap-cut-14
+        why: defeats a solver that sends flows only from vertex 1 to the upper half
+        generate: mixed parts=random7,random4,random2,random6,random4 bridges=1,1,2,1,2 colour=blue seed=6
+      - name: trap-cut-15
+        why: defeats a solver that sends flows only from vertex n to those with the fewest neighbours in common
+        generate: mixed parts=split12,split12,split18 bridges=2,4 spread=hub colour=blue seed=7
+      - name: trap-cut-16
+        why: defeats a solver that sends flows only from a weakest vertex to the upper half
+        generate: mixed parts=unmatched8,random8,nicked22 bridges=1,2 spread=matched labels=sorted colour=blue seed=6
+      - name: trap-cut-17
+        why: defeats a solver that takes a loop for an edge
+        generate: mixed parts=clique1,path23 colour=red seed=7
+      - name: trap-cut-18
+        why: defeats a solver that sends flows only from vertex n to the lower half
+        generate: mixed parts=random23,band3 bridges=1 colour=red seed=2
+      - name: trap-cut-19
+        why: defeats a solver that sends flows only from vertex n to the lower half
+        generate: mixed parts=clique5,clique7,clique13 bridges=1,1,2 spread=matched labels=reversed colour=red seed=7
+      - name: trap-cut-20
+        why: defeats a solver that leaves Stoer-Wagner at a cut of half the minimum degree
+        generate: mixed parts=band6,band6,band7,band7,band9 bridges=2,2,1,2 spread=matched labels=reversed colour=red seed=8
+      - name: trap-cut-21
+        why: defeats a solver that sends flows only from vertex n to the lower half
+        generate: mixed parts=band24,split8,clique4 bridges=1,1,2 spread=matched labels=sorted colour=blue seed=2
+      - name: trap-cut-22
+        why: defeats a solver that skips the last two phases of Stoer-Wagner
+        generate: mixed parts=unmatched8,clique24 bridges=4 spread=hub labels=sorted colour=blue seed=1
+      - name: trap-cut-23
+        why: defeats a solver that counts loops in the degrees
+        generate: mixed parts=band23,random2,random18,clique8 bridges=4,4,6 labels=sorted colour=blue seed=7
+      - name: trap-cut-24
+        why: defeats a solver that sends flows only from vertex n to those with the fewest neighbours in common
+        generate: mixed parts=clique8,bipartite24 bridges=4 spread=hub colour=red seed=9
+      - name: trap-cut-25
+        why: defeats a solver that sends flows only from vertex 1 to those with the fewest neighbours in common
+        generate: mixed parts=bipartite23,clique12 bridges=3 spread=hub labels=sorted colour=blue seed=7
+      - name: trap-cut-26
+        why: defeats a solver that takes a colour with half the edges and no lone vertex for connected
+        generate: mixed parts=unmatched9,unmatched19 labels=sorted colour=blue seed=7

@@ -74,6 +74,8 @@ def test_tile_game_against_brute_force(bundle):
         ("early_tie", {"presses": 15, "routes": 2112}),
         ("long_tie", {"presses": 16, "routes": 2_903_040}),
         ("late_tie", {"presses": 16, "routes": 8}),
+        ("last_tie", {"presses": 16}),
+        ("whole_tie", {"presses": 16}),
         ("routes", {"presses": 14, "routes": 8_928_000}),
         ("doubles", {"presses": 14}),
         ("wide", {"widest": 398}),

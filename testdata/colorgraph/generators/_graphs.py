@@ -4,7 +4,7 @@ Each describes the graph of one colour. The other colour is its complement.
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import combinations
+from itertools import combinations, product
 from random import Random
 
 Edges = list[tuple[int, int]]
@@ -35,6 +35,18 @@ def blocks(sizes: Iterable[int]) -> list[range]:
         ranges.append(range(start, start + size))
         start += size
     return ranges
+
+
+def bridge_edges(
+    rng: Random, left: range, right: range, count: int, spread: str
+) -> Edges:
+    pairs = {
+        "anywhere": product(left, right),
+        "matched": zip(left[::-1], right),
+        "hub": product(left[:1], right),
+    }
+    choices = list(pairs[spread])
+    return rng.sample(choices, max(0, min(count, len(choices))))
 
 
 def numbering(rng: Random, n: int, labels: str) -> list[int]:

@@ -14,7 +14,7 @@ from collections import Counter
 from itertools import product
 from random import Random
 
-from _graphs import Edges, blocks, cluster, render
+from _graphs import Edges, blocks, bridge_edges, cluster, render
 
 from harness.kit import generate
 
@@ -37,18 +37,6 @@ def inner_edges(
             edges += [(u, v) for u, v in zip(cycle, cycle[1:] + cycle[:1]) if u != v]
         return edges
     return cluster(rng, group, percent)
-
-
-def bridge_edges(
-    rng: Random, left: range, right: range, count: int, spread: str
-) -> Edges:
-    pairs = {
-        "anywhere": product(left, right),
-        "matched": zip(left[::-1], right),
-        "hub": product(left[:1], right),
-    }
-    choices = list(pairs[spread])
-    return rng.sample(choices, max(0, min(count, len(choices))))
 
 
 def make(

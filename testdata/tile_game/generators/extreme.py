@@ -42,6 +42,16 @@ PUZZLES = {
         "BWWWWWWBW XXXXXWBXF XXXXXXXFF XWBXBFBBW XXXXXXXFB "
         "FFFFFFFFX XXBWXXFXF XXXWBWFBX XXXXBWFBW XXXXXXBBW"
     ),
+    # 16 presses, by routes of which two differ only in the last.
+    "last_tie": (
+        "WBWBBBBBB XXXXXBXWX FFFBFBFBW FFFBFBWXB FFFFFFFBF "
+        "FFBWFWBXF BFWBBBBWF FFFFFFFBF FFFWFBFBF FFWWWWXFB"
+    ),
+    # 16 presses by routes that part at the first, and some meet only at the last.
+    "whole_tie": (
+        "BWBWBWBBB XXXXXXXXB BFWFFFFXF WFFFFFFBF BBFFFWFFF "
+        "FFFFFFFFF WFBFFBFXF WXWWXWWWX BWWXXXWXF FFFFFFFWF"
+    ),
     # 14 presses by 8,928,000 routes.
     "routes": (
         "WBBBBWWBB FFFFFFFBF FFWFBBBBB FFFFFFFFB FFFBFFFFF "
@@ -56,6 +66,11 @@ PUZZLES = {
     "wide": (
         "WBBWWWWBW XFFFWXBFW WFFWFFBFF BFXWFFBFF XXFFBXFBW "
         "FXFFWFWFW FXFBFXBXB XFXFBXFWW FXFBFFWXB XXXWXFWFB"
+    ),
+    # 415 boards are in the queue of a breadth-first search at once.
+    "long_queue": (
+        "WWBBWWWBW FBFWFWXFF WBXFFBFXX BBXFFBXXF FWFBWFFXF "
+        "XWXBBFXFF FWFWWFXXX BBXBFFWXB FBXBFWFXF FWXWBXXXX"
     ),
     # The only route leads through the 361st board that is found at its distance.
     "crowded": (
