@@ -135,8 +135,8 @@ class Campaign:
     def _find_new_cases(self, search: SurvivorSearch, end: Deadline) -> None:
         state = self._state
         # The diverse cases get their time even if an earlier stage overruns.
-        reserved_s = max(_MIN_RESERVED_S, 0.1 * end.left_s)
-        early = end.share(0.9)
+        reserved_s = max(_MIN_RESERVED_S, 0.08 * end.left_s)
+        early = end.share(0.92)
         search.run(early.share(0.7))
         search.add_caps_below_records(early.share(0.3))
         state.drop_needless_extras()
@@ -144,7 +144,7 @@ class Campaign:
         selection.try_finds_on_earlier_kills(state, early.share(0.35))
         selection.shrink_finds(state, early.share(0.6))
         selection.settle_timeouts(state, early.share(0.8))
-        search.explore(early.share(0.8))
+        search.explore(early)
         search.pool.add_diverse_cases(
             selection.cover(state.finds), Deadline.after(max(reserved_s, end.left_s))
         )

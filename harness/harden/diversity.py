@@ -10,15 +10,19 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from harness.harden.traits import QUERIES, InputProfile
+from harness.harden.traits import ANSWER, PARAMETER_NAMES, QUERIES, InputProfile
 
 _VALUES_BY_SCALE = (4, 12, 50, 2000)  # the most that an input of each scale has
 _BITS_BY_SCALE = (2, 4, 8, 16)  # of its first parameter, if it has nothing else
 _DECAY = 0.4  # of a feature's worth, with each case that has it
+_RECORD_DECAY = 0.2
 _SIZE_TO_BE_LARGE = 100_000  # bytes
 _MAX_LARGE_CASES = 14
 
 _RECORD_WEIGHT = 4.0
+_PARAMETER_RECORD_WEIGHT = 20.0
+_INTRICATE_WEIGHT = 12.0
+_MAX_SPREAD_PER_VALUE = 20
 _SCALED_WEIGHT = 0.6
 _PROBE_FEATURES_AT_FULL_WEIGHT = 25
 
@@ -29,6 +33,7 @@ class DescribedInput(NamedTuple):
     profile: InputProfile
     size: int
     paths: frozenset[Hashable]  # what it makes the accepted solutions do
+    statements: int  # of theirs, that it runs more than once
     readings: dict[str, int]  # how far it takes their loops, by a name for each
 
 
@@ -56,6 +61,8 @@ class _Extremes:
         self.highest: dict[str, int] = {}
         # A limit on queries often depends on the first parameter.
         self.first_to_need: dict[int, tuple[int, ...]] = {}
+        self.most_statements = max(described.statements for described in inputs)
+        self.answers = Counter(described.profile.answer for described in inputs)
         for described in inputs:
             profile = described.profile
             for name, value in (profile.measures | described.readings).items():
@@ -127,6 +134,12 @@ def _features_of(described: DescribedInput, extremes: _Extremes) -> set[Feature]
     features.add(Feature(scale, weight=6, decay=0.8))
     for feature in list(features):
         features.add(Feature((scale, feature.key), _RECORD_WEIGHT / 3))
+    if _is_intricate(described, extremes):
+        weight = _INTRICATE_WEIGHT
+        if QUERIES in described.profile.measures:
+            weight /= 3  # in a dialogue it is the secret's position that misleads
+        features.add(Feature("intricate", weight, decay=0.9))
+        features.add(Feature(("intricate", scale), weight, decay=0.6))
     for trait in described.profile.traits:
         features.add(Feature(trait))
         features.add(Feature((scale, trait), _SCALED_WEIGHT))
@@ -137,8 +150,23 @@ def _features_of(described: DescribedInput, extremes: _Extremes) -> set[Feature]
     return features
 
 
+def _is_intricate(described: DescribedInput, extremes: _Extremes) -> bool:
+    """Whether it has many close values in no order, and no common answer.
+
+    It takes such an input to mislead a wrong algorithm, which gets most extremes right.
+    """
+    profile = described.profile
+    if not profile.is_mixed or profile.values < _VALUES_BY_SCALE[0]:
+        return False
+    return (
+        profile.spread <= _MAX_SPREAD_PER_VALUE * profile.values
+        and described.statements >= 0.9 * extremes.most_statements
+        and extremes.answers[profile.answer] <= 0.08 * extremes.answers.total()
+    )
+
+
 def _scale_of(profile: InputProfile, extremes: _Extremes) -> int:
-    first = "value 1 on the first line"
+    first = PARAMETER_NAMES[0]
     if not profile.parameters:
         return bisect_left(_VALUES_BY_SCALE, profile.values)
     if profile.values:
@@ -160,16 +188,22 @@ def _records_of(described: DescribedInput, extremes: _Extremes) -> Iterator[Feat
         weight = _RECORD_WEIGHT
         if name in described.readings:
             weight /= 2
+        elif name in (*PARAMETER_NAMES, ANSWER):
+            weight = _PARAMETER_RECORD_WEIGHT
         if value == highest:
-            yield Feature((name, "highest"), weight, record=f"the largest {name}")
+            yield Feature(
+                (name, "highest"), weight, _RECORD_DECAY, record=f"the largest {name}"
+            )
         elif value == lowest and name in profile.measures:
-            yield Feature((name, "lowest"), weight, record=f"the smallest {name}")
+            yield Feature(
+                (name, "lowest"), weight, _RECORD_DECAY, record=f"the smallest {name}"
+            )
 
     queries = profile.measures.get(QUERIES)
     if queries is None:
         return
     # A solution that wastes a query does so on some of the hardest secrets only.
     if queries == extremes.highest[QUERIES]:
-        yield Feature("the most queries", weight=10, decay=0.9)
+        yield Feature("the most queries", weight=14, decay=0.9)
     if profile.parameters[:1] == extremes.first_to_need[queries]:
         yield Feature("the most queries for its size", weight=4, decay=0.85)

@@ -94,15 +94,17 @@ class InputPool:
         assert candidate.profile
         paths: set[Hashable] = set()
         readings = {}
+        statements = 0
         # Only these are probed on every input.
         for number, file in enumerate(self._state.always_probed):
             runs = candidate.reach.get(file, ())[: len(file.parsed.sites)]
+            statements += sum(count > 1 for count in runs)
             for site, (before, count) in enumerate(pairwise((0, *runs))):
                 paths.add((number, site, _class_of_count(count, before)))
             for bound, reading in enumerate(candidate.bound_readings(file)):
                 readings[file.describe_bound(bound)] = reading
         return DescribedInput(
-            candidate.profile, candidate.size, frozenset(paths), readings
+            candidate.profile, candidate.size, frozenset(paths), statements, readings
         )
 
 

@@ -14,10 +14,13 @@ from harness.search.rows import Row, Rows, is_number, without_pins
 
 MAX_BYTES_READ = 4 << 20
 QUERIES = "number of queries"
+ANSWER = "answer"
+PARAMETER_NAMES = ("first number", "second number", "third number", "fourth number")
+ALL_DATA = "the data"
 
-_MAX_PARAMETERS = 4
 _MAX_COLUMNS = 4
 _MAX_EXACT_VALUE = 3
+_ANSWER_BYTES_KEPT = 40
 
 Trait = tuple[object, ...]
 
@@ -29,19 +32,19 @@ class InputProfile(NamedTuple):
     measures: dict[str, int]  # by a name that can follow "the largest"
     parameters: tuple[int, ...]
     values: int  # how many there are besides the parameters
+    spread: int  # from the least of them to the greatest
+    is_mixed: bool  # they are neither sorted nor all alike
+    answer: bytes  # its start
 
 
 def profile_of(data: bytes, answer: bytes, queries: int | None) -> InputProfile:
     """Describes an input. For a dialogue, `answer` is what the interactor sent."""
     rows = [line.split() for line in without_pins(data).splitlines()]
     parameters: list[int] = []
-    if rows and len(rows[0]) <= _MAX_PARAMETERS and all(map(is_number, rows[0])):
+    if rows and len(rows[0]) <= len(PARAMETER_NAMES) and all(map(is_number, rows[0])):
         parameters = list(map(int, rows.pop(0)))
     lists = _lists_in(rows)
-    measures = {
-        f"value {position} on the first line": value
-        for position, value in enumerate(parameters, 1)
-    }
+    measures = dict(zip(PARAMETER_NAMES, parameters, strict=False))
     numbers = dict(measures)
     if len(rows) > 1 and len(rows[-1]) == 1 and is_number(rows[-1][0]):
         numbers["last line"] = int(rows[-1][0])
@@ -50,12 +53,12 @@ def profile_of(data: bytes, answer: bytes, queries: int | None) -> InputProfile:
     if queries is not None:
         measures[QUERIES] = queries
     elif replies:
-        numbers["answer"] = replies[0]
+        numbers[ANSWER] = replies[0]
         if is_number(answer.split(None, 1)[0]):
-            measures["answer"] = replies[0]
+            measures[ANSWER] = replies[0]
     for name, values in lists.items():
-        measures[f"value in {name}"] = max(values)
-        measures[f"least value in {name}"] = min(values)
+        measures[f"maximum of {name}"] = max(values)
+        measures[f"minimum of {name}"] = min(values)
         measures[f"sum of {name}"] = sum(values)
 
     traits = set(_traits_of(numbers, lists))
@@ -63,13 +66,29 @@ def profile_of(data: bytes, answer: bytes, queries: int | None) -> InputProfile:
         traits.update(("replies", trait) for trait in _list_traits(replies))
     if len(rows) > 2:
         traits.add(("repeated line", len(set(map(tuple, rows))) < len(rows)))
-    values_count = len(lists.get("the data", ()))
-    return InputProfile(frozenset(traits), measures, tuple(parameters), values_count)
+    all_values = lists.get(ALL_DATA, [])
+    return InputProfile(
+        traits=frozenset(traits),
+        measures=measures,
+        parameters=tuple(parameters),
+        values=len(all_values),
+        spread=max(all_values, default=0) - min(all_values, default=0),
+        is_mixed=bool(lists) and all(map(_is_mixed, lists.values())),
+        answer=answer[:_ANSWER_BYTES_KEPT],
+    )
+
+
+def _is_mixed(values: list[int]) -> bool:
+    """Whether a list often goes up and often goes down."""
+    steps = Counter(
+        (after > before) - (after < before) for before, after in pairwise(values)
+    )
+    return 5 * min(steps[1], steps[-1]) >= len(values) - 1
 
 
 def _lists_in(rows: Rows) -> dict[str, list[int]]:
     """All the values, the first two lines of several, and the columns of a table."""
-    lists = {"the data": _values_of([token for row in rows for token in row])}
+    lists = {ALL_DATA: _values_of([token for row in rows for token in row])}
     if len(rows) > 1:
         ((width, count),) = Counter(map(len, rows)).most_common(1)
         is_table = count > 1 and width <= _MAX_COLUMNS
@@ -106,12 +125,13 @@ def _traits_of(numbers: dict[str, int], lists: dict[str, list[int]]) -> Iterator
         for trait in _list_traits(values):
             yield name, trait
         landmarks = {"min": min(values), "max": max(values), "sum": sum(values)}
+        landmarks["min and max"] = landmarks["min"] + landmarks["max"]
         for number_name, number in numbers.items():
             yield name, number_name, "holds", number in values
             for landmark, value in landmarks.items():
                 yield name, number_name, landmark, (number > value) - (number < value)
 
-    parts = {name: values for name, values in lists.items() if name != "the data"}
+    parts = {name: values for name, values in lists.items() if name != ALL_DATA}
     for (name, values), (other_name, others) in combinations(parts.items(), 2):
         yield name, other_name, "overlap", not set(values).isdisjoint(others)
         matches = sum(map(eq, values, others))

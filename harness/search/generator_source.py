@@ -87,7 +87,8 @@ def _parse_files(program: Program) -> dict[str, ast.AST]:
     paths += [path for _, path in program.files if path.endswith(".py")]
     trees: dict[str, ast.AST] = {}
     for path in dict.fromkeys(paths):
-        if os.path.realpath(path) == os.path.realpath(KIT):
+        is_copy_of_kit = os.path.basename(path) == "harness_kit.py"
+        if is_copy_of_kit or os.path.realpath(path) == os.path.realpath(KIT):
             continue
         try:
             with warnings.catch_warnings(action="ignore"):

@@ -52,7 +52,8 @@ def _near_zero(site: DrawSite, low: int, high: int) -> int:
         return _near_low(site, low, high)
     if high <= 0:
         return _near_high(site, low, high)
-    return site.up_to(2 * site.width) - site.width
+    low = max(low, -site.width)
+    return low + site.up_to(min(high, site.width) - low)
 
 
 def _only_ends(site: DrawSite, low: int, high: int) -> int:
@@ -171,7 +172,9 @@ _HABIT_WEIGHTS: dict[Habit | None, int] = {
     _round_number: 1,
 }
 _WIDTHS = (0, 0, 0, 1, 1, 2, 3, 5, 9, 30)
-_THEME_WIDTHS = (1, 2, 3, 4, 6, 9, 15, 40)
+_THEME_WIDTHS = (1, 2, 3, 5, 9, 9, 15, 25, 50, 100)
+_THEME_FACTORS = (1, 1, 1, 1, 2, 4, 10)  # for the width of one site
+_MAX_INDEX = 200_000  # a wider range is not taken for positions
 _SHARES = (1, 1, 1, 1, 1, 0.9, 0.9, 0.5, 0.5, 0.1)
 
 
@@ -205,14 +208,10 @@ class DrawSite:
             return int(self.rng.random() * (most + 1))
         return self.rng.randint(0, most)
 
-    def pick_habits(self, theme: Habit | None, theme_width: int) -> None:
-        """Follows the theme of the whole input more often than not, if there is one."""
+    def pick_habits(self) -> None:
+        """Picks a habit for all of its draws, or two that share them."""
         rng = self.rng
         habits = rng.choices(list(_HABIT_WEIGHTS), list(_HABIT_WEIGHTS.values()), k=2)
-        if theme and rng.random() < 0.75:
-            self.habit = theme
-            self.width = theme_width * rng.choice((1, 1, 1, 2, 5))
-            return
         self.habit = habits[0]
         self.share = rng.choice(_SHARES)
         if rng.random() < 0.6:
@@ -348,13 +347,14 @@ class HabitChooser(Chooser):
         self._departs = False  # from what the generator would have drawn
         self._is_steering = True
         rng = Random(plan["seed"])
+        # Most sites of an input may share one habit, which makes their values collide.
         themes = (_near_zero, _near_high, None)
-        (self._theme,) = rng.choices(themes, weights=(35, 8, 57))
+        (self._theme,) = rng.choices(themes, weights=(42, 8, 50))
         self._theme_width = rng.choice(_THEME_WIDTHS)
 
     def choose(self, frame: FrameType, natural: int, low: int, high: int) -> int:
         """Chooses an integer from `low` to `high`."""
-        site = self._site_at(frame, high)
+        site = self._site_at(frame, high - low)
         value = self._wanted(site, natural, low, high)
         if value != natural:
             self._departs = True
@@ -365,7 +365,7 @@ class HabitChooser(Chooser):
         self, frame: FrameType, natural: list[int], count: int
     ) -> list[int]:
         """Where a habit repeats itself, takes a number beside the last one."""
-        site = self._site_at(frame, count)
+        site = self._site_at(frame, count - 1)
         chosen: dict[int, None] = {}
         spares = iter(natural)
         for proposal in natural:
@@ -416,17 +416,17 @@ class HabitChooser(Chooser):
             return high
         return value
 
-    def _site_at(self, frame: FrameType, high: int) -> DrawSite:
+    def _site_at(self, frame: FrameType, width: int) -> DrawSite:
         # The caller counts too, since many generators draw through a small helper.
         caller = frame.f_back or frame
         key = (id(frame.f_code), frame.f_lasti, id(caller.f_code), caller.f_lasti)
         site = self._sites.get(key)
         if site is None:
-            site = self._new_site(frame, caller, high)
+            site = self._new_site(frame, caller, width)
             self._sites[key] = site
         return site
 
-    def _new_site(self, frame: FrameType, caller: FrameType, high: int) -> DrawSite:
+    def _new_site(self, frame: FrameType, caller: FrameType, width: int) -> DrawSite:
         plan = self._plan
         name = f"{frame.f_lineno}.{frame.f_lasti} {caller.f_lineno}.{caller.f_lasti}"
         default_seed = Random(f"{plan['seed']} {name}").getrandbits(32)
@@ -437,15 +437,31 @@ class HabitChooser(Chooser):
             return site
 
         site.is_retried = self._is_in_retry_loop(frame)
-        is_float = high == FLOAT_STEPS - 1
+        is_float = width == FLOAT_STEPS - 1
         if is_float:
-            site.pick_habits(None, 0)
+            site.pick_habits()
         else:
-            site.pick_habits(self._theme, self._theme_width)
+            self._give_habits(site, width)
         sizes = plan["size_lines"]
         is_on_size_line = _place_of(frame) in sizes or _place_of(caller) in sizes
-        site.is_size = is_on_size_line and not is_float and not site.is_retried
+        site.is_size = is_on_size_line and not is_float
         return site
+
+    def _give_habits(self, site: DrawSite, width: int) -> None:
+        """Positions, such as the ends of an edge, are often best left uniform."""
+        span = self._plan["span"]
+        share_left_alone = 0.0
+        if span is None and width <= _MAX_INDEX:
+            share_left_alone = 0.25
+        elif span is not None and width <= span:
+            share_left_alone = 0.8 if self._theme else 0.4
+        if site.rng.random() < share_left_alone:
+            return
+        if self._theme and site.rng.random() < 0.85:
+            site.habit = self._theme
+            site.width = self._theme_width * site.rng.choice(_THEME_FACTORS)
+        else:
+            site.pick_habits()
 
     def _is_in_retry_loop(self, frame: FrameType | None) -> bool:
         while frame:
@@ -460,6 +476,8 @@ class HabitChooser(Chooser):
 
 def _is_sized_by_span(site: DrawSite, width: int, span: int | None) -> bool:
     """Where the span does not bind, a size may follow its habits as any value does."""
+    if site.is_retried and site.draws > _RETRIES_HALF_STEERED:
+        return False
     if span is None:
         return site.rng.random() < 0.8
     return width > span or site.rng.random() < 0.4

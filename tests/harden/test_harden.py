@@ -248,6 +248,38 @@ def test_an_endless_loop_earns_a_case():
     ] * 2
 
 
+def logging_checker():
+    """It notes each input and output that it sees in the file `log`."""
+    return f"""
+    import sys
+    given, right = (open(path).read().strip() for path in sys.argv[1:3])
+    output = sys.stdin.read().strip()
+    print(given, output, file=open({str(Path("log").resolve())!r}, "a"))
+    sys.exit(42 if output == right else 43)
+    """
+
+
+def test_all_mutants_meet_the_small_cases_first():
+    slow = "assert n < 7 or all(iter(lambda: time.process_time() < 0.15, False))"
+    problem(
+        "checker: c.py",
+        TESTS.replace("cases: []", "cases: [{name: large, input: 7}]"),
+        solution=f"import time\nn = int(input())\n{slow}\nprint(n % 5, n // 4)",
+        c_py=logging_checker(),
+    )
+    harden("--no-sandbox", "--jobs", 1)
+    judged = [line[0] for line in Path("log").read_text().splitlines()]
+    of_mutants = judged[judged.index("7") + 1 :]
+    assert (of_mutants == sorted(of_mutants), set(of_mutants)) == (True, {"1", "7"})
+
+
+def test_a_named_solution_is_hunted_before_any_mutant_is_judged():
+    problem("checker: c.py, validator: v.c", c_py=logging_checker())
+    harden(program(WRONG_ON_THREE, "wrong.py"), "--no-sandbox")
+    judged = Path("log").read_text().splitlines()
+    assert judged.index("3 0") < judged.index("1 0")
+
+
 def test_a_choice_that_no_case_uses_gets_a_case():
     generator = """
     #include <stdio.h>

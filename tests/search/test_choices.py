@@ -4,14 +4,16 @@ import ast
 import random
 from collections import Counter
 from contextlib import contextmanager
-from itertools import permutations
+from itertools import islice, permutations
 
 import pytest
 
 from harness.model.test_set import GeneratedData
 from harness.search import steered_generator
 from harness.search.choices import SteeredCall, steering_plan, with_record
+from harness.search.generator_calls import CallTemplate, draw_calls
 from harness.search.generator_source import describe_generator
+from harness.search.simpler_choices import complexity, simpler_calls
 
 CALL = GeneratedData("gen", ())
 EVERY_METHOD = """
@@ -177,3 +179,59 @@ result = (*order, *random.sample("abc", 2), *random.choices("xyz", [1, 0, 1]))
 def test_a_walk_says_what_it_cannot_enumerate():
     _, hidden_source = next(walked("import random\nresult = random.random()"))
     assert hidden_source == "a random float"
+
+
+def simplest_failure(text, fails):
+    def run(source):
+        result, record = steered(text, source)
+        return (len(repr(result)), complexity(record)), result, record
+
+    attempts = (run(SteeredCall(CALL, seed, span=9)) for seed in range(500))
+    best = next(a for a in attempts if fails(a[1]) and len(repr(a[1])) > 25)
+    while True:
+        attempts = map(run, simpler_calls(best[2], []))
+        simpler = next((a for a in attempts if a[0] < best[0] and fails(a[1])), None)
+        if simpler is None:
+            return best[1]
+        best = simpler
+
+
+@pytest.mark.parametrize(
+    ("text", "fails", "simplest"),
+    [
+        pytest.param(
+            "n = randint(2, 99)\nresult = [randint(0, child - 1) for child in range(1, n)]",
+            lambda parents: max(map(parents.count, parents)) > 2,
+            [0, 0, 0],
+            id="a tree",
+        ),
+        pytest.param(
+            "n = randint(1, 99)\nresult = list(range(n))\nshuffle(result)",
+            lambda order: order != sorted(order),
+            [1, 0],
+            id="a permutation",
+        ),
+        pytest.param(
+            "t = randint(1, 99)\nresult = []\nfor _ in range(t):\n"
+            "    n = randint(1, 99)\n"
+            "    result.append([randint(-99, 99) for _ in range(n)])",
+            lambda tests: any(min(test) < -6 and len(test) > 1 for test in tests),
+            [[0, -7]],
+            id="several tests",
+        ),
+    ],
+)
+def test_simpler_choices_keep_the_structure(text, fails, simplest):
+    found = simplest_failure(f"from random import randint, shuffle\n{text}", fails)
+    assert sorted(repr(found)) == sorted(repr(simplest))
+
+
+@pytest.mark.parametrize(
+    ("written", "low", "high"),
+    [("0.1..0.9", 0.1, 0.9), ("-1..0.5", -1, 0.5), ("1e-9..1e-6", 1e-9, 1e-6)],
+)
+def test_a_range_of_floats_is_drawn_from_end_to_end(written, low, high):
+    template = CallTemplate(GeneratedData("gen", (f"p={written}",)), guessed=False)
+    calls = islice(draw_calls([template], seed=1), 100)
+    values = {float(call.args[0].removeprefix("p=")) for call in calls}
+    assert (min(values), max(values), len(values) > 40) == (low, high, True)

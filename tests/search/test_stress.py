@@ -102,6 +102,26 @@ def test_without_a_validator_only_generated_inputs_are_shown():
     assert Path("found").read_text() == "3\n1 2\n2 3\n"
 
 
+def test_a_python_generator_is_steered_and_its_choices_are_simplified():
+    generator = """
+    import random, sys
+    random.seed(sys.argv[1])
+    n = random.randint(1, 100000)
+    print(*[random.randint(-10**6, 10**6) for _ in range(n)])
+    """
+    wrong_on_equal_neighbours = r"""
+    #include <stdio.h>
+    int main(void) {
+        int value, last = 0, sum = 0;
+        for (; scanf("%d", &value) == 1; last = value) sum += value != last || value < 3 ? value : 0;
+        printf("%d\n", sum);
+    }
+    """
+    write(".", PROGRAMS | {"sol.c": wrong_on_equal_neighbours, "gen.py": generator})
+    outcome = stress("--brute", "brute.c", "--seconds", 200, gen="gen.py")
+    assert (outcome.status, Path("1.in").read_text()) == (1, "3 3\n")
+
+
 def test_a_validator_lets_it_shrink_past_the_generator():
     write(".", PROGRAMS | {"v.c": VALIDATOR})
     assert stress("--brute", "brute.c", "--validator", "v.c").status == 1
