@@ -56,7 +56,9 @@ def test_the_cases_passed_and_pass_at_k():
         "late": (0, 2, 0),
         "broken": (0, 2, 0),
     }
-    assert outcome.status == 0
+    summary = "pass@1 25.0%, pass@2 50.0%, over 2 groups with 4 jobs."
+    assert summary in outcome.prose
+    assert summary in batch(None).prose
 
 
 def test_the_estimate_is_the_share_of_the_draws_that_hold_a_pass():
