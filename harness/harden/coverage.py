@@ -9,6 +9,7 @@ from harness.harden.faults.syntax import Dialect
 from harness.harden.mutants import Cap, WrongProgram, mutated_file_of
 from harness.harden.originals import MutatedFile
 from harness.harden.state import CandidateInput, HardeningState
+from harness.harden.traits import QUERIES
 from harness.search.candidates import EditParents, GeneratorCall
 
 _MAX_EXACT_COUNT = 4  # higher ones are told apart only by their order of magnitude
@@ -31,6 +32,7 @@ _RUN_COSTS = {
 }
 _NAMED_SOLUTION_MS = 20
 _READING_MS_PER_BYTE = 5e-5
+_QUERY_MS = 0.04
 _COSTLY_MS = 120  # to make an input
 _MAX_TRYING_MS = 2000  # of one costly input
 _MAKING_MS = 25
@@ -232,7 +234,11 @@ def _cost_of_run(candidate: CandidateInput, file: MutatedFile | None) -> float:
             (_steps_in(candidate, other) for other in candidate.reach), default=0
         )
     cost = _RUN_COSTS[file.parsed.dialect]
-    return cost.start_ms + cost.step_ms * steps + _READING_MS_PER_BYTE * candidate.size
+    talking_ms = 0.0
+    if candidate.profile:
+        talking_ms = _QUERY_MS * candidate.profile.measures.get(QUERIES, 0)
+    reading_ms = _READING_MS_PER_BYTE * candidate.size
+    return cost.start_ms + cost.step_ms * steps + reading_ms + talking_ms
 
 
 def _steps_in(candidate: CandidateInput, file: MutatedFile) -> int:

@@ -44,6 +44,7 @@ class Feature(NamedTuple):
     weight: float = 1
     decay: float = _DECAY
     record: str = ""  # in words, if it is an extreme
+    is_worth_repeating: bool = False  # it earns a case although others have it
 
 
 class DiverseChoice(NamedTuple):
@@ -82,7 +83,7 @@ def choose_diverse(
 ) -> Iterator[DiverseChoice]:
     """Yields offered inputs, each adding the most to the cases and the earlier ones.
 
-    It ends when none has anything new, or with `only_records`, breaks a record.
+    It ends when none has anything to add, or with `only_records`, breaks a record.
     """
     extremes = _Extremes([*cases, *offered])
     times_had: Counter[Feature] = Counter()
@@ -111,7 +112,11 @@ def choose_diverse(
         records = sorted(feature.record for feature in new if feature.record)
         is_large = offered[position].size > _SIZE_TO_BE_LARGE
         is_one_too_many = is_large and large_cases >= _MAX_LARGE_CASES
-        if not new or (not records and (only_records or is_one_too_many)):
+        if not records and (only_records or is_one_too_many):
+            continue
+        if not (
+            new or any(feature.is_worth_repeating for feature in features[position])
+        ):
             continue
         times_had.update(features[position])
         large_cases += is_large
@@ -138,7 +143,7 @@ def _features_of(described: DescribedInput, extremes: _Extremes) -> set[Feature]
         weight = _INTRICATE_WEIGHT
         if QUERIES in described.profile.measures:
             weight /= 3  # in a dialogue it is the secret's position that misleads
-        features.add(Feature("intricate", weight, decay=0.9))
+        features.add(Feature("intricate", weight, decay=0.9, is_worth_repeating=True))
         features.add(Feature(("intricate", scale), weight, decay=0.6))
     for trait in described.profile.traits:
         features.add(Feature(trait))
@@ -204,6 +209,6 @@ def _records_of(described: DescribedInput, extremes: _Extremes) -> Iterator[Feat
         return
     # A solution that wastes a query does so on some of the hardest secrets only.
     if queries == extremes.highest[QUERIES]:
-        yield Feature("the most queries", weight=14, decay=0.9)
+        yield Feature("the most queries", weight=14, decay=0.9, is_worth_repeating=True)
     if profile.parameters[:1] == extremes.first_to_need[queries]:
         yield Feature("the most queries for its size", weight=4, decay=0.85)
