@@ -1,18 +1,25 @@
+import compileall
 import ctypes
 import os
+import re
 import subprocess
 import sys
 from functools import cache
+from pathlib import Path
 
 import pytest
 
-from tests.support import MAY_SKIP, judge
+from tests.support import JUDGE, MAY_SKIP, ROOT, judge
 
 PR_CAPBSET_DROP, CAP_SYS_PTRACE = 24, 19
 
 
 def pytest_configure():
-    """Users are not root. So a judge that root's tests start may not look into every process either."""
+    # Under PYTHONDONTWRITEBYTECODE, every command would compile an edited module again.
+    compileall.compile_dir(ROOT / "harness", quiet=1, rx=re.compile("/templates/"))
+    # As in an activated environment. A version manager's `python3` is slow to start.
+    os.environ["PATH"] = f"{Path(JUDGE).parent}:{os.environ['PATH']}"
+    # Users are not root. So a judge that root's tests start may not look into every process either.
     if sys.platform == "linux" and os.geteuid() == 0:
         ctypes.CDLL(None).prctl(PR_CAPBSET_DROP, CAP_SYS_PTRACE, 0, 0, 0)
 

@@ -120,7 +120,7 @@ def test_flags_without_a_compiler_are_refused():
 
 @needs("gcc")
 def test_a_changed_entry_is_kept_and_still_takes_flags_and_debug():
-    with_language("c", OWN_C)
+    with_language("c", OWN_C.replace("-O3", "-O3 -UONLINE_JUDGE"))
     assert check(NEEDS_MACRO, name="s.c").verdict == "WA"
     assert check(NEEDS_MACRO, "--flags", "-DLOCAL", name="s.c").verdict == "AC"
     assert check(OVERRUN, "--debug", name="s.c").message.startswith(

@@ -131,18 +131,11 @@ def test_builds_with_and_without_a_precompiled_header(tmp_path):
     }
     # It only brings the number of builds up to where precompiling pays.
     write(".", sources | {"filler.cpp": "#include <bits/stdc++.h>\nint main() {}"})
-    plain = judge(
-        "check", "p", *sources, env=PLAIN | {"JUDGE_CACHE": str(tmp_path / "plain")}
-    )
-    fast = judge(
-        "check",
-        "p",
-        *sources,
-        "filler.cpp",
-        "--jobs",
-        1,
-        env=TRACED | {"JUDGE_CACHE": str(tmp_path / "fast")},
-    )
+    # The header is several times as quick to compile under this standard.
+    words = ["check", "p", "--flags=-std=c++98", *sources]
+    plain = judge(*words, env=PLAIN | {"JUDGE_CACHE": str(tmp_path / "plain")})
+    fast_env = TRACED | {"JUDGE_CACHE": str(tmp_path / "fast")}
+    fast = judge(*words, "filler.cpp", "--jobs", 1, env=fast_env)
 
     assert "all.h" in fast.err
     assert [result["verdict"] for result in plain.report["results"]] == [

@@ -23,6 +23,10 @@ def test_the_wheel_runs_in_an_empty_folder(tmp_path):
         "harness"
     }
     assert not [name for name in names if name.endswith(".pyc")]
+    for folder in ("contestant", "interactor", "testdata"):
+        for path in (ROOT / folder).rglob("*.*"):
+            if path.is_file() and path.suffix != ".pyc":
+                assert f"harness/bundle/{path.relative_to(ROOT)}" in names
     subprocess.run(
         [sys.executable, "-m", "venv", "--without-pip", tmp_path / "env"], check=True
     )
@@ -44,10 +48,10 @@ def test_the_wheel_runs_in_an_empty_folder(tmp_path):
             timeout=PATIENCE_S,
         )
 
-    run = installed("run", "--solution", "accepted/*.py", "--html", "report.html")
-    assert (run.returncode, run.stdout.count("100/100")) == (0, 3), (
-        run.stdout + run.stderr
-    )
+    samples = ("--solution", "accepted/*.py", "--group", "samples")
+    run = installed("run", *samples, "--html", "report.html")
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert "3 of 3 solutions as expected" in run.stdout
     answers = site / "harness/bundle/testdata/tile_game/tests.yaml"
     Path("peek.py").write_text(f"open({str(answers)!r})\nprint('1 2')")
     peek = installed("check", "tile", "peek.py", "--case", "sample-1", "--verbose")

@@ -3,9 +3,8 @@
 import os
 import re
 import subprocess
-from pathlib import Path
 
-from tests.support import JUDGE, PATIENCE_S, ROOT, write
+from tests.support import PATIENCE_S, ROOT, write
 
 CODE_BLOCK = re.compile(r"(?ms)^(?:`([^`\n]+)`:\n\n)?```\w+\n(.*?)^```")
 
@@ -32,11 +31,9 @@ def walk_through(page):
 
 
 def _run_step(command, shown):
-    search_path = f"{Path(JUDGE).parent}:{os.environ['PATH']}"
     run = subprocess.run(
         command,
         shell=True,
-        env=os.environ | {"PATH": search_path},
         capture_output=True,
         text=True,
         timeout=PATIENCE_S,
