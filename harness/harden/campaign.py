@@ -204,17 +204,21 @@ class Campaign:
             program.case = name
             program.failure = find.kills[program]
         caught = credited or list(find.kills)
-        why = self._state.diverse.get(find)
-        if why:
+        choice = self._state.diverse.get(find)
+        if choice:
             caught = []
+            why = choice.reason
+        else:
+            why = _reason_for_case(caught, find.unused_words)
         return FoundCase(
             name=name,
             group=find.group,
-            why=why or _reason_for_case(caught, find.unused_words),
+            why=why,
             test=find.test,
             call=find.call,
             size=find.size,
             kills=len(caught),
+            holds_record=bool(choice and choice.records),
         )
 
 

@@ -51,7 +51,14 @@ class DiverseChoice(NamedTuple):
     """One of the inputs that were offered, and why it is chosen."""
 
     position: int
-    reason: str
+    records: tuple[str, ...]  # in words, those that no earlier case holds
+
+    @property
+    def reason(self) -> str:
+        """Why it is chosen, as a case's `why`."""
+        if not self.records:
+            return "is unlike the other cases"
+        return "has " + ", and ".join(self.records[:2])
 
 
 class _Extremes:
@@ -110,6 +117,7 @@ def choose_diverse(
             continue
         new = [feature for feature in features[position] if not times_had[feature]]
         records = sorted(feature.record for feature in new if feature.record)
+        records.sort(key=lambda record: (QUERIES not in record, len(record)))
         is_large = offered[position].size > _SIZE_TO_BE_LARGE
         is_one_too_many = is_large and large_cases >= _MAX_LARGE_CASES
         if not records and (only_records or is_one_too_many):
@@ -120,16 +128,7 @@ def choose_diverse(
             continue
         times_had.update(features[position])
         large_cases += is_large
-        yield DiverseChoice(position, _reason(records))
-
-
-def _reason(records: list[str]) -> str:
-    if not records:
-        return "is unlike the other cases"
-    most_telling = sorted(
-        records, key=lambda record: (QUERIES not in record, len(record))
-    )
-    return "has " + ", and ".join(most_telling[:2])
+        yield DiverseChoice(position, tuple(records))
 
 
 def _features_of(described: DescribedInput, extremes: _Extremes) -> set[Feature]:

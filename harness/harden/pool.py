@@ -73,7 +73,7 @@ class InputPool:
             passing = state.passed_by_all_originals(candidates, deadline)
             for choice, candidate in zip(batch, candidates, strict=True):
                 if candidate in passing:
-                    state.diverse[candidate] = choice.reason
+                    state.diverse[candidate] = choice
 
     def _take_profiles(
         self, candidates: Sequence[CandidateInput], deadline: Deadline

@@ -62,6 +62,7 @@ class FoundCase(NamedTuple):
     call: GeneratedData | None  # that makes it
     size: int
     kills: int  # 0 if it is there for diversity
+    holds_record: bool  # it is there for diversity, as an extreme
 
 
 class AcceptedFailure(NamedTuple):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from harness import files
 from harness.harden.builder import MutantBuilder
+from harness.harden.diversity import DiverseChoice
 from harness.harden.mutants import Mutant, MutantStatus, WrongProgram
 from harness.harden.originals import MutatedFile, OriginalSolution
 from harness.harden.runs import (
@@ -129,7 +130,7 @@ class HardeningState:
     # The new inputs that kill.
     finds: list[CandidateInput] = field(default_factory=list)
     # The new inputs that are kept for being unlike the others, each with the reason.
-    diverse: dict[CandidateInput, str] = field(default_factory=dict)
+    diverse: dict[CandidateInput, DiverseChoice] = field(default_factory=dict)
     # The inputs on which each mutant has exceeded the scaled limit.
     timeouts: dict[WrongProgram, list[CandidateInput]] = field(default_factory=dict)
     # The first for each accepted solution, by its name.

@@ -168,11 +168,15 @@ def _show_diverse_cases(
     if result.diverse_finds:
         console.line()
         console.line(("New cases for diversity", "bold"))
-    for find in result.diverse_finds:
+    shown = [find for find in result.diverse_finds if verbose or find.holds_record]
+    for find in shown:
         origin = find.call or plural(find.size, "byte")
         console.line("  ", (find.name, "cyan"), f" ({origin}) {find.why}")
         if verbose:
             console.block("Input", _input_text(find.test))
+    others = len(result.diverse_finds) - len(shown)
+    if others:
+        console.line(f"  {plural(others, 'case')} with no record; --verbose shows all")
 
 
 def _show_jury_faults(console: Console, result: HardeningResult, verbose: bool) -> None:

@@ -49,7 +49,8 @@ def test_a_full_test_set_takes_only_records():
         described("1000 333\n", 10, turns=7),
         described("1000 334\n", 7, turns=10),
     ]
-    assert dict(choose_diverse(cases, offered, only_records=True)) == {
+    choices = choose_diverse(cases, offered, only_records=True)
+    assert {choice.position: choice.reason for choice in choices} == {
         1: "has the largest number of queries",
         2: "has the largest loop",
     }
