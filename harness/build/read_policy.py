@@ -33,6 +33,7 @@ class ReadPolicy(NamedTuple):
     )
     helper_folder: str = ""  # a folder in which a jury program finds its code
     private_to_jury: Strings = ()  # what is `private` for solutions, in a jury's policy
+    for_clients: bool = False  # messages go to a server's clients, who learn of no file
 
     def for_source(self, source: Source) -> "ReadPolicy":
         """The rules for one source. A stranger's jury program sees no problem."""

@@ -24,6 +24,7 @@ class ReadRules:
         self, allowed: Strings, confined: bool, cache: Cache, temporary_folder: str
     ) -> None:
         self.allowed = allowed
+        self.for_clients = False  # a server sets it; see ReadPolicy
         self._confined = confined
         self._cache = cache
         self._temporary_folder = temporary_folder
@@ -51,4 +52,5 @@ class ReadRules:
             internal=(self._cache.store.root, self._temporary_folder),
             problems=self._problem_files,
             private_to_jury=self._hidden if for_jury else (),
+            for_clients=self.for_clients,
         )
