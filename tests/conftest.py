@@ -24,6 +24,12 @@ def pytest_configure():
         ctypes.CDLL(None).prctl(PR_CAPBSET_DROP, CAP_SYS_PTRACE, 0, 0, 0)
 
 
+def pytest_collection_modifyitems(items):
+    """The longest tests go first, and to one worker, whose cache then has the bundled cases for all of them."""
+    longest = ROOT / "tests/project"
+    items.sort(key=lambda item: not item.path.is_relative_to(longest))
+
+
 @pytest.fixture(scope="session")
 def shared_cache(tmp_path_factory):
     return tmp_path_factory.mktemp("shared") / "cache"
