@@ -1,23 +1,26 @@
-"""Keeps no secret: each reply leaves as many numbers possible as it can."""
+"""Settles on the number as late as it can, so that a lucky guess never passes."""
+
+from functools import partial
 
 from harness.kit import Jury
 
 GUESSES = 10
 
+
+def reply_to(guess: int, number: int) -> str:
+    if number == guess:
+        return "correct"
+    return "higher" if number > guess else "lower"
+
+
 jury = Jury()
 n = jury.input.integer(1, 1000)
-low = 1
-high = n
+secret = jury.secret(range(1, n + 1))
 jury.send(n)
 for _ in range(GUESSES):
     guess = jury.output.integer(1, n, "a guess")
-    if low == high == guess:
-        jury.send("correct")
+    reply = secret.reveal(partial(reply_to, guess), avoid="correct")
+    jury.send(reply)
+    if reply == "correct":
         jury.accept()
-    if guess - low > high - guess:
-        high = min(high, guess - 1)
-        jury.send("lower")
-    else:
-        low = max(low, guess + 1)
-        jury.send("higher")
-jury.reject(f"{GUESSES} guesses did not find the number, which could still be {low}")
+jury.reject(f"{GUESSES} guesses did not find the number")

@@ -3,6 +3,9 @@ format: 1
 stress:
   - size most=1..1000
 
+exhaustive:
+  - size most=1..12
+
 groups:
   - name: samples
     points: 0
@@ -20,6 +23,11 @@ groups:
       - name: largest
         why: no guess can be wasted
         input: 1000
+      - name: last-number
+        why: a secret that is fixed in advance
+        input: |
+          #secret: 1000
+          1000
       - name: middling
         why: ranges of odd and even length
         generate: size most=500
