@@ -7,6 +7,7 @@ from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
 from harness.reports.console import Console
 from harness.reports.explanation import explain_case
+from harness.rules.failure_rate import failure_rate, interval
 from harness.search.attempts import Attempt
 from harness.search.maker import inline
 from harness.search.measures import Metric
@@ -63,7 +64,8 @@ def print_shrinking(
 def print_flakiness(console: Console, failures: int, runs: int) -> None:
     """Warns that a failure did not come on every run."""
     console.paragraph(
-        f"The failure is flaky: it came again in {failures} of {runs} runs.",
+        f"The failure is flaky: it came again in {failures} of {runs} runs "
+        f"(95% confidence interval {interval(failure_rate(failures, runs))}).",
         style="yellow",
     )
 

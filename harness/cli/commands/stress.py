@@ -1,11 +1,11 @@
-"""`judge stress`: looks for an input that a solution fails, or for its worst one."""
+"""`judge stress`: looks for a failing input or the worst one, or tries them all."""
 
 import os
 import sys
 from argparse import ArgumentParser
 from random import randrange
 
-from harness import files
+from harness import files, kit
 from harness.authoring import add
 from harness.authoring.transaction import Transaction
 from harness.cli import arguments as shared
@@ -15,7 +15,7 @@ from harness.cli.commands.add import add_and_report
 from harness.cli.earlier_reports import STANDARD_OUTPUT
 from harness.cli.problems import load_named_problem
 from harness.cli.shell import command_line, path_word
-from harness.errors import JudgeError
+from harness.errors import JudgeError, UsageError
 from harness.formats.loose.samples import next_sample
 from harness.judging.check import build_single_submission
 from harness.judging.session import Session
@@ -23,12 +23,15 @@ from harness.judging.time_limit import with_time_limit
 from harness.model.problem import FolderOrigin
 from harness.model.programs import BuildFailure
 from harness.model.verdict import Verdict
+from harness.reports import exhaustive as exhaustive_report
 from harness.reports import stress as report
 from harness.reports import terminal
 from harness.reports.authoring import print_not_added
 from harness.reports.explanation import explain_verdict
 from harness.search import stress
 from harness.search.attempts import Attempt, SolutionTester
+from harness.search.exhaustive import CounterExample, ExhaustiveSearch, as_plain_input
+from harness.search.exhaustive_plan import Plan, plan_search
 from harness.search.measures import metric_for
 from harness.search.worst import MeasuredInput, WorstCaseSearch
 from harness.store.digests import digest
@@ -38,7 +41,10 @@ EXAMPLES = (
     "stress colorgraph mine.py",
     "stress colorgraph ./a.out --seconds 120 --save found",
     "stress tile_game mine.py --worst time",
+    "stress fix_the_matrix mine.cpp --exhaustive",
 )
+_SECONDS = 30
+_EXHAUSTIVE_SECONDS = 600
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -59,8 +65,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--seconds",
         metavar="N",
         type=shared.seconds,
-        default=30,
-        help="how long to hunt (default: 30)",
+        help=f"how long to hunt (default: {_SECONDS}, "
+        f"or {_EXHAUSTIVE_SECONDS} with --exhaustive)",
     )
     parser.add_argument(
         "--shrink-seconds",
@@ -77,6 +83,17 @@ def add_arguments(parser: ArgumentParser) -> None:
         "or a program's highest number",
     )
     parser.add_argument(
+        "--exhaustive",
+        action="store_true",
+        help="try every outcome of a generator call, and every secret of an interactor",
+    )
+    shared.add_repeatable(
+        parser, "--generate", "CALL", "with --exhaustive, a generator call in quotes"
+    )
+    shared.add_repeatable(
+        parser, "--case", "GLOB", "with --exhaustive, the secrets of these cases"
+    )
+    parser.add_argument(
         "--out", dest="out_file", metavar="FILE", help="write the shrunk input here"
     )
     parser.add_argument(
@@ -91,6 +108,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(invocation: Invocation) -> int:
     """Searches, explains the input that it finds, and saves it where asked."""
+    arguments = invocation.arguments
+    if arguments.exhaustive and arguments.worst is not None:
+        raise UsageError("give --exhaustive or --worst, not both")
+    if not arguments.exhaustive and (arguments.generate or arguments.case):
+        raise UsageError("--generate and --case are for --exhaustive; give that too")
+    if arguments.seconds is None:
+        arguments.seconds = _EXHAUSTIVE_SECONDS if arguments.exhaustive else _SECONDS
     with Session(invocation.options, invocation.console) as session:
         return _StressCommand(invocation, session).run()
 
@@ -107,6 +131,7 @@ class _StressCommand:
         self.seed: int = self.arguments.search_seed
         if self.arguments.search_seed is None:
             self.seed = randrange(10**6)
+        self.is_flaky = False  # the failure did not come again on every run
 
     def run(self) -> int:
         arguments = self.arguments
@@ -114,7 +139,11 @@ class _StressCommand:
         outputs.require_writable("--out", arguments.out_file)
         if arguments.out_file in STANDARD_OUTPUT:
             self.console.out = sys.stderr
-        stress.require_generator_and_reference(self.problem, climbing=wants_worst)
+        plan = None
+        if arguments.exhaustive:
+            plan = plan_search(self.problem, self.session.options, arguments.generate)
+        if plan is None or plan.templates:
+            stress.require_generator_and_reference(self.problem, climbing=wants_worst)
         new_case = self._case_to_save()
 
         name, program = build_single_submission(
@@ -130,6 +159,8 @@ class _StressCommand:
         tester = stress.build_tester(
             self.session, self.problem, program, arguments.target_group
         )
+        if plan:
+            return self._try_everything(tester, plan, name, new_case)
         if wants_worst:
             return self._find_worst(tester, name, new_case)
         return self._find_failure(tester, name, new_case)
@@ -170,17 +201,30 @@ class _StressCommand:
         exit_status = status.JUDGE_ERROR
         if failure.result.verdict is not Verdict.JE:
             exit_status, failure = self._shrink(tester, failure)
+        return self._show_and_keep(name, failure, new_case, exit_status)
+
+    def _show_and_keep(
+        self,
+        name: str,
+        failure: Attempt,
+        new_case: add.NewCase | None,
+        exit_status: int,
+    ) -> int:
+        """Explains a failure, and writes its input wherever that was asked for."""
+        console = self.console
         report.explain_attempt(console, name, failure)
         console.line()
         terminal.print_protections(console, self.session.protections)
 
+        if new_case and self.is_flaky and not self.arguments.force:
+            self._keep_flaky_input(failure)
+            return exit_status
         if new_case and exit_status != status.INTERRUPTED:
-            why = (
-                new_case.why or f"found by stress, where {name} gave {failure.outcome}"
-            )
-            return max(
-                exit_status, self._add_failure(new_case._replace(why=why), failure)
-            )
+            why = f"found by stress, where {name} gave {failure.outcome}"
+            if self.is_flaky:
+                why += " in some runs"
+            new_case = new_case._replace(why=new_case.why or why)
+            return max(exit_status, self._add_failure(new_case, failure))
         self._write_failure(failure)
         if self.arguments.save:
             console.paragraph("The case was not saved.", style="yellow")
@@ -215,11 +259,34 @@ class _StressCommand:
             )
             return status.INTERRUPTED, shrinker.best
 
-        if repeats < stress.REPEATS:
-            report.print_flakiness(console, repeats, stress.REPEATS)
+        self._note_repeats(repeats)
         if shrinker.jury_fault:
             report.print_jury_fault(console, shrinker.jury_fault)
         return status.FAILED, shrinker.best
+
+    def _note_repeats(self, repeats: int) -> None:
+        self.is_flaky = repeats < stress.REPEATS
+        if self.is_flaky:
+            report.print_flakiness(self.console, repeats, stress.REPEATS)
+
+    def _keep_flaky_input(self, failure: Attempt) -> None:
+        """Leaves the input in a file, and says how to measure its failure rate."""
+        self._write_failure(failure)
+        self.console.paragraph(
+            "The case was not added, since its verdict would change from run to run; "
+            "--force adds it anyway. To measure how often it fails:",
+            style="yellow",
+        )
+        path = self.arguments.out_file
+        if not path or path in STANDARD_OUTPUT:
+            self.session.store.add_blob(failure.data)
+            path = self.session.store.blob(digest([failure.data]))
+        words = ["check", self.problem.name, *map(path_word, self.solution_paths)]
+        words += ["--input", path, "--repeat", "100"]
+        command = self.arguments.command
+        self.console.line(
+            "    ", command_line(self.session.options, *words, command=command)
+        )
 
     def _add_failure(self, new_case: add.NewCase, failure: Attempt) -> int:
         if failure.result.verdict is Verdict.JE and not self.arguments.force:
@@ -284,6 +351,54 @@ class _StressCommand:
         return command_line(
             self.session.options, *words, command=self.arguments.command
         )
+
+    # Trying everything
+
+    def _try_everything(
+        self,
+        tester: SolutionTester,
+        plan: Plan,
+        name: str,
+        new_case: add.NewCase | None,
+    ) -> int:
+        console = self.console
+        search = ExhaustiveSearch(tester, self.problem, plan)
+        exhaustive_report.print_start(console, plan, self.arguments.seconds)
+        try:
+            search.run(self.arguments.seconds)
+        except KeyboardInterrupt:
+            exhaustive_report.print_unfinished(console, name, search, interrupted=True)
+            return status.INTERRUPTED
+        if search.failure:
+            return self._keep_counter_example(tester, search.failure, name, new_case)
+
+        exhaustive_report.print_outcome(console, name, self.problem, search)
+        terminal.print_protections(console, self.session.protections)
+        return status.OK if search.is_complete else status.FAILED
+
+    def _keep_counter_example(
+        self,
+        tester: SolutionTester,
+        found: CounterExample,
+        name: str,
+        new_case: add.NewCase | None,
+    ) -> int:
+        console = self.console
+        console.paragraph(
+            f"Counter-example: {found.attempt.outcome} on {found.origin}."
+        )
+        failure = as_plain_input(tester, found)
+        exit_status = status.of_verdict(failure.result.verdict) or status.FAILED
+        is_pinned = failure.data.startswith(kit.PIN_PREFIX.encode())
+        if failure.unusable:
+            exhaustive_report.print_refused_pins(console, failure)
+            new_case = None
+        elif exit_status == status.FAILED and found.pins and not is_pinned:
+            # The interactor has spelled out a whole dialogue, and a part may do.
+            exit_status, failure = self._shrink(tester, failure)
+        elif exit_status == status.FAILED:
+            self._note_repeats(stress.count_repeats(tester, failure))
+        return self._show_and_keep(name, failure, new_case, exit_status)
 
     # Looking for the worst input
 
