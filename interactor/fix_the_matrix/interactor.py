@@ -12,7 +12,8 @@ from contextlib import redirect_stdout
 from operator import itemgetter
 
 from matrix import COLUMNS, KIND_NAMES, LINE_TEXTS, ROWS, SIZE, Action, Matrix, Order
-from script import BadLine, IllegalAction, parse
+from script import BadLine, IllegalAction, Script, parse
+from sweep import sweep_part
 
 from harness.kit import Jury
 
@@ -123,6 +124,20 @@ def describe_reply(reply_type: int, orders: dict[int, Order]) -> str:
     return "reply: " + " / ".join(parts)
 
 
+def choose_actions(jury: Jury, script: Script, h: Matrix) -> list[Action]:
+    """Returns the action of every request against the solution's matrix."""
+    if script.is_sweep:
+        what, actions = sweep_part(h, jury.choose)
+        jury.leave("covered.txt", f"{len(actions)} {what}\n")
+        return actions
+    try:
+        # What a strategy prints must not reach the solution.
+        with redirect_stdout(sys.stderr):
+            return script.actions(h, jury.seed)
+    except IllegalAction as error:
+        jury.fail(str(error))
+
+
 def main() -> None:
     """Plays the case's requests against the solution."""
     jury = Jury()
@@ -135,12 +150,7 @@ def main() -> None:
         jury.fail(f"in the input file, {error}")
 
     game = Game(jury)
-    try:
-        # What a strategy prints must not reach the solution.
-        with redirect_stdout(sys.stderr):
-            actions = script.actions(game.h, jury.seed)
-    except IllegalAction as error:
-        jury.fail(str(error))
+    actions = choose_actions(jury, script, game.h)
     # No request depends on a reply, so all are made first. Between two replies the
     # processor's caches are cold, and the same work would take twice as long.
     requests = [Request(game.h, action) for action in actions]

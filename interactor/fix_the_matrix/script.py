@@ -4,6 +4,7 @@ seed 7                                 varies the strategies' choices
 ambiguous 20                           a strategy and a count
 close 5 columns                        the same, of one type only
 rows 2 1 3 4 5 6 edits 0 3 0 0 0 6     one exact action; `edits` may be left out
+sweep                                  on its own, one part of the exhaustive sweep
 """
 
 from __future__ import annotations
@@ -59,7 +60,10 @@ class StrategyStep:
 class Script:
     """A parsed input."""
 
-    def __init__(self, seed: str, steps: list[StrategyStep | Action]) -> None:
+    def __init__(
+        self, seed: str, steps: list[StrategyStep | Action], is_sweep: bool = False
+    ) -> None:
+        self.is_sweep = is_sweep
         self.seed = seed
         self.steps = steps
 
@@ -80,13 +84,17 @@ class Script:
 
 def parse(lines: Iterable[str]) -> Script:
     """Returns the script that an input spells, or raises BadLine."""
+    words_by_line = [line.partition("#")[0].split() for line in lines]
+    if list(filter(None, words_by_line)) == [["sweep"]]:
+        return Script("", [], is_sweep=True)
     seed = ""
     requests = 0
     steps: list[StrategyStep | Action] = []
-    for number, line in enumerate(lines, 1):
-        words = line.partition("#")[0].split()
+    for number, words in enumerate(words_by_line, 1):
         if not words:
             continue
+        if words[0] == "sweep":
+            raise BadLine(number, "'sweep' must be all that the input holds")
         if words[0] == "seed":
             if len(words) != 2 or seed:
                 raise BadLine(number, "write 'seed' once, followed by one word")

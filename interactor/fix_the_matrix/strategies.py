@@ -15,6 +15,7 @@ from itertools import islice, permutations
 from operator import ne, xor
 from random import Random
 
+from extremes import GOALS, WHOLE_GOALS, best_ambiguous, climb
 from matrix import BIT_COUNTS, EDITS, SIZE, Action, Matrix, Order, transpose
 
 Strategy = Callable[[Matrix, Random, int], Action]
@@ -218,8 +219,7 @@ def ambiguous_crowded(h: Matrix, rng: Random, kind: int) -> Action:
     groups = _crowded_actions(h, kind)
     if not groups:
         return ambiguous(h, rng, kind)
-    turn = sum(action.kind == kind for action in h.asked)
-    return rng.choice(groups[turn % len(groups)])
+    return rng.choice(groups[_turn(h, kind) % len(groups)])
 
 
 @strategy
@@ -281,7 +281,66 @@ def decoy(h: Matrix, rng: Random, kind: int) -> Action:
     return random(h, rng, kind)
 
 
+@strategy
+def tilted(h: Matrix, rng: Random, kind: int) -> Action:
+    """Turns one crossing line into all A or all B. Each line and letter takes its turn.
+
+    In every second round, the lines that need no edit for it get one to that letter.
+    """
+    round_number, target = divmod(_turn(h, kind), 2 * SIZE)
+    position, to_b = divmod(target, 2)
+    order = rng.choice(ORDERS)
+    edits = []
+    for index in order:
+        flips = _flips_to(h.lines[kind][index], to_b)
+        if _FLIPS[position] in flips:
+            edits.append(_FLIPS[position])
+        elif flips and round_number % 2:
+            edits.append(rng.choice(flips))
+        else:
+            edits.append(0)
+    return Action(kind, order, edits)
+
+
+@strategy
+def one_way(h: Matrix, rng: Random, kind: int) -> Action:
+    """Every line has an edit, and all turn A into B, or all B into A."""
+    to_b = _turn(h, kind) % 2
+    order = rng.choice(ORDERS)
+    choices = [_flips_to(h.lines[kind][index], to_b) or [0] for index in order]
+    return Action(kind, order, map(rng.choice, choices))
+
+
+@strategy
+def clustered(h: Matrix, rng: Random, kind: int) -> Action:
+    """The edits share two or three positions."""
+    positions = rng.sample(_FLIPS, rng.randint(2, 3))
+    return Action(kind, rng.choice(ORDERS), rng.choices(positions, k=SIZE))
+
+
+@strategy
+def extreme(h: Matrix, rng: Random, kind: int) -> Action:
+    """Fits one type, and takes each quantity of extremes.py to its limit in turn."""
+    return climb(h, rng, kind, GOALS[_turn(h, kind) % len(GOALS)])
+
+
+@strategy
+def ambiguous_extreme(h: Matrix, rng: Random, kind: int) -> Action:
+    """Fits both types, and takes each quantity of the whole T to its limit in turn."""
+    goal = WHOLE_GOALS[len(h.asked) % len(WHOLE_GOALS)]
+    return best_ambiguous(h, rng, kind, goal, ORDERS)
+
+
 # Orders and actions.
+
+
+def _turn(h: Matrix, kind: int) -> int:
+    return sum(action.kind == kind for action in h.asked)
+
+
+def _flips_to(line: int, to_b: int) -> list[int]:
+    """Returns the edits that turn an A of a line into B, or else a B into A."""
+    return [flip for flip in _FLIPS if bool(line & flip) != bool(to_b)]
 
 
 def _lines_moved(order: Order) -> int:

@@ -6,6 +6,10 @@ stress:
   - mix requests=1..100 only=ambiguous
   - orders part=1..15
   - cells order=random|123456|654321
+  - sweep
+
+exhaustive:
+  - sweep
 
 groups:
   - name: samples
@@ -23,7 +27,7 @@ groups:
 
   - name: basics
     points: 30
-    validator_args: exact random unedited one_edit all_edited stripe in_place repeat recall swapped
+    validator_args: exact random unedited one_edit all_edited stripe in_place repeat recall swapped clustered
     cases:
       - name: no-requests
         why: Accepted comes straight after H
@@ -68,6 +72,10 @@ groups:
         why: the edits invert one whole crossing line
         input: |
           stripe 100
+      - name: clustered-edits
+        why: the edits fall in two or three crossing lines, as in 3 and 3, or 5 and 1
+        input: |
+          clustered 100
       - name: nothing-moved
         why: edits without any reordering
         input: |
@@ -153,7 +161,7 @@ groups:
 
   - name: distance
     points: 20
-    validator_args: close decoy nearly_ambiguous
+    validator_args: close decoy nearly_ambiguous tilted one_way extreme
     cases:
       - name: close-rows
         why: two rows within distance 2 can be made equal
@@ -171,6 +179,15 @@ groups:
         why: the other type fails by one cell, so a loose test takes it to fit
         input: |
           nearly_ambiguous 60
+      - name: tilted
+        why: each crossing line becomes all A and all B, so its count of B moves as far as it can, and so does that of T
+        input: |
+          tilted 72
+          one_way 28
+      - name: extremes
+        why: T is as near to H and as far as it can be, and the other type misses by as little and as much
+        input: |
+          extreme 32
 
   - name: ambiguity
     points: 40
@@ -240,6 +257,10 @@ groups:
         why: both types fit, with the orders that an enumeration reaches last and first
         input: |
           ambiguous_ends 24
+      - name: ambiguous-extremes
+        why: both types fit, although T is far from H, near to its transpose, or symmetric
+        input: |
+          ambiguous_extreme 8
       - name: landmarks
         why: each order that invites a special case, with each such pattern of edits, by rows and then by columns
         generate: landmarks
@@ -277,6 +298,6 @@ groups:
           random 45 columns
           ambiguous_moved 2
       - name: mixed
-        why: every strategy, in random runs
+        why: the strategies, in random runs
         generate: mix requests=100
         seeds: 2

@@ -19,7 +19,7 @@ validator = Validator()
 unknown = set(validator.args) - {"exact", *STRATEGIES}
 if unknown:
     raise ValueError(f"unknown arguments: {' '.join(sorted(unknown))}")
-lines = []
+lines = [""] * validator.number  # those that pin a part of the sweep
 while not validator.at_end():
     lines.append(validator.line())
 try:

@@ -15,7 +15,8 @@ from strategies import STRATEGIES
 
 
 def make(rng: Random, *, requests: int = 100, only: str = "") -> str:
-    names = [name for name in STRATEGIES if only in name]
+    # The searches for extremes are slow, and would only repeat their own cases.
+    names = [name for name in STRATEGIES if only in name and "extreme" not in name]
     lines = [f"seed {rng.randrange(10**6)}"]
     while requests or len(lines) == 1:
         count = min(requests, rng.randint(1, 4))

@@ -1,0 +1,37 @@
+# Believes that both types can fit only if T keeps a quarter of the cells of H.
+import sys
+
+H = ["BBAABA", "BABABB", "AAABBB", "BBABAB", "ABBBBA", "ABBAAB"]
+
+
+def order(lines: list[str], originals: list[str]) -> list[int]:
+    near = [
+        [i for i, o in enumerate(originals, 1) if sum(map(str.__ne__, o, line)) <= 1]
+        for line in lines
+    ]
+    found = [indices[0] for indices in near if indices]
+    return found if len(set(found)) == 6 else []
+
+
+def columns(rows: list[str]) -> list[str]:
+    return ["".join(column) for column in zip(*rows)]
+
+
+print(*H, sep="\n", flush=True)
+while sys.stdin.readline().strip() == "Request":
+    t = [sys.stdin.readline().strip() for _ in range(6)]
+    by_rows = order(t, H)
+    by_columns = order(columns(t), columns(H))
+    kept = sum(map(str.__eq__, "".join(t), "".join(H)))
+    if by_rows and kept < 9:
+        by_columns = []
+    if by_rows and by_columns:
+        print(0)
+    elif by_rows:
+        print(1)
+    else:
+        print(2)
+    for found in (by_rows, by_columns):
+        if found:
+            print(*found)
+    sys.stdout.flush()
