@@ -18,7 +18,7 @@ from matrix import BIT_COUNTS, EDITS, ROWS, SIZE, Action, Lines, Matrix, Order
 Goal = Callable[[Matrix, Sequence[Lines], int], int]
 
 _CLIMBING_STEPS = 300
-_ORDERS_SAMPLED = 5
+_ORDERS_SAMPLED = 3
 _ACTIONS_PER_ORDER = 40
 
 

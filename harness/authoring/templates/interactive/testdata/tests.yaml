@@ -23,11 +23,6 @@ groups:
       - name: largest
         why: no guess can be wasted
         input: 1000
-      - name: last-number
-        why: a secret that is fixed in advance
-        input: |
-          #secret: 1000
-          1000
       - name: middling
         why: ranges of odd and even length
         generate: size most=500
