@@ -12,7 +12,7 @@ import random
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, compress, islice
+from itertools import compress, islice
 from time import process_time
 from types import CellType, CodeType, FunctionType
 from typing import Any, BinaryIO, NoReturn
@@ -51,6 +51,8 @@ _PROBES_PER_SIDE = 4
 # machine. Only the last search, which can only find more rivals, also obeys a clock.
 _WORK_PER_DRAW = 5
 _SAMPLING_WORK = 4_000_000
+_SECRETS_SWAPPED = 64
+_SECRETS_MOVED = 4
 _LAST_SEARCH_BATCHES = 64
 _LAST_SEARCH_S = 2
 
@@ -772,18 +774,25 @@ class _SampledSecret(Secret):
 
     def _search_for_rivals(self) -> None:
         """Looks hard for more secrets that fit, before a verdict rests on a few."""
+        self._check_history()
         deadline = process_time() + _LAST_SEARCH_S
-        neighbours = chain.from_iterable(
-            map(_neighbours, self._draws[:4], self._bounds[:4])
-        )
-        varied_count = _LAST_SEARCH_BATCHES * _PROPOSALS_PER_BATCH
-        proposals = chain(neighbours, (self._varied() for _ in range(varied_count)))
         wanted = len(self._draws) + _SAMPLE_SIZE
-        while process_time() < deadline and len(self._draws) < wanted:
-            batch = list(islice(proposals, _PROPOSALS_PER_BATCH))
-            if not batch:
-                return
-            self._admit(batch)
+        for proposals in self._rival_proposals():
+            while process_time() < deadline and len(self._draws) < wanted:
+                batch = list(islice(proposals, _PROPOSALS_PER_BATCH))
+                if not batch:
+                    break
+                self._admit(batch)
+
+    def _rival_proposals(self) -> Iterator[Iterator[list[int]]]:
+        """Yields series of draws. Each may start from what those before have found."""
+        for index in range(_SECRETS_SWAPPED):
+            if index < len(self._draws):
+                yield _swaps(self._draws[index])
+            if index < min(len(self._draws), _SECRETS_MOVED):
+                yield _moves(self._draws[index], self._bounds[index])
+        count = _LAST_SEARCH_BATCHES * _PROPOSALS_PER_BATCH
+        yield (self._varied() for _ in range(count))
 
     def _varied(self) -> list[int]:
         """Returns the draws of a secret that remains, with a random change."""
@@ -837,12 +846,16 @@ class _SampledSecret(Secret):
                 self._bounds.append(bounds)
         added = len(remaining) - len(self._remaining)
         self._remaining = remaining
-        if added and not all(past.still_holds() for past in self._history):
+        if added:
+            self._check_history()
+        return added
+
+    def _check_history(self) -> None:
+        if not all(past.still_holds() for past in self._history):
             self._jury.fail(
                 "a function given to reveal() now gives other replies than it did; "
                 "pass it what it needs as a default, as in lambda s, x=x: s < x"
             )
-        return added
 
 
 class _PastReply:
@@ -913,8 +926,8 @@ class _Tape(random.Random):
         return items
 
 
-def _neighbours(draws: list[int], bounds: list[int]) -> Iterator[list[int]]:
-    """Yields the draws with each small change: two of them swapped, or one moved."""
+def _swaps(draws: list[int]) -> Iterator[list[int]]:
+    """Yields the draws with each two swapped that are neighbours by place or value."""
     places = list(range(len(draws)))
     by_value = sorted(places, key=draws.__getitem__)
     for index in range(1, len(draws)):
@@ -924,6 +937,10 @@ def _neighbours(draws: list[int], bounds: list[int]) -> Iterator[list[int]]:
             swapped = draws.copy()
             swapped[first], swapped[second] = swapped[second], swapped[first]
             yield swapped
+
+
+def _moves(draws: list[int], bounds: list[int]) -> Iterator[list[int]]:
+    """Yields the draws with one of them moved by a small or a round step."""
     # The widest steps come first: the narrow ones may not change a float's outcome.
     for level in range(max(bounds, default=0).bit_length()):
         for place, bound in enumerate(bounds):

@@ -1,5 +1,6 @@
 """Fix the Matrix: the strategies of its adversary, and the rulings of its interactor."""
 
+import importlib
 import itertools
 import subprocess
 import sys
@@ -220,3 +221,48 @@ def test_a_careless_strategy_never_costs_a_right_solution(bundle):
     }
     cases = with_strategies(verdicts).result["cases"]
     assert [case["verdict"] for case in cases] == list(verdicts.values())
+
+
+def test_the_sweep_numbers_every_request_that_fits_both_types(monkeypatch):
+    """For one order, they are those that a trial of every edit pattern finds."""
+    monkeypatch.syspath_prepend(ROOT / "interactor/fix_the_matrix")
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    matrix = importlib.import_module("matrix")
+    ambiguous = importlib.import_module("ambiguous")
+    h = matrix.Matrix([0b110010, 0b101011, 0b000111, 0b110101, 0b011110, 0b011001])
+    order = (1, 0, 2, 3, 5, 4)
+    expected = [
+        edits
+        for edits in itertools.product(matrix.EDITS, repeat=6)
+        if h.orders(1, h.apply(matrix.Action(0, order, edits))[1])
+    ]
+    actions = ambiguous.AmbiguousActions(h, order)
+    numbered = [actions.action(number).edits for number in range(actions.count)]
+    assert sorted(numbered) == sorted(expected) != []
+
+
+# When a solver wrongly takes it that the rows cannot fit.
+ASSUMPTIONS = [
+    "any(a.count('B') - b.count('B') < -3 for a, b in zip(columns(t), columns(H)))",
+    "''.join(t).count('B') - ''.join(H).count('B') == 6",
+    "len(set(columns(t))) < 5",
+    "sum(map(str.__ne__, ''.join(t), ''.join(H))) > 27",
+    "by_columns and sum(map(str.__ne__, ''.join(t), ''.join(H))) > 26",
+]
+
+
+def test_solvers_that_bound_a_count_or_a_distance_are_caught(bundle):
+    marker = "    if by_rows and by_columns:"
+    solvers = [
+        program(
+            MATRIX_SOLVER.replace(
+                marker,
+                f"    if {test}: by_rows, by_columns = [], by_columns or [1] * 6\n{marker}",
+            ),
+            f"{number}.py",
+        )
+        for number, test in enumerate(ASSUMPTIONS)
+    ]
+    cases = ["--case", "tilted", "--case", "*extremes", "--fail-fast"]
+    results = judge("check", "fix", *solvers, *cases).report["results"]
+    assert [result["verdict"] for result in results] == ["WA"] * len(solvers)
