@@ -33,7 +33,6 @@ from harness.judging.options import Options
 from harness.judging.session import Session
 from harness.model.problem import Problem
 from harness.model.test_set import Case, GeneratedData
-from harness.reports.console import Console
 
 BUNDLED = ("tile_game", "colorgraph", "fix_the_matrix")
 BLIND = Path(__file__).parent / "blind"
@@ -179,7 +178,7 @@ def without_unseen(workspace: Path, copy: Path) -> Path:
 def add_uniform_calls(folder: Path, name: str, count: int, rng: Random) -> None:
     """Adds valid calls to a problem's last group, drawn from the `stress:` ranges."""
     calls: list[GeneratedData] = []
-    with chdir(folder), Session(Options(), Console()) as session:
+    with chdir(folder), Session(Options()) as session:
         problem = session.loader.load(name)
         templates = problem.tools.stress or [
             GeneratedData(generator, ()) for generator, _ in problem.tools.generators
