@@ -29,6 +29,7 @@ PARTS = ("cost", "run_code", "load")
 ROUNDS = 7
 PROGRAMS_IN_ROUND = 20
 CLIENTS = 64
+_WARM_UPS = 8
 
 _PYTHON = "a, b = map(int, input().split())\nprint(a + %d + b - %d)\n"
 _CPP = """#include <bits/stdc++.h>
@@ -168,8 +169,9 @@ def run_code(sandbox_fusion: str | None) -> None:
             ("python", _PYTHON, 15, 2),
             ("cpp", _CPP, 2, 10),
         ):
-            _seconds_for_programs(baseline, language, template, 1, tests=1)
-            _seconds_for_programs(ours, language, template, 1, tests=1)
+            # A server that stays up has precompiled its headers after a few builds.
+            for send in (baseline, ours):
+                _seconds_for_programs(send, language, template, _WARM_UPS, tests=1)
             their_s = _seconds_for_programs(baseline, language, template, programs)
             our_s = _seconds_for_programs(ours, language, template, programs)
             print(f"  {programs} in {language}: {baseline_name} {their_s:.2f} s")

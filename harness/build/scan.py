@@ -28,9 +28,10 @@ _PYTHON_IMPORT = (
     r"(?m)(?:^|[;:])[ \t]*(?:from[ \t]+([\w.]+)[ \t]*)?"
     r"\bimport\b[ \t]*(\([^)]*\)|[^\n#;]*)"
 )
-# A name in quotes, or an absolute one in angle brackets.
+# A name in quotes, or an absolute one in angle brackets. Without the possessive
+# quantifiers, a row of comments would take exponential time.
 _INCLUDE = (
-    r"(?:include|import|embed|incbin)\w*(?:\s|/\*.*?\*/|[!(\\])*"
+    r"(?:include|import|embed|incbin)\w*+(?:\s|/\*.*?\*/|[!(\\])*+"
     r"""(?:"([^"\n\0]+?)\\?"|<(/[^>\n\0]+)>)"""
 )
 _INCLUDE_BY_MACRO = r"#[ \t]*(?:include|embed)[ \t]+[A-Za-z_]"

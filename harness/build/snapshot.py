@@ -159,7 +159,8 @@ class SourceCollector:
         if path != KIT and not self._read_policy.admits(
             path, self._source, by_absolute_name=location is None
         ):
-            self.denied.append(real_path)
+            if not self._read_policy.for_clients:
+                self.denied.append(real_path)
             return None
         if not os.access(path, os.R_OK):
             return None
@@ -224,6 +225,8 @@ class SourceCollector:
         self, module: list[str], text: str, program_folder: str
     ) -> Iterator[_Reference]:
         for library in scan.python_libraries(text, program_folder):
+            if self._read_policy.for_clients and self._is_closed(library.folder):
+                continue
             names = _module_files(library.folder, module)
             if not names:
                 continue
@@ -232,6 +235,11 @@ class SourceCollector:
                 for name in names:
                     yield _Reference(_Folder(None, library.folder), name)
             return
+
+    def _is_closed(self, library: str) -> bool:
+        if files.is_within_any(library, SYSTEM_FOLDERS):
+            return False
+        return self._read_policy.forbids(library, self._source)
 
     def _must_gather(self, library: str) -> bool:
         """A library that the program may read anyway can be as large as NumPy."""

@@ -6,5 +6,6 @@ jobs, loading   what a job may say, and making problems and sources of that
 results         the lines of results, and their file
 batch           judges the jobs of a `feed`, each once by the `ledger`
 server          puts the judge behind HTTP
+source_trials   keeps a client's source from holding up the driving thread
 sandbox_fusion  the requests and answers of /run_code, whose work is in `code_runs`
 """

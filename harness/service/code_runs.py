@@ -14,29 +14,27 @@ from harness.judging.session import Session
 from harness.judging.solution_builds import HeldBuild, SolutionBuilds
 from harness.model.facts import RunResult
 from harness.model.limits import Limits, ResourceLimits
-from harness.model.programs import BuildFailure, Language, Program, Source, Strings
+from harness.model.programs import BuildFailure, Language, Program, Strings
 from harness.process.monitor.batch import run_batch
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Role, Spawn
+from harness.service.source_trials import SourceText
 
 _SOURCES_KEPT = 128
 _MAX_FETCHED_MB = 64
 
 
-class SourceText(NamedTuple):
-    """All that a program is built from."""
+class BuildOrder(NamedTuple):
+    """All that decides a build."""
 
-    language: str
-    code: bytes
-    # Names and contents. They lie beside the source, and in its working folder.
-    files: tuple[tuple[str, bytes], ...]
-    build_time_s: float
+    text: SourceText  # its files also lie in the working folder of each run
+    time_s: float
 
 
 class RunRequest(NamedTuple):
     """One run of a source."""
 
-    source: SourceText
+    build: BuildOrder
     stdin: bytes
     time_s: float
     memory_mb: int
@@ -58,17 +56,16 @@ class KeptSource:
     """A source's folder and its build, which all the runs of that source share."""
 
     def __init__(
-        self, session: Session, builds: SolutionBuilds, text: SourceText
+        self, session: Session, builds: SolutionBuilds, order: BuildOrder
     ) -> None:
-        self.text = text
+        self.order = order
         self.users = 0
         self.folder = f"{session.folder}/solutions/{files.unique_name('')}"
-        language = languages.named(text.language, session.config.languages)
+        language = languages.named(order.text.language, session.config.languages)
         self.is_compiled = not _is_script(language)
-        settings = BuildSettings(text.build_time_s, checks_syntax=self.is_compiled)
+        settings = BuildSettings(order.time_s, checks_syntax=self.is_compiled)
         try:
-            path = self._write_files(language)
-            source = Source(path, language=text.language, owner_folder=self.folder)
+            source = order.text.write(self.folder, language)
             self.build: HeldBuild = builds.request(source, settings)
         except Exception:
             files.remove_folder(self.folder)
@@ -85,35 +82,21 @@ class KeptSource:
         self.build.release()
         files.remove_folder(self.folder)
 
-    def _write_files(self, language: Language) -> str:
-        """Returns the path of the source."""
-        extension = next(iter(languages.source_extensions(language)), "")
-        main = f"solution{extension}"
-        taken = {name.partition("/")[0] for name, _ in self.text.files}
-        while main in taken:
-            main = f"_{main}"
-        for name, data in (*self.text.files, (main, self.text.code)):
-            path = f"{self.folder}/{name}"
-            os.makedirs(os.path.dirname(path), exist_ok=True)
-            with open(path, "wb") as file:
-                file.write(data)
-        return f"{self.folder}/{main}"
-
 
 class RecentSources:
     """Keeps the sources that are in use, and the last few that were."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._in_use: dict[SourceText, KeptSource] = {}
-        self._unused: OrderedDict[SourceText, KeptSource] = OrderedDict()
+        self._in_use: dict[BuildOrder, KeptSource] = {}
+        self._unused: OrderedDict[BuildOrder, KeptSource] = OrderedDict()
 
-    def acquire(self, text: SourceText, builds: SolutionBuilds) -> KeptSource:
+    def acquire(self, order: BuildOrder, builds: SolutionBuilds) -> KeptSource:
         """Returns a source, and queues its build if it is new."""
-        source = self._in_use.get(text) or self._unused.pop(text, None)
+        source = self._in_use.get(order) or self._unused.pop(order, None)
         if source is None:
-            source = KeptSource(self._session, builds, text)
-        self._in_use[text] = source
+            source = KeptSource(self._session, builds, order)
+        self._in_use[order] = source
         source.users += 1
         return source
 
@@ -122,11 +105,11 @@ class RecentSources:
         source.users -= 1
         if source.users:
             return
-        del self._in_use[source.text]
+        del self._in_use[source.order]
         if not isinstance(source.build.outcome, Program | BuildFailure):
             source.close()
             return
-        self._unused[source.text] = source
+        self._unused[source.order] = source
         if len(self._unused) > _SOURCES_KEPT:
             _, oldest = self._unused.popitem(last=False)
             oldest.close()
@@ -197,7 +180,7 @@ class CodeRun:
             strict=True,
         )
         provided = ""
-        if request.source.files:
+        if request.build.text.files:
             provided = self._source.folder
         return Spawn(solution, limits, role=Role.SOLUTION, provided=provided)
 

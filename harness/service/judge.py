@@ -32,12 +32,14 @@ from harness.service.jobs import (
     GroupId,
     InlineProblem,
     JobId,
+    JobProgram,
     read_group,
     read_id,
     read_job,
 )
 from harness.service.loading import JobLoader, LoadedProblem
 from harness.service.results import Line
+from harness.service.source_trials import SourceText, SourceTrials
 from harness.workers.long_lived import LongLivedExecutor
 
 
@@ -96,17 +98,20 @@ class JudgeService:
     def start(self, home: str, client_rules: ClientRules | None = None) -> Driver:
         """Starts the driving thread. A relative path is looked for in `home`."""
         session = self.session
-        served = None
-        if client_rules:
-            served = client_rules.served
         # A cluster's backend cannot be entered again while a call of it waits.
         side_tasks = None
         if not session.cluster:
             side_tasks = self.executor.side_tasks
         self.driver = Driver(session, side_tasks)
         self._client_rules = client_rules
+        served = None
+        trials = None
+        if client_rules:
+            served = client_rules.served
+            trials = SourceTrials(session, self.driver)
+            session.read_rules.for_clients = True
         loader = JobLoader(session, home, served)
-        self._shared = _SharedByJobs(session, self.driver, loader, {})
+        self._shared = _SharedByJobs(session, self.driver, loader, trials, {})
         return self.driver
 
     def submit(
@@ -164,6 +169,7 @@ class _SharedByJobs(NamedTuple):
     session: Session
     driver: Driver
     loader: JobLoader
+    trials: SourceTrials | None  # for the sources of clients
     waiting_for_load: dict[str, list["_Job"]]  # by the name of the problem
 
 
@@ -205,6 +211,9 @@ class _Job(QueuedRequest):
         problem = self._asked.problem
         if isinstance(problem, str) and not self._shared.loader.is_loaded(problem):
             self._wait_for_load(problem)
+            return
+        trials = self._shared.trials
+        if trials and trials.holds_back(self, _source_texts(self._asked)):
             return
         self._on_start()
         request = attempt(self._judging_request, self._asked)
@@ -269,6 +278,15 @@ def _load_for_waiting_jobs(shared: _SharedByJobs, name: str) -> None:
         shared.driver.put_back(waiting)
     finally:
         del shared.waiting_for_load[name]
+
+
+def _source_texts(asked: BatchRequest) -> list[SourceText]:
+    programs: list[JobProgram | None] = [asked.solution]
+    if isinstance(asked.problem, InlineProblem):
+        programs += [asked.problem.checker, asked.problem.interactor]
+    return [
+        SourceText(program.language, program.text) for program in programs if program
+    ]
 
 
 def _optional_id(job: object) -> JobId | None:

@@ -13,16 +13,17 @@ from harness.model.facts import StopReason
 from harness.model.limits import MAX_PROCESSES, SCRATCH_MB, Limits
 from harness.model.programs import BuildFailure
 from harness.service.code_runs import (
+    BuildOrder,
     CodeRun,
     FinishedRun,
     KeptSource,
     RecentSources,
     RunOutcome,
     RunRequest,
-    SourceText,
 )
 from harness.service.driver import Answer, Driver, QueuedRequest
 from harness.service.judge import ClientRules
+from harness.service.source_trials import SourceText, SourceTrials
 from harness.text import clip
 
 _DEFAULT_TIMEOUT_S = 10
@@ -58,14 +59,14 @@ def read_request(content: object, rules: ClientRules) -> RunRequest:
     build_time_s = fields.number(
         "compile_timeout", *_TIMEOUT_RANGE_S, default=_DEFAULT_TIMEOUT_S
     )
-    source = SourceText(
+    text = SourceText(
         language=fields.text("language"),
         code=_read_bytes(fields, "code"),
         files=_read_files(fields.get("files")),
-        build_time_s=min(build_time_s, COMPILER_TIME_LIMIT_S),
     )
+    build = BuildOrder(text, min(build_time_s, COMPILER_TIME_LIMIT_S))
     fetch = _read_fetch_files(fields.get("fetch_files"))
-    return RunRequest(source, _read_bytes(fields, "stdin"), time_s, memory_mb, fetch)
+    return RunRequest(build, _read_bytes(fields, "stdin"), time_s, memory_mb, fetch)
 
 
 def _read_bytes(fields: Settings, key: str) -> bytes:
@@ -137,20 +138,24 @@ class RunCodeRequest(QueuedRequest):
         session: Session,
         driver: Driver,
         sources: RecentSources,
+        trials: SourceTrials,
         request: RunRequest,
     ) -> None:
         super().__init__()
         self._session = session
         self._driver = driver
         self._sources = sources
+        self._trials = trials
         self._request = request
         self._source: KeptSource | None = None
         self._run: CodeRun | None = None
 
     def start(self) -> None:
         """See `QueuedRequest`."""
+        if self._trials.holds_back(self, [self._request.build.text]):
+            return
         backend = self._driver.pipeline.local
-        self._source = self._sources.acquire(self._request.source, backend.builds)
+        self._source = self._sources.acquire(self._request.build, backend.builds)
         self._run = CodeRun(self._session, self._request, self._source, self._finish)
         backend.add(self._run)
 

@@ -18,6 +18,7 @@ from harness.service.code_runs import RecentSources
 from harness.service.driver import Answer, NotStarted
 from harness.service.feed import parse_json
 from harness.service.judge import ClientRules, JudgeService
+from harness.service.source_trials import SourceTrials
 
 _Handler = Callable[[web.Request], Awaitable[web.Response]]
 
@@ -64,6 +65,7 @@ class _Server:
         self._judge = judge
         self._driver = judge.start(home, settings.client_rules)
         self._sources = sources
+        self._trials = SourceTrials(judge.session, self._driver)
         self._settings = settings
         self._max_request_bytes = settings.max_request_mb * files.MB
         self._held_requests = 0
@@ -179,7 +181,7 @@ class _Server:
         try:
             asked = sandbox_fusion.read_request(content, self._settings.client_rules)
             queued = sandbox_fusion.RunCodeRequest(
-                self._judge.session, self._driver, self._sources, asked
+                self._judge.session, self._driver, self._sources, self._trials, asked
             )
             return web.json_response(await _answer_of(self._driver.submit(queued)))
         except UsageError as error:

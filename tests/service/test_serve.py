@@ -176,7 +176,19 @@ def test_a_clients_programs_reach_no_file_of_the_server(server, home):
         as_checker = server.judge(job("a", problem=problem | {"checker": program}))
         as_code = server.run_code(program["source"], program["language"])
         assert as_solution["verdict"] in ("CE", "RE") and as_code["status"] == "Failed"
-        assert SECRET not in str([as_solution, as_checker, as_code])
+        answers = str([as_solution, as_checker, as_code])
+        assert SECRET not in answers
+        assert "may not read" not in answers  # which would say that the file exists
+
+
+def test_a_source_that_is_slow_to_search_holds_up_nobody(server):
+    comments = "include" + "/**/" * 60
+    assert server.run_code(comments, "c")["status"] == "Failed"
+    status, line = server.ask("/judge", job("slow", "import (\n" * 90_000))
+    assert (status, "to search" in line["error"]) == (400, True)
+    large = "# a remark\n" * 1000 + ADDER
+    assert server.judge(job("large", large))["verdict"] == "AC"
+    assert server.run_code(large, stdin="1 2")["run_result"]["stdout"] == "3\n"
 
 
 def test_a_large_request_is_refused(server):
