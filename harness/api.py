@@ -3,11 +3,10 @@
 import atexit
 import os
 from collections.abc import Generator, Iterable, Mapping, Sequence
-from concurrent.futures import Future
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from harness import files
 from harness.errors import JudgeError, UsageError, as_command_error
@@ -25,6 +24,9 @@ from harness.model.results import (
 from harness.model.test_set import CaseRef
 from harness.reports.wording import RAN, is_lower_bound, path_of
 from harness.rules.failure_rate import FailureRate, rate_of_case, rate_of_submission
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 __all__ = [
     "CaseSummary",
@@ -197,7 +199,7 @@ class Judge:
         self._close_at_exit = partial(self.close, cancel=True)
         atexit.register(self._close_at_exit)
 
-    def submit(self, job: Mapping[str, Any]) -> Future[dict[str, Any]]:
+    def submit(self, job: Mapping[str, Any]) -> "Future[dict[str, Any]]":
         """Queues a job, and returns a future of the line that `batch` would give it.
 
         To cancel the future ends the job, even while its program runs.

@@ -5,7 +5,6 @@ that the check would pass, and only a solution whose first runs fail needs it.
 """
 
 import re
-from collections.abc import Iterable
 from functools import cached_property
 
 from harness import files
@@ -15,9 +14,7 @@ from harness.formats.workspace.config import bundle_folder, open_workspace
 from harness.judging.backend import JudgingRequest
 from harness.judging.session import Session
 from harness.model.programs import Language, Overlay
-from harness.model.results import CaseResult
 from harness.model.task_types import BatchTask
-from harness.model.verdict import Verdict
 
 _CONTROL_CHARACTER = r"[\x00-\x08\x0b-\x0c\x0e-\x1f]"
 _MAX_SOURCE_BYTES = files.MB
@@ -51,11 +48,6 @@ class LateCheckRule:
     def _bundled_python(self) -> Language:
         bundle = open_workspace(bundle_folder(), self._session.store)
         return languages.named("python3", bundle.languages)
-
-
-def shows_valid_syntax(results: Iterable[CaseResult]) -> bool:
-    """Whether a run has ended with status 0. Only then is a batch output judged."""
-    return any(result.verdict in (Verdict.AC, Verdict.WA) for result in results)
 
 
 def _is_plain_text(path: str) -> bool:

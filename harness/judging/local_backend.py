@@ -1,6 +1,6 @@
 """Builds and runs solutions on this machine's workers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
@@ -8,7 +8,6 @@ from harness.build.builder import BuildOutcome, BuildSettings
 from harness.errors import MachineFault
 from harness.judging.backend import Judging, JudgingRequest, RecentProblems
 from harness.judging.collector import ResultCollector
-from harness.judging.late_syntax_check import LateCheckRule, shows_valid_syntax
 from harness.judging.problem_setup import ProblemSetup, jury_sources
 from harness.judging.schedule import (
     JobSource,
@@ -21,9 +20,12 @@ from harness.judging.session import Session
 from harness.judging.solution_builds import HeldBuild, SolutionBuilds
 from harness.model.problem import Problem, Submission
 from harness.model.programs import BuildFailure, Program
+from harness.model.results import CaseResult
 from harness.model.test_set import TestSet
+from harness.model.verdict import Verdict
 
 if TYPE_CHECKING:
+    from harness.judging.late_syntax_check import LateCheckRule
     from harness.workers.side_tasks import SideTask, SideTasks
 
 # How many judgings are held for each worker: always, and at most, which is only
@@ -55,7 +57,11 @@ class LocalBackend:
         self._session = session
         self._executor = session.executor
         self._side_tasks = side_tasks
-        self._late_check_rule = LateCheckRule(session) if long_lived else None
+        self._late_check_rule: LateCheckRule | None = None
+        if long_lived:
+            from harness.judging import late_syntax_check  # noqa: PLC0415
+
+            self._late_check_rule = late_syntax_check.LateCheckRule(session)
         self._setups = RecentProblems(partial(ProblemSetup, session))
         # Each with the side task that takes its steps, if it has one.
         self._unfinished_setups: dict[ProblemSetup, SideTask | None] = {}
@@ -258,7 +264,7 @@ class _LocalJudging:
         collector = self.judging.collector
         if self._is_unchecked and collector and collector.results:
             self._is_unchecked = False
-            if not shows_valid_syntax(collector.results.values()):
+            if not _has_clean_run(collector.results.values()):
                 self._late_check = self._builds.request(self._source, BuildSettings())
         if self._late_check is None:
             return self._build.outcome
@@ -288,3 +294,8 @@ class _LocalJudging:
             collector,
             on_job_sent=lambda: progress.status(f"{label}  {collector.progress}"),
         )
+
+
+def _has_clean_run(results: Iterable[CaseResult]) -> bool:
+    """Whether a batch run has ended with status 0. Only then is its output judged."""
+    return any(result.verdict in (Verdict.AC, Verdict.WA) for result in results)
