@@ -25,6 +25,7 @@ while sys.stdin.readline().strip() == "Request":
     for new, old in zip(columns(t), columns(H)):
         if abs(new.count("B") - old.count("B")) > 3:
             by_rows = []
+            by_columns = by_columns or [1, 2, 3, 4, 5, 6]
     if by_rows and by_columns:
         print(0)
     elif by_rows:
