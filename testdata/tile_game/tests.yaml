@@ -4,6 +4,7 @@ format: 1
 stress:
   - puzzle d=1..3 letters=XFBW|XXFFBW|XXXXFBW|XF|XXBW want=far|tie|again|one_press|unreachable|same|twice_running
   - puzzle d=2..3 letters=XFBW|XXXFFFBW want=far|tie|near_miss start=any|white|black copies=0..3
+  - puzzle d=2..3 letters=XXXXXXXXXXXXFBW|XXXXXXF|XXXXB|XXXXW want=far|tie|near_miss copies=0..8
   - deep d=2..3 base=1..5 nearer=0|0|1|3
   - extreme kind=staircase|tied|early_tie|long_tie|whole_tie|late_tie|last_tie|routes|doubles|wide|shut_out order=shuffled|shuffled|kept|reversed
   - extreme kind=crowded|long_queue|rising|detour|refrain|trio|near_twins|no_keeps|no_black|no_flips order=shuffled|kept|reversed|inverted
