@@ -183,7 +183,7 @@ groups:
         why: each crossing line becomes all A and all B, so its count of B moves as far as it can, and so does that of T
         input: |
           tilted 72
-          one_way 28
+          one_way 24
       - name: extremes
         why: T is as near to H and as far as it can be, and the other type misses by as little and as much
         input: |
