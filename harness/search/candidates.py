@@ -8,6 +8,7 @@ from random import Random
 from typing import NamedTuple, Protocol
 
 from harness import files
+from harness.kit import PIN_PREFIX
 from harness.model.problem import Problem
 from harness.model.task_types import InteractiveTask
 from harness.model.test_set import GeneratedData, InlineData
@@ -209,7 +210,8 @@ class CandidateSource:
         # A position counts from either end, and wraps around.
         distance = self._rng.randrange(1 << self._rng.choice((0, 1, 2, 3, 6, 20, 20)))
         position = self._rng.choice((distance, -1 - distance))
-        return inline(b"#secret: @%d\n" % position + without_pins(parents.data))
+        pin = f"{PIN_PREFIX} @{position}\n".encode()
+        return inline(pin + without_pins(parents.data))
 
     def _new_edited_input(self) -> InlineData | None:
         parents = self._corpus.pick_text(self._rng)

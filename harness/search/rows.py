@@ -8,13 +8,15 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
+from harness.kit import PIN_PREFIX
+
 Item = TypeVar("Item")
 Row = list[bytes]  # the tokens of a line
 Rows = list[Row]
 
 _MAX_HEADER_TOKENS = 6
 _MAX_COUNT_DIGITS = 9
-_PINS = re.compile(rb"\A(#secret:.*\n)+")
+_PINS = re.compile(rf"\A({PIN_PREFIX}.*\n)+".encode())
 
 
 class CountToken(NamedTuple):
