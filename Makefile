@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run quick test lint mutants bench bench-bulk bench-cluster bench-harden clean
+.PHONY: run quick test lint mutants bench bench-bulk bench-cluster bench-harden bench-serve clean
 
 run: .venv/has-judge
 	$(BIN)/judge run
@@ -12,7 +12,7 @@ quick: .venv/has-test
 	$(BIN)/pytest -n auto $(addprefix tests/,$(QUICK)) -k 'not verify'
 
 test: .venv/has-test
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 # Jury programs and contestants are scripts that share file names, so mypy takes them a folder at a time.
 lint: .venv/has-dev
@@ -42,6 +42,9 @@ bench-cluster: .venv/has-cluster
 
 bench-harden: .venv/has-harden
 	$(BIN)/python -m benchmarks.hardening $(ONLY)
+
+bench-serve: .venv/has-serve
+	$(BIN)/python -m benchmarks.service $(ARGS)
 
 clean:
 	rm -rf .venv .bench dist

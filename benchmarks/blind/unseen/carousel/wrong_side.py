@@ -1,0 +1,25 @@
+# From a tag after the drop, goes right for any larger tag, even one before the drop.
+def ask(place: int) -> int:
+    print("?", place, flush=True)
+    return int(input())
+
+
+def find(n: int, wanted: int) -> int:
+    first = ask(1)
+    if first == wanted:
+        return 1
+    low, high = 2, n
+    while low <= high:
+        middle = (low + high) // 2
+        tag = ask(middle)
+        if tag == wanted:
+            return middle
+        if tag < wanted or wanted < first < tag:
+            low = middle + 1
+        else:
+            high = middle - 1
+    return -1
+
+
+n, wanted = map(int, input().split())
+print("!", find(n, wanted), flush=True)
