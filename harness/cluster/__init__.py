@@ -6,6 +6,7 @@ On the submitter, which is the judge that the user runs:
     backend                cuts a solution's cases into tasks, and gathers the results
     bundle, needs          find the files that a task takes, and what cannot be sent
     dispatch, registry     submit each task until a fit worker has done it
+    delivery               the attempts at one such task
     blobs                  sends a worker the files that it lacks
 
 On a worker's machine:

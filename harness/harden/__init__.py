@@ -13,5 +13,5 @@
    their `traits`.
 
 `state` holds what the stages share, `runs` is what the workers do, and `results` is
-what the reports get.
+what the reports get. `saving` writes the new cases.
 """

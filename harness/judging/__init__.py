@@ -10,6 +10,8 @@ In the judge's own process, from the top down:
     pipeline            takes solutions as they arrive, and gives results as they finish
     backend             what the pipeline asks of whatever builds and runs them
     local_backend       builds and runs them here; `harness.cluster` does so elsewhere
+    solution_builds     the builds of its solutions, and when they are let go
+    late_syntax_check   spares most Python solutions the check of their syntax
     problem_setup       builds a problem's jury and makes its cases, once for all
     jury, jury_builder  the built jury, and each program's convention
     screening           tries an unknown jury program on outputs that cannot be right

@@ -5,7 +5,13 @@ This layer reports facts, and knows no verdict.
     judge ── worker ── launcher for solutions ── a solution and its descendants
                 └───── launcher for the jury ─── a compiler or a jury program
 
-`launcher/` runs in a launcher. `monitor/`, `sandbox/` and `relay/` run in a worker.
+`launcher/` runs in a launcher. `monitor/`, `sandbox/` and `relay/` run in a worker, as do:
+
+    spawn              the description of a program to be run
+    phases, deadlock   the rules of a dialogue, and the search for unflushed output
+    testing_tool       the relay for a tool that starts the solution itself
+    gdb, gdb_handover  the relay for a solution under gdb
+    protections        which protections this system gives
 
 Every program is described by a `Spawn`. The worker makes its three streams, and sends
 them to a launcher with a `Start` message. The launcher confines one of its threads,

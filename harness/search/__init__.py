@@ -11,4 +11,8 @@
 
 `choices` runs a Python generator under `steered_generator`, which makes its random
 choices. `generator_source` tells it what the generator's text shows.
+
+`exhaustive` tries every outcome of the calls and cases of an `exhaustive_plan`, with
+one of the `exhaustive_runs` for each. `measures` holds what `worst` can maximise,
+`group_settings` how each group would judge a new input, and `deadline` when to stop.
 """
