@@ -5,7 +5,8 @@ This layer reports facts, and knows no verdict.
     judge ── worker ── launcher for solutions ── a solution and its descendants
                 └───── launcher for the jury ─── a compiler or a jury program
 
-`launcher/` runs in a launcher. `monitor/`, `sandbox/` and `relay/` run in a worker, as do:
+`launcher/` runs in a launcher. `monitor/`, `sandbox/` and `relay/` run in a worker, as
+do these:
 
     spawn              the description of a program to be run
     phases, deadlock   the rules of a dialogue, and the search for unflushed output
