@@ -1,8 +1,8 @@
 """Keeps a client's source from holding up the thread that drives all jobs.
 
 That thread searches each source for the files and classes that it names. On a large
-text that was made for it, such a search can take hours. So a worker, which can be
-interrupted, first tries the same search within a time limit.
+text that was made for it, such a search can take hours. So a worker first tries the
+same search within a time limit.
 """
 
 import os
@@ -11,7 +11,7 @@ from collections import OrderedDict
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 from harness.build import languages
 from harness.build.plan import make_plan
@@ -87,10 +87,6 @@ class SourceTrials:
         self._driver.put_back([request])
 
 
-class _OutOfTime(Exception):
-    """The search has not ended within its limit."""
-
-
 class _TrialJob(NamedTuple):
     """Searches a source as a jury program's is, which includes a solution's search."""
 
@@ -101,25 +97,25 @@ class _TrialJob(NamedTuple):
     def run(self, worker: Worker) -> None:
         language = languages.named(self.text.language, self.known_languages)
         source = self.text.write(worker.fresh_folder("trial"), language)
-        signal.signal(signal.SIGPROF, _raise_out_of_time)
-        try:
-            signal.setitimer(signal.ITIMER_PROF, _TIME_LIMIT_S)
+        # Older Pythons run no signal handler in the middle of a search by a regular
+        # expression. So the timer kills a fork.
+        pid = os.fork()
+        if pid == 0:
             try:
+                signal.signal(signal.SIGPROF, signal.SIG_DFL)
+                signal.setitimer(signal.ITIMER_PROF, _TIME_LIMIT_S)
                 self._search(source)
             finally:
-                signal.setitimer(signal.ITIMER_PROF, 0)
-        except _OutOfTime:
+                os._exit(0)
+        _, status = os.waitpid(pid, 0)
+        if status:
             raise UsageError(
                 f"the source takes more than the limit of {_TIME_LIMIT_S} s to search "
                 "for the files that it names"
-            ) from None
+            )
 
     def _search(self, source: Source) -> None:
         with suppress(UsageError):  # its own build will say so
             make_plan(source, self.known_languages, self.read_policy.for_source(source))
         program = Program((source.path,), key="", files=(("", source.path),))
         with_detected_convention(JuryProgram(source, AUTO_DETECT), program)
-
-
-def _raise_out_of_time(*_: object) -> NoReturn:
-    raise _OutOfTime
