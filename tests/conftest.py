@@ -9,9 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from harness.process.monitor.cores import available_cores
 from tests.support import JUDGE, MAY_SKIP, ROOT, judge
 
 PR_CAPBSET_DROP, CAP_SYS_PTRACE = 24, 19
+# The folders whose subject is how work is spread over workers and cores.
+USE_ALL_CORES = ("cluster", "judging", "process", "relay", "service")
 
 
 def pytest_configure():
@@ -22,6 +25,11 @@ def pytest_configure():
     # Users are not root. So a judge that root's tests start may not look into every process either.
     if sys.platform == "linux" and os.geteuid() == 0:
         ctypes.CDLL(None).prctl(PR_CAPBSET_DROP, CAP_SYS_PTRACE, 0, 0, 0)
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since some tests only wait."""
+    return available_cores() + 1
 
 
 def pytest_collection_modifyitems(items):
@@ -42,6 +50,21 @@ def isolated(shared_cache, tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     (tmp_path / "here").mkdir()
     monkeypatch.chdir(tmp_path / "here")
+
+
+@pytest.fixture(autouse=True)
+def one_core(request):
+    """Gives most tests one core. A judge then starts one worker, unless `--jobs` asks for more, and is a sixth cheaper."""
+    worker = os.environ.get("PYTEST_XDIST_WORKER")
+    needs_all = request.path.parent.name in USE_ALL_CORES
+    if needs_all or not worker or sys.platform != "linux":
+        yield
+        return
+    cores = sorted(os.sched_getaffinity(0))
+    number = int(worker.removeprefix("gw"))
+    os.sched_setaffinity(0, [cores[number % len(cores)]])
+    yield
+    os.sched_setaffinity(0, cores)
 
 
 @pytest.fixture
