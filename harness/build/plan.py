@@ -463,11 +463,11 @@ def _may_read_addresses(collector: SourceCollector) -> bool:
 
     The warm forks of one launcher share their addresses, so it must start afresh.
     """
-    return any(
-        re.search(_READS_AN_ADDRESS, file.data)
-        for file in collector.all_files
-        if file.path != KIT
-    )
+    for file in collector.all_files:
+        # The kit seeds nothing from one, and an exported package has a copy of it.
+        if re.search(_READS_AN_ADDRESS, file.data) and file.data != files.read(KIT):
+            return True
+    return False
 
 
 def _has_node_modules(folder: str) -> bool:

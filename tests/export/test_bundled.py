@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tests.support import interactive, judge, needs_proc, write
 from tests.support.exports import built_from_links, kept
 
 # An accepted contestant, a wrong one, and a case that catches it.
@@ -44,3 +45,19 @@ def test_contestants_keep_their_verdicts_and_scores(bundle, problem):
     for program in Path("outlega/output_validators").glob("*"):
         call = [*built_from_links(program), case, case.with_suffix(".ans"), "./"]
         assert subprocess.run(call, input=b"?", capture_output=True).returncode == 43
+
+
+@needs_proc
+def test_an_exported_kit_interactor_still_starts_as_a_warm_fork():
+    """A new Python for each case would make such a package five times as slow."""
+    interactive(
+        """
+        from harness.kit import Jury
+        jury = Jury()
+        is_fork = b"launcher" in open("/proc/self/cmdline", "rb").read()
+        jury.accept(f"fork: {is_fork}")
+        """
+    )
+    write(".", {"contestant/p/accepted/quiet.py": ""})
+    assert judge("export", "p", "package").status == 0
+    assert judge("run", "./package").case["message"] == "fork: True"
