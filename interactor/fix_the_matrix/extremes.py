@@ -46,7 +46,7 @@ def best_ambiguous(
     def value_of(action: Action) -> int:
         return goal(h, h.apply(action), kind)
 
-    candidates = []
+    candidates: list[Action] = []
     orders_sampled = 0
     # An order that does well without edits is likely to do best with them.
     unedited = _unedited_requests(h, tuple(orders))
