@@ -53,7 +53,7 @@ class Statement:
         self._path = problem.statement
         self._folder = os.path.dirname(problem.statement)
         self._title = problem.title
-        self._constants = problem.overlay.constants
+        self._constants = problem.constants
         self._version = version
         self._note = note
         self._used_files: dict[str, str] = {}  # paths, by their names in the package

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from harness.model.limits import Limits
-from harness.model.programs import Overlay, Source, Strings
+from harness.model.programs import Overlay, Source, StringPairs, Strings
 from harness.model.task_types import (
     JuryProgram,
     TaskType,
@@ -12,6 +12,7 @@ from harness.model.test_set import Case, GeneratedData, TestSet
 from harness.model.verdict import Verdict
 
 _ONLY_AC = frozenset([Verdict.AC])
+GENERATED_TOOL = "generated"  # a testing tool that is made from the interactor
 
 
 class Requirement(NamedTuple):
@@ -114,6 +115,16 @@ class TimeMargins(NamedTuple):
     too_slow: float = 1
 
 
+class Credits(NamedTuple):
+    """Who made a problem, and on what terms. The fields are keys of Kattis's."""
+
+    author: str = ""  # several are separated by commas
+    source: str = ""  # the contest
+    source_url: str = ""
+    license: str = ""
+    rights_owner: str = ""
+
+
 class WorkspaceOrigin(NamedTuple):
     """Where a workspace keeps a problem, which the judge may edit."""
 
@@ -156,6 +167,10 @@ class Problem(NamedTuple):
     statement: str = ""
     # Why its cases cannot stand for the whole problem, if they cannot.
     missing_cases: str = ""
+    credits: Credits = Credits()
+    constants: StringPairs = ()  # the values of {{name}} in its statement
+    attachments: str = ""  # the folder of the files for teams, if it has one
+    testing_tool: str = ""  # the path of the tool for teams, or GENERATED_TOOL
 
     @property
     def accepted_submissions(self) -> list[Submission]:

@@ -70,6 +70,8 @@ class Case(NamedTuple):
     run: int | None = None
     sample: bool = False  # contestants may see it, although it is in no sample group
     frame: tuple[str, str] = ("", "")  # text that goes before and after the input
+    # The dialogue that the statement shows for this sample, as its author wrote it.
+    interaction: InlineData | FileData | None = None
 
 
 class CaseRef(NamedTuple):

@@ -17,7 +17,7 @@ from harness.formats.kattis.programs import (
 from harness.formats.package_reader import PackageReader, as_text, clean_copy, flaw_of
 from harness.formats.settings import Settings
 from harness.model.limits import MAX_CASES, check_size
-from harness.model.test_set import Case, CaseRef, StoredData
+from harness.model.test_set import Case, CaseRef, FileData, StoredData
 from harness.store.digests import file_digest
 
 LEGACY_SCORING_KEYS = (
@@ -251,6 +251,9 @@ class DataWalker:
         provided_files = folder.entries.get(f"{stem}.files")
         if provided_files:
             case = case._replace(files=provided_files.path)
+        interaction = folder.entries.get(f"{stem}.interaction")
+        if interaction and interaction.is_file():
+            case = case._replace(interaction=FileData(interaction.path))
         return case, " ".join(description.split())
 
     def _with_arguments(self, case: Case, settings: Settings) -> Case:

@@ -20,9 +20,17 @@ from harness.formats.kattis.programs import (
 from harness.formats.kattis.submissions import read_submissions
 from harness.formats.package_reader import PackageReader, as_text
 from harness.formats.packages import Package
-from harness.formats.settings import MAP, MEMORY_RANGE_MB, TIME_RANGE_S, Settings
+from harness.formats.settings import (
+    LIST,
+    MAP,
+    MEMORY_RANGE_MB,
+    TIME_RANGE_S,
+    Node,
+    Settings,
+)
 from harness.model.limits import MAX_INPUT_MB, Limits
 from harness.model.problem import (
+    Credits,
     PackageOrigin,
     Problem,
     Scoring,
@@ -161,6 +169,7 @@ def load(package: Package, store: Store) -> Problem:
         resolution = limits.number("time_resolution", 0.001, default=1)
         inference = TimeLimitInference(margins.accepted, resolution)
 
+    attachments = f"{package.root}/attachments"
     return Problem(
         name=package.name,
         title=_title(config) or package.name,
@@ -185,6 +194,9 @@ def load(package: Package, store: Store) -> Problem:
         notes=reader.notes,
         statement=_find_statement(package.root),
         missing_cases=missing_cases(reader, tests),
+        credits=_read_credits(config),
+        constants=reader.constants,
+        attachments=attachments if os.path.isdir(attachments) else "",
     )
 
 
@@ -382,6 +394,37 @@ def _title(config: Settings) -> str:
     by_language = config["name"].entries()
     title = by_language.first("en", *by_language)
     return title.text() if title else ""
+
+
+def _read_credits(config: Settings) -> Credits:
+    """Reads the keys of every version. A value of an odd shape is passed over."""
+    authors = config.first("author", "credits")
+    if authors and authors.kind == MAP and "authors" in authors.entries():
+        authors = authors.entries()["authors"]
+    urls = _texts(config.get("source_url"), "url")
+    if "source" in config:
+        sources = config["source"].one_or_more()
+        for source in sources:
+            if source.kind == MAP:
+                urls += _texts(source, "url")
+    return Credits(
+        author=", ".join(_texts(authors, "name")),
+        source=", ".join(_texts(config.get("source"), "name")),
+        source_url=urls[0] if urls else "",
+        license=", ".join(_texts(config.get("license"), "name")),
+        rights_owner=", ".join(_texts(config.get("rights_owner"), "name")),
+    )
+
+
+def _texts(node: Node | None, key: str) -> list[str]:
+    """The text of a value, of a list's items, or of one key of a mapping."""
+    if node is None or node.is_null:
+        return []
+    if node.kind == LIST:
+        return [text for item in node.items() for text in _texts(item, key)]
+    if node.kind == MAP:
+        return _texts(node.entries().get(key), key)
+    return [" ".join(node.text().split())]
 
 
 def _find_statement(root: str) -> str:

@@ -2,32 +2,38 @@
 
 import os
 from collections.abc import Sequence
+from json import detect_encoding
 
 from harness import files
 from harness.build.languages import extensions
 from harness.errors import UsageError, suggest
-from harness.formats.settings import LIST, Node, Settings, load_yaml
+from harness.formats.settings import LIST, Node, Settings, parse_yaml, read_yaml
 from harness.formats.workspace.config import (
     WORKSPACE_FOLDERS,
     Workspace,
     bundle_folder,
     read_limits,
 )
+from harness.formats.workspace.constants import fill_constants, read_constants
+from harness.formats.workspace.jury_tests import find_checker_tests, find_invalid_inputs
 from harness.formats.workspace.task_type import (
     TASK_TYPE_KEYS,
+    jury_source,
     read_grader,
     read_jury_programs,
     read_task_type,
 )
 from harness.formats.workspace.test_set import read_listed_calls, read_tests
 from harness.model.problem import (
+    GENERATED_TOOL,
+    Credits,
     Problem,
     Requirement,
     Submission,
     Tools,
     WorkspaceOrigin,
 )
-from harness.model.programs import Overlay, Source, Strings
+from harness.model.programs import Overlay, Source, StringPairs, Strings
 from harness.model.task_types import CommunicationTask, InteractiveTask, OutputOnlyTask
 from harness.model.test_set import FileData, Group, Points, TestSet
 from harness.model.verdict import Verdict
@@ -43,7 +49,19 @@ _PROBLEM_KEYS = (
     "validator",
     "reference",
     "shrinker",
+    "constants",
+    "testing_tool",
+    *Credits._fields,
     *TASK_TYPE_KEYS,
+)
+_LICENSES = (
+    "unknown",
+    "public domain",
+    "cc0",
+    "cc by",
+    "cc by-sa",
+    "educational",
+    "permission",
 )
 _NOT_PROGRAMS = (
     *(".md", ".txt", ".yaml", ".in", ".ans"),
@@ -60,28 +78,37 @@ def load_problem(workspace: Workspace, name: str, store: Store) -> Problem:
     entry = workspace.problems[name]
     settings = entry.entries(_PROBLEM_KEYS)
     origin = _locate_tests(entry, settings, home, name)
-    generators = _find_generators(workspace, f"{origin.folder}/generators")
-    document = load_yaml(origin.tests_file, store)
+    constants = read_constants(settings)
+    generators = _find_generators(workspace, f"{origin.folder}/generators", settings)
+    document = _load_tests_file(origin.tests_file, constants, store)
     tests = read_tests(document, origin.folder, generators)
     task_type = read_task_type(entry, home, tests)
     overlay = Overlay(takes_outputs=isinstance(task_type, OutputOnlyTask))
     if "grader" in settings:
         overlay = read_grader(settings["grader"], home, name, workspace.languages)
+        overlay = overlay._replace(constants=constants)
 
     submissions = _find_submissions(f"{home}/contestant/{name}", overlay)
     stated = document.entries().section("contestants")
     submissions = _with_stated_requirements(submissions, stated, tests)
-    reference = _read_source(settings, "reference", home)
-    if reference:
-        reference = reference._replace(overlay=overlay)
+    reference = None
+    if "reference" in settings:
+        path = settings["reference"].path(home)
+        reference = Source(path, overlay=overlay, helper_folder=home)
+    shrinker = None
+    if "shrinker" in settings:
+        shrinker = jury_source(settings["shrinker"].path(home), settings, home)
     tools = Tools(
         reference=reference,
-        shrinker=_read_source(settings, "shrinker", home),
+        shrinker=shrinker,
         validators=read_jury_programs(settings, "validator", home),
         generators=tuple(generators.items()),
         stress=read_listed_calls(document, "stress", generators),
         exhaustive=read_listed_calls(document, "exhaustive", generators),
+        invalid_inputs=find_invalid_inputs(origin.folder, tests),
+        checker_tests=find_checker_tests(origin.folder, tests),
     )
+    attachments = f"{origin.folder}/attachments"
     statement = f"{origin.folder}/statement.md"
     problem = Problem(
         name=name,
@@ -94,6 +121,10 @@ def load_problem(workspace: Workspace, name: str, store: Store) -> Problem:
         overlay=overlay,
         tools=tools,
         statement=statement if os.path.isfile(statement) else "",
+        credits=_read_credits(settings),
+        constants=constants,
+        attachments=attachments if os.path.isdir(attachments) else "",
+        testing_tool=_read_testing_tool(settings, home),
     )
     problem = problem._replace(private=_private_paths(problem, origin, home))
     return _with_default_reference(problem)
@@ -113,10 +144,39 @@ def _locate_tests(
     return WorkspaceOrigin(tests_file=path, folder=os.path.dirname(path))
 
 
-def _read_source(settings: Settings, key: str, home: str) -> Source | None:
-    if key not in settings:
-        return None
-    return Source(settings[key].path(home), helper_folder=home)
+def _load_tests_file(path: str, constants: StringPairs, store: Store) -> Node:
+    label = files.display_path(path)
+    data = read_yaml(path)
+    if constants:
+        # Bytes that are no text stay as they are, for the parser to refuse.
+        text = data.decode(detect_encoding(data), "surrogateescape")
+        data = fill_constants(text, constants, label).encode(errors="surrogateescape")
+    return parse_yaml(data, label, store)
+
+
+def _read_credits(settings: Settings) -> Credits:
+    authors = settings["author"].one_or_more() if "author" in settings else []
+    return Credits(
+        author=", ".join(author.name() for author in authors),
+        source=settings.name("source"),
+        source_url=settings.name("source_url"),
+        license=settings.choice("license", _LICENSES),
+        rights_owner=settings.name("rights_owner"),
+    )
+
+
+def _read_testing_tool(settings: Settings, home: str) -> str:
+    if "testing_tool" not in settings:
+        return ""
+    node = settings["testing_tool"]
+    if node.name() != GENERATED_TOOL:
+        path = node.path(home)
+        if not os.path.isfile(path):
+            raise node.error(f"expected a file, or the word '{GENERATED_TOOL}'")
+        return path
+    if "interactor" not in settings:
+        raise node.error("is generated from an interactor, and the problem has none")
+    return GENERATED_TOOL
 
 
 def _with_default_reference(problem: Problem) -> Problem:
@@ -182,13 +242,15 @@ def _programs_in(folder: str) -> list[str]:
     ]
 
 
-def _find_generators(workspace: Workspace, folder: str) -> dict[str, Source]:
+def _find_generators(
+    workspace: Workspace, folder: str, settings: Settings
+) -> dict[str, Source]:
     endings = extensions(workspace.languages)
     generators = {}
     for path in _programs_in(folder):
         if os.path.isdir(path) or path.endswith(endings) or os.access(path, os.X_OK):
             name = os.path.splitext(os.path.basename(path))[0]
-            generators[name] = Source(path, helper_folder=workspace.folder)
+            generators[name] = jury_source(path, settings, workspace.folder)
     return generators
 
 

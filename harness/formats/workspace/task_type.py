@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from harness import files
 from harness.formats.settings import MAP, Node, Settings
+from harness.formats.workspace.constants import read_constants
 from harness.model.limits import MAX_MANAGED_PROCESSES
 from harness.model.programs import Grader, Language, Overlay, Source, Strings
 from harness.model.task_types import (
@@ -47,7 +48,7 @@ def read_task_type(problem: Node, home: str, tests: TestSet) -> TaskType:
     _refuse_clashing_keys(settings)
     checkers = read_jury_programs(settings, "checker", home)
     if "manager" in settings:
-        return _communication_task(settings["manager"], home, checkers)
+        return _communication_task(settings, home, checkers)
 
     interactor = next(iter(read_jury_programs(settings, "interactor", home)), None)
     runs = settings.integer("runs", 1, _MAX_RUNS, default=1)
@@ -84,12 +85,17 @@ def read_jury_programs(
     known = ("program", "convention", "args", "full_points")
     entry = _short_or_long_form(settings[key], known)
     program = JuryProgram(
-        source=Source(entry["program"].path(home), helper_folder=home),
+        source=jury_source(entry["program"].path(home), settings, home),
         convention=entry.choice("convention", CONVENTION_NAMES, default="kattis"),
         args=entry.words("args"),
         full_points=entry.number("full_points", 1e-9, default=1),
     )
     return (program,)
+
+
+def jury_source(path: str, problem: Settings, home: str) -> Source:
+    """A program of the jury, which gets the problem's constants."""
+    return Source(path, helper_folder=home, constants=read_constants(problem))
 
 
 def read_grader(
@@ -160,10 +166,11 @@ def _file_names(settings: Settings) -> tuple[str, str]:
 
 
 def _communication_task(
-    node: Node, home: str, checkers: tuple[JuryProgram, ...]
+    settings: Settings, home: str, checkers: tuple[JuryProgram, ...]
 ) -> CommunicationTask:
-    entry = _short_or_long_form(node, ("program", "args", "processes", "streams"))
-    source = Source(entry["program"].path(home), helper_folder=home)
+    known = ("program", "args", "processes", "streams")
+    entry = _short_or_long_form(settings["manager"], known)
+    source = jury_source(entry["program"].path(home), settings, home)
     return CommunicationTask(
         manager=JuryProgram(source, "cms", entry.words("args")),
         checkers=checkers,

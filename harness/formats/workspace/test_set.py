@@ -44,6 +44,8 @@ _CASE_KEYS = (
     "answer",
     "answer_file",
     "verbatim",
+    "interaction",
+    "interaction_file",
 )
 _POLYGON_REDIRECTION = r" > ?(\$|\d+|\{[\d, -]+\})$"
 
@@ -233,6 +235,7 @@ class _GroupReader:
             origin=node.place,
             verbatim=verbatim,
             checker_args=checker_args,
+            interaction=self._read_data(settings, "interaction", "interaction_file"),
         )
         if not isinstance(case.input, GeneratedData):
             _refuse_generator_keys(settings)
@@ -265,10 +268,11 @@ def _check_case_keys(node: Node, settings: Settings, name: str) -> None:
         raise node.error(
             f"case '{name}' has both '{inputs[0]}' and '{inputs[1]}'; {advice}"
         )
-    if "answer" in settings and "answer_file" in settings:
-        raise settings["answer_file"].error(
-            "the case has 'answer' too; keep one of them"
-        )
+    for key in ("answer", "interaction"):
+        if key in settings and f"{key}_file" in settings:
+            raise settings[f"{key}_file"].error(
+                f"the case has '{key}' too; keep one of them"
+            )
 
 
 def _refuse_generator_keys(settings: Settings) -> None:
