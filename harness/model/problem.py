@@ -112,7 +112,9 @@ class TimeMargins(NamedTuple):
     # The limit is at least this many times what a fast enough submission takes.
     accepted: float = 2
     # A submission that should be too slow takes at least this many limits.
-    too_slow: float = 1
+    too_slow: float = 1.5
+    # The problem or its format states them. Otherwise `too_slow` is only advice.
+    is_stated: bool = False
 
 
 class Credits(NamedTuple):

@@ -375,9 +375,9 @@ def _time_margins(reader: PackageReader, limits: Settings, version: str) -> Time
         limits.get("time_multipliers"), ("ac_to_time_limit", "time_limit_to_tle")
     )
     if version == "legacy":
-        margins = TimeMargins(accepted=5, too_slow=2)
+        margins = TimeMargins(accepted=5, too_slow=2, is_stated=True)
     else:
-        margins = TimeMargins(accepted=2, too_slow=1.5)
+        margins = TimeMargins(accepted=2, too_slow=1.5, is_stated=True)
     accepted = multipliers.get("ac_to_time_limit") or limits.get("time_multiplier")
     if accepted:
         margins = margins._replace(accepted=accepted.number(0.001))
