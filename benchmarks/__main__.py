@@ -3,20 +3,29 @@
 import os
 import platform
 import sys
+import time
 
-from benchmarks import builds, cases, contenders
+from benchmarks import builds, cases, contenders, jury
 from benchmarks.bench import Bench
+from benchmarks.summary import print_summary
 
 WORKLOADS = (
+    cases.dialogues,
+    cases.guess,
+    cases.batch,
+    cases.python,
+    cases.floats,
     builds.cpp,
     builds.java,
     builds.testlib,
-    cases.batch,
-    cases.guess,
     cases.matrix,
     cases.subtasks,
-    cases.chatty,
     cases.large,
+    jury.validator,
+    jury.checker,
+    jury.interactor,
+    jury.secret,
+    jury.manager,
     cases.scale,
     cases.start,
 )
@@ -31,13 +40,17 @@ def main() -> None:
         sys.exit(f"no workload {', '.join(unknown)}; choose from {', '.join(by_name)}")
 
     bench = Bench()
+    started = time.monotonic()
     print(f"{os.cpu_count()} cores, {platform.machine()}")
     print(f"Python {platform.python_version()}")
     for name, folder in bench.peers.items():
         print(f"{name} {contenders.version_of(name, folder)}")
     for name in names:
         print(f"\n{by_name[name].__doc__}", flush=True)
+        bench.workload = name
         by_name[name](bench)
+    print_summary(bench.comparisons)
+    print(f"The benchmark took {time.monotonic() - started:.0f} s.")
 
 
 main()

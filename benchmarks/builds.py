@@ -1,6 +1,5 @@
 """Workloads whose time goes to compilers."""
 
-import os
 import shlex
 import shutil
 from pathlib import Path
@@ -9,27 +8,29 @@ from benchmarks import contenders, workloads
 from benchmarks.bench import Bench
 from benchmarks.contenders import JUDGE, TimedCommand
 from benchmarks.measure import run_once
+from benchmarks.summary import Target
 
 _SAMPLES = 5
 
 
 def cpp(bench: Bench) -> None:
-    """Save to verdict: an edited C++ file with bits/stdc++.h, 5 samples (floor: 2.5)"""
-    _save_to_verdict(bench, "paths.cpp", build="g++ -O2 paths.cpp", run="./a.out")
+    """Save to verdict: an edited C++ file with bits/stdc++.h, 5 samples"""
+    target = Target(floor=2.5, aim=4)
+    _save_to_verdict(bench, "paths.cpp", "g++ -O2 paths.cpp", "./a.out", target)
 
 
 def java(bench: Bench) -> None:
-    """Save to verdict: an edited Java file, 5 samples (floor: 1.5)"""
-    _save_to_verdict(bench, "Main.java", build="javac Main.java", run="java Main")
+    """Save to verdict: an edited Java file, 5 samples"""
+    target = Target(floor=2, aim=3)
+    _save_to_verdict(bench, "Main.java", "javac Main.java", "java Main", target)
 
 
 def testlib(bench: Bench) -> None:
-    """A first run of a package with four testlib programs (floor: 1.7)"""
-    header = os.environ.get("TESTLIB", "")
-    if not os.path.isfile(header):
-        print("  left out: set TESTLIB to the path of a testlib.h")
+    """A first run of a package with four testlib programs"""
+    header = bench.testlib_header()
+    if not header:
         return
-    package = workloads.testlib_package(bench.work / "testlib", Path(header))
+    package = workloads.testlib_package(bench.work / "testlib", header)
     ours = contenders.ours(package)._replace(
         before=lambda: contenders.empty_cache(bench.env)
     )
@@ -37,11 +38,13 @@ def testlib(bench: Bench) -> None:
         ["sh", "-ec", "for f in *.cpp; do g++ -O2 $f -o ../../built; done"],
         cwd=package / "files",
     )
-    times = bench.times({"judge": ours, "g++, one by one": theirs}, rounds=3)
-    print(f"  => {times['g++, one by one'] / times['judge']:.1f} times as fast")
+    commands = {"judge": ours, "g++, one by one": theirs}
+    bench.compare(bench.times(commands, warm_up=False), Target(floor=1.7))
 
 
-def _save_to_verdict(bench: Bench, name: str, build: str, run: str) -> None:
+def _save_to_verdict(
+    bench: Bench, name: str, build: str, run: str, target: Target
+) -> None:
     oj = bench.peers.get("online-judge-tools")
     compiler = build.split()[0]
     if not oj or not shutil.which(compiler):
@@ -67,9 +70,8 @@ def _save_to_verdict(bench: Bench, name: str, build: str, run: str) -> None:
         cwd=folder,
         before=edit,
     )
-    print(f"  {'judge, the first time':20}{run_once(ours, bench.env):7.3f} s")
-    times = bench.times({"judge": ours, "compiler, then oj": theirs})
-    print(f"  => {times['compiler, then oj'] / times['judge']:.1f} times as fast")
+    print(f"  {'judge, the first time':24}{run_once(ours, bench.env):7.3f} s")
+    bench.compare(bench.times({"judge": ours, f"{compiler} and oj": theirs}), target)
 
 
 def _write_samples(folder: Path) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.workloads import as_draft, as_flat_folder
+from benchmarks.workloads import GROUP_SETTINGS, TOLERANCE, as_draft, as_flat_folder
 
 JUDGE = str(Path(sys.executable).parent / "judge")
 PEERS = ("problemtools", "bapctools", "online-judge-tools")
@@ -27,12 +27,16 @@ class TimedCommand(NamedTuple):
     accepted: str = ""  # a regular expression that its output must match
     cwd: Path | None = None
     before: Callable[[], None] | None = None  # it is not timed
+    stdin: Path | str = os.devnull
+    status: int = 0  # the exit status that it must have
 
 
 def install_peers(home: Path) -> dict[str, Path]:
-    """Returns the bin folder of each peer that installs."""
+    """Returns the bin folder of each peer that installs, or that PEERS names."""
     found = {}
-    for name in PEERS:
+    for name in os.environ.get("PEERS", " ".join(PEERS)).split():
+        if name not in PEERS:
+            sys.exit(f"no peer {name}; choose from {', '.join(PEERS)}")
         folder = home / "peers" / name
         if (folder / "ready").exists() or _install(name, folder):
             found[name] = folder / "bin"
@@ -110,7 +114,13 @@ def peer(name: str, folder: Path, package: Path) -> TimedCommand:
     if name == "bapctools":
         argv = [str(folder / "bt"), "run", "-G", "-S", "-B", "-j", "2"]
         return TimedCommand(argv, r"ACCEPTED|\bAC\b", cwd=package)
-    solution = package / "submissions/accepted/solution0.bin"
-    test = [str(folder / "oj"), "test", "-c", str(solution)]
-    cases = ["-d", str(as_flat_folder(package))]
-    return TimedCommand([*test, *cases, *jobs_and_limit], "test success")
+
+    (solution,) = package.glob("submissions/accepted/*")
+    command = str(solution)
+    if solution.suffix == ".py":
+        command = f"python3 {solution}"
+    argv = [str(folder / "oj"), "test", "-c", command, *jobs_and_limit]
+    argv += ["-d", str(as_flat_folder(package))]
+    if (package / GROUP_SETTINGS).exists():
+        argv += ["--error", TOLERANCE]
+    return TimedCommand(argv, "test success")

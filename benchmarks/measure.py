@@ -10,29 +10,29 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from statistics import median
 
 from benchmarks.contenders import TimedCommand
 from harness.process.launcher.descendants import adopt_orphans
 
+# A command that has run for this long in all takes no more rounds.
+_ENOUGH_S = 5
 
-def run_once(command: TimedCommand, env: Mapping[str, str]) -> float:
-    """Returns the command's wall time, and exits if it did not accept.
+
+def run_and_read(command: TimedCommand, env: Mapping[str, str]) -> tuple[float, str]:
+    """Returns the command's wall time and output, and exits if its result is wrong.
 
     It also waits for what the command has left running, but does not count that time.
     """
     adopt_orphans()
     if command.before:
         command.before()
-    with tempfile.TemporaryFile("w+", errors="replace") as log:
+    with (
+        open(command.stdin, "rb") as stdin,
+        tempfile.TemporaryFile("w+", errors="replace") as log,
+    ):
         started = time.perf_counter()
         status = subprocess.call(
-            command.argv,
-            cwd=command.cwd,
-            env=env,
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
+            command.argv, cwd=command.cwd, env=env, stdin=stdin, stdout=log, stderr=log
         )
         seconds = time.perf_counter() - started
         log.seek(0)
@@ -40,24 +40,36 @@ def run_once(command: TimedCommand, env: Mapping[str, str]) -> float:
     with suppress(ChildProcessError):
         while True:
             os.wait()
-    if status or not re.search(command.accepted, printed):
+    if status != command.status or not re.search(command.accepted, printed):
         name = " ".join(command.argv[:6])
-        sys.exit(f"{name} did not accept (status {status}):\n{printed[-2000:]}")
-    return seconds
+        sys.exit(f"{name} gave a wrong result (status {status}):\n{printed[-2000:]}")
+    return seconds, printed
 
 
-def median_times(
-    commands: Mapping[str, TimedCommand], env: Mapping[str, str], rounds: int
-) -> dict[str, float]:
-    """Returns each command's median time, after a round that warms the caches.
+def run_once(command: TimedCommand, env: Mapping[str, str]) -> float:
+    """Returns the command's wall time, and exits if its result is wrong."""
+    return run_and_read(command, env)[0]
+
+
+def time_in_turns(
+    commands: Mapping[str, TimedCommand],
+    env: Mapping[str, str],
+    rounds: int,
+    warm_up: bool = True,
+) -> dict[str, list[float]]:
+    """Returns each command's times. A slow command takes fewer rounds.
 
     The commands take turns, so that a busy spell hits them alike.
     """
+    if warm_up:
+        for command in commands.values():
+            run_once(command, env)
     times: dict[str, list[float]] = {name: [] for name in commands}
-    for _ in range(rounds + 1):
+    for _ in range(rounds):
         for name, command in commands.items():
-            times[name].append(run_once(command, env))
-    return {name: median(seconds[1:]) for name, seconds in times.items()}
+            if sum(times[name]) < _ENOUGH_S:
+                times[name].append(run_once(command, env))
+    return times
 
 
 def children_cpu_s() -> float:

@@ -4,13 +4,18 @@ import os
 import shutil
 import subprocess
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from random import Random
 
+import yaml
+
 PROGRAMS = Path(__file__).parent / "programs"
-ROUND_TRIPS = 200_000
+PROBLEM = "timed"
 LARGE_MB = 100
+TOLERANCE = "1e-6"
+# Only a package with a tolerance has this file.
+GROUP_SETTINGS = "data/secret/test_group.yaml"
 
 
 def compile_program(source: Path, folder: Path) -> Path:
@@ -21,7 +26,7 @@ def compile_program(source: Path, folder: Path) -> Path:
     binary = folder / f"{source.stem}.bin"
     folder.mkdir(parents=True, exist_ok=True)
     compiler = {".c": "gcc", ".cpp": "g++"}[source.suffix]
-    subprocess.run([compiler, "-O2", "-o", binary, source], check=True)
+    subprocess.run([compiler, "-O2", "-o", binary, source, "-lm"], check=True)
     return binary
 
 
@@ -32,7 +37,7 @@ def package(
     interactor: Path | None = None,
     copies: int = 1,
 ) -> Path:
-    """Writes a Kattis package with these cases, and copies of a built solution."""
+    """Writes a Kattis package with these cases, and copies of a solution."""
     for part in (
         "data/secret",
         "submissions/accepted",
@@ -52,7 +57,8 @@ def package(
         (folder / f"data/secret/{index:05}.in").write_text(given)
         (folder / f"data/secret/{index:05}.ans").write_text(answer)
     for copy in range(copies):
-        shutil.copy(solution, folder / f"submissions/accepted/solution{copy}.bin")
+        name = f"solution{copy}{solution.suffix}"
+        shutil.copy(solution, folder / "submissions/accepted" / name)
     if interactor:
         (folder / "output_validator").mkdir()
         shutil.copy(interactor, folder / "output_validator/run")
@@ -60,6 +66,13 @@ def package(
         build.write_text("#!/bin/sh\n")
         build.chmod(0o755)
     return folder
+
+
+def allow_tolerance(folder: Path) -> None:
+    """Has a package compare its outputs as floats."""
+    (folder / GROUP_SETTINGS).write_text(
+        f"output_validator_args: [float_tolerance, '{TOLERANCE}']\n"
+    )
 
 
 def nested_subtasks(folder: Path, groups: int, size: int, solution: Path) -> Path:
@@ -98,6 +111,27 @@ def nested_subtasks(folder: Path, groups: int, size: int, solution: Path) -> Pat
                 else:
                     (place / name).symlink_to(f"../group{index // size}/{name}")
     shutil.copy(solution, folder / "submissions/accepted")
+    return folder
+
+
+def workspace(
+    folder: Path,
+    settings: Mapping[str, object],
+    cases: Sequence[Mapping[str, str]],
+    solution: Path,
+) -> Path:
+    """Writes a workspace whose one problem, PROBLEM, has an accepted solution."""
+    testdata = folder / "testdata" / PROBLEM
+    accepted = folder / "contestant" / PROBLEM / "accepted"
+    testdata.mkdir(parents=True)
+    accepted.mkdir(parents=True)
+    config = {"limits": {"time": 5}, "problems": {PROBLEM: dict(settings)}}
+    (folder / "config.yaml").write_text(yaml.safe_dump(config))
+    named = [{"name": f"c{number}", **case} for number, case in enumerate(cases)]
+    tests = {"groups": [{"name": "main", "points": 100, "cases": named}]}
+    (testdata / "tests.yaml").write_text(yaml.safe_dump(tests, sort_keys=False))
+    (testdata / "statement.md").write_text("# Benchmark\n\nBe quick.\n")
+    shutil.copy(solution, accepted)
     return folder
 
 
@@ -152,6 +186,13 @@ def secrets(count: int) -> list[tuple[str, str]]:
     return [(f"{secret}\n", "\n") for secret in Random(1).sample(range(1, 1001), count)]
 
 
+def roots(count: int, size: int, program: Path) -> Iterator[tuple[str, str]]:
+    """Yields cases for roots.c, whose answers have fewer digits than its output."""
+    for index in range(count):
+        given = f"{index * size} {size}\n"
+        yield given, subprocess.check_output([program, "7"], input=given, text=True)
+
+
 def large_case() -> tuple[str, str]:
     """Returns a large input, and the same as its answer."""
     rng = Random(1)
@@ -173,9 +214,13 @@ def as_draft(folder: Path) -> Path:
             folder,
             twin,
             copy_function=os.link,
-            ignore=shutil.ignore_patterns("problem.yaml"),
+            ignore=shutil.ignore_patterns("problem.yaml", "test_group.yaml"),
         )
         (twin / "problem.yaml").write_text(settings.replace("2025-09", "2023-07-draft"))
+        if (folder / GROUP_SETTINGS).exists():
+            (twin / "data/secret/testdata.yaml").write_text(
+                f"output_validator_flags: float_tolerance {TOLERANCE}\n"
+            )
         validator = twin / "output_validator"
         if validator.exists():  # the draft has it one folder further down
             validator.rename(twin / "interactor")
@@ -189,6 +234,6 @@ def as_flat_folder(folder: Path) -> Path:
     twin = folder.with_name(folder.name + "flat")
     if not twin.exists():
         twin.mkdir()
-        for path in (folder / "data/secret").iterdir():
+        for path in (folder / "data/secret").glob("[0-9]*"):
             os.link(path, twin / path.name.replace(".ans", ".out"))
     return twin
