@@ -18,6 +18,7 @@ from harness.authoring.transaction import Transaction
 from harness.errors import JudgeError, UsageError
 from harness.formats.case_text import tidy
 from harness.formats.settings import Node
+from harness.formats.workspace.constants import mentions_constant
 from harness.formats.workspace.load import load_problem
 from harness.formats.workspace.test_set import with_case
 from harness.judging.cases import GeneratorFault, given_bytes, prepare_cases
@@ -178,21 +179,33 @@ def saving_case(
 
     def find_group(document: Node) -> Node:
         groups = document.entries()["groups"].items()
-        return next(
-            group for group in groups if group.entries()["name"].name() == new.group
-        )
+        # The names in this document may still hold constants.
+        return groups[group_names.index(new.group)]
 
     with yaml_edit.locked(origin.tests_file), Transaction() as transaction:
-        _require_still_addable(session, problem, new, data)
+        current = load_problem(session.config.workspace, problem.name, session.store)
+        _require_still_addable(session, problem, current, new, data)
+        group_names = [group.name for group in current.tests.root.members]
         fields: dict[str, str | bool] = {"name": new.case.name}
         if new.why:
             fields["why"] = new.why
         fields |= _store_input(transaction, origin.folder, new.case, data)
         if new.case.verbatim:
             fields["verbatim"] = True
+        _refuse_constants_in(fields, current)
         text = yaml_edit.edited(origin.tests_file, find_group, "cases", fields)
         transaction.write(origin.tests_file, text)
         yield transaction
+
+
+def _refuse_constants_in(fields: yaml_edit.Fields, problem: Problem) -> None:
+    """The case was tried as it is typed, and must be read back in the same way."""
+    for key, value in fields.items():
+        if problem.constants and mentions_constant(str(value)):
+            raise UsageError(
+                f"not added: tests.yaml would read a constant in '{key}: {value}'; "
+                "give the value here, or edit the file by hand"
+            )
 
 
 def _first_fit(
@@ -268,10 +281,13 @@ def _require_distinct(
 
 
 def _require_still_addable(
-    session: Session, problem: Problem, new: NewCase, data: bytes | None
+    session: Session,
+    problem: Problem,
+    current: Problem,
+    new: NewCase,
+    data: bytes | None,
 ) -> None:
     """Another judge may have taken the name, the input or the last free place."""
-    current = load_problem(session.config.workspace, problem.name, session.store)
     blank_case(current, new.case.name, new.group, why=None)
     added_meanwhile = [
         case
@@ -309,7 +325,9 @@ def _generator_fields(call: GeneratedData) -> dict[str, str | bool]:
 def _is_short_text(data: bytes) -> bool:
     if len(data) > _MAX_INLINE_BYTES:
         return False
-    return data.decode(errors="ignore").encode() == data
+    text = data.decode(errors="ignore")
+    # In tests.yaml, `{{name}}` would be taken for a constant.
+    return text.encode() == data and not mentions_constant(text)
 
 
 def _free_input_path(folder: str, case_name: str) -> str:

@@ -42,7 +42,7 @@ def files_of_problem(problem: Problem, languages: Sequence[Language]) -> Iterato
     tools = problem.tools
     cases = [*problem.tests.cases.values(), *tools.valid_inputs, *tools.invalid_inputs]
     for case in cases:
-        for data in (case.input, case.answer):
+        for data in (case.input, case.answer, case.interaction):
             if isinstance(data, FileData | StoredData):
                 yield data.path
     if problem.statement:

@@ -19,6 +19,7 @@ from harness.formats.settings import (
     parse_yaml,
     read_yaml,
 )
+from harness.formats.workspace.constants import with_constants_masked
 
 Fields = Mapping[str, str | bool]
 
@@ -57,8 +58,8 @@ def edited(
     if not os.access(path, os.W_OK):
         raise UsageError(f"{label} is read-only")
     data = read_yaml(path)
-    document = parse_yaml(data, label)
     encoding = json.detect_encoding(data)
+    document = _parse(data.decode(encoding, "surrogateescape"), label)
     parent = find_parent(document)
     addition = _Addition(key, fields, name)
 
@@ -83,13 +84,19 @@ def edited(
     return new_data
 
 
+def _parse(text: str, label: str) -> Node:
+    """Every value keeps its place, although a bare `{{name}}` is not valid YAML."""
+    masked = with_constants_masked(text)
+    return parse_yaml(masked.encode(errors="surrogateescape"), label)
+
+
 # Checking an edit.
 
 
 def _adds_only(addition: _Addition, text: str, old: Node, parent: Node) -> bool:
     """Tells whether the new text means the old document with the addition."""
     try:
-        new = parse_yaml(text.encode(), old.file)
+        new = _parse(text, old.file)
         return bool(_meaning(new) == _meaning(old, parent, addition))
     except UsageError:
         return False
@@ -118,7 +125,7 @@ def _with_addition(collection: Any, addition: _Addition) -> Any:
         if isinstance(value, bool):
             new[key] = _scalar(value)
         else:
-            new[key] = value.removesuffix("\n")
+            new[key] = with_constants_masked(value).removesuffix("\n")
     if addition.name is None:
         return [*(collection or []), new]
     return {**(collection or {}), addition.name: new}

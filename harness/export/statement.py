@@ -9,39 +9,12 @@ from harness import files
 from harness.export import latex, olymp
 from harness.export.entries import LEGACY, CopyOf, Entry, safe_name, under
 from harness.model.problem import Problem
-from harness.text import with_constants
+from harness.statements import source
 
 _LATEX_IMAGES = (".png", ".jpg", ".jpeg", ".pdf")
 _MARKDOWN_IMAGES = (".png", ".jpg", ".jpeg", ".svg")
 _LATEX_ARGUMENT = r"\{\s*(?:\./)?([^{}\s][^{}]*)\}"
 _LATEX_IMAGE = r"\\includegraphics\s*(?:\[[^]]*\])?\s*\{(?:\./)?([^{}]*)\}"
-# Polygon keeps a statement in a folder that is named after its language.
-_POLYGON_LANGUAGES = {
-    "arabic": "ar",
-    "bulgarian": "bg",
-    "chinese": "zh",
-    "english": "en",
-    "french": "fr",
-    "georgian": "ka",
-    "german": "de",
-    "hebrew": "he",
-    "hungarian": "hu",
-    "indonesian": "id",
-    "italian": "it",
-    "japanese": "ja",
-    "kazakh": "kk",
-    "korean": "ko",
-    "persian": "fa",
-    "polish": "pl",
-    "portuguese": "pt",
-    "romanian": "ro",
-    "russian": "ru",
-    "spanish": "es",
-    "turkish": "tr",
-    "ukrainian": "uk",
-    "uzbek": "uz",
-    "vietnamese": "vi",
-}
 
 
 class Statement:
@@ -52,12 +25,12 @@ class Statement:
     ) -> None:
         self._path = problem.statement
         self._folder = os.path.dirname(problem.statement)
-        self._title = problem.title
-        self._constants = problem.constants
+        self._title = source.title_of(problem)
+        self._problem = problem
         self._version = version
         self._note = note
         self._used_files: dict[str, str] = {}  # paths, by their names in the package
-        self.language = _language_of(problem.statement)
+        self.language = source.language_of(problem.statement)
 
     def entries(self) -> list[Entry]:
         """Returns the statement and the files that it uses, in their folder."""
@@ -72,7 +45,9 @@ class Statement:
         stem = f"problem.{self.language}"
         if extension == ".pdf":
             return Entry(f"{stem}.pdf", CopyOf(self._path))
-        if extension == ".md" and self._version != LEGACY:
+        # BAPCtools, which reads only pass-fail packages, wants LaTeX in any version.
+        keeps_markdown = self._version != LEGACY and self._problem.scoring.scored
+        if extension == ".md" and keeps_markdown:
             return Entry(f"{stem}.md", self._markdown().encode())
         if extension == ".md":
             text = self._markdown_as_latex()
@@ -81,10 +56,6 @@ class Statement:
         else:
             text = self._title_alone()
         return Entry(f"{stem}.tex", text.encode())
-
-    def _read(self) -> str:
-        data = with_constants(files.read(self._path), self._constants)
-        return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
     def _title_alone(self) -> str:
         reason = "the problem has none"
@@ -95,18 +66,15 @@ class Statement:
         return latex.from_markdown(self._title, "", self._add_latex_image)
 
     def _markdown(self) -> str:
-        text = self._read()
+        """The heading goes, since the other judge prints the problem's name itself."""
+        text = source.without_heading(source.read(self._problem))
         for address in latex.image_addresses(text):
             self._add_markdown_image(address)
-        if text.lstrip().startswith("# "):
-            self._note(
-                "the statement starts with its title, "
-                "and a judge of 2025-09 packages prints the name above it"
-            )
         return text
 
     def _markdown_as_latex(self) -> str:
-        text = latex.from_markdown(self._title, self._read(), self._add_latex_image)
+        markdown = source.read(self._problem)
+        text = latex.from_markdown(self._title, markdown, self._add_latex_image)
         signs = latex.unprintable_signs(text)
         if signs:
             self._note(
@@ -116,13 +84,8 @@ class Statement:
         return text
 
     def _latex(self) -> str:
-        constants = dict(self._constants)
-        text = re.sub(
-            r"\\constant\{([\w.]+)\}",
-            lambda match: constants.get(match[1], match[0]),
-            self._read(),
-        )
-        from_polygon = os.path.basename(self._folder) in _POLYGON_LANGUAGES
+        from_polygon = source.is_from_polygon(self._path)
+        text = source.read(self._problem)
         text = olymp.for_kattis(text, self._title, self._version, from_polygon)
         self._add_files_named_in(text)
         for image in re.findall(_LATEX_IMAGE, text):
@@ -190,19 +153,14 @@ class Statement:
             reason = "there is no such file"
         elif not path.lower().endswith(extensions):
             reason = f"the format takes only {', '.join(extensions)}"
+        elif not source.may_show(self._problem, path):
+            reason = "it is not in the statement's folder"
+        elif not source.image_extension(files.read(path, source.IMAGE_HEAD_BYTES)):
+            reason = "it is no image"
         else:
             return path
         self._note(f"the statement's image {address[:80]} is left out: {reason}")
         return ""
-
-
-def _language_of(path: str) -> str:
-    """Returns the code of a statement's language, from its file's or folder's name."""
-    folder, name = os.path.split(path)
-    match = re.fullmatch(r"problem\.([a-z]{2,3}(-[A-Z]{2})?)\.\w+", name)
-    if match:
-        return match[1]
-    return _POLYGON_LANGUAGES.get(os.path.basename(folder), "en")
 
 
 def _file_named_by(argument: str, available: dict[str, str]) -> str:

@@ -123,7 +123,7 @@ def save(
 
 def load(path: str) -> tuple[list[TranscriptLine], Any]:
     """Reads the lines, stderr among them, and the `about` that they were saved with."""
-    lines = _parse(_as_written(files.read(path)), path)
+    lines = parse(files.read(path), path)
     if not os.path.exists(path + _TIMES_ENDING):
         return lines, None
     try:
@@ -221,9 +221,10 @@ def _as_written(data: bytes) -> bytes:
     return data.replace(line_end, b"\n")
 
 
-def _parse(data: bytes, path: str) -> list[TranscriptLine]:
+def parse(data: bytes, path: str) -> list[TranscriptLine]:
+    """Reads the content of a .interaction file, which errors call `path`."""
     lines = []
-    for number, row in enumerate(data.split(b"\n"), 1):
+    for number, row in enumerate(_as_written(data).split(b"\n"), 1):
         kind = _kind_of(row)
         if kind:
             lines.append(TranscriptLine(kind, row[len(kind) :]))

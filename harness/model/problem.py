@@ -171,7 +171,7 @@ class Problem(NamedTuple):
     missing_cases: str = ""
     credits: Credits = Credits()
     constants: StringPairs = ()  # the values of {{name}} in its statement
-    attachments: str = ""  # the folder of the files for teams, if it has one
+    attachments: Strings = ()  # the files for teams, or folders that hold them
     testing_tool: str = ""  # the path of the tool for teams, or GENERATED_TOOL
 
     @property

@@ -196,7 +196,7 @@ def load(package: Package, store: Store) -> Problem:
         missing_cases=missing_cases(reader, tests),
         credits=_read_credits(config),
         constants=reader.constants,
-        attachments=attachments if os.path.isdir(attachments) else "",
+        attachments=(attachments,) if os.path.isdir(attachments) else (),
     )
 
 

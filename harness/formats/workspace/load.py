@@ -123,7 +123,7 @@ def load_problem(workspace: Workspace, name: str, store: Store) -> Problem:
         statement=statement if os.path.isfile(statement) else "",
         credits=_read_credits(settings),
         constants=constants,
-        attachments=attachments if os.path.isdir(attachments) else "",
+        attachments=(attachments,) if os.path.isdir(attachments) else (),
         testing_tool=_read_testing_tool(settings, home),
     )
     problem = problem._replace(private=_private_paths(problem, origin, home))

@@ -1,0 +1,22 @@
+"""Reads the dialogue that an author wrote for a sample."""
+
+from harness import files
+from harness.formats import transcripts
+from harness.formats.transcripts import TranscriptLine
+from harness.model.test_set import Case, InlineData
+
+
+def written_lines(case: Case) -> list[TranscriptLine]:
+    """Returns the lines of a sample's dialogue, or none if it has no dialogue."""
+    if case.interaction is None:
+        return []
+    if isinstance(case.interaction, InlineData):
+        place = f"{case.origin}: interaction"
+        return transcripts.parse(case.interaction.text.encode(), place)
+    path = case.interaction.path
+    return transcripts.parse(files.read(path), files.display_path(path))
+
+
+def written_dialogue(case: Case) -> bytes | None:
+    """Returns a sample's dialogue as a clean .interaction file, if it has one."""
+    return transcripts.render(written_lines(case)) or None
