@@ -31,7 +31,7 @@ mutants: .venv/has-test
 	nice $(BIN)/mutmut run --max-children 1
 	$(BIN)/mutmut results
 
-bench: .venv/has-judge
+bench: .venv/has-harden .venv/has-serve
 	$(BIN)/python -m benchmarks $(ONLY)
 
 bench-bulk: .venv/has-judge

@@ -5,7 +5,7 @@ import platform
 import sys
 import time
 
-from benchmarks import builds, cases, contenders, jury
+from benchmarks import builds, cases, commands, contenders, jury
 from benchmarks.bench import Bench
 from benchmarks.summary import print_summary
 
@@ -26,6 +26,12 @@ WORKLOADS = (
     jury.interactor,
     jury.secret,
     jury.manager,
+    commands.stress,
+    commands.harden,
+    commands.authoring,
+    commands.grade,
+    commands.api,
+    commands.others,
     cases.scale,
     cases.start,
 )

@@ -10,7 +10,9 @@ from benchmarks.contenders import JUDGE, TimedCommand
 from benchmarks.measure import run_once
 from benchmarks.summary import Target
 
-_SAMPLES = 5
+_SAMPLES = [
+    (f"3 3\n0 1 {length}\n1 2 1\n0 2 99\n", f"{length + 1}\n") for length in range(1, 6)
+]
 
 
 def cpp(bench: Bench) -> None:
@@ -51,7 +53,7 @@ def _save_to_verdict(
         print(f"  left out: it needs online-judge-tools and {compiler}")
         return
     folder = bench.work / f"edited-{name}"
-    _write_samples(folder / "test")
+    workloads.write_samples(folder / "test", _SAMPLES)
     source = Path(shutil.copy(workloads.PROGRAMS / "edited" / name, folder))
 
     def edit() -> None:
@@ -72,11 +74,3 @@ def _save_to_verdict(
     )
     print(f"  {'judge, the first time':24}{run_once(ours, bench.env):7.3f} s")
     bench.compare(bench.times({"judge": ours, f"{compiler} and oj": theirs}), target)
-
-
-def _write_samples(folder: Path) -> None:
-    folder.mkdir(parents=True)
-    for number in range(1, _SAMPLES + 1):
-        graph = f"3 3\n0 1 {number}\n1 2 1\n0 2 99\n"
-        (folder / f"sample-{number}.in").write_text(graph)
-        (folder / f"sample-{number}.out").write_text(f"{number + 1}\n")

@@ -63,8 +63,8 @@ def print_summary(comparisons: Sequence[Comparison]) -> None:
     print(f"\n{'Workload':34}{'Ours':>9}  {'The fastest peer':29}As fast")
     for row in comparisons:
         peer = row.fastest_peer
-        line = f"{row.workload:34}{row.our_s:7.2f} s  "
-        line += f"{peer:20}{row.peer_s[peer]:7.2f} s{row.lead:7.1f}"
+        line = f"{row.workload:34}{row.our_s:7.3f} s  "
+        line += f"{peer:20}{row.peer_s[peer]:7.3f} s{row.lead:7.1f}"
         if row.lead_over(row.target_peer) < row.target.floor:
             line += f"  below its floor of {row.target.floor}"
         print(line)

@@ -119,6 +119,7 @@ def workspace(
     settings: Mapping[str, object],
     cases: Sequence[Mapping[str, str]],
     solution: Path,
+    sample: str | None = None,
 ) -> Path:
     """Writes a workspace whose one problem, PROBLEM, has an accepted solution."""
     testdata = folder / "testdata" / PROBLEM
@@ -128,8 +129,11 @@ def workspace(
     config = {"limits": {"time": 5}, "problems": {PROBLEM: dict(settings)}}
     (folder / "config.yaml").write_text(yaml.safe_dump(config))
     named = [{"name": f"c{number}", **case} for number, case in enumerate(cases)]
-    tests = {"groups": [{"name": "main", "points": 100, "cases": named}]}
-    (testdata / "tests.yaml").write_text(yaml.safe_dump(tests, sort_keys=False))
+    groups = [{"name": "main", "points": 100, "cases": named}]
+    if sample:
+        groups.insert(0, {"name": "samples", "cases": [{"name": "s", "input": sample}]})
+    tests = yaml.safe_dump({"groups": groups}, sort_keys=False)
+    (testdata / "tests.yaml").write_text(tests)
     (testdata / "statement.md").write_text("# Benchmark\n\nBe quick.\n")
     shutil.copy(solution, accepted)
     return folder
@@ -174,6 +178,14 @@ def testlib_package(folder: Path, header: Path) -> Path:
 </problem>
 """)
     return folder
+
+
+def write_samples(folder: Path, cases: Iterable[tuple[str, str]]) -> None:
+    """Writes cases as online-judge-tools downloads them."""
+    folder.mkdir(parents=True)
+    for number, (given, answer) in enumerate(cases, 1):
+        (folder / f"sample-{number}.in").write_text(given)
+        (folder / f"sample-{number}.out").write_text(answer)
 
 
 def sums(count: int) -> list[tuple[str, str]]:
