@@ -1,5 +1,6 @@
 """Decides how a source becomes a runnable program, without building anything."""
 
+import json
 import os
 import re
 import sys
@@ -406,6 +407,12 @@ class _Planner:
         if kernel.is_disabled("warm-python") or _may_read_addresses(collector):
             program = program._replace(python_files=())
         key, stamps = data_files.live_files(collector, self._read_policy, in_place)
+        if self._source.constants and KIT in collector.outside:
+            # The kit lies outside the snapshot, so nothing is filled into it.
+            constants = json.dumps(dict(self._source.constants))
+            setting = f"JUDGE_CONSTANTS={constants}"
+            program = program._replace(env=(*program.env, setting))
+            key = key_of(key, constants)
         origin = SnapshotOrigin(
             snapshot=SOURCES,
             folder=snapshot.folder,

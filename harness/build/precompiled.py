@@ -32,17 +32,23 @@ _UNUSUAL_FLAG = (
     r"|[^-].*\.(?:[ao]|so|cc?|cpp)"
 )
 _LINKER_FLAGS = ("-l", "-Wl,")
+# GCC takes NAME.gch in place of a header NAME that lies beside it. This header is read
+# only where the precompiled one cannot be used, as in a second #include.
+_FORWARDING_HEADER = b"#pragma GCC system_header\n#include_next <bits/stdc++.h>\n"
 
-# javac ends before the JVM's second compiler or a parallel collector repay their start.
+# javac ends before the JVM's second compiler, more threads or a collection pay off.
 _SHORT_LIVED_JVM_FLAGS = (
     "-J-XX:TieredStopAtLevel=1",
+    "-J-XX:CICompilerCount=1",
     "-J-XX:+UseSerialGC",
+    "-J-Xms128m",
     "-J-XX:-UsePerfData",
 )
 # Compiling this makes javac load the classes that contest programs need.
 _JAVA_SAMPLE = b"""
 import java.io.*;
 import java.util.*;
+/** A comment. */
 public class Sample {
     static class Pair<T> implements Comparable<Pair<T>> {
         long key;
@@ -51,8 +57,11 @@ public class Sample {
     public static void main(String[] words) throws IOException {
         try (BufferedReader in = new BufferedReader(new InputStreamReader(System.in))) {
             List<Pair<int[]>> pairs = new ArrayList<>();
+            pairs.add(new Pair<>());
+            Queue<long[]> queue = new PriorityQueue<>(Comparator.comparing(a -> a[0]));
             pairs.sort((a, b) -> a.key < b.key ? -1 : 1);
             for (Pair<int[]> pair : pairs) System.out.println("key " + pair.key * 0.5);
+            while (!queue.isEmpty()) if (Math.max(queue.poll()[0], 1) > 1) break;
             switch (in.readLine()) {
                 case "a": new Runnable() { public void run() {} }.run();
             }
@@ -117,14 +126,18 @@ def _precompiled_header(recipe: Recipe, flags: list[str]) -> PrecompiledArtifact
     compiler = recipe.build[0]
     flags = [flag for flag in flags if not flag.startswith(_LINKER_FLAGS)]
     header = f"{SOURCES}/all.h"
+    product = f"{SOURCES}/include/bits/stdc++.h.gch"
     plan = _artifact_plan(
         recipe,
-        name="all.h",
-        text=b"#include <bits/stdc++.h>\n",
-        build=(compiler, *flags, "-x", "c++-header", header, "-o", f"{header}.gch"),
-        product=f"{header}.gch",
+        sources={
+            "all.h": b"#include <bits/stdc++.h>\n",
+            "include/bits/stdc++.h": _FORWARDING_HEADER,
+        },
+        build=(compiler, *flags, "-x", "c++-header", header, "-o", product),
+        product=product,
     )
-    return PrecompiledArtifact(plan, flags=("-include", f"{ARTIFACT}/src/all.h"))
+    # With -include, the source's own #include would open a hundred headers again.
+    return PrecompiledArtifact(plan, flags=("-I", f"{ARTIFACT}/src/include"))
 
 
 def _javac_archive(recipe: Recipe) -> PrecompiledArtifact:
@@ -133,8 +146,7 @@ def _javac_archive(recipe: Recipe) -> PrecompiledArtifact:
     flags = (*_SHORT_LIVED_JVM_FLAGS, f"-J-XX:ArchiveClassesAtExit={archive}")
     plan = _artifact_plan(
         recipe,
-        name="Sample.java",
-        text=_JAVA_SAMPLE,
+        sources={"Sample.java": _JAVA_SAMPLE},
         build=(compiler, *flags, "-d", OUT, f"{SOURCES}/Sample.java"),
         product=archive,
     )
@@ -143,10 +155,14 @@ def _javac_archive(recipe: Recipe) -> PrecompiledArtifact:
 
 
 def _artifact_plan(
-    served: Recipe, name: str, text: bytes, build: Strings, product: str
+    served: Recipe, sources: dict[str, bytes], build: Strings, product: str
 ) -> BuildPlan:
-    """Plans a build of one file, with the toolchain of the recipe that it serves."""
-    tree = Tree((TreeEntry(name, digest([text]), runnable=False),))
+    """Plans an artifact's build, with the toolchain of the recipe that it serves."""
+    entries = [
+        TreeEntry(name, digest([text]), runnable=False)
+        for name, text in sources.items()
+    ]
+    tree = Tree(tuple(entries))
     recipe = Recipe(
         tree=tree,
         run=(product,),
@@ -156,7 +172,7 @@ def _artifact_plan(
     )
     return BuildPlan(
         recipe=recipe,
-        snapshot=Snapshot(folder="", files={name: text}, tree=tree),
+        snapshot=Snapshot(folder="", files=sources, tree=tree),
         # An artifact is never run. The builder takes its folder from `argv`.
         program=Program(argv=(ENTRY,), key="", access=Access()),
     )

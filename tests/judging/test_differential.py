@@ -137,7 +137,7 @@ def test_builds_with_and_without_a_precompiled_header(tmp_path):
     fast_env = TRACED | {"JUDGE_CACHE": str(tmp_path / "fast")}
     fast = judge(*words, "filler.cpp", "--jobs", 1, env=fast_env)
 
-    assert "all.h" in fast.err
+    assert "/src/include" in fast.err
     assert [result["verdict"] for result in plain.report["results"]] == [
         "WA",
         "AC",
