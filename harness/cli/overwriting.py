@@ -25,6 +25,7 @@ _OUTPUT_FILES = {
     "json": "--json",
     "junit": "--junit",
     "html": "--html",
+    "pdf": "--pdf",
     "csv": "--csv",
     "xlsx": "--xlsx",
     "out_file": "--out",

@@ -6,14 +6,16 @@ from collections.abc import Callable
 from urllib.parse import unquote, urlsplit
 
 from harness import files
-from harness.export import latex, olymp
+from harness.export import latex
 from harness.export.entries import LEGACY, CopyOf, Entry, safe_name, under
 from harness.model.problem import Problem
-from harness.statements import source
+from harness.statements import olymp, source
 
 _LATEX_IMAGES = (".png", ".jpg", ".jpeg", ".pdf")
 _MARKDOWN_IMAGES = (".png", ".jpg", ".jpeg", ".svg")
 _LATEX_ARGUMENT = r"\{\s*(?:\./)?([^{}\s][^{}]*)\}"
+# That format needs the name spelled out, and places the samples itself.
+_NOT_IN_LEGACY = r"\\(nextsample|remainingsamples)\b|\\problemname(\{\}|(?!\s*\{))"
 _LATEX_IMAGE = r"\\includegraphics\s*(?:\[[^]]*\])?\s*\{(?:\./)?([^{}]*)\}"
 
 
@@ -85,8 +87,12 @@ class Statement:
 
     def _latex(self) -> str:
         from_polygon = source.is_from_polygon(self._path)
-        text = source.read(self._problem)
-        text = olymp.for_kattis(text, self._title, self._version, from_polygon)
+        text = olymp.as_kattis(source.read(self._problem), from_polygon)
+        if self._version == LEGACY:
+            text = re.sub(_NOT_IN_LEGACY, "", text)
+        if "\\problemname" not in text:
+            text = f"{latex.problem_name(self._title)}\n\n{text.strip()}"
+        text = text.rstrip() + "\n"
         self._add_files_named_in(text)
         for image in re.findall(_LATEX_IMAGE, text):
             names = [image + extension for extension in ("", *_LATEX_IMAGES)]

@@ -109,15 +109,6 @@ def _rules_for_solutions(problem: Problem) -> list[str]:
 # A statement, or one case
 
 
-def print_statement(console: Console, path: str) -> None:
-    """Prints a statement's source, or where it is if it is a PDF."""
-    if path.lower().endswith(".pdf"):
-        console.line(f"The statement is a PDF: {files.display_path(path)}")
-        return
-    with open(path, encoding="utf-8-sig", errors="backslashreplace") as file:
-        console.line(file.read().rstrip("\n"))
-
-
 def print_case(
     console: Console, problem: Problem, case: Case, case_files: CaseFiles
 ) -> None:

@@ -6,6 +6,7 @@ import re
 from markdown_it import MarkdownIt
 
 from harness import files
+from harness.errors import UsageError
 from harness.formats.package_reader import as_text
 from harness.formats.workspace.constants import fill_constants
 from harness.model.problem import Problem, WorkspaceOrigin
@@ -52,6 +53,18 @@ _POLYGON_LANGUAGES = {
     "uzbek": "uz",
     "vietnamese": "vi",
 }
+
+
+def require_statement(problem: Problem) -> str:
+    """Returns the path of a problem's statement, or says where one belongs."""
+    if problem.statement:
+        return problem.statement
+    message = f"{problem.name} has no statement"
+    if isinstance(problem.origin, WorkspaceOrigin):
+        message += (
+            f"; write one in {files.display_path(problem.origin.folder)}/statement.md"
+        )
+    raise UsageError(message)
 
 
 def read(problem: Problem) -> str:

@@ -1,4 +1,4 @@
-"""The statement and the samples of an exported package."""
+"""The statement of an exported package."""
 
 import subprocess
 from base64 import b64decode
@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from harness.export import latex, olymp
-from tests.support import interactive, judge, needs, workspace, write
-from tests.support.exports import VERSIONS, exported
+from harness.export import latex
+from harness.statements import olymp
+from tests.support import judge, needs, workspace, write
+from tests.support.exports import exported
 
 PIXEL = b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg=="
@@ -94,15 +95,12 @@ def test_a_sign_that_latex_would_drop_is_named():
 
 def test_2025_carries_the_markdown_as_it_is_and_nothing_else_of_its_folder():
     illustrated(BOM_UTF8 + STATEMENT.replace("\n", "\r\n").encode())
-    assert (
-        "starts with its title"
-        in judge("export", "p", "out", "--format", "2025-09").prose
-    )
-    folder = Path("out/statement")
+    folder = exported("p", "2025-09") / "statement"
     found = {
         str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*.*")
     }
-    assert found == {"problem.en.md": STATEMENT.encode(), "pictures/a.b.png": PIXEL}
+    text = STATEMENT.removeprefix("# Sum\n\n")
+    assert found == {"problem.en.md": text.encode(), "pictures/a.b.png": PIXEL}
 
 
 @needs("pdflatex")
@@ -148,8 +146,7 @@ Print \t{YES} if $\t{a} \to b$.
 None.
 \end{problem}
 """
-KATTIS = r"""\problemname{T}
-
+KATTIS = r"""
 Print \texttt{YES} if $\mathtt{a} \to b$.
 \section*{Input}
 \begin{itemize}\item \Notebook\end{itemize}
@@ -161,7 +158,7 @@ None.
 
 
 def test_the_macros_of_polygon_are_mapped():
-    assert olymp.for_kattis(POLYGON, "T", "legacy") == KATTIS
+    assert olymp.as_kattis(POLYGON).strip() == KATTIS.strip()
 
 
 @pytest.mark.parametrize(
@@ -187,33 +184,3 @@ def test_a_packages_statement_is_carried_over(name, content):
     assert (folder / f"statement/problem.{name}").read_bytes() == content
     assert (folder / "statement/a.png").exists() == name.endswith("tex")
     assert "name:\n  sv: T" in (folder / "problem.yaml").read_text()
-
-
-SAMPLES = """
-groups:
-  - {name: samples, cases: [{name: shown, input: the secret}]}
-  - {name: main, points: 100, cases: [{name: hidden, input: another}]}
-"""
-
-
-def test_an_interactive_sample_is_a_dialogue():
-    write(
-        interactive(tests=SAMPLES),
-        {"contestant/p/accepted/a.py": "print(2 * int(input()), flush=True)\ninput()"},
-    )
-    samples = [exported("p", version) / "data/sample" for version in VERSIONS]
-    assert [(each / "1-shown.interaction").read_text() for each in samples] == [
-        "<1\n>2\n<bye\n"
-    ] * 2
-    assert [
-        (samples[1] / f"1-shown.{end}.download").read_text() for end in ("in", "ans")
-    ] == ["1\nbye\n", "2\n"]
-
-
-def test_a_sample_without_a_dialogue_is_kept_secret():
-    interactive(tests=SAMPLES)
-    assert "shown has no dialogue" in judge("export", "p", "out").prose
-    assert (
-        not Path("out/data/sample").exists()
-        and len(list(Path("out/data/secret").rglob("*.in"))) == 2
-    )

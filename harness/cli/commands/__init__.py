@@ -81,6 +81,9 @@ COMMANDS = {
         "replay", "show a recorded dialogue, or run a solution against it"
     ),
     "play": Command("play", "be the contestant yourself, against the real interactor"),
+    "statement": Command(
+        "statement", "typeset a statement, or a booklet of several, as PDF or HTML"
+    ),
     "export": Command("export", "write a problem as a self-contained Kattis package"),
     "gdb": Command(
         "gdb",

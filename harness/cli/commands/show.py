@@ -15,10 +15,11 @@ from harness.errors import UsageError, suggest
 from harness.judging.cases import prepare_cases, with_seed
 from harness.judging.options import Options, matching, nothing_selected, select_tests
 from harness.judging.session import Session
-from harness.model.problem import Problem, WorkspaceOrigin
+from harness.model.problem import Problem
 from harness.model.test_set import Case
 from harness.reports.console import Console
-from harness.reports.problem import case_facts, has_answer, print_case, print_statement
+from harness.reports.problem import case_facts, has_answer, print_case
+from harness.statements import source
 from harness.text import plural
 
 EXAMPLES = (
@@ -66,19 +67,16 @@ def run(invocation: Invocation) -> int:
                 seeded = with_seed(case, options.seed)
                 print_case(console, problem, seeded, case_files[case.name])
         else:
-            print_statement(console, _statement_path(problem))
+            _print_statement(console, problem)
     return status.OK
 
 
-def _statement_path(problem: Problem) -> str:
-    if problem.statement:
-        return problem.statement
-    message = f"{problem.name} has no statement"
-    if isinstance(problem.origin, WorkspaceOrigin):
-        message += (
-            f"; write one in {files.display_path(problem.origin.folder)}/statement.md"
-        )
-    raise UsageError(message)
+def _print_statement(console: Console, problem: Problem) -> None:
+    path = source.require_statement(problem)
+    if path.lower().endswith(".pdf"):
+        console.line(f"The statement is a PDF: {files.display_path(path)}")
+    else:
+        console.line(source.read(problem).rstrip("\n"))
 
 
 def _select_cases(problem: Problem, options: Options, name: str | None) -> list[Case]:
@@ -121,10 +119,10 @@ def _write_cases(
     )
 
 
-def _copy_test_data(transaction: Transaction, source: str, path: str) -> None:
+def _copy_test_data(transaction: Transaction, original: str, path: str) -> None:
     if not os.path.isfile(path):
-        transaction.write(path, files.chunks(source))
-    elif not filecmp.cmp(source, path, shallow=False):
+        transaction.write(path, files.chunks(original))
+    elif not filecmp.cmp(original, path, shallow=False):
         raise overwrite_error("--out", path, "it holds other test data")
 
 

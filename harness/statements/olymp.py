@@ -5,9 +5,6 @@ Polygon's statements use the macros of olymp.sty, which the Kattis class lacks.
 
 import re
 
-from harness.export.entries import LEGACY
-from harness.export.latex import problem_name
-
 # An argument in braces, which may hold two more levels of them.
 _ARGUMENT = r"\s*\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
 _SECTION_TITLES = {
@@ -38,8 +35,8 @@ _FORMULA = (
 _FORMULA_PLACEHOLDER = "\0"
 
 
-def for_kattis(text: str, title: str, version: str, from_polygon: bool = False) -> str:
-    """Returns a LaTeX statement as the Kattis class of this format wants it."""
+def as_kattis(text: str, from_polygon: bool = False) -> str:
+    """Returns the body of a LaTeX statement, without the macros of olymp.sty."""
     document = re.search(r"(?s)\\begin\{document\}(.*)\\end\{document\}", text)
     if document:
         text = document[1]
@@ -47,13 +44,7 @@ def for_kattis(text: str, title: str, version: str, from_polygon: bool = False) 
         pieces = re.split(_VERBATIM, text)  # the odd ones are verbatim
         pieces[::2] = [_without_olymp(piece) for piece in pieces[::2]]
         text = "".join(pieces)
-    if version == LEGACY:  # it needs the name, and places the samples itself
-        text = re.sub(
-            r"\\(nextsample|remainingsamples)\b|\\problemname(\{\}|(?!\s*\{))", "", text
-        )
-    if "\\problemname" not in text:
-        text = f"{problem_name(title)}\n\n{text.strip()}"
-    return text.rstrip() + "\n"
+    return text
 
 
 def _without_olymp(text: str) -> str:
