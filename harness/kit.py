@@ -2,7 +2,7 @@
 
 It needs only the standard library, of Python 3.9 or later, so that `judge export` can
 ship it. That is also why it is one file. The public classes and functions come first,
-then what `generate` needs, then what `Jury.secret` needs.
+then what reading needs, then what `generate` needs, then what `Jury.secret` needs.
 """
 
 from __future__ import annotations
@@ -12,12 +12,25 @@ import random
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from io import BytesIO
 from itertools import compress, islice
+from math import inf, isfinite
 from time import process_time
 from types import CellType, CodeType, FunctionType
 from typing import Any, BinaryIO, NoReturn
 
-__all__ = ["Jury", "Reader", "Secret", "Validator", "generate", "offer"]
+__all__ = [
+    "Jury",
+    "Reader",
+    "Real",
+    "Secret",
+    "Validator",
+    "constants",
+    "generate",
+    "is_close",
+    "offer",
+]
 
 # An input's first lines may start with this, to pin the interactor's secrets in turn.
 PIN_PREFIX = "#secret:"
@@ -25,14 +38,31 @@ PIN_PREFIX = "#secret:"
 # came of them from this feedback file.
 BRANCH_VARIABLE = "JUDGE_BRANCH"
 BRANCH_LOG = "branch.log"
+# If `judge verify` sets this variable, a validator that accepts prints a line of JSON,
+# after the prefix, for each of its bounds.
+BOUNDS_VARIABLE = "JUDGE_BOUNDS"
+BOUNDS_PREFIX = "#bounds: "
+# This one holds the problem's constants, as JSON.
+CONSTANTS_VARIABLE = "JUDGE_CONSTANTS"
 
 _ACCEPTED = 42
 _REJECTED = 43
-_MAX_TOKEN_BYTES = 1 << 16
+_MAX_TOKEN_BYTES = 32 << 20
 _MAX_CANDIDATE_BYTES = 32 << 20
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,999}")
-# Most tokens are among these, and are read without parsing.
-_SMALL_INTEGERS = {b"%d" % value: value for value in range(1000)}
+_MAX_DIGITS = 1000
+_BLOCK_BYTES = 1 << 16
+# Below these sizes, reading in bulk would cost more than it saves.
+_MIN_BULK_STREAM_BYTES = 1 << 14
+_MIN_BULK_VALUES = 8
+_MAX_IN_BULK = 1e300
+_ZERO = ord("0")
+_DIGITS_AND_MINUS = b"0123456789-"
+_DECIMAL_CHARACTERS = b"0123456789+-.eE"
+_SEPARATORS_TO_COMMAS = bytes.maketrans(b" \n", b",,")
+_PLAIN_DECIMAL = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?"
+# More than binary arithmetic can be out by: in proportion, and near zero.
+_RELATIVE_FLOAT_ERROR = 1e-15
+_ABSOLUTE_FLOAT_ERROR = 1e-300
 
 _TRUE_WORDS = ("true", "yes", "on", "t", "y")
 _FALSE_WORDS = ("false", "no", "off", "f", "n", "")
@@ -57,18 +87,121 @@ _LAST_SEARCH_BATCHES = 64
 _LAST_SEARCH_S = 2
 
 
-class Reader:
+class _Checks:
+    """Checks of values that were read from a stream. They blame whoever wrote it.
+
+    An edge is a row that starts with two vertices, which are numbered from `first`.
+    """
+
+    fault: Callable[[str], NoReturn]
+
+    def check_distinct(self, values: Iterable[Any], what: str = "values") -> None:
+        """Checks that no two values are equal, and returns nothing."""
+        values = list(values)
+        repeat = _first_repeat(values)
+        if repeat:
+            earlier, later = repeat
+            self.fault(
+                f"{what}: {_quote(str(values[later]))} is repeated, "
+                f"at positions {earlier + 1} and {later + 1}"
+            )
+
+    def check_permutation(
+        self, values: Iterable[int], what: str = "values", first: int = 1
+    ) -> None:
+        """Checks that n values are `first` to `first + n - 1`, and returns nothing."""
+        values = list(values)
+        allowed = range(first, first + len(values))
+        for position, value in enumerate(values, 1):
+            if value not in allowed:
+                self.fault(
+                    f"{what}: expected a permutation of {first} to {allowed[-1]}, "
+                    f"got {_quote(str(value))} at position {position}"
+                )
+        self.check_distinct(values, what)
+
+    def check_graph(
+        self,
+        n: int,
+        edges: Iterable[Sequence[Any]],
+        *,
+        simple: bool = True,
+        connected: bool = True,
+        directed: bool = False,
+        first: int = 1,
+    ) -> None:
+        """Checks a graph of `n` vertices, and returns nothing.
+
+        A simple graph has no loop and no repeated edge. Direction counts only for that.
+        """
+        pairs = self._vertex_pairs(n, edges, first)
+        if simple:
+            self._check_simple(pairs, directed)
+        if connected:
+            components = _Components(n, first)
+            for u, v in pairs:
+                components.join(u, v)
+            for vertex in range(first + 1, first + n):
+                if components.join(first, vertex):
+                    self.fault(
+                        "the graph is not connected: "
+                        f"no path joins the vertices {first} and {vertex}"
+                    )
+
+    def check_tree(
+        self, n: int, edges: Iterable[Sequence[Any]], *, first: int = 1
+    ) -> None:
+        """Checks that the edges form a tree of `n` vertices, and returns nothing."""
+        pairs = self._vertex_pairs(n, edges, first)
+        if len(pairs) != n - 1:
+            self.fault(f"a tree of {n} vertices has {n - 1} edges, not {len(pairs)}")
+        components = _Components(n, first)
+        for number, (u, v) in enumerate(pairs, 1):
+            if not components.join(u, v):
+                self.fault(f"not a tree: edge {number} ({u} {v}) closes a cycle")
+
+    def _vertex_pairs(
+        self, n: int, edges: Iterable[Sequence[Any]], first: int
+    ) -> list[tuple[int, int]]:
+        pairs = [(edge[0], edge[1]) for edge in edges]
+        last = first + n - 1
+        for number, (u, v) in enumerate(pairs, 1):
+            if not (first <= u <= last and first <= v <= last):
+                self.fault(
+                    f"edge {number} ({u} {v}) has a vertex "
+                    f"that is not from {first} to {last}"
+                )
+        return pairs
+
+    def _check_simple(self, pairs: list[tuple[int, int]], directed: bool) -> None:
+        keys = []
+        for number, (u, v) in enumerate(pairs, 1):
+            if u == v:
+                self.fault(f"edge {number} ({u} {v}) is a loop")
+            keys.append((u, v) if directed or u < v else (v, u))
+        repeat = _first_repeat(keys)
+        if repeat:
+            earlier, later = repeat
+            u, v = pairs[later]
+            self.fault(f"edge {later + 1} ({u} {v}) repeats edge {earlier + 1}")
+
+
+class Reader(_Checks):
     """Reads tokens from a stream, and calls `fault` with a message for a bad one.
 
     No bytes can make it raise an exception. `what` names a token in such a message.
     """
 
-    def __init__(self, stream: BinaryIO, fault: Callable[[str], NoReturn]) -> None:
+    def __init__(
+        self, stream: BinaryIO, fault: Callable[[str], NoReturn], name: str = "output"
+    ) -> None:
         self.fault = fault
+        self._name = name
         self._stream = stream
         self._tokens: list[bytes] = []  # last first
-        self._unfinished_token = b""
+        self._unfinished_token = bytearray()
         self._tokens_received = 0
+        self._is_large = False
 
     @property
     def tokens_read(self) -> int:
@@ -77,50 +210,142 @@ class Reader:
 
     def token(self, what: str = "a token", pattern: str | None = None) -> str:
         """Returns the next token, which must match the regular expression `pattern`."""
-        if not self._tokens and self.at_end():
-            self.fault(f"the output ended where {what} was expected")
+        if not self._tokens:
+            self._expect(what)
         token = self._tokens.pop().decode("latin-1")
-        if pattern is not None and not re.fullmatch(pattern, token):
+        if pattern is not None and not _matcher(pattern)(token):
             self.fault(f"expected {what}, got {_quote(token)}")
         return token
 
     def integer(self, low: int, high: int, what: str = "an integer") -> int:
         """Returns the next token as an integer, which must be from `low` to `high`."""
-        if self._tokens:
-            small = _SMALL_INTEGERS.get(self._tokens[-1])
-            if small is not None and low <= small <= high:
-                self._tokens.pop()
-                return small
-        token = self.token(what)
-        if not _INTEGER.fullmatch(token) or not low <= (value := int(token)) <= high:
+        if not self._tokens:
+            self._expect(what)
+        token = self._tokens.pop()
+        value = _to_integer(token)
+        if value is None or not low <= value <= high:
             self.fault(f"expected {what} from {low} to {high}, got {_quote(token)}")
         return value
+
+    def real(
+        self, low: float = -inf, high: float = inf, what: str = "a number"
+    ) -> float:
+        """Returns the next token as a finite float from `low` to `high`."""
+        value: float = self._value(what, Real(low, high))
+        return value
+
+    def near(self, expected: float, tolerance: float, what: str = "a number") -> float:
+        """Returns the next token as a float, which must be close to `expected`.
+
+        Its absolute or its relative error may be at most `tolerance`.
+        """
+        _require_comparable(expected, tolerance)
+        value = self.real(what=what)
+        if not is_close(value, expected, tolerance):
+            self.fault(
+                f"expected {what} within {tolerance:g} of {expected!r}, got {value!r}"
+            )
+        return value
+
+    def integers(
+        self, count: int, low: int, high: int, what: str = "an integer"
+    ) -> list[int]:
+        """Returns the next `count` tokens as a list of integers in a range."""
+        return self._values(count, {what: _Integer(low, high)})
+
+    def reals(
+        self, count: int, low: float = -inf, high: float = inf, what: str = "a number"
+    ) -> list[float]:
+        """Returns the next `count` tokens as a list of finite floats in a range."""
+        return self._values(count, {what: Real(low, high)})
+
+    def row(self, /, **fields: Any) -> tuple[Any, ...]:
+        """Returns a tuple with the next token for each field.
+
+        A field is `name=(low, high)` for an integer, `name=Real(low, high)` for a
+        float, or `name=pattern` for a word.
+        """
+        return tuple(self._values(1, _as_fields(fields)))
+
+    def rows(self, count: int, /, **fields: Any) -> list[tuple[Any, ...]]:
+        """Returns a list of the next `count` rows, each as `row` does."""
+        return _in_rows(self._values(count, _as_fields(fields)), len(fields))
 
     def at_end(self) -> bool:
         """Returns whether no token is left. It waits for a token or for the end."""
         while not self._tokens:
-            data = os.read(self._stream.fileno(), 1 << 16)
-            text = self._unfinished_token + data
-            self._unfinished_token = b""
-            if not text:
-                return True
-            self._tokens = text.split()
-            if data and not data[-1:].isspace():
-                self._unfinished_token = self._tokens.pop()
-                if not self._tokens and len(self._unfinished_token) > _MAX_TOKEN_BYTES:
-                    self.fault(f"a token is longer than {_MAX_TOKEN_BYTES} bytes")
-            self._tokens.reverse()
-            self._tokens_received += len(self._tokens)
+            data = os.read(self._stream.fileno(), _BLOCK_BYTES)
+            tokens = data.split()
+            if self._unfinished_token or not data[-1:].isspace():
+                if not data and not self._unfinished_token:
+                    return True
+                self._mend_split_tokens(data, tokens)
+            tokens.reverse()
+            self._tokens = tokens
+            self._tokens_received += len(tokens)
+            if len(data) >= _MIN_BULK_STREAM_BYTES:
+                self._is_large = True
         return False
 
     def end(self) -> None:
         """Checks that no token is left, and returns nothing."""
         if not self.at_end():
-            self.fault(f"expected the end of the output, got {_quote(self.token())}")
+            extra = _quote(self.token())
+            self.fault(f"expected the end of the {self._name}, got {extra}")
 
     def text(self) -> str:
         """Returns the whole stream as text. Use it in place of reading tokens."""
         return self._stream.read().decode("utf-8", "replace")
+
+    def _mend_split_tokens(self, data: bytes, tokens: list[bytes]) -> None:
+        """Finishes the token that the last block left, and holds back the next one."""
+        goes_on = data and not data[-1:].isspace()
+        unfinished = self._unfinished_token
+        if unfinished:
+            if data[:1].strip():
+                unfinished += tokens.pop(0)
+            if len(unfinished) > _MAX_TOKEN_BYTES:
+                self.fault(f"a token is longer than {_MAX_TOKEN_BYTES} bytes")
+            if goes_on and not tokens:
+                return
+            tokens.insert(0, bytes(unfinished))
+            unfinished.clear()
+        if goes_on:
+            unfinished += tokens.pop()
+
+    def _expect(self, what: str) -> None:
+        if self.at_end():
+            self.fault(f"the {self._name} ended where {what} was expected")
+
+    def _value(self, what: str, field: _Field) -> Any:
+        if not self._tokens:
+            self._expect(what)
+        token = self._tokens.pop()
+        value = field.parse(token, strict=False)
+        if value is None:
+            self.fault(f"expected {what}{field.condition()}, got {_quote(token)}")
+        return value
+
+    def _values(self, count: int, fields: dict[str, _Field]) -> list[Any]:
+        """Reads so many rows into one list. It waits for no token beyond them."""
+        _require_count(count)
+        values: list[Any] = []
+        while count:
+            self.at_end()
+            rows = max(1, min(count, len(self._tokens) // len(fields)))
+            count -= rows
+            size = rows * len(fields)
+            if self._is_large and _MIN_BULK_VALUES <= size <= len(self._tokens):
+                tokens = self._tokens[: -size - 1 : -1]
+                in_bulk = _parse_in_bulk(b",".join(tokens), size, [*fields.values()])
+                if in_bulk:
+                    values += in_bulk
+                    del self._tokens[-size:]
+                    continue
+            for _ in range(rows):
+                for what, field in fields.items():
+                    values.append(self._value(what, field))
+        return values
 
 
 class Jury:
@@ -146,7 +371,10 @@ class Jury:
 
     def send(self, *lines: object) -> None:
         """Sends each value to the solution as a line, at once. Returns nothing."""
-        data = ("\n".join(map(str, lines)) + "\n").encode()
+        if len(lines) == 1:
+            data = f"{lines[0]!s}\n".encode()
+        else:
+            data = ("\n".join(map(str, lines)) + "\n").encode()
         try:
             while data:
                 written = os.write(1, data)
@@ -213,7 +441,7 @@ class Jury:
         def fault(message: str) -> NoReturn:
             self.fail(f"in the {role} file: {message}")
 
-        return Reader(file, fault)
+        return Reader(file, fault, role)
 
 
 class Secret:
@@ -318,7 +546,7 @@ class Secret:
         return count, f"@{self._candidates.index(witness)}"
 
 
-class Validator:
+class Validator(_Checks):
     """Reads an input from standard input, line by line, and checks its exact layout.
 
     `number` is that of the last line read. `what` names a line in a rejection.
@@ -326,61 +554,286 @@ class Validator:
 
     def __init__(self) -> None:
         self.args = sys.argv[1:]
-        self._lines = sys.stdin.buffer.read().decode("latin-1").split("\n")
+        self.fault = self.reject
         self.number = 0
-        after_last_line_end = self._lines.pop()
-        if after_last_line_end:
-            self.number = len(self._lines) + 1
+        data = sys.stdin.buffer.read()
+        self._stream = BytesIO(data)
+        self._size = len(data)
+        self._is_large = self._size >= _MIN_BULK_STREAM_BYTES
+        self._bounds = _BoundsLog() if BOUNDS_VARIABLE in os.environ else None
+        if data and not data.endswith(b"\n"):
+            self.number = data.count(b"\n") + 1
             self.reject("the last line has no line end")
-        while not self.at_end() and self._lines[self.number].startswith(PIN_PREFIX):
+        while data.startswith(PIN_PREFIX.encode(), self._stream.tell()):
+            self._stream.readline()
             self.number += 1
 
     def line(self, pattern: str = ".*", what: str = "a line") -> str:
         """Returns the next line, which must match the regular expression `pattern`."""
-        self.number += 1
-        if self.number > len(self._lines):
-            self.reject(f"expected {what}, but the input ends")
-        text = self._lines[self.number - 1]
-        if not re.fullmatch(pattern, text):
+        text = self._next_line(what).decode("latin-1")
+        if "\r" in text:
+            self.reject(f"{what}: a carriage return is not allowed, got {_quote(text)}")
+        if not _matcher(pattern)(text):
             self.reject(f"expected {what}, got {_quote(text)}")
         return text
+
+    def integer(self, low: int, high: int, what: str = "a value") -> int:
+        """Returns the next line as one integer from `low` to `high`."""
+        return self.integers(1, low, high, what)[0]
 
     def integers(
         self, count: int, low: int, high: int, what: str = "values"
     ) -> list[int]:
-        """Returns the next line as a list of `count` integers from `low` to `high`.
+        """Returns the next line as a list of `count` integers from `low` to `high`."""
+        return self._line_of(count, _Integer(low, high), what)
 
-        There must be single spaces between them.
+    def reals(
+        self,
+        count: int,
+        low: float,
+        high: float,
+        what: str = "values",
+        decimals: int | tuple[int, int] | None = None,
+    ) -> list[float]:
+        """Returns the next line as a list of `count` floats. See `Real`."""
+        return self._line_of(count, Real(low, high, decimals), what)
+
+    def row(self, /, **fields: Any) -> tuple[Any, ...]:
+        """Returns the next line as a tuple, with a value for each field.
+
+        A field is `name=(low, high)` for an integer, `name=Real(low, high, decimals)`
+        for a float, or `name=pattern` for a word.
         """
-        text = self.line(what=what)
-        words = text.split(" ") if text else []
-        if len(words) != count:
-            self.reject(
-                f"{what}: expected {count} on this line, with single spaces between, "
-                f"got {_quote(text)}"
+        return self.rows(1, **fields)[0]
+
+    def rows(self, count: int, /, **fields: Any) -> list[tuple[Any, ...]]:
+        """Returns a list of the next `count` lines, each as `row` does."""
+        _require_count(count)
+        named = _as_fields(fields)
+        values: list[Any] = []
+        while count:
+            block = self._peek_lines(count)
+            lines = max(1, block.count(b"\n"))
+            count -= lines
+            values += self._rows_in_bulk(block, lines, named) or self._rows(
+                lines, named
             )
-        for word in dict.fromkeys(words):
-            if not _INTEGER.fullmatch(word) or not low <= int(word) <= high:
-                self.reject(
-                    f"{what}: expected an integer from {low} to {high}, "
-                    f"got {_quote(word)}"
-                )
-        return list(map(int, words))
+        if self._bounds:
+            for column, (name, field) in enumerate(named.items()):
+                self._bounds.note(name, field, values[column :: len(named)])
+        return _in_rows(values, len(named))
 
     def at_end(self) -> bool:
         """Returns whether every line has been read."""
-        return self.number == len(self._lines)
+        return self._stream.tell() == self._size
 
     def accept(self) -> NoReturn:
         """Declares the input valid, if every line has been read. Never returns."""
         if not self.at_end():
-            self.reject(f"expected the end of the input, got {_quote(self.line())}")
+            extra = self._next_line("a line")
+            self.reject(f"expected the end of the input, got {_quote(extra)}")
+        if self._bounds:
+            self._bounds.print()
         sys.exit(_ACCEPTED)
 
     def reject(self, message: str) -> NoReturn:
         """Declares the input invalid at the last line read. Never returns."""
         print(f"line {self.number}: {message}", file=sys.stderr)
         sys.exit(_REJECTED)
+
+    def _next_line(self, what: str) -> bytes:
+        self.number += 1
+        line = self._stream.readline()
+        if not line:
+            self.reject(f"expected {what}, but the input ends")
+        return line[:-1]
+
+    def _words(self, line: bytes, count: int, what: str) -> list[bytes]:
+        words = line.split(b" ") if line else []
+        if len(words) != count:
+            self.reject(
+                f"{what}: expected {count} on this line, with single spaces between, "
+                f"got {_quote(line)}"
+            )
+        return words
+
+    def _reject_word(self, word: bytes, field: _Field, what: str) -> NoReturn:
+        self.reject(
+            f"{what}: expected {field.kind}{field.condition()}, got {_quote(word)}"
+        )
+
+    def _line_of(self, count: int, field: _Field, what: str) -> list[Any]:
+        line = self._next_line(what)
+        values = None
+        if self._is_large and _MIN_BULK_VALUES <= count <= len(line):
+            values = _parse_lines_in_bulk(line + b"\n", 1, count, [field])
+        if values is None:
+            values = []
+            for word in self._words(line, count, what):
+                value = field.parse(word, strict=True)
+                if value is None:
+                    self._reject_word(word, field, what)
+                values.append(value)
+        if self._bounds:
+            self._bounds.note(what, field, values)
+        return values
+
+    def _peek_lines(self, count: int) -> bytes:
+        """Returns at most so many whole lines, or none if one is to be read alone."""
+        if not self._is_large or count < _MIN_BULK_VALUES:
+            return b""
+        start = self._stream.tell()
+        block = self._stream.read(min(_BLOCK_BYTES, 64 * count))
+        block += self._stream.readline()
+        self._stream.seek(start)
+        if block.count(b"\n") > count:
+            surplus = block.split(b"\n", count)[-1]
+            return block[: -len(surplus)]
+        return block
+
+    def _rows_in_bulk(
+        self, block: bytes, count: int, fields: dict[str, _Field]
+    ) -> list[Any] | None:
+        if not block:
+            return None
+        values = _parse_lines_in_bulk(block, count, len(fields), [*fields.values()])
+        if values:
+            self._stream.seek(len(block), os.SEEK_CUR)
+            self.number += count
+        return values
+
+    def _rows(self, count: int, fields: dict[str, _Field]) -> list[Any]:
+        what = " ".join(fields)
+        values = []
+        for _ in range(count):
+            words = self._words(self._next_line(what), len(fields), what)
+            for word, (name, field) in zip(words, fields.items()):  # noqa: B905
+                value = field.parse(word, strict=True)
+                if value is None:
+                    self._reject_word(word, field, name)
+                values.append(value)
+        return values
+
+
+class _Field:
+    """What one value of a row must be."""
+
+    kind = ""
+    low: float
+    high: float
+
+    def parse(self, word: bytes, strict: bool) -> Any:
+        """Returns the word's value, or None if it is wrong. Validators are strict."""
+        raise NotImplementedError
+
+    def condition(self) -> str:
+        """Returns what follows the name of the value in a message."""
+        return f" from {self.low} to {self.high}"
+
+
+class Real(_Field):
+    """A field of a row that is a finite float from `low` to `high`.
+
+    `decimals` is the most digits after the point, or a pair of the fewest and the most.
+    """
+
+    kind = "a number"
+
+    def __init__(
+        self,
+        low: float = -inf,
+        high: float = inf,
+        decimals: int | tuple[int, int] | None = None,
+    ) -> None:
+        self.low = low
+        self.high = high
+        self.decimals = (0, decimals) if isinstance(decimals, int) else decimals
+
+    def parse(self, word: bytes, strict: bool) -> float | None:
+        """Returns the word as a float, or None if it is wrong."""
+        if word.translate(None, _DECIMAL_CHARACTERS):
+            return None
+        try:
+            value = float(word)
+        except ValueError:
+            return None
+        if not (isfinite(value) and self.low <= value <= self.high):
+            return None
+        if (strict or self.decimals) and not self._is_plain(word, value):
+            return None
+        return value
+
+    def condition(self) -> str:
+        """Returns its range and its digits, for a message."""
+        text = ""
+        if (self.low, self.high) != (-inf, inf):
+            text = super().condition()
+        if self.decimals:
+            fewest, most = self.decimals
+            amount = most if fewest == most else f"{fewest} to {most}"
+            text += f" with {amount} digits after the point"
+        return text
+
+    def _is_plain(self, word: bytes, value: float) -> bool:
+        """Whether it has the right digits, and no exponent, needless sign or zero."""
+        if len(word) > _MAX_DIGITS or not _matcher(_PLAIN_DECIMAL)(word.decode()):
+            return False
+        if not value and word.startswith(b"-"):
+            return False
+        fewest, most = self.decimals or (0, _MAX_DIGITS)
+        return fewest <= len(word.partition(b".")[2]) <= most
+
+
+def is_close(
+    value: float,
+    expected: float,
+    tolerance: float = 0,
+    *,
+    absolute: float = 0,
+    relative: float = 0,
+) -> bool:
+    """Returns whether a value's absolute or relative error is within a tolerance.
+
+    `tolerance` stands for both kinds. An error that equals it is within it.
+    """
+    for limit in (tolerance, absolute, relative):
+        _require_comparable(expected, limit)
+    if not isfinite(value):
+        return False
+    absolute = max(absolute, tolerance)
+    relative = max(relative, tolerance)
+    size = abs(expected)
+    allowed = max(absolute, relative * size)
+    error = abs(value - expected)
+    doubt = (size + error + allowed) * _RELATIVE_FLOAT_ERROR + _ABSOLUTE_FLOAT_ERROR
+    if value == expected or abs(error - allowed) > doubt:
+        return error <= allowed
+
+    # Binary rounding could tip the balance, so the numbers count as they are written.
+    from fractions import Fraction  # noqa: PLC0415 - slow, and seldom needed
+
+    target = Fraction(str(expected))
+    exactly_allowed = max(
+        Fraction(str(absolute)), Fraction(str(relative)) * abs(target)
+    )
+    return abs(Fraction(str(value)) - target) <= exactly_allowed
+
+
+class _Constants:
+    """The problem's constants. Each is an int if it can be, else a float or a str."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        values = _parse_constants(os.environ.get(CONSTANTS_VARIABLE) or "{}")
+        if name not in values:
+            known = ", ".join(key for key in values if key.isidentifier()) or "none"
+            # Not AttributeError or an exit, which might pass for an invalid input.
+            raise NameError(f"no constant '{name}' in config.yaml; there are: {known}")
+        return values[name]
+
+
+constants = _Constants()
 
 
 def generate(make: Callable[..., str]) -> None:
@@ -411,6 +864,262 @@ def offer(simpler: Callable[[Sequence[str]], Iterable[Sequence[str]]]) -> None:
         written += sys.stdout.write("\n".join(lines) + "\n\0")
         if written > _MAX_CANDIDATE_BYTES:
             return
+
+
+class _Integer(_Field):
+    """A field that is an integer from `low` to `high`."""
+
+    kind = "an integer"
+
+    def __init__(self, low: float, high: float) -> None:
+        self.low = low
+        self.high = high
+
+    def parse(self, word: bytes, strict: bool) -> int | None:
+        """Returns the word as an integer, or None if it is wrong."""
+        value = _to_integer(word)
+        if value is not None and self.low <= value <= self.high:
+            return value
+        return None
+
+
+class _Word(_Field):
+    """A field that matches a regular expression."""
+
+    kind = "a word"
+
+    def __init__(self, pattern: str) -> None:
+        self._pattern = pattern
+
+    def parse(self, word: bytes, strict: bool) -> str | None:
+        """Returns the word as text, or None if it is wrong."""
+        text = word.decode("latin-1")
+        if word.split() == [word] and _matcher(self._pattern)(text):
+            return text
+        return None
+
+    def condition(self) -> str:
+        """Returns its pattern, for a message."""
+        return f" that matches {self._pattern}"
+
+
+def _as_fields(given: dict[str, Any]) -> dict[str, _Field]:
+    if not given:
+        raise TypeError("a row needs fields, as in n=(1, 1000)")
+    fields: dict[str, _Field] = {}
+    for name, field in given.items():
+        if isinstance(field, (tuple, list)) and len(field) == 2:
+            fields[name] = _Integer(*field)
+        elif isinstance(field, str):
+            fields[name] = _Word(field)
+        elif isinstance(field, Real):
+            fields[name] = field
+        else:
+            raise TypeError(
+                f"the field {name} must be (low, high), Real(low, high) or a pattern, "
+                f"not {field!r}"
+            )
+    return fields
+
+
+def _require_count(count: int) -> None:
+    if not isinstance(count, int) or count < 0:
+        raise ValueError(f"cannot read {count!r} values or rows")
+
+
+def _require_comparable(expected: float, tolerance: float) -> None:
+    """Raises an error, so that the jury's own NaN is not taken for a wrong answer."""
+    if not (isfinite(expected) and 0 <= tolerance < inf):
+        raise ValueError(f"nothing can be within {tolerance} of {expected}")
+
+
+def _to_integer(word: bytes) -> int | None:
+    """Reads an integer with no plus, no leading zero and no `-0`, or returns None."""
+    digits = word.removeprefix(b"-")
+    if not digits.isdigit() or len(digits) > _MAX_DIGITS:
+        return None
+    if digits[0] == _ZERO and word != b"0":
+        return None
+    return int(word)
+
+
+@lru_cache(maxsize=512)
+def _matcher(pattern: str | re.Pattern[str]) -> Callable[[str], object]:
+    """Each byte is read as a character, so only ASCII ones are letters or spaces."""
+    if isinstance(pattern, str):
+        pattern = re.compile(pattern, re.ASCII)
+    return pattern.fullmatch
+
+
+def _parse_lines_in_bulk(
+    block: bytes, lines: int, width: int, fields: list[_Field]
+) -> list[Any] | None:
+    """Is `_parse_in_bulk` for lines of `width` integers with single spaces between."""
+    if not all(isinstance(field, _Integer) for field in fields):
+        return None
+    layout = (b" " * (width - 1) + b"\n") * lines
+    if block.translate(None, _DIGITS_AND_MINUS) != layout:
+        return None
+    text = block[:-1].translate(_SEPARATORS_TO_COMMAS)
+    return _parse_in_bulk(text, lines * width, fields)
+
+
+def _parse_in_bulk(text: bytes, count: int, fields: list[_Field]) -> list[Any] | None:
+    """Returns `count` numbers with commas between, if all are plainly right.
+
+    They take the fields in turn. None leaves them to the fields' own `parse`.
+    """
+    try:
+        if all(isinstance(field, _Integer) for field in fields):
+            values = _integers_in_bulk(text)
+        elif all(isinstance(field, Real) and not field.decimals for field in fields):
+            values = _reals_in_bulk(text)
+        else:
+            return None
+    except ValueError:
+        return None
+    if len(values) != count:
+        return None
+    for index, field in enumerate(fields):
+        column = values[index :: len(fields)]
+        if not max(field.low, -_MAX_IN_BULK) <= min(column):
+            return None
+        if not max(column) <= min(field.high, _MAX_IN_BULK):
+            return None
+    return values
+
+
+def _integers_in_bulk(text: bytes) -> list[Any]:
+    """JSON spells integers as the kit does, but for `-0`, and is the fastest parser."""
+    import json  # noqa: PLC0415 - only a large stream repays it
+
+    if text.translate(None, _DIGITS_AND_MINUS + b","):
+        raise ValueError("not only integers")
+    if b"-" in text and b"-0" in text:  # the first search is far quicker
+        raise ValueError("a zero with a sign")
+    values: list[Any] = json.loads(f"[{text.decode()}]")
+    return values
+
+
+def _reals_in_bulk(text: bytes) -> list[Any]:
+    if text.translate(None, _DECIMAL_CHARACTERS + b","):
+        raise ValueError("not only decimal numbers")
+    return list(map(float, text.split(b",")))
+
+
+def _in_rows(values: list[Any], width: int) -> list[tuple[Any, ...]]:
+    columns = [iter(values)] * width
+    return list(zip(*columns))  # noqa: B905
+
+
+def _first_repeat(values: list[Any]) -> tuple[int, int] | None:
+    """Returns the indices of the first value that comes again, and of its repeat."""
+    keys = values
+    try:
+        if len(set(keys)) == len(keys):
+            return None
+    except TypeError:
+        keys = list(map(_as_key, values))
+    first_index: dict[Any, int] = {}
+    for index, key in enumerate(keys):
+        if first_index.setdefault(key, index) != index:
+            return first_index[key], index
+    return None
+
+
+class _Components:
+    """The connected components of `n` vertices, as a disjoint-set forest."""
+
+    def __init__(self, n: int, first: int) -> None:
+        self._parents = list(range(n))
+        self._first = first
+
+    def join(self, u: int, v: int) -> bool:
+        """Joins two vertices, and returns whether they were apart."""
+        root = self._root(u - self._first)
+        other_root = self._root(v - self._first)
+        self._parents[other_root] = root
+        return root != other_root
+
+    def _root(self, index: int) -> int:
+        parents = self._parents
+        while parents[index] != index:
+            parents[index] = parents[parents[index]]
+            index = parents[index]
+        return index
+
+
+class _BoundsLog:
+    """What a validator has read within each of its bounds."""
+
+    def __init__(self) -> None:
+        self._entries: dict[tuple[int, str], dict[str, Any]] = {}
+
+    def note(self, what: str, field: _Field, values: list[Any]) -> None:
+        """Adds values that the validator's current line of code has read."""
+        if not values or isinstance(field, _Word):
+            return
+        caller = sys._getframe()
+        while caller.f_globals is globals() and caller.f_back:
+            caller = caller.f_back
+        name = _without_numbers(what)
+        least = min(values)
+        greatest = max(values)
+        entry = self._entries.get((caller.f_lineno, name))
+        if entry is None:
+            entry = self._entries[caller.f_lineno, name] = {
+                "name": name,
+                "line": caller.f_lineno,
+                "low": field.low,
+                "high": field.high,
+                "least": least,
+                "greatest": greatest,
+                "low_reached": False,
+                "high_reached": False,
+            }
+        entry["least"] = min(entry["least"], least)
+        entry["greatest"] = max(entry["greatest"], greatest)
+        self._note_end(entry, "low", field.low, least, field)
+        self._note_end(entry, "high", field.high, greatest, field)
+
+    def print(self) -> None:
+        """Prints a line for each bound."""
+        import json  # noqa: PLC0415 - only `judge verify` needs it
+
+        for entry in self._entries.values():
+            print(BOUNDS_PREFIX + json.dumps(entry, default=float))
+
+    @staticmethod
+    def _note_end(
+        entry: dict[str, Any], end: str, bound: float, nearest: float, field: _Field
+    ) -> None:
+        is_open = abs(bound) == inf
+        if entry[end] != bound or is_open:
+            entry[end] = None
+        # No value may be able to equal a bound such as pi, or 1e-9 for "positive".
+        step: float = 1
+        if isinstance(field, Real):
+            step = 10.0 ** -field.decimals[1] if field.decimals else 1e-12
+        if is_open or abs(nearest - bound) < step * 0.999999:
+            entry[f"{end}_reached"] = True
+
+
+@lru_cache(maxsize=512)
+def _without_numbers(what: str) -> str:
+    """Gives `row 1` and `row 2` one name, since they share their bounds."""
+    return re.sub(r"\b[0-9]+\b", "#", what)
+
+
+@lru_cache(maxsize=1)
+def _parse_constants(text: str) -> dict[str, object]:
+    import json  # noqa: PLC0415 - only a problem with constants needs it
+
+    values: dict[str, object] = json.loads(text)
+    for name, value in values.items():
+        # Python would take the words "01" and "nan" for numbers.
+        if re.match(r"[-+]?(?!0[0-9])[.0-9]", str(value)):
+            values[name] = _number_or_text(str(value))
+    return values
 
 
 class _Signature:
@@ -495,15 +1204,21 @@ def _parse_bool(text: str) -> bool:
 
 
 def _parse_untyped(text: str) -> object:
+    return {"true": True, "false": False}.get(text.lower(), _number_or_text(text))
+
+
+def _number_or_text(text: str) -> object:
     for number_type in (int, float):
         try:
             return number_type(text)
         except ValueError:
             continue
-    return {"true": True, "false": False}.get(text.lower(), text)
+    return text
 
 
-def _quote(text: str) -> str:
+def _quote(text: str | bytes) -> str:
+    if isinstance(text, bytes):
+        text = text.decode("latin-1")
     if len(text) > 40:
         text = text[:37] + "..."
     return ascii(text)
@@ -625,8 +1340,8 @@ def _read_pins(input_file: BinaryIO) -> list[str]:
 
 def _number_of_pin(pin: str) -> int | None:
     """Returns the 5 of `@5`, or None if the pin spells its secret out."""
-    if pin.startswith("@") and _INTEGER.fullmatch(pin[1:]):
-        return int(pin[1:])
+    if pin.startswith("@"):
+        return _to_integer(pin[1:].encode())
     return None
 
 
@@ -748,7 +1463,7 @@ class _SampledSecret(Secret):
             self._admit([tape.draws])
         elif number is not None:
             self._admit([[number % _length_of(space)]])
-        elif _INTEGER.fullmatch(pin) and int(pin) in space:
+        elif _to_integer(pin.encode()) is not None and int(pin) in space:
             self._admit([[space.index(int(pin))]])
         else:
             self._jury.fail(

@@ -3,7 +3,6 @@
 from harness.kit import Validator
 
 validator = Validator()
-(count,) = validator.integers(1, 1, 500_000, "the count")
-for _ in range(count):
-    validator.integers(2, 1, 10**9, "a pair")
+count = validator.integer(1, 500_000, "the count")
+validator.rows(count, a=(1, 10**9), b=(1, 10**9))
 validator.accept()
