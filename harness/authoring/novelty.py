@@ -1,6 +1,6 @@
 """Tells whether a new test case catches anything that the others do not."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from harness.errors import JudgeError
@@ -14,6 +14,7 @@ from harness.model.test_set import Points, TestSet
 from harness.model.verdict import Verdict
 
 _FULL_RANK = 1
+_LIKELY_CATCHERS = 25
 
 
 class ResultChange(NamedTuple):
@@ -107,18 +108,39 @@ def _newly_caught(
         if _rank(result) < _FULL_RANK
     ]
     neighbours = problem.tests.filtered(lambda ref: ref.group in groups)
-    old_results = _judge_all(session, problem, neighbours, beaten)
+    for tests in (*_likely_catchers(neighbours), neighbours):
+        old_results = _judge_all(session, problem, tests, beaten)
+        beaten = [
+            submission
+            for submission in beaten
+            if _is_new_low(
+                case_results[submission], old_results.get(submission), groups
+            )
+        ]
+    return beaten
 
-    caught = []
-    for submission in beaten:
-        worst_ranks: dict[str, float] = dict.fromkeys(groups, _FULL_RANK)
-        if submission in old_results:
-            for ref, result in old_results[submission].cases:
-                worst_ranks[ref.group] = min(worst_ranks[ref.group], _rank(result))
-        new_rank = _rank(case_results[submission])
-        if any(new_rank < rank for rank in worst_ranks.values()):
-            caught.append(submission)
-    return caught
+
+def _likely_catchers(tests: TestSet) -> Iterator[TestSet]:
+    """Yields a few cases to try first, if there are many.
+
+    They are one of each of the last entries in tests.yaml, where special cases tend to
+    be added.
+    """
+    if len(tests.cases) <= _LIKELY_CATCHERS:
+        return
+    by_entry = {case.origin: name for name, case in tests.cases.items()}
+    chosen = list(by_entry.values())[-_LIKELY_CATCHERS:]
+    yield tests.filtered(lambda ref: ref.case in chosen)
+
+
+def _is_new_low(
+    new_result: CaseResult, old_result: SubmissionResult | None, groups: set[str]
+) -> bool:
+    worst_ranks: dict[str, float] = dict.fromkeys(groups, _FULL_RANK)
+    if old_result:
+        for ref, result in old_result.cases:
+            worst_ranks[ref.group] = min(worst_ranks[ref.group], _rank(result))
+    return any(_rank(new_result) < rank for rank in worst_ranks.values())
 
 
 def _has_requirements(submission: Submission) -> bool:
@@ -144,6 +166,9 @@ def _judge_all(
             raise JudgeError(
                 f"the jury fails with {result.submission.name} on another case"
             )
+        # A later call, on more cases, need not run these again.
+        by_case = {ref.case: case_result for ref, case_result in result.cases}
+        session.earlier_results[problem.name, result.submission] = by_case
     return {result.submission: result for result in results}
 
 

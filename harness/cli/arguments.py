@@ -269,7 +269,7 @@ def add_judging_options(parser: ArgumentParser) -> None:
     add_repeat_option(parser)
     add_run_options(parser)
     add_json_option(parser)
-    parser.add_argument("--junit", metavar="FILE", help="write a JUnit XML report")
+    add_junit_option(parser)
     add_html_option(parser)
     parser.add_argument(
         "--transcripts", metavar="DIR", help="save every dialogue in this folder"
@@ -292,6 +292,11 @@ def add_json_option(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--json", metavar="FILE", help="write a JSON report; - for standard output"
     )
+
+
+def add_junit_option(parser: ArgumentParser) -> None:
+    """Adds --junit."""
+    parser.add_argument("--junit", metavar="FILE", help="write a JUnit XML report")
 
 
 def add_html_option(parser: ArgumentParser) -> None:

@@ -19,8 +19,10 @@ _REPORT_EXTENSIONS = (".json", ".xml", ".html", ".csv", ".xlsx")
 _REPORT_STARTS = (
     rb'\{\s*"format": \d+,\s*"version"',
     rb'<\?xml[^>]*>\s*<testsuites name="judge"',
-    rb"(?s)<!doctype.*default-src 'none'.*<title>(Judge report<|Standings<|Hardening )",
+    rb"(?s)<!doctype.*default-src 'none'.*"
+    rb"<title>(Judge report<|Judge audit<|Standings<|Hardening )",
 )
+_STATEMENT_MARK = rb'(content="|/Keywords ?\()adversarial-judge'
 _STANDINGS_CSV_START = BOM_UTF8 + b"rank,person,"
 
 
@@ -54,8 +56,8 @@ def has_name_of_report(path: str) -> bool:
 
 
 def is_written_by_judge(path: str) -> bool:
-    """Whether a file is a report, or a spreadsheet of marks, that the judge wrote."""
-    if _is_report(path):
+    """Whether a file is a report, a statement or a spreadsheet by the judge."""
+    if _is_report(path) or _is_statement(path):
         return True
     if files.read(path, len(_STANDINGS_CSV_START)) == _STANDINGS_CSV_START:
         return True
@@ -74,6 +76,13 @@ def _report_paths(words: list[str]) -> list[str]:
 def _is_report(path: str) -> bool:
     start = files.read(path, 1024)
     return any(re.match(pattern, start) for pattern in _REPORT_STARTS)
+
+
+def _is_statement(path: str) -> bool:
+    if not path.endswith((".pdf", ".html")):
+        return False
+    # A PDF has its keywords near its end.
+    return bool(re.search(_STATEMENT_MARK, files.read(path)))
 
 
 def _is_standings_spreadsheet(path: str) -> bool:

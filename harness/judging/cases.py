@@ -30,7 +30,7 @@ from harness.judging.tools import (
     validate,
 )
 from harness.model.problem import Problem
-from harness.model.programs import FileStamp, Program, StringPairs
+from harness.model.programs import FileStamp, Program
 from harness.model.task_types import TaskType
 from harness.model.test_set import (
     Case,
@@ -332,10 +332,10 @@ def _framed(frame: tuple[str, str], data: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def run_generator_call(
-    worker: Worker, call: GeneratedData, tools: BuiltTools, env: StringPairs = ()
+    worker: Worker, call: GeneratedData, tools: BuiltTools
 ) -> Iterable[bytes]:
     """Runs a generator call, and returns the whole input that it makes."""
-    spawn = tools.spawn(tools.generators[call.generator], call.args)._replace(env=env)
+    spawn = tools.spawn(tools.generators[call.generator], call.args)
     return run_generator_spawn(worker, call, tools, spawn)
 
 
@@ -364,9 +364,10 @@ def _run_generator(
         raise GeneratorFault(error) from None
     if not call.writes:
         return output.chunks()
+    scratch = worker.scratch_at(spawn.role, spawn.instance)
     # Generators pad a test's number with zeros as they please.
     for zeros in ("", "0", "00"):
-        path = f"{worker.scratch[spawn.role].path}/{zeros}{call.writes}"
+        path = f"{scratch.path}/{zeros}{call.writes}"
         if files.is_plain_file(path):
             return files.chunks(path)
     raise GeneratorFault(

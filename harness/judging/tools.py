@@ -268,7 +268,7 @@ def require_clean(role: str, run: RunResult, spawn: Spawn) -> None:
         raise JudgeError(_describe_failure(role, run, spawn))
 
 
-class _ValidatorCall(NamedTuple):
+class ValidatorCall(NamedTuple):
     """A validator, and the arguments that one of a case's groups gives it."""
 
     validator: JuryProgram
@@ -281,20 +281,32 @@ def validate(worker: Worker, case: Case, tools: BuiltTools, path: str) -> None:
 
     Raises InvalidInput if one rejects it, and JudgeError if one breaks.
     """
-    for call in dict.fromkeys(_validator_calls(case, tools)):
+    for call in validator_calls(case, tools):
         _run_validator(worker, call, case, tools, path)
 
 
-def _run_validator(
-    worker: Worker, call: _ValidatorCall, case: Case, tools: BuiltTools, path: str
-) -> None:
+def validator_calls(case: Case, tools: BuiltTools) -> list[ValidatorCall]:
+    """The distinct runs of validators that a case must pass."""
+    return list(dict.fromkeys(_calls_for_groups(case, tools)))
+
+
+def validator_spawn(
+    worker: Worker, call: ValidatorCall, case: Case, tools: BuiltTools, path: str
+) -> Spawn:
+    """How to start a validator on the input at `path`."""
     args = [*call.validator.args, *call.group_args, *case.solution_args]
     if placeholder("input") in args:
         shared_path = worker.share_with_jury(path, "input", call.program)
         args = [shared_path if arg == placeholder("input") else arg for arg in args]
-    spawn = tools.spawn(call.program, args)._replace(
+    return tools.spawn(call.program, args)._replace(
         provided=case.files, readable=(worker.folder,)
     )
+
+
+def _run_validator(
+    worker: Worker, call: ValidatorCall, case: Case, tools: BuiltTools, path: str
+) -> None:
+    spawn = validator_spawn(worker, call, case, tools, path)
     run, output = run_batch(worker, spawn, path)
 
     if run.stop:
@@ -312,7 +324,7 @@ def _run_validator(
     raise InvalidInput(f"invalid input: {reason}", reason)
 
 
-def _validator_calls(case: Case, tools: BuiltTools) -> Iterator[_ValidatorCall]:
+def _calls_for_groups(case: Case, tools: BuiltTools) -> Iterator[ValidatorCall]:
     for validator, program in tools.validators:
         path = validator.source.path
         name = os.path.basename(path)
@@ -321,13 +333,13 @@ def _validator_calls(case: Case, tools: BuiltTools) -> Iterator[_ValidatorCall]:
             if validator.on_request:
                 for target, args in validation:
                     if target == path:
-                        yield _ValidatorCall(validator, program, args)
+                        yield ValidatorCall(validator, program, args)
             else:
                 group_args: Strings = ()
                 for target, args in validation:
                     if target in own_names:
                         group_args += args
-                yield _ValidatorCall(validator, program, group_args)
+                yield ValidatorCall(validator, program, group_args)
 
 
 def _has_crashed(run: RunResult) -> bool:

@@ -12,6 +12,7 @@ What other commands print:
 
     problem                   `list` and `show`
     authoring                 `add` and `verify`
+    audit                     the files of `verify`
     stress, hardening         `stress` and `harden`
     exhaustive                `stress --exhaustive`
     pass_at_k                 `batch`

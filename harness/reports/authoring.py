@@ -15,6 +15,7 @@ from harness.text import plural
 
 _LEVEL_STYLES = {
     "ok": "green",
+    "note": "cyan",
     "warning": "yellow",
     "failed": "red",
     "judge error": "magenta",
@@ -115,7 +116,7 @@ def print_audit(console: Console, audit: Audit, verbose: bool) -> None:
     limit = None if verbose else _MAX_LISTED
     console.line()
     terminal.print_heading(console, audit.problem)
-    for level, text, details in audit.findings:
+    for level, text, details, _ in audit.findings:
         console.line("  ", (level, _LEVEL_STYLES[level]), _padding(level, 9), text)
         listed = details[:limit]
         for detail in listed:

@@ -6,7 +6,13 @@ A test fails exactly when it makes the command fail.
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from harness.model.results import CaseResult, ProblemResults, Report, SubmissionResult
+from harness.model.results import (
+    CaseResult,
+    ProblemResults,
+    Protections,
+    Report,
+    SubmissionResult,
+)
 from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
 from harness.reports import failure_rates, wording
@@ -29,9 +35,13 @@ def render(report: Report) -> bytes:
         _add_problem(root, report, wording.with_display_names(results))
     if report.interrupted or not report.submission_results:
         reason = "interrupted" if report.interrupted else "nothing was judged"
-        suite = _add_suite(root, report, "judge")
-        _add(_add_test(suite, "the whole run"), "error", message=reason)
+        suite = add_suite(root, report.protections, "judge")
+        add_element(add_test(suite, "the whole run"), "error", message=reason)
+    return as_document(root)
 
+
+def as_document(root: Element) -> bytes:
+    """Adds the totals to a finished tree of suites, and returns its XML."""
     for element in (*root, root):
         _set_totals(element)
     del root.attrib["skipped"]  # Jenkins's schema has it only for a suite
@@ -46,7 +56,7 @@ def _add_problem(root: Element, report: Report, results: ProblemResults) -> None
         properties = [("note", note) for note in problem.notes]
         properties += _submission_properties(results, result)
         name = f"{problem.name}: {result.submission.name}"
-        suite = _add_suite(root, report, name, properties)
+        suite = add_suite(root, report.protections, name, properties)
         has_expectation = result.submission.expectation is not None
         for case, case_result in result.distinct_cases:
             _add_case(suite, case, case_result, has_expectation)
@@ -55,8 +65,8 @@ def _add_problem(root: Element, report: Report, results: ProblemResults) -> None
         _add_remaining_cases(suite, results, result)
 
     for solution, reason in results.skipped:
-        suite = _add_suite(root, report, f"{problem.name}: {solution}")
-        _add(_add_test(suite, "build"), "skipped", message=reason)
+        suite = add_suite(root, report.protections, f"{problem.name}: {solution}")
+        add_element(add_test(suite, "build"), "skipped", message=reason)
 
 
 def _submission_properties(
@@ -108,7 +118,7 @@ def _group_properties(
 def _add_case(
     suite: Element, case: CaseRef, result: CaseResult, has_expectation: bool
 ) -> None:
-    test = _add_test(suite, case.name, result.wall_s)
+    test = add_test(suite, case.name, result.wall_s)
     output = []
     if result.warning:
         output.append(f"warning: {result.warning}")
@@ -125,16 +135,16 @@ def _add_case(
     if failure_rate:
         output.append(failure_rate)
     if output:
-        _add(test, "system-out", "\n".join(output))
+        add_element(test, "system-out", "\n".join(output))
 
 
 def _describe_pass(test: Element, result: CaseResult) -> list[str]:
     """Fills in the test of an accepted case, and returns the lines of its output."""
     if result.unchecked:
-        _add(test, "skipped", message=wording.case_message(result))
+        add_element(test, "skipped", message=wording.case_message(result))
     evidence = wording.shown_evidence(result)
     if evidence and evidence.stderr:
-        _add(test, "system-err", evidence.stderr)
+        add_element(test, "system-err", evidence.stderr)
 
     output = []
     if result.partial:
@@ -150,11 +160,11 @@ def _describe_pass(test: Element, result: CaseResult) -> list[str]:
 def _add_failure(test: Element, result: CaseResult) -> None:
     tag = "error" if result.verdict is Verdict.JE else "failure"
     headline = f"{result.verdict}: {wording.first_line(result.message)}"
-    _add(test, tag, result.message, type=result.verdict, message=headline)
+    add_element(test, tag, result.message, type=result.verdict, message=headline)
     if result.evidence:
         stderr = result.evidence.jury_stderr or result.evidence.stderr
         if stderr:
-            _add(test, "system-err", stderr)
+            add_element(test, "system-err", stderr)
 
 
 def _add_overall_test(suite: Element, result: SubmissionResult) -> None:
@@ -162,11 +172,11 @@ def _add_overall_test(suite: Element, result: SubmissionResult) -> None:
     expectation = result.submission.expectation
     overall = CaseResult(result.verdict, result.message)
     if result.verdict is Verdict.JE and not result.jury_failure:
-        _add_failure(_add_test(suite, "scoring"), overall)
+        _add_failure(add_test(suite, "scoring"), overall)
     elif expectation and not result.judge_error:
-        test = _add_test(suite, f"expected {expectation.label}")
+        test = add_test(suite, f"expected {expectation.label}")
         if result.unexpected:
-            _add(
+            add_element(
                 test,
                 "failure",
                 result.message,
@@ -174,7 +184,7 @@ def _add_overall_test(suite: Element, result: SubmissionResult) -> None:
                 message=result.unexpected,
             )
     elif result.verdict is Verdict.CE:
-        _add_failure(_add_test(suite, "build"), overall)
+        _add_failure(add_test(suite, "build"), overall)
 
 
 def _add_remaining_cases(
@@ -191,7 +201,7 @@ def _add_remaining_cases(
     if is_lower_bound:
         score = wording.score_text(result.score, result.max_score)
         reason += f", so the score of {score} is a lower bound"
-    _add(_add_test(suite, "remaining cases"), "skipped", message=reason)
+    add_element(add_test(suite, "remaining cases"), "skipped", message=reason)
 
 
 def _set_totals(element: Element) -> None:
@@ -201,25 +211,32 @@ def _set_totals(element: Element) -> None:
     element.set("time", f"{seconds:.3f}")
 
 
-def _add_suite(
-    root: Element, report: Report, name: str, properties: Iterable[tuple[str, str]] = ()
+def add_suite(
+    root: Element,
+    protections: Protections,
+    name: str,
+    properties: Iterable[tuple[str, str]] = (),
 ) -> Element:
-    suite = _add(root, "testsuite", name=name)
-    parent = _add(suite, "properties")
-    _add(parent, "property", name="protections", value=str(report.protections))
+    """Adds a suite, with the sandbox's protections as its first property."""
+    suite = add_element(root, "testsuite", name=name)
+    parent = add_element(suite, "properties")
+    add_element(parent, "property", name="protections", value=str(protections))
     for key, value in properties:
-        _add(parent, "property", name=key, value=value)
+        add_element(parent, "property", name=key, value=value)
     return suite
 
 
-def _add_test(suite: Element, name: str, seconds: float = 0) -> Element:
+def add_test(suite: Element, name: str, seconds: float = 0) -> Element:
+    """Adds a test, which passes unless it is given a failure or an error."""
     classname = suite.get("name", "")
-    return _add(
+    return add_element(
         suite, "testcase", name=name, classname=classname, time=f"{seconds:.3f}"
     )
 
 
-def _add(parent: Element, tag: str, text: str = "", **attributes: str) -> Element:
+def add_element(
+    parent: Element, tag: str, text: str = "", **attributes: str
+) -> Element:
     """Adds an element, free of the control characters that XML forbids."""
     safe_attributes = {name: printable(value) for name, value in attributes.items()}
     element = SubElement(parent, tag, safe_attributes)

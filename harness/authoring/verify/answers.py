@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from harness import files
 from harness.authoring.verify.findings import Finding, ok_or_failed
+from harness.authoring.verify.memo import CheckMemo
 from harness.errors import JudgeError
 from harness.judging.cases import reference_answer
 from harness.judging.evaluate import CaseFiles, CaseJob
@@ -25,7 +26,7 @@ from harness.model.task_types import BatchTask, OutputOnlyTask, TwoStepsTask
 from harness.model.test_set import Case
 from harness.model.verdict import Verdict
 from harness.process.monitor.worker import Worker
-from harness.store.digests import file_digest
+from harness.store.digests import file_digest, key_of
 from harness.text import plural
 
 # A reference that is wrong once in 20 runs repeats a wrong answer twice once in 400.
@@ -50,31 +51,39 @@ def check_answers(
     answers = plural(len(cases), "answer")
     session.progress.status(f"{problem.name}: making {answers} again")
 
-    def contradictions(program: Program, runs: int) -> list[str]:
-        jobs = [
-            _AnswerAgainJob(
-                program, case, case_files[case.name], tools.for_case(case), jury
-            )
-            for case in cases
-            for _ in range(runs)
-        ]
-        by_case = {}
-        for job, reason in zip(jobs, session.executor.map(jobs), strict=True):
-            if reason:
-                by_case[job.case.name] = f"{job.case.name}: {reason}"
-        return list(by_case.values())
+    jury_key = key_of(jury.task_type, [part.key for part in jury.programs.values()])
 
+    def contradictions(
+        program: Program, name: str, runs: Mapping[str, int]
+    ) -> list[str]:
+        jobs = {}
+        for case in cases:
+            paths = case_files[case.name]
+            # The paths of a case's files hold the key of all that they were made from.
+            key = key_of(
+                (case.name, case.checker_args, paths, file_digest(paths.answer)),
+                (program.key, jury_key),
+            )
+            jobs[key] = _AnswerAgainJob(
+                program, case, paths, tools.for_case(case), jury, runs[case.name]
+            )
+        programs = [program, *jury.programs.values()]
+        memo = CheckMemo(session, problem, f"answers of {name}", programs)
+        return list(memo.faults(jobs).values())
+
+    reference_runs = _runs_still_needed(problem, cases, submission_results)
     yield ok_or_failed(
-        contradictions(tools.reference, runs=_FURTHER_RUNS),
+        contradictions(tools.reference, "the reference", reference_runs),
         ok=f"the reference's {answers} hold when it runs again",
         failed=f"the reference, {reference_name}, "
         "contradicts its own answers when it runs again",
     )
 
     disputes = []
+    once = {case.name: 1 for case in cases}
     for submission in _alternative_references(problem, submission_results):
         program = session.programs.jury_program(submission.source)
-        for contradiction in contradictions(program, runs=1):
+        for contradiction in contradictions(program, submission.name, once):
             disputes.append(f"{submission.name} on {contradiction}")
     if disputes:
         yield Finding(
@@ -82,6 +91,27 @@ def check_answers(
             f"other accepted solutions would give other answers than {reference_name}",
             disputes,
         )
+
+
+def _runs_still_needed(
+    problem: Problem,
+    cases: Sequence[Case],
+    submission_results: Sequence[SubmissionResult],
+) -> dict[str, int]:
+    """Returns how often the reference must answer each case again.
+
+    Without a checker, passing a case as a contestant has shown that once already.
+    """
+    runs = {case.name: _FURTHER_RUNS for case in cases}
+    reference = problem.tools.reference
+    if reference is None or problem.task_type.programs:
+        return runs
+    for result in submission_results:
+        if result.submission.source.path == reference.path:
+            for ref, case_result in result.cases:
+                if case_result.verdict is Verdict.AC:
+                    runs[ref.case] = _FURTHER_RUNS - 1
+    return runs
 
 
 def _alternative_references(
@@ -111,8 +141,16 @@ class _AnswerAgainJob(NamedTuple):
     case_files: CaseFiles
     tools: BuiltTools
     jury: BuiltJury
+    runs: int
 
     def run(self, worker: Worker) -> str:
+        for _ in range(self.runs):
+            reason = self._contradiction(worker)
+            if reason:
+                return f"{self.case.name}: {reason}"
+        return ""
+
+    def _contradiction(self, worker: Worker) -> str:
         old = self.case_files.answer
         new = f"{worker.folder}/second-answer"
         try:

@@ -1,23 +1,32 @@
 """Verifies a problem: its inputs, generators, jury programs and contestants."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from harness.authoring.verify import flakiness, inputs, jury, time_margins
+from harness.authoring.verify import (
+    bounds,
+    dialogues,
+    flakiness,
+    inputs,
+    jury,
+    time_margins,
+    validators,
+)
 from harness.authoring.verify.answers import check_answers
 from harness.authoring.verify.findings import Audit, Finding, ok_or_failed
+from harness.authoring.verify.unused_files import check_unused_files
 from harness.errors import UsageError
-from harness.judging.cases import prepare_cases
 from harness.judging.collector import StopRule
 from harness.judging.evaluate import CaseFiles
 from harness.judging.pipeline import judge_submissions
 from harness.judging.session import Session
 from harness.judging.time_limit import with_time_limit
-from harness.model.problem import PackageOrigin, Problem
+from harness.model.problem import Problem
 from harness.model.programs import Program
 from harness.model.results import ProblemResults, SubmissionResult
 from harness.model.test_set import Points
 from harness.model.verdict import Verdict
 from harness.rules.failure_rate import describe, rate_of_submission
+from harness.store.digests import file_digest
 from harness.text import plural
 
 MAX_TIMEOUTS = 3
@@ -25,26 +34,45 @@ MAX_TIMEOUTS = 3
 
 def audit(session: Session, problem: Problem) -> Audit:
     """Runs every check on a problem, and returns the findings."""
-    cases = list(problem.tests.cases.values())
-    if not cases:
+    if not problem.tests.cases:
         raise UsageError(f"nothing to verify: {problem.name} has no cases")
-    session.progress.stage(f"{problem.name}: auditing {plural(len(cases), 'case')}")
+    count = plural(len(problem.tests.cases), "case")
+    session.progress.stage(f"{problem.name}: auditing {count}")
 
-    findings = list(inputs.check_validity(session, problem, cases))
-    has_failed = any(found.level in ("failed", "judge error") for found in findings)
-    # Only a package has its cases' files although they are invalid.
-    if has_failed and not isinstance(problem.origin, PackageOrigin):
-        return Audit(problem, tuple(findings))
+    tools = inputs.runnable_tools(session, problem)
+    validity, case_files = inputs.prepare_inputs(session, problem, tools)
+    findings = _named(
+        valid_inputs=validity,
+        validator_tests=[
+            *validators.check_invalid_examples(session, problem, tools),
+            *validators.check_valid_examples(session, problem, tools),
+        ],
+        unused_files=check_unused_files(session, problem),
+    )
+    if case_files is None:
+        return Audit(problem, findings)
 
-    case_files = prepare_cases(session, problem, cases)
-    findings.append(inputs.check_distinct(problem, case_files))
-    findings += inputs.check_generators_repeat(session, problem, cases, case_files)
-    findings += inputs.check_valid_examples(session, problem)
-    findings += jury.check_checker_tests(session, problem)
-    findings += _check_empty_groups(problem)
+    session.progress.status(f"{problem.name}: trying the validators")
+    digests = {name: file_digest(paths.input) for name, paths in case_files.items()}
+    by_group = bounds.measure_bounds(session, problem, tools, case_files, digests)
+    unreached = bounds.unreached_bounds(problem.tests, by_group)
+    findings += _named(
+        spoilt_inputs=validators.check_spoilt_copies(
+            session, problem, tools, case_files
+        ),
+        bounds=bounds.check_bounds(by_group, unreached),
+        distinct_inputs=[inputs.check_distinct(problem, digests)],
+        generators=inputs.check_generators_repeat(
+            session, problem, case_files, digests
+        ),
+        checker_tests=jury.check_checker_tests(session, problem),
+        groups=_check_empty_groups(problem),
+    )
 
     of_contestants = _audit_contestants(session, problem, case_files)
-    return of_contestants._replace(findings=(*findings, *of_contestants.findings))
+    return of_contestants._replace(
+        findings=findings + of_contestants.findings, unreached_bounds=tuple(unreached)
+    )
 
 
 def _audit_contestants(
@@ -59,25 +87,38 @@ def _audit_contestants(
     wrong = [result for result in results if not result.submission.is_accepted]
 
     solution = _build_passing_solution(session, accepted)
-    rejection = jury.check_rejects_wrong_output(session, problem, case_files, solution)
-    findings = [
-        _check_accepted(problem, accepted),
-        *flakiness.check_accepted_runs(accepted),
-        *check_answers(session, problem, case_files, results),
-        *time_margins.check_fast_enough(problem, results, limit_is_inferred),
-        rejection,
-        *_check_judge_errors(results),
-        *_check_wrong(wrong),
-        *flakiness.check_caught_every_time(wrong),
-        *_check_skipped(judged.skipped),
-        *time_margins.check_slow_enough(session, problem, wrong),
-    ]
+    gap = time_margins.measure_gap(session, problem, case_files, results)
+    findings = _named(
+        accepted=[_check_accepted(problem, accepted)],
+        flakiness=flakiness.check_accepted_runs(accepted),
+        answers=check_answers(session, problem, case_files, results),
+        wrong_outputs=[
+            jury.check_rejects_wrong_output(session, problem, case_files, solution)
+        ],
+        dialogues=dialogues.check_dialogues(session, problem, case_files),
+        judge_errors=_check_judge_errors(results),
+        wrong_contestants=[
+            *_check_wrong(wrong),
+            *flakiness.check_caught_every_time(wrong),
+        ],
+        skipped=_check_skipped(judged.skipped),
+        time_limit=time_margins.check_time_limit(problem, gap, limit_is_inferred),
+    )
     catches = [
         (result.submission.name, _catching_cases(result))
         for result in wrong
         if result.cases
     ]
-    return Audit(problem, tuple(findings), tuple(catches))
+    return Audit(problem, findings, tuple(catches), time_gap=gap)
+
+
+def _named(**checks: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Returns the findings of several checks, each with the name that reports show."""
+    return tuple(
+        finding._replace(check=name)
+        for name, findings in checks.items()
+        for finding in findings
+    )
 
 
 def _judge_contestants(session: Session, problem: Problem) -> ProblemResults:

@@ -1,15 +1,16 @@
-"""Verifies a problem's inputs, and the validators and generators behind them."""
+"""Verifies a problem's inputs, and the generators behind them."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from harness.authoring.verify.findings import Finding, ok_or_failed
+from harness.authoring.verify.memo import CheckMemo
 from harness.errors import JudgeError, UsageError
 from harness.judging.cases import (
-    job_for_case,
+    CasePreparation,
     prepare_cases,
-    run_generator_call,
+    run_generator_spawn,
     with_seed,
 )
 from harness.judging.evaluate import CaseFiles
@@ -17,7 +18,6 @@ from harness.judging.session import Session
 from harness.judging.tools import (
     BuiltTools,
     InvalidInput,
-    ValidatorCrash,
     build_tools,
     validate,
 )
@@ -26,62 +26,57 @@ from harness.model.programs import BuildFailure
 from harness.model.task_types import JuryProgram
 from harness.model.test_set import Case, CaseRef, GeneratedData, StoredData
 from harness.process.monitor.worker import Worker
-from harness.store.digests import digest, file_digest
+from harness.store.digests import digest, key_of
 from harness.text import plural
 from harness.workers.executor import Job
 
 
-def check_validity(
-    session: Session, problem: Problem, cases: Sequence[Case]
-) -> Iterator[Finding]:
-    """Checks that the validators accept every case, and reject the invalid examples."""
-    jobs: list[Job[object]]
+def runnable_tools(session: Session, problem: Problem) -> BuiltTools:
+    """Builds the tools, less any validator of a package that cannot run here."""
+    if not isinstance(problem.origin, PackageOrigin):
+        return build_tools(session, problem, list(problem.tests.cases.values()))
+    runnable = problem.tools._replace(validators=_runnable_validators(session, problem))
+    return build_tools(session, problem._replace(tools=runnable), [])
+
+
+def prepare_inputs(
+    session: Session, problem: Problem, tools: BuiltTools
+) -> tuple[list[Finding], dict[str, CaseFiles] | None]:
+    """Makes and validates every case. Returns the files too, if there are any."""
+    cases = list(problem.tests.cases.values())
+    findings = list(_check_skipped_validators(problem, tools))
+    case_files = None
     if isinstance(problem.origin, PackageOrigin):
         # A package's cases are not validated when they are prepared.
-        runnable = _runnable_validators(session, problem)
-        yield from _check_skipped_validators(problem, runnable)
-        runnable_tools = problem.tools._replace(validators=runnable)
-        tools = build_tools(session, problem._replace(tools=runnable_tools), [])
-        paths = prepare_cases(session, problem, cases)
-        jobs = [_ValidateJob(case, tools, paths[case.name].input) for case in cases]
+        case_files = prepare_cases(session, problem, cases)
+        session.progress.status(f"{problem.name}: validating the inputs")
+        outcomes = session.executor.map(
+            _CatchErrorJob(_ValidateJob(case, tools, case_files[case.name].input))
+            for case in cases
+        )
     else:
-        tools = build_tools(session, problem, cases)
-        make_jobs = [job_for_case(session, tools, case) for case in cases]
-        jobs = [job for job in make_jobs if not session.store.find(job.key)]
+        preparation = CasePreparation(session, problem, cases)
+        outcomes = session.executor.map(map(_CatchErrorJob, preparation.jobs()))
+        folders = [outcome for outcome in outcomes if isinstance(outcome, str)]
+        if len(folders) == len(outcomes):
+            case_files = preparation.case_files(folders)
 
-    outcomes = session.executor.map(_CatchErrorJob(job) for job in jobs)
-    errors = [error for error in outcomes if error]
+    errors = [outcome for outcome in outcomes if isinstance(outcome, _CaughtError)]
     broken = [error.message for error in errors if error.is_judge_error]
     invalid = [error.message for error in errors if not error.is_judge_error]
     if broken:
-        yield Finding("judge error", "some cases cannot be prepared", broken)
+        findings.append(Finding("judge error", "some cases cannot be prepared", broken))
     if invalid:
-        yield Finding("failed", "some inputs are not valid", invalid)
+        findings.append(Finding("failed", "some inputs are not valid", invalid))
     if not errors and tools.validators:
-        yield Finding("ok", f"all {len(cases)} inputs are valid")
+        findings.append(Finding("ok", f"all {len(cases)} inputs are valid"))
     elif not errors:
-        yield Finding("warning", "there is no validator")
-    yield from _check_invalid_examples(session, problem, tools)
+        findings.append(Finding("warning", "there is no validator"))
+    return findings, case_files
 
 
-def check_valid_examples(session: Session, problem: Problem) -> Iterator[Finding]:
-    """Checks that the validators accept the inputs that a package says they must."""
-    examples = problem.tools.valid_inputs
-    if not examples:
-        return
-    tools = build_tools(session, problem, [])
-    refusals = session.executor.map(_AcceptanceJob(case, tools) for case in examples)
-    count = plural(len(examples), "valid input")
-    yield ok_or_failed(
-        [refusal for refusal in refusals if refusal],
-        ok=f"the validators accept {count} of their own tests",
-        failed="the validators reject some valid inputs",
-    )
-
-
-def check_distinct(problem: Problem, case_files: Mapping[str, CaseFiles]) -> Finding:
+def check_distinct(problem: Problem, digests: Mapping[str, str]) -> Finding:
     """Checks that no two cases have the same input."""
-    digests = {name: file_digest(paths.input) for name, paths in case_files.items()}
     first_refs: dict[object, CaseRef] = {}
     faults: dict[str, str] = {}
     for ref in problem.tests.refs():
@@ -109,28 +104,29 @@ def check_distinct(problem: Problem, case_files: Mapping[str, CaseFiles]) -> Fin
 def check_generators_repeat(
     session: Session,
     problem: Problem,
-    cases: Sequence[Case],
     case_files: Mapping[str, CaseFiles],
+    digests: Mapping[str, str],
 ) -> Iterator[Finding]:
     """Checks that each generator call gives the same bytes when it runs again."""
-    calls = {}
-    for case in cases:
-        call = with_seed(case, session.options.seed).input
-        if isinstance(call, GeneratedData):
-            calls[case.name] = call
-    if not calls:
-        return
-    tools = build_tools(session, problem, cases)
-    jobs = [_RegenerateJob(call, tools) for call in calls.values()]
-    new_digests = dict(zip(calls, session.executor.map(jobs), strict=True))
-    faults = [
-        f"{name}: {call}"
-        for name, call in calls.items()
-        if new_digests[name] != file_digest(case_files[name].input)
+    generated = [
+        with_seed(case, session.options.seed)
+        for case in problem.tests.cases.values()
+        if isinstance(case.input, GeneratedData)
     ]
+    if not generated:
+        return
+    tools = build_tools(session, problem, generated)
+    tools = tools._replace(validators=(), reference=None, jury=None)
+    jobs = {}
+    for case in generated:
+        # The path of a case's file holds the key of all that it was made from.
+        key = key_of(case.name, case_files[case.name].input, digests[case.name])
+        jobs[key] = _RegenerateJob(case, tools.for_case(case), digests[case.name])
+    session.progress.status(f"{problem.name}: running the generators again")
+    faults = CheckMemo(session, problem, "generators", tools.programs()).faults(jobs)
     yield ok_or_failed(
-        faults,
-        ok=f"{plural(len(calls), 'generator call')} repeat byte for byte",
+        list(faults.values()),
+        ok=f"{plural(len(jobs), 'generator call')} repeat byte for byte",
         failed="some generator calls do not repeat",
     )
 
@@ -157,42 +153,18 @@ def _runnable_validators(session: Session, problem: Problem) -> tuple[JuryProgra
     )
 
 
-def _check_skipped_validators(
-    problem: Problem, runnable: Sequence[JuryProgram]
-) -> Iterator[Finding]:
+def _check_skipped_validators(problem: Problem, tools: BuiltTools) -> Iterator[Finding]:
+    runnable = [validator.source for validator, _ in tools.validators]
     names = [
         os.path.basename(validator.source.path)
         for validator in problem.tools.validators
-        if validator not in runnable
+        if validator.source not in runnable
     ]
     if names:
         yield Finding(
             "warning",
             f"input validators that cannot run here are skipped: {', '.join(names)}",
         )
-
-
-def _check_invalid_examples(
-    session: Session, problem: Problem, tools: BuiltTools
-) -> Iterator[Finding]:
-    examples = problem.tools.invalid_inputs
-    if not examples:
-        return
-    rejections = session.executor.map(_RejectionJob(case, tools) for case in examples)
-    accepted = [
-        case.name
-        for case, is_rejected in zip(examples, rejections, strict=True)
-        if not is_rejected
-    ]
-    if accepted and len(tools.validators) < len(problem.tools.validators):
-        text = "only a skipped validator could reject these invalid inputs"
-        yield Finding("warning", text, accepted)
-        return
-    yield ok_or_failed(
-        accepted,
-        ok=f"the validators reject {plural(len(examples), 'invalid input')}",
-        failed="the validators accept some invalid inputs",
-    )
 
 
 # The jobs that run in a worker.
@@ -204,16 +176,15 @@ class _CaughtError(NamedTuple):
 
 
 class _CatchErrorJob(NamedTuple):
-    """Runs a job and returns its error, so that all the errors can be listed."""
+    """Runs a job and returns its result or its error, so that all can be listed."""
 
     job: Job[object]
 
-    def run(self, worker: Worker) -> _CaughtError | None:
+    def run(self, worker: Worker) -> object:
         try:
-            self.job.run(worker)
+            return self.job.run(worker)
         except (UsageError, JudgeError) as error:
             return _CaughtError(str(error), isinstance(error, JudgeError))
-        return None
 
 
 class _ValidateJob(NamedTuple):
@@ -230,49 +201,21 @@ class _ValidateJob(NamedTuple):
             raise type(error)(f"case '{self.case.name}': {error}") from None
 
 
-class _AcceptanceJob(NamedTuple):
-    """Returns why the validators refuse an example, or "" if they accept it."""
-
-    case: Case
-    tools: BuiltTools
-
-    def run(self, worker: Worker) -> str:
-        try:
-            validate(worker, self.case, self.tools, stored_path(self.case.input))
-        except (InvalidInput, JudgeError) as error:
-            return f"{self.case.name}: {error}"
-        return ""
-
-
-class _RejectionJob(NamedTuple):
-    """Returns whether the validators refuse an example, if only by crashing."""
-
-    case: Case
-    tools: BuiltTools
-
-    def run(self, worker: Worker) -> bool:
-        try:
-            validate(worker, self.case, self.tools, stored_path(self.case.input))
-        except (InvalidInput, ValidatorCrash):
-            return True
-        return False
-
-
 class _RegenerateJob(NamedTuple):
-    """Runs a generator call again, and returns the digest of its output."""
+    """Runs a case's generator call again. Names the call if its output differs."""
 
-    call: GeneratedData
+    case: Case
     tools: BuiltTools
+    input_digest: str
 
     def run(self, worker: Worker) -> str:
-        # A cold start with other string hashes shows up a generator that depends on
-        # the order of a set.
-        cold_generators = {
-            name: program._replace(python_files=())
-            for name, program in self.tools.generators.items()
-        }
-        tools = self.tools._replace(generators=cold_generators)
-        output = run_generator_call(
-            worker, self.call, tools, env=(("PYTHONHASHSEED", "1"),)
-        )
-        return digest(output)
+        call = self.case.input
+        assert isinstance(call, GeneratedData)
+        # Other string hashes show up a generator that depends on the order of a set.
+        cold = self.tools.generators[call.generator]._replace(python_files=())
+        spawn = self.tools.spawn(cold, call.args)
+        spawn = spawn._replace(env=(("PYTHONHASHSEED", "1"),))
+        output = run_generator_spawn(worker, call, self.tools, spawn)
+        if digest(output) == self.input_digest:
+            return ""
+        return f"{self.case.name}: {call}"

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from harness import files
 from harness.authoring.verify.findings import Finding, ok_or_failed
 from harness.authoring.verify.inputs import stored_path
+from harness.judging.cases import given_bytes
 from harness.judging.evaluate import CaseFiles, CaseJob
 from harness.judging.jury_builder import build_jury
 from harness.judging.session import Session
-from harness.model.problem import Problem
+from harness.model.problem import Problem, WorkspaceOrigin
 from harness.model.programs import Program, Source
 from harness.model.results import CaseResult
 from harness.model.task_types import (
@@ -23,7 +24,7 @@ from harness.model.task_types import (
     TaskType,
     TwoStepsTask,
 )
-from harness.model.test_set import Case
+from harness.model.test_set import Case, FileData
 from harness.model.verdict import Verdict
 from harness.text import plural
 
@@ -81,19 +82,22 @@ def check_rejects_wrong_output(
 
 
 def check_checker_tests(session: Session, problem: Problem) -> Iterator[Finding]:
-    """Checks that the checker gives the verdicts that a package's tests of it state."""
+    """Checks that the checker gives the verdicts that its own tests state."""
     tests = problem.tools.checker_tests
     if not tests:
         return
-    # Whatever the task type, the checker alone is asked.
-    as_batch = problem._replace(task_type=BatchTask(problem.task_type.checkers))
-    jury = build_jury(session, as_batch)._replace(pty=False)
+    task_type = _judge_of_outputs(problem.task_type)
+    jury = build_jury(session, problem._replace(task_type=task_type))._replace(
+        pty=False
+    )
     outputs = tuple(test.output for test in tests)
     printer = session.programs.jury_program(Source("", command=("cat",)), reads=outputs)
     jobs = []
-    for test in tests:
+    for number, test in enumerate(tests):
         case = test.case._replace(solution_args=(test.output,))
         case_files = CaseFiles(stored_path(case.input), stored_path(case.answer))
+        if isinstance(problem.origin, WorkspaceOrigin):
+            case_files = _tidied(case_files, f"{session.folder}/checker-test-{number}")
         jobs.append(CaseJob.of(jury, printer, case, case_files))
 
     faults = []
@@ -106,9 +110,26 @@ def check_checker_tests(session: Session, problem: Problem) -> Iterator[Finding]
             faults.append(fault)
     yield ok_or_failed(
         faults,
-        ok=f"the checker passes {plural(len(tests), 'test')} of its own",
-        failed="the checker fails some of its own tests",
+        ok=f"the {_role(task_type)} passes {plural(len(tests), 'test')} of its own",
+        failed=f"the {_role(task_type)} fails some of its own tests",
     )
+
+
+def _judge_of_outputs(task_type: TaskType) -> TaskType:
+    """Returns a task in which only the checker, or what stands for it, sees output."""
+    if isinstance(task_type, BatchTask | TwoStepsTask | OutputOnlyTask):
+        return BatchTask(task_type.checkers, task_type.compare)
+    if isinstance(task_type, InteractiveTask) and not task_type.checkers:
+        return task_type
+    return BatchTask(task_type.checkers)
+
+
+def _tidied(given: CaseFiles, stem: str) -> CaseFiles:
+    """Copies an input and an answer, and tidies them as those of a case would be."""
+    copies = CaseFiles(f"{stem}.in", f"{stem}.ans")
+    files.write(copies.input, given_bytes(FileData(given.input), verbatim=False))
+    files.write(copies.answer, given_bytes(FileData(given.answer), verbatim=False))
+    return copies
 
 
 def _right_outputs(

@@ -1,109 +1,366 @@
-"""Verifies that the jury's own submissions stay clear of the time limit."""
+"""Measures the gap between right and slow contestants, and finds a limit within it."""
 
-from collections.abc import Iterator, Sequence
+import math
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
 
-from harness.authoring.verify.findings import Finding, ok_or_failed
+from harness.authoring.verify.findings import Finding, TimeGap, Timing, ok_or_failed
 from harness.judging.collector import StopRule
+from harness.judging.evaluate import CaseFiles
 from harness.judging.pipeline import judge_submissions
 from harness.judging.session import Session
 from harness.judging.time_limit import (
     scopes_that_must_finish,
     scopes_that_must_time_out,
 )
-from harness.model.problem import Problem
-from harness.model.results import CaseResult, SubmissionResult
+from harness.model.problem import Problem, TimeMargins
+from harness.model.results import CaseResult, JudgedCase, SubmissionResult
+from harness.model.task_types import OutputOnlyTask
+from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
 from harness.rules.expectations import glob_matches
 from harness.text import number
 
+_LIMITS_RUN_PAST = 3  # a slow contestant is stopped after at least this many limits
+_LARGEST_CASES_TRIED = 10
+# A contestant that is neither right nor slow keeps its verdict with this much room.
+_OTHER_MARGIN = 1.2
+_ROUND_STEPS_S = (1, 0.5, 0.1, 0.05, 0.01)
 
-def check_fast_enough(
-    problem: Problem, results: Sequence[SubmissionResult], limit_is_inferred: bool
-) -> Iterator[Finding]:
-    """Checks that those which must be in time are so by the problem's margin."""
-    slowest = {}
+
+class _Scope(NamedTuple):
+    """Some of the cases: those of a group, or else those that a glob matches."""
+
+    glob: str = ""
+    group: str = ""
+
+    def holds(self, ref: CaseRef) -> bool:
+        if self.group:
+            return ref.group == self.group
+        return glob_matches(self.glob, ref.name)
+
+
+def measure_gap(
+    session: Session,
+    problem: Problem,
+    case_files: Mapping[str, CaseFiles],
+    results: Sequence[SubmissionResult],
+) -> TimeGap | None:
+    """Times the contestants, the slow ones past the limit. None if none is right."""
+    if isinstance(problem.task_type, OutputOnlyTask):
+        return None
+    timings = []
+    slow = []
     for result in results:
-        times = _times_that_must_fit(result)
-        if times:
-            slowest[result.submission.name] = max(times)
-    if not slowest:
-        return
+        right_cases = _cases_that_must_fit(result)
+        if right_cases:
+            timings.append(_timing(result, "right", right_cases))
+        scopes = _slow_scopes(result)
+        slow += [(result, scope) for scope in scopes]
+        other_cases = _cases_that_keep_its_verdict(result, scopes)
+        if other_cases and not right_cases:
+            timings.append(_timing(result, "other", other_cases))
+    right_seconds = [timing.seconds for timing in timings if timing.role == "right"]
+    if not right_seconds:
+        return None
 
+    margins = problem.margins
+    limit = problem.limits.time_s
+    # It must also be seen whether a higher limit would still be too little for them.
+    needed = max(right_seconds) * margins.accepted
+    needed = math.ceil(needed) if needed > limit else limit
+    patience_s = max(_LIMITS_RUN_PAST * limit, needed * margins.too_slow)
+    raised = problem._replace(limits=problem.limits._replace(time_s=patience_s))
+    for result, scope in slow:
+        timer = _SlowTimer(session, problem, raised, result, scope)
+        timings += timer.timing(case_files)
+    return gap_between(timings, margins, limit)
+
+
+def gap_between(
+    timings: Sequence[Timing], margins: TimeMargins, limit_s: float
+) -> TimeGap:
+    """Finds the limits that keep both margins. The present one stays if it does."""
+    by_time = sorted(timings, key=lambda timing: timing.seconds)
+    right = [timing for timing in by_time if timing.role == "right"]
+    slow = [timing for timing in by_time if timing.role == "slow"]
+    lowest = right[-1].seconds * margins.accepted
+    for timing in timings:
+        if timing.role == "other":
+            lowest = max(lowest, min(limit_s, timing.seconds * _OTHER_MARGIN))
+    fastest_slow = None
+    highest = None
+    if slow:
+        fastest_slow = slow[0]
+        highest = fastest_slow.seconds / max(1, margins.too_slow)
+
+    proposed: float | None = limit_s
+    if limit_s < lowest or (highest is not None and limit_s > highest):
+        proposed = round_limit(lowest, highest)
+    return TimeGap(tuple(by_time), right[-1], fastest_slow, lowest, highest, proposed)
+
+
+def round_limit(lowest: float, highest: float | None) -> float | None:
+    """Returns the roundest limit in a range, and of those the nearest to its middle."""
+    for step in _ROUND_STEPS_S:
+        first = max(1, math.ceil(round(lowest / step, 6)))
+        if highest is None:
+            return first * step
+        last = math.floor(round(highest / step, 6))
+        if first <= last:
+            middle = round(math.sqrt(lowest * highest) / step)
+            return round(min(max(middle, first), last) * step, 2)
+    return None
+
+
+def check_time_limit(
+    problem: Problem, gap: TimeGap | None, limit_is_inferred: bool
+) -> Iterator[Finding]:
+    """Checks the margins on both sides of the limit, and says which limit has them."""
+    if gap is None:
+        return
+    yield _check_fast_enough(problem, gap, limit_is_inferred)
+    yield from _check_slow_enough(problem, gap)
+
+    limit = problem.limits.time_s
+    details = [f"the slowest right: {describe_timing(gap.slowest_right)}"]
+    if gap.fastest_slow:
+        details.append(f"the fastest slow: {describe_timing(gap.fastest_slow)}")
+    else:
+        details.append("no contestant is meant to be too slow")
+    if gap.proposed_limit_s is None:
+        details.append("add harder cases, or make the right solutions faster")
+        yield Finding("warning", "no time limit keeps both margins", details)
+        return
+    details.append(f"limits {describe_range(gap)} keep the margins")
+    if gap.proposed_limit_s == limit:
+        yield Finding("ok", f"proposed time limit: {number(limit)} s, as now", details)
+    else:
+        proposed = number(gap.proposed_limit_s)
+        text = f"proposed time limit: {proposed} s, in place of {number(limit)} s"
+        yield Finding("warning", text, details)
+
+
+def describe_seconds(timing: Timing) -> str:
+    """Returns a contestant's time, as in "0.42 s" or "at least 3.00 s"."""
+    if timing.is_lower_bound:
+        return f"at least {timing.seconds:.2f} s"
+    return f"{timing.seconds:.2f} s"
+
+
+def describe_timing(timing: Timing) -> str:
+    """Returns a contestant's name, its time and its slowest case."""
+    return f"{timing.solution}, {describe_seconds(timing)} on {timing.case}"
+
+
+def describe_range(gap: TimeGap) -> str:
+    """Returns the range of limits that keep the margins, as in "from 0.4 to 2 s"."""
+    lowest = number(max(1, math.ceil(round(100 * gap.lowest_limit_s, 6))) / 100)
+    if gap.highest_limit_s is None:
+        return f"from {lowest} s up"
+    highest = number(math.floor(round(100 * gap.highest_limit_s, 6)) / 100)
+    return f"from {lowest} to {highest} s"
+
+
+def _check_fast_enough(
+    problem: Problem, gap: TimeGap, limit_is_inferred: bool
+) -> Finding:
     limit = problem.limits.time_s
     margin = problem.margins.accepted
     share = "half" if margin == 2 else f"1/{number(margin)}"
     bound = f"{share} of the {number(limit)} s limit"
     too_slow = [
-        f"{name} takes {cpu_s:.2f} s"
-        for name, cpu_s in slowest.items()
-        if cpu_s * margin > limit
+        f"{timing.solution} takes {describe_seconds(timing)}"
+        for timing in gap.timings
+        if timing.role == "right" and timing.seconds * margin > limit
     ]
     finding = ok_or_failed(
         too_slow,
-        ok=f"the slowest takes {max(slowest.values()):.2f} s, within {bound}",
+        ok=f"the slowest takes {gap.slowest_right.seconds:.2f} s, within {bound}",
         failed=f"too little margin: over {bound}",
     )
     if too_slow and limit_is_inferred:
         # Such a limit has its margin by construction, so this is noise in the timings.
-        finding = finding._replace(level="warning")
-    yield finding
+        return finding._replace(level="warning")
+    return finding
 
 
-def check_slow_enough(
-    session: Session, problem: Problem, results: Sequence[SubmissionResult]
-) -> Iterator[Finding]:
-    """Checks that those which must be too slow still are if the limit is raised."""
+def _check_slow_enough(problem: Problem, gap: TimeGap) -> Iterator[Finding]:
     margin = problem.margins.too_slow
-    slow = [
-        result
-        for result in results
-        if result.passed and scopes_that_must_time_out(result.submission)
+    if margin <= 1 or gap.fastest_slow is None:
+        return
+    limit = problem.limits.time_s
+    bound = f"{number(margin)} times the {number(limit)} s limit"
+    too_fast = [
+        timing
+        for timing in gap.timings
+        if timing.role == "slow" and timing.seconds < margin * limit
     ]
-    if margin <= 1 or not slow:
+    if not too_fast:
+        yield Finding("ok", f"the slow submissions take over {bound}")
         return
 
-    limit = problem.limits.time_s
-    raised = problem._replace(limits=problem.limits._replace(time_s=limit * margin))
-    faults = []
-    for result in slow:
-        for scope in scopes_that_must_time_out(result.submission):
-            for rerun in _rerun_slow_cases(session, raised, result, scope):
-                if not any(_timed_out(case_result) for _, case_result in rerun.cases):
-                    cpu_s = rerun.peak[0]
-                    faults.append(f"{result.submission.name} takes only {cpu_s:.2f} s")
-    bound = f"{number(margin)} times the {number(limit)} s limit"
-    yield ok_or_failed(
-        faults,
-        ok=f"the slow submissions take over {bound}",
-        failed=f"too little margin: under {bound}",
-    )
+    details = [
+        f"{timing.solution} takes only {timing.seconds:.2f} s on {timing.case}"
+        for timing in too_fast
+    ]
+    must_time_out = {
+        submission.name
+        for submission in problem.submissions
+        if scopes_that_must_time_out(submission)
+    }
+    breaks_rule = any(timing.solution in must_time_out for timing in too_fast)
+    text = f"too little margin: under {bound}"
+    if problem.margins.is_stated and breaks_rule:
+        yield Finding("failed", text, details)
+    else:
+        yield Finding("warning", text, details)
 
 
-def _times_that_must_fit(result: SubmissionResult) -> list[float]:
+def _cases_that_must_fit(result: SubmissionResult) -> list[JudgedCase]:
     scopes = scopes_that_must_finish(result.submission)
     return [
-        case_result.cpu_s
+        (ref, case_result)
         for ref, case_result in result.cases
         if any(glob_matches(scope, ref.name) for scope in scopes)
     ]
 
 
-def _rerun_slow_cases(
-    session: Session, problem: Problem, result: SubmissionResult, scope: str
-) -> Sequence[SubmissionResult]:
-    """Judges a submission again on the cases of a scope, less those it ran in time."""
-    in_time = {
-        ref.name for ref, case_result in result.cases if not _timed_out(case_result)
-    }
-    tests = problem.tests.filtered(
-        lambda ref: glob_matches(scope, ref.name) and ref.name not in in_time
+def _slow_scopes(result: SubmissionResult) -> list[_Scope]:
+    """Returns each set of cases on one of which a contestant should be too slow."""
+    expectation = result.submission.expectation
+    if expectation is None or result.judge_error:
+        return []
+    scopes = [_Scope(glob) for glob in scopes_that_must_time_out(result.submission)]
+    for rule in expectation.requirements:
+        if rule.group and rule.required == frozenset([Verdict.TLE]):
+            scopes.append(_Scope(group=rule.group))
+    if scopes or not expectation.partial:
+        return scopes
+    # Its score rests on the groups that it is too slow for, and the first is closest.
+    for group in dict.fromkeys(ref.group for ref, _ in result.cases):
+        verdicts = {
+            judged.verdict for ref, judged in result.cases if ref.group == group
+        }
+        if verdicts - {Verdict.AC} == {Verdict.TLE}:
+            return [_Scope(group=group)]
+    return []
+
+
+def _cases_that_keep_its_verdict(
+    result: SubmissionResult, slow_scopes: Sequence[_Scope]
+) -> list[JudgedCase]:
+    """Returns the cases of the groups that a contestant gets through in time."""
+    lost_groups = {ref.group for ref, judged in result.cases if _timed_out(judged)}
+    return [
+        (ref, judged)
+        for ref, judged in result.cases
+        if ref.group not in lost_groups
+        and not any(scope.holds(ref) for scope in slow_scopes)
+    ]
+
+
+def _timing(
+    result: SubmissionResult,
+    role: Literal["right", "slow", "other"],
+    cases: Sequence[JudgedCase],
+) -> Timing:
+    seconds = {ref.name: judged.cpu_s for ref, judged in cases}
+    slowest = max(seconds, key=lambda name: seconds[name])
+    return Timing(
+        solution=result.submission.name,
+        role=role,
+        scope="",
+        seconds=seconds[slowest],
+        case=slowest,
+        case_seconds=tuple(seconds.values()),
+        is_lower_bound=any(_timed_out(judged) for _, judged in cases),
     )
-    judged = judge_submissions(
-        session, problem, tests, [result.submission], StopRule(timeouts=1)
-    )
-    if session.interrupted:
-        raise KeyboardInterrupt
-    return judged.submission_results
+
+
+class _SlowTimer:
+    """Finds how long a slow contestant takes on a scope, when it is given more time."""
+
+    def __init__(
+        self,
+        session: Session,
+        problem: Problem,
+        raised: Problem,
+        result: SubmissionResult,
+        scope: _Scope,
+    ) -> None:
+        self._session = session
+        self._raised = raised
+        self._enough_s = problem.limits.time_s * problem.margins.too_slow
+        self._result = result
+        self._scope = scope
+        self._refs = {ref.case: ref for ref in problem.tests.refs() if scope.holds(ref)}
+        earlier = {ref.case: judged for ref, judged in result.cases if scope.holds(ref)}
+        self._timeouts = [case for case in earlier if _timed_out(earlier[case])]
+        self._times = {
+            case: judged for case, judged in earlier.items() if not _timed_out(judged)
+        }
+
+    def timing(self, case_files: Mapping[str, CaseFiles]) -> Iterator[Timing]:
+        """Yields its timing, unless it fails in another way and is never too slow."""
+        has_failed = any(
+            case.verdict is not Verdict.AC for case in self._times.values()
+        )
+        if has_failed and not self._timeouts:
+            return
+        sizes = {case: os.path.getsize(case_files[case].input) for case in self._refs}
+        timeouts = sorted(self._timeouts, key=lambda case: -sizes[case])
+        # Most slow contestants use up all their time on one case, and need no second.
+        self._run(timeouts[:1])
+        largest = sorted(self._untimed(), key=lambda case: -sizes[case])
+        if self._longest_s() < self._raised.limits.time_s:
+            self._run(timeouts[1:] + largest[:_LARGEST_CASES_TRIED])
+        if self._longest_s() < self._enough_s:
+            self._run(self._untimed())  # only all cases can show that it is too fast
+        if not self._times:
+            return
+
+        slowest = max(self._times, key=self._seconds)
+        was_stopped = _timed_out(self._times[slowest])
+        yield Timing(
+            solution=self._result.submission.name,
+            role="slow",
+            scope=self._scope.group or self._scope.glob,
+            seconds=self._seconds(slowest),
+            case=self._refs[slowest].name,
+            case_seconds=tuple(map(self._seconds, self._times)),
+            is_lower_bound=was_stopped or bool(self._untimed()),
+        )
+
+    def _untimed(self) -> list[str]:
+        return [case for case in self._refs if case not in self._times]
+
+    def _seconds(self, case: str) -> float:
+        """Returns the least time limit that a run fits, by the clock too."""
+        judged = self._times[case]
+        if _timed_out(judged):
+            return self._raised.limits.time_s
+        return max(judged.cpu_s, (judged.wall_s - 1) / 2)
+
+    def _longest_s(self) -> float:
+        return max(map(self._seconds, self._times), default=0)
+
+    def _run(self, cases: Sequence[str]) -> None:
+        if not cases:
+            return
+        wanted = {self._refs[case] for case in cases}
+        tests = self._raised.tests.filtered(lambda ref: ref in wanted)
+        # An expectation could keep it running after its first timeout.
+        submission = self._result.submission._replace(expectation=None)
+        judged = judge_submissions(
+            self._session, self._raised, tests, [submission], StopRule(timeouts=1)
+        )
+        if self._session.interrupted:
+            raise KeyboardInterrupt
+        for rerun in judged.submission_results:
+            for ref, case_result in rerun.cases:
+                self._times[ref.case] = case_result
 
 
 def _timed_out(result: CaseResult) -> bool:
