@@ -95,9 +95,10 @@ def _bundled_config_without_languages() -> bytes:
     return re.sub(_LANGUAGES_SECTION, b"", text)
 
 
-def _problem_settings(name: str, interactive: bool) -> dict[str, str]:
-    settings = {
-        "title": re.sub("[_-]", " ", name).capitalize(),
+def _problem_settings(name: str, interactive: bool) -> yaml_edit.Fields:
+    """The title is left to the statement's first line."""
+    settings: dict[str, yaml_edit.Value] = {
+        "constants": {"max_n": 1000},
         "validator": f"testdata/{name}/validator.py",
     }
     if interactive:

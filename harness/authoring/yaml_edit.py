@@ -21,7 +21,8 @@ from harness.formats.settings import (
 )
 from harness.formats.workspace.constants import with_constants_masked
 
-Fields = Mapping[str, str | bool]
+Value = str | bool | Mapping[str, int]
+Fields = Mapping[str, Value]
 
 _PLAIN_SCALAR = r"[A-Za-z_][\w ,.;=()/+|'-]*(?<! )"
 _RESERVED_WORDS = ("null", "true", "false", "yes", "no", "on", "off")
@@ -120,10 +121,12 @@ def _meaning(
 
 
 def _with_addition(collection: Any, addition: _Addition) -> Any:
-    new = {}
+    new: dict[str, object] = {}
     for key, value in addition.fields.items():
         if isinstance(value, bool):
             new[key] = _scalar(value)
+        elif isinstance(value, Mapping):
+            new[key] = {name: str(number) for name, number in value.items()}
         else:
             new[key] = with_constants_masked(value).removesuffix("\n")
     if addition.name is None:
@@ -246,6 +249,9 @@ def _block_lines(addition: _Addition) -> list[str]:
         if isinstance(value, str) and _suits_literal_block(value):
             lines.append(f"{key}: |")
             lines += _indented(value[:-1].split("\n"), 2)
+        elif isinstance(value, Mapping):
+            lines.append(f"{key}:")
+            lines += [f"  {name}: {number}" for name, number in value.items()]
         else:
             lines.append(f"{key}: {_scalar(value)}")
     if addition.name is None:
@@ -273,7 +279,7 @@ def _indented(lines: list[str], indent: int) -> list[str]:
     return [(" " * indent + line).rstrip() for line in lines]
 
 
-def _scalar(value: str | bool) -> str:
+def _scalar(value: Value) -> str:
     is_plain = (
         isinstance(value, str)
         and re.fullmatch(_PLAIN_SCALAR, value)
@@ -284,9 +290,9 @@ def _scalar(value: str | bool) -> str:
     return _quoted(value)
 
 
-def _quoted(value: str | bool) -> str:
-    """Returns text in double quotes, and a boolean as true or false."""
-    if isinstance(value, bool):
+def _quoted(value: Value) -> str:
+    """Returns text in double quotes, and any other value as JSON has it."""
+    if not isinstance(value, str):
         return json.dumps(value)
     escaped = []
     for character in value:

@@ -93,6 +93,10 @@ _TEXT_ESCAPES = str.maketrans(
     }
 )
 _EMPHASIS_COMMANDS = {"strong": "textbf", "em": "emph", "s": "sout"}
+# BAPCtools does not load ulem.
+_STRIKE_OUT = (
+    r"\providecommand{\sout}[1]{\leavevmode\sbox0{#1}\rlap{\rule[.5ex]{\wd0}{.4pt}}#1}"
+)
 _TAG_COMMANDS = {
     "b": "textbf",
     "strong": "textbf",
@@ -122,17 +126,16 @@ _LIST_COUNTERS = ("enumi", "enumii", "enumiii", "enumiv")
 
 
 def from_markdown(title: str, markdown: str, add_image: Callable[[str], str]) -> str:
-    """Returns a whole statement in LaTeX.
+    """Returns a whole statement in LaTeX, given its text without the title.
 
     `add_image` takes an image's address, and returns its name in the package, or "".
     """
     root = _parse(re.sub(r"\{\{(nextsample|remainingsamples)\}\}", "", markdown))
-    blocks = root.children
-    if blocks and blocks[0].tag == "h1":  # the class prints the title itself
-        blocks = blocks[1:]
     renderer = _LatexRenderer(root, add_image)
     paragraphs = [problem_name(title)]
-    paragraphs += [renderer.block_with_footnotes(block) for block in blocks]
+    paragraphs += [renderer.block_with_footnotes(block) for block in root.children]
+    if any(node.type == "s" for node in root.walk()):
+        paragraphs.insert(1, _STRIKE_OUT)
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 
 

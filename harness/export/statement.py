@@ -69,13 +69,13 @@ class Statement:
 
     def _markdown(self) -> str:
         """The heading goes, since the other judge prints the problem's name itself."""
-        text = source.without_heading(source.read(self._problem))
+        text = source.markdown_body(self._problem)
         for address in latex.image_addresses(text):
             self._add_markdown_image(address)
         return text
 
     def _markdown_as_latex(self) -> str:
-        markdown = source.read(self._problem)
+        markdown = source.markdown_body(self._problem)
         text = latex.from_markdown(self._title, markdown, self._add_latex_image)
         signs = latex.unprintable_signs(text)
         if signs:

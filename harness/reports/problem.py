@@ -34,7 +34,8 @@ _MAX_COLUMNS = 400
 def print_groups(console: Console, problem: Problem) -> None:
     """Prints a line for the problem, and one for each of its groups."""
     facts = f"  ({wording.problem_facts(problem)})"
-    console.line((problem.name, "bold"), f": {problem.title}", (facts, "dim"))
+    title = "" if problem.title == problem.name else f": {problem.title}"
+    console.line((problem.name, "bold"), title, (facts, "dim"))
     for group in problem.tests.groups():
         if group.name:
             console.line("  ", group.name, "  ", (_group_facts(problem, group), "dim"))

@@ -1,6 +1,7 @@
 """Puts each statement together with its limits and its samples, for either writer."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Sequence
 from importlib.util import find_spec
 from string import ascii_uppercase
@@ -14,7 +15,7 @@ from harness.model.problem import Problem, WorkspaceOrigin
 from harness.model.task_types import BatchTask, OutputOnlyTask, RunTwiceTask
 from harness.statements import pandoc, source
 from harness.statements.clean import Cleaner
-from harness.statements.pandoc import Element, attributes, class_of, element
+from harness.statements.pandoc import Element, attributes, class_of, element, plain_text
 from harness.statements.parse import NEXT_SAMPLE, REMAINING_SAMPLES, parse
 from harness.statements.samples import ShownSample, find_samples
 from harness.text import clip, number
@@ -24,6 +25,7 @@ TEMPLATES = os.path.join(os.path.dirname(__file__), "layout")
 MAKER = "adversarial-judge"  # by which the judge knows its own pages
 
 _MAX_FAULTS_LISTED = 10
+_NOTES = r"(?i)notes?|(sample )?explanations?\b.*"
 
 
 class Chapter(NamedTuple):
@@ -199,7 +201,10 @@ def _facts(problem: Problem) -> list[tuple[str, str]]:
 
 
 def _with_samples(blocks: list[Element], count: int) -> list[Element]:
-    """Puts the samples where the statement asks for them, and the rest at its end."""
+    """Puts the samples where the statement asks for them, and the rest at its end.
+
+    Notes at the end usually explain the samples, so those go before them.
+    """
     waiting = [
         element("Div", attributes(SAMPLE, number=str(index + 1)), [])
         for index in range(count)
@@ -214,4 +219,7 @@ def _with_samples(blocks: list[Element], count: int) -> list[Element]:
         return placed
 
     placed_blocks: list[Element] = rewritten(blocks, replace)
+    for index, block in enumerate(placed_blocks):
+        if block["t"] == "Header" and re.fullmatch(_NOTES, plain_text(block)):
+            return placed_blocks[:index] + waiting + placed_blocks[index:]
     return placed_blocks + waiting

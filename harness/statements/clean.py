@@ -22,7 +22,7 @@ from urllib.parse import unquote, urlsplit
 from harness import files
 from harness.model.problem import Problem
 from harness.statements import source
-from harness.statements.pandoc import Element, attributes, class_of, element
+from harness.statements.pandoc import Element, attributes, class_of, element, plain_text
 from harness.statements.parse import NEXT_SAMPLE, REMAINING_SAMPLES, ParsedStatement
 from harness.store.digests import digest
 from harness.text import clip
@@ -78,7 +78,7 @@ class Cleaner:
         for label, span in self._references:
             if label in self._numbers:
                 span["c"][1] = [element("Str", self._numbers[label])]
-            elif _plain_text(span) == f"[{label}]":
+            elif plain_text(span) == f"[{label}]":
                 self.faults.append(f"\\ref{{{label}}} names no figure or table")
         return blocks
 
@@ -231,7 +231,7 @@ class Cleaner:
             return []
         _, _, values = attrs
         size = _image_size(dict(values))
-        alt = [element("Str", _plain_text(description))]
+        alt = [element("Str", plain_text(description))]
         return [element("Image", attributes(**size), alt, [name, ""])]
 
     def _read_image(self, address: str) -> str:
@@ -268,18 +268,6 @@ def _is_attributes(content: list[Any]) -> bool:
 def _top_heading_level(blocks: list[Element]) -> int:
     levels = [block["c"][0] for block in blocks if block["t"] == "Header"]
     return int(min(levels, default=1))
-
-
-def _plain_text(content: Any) -> str:
-    if isinstance(content, list):
-        return "".join(map(_plain_text, content))
-    if not isinstance(content, dict):
-        return ""
-    if content["t"] == "Str":
-        return str(content["c"])
-    if content["t"] in ("Space", "SoftBreak"):
-        return " "
-    return _plain_text(content.get("c"))
 
 
 def _with_prefix(prefix: str, blocks: list[Element]) -> list[Element]:

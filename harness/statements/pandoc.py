@@ -67,6 +67,19 @@ def class_of(node: Element) -> str:
     return str(classes[0]) if classes else ""
 
 
+def plain_text(content: Any) -> str:
+    """Returns the words in any part of the tree."""
+    if isinstance(content, list):
+        return "".join(map(plain_text, content))
+    if not isinstance(content, dict):
+        return ""
+    if content["t"] == "Str":
+        return str(content["c"])
+    if content["t"] in ("Space", "SoftBreak"):
+        return " "
+    return plain_text(content.get("c"))
+
+
 def _convert(text: str, *options: str) -> Conversion:
     with tempfile.TemporaryDirectory() as folder:
         log = f"{folder}/log.json"

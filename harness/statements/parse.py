@@ -94,7 +94,7 @@ def parse(problem: Problem) -> ParsedStatement:
     reader = _MARKDOWN
     if extension == ".txt":
         reader += "+hard_line_breaks"
-    text = re.sub(_SAMPLE_PLACE, r"\n<!--\1-->\n", source.without_heading(text))
+    text = re.sub(_SAMPLE_PLACE, r"\n<!--\1-->\n", source.markdown_body(problem))
     blocks, _ = pandoc.read(text, reader)
     return ParsedStatement(blocks, [])
 

@@ -1,6 +1,7 @@
 """Typesets a booklet as a PDF, with Typst."""
 
 import json
+import re
 import tempfile
 from collections.abc import Mapping
 from functools import cache
@@ -29,6 +30,8 @@ __all__ = ["as_svg", "is_available", "problem_pdf", "render"]
 
 _MAX_BLOCKS_BESIDE = 8  # a picture at the side
 _MAX_CHARACTERS_LISTED = 20
+# Typst would print each of these as another sign, and pandoc lets them through.
+_SHORTHAND = r"--|-\?|\.\.\."
 _FONT_TRIAL = """
 #set document(date: datetime(year: 2000, month: 1, day: 1))
 #read("text")
@@ -104,7 +107,10 @@ def _markup(text: str) -> Element:
 
 
 def _as_typst_call(node: Element) -> list[Element]:
-    """Turns a Div into a call of the layout's function for its class."""
+    """Turns a Div into a call of the layout's function, and keeps text as it is."""
+    if node["t"] == "Str" and re.search(_SHORTHAND, node["c"]):
+        escaped = re.sub(r"[^\w\s]|_", r"\\\g<0>", node["c"])
+        return [element("RawInline", "typst", escaped)]
     if node["t"] != "Div":
         return [node]
     name = class_of(node)

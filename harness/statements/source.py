@@ -22,6 +22,7 @@ _IMAGE_STARTS = {
     ".pdf": rb"%PDF-",
     ".svg": rb"(?s)(\xef\xbb\xbf)?\s*(<[?!].*)?<svg\b",
 }
+_CODE_OR_FORMULA = r"`[^`]+`|(?<![\\\d])\$[^$\s](?:[^$]*[^$\s])?\$(?!\d)"
 _SAMPLE_PLACES = (
     ("nextsample", "{{nextsample}}"),
     ("remainingsamples", "{{remainingsamples}}"),
@@ -99,10 +100,21 @@ def title_of(problem: Problem) -> str:
     return " ".join(title.split()) or problem.title
 
 
-def without_heading(markdown: str) -> str:
+def markdown_body(problem: Problem) -> str:
     """Returns a Markdown statement without the title that it may start with."""
-    _, rest = _split_heading(markdown)
-    return rest
+    _, body = _split_heading(read(problem))
+    lines = body.split("\n")
+    for token in MarkdownIt("commonmark").enable("table").parse(body):
+        if token.type == "tr_open" and token.map:
+            row, _ = token.map
+            lines[row] = re.sub(_CODE_OR_FORMULA, _without_bars, lines[row])
+    return "\n".join(lines)
+
+
+def _without_bars(span: re.Match[str]) -> str:
+    """In a table, the bar in `$|s|$` would end the cell, and the rest would be lost."""
+    bar = r"\\|" if span[0].startswith("`") else r"\\vert{}"
+    return re.sub(r"(?<!\\)\|", bar, span[0])
 
 
 def _split_heading(markdown: str) -> tuple[str, str]:

@@ -16,7 +16,8 @@ PIXEL = b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg=="
 )
 CONVERSIONS = [
-    ("**a** and _b_, ~~c~~", r"\textbf{a} and \emph{b}, \sout{c}"),
+    ("**a** and _b_", r"\textbf{a} and \emph{b}"),
+    ("~~c~~", latex._STRIKE_OUT + "\n\n\\sout{c}"),
     ("**a *b***", r"\textbf{a \emph{b}}"),
     ("**a\n\nb**", "**a\n\nb**"),
     ("`a*b` and `--d_$`", r"\texttt{a*b} and \texttt{-{}-d\_\$}"),
@@ -58,8 +59,7 @@ CONVERSIONS = [
 @pytest.mark.parametrize(("markdown", "expected"), CONVERSIONS)
 def test_markdown(markdown, expected):
     assert (
-        latex.from_markdown("T", f"# T\r\n{markdown}", str)
-        == f"\\problemname{{T}}\n\n{expected}\n"
+        latex.from_markdown("T", markdown, str) == f"\\problemname{{T}}\n\n{expected}\n"
     )
 
 

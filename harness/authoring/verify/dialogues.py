@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import zip_longest
+from typing import NamedTuple
 
 from harness import files, kit
 from harness.authoring.samples import written_lines
@@ -12,15 +12,19 @@ from harness.errors import UsageError
 from harness.formats import transcripts
 from harness.formats.transcripts import INTERACTOR, NEXT_PASS, TranscriptLine
 from harness.judging.evaluate import CaseFiles, CaseJob
+from harness.judging.jury import BuiltJury
 from harness.judging.jury_builder import build_jury
 from harness.judging.session import Session
 from harness.model.problem import Problem, WorkspaceOrigin
-from harness.model.programs import Source
+from harness.model.programs import Program, Source
 from harness.model.results import CaseResult
 from harness.model.task_types import InteractiveTask
 from harness.model.test_set import Case
 from harness.model.verdict import Verdict
-from harness.text import plural, quote
+from harness.process.monitor.worker import Worker
+from harness.text import decode, plural, quote
+
+_MAX_BRANCHES = 200
 
 
 def check_dialogues(
@@ -82,34 +86,106 @@ def _replay(
             continue
         path = f"{folder}/{number}"
         files.write(path, transcripts.render(lines))
-        paths = case_files[case.name]
-        job = CaseJob.of(jury, player, case._replace(solution_args=(path,)), paths)
-        (result,) = session.executor.map([job])
-        fault = _first_difference(problem, lines, result) or _rejection(result)
+        with_script = case._replace(solution_args=(path,))
+        job = _DialogueJob(jury, player, with_script, case_files[case.name], lines)
+        (fault,) = session.executor.map([job])
         if fault:
             yield f"{case.name}: {fault}"
 
 
+class _Difference(NamedTuple):
+    """Where a run departs from the written dialogue."""
+
+    lines_matched: int
+    message: str
+
+
+class _DialogueJob(NamedTuple):
+    """Returns why the interactor cannot play a dialogue, or "" if it can.
+
+    A kit interactor with a secret has a choice of replies, and the author may have
+    written any of them. So its branches are tried, as in an exhaustive search.
+    """
+
+    jury: BuiltJury
+    player: Program
+    case: Case
+    case_files: CaseFiles
+    lines: list[TranscriptLine]
+
+    def run(self, worker: Worker) -> str:
+        differences = []
+        branch: list[int] | None = []
+        is_sampled = False
+        while branch is not None and len(differences) < _MAX_BRANCHES:
+            jury = self._on_branch(branch)
+            job = CaseJob.of(jury, self.player, self.case, self.case_files)
+            difference = _first_difference(self.lines, job.run(worker))
+            if difference is None:
+                return ""
+            differences.append(difference)
+            log = _branch_log(worker)
+            is_sampled = is_sampled or any("sampled" in fields[2:3] for fields in log)
+            branch = _next_branch(branch, log)
+
+        message = max(differences, key=lambda found: found.lines_matched).message
+        if branch is not None or is_sampled:
+            message += (
+                "\nNot every secret was tried; "
+                f"a first line '{kit.PIN_PREFIX} VALUE' in the input fixes one."
+            )
+        return message
+
+    def _on_branch(self, branch: list[int]) -> BuiltJury:
+        source = self.jury.task_type.programs[0].source
+        interactor = self.jury.programs[source]
+        variable = f"{kit.BRANCH_VARIABLE}={' '.join(map(str, branch))}"
+        interactor = interactor._replace(env=(*interactor.env, variable))
+        return self.jury._replace(programs={**self.jury.programs, source: interactor})
+
+
+def _branch_log(worker: Worker) -> list[list[str]]:
+    path = f"{worker.feedback}/{kit.BRANCH_LOG}"
+    if not files.is_plain_file(path):
+        return []
+    return [line.split("\t") for line in decode(files.read(path)).splitlines()]
+
+
+def _next_branch(branch: list[int], log: list[list[str]]) -> list[int] | None:
+    """Takes the next alternative at the last choice that has one left, if any has."""
+    alternatives = [int(fields[1]) for fields in log if fields[0] == "choice"]
+    taken = branch + [0] * len(alternatives)
+    for depth in reversed(range(len(alternatives))):
+        if taken[depth] + 1 < alternatives[depth]:
+            return [*taken[:depth], taken[depth] + 1]
+    return None
+
+
 def _first_difference(
-    problem: Problem, written: list[TranscriptLine], result: CaseResult
-) -> str:
-    """Compares what the interactor said with what the dialogue has it say."""
+    written: list[TranscriptLine], result: CaseResult
+) -> _Difference | None:
+    """Compares what the interactor said and ruled with what the dialogue has."""
     played = []
     if result.evidence:
         played = transcripts.lines_of(result.evidence.transcripts)
-    for expected, actual in zip_longest(_jury_lines(written), _jury_lines(played)):
-        if expected is None:
-            return f"after its end, the interactor goes on with {_shown(actual[1])}"
-        number, line = expected
+    said = [line for _, line in _jury_lines(played)]
+    expected = _jury_lines(written)
+
+    for index, (number, line) in enumerate(expected):
         place = f"line {number} has {_shown(line)}"
-        if actual is None:
-            if result.verdict is Verdict.AC:
-                return f"{place}, but the interactor has ended"
-            return f"{place}, but before that {_rejection(result)}"
-        _, said = actual
-        if said.kind != line.kind or said.text.split() != line.text.split():
-            return f"{place}, but the interactor says {_shown(said)}{_advice(problem)}"
-    return ""
+        if index == len(said):
+            cause = _rejection(result) or "the interactor ends"
+            return _Difference(index, f"{place}, but before that {cause}")
+        reply = said[index]
+        if reply.kind != line.kind or reply.text.split() != line.text.split():
+            message = f"{place}, but the interactor says {_shown(reply)}"
+            return _Difference(index, message)
+    if len(said) > len(expected):
+        extra = _shown(said[len(expected)])
+        return _Difference(len(expected), f"the interactor goes on with {extra}")
+    if result.verdict is not Verdict.AC:
+        return _Difference(len(expected), _rejection(result))
+    return None
 
 
 def _jury_lines(lines: list[TranscriptLine]) -> list[tuple[int, TranscriptLine]]:
@@ -125,13 +201,6 @@ def _shown(line: TranscriptLine) -> str:
     if line.kind == NEXT_PASS:
         return "a new pass"
     return quote(line.text.strip())
-
-
-def _advice(problem: Problem) -> str:
-    interactor = problem.task_type.programs[0].source.path
-    if os.path.isfile(interactor) and b".secret(" in files.read(interactor):
-        return f"; a first line '{kit.PIN_PREFIX} VALUE' in the input fixes its secret"
-    return ""
 
 
 def _rejection(result: CaseResult) -> str:

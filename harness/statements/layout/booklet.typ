@@ -94,11 +94,16 @@
   show raw: set text(size: 9pt)
   set par(justify: false, leading: 0.5em)
   for line in lines {
-    let pieces = (line,)
-    if line.clusters().len() > columns {
-      pieces = line.clusters().chunks(columns - 1).map(piece => piece.join())
+    let rest = line.clusters()
+    let pieces = ()
+    while rest.len() > columns {
+      let cut = columns - 1
+      let after-space = rest.slice(0, cut).rev().position(character => character == " ")
+      if after-space != none and after-space < columns / 2 { cut -= after-space }
+      pieces.push(rest.slice(0, cut).join())
+      rest = rest.slice(cut)
     }
-    if line == "" { pieces = (" ",) }
+    pieces.push(if line == "" { " " } else { rest.join() })
     pieces.map(piece => raw(piece)).join(text(size: 7pt, fill: luma(110), raw("↩")) + linebreak())
     linebreak()
   }
@@ -119,7 +124,7 @@
   let cells = ()
   for (side, lines) in turns {
     if side == "pass" {
-      cells.push(table.cell(colspan: 2, align: center, stroke: (y: rule), emph(lines.first())))
+      cells.push(table.cell(colspan: 2, align: center, stroke: rule, emph(lines.first())))
     } else if side == "read" {
       cells += (table.cell(fill: luma(240), listing(lines, HALF)), [])
     } else {
@@ -129,7 +134,7 @@
   sample-table(
     turns.map(((side, lines)) => lines.len() + 1).sum(),
     columns: (1fr, 1fr),
-    stroke: (x: rule),
+    stroke: (x: rule, y: none),
     inset: (x: 7pt, y: 4pt),
     table.header(
       title-cell(colspan: 2)[Sample Interaction #number],

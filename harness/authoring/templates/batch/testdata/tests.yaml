@@ -1,7 +1,7 @@
 format: 1
 
 stress:
-  - values n=1..1000 high=-1|1000
+  - values n=1..{{max_n}} high=-1|1000
 
 groups:
   - name: samples
@@ -19,7 +19,7 @@ groups:
     cases:
       - name: largest
         why: the most values
-        generate: values n=1000
+        generate: values n={{max_n}}
         seeds: 3
       - name: all-negative
         why: the empty run is not allowed

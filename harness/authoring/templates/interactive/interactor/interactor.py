@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from harness.kit import Jury
+from harness.kit import Jury, constants
 
 GUESSES = 10
 
@@ -14,7 +14,7 @@ def reply_to(guess: int, number: int) -> str:
 
 
 jury = Jury()
-n = jury.input.integer(1, 1000)
+n = jury.input.integer(1, constants.max_n)
 secret = jury.secret(range(1, n + 1))
 jury.send(n)
 for _ in range(GUESSES):

@@ -1,7 +1,7 @@
 format: 1
 
 stress:
-  - size most=1..1000
+  - size most=1..{{max_n}}
 
 exhaustive:
   - size most=1..12
@@ -13,6 +13,7 @@ groups:
       - name: sample
         why: a short game
         input: 3
+        interaction_file: sample.interaction
 
   - name: main
     points: 100
@@ -22,7 +23,7 @@ groups:
         input: 1
       - name: largest
         why: no guess can be wasted
-        input: 1000
+        input: "{{max_n}}"
       - name: middling
         why: ranges of odd and even length
         generate: size most=500

@@ -1,5 +1,5 @@
-from harness.kit import Validator
+from harness.kit import Validator, constants
 
 validator = Validator()
-validator.integers(1, 1, 1000, "n")
+validator.integers(1, 1, constants.max_n, "n")
 validator.accept()

@@ -2,10 +2,10 @@
 
 from random import Random
 
-from harness.kit import generate
+from harness.kit import constants, generate
 
 
-def make(rng: Random, *, most: int = 1000) -> str:
+def make(rng: Random, *, most: int = constants.max_n) -> str:
     return f"{rng.randint(most // 2 + 1, most)}\n"
 
 
