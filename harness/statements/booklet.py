@@ -62,7 +62,7 @@ def assemble(session: Session, problems: Sequence[Problem], title: str = "") -> 
     chapters = []
     errors = []
     for index, problem in enumerate(problems):
-        letter = _letter(index) if len(problems) > 1 else ""
+        letter = letter_of(index) if len(problems) > 1 else ""
         try:
             chapters.append(_chapter(session, problem, letter))
         except UsageError as error:
@@ -129,11 +129,11 @@ def _cause_in(message: str) -> str:
     return ""
 
 
-def _letter(index: int) -> str:
-    """A to Z, and then AA."""
+def letter_of(index: int) -> str:
+    """Returns a problem's letter: A to Z, and then AA."""
     rounds, place = divmod(index, len(ascii_uppercase))
     if rounds:
-        return _letter(rounds - 1) + ascii_uppercase[place]
+        return letter_of(rounds - 1) + ascii_uppercase[place]
     return ascii_uppercase[place]
 
 

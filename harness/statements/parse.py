@@ -36,7 +36,7 @@ _MACROS = (
     r"\newenvironment{Interaction}{\section*{Interaction}}{}"
     r"\newenvironment{wrapfigure}[3][]{\begin{figure}}{\end{figure}}"
     r"\newenvironment{description}{\begin{itemize}}{\end{itemize}}"
-    r"\newcommand{\subfigure}[2][]{\begin{figure}#2\caption{#1}\end{figure}}"
+    r"\newcommand{\subfloat}[2][]{\begin{figure}#2\caption{#1}\end{figure}}"
     r"\newcommand{\formatsampleheader}[1]{\textbf{#1}}"
     r"\newcommand{\makebox}[2][]{#2}"
     r"\newcommand{\fbox}[1]{#1}"
@@ -108,6 +108,8 @@ def _within_limit(text: str) -> str:
 def _parse_latex(problem: Problem, text: str) -> ParsedStatement:
     text = _within_limit(_Includer(problem).expand(text))
     text = olymp.as_kattis(text, source.is_from_polygon(problem.statement))
+    # A macro of this name would hide the environment `subfigure` from pandoc.
+    text = re.sub(r"\\subfigure\b", r"\\subfloat", text)
     time_limit = rf"\newcommand{{\timelimit}}{{{number(problem.limits.time_s)}}}"
     blocks, remarks = pandoc.read(_MACROS + time_limit + text, "latex")
     faults = [_fault_in(remark) for remark in remarks]

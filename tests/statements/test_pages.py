@@ -151,7 +151,7 @@ def test_every_part_that_would_be_lost_is_named_and_nothing_is_written():
         {
             "far.png": PIXEL,
             "testdata/talk/statement.md": images,
-            "testdata/sums/statement.md": "\n\nAt most {{max_m}}.".encode(),
+            "testdata/sums/statement.md": b"\n\nAt most {{max_m}}.",
             "kattis/statement/problem.en.tex": latex,
             "thief/problem.yaml": "",
             "thief/data/secret/1.in": "1",

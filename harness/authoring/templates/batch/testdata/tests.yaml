@@ -25,3 +25,8 @@ groups:
         why: the empty run is not allowed
         generate: values n=5 high=-1
         seeds: 2
+      - name: one-value
+        why: the fewest values
+        input: |
+          1
+          -1000
