@@ -5,6 +5,7 @@ import json
 from tests.support import interactive, judge
 
 GUESSING = """
+from harness.kit import Jury
 jury = Jury()
 secret = jury.secret(range(1, jury.input.integer(1, 9) + 1))
 jury.send("go")
