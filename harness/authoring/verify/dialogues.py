@@ -114,7 +114,7 @@ class _DialogueJob(NamedTuple):
     lines: list[TranscriptLine]
 
     def run(self, worker: Worker) -> str:
-        differences = []
+        differences: list[_Difference] = []
         branch: list[int] | None = []
         is_sampled = False
         while branch is not None and len(differences) < _MAX_BRANCHES:
