@@ -60,7 +60,7 @@ def _judge_contestants_lazily(
     patterns = arguments.solution
     _require_contestants([problem for problem, _ in selection], patterns)
 
-    stop_rule = StopRule(arguments.fail_fast, skip_lost_groups=True)
+    stop_rule = StopRule(arguments.fail_fast, skip_lost_groups=not arguments.all_cases)
     for problem, tests in selection:
         contestants = _select_contestants(problem, patterns)
         if patterns and not contestants:

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from harness.authoring.transaction import Transaction
 from harness.cli.outputs import case_stem
-from harness.cli.shell import command_line, option_words, path_word
+from harness.cli.shell import command_line, option_words, path_word, problem_word
 from harness.errors import UsageError
 from harness.formats import transcripts
 from harness.judging.options import Options
-from harness.model.problem import FolderOrigin, PackageOrigin, Problem, Submission
+from harness.model.problem import FolderOrigin, Problem, Submission
 from harness.model.results import CaseResult
 from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
@@ -67,10 +67,6 @@ def recording_of(
 ) -> Recording:
     """Describes a case that has just been judged."""
     origin = problem.origin
-    problem_word = problem.name
-    if isinstance(origin, PackageOrigin):
-        problem_word = path_word(origin.path)
-
     if options.one_input:
         selection = ["--input", options.one_input]
     else:
@@ -82,13 +78,13 @@ def recording_of(
         before = ["test"]
         after = [*origin.flags, *selection]
     else:
-        before = ["check", problem_word]
+        before = ["check", problem_word(problem)]
         after = selection
 
     command = []
     if submission.expectation:
         contestant = option_words("--solution", submission.name)
-        again = ["run", problem_word, *contestant, *after]
+        again = ["run", problem_word(problem), *contestant, *after]
     elif submission.source.command:
         again = [*before, *after]
         command = list(submission.source.command)
@@ -108,6 +104,20 @@ def recording_of(
         after=after,
         options={field: getattr(options, field) for field in _ALL_OPTIONS},
     )
+
+
+def command_for_case(
+    options: Options,
+    problem: Problem,
+    submission: Submission,
+    case: CaseRef,
+    result: CaseResult | None,
+) -> str:
+    """Returns the command that judges a solution on a case, which may not have run."""
+    recording = recording_of(
+        options, problem, submission, case, result or CaseResult(Verdict.AC)
+    )
+    return command_line(options, *recording.again, command=recording.command)
 
 
 def save_transcript(

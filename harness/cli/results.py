@@ -1,7 +1,7 @@
 """Shows the results of `run`, `check` and `test`, and writes the files asked for."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
@@ -11,7 +11,12 @@ from harness import files
 from harness.authoring.transaction import Transaction
 from harness.cli import outputs, status
 from harness.cli.commands import Invocation
-from harness.cli.recordings import Recording, recording_of, save_transcript
+from harness.cli.recordings import (
+    Recording,
+    command_for_case,
+    recording_of,
+    save_transcript,
+)
 from harness.cli.shell import command_line
 from harness.errors import UsageError
 from harness.judging.options import Options
@@ -102,14 +107,14 @@ def _print_next_steps(
     result: CaseResult,
 ) -> None:
     """Prints the commands that repeat a failed case and show its dialogue."""
-    recording = recording_of(session.options, problem, submission, case, result)
-    again = command_line(session.options, *recording.again, command=recording.command)
+    again = command_for_case(session.options, problem, submission, case, result)
     console.line("  ", ("Run this case again:", "bold"))
     console.line("    ", again)
 
     cache_is_temporary = files.is_within(session.store.root, session.folder)
     if cache_is_temporary:
         return
+    recording = recording_of(session.options, problem, submission, case, result)
     with suppress(OSError):
         path = _save_transcript_in_cache(session, recording, result)
         if path:
@@ -158,15 +163,20 @@ def _keep_case_files(
 def _write_reports(
     invocation: Invocation, paths: Mapping[str, str], report: Report
 ) -> None:
+    options = invocation.options
+
     def render(name: str) -> bytes:
-        document: bytes = import_module(REPORT_MODULES[name]).render(report)
-        return document
+        renderer: Callable[..., bytes] = import_module(REPORT_MODULES[name]).render
+        if name == "html":
+            commands = partial(command_for_case, options)
+            return renderer(report, commands, options.fail_fast)
+        return renderer(report)
 
     folder = invocation.arguments.transcripts
     with Transaction() as transaction:
         if folder:
             transaction.make_folder(folder)
-            for recording, result in _judged_cases(invocation.options, report):
+            for recording, result in _judged_cases(options, report):
                 save_transcript(transaction, folder, recording, result)
         outputs.write_reports(transaction, paths, render, invocation.report_modes)
 

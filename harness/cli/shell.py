@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from harness import files
 from harness.judging.options import Options
+from harness.model.problem import PackageOrigin, Problem
 
 
 def command_line(options: Options, *words: str, command: Iterable[str] = ()) -> str:
@@ -34,6 +35,13 @@ def path_word(path: str) -> str:
     if shown.startswith("-"):
         return f"./{shown}"
     return shown
+
+
+def problem_word(problem: Problem) -> str:
+    """Returns the PROBLEM of a command: a package's path, or else a name."""
+    if isinstance(problem.origin, PackageOrigin):
+        return path_word(problem.origin.path)
+    return problem.name
 
 
 def _judge_words() -> list[str]:

@@ -18,6 +18,7 @@ from harness.judging.evidence import with_solution_path
 from harness.judging.jury_builder import build_jury
 from harness.judging.options import nothing_selected
 from harness.judging.pipeline import judge_submissions
+from harness.judging.score import Scorer
 from harness.judging.session import Session
 from harness.judging.time_limit import with_time_limit
 from harness.model.problem import Problem, Submission, WorkspaceOrigin
@@ -79,7 +80,17 @@ def grade(
         strays=strays,
         report=Report(tuple(problem_results), session.protections, session.interrupted),
         isolated=_were_hidden(session, [*class_paths, *not_handed_in]),
+        max_scores={problem.name: _max_score(session, problem) for problem in problems},
     )
+
+
+def _max_score(session: Session, problem: Problem) -> float | None:
+    if problem.scoring.minimise:
+        return None
+    try:
+        return Scorer(session, problem, problem.tests).max_score()
+    except JudgeError:  # its own grader fails, which the marks say already
+        return None
 
 
 def _check_problems(session: Session, problems: Sequence[Problem]) -> None:

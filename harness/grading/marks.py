@@ -89,6 +89,16 @@ class Grades(NamedTuple):
     strays: Strings  # the files that are nobody's
     report: Report
     isolated: bool  # no program could read a secret case or another person's file
+    # By problem. None if its score has no bound, or a lower one is better.
+    max_scores: Mapping[str, float | None]
+
+    @property
+    def max_total(self) -> float | None:
+        """The best total that anyone could have, if every problem has a maximum."""
+        maxima = [score for score in self.max_scores.values() if score is not None]
+        if len(maxima) < len(self.problems):
+            return None
+        return round(math.fsum(maxima), _DECIMALS)
 
     def count(self, *states: MarkState) -> int:
         """Counts everyone's marks that are in one of the states."""

@@ -62,6 +62,15 @@ class Scorer:
             return result
         return result._replace(unexpected=self._how_missed(expectation, result))
 
+    def max_score(self) -> float | None:
+        """The most that a submission can earn, if there is a bound."""
+        if not self._problem.scoring.scored:
+            return _PASS_FAIL_POINTS
+        groups = scoring.score_groups(
+            self._tests.root, {}, self._run_grader, self.whole
+        )
+        return groups[-1].maximum
+
     def _with_score(self, result: SubmissionResult) -> SubmissionResult:
         by_name = {ref.name: case_result for ref, case_result in result.cases}
         groups = scoring.score_groups(

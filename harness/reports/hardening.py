@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from collections.abc import Sequence
 from typing import Any
 
 from harness import __version__, files
@@ -18,6 +19,7 @@ from harness.model.problem import WorkspaceOrigin
 from harness.model.verdict import Verdict
 from harness.reports import templates
 from harness.reports.console import Console
+from harness.reports.hardening_advice import NextStep, advice_on
 from harness.reports.json_report import FORMAT
 from harness.text import clip, decode, plural
 
@@ -53,7 +55,7 @@ def show_saving(console: Console, result: HardeningResult) -> None:
         console.paragraph(sentence, style=style)
 
 
-def render(result: HardeningResult) -> bytes:
+def render(result: HardeningResult, next_steps: Sequence[NextStep]) -> bytes:
     """The HTML page: one file that needs no network and has no script."""
     template = templates.environment().get_template("hardening.html")
     survivors = {
@@ -68,6 +70,8 @@ def render(result: HardeningResult) -> bytes:
         columns=_COLUMNS,
         rows=_table_rows(result),
         survivors=survivors,
+        next_steps=next_steps,
+        advice_on=advice_on,
         caught=result.mutants_with(MutantStatus.CAUGHT),
         killed=result.mutants_with(MutantStatus.KILLED),
         measured_set=_measured_set(result),

@@ -7,13 +7,13 @@ it is picked, from the JSON that this module embeds.
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from harness import __version__
 from harness.formats import transcripts
-from harness.model.problem import Problem
+from harness.model.problem import Problem, Submission
 from harness.model.results import (
     CaseResult,
     Evidence,
@@ -25,7 +25,11 @@ from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
 from harness.reports import dialogue, failure_rates, templates, wording
 from harness.reports.groups import CaseResultIndex, group_rows, subtasks
+from harness.rules.scoring import groups_lost_on_failure
 from harness.text import clip, decode, number, printable
+
+# Gives the command that judges a solution on one case, given its result if it ran.
+CommandForCase = Callable[[Problem, Submission, CaseRef, CaseResult | None], str]
 
 
 class _Room(NamedTuple):
@@ -47,23 +51,30 @@ _PLOT_WIDTH = 400
 _PLOT_LIMIT_X = 320
 
 
-def render(report: Report) -> bytes:
-    """Returns the HTML report of a run."""
+def render(report: Report, command_for: CommandForCase, fail_fast: bool) -> bytes:
+    """Returns the HTML report of a run, which had --fail-fast or not."""
     all_results = tuple(map(wording.with_display_names, report.problem_results))
     report = report._replace(problem_results=all_results)
     texts = _TextTable()
-    problems = [_problem_data(results, texts) for results in all_results]
+    problems = [
+        _problem_data(results, texts, command_for, fail_fast) for results in all_results
+    ]
 
     environment = templates.environment()
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     page = environment.get_template("report.html").render(
         report=report,
-        data={"problems": problems, "texts": texts.as_list()},
+        data={
+            "problems": problems,
+            "texts": texts.as_list(),
+            "verdictNames": templates.VERDICT_NAMES,
+        },
         **templates.script("report.js"),
         style=templates.asset("report.css"),
         version=__version__,
         plot={"width": _PLOT_WIDTH, "limit_x": _PLOT_LIMIT_X},
         wording=wording,
+        verdict_names=templates.VERDICT_NAMES,
         failure_rate_note=failure_rates.submission_note,
         number=number,
         subtasks=subtasks,
@@ -73,6 +84,7 @@ def render(report: Report) -> bytes:
         grid_row=_grid_row,
         grid_columns=_grid_columns,
         verdicts_in=_verdicts_in,
+        has_warnings=_has_warnings,
     )
     return page.encode()
 
@@ -80,7 +92,7 @@ def render(report: Report) -> bytes:
 # For the template
 
 
-def _tick_path(values: Iterable[float], limit: float) -> str:
+def _tick_path(values: Iterable[float], limit: float, tall: bool = False) -> str:
     """Returns an SVG path with a tick for each value.
 
     The scale is a square root, which spreads out the quick cases.
@@ -89,7 +101,8 @@ def _tick_path(values: Iterable[float], limit: float) -> str:
     for value in values:
         x = 1 + round(math.sqrt(value / limit) * (_PLOT_LIMIT_X - 1))
         positions.add(min(x, _PLOT_WIDTH - 1))
-    return "".join(f"M{x} 3v10" for x in sorted(positions))
+    stroke = "0v16" if tall else "4v8"
+    return "".join(f"M{x} {stroke}" for x in sorted(positions))
 
 
 def _group_spans(problem: Problem) -> list[tuple[str, int]]:
@@ -117,6 +130,10 @@ def _verdicts_in(results: ProblemResults) -> list[str]:
     return list(dict.fromkeys(verdicts))
 
 
+def _has_warnings(results: ProblemResults) -> bool:
+    return any(map(wording.warnings, results.submission_results))
+
+
 # For the script
 
 
@@ -133,10 +150,21 @@ class _TextTable:
         return list(self._indexes)
 
 
-def _problem_data(results: ProblemResults, texts: _TextTable) -> dict[str, Any]:
+def _problem_data(
+    results: ProblemResults,
+    texts: _TextTable,
+    command_for: CommandForCase,
+    fail_fast: bool,
+) -> dict[str, Any]:
     problem = results.problem
     solutions = [
-        _solution_data(problem, result, texts) for result in results.submission_results
+        {
+            "name": printable(result.submission.name),
+            "cases": _row_data(problem, result, texts),
+            "commands": _commands_data(problem, result, texts, command_for),
+            "whyNotRun": _not_run_data(problem, result, texts, fail_fast),
+        }
+        for result in results.submission_results
     ]
     cases = [
         [printable(case.name), texts.add(case.why)] for case in problem.tests.refs()
@@ -144,9 +172,9 @@ def _problem_data(results: ProblemResults, texts: _TextTable) -> dict[str, Any]:
     return {"cases": cases, "solutions": solutions}
 
 
-def _solution_data(
+def _row_data(
     problem: Problem, result: SubmissionResult, texts: _TextTable
-) -> dict[str, Any]:
+) -> list[list[Any] | None]:
     cases: list[list[Any] | None] = []
     seen: Counter[str] = Counter()
     for case_result in _grid_row(problem, result):
@@ -160,7 +188,79 @@ def _solution_data(
         if seen[kind] > _DETAILED_CASES:
             room = _BRIEF
         cases.append(_case_data(case_result, texts, room))
-    return {"name": printable(result.submission.name), "cases": cases}
+    return cases
+
+
+def _commands_data(
+    problem: Problem,
+    result: SubmissionResult,
+    texts: _TextTable,
+    command_for: CommandForCase,
+) -> dict[int, list[int]]:
+    """Returns, by column, the command for each case that did not earn all its points.
+
+    It is cut around the case's name, so that the rest is stored once for a solution.
+    """
+    if not result.cases:  # it did not build, or the jury failed first
+        return {}
+    index = CaseResultIndex(result)
+    commands = {}
+    for column, case in enumerate(problem.tests.refs()):
+        case_result = index.get(case)
+        if case_result and wording.case_verdict(case_result) == Verdict.AC:
+            continue
+        command = command_for(problem, result.submission, case, case_result)
+        commands[column] = [texts.add(part) for part in command.rpartition(case.name)]
+    return commands
+
+
+def _not_run_data(
+    problem: Problem, result: SubmissionResult, texts: _TextTable, fail_fast: bool
+) -> dict[int, int]:
+    """Returns, by column, why each case that did not run was left out."""
+    common_reason = _why_it_stopped(result, fail_fast)
+    reasons_by_group = _why_groups_were_left(problem, result)
+    index = CaseResultIndex(result)
+    return {
+        column: texts.add(common_reason or reasons_by_group.get(case.group, ""))
+        for column, case in enumerate(problem.tests.refs())
+        if index.get(case) is None
+    }
+
+
+def _why_it_stopped(result: SubmissionResult, fail_fast: bool) -> str:
+    """Returns what kept a solution from the cases of any group, if something did."""
+    if result.verdict is Verdict.CE:
+        return "It does not compile. The compiler's message is above."
+    if not result.finished:
+        return "The judge was interrupted before this solution had finished."
+    if not result.cases:
+        return "A judge error came before any case. Its message is above."
+    if fail_fast and result.first_failure:
+        case, failure = result.first_failure
+        return (
+            f"--fail-fast left the solution after {failure.verdict} "
+            f"on case {case.name}."
+        )
+    return ""
+
+
+def _why_groups_were_left(problem: Problem, result: SubmissionResult) -> dict[str, str]:
+    """Names, by group, the failure after which `run` skips the rest of that group."""
+    lost_by_failure_in = groups_lost_on_failure(problem.tests.root)
+    reasons: dict[str, str] = {}
+    for case, case_result in result.cases:
+        lost = lost_by_failure_in.get(case.group)
+        if lost is None or case_result.verdict is Verdict.AC:
+            continue
+        skipped = f"group {lost.name}" if lost.name else "the test set"
+        reason = (
+            f"After {case_result.verdict} on case {case.name}, the rest of {skipped} "
+            "could earn nothing, and was skipped. With --all-cases, every case runs."
+        )
+        for group in lost.groups():
+            reasons.setdefault(group.name, reason)
+    return reasons
 
 
 def _case_data(result: CaseResult, texts: _TextTable, room: _Room) -> list[Any]:

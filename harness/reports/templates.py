@@ -7,9 +7,26 @@ from hashlib import sha256
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from harness import files
+from harness.model.verdict import Verdict
+from harness.reports import wording
 from harness.text import printable
 
 _ASSETS = os.path.join(os.path.dirname(__file__), "page")
+
+# What a page writes out beside the short word for a verdict.
+VERDICT_NAMES: dict[str, str] = {
+    Verdict.AC: "accepted",
+    Verdict.WA: "wrong answer",
+    Verdict.TLE: "time limit exceeded",
+    Verdict.MLE: "memory limit exceeded",
+    Verdict.OLE: "output limit exceeded",
+    Verdict.RE: "run-time error",
+    Verdict.ILE: "idleness limit exceeded",
+    Verdict.CE: "compile error",
+    Verdict.JE: "judge error",
+    wording.PARTIAL: "accepted for a part of the points",
+    wording.RAN: "not checked",
+}
 
 
 def environment() -> Environment:

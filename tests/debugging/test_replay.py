@@ -94,7 +94,7 @@ def real_verdict(outcome, cwd=None):
     )
 
 
-def test_a_replay_names_its_recording_and_the_command_for_a_verdict():
+def test_a_replay_names_its_recording_and_the_command_for_a_verdict(own_cache):
     interactive()
     check(WRONG, "--time-limit", 3)
     still = judge("replay", "--last", "solution.py")
@@ -109,7 +109,7 @@ def test_a_replay_names_its_recording_and_the_command_for_a_verdict():
     assert (fixed.status, real_verdict(fixed, "elsewhere").returncode) == (1, 0)
 
 
-def test_last_takes_the_newest_failure():
+def test_last_takes_the_newest_failure(own_cache):
     interactive()
     check(WRONG, name="b.py")
     check(WRONG, name="a.py")

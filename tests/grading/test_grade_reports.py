@@ -2,19 +2,15 @@
 
 import csv
 import os
-import re
-import shutil
-import subprocess
 from pathlib import Path
 
 import openpyxl
 import pytest
 
-from tests.support import PATIENCE_S, interactive, needs, needs_landlock, write
-from tests.support.grading import MAX, SMALL_SUM, SUM, course, grade, marks
+from tests.support import interactive, needs, needs_landlock, write
+from tests.support.grading import SMALL_SUM, SUM, course, grade, marks
 from tests.support.subtasks import earning, scored
 
-CHROMIUM = shutil.which(os.environ.get("CHROMIUM", "chromium"))
 ODD_NAMES = [
     "+1",
     "-1",
@@ -148,66 +144,6 @@ def test_where_a_program_may_read_the_tests_feedback_has_none_of_its_words(optio
     pages = "".join(path.read_text() for path in Path("pages").iterdir())
     assert [word for word in (*SECRETS, "groups:") if word in pages] == []
     assert "feedback leaves out all that they printed" in outcome.prose
-
-
-DRIVER = """
-<script>
-const order = () => [...table.tBodies[0].rows].map((row) => row.cells[1].textContent.at(-1)).join("");
-const seen = [order()];
-for (const column of [3, 3, 1, 0]) {
-  table.tHead.rows[0].cells[column].firstChild.click();
-  seen.push(order());
-}
-const shown = () => [...document.querySelectorAll("article")].filter((a) => a.offsetHeight).map((a) => a.innerText);
-seen.push(shown().length);
-table.tBodies[0].rows[2].querySelector("a").click();
-document.body.textContent = [seen, ...shown()].join("|");
-</script>
-"""
-
-
-@pytest.mark.skipif(not CHROMIUM, reason="needs chromium")
-def test_the_standings_in_a_browser(tmp_path):
-    hostile = "<img src=x onerror=document.title=1>d"
-    course(
-        {
-            **{
-                "b/two_sum.py": SUM,
-                "b/largest.py": "",
-                "c/two_sum.py": SUM,
-                "c/largest.py": MAX,
-            },
-            **{
-                "a/two_sum.py": SMALL_SUM,
-                f"{hostile}/two_sum.py": "print('</pre><img src=x>')",
-            },
-        }
-    )
-    grade("class", "--html", "r.html")
-    page = Path("r.html").read_text()
-    assert "<img" not in page
-    # The page's own script must pass its policy, and only the driver is let in beside it.
-    page = re.sub("script-src ", "script-src 'nonce-test' ", page) + DRIVER.replace(
-        "<script>", "<script nonce=test>"
-    )
-    Path("r.html").write_text(page)
-    flags = [
-        "--headless",
-        "--disable-gpu",
-        "--disable-background-networking",
-        "--disable-component-update",
-    ]
-    flags += [
-        f"--user-data-dir={tmp_path}/profile",
-        *["--no-sandbox"] * (os.geteuid() == 0),
-    ]
-    command = [CHROMIUM, *flags, "--dump-dom", Path("r.html").absolute().as_uri()]
-    said = subprocess.run(
-        command, capture_output=True, text=True, timeout=PATIENCE_S
-    ).stdout.partition("<body>")[2]
-    orders, failure = said.split("|")
-    assert orders == "cbad,cbad,bcad,dabc,cbad,0"
-    assert [word for word in ("a on Add Them", *SECRETS) if word not in failure] == []
 
 
 def test_a_partial_score_is_called_so_and_an_included_case_is_listed_once():

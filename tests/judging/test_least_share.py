@@ -37,7 +37,7 @@ def test_a_folder_of_samples_in_every_report():
     row = next(line for line in outcome.out.splitlines() if "7/100" in line).split()
     assert (row[1], row[-1]) == ("partial", "2")
     assert "0 of 1 solution accepted, 1 with a partial score" in outcome.prose
-    assert '<td class="figure">7/100</td>' in Path("r.html").read_text()
+    assert '<td class="figure total">7/100</td>' in Path("r.html").read_text()
     assert 'name="partial" value="true"' in Path("r.xml").read_text()
 
 

@@ -68,7 +68,7 @@ def reports_of(capsys, *results):
         " ".join(capsys.readouterr().out.split()),
         result,
         suite,
-        html.render(report).decode(),
+        html.render(report, lambda *_: "judge", fail_fast=False).decode(),
     )
 
 

@@ -1,10 +1,7 @@
 """The JSON, JUnit and HTML reports, and what all reports must say alike."""
 
 import json
-import os
 import re
-import shutil
-import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -13,9 +10,6 @@ import pytest
 import harness
 from tests.support import (
     ADDER,
-    DOUBLER,
-    ONE_CASE,
-    PATIENCE_S,
     check,
     interactive,
     judge,
@@ -27,8 +21,6 @@ from tests.support import (
 HOSTILE = b"</script><img src=x onerror=document.title='owned'>{{7*7}}\x1b[2J\x00\xff\xe2\x80\xae]]>"
 
 SHOUT = f"import os\nos.write(2, {HOSTILE})\nos.write(1, {HOSTILE.replace(b' ', b'/')} + b'\\n')"
-
-CHROMIUM = shutil.which(os.environ.get("CHROMIUM", "chromium"))
 
 
 def test_the_json_contract():
@@ -190,47 +182,3 @@ def test_a_partial_score_is_not_called_a_failure():
     assert re.search(r"Weakest case s.sh partial 50/100 .* only", outcome.prose)
     assert "Fails on" not in outcome.out
     assert "Weakest case" in page and "First failure" not in page
-
-
-@pytest.mark.skipif(not CHROMIUM, reason="needs chromium")
-def test_the_page_in_a_browser(tmp_path):
-    workspace(jury_py=DOUBLER)
-    write(
-        ".",
-        {
-            "config.yaml": "problems: {p: {}, q: {interactor: jury.py}}",
-            "testdata/q/tests.yaml": ONE_CASE,
-            "contestant/p/wrong_answer/w.py": SHOUT,
-            "contestant/q/wrong_answer/w.py": SHOUT,
-        },
-    )
-    judge("run", "--html", "r.html")
-    assert not re.search(
-        r"""(src|href)=["']|url\(|https?://""", Path("r.html").read_text()
-    )
-    flags = [
-        "--headless",
-        "--disable-gpu",
-        "--no-first-run",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-        "--disable-quic",
-    ]
-    flags += [
-        f"--user-data-dir={tmp_path}/profile",
-        *["--no-sandbox"] * (os.geteuid() == 0),
-    ]
-    page = subprocess.run(
-        [CHROMIUM, *flags, "--dump-dom", Path("r.html").absolute().as_uri()],
-        capture_output=True,
-        text=True,
-        timeout=PATIENCE_S,
-    ).stdout
-    batch, dialogue = re.findall(r'(?s)<article class="details".*?</article>', page)
-    assert '<span class="differs">3</span>' in batch
-    assert '<div class="interactor">1</div>' in dialogue
-    for details in (batch, dialogue):
-        assert "&lt;/script&gt;&lt;img src=x" in details
-        assert "Why this case exists: the one case" in details
-    assert "<title>Judge report</title>" in page

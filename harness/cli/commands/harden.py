@@ -9,6 +9,7 @@ from harness.authoring.transaction import Transaction
 from harness.cli import arguments as shared
 from harness.cli import outputs, status
 from harness.cli.commands import Invocation
+from harness.cli.shell import command_line, option_words, path_word, problem_word
 from harness.errors import UsageError
 from harness.harden import saving
 from harness.harden.campaign import Campaign
@@ -16,12 +17,20 @@ from harness.harden.results import HardeningResult
 from harness.judging.check import named_submissions
 from harness.judging.session import Session
 from harness.judging.time_limit import with_time_limit
+from harness.model.problem import WorkspaceOrigin
 from harness.reports import hardening
 from harness.reports.console import Console
+from harness.reports.hardening_advice import (
+    HardeningCommands,
+    NextStep,
+    next_steps,
+    show_next_steps,
+)
 
 EXAMPLES = ("harden tile_game", "harden colorgraph sneaky.py --seconds 300 --save")
 
-_RENDERERS = {"json": hardening.render_json_report, "html": hardening.render}
+_REPORTS = ("json", "html")
+_LONGER_HUNT = 5  # times the seconds of this one
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -63,7 +72,7 @@ def run(invocation: Invocation) -> int:
             "--save needs the whole test set, "
             "or it would add cases that the rest makes needless"
         )
-    report_paths = outputs.requested_reports(arguments, _RENDERERS)
+    report_paths = outputs.requested_reports(arguments, _REPORTS)
     outputs.prepare_for_reports(console, report_paths)
     if arguments.out_folder is not None:
         outputs.require_writable_folder("--out", arguments.out_folder)
@@ -80,6 +89,7 @@ def run(invocation: Invocation) -> int:
         finally:  # if tests.yaml cannot take the cases, --out still does
             _write_outputs(invocation, report_paths, result)
         hardening.show_saving(console, result)
+        show_next_steps(console, _next_steps(invocation, result))
     return _exit_status(result)
 
 
@@ -110,15 +120,49 @@ def _harden(
 def _write_outputs(
     invocation: Invocation, report_paths: Mapping[str, str], result: HardeningResult
 ) -> None:
+    def render(name: str) -> bytes:
+        if name == "json":
+            return hardening.render_json_report(result)
+        return hardening.render(result, _next_steps(invocation, result))
+
     with Transaction() as transaction:
         if result.folder:
             saving.write_folder(transaction, result.folder, result)
         outputs.write_reports(
-            transaction,
-            report_paths,
-            lambda name: _RENDERERS[name](result),
-            invocation.report_modes,
+            transaction, report_paths, render, invocation.report_modes
         )
+
+
+def _next_steps(invocation: Invocation, result: HardeningResult) -> list[NextStep]:
+    arguments, options, _, _ = invocation
+    problem = problem_word(result.problem)
+
+    def harden_again(seconds: float, *more: str) -> str:
+        words = ["harden", problem, *map(path_word, arguments.solutions)]
+        for pattern in arguments.solution:
+            words += option_words("--solution", pattern)
+        words += ["--seconds", f"{seconds:g}", *more]
+        return command_line(options, *words, command=arguments.command)
+
+    selection = []
+    for group in options.groups:
+        selection += option_words("--group", group)
+    for pattern in options.cases:
+        selection += option_words("--case", pattern)
+    keep = ["--save"]
+    if selection or not isinstance(result.problem.origin, WorkspaceOrigin):
+        keep = [*selection, "--out", "DIR"]
+
+    seconds = arguments.seconds
+    same_seed = option_words("--seed", str(result.seed))
+    new_case = ["--name", "NAME", "--input", "FILE"]
+    commands = HardeningCommands(
+        add_case=command_line(options, "add", problem, *new_case),
+        hunt_longer=harden_again(_LONGER_HUNT * seconds, *selection),
+        whole_test_set=harden_again(seconds),
+        keep_finds=harden_again(seconds, *same_seed, *keep),
+    )
+    return next_steps(result, commands)
 
 
 def _exit_status(result: HardeningResult) -> int:

@@ -28,12 +28,54 @@ _FEEDBACK_PAGE = (
     r".*<footer [^>]*>adversarial-judge "
 )
 
+# What a verdict, or the lack of one, tells a beginner.
+_ADVICE: dict[str, str] = {
+    Verdict.WA: (
+        "Your program's output is not right. Check the format that the statement asks "
+        "for, and try the smallest and the largest inputs that it allows."
+    ),
+    Verdict.TLE: (
+        "Your program ran for too long. Look for a loop that never ends, and time it "
+        "on the largest input that the statement allows."
+    ),
+    Verdict.MLE: (
+        "Your program used too much memory. Look for large arrays, and for recursion "
+        "that never ends."
+    ),
+    Verdict.OLE: (
+        "Your program wrote too much. Look for a loop that never stops printing, and "
+        "remove your debugging output."
+    ),
+    Verdict.RE: (
+        "Your program crashed, or ended with an exit status other than 0. Look for an "
+        "index out of range, a division by zero, or reading past the end of the input."
+    ),
+    Verdict.ILE: (
+        "Your program waited for a reply that could not come. Flush the output after "
+        "each message, and read only what the statement says is sent."
+    ),
+    Verdict.CE: (
+        "Your program could not be built, so no case was run. Start with the first "
+        "error that the compiler reports."
+    ),
+    wording.PARTIAL: "Some output is right, but not good enough for all the points.",
+    MarkState.MISSING: "No solution to this problem was found among your files.",
+    MarkState.UNCLEAR: "It is not clear which program to judge. Ask your teacher.",
+    MarkState.NOT_JUDGED: "The judge's machine could not run it. Ask your teacher.",
+    MarkState.JUDGE_ERROR: "The judge failed, not your program. Ask your teacher.",
+    MarkState.INTERRUPTED: "Grading was stopped before it had a score.",
+}
+_SAMPLE_NOT_RUN = (
+    "It was skipped, because an earlier case had failed. Fix that first, and then try "
+    "this sample yourself."
+)
+
 
 class _CaseView(NamedTuple):
     """What a page shows of one case."""
 
     name: str
-    verdict: str
+    verdict: str  # "" if it did not run
     usage: str = ""
     why: str = ""
     message: str = ""
@@ -53,6 +95,13 @@ class _SolutionView(NamedTuple):
     message: str = ""
     cases: tuple[_CaseView, ...] = ()
 
+    @property
+    def verdicts(self) -> list[str]:
+        """Each verdict that it shows, once, starting with that of the whole."""
+        of_subtasks = [subtask.verdict for subtask in self.subtasks]
+        of_cases = [case.verdict for case in self.cases]
+        return list(dict.fromkeys([self.verdict, *of_subtasks, *of_cases]))
+
 
 class Pages:
     """Renders the pages of one class."""
@@ -65,6 +114,7 @@ class Pages:
             "version": __version__,
             "number": number,
             "wording": wording,
+            "verdict_names": templates.VERDICT_NAMES,
             "marks_wording": marks_wording,
         }
 
@@ -86,7 +136,9 @@ class Pages:
         ]
         page = self._environment.get_template("feedback.html").render(
             name=person.name,
-            total=marks_wording.total_or_rank(person, person.total),
+            total=marks_wording.total_with_maximum(self._grades, person),
+            max_scores=self._grades.max_scores,
+            advice=_ADVICE,
             is_open=person.is_open,
             notes=[note.text for note in person.notes],
             solutions=solutions,
@@ -163,18 +215,28 @@ def _view_for_author(problem: Problem, mark: Mark, isolated: bool) -> _SolutionV
     if not mark.final_result:
         return view
 
-    samples = []
-    for case, result in mark.final_result.distinct_cases:
-        if not problem.tests.is_sample(case):
-            continue
-        if isolated:
-            public_case = case._replace(why="")
-            samples.append(_view_of_case(public_case, _without_jury_stderr(result)))
-        else:
-            samples.append(_CaseView(case.name, wording.case_verdict(result)))
     if isolated:
         view = view._replace(message=_compiler_message(mark))
+    if not mark.final_result.cases:
+        return view
+
+    results = {case.name: result for case, result in mark.final_result.distinct_cases}
+    samples = [
+        _view_of_sample(case, results.get(case.name), isolated)
+        for case in problem.tests.distinct_refs()
+        if problem.tests.is_sample(case)
+    ]
     return view._replace(cases=tuple(samples))
+
+
+def _view_of_sample(
+    case: CaseRef, result: CaseResult | None, isolated: bool
+) -> _CaseView:
+    if result is None:
+        return _CaseView(case.name, verdict="", message=_SAMPLE_NOT_RUN)
+    if not isolated:
+        return _CaseView(case.name, wording.case_verdict(result))
+    return _view_of_case(case._replace(why=""), _without_jury_stderr(result))
 
 
 def _without_jury_stderr(result: CaseResult) -> CaseResult:

@@ -89,6 +89,16 @@ def total_or_rank(person: Person, value: float) -> str:
     return number(value)
 
 
+def total_with_maximum(grades: Grades, person: Person) -> str:
+    """Formats a person's total as "140/200", and says if it may still change."""
+    text = number(person.total)
+    if grades.max_total is not None:
+        text += f"/{number(grades.max_total)}"
+    if person.is_open:
+        text += " (open)"
+    return text
+
+
 def notes_on(person: Person) -> list[FileNote]:
     """Returns the teacher's notes on a person: why a mark has no score, and more."""
     notes = []

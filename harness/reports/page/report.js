@@ -2,7 +2,8 @@
 // Shows the details of the case that is picked in the grid. The data comes from
 // reports/html.py, and refers to each text by its index in `texts`.
 // Whatever a solution or a test set wrote goes on the page as text, never as markup.
-const { problems, texts } = JSON.parse(document.getElementById("data").textContent);
+const data = JSON.parse(document.getElementById("data").textContent);
+const { problems, texts, verdictNames } = data;
 
 const ACCEPTED_VERDICTS = ["AC", "partial", "ran"];
 const ARROW_STEPS = {
@@ -89,16 +90,31 @@ function describeEvidence(verdict, evidence) {
   return parts;
 }
 
-function describeCase(solutionName, [caseName, why], result) {
+// Returns nothing for a case that has no command, such as one that passed.
+function describeCommand(title, parts) {
+  if (!parts) return [];
+  const command = parts.map((index) => texts[index]).join("");
+  return [titled(title, element("pre", "command", command))];
+}
+
+function describeCase(solution, column, [caseName, why]) {
+  const result = solution.cases[column];
+  const command = solution.commands[column];
   if (!result) {
-    return [element("h3", "", `${solutionName} did not run on ${caseName}`)];
+    return [
+      element("h3", "", `${solution.name} did not run on ${caseName}`),
+      element("p", "", texts[solution.whyNotRun[column]]),
+      ...describeCommand("Run this case", command),
+    ];
   }
   const [verdict, usage, message, evidence] = result;
   const badge = element("b", `badge ${verdict}`, verdict);
-  const parts = [element("h3", "", badge, ` ${solutionName} on ${caseName}`)];
+  const name = element("span", "quiet", verdictNames[verdict]);
+  const parts = [element("h3", "", badge, ` ${solution.name} on ${caseName} `, name)];
   if (texts[why]) parts.push(element("p", "", `Why this case exists: ${texts[why]}`));
   parts.push(element("p", "quiet", texts[usage]));
   if (texts[message]) parts.push(element("pre", "message", texts[message]));
+  parts.push(...describeCommand("Run this case again", command));
   if (evidence) parts.push(...describeEvidence(verdict, evidence));
   return parts;
 }
@@ -127,9 +143,7 @@ function setUpProblem(section) {
     pickedCell = cell;
     cell.classList.add("picked");
 
-    const solution = solutions[row];
-    const details = describeCase(solution.name, cases[column], solution.cases[column]);
-    panel.replaceChildren(...details);
+    panel.replaceChildren(...describeCase(solutions[row], column, cases[column]));
     const dialogueRows = panel.querySelector(".talk");
     dialogueRows?.scrollTo(0, dialogueRows.scrollHeight);
   }
@@ -150,7 +164,7 @@ function setUpProblem(section) {
   function onMouseOver({ target }) {
     if (!target.matches("td")) return;
     const [caseName] = cases[positionOf(target).column];
-    const verdict = target.classList[0] ?? "not run";
+    const verdict = verdictNames[target.classList[0]] ?? "not run";
     target.title = `${caseName}: ${verdict}`;
   }
 
@@ -167,6 +181,14 @@ function setUpProblem(section) {
     pickedCell?.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 
+  // A group's name stays beside the solutions' names while its columns scroll by.
+  const corner = grid.rows[0].cells[0];
+  function noteWidthOfNames() {
+    grid.style.setProperty("--names", `${corner.offsetWidth}px`);
+  }
+
+  noteWidthOfNames();
+  window.addEventListener("resize", noteWidthOfNames);
   section.addEventListener("click", onClick);
   grid.addEventListener("mouseover", onMouseOver);
   grid.addEventListener("keydown", onKeyDown);
