@@ -187,7 +187,10 @@ def test_wide_tables_keep_their_names_totals_and_headings_in_view(seen):
         {"isWide": True, "texts": [name, "0/100", "Score"]},
         {"isWide": True, "texts": ["run_time_error/crash.sh", "0/100", "Total"]},
     ]
-    assert seen["failFast"]["scrolled"] == {"isWide": True, "texts": ["crash.sh", "all"]}
+    assert seen["failFast"]["scrolled"] == {
+        "isWide": True,
+        "texts": ["crash.sh", "all"],
+    }
     assert seen["standings"]["scrolled"] == {
         "isWide": True,
         "texts": ["<img src=x onerror=document.title=1>d", "0", "Total\nof 200"],
@@ -209,7 +212,7 @@ def test_feedback_explains_its_verdicts_its_total_and_a_skipped_sample(seen):
     assert "WA wrong answer, 0/100" in text and "WA: Your program's output" in text
     assert "large RE run-time error 0/60" in text and "RE: Your program crashed" in text
     assert "Sample second: not run It was skipped, because an earlier case" in text
-    assert "missing, worth 100" in text
+    assert "missing worth 100" in text
 
 
 def test_the_hardening_page_advises_on_survivors(seen):
