@@ -12,10 +12,12 @@ import struct
 from harness.process.launcher import descendants, kernel, namespaces
 from harness.process.launcher.messages import (
     DEVICES,
+    LAUNCHER_EXEC_PATH,
     LAUNCHER_PID,
     LAUNCHER_THREAD,
     Sandbox,
 )
+from harness.process.launcher.spawning import exec_path
 
 # See landlock(7).
 _LANDLOCK_ADD_RULE = 445
@@ -99,7 +101,11 @@ def held_lock() -> _thread.LockType:
 
 
 def _with_launcher_ids(code: bytes) -> bytes:
-    ids = {LAUNCHER_PID: os.getpid(), LAUNCHER_THREAD: _thread.get_native_id()}
+    ids = {
+        LAUNCHER_PID: os.getpid(),
+        LAUNCHER_THREAD: _thread.get_native_id(),
+        LAUNCHER_EXEC_PATH: ctypes.addressof(exec_path) & 0xFFFFFFFF,
+    }
     for placeholder, value in ids.items():
         code = code.replace(struct.pack("I", placeholder), struct.pack("I", value))
     return code

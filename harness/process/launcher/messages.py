@@ -28,9 +28,10 @@ FLUSH_AND_EXIT_SIGNAL = 24
 DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
 TEMPORARY_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
 # In a seccomp filter, these stand for numbers that only the launcher knows: its own
-# pid, and the thread that it confines.
+# pid, the thread that it confines, and the address of the path that it executes.
 LAUNCHER_PID = 0x7FFFABC1
 LAUNCHER_THREAD = 0x7FFFABC2
+LAUNCHER_EXEC_PATH = 0x7FFFABC3
 
 _HEADER_BYTES = 4
 _DESCRIPTOR_BYTES = 4

@@ -6,6 +6,7 @@ called directly, so that the runs of a series convert what they share only once.
 
 import _signal as signal  # type: ignore[import-not-found]
 import ctypes
+import errno
 import os
 import sys
 
@@ -24,7 +25,11 @@ _POSIX_SPAWN_SETPGROUP = 2
 _POSIX_SPAWN_SETSIGDEF = 4
 _POSIX_SPAWN_SETSIGMASK = 8
 _OPAQUE_BYTES = 1024  # more than any C library's types for posix_spawn take
+_PATH_MAX = 4096
 
+# Every program is started from this buffer, so that the seccomp filter can tell the
+# launcher's own exec by its address.
+exec_path = ctypes.create_string_buffer(_PATH_MAX)
 _file_actions: dict[Streams, object] = {}  # kept, since descriptors' numbers recur
 
 
@@ -35,6 +40,8 @@ class Spawner:
         self, argv: Words, environment: dict[bytes, bytes], own_group: bool
     ) -> None:
         self._argv = [os.fsencode(word) for word in argv]
+        if len(self._argv[0]) >= _PATH_MAX:
+            raise os_error(errno.ENAMETOOLONG)
         self._argv_array = _string_array(self._argv)
         self._environment = _string_array(
             [name + b"=" + value for name, value in environment.items()]
@@ -47,9 +54,10 @@ class Spawner:
         argv = self._argv_array
         if arguments:
             argv = _string_array([*self._argv, *map(os.fsencode, arguments)])
+        exec_path.value = self._argv[0]
         error = libc.posix_spawn(
             self._pid,
-            self._argv[0],
+            exec_path,
             _file_actions_for(streams),
             self._attributes,
             argv,

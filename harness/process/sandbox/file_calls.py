@@ -114,6 +114,7 @@ class FileCall:
         self._disk = disk
         self._is_alone = is_alone
         self.is_cacheable = False  # the same call will always get the same answer
+        self.is_common = False  # and so will it in any sandbox with the same runtime
 
     # Opening and looking
 
@@ -183,6 +184,7 @@ class FileCall:
         """Returns None if the kernel may make the call itself."""
         if self._names_descriptor(path, flags):
             self.is_cacheable = True
+            self.is_common = True
             if self._is_alone:
                 return None
             return _StatTarget(self._proc_link(folder), flags=0)
@@ -479,6 +481,7 @@ class FileCall:
         location = self._view.resolve(self._caller, start, path, follow)
         location = self._view.redirect_folder(location, writes)
         self.is_cacheable = location.is_stable and not writes
+        self.is_common = location.is_common
         if location.area is Area.HIDDEN:
             raise os_error(errno.EACCES if writes else errno.ENOENT)
         return location

@@ -24,6 +24,8 @@ _VISIBLE_PROC_ENTRIES = (
     b"mountinfo mounts root schedstat smaps smaps_rollup stat statm status"
 ).split()
 
+LookupKey = tuple[int, bytes, int]  # a system call's number, its path and its flags
+
 
 class Area(Enum):
     """What a program may do with a path."""
@@ -45,6 +47,8 @@ class Location(NamedTuple):
     is_redirected: bool = False
     # The given path is absolute, and passes nothing that a program can change.
     is_stable: bool = False
+    # It is stable, and readable in every sandbox that has the same common files.
+    is_common: bool = False
 
 
 class _CommonFiles:
@@ -59,6 +63,12 @@ class _CommonFiles:
         self._on_the_way = _folders_above([*trees, *links])
         self._on_the_way.update(map(os.fsencode, links))
         self.locations: dict[tuple[bytes, bool], Location] = {}
+        self.allowed_lookups: set[LookupKey] = set()
+
+    def allow(self, lookup: LookupKey) -> None:
+        """Notes a call that may go ahead in all of these sandboxes."""
+        if len(self.allowed_lookups) < _MAX_CACHED_PATHS:
+            self.allowed_lookups.add(lookup)
 
     def __contains__(self, path: bytes) -> bool:
         return path in self._on_the_way or (path + b"/").startswith(self._prefixes)
@@ -138,6 +148,7 @@ class FileView:
         location = location._replace(is_stable=True)
         known_locations = self._stable_locations
         if walk.is_common and location.area is Area.READABLE:
+            location = location._replace(is_common=True)
             known_locations = self.common.locations
         if len(known_locations) < _MAX_CACHED_PATHS:
             known_locations[key] = location

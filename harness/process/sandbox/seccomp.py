@@ -15,7 +15,11 @@ from functools import cache
 from typing import NamedTuple
 
 from harness.process.launcher import kernel
-from harness.process.launcher.messages import LAUNCHER_PID, LAUNCHER_THREAD
+from harness.process.launcher.messages import (
+    LAUNCHER_EXEC_PATH,
+    LAUNCHER_PID,
+    LAUNCHER_THREAD,
+)
 from harness.process.launcher.spawning import UNSUPERVISED_WNOHANG
 from harness.process.sandbox.system_calls import SYSTEM_CALLS, Rule
 
@@ -184,6 +188,7 @@ def _code_by_rule(options: FilterOptions) -> dict[Rule, Code]:
         Rule.OWN_PROCESS: if_argument(0, [0], ALLOW) + _signal_rule(supervise),
         Rule.CLOCK: _clock_rule(),
         Rule.CLONE: _clone_rule(supervise),
+        Rule.EXECVE: _execve_rule(supervise),
         Rule.FCNTL: _fcntl_rule(lock),
         Rule.IOCTL: _ioctl_rule(),
         Rule.LOCK: lock,
@@ -216,6 +221,12 @@ def _clock_rule() -> Code:
 def _clone_rule(supervise: Code) -> Code:
     denied_flags = _CLONE_NEW_NAMESPACES | _CLONE_PARENT
     return _if_any_bit(0, denied_flags, fail(errno.EPERM)) + supervise
+
+
+def _execve_rule(supervise: Code) -> Code:
+    # The launcher's own exec needs no check. A program that guesses this address still
+    # runs only what Landlock lets it.
+    return if_argument(0, [LAUNCHER_EXEC_PATH], ALLOW) + supervise
 
 
 def _fcntl_rule(lock: Code) -> Code:

@@ -19,7 +19,7 @@ from harness.process.sandbox.file_calls import (
     FileCall,
     WouldBlock,
 )
-from harness.process.sandbox.file_view import FileView
+from harness.process.sandbox.file_view import FileView, LookupKey
 from harness.process.sandbox.kill_switches import KillSwitches
 from harness.process.sandbox.listener import (
     Notification,
@@ -37,9 +37,7 @@ _FILE_CALLS = {
     name for name in SYSTEM_CALLS if name in OLDER_CALLS or hasattr(FileCall, name)
 }
 _FORK_CALLS = ("clone", "fork", "vfork")
-_EXECVE = SYSTEM_CALLS["execve"].number
 _EXIT_GROUP = SYSTEM_CALLS["exit_group"].number
-_CLONE_VFORK = 0x4000
 _CLONE_THREAD = 0x10000
 _SIGACTION_START = struct.Struct("QQ")  # the handler and the flags
 _SA_RESTART = 0x10000000
@@ -63,8 +61,6 @@ _LOOKUP_CALLS = {
     SYSTEM_CALLS["execve"].number: _LookupArguments(path=0, flags=None),
 }
 
-_LookupKey = tuple[int, bytes, int]  # a call's number, its path and its flags
-
 
 class Supervisor:
     """Supervises one sandbox, for any number of runs."""
@@ -82,7 +78,10 @@ class Supervisor:
         self.busy_s = 0.0  # the CPU time that deciding has taken
         self._launcher_thread = 0
         self._kill_switches = KillSwitches()
-        self._cached_errors: dict[_LookupKey, int] = {}  # 0 if it may go ahead
+        # The errno of each call that always gets the same answer, or 0 to go ahead.
+        self._cached_errors: dict[LookupKey, int] = dict.fromkeys(
+            view.common.allowed_lookups, 0
+        )
         self._finished_runs: list[CountedUsage] = []
 
         # Of the current run:
@@ -90,8 +89,6 @@ class Supervisor:
         self._postponed: list[Notification] = []
         # It has only ever had one thread, so nothing can change a call's arguments.
         self._is_alone = False
-        # Until its exec it runs the launcher's code, in memory that only root may read.
-        self._is_spawning = False
 
     def listen(self, listener: int, launcher_thread: int) -> None:
         """Takes over the listener of the sandbox that the launcher has made."""
@@ -126,10 +123,7 @@ class Supervisor:
         try:
             call = Notification(self.listener)
             if call.thread == self._launcher_thread:
-                self._answer(call)
-            elif self._is_spawning:
-                call.go_ahead()
-                self._is_spawning = call.number != _EXECVE
+                self._answer_launcher(call)
             elif self._is_alone and call.number in _LOOKUP_CALLS:
                 self._answer_lookup(call)
             elif call.number == _EXIT_GROUP and self._is_plain_run():
@@ -171,6 +165,11 @@ class Supervisor:
             return False
         return self._limiter is None or not self._limiter.counts_memory
 
+    def _answer_launcher(self, call: Notification) -> None:
+        if _CALL_NAMES[call.number] in _FORK_CALLS:
+            self._begin_run()
+        call.go_ahead()
+
     def _answer_lookup(self, call: Notification) -> None:
         path_index, flags_index = _LOOKUP_CALLS[call.number]
         try:
@@ -188,7 +187,7 @@ class Supervisor:
         else:
             call.go_ahead()
 
-    def _answer(self, call: Notification, cache_key: _LookupKey | None = None) -> None:
+    def _answer(self, call: Notification, cache_key: LookupKey | None = None) -> None:
         started = thread_time()
         try:
             answer = self._decide(call, cache_key)
@@ -205,21 +204,16 @@ class Supervisor:
                 call.succeed(answer)
         self.busy_s += thread_time() - started
 
-    def _decide(self, call: Notification, cache_key: _LookupKey | None) -> Answer:
+    def _decide(self, call: Notification, cache_key: LookupKey | None) -> Answer:
         """Returns the answer, or raises OSError to make the call fail."""
         name = _CALL_NAMES[call.number]
-        if call.thread == self._launcher_thread:
-            if name in _FORK_CALLS:
-                self._begin_run(is_spawning=_is_vfork(call, name))
-            return GO_AHEAD
         if name in _FILE_CALLS:
             return self._decide_file_call(call, name, cache_key)
         return self._decide_process_call(call, name)
 
-    def _begin_run(self, is_spawning: bool) -> None:
+    def _begin_run(self) -> None:
         self._finish_run()
         self._is_alone = True
-        self._is_spawning = is_spawning
         if self._counts_resources:
             self._limiter = RunLimiter(self._launcher, self._scratch)
 
@@ -238,7 +232,7 @@ class Supervisor:
     # Calls that name a file
 
     def _decide_file_call(
-        self, call: Notification, name: str, cache_key: _LookupKey | None
+        self, call: Notification, name: str, cache_key: LookupKey | None
     ) -> Answer:
         arguments = call.arguments
         if name in OLDER_CALLS:
@@ -260,10 +254,12 @@ class Supervisor:
             raise
         if answer is GO_AHEAD and file_call.is_cacheable:
             self._cache(cache_key, 0)
+            if cache_key and file_call.is_common:
+                self._view.common.allow(cache_key)
         self._kill_if_over_limit()
         return answer
 
-    def _cache(self, key: _LookupKey | None, error: int) -> None:
+    def _cache(self, key: LookupKey | None, error: int) -> None:
         if key and len(self._cached_errors) < _MAX_CACHED_LOOKUPS:
             self._cached_errors[key] = error
 
@@ -345,12 +341,6 @@ class Supervisor:
             for pid, process in processes.descendants(self._launcher)
             if process.group == group
         ]
-
-
-def _is_vfork(call: Notification, name: str) -> bool:
-    if name == "clone":
-        return bool(call.arguments[0] & _CLONE_VFORK)
-    return name == "vfork"
 
 
 def _group_of(thread: int) -> int:

@@ -25,6 +25,7 @@ class Rule(Enum):
     # The rest look at the arguments of one or a few calls.
     CLOCK = auto()
     CLONE = auto()
+    EXECVE = auto()
     FCNTL = auto()
     IOCTL = auto()
     LOCK = auto()
@@ -108,7 +109,7 @@ SYSTEM_CALLS = {
     "readlink": SystemCall(89, None, Rule.PATH),
     "readlinkat": SystemCall(267, 78, Rule.PATH),
     "chdir": SystemCall(80, 49, Rule.PATH),
-    "execve": SystemCall(59, 221, Rule.PATH),
+    "execve": SystemCall(59, 221, Rule.EXECVE),
     "execveat": SystemCall(322, 281, Rule.PATH),
     "mkdir": SystemCall(83, None, Rule.PATH),
     "mkdirat": SystemCall(258, 34, Rule.PATH),
