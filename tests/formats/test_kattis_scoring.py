@@ -261,7 +261,7 @@ def test_a_rule_must_be_about_something():
 )
 def test_margins(settings, margins):
     package(settings)
-    assert loaded().margins == margins
+    assert loaded().margins == (*margins, True)
 
 
 @pytest.mark.parametrize("folder", ["invalid_input", "invalid_inputs"])
