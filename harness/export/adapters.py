@@ -5,18 +5,16 @@ rules by the very code that the judge does. BAPCtools refuses folders within a p
 so its files lie side by side, and its build script lays them out under `built`.
 """
 
-import io
 import json
 import os
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
-from zipfile import ZipFile, ZipInfo
 
 from harness import files
 from harness.build import scan
 from harness.build.snapshot import KIT
-from harness.export.entries import CopyOf, Entry, is_runnable, safe_name
+from harness.export.entries import CopyOf, Entry, is_runnable, safe_name, zipped
 from harness.export.programs import SHIPPED, PackedProgram
 from harness.export.shipped import calls
 from harness.model.programs import placeholder
@@ -69,7 +67,8 @@ class AdapterProgram:
         yield Entry("run", CopyOf(self._script))
         yield Entry(calls.SETTINGS, json.dumps(settings, indent=2).encode() + b"\n")
         yield Entry("harness.py", _LIBRARY_FINDER)
-        yield Entry("harness.zip", _zip(_modules_imported_by(self._script)))
+        modules = sorted(_modules_imported_by(self._script).items())
+        yield Entry("harness.zip", zipped([Entry(*module) for module in modules]))
 
         build_script = files.read(f"{SHIPPED}/build.sh")
         for number, packed in enumerate(self._programs, 1):
@@ -161,12 +160,3 @@ def _harness_imports(text: str) -> Iterator[str]:
         if names[0] == "harness":
             for depth in range(1, len(names) + 1):
                 yield "/".join(names[:depth])
-
-
-def _zip(members: Mapping[str, bytes]) -> bytes:
-    """The archive has no dates, so that the same problem gives the same package."""
-    buffer = io.BytesIO()
-    with ZipFile(buffer, "w") as archive:
-        for name, data in sorted(members.items()):
-            archive.writestr(ZipInfo(name), data)
-    return buffer.getvalue()

@@ -32,9 +32,6 @@ class CaseWriter:
                 Entry(f"{stem}.in", LinkTo(f"{first_stem}.in")),
                 Entry(f"{stem}.ans", LinkTo(f"{first_stem}.ans")),
             ]
-        dialogues = self._runs.sample_dialogues
-        if stem.startswith("data/sample/") and case in dialogues:
-            entries.append(Entry(f"{stem}.interaction", dialogues[case]))
         return entries
 
     @property

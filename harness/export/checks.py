@@ -1,17 +1,20 @@
 """Refuses an export whose tests may be wrong, or whose verdicts would change."""
 
 import os
+from collections.abc import Iterator
 
+from harness import files
 from harness.authoring.verify.answers import check_answers
+from harness.authoring.verify.testing_tool import check_testing_tool
 from harness.errors import UsageError
 from harness.export.entries import NotExportable, safe_name
 from harness.export.runs import ExportRuns
-from harness.export.task_types import uses_fifos
+from harness.export.task_types import is_interactive, uses_fifos
 from harness.formats.packages import load_package
 from harness.judging.collector import StopRule
 from harness.judging.pipeline import judge_submissions
 from harness.judging.session import Session
-from harness.model.problem import Submission
+from harness.model.problem import Submission, WorkspaceOrigin
 from harness.model.verdict import Verdict
 
 _MAX_DOUBTS_SHOWN = 10
@@ -24,17 +27,22 @@ _FIFO_CAUSE = (
 
 
 def require_sound_tests(session: Session, runs: ExportRuns) -> None:
-    """Raises UsageError if a submission misses its label or an answer is in doubt."""
+    """Raises UsageError if a submission misses its label, or anything is in doubt."""
     problem = runs.problem
     doubts = [
         f"{result.submission.name}: {result.unexpected}"
         for result in runs.submission_results
         if result.unexpected
     ]
-    findings = check_answers(session, problem, runs.case_files, runs.submission_results)
+    results = runs.submission_results
+    findings = list(check_answers(session, problem, runs.case_files, results))
+    if isinstance(problem.origin, WorkspaceOrigin):
+        accepted = [result for result in results if result.submission.is_accepted]
+        findings += check_testing_tool(session, problem, runs.case_files, accepted)
     for finding in findings:
         if finding.level != "ok":
             doubts.append(f"{finding.text} ({finding.details[0]})")
+    doubts += _attached_secrets(runs)
     if not doubts:
         return
 
@@ -48,6 +56,23 @@ def require_sound_tests(session: Session, runs: ExportRuns) -> None:
         "'judge verify' says more, and --force exports it anyway. Nothing was written"
     )
     raise UsageError("\n".join(lines))
+
+
+def _attached_secrets(runs: ExportRuns) -> Iterator[str]:
+    """Names the attachments that are the interactor's input on a secret case."""
+    tests = runs.problem.tests
+    if not is_interactive(runs.problem.task_type):
+        return
+    names = {data: name for name, data in runs.attachments.items() if data}
+    sizes = {len(data) for data in names}
+    samples_first = sorted(tests.refs(), key=lambda ref: not tests.is_sample(ref))
+    for ref in samples_first:
+        path = runs.case_files[ref.case].input
+        if os.path.getsize(path) not in sizes:
+            continue
+        name = names.pop(files.read(path), "")
+        if name and not tests.is_sample(ref):
+            yield f"the attachment {name} would show teams the secret case {ref.name}"
 
 
 def require_working_without_fifos(

@@ -1,10 +1,12 @@
 """The settings and the data/ folder of a 2025-09 package."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from harness.authoring.verify.inputs import stored_path
 from harness.build.snapshot import contents
 from harness.export.cases import CaseWriter, choose_validator_args
 from harness.export.entries import (
@@ -13,6 +15,7 @@ from harness.export.entries import (
     CopyOf,
     Entry,
     NotExportable,
+    Target,
     numbered_names,
     plain_number,
     under,
@@ -20,7 +23,6 @@ from harness.export.entries import (
 )
 from harness.export.input_validators import InputValidators
 from harness.export.output_validator import OutputValidator
-from harness.export.runs import ExportRuns
 from harness.export.subtasks import (
     ExportSubtask,
     Prerequisite,
@@ -30,9 +32,10 @@ from harness.export.subtasks import (
     pass_fail_subtask,
 )
 from harness.export.task_types import is_interactive, pass_count, solution_args
-from harness.formats.transcripts import INTERACTOR, SOLUTION
+from harness.model.problem import Credits, Problem
 from harness.model.programs import Strings
 from harness.model.test_set import Case, CaseRef, StoredData
+from harness.model.verdict import Verdict
 
 _SAMPLE_INDEX = -1  # stands for data/sample among the indices of the secret groups
 
@@ -73,17 +76,18 @@ class CurrentPackageWriter:
 
     def __init__(
         self,
-        runs: ExportRuns,
+        problem: Problem,
+        target: Target,
         layout: SubtaskLayout,
         input_validators: InputValidators,
         output_validator: OutputValidator,
     ) -> None:
-        self._runs = runs
-        self._problem = runs.problem
+        self._problem = problem
+        self._target = target
         self._layout = layout
         self._input_validators = input_validators
         self._output_validator = output_validator
-        self._is_scored = runs.problem.scoring.scored
+        self._is_scored = problem.scoring.scored
         self._groups = _secret_groups(layout)
         names = numbered_names([group.subtask.name for group in self._groups])
         self._folders = [f"secret/{name}" for name in names]
@@ -93,14 +97,20 @@ class CurrentPackageWriter:
 
     def settings(self) -> dict[str, object]:
         """Returns this format's own keys of problem.yaml."""
-        types = ["scoring" if self._is_scored else "pass-fail"]
+        types = []  # pass-fail goes without saying beside another
+        if self._is_scored:
+            types.append("scoring")
         if is_interactive(self._problem.task_type):
             types.append("interactive")
         if pass_count(self._problem.task_type) > 1:
             types.append("multi-pass")
+        type_value: object = " ".join(types) or "pass-fail"
+        if len(types) > 1 and not self._target.for_domjudge:  # which takes no list
+            type_value = types
         return {
             "problem_format_version": CURRENT,
-            "type": types if len(types) > 1 else types[0],
+            "type": type_value,
+            **_credit_settings(self._problem.credits),
         }
 
     def limits(self) -> dict[str, object]:
@@ -120,7 +130,7 @@ class CurrentPackageWriter:
         return limits
 
     def group_folders(self) -> dict[str, list[str]]:
-        """Returns, by group of the problem, the folders that hold only its cases."""
+        """Returns, by group of the problem, the folders that hold just its cases."""
         refs_by_folder = {
             folder: group.subtask.refs
             for folder, group in zip(self._folders, self._groups, strict=True)
@@ -132,6 +142,12 @@ class CurrentPackageWriter:
             group_names = {ref.group for ref in refs}
             if len(group_names) == 1:
                 folders.setdefault(group_names.pop(), []).append(folder)
+        # If some of a group's cases lie elsewhere, so may its expected verdict.
+        for group in self._problem.tests.groups():
+            own = folders.get(group.name, ())
+            held = {ref.case for folder in own for ref in refs_by_folder[folder]}
+            if any(ref.case not in held for ref in group.refs()):
+                folders.pop(group.name, None)
         return folders
 
     def entries(self, cases: CaseWriter) -> Iterator[Entry]:
@@ -146,6 +162,8 @@ class CurrentPackageWriter:
             scoring = self._group_scoring(group)
             yield from self._group_entries(folder, group, scoring, cases)
         yield from self._invalid_input_entries()
+        if not is_interactive(self._problem.task_type):
+            yield from self._checker_test_entries()
 
     def _adapter_must_report_scores(self) -> bool:
         for group in self._groups:
@@ -201,7 +219,8 @@ class CurrentPackageWriter:
             for key, args in arguments[0].items()
             if all(other[key] == args for other in arguments)
         }
-        yield yaml_entry(f"data/{folder}/test_group.yaml", scoring | shared)
+        if scoring or any(shared.values()):  # DOMjudge fails on an empty one
+            yield yaml_entry(f"data/{folder}/test_group.yaml", scoring | shared)
 
         refs = group.subtask.refs
         names = numbered_names([ref.name for ref in refs])
@@ -221,10 +240,6 @@ class CurrentPackageWriter:
             if case.files:
                 for file_name, path in contents(case.files).items():
                     yield Entry(f"{stem}.files/{file_name}", CopyOf(path))
-            if folder == "sample" and case.name in self._runs.sample_dialogues:
-                dialogue = self._runs.sample_dialogues[case.name]
-                yield Entry(f"{stem}.in.download", _written_by(INTERACTOR, dialogue))
-                yield Entry(f"{stem}.ans.download", _written_by(SOLUTION, dialogue))
 
     def _arguments_by_case(self, group: _DataGroup) -> list[dict[str, Strings]]:
         """Returns each case's arguments for the solution and for the validators."""
@@ -270,11 +285,33 @@ class CurrentPackageWriter:
             if args:
                 yield yaml_entry(f"{stem}.yaml", {"input_validator_args": list(args)})
 
+    def _checker_test_entries(self) -> Iterator[Entry]:
+        tests = self._problem.tools.checker_tests
+        names = numbered_names([test.case.name for test in tests])
+        for name, (case, output, verdict) in zip(names, tests, strict=True):
+            folder = "valid_output" if verdict is Verdict.AC else "invalid_output"
+            stem = f"data/{folder}/{name}"
+            yield Entry(f"{stem}.in", CopyOf(stored_path(case.input)))
+            yield Entry(f"{stem}.ans", CopyOf(stored_path(case.answer)))
+            yield Entry(f"{stem}.out", CopyOf(output))
+            own_args = self._output_validator.case_args(case, None, is_scored=False)
+            args = [*self._output_validator.common_args, *own_args]
+            if args:
+                yield yaml_entry(f"{stem}.yaml", {"output_validator_args": args})
 
-def _written_by(side: str, dialogue: bytes) -> bytes:
-    """Returns one side's lines of a dialogue, without the mark that starts them."""
-    lines = dialogue.splitlines(keepends=True)
-    return b"".join(line[1:] for line in lines if line.startswith(side.encode()))
+
+def _credit_settings(credits: Credits) -> dict[str, object]:
+    settings: dict[str, object] = {}
+    if credits.author:
+        settings["credits"] = {"authors": re.split(r"\s*,\s*", credits.author)}
+    if credits.source_url:
+        name = credits.source or credits.source_url
+        settings["source"] = {"name": name, "url": credits.source_url}
+    elif credits.source:
+        settings["source"] = credits.source
+    settings["license"] = credits.license or None
+    settings["rights_owner"] = credits.rights_owner or None
+    return settings
 
 
 def _secret_groups(layout: SubtaskLayout) -> list[_DataGroup]:

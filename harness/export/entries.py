@@ -1,9 +1,13 @@
 """The files of a package before they are written, and how they are named."""
 
+import io
 import os
 import re
+import stat
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from pathlib import PurePosixPath
+from typing import BinaryIO, NamedTuple
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import yaml
 
@@ -15,6 +19,15 @@ LEGACY = "legacy"
 CURRENT = "2025-09"
 
 _MAX_NAME_LENGTH = 200
+_FASTEST_COMPRESSION = 1
+
+
+class Target(NamedTuple):
+    """The kind of package that is wanted."""
+
+    version: str = LEGACY
+    pass_fail: bool = False  # even if the problem has points
+    for_domjudge: bool = False  # it is a zip, and DOMjudge must judge it right
 
 
 class CopyOf(NamedTuple):
@@ -29,11 +42,14 @@ class LinkTo(NamedTuple):
     path: str
 
 
+Content = bytes | CopyOf | LinkTo
+
+
 class Entry(NamedTuple):
     """A path in the package, and what is written there."""
 
     path: str
-    content: bytes | CopyOf | LinkTo
+    content: Content
 
 
 class NotExportable(UsageError):
@@ -45,11 +61,39 @@ class NotExportable(UsageError):
         super().__init__(f"it cannot be exported: {cause}. Nothing was written")
 
 
+class NotForDomjudge(NotExportable):
+    """The problem has something that the format can express, and DOMjudge ignores."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"{cause}, which DOMjudge does not support; "
+            "for another judge, export to a folder and not to a zip"
+        )
+
+
+class _PortableDumper(yaml.SafeDumper):
+    """Also quotes the strings that only YAML 1.2 takes for numbers, such as 1e-6."""
+
+
+_PortableDumper.add_implicit_resolver(
+    "tag:yaml.org,2002:float",
+    re.compile(r"[-+]?(0o[0-7]+|[0-9_.]+([eE][-+]?[0-9]+)?)$"),
+    list("-+.0123456789"),
+)
+
+
 def yaml_entry(path: str, settings: Mapping[str, object]) -> Entry:
     """Returns a YAML file with these settings, less those whose value is None."""
     given = {key: value for key, value in settings.items() if value is not None}
-    text = yaml.safe_dump(given, sort_keys=False, allow_unicode=True, width=120)
-    return Entry(path, text.encode())
+    return Entry(path, as_yaml(given))
+
+
+def as_yaml(value: object) -> bytes:
+    """Returns YAML that other tools read as this one does."""
+    text = yaml.dump(
+        value, Dumper=_PortableDumper, sort_keys=False, allow_unicode=True, width=120
+    )
+    return text.encode()
 
 
 def under(folder: str, entries: Iterable[Entry]) -> list[Entry]:
@@ -95,6 +139,51 @@ def write_entries(folder: str, entries: Iterable[Entry]) -> None:
             files.write(path, content)
         if not name.startswith("data/") and is_runnable(path, files.read(path, 4)):
             os.chmod(path, 0o755)
+
+
+def write_zip(file: BinaryIO, entries: Sequence[Entry]) -> None:
+    """Writes the entries as a zip without dates, so that it is the same every time.
+
+    DOMjudge would take a link's text for its content, so a link becomes a copy. It
+    finds a submission of several files by the zip's entry for its folder.
+    """
+    contents = dict(entries)
+    folders: set[str] = set()
+    with ZipFile(file, "w") as archive:
+        for name, content in entries:
+            for folder in reversed(PurePosixPath(name).parents[:-1]):
+                if str(folder) not in folders:
+                    folders.add(str(folder))
+                    archive.writestr(
+                        _zip_member(f"{folder}/", stat.S_IFDIR | 0o755), b""
+                    )
+            data = _bytes_of(content, contents)
+            mode = 0o644
+            if not name.startswith("data/") and is_runnable(name, data):
+                mode = 0o755
+            member = _zip_member(name, stat.S_IFREG | mode)
+            archive.writestr(member, data, ZIP_DEFLATED, _FASTEST_COMPRESSION)
+
+
+def zipped(entries: Sequence[Entry]) -> bytes:
+    """Returns a small zip of the entries."""
+    buffer = io.BytesIO()
+    write_zip(buffer, entries)
+    return buffer.getvalue()
+
+
+def _zip_member(name: str, mode: int) -> ZipInfo:
+    member = ZipInfo(name)
+    member.external_attr = mode << 16
+    return member
+
+
+def _bytes_of(content: Content, contents: Mapping[str, Content]) -> bytes:
+    if isinstance(content, LinkTo):
+        return _bytes_of(contents[content.path], contents)
+    if isinstance(content, CopyOf):
+        return files.read(content.path)
+    return content
 
 
 def is_runnable(path: str, start: bytes) -> bool:

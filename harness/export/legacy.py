@@ -31,7 +31,6 @@ from harness.export.task_types import is_interactive
 from harness.model.problem import Problem
 from harness.model.programs import Strings
 from harness.model.test_set import CaseRef, Group, LegacyGrading
-from harness.text import number
 
 
 class _CaseInFolder(NamedTuple):
@@ -82,6 +81,8 @@ class LegacyPackageWriter:
         self._input_validators = input_validators
         self._output_validator = output_validator
         self._is_scored = problem.scoring.scored
+        # A pass-fail layout is graded as the format does by default.
+        self._states_grading = self._is_scored or layout is None
         self._partial_scores = self._is_scored and output_validator.gives_scores
         if layout is None:
             if output_validator.has_adapter and self._partial_scores:
@@ -105,6 +106,9 @@ class LegacyPackageWriter:
                 grading["objective"] = "min"
             settings["type"] = "scoring"
             settings["grading"] = grading
+        settings |= {
+            key: value or None for key, value in self._problem.credits._asdict().items()
+        }
         return settings
 
     def limits(self) -> dict[str, object]:
@@ -118,8 +122,7 @@ class LegacyPackageWriter:
     def entries(
         self, cases: CaseWriter, grader: PackedProgram | None
     ) -> Iterator[Entry]:
-        """Yields the time limit, the output validator, any custom grader and data/."""
-        yield Entry(".timelimit", f"{number(self._problem.limits.time_s)}\n".encode())
+        """Yields the output validator, any custom grader and data/."""
         folder = "output_validators/checker"
         if is_interactive(self._problem.task_type):
             folder = "output_validators/interactor"
@@ -148,11 +151,14 @@ class LegacyPackageWriter:
     ) -> Iterator[Entry]:
         """`inherits_args` says that a folder above gives the validators arguments."""
         flags = _validator_flags(folder)
-        settings = self._grading_settings(folder.grading)
+        settings: dict[str, object] = {}
+        if self._states_grading:
+            settings = self._grading_settings(folder.grading)
         for key, args in flags.items():
             if args or inherits_args:
                 settings[key] = " ".join(args)
-        yield yaml_entry(f"{path}/testdata.yaml", settings)
+        if settings:
+            yield yaml_entry(f"{path}/testdata.yaml", settings)
 
         names = [member.name for member in folder.members]
         if path != "data":  # sample and secret keep their names
@@ -166,7 +172,8 @@ class LegacyPackageWriter:
             # problemtools takes a link for a result to reuse, and refuses one between
             # different arguments.
             yield from cases.entries(stem, member.ref.case, link_key=member.output_args)
-            if member.ref.why:
+            # DOMjudge may show a sample's description to teams.
+            if member.ref.why and not path.startswith("data/sample"):
                 yield Entry(f"{stem}.desc", f"{member.ref.why}\n".encode())
 
     def _grading_settings(self, grading: LegacyGrading) -> dict[str, object]:

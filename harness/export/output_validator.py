@@ -2,20 +2,18 @@
 
 import ast
 import re
-from collections.abc import Iterable
 from functools import cached_property
 
 from harness.build import scan
 from harness.export.adapters import AdapterProgram
-from harness.export.entries import Entry
+from harness.export.entries import LEGACY, Entry, Target
 from harness.export.programs import KIT_COPY, PackedProgram, pack
+from harness.export.runs import ExportRuns
 from harness.export.shipped.calls import encode_args, encode_option, need_no_encoding
 from harness.judging.conventions import CONVENTIONS
 from harness.judging.jury_builder import build_jury
 from harness.judging.session import Session
-from harness.model.problem import Problem
 from harness.model.programs import Strings
-from harness.model.results import SubmissionResult
 from harness.model.task_types import (
     BatchTask,
     CommunicationTask,
@@ -42,15 +40,19 @@ class OutputValidator:
 
     An adapter is used if the format cannot call the jury's programs as they are, or if
     their scores must be converted.
+
+    DOMjudge passes no arguments but a legacy package's common ones, and those only to a
+    checker. So for DOMjudge the cases' arguments become common ones, and an adapter
+    holds those that would not arrive.
     """
 
-    def __init__(
-        self,
-        session: Session,
-        problem: Problem,
-        submission_results: Iterable[SubmissionResult],
-    ) -> None:
+    def __init__(self, session: Session, runs: ExportRuns, target: Target) -> None:
+        problem = runs.problem
         self._problem = problem
+        self._target = target
+        self._common_case: Case | None = None  # it has the arguments of every case
+        if target.for_domjudge:
+            self._common_case = next(iter(problem.tests.cases.values()))
         self._task_type = build_jury(session, problem).task_type
         self._programs = {
             program: pack(session, program.source)
@@ -61,7 +63,7 @@ class OutputValidator:
             self._compare_flags = self._task_type.compare
         self._case_results = [
             case_result
-            for submission_result in submission_results
+            for submission_result in runs.submission_results
             for _, case_result in submission_result.cases
         ]
         self._score_file = ""
@@ -112,6 +114,8 @@ class OutputValidator:
         """Its arguments on every case."""
         if self.has_adapter:
             return ()
+        if self._common_case:
+            return (*self._program_args(), *self._common_case.checker_args)
         return self._program_args()
 
     def case_args(
@@ -125,14 +129,14 @@ class OutputValidator:
 
         They name the points only if they must, so that groups can share a run.
         """
-        if not self.has_adapter:
-            return case.checker_args
         options = []
-        if case.checker:
-            options.append(encode_option("only", case.checker))
         if self._score_file:
-            options += self._score_options(points, scale, is_scored)
-        return (*options, *encode_args(case.checker_args))
+            options = self._score_options(points, scale, is_scored)
+        if self._common_case:
+            return tuple(options)
+        if self.has_adapter:
+            return (*options, *_adapter_words(case))
+        return case.checker_args
 
     def entries(self) -> list[Entry]:
         """Returns its files. The default validator has none."""
@@ -153,6 +157,10 @@ class OutputValidator:
         args = list(self._program_args())
         for case in self._problem.tests.cases.values():
             args += case.checker_args
+        if args and self._target.for_domjudge:
+            is_checker = isinstance(self._task_type, BatchTask)
+            if not is_checker or self._target.version != LEGACY:
+                return False
         if not self._programs:
             return all(re.fullmatch(_DEFAULT_VALIDATOR_ARG, arg) for arg in args)
         if len(self._programs) > 1:
@@ -197,16 +205,30 @@ class OutputValidator:
                 settings["with_log"] = with_log
         settings["checkers"] = [calls[checker] for checker in self._task_type.checkers]
         settings["compare"] = self._compare_flags
+        settings["common_words"] = ()
+        if self._common_case:
+            settings["common_words"] = _adapter_words(self._common_case)
         settings["score_file"] = self._score_file
         settings["scores_count"] = self._scores_count()
         return settings
 
     def _scores_count(self) -> bool:
         """Tells whether this judge would use a score, or blame the jury for it."""
+        grading = self._problem.tests.root.scoring
+        if isinstance(grading, LegacyGrading):
+            return grading.needs_score
         return any(
             isinstance(group.scoring, Points) and group.scoring.maximum != 0
             for group in self._problem.tests.groups()
         )
+
+
+def _adapter_words(case: Case) -> Strings:
+    """Returns what tells an adapter a case's checker and its arguments."""
+    words = encode_args(case.checker_args)
+    if case.checker:
+        return (encode_option("only", case.checker), *words)
+    return words
 
 
 def _may_give_points(program: JuryProgram, packed: PackedProgram) -> bool:

@@ -1,23 +1,20 @@
-"""Writes a Kattis package on which every solution keeps its verdict and its score."""
+"""Lists the files of a package on which every solution keeps its verdict and score."""
 
 import math
-import os
 import uuid
 from collections.abc import Iterator
+from contextlib import suppress
 
-from harness import files
-from harness.authoring.transaction import Transaction
-from harness.errors import UsageError
-from harness.export import legacy_grading, subtasks
+from harness.export import for_teams, legacy_grading, subtasks
 from harness.export.cases import CaseWriter
-from harness.export.checks import require_sound_tests, require_working_without_fifos
 from harness.export.current import CurrentPackageWriter
 from harness.export.entries import (
     LEGACY,
     Entry,
     NotExportable,
+    NotForDomjudge,
+    Target,
     under,
-    write_entries,
     yaml_entry,
 )
 from harness.export.included import included_entries
@@ -25,69 +22,40 @@ from harness.export.input_validators import InputValidators
 from harness.export.legacy import LegacyPackageWriter
 from harness.export.output_validator import OutputValidator
 from harness.export.programs import pack
-from harness.export.runs import ExportRuns, run_for_export
+from harness.export.runs import ExportRuns
 from harness.export.statement import Statement
 from harness.export.submissions import submission_entries
-from harness.export.task_types import require_expressible, uses_fifos
+from harness.export.task_types import is_interactive, shows_sample_cases, uses_fifos
 from harness.judging.session import Session
 from harness.model.problem import PackageOrigin, Problem
 from harness.model.test_set import LegacyGrading
+from harness.statements.source import title_of
+from harness.text import number
 
 # What judges grant a validator unless a package asks for more.
 _USUAL_VALIDATION_S = 60
 _USUAL_VALIDATION_MB = 2048
 
 
-def export(
-    session: Session,
-    problem: Problem,
-    folder: str,
-    version: str = LEGACY,
-    force: bool = False,
-) -> None:
-    """Exports a problem to a folder, which appears whole or not at all.
-
-    `force` writes it although its answers or its tests may be wrong.
-    """
-    require_expressible(problem, version)
-    folder = os.path.realpath(folder)
-    if os.path.exists(folder) and (not os.path.isdir(folder) or os.listdir(folder)):
-        raise UsageError(
-            f"{files.display_path(folder)} exists and is not an empty folder; "
-            "nothing was written"
-        )
-    runs = run_for_export(session, problem)
-    if not force:
-        require_sound_tests(session, runs)
-    write_package(session, runs, folder, version)
-
-
-def write_package(
-    session: Session, runs: ExportRuns, folder: str, version: str
-) -> None:
-    """Writes the package of a problem whose submissions have been judged."""
-    entries = _package_entries(session, runs, version)
-    with Transaction() as transaction:
-        draft = transaction.draft_folder(folder)
-        write_entries(draft, entries)
-        require_working_without_fifos(session, runs, draft)
-
-
-def _package_entries(session: Session, runs: ExportRuns, version: str) -> list[Entry]:
+def package_entries(session: Session, runs: ExportRuns, target: Target) -> list[Entry]:
+    """Returns the package of a problem whose submissions have been judged."""
     problem = runs.problem
+    version = target.version
+    note = session.progress.note
     input_validators = InputValidators(session, problem)
-    output_validator = OutputValidator(session, problem, runs.submission_results)
+    output_validator = OutputValidator(session, runs, target)
+    partial_scores = output_validator.gives_scores
+    if target.for_domjudge and problem.scoring.scored and partial_scores:
+        raise NotForDomjudge("its jury may give a case a part of its points")
     cases = CaseWriter(runs)
-    statement = Statement(problem, version, session.progress.note)
+    statement = Statement(problem, version, note)
 
     entries: list[Entry] = []
     writer: LegacyPackageWriter | CurrentPackageWriter
     if version == LEGACY:
-        layout = None
-        if not isinstance(problem.tests.root.scoring, LegacyGrading):
-            layout = _subtask_layout(runs, output_validator.gives_scores)
+        legacy_layout = _legacy_layout(runs, partial_scores)
         writer = LegacyPackageWriter(
-            problem, layout, input_validators, output_validator
+            problem, legacy_layout, input_validators, output_validator
         )
         grader = None
         if problem.scoring.legacy_grader:
@@ -95,25 +63,51 @@ def _package_entries(session: Session, runs: ExportRuns, version: str) -> list[E
         entries += writer.entries(cases, grader)
         entries += submission_entries(session, runs, version, group_folders={})
     else:
-        layout = _subtask_layout(runs, output_validator.gives_scores)
-        writer = CurrentPackageWriter(runs, layout, input_validators, output_validator)
+        layout = _subtask_layout(runs, partial_scores)
+        writer = CurrentPackageWriter(
+            problem, target, layout, input_validators, output_validator
+        )
         entries += writer.entries(cases)
         entries += submission_entries(session, runs, version, writer.group_folders())
+    if version == LEGACY or target.for_domjudge:
+        entries.append(
+            Entry(".timelimit", f"{number(problem.limits.time_s)}\n".encode())
+        )
 
     settings = _problem_settings(problem, writer, statement.language)
     entries.append(yaml_entry("problem.yaml", settings))
     entries += statement.entries()
+    entries += for_teams.pdf_entries(session, problem, statement.language, target)
+    entries += for_teams.attachment_entries(runs.attachments, note)
+    entries += for_teams.sample_dialogue_entries(session, runs, version)
     entries += under("input_validators", input_validators.entries())
     entries += included_entries(session, problem.overlay, version)
-    for note in (*problem.notes, *_notes_on_losses(problem, version, cases.order)):
-        session.progress.note(note)
+    for text in (*problem.notes, *_notes_on_losses(problem, target, cases.order)):
+        note(text)
     return entries
+
+
+def _legacy_layout(
+    runs: ExportRuns, partial_scores: bool
+) -> subtasks.SubtaskLayout | None:
+    """Returns None if a legacy package's own groups go along as they are."""
+    problem = runs.problem
+    if runs.has_lost_points or not isinstance(
+        problem.tests.root.scoring, LegacyGrading
+    ):
+        return _subtask_layout(runs, partial_scores)
+    has_samples = any(problem.tests.is_sample(ref) for ref in problem.tests.refs())
+    if has_samples and not shows_sample_cases(problem):
+        # They can move to data/secret unless the package's grading is unusual.
+        with suppress(NotExportable):
+            return _subtask_layout(runs, partial_scores)
+    return None
 
 
 def _subtask_layout(runs: ExportRuns, partial_scores: bool) -> subtasks.SubtaskLayout:
     problem = runs.problem
     root = problem.tests.root
-    if isinstance(root.scoring, LegacyGrading):
+    if isinstance(root.scoring, LegacyGrading) and not runs.has_lost_points:
         layout = legacy_grading.layout_by_grading(problem, partial_scores)
     elif problem.scoring.minimise:
         raise NotExportable("its objective is the lowest score")
@@ -121,7 +115,7 @@ def _subtask_layout(runs: ExportRuns, partial_scores: bool) -> subtasks.SubtaskL
         layout = subtasks.layout_by_points(root, partial_scores)
     else:
         layout = subtasks.unscored_layout(root)
-    if runs.shows_samples:
+    if shows_sample_cases(problem):
         return subtasks.with_samples(layout, problem.tests)
     return layout
 
@@ -142,9 +136,9 @@ def _problem_settings(
 
     settings = writer.settings()
     if isinstance(writer, CurrentPackageWriter) and statement_language != "en":
-        settings["name"] = {statement_language: problem.title}
+        settings["name"] = {statement_language: title_of(problem)}
     else:
-        settings["name"] = problem.title
+        settings["name"] = title_of(problem)
     identity = uuid.uuid5(uuid.NAMESPACE_OID, f"adversarial-judge {problem.name}")
     settings["uuid"] = str(identity)
     settings["limits"] = limits
@@ -152,7 +146,7 @@ def _problem_settings(
 
 
 def _notes_on_losses(
-    problem: Problem, version: str, case_order: list[str]
+    problem: Problem, target: Target, case_order: list[str]
 ) -> Iterator[str]:
     """Yields a note for each thing that the package leaves out or does differently."""
     original_order = list(dict.fromkeys(ref.case for ref in problem.tests.refs()))
@@ -161,12 +155,17 @@ def _notes_on_losses(
             "the package judges the samples first, "
             "so a solution that fails in two ways may get the other verdict"
         )
-    if version == LEGACY and problem.tools.invalid_inputs:
+    is_legacy = target.version == LEGACY
+    if is_legacy and problem.tools.invalid_inputs:
         yield "the invalid inputs are left out: a legacy package has no place for them"
-    if problem.tools.valid_inputs or problem.tools.checker_tests:
+    if problem.tools.checker_tests and (is_legacy or is_interactive(problem.task_type)):
+        yield "the tests of the checker are left out"
+    if problem.tools.valid_inputs:
+        yield "the inputs that only test the validator are left out"
+    if target.for_domjudge and problem.scoring.scored:
         yield (
-            "the tests of the checker, and those that the validator must accept, "
-            "are left out"
+            "DOMjudge 9.0 gives no points for groups, and only passes or fails "
+            "a solution; --pass-fail writes a package that says so"
         )
     if uses_fifos(problem.task_type):
         yield (
@@ -185,6 +184,6 @@ def _notes_on_losses(
         )
     if isinstance(problem.origin, PackageOrigin):
         yield (
-            "credits, the licence, attachments, editorials and statements "
-            "in further languages are not carried over"
+            "editorials, statements in further languages, and credits other than "
+            "the authors are not carried over"
         )

@@ -1,11 +1,13 @@
 """Packs one of the jury's programs: its files, and the commands to build and run it."""
 
+import json
 import os
 import sys
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from harness import files
+from harness.authoring.testing_tool import module_path
 from harness.build import scan
 from harness.build.plan import BuildPlan, make_plan
 from harness.build.read_policy import ReadPolicy
@@ -14,6 +16,7 @@ from harness.build.snapshot import KIT, contents, with_helpers
 from harness.export.entries import Entry, NotExportable, safe_name
 from harness.judging.session import Session
 from harness.model.programs import Source, Strings
+from harness.text import with_constants
 
 SHIPPED = os.path.join(os.path.dirname(__file__), "shipped")
 KIT_COPY = "harness_kit.py"
@@ -22,12 +25,22 @@ _C_EXTENSIONS = (".c", ".cc", ".cpp", ".cxx", ".c++", ".C")
 _EMPTY_SCRIPT = b"#!/bin/sh\n"
 _PYTHON_SHEBANG = b"#!/usr/bin/env python3\n"
 _UTF8_BOM = b"\xef\xbb\xbf"
-_KIT_ALIAS = b'''"""Makes the kit importable as harness.kit."""
+_KIT_ALIAS = '''"""Makes the kit importable as harness.kit."""
 
 import sys
 
 import harness_kit as kit
 
+sys.modules["harness.kit"] = kit
+'''
+_KIT_ALIAS_WITH_CONSTANTS = '''"""Makes the kit importable as harness.kit."""
+
+import os
+import sys
+
+import constants_harness_kit as kit
+
+os.environ["JUDGE_CONSTANTS"] = {constants!r}
 sys.modules["harness.kit"] = kit
 '''
 
@@ -155,20 +168,24 @@ def _outside_modules(
             script, ReadPolicy(for_jury=True), source.helper_folder
         ):
             if os.path.samefile(path, KIT):
-                yield KIT_COPY, files.read(path)
-                yield "harness.py", _KIT_ALIAS
-            elif os.path.dirname(path) != folder and not source.constants:
+                yield from _kit_files(source, own)
+            elif os.path.dirname(path) != folder:
                 data = files.read(path)
-                if data not in own.values():
-                    yield _path_from_top_package(path), data
+                if with_constants(data, source.constants) not in own.values():
+                    yield module_path(path), data
 
 
-def _path_from_top_package(path: str) -> str:
-    folder, name = os.path.split(path)
-    while os.path.isfile(f"{folder}/__init__.py"):
-        folder, package = os.path.split(folder)
-        name = f"{package}/{name}"
-    return name
+def _kit_files(source: Source, own: Mapping[str, bytes]) -> Iterator[tuple[str, bytes]]:
+    """Yields a copy of the kit, and the module by which it is imported."""
+    name = KIT_COPY
+    alias = _KIT_ALIAS
+    if source.constants and any(b"constants" in data for data in own.values()):
+        # This judge would put its own kit, which lacks them, in place of KIT_COPY.
+        name = f"constants_{KIT_COPY}"
+        constants = json.dumps(dict(source.constants))
+        alias = _KIT_ALIAS_WITH_CONSTANTS.format(constants=constants)
+    yield name, files.read(KIT)
+    yield "harness.py", alias.encode()
 
 
 def _with_tool_by_name(command: Strings) -> Strings:

@@ -18,6 +18,7 @@ from harness.export.entries import (
 )
 from harness.export.included import LANGUAGE_CODES, main_file_name, needs_solution_name
 from harness.export.runs import ExportRuns
+from harness.export.task_types import shows_sample_cases
 from harness.judging.session import Session
 from harness.model.problem import Problem, Requirement, Submission
 from harness.model.programs import Source
@@ -196,7 +197,8 @@ def _folder_of_failing(problem: Problem, result: SubmissionResult, version: str)
     if result.score:
         return _PARTIALLY_ACCEPTED
     for ref, case_result in result.cases:
-        if case_result.verdict is not Verdict.AC and not problem.tests.is_sample(ref):
+        is_ignored = problem.tests.is_sample(ref) and shows_sample_cases(problem)
+        if case_result.verdict is not Verdict.AC and not is_ignored:
             return _FOLDERS[case_result.verdict.kattis]
     return _FOLDERS[result.verdict.kattis]
 

@@ -122,14 +122,31 @@ def subgroups_of(group: Group) -> list[Group]:
     return [part for part in parts_of(group) if isinstance(part, Group)]
 
 
+def has_points(tests: TestSet) -> bool:
+    """Tells whether a test set whose groups state their points has any to earn."""
+    for group in tests.groups():
+        points = _points(group)
+        if points.maximum:
+            return True
+        for case in group.members:
+            if not isinstance(case, CaseRef) or points.maximum == 0:
+                continue
+            if _case_points(case, points) != 0:
+                return True
+    return False
+
+
 def unscored_layout(root: Group) -> SubtaskLayout:
     """Returns the layout of a problem on which every case must be passed.
 
-    The groups keep only their names and their arguments.
+    The groups keep only their names and their arguments, and a case is in only one.
     """
+    first_refs: dict[str, CaseRef] = {}
+    for ref in root.refs():
+        first_refs.setdefault(ref.case, ref)
     subtasks = [
         pass_fail_subtask(name or "tests", refs, points=0)
-        for name, refs in groupby(root.refs(), key=lambda ref: ref.group)
+        for name, refs in groupby(first_refs.values(), key=lambda ref: ref.group)
     ]
     return SubtaskLayout(tuple(subtasks))
 
@@ -216,6 +233,12 @@ def _points(group: Group) -> Points:
     return group.scoring
 
 
+def _case_points(ref: CaseRef, of_group: Points) -> float | None:
+    if ref.points is None:
+        return of_group.per_case
+    return ref.points
+
+
 def _require_expressible_dependencies(group: Group, root: Group) -> None:
     """Refuses a dependency on a full score.
 
@@ -247,12 +270,7 @@ def _independent_subtask(
     ):
         return pass_fail_subtask(name, refs, points.maximum or 0)
 
-    cases = []
-    for ref in refs:
-        if ref.points is None:
-            cases.append(WeightedCase(ref, points.per_case))
-        else:
-            cases.append(WeightedCase(ref, ref.points))
+    cases = [WeightedCase(ref, _case_points(ref, points)) for ref in refs]
     if points.mode == "product":
         return ExportSubtask(name, "product", tuple(cases), points.maximum or 0)
     return min_or_sum_subtask(name, points.mode, cases, partial_scores)

@@ -3,7 +3,14 @@
 import os
 from typing import assert_never
 
-from harness.export.entries import CURRENT, LEGACY, NotExportable
+from harness import files
+from harness.export.entries import (
+    CURRENT,
+    LEGACY,
+    NotExportable,
+    NotForDomjudge,
+    Target,
+)
 from harness.model.problem import Problem
 from harness.model.programs import Strings
 from harness.model.task_types import (
@@ -23,6 +30,14 @@ def is_interactive(task_type: TaskType) -> bool:
     if isinstance(task_type, RunTwiceTask):
         return task_type.interactor is not None
     return isinstance(task_type, InteractiveTask | CommunicationTask)
+
+
+def shows_sample_cases(problem: Problem) -> bool:
+    """Tells whether the samples' files go into data/sample, which is for teams.
+
+    An interactor's input is private, so its samples are among the secret cases.
+    """
+    return not is_interactive(problem.task_type)
 
 
 def pass_count(task_type: TaskType) -> int:
@@ -52,11 +67,13 @@ def uses_fifos(task_type: TaskType) -> bool:
     return isinstance(task_type, CommunicationTask) and not task_type.standard_streams
 
 
-def require_expressible(problem: Problem, version: str) -> None:
+def require_expressible(problem: Problem, target: Target) -> None:
     """Raises NotExportable if the format cannot say how a solution is run."""
     _require_expressible_in_any_version(problem.task_type)
-    if version == LEGACY:
+    if target.version == LEGACY:
         _require_expressible_in_legacy(problem)
+    if target.for_domjudge:
+        _require_expressible_to_domjudge(problem)
     if not problem.tests.cases:
         raise NotExportable("it has no cases")
 
@@ -108,4 +125,23 @@ def _require_expressible_in_legacy(problem: Problem) -> None:
             raise NotExportable(
                 f"case {case.name} gives the solution arguments or files",
                 other_format=CURRENT,
+            )
+
+
+def _require_expressible_to_domjudge(problem: Problem) -> None:
+    """Refuses what DOMjudge would import without a word, and then leave out."""
+    included = problem.overlay.folder and files.walk(problem.overlay.folder)
+    if included or any(grader.files for grader in problem.overlay.graders):
+        raise NotForDomjudge("it adds the jury's files to every solution")
+    cases = list(problem.tests.cases.values())
+    for case in cases:
+        if case.solution_args or case.files or solution_args(problem.task_type):
+            raise NotForDomjudge(
+                f"case {case.name} gives the solution arguments or files"
+            )
+        first = cases[0]
+        if (case.checker, case.checker_args) != (first.checker, first.checker_args):
+            raise NotForDomjudge(
+                f"cases {first.name} and {case.name} differ in their checker "
+                "or its arguments"
             )

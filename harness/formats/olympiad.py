@@ -54,6 +54,10 @@ class OlympiadTask(PackageReader):
 
         return min(statements, key=preference, default="")
 
+    def attachments(self) -> tuple[str, ...]:
+        """The folders whose files contestants get. They need not exist."""
+        return tuple(f"{self.root}/{folder}" for folder in PUBLIC_FOLDERS)
+
     def limits(
         self, config: Settings, output_only: bool, memory_units_per_mb: int = 1
     ) -> Limits:

@@ -39,7 +39,7 @@ def test_contestants_keep_their_verdicts_and_scores(bundle, problem):
     verdict, score = earned[Path(wrong).stem]
     assert verdict != "AC" and 0 < score < 100
 
-    case = next(Path("outlega/data/sample").glob("*.in"))
+    case = next(Path("outlega/data").glob("**/1-*.in"))
     validator = built_from_links(Path("outlega/input_validators/validator"))
     assert subprocess.run(validator, input=case.read_bytes()).returncode == 42
     for program in Path("outlega/output_validators").glob("*"):

@@ -1,6 +1,7 @@
 """Jury programs of every convention, and every shape of task, in an exported package."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -123,9 +124,11 @@ def test_a_testlib_validator_gets_its_groups_arguments():
     )
     for version in VERSIONS:
         folder = exported("p", version)
-        assert "invalid" not in judge("verify", folder).prose
         (folder / "data/secret/1-small/1-a.in").write_text("6\n")
-        assert "invalid input" in judge("verify", folder).prose
+        report = judge("verify", folder).prose
+        assert re.findall(r"case '(\S+)': invalid input", report) == [
+            "secret/1-small/1-a"
+        ]
 
 
 INTERACTOR = """

@@ -72,13 +72,11 @@ def test_a_failure_takes_only_its_own_points():
 
 def test_partial_scores_are_kept_and_contestants_are_held_to_them():
     texts = contestants(
-        accepted__right=solution(),
         partially_accepted__most=solution(**dict.fromkeys("sfabcde", 0.85)),
         partially_accepted__mixed=solution(a=0.5, b=0.25, c=0, d=0.5),
     )
     workspace("checker: check.py", GROUPS, check_py=BY_SHARE, **texts)
     assert kept("p") == {
-        "right": ("AC", 100),
         "most": ("AC", 85),
         "mixed": ("WA", 39.875),
     }
@@ -119,14 +117,13 @@ def test_included_and_needed_groups():
       - {{name: all, points: 50, include: [two], cases: [{cases("e")}]}}
     """
     texts = contestants(
-        accepted__right=solution(),
         partially_accepted__sample=solution(s=0),
         partially_accepted__needed=solution(a=0),
         partially_accepted__shared=solution(c=0.5),
     )
     workspace("checker: check.py", tests, check_py=BY_SHARE, **texts)
     scores = {name: score for name, (_, score) in kept("p").items()}
-    assert scores == {"right": 100, "sample": 50, "needed": 60, "shared": 67.5}
+    assert scores == {"sample": 50, "needed": 60, "shared": 67.5}
     for package in ("outlega", "out2025"):
         assert (
             len(

@@ -5,9 +5,11 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
-from harness.export.checks import require_sound_tests
-from harness.export.package import write_package
+from harness.export.checks import require_sound_tests, require_working_without_fifos
+from harness.export.entries import Target, write_entries
+from harness.export.package import package_entries
 from harness.export.runs import run_for_export
 from harness.export.task_types import require_expressible
 from harness.judging.options import Options
@@ -43,15 +45,19 @@ def kept(problem, versions=VERSIONS):
     """Each contestant's verdict, as the package format has it, and its score.
 
     They must be the same on each export, where each must also be as its folder says.
-    It goes beneath the command to export, so as to judge the problem only once.
+    It goes beneath the command to export, so as to judge the problem only once, and to typeset nothing.
     """
-    with Session(Options()) as session:
+    no_pdf = patch("harness.statements.pdf.is_available", return_value=False)
+    with no_pdf, Session(Options()) as session:
         runs = run_for_export(session, session.loader.load(str(problem)))
         require_sound_tests(session, runs)
         for version in versions:
-            require_expressible(runs.problem, version)
+            target = Target(version)
+            require_expressible(runs.problem, target)
             folder = _folder_for(version)
-            write_package(session, runs, str(folder), version)
+            entries = package_entries(session, runs.for_target(target), target)
+            write_entries(str(folder), entries)
+            require_working_without_fifos(session, runs, str(folder))
             _assert_programs_are_flat(folder)
             written = list(folder.glob("data/**/*.in"))
             for paths in runs.case_files.values():
@@ -61,14 +67,17 @@ def kept(problem, versions=VERSIONS):
         Path(result.submission.name).stem: _earned(result.verdict, result.score)
         for result in runs.submission_results
     }
+    outcome = judge("run", *map(_folder_for, versions))
     for version in versions:
-        outcome = judge("run", _folder_for(version))
         after = {
-            Path(name).stem: _earned(Verdict(result["verdict"]), result["score"])
-            for name, result in outcome.by_solution.items()
+            Path(result["solution"]).stem: _earned(
+                Verdict(result["verdict"]), result["score"]
+            )
+            for result in outcome.report["results"]
+            if result["problem"] == _folder_for(version).name
         }
         assert (after, outcome.status) == (before, 0), (version, outcome.prose)
-        assert "is ignored" not in outcome.prose and "is skipped" not in outcome.prose
+    assert "is ignored" not in outcome.prose and "is skipped" not in outcome.prose
     return before
 
 

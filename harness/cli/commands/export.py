@@ -1,11 +1,13 @@
-"""`judge export`: writes a problem as a Kattis package."""
+"""`judge export`: writes problems as Kattis packages."""
 
 from argparse import ArgumentParser
 
 from harness.cli import arguments as shared
 from harness.cli import status
 from harness.cli.commands import Invocation
-from harness.export.package import export
+from harness.errors import UsageError
+from harness.export.entries import Target
+from harness.export.output import export, is_zip
 from harness.formats.loose.load import ProblemFlags, load_loose
 from harness.formats.loose.samples import samples_in
 from harness.judging.session import Session
@@ -13,20 +15,32 @@ from harness.model.problem import Problem
 
 EXAMPLES = (
     "export fix_the_matrix out/fixthematrix",
+    "export colorgraph tile_game contest.zip --pass-fail",
     "export polygon.zip out/mine --format 2025-09",
 )
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares the arguments of `judge export`."""
-    shared.add_problem(parser)
-    shared.add_new_folder(parser)
+    parser.add_argument(
+        "problems", metavar="PROBLEM", nargs="+", help=shared.PROBLEM_HELP
+    )
+    parser.add_argument(
+        "output",
+        metavar="DIR|FILE.zip",
+        help="a folder that is new or empty, or a new zip for DOMjudge",
+    )
     parser.add_argument(
         "--format",
         metavar="NAME",
         choices=("legacy", "2025-09"),
         default="legacy",
         help="%(choices)s (default: legacy)",
+    )
+    parser.add_argument(
+        "--pass-fail",
+        action="store_true",
+        help="leave out the points: a solution must pass every case",
     )
     parser.add_argument(
         "--force",
@@ -41,15 +55,29 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(invocation: Invocation) -> int:
-    """Exports a problem, a package of any format, or a folder of samples."""
+    """Exports problems, packages of any format, or folders of samples."""
     arguments, options, console, _ = invocation
+    output = arguments.output
+    target = Target(arguments.format, arguments.pass_fail, for_domjudge=is_zip(output))
+    names = list(dict.fromkeys(arguments.problems))
     with Session(options, console) as session:
-        problem = _load_problem(session, arguments.problem)
-        export(session, problem, arguments.folder, arguments.format, arguments.force)
-    console.line(
-        f"Wrote {problem.name} to {arguments.folder} "
-        f"as a {arguments.format} Kattis package."
-    )
+        problems = [_load_problem(session, name) for name in names]
+        is_problem = session.loader.knows_problem(output)
+        if (
+            len(names) > 1
+            and is_problem
+            and output in session.config.workspace.problems
+        ):
+            raise UsageError(
+                f"{output} is a problem; end the command with a DIR or a FILE.zip"
+            )
+        exported = export(session, problems, output, target, arguments.force)
+    for problem in exported:
+        kind = "scoring" if problem.scoring.scored else "pass-fail"
+        console.line(
+            f"Wrote {problem.name} to {output} "
+            f"as a {arguments.format} Kattis package ({kind})."
+        )
     return status.OK
 
 

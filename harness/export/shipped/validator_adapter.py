@@ -40,7 +40,8 @@ class ValidatorAdapter:
 
     def __init__(self, settings: Any, folder: str) -> None:
         self.settings = settings
-        self.options, self._case_args = decode_words(sys.argv[4:])
+        words = [*settings["common_words"], *sys.argv[4:]]
+        self.options, self._case_args = decode_words(words)
         self.paths = JuryPaths(
             input=os.path.abspath(sys.argv[1]),
             answer=os.path.abspath(sys.argv[2]),

@@ -129,6 +129,7 @@ def load(package: Package, store: Store) -> Problem:
         tools=_tools(task, reference, generator, gen.lines),
         private=task.private_paths(PUBLIC_FOLDERS),
         notes=task.notes,
+        attachments=task.attachments(),
         statement=task.statement(*_STATEMENT_FOLDERS),
         missing_cases=missing_cases(tests),
     )

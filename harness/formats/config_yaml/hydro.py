@@ -85,7 +85,9 @@ def load(package: Package, store: Store, folder: str) -> Problem:
     title = reader.load(f"{reader.root}/problem.yaml").text("title").strip()
     problem = reader.problem(limits.limits, task_type, tests)
     return problem._replace(
-        title=" ".join(title.split()) or problem.title, statement=_statement(reader)
+        title=" ".join(title.split()) or problem.title,
+        statement=_statement(reader),
+        attachments=(f"{reader.root}/additional_file",),
     )
 
 

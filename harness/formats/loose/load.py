@@ -261,13 +261,13 @@ def _jury_program(option: str, text: str, convention: str | None) -> JuryProgram
 def _testing_tool(text: str, gets_inputs: bool) -> JuryProgram:
     source, args = read_call("--tool", text)
     if gets_inputs and not args:
-        args = _usual_tool_arguments(source.path)
+        args = usual_tool_arguments(source.path)
     return JuryProgram(
         source, "plain", args=args, args_are_complete=True, cwd=os.getcwd()
     )
 
 
-def _usual_tool_arguments(path: str) -> Strings:
+def usual_tool_arguments(path: str) -> Strings:
     """Most tools take their input after -f, some as their first argument.
 
     The rest read it from standard input.

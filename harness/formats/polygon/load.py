@@ -83,7 +83,16 @@ def load(package: Package, store: Store) -> Problem:
         private=(package.path, *folders),
         notes=tuple(dict.fromkeys(manifest.notes)),
         statement=find_statement(manifest),
+        attachments=_read_attachments(manifest),
     )
+
+
+def _read_attachments(manifest: PolygonManifest) -> tuple[str, ...]:
+    """What Polygon itself calls attachments are the jury's files, and not these."""
+    materials = manifest.top.findall("materials/material[@publish='with-statement']")
+    names = [material.get("path", "").strip() for material in materials]
+    paths = [manifest.path_of(name) for name in names]
+    return tuple(filter(os.path.isfile, paths))
 
 
 def _read_limits(manifest: PolygonManifest, testset: Element) -> Limits:

@@ -69,6 +69,7 @@ def load(package: Package, store: Store) -> Problem:
     return problem._replace(
         private=task.private_paths(PUBLIC_FOLDERS),
         notes=task.notes,
+        attachments=task.attachments(),
         missing_cases=missing_cases(problem.tests),
     )
 
