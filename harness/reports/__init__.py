@@ -14,6 +14,7 @@ What other commands print:
     authoring                 `add` and `verify`
     audit                     the files of `verify`
     stress, hardening         `stress` and `harden`
+    hardening_advice          what to do about the survivors of `harden`
     exhaustive                `stress --exhaustive`
     pass_at_k                 `batch`
 

@@ -23,7 +23,9 @@ LINK = re.compile(r"\]\((?!https://)([^)#]*)#?([^)]*)\)")
         "stress-testing.md",
     ],
 )
-def test_a_walk_through(page):
+def test_a_walk_through(page, request):
+    if page == "find-a-failing-case.md":
+        request.getfixturevalue("own_cache")  # for replay --last
     walk_through(page)
 
 

@@ -54,13 +54,13 @@ def audit(session: Session, problem: Problem) -> Audit:
 
     session.progress.status(f"{problem.name}: trying the validators")
     digests = {name: file_digest(paths.input) for name, paths in case_files.items()}
-    by_group = bounds.measure_bounds(session, problem, tools, case_files, digests)
-    unreached = bounds.unreached_bounds(problem.tests, by_group)
+    measured = bounds.measure_bounds(session, problem, tools, case_files, digests)
+    unreached = bounds.unreached_bounds(problem.tests, measured.by_group)
     findings += _named(
         spoilt_inputs=validators.check_spoilt_copies(
             session, problem, tools, case_files
         ),
-        bounds=bounds.check_bounds(by_group, unreached),
+        bounds=bounds.check_bounds(measured, unreached),
         distinct_inputs=[inputs.check_distinct(problem, digests)],
         generators=inputs.check_generators_repeat(
             session, problem, case_files, digests

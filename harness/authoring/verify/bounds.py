@@ -4,11 +4,14 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from enum import Enum, auto
 from typing import Literal, NamedTuple
 
 from harness import files, kit
 from harness.authoring.verify.findings import Finding, UnreachedBound
 from harness.authoring.verify.memo import CheckMemo
+from harness.errors import JudgeError
 from harness.judging.conventions import CONVENTIONS
 from harness.judging.evaluate import CaseFiles, without_data
 from harness.judging.jury_builder import uses_kit
@@ -21,14 +24,21 @@ from harness.judging.tools import (
 )
 from harness.model.problem import Problem
 from harness.model.programs import Program
+from harness.model.task_types import JuryProgram
 from harness.model.test_set import Case, CaseRef, Group, TestSet
 from harness.process.monitor.batch import run_batch
 from harness.process.monitor.worker import Worker
 from harness.store.digests import key_of
-from harness.text import decode, plural
+from harness.text import decode, plural, with_constants
 
 _TESTLIB_OPTION = "--testOverviewLogFileName"
 _TESTLIB_LOG = "overview.log"
+# `registerValidation()` takes no options. This line after the source asks for the log.
+_REGISTERS_WITHOUT_OPTIONS = rb"registerValidation\s*\(\s*\)"
+_TESTLIB_LOG_REQUEST = (
+    "\nstatic const int judge_log_request = "
+    f'(::validator.setTestOverviewLogFileName("{_TESTLIB_LOG}"), 0);\n'
+)
 _TESTLIB_HITS = re.compile(r'(?m)^"(.*)":( min-value-hit)?( max-value-hit)?$')
 _TESTLIB_BOUNDS = re.compile(r'(?m)^constant-bounds "(.*)": (\S+) (\S+)$')
 
@@ -53,25 +63,41 @@ class BoundUse(NamedTuple):
 Bounds = dict[BoundName, BoundUse]
 
 
+class Reporting(Enum):
+    """How a validator is asked for its bounds."""
+
+    KIT_VARIABLE = auto()
+    TESTLIB_OPTION = auto()
+    TESTLIB_REBUILT = auto()
+
+
+class MeasuredBounds(NamedTuple):
+    """What the validators report of a test set."""
+
+    by_group: dict[str, Bounds]
+    silent_validators: list[str]  # those of testlib that report nothing
+
+
 def measure_bounds(
     session: Session,
     problem: Problem,
     tools: BuiltTools,
     case_files: Mapping[str, CaseFiles],
     digests: Mapping[str, str],
-) -> dict[str, Bounds]:
+) -> MeasuredBounds:
     """Returns each group's bounds, from the validators that can report theirs."""
-    from_testlib = {
-        validator: _has_testlib_log(program) for validator, program in tools.validators
-    }
-    reporting = tuple(
-        (validator, program)
-        for validator, program in tools.validators
-        if from_testlib[validator] or uses_kit(program)
-    )
+    ways = {}
+    reporting = []
+    for validator, program in tools.validators:
+        if _has_testlib_log(program):
+            ways[validator], asked = _asking_testlib(session, validator, program)
+            reporting.append((validator, asked))
+        elif uses_kit(program):
+            ways[validator] = Reporting.KIT_VARIABLE
+            reporting.append((validator, program))
     if not reporting:
-        return {}
-    tools = tools._replace(validators=reporting, generators={}, reference=None)
+        return MeasuredBounds({}, [])
+    tools = tools._replace(validators=tuple(reporting), generators={}, reference=None)
 
     jobs = {}
     keys_by_group: dict[str, list[str]] = {}
@@ -91,18 +117,25 @@ def measure_bounds(
                 without_data(case),
                 case_tools,
                 case_files[case.name].input,
-                from_testlib[call.validator],
+                ways[call.validator],
             )
 
     programs = [program for _, program in reporting]
     logs = CheckMemo(session, problem, "bounds", programs).results(jobs)
     bounds = {key: jobs[key].parse(log) for key, log in logs.items() if log is not None}
-    return {
+    by_group = {
         group: merged(bounds[key] for key in keys)
         for group, keys in keys_by_group.items()
         # A case that gave no report may be the one that reaches a bound.
         if all(key in bounds for key in keys)
     }
+    heard = {name.validator for bounds in by_group.values() for name in bounds}
+    asked_testlib = {
+        _file_name(job.call.validator)
+        for job in jobs.values()
+        if job.way is not Reporting.KIT_VARIABLE
+    }
+    return MeasuredBounds(by_group, sorted(asked_testlib - heard))
 
 
 def unreached_bounds(
@@ -137,10 +170,13 @@ def unreached_bounds(
 
 
 def check_bounds(
-    bounds_by_group: Mapping[str, Bounds], unreached: Sequence[UnreachedBound]
+    measured: MeasuredBounds, unreached: Sequence[UnreachedBound]
 ) -> Iterator[Finding]:
     """Warns of a bound that no case reaches, and notes one that only others do."""
-    names = {name for bounds in bounds_by_group.values() for name in bounds}
+    for validator in measured.silent_validators:
+        advice = 'it must name its values, with no digit: readInt(1, 100, "n")'
+        yield Finding("note", f"{validator} reports no bounds", [advice])
+    names = {name for bounds in measured.by_group.values() for name in bounds}
     if not names:
         return
     with_validator = len({name.validator for name in names}) > 1
@@ -168,10 +204,11 @@ def merged(reports: Iterable[Bounds]) -> Bounds:
     for bounds in reports:
         for name, use in bounds.items():
             earlier = together.get(name, use)
-            closest = None
-            if use.closest is not None and earlier.closest is not None:
-                nearest = min if name.side == "minimum" else max
-                closest = nearest(use.closest, earlier.closest)
+            values = {use.closest, earlier.closest}
+            known = [value for value in values if value is not None]
+            closest = max(known, default=None)
+            if name.side == "minimum":
+                closest = min(known, default=None)
             together[name] = BoundUse(
                 bound=use.bound if use.bound == earlier.bound else None,
                 closest=closest,
@@ -223,6 +260,25 @@ def _has_testlib_log(program: Program) -> bool:
     return _TESTLIB_OPTION.encode() in files.read(executable)
 
 
+def _asking_testlib(
+    session: Session, validator: JuryProgram, program: Program
+) -> tuple[Reporting, Program]:
+    """Returns how to get a testlib validator's log, and the program that writes it."""
+    path = validator.source.path
+    text = files.read(path) if os.path.isfile(path) else b""
+    if re.search(_REGISTERS_WITHOUT_OPTIONS, text):
+        text = with_constants(text, validator.source.constants)
+        changed = (os.path.basename(path), text + _TESTLIB_LOG_REQUEST.encode())
+        source = validator.source._replace(replaced_files=(changed,))
+        with suppress(JudgeError):
+            return Reporting.TESTLIB_REBUILT, session.programs.jury_program(source)
+    return Reporting.TESTLIB_OPTION, program
+
+
+def _file_name(validator: JuryProgram) -> str:
+    return os.path.basename(validator.source.path)
+
+
 def _direct_members(tests: TestSet) -> Iterator[tuple[Group, CaseRef]]:
     for group in tests.root.groups():
         for member in group.members:
@@ -265,19 +321,19 @@ class _BoundsJob(NamedTuple):
     case: Case
     tools: BuiltTools
     path: str
-    is_testlib: bool
+    way: Reporting
 
     def run(self, worker: Worker) -> str | None:
         spawn = validator_spawn(worker, self.call, self.case, self.tools, self.path)
-        if self.is_testlib:
+        if self.way is Reporting.TESTLIB_OPTION:
             spawn = spawn._replace(args=(*spawn.args, _TESTLIB_OPTION, _TESTLIB_LOG))
-        else:
+        elif self.way is Reporting.KIT_VARIABLE:
             spawn = spawn._replace(env=((kit.BOUNDS_VARIABLE, "1"),))
         run, output = run_batch(worker, spawn, self.path)
         valid_statuses = CONVENTIONS[self.call.validator.convention].valid_statuses
         if run.stop or run.status not in valid_statuses:
             return None
-        if not self.is_testlib:
+        if self.way is Reporting.KIT_VARIABLE:
             # Anything else that it prints may be long.
             lines = re.findall(f"{kit.BOUNDS_PREFIX}.*", decode(output.read()))
             return "\n".join(lines)
@@ -287,7 +343,7 @@ class _BoundsJob(NamedTuple):
         return decode(files.read(log))
 
     def parse(self, log: str) -> Bounds:
-        validator = os.path.basename(self.call.validator.source.path)
-        if self.is_testlib:
-            return parse_testlib_log(validator, log)
-        return parse_kit_log(validator, log)
+        validator = _file_name(self.call.validator)
+        if self.way is Reporting.KIT_VARIABLE:
+            return parse_kit_log(validator, log)
+        return parse_testlib_log(validator, log)

@@ -212,9 +212,9 @@ class _RegenerateJob(NamedTuple):
         call = self.case.input
         assert isinstance(call, GeneratedData)
         # Other string hashes show up a generator that depends on the order of a set.
-        cold = self.tools.generators[call.generator]._replace(python_files=())
-        spawn = self.tools.spawn(cold, call.args)
-        spawn = spawn._replace(env=(("PYTHONHASHSEED", "1"),))
+        # Each instance of the jury has its own hash seed.
+        spawn = self.tools.spawn(self.tools.generators[call.generator], call.args)
+        spawn = spawn._replace(instance=1)
         output = run_generator_spawn(worker, call, self.tools, spawn)
         if digest(output) == self.input_digest:
             return ""

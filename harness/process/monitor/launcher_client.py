@@ -119,14 +119,14 @@ class LauncherClient:
 
     @classmethod
     def for_jury(
-        cls, scratch: Scratch, confined: bool, for_scripts: bool
+        cls, scratch: Scratch, confined: bool, for_scripts: bool, hash_seed: int
     ) -> "LauncherClient":
         """Starts a launcher for jury programs and compilers."""
         return cls(
             scratch,
             confined,
             python_flags=() if for_scripts else None,
-            environment=_jury_environment(scratch, confined),
+            environment=_jury_environment(scratch, confined, hash_seed),
             max_open_files=0,
         )
 
@@ -288,7 +288,9 @@ def _minimal_environment(scratch: Scratch) -> dict[str, str]:
     return environment
 
 
-def _jury_environment(scratch: Scratch, confined: bool) -> dict[str, str]:
+def _jury_environment(
+    scratch: Scratch, confined: bool, hash_seed: int
+) -> dict[str, str]:
     if confined:
         environment = _minimal_environment(scratch)
         if site.ENABLE_USER_SITE:
@@ -297,7 +299,7 @@ def _jury_environment(scratch: Scratch, confined: bool) -> dict[str, str]:
         environment = dict(os.environ, TMPDIR=scratch.path, PYTHONDONTWRITEBYTECODE="1")
         for name in _WITHHELD_VARIABLES:
             environment.pop(name, None)
-    environment["PYTHONHASHSEED"] = "0"
+    environment["PYTHONHASHSEED"] = str(hash_seed)
     return environment
 
 

@@ -63,7 +63,10 @@ class Worker:
             self._launchers.pop((role, seat)).close()
         scratch = self.scratch_at(role, seat)
         if role is Role.JURY:
-            launcher = LauncherClient.for_jury(scratch, self.confined, for_script)
+            # `verify` runs a generator again in another seat, for other string hashes.
+            launcher = LauncherClient.for_jury(
+                scratch, self.confined, for_script, hash_seed=seat
+            )
         else:
             launcher = LauncherClient.for_solutions(scratch, self.confined)
         self._launchers[role, seat] = launcher
