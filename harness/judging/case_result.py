@@ -2,6 +2,7 @@
 
 import mmap
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -9,7 +10,7 @@ from harness import files
 from harness.formats.case_text import describe_hidden_blanks
 from harness.judging.evidence import excerpt, excerpt_around, stderr_excerpt
 from harness.judging.task_types.context import CaseContext, PassResult
-from harness.model.facts import Transcript
+from harness.model.facts import Chunk, Transcript
 from harness.model.programs import Program, Strings
 from harness.model.results import CaseResult, Difference, Evidence, Ruling
 from harness.model.task_types import InteractiveTask, TestingToolTask
@@ -60,6 +61,66 @@ def make_case_result(context: CaseContext, passes: list[PassResult]) -> CaseResu
         kept_folder=context.keep_folder,
         matched_messages=_phrases_in_jury_message(context),
     )
+
+
+def lacks_dialogue(result: CaseResult) -> bool:
+    """Whether a failure's dialogue was too long for all of it to be relayed."""
+    if result.evidence is None:
+        return False
+    return any(transcript.was_bypassed for transcript in result.evidence.transcripts)
+
+
+def with_dialogue_of(recorded: CaseResult, judged: CaseResult) -> CaseResult:
+    """Return the judged result with the dialogue of a second run, and any caution."""
+    assert judged.evidence
+    transcripts = recorded.evidence.transcripts if recorded.evidence else ()
+    if not transcripts:
+        note = (
+            "A second run, made to record this long dialogue, "
+            f"ended with {recorded.verdict.value} and does not count. "
+            "So a part of the dialogue is missing; --transcripts records every run."
+        )
+        return judged._replace(message=f"{judged.message}\n{note}".lstrip())
+
+    message = judged.message
+    if not _ran_alike(judged, recorded):
+        cause = recorded.message.partition("\n")[0]
+        note = (
+            "This long dialogue is that of a second run, which went differently and "
+            f"does not count. It ended with {recorded.verdict.value}: {cause}"
+        )
+        message = f"{message}\n{note.removesuffix(': ')}".lstrip()
+    elif judged.verdict is Verdict.ILE:
+        message = recorded.message  # it could also look at the last message
+    evidence = judged.evidence._replace(transcripts=transcripts)
+    return judged._replace(message=message, evidence=evidence)
+
+
+def _ran_alike(judged: CaseResult, recorded: CaseResult) -> bool:
+    """Whether nothing that is known of two failed runs tells them apart."""
+    assert judged.evidence
+    assert recorded.evidence
+    if judged.verdict is not recorded.verdict:
+        return False
+    # The messages of these two depend on times, and on what was recorded.
+    is_comparable = judged.verdict not in (Verdict.TLE, Verdict.ILE)
+    if is_comparable and judged.message != recorded.message:
+        return False
+    first = judged.evidence.transcripts
+    second = recorded.evidence.transcripts
+    return len(first) == len(second) and all(map(_begin_alike, first, second))
+
+
+def _begin_alike(first: Transcript, second: Transcript) -> bool:
+    sides = zip(_sides_of(first.head), _sides_of(second.head), strict=True)
+    return all(one.startswith(other) or other.startswith(one) for one, other in sides)
+
+
+def _sides_of(chunks: Sequence[Chunk]) -> list[bytes]:
+    """Take each side whole, since where the pipes cut messages depends on timing."""
+    of_solution = [data for by_solution, _, data in chunks if by_solution]
+    of_jury = [data for by_solution, _, data in chunks if not by_solution]
+    return [b"".join(of_solution), b"".join(of_jury)]
 
 
 def _with_notes_on_failure(
@@ -172,13 +233,9 @@ def _transcripts(passes: list[PassResult]) -> tuple[Transcript, ...]:
 
 
 def _digest(transcripts: tuple[Transcript, ...]) -> str:
-    """Take each side whole, since where the pipes cut messages depends on timing."""
     sides = []
     for transcript in transcripts:
-        chunks = (*transcript.head, *transcript.tail)
-        of_solution = [data for by_solution, _, data in chunks if by_solution]
-        of_jury = [data for by_solution, _, data in chunks if not by_solution]
-        sides += [b"".join(of_solution), b"".join(of_jury)]
+        sides += _sides_of((*transcript.head, *transcript.tail))
     return key_of(sides)
 
 

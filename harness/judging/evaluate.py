@@ -12,7 +12,11 @@ from typing import NamedTuple, assert_never
 
 from harness import files
 from harness.errors import JudgeError, describe_os_error, is_machine_fault
-from harness.judging.case_result import make_case_result
+from harness.judging.case_result import (
+    lacks_dialogue,
+    make_case_result,
+    with_dialogue_of,
+)
 from harness.judging.conventions import JuryPaths
 from harness.judging.jury import BuiltJury
 from harness.judging.task_types import (
@@ -77,8 +81,18 @@ class CaseJob(NamedTuple):
 
     def run(self, worker: Worker) -> CaseResult:
         """Judge the case. A failure of the jury or the harness gives JE."""
+        result = self._run_once(worker, is_second_run=False)
+        if lacks_dialogue(result):
+            recorded = self._run_once(worker, is_second_run=True)
+            return with_dialogue_of(recorded, result)
+        return result
+
+    def _run_once(self, worker: Worker, is_second_run: bool) -> CaseResult:
         try:
-            return _judge_case(self.context(worker))
+            context = self.context(worker)
+            if is_second_run:
+                context = context._replace(is_second_run=True)
+            return _judge_case(context)
         except (JudgeError, OSError) as error:
             return _abort_with_judge_error(worker, error)
 

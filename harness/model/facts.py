@@ -70,6 +70,8 @@ class Transcript(NamedTuple):
     stderr: "Transcript | None" = None  # the solution's, on the same clock
     process: int | None = None  # which of the solution's, if a manager talked to it
     decisive: bool = False  # the verdict is about this process
+    # Some messages went past the relay unseen, so the head or the tail may be missing.
+    was_bypassed: bool = False
 
     @property
     def solution_start(self) -> bytes:

@@ -22,8 +22,9 @@ ended, the launcher kills and reaps all that it left, and replies `Ended`. One `
 may also ask for a series of brief runs: see `monitor.batch.run_series`.
 
 A launcher runs one program at a time, so all of its descendants are that program's. In
-a dialogue, each direction is two pipes with the worker between them. The worker sees
-every byte, and decides when each side gets end of input.
+a dialogue, each direction is two pipes with the worker between them. The worker
+records the messages, and decides when each side gets end of input. In a long dialogue
+it has each side write straight into the other's pipe: see `relay/bypass.py`.
 
 A launcher kills its descendants when its socket closes, and a worker ends when the
 judge does. So nothing outlives the judge, however it dies.

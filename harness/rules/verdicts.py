@@ -236,7 +236,7 @@ def _deadlock_cause(
         output = quote(deadlock.solution.output, _QUOTED_OUTPUT_WIDTH)
         return f"Its output {output} was held back in a buffer. {advice}"
 
-    chunks = transcript.tail or transcript.head
+    chunks = transcript.tail if transcript.omitted_bytes else transcript.head
     if chunks:
         by_solution, _, last_message = chunks[-1]
         if not last_message.endswith(b"\n"):

@@ -64,6 +64,8 @@ class CaseContext(NamedTuple):
     # The solution's run, if that has been made already as part of a series.
     finished_run: tuple[RunResult, CapturedOutput] | None = None
     jury_env: StringPairs = ()
+    # The case has its verdict, and this run is made only to record its dialogue.
+    is_second_run: bool = False
 
     def with_paths(self, **paths: str) -> "CaseContext":
         """Return the context with some of its `paths` replaced."""
@@ -126,7 +128,19 @@ class CaseContext(NamedTuple):
             transcript_bytes = 2 * output_limit
         elif self.jury.record:
             transcript_bytes = _SAVED_TRANSCRIPT_BYTES
-        return LinkSettings(transcript_bytes, output_limit, terminal=self.jury.pty)
+        return LinkSettings(
+            transcript_bytes=transcript_bytes,
+            output_limit=output_limit,
+            terminal=self.jury.pty,
+            may_bypass=not (self.jury.pty or self._needs_every_dialogue()),
+        )
+
+    def _needs_every_dialogue(self) -> bool:
+        """Whether the dialogue will be read even if the solution passes."""
+        jury = self.jury
+        is_compared = self.case.run is not None  # with those of the other runs
+        is_shown = jury.record or jury.show or bool(jury.keep)
+        return is_compared or is_shown or self.is_second_run
 
     def _jury_seed(self) -> int | None:
         if self.case.run is None:

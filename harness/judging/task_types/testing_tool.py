@@ -68,7 +68,7 @@ def run_tool(context: CaseContext, task_type: TestingToolTask) -> TestingToolRes
         tool=context.jury_spawn(task_type.tool, (), task_type.tool.args),
         stdin=context.paths.input,
         solution=context.solution_spawn(),
-        settings=context.link_settings(),
+        settings=context.link_settings()._replace(may_bypass=False),
         has_accepted=partial(_has_accepted, context, task_type),
         has_rejected=lambda stderr: plain_messages.has_traceback(decode(stderr)),
     )

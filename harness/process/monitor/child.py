@@ -12,7 +12,7 @@ from harness.files import MB
 from harness.model.facts import RunResult, StopReason, UpperBound, describe_status
 from harness.model.limits import MAX_PROCESSES, MAX_THREADS
 from harness.process.launcher import messages
-from harness.process.monitor.event_loop import EventLoop
+from harness.process.monitor.event_loop import EventLoop, unread_bytes
 from harness.process.monitor.launcher_client import LauncherClient
 from harness.process.monitor.usage import UsageMeter
 from harness.process.monitor.worker import Worker
@@ -57,9 +57,10 @@ class ChildProcess:
         self._worker = worker
         self._loop = loop
         self._on_end = on_end
-        self._launcher = _launcher_for(worker, spawn)
+        self.launcher = _launcher_for(worker, spawn)
         self._scratch = worker.scratch_at(spawn.role, spawn.instance)
         self._stderr = bytearray()
+        self._stderr_bytes_read = 0
         self._stop_reason: StopReason | None = None
         self._started = monotonic()
 
@@ -69,7 +70,7 @@ class ChildProcess:
         self._earlier_supervision_s = self._supervision_s()
         os.set_blocking(self._stderr_pipe, False)
         loop.watch(self._stderr_pipe, self._read_stderr)
-        self._launcher.watch(loop, self._on_reply)
+        self.launcher.watch(loop, self._on_reply)
 
     @property
     def active(self) -> bool:
@@ -95,12 +96,22 @@ class ChildProcess:
         """Whether its own time has exceeded the wall time limit."""
         return self.own_time_s > self.spawn.resource_limits.wall_s
 
+    @property
+    def stderr_bytes(self) -> int:
+        """How much it has written to its standard error."""
+        return self._stderr_bytes_read + unread_bytes(self._stderr_pipe)
+
+    @property
+    def stderr_inode(self) -> int:
+        """The inode of the pipe for its standard error."""
+        return os.fstat(self._stderr_pipe).st_ino
+
     def sample(self) -> None:
         """Updates `meter`."""
         if not self._worker.has_proc:
             return
-        self.meter.sample(self._launcher.parent_of_programs())
-        supervisor = self._launcher.supervisor
+        self.meter.sample(self.launcher.parent_of_programs())
+        supervisor = self.launcher.supervisor
         if supervisor and not self.meter.running:
             self.meter.running = supervisor.has_waiting_call()
 
@@ -116,7 +127,7 @@ class ChildProcess:
             return
         self._stop_reason = reason
         if self.run is None:
-            self._launcher.send(messages.Stop())
+            self.launcher.send(messages.Stop())
 
     def restart_clock(self) -> None:
         """Counts its time towards its limits from now on only."""
@@ -177,13 +188,13 @@ class ChildProcess:
         # Nobody is shown a jury program's figure, and a warm fork's is its own.
         if not self.spawn.resource_limits.strict or self.spawn.program.python_files:
             return 0
-        return self._launcher.memory_floor_mb()
+        return self.launcher.memory_floor_mb()
 
     def _supervision_s(self) -> float:
         """The time that the worker has spent on the system calls of this sandbox."""
-        if self._launcher.supervisor is None:
+        if self.launcher.supervisor is None:
             return 0
-        return self._launcher.supervisor.busy_s
+        return self.launcher.supervisor.busy_s
 
     def _elapsed_s(self) -> float:
         return monotonic() - self._started
@@ -199,6 +210,7 @@ class ChildProcess:
             with open(self.spawn.stderr_copy, "ab") as copy:
                 room = self.spawn.resource_limits.output_mb * MB - copy.tell()
                 copy.write(data[: max(0, room)])
+        self._stderr_bytes_read += len(data)
         self._stderr += data
         del self._stderr[:-_STDERR_BYTES_KEPT]
         return True
@@ -222,7 +234,7 @@ class ChildProcess:
         self._on_end()
 
     def _result(self, ended: messages.Ended) -> RunResult:
-        (counted,) = self._launcher.counted_usage() or [CountedUsage()]
+        (counted,) = self.launcher.counted_usage() or [CountedUsage()]
         floor_mb = self._memory_floor_mb()
         memory_mb = counted.memory_mb
         if self.meter.peak_mb > floor_mb:  # until its exec, it shows its launcher's

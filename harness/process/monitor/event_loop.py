@@ -28,6 +28,7 @@ class EventLoop:
         self._handlers: dict[int, Callable[[], object]] = {}
         self._supervisors: dict[int, Supervisor] = {}  # by their listeners
         self._owned: set[int] = set()
+        self._before_next_call: Callable[[], None] | None = None
         self.done = False
 
     def __enter__(self) -> "EventLoop":
@@ -48,6 +49,9 @@ class EventLoop:
                 if handler:
                     handler()
                 elif descriptor in self._supervisors:
+                    if self._before_next_call:
+                        self._announce_call(self._before_next_call)
+                        break  # the call may have been withdrawn since the poll
                     supervisor = self._supervisors[descriptor]
                     if events & select.POLLIN:
                         supervisor.answer_next()
@@ -95,6 +99,14 @@ class EventLoop:
         assert supervisor.listener is not None
         self._supervisors[supervisor.listener] = supervisor
         self._poller.register(supervisor.listener, select.POLLIN)
+
+    def before_next_call(self, handler: Callable[[], None]) -> None:
+        """Has `run` call the handler once, before it next answers a supervised call."""
+        self._before_next_call = handler
+
+    def _announce_call(self, handler: Callable[[], None]) -> None:
+        self._before_next_call = None
+        handler()
 
     def stop_supervising(self, supervisor: Supervisor) -> None:
         """Undoes `supervise`."""

@@ -182,7 +182,7 @@ def _runtime_of(pid: int, statuses: list[_Status]) -> _Runtime:
         catches_alarm=catches_alarm,
         is_jvm=any(status.get(b"Name") == b"VM Thread" for status in statuses),
         is_ruby=catches_alarm and read_proc(f"{pid}/comm").startswith(b"ruby"),
-        is_go=catches_alarm and _GO_BUILD_ID_NOTE in _peek(f"{pid}/exe", 0, 4096),
+        is_go=catches_alarm and _GO_BUILD_ID_NOTE in peek(f"{pid}/exe", 0, 4096),
     )
 
 
@@ -223,7 +223,7 @@ def _is_idle_go_monitor(pid: int, state: _ThreadState) -> bool:
     if state.call is None or state.call.kind is not _Kind.FUTEX:
         return False
     timeout_address = state.arguments[3]
-    return _peek(f"{pid}/mem", timeout_address, 8) == struct.pack("q", _GO_IDLE_S)
+    return peek(f"{pid}/mem", timeout_address, 8) == struct.pack("q", _GO_IDLE_S)
 
 
 def _has_timer(pid: int) -> bool:
@@ -242,7 +242,7 @@ def _descriptor_target(pid: int, descriptor: str) -> str:
         return ""
 
 
-def _peek(path: str, offset: int, size: int) -> bytes:
+def peek(path: str, offset: int, size: int) -> bytes:
     """Reads a part of a file under /proc, or nothing if that fails."""
     try:
         with open(f"/proc/{path}", "rb", buffering=0) as file:

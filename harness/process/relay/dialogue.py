@@ -1,7 +1,7 @@
 """Runs a dialogue: starts both sides, runs their clocks, and obeys `phases.step`."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from harness.model.facts import (
     Deadlock,
@@ -12,16 +12,25 @@ from harness.model.facts import (
 )
 from harness.process import phases
 from harness.process.deadlock import UnflushedSearch
+from harness.process.launcher import kernel
 from harness.process.monitor import waiting
 from harness.process.monitor.child import ChildProcess
 from harness.process.monitor.event_loop import EventLoop
 from harness.process.monitor.waiting import WaitState
 from harness.process.monitor.worker import Worker
 from harness.process.phases import Action, DialogueView, Phase, ProcessSample
-from harness.process.relay.channel import Channel
+from harness.process.relay.channel import UNLIMITED, Channel
 from harness.process.relay.link import Link, LinkSettings
 from harness.process.spawn import Spawn
 
+if TYPE_CHECKING:
+    from harness.process.relay.bypass import Bypass
+
+# A dialogue is long, and may bypass the relay, after this many of a process's messages.
+_LONG_DIALOGUE_MESSAGES = 500
+# Each try costs some time, so the number of messages until the next one grows.
+_FIRST_BYPASS_RETRY_MESSAGES = 8
+_BYPASS_RETRY_GROWTH = 3
 # Reading /proc on every tick would slow a lively dialogue.
 _SAMPLE_EVERY_S_WHILE_TALKING = 0.04
 
@@ -79,6 +88,8 @@ class Relay:
         self.deadlock: _DeadlockSearch | None = None
         self._on_jury_end = on_jury_end
         self._since_sample_s = 0.0
+        self._bypass: Bypass | None = None  # while it is open
+        self._bypass_retry_messages = _FIRST_BYPASS_RETRY_MESSAGES
 
     # Starting and finishing.
 
@@ -86,6 +97,9 @@ class Relay:
         """Make the channels for one more process of the solution."""
         link = Link(self.loop, settings, on_change=self.advance)
         self.links.append(link)
+        if settings.may_bypass and _can_bypass(self.worker):
+            link.to_jury.alarm_count = _LONG_DIALOGUE_MESSAGES
+            link.to_jury.on_alarm = self._open_bypass
         return link
 
     def start_interactor(self, link: Link, spawn: Spawn) -> None:
@@ -136,14 +150,16 @@ class Relay:
 
         solution = link.solution_run
         assert solution
-        if link.to_jury.overflowed and solution.stop is None:
+        # Only through a bypass can the jury read on where its input should have ended.
+        read_past_limit = link.to_jury.is_far_past_limit(link.bytes_read_by_jury)
+        if read_past_limit or (link.to_jury.overflowed and solution.stop is None):
             solution = solution._replace(stop=StopReason.OUTPUT)
         return DialogueResult(
             solution=solution,
             # A testing tool lives on when it starts the solution again.
             interactor=self.jury.run or self.jury.result_so_far(StopReason.DISMISSED),
             transcript=deadlock.transcripts[link] if deadlock else link.transcript(),
-            gave_end_of_input=link.state.gave_end_of_input,
+            gave_end_of_input=link.state.gave_end_of_input or read_past_limit,
             backlog=link.state.backlog,
             interactor_read_output=link.bytes_read_by_jury > 0,
         )
@@ -152,6 +168,7 @@ class Relay:
 
     def solution_ended(self, link: Link, run: RunResult) -> None:
         """Handle the end of one process of the solution."""
+        self._close_bypass()
         link.solution_run = run
         link.to_jury.drain()
         link.to_solution.discard()
@@ -162,6 +179,7 @@ class Relay:
     def jury_ended(self) -> None:
         """Handle the end of the jury program."""
         assert self.jury.run
+        self._close_bypass()
         for link in self.links:
             link.bytes_read_by_jury = link.to_jury.bytes_read
             link.to_jury.discard()
@@ -214,12 +232,63 @@ class Relay:
 
     def _search_both_sides(self, link: Link) -> None:
         assert link.process
+        self._close_bypass()
         self.deadlock = _DeadlockSearch(
             link=link,
             transcripts={other: other.transcript() for other in self.links},
             solution=_start_search(link.process, link.to_solution, link.to_jury),
             jury=_start_search(self.jury, link.to_jury, link.to_solution),
         )
+
+    # The bypass, for a long dialogue.
+
+    def _open_bypass(self) -> None:
+        from harness.process.relay.bypass import Bypass  # noqa: PLC0415  # seldom needed
+
+        processes = self._running_processes()
+        children = [self.jury, *processes.values()]
+        if not all(child.active and child.launcher.supervisor for child in children):
+            return
+        if self.deadlock or not processes:
+            return
+        for link in self.links:
+            link.to_jury.alarm_count = UNLIMITED
+        bypass = Bypass(self.loop, self.jury, list(processes))
+        if bypass.open():
+            self._bypass = bypass
+            self.loop.before_next_call(self._close_bypass)
+        else:
+            self._retry_bypass_later()
+
+    def _close_bypass(self) -> None:
+        bypass = self._bypass
+        if bypass:
+            self._bypass = None
+            bypass.close()
+            self._retry_bypass_later()
+
+    def _retry_bypass_later(self) -> None:
+        for link in self.links:
+            channel = link.to_jury
+            next_try = channel.message_count + self._bypass_retry_messages
+            channel.alarm_count = max(next_try, _LONG_DIALOGUE_MESSAGES)
+        self._bypass_retry_messages *= _BYPASS_RETRY_GROWTH
+
+    def _sample_during_bypass(
+        self, bypass: "Bypass", seconds: float
+    ) -> dict[Link, ProcessSample]:
+        """Close it if the sample shows anything but two sides that take turns.
+
+        Only the relay can hold both sides still, and so be sure of a wait.
+        """
+        processes = self._running_processes().values()
+        idle_before_s = sum(process.idle_s for process in processes)
+        bypass.count_bytes()
+        samples = self._sample(seconds)
+        was_idle = sum(process.idle_s for process in processes) > idle_before_s
+        if was_idle or not bypass.is_taking_turns():
+            self._close_bypass()
+        return samples
 
     # Sampling, and the clocks. A program's wall clock counts its CPU time, and the time
     # that it sleeps while it is its turn.
@@ -233,9 +302,13 @@ class Relay:
             return
 
         self._since_sample_s += seconds
-        if links_that_talked and self._since_sample_s < _SAMPLE_EVERY_S_WHILE_TALKING:
+        is_talking = links_that_talked or self._bypass
+        if is_talking and self._since_sample_s < _SAMPLE_EVERY_S_WHILE_TALKING:
             return
-        samples = self._sample(self._since_sample_s)
+        if self._bypass:
+            samples = self._sample_during_bypass(self._bypass, self._since_sample_s)
+        else:
+            samples = self._sample(self._since_sample_s)
         self._since_sample_s = 0
         self.advance(samples)
         if not self.deadlock:
@@ -367,6 +440,12 @@ class Relay:
             process.enforce_limits()
             if total_cpu_s > process.spawn.resource_limits.cpu_s:
                 process.stop(StopReason.CPU)
+
+
+def _can_bypass(worker: Worker) -> bool:
+    if kernel.IS_AARCH64 or kernel.is_disabled("bypass"):
+        return False
+    return worker.has_wait_evidence
 
 
 def _is_blocked(link: Link, wait: WaitState | None) -> bool:

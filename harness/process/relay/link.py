@@ -21,6 +21,7 @@ class LinkSettings(NamedTuple):
     transcript_bytes: int  # kept from the start of the dialogue
     output_limit: int  # in bytes
     terminal: bool = False  # the solution writes to a terminal, and not to a pipe
+    may_bypass: bool = False  # nobody needs a long dialogue to be recorded
 
 
 class Link:
@@ -49,6 +50,7 @@ class Link:
         self.process: ChildProcess | None = None  # it stays None if gdb runs it
         self.solution_run: RunResult | None = None  # once it has ended
         self.bytes_read_by_jury = 0  # as of the last sample, or of the jury's end
+        self._messages_at_tick = 0
         self._unread_input: tuple[int, int] | None = None  # as of the last sample
 
     def attach(self, process: ChildProcess) -> None:
@@ -63,8 +65,8 @@ class Link:
 
     def tick(self) -> bool:
         """Return whether the solution has sent anything since the last tick."""
-        messages = self.to_jury.message_count
-        self.to_jury.message_count = 0
+        messages = self.to_jury.message_count - self._messages_at_tick
+        self._messages_at_tick = self.to_jury.message_count
         # A lively dialogue that has printed nothing is spared the looks at stderr. Its
         # first print may then be read late, and the recorder puts it back in its place.
         is_lively = messages >= _LIVELY_MESSAGES_PER_TICK

@@ -27,6 +27,7 @@ class Recorder:
         self._head: list[Chunk] = []
         self._head_bytes = head_bytes
         self._room_in_head = head_bytes
+        self._has_gap = False
         # Stderr has a bound of its own, so that no amount of it pushes a message out.
         self._stderr: Recorder | None = None
 
@@ -51,6 +52,13 @@ class Recorder:
         if self.stderr_bytes // TAIL_BYTES > tails_before:
             self._stderr.trim()
 
+    def add_gap(self) -> None:
+        """Note that messages will now pass unseen. The head ends here."""
+        self.trim()
+        self.entries.clear()
+        self._room_in_head = 0
+        self._has_gap = True
+
     def trim(self) -> None:
         """Move the first entries to the head, and drop all others but the tail."""
         if self._room_in_head:
@@ -68,7 +76,7 @@ class Recorder:
             stderr = self._stderr.transcript(self.stderr_bytes)
 
         omitted_bytes = total_bytes - _size(self._head) - _size(self.entries)
-        if not omitted_bytes:
+        if omitted_bytes <= 0:
             whole = (*self._head, *self.entries)
             return Transcript(whole, started_s=self._started_s, stderr=stderr)
         return Transcript(
@@ -77,6 +85,7 @@ class Recorder:
             tail=tuple(self.entries),
             started_s=self._started_s,
             stderr=stderr,
+            was_bypassed=self._has_gap,
         )
 
 
