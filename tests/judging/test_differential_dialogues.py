@@ -1,0 +1,267 @@
+"""A long dialogue ends in the same way whether it is relayed or bypasses the relay."""
+
+import platform
+import re
+
+import pytest
+
+from harness.judging.case_result import with_dialogue_of
+from harness.model.facts import Transcript
+from harness.model.results import CaseResult, Evidence
+from harness.model.verdict import Verdict
+from tests.support import TRACED, judge, needs, needs_landlock, workspace, write
+
+pytestmark = [
+    needs("gcc"),
+    needs_landlock,
+    pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64"),
+]
+
+# Both sides know the case's name. They echo lines of five bytes, and then do the rest.
+SHARED = r"""
+#define _GNU_SOURCE
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#define ROUNDS 1000
+#define LIMIT (1 << 20)
+#define IS(word) (!strcmp(name, word))
+char name[99], block[3 * LIMIT];
+int fill(int size) {
+    for (int i = 0; i < size; i++) block[i] = i % 251;
+    return size;
+}
+int comes(int size) {
+    for (int i = 0; i < size; i++) if (getchar_unlocked() != i % 251) return 0;
+    return 1;
+}
+"""
+
+INTERACTOR = r"""
+int reject(char *why) { fputs(why, stderr); return 43; }
+int main(int argc, char **argv) {
+    fscanf(fopen(argv[1], "r"), "%s", name);
+    puts(name);
+    for (int i = 0, reply; i < ROUNDS; i++) {
+        printf("%d\n", 1000 + i);
+        fflush(stdout);
+        if (scanf("%d", &reply) != 1 || reply != 1000 + i) return reject("no echo");
+    }
+    getchar();
+    if (IS("jury_crashes")) abort();
+    if (IS("jury_closes")) fclose(stdout);
+    if (IS("jury_holds_back")) puts("more");
+    if (IS("both_write_ahead")) {
+        write(1, block, fill(LIMIT / 2));
+        if (!comes(LIMIT / 2)) return reject("garbled");
+    }
+    if (IS("floods")) for (;;) write(1, block, read(0, block, 4096));
+    if (IS("rejected_past_limit")) return fread(block, 1, 2 * LIMIT, stdin), 43;
+    if (IS("random")) {
+        long secret;
+        getrandom(&secret, sizeof secret, 0);
+        return fprintf(stderr, "not %ld", secret), 43;
+    }
+    if (scanf("%s", block) != 1) return reject("no last word");
+    if (strcmp(block, "done")) return reject("wrong last word");
+    while (read(0, block, sizeof block) > 0);
+    return 42;
+}
+"""
+
+SOLUTION = r"""
+void *echo(void *rounds) {
+    for (long i = 0, value; i < (long) rounds && scanf("%ld", &value) == 1; i++) {
+        if (IS("opens_files") && i % 50 == 0) close(open("/dev/null", O_RDONLY));
+        if (IS("at_limit") && i % 50 == 0) fputs("noise\n", stderr);
+        printf("%ld\n", value);
+        fflush(stdout);
+    }
+    return 0;
+}
+void ignore(int number) {}
+void pad_to(int total) { printf("%-*s", total - 5 * ROUNDS, "done"); fflush(stdout); }
+int main() {
+    scanf("%s", name);
+    if (IS("under_a_timer")) {
+        signal(SIGALRM, ignore);
+        setitimer(ITIMER_REAL, &(struct itimerval) {{0, 200}, {0, 200}}, 0);
+    }
+    pthread_t thread;
+    if (IS("in_a_thread")) {
+        pthread_create(&thread, 0, echo, (void *) ROUNDS - 200);
+        pthread_join(thread, 0);
+    } else echo((void *) ROUNDS - 200);
+    if (IS("forks") && fork()) return wait(0), 0;
+    if (IS("reopens")) freopen("/dev/stdout", "w", stdout);
+    if (IS("moves_its_output")) stdout = fdopen(dup(1), "w"), close(1);
+    echo((void *) 200);
+    getchar();
+
+    if (IS("wrong")) return puts("oops"), 0;
+    if (IS("silent")) return 0;
+    if (IS("crashes")) raise(SIGKILL);
+    if (IS("closes_and_crashes")) fclose(stdout), abort();
+    if (IS("spins")) for (;;);
+    if (IS("hungry")) for (;;) memset(malloc(LIMIT), 1, LIMIT), printf(" "), fflush(stdout);
+    if (IS("holds_back")) puts("done"), getchar();
+    if (IS("half_a_line")) printf("do"), fflush(stdout), getchar();
+    if (IS("jury_holds_back") || IS("jury_closes")) getchar();
+    if (IS("both_write_ahead")) {
+        write(1, block, fill(LIMIT / 2));
+        if (!comes(LIMIT / 2)) abort();
+    }
+    if (IS("floods")) for (;;) write(1, block, 4096);
+    if (IS("writes_elsewhere")) write(open("/dev/null", O_WRONLY), block, 2 * LIMIT);
+    if (IS("at_limit")) return pad_to(LIMIT), 0;
+    if (IS("past_limit")) return pad_to(LIMIT + 1), 0;
+    if (IS("crashes_at_limit")) pad_to(LIMIT), __builtin_trap();
+    if (IS("crashes_past_limit")) pad_to(LIMIT + 1), __builtin_trap();
+    if (IS("rejected_past_limit")) pad_to(3 * LIMIT);
+    puts("done");
+}
+"""
+
+# Each case's verdict, and words of its message.
+ENDINGS = {
+    "right": ("AC", ""),
+    "opens_files": ("AC", ""),
+    "under_a_timer": ("AC", ""),
+    "in_a_thread": ("AC", ""),
+    "forks": ("AC", ""),
+    "reopens": ("AC", ""),
+    "moves_its_output": ("AC", ""),
+    "jury_closes": ("AC", ""),
+    "both_write_ahead": ("AC", ""),
+    "writes_elsewhere": ("AC", ""),
+    "at_limit": ("AC", ""),
+    "past_limit": ("OLE", ""),
+    "crashes_at_limit": ("RE", "SIGILL"),
+    "crashes_past_limit": ("OLE", ""),
+    "rejected_past_limit": ("OLE", ""),
+    "floods": ("TLE", "never read the replies"),
+    "wrong": ("WA", "wrong last word"),
+    "silent": ("WA", "no last word"),
+    "crashes": ("RE", "SIGKILL"),
+    "closes_and_crashes": ("RE", "SIGABRT"),
+    "spins": ("TLE", "CPU time"),
+    "hungry": ("MLE", ""),
+    "holds_back": ("ILE", "'done' was held back"),
+    "half_a_line": ("ILE", "last message has no line end"),
+    "jury_holds_back": ("JE", "did not flush"),
+    "jury_crashes": ("JE", "SIGABRT"),
+}
+# How much these write before they are stopped depends on timing.
+CUT_SHORT = ("floods", "hungry", "rejected_past_limit", "jury_crashes")
+
+
+def long_dialogues(names):
+    cases = "".join(f"      - {{name: {name}, input: {name}}}\n" for name in names)
+    workspace(
+        "interactor: jury.c, limits: {time: 0.15, memory: 24, output: 1}",
+        f"groups:\n  - name: main\n    cases:\n{cases}",
+    )
+    write(".", {"jury.c": SHARED + INTERACTOR, "long.c": SHARED + SOLUTION})
+
+
+def cases_of(outcome):
+    return {case["name"]: case for case in outcome.result["cases"]}
+
+
+def test_awkward_endings():
+    long_dialogues(ENDINGS)
+    words = ["check", "p", "long.c", "--jobs", 2]
+    plain = judge(*words, env=TRACED | {"JUDGE_DISABLE": "bypass"})
+    fast = judge(*words, env=TRACED)
+
+    assert "bypass: opened" not in plain.err
+    assert fast.err.count("bypass: opened") > len(ENDINGS) / 2
+    for name, (verdict, words) in ENDINGS.items():
+        relayed = cases_of(plain)[name]
+        bypassed = cases_of(fast)[name]
+        assert relayed["verdict"] == bypassed["verdict"] == verdict, name
+        assert words in relayed["message"], name
+        if name not in CUT_SHORT:
+            assert bypassed["message"] == relayed["message"], name
+        if name not in CUT_SHORT and "limit" not in name:
+            assert bypassed.get("transcript") == relayed.get("transcript"), name
+
+
+def test_a_second_run_that_differs_is_named_and_a_dialogue_that_is_wanted_is_relayed():
+    long_dialogues(["random"])
+    outcome = judge("check", "p", "long.c")
+    first, second = re.findall(r"not -?\d+", outcome.message)
+    assert first != second
+    assert "second run, which went differently" in outcome.prose
+    assert "> 1999" in outcome.out
+
+    recorded = judge("check", "p", "long.c", "--transcripts", "kept", env=TRACED)
+    assert "bypass:" not in recorded.err
+    assert "second run" not in recorded.prose
+
+
+def test_a_second_run_that_passes_changes_no_verdict():
+    start = Transcript(((True, 0, b"1\n"),), omitted_bytes=9, was_bypassed=True)
+    judged = CaseResult(Verdict.WA, "no", evidence=Evidence(transcripts=(start,)))
+    result = with_dialogue_of(CaseResult(Verdict.AC), judged)
+    assert result._replace(message="no") == judged
+    assert "ended with AC and does not count" in result.message
+
+
+# Takes two processes in turn, gives them end of input, and wants a last word.
+MANAGER = r"""
+int main(int argc, char **argv) {
+    FILE *up[2], *down[2];
+    for (int p = 0; p < 2; p++) {
+        up[p] = fopen(argv[1 + 2 * p], "r");
+        down[p] = fopen(argv[2 + 2 * p], "w");
+    }
+    for (int i = 0, reply; i < 2 * ROUNDS; i++) {
+        fprintf(down[i % 2], "%d\n", i);
+        fflush(down[i % 2]);
+        if (fscanf(up[i % 2], "%d", &reply) != 1 || reply != i) return puts("0"), 0;
+    }
+    for (int p = 0; p < 2; p++) fclose(down[p]);
+    puts(fscanf(up[0], "%s", block) == 1 && !strcmp(block, "done") ? "1" : "0");
+}
+"""
+PROCESS = r"""
+int main(int argc, char **argv) {
+    FILE *in = fopen(argv[1], "r"), *out = fopen(argv[2], "w");
+    for (int value; fscanf(in, "%d", &value) == 1; fflush(out)) {
+        fprintf(out, "%d\n", value);
+        if (value == 2 * ROUNDS - 5) { %s }
+    }
+    fputs("done\n", out);
+}
+"""
+
+
+def test_a_manager_with_two_processes():
+    workspace("manager: {program: manager.c, processes: 2}")
+    endings = {
+        "right.c": ("", "AC"),
+        "crashes.c": ("abort();", "RE"),
+        "holds_back.c": ('fscanf(in, "%d", &value);', "ILE"),
+    }
+    sources = {
+        name: SHARED + PROCESS.replace("%s", fault)
+        for name, (fault, _) in endings.items()
+    }
+    write(".", sources | {"manager.c": SHARED + MANAGER})
+    plain = judge("check", "p", *sources, env={"JUDGE_DISABLE": "bypass"})
+    fast = judge("check", "p", *sources, env=TRACED)
+
+    assert "bypass: opened" in fast.err
+    for name, (_, verdict) in endings.items():
+        relayed = plain.by_solution[name]
+        bypassed = fast.by_solution[name]
+        assert relayed["verdict"] == bypassed["verdict"] == verdict, name
+        assert relayed["message"] == bypassed["message"], name
