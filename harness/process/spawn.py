@@ -37,6 +37,7 @@ class Spawn(NamedTuple):
     readable: Strings = ()  # in addition to what its program may read
     writable: Strings = ()  # in addition to its scratch folder
     stderr_copy: str = ""  # a file that gets its standard error, up to the output limit
+    counts_writes: bool = False  # its launcher is to report how much it has written
 
     def argv(self) -> Strings:
         """Its whole command line."""

@@ -27,6 +27,7 @@ SHARED = r"""
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -62,7 +63,7 @@ int main(int argc, char **argv) {
         write(1, block, fill(LIMIT / 2));
         if (!comes(LIMIT / 2)) return reject("garbled");
     }
-    if (IS("floods")) for (;;) write(1, block, read(0, block, 4096));
+    while (IS("floods") && read(0, block, 4096) > 0) write(1, block, 4096);
     if (IS("rejected_past_limit")) return fread(block, 1, 2 * LIMIT, stdin), 43;
     if (IS("random")) {
         long secret;
@@ -124,6 +125,11 @@ int main() {
     if (IS("past_limit")) return pad_to(LIMIT + 1), 0;
     if (IS("crashes_at_limit")) pad_to(LIMIT), __builtin_trap();
     if (IS("crashes_past_limit")) pad_to(LIMIT + 1), __builtin_trap();
+    if (IS("slips_away_past_limit")) pad_to(LIMIT + 1), syscall(SYS_exit, 0);
+    if (IS("splices_past_limit")) {
+        pad_to(LIMIT);
+        return vmsplice(1, &(struct iovec) {" ", 1}, 1, 0), 0;
+    }
     if (IS("rejected_past_limit")) pad_to(3 * LIMIT);
     puts("done");
 }
@@ -146,6 +152,8 @@ ENDINGS = {
     "crashes_at_limit": ("RE", "SIGILL"),
     "crashes_past_limit": ("OLE", ""),
     "rejected_past_limit": ("OLE", ""),
+    "slips_away_past_limit": ("OLE", ""),
+    "splices_past_limit": ("OLE", ""),
     "floods": ("TLE", "never read the replies"),
     "wrong": ("WA", "wrong last word"),
     "silent": ("WA", "no last word"),
@@ -153,7 +161,7 @@ ENDINGS = {
     "closes_and_crashes": ("RE", "SIGABRT"),
     "spins": ("TLE", "CPU time"),
     "hungry": ("MLE", ""),
-    "holds_back": ("ILE", "'done' was held back"),
+    "holds_back": ("ILE", "was held back in a buffer. Flush"),
     "half_a_line": ("ILE", "last message has no line end"),
     "jury_holds_back": ("JE", "did not flush"),
     "jury_crashes": ("JE", "SIGABRT"),
@@ -165,7 +173,7 @@ CUT_SHORT = ("floods", "hungry", "rejected_past_limit", "jury_crashes")
 def long_dialogues(names):
     cases = "".join(f"      - {{name: {name}, input: {name}}}\n" for name in names)
     workspace(
-        "interactor: jury.c, limits: {time: 0.15, memory: 24, output: 1}",
+        "interactor: jury.c, limits: {time: 0.1, memory: 24, output: 1}",
         f"groups:\n  - name: main\n    cases:\n{cases}",
     )
     write(".", {"jury.c": SHARED + INTERACTOR, "long.c": SHARED + SOLUTION})

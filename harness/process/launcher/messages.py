@@ -86,6 +86,7 @@ class Start(Message):
     key: str  # names the script's content
     new_thread: bool = False  # it cannot share the previous program's sandbox
     sandbox: bytes = b""  # the new thread's Sandbox, encoded; empty for none
+    counts_writes: bool = False  # Ended is to have `written_bytes`
     series: tuple[Words, ...] = ()  # further arguments, for each run of a series
     patience_s: float = 0  # a series ends at a run that takes longer
     watched_folders: Words = ()  # and after a run that changes one of these
@@ -112,6 +113,7 @@ class Ended(Message):
     wall_s: float
     memory_mb: float
     stack_bytes: int  # as much as could be granted
+    written_bytes: int = 0  # to any descriptor, as in /proc/PID/io
 
 
 class SeriesEnded(Message):

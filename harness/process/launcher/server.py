@@ -74,6 +74,10 @@ class LauncherServer:
     def __init__(self, socket: messages.Socket) -> None:
         self._socket = socket
         self._has_proc = kernel.has_proc()
+        # A confined launcher may no longer open this.
+        self._io_file: int | None = None
+        if os.path.exists("/proc/self/io"):
+            self._io_file = os.open("/proc/self/io", os.O_RDONLY)
         self._environment = dict(os.environb)
         self._wanted_stack_bytes = 0
         self._granted_stack_bytes = 0
@@ -161,6 +165,7 @@ class LauncherServer:
     def _run(self, request: _Request) -> Message:
         """Runs a program or a series to its end, and returns the last reply."""
         series_ended = None
+        written_before = self._written_bytes(request.start)
         try:
             self._set_inherited_state(request.start)
             if request.start.series:
@@ -175,7 +180,16 @@ class LauncherServer:
             if not series_ended.is_still_running:
                 return series_ended
             self._send(series_ended)
-        return self._wait_for_program()
+        ended = self._wait_for_program()
+        ended.written_bytes = self._written_bytes(request.start) - written_before
+        return ended
+
+    def _written_bytes(self, start: Start) -> int:
+        """What this process has written, with all the children that it has reaped."""
+        if self._io_file is None or not start.counts_writes:
+            return 0
+        _, _, _, written, *_ = os.pread(self._io_file, 1024, 0).split()
+        return int(written)
 
     def _set_inherited_state(self, start: Start) -> None:
         """Sets what a program gets from the thread that starts it."""

@@ -53,6 +53,7 @@ class ChildProcess:
         self.run: RunResult | None = None
         self.meter = UsageMeter(spawn.resource_limits.memory_mb)
         self.idle_s = 0.0  # the time asleep that its owner has charged to it
+        self.written_bytes = 0  # once it has ended, if `spawn.counts_writes`
         self.on_stderr: Callable[[bytes], None] | None = None
         self._worker = worker
         self._loop = loop
@@ -229,6 +230,7 @@ class ChildProcess:
         ended_by_itself = reply.status != -signal.SIGKILL
         if self._stop_reason is StopReason.DISMISSED and ended_by_itself:
             self._stop_reason = None
+        self.written_bytes = reply.written_bytes
         self.run = self._result(reply)
         self._stop_reason = self.run.stop
         self._on_end()
@@ -273,6 +275,7 @@ def start_message(worker: Worker, spawn: Spawn) -> messages.Start:
         cores=worker.cores.current,
         script=spawn.program.python_files,
         key=spawn.program.key,
+        counts_writes=spawn.counts_writes,
     )
     log.debug(
         "spawn: %s, for the %s, %s",

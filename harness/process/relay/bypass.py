@@ -16,7 +16,6 @@ from contextlib import suppress
 
 from harness import log
 from harness.errors import JudgeError, describe_os_error
-from harness.process.launcher.descendants import read_proc
 from harness.process.monitor.child import ChildProcess
 from harness.process.monitor.event_loop import EventLoop, unread_bytes
 from harness.process.relay import redirect
@@ -47,7 +46,7 @@ class Bypass:
     def open(self) -> bool:
         """Return False if it cannot be opened now, or is not worth it."""
         os.sched_yield()  # the side that has just written has yet to go to sleep
-        if not all(side.is_at_rest() for side in self._sides):
+        if not all(side.is_ready() for side in self._sides):
             return False
         messages = sum(link.to_jury.message_count for link in self._links)
         cpu_s = sum(side.child.meter.cpu_s for side in self._sides)
@@ -103,14 +102,16 @@ class _Side:
         self._outputs = outputs
         self._descriptors: list[WritableDescriptor] = []  # as they were left
 
-    def is_at_rest(self) -> bool:
-        """Whether all of its threads are known, and can be paused at once."""
+    def is_ready(self) -> bool:
+        """Whether all of its threads are known, and are worth pausing now."""
         self.child.sample()
         processes = self.child.meter.processes
         if not processes or not redirect.sleeps_in_plain_calls(processes):
             return False
         self.child.sample()
-        return processes == self.child.meter.processes
+        if processes != self.child.meter.processes:
+            return False
+        return self._is_countable(self._writable_descriptors())
 
     def is_unchanged(self) -> bool:
         """Whether it writes only what it did before, and is not far ahead."""
@@ -164,6 +165,10 @@ class _Side:
             is_plain = all(descriptor.is_plain for descriptor in own)
             if own and not (is_plain and output.is_flowing):
                 return False
+        return self._is_countable(descriptors)
+
+    def _is_countable(self, _descriptors: list[WritableDescriptor]) -> bool:
+        """Whether its output can be counted as exactly as its limits need."""
         return True
 
     def _before_leaving(self) -> None:
@@ -203,7 +208,6 @@ class _SolutionSide(_Side):
         self._loop = loop
         self._link = link
         self._io_file: int | None = None  # its /proc/PID/io, while it is counted
-        self._launcher_counts = (0, 0)
         # What is to be added to the kernel's counts.
         self._input_offset = 0
         self._output_offset = 0
@@ -214,25 +218,32 @@ class _SolutionSide(_Side):
             return
         to_jury = self._link.to_jury
         to_solution = self._link.to_solution
-        read, written = self._counts()
+        try:
+            read, written = self._counts()
+        except ProcessLookupError:
+            # It has died without a supervised call, and its launcher has the count.
+            if to_jury.is_bypassed:
+                self._link.output_offset = self._output_offset
+            return
         if to_jury.is_bypassed:
             to_jury.bytes_written = written + self._output_offset
         if to_solution.is_bypassed:
             unread = unread_bytes(to_solution.reader_end)
             to_solution.bytes_written = read + self._input_offset + unread
 
-    def _may_leave(self, descriptors: list[WritableDescriptor]) -> bool:
+    def _is_countable(self, descriptors: list[WritableDescriptor]) -> bool:
         counted_pipes = (self._link.to_jury.writer_inode, self.child.stderr_inode)
-        if any(descriptor.pipe not in counted_pipes for descriptor in descriptors):
-            return False
-        is_alone = len(self.child.meter.processes) == 1
-        return is_alone and super()._may_leave(descriptors)
+        for descriptor in descriptors:
+            # Standard input may be a sealed file, which only seems to be writable.
+            if descriptor.number != 0 and descriptor.pipe not in counted_pipes:
+                log.debug("bypass: the solution may also write to %s", descriptor)
+                return False
+        return len(self.child.meter.processes) == 1
 
     def _before_leaving(self) -> None:
         (process,) = self.child.meter.processes
         io_file = os.open(f"/proc/{process.pid}/io", os.O_RDONLY)
         self._io_file = self._loop.own(io_file)
-        self._launcher_counts = self._counts_of_launcher()
         read, written = self._counts()
         self._input_offset = self._link.to_solution.bytes_read - read
         self._output_offset = self._link.to_jury.bytes_written - written
@@ -246,29 +257,11 @@ class _SolutionSide(_Side):
     def _counts(self) -> tuple[int, int]:
         """Return all that it has read, and all that it has written but its stderr."""
         assert self._io_file is not None
-        try:
-            read, written = _parse_io(os.pread(self._io_file, _IO_FILE_BYTES, 0))
-        except ProcessLookupError:
-            # The counts of a process go to the parent that reaps it.
-            read_before, written_before = self._launcher_counts
-            read, written = self._counts_of_launcher()
-            read -= read_before
-            written -= written_before
-        return read, written - self.child.stderr_bytes
-
-    def _counts_of_launcher(self) -> tuple[int, int]:
-        return _parse_io(read_proc(f"{self.child.launcher.pid}/io"))
+        _, read, _, written, *_ = os.pread(self._io_file, _IO_FILE_BYTES, 0).split()
+        return int(read), int(written) - self.child.stderr_bytes
 
 
 def _for_pipe(
     descriptors: list[WritableDescriptor], inode: int
 ) -> list[WritableDescriptor]:
     return [descriptor for descriptor in descriptors if descriptor.pipe == inode]
-
-
-def _parse_io(text: bytes) -> tuple[int, int]:
-    """Return the first two figures of /proc/PID/io: the bytes read, and written."""
-    if not text:
-        raise PermissionError("/proc does not show what a program has written")
-    _, read, _, written, *_ = text.split()
-    return int(read), int(written)

@@ -98,6 +98,7 @@ class Relay:
         link = Link(self.loop, settings, on_change=self.advance)
         self.links.append(link)
         if settings.may_bypass and _can_bypass(self.worker):
+            link.may_bypass = True
             link.to_jury.alarm_count = _LONG_DIALOGUE_MESSAGES
             link.to_jury.on_alarm = self._open_bypass
         return link
@@ -125,6 +126,8 @@ class Relay:
             assert process.run
             self.solution_ended(link, process.run)
 
+        if link.may_bypass:
+            spawn = spawn._replace(counts_writes=True)
         process = ChildProcess(self.worker, self.loop, spawn, stdin, stdout, on_end)
         link.attach(process)
 
@@ -169,6 +172,7 @@ class Relay:
     def solution_ended(self, link: Link, run: RunResult) -> None:
         """Handle the end of one process of the solution."""
         self._close_bypass()
+        link.count_last_output()
         link.solution_run = run
         link.to_jury.drain()
         link.to_solution.discard()

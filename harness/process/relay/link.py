@@ -46,10 +46,14 @@ class Link:
             on_change=on_change,
             queue_limit=_QUEUE_FOR_SOLUTION,
         )
+        self.may_bypass = False  # set by the relay, if the system allows it too
         self.state = DialogueState()
         self.process: ChildProcess | None = None  # it stays None if gdb runs it
         self.solution_run: RunResult | None = None  # once it has ended
         self.bytes_read_by_jury = 0  # as of the last sample, or of the jury's end
+        # Set if the process died during a bypass, before its output was counted: what
+        # is to be added to its launcher's count.
+        self.output_offset: int | None = None
         self._messages_at_tick = 0
         self._unread_input: tuple[int, int] | None = None  # as of the last sample
 
@@ -62,6 +66,14 @@ class Link:
         self.process = process
         process.on_stderr = self._record_stderr
         self._look_at_stderr_before_messages(True)
+
+    def count_last_output(self) -> None:
+        """Count what a process that has ended wrote past the relay, if that is due."""
+        if self.process and self.output_offset is not None:
+            written = self.process.written_bytes - self.process.stderr_bytes
+            uncounted = written + self.output_offset - self.to_jury.bytes_written
+            self.to_jury.bytes_written += uncounted
+            self.bytes_read_by_jury += uncounted
 
     def tick(self) -> bool:
         """Return whether the solution has sent anything since the last tick."""

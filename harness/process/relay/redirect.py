@@ -52,11 +52,13 @@ _REGISTER_NAMES = (
 _WRITE = SYSTEM_CALLS["write"].x86_64
 _WRITEV = SYSTEM_CALLS["writev"].x86_64
 _GETSID = SYSTEM_CALLS["getsid"].x86_64
-# A thread that sleeps in one of these can be paused at once, and is starting no other.
+# A thread that sleeps in one of these can be paused at once, is starting no other
+# thread, and has no write to be cut short.
 _PLAIN_WAITS = {
     b"%d" % call.x86_64
     for call in SYSTEM_CALLS.values()
     if call.rule in (Rule.ALLOW, Rule.WAIT4, Rule.WAITID, Rule.CLOCK)
+    and call.x86_64 not in (_WRITE, _WRITEV)
 }
 
 

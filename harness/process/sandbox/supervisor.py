@@ -269,6 +269,8 @@ class Supervisor:
     def _decide_process_call(self, call: Notification, name: str) -> Answer:
         if name in ("exit_group", "wait4", "waitid", "mmap"):
             self._count_memory(call, name)
+        elif name in ("splice", "tee", "vmsplice"):
+            pass  # only the relay must know of these, since /proc does not count them
         elif name in _FORK_CALLS:
             self._before_fork(call, name)
         elif name == "rt_sigaction":
