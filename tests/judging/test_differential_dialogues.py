@@ -166,8 +166,8 @@ ENDINGS = {
     "jury_holds_back": ("JE", "did not flush"),
     "jury_crashes": ("JE", "SIGABRT"),
 }
-# How much these write before they are stopped depends on timing.
-CUT_SHORT = ("floods", "hungry", "rejected_past_limit", "jury_crashes")
+# How far these get ahead of the other side depends on timing, on either path.
+WRITE_AHEAD = ("floods", "hungry", "jury_crashes")
 
 
 def long_dialogues(names):
@@ -196,9 +196,9 @@ def test_awkward_endings():
         bypassed = cases_of(fast)[name]
         assert relayed["verdict"] == bypassed["verdict"] == verdict, name
         assert words in relayed["message"], name
-        if name not in CUT_SHORT:
+        assert words in bypassed["message"], name
+        if name not in WRITE_AHEAD and not name.endswith("_limit"):
             assert bypassed["message"] == relayed["message"], name
-        if name not in CUT_SHORT and "limit" not in name:
             assert bypassed.get("transcript") == relayed.get("transcript"), name
 
 
