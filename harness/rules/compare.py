@@ -3,15 +3,15 @@
 It takes the flags of the Kattis default validator. The flag `white_diff` makes it the
 comparison of CMS, in which line ends are tokens too, but for those at the very end.
 
-An output may be large, so tokens are split and compared a block at a time. Python code
-runs for a single token only where the two differ.
+An output may be large, so tokens are split and compared a block at a time, and numbers
+that are plainly close are accepted a block at a time. The rest are compared singly.
 """
 
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, compress, count, islice
-from operator import ne
+from operator import ne, sub
 from typing import NamedTuple
 
 from harness.errors import suggest
@@ -35,7 +35,10 @@ _DECIMAL_CHARACTERS = b"0123456789+-.eE"
 # More than binary arithmetic can be out by: in proportion, and near zero.
 _RELATIVE_FLOAT_ERROR = 1e-15
 _ABSOLUTE_FLOAT_ERROR = 1e-300
+_SUM_ERROR = 1e-9  # the same in proportion, for a sum over a block
 _FLOAT_DIGITS = 17
+_TOKENS_PER_BATCH = 2048  # so that they and their numbers stay in the CPU's cache
+_PROBE_STRIDE = 97
 
 # Two tokens with a longer common start are shown from just before they part.
 _MAX_COMMON_START_SHOWN = 30
@@ -84,15 +87,17 @@ def compare(output: Stream, answer: Stream, options: CompareOptions) -> Ruling:
     """Returns AC if an output matches the answer, or else WA and where they differ."""
     if _have_same_bytes(output(), answer()):
         return Ruling(Verdict.AC)
-    got = _TokenReader(output(), options)
-    expected = _TokenReader(answer(), options)
-    while size := min(got.available(), expected.available()):
+    got = _TokenReader(output, options)
+    expected = _TokenReader(answer, options)
+    while size := min(got.available(), expected.available(), _TOKENS_PER_BATCH):
         got_tokens = got.peek(size)
         expected_tokens = expected.peek(size)
         if got_tokens != expected_tokens:
-            for index in _differing_indices(got_tokens, expected_tokens):
-                if not _are_close(got_tokens[index], expected_tokens[index], options):
-                    return _mismatch(got.locate(index), expected.locate(index), options)
+            # `float` takes 1_0 for a number.
+            in_bulk = not (got.has_underscore or expected.has_underscore)
+            index = _first_mismatch(got_tokens, expected_tokens, options, in_bulk)
+            if index is not None:
+                return _mismatch(got.locate(index), expected.locate(index), options)
         got.position += size
         expected.position += size
     if options.by_lines:
@@ -129,7 +134,8 @@ class _TokenReader:
     If white space counts, each run of it is a token too.
     """
 
-    def __init__(self, chunks: Iterable[bytes], options: CompareOptions) -> None:
+    def __init__(self, stream: Stream, options: CompareOptions) -> None:
+        self._stream = stream
         self._options = options
         if options.space_change_sensitive:
             self._pattern = re.compile(rb"\s+|\S+")
@@ -137,13 +143,13 @@ class _TokenReader:
             self._pattern = re.compile(rb"\n|\S+")
         else:
             self._pattern = re.compile(rb"\S+")
-        self._blocks = self._split_into_blocks(chunks)
+        self._blocks = self._split_into_blocks(stream())
         # The current block: its text, its tokens, and where it starts.
         self._text = b""
         self._tokens: list[bytes] = []
-        self._line = 1
         self._offset = 0
         self.position = 0  # of the next token in the block
+        self.has_underscore = False  # anywhere in the block
         # The offset after the last byte read so far that is not white space.
         self.end_of_text = 0
 
@@ -153,10 +159,10 @@ class _TokenReader:
             block = next(self._blocks, None)
             if block is None:
                 return 0
-            self._line += self._text.count(b"\n")
             self._offset += len(self._text)
             self._text, self._tokens = block
             self.position = 0
+            self.has_underscore = b"_" in self._text
             length = len(self._text.rstrip())
             if length:
                 self.end_of_text = self._offset + length
@@ -170,11 +176,8 @@ class _TokenReader:
         """Finds one of the tokens from `peek` in the text."""
         matches = self._pattern.finditer(self._text)
         match = next(islice(matches, self.position + ahead, None))
-        return _Token(
-            text=match.group(),
-            line=self._line + self._text.count(b"\n", 0, match.start()),
-            offset=self._offset + match.start(),
-        )
+        offset = self._offset + match.start()
+        return _Token(match.group(), self._line_at(offset), offset)
 
     def skip_line_ends(self) -> None:
         """Moves on to the next token that is not a line end."""
@@ -183,6 +186,16 @@ class _TokenReader:
             self.position += next(_differing_indices(self.peek(size), line_ends), size)
             if self.position < len(self._tokens):
                 return
+
+    def _line_at(self, offset: int) -> int:
+        """Reads the text again, so that only a wrong output pays for counting lines."""
+        line = 1
+        for chunk in self._stream():
+            line += chunk.count(b"\n", 0, offset)
+            offset -= len(chunk)
+            if offset <= 0:
+                break
+        return line
 
     def _split_into_blocks(
         self, chunks: Iterable[bytes]
@@ -238,25 +251,88 @@ def _differing_indices(
     return compress(count(), map(ne, first, second))
 
 
+def _first_mismatch(
+    got: list[bytes], expected: list[bytes], options: CompareOptions, in_bulk: bool
+) -> int | None:
+    """Returns the index of the first token that is neither equal nor close, if any."""
+    indices: Iterable[int] = _differing_indices(got, expected)
+    if in_bulk and (options.absolute or options.relative):
+        # Where most tokens differ, it costs more to pick those out than to read all.
+        probes = list(map(ne, got[::_PROBE_STRIDE], expected[::_PROBE_STRIDE]))
+        mostly_differ = sum(probes) > 0.75 * len(probes)
+        if mostly_differ and _are_all_plainly_close(got, expected, options):
+            return None
+        indices = list(indices)
+        got_numbers = map(got.__getitem__, indices)
+        expected_numbers = map(expected.__getitem__, indices)
+        if _are_all_plainly_close(got_numbers, expected_numbers, options):
+            return None
+    for index in indices:
+        if not _are_close(got[index], expected[index], options):
+            return index
+    return None
+
+
+def _are_all_plainly_close(
+    got: Iterable[bytes], expected: Iterable[bytes], options: CompareOptions
+) -> bool:
+    """Tries three bounds on the errors, cheapest first. False decides nothing."""
+    try:
+        values = tuple(map(float, got))
+        targets = tuple(map(float, expected))
+    except ValueError:
+        return False
+    # No single error exceeds the distance, and no single size the norm.
+    distance = math.dist(values, targets) * (1 + _SUM_ERROR)
+    norm = math.hypot(*targets) * (1 + _SUM_ERROR)
+    if not math.isfinite(distance + norm):
+        return False
+    least_size = min(targets)
+    if least_size < 0:
+        least_size = min(map(abs, targets))
+    if _is_plainly_within(distance, least_size, norm, options):
+        return True
+
+    errors = list(map(abs, map(sub, values, targets)))
+    if _is_plainly_within(max(errors), least_size, norm, options):
+        return True
+
+    # Large numbers may need the relative tolerance, and small ones the absolute.
+    relative = options.relative or 0
+    relative -= relative * _SUM_ERROR + _RELATIVE_FLOAT_ERROR
+    is_left = [
+        error + _ABSOLUTE_FLOAT_ERROR >= relative * abs(target)
+        for error, target in zip(errors, targets)  # noqa: B905 (exports run on 3.9)
+    ]
+    if not any(is_left):
+        return True
+    greatest_size = max(map(abs, compress(targets, is_left)))
+    return _is_plainly_within(max(compress(errors, is_left)), 0, greatest_size, options)
+
+
+def _is_plainly_within(
+    error: float, least_size: float, greatest_size: float, options: CompareOptions
+) -> bool:
+    """Tells whether an error is surely allowed for every target of such a size."""
+    rounding = (greatest_size + error) * _RELATIVE_FLOAT_ERROR + _ABSOLUTE_FLOAT_ERROR
+    absolute = options.absolute or 0
+    relative = options.relative or 0
+    return error + rounding < max(absolute, relative * least_size)
+
+
 def _are_close(got: bytes, expected: bytes, options: CompareOptions) -> bool:
     """Tells whether two tokens are numbers within a tolerance of each other.
 
     Binary arithmetic decides, except where its own rounding could tip the balance.
     """
-    absolute = options.absolute
-    relative = options.relative
-    if absolute is None and relative is None:
+    if options.absolute is None and options.relative is None:
         return False
     value = to_float(got)
     target = to_float(expected)
     if value is None or target is None:
         return False
-    error = abs(value - target)
     size = abs(target)
-    max_error = error + (size + error) * _RELATIVE_FLOAT_ERROR + _ABSOLUTE_FLOAT_ERROR
-    if absolute and max_error < absolute:
-        return True
-    if relative and max_error < relative * size:
+    if _is_plainly_within(abs(value - target), size, size, options):
         return True
     # The first token that is not close ends the comparison, so the rest may be slow.
     return value == target or _are_exactly_close(got, expected, options)
