@@ -11,11 +11,13 @@ import os
 import random
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import lru_cache
 from io import BytesIO
-from itertools import compress, islice
-from math import inf, isfinite
+from itertools import chain, compress, islice
+from math import gcd, inf, isfinite, lcm
+from operator import add, ne, sub, xor
 from time import process_time
 from types import CellType, CodeType, FunctionType
 from typing import Any, BinaryIO, NoReturn
@@ -50,6 +52,7 @@ _REJECTED = 43
 _MAX_TOKEN_BYTES = 32 << 20
 _MAX_CANDIDATE_BYTES = 32 << 20
 _MAX_DIGITS = 1000
+_DECIMALS_IN_BOUNDS = 12  # to which a float with any number of them reaches a bound
 _BLOCK_BYTES = 1 << 16
 # Below these sizes, reading in bulk would cost more than it saves.
 _MIN_BULK_STREAM_BYTES = 1 << 14
@@ -71,6 +74,9 @@ _NO_DEFAULT = object()
 _PUNCTUATION_TO_SPACES = str.maketrans("()[],'\"", "       ")
 _TAKES_ANY_KEYWORD = 8  # inspect.CO_VARKEYWORDS
 
+# A secret, the draws that gave it, and the bound of each draw.
+_Drawn = tuple[Any, list[int], list[int]]
+
 _MAX_LISTED_SECRETS = 2_000_000
 _MAX_SECRET_CHARACTERS = 1000  # in a message or a pin
 _INPUT_BYTES_IN_SEED = 4096
@@ -85,6 +91,18 @@ _SECRETS_SWAPPED = 64
 _SECRETS_MOVED = 4
 _LAST_SEARCH_BATCHES = 64
 _LAST_SEARCH_S = 2
+_NEAREST_SEARCH_S = 6
+_THIN_SAMPLE_SIZE = 64
+# What a `_ReplyAudit` may spend, and how much evidence it wants.
+_AUDIT_WORK = 100_000  # in single draws
+_MAX_AUDITED_REPLIES = 1000
+_AUDIT_TRIALS = 32
+_MAX_SMOOTH_SHARE = 0.4  # of the changes of reply that a far secret would bring
+_MAX_PARITY_BITS = 128  # with more, a sample does not span all that fits
+_MAX_PARITY_REPLIES = 4
+_MIN_PARITY_REFILL = 0.25
+_TRIES_PER_FIT = 128
+_FITS_WANTED = 16
 
 
 class _Checks:
@@ -483,24 +501,24 @@ class Secret:
         """Commits to one of the secrets that fit every reply, and returns it."""
         index = self._witness
         if not self._is_pinned:
-            index = self._adversary.pick([1] * len(self._remaining), fingerprint=0)
+            index = self._adversary.pick([1] * len(self._remaining))
         self._keep([place == index for place in range(len(self._remaining))])
         return self._remaining[0]
 
     def _narrow(self, reply_for: Callable[[Any], Any], avoid: object) -> Any:
         replies = list(map(reply_for, self._remaining))
-        groups, sizes = _group_equal(replies)
+        keys, sizes = _count_equal(replies)
         if self._is_pinned:
-            kept = groups[self._witness]
+            kept = keys[self._witness]
         else:
             if avoid is not _NO_DEFAULT and avoid in replies:
-                sizes[groups[replies.index(avoid)]] = 0
-            kept = self._adversary.pick(sizes, fingerprint=hash(tuple(groups)))
-        is_kept = [group == kept for group in groups]
+                sizes[keys[replies.index(avoid)]] = 0
+            kept = list(sizes)[self._adversary.pick(list(sizes.values()), keys)]
+        is_kept = list(map({kept}.__contains__, keys))
         self._note_reply(reply_for, replies, is_kept)
         self._keep(is_kept)
         self._adversary.last_used = self
-        return replies[groups.index(kept)]
+        return replies[is_kept.index(True)]
 
     def _note_reply(
         self, reply_for: Callable[[Any], Any], replies: list[Any], is_kept: list[bool]
@@ -1079,8 +1097,13 @@ class _BoundsLog:
             }
         entry["least"] = min(entry["least"], least)
         entry["greatest"] = max(entry["greatest"], greatest)
-        self._note_end(entry, "low", field.low, least, field)
-        self._note_end(entry, "high", field.high, greatest, field)
+        for end, bound in (("low", field.low), ("high", field.high)):
+            if entry[end] != bound or abs(bound) == inf:
+                entry[end] = None
+        if _reaches(greatest, field.high, field):
+            entry["high_reached"] = True
+        if _reaches(-least, -field.low, field):
+            entry["low_reached"] = True
 
     def print(self) -> None:
         """Prints a line for each bound."""
@@ -1089,19 +1112,15 @@ class _BoundsLog:
         for entry in self._entries.values():
             print(BOUNDS_PREFIX + json.dumps(entry, default=float))
 
-    @staticmethod
-    def _note_end(
-        entry: dict[str, Any], end: str, bound: float, nearest: float, field: _Field
-    ) -> None:
-        is_open = abs(bound) == inf
-        if entry[end] != bound or is_open:
-            entry[end] = None
-        # No value may be able to equal a bound such as pi, or 1e-9 for "positive".
-        step: float = 1
-        if isinstance(field, Real):
-            step = 10.0 ** -field.decimals[1] if field.decimals else 1e-12
-        if is_open or abs(nearest - bound) < step * 0.999999:
-            entry[f"{end}_reached"] = True
+
+def _reaches(value: float, high: float, field: _Field) -> bool:
+    """Whether no greater value is allowed. None may equal a bound such as pi."""
+    if high in (value, inf):
+        return True
+    if not isinstance(field, Real):
+        return value + 1 > high
+    digits = field.decimals[1] if field.decimals else _DECIMALS_IN_BOUNDS
+    return round(value + 10.0**-digits, digits) > high
 
 
 @lru_cache(maxsize=512)
@@ -1277,10 +1296,11 @@ class _Adversary:
         self.log_state(secret)
         return secret
 
-    def pick(self, sizes: list[int], fingerprint: int) -> int:
+    def pick(self, sizes: list[int], keys: Sequence[object] = ()) -> int:
         """Returns the index of a largest group, or of the one that the judge names.
 
-        The fingerprint lets the judge see that two runs had the same choice to make.
+        `keys` has each secret's group. A fingerprint of it lets the judge see that two
+        runs had the same choice to make.
         """
         if len(sizes) == 1:
             return 0
@@ -1289,6 +1309,9 @@ class _Adversary:
             tied = [index for index, size in enumerate(sizes) if size == largest]
             return self.rng.choice(tied)
         rank = self._branch.pop() if self._branch else 0
+        # Unlike a key's own hash, its group's number is the same in every process.
+        numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
+        fingerprint = hash(tuple(map(numbers.__getitem__, keys)))
         self.log("choice", len(sizes), self.jury.output.tokens_read, fingerprint)
         largest_first = sorted(range(len(sizes)), key=lambda index: -sizes[index])
         return largest_first[rank % len(sizes)]
@@ -1345,20 +1368,13 @@ def _number_of_pin(pin: str) -> int | None:
     return None
 
 
-def _group_equal(replies: list[Any]) -> tuple[list[int], list[int]]:
-    """Returns the number of each reply's group, and the size of each group."""
-    keys = replies
+def _count_equal(replies: list[Any]) -> tuple[list[Any], Counter[Any]]:
+    """Returns a hashable key for each reply, and how often each key occurs."""
     try:
-        distinct = dict.fromkeys(keys)
+        return replies, Counter(replies)
     except TypeError:
         keys = list(map(_as_key, replies))
-        distinct = dict.fromkeys(keys)
-    numbers = {key: number for number, key in enumerate(distinct)}
-    groups = list(map(numbers.__getitem__, keys))
-    sizes = [0] * len(numbers)
-    for group in groups:
-        sizes[group] += 1
-    return groups, sizes
+        return keys, Counter(keys)
 
 
 def _as_key(reply: Any) -> object:
@@ -1378,7 +1394,8 @@ class _SampledSecret(Secret):
     Only a sample of the secrets that fit is known. Replies would soon leave just one of
     them, while many more fit, and a guess might then hit it. So the sample is refilled:
     the random draws behind its secrets are varied, which gives only secrets of the same
-    space, and those are kept that would have got every reply.
+    space, and those are kept that would have got every reply. Where that may have
+    missed the others, no verdict rests on the sample.
     """
 
     def __init__(self, adversary: _Adversary, space: Any, pin: str | None) -> None:
@@ -1395,6 +1412,9 @@ class _SampledSecret(Secret):
         self._history: list[_PastReply] = []
         self._copies: dict[int, object] = {}  # see `_frozen`
         self._searched_at = -1  # the length of the history at the last full search
+        self._doubt = ""  # why that search may have missed secrets
+        self._audit: _ReplyAudit | None = None
+        self._is_settled = False
 
         if pin is not None:
             self._is_pinned = True
@@ -1405,26 +1425,32 @@ class _SampledSecret(Secret):
                 break
 
     def require(self, holds: Callable[[Any], object], message: str) -> None:
-        """Rejects, unless `holds` is true of every fitting secret that it can find."""
+        """Rejects, unless `holds` is true of every secret that fits the replies.
+
+        If it is true of all that are found, but others may hide, the jury fails.
+        """
         super().require(holds, message)
-        if self._searched_at < len(self._history):
-            self._searched_at = len(self._history)
-            self._search_for_rivals()
-            super().require(holds, message)
+        self._search_for_rivals()
+        super().require(holds, message)
+        self._fail_if_in_doubt()
 
     def _narrow(self, reply_for: Callable[[Any], Any], avoid: object) -> Any:
-        if avoid is not _NO_DEFAULT and all(
-            reply_for(secret) == avoid for secret in self._remaining
-        ):
+        def is_unavoidable() -> bool:
+            return all(reply_for(secret) == avoid for secret in self._remaining)
+
+        if avoid is not _NO_DEFAULT and not self._is_pinned and is_unavoidable():
             self._search_for_rivals()
+            if is_unavoidable():
+                self._fail_if_in_doubt()
         reply = super()._narrow(reply_for, avoid)
-        self._refill()
+        if not self._is_settled:
+            self._refill()
         return reply
 
     def settle(self) -> Any:
         """Commits to one of the secrets that fit every reply, and returns it."""
         settled = super().settle()
-        self._history.append(_PastReply(lambda secret: secret, settled, probes=[]))
+        self._is_settled = True
         return settled
 
     def _note_reply(
@@ -1438,7 +1464,8 @@ class _SampledSecret(Secret):
         ]
         frozen = _frozen(reply_for, self._copies, {})
         reply = _frozen(replies[kept[0]], {}, {})
-        self._history.append(_PastReply(frozen, reply, probes))
+        past = _PastReply(frozen, reply, probes, refill=self._share_affordable())
+        self._history.append(past)
 
     def _keep(self, is_kept: list[bool]) -> None:
         if not all(is_kept):
@@ -1489,20 +1516,65 @@ class _SampledSecret(Secret):
 
     def _search_for_rivals(self) -> None:
         """Looks hard for more secrets that fit, before a verdict rests on a few."""
+        if self._is_settled or self._searched_at == len(self._history):
+            return
+        self._searched_at = len(self._history)
         self._check_history()
-        deadline = process_time() + _LAST_SEARCH_S
+        self._doubt = ""
+        start = process_time()
         wanted = len(self._draws) + _SAMPLE_SIZE
+        nearest = chain(
+            _swaps(self._draws[0]), _moves(self._draws[0], self._bounds[0], levels=1)
+        )
+        is_finished = self._try_all(nearest, start + _NEAREST_SEARCH_S, wanted)
         for proposals in self._rival_proposals():
-            while process_time() < deadline and len(self._draws) < wanted:
-                batch = list(islice(proposals, _PROPOSALS_PER_BATCH))
-                if not batch:
-                    break
-                self._admit(batch)
+            self._try_all(proposals, start + _LAST_SEARCH_S, wanted)
+        if not is_finished and len(self._draws) < _THIN_SAMPLE_SIZE:
+            self._doubt = "a secret has too many parts to try changing each"
+            return
+
+        self._audit = self._audit or _ReplyAudit(self._draw_from, self._rng)
+        self._audit.examine(self._history)
+        self._try_all(self._audit.periodic_rivals(self._draws[0]), inf, wanted)
+        number = self._audit.first_blinding_reply()
+        if number and not self._is_covered_by_chance():
+            self._doubt = f"replies such as number {number} are too much like a hash"
+
+    def _try_all(
+        self, proposals: Iterator[list[int]], deadline: float, wanted: int
+    ) -> bool:
+        """Admits what fits, and returns whether it got to the last proposal."""
+        while process_time() < deadline and len(self._draws) < wanted:
+            batch = list(islice(proposals, _PROPOSALS_PER_BATCH))
+            if not batch:
+                return True
+            self._admit(batch)
+        return False
+
+    def _is_covered_by_chance(self) -> bool:
+        """Whether new draws fit often enough to find rivals, as in a small space."""
+        fits = 0
+        batches = 4 * _AUDIT_WORK // (len(self._draws[0]) + 1) // _PROPOSALS_PER_BATCH
+        for _ in range(batches):
+            found = self._fitting([[]] * _PROPOSALS_PER_BATCH)
+            self._add(found)
+            fits += len(found)
+            if fits >= _FITS_WANTED:
+                return True
+        return False
+
+    def _fail_if_in_doubt(self) -> None:
+        if self._doubt and not self._is_settled:
+            self._jury.fail(
+                f"cannot tell whether the solution has guessed: {self._doubt}, so a "
+                "sample may miss secrets that fit; list the candidates, or call "
+                "settle() before the first reply to play with a fixed secret"
+            )
 
     def _rival_proposals(self) -> Iterator[Iterator[list[int]]]:
         """Yields series of draws. Each may start from what those before have found."""
         for index in range(_SECRETS_SWAPPED):
-            if index < len(self._draws):
+            if 0 < index < len(self._draws):
                 yield _swaps(self._draws[index])
             if index < min(len(self._draws), _SECRETS_MOVED):
                 yield _moves(self._draws[index], self._bounds[index])
@@ -1519,10 +1591,11 @@ class _SampledSecret(Secret):
         if rng.random() < 0.5:
             # This keeps what three secrets share: a sum, a remainder or a parity.
             donors = rng.choice([self._draws, self._earlier_draws or self._draws])
-            triples = zip(draws, rng.choice(donors), rng.choice(donors))  # noqa: B905
+            first = rng.choice(donors)
+            second = rng.choice(donors)
             if rng.random() < 0.25:
-                return [own ^ first ^ second for own, first, second in triples]
-            return [own + first - second for own, first, second in triples]
+                return _xored(draws, first, second)
+            return _shifted(draws, first, second)
 
         draws = draws.copy()
         for _ in range(rng.choice([1, 1, 2, 3])):
@@ -1540,17 +1613,24 @@ class _SampledSecret(Secret):
 
     def _admit(self, proposals: list[list[int]]) -> int:
         """Adds the new secrets that fit every reply, and returns how many there are."""
-        tape = self._tape
-        found = []
-        for proposal in proposals:
-            tape.rewind(proposal)
-            found.append((self._draw(tape), tape.draws, tape.bounds))
-        for past in reversed(self._history):
-            reply_for = past.reply_for
-            found = [entry for entry in found if reply_for(entry[0]) == past.reply]
-            if not found:
-                return 0
+        return self._add(self._fitting(proposals))
 
+    def _draw_from(self, given: list[int]) -> _Drawn:
+        """Draws a secret. Where the given draws end, it makes random ones."""
+        self._tape.rewind(given)
+        return self._draw(self._tape), self._tape.draws, self._tape.bounds
+
+    def _fitting(self, proposals: list[list[int]]) -> list[_Drawn]:
+        found = list(map(self._draw_from, proposals))
+        for past in reversed(self._history):
+            found = past.fitting(found)
+            if not found:
+                break
+        return found
+
+    def _add(self, found: list[_Drawn]) -> int:
+        if not found:
+            return 0
         remaining = list(self._remaining)
         for secret, draws, bounds in found:
             identity = _identity(secret, draws)
@@ -1577,11 +1657,26 @@ class _PastReply:
     """A reply, the function that gave it, and whether it kept each of a few secrets."""
 
     def __init__(
-        self, reply_for: Any, reply: object, probes: list[tuple[Any, bool]]
+        self,
+        reply_for: Any,
+        reply: object,
+        probes: list[tuple[Any, bool]],
+        refill: float,
     ) -> None:
+        self.refill = refill  # the share of a full one that the sample then got
         self.reply_for = reply_for
         self.reply = reply
         self._probes = probes
+
+    @property
+    def dropped_any(self) -> bool:
+        """Whether it took a secret out of the sample."""
+        return not all(was_kept for _, was_kept in self._probes)
+
+    def fitting(self, drawn: list[_Drawn]) -> list[_Drawn]:
+        """Returns the secrets that would have got this reply."""
+        reply_for = self.reply_for
+        return [entry for entry in drawn if reply_for(entry[0]) == self.reply]
 
     def still_holds(self) -> bool:
         """Returns whether the function keeps and drops the same secrets as it did."""
@@ -1589,6 +1684,191 @@ class _PastReply:
             (self.reply_for(secret) == self.reply) == was_kept
             for secret, was_kept in self._probes
         )
+
+
+class _ReplyAudit:
+    """Tests on new secrets whether the search for rivals can follow the replies.
+
+    It follows smooth ones, such as comparisons, which a small change of the secret
+    seldom alters. Beside them it follows either remainders or parities. It meets any
+    other reply only by chance, so a few of those blind it.
+    """
+
+    def __init__(
+        self, draw_from: Callable[[list[int]], _Drawn], rng: random.Random
+    ) -> None:
+        self._draw_from = draw_from
+        self._rng = rng
+        _, draws, bounds = draw_from([])
+        self._bits = sum((bound - 1).bit_length() for bound in bounds)
+        self._affordable = max(64, _AUDIT_WORK // (len(draws) + 1))  # in secrets
+        self._pool = [draw_from([]) for _ in range(min(self._affordable, _SAMPLE_SIZE))]
+        # For each kind of small change, what it makes of each secret of the pool.
+        self._neighbours = [list(map(self._moved, self._pool))]
+        swapped = list(map(self._swapped, self._pool))
+        if swapped.count(None) <= len(swapped) // 2:
+            self._neighbours.append(swapped)
+        # Replies go by their numbers.
+        self._examined: set[int] = set()
+        self._rough: dict[int, _PastReply] = {}
+        self._periods: dict[int, int] = {}
+        self._parities: set[int] = set()
+
+    def examine(self, history: list[_PastReply]) -> None:
+        """Finds the kind of each reply. Of too many, those that had effect go first."""
+        numbered = list(enumerate(history, 1))
+        numbered.sort(key=lambda entry: not entry[1].dropped_any)
+        for number, past in numbered[: min(self._affordable, _MAX_AUDITED_REPLIES)]:
+            if number not in self._examined:
+                self._examined.add(number)
+                self._examine(number, past)
+
+    def periodic_rivals(self, draws: list[int]) -> Iterator[list[int]]:
+        """Yields the nearest draws that leave the same remainders."""
+        if self._periods:
+            period = lcm(*self._periods.values())
+            for multiple in range(1, 2 * _TRIES_PER_FIT):
+                yield [draws[0] - multiple * period]
+                yield [draws[0] + multiple * period]
+
+    def first_blinding_reply(self) -> int | None:
+        """Returns the number of the reply that blinds the search, if one does."""
+        by_remainders = self._first_blinding(self._periods)
+        if by_remainders is None:
+            return None
+        by_parities = self._first_blinding(self._parities)
+        return by_parities and max(by_remainders, by_parities)
+
+    def _first_blinding(self, followed: Container[int]) -> int | None:
+        """Returns the reply after which too few new secrets give all the others."""
+        numbers = [number for number in sorted(self._rough) if number not in followed]
+        if not numbers:
+            return None
+        tries = min(self._affordable, _TRIES_PER_FIT * _FITS_WANTED)
+        survivors = [self._draw_from([]) for _ in range(tries)]
+        for number in numbers:
+            survivors = self._rough[number].fitting(survivors)
+            if len(survivors) < _FITS_WANTED:
+                return number
+        return None
+
+    def _examine(self, number: int, past: _PastReply) -> None:
+        replies = [past.reply_for(secret) for secret, _, _ in self._pool]
+        if self._is_smooth(past.reply_for, replies):
+            return
+        self._rough[number] = past
+        by_reply: dict[object, list[_Drawn]] = {}
+        for reply, drawn in zip(replies, self._pool):  # noqa: B905
+            by_reply.setdefault(_as_key(reply), []).append(drawn)
+        groups = list(by_reply.values())
+        period = self._period(past.reply_for, groups)
+        if period:
+            self._periods[number] = period
+        if self._is_parity(past, groups):
+            self._parities.add(number)
+
+    def _is_smooth(self, reply_for: Callable[[Any], Any], replies: list[Any]) -> bool:
+        far_share = sum(map(ne, replies, replies[1:])) / len(replies)
+        for neighbours in self._neighbours:
+            changes = [
+                reply_for(neighbour[0]) != reply
+                for reply, neighbour in zip(replies, neighbours)  # noqa: B905
+                if neighbour
+            ]
+            if sum(changes) <= _MAX_SMOOTH_SHARE * far_share * len(changes):
+                return True
+        return False
+
+    def _period(
+        self, reply_for: Callable[[Any], Any], groups: list[list[_Drawn]]
+    ) -> int:
+        """Returns the step after which a single draw's reply repeats, or else 0."""
+        if any(len(draws) != 1 for _, draws, _ in self._pool):
+            return 0
+        differences = [
+            draws[0] - group[0][1][0] for group in groups for _, draws, _ in group[1:]
+        ]
+        period = gcd(*differences)
+        if len(differences) < _AUDIT_TRIALS or period < 2:
+            return 0
+        is_periodic = self._keeps_replies(
+            reply_for, groups, lambda draws: [draws[0] + period]
+        )
+        return period if is_periodic else 0
+
+    def _is_parity(self, past: _PastReply, groups: list[list[_Drawn]]) -> bool:
+        """Whether it is one, and a refill by exclusive or could keep up with it."""
+        if self._bits > _MAX_PARITY_BITS or past.refill < _MIN_PARITY_REFILL:
+            return False
+        if len(groups) > _MAX_PARITY_REPLIES:
+            return False
+
+        def change(draws: list[int]) -> list[int]:
+            first, second = self._rng.sample(max(groups, key=len), 2)
+            return _xored(draws, first[1], second[1])
+
+        return self._keeps_replies(past.reply_for, groups, change)
+
+    def _keeps_replies(
+        self,
+        reply_for: Callable[[Any], Any],
+        groups: list[list[_Drawn]],
+        change: Callable[[list[int]], list[int]],
+    ) -> bool:
+        """Whether a change of draws keeps every reply, the rare ones too."""
+        trials = 0
+        for _ in range(8 * _AUDIT_TRIALS):
+            secret, draws, _ = self._rng.choice(self._rng.choice(groups))
+            proposal = change(draws)
+            other, other_draws, _ = self._draw_from(proposal)
+            if other_draws != proposal:
+                continue  # a draw was out of its bounds
+            if reply_for(other) != reply_for(secret):
+                return False
+            trials += 1
+            if trials == _AUDIT_TRIALS:
+                return True
+        return False
+
+    def _swapped(self, drawn: _Drawn) -> _Drawn | None:
+        """Returns another secret, by a swap of two draws that follow each other."""
+        secret, draws, _ = drawn
+        for place in self._some_places(len(draws) - 1):
+            swapped = draws.copy()
+            swapped[place], swapped[place + 1] = swapped[place + 1], swapped[place]
+            other = self._draw_from(swapped)
+            if _identity(other[0], other[1]) != _identity(secret, draws):
+                return other
+        return None
+
+    def _some_places(self, count: int) -> list[int]:
+        places = range(count)
+        return self._rng.sample(places, min(len(places), 8))
+
+    def _moved(self, drawn: _Drawn) -> _Drawn | None:
+        """Returns another secret, by the least change of one draw that gives one."""
+        secret, draws, bounds = drawn
+        identity = _identity(secret, draws)
+        for place in self._some_places(len(draws)):
+            nearest = None
+            # A float or a key of a shuffle needs a long step, so its size is bisected.
+            low = level = 0
+            high = (bounds[place] - 1).bit_length()
+            while low < high:
+                moved = draws.copy()
+                moved[place] += 1 << level
+                if moved[place] >= bounds[place]:
+                    moved[place] -= 2 << level
+                other = self._draw_from(moved)
+                if _identity(other[0], other[1]) == identity:
+                    low = level + 1
+                else:
+                    nearest = other
+                    high = level
+                level = (low + high) // 2
+            if nearest:
+                return nearest
+        return None
 
 
 class _Tape(random.Random):
@@ -1641,6 +1921,14 @@ class _Tape(random.Random):
         return items
 
 
+def _shifted(draws: list[int], first: list[int], second: list[int]) -> list[int]:
+    return list(map(sub, map(add, draws, first), second))
+
+
+def _xored(draws: list[int], first: list[int], second: list[int]) -> list[int]:
+    return list(map(xor, map(xor, draws, first), second))
+
+
 def _swaps(draws: list[int]) -> Iterator[list[int]]:
     """Yields the draws with each two swapped that are neighbours by place or value."""
     places = list(range(len(draws)))
@@ -1649,22 +1937,27 @@ def _swaps(draws: list[int]) -> Iterator[list[int]]:
         for order in (places, by_value):
             first = order[index - 1]
             second = order[index]
-            swapped = draws.copy()
-            swapped[first], swapped[second] = swapped[second], swapped[first]
-            yield swapped
+            if draws[first] != draws[second]:
+                swapped = draws.copy()
+                swapped[first], swapped[second] = swapped[second], swapped[first]
+                yield swapped
 
 
-def _moves(draws: list[int], bounds: list[int]) -> Iterator[list[int]]:
+def _moves(
+    draws: list[int], bounds: list[int], levels: int | None = None
+) -> Iterator[list[int]]:
     """Yields the draws with one of them moved by a small or a round step."""
     # The widest steps come first: the narrow ones may not change a float's outcome.
-    for level in range(max(bounds, default=0).bit_length()):
+    for level in range(levels or max(bounds, default=0).bit_length()):
         for place, bound in enumerate(bounds):
             bits = bound.bit_length()
             if level >= bits:
                 continue
-            for step in {1 << (bits - 1 - level), level + 1, 10**level % bound}:
-                for value in (draws[place] - step, draws[place] + step):
-                    yield [*draws[:place], value, *draws[place + 1 :]]
+            own = draws[place]
+            steps = {1 << (bits - 1 - level), level + 1, 10**level}
+            values = {(own + sign * step) % bound for step in steps for sign in (-1, 1)}
+            for value in values - {own}:
+                yield [*draws[:place], value, *draws[place + 1 :]]
 
 
 def _identity(secret: Any, draws: list[int]) -> object:

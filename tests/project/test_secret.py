@@ -2,7 +2,9 @@
 
 import functools
 import itertools
+import math
 import sys
+import zlib
 from pathlib import Path
 
 import pytest
@@ -76,6 +78,90 @@ def test_a_sample_keeps_the_rival_that_has_the_same_remainders(new_jury):
         secret.reveal(lambda s: s % prime)  # noqa: B023
     assert "fits" in rejection(secret, lambda s: s < 101 * 103 * 107 * 109)
     assert "fits" in rejection(secret, lambda s: s >= 101 * 103 * 107 * 109)
+
+
+def test_a_sample_finds_the_rival_behind_remainders_that_thin_it_out(new_jury):
+    primes = (179, 181, 191, 193)
+    secret = new_jury().secret(range(2 * math.prod(primes)))
+    for prime in primes:
+        secret.reveal(lambda s: s % prime)  # noqa: B023
+    assert "fits" in rejection(secret, lambda s: s < math.prod(primes))
+    assert "fits" in rejection(secret, lambda s: s >= math.prod(primes))
+
+
+def digest(secret, question):
+    return zlib.crc32(b"%d" % zlib.crc32(repr((secret, question)).encode())) >> 8
+
+
+def ask_hashes(secret, count, modulus):
+    return [
+        secret.reveal(lambda s: digest(s, question) % modulus)  # noqa: B023
+        for question in range(count)
+    ]
+
+
+@pytest.fixture
+def brief_search(monkeypatch):
+    monkeypatch.setattr(kit, "_AUDIT_WORK", 10_000)
+    monkeypatch.setattr(kit, "_LAST_SEARCH_BATCHES", 4)
+    monkeypatch.setattr(kit, "_SECRETS_MOVED", 1)
+
+
+@pytest.mark.parametrize(
+    ("space", "count", "modulus"),
+    [
+        (range(10**18), 40, 2),
+        (range(10**18), 2, 10**5),
+        (lambda rng: rng.sample(range(16), 16), 6, 64),
+    ],
+)
+def test_a_sample_that_hashes_have_thinned_out_accepts_no_guess(
+    new_jury, brief_search, space, count, modulus
+):
+    """Far more secrets fit than the one that the sample is left with."""
+    secret = new_jury().secret(space)
+    ask_hashes(secret, count, modulus)
+    guess = secret._remaining[0]
+    with pytest.raises(
+        SystemExit, match="cannot tell whether the solution has guessed"
+    ):
+        secret.require(lambda s: s == guess, "wrong")
+    with pytest.raises(SystemExit, match="too much like a hash"):
+        secret.reveal(lambda s: s == guess, avoid=True)
+    assert "fits" in rejection(secret, lambda s: s != guess)
+
+
+def test_hashes_leave_no_doubt_of_a_settled_secret_or_a_small_space(
+    new_jury, brief_search
+):
+    secret = new_jury().secret(range(10**18))
+    settled = secret.settle()
+    assert ask_hashes(secret, 3, 1000) == [digest(settled, q) % 1000 for q in range(3)]
+    secret.require(lambda s: s == settled, "wrong")
+
+    secret = new_jury().secret(lambda rng: rng.randrange(300))
+    replies = ask_hashes(secret, 3, 1000)
+    secret.require(lambda s: digest(s, 0) % 1000 == replies[0], "wrong")
+
+
+def test_a_search_that_runs_out_of_time_accepts_no_guess(new_jury, monkeypatch):
+    secret = new_jury().secret(range(10**9))
+    found, _ = bisect(secret, 0, 10**9 - 1)
+    monkeypatch.setattr(kit, "_NEAREST_SEARCH_S", 0)
+    with pytest.raises(SystemExit, match="too many parts"):
+        secret.require(lambda s: s == found, "wrong")
+
+
+def test_earned_answers_pass_after_bits_and_after_remainders(new_jury):
+    secret = new_jury().secret(range(2**24))
+    bits = [secret.reveal(lambda s: s >> place & 1) for place in range(24)]  # noqa: B023
+    found = sum(bit << place for place, bit in enumerate(bits))
+    secret.require(lambda s: s == found, "wrong")
+
+    secret = new_jury("#secret: 12345678\n").secret(range(10**8))
+    for prime in (101, 103, 107, 109):
+        secret.reveal(lambda s: s % prime)  # noqa: B023
+    secret.require(lambda s: s == 12345678, "wrong")
 
 
 def test_a_drawn_order_is_found_only_by_comparing_all(new_jury):

@@ -1,5 +1,6 @@
 """The built-in comparison: its flags, its tolerances and what it says."""
 
+import random
 import sys
 from decimal import Decimal
 
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from harness.rules import compare as comparison
 from harness.rules.compare import CompareOptions, compare, parse_flags, to_float
 from tests.rules.builders import seeded
 
@@ -270,3 +272,56 @@ def test_white_diff_takes_a_tolerance():
         for text in ("1.01 2", "1.01\n2")
     ]
     assert verdicts == ["AC", "WA"]
+
+
+NO_NUMBERS = ["nan", "inf", "-inf", "infinity", "1_0", "1e999", "0x10", "1,0", "one"]
+
+
+def near_the_bound(rng, tolerance):
+    """An output and its answer. A few tokens are at the bound, beyond it, or words."""
+    exponents = rng.choice([(0, 0), (-3, 3), (-9, 17), (-320, -300), (290, 307)])
+    sign = rng.choice([[1], [-1], [1, -1]])
+    share = Decimal(rng.choice(["0.001", "0.9"]))
+    is_relative = rng.random() < 0.5
+    output = []
+    answer = []
+    for _ in range(rng.randint(1, 12)):
+        digits = Decimal(rng.randint(10**5, 10**6)).scaleb(-5)
+        target = rng.choice(sign) * digits.scaleb(rng.randint(*exponents))
+        error = Decimal(tolerance) * (abs(target) if is_relative else 1)
+        if rng.random() < 0.1:
+            error *= 1 + Decimal(rng.choice(["0", "1e-17", "-1e-17", "1e-11", "1"]))
+        else:
+            error *= rng.choice([share, share, 0])
+        output.append(str(target + rng.choice([1, -1]) * error))
+        answer.append(str(target))
+    if rng.random() < 0.2:
+        output[0] = rng.choice(NO_NUMBERS)
+        answer[0] = rng.choice(["10", "10", output[0], "+" + output[0]])
+    return rng.sample([" ".join(output), " ".join(answer)], 2)
+
+
+def test_accepting_numbers_in_bulk_changes_no_ruling(monkeypatch):
+    rng = random.Random(1)
+    trials = []
+    for _ in range(2000):
+        tolerance = rng.choice(["1e-6", "1e-15", "0.5"])
+        flag = rng.choice(["float", "float_absolute", "float_relative"])
+        trials.append(
+            (*near_the_bound(rng, tolerance), f"{flag}_tolerance {tolerance}")
+        )
+    in_bulk = [ruling(*trial) for trial in trials]
+    monkeypatch.setattr(comparison, "_is_plainly_within", lambda *_: False)
+    monkeypatch.setattr(comparison, "_are_all_plainly_close", lambda *_: False)
+    assert in_bulk == [ruling(*trial) for trial in trials]
+    assert 500 < [said.verdict for said in in_bulk].count("AC") < 1500
+
+
+def test_one_wrong_number_among_many_close_ones_is_found():
+    answer = [f"{number / 7:.7f}" for number in range(5000)]
+    output = [f"{number / 7:.9f}" for number in range(5000)]
+    flags = "float_absolute_tolerance 1e-6"
+    assert ruling("\n".join(output), " ".join(answer), flags).verdict == "AC"
+    output[4900] = "700.000001001"
+    said = ruling("\n".join(output), " ".join(answer), flags, size=40_000)
+    assert said.message.startswith("line 4901: expected '700.0000000'")
