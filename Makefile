@@ -12,7 +12,7 @@ quick: .venv/has-test
 	$(BIN)/pytest -n auto $(addprefix tests/,$(QUICK)) -k 'not verify'
 
 test: .venv/has-test
-	$(BIN)/pytest -n auto --dist worksteal
+	$(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder
 
 # Jury programs and contestants are scripts that share file names, so mypy takes them a folder at a time.
 lint: .venv/has-dev
@@ -49,9 +49,11 @@ bench-serve: .venv/has-serve
 clean:
 	rm -rf .venv .bench dist
 
+# Before Python 3.12 a new environment has setuptools, which slows each start of Python by a twelfth.
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else "Python 3.11 or later is needed: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
+	@$(BIN)/pip uninstall --quiet --quiet --yes setuptools
 
 .venv/has-judge: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .

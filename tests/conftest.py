@@ -13,8 +13,38 @@ from harness.process.monitor.cores import available_cores
 from tests.support import JUDGE, MAY_SKIP, ROOT, judge
 
 PR_CAPBSET_DROP, CAP_SYS_PTRACE = 24, 19
-# The folders whose subject is how work is spread over workers and cores.
-USE_ALL_CORES = ("cluster", "judging", "process", "relay", "service")
+TESTS = ROOT / "tests"
+# The tests whose subject is how work is spread over cores, or measured across them.
+USE_ALL_CORES = (
+    "judging/test_differential.py",
+    "judging/test_judged_once.py",
+    "judging/test_pipeline.py",
+    "judging/test_waiting.py",
+    "process/relay/",
+    "process/test_cleanup.py",
+    "process/test_conformance.py",
+    "process/test_exact_limits.py",
+    "process/test_executor.py",
+    "process/test_generated_case_cache.py",
+    "process/test_launchers.py",
+    "process/test_limits.py",
+    "process/test_series.py",
+    "service/test_batch_stream.py",
+    "service/test_judge.py",
+    "service/test_serve.py",
+)
+# A worker takes one file at a time. The folders with long files go first, so that the workers end together.
+LONGEST_FIRST = (
+    "project",
+    "harden",
+    "export",
+    "cluster",
+    "search",
+    "judging",
+    "process",
+    "formats",
+    "build",
+)
 
 
 def pytest_configure():
@@ -28,19 +58,31 @@ def pytest_configure():
 
 
 def pytest_xdist_auto_num_workers():
-    """One more than the cores, since some tests only wait."""
-    return available_cores() + 1
+    """Two for each core, since a worker keeps to its core, and some tests only wait. More than eight gain nothing."""
+    return min(2 * available_cores(), 8)
 
 
 def pytest_collection_modifyitems(items):
-    """The longest tests go first, and to one worker, whose cache then has the bundled cases for all of them."""
-    longest = ROOT / "tests/project"
-    items.sort(key=lambda item: not item.path.is_relative_to(longest))
+    turns = {TESTS / folder: turn for turn, folder in enumerate(LONGEST_FIRST)}
+
+    def turn_of(item):
+        return min(turns.get(folder, len(turns)) for folder in item.path.parents)
+
+    items.sort(key=turn_of)
 
 
 @pytest.fixture(scope="session")
-def shared_cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("shared") / "cache"
+def run_folder(tmp_path_factory):
+    """It holds the temporary folders of all workers."""
+    folder = tmp_path_factory.getbasetemp()
+    return folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder
+
+
+@pytest.fixture(scope="session")
+def shared_cache(run_folder):
+    """Other tests use it at the same time. One that counts builds, prunes or uses `replay --last` needs `own_cache`."""
+    (run_folder / "shared").mkdir(exist_ok=True)
+    return run_folder / "shared/cache"
 
 
 @pytest.fixture(autouse=True)
@@ -52,11 +94,11 @@ def isolated(shared_cache, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path / "here")
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture(scope="module", autouse=True)
 def one_core(request):
-    """Gives most tests one core. A judge then starts one worker, unless `--jobs` asks for more, and is a sixth cheaper."""
+    """Gives most files one core. A judge then starts one worker, unless `--jobs` asks for more, and is a sixth cheaper."""
     worker = os.environ.get("PYTEST_XDIST_WORKER")
-    needs_all = request.path.parent.name in USE_ALL_CORES
+    needs_all = str(request.path.relative_to(TESTS)).startswith(USE_ALL_CORES)
     if needs_all or not worker or sys.platform != "linux":
         yield
         return

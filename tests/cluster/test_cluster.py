@@ -32,8 +32,8 @@ _MEASURED = ("memory_is_upper_bound", "cpu_s", "wall_s", "memory_mb", "worker", 
 
 
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    with Cluster(hidden=tmp_path_factory.getbasetemp()) as started:
+def cluster(run_folder):
+    with Cluster(hidden=run_folder) as started:
         started.add("one", wait=False)
         started.add("two", wait=False)
         started.wait_for("one", "two")
@@ -470,12 +470,14 @@ def test_a_local_cluster():
 @needs("javac")
 def test_a_worker_precompiles_once_it_has_missed_it_often(own_cache):
     workspace("limits: {time: 10}")
+    # They must build. What fails on a worker is built here too, and that could make the archive.
+    source = "class A { public static void main(String[] a) { System.out.print(3); } }"
     solutions = [
-        program(f"class A {{ // {n}", f"{n}/A.java")
+        program(f"{source} // {n}", f"{n}/A.java")
         for n in range(BUILDS_WORTH_PRECOMPILING)
     ]
     assert (
-        judge("check", "p", *solutions, "--cluster", "local", "--jobs", 1).status == 1
+        judge("check", "p", *solutions, "--cluster", "local", "--jobs", 1).status == 0
     )
     assert list(own_cache.glob("entries/*/out/javac.jsa"))
 

@@ -52,8 +52,8 @@ IN_C = '#include <stdio.h>\nint main(void) { printf("%%d", 3); } // %d'
 
 
 @pytest.fixture(scope="module")
-def scheduler(tmp_path_factory):
-    with Cluster(hidden=tmp_path_factory.getbasetemp()) as started:
+def scheduler(run_folder):
+    with Cluster(hidden=run_folder) as started:
         yield started
 
 

@@ -23,6 +23,19 @@ LOOPBACK = [
     "--dashboard-address",
     "127.0.0.1:0",
 ]
+# These only feed Dask's dashboard, and keep an idle cluster busy.
+NO_MONITORING = {
+    "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+    "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "1s",
+    "DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__INTERVAL": "10s",
+}
+# As `python -m`, but a third sooner. Dask imports NumPy if it can, and the extra `cluster` has none.
+RUN_MODULE = """
+import gc, runpy, sys
+gc.set_threshold(50_000)
+sys.modules["numpy"] = None
+runpy.run_module(sys.argv.pop(1), run_name="__main__", alter_sys=True)
+"""
 UNSHARE = ["unshare", "--user", "--map-root-user", "--mount"]
 COVER = ["/bin/sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"']
 
@@ -124,14 +137,20 @@ class Cluster:
 
     @staticmethod
     def _dask(role):
-        return [sys.executable, "-m", f"distributed.cli.dask_{role}", *LOOPBACK]
+        return [
+            sys.executable,
+            "-c",
+            RUN_MODULE,
+            f"distributed.cli.dask_{role}",
+            *LOOPBACK,
+        ]
 
     def _start(self, name, words, env):
         with open(self.folder / f"{name}.log", "wb") as log:
             self.processes[name] = subprocess.Popen(
                 words,
                 cwd=self.folder,
-                env=os.environ | env,
+                env=os.environ | NO_MONITORING | env,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
