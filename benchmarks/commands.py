@@ -231,7 +231,8 @@ def _compare_verify(bench: Bench, package: Path) -> None:
     ours = _judge(bench.work, "verify", package, *_TWO_JOBS)
     commands = {
         "verify, the export": ours._replace(
-            accepted="agree", before=lambda: contenders.empty_cache(bench.env)
+            accepted=r"all [\d,]+ inputs are valid[\s\S]*agree",
+            before=lambda: contenders.empty_cache(bench.env),
         )
     }
     if "problemtools" in bench.peers:

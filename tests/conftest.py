@@ -44,6 +44,10 @@ LONGEST_FIRST = (
     "process",
     "formats",
     "build",
+    "authoring",
+    "debugging",
+    "grading",
+    "service",
 )
 
 
