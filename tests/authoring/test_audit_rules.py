@@ -6,7 +6,9 @@ from harness.authoring.verify import bounds
 from harness.authoring.verify.findings import Timing
 from harness.authoring.verify.time_margins import gap_between
 from harness.authoring.verify.validators import DEFECTS
+from harness.model import test_set
 from harness.model.problem import TimeMargins
+from harness.model.test_set import Case, CaseRef, Group, InlineData, Points
 
 TESTLIB_LOG = """\
 "a_i": min-value-hit
@@ -50,6 +52,25 @@ def test_a_bound_that_varies_is_reached_by_any_input():
         ("k", "minimum"): (1, 2, False),
         ("k", "maximum"): (None, 7, True),
     }
+
+
+def test_an_unknown_maximum_is_not_taken_for_that_of_another_subtask():
+    groups = [
+        Group(name, Points(1, "min"), (CaseRef(name, name, name),), (), (("", (n,)),))
+        for name, n in [("small", "10"), ("large", "1000"), ("more", "10")]
+    ]
+    cases = {group.name: Case(group.name, InlineData("")) for group in groups}
+    tests = test_set.TestSet(cases, Group("", Points(None, "sum"), tuple(groups)))
+    logs = {
+        "small": '"n": min-value-hit max-value-hit',
+        "large": '"n": min-value-hit',
+        "more": '"n": min-value-hit',
+    }
+    found = {group: bounds.parse_testlib_log("v", log) for group, log in logs.items()}
+    assert [
+        (bound.group, bound.reached_elsewhere)
+        for bound in bounds.unreached_bounds(tests, found)
+    ] == [("large", False), ("more", True)]
 
 
 def test_a_tilde_waives_a_bound():

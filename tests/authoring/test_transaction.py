@@ -78,7 +78,7 @@ def test_add_without_room():
 
 
 def test_export_without_room():
-    workspace(**{"testdata__p__statement.md": PADDING.replace("#", "x")})
+    workspace(**{"testdata__p__attachments__big": PADDING.replace("#", "x")})
     fails_cleanly("export", "p", "deep/out", most_bytes=200_000)
 
 

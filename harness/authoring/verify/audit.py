@@ -13,6 +13,7 @@ from harness.authoring.verify import (
 )
 from harness.authoring.verify.answers import check_answers
 from harness.authoring.verify.findings import Audit, Finding, ok_or_failed
+from harness.authoring.verify.testing_tool import check_testing_tool
 from harness.authoring.verify.unused_files import check_unused_files
 from harness.errors import UsageError
 from harness.judging.collector import StopRule
@@ -96,6 +97,7 @@ def _audit_contestants(
             jury.check_rejects_wrong_output(session, problem, case_files, solution)
         ],
         dialogues=dialogues.check_dialogues(session, problem, case_files),
+        testing_tool=check_testing_tool(session, problem, case_files, accepted),
         judge_errors=_check_judge_errors(results),
         wrong_contestants=[
             *_check_wrong(wrong),

@@ -23,7 +23,7 @@ from harness.judging.tools import (
     validator_spawn,
 )
 from harness.model.problem import Problem
-from harness.model.programs import Program
+from harness.model.programs import Program, Source
 from harness.model.task_types import JuryProgram
 from harness.model.test_set import Case, CaseRef, Group, TestSet
 from harness.process.monitor.batch import run_batch
@@ -89,12 +89,10 @@ def measure_bounds(
     ways = {}
     reporting = []
     for validator, program in tools.validators:
-        if _has_testlib_log(program):
-            ways[validator], asked = _asking_testlib(session, validator, program)
+        way, asked = _way_to_ask(session, validator, program)
+        if way:
+            ways[validator] = way
             reporting.append((validator, asked))
-        elif uses_kit(program):
-            ways[validator] = Reporting.KIT_VARIABLE
-            reporting.append((validator, program))
     if not reporting:
         return MeasuredBounds({}, [])
     tools = tools._replace(validators=tuple(reporting), generators={}, reference=None)
@@ -142,9 +140,17 @@ def unreached_bounds(
     tests: TestSet, bounds_by_group: Mapping[str, Bounds]
 ) -> list[UnreachedBound]:
     """Lists what each group leaves unreached. Samples are not meant to reach much."""
+    arguments = {group.name: group.validator_args for group in tests.root.groups()}
+
+    def identity(group: str, name: BoundName, use: BoundUse) -> object:
+        if name.side == "maximum" and use.bound is None and use.closest is None:
+            # Its value is not reported, and a group's arguments may well change it.
+            return name, arguments[group]
+        return name, use.bound
+
     reached = {
-        (name, use.bound)
-        for bounds in bounds_by_group.values()
+        identity(group, name, use)
+        for group, bounds in bounds_by_group.items()
         for name, use in bounds.items()
         if use.reached
     }
@@ -161,7 +167,7 @@ def unreached_bounds(
                 side=name.side,
                 bound=use.bound,
                 closest=use.closest,
-                reached_elsewhere=(name, use.bound) in reached,
+                reached_elsewhere=identity(group, name, use) in reached,
             )
             for name, use in bounds.items()
             if not use.reached
@@ -253,26 +259,33 @@ def _testlib_number(text: str) -> float | None:
     return None
 
 
-def _has_testlib_log(program: Program) -> bool:
-    executable = program.argv[0]
-    if len(program.argv) > 1 or not files.is_plain_file(executable):
-        return False
-    return _TESTLIB_OPTION.encode() in files.read(executable)
-
-
-def _asking_testlib(
+def _way_to_ask(
     session: Session, validator: JuryProgram, program: Program
-) -> tuple[Reporting, Program]:
-    """Returns how to get a testlib validator's log, and the program that writes it."""
-    path = validator.source.path
-    text = files.read(path) if os.path.isfile(path) else b""
-    if re.search(_REGISTERS_WITHOUT_OPTIONS, text):
-        text = with_constants(text, validator.source.constants)
-        changed = (os.path.basename(path), text + _TESTLIB_LOG_REQUEST.encode())
-        source = validator.source._replace(replaced_files=(changed,))
+) -> tuple[Reporting | None, Program]:
+    """Returns how to get a validator's bounds, and the program that reports them."""
+    if uses_kit(program):
+        return Reporting.KIT_VARIABLE, program
+    if len(program.argv) > 1:
+        return None, program  # it is not compiled
+    if re.search(_REGISTERS_WITHOUT_OPTIONS, _content(validator.source.path)):
         with suppress(JudgeError):
-            return Reporting.TESTLIB_REBUILT, session.programs.jury_program(source)
-    return Reporting.TESTLIB_OPTION, program
+            return Reporting.TESTLIB_REBUILT, _built_with_log(session, validator.source)
+        return Reporting.TESTLIB_OPTION, program  # which will be noted as silent
+    if _TESTLIB_OPTION.encode() in _content(program.argv[0]):
+        return Reporting.TESTLIB_OPTION, program
+    return None, program
+
+
+def _built_with_log(session: Session, source: Source) -> Program:
+    text = with_constants(files.read(source.path), source.constants)
+    changed = (os.path.basename(source.path), text + _TESTLIB_LOG_REQUEST.encode())
+    return session.programs.jury_program(source._replace(replaced_files=(changed,)))
+
+
+def _content(path: str) -> bytes:
+    if not os.path.isfile(path):
+        return b""
+    return files.read(path)
 
 
 def _file_name(validator: JuryProgram) -> str:
