@@ -204,6 +204,7 @@ def _judge_problems(
                 submissions,
                 _STOP_RULE,
                 errors_as_verdicts=True,
+                long_lived=True,
             )
     except KeyboardInterrupt:
         session.interrupted = True

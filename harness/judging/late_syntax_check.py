@@ -4,16 +4,18 @@ Python compiles the whole of a file before it runs any. So a run that ends well 
 that the check would pass, and only a solution whose first runs fail needs it.
 """
 
+import os
 import re
 from functools import cached_property
 
 from harness import files
 from harness.build import languages
+from harness.build.snapshot import with_helpers
 from harness.errors import UsageError
 from harness.formats.workspace.config import bundle_folder, open_workspace
 from harness.judging.backend import JudgingRequest
 from harness.judging.session import Session
-from harness.model.programs import Language, Overlay
+from harness.model.programs import Language, Overlay, Source
 from harness.model.task_types import BatchTask
 
 _CONTROL_CHARACTER = r"[\x00-\x08\x0b-\x0c\x0e-\x1f]"
@@ -33,16 +35,29 @@ class LateCheckRule:
             return False
         if not source.owner_folder or source.overlay != Overlay():
             return False
-        if files.listing(source.owner_folder) != [source.path]:
+        if not os.path.isfile(source.path):
             return False
+        data = files.read(source.path, _MAX_SOURCE_BYTES)
+        if not _is_plain_text(data) or not self._is_usual_python(source, data):
+            return False
+        if files.listing(source.owner_folder) == [source.path]:
+            return True
+        policy = self._session.read_rules.policy()
+        policy = policy._replace(owner_folder=source.owner_folder)
+        return len(with_helpers(source.path, policy)) == 1
+
+    def _is_usual_python(self, source: Source, data: bytes) -> bool:
+        known = self._session.config.languages
         try:
-            language = languages.named(source.language, self._session.config.languages)
+            if source.language:
+                language = languages.named(source.language, known)
+            else:
+                language = languages.detect({source.path: data}, known)
         except UsageError:
             return False
         # A workspace's own build command may check more than the syntax.
         usual = self._bundled_python
-        is_usual = (language.build, language.run) == (usual.build, usual.run)
-        return is_usual and _is_plain_text(source.path)
+        return (language.build, language.run) == (usual.build, usual.run)
 
     @cached_property
     def _bundled_python(self) -> Language:
@@ -50,9 +65,8 @@ class LateCheckRule:
         return languages.named("python3", bundle.languages)
 
 
-def _is_plain_text(path: str) -> bool:
+def _is_plain_text(data: bytes) -> bool:
     """Python also runs zips and bytecode, which the check refuses."""
-    data = files.read(path, _MAX_SOURCE_BYTES)
     try:
         text = data.decode()
     except UnicodeError:

@@ -136,12 +136,14 @@ def judge_submissions(
     stop_rule: StopRule,
     *,
     errors_as_verdicts: bool = False,
+    long_lived: bool = False,
 ) -> ProblemResults:
     """Judges solutions on one problem, and returns their results in the same order.
 
     On an interrupt, it sets `session.interrupted` and returns the results so far. An
     error is raised, unless `errors_as_verdicts` makes it the JE of the solutions that
-    it spoilt. A UsageError of the problem itself is always raised.
+    it spoilt. A UsageError of the problem itself is always raised. `long_lived` suits
+    a great many solutions, each of which is then read and built only in its turn.
     """
     session.progress.stage(
         f"{problem.name}: judging {plural(len(submissions), 'solution')} "
@@ -161,9 +163,10 @@ def judge_submissions(
         for number, submission in enumerate(submissions, 1)
     ]
     batch = _RequestGroup(session, requests, errors_as_verdicts)
-    with closing(Pipeline(session)) as pipeline:
+    with closing(Pipeline(session, long_lived)) as pipeline:
         try:
-            pipeline.build_ahead(problem, tests, submissions)
+            if not long_lived:
+                pipeline.build_ahead(problem, tests, submissions)
             batch.run(pipeline)
         except KeyboardInterrupt:
             session.interrupted = True
