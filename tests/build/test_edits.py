@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 import subprocess
 from itertools import zip_longest
 from pathlib import Path
@@ -52,7 +53,8 @@ def assert_verdicts_follow_edits(edited, solutions, *options, env=None):
     def judge_all(verdict):
         outcome = judge("check", "p", *solutions, *options, env=TRACED | (env or {}))
         results = outcome.report["results"]
-        assert [result["verdict"] for result in results] == [verdict] * len(solutions)
+        verdicts = [{case["verdict"] for case in result["cases"]} for result in results]
+        assert verdicts == [{verdict}] * len(solutions), outcome.out
         return outcome
 
     def set_value(value):
@@ -67,9 +69,8 @@ def assert_verdicts_follow_edits(edited, solutions, *options, env=None):
     judge_all("AC")
 
 
-@needs("gcc")
-def test_an_edit_to_a_header_of_its_own():
-    workspace()
+def with_headers_of_their_own():
+    """Writes some solutions, and returns them with the files to edit."""
     Path("mine/empty").mkdir(parents=True)
     sources = {
         "mine/plain.c": '#include "value.h"',
@@ -84,7 +85,66 @@ def test_an_edit_to_a_header_of_its_own():
     write(".", {"elsewhere/value.h": "#define VALUE 3"})
     Path("mine/link.c").symlink_to("../elsewhere/target.c")
     headers = dict.fromkeys(["mine/value.h", "mine/the value.h"], DEFINES_VALUE)
-    assert_verdicts_follow_edits(headers, sorted(Path("mine").glob("*.c")))
+    return sorted(Path("mine").glob("*.c")), headers
+
+
+def with_headers_on_the_search_path():
+    """The same, for each compiler and each way to name a folder of headers."""
+    include = f'-I "{Path.cwd()}/my library"'
+    builds = {}
+    sources = {}
+    for compiler in filter(shutil.which, ("gcc", "clang")):
+        compile_c = f"{compiler} -o {{out}}/x -x c {{sources}}"
+        for way, options, header in (
+            ("flag", include, "value.h"),
+            ("listing", f"-MMD {include}", "value.h"),
+            ("variable", "", "other.h"),
+        ):
+            extension = f".{compiler}_{way}"
+            builds[extension] = f"{compile_c} {options}"
+            sources[f"mine/s{extension}"] = prints_value(f"#include <deep/{header}>")
+    add_languages(builds)
+    write(".", sources)
+    headers = ["my library/deep/value.h", "other library/deep/other.h"]
+    return list(sources), dict.fromkeys(headers, DEFINES_VALUE)
+
+
+# By the tool that each needs: a source, its text, its module, and the text of that.
+WITH_MODULES = {
+    "python3": (
+        "s.py",
+        "from pack.deep import VALUE\nprint(VALUE)",
+        "pack/deep.py",
+        "VALUE = {}",
+    ),
+    "node": (
+        "s.js",
+        "console.log(require('./value'))",
+        "value.js",
+        "module.exports = {}",
+    ),
+    "rustc": (
+        "s.rs",
+        'mod value; fn main() { println!("{}", value::V); }',
+        "value.rs",
+        "pub const V: i32 = {};",
+    ),
+}
+
+
+@needs("gcc")
+def test_an_edit_to_a_header_or_a_module():
+    workspace()
+    own, own_headers = with_headers_of_their_own()
+    searching, searched_headers = with_headers_on_the_search_path()
+    solutions = [*own, *searching]
+    edited = own_headers | searched_headers
+    for tool in filter(shutil.which, WITH_MODULES):
+        name, text, module, module_text = WITH_MODULES[tool]
+        solutions.append(program(text, name))
+        edited[module] = module_text
+    env = {"C_INCLUDE_PATH": f"{Path.cwd()}/other library"}
+    assert_verdicts_follow_edits(edited, solutions, env=env)
 
 
 @needs("gcc")
@@ -97,34 +157,6 @@ def test_an_edit_to_a_header_in_another_folder(option):
     }
     write(".", sources | {"library/outer.h": '#include "value.h"'})
     assert_verdicts_follow_edits({"library/value.h": DEFINES_VALUE}, sources, *option)
-
-
-@pytest.mark.parametrize(
-    "compiler", [pytest.param(name, marks=needs(name)) for name in ("gcc", "clang")]
-)
-def test_an_edit_to_a_header_on_the_search_path(compiler):
-    workspace()
-    compile_c = f"{compiler} -o {{out}}/x -x c {{sources}}"
-    include = f'-I "{Path.cwd()}/my library"'
-    add_languages(
-        {
-            ".flag": f"{compile_c} {include}",
-            ".listing": f"{compile_c} -MMD {include}",
-            ".variable": compile_c,
-        }
-    )
-    sources = {
-        "mine/s.flag": prints_value("#include <deep/value.h>"),
-        "mine/s.listing": prints_value("#include <deep/value.h>"),
-        "mine/s.variable": prints_value("#include <deep/other.h>"),
-    }
-    write(".", sources)
-    headers = ["my library/deep/value.h", "other library/deep/other.h"]
-    assert_verdicts_follow_edits(
-        dict.fromkeys(headers, DEFINES_VALUE),
-        sources,
-        env={"C_INCLUDE_PATH": f"{Path.cwd()}/other library"},
-    )
 
 
 @needs("gcc")
@@ -146,37 +178,6 @@ def test_a_new_header_that_hides_another_and_a_new_search_path():
     assert (
         check(source, name="mine/s.c", env={"CPATH": f"{here}/third"}).verdict == "AC"
     )
-
-
-@pytest.mark.parametrize(
-    ("name", "source", "helper", "text"),
-    [
-        (
-            "s.py",
-            "from pack.deep import VALUE\nprint(VALUE)",
-            "pack/deep.py",
-            "VALUE = {}",
-        ),
-        pytest.param(
-            "s.js",
-            "console.log(require('./value'))",
-            "value.js",
-            "module.exports = {}",
-            marks=needs("node"),
-        ),
-        pytest.param(
-            "s.rs",
-            'mod value; fn main() { println!("{}", value::V); }',
-            "value.rs",
-            "pub const V: i32 = {};",
-            marks=needs("rustc"),
-        ),
-    ],
-    ids=["python", "javascript", "rust"],
-)
-def test_an_edit_to_a_module(name, source, helper, text):
-    workspace()
-    assert_verdicts_follow_edits({helper: text}, [program(source, name)])
 
 
 @needs("gcc")
@@ -280,22 +281,21 @@ def test_a_header_that_is_saved_during_its_build_is_built_again(own_cache):
     assert judge("check", "p", "s.c", "--no-sandbox").verdict == "AC"
 
 
-@pytest.mark.parametrize(
-    "opening",
-    [
-        "open('{here}/library/pair.txt')",
-        "open(os.path.dirname(__file__) + '/../../../library/pair.txt')",
-    ],
-)
-def test_an_edit_to_a_generators_data_file(opening):
-    workspace("reference: reference.py", ONE_GENERATED_CASE, reference_py=ADDER)
-    write(
-        ".",
-        {
-            "testdata/p/generators/pair.py": f"import os\nprint({opening.format(here=Path.cwd())}.read())"
-        },
-    )
-    assert_verdicts_follow_edits({"library/pair.txt": "0 {}"}, [program("print(3)")])
+def test_an_edit_to_a_generators_data_file():
+    # Each generator has a file and a case of its own.
+    paths = {
+        "absolute": f"'{Path.cwd()}/library/absolute.txt'",
+        "relative": "os.path.dirname(__file__) + '/../../../library/relative.txt'",
+    }
+    cases = ", ".join(f"{{name: {name}, generate: {name}}}" for name in paths)
+    tests = f"groups: [{{name: g, cases: [{cases}]}}]"
+    workspace("reference: reference.py", tests, reference_py=ADDER)
+    for name, path in paths.items():
+        program(
+            f"import os\nprint(open({path}).read())", f"testdata/p/generators/{name}.py"
+        )
+    edited = {"library/absolute.txt": "0 {}", "library/relative.txt": "{} 0"}
+    assert_verdicts_follow_edits(edited, [program("print(3)")])
 
 
 # Each file holds one number in place of @. The answer is the sum of the jury's, and an

@@ -32,7 +32,7 @@ DOUBLERS = {
         print(2 * n + depth(50000) - 50000, flush=n == 1); sys.stdin.readline()
         """,
     ),
-    "s.go": (
+    "a_test.go": (  # Go would take this name for that of a test
         "go",
         "bufio.Writer",
         """
@@ -102,32 +102,35 @@ jury.accept()
 THREE_CASES = "groups:\n  - name: g\n    cases:\n" + "".join(
     f"      - {{name: n{n}, input: {n}}}\n" for n in (1, 2, 0)
 )
-EACH = [
-    pytest.param(name, marks=needs(tool)) for name, (tool, _, _) in DOUBLERS.items()
-]
+KNOW_LINES_ONLY_UNDER_DEBUG = (".cs", ".pas")
 
 
-@pytest.mark.parametrize("name", EACH)
+@pytest.mark.parametrize("debug", [False, True])
 def test_each_language_talks_recurses_deeply_and_is_told_of_its_flush_and_its_crash(
-    name,
+    debug,
 ):
-    _, advice, text = DOUBLERS[name]
+    sources = {
+        name: text
+        for name, (tool, _, text) in DOUBLERS.items()
+        if shutil.which(tool) and name.endswith(KNOW_LINES_ONLY_UNDER_DEBUG) == debug
+    }
+    if not sources:
+        pytest.skip("needs one of the further languages")
     interactive(ASKER, tests=THREE_CASES)
-    options = ["--debug"] * name.endswith(
-        (".cs", ".pas")
-    )  # only then do they know their lines
-    flushed, held_back, crashed = check(text, *options, name=name).result["cases"]
-    assert [case["verdict"] for case in (flushed, held_back, crashed)] == [
-        "AC",
-        "ILE",
-        "RE",
-    ]
-    assert advice in held_back["message"]
-    assert f" at {name}:2" in crashed["message"]
+    write(".", sources)
+    options = ["--debug"] if debug else []
+    results = judge("check", "p", *sources, *options).by_solution
+    for name in sources:
+        _, advice, _ = DOUBLERS[name]
+        cases = results[name]["cases"]
+        assert [case["verdict"] for case in cases] == ["AC", "ILE", "RE"], name
+        _, held_back, crashed = cases
+        assert advice in held_back["message"]
+        assert f" at {name}:2" in crashed["message"]
 
 
 LATE_WRITERS = {
-    "s.go": """
+    "a_test.go": """
         package main; import ("fmt"; "time")
         func main() { var n int; fmt.Scan(&n); time.AfterFunc(time.Second/3, func() { fmt.Println(2) }); fmt.Scan(&n) }
         """,
@@ -135,12 +138,14 @@ LATE_WRITERS = {
 }
 
 
-@pytest.mark.parametrize(
-    "name", [each for each in EACH if each.values[0] in LATE_WRITERS]
-)
-def test_a_timer_of_the_programs_own_is_no_deadlock(name):
+def test_a_timer_of_the_programs_own_is_no_deadlock():
+    names = [name for name in LATE_WRITERS if shutil.which(DOUBLERS[name][0])]
+    if not names:
+        pytest.skip("needs go or ruby")
     interactive(limits="time: 10")
-    assert check(LATE_WRITERS[name], name=name).verdict == "AC"
+    write(".", LATE_WRITERS)
+    results = judge("check", "p", *names).by_solution
+    assert [results[name]["verdict"] for name in names] == ["AC"] * len(names)
 
 
 def test_a_compile_error_names_the_users_file():
@@ -155,18 +160,6 @@ def test_a_compile_error_names_the_users_file():
     for name in names:
         assert results[name]["verdict"] == "CE"
         assert results[name]["message"].startswith((name, f'File "{name}"'))
-
-
-@needs("go")
-def test_go_builds_a_file_that_it_would_take_for_a_test():
-    workspace()
-    assert (
-        check(
-            'package main\nimport "fmt"\nfunc main() { fmt.Println(3) }',
-            name="a_test.go",
-        ).verdict
-        == "AC"
-    )
 
 
 @needs("g++")

@@ -1,6 +1,7 @@
 """Builds are made quicker, and give what they would have given anyway."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -21,8 +22,7 @@ from tests.support import (
 
 ADDS = "using namespace std;\nint main() { long a, b; cin >> a >> b; cout << a + b << endl; }\n"
 ALL = "#include <bits/stdc++.h>\n"
-JAVA = """public class A { public static void main(String[] words) {
-    var in = new java.util.Scanner(System.in); System.out.println(in.nextInt() + in.nextInt()); } }
+JAVA = """public class A { public static void main(String[] words) { System.out.println(3); } }
 """
 
 
@@ -104,34 +104,51 @@ def test_the_iois_header_is_known_though_the_build_drops_its_mark():
     assert ("-fwhole-program" in outcome.err, outcome.result["score"]) == (True, 25)
 
 
-def aid_in(cache, pattern):
-    return wait_until(
-        lambda: next(
-            (p for p in cache.glob(pattern) if (p.parent.parent / ".seal").exists()),
-            None,
-        ),
-        PATIENCE_S,
-    )
+def aid_in(cache, name):
+    """Waits for a finished entry that has a file of this name, and returns the file."""
+
+    def find():
+        paths = (seal.parent / name for seal in cache.glob("entries/*/.seal"))
+        return next(filter(Path.exists, paths), None)
+
+    return wait_until(find, PATIENCE_S)
 
 
 @needs("g++")
 def test_a_precompiled_header_changes_no_result(own_cache):
+    def check_all(*names):
+        # The header is several times as quick to compile under this standard.
+        outcome = judge("check", "p", *names, "--flags=-std=gnu++98", env=TRACED)
+        return outcome.by_solution, outcome.err
+
     workspace()
-    faulty = ALL + ADDS.replace("a + b", "a + c")
-    without = check(faulty, "a.cpp")
-    assert (without.verdict, "all.h" in without.err) == ("CE", False)
-    header = aid_in(own_cache, "entries/*/src/all.h.gch")
-    with_it = check(faulty, "a.cpp")
-    assert (str(header.with_suffix("")) in with_it.err, with_it.message) == (
-        True,
-        without.message,
-    )
-    assert check(ALL + ADDS, "a.cpp").verdict == "AC"
+    program(ALL + ADDS.replace("a + b", "a + c"), "faulty.cpp")
+    program(ALL + ADDS + ALL, "twice.cpp")
+    without, trace = check_all("faulty.cpp", "twice.cpp")
+    assert (without["faulty.cpp"]["verdict"], "/src/include" in trace) == ("CE", False)
+    header = aid_in(own_cache, "src/include/bits/stdc++.h.gch")
+
+    program(ALL + ADDS + ALL + "// edited", "twice.cpp")
     # Such a message names the headers by which the compiler came to a template.
-    deep = check(
-        ALL + ADDS + "void f(list<int> l) { sort(l.begin(), l.end()); }", "a.cpp"
+    program(
+        ALL + ADDS + "void f(list<int> l) { sort(l.begin(), l.end()); }", "deep.cpp"
     )
-    assert (deep.verdict, str(own_cache) in deep.message) == ("CE", False)
+    results, trace = check_all("faulty.cpp", "twice.cpp", "deep.cpp")
+    assert str(header.parents[1]) in trace
+    assert results["faulty.cpp"]["message"] == without["faulty.cpp"]["message"]
+    assert results["twice.cpp"]["verdict"] == "AC"
+    plain, quick = (
+        path.read_bytes() for path in own_cache.glob("entries/*/out/program")
+    )
+    assert plain == quick
+    deep = results["deep.cpp"]
+    assert (deep["verdict"], str(own_cache) in deep["message"]) == ("CE", False)
+
+    # GCC passes over a header that it cannot use without a word. -H marks a used one.
+    flags = "-O2 -std=gnu++20 -DONLINE_JUDGE -pthread -std=gnu++98 -fsyntax-only -H"
+    command = ["g++", "-I", header.parents[1], *flags.split(), "twice.cpp"]
+    listing = subprocess.run(command, capture_output=True, text=True).stderr
+    assert listing.startswith(f"! {header}")
     judge("cache", "--clear")
     assert not header.exists()
 
@@ -140,7 +157,7 @@ def test_a_precompiled_header_changes_no_result(own_cache):
 def test_javac_gets_an_archive_of_its_classes_and_a_damaged_one_is_not_used(own_cache):
     workspace("limits: {time: 10}")
     assert check(JAVA, "A.java").verdict == "AC"
-    archive = aid_in(own_cache, "entries/*/out/javac.jsa")
+    archive = aid_in(own_cache, "out/javac.jsa")
     again = check(JAVA + "// edited", "A.java")
     assert (again.verdict, str(archive) in again.err) == ("AC", True)
     archive.chmod(0o644)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from harness.cli import recordings
+from harness.formats import transcripts
 from tests.support import PATIENCE_S, check, interactive, judge, needs, program, write
 
 RIGHT = "input()\nprint(2, flush=True)\ninput()\n"
@@ -110,12 +112,15 @@ def test_a_replay_names_its_recording_and_the_command_for_a_verdict(own_cache):
 
 
 def test_last_takes_the_newest_failure(own_cache):
+    def newest():
+        return Path(recordings.last_failure()).parent.name
+
     interactive()
-    check(WRONG, name="b.py")
-    check(WRONG, name="a.py")
-    assert "Recording of a.py" in judge("replay", "--last").out
-    check(WRONG, name="b.py")
-    check(RIGHT, name="right.py")
+    write(".", {"a.py": WRONG, "b.py": WRONG, "right.py": RIGHT})
+    judge("check", "p", "b.py")
+    judge("check", "p", "a.py")
+    assert newest() == "a.py"
+    judge("check", "p", "b.py", "right.py")
     assert "Recording of b.py" in judge("replay", "--last").out
 
 
@@ -134,17 +139,24 @@ def test_replay_without_a_recording(words, said):
     assert (outcome.status, said in outcome.err) == (2, True)
 
 
-@pytest.mark.parametrize(
-    "beside",
-    [
-        '{"format": 1, "seconds": [0.1, 0.2, 0.3]}',
-        '{"seconds": [1, 2, 3], "about": {"problem": 1}}',
-        '{"seconds": [1, 2, 3], "stderr": [{"after_line": 1, "seconds": 1, "text": 5}]}',
-        "[]",
-    ],
-)
-def test_a_recording_is_good_without_its_facts(beside):
-    write(".", {"t.interaction": "<1\n>2\n<bye\n", "t.interaction.times": beside})
+DAMAGED_FACTS = [
+    '{"format": 1, "seconds": [0.1, 0.2, 0.3]}',
+    '{"seconds": [1, 2, 3], "stderr": [{"after_line": 1, "seconds": 1, "text": 5}]}',
+    "[]",
+    '{"seconds": [1, 2, 3], "about": {"problem": 1}}',
+]
+
+
+def messages(lines):
+    return [(line.kind, line.text) for line in lines]
+
+
+def test_a_recording_is_good_without_its_facts():
+    for beside in DAMAGED_FACTS:
+        write(".", {"t.interaction": "<1\n>2\n<bye\n", "t.interaction.times": beside})
+        lines, about = transcripts.load("t.interaction")
+        assert messages(lines) == [("<", b"1"), (">", b"2"), ("<", b"bye")]
+        assert recordings.from_json(about) is None
     assert "< bye" in judge("replay", "t.interaction").out
     outcome = judge("replay", "t.interaction", program(RIGHT))
     assert (outcome.status, "check PROBLEM solution.py" in outcome.out) == (0, True)
@@ -179,9 +191,14 @@ SAVED_AS = {
 }
 
 
-@pytest.mark.parametrize("kind", SAVED_AS)
-def test_replay_reads_a_transcript_written_by_hand(kind):
-    Path("t.interaction").write_bytes(SAVED_AS[kind])
+@pytest.mark.parametrize("kind", ["crlf", "mixed", "bom", "utf-16", "unterminated"])
+def test_a_transcript_is_the_same_however_it_was_saved(kind):
+    clean = transcripts.parse(BY_HAND.encode(), "t")
+    assert transcripts.parse(SAVED_AS[kind], "t") == clean
+
+
+def test_replay_reads_a_transcript_written_by_hand():
+    Path("t.interaction").write_bytes(SAVED_AS["blanks"])
     assert judge("replay", "t.interaction", program(RIGHT)).status == 0
     assert "line 2" in judge("replay", "t.interaction", "--", "true").out
 

@@ -19,7 +19,7 @@ def test_a_file_of_doubtful_owner_earns_nobody_a_score_and_is_on_nobody_elses_pa
     assert marks(outcome) == {"Wu": [100], "Li": ["unclear"], "Li Wei": ["unclear"]}
     assert outcome.report["left_out"] == ["Li Wei.py"]
     assert "Wei" not in Path("pages/Li.html").read_text()
-    assert "Total: 0 (open)" in Path("pages/Li Wei.html").read_text()
+    assert "Total: 0/100 (open)" in Path("pages/Li Wei.html").read_text()
 
 
 def test_a_regrade_removes_only_the_judges_pages_of_those_who_are_gone():

@@ -75,6 +75,22 @@ def test_standings_with_subtasks_shared_ranks_and_notes():
     assert "/judge-" not in json.dumps(outcome.report)
 
 
+def test_a_file_that_does_not_compile_is_no_run_time_error():
+    course(
+        {
+            "broken/two_sum.py": "print(3)\nreturn",
+            "broken/largest.py": MAX,
+            "crashes/two_sum.py": "exec('(')",
+            "helped/two_sum.py": "import lib\nreturn",
+            "helped/lib.py": SUM,
+        }
+    )
+    results = grade("class", "two_sum").by_solution
+    verdicts = {person: result["verdict"] for person, result in results.items()}
+    assert verdicts == {"broken": "CE", "crashes": "RE", "helped": "CE"}
+    assert results["broken"]["cases"] == []
+
+
 def test_a_zip_in_a_code_page_gets_a_note_and_an_option():
     course({})
     name = "表示\u3000太郎"  # its first letter ends in the byte of a backslash

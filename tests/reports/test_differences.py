@@ -1,5 +1,7 @@
 """Expected and Got show the tokens around the first difference, wherever in the two texts it lies."""
 
+import re
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -12,47 +14,48 @@ WRONG = [number.replace("1300", "9999") for number in NUMBERS]
 SAME_BYTES = '#!/bin/sh\ncmp -s "$2" "$3"'
 
 
-def expected_and_got(answer, output, *options):
-    Path("1.in").write_text(output + "\n")
-    Path("1.out").write_text(answer + "\n")
-    outcome = judge("test", *options, "--", "cat")
+def expected_and_got(pairs, *options):
+    """Returns what is shown for each pair of an answer and an output."""
+    for number, (answer, output) in enumerate(pairs):
+        Path(f"{number}.in").write_text(output + "\n")
+        Path(f"{number}.out").write_text(answer + "\n")
+    outcome = judge("test", "--show", *options, "--", "cat")
     assert outcome.status == 1
-    shown = outcome.out.partition("Expected (the jury's answer):")[2].partition(
-        "Run this case again"
-    )[0]
-    expected, got = shown.split("Got:")
-    return " ".join(expected.split()), " ".join(got.split())
+    pattern = r"WA on case (\d+).*?Expected \(the jury's answer\):(.*?)Got:(.*?)(?=Run this|cat: WA|$)"
+    shown = sorted(re.findall(pattern, outcome.prose))
+    assert len(shown) == len(pairs), outcome.out
+    return [(expected, got) for _, expected, got in shown]
 
 
-@pytest.mark.parametrize("in_output", [" ", "\n"])
-@pytest.mark.parametrize("in_answer", [" ", "\n"])
-def test_however_the_lines_are_broken(in_answer, in_output):
-    expected, got = expected_and_got(in_answer.join(NUMBERS), in_output.join(WRONG))
-    assert "1298 1299 1300 1301 1302" in expected
-    assert "1298 1299 9999 1301 1302" in got
+def test_however_the_lines_are_broken():
+    pairs = [
+        (in_answer.join(NUMBERS), in_output.join(WRONG))
+        for in_answer, in_output in product(" \n", repeat=2)
+    ]
+    for expected, got in expected_and_got(pairs):
+        assert "1298 1299 1300 1301 1302" in expected
+        assert "1298 1299 9999 1301 1302" in got
 
 
-def test_inside_one_long_token():
-    expected, got = expected_and_got(
-        "a" * 500 + "RIGHT" + "a" * 500, "a" * 500 + "WRONG" + "a" * 500
-    )
-    assert "aaaRIGHTaaa" in expected
-    assert "aaaWRONGaaa" in got
-
-
-def test_where_one_of_them_ends_early():
-    short, whole = "\n".join(NUMBERS[:300]) + "\n" * 50, " ".join(NUMBERS)
-    expected, got = expected_and_got(whole, short)
-    assert "1299 1300 1301" in expected and "1298 1299" in got
-    expected, got = expected_and_got(short, whole)
-    assert "1298 1299" in expected and "1299 1300 1301" in got
+def test_inside_one_long_token_and_where_one_of_them_ends_early():
+    padding = "a" * 500
+    short = "\n".join(NUMBERS[:300]) + "\n" * 50
+    whole = " ".join(NUMBERS)
+    pairs = [
+        (f"{padding}RIGHT{padding}", f"{padding}WRONG{padding}"),
+        (whole, short),
+        (short, whole),
+    ]
+    in_token, short_output, short_answer = expected_and_got(pairs)
+    assert "aaaRIGHTaaa" in in_token[0] and "aaaWRONGaaa" in in_token[1]
+    assert "1299 1300 1301" in short_output[0] and "1298 1299" in short_output[1]
+    assert "1298 1299" in short_answer[0] and "1299 1300 1301" in short_answer[1]
 
 
 def test_when_a_checker_rejects():
     checker = program(SAME_BYTES, "check.sh")
-    expected, got = expected_and_got(
-        " ".join(NUMBERS), " ".join(WRONG), "--checker", checker
-    )
+    pair = (" ".join(NUMBERS), " ".join(WRONG))
+    ((expected, got),) = expected_and_got([pair], "--checker", checker)
     assert "1299 1300 1301" in expected
     assert "1299 9999 1301" in got
 

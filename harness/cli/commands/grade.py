@@ -5,6 +5,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from time import monotonic
+from typing import TYPE_CHECKING
 
 from harness import files
 from harness.authoring.transaction import Transaction
@@ -18,8 +19,10 @@ from harness.grading.grade import grade
 from harness.grading.handins import linked_folders
 from harness.grading.marks import Grades, MarkState
 from harness.grading.reports import json_report, sheets, terminal
-from harness.grading.reports.pages import Pages, person_on_page
 from harness.text import is_one_line
+
+if TYPE_CHECKING:
+    from harness.grading.reports.pages import Pages
 
 EXAMPLES = (
     "grade class --csv marks.csv",
@@ -29,7 +32,7 @@ EXAMPLES = (
 _RENDERERS = {
     "csv": sheets.as_csv,
     "xlsx": sheets.as_xlsx,
-    "html": lambda grades: Pages(grades).standings(),
+    "html": lambda grades: _pages(grades).standings(),
     "json": json_report.render,
 }
 _MAX_FILE_NAME_BYTES = 200
@@ -144,9 +147,15 @@ def _write_outputs(
         )
 
 
+def _pages(grades: Grades) -> "Pages":
+    from harness.grading.reports.pages import Pages  # noqa: PLC0415  # Jinja is slow
+
+    return Pages(grades)
+
+
 def _write_feedback(transaction: Transaction, folder: str, grades: Grades) -> None:
     transaction.make_folder(folder)
-    pages = Pages(grades)
+    pages = _pages(grades)
     draft = transaction.draft_folder(folder)
     for person in grades.people:
         files.write(f"{draft}/{_page_name(person.name)}", pages.feedback(person))
@@ -176,6 +185,8 @@ def _remove_old_feedback(folder: str, grades: Grades) -> list[str]:
 
 def _person_on_page_at(path: str) -> str | None:
     """Returns whom a feedback page is for, or None if the file is no such page."""
+    from harness.grading.reports.pages import person_on_page  # noqa: PLC0415
+
     if not path.endswith(".html") or not files.is_plain_file(path):
         return None
     return person_on_page(files.read(path))
