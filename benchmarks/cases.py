@@ -13,7 +13,8 @@ from benchmarks.summary import Target
 
 # online-judge-tools has no command that runs an interactor on a set of cases.
 _INTERACTIVE_PEERS = ("problemtools", "bapctools")
-# On floats and long dialogues, BAPCtools takes over four times as long as problemtools.
+# On Python, floats and long dialogues, BAPCtools takes over three times as long as
+# problemtools, and is left out.
 _QUICK_PEERS = ("problemtools", "online-judge-tools")
 _BARE_LOOP = "bare loop"
 
@@ -35,7 +36,7 @@ def python(bench: Bench) -> None:
     script.chmod(0o755)
     package = workloads.package(bench.work / "python", workloads.sums(100), solution)
     target = Target(floor=2.5, against="problemtools")
-    _compare(bench, package, PEERS, target, [script, "-"], bare_loop_aim=1.15)
+    _compare(bench, package, _QUICK_PEERS, target, [script, "-"], bare_loop_aim=1.15)
 
 
 def floats(bench: Bench) -> None:

@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
 from benchmarks import bulk, contenders, workloads
@@ -108,7 +109,7 @@ def api(bench: Bench) -> None:
     """A new Python that has jobs of one case judged, by the API or by judge serve"""
     workspace = _starter_workspace(bench.work / "api", bench)
     client = [sys.executable, str(PROGRAMS / "client.py")]
-    for count in bench.sizes(1, 100, "jobs"):
+    for count in bench.sizes(2, 100, "jobs"):
         ways = {
             "batch": "harness.batch",
             "submit": "harness.Judge",
@@ -153,20 +154,24 @@ def others(bench: Bench) -> None:
         "--help": judge("usage", "--help"),
         "completion": judge("complete", "completion", "bash"),
         "cache": judge("adversarial-judge", "cache"),
-        "init": judge("", "init", "written/workspace"),
-        "new": judge("", "new", "mine", "--config", "written/config.yaml"),
+        "init": judge("workspace", "init", "written/workspace"),
+        "new": judge("mine", "new", "mine", "--config", "written/config.yaml"),
         "list": judge("game", "list"),
         "show": judge("guess", "show", "game"),
+        "statement --html": judge("Wrote", "statement", "--html", "written/all.html"),
         "test": judge("1 of 1", "test", adder, *_TWO_JOBS),
         "batch": judge("1 AC", "batch", jobs, "--out", "written/out", *_TWO_JOBS),
         "stress --exhaustive": judge("passes", "stress", "game", guesser, *exhaustive),
-        "replay": judge("", "replay", "talk.interaction", guesser),
+        "replay": judge("no difference", "replay", "talk.interaction", guesser),
         "play": judge("AC", "play", "game", "--case", "one")._replace(
             stdin=workspace / "guess"
         ),
         "receive": judge("1 saved")._replace(argv=[*client, "receive", "1"]),
         "harness.check": judge("1 AC")._replace(argv=[*client, "check", "1"]),
     }
+    if find_spec("typst") and find_spec("pypandoc"):
+        pdf = judge("Wrote", "statement", "--pdf", "written/all.pdf")
+        commands["statement --pdf"] = pdf
     if shutil.which("gdb"):
         debug = judge("Verdict: AC", "gdb", adder)
         commands["gdb"] = debug._replace(stdin=workspace / "gdb-commands")

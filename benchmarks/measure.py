@@ -15,7 +15,7 @@ from benchmarks.contenders import TimedCommand
 from harness.process.launcher.descendants import adopt_orphans
 
 # A command that has run for this long in all takes no more rounds.
-_ENOUGH_S = 5
+_ENOUGH_S = 4
 
 
 def run_and_read(command: TimedCommand, env: Mapping[str, str]) -> tuple[float, str]:

@@ -13,7 +13,7 @@ from harness.process.monitor.cores import available_cores
 from tests.support import JUDGE, MAY_SKIP, ROOT, judge
 
 PR_CAPBSET_DROP, CAP_SYS_PTRACE = 24, 19
-TESTS = ROOT / "tests"
+TESTS = Path(__file__).parent
 # The tests whose subject is how work is spread over cores, or measured across them.
 USE_ALL_CORES = (
     "judging/test_differential.py",
@@ -62,7 +62,7 @@ def pytest_configure():
 
 
 def pytest_xdist_auto_num_workers():
-    """Two for each core, since a worker keeps to its core, and some tests only wait. More than eight gain nothing."""
+    """Two for each core, since a worker keeps to its core, and some tests only wait. With eight, the longest file decides."""
     return min(2 * available_cores(), 8)
 
 

@@ -18,10 +18,6 @@ def walk_through(page):
     (path,) = [*ROOT.glob(page), *(ROOT / "docs").rglob(page)]
     blocks = CODE_BLOCK.findall(path.read_text())
     assert any("$ judge" in text for _, text in blocks)
-    env = dict(os.environ)
-    # In the shared cache, the last failure may be that of another test.
-    if any("--last" in text for _, text in blocks):
-        env["JUDGE_CACHE"] = os.path.abspath("../cache")
     for file_name, text in blocks:
         if file_name:
             write(".", {file_name: text})
@@ -31,14 +27,13 @@ def walk_through(page):
             if command.startswith("cd "):
                 os.chdir(command.removeprefix("cd "))
             else:
-                _run_step(command, shown, env)
+                _run_step(command, shown)
 
 
-def _run_step(command, shown, env):
+def _run_step(command, shown):
     run = subprocess.run(
         command,
         shell=True,
-        env=env,
         capture_output=True,
         text=True,
         timeout=PATIENCE_S,
