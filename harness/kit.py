@@ -7,6 +7,7 @@ then what reading needs, then what `generate` needs, then what `Jury.secret` nee
 
 from __future__ import annotations
 
+import gc
 import os
 import random
 import re
@@ -15,7 +16,7 @@ from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import lru_cache
 from io import BytesIO
-from itertools import chain, compress, islice
+from itertools import chain, compress, cycle, islice, starmap
 from math import gcd, inf, isfinite, lcm
 from operator import add, ne, sub, xor
 from time import process_time
@@ -61,6 +62,7 @@ _MAX_IN_BULK = 1e300
 _ZERO = ord("0")
 _DIGITS_AND_MINUS = b"0123456789-"
 _DECIMAL_CHARACTERS = b"0123456789+-.eE"
+_NOT_WHITE_SPACE = bytes(range(256)).translate(None, b" \t\n\r\v\f")
 _SEPARATORS_TO_COMMAS = bytes.maketrans(b" \n", b",,")
 _PLAIN_DECIMAL = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?"
 # More than binary arithmetic can be out by: in proportion, and near zero.
@@ -283,7 +285,7 @@ class Reader(_Checks):
         A field is `name=(low, high)` for an integer, `name=Real(low, high)` for a
         float, or `name=pattern` for a word.
         """
-        return tuple(self._values(1, _as_fields(fields)))
+        return tuple(starmap(self._value, _as_fields(fields).items()))
 
     def rows(self, count: int, /, **fields: Any) -> list[tuple[Any, ...]]:
         """Returns a list of the next `count` rows, each as `row` does."""
@@ -292,17 +294,10 @@ class Reader(_Checks):
     def at_end(self) -> bool:
         """Returns whether no token is left. It waits for a token or for the end."""
         while not self._tokens:
-            data = os.read(self._stream.fileno(), _BLOCK_BYTES)
-            tokens = data.split()
-            if self._unfinished_token or not data[-1:].isspace():
-                if not data and not self._unfinished_token:
-                    return True
-                self._mend_split_tokens(data, tokens)
-            tokens.reverse()
-            self._tokens = tokens
-            self._tokens_received += len(tokens)
-            if len(data) >= _MIN_BULK_STREAM_BYTES:
-                self._is_large = True
+            text = self._read_block()
+            if not text:
+                return True
+            self._hold_tokens(text)
         return False
 
     def end(self) -> None:
@@ -315,21 +310,27 @@ class Reader(_Checks):
         """Returns the whole stream as text. Use it in place of reading tokens."""
         return self._stream.read().decode("utf-8", "replace")
 
-    def _mend_split_tokens(self, data: bytes, tokens: list[bytes]) -> None:
-        """Finishes the token that the last block left, and holds back the next one."""
-        goes_on = data and not data[-1:].isspace()
+    def _read_block(self) -> bytes:
+        """Returns more text, which ends between tokens. It is empty only at the end."""
         unfinished = self._unfinished_token
-        if unfinished:
-            if data[:1].strip():
-                unfinished += tokens.pop(0)
+        while True:
+            data = os.read(self._stream.fileno(), _BLOCK_BYTES)
+            if len(data) >= _MIN_BULK_STREAM_BYTES:
+                self._is_large = True
+            if not unfinished and data[-1:].isspace():
+                return data
+            finished = data.rstrip(_NOT_WHITE_SPACE)
+            if finished or not data:
+                self._unfinished_token = bytearray(data[len(finished) :])
+                return bytes(unfinished) + finished
+            unfinished += data
             if len(unfinished) > _MAX_TOKEN_BYTES:
                 self.fault(f"a token is longer than {_MAX_TOKEN_BYTES} bytes")
-            if goes_on and not tokens:
-                return
-            tokens.insert(0, bytes(unfinished))
-            unfinished.clear()
-        if goes_on:
-            unfinished += tokens.pop()
+
+    def _hold_tokens(self, text: bytes) -> None:
+        self._tokens = text.split()
+        self._tokens.reverse()
+        self._tokens_received += len(self._tokens)
 
     def _expect(self, what: str) -> None:
         if self.at_end():
@@ -348,22 +349,39 @@ class Reader(_Checks):
         """Reads so many rows into one list. It waits for no token beyond them."""
         _require_count(count)
         values: list[Any] = []
-        while count:
-            self.at_end()
-            rows = max(1, min(count, len(self._tokens) // len(fields)))
-            count -= rows
-            size = rows * len(fields)
-            if self._is_large and _MIN_BULK_VALUES <= size <= len(self._tokens):
-                tokens = self._tokens[: -size - 1 : -1]
-                in_bulk = _parse_in_bulk(b",".join(tokens), size, [*fields.values()])
-                if in_bulk:
-                    values += in_bulk
-                    del self._tokens[-size:]
-                    continue
-            for _ in range(rows):
-                for what, field in fields.items():
-                    values.append(self._value(what, field))
+        total = count * len(fields)
+        while len(values) < total:
+            # A block may end within a row.
+            column = len(values) % len(fields)
+            names = list(fields)
+            names = names[column:] + names[:column]
+            values += self._some_values(total - len(values), names, fields)
         return values
+
+    def _some_values(
+        self, most: int, names: list[str], fields: dict[str, _Field]
+    ) -> list[Any]:
+        """Reads at least one value, and takes the named fields in turn."""
+        in_turn = [fields[name] for name in names]
+        if not self._tokens and self._is_large and most > _BLOCK_BYTES // 2:
+            text = self._read_block()
+            if b"," not in text:
+                numbers = text.strip().translate(_SEPARATORS_TO_COMMAS)
+                values = _parse_in_bulk(numbers, in_turn)
+                if values and len(values) <= most:
+                    self._tokens_received += len(values)
+                    return values
+            self._hold_tokens(text)
+
+        if not self._tokens:
+            self._expect(names[0])
+        count = min(most, len(self._tokens))
+        if self._is_large and count >= _MIN_BULK_VALUES:
+            values = _parse_in_bulk(b",".join(self._tokens[: -count - 1 : -1]), in_turn)
+            if values and len(values) == count:
+                del self._tokens[-count:]
+                return values
+        return [self._value(name, fields[name]) for name in islice(cycle(names), count)]
 
 
 class Jury:
@@ -622,7 +640,11 @@ class Validator(_Checks):
         A field is `name=(low, high)` for an integer, `name=Real(low, high, decimals)`
         for a float, or `name=pattern` for a word.
         """
-        return self.rows(1, **fields)[0]
+        named = _as_fields(fields)
+        values = self._rows(1, named)
+        if self._bounds:
+            self._bounds.note_columns(named, values)
+        return tuple(values)
 
     def rows(self, count: int, /, **fields: Any) -> list[tuple[Any, ...]]:
         """Returns a list of the next `count` lines, each as `row` does."""
@@ -637,8 +659,7 @@ class Validator(_Checks):
                 lines, named
             )
         if self._bounds:
-            for column, (name, field) in enumerate(named.items()):
-                self._bounds.note(name, field, values[column :: len(named)])
+            self._bounds.note_columns(named, values)
         return _in_rows(values, len(named))
 
     def at_end(self) -> bool:
@@ -685,7 +706,7 @@ class Validator(_Checks):
         values = None
         if self._is_large and _MIN_BULK_VALUES <= count <= len(line):
             values = _parse_lines_in_bulk(line + b"\n", 1, count, [field])
-        if values is None:
+        if not values:
             values = []
             for word in self._words(line, count, what):
                 value = field.parse(word, strict=True)
@@ -978,12 +999,11 @@ def _parse_lines_in_bulk(
     layout = (b" " * (width - 1) + b"\n") * lines
     if block.translate(None, _DIGITS_AND_MINUS) != layout:
         return None
-    text = block[:-1].translate(_SEPARATORS_TO_COMMAS)
-    return _parse_in_bulk(text, lines * width, fields)
+    return _parse_in_bulk(block[:-1].translate(_SEPARATORS_TO_COMMAS), fields)
 
 
-def _parse_in_bulk(text: bytes, count: int, fields: list[_Field]) -> list[Any] | None:
-    """Returns `count` numbers with commas between, if all are plainly right.
+def _parse_in_bulk(text: bytes, fields: list[_Field]) -> list[Any] | None:
+    """Returns the numbers of a text with commas between, if all are plainly right.
 
     They take the fields in turn. None leaves them to the fields' own `parse`.
     """
@@ -996,13 +1016,14 @@ def _parse_in_bulk(text: bytes, count: int, fields: list[_Field]) -> list[Any] |
             return None
     except ValueError:
         return None
-    if len(values) != count:
-        return None
-    for index, field in enumerate(fields):
-        column = values[index :: len(fields)]
-        if not max(field.low, -_MAX_IN_BULK) <= min(column):
-            return None
+    has_signs = b"-" in text
+    for index, field in enumerate(fields[: len(values)]):
+        column = values[index :: len(fields)] if len(fields) > 1 else values
         if not max(column) <= min(field.high, _MAX_IN_BULK):
+            return None
+        if not has_signs and field.low <= 0:
+            continue
+        if not min(column) >= max(field.low, -_MAX_IN_BULK):
             return None
     return values
 
@@ -1027,7 +1048,13 @@ def _reals_in_bulk(text: bytes) -> list[Any]:
 
 def _in_rows(values: list[Any], width: int) -> list[tuple[Any, ...]]:
     columns = [iter(values)] * width
-    return list(zip(*columns))  # noqa: B905
+    # The collector would search the growing list for cycles again and again.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    rows = list(zip(*columns))  # noqa: B905
+    if was_collecting:
+        gc.enable()
+    return rows
 
 
 def _first_repeat(values: list[Any]) -> tuple[int, int] | None:
@@ -1072,6 +1099,11 @@ class _BoundsLog:
 
     def __init__(self) -> None:
         self._entries: dict[tuple[int, str], dict[str, Any]] = {}
+
+    def note_columns(self, fields: dict[str, _Field], values: list[Any]) -> None:
+        """Adds the values of rows, which take the fields in turn."""
+        for column, (name, field) in enumerate(fields.items()):
+            self.note(name, field, values[column :: len(fields)])
 
     def note(self, what: str, field: _Field, values: list[Any]) -> None:
         """Adds values that the validator's current line of code has read."""
