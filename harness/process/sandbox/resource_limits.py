@@ -54,6 +54,7 @@ class RunLimiter:
         self.disk = DiskUsage(scratch)
         # None for one plain process, for which the kernel's own figure is enough.
         self._memory: MemoryUsage | None = None
+        self._mapped_file_bytes = 0  # before it was counted
         # Upper bounds. The real numbers are looked up only when these reach a limit.
         self._process_count = 1
         self._thread_count = 1
@@ -103,7 +104,11 @@ class RunLimiter:
         if not is_anonymous:
             mapped_file = os.readlink(f"/proc/{thread}/fd/{as_int(descriptor)}")
             is_anonymous = mapped_file == "/dev/zero"
-        self._start_counting_memory().add_shared_mapping(max(0, size), is_anonymous)
+        size = max(0, size)
+        if is_anonymous or self._memory:
+            self._start_counting_memory().add_shared_mapping(size, is_anonymous)
+        else:  # as the C library maps its table of encodings
+            self._mapped_file_bytes += size
 
     def before_exit(self, thread: int) -> None:
         """Measures a process that is about to exit."""
@@ -128,6 +133,7 @@ class RunLimiter:
     def _start_counting_memory(self) -> "MemoryUsage":
         if self._memory is None:
             self._memory = MemoryUsage(self._launcher)
+            self._memory.add_shared_mapping(self._mapped_file_bytes, is_anonymous=False)
         return self._memory
 
     def _recount_tasks(self) -> None:
