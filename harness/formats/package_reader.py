@@ -19,6 +19,8 @@ from harness.text import printable, with_constants
 
 _NAMES_IN_A_NOTE = 3
 _HEAD_BYTES = 1024
+_NUL = 0
+_CR = 13
 _CONTROL_CHARACTER = r"[\x00-\x08\x0e-\x19\x1b-\x1f]"
 
 
@@ -174,6 +176,8 @@ def flaw_of(path: str) -> TextFlaw | None:
     Only the file's two ends are read, as every case pays for this in every run.
     """
     head, end = _read_ends(path)
+    if head.isascii() and _NUL not in head and _CR not in head and _CR not in end:
+        return None  # as nearly all are
     encoding = detect_encoding(head)
     if encoding == "utf-8" and b"\r\n" not in head and b"\r" not in end:
         return None

@@ -143,12 +143,14 @@ class ScheduledSubmission:
         return True
 
     def _next_cases(self) -> list[str]:
-        share_of_the_rest = max(
-            1,
-            self._cases_in(_SHORTEST_LAST_JOB_S),
-            self._collector.unsent // _JOBS_FOR_THE_REST,
-        )
-        count = min(self._cases_per_job, share_of_the_rest)
+        count = self._cases_per_job
+        if self._executor.size > 1:
+            share_of_the_rest = max(
+                1,
+                self._cases_in(_SHORTEST_LAST_JOB_S),
+                self._collector.unsent // _JOBS_FOR_THE_REST,
+            )
+            count = min(count, share_of_the_rest)
         names: list[str] = []
         while self._returned and len(names) < count:
             names.append(self._returned.popleft())

@@ -23,6 +23,7 @@ _TIMESPEC = struct.Struct("2l")
 _Buffer = ctypes.c_char * 256  # room for any of the structures that are used here
 _Int = ctypes.c_int * 1
 
+_status = _Buffer()
 _SIGCHLD_ONLY = _Buffer()
 libc.sigaddset(_SIGCHLD_ONLY, signal.SIGCHLD)
 
@@ -37,11 +38,13 @@ class SeriesRun:
         self._status = _Int()
         self._rusage = _Buffer()
 
-    def wait(self, patience_s: float) -> bool:
-        """Reaps it, and returns False if it has not ended that long after its start."""
-        left_s = patience_s
-        while left_s > 0:
-            libc.sigtimedwait(_SIGCHLD_ONLY, None, _timespec(left_s))
+    def wait(self, patience_s: float, timeout: bytes) -> bool:
+        """Reaps it, and returns False if it has not ended that long after its start.
+
+        `timeout` is the same time, as a timespec.
+        """
+        while True:
+            libc.sigtimedwait(_SIGCHLD_ONLY, None, timeout)
             reaped = libc.wait4(
                 self.pid, self._status, UNSUPERVISED_WNOHANG, self._rusage
             )
@@ -49,7 +52,9 @@ class SeriesRun:
                 self.ended = monotonic()
                 return True
             left_s = self.started + patience_s - monotonic()
-        return False
+            if left_s <= 0:
+                return False
+            timeout = _timespec(left_s)
 
     def wait_status(self) -> int:
         """How it ended, as from wait(2)."""
@@ -81,6 +86,7 @@ def _run_while_brief(
     spawner: Spawner, start: Start, streams: list[int], folders: list[int]
 ) -> list[SeriesRun]:
     runs = [SeriesRun() for _ in start.series]
+    timeout = _timespec(start.patience_s)
     untouched = _stat_all(folders)
     for run, arguments in zip(runs, start.series, strict=True):
         own_streams = tuple(streams[:3])
@@ -92,7 +98,7 @@ def _run_while_brief(
         del streams[:3]
         for descriptor in own_streams:
             os.close(descriptor)
-        if not run.wait(start.patience_s):
+        if not run.wait(start.patience_s, timeout):
             break
         if has_children() or _stat_all(folders) != untouched:
             break
@@ -102,9 +108,8 @@ def _run_while_brief(
 def _stat_all(folders: list[int]) -> list[bytes]:
     results = []
     for folder in folders:
-        result = _Buffer()
-        libc.syscall(_FSTAT, folder, result)
-        results.append(result.raw)
+        libc.syscall(_FSTAT, folder, _status)
+        results.append(_status.raw)
     return results
 
 
