@@ -29,7 +29,7 @@ _JOB_GROWTH = 4  # from one job that went well to the next
 # Towards the end a job takes at most a third of the cases, so that workers end
 # together.
 _JOBS_FOR_THE_REST = 3
-_SHORTEST_LAST_JOB_S = 0.012
+_SHORTEST_LAST_JOB_S = 0.006
 
 
 class JobSource(Protocol):

@@ -47,6 +47,7 @@ _SPARE_TASKS = 4 * MAX_THREADS
 # The kernel's counts of pages are not exact. gVisor's move in steps of 2 MB, and it
 # keeps no peak.
 _FLOOR_MARGIN_MB = 6 if kernel.is_gvisor() else 0.5
+_MAX_KB_TO_FORK = 16 * 1024
 
 _IMPORT_ROOT = os.path.abspath(f"{__file__}/../../../..")
 # It leaves the search path as that of any script, without the script's folder.
@@ -102,7 +103,10 @@ class LauncherClient:
 
     @classmethod
     def for_solutions(cls, scratch: Scratch, confined: bool) -> "LauncherClient":
-        """Starts a launcher that is as small as a Python process can be."""
+        """Starts a launcher that is small, since it sets the floor of peak memory."""
+        python_flags: Words | None = ("-SI",)
+        if _may_fork_for_solutions():
+            python_flags = None
         environment = _minimal_environment(scratch)
         libraries = [
             path for path in os.environ.get("PYTHONPATH", "").split(":") if path
@@ -112,7 +116,7 @@ class LauncherClient:
         return cls(
             scratch,
             confined,
-            python_flags=("-SI",),
+            python_flags=python_flags,
             environment=environment,
             max_open_files=MAX_OPEN_FILES,
         )
@@ -268,6 +272,17 @@ def ending_signals_blocked() -> Iterator[None]:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+def _may_fork_for_solutions() -> bool:
+    """Whether a fork of this worker is nearly as small as a new Python, and as safe.
+
+    Without a supervisor, a solution could read the judge's command line in its parent.
+    """
+    if available_backend() is not SandboxBackend.LANDLOCK:
+        return False
+    own_kb = number_in(descendants.read_proc("self/status"), b"RssAnon")
+    return own_kb <= _MAX_KB_TO_FORK
 
 
 def _minimal_environment(scratch: Scratch) -> dict[str, str]:
