@@ -15,7 +15,8 @@ from harness.text import clip, number
 NEXT_SAMPLE = "nextsample"
 REMAINING_SAMPLES = "remainingsamples"
 
-MAX_CHARACTERS = 1_000_000
+MAX_CHARACTERS = 200_000
+MAX_WORD_CHARACTERS = 5_000  # the time to lay a word out grows with its square
 
 _MARKDOWN = (
     "commonmark+tex_math_dollars+pipe_tables+strikeout+footnotes+smart+implicit_figures"
@@ -102,6 +103,10 @@ def parse(problem: Problem) -> ParsedStatement:
 def _within_limit(text: str) -> str:
     if len(text) > MAX_CHARACTERS:
         raise UsageError(f"it has more than {MAX_CHARACTERS:,} characters")
+    if max(map(len, text.split()), default=0) > MAX_WORD_CHARACTERS:
+        raise UsageError(
+            f"it has over {MAX_WORD_CHARACTERS:,} characters with no space"
+        )
     return text
 
 

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from tests.formats.together import of_each, run_together
 from tests.support import ADDER, judge, needs, program, write
 from tests.support.cms import GEN, MADE, ONLY_SMALL, task
 from tests.support.loading import (
@@ -22,6 +23,13 @@ HALVES_IN_SHELL = """read answer < "$2"; read output < "$3"; [ "$answer" = "$out
 ONLY_SMALL_IN_SHELL = (
     "#!/bin/sh\nread a b; [ $a -lt 10 ] && echo $((a + b)) || echo 0\n"
 )
+SMALL_IN_SOL = {"sol/small.sh": ONLY_SMALL_IN_SHELL}
+MADE_IN_SHELL = {
+    "gen/GEN": GEN,
+    "gen/generatore.sh": '#!/bin/sh\necho "$@"',
+    "testo/example.txt": "1 2\n",
+    "sol/soluzione.sh": "#!/bin/sh\nread a b; echo $((a + b))",
+}
 HALVES = """
 import sys
 answer, output = (int(open(path).read()) for path in sys.argv[2:4])
@@ -117,7 +125,7 @@ def test_ready_tests_outrank_the_generator_unless_their_number_is_stale():
         "add",
         program(ONLY_SMALL_IN_SHELL, "small"),
         "--shrink-seconds",
-        "0.1",
+        "0.001",
     )
     assert "gave WA" in hunt.prose
     assert score(task({"input/input5.txt": "5 1\n"})) == 40
@@ -133,39 +141,48 @@ def test_list_show_and_verify_take_a_task():
     assert (audit.status, "all 5 inputs are valid" in audit.prose) == (0, True)
 
 
-@pytest.mark.parametrize(
-    ("settings", "expected"),
-    [
-        ("total_value: 24", 22),
-        ("n_input: 11\nscore_type: Sum\nscore_type_parameters: 2", 21),
-        ("score_type: GroupMin\nscore_type_parameters: [[20, 10], [80, 2]]", 60),
-        ("score_type: GroupMul\nscore_type_parameters: [[20, 10], [80, 2]]", 40),
-        (
-            "score_type: GroupMin\nscore_type_parameters: [[20, '00'], [80, '001|010']]",
-            60,
-        ),
-        (
-            "score_type: GroupMin\nscore_type_parameters: [{max_score: 8, testcases: ['000', '011']}]",
-            4,
-        ),
-    ],
-)
-def test_score_types(settings, expected):
-    folder = task(READY | {"check/checker.sh": HALVES_IN_SHELL}, settings)
-    assert score(folder) == expected
+SCORE_TYPES = [
+    ("total_value: 24", 22),
+    ("n_input: 11\nscore_type: Sum\nscore_type_parameters: 2", 21),
+    ("score_type: GroupMin\nscore_type_parameters: [[20, 10], [80, 2]]", 60),
+    ("score_type: GroupMul\nscore_type_parameters: [[20, 10], [80, 2]]", 40),
+    (
+        "score_type: GroupMin\nscore_type_parameters: [[20, '00'], [80, '001|010']]",
+        60,
+    ),
+    (
+        "score_type: GroupMin\nscore_type_parameters: [{max_score: 8, testcases: ['000', '011']}]",
+        4,
+    ),
+]
 
 
-@pytest.mark.parametrize(
-    ("settings", "expected"),
-    [
-        ("score_type: Sum\nscore_type_parameters: 2\nn_input: 5", 8),
-        ("score_type: Sum\nscore_type_parameters: 2", 40),
-        ("score_type: Sum", 40),
-        ("score_type: sum", 70),
-    ],
-)
-def test_settings_outrank_gen_only_if_they_are_whole(settings, expected):
-    assert score(task(MADE, settings)) == expected
+def test_score_types():
+    results = run_together(
+        task(READY | {"check/checker.sh": HALVES_IN_SHELL} | SMALL_IN_SOL, settings)
+        for settings, _ in SCORE_TYPES
+    )
+    assert of_each(results, "small.sh", "score") == [
+        expected for _, expected in SCORE_TYPES
+    ]
+
+
+SETTINGS_BESIDE_GEN = [
+    ("score_type: Sum\nscore_type_parameters: 2\nn_input: 5", 8),
+    ("score_type: Sum\nscore_type_parameters: 2", 40),
+    ("score_type: Sum", 40),
+    ("score_type: sum", 70),
+]
+
+
+def test_settings_outrank_gen_only_if_they_are_whole():
+    results = run_together(
+        task(MADE_IN_SHELL | SMALL_IN_SOL, settings)
+        for settings, _ in SETTINGS_BESIDE_GEN
+    )
+    assert of_each(results, "small.sh", "score") == [
+        expected for _, expected in SETTINGS_BESIDE_GEN
+    ]
 
 
 def test_a_subtask_has_the_tests_of_those_that_it_depends_on():
@@ -230,15 +247,18 @@ def test_check_comments_are_met_or_missed():
     outcome = judge(
         "run",
         task(
-            MADE
-            | {f"sol/s{n}.py": f"{text}\n{ONLY_SMALL}" for n, text in enumerate(checks)}
+            MADE_IN_SHELL
+            | {
+                f"sol/s{n}.sh": f"{ONLY_SMALL_IN_SHELL}{text}\n"
+                for n, text in enumerate(checks)
+            }
         ),
     )
     met = {
         name.partition("/")[2]: result["as_expected"]
         for name, result in outcome.by_solution.items()
     }
-    assert [met[f"s{n}.py"] for n in range(len(checks))] == list(checks.values())
+    assert [met[f"s{n}.sh"] for n in range(len(checks))] == list(checks.values())
 
 
 MANAGER = """
@@ -398,20 +418,26 @@ def test_a_generator_for_a_bare_pypy_is_python_2_except_to_task_maker():
     )
 
 
-@pytest.mark.parametrize(
-    ("score_type", "gen", "expected"),
-    [
-        ("Sum", "#ST: 40\n1 1\n10 1\n#ST: 60\n2 2\n10 2\n", 50),
-        ("GroupMin", "#ST: 100\n1 1\n10 1\n", 0),
-    ],
-)
-def test_task_maker_takes_the_score_types_of_cms(score_type, gen, expected):
-    folder = write(
-        "add",
-        ECHO
-        | {"task.yaml.orig": f"title: Add\nscore_type: {score_type}\n", "gen/GEN": gen},
+TASK_MAKER_TYPES = [
+    ("Sum", "#ST: 40\n1 1\n10 1\n#ST: 60\n2 2\n10 2\n", 50),
+    ("GroupMin", "#ST: 100\n1 1\n10 1\n", 0),
+]
+
+
+def test_task_maker_takes_the_score_types_of_cms():
+    def made(score_type, gen):
+        files = {
+            "task.yaml.orig": f"title: Add\nscore_type: {score_type}\n",
+            "gen/GEN": gen,
+        }
+        return write("add", ECHO | SMALL_IN_SOL | files)
+
+    results = run_together(
+        made(score_type, gen) for score_type, gen, _ in TASK_MAKER_TYPES
     )
-    assert score(folder) == expected
+    assert of_each(results, "small.sh", "score") == [
+        score for *_, score in TASK_MAKER_TYPES
+    ]
 
 
 @needs("rustc")
@@ -434,12 +460,5 @@ def test_a_rust_solution_has_the_name_that_its_grader_imports(module):
 
 
 def test_a_gap_among_the_inputs_is_refused():
-    outcome = judge(
-        "check",
-        task({name: text for name, text in READY.items() if "t10." not in name}),
-        program(ONLY_SMALL),
-    )
-    assert (outcome.status, "input/input10.txt is missing" in outcome.prose) == (
-        2,
-        True,
-    )
+    folder = task({name: text for name, text in READY.items() if "t10." not in name})
+    assert "input/input10.txt is missing" in refusal(folder)

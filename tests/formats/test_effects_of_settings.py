@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.formats.together import of_each, run_together
 from tests.support import ADDER, check, judge, workspace, write
 from tests.support.loading import (
     check_all,
@@ -73,7 +74,7 @@ def package(settings, inputs, files):
         for place, text in enumerate(inputs)
         for end in ("in", "ans")
     }
-    write("p", {"problem.yaml": settings, **data, **files})
+    return write("p", {"problem.yaml": settings, **data, **files})
 
 
 ECHO = "print(input())"
@@ -98,58 +99,60 @@ def test_legacy_score_modes():
     assert {mode: by_group[f"secret/{mode}"] for mode in scores} == scores
 
 
-@pytest.mark.parametrize(
-    ("mode", "inputs", "folder", "score"),
-    [
-        ("worst_error", "right wrong crash", "run_time_error", 0),
-        ("first_error", "right wrong crash", "wrong_answer", 0),
-        ("always_accept", "wrong crash", "accepted", 0),
-        ("accept_if_any_accepted", "wrong right crash", "accepted", 1),
-        ("accept_if_any_accepted", "wrong crash", "run_time_error", 0),
-    ],
-)
-def test_legacy_verdict_modes_decide_where_a_submission_belongs(
-    mode, inputs, folder, score
-):
-    files = {
-        ".timelimit": "5",
-        "data/secret/testdata.yaml": f"on_reject: continue\ngrader_flags: {mode}",
-        f"submissions/{folder}/s.py": OBEDIENT,
-    }
-    package("type: scoring", inputs.split(), files)
-    result = judge("run", "p").result
-    assert (result["verdict"], result["as_expected"], result["score"]) == (
-        "WA",
-        folder != "accepted",
-        score,
-    )
-    assert folder != "accepted" or "which the grader forgives" in result["unexpected"]
+VERDICT_MODES = [
+    ("worst_error", "right wrong crash", "run_time_error", 0),
+    ("first_error", "right wrong crash", "wrong_answer", 0),
+    ("always_accept", "wrong crash", "accepted", 0),
+    ("accept_if_any_accepted", "wrong right crash", "accepted", 1),
+    ("accept_if_any_accepted", "wrong crash", "run_time_error", 0),
+]
 
 
-@pytest.mark.parametrize(
-    ("setting", "as_expected"),
-    [
-        ("", False),
-        ("grading: {objective: max}", False),
-        ("grading: {objective: min}", True),
-        ("scoring: {objective: min}", True),
-    ],
-)
-def test_the_highest_score_is_partial_only_where_the_objective_is_min(
-    setting, as_expected
-):
+def test_legacy_verdict_modes_decide_where_a_submission_belongs():
+    def build(mode, inputs, folder, _):
+        files = {
+            ".timelimit": "5",
+            "data/secret/testdata.yaml": f"on_reject: continue\ngrader_flags: {mode}",
+            f"submissions/{folder}/s.py": OBEDIENT,
+        }
+        return package("type: scoring", inputs.split(), files)
+
+    found = run_together((build(*row) for row in VERDICT_MODES), status=1)
+    for results, (_, _, folder, score) in zip(found, VERDICT_MODES, strict=True):
+        result = results["s.py"]
+        assert (result["verdict"], result["as_expected"], result["score"]) == (
+            "WA",
+            folder != "accepted",
+            score,
+        )
+        assert (
+            folder != "accepted" or "which the grader forgives" in result["unexpected"]
+        )
+
+
+OBJECTIVES = [
+    ("", False),
+    ("grading: {objective: max}", False),
+    ("grading: {objective: min}", True),
+    ("scoring: {objective: min}", True),
+]
+
+
+def test_the_highest_score_is_partial_only_where_the_objective_is_min():
     files = {
         ".timelimit": "5",
         "data/testdata.yaml": "range: 0 1",
         "submissions/partially_accepted/s.py": ECHO,
     }
-    package(f"type: scoring\n{setting}", [1], files)
-    result = judge("run", "p").result
-    assert (result["score"], result["max_score"], result["as_expected"]) == (
-        1,
-        1,
-        as_expected,
+    folders = (
+        package(f"type: scoring\n{setting}", [1], files) for setting, _ in OBJECTIVES
     )
+    results = run_together(folders, status=1)
+    assert {
+        *of_each(results, "s.py", "score"),
+        *of_each(results, "s.py", "max_score"),
+    } == {1}
+    assert of_each(results, "s.py", "as_expected") == [met for _, met in OBJECTIVES]
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.formats.together import of_each, run_together
 from tests.support import (
     ADDER,
     check,
@@ -57,53 +58,65 @@ def test_the_default_validator_gets_the_flags_of_problem_yaml():
     ]
 
 
-@pytest.mark.parametrize(
-    ("settings", "files"),
-    [
-        ("validation: custom", {"output_validators/v.py": EXACT}),
-        (
-            "validation: custom",
-            {
-                "output_validators/v/__main__.py": "import exact",
-                "output_validators/v/exact.py": EXACT,
-            },
-        ),
-        (NEW, {"output_validator/v.py": EXACT, "output_validator/README.md": "notes"}),
-        (
-            "problem_format_version: 2023-07-draft",
-            {"output_validator/inner/v.py": EXACT},
-        ),
-        ("problem_format_version: 2023-07-draft", {"output_validators/v.py": EXACT}),
-        (
-            NEW,
-            {
-                "output_validator/build": "cp script run\n",
-                "output_validator/script": '#!/bin/sh\ncmp -s - "$2" && exit 42\nexit 43',
-            },
-        ),
-        (
-            NEW,
-            {
-                "output_validator/build": '#!/bin/sh\necho "#!/bin/sh\nexec $PWD/script \\"\\$@\\"" > run',
-                "output_validator/script": '#!/bin/sh\ncmp -s - "$2" && exit 42\nexit 43',
-            },
-        ),
-        (
-            NEW,
-            {
-                "output_validator/run": "#!/usr/bin/env python3\nimport harness",
-                "output_validator/harness.py": EXACT,
-            },
-        ),
-    ],
-)
-def test_custom_validators_in_each_form_leave_the_package_untouched(settings, files):
-    before = snapshot(package(settings, {"secret/1": ("", "Yes")}, **files))
-    assert fields(check_all(["print('Yes')", "print('yes')"]), "verdict") == [
-        "AC",
-        "WA",
-    ]
-    assert snapshot("p") == before
+VALIDATOR_FORMS = [
+    ("validation: custom", {"output_validators/v.py": EXACT}),
+    (
+        "validation: custom",
+        {
+            "output_validators/v/__main__.py": "import exact",
+            "output_validators/v/exact.py": EXACT,
+        },
+    ),
+    (NEW, {"output_validator/v.py": EXACT, "output_validator/README.md": "notes"}),
+    (
+        "problem_format_version: 2023-07-draft",
+        {"output_validator/inner/v.py": EXACT},
+    ),
+    ("problem_format_version: 2023-07-draft", {"output_validators/v.py": EXACT}),
+    (
+        NEW,
+        {
+            "output_validator/build": "cp script run\n",
+            "output_validator/script": '#!/bin/sh\ncmp -s - "$2" && exit 42\nexit 43',
+        },
+    ),
+    (
+        NEW,
+        {
+            "output_validator/build": '#!/bin/sh\necho "#!/bin/sh\nexec $PWD/script \\"\\$@\\"" > run',
+            "output_validator/script": '#!/bin/sh\ncmp -s - "$2" && exit 42\nexit 43',
+        },
+    ),
+    (
+        NEW,
+        {
+            "output_validator/run": "#!/usr/bin/env python3\nimport harness",
+            "output_validator/harness.py": EXACT,
+        },
+    ),
+]
+
+
+def test_custom_validators_in_each_form_leave_the_package_untouched():
+    submissions = {
+        "submissions/accepted/right.sh": "#!/bin/sh\necho Yes",
+        "submissions/wrong_answer/wrong.sh": "#!/bin/sh\necho yes",
+    }
+    contents = []
+
+    def packages():
+        for settings, files in VALIDATOR_FORMS:
+            folder = package(
+                settings, {"secret/1": ("", "Yes")}, **files, **submissions
+            )
+            contents.append(sorted(snapshot(folder).values()))
+            yield folder
+
+    results = run_together(packages())
+    assert set(of_each(results, "right.sh", "verdict")) == {"AC"}
+    assert set(of_each(results, "wrong.sh", "verdict")) == {"WA"}
+    folders = sorted(Path().glob("package*"))
+    assert [sorted(snapshot(folder).values()) for folder in folders] == contents
 
 
 def test_an_untidy_package_is_judged_and_says_what_was_skipped():
@@ -173,59 +186,74 @@ def test_legacy_scoring_with_inheritance_and_links():
     }
 
 
-@pytest.mark.parametrize(
-    ("grader", "verdict", "score"),
-    [
-        (
-            "import sys\nprint('AC', sys.stdin.read().count('AC') * int(sys.argv[1]))",
-            "WA",
-            14,
-        ),
-        ("print('nonsense')", "JE", None),
-    ],
-)
-def test_a_custom_grader(grader, verdict, score):
-    files = {
-        "graders/g.py": grader,
-        "data/secret/testdata.yaml": "grading: custom\ngrader_flags: 7\non_reject: continue",
-    }
-    package("type: scoring", echoes("secret/1", "secret/2", "secret/3"), **files)
-    result = check(failing_on("secret/2")).result
-    assert (result["verdict"], result["score"]) == (verdict, score)
+GRADERS = [
+    (
+        "import sys\nprint('AC', sys.stdin.read().count('AC') * int(sys.argv[1]))",
+        "WA",
+        14,
+    ),
+    ("print('nonsense')", "JE", None),
+]
 
 
-@pytest.mark.parametrize("file", ["test_group.yaml", "testdata.yaml"])
-def test_new_scoring(file):
+def test_a_custom_grader():
+    def graded_by(grader):
+        files = {
+            "graders/g.py": grader,
+            "data/secret/testdata.yaml": "grading: custom\ngrader_flags: 7\non_reject: continue",
+            "submissions/other/s.py": failing_on("secret/2"),
+        }
+        return package(
+            "type: scoring", echoes("secret/1", "secret/2", "secret/3"), **files
+        )
+
+    results = run_together((graded_by(grader) for grader, _, _ in GRADERS), status=3)
+    assert of_each(results, "s.py", "verdict") == [verdict for _, verdict, _ in GRADERS]
+    assert of_each(results, "s.py", "score") == [score for _, _, score in GRADERS]
+
+
+def test_new_scoring():
     groups = {
         "a": "max_score: 20",
         "b": "max_score: 30\nscore_aggregation: sum",
         "c": "max_score: 50\nrequire_pass: secret/a",
     }
-    files = {f"data/secret/{name}/{file}": text for name, text in groups.items()}
-    package(
-        NEW + "type: scoring",
-        echoes("sample/1", "secret/a/1", "secret/b/x/1", "secret/b/2", "secret/c/1"),
-        **files,
-    )
+    cases = echoes("sample/1", "secret/a/1", "secret/b/x/1", "secret/b/2", "secret/c/1")
     failures = ("nothing", "secret/a/1", "secret/b/x/1", "secret/c/1")
-    assert fields(check_all(map(failing_on, failures)), "score") == [100, 30, 85, 50]
+    submissions = {
+        f"submissions/other/{number}.sh": f'#!/bin/sh\nread name; [ "$name" = {failure} ] || echo "$name"'
+        for number, failure in enumerate(failures)
+    }
+
+    def with_settings_in(file):
+        files = {f"data/secret/{name}/{file}": text for name, text in groups.items()}
+        return package(NEW + "type: scoring", cases, **files, **submissions)
+
+    for results in run_together(
+        map(with_settings_in, ("test_group.yaml", "testdata.yaml"))
+    ):
+        assert fields(results.values(), "score") == [100, 30, 85, 50]
 
 
-@pytest.mark.parametrize(
-    ("settings", "name", "scores"),
-    [
-        ("type: scoring\nvalidation: custom score", "score.txt", {"7.5": 7.5}),
-        (NEW + "type: scoring", "score_multiplier.txt", {"0.25": 25, "nan": None}),
-        (NEW + "type: scoring", "score.txt", {"40": 40, "101": None}),
-    ],
-)
-def test_scores_from_the_validator(settings, name, scores):
-    validator = (
-        f"import sys\nopen(sys.argv[3] + '{name}', 'w').write(input())\nsys.exit(42)"
-    )
-    package(settings, **{"output_validators/v.py": validator})
-    results = check_all(f"print('{value}')" for value in scores)
-    assert fields(results, "score") == list(scores.values())
+VALIDATOR_SCORES = [
+    ("type: scoring\nvalidation: custom score", "score.txt", {"7.5": 7.5}),
+    (NEW + "type: scoring", "score_multiplier.txt", {"0.25": 25, "nan": None}),
+    (NEW + "type: scoring", "score.txt", {"40": 40, "101": None}),
+]
+
+
+def test_scores_from_the_validator():
+    def scoring(settings, name, scores):
+        validator = f"import sys\nopen(sys.argv[3] + '{name}', 'w').write(input())\nsys.exit(42)"
+        files = {
+            f"submissions/other/{value}.sh": f"#!/bin/sh\necho {value}"
+            for value in scores
+        }
+        return package(settings, **files, **{"output_validators/v.py": validator})
+
+    found = run_together((scoring(*row) for row in VALIDATOR_SCORES), status=3)
+    for results, (_, _, scores) in zip(found, VALIDATOR_SCORES, strict=True):
+        assert {value: results[f"{value}.sh"]["score"] for value in scores} == scores
 
 
 TWO_PASSES = """
@@ -242,24 +270,32 @@ sys.exit(42 if (open(feedback + "kept").read(), said) == ("first", "second") els
 """
 
 
-@pytest.mark.parametrize("kind", ["multi-pass", "[multi-pass, interactive]"])
-def test_multi_pass(kind):
-    def build(args):
+def test_multi_pass():
+    submissions = {
+        "submissions/other/right.py": "import os\nassert not os.listdir()\nopen('note', 'w')\n"
+        + ECHO,
+        "submissions/other/stuck.sh": "#!/bin/sh\necho first",
+    }
+
+    def build(kind, args):
         files = {
             "output_validator/v.py": TWO_PASSES,
             "data/secret/test_group.yaml": f"output_validator_args: [{args}]",
         }
-        package(f"{NEW}type: {kind}", {"secret/1": ("first", None)}, **files)
+        return package(
+            f"{NEW}type: {kind}", {"secret/1": ("first", None)}, **files, **submissions
+        )
 
-    mode = "interactive" if "interactive" in kind else "batch"
-    build(mode)
-    assert (
-        check("import os\nassert not os.listdir()\nopen('note', 'w')\n" + ECHO).verdict
-        == "AC"
-    )
-    assert check("print('first')").message.startswith("in pass 2")
-    build(f"{mode}, endless")
-    assert check(ECHO).verdict == "JE"
+    rows = [
+        ("multi-pass", "batch"),
+        ("[multi-pass, interactive]", "interactive"),
+        ("multi-pass", "batch, endless"),
+        ("[multi-pass, interactive]", "interactive, endless"),
+    ]
+    results = run_together((build(*row) for row in rows), status=3)
+    assert of_each(results, "right.py", "verdict") == ["AC", "AC", "JE", "JE"]
+    for message in of_each(results[:2], "stuck.sh", "message"):
+        assert message.startswith("in pass 2")
 
 
 def test_submissions_yaml():
@@ -340,16 +376,16 @@ def test_a_submission_of_several_files():
 
 
 def test_where_the_time_limit_comes_from():
-    burn = "import time\nwhile time.process_time() < 0.41: pass\n" + ADDER
+    burn = "import time\nwhile time.process_time() < 0.21: pass\n" + ADDER
     package(NEW + "limits: {time_limit: 7}", **{"submissions/accepted/a.py": burn})
     assert loaded().limits.time_s == 7
     assert check(ADDER, "--time-limit", 2.5).result["time_limit_s"] == 2.5
     write("p", {"problem.yaml": "", ".timelimit": "4.5\n"})
     assert loaded().limits.time_s == 4.5
     Path("p/.timelimit").unlink()
-    assert check(ADDER).result["time_limit_s"] == 3
-    write("p", {"problem.yaml": NEW + "limits: {time_resolution: 0.75}"})
-    assert check(ADDER).result["time_limit_s"] == 1.5
+    assert check(ADDER).result["time_limit_s"] == 2
+    write("p", {"problem.yaml": NEW + "limits: {time_resolution: 0.4}"})
+    assert check(ADDER).result["time_limit_s"] == 0.8
 
 
 @needs_landlock
@@ -454,7 +490,7 @@ def test_a_testlib_interactor_hands_its_file_to_the_checker():
     workspace(
         programs, v_py="assert input() == '1 2'", i_py=interactor, c_py=TESTLIB_CHECKER
     )
-    assert [
-        check(f"input()\nprint('{ending}')").verdict
-        for ending in ("0 ok", "1 wrong answer")
-    ] == ["AC", "WA"]
+    results = check_all(
+        f"input()\nprint('{ending}')" for ending in ("0 ok", "1 wrong answer")
+    )
+    assert fields(results, "verdict") == ["AC", "WA"]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.formats.together import of_each, run_together
 from tests.support import ADDER, TRACED, judge, needs, program, write
 
 MODERN = "problem_format_version: 2025-09\nlimits: {time_limit: 2}\n"
@@ -19,29 +20,24 @@ def package(meta=MODERN, **files):
     return write(Path.cwd() / "pkg", {"problem.yaml": meta, **ONE, **named})
 
 
-@pytest.mark.parametrize(
-    ("name", "text", "verdict"),
-    [
-        ("lib.py", "if __name__ == '__main__': print(0)", "AC"),
-        ("a.py", "def main(): pass\nprint(0)", "AC"),
-        ("tool/__main__.py", "print(0)", "AC"),
-        ("__main__.py", "print(0)", "WA"),
-        ("main.py", "print(0)", "WA"),
-    ],
-)
-def test_only_its_name_makes_an_included_file_the_driver(name, text, verdict):
-    write(package(), {f"include/python3/{name}": text})
-    assert judge("check", "pkg", program(ADDER)).verdict == verdict
+INCLUDED = [
+    ("lib.py", "if __name__ == '__main__': print(0)", "AC"),
+    ("lib.py", "if __name__ == '__main__':\n    import s\n    print(0)", "AC"),
+    ("a.py", "def main(): pass\nprint(0)", "AC"),
+    ("tool/__main__.py", "print(0)", "AC"),
+    ("__main__.py", "print(0)", "WA"),
+    ("main.py", "print(0)", "WA"),
+]
 
 
-def test_an_included_file_that_imports_the_submission_is_still_no_driver():
-    write(
-        package(),
-        {
-            "include/python3/lib.py": "if __name__ == '__main__':\n    import solution\n    print(0)"
-        },
+def test_only_its_name_makes_an_included_file_the_driver():
+    results = run_together(
+        write(
+            package(submissions__other__s_py=ADDER), {f"include/python3/{name}": text}
+        )
+        for name, text, _ in INCLUDED
     )
-    assert judge("check", "pkg", program(ADDER)).verdict == "AC"
+    assert of_each(results, "s.py", "verdict") == [verdict for *_, verdict in INCLUDED]
 
 
 @needs("javac")
@@ -73,15 +69,20 @@ def test_validators_get_the_working_folder_of_the_format():
     assert "all 1 inputs are valid" in judge("verify", "pkg").prose
 
 
-@pytest.mark.parametrize(("phrase", "status"), [("the very end", 0), ("never said", 1)])
-def test_a_message_rule_sees_the_whole_message(phrase, status):
+def test_a_message_rule_sees_the_whole_message():
     talks = "import sys\nopen(sys.argv[3] + 'judgemessage.txt', 'w').write('x' * 100000 + 'the very end')\nexit(43)"
-    folder = package(output_validator__v_py=talks, submissions__wrong_answer__w_py="")
-    write(
-        folder,
-        {"submissions/submissions.yaml": f"wrong_answer/w.py: {{message: {phrase}}}"},
+    folder = package(
+        output_validator__v_py=talks,
+        submissions__wrong_answer__a_py="",
+        submissions__wrong_answer__b_py="",
     )
-    assert judge("run", "pkg").status == status
+    rules = "wrong_answer/a.py: {message: the very end}\nwrong_answer/b.py: {message: never said}"
+    write(folder, {"submissions/submissions.yaml": rules})
+    results = run_together([folder], status=1)[0]
+    assert (results["a.py"]["as_expected"], results["b.py"]["as_expected"]) == (
+        True,
+        False,
+    )
 
 
 def test_a_group_may_name_the_one_validator_that_judges_it():

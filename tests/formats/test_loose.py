@@ -88,9 +88,8 @@ def test_an_input_with_no_answer_is_shown_or_answered_by_a_brute_force():
         "my own words" in shown.err,
         "not checked" in shown.prose,
     ) == (0, True, True)
-    assert [
-        tried(source, "--brute", "brute.py").verdict for source in (ADDER, "print(0)")
-    ] == ["AC", "WA"]
+    results = all_tried([ADDER, "print(0)"], "--brute", "brute.py")
+    assert fields(results, "verdict") == ["AC", "WA"]
 
 
 CHECKERS = {
@@ -302,17 +301,14 @@ sys.exit(None if text == "4\\n" else "Wrong answer: not four")
 @needs_proc
 def test_a_tool_that_reads_standard_input_and_starts_the_solution_twice():
     write(".", {"1.in": "1\n", "tool.py": TWICE})
-    assert (
-        tried(
-            "import sys\nprint(2 * int(sys.stdin.read()))", "--tool", "tool.py"
-        ).verdict
-        == "AC"
-    )
-    assert (
-        tried("print(3)", "--tool", "tool.py").message
-        == "in pass 2: Wrong answer: not four"
-    )
-    assert tried("assert input() == '1'\nprint(2)", "--tool", "tool.py").verdict == "RE"
+    sources = [
+        "import sys\nprint(2 * int(sys.stdin.read()))",
+        "print(3)",
+        "assert input() == '1'\nprint(2)",
+    ]
+    results = all_tried(sources, "--tool", "tool.py")
+    assert fields(results, "verdict") == ["AC", "WA", "RE"]
+    assert results[1]["message"] == "in pass 2: Wrong answer: not four"
 
 
 @needs_proc

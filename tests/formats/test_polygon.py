@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from tests.formats.together import of_each, run_together
 from tests.support import ADDER, judge, needs, needs_landlock, program, snapshot
 from tests.support.loading import check_all, fields
 from tests.support.polygon import (
@@ -288,30 +289,25 @@ sys.exit(0 if output == [str(int(test[0]) + int(test[1]))] else "wrong answer no
 """
 
 
-@pytest.mark.parametrize(
-    "runs",
-    ["", "<runs><run>1</run><run>2</run></runs>"],
-    ids=["talks once", "talks twice"],
-)
-def test_run_twice(runs):
+def test_run_twice():
     files = {
         "files/check.py": AGAINST_THE_TEST,
         "files/interactor.py": RELAY,
         "solutions/main.py": TWO_STEPS,
+        "solutions/off.py": TWO_STEPS.replace("16)", "16) % 10"),
     }
-    outcome = judge(
-        "run",
+    talks_once_or_twice = ("", "<runs><run>1</run><run>2</run></runs>")
+    results = run_together(
         package(
-            files | {"solutions/off.py": TWO_STEPS.replace("16)", "16) % 10")},
+            files,
             judging='run-count="2"',
             assets=with_interactor(runs),
             solutions=solution("off.py", "wrong-answer"),
-        ),
+        )
+        for runs in talks_once_or_twice
     )
-    assert outcome.status == 0, outcome.prose
-    assert [
-        case["verdict"] for case in outcome.by_solution["wrong_answer/off.py"]["cases"]
-    ] == ["AC", "WA"]
+    for cases in of_each(results, "off.py", "cases"):
+        assert fields(cases, "verdict") == ["AC", "WA"]
 
 
 @needs("g++")
@@ -426,7 +422,7 @@ def test_stress_draws_on_the_calls_of_a_full_package():
     root = package({"tests/01.a": "3\n", "tests/02": "20 22\n", "tests/02.a": "42\n"})
     odd = program("a, b = map(int, input().split())\nprint(a + b + (a == 2))\n")
     assert judge("check", root, odd).verdict == "AC"
-    outcome = judge("stress", root, odd)
+    outcome = judge("stress", root, odd, "--shrink-seconds", 0.001)
     assert outcome.status == 1, outcome.prose
     assert "gen 2 " in outcome.prose
 
@@ -480,11 +476,11 @@ def test_any_other_checker_gets_only_its_three_paths():
     assert judge("run", root).status == 0
 
 
-@pytest.mark.parametrize(
-    ("given", "verdict", "score"), [(100, "AC", 50), (150, "AC", 75), (201, "JE", None)]
-)
-def test_pc_is_out_of_200(given, verdict, score):
-    checker = f"import sys\nprint('partially correct ({given}) ', file=sys.stderr)\nsys.exit({given})  # _pc(n)\n"
-    root = package({"files/check.py": checker}, tests=generated("1 2", points=100))
-    outcome = judge("check", root, program("print(3)"))
-    assert (outcome.verdict, outcome.result["score"]) == (verdict, score)
+def test_pc_is_out_of_200():
+    def giving(points):
+        checker = f"import sys\nprint('partially correct ({points}) ', file=sys.stderr)\nsys.exit({points})  # _pc(n)\n"
+        return package({"files/check.py": checker}, tests=generated("1 2", points=100))
+
+    results = run_together(map(giving, (100, 150, 201)), status=3)
+    assert of_each(results, "main.py", "verdict") == ["AC", "AC", "JE"]
+    assert of_each(results, "main.py", "score") == [50, 75, None]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.formats.together import of_each, run_together
 from tests.support import judge, needs, needs_landlock, program, write
 from tests.support.loading import (
     refusal,
@@ -33,12 +34,13 @@ def scores(outcome):
 
 def test_a_source_folder_and_its_zip_are_judged_alike():
     folder = task(labels=LABELS)
-    for name in (folder, shutil.make_archive("packed", "zip", folder)):
-        outcome = judge("run", name)
-        assert (outcome.status, scores(outcome)) == (
-            0,
-            {"right.py": 100, "small.py": 40, "nearly.py": 55},
-        )
+    outcome = judge("run", folder, shutil.make_archive("packed", "zip", folder))
+    found = sorted(
+        (Path(result["solution"]).name, result["score"])
+        for result in outcome.report["results"]
+    )
+    expected = [("nearly.py", 55), ("right.py", 100), ("small.py", 40)]
+    assert (outcome.status, found) == (0, sorted(expected * 2))
     cases = outcome.by_solution["accepted/right.py"]["cases"]
     assert {case["name"] for case in cases} == {"0-01", "tiny-01", "1-01", "2-01"}
 
@@ -103,22 +105,34 @@ def test_a_validator_of_one_subtask_sees_only_its_cases():
     assert (status("small"), status("large")) == (0, 2)
 
 
-def test_inputs_get_their_header_and_keep_their_blanks():
+def test_every_command_gives_inputs_their_header_and_keeps_their_blanks():
+    validator = """
+    import sys
+    lines = list(open(0))
+    assert (lines[0], lines[-1]) == ('secret\\n', 'end\\n')
+    assert max(map(int, lines[1].split())) <= {'small': 9, 'samples': 9}.get(sys.argv[1], 999)
+    """
     files = {
         "gen/input.header": b"secret\r\n",
         "gen/input.footer": "end\n",
         "gen/manual/first.in": b"1 2 \r\n\r\n",
-        "validator/bounds.py": "lines = list(open(0))\nassert (lines[0], lines[-1]) == ('secret\\n', 'end\\n')",
+        "validator/bounds.py": validator,
         "grader/py/grader.py": "assert input() == 'secret'\n" + GRADER,
     }
-    folder = task(files=files)
+    folder = task(labels=LABELS, files=files)
+    assert "large" in judge("list", folder).out
     assert judge("show", folder, "--out", "shown").status == 0
     assert next(Path("shown").rglob("0-01.in")).read_text() == "secret\n1 2 \n\nend\n"
-    assert "3 generator calls repeat byte for byte" in judge("verify", folder).prose
-    assert (
-        "gave WA"
-        in judge("stress", folder, program(ONLY_SMALL), "--shrink-seconds", "0.1").prose
-    )
+
+    audit = judge("verify", folder)
+    assert (audit.status, "all 4 inputs are valid" in audit.prose) == (0, True)
+    assert "3 generator calls repeat byte for byte" in audit.prose
+
+    options = ("--out", "found", "--shrink-seconds", "0.1")
+    hunt = judge("stress", folder, program(ONLY_SMALL), *options)
+    assert (hunt.status, "gave WA" in hunt.prose) == (1, True)
+    header, first, *_ = Path("found").read_text().split()
+    assert (header, int(first) >= 10) == ("secret", True)
 
 
 def test_a_generator_finds_the_files_that_its_calls_name():
@@ -130,17 +144,6 @@ def test_a_generator_finds_the_files_that_its_calls_name():
         judge("check", task(files=files), program(ONLY_SMALL), "--case", "2-02").verdict
         == "AC"
     )
-
-
-def test_list_stress_and_verify_take_a_task():
-    folder = task(labels=LABELS)
-    assert "large" in judge("list", folder).out
-    options = ("--out", "found", "--shrink-seconds", "0.1")
-    hunt = judge("stress", folder, program(ONLY_SMALL), *options)
-    assert hunt.status == 1
-    assert int(Path("found").read_text().split()[0]) >= 10
-    audit = judge("verify", folder)
-    assert (audit.status, "all 4 inputs are valid" in audit.prose) == (0, True)
 
 
 @needs("g++")
@@ -177,44 +180,40 @@ bash "${sandbox}/exec.sh" "${to[$i]}" "${from[$i]}" "$i" < "${nothing}" &
 """
 
 
-@pytest.mark.parametrize(
-    "files",
-    [
-        {
-            "scripts/templates/run.judge.sh": '"${sandbox}/exec.sh" "${to}" "${from}" < "${nothing}"\n',
-            "grader/manager.py": MANAGER.format(words=3, result="said"),
-            "grader/py/grader.py": STUB.format(words=3),
-        },
-        {
-            "scripts/templates/run.judge.communication.sh": NEW_SCRIPT,
-            "scripts/internal/problem_data.sh": "HAS_CHECKER=false\n",
-            "checker/checker.py": "raise NotImplementedError",
-            "grader/manager.py": MANAGER.format(
-                words=4, result="{0: 1, 1: 0.25}.get(said - total, 0)"
-            ),
-            "grader/py/grader.py": STUB.format(words=4),
-        },
-        {
-            "scripts/templates/run.judge.communication.sh": 'bash "${sandbox}/exec.sh" "$i" < "${to}" > "${from}" &',
-            "grader/manager.py": MANAGER.format(words=3, result="said"),
-            "grader/py/grader.py": "import sys\nassert sys.argv[1:] == ['0']\n"
-            + GRADER,
-        },
-    ],
-    ids=[
-        "old, with a checker",
-        "new, with a log and a number",
-        "standard streams and a number",
-    ],
-)
-def test_a_communication_task_is_run_as_its_own_script_runs_it(files):
+COMMUNICATION_SCRIPTS = [
+    {
+        "scripts/templates/run.judge.sh": '"${sandbox}/exec.sh" "${to}" "${from}" < "${nothing}"\n',
+        "grader/manager.py": MANAGER.format(words=3, result="said"),
+        "grader/py/grader.py": STUB.format(words=3),
+    },
+    {
+        "scripts/templates/run.judge.communication.sh": NEW_SCRIPT,
+        "scripts/internal/problem_data.sh": "HAS_CHECKER=false\n",
+        "checker/checker.py": "raise NotImplementedError",
+        "grader/manager.py": MANAGER.format(
+            words=4, result="{0: 1, 1: 0.25}.get(said - total, 0)"
+        ),
+        "grader/py/grader.py": STUB.format(words=4),
+    },
+    {
+        "scripts/templates/run.judge.communication.sh": 'bash "${sandbox}/exec.sh" "$i" < "${to}" > "${from}" &',
+        "grader/manager.py": MANAGER.format(words=3, result="said"),
+        "grader/py/grader.py": "import sys\nassert sys.argv[1:] == ['0']\n" + GRADER,
+    },
+]
+
+
+def test_a_communication_task_is_run_as_its_own_script_runs_it():
     two_cases = (
         "@subtask samples\n@subtask small\npair 2 3\n@subtask large\npair 100 200"
     )
-    folder = task({"type": "Communication"}, LABELS, files | {"gen/data": two_cases})
-    outcome = judge("run", folder)
-    assert outcome.status == 0
-    assert scores(outcome) == {"right.py": 100, "small.py": 40, "nearly.py": 55}
+    folders = (
+        task({"type": "Communication"}, LABELS, files | {"gen/data": two_cases})
+        for files in COMMUNICATION_SCRIPTS
+    )
+    results = run_together(folders)
+    for name, score in {"right.py": 100, "small.py": 40, "nearly.py": 55}.items():
+        assert of_each(results, name, "score") == [score] * len(COMMUNICATION_SCRIPTS)
 
 
 def test_two_steps():
@@ -279,50 +278,42 @@ def export(meta=(), files=()):
 STANDARD_MANAGER = MANAGER.format(words=3, result="int(said == total)")
 
 
-@pytest.mark.parametrize(
-    ("meta", "files"),
-    [
-        (
-            {
-                "task_type_params": '{"task_type_parameters_Batch_compilation": "grader"}'
-            },
-            {},
-        ),
-        (
-            {"task_type_params": ["grader", ["a.txt", ""], "diff"]},
-            {"graders/grader.py": GRADER.replace("input()", "open('a.txt').read()")},
-        ),
-        (
-            {"task_type": "communication", "task_type_params": ""},
-            {"graders/manager.py": STANDARD_MANAGER},
-        ),
-        (
-            {"task_type": "Communication", "task_type_params": [1, "stub", "fifo_io"]},
-            {
-                "graders/manager.py": STANDARD_MANAGER,
-                "graders/grader.py": STUB.format(words=3),
-            },
-        ),
-        (
-            {"task_type": "Communication", "task_type_params": "{}"},
-            {
-                "graders/manager.py": STANDARD_MANAGER,
-                "graders/grader.py": GRADER + "if False: sys.argv[2]\n",
-            },
-        ),
-    ],
-    ids=[
-        "batch",
-        "a named input",
-        "standard streams",
-        "FIFOs",
-        "whatever the grader's text holds",
-    ],
-)
-def test_an_export_for_cms(meta, files):
-    outcome = judge("run", export(meta, files))
-    assert (outcome.status, scores(outcome)) == (0, {"right.py": 100, "small.py": 30})
-    assert "1 s, 128 MB" in outcome.out
+EXPORTS = [
+    (
+        {"task_type_params": '{"task_type_parameters_Batch_compilation": "grader"}'},
+        {},
+    ),
+    (
+        {"task_type_params": ["grader", ["a.txt", ""], "diff"]},
+        {"graders/grader.py": GRADER.replace("input()", "open('a.txt').read()")},
+    ),
+    (
+        {"task_type": "communication", "task_type_params": ""},
+        {"graders/manager.py": STANDARD_MANAGER},
+    ),
+    (
+        {"task_type": "Communication", "task_type_params": [1, "stub", "fifo_io"]},
+        {
+            "graders/manager.py": STANDARD_MANAGER,
+            "graders/grader.py": STUB.format(words=3),
+        },
+    ),
+    (
+        {"task_type": "Communication", "task_type_params": "{}"},
+        {
+            "graders/manager.py": STANDARD_MANAGER,
+            "graders/grader.py": GRADER + "if False: sys.argv[2]\n",
+        },
+    ),
+]
+
+
+def test_an_export_for_cms():
+    results = run_together(export(meta, files) for meta, files in EXPORTS)
+    assert of_each(results, "right.py", "score") == [100] * len(EXPORTS)
+    assert of_each(results, "small.py", "score") == [30] * len(EXPORTS)
+    assert set(of_each(results, "right.py", "time_limit_s")) == {1}
+    assert set(of_each(results, "right.py", "memory_limit_mb")) == {128}
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,17 @@
 """config.yaml and tests.yaml: what they mean, and what is said of a mistake."""
 
+import os
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from harness.formats.workspace.config import open_workspace
+from harness.store.store import Store
 from tests.support import ADDER, ONE_CASE, check, judge, workspace, write
 from tests.support.loading import (
     SAVED,
+    check_all,
     workspace_refusal,
 )
 
@@ -116,32 +121,35 @@ def test_text_stays_text():
             f"      - {{name: {name}, input: 007, answer: 1.10}}\n" for name in names
         )
     )
-    outcome = check("assert input() == '007'\nprint('1.10')")
-    assert [(case["name"], case["verdict"]) for case in outcome.result["cases"]] == [
+    right, wrong = check_all(["assert input() == '007'\nprint('1.10')", "print(1.1)"])
+    assert [(case["name"], case["verdict"]) for case in right["cases"]] == [
         (name, "AC") for name in names
     ]
-    assert check("print(1.1)").verdict == "WA"
+    assert wrong["verdict"] == "WA"
 
 
-@pytest.mark.parametrize("save", SAVED.values(), ids=SAVED)
-def test_files_as_people_save_them(save):
+def test_files_as_people_save_them():
     tests = HEAD + (
         "      - {name: a, file: a.in, answer: ok}\n      - name: b\n        answer: ok\n        input: |\n         "
         " 1\n          2\n"
     )
-    write(
-        ".",
-        {
-            "config.yaml": save("problems:\n  p:\n"),
-            "testdata/p/tests.yaml": save(tests),
-            "testdata/p/a.in": save("1\n2\n"),
-        },
-    )
-    assert (
-        check(
-            "import sys\nassert sys.stdin.buffer.read() == b'1\\n2\\n'\nprint('ok')"
-        ).result["score"]
-        == 10
+    exact = "import sys\nassert sys.stdin.buffer.read() == b'1\\n2\\n'\nprint('ok')"
+    config = "problems:\n" + "".join(f"  {name}:\n" for name in SAVED)
+    with closing(Store.open(os.environ["JUDGE_CACHE"])) as store:
+        for name, save in SAVED.items():
+            write(
+                f"testdata/{name}", {"tests.yaml": save(tests), "a.in": save("1\n2\n")}
+            )
+            write(
+                ".",
+                {
+                    f"contestant/{name}/accepted/exact.py": exact,
+                    "config.yaml": save(config),
+                },
+            )
+            assert list(open_workspace(None, store).problems) == list(SAVED)
+    assert [result["score"] for result in judge("run").report["results"]] == [10] * len(
+        SAVED
     )
 
 

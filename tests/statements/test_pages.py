@@ -183,8 +183,10 @@ def test_every_part_that_would_be_lost_is_named_and_nothing_is_written():
     ("text", "option", "said"),
     [
         (r"$\nonsense{x}$", "--html", r"the formula $\nonsense{x}$ is not understood"),
+        ("x" * 5001, "--pdf", "over 5,000 characters with no space"),
         ("\U00016ad0", "--pdf", "no font on this machine has \U00016ad0"),
     ],
+    ids=["formula", "word", "font"],
 )
 def test_what_a_writer_cannot_show_is_refused(text, option, said):
     write(workspace(), {"testdata/p/statement.md": text})
