@@ -44,12 +44,11 @@ def score(folder, text=ONLY_SMALL_IN_SHELL):
 
 def test_tests_are_made_from_gen_in_a_folder_or_a_zip():
     folder = task(MADE | {"sol/small.py": ONLY_SMALL})
-    for name in (folder, shutil.make_archive("packed", "zip", folder)):
-        outcome = judge("run", name)
-        assert (
-            outcome.status,
-            [result["score"] for result in outcome.report["results"]],
-        ) == (0, [100, 40])
+    outcome = judge("run", folder, shutil.make_archive("packed", "zip", folder))
+    assert (outcome.status, fields(outcome.report["results"], "score")) == (
+        0,
+        [100, 40] * 2,
+    )
     assert [
         case["name"] for case in outcome.by_solution["untagged/small.py"]["cases"]
     ] == [
@@ -119,11 +118,11 @@ def test_the_command_that_runs_a_shell_solutions_case_again_works():
 
 def test_ready_tests_outrank_the_generator_unless_their_number_is_stale():
     ready = {f"input/input{n}.txt": f"{n} 1\n" for n in range(5)}
-    assert score(task(MADE | ready)) == 100
+    assert score(task(MADE_IN_SHELL | ready)) == 100
     hunt = judge(
         "stress",
         "add",
-        program(ONLY_SMALL_IN_SHELL, "small"),
+        program("#!/bin/sh\nread a b; echo $((a + 1))", "passes_the_ready_tests"),
         "--shrink-seconds",
         "0.001",
     )
@@ -441,22 +440,18 @@ def test_task_maker_takes_the_score_types_of_cms():
 
 
 @needs("rustc")
-@pytest.mark.parametrize("module", ["source", "add"])
-def test_a_rust_solution_has_the_name_that_its_grader_imports(module):
-    grader = f'mod {module}; fn main() {{ println!("{{}}", {module}::three()); }}'
-    folder = task(
-        {
+def test_a_rust_solution_has_the_name_that_its_grader_imports():
+    def importing(module):
+        files = {
             "input/input0.txt": "1 2\n",
             "output/output0.txt": "3\n",
-            "sol/grader.rs": grader,
+            "sol/grader.rs": f'mod {module}; fn main() {{ println!("{{}}", {module}::three()); }}',
+            "sol/mine.rs": "pub fn three() -> i32 { 3 }",
         }
-    )
-    assert (
-        judge(
-            "check", folder, program("pub fn three() -> i32 { 3 }", "mine.rs")
-        ).verdict
-        == "AC"
-    )
+        return task(files)
+
+    results = run_together(map(importing, ("source", "add")))
+    assert of_each(results, "mine.rs", "verdict") == ["AC", "AC"]
 
 
 def test_a_gap_among_the_inputs_is_refused():

@@ -147,21 +147,19 @@ SPINS = "import time\nwhile time.process_time() < {}: pass\n" + ADDER
 @pytest.mark.parametrize(
     ("multipliers", "rules", "words"),
     [
-        ("ac_to_time_limit: 1.1, time_limit_to_tle: 1.1", "", None),
+        ("ac_to_time_limit: 1.1, time_limit_to_tle: 1.1", "", []),
         (
-            "ac_to_time_limit: 10, time_limit_to_tle: 1.1",
+            "ac_to_time_limit: 10, time_limit_to_tle: 4",
             "",
-            "too little margin: over 1/10 of the 0.3 s limit",
-        ),
-        (
-            "ac_to_time_limit: 1.1, time_limit_to_tle: 4",
-            "",
-            "too little margin: under 4 times the 0.3 s limit",
+            [
+                "too little margin: over 1/10 of the 0.3 s limit",
+                "too little margin: under 4 times the 0.3 s limit",
+            ],
         ),
         (
             "ac_to_time_limit: 1.1, time_limit_to_tle: 4",
             "time_limit_exceeded: {use_for_time_limit: false}",
-            None,
+            [],
         ),
     ],
 )
@@ -174,4 +172,5 @@ def test_verify_holds_a_package_to_its_own_margins(multipliers, rules, words):
     write(folder, {"submissions/submissions.yaml": rules})
     outcome = judge("verify", "pkg")
     assert outcome.status == bool(words)
-    assert (words or "the slowest takes 0.1") in outcome.prose
+    for phrase in words or ["the slowest takes 0.1"]:
+        assert phrase in outcome.prose

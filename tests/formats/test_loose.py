@@ -269,7 +269,7 @@ UNDER_THE_TOOL = [
 def test_a_testing_tool_that_always_exits_with_0():
     write(".", SAMPLES | {"tool.py": TOOL})
     options = ("--tool", "tool.py", "--tool-accepts", "^Success", "--case", 1)
-    limits = ("--memory-limit", 64, "--time-limit", 0.7)
+    limits = ("--memory-limit", 64, "--time-limit", 0.4)
     results = all_tried([source for source, _, _ in UNDER_THE_TOOL], *options, *limits)
     for result, (_, verdict, words) in zip(results, UNDER_THE_TOOL, strict=True):
         assert (result["verdict"], words in result["message"]) == (verdict, True)

@@ -33,25 +33,23 @@ def misses(outcome):
     }
 
 
-@pytest.mark.parametrize("zipped", [False, True])
-def test_tests_and_answers_are_made_and_the_package_is_left_alone(zipped):
+def test_tests_and_answers_are_made_and_the_package_is_left_alone():
     root = package(
         {"solutions/small.py": SMALL_ONLY},
         solutions=solution("small.py", "wrong-answer"),
     )
     before = snapshot(root)
-    outcome = judge(
-        "run", shutil.make_archive("sum-3$linux", "zip", root) if zipped else root
-    )
+    outcome = judge("run", root, shutil.make_archive("sum-3$linux", "zip", root))
     assert outcome.status == 0, outcome.prose
-    verdicts = {
-        name: [case["verdict"] for case in result["cases"]]
-        for name, result in outcome.by_solution.items()
-    }
-    assert verdicts == {
-        "accepted/main.py": ["AC", "AC"],
-        "wrong_answer/small.py": ["AC", "WA"],
-    }
+    verdicts = [
+        (result["solution"], fields(result["cases"], "verdict"))
+        for result in outcome.report["results"]
+    ]
+    assert (
+        verdicts
+        == [("accepted/main.py", ["AC", "AC"]), ("wrong_answer/small.py", ["AC", "WA"])]
+        * 2
+    )
     assert snapshot(root) == before
 
 

@@ -23,6 +23,16 @@ from tests.support.tps import (
     task,
 )
 
+ONE_CASE_EACH = """
+@subtask samples
+manual first.in
+@subtask small
+@include samples
+@subtask large
+@include small
+pair 100 200
+"""
+
 
 def by_file(outcome):
     return {Path(name).name: result for name, result in outcome.by_solution.items()}
@@ -76,7 +86,8 @@ def test_each_label_is_met_or_missed():
     ]
     folder = task(
         labels={f"s{n}.py": label for n, (_, label, _) in enumerate(labels)},
-        files={f"solution/s{n}.py": text for n, (text, _, _) in enumerate(labels)},
+        files={f"solution/s{n}.py": text for n, (text, _, _) in enumerate(labels)}
+        | {"gen/data": ONE_CASE_EACH},
     )
     outcome = judge("run", folder)
     assert [
@@ -98,9 +109,11 @@ def test_a_validator_of_one_subtask_sees_only_its_cases():
         stated = SUBTASKS["subtasks"] | {
             subtask: {"score": 1, "validators": ["bounds.py small"]}
         }
-        return judge(
-            "run", task(files={"subtasks.json": json.dumps({"subtasks": stated})})
-        ).status
+        files = {
+            "subtasks.json": json.dumps({"subtasks": stated}),
+            "gen/data": ONE_CASE_EACH,
+        }
+        return judge("run", task(files=files)).status
 
     assert (status("small"), status("large")) == (0, 2)
 
@@ -119,7 +132,7 @@ def test_every_command_gives_inputs_their_header_and_keeps_their_blanks():
         "validator/bounds.py": validator,
         "grader/py/grader.py": "assert input() == 'secret'\n" + GRADER,
     }
-    folder = task(labels=LABELS, files=files)
+    folder = task(labels={"small.py": LABELS["small.py"]}, files=files)
     assert "large" in judge("list", folder).out
     assert judge("show", folder, "--out", "shown").status == 0
     assert next(Path("shown").rglob("0-01.in")).read_text() == "secret\n1 2 \n\nend\n"
@@ -129,10 +142,10 @@ def test_every_command_gives_inputs_their_header_and_keeps_their_blanks():
     assert "3 generator calls repeat byte for byte" in audit.prose
 
     options = ("--out", "found", "--shrink-seconds", "0.1")
-    hunt = judge("stress", folder, program(ONLY_SMALL), *options)
+    hunt = judge("stress", folder, program(ONLY_SMALL.replace("10", "2")), *options)
     assert (hunt.status, "gave WA" in hunt.prose) == (1, True)
     header, first, *_ = Path("found").read_text().split()
-    assert (header, int(first) >= 10) == ("secret", True)
+    assert (header, int(first) > 1) == ("secret", True)
 
 
 def test_a_generator_finds_the_files_that_its_calls_name():
@@ -229,7 +242,7 @@ def test_two_steps():
         task(
             {"type": "TwoSteps"},
             {"nearly.py": LABELS["nearly.py"]},
-            {"grader/py/grader.py": grader},
+            {"grader/py/grader.py": grader, "gen/data": ONE_CASE_EACH},
         ),
     )
     assert (outcome.status, scores(outcome)["nearly.py"]) == (0, 55)
@@ -444,7 +457,11 @@ def test_protocol_violation_is_a_label_and_an_unknown_one_gets_a_note():
         "run",
         task(
             labels=labels,
-            files={"solution/other.py": NEARLY, "solution/polite.py": RIGHT},
+            files={
+                "solution/other.py": NEARLY,
+                "solution/polite.py": RIGHT,
+                "gen/data": ONE_CASE_EACH,
+            },
         ),
     )
     assert [

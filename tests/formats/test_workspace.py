@@ -202,20 +202,21 @@ groups:
       - {name: e, input: 1, answer: 2}
       - {name: f, input: 1, answer: 1}
 """
+UNEVEN_IN_SHELL = "#!/bin/sh\nread word\ncase $word in crash) exit 1;; slow) sleep 0.3;; esac\necho $word"
 UNEVEN = "import time\nword = input()\nassert word != 'crash'\ntime.sleep(0.3 * (word == 'slow'))\nprint(word)"
 
 
 @pytest.mark.parametrize("jobs", [1, 6])
 def test_scores_and_the_first_failure_do_not_depend_on_jobs(jobs):
     workspace(tests=SCORED)
-    result = check(UNEVEN, "--jobs", jobs).result
+    result = check(UNEVEN_IN_SHELL, "--jobs", jobs, name="s").result
     assert (
         result["verdict"],
         result["score"],
         result["max_score"],
         len(result["cases"]),
     ) == ("WA", 40, 100, 6)
-    result = check(UNEVEN, "--jobs", jobs, "--fail-fast").result
+    result = check(UNEVEN_IN_SHELL, "--jobs", jobs, "--fail-fast", name="s").result
     assert (result["score"], [case["name"] for case in result["cases"]]) == (
         0,
         ["a", "b"],
