@@ -47,6 +47,8 @@ def files_of_problem(problem: Problem, languages: Sequence[Language]) -> Iterato
                 yield data.path
     if problem.statement:
         yield problem.statement
+    if os.path.isabs(problem.testing_tool):
+        yield problem.testing_tool
 
     sources = [submission.source for submission in problem.submissions]
     sources += [program.source for program in problem.task_type.programs]

@@ -111,6 +111,10 @@ def _as_typst_call(node: Element) -> list[Element]:
     if node["t"] == "Str" and re.search(_SHORTHAND, node["c"]):
         escaped = re.sub(r"[^\w\s]|_", r"\\\g<0>", node["c"])
         return [element("RawInline", "typst", escaped)]
+    if node["t"] == "Table":
+        attrs, caption, columns, head, *rest = node["c"]
+        bold_head = rewritten(head, _in_bold)
+        return [element("Table", attrs, caption, columns, bold_head, *rest)]
     if node["t"] != "Div":
         return [node]
     name = class_of(node)
@@ -122,6 +126,12 @@ def _as_typst_call(node: Element) -> list[Element]:
     if name == "cell":
         return [_markup("(["), *blocks, _markup("],)")]
     return [_markup(f"#div-{name}["), *blocks, _markup("]")]
+
+
+def _in_bold(node: Element) -> list[Element]:
+    if node["t"] != "Plain":
+        return [node]
+    return [element("Plain", [element("Strong", node["c"])])]
 
 
 def _with_side_figures(blocks: list[Element]) -> list[Element]:

@@ -19,6 +19,23 @@ groups:
         why: one action on rows
         input: |
           rows 2 3 1 4 5 6 edits 1 1 1 0 0 0
+        interaction: |
+          >ABAABB
+          >BBABAA
+          >AABBBA
+          >BABAAB
+          >ABBBAB
+          >BAAABA
+          <Request
+          <ABABAA
+          <BABBBA
+          <BBAABB
+          <BABAAB
+          <ABBBAB
+          <BAAABA
+          >1
+          >2 3 1 4 5 6
+          <Accepted
       - name: sample-columns
         why: one action on columns, then a random one of each type
         input: |

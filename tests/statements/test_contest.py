@@ -28,11 +28,17 @@ def test_set_a_contest():
     assert b"name: Best days" in total.read("problem.yaml")
     assert (
         "Best days"
-        in PdfReader(BytesIO(total.read("problem.pdf"))).pages[0].extract_text()
+        in PdfReader(BytesIO(total.read("problem_statement/problem.pdf")))
+        .pages[0]
+        .extract_text()
     )
 
     assert "attachments/testing_tool.py" in guess.namelist()
-    for_teams = [name for name in guess.namelist() if name.startswith("data/sample/")]
+    for_teams = [
+        name
+        for name in guess.namelist()
+        if name.startswith("data/sample/") and name[-1] != "/"
+    ]
     assert [guess.read(name) for name in for_teams] == [
         b"<3\n>3\n<lower\n>1\n<correct\n"
     ]

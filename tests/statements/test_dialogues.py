@@ -14,6 +14,7 @@ for _ in range(2):
     reply = secret.reveal(lambda number: "yes" if number == guess else "no")
     jury.send(reply)
     if reply == "yes":
+        jury.output.end()  # as most interactors do, before they close their own side
         jury.accept()
 jury.reject("too many guesses")
 """

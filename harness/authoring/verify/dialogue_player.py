@@ -4,7 +4,6 @@ It stops where the interactor says something else. Nothing tells a solution whic
 it is in, so it follows whichever pass fits all that it has read so far.
 """
 
-import os
 import sys
 
 
@@ -23,10 +22,6 @@ def main() -> None:
             line = b"<" + read_line(skips_blanks=bool(line[1:].strip()))
         passes = [lines for lines in passes if has_at(lines, position, line)]
         position += 1
-
-    # Whatever the interactor still has to say belongs in the transcript too.
-    os.close(1)
-    sys.stdin.buffer.read()
 
 
 def read_line(skips_blanks: bool) -> bytes:
