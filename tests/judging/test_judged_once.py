@@ -23,19 +23,20 @@ def wrong_once():
     return WRONG_ONCE.format(mark=str(Path("runs").absolute()))
 
 
-@pytest.mark.parametrize(
-    ("saved", "read"),
-    [
-        (b"1 2 \n\n", b"1 2 \n\n"),
-        (b"0\r\n\r\n", b"0\n\n"),
-        (b"1\t\n2", b"1\t\n2\n"),
-        ("1 2 \r\n".encode("utf-16"), b"1 2 \n"),
-        ("1 2\n".encode("utf-8-sig"), b"1 2\n"),
-    ],
-)
-def test_a_sample_changes_only_in_its_encoding_and_line_ends(saved, read):
-    write(".", {"samples/1.in": saved, "samples/1.out": read.hex()})
-    assert judge("check", "samples", program(PRINTS_WHAT_IT_READ)).verdict == "AC"
+SAVED_AND_READ = {
+    b"1 2 \n\n": b"1 2 \n\n",
+    b"0\r\n\r\n": b"0\n\n",
+    b"1\t\n2": b"1\t\n2\n",
+    "1 2 \r\n".encode("utf-16"): b"1 2 \n",
+    "1 2\n".encode("utf-8-sig"): b"1 2\n",
+}
+
+
+def test_a_sample_changes_only_in_its_encoding_and_line_ends():
+    for number, (saved, read) in enumerate(SAVED_AND_READ.items()):
+        write("samples", {f"{number}.in": saved, f"{number}.out": read.hex()})
+    cases = judge("check", "samples", program(PRINTS_WHAT_IT_READ)).result["cases"]
+    assert [case["verdict"] for case in cases] == ["AC"] * len(SAVED_AND_READ)
 
 
 def test_a_failure_gets_no_second_run():

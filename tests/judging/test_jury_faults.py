@@ -22,16 +22,42 @@ from tests.support import (
     workspace,
     write,
 )
+from tests.support.solutions import assert_verdicts
 
 ANSWERS = "input()\nprint(2, flush=True)\n"
-C = "#include <assert.h>\n#include <stdio.h>\nint main() {{ int x = 3; {} return 42; }}"
-CPP = "#include <iostream>\nusing namespace std;\n" + C.replace(
-    "int x", "ios::sync_with_stdio(0); cin.tie(0); int x"
-)
+# Each flushes its question only if it has an argument, so that two tests share a build.
+C = """
+#include <assert.h>
+#include <stdio.h>
+int main(int count, char **words) {
+    int x;
+    puts("3");
+    if (count > 4) { fflush(stdout); scanf("%d", &x); puts("3"); }
+    else assert(scanf("%d", &x) == 1);
+    return 42;
+}
+"""
+CPP = """
+#include <iostream>
+using namespace std;
+int main(int count, char **words) {
+    ios::sync_with_stdio(0); cin.tie(0);
+    int x = 3;
+    if (count > 4) { cout << x << endl; cin >> x; cout << 3 << endl; }
+    else { cout << "3\\n"; cin >> x; }
+    return 42;
+}
+"""
+COMPILED = [
+    pytest.param("j.c", C, marks=needs("gcc")),
+    pytest.param("j.cpp", CPP, marks=needs("g++")),
+]
 
 
-def with_interactor(name, text):
-    workspace(f"interactor: {name}, limits: {{time: 3600}}")
+def with_interactor(name, text, args=""):
+    workspace(
+        f"interactor: {{program: {name}, args: [{args}]}}, limits: {{time: 3600}}"
+    )
     write(".", {name: text})
 
 
@@ -45,14 +71,7 @@ def with_interactor(name, text):
             "import sys\ntry:\n    print(3)\n    sys.stdin.readline()\nexcept BaseException:\n    exit(43)",
         ),
         ("j", "#!/usr/bin/env python3\nimport sys\nprint(3)\nsys.stdin.readline()"),
-        pytest.param(
-            "j.c",
-            C.format('puts("3"); assert(scanf("%d", &x) == 1);'),
-            marks=needs("gcc"),
-        ),
-        pytest.param(
-            "j.cpp", CPP.format('cout << "3\\n"; cin >> x;'), marks=needs("g++")
-        ),
+        *COMPILED,
     ],
     ids=["python", "python catching", "cold python", "c", "c++"],
 )
@@ -72,23 +91,14 @@ def test_an_interactor_that_forgets_to_flush(name, interactor):
             "j",
             "#!/usr/bin/env python3\ntry:\n    print(3, flush=True)\n    input()\nexcept BaseException:\n    print(3)",
         ),
-        pytest.param(
-            "j.c",
-            C.format('puts("3"); fflush(stdout); scanf("%d", &x); puts("3");'),
-            marks=needs("gcc"),
-        ),
-        pytest.param(
-            "j.cpp",
-            CPP.format("cout << x << endl; cin >> x; cout << 3 << endl;"),
-            marks=needs("g++"),
-        ),
+        *COMPILED,
     ],
     ids=["python", "cold python", "c", "c++"],
 )
 def test_what_an_interactor_says_after_a_deadlock_is_not_held_against_it(
     name, interactor
 ):
-    with_interactor(name, interactor)
+    with_interactor(name, interactor, "flush")
     outcome = check("import sys\ninput()\nprint(2)\nsys.stdin.readline()")
     assert (outcome.verdict, "Its output '2\\n' was held back" in outcome.message) == (
         "ILE",
@@ -161,7 +171,7 @@ def test_a_checker_that_lacks_its_answer():
         True,
     )
     write(".", {"j.py": "exit(42 if input() == '3' else 43)"})
-    assert [check(source).verdict for source in (ADDER, "print(4)")] == ["AC", "WA"]
+    assert_verdicts([(ADDER, "AC"), ("print(4)", "WA")])
 
 
 @needs_proc

@@ -103,15 +103,14 @@ def test_a_reference_may_give_another_right_answer_each_time():
     assert judge("export", "p", "out").status == 0
 
 
-def generated(call="pair"):
-    return f"groups:\n  - name: main\n    points: 100\n    cases:\n      - {{name: only, generate: {call}}}\n"
+GENERATED = "groups:\n  - name: main\n    points: 100\n    cases:\n      - {name: only, generate: pair}\n"
 
 
-def verdicts_through_an_edit(data, *options, **more):
+def verdicts_through_an_edit(data):
     verdicts = []
     for number in (3, 4):
         write(".", {data: f"{number}\n"})
-        outcome = check("print(3)", *options, **more)
+        outcome = check("print(3)")
         verdicts.append(outcome.verdict if outcome.report else outcome.status)
     return verdicts
 
@@ -121,56 +120,56 @@ OWN_PATH = (
 )
 
 
-@pytest.mark.parametrize(
-    ("data", "path", "args"),
-    [
-        ("testdata/p/list1.txt", "here.parent / f'list{0 + 1}.txt'", ""),
-        ("testdata/p/lists/a.txt", "here.parent / 'lists' / 'a.txt'", ""),
-        ("testdata/p/a.json", "next(here.parent.glob('*.js' + 'on'))", ""),
-        (
-            "shared/a.txt",
-            "here.parents[2] / ('sha' + 'red') / (sys.argv[1] + '.txt')",
-            "a",
-        ),
-        ("a.csv", "here.parents[2] / (sys.argv[1] + '.csv')", "a"),
-        ("../far/a.txt", "here.parents[3] / 'far' / (sys.argv[1] + '.txt')", "a"),
-        ("../far/a.txt", "sys.argv[1]", "FAR/a.txt"),
-        ("../far/a.txt", "sys.argv[1][5:]", "from=FAR/a.txt"),
-        ("../far/a1.txt", "'FAR/a%d.txt' % 1", ""),
-        ("../far/a.txt", "os.environ['LISTS'] + '/' + sys.argv[1] + '.txt'", "a"),
-        ("testdata/p/a.txt", "'HERE/testdata/p/' + sys.argv[1] + '.txt'", "a"),
+SHELL = '#!/bin/sh\ncat "$(dirname "$0")"/../*.txt\n'
+# For each data file: how each of its generators names it, and the generator's arguments.
+# Each generator has a case of its own, and one file is edited, so none can hide another.
+WAYS_TO_NAME = {
+    "testdata/p/lists/a.txt": [("here.parent / 'lists' / 'a.txt'", "")],
+    "testdata/p/a.json": [("next(here.parent.glob('*.js' + 'on'))", "")],
+    "testdata/p/list1.txt": [
+        ("here.parent / f'list{0 + 1}.txt'", ""),
+        ("'HERE/testdata/p/' + sys.argv[1] + '.txt'", "list1"),
+        (SHELL, ""),
     ],
-)
-def test_an_edit_to_a_generators_data_file_however_it_is_named(data, path, args):
+    "shared/a.txt": [
+        ("here.parents[2] / ('sha' + 'red') / (sys.argv[1] + '.txt')", "a")
+    ],
+    "a.csv": [("here.parents[2] / (sys.argv[1] + '.csv')", "a")],
+    "../far/a1.txt": [
+        ("here.parents[3] / 'far' / (sys.argv[1] + '.txt')", "a1"),
+        ("sys.argv[1]", "FAR/a1.txt"),
+        ("sys.argv[1][5:]", "from=FAR/a1.txt"),
+        ("'FAR/a%d.txt' % 1", ""),
+        ("os.environ['LISTS'] + '/' + sys.argv[1] + '.txt'", "a1"),
+    ],
+}
+
+
+@pytest.mark.parametrize("data", WAYS_TO_NAME)
+def test_an_edit_to_a_generators_data_file_however_it_is_named(data):
+    far = str(Path.cwd().parent / "far")
+
     def filled(text):
-        return text.replace("FAR", str(Path.cwd().parent / "far")).replace(
-            "HERE", str(Path.cwd())
+        return text.replace("FAR", far).replace("HERE", str(Path.cwd()))
+
+    tests = "groups:\n"
+    for number, (path, args) in enumerate(WAYS_TO_NAME[data]):
+        start = OWN_PATH if "here" in path else "import os, sys\n"
+        generator = {f"g{number}.py": f"{start}print(open({filled(path)}).read())"}
+        write(
+            "testdata/p/generators",
+            {f"g{number}": SHELL} if path == SHELL else generator,
         )
-
-    start = OWN_PATH if "here" in path else "import os, sys\n"
-    workspace(
-        "reference: reference.py", generated(filled(f"pair {args}")), reference_py=ADDER
-    )
-    write(
-        ".",
-        {"testdata/p/generators/pair.py": f"{start}print(open({filled(path)}).read())"},
-    )
-    options = (
-        ["--allow-read", filled("FAR"), "--pass-env", "LISTS"] if "far" in data else []
-    )
-    assert verdicts_through_an_edit(data, *options, env={"LISTS": filled("FAR")}) == [
-        "AC",
-        "WA",
-    ]
-
-
-def test_an_edit_to_a_shell_generators_data_file():
-    workspace("reference: reference.py", generated(), reference_py=ADDER)
-    write(
-        ".",
-        {"testdata/p/generators/pair": '#!/bin/sh\ncat "$(dirname "$0")"/../*.txt\n'},
-    )
-    assert verdicts_through_an_edit("testdata/p/a.txt") == ["AC", "WA"]
+        case = f"{{name: c{number}, generate: g{number} {filled(args)}}}"
+        tests += f"  - {{name: way{number}, points: 1, cases: [{case}]}}\n"
+    workspace("reference: reference.py", tests, reference_py=ADDER)
+    options = ["--allow-read", far, "--pass-env", "LISTS"] if "far" in data else []
+    for number, verdict in ((3, "AC"), (4, "WA")):
+        write(".", {data: f"{number}\n"})
+        cases = check("print(3)", *options, env={"LISTS": far}).result["cases"]
+        assert [case["verdict"] for case in cases] == [verdict] * len(
+            WAYS_TO_NAME[data]
+        )
 
 
 @needs("gcc")
@@ -179,7 +178,7 @@ def test_an_edit_to_a_compiled_generators_data_file():
     #include <stdio.h>
     int main() {{ char name[999]; sprintf(name, "{Path.cwd()}/list%d.txt", 1); putchar(fgetc(fopen(name, "r"))); }}
     """
-    workspace("reference: reference.py", generated(), reference_py=ADDER)
+    workspace("reference: reference.py", GENERATED, reference_py=ADDER)
     write(".", {"testdata/p/generators/pair.c": text})
     assert verdicts_through_an_edit("list1.txt") == ["AC", "WA"]
 
@@ -211,7 +210,7 @@ def test_an_edit_to_the_data_file_of_another_jury_program(role, text, answer, af
 
 
 def test_solutions_and_reports_are_not_taken_for_data():
-    workspace("reference: reference.py", generated(), reference_py=ADDER)
+    workspace("reference: reference.py", GENERATED, reference_py=ADDER)
     write(".", {"testdata/p/generators/pair.py": OWN_PATH + "print(1, 2)"})
     assert " is made as " in check("print(3)", env=TRACED).err
     write(

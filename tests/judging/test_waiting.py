@@ -1,6 +1,7 @@
 """What a person sees while the judge works, and what a busy machine does to verdicts."""
 
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -50,20 +51,31 @@ def test_time_spent_waiting_for_a_core_is_not_charged():
         os.sched_setaffinity(0, core)
         os.setsid()
 
-    burns = "import time\nwhile time.process_time() < 0.22: pass\n"
     workspace("limits: {time: 0.3}")
-    assert check(ADDER).verdict == "AC"
     spinner = [
         sys.executable,
         "-S",
         "-c",
         "import os\nparent = os.getppid()\nwhile os.getppid() == parent: pass",
     ]
-    busy = [subprocess.Popen(spinner, preexec_fn=on_one_core) for _ in range(8)]
+    busy = []
     try:
-        batch = check(burns + ADDER, preexec_fn=on_one_core)
+        for _ in range(8):
+            busy.append(subprocess.Popen(spinner, preexec_fn=on_one_core))
+            busy[-1].send_signal(signal.SIGSTOP)
+        # The solution wakes them, so that they spin only while it runs.
+        burns = f"""
+            import os, signal, time
+            for pid in {[process.pid for process in busy]}:
+                os.kill(pid, signal.SIGCONT)
+            while time.process_time() < 0.22: pass
+            for pid in {[process.pid for process in busy]}:
+                os.kill(pid, signal.SIGSTOP)
+            print(3)
+        """
+        batch = check(burns, "--no-sandbox", preexec_fn=on_one_core)
     finally:
-        for each in busy:
-            each.kill()
-            each.wait()
+        for process in busy:
+            process.kill()
+            process.wait()
     assert (batch.verdict, batch.case["wall_s"] > 1.6) == ("AC", True)

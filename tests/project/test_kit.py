@@ -1,21 +1,27 @@
 """How `kit.generate` reads a call, and what `accept` makes of a score."""
 
-import subprocess
 import sys
 from random import Random
 
 import pytest
 
-from tests.support import ADDER, check, program, workspace
+from harness import kit
+from tests.support import workspace
+from tests.support.solutions import assert_verdicts, check_all
 
 FLAG = "rng, *, tree=True"
 
 
-def generated(parameters, call, result="dict(list(locals().items())[1:])"):
-    source = f"from harness.kit import generate\ndef make({parameters}):\n    return str({result})\ngenerate(make)"
-    return subprocess.run(
-        [sys.executable, program(source), *call.split()], capture_output=True, text=True
-    )
+@pytest.fixture
+def generated(monkeypatch, capsys):
+    def run(parameters, call, result="dict(list(locals().items())[1:])"):
+        names = {}
+        exec(f"def make({parameters}):\n    return str({result})", names)
+        monkeypatch.setattr(sys, "argv", ["generator", *call.split()])
+        kit.generate(names["make"])
+        return capsys.readouterr().out
+
+    return run
 
 
 @pytest.mark.parametrize(
@@ -48,9 +54,8 @@ def generated(parameters, call, result="dict(list(locals().items())[1:])"):
         ("rng, seed", "seed=4", {"seed": 4}),
     ],
 )
-def test_an_argument_takes_its_parameters_type(parameters, call, values):
-    run = generated(parameters, call)
-    assert run.stdout == str(values), run.stderr
+def test_an_argument_takes_its_parameters_type(generated, parameters, call, values):
+    assert generated(parameters, call) == str(values)
 
 
 @pytest.mark.parametrize(
@@ -64,40 +69,34 @@ def test_an_argument_takes_its_parameters_type(parameters, call, values):
         ("rng, n=1, *, m=2", "rng=1", "unknown argument 'rng'; there are: n, m, seed"),
     ],
 )
-def test_a_bad_argument_is_named(parameters, call, said):
-    run = generated(parameters, call)
-    assert (run.returncode, run.stdout, run.stderr.strip()) == (1, "", said)
+def test_a_bad_argument_is_named(generated, capsys, parameters, call, said):
+    with pytest.raises(SystemExit) as stop:
+        generated(parameters, call)
+    assert (stop.value.code, capsys.readouterr().out) == (said, "")
 
 
-def test_the_seed_is_the_sorted_call():
-    drawn = generated(
-        "rng, n=1, *, tree=False", "tree=1 seed=2 n=3", "rng.random()"
-    ).stdout
+def test_the_seed_is_the_sorted_call(generated):
+    drawn = generated("rng, n=1, *, tree=False", "tree=1 seed=2 n=3", "rng.random()")
     assert drawn == str(Random("n=3 seed=2 tree=1").random())
 
 
-def accepting(arguments):
-    source = f"from harness.kit import Jury\njury = Jury()\njury.output.token()\njury.accept({arguments})"
-    workspace("checker: c.py", c_py=source)
-    return check(ADDER)
+# It accepts with the arguments that the solution prints.
+ACCEPTS = "from harness.kit import Jury\njury = Jury()\neval(f'jury.accept({jury.output.token()})')"
 
 
-@pytest.mark.parametrize(
-    ("arguments", "score"),
-    [("'fine'", 100), ("'', 1", 100), ("score=0.85", 85), ("score=0", 0)],
-)
-def test_accept_gives_a_share_of_the_points(arguments, score):
-    assert accepting(arguments).result["score"] == score
+def test_accept_gives_a_share_of_the_points():
+    workspace("checker: c.py", c_py=ACCEPTS)
+    scores = {"'fine'": 100, "'',1": 100, "score=0.85": 85, "score=0": 0}
+    sources = {
+        f"{score}_{len(call)}.py": f"print({call!r})" for call, score in scores.items()
+    }
+    results = check_all(sources).by_solution
+    assert [results[name]["score"] for name in sources] == list(scores.values())
 
 
-@pytest.mark.parametrize(
-    ("arguments", "said"),
-    [
-        ("score=85", "from 0 to 1"),
-        ("score=float('nan')", "not nan"),
-        ("0.5", "(score=0.5)"),
-    ],
-)
-def test_a_bad_score_is_the_jurys_fault(arguments, said):
-    outcome = accepting(arguments)
-    assert (outcome.status, said in outcome.prose) == (3, True)
+def test_a_bad_score_is_the_jurys_fault():
+    workspace("checker: c.py", c_py=ACCEPTS)
+    said = {"score=85": "from 0 to 1", "score=1e999*0": "not nan", "0.5": "(score=0.5)"}
+    outcome, _ = assert_verdicts([(f"print({call!r})", "JE") for call in said])
+    assert outcome.status == 3
+    assert all(words in outcome.prose for words in said.values())
