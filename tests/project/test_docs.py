@@ -23,9 +23,7 @@ LINK = re.compile(r"\]\((?!https://)([^)#]*)#?([^)]*)\)")
         "stress-testing.md",
     ],
 )
-def test_a_walk_through(page, request):
-    if page == "find-a-failing-case.md":
-        request.getfixturevalue("own_cache")  # for replay --last
+def test_a_walk_through(page):
     walk_through(page)
 
 

@@ -12,5 +12,4 @@ flakiness     whether the contestants' verdicts vary from run to run
 time_margins  how far the contestants stay from the time limit, and a better limit
 
 findings      what each check reports
-memo          spares a check the runs that it has made before
 """

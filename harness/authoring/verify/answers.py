@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from harness import files
+from harness.authoring.memo import CheckMemo
 from harness.authoring.verify.findings import Finding, ok_or_failed
-from harness.authoring.verify.memo import CheckMemo
 from harness.errors import JudgeError
 from harness.judging.cases import reference_answer
 from harness.judging.evaluate import CaseFiles, CaseJob

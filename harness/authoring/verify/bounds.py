@@ -9,8 +9,8 @@ from enum import Enum, auto
 from typing import Literal, NamedTuple
 
 from harness import files, kit
+from harness.authoring.memo import CheckMemo
 from harness.authoring.verify.findings import Finding, UnreachedBound
-from harness.authoring.verify.memo import CheckMemo
 from harness.errors import JudgeError
 from harness.judging.conventions import CONVENTIONS
 from harness.judging.evaluate import CaseFiles, without_data

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from harness.authoring.memo import CheckMemo
 from harness.authoring.verify.findings import Finding, ok_or_failed
-from harness.authoring.verify.memo import CheckMemo
 from harness.errors import JudgeError, UsageError
 from harness.judging.cases import (
     CasePreparation,

@@ -30,7 +30,7 @@ class CheckMemo:
     ) -> None:
         """Nothing is kept if a file of the `programs` is saved while they run."""
         self._session = session
-        self._note = key_of("verify", check, problem.name, problem.origin)
+        self._note = key_of("memo", check, problem.name, problem.origin)
         self._stamps = [stamp for program in programs for stamp in program.live_files]
         stored = session.store.read_note(self._note)
         self._earlier: dict[str, Any] = json.loads(stored or b"{}")
