@@ -9,7 +9,16 @@ import yaml
 from harness.model.limits import MAX_CASES
 from harness.model.test_set import GeneratedData
 from harness.search.generator_calls import CallTemplate, draw_calls
-from tests.support import ADDER, check, judge, program, snapshot, workspace, write
+from tests.support import (
+    ADDER,
+    TRACED,
+    check,
+    judge,
+    program,
+    snapshot,
+    workspace,
+    write,
+)
 
 TESTS = Path("testdata/p/tests.yaml")
 FAILS_ON_NINE = "a, b = map(int, input().split())\nprint(0 if a == 9 else a + b)"
@@ -99,6 +108,19 @@ def test_a_broken_case_does_not_keep_others_out():
         0,
         True,
     )
+
+
+def test_a_large_test_set_is_not_run_to_learn_that_its_last_case_catches_the_same():
+    problem(
+        {"generate": "gen 1", "seeds": 26},
+        {"input": "9 1"},
+        contestant__p__wrong_answer__w_py=FAILS_ON_NINE,
+        **{"testdata/p/generators/gen.sh": '#!/bin/sh\necho "$1 ${2#seed=}"'},
+    )
+    Path("testdata/p/generators/gen.py").unlink()
+    outcome = judge("add", "p", "--name", "new", stdin=b"9 2", env=TRACED)
+    assert "It catches nothing new." in outcome.out
+    assert outcome.err.count(", for the solution,") < 10
 
 
 def test_no_case_is_added_past_the_limit():

@@ -42,7 +42,7 @@ def subsets(items):
     )
 
 
-def test_colorgraph_against_brute_force(bundle):
+def cases_solved_by_brute_force():
     rng, cases = Random(1), []
     for n in (3, 4, 5):
         graphs = list(subsets(list(itertools.combinations(range(n), 2))))
@@ -57,11 +57,10 @@ def test_colorgraph_against_brute_force(bundle):
                     None,
                 )
                 cases.append((graph_input(n, blue, target), clicks_text(best)))
-    use_cases("colorgraph", cases)
-    assert_accepted_solutions_pass("colorgraph")
+    return cases
 
 
-def test_the_minimum_cut_against_networkx(bundle):
+def cases_solved_by_networkx():
     rng, cases = Random(2), []
     for n, parts, inside, across in [
         (250, 2, 0.15, 0.0004),
@@ -85,7 +84,11 @@ def test_the_minimum_cut_against_networkx(bundle):
                 clicks_text([(u, v) for u, v in blue if (u in side) != (v in side)]),
             )
         )
-    use_cases("colorgraph", cases)
+    return cases
+
+
+def test_colorgraph_against_brute_force_and_networkx(bundle):
+    use_cases("colorgraph", cases_solved_by_brute_force() + cases_solved_by_networkx())
     assert_accepted_solutions_pass("colorgraph")
 
 
@@ -97,24 +100,21 @@ def printers(outputs):
     return [f"printers/{n}.sh" for n in range(len(outputs))]
 
 
-@pytest.mark.parametrize(
-    "blue", [{(0, 1), (0, 2), (0, 3)}, {(0, 1), (0, 2), (0, 3), (2, 3)}]
-)
-def test_the_colorgraph_checker_accepts_every_optimal_answer_and_nothing_else(
-    bundle, blue
-):
+def test_the_colorgraph_checker_accepts_every_optimal_answer_and_nothing_else(bundle):
     every = [None, *subsets(list(itertools.combinations(range(4), 2)))]
-    reaching = [clicks for clicks in every[1:] if state(4, blue ^ clicks) == (1, 1)]
-    use_cases("colorgraph", [(graph_input(4, blue, (1, 1)), clicks_text(reaching[0]))])
-    results = judge(
-        "check", "colorgraph", *printers([clicks_text(clicks) for clicks in every])
-    ).report["results"]
-    optimal = [
-        clicks in reaching and len(clicks) == len(reaching[0]) for clicks in every
-    ]
-    assert [result["verdict"] for result in results] == [
-        "AC" if good else "WA" for good in optimal
-    ]
+    cases = []
+    verdicts = []
+    for blue in [{(0, 1), (0, 2), (0, 3)}, {(0, 1), (0, 2), (0, 3), (2, 3)}]:
+        reaching = [clicks for clicks in every[1:] if state(4, blue ^ clicks) == (1, 1)]
+        optimal = [clicks for clicks in reaching if len(clicks) == len(reaching[0])]
+        cases.append((graph_input(4, blue, (1, 1)), clicks_text(optimal[0])))
+        verdicts.append(["AC" if clicks in optimal else "WA" for clicks in every])
+    use_cases("colorgraph", cases)
+    outcome = judge("check", "colorgraph", *printers(list(map(clicks_text, every))))
+    assert [
+        tuple(case["verdict"] for case in result["cases"])
+        for result in outcome.report["results"]
+    ] == list(zip(*verdicts, strict=True))
 
 
 def test_beating_the_jury_is_a_judge_error(bundle):

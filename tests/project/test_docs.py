@@ -21,6 +21,7 @@ LINK = re.compile(r"\]\((?!https://)([^)#]*)#?([^)]*)\)")
         "samples.md",
         "task-types.md",
         "stress-testing.md",
+        "verify.md",
     ],
 )
 def test_a_walk_through(page):

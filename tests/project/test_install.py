@@ -56,7 +56,6 @@ def test_the_wheel_runs_in_an_empty_folder(tmp_path):
     Path("peek.py").write_text(f"open({str(answers)!r})\nprint('1 2')")
     peek = installed("check", "tile", "peek.py", "--case", "sample-1", "--verbose")
     assert peek.returncode == ("Protections: files" in peek.stdout)
-    assert [
-        installed(*words).returncode
-        for words in (["init", "."], ["new", "x", "--interactive"], ["verify", "x"])
-    ] == [0] * 3
+    commands = ("init .", "new x --interactive", "verify x --repeat 1 --html a.html")
+    for command in commands:
+        assert installed(*command.split()).returncode == 0, command

@@ -1,9 +1,9 @@
 """The bundled problems as a whole, and their validators."""
 
-import pytest
 import yaml
 
 from tests.support import ROOT, judge
+from tests.support.bundled import use_cases
 
 
 def test_the_full_judge():
@@ -36,18 +36,25 @@ def test_every_case_says_why_and_every_contestant_what_it_does():
     )
 
 
-@pytest.mark.parametrize(
-    ("problem", "given", "said"),
-    [
-        ("fix", "random 60\nrandom 41", "line 2: this makes 101 requests"),
-        ("fix", "rows 1 1 2 3 4 5", "line 1: after 'rows'"),
-        ("fix", "seed 1\nguess 3", "line 2: 'guess' is not"),
-        ("color", "3\n0 1 0\n0 0 0\n0 0 0\n1 1", "line 3: the matrix is not symmetric"),
-        ("color", "2\n0 0\n0 0\n1 1", "line 1: n: expected an integer from 3 to 250"),
-        ("tile", "1\nB\nX\nF", "line 3: expected a row of a board"),
-    ],
-)
-def test_validators_name_the_line_and_the_reason(bundle, problem, given, said):
-    outcome = judge("add", problem, "--name", "x", stdin=given.encode())
-    assert outcome.status == 2
-    assert said in outcome.err
+INVALID_INPUTS = {
+    "fix_the_matrix": {
+        "random 60\nrandom 41": "line 2: this makes 101 requests",
+        "rows 1 1 2 3 4 5": "line 1: after 'rows'",
+        "seed 1\nguess 3": "line 2: 'guess' is not",
+    },
+    "colorgraph": {
+        "3\n0 1 0\n0 0 0\n0 0 0\n1 1": "line 3: the matrix is not symmetric",
+        "2\n0 0\n0 0\n1 1": "line 1: n: expected an integer from 3 to 250",
+    },
+    "tile_game": {"1\nB\nX\nF": "line 3: expected a row of a board"},
+}
+
+
+def test_validators_name_the_line_and_the_reason(bundle):
+    for problem, reasons in INVALID_INPUTS.items():
+        use_cases(problem, [(given, "") for given in reasons])
+    outcome = judge("verify")
+    assert outcome.status == 1
+    for reasons in INVALID_INPUTS.values():
+        for number, reason in enumerate(reasons.values()):
+            assert f"'c{number}': invalid input: {reason}" in outcome.prose

@@ -1,6 +1,7 @@
 """The rules of style that ruff has no check for."""
 
 import ast
+import gc
 from collections import Counter
 
 import pytest
@@ -12,12 +13,18 @@ DENSE = (ast.IfExp, ast.NamedExpr)
 
 @pytest.fixture(scope="module")
 def nodes():
-    """Every node of the harness, with the path of its file."""
-    return [
-        (path.relative_to(ROOT), node)
-        for path in ROOT.glob("harness/**/*.py")
-        for node in ast.walk(ast.parse(path.read_text()))
-    ]
+    """Every statement and dense expression of the harness, with its file's path."""
+    found = []
+    gc.disable()  # it would go over the growing trees again and again
+    try:
+        for path in ROOT.glob("harness/**/*.py"):
+            name = path.relative_to(ROOT)
+            for node in ast.walk(ast.parse(path.read_text())):
+                if isinstance(node, (ast.stmt, *DENSE)):
+                    found.append((name, node))
+    finally:
+        gc.enable()
+    return found
 
 
 def test_no_two_classes_share_a_name(nodes):
