@@ -65,7 +65,7 @@ class Link:
         """
         self.process = process
         process.on_stderr = self._record_stderr
-        self._look_at_stderr_before_messages(True)
+        self._look_at_stderr_before_messages()
 
     def count_last_output(self) -> None:
         """Count what a process that has ended wrote past the relay, if that is due."""
@@ -77,14 +77,11 @@ class Link:
 
     def tick(self) -> bool:
         """Return whether the solution has sent anything since the last tick."""
-        messages = self.to_jury.message_count - self._messages_at_tick
+        has_talked = self.to_jury.message_count > self._messages_at_tick
+        if not self._is_lively():
+            self._look_at_stderr_before_messages()
         self._messages_at_tick = self.to_jury.message_count
-        # A lively dialogue that has printed nothing is spared the looks at stderr. Its
-        # first print may then be read late, and the recorder puts it back in its place.
-        is_lively = messages >= _LIVELY_MESSAGES_PER_TICK
-        has_printed = self._recorder.stderr_bytes > 0
-        self._look_at_stderr_before_messages(has_printed or not is_lively)
-        return messages > 0
+        return has_talked
 
     def stop_solution(self, reason: StopReason) -> None:
         """Stop the process, unless gdb runs it."""
@@ -117,10 +114,20 @@ class Link:
     def _record_stderr(self, data: bytes) -> None:
         may_be_late = self.to_jury.before_message is None
         self._recorder.add_stderr(data, may_be_late)
-        self._look_at_stderr_before_messages(True)
+        self._look_at_stderr_before_messages()
 
-    def _look_at_stderr_before_messages(self, wanted: bool) -> None:
-        if wanted and self.process:
-            self.to_jury.before_message = self.process.catch_up_on_stderr
-        else:
+    def _is_lively(self) -> bool:
+        messages = self.to_jury.message_count - self._messages_at_tick
+        return messages >= _LIVELY_MESSAGES_PER_TICK
+
+    def _look_at_stderr_before_messages(self) -> None:
+        if self.process:
+            self.to_jury.before_message = self._look_at_stderr
+
+    def _look_at_stderr(self) -> None:
+        assert self.process
+        self.process.catch_up_on_stderr()
+        # A lively dialogue that has printed nothing is spared the looks at stderr. Its
+        # first print may then be read late, and the recorder puts it back in its place.
+        if self._is_lively() and not self._recorder.stderr_bytes:
             self.to_jury.before_message = None
