@@ -160,8 +160,10 @@ def _collect_evidence(
     context: CaseContext, ruling: Ruling, passes: list[PassResult]
 ) -> Evidence:
     last = passes[-1]
+    given = excerpt(files.chunks(last.input_path or context.paths.input))
     evidence = Evidence(
-        input=excerpt(files.chunks(last.input_path or context.paths.input)),
+        input=given.text,
+        input_is_cut=given.is_cut,
         stderr=stderr_excerpt(decode(last.run.stderr)),
         jury_stderr=stderr_excerpt(ruling.jury_stderr),
         explicit_input=_explicit_input(context),
@@ -195,15 +197,18 @@ def _with_output(
         difference = compare.compare(output.chunks, answer, options).difference
 
     if difference is None:
-        return evidence._replace(
-            expected=excerpt(answer()), output=excerpt(output.chunks())
-        )
-    expected, offset_in_expected = excerpt_around(answer(), difference.answer)
-    got, offset_in_got = excerpt_around(output.chunks(), difference.output)
+        expected = excerpt(answer())
+        got = excerpt(output.chunks())
+    else:
+        expected = excerpt_around(answer(), difference.answer)
+        got = excerpt_around(output.chunks(), difference.output)
+        difference = Difference(output=got.place, answer=expected.place)
     return evidence._replace(
-        expected=expected,
-        output=got,
-        difference=Difference(output=offset_in_got, answer=offset_in_expected),
+        expected=expected.text,
+        expected_is_cut=expected.is_cut,
+        output=got.text,
+        output_is_cut=got.is_cut,
+        difference=difference,
     )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from harness import files
 from harness.model.results import CaseResult, SubmissionResult
@@ -32,7 +33,15 @@ _RUNTIME_LINES = (
 _FOUR_FRAMES_AND_MORE = rf"(?m)((?:{_FRAME}.*\n){{4}})(?:{_FRAME}.*\n)+"
 
 
-def excerpt(chunks: Iterable[bytes]) -> str:
+class Excerpt(NamedTuple):
+    """A text, or as much of it as a report has room for."""
+
+    text: str
+    is_cut: bool
+    place: int = 0  # of the offset around which it was taken, in characters
+
+
+def excerpt(chunks: Iterable[bytes]) -> Excerpt:
     """Return the start of a text."""
     data = b""
     for chunk in chunks:
@@ -42,8 +51,8 @@ def excerpt(chunks: Iterable[bytes]) -> str:
     return _first_lines(data, _LINES, is_whole=True)
 
 
-def excerpt_around(chunks: Iterable[bytes], offset: int) -> tuple[str, int]:
-    """Return the part of a text around a byte offset, and where the offset is in it."""
+def excerpt_around(chunks: Iterable[bytes], offset: int) -> Excerpt:
+    """Return the part of a text around a byte offset."""
     before = b""
     after = b""
     line_number = 1
@@ -70,15 +79,25 @@ def excerpt_around(chunks: Iterable[bytes], offset: int) -> tuple[str, int]:
 
     start = "\n".join([*rows, _end_of_line(left_of_offset)])
     rest = _first_lines(after, _LINES - len(lines_above), is_whole)
-    return start + rest, len(start)
+    is_start_cut = (
+        first_line_number > 1
+        or len(left_of_offset) > _BYTES_TO_THE_LEFT
+        or any(_is_wider(line, _WIDTH_ABOVE) for line in lines_above)
+    )
+    return Excerpt(start + rest.text, is_start_cut or rest.is_cut, place=len(start))
 
 
-def _first_lines(data: bytes, count: int, is_whole: bool) -> str:
+def _first_lines(data: bytes, count: int, is_whole: bool) -> Excerpt:
     lines = data.removesuffix(b"\n").split(b"\n", count)
     rows = [_clipped_line(line, _LINE_WIDTH) for line in lines[:count]]
     if len(lines) > count or not is_whole:
-        rows.append("...")
-    return "\n".join(rows)
+        return Excerpt("\n".join([*rows, "..."]), is_cut=True)
+    is_cut = any(_is_wider(line, _LINE_WIDTH) for line in lines)
+    return Excerpt("\n".join(rows), is_cut)
+
+
+def _is_wider(line: bytes, width: int) -> bool:
+    return len(decode(line[: _LONGEST_CHARACTER_BYTES * (width + 1)])) > width
 
 
 def _clipped_line(line: bytes, width: int) -> str:

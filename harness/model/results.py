@@ -44,6 +44,10 @@ class Evidence(NamedTuple):
     transcripts: tuple[Transcript, ...] = ()  # one for each pass
     explicit_input: str = ""  # the input as the interactor spelled it out
     difference: Difference | None = None  # in characters of `output` and `expected`
+    # Whether each of the first three texts is only a part of the whole.
+    input_is_cut: bool = False
+    expected_is_cut: bool = False
+    output_is_cut: bool = False
 
 
 class Control(StrEnum):

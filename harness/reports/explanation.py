@@ -51,7 +51,8 @@ def explain_case(
     console.paragraph(f"Used {usage}.", "  ", "dim")
 
     input_lines = _INPUT_LINES if case.name else _UNNAMED_INPUT_LINES
-    cut = _print_excerpt(console, "Input", evidence.input, input_lines, WIDTH - 4)
+    cut = console.block("Input", evidence.input, input_lines, WIDTH - 4)
+    cut |= evidence.input_is_cut
     if evidence.transcripts:
         cut |= print_dialogue(console, evidence, show_output)
     else:
@@ -143,28 +144,14 @@ def _print_output(
     cut = False
     if verdict is Verdict.WA:
         title = "Expected (the jury's answer)"
-        cut |= _print_excerpt(console, title, evidence.expected, lines, width)
-        cut |= _print_excerpt(console, "Got", evidence.output, lines, width)
+        cut |= console.block(title, evidence.expected, lines, width)
+        cut |= console.block("Got", evidence.output, lines, width)
+        cut |= evidence.expected_is_cut or evidence.output_is_cut
     elif roomy:
-        cut |= _print_excerpt(console, "Output", evidence.output, lines, width)
+        cut |= console.block("Output", evidence.output, lines, width)
+        cut |= evidence.output_is_cut
     cut |= _print_stderrs(console, evidence, stderr_lines)
     return cut
-
-
-def _print_excerpt(
-    console: Console, title: str, text: str, max_lines: int, width: int
-) -> bool:
-    cut_here = console.block(title, text, max_lines, width)
-    return cut_here or _was_cut_for_evidence(text)
-
-
-def _was_cut_for_evidence(text: str) -> bool:
-    """Whether a text has the marks that are left where evidence is cut to size."""
-    if text.startswith("[from line ") or text.endswith("\n..."):
-        return True
-    return any(
-        len(line) >= _ROOMY_WIDTH or line.startswith("...") for line in text.split("\n")
-    )
 
 
 def _print_stderrs(console: Console, evidence: Evidence, max_lines: int) -> bool:

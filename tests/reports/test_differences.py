@@ -64,6 +64,6 @@ def test_when_a_checker_rejects():
 def test_an_excerpt_does_not_depend_on_where_chunks_end(size):
     data = ("first\nsecond\nthird\nfourth\n" + "é" * 100 + "x HERE\nlast\n").encode()
     chunks = [data[start : start + size] for start in range(0, len(data), size)]
-    text, place = excerpt_around(chunks, data.index(b"HERE"))
+    text, _, place = excerpt_around(chunks, data.index(b"HERE"))
     assert text == "[from line 3]\nthird\nfourth\n..." + "é" * 17 + "x HERE\nlast"
     assert text[place:].startswith("HERE")
