@@ -1,6 +1,6 @@
 """A verdict, a score and a message are the same on every path: fast or plain, cold or warm, here or on a cluster."""
 
-import pytest
+from pathlib import Path
 
 from tests.support import (
     ONE_CASE,
@@ -15,11 +15,12 @@ from tests.support.awkward_programs import (
     CASES,
     FAULTS,
     INTERACTOR,
+    LOOKER,
     LOOKS,
     ODD_CASE,
     PRINTS_THREE,
     doubler,
-    looker,
+    doubling_cases,
 )
 
 pytestmark = [needs("g++"), needs_landlock]
@@ -33,30 +34,18 @@ FAST_PATHS = {
 }
 
 
-@pytest.fixture(scope="module")
-def caches(tmp_path_factory):
-    """The tests share their builds, but the plain path shares none with the others."""
-    return tmp_path_factory.mktemp("caches")
+LIMITS = "limits: {time: 0.15, memory: 24}"
+# Only batch cases run in a series, which takes many cases.
+NUMBERS = {"batch": range(30), "talk": range(ODD_CASE - 1, ODD_CASE + 2)}
 
 
-def on_every_path(caches, *words):
-    """The plain path's outcome, and each other path's by its name."""
-    plain = judge(
-        *words, "--jobs", 1, env=PLAIN | {"JUDGE_CACHE": str(caches / "plain")}
-    )
-    cache = {"JUDGE_CACHE": str(caches / "fast")}
-    return plain, {
-        name: judge(*words, *options, env=cache | env)
-        for name, (options, env) in FAST_PATHS.items()
-    }
-
-
-def findings(outcome):
+def findings(results):
     found = {}
-    for name, result in outcome.by_solution.items():
+    for result in results:
+        name = result["problem"], Path(result["solution"]).name
         found[name] = result["verdict"], result["score"], result["message"]
         for case in result["cases"]:
-            found[name, case["name"]] = (
+            found[*name, case["name"]] = (
                 case["verdict"],
                 case["share"],
                 case["message"],
@@ -65,57 +54,56 @@ def findings(outcome):
     return found
 
 
-@pytest.mark.parametrize(
-    ("interactor", "numbers"),
-    [
-        ("", range(30)),  # enough for a series, which only batch cases run in
-        ("interactor: jury.py, ", range(ODD_CASE - 1, ODD_CASE + 2)),
-    ],
-    ids=["batch", "interactive"],
-)
-def test_awkward_solutions(interactor, numbers, caches):
-    workspace(interactor + "limits: {time: 0.3, memory: 64}", CASES, jury_py=INTERACTOR)
-    selection = [f"--case=c{number}" for number in numbers]
+def write_awkward_solutions():
+    """The same solutions, for a batch problem and for an interactive one."""
     sources = {f"{name}.c": doubler(fault) for name, (fault, _) in FAULTS.items()}
-    sources |= {f"{name}.c": looker(look) for name, look in LOOKS.items()}
-    write(".", sources)
-    plain, others = on_every_path(caches, "check", "p", *sources, *selection, "--show")
-
-    for name, (_, verdict) in FAULTS.items():
-        verdicts = [case["verdict"] for case in plain.by_solution[f"{name}.c"]["cases"]]
-        assert verdicts == [verdict if n == ODD_CASE else "AC" for n in numbers], name
-    for name in LOOKS:
-        (seen,) = {case["stderr"] for case in plain.by_solution[f"{name}.c"]["cases"]}
-        assert seen.isdigit()
-    for name, outcome in others.items():
-        assert findings(outcome) == findings(plain), name
-    assert ("runs have ended" in others["cold and traced"].err) == (not interactor)
+    sources["looker.c"] = LOOKER
+    write("contestant/batch/accepted", sources)
+    Path("contestant/talk").symlink_to("batch")
+    for problem, numbers in NUMBERS.items():
+        write(f"testdata/{problem}", {"tests.yaml": doubling_cases(numbers)})
+    write(".", {"jury.py": INTERACTOR})
+    return {"batch": LIMITS, "talk": f"interactor: jury.py, {LIMITS}"}
 
 
-def test_awkward_jury_programs(caches):
+def write_awkward_jury_programs():
     """Each script generates one case, and the first is also the reference."""
     cases = "".join(
         f"      - {{name: {name}, generate: {name}}}\n" for name in PRINTS_THREE
     )
-    workspace(
-        "reference: testdata/p/generators/fast_io.py",
-        f"groups:\n  - name: main\n    cases:\n{cases}",
-    )
-    write(
-        "testdata/p/generators",
-        {f"{name}.py": text for name, text in PRINTS_THREE.items()},
-    )
-    write(".", {"echo.py": "print(input())", "silent.py": ""})
-    plain, others = on_every_path(caches, "check", "p", "echo.py", "silent.py")
+    scripts = {f"generators/{name}.py": text for name, text in PRINTS_THREE.items()}
+    tests = f"groups:\n  - name: main\n    cases:\n{cases}"
+    write("testdata/scripts", scripts | {"tests.yaml": tests})
+    # In the shell, since only the jury's Python is under test.
+    solutions = {"echo.sh": "#!/bin/sh\nread n\necho $n", "silent.sh": "#!/bin/sh\n"}
+    write("contestant/scripts/accepted", solutions)
+    return {"scripts": "reference: testdata/scripts/generators/fast_io.py"}
 
-    assert [case["verdict"] for case in plain.by_solution["echo.py"]["cases"]] == [
-        "AC"
-    ] * len(PRINTS_THREE)
-    assert {case["verdict"] for case in plain.by_solution["silent.py"]["cases"]} == {
-        "WA"
-    }
-    for name, outcome in others.items():
-        assert findings(outcome) == findings(plain), name
+
+def test_awkward_solutions_and_jury_programs(tmp_path):
+    """One command for each path, since a cluster is slow to start."""
+    problems = write_awkward_solutions() | write_awkward_jury_programs()
+    entries = "".join(f"  {name}: {{{text}}}\n" for name, text in problems.items())
+    write(".", {"config.yaml": f"problems:\n{entries}"})
+    plain_env = PLAIN | {"JUDGE_CACHE": str(tmp_path / "plain")}
+    plain = judge("run", "--all-cases", "--show", "--jobs", 1, env=plain_env)
+    expected = findings(plain.report["results"])
+
+    for problem, numbers in NUMBERS.items():
+        for name, (_, verdict) in FAULTS.items():
+            verdicts = [expected[problem, f"{name}.c", f"c{n}"][0] for n in numbers]
+            assert verdicts == [verdict if n == ODD_CASE else "AC" for n in numbers]
+        (seen,) = {expected[problem, "looker.c", f"c{n}"][-1] for n in numbers}
+        assert seen.split()[::2] == list(LOOKS)
+    for name in PRINTS_THREE:
+        assert expected["scripts", "echo.sh", name][0] == "AC"
+        assert expected["scripts", "silent.sh", name][0] == "WA"
+
+    cache = {"JUDGE_CACHE": str(tmp_path / "fast")}
+    for path, (options, env) in FAST_PATHS.items():
+        outcome = judge("run", "--all-cases", "--show", *options, env=cache | env)
+        assert findings(outcome.report["results"]) == expected, path
+        assert ("runs have ended" in outcome.err) == (env is TRACED), path
 
 
 def test_builds_with_and_without_a_precompiled_header(tmp_path):
@@ -143,7 +131,10 @@ def test_builds_with_and_without_a_precompiled_header(tmp_path):
         "AC",
         "CE",
     ]
-    assert findings(plain).items() <= findings(fast).items()
+    assert (
+        findings(plain.report["results"]).items()
+        <= findings(fast.report["results"]).items()
+    )
 
 
 def test_an_interactor_that_seeds_itself_from_an_address_draws_many_secrets():

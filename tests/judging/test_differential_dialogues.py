@@ -231,7 +231,9 @@ int main(int argc, char **argv) {
         up[p] = fopen(argv[1 + 2 * p], "r");
         down[p] = fopen(argv[2 + 2 * p], "w");
     }
-    for (int i = 0, reply; i < 2 * ROUNDS; i++) {
+    int last;
+    scanf("%d", &last);
+    for (int i = last - 2 * ROUNDS, reply; i <= last; i++) {
         fprintf(down[i % 2], "%d\n", i);
         fflush(down[i % 2]);
         if (fscanf(up[i % 2], "%d", &reply) != 1 || reply != i) return puts("0"), 0;
@@ -245,7 +247,8 @@ int main(int argc, char **argv) {
     FILE *in = fopen(argv[1], "r"), *out = fopen(argv[2], "w");
     for (int value; fscanf(in, "%d", &value) == 1; fflush(out)) {
         fprintf(out, "%d\n", value);
-        if (value == 2 * ROUNDS - 5) { %s }
+        if (value == 9000) fscanf(in, "%d", &value);
+        if (value == 6000) abort();
     }
     fputs("done\n", out);
 }
@@ -253,23 +256,20 @@ int main(int argc, char **argv) {
 
 
 def test_a_manager_with_two_processes():
-    workspace("manager: {program: manager.c, processes: 2}")
-    endings = {
-        "right.c": ("", "AC"),
-        "crashes.c": ("abort();", "RE"),
-        "holds_back.c": ('fscanf(in, "%d", &value);', "ILE"),
-    }
-    sources = {
-        name: SHARED + PROCESS.replace("%s", fault)
-        for name, (fault, _) in endings.items()
-    }
-    write(".", sources | {"manager.c": SHARED + MANAGER})
-    plain = judge("check", "p", *sources, env={"JUDGE_DISABLE": "bypass"})
-    fast = judge("check", "p", *sources, env=TRACED)
+    # The last number that is sent tells a process how to end.
+    verdicts = {3000: "AC", 6000: "RE", 9000: "ILE"}
+    cases = "".join(f"      - {{name: c{n}, input: {n}}}\n" for n in verdicts)
+    workspace(
+        "manager: {program: manager.c, processes: 2}",
+        f"groups:\n  - name: main\n    cases:\n{cases}",
+    )
+    write(".", {"manager.c": SHARED + MANAGER, "process.c": SHARED + PROCESS})
+    plain = judge("check", "p", "process.c", env={"JUDGE_DISABLE": "bypass"})
+    fast = judge("check", "p", "process.c", env=TRACED)
 
     assert "bypass: opened" in fast.err
-    for name, (_, verdict) in endings.items():
-        relayed = plain.by_solution[name]
-        bypassed = fast.by_solution[name]
-        assert relayed["verdict"] == bypassed["verdict"] == verdict, name
-        assert relayed["message"] == bypassed["message"], name
+    for last, verdict in verdicts.items():
+        relayed = cases_of(plain)[f"c{last}"]
+        bypassed = cases_of(fast)[f"c{last}"]
+        assert relayed["verdict"] == bypassed["verdict"] == verdict, last
+        assert relayed["message"] == bypassed["message"], last

@@ -1,9 +1,16 @@
 """Programs that could tell a fast path from the plain one, or that it could get wrong."""
 
 ODD_CASE = 17
-CASES = "groups:\n  - name: main\n    points: 100\n    cases:\n" + "".join(
-    f"      - {{name: c{n}, input: {n}, answer: {2 * n}}}\n" for n in range(30)
-)
+
+
+def doubling_cases(numbers):
+    """A tests.yaml with a case for each number."""
+    return "groups:\n  - name: main\n    points: 100\n    cases:\n" + "".join(
+        f"      - {{name: c{n}, input: {n}, answer: {2 * n}}}\n" for n in numbers
+    )
+
+
+CASES = doubling_cases(range(30))
 _INCLUDED = (
     "dirent",
     "sched",
@@ -35,7 +42,7 @@ FAULTS = {
     "kills_itself": ("raise(SIGKILL);", "RE"),
     "endless": ("for (;;);", "TLE"),
     "hungry": (
-        "volatile char *p = malloc(80 << 20); for (int i = 0; i < 80 << 20; i += 999) p[i] = 1;",
+        "volatile char *p = malloc(32 << 20); for (int i = 0; i < 32 << 20; i += 999) p[i] = 1;",
         "MLE",
     ),
     "slow": ("usleep(100000);", "AC"),
@@ -51,12 +58,13 @@ LOOKS = {
     "variables": 'for (char **each = environ; *each; each++) seen += !!strncmp(*each, "JUDGE_DISABLE", 13);',
     "folder": 'struct stat s; stat(".", &s); seen = s.st_mode; for (DIR *d = opendir("."); readdir(d);) seen++;',
 }
-
-
-def looker(look):
-    """A solution that passes, and tells on standard error what it has seen."""
-    return doubler(on_every_case=f'int seen = 0; {look} fprintf(stderr, "%d", seen);')
-
+# It passes, and tells on standard error what it has seen.
+LOOKER = doubler(
+    on_every_case="".join(
+        f'{{ int seen = 0; {look} fprintf(stderr, "{name} %d ", seen); }}'
+        for name, look in LOOKS.items()
+    )
+)
 
 # Sends the input, and wants it doubled and then nothing more.
 INTERACTOR = """
