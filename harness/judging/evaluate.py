@@ -80,14 +80,18 @@ class CaseJob(NamedTuple):
         return cls(Shared((jury, solution)), without_data(case), case_files)
 
     def run(self, worker: Worker) -> CaseResult:
-        """Judge the case. A failure of the jury or the harness gives JE."""
-        result = self._run_once(worker, is_second_run=False)
+        """Judge the case. A failure of the jury or the harness gives JE.
+
+        A failed dialogue that has bypassed the relay runs again, only to be recorded.
+        """
+        result = self.run_once(worker)
         if lacks_dialogue(result):
-            recorded = self._run_once(worker, is_second_run=True)
+            recorded = self.run_once(worker, is_second_run=True)
             return with_dialogue_of(recorded, result)
         return result
 
-    def _run_once(self, worker: Worker, is_second_run: bool) -> CaseResult:
+    def run_once(self, worker: Worker, is_second_run: bool = False) -> CaseResult:
+        """Judge the case. A failure may lack a part of a long dialogue."""
         try:
             context = self.context(worker)
             if is_second_run:
