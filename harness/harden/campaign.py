@@ -38,7 +38,7 @@ from harness.search.maker import InputMaker, build_input_tools
 from harness.text import clip, plural
 from harness.workers.executor import Shared
 
-_MIN_TOOL_TIME_S = 2
+_MIN_TOOL_TIME_S = 3
 _MIN_RESERVED_S = 0.5
 _MAX_QUOTED_CHARACTERS = 60
 
@@ -135,18 +135,19 @@ class Campaign:
     def _find_new_cases(self, search: SurvivorSearch, end: Deadline) -> None:
         state = self._state
         # The diverse cases get their time even if an earlier stage overruns.
-        reserved_s = max(_MIN_RESERVED_S, 0.08 * end.left_s)
-        early = end.share(0.92)
+        reserved_s = max(_MIN_RESERVED_S, 0.1 * end.left_s)
+        early = end.share(0.9)
         search.run(early.share(0.7))
         search.add_caps_below_records(early.share(0.3))
         state.drop_needless_extras()
         search.generator_coverage.add_finds(early.share(0.4))
         selection.try_finds_on_earlier_kills(state, early.share(0.35))
-        selection.shrink_finds(state, early.share(0.6))
+        selection.shrink_finds(state, early.share(0.4))
         selection.settle_timeouts(state, early.share(0.8))
         search.explore(early)
+        selection.limit_finds(state)
         search.pool.add_diverse_cases(
-            selection.cover(state.finds), Deadline.after(max(reserved_s, end.left_s))
+            state.finds, Deadline.after(max(reserved_s, end.left_s))
         )
         if search.supply.refusals and not search.supply.inputs_made:
             commonest_reason, _ = search.supply.refusals.most_common(1)[0]
@@ -157,7 +158,8 @@ class Campaign:
     ) -> HardeningResult:
         state = self._state
         state.drop_needless_extras()
-        kept = [*selection.cover(state.finds), *state.diverse]
+        selection.limit_finds(state)  # an interrupt may have come before that
+        kept = [*state.finds, *state.diverse]
         chosen = zip(kept, _free_names(taken), strict=False)
         finds = [self._as_new_case(find, name) for find, name in chosen]
 

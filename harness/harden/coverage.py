@@ -9,11 +9,12 @@ from harness.harden.faults.syntax import Dialect
 from harness.harden.mutants import Cap, WrongProgram, mutated_file_of
 from harness.harden.originals import MutatedFile
 from harness.harden.state import CandidateInput, HardeningState
-from harness.harden.traits import QUERIES
+from harness.harden.traits import ANSWER, PARAMETER_NAMES, QUERIES
 from harness.search.candidates import EditParents, GeneratorCall
 
 _MAX_EXACT_COUNT = 4  # higher ones are told apart only by their order of magnitude
 _MAX_EDITED_BYTES = 256 * 1024
+_CLIMBED_MEASURES = (PARAMETER_NAMES[0], ANSWER, QUERIES)
 
 Features = frozenset[object]  # what an input makes the accepted solutions do
 
@@ -66,6 +67,7 @@ class CoverageGuide:
         # Both are by a file, and the position of one of its hidden bounds.
         self._readings_of_cases: dict[tuple[MutatedFile, int], int] = {}
         self._records: dict[tuple[MutatedFile, int], _Record] = {}
+        self._highest_measures: dict[str, _Record] = {}
         for file in state.mutated_files:
             for bound, reading in enumerate(state.highest_readings(file)):
                 self._readings_of_cases[file, bound] = reading
@@ -77,11 +79,20 @@ class CoverageGuide:
         """Whether there is any hidden bound for which to set records."""
         return bool(self._readings_of_cases)
 
+    @property
+    def largest(self) -> CandidateInput | None:
+        """The new input that has the largest first number."""
+        record = self._highest_measures.get(PARAMETER_NAMES[0])
+        if record is None:
+            return None
+        return record.holder
+
     def observe(self, candidate: CandidateInput) -> bool:
         """Takes in an input's probes. If it does anything new, keeps it and says so."""
         features = _features_of(candidate)
         self._features[candidate] = features
         breaks_record = self._update_records(candidate)
+        self._update_measures(candidate)
         is_novel = breaks_record or not features <= self._known_features
         self._known_features |= features
         if is_novel:
@@ -136,7 +147,8 @@ class CoverageGuide:
         def is_allowed(candidate: CandidateInput) -> bool:
             return fits(candidate) and (self.allows_costly or not is_costly(candidate))
 
-        all_holders = dict.fromkeys(record.holder for record in self._records.values())
+        records = [*self._records.values(), *self._highest_measures.values()]
+        all_holders = dict.fromkeys(record.holder for record in records)
         holders = list(filter(is_allowed, all_holders))
         if holders and rng.random() < 0.4:
             return rng.choice(holders)
@@ -144,6 +156,16 @@ class CoverageGuide:
         if not parents:
             return None
         return min(rng.choices(parents, k=2), key=lambda parent: parent.size)
+
+    def _update_measures(self, candidate: CandidateInput) -> None:
+        if candidate.profile is None:
+            return
+        for name in _CLIMBED_MEASURES:
+            value = candidate.profile.measures.get(name)
+            record = self._highest_measures.get(name)
+            if value is not None and (record is None or value > record.reading):
+                self._highest_measures[name] = _Record(value, candidate)
+                self._kept.add(candidate)
 
     def _update_records(self, candidate: CandidateInput) -> bool:
         """Returns whether an input breaks any record."""

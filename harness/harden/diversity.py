@@ -5,9 +5,12 @@ duplicates, ties, bounds and extreme sizes, so a test set should have all of the
 """
 
 import heapq
+import math
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import islice, product, zip_longest
+from operator import mul
 from typing import NamedTuple
 
 from harness.harden.traits import ANSWER, PARAMETER_NAMES, QUERIES, InputProfile
@@ -17,11 +20,25 @@ _BITS_BY_SCALE = (2, 4, 8, 16)  # of its first parameter, if it has nothing else
 _DECAY = 0.4  # of a feature's worth, with each case that has it
 _RECORD_DECAY = 0.2
 _SIZE_TO_BE_LARGE = 100_000  # bytes
-_MAX_LARGE_CASES = 14
+_MAX_LARGE_CASES = 20
 
 _RECORD_WEIGHT = 4.0
 _PARAMETER_RECORD_WEIGHT = 20.0
-_INTRICATE_WEIGHT = 12.0
+_JOINT_RECORD_WEIGHT = 4.0
+_WEIGHT_OF_ALL_TRAITS = 30.0  # of one input, at its scale
+_MAX_TRAIT_WEIGHT = 2.5
+_UNSCALED_FACTOR = 4
+_COINCIDENCE_WEIGHT = 10.0
+_WEIGHT_OF_SECRET_AT_AN_END = 40.0
+_LEAST_SIZES = 3  # each of which counts as an extreme
+_SHARE_WITH_COMMON_ANSWER = 0.3
+_TRAIT_DECAY = 0.15
+_MAX_INTRICATE_INPUTS = 18
+_INTRICATE_WEIGHT = 100.0  # of the first
+_INTRICATE_DECAY = 0.94
+_MIN_INTRICATE_VALUES = 13
+_SHARE_OF_COMMON_ANSWER = 0.05
+_MAX_ANSWERS_OF_A_DECISION = 3
 _MAX_SPREAD_PER_VALUE = 20
 _SCALED_WEIGHT = 0.6
 _PROBE_FEATURES_AT_FULL_WEIGHT = 25
@@ -70,7 +87,7 @@ class _Extremes:
         # A limit on queries often depends on the first parameter.
         self.first_to_need: dict[int, tuple[int, ...]] = {}
         self.most_statements = max(described.statements for described in inputs)
-        self.answers = Counter(described.profile.answer for described in inputs)
+        self._common_answers = _common_answers(inputs)
         for described in inputs:
             profile = described.profile
             for name, value in (profile.measures | described.readings).items():
@@ -82,51 +99,113 @@ class _Extremes:
                 least = self.first_to_need.get(queries, size)
                 self.first_to_need[queries] = min(size, least)
 
+    def is_telling(self, answer: bytes) -> bool:
+        """Whether few inputs have this answer, or else few have one of their own."""
+        return answer not in self._common_answers
+
+
+class _NumberedFeatures(NamedTuple):
+    """An input's features, in the form in which thousands are quick to weigh."""
+
+    numbers: list[int]
+    weights: list[float]
+
+
+class _FeatureTally:
+    """What is left of each feature's worth, after the cases so far."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[Hashable, int] = {}  # by a feature's key
+        self._features: list[Feature] = []
+        self._shares_left: list[float] = []
+
+    def numbered(self, features: Iterable[Feature]) -> _NumberedFeatures:
+        """Gives features their numbers. Those with one key have the same."""
+        numbered = _NumberedFeatures([], [])
+        for feature in features:
+            number = self._numbers.setdefault(feature.key, len(self._features))
+            if number == len(self._features):
+                self._features.append(feature)
+                self._shares_left.append(1)
+            numbered.numbers.append(number)
+            numbered.weights.append(feature.weight)
+        return numbered
+
+    def add(self, features: _NumberedFeatures) -> None:
+        """Notes that a case has these features."""
+        for number in features.numbers:
+            self._shares_left[number] *= self._features[number].decay
+
+    def gain(self, features: _NumberedFeatures) -> float:
+        """What a case with these features would add."""
+        shares = map(self._shares_left.__getitem__, features.numbers)
+        # The order of a set differs between runs, and would change a plain sum.
+        return math.fsum(map(mul, features.weights, shares))
+
+    def wanted(self, features: _NumberedFeatures) -> list[Feature]:
+        """Those that no case has, and those that are worth repeating."""
+        return [
+            self._features[number]
+            for number in features.numbers
+            if self._shares_left[number] == 1
+            or self._features[number].is_worth_repeating
+        ]
+
+
+def _common_answers(inputs: Sequence[DescribedInput]) -> set[bytes]:
+    """Such as "impossible". Where it is only "yes" or "no", there are none."""
+    counts = Counter(described.profile.answer for described in inputs)
+    threshold = max(1, _SHARE_OF_COMMON_ANSWER * len(inputs))
+    common = {answer for answer, count in counts.items() if count > threshold}
+    if len(counts) - len(common) <= _MAX_ANSWERS_OF_A_DECISION:
+        return set()
+    return common
+
 
 def choose_diverse(
     cases: Sequence[DescribedInput],
     offered: Sequence[DescribedInput],
     only_records: bool = False,
+    max_intricate: int = _MAX_INTRICATE_INPUTS,
 ) -> Iterator[DiverseChoice]:
     """Yields offered inputs, each adding the most to the cases and the earlier ones.
 
     It ends when none has anything to add, or with `only_records`, breaks a record.
     """
     extremes = _Extremes([*cases, *offered])
-    times_had: Counter[Feature] = Counter()
+    if any(QUERIES in described.profile.measures for described in offered):
+        max_intricate //= 3  # in a dialogue it is the secret's position that misleads
+    intricate = list(islice(_intricate_sample(offered, extremes), max_intricate))
+    tally = _FeatureTally()
     for case in cases:
-        times_had.update(_features_of(case, extremes))
+        tally.add(tally.numbered(_features_of(case, extremes)))
     large_cases = sum(case.size > _SIZE_TO_BE_LARGE for case in cases)
-    features = [_features_of(described, extremes) for described in offered]
-
-    def gain(position: int) -> float:
-        total = sum(
-            feature.weight * feature.decay ** times_had[feature]
-            for feature in features[position]
-        )
-        return round(total, 6)  # the order of a set changes the last digits
+    offers = []
+    for position, described in enumerate(offered):
+        features = _features_of(described, extremes)
+        if position in intricate:
+            rank = intricate.index(position)
+            weight = _INTRICATE_WEIGHT * _INTRICATE_DECAY**rank
+            features.add(Feature(("intricate", rank), weight))
+        offers.append(tally.numbered(features))
 
     # Gains only fall, so an input that is still ahead with its new gain is the best.
-    heap = [(-gain(position), position) for position in range(len(offered))]
+    heap = [(-tally.gain(offer), position) for position, offer in enumerate(offers)]
     heapq.heapify(heap)
     while heap:
         _, position = heapq.heappop(heap)
-        entry = (-gain(position), position)
+        entry = (-tally.gain(offers[position]), position)
         if heap and entry > heap[0]:
             heapq.heappush(heap, entry)
             continue
-        new = [feature for feature in features[position] if not times_had[feature]]
-        records = sorted(feature.record for feature in new if feature.record)
+        wanted = tally.wanted(offers[position])
+        records = sorted(feature.record for feature in wanted if feature.record)
         records.sort(key=lambda record: (QUERIES not in record, len(record)))
         is_large = offered[position].size > _SIZE_TO_BE_LARGE
         is_one_too_many = is_large and large_cases >= _MAX_LARGE_CASES
-        if not records and (only_records or is_one_too_many):
+        if not wanted or (not records and (only_records or is_one_too_many)):
             continue
-        if not (
-            new or any(feature.is_worth_repeating for feature in features[position])
-        ):
-            continue
-        times_had.update(features[position])
+        tally.add(offers[position])
         large_cases += is_large
         yield DiverseChoice(position, tuple(records))
 
@@ -134,19 +213,14 @@ def choose_diverse(
 def _features_of(described: DescribedInput, extremes: _Extremes) -> set[Feature]:
     """Each trait counts on its own, and again at the input's scale."""
     scale = _scale_of(described.profile, extremes)
-    features = set(_records_of(described, extremes))
+    records = list(_records_of(described, extremes))
+    features = {*records, *_hard_dialogue_features(described.profile, extremes)}
     features.add(Feature(scale, weight=6, decay=0.8))
     for feature in list(features):
         features.add(Feature((scale, feature.key), _RECORD_WEIGHT / 3))
-    if _is_intricate(described, extremes):
-        weight = _INTRICATE_WEIGHT
-        if QUERIES in described.profile.measures:
-            weight /= 3  # in a dialogue it is the secret's position that misleads
-        features.add(Feature("intricate", weight, decay=0.9, is_worth_repeating=True))
-        features.add(Feature(("intricate", scale), weight, decay=0.6))
-    for trait in described.profile.traits:
-        features.add(Feature(trait))
-        features.add(Feature((scale, trait), _SCALED_WEIGHT))
+    features.update(_joint_records(records))
+    features.update(_coincidence_features(described.profile, extremes))
+    features.update(_trait_features(described.profile, scale, extremes))
     weight = min(1, _PROBE_FEATURES_AT_FULL_WEIGHT / max(1, len(described.paths)))
     for path in described.paths:
         features.add(Feature(path, weight))
@@ -154,19 +228,83 @@ def _features_of(described: DescribedInput, extremes: _Extremes) -> set[Feature]
     return features
 
 
-def _is_intricate(described: DescribedInput, extremes: _Extremes) -> bool:
-    """Whether it has many close values in no order, and no common answer.
+def _trait_features(
+    profile: InputProfile, scale: int, extremes: _Extremes
+) -> Iterator[Feature]:
+    """An answer such as "impossible" hides most faults, whatever the input is like.
+
+    So a trait counts for less with it, and is still wanted with another answer.
+    """
+    is_telling = QUERIES in profile.measures or extremes.is_telling(profile.answer)
+    weight = min(_MAX_TRAIT_WEIGHT, _WEIGHT_OF_ALL_TRAITS / max(1, len(profile.traits)))
+    if not is_telling:
+        weight *= _SHARE_WITH_COMMON_ANSWER
+    for trait in profile.traits:
+        yield Feature((is_telling, trait), _UNSCALED_FACTOR * weight, _TRAIT_DECAY)
+        yield Feature((is_telling, scale, trait), weight, _TRAIT_DECAY)
+
+
+def _coincidence_features(
+    profile: InputProfile, extremes: _Extremes
+) -> Iterator[Feature]:
+    """Each counts on its own, and again at the largest size and at each of the least.
+
+    In a dialogue they tell that the secret is at an end, or in the middle.
+    """
+    is_dialogue = QUERIES in profile.measures
+    if not is_dialogue and not extremes.is_telling(profile.answer):
+        return
+    for coincidence in profile.coincidences:
+        yield Feature(coincidence, _COINCIDENCE_WEIGHT, _TRAIT_DECAY)
+    if not profile.parameters:
+        return
+    size = profile.parameters[0]
+    first = PARAMETER_NAMES[0]
+    if size == extremes.highest[first] or size < extremes.lowest[first] + _LEAST_SIZES:
+        weight = _COINCIDENCE_WEIGHT / 2
+        if is_dialogue:
+            weight = _WEIGHT_OF_SECRET_AT_AN_END
+        for coincidence in profile.coincidences:
+            yield Feature((size, coincidence), weight, decay=0)
+
+
+def _intricate_sample(
+    offered: Sequence[DescribedInput], extremes: _Extremes
+) -> Iterator[int]:
+    """The positions of inputs with many values in no order, and a telling answer.
 
     It takes such an input to mislead a wrong algorithm, which gets most extremes right.
+    They are not picked by their traits, since those that stand out are the easy ones.
+    Close values mislead by their ties, and scattered ones by having none, so it takes
+    each kind at each scale in turn.
     """
-    profile = described.profile
-    if not profile.is_mixed or profile.values < _VALUES_BY_SCALE[0]:
-        return False
-    return (
-        profile.spread <= _MAX_SPREAD_PER_VALUE * profile.values
+    eligible = {
+        position: described.profile
+        for position, described in enumerate(offered)
+        if described.profile.values >= _MIN_INTRICATE_VALUES
         and described.statements >= 0.9 * extremes.most_statements
-        and extremes.answers[profile.answer] <= 0.08 * extremes.answers.total()
-    )
+        and extremes.is_telling(described.profile.answer)
+    }
+    most_disorder = max((profile.disorder for profile in eligible.values()), default=0)
+    kinds: dict[tuple[int, bool], list[int]] = {}
+    for position in sorted(eligible, key=lambda position: -eligible[position].disorder):
+        profile = eligible[position]
+        if profile.disorder > most_disorder / 2:
+            scale = bisect_left(_VALUES_BY_SCALE, profile.values)
+            are_close = profile.spread <= _MAX_SPREAD_PER_VALUE * profile.values
+            kinds.setdefault((scale, are_close), []).append(position)
+    largest_first = [kinds[kind] for kind in sorted(kinds, reverse=True)]
+    for one_of_each in zip_longest(*largest_first):
+        yield from (position for position in one_of_each if position is not None)
+
+
+def _joint_records(records: Sequence[Feature]) -> Iterator[Feature]:
+    """An extreme parameter along with each other extreme, as an overflow needs."""
+    weighty = [record for record in records if record.weight > _RECORD_WEIGHT]
+    for first, second in product(weighty, records):
+        if first != second:
+            key = frozenset((first.key, second.key))
+            yield Feature(key, _JOINT_RECORD_WEIGHT, _RECORD_DECAY)
 
 
 def _scale_of(profile: InputProfile, extremes: _Extremes) -> int:
@@ -203,11 +341,19 @@ def _records_of(described: DescribedInput, extremes: _Extremes) -> Iterator[Feat
                 (name, "lowest"), weight, _RECORD_DECAY, record=f"the smallest {name}"
             )
 
+
+def _hard_dialogue_features(
+    profile: InputProfile, extremes: _Extremes
+) -> Iterator[Feature]:
     queries = profile.measures.get(QUERIES)
     if queries is None:
         return
     # A solution that wastes a query does so on some of the hardest secrets only.
     if queries == extremes.highest[QUERIES]:
-        yield Feature("the most queries", weight=14, decay=0.9, is_worth_repeating=True)
+        yield Feature("the most queries", weight=30, decay=0.9, is_worth_repeating=True)
+    first = PARAMETER_NAMES[0]
+    is_largest = profile.measures.get(first) == extremes.highest.get(first)
+    if is_largest and extremes.is_telling(profile.answer):
+        yield Feature("a long game", weight=50, decay=0.9, is_worth_repeating=True)
     if profile.parameters[:1] == extremes.first_to_need[queries]:
-        yield Feature("the most queries for its size", weight=4, decay=0.85)
+        yield Feature("the most queries for its size", weight=12, decay=0.85)

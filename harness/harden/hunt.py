@@ -24,7 +24,7 @@ from harness.harden.mutants import (
     mutated_file_of,
 )
 from harness.harden.originals import MutatedFile
-from harness.harden.pool import InputPool
+from harness.harden.pool import FULL_TEST_SET, InputPool
 from harness.harden.state import CandidateInput, HardeningState
 from harness.harden.supply import InputSupply
 from harness.harden.traits import Trait
@@ -34,6 +34,10 @@ from harness.search.maker import discard
 _MAX_IDLE_ROUNDS = 20
 _FIRST_ROUND_WITH_NEW_CAPS = 32
 _TRYING_PER_MAKING = 1  # how the work is shared
+# The mutants that outlive so many rounds are mostly right programs. A test set that
+# has room then gains more from new inputs than from trying those mutants on them.
+_ROUNDS_WITHOUT_KILL = 3
+_TRYING_PER_MAKING_WITHOUT_KILLS = 0.25
 _MAX_WAITING_INPUTS = 48
 _BACKLOG_PER_ROUND = 32
 
@@ -53,6 +57,7 @@ class SurvivorSearch:
         self._known_traits: set[Trait] = set()
         self._round = 0
         self._idle_rounds = 0
+        self._round_of_last_kill = 0
         self.supply = InputSupply(state, self._guide, seed)
         self.pool = InputPool(state)
         self.generator_coverage = GeneratorCoverage(state, self.supply.templates)
@@ -138,7 +143,8 @@ class SurvivorSearch:
         # With nothing fresh, there is time for all that wait.
         budget_ms = math.inf
         if fresh:
-            budget_ms = _TRYING_PER_MAKING * sum(map(cost_of_making, fresh))
+            budget_ms = self._trying_per_making * sum(map(cost_of_making, fresh))
+        survivors_before = len(self._state.survivors)
         active_queues = [queue for queue in self._queues if queue.alive]
         for queue in active_queues:
             tried = queue.advance(fresh, budget_ms / len(active_queues), deadline)
@@ -146,7 +152,16 @@ class SurvivorSearch:
                 self._guide.observe(candidate)  # it may have been probed further
                 if self._had_any_effect(candidate):
                     self._guide.keep(candidate)
+        if len(self._state.survivors) < survivors_before:
+            self._round_of_last_kill = self._round
         self._discard_unneeded(held_before)
+
+    @property
+    def _trying_per_making(self) -> float:
+        has_room = len(self._state.cases) < FULL_TEST_SET
+        if has_room and self._round - self._round_of_last_kill > _ROUNDS_WITHOUT_KILL:
+            return _TRYING_PER_MAKING_WITHOUT_KILLS
+        return _TRYING_PER_MAKING
 
     def _had_any_effect(self, candidate: CandidateInput) -> bool:
         if candidate.kills or candidate.caused_timeout:

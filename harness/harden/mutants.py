@@ -21,6 +21,7 @@ class MutantStatus(StrEnum):
     ALIVE = "not told apart"
     UNTRIED = "not hunted"  # in reports only: alive, and run on no new input
     CAUGHT = "caught"  # by an input that the hunt found
+    LEFT_OUT = "no room"  # caught, by an input that is one too many for this run
     JURY_FAILED = "jury failed"
 
 

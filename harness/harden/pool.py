@@ -15,6 +15,7 @@ _MAX_INPUTS_HELD = 4000
 _MAX_BYTES_HELD = 256 * files.MB
 _INPUTS_KEPT_BY_PRUNING = 300
 _MAX_EXACT_COUNT = 2
+_STEPS = "number of steps"
 
 
 class InputPool:
@@ -34,7 +35,8 @@ class InputPool:
         total_size = sum(candidate.size for candidate in held)
         if len(held) <= _MAX_INPUTS_HELD and total_size <= _MAX_BYTES_HELD:
             return []
-        choices = choose_diverse([], list(map(self._described, held)))
+        described = [describe(self._state, candidate) for candidate in held]
+        choices = choose_diverse([], described)
         kept = islice(choices, _INPUTS_KEPT_BY_PRUNING)
         self._inputs = {held[choice.position]: None for choice in kept}
         return [candidate for candidate in held if candidate not in self._inputs]
@@ -60,20 +62,22 @@ class InputPool:
             if not candidate.disputed and candidate.digest not in digests
         ]
         choices = choose_diverse(
-            list(map(self._described, chosen)),
-            list(map(self._described, offered)),
+            [describe(state, candidate) for candidate in chosen],
+            [describe(state, candidate) for candidate in offered],
             only_records,
         )
-        # An input that an accepted solution fails gives its place to the next.
-        while len(state.diverse) < room and not deadline.expired:
-            batch = list(islice(choices, room - len(state.diverse)))
-            if not batch:
-                return
+        # The time that choosing takes must not leave none to confirm the choice.
+        left_s = deadline.left_s
+        batch = list(islice(choices, max(0, room)))
+        deadline = Deadline.after(left_s)
+        while batch and not deadline.expired:
             candidates = [offered[choice.position] for choice in batch]
             passing = state.passed_by_all_originals(candidates, deadline)
             for choice, candidate in zip(batch, candidates, strict=True):
                 if candidate in passing:
                     state.diverse[candidate] = choice
+            # An input that an accepted solution fails gives its place to the next.
+            batch = list(islice(choices, room - len(state.diverse)))
 
     def _take_profiles(
         self, candidates: Sequence[CandidateInput], deadline: Deadline
@@ -90,22 +94,25 @@ class InputPool:
             candidate.profile = profile
         return all(candidate.profile for candidate in candidates)
 
-    def _described(self, candidate: CandidateInput) -> DescribedInput:
-        assert candidate.profile
-        paths: set[Hashable] = set()
-        readings = {}
-        statements = 0
-        # Only these are probed on every input.
-        for number, file in enumerate(self._state.always_probed):
-            runs = candidate.reach.get(file, ())[: len(file.parsed.sites)]
-            statements += sum(count > 1 for count in runs)
-            for site, (before, count) in enumerate(pairwise((0, *runs))):
-                paths.add((number, site, _class_of_count(count, before)))
-            for bound, reading in enumerate(candidate.bound_readings(file)):
-                readings[file.describe_bound(bound)] = reading
-        return DescribedInput(
-            candidate.profile, candidate.size, frozenset(paths), statements, readings
-        )
+
+def describe(state: HardeningState, candidate: CandidateInput) -> DescribedInput:
+    """What the choice of diverse inputs needs to know of one that is profiled."""
+    assert candidate.profile
+    paths: set[Hashable] = set()
+    readings = {_STEPS: 0}
+    statements = 0
+    # Only these are probed on every input.
+    for number, file in enumerate(state.always_probed):
+        runs = candidate.reach.get(file, ())[: len(file.parsed.sites)]
+        readings[_STEPS] += sum(runs)
+        statements += sum(count > 1 for count in runs)
+        for site, (before, count) in enumerate(pairwise((0, *runs))):
+            paths.add((number, site, _class_of_count(count, before)))
+        for bound, reading in enumerate(candidate.bound_readings(file)):
+            readings[file.describe_bound(bound)] = reading
+    return DescribedInput(
+        candidate.profile, candidate.size, frozenset(paths), statements, readings
+    )
 
 
 def _class_of_count(count: int, before: int) -> object:

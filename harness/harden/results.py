@@ -11,6 +11,8 @@ from harness.model.problem import Problem
 from harness.model.results import Protections
 from harness.model.test_set import GeneratedData
 
+_SURVIVING = (MutantStatus.ALIVE, MutantStatus.UNTRIED, MutantStatus.LEFT_OUT)
+
 
 class MutantChange(NamedTuple):
     """How a mutant differs from its original."""
@@ -49,7 +51,7 @@ class JudgedProgram(NamedTuple):
     @property
     def survived(self) -> bool:
         """Whether it passes the test set, and no new case catches it."""
-        return self.status in (MutantStatus.ALIVE, MutantStatus.UNTRIED)
+        return self.status in _SURVIVING
 
 
 class FoundCase(NamedTuple):
@@ -129,7 +131,7 @@ class HardeningResult(NamedTuple):
         return MutantCounts(
             killed=statuses[MutantStatus.KILLED],
             caught=statuses[MutantStatus.CAUGHT],
-            alive=statuses[MutantStatus.ALIVE] + statuses[MutantStatus.UNTRIED],
+            alive=sum(statuses[status] for status in _SURVIVING),
             not_hunted=statuses[MutantStatus.UNTRIED],
             dropped=statuses[MutantStatus.BROKEN] + statuses[MutantStatus.SAME],
             unjudged=statuses[MutantStatus.UNJUDGED],

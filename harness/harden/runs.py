@@ -195,7 +195,9 @@ class KillCriteria(NamedTuple):
         recorded = max(1, len(replies) + len(sent))
         queries = sent.count(b"\n") * (recorded + dialogue.omitted_bytes) // recorded
         # The first line is mostly the parameters, which the input has too.
-        return profile_of(data, replies.partition(b"\n")[2], queries)
+        later_replies = replies.partition(b"\n")[2]
+        last_message = sent.rstrip().rpartition(b"\n")[2]
+        return profile_of(data, later_replies, queries, last_message)
 
     @property
     def _recording(self) -> "KillCriteria":

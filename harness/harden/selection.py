@@ -16,6 +16,8 @@ from harness.search.maker import MadeInput, UnmadeInput, discard
 from harness.search.shrinker import Shrinker, SourcedInput
 from harness.workers.executor import Shared
 
+# With the diverse cases, that makes no more than a full test set.
+MAX_KILLING_CASES = 45
 _MAX_STEPS_CONFIRMED = 3
 _MAX_BYTES_IN_PLACE_OF_A_CALL = 4096
 
@@ -40,6 +42,26 @@ def cover(finds: Sequence[CandidateInput]) -> list[CandidateInput]:
         if not _killed_only_by(find, chosen + required):
             chosen.remove(find)
     return chosen + required
+
+
+def limit_finds(state: HardeningState) -> None:
+    """Keeps a cover of the finds, or the part of it that one run may add.
+
+    Those that catch a named solution go first, and then those that kill the most.
+    """
+    finds = cover(state.finds)
+    if len(finds) > MAX_KILLING_CASES:
+        finds.sort(key=_kills_only_mutants)
+    state.finds = finds[:MAX_KILLING_CASES]
+    for program in _killed_by(finds) - _killed_by(state.finds):
+        if program.extra:
+            state.wrong_programs.remove(program)
+        else:
+            program.status = MutantStatus.LEFT_OUT
+
+
+def _kills_only_mutants(find: CandidateInput) -> bool:
+    return all(isinstance(program, Mutant) for program in find.kills)
 
 
 def _without_duplicates(finds: Sequence[CandidateInput]) -> list[CandidateInput]:

@@ -6,28 +6,36 @@ Named solutions run on each at once, in the worker that has made it.
 import math
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from harness.harden.coverage import CoverageGuide, cost_of_making, is_costly
+from harness.harden.diversity import DescribedInput, choose_diverse
 from harness.harden.mutants import WrongProgram
+from harness.harden.pool import describe
 from harness.harden.runs import HardeningInput, KillCriteria, Reach, Runnable
 from harness.harden.state import CandidateInput, HardeningState
 from harness.harden.traits import InputProfile
 from harness.model.programs import Program
 from harness.process.monitor.worker import Worker
-from harness.search.candidates import CandidateSource, EditStyle, Strategy
+from harness.search.candidates import CandidateSource, EditStyle, Proposal, Strategy
+from harness.search.choices import SteeredCall
 from harness.search.deadline import Deadline
 from harness.search.maker import MadeInput, UnmadeInput, discard
 from harness.store.digests import file_digest
 from harness.workers.executor import Shared
 
 _SMALL_DRAWS = {
-    Strategy.SMALL_STEERED_CALL: 18,
+    Strategy.SMALL_STEERED_CALL: 16,
+    Strategy.MODERATE_CORNER: 12,
+    Strategy.LEAST_CORNER: 4,
     Strategy.SMALL_CALL: 5,
     Strategy.VARIED_CALL: 5,
-    Strategy.EDITED_INPUT: 8,
-    Strategy.PINNED_SECRET: 8,
+    Strategy.EDITED_INPUT: 6,
+    Strategy.PINNED_SECRET: 6,
 }
+# A budget of queries is tight only there.
+_PINS_OF_THE_LARGEST = 6
 _EDIT_STYLE = EditStyle(counts=(1, 1, 1, 2, 2, 4, 8), tidy=True)
 # These rounds draw no large call. They kill most of the survivors, on all of which a
 # large input would have to be tried.
@@ -37,10 +45,15 @@ _MIN_LARGE_DRAWS = 2
 _MAX_LARGE_DRAWS = 24
 _MIN_REPEATS_TO_END = 100
 _LARGE_STRATEGIES = (Strategy.LARGE_STEERED_CALL, Strategy.ANY_CALL)
+_SHARE_OF_CORNERS = 2 / 3  # among the large calls
+# A test set needs about this many large inputs, so they are charged at half their cost.
+_DISCOUNTED_LARGE_CALLS = 24
+_MIN_CORNERS_PICKED = 4  # at a time
+_MAX_CORNERS_WAITING = 400
 
 
 class InputSupply:
-    """A source of valid, new inputs. Large ones get as much time as small ones."""
+    """A source of valid, new inputs. Large ones get at least half of the time."""
 
     def __init__(self, state: HardeningState, guide: CoverageGuide, seed: int) -> None:
         self._state = state
@@ -55,6 +68,7 @@ class InputSupply:
             case_digests=self._seen_digests,
             python_generators=state.maker.python_generators,
         )
+        self._corners = _CornerQueue()
         self._rounds = 0
         self._repeats_in_a_row = 0
         self._credit_ms = 0.0  # what small inputs have cost, less what large ones have
@@ -79,7 +93,7 @@ class InputSupply:
             original=state.originals[0].program,
             named=[program.runnable.exact for program in named if program.runnable],
         )
-        proposals = list(self._source.fixed_mix(self._next_draws()))
+        proposals = self._next_proposals() + self._pins_of_the_largest()
         outcomes = state.session.executor.map(
             state.maker.job(proposal.source, test)
             for proposal in proposals
@@ -90,6 +104,8 @@ class InputSupply:
         for proposal, outcome in zip(proposals, outcomes, strict=False):
             if isinstance(outcome, _Refusal):
                 self.refusals[outcome.reason] += 1
+                if proposal.strategy in _LARGE_STRATEGIES:
+                    self._credit_ms -= self._mean_large_ms
                 continue
             candidate = CandidateInput.of(outcome.made)
             candidate.note_reaches(state.always_probed, outcome.reaches)
@@ -101,27 +117,55 @@ class InputSupply:
                 continue
             self._repeats_in_a_row = 0
             self._seen_digests.add(outcome.digest)
+            self._note_steering(candidate, proposal.strategy)
             self._record_named(candidate, named, outcome.named_failed)
             fresh.append(candidate)
         self.inputs_made += len(fresh)
         return fresh
 
-    def _next_draws(self) -> dict[Strategy, int]:
+    @property
+    def _mean_large_ms(self) -> float:
+        return self._large_calls_ms / max(1, self._large_calls)
+
+    def _next_proposals(self) -> list[Proposal]:
         self._rounds += 1
         affordable = _MIN_LARGE_DRAWS
         if self._large_calls:
-            mean_ms = self._large_calls_ms / self._large_calls
-            affordable = min(_MAX_LARGE_DRAWS, int(self._credit_ms / mean_ms))
+            calls = int(self._credit_ms / self._mean_large_ms)
+            affordable = min(_MAX_LARGE_DRAWS, calls)
         is_due = self._rounds > _SMALL_ROUNDS and affordable >= _MIN_LARGE_DRAWS
         self._guide.allows_costly = is_due and self._rounds % 3 == 0
         if not is_due:
-            return _SMALL_DRAWS
+            return list(self._source.fixed_mix(_SMALL_DRAWS))
+
         # The large ones go first, so that the small ones fill the other cores.
+        corners = self._corners.take(math.ceil(_SHARE_OF_CORNERS * affordable))
+        proposals = [Proposal(call, Strategy.LARGE_STEERED_CALL) for call in corners]
         large_draws = {
-            Strategy.LARGE_STEERED_CALL: affordable,
+            Strategy.LARGE_STEERED_CALL: affordable - len(corners),
             Strategy.ANY_CALL: _MIN_LARGE_DRAWS,
         }
-        return large_draws | _SMALL_DRAWS
+        return [*proposals, *self._source.fixed_mix(large_draws | _SMALL_DRAWS)]
+
+    def _pins_of_the_largest(self) -> list[Proposal]:
+        largest = self._guide.largest
+        if not (self._source.has_secret and largest) or self._rounds <= _SMALL_ROUNDS:
+            return []
+        data = largest.read()
+        pinned = [self._source.pinned(data) for _ in range(_PINS_OF_THE_LARGEST)]
+        if is_costly(largest):
+            del pinned[_MIN_LARGE_DRAWS:]
+        return [Proposal(source, Strategy.PINNED_SECRET) for source in pinned if source]
+
+    def _note_steering(self, candidate: CandidateInput, strategy: Strategy) -> None:
+        if not isinstance(candidate.origin, SteeredCall):
+            return
+        planner = self._source.corners
+        planner.note_sites(candidate.origin)
+        if strategy is Strategy.MODERATE_CORNER:
+            enlarged = planner.enlarged(candidate.origin)
+            if enlarged:
+                self._corners.offer(enlarged, describe(self._state, candidate))
 
     def _charge(
         self, candidate: CandidateInput, strategy: Strategy, wasted_s: float
@@ -129,6 +173,8 @@ class InputSupply:
         cost_ms = cost_of_making(candidate) + 1000 * wasted_s
         is_large_call = strategy in _LARGE_STRATEGIES
         if is_large_call:
+            if self._large_calls < _DISCOUNTED_LARGE_CALLS:
+                cost_ms /= 2
             self._large_calls += 1
             self._large_calls_ms += cost_ms
         if is_large_call or is_costly(candidate) or wasted_s:
@@ -148,6 +194,41 @@ class InputSupply:
             else:
                 program.note_try(timed_out=False)
                 state.tried_digests.add(candidate.digest)
+
+
+class _CornerQueue:
+    """Picks the corners to make in full, by what they were like at a moderate size.
+
+    There may be time for only a dozen large inputs, so they should differ the most.
+    """
+
+    def __init__(self) -> None:
+        self._waiting: dict[SteeredCall, DescribedInput] = {}
+        self._picked: list[DescribedInput] = []
+        self._next: list[SteeredCall] = []
+
+    def offer(self, enlarged: SteeredCall, moderate: DescribedInput) -> None:
+        """Adds a corner, and forgets the oldest if there are too many."""
+        self._waiting[enlarged] = moderate
+        if len(self._waiting) > _MAX_CORNERS_WAITING:
+            del self._waiting[next(iter(self._waiting))]
+
+    def take(self, count: int) -> list[SteeredCall]:
+        """Up to so many corners, of those that have anything new."""
+        if len(self._next) < count and self._waiting:
+            wanted = max(count, _MIN_CORNERS_PICKED)
+            calls = list(self._waiting)
+            choices = choose_diverse(
+                self._picked,
+                list(self._waiting.values()),
+                max_intricate=max(1, wanted // 4),
+            )
+            for choice in list(islice(choices, wanted)):
+                self._next.append(calls[choice.position])
+                self._picked.append(self._waiting.pop(calls[choice.position]))
+        taken = self._next[:count]
+        del self._next[:count]
+        return taken
 
 
 class _ProbedInput(NamedTuple):

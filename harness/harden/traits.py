@@ -4,10 +4,12 @@ Nothing here knows a problem's format. The first line is taken for parameters, a
 lines and columns below it for lists. A wrong guess only makes two inputs look unlike.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import combinations, pairwise
-from operator import eq
+from contextlib import suppress
+from itertools import chain, combinations
+from operator import eq, gt, lt
 from typing import NamedTuple
 
 from harness.search.rows import Row, Rows, is_number, without_pins
@@ -20,7 +22,14 @@ ALL_DATA = "the data"
 
 _MAX_COLUMNS = 4
 _MAX_EXACT_VALUE = 3
+_VALUES_SAMPLED = 2000
+_MIN_VARIED_VALUES = 6
 _ANSWER_BYTES_KEPT = 40
+_FRACTION = re.compile(rb"\.(?<=\d\.)\d+")
+# Tokens of these bytes alone are integers, unless one is a word of digits.
+_INTEGER_BYTES = b"0123456789- "
+_LEADING_ZERO = re.compile(rb" 0\d")
+_MAX_INTEGER_LENGTH = 19
 
 Trait = tuple[object, ...]
 
@@ -29,17 +38,25 @@ class InputProfile(NamedTuple):
     """What an input is like."""
 
     traits: frozenset[Trait]
+    coincidences: frozenset[Trait]  # such as a number that is beside another
     measures: dict[str, int]  # by a name that can follow "the largest"
     parameters: tuple[int, ...]
     values: int  # how many there are besides the parameters
     spread: int  # from the least of them to the greatest
-    is_mixed: bool  # they are neither sorted nor all alike
+    disorder: float  # from 0 to 1: how far it is from sorted, all alike, or trivial
     answer: bytes  # its start
 
 
-def profile_of(data: bytes, answer: bytes, queries: int | None) -> InputProfile:
-    """Describes an input. For a dialogue, `answer` is what the interactor sent."""
-    rows = [line.split() for line in without_pins(data).splitlines()]
+def profile_of(
+    data: bytes, answer: bytes, queries: int | None, last_message: bytes = b""
+) -> InputProfile:
+    """Describes an input.
+
+    For a dialogue, `answer` is what the interactor sent, and `last_message` the last
+    line of the solution.
+    """
+    text = _FRACTION.sub(b"", without_pins(data))
+    rows = list(map(bytes.split, text.splitlines()))
     parameters: list[int] = []
     if rows and len(rows[0]) <= len(PARAMETER_NAMES) and all(map(is_number, rows[0])):
         parameters = list(map(int, rows.pop(0)))
@@ -49,17 +66,21 @@ def profile_of(data: bytes, answer: bytes, queries: int | None) -> InputProfile:
     if len(rows) > 1 and len(rows[-1]) == 1 and is_number(rows[-1][0]):
         numbers["last line"] = int(rows[-1][0])
 
-    replies = _values_of(answer.split())
+    # It tells where the secret lay, even if the input does not.
+    for number, token in enumerate(filter(is_number, last_message.split()[:3])):
+        numbers[f"guess {number}"] = int(token)
+
+    answer_tokens = _FRACTION.sub(b"", answer).split()
+    replies = _values_of(answer_tokens)
     if queries is not None:
+        replies = list(map(_as_one_value, answer_tokens))
         measures[QUERIES] = queries
     elif replies:
         numbers[ANSWER] = replies[0]
-        if is_number(answer.split(None, 1)[0]):
-            measures[ANSWER] = replies[0]
-    for name, values in lists.items():
-        measures[f"maximum of {name}"] = max(values)
-        measures[f"minimum of {name}"] = min(values)
-        measures[f"sum of {name}"] = sum(values)
+        if is_number(answer_tokens[0]):
+            measures[ANSWER] = max(replies)
+    measures_of_lists = _measures_of(lists)
+    measures |= measures_of_lists
 
     traits = set(_traits_of(numbers, lists))
     if len(replies) > 1:
@@ -67,28 +88,53 @@ def profile_of(data: bytes, answer: bytes, queries: int | None) -> InputProfile:
     if len(rows) > 2:
         traits.add(("repeated line", len(set(map(tuple, rows))) < len(rows)))
     all_values = lists.get(ALL_DATA, [])
+    disorder = sum(map(_disorder_of, lists.values())) / max(1, len(lists))
+    if len(replies) == 1 and replies[0] in measures_of_lists.values():
+        disorder /= 2  # it was right to take everything, or only the best
     return InputProfile(
         traits=frozenset(traits),
+        coincidences=frozenset(_coincidences_of(numbers, measures_of_lists)),
         measures=measures,
         parameters=tuple(parameters),
         values=len(all_values),
         spread=max(all_values, default=0) - min(all_values, default=0),
-        is_mixed=bool(lists) and all(map(_is_mixed, lists.values())),
+        disorder=disorder,
         answer=answer[:_ANSWER_BYTES_KEPT],
     )
 
 
-def _is_mixed(values: list[int]) -> bool:
-    """Whether a list often goes up and often goes down."""
-    steps = Counter(
-        (after > before) - (after < before) for before, after in pairwise(values)
-    )
-    return 5 * min(steps[1], steps[-1]) >= len(values) - 1
+def _measures_of(lists: dict[str, list[int]]) -> dict[str, int]:
+    measures = {}
+    for name, values in lists.items():
+        measures[f"maximum of {name}"] = max(values)
+        measures[f"minimum of {name}"] = min(values)
+        measures[f"sum of {name}"] = sum(values)
+    return measures
+
+
+def _as_one_value(reply: bytes) -> int:
+    """A reply such as "higher" is no list of characters."""
+    if is_number(reply):
+        return int(reply)
+    return sum(reply)
+
+
+def _disorder_of(values: list[int]) -> float:
+    """Half for often going up and often down, and half for having varied values."""
+    start = values[:_VALUES_SAMPLED]
+    is_mixed = 5 * min(_rises_and_falls(start)) >= len(start) - 1
+    is_varied = len(set(start)) >= min(len(start), _MIN_VARIED_VALUES)
+    return (is_mixed + is_varied) / 2
+
+
+def _rises_and_falls(values: Sequence[int]) -> tuple[int, int]:
+    following = values[1:]
+    return sum(map(lt, values, following)), sum(map(gt, values, following))
 
 
 def _lists_in(rows: Rows) -> dict[str, list[int]]:
     """All the values, the first two lines of several, and the columns of a table."""
-    lists = {ALL_DATA: _values_of([token for row in rows for token in row])}
+    lists = {ALL_DATA: _values_of(list(chain.from_iterable(rows)))}
     if len(rows) > 1:
         ((width, count),) = Counter(map(len, rows)).most_common(1)
         is_table = count > 1 and width <= _MAX_COLUMNS
@@ -104,14 +150,26 @@ def _lists_in(rows: Rows) -> dict[str, list[int]]:
 
 def _values_of(tokens: Row) -> list[int]:
     """Each integer, and the code of each character of any other word."""
+    if _may_all_be_integers(tokens):
+        with suppress(ValueError):
+            return list(map(int, tokens))
     values: list[int] = []
     for token in tokens:
-        is_bit_string = len(token) > 19 or (len(token) > 1 and token[:1] == b"0")
+        has_leading_zero = len(token) > 1 and token[:1] == b"0"
+        is_bit_string = len(token) > _MAX_INTEGER_LENGTH or has_leading_zero
         if is_number(token) and not is_bit_string:
             values.append(int(token))
         else:
             values += token
     return values
+
+
+def _may_all_be_integers(tokens: Row) -> bool:
+    """A quick test, which spares a long list the look at each of its tokens."""
+    text = b" " + b" ".join(tokens)
+    if text.translate(None, _INTEGER_BYTES) or _LEADING_ZERO.search(text):
+        return False
+    return max(map(len, tokens), default=0) <= _MAX_INTEGER_LENGTH
 
 
 def _traits_of(numbers: dict[str, int], lists: dict[str, list[int]]) -> Iterator[Trait]:
@@ -136,6 +194,23 @@ def _traits_of(numbers: dict[str, int], lists: dict[str, list[int]]) -> Iterator
         yield name, other_name, "overlap", not set(values).isdisjoint(others)
         matches = sum(map(eq, values, others))
         yield name, other_name, "matches", matches > 0, matches == len(values)
+
+
+def _coincidences_of(
+    numbers: dict[str, int], measures_of_lists: dict[str, int]
+) -> Iterator[Trait]:
+    """The equalities that a wrong bound or comparison needs, and that chance avoids."""
+    for name, value in numbers.items():
+        if abs(value) < _MAX_EXACT_VALUE:
+            yield name, "is", value
+            continue
+        for other_name, other in (numbers | measures_of_lists).items():
+            if other_name == name:
+                continue
+            if other == value or (other_name in numbers and other == value - 1):
+                yield name, other_name, value - other
+            elif other_name in numbers and abs(2 * other - value) <= 1:
+                yield name, other_name, "half"
 
 
 def _number_traits(value: int) -> Iterator[Trait]:
@@ -176,5 +251,5 @@ def _list_traits(values: Sequence[int]) -> Iterator[Trait]:
     yield "tied ends", values.count(least) > 1, values.count(most) > 1
     yield "first", values[0] == least, values[0] == most
     yield "last", values[-1] == least, values[-1] == most
-    steps = {(after > before) - (after < before) for before, after in pairwise(values)}
-    yield "steps", *sorted(steps)
+    rises, falls = _rises_and_falls(values)
+    yield "steps", rises > 0, falls > 0, rises + falls < len(values) - 1

@@ -27,6 +27,7 @@ _COLUMNS = ("Solution", "Judged", "Killed", "Share", "Hunted", "Left", "Not judg
 _SURVIVOR_TITLES = {
     MutantStatus.ALIVE: "Not told apart",
     MutantStatus.UNTRIED: "Survivors that were tried on no new input",
+    MutantStatus.LEFT_OUT: "Caught by inputs for which this run had no room",
 }
 _MAX_INPUT_SHOWN = 4096
 _MAX_JURY_FAULTS_SHOWN = 3

@@ -68,6 +68,8 @@ def advice_on(survivor: JudgedProgram) -> str:
     """Says what kind of case could kill a mutant."""
     change = survivor.change
     assert change
+    if survivor.status is MutantStatus.LEFT_OUT:
+        return "Save the new cases, and harden again."
     if change.room:
         return (
             "If the constraints allow an input that needs more room, add the largest."

@@ -13,6 +13,7 @@ from harness.model.problem import Problem
 from harness.model.task_types import InteractiveTask
 from harness.model.test_set import GeneratedData, InlineData
 from harness.search.choices import SteeredCall
+from harness.search.corners import CornerPlanner
 from harness.search.edits import edited
 from harness.search.generator_calls import any_call, draw_calls, templates_of, varied
 from harness.search.generator_source import PythonGenerator
@@ -31,6 +32,8 @@ class Strategy(Enum):
 
     SMALL_STEERED_CALL = auto()  # of a Python generator
     LARGE_STEERED_CALL = auto()
+    LEAST_CORNER = auto()  # of a Python generator, with a pattern for each choice
+    MODERATE_CORNER = auto()
     SMALL_CALL = auto()  # of another, from a series whose sizes grow slowly
     ANY_CALL = auto()  # of another, of any size
     VARIED_CALL = auto()  # a call of the corpus, with other arguments or draws
@@ -94,13 +97,16 @@ class CandidateSource:
         self._has_validator = bool(problem.tools.validators)
         self._example_calls = [*problem.tools.stress, *case_calls]
         self._steerer = CallSteerer(self.templates, python_generators, self._rng)
+        self.corners = CornerPlanner(
+            self._steerer.templates, python_generators, self._rng
+        )
         self._unsteered_templates = [
             template
             for template in self.templates
             if not self._steerer.can_steer(template.call)
         ]
         self._small_calls = draw_calls(self._unsteered_templates, seed)
-        self._has_secret = _chooses_secret(problem)
+        self.has_secret = _chooses_secret(problem)
         self._repeatable_calls = {
             template.call for template in self.templates if template.repeatable
         }
@@ -135,6 +141,22 @@ class CandidateSource:
         if gained:
             self._gains[strategy] += 1
 
+    def pinned(self, data: bytes) -> InlineData | None:
+        """An input with a secret pinned, often one at an end, if that is new."""
+        # A position counts from either end, and wraps around.
+        distance = self._rng.randrange(1 << self._rng.choice((0, 1, 2, 3, 6, 20, 20)))
+        position = self._rng.choice((distance, -1 - distance))
+        data = f"{PIN_PREFIX} @{position}\n".encode() + without_pins(data)
+        if not self._is_new_text(data):
+            return None
+        return inline(data)
+
+    def _is_new_text(self, data: bytes) -> bool:
+        data_digest = digest([data])
+        is_new = data_digest not in self._proposed_digests
+        self._proposed_digests.add(data_digest)
+        return is_new
+
     def _weight_of(self, strategy: Strategy) -> float:
         """Its smoothed rate of success, plus a little so that none dies out."""
         return (self._gains[strategy] + 1) / (self._tries[strategy] + 10) + 0.02
@@ -143,14 +165,14 @@ class CandidateSource:
         match strategy:
             case Strategy.SMALL_CALL | Strategy.ANY_CALL:
                 return bool(self._unsteered_templates)
-            case Strategy.SMALL_STEERED_CALL | Strategy.LARGE_STEERED_CALL:
-                return bool(self._steerer.templates)
             case Strategy.PINNED_SECRET:
-                return self._has_secret
+                return self.has_secret
             case Strategy.VARIED_CALL:
                 return True
             case Strategy.EDITED_INPUT:
                 return self._has_validator
+            case _:
+                return bool(self._steerer.templates)
 
     def _draw(self, strategy: Strategy) -> Iterator[Proposal]:
         """Yields one proposal, or none if the draw gives nothing new."""
@@ -160,6 +182,8 @@ class CandidateSource:
                 source = self._steerer.fresh(self._rng.choice(SMALL_SPANS))
             case Strategy.LARGE_STEERED_CALL:
                 source = self._steerer.fresh(self._rng.choice(LARGE_SPANS))
+            case Strategy.LEAST_CORNER | Strategy.MODERATE_CORNER:
+                source = self.corners.fresh(strategy is Strategy.LEAST_CORNER)
             case Strategy.PINNED_SECRET:
                 source = self._with_pinned_secret()
             case Strategy.SMALL_CALL:
@@ -207,11 +231,7 @@ class CandidateSource:
         parents = self._corpus.pick_text(self._rng)
         if parents is None:
             return None
-        # A position counts from either end, and wraps around.
-        distance = self._rng.randrange(1 << self._rng.choice((0, 1, 2, 3, 6, 20, 20)))
-        position = self._rng.choice((distance, -1 - distance))
-        pin = f"{PIN_PREFIX} @{position}\n".encode()
-        return inline(pin + without_pins(parents.data))
+        return self.pinned(parents.data)
 
     def _new_edited_input(self) -> InlineData | None:
         parents = self._corpus.pick_text(self._rng)
@@ -220,10 +240,8 @@ class CandidateSource:
         data = without_pins(parents.data)
         for _ in range(self._rng.choice(self._edit_style.counts)):
             data = edited(data, self._rng, parents.donors)
-        data_digest = digest([data])
-        if data_digest in self._proposed_digests:
+        if not self._is_new_text(data):
             return None
-        self._proposed_digests.add(data_digest)
         if not self._edit_style.tidy:
             return inline(data)
         tidy_data = tidied(data)

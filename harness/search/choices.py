@@ -19,6 +19,8 @@ from harness.search.generator_source import PythonGenerator
 
 # Habits can lead a generator to a request that it cannot meet.
 _MAX_STEERED_CPU_S = 4
+# Steering makes a draw several times as slow, and a corner may take a million.
+_FULL_SIZE_CORNER_CPU_S = 8
 
 
 class SiteDraws(NamedTuple):
@@ -30,6 +32,7 @@ class SiteDraws(NamedTuple):
     draws: int  # more than the values, if there were too many to record
     low: int
     high: int
+    is_size: bool = False  # its values say how many other draws there are
 
 
 class SteeredCall(NamedTuple):
@@ -40,6 +43,10 @@ class SteeredCall(NamedTuple):
     span: int | None = None  # how far a size may lie above the least that is allowed
     sites: tuple[SiteDraws, ...] = ()
     departs: bool = True  # from the input that the call makes on its own
+    # For a corner, the name of a pattern by that of a site, and its largest argument
+    # that is a size.
+    patterns: tuple[tuple[str, str], ...] = ()
+    largest_size: int = 0
 
     @property
     def generator(self) -> str:
@@ -93,10 +100,13 @@ def run_steered_call(
 ) -> tuple[bytes, SteeredCall]:
     """Returns the input, and the call with all that it drew. Raises GeneratorFault."""
     spawn = _spawn_of(source.call, tools)
-    if source.departs:
-        limits = spawn.resource_limits
-        cpu_s = min(limits.cpu_s, _MAX_STEERED_CPU_S)
-        spawn = spawn._replace(resource_limits=limits._replace(cpu_s=cpu_s))
+    limits = spawn.resource_limits
+    if source.patterns and source.span is None:
+        cpu_s = _FULL_SIZE_CORNER_CPU_S
+        limits = limits._replace(cpu_s=cpu_s, wall_s=2 * cpu_s)
+    elif source.departs:
+        limits = limits._replace(cpu_s=min(limits.cpu_s, _MAX_STEERED_CPU_S))
+    spawn = spawn._replace(resource_limits=limits)
     plan = steering_plan(source, generator)
     data, record = _run(worker, source.call, tools, spawn, plan)
     return data, with_record(source, record)
@@ -108,6 +118,8 @@ def steering_plan(source: SteeredCall, generator: PythonGenerator) -> dict[str, 
         "seed": source.seed,
         "span": source.span,
         "sites": {site.name: (site.seed, site.values) for site in source.sites},
+        "patterns": dict(source.patterns),
+        "largest_size": source.largest_size,
         "size_lines": generator.size_lines,
         "retry_lines": generator.retry_lines,
     }
@@ -116,8 +128,8 @@ def steering_plan(source: SteeredCall, generator: PythonGenerator) -> dict[str, 
 def with_record(source: SteeredCall, record: dict[str, Any]) -> SteeredCall:
     """A steered call with what `steered_generator` has recorded of it."""
     sites = tuple(
-        SiteDraws(name, seed, tuple(values), *rest)
-        for name, seed, values, *rest in record.get("sites", ())
+        SiteDraws(name, seed, tuple(values), draws, low, high, name in record["sizes"])
+        for name, seed, values, draws, low, high in record.get("sites", ())
     )
     return source._replace(sites=sites, departs=record.get("departs", source.departs))
 

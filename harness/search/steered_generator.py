@@ -22,7 +22,7 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 from random import Random
 from types import FrameType, ModuleType
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 RECORD_FILE = ".choices"
 MAX_RECORDED_VALUES = 2000  # of one site
@@ -77,6 +77,12 @@ def _one_sign(site: DrawSite, low: int, high: int) -> int:
     return high - distance
 
 
+def _lower_part(site: DrawSite, low: int, high: int) -> int:
+    """As for items of which many fit, or for intervals that are short."""
+    parts = (3, 5, 10, 30)[site.pool[0] % 4]
+    return low + site.up_to((high - low) // parts)
+
+
 def _from_pool(site: DrawSite, low: int, high: int) -> int:
     return low + site.rng.choice(site.pool) % (high - low + 1)
 
@@ -87,15 +93,22 @@ def _periodic(site: DrawSite, low: int, high: int) -> int:
 
 def _near_earlier(site: DrawSite, low: int, high: int) -> int:
     """An earlier value of any site, or one beside it."""
-    value = site.rng.choice(site.earlier or [low]) + site.rng.choice((0, 0, 0, 1, -1))
+    value = site.rng.choice(site.shared.values or [low]) + site.rng.choice(
+        (0, 0, 0, 1, -1)
+    )
     if low <= value <= high:
         return value
     return _any_magnitude(site, low, high)
 
 
+def _near_latest(site: DrawSite, low: int, high: int) -> int:
+    """The latest value of any site or a little more, as for a loop in a graph."""
+    return site.shared.latest + site.up_to(site.width)
+
+
 def _sum_of_earlier(site: DrawSite, low: int, high: int) -> int:
     """The sum of a few earlier values in a row, or the difference of two."""
-    earlier = site.earlier or [low]
+    earlier = site.shared.values or [low]
     start = site.up_to(len(earlier) - 1)
     if site.rng.random() < 0.25:
         value = abs(earlier[start] - site.rng.choice(earlier))
@@ -149,7 +162,91 @@ def _round_number(site: DrawSite, low: int, high: int) -> int:
     return factor * (1 + site.up_to(11))
 
 
+def _from_low(site: DrawSite, low: int, high: int) -> int:
+    return low + site.width
+
+
+def _from_high(site: DrawSite, low: int, high: int) -> int:
+    return high - site.width
+
+
+def _middle(site: DrawSite, low: int, high: int) -> int:
+    return (low + high) // 2
+
+
+def _top_power_of_two(site: DrawSite, low: int, high: int) -> int:
+    return (1 << (max(high - site.width, 1).bit_length() - 1)) + site.width
+
+
+def _spread_evenly(site: DrawSite, low: int, high: int) -> int:
+    """Rises through the whole range."""
+    size = site.shared.largest_size
+    return low + site.draws % size * (high - low) // size
+
+
+def _path(site: DrawSite, low: int, high: int) -> int:
+    """Draws of one range go 1 2, 2 3, 3 4, whichever sites make them."""
+    edge, end = divmod(site.shared.next_turn(low, high), 2)
+    return low + edge % max(1, high - low) + end
+
+
+def _star(site: DrawSite, low: int, high: int) -> int:
+    """Draws of one range go 1 2, 1 3, 1 4."""
+    edge, end = divmod(site.shared.next_turn(low, high), 2)
+    return low + end * (1 + edge % max(1, high - low))
+
+
+def _end_to_end(site: DrawSite, low: int, high: int) -> int:
+    """Draws of one range go 1 n, 1 n, as for the widest queries."""
+    if site.shared.next_turn(low, high) % 2:
+        return high
+    return low
+
+
 Habit = Callable[["DrawSite", int, int], int]
+
+
+class DrawPattern(NamedTuple):
+    """A habit that a plan gives to a site by name, and that it keeps to."""
+
+    habit: Habit | None
+    width: int = 0
+    first: Habit | None = None  # for the first draw, if that differs
+    is_reversed: bool = False  # then a shuffle or a sample ends with that draw
+
+
+PATTERNS = {
+    "uniform": DrawPattern(None),
+    "lowest": DrawPattern(_from_low),
+    "second lowest": DrawPattern(_from_low, 1),
+    "highest": DrawPattern(_from_high),
+    "second highest": DrawPattern(_from_high, 1),
+    "nearly highest": DrawPattern(_near_high, 2),
+    "middle": DrawPattern(_middle),
+    "zero": DrawPattern(_near_zero),
+    "tiny": DrawPattern(_near_zero, 1),
+    "small": DrawPattern(_near_zero, 7),
+    "lower part": DrawPattern(_lower_part),
+    "any magnitude": DrawPattern(_any_magnitude),
+    "power of two": DrawPattern(_top_power_of_two),
+    "above a power of two": DrawPattern(_top_power_of_two, 1),
+    "below a power of two": DrawPattern(_top_power_of_two, -1),
+    "both ends": DrawPattern(_only_ends),
+    "few values": DrawPattern(_from_pool),
+    "latest": DrawPattern(_near_latest),
+    "rising": DrawPattern(_rising),
+    "falling": DrawPattern(_falling),
+    "spread evenly": DrawPattern(_spread_evenly),
+    "highest first": DrawPattern(None, first=_from_high),
+    "lowest first": DrawPattern(None, first=_from_low),
+    "highest last": DrawPattern(None, first=_from_high, is_reversed=True),
+    "lowest last": DrawPattern(None, first=_from_low, is_reversed=True),
+    "one high": DrawPattern(_from_low, first=_from_high),
+    "one low": DrawPattern(_from_high, first=_from_low),
+    "path": DrawPattern(_path),
+    "star": DrawPattern(_star),
+    "end to end": DrawPattern(_end_to_end),
+}
 
 # None leaves a draw as it came.
 _HABIT_WEIGHTS: dict[Habit | None, int] = {
@@ -160,9 +257,11 @@ _HABIT_WEIGHTS: dict[Habit | None, int] = {
     _only_ends: 3,
     _any_magnitude: 4,
     _one_sign: 1,
+    _lower_part: 3,
     _from_pool: 3,
     _periodic: 1,
     _near_earlier: 3,
+    _near_latest: 2,
     _sum_of_earlier: 2,
     _rising: 2,
     _falling: 2,
@@ -178,14 +277,30 @@ _MAX_INDEX = 200_000  # a wider range is not taken for positions
 _SHARES = (1, 1, 1, 1, 1, 0.9, 0.9, 0.5, 0.5, 0.1)
 
 
+class SharedDraws:
+    """What the sites of one input know of each other."""
+
+    def __init__(self, largest_size: int) -> None:
+        self.largest_size = max(1, largest_size)  # among arguments and draws
+        self.values: list[int] = []  # as far as they are recorded
+        self.latest = 0
+        self._turns: dict[tuple[int, int], int] = {}
+
+    def next_turn(self, low: int, high: int) -> int:
+        """Counts the draws of one range, from 0."""
+        turn = self._turns.get((low, high), 0)
+        self._turns[low, high] = turn + 1
+        return turn
+
+
 class DrawSite:
     """A place in the generator that draws, and the habits that it has for one input."""
 
-    def __init__(self, name: str, seed: int, earlier: list[int]) -> None:
+    def __init__(self, name: str, seed: int, shared: SharedDraws) -> None:
         self.name = name
         self.seed = seed
         self.rng = Random(seed)
-        self.earlier = earlier  # the values of all sites
+        self.shared = shared
         self.width = self.rng.choice(_WIDTHS)
         pool_size = self.rng.choice((1, 2, 2, 3, 5))
         self.pool = [self.rng.getrandbits(256) for _ in range(pool_size)]
@@ -193,8 +308,10 @@ class DrawSite:
         self.share = 1.0  # of the draws that follow `habit`
         self.other_habit: Habit | None = None  # for the rest
         self.first_is_other = False
+        self.pattern: DrawPattern | None = None  # it takes the place of all that
         self.is_size = False  # its value says how many other draws there are
         self.is_retried = False
+        self.is_steady = False
         self.replayed: Sequence[int] = ()
         self.draws = 0
         self.last: int | None = None
@@ -218,6 +335,26 @@ class DrawSite:
             self.other_habit = habits[1]
         self.first_is_other = rng.random() < 0.1
 
+    def by_pattern(self, natural: int, low: int, high: int) -> int:
+        """The value that its pattern gives for the next draw."""
+        assert self.pattern
+        habit = self.pattern.habit
+        if self.draws == 0:
+            habit = self.pattern.first or habit
+        if habit is None or self.draws > _MAX_STEERED_DRAWS:
+            return natural
+        if self.is_retried:
+            # So many draws would have filled the input, if the loop took them.
+            patience = _RETRIES_FULLY_STEERED + 2 * self.shared.largest_size
+            if self.draws > patience:
+                return natural
+        return habit(self, low, high)
+
+    def follow(self, pattern_name: str) -> None:
+        """Gives it one of the `PATTERNS`."""
+        self.pattern = PATTERNS[pattern_name]
+        self.width = self.pattern.width
+
     def next_habit(self) -> Habit | None:
         """The habit for its next draw."""
         if self.draws > _MAX_STEERED_DRAWS:
@@ -233,9 +370,36 @@ class DrawSite:
             return self.habit
         return self.other_habit
 
+    def become_steady(self, departs: bool) -> None:
+        """Takes the short way from now on, if one habit decides all further draws."""
+        habit = self.habit
+        if self.pattern:
+            habit = self.pattern.habit
+        elif self.share < 1:
+            return
+        has_more_to_check = self.is_size or self.is_retried or (habit and not departs)
+        if not has_more_to_check and len(self.replayed) <= self.draws:
+            self.habit = habit
+            self.is_steady = True
+
+    def steady_draw(self, natural: int, low: int, high: int) -> int:
+        """Makes a draw and takes it in, in one call, since a large input has many."""
+        value = natural
+        if self.habit and self.draws <= _MAX_STEERED_DRAWS:
+            value = self.habit(self, low, high)
+            if value < low:
+                value = low
+            elif value > high:
+                value = high
+        self.last = value
+        self.shared.latest = value
+        self.draws += 1
+        return value
+
     def note(self, value: int, low: int, high: int) -> None:
         """Takes in the outcome of a draw."""
         self.last = value
+        self.shared.latest = value
         self.draws += 1
         if self.draws > MAX_RECORDED_VALUES:
             return
@@ -245,7 +409,7 @@ class DrawSite:
         self.low = min(self.low, low)
         self.high = max(self.high, high)
         self.values.append(value)
-        self.earlier.append(value)
+        self.shared.values.append(value)
 
 
 def size_within(rng: Random, low: int, high: int, span: int | None) -> int:
@@ -342,8 +506,9 @@ class HabitChooser(Chooser):
     def __init__(self, plan: dict[str, Any]) -> None:
         super().__init__()
         self._plan = plan
+        self._span: int | None = plan["span"]
         self._sites: dict[tuple[int, ...], DrawSite] = {}
-        self._earlier: list[int] = []
+        self._shared = SharedDraws(plan["largest_size"])
         self._departs = False  # from what the generator would have drawn
         self._is_steering = True
         rng = Random(plan["seed"])
@@ -355,10 +520,14 @@ class HabitChooser(Chooser):
     def choose(self, frame: FrameType, natural: int, low: int, high: int) -> int:
         """Chooses an integer from `low` to `high`."""
         site = self._site_at(frame, high - low)
+        if site.is_steady:
+            return site.steady_draw(natural, low, high)
         value = self._wanted(site, natural, low, high)
         if value != natural:
             self._departs = True
         site.note(value, low, high)
+        if site.draws == MAX_RECORDED_VALUES:
+            site.become_steady(self._departs)
         return value
 
     def choose_distinct(
@@ -378,9 +547,12 @@ class HabitChooser(Chooser):
                 number = next(spares)
             chosen[number] = None
             site.note(number, 0, count - 1)
-        if list(chosen) != natural:
+        numbers = list(chosen)
+        if site.pattern and site.pattern.is_reversed:
+            numbers.reverse()
+        if numbers != natural:
             self._departs = True
-        return list(chosen)
+        return numbers
 
     def note_rewind(self) -> None:
         """Stops steering, or the generator if it is too late for that."""
@@ -394,27 +566,39 @@ class HabitChooser(Chooser):
             (site.name, site.seed, site.values, site.draws, site.low, site.high)
             for site in self._sites.values()
         ]
-        return {"sites": sites, "departs": self._departs}
+        sizes = [site.name for site in self._sites.values() if site.is_size]
+        return {"sites": sites, "sizes": sizes, "departs": self._departs}
 
     def _wanted(self, site: DrawSite, natural: int, low: int, high: int) -> int:
         if not self._is_steering:
             return natural
-        value = natural
         # A habit runs even where it is overruled, to be in step for the later draws.
-        span = self._plan["span"]
-        if site.is_size and _is_sized_by_span(site, high - low, span):
-            value = size_within(site.rng, low, high, span)
-        elif site.habit or site.other_habit:
-            habit = site.next_habit()
-            if habit:
-                value = habit(site, low, high)
+        value = self._by_habit(site, natural, low, high)
         if site.draws < len(site.replayed):
             value = site.replayed[site.draws]
         if value < low:
-            return low
-        if value > high:
-            return high
+            value = low
+        elif value > high:
+            value = high
+        if site.is_size and value > self._shared.largest_size:
+            self._shared.largest_size = value
         return value
+
+    def _by_habit(self, site: DrawSite, natural: int, low: int, high: int) -> int:
+        span = self._span
+        if site.pattern and site.is_size and span is not None:
+            high = min(high, low + span)
+            natural = low + (natural - low) % (high - low + 1)
+            return min(high, site.by_pattern(natural, low, high))
+        if site.pattern:
+            return site.by_pattern(natural, low, high)
+        if site.is_size and _is_sized_by_span(site, high - low, span):
+            return size_within(site.rng, low, high, span)
+        if site.habit or site.other_habit:
+            habit = site.next_habit()
+            if habit:
+                return habit(site, low, high)
+        return natural
 
     def _site_at(self, frame: FrameType, width: int) -> DrawSite:
         # The caller counts too, since many generators draw through a small helper.
@@ -431,7 +615,7 @@ class HabitChooser(Chooser):
         name = f"{frame.f_lineno}.{frame.f_lasti} {caller.f_lineno}.{caller.f_lasti}"
         default_seed = Random(f"{plan['seed']} {name}").getrandbits(32)
         seed, replayed = plan["sites"].get(name, (default_seed, ()))
-        site = DrawSite(name, seed, self._earlier)
+        site = DrawSite(name, seed, self._shared)
         site.replayed = replayed
         if plan["seed"] is None:
             return site
@@ -445,11 +629,13 @@ class HabitChooser(Chooser):
         sizes = plan["size_lines"]
         is_on_size_line = _place_of(frame) in sizes or _place_of(caller) in sizes
         site.is_size = is_on_size_line and not is_float
+        if name in plan["patterns"]:
+            site.follow(plan["patterns"][name])
         return site
 
     def _give_habits(self, site: DrawSite, width: int) -> None:
         """Positions, such as the ends of an edge, are often best left uniform."""
-        span = self._plan["span"]
+        span = self._span
         share_left_alone = 0.0
         if span is None and width <= _MAX_INDEX:
             share_left_alone = 0.25
@@ -498,6 +684,7 @@ class SteeredRandom(Random):
     def seed(self, a: Any = None, version: int = 2) -> None:
         """Starts a sequence. One from a constant seed is fixed, and is not steered."""
         self._natural = Random(0)
+        self._below: Callable[[int], int] = self._natural._randbelow  # type: ignore[attr-defined]
         self._is_fixed = a is not None and a in self.constants
         if a is None:
             self._natural.seed(self.entropy.getrandbits(64))
@@ -531,7 +718,11 @@ class SteeredRandom(Random):
 
     def randint(self, a: int, b: int) -> int:
         """An integer from `a` to `b`."""
-        return self._choose(self._natural.randint(a, b), int(a), int(b))
+        if self._is_fixed or type(a) is not int or type(b) is not int or a > b:
+            return self._choose(self._natural.randint(a, b), int(a), int(b))
+        # This is the commonest draw by far, so it skips three calls.
+        natural = a + self._below(b - a + 1)
+        return self.chooser.choose(sys._getframe(1), natural, a, b)
 
     def randrange(self, start: int, stop: int | None = None, step: int = 1) -> int:
         """An integer of a range."""

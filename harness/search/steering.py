@@ -55,7 +55,7 @@ class CallSteerer:
             if generator in ("", template.call.generator)
         ]
         template = self._rng.choice(templates)
-        sizes = self._size_arguments(template)
+        sizes = size_arguments(template, self._generators[template.generator])
 
         def pick(name: str, low: int, high: int) -> int:
             if (name, low, high) in sizes:
@@ -75,6 +75,7 @@ class CallSteerer:
         if parent.seed is None or not parent.sites:
             parent = parent._replace(seed=self._new_seed())
         sites = list(parent.sites)
+        patterns = dict(parent.patterns)
         pool = [value for site in sites for value in site.values[:50]]
         for _ in range(min(len(sites), rng.choice((1, 1, 1, 2, 3)))):
             position = rng.randrange(len(sites))
@@ -84,28 +85,33 @@ class CallSteerer:
                 site = site._replace(values=_changed_values(site, pool, rng))
             else:
                 site = site._replace(seed=self._new_seed(), values=())
+                patterns.pop(site.name, None)
             sites[position] = site
-        return parent._replace(sites=tuple(sites), departs=True)
+        return parent._replace(
+            sites=tuple(sites), patterns=tuple(patterns.items()), departs=True
+        )
 
     def _new_seed(self) -> int:
         return self._rng.getrandbits(32)
 
-    def _size_arguments(self, template: GeneratedData) -> list[tuple[str, int, int]]:
-        """The ranges that say how much to generate, as far as the text shows."""
-        generator = self._generators[template.generator]
-        plausible = [
-            (name, low, high)
-            for name, low, high in integer_ranges(template)
-            if high <= _MAX_GUESSED_SIZE
-        ]
-        sizes = [
-            (name, low, high)
-            for name, low, high in plausible
-            if not name or name.lstrip("-") in generator.size_names
-        ]
-        if sizes or generator.size_lines:
-            return sizes
-        return plausible[:1]
+
+def size_arguments(
+    template: GeneratedData, generator: PythonGenerator
+) -> list[tuple[str, int, int]]:
+    """The ranges that say how much to generate, as far as the text shows."""
+    plausible = [
+        (name, low, high)
+        for name, low, high in integer_ranges(template)
+        if high <= _MAX_GUESSED_SIZE
+    ]
+    sizes = [
+        (name, low, high)
+        for name, low, high in plausible
+        if not name or name.lstrip("-") in generator.size_names
+    ]
+    if sizes or generator.size_lines:
+        return sizes
+    return plausible[:1]
 
 
 def steered_series(

@@ -307,7 +307,7 @@ def test_a_generator_that_hangs_does_not_use_up_the_hunt():
         testdata__p__generators__hangs_py="import time\ntime.sleep(600)",
     )
     outcome = judge("harden", "p", "--seconds", 4, "--jobs", 1)
-    assert "hung: it exceeded its time limit of 4 s" in outcome.prose
+    assert "hung: it exceeded its time limit of 6 s" in outcome.prose
 
 
 def test_an_interactive_problem_gets_new_plans():
