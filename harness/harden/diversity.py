@@ -21,6 +21,7 @@ _DECAY = 0.4  # of a feature's worth, with each case that has it
 _RECORD_DECAY = 0.2
 _SIZE_TO_BE_LARGE = 100_000  # bytes
 _MAX_LARGE_CASES = 20
+_MIN_SHARE_WITH_MEASURE = 1 / 3
 
 _RECORD_WEIGHT = 4.0
 _PARAMETER_RECORD_WEIGHT = 20.0
@@ -88,6 +89,13 @@ class _Extremes:
         self.first_to_need: dict[int, tuple[int, ...]] = {}
         self.most_statements = max(described.statements for described in inputs)
         self._common_answers = _common_answers(inputs)
+        # A list that few inputs have is a wrong guess at the format of the smallest.
+        counts = Counter(name for other in inputs for name in other.profile.measures)
+        self.rare_measures = {
+            name
+            for name, count in counts.items()
+            if count < _MIN_SHARE_WITH_MEASURE * len(inputs)
+        }.difference((*PARAMETER_NAMES, ANSWER))
         for described in inputs:
             profile = described.profile
             for name, value in (profile.measures | described.readings).items():
@@ -325,7 +333,7 @@ def _records_of(described: DescribedInput, extremes: _Extremes) -> Iterator[Feat
     for name, value in (profile.measures | described.readings).items():
         lowest = extremes.lowest[name]
         highest = extremes.highest[name]
-        if lowest == highest:
+        if lowest == highest or name in extremes.rare_measures:
             continue
         weight = _RECORD_WEIGHT
         if name in described.readings:
