@@ -12,9 +12,12 @@ def written_lines(case: Case) -> list[TranscriptLine]:
         return []
     if isinstance(case.interaction, InlineData):
         place = f"{case.origin}: interaction"
-        return transcripts.parse(case.interaction.text.encode(), place)
-    path = case.interaction.path
-    return transcripts.parse(files.read(path), files.display_path(path))
+        data = case.interaction.text.encode()
+    else:
+        place = files.display_path(case.interaction.path)
+        data = files.read(case.interaction.path)
+    lines = transcripts.parse(data, place)
+    return [line._replace(text=line.text.rstrip()) for line in lines]
 
 
 def written_dialogue(case: Case) -> bytes | None:

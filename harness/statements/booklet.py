@@ -103,6 +103,22 @@ def rewritten(content: Any, replace: Callable[[Element], list[Element]]) -> Any:
     return result
 
 
+def filling_its_column(figure: list[Element]) -> tuple[str, list[Element]]:
+    """Returns a side picture's width, and its blocks made to fill that width."""
+    widths = ["30%"]
+
+    def widen(node: Element) -> list[Element]:
+        if node["t"] != "Image":
+            return [node]
+        (identifier, classes, values), description, target = node["c"]
+        widths.extend(value for _, value in values if value.endswith("%"))
+        attrs = [identifier, classes, [["width", "100%"]]]
+        return [element("Image", attrs, description, target)]
+
+    widened = rewritten(figure, widen)
+    return widths[-1], widened
+
+
 def sample_number(div: Element) -> int:
     """Returns the number of the sample that a Div stands for."""
     _, _, values = div["c"][0]

@@ -12,11 +12,12 @@ from harness.statements.booklet import (
     TEMPLATES,
     Booklet,
     Chapter,
+    filling_its_column,
     rewritten,
     sample_number,
     write_blocks,
 )
-from harness.statements.pandoc import Element, class_of, element
+from harness.statements.pandoc import Element, attributes, class_of, element
 
 
 def render(booklet: Booklet) -> bytes:
@@ -43,6 +44,10 @@ def _body(chapter: Chapter, environment: Environment) -> str:
                 number=number, sample=chapter.samples[number - 1]
             )
             return [element("RawBlock", "html", table)]
+        if class_of(node) == "sidefigure":
+            width, figure = filling_its_column(node["c"][1])
+            column = attributes("sidefigure", style=f"width: {width}")
+            return [element("Div", column, figure)]
         if node["t"] == "Image":
             attrs, description, (name, _) = node["c"]
             return [

@@ -86,6 +86,10 @@ def parse(problem: Problem) -> ParsedStatement:
     if extension not in (".md", ".txt", ".tex", ".html", ".htm"):
         raise UsageError("it is not in Markdown, LaTeX or HTML")
     text = _within_limit(source.read(problem))
+    if not text.strip():
+        raise UsageError("it is empty")
+    if "\N{REPLACEMENT CHARACTER}" in text:
+        raise UsageError("it is not UTF-8 text; save it as UTF-8")
     if extension == ".tex":
         return _parse_latex(problem, text)
     if extension in (".html", ".htm"):

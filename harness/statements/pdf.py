@@ -18,6 +18,7 @@ from harness.statements.booklet import (
     Booklet,
     Chapter,
     assemble,
+    filling_its_column,
     is_available,
     refusal,
     rewritten,
@@ -143,7 +144,7 @@ def _with_side_figures(blocks: list[Element]) -> list[Element]:
         if class_of(block) != "sidefigure":
             result.append(block)
             continue
-        share, figure = _filling_its_column(block["c"][1])
+        share, figure = filling_its_column(block["c"][1])
         result += [_markup(f"#illustrated({share}, ["), *figure]
         for _ in range(_MAX_BLOCKS_BESIDE):
             if not waiting or waiting[0]["t"] == "Div":
@@ -151,22 +152,6 @@ def _with_side_figures(blocks: list[Element]) -> list[Element]:
             result += [_markup("], ["), waiting.pop(0)]
         result.append(_markup("])"))
     return result
-
-
-def _filling_its_column(figure: list[Element]) -> tuple[str, list[Element]]:
-    """Moves the picture's width to the column that holds it and its credit."""
-    widths = ["30%"]
-
-    def widen(node: Element) -> list[Element]:
-        if node["t"] != "Image":
-            return [node]
-        (identifier, classes, values), description, target = node["c"]
-        widths.extend(value for _, value in values if value.endswith("%"))
-        attrs = [identifier, classes, [["width", "100%"]]]
-        return [element("Image", attrs, description, target)]
-
-    widened = rewritten(figure, widen)
-    return widths[-1], widened
 
 
 def _require_fonts(text: str) -> None:

@@ -30,7 +30,7 @@ DIALOGUES = {
     "short": ("<go\n>1", "the interactor goes on with 'no'"),
     "long": (
         "<go\n>1\n<yes\n<bye",
-        "line 4 has 'bye', but before that the interactor ends",
+        "line 4 has 'bye', but the interactor waits to read",
     ),
     "junk": ("<go\n>x\n<no", "line 3 has 'no', but before that it gets WA"),
     "unmarked": ("<go\n1", "lines start with '>' or '<'"),

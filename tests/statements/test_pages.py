@@ -183,10 +183,11 @@ def test_every_part_that_would_be_lost_is_named_and_nothing_is_written():
     ("text", "option", "said"),
     [
         (r"$\nonsense{x}$", "--html", r"the formula $\nonsense{x}$ is not understood"),
+        (b"caf\xe9 noir", "--html", "save it as UTF-8"),
         ("x" * 5001, "--pdf", "over 5,000 characters with no space"),
         ("\U00016ad0", "--pdf", "no font on this machine has \U00016ad0"),
     ],
-    ids=["formula", "word", "font"],
+    ids=["formula", "encoding", "word", "font"],
 )
 def test_what_a_writer_cannot_show_is_refused(text, option, said):
     write(workspace(), {"testdata/p/statement.md": text})
@@ -196,7 +197,9 @@ def test_what_a_writer_cannot_show_is_refused(text, option, said):
 
 
 def test_a_page_does_not_replace_an_image():
-    write(workspace(), {"testdata/p/statement.md": "", "testdata/p/map.pdf": "%PDF-"})
+    write(
+        workspace(), {"testdata/p/statement.md": "Text", "testdata/p/map.pdf": "%PDF-"}
+    )
     outcome = judge("statement", "p", "--pdf", "testdata/p/map.pdf")
     assert (outcome.status, Path("testdata/p/map.pdf").read_text()) == (2, "%PDF-")
 

@@ -174,6 +174,8 @@ def _first_difference(
     for index, (number, line) in enumerate(expected):
         place = f"line {number} has {_shown(line)}"
         if index == len(said):
+            if result.verdict is Verdict.ILE:
+                return _Difference(index, f"{place}, but the interactor waits to read")
             cause = _rejection(result) or "the interactor ends"
             return _Difference(index, f"{place}, but before that {cause}")
         reply = said[index]
