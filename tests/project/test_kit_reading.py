@@ -151,11 +151,13 @@ def test_the_digits_after_the_point(decimals, valid):
     assert list(filter(is_valid, words)) == valid.split()
 
 
-def spoilt_rows(rng, count, width):
-    rows = [[str(rng.randint(-5, 20)) for _ in range(width)] for _ in range(count)]
+def spoilt_rows(rng, count, bounds):
+    rows = [[str(rng.randint(*pair)) for pair in bounds] for _ in range(count)]
     if rng.random() < 0.5:
-        word = rng.choice([*NO_INTEGERS, "", "21", "-6", "99", "1e999", "9" * 1001])
-        rng.choice(rows)[rng.randrange(width)] = word
+        column = rng.randrange(len(bounds))
+        low, high = bounds[column]
+        no_number = rng.choice([*NO_INTEGERS, "", "1e999", "9" * 1001])
+        rng.choice(rows)[column] = rng.choice([no_number, str(low - 1), str(high + 1)])
     text = "".join(" ".join(row) + "\n" for row in rows)
     if rng.random() < 0.3:
         place = rng.randrange(len(text))
@@ -169,25 +171,29 @@ def test_reading_in_bulk_changes_no_result_and_no_message(monkeypatch):
     trials = []
     for _ in range(400):
         count = rng.randint(2, 20)
-        width = rng.choice([1, 2, 9])
-        text = spoilt_rows(rng, count, width)
+        low = rng.choice([-5, 0, 3])
+        bounds = [
+            (low + column, 20 - column) for column in range(rng.choice([1, 2, 8]))
+        ]
+        text = spoilt_rows(rng, count, bounds)
+        fields = {f"x{column}": pair for column, pair in enumerate(bounds)}
         high = rng.choice([20, math.inf])
-        fields = {f"x{column}": (-5, high + column) for column in range(width)}
-        trials.append((text, count, width, high, fields, rng.choice([7, 64, 9999])))
+        trials.append((text, count, low, high, fields, rng.choice([7, 64, 9999])))
 
-    def results(text, count, width, high, fields, block_bytes):
+    def results(text, count, low, high, fields, block_bytes):
+        width = len(fields)
         monkeypatch.setattr(kit, "_BLOCK_BYTES", block_bytes)
 
         def rows(source):
             return source.rows(count - 1, **fields) + source.rows(1, **fields)
 
         def lines(source):
-            return [source.integers(width, -5, high) for _ in range(count)]
+            return [source.integers(width, low, high) for _ in range(count)]
 
         return [
             *(validated(text, rows), validated(text, lines)),
             *(checked(text, rows), checked(text, lines)),
-            checked(text, lambda reader: reader.reals(count * width, -5, high)),
+            checked(text, lambda reader: reader.reals(count * width, low, high)),
         ]
 
     monkeypatch.setattr(kit, "_MIN_BULK_STREAM_BYTES", math.inf)

@@ -81,7 +81,7 @@ def test_a_sample_keeps_the_rival_that_has_the_same_remainders(new_jury):
 
 
 def test_a_sample_finds_the_rival_behind_remainders_that_thin_it_out(new_jury):
-    primes = (179, 181, 191, 193)
+    primes = (1009, 1013, 1019)
     secret = new_jury().secret(range(2 * math.prod(primes)))
     for prime in primes:
         secret.reveal(lambda s: s % prime)  # noqa: B023
