@@ -2030,7 +2030,7 @@ def _frozen_function(
     old_cells = function.__closure__ or ()
     cells = tuple(CellType() for _ in old_cells)
     variables = dict(function.__globals__)
-    frozen = FunctionType(function.__code__, variables, closure=cells)
+    frozen = FunctionType(function.__code__, variables, closure=cells or None)
     seen[id(function)] = frozen  # it may call itself
 
     def freeze(value: Any) -> Any:

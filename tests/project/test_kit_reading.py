@@ -197,7 +197,7 @@ def test_reading_in_bulk_changes_no_result_and_no_message(monkeypatch):
         ]
 
     monkeypatch.setattr(kit, "_MIN_BULK_STREAM_BYTES", math.inf)
-    careful = [results(*trial) for trial in trials]
+    careful = [results(*trial[:-1], 9999) for trial in trials]
     monkeypatch.setattr(kit, "_MIN_BULK_STREAM_BYTES", 0)
     for trial, expected in zip(trials, careful, strict=True):
         assert repr(results(*trial)) == repr(expected), trial

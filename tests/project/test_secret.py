@@ -3,6 +3,8 @@
 import functools
 import itertools
 import math
+import shutil
+import subprocess
 import sys
 import zlib
 from pathlib import Path
@@ -10,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from harness import kit
+from tests.support import needs, program
 
 MESSAGE = Path("judgemessage.txt")
 
@@ -210,3 +213,17 @@ def test_pins_come_in_turn_and_are_no_part_of_the_input(new_jury, pin, order):
 def test_a_bad_secret_is_the_jurys_fault(new_jury, given, candidates, said):
     with pytest.raises(SystemExit, match=said):
         new_jury(given).secret(candidates)
+
+
+@needs("pypy3")
+def test_a_sample_works_under_pypy_as_other_judges_may_run_it():
+    source = """
+        from kit import Jury
+        secret = Jury().secret(range(10**9))
+        secret.reveal(lambda s: s < 10)
+        secret.require(lambda s: s < 10, "wrong")
+    """
+    shutil.copy(kit.__file__, ".")
+    Path("input").touch()
+    command = ["pypy3", program(source), "input", "input", "./"]
+    assert subprocess.run(command).returncode == 43
