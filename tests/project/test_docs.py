@@ -39,7 +39,7 @@ def anchors_of(page):
 
 def test_links_lead_to_pages_and_headings():
     for page in [ROOT / "README.md", ROOT / "CHANGELOG.md", *PAGES]:
-        for target, anchor in LINK.findall(page.read_text()):
+        for target, anchor in LINK.findall(re.sub("`[^`\n]*`", "", page.read_text())):
             anchors = anchors_of(page.parent / target if target else page)
             assert not anchor or anchor in anchors, (page, target, anchor)
 

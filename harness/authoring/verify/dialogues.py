@@ -77,6 +77,8 @@ def _replay(
     jury = build_jury(session, problem)._replace(record=True, pty=False)
     source = Source(dialogue_player.__file__)
     player = session.programs.jury_program(source, reads=(folder,))
+    # It runs in a solution's place, and that launcher has no warm forks.
+    player = player._replace(python_files=())
 
     for number, case in enumerate(cases):
         try:
