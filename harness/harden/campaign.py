@@ -40,6 +40,7 @@ from harness.workers.executor import Shared
 
 _MIN_TOOL_TIME_S = 3
 _MIN_RESERVED_S = 0.5
+_MAX_CASES_OF_A_NEW_SET = 2
 _MAX_QUOTED_CHARACTERS = 60
 
 
@@ -109,7 +110,11 @@ class Campaign:
         state.wrong_programs += mutants
         if self._search:
             self._search.catch_named(end.share(0.6))
-            self._measure(tester, mutants, end.share(0.55))
+            # Builds must not take most of the time from a set that lacks everything.
+            measuring_share = 0.55
+            if len(state.cases) <= _MAX_CASES_OF_A_NEW_SET:
+                measuring_share = 0.3
+            self._measure(tester, mutants, end.share(measuring_share))
             self._find_new_cases(self._search, end)
         else:
             self._measure(tester, mutants, end.share(0.9))

@@ -108,7 +108,8 @@ class KillCriteria(NamedTuple):
         jury = self.jury
         if time_s:
             jury = jury._replace(limits=jury.limits._replace(time_s=time_s))
-        return _CachingCaseJob.of(jury, program, test.case, test.files).run(worker)
+        job = _CachingCaseJob.of(jury, program, test.case, test.files)
+        return job.run_once(worker)  # nobody reads the dialogue of a failure
 
     def judge(
         self,

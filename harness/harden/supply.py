@@ -43,7 +43,7 @@ _SMALL_ROUNDS = 3
 # Fewer at a time would leave a core waiting.
 _MIN_LARGE_DRAWS = 2
 _MAX_LARGE_DRAWS = 24
-_MIN_REPEATS_TO_END = 100
+_MIN_REPEATS_TO_END = 50
 _LARGE_STRATEGIES = (Strategy.LARGE_STEERED_CALL, Strategy.ANY_CALL)
 _SHARE_OF_CORNERS = 2 / 3  # among the large calls
 # A test set needs about this many large inputs, so they are charged at half their cost.

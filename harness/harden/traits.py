@@ -211,6 +211,8 @@ def _coincidences_of(
                 yield name, other_name, value - other
             elif other_name in numbers and abs(2 * other - value) <= 1:
                 yield name, other_name, "half"
+            elif other_name in numbers and other != 0 and other % value == 0:
+                yield name, other_name, "divides"
 
 
 def _number_traits(value: int) -> Iterator[Trait]:

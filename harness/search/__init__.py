@@ -3,7 +3,8 @@
 `stress`, `worst` and the package `harden` are built from the same three parts:
 
 - `candidates` proposes new inputs, as generator calls (`generator_calls`), as
-  steered calls (`steering`) or as edits of earlier inputs (`edits`, `rows`).
+  steered calls (`steering`, `corners`) or as edits of earlier inputs (`edits`,
+  `rows`).
 - `maker` turns a proposal into files, validates it, and runs a test on it.
   The test of `stress` and `worst` is in `attempts`: it judges one solution.
 - `shrinker` makes an input smaller for as long as a predicate holds, by

@@ -15,7 +15,7 @@ from harness.model.test_set import GeneratedData
 from harness.search.choices import SiteDraws, SteeredCall
 from harness.search.generator_calls import CallTemplate, call_with, integer_ranges
 from harness.search.generator_source import PythonGenerator
-from harness.search.steered_generator import DrawSite, SharedDraws
+from harness.search.steered_generator import FLOAT_STEPS, DrawSite, SharedDraws
 from harness.search.steering import size_arguments
 
 # The weight of each pattern, by what a choice decides.
@@ -73,6 +73,9 @@ _LISTS = {
     "star": 2,
     "end to end": 3,
 }
+# Most are compared with a probability, and any other pattern makes them all alike.
+_FLOATS = {"uniform": 12, "highest": 3, "lowest": 3, "both ends": 1, "few values": 1}
+_SHARE_WITH_UNIFORM_LISTS = 0.2
 # These make pairs, so all the lists of one range follow them together.
 _JOINT_PATTERNS = ("path", "star", "end to end")
 # With only these, a corner is the same input for every seed.
@@ -209,14 +212,19 @@ class CornerPlanner:
         )
         site_patterns = {}
         lists = []
+        is_typical = self._rng.random() < _SHARE_WITH_UNIFORM_LISTS
         for site in self._sites_of(template):
             if site.is_size:
                 site_patterns[site.name] = self._pick(size_weights)
-            elif site.draws > _MAX_SINGLE_DRAWS:
+            elif site.draws <= _MAX_SINGLE_DRAWS:
+                site_patterns[site.name] = self._pick(_SINGLE_VALUES)
+            elif is_typical:
+                site_patterns[site.name] = "uniform"
+            elif site.high == FLOAT_STEPS - 1:
+                site_patterns[site.name] = self._pick(_FLOATS)
+            else:
                 site_patterns[site.name] = self._pick(_LISTS)
                 lists.append(site)
-            else:
-                site_patterns[site.name] = self._pick(_SINGLE_VALUES)
         for site in lists:
             if site_patterns[site.name] in _JOINT_PATTERNS:
                 for other in lists:

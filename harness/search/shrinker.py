@@ -181,49 +181,56 @@ class Shrinker(Generic[Result]):
         self, candidates: Iterable[bytes]
     ) -> Generator[Result, None, int | None]:
         """Moves on to the first interesting candidate, and returns its position."""
-        sent: list[_SentCandidate] = []
 
-        def untried() -> Iterator[InlineData]:
+        def keyed() -> Iterator[_KeyedCandidate]:
             for position, candidate in enumerate(candidates):
                 if self._deadline.expired:
                     return
                 data = tidied(candidate)
-                if data is None:
-                    continue
-                data_digest = digest([data])
-                if data_digest not in self._tried_digests:
-                    sent.append(_SentCandidate(position, data_digest))
+                if data is not None:
                     self._show_progress("shrinking")
-                    yield inline(data)
+                    yield _KeyedCandidate(position, digest([data]), inline(data))
 
-        match = self._maker.find_first(untried(), self._test, self._is_interesting)
-        if match:
-            # Later candidates only ran because a worker was free. They count as
-            # untried, so that --jobs does not change the path taken.
-            del sent[match.position + 1 :]
-        self._tried_digests.update(candidate.digest for candidate in sent)
-        if match is None:
-            return None
-        self._move_to(match.result)
-        yield match.result
-        return sent[-1].position
+        return self._move_to_first_untried(keyed(), self._is_interesting)
 
     def _move_to_first_call(
         self, candidates: Iterable[SteeredCall]
     ) -> Generator[Result, None, int | None]:
         """Like `_move_to_first`, for a call whose input is also simpler."""
         self._show_progress("simplifying its choices")
-        match = self._maker.find_first(
-            candidates,
-            self._test,
-            self._is_interesting_and_simpler,
-            shorter_than=len(self._smallest) + 1,
+        keyed = (
+            _KeyedCandidate(position, _digest_of_choices(call), call)
+            for position, call in enumerate(candidates)
         )
+        return self._move_to_first_untried(
+            keyed, self._is_interesting_and_simpler, len(self._smallest) + 1
+        )
+
+    def _move_to_first_untried(
+        self,
+        candidates: Iterable["_KeyedCandidate"],
+        is_wanted: Callable[[Result], bool],
+        shorter_than: int | None = None,
+    ) -> Generator[Result, None, int | None]:
+        sent: dict[str, int] = {}  # the position of each, by its digest
+
+        def untried() -> Iterator[InlineData | SteeredCall]:
+            for position, key, source in candidates:
+                if key not in self._tried_digests and key not in sent:
+                    sent[key] = position
+                    yield source
+
+        match = self._maker.find_first(untried(), self._test, is_wanted, shorter_than)
         if match is None:
+            self._tried_digests.update(sent)
             return None
+        # Later candidates only ran because a worker was free. They count as untried,
+        # so that --jobs does not change the path taken.
+        tried = list(sent)[: match.position + 1]
+        self._tried_digests.update(tried)
         self._move_to(match.result)
         yield match.result
-        return match.position
+        return sent[tried[-1]]
 
     def _is_interesting_and_simpler(self, result: Result) -> bool:
         if not self._is_interesting(result):
@@ -243,9 +250,15 @@ class Shrinker(Generic[Result]):
         self._maker.session.progress.status(f"{activity}: {size} bytes so far")
 
 
-class _SentCandidate(NamedTuple):
+class _KeyedCandidate(NamedTuple):
     position: int  # among all the candidates, tried before or not
     digest: str
+    source: InlineData | SteeredCall
+
+
+def _digest_of_choices(call: SteeredCall) -> str:
+    choices = [(site.name, site.values) for site in call.sites]
+    return digest([repr((call.call, choices)).encode()])
 
 
 class _ShrinkerProgramJob(NamedTuple):

@@ -274,6 +274,7 @@ _WIDTHS = (0, 0, 0, 1, 1, 2, 3, 5, 9, 30)
 _THEME_WIDTHS = (1, 2, 3, 5, 9, 9, 15, 25, 50, 100)
 _THEME_FACTORS = (1, 1, 1, 1, 2, 4, 10)  # for the width of one site
 _MAX_INDEX = 200_000  # a wider range is not taken for positions
+_SHARE_OF_FLOATS_LEFT_ALONE = 0.5  # most are compared with a probability
 _SHARES = (1, 1, 1, 1, 1, 0.9, 0.9, 0.5, 0.5, 0.1)
 
 
@@ -622,10 +623,10 @@ class HabitChooser(Chooser):
 
         site.is_retried = self._is_in_retry_loop(frame)
         is_float = width == FLOAT_STEPS - 1
-        if is_float:
-            site.pick_habits()
-        else:
+        if not is_float:
             self._give_habits(site, width)
+        elif site.rng.random() >= _SHARE_OF_FLOATS_LEFT_ALONE:
+            site.pick_habits()
         sizes = plan["size_lines"]
         is_on_size_line = _place_of(frame) in sizes or _place_of(caller) in sizes
         site.is_size = is_on_size_line and not is_float

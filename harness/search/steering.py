@@ -24,7 +24,7 @@ LARGE_SPANS = (4999, None, None, None, None, None)
 _MAX_GUESSED_SIZE = 2_000_000  # an argument that may be larger is taken for a value
 _CALLS_PER_SPAN = 6  # at the start of a series
 _PLAIN_CALL_INTERVAL = 5
-_SHARE_WITHOUT_HABITS = 0.15
+_SHARE_WITHOUT_HABITS = 0.2
 _SHARE_OF_LARGE_CALLS = 0.06
 
 

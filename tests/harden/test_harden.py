@@ -38,6 +38,14 @@ groups:
     validator_args: 5 9
     cases: []
 """
+# Only three inputs are valid, and a hunt must find the other two.
+FEW_INPUTS = """
+groups:
+  - name: all
+    validator_args: 5 7
+    cases:
+      - {name: five, input: 5}
+"""
 # One digit, within the bounds that the group gives. It is in C, since it runs most often.
 VALIDATOR = r"""
 #include <stdio.h>
@@ -101,14 +109,14 @@ def inputs(report):
 
 
 def test_a_solution_after_two_dashes_is_hunted_too():
-    problem()
+    problem(tests=FEW_INPUTS)
     outcome = judge("harden", "p", "--seconds", 200, "--json", "-", "--", "cat")
     (named,) = json.loads(outcome.out)["named"]
     assert (named["solution"], named["fate"]) == ("cat", "caught")
 
 
 def test_it_measures_the_set_finds_the_holes_and_writes_nothing():
-    problem()
+    problem(tests=FEW_INPUTS)
     before = snapshot(".")
     outcome = harden()
     report = outcome.report
@@ -147,7 +155,7 @@ def test_saved_cases_have_a_reason_and_a_group_that_fits_and_close_the_holes():
 
 
 def test_an_input_on_which_accepted_solutions_differ_is_shown_and_not_used():
-    problem()
+    problem(tests=FEW_INPUTS)
     write(".", {f"{ACCEPTED}/flawed.py": "n = int(input())\nprint(0 if n >= 6 else n)"})
     outcome = harden("--solution", "right.py", "--out", "found")
     assert [
@@ -164,7 +172,7 @@ def test_an_input_on_which_accepted_solutions_differ_is_shown_and_not_used():
 
 
 def test_a_right_solution_is_not_told_apart_and_a_seed_repeats_the_hunt_whatever_the_jobs():
-    problem()
+    problem(tests=FEW_INPUTS.replace("5 7", "4 7"))
     twin = program(SOLUTION, "twin.py")
     first, second = (harden(twin, "--jobs", jobs) for jobs in (1, 3))
     assert first.status == 1
@@ -183,7 +191,7 @@ def test_a_right_solution_is_not_told_apart_and_a_seed_repeats_the_hunt_whatever
     ],
 )
 def test_compiled_languages_are_mutated(name, source):
-    problem("validator: v.c, limits: {time: 10}")
+    problem("validator: v.c, limits: {time: 10}", FEW_INPUTS)
     write(".", {f"{ACCEPTED}/{name}": source})
     report = harden("--solution", name).report
     assert mutant(report, "if (n < 6)")["fate"] == "killed"
@@ -222,22 +230,22 @@ def test_a_mutant_that_is_slow_but_within_the_limit_earns_no_case():
     )
     problem(
         "validator: v.c, limits: {time: 5}",
+        FEW_INPUTS,
         solution=f"import time\nquick = True\nn = int(input())\n{dawdles}",
     )
     report = harden().report
-    assert (mutant(report, "quick = False")["fate"], report["inputs"]["tried"] > 7) == (
-        "not told apart",
-        True,
-    )
+    slow = mutant(report, "quick = False")
+    assert (slow["fate"], slow["tries"]) == ("not told apart", 2)
 
 
 def test_an_endless_loop_earns_a_case():
     problem(
         "validator: v.c, limits: {time: 0.3}",
-        solution="n = int(input())\nwhile n == 8:\n    n -= 1",
+        FEW_INPUTS,
+        solution="n = int(input())\nwhile n == 7:\n    n -= 1",
     )
     report = harden().report
-    assert inputs(report) == ["8"]
+    assert inputs(report) == ["7"]
     endless = [
         entry
         for entry in report["mutants"]
@@ -260,7 +268,7 @@ def logging_checker():
 
 
 def test_all_mutants_meet_the_small_cases_first():
-    slow = "assert n < 7 or all(iter(lambda: time.process_time() < 0.15, False))"
+    slow = "assert n < 7 or all(iter(lambda: time.process_time() < 0.08, False))"
     problem(
         "checker: c.py",
         TESTS.replace("cases: []", "cases: [{name: large, input: 7}]"),
@@ -274,10 +282,10 @@ def test_all_mutants_meet_the_small_cases_first():
 
 
 def test_a_named_solution_is_hunted_before_any_mutant_is_judged():
-    problem("checker: c.py, validator: v.c", c_py=logging_checker())
-    harden(program(WRONG_ON_THREE, "wrong.py"), "--no-sandbox")
+    problem("checker: c.py, validator: v.c", FEW_INPUTS, c_py=logging_checker())
+    harden(program("n = input()\nprint(9 if n == '7' else n)"), "--no-sandbox")
     judged = Path("log").read_text().splitlines()
-    assert judged.index("3 0") < judged.index("1 0")
+    assert judged.index("7 9") < judged.index("5 0")
 
 
 def test_a_choice_that_no_case_uses_gets_a_case():
@@ -332,7 +340,7 @@ def test_an_interactive_problem_gets_new_plans():
     )
     workspace(
         "interactor: jury.py, validator: v.c",
-        TESTS,
+        FEW_INPUTS,
         jury_py=interactor,
     )
     write(".", {"v.c": VALIDATOR})
@@ -358,7 +366,7 @@ def test_a_new_input_on_which_the_checker_crashes_is_shown():
     checker = (
         "import sys\nsys.exit(42 if input() == open(sys.argv[2]).read().strip() else 1)"
     )
-    problem("checker: c.py, validator: v.c", c_py=checker)
+    problem("checker: c.py, validator: v.c", FEW_INPUTS, c_py=checker)
     report = harden().report
     bound = mutant(report, "if n >= 6:")
     assert (bound["fate"], bound["input"], inputs(report)) == ("jury failed", "6", [])
@@ -367,14 +375,16 @@ def test_a_new_input_on_which_the_checker_crashes_is_shown():
 def test_a_package_is_reported_on_and_never_written_to():
     files = {
         "problem.yaml": "name: P\n",
-        "data/secret/1.in": "1\n",
-        "data/secret/1.ans": "1\n",
+        "data/secret/1.in": "5\n",
+        "data/secret/1.ans": "5\n",
     }
     write(
         "pack",
         files
         | {
-            "input_validators/v.c": VALIDATOR,
+            "input_validators/v.c": VALIDATOR.replace("'0'", "'5'").replace(
+                "'9'", "'7'"
+            ),
             "submissions/accepted/right.py": SOLUTION,
         },
     )
@@ -398,7 +408,8 @@ def test_only_the_selected_cases_are_measured():
 
 
 def test_every_report_names_the_selection_and_says_that_nothing_was_saved():
-    problem(tests=TESTS.replace("cases: []", "cases: [{name: six, input: 6}]"))
+    tests = TESTS.replace("cases: []", "cases: [{name: six, input: 6}]")
+    problem(tests=tests.replace("0 4", "1 2").replace("5 9", "6 7"))
     outcome = harden("--group", "low", "--case", "o*", "--html", "page.html")
     assert outcome.report["selection"] == {
         "groups": ["low"],

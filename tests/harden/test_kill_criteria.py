@@ -4,8 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from harness.harden.mutants import Mutant, MutantStatus, WrongProgram
 from harness.harden.runs import Baseline, KillAttemptJob, KillCriteria, Runnable
-from harness.harden.selection import cover
+from harness.harden.selection import MAX_KILLING_CASES, cover, limit_finds
 from harness.harden.state import CandidateInput
 from harness.model.limits import Limits
 from harness.model.results import CaseResult
@@ -106,3 +107,19 @@ def test_the_choice_covers_all_kills_and_holds_no_input_twice(tmp_path):
     first = find("first", "3", "d", unused_words=("tree",))
     assert cover([one, twin, needless, first]) == [one, first]
     assert list(one.kills) == ["a", "b", "c"]
+
+
+def test_one_run_adds_only_so_many_cases_and_never_drops_a_named_solution():
+    caught = {"name": "", "status": MutantStatus.CAUGHT}
+    mutants = [Mutant(file=None, fault=None, site=0, **caught) for _ in range(70)]
+    programs = [*mutants, WrongProgram(**caught)]
+    finds = []
+    for number, program in enumerate(programs):
+        finds.append(CandidateInput(test=None, size=number, kills={program: None}))
+        finds[-1].digest = str(number)
+    state = SimpleNamespace(finds=finds, wrong_programs=programs)
+    limit_finds(state)
+    assert len(state.finds) == MAX_KILLING_CASES < 60
+    assert finds[-1] in state.finds
+    for find, program in zip(finds, programs, strict=True):
+        assert (program.status is MutantStatus.LEFT_OUT) is (find not in state.finds)

@@ -11,6 +11,7 @@ import pytest
 from harness.model.test_set import GeneratedData
 from harness.search import steered_generator
 from harness.search.choices import SteeredCall, steering_plan, with_record
+from harness.search.corners import CornerPlanner
 from harness.search.generator_calls import CallTemplate, draw_calls
 from harness.search.generator_source import describe_generator
 from harness.search.simpler_choices import complexity, simpler_calls
@@ -144,6 +145,43 @@ def test_a_loop_that_wants_new_draws_ends_soon(loop):
     for seed in range(25):
         _, record = steered(text, SteeredCall(CALL, seed))
         assert sum(site.draws for site in record.sites) < 2500
+
+
+GRAPH = """
+from random import randint
+n = randint(2, 2100)
+result = []
+while len(result) < n - 1:
+    u = randint(1, n)
+    v = randint(1, n)
+    if u != v:
+        result.append((u, v, randint(1, 10**9)))
+"""
+
+
+def test_corners_bring_a_shape_with_extreme_values_and_keep_it_in_full():
+    planner = CornerPlanner(
+        [CallTemplate(CALL, guessed=False)], {"gen": described(GRAPH)}, random.Random(1)
+    )
+    assert planner.fresh(is_least=False) is None
+    planner.note_sites(steered(GRAPH, SteeredCall(CALL, 1, span=30))[1])
+
+    def is_heaviest_path(edges):
+        return edges == [(u, u + 1, 10**9) for u in range(1, len(edges) + 1)]
+
+    corners = (steered(GRAPH, planner.fresh(is_least=False)) for _ in range(300))
+    edges, moderate = next(pair for pair in corners if is_heaviest_path(pair[0]))
+    full, _ = steered(GRAPH, planner.enlarged(moderate))
+    assert (len(edges), len(full), is_heaviest_path(full)) == (45, 2099, True)
+    least = [steered(GRAPH, planner.fresh(is_least=True))[0] for _ in range(10)]
+    assert 1 == min(map(len, least)) < max(map(len, least)) < 10
+
+
+def test_a_long_list_keeps_its_bytes_without_habits():
+    text = ARRAY.replace("1, 100000", "2500, 2500")
+    result, record = steered(text, SteeredCall(CALL, None))
+    assert (result, record.departs) == (execute(text), False)
+    assert record.sites[-1].draws == 2500
 
 
 def test_a_sequence_from_a_constant_seed_is_left_alone():

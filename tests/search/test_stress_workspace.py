@@ -8,11 +8,21 @@ import yaml
 
 from tests.support import (
     judge,
+    needs,
     program,
     write,
 )
 
 TESTS = Path("testdata/p/tests.yaml")
+# With no negative value the answer is the sum. It is wrong for three values above 5.
+MISCOUNTS = r"""
+#include <stdio.h>
+int main(void) {
+    int value, sum = 0, high = 0;
+    for (scanf("%*d"); scanf("%d", &value) == 1; sum += value) high += value > 5;
+    printf("%d\n", sum + (high > 2));
+}
+"""
 
 
 def shrunk(problem, solution, call):
@@ -55,16 +65,14 @@ def new_problem():
     assert judge("new", "p").status == 0
 
 
+@needs("gcc")
 def test_the_generic_shrinker_saves_its_input_and_repeats_with_its_seed(new_problem):
     TESTS.write_text(
-        "groups: [{name: g, cases: [{name: a, generate: values n=8 high=40}]}]"
+        "groups: [{name: g, cases: [{name: a, generate: values n=4 high=9}]}]"
     )
     generator = Path("testdata/p/generators/values.py")
     generator.write_text(generator.read_text().replace("-1000", "0"))
-    right = Path("contestant/p/accepted/solution.py").read_text()
-    faulty = program(
-        right + "if sum(value > 5 for value in [first, *rest]) > 2: print('extra')"
-    )
+    faulty = program(MISCOUNTS, "faulty.c")
     words = ["stress", "p", faulty, "--seed", 3, "--seconds", 120]
     first = judge(*words, "--shrink-seconds", 0.001)
     second = judge(*words, "--save", "found")

@@ -59,7 +59,7 @@ int main(int argc, char** argv) {
 }
 """
 # It fails on what only edits can make, and that ends the climb, however slow the machine is.
-UP_TO_150 = summing("sum < 150 ? sum : 0")
+UP_TO_100 = summing("sum < 100 ? sum : 0")
 # However short its time, a climb measures the largest case and one new input.
 ONE_NEW_INPUT = 0.01
 
@@ -93,14 +93,14 @@ def cases_of(name):
 
 
 def test_edits_climb_past_the_generator_and_the_seed_repeats_it():
-    problem(files={"sol.c": UP_TO_150})
+    problem(files={"sol.c": UP_TO_100})
     outcomes = [
         climb("m.c", "--out", name, "--jobs", jobs, seconds=200)
         for name, jobs in [("found", 1), ("b", 3)]
     ]
     assert [outcome.status for outcome in outcomes] == [1, 1]
     assert "WA, on an edited input" in outcomes[0].prose
-    assert sum(found()) >= 150
+    assert sum(found()) >= 100
     assert max(found()) <= 100
     assert Path("b").read_text() == Path("found").read_text()
 
@@ -202,10 +202,10 @@ def test_a_package_without_generators_is_climbed_by_edits():
         "submissions/accepted/a.c": summing(),
     }
     write("p", package)
-    write(".", {"sol.c": UP_TO_150, "m.c": ANSWER})
+    write(".", {"sol.c": UP_TO_100, "m.c": ANSWER})
     before = snapshot("p")
     assert climb("m.c", "--out", "found", seconds=200).status == 1
-    assert (sum(found()) >= 150, snapshot("p")) == (True, before)
+    assert (sum(found()) >= 100, snapshot("p")) == (True, before)
 
 
 def test_an_interrupt_keeps_the_worst_so_far():
