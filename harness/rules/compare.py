@@ -9,11 +9,12 @@ that are plainly close are accepted a block at a time. The rest are compared sin
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, compress, count, islice
 from operator import ne, sub
 from typing import NamedTuple
 
+from harness import files
 from harness.errors import suggest
 from harness.model.results import Difference, Ruling
 from harness.model.verdict import Verdict
@@ -32,6 +33,8 @@ _LINE_END = b"\n"
 _MAX_TOKEN_BYTES = 1 << 20
 
 _DECIMAL_CHARACTERS = b"0123456789+-.eE"
+_WHITE_SPACE = b" \t\n\r\v\f"
+_MIN_BYTES_FOR_JSON = files.CHUNK  # less does not repay the import of the parser
 # More than binary arithmetic can be out by: in proportion, and near zero.
 _RELATIVE_FLOAT_ERROR = 1e-15
 _ABSOLUTE_FLOAT_ERROR = 1e-300
@@ -86,6 +89,8 @@ def parse_flags(flags: Iterable[str]) -> CompareOptions:
 def compare(output: Stream, answer: Stream, options: CompareOptions) -> Ruling:
     """Returns AC if an output matches the answer, or else WA and where they differ."""
     if _have_same_bytes(output(), answer()):
+        return Ruling(Verdict.AC)
+    if _are_close_lists_of_numbers(output, answer, options):
         return Ruling(Verdict.AC)
     got = _TokenReader(output, options)
     expected = _TokenReader(answer, options)
@@ -260,12 +265,12 @@ def _first_mismatch(
         # Where most tokens differ, it costs more to pick those out than to read all.
         probes = list(map(ne, got[::_PROBE_STRIDE], expected[::_PROBE_STRIDE]))
         mostly_differ = sum(probes) > 0.75 * len(probes)
-        if mostly_differ and _are_all_plainly_close(got, expected, options):
+        if mostly_differ and _are_close_in_bulk(got, expected, options):
             return None
         indices = list(indices)
         got_numbers = map(got.__getitem__, indices)
         expected_numbers = map(expected.__getitem__, indices)
-        if _are_all_plainly_close(got_numbers, expected_numbers, options):
+        if _are_close_in_bulk(got_numbers, expected_numbers, options):
             return None
     for index in indices:
         if not _are_close(got[index], expected[index], options):
@@ -273,15 +278,76 @@ def _first_mismatch(
     return None
 
 
-def _are_all_plainly_close(
+def _are_close_lists_of_numbers(
+    output: Stream, answer: Stream, options: CompareOptions
+) -> bool:
+    """Tells whether two long texts are only numbers, and all plainly close.
+
+    False decides nothing. Most of the time goes into reading the numbers, which orjson
+    does three times as fast as `float`.
+    """
+    if not (options.absolute or options.relative):
+        return False
+    if options.space_change_sensitive or options.by_lines:
+        return False
+    if len(next(iter(answer()), b"")) < _MIN_BYTES_FOR_JSON:
+        return False
+    expected = _lists_of_numbers(answer())
+    targets: list[float] = []
+    try:
+        for values in _lists_of_numbers(output()):
+            while len(targets) < len(values):
+                targets += next(expected)
+            if not _are_plainly_close(values, targets[: len(values)], options):
+                return False
+            del targets[: len(values)]
+        return not targets and not any(expected)
+    except ImportError:  # under another judge
+        return False
+    except (ValueError, OverflowError, StopIteration):
+        return False
+
+
+def _lists_of_numbers(chunks: Iterable[bytes]) -> Iterator[list[float]]:
+    """Reads a text as JSON numbers. Raises ValueError if it holds anything else."""
+    import orjson  # type: ignore[import-not-found, unused-ignore]  # noqa: PLC0415
+
+    # White space becomes a comma, and any other byte of no number an error.
+    table = bytearray(b"!" * 256)
+    for byte in _DECIMAL_CHARACTERS:
+        table[byte] = byte
+    for byte in _WHITE_SPACE:
+        table[byte] = ord(",")
+
+    unfinished = b""
+    for chunk in chain(chunks, [b" "]):
+        text, _, unfinished = (unfinished + chunk.translate(table)).rpartition(b",")
+        if len(unfinished) > _MAX_TOKEN_BYTES // 2:
+            raise ValueError("a token is too long")
+        try:
+            numbers = orjson.loads(b"[%b]" % text.strip(b","))
+        except ValueError:
+            numbers = orjson.loads(b"[%b]" % b",".join(filter(None, text.split(b","))))
+        if numbers:
+            yield numbers
+
+
+def _are_close_in_bulk(
     got: Iterable[bytes], expected: Iterable[bytes], options: CompareOptions
 ) -> bool:
-    """Tries three bounds on the errors, cheapest first. False decides nothing."""
+    """Tells whether all tokens are numbers and plainly close. False decides nothing."""
     try:
         values = tuple(map(float, got))
         targets = tuple(map(float, expected))
     except ValueError:
         return False
+    return _are_plainly_close(values, targets, options)
+
+
+def _are_plainly_close(
+    values: Sequence[float], targets: Sequence[float], options: CompareOptions
+) -> bool:
+    """Tries three bounds on the errors, cheapest first."""
     # No single error exceeds the distance, and no single size the norm.
     distance = math.dist(values, targets) * (1 + _SUM_ERROR)
     norm = math.hypot(*targets) * (1 + _SUM_ERROR)

@@ -311,10 +311,40 @@ def test_accepting_numbers_in_bulk_changes_no_ruling(monkeypatch):
             (*near_the_bound(rng, tolerance), f"{flag}_tolerance {tolerance}")
         )
     in_bulk = [ruling(*trial) for trial in trials]
+    monkeypatch.setattr(comparison, "_MIN_BYTES_FOR_JSON", 0)
+    as_json = [ruling(*trial, size=rng.choice([5, 40, 999])) for trial in trials]
     monkeypatch.setattr(comparison, "_is_plainly_within", lambda *_: False)
-    monkeypatch.setattr(comparison, "_are_all_plainly_close", lambda *_: False)
-    assert in_bulk == [ruling(*trial) for trial in trials]
+    monkeypatch.setattr(comparison, "_are_plainly_close", lambda *_: False)
+    assert in_bulk == as_json == [ruling(*trial) for trial in trials]
     assert 500 < [said.verdict for said in in_bulk].count("AC") < 1500
+
+
+@pytest.mark.parametrize("has_orjson", [True, False])
+@pytest.mark.parametrize(
+    ("output", "flags", "verdict"),
+    [
+        ("1.0 \r\n\n2.0\t3.0", "", "AC"),
+        ("+1. 02 3e0", "", "AC"),
+        ("1.0,2.0 3.0", "", "WA"),
+        ("1.0 2.0 3.0,", "", "WA"),
+        ("true 2.0 3.0", "", "WA"),
+        ("1.0 2.0", "", "WA"),
+        pytest.param("1.0 2.0 " + "3" * 400, "", "WA", id="huge"),
+        ("1.0 2.0 3.0 3.0", "", "WA"),
+        ("", "", "WA"),
+        ("1.0\n2.0 3.0", "white_diff", "WA"),
+        ("1.0  2.0 3.0", "space_change_sensitive", "WA"),
+    ],
+)
+def test_a_list_of_numbers_is_not_quite_json(
+    monkeypatch, output, flags, verdict, has_orjson
+):
+    monkeypatch.setattr(comparison, "_MIN_BYTES_FOR_JSON", 0)
+    if not has_orjson:
+        monkeypatch.setitem(sys.modules, "orjson", None)
+    for size in (2, 99):
+        said = ruling(output, "1 2 3", f"float_tolerance 1e-6 {flags}", size)
+        assert said.verdict == verdict
 
 
 def test_one_wrong_number_among_many_close_ones_is_found():
