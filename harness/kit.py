@@ -21,7 +21,13 @@ from math import gcd, inf, isfinite, lcm
 from operator import add, ne, sub, xor
 from time import process_time
 from types import CellType, CodeType, FunctionType
-from typing import Any, BinaryIO, NoReturn
+
+TYPE_CHECKING = False  # importing `typing` would slow the start of every jury program
+if TYPE_CHECKING:
+    from typing import Any, BinaryIO, NoReturn
+
+    # A secret, the draws that gave it, and the bound of each draw.
+    _Drawn = tuple[Any, list[int], list[int]]
 
 __all__ = [
     "Jury",
@@ -75,9 +81,6 @@ _TYPES_BY_NAME = {"bool": bool, "int": int, "float": float, "str": str}
 _NO_DEFAULT = object()
 _PUNCTUATION_TO_SPACES = str.maketrans("()[],'\"", "       ")
 _TAKES_ANY_KEYWORD = 8  # inspect.CO_VARKEYWORDS
-
-# A secret, the draws that gave it, and the bound of each draw.
-_Drawn = tuple[Any, list[int], list[int]]
 
 _MAX_LISTED_SECRETS = 2_000_000
 _MAX_SECRET_CHARACTERS = 1000  # in a message or a pin
