@@ -10,6 +10,8 @@ Two rules make the facts independent of which program is quicker:
    a clean exit that is at once, since a rejection then means the same either way.
    After any other end, the jury must first have read all that the solution wrote, and
    wait for more. So a rejection before then is about what the solution wrote.
+   An interactor must also wait if the solution wrote nothing. Otherwise a crash on
+   meeting that end could not be told from a crash before its first read.
 
 A manager differs in two ways. It is stopped, and not given end of input, when a
 process has failed. And it is given end of input by a process that has closed its FIFO
@@ -84,6 +86,7 @@ class DialogueView(NamedTuple):
     jury_accepted: bool | None = None  # None until it has ended
     sample: ProcessSample | None = None  # None between ticks
     jury_is_manager: bool = False
+    interactor_got_nothing: bool = False  # the solution has not written a byte to it
 
 
 class DialogueState(NamedTuple):
@@ -198,7 +201,7 @@ def _jury_has_all_input(
     """Whether the jury may learn that the solution has ended: rule 2 above."""
     to_jury = view.to_jury
     is_passed_on = to_jury.ended and not to_jury.queued and not to_jury.overflowed
-    if solution.clean and is_passed_on:
+    if solution.clean and is_passed_on and not view.interactor_got_nothing:
         return True
     if view.sample is None or not view.sample.jury_waits:
         return False

@@ -87,6 +87,7 @@ class Relay:
         self.jury_accepted: bool | None = None  # None until it has ended
         self.deadlock: _DeadlockSearch | None = None
         self._on_jury_end = on_jury_end
+        self._jury_is_interactor = False
         self._since_sample_s = 0.0
         self._bypass: Bypass | None = None  # while it is open
         self._bypass_retry_messages = _FIRST_BYPASS_RETRY_MESSAGES
@@ -105,6 +106,7 @@ class Relay:
 
     def start_interactor(self, link: Link, spawn: Spawn) -> None:
         """Start a jury program that has the link as its standard streams."""
+        self._jury_is_interactor = True
         stdin = link.to_jury.reader_end
         stdout = link.to_solution.writer_end
         self.jury = ChildProcess(
@@ -203,6 +205,9 @@ class Relay:
                 jury_accepted=self.jury_accepted,
                 sample=samples[link] if samples else None,
                 jury_is_manager=self.jury_is_manager,
+                interactor_got_nothing=(
+                    self._jury_is_interactor and not link.to_jury.bytes_written
+                ),
             )
             link.state, actions = phases.step(link.state, view)
             for action in actions:

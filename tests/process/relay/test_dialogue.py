@@ -1,8 +1,19 @@
 """Interactive verdicts follow the cause, not the order in which two programs end."""
 
+import json
+from pathlib import Path
+
 import pytest
 
-from tests.support import check, interactive, needs, needs_proc, workspace
+from tests.support import (
+    check,
+    interactive,
+    judge,
+    needs,
+    needs_proc,
+    program,
+    workspace,
+)
 from tests.support.solutions import assert_verdicts, check_all, if_installed
 
 RIGHT = "input()\nprint(2, flush=True)\ninput()\n"
@@ -65,6 +76,19 @@ def test_the_verdict_is_the_same_every_time_on_busy_cores():
     results = check_all(sources, "--jobs", 8).by_solution
     for name, (_, verdict) in bodies.items():
         assert [case["verdict"] for case in results[name]["cases"]] == [verdict] * runs
+
+
+@needs_proc
+def test_a_crash_before_the_first_read_is_not_charged_to_a_silent_solution():
+    # It is slow, so that the solution ends first.
+    start = "import sys, time\ntime.sleep(0.05)\n"
+    silent = program("#!/bin/sh\n", "silent.sh")
+    for crash, verdict in (("[][0]", "JE"), ("input()", "WA")):
+        interactor = program(start + crash, "j.py")
+        options = ["--interactor", interactor, "--convention", "plain", "--runs", 1]
+        assert judge("test", silent, *options, "--json", "r.json").status != 0
+        (result,) = json.loads(Path("r.json").read_text())["results"]
+        assert result["verdict"] == verdict
 
 
 def test_a_crash_shows_the_end_of_stderr_and_the_dialogue():
