@@ -126,6 +126,12 @@ def test_every_defect_gives_another_copy():
 )
 def test_the_proposed_limit(seconds, limit, proposed):
     timings = [
-        Timing(role, role, "", time, "case", (time,)) for role, time in seconds.items()
+        Timing(role, role, "", time, "case", (time,), False)
+        for role, time in seconds.items()
     ]
     assert gap_between(timings, TimeMargins(), limit).proposed_limit_s == proposed
+
+
+def test_no_limit_is_proposed_for_a_right_solution_that_was_stopped():
+    stopped = Timing("a", "right", "", 10, "case", (10,), is_lower_bound=True)
+    assert gap_between([stopped], TimeMargins(), 1).proposed_limit_s is None

@@ -150,7 +150,7 @@ def add_problems_with_faulty_programs():
     problem(
         "timeout",
         "limits: {time: 0.05}",
-        files={"contestant/@/accepted/b.py": "while True: pass"},
+        files={"contestant/@/accepted/b.py": burning(0.08)},
     )
     problem(
         "barely_slow",
@@ -226,6 +226,7 @@ def audited(tmp_path_factory, shared_cache):
         ("lax", "spoilt_inputs", "junk after the end, in a copy of case only"),
         ("near_limit", "time_limit", "failed too little margin: over half"),
         ("timeout", "accepted", "failed some accepted solutions get TLE accepted/b.py"),
+        ("timeout", "time_limit", "proposed time limit: 1 s, in place of 0.05 s"),
         ("fragile", "wrong_outputs", "given empty output on case only, the checker ex"),
         ("gullible", "wrong_outputs", "accepts empty output"),
     ],

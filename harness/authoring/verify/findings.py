@@ -42,7 +42,7 @@ class Timing(NamedTuple):
     seconds: float  # on the slowest of them
     case: str
     case_seconds: tuple[float, ...]  # on each that ran
-    is_lower_bound: bool = False  # it was stopped, or some cases did not run
+    is_lower_bound: bool  # it was stopped, or some cases did not run
 
 
 class TimeGap(NamedTuple):

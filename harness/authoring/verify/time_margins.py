@@ -22,7 +22,9 @@ from harness.model.verdict import Verdict
 from harness.rules.expectations import glob_matches
 from harness.text import number
 
-_LIMITS_RUN_PAST = 3  # a slow contestant is stopped after at least this many limits
+# A contestant that has timed out runs again, for this many limits.
+_LIMITS_FOR_SLOW = 3
+_LIMITS_FOR_RIGHT = 10
 _LARGEST_CASES_TRIED = 10
 # A contestant that is neither right nor slow keeps its verdict with this much room.
 _OTHER_MARGIN = 1.2
@@ -50,31 +52,33 @@ def measure_gap(
     """Times the contestants, the slow ones past the limit. None if none is right."""
     if isinstance(problem.task_type, OutputOnlyTask):
         return None
-    timings = []
+    timer = _Timer(session, problem, case_files)
+    limit = problem.limits.time_s
+    timings: list[Timing] = []
     slow = []
     for result in results:
         right_cases = _cases_that_must_fit(result)
-        if right_cases:
-            timings.append(_timing(result, "right", right_cases))
         scopes = _slow_scopes(result)
         slow += [(result, scope) for scope in scopes]
         other_cases = _cases_that_keep_its_verdict(result, scopes)
-        if other_cases and not right_cases:
+        if any(judged.verdict is Verdict.TLE for _, judged in right_cases):
+            timings += timer.of_right(result, _LIMITS_FOR_RIGHT * limit)
+        elif right_cases:
+            timings.append(_timing(result, "right", right_cases))
+        elif other_cases:
             timings.append(_timing(result, "other", other_cases))
-    right_seconds = [timing.seconds for timing in timings if timing.role == "right"]
-    if not right_seconds:
+    right = [timing for timing in timings if timing.role == "right"]
+    if not right:
         return None
 
-    margins = problem.margins
-    limit = problem.limits.time_s
     # It must also be seen whether a higher limit would still be too little for them.
-    needed = max(right_seconds) * margins.accepted
+    margins = problem.margins
+    finished = [timing.seconds for timing in right if not timing.is_lower_bound]
+    needed = max(finished, default=0) * margins.accepted
     needed = math.ceil(needed) if needed > limit else limit
-    patience_s = max(_LIMITS_RUN_PAST * limit, needed * margins.too_slow)
-    raised = problem._replace(limits=problem.limits._replace(time_s=patience_s))
+    patience_s = max(_LIMITS_FOR_SLOW * limit, needed * margins.too_slow)
     for result, scope in slow:
-        timer = _SlowTimer(session, problem, raised, result, scope)
-        timings += timer.timing(case_files)
+        timings += timer.of_slow(result, scope, patience_s, needed * margins.too_slow)
     return gap_between(timings, margins, limit)
 
 
@@ -96,7 +100,9 @@ def gap_between(
         highest = fastest_slow.seconds / max(1, margins.too_slow)
 
     proposed: float | None = limit_s
-    if limit_s < lowest or (highest is not None and limit_s > highest):
+    if any(timing.is_lower_bound for timing in right):
+        proposed = None
+    elif limit_s < lowest or (highest is not None and limit_s > highest):
         proposed = round_limit(lowest, highest)
     return TimeGap(tuple(by_time), right[-1], fastest_slow, lowest, highest, proposed)
 
@@ -275,92 +281,128 @@ def _timing(
         seconds=seconds[slowest],
         case=slowest,
         case_seconds=tuple(seconds.values()),
-        is_lower_bound=any(_timed_out(judged) for _, judged in cases),
+        is_lower_bound=False,
     )
 
 
-class _SlowTimer:
-    """Finds how long a slow contestant takes on a scope, when it is given more time."""
+class _Timer(NamedTuple):
+    """Times the contestants that have timed out, by giving them more time."""
+
+    session: Session
+    problem: Problem
+    case_files: Mapping[str, CaseFiles]
+
+    def of_right(self, result: SubmissionResult, patience_s: float) -> Iterator[Timing]:
+        """Runs every case that it must finish, unless one uses up the patience."""
+        scopes = [_Scope(glob) for glob in scopes_that_must_finish(result.submission)]
+        runs = _LongerRuns(self, result, scopes, patience_s)
+        runs.run_until(enough_s=patience_s)
+        return runs.timing("right", scope="")
+
+    def of_slow(
+        self,
+        result: SubmissionResult,
+        scope: _Scope,
+        patience_s: float,
+        enough_s: float,
+    ) -> Iterator[Timing]:
+        """Yields nothing for one that fails in another way, and is never too slow."""
+        verdicts = {
+            judged.verdict.kattis for ref, judged in result.cases if scope.holds(ref)
+        }
+        if Verdict.TLE in verdicts or verdicts == {Verdict.AC}:
+            runs = _LongerRuns(self, result, [scope], patience_s)
+            runs.run_until(enough_s)
+            yield from runs.timing("slow", scope.group or scope.glob)
+
+
+class _LongerRuns:
+    """One contestant's results on some cases, under a higher time limit."""
 
     def __init__(
         self,
-        session: Session,
-        problem: Problem,
-        raised: Problem,
+        timer: _Timer,
         result: SubmissionResult,
-        scope: _Scope,
+        scopes: Sequence[_Scope],
+        patience_s: float,
     ) -> None:
-        self._session = session
-        self._raised = raised
-        self._enough_s = problem.limits.time_s * problem.margins.too_slow
-        self._result = result
-        self._scope = scope
-        self._refs = {ref.case: ref for ref in problem.tests.refs() if scope.holds(ref)}
-        earlier = {ref.case: judged for ref, judged in result.cases if scope.holds(ref)}
+        self._session, problem, self._case_files = timer
+        limits = problem.limits._replace(time_s=patience_s)
+        self._problem = problem._replace(limits=limits)
+        self._patience_s = patience_s
+        # An expectation could keep it running after its first timeout.
+        self._submission = result.submission._replace(expectation=None)
+        self._refs = {
+            ref.case: ref
+            for ref in problem.tests.refs()
+            if any(scope.holds(ref) for scope in scopes)
+        }
+        earlier = {ref.case: run for ref, run in result.cases if ref.case in self._refs}
         self._timeouts = [case for case in earlier if _timed_out(earlier[case])]
-        self._times = {
-            case: judged for case, judged in earlier.items() if not _timed_out(judged)
+        self._results = {
+            case: run for case, run in earlier.items() if not _timed_out(run)
         }
 
-    def timing(self, case_files: Mapping[str, CaseFiles]) -> Iterator[Timing]:
-        """Yields its timing, unless it fails in another way and is never too slow."""
-        has_failed = any(
-            case.verdict is not Verdict.AC for case in self._times.values()
-        )
-        if has_failed and not self._timeouts:
-            return
-        sizes = {case: os.path.getsize(case_files[case].input) for case in self._refs}
-        timeouts = sorted(self._timeouts, key=lambda case: -sizes[case])
+    def run_until(self, enough_s: float) -> None:
+        """Runs the likeliest cases, and then the rest if none has taken long enough."""
+        timeouts = sorted(self._timeouts, key=self._size, reverse=True)
         # Most slow contestants use up all their time on one case, and need no second.
         self._run(timeouts[:1])
-        largest = sorted(self._untimed(), key=lambda case: -sizes[case])
-        if self._longest_s() < self._raised.limits.time_s:
+        if self._longest_s() < self._patience_s:
+            largest = sorted(self._untimed(), key=self._size, reverse=True)
             self._run(timeouts[1:] + largest[:_LARGEST_CASES_TRIED])
-        if self._longest_s() < self._enough_s:
-            self._run(self._untimed())  # only all cases can show that it is too fast
-        if not self._times:
-            return
+        if self._longest_s() < enough_s:
+            self._run(self._untimed())
 
-        slowest = max(self._times, key=self._seconds)
-        was_stopped = _timed_out(self._times[slowest])
+    def timing(self, role: Literal["right", "slow"], scope: str) -> Iterator[Timing]:
+        """Yields what the runs have shown, if there were any."""
+        if not self._results:
+            return
+        slowest = max(self._results, key=self._seconds)
+        was_stopped = _timed_out(self._results[slowest])
         yield Timing(
-            solution=self._result.submission.name,
-            role="slow",
-            scope=self._scope.group or self._scope.glob,
+            solution=self._submission.name,
+            role=role,
+            scope=scope,
             seconds=self._seconds(slowest),
             case=self._refs[slowest].name,
-            case_seconds=tuple(map(self._seconds, self._times)),
+            case_seconds=tuple(map(self._seconds, self._results)),
             is_lower_bound=was_stopped or bool(self._untimed()),
         )
 
+    def _size(self, case: str) -> int:
+        return os.path.getsize(self._case_files[case].input)
+
     def _untimed(self) -> list[str]:
-        return [case for case in self._refs if case not in self._times]
+        return [case for case in self._refs if case not in self._results]
 
     def _seconds(self, case: str) -> float:
         """Returns the least time limit that a run fits, by the clock too."""
-        judged = self._times[case]
-        if _timed_out(judged):
-            return self._raised.limits.time_s
-        return max(judged.cpu_s, (judged.wall_s - 1) / 2)
+        result = self._results[case]
+        if _timed_out(result):
+            return self._patience_s
+        return max(result.cpu_s, (result.wall_s - 1) / 2)
 
     def _longest_s(self) -> float:
-        return max(map(self._seconds, self._times), default=0)
+        return max(map(self._seconds, self._results), default=0)
 
     def _run(self, cases: Sequence[str]) -> None:
         if not cases:
             return
         wanted = {self._refs[case] for case in cases}
-        tests = self._raised.tests.filtered(lambda ref: ref in wanted)
-        # An expectation could keep it running after its first timeout.
-        submission = self._result.submission._replace(expectation=None)
+        tests = self._problem.tests.filtered(lambda ref: ref in wanted)
         judged = judge_submissions(
-            self._session, self._raised, tests, [submission], StopRule(timeouts=1)
+            self._session,
+            self._problem,
+            tests,
+            [self._submission],
+            StopRule(timeouts=1),
         )
         if self._session.interrupted:
             raise KeyboardInterrupt
         for rerun in judged.submission_results:
             for ref, case_result in rerun.cases:
-                self._times[ref.case] = case_result
+                self._results[ref.case] = case_result
 
 
 def _timed_out(result: CaseResult) -> bool:
