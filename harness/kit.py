@@ -89,7 +89,7 @@ _SAMPLE_SIZE = 512
 _PROPOSALS_PER_BATCH = 128
 _PROBES_PER_SIDE = 4
 # Work is counted in calls of a `reveal` function, so that a sample is the same on every
-# machine. Only the last search, which can only find more rivals, also obeys a clock.
+# machine. Only the last search for rivals also obeys a clock.
 _WORK_PER_DRAW = 5
 _SAMPLING_WORK = 4_000_000
 _SECRETS_SWAPPED = 64
