@@ -127,9 +127,11 @@ def test_a_solution_cannot_tell_whether_a_hidden_path_exists():
     workspace()
     source = f"""
         import os
+        def run(path):
+            os.execv(path, [path])
         def errors(path):
             found = []
-            for call in (os.stat, os.lstat, os.readlink, os.listdir, os.chdir, os.statvfs, os.mkdir, os.unlink, open):
+            for call in (os.stat, os.lstat, os.readlink, os.listdir, os.chdir, os.statvfs, os.mkdir, os.unlink, open, run):
                 try:
                     found.append(call(path))
                 except OSError as error:

@@ -13,7 +13,7 @@ from harness.model.programs import Program
 from harness.process.monitor import cores
 from harness.process.monitor.batch import run_batch
 from harness.process.monitor.worker import Worker
-from harness.process.spawn import Spawn
+from harness.process.spawn import Role, Spawn
 from tests.support import ADDER, check, needs, needs_proc, workspace, write
 from tests.support.awkward_programs import OTHER_SCRIPTS, PRINTS_THREE
 
@@ -104,6 +104,14 @@ def test_a_scripts_import_follows_its_search_path(worker, first, found):
 def test_an_argument_is_never_cut_short_at_a_nul(worker):
     with pytest.raises(JudgeError, match="NUL"):
         printed(worker, shell("echo kept\0lost"))
+
+
+@needs_proc
+def test_a_large_worker_does_not_raise_the_floor_of_a_solutions_memory(worker):
+    ballast = b"x" * (30 << 20)
+    spawn = Spawn(shell("true"), Limits().for_solution(), role=Role.SOLUTION)
+    run, _ = run_batch(worker, spawn)
+    assert run.memory_mb < len(ballast) >> 20
 
 
 def test_a_forked_launcher_lets_go_of_its_workers_descriptors(worker):
