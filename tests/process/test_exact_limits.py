@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import needs, needs_landlock, workspace
+from tests.support import check, needs, needs_landlock, workspace
 from tests.support.sandbox import (
     SEVERAL_CASES,
     case_verdicts,
@@ -73,3 +73,17 @@ def test_a_limit_below_the_launchers_own_memory_is_still_enforced():
     workspace("limits: {memory: 4}", SEVERAL_CASES)
     outcome = check_all({"small.c": in_c(""), "large.c": in_c("touch(5);")})
     assert case_verdicts(outcome) == {"small.c": {"AC"}, "large.c": {"MLE"}}
+
+
+def test_the_supervisors_time_is_not_charged_to_a_solution():
+    """Each of these calls costs the worker far more than the caller."""
+    workspace()
+    source = """
+        import os, time
+        os.mkdir("a")
+        until = time.time() + 1.6
+        while time.time() < until and time.process_time() < 0.12:
+            os.stat("a/../" * 800)
+        print(3)
+    """
+    assert check(source, "--time-limit", 0.2).verdict == "AC"

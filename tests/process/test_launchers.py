@@ -10,7 +10,7 @@ import pytest
 from harness.errors import JudgeError
 from harness.model.limits import Limits
 from harness.model.programs import Program
-from harness.process.monitor import cores
+from harness.process.monitor import cores, launcher_client
 from harness.process.monitor.batch import run_batch
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Role, Spawn
@@ -112,6 +112,16 @@ def test_a_large_worker_does_not_raise_the_floor_of_a_solutions_memory(worker):
     spawn = Spawn(shell("true"), Limits().for_solution(), role=Role.SOLUTION)
     run, _ = run_batch(worker, spawn)
     assert run.memory_mb < len(ballast) >> 20
+
+
+def test_a_small_worker_keeps_one_launcher_for_the_warm_forks_of_a_search(
+    worker, monkeypatch
+):
+    monkeypatch.setattr(launcher_client, "_may_fork_for_solutions", lambda: True)
+    worker.launcher(Role.SOLUTION)
+    launcher = worker.launcher(Role.SOLUTION, for_script=True)
+    assert launcher.can_run_scripts
+    assert worker.launcher(Role.SOLUTION, for_script=True) is launcher
 
 
 def test_a_forked_launcher_lets_go_of_its_workers_descriptors(worker):

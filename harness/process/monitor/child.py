@@ -26,6 +26,8 @@ _MAX_FINAL_STDERR_READS = 32  # in case a process that has escaped is still writ
 # Deep recursion should run into the memory limit before it runs out of stack.
 _STACK_MARGIN_MB = 64
 _STACK_SLACK_MB = 8  # by which a figure may fall short of a stack that was full
+# The worker's time is not a program's own, but must not be had without end.
+_SUPERVISION_FACTOR = 10
 _ABOVE_ANY_FLOOR_MB = 64  # see `LauncherClient.memory_floor_mb`
 
 
@@ -85,17 +87,17 @@ class ChildProcess:
 
     @property
     def own_time_s(self) -> float:
-        """Its wall time, less what it spent waiting for a core."""
+        """Its wall time, less what it spent waiting for a core or for the worker."""
         if not self._worker.has_proc:
             return self._elapsed_s() / self._worker.jobs_per_core
-        cpu_s = self.meter.cpu_s - self._earlier_cpu_s
-        supervision_s = self._supervision_s() - self._earlier_supervision_s
-        return cpu_s + self.idle_s + supervision_s
+        return self.meter.cpu_s - self._earlier_cpu_s + self.idle_s
 
     @property
     def exceeded_wall_limit(self) -> bool:
-        """Whether its own time has exceeded the wall time limit."""
-        return self.own_time_s > self.spawn.resource_limits.wall_s
+        """Whether it has exceeded the wall limit, or kept the worker busy too long."""
+        wall_s = self.spawn.resource_limits.wall_s
+        supervision_s = self._supervision_s() - self._earlier_supervision_s
+        return self.own_time_s > wall_s or supervision_s > _SUPERVISION_FACTOR * wall_s
 
     @property
     def stderr_bytes(self) -> int:

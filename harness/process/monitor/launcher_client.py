@@ -102,10 +102,12 @@ class LauncherClient:
                 self.pid = _start_as_new_python(startup, python_flags)
 
     @classmethod
-    def for_solutions(cls, scratch: Scratch, confined: bool) -> "LauncherClient":
+    def for_solutions(
+        cls, scratch: Scratch, confined: bool, for_scripts: bool
+    ) -> "LauncherClient":
         """Starts a launcher that is small, since it sets the floor of peak memory."""
         python_flags: Words | None = ("-SI",)
-        if _may_fork_for_solutions():
+        if not for_scripts and _may_fork_for_solutions():
             python_flags = None
         environment = _minimal_environment(scratch)
         libraries = [

@@ -68,7 +68,7 @@ class Worker:
                 scratch, self.confined, for_script, hash_seed=seat
             )
         else:
-            launcher = LauncherClient.for_solutions(scratch, self.confined)
+            launcher = LauncherClient.for_solutions(scratch, self.confined, for_script)
         self._launchers[role, seat] = launcher
         return launcher
 
