@@ -19,15 +19,7 @@ from harness.judging.case_result import (
 )
 from harness.judging.conventions import JuryPaths
 from harness.judging.jury import BuiltJury
-from harness.judging.task_types import (
-    batch,
-    communication,
-    interactive,
-    output_only,
-    run_twice,
-    testing_tool,
-    two_steps,
-)
+from harness.judging.task_types import batch
 from harness.judging.task_types.context import CaseContext, PassResult
 from harness.model.programs import Program
 from harness.model.results import CaseResult, Ruling
@@ -145,9 +137,20 @@ def _remove_earlier_cases(worker: Worker) -> None:
 def judge_passes(context: CaseContext) -> list[PassResult]:
     """Judge a case as its task type asks, with a result for each run of a solution."""
     task_type = context.jury.task_type
+    if isinstance(task_type, BatchTask):
+        return [batch.judge(context, task_type)]
+
+    # With the relay, these would add a twentieth to a small check of a batch task.
+    from harness.judging.task_types import (  # noqa: PLC0415
+        communication,
+        interactive,
+        output_only,
+        run_twice,
+        testing_tool,
+        two_steps,
+    )
+
     match task_type:
-        case BatchTask():
-            return [batch.judge(context, task_type)]
         case InteractiveTask():
             return [interactive.judge(context, task_type)]
         case CommunicationTask():

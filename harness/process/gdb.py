@@ -24,9 +24,8 @@ from harness.process.monitor.event_loop import EventLoop
 from harness.process.monitor.worker import Worker
 from harness.process.relay.channel import UNLIMITED, Channel
 from harness.process.relay.dialogue import Relay
-from harness.process.relay.link import LinkSettings
 from harness.process.relay.recorder import Recorder
-from harness.process.spawn import Spawn
+from harness.process.spawn import LinkSettings, Spawn
 
 _QUIT_PATIENCE_S = 5
 _LONGEST_REQUEST = 64

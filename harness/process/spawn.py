@@ -1,4 +1,4 @@
-"""The description of a process that is to be started."""
+"""Describes a program to be run, and how its dialogue is to be carried."""
 
 from enum import StrEnum
 from typing import NamedTuple
@@ -64,3 +64,12 @@ class Spawn(NamedTuple):
         for name, value in values.items():
             words = tuple(word.replace(placeholder(name), str(value)) for word in words)
         return words
+
+
+class LinkSettings(NamedTuple):
+    """How a solution's output is carried and recorded."""
+
+    transcript_bytes: int  # kept from the start of the dialogue
+    output_limit: int  # in bytes
+    terminal: bool = False  # the solution writes to a terminal, and not to a pipe
+    may_bypass: bool = False  # nobody needs a long dialogue to be recorded

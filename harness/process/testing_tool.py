@@ -26,8 +26,8 @@ from harness.process.monitor.waiting import WaitState
 from harness.process.monitor.worker import Worker
 from harness.process.phases import Action, Phase, ProcessSample
 from harness.process.relay.dialogue import Relay
-from harness.process.relay.link import Link, LinkSettings
-from harness.process.spawn import Spawn
+from harness.process.relay.link import Link
+from harness.process.spawn import LinkSettings, Spawn
 
 # It announces the inode and the descriptor of a pipe on which it takes two orders: any
 # byte to let go of its standard streams, and then the status to exit with.

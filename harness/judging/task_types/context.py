@@ -18,8 +18,7 @@ from harness.model.test_set import Case
 from harness.model.verdict import Verdict
 from harness.process.monitor.batch import CapturedOutput, run_batch
 from harness.process.monitor.worker import Worker
-from harness.process.relay.link import LinkSettings
-from harness.process.spawn import Role, Spawn
+from harness.process.spawn import LinkSettings, Role, Spawn
 from harness.rules import verdicts
 
 _NO_ANSWER = (

@@ -20,8 +20,8 @@ from harness.process.monitor.waiting import WaitState
 from harness.process.monitor.worker import Worker
 from harness.process.phases import Action, DialogueView, Phase, ProcessSample
 from harness.process.relay.channel import UNLIMITED, Channel
-from harness.process.relay.link import Link, LinkSettings
-from harness.process.spawn import Spawn
+from harness.process.relay.link import Link
+from harness.process.spawn import LinkSettings, Spawn
 
 if TYPE_CHECKING:
     from harness.process.relay.bypass import Bypass

@@ -1,7 +1,6 @@
 """One process of a solution, and the two channels between it and the jury."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from harness.files import MB
 from harness.model.facts import RunResult, StopReason, Transcript
@@ -10,18 +9,10 @@ from harness.process.monitor.event_loop import EventLoop
 from harness.process.phases import DialogueState
 from harness.process.relay.channel import Channel
 from harness.process.relay.recorder import Recorder
+from harness.process.spawn import LinkSettings
 
 _QUEUE_FOR_SOLUTION = MB
 _LIVELY_MESSAGES_PER_TICK = 20
-
-
-class LinkSettings(NamedTuple):
-    """How a solution's output is carried and recorded."""
-
-    transcript_bytes: int  # kept from the start of the dialogue
-    output_limit: int  # in bytes
-    terminal: bool = False  # the solution writes to a terminal, and not to a pipe
-    may_bypass: bool = False  # nobody needs a long dialogue to be recorded
 
 
 class Link:

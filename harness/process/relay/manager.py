@@ -23,8 +23,8 @@ from harness.process.monitor.worker import Worker
 from harness.process.phases import UNPROVEN_WAIT_S
 from harness.process.relay.channel import Channel
 from harness.process.relay.dialogue import JuryCallback, Relay
-from harness.process.relay.link import Link, LinkSettings
-from harness.process.spawn import Spawn
+from harness.process.relay.link import Link
+from harness.process.spawn import LinkSettings, Spawn
 
 
 class ManagerSetup(NamedTuple):
