@@ -92,6 +92,9 @@ _FIRST_CORNERS = (
     ("highest", "lowest"),
     ("lowest", "lowest"),
     ("lowest", "highest"),
+    ("zero", "zero"),
+    ("uniform", "rising"),
+    ("uniform", "falling"),
 )
 _MAX_SINGLE_DRAWS = 2  # a site with more makes a list
 _MODERATE_VOLUME = 2000  # the most that the product of moderate sizes should be
