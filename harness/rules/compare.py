@@ -310,7 +310,7 @@ def _are_close_lists_of_numbers(
 
 def _lists_of_numbers(chunks: Iterable[bytes]) -> Iterator[list[float]]:
     """Reads a text as JSON numbers. Raises ValueError if it holds anything else."""
-    import orjson  # type: ignore[import-not-found, unused-ignore]  # noqa: PLC0415
+    import orjson  # noqa: PLC0415
 
     # White space becomes a comma, and any other byte of no number an error.
     table = bytearray(b"!" * 256)
