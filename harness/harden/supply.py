@@ -36,6 +36,10 @@ _SMALL_DRAWS = {
 }
 # A budget of queries is tight only there.
 _PINS_OF_THE_LARGEST = 6
+_END_POSITIONS = (0, 1, -2, -1)
+# The first inputs whose first number is no larger get each of their few secrets.
+_TINY_SIZE = 3
+_MAX_TINY_INPUTS_PINNED = 6
 _EDIT_STYLE = EditStyle(counts=(1, 1, 1, 2, 2, 4, 8), tidy=True)
 # These rounds draw no large call. They kill most of the survivors, on all of which a
 # large input would have to be tried.
@@ -69,6 +73,8 @@ class InputSupply:
             python_generators=state.maker.python_generators,
         )
         self._corners = _CornerQueue()
+        self._tiny_inputs_pinned = 0
+        self._tiny_pins: list[Proposal] = []  # for the next round
         self._rounds = 0
         self._repeats_in_a_row = 0
         self._credit_ms = 0.0  # what small inputs have cost, less what large ones have
@@ -94,6 +100,8 @@ class InputSupply:
             named=[program.runnable.exact for program in named if program.runnable],
         )
         proposals = self._next_proposals() + self._pins_of_the_largest()
+        proposals += self._tiny_pins
+        self._tiny_pins = []
         outcomes = state.session.executor.map(
             state.maker.job(proposal.source, test)
             for proposal in proposals
@@ -118,6 +126,8 @@ class InputSupply:
             self._repeats_in_a_row = 0
             self._seen_digests.add(outcome.digest)
             self._note_steering(candidate, proposal.strategy)
+            if proposal.strategy is not Strategy.PINNED_SECRET:
+                self._pin_if_tiny(candidate, outcome.profile)
             self._record_named(candidate, named, outcome.named_failed)
             fresh.append(candidate)
         self.inputs_made += len(fresh)
@@ -152,10 +162,24 @@ class InputSupply:
         if not (self._source.has_secret and largest) or self._rounds <= _SMALL_ROUNDS:
             return []
         data = largest.read()
-        pinned = [self._source.pinned(data) for _ in range(_PINS_OF_THE_LARGEST)]
+        draws = _PINS_OF_THE_LARGEST
         if is_costly(largest):
-            del pinned[_MIN_LARGE_DRAWS:]
+            draws = _MIN_LARGE_DRAWS
+        pinned = [self._source.pinned_at(data, position) for position in _END_POSITIONS]
+        pinned += [self._source.pinned(data) for _ in range(draws)]
         return [Proposal(source, Strategy.PINNED_SECRET) for source in pinned if source]
+
+    def _pin_if_tiny(self, candidate: CandidateInput, profile: InputProfile) -> None:
+        if not (self._source.has_secret and profile.parameters):
+            return
+        size = profile.parameters[0]
+        if size > _TINY_SIZE or self._tiny_inputs_pinned == _MAX_TINY_INPUTS_PINNED:
+            return
+        self._tiny_inputs_pinned += 1
+        for position in range(size + 1):
+            source = self._source.pinned_at(candidate.read(), position)
+            if source:
+                self._tiny_pins.append(Proposal(source, Strategy.PINNED_SECRET))
 
     def _note_steering(self, candidate: CandidateInput, strategy: Strategy) -> None:
         if not isinstance(candidate.origin, SteeredCall):

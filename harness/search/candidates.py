@@ -146,6 +146,10 @@ class CandidateSource:
         # A position counts from either end, and wraps around.
         distance = self._rng.randrange(1 << self._rng.choice((0, 1, 2, 3, 6, 20, 20)))
         position = self._rng.choice((distance, -1 - distance))
+        return self.pinned_at(data, position)
+
+    def pinned_at(self, data: bytes, position: int) -> InlineData | None:
+        """An input with the secret at this position pinned, if that is new."""
         data = f"{PIN_PREFIX} @{position}\n".encode() + without_pins(data)
         if not self._is_new_text(data):
             return None
