@@ -4,8 +4,8 @@ import io
 import os
 import re
 import stat
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import PurePosixPath
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import BinaryIO, NamedTuple
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
@@ -125,20 +125,33 @@ def numbered_names(names: Sequence[str]) -> list[str]:
     return numbered
 
 
-def write_entries(folder: str, entries: Iterable[Entry]) -> None:
-    """Writes the entries below a folder."""
+def write_entries(folder: str, entries: Sequence[Entry]) -> None:
+    """Writes the entries below a new folder, which nobody sees until it is whole."""
+    for subfolder in {os.path.dirname(name) for name, _ in entries}:
+        os.makedirs(f"{folder}/{subfolder}", exist_ok=True)
     for name, content in entries:
         path = f"{folder}/{name}"
-        os.makedirs(os.path.dirname(path), exist_ok=True)
         if isinstance(content, LinkTo):
             os.symlink(os.path.relpath(content.path, os.path.dirname(name)), path)
             continue
-        if isinstance(content, CopyOf):
-            files.write(path, files.chunks(content.path))
-        else:
-            files.write(path, content)
+        with new_file(path) as file:
+            if isinstance(content, CopyOf):
+                file.writelines(files.chunks(content.path))
+            else:
+                file.write(content)
         if not name.startswith("data/") and is_runnable(path, files.read(path, 4)):
             os.chmod(path, 0o755)
+
+
+@contextmanager
+def new_file(path: str) -> Iterator[BinaryIO]:
+    """Opens a file for writing, and names it in any error."""
+    try:
+        with open(path, "wb") as file:
+            yield file
+    except OSError as error:
+        error.filename = error.filename or path
+        raise
 
 
 def write_zip(file: BinaryIO, entries: Sequence[Entry]) -> None:
@@ -151,9 +164,10 @@ def write_zip(file: BinaryIO, entries: Sequence[Entry]) -> None:
     folders: set[str] = set()
     with ZipFile(file, "w") as archive:
         for name, content in entries:
-            for folder in reversed(PurePosixPath(name).parents[:-1]):
-                if str(folder) not in folders:
-                    folders.add(str(folder))
+            for slash in re.finditer("/", name):
+                folder = name[: slash.start()]
+                if folder not in folders:
+                    folders.add(folder)
                     archive.writestr(
                         _zip_member(f"{folder}/", stat.S_IFDIR | 0o755), b""
                     )
@@ -166,7 +180,7 @@ def write_zip(file: BinaryIO, entries: Sequence[Entry]) -> None:
 
 
 def zipped(entries: Sequence[Entry]) -> bytes:
-    """Returns a small zip of the entries."""
+    """Returns a zip of the entries."""
     buffer = io.BytesIO()
     write_zip(buffer, entries)
     return buffer.getvalue()

@@ -95,9 +95,11 @@ class LegacyPackageWriter:
 
     def settings(self) -> dict[str, object]:
         """Returns this format's own keys of problem.yaml."""
+        # Pass-fail is the default, and `bt upgrade` loses a validation beside a type.
+        is_default = self._output_validator.is_default
         settings: dict[str, object] = {
-            "type": "pass-fail",
-            "validation": self._validation(),
+            "type": "pass-fail" if is_default else None,
+            "validation": None if is_default else self._validation(),
             "validator_flags": " ".join(self._output_validator.common_args) or None,
         }
         if self._is_scored:
@@ -135,8 +137,6 @@ class LegacyPackageWriter:
         yield from self._folder_entries("data", self._root, cases, inherits_args=False)
 
     def _validation(self) -> str:
-        if self._output_validator.is_default:
-            return "default"
         words = ["custom"]
         if is_interactive(self._problem.task_type):
             words.append("interactive")

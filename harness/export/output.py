@@ -19,9 +19,11 @@ from harness.export.entries import (
     Entry,
     Target,
     as_yaml,
+    new_file,
     plain_number,
     write_entries,
     write_zip,
+    zipped,
 )
 from harness.export.package import package_entries
 from harness.export.runs import ExportRuns, run_for_export
@@ -75,7 +77,7 @@ def export(
             _write_contest_zip(packages, transaction.draft(path))
         else:
             ((_, entries),) = packages
-            with open(transaction.draft(path), "wb") as file:
+            with new_file(transaction.draft(path)) as file:
                 write_zip(file, entries)
     return [runs.problem for runs, _ in packages]
 
@@ -101,15 +103,12 @@ def _write_folder(session: Session, packages: Sequence[_Package], folder: str) -
 
 def _write_contest_zip(packages: Sequence[_Package], path: str) -> None:
     """DOMjudge imports one problem from each zip."""
-    with ZipFile(path, "w") as contest:
+    with new_file(path) as contest_file, ZipFile(contest_file, "w") as contest:
         contest.writestr(_CONTEST_FILE, _contest_list(packages))
         for index, (runs, entries) in enumerate(packages):
             settings = f"short-name = {letter_of(index)}\n".encode()
-            own_path = f"{path}.part"
-            with open(own_path, "wb") as file:
-                write_zip(file, [*entries, Entry("domjudge-problem.ini", settings)])
-            contest.write(own_path, f"{short_name(runs.problem)}.zip")
-            os.remove(own_path)
+            own_zip = zipped([*entries, Entry("domjudge-problem.ini", settings)])
+            contest.writestr(f"{short_name(runs.problem)}.zip", own_zip)
 
 
 def _contest_list(packages: Sequence[_Package]) -> bytes:

@@ -32,6 +32,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, NoReturn
@@ -134,10 +135,11 @@ class ShownDialogue:
         mark: str,
         writer: subprocess.Popen[bytes],
         reader: subprocess.Popen[bytes],
+        keeps_open: Callable[[], bool] = lambda: False,
     ) -> threading.Thread:
         """Starts to copy all that one program writes to the other."""
-        pipes = (writer.stdout, reader.stdin)
-        thread = threading.Thread(target=self._copy, args=(mark, *pipes), daemon=True)
+        arguments = (mark, writer.stdout, reader.stdin, keeps_open)
+        thread = threading.Thread(target=self._copy, args=arguments, daemon=True)
         thread.start()
         return thread
 
@@ -158,16 +160,24 @@ class ShownDialogue:
             if self._open_line:
                 print()
 
-    def _copy(self, mark: str, source: IO[bytes], target: IO[bytes]) -> None:
+    def _copy(
+        self,
+        mark: str,
+        source: IO[bytes],
+        target: IO[bytes],
+        keeps_open: Callable[[], bool],
+    ) -> None:
         # Once the other program has ended, the rest is only shown.
         is_heard = True
         for data in iter(lambda: source.read(1 << 16), b""):
-            self._show(mark, data)
+            with suppress(BrokenPipeError):  # as after `| head`
+                self._show(mark, data)
             if is_heard:
                 self._last_message_at = time.monotonic()
                 is_heard = write_all(target, data)
         self.ended.append(mark)
-        target.close()
+        if not keeps_open():
+            target.close()
 
     def _show(self, mark: str, data: bytes) -> None:
         with self._lock:
@@ -199,7 +209,11 @@ def judge(arguments: argparse.Namespace, folder: Path) -> NoReturn:
     interactor = start_interactor(arguments, folder)
     dialogue = ShownDialogue(arguments.quiet)
     try:
-        from_interactor = dialogue.connect(FROM_INTERACTOR, interactor, solution)
+        # A rejected program would only crash on the end of its input.
+        has_verdict = (folder / "judgemessage.txt").exists
+        from_interactor = dialogue.connect(
+            FROM_INTERACTOR, interactor, solution, keeps_open=has_verdict
+        )
         dialogue.connect(FROM_SOLUTION, solution, interactor)
         is_in_time = dialogue.wait_for(interactor, arguments.seconds)
         if is_in_time:
@@ -207,14 +221,16 @@ def judge(arguments: argparse.Namespace, folder: Path) -> NoReturn:
         # What a program does once it has been rejected does not count.
         ended_first = dialogue.ended[:1] == [FROM_SOLUTION]
         if interactor.returncode == ACCEPTED or ended_first:
+            assert solution.stdin
+            solution.stdin.close()
             is_in_time &= dialogue.wait_for(solution, arguments.seconds)
         interactor_status = interactor.returncode
         solution_status = solution.returncode
     finally:
-        for program in (interactor, solution):
+        dialogue.end()
+        for program in (solution, interactor):
             program.kill()
             program.wait()
-        dialogue.end()
 
     if interactor_status not in (None, ACCEPTED, REJECTED):
         finish(2, "No verdict: the interactor failed. Is the input file right?")
