@@ -6,6 +6,7 @@ duplicates, novelty  whether a case is there already, and whether it catches any
 one_input            makes a problem of one input, which is tried and not added
 receive              saves what Competitive Companion sent to `companion_server`
 verify               checks a problem's inputs, jury programs and contestants
+memo                 spares `add` and `verify` the runs that they have made before
 attachments          gathers the files for teams
 testing_tool         generates their testing tool, from `tool_template`
 transaction          writes several files, all of them or none

@@ -17,12 +17,11 @@ from typing import NamedTuple
 from harness import files
 from harness.build import scan
 from harness.build.read_policy import ReadPolicy
-from harness.build.snapshot import KIT, with_helpers
+from harness.build.snapshot import KIT, SnapshotFile, as_compiled, stamp, with_helpers
 from harness.errors import UsageError
 from harness.model.problem import Problem
 from harness.model.programs import Source, Strings
 from harness.model.task_types import InteractiveTask, JuryProgram
-from harness.text import with_constants
 
 _TEMPLATES = os.path.join(os.path.dirname(__file__), "tool_template")
 _HEADING = "# ======== FILE {} ========\n"
@@ -100,9 +99,8 @@ def _own_sources(problem: Problem, source: Source) -> dict[str, str]:
         if files.is_within(path, folder):
             name = os.path.relpath(path, folder)
         try:
-            text = with_constants(
-                _read_python(path).encode(), source.constants
-            ).decode()
+            saved = SnapshotFile(path, files.read(path), stamp(path))
+            text = decode_source(as_compiled(saved, name, (".py",), source.constants))
             ast.parse(text)
         except (SyntaxError, ValueError) as error:
             raise _refusal(problem, f"{name} is no valid Python: {error}") from None
