@@ -1,7 +1,8 @@
 """A task of TPS or CMS, and a folder of samples, go to Kattis as they stand."""
 
-from tests.support import ADDER, cms, judge, program, tps, write
+from tests.support import ADDER, cms, judge, tps, write
 from tests.support.exports import VERSIONS, exported, kept, refusal
+from tests.support.loading import check_all, fields
 
 
 def test_a_tps_task_keeps_its_grader_and_its_partial_scores():
@@ -22,10 +23,7 @@ def test_a_folder_of_samples_is_a_pass_fail_package():
     write("loose", {"1.in": "1 2\n", "1.out": "3\n", "2.in": "20 2\n", "2.out": "22\n"})
     for version in VERSIONS:
         folder = exported("./loose", version)
-        verdicts = [
-            judge("check", folder, program(text)).verdict
-            for text in (ADDER, cms.ONLY_SMALL)
-        ]
+        verdicts = fields(check_all((ADDER, cms.ONLY_SMALL), problem=folder), "verdict")
         assert (
             verdicts == ["AC", "WA"]
             and "type: pass-fail" in (folder / "problem.yaml").read_text()

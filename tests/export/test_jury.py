@@ -1,9 +1,9 @@
 """Jury programs of every convention, and every shape of task, in an exported package."""
 
 import os
-import re
 import subprocess
 import sys
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
@@ -17,6 +17,7 @@ from tests.support.exports import (
     kept,
     refusal,
 )
+from tests.support.loading import loaded
 
 # It rules as the output tells it to.
 TESTLIB = """
@@ -124,11 +125,18 @@ def test_a_testlib_validator_gets_its_groups_arguments():
     )
     for version in VERSIONS:
         folder = exported("p", version)
-        (folder / "data/secret/1-small/1-a.in").write_text("6\n")
-        report = judge("verify", folder).prose
-        assert re.findall(r"case '(\S+)': invalid input", report) == [
-            "secret/1-small/1-a"
+        Path(version).mkdir()
+        with chdir(version):
+            validator = built_from_links(folder / "input_validators/validator")
+        small, large = (
+            [*validator, *case.validations[0][0][1]]
+            for case in loaded(folder).tests.cases.values()
+        )
+        trials = [(small, b"5\n"), (small, b"6\n"), (large, b"50\n")]
+        statuses = [
+            subprocess.run(call, input=data).returncode for call, data in trials
         ]
+        assert statuses == [42, 43, 42]
 
 
 INTERACTOR = """
