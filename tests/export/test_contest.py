@@ -397,3 +397,23 @@ def test_the_attachments_of_other_formats_are_found():
     ]
     for package in packages:
         assert files_for_teams(loaded(package.absolute())) == {"a.txt": b"a"}, package
+
+
+@pytest.mark.parametrize("kind", ["pass-fail", "scoring"])
+def test_a_legacy_packages_interactive_sample_loses_its_input(kind):
+    files = {
+        "problem.yaml": f"type: {kind}\nvalidation: custom interactive",
+        ".timelimit": "1",
+        "output_validators/talk.py": "raise SystemExit(42)",
+        "data/testdata.yaml": "{on_reject: continue, grader_flags: ignore_sample}"
+        if kind == "scoring"
+        else "on_reject: break",
+        "data/sample/a.interaction": "<1\n",
+    }
+    for stem in ("sample/a", "secret/b"):
+        files |= {f"data/{stem}.in": stem, f"data/{stem}.ans": ""}
+    package = exported(write("kattis", files).absolute())
+    assert [path.name for path in (package / "data/sample").iterdir()] == [
+        "1-a.interaction"
+    ]
+    assert "secret/b" in {path.read_text().strip() for path in package.rglob("*.in")}
