@@ -228,7 +228,7 @@ class _UntilRejectedJob(NamedTuple):
         """Return the results up to the first that is not AC."""
         results = []
         for job in self.jobs:
-            results.append(job.run(worker))
+            results.append(job.run_once(worker))
             if results[-1].verdict is not Verdict.AC:
                 break
         return results

@@ -68,6 +68,7 @@ class SolutionTest(NamedTuple):
     solution: Program
     metric: Metric | None = None
     record: float = math.inf  # a noisy reading above this is taken again
+    needs_dialogue: bool = True  # of a failure, even if that takes a second run
 
     def on_input(self, worker: Worker, made: MadeInput) -> Attempt:
         """Judges the solution on a valid input."""
@@ -124,7 +125,7 @@ class SolutionTest(NamedTuple):
         if self.metric and self.metric.needs_output(made.files):
             jury = jury._replace(keep=worker.fresh_folder("measured"))
         job = CaseJob.of(jury, self.solution, made.setting.case, made.files)
-        result = job.run(worker)
+        result = job.run(worker) if self.needs_dialogue else job.run_once(worker)
         if result.verdict is not Verdict.AC:
             return Attempt(made.source, result, reading=math.inf)
         scored = result._replace(max_points=made.setting.points)

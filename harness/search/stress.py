@@ -5,6 +5,7 @@ from time import monotonic
 from typing import NamedTuple
 
 from harness.errors import JudgeError, UsageError
+from harness.judging.case_result import lacks_dialogue
 from harness.judging.jury_builder import build_jury
 from harness.judging.screening import screen_jury_programs
 from harness.judging.session import Session
@@ -222,7 +223,8 @@ def _unusable_call_error(attempt: Attempt) -> JudgeError:
 def count_repeats(tester: SolutionTester, failure: Attempt) -> int:
     """Judges a failing input `REPEATS` more times, and counts the same failures."""
     source = inline(failure.data)
-    jobs = [tester.maker.job(source, tester.test) for _ in range(REPEATS)]
+    test = tester.test._replace(needs_dialogue=False)
+    jobs = [tester.maker.job(source, test) for _ in range(REPEATS)]
     attempts = tester.session.executor.map(jobs)
     return sum(attempt.fails_like(failure) for attempt in attempts)
 
@@ -268,7 +270,7 @@ class FailureShrinker:
         """Shrinks until no smaller input fails, or time runs out."""
         shrinker = Shrinker(
             self._tester.maker,
-            self._tester.test,
+            self._tester.test._replace(needs_dialogue=False),
             is_interesting=self._fails_alike,
             input_of=_input_of,
             start=_input_of(self.best),
@@ -276,6 +278,15 @@ class FailureShrinker:
         )
         for attempt in self._steps(shrinker):
             self.best = attempt
+        if lacks_dialogue(self.best.result):
+            self._record_dialogue()
+
+    def _record_dialogue(self) -> None:
+        """Judges the smallest input again, since its dialogue will be shown."""
+        job = self._tester.maker.job(self.best.source, self._tester.test)
+        (attempt,) = self._tester.session.executor.map([job])
+        if attempt.fails_like(self.best):
+            self.best = self.best._replace(result=attempt.result)
 
     def _steps(self, shrinker: Shrinker[Attempt]) -> Iterator[Attempt]:
         if self.by_calls_only:

@@ -21,11 +21,14 @@ pytestmark = [
 SHARED = r"""
 #define _GNU_SOURCE
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/random.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -50,12 +53,19 @@ int reject(char *why) { fputs(why, stderr); return 43; }
 int main(int argc, char **argv) {
     fscanf(fopen(argv[1], "r"), "%s", name);
     puts(name);
+    for (int i = 0; i < 3 && IS("jury_leaves_helpers"); i++) if (!fork()) pause();
+    struct epoll_event event = {EPOLLOUT};
+    int set = epoll_create1(0);
+    if (IS("jury_watches_output")) epoll_ctl(set, EPOLL_CTL_ADD, 1, &event);
     for (int i = 0, reply; i < ROUNDS; i++) {
         printf("%d\n", 1000 + i);
         fflush(stdout);
         if (scanf("%d", &reply) != 1 || reply != 1000 + i) return reject("no echo");
     }
     getchar();
+    if (IS("jury_watches_output") && epoll_wait(set, &event, 1, 0) != 1) abort();
+    if (IS("jury_polls")) poll(&(struct pollfd) {0, POLLIN}, 1, 50000);
+    if (IS("jury_leaves_helpers")) return 42;
     if (IS("jury_crashes")) abort();
     if (IS("jury_closes")) fclose(stdout);
     if (IS("jury_holds_back")) puts("more");
@@ -87,19 +97,29 @@ void *echo(void *rounds) {
     }
     return 0;
 }
+pthread_barrier_t barrier;
+void *open_file(void *unused) {
+    pthread_barrier_wait(&barrier);
+    for (int unread = 0; !unread; sched_yield()) ioctl(2, FIONREAD, &unread);
+    open("/dev/null", O_RDONLY);
+    return 0;
+}
 void ignore(int number) {}
 void pad_to(int total) { printf("%-*s", total - 5 * ROUNDS, "done"); fflush(stdout); }
 int main() {
     scanf("%s", name);
-    if (IS("under_a_timer")) {
-        signal(SIGALRM, ignore);
-        setitimer(ITIMER_REAL, &(struct itimerval) {{0, 200}, {0, 200}}, 0);
-    }
+    if (IS("expects_alarm")) signal(SIGALRM, ignore);
     pthread_t thread;
+    pthread_barrier_init(&barrier, 0, 2);
+    if (IS("logs_much")) pthread_create(&thread, 0, open_file, 0);
     if (IS("in_a_thread")) {
         pthread_create(&thread, 0, echo, (void *) ROUNDS - 200);
         pthread_join(thread, 0);
     } else echo((void *) ROUNDS - 200);
+    if (IS("under_a_timer")) {
+        signal(SIGALRM, ignore);
+        setitimer(ITIMER_REAL, &(struct itimerval) {{0, 200}, {0, 200}}, 0);
+    }
     if (IS("forks") && fork()) return wait(0), 0;
     if (IS("reopens")) freopen("/dev/stdout", "w", stdout);
     if (IS("moves_its_output")) stdout = fdopen(dup(1), "w"), close(1);
@@ -107,8 +127,14 @@ int main() {
     getchar();
 
     if (IS("wrong")) return puts("oops"), 0;
-    if (IS("silent")) return 0;
-    if (IS("crashes")) raise(SIGKILL);
+    if (IS("silent") || IS("jury_leaves_helpers")) return 0;
+    if (IS("crashes") || IS("jury_polls")) raise(SIGKILL);
+    if (IS("polls")) poll(&(struct pollfd) {0, POLLIN}, 1, -1);
+    if (IS("logs_much")) {
+        // The other thread's call closes the bypass while this one waits for room.
+        pthread_barrier_wait(&barrier);
+        if (write(2, block, LIMIT) != LIMIT) abort();
+    }
     if (IS("closes_and_crashes")) fclose(stdout), abort();
     if (IS("spins")) for (;;);
     if (IS("hungry")) for (;;) memset(malloc(LIMIT), 1, LIMIT), printf(" "), fflush(stdout);
@@ -147,6 +173,10 @@ ENDINGS = {
     "jury_closes": ("AC", ""),
     "both_write_ahead": ("AC", ""),
     "writes_elsewhere": ("AC", ""),
+    "logs_much": ("AC", ""),
+    "jury_watches_output": ("AC", ""),
+    "jury_polls": ("RE", "SIGKILL"),
+    "polls": ("ILE", "deadlock"),
     "at_limit": ("AC", ""),
     "past_limit": ("OLE", ""),
     "crashes_at_limit": ("RE", "SIGILL"),
@@ -215,6 +245,22 @@ def test_a_second_run_that_differs_is_named_and_a_dialogue_that_is_wanted_is_rel
     assert "second run" not in recorded.prose
 
 
+def test_a_program_that_expects_an_alarm_is_relayed():
+    long_dialogues(["expects_alarm"])
+    outcome = judge("check", "p", "long.c", env=TRACED)
+    assert cases_of(outcome)["expects_alarm"]["verdict"] == "AC"
+    assert "bypass: opened" not in outcome.err
+
+
+def test_an_interactor_that_leaves_processes_behind():
+    """Its launcher kills them just as the solution's exit closes the bypass."""
+    long_dialogues(["jury_leaves_helpers"])
+    outcome = judge("check", "p", "long.c", "--repeat", 20, "--jobs", 4, env=TRACED)
+    assert "bypass: opened" in outcome.err
+    assert outcome.result["failure_rate"]["failures"] == 0
+    assert cases_of(outcome)["jury_leaves_helpers"]["verdict"] == "AC"
+
+
 def test_a_second_run_that_passes_changes_no_verdict():
     start = Transcript(((True, 0, b"1\n"),), omitted_bytes=9, was_bypassed=True)
     judged = CaseResult(Verdict.WA, "no", evidence=Evidence(transcripts=(start,)))
@@ -273,3 +319,21 @@ def test_a_manager_with_two_processes():
         bypassed = cases_of(fast)[f"c{last}"]
         assert relayed["verdict"] == bypassed["verdict"] == verdict, last
         assert relayed["message"] == bypassed["message"], last
+
+
+def test_stress_records_only_the_failures_that_it_may_show():
+    write(
+        ".",
+        {
+            "jury.c": SHARED + INTERACTOR,
+            "long.c": SHARED + SOLUTION,
+            "gen.sh": '#!/bin/sh\necho wrong "$1"\n',
+        },
+    )
+    jury = ["--interactor", "jury.c", "--convention", "kattis"]
+    words = ["--gen", "gen.sh 1..99", "--seed", 1, "--shrink-seconds", 0.2]
+    outcome = judge("stress", "long.c", *jury, *words, "--jobs", 1, env=TRACED)
+
+    assert "> 1999" in outcome.out
+    runs = outcome.err.count("for the solution,")
+    assert runs < 2 * outcome.err.count("bypass: opened")

@@ -64,6 +64,7 @@ class ChildProcess:
         self._scratch = worker.scratch_at(spawn.role, spawn.instance)
         self._stderr = bytearray()
         self._stderr_bytes_read = 0
+        self._stderr_bytes_to_skip = 0
         self._stop_reason: StopReason | None = None
         self._started = monotonic()
 
@@ -155,6 +156,12 @@ class ChildProcess:
         """Reads what it has written to its standard error so far."""
         self._read_stderr()  # one read takes all that a pipe holds
 
+    def skip_repeat_on_stderr(self, count: int) -> None:
+        """Ignores so many of the next bytes that it writes there. It must be paused."""
+        while self._read_stderr():
+            pass
+        self._stderr_bytes_to_skip += count
+
     def _start(self, stdin: int, stdout: int | None) -> int:
         """Starts it, and returns our end of the pipe for its standard error."""
         spawn = self.spawn
@@ -207,13 +214,16 @@ class ChildProcess:
         data = self._loop.read(self._stderr_pipe)
         if not data:
             return False
-        if self.on_stderr:
+        self._stderr_bytes_read += len(data)
+        skipped = min(len(data), self._stderr_bytes_to_skip)
+        self._stderr_bytes_to_skip -= skipped
+        data = data[skipped:]
+        if data and self.on_stderr:
             self.on_stderr(self.spawn.program.origin.restore(data))
         if self.spawn.stderr_copy:
             with open(self.spawn.stderr_copy, "ab") as copy:
                 room = self.spawn.resource_limits.output_mb * MB - copy.tell()
                 copy.write(data[: max(0, room)])
-        self._stderr_bytes_read += len(data)
         self._stderr += data
         del self._stderr[:-_STDERR_BYTES_KEPT]
         return True

@@ -142,6 +142,12 @@ def inspect(processes: list[Process], stream_inode: int) -> WaitState | None:
     return WaitState(for_input, tuple(fingerprint))
 
 
+def expects_timer_signal(pid: int) -> bool:
+    """Whether a timer of the program's own may send it a signal."""
+    runtime = _runtime_of(pid, [_read_status(pid, str(pid))])
+    return runtime.may_wake_by_alarm or bool(read_proc(f"{pid}/timers"))
+
+
 def pipe_behind(pid: int, descriptor: str) -> int | None:
     """The inode of the pipe or FIFO behind a process's descriptor, if it is one."""
     try:

@@ -11,11 +11,12 @@ gains a thread, a process or a file while it is open.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from harness import log
 from harness.errors import JudgeError, describe_os_error
+from harness.process.monitor import waiting
 from harness.process.monitor.child import ChildProcess
 from harness.process.monitor.event_loop import EventLoop, unread_bytes
 from harness.process.relay import redirect
@@ -108,6 +109,9 @@ class _Side:
         processes = self.child.meter.processes
         if not processes or not redirect.sleeps_in_plain_calls(processes):
             return False
+        # A call waits longer when it closes a bypass, and a signal could make it fail.
+        if any(waiting.expects_timer_signal(process.pid) for process in processes):
+            return False
         self.child.sample()
         if processes != self.child.meter.processes:
             return False
@@ -129,7 +133,7 @@ class _Side:
             repeats_output = self._restart_interrupted_calls(program)
             for output in self._outputs:
                 output.pump_all()
-            descriptors = self._writable_descriptors()
+            descriptors = program.writable_descriptors()
             if repeats_output or not self._may_leave(descriptors):
                 return False
             self._before_leaving()
@@ -137,7 +141,7 @@ class _Side:
                 for descriptor in _for_pipe(descriptors, output.writer_inode):
                     output.begin_bypass()
                     program.redirect(descriptor, output.sink)
-            self._descriptors = self._writable_descriptors()
+            self._descriptors = program.writable_descriptors()
         return True
 
     def return_to_relay(self) -> None:
@@ -146,7 +150,7 @@ class _Side:
             self.child.sample()
             with suppress(ProcessLookupError), redirect.paused(self.child) as program:
                 self._restart_interrupted_calls(program)
-                descriptors = self._writable_descriptors()
+                descriptors = program.writable_descriptors()
                 for output in self._bypassed_outputs():
                     for descriptor in _for_pipe(descriptors, output.reader_inode):
                         program.redirect(descriptor, output.source)
@@ -165,6 +169,9 @@ class _Side:
             is_plain = all(descriptor.is_plain for descriptor in own)
             if own and not (is_plain and output.is_flowing):
                 return False
+            # An epoll set would lose the descriptor that is replaced.
+            if own and redirect.is_watched(output.writer_inode, descriptors):
+                return False
         return self._is_countable(descriptors)
 
     def _is_countable(self, _descriptors: list[WritableDescriptor]) -> bool:
@@ -179,13 +186,15 @@ class _Side:
 
     def _restart_interrupted_calls(self, program: PausedProgram) -> bool:
         """Return whether it will write something for the second time."""
-        output_by_pipe = {
-            output.reader_inode if output.is_bypassed else output.writer_inode: output
-            for output in self._outputs
+        skip_repeat: dict[int, Callable[[int], None]] = {
+            self.child.stderr_inode: self.child.skip_repeat_on_stderr
         }
-        repeats = program.restart_interrupted_calls(output_by_pipe)
+        for output in self._outputs:
+            pipe = output.reader_inode if output.is_bypassed else output.writer_inode
+            skip_repeat[pipe] = output.skip_repeat
+        repeats = program.restart_interrupted_calls(skip_repeat)
         for pipe, byte_count in repeats:
-            output_by_pipe[pipe].skip_repeat(byte_count)
+            skip_repeat[pipe](byte_count)
         return bool(repeats)
 
     def _bypassed_outputs(self) -> list[Channel]:

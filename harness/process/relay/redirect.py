@@ -11,6 +11,7 @@ import ctypes
 import errno
 import os
 import signal
+import struct
 from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from time import monotonic
@@ -41,9 +42,14 @@ _EVENT_STOP = 128
 _SYSCALL_STOP = signal.SIGTRAP | 0x80
 _WAIT_FOR_THREADS = 0x40000000  # __WALL
 _NO_CALL = -1
+# What the kernel is to do with a call that was interrupted.
+_RESTART = -513  # ERESTARTNOINTR
 _RESTART_UNLESS_HANDLED = -514  # ERESTARTNOHAND
+_CONTINUE_AS_OTHER_CALL = -516  # ERESTART_RESTARTBLOCK
 _SYSCALL_INSTRUCTION = b"\x0f\x05"
 _PATIENCE_S = 30
+_LONG_TIMEOUT_S = 60
+_IOVEC = struct.Struct("qq")  # address, size
 _REGISTER_NAMES = (
     "r15 r14 r13 r12 rbp rbx r11 r10 r9 r8 rax rcx rdx rsi rdi orig_rax rip cs eflags "
     "rsp ss fs_base gs_base ds es fs gs"
@@ -51,6 +57,8 @@ _REGISTER_NAMES = (
 
 _WRITE = SYSTEM_CALLS["write"].x86_64
 _WRITEV = SYSTEM_CALLS["writev"].x86_64
+_POLL = SYSTEM_CALLS["poll"].x86_64
+_FUTEX = SYSTEM_CALLS["futex"].x86_64
 _GETSID = SYSTEM_CALLS["getsid"].x86_64
 # A thread that sleeps in one of these can be paused at once, is starting no other
 # thread, and has no write to be cut short.
@@ -97,6 +105,15 @@ def writable_descriptors(processes: Sequence[Process]) -> list[WritableDescripto
     return found
 
 
+def is_watched(pipe: int, descriptors: Sequence[WritableDescriptor]) -> bool:
+    """Whether one of the descriptors is an epoll set that holds this pipe."""
+    return any(
+        b" ino:%x " % pipe in read_proc(f"{descriptor.pid}/fdinfo/{descriptor.number}")
+        for descriptor in descriptors
+        if descriptor.pipe is None
+    )
+
+
 def sleeps_in_plain_calls(processes: Sequence[Process]) -> bool:
     """Whether every thread sleeps in a call that does not involve the supervisor."""
     for pid, threads in processes:
@@ -117,7 +134,8 @@ def paused(child: ChildProcess) -> Iterator["PausedProgram"]:
     supervisor = child.launcher.supervisor
     assert supervisor
     assert supervisor.listener is not None
-    program = PausedProgram(child.meter.processes, supervisor.listener)
+    launcher = child.launcher.parent_of_programs()
+    program = PausedProgram(child.meter.processes, supervisor.listener, launcher)
     try:
         program.pause()
         yield program
@@ -128,9 +146,12 @@ def paused(child: ChildProcess) -> Iterator["PausedProgram"]:
 class PausedProgram:
     """A program whose threads are all traced, and stand still."""
 
-    def __init__(self, processes: Sequence[Process], listener: int) -> None:
+    def __init__(
+        self, processes: Sequence[Process], listener: int, launcher: int
+    ) -> None:
         self._processes = processes
         self._listener = listener
+        self._launcher = launcher
         self._deadline = monotonic() + _PATIENCE_S
         self._pid_of: dict[int, int] = {}  # for each thread that is traced and alive
         self._stops: dict[int, int] = {}  # the wait status of each that stands still
@@ -158,6 +179,14 @@ class PausedProgram:
         while self._pid_of:
             self._collect_events()
 
+    def writable_descriptors(self) -> list[WritableDescriptor]:
+        """Return all that it has open for writing."""
+        # A thread that has ended since the sample would show no descriptors.
+        living_thread = {pid: thread for thread, pid in self._pid_of.items()}
+        return writable_descriptors(
+            [Process(pid, [str(thread)]) for pid, thread in living_thread.items()]
+        )
+
     def restart_interrupted_calls(self, pipes: Container[int]) -> list[tuple[int, int]]:
         """Hide the pause from the calls that it has cut short.
 
@@ -170,12 +199,11 @@ class PausedProgram:
             if registers.orig_rax == _NO_CALL:
                 continue
             pipe = _pipe_of_short_write(thread, registers)
-            if registers.rax == -errno.EINTR:  # as from epoll_wait
+            if _must_wait_anew(thread, registers):
                 registers.rax = _RESTART_UNLESS_HANDLED
             elif pipe and pipe in pipes:
                 repeats.append((pipe, registers.rax))
-                registers.rax = registers.orig_rax
-                registers.rip -= len(_SYSCALL_INSTRUCTION)
+                registers.rax = _RESTART
             _ptrace(_SETREGS, thread, 0, ctypes.addressof(registers))
         return repeats
 
@@ -252,10 +280,18 @@ class PausedProgram:
                 call = Notification(self._listener)
             except (FileNotFoundError, InterruptedError):
                 continue
-            if call.thread != thread:
-                raise JudgeError("a program made a call while it was paused")
-            return call
+            if call.thread == thread:
+                return call
+            self._answer_other_thread(call)
         raise kernel.os_error(errno.EINTR if thread in self._pid_of else errno.ESRCH)
+
+    def _answer_other_thread(self, call: Notification) -> None:
+        """The launcher makes calls to kill what is left of a program that has ended."""
+        with suppress(FileNotFoundError):
+            if str(call.thread) in list_proc(f"{self._launcher}/task"):
+                call.go_ahead()
+            else:  # an orphan that the sample has missed, and that is to be killed
+                call.fail(errno.EINTR)
 
     def _wait_for_interrupt(self, thread: int) -> None:
         """Any other stop, as for a signal, takes the place of one that was ordered."""
@@ -322,16 +358,48 @@ def _has_ended(thread: int) -> bool:
     return after_name[:1] in (b"", b"Z", b"X")
 
 
+def _must_wait_anew(thread: int, registers: _Registers) -> bool:
+    """Whether the pause would make a wait fail, or hide what it is for.
+
+    The kernel goes on with some waits through restart_syscall(2), and /proc then shows
+    only that. A wait that starts anew has its whole timeout again.
+    """
+    if registers.rax == -errno.EINTR:  # as from epoll_wait
+        return True
+    if registers.rax != _CONTINUE_AS_OTHER_CALL:
+        return False
+    if registers.orig_rax == _POLL:
+        descriptor_count: int = registers.rsi
+        return descriptor_count != 0
+    if registers.orig_rax == _FUTEX:  # a long one shows that a Go program is idle
+        timeout_s = peek(f"{thread}/mem", registers.r10, 8)
+        return int.from_bytes(timeout_s, "little") >= _LONG_TIMEOUT_S
+    return False
+
+
 def _pipe_of_short_write(thread: int, registers: _Registers) -> int | None:
     """Return the pipe of a write that may be returning early because of the pause."""
     if registers.orig_rax not in (_WRITE, _WRITEV) or registers.rax <= 0:
         return None
-    if registers.orig_rax == _WRITE and registers.rax == registers.rdx:
+    if registers.rax == _size_of_write(thread, registers):
+        return None
+    # A call that the kernel has just rewound has its own number in place of a result.
+    size = len(_SYSCALL_INSTRUCTION)
+    if peek(f"{thread}/mem", registers.rip - size, size) != _SYSCALL_INSTRUCTION:
         return None
     number = str(registers.rdi)
     if _flags_of(thread, number) & os.O_NONBLOCK:
         return None
     return pipe_behind(thread, number)
+
+
+def _size_of_write(thread: int, registers: _Registers) -> int:
+    """Return how many bytes a thread has asked to write."""
+    count: int = registers.rdx
+    if registers.orig_rax == _WRITE:
+        return count
+    buffers = peek(f"{thread}/mem", registers.rsi, count * _IOVEC.size)
+    return sum(size for _, size in _IOVEC.iter_unpack(buffers))
 
 
 def _flags_of(thread: int, number: str) -> int:
@@ -350,4 +418,5 @@ def _address_of_syscall_instruction(thread: int) -> int:
             )
             if offset >= 0:
                 return start + offset
+    _registers_of(thread)  # this raises if the cause is that it has been killed
     raise kernel.os_error(errno.ENOEXEC)
