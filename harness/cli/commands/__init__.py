@@ -84,7 +84,7 @@ COMMANDS = {
     "statement": Command(
         "statement", "typeset a statement, or a booklet of several, as PDF or HTML"
     ),
-    "export": Command("export", "write a problem as a self-contained Kattis package"),
+    "export": Command("export", "write problems as Kattis packages, or as zips"),
     "gdb": Command(
         "gdb",
         "run a solution under gdb, on a case's input or against the real interactor",
