@@ -28,7 +28,7 @@ from harness.model.task_types import (
 from harness.model.test_set import Case, FileData, GeneratedData, StoredData
 from harness.process.monitor.batch import CapturedOutput, run_batch
 from harness.process.monitor.worker import Worker
-from harness.process.spawn import Spawn
+from harness.process.spawn import OTHER_HASH_INSTANCE, Spawn
 from harness.rules.verdicts import describe_exit, jury_failure
 from harness.text import decode
 from harness.workers.executor import Executor
@@ -67,6 +67,21 @@ class BuiltTools(NamedTuple):
     jury: BuiltJury | None = None  # if the reference can answer only by talking to it
     files: tuple[str, str] = ("", "")  # those that the reference reads and writes
     frame: tuple[str, str] = ("", "")  # the text around each generated input
+    instances: tuple[tuple[str, int], ...] = ()  # by a program's key, if it is not 0
+
+    def with_own_launchers(self) -> "BuiltTools":
+        """The tools, with a launcher for the reference and one for each validator.
+
+        A launcher builds a new sandbox whenever its program changes. So this pays
+        where the same few programs take turns on input after input.
+        """
+        instances = {}
+        programs = [program for _, program in self.validators]
+        if self.reference:
+            programs.append(self.reference)
+        for instance, program in enumerate(programs, OTHER_HASH_INSTANCE + 1):
+            instances[program.key] = instance
+        return self._replace(instances=tuple(instances.items()))
 
     def for_case(self, case: Case) -> "BuiltTools":
         """Only the tools that a case uses.
@@ -113,7 +128,10 @@ class BuiltTools(NamedTuple):
     def spawn(self, program: Program, args: Sequence[str] = ()) -> Spawn:
         """How to start a tool: under the tools' limits, and among its own files."""
         links = program.files or program.links
-        return Spawn(program, self.resource_limits, tuple(args), links=links)
+        instance = dict(self.instances).get(program.key, 0)
+        return Spawn(
+            program, self.resource_limits, tuple(args), instance=instance, links=links
+        )
 
 
 # Building, in the judge's process.

@@ -7,6 +7,8 @@ from harness.model.limits import ResourceLimits
 from harness.model.programs import Program, StringPairs, Strings, placeholder
 
 _MAX_JVM_STACK_MB = 1024
+# Jury programs of this instance get another seed for Python's hashes than all others.
+OTHER_HASH_INSTANCE = 1
 
 
 class Role(StrEnum):

@@ -10,8 +10,8 @@
 - `shrinker` makes an input smaller for as long as a predicate holds, by
   `simpler_choices` and by `reductions` of its text.
 
-`choices` runs a Python generator under `steered_generator`, which makes its random
-choices. `generator_source` tells it what the generator's text shows.
+`choices` runs a Python generator under `steered_generator`. There `steered_random`
+makes its random choices, by `habits` and by what `generator_source` sees in its text.
 
 `exhaustive` tries every outcome of the calls and cases of an `exhaustive_plan`, with
 one of the `exhaustive_runs` for each. `measures` holds what `worst` can maximise,

@@ -6,6 +6,7 @@ A `PrefixedCall` names one outcome of a call, so that all can be walked through.
 """
 
 import json
+import os
 from typing import Any, NamedTuple
 
 from harness import files
@@ -14,9 +15,9 @@ from harness.judging.tools import BuiltTools
 from harness.model.test_set import GeneratedData
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Spawn
-from harness.search import steered_generator
 from harness.search.generator_source import PythonGenerator
 
+_RUNNER = f"{os.path.dirname(__file__)}/steered_generator.py"
 # Habits can lead a generator to a request that it cannot meet.
 _MAX_STEERED_CPU_S = 4
 # Steering makes a draw several times as slow, and a corner may take a million.
@@ -155,17 +156,20 @@ def run_prefixed_call(
 
 
 def _common_plan(generator: PythonGenerator) -> dict[str, Any]:
-    return {"modules": generator.modules, "constants": generator.constants}
+    return {
+        "folder": generator.folder,
+        "modules": generator.modules,
+        "constants": generator.constants,
+    }
 
 
 def _spawn_of(call: GeneratedData, tools: BuiltTools) -> Spawn:
     """How to start a generator under `steered_generator`."""
     program = tools.generators[call.generator]
     interpreter, script = program.argv
-    runner = steered_generator.__file__
-    program = program._replace(argv=(interpreter, runner, script))
+    program = program._replace(argv=(interpreter, _RUNNER, script))
     if program.python_files:
-        program = program._replace(python_files=(runner, *program.python_files))
+        program = program._replace(python_files=(_RUNNER, *program.python_files))
     return tools.spawn(program, call.args)
 
 
@@ -176,11 +180,15 @@ def _run(
     spawn: Spawn,
     plan: dict[str, Any],
 ) -> tuple[bytes, dict[str, Any]]:
-    plan_path = f"{worker.fresh_folder('steering')}/plan"
-    files.write(plan_path, json.dumps(plan).encode())
+    # A record in the generator's working folder would cost it a new sandbox each time.
+    folder = worker.fresh_folder("steering")
+    spawn = spawn._replace(writable=(folder,))
+    record_path = f"{folder}/record"
+    plan_path = f"{folder}/plan"
+    with open(plan_path, "x") as file:
+        file.write(json.dumps(plan | {"record_path": record_path}))
     chunks = run_generator_spawn(worker, call, tools, spawn, plan_path)
     data = b"".join(chunks)
-    record_path = f"{worker.scratch[spawn.role].path}/{steered_generator.RECORD_FILE}"
     if not files.is_plain_file(record_path):
         return data, {}  # it has left by os._exit
     return data, json.loads(files.read(record_path))

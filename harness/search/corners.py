@@ -15,7 +15,7 @@ from harness.model.test_set import GeneratedData
 from harness.search.choices import SiteDraws, SteeredCall
 from harness.search.generator_calls import CallTemplate, call_with, integer_ranges
 from harness.search.generator_source import PythonGenerator
-from harness.search.steered_generator import FLOAT_STEPS, DrawSite, SharedDraws
+from harness.search.habits import FLOAT_STEPS, DrawSite, SharedDraws
 from harness.search.steering import size_arguments
 
 # The weight of each pattern, by what a choice decides.

@@ -27,6 +27,7 @@ class PythonGenerator(NamedTuple):
     size_lines: Strings  # where such a value is drawn
     retry_lines: Strings  # in loops that may go on until a draw suits them
     constants: tuple[int | str, ...]  # the seeds that are written out in it
+    folder: str = ""  # in which its main file really lies
 
 
 def python_generators(programs: Mapping[str, Program]) -> dict[str, PythonGenerator]:
@@ -37,7 +38,8 @@ def python_generators(programs: Mapping[str, Program]) -> dict[str, PythonGenera
             trees = _parse_files(program)
             # With a subclass of Random, its author decides what a draw can be.
             if trees and not any(map(_subclasses_random, trees.values())):
-                generators[name] = describe_generator(trees)
+                folder = os.path.dirname(os.path.realpath(program.argv[1]))
+                generators[name] = describe_generator(trees)._replace(folder=folder)
     return generators
 
 

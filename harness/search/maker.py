@@ -223,7 +223,7 @@ def build_input_tools(session: Session, problem: Problem) -> BuiltTools:
     # This list of all the test files only serves the cache, and is too long to
     # send along with every input.
     surroundings = tools.data_locations._replace(not_data=frozenset())
-    return tools._replace(data_locations=surroundings)
+    return tools._replace(data_locations=surroundings).with_own_launchers()
 
 
 def discard(case_files: CaseFiles) -> None:

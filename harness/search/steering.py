@@ -1,6 +1,6 @@
 """Draws steered calls of Python generators, and varies earlier ones.
 
-The judge picks a call's arguments here. `steered_generator` picks the draws within it.
+The judge picks a call's arguments here. `steered_random` picks the draws within it.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,7 +15,7 @@ from harness.search.generator_calls import (
     integer_ranges,
 )
 from harness.search.generator_source import PythonGenerator
-from harness.search.steered_generator import size_within
+from harness.search.habits import size_within
 
 # How far a size may lie above its least. None is no limit.
 SMALL_SPANS = (1, 2, 3, 4, 5, 6, 7, 9, 11, 15, 19, 29, 49, 99, 299, 999)

@@ -9,7 +9,7 @@ from itertools import islice, permutations
 import pytest
 
 from harness.model.test_set import GeneratedData
-from harness.search import steered_generator
+from harness.search import steered_random
 from harness.search.choices import SteeredCall, steering_plan, with_record
 from harness.search.corners import CornerPlanner
 from harness.search.generator_calls import CallTemplate, draw_calls
@@ -49,7 +49,7 @@ result = k, [rng.randint(-10**9, 10**9) for _ in range(n)]
 def installed(plan):
     before = dict(vars(random))
     try:
-        yield steered_generator.install(plan)
+        yield steered_random.install(plan)
     finally:
         vars(random).update(before)
 

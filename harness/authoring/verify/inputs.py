@@ -26,6 +26,7 @@ from harness.model.programs import BuildFailure
 from harness.model.task_types import JuryProgram
 from harness.model.test_set import Case, CaseRef, GeneratedData, StoredData
 from harness.process.monitor.worker import Worker
+from harness.process.spawn import OTHER_HASH_INSTANCE
 from harness.store.digests import digest, key_of
 from harness.text import plural
 from harness.workers.executor import Job
@@ -212,9 +213,8 @@ class _RegenerateJob(NamedTuple):
         call = self.case.input
         assert isinstance(call, GeneratedData)
         # Other string hashes show up a generator that depends on the order of a set.
-        # Each instance of the jury has its own hash seed.
         spawn = self.tools.spawn(self.tools.generators[call.generator], call.args)
-        spawn = spawn._replace(instance=1)
+        spawn = spawn._replace(instance=OTHER_HASH_INSTANCE)
         output = run_generator_spawn(worker, call, self.tools, spawn)
         if digest(output) == self.input_digest:
             return ""

@@ -31,6 +31,7 @@ _MODULES_WITH_SIDE_EFFECTS = {
     "tkinter",
     "turtle",
 }
+_OUR_MODULES_FOR_JURY_PROGRAMS = ("harness.kit", "harness.search.steered_random")
 _STREAM_NAMES = ("stdin", "stdout", "stderr")
 _BUFFERED_FILES = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
 _STATUS_AFTER_FAILED_FLUSH = 120  # as the interpreter's
@@ -76,8 +77,9 @@ def fork(
 class PreloadedScript:
     """A program's compiled code, and where its own modules are.
 
-    Only the standard library and the kit are imported ahead. The program's own modules
-    run afresh in each fork, so nothing that they do on import is shared between runs.
+    Only the standard library, the kit and what steers a generator are imported ahead.
+    The program's own modules run afresh in each fork, so nothing that they do on import
+    is shared between runs.
     """
 
     def __init__(self, paths: Words) -> None:
@@ -146,7 +148,7 @@ class PreloadedScript:
                     import_module(name)
 
     def _may_import_ahead(self, name: str) -> bool:
-        if name == "harness.kit":
+        if name in _OUR_MODULES_FOR_JURY_PROGRAMS:
             return True
         package = name.partition(".")[0]
         return (

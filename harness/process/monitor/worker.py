@@ -12,7 +12,7 @@ from harness.process.monitor.cores import Cores
 from harness.process.monitor.launcher_client import LauncherClient
 from harness.process.sandbox.backend import SandboxBackend, available_backend
 from harness.process.sandbox.scratch import Scratch
-from harness.process.spawn import Role
+from harness.process.spawn import OTHER_HASH_INSTANCE, Role
 
 _PRIVATE_FOLDER_MODE = stat.S_IFDIR | stat.S_IRWXU
 
@@ -63,9 +63,9 @@ class Worker:
             self._launchers.pop((role, seat)).close()
         scratch = self.scratch_at(role, seat)
         if role is Role.JURY:
-            # `verify` runs a generator again in another seat, for other string hashes.
+            hash_seed = int(seat == OTHER_HASH_INSTANCE)
             launcher = LauncherClient.for_jury(
-                scratch, self.confined, for_script, hash_seed=seat
+                scratch, self.confined, for_script, hash_seed
             )
         else:
             launcher = LauncherClient.for_solutions(scratch, self.confined, for_script)
