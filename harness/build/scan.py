@@ -28,6 +28,12 @@ _PYTHON_IMPORT = (
     r"(?m)(?:^|[;:])[ \t]*(?:from[ \t]+([\w.]+)[ \t]*)?"
     r"\bimport\b[ \t]*(\([^)]*\)|[^\n#;]*)"
 )
+# A line that names `sys.path`. If it ends by opening a bracket, as a formatter wraps
+# it, the lines that are indented further belong to it.
+_SYS_PATH_STATEMENT = (
+    r"(?m)^(?P<indent>[ \t]*+).*\bsys\.path\b"
+    r"(?:.*[(\[][ \t\r]*(?:\n(?P=indent)[ \t].*)+|.*)"
+)
 # A name in quotes, or an absolute one in angle brackets. Without the possessive
 # quantifiers, a row of comments would take exponential time.
 _INCLUDE = (
@@ -176,8 +182,8 @@ def python_libraries(text: str, program_folder: str) -> list[PythonLibrary]:
     """Returns the folders on PYTHONPATH, and those that the text adds to `sys.path`."""
     libraries = [PythonLibrary(folder) for folder in _pythonpath()]
     if "sys.path" in text:
-        for line in re.findall(r"(?m)^.*\bsys\.path\b.*", text):
-            libraries += _libraries_added_by(line, program_folder)
+        for statement in re.finditer(_SYS_PATH_STATEMENT, text):
+            libraries += _libraries_added_by(statement[0], program_folder)
     return [
         library._replace(folder=os.path.realpath(library.folder))
         for library in libraries
@@ -185,13 +191,17 @@ def python_libraries(text: str, program_folder: str) -> list[PythonLibrary]:
     ]
 
 
-def _libraries_added_by(line: str, program_folder: str) -> list[PythonLibrary]:
+def _libraries_added_by(statement: str, program_folder: str) -> list[PythonLibrary]:
     # The code between two strings also stands between quotes, and is no part of a path.
-    parts = [literal for literal in literals(line) if not re.search(r"[(),]", literal)]
+    parts = [
+        literal for literal in literals(statement) if not re.search(r"[(),]", literal)
+    ]
     path = os.path.join("", *parts)
-    if "__file__" in line:
-        return [PythonLibrary(f"{program_folder}/{'../' * _levels_up(line)}{path}")]
-    if path.startswith("~") or re.search(r"\.home\(\)|HOME", line):
+    if "__file__" in statement:
+        return [
+            PythonLibrary(f"{program_folder}/{'../' * _levels_up(statement)}{path}")
+        ]
+    if path.startswith("~") or re.search(r"\.home\(\)|HOME", statement):
         below_home = path.removeprefix("HOME").removeprefix("~")
         folder = os.path.expanduser(f"~/{below_home}")
         return [PythonLibrary(folder, needs_pythonpath=True)]
@@ -205,12 +215,12 @@ def _libraries_added_by(line: str, program_folder: str) -> list[PythonLibrary]:
     ]
 
 
-def _levels_up(line: str) -> int:
-    """Counts how far above its own folder a line goes from `__file__`."""
-    parents = re.search(r"\.parents\[(\d)\]", line)
+def _levels_up(statement: str) -> int:
+    """Counts how far above its own folder a statement goes from `__file__`."""
+    parents = re.search(r"\.parents\[(\d)\]", statement)
     if parents:
         return int(parents[1])
-    return max(0, len(re.findall(r"dirname\(|\.parent\b", line)) - 1)
+    return max(0, len(re.findall(r"dirname\(|\.parent\b", statement)) - 1)
 
 
 def _pythonpath() -> list[str]:

@@ -9,8 +9,11 @@ import sys
 
 from harness.kit import Validator
 
+# The judge compiles imports ahead, and knows them by their real paths.
 sys.path.append(
-    os.path.join(os.path.dirname(__file__), "..", "..", "interactor", "fix_the_matrix")
+    os.path.realpath(
+        os.path.join(os.path.dirname(__file__), "../../interactor/fix_the_matrix")
+    )
 )
 from script import BadLine, parse
 from strategies import STRATEGIES

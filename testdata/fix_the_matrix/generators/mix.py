@@ -7,8 +7,8 @@ from random import Random
 from harness.kit import generate
 
 sys.path.append(
-    os.path.join(
-        os.path.dirname(__file__), "..", "..", "..", "interactor", "fix_the_matrix"
+    os.path.realpath(
+        os.path.join(os.path.dirname(__file__), "../../../interactor/fix_the_matrix")
     )
 )
 from strategies import STRATEGIES
