@@ -56,15 +56,18 @@ void cut(int c) {
         for (int v = 0; v < n; v++) weight[u][v] = u != v && colour[u][v] == c;
     }
     for (int best = n, left = n; left > 1; left--) {
-        std::vector<int> pull(n), taken(n);
-        int previous = -1, last = -1;
-        for (int step = 0; step < left; step++) {
-            previous = last, last = -1;
-            for (int v = 0; v < n; v++)
-                if (owner[v] == v && !taken[v] && (last < 0 || pull[v] > pull[last])) last = v;
-            taken[last] = 1;
-            for (int v = 0; v < n; v++)
-                if (!taken[v]) pull[v] += weight[last][v];
+        std::vector<int> pull(n), waiting;
+        for (int v = 0; v < n; v++)
+            if (owner[v] == v) waiting.push_back(v);
+        int previous = -1, last = -1, next = 0;  // next is a place in waiting
+        while (!waiting.empty()) {
+            previous = last, last = waiting[next];
+            waiting.erase(waiting.begin() + next);
+            for (int i = 0, most = -1; i < (int)waiting.size(); i++) {
+                int v = waiting[i];
+                pull[v] += weight[last][v];
+                if (pull[v] > most) most = pull[v], next = i;
+            }
         }
         if (pull[last] < best) {
             best = pull[last];
@@ -81,11 +84,17 @@ void cut(int c) {
             if (side[u] && !side[v] && colour[u][v] == c) clicks.push_back({u, v});
 }
 
+int digit() {
+    int letter = std::getchar();
+    while (letter != EOF && letter < '0') letter = std::getchar();
+    return letter - '0';
+}
+
 int main() {
     int red, blue;
     if (std::scanf("%d", &n) != 1) return 1;
-    for (int i = 0; i < n * n; i++)
-        if (std::scanf("%d", &colour[i / n][i % n]) != 1) return 1;
+    for (int u = 0; u < n; u++)
+        for (int v = 0; v < n; v++) colour[u][v] = digit();
     if (std::scanf("%d %d", &red, &blue) != 2) return 1;
     if (red == blue && (!red || n == 3)) return std::puts("-1") < 0;
     if (red && blue) connect(0), connect(1);
