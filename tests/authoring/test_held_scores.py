@@ -113,14 +113,17 @@ def test_verify_names_a_copy_and_a_group_without_cases():
     assert "no case earns the points of these groups later" in outcome.prose
 
 
-@pytest.mark.parametrize("stated", ["", "contestants: {p.py: {score: 80}}"])
+@pytest.mark.parametrize("stated", ["", "contestants: {p.sh: {score: 80}}"])
 def test_timeouts_in_one_group_do_not_cost_verify_the_points_of_the_next(stated):
     tests = APART.replace(
         "{name: one, input: 1}",
         ", ".join(f"{{name: c{n}, input: {n}}}" for n in (3, 4, 5, 6)),
     )
-    slow = "n = int(input())\nwhile n < 10: pass\nprint(1)"
-    scored(tests + stated, accepted__a=earning({}), partially_accepted__p=slow)
-    outcome = judge("verify", "--time-limit", "0.1", "--jobs", "1")
+    scored(tests + stated)
+    # A shell starts so quickly that the time limit can be short.
+    slow = "#!/bin/sh\nread n\nwhile [ $n -lt 10 ]; do :; done\necho 1"
+    right = "#!/bin/sh\necho 1"
+    write("contestant/p", {"accepted/a.sh": right, "partially_accepted/p.sh": slow})
+    outcome = judge("verify", "--time-limit", "0.03", "--jobs", "1")
     assert "every wrong contestant is caught" in outcome.prose
-    assert "partially_accepted/p.py (3) c3, c4, c5" in outcome.prose
+    assert "partially_accepted/p.sh (3) c3, c4, c5" in outcome.prose

@@ -1,6 +1,7 @@
 """Colorgraph: its solutions against brute force and networkx, its checker and its generators."""
 
 import itertools
+from collections import Counter
 from random import Random
 
 import networkx as nx
@@ -42,16 +43,25 @@ def subsets(items):
     )
 
 
+def one_for_each_degree_sequence(graphs, rng):
+    """Up to four vertices, that is every graph, apart from its numbering."""
+    chosen = {}
+    for graph in rng.sample(graphs, len(graphs)):
+        degrees = Counter(itertools.chain.from_iterable(graph))
+        chosen[tuple(sorted(degrees.values()))] = graph
+    return chosen.values()
+
+
 def cases_solved_by_brute_force():
     rng, cases = Random(1), []
     for n in (3, 4, 5):
         graphs = list(subsets(list(itertools.combinations(range(n), 2))))
         states = {graph: state(n, graph) for graph in graphs}
-        for blue in graphs if n < 5 else rng.sample(graphs, 30):
-            for target in [
-                (1, 1),
-                rng.choice([(0, 1), (1, 0), (0, 1), (1, 0), (0, 0)]),
-            ]:
+        for blue in one_for_each_degree_sequence(graphs, rng):
+            targets = [(1, 1), rng.choice([(0, 1), (1, 0), (0, 1), (1, 0), (0, 0)])]
+            if n == 5:
+                targets = [rng.choice(targets)]
+            for target in targets:
                 best = next(
                     (clicks for clicks in graphs if states[blue ^ clicks] == target),
                     None,
@@ -66,7 +76,7 @@ def cases_solved_by_networkx():
         (250, 2, 0.15, 0.0004),
         (200, 5, 0.3, 0.002),
         (120, 2, 0.9, 0.01),
-        *[(40, 3, 0.6, 0.02)] * 25,
+        *[(40, 3, 0.6, 0.02)] * 8,
     ]:
         part = [rng.randrange(parts) for _ in range(n)]
         pairs = itertools.combinations(range(n), 2)

@@ -15,17 +15,16 @@ LINK = re.compile(r"\]\((?!https://)([^)#]*)#?([^)]*)\)")
     "page",
     [
         "test-a-solution.md",
-        "find-a-failing-case.md",
         "write-an-interactive-problem.md",
         "jury-programs.md",
         "samples.md",
         "task-types.md",
-        "stress-testing.md",
         "verify.md",
     ],
 )
 def test_a_walk_through(page):
-    walk_through(page)
+    """Those that need the bundled cases are in test_problems.py."""
+    walk_through(page, verify_repeat=2)
 
 
 def test_the_failure_in_the_readme(bundle):

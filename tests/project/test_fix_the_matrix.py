@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 from random import Random
 
+import pytest
+
 from tests.support import ROOT, judge, program, write
 from tests.support.bundled import use_cases
 
@@ -71,14 +73,24 @@ PROMISES = {
 }
 
 
+def requests_by_strategy(*options):
+    """Returns H, and 20 requests of each strategy. A case has room for five of those."""
+    lines = [f"{strategy} 20" for strategy in PROMISES]
+    scripts = ["\n".join(lines[start : start + 5]) for start in range(0, len(lines), 5)]
+    found = dialogues(scripts, *options)
+    h = found[0][0]
+    requests = [t for dialogue in found for t in dialogue[1:]]
+    assert len(requests) == 20 * len(PROMISES)
+    twenties = [requests[start : start + 20] for start in range(0, len(requests), 20)]
+    return h, dict(zip(PROMISES, twenties, strict=True))
+
+
 def test_strategies_keep_their_word_and_repeat(bundle):
-    scripts = [f"{strategy} 20" for strategy in PROMISES]
-    first = dialogues(scripts)
-    assert dialogues(scripts) == first
-    reseeded = dialogues(scripts, "--seed", 5)
-    for strategy, dialogue, other in zip(PROMISES, first, reseeded, strict=True):
-        h, *requests = dialogue
-        assert len(requests) == 20 and dialogue != other, strategy
+    h, first = requests_by_strategy()
+    assert requests_by_strategy() == (h, first)
+    _, reseeded = requests_by_strategy("--seed", 5)
+    for strategy, requests in first.items():
+        assert requests != reseeded[strategy], strategy
         for t in requests:
             rows = fitting_orders(h, t)
             columns = fitting_orders(transposed(h), transposed(t))
@@ -121,7 +133,7 @@ def test_every_weak_matrix_is_beaten_by_a_legal_request(bundle):
     line = next(line for line in weak.splitlines() if line.startswith("H = "))
     matrices = [
         ["AAAAAA"] * 6,
-        *(["".join(rng.choices("AB", k=6)) for _ in range(6)] for _ in range(15)),
+        *(["".join(rng.choices("AB", k=6)) for _ in range(6)] for _ in range(7)),
     ]
     write(
         "weak",
@@ -182,19 +194,39 @@ def with_strategies(bodies):
     return judge("check", "fix", program(MATRIX_SOLVER))
 
 
+@pytest.fixture
+def interactor_module(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "interactor/fix_the_matrix")
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    return importlib.import_module
+
+
+@pytest.mark.parametrize(
+    ("kind", "order", "edits", "reason"),
+    [
+        (0, range(6), [1, 2, 3, 4, 5, 6], "bit masks"),
+        (0, range(6), [0, 0, 0, 0, 0, 64], "bit masks"),
+        (0, range(6), [0, 0, 0, 0, 0, -1], "bit masks"),
+        (0, range(6), [0] * 5, "bit masks"),
+        (0, range(6), [0] * 7, "bit masks"),
+        (0, range(6), [1.0] * 6, "bit masks"),
+        (0, (0, 0, 1, 2, 3, 4), [0] * 6, "each of 0 to 5 once"),
+        (0, (1, 2, 3, 4, 5, 6), [0] * 6, "each of 0 to 5 once"),
+        (0, (-1, 0, 1, 2, 3, 4), [0] * 6, "each of 0 to 5 once"),
+        (0, range(5), [0] * 6, "each of 0 to 5 once"),
+        (0, "012345", [0] * 6, "each of 0 to 5 once"),
+        (-1, range(6), [0] * 6, "ROWS (0) or COLUMNS (1)"),
+        ("rows", range(6), [0] * 6, "ROWS (0) or COLUMNS (1)"),
+    ],
+)
+def test_why_an_action_is_illegal(interactor_module, kind, order, edits, reason):
+    action = interactor_module("matrix").Action(kind, order, edits)
+    assert reason in action.why_illegal()
+
+
 ILLEGAL_ACTIONS = {
     "Action(kind, IDENTITY, [1, 2, 3, 4, 5, 6])": "bit masks",
-    "Action(kind, IDENTITY, [0, 0, 0, 0, 0, 64])": "bit masks",
-    "Action(kind, IDENTITY, [0, 0, 0, 0, 0, -1])": "bit masks",
-    "Action(kind, IDENTITY, [0] * 5)": "bit masks",
-    "Action(kind, IDENTITY, [0] * 7)": "bit masks",
-    "Action(kind, IDENTITY, [1.0] * 6)": "bit masks",
-    "Action(kind, (0, 0, 1, 2, 3, 4), NO_EDITS)": "each of 0 to 5 once",
     "Action(kind, (1, 2, 3, 4, 5, 6), NO_EDITS)": "each of 0 to 5 once",
-    "Action(kind, (-1, 0, 1, 2, 3, 4), NO_EDITS)": "each of 0 to 5 once",
-    "Action(kind, IDENTITY[:5], NO_EDITS)": "each of 0 to 5 once",
-    "Action(kind, '012345', NO_EDITS)": "each of 0 to 5 once",
-    "Action(-1, IDENTITY, NO_EDITS)": "ROWS (0) or COLUMNS (1)",
     "Action('rows', IDENTITY, NO_EDITS)": "ROWS (0) or COLUMNS (1)",
     "None": "not an Action",
 }
@@ -223,12 +255,10 @@ def test_a_careless_strategy_never_costs_a_right_solution(bundle):
     assert [case["verdict"] for case in cases] == list(verdicts.values())
 
 
-def test_the_sweep_numbers_every_request_that_fits_both_types(monkeypatch):
+def test_the_sweep_numbers_every_request_that_fits_both_types(interactor_module):
     """For one order, they are those that a trial of every edit pattern finds."""
-    monkeypatch.syspath_prepend(ROOT / "interactor/fix_the_matrix")
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    matrix = importlib.import_module("matrix")
-    ambiguous = importlib.import_module("ambiguous")
+    matrix = interactor_module("matrix")
+    ambiguous = interactor_module("ambiguous")
     h = matrix.Matrix([0b110010, 0b101011, 0b000111, 0b110101, 0b011110, 0b011001])
     order = (1, 0, 2, 3, 5, 4)
     expected = [

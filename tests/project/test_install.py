@@ -32,7 +32,8 @@ def test_the_wheel_runs_in_an_empty_folder(tmp_path):
     )
     pip = [sys.executable, "-m", "pip", "--python", tmp_path / "env/bin/python"]
     subprocess.run(
-        [*pip, "install", "-q", "--no-deps", "--no-index", wheel], check=True
+        [*pip, "install", "-q", "--no-deps", "--no-index", "--no-compile", wheel],
+        check=True,
     )
     # The dependencies are borrowed, so that the test needs no network. Their folder holds no importable harness.
     (site,) = tmp_path.glob("env/lib/*/site-packages")

@@ -1,16 +1,43 @@
 """The bundled problems as a whole, and their validators."""
 
+import pytest
 import yaml
 
 from tests.support import ROOT, judge
 from tests.support.bundled import use_cases
+from tests.support.docs import walk_through
+
+# The wrong answers that pass dozens of cases first, by the groups that catch them.
+CAUGHT_LATE = {
+    ("fix_the_matrix", "distance"): ["counts_move_little.py"],
+    ("fix_the_matrix", "ambiguity"): ["equal_orders.py"],
+    ("tile_game", "deep"): ["depth_cap.py", "sixteen_presses.c", "tie_overflows.c"],
+    ("colorgraph", "cut"): [
+        "greedy_growth.py",
+        "no_reverse_edges.c",
+        "random_contraction.c",
+        "unlike_sinks.py",
+    ],
+}
+
+
+def run_until_failure(names, *options):
+    """Judges the contestants of these file names, which must all do as expected."""
+    chosen = [f"--solution=*/{name}" for name in names]
+    outcome = judge("run", *options, "--fail-fast", *chosen)
+    assert outcome.status == 0, outcome.out
+    assert len(outcome.report["results"]) == len(names)
+    return outcome
 
 
 def test_the_full_judge():
     """The accepted solutions run every case, and the others until one fails."""
-    outcome = judge("run", "--fail-fast")
+    late = {name for names in CAUGHT_LATE.values() for name in names}
+    contestants = ROOT.glob("contestant/*/*/*.*")
+    outcome = run_until_failure(
+        [path.name for path in contestants if path.name not in late]
+    )
     results = outcome.report["results"]
-    assert outcome.status == 0, outcome.out
     assert {result["max_score"] for result in results} == {100}
     assert {result["verdict"] for result in results} >= {
         "AC",
@@ -21,6 +48,18 @@ def test_the_full_judge():
         "RE",
     }
     assert max(map(len, outcome.out.splitlines())) <= 80
+
+
+@pytest.mark.parametrize(("problem", "group"), CAUGHT_LATE)
+def test_a_late_group_catches_its_contestants(problem, group):
+    outcome = run_until_failure(CAUGHT_LATE[problem, group], problem, "--group", group)
+    assert {result["verdict"] for result in outcome.report["results"]} == {"WA"}
+
+
+@pytest.mark.parametrize("page", ["find-a-failing-case.md", "stress-testing.md"])
+def test_a_walk_through_of_the_bundled_problems(page):
+    """It comes after the full judge, so it finds the cases and builds in the cache."""
+    walk_through(page)
 
 
 def test_every_case_says_why_and_every_contestant_what_it_does():

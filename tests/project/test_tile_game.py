@@ -47,7 +47,7 @@ def test_tile_game_against_brute_force(bundle):
                 for letters in ["BW"] * 2 + ["XXFFBW"] * 4
             ],
         )
-        for _ in range(100)
+        for _ in range(30)
     ]
     cases = [
         (

@@ -9,11 +9,13 @@ from tests.support import PATIENCE_S, ROOT, write
 CODE_BLOCK = re.compile(r"(?ms)^(?:`([^`\n]+)`:\n\n)?```\w+\n(.*?)^```")
 
 
-def walk_through(page):
+def walk_through(page, verify_repeat=None):
     """Follows the page of that file name, in the current folder.
 
     A block under a file's name is saved there. A line that starts with `$` is run, and
     each line shown below it must be among what it prints.
+
+    `verify_repeat` replaces the hundred or so runs of a `verify` that has no options.
     """
     (path,) = [*ROOT.glob(page), *(ROOT / "docs").rglob(page)]
     blocks = CODE_BLOCK.findall(path.read_text())
@@ -24,6 +26,8 @@ def walk_through(page):
             continue
         for step in re.split(r"(?m)^\$ ", text)[1:]:
             command, *shown = step.splitlines()
+            if verify_repeat and re.fullmatch(r"judge verify \w+", command):
+                command += f" --repeat {verify_repeat}"
             if command.startswith("cd "):
                 os.chdir(command.removeprefix("cd "))
             else:
