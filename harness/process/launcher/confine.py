@@ -14,7 +14,9 @@ from harness.process.launcher.messages import (
     DEVICES,
     LAUNCHER_EXEC_PATH,
     LAUNCHER_PID,
+    LAUNCHER_SIGACTION_PAGE,
     LAUNCHER_THREAD,
+    PAGE_MASK,
     Sandbox,
 )
 from harness.process.launcher.spawning import exec_path
@@ -53,10 +55,11 @@ _WAIT_KILLABLE_RECV = 32
 _INSTRUCTION_BYTES = 8
 
 
-def confine(sandbox: Sandbox) -> int | None:
+def confine(sandbox: Sandbox, starts_forks: bool) -> int | None:
     """Enters the sandbox, and returns its listener if the worker is to supervise it.
 
-    This thread can then name no file until the worker has that listener.
+    This thread can then name no file until the worker has that listener. With
+    `starts_forks`, its programs will have the launcher's addresses.
     """
     if sandbox.uses_namespaces:
         namespaces.change_root(sandbox)
@@ -65,7 +68,7 @@ def confine(sandbox: Sandbox) -> int | None:
     kernel.prctl(kernel.PR_SET_NO_NEW_PRIVS, 1)
     if sandbox.uses_namespaces or os.geteuid() == 0:
         _drop_capabilities()
-    code = _with_launcher_ids(sandbox.seccomp_filter)
+    code = _with_launcher_ids(sandbox.seccomp_filter, starts_forks)
     if not sandbox.landlock_version:
         install_filter(code, with_listener=False)
         return None
@@ -100,12 +103,15 @@ def held_lock() -> _thread.LockType:
     return lock
 
 
-def _with_launcher_ids(code: bytes) -> bytes:
+def _with_launcher_ids(code: bytes, starts_forks: bool) -> bytes:
+    sigaction = ctypes.cast(kernel.libc.sigaction, ctypes.c_void_p).value or 0
     ids = {
         LAUNCHER_PID: os.getpid(),
         LAUNCHER_THREAD: _thread.get_native_id(),
         LAUNCHER_EXEC_PATH: ctypes.addressof(exec_path) & 0xFFFFFFFF,
     }
+    if not starts_forks:  # or else the placeholder stays, which no page matches
+        ids[LAUNCHER_SIGACTION_PAGE] = sigaction & PAGE_MASK
     for placeholder, value in ids.items():
         code = code.replace(struct.pack("I", placeholder), struct.pack("I", value))
     return code

@@ -28,10 +28,13 @@ FLUSH_AND_EXIT_SIGNAL = 24
 DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
 TEMPORARY_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
 # In a seccomp filter, these stand for numbers that only the launcher knows: its own
-# pid, the thread that it confines, and the address of the path that it executes.
+# pid, the thread that it confines, the address of the path that it executes, and the
+# page of its C library's `sigaction`.
 LAUNCHER_PID = 0x7FFFABC1
 LAUNCHER_THREAD = 0x7FFFABC2
 LAUNCHER_EXEC_PATH = 0x7FFFABC3
+LAUNCHER_SIGACTION_PAGE = 0x7FFFABC4
+PAGE_MASK = 0xFFFFF000
 
 _HEADER_BYTES = 4
 _DESCRIPTOR_BYTES = 4
@@ -79,7 +82,7 @@ class Start(Message):
 
     argv: Words
     env: dict[str, str]
-    cwd: str
+    cwd: str  # empty if it is that of the previous program
     stack_bytes: int
     cores: list[int]
     script: Words  # a Python main file and its modules, to be run in a warm fork

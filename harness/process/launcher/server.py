@@ -123,7 +123,7 @@ class LauncherServer:
 
     def _serve_in_sandbox(self, request: _Request) -> _Request:
         """Confines this thread, and returns the first request that needs another."""
-        failure = self._enter_sandbox(request.start.sandbox)
+        failure = self._enter_sandbox(request.start)
         if failure:
             request.close_streams()
             self._send(failure)
@@ -135,14 +135,14 @@ class LauncherServer:
             if request.start.new_thread:
                 return request
 
-    def _enter_sandbox(self, encoded: bytes) -> SandboxFailed | None:
+    def _enter_sandbox(self, start: Start) -> SandboxFailed | None:
         self._is_supervised = False
-        if not encoded:
+        if not start.sandbox:
             return None
-        sandbox = messages.decode(encoded)
+        sandbox = messages.decode(start.sandbox)
         assert isinstance(sandbox, Sandbox)
         try:
-            listener = confine.confine(sandbox)
+            listener = confine.confine(sandbox, starts_forks=bool(start.script))
         except OSError as error:
             return SandboxFailed(reason=str(error.strerror))
         if listener is not None:
@@ -196,7 +196,8 @@ class LauncherServer:
         if start.stack_bytes != self._wanted_stack_bytes:
             self._granted_stack_bytes = _set_stack_limit(start.stack_bytes)
             self._wanted_stack_bytes = start.stack_bytes
-        os.chdir(start.cwd)
+        if start.cwd:
+            os.chdir(start.cwd)
         if start.cores != self._cores:
             os.sched_setaffinity(0, start.cores)
             self._cores = start.cores

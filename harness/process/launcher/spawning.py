@@ -93,7 +93,7 @@ def _check(error: int) -> None:
 def _spawn_attributes(group_flag: int) -> object:
     # An exec keeps a signal ignored, so all are reset. That also saves an older glibc
     # from asking about each. But the launcher never ignores SIGCHLD, and a reset of
-    # that one would have to wait for the supervisor.
+    # that one may have to wait for the supervisor.
     reset_signals = ctypes.create_string_buffer(_OPAQUE_BYTES)
     libc.sigfillset(reset_signals)
     libc.sigdelset(reset_signals, signal.SIGCHLD)

@@ -257,7 +257,6 @@ def _series_results(
     launcher = worker.launcher(spawn.role)
     scratch = worker.scratch[spawn.role]
     counted = launcher.counted_usage(still_running=reply.is_still_running)
-    floor_mb = launcher.memory_floor_mb()
     results = []
     for index, encoded in enumerate(reply.runs):
         ended = messages.decode(encoded)
@@ -268,7 +267,7 @@ def _series_results(
             scratch,
             ended,
             counted[index],
-            floor_mb=floor_mb,
+            floor_mb=launcher.memory_floor_mb(ended.memory_mb),
             stderr=spawn.program.origin.restore(read_available(pipes[index].stderr)),
             check_files=is_last,  # no other run of a series can have left any
         )

@@ -179,7 +179,8 @@ class ChildProcess:
     def _exceeded_limit(self) -> StopReason | None:
         limits = self.spawn.resource_limits
         meter = self.meter
-        if meter.peak_mb > limits.memory_mb and meter.peak_mb > self._memory_floor_mb():
+        peak_mb = meter.peak_mb
+        if peak_mb > limits.memory_mb and peak_mb > self._memory_floor_mb(peak_mb):
             return StopReason.MEMORY
         if meter.cpu_s - self._earlier_cpu_s > limits.cpu_s:
             return StopReason.CPU
@@ -194,11 +195,11 @@ class ChildProcess:
             return StopReason.SCRATCH
         return None
 
-    def _memory_floor_mb(self) -> float:
+    def _memory_floor_mb(self, peak_mb: float) -> float:
         # Nobody is shown a jury program's figure, and a warm fork's is its own.
         if not self.spawn.resource_limits.strict or self.spawn.program.python_files:
             return 0
-        return self.launcher.memory_floor_mb()
+        return self.launcher.memory_floor_mb(peak_mb)
 
     def _supervision_s(self) -> float:
         """The time that the worker has spent on the system calls of this sandbox."""
@@ -249,7 +250,7 @@ class ChildProcess:
 
     def _result(self, ended: messages.Ended) -> RunResult:
         (counted,) = self.launcher.counted_usage() or [CountedUsage()]
-        floor_mb = self._memory_floor_mb()
+        floor_mb = self._memory_floor_mb(max(ended.memory_mb, self.meter.peak_mb))
         memory_mb = counted.memory_mb
         if self.meter.peak_mb > floor_mb:  # until its exec, it shows its launcher's
             memory_mb = max(memory_mb, self.meter.peak_mb)

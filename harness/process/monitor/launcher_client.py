@@ -82,6 +82,8 @@ class LauncherClient:
             confined and available_backend() is SandboxBackend.NAMESPACES
         )
         self._thread_key: object = None  # what its current thread was made for
+        self._is_in_scratch = False  # its last program ran there
+        self._floor_mb = 0
         self._socket, its_socket = messages.pair()
         # A pipe, since gVisor lets a program open its launcher's descriptors.
         self._stderr, its_stderr = os.pipe()
@@ -159,6 +161,10 @@ class LauncherClient:
                 self.supervisor = Supervisor(
                     self.pid, view, self._scratch, policy.counts_resources
                 )
+        was_in_scratch = self._is_in_scratch and not message.new_thread
+        self._is_in_scratch = message.cwd == self._scratch.path
+        if was_in_scratch and self._is_in_scratch:
+            message.cwd = ""  # a change of folder would wait for the supervisor
         self.send(message, streams)
 
     def send(self, message: Message, streams: tuple[int, ...] = ()) -> None:
@@ -207,11 +213,16 @@ class LauncherClient:
             return self.pid
         return min(descendants.children(self.pid), default=self.pid)
 
-    def memory_floor_mb(self) -> float:
-        """The figure up to which a program's peak memory says nothing.
+    def memory_floor_mb(self, peak_mb: float) -> float:
+        """The figure up to which a program's peak memory, such as this, says nothing.
 
-        The kernel starts a program's peak at that of its launcher.
+        The kernel starts a program's peak at that of its launcher, which only grows.
         """
+        if peak_mb > self._floor_mb:
+            self._floor_mb = self._measure_floor_mb()
+        return self._floor_mb
+
+    def _measure_floor_mb(self) -> int:
         status = descendants.read_proc(f"{self.parent_of_programs()}/status")
         peak_kb = number_in(status, b"VmHWM") or number_in(status, b"VmRSS")
         if not peak_kb:
@@ -252,6 +263,8 @@ class LauncherClient:
         reply = messages.decode(payload)
         if isinstance(reply, messages.SandboxFailed):
             self._thread_key = None
+        elif isinstance(reply, messages.StartFailed):
+            self._is_in_scratch = False
         return reply, descriptors
 
     def _reap(self) -> str:

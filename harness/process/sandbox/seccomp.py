@@ -18,7 +18,9 @@ from harness.process.launcher import kernel
 from harness.process.launcher.messages import (
     LAUNCHER_EXEC_PATH,
     LAUNCHER_PID,
+    LAUNCHER_SIGACTION_PAGE,
     LAUNCHER_THREAD,
+    PAGE_MASK,
 )
 from harness.process.launcher.spawning import UNSUPERVISED_WNOHANG
 from harness.process.sandbox.system_calls import SYSTEM_CALLS, Rule
@@ -38,6 +40,7 @@ _ALL_BITS = 0xFFFFFFFF
 # Offsets in the kernel's struct seccomp_data.
 _NUMBER_OFFSET = 0
 _ARCHITECTURE_OFFSET = 4
+_INSTRUCTION_POINTER_OFFSET = 8
 _ARGUMENTS_OFFSET = 16
 _AUDIT_ARCH = kernel.by_architecture(x86_64=0xC000003E, aarch64=0xC00000B7)
 
@@ -266,7 +269,14 @@ def _setpgid_rule(supervise: Code) -> Code:
 
 
 def _sigaction_rule(supervise: Code) -> Code:
-    if_it_sets_an_action = if_argument(1, [0], ALLOW) + supervise
+    # An older glibc resets SIGCHLD in every `posix_spawn`. That may pass,
+    # since the supervisor only adds a flag for a program's own good.
+    if_from_launcher = [
+        (_LOAD, 0, 0, _INSTRUCTION_POINTER_OFFSET),
+        (_AND, 0, 0, PAGE_MASK),
+        *if_loaded([LAUNCHER_SIGACTION_PAGE], ALLOW),
+    ]
+    if_it_sets_an_action = if_argument(1, [0], ALLOW) + if_from_launcher + supervise
     return if_argument(0, [signal.SIGCHLD], if_it_sets_an_action) + ALLOW
 
 
