@@ -22,6 +22,9 @@ from tests.support import (
 
 TESTS = Path("testdata/p/tests.yaml")
 FAILS_ON_NINE = "a, b = map(int, input().split())\nprint(0 if a == 9 else a + b)"
+# `stress` runs its find a dozen times, and a shell starts much sooner than Python.
+SHELL_FAILS_ON_NINE = "#!/bin/sh\nread a b; echo $((a == 9 ? 0 : a + b))"
+SHELL_ADDER = "#!/bin/sh\nread a b; echo $((a + b))"
 CRASHES_ON_NINE = "import sys\nassert open(sys.argv[1]).read()[0] != '9'\nsys.exit(42)"
 # Like a testlib generator, it dies of a word that it does not expect.
 STRICT = "import sys\n_, flag, n = sys.argv\nprint(n, 1)"
@@ -79,16 +82,19 @@ def test_a_case_that_the_jury_or_an_accepted_solution_fails_needs_force(
     assert last_case() == {"name": "new", "input": "9 1\n"}
 
 
+GENERATED_TWIN = {"generate": "gen -n 7", "word_for_word": True}
+OTHER_CALL = ["--generate", "gen -m 7", "--word-for-word"]
+
+
 @pytest.mark.parametrize(
-    "twin",
+    ("twin", "words"),
     [
-        {"input": "7 1"},
-        {"file": "old.in"},
-        {"generate": "gen -n 7", "word_for_word": True},
+        ({"input": "7 1"}, ["--force"]),
+        ({"input": "7 1"}, OTHER_CALL),
+        ({"file": "old.in"}, []),
+        (GENERATED_TWIN, []),
+        (GENERATED_TWIN, OTHER_CALL),
     ],
-)
-@pytest.mark.parametrize(
-    "words", [[], ["--force"], ["--generate", "gen -m 7", "--word-for-word"]]
 )
 def test_a_duplicate_is_refused(twin, words):
     problem({"input": "1 2"}, twin, **{"testdata__p__old.in": b"7 1\r\n\r\n"})
@@ -146,11 +152,11 @@ NO_SHRINKING = ["--shrink-seconds", 0.001]
 
 
 def test_stress_saves_what_an_accepted_solution_fails_only_with_force():
-    problem(stress=HUNT, contestant__p__accepted__b_py=FAILS_ON_NINE)
+    problem(stress=HUNT, **{"contestant/p/accepted/b.sh": SHELL_FAILS_ON_NINE})
     words = [
         "stress",
         "p",
-        "contestant/p/accepted/b.py",
+        "contestant/p/accepted/b.sh",
         "--seed",
         1,
         "--save",
@@ -181,7 +187,7 @@ def test_stress_does_not_save_a_case_twice():
     words = [
         "stress",
         "p",
-        program(FAILS_ON_NINE),
+        program(SHELL_FAILS_ON_NINE, "wrong.sh"),
         *NO_SHRINKING,
         "--seed",
         1,
@@ -243,11 +249,11 @@ def test_add_keeps_a_call_word_for_word(flow):
 
 def test_stress_scales_down_a_call_and_keeps_it_word_for_word():
     problem({"generate": "gen -n 20", "word_for_word": True})
-    write(".", {"right.py": ADDER, "wrong.py": FAILS_ON_NINE})
-    assert "gave WA: gen -n 9\n" in judge("stress", "p", "wrong.py", "--seed", 1).out
+    write(".", {"right.sh": SHELL_ADDER, "wrong.sh": SHELL_FAILS_ON_NINE})
+    assert "gave WA: gen -n 9\n" in judge("stress", "p", "wrong.sh", "--seed", 1).out
     assert (
         "passed 20 inputs"
-        in judge("stress", "p", "right.py", "--seed", 1, "--seconds", 120).out
+        in judge("stress", "p", "right.sh", "--seed", 1, "--seconds", 120).out
     )
 
 

@@ -6,7 +6,8 @@ from tests.support import judge, write
 from tests.support.subtasks import CHECKER, NESTED, earning, scored
 
 APART = NESTED.replace("include: small", "").replace("include: [medium]", "")
-MIXED = earning({10: 0.5, 100: "x"})  # 20 + 15 + 0
+# It earns 20 + 15 + 0.
+MIXED = "#!/bin/sh\nread n; case $n in 10) echo 0.5;; 100) echo x;; *) echo 1;; esac"
 
 
 def test_each_rule_is_met_or_missed():
@@ -22,11 +23,10 @@ def test_each_rule_is_met_or_missed():
         "{groups: {small: WA}}": "no case in small gave WA",
         "{groups: {large: TLE}}": "hundred gave WA, but only AC or TLE is permitted in large",
     }
-    stated = "".join(f"  s{n}.py: {rule}\n" for n, rule in enumerate(rules))
-    scored(
-        f"{APART}contestants:\n{stated}",
-        **{f"partially_accepted__s{n}": MIXED for n in range(len(rules))},
-    )
+    stated = "".join(f"  s{n}.sh: {rule}\n" for n, rule in enumerate(rules))
+    scored(f"{APART}contestants:\n{stated}")
+    contestants = {f"s{n}.sh": MIXED for n in range(len(rules))}
+    write("contestant/p/partially_accepted", contestants)
     outcome = judge("run")
     assert outcome.status == 1
     assert [result["unexpected"] for result in outcome.report["results"]] == list(
@@ -83,7 +83,7 @@ def test_an_accepted_contestant_must_earn_everything_unless_its_score_is_stated(
     ],
 )
 def test_a_bad_rule_is_named(line, said):
-    scored(f"{NESTED}contestants:\n  {line}\n", partially_accepted__slow=MIXED)
+    scored(f"{NESTED}contestants:\n  {line}\n", partially_accepted__slow=earning({}))
     outcome = judge("list", "p")
     assert (outcome.status, said in outcome.prose) == (2, True), outcome.prose
 

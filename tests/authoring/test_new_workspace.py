@@ -17,11 +17,10 @@ def problems():
 
 @pytest.mark.parametrize("options", [[], ["--interactive"]])
 def test_an_empty_folder_gets_only_the_new_problem(options):
+    """The walk-throughs of tests/project/test_docs.py verify both new problems."""
     outcome = judge("new", "first", *options)
     assert (outcome.status, "Started a workspace" in outcome.out) == (0, True)
     assert problems() == os.listdir("testdata") == ["first"]
-    verified = judge("verify", "first")
-    assert (verified.status, "warning" in verified.out) == (0, False)
     assert "Added second to config.yaml" in judge("new", "second").out
 
 

@@ -115,7 +115,7 @@ def test_stress_saves_into_a_group_that_fits():
     outcome = judge(
         "stress",
         "p",
-        program("print('x')"),
+        program("#!/bin/sh\necho x", "wrong.sh"),
         "--save",
         "found",
         "--shrink-seconds",

@@ -108,7 +108,7 @@ def test_stress_saves_and_writes_together():
     fails_cleanly(
         "stress",
         "p",
-        program("print(-1)"),
+        program("#!/bin/sh\necho -1", "wrong.sh"),
         "--shrink-seconds",
         0.01,
         "--save",

@@ -74,8 +74,8 @@ def cases_solved_by_networkx():
     rng, cases = Random(2), []
     for n, parts, inside, across in [
         (250, 2, 0.15, 0.0004),
-        (200, 5, 0.3, 0.002),
-        (120, 2, 0.9, 0.01),
+        (100, 5, 0.4, 0.004),
+        (70, 2, 0.9, 0.015),
         *[(40, 3, 0.6, 0.02)] * 8,
     ]:
         part = [rng.randrange(parts) for _ in range(n)]

@@ -15,16 +15,22 @@ LINK = re.compile(r"\]\((?!https://)([^)#]*)#?([^)]*)\)")
     "page",
     [
         "test-a-solution.md",
-        "write-an-interactive-problem.md",
         "jury-programs.md",
         "samples.md",
         "task-types.md",
-        "verify.md",
     ],
 )
 def test_a_walk_through(page):
     """Those that need the bundled cases are in test_problems.py."""
     walk_through(page, verify_repeat=2)
+
+
+@pytest.mark.parametrize("page", ["verify.md", "write-an-interactive-problem.md"])
+def test_a_walk_through_from_a_new_problem(page):
+    """Its first audit is of the template as it comes, which must earn no warning."""
+    steps = walk_through(page, verify_repeat=2)
+    audits = [printed for command, printed in steps if "judge verify" in command]
+    assert "warning" not in audits[0]
 
 
 def test_the_failure_in_the_readme(bundle):

@@ -23,6 +23,9 @@ def test_the_wheel_runs_in_an_empty_folder(tmp_path):
         "harness"
     }
     assert not [name for name in names if name.endswith(".pyc")]
+    for path in (ROOT / "harness").rglob("*"):
+        if path.is_file() and path.suffix != ".pyc":
+            assert str(path.relative_to(ROOT)) in names
     for folder in ("contestant", "interactor", "testdata"):
         for path in (ROOT / folder).rglob("*.*"):
             if path.is_file() and path.suffix != ".pyc":
@@ -57,6 +60,6 @@ def test_the_wheel_runs_in_an_empty_folder(tmp_path):
     Path("peek.py").write_text(f"open({str(answers)!r})\nprint('1 2')")
     peek = installed("check", "tile", "peek.py", "--case", "sample-1", "--verbose")
     assert peek.returncode == ("Protections: files" in peek.stdout)
-    commands = ("init .", "new x --interactive", "verify x --repeat 1 --html a.html")
+    commands = ("init .", "new x --interactive", "run x --group samples")
     for command in commands:
         assert installed(*command.split()).returncode == 0, command

@@ -1,5 +1,7 @@
 """The bundled problems as a whole, and their validators."""
 
+from pathlib import Path
+
 import pytest
 import yaml
 
@@ -7,17 +9,29 @@ from tests.support import ROOT, judge
 from tests.support.bundled import use_cases
 from tests.support.docs import walk_through
 
-# The wrong answers that pass dozens of cases first, by the groups that catch them.
+# The contestants that pass dozens of cases before they fail, with their verdicts.
 CAUGHT_LATE = {
-    ("fix_the_matrix", "distance"): ["counts_move_little.py"],
-    ("fix_the_matrix", "ambiguity"): ["equal_orders.py"],
-    ("tile_game", "deep"): ["depth_cap.py", "sixteen_presses.c", "tie_overflows.c"],
-    ("colorgraph", "cut"): [
-        "greedy_growth.py",
-        "no_reverse_edges.c",
-        "random_contraction.c",
-        "unlike_sinks.py",
-    ],
+    "fix_the_matrix": {"counts_move_little.py": "WA", "equal_orders.py": "WA"},
+    "tile_game": {
+        "depth_cap.py": "WA",
+        "sixteen_presses.c": "WA",
+        "tie_overflows.c": "WA",
+        "no_visited_set.py": "TLE",
+    },
+    "colorgraph": {
+        "greedy_growth.py": "WA",
+        "no_reverse_edges.c": "WA",
+        "random_contraction.c": "WA",
+        "unlike_sinks.py": "WA",
+        "all_subsets.py": "TLE",
+        "matrix_per_phase.py": "MLE",
+    },
+}
+# They run on the samples, on some more small cases, and on those that catch them.
+CASES_FOR_THE_LATE = {
+    "fix_the_matrix": "tilted equal-orders",
+    "tile_game": "two-t* all-idle seventeen deep-early-tie-1",
+    "colorgraph": "four-s* lookalike-side necklace-missed zigzag-red",
 }
 
 
@@ -27,33 +41,29 @@ def run_until_failure(names, *options):
     outcome = judge("run", *options, "--fail-fast", *chosen)
     assert outcome.status == 0, outcome.out
     assert len(outcome.report["results"]) == len(names)
-    return outcome
+    assert max(map(len, outcome.out.splitlines())) <= 80
+    return outcome.report["results"]
 
 
 def test_the_full_judge():
     """The accepted solutions run every case, and the others until one fails."""
-    late = {name for names in CAUGHT_LATE.values() for name in names}
-    contestants = ROOT.glob("contestant/*/*/*.*")
-    outcome = run_until_failure(
-        [path.name for path in contestants if path.name not in late]
-    )
-    results = outcome.report["results"]
+    names = [
+        path.name
+        for path in ROOT.glob("contestant/*/*/*.*")
+        if path.name not in CAUGHT_LATE[path.parents[1].name]
+    ]
+    results = run_until_failure(names)
     assert {result["max_score"] for result in results} == {100}
-    assert {result["verdict"] for result in results} >= {
-        "AC",
-        "WA",
-        "TLE",
-        "MLE",
-        "OLE",
-        "RE",
-    }
-    assert max(map(len, outcome.out.splitlines())) <= 80
+    assert {result["verdict"] for result in results} >= {"AC", "WA", "OLE", "RE"}
 
 
-@pytest.mark.parametrize(("problem", "group"), CAUGHT_LATE)
-def test_a_late_group_catches_its_contestants(problem, group):
-    outcome = run_until_failure(CAUGHT_LATE[problem, group], problem, "--group", group)
-    assert {result["verdict"] for result in outcome.report["results"]} == {"WA"}
+@pytest.mark.parametrize("problem", CAUGHT_LATE)
+def test_the_contestants_that_are_caught_late(problem):
+    globs = ["sample-*", *CASES_FOR_THE_LATE[problem].split()]
+    cases = [f"--case={glob}" for glob in globs]
+    results = run_until_failure(CAUGHT_LATE[problem], problem, *cases)
+    verdicts = {Path(result["solution"]).name: result["verdict"] for result in results}
+    assert verdicts == CAUGHT_LATE[problem]
 
 
 @pytest.mark.parametrize("page", ["find-a-failing-case.md", "stress-testing.md"])

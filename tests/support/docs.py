@@ -16,10 +16,12 @@ def walk_through(page, verify_repeat=None):
     each line shown below it must be among what it prints.
 
     `verify_repeat` replaces the hundred or so runs of a `verify` that has no options.
+    Returns each command, with what it printed.
     """
     (path,) = [*ROOT.glob(page), *(ROOT / "docs").rglob(page)]
     blocks = CODE_BLOCK.findall(path.read_text())
     assert any("$ judge" in text for _, text in blocks)
+    steps = []
     for file_name, text in blocks:
         if file_name:
             write(".", {file_name: text})
@@ -31,7 +33,8 @@ def walk_through(page, verify_repeat=None):
             if command.startswith("cd "):
                 os.chdir(command.removeprefix("cd "))
             else:
-                _run_step(command, shown)
+                steps.append((command, _run_step(command, shown)))
+    return steps
 
 
 def _run_step(command, shown):
@@ -50,3 +53,4 @@ def _run_step(command, shown):
         pattern = ".*".join(map(re.escape, line.split("...")))
         found = re.search(pattern, printed) or re.search(pattern, unwrapped)
         assert found, f"{line}\n{printed}"
+    return printed
