@@ -9,6 +9,7 @@ from random import Random
 
 import pytest
 
+from harness.build.scan import PythonLibrary, python_libraries
 from tests.support import ROOT, judge, program, write
 from tests.support.bundled import use_cases
 
@@ -296,3 +297,12 @@ def test_solvers_that_bound_a_count_or_a_distance_are_caught(bundle):
     cases = ["--case", "tilted", "--case", "*extremes", "--fail-fast"]
     results = judge("check", "fix", *solvers, *cases).report["results"]
     assert [result["verdict"] for result in results] == ["WA"] * len(solvers)
+
+
+@pytest.mark.parametrize("name", ["validator.py", "generators/mix.py"])
+def test_a_wrapped_sys_path_call_leads_the_judge_to_the_interactor(name):
+    """Otherwise their imports would be compiled again for every case."""
+    path = ROOT / "testdata/fix_the_matrix" / name
+    folder = (ROOT / "interactor/fix_the_matrix").resolve()
+    libraries = python_libraries(path.read_text(), str(path.parent))
+    assert PythonLibrary(str(folder)) in libraries
