@@ -1,7 +1,6 @@
 """A verdict follows the files as they are now, whatever the cache has seen."""
 
 import os
-import random
 import shutil
 import subprocess
 from itertools import zip_longest
@@ -29,6 +28,7 @@ PRINTS_VALUE = (
     'int printf(const char*, ...);\n{}\nint main() {{ printf("%d", VALUE); }}\n'
 )
 DEFINES_VALUE = "#define VALUE {}\n"
+PRINTS_THREE = "#!/bin/sh\necho 3"
 
 
 def prints_value(include):
@@ -45,7 +45,7 @@ def add_languages(builds):
 
 
 def assert_verdicts_follow_edits(edited, solutions, *options, env=None):
-    """Sets the value in some files to 3, 4 and 3 again. Only 3 is the right answer.
+    """Sets the value in some files to 3, and then to 4. Only 3 is the right answer.
 
     `edited` has a template for each file. A run with no edit before it builds nothing.
     """
@@ -65,8 +65,6 @@ def assert_verdicts_follow_edits(edited, solutions, *options, env=None):
     set_value(4)
     judge_all("WA")
     assert built(judge_all("WA")) == 0
-    set_value(3)
-    judge_all("AC")
 
 
 def with_headers_of_their_own():
@@ -109,6 +107,16 @@ def with_headers_on_the_search_path():
     return list(sources), dict.fromkeys(headers, DEFINES_VALUE)
 
 
+def with_headers_in_another_folder():
+    """The same, for headers that the sandbox hides unless it is told of them."""
+    sources = {
+        "far/relative.c": prints_value('#include "../library/value.h"'),
+        "far/absolute.c": prints_value(f'#include "{Path.cwd()}/library/outer.h"'),
+    }
+    write(".", sources | {"library/outer.h": '#include "value.h"'})
+    return list(sources), {"library/value.h": DEFINES_VALUE}
+
+
 # By the tool that each needs: a source, its text, its module, and the text of that.
 WITH_MODULES = {
     "python3": (
@@ -137,26 +145,22 @@ def test_an_edit_to_a_header_or_a_module():
     workspace()
     own, own_headers = with_headers_of_their_own()
     searching, searched_headers = with_headers_on_the_search_path()
-    solutions = [*own, *searching]
-    edited = own_headers | searched_headers
+    reaching, far_headers = with_headers_in_another_folder()
+    solutions = [*own, *searching, *reaching]
+    edited = own_headers | searched_headers | far_headers
     for tool in filter(shutil.which, WITH_MODULES):
         name, text, module, module_text = WITH_MODULES[tool]
         solutions.append(program(text, name))
         edited[module] = module_text
     env = {"C_INCLUDE_PATH": f"{Path.cwd()}/other library"}
-    assert_verdicts_follow_edits(edited, solutions, env=env)
+    assert_verdicts_follow_edits(edited, solutions, "--allow-read", "library", env=env)
 
 
 @needs("gcc")
-@pytest.mark.parametrize("option", [["--allow-read", "library"], ["--no-sandbox"]])
-def test_an_edit_to_a_header_in_another_folder(option):
+def test_an_edit_to_a_header_in_another_folder_without_the_sandbox():
     workspace()
-    sources = {
-        "mine/relative.c": prints_value('#include "../library/value.h"'),
-        "mine/absolute.c": prints_value(f'#include "{Path.cwd()}/library/outer.h"'),
-    }
-    write(".", sources | {"library/outer.h": '#include "value.h"'})
-    assert_verdicts_follow_edits({"library/value.h": DEFINES_VALUE}, sources, *option)
+    solutions, edited = with_headers_in_another_folder()
+    assert_verdicts_follow_edits(edited, solutions, "--no-sandbox")
 
 
 @needs("gcc")
@@ -194,14 +198,6 @@ def test_one_source_in_three_folders_builds_once_and_keeps_its_own_path(own_cach
     assert [
         outcome.by_solution[name]["message"].partition(":")[0] for name in names
     ] == names
-
-
-def test_a_traceback_names_the_users_file():
-    workspace()
-    assert (
-        f'File "{Path.cwd()}/solution.py", line 1'
-        in check("raise KeyError").case["stderr"]
-    )
 
 
 THREE_CASES = (
@@ -295,7 +291,7 @@ def test_an_edit_to_a_generators_data_file():
             f"import os\nprint(open({path}).read())", f"testdata/p/generators/{name}.py"
         )
     edited = {"library/absolute.txt": "0 {}", "library/relative.txt": "{} 0"}
-    assert_verdicts_follow_edits(edited, [program("print(3)")])
+    assert_verdicts_follow_edits(edited, [program(PRINTS_THREE, "s.sh")])
 
 
 # Each file holds one number in place of @. The answer is the sum of the jury's, and an
@@ -348,11 +344,10 @@ def test_edits_that_keep_a_files_size_and_time_are_all_noticed(own_cache):
         for name in filter(None, edits):
             flip(name)
         assert_current()
-    rng = random.Random(1)
-    for _ in range(3):
-        for name in rng.sample(list(templates), 3):
-            flip(name)
-        assert_current()
+    # Back to texts that the cache has seen.
+    for name in templates:
+        flip(name)
+    assert_current()
 
 
 def test_an_edit_to_a_library_of_the_accepted_solution_that_gives_the_answers():
@@ -362,4 +357,4 @@ def test_an_edit_to_a_library_of_the_accepted_solution_that_gives_the_answers():
     )
     env = {"PYTHONPATH": f"{Path.cwd()}/library"}
     edited = {"library/value.py": "V = {}"}
-    assert_verdicts_follow_edits(edited, [program("print(3)")], env=env)
+    assert_verdicts_follow_edits(edited, [program(PRINTS_THREE, "s.sh")], env=env)

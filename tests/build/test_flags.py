@@ -1,5 +1,7 @@
 """--flags, --debug and ONLINE_JUDGE."""
 
+from pathlib import Path
+
 import pytest
 
 from harness.build.flags import apply_flags
@@ -122,10 +124,9 @@ def test_flags_without_a_compiler_are_refused():
 def test_a_changed_entry_is_kept_and_still_takes_flags_and_debug():
     with_language("c", OWN_C.replace("-O3", "-O3 -UONLINE_JUDGE"))
     assert check(NEEDS_MACRO, name="s.c").verdict == "WA"
-    assert check(NEEDS_MACRO, "--flags", "-DLOCAL", name="s.c").verdict == "AC"
-    assert check(OVERRUN, "--debug", name="s.c").message.startswith(
-        "heap-buffer-overflow at s.c:4"
-    )
+    needs_flag = f"#ifdef LOCAL\n{OVERRUN}\n#endif"
+    outcome = check(needs_flag, "--flags", "-DLOCAL", "--debug", name="s.c")
+    assert outcome.message.startswith("heap-buffer-overflow at s.c:5")
 
 
 FAULTS = """
@@ -192,8 +193,8 @@ def test_java_has_properties_asserts_only_under_debug_and_keeps_its_files_name()
 
 def test_a_python_crash_leads_with_the_users_innermost_line():
     workspace()
-    message = check(
-        "import json\ndef read():\n    return json.loads('x')\nread()"
-    ).message
+    outcome = check("import json\ndef read():\n    return json.loads('x')\nread()")
+    assert f'File "{Path.cwd()}/solution.py", line 3' in outcome.case["stderr"]
+    message = outcome.message
     assert message.startswith("JSONDecodeError at solution.py:3: Expecting value")
     assert message.endswith("exited with status 1")

@@ -21,6 +21,7 @@ from tests.support import (
 from tests.support.batch import batch, verdicts
 
 # Each doubles a number by deep recursion, and flushes only if that number is 1. It crashes in line 2 if it is 0.
+# Given 3, those in Go and Ruby leave the flush to a timer.
 DOUBLERS = {
     "s.py": (
         "pypy3",
@@ -36,8 +37,9 @@ DOUBLERS = {
         "go",
         "bufio.Writer",
         """
-        package main; import ("bufio"; "fmt"; "os")
+        package main; import ("bufio"; "fmt"; "os"; "time")
         func main() { var n int; fmt.Scan(&n); w := bufio.NewWriter(os.Stdout); fmt.Fprintln(w, 2*n*n/n+depth(1e6)-1e6)
+            if n == 3 { time.AfterFunc(time.Second/3, func() { w.Flush() }) }
             if n == 1 { w.Flush() }; fmt.Scanln(); fmt.Scan(&n); w.Flush() }
         func depth(k int) int { if k == 0 { return 0 }; return depth(k-1) + 1 }
         """,
@@ -66,7 +68,8 @@ DOUBLERS = {
         "$stdout.flush",
         """
         def depth(k) k == 0 ? 0 : depth(k - 1) + 1 end
-        n = gets.to_i; puts 2 * n * n / n + depth(300000) - 300000; $stdout.flush if n == 1; gets
+        n = gets.to_i; puts 2 * n * n / n + depth(300000) - 300000; $stdout.flush if n == 1
+        Thread.new { sleep 0.3; $stdout.flush } if n == 3; gets
         """,
     ),
     "s.hs": (
@@ -129,21 +132,12 @@ def test_each_language_talks_recurses_deeply_and_is_told_of_its_flush_and_its_cr
         assert f" at {name}:2" in crashed["message"]
 
 
-LATE_WRITERS = {
-    "a_test.go": """
-        package main; import ("fmt"; "time")
-        func main() { var n int; fmt.Scan(&n); time.AfterFunc(time.Second/3, func() { fmt.Println(2) }); fmt.Scan(&n) }
-        """,
-    "s.rb": "gets; Thread.new { sleep 0.3; puts 2; $stdout.flush }; gets",
-}
-
-
 def test_a_timer_of_the_programs_own_is_no_deadlock():
-    names = [name for name in LATE_WRITERS if shutil.which(DOUBLERS[name][0])]
+    names = [name for name in ("a_test.go", "s.rb") if shutil.which(DOUBLERS[name][0])]
     if not names:
         pytest.skip("needs go or ruby")
-    interactive(limits="time: 10")
-    write(".", LATE_WRITERS)
+    interactive(ASKER, "time: 10", "groups: [{name: g, cases: [{name: c, input: 3}]}]")
+    write(".", {name: DOUBLERS[name][2] for name in names})
     results = judge("check", "p", *names).by_solution
     assert [results[name]["verdict"] for name in names] == ["AC"] * len(names)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.build.builder import BUILDS_WORTH_PRECOMPILING
 from harness.build.plan import make_plan
 from harness.build.precompiled import shortcut_for
 from harness.build.read_policy import ReadPolicy
@@ -114,6 +115,12 @@ def aid_in(cache, name):
     return wait_until(find, PATIENCE_S)
 
 
+# It prints 3 if its line, its counter and its late macro are as they should be.
+SENSITIVE = """#define int long long
+signed main() { std::cout << __LINE__ + __COUNTER__ + sizeof(int) - 8; }
+"""
+
+
 @needs("g++")
 def test_a_precompiled_header_changes_no_result(own_cache):
     def check_all(*names):
@@ -122,13 +129,13 @@ def test_a_precompiled_header_changes_no_result(own_cache):
         return outcome.by_solution, outcome.err
 
     workspace()
-    program(ALL + ADDS.replace("a + b", "a + c"), "faulty.cpp")
-    program(ALL + ADDS + ALL, "twice.cpp")
+    program(ALL + "int y1;\n" + ADDS.replace("a + b", "a + c"), "faulty.cpp")
+    program(ALL + SENSITIVE + ALL, "twice.cpp")
     without, trace = check_all("faulty.cpp", "twice.cpp")
     assert (without["faulty.cpp"]["verdict"], "/src/include" in trace) == ("CE", False)
     header = aid_in(own_cache, "src/include/bits/stdc++.h.gch")
 
-    program(ALL + ADDS + ALL + "// edited", "twice.cpp")
+    program(ALL + SENSITIVE + ALL + "// edited", "twice.cpp")
     # Such a message names the headers by which the compiler came to a template.
     program(
         ALL + ADDS + "void f(list<int> l) { sort(l.begin(), l.end()); }", "deep.cpp"
@@ -151,6 +158,23 @@ def test_a_precompiled_header_changes_no_result(own_cache):
     assert listing.startswith(f"! {header}")
     judge("cache", "--clear")
     assert not header.exists()
+
+
+@needs("g++")
+def test_enough_builds_in_one_command_wait_for_the_header(own_cache):
+    workspace()
+    program('extern "C" int puts(const char*);', "small/bits/stdc++.h")
+    sources = [
+        program(f'{ALL}int main() {{ puts("{number}"); }}', f"s{number}.cpp")
+        for number in range(BUILDS_WORTH_PRECOMPILING)
+    ]
+    env = TRACED | {"CPATH": f"{Path.cwd()}/small"}
+    outcome = judge("check", "p", *sources, "--jobs", 1, env=env)
+    verdicts = [result["verdict"] for result in outcome.report["results"]]
+    assert (verdicts, "/src/include'" in outcome.err) == (
+        ["WA", "WA", "WA", "AC"],
+        True,
+    )
 
 
 @needs("javac")

@@ -16,32 +16,11 @@ from tests.support import (
     workspace,
     write,
 )
+from tests.support.adders import COMPILED_ADDERS
 
 SOURCES = {
     "s.py": ("python3", ADDER),
-    "s.c": (
-        "gcc",
-        '#include <stdio.h>\nint main() { int a, b; scanf("%d %d", &a, &b); printf("%d", a + b); }',
-    ),
-    "s.cpp": (
-        "g++",
-        '#include <cstdio>\nint main() { int& a = *new int; std::scanf("%d", &a); std::printf("%d", a + 2); }',
-    ),
-    "my solution.java": (
-        "javac",
-        (
-            "// class Decoy\nclass Helper {}\npublic class Main { static class Inner {} public static void"
-            " main(String[] x) { var in = new java.util.Scanner(System.in); System.out.println(in.nextInt() +"
-            " in.nextInt()); } }"
-        ),
-    ),
-    "my-solution.v2.rs": (
-        "rustc",
-        (
-            "fn main() { let mut s = String::new(); std::io::stdin().read_line(&mut s).unwrap();"
-            ' println!("{}", s.split_whitespace().map(|w| w.parse::<i32>().unwrap()).sum::<i32>()); }'
-        ),
-    ),
+    **COMPILED_ADDERS,
     "s.js": (
         "node",
         "const [a, b] = require('fs').readFileSync('/dev/stdin', 'utf8').split(' '); console.log(+a + +b);",

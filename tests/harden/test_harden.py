@@ -12,6 +12,7 @@ import yaml
 
 from tests.support import (
     JUDGE,
+    ONE_CASE,
     PATIENCE_S,
     judge,
     needs,
@@ -46,6 +47,8 @@ groups:
     cases:
       - {name: five, input: 5}
 """
+# Here it must find only 7.
+TWO_INPUTS = FEW_INPUTS.replace("5 7", "6 7").replace("five, input: 5", "six, input: 6")
 # One digit, within the bounds that the group gives. It is in C, since it runs most often.
 VALIDATOR = r"""
 #include <stdio.h>
@@ -61,6 +64,9 @@ if n > 6:
     n = 0
 print(n)
 """
+# It has few mutants. One of them is wrong only on 6.
+SHORT_SOLUTION = "print(int(input()) > 6)"
+SHORT_MUTANT = "print(int(input()) >= 6)"
 IN_C = """
 #include <stdio.h>
 int main(void) {
@@ -108,13 +114,6 @@ def inputs(report):
     return [case["input"] for case in report["cases"] if case["kills"]]
 
 
-def test_a_solution_after_two_dashes_is_hunted_too():
-    problem(tests=FEW_INPUTS)
-    outcome = judge("harden", "p", "--seconds", 200, "--json", "-", "--", "cat")
-    (named,) = json.loads(outcome.out)["named"]
-    assert (named["solution"], named["fate"]) == ("cat", "caught")
-
-
 def test_it_measures_the_set_finds_the_holes_and_writes_nothing():
     problem(tests=FEW_INPUTS)
     before = snapshot(".")
@@ -139,41 +138,47 @@ def test_it_measures_the_set_finds_the_holes_and_writes_nothing():
 
 
 def test_saved_cases_have_a_reason_and_a_group_that_fits_and_close_the_holes():
-    problem()
+    problem(tests=TESTS.replace("0 4", "0 3").replace("5 9", "6 7"))
     wrong = program(WRONG_ON_THREE, "wrong.py")
-    assert judge("check", "p", wrong).verdict == "AC"
-    assert harden(wrong, "--save").status == 0
+    first = harden(wrong, "--save", "--html", "page.html")
+    assert (first.status, first.report["named"][0]["fate"]) == (0, "caught")
+    assert first.report["saved"]
+    page = Path("page.html").read_text()
+    assert "Added " in page and "not saved" not in page and "selection" not in page
     low, high = yaml.safe_load(Path("testdata/p/tests.yaml").read_text())["groups"]
     reasons = {case["input"]: case["why"] for case in low["cases"][1:]}
     assert reasons["3\n"] == "catches wrong.py"
     assert reasons["0\n"].startswith("has the smallest ")
-    assert max(reasons) < "5"
-    assert {"6\n", "7\n", "9\n"} <= {case["input"] for case in high["cases"]}
-    assert judge("check", "p", wrong).verdict == "WA"
-    again = harden().report
+    assert max(reasons) < "4"
+    names = {case["input"]: case["name"] for case in high["cases"]}
+    assert sorted(names) == ["6\n", "7\n"]
+
+    again = harden(wrong).report
     assert (again["summary"]["caught"], again["cases"]) == (0, [])
+    assert (again["named"][0]["fate"], again["named"][0]["verdict"]) == ("killed", "WA")
+    assert mutant(again, "if n >= 6:")["case"] == names["6\n"]
 
 
 def test_an_input_on_which_accepted_solutions_differ_is_shown_and_not_used():
-    problem(tests=FEW_INPUTS)
-    write(".", {f"{ACCEPTED}/flawed.py": "n = int(input())\nprint(0 if n >= 6 else n)"})
+    problem(tests=FEW_INPUTS, solution=SHORT_SOLUTION)
+    write(".", {f"{ACCEPTED}/flawed.py": SHORT_MUTANT})
     outcome = harden("--solution", "right.py", "--out", "found")
     assert [
         (entry["solution"], entry["input"]) for entry in outcome.report["disputes"]
     ] == [("accepted/flawed.py", "6")]
     assert inputs(outcome.report) == ["7"]
-    assert mutant(outcome.report, "if n >= 6:")["fate"] == "not told apart"
+    assert mutant(outcome.report, SHORT_MUTANT)["fate"] == "not told apart"
 
     # An answer that the user has corrected survives the next run.
     (answer,) = Path("found").glob("disputed-*.ans")
     answer.write_text("mine")
-    harden("--solution", "right.py", "--out", "found")
-    assert answer.read_text() == "mine"
+    again = harden("--solution", "right.py", "--out", "found")
+    assert (len(again.report["disputes"]), answer.read_text()) == (1, "mine")
 
 
 def test_a_right_solution_is_not_told_apart_and_a_seed_repeats_the_hunt_whatever_the_jobs():
-    problem(tests=FEW_INPUTS.replace("5 7", "4 7"))
-    twin = program(SOLUTION, "twin.py")
+    problem(tests=FEW_INPUTS.replace("5 7", "4 7"), solution=SHORT_SOLUTION)
+    twin = program(SHORT_SOLUTION, "twin.py")
     first, second = (harden(twin, "--jobs", jobs) for jobs in (1, 3))
     assert first.status == 1
     assert "twin.py: not told apart" in first.prose
@@ -191,22 +196,20 @@ def test_a_right_solution_is_not_told_apart_and_a_seed_repeats_the_hunt_whatever
     ],
 )
 def test_compiled_languages_are_mutated(name, source):
-    problem("validator: v.c, limits: {time: 10}", FEW_INPUTS)
+    problem("validator: v.c, limits: {time: 10}", TWO_INPUTS)
     write(".", {f"{ACCEPTED}/{name}": source})
     report = harden("--solution", name).report
-    assert mutant(report, "if (n < 6)")["fate"] == "killed"
-    assert mutant(report, "if (n >= 6)")["fate"] == "caught"
+    assert mutant(report, "if (n >= 6)")["fate"] == "killed"
+    assert mutant(report, "if (n > 7)")["fate"] == "caught"
     assert mutant(report, "n = 1;")["reached"] is False
-    assert sorted(inputs(report)) == ["6", "7"]
+    assert inputs(report) == ["7"]
 
 
 def test_mutants_that_are_the_same_code_are_dropped_and_endless_ones_are_stopped():
-    problem(
-        "", solution="n = int(input())\nwhile n:\n    n -= 1\nprint(n + 2 * 2 ** 0 * 2)"
-    )
+    problem("", solution="n = int(input())\nwhile n:\n    n -= 1\nprint(n + 2 ** 0)")
     outcome = harden("--time-limit", 100)
-    assert mutant(outcome.report, "print(n + 2 * 2 ** 1 * 2)")["fate"] == "killed"
-    assert mutant(outcome.report, "print(n + 2 * 1 ** 0 * 2)")["fate"] == "same code"
+    assert mutant(outcome.report, "print(n + 2 ** 1)")["fate"] == "killed"
+    assert mutant(outcome.report, "print(n + 1 ** 0)")["fate"] == "same code"
     assert mutant(outcome.report, "n += 1")["verdict"] == "TLE"
     assert "no generator and no validator" in outcome.prose
 
@@ -230,18 +233,18 @@ def test_a_mutant_that_is_slow_but_within_the_limit_earns_no_case():
     )
     problem(
         "validator: v.c, limits: {time: 5}",
-        FEW_INPUTS,
+        TWO_INPUTS,
         solution=f"import time\nquick = True\nn = int(input())\n{dawdles}",
     )
     report = harden().report
     slow = mutant(report, "quick = False")
-    assert (slow["fate"], slow["tries"]) == ("not told apart", 2)
+    assert (slow["fate"], slow["tries"]) == ("not told apart", 1)
 
 
 def test_an_endless_loop_earns_a_case():
     problem(
-        "validator: v.c, limits: {time: 0.3}",
-        FEW_INPUTS,
+        "validator: v.c, limits: {time: 0.1}",
+        TWO_INPUTS,
         solution="n = int(input())\nwhile n == 7:\n    n -= 1",
     )
     report = harden().report
@@ -272,7 +275,7 @@ def test_all_mutants_meet_the_small_cases_first():
     problem(
         "checker: c.py",
         TESTS.replace("cases: []", "cases: [{name: large, input: 7}]"),
-        solution=f"import time\nn = int(input())\n{slow}\nprint(n % 5, n // 4)",
+        solution=f"import time\nn = int(input())\n{slow}\nprint(n % 5)",
         c_py=logging_checker(),
     )
     harden("--no-sandbox", "--jobs", 1)
@@ -281,11 +284,13 @@ def test_all_mutants_meet_the_small_cases_first():
     assert (of_mutants == sorted(of_mutants), set(of_mutants)) == (True, {"1", "7"})
 
 
-def test_a_named_solution_is_hunted_before_any_mutant_is_judged():
-    problem("checker: c.py, validator: v.c", FEW_INPUTS, c_py=logging_checker())
-    harden(program("n = input()\nprint(9 if n == '7' else n)"), "--no-sandbox")
+def test_a_command_after_two_dashes_is_hunted_before_any_mutant_is_judged():
+    problem("checker: c.py, validator: v.c", TWO_INPUTS, c_py=logging_checker())
+    words = ["--no-sandbox", "--seconds", 200, "--json", "-", "--", "cat"]
+    (named,) = json.loads(judge("harden", "p", *words).out)["named"]
+    assert (named["solution"], named["fate"]) == ("cat", "caught")
     judged = Path("log").read_text().splitlines()
-    assert judged.index("7 9") < judged.index("5 0")
+    assert judged.index("7 7") < judged.index("6 0")
 
 
 def test_a_choice_that_no_case_uses_gets_a_case():
@@ -312,6 +317,7 @@ def test_a_generator_that_hangs_does_not_use_up_the_hunt():
     problem(
         "limits: {jury_time: 600}",
         tests,
+        SHORT_SOLUTION,
         testdata__p__generators__hangs_py="import time\ntime.sleep(600)",
     )
     outcome = judge("harden", "p", "--seconds", 4, "--jobs", 1)
@@ -340,19 +346,19 @@ def test_an_interactive_problem_gets_new_plans():
     )
     workspace(
         "interactor: jury.py, validator: v.c",
-        FEW_INPUTS,
+        TWO_INPUTS,
         jury_py=interactor,
     )
     write(".", {"v.c": VALIDATOR})
     report = harden().report
     assert mutant(report, "print(n, flush=False)")["kind"] == "dropped flush"
     assert mutant(report, "print(n, flush=False)")["fate"] == "killed"
-    assert sorted(inputs(report)) == ["6", "7"]
+    assert inputs(report) == ["7"]
 
 
 def test_a_checker_that_crashes_on_a_mutant_kills_nothing():
     checker = "import sys\nsys.exit(42 if int(input()) == int(open(sys.argv[2]).read()) else 43)"
-    problem("checker: c.py", c_py=checker)
+    problem("checker: c.py", solution="n = input()\nprint(n)", c_py=checker)
     outcome = harden()
     assert outcome.status == 3
     assert [
@@ -366,9 +372,9 @@ def test_a_new_input_on_which_the_checker_crashes_is_shown():
     checker = (
         "import sys\nsys.exit(42 if input() == open(sys.argv[2]).read().strip() else 1)"
     )
-    problem("checker: c.py, validator: v.c", FEW_INPUTS, c_py=checker)
+    problem("checker: c.py, validator: v.c", FEW_INPUTS, SHORT_SOLUTION, c_py=checker)
     report = harden().report
-    bound = mutant(report, "if n >= 6:")
+    bound = mutant(report, SHORT_MUTANT)
     assert (bound["fate"], bound["input"], inputs(report)) == ("jury failed", "6", [])
 
 
@@ -376,7 +382,7 @@ def test_a_package_is_reported_on_and_never_written_to():
     files = {
         "problem.yaml": "name: P\n",
         "data/secret/1.in": "5\n",
-        "data/secret/1.ans": "5\n",
+        "data/secret/1.ans": "False\n",
     }
     write(
         "pack",
@@ -385,7 +391,7 @@ def test_a_package_is_reported_on_and_never_written_to():
             "input_validators/v.c": VALIDATOR.replace("'0'", "'5'").replace(
                 "'9'", "'7'"
             ),
-            "submissions/accepted/right.py": SOLUTION,
+            "submissions/accepted/right.py": SHORT_SOLUTION,
         },
     )
     before = snapshot("pack")
@@ -395,22 +401,23 @@ def test_a_package_is_reported_on_and_never_written_to():
         path.read_text(): path.with_suffix(".ans").read_text()
         for path in Path("found").glob("*.in")
     }
-    assert (pairs["6\n"], pairs["7\n"]) == ("6\n", "0\n")
+    assert (pairs["6\n"], pairs["7\n"]) == ("False\n", "True\n")
     assert snapshot("pack") == before
 
 
-def test_only_the_selected_cases_are_measured():
-    problem("", TESTS.replace("cases: []", "cases: [{name: six, input: 6}]"))
-    assert mutant(harden().report, "if n >= 6:")["case"] == "six"
-    assert mutant(harden("--group", "low").report, "if n >= 6:")["fate"] == "not hunted"
+def test_a_selection_that_is_empty_or_would_be_saved_is_refused():
+    problem("")
     assert "--group lo matches nothing" in harden("--group", "lo").prose
     assert "--save needs the whole test set" in harden("--group", "low", "--save").prose
 
 
-def test_every_report_names_the_selection_and_says_that_nothing_was_saved():
+def test_only_the_selection_is_measured_and_every_report_says_so():
     tests = TESTS.replace("cases: []", "cases: [{name: six, input: 6}]")
-    problem(tests=tests.replace("0 4", "1 2").replace("5 9", "6 7"))
+    tests = tests.replace("0 4", "1 2").replace("5 9", "6 7")
+    problem(tests=tests, solution=SHORT_SOLUTION)
     outcome = harden("--group", "low", "--case", "o*", "--html", "page.html")
+    # The case that is left out would kill it.
+    assert mutant(outcome.report, SHORT_MUTANT)["fate"] != "killed"
     assert outcome.report["selection"] == {
         "groups": ["low"],
         "cases": ["o*"],
@@ -421,9 +428,6 @@ def test_every_report_names_the_selection_and_says_that_nothing_was_saved():
         assert "1 of 2 cases, by --group low --case 'o*'" in text
         assert "The new cases were not saved" in text
         assert "test set kills" not in text
-    assert harden("--save", "--html", "page.html").report["saved"]
-    page = Path("page.html").read_text()
-    assert "Added " in page and "not saved" not in page and "selection" not in page
 
 
 def test_what_met_no_new_input_is_not_called_not_told_apart_and_code_stays_text():
@@ -481,25 +485,43 @@ def test_a_missing_parser_gets_the_install_command():
     assert "pip install 'adversarial-judge[harden]'" in outcome.prose
 
 
-def test_an_interrupt_keeps_what_was_found():
-    # With a survivor and inputs without end, the hunt goes on. It has had some rounds when the mark is this long.
-    generator = f"""
-    import random, sys
-    open({str(Path("mark").resolve())!r}, "a").write("x")
-    print(random.Random(sys.argv[1]).randrange(10**9))
+def test_an_interrupt_keeps_what_was_found_which_may_be_a_pinned_secret():
+    # Left alone, it never chooses the last secret.
+    interactor = f"""
+    from harness.kit import Jury
+    jury = Jury()
+    is_last = jury.secret(range(1000)).reveal(lambda secret: secret == 999)
+    jury.send(int(is_last))
+    reply = jury.output.token("the reply")
+    if reply == "1":
+        open({str(Path("mark").resolve())!r}, "w")
+    if reply != "0":
+        jury.reject("wrong")
+    jury.accept()
     """
-    problem("", "stress: [any]\n" + TESTS, testdata__p__generators__any_py=generator)
-    Path("mark").touch()
-    words = [JUDGE, "harden", "p", "--no-sandbox", "--save", "--seconds", "1000"]
+    workspace(
+        "interactor: jury.py, validator: v.py",
+        ONE_CASE,
+        jury_py=interactor,
+        v_py="from harness.kit import Validator\nv = Validator()\nv.line()\nv.accept()",
+    )
+    # With a survivor and inputs without end, the hunt goes on.
+    program("unused = input(), 5\nprint(0)", f"{ACCEPTED}/right.py")
+    program("#!/bin/sh\nread is_last\necho $((2 * is_last))", "wrong.sh")
+    words = [JUDGE, "harden", "p", "wrong.sh", "--no-sandbox", "--save"]
+    words += ["--seconds", "1000", "--seed", "1"]
     with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as running:
         try:
-            wait_until(lambda: Path("mark").stat().st_size > 30)
+            # Only a mutant replies 1, and none is judged until wrong.sh is caught.
+            wait_until(Path("mark").exists)
         finally:
             running.send_signal(signal.SIGINT)
         printed = running.communicate(timeout=PATIENCE_S)[0]
-    assert running.returncode == 130
-    assert "Added " in printed
-    assert "name: harden-1" in Path("testdata/p/tests.yaml").read_text()
+    assert (running.returncode, "Added " in printed) == (130, True)
+    (group,) = yaml.safe_load(Path("testdata/p/tests.yaml").read_text())["groups"]
+    found = group["cases"][1]
+    assert (found["name"], found["why"]) == ("harden-1", "catches wrong.sh")
+    assert found["input"].startswith("#secret: @-1\n")
 
 
 def test_the_walk_through():

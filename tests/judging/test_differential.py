@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from harness.process.monitor.cores import available_cores
 from tests.support import (
-    ONE_CASE,
     TRACED,
     judge,
     needs,
@@ -23,20 +23,20 @@ from tests.support.awkward_programs import (
     doubling_cases,
 )
 
-pytestmark = [needs("g++"), needs_landlock]
+pytestmark = [needs("gcc"), needs_landlock]
 
 PLAIN = {"JUDGE_DISABLE": "series,warm-python,build-shortcuts"}
-# In this order, so that the first meets an empty cache and the rest a warm one.
-FAST_PATHS = {
-    "cold and traced": (["--jobs", 1], TRACED),
-    "warm, on more jobs than cores": (["--jobs", 5], {}),
-    "on a cluster": (["--cluster", "local", "--jobs", 2], {}),
+WARM_PATHS = {
+    "on more jobs than cores": ["--jobs", available_cores() + 1],
+    "on a cluster": ["--cluster", "local", "--jobs", 2],
 }
 
-
-LIMITS = "limits: {time: 0.15, memory: 24}"
-# Only batch cases run in a series, which takes many cases.
-NUMBERS = {"batch": range(30), "talk": range(ODD_CASE - 1, ODD_CASE + 2)}
+LIMITS = "limits: {time: 0.1, memory: 24}"
+# Only batch cases run in a series. The odd one falls in the middle of the second.
+NUMBERS = {
+    "batch": range(ODD_CASE - 7, ODD_CASE + 3),
+    "talk": range(ODD_CASE, ODD_CASE + 2),
+}
 
 
 def findings(results):
@@ -80,14 +80,18 @@ def write_awkward_jury_programs():
     return {"scripts": "reference: testdata/scripts/generators/fast_io.py"}
 
 
-def test_awkward_solutions_and_jury_programs(tmp_path):
+def run_all(*options, env=None):
+    return judge("run", "--all-cases", "--show", *options, env=env)
+
+
+def test_awkward_solutions_and_jury_programs(own_cache):
     """One command for each path, since a cluster is slow to start."""
     problems = write_awkward_solutions() | write_awkward_jury_programs()
     entries = "".join(f"  {name}: {{{text}}}\n" for name, text in problems.items())
     write(".", {"config.yaml": f"problems:\n{entries}"})
-    plain_env = PLAIN | {"JUDGE_CACHE": str(tmp_path / "plain")}
-    plain = judge("run", "--all-cases", "--show", "--jobs", 1, env=plain_env)
-    expected = findings(plain.report["results"])
+    cold = run_all("--jobs", 1, env=TRACED)
+    assert "runs have ended" in cold.err
+    expected = findings(cold.report["results"])
 
     for problem, numbers in NUMBERS.items():
         for name, (_, verdict) in FAULTS.items():
@@ -99,42 +103,16 @@ def test_awkward_solutions_and_jury_programs(tmp_path):
         assert expected["scripts", "echo.sh", name][0] == "AC"
         assert expected["scripts", "silent.sh", name][0] == "WA"
 
-    cache = {"JUDGE_CACHE": str(tmp_path / "fast")}
-    for path, (options, env) in FAST_PATHS.items():
-        outcome = judge("run", "--all-cases", "--show", *options, env=cache | env)
-        assert findings(outcome.report["results"]) == expected, path
-        assert ("runs have ended" in outcome.err) == (env is TRACED), path
+    for path, options in WARM_PATHS.items():
+        assert findings(run_all(*options).report["results"]) == expected, path
 
-
-def test_builds_with_and_without_a_precompiled_header(tmp_path):
-    workspace(tests=ONE_CASE)
-    bodies = {
-        "line_numbers": "int main() { std::cout << __LINE__ << __COUNTER__; }",
-        "late_macro": "#define int long long\nsigned main() { std::cout << sizeof(int) - 5; }",
-        "clash": "int y1;\nint main() { std::cout << 3; }",
-    }
-    sources = {
-        f"{name}.cpp": f"#include <bits/stdc++.h>\n{body}"
-        for name, body in bodies.items()
-    }
-    # It only brings the number of builds up to where precompiling pays.
-    write(".", sources | {"filler.cpp": "#include <bits/stdc++.h>\nint main() {}"})
-    # The header is several times as quick to compile under this standard.
-    words = ["check", "p", "--flags=-std=c++98", *sources]
-    plain = judge(*words, env=PLAIN | {"JUDGE_CACHE": str(tmp_path / "plain")})
-    fast_env = TRACED | {"JUDGE_CACHE": str(tmp_path / "fast")}
-    fast = judge(*words, "filler.cpp", "--jobs", 1, env=fast_env)
-
-    assert "/src/include" in fast.err
-    assert [result["verdict"] for result in plain.report["results"]] == [
-        "WA",
-        "AC",
-        "CE",
-    ]
-    assert (
-        findings(plain.report["results"]).items()
-        <= findings(fast.report["results"]).items()
-    )
+    # No shortcut applies to the builds of C, but the cases must be made again.
+    for script in Path("testdata/scripts/generators").iterdir():
+        script.write_text(f"{script.read_text()}\n# edited\n")
+    plain = run_all("--jobs", 1, env=PLAIN | TRACED)
+    assert "runs have ended" not in plain.err
+    assert plain.err.count(" is made as ") == len(PRINTS_THREE)
+    assert findings(plain.report["results"]) == expected
 
 
 def test_an_interactor_that_seeds_itself_from_an_address_draws_many_secrets():
@@ -143,9 +121,9 @@ def test_an_interactor_that_seeds_itself_from_an_address_draws_many_secrets():
         print(id(object()), file=sys.stderr)
         sys.exit(43)
     """
-    workspace("interactor: jury.py", CASES, jury_py=interactor, silent_py="")
+    workspace("interactor: jury.py", CASES, jury_py=interactor)
     secrets = {
         case["message"]
-        for case in judge("check", "p", "silent.py", "--jobs", 1).result["cases"]
+        for case in judge("check", "p", "--jobs", 1, "--", "true").result["cases"]
     }
     assert len(secrets) == 30

@@ -13,16 +13,19 @@ from tests.support import (
     ONE_CASE,
     PATIENCE_S,
     check,
-    interactive,
     judge,
-    needs,
     needs_proc,
     program,
     wait_until,
     workspace,
     write,
 )
-from tests.support.solutions import assert_verdicts
+from tests.support.solutions import (
+    SmallProblem,
+    assert_verdicts,
+    if_installed,
+    run_problems,
+)
 
 ANSWERS = "input()\nprint(2, flush=True)\n"
 # Each flushes its question only if it has an argument, so that two tests share a build.
@@ -48,23 +51,25 @@ int main(int count, char **words) {
     return 42;
 }
 """
-COMPILED = [
-    pytest.param("j.c", C, marks=needs("gcc")),
-    pytest.param("j.cpp", CPP, marks=needs("g++")),
-]
+COMPILED = [*if_installed("gcc", ("j.c", C)), *if_installed("g++", ("j.cpp", CPP))]
 
 
-def with_interactor(name, text, args=""):
-    workspace(
-        f"interactor: {{program: {name}, args: [{args}]}}, limits: {{time: 3600}}"
-    )
-    write(".", {name: text})
+def results_against(interactors, solution, settings=""):
+    """Judges the solution against each pair of a file name and an interactor."""
+    problems = [
+        SmallProblem(
+            f"interactor: {{program: @/{name}, {settings}}}, limits: {{time: 3600}}",
+            {name: text},
+            [solution],
+        )
+        for name, text in interactors
+    ]
+    return [result for (result,) in run_problems(problems)]
 
 
 @needs_proc
-@pytest.mark.parametrize(
-    ("name", "interactor"),
-    [
+def test_an_interactor_that_forgets_to_flush():
+    interactors = [
         ("j.py", "import sys\nprint(3)\nsys.stdin.readline()"),
         (
             "j.py",
@@ -72,53 +77,35 @@ def with_interactor(name, text, args=""):
         ),
         ("j", "#!/usr/bin/env python3\nimport sys\nprint(3)\nsys.stdin.readline()"),
         *COMPILED,
-    ],
-    ids=["python", "python catching", "cold python", "c", "c++"],
-)
-def test_an_interactor_that_forgets_to_flush(name, interactor):
-    with_interactor(name, interactor)
-    outcome = check(ANSWERS)
-    assert (outcome.verdict, outcome.result["score"]) == ("JE", None)
-    assert "the interactor did not flush its output '3" in outcome.message
+    ]
+    for result in results_against(interactors, ANSWERS):
+        assert (result["verdict"], result["score"]) == ("JE", None), result
+        assert "the interactor did not flush its output '3" in result["message"]
 
 
 @needs_proc
-@pytest.mark.parametrize(
-    ("name", "interactor"),
-    [
+def test_what_an_interactor_says_after_a_deadlock_is_not_held_against_it():
+    interactors = [
         ("j.py", "try:\n    print(3, flush=True)\n    input()\nfinally:\n    print(3)"),
         (
             "j",
             "#!/usr/bin/env python3\ntry:\n    print(3, flush=True)\n    input()\nexcept BaseException:\n    print(3)",
         ),
         *COMPILED,
-    ],
-    ids=["python", "cold python", "c", "c++"],
-)
-def test_what_an_interactor_says_after_a_deadlock_is_not_held_against_it(
-    name, interactor
-):
-    with_interactor(name, interactor, "flush")
-    outcome = check("import sys\ninput()\nprint(2)\nsys.stdin.readline()")
-    assert (outcome.verdict, "Its output '2\\n' was held back" in outcome.message) == (
-        "ILE",
-        True,
-    )
+    ]
+    unflushed = "import sys\ninput()\nprint(2)\nsys.stdin.readline()"
+    for result in results_against(interactors, unflushed, "args: [flush]"):
+        assert result["verdict"] == "ILE", result
+        assert "Its output '2\\n' was held back" in result["message"]
 
 
 @needs_proc
-@pytest.mark.parametrize(
-    "interactor", ["print(3, end='', flush=True)\ninput()", "input()"]
-)
-def test_a_deadlock_of_unknown_cause_names_both_sides(interactor):
-    interactive(interactor, "time: 3600")
-    outcome = check(ANSWERS)
-    cause = outcome.message.partition(". ")[2]
-    assert (outcome.verdict, "the solution reads" in cause, "interactor" in cause) == (
-        "ILE",
-        True,
-        True,
-    )
+def test_a_deadlock_of_unknown_cause_names_both_sides():
+    texts = ["print(3, end='', flush=True)\ninput()", "input()"]
+    for result in results_against([("j.py", text) for text in texts], ANSWERS):
+        cause = result["message"].partition(". ")[2]
+        assert result["verdict"] == "ILE"
+        assert "the solution reads" in cause and "interactor" in cause
 
 
 @pytest.mark.parametrize(
@@ -199,15 +186,11 @@ def test_the_death_of_a_process_of_the_judge_is_explained(generation, who):
     assert "ended unexpectedly: it died of SIGKILL" in said
 
 
-@pytest.mark.parametrize(
-    ("first_step", "verdict"),
-    [("1 / 0", "JE"), ("assert n > 5", "JE"), ("assert input() == '3'", "WA")],
-)
-def test_an_interactor_that_fails_before_it_has_read_anything_is_at_fault(
-    first_step, verdict
-):
-    workspace(
-        "interactor: {program: jury.py, convention: plain}",
-        jury_py=f"n = 1\nprint(n, flush=True)\n{first_step}\n",
-    )
-    assert check(ANSWERS).verdict == verdict
+def test_an_interactor_that_fails_before_it_has_read_anything_is_at_fault():
+    verdicts = {"1 / 0": "JE", "assert n > 5": "JE", "assert input() == '3'": "WA"}
+    interactors = [
+        ("j.py", f"n = 1\nprint(n, flush=True)\n{first_step}\n")
+        for first_step in verdicts
+    ]
+    results = results_against(interactors, ANSWERS, "convention: plain")
+    assert [result["verdict"] for result in results] == list(verdicts.values())

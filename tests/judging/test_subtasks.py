@@ -9,11 +9,21 @@ import harness
 from harness.judging.collector import CaseOrder, ResultCollector, StopRule
 from harness.judging.options import Options
 from harness.judging.session import Session
-from tests.support import check, judge, program
+from tests.support import judge, program
 from tests.support.docs import walk_through
-from tests.support.subtasks import NESTED, earning, scored
+from tests.support.subtasks import NESTED, scored
 
 NEEDING = NESTED.replace("include:", "need:")
+
+
+def earning(shares):
+    """A solution that earns these shares on these inputs, and all points on the rest."""
+    replies = "".join(f"{n}) echo {share};; " for n, share in shares.items())
+    return program(f"#!/bin/sh\nread n\ncase $n in {replies}*) echo 1;; esac", "s.sh")
+
+
+def check(solution, *options):
+    return judge("check", "p", solution, *options)
 
 
 def scores(outcome):
@@ -103,21 +113,15 @@ def test_a_bad_link_is_named(line, said):
     assert (outcome.status, said in outcome.prose) == (2, True), outcome.prose
 
 
-def test_the_listing_names_links_and_each_case_once():
-    scored()
+def test_the_listing_names_links_scoring_and_each_case_once():
+    scored(NESTED.replace("scoring: min", "scoring: per-case"))
     outcome = judge("list", "p")
-    assert "large (50 points, 4 cases; includes small, medium)" in outcome.prose
+    assert "medium (30 points, 3 cases; includes small)" in outcome.prose
+    large = "large (50 points, 4 cases, scored per case; includes small, medium)"
+    assert large in outcome.prose
     assert outcome.out.count("two") == 1
     assert judge("show", "p", "zzz").prose.endswith(
         "choose from one, two, ten, hundred"
-    )
-
-
-def test_the_listing_names_a_group_that_is_scored_per_case():
-    scored(NESTED.replace("scoring: min", "scoring: per-case"))
-    assert (
-        "large (50 points, 4 cases, scored per case; includes small, medium)"
-        in judge("list", "p").prose
     )
 
 
@@ -152,7 +156,7 @@ def test_a_partial_score_is_a_result_of_its_own():
         ["hundred"],
     ]
     for said in (
-        "solution.py partial 92.5/100",
+        "s.sh partial 92.5/100",
         "hundred 85% earns 0.85",
         "0 of 1 solution accepted, 1 with a partial",
     ):
@@ -175,7 +179,7 @@ def test_a_full_score_is_not_partial():
 
 def test_the_api_has_the_scores():
     scored()
-    result = harness.check("p", program(earning({100: 0.5})))
+    result = harness.check("p", earning({100: 0.5}))
     assert (result.partial, [case.score for case in result.cases]) == (
         True,
         [20, 20, 30, 25],

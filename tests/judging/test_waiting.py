@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import sys
 from pathlib import Path
 
 from tests.support import ADDER, JUDGE, check, judge, needs_proc, workspace, write
@@ -44,7 +43,7 @@ def test_the_runs_that_infer_a_time_limit_are_not_repeated():
 
 @needs_proc
 def test_time_spent_waiting_for_a_core_is_not_charged():
-    """With eight others on its one core, it takes longer by the clock than the wall limit of 1.6 s."""
+    """It sleeps for 1 s, and then shares its core with eight others until the wall limit of 1.6 s has passed."""
     core = {min(os.sched_getaffinity(0))}
 
     def on_one_core():
@@ -52,12 +51,7 @@ def test_time_spent_waiting_for_a_core_is_not_charged():
         os.setsid()
 
     workspace("limits: {time: 0.3}")
-    spinner = [
-        sys.executable,
-        "-S",
-        "-c",
-        "import os\nparent = os.getppid()\nwhile os.getppid() == parent: pass",
-    ]
+    spinner = ["sh", "-c", f"while kill -0 {os.getpid()}; do :; done"]
     busy = []
     try:
         for _ in range(8):
@@ -66,9 +60,11 @@ def test_time_spent_waiting_for_a_core_is_not_charged():
         # The solution wakes them, so that they spin only while it runs.
         burns = f"""
             import os, signal, time
+            end = time.monotonic() + 1.8
+            time.sleep(1)
             for pid in {[process.pid for process in busy]}:
                 os.kill(pid, signal.SIGCONT)
-            while time.process_time() < 0.22: pass
+            while time.monotonic() < end: pass
             for pid in {[process.pid for process in busy]}:
                 os.kill(pid, signal.SIGSTOP)
             print(3)

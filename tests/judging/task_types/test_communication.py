@@ -15,7 +15,13 @@ from tests.support import (
     program,
     workspace,
 )
-from tests.support.solutions import assert_verdicts, if_installed
+from tests.support.adders import COMPILED_ADDERS
+from tests.support.solutions import (
+    SmallProblem,
+    assert_verdicts,
+    if_installed,
+    run_problems,
+)
 
 CASES = """
 groups:
@@ -53,6 +59,16 @@ def managed(manager=MANAGER, more="", limits="time: 1"):
         CASES,
         manager_py=manager,
     )
+
+
+def results_under(managers, solution, limits="time: 1"):
+    """Judges the solution under each of these managers."""
+    settings = f"manager: @/manager.py, limits: {{{limits}}}"
+    problems = [
+        SmallProblem(settings, {"manager.py": manager}, [solution], CASES)
+        for manager in managers
+    ]
+    return [result for (result,) in run_problems(problems)]
 
 
 def numbered(first, others=DOUBLES):
@@ -107,8 +123,8 @@ def test_the_manager_gives_a_share_of_the_points():
 
 
 def test_a_verdict_goes_by_its_cause():
-    managed(more="processes: 2", limits="time: 0.3, memory: 32")
-    together = "processes together exceeded the CPU time limit of 0.3 s; process 0"
+    managed(more="processes: 2", limits="time: 0.15, memory: 32")
+    together = "processes together exceeded the CPU time limit of 0.15 s; process 0"
     asleep = "in process 0: exceeded the wall time limit"
     rows = [
         (DOUBLES, "AC", ""),
@@ -132,8 +148,8 @@ def test_a_process_that_closes_its_fifo_gives_the_manager_end_of_input():
 
 
 def test_the_time_limit_is_for_all_processes_together():
-    managed(more="processes: 3", limits="time: 0.3")
-    busy = "import time\nwhile time.process_time() < 0.14: pass\n"
+    managed(more="processes: 3", limits="time: 0.2")
+    busy = "import time\nwhile time.process_time() < 0.09: pass\n"
     assert_verdicts([(DOUBLES, "AC"), (busy + DOUBLES, "TLE", "together")])
 
 
@@ -172,20 +188,16 @@ def test_a_manager_that_does_not_flush_is_a_judge_error():
     assert "the manager" in outcome.case["message"]
 
 
-@pytest.mark.parametrize(
-    ("manager", "words"),
-    [
-        ("raise KeyError", "exited with status 1"),
-        ("print('fine')", "manager"),
-        ("import time; time.sleep(100)", "manager"),
-        ("while True: pass", "manager"),
-    ],
-)
-def test_a_manager_that_breaks_without_opening_its_fifos_hangs_nothing(manager, words):
-    managed(manager, limits="time: 5, jury_time: 0.3")
-    outcome = check(DOUBLES)
-    assert outcome.verdict == "JE"
-    assert words in outcome.case["message"]
+def test_a_manager_that_breaks_without_opening_its_fifos_hangs_nothing():
+    messages = {
+        "raise KeyError": "exited with status 1",
+        "print('fine')": "manager",
+        "import time; time.sleep(100)": "manager",
+        "while True: pass": "manager",
+    }
+    results = results_under(messages, DOUBLES, "time: 5, jury_time: 0.15")
+    for words, result in zip(messages.values(), results, strict=True):
+        assert (result["verdict"], words in result["message"]) == ("JE", True), result
 
 
 def test_a_manager_may_rule_without_opening_its_fifos():
@@ -294,37 +306,19 @@ def test_processes_share_nothing_but_through_the_manager(tmp_path):
     assert_verdicts(rows, "--no-sandbox")
 
 
-SOURCES = {
-    "gcc": (
-        "a.c",
-        '#include <stdio.h>\nint main() { int n; scanf("%d", &n); printf("%d\\n", 2 * n); }',
-    ),
-    "javac": (
-        "Main.java",
-        "public class Main { public static void main(String[] a) {"
-        " System.out.println(2 * new java.util.Scanner(System.in).nextInt()); } }",
-    ),
-    "node": (
-        "a.js",
-        "process.stdin.once('data', n => { console.log(2 * n); process.exit(); });",
-    ),
-    "go": (
-        "a.go",
-        'package main\nimport "fmt"\nfunc main() { var n int; fmt.Scan(&n); fmt.Println(2 * n) }',
-    ),
-    "rustc": (
-        "a.rs",
-        "fn main() { let mut s = String::new(); std::io::stdin().read_line(&mut s).unwrap();"
-        ' println!("{}", 2 * s.trim().parse::<i32>().unwrap()); }',
-    ),
-}
+GO_ADDER = 'package main\nimport "fmt"\nfunc main() { var a, b int; fmt.Scan(&a, &b); fmt.Println(a + b) }'
+NODE_ADDER = """
+process.stdin.once('data', line => { const [a, b] = `${line}`.split(' '); console.log(+a + +b); process.exit(); });
+"""
 
 
 @needs("gcc")
 def test_each_runtime_starts_under_the_isolation_of_several_processes():
-    managed(more="processes: 2, streams: standard", limits="time: 10, memory: 512")
+    manager = MANAGER.replace("print(number,", "print(number, number,")
+    managed(manager, "processes: 2, streams: standard", "time: 10, memory: 512")
+    sources = COMPILED_ADDERS | {"a.go": ("go", GO_ADDER), "a.js": ("node", NODE_ADDER)}
     rows = []
-    for tool, (name, source) in SOURCES.items():
+    for name, (tool, source) in sources.items():
         rows += if_installed(tool, (source, "AC", "", name))
     assert_verdicts(rows)
 
@@ -347,6 +341,6 @@ def test_stress_and_the_html_report_take_a_manager():
     )
     program("stress: [digit]\n" + CASES, "testdata/p/tests.yaml")
     wrong = program(OPENS + "print(min(6, 2 * int(source.readline())), file=sink)")
-    assert "got '6'" in judge("stress", "p", wrong, "--shrink-seconds", 0.1).out
+    assert "got '6'" in judge("stress", "p", wrong, "--shrink-seconds", 0.01).out
     judge("check", "p", wrong, "--html", "report.html")
     assert json.dumps("--- process 0") in Path("report.html").read_text()

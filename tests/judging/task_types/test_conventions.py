@@ -1,10 +1,12 @@
 """Checkers and interactors in the manner of testlib and of CMS."""
 
+import shlex
+
 import pytest
 
 from harness.judging.conventions import CONVENTIONS
 from tests.support import ADDER, ONE_CASE, check, workspace, write
-from tests.support.solutions import assert_verdicts
+from tests.support.solutions import SmallProblem, assert_verdicts, run_problems
 
 # Stands in for a program built with testlib.h: it has the header's mark, and treats its arguments as the header does.
 HEADER = """#!/usr/bin/env python3
@@ -39,40 +41,45 @@ ENDS = {
 }
 
 
+def with_header(**programs):
+    return {
+        name: HEADER.replace("INTERACTOR", str(name == "talk")) + text
+        for name, text in programs.items()
+    }
+
+
 def with_jury(settings, tests=ONE_CASE, **programs):
-    workspace(settings, tests)
-    write(
-        ".",
-        {
-            name: HEADER.replace("INTERACTOR", str(name == "talk")) + text
-            for name, text in programs.items()
-        },
+    write(workspace(settings, tests), with_header(**programs))
+
+
+def printing(text):
+    return f"#!/bin/sh\necho {shlex.quote(str(text))}"
+
+
+def verdicts_and_scores(results):
+    return [(result["verdict"], result["score"]) for result in results]
+
+
+def test_a_verdict_is_read_whatever_comes_with_it():
+    long_log = (
+        "print('points 1\\n' + 'log\\n' * 9000, end='no line end: ', file=sys.stderr)"
     )
-
-
-@pytest.mark.parametrize(
-    ("args", "before"),
-    [
-        ("[strict]", "assert sys.argv[4] == 'strict'"),
-        ("[--group, '2']", ""),
-        (
-            "[]",
-            "print('points 1\\n' + 'log\\n' * 9000, end='no line end: ', file=sys.stderr)",
-        ),
-    ],
-    ids=["a word", "an option", "a long log"],
-)
-def test_a_verdict_is_read_whatever_comes_with_it(args, before):
+    first_steps = {
+        "[strict]": "assert sys.argv[4] == 'strict'",
+        "[--group, '2']": "",
+        "[]": long_log,
+    }
     # The checker ends in the way that the solution asks for.
-    with_jury(
-        f"checker: {{program: look, convention: testlib, args: {args}}}",
-        look=f"{before}\nexec(open(words[1]).read())",
-    )
-    rows = [(f"print({end!r})", verdict) for end, (verdict, _) in ENDS.items()]
-    _, results = assert_verdicts(rows)
-    assert [(result["verdict"], result["score"]) for result in results] == list(
-        ENDS.values()
-    )
+    problems = [
+        SmallProblem(
+            f"checker: {{program: @/look, convention: testlib, args: {args}}}",
+            with_header(look=f"{first_step}\nexec(open(words[1]).read())"),
+            list(map(printing, ENDS)),
+        )
+        for args, first_step in first_steps.items()
+    ]
+    for results in run_problems(problems):
+        assert verdicts_and_scores(results) == list(ENDS.values())
 
 
 @pytest.mark.parametrize("args", [("a", "b"), ("/some/file",)])
@@ -100,12 +107,18 @@ BOTH = "interactor: {program: talk, convention: testlib}, checker: {program: loo
 UNANSWERED = ONE_CASE.replace(", answer: 3", "")
 
 
-@pytest.mark.parametrize("args", ["[]", "[strict]", "[--group, '2']"])
-def test_the_answer_is_what_the_interactor_writes_with_the_reference(args):
-    tests = UNANSWERED.replace("points: 100", f"points: 100\n    checker_args: {args}")
-    with_jury(BOTH, tests, talk=TALK, look=LOOK)
-    write("contestant/p/accepted", {"right.py": ADDER})
-    assert_verdicts([(ADDER, "AC"), ("print(4)", "WA")])
+def test_the_answer_is_what_the_interactor_writes_with_the_reference():
+    problems = [
+        SmallProblem(
+            BOTH.replace("program: ", "program: @/"),
+            with_header(talk=TALK, look=LOOK),
+            [printing(3), printing(4)],  # the first is the reference
+            UNANSWERED.replace("points: 100", f"points: 100\n    checker_args: {args}"),
+        )
+        for args in ("[]", "[strict]", "[--group, '2']")
+    ]
+    for results in run_problems(problems):
+        assert verdicts_and_scores(results) == [("AC", 100), ("WA", 0)]
 
 
 def test_a_missing_or_broken_reference_is_a_judge_error():
@@ -135,18 +148,25 @@ print(words, file=sys.stderr)
 """
 
 
-@pytest.mark.parametrize(
-    ("convention", "mark"),
-    [("cms", ""), ("testlib", "# <input-file> <answer-file> <output-file>")],
-)
-def test_a_checker_that_prints_its_score(convention, mark):
-    workspace(
-        f"checker: {{program: look, convention: {convention}}}", look=SCORER + mark
-    )
-    verdicts = {3: "AC", 2: "AC", 1: "WA", 9: "JE", 8: "JE"}
-    rows = [(f"print({number})", verdict) for number, verdict in verdicts.items()]
-    _, results = assert_verdicts(rows)
-    assert [result["score"] for result in results] == [100, 25, 0, None, None]
+def test_a_checker_that_prints_its_score():
+    marks = {"cms": "", "testlib": "# <input-file> <answer-file> <output-file>"}
+    expected = {
+        3: ("AC", 100),
+        2: ("AC", 25),
+        1: ("WA", 0),
+        9: ("JE", None),
+        8: ("JE", None),
+    }
+    problems = [
+        SmallProblem(
+            f"checker: {{program: @/look, convention: {convention}}}",
+            {"look": SCORER + mark},
+            list(map(printing, expected)),
+        )
+        for convention, mark in marks.items()
+    ]
+    for results in run_problems(problems):
+        assert verdicts_and_scores(results) == list(expected.values())
 
 
 def test_a_score_under_the_wrong_convention_is_never_an_acceptance():

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import ADDER, judge, needs_proc, program, write
+from tests.support import judge, needs_proc, program, write
 from tests.support.batch import batch, by_id, job, python
-from tests.support.solutions import assert_verdicts
+from tests.support.solutions import assert_verdicts, file_name
 
 SAMPLES = {
     "samples/1.in": "1 2\n",
@@ -15,6 +15,7 @@ SAMPLES = {
     "samples/2.in": "5 5\n",
     "samples/2.out": "10\n",
 }
+ADDER = "#!/bin/sh\nread a b\necho $((a + b))"
 GEN = "import sys\nprint(sys.argv[1], 2)"
 READS = (
     "import sys\ngot, wanted = (open(path).read().split() for path in sys.argv[2:4])\n"
@@ -23,8 +24,12 @@ PRINTS_A_SCORE = READS + "print(int(got == wanted))"
 HONEST = READS + "print('ok' if got == wanted else 'wrong')\nsys.exit(got != wanted)"
 
 
+def solution(source):
+    return program(source, file_name("solution", source))
+
+
 def check(source, *options):
-    return judge("check", "samples", program(source), *options)
+    return judge("check", "samples", solution(source), *options)
 
 
 def assert_sample_verdicts(rows, *options):
@@ -174,14 +179,14 @@ def test_an_interactor_that_accepts_what_cannot_be_right_is_refused(interactor, 
 
 
 def test_stress_screens_its_checker():
-    write(".", {"gen.py": GEN, "brute.py": ADDER, "check.py": PRINTS_A_SCORE})
+    write(".", {"gen.py": GEN, "brute.sh": ADDER, "check.py": PRINTS_A_SCORE})
     outcome = judge(
         "stress",
         program("print(0)"),
         "--gen",
         "gen.py",
         "--brute",
-        "brute.py",
+        "brute.sh",
         "--checker",
         "check.py",
     )
@@ -217,8 +222,9 @@ if {is_right}:
 else:
     {rejects}
 """
-DOUBLES = "print(2 * int(input()))"
-RIGHT_ON_ONE = "print(2)"
+DOUBLES = "#!/bin/sh\nread n\necho $((2 * n))"
+RIGHT_ON_ONE = "#!/bin/sh\necho 2"
+WRONG = "#!/bin/sh\necho 0"
 
 
 def tool(rejects, is_right="reply == f'{2 * number}\\n'"):
@@ -231,7 +237,7 @@ def test_a_tool_that_always_exits_with_0_accepts_nothing():
     # The tool rejects in the words that the solution gives it.
     phrases = ["FAILED", "Query limit exceeded", "Nope"]
     outcome, results = assert_sample_verdicts(
-        [(f"print({words!r})", None) for words in phrases],
+        [(f"#!/bin/sh\necho {words}", None) for words in phrases],
         *("--tool", tool("print(reply[:30])"), "--junit", "r.xml"),
     )
     for words, result in zip(phrases, results, strict=True):
@@ -276,7 +282,7 @@ def test_a_tool_that_rejects_by_its_status_is_believed():
 )
 def test_a_tool_that_rejects_only_junk_by_its_status_is_not(rejects, is_right):
     write(".", SAMPLES)
-    assert check("print(0)", "--tool", tool(rejects, is_right)).verdict is None
+    assert check(WRONG, "--tool", tool(rejects, is_right)).verdict is None
 
 
 @needs_proc
@@ -287,14 +293,14 @@ def test_stress_gives_no_all_clear_on_inputs_that_only_ran():
         "--tool",
         tool("print('Nope')"),
         "--seconds",
-        0.2,
+        0.1,
     )
-    said = judge("stress", program("print(0)"), *words).prose
+    said = judge("stress", solution(WRONG), *words).prose
     assert "No verdict" in said and "Nope" in said and "passed" not in said
     assert (
         "No failure found"
         in judge(
-            "stress", program(DOUBLES), *words, "--tool-accepts", "Well done"
+            "stress", solution(DOUBLES), *words, "--tool-accepts", "Well done"
         ).prose
     )
 
@@ -303,7 +309,7 @@ def runs(secret, count):
     asks = f"import os\nsecret = {secret}\nprint(secret, flush=True)\nassert int(input()) == 2 * secret"
     outcome = judge(
         "test",
-        program(DOUBLES),
+        solution(DOUBLES),
         "--interactor",
         program(asks, "jury.py"),
         "--runs",
