@@ -45,6 +45,7 @@ class Footprint:
         self._own: dict[str, None] = {}
         self._listable: dict[str, None] = {}
         self._links: dict[str, str] = {}
+        self._words_sought_on_path: set[str] = set()
         for folder in os.environ.get("LD_LIBRARY_PATH", "").split(":"):
             self._add_shared_libraries(folder)
 
@@ -119,7 +120,7 @@ class Footprint:
     def add_commands_in(self, script: str) -> list[str]:
         """Adds each command on PATH that a build script names, and returns them."""
         names = dict.fromkeys(re.findall(_COMMAND_NAME, script))
-        commands = list(filter(None, map(files.find_command, names)))
+        commands = list(filter(None, map(_find_command, names)))
         for command in commands:
             self.add_toolchain(command)
         return commands
@@ -184,28 +185,32 @@ class Footprint:
         Only programs are added, and none of the jury's: a script must not get to read a
         file by naming it.
         """
+        bases = dict.fromkeys((folder, os.getcwd()))
         for word in _shell_words(text):
             # "$(dirname "$0")/solve" and "$HERE/solve" leave a word whose first part is
             # not a path.
             for name in dict.fromkeys((word, word.partition("/")[2])):
-                for base in dict.fromkeys((folder, os.getcwd())):
+                for base in bases:
                     self._add_named_program(name, base, script)
-            if "/" not in word:
-                command = files.find_command(word)
+            if "/" not in word and word not in self._words_sought_on_path:
+                self._words_sought_on_path.add(word)
+                command = _find_command(word)
                 if command:
                     self.add_executable(command)
 
     def _add_named_program(self, name: str, base: str, script: str | None) -> None:
-        if not name:
+        if os.path.basename(name) in ("", ".", ".."):  # it can only be a folder
             return
-        for file_name in (name, f"{name}.py", f"{name}.class"):
-            path = os.path.normpath(os.path.join(base, file_name))
-            if not os.path.isfile(path):
+        stem = os.path.normpath(os.path.join(base, name))
+        for extension in ("", ".py", ".class"):
+            path = stem + extension
+            # Hardly any word is a file, and `access` says so quickest.
+            if not os.access(path, os.F_OK) or not os.path.isfile(path):
                 continue
             if script and self._read_policy.forbids(path, script):
                 continue
             if self._add_if_program(path):
-                self._add_link(file_name, path)
+                self._add_link(name + extension, path)
 
     def _add_if_program(self, path: str) -> bool:
         """Adds a file if it is code of some kind, and tells whether it is."""
@@ -240,6 +245,17 @@ class Footprint:
 def is_system_file(path: str) -> bool:
     """Tells whether a file is installed with the system or with a toolchain."""
     return path.startswith(_SYSTEM_PREFIXES) or _is_installation(_prefix_of(path))
+
+
+def _find_command(word: str) -> str | None:
+    """As `files.find_command`, but quick for a word that is no command.
+
+    A version manager's scripts have thousands of those.
+    """
+    for folder in os.environ.get("PATH", os.defpath).split(":"):
+        if os.access(f"{folder or '.'}/{word}", os.X_OK):
+            return files.find_command(word)
+    return None
 
 
 def _prefix_of(tool: str) -> str:
