@@ -16,7 +16,12 @@ from harness.model.task_types import BatchTask, OutputOnlyTask, RunTwiceTask
 from harness.statements import pandoc, source
 from harness.statements.clean import Cleaner
 from harness.statements.pandoc import Element, attributes, class_of, element, plain_text
-from harness.statements.parse import NEXT_SAMPLE, REMAINING_SAMPLES, parse
+from harness.statements.parse import (
+    NEXT_SAMPLE,
+    REMAINING_SAMPLES,
+    parse,
+    within_limits,
+)
 from harness.statements.samples import ShownSample, find_samples
 from harness.text import clip, number
 
@@ -159,10 +164,10 @@ def _chapter(session: Session, problem: Problem, letter: str) -> Chapter:
 
     path = source.require_statement(problem)
     problem = _with_known_time_limit(session, problem, note)
-    title = source.title_of(problem)
     try:
         cleaner = Cleaner(problem, parse(problem))
         blocks = cleaner.blocks()
+        within_limits(" ".join(_words_in(blocks)))  # macros may have made it longer
         samples = find_samples(session, problem, note)
     except UsageError as error:
         raise refusal(problem, [str(error)]) from None
@@ -173,13 +178,25 @@ def _chapter(session: Session, problem: Problem, letter: str) -> Chapter:
     return Chapter(
         problem=problem,
         letter=letter,
-        title=title,
+        title=source.title_of(problem),
         language=source.language_of(path),
         facts=_facts(problem),
         blocks=_with_samples(blocks, len(samples)),
         images=cleaner.images,
         samples=samples,
     )
+
+
+def _words_in(blocks: list[Element]) -> list[str]:
+    words = []
+
+    def collect(node: Element) -> list[Element]:
+        if node["t"] == "Str":
+            words.append(node["c"])
+        return [node]
+
+    rewritten(blocks, collect)
+    return words
 
 
 def _with_known_time_limit(

@@ -198,7 +198,7 @@ class Cleaner:
             if index % 2:
                 inlines.append(element("RawInline", "html", piece))
             elif piece:
-                inlines.append(element("Str", re.sub(r"\s+", " ", unescape(piece))))
+                inlines += _as_words(unescape(piece))
         inlines = self._clean(inlines)
         if not inlines:
             return []
@@ -258,6 +258,14 @@ class Cleaner:
 
 def _div(name: str, blocks: list[Element]) -> Element:
     return element("Div", attributes(name), blocks)
+
+
+def _as_words(text: str) -> list[Element]:
+    """pandoc is slow to write a long text that is a single element."""
+    return [
+        {"t": "Space"} if piece.isspace() else element("Str", piece)
+        for piece in re.findall(r"\s+|\S+", text)
+    ]
 
 
 def _is_attributes(content: list[Any]) -> bool:

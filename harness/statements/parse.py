@@ -16,7 +16,7 @@ NEXT_SAMPLE = "nextsample"
 REMAINING_SAMPLES = "remainingsamples"
 
 MAX_CHARACTERS = 200_000
-MAX_WORD_CHARACTERS = 5_000  # the time to lay a word out grows with its square
+MAX_WORD_CHARACTERS = 5_000  # pandoc's time for a word grows with its square
 
 _MARKDOWN = (
     "commonmark+tex_math_dollars+pipe_tables+strikeout+footnotes+smart+implicit_figures"
@@ -85,7 +85,7 @@ def parse(problem: Problem) -> ParsedStatement:
         raise UsageError("it is a PDF already, and its source is not at hand")
     if extension not in (".md", ".txt", ".tex", ".html", ".htm"):
         raise UsageError("it is not in Markdown, LaTeX or HTML")
-    text = _within_limit(source.read(problem))
+    text = within_limits(source.read(problem))
     if not text.strip():
         raise UsageError("it is empty")
     if "\N{REPLACEMENT CHARACTER}" in text:
@@ -104,10 +104,12 @@ def parse(problem: Problem) -> ParsedStatement:
     return ParsedStatement(blocks, [])
 
 
-def _within_limit(text: str) -> str:
+def within_limits(text: str) -> str:
+    """Returns the text, or raises UsageError if it or one of its words is too long."""
     if len(text) > MAX_CHARACTERS:
         raise UsageError(f"it has more than {MAX_CHARACTERS:,} characters")
-    if max(map(len, text.split()), default=0) > MAX_WORD_CHARACTERS:
+    words = re.split(r"[ \t\n]+", text)  # a no-break space does not end a word
+    if max(map(len, words)) > MAX_WORD_CHARACTERS:
         raise UsageError(
             f"it has over {MAX_WORD_CHARACTERS:,} characters with no space"
         )
@@ -115,7 +117,7 @@ def _within_limit(text: str) -> str:
 
 
 def _parse_latex(problem: Problem, text: str) -> ParsedStatement:
-    text = _within_limit(_Includer(problem).expand(text))
+    text = within_limits(_Includer(problem).expand(text))
     text = olymp.as_kattis(text, source.is_from_polygon(problem.statement))
     # A macro of this name would hide the environment `subfigure` from pandoc.
     text = re.sub(r"\\subfigure\b", r"\\subfloat", text)
@@ -158,7 +160,7 @@ class _Includer:
         self._count += 1
         if self._count > _MAX_INCLUSIONS:
             raise UsageError(f"it includes more than {_MAX_INCLUSIONS} files")
-        text = _within_limit(source.read_text(self._find(match["name"])))
+        text = within_limits(source.read_text(self._find(match["name"])))
         if match["command"] in ("input", "include"):
             return self.expand(text)
         return f"\\begin{{verbatim}}\n{text.rstrip()}\n\\end{{verbatim}}"

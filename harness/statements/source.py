@@ -27,6 +27,9 @@ _SAMPLE_PLACES = (
     ("nextsample", "{{nextsample}}"),
     ("remainingsamples", "{{remainingsamples}}"),
 )
+# Between these lines stands what only a reader of the file needs, such as the limits.
+_NOT_TYPESET_START = "<!-- not typeset -->"
+_NOT_TYPESET_END = "<!-- end not typeset -->"
 # Polygon keeps a statement in a folder that is named after its language.
 _POLYGON_LANGUAGES = {
     "arabic": "ar",
@@ -101,14 +104,58 @@ def title_of(problem: Problem) -> str:
 
 
 def markdown_body(problem: Problem) -> str:
-    """Returns a Markdown statement without the title that it may start with."""
-    _, body = _split_heading(read(problem))
+    """Returns a Markdown statement without its title, and what is not to be typeset."""
+    text = read(problem)
+    lines = text.split("\n")
+    for start, end in reversed(_parts_not_typeset(text, problem.statement)):
+        lines[start : end + 1] = [""]
+    _, body = _split_heading("\n".join(lines))
     lines = body.split("\n")
     for token in MarkdownIt("commonmark").enable("table").parse(body):
         if token.type == "tr_open" and token.map:
             row, _ = token.map
             lines[row] = re.sub(_CODE_OR_FORMULA, _without_bars, lines[row])
     return "\n".join(lines)
+
+
+def as_plain_text(problem: Problem) -> str:
+    """Returns a whole statement, to be read as it is written."""
+    text = read(problem)
+    lines = text.split("\n")
+    for start, end in reversed(_parts_not_typeset(text, problem.statement)):
+        del lines[end]
+        del lines[start]
+    return "\n".join(lines)
+
+
+def _parts_not_typeset(text: str, path: str) -> list[tuple[int, int]]:
+    """Returns the indexes of each pair of lines that mark such a part."""
+    if not path.lower().endswith(".md"):
+        return []
+    parts = []
+    start = None
+    for token in MarkdownIt("commonmark").parse(text):
+        if token.type != "html_block" or not token.map:
+            continue
+        line, _ = token.map
+        mark = token.content.strip()
+        if mark == _NOT_TYPESET_START and start is None:
+            start = line
+        elif mark == _NOT_TYPESET_END and start is not None:
+            parts.append((start, line))
+            start = None
+        elif mark in (_NOT_TYPESET_START, _NOT_TYPESET_END):
+            raise _unpaired_mark(path, line if start is None else start)
+    if start is not None:
+        raise _unpaired_mark(path, start)
+    return parts
+
+
+def _unpaired_mark(path: str, line: int) -> UsageError:
+    return UsageError(
+        f"{files.display_path(path)}:{line + 1}: {_NOT_TYPESET_START} and "
+        f"{_NOT_TYPESET_END} must come in pairs, each on a line of its own"
+    )
 
 
 def _without_bars(span: re.Match[str]) -> str:

@@ -10,7 +10,7 @@ from pypdf import PdfReader
 
 from harness.model.problem import PackageOrigin, Problem
 from harness.statements import source
-from tests.support import DOUBLER, judge, snapshot, workspace, write
+from tests.support import DOUBLER, ROOT, judge, snapshot, workspace, write
 
 PIXEL = b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg=="
@@ -23,6 +23,10 @@ Text <script>alert(1)</script> #panic("x") `--flag` a-?b [link](javascript:alert
 <img src="pixel.png" onerror="alert(3)" width="40%">
 
 {{nextsample}}
+
+<!-- not typeset -->
+## hidden-copy
+<!-- end not typeset -->
 
 | Group | Bound | Last |
 |---|---|---|
@@ -186,14 +190,52 @@ def test_every_part_that_would_be_lost_is_named_and_nothing_is_written():
         (b"caf\xe9 noir", "--html", "save it as UTF-8"),
         ("x" * 5001, "--pdf", "over 5,000 characters with no space"),
         ("\U00016ad0", "--pdf", "no font on this machine has \U00016ad0"),
+        (
+            "a\n\n<!-- not typeset -->\nb",
+            "--html",
+            "statement.md:3: <!-- not typeset --> and",
+        ),
     ],
-    ids=["formula", "encoding", "word", "font"],
+    ids=["formula", "encoding", "word", "font", "mark"],
 )
 def test_what_a_writer_cannot_show_is_refused(text, option, said):
     write(workspace(), {"testdata/p/statement.md": text})
     outcome = judge("statement", "p", option, "page")
     assert (outcome.status, said in outcome.prose) == (2, True), outcome.err
     assert not Path("page").exists()
+
+
+@pytest.mark.parametrize(
+    ("problem", "limits", "sample"),
+    [
+        ("colorgraph", "1 second, 128 MB", "0 1 1 / 1 0 0"),
+        ("fix_the_matrix", "2 seconds, 256 MB", ""),
+        ("tile_game", "1 second, 256 MB", "BB / WW"),
+    ],
+)
+def test_a_bundled_statement_repeats_its_limits_and_samples_only_as_text(
+    problem, limits, sample
+):
+    path = str(ROOT / "testdata" / problem / "statement.md")
+    loaded = Problem("p", "p", PackageOrigin(""), None, None, None, statement=path)
+    shown = judge("show", problem).out
+    typeset = source.markdown_body(loaded)
+    assert "<!--" not in shown + typeset
+    for copy in filter(None, (limits, sample)):
+        assert (copy in shown, copy in typeset) == (True, False)
+
+
+def test_a_word_is_too_long_however_it_is_put_together():
+    texts = {
+        "spaces/statement/problem.md": "xxxxxxxxx\N{NO-BREAK SPACE}" * 501,
+        "macros/statement/problem.tex": r"\newcommand{\ten}{xxxxxxxxxx}"
+        + r"\ten " * 501,
+    }
+    for name in ("spaces", "macros"):
+        write(name, {"problem.yaml": "", "data/secret/1.in": "1"})
+    write(".", texts)
+    outcome = judge("statement", "./spaces", "./macros", "--pdf", "b.pdf")
+    assert outcome.prose.count("over 5,000 characters with no space") == 2
 
 
 def test_a_page_does_not_replace_an_image():

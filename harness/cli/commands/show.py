@@ -76,7 +76,7 @@ def _print_statement(console: Console, problem: Problem) -> None:
     if path.lower().endswith(".pdf"):
         console.line(f"The statement is a PDF: {files.display_path(path)}")
     else:
-        console.line(source.read(problem).rstrip("\n"))
+        console.line(source.as_plain_text(problem).rstrip("\n"))
 
 
 def _select_cases(problem: Problem, options: Options, name: str | None) -> list[Case]:
