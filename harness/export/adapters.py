@@ -22,12 +22,20 @@ from harness.model.task_types import JuryProgram
 
 _FOLDER_ABOVE_HARNESS = os.path.dirname(os.path.dirname(KIT))
 _SIZES = {"memory_mb": "2048", "stack_mb": "256", "stack_kb": "7000"}
+_TYPE_CHECKING_BLOCK = r"(?m)^if TYPE_CHECKING:\n(?: .*\n)+"
 # A judge may run a link to the script, and the built files then lie beside the link.
 _LIBRARY_FINDER = b'''\
 """Stands for the modules of harness.zip, which the build script unpacks."""
 
 import os
 import sys
+
+# Those modules need these. A judge that forks its Python finds them here, and loads
+# them once for all cases.
+import json
+import subprocess
+import typing
+import urllib.parse
 
 _built = os.path.dirname(os.path.abspath(sys.argv[0])) + "/built"
 if sys.version_info < (3, 11):  # the build script has found a newer one
@@ -156,7 +164,7 @@ def _modules_imported_by(script: str) -> dict[str, bytes]:
 
 def _harness_imports(text: str) -> Iterator[str]:
     """Yields harness, harness/model and harness/model/facts for the last of those."""
-    for _, names in scan.python_modules(text):
+    for _, names in scan.python_modules(re.sub(_TYPE_CHECKING_BLOCK, "", text)):
         if names[0] == "harness":
             for depth in range(1, len(names) + 1):
                 yield "/".join(names[:depth])

@@ -86,7 +86,9 @@ def require_working_without_fifos(
     if not uses_fifos(runs.problem.task_type):
         return
     package = load_package(package_folder, session.store)
-    jury_time_s = package.limits.wall_s + _EXTRA_JURY_TIME_S
+    jury_time_s = min(
+        package.limits.wall_s + _EXTRA_JURY_TIME_S, runs.problem.limits.jury_time_s
+    )
     package = package._replace(limits=package.limits._replace(jury_time_s=jury_time_s))
 
     passed_before = {

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from harness import files
 from harness.authoring.testing_tool import module_path
 from harness.build import scan
+from harness.build.command import host_program, runs_as_it_is
 from harness.build.plan import BuildPlan, make_plan
 from harness.build.read_policy import ReadPolicy
 from harness.build.recipe import ENTRY, SOURCES
@@ -16,7 +18,7 @@ from harness.build.snapshot import KIT, contents, with_helpers
 from harness.export.entries import Entry, NotExportable, safe_name
 from harness.judging.session import Session
 from harness.model.programs import Source, Strings
-from harness.text import with_constants
+from harness.text import decode, with_constants
 
 SHIPPED = os.path.join(os.path.dirname(__file__), "shipped")
 KIT_COPY = "harness_kit.py"
@@ -89,8 +91,10 @@ def pack(session: Session, source: Source) -> PackedProgram:
             f"{name} goes along as an executable without its source, "
             "so it may not run elsewhere"
         )
-        executable = {name: files.read(source.path)}
-        return PackedProgram(name, files=executable, run=(f"{SOURCES}/{name}",))
+        return _pack_executable(source)
+    if not scan.is_python(name) and runs_as_it_is(source, session.config.languages):
+        _require_self_contained(session, source)
+        return _pack_executable(source)
 
     plan = make_plan(source, session.config.languages, ReadPolicy(for_jury=True))
     if plan.outside:
@@ -100,6 +104,30 @@ def pack(session: Session, source: Source) -> PackedProgram:
     if plan.recipe.run[0] == os.path.abspath(sys.executable):
         return _pack_python(source, plan)
     return _pack_other_language(source, plan)
+
+
+def _pack_executable(source: Source) -> PackedProgram:
+    name = os.path.basename(source.path)
+    executable = {name: files.read(source.path)}
+    return PackedProgram(name, files=executable, run=(f"{SOURCES}/{name}",))
+
+
+def _require_self_contained(session: Session, script: Source) -> None:
+    """A script with a #! line goes along alone, so it may need no other file."""
+    policy = ReadPolicy(for_jury=True)
+    program = host_program((script.path,), session.config.languages, policy)
+    # It may join the name of a neighbour to its own folder in any way.
+    words = set(re.findall(r"[\w.+-]+", decode(files.read(script.path))))
+    neighbours = files.listing(os.path.dirname(script.path))
+    used = [path for path in neighbours if os.path.basename(path) in words]
+    used += [stamp.path for stamp in program.live_files]
+    for path in used:
+        if os.path.realpath(path) != os.path.realpath(script.path):
+            raise NotExportable(
+                f"the script {os.path.basename(script.path)} names "
+                f"{files.display_path(path)}; put both in a folder, "
+                "with the script named run"
+            )
 
 
 def _pack_python(source: Source, plan: BuildPlan) -> PackedProgram:

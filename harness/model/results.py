@@ -1,13 +1,16 @@
 """What the judge concluded, from one case up to a whole command."""
 
 from enum import StrEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from harness.model.facts import Transcript
-from harness.model.problem import Problem, Submission
 from harness.model.programs import Strings
-from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
+
+# An exported adapter imports this module on every case, and has no use for these.
+if TYPE_CHECKING:
+    from harness.model.problem import Problem, Submission
+    from harness.model.test_set import CaseRef
 
 ROUNDING = 1e-6  # scores that differ by no more are the same
 
@@ -116,7 +119,7 @@ class CaseResult(NamedTuple):
         return self.jury_handles in (Control.ANSWER, Control.SOLUTION)
 
 
-JudgedCase = tuple[CaseRef, CaseResult]
+JudgedCase = tuple["CaseRef", CaseResult]
 
 
 class GroupScore(NamedTuple):
@@ -132,7 +135,7 @@ class GroupScore(NamedTuple):
 class SubmissionResult(NamedTuple):
     """The result of one submission on one problem."""
 
-    submission: Submission
+    submission: "Submission"
     verdict: Verdict
     message: str
     score: float | None  # None after a judge error, which is never a zero score
@@ -263,7 +266,7 @@ class SubmissionResult(NamedTuple):
 class ProblemResults(NamedTuple):
     """Every submission's result on one problem."""
 
-    problem: Problem
+    problem: "Problem"
     submission_results: tuple[SubmissionResult, ...]
     # The name of each submission that this machine cannot run, and why.
     skipped: tuple[tuple[str, str], ...] = ()

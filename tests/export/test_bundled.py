@@ -18,15 +18,24 @@ EXCERPTS = {
 
 
 def keep_only(problem, contestants, case_name):
-    """Leaves each group with its first case, or with the named one."""
+    """Leaves a sample, another sample for 30 points, and the named case for 70."""
     for path in Path(f"contestant/{problem}").glob("*/*"):
         if path.name not in contestants:
             path.unlink()
     path = Path(f"testdata/{problem}/tests.yaml")
     tests = yaml.safe_load(path.read_text())
-    for group in tests["groups"]:
-        named = [case for case in group["cases"] if case["name"] == case_name]
-        group["cases"] = named or group["cases"][:1]
+    samples = tests["groups"][0]
+    first, second = samples["cases"][:2]
+    tests["groups"] = [
+        samples | {"cases": [first]},
+        samples | {"name": "easy", "points": 30, "cases": [second]},
+        *(
+            group | {"points": 70, "cases": [case]}
+            for group in tests["groups"]
+            for case in group["cases"]
+            if case["name"] == case_name
+        ),
+    ]
     path.write_text(yaml.safe_dump(tests))
 
 
@@ -37,7 +46,7 @@ def test_contestants_keep_their_verdicts_and_scores(bundle, problem):
     earned = kept(problem)
     assert earned[Path(right).stem] == ("AC", 100)
     verdict, score = earned[Path(wrong).stem]
-    assert verdict != "AC" and 0 < score < 100
+    assert verdict != "AC" and score == 30
 
     case = next(Path("outlega/data").glob("**/1-*.in"))
     validator = built_from_links(Path("outlega/input_validators/validator"))

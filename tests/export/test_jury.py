@@ -1,6 +1,7 @@
 """Jury programs of every convention, and every shape of task, in an exported package."""
 
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import chdir
@@ -10,6 +11,7 @@ import pytest
 
 from tests.support import ADDER, judge, needs, workspace, write
 from tests.support.exports import (
+    SHELL,
     VERSIONS,
     built_from_links,
     contestants,
@@ -19,44 +21,61 @@ from tests.support.exports import (
 )
 from tests.support.loading import loaded
 
+PYPY = shutil.which("pypy3")  # before pyenv leaves PATH
+
 # It rules as the output tells it to.
-TESTLIB = """
-import sys
-status, _, said = open(sys.argv[2]).read().partition(" ")
-print(said, file=sys.stderr)
-sys.exit(int(status) if sys.argv[4:] == ["two words"] else 3)
+TESTLIB = """#!/bin/sh
+read status said < "$2"
+echo "$said" >&2
+[ $# = 4 ] && [ "$4" = "two words" ] || exit 3
+exit $status
 """
+SHELL_ADDER = SHELL + "read a b\necho $((a + b))\n"
+
+
+def prints(text):
+    return f"{SHELL}echo '{text}'\n"
 
 
 def test_a_testlib_checker():
     texts = contestants(
-        accepted__right="print('0 ok')",
-        partially_accepted__points="print('7 points 8.5')",
-        partially_accepted__percent="print('80 partially correct (80) so so')",
-        wrong_answer__format="print('2 wrong output format no number')",
+        accepted__right=prints("0 ok"),
+        partially_accepted__points=prints("7 points 8.5"),
+        partially_accepted__percent=prints("80 partially correct (80) so so"),
+        wrong_answer__format=prints("2 wrong output format no number"),
     )
-    settings = "checker: {program: check.py, convention: testlib, full_points: 10, args: [two words]}"
-    workspace(settings, check_py=TESTLIB, **texts)
+    settings = "checker: {program: check, convention: testlib, full_points: 10, args: [two words]}"
+    workspace(settings, check=TESTLIB, **texts)
     assert kept("p") == {
         "right": ("AC", 100),
         "points": ("AC", 85),
         "percent": ("AC", 40),
         "format": ("WA", 0),
     }
+    beyond_the_jury = {
+        "fails.sh": prints("3 FAIL the answer is wrong"),
+        "crashes.sh": prints("127"),
+        "high.sh": prints("7 points 11"),
+    }
     write(
-        ".",
-        {
-            "fails.py": "print('3 FAIL the answer is wrong')",
-            "crashes.py": "print('x')",
-            "high.py": "print('7 points 11')",
-        },
+        ".", beyond_the_jury | {"format.sh": prints("2 wrong output format no number")}
     )
     for package in ("./outlega", "./out2025"):
-        results = judge(
-            "check", package, "fails.py", "crashes.py", "high.py"
-        ).by_solution
-        assert [result["verdict"] for result in results.values()] == ["JE"] * 3
-    assert "no number" in judge("run", "./outlega", "--solution", "format.py").message
+        results = judge("check", package, *beyond_the_jury, "format.sh").by_solution
+        assert [results[name]["verdict"] for name in beyond_the_jury] == ["JE"] * 3
+        assert "no number" in results["format.sh"]["message"]
+
+
+def test_a_script_that_uses_another_file_is_refused_until_both_are_in_a_folder():
+    script = SHELL + 'exec sh "$(dirname "$0")/compare.sh" "$@"'
+    compare = 'cmp -s - "$2" && exit 42\nexit 43'
+    texts = contestants(accepted__right=SHELL_ADDER, wrong_answer__off=prints(4))
+    settings = "checker: {{program: {}, convention: kattis}}"
+    write(".", {"jury/run": script, "jury/compare.sh": compare})
+    workspace(settings.format("jury/run"), **texts)
+    assert "the script run names jury/compare.sh" in refusal("p", "legacy")
+    workspace(settings.format("jury"))
+    assert kept("p", ["legacy"]) == {"right": ("AC", 100), "off": ("WA", 0)}
 
 
 @needs("gcc")
@@ -69,9 +88,9 @@ def test_a_cms_checker_is_built_with_its_header():
     int share(char *p) { int n = 0; fscanf(fopen(p, "r"), "%d", &n); printf("%f", n / 4.); return 0; }
     """
     texts = contestants(
-        accepted__right="print(4)",
-        partially_accepted__some="print(1)",
-        wrong_answer__no="print(0)",
+        accepted__right=prints(4),
+        partially_accepted__some=prints(1),
+        wrong_answer__no=prints(0),
     )
     write(
         workspace("checker: {program: jury/check.c, convention: cms}", **texts),
@@ -85,7 +104,7 @@ def test_the_comparison_by_lines_needs_nothing_of_ours():
     workspace(
         "compare: [white_diff]",
         tests,
-        **contestants(accepted__a="print(1, ' 2')", wrong_answer__b="print('1\\n2')"),
+        **contestants(accepted__a=prints("1  2"), wrong_answer__b=prints("1\n2")),
     )
     assert kept("p") == {"a": ("AC", 100), "b": ("WA", 0)}
     answer = next(Path("out2025/data").rglob("*.ans"))
@@ -99,7 +118,7 @@ def test_the_comparison_by_lines_needs_nothing_of_ours():
 def test_an_adapter_finds_a_newer_python_where_python3_is_pypy(monkeypatch):
     workspace("compare: [white_diff]")
     folder = exported("p", "2025-09")
-    pythons = {"python3": "pypy3", "python3.11": sys.executable}
+    pythons = {"python3": PYPY, "python3.11": sys.executable}
     write(
         "first",
         {name: f'#!/bin/sh\nexec {python} "$@"' for name, python in pythons.items()},
@@ -121,7 +140,7 @@ def test_a_testlib_validator_gets_its_groups_arguments():
         "validator: {program: valid.py, convention: testlib}",
         tests,
         valid_py=validator,
-        **contestants(accepted__a="print(1)"),
+        **contestants(accepted__a=prints(1)),
     )
     for version in VERSIONS:
         folder = exported("p", version)
@@ -153,10 +172,10 @@ TALKS = "interactor: {program: talk.py, convention: testlib}, checker: {program:
 
 def test_a_checker_after_an_interactor():
     texts = contestants(
-        accepted__to_the_end="import sys\nprint(sum(map(int, sys.stdin.read().split())))",
-        wrong_answer__by_interactor="print('x')",
-        wrong_answer__by_checker="print(4)",
-        run_time_error__crash="1 / 0",
+        accepted__to_the_end=SHELL + "set -- $(cat)\necho $(($1 + $2))",
+        wrong_answer__by_interactor=prints("x"),
+        wrong_answer__by_checker=prints(4),
+        run_time_error__crash=SHELL + "exit 1",
     )
     workspace(TALKS, talk_py=INTERACTOR, check_py=SAME, **texts)
     assert [verdict for verdict, _ in kept("p").values()] == ["AC", "WA", "WA", "RE"]
@@ -170,14 +189,17 @@ if os.environ["JUDGE_PASS"] == "1" and output[0] == "hint":
 else:
     sys.exit(given != ["1", "2"] or output != answer)
 """
-TWICE = "a, b = input().split()\nprint({} if a == 'second' else f'hint {{int(a) + int(b)}}')"
+TWICE = """#!/bin/sh
+read a b
+if [ $a = second ]; then echo {}; else echo hint $((a + b)); fi
+"""
 
 
 def test_run_twice_is_multi_pass():
     texts = contestants(
-        accepted__right=TWICE.format("b"),
+        accepted__right=TWICE.format("$b"),
         wrong_answer__late=TWICE.format(0),
-        wrong_answer__early="print(4)",
+        wrong_answer__early=prints(4),
     )
     workspace(
         "checker: {program: check.py, convention: testlib}, runs: 2",
@@ -197,8 +219,8 @@ def test_run_twice_is_multi_pass():
 @pytest.mark.parametrize("second_run", ["interactive", "batch"])
 def test_run_twice_with_an_interactor(second_run):
     texts = contestants(
-        accepted__right=ADDER,
-        wrong_answer__doubles="print(sum(map(int, input().split())) + 1)",
+        accepted__right=SHELL + "read a b\necho $((a + ${b:-0}))",
+        wrong_answer__doubles=SHELL + "read a b\necho $((a + ${b:-0} + 1))",
     )
     workspace(
         f"{TALKS}, runs: 2, second_run: {second_run}",
@@ -222,14 +244,18 @@ BY_NAME = (
 
 @pytest.mark.parametrize(
     ("streams", "start", "versions"),
-    [("standard", "", VERSIONS), ("fifos", BY_NAME, VERSIONS[1:])],
+    [
+        ("standard", SHELL, VERSIONS),
+        ("fifos", SHELL + 'exec < "$1" > "$2"\n', VERSIONS[1:]),
+    ],
+    ids=["standard", "fifos"],
 )
 def test_a_manager_of_one_process_is_an_interactor(streams, start, versions):
     texts = contestants(
-        accepted__right=start + ADDER,
-        partially_accepted__half=start + "input()\nprint(5)",
-        wrong_answer__silent=start + "input()",
-        run_time_error__crash=start + "input()\n1 / 0",
+        accepted__right=start + "read a b c d\necho $((a + b + c + d))",
+        partially_accepted__half=start + "read line\necho 5",
+        wrong_answer__silent=start + "read line",
+        run_time_error__crash=start + "read line\nexit 1",
     )
     workspace(
         f"manager: {{program: manager.py, streams: {streams}}}",
@@ -259,7 +285,7 @@ else:
 
 def test_a_crash_stays_a_crash_and_a_managers_own_fault_stays_the_jurys():
     texts = contestants(
-        accepted__right=ADDER, run_time_error__crash="input()\nraise SystemExit(1)"
+        accepted__right=SHELL_ADDER, run_time_error__crash=SHELL + "read line\nexit 1"
     )
     workspace(
         "manager: {program: manager.py, streams: standard}",
@@ -286,11 +312,11 @@ def test_fifos_that_the_standard_streams_cannot_stand_for_are_refused(
     manager, solution
 ):
     workspace(
-        "manager: manager.py, limits: {time: 0.2}",
+        "manager: manager.py, limits: {time: 0.2, jury_time: 0.5}",
         manager_py=manager,
         **contestants(accepted__right=solution),
     )
-    assert judge("run", "p").status == 0
+    # The refusal comes only after the solution has been accepted as it stands.
     assert "with those accepted/right.py gets" in refusal("p", "2025-09")
 
 

@@ -19,7 +19,7 @@ from harness.model.test_set import CaseRef, Group, LegacyGrading, Points
 from harness.model.verdict import Verdict
 from harness.rules.scoring import score_groups
 from tests.support import judge, workspace, write
-from tests.support.exports import contestants, exported, kept, refusal
+from tests.support.exports import SHELL, contestants, exported, kept, refusal
 
 # An output is the share that it earns, and 0 is a wrong answer.
 CHECKER = """
@@ -29,11 +29,17 @@ if 0 < share < 1:
     open(sys.argv[3] + "{file}", "w").write(str(share * {full}))
 sys.exit(42 if share else 43)
 """
-BY_SHARE = CHECKER.format(file="score_multiplier.txt", full=1)
+BY_SHARE = """#!/bin/sh
+read share
+[ $share = 0 ] && exit 43
+[ $share = 1 ] || echo $share > "$3/score_multiplier.txt"
+exit 42
+"""
 
 
 def solution(**shares):
-    return f"print({shares}.get(input(), 1))\n"
+    branches = "".join(f"{name}) echo {share};; " for name, share in shares.items())
+    return f"{SHELL}read name\ncase $name in {branches}*) echo 1;; esac\n"
 
 
 def cases(names):
@@ -54,7 +60,7 @@ def test_a_failure_takes_only_its_own_points():
         accepted__right=solution(),
         wrong_answer__first=solution(s=0, a=0),
         wrong_answer__nothing=solution(a=0, c=0, d=0, e=0),
-        run_time_error__crash="assert input() != 'c'\nprint(1)",
+        run_time_error__crash=SHELL + "read name\n[ $name != c ] && echo 1",
     )
     workspace("", GROUPS, **texts)
     assert kept("p") == {
@@ -75,15 +81,15 @@ def test_partial_scores_are_kept_and_contestants_are_held_to_them():
         partially_accepted__most=solution(**dict.fromkeys("sfabcde", 0.85)),
         partially_accepted__mixed=solution(a=0.5, b=0.25, c=0, d=0.5),
     )
-    workspace("checker: check.py", GROUPS, check_py=BY_SHARE, **texts)
+    workspace("checker: check", GROUPS, check=BY_SHARE, **texts)
     assert kept("p") == {
         "most": ("AC", 85),
         "mixed": ("WA", 39.875),
     }
-    write(".", {"out2025/submissions/partially_accepted/most.py": solution(a=0.85)})
+    write(".", {"out2025/submissions/partially_accepted/most.sh": solution(a=0.85)})
     assert (
         "expected a score of 85"
-        in judge("run", "./out2025", "--solution", "most.py").prose
+        in judge("run", "./out2025", "--solution", "most.sh").prose
     )
 
 
@@ -121,7 +127,7 @@ def test_included_and_needed_groups():
         partially_accepted__needed=solution(a=0),
         partially_accepted__shared=solution(c=0.5),
     )
-    workspace("checker: check.py", tests, check_py=BY_SHARE, **texts)
+    workspace("checker: check", tests, check=BY_SHARE, **texts)
     scores = {name: score for name, (_, score) in kept("p").items()}
     assert scores == {"sample": 50, "needed": 60, "shared": 67.5}
     for package in ("outlega", "out2025"):
@@ -151,7 +157,7 @@ def test_included_and_needed_groups():
 
 def package(settings, folders, submissions, **more):
     files = {"problem.yaml": settings, ".timelimit": "1", **more}
-    files |= {f"submissions/{name}.py": text for name, text in submissions.items()}
+    files |= {f"submissions/{name}.sh": text for name, text in submissions.items()}
     for path, names in folders.items():
         files |= {f"data/{path}/{name}.in": f"{name}\n" for name in names}
         files |= {f"data/{path}/{name}.ans": "1\n" for name in names}

@@ -18,11 +18,17 @@ from harness.model.verdict import Verdict
 from tests.support import judge
 
 VERSIONS = ("legacy", "2025-09")
+# A shell starts in a tenth of Python's time, and each program here runs on three problems.
+SHELL = "#!/bin/sh\n"
 
 
 def contestants(**texts):
     """Arguments for `workspace`. A double underscore in a name is a slash."""
-    return {f"contestant__p__{name}_py": text for name, text in texts.items()}
+    files = {}
+    for name, text in texts.items():
+        extension = "sh" if text.startswith(SHELL) else "py"
+        files[f"contestant__p__{name}.{extension}"] = text
+    return files
 
 
 def exported(problem, version="legacy", folder=None):
