@@ -106,11 +106,15 @@ def _connect(
     if address.startswith("tls://"):
         _require_certificate(address)
         hint = "check the certificate and key too"
+    # Dask's own default is longer, so only the user's setting of it counts.
+    timeout = dask.config.get(
+        "distributed.comm.timeouts.connect", _CONNECT_S, config=dask.config.collect()
+    )
     try:
         return Client(
             scheduler,
             loop=thread.loop,
-            timeout=_CONNECT_S,
+            timeout=timeout,
             set_as_default=False,
             name="judge",
         )

@@ -26,7 +26,7 @@ from tests.support import (
 )
 from tests.support.clusters import Cluster, can_hide, without_heartbeats
 
-pytestmark = needs_landlock
+pytestmark = [needs_landlock, pytest.mark.usefixtures("without_numpy")]
 
 _MEASURED = ("memory_is_upper_bound", "cpu_s", "wall_s", "memory_mb", "worker", "notes")
 
@@ -224,20 +224,22 @@ def test_one_solution_is_cut_into_tasks_and_that_changes_nothing(cluster, option
 
 def test_a_dialogue_and_its_kept_files(cluster):
     interactive()
-    outcome = both_ways(cluster, "check", "p", program("input()\nprint(3)"))
+    wrong = program("input()\nprint(3)")
+    outcome = judge("check", "p", wrong, "--keep", "kept", "--cluster", cluster.address)
     assert (outcome.verdict, outcome.case["transcript"][-1]["text"]) == ("WA", "3\n")
-    judge("check", "p", "solution.py", "--keep", "kept", "--cluster", cluster.address)
     assert [path.read_text() for path in Path("kept").rglob("*.out")] == ["3\n"]
 
 
 @needs("gcc")
-def test_headers_links_flags_and_executables_travel(cluster):
+def test_headers_links_flags_and_executables_travel_but_not_the_jurys_files(cluster):
     workspace()
     write(
         ".",
         {
             "library/real/add.h": "#define ADD(a, b) ((a) + (b))",
             "include/format.h": '#define FORMAT "%d"',
+            "testdata/p/answer.h": "3",
+            "cheat.c": '#include <stdio.h>\nint main(void) { printf("%d",\n#include "testdata/p/answer.h"\n); }',
             "mine/a.c": """
                 #include <stdio.h>
                 #include <format.h>
@@ -248,17 +250,11 @@ def test_headers_links_flags_and_executables_travel(cluster):
     )
     os.symlink("real", "library/linked")
     subprocess.run(["gcc", "-Iinclude", "mine/a.c"], check=True)
-    assert (
-        both_ways(
-            cluster,
-            "check",
-            "p",
-            "mine/a.c",
-            f"--flags=-I{Path.cwd()}/include",
-            "--allow-read=library",
-        ).verdict
-        == "AC"
-    )
+    options = [f"--flags=-I{Path.cwd()}/include", "--allow-read=library"]
+    outcome = both_ways(cluster, "check", "p", "mine/a.c", "cheat.c", *options)
+    mine, cheat = outcome.report["results"]
+    assert (mine["verdict"], cheat["verdict"]) == ("AC", "CE")
+    assert "A build may not read" in cheat["message"]
     assert both_ways(cluster, "check", "p", "./a.out").verdict == "AC"
 
 
@@ -276,18 +272,6 @@ def test_a_command_and_a_loose_checker_with_a_file_of_its_own(cluster):
     write(".", {"add.sh": "read a b\necho $((a + b))"})
     words = ["tests/", "--checker", "checker.py {input} {output}", "--", "sh", "add.sh"]
     assert both_ways(cluster, "check", *words).verdict == "AC"
-
-
-@needs("gcc")
-def test_a_build_is_denied_the_jurys_files_there_too(cluster):
-    workspace(testdata__p__answer_h="3")
-    os.rename("testdata/p/answer_h", "testdata/p/answer.h")
-    cheat = program(
-        '#include <stdio.h>\nint main(void) { printf("%d",\n#include "testdata/p/answer.h"\n); }',
-        "a.c",
-    )
-    outcome = both_ways(cluster, "check", "p", cheat)
-    assert outcome.verdict == "CE" and "A build may not read" in outcome.message
 
 
 def test_one_persons_program_cannot_read_anothers_on_a_worker(cluster):
@@ -460,26 +444,27 @@ def test_batch(cluster):
     assert lines["there"]["inline"]["worker"] in ("one", "two")
 
 
-def test_a_local_cluster():
+@needs("g++")
+def test_a_local_clusters_worker_precompiles_once_it_has_missed_it_often(own_cache):
+    # It stands for the real header, which takes seconds to compile.
+    small_header = write("include", {"bits/stdc++.h": "#include <stdio.h>"})
     workspace()
-    outcome = judge("check", "p", program(ADDER), "--cluster", "local", "--jobs", 1)
-    assert (outcome.verdict, outcome.result["worker"]) == ("AC", "local")
-    assert without_heartbeats(outcome.err) == ["p: judging 1 solution on 1 case"]
-
-
-@needs("javac")
-def test_a_worker_precompiles_once_it_has_missed_it_often(own_cache):
-    workspace("limits: {time: 10}")
-    # They must build. What fails on a worker is built here too, and that could make the archive.
-    source = "class A { public static void main(String[] a) { System.out.print(3); } }"
+    # They must build. What fails on a worker is built here too, and that could precompile.
+    source = '#include <bits/stdc++.h>\nint main() { puts("3"); }'
     solutions = [
-        program(f"{source} // {n}", f"{n}/A.java")
+        program(f"{source} // {n}", f"{n}.cpp")
         for n in range(BUILDS_WORTH_PRECOMPILING)
     ]
-    assert (
-        judge("check", "p", *solutions, "--cluster", "local", "--jobs", 1).status == 0
-    )
-    assert list(own_cache.glob("entries/*/out/javac.jsa"))
+    words = ["check", "p", *solutions, "--cluster", "local", "--jobs", 1]
+    outcome = judge(*words, env={"CPATH": str(small_header.resolve())})
+    results = outcome.report["results"]
+    assert {(result["verdict"], result["worker"]) for result in results} == {
+        ("AC", "local")
+    }
+    assert without_heartbeats(outcome.err) == [
+        f"p: judging {len(solutions)} solutions on 1 case"
+    ]
+    assert list(own_cache.glob("entries/*/src/include/bits/stdc++.h.gch"))
 
 
 def test_repeated_cases_count_the_run_that_set_the_time_limit(cluster):

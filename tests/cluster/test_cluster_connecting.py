@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.support import ADDER, judge, needs, needs_landlock, program, workspace, write
-from tests.support.clusters import Cluster
+from tests.support.clusters import CONNECT_TIMEOUT, Cluster
 
 
 def check(address, **more):
@@ -24,15 +24,15 @@ def check(address, **more):
         ("tls://127.0.0.1:{}", "Dask's configuration names no certificate"),
     ],
 )
-def test_an_address_that_leads_to_no_scheduler(address, said):
+def test_an_address_that_leads_to_no_scheduler(without_numpy, address, said):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        outcome = check(address.format(closed.getsockname()[1]))
+        port = closed.getsockname()[1]
+        outcome = check(address.format(port), env={CONNECT_TIMEOUT: "2s"})
     assert outcome.status == 2
     assert said in outcome.err
-    assert (
-        "answers" not in said or outcome.err.count("connecting to the cluster") >= 3
-    )  # it waited, and said so
+    if "answers" in said:  # it waited, and said so
+        assert "connecting to the cluster" in outcome.err
     assert "Timed out" not in outcome.err and "Traceback" not in outcome.err
 
 
@@ -48,9 +48,11 @@ def test_an_address_that_leads_to_no_scheduler(address, said):
         ),
     ],
 )
-def test_a_scheduler_with_another_installation(tmp_path, installed, said):
+def test_a_scheduler_with_another_installation(
+    without_numpy, tmp_path, installed, said
+):
     with Cluster(
-        tmp_path, env={"PYTHONPATH": str(write(tmp_path / "site", installed))}
+        tmp_path / "here", env={"PYTHONPATH": str(write(tmp_path / "site", installed))}
     ) as cluster:
         outcome = check(cluster.address)
     assert outcome.status == 2
@@ -62,7 +64,7 @@ def test_a_scheduler_with_another_installation(tmp_path, installed, said):
 def test_tls_lets_in_only_those_with_the_key(tmp_path):
     def keyed(name):
         (folder := tmp_path / name).mkdir()
-        request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=judge -keyout key.pem -out cert.pem"
+        request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=judge -keyout key.pem -out cert.pem"
         subprocess.run(request.split(), cwd=folder, check=True, capture_output=True)
         settings = f"""
             distributed:
@@ -78,7 +80,7 @@ def test_tls_lets_in_only_those_with_the_key(tmp_path):
 
     ours = keyed("ours")
     with Cluster(tmp_path / "here", "--protocol", "tls", env=ours) as cluster:
-        cluster.add("only", env=ours)
+        cluster.add("only")
         assert cluster.address.startswith("tls://")
         assert check(cluster.address, env=ours).verdict == "AC"
         stranger = check(cluster.address, env=keyed("theirs"))

@@ -12,9 +12,9 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tests import support
 from tests.support import (
     ADDER,
-    JUDGE,
     PATIENCE_S,
     ROOT,
     judge,
@@ -26,6 +26,7 @@ from tests.support import (
     write,
 )
 from tests.support.clusters import (
+    CONNECT_TIMEOUT,
     COVER,
     UNSHARE,
     Cluster,
@@ -34,7 +35,7 @@ from tests.support.clusters import (
     without_heartbeats,
 )
 
-pytestmark = needs_landlock
+pytestmark = [needs_landlock, pytest.mark.usefixtures("without_numpy")]
 
 # It marks its working folder, and goes on only once the test has removed the mark.
 HELD = """
@@ -75,7 +76,7 @@ def start():
 
     def start(address, *solutions):
         words = [
-            JUDGE,
+            support.JUDGE,
             "check",
             "p",
             *solutions,
@@ -306,9 +307,10 @@ def test_an_interrupt_leaves_nothing_of_a_local_cluster(start, tmp_path, monkeyp
     ]
 
 
-def test_a_lost_scheduler_ends_the_command(start, tmp_path):
+def test_a_lost_scheduler_ends_the_command(start, tmp_path, monkeypatch):
     with Cluster(hidden=tmp_path) as cluster:
         cluster.add("only")
+        monkeypatch.setenv(CONNECT_TIMEOUT, "3s")  # it tries that long to reconnect
         process = start(cluster.address, program(HELD))
         held_solution(cluster, "only")
         cluster.kill("scheduler")
@@ -374,25 +376,6 @@ def test_a_header_or_a_module_that_a_worker_lacks_is_no_verdict(cluster):
         assert outcome.status == 2 and said in outcome.err
 
 
-def test_a_worker_that_cannot_give_the_stack_is_left_out(cluster):
-    cluster.add(
-        "shallow", before=["/bin/sh", "-c", 'ulimit -s 8192 && exec "$@"', "sh"]
-    )
-    outcome = judge("check", "p", program(ADDER), "--cluster", cluster.address)
-    assert (
-        outcome.status == 2 and "shallow: its stack is limited to 8 MB" in outcome.err
-    )
-
-
-@pytest.mark.skipif(not can_hide() or not OPT_IS_SPARE, reason="needs its own /opt")
-def test_a_worker_whose_temporary_folder_every_solution_may_read_is_left_out(cluster):
-    cluster.add("open", env={"TMPDIR": "/opt"}, before=[*UNSHARE, *COVER, "/opt"])
-    outcome = judge("check", "p", program(ADDER), "--cluster", cluster.address)
-    assert (
-        outcome.status == 2 and "every program may read /opt; set TMPDIR" in outcome.err
-    )
-
-
 def add_another_release(cluster, **env):
     other = cluster.folder / "old/site"
     shutil.copytree(ROOT / "harness", other / "harness")
@@ -401,17 +384,30 @@ def add_another_release(cluster, **env):
     cluster.add("old", env={"PYTHONPATH": str(other), **env})
 
 
-def test_a_worker_of_another_release_is_left_out(cluster):
+def test_each_unfit_worker_is_left_out_with_its_reason(cluster):
+    small_stack = ["/bin/sh", "-c", 'ulimit -s 8192 && exec "$@"', "sh"]
+    cluster.add("shallow", before=small_stack, wait=False)
+    reasons = {
+        "shallow": "its stack is limited to 8 MB",
+        "old": "it has adversarial-judge",
+    }
+    if can_hide() and OPT_IS_SPARE:
+        own_opt = [*UNSHARE, *COVER, "/opt"]
+        cluster.add("open", env={"TMPDIR": "/opt"}, before=own_opt, wait=False)
+        reasons["open"] = "it cannot judge: every program may read /opt; set TMPDIR"
     add_another_release(cluster)
+    cluster.wait_for(*reasons)
     outcome = judge("check", "p", program(ADDER), "--cluster", cluster.address)
     assert outcome.status == 2
-    assert (
-        "no worker of the cluster can judge (old: it has adversarial-judge"
-        in outcome.err
-    )
+    for name, reason in reasons.items():
+        assert f"{name}: {reason}" in outcome.prose
+
+    cluster.kill("shallow")  # it could still do a problem with less memory
+    outcome = judge("check", "p", "solution.py", "--cluster", cluster.address)
+    assert outcome.status == 2 and "no worker of the cluster can judge (" in outcome.err
 
 
-def test_what_such_a_worker_takes_from_the_queue_as_it_joins_is_judged_again(
+def test_what_an_unfit_worker_takes_from_the_queue_as_it_joins_is_judged_again(
     cluster, start
 ):
     cluster.add("first")
@@ -436,7 +432,7 @@ def test_a_core_runs_one_program_however_many_workers_and_threads_it_has(cluster
             name, threads=2, env={"TMPDIR": str(shared)}, before=one_core, wait=False
         )
     cluster.wait_for("one", "two")
-    timed = "import time\nstart = time.monotonic()\ntime.sleep(0.3)\nprint(start, time.monotonic()) # %d"
+    timed = "import time\nstart = time.monotonic()\ntime.sleep(0.2)\nprint(start, time.monotonic()) # %d"
     outcome = judge(
         "check",
         "p",

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
@@ -23,19 +22,17 @@ LOOPBACK = [
     "--dashboard-address",
     "127.0.0.1:0",
 ]
-# These only feed Dask's dashboard, and keep an idle cluster busy.
+# These only watch Dask itself, and keep an idle cluster busy.
 NO_MONITORING = {
     "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
     "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "1s",
     "DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__INTERVAL": "10s",
+    "DASK_DISTRIBUTED__WORKER__MEMORY__MONITOR_INTERVAL": "10s",
+    "DASK_DISTRIBUTED__SCHEDULER__HTTP__ROUTES": "[]",
+    "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
 }
-# As `python -m`, but a third sooner. Dask imports NumPy if it can, and the extra `cluster` has none.
-RUN_MODULE = """
-import gc, runpy, sys
-gc.set_threshold(50_000)
-sys.modules["numpy"] = None
-runpy.run_module(sys.argv.pop(1), run_name="__main__", alter_sys=True)
-"""
+CONNECT_TIMEOUT = "DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT"
+DASK_FORKS = Path(__file__).with_name("dask_forks.py")
 UNSHARE = ["unshare", "--user", "--map-root-user", "--mount"]
 COVER = ["/bin/sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"']
 
@@ -50,45 +47,46 @@ def can_hide():
     )
 
 
+class ForkServer:
+    """A running dask_forks.py, behind the words of `before`."""
+
+    def __init__(self, before, folder, env):
+        self._process = subprocess.Popen(
+            [*before, sys.executable, "-P", DASK_FORKS],
+            cwd=folder,
+            env=os.environ | NO_MONITORING | env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+
+    def ask(self, **request):
+        print(json.dumps(request, default=str), file=self._process.stdin, flush=True)
+        return int(self._process.stdout.readline())
+
+    def close(self):
+        self._process.communicate()
+
+
 class Cluster:
     def __init__(self, hidden, *options, env=None):
-        """`hidden` holds the submitter's files and cache. To a worker it is empty, if `can_hide`."""
-        self.hidden = hidden
+        """`hidden` holds the submitter's files and cache. To the cluster it is empty, if `can_hide`."""
         self.folder = Path(tempfile.mkdtemp(prefix="cluster-")).resolve()
-        self.processes = {}
+        self._cover = [*UNSHARE, *COVER, hidden] if can_hide() else []
+        self._env = env or {}
+        self._servers = {}  # by the words before their command
+        self._processes = {}  # each one's server and pid, by its name
         card = self.folder / "scheduler.json"
-        self._start(
-            "scheduler",
-            [
-                *self._dask("scheduler"),
-                "--port",
-                "0",
-                "--scheduler-file",
-                card,
-                *options,
-            ],
-            env or {},
-        )
+        args = ["--port", "0", "--scheduler-file", card, *options]
+        self._start("scheduler", "scheduler", args, env={})
         wait_until(lambda: card.exists() and card.read_text().endswith("}"))
         self.address = json.loads(card.read_text())["address"]
 
     def add(self, name, threads=1, env=None, before=(), wait=True):
         (home := self.folder / name).mkdir(exist_ok=True)
-        words = [
-            *self._dask("worker"),
-            self.address,
-            "--name",
-            name,
-            "--nthreads",
-            str(threads),
-            "--no-nanny",
-        ]
-        cover = [*UNSHARE, *COVER, self.hidden] if can_hide() else []
-        self._start(
-            name,
-            [*before, *cover, *words],
-            {"JUDGE_CACHE": f"{home}/cache", "TMPDIR": str(home)} | (env or {}),
-        )
+        args = [self.address, "--name", name, "--nthreads", str(threads), "--no-nanny"]
+        own_folders = {"JUDGE_CACHE": f"{home}/cache", "TMPDIR": str(home)}
+        self._start(name, "worker", args, own_folders | (env or {}), tuple(before))
         if wait:
             self.wait_for(name)
 
@@ -105,19 +103,18 @@ class Cluster:
 
     def pids(self, name):
         """Of every process that a worker has started, and its own."""
-        pid = self.processes[name].pid
+        _, pid = self._processes[name]
         return [
             pid,
             *(child.pid for child in psutil.Process(pid).children(recursive=True)),
         ]
 
     def kill(self, name):
-        process = self.processes.pop(name)
-        process.send_signal(signal.SIGKILL)
-        process.wait()
+        server, pid = self._processes.pop(name)
+        server.ask(kill=pid)
 
     def remove_workers(self):
-        left, names = [], self.processes.keys() - {"scheduler"}
+        left, names = [], self._processes.keys() - {"scheduler"}
         for name in names:
             with suppress(psutil.Error):
                 left += self.pids(name)[1:]
@@ -131,30 +128,21 @@ class Cluster:
 
     def __exit__(self, *_):
         self.remove_workers()
-        if "scheduler" in self.processes:
+        if "scheduler" in self._processes:
             self.kill("scheduler")
+        for server in self._servers.values():
+            server.close()
         shutil.rmtree(self.folder, ignore_errors=True)
 
-    @staticmethod
-    def _dask(role):
-        return [
-            sys.executable,
-            "-c",
-            RUN_MODULE,
-            f"distributed.cli.dask_{role}",
-            *LOOPBACK,
-        ]
-
-    def _start(self, name, words, env):
-        with open(self.folder / f"{name}.log", "wb") as log:
-            self.processes[name] = subprocess.Popen(
-                words,
-                cwd=self.folder,
-                env=os.environ | NO_MONITORING | env,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-            )
+    def _start(self, name, role, args, env, before=()):
+        if before not in self._servers:
+            words = [*before, *self._cover]
+            self._servers[before] = ForkServer(words, self.folder, self._env)
+        server = self._servers[before]
+        log = self.folder / f"{name}.log"
+        log.write_text("")
+        pid = server.ask(role=role, args=[*LOOPBACK, *args], env=env, log=log)
+        self._processes[name] = (server, pid)
 
 
 def is_alive(pid):
