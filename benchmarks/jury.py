@@ -65,14 +65,16 @@ def interactor(bench: Bench) -> None:
     """Two dialogues of a kit interactor with a C solution, exported"""
     for queries in bench.sizes(1000, 100_000, "queries"):
         inputs = [queries, queries - 1]
-        _compare_export(bench, "echo_interactor", inputs, solution="echo")
+        _compare_export(bench, "echo_interactor", inputs, "echo", Target())
 
 
 def secret(bench: Bench) -> None:
     """Ten binary searches against jury.secret, exported"""
     for candidates in bench.sizes(1000, 1_000_000, "candidates"):
         inputs = list(range(candidates - 9, candidates + 1))
-        _compare_export(bench, "secret_interactor", inputs, solution="bisector")
+        # Both judges run our kit, which takes nearly all of the time.
+        target = Target(floor=None)
+        _compare_export(bench, "secret_interactor", inputs, "bisector", target)
 
 
 def manager(bench: Bench) -> None:
@@ -110,7 +112,7 @@ def _build_with_testlib(bench: Bench, name: str) -> str | None:
 
 
 def _compare_export(
-    bench: Bench, interactor: str, inputs: list[int], solution: str
+    bench: Bench, interactor: str, inputs: list[int], solution: str, target: Target
 ) -> None:
     """Times the judges on a package with a kit interactor and a prebuilt solution."""
     name = f"{solution}{inputs[0]}"
@@ -122,4 +124,4 @@ def _compare_export(
     )
     package = bench.export(workspace, workloads.PROBLEM, name, bench.program[solution])
     times = bench.times(bench.judges_on(package, ["problemtools"]))
-    bench.compare(times, Target())
+    bench.compare(times, target)

@@ -7,12 +7,14 @@ from typing import NamedTuple
 class Target(NamedTuple):
     """How many times as fast as a peer we must be, and how many we aim at."""
 
-    floor: float = 2
+    floor: float | None = 2
     aim: float | None = None
     against: str | None = None  # by default, the fastest peer
 
     def describe(self) -> str:
         """Returns the floor and any aim, as text."""
+        if self.floor is None:
+            return "no floor"
         if self.aim is None:
             return f"floor: {self.floor}"
         return f"floor: {self.floor}, aim: {self.aim}"
@@ -65,8 +67,9 @@ def print_summary(comparisons: Sequence[Comparison]) -> None:
         peer = row.fastest_peer
         line = f"{row.workload:34}{row.our_s:7.3f} s  "
         line += f"{peer:20}{row.peer_s[peer]:7.3f} s{row.lead:7.1f}"
-        if row.lead_over(row.target_peer) < row.target.floor:
-            line += f"  below its floor of {row.target.floor}"
+        floor = row.target.floor
+        if floor and row.lead_over(row.target_peer) < floor:
+            line += f"  below its floor of {floor}"
         print(line)
 
     least = min(comparisons, key=lambda row: row.lead)
