@@ -70,16 +70,17 @@ class BuiltTools(NamedTuple):
     instances: tuple[tuple[str, int], ...] = ()  # by a program's key, if it is not 0
 
     def with_own_launchers(self) -> "BuiltTools":
-        """The tools, with a launcher for the reference and one for each validator.
+        """The tools, with a launcher for the generators and one for each other tool.
 
         A launcher builds a new sandbox whenever its program changes. So this pays
         where the same few programs take turns on input after input.
         """
-        instances = {}
-        programs = [program for _, program in self.validators]
+        first = OTHER_HASH_INSTANCE + 1
+        instances = {generator.key: first for generator in self.generators.values()}
+        others = [program for _, program in self.validators]
         if self.reference:
-            programs.append(self.reference)
-        for instance, program in enumerate(programs, OTHER_HASH_INSTANCE + 1):
+            others.append(self.reference)
+        for instance, program in enumerate(others, first + 1):
             instances[program.key] = instance
         return self._replace(instances=tuple(instances.items()))
 

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
@@ -29,6 +30,13 @@ from harness.store.digests import file_digest
 
 _MAX_NOISY_RUNS = 3
 _UNUSABLE_INPUT = (GeneratorFault, InvalidInput, ValidatorCrash, InputTooLong)
+# The warm forks of a worker share one seed for string hashes, and may differ from a new
+# interpreter in other small ways. So one input in so many gets a cold run only.
+_COLD_RUN_INTERVAL = 8
+
+# In a worker, by the key of a solution.
+_inputs_judged: Counter[str] = Counter()
+_unfit_for_warm_forks: set[str] = set()
 
 
 class Attempt(NamedTuple):
@@ -69,11 +77,16 @@ class SolutionTest(NamedTuple):
     metric: Metric | None = None
     record: float = math.inf  # a noisy reading above this is taken again
     needs_dialogue: bool = True  # of a failure, even if that takes a second run
+    # The solution as a warm fork. It may pass an input, but its failures prove nothing.
+    warm_solution: Program | None = None
 
     def on_input(self, worker: Worker, made: MadeInput) -> Attempt:
         """Judges the solution on a valid input."""
         try:
-            attempt = self._judge_despite_noise(worker, made)
+            if self.warm_solution:
+                attempt = self._judge_warm_first(worker, made, self.warm_solution)
+            else:
+                attempt = self._judge_despite_noise(worker, made)
         except JudgeError as error:
             attempt = Attempt(made.source, CaseResult(Verdict.JE, str(error)))
         return self._with_files(attempt, made.files)
@@ -97,6 +110,27 @@ class SolutionTest(NamedTuple):
         if has_answer and not attempt.passed:
             attempt = attempt._replace(answer=files.read(case_files.answer))
         return attempt
+
+    def _judge_warm_first(
+        self, worker: Worker, made: MadeInput, warm_solution: Program
+    ) -> Attempt:
+        """Judges a warm fork, and a new interpreter unless that has passed."""
+        key = warm_solution.key
+        is_cold_turn = _inputs_judged[key] % _COLD_RUN_INTERVAL == 0
+        _inputs_judged[key] += 1
+        if is_cold_turn or key in _unfit_for_warm_forks:
+            return self._judge(worker, made)
+
+        warm_test = self._replace(solution=warm_solution, needs_dialogue=False)
+        warm = warm_test._judge(worker, made)
+        if warm.passed:
+            return warm
+        cold = self._judge(worker, made)
+        if cold.passed:
+            # It needs more than a fork has. Or it fails by chance, and would then have
+            # to do so twice in a row to be caught.
+            _unfit_for_warm_forks.add(key)
+        return cold
 
     def _judge_despite_noise(self, worker: Worker, made: MadeInput) -> Attempt:
         """Judges again while a noisy reading beats the record. Any failure stands.
@@ -142,14 +176,20 @@ class SolutionTester(NamedTuple):
 
     maker: InputMaker
     test: SolutionTest
+    warm_solution: Program | None = None
 
     @property
     def session(self) -> Session:
         """The session whose workers run the solution."""
         return self.maker.session
 
+    @property
+    def quick_test(self) -> SolutionTest:
+        """The test for a search that measures nothing, and claims no proof."""
+        return self.test._replace(warm_solution=self.warm_solution)
+
     def find_first(
         self, sources: Iterable[InputSource], is_wanted: Callable[[Attempt], bool]
     ) -> FirstMatch[Attempt] | None:
         """Judges the solution on the inputs, up to the first wanted attempt."""
-        return self.maker.find_first(sources, self.test, is_wanted)
+        return self.maker.find_first(sources, self.quick_test, is_wanted)

@@ -25,6 +25,9 @@ from harness.search.generator_source import PythonGenerator, python_generators
 from harness.search.group_settings import GroupSetting
 from harness.workers.executor import Shared
 
+# For each worker. So many new sandboxes cost about as much as a new launcher.
+_INPUTS_BEFORE_OWN_LAUNCHERS = 12
+
 _CaseInput = GeneratedData | InlineData | StoredData
 InputSource = _CaseInput | SteeredCall | PrefixedCall
 Result = TypeVar("Result")
@@ -86,11 +89,11 @@ class InputMaker:
         self.tools = tools
         self.settings = tuple(settings)
         self.python_generators = python_generators(tools.generators)
-        self._writer = Shared(
-            _InputWriter(tools, self.settings, self.python_generators)
-        )
+        writer = _InputWriter(tools, self.settings, self.python_generators)
+        self._first_writer = Shared(writer)
+        self._later_writer = Shared(writer._replace(tools=tools.with_own_launchers()))
         self._keep_in = keep_in
-        self._folder_numbers = count(1)
+        self._job_numbers = count(1)
 
     def job(
         self,
@@ -102,10 +105,14 @@ class InputMaker:
 
         An input of `shorter_than` bytes or more is neither validated nor tested.
         """
+        number = next(self._job_numbers)
         folder = ""
         if self._keep_in:
-            folder = f"{self._keep_in}/{next(self._folder_numbers)}"
-        return InputJob(self._writer, source, test, folder, shorter_than)
+            folder = f"{self._keep_in}/{number}"
+        writer = self._first_writer
+        if number > _INPUTS_BEFORE_OWN_LAUNCHERS * self.session.executor.size:
+            writer = self._later_writer
+        return InputJob(writer, source, test, folder, shorter_than)
 
     def find_first(
         self,
@@ -119,12 +126,13 @@ class InputMaker:
         That is the first in the order given, however the workers happen to finish.
         """
         wanted: dict[int, Result] = {}
+        shared_test = _SharedTest(Shared(test))
 
         def jobs() -> Iterator[tuple[int, InputJob[Result]]]:
             for position, source in enumerate(sources):
                 if wanted:
                     return
-                yield position, self.job(source, test, shorter_than)
+                yield position, self.job(source, shared_test, shorter_than)
 
         for position, result in self.session.executor.stream(jobs()):
             if is_wanted(result):
@@ -133,6 +141,18 @@ class InputMaker:
             return None
         first = min(wanted)
         return FirstMatch(first, wanted[first])
+
+
+class _SharedTest(NamedTuple, Generic[Result]):
+    """An `InputTest` that is pickled only once, for a series of inputs."""
+
+    test: Shared[InputTest[Result]]
+
+    def on_input(self, worker: Worker, made: MadeInput) -> Result:
+        return self.test.value.on_input(worker, made)
+
+    def on_error(self, unmade: UnmadeInput) -> Result:
+        return self.test.value.on_error(unmade)
 
 
 class InputJob(NamedTuple, Generic[Result]):
@@ -223,7 +243,7 @@ def build_input_tools(session: Session, problem: Problem) -> BuiltTools:
     # This list of all the test files only serves the cache, and is too long to
     # send along with every input.
     surroundings = tools.data_locations._replace(not_data=frozenset())
-    return tools._replace(data_locations=surroundings).with_own_launchers()
+    return tools._replace(data_locations=surroundings)
 
 
 def discard(case_files: CaseFiles) -> None:

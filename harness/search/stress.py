@@ -11,7 +11,7 @@ from harness.judging.screening import screen_jury_programs
 from harness.judging.session import Session
 from harness.model.problem import FolderOrigin, Problem, WorkspaceOrigin
 from harness.model.programs import Program
-from harness.model.task_types import BatchTask
+from harness.model.task_types import BatchTask, InteractiveTask
 from harness.model.test_set import Case, GeneratedData
 from harness.model.verdict import Verdict
 from harness.search.attempts import Attempt, SolutionTest, SolutionTester
@@ -100,11 +100,16 @@ def build_tester(
             for setting in settings
         )
     tools = build_input_tools(session, problem)._replace(needs_answer=False)
+    cold_solution = session.programs.as_solution(solution)
+    warm_solution = None
+    if solution.python_files and isinstance(
+        problem.task_type, BatchTask | InteractiveTask
+    ):
+        warm_solution = cold_solution._replace(python_files=solution.python_files)
     return SolutionTester(
         maker=InputMaker(session, tools, settings),
-        test=SolutionTest(
-            build_jury(session, problem), session.programs.as_solution(solution)
-        ),
+        test=SolutionTest(build_jury(session, problem), cold_solution),
+        warm_solution=warm_solution,
     )
 
 
@@ -268,9 +273,12 @@ class FailureShrinker:
 
     def run(self) -> None:
         """Shrinks until no smaller input fails, or time runs out."""
+        test = self._tester.quick_test
+        if self.best.result.verdict is Verdict.TLE:  # each would take twice as long
+            test = self._tester.test
         shrinker = Shrinker(
             self._tester.maker,
-            self._tester.test._replace(needs_dialogue=False),
+            test._replace(needs_dialogue=False),
             is_interesting=self._fails_alike,
             input_of=_input_of,
             start=_input_of(self.best),

@@ -43,6 +43,15 @@ int main(int argc, char **argv) {
 """
 
 
+@pytest.fixture(autouse=True)
+def without_library_symbols(tmp_path, monkeypatch):
+    """Where the C library's are installed, reading them is most of gdb's work."""
+    write(
+        tmp_path / "settings", {"gdb/gdbinit": "set debug-file-directory /dev/null\n"}
+    )
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "settings"))
+
+
 def doubler(ending="return 0;"):
     """A name with a space and a quote has to get through gdb and its shell."""
     program(DOUBLER.replace("ENDING", ending), "it's mine/sol.c")

@@ -14,6 +14,7 @@ from harness.search.choices import SteeredCall, steering_plan, with_record
 from harness.search.corners import CornerPlanner
 from harness.search.generator_calls import CallTemplate, draw_calls
 from harness.search.generator_source import describe_generator
+from harness.search.habits import DrawSite
 from harness.search.simpler_choices import complexity, simpler_calls
 
 CALL = GeneratedData("gen", ())
@@ -56,7 +57,8 @@ def installed(plan):
 
 def execute(text, seed=0):
     names = {"SEED": seed}
-    exec(compile(text, "gen.py", "exec"), names)
+    # A site's habits depend on its caller's line, which must not move with this file.
+    exec("exec(code, names)", {"code": compile(text, "gen.py", "exec"), "names": names})
     return names["result"]
 
 
@@ -108,7 +110,7 @@ def test_every_steered_draw_is_one_that_could_have_come():
 
 def test_habits_bring_ends_repeats_coincidences_and_small_sizes():
     seen = Counter()
-    for k, values in outcomes(ARRAY, 300, span=7):
+    for k, values in outcomes(ARRAY, 800, span=7):
         assert len(values) <= 8
         several = len(values) > 3
         seen["one value"] += len(values) == 1
@@ -122,7 +124,7 @@ def test_habits_bring_ends_repeats_coincidences_and_small_sizes():
 
 def test_shuffles_come_sorted_and_reversed():
     text = "import random\nresult = list(range(20))\nrandom.shuffle(result)"
-    orders = outcomes(text, 60)
+    orders = outcomes(text, 300)
     assert list(range(20)) in orders and list(range(19, -1, -1)) in orders
 
 
@@ -169,7 +171,7 @@ def test_corners_bring_a_shape_with_extreme_values_and_keep_it_in_full():
     def is_heaviest_path(edges):
         return edges == [(u, u + 1, 10**9) for u in range(1, len(edges) + 1)]
 
-    corners = (steered(GRAPH, planner.fresh(is_least=False)) for _ in range(300))
+    corners = (steered(GRAPH, planner.fresh(is_least=False)) for _ in range(1000))
     edges, moderate = next(pair for pair in corners if is_heaviest_path(pair[0]))
     full, _ = steered(GRAPH, planner.enlarged(moderate))
     assert (len(edges), len(full), is_heaviest_path(full)) == (45, 2099, True)
@@ -182,6 +184,21 @@ def test_a_long_list_keeps_its_bytes_without_habits():
     result, record = steered(text, SteeredCall(CALL, None))
     assert (result, record.departs) == (execute(text), False)
     assert record.sites[-1].draws == 2500
+
+
+def test_the_short_way_of_a_long_list_draws_what_the_long_way_does(monkeypatch):
+    text = """
+import random
+random.seed(SEED)
+draw = lambda low, high: random.randint(low, high)
+result = [(draw(-9, 10**9), draw(0, i), random.choice("abc")) for i in range(2020)]
+while len(result) < 4040:
+    result.append(draw(1, 99))
+"""
+    calls = [SteeredCall(CALL, seed, span=9) for seed in range(6)]
+    short_way = [steered(text, call) for call in calls]
+    monkeypatch.setattr(DrawSite, "become_steady", lambda site, departs: None)
+    assert [steered(text, call) for call in calls] == short_way
 
 
 def test_a_sequence_from_a_constant_seed_is_left_alone():

@@ -148,3 +148,63 @@ def test_what_is_missing_is_named(flags, missing):
     write(".", {"sol.c": summing()})
     outcome = judge("stress", "sol.c", *flags)
     assert (outcome.status, missing in outcome.err) == (2, True)
+
+
+# A warm fork still has the modules of its launcher.
+IS_WARM = "'harness' in __import__('sys').modules"
+
+
+def logging_solution(printed):
+    """A Python solution that notes whether each run is a warm fork."""
+    log = str(Path("log").absolute())
+    return f"""
+    values = list(map(int, input().split()))
+    warm = {IS_WARM}
+    print("w" if warm else "c", end="", file=open({log!r}, "a"))
+    print({printed})
+    exit()
+    """
+
+
+@pytest.mark.parametrize(
+    ("printed", "runs", "found"),
+    [
+        pytest.param("sum(values) + (values == [4])", "cwwwc", 4, id="always"),
+        pytest.param("sum(values) + (warm or values == [4])", "cwccc", 4, id="warm"),
+        pytest.param(
+            "sum(values) + (values[0] > 1 and not warm)", "cwwwwwwwc", 9, id="cold"
+        ),
+    ],
+)
+def test_only_a_cold_run_of_a_python_solution_finds_a_failure(printed, runs, found):
+    counter = f"""
+    import os
+    print(file=open({str(Path("calls").absolute())!r}, "a"))
+    print(os.path.getsize({str(Path("calls").absolute())!r}))
+    """
+    programs = {"sol.py": logging_solution(printed), "gen.py": counter}
+    write(".", programs | {"brute.c": summing()})
+    words = ["--gen", "gen.py", "--brute", "brute.c", "--shrink-seconds", 0.001]
+    outcome = judge("stress", "sol.py", *words, "--no-sandbox", "--jobs", 1)
+    assert (outcome.status, Path("log").read_text()[: len(runs)]) == (1, runs)
+    assert Path("1.in").read_text() == f"{found}\n"
+
+
+def test_a_generator_and_a_reference_behave_the_same_in_launchers_of_their_own():
+    calls = str(Path("calls").absolute())
+    generator = f"""
+    print(*set("abcdefghij"), sep="", file=open({calls!r}, "a"))
+    print(len(open({calls!r}).readlines()))
+    """
+    copies = 'int n; fscanf(fopen("a.in", "r"), "%d", &n); fprintf(fopen("a.out", "w"), "%d", '
+    programs = {
+        "gen.py": generator,
+        "brute.c": f"#include <stdio.h>\nint main(void) {{ {copies} n); }}",
+        "sol.c": f"#include <stdio.h>\nint main(void) {{ {copies} n % 15); }}",
+    }
+    write(".", programs)
+    options = ["--brute", "brute.c", "--files", "a.in", "a.out", "--no-sandbox"]
+    options += ["--jobs", 1, "--shrink-seconds", 0.001]
+    assert stress(*options, gen="gen.py").status == 1
+    assert (Path("1.in").read_text(), Path("1.out").read_text()) == ("15\n", "15\n")
+    assert len(set(Path(calls).read_text().split())) == 1

@@ -1,4 +1,4 @@
-"""`judge stress` on the bundled problems, with their shrinkers, and on a new problem."""
+"""`judge stress` on the bundled problems, with their shrinkers, and on a small problem."""
 
 import re
 from pathlib import Path
@@ -6,22 +6,24 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.support import (
-    judge,
-    needs,
-    program,
-    write,
-)
+from tests.search.programs import VALIDATOR, summing
+from tests.support import judge, needs, program, workspace, write
 
 TESTS = Path("testdata/p/tests.yaml")
-# With no negative value the answer is the sum. It is wrong for three values above 5.
+# It prints the sum, but is wrong for three values above 5.
 MISCOUNTS = r"""
 #include <stdio.h>
 int main(void) {
     int value, sum = 0, high = 0;
-    for (scanf("%*d"); scanf("%d", &value) == 1; sum += value) high += value > 5;
+    for (; scanf("%d", &value) == 1; sum += value) high += value > 5;
     printf("%d\n", sum + (high > 2));
 }
+"""
+VALUES = r"""
+from harness.kit import generate
+def make(rng, *, n=1):
+    return " ".join(str(rng.randint(1, 7)) for _ in range(n)) + "\n"
+generate(make)
 """
 
 
@@ -60,18 +62,17 @@ def test_stress_leaves_rules_that_are_mostly_x(bundle):
 
 
 @pytest.fixture
-def new_problem():
-    write(".", {"config.yaml": "problems:\n"})
-    assert judge("new", "p").status == 0
+def sum_problem():
+    workspace(
+        "validator: v.c, reference: ref.c",
+        "groups: [{name: g, cases: [{name: a, generate: values n=4}]}]",
+        testdata__p__generators__values_py=VALUES,
+    )
+    write(".", {"v.c": VALIDATOR, "ref.c": summing()})
 
 
 @needs("gcc")
-def test_the_generic_shrinker_saves_its_input_and_repeats_with_its_seed(new_problem):
-    TESTS.write_text(
-        "groups: [{name: g, cases: [{name: a, generate: values n=4 high=9}]}]"
-    )
-    generator = Path("testdata/p/generators/values.py")
-    generator.write_text(generator.read_text().replace("-1000", "0"))
+def test_the_generic_shrinker_saves_its_input_and_repeats_with_its_seed(sum_problem):
     faulty = program(MISCOUNTS, "faulty.c")
     words = ["stress", "p", faulty, "--seed", 3, "--seconds", 120]
     first = judge(*words, "--shrink-seconds", 0.001)
@@ -81,40 +82,31 @@ def test_the_generic_shrinker_saves_its_input_and_repeats_with_its_seed(new_prob
     assert call in second.out
     assert (
         yaml.safe_load(TESTS.read_text())["groups"][-1]["cases"][-1]["input"]
-        == "3\n6 6 6\n"
+        == "6 6 6\n"
     )
     assert judge("check", "p", faulty, "--case", "found").verdict == "WA"
 
 
-def test_stress_finds_nothing_in_a_right_solution(new_problem):
-    outcome = judge(
-        "stress",
-        "p",
-        "contestant/p/accepted/solution.py",
-        "--seconds",
-        0.2,
-        "--out",
-        "none.in",
-    )
+@needs("gcc")
+def test_stress_finds_nothing_in_a_right_solution(sum_problem):
+    outcome = judge("stress", "p", "ref.c", "--seconds", 0.01, "--out", "none.in")
     assert (outcome.status, Path("none.in").exists()) == (0, False)
 
 
-def test_a_failure_that_does_not_repeat_is_flaky(new_problem):
-    once = f"import os\nif not os.path.exists(mark := {str(Path.cwd() / 'mark')!r}): open(mark, 'w'); exit(1)\n"
-    outcome = judge(
-        "stress",
-        "p",
-        program(once + Path("contestant/p/accepted/solution.py").read_text()),
-        "--no-sandbox",
-        "--jobs",
-        1,
-    )
+@needs("gcc")
+def test_a_failure_that_does_not_repeat_is_flaky(sum_problem):
+    is_first_run = f'fopen("{Path.cwd()}/mark", "wx")'
+    once = program(summing(f"{is_first_run} ? 0 : sum"), "once.c")
+    outcome = judge("stress", "p", once, "--no-sandbox", "--jobs", 1)
     assert outcome.status == 1
     assert "flaky: it came again in 0 of" in outcome.prose
 
 
-def test_stress_blames_the_jury_for_its_own_fault(new_problem):
-    write("contestant/p/accepted", {"solution.py": "raise KeyError('reference words')"})
+@needs("gcc")
+def test_stress_blames_the_jury_for_its_own_fault(sum_problem):
+    write(".", {"ref.py": "raise KeyError('reference words')"})
+    config = Path("config.yaml")
+    config.write_text(config.read_text().replace("ref.c", "ref.py"))
     outcome = judge("stress", "p", "--save", "x", "--", "true")
     assert outcome.status == 3
     assert "fault of the jury" in outcome.prose

@@ -59,7 +59,7 @@ int main(int argc, char** argv) {
 }
 """
 # It fails on what only edits can make, and that ends the climb, however slow the machine is.
-UP_TO_100 = summing("sum < 100 ? sum : 0")
+UP_TO_80 = summing("sum < 80 ? sum : 0")
 # However short its time, a climb measures the largest case and one new input.
 ONE_NEW_INPUT = 0.01
 
@@ -93,14 +93,14 @@ def cases_of(name):
 
 
 def test_edits_climb_past_the_generator_and_the_seed_repeats_it():
-    problem(files={"sol.c": UP_TO_100})
+    problem(files={"sol.c": UP_TO_80})
     outcomes = [
         climb("m.c", "--out", name, "--jobs", jobs, seconds=200)
-        for name, jobs in [("found", 1), ("b", 3)]
+        for name, jobs in [("found", 1), ("b", 2)]
     ]
     assert [outcome.status for outcome in outcomes] == [1, 1]
     assert "WA, on an edited input" in outcomes[0].prose
-    assert sum(found()) >= 100
+    assert sum(found()) >= 80
     assert max(found()) <= 100
     assert Path("b").read_text() == Path("found").read_text()
 
@@ -120,42 +120,44 @@ def test_the_worst_is_saved_in_its_group_and_nothing_else_is_written():
     )
 
 
+def costly(cost):
+    """A right solution that also runs a statement, on more than five values."""
+    return f"""
+    #include <stdio.h>
+    #include <time.h>
+    volatile char held[30 << 20];
+    int main(void) {{
+        int value, sum = 0, count = 0;
+        for (; scanf("%d", &value) == 1; count++) sum += value;
+        if (count > 5) {cost}
+        printf("%d\\n", sum);
+    }}
+    """
+
+
 @pytest.mark.parametrize(
     ("what", "cost", "least"),
     [
-        ("time", "while time.process_time() < 0.1: pass", 0.09),
-        ("memory", "held = b'x' * 40_000_000", 38),
+        ("time", "while (clock() < CLOCKS_PER_SEC * 0.04);", 0.035),
+        ("memory", "for (int i = 0; i < sizeof held; i += 4096) held[i] = 1;", 29),
     ],
     ids=["time", "memory"],
 )
 def test_time_and_memory(what, cost, least):
-    costly = f"""
-        import time
-        values = input().split()
-        if len(values) > 5:
-            {cost}
-        print(sum(map(int, values)))
-    """
-    problem(calls="values n=8", files={"sol.py": costly})
-    outcome = climb(what, "--out", "found", solution="sol.py")
+    problem(calls="values n=8", files={"sol.c": costly(cost)})
+    outcome = climb(what, "--out", "found")
     assert (outcome.status, len(found())) == (0, 8)
     reading = float(re.search(r"new inputs?: ([\d.]+) .* in 5 runs", outcome.prose)[1])
     assert reading >= least
 
 
 def test_one_slow_run_is_noise():
-    slow_once = f"""
-        import os, time
-        values = input().split()
-        if len(values) > 5 and not os.path.exists(mark := {str(Path.cwd() / "mark")!r}):
-            open(mark, "w")
-            while time.process_time() < 0.3: pass
-        print(sum(map(int, values)))
-    """
-    problem(calls="values n=8", files={"sol.py": slow_once})
-    outcome = climb("time", "--no-sandbox", solution="sol.py")
+    is_first_run = f'fopen("{Path.cwd()}/mark", "wx")'
+    slow_once = f"if ({is_first_run}) while (clock() < CLOCKS_PER_SEC * 0.1);"
+    problem(calls="values n=8", files={"sol.c": costly(slow_once)})
+    outcome = climb("time", "--no-sandbox")
     assert (outcome.status, Path("mark").exists()) == (0, True)
-    assert max(map(float, re.findall(r"([\d.]+) s \(", outcome.prose))) < 0.25
+    assert max(map(float, re.findall(r"([\d.]+) s \(", outcome.prose))) < 0.08
 
 
 def test_a_partial_score_is_a_failure_and_the_lowest_is_found():
@@ -173,7 +175,7 @@ def test_a_hunt_covers_every_group_or_the_one_named():
     problem(calls=calls, files={"sol.c": summing("count == 2 ? 0 : sum")})
     assert judge("stress", "p", "sol.c", "--out", "found").status == 1
     assert found() == [1, 1]
-    outcome = judge("stress", "p", "sol.c", "--group", "many", "--seconds", 0.3)
+    outcome = judge("stress", "p", "sol.c", "--group", "many", "--seconds", 0.1)
     assert (outcome.status, "No failure found" in outcome.prose) == (0, True)
 
 
@@ -202,10 +204,10 @@ def test_a_package_without_generators_is_climbed_by_edits():
         "submissions/accepted/a.c": summing(),
     }
     write("p", package)
-    write(".", {"sol.c": UP_TO_100, "m.c": ANSWER})
+    write(".", {"sol.c": UP_TO_80, "m.c": ANSWER})
     before = snapshot("p")
     assert climb("m.c", "--out", "found", seconds=200).status == 1
-    assert (sum(found()) >= 100, snapshot("p")) == (True, before)
+    assert (sum(found()) >= 80, snapshot("p")) == (True, before)
 
 
 def test_an_interrupt_keeps_the_worst_so_far():

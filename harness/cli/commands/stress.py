@@ -252,7 +252,8 @@ class _StressCommand:
                 report.print_shrinking(
                     console, failure, shrinker.best, shrinker.out_of_time
                 )
-                repeats = stress.count_repeats(tester, shrinker.best)
+                if shrinker.best is not failure:
+                    repeats = stress.count_repeats(tester, shrinker.best)
         except KeyboardInterrupt:
             console.paragraph(
                 "Interrupted; this is the smallest input so far.", style="yellow"

@@ -11,6 +11,7 @@ import ctypes
 import gc
 import io
 import os
+import site
 import sys
 import warnings
 from contextlib import suppress
@@ -49,6 +50,7 @@ def preload(start: Start) -> None:
     """Does all that it can ahead, since a fork copies each page that it touches."""
     identity = (start.script[0], start.key)
     if identity not in _scripts:
+        site.setquit()  # a solution's launcher starts without `exit` and `quit`
         _scripts[identity] = PreloadedScript(start.script)
 
 
