@@ -11,7 +11,7 @@ from tests.support import ADDER, check, judge, needs, workspace, write
 NEEDS_MACRO = """
     int puts(const char*);
     int main() {
-    #if defined ONLINE_JUDGE || defined LOCAL
+    #if defined ONLINE_JUDGE
         puts("3");
     #endif
     }
@@ -29,9 +29,9 @@ def with_language(name, entry):
 @needs("gcc")
 def test_online_judge_is_defined_until_a_flag_undoes_it():
     workspace()
-    choices = ([], ["--flags", "-UONLINE_JUDGE"], ["--flags", "-UONLINE_JUDGE -DLOCAL"])
+    choices = ([], ["--flags", "-UONLINE_JUDGE"])
     verdicts = [check(NEEDS_MACRO, *options, name="s.c").verdict for options in choices]
-    assert verdicts == ["AC", "WA", "AC"]
+    assert verdicts == ["AC", "WA"]
 
 
 @pytest.mark.parametrize("name", ["c", "cpp", "java", "kotlin", "csharp", "pascal"])

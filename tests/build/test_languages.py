@@ -282,6 +282,7 @@ def test_a_personal_library_is_named_and_then_works(by_variable, tmp_path):
     openings = [
         f"sys.path.append('{library}')",
         "sys.path.append('../library')",
+        "sys.path.append(\n    os.path.expanduser('~/library')\n)",
         "sys.path.append(os.path.expanduser('~/library'))",
         "sys.path.append(os.path.join(os.path.dirname(__file__), '..', 'library'))",
     ]

@@ -3,13 +3,14 @@
 import html
 import json
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
 
-import pytest
 import yaml
 
+from harness.store.digests import digest
 from tests.support import (
     JUDGE,
     ONE_CASE,
@@ -88,7 +89,7 @@ public class Main {
 }
 """
 ACCEPTED = "contestant/p/accepted"
-WRONG_ON_THREE = "n = int(input())\nprint(0 if n > 6 or n == 3 else n)"
+WRONG_ON_THREE = "n = int(input())\nprint(n > 6 or n == 3)"
 
 
 def problem(settings="validator: v.c", tests=TESTS, solution=SOLUTION, **files):
@@ -138,7 +139,8 @@ def test_it_measures_the_set_finds_the_holes_and_writes_nothing():
 
 
 def test_saved_cases_have_a_reason_and_a_group_that_fits_and_close_the_holes():
-    problem(tests=TESTS.replace("0 4", "0 3").replace("5 9", "6 7"))
+    tests = TESTS.replace("0 4", "0 3").replace("5 9", "6 7")
+    problem(tests=tests, solution=SHORT_SOLUTION)
     wrong = program(WRONG_ON_THREE, "wrong.py")
     first = harden(wrong, "--save", "--html", "page.html")
     assert (first.status, first.report["named"][0]["fate"]) == (0, "caught")
@@ -156,52 +158,63 @@ def test_saved_cases_have_a_reason_and_a_group_that_fits_and_close_the_holes():
     again = harden(wrong).report
     assert (again["summary"]["caught"], again["cases"]) == (0, [])
     assert (again["named"][0]["fate"], again["named"][0]["verdict"]) == ("killed", "WA")
-    assert mutant(again, "if n >= 6:")["case"] == names["6\n"]
+    assert mutant(again, SHORT_MUTANT)["case"] == names["6\n"]
 
 
 def test_an_input_on_which_accepted_solutions_differ_is_shown_and_not_used():
-    problem(tests=FEW_INPUTS, solution=SHORT_SOLUTION)
-    write(".", {f"{ACCEPTED}/flawed.py": SHORT_MUTANT})
-    outcome = harden("--solution", "right.py", "--out", "found")
-    assert [
-        (entry["solution"], entry["input"]) for entry in outcome.report["disputes"]
-    ] == [("accepted/flawed.py", "6")]
-    assert inputs(outcome.report) == ["7"]
-    assert mutant(outcome.report, SHORT_MUTANT)["fate"] == "not told apart"
+    problem(tests=FEW_INPUTS.replace("5 7", "5 9"), solution=SHORT_SOLUTION)
+    for flaw in (6, 9):
+        program(
+            f"n = int(input())\nprint((n > 6) != (n == {flaw}))",
+            f"{ACCEPTED}/{flaw}.py",
+        )
+    # An earlier run wrote this pair, and the user has corrected its answer.
+    stem = "disputed-" + digest([b"9\n"])[:8]
+    write("found", {f"{stem}.in": "9\n", f"{stem}.ans": "mine"})
 
-    # An answer that the user has corrected survives the next run.
-    (answer,) = Path("found").glob("disputed-*.ans")
-    answer.write_text("mine")
-    again = harden("--solution", "right.py", "--out", "found")
-    assert (len(again.report["disputes"]), answer.read_text()) == (1, "mine")
+    report = harden("--solution", "right.py", "--out", "found").report
+    disputes = {entry["solution"]: entry["input"] for entry in report["disputes"]}
+    assert disputes == {"accepted/6.py": "6", "accepted/9.py": "9"}
+    assert inputs(report) == ["7"]
+    assert mutant(report, SHORT_MUTANT)["fate"] == "not told apart"
+    answers = [path.read_text() for path in Path("found").glob("disputed-*.ans")]
+    assert sorted(answers) == ["False\n", "mine"]
 
 
 def test_a_right_solution_is_not_told_apart_and_a_seed_repeats_the_hunt_whatever_the_jobs():
     problem(tests=FEW_INPUTS.replace("5 7", "4 7"), solution=SHORT_SOLUTION)
-    twin = program(SHORT_SOLUTION, "twin.py")
+    twin = program(
+        "#!/bin/sh\nread n\n[ $n -gt 6 ] && echo True || echo False", "twin.sh"
+    )
     first, second = (harden(twin, "--jobs", jobs) for jobs in (1, 3))
     assert first.status == 1
-    assert "twin.py: not told apart" in first.prose
+    assert "twin.sh: not told apart" in first.prose
     assert "equivalent" not in first.prose
     for field in ("cases", "inputs"):
         assert first.report[field] == second.report[field]
 
 
-@pytest.mark.parametrize(
-    ("name", "source"),
-    [
-        pytest.param("right.c", IN_C, id="c"),
-        pytest.param("right.cpp", IN_C, marks=needs("g++"), id="cpp"),
-        pytest.param("Main.java", IN_JAVA, marks=needs("javac"), id="java"),
-    ],
-)
-def test_compiled_languages_are_mutated(name, source):
-    problem("validator: v.c, limits: {time: 10}", TWO_INPUTS)
-    write(".", {f"{ACCEPTED}/{name}": source})
-    report = harden("--solution", name).report
-    assert mutant(report, "if (n >= 6)")["fate"] == "killed"
-    assert mutant(report, "if (n > 7)")["fate"] == "caught"
-    assert mutant(report, "n = 1;")["reached"] is False
+def test_compiled_languages_are_mutated():
+    sources = {
+        "gcc": ("own.c", IN_C),
+        "g++": ("own.cpp", IN_C),
+        "javac": ("own.java", IN_JAVA),
+    }
+    installed = dict(sources[tool] for tool in filter(shutil.which, sources))
+    # With both cases no mutant in Java survives the hunt, to be built again alone.
+    tests = FEW_INPUTS + "      - {name: six, input: 6}\n"
+    problem("validator: v.c, limits: {time: 10}", tests)
+    write(ACCEPTED, installed)
+    report = harden("--solution", "own.*").report
+    for name in installed:
+        mutants = {
+            entry["after"]: entry
+            for entry in report["mutants"]
+            if entry["file"].endswith(name)
+        }
+        assert mutants["if (n >= 6)"]["fate"] == "killed"
+        assert mutants["if (n > 7)"]["fate"] == "caught"
+        assert mutants["n = 1;"]["reached"] is False
     assert inputs(report) == ["7"]
 
 
@@ -431,7 +444,7 @@ def test_only_the_selection_is_measured_and_every_report_says_so():
 
 
 def test_what_met_no_new_input_is_not_called_not_told_apart_and_code_stays_text():
-    problem("", solution=SOLUTION.replace("n = 0", "n = 0  # <script>"))
+    problem("", solution=f"n = 0  # <script>\n{SHORT_SOLUTION}")
     outcome = harden(program(WRONG_ON_THREE, "wrong.py"), "--html", "page.html")
     assert (outcome.status, outcome.report["inputs"]["tried"]) == (1, 0)
     assert [(entry["fate"], entry["tries"]) for entry in outcome.report["named"]] == [

@@ -7,6 +7,7 @@ import pytest
 
 from harness.formats.case_text import describe_hidden_blanks
 from tests.support import ADDER, ONE_CASE, judge, program, workspace, write
+from tests.support.adders import SHELL_ADDER
 
 SPLITS_AT_SPACES = "print(sum(map(int, input().split(' '))))"
 PRINTS_WHAT_IT_READ = "import sys\nprint(sys.stdin.buffer.read().hex())"
@@ -174,7 +175,9 @@ sys.exit(42 if all(number.isdigit() and low <= int(number) <= high for number in
 )
 def test_one_input_is_judged_in_a_group_whose_constraints_it_meets(text, group):
     workspace("reference: r.py, validator: v.py", GROUPS, r_py=ADDER, v_py=IN_RANGE)
-    outcome = judge("check", "p", program(ADDER), "--input", "-", stdin=text)
+    outcome = judge(
+        "check", "p", program(SHELL_ADDER, "s.sh"), "--input", "-", stdin=text
+    )
     assert (outcome.verdict, f"as a case of group {group}" in outcome.prose) == (
         "AC",
         True,

@@ -25,6 +25,7 @@ from tests.support.solutions import (
     assert_verdicts,
     if_installed,
     run_problems,
+    write_problems,
 )
 
 ANSWERS = "input()\nprint(2, flush=True)\n"
@@ -137,16 +138,20 @@ def test_a_validators_failed_assertion_rejects_the_input():
     )
 
 
-@pytest.mark.parametrize("role", ["checker", "interactor"])
-def test_verify_shows_a_jury_programs_traceback(role):
-    workspace(
-        f"{role}: j.py",
-        j_py="def judge():\n    {}['key']\njudge()",
-        contestant__p__accepted__a_py="print(3)",
+def test_verify_shows_a_jury_programs_traceback():
+    crashes = "def judge():\n    {}['key']\njudge()"
+    roles = ("checker", "interactor")
+    write_problems(
+        [
+            SmallProblem(f"{role}: @/{role}.py", {f"{role}.py": crashes}, ["print(3)"])
+            for role in roles
+        ]
     )
     outcome = judge("verify")
     assert outcome.status == 3
-    assert 'j.py", line 2, in judge' in outcome.prose.partition("the jury failed")[2]
+    failures = outcome.prose.partition("the jury failed")[2]
+    for role in roles:
+        assert f'{role}.py", line 2, in judge' in failures
 
 
 def test_a_checker_that_lacks_its_answer():

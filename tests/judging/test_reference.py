@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import ADDER, TRACED, check, judge, needs, workspace, write
+from tests.support.solutions import SmallProblem, write_problems
 
 UNANSWERED = """
 groups:
@@ -103,6 +104,7 @@ def test_a_reference_may_give_another_right_answer_each_time():
     assert judge("export", "p", "out").status == 0
 
 
+THREE = "#!/bin/sh\necho 3"
 GENERATED = "groups:\n  - name: main\n    points: 100\n    cases:\n      - {name: only, generate: pair}\n"
 
 
@@ -110,7 +112,7 @@ def verdicts_through_an_edit(data):
     verdicts = []
     for number in (3, 4):
         write(".", {data: f"{number}\n"})
-        outcome = check("print(3)")
+        outcome = check(THREE, name="s.sh")
         verdicts.append(outcome.verdict if outcome.report else outcome.status)
     return verdicts
 
@@ -122,15 +124,17 @@ OWN_PATH = (
 
 SHELL = '#!/bin/sh\ncat "$(dirname "$0")"/../*.txt\n'
 # For each data file: how each of its generators names it, and the generator's arguments.
-# Each generator has a case of its own, and one file is edited, so none can hide another.
-WAYS_TO_NAME = {
-    "testdata/p/lists/a.txt": [("here.parent / 'lists' / 'a.txt'", "")],
-    "testdata/p/a.json": [("next(here.parent.glob('*.js' + 'on'))", "")],
-    "testdata/p/list1.txt": [
+# Each generator has a case of its own, so none can hide another.
+IN_THE_PROBLEMS_FOLDER = {
+    "lists/a.txt": [("here.parent / 'lists' / 'a.txt'", "")],
+    "a.json": [("next(here.parent.glob('*.js' + 'on'))", "")],
+    "list1.txt": [
         ("here.parent / f'list{0 + 1}.txt'", ""),
-        ("'HERE/testdata/p/' + sys.argv[1] + '.txt'", "list1"),
+        ("'OWN/' + sys.argv[1] + '.txt'", "list1"),
         (SHELL, ""),
     ],
+}
+ELSEWHERE = {
     "shared/a.txt": [
         ("here.parents[2] / ('sha' + 'red') / (sys.argv[1] + '.txt')", "a")
     ],
@@ -145,31 +149,55 @@ WAYS_TO_NAME = {
 }
 
 
-@pytest.mark.parametrize("data", WAYS_TO_NAME)
-def test_an_edit_to_a_generators_data_file_however_it_is_named(data):
-    far = str(Path.cwd().parent / "far")
+def far_folder():
+    return str(Path.cwd().parent / "far")
+
+
+def write_generators(problem, ways):
+    """Writes a generator for each way to name a file, and returns their tests.yaml."""
+    own = Path("testdata", problem).absolute()
 
     def filled(text):
-        return text.replace("FAR", far).replace("HERE", str(Path.cwd()))
+        return text.replace("FAR", far_folder()).replace("OWN", str(own))
 
     tests = "groups:\n"
-    for number, (path, args) in enumerate(WAYS_TO_NAME[data]):
+    for number, (path, args) in enumerate(ways):
         start = OWN_PATH if "here" in path else "import os, sys\n"
         generator = {f"g{number}.py": f"{start}print(open({filled(path)}).read())"}
-        write(
-            "testdata/p/generators",
-            {f"g{number}": SHELL} if path == SHELL else generator,
-        )
+        write(own / "generators", {f"g{number}": SHELL} if path == SHELL else generator)
         case = f"{{name: c{number}, generate: g{number} {filled(args)}}}"
         tests += f"  - {{name: way{number}, points: 1, cases: [{case}]}}\n"
+    return tests
+
+
+def test_an_edit_to_a_generators_data_file_in_its_problems_folder():
+    problems = []
+    paths = []
+    for number, (data, ways) in enumerate(IN_THE_PROBLEMS_FOLDER.items()):
+        tests = write_generators(f"p{number}", ways)
+        problems.append(
+            SmallProblem("reference: @/r.py", {"r.py": ADDER}, [THREE], tests)
+        )
+        paths.append(f"testdata/p{number}/{data}")
+    write_problems(problems)
+    case_count = sum(map(len, IN_THE_PROBLEMS_FOLDER.values()))
+    for number, verdict in ((3, "AC"), (4, "WA")):
+        write(".", dict.fromkeys(paths, f"{number}\n"))
+        results = judge("run", "--all-cases").report["results"]
+        verdicts = [case["verdict"] for result in results for case in result["cases"]]
+        assert verdicts == [verdict] * case_count
+
+
+@pytest.mark.parametrize("data", ELSEWHERE)
+def test_an_edit_to_a_generators_data_file_elsewhere(data):
+    far = far_folder()
+    tests = write_generators("p", ELSEWHERE[data])
     workspace("reference: reference.py", tests, reference_py=ADDER)
     options = ["--allow-read", far, "--pass-env", "LISTS"] if "far" in data else []
     for number, verdict in ((3, "AC"), (4, "WA")):
         write(".", {data: f"{number}\n"})
-        cases = check("print(3)", *options, env={"LISTS": far}).result["cases"]
-        assert [case["verdict"] for case in cases] == [verdict] * len(
-            WAYS_TO_NAME[data]
-        )
+        cases = check(THREE, *options, name="s.sh", env={"LISTS": far}).result["cases"]
+        assert [case["verdict"] for case in cases] == [verdict] * len(ELSEWHERE[data])
 
 
 @needs("gcc")

@@ -1,5 +1,6 @@
 """Programs that add two numbers. The tests that use them share their builds."""
 
+SHELL_ADDER = "#!/bin/sh\nread a b\necho $((a + b))"
 # By the name of each file: the tool that it needs, and its text.
 COMPILED_ADDERS = {
     "s.c": (

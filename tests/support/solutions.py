@@ -60,8 +60,8 @@ class SmallProblem(NamedTuple):
     tests: str = ONE_CASE
 
 
-def run_problems(problems):
-    """Judge the problems in one `judge run`. Return the results of each, in order."""
+def write_problems(problems):
+    """Write a workspace whose problems are named p0, p1 and so on."""
     config = "problems:\n"
     for number, problem in enumerate(problems):
         name = f"p{number}"
@@ -73,6 +73,10 @@ def run_problems(problems):
             program(source, file_name(stem, source))
     write(".", {"config.yaml": config})
 
+
+def run_problems(problems):
+    """Judge the problems in one `judge run`. Return the results of each, in order."""
+    write_problems(problems)
     outcome = judge("run")
     assert outcome.report, outcome.err
     results = [[] for _ in problems]

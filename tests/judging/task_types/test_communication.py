@@ -1,6 +1,7 @@
 """Communication tasks: a manager and one or several processes of a solution."""
 
 import json
+import re
 import textwrap
 from pathlib import Path
 
@@ -117,9 +118,16 @@ def test_processes_may_use_their_standard_streams_and_know_their_numbers():
     assert (outcome.verdict, outcome.case["message"]) == ("WA", "got '43'")
 
 
-def test_the_manager_gives_a_share_of_the_points():
-    managed(MANAGER.replace('rule(1, "translate:success")', 'rule(0.25, "a quarter")'))
-    assert check(DOUBLES).result["score"] == 25
+def test_the_manager_gives_a_share_of_the_points_and_need_not_open_its_fifos():
+    quarter = MANAGER.replace('rule(1, "translate:success")', 'rule(0.25, "a quarter")')
+    waits_for_the_end = (
+        OPENS + "for line in source: print(2 * int(line), file=sink, flush=True)"
+    )
+    results = results_under([quarter, "print(1)"], waits_for_the_end)
+    assert [(result["verdict"], result["score"]) for result in results] == [
+        ("AC", 25),
+        ("AC", 100),
+    ]
 
 
 def test_a_verdict_goes_by_its_cause():
@@ -200,11 +208,6 @@ def test_a_manager_that_breaks_without_opening_its_fifos_hangs_nothing():
         assert (result["verdict"], words in result["message"]) == ("JE", True), result
 
 
-def test_a_manager_may_rule_without_opening_its_fifos():
-    managed("print(1)")
-    assert check(OPENS + "source.read()").verdict == "AC"
-
-
 def test_each_process_has_a_transcript_of_its_own():
     managed(more="processes: 2")
     wrong = (
@@ -277,8 +280,9 @@ SHARING = {
 
 def sharing_solution(way, name):
     leave, find = SHARING[way]
+    modules = set(re.findall(r"\b(ctypes|glob|os|socket)\.", f"{leave} {find}"))
     return f"""
-        import contextlib, ctypes, glob, os, socket, sys
+        import {", ".join(["contextlib", "sys", *sorted(modules)])}
         NAME, source, sink = {name!r}, open(sys.argv[1]), open(sys.argv[2], 'w')
         def read(path):
             with contextlib.suppress(OSError):
@@ -335,10 +339,7 @@ def test_verify_feeds_junk_to_the_manager():
 
 def test_stress_and_the_html_report_take_a_manager():
     managed()
-    program(
-        "import random, sys\nprint(random.Random(sys.argv[-1]).randint(1, 9))",
-        "testdata/p/generators/digit.py",
-    )
+    program("#!/bin/sh\necho 9", "testdata/p/generators/digit.sh")
     program("stress: [digit]\n" + CASES, "testdata/p/tests.yaml")
     wrong = program(OPENS + "print(min(6, 2 * int(source.readline())), file=sink)")
     assert "got '6'" in judge("stress", "p", wrong, "--shrink-seconds", 0.01).out

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import judge, needs_proc, program, write
+from tests.support.adders import SHELL_ADDER
 from tests.support.batch import batch, by_id, job, python
 from tests.support.solutions import assert_verdicts, file_name
 
@@ -15,8 +16,7 @@ SAMPLES = {
     "samples/2.in": "5 5\n",
     "samples/2.out": "10\n",
 }
-ADDER = "#!/bin/sh\nread a b\necho $((a + b))"
-GEN = "import sys\nprint(sys.argv[1], 2)"
+GEN = "#!/bin/sh\necho $1 2"
 READS = (
     "import sys\ngot, wanted = (open(path).read().split() for path in sys.argv[2:4])\n"
 )
@@ -71,7 +71,7 @@ def assert_sample_verdicts(rows, *options):
 def test_a_checker_that_accepts_what_cannot_be_right_is_refused(checker, words):
     write(".", SAMPLES)
     outcome = check(
-        ADDER,
+        SHELL_ADDER,
         "--checker",
         program(checker, "check" if checker.startswith("#!") else "check.py"),
     )
@@ -82,20 +82,22 @@ def test_a_checker_that_accepts_what_cannot_be_right_is_refused(checker, words):
 
 def test_once_its_convention_is_named_it_is_believed():
     write(".", SAMPLES | {"check.py": PRINTS_A_SCORE})
-    rows = [(ADDER, "AC"), ("print(3)", "WA")]
+    rows = [(SHELL_ADDER, "AC"), ("print(3)", "WA")]
     assert_sample_verdicts(rows, "--checker", "check.py", "--convention", "cms")
 
 
 def test_a_word_in_a_comment_does_not_spoil_an_honest_checker():
     comment = "# no judgemessage.txt, exit 42 or exit 43\n"
     write(".", SAMPLES | {"check.py": comment + HONEST})
-    assert_sample_verdicts([(ADDER, "AC"), ("print(3)", "WA")], "--checker", "check.py")
+    assert_sample_verdicts(
+        [(SHELL_ADDER, "AC"), ("print(3)", "WA")], "--checker", "check.py"
+    )
 
 
 def test_a_checker_is_screened_again_after_an_edit():
     write(".", SAMPLES)
     statuses = [
-        check(ADDER, "--checker", program(text, "check.py")).status
+        check(SHELL_ADDER, "--checker", program(text, "check.py")).status
         for text in (HONEST, READS, HONEST)
     ]
     assert statuses == [0, 2, 0]
@@ -140,7 +142,12 @@ def test_the_checker_is_screened_when_the_output_is_a_named_file():
     write(".", SAMPLES)
     assert (
         check(
-            ADDER, "--checker", program(READS, "check.py"), "--files", "a.in", "a.out"
+            SHELL_ADDER,
+            "--checker",
+            program(READS, "check.py"),
+            "--files",
+            "a.in",
+            "a.out",
         ).status
         == 2
     )
@@ -179,12 +186,12 @@ def test_an_interactor_that_accepts_what_cannot_be_right_is_refused(interactor, 
 
 
 def test_stress_screens_its_checker():
-    write(".", {"gen.py": GEN, "brute.sh": ADDER, "check.py": PRINTS_A_SCORE})
+    write(".", {"gen.sh": GEN, "brute.sh": SHELL_ADDER, "check.py": PRINTS_A_SCORE})
     outcome = judge(
         "stress",
         program("print(0)"),
         "--gen",
-        "gen.py",
+        "gen.sh",
         "--brute",
         "brute.sh",
         "--checker",
@@ -289,7 +296,7 @@ def test_a_tool_that_rejects_only_junk_by_its_status_is_not(rejects, is_right):
 def test_stress_gives_no_all_clear_on_inputs_that_only_ran():
     words = (
         "--gen",
-        program(GEN, "gen.py"),
+        program(GEN, "gen.sh"),
         "--tool",
         tool("print('Nope')"),
         "--seconds",

@@ -16,7 +16,12 @@ from tests.support import (
     workspace,
     write,
 )
-from tests.support.solutions import assert_verdicts, if_installed
+from tests.support.solutions import (
+    SmallProblem,
+    assert_verdicts,
+    if_installed,
+    run_problems,
+)
 
 GRADERS = {
     "grader/add.h": "int add(int a, int b);\n",
@@ -64,28 +69,17 @@ def test_a_grader_is_built_with_the_solution():
         name, text = FUNCTIONS[tool]
         wrong = text.replace("a + b", "a - b")
         rows += if_installed(tool, (wrong, "WA", "", f"wrong_{name}"))
+    own_main = FUNCTIONS["g++"][1] + "int main() {}"
+    rows += if_installed("g++", (own_main, "CE", "main", "twice.cpp"))
     assert_verdicts(rows)
 
 
-def test_an_edited_grader_is_built_again():
+def test_an_edited_grader_is_built_again_and_no_file_beside_the_solution_replaces_it():
     with_grader()
+    program("print(5)", "grader.py")
     assert check(FUNCTIONS["python3"][1]).verdict == "AC"
     program("print(0)", "grader/grader.py")
     assert check(FUNCTIONS["python3"][1]).verdict == "WA"
-
-
-@needs("g++")
-def test_a_solution_that_has_its_own_main_does_not_compile():
-    with_grader()
-    outcome = check(FUNCTIONS["g++"][1] + "int main() {}", name="mine.cpp")
-    assert outcome.verdict == "CE"
-    assert "main" in outcome.message
-
-
-def test_a_header_beside_the_solution_does_not_replace_the_graders():
-    with_grader()
-    program("print(3)", "grader.py")
-    assert check("def add(a, b):\n    return 0\n").verdict == "WA"
 
 
 @needs("node")
@@ -124,7 +118,10 @@ def test_verify_reaches_the_checker_of_a_problem_with_named_files():
 
 
 TWICE = ONE_CASE.replace("input: 1 2, answer: 3", "input: encode 5, answer: 5")
-CODER = "step, word = input().split()\nprint('x' * int(word) if step == 'encode' else len(word), flush=True)\n"
+CODER = """#!/bin/sh
+read step word
+[ $step = encode ] && printf "%${word}s\\n" | tr ' ' x || echo ${#word}
+"""
 # Called as testlib's: INPUT OUTPUT ANSWER. It allows only x in a code, and prints the second run's input.
 BETWEEN = """
 import sys
@@ -155,18 +152,27 @@ SHAPES = {
 }
 
 
-@pytest.mark.parametrize("shape", SHAPES)
-def test_run_twice(shape):
-    settings, checker = SHAPES[shape]
-    workspace(f"runs: 2, {settings}", TWICE, checker_py=checker, interactor_py=RELAY)
-    assert_verdicts(
-        [
-            (CODER, "AC"),
-            (CODER.replace("len(word)", "len(word) + 1"), "WA", "in pass 2: "),
-            (CODER.replace("'x'", "'y'"), "WA"),
-            (CODER + "assert step == 'encode'", "RE"),
-        ]
-    )
+def test_run_twice():
+    solutions = [
+        CODER,
+        CODER.replace("${#word}", "6"),
+        CODER.replace("' ' x", "' ' y"),
+        CODER + "[ $step = encode ]",
+    ]
+    problems = [
+        SmallProblem(
+            f"runs: 2, {settings}".replace("program: ", "program: @/"),
+            {"checker.py": checker, "interactor.py": RELAY},
+            solutions,
+            TWICE,
+        )
+        for settings, checker in SHAPES.values()
+    ]
+    for shape, results in zip(SHAPES, run_problems(problems), strict=True):
+        assert [result["verdict"] for result in results] == ["AC", "WA", "WA", "RE"], (
+            shape
+        )
+        assert "in pass 2: " in results[1]["message"], shape
 
 
 def test_a_first_runs_output_never_passes_for_the_answer():
@@ -211,16 +217,14 @@ groups:
 """
 
 
-@pytest.mark.parametrize("zipped", [False, True])
-def test_outputs_are_handed_in_as_a_folder_or_a_zip(zipped):
+def test_outputs_are_handed_in_as_a_folder_or_a_zip_or_made_by_a_program():
     workspace("output_only: true", OUTPUTS)
     write("mine", {"output_1.txt": b"3\r\n", "02.out": "7", "notes.md": "left alone"})
-    outcome = judge(
-        "check",
-        "p",
-        shutil.make_archive("mine", "zip", ".", "mine") if zipped else "mine",
-    )
-    assert (outcome.verdict, outcome.result["score"]) == ("AC", 100)
+    zipped = shutil.make_archive("mine", "zip", ".", "mine")
+    results = judge("check", "p", "mine", zipped, program(ADDER)).report["results"]
+    assert [(result["verdict"], result["score"]) for result in results] == [
+        ("AC", 100)
+    ] * 3
 
 
 def test_a_missing_output_loses_only_its_case():
@@ -230,11 +234,6 @@ def test_a_missing_output_loses_only_its_case():
     assert outcome.result["score"] == 50
     assert "there is no output for it" in outcome.case["message"]
     assert "Expected (the jury's answer): 3 Got: (empty)" in outcome.prose
-
-
-def test_a_program_may_make_the_outputs():
-    workspace("output_only: true", OUTPUTS)
-    assert check(ADDER).result["score"] == 100
 
 
 def test_an_output_that_is_a_link_to_the_answer_earns_nothing():
