@@ -229,8 +229,12 @@ def test_mutants_that_are_the_same_code_are_dropped_and_endless_ones_are_stopped
 
 @needs_proc
 def test_waiting_for_a_core_kills_no_mutant():
-    works = "import time\nassert all(iter(lambda: time.process_time() < 0.05, False))"
-    problem("", solution=f"{works}\nunused = 1, 2, 3, 4, 5, 6\nprint(input())")
+    # Twelve of these on one core take longer than the wall limit of 1.3 s.
+    works = (
+        "not time.sleep(0.9) and all(iter(lambda: time.process_time() < 0.05, False))"
+    )
+    solution = f"import time\nassert {works}\nunused = 1, 2, 3, 4, 5, 6\nprint(input())"
+    problem("limits: {time: 0.15}", solution=solution)
     one_core = [min(os.sched_getaffinity(0))]
     report = harden(
         "--jobs", 12, preexec_fn=lambda: os.sched_setaffinity(0, one_core)
