@@ -8,8 +8,8 @@ from xml.etree.ElementTree import Element
 
 from harness import __version__
 from harness.authoring.verify import time_margins
-from harness.authoring.verify.audit import MAX_TIMEOUTS
 from harness.authoring.verify.findings import (
+    MAX_TIMEOUTS,
     Audit,
     AuditReport,
     Finding,

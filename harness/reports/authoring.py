@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from harness.authoring.add import blocks_new_case
 from harness.authoring.novelty import ResultChange
-from harness.authoring.verify.audit import MAX_TIMEOUTS
-from harness.authoring.verify.findings import Audit
+from harness.authoring.verify.findings import MAX_TIMEOUTS, Audit
 from harness.model.results import ProblemResults, SubmissionResult
 from harness.model.verdict import Verdict
 from harness.reports import terminal, wording

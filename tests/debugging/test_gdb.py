@@ -25,6 +25,7 @@ from tests.support import (
 
 pytestmark = [needs("gdb"), needs("gcc")]
 
+GDB_SETTINGS = "set debug-file-directory /dev/null\nset auto-load python-scripts off\n"
 # An argument is printed in place of the double.
 DOUBLER = """
 #include <stdio.h>
@@ -46,9 +47,7 @@ int main(int argc, char **argv) {
 @pytest.fixture(autouse=True)
 def without_library_symbols(tmp_path, monkeypatch):
     """Where the C library's are installed, reading them is most of gdb's work."""
-    write(
-        tmp_path / "settings", {"gdb/gdbinit": "set debug-file-directory /dev/null\n"}
-    )
+    write(tmp_path / "settings", {"gdb/gdbinit": GDB_SETTINGS})
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "settings"))
 
 
@@ -93,7 +92,9 @@ def test_each_dialogue_is_shown_and_gets_its_verdict():
     for (reply, _, verdict), printed in zip(runs, runs_of(outcome), strict=True):
         dialogue = re.findall("(?m)^[<#>] .*", printed)
         assert dialogue[:3] == ["< 1", "# got 1", f"> {reply}"]
-        assert f"Verdict: {verdict}" in " ".join(printed.split())
+        # A rejection is shown while the program runs, so gdb may print in between.
+        code, _, message = verdict.partition(" ")
+        assert re.search(rf"(?s)Verdict: {code}\n.*{message}", printed)
         assert printed.count("Verdict:") == 1
     assert outcome.status == 1
 

@@ -28,6 +28,7 @@ while high - low > 1:
     low, high = (low, middle) if input() == "1" else (middle, high)
 print("!", low)
 """
+FINE = "#!/bin/sh\necho fine"
 GAMES = """
 groups:
   - name: main
@@ -40,7 +41,9 @@ groups:
 
 
 def search(text, *options):
-    return judge("stress", "p", program(text), "--exhaustive", *options)
+    # A shell starts much sooner than Python, and every run of this search is cold.
+    name = "solution.sh" if text.startswith("#!/bin/sh") else "solution.py"
+    return judge("stress", "p", program(text, name), "--exhaustive", *options)
 
 
 def guessing_game(tests=GAMES, **files):
@@ -105,14 +108,14 @@ def test_nothing_is_claimed_without_a_proof(text, options, status, said):
 
 def test_each_distinct_valid_input_counts_once():
     generator("sorted(random.randint(0, 1) for _ in range(n))")
-    outcome = search("print('fine')")
+    outcome = search(FINE)
     assert (outcome.status, "passes all 6 inputs." in outcome.prose) == (0, True)
     assert "the validator refuses them: 2." in outcome.prose
 
 
 def test_the_last_outcome_is_tried_and_varying_output_is_noticed():
     generator("random.sample(range(n), n)")
-    picky = "print('bad' if input() == '2 1 0' else 'fine')"
+    picky = '#!/bin/sh\nread line\n[ "$line" = "2 1 0" ] && echo bad || echo fine'
     assert search(picky, "--out", "found").status == 1
     assert Path("found").read_text() == "2 1 0\n"
     outcome = search("import os; print(os.urandom(8).hex())", "--generate", "g n=1")
@@ -129,17 +132,17 @@ def test_the_last_outcome_is_tried_and_varying_output_is_noticed():
 )
 def test_choices_that_cannot_be_listed_are_refused(draw, call, said):
     generator(draw)
-    outcome = search("print('fine')", "--generate", call)
+    outcome = search(FINE, "--generate", call)
     assert (outcome.status, said in outcome.prose) == (2, True), outcome.prose
 
 
 def test_a_flaky_failure_is_saved_only_by_force():
     generator("[n, random.randint(5, 9)]")
     mark = str(Path("mark").absolute())
-    once = f"import os\nprint('fine' if os.path.exists({mark!r}) else 'bad')\nopen({mark!r}, 'w')"
+    once = f"#!/bin/sh\n[ -e {mark} ] && echo fine || echo bad\n: > {mark}"
     options = ["--no-sandbox", "--jobs", 1, "--save", "x"]
     tests = Path("testdata/p/tests.yaml")
-    outcome = judge("stress", "p", program(once), *options)
+    outcome = judge("stress", "p", program(once, "solution.sh"), *options)
     assert (outcome.status, "The case was not added" in outcome.prose) == (1, True)
     assert "name: x" not in tests.read_text()
     Path(mark).unlink()

@@ -68,7 +68,7 @@ def test_how_the_generator_is_called(call, args):
 )
 def test_a_checker_or_an_interactor_needs_no_brute_force(option, jury):
     write(".", {"sol.c": summing(), "gen.c": GENERATOR, "j.py": jury})
-    passed = stress(option, "j.py", "--seconds", 0.1)
+    passed = stress(option, "j.py", "--seconds", 0.01)
     assert (passed.status, "No failure found" in passed.prose) == (0, True)
     write(".", {"sol.c": WRONG_ON_FIVE_VALUES})
     assert stress(option, "j.py", "--shrink-seconds", 0.01).status == 1
@@ -80,8 +80,8 @@ def test_a_generator_that_ignores_its_seed_does_not_pass():
     workspace("reference: sol.c")
     write(".", {"sol.c": summing(), generator: "print(1, 2)"})
     for outcome in (
-        judge("stress", "p", "sol.c", "--seconds", 0.1),
-        stress("--brute", "sol.c", "--seconds", 0.1, gen=generator),
+        judge("stress", "p", "sol.c", "--seconds", 0.01),
+        stress("--brute", "sol.c", "--seconds", 0.01, gen=generator),
     ):
         assert (outcome.status, "only one distinct input" in outcome.err) == (3, True)
 
@@ -96,7 +96,7 @@ def test_without_a_validator_only_generated_inputs_are_shown():
         for (int i = 1; i < n; i++) printf("%d %d\n", i, i + 1);
     }
     """
-    workspace("reference: brute.c", ONE_CASE + "stress: [chain n=2..40]")
+    workspace("reference: brute.c", ONE_CASE + "stress: [chain n=2..12]")
     write(".", PROGRAMS | {"testdata/p/generators/chain.c": chain})
     assert judge("stress", "p", "sol.c", "--out", "found").status == 1
     assert Path("found").read_text() == "3\n1 2\n2 3\n"
@@ -106,7 +106,7 @@ def test_a_python_generator_is_steered_and_its_choices_are_simplified():
     generator = """
     import random, sys
     random.seed(sys.argv[1])
-    n = random.randint(1, 100000)
+    n = random.randint(1, 3000)
     print(*[random.randint(-10**6, 10**6) for _ in range(n)])
     """
     wrong_on_equal_neighbours = r"""

@@ -31,6 +31,10 @@ def shrunk(problem, solution, call):
     """The lines of the input that is left, when the search starts from one generator call."""
     tests = {"stress": [call], "groups": [{"name": "g"}]}
     Path(f"testdata/{problem}/tests.yaml").write_text(yaml.safe_dump(tests))
+    # Each generator is built and read, whether or not it is called.
+    for generator in Path(f"testdata/{problem}/generators").glob("[!_]*.py"):
+        if generator.stem != call.split()[0]:
+            generator.unlink()
     path = f"contestant/{problem}/{solution}"
     outcome = judge(
         "stress", problem, path, "--seed", 1, "--out", "small.in", "--seconds", 120

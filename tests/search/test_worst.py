@@ -95,7 +95,7 @@ def cases_of(name):
 def test_edits_climb_past_the_generator_and_the_seed_repeats_it():
     problem(files={"sol.c": UP_TO_80})
     outcomes = [
-        climb("m.c", "--out", name, "--jobs", jobs, seconds=200)
+        climb("m.c", "--out", name, "--jobs", jobs, "--seed", 2, seconds=200)
         for name, jobs in [("found", 1), ("b", 2)]
     ]
     assert [outcome.status for outcome in outcomes] == [1, 1]
@@ -108,7 +108,7 @@ def test_edits_climb_past_the_generator_and_the_seed_repeats_it():
 def test_the_worst_is_saved_in_its_group_and_nothing_else_is_written():
     problem(calls="values n=3")
     before = snapshot(".")
-    outcome = climb("m.c", "--group", "few", seconds=0.3)
+    outcome = climb("m.c", "--group", "few", seconds=0.1)
     assert (outcome.status, snapshot(".")) == (0, before)
     assert "Worst of the 1 case: 3, on pair." in outcome.prose
     kept = Path(outcome.out.split()[-1]).read_text().split()

@@ -12,7 +12,7 @@ from harness.authoring.verify import (
     validators,
 )
 from harness.authoring.verify.answers import check_answers
-from harness.authoring.verify.findings import Audit, Finding, ok_or_failed
+from harness.authoring.verify.findings import MAX_TIMEOUTS, Audit, Finding, ok_or_failed
 from harness.authoring.verify.testing_tool import check_testing_tool
 from harness.authoring.verify.unused_files import check_unused_files
 from harness.errors import UsageError
@@ -29,8 +29,6 @@ from harness.model.verdict import Verdict
 from harness.rules.failure_rate import describe, rate_of_submission
 from harness.store.digests import file_digest
 from harness.text import plural
-
-MAX_TIMEOUTS = 3
 
 
 def audit(session: Session, problem: Problem) -> Audit:

@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple, get_args
 from harness.model.problem import Problem
 from harness.model.results import Protections
 
+MAX_TIMEOUTS = 3  # after which a contestant is run on no more cases
+
 # From best to worst. The last two make the command fail.
 Level = Literal["ok", "note", "warning", "failed", "judge error"]
 
