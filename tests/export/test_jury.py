@@ -158,16 +158,16 @@ def test_a_testlib_validator_gets_its_groups_arguments():
         assert statuses == [42, 43, 42]
 
 
-INTERACTOR = """
-import os, sys
-print(open(sys.argv[1]).read().strip(), flush=True)
-os.close(1)
-said = sys.stdin.read()
-open(sys.argv[2], "w").write(said)
-sys.exit(0 if said.strip().isdigit() else 1)
+INTERACTOR = """#!/bin/sh
+read numbers < "$1"
+echo $numbers
+exec >&-
+read said
+echo $said > "$2"
+[ "$said" -ge 0 ] || exit 1
 """
-SAME = "import sys\nsys.exit(open(sys.argv[2]).read().split() != open(sys.argv[3]).read().split())"
-TALKS = "interactor: {program: talk.py, convention: testlib}, checker: {program: check.py, convention: testlib}"
+SAME = SHELL + 'read output < "$2"\nread answer < "$3"\n[ "$output" = "$answer" ]'
+TALKS = "interactor: {program: talk, convention: testlib}, checker: {program: check, convention: testlib}"
 
 
 def test_a_checker_after_an_interactor():
@@ -177,7 +177,7 @@ def test_a_checker_after_an_interactor():
         wrong_answer__by_checker=prints(4),
         run_time_error__crash=SHELL + "exit 1",
     )
-    workspace(TALKS, talk_py=INTERACTOR, check_py=SAME, **texts)
+    workspace(TALKS, talk=INTERACTOR, check=SAME, **texts)
     assert [verdict for verdict, _ in kept("p").values()] == ["AC", "WA", "WA", "RE"]
 
 
@@ -224,8 +224,8 @@ def test_run_twice_with_an_interactor(second_run):
     )
     workspace(
         f"{TALKS}, runs: 2, second_run: {second_run}",
-        talk_py=INTERACTOR,
-        check_py=SAME,
+        talk=INTERACTOR,
+        check=SAME,
         **texts,
     )
     assert kept("p", ["2025-09"]) == {"right": ("AC", 100), "doubles": ("WA", 0)}
