@@ -125,7 +125,30 @@ def verdicts(outcome):
     }
 
 
-def test_every_task_type(cluster):
+def package_of_each_format():
+    kattis = {
+        "problem.yaml": "problem_format_version: 2025-09\nconstants: {zero: 0}\n",  # its time limit is inferred
+        "data/secret/1.in": "1 2\n",
+        "data/secret/1.ans": "3\n",
+        "data/secret/1.files/extra.txt": "0",
+        "include/python3/given.py": "ZERO = {{zero}}",
+        "output_validator/build": "cp script run\n",
+        "output_validator/script": '#!/bin/sh\ncmp -s - "$2" && exit 42\nexit 43',
+        "submissions/accepted/right.py": "import given\nprint(3 + given.ZERO + int(open('extra.txt').read()))",
+        "submissions/wrong_answer/wrong.py": "print(4)",
+    }
+    return [
+        shutil.make_archive("kattis", "zip", write("unpacked", kattis)),
+        polygon.package(
+            {"solutions/wrong.py": "print(3)"},
+            solutions=polygon.solution("wrong.py", "wrong-answer"),
+        ),
+        write("tps", cluster_problems.TPS_TASK),
+        write("cms", cluster_problems.CMS_TASK),
+    ]
+
+
+def test_every_task_type_and_every_format_of_package(cluster):
     problems = cluster_problems.TASK_TYPES
     settings = "".join(
         f"  {name}: {{{task.settings}}}\n" for name, task in problems.items()
@@ -140,7 +163,11 @@ def test_every_task_type(cluster):
         write(f"testdata/{name}", {"tests.yaml": task.tests})
         expected[name, "right"] = ("AC", 100)
         expected[name, "wrong"] = ("WA", 0)
-    assert verdicts(both_ways(cluster, "run")) == expected
+    outcome = both_ways(cluster, "run", *problems, *package_of_each_format())
+    found = verdicts(outcome)
+    assert outcome.status == 0
+    assert {key: found.pop(key) for key in expected} == expected
+    assert sorted(score for _, score in found.values()) == [0, 0, 40, 40, *[100] * 4]
 
 
 def test_ready_made_outputs(cluster):
@@ -175,41 +202,6 @@ def test_a_testing_tool(cluster):
         cluster, "check", "./", "right.py", "wrong.py", *tool, "--case", 1
     )
     assert [result["verdict"] for result in outcome.report["results"]] == ["AC", "WA"]
-
-
-def test_every_format_of_package(cluster):
-    kattis = {
-        "problem.yaml": "problem_format_version: 2025-09\nconstants: {zero: 0}\n",  # its time limit is inferred
-        "data/secret/1.in": "1 2\n",
-        "data/secret/1.ans": "3\n",
-        "data/secret/1.files/extra.txt": "0",
-        "include/python3/given.py": "ZERO = {{zero}}",
-        "output_validator/build": "cp script run\n",
-        "output_validator/script": '#!/bin/sh\ncmp -s - "$2" && exit 42\nexit 43',
-        "submissions/accepted/right.py": "import given\nprint(3 + given.ZERO + int(open('extra.txt').read()))",
-        "submissions/wrong_answer/wrong.py": "print(4)",
-    }
-    packages = [
-        shutil.make_archive("kattis", "zip", write("unpacked", kattis)),
-        polygon.package(
-            {"solutions/wrong.py": "print(3)"},
-            solutions=polygon.solution("wrong.py", "wrong-answer"),
-        ),
-        write("tps", cluster_problems.TPS_TASK),
-        write("cms", cluster_problems.CMS_TASK),
-    ]
-    outcome = both_ways(cluster, "run", *packages)
-    assert outcome.status == 0
-    assert sorted(result["score"] for result in outcome.report["results"]) == [
-        0,
-        0,
-        40,
-        40,
-        100,
-        100,
-        100,
-        100,
-    ]
 
 
 @pytest.mark.parametrize("options", [[], ["--fail-fast"]])

@@ -78,13 +78,14 @@ def test_a_failure_takes_only_its_own_points():
 
 def test_partial_scores_are_kept_and_contestants_are_held_to_them():
     texts = contestants(
-        partially_accepted__most=solution(**dict.fromkeys("sfabcde", 0.85)),
+        partially_accepted__most=solution(**dict.fromkeys("sfabcd", 0.85)),
         partially_accepted__mixed=solution(a=0.5, b=0.25, c=0, d=0.5),
     )
-    workspace("checker: check", GROUPS, check=BY_SHARE, **texts)
+    tests = GROUPS.replace(cases("cde"), cases("cd"))
+    workspace("checker: check", tests, check=BY_SHARE, **texts)
     assert kept("p") == {
         "most": ("AC", 85),
-        "mixed": ("WA", 39.875),
+        "mixed": ("WA", 25),
     }
     write(".", {"out2025/submissions/partially_accepted/most.sh": solution(a=0.85)})
     assert (
