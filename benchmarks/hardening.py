@@ -122,7 +122,7 @@ def blind(
     ]
     total = BlindScore(*map(sum, zip(*scores, strict=True)))
     print(f"  => {describe_score(total, seeds)}")
-    print(f"  => harden catches {total.by_harden / total.wrong:.0%}")
+    print(f"  => harden catches {total.by_harden / total.wrong:.1%}")
 
 
 def blind_problem(

@@ -147,8 +147,14 @@ class Campaign:
         state.drop_needless_extras()
         search.generator_coverage.add_finds(early.share(0.4))
         selection.try_finds_on_earlier_kills(state, early.share(0.35))
-        selection.shrink_finds(state, early.share(0.4))
-        selection.settle_timeouts(state, early.share(0.8))
+        # What these two leave goes to more inputs, which a new set needs the most.
+        shrinking_share = 0.4
+        settling_share = 0.8
+        if len(state.cases) <= _MAX_CASES_OF_A_NEW_SET:
+            shrinking_share = 0.2
+            settling_share = 0.3
+        selection.shrink_finds(state, early.share(shrinking_share))
+        selection.settle_timeouts(state, early.share(settling_share))
         search.explore(early)
         selection.limit_finds(state)
         search.pool.add_diverse_cases(

@@ -68,6 +68,9 @@ class CoverageGuide:
         self._readings_of_cases: dict[tuple[MutatedFile, int], int] = {}
         self._records: dict[tuple[MutatedFile, int], _Record] = {}
         self._highest_measures: dict[str, _Record] = {}
+        # The new input with the largest first number, then second, and so on.
+        self.largest: CandidateInput | None = None
+        self._largest_parameters: tuple[int, ...] = ()
         for file in state.mutated_files:
             for bound, reading in enumerate(state.highest_readings(file)):
                 self._readings_of_cases[file, bound] = reading
@@ -78,14 +81,6 @@ class CoverageGuide:
     def has_bounds(self) -> bool:
         """Whether there is any hidden bound for which to set records."""
         return bool(self._readings_of_cases)
-
-    @property
-    def largest(self) -> CandidateInput | None:
-        """The new input that has the largest first number."""
-        record = self._highest_measures.get(PARAMETER_NAMES[0])
-        if record is None:
-            return None
-        return record.holder
 
     def observe(self, candidate: CandidateInput) -> bool:
         """Takes in an input's probes. If it does anything new, keeps it and says so."""
@@ -160,6 +155,10 @@ class CoverageGuide:
     def _update_measures(self, candidate: CandidateInput) -> None:
         if candidate.profile is None:
             return
+        if candidate.profile.parameters > self._largest_parameters:
+            self._largest_parameters = candidate.profile.parameters
+            self.largest = candidate
+            self._kept.add(candidate)
         for name in _CLIMBED_MEASURES:
             value = candidate.profile.measures.get(name)
             record = self._highest_measures.get(name)

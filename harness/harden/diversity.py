@@ -13,7 +13,13 @@ from itertools import islice, product, zip_longest
 from operator import mul
 from typing import NamedTuple
 
-from harness.harden.traits import ANSWER, PARAMETER_NAMES, QUERIES, InputProfile
+from harness.harden.traits import (
+    ANSWER,
+    ANSWER_LINES,
+    PARAMETER_NAMES,
+    QUERIES,
+    InputProfile,
+)
 
 _VALUES_BY_SCALE = (4, 12, 50, 2000)  # the most that an input of each scale has
 _BITS_BY_SCALE = (2, 4, 8, 16)  # of its first parameter, if it has nothing else
@@ -35,13 +41,22 @@ _LEAST_SIZES = 3  # each of which counts as an extreme
 _SHARE_WITH_COMMON_ANSWER = 0.3
 _TRAIT_DECAY = 0.15
 _MAX_INTRICATE_INPUTS = 18
+_INTRICATE_PER_NEAR_MISS = 4
+_NEW_ANSWER_WEIGHT = 5.0
+_MIN_SHARE_OF_IDLE_INPUT = 0.2
 _INTRICATE_WEIGHT = 100.0  # of the first
 _INTRICATE_DECAY = 0.94
 _MIN_INTRICATE_VALUES = 13
 _SHARE_OF_COMMON_ANSWER = 0.05
 _MAX_ANSWERS_OF_A_DECISION = 3
 _MAX_SPREAD_PER_VALUE = 20
-_SCALED_WEIGHT = 0.6
+_MIN_TESTS = 20
+_VALUES_BY_SCALE_OF_TEST = (16, 100)
+_MAX_CLOSE_SPREAD = 30
+_MANY_TESTS_WEIGHT = 150.0
+_MAX_EXACT_READING = 4
+_SCALED_WEIGHT = 2.0
+_LARGEST_SIZE_FACTOR = 3
 _PROBE_FEATURES_AT_FULL_WEIGHT = 25
 
 
@@ -183,7 +198,13 @@ def choose_diverse(
     extremes = _Extremes([*cases, *offered])
     if any(QUERIES in described.profile.measures for described in offered):
         max_intricate //= 3  # in a dialogue it is the secret's position that misleads
-    intricate = list(islice(_intricate_sample(offered, extremes), max_intricate))
+    intricate = _intricate_sample(offered, extremes, is_telling=True)
+    ranks = _ranks_of(intricate, max_intricate)
+    # A wrong algorithm may also find a way where there is only nearly one. It takes
+    # the probes to tell that from a hopeless input.
+    if extremes.most_statements:
+        near_misses = _intricate_sample(offered, extremes, is_telling=False)
+        ranks |= _ranks_of(near_misses, max_intricate // _INTRICATE_PER_NEAR_MISS)
     tally = _FeatureTally()
     for case in cases:
         tally.add(tally.numbered(_features_of(case, extremes)))
@@ -191,10 +212,9 @@ def choose_diverse(
     offers = []
     for position, described in enumerate(offered):
         features = _features_of(described, extremes)
-        if position in intricate:
-            rank = intricate.index(position)
-            weight = _INTRICATE_WEIGHT * _INTRICATE_DECAY**rank
-            features.add(Feature(("intricate", rank), weight))
+        if position in ranks:
+            weight = _INTRICATE_WEIGHT * _INTRICATE_DECAY ** ranks[position]
+            features.add(Feature(("intricate", position), weight))
         offers.append(tally.numbered(features))
 
     # Gains only fall, so an input that is still ahead with its new gain is the best.
@@ -218,6 +238,10 @@ def choose_diverse(
         yield DiverseChoice(position, tuple(records))
 
 
+def _ranks_of(positions: Iterable[int], count: int) -> dict[int, int]:
+    return {position: rank for rank, position in enumerate(islice(positions, count))}
+
+
 def _features_of(described: DescribedInput, extremes: _Extremes) -> set[Feature]:
     """Each trait counts on its own, and again at the input's scale."""
     scale = _scale_of(described.profile, extremes)
@@ -227,29 +251,53 @@ def _features_of(described: DescribedInput, extremes: _Extremes) -> set[Feature]
     for feature in list(features):
         features.add(Feature((scale, feature.key), _RECORD_WEIGHT / 3))
     features.update(_joint_records(records))
+    features.update(_many_tests_features(described.profile, extremes))
     features.update(_coincidence_features(described.profile, extremes))
-    features.update(_trait_features(described.profile, scale, extremes))
-    weight = min(1, _PROBE_FEATURES_AT_FULL_WEIGHT / max(1, len(described.paths)))
-    for path in described.paths:
-        features.add(Feature(path, weight))
-        features.add(Feature((scale, path), weight * _SCALED_WEIGHT))
+    features.update(_trait_features(described, scale, extremes))
+    features.add(Feature(described.profile.answer, _NEW_ANSWER_WEIGHT, decay=0))
+    features.update(_path_features(described, scale))
     return features
 
 
+def _path_features(described: DescribedInput, scale: int) -> Iterator[Feature]:
+    """What the accepted solutions do, since a wrong one is mostly much like them."""
+    paths = set(described.paths)
+    for name, reading in described.readings.items():
+        paths.add((name, min(reading, _MAX_EXACT_READING), reading.bit_length() // 2))
+    weight = min(1, _PROBE_FEATURES_AT_FULL_WEIGHT / max(1, len(paths)))
+    scaled_weight = weight * _SCALED_WEIGHT * _importance_of(scale)
+    for path in paths:
+        yield Feature(path, weight)
+        yield Feature((scale, path), scaled_weight)
+
+
+def _importance_of(scale: int) -> float:
+    """A shape that is too slow for a solution shows only at the largest size."""
+    if scale < 0:
+        return _LARGEST_SIZE_FACTOR
+    return 1
+
+
 def _trait_features(
-    profile: InputProfile, scale: int, extremes: _Extremes
+    described: DescribedInput, scale: int, extremes: _Extremes
 ) -> Iterator[Feature]:
     """An answer such as "impossible" hides most faults, whatever the input is like.
 
     So a trait counts for less with it, and is still wanted with another answer.
+    Nor does a long input show much if it leaves most of the solution idle.
     """
+    profile = described.profile
     is_telling = QUERIES in profile.measures or extremes.is_telling(profile.answer)
     weight = min(_MAX_TRAIT_WEIGHT, _WEIGHT_OF_ALL_TRAITS / max(1, len(profile.traits)))
     if not is_telling:
         weight *= _SHARE_WITH_COMMON_ANSWER
+    if profile.values >= _MIN_INTRICATE_VALUES and extremes.most_statements:
+        share_run = described.statements / extremes.most_statements
+        weight *= max(_MIN_SHARE_OF_IDLE_INPUT, share_run**2)
+    scaled_weight = weight * _importance_of(scale)
     for trait in profile.traits:
         yield Feature((is_telling, trait), _UNSCALED_FACTOR * weight, _TRAIT_DECAY)
-        yield Feature((is_telling, scale, trait), weight, _TRAIT_DECAY)
+        yield Feature((is_telling, scale, trait), scaled_weight, _TRAIT_DECAY)
 
 
 def _coincidence_features(
@@ -274,12 +322,40 @@ def _coincidence_features(
             weight = _WEIGHT_OF_SECRET_AT_AN_END
         for coincidence in profile.coincidences:
             yield Feature((size, coincidence), weight, decay=0)
+    if is_dialogue and _is_largest_board(profile, extremes):
+        # It takes two at once to put a secret in a corner.
+        key = ("on the largest board", profile.coincidences)
+        yield Feature(key, _WEIGHT_OF_SECRET_AT_AN_END, decay=0)
+
+
+def _is_largest_board(profile: InputProfile, extremes: _Extremes) -> bool:
+    """Whether an input is just several sizes, which are all at their largest."""
+    if profile.values or len(profile.parameters) < 2:
+        return False
+    named = zip(PARAMETER_NAMES, profile.parameters, strict=False)
+    return all(value == extremes.highest[name] for name, value in named)
+
+
+def _many_tests_features(
+    profile: InputProfile, extremes: _Extremes
+) -> Iterator[Feature]:
+    """Many small tests or queries in one input are as good as many cases."""
+    answers = profile.measures.get(ANSWER_LINES, 0)
+    if answers < _MIN_TESTS:
+        return
+    scale = bisect_left(_VALUES_BY_SCALE_OF_TEST, profile.values // answers)
+    if scale == len(_VALUES_BY_SCALE_OF_TEST):
+        return
+    share = math.log(answers) / math.log(extremes.highest[ANSWER_LINES])
+    weight = _MANY_TESTS_WEIGHT * share * profile.disorder
+    are_close = profile.spread <= _MAX_CLOSE_SPREAD
+    yield Feature(("many tests", scale, are_close), weight, decay=0.6)
 
 
 def _intricate_sample(
-    offered: Sequence[DescribedInput], extremes: _Extremes
+    offered: Sequence[DescribedInput], extremes: _Extremes, is_telling: bool
 ) -> Iterator[int]:
-    """The positions of inputs with many values in no order, and a telling answer.
+    """The positions of inputs with many values in no order, and this kind of answer.
 
     It takes such an input to mislead a wrong algorithm, which gets most extremes right.
     They are not picked by their traits, since those that stand out are the easy ones.
@@ -291,7 +367,7 @@ def _intricate_sample(
         for position, described in enumerate(offered)
         if described.profile.values >= _MIN_INTRICATE_VALUES
         and described.statements >= 0.9 * extremes.most_statements
-        and extremes.is_telling(described.profile.answer)
+        and extremes.is_telling(described.profile.answer) == is_telling
     }
     most_disorder = max((profile.disorder for profile in eligible.values()), default=0)
     kinds: dict[tuple[int, bool], list[int]] = {}
@@ -363,5 +439,7 @@ def _hard_dialogue_features(
     is_largest = profile.measures.get(first) == extremes.highest.get(first)
     if is_largest and extremes.is_telling(profile.answer):
         yield Feature("a long game", weight=50, decay=0.9, is_worth_repeating=True)
+    if _is_largest_board(profile, extremes):
+        yield Feature("the largest board", 40, decay=0.85, is_worth_repeating=True)
     if profile.parameters[:1] == extremes.first_to_need[queries]:
         yield Feature("the most queries for its size", weight=12, decay=0.85)

@@ -34,10 +34,7 @@ from harness.search.maker import discard
 _MAX_IDLE_ROUNDS = 20
 _FIRST_ROUND_WITH_NEW_CAPS = 32
 _TRYING_PER_MAKING = 1  # how the work is shared
-# The mutants that outlive so many rounds are mostly right programs. A test set that
-# has room then gains more from new inputs than from trying those mutants on them.
-_ROUNDS_WITHOUT_KILL = 3
-_TRYING_PER_MAKING_WITHOUT_KILLS = 0.25
+_MIN_TRYING_PER_MAKING = 0.1
 _MAX_WAITING_INPUTS = 48
 _BACKLOG_PER_ROUND = 32
 
@@ -158,10 +155,14 @@ class SurvivorSearch:
 
     @property
     def _trying_per_making(self) -> float:
-        has_room = len(self._state.cases) < FULL_TEST_SET
-        if has_room and self._round - self._round_of_last_kill > _ROUNDS_WITHOUT_KILL:
-            return _TRYING_PER_MAKING_WITHOUT_KILLS
-        return _TRYING_PER_MAKING
+        """The mutants that outlive round after round are mostly right programs.
+
+        A test set that has room gains more from new inputs than from trying those.
+        """
+        if len(self._state.cases) >= FULL_TEST_SET:
+            return _TRYING_PER_MAKING
+        rounds_since_kill = max(1, self._round - self._round_of_last_kill)
+        return max(_MIN_TRYING_PER_MAKING, _TRYING_PER_MAKING / rounds_since_kill)
 
     def _had_any_effect(self, candidate: CandidateInput) -> bool:
         if candidate.kills or candidate.caused_timeout:

@@ -7,6 +7,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
+from random import Random
 from typing import NamedTuple
 
 from harness.harden.coverage import CoverageGuide, cost_of_making, is_costly
@@ -72,6 +73,7 @@ class InputSupply:
             case_digests=self._seen_digests,
             python_generators=state.maker.python_generators,
         )
+        self._rng = Random(seed)
         self._corners = _CornerQueue()
         self._tiny_inputs_pinned = 0
         self._tiny_pins: list[Proposal] = []  # for the next round
@@ -165,8 +167,12 @@ class InputSupply:
         draws = _PINS_OF_THE_LARGEST
         if is_costly(largest):
             draws = _MIN_LARGE_DRAWS
-        pinned = [self._source.pinned_at(data, position) for position in _END_POSITIONS]
-        pinned += [self._source.pinned(data) for _ in range(draws)]
+        assert largest.profile
+        positions = _landmark_positions(largest.profile.parameters)
+        # A position wraps around, so these lie anywhere among the secrets.
+        positions += [self._rng.getrandbits(64) for _ in range(draws // 2)]
+        pinned = [self._source.pinned_at(data, position) for position in positions]
+        pinned += [self._source.pinned(data) for _ in range(draws // 2)]
         return [Proposal(source, Strategy.PINNED_SECRET) for source in pinned if source]
 
     def _pin_if_tiny(self, candidate: CandidateInput, profile: InputProfile) -> None:
@@ -218,6 +224,14 @@ class InputSupply:
             else:
                 program.note_try(timed_out=False)
                 state.tried_digests.add(candidate.digest)
+
+
+def _landmark_positions(parameters: Sequence[int]) -> list[int]:
+    """The ends and the middle of a list of secrets, and the corners of a table."""
+    positions = list(_END_POSITIONS)
+    for size in parameters:
+        positions += [(size - 1) // 2, size // 2, size - 1, -size]
+    return positions
 
 
 class _CornerQueue:

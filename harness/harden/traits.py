@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, combinations
-from operator import eq, gt, lt
+from operator import eq, gt, lt, sub
 from typing import NamedTuple
 
 from harness.search.rows import Row, Rows, is_number, without_pins
@@ -17,6 +17,7 @@ from harness.search.rows import Row, Rows, is_number, without_pins
 MAX_BYTES_READ = 4 << 20
 QUERIES = "number of queries"
 ANSWER = "answer"
+ANSWER_LINES = "number of answers"
 PARAMETER_NAMES = ("first number", "second number", "third number", "fourth number")
 ALL_DATA = "the data"
 
@@ -24,6 +25,9 @@ _MAX_COLUMNS = 4
 _MAX_EXACT_VALUE = 3
 _VALUES_SAMPLED = 2000
 _MIN_VARIED_VALUES = 6
+_MIN_VALUES_OF_A_SHAPE = 9
+_FEW = 6  # one in so many
+_SHORT_PERIODS = (2, 3, 5)
 _ANSWER_BYTES_KEPT = 40
 _FRACTION = re.compile(rb"\.(?<=\d\.)\d+")
 # Tokens of these bytes alone are integers, unless one is a word of digits.
@@ -79,15 +83,17 @@ def profile_of(
         numbers[ANSWER] = replies[0]
         if is_number(answer_tokens[0]):
             measures[ANSWER] = max(replies)
+        measures |= _count_of_answers(answer)
     measures_of_lists = _measures_of(lists)
     measures |= measures_of_lists
+    all_values = lists.get(ALL_DATA, [])
+    measures["total change in the data"] = _total_change(all_values)
 
     traits = set(_traits_of(numbers, lists))
     if len(replies) > 1:
         traits.update(("replies", trait) for trait in _list_traits(replies))
     if len(rows) > 2:
         traits.add(("repeated line", len(set(map(tuple, rows))) < len(rows)))
-    all_values = lists.get(ALL_DATA, [])
     disorder = sum(map(_disorder_of, lists.values())) / max(1, len(lists))
     if len(replies) == 1 and replies[0] in measures_of_lists.values():
         disorder /= 2  # it was right to take everything, or only the best
@@ -110,6 +116,19 @@ def _measures_of(lists: dict[str, list[int]]) -> dict[str, int]:
         measures[f"minimum of {name}"] = min(values)
         measures[f"sum of {name}"] = sum(values)
     return measures
+
+
+def _count_of_answers(answer: bytes) -> dict[str, int]:
+    """Nothing if the lines are all alike, since they then tell no more than one."""
+    lines = answer.splitlines()
+    if len(set(lines)) < 2:
+        return {}
+    return {ANSWER_LINES: len(lines)}
+
+
+def _total_change(values: list[int]) -> int:
+    """It is highest where values leap from end to end, and differences overflow."""
+    return sum(map(abs, map(sub, values, values[1:])))
 
 
 def _as_one_value(reply: bytes) -> int:
@@ -255,3 +274,25 @@ def _list_traits(values: Sequence[int]) -> Iterator[Trait]:
     yield "last", values[-1] == least, values[-1] == most
     rises, falls = _rises_and_falls(values)
     yield "steps", rises > 0, falls > 0, rises + falls < len(values) - 1
+    if len(values) >= _MIN_VALUES_OF_A_SHAPE:
+        yield from _shape_traits(values, rises, falls)
+
+
+def _shape_traits(values: Sequence[int], rises: int, falls: int) -> Iterator[Trait]:
+    """The shapes that chance never gives a long list. A shortcut may take one amiss."""
+    if 0 < _FEW * min(rises, falls) <= rises + falls:
+        yield "nearly sorted", rises > falls
+    if _FEW * (rises + falls) <= len(values):
+        yield ("long runs",)
+    middle = len(values) // 2
+    first_rises, first_falls = _rises_and_falls(values[:middle][:_VALUES_SAMPLED])
+    last_rises, last_falls = _rises_and_falls(values[middle + 1 :][-_VALUES_SAMPLED:])
+    if first_falls == last_rises == 0 < min(first_rises, last_falls):
+        yield ("mountain",)
+    if first_rises == last_falls == 0 < min(first_falls, last_rises):
+        yield ("valley",)
+    if values == values[::-1]:
+        yield ("palindrome",)
+    start = values[:_VALUES_SAMPLED]
+    if any(start[period:] == start[:-period] for period in _SHORT_PERIODS):
+        yield ("periodic",)

@@ -7,6 +7,7 @@ calls have shown. It can be made at a moderate size, which is cheap, and then ag
 full.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from random import Random
 from typing import NamedTuple
@@ -45,6 +46,7 @@ _SINGLE_VALUES = {
     "power of two": 1,
     "above a power of two": 1,
     "below a power of two": 1,
+    "beside a square": 1,
 }
 _LISTS = {
     "uniform": 18,
@@ -60,6 +62,7 @@ _LISTS = {
     "both ends": 2,
     "few values": 2,
     "latest": 3,
+    "beside the latest": 2,
     "rising": 4,
     "falling": 4,
     "spread evenly": 2,
@@ -69,6 +72,14 @@ _LISTS = {
     "lowest last": 1,
     "one high": 1,
     "one low": 1,
+    "high at the end": 2,
+    "low at the end": 1,
+    "two halves": 2,
+    "mountain": 1,
+    "valley": 1,
+    "periodic": 2,
+    "beside a square": 1,
+    "assorted": 4,
     "path": 4,
     "star": 2,
     "end to end": 3,
@@ -76,6 +87,10 @@ _LISTS = {
 # Most are compared with a probability, and any other pattern makes them all alike.
 _FLOATS = {"uniform": 12, "highest": 3, "lowest": 3, "both ends": 1, "few values": 1}
 _SHARE_WITH_UNIFORM_LISTS = 0.2
+_SHARE_WITH_LISTS_ALIKE = 0.3
+_SHARE_OF_CROWDED_CORNERS = 0.2  # where there are several sizes
+_CROWDED_ARGUMENTS = {"a few": 2, "highest": 1}
+_CROWDED_VALUES = {"small": 4, "uniform": 2, "tiny": 1, "assorted": 1}
 # These make pairs, so all the lists of one range follow them together.
 _JOINT_PATTERNS = ("path", "star", "end to end")
 # With only these, a corner is the same input for every seed.
@@ -84,6 +99,7 @@ _FIXED_PATTERNS = {
     *("lowest", "second lowest", "highest", "second highest", "middle", "zero"),
     *("power of two", "above a power of two", "below a power of two"),
     *("latest", "rising", "falling", "spread evenly", "one high", "one low"),
+    *("high at the end", "low at the end", "two halves", "mountain", "valley"),
 }
 # The first corners of a template have one pattern for single values, and one for lists.
 _FIRST_CORNERS = (
@@ -95,6 +111,11 @@ _FIRST_CORNERS = (
     ("zero", "zero"),
     ("uniform", "rising"),
     ("uniform", "falling"),
+    ("uniform", "high at the end"),
+    ("uniform", "path"),
+    ("uniform", "star"),
+    ("uniform", "assorted"),
+    ("uniform", "both ends"),
 )
 _MAX_SINGLE_DRAWS = 2  # a site with more makes a list
 _MODERATE_VOLUME = 2000  # the most that the product of moderate sizes should be
@@ -185,14 +206,19 @@ class CornerPlanner:
         self, template: GeneratedData, patterns: tuple[str, str]
     ) -> Corner:
         single_pattern, list_pattern = patterns
+        sites = self._sites_of(template)
+        sites_by_range = Counter((site.low, site.high) for site in sites)
         site_patterns = {}
-        for site in self._sites_of(template):
+        for site in sites:
+            is_paired = sites_by_range[site.low, site.high] > 1
             if site.is_size:
                 site_patterns[site.name] = "highest"
-            elif site.draws > _MAX_SINGLE_DRAWS:
-                site_patterns[site.name] = list_pattern
-            else:
+            elif site.draws <= _MAX_SINGLE_DRAWS:
                 site_patterns[site.name] = single_pattern
+            elif list_pattern in _JOINT_PATTERNS and not is_paired:
+                site_patterns[site.name] = "highest"  # such as the weights of a path
+            else:
+                site_patterns[site.name] = list_pattern
         return Corner(
             template,
             self._rng.getrandbits(32),
@@ -203,7 +229,43 @@ class CornerPlanner:
     def _largest_corner(self, template: GeneratedData) -> Corner:
         if self._count_sizes(template) == 1:
             return self._random_corner(template, {"highest": 1})
+        if self._rng.random() < _SHARE_OF_CROWDED_CORNERS:
+            return self._crowded_corner(template)
         return self._random_corner(template, _OTHER_SIZES)
+
+    def _crowded_corner(self, template: GeneratedData) -> Corner:
+        """One size is the largest and all else is small, as in many tiny tests.
+
+        Such an input holds most of the coincidences that small values can have.
+        """
+        sizes = self._size_arguments(template)
+        sites = self._sites_of(template)
+        drawn_sizes = [
+            site for site in sites if site.is_size and site.draws <= _MAX_SINGLE_DRAWS
+        ]
+        largest = self._rng.choice([*sizes, *drawn_sizes] or [None])
+        argument_patterns = []
+        for argument in integer_ranges(template):
+            if argument == largest:
+                argument_patterns.append("highest")
+            elif argument in sizes:
+                argument_patterns.append("a few")
+            else:
+                argument_patterns.append(self._pick(_CROWDED_ARGUMENTS))
+        value_pattern = self._pick(_CROWDED_VALUES)
+        site_patterns = []
+        for site in sites:
+            if site == largest:
+                pattern = "highest"
+            elif site.is_size:
+                pattern = "small"
+            elif site.high == FLOAT_STEPS - 1:
+                pattern = "uniform"
+            else:
+                pattern = value_pattern
+            site_patterns.append((site.name, pattern))
+        seed = self._rng.getrandbits(32)
+        return Corner(template, seed, tuple(argument_patterns), tuple(site_patterns))
 
     def _random_corner(
         self, template: GeneratedData, size_weights: Mapping[str, int]
@@ -228,8 +290,9 @@ class CornerPlanner:
             else:
                 site_patterns[site.name] = self._pick(_LISTS)
                 lists.append(site)
+        are_alike = self._rng.random() < _SHARE_WITH_LISTS_ALIKE
         for site in lists:
-            if site_patterns[site.name] in _JOINT_PATTERNS:
+            if are_alike or site_patterns[site.name] in _JOINT_PATTERNS:
                 for other in lists:
                     if (other.low, other.high) == (site.low, site.high):
                         site_patterns[other.name] = site_patterns[site.name]

@@ -6,7 +6,7 @@ It runs in the generator's interpreter, so it needs only the standard library.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from math import floor
+from math import floor, isqrt
 from random import Random
 from types import CodeType
 from typing import NamedTuple, TypeVar
@@ -180,6 +180,56 @@ def _spread_evenly(site: DrawSite, low: int, high: int) -> int:
     return low + site.draws % size * (high - low) // size
 
 
+def _mountain(site: DrawSite, low: int, high: int) -> int:
+    """Rises through the whole range, and falls again."""
+    size = site.shared.largest_size
+    position = site.draws % size
+    return low + 2 * min(position, size - position) * (high - low) // size
+
+
+def _valley(site: DrawSite, low: int, high: int) -> int:
+    return low + high - _mountain(site, low, high)
+
+
+def _two_halves(site: DrawSite, low: int, high: int) -> int:
+    size = site.shared.largest_size
+    if 2 * (site.draws % size) < size:
+        return low
+    return high
+
+
+def _high_at_the_end(site: DrawSite, low: int, high: int) -> int:
+    """As in aaaab, where a scan from each position fails as late as it can."""
+    if (site.draws + 1) % site.shared.largest_size == 0:
+        return high
+    return low
+
+
+def _low_at_the_end(site: DrawSite, low: int, high: int) -> int:
+    return low + high - _high_at_the_end(site, low, high)
+
+
+def _near_square(site: DrawSite, low: int, high: int) -> int:
+    """A large square or a number beside it, whose root a float gets wrong."""
+    root = isqrt(max(high, 0))
+    root -= site.up_to(root // 2)
+    return root * root + site.up_to(2) - 1
+
+
+def _assorted(site: DrawSite, low: int, high: int) -> int:
+    """Another kind of edge value each time, as for many tests in one input."""
+    kinds = (
+        _near_low,
+        _near_high,
+        _near_zero,
+        _near_latest,
+        _near_power_of_two,
+        _near_square,
+        _any_magnitude,
+    )
+    return site.rng.choice(kinds)(site, low, high)
+
+
 def _path(site: DrawSite, low: int, high: int) -> int:
     """Draws of one range go 1 2, 2 3, 3 4, whichever sites make them."""
     edge, end = divmod(site.shared.next_turn(low, high), 2)
@@ -227,6 +277,8 @@ PATTERNS = {
     "both ends": DrawPattern(_only_ends),
     "few values": DrawPattern(_from_pool),
     "latest": DrawPattern(_near_latest),
+    "beside the latest": DrawPattern(_near_latest, 2),
+    "a few": DrawPattern(_from_low, 5),
     "rising": DrawPattern(_rising),
     "falling": DrawPattern(_falling),
     "spread evenly": DrawPattern(_spread_evenly),
@@ -236,6 +288,14 @@ PATTERNS = {
     "lowest last": DrawPattern(None, first=_from_low, is_reversed=True),
     "one high": DrawPattern(_from_low, first=_from_high),
     "one low": DrawPattern(_from_high, first=_from_low),
+    "high at the end": DrawPattern(_high_at_the_end),
+    "low at the end": DrawPattern(_low_at_the_end),
+    "two halves": DrawPattern(_two_halves),
+    "mountain": DrawPattern(_mountain),
+    "valley": DrawPattern(_valley),
+    "periodic": DrawPattern(_periodic),
+    "beside a square": DrawPattern(_near_square),
+    "assorted": DrawPattern(_assorted, 1),
     "path": DrawPattern(_path),
     "star": DrawPattern(_star),
     "end to end": DrawPattern(_end_to_end),
