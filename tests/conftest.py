@@ -17,7 +17,6 @@ TESTS = Path(__file__).parent
 # The tests whose subject is how work is spread over cores, or measured across them.
 USE_ALL_CORES = (
     "judging/test_differential.py",
-    "judging/test_judged_once.py",
     "judging/test_pipeline.py",
     "judging/test_waiting.py",
     "process/relay/",
