@@ -35,6 +35,13 @@ CASES_FOR_THE_LATE = {
 }
 
 
+@pytest.fixture(autouse=True)
+def cache_of_this_file(isolated, run_folder, monkeypatch):
+    """A walk-through replays the last failed dialogue, which must be its own."""
+    (run_folder / "bundled").mkdir(exist_ok=True)
+    monkeypatch.setenv("JUDGE_CACHE", str(run_folder / "bundled/cache"))
+
+
 def run_until_failure(names, *options):
     """Judges the contestants of these file names, which must all do as expected."""
     chosen = [f"--solution=*/{name}" for name in names]

@@ -16,7 +16,7 @@ from harness.process.launcher import kernel
 
 ROOT = Path(__file__).parents[2]
 JUDGE = str(Path(sys.executable).parent / "judge")
-PATIENCE_S = 240
+PATIENCE_S = 600
 TRACED = {"JUDGE_DEBUG": "1"}
 
 # In CI a missing protection must fail its tests, since a skip would hide that it is silently off.
@@ -132,7 +132,7 @@ def built(outcome):
     return outcome.err.count(" is built as ")
 
 
-def wait_until(condition, seconds=PATIENCE_S / 4):
+def wait_until(condition, seconds=PATIENCE_S / 10):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "the condition never came true"

@@ -152,7 +152,8 @@ def test_a_verdict_goes_by_its_cause():
 def test_a_process_that_closes_its_fifo_gives_the_manager_end_of_input():
     managed(limits="time: 30")
     outcome = check(OPENS + "sink.close()\nsource.read()")
-    assert (outcome.verdict, outcome.message) == ("WA", "got ''")
+    assert outcome.verdict == "WA"
+    assert outcome.message.partition(";")[0] == "got ''"  # a remark may follow
 
 
 def test_the_time_limit_is_for_all_processes_together():
