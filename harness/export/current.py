@@ -14,8 +14,8 @@ from harness.export.entries import (
     LEGACY,
     CopyOf,
     Entry,
+    ExportTarget,
     NotExportable,
-    Target,
     numbered_names,
     plain_number,
     under,
@@ -77,7 +77,7 @@ class CurrentPackageWriter:
     def __init__(
         self,
         problem: Problem,
-        target: Target,
+        target: ExportTarget,
         layout: SubtaskLayout,
         input_validators: InputValidators,
         output_validator: OutputValidator,

@@ -22,7 +22,7 @@ _MAX_NAME_LENGTH = 200
 _FASTEST_COMPRESSION = 1
 
 
-class Target(NamedTuple):
+class ExportTarget(NamedTuple):
     """The kind of package that is wanted."""
 
     version: str = LEGACY

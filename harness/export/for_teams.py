@@ -12,8 +12,8 @@ from harness.export.entries import (
     LEGACY,
     CopyOf,
     Entry,
+    ExportTarget,
     NotExportable,
-    Target,
     numbered_names,
     safe_name,
     zipped,
@@ -111,7 +111,7 @@ def _download_entries(
 
 
 def pdf_entries(
-    session: Session, problem: Problem, language: str, target: Target
+    session: Session, problem: Problem, language: str, target: ExportTarget
 ) -> list[Entry]:
     """Returns the statement as a PDF, where DOMjudge and the format look for one."""
     paths = []

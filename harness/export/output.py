@@ -17,7 +17,7 @@ from harness.errors import UsageError
 from harness.export.checks import require_sound_tests, require_working_without_fifos
 from harness.export.entries import (
     Entry,
-    Target,
+    ExportTarget,
     as_yaml,
     new_file,
     plain_number,
@@ -45,7 +45,7 @@ def export(
     session: Session,
     problems: Sequence[Problem],
     path: str,
-    target: Target,
+    target: ExportTarget,
     force: bool = False,
 ) -> list[Problem]:
     """Exports the problems, and returns them as their packages have them.

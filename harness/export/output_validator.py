@@ -6,7 +6,7 @@ from functools import cached_property
 
 from harness.build import scan
 from harness.export.adapters import AdapterProgram
-from harness.export.entries import LEGACY, Entry, Target
+from harness.export.entries import LEGACY, Entry, ExportTarget
 from harness.export.programs import KIT_COPY, PackedProgram, pack
 from harness.export.runs import ExportRuns
 from harness.export.shipped.calls import encode_args, encode_option, need_no_encoding
@@ -46,7 +46,9 @@ class OutputValidator:
     holds those that would not arrive.
     """
 
-    def __init__(self, session: Session, runs: ExportRuns, target: Target) -> None:
+    def __init__(
+        self, session: Session, runs: ExportRuns, target: ExportTarget
+    ) -> None:
         problem = runs.problem
         self._problem = problem
         self._target = target

@@ -11,9 +11,9 @@ from harness.export.current import CurrentPackageWriter
 from harness.export.entries import (
     LEGACY,
     Entry,
+    ExportTarget,
     NotExportable,
     NotForDomjudge,
-    Target,
     under,
     yaml_entry,
 )
@@ -37,7 +37,9 @@ _USUAL_VALIDATION_S = 60
 _USUAL_VALIDATION_MB = 2048
 
 
-def package_entries(session: Session, runs: ExportRuns, target: Target) -> list[Entry]:
+def package_entries(
+    session: Session, runs: ExportRuns, target: ExportTarget
+) -> list[Entry]:
     """Returns the package of a problem whose submissions have been judged."""
     problem = runs.problem
     version = target.version
@@ -146,7 +148,7 @@ def _problem_settings(
 
 
 def _notes_on_losses(
-    problem: Problem, target: Target, case_order: list[str]
+    problem: Problem, target: ExportTarget, case_order: list[str]
 ) -> Iterator[str]:
     """Yields a note for each thing that the package leaves out or does differently."""
     original_order = list(dict.fromkeys(ref.case for ref in problem.tests.refs()))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from harness.authoring.attachments import files_for_teams
-from harness.export.entries import NotExportable, Target
+from harness.export.entries import ExportTarget, NotExportable
 from harness.export.subtasks import has_points
 from harness.judging.cases import prepare_cases
 from harness.judging.collector import StopRule
@@ -29,7 +29,7 @@ class ExportRuns(NamedTuple):
     attachments: Mapping[str, bytes]  # by path, with any testing tool
     has_lost_points: bool = False  # it was scored, and has been made pass-fail
 
-    def for_target(self, target: Target) -> "ExportRuns":
+    def for_target(self, target: ExportTarget) -> "ExportRuns":
         """Makes the problem pass-fail if that is wanted, or if it has no points."""
         problem = self.problem
         if not problem.scoring.scored:

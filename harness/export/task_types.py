@@ -7,9 +7,9 @@ from harness import files
 from harness.export.entries import (
     CURRENT,
     LEGACY,
+    ExportTarget,
     NotExportable,
     NotForDomjudge,
-    Target,
 )
 from harness.model.problem import Problem
 from harness.model.programs import Strings
@@ -67,7 +67,7 @@ def uses_fifos(task_type: TaskType) -> bool:
     return isinstance(task_type, CommunicationTask) and not task_type.standard_streams
 
 
-def require_expressible(problem: Problem, target: Target) -> None:
+def require_expressible(problem: Problem, target: ExportTarget) -> None:
     """Raises NotExportable if the format cannot say how a solution is run."""
     _require_expressible_in_any_version(problem.task_type)
     if target.version == LEGACY:

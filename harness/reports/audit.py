@@ -13,8 +13,8 @@ from harness.authoring.verify.findings import (
     Audit,
     AuditReport,
     Finding,
+    SolutionTiming,
     TimeGap,
-    Timing,
     worst_level,
 )
 from harness.reports import junit, templates, wording
@@ -66,7 +66,7 @@ def _time_fields(audit: Audit) -> JsonObject | None:
     }
 
 
-def _timing_fields(timing: Timing) -> JsonObject:
+def _timing_fields(timing: SolutionTiming) -> JsonObject:
     return {
         "solution": timing.solution,
         "role": timing.role,
@@ -117,7 +117,7 @@ class TimeAxis(NamedTuple):
         """Returns how far along the axis a time lies."""
         return round(100 * min(1, seconds / self.end_s), 2)
 
-    def marks(self, timing: Timing) -> list[float]:
+    def marks(self, timing: SolutionTiming) -> list[float]:
         """Returns where a contestant's cases lie, less those that would overlap."""
         return sorted({round(self.percent(time), 1) for time in timing.case_seconds})
 
@@ -161,7 +161,7 @@ def _axis_of(gap: TimeGap, limit_s: float) -> TimeAxis:
     return TimeAxis(end_s, [index * step for index in range(int(end_s / step) + 1)])
 
 
-def _chart_rows(gap: TimeGap) -> list[Timing]:
+def _chart_rows(gap: TimeGap) -> list[SolutionTiming]:
     return sorted(gap.timings, key=lambda timing: _ROLE_ORDER.index(timing.role))
 
 

@@ -7,11 +7,11 @@ from harness.reports.console import Console
 from harness.reports.stress import explain_attempt
 from harness.search.attempts import Attempt
 from harness.search.exhaustive import Coverage, ExhaustiveSearch
-from harness.search.exhaustive_plan import Plan
+from harness.search.exhaustive_plan import ExhaustivePlan
 from harness.text import decode, plural
 
 
-def print_start(console: Console, plan: Plan, seconds: float) -> None:
+def print_start(console: Console, plan: ExhaustivePlan, seconds: float) -> None:
     """Announces a search."""
     parts = [f"'{template}'" for template in plan.templates]
     if len(plan.cases) == 1:

@@ -25,13 +25,13 @@ from harness.model.verdict import Verdict
 from harness.search.attempts import Attempt, SolutionTester
 from harness.search.choices import Choice, PrefixedCall
 from harness.search.deadline import Deadline
-from harness.search.exhaustive_plan import Plan, every_call, with_seed
+from harness.search.exhaustive_plan import ExhaustivePlan, every_call, with_seed
 from harness.search.exhaustive_runs import (
     Branch,
+    BranchPoint,
     BranchResult,
     BranchTest,
     CaseBranchJob,
-    Fork,
     KnownInput,
     OtherBranchJob,
     with_pins,
@@ -59,7 +59,7 @@ class _Node(NamedTuple):
     root: GeneratedData | CaseRoot
     # What an earlier run met on the way here, and this one must meet too.
     choices: tuple[Choice, ...] = ()
-    forks: tuple[Fork, ...] = ()
+    forks: tuple[BranchPoint, ...] = ()
     known_input: KnownInput | None = None  # if it has a branch
 
     @property
@@ -99,7 +99,9 @@ class CounterExample(NamedTuple):
 class ExhaustiveSearch:
     """One search. After `run`, its fields say how it ended."""
 
-    def __init__(self, tester: SolutionTester, problem: Problem, plan: Plan) -> None:
+    def __init__(
+        self, tester: SolutionTester, problem: Problem, plan: ExhaustivePlan
+    ) -> None:
         """Raises UsageError for a call whose outcomes cannot be listed."""
         for template in plan.templates:
             if template.generator not in tester.maker.python_generators:
@@ -326,7 +328,7 @@ def as_plain_input(tester: SolutionTester, failure: CounterExample) -> Attempt:
 
 
 def _roots_of(
-    tester: SolutionTester, problem: Problem, plan: Plan
+    tester: SolutionTester, problem: Problem, plan: ExhaustivePlan
 ) -> Iterator[GeneratedData | CaseRoot]:
     cases = [problem.tests.cases[ref.case] for ref in plan.cases]
     case_files = prepare_cases(tester.session, problem, cases)

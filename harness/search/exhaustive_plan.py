@@ -16,14 +16,16 @@ _INTEGER_RANGE = re.compile(r"(-?\d+)\.\.(-?\d+)")
 _OTHER_RANGE = re.compile(r"-?[\d.e-]*\d\.\.-?[\d.][\d.e-]*")
 
 
-class Plan(NamedTuple):
+class ExhaustivePlan(NamedTuple):
     """What is to be searched."""
 
     templates: tuple[GeneratedData, ...]  # calls, which may have ranges and choices
     cases: tuple[CaseRef, ...]
 
 
-def plan_search(problem: Problem, options: Options, calls: Sequence[str]) -> Plan:
+def plan_search(
+    problem: Problem, options: Options, calls: Sequence[str]
+) -> ExhaustivePlan:
     """Takes the calls of --generate and the cases of --case.
 
     With neither, it takes the calls under `exhaustive:` or of --gen, or else all cases.
@@ -36,7 +38,7 @@ def plan_search(problem: Problem, options: Options, calls: Sequence[str]) -> Pla
     for template in templates:
         _require_countable(template)
     if templates and not options.cases:
-        return Plan(templates, cases=())
+        return ExhaustivePlan(templates, cases=())
 
     if not can_branch(problem.task_type):
         how = "--generate 'CALL', or list calls under 'exhaustive:' in tests.yaml"
@@ -49,7 +51,7 @@ def plan_search(problem: Problem, options: Options, calls: Sequence[str]) -> Pla
     cases = tuple(select_tests(problem, options).distinct_refs())
     if not cases:
         raise nothing_selected([problem], options)
-    return Plan(templates, cases)
+    return ExhaustivePlan(templates, cases)
 
 
 def _read_call(problem: Problem, text: str) -> GeneratedData:

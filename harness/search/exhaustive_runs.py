@@ -30,7 +30,7 @@ _COVERED_FILE = "covered.txt"
 Branch = tuple[int, ...]
 
 
-class Fork(NamedTuple):
+class BranchPoint(NamedTuple):
     """One choice of the interactor. Every run that comes to it must find it equal."""
 
     alternatives: int
@@ -41,7 +41,7 @@ class Fork(NamedTuple):
 class BranchLog(NamedTuple):
     """What the kit has logged of one run."""
 
-    forks: tuple[Fork, ...] = ()
+    forks: tuple[BranchPoint, ...] = ()
     queries: int = 0
     pins: tuple[str, ...] = ()  # for each secret, a value that repeats the run
     secrets: int = 0  # for how many the run stands
@@ -187,7 +187,9 @@ def _parse_log(lines: list[str], output: bytes) -> BranchLog:
                 for token in tokens[tokens_hashed : int(tokens_read)]:
                     output_hash.update(token + b" ")
                 tokens_hashed = int(tokens_read)
-                forks.append(Fork(int(alternatives), output_hash.hexdigest(), grouping))
+                forks.append(
+                    BranchPoint(int(alternatives), output_hash.hexdigest(), grouping)
+                )
             case ["secret", number, count, pin]:
                 first_counts.setdefault(number, count)
                 counts[number] = count

@@ -14,7 +14,7 @@ from harness.judging.time_limit import scopes_that_must_finish, with_time_limit
 from harness.model.problem import Problem, WorkspaceOrigin
 from harness.model.task_types import BatchTask, OutputOnlyTask, RunTwiceTask
 from harness.statements import pandoc, source
-from harness.statements.clean import Cleaner
+from harness.statements.clean import StatementCleaner
 from harness.statements.pandoc import Element, attributes, class_of, element, plain_text
 from harness.statements.parse import (
     NEXT_SAMPLE,
@@ -165,7 +165,7 @@ def _chapter(session: Session, problem: Problem, letter: str) -> Chapter:
     path = source.require_statement(problem)
     problem = _with_known_time_limit(session, problem, note)
     try:
-        cleaner = Cleaner(problem, parse(problem))
+        cleaner = StatementCleaner(problem, parse(problem))
         blocks = cleaner.blocks()
         within_limits(" ".join(_words_in(blocks)))  # macros may have made it longer
         samples = find_samples(session, problem, note)

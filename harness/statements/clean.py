@@ -56,7 +56,7 @@ _TAG_ELEMENTS = {
 _IGNORED_TAGS = ("p", "div", "center", "span", "a", "code")
 
 
-class Cleaner:
+class StatementCleaner:
     """Cleans one statement, and collects its `images` and its `faults`."""
 
     def __init__(self, problem: Problem, parsed: ParsedStatement) -> None:

@@ -19,7 +19,7 @@ _MEMORY_LIMIT = ("+RTS", "-M512m", "-RTS")  # a macro may expand without end
 _TREE_VERSION = [1, 23]
 
 
-class Conversion(NamedTuple):
+class PandocOutput(NamedTuple):
     """What pandoc wrote, and its remarks on what it could not convert."""
 
     text: str
@@ -41,7 +41,7 @@ def read(text: str, reader: str) -> tuple[list[Element], list[dict[str, Any]]]:
     return json.loads(conversion.text)["blocks"], conversion.remarks
 
 
-def write(blocks: list[Element], *options: str) -> Conversion:
+def write(blocks: list[Element], *options: str) -> PandocOutput:
     """Writes blocks in the format that the options name."""
     tree = {"pandoc-api-version": _TREE_VERSION, "meta": {}, "blocks": blocks}
     return _convert(json.dumps(tree), "--from=json", "--wrap=none", *options)
@@ -80,7 +80,7 @@ def plain_text(content: Any) -> str:
     return plain_text(content.get("c"))
 
 
-def _convert(text: str, *options: str) -> Conversion:
+def _convert(text: str, *options: str) -> PandocOutput:
     with tempfile.TemporaryDirectory() as folder:
         log = f"{folder}/log.json"
         # In its sandbox, it reads no file and no address that the text names.
@@ -96,4 +96,4 @@ def _convert(text: str, *options: str) -> Conversion:
             raise UsageError(f"it takes more than {_TIME_LIMIT_S} s to read") from None
         if done.returncode:
             raise UsageError(clip(decode(done.stderr).strip(), 400))
-        return Conversion(decode(done.stdout), json.loads(files.read(log)))
+        return PandocOutput(decode(done.stdout), json.loads(files.read(log)))

@@ -33,7 +33,7 @@ MAX_SAMPLE_KB = 64
 _NO_ANSWER = InlineData("")  # so that no reference solution runs to make one
 
 
-class Turn(NamedTuple):
+class DialogueTurn(NamedTuple):
     """Lines that one side of a dialogue writes in a row, or the start of a pass."""
 
     side: str  # "read", "write" or "pass", as the solution sees it
@@ -45,7 +45,7 @@ class ShownSample(NamedTuple):
 
     input: list[str]
     output: list[str]
-    dialogue: list[Turn]
+    dialogue: list[DialogueTurn]
 
 
 def find_samples(
@@ -183,15 +183,15 @@ def _as_dialogue(name: str, lines: list[TranscriptLine]) -> ShownSample:
         texts = [_as_shown(decode(line.text)) for line in run]
         if kind == transcripts.NEXT_PASS:
             passes += 1
-            turns.append(Turn("pass", [f"Pass {passes}"]))
+            turns.append(DialogueTurn("pass", [f"Pass {passes}"]))
         elif kind == transcripts.GAP:
-            turns.append(Turn("pass", ["..."]))
+            turns.append(DialogueTurn("pass", ["..."]))
         elif kind == transcripts.SOLUTION:
-            turns.append(Turn("write", texts))
+            turns.append(DialogueTurn("write", texts))
         else:
-            turns.append(Turn("read", texts))
+            turns.append(DialogueTurn("read", texts))
     if passes > 1:
-        turns.insert(0, Turn("pass", ["Pass 1"]))
+        turns.insert(0, DialogueTurn("pass", ["Pass 1"]))
     return ShownSample([], [], turns)
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from harness.authoring.verify import bounds
-from harness.authoring.verify.findings import Timing
+from harness.authoring.verify.findings import SolutionTiming
 from harness.authoring.verify.time_margins import gap_between
 from harness.authoring.verify.validators import DEFECTS
 from harness.model import test_set
@@ -126,12 +126,12 @@ def test_every_defect_gives_another_copy():
 )
 def test_the_proposed_limit(seconds, limit, proposed):
     timings = [
-        Timing(role, role, "", time, "case", (time,), False)
+        SolutionTiming(role, role, "", time, "case", (time,), False)
         for role, time in seconds.items()
     ]
     assert gap_between(timings, TimeMargins(), limit).proposed_limit_s == proposed
 
 
 def test_no_limit_is_proposed_for_a_right_solution_that_was_stopped():
-    stopped = Timing("a", "right", "", 10, "case", (10,), is_lower_bound=True)
+    stopped = SolutionTiming("a", "right", "", 10, "case", (10,), is_lower_bound=True)
     assert gap_between([stopped], TimeMargins(), 1).proposed_limit_s is None

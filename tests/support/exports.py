@@ -8,7 +8,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from harness.export.checks import require_sound_tests, require_working_without_fifos
-from harness.export.entries import Target, write_entries
+from harness.export.entries import ExportTarget, write_entries
 from harness.export.package import package_entries
 from harness.export.runs import run_for_export
 from harness.export.task_types import require_expressible
@@ -58,7 +58,7 @@ def kept(problem, versions=VERSIONS):
         runs = run_for_export(session, session.loader.load(str(problem)))
         require_sound_tests(session, runs)
         for version in versions:
-            target = Target(version)
+            target = ExportTarget(version)
             require_expressible(runs.problem, target)
             folder = _folder_for(version)
             entries = package_entries(session, runs.for_target(target), target)

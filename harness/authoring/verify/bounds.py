@@ -63,7 +63,7 @@ class BoundUse(NamedTuple):
 Bounds = dict[BoundName, BoundUse]
 
 
-class Reporting(Enum):
+class BoundsProtocol(Enum):
     """How a validator is asked for its bounds."""
 
     KIT_VARIABLE = auto()
@@ -131,7 +131,7 @@ def measure_bounds(
     asked_testlib = {
         _file_name(job.call.validator)
         for job in jobs.values()
-        if job.way is not Reporting.KIT_VARIABLE
+        if job.way is not BoundsProtocol.KIT_VARIABLE
     }
     return MeasuredBounds(by_group, sorted(asked_testlib - heard))
 
@@ -261,18 +261,20 @@ def _testlib_number(text: str) -> float | None:
 
 def _way_to_ask(
     session: Session, validator: JuryProgram, program: Program
-) -> tuple[Reporting | None, Program]:
+) -> tuple[BoundsProtocol | None, Program]:
     """Returns how to get a validator's bounds, and the program that reports them."""
     if uses_kit(program):
-        return Reporting.KIT_VARIABLE, program
+        return BoundsProtocol.KIT_VARIABLE, program
     if len(program.argv) > 1:
         return None, program  # it is not compiled
     if re.search(_REGISTERS_WITHOUT_OPTIONS, _content(validator.source.path)):
         with suppress(JudgeError):
-            return Reporting.TESTLIB_REBUILT, _built_with_log(session, validator.source)
-        return Reporting.TESTLIB_OPTION, program  # which will be noted as silent
+            return BoundsProtocol.TESTLIB_REBUILT, _built_with_log(
+                session, validator.source
+            )
+        return BoundsProtocol.TESTLIB_OPTION, program  # which will be noted as silent
     if _TESTLIB_OPTION.encode() in _content(program.argv[0]):
-        return Reporting.TESTLIB_OPTION, program
+        return BoundsProtocol.TESTLIB_OPTION, program
     return None, program
 
 
@@ -334,19 +336,19 @@ class _BoundsJob(NamedTuple):
     case: Case
     tools: BuiltTools
     path: str
-    way: Reporting
+    way: BoundsProtocol
 
     def run(self, worker: Worker) -> str | None:
         spawn = validator_spawn(worker, self.call, self.case, self.tools, self.path)
-        if self.way is Reporting.TESTLIB_OPTION:
+        if self.way is BoundsProtocol.TESTLIB_OPTION:
             spawn = spawn._replace(args=(*spawn.args, _TESTLIB_OPTION, _TESTLIB_LOG))
-        elif self.way is Reporting.KIT_VARIABLE:
+        elif self.way is BoundsProtocol.KIT_VARIABLE:
             spawn = spawn._replace(env=((kit.BOUNDS_VARIABLE, "1"),))
         run, output = run_batch(worker, spawn, self.path)
         valid_statuses = CONVENTIONS[self.call.validator.convention].valid_statuses
         if run.stop or run.status not in valid_statuses:
             return None
-        if self.way is Reporting.KIT_VARIABLE:
+        if self.way is BoundsProtocol.KIT_VARIABLE:
             # Anything else that it prints may be long.
             lines = re.findall(f"{kit.BOUNDS_PREFIX}.*", decode(output.read()))
             return "\n".join(lines)
@@ -357,6 +359,6 @@ class _BoundsJob(NamedTuple):
 
     def parse(self, log: str) -> Bounds:
         validator = _file_name(self.call.validator)
-        if self.way is Reporting.KIT_VARIABLE:
+        if self.way is BoundsProtocol.KIT_VARIABLE:
             return parse_kit_log(validator, log)
         return parse_testlib_log(validator, log)

@@ -33,7 +33,7 @@ class UnreachedBound(NamedTuple):
     reached_elsewhere: bool  # by a case of another group with the same bound
 
 
-class Timing(NamedTuple):
+class SolutionTiming(NamedTuple):
     """The time that a contestant takes on the cases that bear on the time limit."""
 
     solution: str
@@ -50,9 +50,9 @@ class Timing(NamedTuple):
 class TimeGap(NamedTuple):
     """The room between the right contestants and the slow ones."""
 
-    timings: tuple[Timing, ...]
-    slowest_right: Timing
-    fastest_slow: Timing | None
+    timings: tuple[SolutionTiming, ...]
+    slowest_right: SolutionTiming
+    fastest_slow: SolutionTiming | None
     # The limits that keep both margins. There are none if the first is the greater.
     lowest_limit_s: float
     highest_limit_s: float | None

@@ -5,7 +5,12 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from harness.authoring.verify.findings import Finding, TimeGap, Timing, ok_or_failed
+from harness.authoring.verify.findings import (
+    Finding,
+    SolutionTiming,
+    TimeGap,
+    ok_or_failed,
+)
 from harness.judging.collector import StopRule
 from harness.judging.evaluate import CaseFiles
 from harness.judging.pipeline import judge_submissions
@@ -54,7 +59,7 @@ def measure_gap(
         return None
     timer = _Timer(session, problem, case_files)
     limit = problem.limits.time_s
-    timings: list[Timing] = []
+    timings: list[SolutionTiming] = []
     slow = []
     for result in results:
         right_cases = _cases_that_must_fit(result)
@@ -83,7 +88,7 @@ def measure_gap(
 
 
 def gap_between(
-    timings: Sequence[Timing], margins: TimeMargins, limit_s: float
+    timings: Sequence[SolutionTiming], margins: TimeMargins, limit_s: float
 ) -> TimeGap:
     """Finds the limits that keep both margins. The present one stays if it does."""
     by_time = sorted(timings, key=lambda timing: timing.seconds)
@@ -148,14 +153,14 @@ def check_time_limit(
         yield Finding("warning", text, details)
 
 
-def describe_seconds(timing: Timing) -> str:
+def describe_seconds(timing: SolutionTiming) -> str:
     """Returns a contestant's time, as in "0.42 s" or "at least 3.00 s"."""
     if timing.is_lower_bound:
         return f"at least {timing.seconds:.2f} s"
     return f"{timing.seconds:.2f} s"
 
 
-def describe_timing(timing: Timing) -> str:
+def describe_timing(timing: SolutionTiming) -> str:
     """Returns a contestant's name, its time and its slowest case."""
     return f"{timing.solution}, {describe_seconds(timing)} on {timing.case}"
 
@@ -271,10 +276,10 @@ def _timing(
     result: SubmissionResult,
     role: Literal["right", "slow", "other"],
     cases: Sequence[JudgedCase],
-) -> Timing:
+) -> SolutionTiming:
     seconds = {ref.name: judged.cpu_s for ref, judged in cases}
     slowest = max(seconds, key=lambda name: seconds[name])
-    return Timing(
+    return SolutionTiming(
         solution=result.submission.name,
         role=role,
         scope="",
@@ -292,7 +297,9 @@ class _Timer(NamedTuple):
     problem: Problem
     case_files: Mapping[str, CaseFiles]
 
-    def of_right(self, result: SubmissionResult, patience_s: float) -> Iterator[Timing]:
+    def of_right(
+        self, result: SubmissionResult, patience_s: float
+    ) -> Iterator[SolutionTiming]:
         """Runs every case that it must finish, unless one uses up the patience."""
         scopes = [_Scope(glob) for glob in scopes_that_must_finish(result.submission)]
         runs = _LongerRuns(self, result, scopes, patience_s)
@@ -305,7 +312,7 @@ class _Timer(NamedTuple):
         scope: _Scope,
         patience_s: float,
         enough_s: float,
-    ) -> Iterator[Timing]:
+    ) -> Iterator[SolutionTiming]:
         """Yields nothing for one that fails in another way, and is never too slow."""
         verdicts = {
             judged.verdict.kattis for ref, judged in result.cases if scope.holds(ref)
@@ -354,13 +361,15 @@ class _LongerRuns:
         if self._longest_s() < enough_s:
             self._run(self._untimed())
 
-    def timing(self, role: Literal["right", "slow"], scope: str) -> Iterator[Timing]:
+    def timing(
+        self, role: Literal["right", "slow"], scope: str
+    ) -> Iterator[SolutionTiming]:
         """Yields what the runs have shown, if there were any."""
         if not self._results:
             return
         slowest = max(self._results, key=self._seconds)
         was_stopped = _timed_out(self._results[slowest])
-        yield Timing(
+        yield SolutionTiming(
             solution=self._submission.name,
             role=role,
             scope=scope,

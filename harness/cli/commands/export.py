@@ -6,7 +6,7 @@ from harness.cli import arguments as shared
 from harness.cli import status
 from harness.cli.commands import Invocation
 from harness.errors import UsageError
-from harness.export.entries import Target
+from harness.export.entries import ExportTarget
 from harness.export.output import export, is_zip
 from harness.formats.loose.load import ProblemFlags, load_loose
 from harness.formats.loose.samples import samples_in
@@ -58,7 +58,9 @@ def run(invocation: Invocation) -> int:
     """Exports problems, packages of any format, or folders of samples."""
     arguments, options, console, _ = invocation
     output = arguments.output
-    target = Target(arguments.format, arguments.pass_fail, for_domjudge=is_zip(output))
+    target = ExportTarget(
+        arguments.format, arguments.pass_fail, for_domjudge=is_zip(output)
+    )
     names = list(dict.fromkeys(arguments.problems))
     with Session(options, console) as session:
         problems = [_load_problem(session, name) for name in names]

@@ -31,7 +31,7 @@ from harness.reports.explanation import explain_verdict
 from harness.search import stress
 from harness.search.attempts import Attempt, SolutionTester
 from harness.search.exhaustive import CounterExample, ExhaustiveSearch, as_plain_input
-from harness.search.exhaustive_plan import Plan, plan_search
+from harness.search.exhaustive_plan import ExhaustivePlan, plan_search
 from harness.search.measures import metric_for
 from harness.search.worst import MeasuredInput, WorstCaseSearch
 from harness.store.digests import digest
@@ -358,7 +358,7 @@ class _StressCommand:
     def _try_everything(
         self,
         tester: SolutionTester,
-        plan: Plan,
+        plan: ExhaustivePlan,
         name: str,
         new_case: add.NewCase | None,
     ) -> int:
