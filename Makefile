@@ -1,18 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run quick test lint mutants bench bench-bulk bench-cluster bench-harden bench-serve clean
+.PHONY: run quick test test-long lint mutants bench bench-bulk bench-cluster bench-harden bench-serve clean
 
 run: .venv/has-judge
 	$(BIN)/judge run
 
-QUICK := rules process/relay/test_phases.py process/test_sandbox.py formats/test_settings.py formats/test_package_programs.py
+QUICK := rules process/relay/test_phases.py process/test_sandbox.py formats/test_effects_of_settings.py formats/test_kattis_programs.py
 
 quick: .venv/has-test
-	$(BIN)/pytest -n auto $(addprefix tests/,$(QUICK)) -k 'not verify'
+	$(BIN)/pytest -n auto $(addprefix tests/,$(QUICK)) -m 'not long' -k 'not verify'
 
 test: .venv/has-test
-	$(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder -m 'not long'
+
+test-long: .venv/has-test
+	$(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder -m long
 
 # Jury programs and contestants are scripts that share file names, so mypy takes them a folder at a time.
 lint: .venv/has-dev

@@ -40,7 +40,7 @@ DOUBLERS = {
         package main; import ("bufio"; "fmt"; "os"; "time")
         func main() { var n int; fmt.Scan(&n); w := bufio.NewWriter(os.Stdout); fmt.Fprintln(w, 2*n*n/n+depth(1e6)-1e6)
             if n == 3 { time.AfterFunc(time.Second/3, func() { w.Flush() }) }
-            if n == 1 { w.Flush() }; fmt.Scanln(); fmt.Scan(&n); w.Flush() }
+            if n == 1 { w.Flush() }; timed := n == 3; fmt.Scanln(); fmt.Scan(&n); if !timed { w.Flush() } }
         func depth(k int) int { if k == 0 { return 0 }; return depth(k-1) + 1 }
         """,
     ),
