@@ -14,9 +14,22 @@ from tests.support import JUDGE, MAY_SKIP, ROOT, judge
 
 PR_CAPBSET_DROP, CAP_SYS_PTRACE = 24, 19
 TESTS = Path(__file__).parent
-# The tests whose subject is how work is spread over cores, or measured across them.
+# The tests whose subject is concurrency, or is measured across cores.
+# Each entry is the start of `path::name`.
 USE_ALL_CORES = (
+    "authoring/test_editing_tests_yaml.py::test_adds_at_the_same_time",
+    "authoring/test_new_workspace.py::test_several_at_once",
+    "authoring/test_transaction.py::test_of_several_new_at_once",
+    "build/test_edits.py::test_one_source_in_three_folders",
+    "build/test_solutions.py::test_each_language_passes",
+    "cluster/test_cluster.py",
+    "cluster/test_cluster_faults.py",
+    "grading/test_grade.py::test_standings",
+    "harden/test_harden.py::test_a_right_solution_is_not_told_apart",
+    "harden/test_harden.py::test_compiled_languages",
+    "judging/task_types/test_communication.py",
     "judging/test_differential.py",
+    "judging/test_differential_dialogues.py",
     "judging/test_pipeline.py",
     "judging/test_waiting.py",
     "process/relay/",
@@ -27,10 +40,19 @@ USE_ALL_CORES = (
     "process/test_generated_case_cache.py",
     "process/test_launchers.py",
     "process/test_limits.py",
+    "process/test_ordinary_programs.py::test_a_thread",
+    "process/test_ordinary_programs.py::test_temporary_files",
     "process/test_series.py",
+    "process/test_systems.py::test_nothing_survives",
+    "process/test_systems.py::test_ordinary_programs",
+    "project/test_problems.py::test_the_full_judge",
+    "search/test_exhaustive.py::test_a_right_solution_passes",
+    "search/test_stress.py::test_a_validator_lets_it_shrink",
+    "search/test_worst.py::test_edits_climb",
     "service/test_batch_stream.py",
     "service/test_judge.py",
     "service/test_serve.py",
+    "store/test_store.py::test_clearing_spares_a_running_judge",
 )
 # A worker takes one file at a time. The folders with long files go first, so that the workers end together.
 LONGEST_FIRST = (
@@ -74,6 +96,29 @@ def pytest_collection_modifyitems(items):
     items.sort(key=turn_of)
 
 
+def _uses_all_cores(item):
+    name = f"{item.path.relative_to(TESTS)}::{item.name}"
+    return name.startswith(USE_ALL_CORES) or bool(item.get_closest_marker("long"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Gives most tests one core. A judge then starts one worker, unless `--jobs` asks for more, and is a sixth cheaper.
+
+    Unlike a fixture, a hook also covers the servers that a module's fixtures start.
+    """
+    worker = os.environ.get("PYTEST_XDIST_WORKER")
+    if _uses_all_cores(item) or not worker or sys.platform != "linux":
+        return (yield)
+    cores = sorted(os.sched_getaffinity(0))
+    number = int(worker.removeprefix("gw"))
+    os.sched_setaffinity(0, [cores[number % len(cores)]])
+    try:
+        return (yield)
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
 @pytest.fixture(scope="session")
 def run_folder(tmp_path_factory):
     """It holds the temporary folders of all workers."""
@@ -95,21 +140,6 @@ def isolated(shared_cache, tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     (tmp_path / "here").mkdir()
     monkeypatch.chdir(tmp_path / "here")
-
-
-@pytest.fixture(scope="module", autouse=True)
-def one_core(request):
-    """Gives most files one core. A judge then starts one worker, unless `--jobs` asks for more, and is a sixth cheaper."""
-    worker = os.environ.get("PYTEST_XDIST_WORKER")
-    needs_all = str(request.path.relative_to(TESTS)).startswith(USE_ALL_CORES)
-    if needs_all or not worker or sys.platform != "linux":
-        yield
-        return
-    cores = sorted(os.sched_getaffinity(0))
-    number = int(worker.removeprefix("gw"))
-    os.sched_setaffinity(0, [cores[number % len(cores)]])
-    yield
-    os.sched_setaffinity(0, cores)
 
 
 @pytest.fixture

@@ -35,6 +35,18 @@ def needs(tool):
     return pytest.mark.skipif(not shutil.which(tool), reason=f"needs {tool}")
 
 
+def long(*values):
+    """A row of `parametrize` that only `make test-long` runs."""
+    return pytest.param(*values, marks=pytest.mark.long)
+
+
+def short_and_long(**sizes):
+    """Each keyword is a parameter, with its value in `make test` and in `make test-long`."""
+    small, full = zip(*sizes.values(), strict=True)
+    rows = [pytest.param(*small), long(*full)]
+    return pytest.mark.parametrize(list(sizes), rows, ids=["short", "long"])
+
+
 @dataclass
 class Outcome:
     status: int
