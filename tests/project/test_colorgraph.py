@@ -7,8 +7,10 @@ from random import Random
 import networkx as nx
 import pytest
 
-from tests.support import judge, write
+from tests.support import judge, short_and_long, write
 from tests.support.bundled import assert_accepted_solutions_pass, generated, use_cases
+
+pytestmark = pytest.mark.usefixtures("bundled_cache")
 
 
 def state(n, blue):
@@ -52,14 +54,18 @@ def one_for_each_degree_sequence(graphs, rng):
     return chosen.values()
 
 
-def cases_solved_by_brute_force():
+def every_small_graph_or_thirty(graphs, rng):
+    return graphs if len(graphs) <= 64 else rng.sample(graphs, 30)
+
+
+def cases_solved_by_brute_force(choose_graphs, targets_at_five):
     rng, cases = Random(1), []
     for n in (3, 4, 5):
         graphs = list(subsets(list(itertools.combinations(range(n), 2))))
         states = {graph: state(n, graph) for graph in graphs}
-        for blue in one_for_each_degree_sequence(graphs, rng):
+        for blue in choose_graphs(graphs, rng):
             targets = [(1, 1), rng.choice([(0, 1), (1, 0), (0, 1), (1, 0), (0, 0)])]
-            if n == 5:
+            if n == 5 and targets_at_five == 1:
                 targets = [rng.choice(targets)]
             for target in targets:
                 best = next(
@@ -70,14 +76,16 @@ def cases_solved_by_brute_force():
     return cases
 
 
-def cases_solved_by_networkx():
+# Vertices, parts, and the chance of an edge inside a part and across two.
+LARGEST = (250, 2, 0.15, 0.0004)
+SMALL = (40, 3, 0.6, 0.02)
+FEW_SHAPES = [LARGEST, (100, 5, 0.4, 0.004), (70, 2, 0.9, 0.015), *[SMALL] * 8]
+MANY_SHAPES = [LARGEST, (200, 5, 0.3, 0.002), (120, 2, 0.9, 0.01), *[SMALL] * 25]
+
+
+def cases_solved_by_networkx(shapes):
     rng, cases = Random(2), []
-    for n, parts, inside, across in [
-        (250, 2, 0.15, 0.0004),
-        (100, 5, 0.4, 0.004),
-        (70, 2, 0.9, 0.015),
-        *[(40, 3, 0.6, 0.02)] * 8,
-    ]:
+    for n, parts, inside, across in shapes:
         part = [rng.randrange(parts) for _ in range(n)]
         pairs = itertools.combinations(range(n), 2)
         blue = {
@@ -97,8 +105,16 @@ def cases_solved_by_networkx():
     return cases
 
 
-def test_colorgraph_against_brute_force_and_networkx(bundle):
-    use_cases("colorgraph", cases_solved_by_brute_force() + cases_solved_by_networkx())
+@short_and_long(
+    choose_graphs=(one_for_each_degree_sequence, every_small_graph_or_thirty),
+    targets_at_five=(1, 2),
+    shapes=(FEW_SHAPES, MANY_SHAPES),
+)
+def test_colorgraph_against_brute_force_and_networkx(
+    bundle, choose_graphs, targets_at_five, shapes
+):
+    small = cases_solved_by_brute_force(choose_graphs, targets_at_five)
+    use_cases("colorgraph", small + cases_solved_by_networkx(shapes))
     assert_accepted_solutions_pass("colorgraph")
 
 

@@ -4,31 +4,42 @@ import re
 
 import pytest
 
-from tests.support import ROOT
+from tests.support import ROOT, long
 from tests.support.docs import walk_through
 
 PAGES = sorted(ROOT.glob("docs/**/*.md"))
 LINK = re.compile(r"\]\((?!https://)([^)#]*)#?([^)]*)\)")
+# In place of the hundred or so runs of a `verify` that has no options.
+TWO_RUNS = (r"^judge verify \w+$", r"\g<0> --repeat 2")
 
 
 @pytest.mark.parametrize(
-    "page",
+    ("page", "rewrite"),
     [
-        "test-a-solution.md",
-        "jury-programs.md",
-        "samples.md",
-        "task-types.md",
+        ("test-a-solution.md", None),
+        ("samples.md", None),
+        ("jury-programs.md", TWO_RUNS),
+        ("task-types.md", TWO_RUNS),
+        long("jury-programs.md", None),
+        long("task-types.md", None),
     ],
 )
-def test_a_walk_through(page):
+def test_a_walk_through(page, rewrite):
     """Those that need the bundled cases are in test_problems.py."""
-    walk_through(page, verify_repeat=2)
+    walk_through(page, rewrite)
 
 
-@pytest.mark.parametrize("page", ["verify.md", "write-an-interactive-problem.md"])
-def test_a_walk_through_from_a_new_problem(page):
+@pytest.mark.parametrize(
+    ("page", "rewrite"),
+    [
+        ("verify.md", None),
+        ("write-an-interactive-problem.md", TWO_RUNS),
+        long("write-an-interactive-problem.md", None),
+    ],
+)
+def test_a_walk_through_from_a_new_problem(page, rewrite):
     """Its first audit is of the template as it comes, which must earn no warning."""
-    steps = walk_through(page, verify_repeat=2)
+    steps = walk_through(page, rewrite)
     audits = [printed for command, printed in steps if "judge verify" in command]
     assert "warning" not in audits[0]
 

@@ -10,7 +10,7 @@ from random import Random
 import pytest
 
 from harness.build.scan import PythonLibrary, python_libraries
-from tests.support import ROOT, judge, program, write
+from tests.support import ROOT, judge, program, short_and_long, write
 from tests.support.bundled import use_cases
 
 MATRIX_SOLVER = (
@@ -127,14 +127,15 @@ def test_a_rejection_shows_the_request_that_failed_and_no_later_one(bundle):
     assert "T (request 3)" in judge("check", "fix", never_zero).message
 
 
-def test_every_weak_matrix_is_beaten_by_a_legal_request(bundle):
+@short_and_long(count=(7, 15))
+def test_every_weak_matrix_is_beaten_by_a_legal_request(bundle, count):
     """These solvers give a reply that fits, whatever their H is."""
     rng = Random(4)
     weak = (ROOT / "contestant/fix_the_matrix/wrong_answer/weak_columns.py").read_text()
     line = next(line for line in weak.splitlines() if line.startswith("H = "))
     matrices = [
         ["AAAAAA"] * 6,
-        *(["".join(rng.choices("AB", k=6)) for _ in range(6)] for _ in range(7)),
+        *(["".join(rng.choices("AB", k=6)) for _ in range(6)] for _ in range(count)),
     ]
     write(
         "weak",
@@ -150,6 +151,11 @@ def test_every_weak_matrix_is_beaten_by_a_legal_request(bundle):
         ] == []
 
 
+def make_strict():
+    config = Path("config.yaml")
+    config.write_text(config.read_text().replace("args: []", "args: [strict]"))
+
+
 def test_a_hedged_zero_passes_unless_strict(bundle):
     hedging = (
         MATRIX_SOLVER.partition("    if by_rows and by_columns:")[0]
@@ -159,10 +165,16 @@ def test_a_hedged_zero_passes_unless_strict(bundle):
     outcome = judge("check", "fix", program(hedging))
     assert (outcome.verdict, outcome.case["message"][:5]) == ("AC", "note:")
 
-    config = Path("config.yaml")
-    config.write_text(config.read_text().replace("args: []", "args: [strict]"))
+    make_strict()
     outcome = judge("check", "fix", "solution.py", program(MATRIX_SOLVER, "right.py"))
     assert [result["verdict"] for result in outcome.report["results"]] == ["WA", "AC"]
+
+
+@pytest.mark.long
+def test_a_right_solution_passes_every_ambiguous_case_under_strict(bundle):
+    make_strict()
+    outcome = judge("check", "fix", program(MATRIX_SOLVER), "--group", "ambiguity")
+    assert outcome.verdict == "AC"
 
 
 def test_the_interactor_runs_alone_on_an_exact_action():
@@ -231,12 +243,25 @@ ILLEGAL_ACTIONS = {
     "Action('rows', IDENTITY, NO_EDITS)": "ROWS (0) or COLUMNS (1)",
     "None": "not an Action",
 }
+MORE_ILLEGAL_ACTIONS = {
+    "Action(kind, IDENTITY, [0, 0, 0, 0, 0, 64])": "bit masks",
+    "Action(kind, IDENTITY, [0, 0, 0, 0, 0, -1])": "bit masks",
+    "Action(kind, IDENTITY, [0] * 5)": "bit masks",
+    "Action(kind, IDENTITY, [0] * 7)": "bit masks",
+    "Action(kind, IDENTITY, [1.0] * 6)": "bit masks",
+    "Action(kind, (0, 0, 1, 2, 3, 4), NO_EDITS)": "each of 0 to 5 once",
+    "Action(kind, (-1, 0, 1, 2, 3, 4), NO_EDITS)": "each of 0 to 5 once",
+    "Action(kind, IDENTITY[:5], NO_EDITS)": "each of 0 to 5 once",
+    "Action(kind, '012345', NO_EDITS)": "each of 0 to 5 once",
+    "Action(-1, IDENTITY, NO_EDITS)": "ROWS (0) or COLUMNS (1)",
+}
 
 
-def test_an_illegal_action_is_the_jurys_fault(bundle):
-    outcome = with_strategies([f"return {action}" for action in ILLEGAL_ACTIONS])
+@short_and_long(actions=(ILLEGAL_ACTIONS, MORE_ILLEGAL_ACTIONS))
+def test_an_illegal_action_is_the_jurys_fault(bundle, actions):
+    outcome = with_strategies([f"return {action}" for action in actions])
     assert (outcome.verdict, outcome.status) == ("JE", 3)
-    cases = zip(outcome.result["cases"], ILLEGAL_ACTIONS.values(), strict=True)
+    cases = zip(outcome.result["cases"], actions.values(), strict=True)
     for number, (case, reason) in enumerate(cases):
         assert case["verdict"] == "JE"
         assert (

@@ -8,10 +8,16 @@ from pathlib import Path
 
 import yaml
 
-from tests.support import PATIENCE_S, ROOT
+from tests.support import PATIENCE_S, ROOT, short_and_long
+
+# The samples, and for each problem a case whose generator imports another file.
+FEW_CASES = [
+    f"--case={glob}" for glob in ("sample-*", "four-star-red", "all-idle", "mixed-1")
+]
 
 
-def test_the_wheel_runs_in_an_empty_folder(tmp_path):
+@short_and_long(cases=(FEW_CASES, []), repeat=("--repeat 1", ""))
+def test_the_wheel_runs_in_an_empty_folder(tmp_path, own_cache, cases, repeat):
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
         cwd=ROOT,
@@ -52,14 +58,15 @@ def test_the_wheel_runs_in_an_empty_folder(tmp_path):
             timeout=PATIENCE_S,
         )
 
-    samples = ("--solution", "accepted/*.py", "--group", "samples")
-    run = installed("run", *samples, "--html", "report.html")
+    run = installed("run", "--solution=accepted/*.py", *cases, "--html", "report.html")
     assert run.returncode == 0, run.stdout + run.stderr
     assert "3 of 3 solutions as expected" in run.stdout
+    if not cases:
+        assert run.stdout.count("100/100") == 3
     answers = site / "harness/bundle/testdata/tile_game/tests.yaml"
     Path("peek.py").write_text(f"open({str(answers)!r})\nprint('1 2')")
     peek = installed("check", "tile", "peek.py", "--case", "sample-1", "--verbose")
     assert peek.returncode == ("Protections: files" in peek.stdout)
-    commands = ("init .", "new x --interactive", "run x --group samples")
+    commands = ("init .", "new x --interactive", f"verify x {repeat} --html audit.html")
     for command in commands:
         assert installed(*command.split()).returncode == 0, command

@@ -1,27 +1,22 @@
 """How `kit.generate` reads a call, and what `accept` makes of a score."""
 
+import subprocess
 import sys
 from random import Random
 
 import pytest
 
-from harness import kit
-from tests.support import workspace
+from tests.support import program, workspace
 from tests.support.solutions import assert_verdicts, check_all
 
 FLAG = "rng, *, tree=True"
 
 
-@pytest.fixture
-def generated(monkeypatch, capsys):
-    def run(parameters, call, result="dict(list(locals().items())[1:])"):
-        names = {}
-        exec(f"def make({parameters}):\n    return str({result})", names)
-        monkeypatch.setattr(sys, "argv", ["generator", *call.split()])
-        kit.generate(names["make"])
-        return capsys.readouterr().out
-
-    return run
+def generated(parameters, call, result="dict(list(locals().items())[1:])"):
+    source = f"from harness.kit import generate\ndef make({parameters}):\n    return str({result})\ngenerate(make)"
+    return subprocess.run(
+        [sys.executable, program(source), *call.split()], capture_output=True, text=True
+    )
 
 
 @pytest.mark.parametrize(
@@ -54,8 +49,9 @@ def generated(monkeypatch, capsys):
         ("rng, seed", "seed=4", {"seed": 4}),
     ],
 )
-def test_an_argument_takes_its_parameters_type(generated, parameters, call, values):
-    assert generated(parameters, call) == str(values)
+def test_an_argument_takes_its_parameters_type(parameters, call, values):
+    run = generated(parameters, call)
+    assert run.stdout == str(values), run.stderr
 
 
 @pytest.mark.parametrize(
@@ -69,14 +65,15 @@ def test_an_argument_takes_its_parameters_type(generated, parameters, call, valu
         ("rng, n=1, *, m=2", "rng=1", "unknown argument 'rng'; there are: n, m, seed"),
     ],
 )
-def test_a_bad_argument_is_named(generated, capsys, parameters, call, said):
-    with pytest.raises(SystemExit) as stop:
-        generated(parameters, call)
-    assert (stop.value.code, capsys.readouterr().out) == (said, "")
+def test_a_bad_argument_is_named(parameters, call, said):
+    run = generated(parameters, call)
+    assert (run.returncode, run.stdout, run.stderr.strip()) == (1, "", said)
 
 
-def test_the_seed_is_the_sorted_call(generated):
-    drawn = generated("rng, n=1, *, tree=False", "tree=1 seed=2 n=3", "rng.random()")
+def test_the_seed_is_the_sorted_call():
+    drawn = generated(
+        "rng, n=1, *, tree=False", "tree=1 seed=2 n=3", "rng.random()"
+    ).stdout
     assert drawn == str(Random("n=3 seed=2 tree=1").random())
 
 

@@ -5,9 +5,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.support import ROOT, judge
-from tests.support.bundled import use_cases
+from tests.support import ROOT, judge, long
+from tests.support.bundled import keep_only, use_cases
 from tests.support.docs import walk_through
+
+pytestmark = pytest.mark.usefixtures("bundled_cache")
 
 # The contestants that pass dozens of cases before they fail, with their verdicts.
 CAUGHT_LATE = {
@@ -35,21 +37,20 @@ CASES_FOR_THE_LATE = {
 }
 
 
-@pytest.fixture(autouse=True)
-def cache_of_this_file(isolated, run_folder, monkeypatch):
-    """A walk-through replays the last failed dialogue, which must be its own."""
-    (run_folder / "bundled").mkdir(exist_ok=True)
-    monkeypatch.setenv("JUDGE_CACHE", str(run_folder / "bundled/cache"))
+def run_as_expected(*options):
+    """The results of `judge run`, in which every contestant must do as expected."""
+    outcome = judge("run", *options)
+    assert outcome.status == 0, outcome.out
+    assert max(map(len, outcome.out.splitlines())) <= 80
+    return outcome.report["results"]
 
 
 def run_until_failure(names, *options):
-    """Judges the contestants of these file names, which must all do as expected."""
+    """Judges the contestants of these file names."""
     chosen = [f"--solution=*/{name}" for name in names]
-    outcome = judge("run", *options, "--fail-fast", *chosen)
-    assert outcome.status == 0, outcome.out
-    assert len(outcome.report["results"]) == len(names)
-    assert max(map(len, outcome.out.splitlines())) <= 80
-    return outcome.report["results"]
+    results = run_as_expected(*options, "--fail-fast", *chosen)
+    assert len(results) == len(names)
+    return results
 
 
 def test_the_full_judge():
@@ -73,10 +74,41 @@ def test_the_contestants_that_are_caught_late(problem):
     assert verdicts == CAUGHT_LATE[problem]
 
 
-@pytest.mark.parametrize("page", ["find-a-failing-case.md", "stress-testing.md"])
-def test_a_walk_through_of_the_bundled_problems(page):
+def test_a_plain_run_goes_on_to_the_groups_after_a_failure(bundle):
+    wrong = {
+        "fix_the_matrix": "log_too_short.py",
+        "tile_game": "ignores_untouched.py",
+        "colorgraph": "minimum_degree.py",
+    }
+    references = ["breadth_first.py", "dominating_flows.py"]
+    catching = ["exactly-100", "untouched-cell", "two-triangles-red"]
+    for problem, name in wrong.items():
+        keep_only(problem, [name, *references], catching)
+    scores = {
+        Path(result["solution"]).name: result["score"] for result in run_as_expected()
+    }
+    assert [scores[name] for name in wrong.values()] == [70, 70, 35]
+
+
+@pytest.mark.long
+def test_a_plain_run_of_every_contestant():
+    results = run_as_expected()
+    assert {result["max_score"] for result in results} == {100}
+    verdicts = {result["verdict"] for result in results}
+    assert verdicts >= {"AC", "WA", "TLE", "MLE", "OLE", "RE"}
+
+
+@pytest.mark.parametrize(
+    ("page", "rewrite"),
+    [
+        ("find-a-failing-case.md", None),
+        ("stress-testing.md", None),
+        long("stress-testing.md", ("--seconds 2", "--seconds 5")),
+    ],
+)
+def test_a_walk_through_of_the_bundled_problems(page, rewrite):
     """It comes after the full judge, so it finds the cases and builds in the cache."""
-    walk_through(page)
+    walk_through(page, rewrite)
 
 
 def test_every_case_says_why_and_every_contestant_what_it_does():

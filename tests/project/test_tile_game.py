@@ -6,7 +6,10 @@ from random import Random
 
 import pytest
 
+from tests.support import short_and_long
 from tests.support.bundled import assert_accepted_solutions_pass, generated, use_cases
+
+pytestmark = pytest.mark.usefixtures("bundled_cache")
 
 
 def press(board, rule):
@@ -36,7 +39,8 @@ def by_enumeration(start, goal, rules):
     return "No solution"
 
 
-def test_tile_game_against_brute_force(bundle):
+@short_and_long(count=(30, 100))
+def test_tile_game_against_brute_force(bundle, count):
     rng = Random(3)
     puzzles = [(1, list(grids)) for grids in itertools.product("BW", "BW", "XFBW")]
     puzzles += [
@@ -47,7 +51,7 @@ def test_tile_game_against_brute_force(bundle):
                 for letters in ["BW"] * 2 + ["XXFFBW"] * 4
             ],
         )
-        for _ in range(30)
+        for _ in range(count)
     ]
     cases = [
         (

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from harness.rules import compare
 from harness.rules.compare import CompareOptions
-from tests.support import ROOT, judge, write
+from tests.support import ROOT, judge, short_and_long, write
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 texts = st.lists(
@@ -87,11 +87,12 @@ ODD = [
 ]
 
 
+@short_and_long(count=(40, 120))
 @pytest.mark.parametrize("problem", STARTS)
-def test_any_bytes_get_a_verdict_that_is_not_the_jurys(problem):
+def test_any_bytes_get_a_verdict_that_is_not_the_jurys(problem, count):
     case, right = STARTS[problem]
     rng = Random(problem)
-    for index in range(40):
+    for index in range(count):
         tokens = [token.encode() for token in right]
         for _ in range(rng.randint(1, 3)):
             at = rng.randrange(len(tokens) + 1)

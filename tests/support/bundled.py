@@ -8,11 +8,35 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from unittest.mock import patch
 
+import pytest
 import yaml
 
 from tests.support import ROOT, judge
 
 COMPILERS = {".c": "gcc", ".cpp": "g++"}
+
+
+@pytest.fixture
+def bundled_cache(isolated, run_folder, monkeypatch):
+    """The cache of test_problems.py, which makes every bundled case and build.
+
+    Other files hold no dialogue in it, since a walk-through there replays the last one.
+    """
+    (run_folder / "bundled").mkdir(exist_ok=True)
+    monkeypatch.setenv("JUDGE_CACHE", str(run_folder / "bundled/cache"))
+
+
+def keep_only(problem, contestants, case_names):
+    """Leaves these contestants, and one case in each group: a named one, or its first."""
+    for path in Path(f"contestant/{problem}").glob("*/*"):
+        if path.name not in contestants:
+            path.unlink()
+    path = Path(f"testdata/{problem}/tests.yaml")
+    tests = yaml.load(path.read_text(), yaml.CSafeLoader)
+    for group in tests["groups"]:
+        named = [case for case in group["cases"] if case["name"] in case_names]
+        group["cases"] = named or group["cases"][:1]
+    path.write_text(yaml.safe_dump(tests))
 
 
 def use_cases(problem, cases):

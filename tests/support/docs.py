@@ -9,13 +9,13 @@ from tests.support import PATIENCE_S, ROOT, write
 CODE_BLOCK = re.compile(r"(?ms)^(?:`([^`\n]+)`:\n\n)?```\w+\n(.*?)^```")
 
 
-def walk_through(page, verify_repeat=None):
+def walk_through(page, rewrite=None):
     """Follows the page of that file name, in the current folder.
 
     A block under a file's name is saved there. A line that starts with `$` is run, and
     each line shown below it must be among what it prints.
 
-    `verify_repeat` replaces the hundred or so runs of a `verify` that has no options.
+    `rewrite` is a pattern and its replacement, which change how long a command works.
     Returns each command, with what it printed.
     """
     (path,) = [*ROOT.glob(page), *(ROOT / "docs").rglob(page)]
@@ -28,8 +28,8 @@ def walk_through(page, verify_repeat=None):
             continue
         for step in re.split(r"(?m)^\$ ", text)[1:]:
             command, *shown = step.splitlines()
-            if verify_repeat and re.fullmatch(r"judge verify \w+", command):
-                command += f" --repeat {verify_repeat}"
+            if rewrite:
+                command = re.sub(*rewrite, command)
             if command.startswith("cd "):
                 os.chdir(command.removeprefix("cd "))
             else:

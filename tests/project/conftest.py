@@ -1,0 +1,3 @@
+from tests.support.bundled import bundled_cache
+
+__all__ = ["bundled_cache"]
