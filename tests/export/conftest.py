@@ -2,6 +2,17 @@ import os
 
 import pytest
 
+from tests.support import exports, long
+from tests.support.bundled import bundled_cache
+
+__all__ = ["bundled_cache"]
+
+
+@pytest.fixture(params=[exports.kept, long(exports.kept_by_command)])
+def kept(request):
+    """One test of each format and task type calls `kept_by_command` in its place."""
+    return request.param
+
 
 @pytest.fixture(autouse=True)
 def without_pyenv(monkeypatch):

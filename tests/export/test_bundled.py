@@ -1,52 +1,60 @@
 """The bundled problems' own jury programs work in an exported package."""
 
+import filecmp
 import subprocess
 from pathlib import Path
 
 import pytest
-import yaml
 
-from tests.support import interactive, judge, needs_proc, write
-from tests.support.exports import built_from_links, kept
+from harness.export.runs import run_for_export
+from harness.judging.collector import StopRule
+from harness.judging.options import Options
+from harness.judging.pipeline import judge_submissions
+from harness.judging.session import Session
+from harness.model.verdict import Verdict
+from harness.rules.expectations import describe_miss
+from tests.support import ROOT, interactive, judge, needs, needs_proc, write
+from tests.support.bundled import keep_only
+from tests.support.exports import VERSIONS, built_from_links, earned, export_runs, kept
 
-# An accepted contestant, a wrong one, and a case that catches it.
-EXCERPTS = {
-    "colorgraph": ("dominating_flows.py", "minimum_degree.py", "two-triangles-red"),
-    "fix_the_matrix": ("nearest_line.py", "log_too_short.py", "exactly-100"),
-    "tile_game": ("breadth_first.py", "depth_cap.py", "seventeen"),
+# What some contestants earn on the cases below, by the verdicts of the package format.
+EARNINGS = {
+    "colorgraph": {
+        "dominating_flows.py": ("AC", 100),
+        "plain_flows.c": ("AC", 100),
+        "minimum_degree.py": ("WA", 85),
+        "matrix_per_phase.py": ("RE", 50),  # MLE
+    },
+    "fix_the_matrix": {
+        "nearest_line.py": ("AC", 100),
+        "log_too_short.py": ("RE", 70),
+        "reads_first.py": ("TLE", 0),  # ILE
+    },
+    "tile_game": {
+        "breadth_first.py": ("AC", 100),
+        "from_the_goal.cpp": ("AC", 100),
+        "depth_cap.py": ("WA", 80),
+    },
+}
+CASES = {
+    "colorgraph": ["two-triangles-red", "nearly-complete"],
+    "fix_the_matrix": ["exactly-100"],
+    "tile_game": ["same", "tie-of-flips", "seventeen"],
 }
 
 
-def keep_only(problem, contestants, case_name):
-    """Leaves a sample, another sample for 30 points, and the named case for 70."""
-    for path in Path(f"contestant/{problem}").glob("*/*"):
-        if path.name not in contestants:
-            path.unlink()
-    path = Path(f"testdata/{problem}/tests.yaml")
-    tests = yaml.safe_load(path.read_text())
-    samples = tests["groups"][0]
-    first, second = samples["cases"][:2]
-    tests["groups"] = [
-        samples | {"cases": [first]},
-        samples | {"name": "easy", "points": 30, "cases": [second]},
-        *(
-            group | {"points": 70, "cases": [case]}
-            for group in tests["groups"]
-            for case in group["cases"]
-            if case["name"] == case_name
-        ),
-    ]
-    path.write_text(yaml.safe_dump(tests))
+@pytest.fixture(params=EARNINGS)
+def problem(request):
+    if request.param != "fix_the_matrix":
+        request.getfixturevalue("bundled_cache")
+    return request.param
 
 
-@pytest.mark.parametrize("problem", EXCERPTS)
+@needs("g++")
 def test_contestants_keep_their_verdicts_and_scores(bundle, problem):
-    right, wrong, case_name = EXCERPTS[problem]
-    keep_only(problem, (right, wrong), case_name)
-    earned = kept(problem)
-    assert earned[Path(right).stem] == ("AC", 100)
-    verdict, score = earned[Path(wrong).stem]
-    assert verdict != "AC" and score == 30
+    keep_only(problem, EARNINGS[problem], CASES[problem])
+    expected = {Path(file).stem: result for file, result in EARNINGS[problem].items()}
+    assert kept(problem) == expected
 
     case = next(Path("outlega/data").glob("**/1-*.in"))
     validator = built_from_links(Path("outlega/input_validators/validator"))
@@ -54,6 +62,52 @@ def test_contestants_keep_their_verdicts_and_scores(bundle, problem):
     for program in Path("outlega/output_validators").glob("*"):
         call = [*built_from_links(program), case, case.with_suffix(".ans"), "./"]
         assert subprocess.run(call, input=b"?", capture_output=True).returncode == 43
+
+
+def own_name(ref):
+    """Less the folder and the number that a package gives a case."""
+    return Path(ref.name).name.partition("-")[2]
+
+
+def deciding_cases(tests, result):
+    """A group is all or nothing, so a failure decides it, or else any of its cases."""
+    failed = {ref.name for ref, case in result.cases if case.verdict is not Verdict.AC}
+    chosen = {ref.group: ref for ref in reversed(tests.refs())}
+    chosen |= {ref.group: ref for ref in tests.refs() if own_name(ref) in failed}
+    return tests.keeping(lambda ref: ref in chosen.values())
+
+
+def assert_keeps_its_result(session, package, before):
+    """The accepted C++ solution runs every case, and any other one of each group."""
+    file = Path(before.submission.name).name
+    (submission,) = [
+        found for found in package.submissions if Path(found.name).name == file
+    ]
+    tests = package.tests
+    if not (before.verdict is Verdict.AC and file.endswith(".cpp")):
+        tests = deciding_cases(tests, before)
+    judged = judge_submissions(session, package, tests, [submission], StopRule())
+    (after,) = judged.submission_results
+    assert earned(after.verdict, after.score) == earned(before.verdict, before.score)
+    assert describe_miss(submission.expectation, after, whole=True) == ""
+
+
+@pytest.mark.long
+def test_every_case_is_exported_and_every_contestant_keeps_its_result(problem):
+    with Session(Options(config=str(ROOT))) as session:
+        runs = run_for_export(session, session.loader.load(problem))
+        count = len(runs.submission_results) + len(runs.skipped)
+        assert count == len(runs.problem.submissions) > 5
+        for version in VERSIONS:
+            package = session.loader.load(str(export_runs(session, runs, version)))
+            written = {
+                own_name(ref): package.tests.cases[ref.case].input.path
+                for ref in package.tests.refs()
+            }
+            for name, paths in runs.case_files.items():
+                assert filecmp.cmp(paths.input, written[name], shallow=False)
+            for result in runs.submission_results:
+                assert_keeps_its_result(session, package, result)
 
 
 @needs_proc

@@ -1,6 +1,7 @@
 """Jury programs of every convention, and every shape of task, in an exported package."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,14 +10,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import ADDER, judge, needs, workspace, write
+from tests.support import ADDER, judge, long, needs, workspace, write
 from tests.support.exports import (
     SHELL,
     VERSIONS,
     built_from_links,
     contestants,
     exported,
-    kept,
+    kept_by_command,
     refusal,
 )
 from tests.support.loading import loaded
@@ -37,7 +38,7 @@ def prints(text):
     return f"{SHELL}echo '{text}'\n"
 
 
-def test_a_testlib_checker():
+def test_a_testlib_checker(kept):
     texts = contestants(
         accepted__right=prints("0 ok"),
         partially_accepted__points=prints("7 points 8.5"),
@@ -66,7 +67,7 @@ def test_a_testlib_checker():
         assert "no number" in results["format.sh"]["message"]
 
 
-def test_a_script_that_uses_another_file_is_refused_until_both_are_in_a_folder():
+def test_a_script_that_uses_another_file_is_refused_until_both_are_in_a_folder(kept):
     script = SHELL + 'exec sh "$(dirname "$0")/compare.sh" "$@"'
     compare = 'cmp -s - "$2" && exit 42\nexit 43'
     texts = contestants(accepted__right=SHELL_ADDER, wrong_answer__off=prints(4))
@@ -79,7 +80,7 @@ def test_a_script_that_uses_another_file_is_refused_until_both_are_in_a_folder()
 
 
 @needs("gcc")
-def test_a_cms_checker_is_built_with_its_header():
+def test_a_cms_checker_is_built_with_its_header(kept):
     checker = (
         '#include "../lib/share.h"\nint main(int c, char **v) { return share(v[3]); }\n'
     )
@@ -99,7 +100,7 @@ def test_a_cms_checker_is_built_with_its_header():
     assert kept("p") == {"right": ("AC", 100), "some": ("AC", 25), "no": ("WA", 0)}
 
 
-def test_the_comparison_by_lines_needs_nothing_of_ours():
+def test_the_comparison_by_lines_needs_nothing_of_ours(kept):
     tests = 'groups: [{name: main, points: 100, cases: [{name: only, input: "", answer: 1 2}]}]'
     workspace(
         "compare: [white_diff]",
@@ -157,6 +158,11 @@ def test_a_testlib_validator_gets_its_groups_arguments():
         ]
         assert statuses == [42, 43, 42]
 
+        (folder / "data/secret/1-small/1-a.in").write_text("6\n")
+        audit = judge("verify", folder).prose
+        invalid = re.findall(r"case '(\S+)': invalid input", audit)
+        assert invalid == ["secret/1-small/1-a"]
+
 
 INTERACTOR = """#!/bin/sh
 read numbers < "$1"
@@ -167,17 +173,40 @@ echo $said > "$2"
 [ "$said" -ge 0 ] || exit 1
 """
 SAME = SHELL + 'read output < "$2"\nread answer < "$3"\n[ "$output" = "$answer" ]'
-TALKS = "interactor: {program: talk, convention: testlib}, checker: {program: check, convention: testlib}"
+INTERACTOR_IN_PYTHON = """
+import os, sys
+print(open(sys.argv[1]).read().strip(), flush=True)
+os.close(1)
+said = sys.stdin.read()
+open(sys.argv[2], "w").write(said)
+sys.exit(0 if said.strip().isdigit() else 1)
+"""
+SAME_IN_PYTHON = "import sys\nsys.exit(open(sys.argv[2]).read().split() != open(sys.argv[3]).read().split())"
 
 
-def test_a_checker_after_an_interactor():
+def talking(language, settings="", **files):
+    """A workspace with a testlib interactor, and a checker that reads what it writes."""
+    extension, interactor, checker = {
+        "shell": ("", INTERACTOR, SAME),
+        "python": (".py", INTERACTOR_IN_PYTHON, SAME_IN_PYTHON),
+    }[language]
+    workspace(
+        f"interactor: {{program: talk{extension}, convention: testlib}}, "
+        f"checker: {{program: check{extension}, convention: testlib}}, {settings}",
+        **{f"talk{extension}": interactor, f"check{extension}": checker},
+        **files,
+    )
+
+
+@pytest.mark.parametrize("language", ["shell", "python"])
+def test_a_checker_after_an_interactor(kept, language):
     texts = contestants(
         accepted__to_the_end=SHELL + "set -- $(cat)\necho $(($1 + $2))",
         wrong_answer__by_interactor=prints("x"),
         wrong_answer__by_checker=prints(4),
         run_time_error__crash=SHELL + "exit 1",
     )
-    workspace(TALKS, talk=INTERACTOR, check=SAME, **texts)
+    talking(language, **texts)
     assert [verdict for verdict, _ in kept("p").values()] == ["AC", "WA", "WA", "RE"]
 
 
@@ -206,7 +235,7 @@ def test_run_twice_is_multi_pass():
         check_py=BETWEEN,
         **texts,
     )
-    assert kept("p", ["2025-09"]) == {
+    assert kept_by_command("p", ["2025-09"]) == {
         "right": ("AC", 100),
         "late": ("WA", 0),
         "early": ("WA", 0),
@@ -216,18 +245,14 @@ def test_run_twice_is_multi_pass():
     )
 
 
+@pytest.mark.parametrize("language", ["shell", long("python")])
 @pytest.mark.parametrize("second_run", ["interactive", "batch"])
-def test_run_twice_with_an_interactor(second_run):
+def test_run_twice_with_an_interactor(kept, second_run, language):
     texts = contestants(
         accepted__right=SHELL + "read a b\necho $((a + ${b:-0}))",
         wrong_answer__doubles=SHELL + "read a b\necho $((a + ${b:-0} + 1))",
     )
-    workspace(
-        f"{TALKS}, runs: 2, second_run: {second_run}",
-        talk=INTERACTOR,
-        check=SAME,
-        **texts,
-    )
+    talking(language, f"runs: 2, second_run: {second_run}", **texts)
     assert kept("p", ["2025-09"]) == {"right": ("AC", 100), "doubles": ("WA", 0)}
 
 
@@ -262,7 +287,7 @@ def test_a_manager_of_one_process_is_an_interactor(streams, start, versions):
         manager_py=MANAGER,
         **texts,
     )
-    assert kept("p", versions) == {
+    assert kept_by_command("p", versions) == {
         "right": ("AC", 100),
         "half": ("AC", 50),
         "silent": ("WA", 0),
@@ -283,7 +308,7 @@ else:
 """
 
 
-def test_a_crash_stays_a_crash_and_a_managers_own_fault_stays_the_jurys():
+def test_a_crash_stays_a_crash_and_a_managers_own_fault_stays_the_jurys(kept):
     texts = contestants(
         accepted__right=SHELL_ADDER, run_time_error__crash=SHELL + "read line\nexit 1"
     )
@@ -320,7 +345,7 @@ def test_fifos_that_the_standard_streams_cannot_stand_for_are_refused(
     assert "with those accepted/right.py gets" in refusal("p", "2025-09")
 
 
-def test_a_stub_that_imports_the_solution_and_takes_fifos():
+def test_a_stub_that_imports_the_solution_and_takes_fifos(kept):
     files = {
         "graders/grader.py": BY_NAME
         + "import task\nprint(task.add(*map(int, input().split())))",
@@ -351,7 +376,7 @@ GRADERS = {
 @needs("javac")
 def test_graders_are_included_files():
     write(workspace("grader: {folder: graders, solution: task}"), GRADERS)
-    assert kept("p") == {
+    assert kept_by_command("p") == {
         "in_python": ("AC", 100),
         "in_c": ("AC", 100),
         "in_java": ("WA", 0),

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tests.support import judge
-from tests.support.exports import exported, kept, refusal
+from tests.support.exports import exported, kept_by_command, refusal
 from tests.support.polygon import SCORING_CHECKER, generated, group, package, solution
 
 SUM = "a, b = map(int, input().split())\n"
@@ -28,10 +28,14 @@ def test_groups_and_dependencies_are_kept():
         + group("large", "each-test", needs=["small"]),
         solutions="".join(solution(Path(name).name, "rejected") for name in texts),
     )
-    assert kept(root) == {"main": ("AC", 100), "needed": ("WA", 0), "last": ("WA", 50)}
+    assert kept_by_command(root) == {
+        "main": ("AC", 100),
+        "needed": ("WA", 0),
+        "last": ("WA", 50),
+    }
 
 
-def test_absolute_points_are_kept():
+def test_absolute_points_are_kept(kept):
     texts = {
         "files/check.py": SCORING_CHECKER,
         "solutions/some.py": SUM + "print(a + b, 12.5 if a == 30 else '')",
@@ -41,7 +45,7 @@ def test_absolute_points_are_kept():
     assert kept(root) == {"main": ("AC", 70), "some": ("AC", 32.5)}
 
 
-def test_a_partial_score_in_a_dependency_caps_a_complete_group():
+def test_a_partial_score_in_a_dependency_caps_a_complete_group(kept):
     settings = {
         "files": {
             "files/check.py": SCORING_CHECKER,

@@ -18,8 +18,8 @@ from harness.model.task_types import BatchTask
 from harness.model.test_set import CaseRef, Group, LegacyGrading, Points
 from harness.model.verdict import Verdict
 from harness.rules.scoring import score_groups
-from tests.support import judge, workspace, write
-from tests.support.exports import SHELL, contestants, exported, kept, refusal
+from tests.support import judge, short_and_long, workspace, write
+from tests.support.exports import SHELL, contestants, exported, refusal
 
 # An output is the share that it earns, and 0 is a wrong answer.
 CHECKER = """
@@ -55,10 +55,11 @@ groups:
 """
 
 
-def test_a_failure_takes_only_its_own_points():
+def test_a_failure_takes_only_its_own_points(kept):
     texts = contestants(
         accepted__right=solution(),
         wrong_answer__first=solution(s=0, a=0),
+        wrong_answer__one=solution(d=0),
         wrong_answer__nothing=solution(a=0, c=0, d=0, e=0),
         run_time_error__crash=SHELL + "read name\n[ $name != c ] && echo 1",
     )
@@ -66,6 +67,7 @@ def test_a_failure_takes_only_its_own_points():
     assert kept("p") == {
         "right": ("AC", 100),
         "first": ("WA", 59.5),
+        "one": ("WA", 80.16667),
         "nothing": ("WA", 0),
         "crash": ("RE", 80.16667),
     }
@@ -76,16 +78,27 @@ def test_a_failure_takes_only_its_own_points():
     ]
 
 
-def test_partial_scores_are_kept_and_contestants_are_held_to_them():
+def test_contestants_that_exceed_a_limit_still_do(kept):
     texts = contestants(
-        partially_accepted__most=solution(**dict.fromkeys("sfabcd", 0.85)),
+        accepted__right=SHELL + "echo 3",
+        time_limit_exceeded__spins=SHELL + "while :; do :; done",
+        output_limit_exceeded__floods=SHELL + "exec yes",
+    )
+    workspace("limits: {time: 0.1, output: 1}", **texts)
+    assert kept("p") == {"right": ("AC", 100), "spins": ("TLE", 0), "floods": ("RE", 0)}
+
+
+def test_partial_scores_are_kept_and_contestants_are_held_to_them(kept):
+    texts = contestants(
+        accepted__right=solution(),
+        partially_accepted__most=solution(**dict.fromkeys("sfabcde", 0.85)),
         partially_accepted__mixed=solution(a=0.5, b=0.25, c=0, d=0.5),
     )
-    tests = GROUPS.replace(cases("cde"), cases("cd"))
-    workspace("checker: check", tests, check=BY_SHARE, **texts)
+    workspace("checker: check", GROUPS, check=BY_SHARE, **texts)
     assert kept("p") == {
+        "right": ("AC", 100),
         "most": ("AC", 85),
-        "mixed": ("WA", 25),
+        "mixed": ("WA", 39.875),
     }
     write(".", {"out2025/submissions/partially_accepted/most.sh": solution(a=0.85)})
     assert (
@@ -94,7 +107,7 @@ def test_partial_scores_are_kept_and_contestants_are_held_to_them():
     )
 
 
-def test_a_score_in_points_is_kept():
+def test_a_score_in_points_is_kept(kept):
     tests = f"groups: [{{name: a, points: 30, cases: [{cases('a')}]}}, {{name: b, points: 70, cases: [{cases('b')}]}}]"
     texts = contestants(
         accepted__right=solution(), partially_accepted__some=solution(a=0.5, b=0.25)
@@ -115,7 +128,7 @@ def test_a_score_by_the_kit_is_seen_although_no_contestant_gets_one():
     assert judge("check", exported("p"), "mine.py").result["score"] == 85
 
 
-def test_included_and_needed_groups():
+def test_included_and_needed_groups(kept):
     tests = f"""
     groups:
       - {{name: samples, cases: [{cases("s")}]}}
@@ -124,13 +137,14 @@ def test_included_and_needed_groups():
       - {{name: all, points: 50, include: [two], cases: [{cases("e")}]}}
     """
     texts = contestants(
+        accepted__right=solution(),
         partially_accepted__sample=solution(s=0),
         partially_accepted__needed=solution(a=0),
         partially_accepted__shared=solution(c=0.5),
     )
     workspace("checker: check", tests, check=BY_SHARE, **texts)
     scores = {name: score for name, (_, score) in kept("p").items()}
-    assert scores == {"sample": 50, "needed": 60, "shared": 67.5}
+    assert scores == {"right": 100, "sample": 50, "needed": 60, "shared": 67.5}
     for package in ("outlega", "out2025"):
         assert (
             len(
@@ -174,7 +188,7 @@ LEGACY_GROUPS = {
 }
 
 
-def test_a_legacy_package():
+def test_a_legacy_package(kept):
     texts = {
         "accepted/right": solution(),
         "partially_accepted/some": solution(s=0, a=0, c=0),
@@ -185,7 +199,7 @@ def test_a_legacy_package():
     )
 
 
-def test_a_legacy_package_whose_scores_have_no_bound():
+def test_a_legacy_package_whose_scores_have_no_bound(kept):
     more = {
         "data/sample/testdata.yaml": "range: 0 inf",
         "data/testdata.yaml": "grader_flags: ignore_sample",
@@ -201,7 +215,7 @@ def test_a_legacy_package_whose_scores_have_no_bound():
     assert kept(path) == {"some": ("AC", 209.5), "last": ("WA", 0)}
 
 
-def test_a_2025_package():
+def test_a_2025_package(kept):
     more = {
         "data/secret/one/test_group.yaml": "{max_score: 40, require_pass: sample}",
         "data/secret/two/test_group.yaml": "{max_score: 60, score_aggregation: sum, require_pass: secret/one}",
@@ -218,7 +232,7 @@ def test_a_2025_package():
     assert kept(path) == {"right": ("AC", 100), "early": ("WA", 0), "late": ("WA", 70)}
 
 
-def test_a_package_without_scores_gets_none():
+def test_a_package_without_scores_gets_none(kept):
     path = package(
         "name: Plain",
         FOLDERS,
@@ -230,7 +244,7 @@ def test_a_package_without_scores_gets_none():
     ]
 
 
-def test_a_custom_grader_goes_only_into_a_legacy_package():
+def test_a_custom_grader_goes_only_into_a_legacy_package(kept):
     more = LEGACY_GROUPS | {
         "data/secret/two/testdata.yaml": "grading: custom",
         "graders/own.py": "print('AC 7')",
@@ -278,8 +292,9 @@ def random_tree(rng, rules, name="", earlier=None):
     return Group(name, scoring, tuple(members))
 
 
+@short_and_long(trees=(1500, 3000))
 @pytest.mark.parametrize("generation", ["points", "legacy"])
-def test_subtasks_score_as_any_tree_that_is_not_refused(generation):
+def test_subtasks_score_as_any_tree_that_is_not_refused(generation, trees):
     rng, tried = random.Random(1), 0
 
     def points(name, earlier):
@@ -317,7 +332,7 @@ def test_subtasks_score_as_any_tree_that_is_not_refused(generation):
             accept_score=rng.choice([0, 3, 10]),
         )
 
-    for _ in range(1500):
+    for _ in range(trees):
         root, partial = (
             random_tree(rng, points if generation == "points" else grading),
             generation == "points",
@@ -354,4 +369,4 @@ def test_subtasks_score_as_any_tree_that_is_not_refused(generation):
                 root,
                 shares,
             )
-    assert tried > 150
+    assert tried > trees / 10

@@ -7,11 +7,9 @@ import sys
 from pathlib import Path
 from unittest.mock import patch
 
-from harness.export.checks import require_sound_tests, require_working_without_fifos
-from harness.export.entries import ExportTarget, write_entries
-from harness.export.package import package_entries
+from harness.export.entries import ExportTarget
+from harness.export.output import export
 from harness.export.runs import run_for_export
-from harness.export.task_types import require_expressible
 from harness.judging.options import Options
 from harness.judging.session import Session
 from harness.model.verdict import Verdict
@@ -47,44 +45,50 @@ def refusal(problem, version):
     return outcome.prose
 
 
-def kept(problem, versions=VERSIONS):
+def kept_by_command(problem, versions=VERSIONS):
     """Each contestant's verdict, as the package format has it, and its score.
 
     They must be the same on each export, where each must also be as its folder says.
-    It goes beneath the command to export, so as to judge the problem only once, and to typeset nothing.
     """
-    no_pdf = patch("harness.statements.pdf.is_available", return_value=False)
-    with no_pdf, Session(Options()) as session:
+    before = _earned_by_name(judge("run", problem).report["results"])
+    for version in versions:
+        exported(problem, version)
+    _assert_exports_give(before, versions)
+    return before
+
+
+def kept(problem, versions=VERSIONS):
+    """As `kept_by_command`, but it judges the problem only once, and typesets nothing."""
+    with Session(Options()) as session:
         runs = run_for_export(session, session.loader.load(str(problem)))
-        require_sound_tests(session, runs)
         for version in versions:
-            target = ExportTarget(version)
-            require_expressible(runs.problem, target)
-            folder = _folder_for(version)
-            entries = package_entries(session, runs.for_target(target), target)
-            write_entries(str(folder), entries)
-            require_working_without_fifos(session, runs, str(folder))
-            _assert_programs_are_flat(folder)
+            folder = export_runs(session, runs, version)
             written = list(folder.glob("data/**/*.in"))
             for paths in runs.case_files.values():
                 assert any(filecmp.cmp(paths.input, path, False) for path in written)
-
     before = {
-        Path(result.submission.name).stem: _earned(result.verdict, result.score)
+        Path(result.submission.name).stem: earned(result.verdict, result.score)
         for result in runs.submission_results
     }
-    outcome = judge("run", *map(_folder_for, versions))
-    for version in versions:
-        after = {
-            Path(result["solution"]).stem: _earned(
-                Verdict(result["verdict"]), result["score"]
-            )
-            for result in outcome.report["results"]
-            if result["problem"] == _folder_for(version).name
-        }
-        assert (after, outcome.status) == (before, 0), (version, outcome.prose)
-    assert "is ignored" not in outcome.prose and "is skipped" not in outcome.prose
+    _assert_exports_give(before, versions)
     return before
+
+
+def export_runs(session, runs, version):
+    """Exports a problem that has been judged, and returns the package's folder."""
+    folder = _folder_for(version)
+    with (
+        patch("harness.export.output.run_for_export", return_value=runs),
+        patch("harness.statements.pdf.is_available", return_value=False),
+    ):
+        export(session, [runs.problem], str(folder), ExportTarget(version))
+    _assert_programs_are_flat(folder)
+    return folder
+
+
+def earned(verdict, score):
+    """A verdict as the package format has it, and a score."""
+    return verdict.kattis.value, score and round(score, 5)
 
 
 def built_from_links(program):
@@ -101,8 +105,25 @@ def _folder_for(version):
     return Path(f"out{version[:4]}").absolute()
 
 
-def _earned(verdict, score):
-    return verdict.kattis.value, score and round(score, 5)
+def _earned_by_name(results):
+    return {
+        Path(result["solution"]).stem: earned(
+            Verdict(result["verdict"]), result["score"]
+        )
+        for result in results
+    }
+
+
+def _assert_exports_give(expected, versions):
+    outcome = judge("run", *map(_folder_for, versions))
+    for version in versions:
+        after = _earned_by_name(
+            result
+            for result in outcome.report["results"]
+            if result["problem"] == _folder_for(version).name
+        )
+        assert (after, outcome.status) == (expected, 0), (version, outcome.prose)
+    assert "is ignored" not in outcome.prose and "is skipped" not in outcome.prose
 
 
 def _assert_programs_are_flat(package):
