@@ -89,10 +89,14 @@ OTHER_CALL = ["--generate", "gen -m 7", "--word-for-word"]
 @pytest.mark.parametrize(
     ("twin", "words"),
     [
+        ({"input": "7 1"}, []),
         ({"input": "7 1"}, ["--force"]),
         ({"input": "7 1"}, OTHER_CALL),
         ({"file": "old.in"}, []),
+        ({"file": "old.in"}, ["--force"]),
+        ({"file": "old.in"}, OTHER_CALL),
         (GENERATED_TWIN, []),
+        (GENERATED_TWIN, ["--force"]),
         (GENERATED_TWIN, OTHER_CALL),
     ],
 )
@@ -147,8 +151,7 @@ def test_no_case_is_added_that_would_keep_the_problem_from_loading():
     )
 
 
-HUNT = [{"generate": "gen -n 8..9", "word_for_word": True}]
-NO_SHRINKING = ["--shrink-seconds", 0.001]
+HUNT = [{"generate": "gen -n 1..9", "word_for_word": True}]
 
 
 def test_stress_saves_what_an_accepted_solution_fails_only_with_force():
@@ -163,7 +166,6 @@ def test_stress_saves_what_an_accepted_solution_fails_only_with_force():
         "new",
         "--out",
         "out/found.in",
-        *NO_SHRINKING,
     ]
     outcome = refused(*words)
     assert (outcome.status, "not added" in outcome.out, Path("out").exists()) == (
@@ -188,7 +190,6 @@ def test_stress_does_not_save_a_case_twice():
         "stress",
         "p",
         program(SHELL_FAILS_ON_NINE, "wrong.sh"),
-        *NO_SHRINKING,
         "--seed",
         1,
         "--save",

@@ -20,6 +20,7 @@ from tests.support import (
     write,
 )
 from tests.support.loading import SAVED
+from tests.support.rows import long_except
 
 TESTS = Path("testdata/p/tests.yaml")
 
@@ -49,66 +50,88 @@ def added_to(text, **fields):
     return yaml_edit.edited("tests.yaml", first_group, "cases", fields).decode()
 
 
-@pytest.mark.parametrize(
-    ("before", "inserted", "after"),
-    [
+# The text before the new case, the case, and the text after it.
+LAYOUTS = {
+    "comments": (
+        "# mine\ngroups:\n  - name: g  # first\n    cases:\n      - name: a\n        input: |\n          1 2\n",
+        indented(6),
+        "\n  # next\n  - name: h\n",
+    ),
+    "narrow": (
+        "groups:\n- name: g\n  cases:\n  - {name: a, input: 1 2}\n    # about a\n",
+        indented(2),
+        "  points: 5\n",
+    ),
+    "anchor": (
         (
-            "# mine\ngroups:\n  - name: g  # first\n    cases:\n      - name: a\n        input: |\n          1 2\n",
-            indented(6),
-            "\n  # next\n  - name: h\n",
+            "groups:\n    -   name: g\n        cases: &all\n            -\n                name: a\n               "
+            " input: 1 2"
         ),
-        (
-            "groups:\n- name: g\n  cases:\n  - {name: a, input: 1 2}\n    # about a\n",
-            indented(2),
-            "  points: 5\n",
-        ),
-        (
-            (
-                "groups:\n    -   name: g\n        cases: &all\n            -\n                name: a\n               "
-                " input: 1 2"
-            ),
-            "\n" + indented(12),
-            "",
-        ),
-        (
-            "groups:\n  - name: g\n    cases:\n      - name: a\n        input: |+\n          1 2\n\n",
-            indented(6),
-            "",
-        ),
-        (
-            "groups:\n  - name: g\n    cases:  # none yet\n",
-            indented(6),
-            "    points: 1\n",
-        ),
-        (
-            "groups:\n  - name: g\n    points: 1\n",
-            "    cases:\n" + indented(6),
-            "stress: []\n",
-        ),
-        (
-            "groups:\n  - name: g\n    cases: [{name: a, input: 1 2}",
-            ', {"name": "new", "input": "4 5\\n"}',
-            "]  # flow\n",
-        ),
-        (
-            '{"groups": [{"name": "g", "cases": [',
-            '{"name": "new", "input": "4 5\\n"}',
-            "]}]}",
-        ),
-    ],
-)
-def test_an_edit_only_inserts(before, inserted, after):
+        "\n" + indented(12),
+        "",
+    ),
+    "kept blank line": (
+        "groups:\n  - name: g\n    cases:\n      - name: a\n        input: |+\n          1 2\n\n",
+        indented(6),
+        "",
+    ),
+    "empty cases": (
+        "groups:\n  - name: g\n    cases:  # none yet\n",
+        indented(6),
+        "    points: 1\n",
+    ),
+    "no cases": (
+        "groups:\n  - name: g\n    points: 1\n",
+        "    cases:\n" + indented(6),
+        "stress: []\n",
+    ),
+    "flow": (
+        "groups:\n  - name: g\n    cases: [{name: a, input: 1 2}",
+        ', {"name": "new", "input": "4 5\\n"}',
+        "]  # flow\n",
+    ),
+    "json": (
+        '{"groups": [{"name": "g", "cases": [',
+        '{"name": "new", "input": "4 5\\n"}',
+        "]}]}",
+    ),
+}
+ODD_TEXTS = ["no", "010", "a: b # c", "- [x]", "'\"\\", "naïve ☃ 😀", "*star"]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_an_edit_only_inserts(layout):
+    before, inserted, after = LAYOUTS[layout]
     assert (
         added_to(before + after, name="new", input="4 5\n") == before + inserted + after
     )
 
 
 @pytest.mark.parametrize(
-    "text", ["no", "010", "a: b # c", "- [x]", "'\"\\", "naïve ☃ 😀", "*star"]
+    "layout", long_except(LAYOUTS, "anchor", "no cases", "flow", "json")
 )
+def test_add_finds_the_group_in_any_layout(layout):
+    before, inserted, after = LAYOUTS[layout]
+    adding((before + after).encode())
+    outcome = judge("add", "p", "--name", "new", "--group", "g", stdin=b"4 5\n")
+    assert outcome.status == 0, outcome.err
+    assert TESTS.read_text() == before + inserted + after
+    assert re.search(r"defeats 1 of 2 .*\n.*WA +wrong_answer/three.py", outcome.out)
+
+
+@pytest.mark.parametrize("text", ODD_TEXTS)
 def test_an_edit_keeps_text_as_text(text):
     edited = added_to("groups:\n  - name: g\n    cases: []\n", name=text, why=text)
     assert yaml.safe_load(edited)["groups"][0]["cases"] == [{"name": text, "why": text}]
+
+
+@pytest.mark.parametrize("text", long_except(ODD_TEXTS, "'\"\\"))
+def test_add_keeps_text_as_text(text):
+    adding("groups:\n  - name: g\n    cases: []\n")
+    outcome = judge("add", "p", f"--name={text}", f"--why={text}", stdin=b"4 5")
+    assert outcome.status == 0
+    (case,) = yaml.safe_load(TESTS.read_bytes())["groups"][0]["cases"]
+    assert case == {"name": text, "why": text, "input": "4 5\n"}
 
 
 def test_add_writes_the_case_and_says_whom_it_defeats():

@@ -8,7 +8,16 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.support import JUDGE, PATIENCE_S, ROOT, judge, program, snapshot, write
+from tests.support import (
+    JUDGE,
+    PATIENCE_S,
+    ROOT,
+    judge,
+    program,
+    short_and_long,
+    snapshot,
+    write,
+)
 
 
 def problems():
@@ -65,9 +74,13 @@ def test_init_overwrites_nothing():
     assert (judge("init", ".").status, snapshot(".")) == (2, {"config.yaml": b"mine"})
 
 
-def test_a_new_problem_joins_the_bundled_ones(bundle):
+@short_and_long(trial=("run fourth --group samples", "verify fourth"))
+@pytest.mark.parametrize("options", [[], ["--interactive"]])
+def test_a_new_problem_joins_the_bundled_ones(bundle, options, trial):
     before = Path("config.yaml").read_text()
-    assert judge("new", "fourth").status == 0
+    assert judge("new", "fourth", *options).status == 0
     assert Path("config.yaml").read_text().startswith(before)
     assert "fourth" in problems()
     assert judge("new", "fourth").status == 2
+    outcome = judge(*trial.split())
+    assert (outcome.status, "warning" in outcome.out) == (0, False)

@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from tests.support import judge, program, snapshot, write
+from tests.support.rows import long_except
 from tests.support.subtasks import NESTED, earning, scored
 
 DISJOINT = """
@@ -20,25 +21,36 @@ def add(number, *options):
     return judge("add", "p", "--name", "new", *options, stdin=b"%d\n" % number)
 
 
-@pytest.mark.parametrize(
-    ("tests", "number", "group"),
-    [
-        (DISJOINT, 7, "low"),
-        (DISJOINT, 700, "high"),
-        (NESTED, 7, "small"),
-        (NESTED, 70, "medium"),
-        (NESTED, 700, "large"),
-        (NESTED.replace("include", "need"), 7, "small"),
-        (NESTED.replace("include", "need"), 70, "medium"),
-    ],
-    ids=range(7),
-)
-def test_a_case_goes_to_a_group_whose_constraints_it_meets(tests, number, group):
+NEEDING = NESTED.replace("include", "need")
+# The test set, the new input, and the group that takes it.
+PLACES = {
+    "low": (DISJOINT, 7, "low"),
+    "high": (DISJOINT, 700, "high"),
+    "included twice": (NESTED, 7, "small"),
+    "included": (NESTED, 70, "medium"),
+    "including": (NESTED, 700, "large"),
+    "needed twice": (NEEDING, 7, "small"),
+    "needed": (NEEDING, 70, "medium"),
+}
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_a_case_goes_to_a_group_whose_constraints_it_meets(place):
+    tests, number, group = PLACES[place]
     scored(tests)
     assert f"Added new to group {group} in" in add(number).prose
     groups = yaml.safe_load(Path("testdata/p/tests.yaml").read_text())["groups"]
     holders = [found["name"] for found in groups if found["cases"][-1]["name"] == "new"]
     assert holders == [group]
+
+
+@pytest.mark.parametrize("place", long_except(PLACES, "included twice"))
+def test_an_added_case_is_judged_once_in_its_group(place):
+    tests, number, group = PLACES[place]
+    scored(tests)
+    assert add(number).status == 0
+    outcome = judge("check", "p", "--case", "new", "--", "echo", "1")
+    assert [case["group"] for case in outcome.result["cases"]] == [group]
 
 
 def test_a_case_that_fits_no_scored_group_is_refused_with_each_reason():

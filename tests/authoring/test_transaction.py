@@ -109,8 +109,6 @@ def test_stress_saves_and_writes_together():
         "stress",
         "p",
         program("#!/bin/sh\necho -1", "wrong.sh"),
-        "--shrink-seconds",
-        0.01,
         "--save",
         "new",
         "--out",

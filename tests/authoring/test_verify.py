@@ -1,6 +1,7 @@
 """What `judge verify` finds in broken problems. One command audits them all."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 from xml.etree import ElementTree
@@ -8,6 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.support import ADDER, TRACED, judge, needs, workspace, write
+from tests.support.kattis import package
 from tests.support.subtasks import earning, scored
 
 SHELL_ADDER = "#!/bin/sh\nread a b; echo $((a + b))\n"
@@ -153,6 +155,11 @@ def add_problems_with_faulty_programs():
         files={"contestant/@/accepted/b.py": burning(0.08)},
     )
     problem(
+        "endless",
+        "limits: {time: 0.05}",
+        files={"contestant/@/accepted/b.py": "while True: pass"},
+    )
+    problem(
         "barely_slow",
         "limits: {time: 0.15}",
         files={
@@ -207,7 +214,11 @@ def audited(tmp_path_factory, shared_cache):
     [
         ("invalid", "valid_inputs", "'zero': invalid input: line 1"),
         ("crashing", "valid_inputs", "ZeroDivisionError"),
-        ("several", "distinct_inputs", "not distinct copy is the same as first"),
+        (
+            "several",
+            "distinct_inputs",
+            "failed some inputs are not distinct copy is the same as first",
+        ),
         ("several", "generators", "failed some generator calls do not repeat unseeded"),
         ("several", "generators", "hashed: hashed seed=1"),
         ("several", "accepted", "failed some accepted solutions get WA accepted/other"),
@@ -227,6 +238,8 @@ def audited(tmp_path_factory, shared_cache):
         ("near_limit", "time_limit", "failed too little margin: over half"),
         ("timeout", "accepted", "failed some accepted solutions get TLE accepted/b.py"),
         ("timeout", "time_limit", "proposed time limit: 1 s, in place of 0.05 s"),
+        ("endless", "accepted", "failed some accepted solutions get TLE accepted/b.py"),
+        ("endless", "time_limit", "warning no time limit keeps both margins"),
         ("fragile", "wrong_outputs", "given empty output on case only, the checker ex"),
         ("gullible", "wrong_outputs", "accepts empty output"),
     ],
@@ -242,7 +255,16 @@ def test_only_faults_count_against_a_problem(audited):
         names_by_level.setdefault(fields["level"], set()).add(name)
     assert names_by_level["judge error"] == {"crashing"}
     assert names_by_level["warning"] >= {"sound", "lax", "barely_slow"}
-    assert names_by_level["failed"] >= {"invalid", "anything", "fragile", "near_limit"}
+    assert names_by_level["failed"] >= {
+        "invalid",
+        "anything",
+        "fragile",
+        "gullible",
+        "several",
+        "near_limit",
+        "timeout",
+        "endless",
+    }
     assert audited.outcome.status == 3
 
 
@@ -343,3 +365,21 @@ def test_a_loss_of_points_is_called_that():
     outcome = judge("verify")
     assert "failed some accepted solutions lose points accepted/a.py" in outcome.prose
     assert outcome.status == 1
+
+
+@pytest.mark.parametrize(
+    ("validation", "start"), [("custom", ""), ("custom interactive", 'cat "$1"')]
+)
+def test_by_default_an_accepted_solution_is_repeated_under_a_jury_program(
+    validation, start
+):
+    files = {
+        "output_validators/v/run": (
+            f'#!/bin/sh\n{start}\nread sum; [ "$sum" = 3 ] && exit 42; exit 43'
+        ),
+        "submissions/accepted/a.sh": SHELL_ADDER,
+    }
+    folder = package(f"validation: {validation}", **files)
+    outcome = judge("verify", folder, verify_repeats=True)
+    assert outcome.status == 0, outcome.prose
+    assert re.search(r"no accepted solution fails in \d+ runs", outcome.prose)

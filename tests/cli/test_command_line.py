@@ -19,6 +19,7 @@ from tests.support import (
     program,
     workspace,
 )
+from tests.support.rows import long_except
 
 SLOW_MODULES = {
     "argcomplete",
@@ -42,7 +43,18 @@ def test_each_help_has_examples_that_parse(command, capsys):
     with pytest.raises(SystemExit) as exit_:
         parse([command, "--help"])
     assert exit_.value.code == 0
-    examples = capsys.readouterr().out.partition("examples:\n")[2].splitlines()
+    assert_examples_parse(command, capsys.readouterr().out)
+
+
+@pytest.mark.parametrize("command", long_except(COMMANDS, "check"))
+def test_a_command_prints_its_help(command):
+    outcome = judge(command, "--help")
+    assert outcome.status == 0
+    assert_examples_parse(command, outcome.out)
+
+
+def assert_examples_parse(command, help_text):
+    examples = help_text.partition("examples:\n")[2].splitlines()
     assert examples
     for example in examples:
         without_redirection = re.split(r" [|>]", example)[0]
@@ -54,21 +66,6 @@ def test_the_top_level_help_lists_every_command():
     outcome = judge("--help")
     assert outcome.status == 0
     assert re.findall(r"(?m)^    (\w+)", outcome.out) == list(COMMANDS)
-
-
-@pytest.mark.parametrize(
-    ("words", "said"),
-    [
-        (["run", "--job", "2"], "did you mean '--jobs'"),
-        (["run", "--jobs", "0"], "a whole number above 0"),
-        (["run", "--time-limit", "nan"], "a number above 0"),
-        (["init", "a", "b"], "unrecognized arguments: b"),
-        (["run", "--", "true"], "takes no solution after --"),
-    ],
-)
-def test_words_that_do_not_parse(words, said):
-    with pytest.raises(harness.UsageError, match=said):
-        parse(words)
 
 
 def test_a_plain_run_imports_nothing_slow():
@@ -85,6 +82,11 @@ def test_a_plain_run_imports_nothing_slow():
     ("words", "said"),
     [
         (["chek"], "did you mean 'check'"),
+        (["run", "--job", "2"], "did you mean '--jobs'"),
+        (["run", "--jobs", "0"], "a whole number above 0"),
+        (["run", "--time-limit", "nan"], "a number above 0"),
+        (["init", "a", "b"], "unrecognized arguments: b"),
+        (["run", "--", "true"], "takes no solution after --"),
         (["run", "colourgraph"], "did you mean 'colorgraph'"),
         (["run", "./nowhere"], "no such package"),
         (["run", "--config", "nowhere.yaml"], "no such file"),

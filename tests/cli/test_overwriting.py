@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import ADDER, judge, snapshot, workspace, write
+from tests.support import ADDER, judge, long, snapshot, workspace, write
 
 TESTS = """
 groups:
@@ -111,9 +111,9 @@ def test_an_answer_that_looks_like_a_report_stays(words):
 
 
 def test_other_files_and_the_judges_own_are_replaced():
-    write(".", {"old.json": "{}", "notes.log": "old"})
+    write(".", {"old.json": "{}", "notes.log": "old", "page.log": "old"})
     commands = [
-        "test sum.sh --tests tests --json old.json --junit notes.log",
+        "test sum.sh --tests tests --json old.json --junit notes.log --html page.log",
         "check p sum.sh --json out.txt --html testdata/p/r.html",
         "grade class --csv class/m.csv --xlsx class/m.xlsx --html class/m.html",
     ]
@@ -146,7 +146,8 @@ def test_transcripts_follow_no_link_to_a_source():
 @pytest.mark.parametrize(
     ("command", "status"),
     [
-        ("stress p wrong.sh --seed 1 --shrink-seconds 0.001 --out found.in", 1),
+        ("stress p wrong.sh --seed 1 --shrink-seconds 0.05 --out found.in", 1),
+        long("stress p wrong.sh --seed 1 --out found.in", 1),
         ("replay talk.interaction --interactor-side found.in", 0),
     ],
 )

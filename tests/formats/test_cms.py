@@ -6,12 +6,11 @@ import shutil
 import pytest
 
 from tests.formats.together import of_each, run_together
-from tests.support import ADDER, judge, needs, program, write
+from tests.support import ADDER, judge, needs, program, short_and_long, write
 from tests.support.cms import GEN, MADE, ONLY_SMALL, task
 from tests.support.loading import (
     check_all,
     fields,
-    refusal,
 )
 
 READY = {
@@ -116,7 +115,8 @@ def test_the_command_that_runs_a_shell_solutions_case_again_works():
     assert (outcome.status, outcome.verdict, outcome.case["name"]) == (1, "WA", "001")
 
 
-def test_ready_tests_outrank_the_generator_unless_their_number_is_stale():
+@short_and_long(seconds=(0.1, 1))
+def test_ready_tests_outrank_the_generator_unless_their_number_is_stale(seconds):
     ready = {f"input/input{n}.txt": f"{n} 1\n" for n in range(5)}
     assert score(task(MADE_IN_SHELL | ready)) == 100
     hunt = judge(
@@ -124,7 +124,7 @@ def test_ready_tests_outrank_the_generator_unless_their_number_is_stale():
         "add",
         program("#!/bin/sh\nread a b; echo $((a + 1))", "passes_the_ready_tests"),
         "--shrink-seconds",
-        "0.001",
+        seconds,
     )
     assert "gave WA" in hunt.prose
     assert score(task({"input/input5.txt": "5 1\n"})) == 40
@@ -229,8 +229,11 @@ def test_outputs_are_compared_by_lines():
 
 def test_a_checker_keeps_the_order_of_cms_whatever_header_it_has():
     checker = f"#!/usr/bin/env python3\n# See file to check exit message\n{HALVES}assert answer\n"
-    tests = {name: text for name, text in READY.items() if name.endswith("t0.txt")}
-    assert score(task(tests | {"cor/correttore": checker}), "print(0)") == 50
+    assert score(task(READY | {"cor/correttore": checker}, "total_value: 24")) == 22
+
+
+def test_a_checker_in_python():
+    assert score(task(READY | {"check/checker.py": HALVES}, "total_value: 24")) == 22
 
 
 def test_check_comments_are_met_or_missed():
@@ -251,13 +254,15 @@ def test_check_comments_are_met_or_missed():
                 f"sol/s{n}.sh": f"{ONLY_SMALL_IN_SHELL}{text}\n"
                 for n, text in enumerate(checks)
             }
+            | {f"sol/t{n}.py": f"{text}\n{ONLY_SMALL}" for n, text in enumerate(checks)}
         ),
     )
     met = {
         name.partition("/")[2]: result["as_expected"]
         for name, result in outcome.by_solution.items()
     }
-    assert [met[f"s{n}.sh"] for n in range(len(checks))] == list(checks.values())
+    for n, is_met in enumerate(checks.values()):
+        assert (met[f"s{n}.sh"], met[f"t{n}.py"]) == (is_met, is_met)
 
 
 MANAGER = """
@@ -344,7 +349,7 @@ def test_output_only():
         ),
     ],
 )
-def test_what_cannot_be_judged_is_refused_by_name(files, settings, message):
+def test_what_cannot_be_judged_is_refused_by_name(refusal, files, settings, message):
     assert message in refusal(task(files, settings))
 
 
@@ -454,6 +459,6 @@ def test_a_rust_solution_has_the_name_that_its_grader_imports():
     assert of_each(results, "mine.rs", "verdict") == ["AC", "AC"]
 
 
-def test_a_gap_among_the_inputs_is_refused():
+def test_a_gap_among_the_inputs_is_refused(refusal):
     folder = task({name: text for name, text in READY.items() if "t10." not in name})
     assert "input/input10.txt is missing" in refusal(folder)

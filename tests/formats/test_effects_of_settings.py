@@ -9,7 +9,6 @@ from tests.support import ADDER, check, judge, workspace, write
 from tests.support.loading import (
     check_all,
     fields,
-    loaded,
 )
 
 
@@ -84,6 +83,8 @@ OBEDIENT = (
 OUTPUT_IS_SCORE = (
     "import sys\nopen(sys.argv[3] + '/score.txt', 'w').write(input())\nsys.exit(42)"
 )
+OUTPUT_IS_SCORE_IN_SHELL = '#!/bin/sh\nread n; echo $n > "$3/score.txt"; exit 42'
+ACCEPTED_ECHO = {"submissions/accepted/s.sh": "#!/bin/sh\nread line; echo $line"}
 
 
 def test_legacy_score_modes():
@@ -97,6 +98,20 @@ def test_legacy_score_modes():
     package("type: scoring\nvalidation: custom score", [], files)
     by_group = {group["name"]: group["score"] for group in check(ECHO).result["groups"]}
     assert {mode: by_group[f"secret/{mode}"] for mode in scores} == scores
+
+
+def test_the_legacy_score_mode_of_secret_decides_the_final_score():
+    def build(mode):
+        files = {
+            ".timelimit": "5",
+            "output_validators/v/run": OUTPUT_IS_SCORE_IN_SHELL,
+            "data/secret/testdata.yaml": f"grader_flags: {mode}",
+        }
+        settings = "type: scoring\nvalidation: custom score"
+        return package(settings, [3, 8, 1], files | ACCEPTED_ECHO)
+
+    results = run_together(map(build, ("sum", "avg", "min", "max")))
+    assert of_each(results, "s.sh", "score") == [12, 4, 1, 8]
 
 
 VERDICT_MODES = [
@@ -155,22 +170,22 @@ def test_the_highest_score_is_partial_only_where_the_objective_is_min():
     assert of_each(results, "s.py", "as_expected") == [met for _, met in OBJECTIVES]
 
 
-@pytest.mark.parametrize(
-    ("line", "other_files", "seconds"),
-    [
-        ("timelimit='2.5'", {}, 2.5),
-        ('timelimit = "3"', {}, 3),
-        ("timelimit=4", {}, 4),
-        ("timelimit=4", {".timelimit": "6"}, 6),
-    ],
-)
-def test_the_time_limit_in_domjudge_problem_ini(line, other_files, seconds):
-    package(
-        "",
-        [1],
-        {"domjudge-problem.ini": f"probid='A'\n{line}\ncolor='red'\n", **other_files},
-    )
-    assert loaded().limits.time_s == seconds
+INI_LIMITS = [
+    ("timelimit='2.5'", {}, 2.5),
+    ('timelimit = "3"', {}, 3),
+    ("timelimit=4", {}, 4),
+    ("timelimit=4", {".timelimit": "6"}, 6),
+]
+
+
+def test_the_time_limit_in_domjudge_problem_ini():
+    def build(line, other_files):
+        files = {"domjudge-problem.ini": f"probid='A'\n{line}\ncolor='red'\n"}
+        return package("", [1], files | other_files | ACCEPTED_ECHO)
+
+    results = run_together(build(line, files) for line, files, _ in INI_LIMITS)
+    limits = of_each(results, "s.sh", "time_limit_s")
+    assert limits == [seconds for *_, seconds in INI_LIMITS]
 
 
 def test_export_writes_the_time_limit():

@@ -26,7 +26,7 @@ from tests.support.kattis import (
     package,
     zipped,
 )
-from tests.support.loading import check_all, fields, loaded, refusal
+from tests.support.loading import check_all, fields
 
 COMPARISONS = [
     ("", "Yes 1", " yES\n\n1 ", "AC"),
@@ -51,11 +51,13 @@ def test_the_default_validator():
 
 
 def test_the_default_validator_gets_the_flags_of_problem_yaml():
-    package("validator_flags: case_sensitive", {"secret/1": ("", "Yes")})
-    assert fields(check_all(["print('Yes')", "print('yes')"]), "verdict") == [
-        "AC",
-        "WA",
-    ]
+    def build(flags, answer, output):
+        files = {"submissions/other/s.sh": f"#!/bin/sh\necho '{output}'"}
+        return package(f"validator_flags: {flags}", {"secret/1": ("", answer)}, **files)
+
+    rows = [*COMPARISONS, ("case_sensitive", "Yes", "Yes", "AC")]
+    results = run_together(build(*row) for *row, _ in rows)
+    assert of_each(results, "s.sh", "verdict") == [verdict for *_, verdict in rows]
 
 
 VALIDATOR_FORMS = [
@@ -378,10 +380,10 @@ def test_a_submission_of_several_files():
 def test_where_the_time_limit_comes_from():
     burn = "import time\nwhile time.process_time() < 0.21: pass\n" + ADDER
     package(NEW + "limits: {time_limit: 7}", **{"submissions/accepted/a.py": burn})
-    assert loaded().limits.time_s == 7
+    assert check(ADDER).result["time_limit_s"] == 7
     assert check(ADDER, "--time-limit", 2.5).result["time_limit_s"] == 2.5
     write("p", {"problem.yaml": "", ".timelimit": "4.5\n"})
-    assert loaded().limits.time_s == 4.5
+    assert check(ADDER).result["time_limit_s"] == 4.5
     Path("p/.timelimit").unlink()
     assert check(ADDER).result["time_limit_s"] == 2
     write("p", {"problem.yaml": NEW + "limits: {time_resolution: 0.4}"})
@@ -420,7 +422,7 @@ def test_a_zip(top):
 @pytest.mark.parametrize(
     "kind", ["parent", "absolute", "link", "through a link", "link through a link"]
 )
-def test_a_zip_cannot_write_outside_its_folder(kind, own_cache, tmp_path):
+def test_a_zip_cannot_write_outside_its_folder(refusal, kind, own_cache, tmp_path):
     members, links = {
         "parent": ({"../../../../escaped": "x"}, {}),
         "absolute": ({f"{tmp_path}/escaped": "x"}, {}),
@@ -432,7 +434,7 @@ def test_a_zip_cannot_write_outside_its_folder(kind, own_cache, tmp_path):
     assert not [path for path in tmp_path.iterdir() if path.name == "escaped"]
 
 
-def test_a_zip_that_is_too_large_or_no_zip():
+def test_a_zip_that_is_too_large_or_no_zip(refusal):
     data = bytearray(Path(zipped({"data/big": "x"})).read_bytes())
     at = data.index(b"PK\x01\x02") + 24
     data[at : at + 4] = (3 << 30).to_bytes(4, "little")

@@ -11,6 +11,7 @@ from harness.errors import UsageError
 from harness.formats.package_reader import flaw_of
 from harness.formats.packages import locate
 from harness.store.store import Store
+from tests.formats.together import notes_of, of_each, run_all, run_together
 from tests.support import ADDER, check, judge, snapshot, workspace, write
 from tests.support.kattis import (
     ECHO,
@@ -24,49 +25,56 @@ from tests.support.loading import (
     check_all,
     fields,
     loaded,
-    refusal,
 )
 
 MINIMAL = {"problem.yaml": TIMED, "data/secret/1.in": "1 2", "data/secret/1.ans": "3"}
+ACCEPTED = {"submissions/accepted/s.sh": "#!/bin/sh\nread a b; echo $((a + b))"}
 
 
-@pytest.mark.parametrize(
-    ("given", "answer"), [("IN", "ans"), ("in", "ANS"), ("In", "Ans")]
-)
-def test_an_ending_in_any_letter_case_is_judged(given, answer):
-    package("", **{f"data/secret/2.{given}": "2 2", f"data/secret/2.{answer}": "4"})
-    problem = loaded()
-    assert list(problem.tests.cases) == ["secret/1", "secret/2"]
-    assert Path(problem.tests.cases["secret/2"].answer.path).read_text() == "4"
-    assert "want its ending in lower case" in problem.notes[0]
+def test_an_ending_in_any_letter_case_is_judged():
+    def build(given, answer):
+        files = {f"data/secret/2.{given}": "2 2", f"data/secret/2.{answer}": "4"}
+        wrong = {"submissions/wrong_answer/three.sh": "#!/bin/sh\necho 3"}
+        return package("", **files, **ACCEPTED, **wrong)
+
+    endings = [("IN", "ans"), ("in", "ANS"), ("In", "Ans")]
+    outcome = run_all(build(*pair) for pair in endings)
+    results = outcome.report["results"]
+    assert fields(results, "verdict") == ["AC", "WA"] * len(endings)
+    for result in results:
+        assert fields(result["cases"], "name") == ["secret/1", "secret/2"]
+    for number in range(len(endings)):
+        assert "want its ending in lower case" in notes_of(outcome, number)[0]
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "1 copy.in",
-        "1 (2).in",
-        "-2.in",
-        "1.in~",
-        "1.IN",
-        "2.in.txt",
-        "2.ans",
-        "testdata.yml",
-        "old copy/1.in",
-    ],
-)
-def test_a_stray_file_is_not_judged_but_is_named(name):
-    package(
-        "",
-        **{
+STRAYS_AMONG_CASES = [
+    "1 copy.in",
+    "1 (2).in",
+    "-2.in",
+    "1.in~",
+    "1.IN",
+    "2.in.txt",
+    "2.ans",
+    "testdata.yml",
+    "old copy/1.in",
+]
+
+
+def test_a_stray_file_is_not_judged_but_is_named():
+    def build(name):
+        files = {
             f"data/secret/{name.replace('.in', '.ans')}": "9",
             f"data/secret/{name}": "9 9",
-        },
-    )
-    problem = loaded()
-    (case,) = problem.tests.cases.values()
-    assert case.input.path.endswith("/data/secret/1.in")
-    assert f"data/secret/{name.partition('/')[0]}" in " ".join(problem.notes)
+        }
+        return package("", **files, **ACCEPTED)
+
+    outcome = run_all(map(build, STRAYS_AMONG_CASES))
+    for number, name in enumerate(STRAYS_AMONG_CASES):
+        result = outcome.report["results"][number]
+        assert result["verdict"] == "AC"
+        assert fields(result["cases"], "name") == ["secret/1"]
+        notes = " ".join(notes_of(outcome, number))
+        assert f"data/secret/{name.partition('/')[0]}" in notes
 
 
 def test_a_file_that_is_called_just_in_is_no_case():
@@ -83,7 +91,7 @@ def test_files_that_belong_there_get_no_note():
         "sample/1.interaction",
     ]
     package("", **{f"data/{name}": "x" for name in names})
-    assert loaded().notes == ()
+    assert check(ADDER).report["notes"] == []
 
 
 def test_a_link_that_leads_nowhere_is_named():
@@ -123,6 +131,14 @@ def test_a_case_means_the_same_however_it_was_saved():
     for cause, note in zip(causes, outcome.report["notes"], strict=True):
         assert cause in str(note)
     assert snapshot("p") == before
+
+
+@pytest.mark.parametrize(("encoding", "line_end", "cause"), WAYS_OF_SAVING)
+def test_each_way_of_saving_gets_a_note_of_its_own(encoding, line_end, cause):
+    saved = ("a " * 2000 + f"{line_end}b{line_end}").encode(encoding)
+    package("", **{"data/secret/1.in": saved, "data/secret/1.ans": saved})
+    (note,) = loaded().notes
+    assert cause in note
 
 
 def test_a_converted_copy_follows_its_file():
@@ -284,7 +300,7 @@ def doubling(folder):
     ["data/secret", "data/secret/1.files", "submissions/accepted/s", "include/python3"],
 )
 @pytest.mark.parametrize("as_zip", [True, False])
-def test_links_that_multiply_folders_are_refused(folder, as_zip):
+def test_links_that_multiply_folders_are_refused(refusal, folder, as_zip):
     members, links = doubling(folder)
     write("p", MINIMAL | members)
     for link, target in links.items():
@@ -302,13 +318,13 @@ def test_groups_may_link_to_every_earlier_group():
 
 
 @pytest.mark.parametrize("as_zip", [True, False])
-def test_a_folder_400_deep_is_refused(as_zip):
+def test_a_folder_400_deep_is_refused(refusal, as_zip):
     members = MINIMAL | {"data/secret/" + "d/" * 400 + "1.in": "1"}
     path = zipped(members) if as_zip else write("p", members)
     assert "nested more than 100 deep" in refusal(path)
 
 
-def test_a_zip_with_a_name_that_no_file_can_have():
+def test_a_zip_with_a_name_that_no_file_can_have(refusal):
     assert "no file here can have the name" in refusal(zipped({"x" * 300: ""}))
 
 
@@ -335,15 +351,22 @@ def test_a_damaged_zip_is_unpacked_or_refused(method):
     assert refused
 
 
-@pytest.mark.parametrize("top", ["p/", "download/p/", "data/"])
-def test_a_zip_may_hold_other_things_beside_the_package(top):
-    beside = {
-        "README.md": "words",
-        "docs/a.txt": "words",
-        f"__MACOSX/{top}data/secret/._1.in": "",
-    }
-    path = zipped({top + name: text for name, text in MINIMAL.items()} | beside)
-    assert list(loaded(path).tests.cases) == ["secret/1"]
+def test_a_zip_may_hold_other_things_beside_the_package():
+    files = MINIMAL | {"submissions/accepted/s.py": ADDER}
+
+    def build(top):
+        members = {top + name: text for name, text in files.items()}
+        beside = {
+            "README.md": "words",
+            "docs/a.txt": "words",
+            f"__MACOSX/{top}data/secret/._1.in": "",
+        }
+        return zipped(members | beside)
+
+    results = run_together(map(build, ("p/", "download/p/", "data/")))
+    assert of_each(results, "s.py", "verdict") == ["AC"] * 3
+    for cases in of_each(results, "s.py", "cases"):
+        assert fields(cases, "name") == ["secret/1"]
 
 
 def test_a_zip_of_several_packages_names_them():

@@ -152,8 +152,8 @@ SPINS = "import time\nwhile time.process_time() < {}: pass\n" + ADDER
             "ac_to_time_limit: 10, time_limit_to_tle: 4",
             "",
             [
-                "too little margin: over 1/10 of the 0.3 s limit",
-                "too little margin: under 4 times the 0.3 s limit",
+                "failed too little margin: over 1/10 of the 0.3 s limit",
+                "failed too little margin: under 4 times the 0.3 s limit",
             ],
         ),
         (

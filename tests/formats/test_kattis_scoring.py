@@ -17,7 +17,6 @@ from tests.support.loading import (
     check_all,
     fields,
     loaded,
-    refusal,
 )
 
 CUSTOM_SCORE = "type: scoring\nvalidation: custom score"
@@ -75,7 +74,7 @@ def test_the_low_end_of_a_range_holds_only_when_every_case_was_judged():
 
 
 @pytest.mark.parametrize("bounds", ["5 1", "nan 1", "1"])
-def test_a_range_that_holds_no_score_is_refused(bounds):
+def test_a_range_that_holds_no_score_is_refused(refusal, bounds):
     package("type: scoring", **{"data/testdata.yaml": f"range: {bounds}"})
     assert "testdata.yaml:1: range: expected" in refusal()
 
@@ -138,14 +137,14 @@ def test_a_group_names_the_interactor():
     assert loaded().task_type.interactor.source.path.endswith("/two")
 
 
-def test_a_name_that_is_no_output_validator_is_refused():
+def test_a_name_that_is_no_output_validator_is_refused(refusal):
     with_two_validators("{name: onne}")
     assert "'onne' is no output validator in use; did you mean 'one'?" in refusal()
 
 
 def test_a_name_that_is_no_input_validator_is_noted():
     package("", **{"data/testdata.yaml": "input_validator_flags: {name: v, flags: x}"})
-    assert "the arguments for 'v' are ignored" in loaded().notes[0]
+    assert "the arguments for 'v' are ignored" in check(ADDER).prose
 
 
 def two_subtasks(folder):
@@ -211,7 +210,7 @@ def test_require_pass_is_transitive():
 
 
 @pytest.mark.parametrize("name", ["secret/x", "secret/c", "secret/b", "secret", "a"])
-def test_require_pass_must_name_an_earlier_group(name):
+def test_require_pass_must_name_an_earlier_group(refusal, name):
     chained(b=name)
     assert (
         f"b/test_group.yaml:2: require_pass: '{name}' is no group that comes before secret/b"

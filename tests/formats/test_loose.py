@@ -161,6 +161,7 @@ def test_a_mistake_in_the_flags(options, words):
 
 
 ASKS = "import sys\nprint({}, flush=True)\nassert int(input()) == 2 * int({}), 'not the double'"
+SHELL_DOUBLES = "#!/bin/sh\nread n; echo $((2 * n))"
 DOUBLES = "print(2 * int(input()))"
 
 
@@ -193,9 +194,10 @@ DOUBLES = "print(2 * int(input()))"
 )
 def test_an_interactor_written_in_five_minutes(interactor, call, cases):
     write(".", SAMPLES | {"j.py": interactor})
-    right, wrong = all_tried([DOUBLES, "input()\nprint(-1)"], "--interactor", call)
-    assert (right["verdict"], fields(right["cases"], "name")) == ("AC", cases)
-    assert wrong["verdict"] == "WA"
+    right = tried(SHELL_DOUBLES, "--interactor", call, name="right.sh")
+    assert (right.status, fields(right.result["cases"], "name")) == (0, cases)
+    wrong = tried("#!/bin/sh\nread n; echo -1", "--interactor", call, name="wrong.sh")
+    assert wrong.verdict == "WA"
 
 
 def test_runs_repeat_an_interactor_that_draws_its_own_secrets():

@@ -13,9 +13,10 @@ from harness.formats.packages import unsupported_manifest_of
 from harness.store.store import Store
 from tests.support import ADDER, judge, program, workspace, write
 from tests.support.loading import (
-    loaded,
     refusal,
+    refusal_by_command,
 )
+from tests.support.rows import long_except
 
 SAMPLES_ONLY = {
     "problem.yaml": "name: Sum\nlimits: {time_limit: 2}\n",
@@ -84,7 +85,7 @@ def test_every_way_of_judging_refuses_a_package_that_was_not_generated():
     ],
 )
 def test_the_cause_is_named(files, cause):
-    assert cause in loaded(write("sum", SAMPLES_ONLY | files)).missing_cases
+    assert cause in refusal_by_command(write("sum", SAMPLES_ONLY | files))
 
 
 def test_a_generated_package_is_judged():
@@ -131,16 +132,18 @@ def under(folder, files):
     return {f"{folder}/{name}": text for name, text in files.items()}
 
 
-@pytest.mark.parametrize(
-    ("manifest", "text", "tests"),
-    [
-        ("problem.conf", "n_tests 1\n", "."),
-        ("init.yml", "checker: checker.py\n", "tests"),
-        ("info.toml", "title = 'Sum'\n", "in-hand"),
-        ("data.yml", "specialJudge: {fileName: spj.cpp}\n", "tests/subtask1"),
-    ],
-)
-def test_another_judges_problem_is_recognised_from_anywhere(manifest, text, tests):
+# Each one's text, and the folder of its tests.
+MANIFESTS = {
+    "problem.conf": ("n_tests 1\n", "."),
+    "init.yml": ("checker: checker.py\n", "tests"),
+    "info.toml": ("title = 'Sum'\n", "in-hand"),
+    "data.yml": ("specialJudge: {fileName: spj.cpp}\n", "tests/subtask1"),
+}
+
+
+@pytest.mark.parametrize("manifest", MANIFESTS)
+def test_another_judges_problem_is_recognised_from_anywhere(manifest):
+    text, tests = MANIFESTS[manifest]
     write("sum", {manifest: text} | under(tests, TESTS))
     archive = shutil.make_archive("packed", "zip", ".", "sum")
     message = f"{manifest} describes a problem for"
@@ -153,15 +156,20 @@ def test_another_judges_problem_is_recognised_from_anywhere(manifest, text, test
         find_samples("sum/mine.py", None)
 
 
-def test_every_command_refuses_another_judges_problem_by_name():
-    write("sum", {"init.yml": "checker: checker.py\n"} | under("tests", TESTS))
+@pytest.mark.parametrize("manifest", long_except(MANIFESTS, "init.yml"))
+def test_every_command_refuses_another_judges_problem_by_name(manifest):
+    text, tests = MANIFESTS[manifest]
+    write("sum", {manifest: text} | under(tests, TESTS))
+    message = f"{manifest} describes a problem for"
+    if manifest == "init.yml":
+        message += " DMOJ"
     outside = program(ADDER, "class/ann/sum.py")
     beside = program(ADDER, "sum/mine.py")
     commands = [
         ("check", "sum", outside),
-        ("check", "sum/tests", outside),
+        ("check", f"sum/{tests}", outside),
         ("check", shutil.make_archive("packed", "zip", ".", "sum"), outside),
-        ("test", outside, "--tests", "sum/tests"),
+        ("test", outside, "--tests", f"sum/{tests}"),
         ("test", beside),
         ("grade", "class", "sum"),
         ("grade", "class", "packed.zip"),
@@ -170,8 +178,8 @@ def test_every_command_refuses_another_judges_problem_by_name():
     for words in commands:
         outcome = judge(*words)
         assert outcome.status == 2
-        assert "init.yml describes a problem for DMOJ" in outcome.prose
-    assert "init.yml describes a problem for DMOJ" in str(batch_error("sum"))
+        assert message in outcome.prose
+    assert message in str(batch_error("sum"))
 
 
 def test_dmojs_zip():
@@ -197,6 +205,7 @@ def test_its_tests_can_be_used_with_a_named_checker():
 def test_a_config_yaml_that_names_no_jury_program_is_no_obstacle(text):
     write("sum", TESTS | {"config.yaml": text})
     assert len(find_samples("sum/mine.py", None).samples) == 1
+    assert judge("check", "sum", "--", "echo", "3").verdict == "AC"
 
 
 def test_a_workspace_is_not_another_judges_problem():

@@ -5,7 +5,15 @@ import shutil
 import pytest
 
 from tests.formats.together import of_each, run_together
-from tests.support import ADDER, judge, needs, needs_landlock, program, snapshot
+from tests.support import (
+    ADDER,
+    judge,
+    needs,
+    needs_landlock,
+    program,
+    short_and_long,
+    snapshot,
+)
 from tests.support.loading import check_all, fields
 from tests.support.polygon import (
     CHECKER,
@@ -416,11 +424,12 @@ def test_verify_runs_the_checkers_and_the_validators_own_tests(broken):
     ] == [], outcome.prose
 
 
-def test_stress_draws_on_the_calls_of_a_full_package():
+@short_and_long(seconds=(0.1, 60))
+def test_stress_draws_on_the_calls_of_a_full_package(seconds):
     root = package({"tests/01.a": "3\n", "tests/02": "20 22\n", "tests/02.a": "42\n"})
     odd = program("a, b = map(int, input().split())\nprint(a + b + (a == 2))\n")
     assert judge("check", root, odd).verdict == "AC"
-    outcome = judge("stress", root, odd, "--shrink-seconds", 0.001)
+    outcome = judge("stress", root, odd, "--shrink-seconds", seconds)
     assert outcome.status == 1, outcome.prose
     assert "gen 2 " in outcome.prose
 

@@ -9,9 +9,6 @@ import pytest
 
 from tests.formats.together import of_each, run_together
 from tests.support import judge, needs, needs_landlock, program, write
-from tests.support.loading import (
-    refusal,
-)
 from tests.support.tps import (
     DATA,
     GRADER,
@@ -22,16 +19,6 @@ from tests.support.tps import (
     SUBTASKS,
     task,
 )
-
-ONE_CASE_EACH = """
-@subtask samples
-manual first.in
-@subtask small
-@include samples
-@subtask large
-@include small
-pair 100 200
-"""
 
 
 def by_file(outcome):
@@ -86,8 +73,7 @@ def test_each_label_is_met_or_missed():
     ]
     folder = task(
         labels={f"s{n}.py": label for n, (_, label, _) in enumerate(labels)},
-        files={f"solution/s{n}.py": text for n, (text, _, _) in enumerate(labels)}
-        | {"gen/data": ONE_CASE_EACH},
+        files={f"solution/s{n}.py": text for n, (text, _, _) in enumerate(labels)},
     )
     outcome = judge("run", folder)
     assert [
@@ -109,10 +95,7 @@ def test_a_validator_of_one_subtask_sees_only_its_cases():
         stated = SUBTASKS["subtasks"] | {
             subtask: {"score": 1, "validators": ["bounds.py small"]}
         }
-        files = {
-            "subtasks.json": json.dumps({"subtasks": stated}),
-            "gen/data": ONE_CASE_EACH,
-        }
+        files = {"subtasks.json": json.dumps({"subtasks": stated})}
         return judge("run", task(files=files)).status
 
     assert (status("small"), status("large")) == (0, 2)
@@ -132,7 +115,7 @@ def test_every_command_gives_inputs_their_header_and_keeps_their_blanks():
         "validator/bounds.py": validator,
         "grader/py/grader.py": "assert input() == 'secret'\n" + GRADER,
     }
-    folder = task(labels={"small.py": LABELS["small.py"]}, files=files)
+    folder = task(labels=LABELS, files=files)
     assert "large" in judge("list", folder).out
     assert judge("show", folder, "--out", "shown").status == 0
     assert next(Path("shown").rglob("0-01.in")).read_text() == "secret\n1 2 \n\nend\n"
@@ -141,11 +124,10 @@ def test_every_command_gives_inputs_their_header_and_keeps_their_blanks():
     assert (audit.status, "all 4 inputs are valid" in audit.prose) == (0, True)
     assert "3 generator calls repeat byte for byte" in audit.prose
 
-    options = ("--out", "found", "--shrink-seconds", "0.1")
-    hunt = judge("stress", folder, program(ONLY_SMALL.replace("10", "2")), *options)
+    hunt = judge("stress", folder, program(ONLY_SMALL), "--out", "found")
     assert (hunt.status, "gave WA" in hunt.prose) == (1, True)
     header, first, *_ = Path("found").read_text().split()
-    assert (header, int(first) > 1) == ("secret", True)
+    assert (header, first) == ("secret", "10")
 
 
 def test_a_generator_finds_the_files_that_its_calls_name():
@@ -217,11 +199,8 @@ COMMUNICATION_SCRIPTS = [
 
 
 def test_a_communication_task_is_run_as_its_own_script_runs_it():
-    two_cases = (
-        "@subtask samples\n@subtask small\npair 2 3\n@subtask large\npair 100 200"
-    )
     folders = (
-        task({"type": "Communication"}, LABELS, files | {"gen/data": two_cases})
+        task({"type": "Communication"}, LABELS, files)
         for files in COMMUNICATION_SCRIPTS
     )
     results = run_together(folders)
@@ -237,14 +216,8 @@ def test_two_steps():
     else:
         print(add.add(*map(int, open(sys.argv[2]).read().split())))
     """
-    outcome = judge(
-        "run",
-        task(
-            {"type": "TwoSteps"},
-            {"nearly.py": LABELS["nearly.py"]},
-            {"grader/py/grader.py": grader, "gen/data": ONE_CASE_EACH},
-        ),
-    )
+    folder = task({"type": "TwoSteps"}, LABELS, {"grader/py/grader.py": grader})
+    outcome = judge("run", folder)
     assert (outcome.status, scores(outcome)["nearly.py"]) == (0, 55)
 
 
@@ -387,7 +360,7 @@ def test_an_export_for_cms():
         ),
     ],
 )
-def test_what_cannot_be_judged_is_refused_by_name(meta, files, message):
+def test_what_cannot_be_judged_is_refused_by_name(refusal, meta, files, message):
     assert message in refusal(task(meta, files=files))
 
 
@@ -460,7 +433,6 @@ def test_protocol_violation_is_a_label_and_an_unknown_one_gets_a_note():
             files={
                 "solution/other.py": NEARLY,
                 "solution/polite.py": RIGHT,
-                "gen/data": ONE_CASE_EACH,
             },
         ),
     )

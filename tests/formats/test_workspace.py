@@ -12,7 +12,6 @@ from tests.support import ADDER, ONE_CASE, check, judge, workspace, write
 from tests.support.loading import (
     SAVED,
     check_all,
-    workspace_refusal,
 )
 
 HEAD = "groups:\n  - name: g\n    points: 10\n    cases:\n"
@@ -73,7 +72,7 @@ BOMB = "".join(
     ],
     ids=lambda value: value[-1] if isinstance(value, list) else "",
 )
-def test_a_mistake_gets_one_message(text, words):
+def test_a_mistake_gets_one_message(workspace_refusal, text, words):
     workspace(tests=text)
     write("testdata/p", {"empty.in": "", "generators/g.py": ""})
     (error,) = workspace_refusal().splitlines()
@@ -106,7 +105,7 @@ def test_the_command_prints_only_the_mistake(case, words):
         ),
     ],
 )
-def test_a_mistake_in_the_configuration(settings, words):
+def test_a_mistake_in_the_configuration(workspace_refusal, settings, words):
     workspace(settings)
     error = workspace_refusal()
     assert "config.yaml:2" in error

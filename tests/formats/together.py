@@ -5,16 +5,22 @@ from pathlib import Path
 from tests.support import judge
 
 
-def run_together(packages, status=0):
-    """Takes folders as a generator writes them, and returns each one's results by file name.
+def run_all(packages, status=0):
+    """Takes folders or zips as a generator writes them, and returns the outcome of `run`.
 
-    A folder is moved aside before the next is written, so all may have the same name.
+    Each is moved aside before the next is written, so all may have the same name.
     """
     names = []
-    for number, folder in enumerate(packages):
-        names.append(Path(folder).rename(f"package{number}").name)
+    for number, path in enumerate(map(Path, packages)):
+        names.append(path.rename(f"package{number}{path.suffix}").name)
     outcome = judge("run", *(f"./{name}" for name in names))
     assert outcome.status == status, outcome.prose
+    return outcome
+
+
+def run_together(packages, status=0):
+    """As `run_all`, but it returns each package's results by file name."""
+    outcome = run_all(packages, status)
     # They come in order, and the packages may all state the same name.
     results = []
     problem = None
@@ -24,8 +30,20 @@ def run_together(packages, status=0):
             results.append({})
         problem = result["problem"]
         results[-1][file] = result
-    assert len(results) == len(names)
+    assert len(results) == len(list(Path().glob("package[0-9]*")))
     return results
+
+
+def notes_of(outcome, number):
+    """The notes on one of the packages, each of which must also have been printed."""
+    notes = [
+        entry["note"]
+        for entry in outcome.report["notes"]
+        if entry["problem"] == f"package{number}"
+    ]
+    for note in notes:
+        assert " ".join(note.split()) in outcome.prose
+    return notes
 
 
 def of_each(results, solution, key):

@@ -19,7 +19,7 @@ def expected_and_got(pairs, *options):
     for number, (answer, output) in enumerate(pairs):
         Path(f"{number}.in").write_text(output + "\n")
         Path(f"{number}.out").write_text(answer + "\n")
-    outcome = judge("test", "--show", *options, "--", "cat")
+    outcome = judge("test", *options, "--", "cat")
     assert outcome.status == 1
     pattern = r"WA on case (\d+).*?Expected \(the jury's answer\):(.*?)Got:(.*?)(?=Run this|cat: WA|$)"
     shown = sorted(re.findall(pattern, outcome.prose))
@@ -32,7 +32,7 @@ def test_however_the_lines_are_broken():
         (in_answer.join(NUMBERS), in_output.join(WRONG))
         for in_answer, in_output in product(" \n", repeat=2)
     ]
-    for expected, got in expected_and_got(pairs):
+    for expected, got in expected_and_got(pairs, "--show"):
         assert "1298 1299 1300 1301 1302" in expected
         assert "1298 1299 9999 1301 1302" in got
 
@@ -46,7 +46,7 @@ def test_inside_one_long_token_and_where_one_of_them_ends_early():
         (whole, short),
         (short, whole),
     ]
-    in_token, short_output, short_answer = expected_and_got(pairs)
+    in_token, short_output, short_answer = expected_and_got(pairs, "--show")
     assert "aaaRIGHTaaa" in in_token[0] and "aaaWRONGaaa" in in_token[1]
     assert "1299 1300 1301" in short_output[0] and "1298 1299" in short_output[1]
     assert "1298 1299" in short_answer[0] and "1299 1300 1301" in short_answer[1]

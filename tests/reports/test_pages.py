@@ -134,6 +134,7 @@ def test_the_first_failure_is_picked_and_shows_its_difference_or_dialogue(seen):
     batch, dialogue = seen["run"]["firstPicks"]
     assert "Why this case exists: the odd one" in batch
     assert '<span class="differs">3</span>' in batch
+    assert "Why this case exists: the one case" in dialogue
     assert '<div class="interactor">1</div>' in dialogue
     assert '<div class="solution">&lt;/script&gt;&lt;img' in dialogue
 

@@ -166,11 +166,15 @@ def test_cases_that_could_earn_nothing_more_make_no_lower_bound():
     assert not any("lower bound" in text or ">=60" in text for text in texts)
 
 
-@pytest.mark.parametrize("fail_fast", [False, True])
-def test_the_api_knows_a_lower_bound(fail_fast):
+@pytest.mark.parametrize(
+    ("fails_on", "fail_fast", "is_bound"),
+    [(1, False, False), (1, True, True), (3, True, False), (5, True, False)],
+)
+def test_the_api_knows_a_lower_bound(fails_on, fail_fast, is_bound):
     workspace(tests=TWO_GROUPS)
-    result = harness.check("p", program(failing_on(1), "w.sh"), fail_fast=fail_fast)
-    assert result.score_is_lower_bound == fail_fast
+    solution = program(failing_on(fails_on), "w.sh")
+    result = harness.check("p", solution, fail_fast=fail_fast)
+    assert result.score_is_lower_bound == is_bound
 
 
 def test_a_partial_score_is_not_called_a_failure():

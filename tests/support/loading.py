@@ -46,6 +46,14 @@ def workspace_refusal():
     return str(error.value)
 
 
+def refusal_by_command(problem="p"):
+    """The one message with which `judge check` refuses a package or a workspace's problem."""
+    outcome = judge("check", problem, "--", "true")
+    assert (outcome.status, outcome.out) == (2, ""), outcome.prose
+    assert outcome.err.startswith("judge: error: "), outcome.err
+    return outcome.err.removeprefix("judge: error: ").rstrip()
+
+
 def check_all(texts, *options, problem="p"):
     """The result of each Python solution."""
     names = [program(text, f"s{n}.py").name for n, text in enumerate(texts)]
