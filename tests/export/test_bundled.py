@@ -74,7 +74,7 @@ def deciding_cases(tests, result):
     failed = {ref.name for ref, case in result.cases if case.verdict is not Verdict.AC}
     chosen = {ref.group: ref for ref in reversed(tests.refs())}
     chosen |= {ref.group: ref for ref in tests.refs() if own_name(ref) in failed}
-    return tests.keeping(lambda ref: ref in chosen.values())
+    return tests.filtered(lambda ref: ref in chosen.values())
 
 
 def assert_keeps_its_result(session, package, before):
