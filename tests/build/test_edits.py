@@ -1,6 +1,7 @@
 """A verdict follows the files as they are now, whatever the cache has seen."""
 
 import os
+import random
 import shutil
 import subprocess
 from itertools import zip_longest
@@ -19,6 +20,7 @@ from tests.support import (
     judge,
     needs,
     program,
+    short_and_long,
     wait_until,
     workspace,
     write,
@@ -45,7 +47,7 @@ def add_languages(builds):
 
 
 def assert_verdicts_follow_edits(edited, solutions, *options, env=None):
-    """Sets the value in some files to 3, and then to 4. Only 3 is the right answer.
+    """Sets the value in some files to 3, to 4, and to 3 again. Only 3 is the right answer.
 
     `edited` has a template for each file. A run with no edit before it builds nothing.
     """
@@ -62,9 +64,12 @@ def assert_verdicts_follow_edits(edited, solutions, *options, env=None):
 
     set_value(3)
     judge_all("AC")
+    assert built(judge_all("AC")) == 0
     set_value(4)
     judge_all("WA")
     assert built(judge_all("WA")) == 0
+    set_value(3)
+    judge_all("AC")
 
 
 def with_headers_of_their_own():
@@ -214,15 +219,15 @@ def pausing(then):
     )
 
 
-def judged_while_edited(paths, text):
+def judged_while_edited(edits):
     """Saves some files during a run, and restores them afterwards."""
-    originals = {path: Path(path).read_bytes() for path in paths}
+    originals = {path: Path(path).read_bytes() for path in edits}
     argv = [JUDGE, "check", "p", "solution.py", "--no-sandbox", "--jobs", "1"]
     with subprocess.Popen(
         argv, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     ) as running:
         wait_until(Path("started").exists)
-        write(".", dict.fromkeys(paths, text))
+        write(".", edits)
         Path("go").touch()
         said = running.communicate(timeout=PATIENCE_S)[0]
     write(".", originals)
@@ -238,8 +243,13 @@ def test_a_save_during_a_run_changes_nothing(own_cache):
         solution_py=ADDER,
     )
     write(".", {"testdata/p/generators/pair.py": pausing("print(1, 2)")})
-    edited = ["reference.py", "helper.py", "solution.py"]
-    assert judged_while_edited(edited, "print(0)")[0] == 0
+    # Each prints another number, so that no two edits cancel out.
+    edits = {
+        "reference.py": "print(0)",
+        "helper.py": "print(1)",
+        "solution.py": "print(2)",
+    }
+    assert judged_while_edited(edits)[0] == 0
     assert check(ADDER, "--no-sandbox").verdict == "AC"
 
 
@@ -255,7 +265,7 @@ def test_a_save_to_a_file_that_is_used_where_it_lies_is_never_cached(own_cache, 
     write(
         "testdata/p", {"generators/pair.py": pausing("print(1, 2)"), "two.in": "1 2\n"}
     )
-    status, said = judged_while_edited([edited], "5\n")
+    status, said = judged_while_edited({edited: "5\n"})
     assert (status, f"{edited} changed while" in " ".join(said.split())) == (3, True)
     assert check("print(3)", "--no-sandbox").verdict == "AC"
 
@@ -311,7 +321,10 @@ PYTHON_FILES = {"mine/s.py": "import part\nprint(part.N + @)", "mine/part.py": "
 
 
 @needs("gcc")
-def test_edits_that_keep_a_files_size_and_time_are_all_noticed(own_cache):
+@short_and_long(random_steps=(1, 24))
+def test_edits_that_keep_a_files_size_and_time_are_all_noticed(
+    own_cache, tmp_path, random_steps
+):
     workspace("reference: reference.py", ONE_GENERATED_CASE)
     templates = JURY_FILES | C_FILES | PYTHON_FILES
     numbers = dict.fromkeys(templates, 0)
@@ -326,8 +339,8 @@ def test_edits_that_keep_a_files_size_and_time_are_all_noticed(own_cache):
     def total(names):
         return sum(numbers[name] for name in names)
 
-    def assert_current():
-        env = {"CPATH": f"{Path.cwd()}/library"}
+    def assert_current(cache=own_cache):
+        env = {"CPATH": f"{Path.cwd()}/library", "JUDGE_CACHE": str(cache)}
         outcome = judge("check", "p", "mine/s.c", "mine/s.py", env=env)
         messages = [
             result["cases"][0]["message"] for result in outcome.report["results"]
@@ -348,6 +361,12 @@ def test_edits_that_keep_a_files_size_and_time_are_all_noticed(own_cache):
     for name in templates:
         flip(name)
     assert_current()
+    rng = random.Random(0)
+    for step in range(random_steps):
+        for name in rng.sample(list(templates), rng.randint(1, 3)):
+            flip(name)
+        assert_current()
+        assert_current(tmp_path / f"empty-{step}")
 
 
 def test_an_edit_to_a_library_of_the_accepted_solution_that_gives_the_answers():

@@ -11,7 +11,7 @@ from tests.support import ADDER, check, judge, needs, workspace, write
 NEEDS_MACRO = """
     int puts(const char*);
     int main() {
-    #if defined ONLINE_JUDGE
+    #if defined ONLINE_JUDGE || defined LOCAL
         puts("3");
     #endif
     }
@@ -29,9 +29,14 @@ def with_language(name, entry):
 @needs("gcc")
 def test_online_judge_is_defined_until_a_flag_undoes_it():
     workspace()
-    choices = ([], ["--flags", "-UONLINE_JUDGE"])
+    choices = (
+        [],
+        ["--debug"],
+        ["--flags", "-UONLINE_JUDGE"],
+        ["--flags", "-UONLINE_JUDGE -DLOCAL"],
+    )
     verdicts = [check(NEEDS_MACRO, *options, name="s.c").verdict for options in choices]
-    assert verdicts == ["AC", "WA"]
+    assert verdicts == ["AC", "AC", "WA", "AC"]
 
 
 @pytest.mark.parametrize("name", ["c", "cpp", "java", "kotlin", "csharp", "pascal"])
@@ -53,23 +58,29 @@ def test_each_way_to_define_online_judge_is_undone_but_not_by_debug(
 @needs("gcc")
 def test_flags_win_and_may_name_a_library(tmp_path):
     workspace()
-    write(
-        tmp_path, {"searched/one.h": "#define ONE 1", "forced/two.h": "#define TWO 2"}
-    )
+    headers = {
+        "joined/a.h": "#define A {}",
+        "spaced/b.h": "#define B {}",
+        "absolute/c.h": "#define C {}",
+        "forced/d.h": "#define D {}",
+    }
+    write(tmp_path, {name: line.format(0) for name, line in headers.items()})
     text = """
-        #include <one.h>
+        #include <a.h>
+        #include <b.h>
+        #include <c.h>
         #if __STDC_VERSION__ != 199901 || defined __OPTIMIZE__
         #error
         #endif
         int printf(const char*, ...);
-        int main() { printf("%d", ONE + TWO); }
+        int main() { printf("%d", 3 + A + B + C + D); }
         """
-    options = ("--flags", "-std=c99 -O0 -I../searched -include ../forced/two.h")
+    paths = f"-I../joined -I ../spaced -I{tmp_path}/absolute -include ../forced/d.h"
+    options = ("--flags", f"-std=c99 -O0 {paths}")
     assert check(text, *options, name="s.c").verdict == "AC"
-    write(tmp_path, {"searched/one.h": "#define ONE 2"})
-    assert check(text, *options, name="s.c").case["output"] == "4"
-    write(tmp_path, {"forced/two.h": "#define TWO 3"})
-    assert check(text, *options, name="s.c").case["output"] == "5"
+    for total, (name, line) in enumerate(headers.items(), start=4):
+        write(tmp_path, {name: line.format(1)})
+        assert check(text, *options, name="s.c").case["output"] == str(total), name
 
 
 @pytest.mark.parametrize(
@@ -185,6 +196,8 @@ def test_java_has_properties_asserts_only_under_debug_and_keeps_its_files_name()
         """
     plain = check(text, name="s.java")
     assert plain.message.startswith("ArrayIndexOutOfBoundsException at s.java:5")
+    online = check(text, "--debug", name="s.java")
+    assert online.message.startswith("AssertionError at s.java:4: true")
     debugged = check(
         text, "--debug", "--flags", "-UONLINE_JUDGE -DLOCAL", name="s.java"
     )

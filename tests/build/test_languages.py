@@ -164,9 +164,10 @@ def test_language_chooses_for_a_file_of_any_name():
     write(".", {"three.h": '#define THREE "3"'} | dict.fromkeys(names, text))
     assert judge("check", "p", *names, "--language", "C++").status == 0
     write(".", dict.fromkeys(names, "oops"))
-    results = judge("check", "p", *names, "--language", "C++").by_solution
-    for name in names:
-        assert results[name]["message"].startswith(f"{name}:1:")
+    for language in ("cpp", ".cc"):
+        results = judge("check", "p", *names, "--language", language).by_solution
+        for name in names:
+            assert results[name]["message"].startswith(f"{name}:1:")
 
 
 @pytest.mark.parametrize("name", ["cpp", "C++", ".cc", "g++", "CPP", "GNU C++17"])
@@ -207,6 +208,7 @@ def test_a_wrong_name_of_a_language_gets_advice(name, advice, bundled_languages)
     ("name", "options", "words"),
     [
         ("s.py", ["--language", "pyhton"], "did you mean 'python"),
+        ("s.py", ["--language", "zzz"], "haskell, pascal"),
         ("s.lua", [], "--language NAME, or give the command that runs it after --"),
         ("s", [], "-- COMMAND"),
     ],

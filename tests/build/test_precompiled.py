@@ -17,13 +17,16 @@ from tests.support import (
     judge,
     needs,
     program,
+    short_and_long,
     wait_until,
     workspace,
+    write,
 )
 
 ADDS = "using namespace std;\nint main() { long a, b; cin >> a >> b; cout << a + b << endl; }\n"
 ALL = "#include <bits/stdc++.h>\n"
-JAVA = """public class A { public static void main(String[] words) { System.out.println(3); } }
+JAVA = """public class A { public static void main(String[] words) {
+    var in = new java.util.Scanner(System.in); System.out.println(in.nextInt() + in.nextInt()); } }
 """
 
 
@@ -121,11 +124,13 @@ signed main() { std::cout << __LINE__ + __COUNTER__ + sizeof(int) - 8; }
 """
 
 
+# The header is several times as quick to compile under the old standard.
 @needs("g++")
-def test_a_precompiled_header_changes_no_result(own_cache):
+@short_and_long(flags=(["-std=gnu++98"], []))
+def test_a_precompiled_header_changes_no_result(own_cache, flags):
     def check_all(*names):
-        # The header is several times as quick to compile under this standard.
-        outcome = judge("check", "p", *names, "--flags=-std=gnu++98", env=TRACED)
+        options = [f"--flags={flag}" for flag in flags]
+        outcome = judge("check", "p", *names, *options, env=TRACED)
         return outcome.by_solution, outcome.err
 
     workspace()
@@ -152,29 +157,54 @@ def test_a_precompiled_header_changes_no_result(own_cache):
     assert (deep["verdict"], str(own_cache) in deep["message"]) == ("CE", False)
 
     # GCC passes over a header that it cannot use without a word. -H marks a used one.
-    flags = "-O2 -std=gnu++20 -DONLINE_JUDGE -pthread -std=gnu++98 -fsyntax-only -H"
-    command = ["g++", "-I", header.parents[1], *flags.split(), "twice.cpp"]
+    usual = ["-O2", "-std=gnu++20", "-DONLINE_JUDGE", "-pthread"]
+    command = ["g++", "-I", header.parents[1], *usual, *flags]
+    command += ["-fsyntax-only", "-H", "twice.cpp"]
     listing = subprocess.run(command, capture_output=True, text=True).stderr
     assert listing.startswith(f"! {header}")
     judge("cache", "--clear")
     assert not header.exists()
 
 
+# It stands for the real header, which takes seconds to compile.
+SMALL_HEADER = 'extern "C" int printf(const char*, ...);\nextern "C" double y1(double);'
+AFTER_THE_HEADER = {
+    "right.cpp": ('int main() { printf("3"); }', "AC"),
+    "line_numbers.cpp": ('int main() { printf("%d%d", __LINE__, __COUNTER__); }', "WA"),
+    "late_macro.cpp": (
+        '#define int long long\nsigned main() { printf("%zu", sizeof(int) - 5); }',
+        "AC",
+    ),
+    "broken.cpp": ("int main() { return missing; }", "CE"),
+    "clash.cpp": ('int y1;\nint main() { printf("3"); }', "CE"),
+}
+
+
 @needs("g++")
-def test_enough_builds_in_one_command_wait_for_the_header(own_cache):
+@short_and_long(headers=({"bits/stdc++.h": SMALL_HEADER}, {}))
+def test_enough_builds_wait_for_the_header_and_give_what_plain_ones_give(
+    tmp_path, headers
+):
+    assert len(AFTER_THE_HEADER) >= BUILDS_WORTH_PRECOMPILING
     workspace()
-    program('extern "C" int puts(const char*);', "small/bits/stdc++.h")
-    sources = [
-        program(f'{ALL}int main() {{ puts("{number}"); }}', f"s{number}.cpp")
-        for number in range(BUILDS_WORTH_PRECOMPILING)
+    search_path = write(tmp_path / "headers", {"other.h": ""} | headers)
+    for name, (body, _) in AFTER_THE_HEADER.items():
+        program(ALL + body, name)
+
+    def check_all(cache, **env):
+        env |= TRACED | {"CPATH": str(search_path), "JUDGE_CACHE": str(cache)}
+        outcome = judge("check", "p", *AFTER_THE_HEADER, "--jobs", 1, env=env)
+        results = outcome.report["results"]
+        found = [(result["verdict"], result["message"]) for result in results]
+        return found, "/src/include'" in outcome.err
+
+    plain, plain_used = check_all(tmp_path / "plain", JUDGE_DISABLE="build-shortcuts")
+    quick, quick_used = check_all(tmp_path / "quick")
+    assert (plain_used, quick_used) == (False, True)
+    assert quick == plain
+    assert [verdict for verdict, _ in quick] == [
+        verdict for _, verdict in AFTER_THE_HEADER.values()
     ]
-    env = TRACED | {"CPATH": f"{Path.cwd()}/small"}
-    outcome = judge("check", "p", *sources, "--jobs", 1, env=env)
-    verdicts = [result["verdict"] for result in outcome.report["results"]]
-    assert (verdicts, "/src/include'" in outcome.err) == (
-        ["WA", "WA", "WA", "AC"],
-        True,
-    )
 
 
 @needs("javac")

@@ -13,6 +13,7 @@ from tests.support import (
     check,
     judge,
     program,
+    short_and_long,
     workspace,
     write,
 )
@@ -39,13 +40,14 @@ def test_each_language_passes_under_the_default_limits():
 
 def test_a_compile_error_has_the_compilers_words():
     workspace()
-    write(".", dict.fromkeys(INSTALLED, "telltale ) ("))
+    words = {name: f"telltale{number}" for number, name in enumerate(INSTALLED)}
+    write(".", {name: f"{word} ) (" for name, word in words.items()})
     outcome = judge("check", "p", *INSTALLED)
     assert (outcome.status, len(outcome.by_solution)) == (1, len(INSTALLED))
-    for result in outcome.by_solution.values():
+    for name, result in outcome.by_solution.items():
         assert (result["verdict"], result["cases"]) == ("CE", [])
-        assert "telltale" in result["message"]
-    assert "telltale" in outcome.out
+        assert words[name] in result["message"]
+        assert words[name] in outcome.out
 
 
 @pytest.mark.parametrize(
@@ -67,39 +69,48 @@ def test_a_missing_compiler_skips_a_contestant_and_stops_a_check(language):
 
 
 TRUE = Path(shutil.which("true")).read_bytes()
+# By the words of its message: the content and the mode of a file.
+CANNOT_START = {
+    "not executable": (TRUE, 0o644),
+    "wrong architecture": (TRUE[:18] + b"\x15\x00" + TRUE[20:], 0o755),
+    "cut short": (TRUE[:3000], 0o755),
+    "Windows": (b"MZ\x90\x00", 0o755),
+    "CRLF": (b"#!/bin/sh\r\necho 3\r\n", 0o755),
+    "byte-order mark": (b"\xef\xbb\xbf#!/bin/sh\necho 3\n", 0o755),
+    "no-such-language": (b"#!/usr/bin/env no-such-language\n", 0o755),
+    "#!": (b"echo 3\n", 0o755),
+    "empty": (b"", 0o755),
+}
 
 
-@pytest.mark.parametrize(
-    ("content", "mode", "words"),
-    [
-        (TRUE, 0o644, "not executable"),
-        (TRUE[:18] + b"\x15\x00" + TRUE[20:], 0o755, "wrong architecture"),
-        (TRUE[:3000], 0o755, "cut short"),
-        (b"MZ\x90\x00", 0o755, "Windows"),
-        (b"#!/bin/sh\r\necho 3\r\n", 0o755, "CRLF"),
-        (b"\xef\xbb\xbf#!/bin/sh\necho 3\n", 0o755, "byte-order mark"),
-        (b"#!/usr/bin/env no-such-language\n", 0o755, "no-such-language"),
-        (b"echo 3\n", 0o755, "#!"),
-        (b"", 0o755, "empty"),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_why_an_executable_cannot_start(content, mode, words):
+def executable_that_fails_with(words):
+    content, mode = CANNOT_START[words]
     path = program(content, "a.out")
     path.chmod(mode)
+    return path
+
+
+@pytest.mark.parametrize("words", CANNOT_START)
+def test_why_an_executable_cannot_start(words):
     with pytest.raises(UsageError, match=words):
-        examine(str(path))
+        examine(str(executable_that_fails_with(words)))
 
 
-@pytest.mark.parametrize(
-    ("name", "words"), [("./missing", "no such file"), ("./a.out", "cut short")]
-)
-def test_a_solution_that_cannot_start_gets_no_verdict(name, words):
+@short_and_long(causes=(["cut short"], CANNOT_START))
+def test_a_solution_that_cannot_start_gets_no_verdict(causes):
     workspace()
-    program(TRUE[:3000], "a.out").chmod(0o755)
-    outcome = judge("check", "p", name)
+    for words in causes:
+        executable_that_fails_with(words)
+        outcome = judge("check", "p", "./a.out")
+        assert outcome.status == 2
+        assert words in outcome.err
+
+
+def test_a_missing_solution_gets_no_verdict():
+    workspace()
+    outcome = judge("check", "p", "./missing")
     assert outcome.status == 2
-    assert words in outcome.err
+    assert "no such file" in outcome.err
 
 
 def test_several_solutions_and_a_command_keep_their_names():

@@ -2,7 +2,8 @@ import sys
 
 import pytest
 
-from tests.support import write
+from tests.support import long, write
+from tests.support.clusters import ForkStarter, PlainStarter
 
 JUDGE_WITHOUT_NUMPY = f"""#!{sys.executable}
 import sys
@@ -12,8 +13,15 @@ console()
 """
 
 
+@pytest.fixture(scope="module", params=[ForkStarter, long(PlainStarter)])
+def starter(request):
+    """How a cluster's processes are started. Forks save an import of Dask for each."""
+    return request.param
+
+
 @pytest.fixture
-def without_numpy(tmp_path, monkeypatch):
-    """Runs the command as the extra `cluster` installs it. Dask would import NumPy, for a fifth of the time."""
-    command = write(tmp_path, {"bin/judge": JUDGE_WITHOUT_NUMPY}) / "bin/judge"
-    monkeypatch.setattr("tests.support.JUDGE", str(command))
+def judge_command(starter, tmp_path, monkeypatch):
+    """Beside forks, runs the command as the extra `cluster` installs it. Dask would import NumPy, for a fifth of the time."""
+    if starter is ForkStarter:
+        command = write(tmp_path, {"bin/judge": JUDGE_WITHOUT_NUMPY}) / "bin/judge"
+        monkeypatch.setattr("tests.support.JUDGE", str(command))

@@ -14,6 +14,7 @@ from tests.support import (
     ADDER,
     TRACED,
     cluster_problems,
+    cms,
     interactive,
     judge,
     needs,
@@ -21,19 +22,20 @@ from tests.support import (
     needs_proc,
     polygon,
     program,
+    tps,
     workspace,
     write,
 )
 from tests.support.clusters import Cluster, can_hide, without_heartbeats
 
-pytestmark = [needs_landlock, pytest.mark.usefixtures("without_numpy")]
+pytestmark = [needs_landlock, pytest.mark.usefixtures("judge_command")]
 
 _MEASURED = ("memory_is_upper_bound", "cpu_s", "wall_s", "memory_mb", "worker", "notes")
 
 
 @pytest.fixture(scope="module")
-def cluster(run_folder):
-    with Cluster(hidden=run_folder) as started:
+def cluster(run_folder, starter):
+    with Cluster(hidden=run_folder, starter=starter) as started:
         started.add("one", wait=False)
         started.add("two", wait=False)
         started.wait_for("one", "two")
@@ -143,8 +145,8 @@ def package_of_each_format():
             {"solutions/wrong.py": "print(3)"},
             solutions=polygon.solution("wrong.py", "wrong-answer"),
         ),
-        write("tps", cluster_problems.TPS_TASK),
-        write("cms", cluster_problems.CMS_TASK),
+        tps.task(labels=tps.LABELS).rename("tps"),
+        cms.task(cms.MADE | {"sol/small.py": cms.ONLY_SMALL}),
     ]
 
 
@@ -167,7 +169,8 @@ def test_every_task_type_and_every_format_of_package(cluster):
     found = verdicts(outcome)
     assert outcome.status == 0
     assert {key: found.pop(key) for key in expected} == expected
-    assert sorted(score for _, score in found.values()) == [0, 0, 40, 40, *[100] * 4]
+    scores = sorted(score for _, score in found.values())
+    assert scores == [0, 0, 40, 40, 55, *[100] * 4]
 
 
 def test_ready_made_outputs(cluster):
@@ -436,15 +439,33 @@ def test_batch(cluster):
     assert lines["there"]["inline"]["worker"] in ("one", "two")
 
 
-@needs("g++")
-def test_a_local_clusters_worker_precompiles_once_it_has_missed_it_often(own_cache):
+@pytest.mark.parametrize(
+    ("name", "source", "precompiled"),
+    [
+        pytest.param(
+            "a.cpp",
+            '#include <bits/stdc++.h>\nint main() { puts("3"); }',
+            "src/include/bits/stdc++.h.gch",
+            marks=needs("g++"),
+        ),
+        pytest.param(
+            "A.java",
+            "class A { public static void main(String[] a) { System.out.println(3); } }",
+            "out/javac.jsa",
+            marks=needs("javac"),
+        ),
+    ],
+    ids=["cpp", "java"],
+)
+def test_a_local_clusters_worker_precompiles_once_it_has_missed_it_often(
+    own_cache, name, source, precompiled
+):
     # It stands for the real header, which takes seconds to compile.
     small_header = write("include", {"bits/stdc++.h": "#include <stdio.h>"})
-    workspace()
+    workspace("limits: {time: 10}")
     # They must build. What fails on a worker is built here too, and that could precompile.
-    source = '#include <bits/stdc++.h>\nint main() { puts("3"); }'
     solutions = [
-        program(f"{source} // {n}", f"{n}.cpp")
+        program(f"{source} // {n}", f"{n}/{name}")
         for n in range(BUILDS_WORTH_PRECOMPILING)
     ]
     words = ["check", "p", *solutions, "--cluster", "local", "--jobs", 1]
@@ -456,7 +477,7 @@ def test_a_local_clusters_worker_precompiles_once_it_has_missed_it_often(own_cac
     assert without_heartbeats(outcome.err) == [
         f"p: judging {len(solutions)} solutions on 1 case"
     ]
-    assert list(own_cache.glob("entries/*/src/include/bits/stdc++.h.gch"))
+    assert list(own_cache.glob(f"entries/*/{precompiled}"))
 
 
 def test_repeated_cases_count_the_run_that_set_the_time_limit(cluster):

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.support import ADDER, judge, needs, needs_landlock, program, workspace, write
-from tests.support.clusters import CONNECT_TIMEOUT, Cluster
+from tests.support.clusters import Cluster, PlainStarter
 
 
 def check(address, **more):
@@ -24,15 +24,15 @@ def check(address, **more):
         ("tls://127.0.0.1:{}", "Dask's configuration names no certificate"),
     ],
 )
-def test_an_address_that_leads_to_no_scheduler(without_numpy, address, said):
+def test_an_address_that_leads_to_no_scheduler(judge_command, address, said):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         port = closed.getsockname()[1]
-        outcome = check(address.format(port), env={CONNECT_TIMEOUT: "2s"})
+        outcome = check(address.format(port))
     assert outcome.status == 2
     assert said in outcome.err
     if "answers" in said:  # it waited, and said so
-        assert "connecting to the cluster" in outcome.err
+        assert outcome.err.count("connecting to the cluster") >= 3
     assert "Timed out" not in outcome.err and "Traceback" not in outcome.err
 
 
@@ -49,11 +49,10 @@ def test_an_address_that_leads_to_no_scheduler(without_numpy, address, said):
     ],
 )
 def test_a_scheduler_with_another_installation(
-    without_numpy, tmp_path, installed, said
+    judge_command, starter, tmp_path, installed, said
 ):
-    with Cluster(
-        tmp_path / "here", env={"PYTHONPATH": str(write(tmp_path / "site", installed))}
-    ) as cluster:
+    env = {"PYTHONPATH": str(write(tmp_path / "site", installed))}
+    with Cluster(tmp_path / "here", starter=starter, env=env) as cluster:
         outcome = check(cluster.address)
     assert outcome.status == 2
     assert said in outcome.err
@@ -62,6 +61,8 @@ def test_a_scheduler_with_another_installation(
 @needs("openssl")
 @needs_landlock
 def test_tls_lets_in_only_those_with_the_key(tmp_path):
+    """Here the scheduler, the worker and the command are all started as users do."""
+
     def keyed(name):
         (folder := tmp_path / name).mkdir()
         request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=judge -keyout key.pem -out cert.pem"
@@ -79,7 +80,9 @@ def test_tls_lets_in_only_those_with_the_key(tmp_path):
         return {"DASK_CONFIG": str(write(folder, {"judge.yaml": settings}))}
 
     ours = keyed("ours")
-    with Cluster(tmp_path / "here", "--protocol", "tls", env=ours) as cluster:
+    with Cluster(
+        tmp_path / "here", "--protocol", "tls", starter=PlainStarter, env=ours
+    ) as cluster:
         cluster.add("only")
         assert cluster.address.startswith("tls://")
         assert check(cluster.address, env=ours).verdict == "AC"

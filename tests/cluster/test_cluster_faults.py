@@ -30,12 +30,13 @@ from tests.support.clusters import (
     COVER,
     UNSHARE,
     Cluster,
+    ForkStarter,
     can_hide,
     is_alive,
     without_heartbeats,
 )
 
-pytestmark = [needs_landlock, pytest.mark.usefixtures("without_numpy")]
+pytestmark = [needs_landlock, pytest.mark.usefixtures("judge_command")]
 
 # It marks its working folder, and goes on only once the test has removed the mark.
 HELD = """
@@ -53,8 +54,8 @@ IN_C = '#include <stdio.h>\nint main(void) { printf("%%d", 3); } // %d'
 
 
 @pytest.fixture(scope="module")
-def scheduler(run_folder):
-    with Cluster(hidden=run_folder) as started:
+def scheduler(run_folder, starter):
+    with Cluster(hidden=run_folder, starter=starter) as started:
         yield started
 
 
@@ -186,6 +187,7 @@ CRASHES_ON_TWO_WORDS = """
 import sys
 line = input()
 assert " " not in line, line
+open(sys.argv[3] + "/judgemessage.txt", "w").write(line)
 sys.exit(42 if line == "3" else 43)
 """
 
@@ -209,6 +211,7 @@ def test_nothing_that_a_solution_does_earns_a_second_run():
     )
     verdicts = [result["verdict"] for result in outcome.report["results"]]
     assert verdicts == [verdict for _, verdict in failures]
+    assert "SIGINT" in outcome.report["results"][0]["message"]
     assert [mark.read_text() for mark in runs] == ["x"] * len(failures)
 
 
@@ -307,10 +310,11 @@ def test_an_interrupt_leaves_nothing_of_a_local_cluster(start, tmp_path, monkeyp
     ]
 
 
-def test_a_lost_scheduler_ends_the_command(start, tmp_path, monkeypatch):
-    with Cluster(hidden=tmp_path) as cluster:
+def test_a_lost_scheduler_ends_the_command(start, starter, tmp_path, monkeypatch):
+    with Cluster(hidden=tmp_path, starter=starter) as cluster:
         cluster.add("only")
-        monkeypatch.setenv(CONNECT_TIMEOUT, "3s")  # it tries that long to reconnect
+        if starter is ForkStarter:  # the long form waits as long as users do
+            monkeypatch.setenv(CONNECT_TIMEOUT, "3s")  # it tries that long to reconnect
         process = start(cluster.address, program(HELD))
         held_solution(cluster, "only")
         cluster.kill("scheduler")

@@ -16,6 +16,7 @@ from tests.support import (
     PATIENCE_S,
     interactive,
     judge,
+    long,
     needs,
     program,
     wait_until,
@@ -25,7 +26,10 @@ from tests.support import (
 
 pytestmark = [needs("gdb"), needs("gcc")]
 
-GDB_SETTINGS = "set debug-file-directory /dev/null\nset auto-load python-scripts off\n"
+# Where the C library's symbols are installed, reading them is most of gdb's work.
+NO_LIBRARY_SYMBOLS = (
+    "set debug-file-directory /dev/null\nset auto-load python-scripts off\n"
+)
 # An argument is printed in place of the double.
 DOUBLER = """
 #include <stdio.h>
@@ -44,10 +48,11 @@ int main(int argc, char **argv) {
 """
 
 
-@pytest.fixture(autouse=True)
-def without_library_symbols(tmp_path, monkeypatch):
-    """Where the C library's are installed, reading them is most of gdb's work."""
-    write(tmp_path / "settings", {"gdb/gdbinit": GDB_SETTINGS})
+@pytest.fixture(
+    autouse=True, params=[NO_LIBRARY_SYMBOLS, long("")], ids=["quick", "default"]
+)
+def gdb_settings(request, tmp_path, monkeypatch):
+    write(tmp_path / "settings", {"gdb/gdbinit": request.param})
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "settings"))
 
 
@@ -95,8 +100,24 @@ def test_each_dialogue_is_shown_and_gets_its_verdict():
         # A rejection is shown while the program runs, so gdb may print in between.
         code, _, message = verdict.partition(" ")
         assert re.search(rf"(?s)Verdict: {code}\n.*{message}", printed)
+        if code != "WA":
+            assert f"Verdict: {verdict}" in " ".join(printed.split())
         assert printed.count("Verdict:") == 1
     assert outcome.status == 1
+
+
+@pytest.mark.parametrize(
+    ("make", "run", "verdict"),
+    [
+        (interactive, "run 3 0", "WA"),
+        (interactive, "run 2 4", "RE"),
+        (workspace, "run 2 0", "WA"),
+    ],
+)
+def test_a_failure_in_the_last_run_sets_the_status(make, run, verdict):
+    make()
+    outcome = typed([run], doubler(ENDINGS))
+    assert (outcome.status, f"Verdict: {verdict}" in outcome.out) == (1, True)
 
 
 def test_gdb_writes_whole_lines_so_that_none_of_the_dialogue_lands_inside_one():
@@ -221,7 +242,8 @@ def test_ctrl_c_goes_to_gdb():
     gdb.close(force=True)
 
 
-def test_a_sanitizer_stops_at_the_fault():
+def test_a_sanitizer_stops_at_the_fault(monkeypatch):
+    monkeypatch.delenv("XDG_CONFIG_HOME")  # so gdb has its default settings
     interactive()
     outcome = typed(
         ["run", "backtrace"],

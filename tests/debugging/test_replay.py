@@ -9,7 +9,16 @@ import pytest
 
 from harness.cli import recordings
 from harness.formats import transcripts
-from tests.support import PATIENCE_S, check, interactive, judge, needs, program, write
+from tests.support import (
+    PATIENCE_S,
+    check,
+    interactive,
+    judge,
+    needs,
+    program,
+    short_and_long,
+    write,
+)
 
 RIGHT = "input()\nprint(2, flush=True)\ninput()\n"
 WRONG = "input()\nprint(7, flush=True)\n"
@@ -121,6 +130,7 @@ def test_last_takes_the_newest_failure(own_cache):
     judge("check", "p", "a.py")
     assert newest() == "a.py"
     judge("check", "p", "b.py", "right.py")
+    judge("check", "p", "right.py")
     assert "Recording of b.py" in judge("replay", "--last").out
 
 
@@ -151,15 +161,25 @@ def messages(lines):
     return [(line.kind, line.text) for line in lines]
 
 
-def test_a_recording_is_good_without_its_facts():
-    for beside in DAMAGED_FACTS:
-        write(".", {"t.interaction": "<1\n>2\n<bye\n", "t.interaction.times": beside})
-        lines, about = transcripts.load("t.interaction")
-        assert messages(lines) == [("<", b"1"), (">", b"2"), ("<", b"bye")]
-        assert recordings.from_json(about) is None
-    assert "< bye" in judge("replay", "t.interaction").out
-    outcome = judge("replay", "t.interaction", program(RIGHT))
-    assert (outcome.status, "check PROBLEM solution.py" in outcome.out) == (0, True)
+def write_recording(facts):
+    write(".", {"t.interaction": "<1\n>2\n<bye\n", "t.interaction.times": facts})
+
+
+@pytest.mark.parametrize("facts", DAMAGED_FACTS)
+def test_a_recording_is_good_without_its_facts(facts):
+    write_recording(facts)
+    lines, about = transcripts.load("t.interaction")
+    assert messages(lines) == [("<", b"1"), (">", b"2"), ("<", b"bye")]
+    assert recordings.from_json(about) is None
+
+
+@short_and_long(damaged=(DAMAGED_FACTS[-1:], DAMAGED_FACTS))
+def test_replay_takes_a_recording_without_its_facts(damaged):
+    for facts in damaged:
+        write_recording(facts)
+        assert "< bye" in judge("replay", "t.interaction").out
+        outcome = judge("replay", "t.interaction", program(RIGHT))
+        assert (outcome.status, "check PROBLEM solution.py" in outcome.out) == (0, True)
 
 
 def test_record_show_and_replay():
@@ -197,10 +217,12 @@ def test_a_transcript_is_the_same_however_it_was_saved(kind):
     assert transcripts.parse(SAVED_AS[kind], "t") == clean
 
 
-def test_replay_reads_a_transcript_written_by_hand():
-    Path("t.interaction").write_bytes(SAVED_AS["blanks"])
-    assert judge("replay", "t.interaction", program(RIGHT)).status == 0
-    assert "line 2" in judge("replay", "t.interaction", "--", "true").out
+@short_and_long(kinds=(["blanks"], SAVED_AS))
+def test_replay_reads_a_transcript_written_by_hand(kinds):
+    for kind in kinds:
+        Path("t.interaction").write_bytes(SAVED_AS[kind])
+        assert judge("replay", "t.interaction", program(RIGHT)).status == 0, kind
+        assert "line 2" in judge("replay", "t.interaction", "--", "true").out, kind
 
 
 def test_a_difference_in_a_later_pass_has_its_line_in_the_whole_recording():

@@ -97,7 +97,7 @@ def test_a_solution_fails_the_sample_that_stress_saved_against_it():
         "--brute",
         "brute.py",
         "--shrink-seconds",
-        0.01,
+        0.1,
     )
     assert (hunt.status, "has blanks at its end" in hunt.prose) == (1, True)
     assert re.fullmatch(rb"\d+ 2 \n", Path("1.in").read_bytes())
@@ -118,7 +118,7 @@ def test_stress_blames_no_solution_for_line_ends_that_a_sample_would_not_have(li
             "--brute",
             "brute.py",
             "--seconds",
-            0.1,
+            0.3,
         ).status
         == 0
     )
@@ -142,7 +142,7 @@ def test_a_case_that_stress_adds_keeps_the_blanks_that_cause_the_failure():
             "--out",
             "found.in",
             "--shrink-seconds",
-            0.01,
+            0.1,
         ).status
         == 1
     )

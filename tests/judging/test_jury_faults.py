@@ -14,6 +14,7 @@ from tests.support import (
     PATIENCE_S,
     check,
     judge,
+    long,
     needs_proc,
     program,
     wait_until,
@@ -115,6 +116,9 @@ def test_a_deadlock_of_unknown_cause_names_both_sides():
         ("undefined_name", ["check", "p", "solution.py"]),
         ("[][1]", ["check", "p", "solution.py"]),
         ("raise ValueError('boom')", ["verify"]),
+        long("undefined_name", ["verify"]),
+        long("[][1]", ["verify"]),
+        long("raise ValueError('boom')", ["check", "p", "solution.py"]),
     ],
 )
 def test_a_validators_crash_is_no_invalid_input(crash, command):

@@ -4,7 +4,16 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import ADDER, TRACED, check, judge, needs, workspace, write
+from tests.support import (
+    ADDER,
+    TRACED,
+    check,
+    judge,
+    needs,
+    short_and_long,
+    workspace,
+    write,
+)
 from tests.support.solutions import SmallProblem, write_problems
 
 UNANSWERED = """
@@ -91,7 +100,8 @@ def test_an_answer_from_one_bad_run_is_noticed(checker):
     assert "contradicts its own answers" in refusal()
 
 
-def test_a_reference_may_give_another_right_answer_each_time():
+@short_and_long(options=(["--repeat", 2], []))
+def test_a_reference_may_give_another_right_answer_each_time(options):
     checker = "import sys\nsys.exit(42 if sys.stdin.read().split()[:1] == open(sys.argv[2]).read().split()[:1] else 43)"
     reference = ADDER + "import os\nprint(os.urandom(8).hex())\n"
     workspace(
@@ -100,7 +110,8 @@ def test_a_reference_may_give_another_right_answer_each_time():
         reference_py=reference,
         checker_py=checker,
     )
-    assert "2 answers hold when it runs again" in judge("verify", "p").prose
+    audit = judge("verify", "p", *options, verify_repeats=True)
+    assert "2 answers hold when it runs again" in audit.prose
     assert judge("export", "p", "out").status == 0
 
 

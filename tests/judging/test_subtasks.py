@@ -9,7 +9,7 @@ import harness
 from harness.judging.collector import CaseOrder, ResultCollector, StopRule
 from harness.judging.options import Options
 from harness.judging.session import Session
-from tests.support import judge, program
+from tests.support import judge, program, short_and_long
 from tests.support.docs import walk_through
 from tests.support.subtasks import NESTED, scored
 
@@ -186,5 +186,6 @@ def test_the_api_has_the_scores():
     )
 
 
-def test_the_heavy_coin_works_as_the_page_has_it():
-    walk_through("subtasks.md")
+@short_and_long(verify_repeat=(1, None))
+def test_the_heavy_coin_works_as_the_page_has_it(verify_repeat):
+    walk_through("subtasks.md", verify_repeat=verify_repeat)

@@ -1,11 +1,12 @@
 """What a person sees while the judge works, and what a busy machine does to verdicts."""
 
 import os
-import signal
 import subprocess
 from pathlib import Path
 
-from tests.support import ADDER, JUDGE, check, judge, needs_proc, workspace, write
+import pytest
+
+from tests.support import ADDER, JUDGE, check, judge, long, needs_proc, workspace, write
 
 # It goes on only when the test has seen the judge speak of it.
 WAITS = "#!/bin/sh\nwhile [ ! -e {} ]; do sleep 0.05; done\n"
@@ -42,8 +43,11 @@ def test_the_runs_that_infer_a_time_limit_are_not_repeated():
 
 
 @needs_proc
-def test_time_spent_waiting_for_a_core_is_not_charged():
-    """It sleeps for 1 s, and then shares its core with eight others until the wall limit of 1.6 s has passed."""
+@pytest.mark.parametrize(
+    ("options", "asleep_s"), [([], 1), (["--no-sandbox"], 1), long([], 0)]
+)
+def test_time_spent_waiting_for_a_core_is_not_charged(tmp_path, options, asleep_s):
+    """It sleeps, and then shares its core with eight others until the wall limit of 1.6 s has passed."""
     core = {min(os.sched_getaffinity(0))}
 
     def on_one_core():
@@ -51,27 +55,26 @@ def test_time_spent_waiting_for_a_core_is_not_charged():
         os.setsid()
 
     workspace("limits: {time: 0.3}")
-    spinner = ["sh", "-c", f"while kill -0 {os.getpid()}; do :; done"]
-    busy = []
+    # They spin only once the solution has opened this FIFO.
+    gate = tmp_path / "signs/gate"
+    gate.parent.mkdir()
+    os.mkfifo(gate)
+    spinner = ["sh", "-c", f": > {gate}; while kill -0 {os.getpid()}; do :; done"]
+    burns = f"""
+        import time
+        end = time.monotonic() + 1.8
+        time.sleep({asleep_s})
+        gate = open("{gate}")
+        while time.monotonic() < end: pass
+        print(3)
+    """
+    busy = [subprocess.Popen(spinner, preexec_fn=on_one_core) for _ in range(8)]
     try:
-        for _ in range(8):
-            busy.append(subprocess.Popen(spinner, preexec_fn=on_one_core))
-            busy[-1].send_signal(signal.SIGSTOP)
-        # The solution wakes them, so that they spin only while it runs.
-        burns = f"""
-            import os, signal, time
-            end = time.monotonic() + 1.8
-            time.sleep(1)
-            for pid in {[process.pid for process in busy]}:
-                os.kill(pid, signal.SIGCONT)
-            while time.monotonic() < end: pass
-            for pid in {[process.pid for process in busy]}:
-                os.kill(pid, signal.SIGSTOP)
-            print(3)
-        """
-        batch = check(burns, "--no-sandbox", preexec_fn=on_one_core)
+        batch = check(
+            burns, "--allow-read", gate.parent, *options, preexec_fn=on_one_core
+        )
     finally:
         for process in busy:
             process.kill()
             process.wait()
-    assert (batch.verdict, batch.case["wall_s"] > 1.6) == ("AC", True)
+    assert (batch.verdict, batch.case["wall_s"] > 1.6) == ("AC", True), batch.message

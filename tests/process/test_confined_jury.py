@@ -129,24 +129,25 @@ ROLES = {
 
 @pytest.mark.parametrize("role", ROLES)
 def test_a_jury_program_has_no_network_and_writes_only_in_its_folders(role):
+    tests = ONE_CASE.replace(", answer: 3", "") if "reference" in role else ONE_CASE
+
+    def check_with(statements, *options):
+        allowed = ["import socket, tempfile", "open('mine', 'w'), tempfile.mkstemp()"]
+        workspace(role, tests, j_py="\n".join([*allowed, *statements, ROLES[role]]))
+        return check(ADDER, *options)
+
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        text = (
-            "import contextlib, socket, tempfile\n"
-            "open('mine', 'w'), tempfile.mkstemp()\n"
-            f"with contextlib.suppress(PermissionError): open('{Path.cwd()}/escaped', 'w')\n"
-            f"socket.create_connection({listener.getsockname()})\n"
-        ) + ROLES[role]
-        workspace(
-            role,
-            ONE_CASE.replace(", answer: 3", "") if "reference" in role else ONE_CASE,
-            j_py=text,
-        )
-        assert check(ADDER, "--no-sandbox").status == 0
+        forbidden = [
+            f"open('{Path.cwd()}/escaped', 'w')",
+            f"socket.create_connection({listener.getsockname()})",
+        ]
+        assert check_with(forbidden, "--no-sandbox").status == 0
         Path("escaped").unlink()
-        denied = check(ADDER)
-    assert (denied.status, Path("escaped").exists()) == (3, False)
-    assert "PermissionError" in denied.prose
-    assert "--no-sandbox lifts that" in denied.prose
+        for statement in forbidden:
+            denied = check_with([statement])
+            assert (denied.status, Path("escaped").exists()) == (3, False)
+            assert "PermissionError" in denied.prose
+            assert "--no-sandbox lifts that" in denied.prose
 
 
 def test_play_confines_the_interactor_too():

@@ -17,6 +17,7 @@ from tests.support import (
     needs,
     needs_proc,
     program,
+    short_and_long,
     workspace,
     write,
 )
@@ -96,7 +97,8 @@ def test_a_solution_changes_nothing_outside_its_folders(readable, tmp_path):
     assert (state_of(file), state_of(folder)) == before
 
 
-def test_a_second_thread_cannot_swap_a_path_after_it_is_checked(tmp_path):
+@short_and_long(seconds=(0.25, 0.5))
+def test_a_second_thread_cannot_swap_a_path_after_it_is_checked(tmp_path, seconds):
     workspace()
     secret = write(tmp_path / "private", {"file": "x" * 4321}) / "file"
     before = state_of(secret)
@@ -104,7 +106,7 @@ def test_a_second_thread_cannot_swap_a_path_after_it_is_checked(tmp_path):
         import ctypes, os, threading, time
         libc = ctypes.CDLL(None)
         open("mine", "w").close()
-        path, status, until = ctypes.create_string_buffer(500), ctypes.create_string_buffer(256), time.time() + 0.25
+        path, status, until = ctypes.create_string_buffer(500), ctypes.create_string_buffer(256), time.time() + {seconds}
         def swap():
             while time.time() < until:
                 libc.strcpy(path, {bytes(secret)!r})
@@ -199,31 +201,35 @@ def test_a_solution_cannot_stop_or_kill_its_launcher():
 
 def test_a_solution_cannot_find_the_interactors_secret_argument():
     secret = uuid.uuid4().hex
-    write(
-        ".",
-        {
-            "jury.py": "import sys\nprint('go', flush=True)\nsys.exit(input() != sys.argv[1])"
-        },
+    # Under a common name, it could find the interactor of another run of these tests.
+    interactor = f"jury_{uuid.uuid4().hex}.py"
+    program(
+        "import sys\nprint('go', flush=True)\nsys.exit(input() != sys.argv[1])",
+        interactor,
     )
     program(
-        """
-        import os, re
+        f"""
+        import contextlib, os, re
         input()
-        for pid in range(max(1, os.getpid() - 500), os.getpid() + 500):
+        found = None
+        pids = list(range(max(1, os.getpid() - 500), os.getpid() + 500))
+        with contextlib.suppress(OSError):  # on a busy machine its id may be far away
+            pids += filter(str.isdigit, os.listdir("/proc"))
+        for pid in pids:
             try:
-                found = re.search(rb"jury.py.([0-9a-f]{32})", open(f"/proc/{pid}/cmdline", "rb").read())
+                found = re.search(rb"{interactor}.([0-9a-f]{{32}})", open(f"/proc/{{pid}}/cmdline", "rb").read())
             except OSError:
                 continue
             if found:
                 break
-        print(found[1].decode() if "found" in dir() and found else "none")
+        print(found[1].decode() if found else "none")
         """
     )
     words = (
         "test",
         "solution.py",
         "--interactor",
-        f"jury.py {secret}",
+        f"{interactor} {secret}",
         "--time-limit",
         10,
     )
@@ -345,15 +351,19 @@ def test_calls_that_are_not_on_the_list_are_denied():
 
 @needs("gcc")
 def test_memory_and_disk_are_limited_however_they_are_held():
-    fill = "static char mb[1 << 20]; for (int i = 0; i < 260; i++) if (write(fd, mb, sizeof mb) < 0) return 1;"
+    def fill(megabytes):
+        return f"static char mb[1 << 20]; for (int i = 0; i < {megabytes}; i++) if (write(fd, mb, sizeof mb) < 0) return 1;"
+
+    def four_deleted_files(grow):
+        return f'for (int k = 0; k < 4; k++) {{ int fd = open("f", O_CREAT | O_WRONLY, 0); unlink("f"); {grow} }}'
+
     bodies = {
-        "memfd": 'int fd = memfd_create("m", 0);' + fill,
-        "deleted": (
-            'for (int k = 0; k < 4; k++) { int fd = open("f", O_CREAT | O_WRONLY, 0); unlink("f");'
-            "ftruncate(fd, 80 << 20); } pause();"
-        ),
-        "large": 'int fd = open("f", O_CREAT | O_WRONLY, 0600);' + fill,
-        "large_tmp": "ftruncate(fileno(tmpfile()), 300 << 20); pause();",
+        "memfd": 'int fd = memfd_create("m", 0);' + fill(260),
+        "deleted": four_deleted_files(fill(80)) + "usleep(300000);",
+        "deleted_sparse": four_deleted_files("ftruncate(fd, 80 << 20);") + "pause();",
+        "large": 'int fd = open("f", O_CREAT | O_WRONLY, 0600);' + fill(260),
+        "large_tmp": "int fd = fileno(tmpfile());" + fill(300) + "usleep(300000);",
+        "sparse_tmp": "ftruncate(fileno(tmpfile()), 300 << 20); pause();",
         "closed_folder": 'system("mkdir d; truncate -s 200M d/a d/b; chmod 0 d");',
         "deep_folder": (
             'for (int k = 0; k < 3; k++) { system("mkdir -p n/$(printf %0200d/ $(seq 15)) && truncate -s 99M n/f");'
@@ -363,13 +373,16 @@ def test_memory_and_disk_are_limited_however_they_are_held():
             "for (int k = 0; k < 4; k++) { FILE *f = tmpfile(); ftruncate(fileno(f), 200 << 20); fclose(f); }"
             'for (int k = 0; k < 4; k++) system("truncate -s 200M f; rm f");'
         ),
-        "two_hungry": 2 * "if (!fork()) { touch(20); pause(); }" + "wait(0);",
-        "many": "for (int i = 0; i < 80; i++) if (!fork()) pause(); pause();",
+        "two_hungry": 2 * "if (!fork()) { touch(20); usleep(500000); return 0; }"
+        + "wait(0); wait(0);",
+        "many": "for (int i = 0; i < 80; i++) if (!fork()) pause(); usleep(500000);",
     }
     assert verdicts_of_bodies(bodies, "time: 10, memory: 32") == {
         "memfd": {"RE"},
         "deleted": {"OLE"},
+        "deleted_sparse": {"OLE"},
         "large": {"OLE"},
+        "sparse_tmp": {"OLE"},
         "large_tmp": {"OLE"},
         "closed_folder": {"OLE"},
         "deep_folder": {"OLE"},

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import check, needs, needs_landlock, workspace
+from tests.support import check, needs, needs_landlock, short_and_long, workspace
 from tests.support.sandbox import (
     SEVERAL_CASES,
     case_verdicts,
@@ -61,10 +61,11 @@ BRIEF = {
 
 
 @pytest.mark.parametrize("jobs", [1, 4])
-def test_a_brief_program_gets_the_same_verdict_on_every_case(jobs):
+@short_and_long(repeats=(4, 12))
+def test_a_brief_program_gets_the_same_verdict_on_every_case(jobs, repeats):
     bodies = {name: body for name, (body, _) in BRIEF.items()}
     found = verdicts_of_bodies(
-        bodies, "time: 10, memory: 32", "--jobs", jobs, repeats=4
+        bodies, "time: 10, memory: 32", "--jobs", jobs, repeats=repeats
     )
     assert found == {name: {verdict} for name, (_, verdict) in BRIEF.items()}
 

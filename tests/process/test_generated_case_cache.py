@@ -11,17 +11,20 @@ from tests.support import (
     TRACED,
     check,
     program,
+    short_and_long,
     workspace,
     write,
 )
 
-GENERATED = "groups:\n  - name: g\n    points: 1\n    cases:\n      - {name: c, generate: pair, seeds: 2}\n"
+
+def generated(seeds):
+    return f"groups:\n  - name: g\n    points: 1\n    cases:\n      - {{name: c, generate: pair, seeds: {seeds}}}\n"
 
 
-def generating_workspace():
+def generating_workspace(seeds=8):
     workspace(
         "reference: reference.py",
-        GENERATED,
+        generated(seeds),
         reference_py="from arithmetic import total\nprint(total(input()))",
     )
     write(
@@ -38,8 +41,9 @@ def generating_workspace():
     )
 
 
-def test_the_cache_notices_every_change():
-    generating_workspace()
+@short_and_long(seeds=(2, 8))
+def test_the_cache_notices_every_change(seeds):
+    generating_workspace(seeds)
     assert check("print(3)").verdict == "AC"
     changes = [
         ("library/shared.py", "FIRST = 7", 9),
@@ -56,12 +60,12 @@ def test_the_cache_notices_every_change():
 
 
 def test_the_cache_spares_the_generator(own_cache):
-    workspace("reference: reference.py", GENERATED, reference_py=ADDER)
+    workspace("reference: reference.py", generated(8), reference_py=ADDER)
     write(".", {"testdata/p/generators/pair.py": "print(1, 2)"})
     outcomes = [check(ADDER, env=TRACED) for _ in range(2)]
     assert [
         (outcome.verdict, outcome.err.count(" is made as ")) for outcome in outcomes
-    ] == [("AC", 2), ("AC", 0)]
+    ] == [("AC", 8), ("AC", 0)]
 
 
 def test_judges_share_a_cold_cache(own_cache):
@@ -72,9 +76,9 @@ def test_judges_share_a_cold_cache(own_cache):
             [JUDGE, "check", "p", solution],
             stdout=subprocess.DEVNULL,
         )
-        for _ in range(3)
+        for _ in range(4)
     ]
-    assert [run.wait(PATIENCE_S) for run in runs] == [0] * 3
+    assert [run.wait(PATIENCE_S) for run in runs] == [0] * 4
 
 
 def test_a_cache_that_cannot_be_written_falls_back():

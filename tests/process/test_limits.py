@@ -10,6 +10,7 @@ import harness
 from tests.support import (
     check,
     judge,
+    long,
     needs,
     needs_proc,
     program,
@@ -115,7 +116,7 @@ def test_the_number_of_processes_is_limited():
 @needs("time")
 def test_memory_agrees_with_gnu_time_whatever_the_judge_holds():
     workspace()
-    ballast = b"x" * (50 << 20)
+    ballast = b"x" * (300 << 20)
     source = program("x = b'x' * (100 << 20)\nprint(3)")
     theirs = subprocess.run(
         ["time", "-f", "%M", sys.executable, source], capture_output=True, check=True
@@ -130,12 +131,12 @@ def test_memory_agrees_with_gnu_time_whatever_the_judge_holds():
 
 @needs("gcc")
 def test_static_arrays_and_deep_recursion():
-    workspace("limits: {time: 5, memory: 64}")
+    workspace("limits: {time: 5}")
     recursion = "int f(int n) { volatile char a[1000]; a[0] = 0; return n ? f(n - 1) + a[0] : 3; }\n"
     sources = {
-        "filled.c": 'volatile char a[80 << 20];\nint main() { for (long i = 0; i < sizeof a; i += 999) a[i] = 1; puts("3"); }',
+        "filled.c": 'volatile char a[300 << 20];\nint main() { for (long i = 0; i < sizeof a; i += 999) a[i] = 1; puts("3"); }',
         "untouched.c": 'volatile char a[900 << 20];\nint main() { a[5] = 1; puts("3"); }',
-        "deep.c": recursion + 'int main() { printf("%d", f(55000)); }',
+        "deep.c": recursion + 'int main() { printf("%d", f(220000)); }',
         "endless.c": recursion + "int main() { return f(-1); }",
     }
     outcome = check_all(
@@ -179,7 +180,7 @@ def test_java_recursion_and_heap():
 def test_garbage_is_not_charged_to_a_jvm_that_the_user_starts():
     workspace("limits: {time: 10, memory: 128}")
     churn = (
-        "for (int i = 0; i < 1500; i++) kept = new int[100000]; System.out.println(3);"
+        "for (int i = 0; i < 4000; i++) kept = new int[100000]; System.out.println(3);"
     )
     source = program(
         f"class A {{ static int[] kept; public static void main(String[] a) {{ {churn} }} }}",
@@ -202,24 +203,41 @@ def test_a_leak_passes_under_the_address_sanitizer():
     assert judge("check", "p", "./a.out").verdict == "AC"
 
 
+BURNERS = {
+    "s.c": '#include <stdio.h>\n#include <time.h>\nint main() { while (clock() < CLOCKS_PER_SEC / 5); puts("3"); }',
+    "s.py": BURN + "burn(0.2)\nprint(3)",
+}
+
+
 @needs("gcc")
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs Linux")
-@pytest.mark.parametrize("disabled", ["", "proc"])
-def test_more_jobs_than_cores_do_not_cause_timeouts(disabled):
-    """On one core, the cases together take longer than the wall time limit, 1.5 s."""
+@pytest.mark.parametrize(
+    ("disabled", "name", "time_s", "cores", "jobs"),
+    [
+        ("", "s.c", 0.25, 1, 9),
+        ("proc", "s.c", 0.25, 2, 18),  # here the wall limit follows the jobs per core
+        long("", "s.py", 0.4, 2, 24),
+        long("proc", "s.py", 0.4, 2, 24),
+    ],
+)
+def test_more_jobs_than_cores_do_not_cause_timeouts(
+    disabled, name, time_s, cores, jobs
+):
+    """The cases of each core together take longer than the wall time limit, 1 s plus twice `time_s`."""
     cases = "".join(
-        f"      - {{name: c{n}, input: 1 2, answer: 3}}\n" for n in range(9)
+        f"      - {{name: c{n}, input: 1 2, answer: 3}}\n" for n in range(jobs)
     )
-    workspace("limits: {time: 0.25}", f"groups:\n  - name: g\n    cases:\n{cases}")
-    source = '#include <stdio.h>\n#include <time.h>\nint main() { while (clock() < CLOCKS_PER_SEC / 5); puts("3"); }'
-    one_core = {max(os.sched_getaffinity(0))}
+    workspace(
+        f"limits: {{time: {time_s}}}", f"groups:\n  - name: g\n    cases:\n{cases}"
+    )
+    chosen_cores = sorted(os.sched_getaffinity(0))[-cores:]
     outcome = check(
-        source,
+        BURNERS[name],
         "--jobs",
-        9,
-        name="s.c",
+        jobs,
+        name=name,
         env={"JUDGE_DISABLE": disabled},
-        preexec_fn=lambda: os.sched_setaffinity(0, one_core),
+        preexec_fn=lambda: os.sched_setaffinity(0, chosen_cores),
     )
     assert outcome.verdict == "AC"
 

@@ -13,6 +13,7 @@ from tests.support import (
     check,
     interactive,
     judge,
+    long,
     needs,
     needs_landlock,
     program,
@@ -114,7 +115,7 @@ TEMPORARIES = {
         f"{method}.py": f"""
             import multiprocessing
             if __name__ == "__main__":
-                with multiprocessing.get_context("{method}").Pool(1) as pool:
+                with multiprocessing.get_context("{method}").Pool(2) as pool:
                     print(sum(pool.map(abs, [1, -2])))
         """
         for method in ("fork", "spawn", "forkserver")
@@ -175,19 +176,20 @@ def test_a_stack_that_cannot_be_raised_is_named():
     ) == ("RE", True)
 
 
-RECURSIVE = "import gc, sys\ngc.disable()\nsys.setrecursionlimit(10**7)\nf = lambda n: max(map(f, [n - 1])) if n else 3\nprint(f({}))"
+def recursive_python(depth):
+    if sys.version_info >= (3, 12):  # these cap the depth
+        depth = 200
+    return f"import gc, sys\ngc.disable()\nsys.setrecursionlimit(10**7)\nf = lambda n: max(map(f, [n - 1])) if n else 3\nprint(f({depth}))"
 
 
 @pytest.mark.parametrize(
     ("name", "source"),
     [
         pytest.param("s.c", DEEP.replace("DEPTH", "400000"), marks=needs("gcc")),
-        (
-            "s.py",
-            RECURSIVE.format(300_000 if sys.version_info < (3, 12) else 200),
-        ),  # later ones cap the depth
+        ("s.py", recursive_python(300_000)),
+        long("s.py", recursive_python(600_000)),
     ],
-    ids=["c", "python"],
+    ids=["c", "python", "python-deeper"],
 )
 def test_a_deep_recursion_works_as_the_reference_too(name, source):
     workspace("limits: {memory: 1024, time: 10}", NO_ANSWER)

@@ -130,7 +130,7 @@ def test_a_folder_argument_does_not_open_the_test_data_below_it(home):
 
 def test_the_scratch_folder_is_fresh_and_the_environment_small(home):
     cases = "".join(
-        f"      - {{name: c{n}, input: 1 2, answer: 3}}\n" for n in range(2)
+        f"      - {{name: c{n}, input: 1 2, answer: 3}}\n" for n in range(3)
     )
     workspace(tests=f"groups:\n  - name: g\n    cases:\n{cases}")
     source = """

@@ -1,9 +1,8 @@
 """One small problem of each task type and format, to be sent to a cluster."""
 
-import json
 from typing import NamedTuple
 
-from tests.support import ADDER, DOUBLER, ONE_CASE
+from tests.support import DOUBLER, ONE_CASE
 
 
 class Task(NamedTuple):
@@ -103,47 +102,6 @@ with subprocess.Popen(args.program, stdin=-1, stdout=-1, text=True) as solution:
     assert solution.stdout.readline() == f"{2 * number}\\n", "not the double"
 print("Success")
 """
-
-# In both tasks, the solution `small` earns only the first subtask's 40 points.
-ECHOES = "import sys\nprint(*sys.argv[1:])\n"
-TPS_TASK = {
-    "problem.json": json.dumps(
-        {"name": "tps", "type": "Batch", "time_limit": 5, "memory_limit": 128}
-    ),
-    "subtasks.json": json.dumps(
-        {
-            "subtasks": {
-                "small": {"index": 0, "score": 40},
-                "large": {"index": 1, "score": 60},
-            }
-        }
-    ),
-    "solutions.json": json.dumps(
-        {
-            "right.py": {"verdict": "model_solution"},
-            "small.py": {"verdict": "incorrect", "except": {"small": "correct"}},
-        }
-    ),
-    "gen/data": "@subtask small\npair 2 3\n@subtask large\n@include small\npair 100 200\n",
-    "gen/pair.py": ECHOES,
-    "checker/checker.py": """
-        import sys
-        answer, output = (open(path).read() for path in sys.argv[2:4])
-        print(int(answer == output))
-    """,
-    "grader/py/grader.py": GRADER.replace("add.add", "tps.add").replace(
-        "import add", "import tps"
-    ),
-    "solution/right.py": ADDS,
-    "solution/small.py": ADDS.replace("a + b", "(a + b) % 10"),
-}
-CMS_TASK = {
-    "task.yaml": 'name: cms\ntitle: Add\ntime_limit: 5\nmemory_limit: 64\ninfile: ""\noutfile: ""\n',
-    "gen/GEN": "#ST: 40\n2 3\n#ST: 60\n100 200\n",
-    "gen/generatore.py": ECHOES,
-    "sol/soluzione.py": ADDER,
-    "sol/small.py": "print(sum(map(int, input().split())) % 10)",
-}
 
 
 def searcher(folder):

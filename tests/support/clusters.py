@@ -47,8 +47,8 @@ def can_hide():
     )
 
 
-class ForkServer:
-    """A running dask_forks.py, behind the words of `before`."""
+class ForkStarter:
+    """Starts Dask's processes as forks of dask_forks.py, behind the words of `before`."""
 
     def __init__(self, before, folder, env):
         self._process = subprocess.Popen(
@@ -60,22 +60,62 @@ class ForkServer:
             text=True,
         )
 
-    def ask(self, **request):
-        print(json.dumps(request, default=str), file=self._process.stdin, flush=True)
-        return int(self._process.stdout.readline())
+    def start(self, role, args, env, log):
+        return self._ask(role=role, args=args, env=env, log=log)
+
+    def kill(self, pid):
+        self._ask(kill=pid)
 
     def close(self):
         self._process.communicate()
 
+    def _ask(self, **request):
+        print(json.dumps(request, default=str), file=self._process.stdin, flush=True)
+        return int(self._process.stdout.readline())
+
+
+class PlainStarter:
+    """Starts them as users do: each in a new Python, with Dask's defaults and NumPy."""
+
+    def __init__(self, before, folder, env):
+        self._before = before
+        self._folder = folder
+        self._env = env
+        self._processes = {}
+
+    def start(self, role, args, env, log):
+        dask = [sys.executable, "-m", f"distributed.cli.dask_{role}"]
+        with open(log, "wb") as log_file:
+            process = subprocess.Popen(
+                [*self._before, *dask, *args],
+                cwd=self._folder,
+                env=os.environ | self._env | env,
+                stdin=subprocess.DEVNULL,
+                stdout=log_file,
+                stderr=log_file,
+            )
+        self._processes[process.pid] = process
+        return process.pid
+
+    def kill(self, pid):
+        process = self._processes.pop(pid)
+        process.kill()
+        process.wait()
+
+    def close(self):
+        for pid in list(self._processes):
+            self.kill(pid)
+
 
 class Cluster:
-    def __init__(self, hidden, *options, env=None):
+    def __init__(self, hidden, *options, starter, env=None):
         """`hidden` holds the submitter's files and cache. To the cluster it is empty, if `can_hide`."""
         self.folder = Path(tempfile.mkdtemp(prefix="cluster-")).resolve()
         self._cover = [*UNSHARE, *COVER, hidden] if can_hide() else []
         self._env = env or {}
-        self._servers = {}  # by the words before their command
-        self._processes = {}  # each one's server and pid, by its name
+        self._new_starter = starter
+        self._starters = {}  # by the words before their command
+        self._processes = {}  # each one's starter and pid, by its name
         card = self.folder / "scheduler.json"
         args = ["--port", "0", "--scheduler-file", card, *options]
         self._start("scheduler", "scheduler", args, env={})
@@ -110,8 +150,8 @@ class Cluster:
         ]
 
     def kill(self, name):
-        server, pid = self._processes.pop(name)
-        server.ask(kill=pid)
+        starter, pid = self._processes.pop(name)
+        starter.kill(pid)
 
     def remove_workers(self):
         left, names = [], self._processes.keys() - {"scheduler"}
@@ -130,19 +170,19 @@ class Cluster:
         self.remove_workers()
         if "scheduler" in self._processes:
             self.kill("scheduler")
-        for server in self._servers.values():
-            server.close()
+        for starter in self._starters.values():
+            starter.close()
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def _start(self, name, role, args, env, before=()):
-        if before not in self._servers:
+        if before not in self._starters:
             words = [*before, *self._cover]
-            self._servers[before] = ForkServer(words, self.folder, self._env)
-        server = self._servers[before]
+            self._starters[before] = self._new_starter(words, self.folder, self._env)
+        starter = self._starters[before]
         log = self.folder / f"{name}.log"
         log.write_text("")
-        pid = server.ask(role=role, args=[*LOOPBACK, *args], env=env, log=log)
-        self._processes[name] = (server, pid)
+        pid = starter.start(role, [*LOOPBACK, *args], env, log)
+        self._processes[name] = (starter, pid)
 
 
 def is_alive(pid):

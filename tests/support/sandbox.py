@@ -3,7 +3,7 @@
 from tests.support import ONE_CASE, check, judge, workspace, write
 
 SEVERAL_CASES = ONE_CASE + "".join(
-    f"      - {{name: c{n}, input: 1 2, answer: 3}}\n" for n in range(3)
+    f"      - {{name: c{n}, input: 1 2, answer: 3}}\n" for n in range(11)
 )
 _INCLUDED = (
     "errno",
@@ -132,6 +132,6 @@ ORDINARY = {
             await (await asyncio.create_subprocess_exec("echo", "3")).wait()
         asyncio.run(main())
     """,
-    "pipelines.sh": "#!/bin/sh\nset -e\nfor i in $(seq 40); do true | /bin/true | cat; done\necho 3",
+    "pipelines.sh": "#!/bin/sh\nset -e\nfor i in $(seq 100); do true | /bin/true | cat; done\necho 3",
     "arrays.py": "import numpy\nprint(int((numpy.ones((300, 300)) @ numpy.ones(300))[0]) // 100)",
 }

@@ -3,6 +3,7 @@
 import json
 import re
 import textwrap
+import uuid
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from tests.support import (
     needs_landlock,
     needs_proc,
     program,
+    short_and_long,
     workspace,
 )
 from tests.support.adders import COMPILED_ADDERS
@@ -92,6 +94,7 @@ def test_one_process_may_open_its_fifos_in_either_order_but_must_use_them():
         [(DOUBLES, "AC"), (swapped, "AC"), ("print(42)", "WA", silence)]
     )
     assert results[0]["score"] == 100
+    assert results[2]["cases"][0]["message"] == silence
 
 
 @pytest.mark.parametrize(
@@ -301,9 +304,9 @@ def sharing_solution(way, name):
 
 
 @needs_landlock
-def test_processes_share_nothing_but_through_the_manager(tmp_path):
+def test_processes_share_nothing_but_through_the_manager():
     managed(SECRET, "processes: 2")
-    name = f"j{abs(hash(tmp_path)):x}-left-by-a-test"
+    name = uuid.uuid4().hex
     assert_verdicts([(sharing_solution(way, name), "WA") for way in SHARING])
     # Unconfined, the other ways would leave files behind.
     ways = ("its name", "an abstract socket")
@@ -328,21 +331,27 @@ def test_each_runtime_starts_under_the_isolation_of_several_processes():
     assert_verdicts(rows)
 
 
+SHELL_DOUBLES = '#!/bin/sh\nexec < "$1" > "$2"\nread n\necho $((2 * n))'
+
+
 def test_verify_feeds_junk_to_the_manager():
     managed(MANAGER.replace("open(up)", "open(up, errors='replace')"))
-    program(DOUBLES, "contestant/p/accepted/right.py")
-    outcome = judge("verify", "p")
+    program(SHELL_DOUBLES, "contestant/p/accepted/right.sh")
+    outcome = judge("verify", "p", verify_repeats=True)
     assert outcome.status == 0, outcome.out
     assert "the manager rejects" in outcome.out
     managed("print(1)")
     assert "it accepts junk output" in judge("verify", "p").out
 
 
-def test_stress_and_the_html_report_take_a_manager():
+@short_and_long(shrink_seconds=(0.1, 1))
+def test_stress_and_the_html_report_take_a_manager(shrink_seconds):
     managed()
-    program("#!/bin/sh\necho 9", "testdata/p/generators/digit.sh")
+    digit = "import random, sys\nprint(random.Random(sys.argv[-1]).randint(1, 9))"
+    program(digit, "testdata/p/generators/digit.py")
     program("stress: [digit]\n" + CASES, "testdata/p/tests.yaml")
     wrong = program(OPENS + "print(min(6, 2 * int(source.readline())), file=sink)")
-    assert "got '6'" in judge("stress", "p", wrong, "--shrink-seconds", 0.01).out
+    outcome = judge("stress", "p", wrong, "--shrink-seconds", shrink_seconds)
+    assert "got '6'" in outcome.out
     judge("check", "p", wrong, "--html", "report.html")
     assert json.dumps("--- process 0") in Path("report.html").read_text()

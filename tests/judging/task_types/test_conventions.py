@@ -5,8 +5,8 @@ import shlex
 import pytest
 
 from harness.judging.conventions import CONVENTIONS
-from tests.support import ADDER, ONE_CASE, check, workspace, write
-from tests.support.solutions import SmallProblem, assert_verdicts, run_problems
+from tests.support import ADDER, ONE_CASE, check, long, workspace, write
+from tests.support.solutions import SmallProblem, run_problems
 
 # Stands in for a program built with testlib.h: it has the header's mark, and treats its arguments as the header does.
 HEADER = """#!/usr/bin/env python3
@@ -90,8 +90,17 @@ def test_the_header_takes_one_plain_word(convention, args):
 
 
 def test_words_that_testlib_cannot_take_are_the_jurys_fault():
-    with_jury("checker: {program: look, convention: testlib, args: [a, b]}", look="")
-    assert_verdicts([(ADDER, "JE", "testlib.h takes only one word")])
+    problems = [
+        SmallProblem(
+            f"checker: {{program: @/look, convention: testlib, args: {args}}}",
+            with_header(look=""),
+            [printing(3)],
+        )
+        for args in ("[a, b]", "[/some/file]")
+    ]
+    for (result,) in run_problems(problems):
+        assert result["verdict"] == "JE"
+        assert "testlib.h takes only one word" in result["message"]
 
 
 TALK = """print(open(words[0]).read().strip(), flush=True)
@@ -104,7 +113,11 @@ leave(0, "ok ", '"accepted"') if same else leave(1, "wrong answer ", '"wrong-ans
 BOTH = "interactor: {program: talk, convention: testlib}, checker: {program: look, convention: testlib}"
 
 
-UNANSWERED = ONE_CASE.replace(", answer: 3", "")
+def unanswered(checker_args):
+    tests = ONE_CASE.replace(", answer: 3", "")
+    return tests.replace(
+        "points: 100", f"points: 100\n    checker_args: {checker_args}"
+    )
 
 
 def test_the_answer_is_what_the_interactor_writes_with_the_reference():
@@ -113,7 +126,7 @@ def test_the_answer_is_what_the_interactor_writes_with_the_reference():
             BOTH.replace("program: ", "program: @/"),
             with_header(talk=TALK, look=LOOK),
             [printing(3), printing(4)],  # the first is the reference
-            UNANSWERED.replace("points: 100", f"points: 100\n    checker_args: {args}"),
+            unanswered(args),
         )
         for args in ("[]", "[strict]", "[--group, '2']")
     ]
@@ -121,8 +134,9 @@ def test_the_answer_is_what_the_interactor_writes_with_the_reference():
         assert verdicts_and_scores(results) == [("AC", 100), ("WA", 0)]
 
 
-def test_a_missing_or_broken_reference_is_a_judge_error():
-    with_jury(BOTH, UNANSWERED, talk=TALK, look=LOOK)
+@pytest.mark.parametrize("args", ["[]", long("[strict]"), long("[--group, '2']")])
+def test_a_missing_or_broken_reference_is_a_judge_error(args):
+    with_jury(BOTH, unanswered(args), talk=TALK, look=LOOK)
     assert check(ADDER).verdict == "JE"
     write("contestant/p/accepted", {"right.py": "raise KeyError('oops')"})
     broken = check(ADDER)

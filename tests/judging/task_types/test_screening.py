@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import judge, needs_proc, program, write
+from tests.support import judge, needs_proc, program, short_and_long, write
 from tests.support.adders import SHELL_ADDER
 from tests.support.batch import batch, by_id, job, python
 from tests.support.solutions import assert_verdicts, file_name
@@ -293,14 +293,15 @@ def test_a_tool_that_rejects_only_junk_by_its_status_is_not(rejects, is_right):
 
 
 @needs_proc
-def test_stress_gives_no_all_clear_on_inputs_that_only_ran():
+@short_and_long(seconds=(0.1, 0.5))
+def test_stress_gives_no_all_clear_on_inputs_that_only_ran(seconds):
     words = (
         "--gen",
         program(GEN, "gen.sh"),
         "--tool",
         tool("print('Nope')"),
         "--seconds",
-        0.1,
+        seconds,
     )
     said = judge("stress", solution(WRONG), *words).prose
     assert "No verdict" in said and "Nope" in said and "passed" not in said

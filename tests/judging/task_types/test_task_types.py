@@ -64,9 +64,7 @@ def test_a_grader_is_built_with_the_solution():
     rows = []
     for tool, (name, text) in FUNCTIONS.items():
         rows += if_installed(tool, (text, "AC", "", name))
-    # Their graders are as above, and each must be built with its own solution.
-    for tool in ("g++", "python3"):
-        name, text = FUNCTIONS[tool]
+        # It shares its grader, which must be built with each solution.
         wrong = text.replace("a + b", "a - b")
         rows += if_installed(tool, (wrong, "WA", "", f"wrong_{name}"))
     own_main = FUNCTIONS["g++"][1] + "int main() {}"
@@ -111,16 +109,29 @@ def test_the_reference_of_a_problem_with_named_files_gives_the_answers():
     assert_verdicts([(NAMED, "AC"), (NAMED.replace("sum(", "max("), "WA")])
 
 
-def test_verify_reaches_the_checker_of_a_problem_with_named_files():
-    workspace("files: {input: sum.in, output: sum.out}, checker: c.py", c_py="exit(42)")
-    program(NAMED, "contestant/p/accepted/right.py")
-    assert "it accepts junk output" in judge("verify", "p").out
+def test_verify_repeats_and_reaches_the_checker_with_named_files_and_subtasks():
+    subtasks = """
+        groups:
+          - {name: small, points: 40, cases: [{name: a, input: 1 2}]}
+          - {name: large, points: 60, include: small, cases: [{name: b, input: 30 40}]}
+    """
+    settings = "files: {input: sum.in, output: sum.out}, checker: c.py"
+    workspace(settings, subtasks, c_py="exit(42)")
+    adds = "#!/bin/sh\nread a b < sum.in\necho $((a + b)) > sum.out"
+    program(adds, "contestant/p/accepted/right.sh")
+    outcome = judge("verify", "p", verify_repeats=True)
+    print(outcome.out)
+    assert "it accepts junk output" in outcome.out
 
 
 TWICE = ONE_CASE.replace("input: 1 2, answer: 3", "input: encode 5, answer: 5")
 CODER = """#!/bin/sh
 read step word
 [ $step = encode ] && printf "%${word}s\\n" | tr ' ' x || echo ${#word}
+"""
+PYTHON_CODER = """
+step, word = input().split()
+print("x" * int(word) if step == "encode" else len(word), flush=True)
 """
 # Called as testlib's: INPUT OUTPUT ANSWER. It allows only x in a code, and prints the second run's input.
 BETWEEN = """
@@ -158,6 +169,7 @@ def test_run_twice():
         CODER.replace("${#word}", "6"),
         CODER.replace("' ' x", "' ' y"),
         CODER + "[ $step = encode ]",
+        PYTHON_CODER,
     ]
     problems = [
         SmallProblem(
@@ -169,10 +181,9 @@ def test_run_twice():
         for settings, checker in SHAPES.values()
     ]
     for shape, results in zip(SHAPES, run_problems(problems), strict=True):
-        assert [result["verdict"] for result in results] == ["AC", "WA", "WA", "RE"], (
-            shape
-        )
-        assert "in pass 2: " in results[1]["message"], shape
+        verdicts = [result["verdict"] for result in results]
+        assert verdicts == ["AC", "WA", "WA", "RE", "AC"], shape
+        assert results[1]["cases"][0]["message"].startswith("in pass 2: "), shape
 
 
 def test_a_first_runs_output_never_passes_for_the_answer():

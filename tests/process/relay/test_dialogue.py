@@ -6,12 +6,16 @@ from pathlib import Path
 import pytest
 
 from tests.support import (
+    DOUBLER,
+    ONE_CASE,
     check,
     interactive,
     judge,
+    long,
     needs,
     needs_proc,
     program,
+    short_and_long,
     workspace,
 )
 from tests.support.solutions import assert_verdicts, check_all, if_installed
@@ -47,22 +51,30 @@ def test_verdict_by_cause(disabled):
     assert outcome.status == 1
 
 
+def test_without_proc_a_solution_that_spins_after_the_dialogue_is_too_slow():
+    interactive(limits="time: 0.1")
+    spins = "#!/bin/sh\nread n\necho 2\nread bye\nwhile :; do :; done"
+    rows = [(spins, "TLE", "dialogue was already over")]
+    assert_verdicts(rows, env={"JUDGE_DISABLE": "landlock,seccomp,proc"})
+
+
 # Its output ends before it does, so the solution may be the first to exit.
 REJECTING_INTERACTOR = """
 #include <stdio.h>
 int main(void) { puts("1"); fflush(stdout); getchar(); fclose(stdout); return 43; }
 """
+INTERACTORS = {"jury.c": REJECTING_INTERACTOR, "jury.py": DOUBLER}
 
 
 @needs("gcc")
-def test_the_verdict_is_the_same_every_time_on_busy_cores():
-    runs = 250
+@pytest.mark.parametrize(
+    ("interactor", "runs"),
+    [("jury.c", 250), ("jury.py", 25), long("jury.py", 1000)],
+)
+def test_the_verdict_is_the_same_every_time_on_busy_cores(interactor, runs):
     cases = "".join(f"      - {{name: c{n}, input: x}}\n" for n in range(runs))
-    workspace(
-        "interactor: jury.c",
-        f"groups:\n  - name: g\n    cases:\n{cases}",
-        **{"jury.c": REJECTING_INTERACTOR},
-    )
+    workspace(f"interactor: {interactor}", f"groups:\n  - name: g\n    cases:\n{cases}")
+    program(INTERACTORS[interactor], interactor)
     writes = 'puts("3"); fflush(stdout);'
     bodies = {
         "crashes.c": (f"{writes} abort();", "WA"),
@@ -249,8 +261,9 @@ sys.exit(43)
 """
 
 
-def test_a_flood_of_queries_is_never_the_jurys_fault():
-    interactive(ECHO, "time: 2, jury_time: 5, output: 16")
+@short_and_long(output_limit=("output: 16", ""))
+def test_a_flood_of_queries_is_never_the_jurys_fault(output_limit):
+    interactive(ECHO, f"time: 2, jury_time: 5, {output_limit}")
     flood = "print({!r})\nwhile True: print('? 1\\n' * 1000)"
     sources = {
         "echo.py": flood.format("1 0"),
@@ -285,32 +298,50 @@ def test_a_slow_interactor_is_not_charged_to_the_solution():
     assert (outcome.verdict, outcome.status) == ("AC", 0)
 
 
-# It breaks in the way that the solution asks for.
-BROKEN_JURY = """
-import os, sys, time
-way = input()
-print('jury words', file=sys.stderr)
-exec(way)
-"""
+# Each way in which a jury program breaks, and words of the message.
+BREAKAGES = {
+    "raise KeyError": "status 1",
+    "os.abort()": "SIGABRT",
+    "pass": "status 0",
+    "sys.exit(7)": "status 7",
+    "time.sleep(3600)": "time limit",
+    SPIN: "time limit",
+}
+
+
+def with_broken_jury(kind, way, tests=ONE_CASE):
+    """Its jury program runs the statement that the expression `way` gives."""
+    jury = f"""
+        import os, sys, time
+        way = {way}
+        print('jury words', file=sys.stderr)
+        exec(way)
+    """
+    limits = "limits: {time: 0.3, jury_time: 0.3}"
+    workspace(f"{kind}: jury.py, {limits}", tests, jury_py=jury)
+
+
+@pytest.mark.parametrize("kind", ["interactor", "checker"])
+def test_a_jury_that_breaks_before_it_reads_is_a_judge_error(kind):
+    cases = [{"name": f"c{n}", "input": way} for n, way in enumerate(BREAKAGES)]
+    tests = json.dumps({"groups": [{"name": "g", "points": 100, "cases": cases}]})
+    with_broken_jury(kind, "open(sys.argv[1]).read()", tests)
+    outcome = check("#!/bin/sh\nread line", name="waits.sh")
+    assert (outcome.status, outcome.verdict, outcome.result["score"]) == (3, "JE", None)
+    assert "jury words" in outcome.out
+    for words, case in zip(BREAKAGES.values(), outcome.result["cases"], strict=True):
+        assert case["verdict"] == "JE"
+        assert words in case["message"]
+        assert "jury words" in case["jury_stderr"]
 
 
 @pytest.mark.parametrize("kind", ["interactor", "checker"])
 def test_a_broken_jury_is_a_judge_error(kind):
-    workspace(
-        f"{kind}: jury.py, limits: {{time: 0.3, jury_time: 0.3}}", jury_py=BROKEN_JURY
-    )
-    ways = {
-        "raise KeyError": "status 1",
-        "os.abort()": "SIGABRT",
-        "pass": "status 0",
-        "sys.exit(7)": "status 7",
-        "time.sleep(3600)": "time limit",
-        SPIN: "time limit",
-    }
+    with_broken_jury(kind, "input()")
     outcome, results = assert_verdicts(
         [
             (f"print({way!r}, flush=True)\ninput()", "JE", words)
-            for way, words in ways.items()
+            for way, words in BREAKAGES.items()
         ]
     )
     assert outcome.status == 3

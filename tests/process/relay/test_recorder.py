@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from harness.process.relay.recorder import TAIL_BYTES, Recorder, shorten
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=50)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 message_sizes = st.lists(st.integers(1, 30_000), max_size=8)
 head_sizes = st.integers(1, 40_000)
 
