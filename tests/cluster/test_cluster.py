@@ -168,8 +168,9 @@ def test_every_task_type_and_every_format_of_package(cluster):
     outcome = both_ways(cluster, "run", *problems, *package_of_each_format())
     found = verdicts(outcome)
     assert outcome.status == 0
-    assert {key: found.pop(key) for key in expected} == expected
-    scores = sorted(score for _, score in found.values())
+    assert {key: found[key] for key in expected} == expected
+    of_packages = outcome.report["results"][len(expected) :]
+    scores = sorted(result["score"] for result in of_packages)
     assert scores == [0, 0, 40, 40, 55, *[100] * 4]
 
 

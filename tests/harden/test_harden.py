@@ -19,6 +19,7 @@ from tests.support import (
     needs,
     needs_proc,
     program,
+    short_and_long,
     snapshot,
     wait_until,
     workspace,
@@ -139,26 +140,38 @@ def test_it_measures_the_set_finds_the_holes_and_writes_nothing():
 
 
 def test_saved_cases_have_a_reason_and_a_group_that_fits_and_close_the_holes():
-    tests = TESTS.replace("0 4", "0 3").replace("5 9", "6 7")
-    problem(tests=tests, solution=SHORT_SOLUTION)
+    problem(solution=SHORT_SOLUTION)
     wrong = program(WRONG_ON_THREE, "wrong.py")
+    assert judge("check", "p", wrong).verdict == "AC"
     first = harden(wrong, "--save", "--html", "page.html")
     assert (first.status, first.report["named"][0]["fate"]) == (0, "caught")
     assert first.report["saved"]
     page = Path("page.html").read_text()
-    assert "Added " in page and "not saved" not in page and "selection" not in page
+    assert f"Added {len(first.report['cases'])} cases" in page
+    assert "not saved" not in page and "selection" not in page
     low, high = yaml.safe_load(Path("testdata/p/tests.yaml").read_text())["groups"]
     reasons = {case["input"]: case["why"] for case in low["cases"][1:]}
     assert reasons["3\n"] == "catches wrong.py"
     assert reasons["0\n"].startswith("has the smallest ")
-    assert max(reasons) < "4"
+    assert max(reasons) < "5"
     names = {case["input"]: case["name"] for case in high["cases"]}
-    assert sorted(names) == ["6\n", "7\n"]
+    assert {"6\n", "7\n", "9\n"} <= set(names)
+    assert min(names) >= "5"
+    assert judge("check", "p", wrong).verdict == "WA"
 
     again = harden(wrong).report
     assert (again["summary"]["caught"], again["cases"]) == (0, [])
     assert (again["named"][0]["fate"], again["named"][0]["verdict"]) == ("killed", "WA")
     assert mutant(again, SHORT_MUTANT)["case"] == names["6\n"]
+
+
+def test_a_find_is_saved_as_the_call_of_its_generator():
+    tests = "stress: [any]\n" + TESTS
+    problem("", tests, SHORT_SOLUTION)
+    program("#!/bin/sh\necho 6", "testdata/p/generators/any.sh")
+    outcome = judge("harden", "p", "--seconds", 200, "--save")
+    assert "Added 1 case" in outcome.prose
+    assert "generate: any seed=" in Path("testdata/p/tests.yaml").read_text()
 
 
 def test_an_input_on_which_accepted_solutions_differ_is_shown_and_not_used():
@@ -181,11 +194,16 @@ def test_an_input_on_which_accepted_solutions_differ_is_shown_and_not_used():
     assert sorted(answers) == ["False\n", "mine"]
 
 
-def test_a_right_solution_is_not_told_apart_and_a_seed_repeats_the_hunt_whatever_the_jobs():
-    problem(tests=FEW_INPUTS.replace("5 7", "4 7"), solution=SHORT_SOLUTION)
-    twin = program(
-        "#!/bin/sh\nread n\n[ $n -gt 6 ] && echo True || echo False", "twin.sh"
-    )
+@short_and_long(
+    tests=(FEW_INPUTS.replace("5 7", "4 7"), TESTS),
+    solution=(SHORT_SOLUTION, SOLUTION),
+    in_shell=("echo True || echo False", "echo 0 || echo $n"),
+)
+def test_a_right_solution_is_not_told_apart_and_a_seed_repeats_the_hunt_whatever_the_jobs(
+    tests, solution, in_shell
+):
+    problem(tests=tests, solution=solution)
+    twin = program(f"#!/bin/sh\nread n\n[ $n -gt 6 ] && {in_shell}", "twin.sh")
     first, second = (harden(twin, "--jobs", jobs) for jobs in (1, 3))
     assert first.status == 1
     assert "twin.sh: not told apart" in first.prose
@@ -201,9 +219,7 @@ def test_compiled_languages_are_mutated():
         "javac": ("own.java", IN_JAVA),
     }
     installed = dict(sources[tool] for tool in filter(shutil.which, sources))
-    # With both cases no mutant in Java survives the hunt, to be built again alone.
-    tests = FEW_INPUTS + "      - {name: six, input: 6}\n"
-    problem("validator: v.c, limits: {time: 10}", tests)
+    problem("validator: v.c, limits: {time: 10}", FEW_INPUTS)
     write(ACCEPTED, installed)
     report = harden("--solution", "own.*").report
     for name in installed:
@@ -212,10 +228,11 @@ def test_compiled_languages_are_mutated():
             for entry in report["mutants"]
             if entry["file"].endswith(name)
         }
-        assert mutants["if (n >= 6)"]["fate"] == "killed"
+        assert mutants["if (n < 6)"]["fate"] == "killed"
+        assert mutants["if (n >= 6)"]["fate"] == "caught"
         assert mutants["if (n > 7)"]["fate"] == "caught"
         assert mutants["n = 1;"]["reached"] is False
-    assert inputs(report) == ["7"]
+    assert sorted(inputs(report)) == ["6", "7"]
 
 
 def test_mutants_that_are_the_same_code_are_dropped_and_endless_ones_are_stopped():
@@ -244,18 +261,13 @@ def test_waiting_for_a_core_kills_no_mutant():
     ] * 13
 
 
-def test_a_mutant_that_is_slow_but_within_the_limit_earns_no_case():
-    dawdles = (
-        "assert quick or n < 7 or all(iter(lambda: time.process_time() < 0.25, False))"
-    )
-    problem(
-        "validator: v.c, limits: {time: 5}",
-        TWO_INPUTS,
-        solution=f"import time\nquick = True\nn = int(input())\n{dawdles}",
-    )
-    report = harden().report
-    slow = mutant(report, "quick = False")
-    assert (slow["fate"], slow["tries"]) == ("not told apart", 1)
+@short_and_long(tests=(FEW_INPUTS, TESTS), slow_s=(0.25, 0.4), tries=(2, 9))
+def test_a_mutant_that_is_slow_but_within_the_limit_earns_no_case(tests, slow_s, tries):
+    dawdles = f"assert quick or n < 7 or all(iter(lambda: time.process_time() < {slow_s}, False))"
+    solution = f"import time\nquick = True\nn = int(input())\n{dawdles}"
+    problem("validator: v.c, limits: {time: 5}", tests, solution)
+    slow = mutant(harden().report, "quick = False")
+    assert (slow["fate"], slow["tries"]) == ("not told apart", tries)
 
 
 def test_an_endless_loop_earns_a_case():
@@ -329,16 +341,30 @@ def test_a_choice_that_no_case_uses_gets_a_case():
     assert cases["8"]["why"].endswith("; no earlier case's call has 'kind=eight'")
 
 
-def test_a_generator_that_hangs_does_not_use_up_the_hunt():
-    tests = "stress: [hangs]\n" + TESTS
-    problem(
-        "limits: {jury_time: 600}",
-        tests,
-        SHORT_SOLUTION,
-        testdata__p__generators__hangs_py="import time\ntime.sleep(600)",
-    )
-    outcome = judge("harden", "p", "--seconds", 4, "--jobs", 1)
-    assert "hung: it exceeded its time limit of 6 s" in outcome.prose
+@short_and_long(
+    generator=("import time\ntime.sleep(600)", "while True: pass"),
+    seconds=(4, 8),
+    ending=(
+        "hung: it exceeded its time limit of 6 s",
+        "exceeded its time limit of 3 s",
+    ),
+)
+def test_a_generator_gets_seconds_in_a_hunt_whatever_the_jurys_limit(
+    generator, seconds, ending
+):
+    problem("limits: {jury_time: 600}", "stress: [hangs]\n" + TESTS, SHORT_SOLUTION)
+    program(generator, "testdata/p/generators/hangs.py")
+    assert ending in judge("harden", "p", "--seconds", seconds, "--jobs", 1).prose
+
+
+def test_a_generator_that_spins_does_not_use_up_the_hunt():
+    mark = Path("mark").absolute()
+    spins_once = f"#!/bin/sh\nif mkdir {mark}; then while :; do :; done; fi\necho 6"
+    limits = "limits: {time: 0.15, jury_time: 0.75}"
+    problem(limits, "stress: [spins]\n" + TESTS, SHORT_SOLUTION)
+    program(spins_once, "testdata/p/generators/spins.sh")
+    report = harden("--no-sandbox").report
+    assert (mark.exists(), inputs(report)) == (True, ["6"])
 
 
 def test_an_interactive_problem_gets_new_plans():
@@ -363,14 +389,14 @@ def test_an_interactive_problem_gets_new_plans():
     )
     workspace(
         "interactor: jury.py, validator: v.c",
-        TWO_INPUTS,
+        FEW_INPUTS,
         jury_py=interactor,
     )
     write(".", {"v.c": VALIDATOR})
     report = harden().report
     assert mutant(report, "print(n, flush=False)")["kind"] == "dropped flush"
     assert mutant(report, "print(n, flush=False)")["fate"] == "killed"
-    assert inputs(report) == ["7"]
+    assert sorted(inputs(report)) == ["6", "7"]
 
 
 def test_a_checker_that_crashes_on_a_mutant_kills_nothing():
@@ -426,6 +452,13 @@ def test_a_selection_that_is_empty_or_would_be_saved_is_refused():
     problem("")
     assert "--group lo matches nothing" in harden("--group", "lo").prose
     assert "--save needs the whole test set" in harden("--group", "low", "--save").prose
+
+
+def test_a_case_outside_the_selection_kills_nothing():
+    tests = TESTS.replace("cases: []", "cases: [{name: six, input: 6}]")
+    problem("", tests, SHORT_SOLUTION)
+    report = harden("--group", "low").report
+    assert mutant(report, SHORT_MUTANT)["fate"] == "not hunted"
 
 
 def test_only_the_selection_is_measured_and_every_report_says_so():

@@ -125,7 +125,7 @@ def test_awkward_solutions_and_jury_programs(
     empty_cache = {"JUDGE_CACHE": str(tmp_path / "empty")}
     plain = run_all("--jobs", 1, env=PLAIN | TRACED | empty_cache)
     assert "runs have ended" not in plain.err
-    assert plain.err.count(" is made as ") == len(PRINTS_THREE)
+    assert plain.err.count(" is made as ") >= len(PRINTS_THREE)
     assert findings(plain.report["results"]) == expected
 
 

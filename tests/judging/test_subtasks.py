@@ -186,6 +186,6 @@ def test_the_api_has_the_scores():
     )
 
 
-@short_and_long(verify_repeat=(1, None))
-def test_the_heavy_coin_works_as_the_page_has_it(verify_repeat):
-    walk_through("subtasks.md", verify_repeat=verify_repeat)
+@short_and_long(verify=("verify coin --repeat 1", "verify coin"))
+def test_the_heavy_coin_works_as_the_page_has_it(verify):
+    walk_through("subtasks.md", rewrite=("verify coin", verify))

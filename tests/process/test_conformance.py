@@ -404,11 +404,15 @@ def test_the_launchers_memory_is_never_charged():
     assert "<8" in outcome.out
 
 
-def test_ordinary_programs_work():
+@short_and_long(pipelines=(40, 100))
+def test_ordinary_programs_work(pipelines):
     workspace("limits: {time: 20, memory: 512}")
     mark = uuid.uuid4().hex
     outcome = check_all(
-        {name: text.replace("MARK", mark) for name, text in ORDINARY.items()}
+        {
+            name: text.replace("MARK", mark).replace("PIPELINES", str(pipelines))
+            for name, text in ORDINARY.items()
+        }
     )
     assert case_verdicts(outcome) == dict.fromkeys(ORDINARY, frozenset({"AC"})), (
         outcome.out

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.search.programs import ECHO_ARGUMENTS, GENERATOR, VALIDATOR, summing
-from tests.support import ONE_CASE, judge, needs, workspace, write
+from tests.support import ONE_CASE, judge, needs, short_and_long, workspace, write
 
 pytestmark = needs("gcc")
 
@@ -18,15 +18,21 @@ def stress(*options, gen="gen.c"):
     return judge("stress", "sol.c", "--seed", 1, "--gen", gen, *options)
 
 
+UP_TO_30_DIGITS = """
+import random, sys
+random.seed(int(sys.argv[1]))
+print(*random.choices(range(1, 10), k=random.randint(1, 30)))
+"""
+
+
 def test_the_failing_input_becomes_the_next_sample():
-    write(".", PROGRAMS | {"test/1.in": "1\n", "test/1.out": "1\n"})
-    options = ["--brute", "brute.c", "--shrink-seconds", 0.01]
-    call = "gen.c n=5 seed={seed}"
-    assert stress(*options, gen=call).status == 1
+    write(".", PROGRAMS | {"gen.py": UP_TO_30_DIGITS})
+    write("test", {"1.in": "1\n", "1.out": "1\n"})
+    assert stress("--brute", "brute.c", gen="gen.py").status == 1
     numbers = list(map(int, Path("test/2.in").read_text().split()))
     assert (len(numbers), int(Path("test/2.out").read_text())) == (5, sum(numbers))
     assert "WA on case 2" in judge("test", "sol.c").prose
-    assert "a sample already" in stress(*options, gen=call).prose
+    assert "a sample already" in stress("--brute", "brute.c", gen="gen.py").prose
     assert not Path("test/3.in").exists()
 
 
@@ -37,9 +43,13 @@ def test_the_failing_input_becomes_the_next_sample():
         ("python3 gen.py big", r"\d+ big"),
         ("gen.c -s {seed}", r"-s \d+"),
         ("gen.c 3..5", "[345]"),
+        ("gen.py", r"\d+"),
+        ("gen.py -s {seed}", r"-s \d+"),
+        ("gen.py 3..5", "[345]"),
     ],
 )
-def test_how_the_generator_is_called(call, args):
+@short_and_long(shrink_seconds=(0.01, 0.1))
+def test_how_the_generator_is_called(call, args, shrink_seconds):
     programs = {
         "sol.c": summing("-1"),
         "brute.c": summing(),
@@ -47,7 +57,14 @@ def test_how_the_generator_is_called(call, args):
         "gen.py": "import sys\nprint(*sys.argv[1:])",
     }
     write(".", programs)
-    options = ["--brute", "brute.c", "--out", "found", "--shrink-seconds", 0.01]
+    options = [
+        "--brute",
+        "brute.c",
+        "--out",
+        "found",
+        "--shrink-seconds",
+        shrink_seconds,
+    ]
     assert stress(*options, gen=call).status == 1
     assert re.fullmatch(args, Path("found").read_text().strip())
 
@@ -66,24 +83,33 @@ def test_how_the_generator_is_called(call, args):
     ],
     ids=["checker", "interactor"],
 )
-def test_a_checker_or_an_interactor_needs_no_brute_force(option, jury):
+@short_and_long(seconds=(0.1, 1))
+def test_a_checker_or_an_interactor_needs_no_brute_force(option, jury, seconds):
     write(".", {"sol.c": summing(), "gen.c": GENERATOR, "j.py": jury})
-    passed = stress(option, "j.py", "--seconds", 0.01)
+    passed = stress(option, "j.py", "--seconds", seconds)
     assert (passed.status, "No failure found" in passed.prose) == (0, True)
     write(".", {"sol.c": WRONG_ON_FIVE_VALUES})
-    assert stress(option, "j.py", "--shrink-seconds", 0.01).status == 1
+    assert stress(option, "j.py", "--shrink-seconds", 0.1).status == 1
     assert (Path("1.in").exists(), list(Path().glob("1.[oa]*"))) == (True, [])
 
 
-def test_a_generator_that_ignores_its_seed_does_not_pass():
+@short_and_long(seconds=(0.01, 0.5))
+def test_a_generator_that_ignores_its_seed_does_not_pass(seconds):
     generator = "testdata/p/generators/gen.py"
     workspace("reference: sol.c")
     write(".", {"sol.c": summing(), generator: "print(1, 2)"})
     for outcome in (
-        judge("stress", "p", "sol.c", "--seconds", 0.01),
-        stress("--brute", "sol.c", "--seconds", 0.01, gen=generator),
+        judge("stress", "p", "sol.c", "--seconds", seconds),
+        stress("--brute", "sol.c", "--seconds", seconds, gen=generator),
     ):
         assert (outcome.status, "only one distinct input" in outcome.err) == (3, True)
+
+
+def test_a_search_gives_up_after_200_identical_inputs():
+    write(".", {"sol.c": summing(), "gen.sh": "#!/bin/sh\necho 1 2"})
+    outcome = stress("--brute", "sol.c", "--seconds", 3600, gen="gen.sh")
+    assert outcome.status == 3
+    assert re.search(r"only one distinct input in 2\d\d calls", outcome.prose)
 
 
 def test_without_a_validator_only_generated_inputs_are_shown():
@@ -96,17 +122,18 @@ def test_without_a_validator_only_generated_inputs_are_shown():
         for (int i = 1; i < n; i++) printf("%d %d\n", i, i + 1);
     }
     """
-    workspace("reference: brute.c", ONE_CASE + "stress: [chain n=2..12]")
+    workspace("reference: brute.c", ONE_CASE + "stress: [chain n=2..40]")
     write(".", PROGRAMS | {"testdata/p/generators/chain.c": chain})
     assert judge("stress", "p", "sol.c", "--out", "found").status == 1
     assert Path("found").read_text() == "3\n1 2\n2 3\n"
 
 
-def test_a_python_generator_is_steered_and_its_choices_are_simplified():
-    generator = """
+@short_and_long(most=(3000, 100_000))
+def test_a_python_generator_is_steered_and_its_choices_are_simplified(most):
+    generator = f"""
     import random, sys
     random.seed(sys.argv[1])
-    n = random.randint(1, 3000)
+    n = random.randint(1, {most})
     print(*[random.randint(-10**6, 10**6) for _ in range(n)])
     """
     wrong_on_equal_neighbours = r"""

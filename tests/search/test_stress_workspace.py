@@ -1,4 +1,4 @@
-"""`judge stress` on the bundled problems, with their shrinkers, and on a small problem."""
+"""`judge stress` on the bundled problems, with their shrinkers, and on small and new ones."""
 
 import re
 from pathlib import Path
@@ -7,9 +7,10 @@ import pytest
 import yaml
 
 from tests.search.programs import VALIDATOR, summing
-from tests.support import judge, needs, program, workspace, write
+from tests.support import judge, needs, program, short_and_long, workspace, write
 
 TESTS = Path("testdata/p/tests.yaml")
+ACCEPTED = Path("contestant/p/accepted/solution.py")
 # It prints the sum, but is wrong for three values above 5.
 MISCOUNTS = r"""
 #include <stdio.h>
@@ -27,40 +28,45 @@ generate(make)
 """
 
 
-def shrunk(problem, solution, call):
-    """The lines of the input that is left, when the search starts from one generator call."""
+def shrunk(problem, solution, seed=1):
+    """The lines of the input that is left."""
+    path = f"contestant/{problem}/wrong_answer/{solution}"
+    words = ["--seed", seed, "--out", "small.in", "--seconds", 120]
+    outcome = judge("stress", problem, path, *words)
+    assert outcome.status == 1, outcome.prose
+    return Path("small.in").read_text().splitlines()
+
+
+def search_only(problem, call):
+    """Replaces the problem's own list of generator calls."""
     tests = {"stress": [call], "groups": [{"name": "g"}]}
     Path(f"testdata/{problem}/tests.yaml").write_text(yaml.safe_dump(tests))
     # Each generator is built and read, whether or not it is called.
     for generator in Path(f"testdata/{problem}/generators").glob("[!_]*.py"):
         if generator.stem != call.split()[0]:
             generator.unlink()
-    path = f"contestant/{problem}/{solution}"
-    outcome = judge(
-        "stress", problem, path, "--seed", 1, "--out", "small.in", "--seconds", 120
-    )
-    assert outcome.status == 1, outcome.prose
-    return Path("small.in").read_text().splitlines()
 
 
-def test_stress_leaves_one_request(bundle):
-    (line,) = shrunk(
-        "fix_the_matrix", "wrong_answer/never_zero.py", "mix requests=3 only=in_place"
-    )
+def test_stress_leaves_one_request_and_repeats_with_its_seed(bundle):
+    (line,) = shrunk("fix_the_matrix", "never_zero.py")
     assert line.startswith(("rows ", "columns "))
+    assert shrunk("fix_the_matrix", "never_zero.py") == [line]
 
 
 def test_stress_leaves_six_vertices(bundle):
-    lines = shrunk(
-        "colorgraph", "wrong_answer/minimum_degree.py", "planted_cut n=8 bridges=1"
-    )
+    search_only("colorgraph", "planted_cut n=8 bridges=1")
+    assert shrunk("colorgraph", "minimum_degree.py")[0] == "6"
+
+
+@pytest.mark.long
+def test_stress_leaves_six_vertices_of_a_large_graph_and_repeats_with_its_seed(bundle):
+    lines = shrunk("colorgraph", "minimum_degree.py", seed=2)
     assert lines[0] == "6"
+    assert shrunk("colorgraph", "minimum_degree.py", seed=2) == lines
 
 
 def test_stress_leaves_rules_that_are_mostly_x(bundle):
-    d, *rows = shrunk(
-        "tile_game", "wrong_answer/each_tile_once.py", "puzzle d=2 want=again"
-    )
+    d, *rows = shrunk("tile_game", "each_tile_once.py")
     rules = "".join(rows[2 * int(d) :])
     assert rules.count("X") > len(rules) / 2
 
@@ -75,42 +81,73 @@ def sum_problem():
     write(".", {"v.c": VALIDATOR, "ref.c": summing()})
 
 
+def last_saved_input():
+    return yaml.safe_load(TESTS.read_text())["groups"][-1]["cases"][-1]["input"]
+
+
 @needs("gcc")
 def test_the_generic_shrinker_saves_its_input_and_repeats_with_its_seed(sum_problem):
     faulty = program(MISCOUNTS, "faulty.c")
     words = ["stress", "p", faulty, "--seed", 3, "--seconds", 120]
-    first = judge(*words, "--shrink-seconds", 0.001)
+    first = judge(*words, "--out", "first.in")
     second = judge(*words, "--save", "found")
     assert (first.status, second.status) == (1, 1)
     (call,) = re.findall("gave WA: values .*", first.out)
     assert call in second.out
-    assert (
-        yaml.safe_load(TESTS.read_text())["groups"][-1]["cases"][-1]["input"]
-        == "6 6 6\n"
-    )
+    assert Path("first.in").read_text() == last_saved_input() == "6 6 6\n"
     assert judge("check", "p", faulty, "--case", "found").verdict == "WA"
 
 
 @needs("gcc")
-def test_stress_finds_nothing_in_a_right_solution(sum_problem):
-    outcome = judge("stress", "p", "ref.c", "--seconds", 0.01, "--out", "none.in")
-    assert (outcome.status, Path("none.in").exists()) == (0, False)
-
-
-@needs("gcc")
-def test_a_failure_that_does_not_repeat_is_flaky(sum_problem):
+def test_a_wrong_answer_that_does_not_repeat_is_flaky(sum_problem):
     is_first_run = f'fopen("{Path.cwd()}/mark", "wx")'
-    once = program(summing(f"{is_first_run} ? 0 : sum"), "once.c")
-    outcome = judge("stress", "p", once, "--no-sandbox", "--jobs", 1)
+    assert_is_flaky(program(summing(f"{is_first_run} ? 0 : sum"), "once.c"))
+
+
+def assert_is_flaky(solution):
+    outcome = judge("stress", "p", solution, "--no-sandbox", "--jobs", 1)
     assert outcome.status == 1
     assert "flaky: it came again in 0 of" in outcome.prose
 
 
-@needs("gcc")
-def test_stress_blames_the_jury_for_its_own_fault(sum_problem):
-    write(".", {"ref.py": "raise KeyError('reference words')"})
-    config = Path("config.yaml")
-    config.write_text(config.read_text().replace("ref.c", "ref.py"))
+@pytest.fixture
+def new_problem():
+    """An input has a count, and a line of that many values from -1000 to 1000."""
+    write(".", {"config.yaml": "problems:\n"})
+    assert judge("new", "p").status == 0
+
+
+# With no list of its own, the search varies the calls of the cases.
+@short_and_long(stress_list=("stress: [values n=5]\n", ""), threshold=(0, 900))
+def test_the_generic_shrinker_keeps_a_count_with_its_list(
+    new_problem, stress_list, threshold
+):
+    TESTS.write_text(re.sub(r"stress:\n.*\n", stress_list, TESTS.read_text()))
+    fault = (
+        f"if sum(value > {threshold} for value in [first, *rest]) > 2: print('extra')"
+    )
+    faulty = program(ACCEPTED.read_text() + fault)
+    words = ["--seed", 3, "--save", "found", "--seconds", 120]
+    assert judge("stress", "p", faulty, *words).status == 1
+    least = threshold + 1
+    assert last_saved_input() == f"3\n{least} {least} {least}\n"
+    assert judge("check", "p", faulty, "--case", "found").verdict == "WA"
+
+
+@short_and_long(seconds=(0.1, 0.5))
+def test_stress_finds_nothing_in_a_right_solution(new_problem, seconds):
+    outcome = judge("stress", "p", ACCEPTED, "--seconds", seconds, "--out", "none.in")
+    assert (outcome.status, Path("none.in").exists()) == (0, False)
+
+
+def test_a_crash_that_does_not_repeat_is_flaky(new_problem):
+    mark = str(Path("mark").absolute())
+    once = f"import os\nif not os.path.exists({mark!r}): open({mark!r}, 'w'); exit(1)\n"
+    assert_is_flaky(program(once + ACCEPTED.read_text()))
+
+
+def test_stress_blames_the_jury_for_its_own_fault(new_problem):
+    ACCEPTED.write_text("raise KeyError('reference words')")
     outcome = judge("stress", "p", "--save", "x", "--", "true")
     assert outcome.status == 3
     assert "fault of the jury" in outcome.prose

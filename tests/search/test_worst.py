@@ -15,6 +15,7 @@ from tests.support import (
     judge,
     needs,
     program,
+    short_and_long,
     snapshot,
     wait_until,
     workspace,
@@ -58,10 +59,21 @@ int main(int argc, char** argv) {
     printf("%d\n", answer);
 }
 """
-# It fails on what only edits can make, and that ends the climb, however slow the machine is.
-UP_TO_80 = summing("sum < 80 ? sum : 0")
+KIT_GENERATOR = r"""
+from harness.kit import generate
+generate(lambda rng, n=1: " ".join(str(rng.randint(1, 9)) for _ in range(n)) + "\n")
+"""
 # However short its time, a climb measures the largest case and one new input.
 ONE_NEW_INPUT = 0.01
+# The short form measures only a costly input, and the long one must find it.
+searches = short_and_long(
+    calls=("values n=8", "values n=1..8"), seconds=(ONE_NEW_INPUT, 3)
+)
+
+
+def right_below(goal):
+    """It fails on what only edits can make, and that ends the climb, however slow the machine is."""
+    return summing(f"sum < {goal} ? sum : 0")
 
 
 def problem(settings="", calls="values n=1..8", files=None):
@@ -92,29 +104,33 @@ def cases_of(name):
     return next(group["cases"] for group in groups if group["name"] == name)
 
 
-def test_edits_climb_past_the_generator_and_the_seed_repeats_it():
-    problem(files={"sol.c": UP_TO_80})
+@short_and_long(goal=(80, 150), seed=(2, 1))
+def test_edits_climb_past_the_generator_and_the_seed_repeats_it(goal, seed):
+    problem(files={"sol.c": right_below(goal)})
     outcomes = [
-        climb("m.c", "--out", name, "--jobs", jobs, "--seed", 2, seconds=200)
-        for name, jobs in [("found", 1), ("b", 2)]
+        climb("m.c", "--out", name, "--jobs", jobs, "--seed", seed, seconds=200)
+        for name, jobs in [("found", 1), ("b", 3)]
     ]
     assert [outcome.status for outcome in outcomes] == [1, 1]
     assert "WA, on an edited input" in outcomes[0].prose
-    assert sum(found()) >= 80
+    assert sum(found()) >= goal
     assert max(found()) <= 100
     assert Path("b").read_text() == Path("found").read_text()
 
 
-def test_the_worst_is_saved_in_its_group_and_nothing_else_is_written():
-    problem(calls="values n=3")
+@short_and_long(calls=("values n=3", "values n=1..8"), seconds=(0.1, 2))
+def test_the_worst_is_saved_in_its_group_and_nothing_else_is_written(calls, seconds):
+    problem(calls=calls)
+    Path("testdata/p/generators/values.c").unlink()
+    program(KIT_GENERATOR, "testdata/p/generators/values.py")
     before = snapshot(".")
-    outcome = climb("m.c", "--group", "few", seconds=0.1)
+    outcome = climb("m.c", "--group", "few", seconds=seconds)
     assert (outcome.status, snapshot(".")) == (0, before)
     assert "Worst of the 1 case: 3, on pair." in outcome.prose
     kept = Path(outcome.out.split()[-1]).read_text().split()
     assert len(kept) <= 3
     assert re.search(rf"new inputs?: {sum(map(int, kept))}, on", outcome.prose)
-    assert climb("m.c", "--group", "few", "--save", "top").status == 0
+    assert climb("m.c", "--group", "few", "--save", "top", seconds=seconds).status == 0
     assert re.fullmatch(
         r"found by stress --worst, where m.c prints \d+", cases_of("few")[-1]["why"]
     )
@@ -135,47 +151,69 @@ def costly(cost):
     """
 
 
-@pytest.mark.parametrize(
-    ("what", "cost", "least"),
-    [
-        ("time", "while (clock() < CLOCKS_PER_SEC * 0.04);", 0.035),
-        ("memory", "for (int i = 0; i < sizeof held; i += 4096) held[i] = 1;", 29),
-    ],
-    ids=["time", "memory"],
-)
-def test_time_and_memory(what, cost, least):
-    problem(calls="values n=8", files={"sol.c": costly(cost)})
-    outcome = climb(what, "--out", "found")
-    assert (outcome.status, len(found())) == (0, 8)
+COSTS = {
+    "time": "while (clock() < CLOCKS_PER_SEC * 0.04);",
+    "memory": "for (int i = 0; i < sizeof held; i += 4096) held[i] = 1;",
+}
+
+
+@pytest.mark.parametrize(("what", "least"), [("time", 0.035), ("memory", 29)])
+@searches
+def test_time_and_memory(what, least, calls, seconds):
+    problem(calls=calls, files={"sol.c": costly(COSTS[what])})
+    outcome = climb(what, "--out", "found", seconds=seconds)
+    assert (outcome.status, len(found()) > 5) == (0, True)
     reading = float(re.search(r"new inputs?: ([\d.]+) .* in 5 runs", outcome.prose)[1])
     assert reading >= least
 
 
-def test_one_slow_run_is_noise():
+@pytest.mark.parametrize(
+    ("what", "options"),
+    [
+        ("time", []),
+        ("memory", []),
+        ("score", ["--checker", "c.c", "--convention", "kattis"]),
+    ],
+)
+def test_the_worst_of_several_inputs_is_picked(what, options):
+    # With a range it gets no seed, so the climb ends when it has measured all three.
+    generator = "#!/bin/sh\n[ $1 = 2 ] && echo 1 1 1 1 1 1 || echo $1 1"
+    solution = costly(COSTS.get(what, ";"))
+    write(".", {"sol.c": solution, "gen.sh": generator, "c.c": SCORER})
+    words = ["--gen", "gen.sh 1..3", "--worst", what, "--seed", 1, "--out", "found"]
+    judge("stress", "sol.c", *words, *options)
+    assert found() == [1] * 6
+
+
+@searches
+def test_one_slow_run_is_noise(calls, seconds):
     is_first_run = f'fopen("{Path.cwd()}/mark", "wx")'
     slow_once = f"if ({is_first_run}) while (clock() < CLOCKS_PER_SEC * 0.1);"
-    problem(calls="values n=8", files={"sol.c": costly(slow_once)})
-    outcome = climb("time", "--no-sandbox")
+    problem(calls=calls, files={"sol.c": costly(slow_once)})
+    outcome = climb("time", "--no-sandbox", seconds=seconds)
     assert (outcome.status, Path("mark").exists()) == (0, True)
     assert max(map(float, re.findall(r"([\d.]+) s \(", outcome.prose))) < 0.08
 
 
-def test_a_partial_score_is_a_failure_and_the_lowest_is_found():
-    problem("checker: c.c", calls="values n=8", files={"c.c": SCORER})
+@searches
+def test_a_partial_score_is_a_failure_and_the_lowest_is_found(calls, seconds):
+    problem("checker: c.c", calls=calls, files={"c.c": SCORER})
     outcome = judge("stress", "p", "sol.c", "--seed", 1, "--out", "found")
     assert (outcome.status, found()) == (1, [1, 1, 1, 1])
     assert "99% of the points" in outcome.prose
-    outcome = climb("score", "--out", "found")
-    assert (outcome.status, len(found())) == (1, 8)
-    assert re.search("new inputs?: 95% of the points", outcome.prose)
+    outcome = climb("score", "--out", "found", seconds=seconds)
+    assert (outcome.status, len(found()) > 5) == (1, True)
+    assert re.search(f"new inputs?: {103 - len(found())}% of the points", outcome.prose)
 
 
-def test_a_hunt_covers_every_group_or_the_one_named():
-    calls = "values n=5, values n=6, values n=2"
+@short_and_long(
+    calls=("values n=5, values n=6, values n=2", "values n=1..8"), seconds=(0.1, 3)
+)
+def test_a_hunt_covers_every_group_or_the_one_named(calls, seconds):
     problem(calls=calls, files={"sol.c": summing("count == 2 ? 0 : sum")})
     assert judge("stress", "p", "sol.c", "--out", "found").status == 1
     assert found() == [1, 1]
-    outcome = judge("stress", "p", "sol.c", "--group", "many", "--seconds", 0.1)
+    outcome = judge("stress", "p", "sol.c", "--group", "many", "--seconds", seconds)
     assert (outcome.status, "No failure found" in outcome.prose) == (0, True)
 
 
@@ -195,7 +233,8 @@ def test_with_no_validator_and_no_reference_it_keeps_to_the_ranges_and_measures_
     assert found() == [4, 7, 5]
 
 
-def test_a_package_without_generators_is_climbed_by_edits():
+@short_and_long(goal=(80, 150))
+def test_a_package_without_generators_is_climbed_by_edits(goal):
     package = {
         "problem.yaml": "name: Sum\n",
         "data/secret/1.in": "1 2\n",
@@ -204,10 +243,10 @@ def test_a_package_without_generators_is_climbed_by_edits():
         "submissions/accepted/a.c": summing(),
     }
     write("p", package)
-    write(".", {"sol.c": UP_TO_80, "m.c": ANSWER})
+    write(".", {"sol.c": right_below(goal), "m.c": ANSWER})
     before = snapshot("p")
     assert climb("m.c", "--out", "found", seconds=200).status == 1
-    assert (sum(found()) >= 80, snapshot("p")) == (True, before)
+    assert (sum(found()) >= goal, snapshot("p")) == (True, before)
 
 
 def test_an_interrupt_keeps_the_worst_so_far():

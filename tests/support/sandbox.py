@@ -132,6 +132,6 @@ ORDINARY = {
             await (await asyncio.create_subprocess_exec("echo", "3")).wait()
         asyncio.run(main())
     """,
-    "pipelines.sh": "#!/bin/sh\nset -e\nfor i in $(seq 100); do true | /bin/true | cat; done\necho 3",
+    "pipelines.sh": "#!/bin/sh\nset -e\nfor i in $(seq PIPELINES); do true | /bin/true | cat; done\necho 3",
     "arrays.py": "import numpy\nprint(int((numpy.ones((300, 300)) @ numpy.ones(300))[0]) // 100)",
 }

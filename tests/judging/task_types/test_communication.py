@@ -331,13 +331,11 @@ def test_each_runtime_starts_under_the_isolation_of_several_processes():
     assert_verdicts(rows)
 
 
-SHELL_DOUBLES = '#!/bin/sh\nexec < "$1" > "$2"\nread n\necho $((2 * n))'
-
-
-def test_verify_feeds_junk_to_the_manager():
+@short_and_long(options=(["--repeat", 2], []))
+def test_verify_feeds_junk_to_the_manager(options):
     managed(MANAGER.replace("open(up)", "open(up, errors='replace')"))
-    program(SHELL_DOUBLES, "contestant/p/accepted/right.sh")
-    outcome = judge("verify", "p", verify_repeats=True)
+    program(DOUBLES, "contestant/p/accepted/right.py")
+    outcome = judge("verify", "p", *options, verify_repeats=True)
     assert outcome.status == 0, outcome.out
     assert "the manager rejects" in outcome.out
     managed("print(1)")

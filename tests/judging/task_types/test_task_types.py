@@ -120,7 +120,7 @@ def test_verify_repeats_and_reaches_the_checker_with_named_files_and_subtasks():
     adds = "#!/bin/sh\nread a b < sum.in\necho $((a + b)) > sum.out"
     program(adds, "contestant/p/accepted/right.sh")
     outcome = judge("verify", "p", verify_repeats=True)
-    print(outcome.out)
+    assert "no accepted solution fails in 136 runs" in outcome.prose
     assert "it accepts junk output" in outcome.out
 
 
