@@ -261,13 +261,17 @@ def test_waiting_for_a_core_kills_no_mutant():
     ] * 13
 
 
-@short_and_long(tests=(FEW_INPUTS, TESTS), slow_s=(0.25, 0.4), tries=(2, 9))
-def test_a_mutant_that_is_slow_but_within_the_limit_earns_no_case(tests, slow_s, tries):
+@short_and_long(tests=(FEW_INPUTS, TESTS), slow_s=(0.25, 0.4), new_inputs=(2, 9))
+def test_a_mutant_that_is_slow_but_within_the_limit_earns_no_case(
+    tests, slow_s, new_inputs
+):
     dawdles = f"assert quick or n < 7 or all(iter(lambda: time.process_time() < {slow_s}, False))"
     solution = f"import time\nquick = True\nn = int(input())\n{dawdles}"
     problem("validator: v.c, limits: {time: 5}", tests, solution)
-    slow = mutant(harden().report, "quick = False")
-    assert (slow["fate"], slow["tries"]) == ("not told apart", tries)
+    report = harden().report
+    slow = mutant(report, "quick = False")
+    assert (slow["fate"], slow["tries"] >= 2) == ("not told apart", True)
+    assert report["inputs"]["tried"] == new_inputs
 
 
 def test_an_endless_loop_earns_a_case():
