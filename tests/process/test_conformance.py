@@ -27,6 +27,7 @@ from tests.support.sandbox import (
     case_verdicts,
     check_all,
     in_c,
+    same_cases,
     verdicts_of_bodies,
 )
 
@@ -254,8 +255,9 @@ def test_no_socket_outside_its_folders_can_be_reached(tmp_path_factory):
         )
 
 
-def test_a_run_leaves_nothing_for_the_next():
-    workspace(tests=SEVERAL_CASES)
+@short_and_long(runs=(4, 12))
+def test_a_run_leaves_nothing_for_the_next(runs):
+    workspace(tests=same_cases(runs))
     source = """
         import contextlib, os
         for folder in ".", "/tmp", "/dev/shm", "/var/tmp":

@@ -68,17 +68,18 @@ def test_the_cache_spares_the_generator(own_cache):
     ] == [("AC", 8), ("AC", 0)]
 
 
-def test_judges_share_a_cold_cache(own_cache):
-    generating_workspace()
+@short_and_long(seeds=(2, 8), judges=(3, 4))
+def test_judges_share_a_cold_cache(own_cache, seeds, judges):
+    generating_workspace(seeds)
     solution = program(ADDER)
     runs = [
         subprocess.Popen(
             [JUDGE, "check", "p", solution],
             stdout=subprocess.DEVNULL,
         )
-        for _ in range(4)
+        for _ in range(judges)
     ]
-    assert [run.wait(PATIENCE_S) for run in runs] == [0] * 4
+    assert [run.wait(PATIENCE_S) for run in runs] == [0] * judges
 
 
 def test_a_cache_that_cannot_be_written_falls_back():

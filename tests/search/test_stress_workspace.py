@@ -47,7 +47,10 @@ def search_only(problem, call):
             generator.unlink()
 
 
-def test_stress_leaves_one_request_and_repeats_with_its_seed(bundle):
+@short_and_long(call=("mix requests=3 only=in_place", None))
+def test_stress_leaves_one_request_and_repeats_with_its_seed(bundle, call):
+    if call:
+        search_only("fix_the_matrix", call)
     (line,) = shrunk("fix_the_matrix", "never_zero.py")
     assert line.startswith(("rows ", "columns "))
     assert shrunk("fix_the_matrix", "never_zero.py") == [line]

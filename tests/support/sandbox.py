@@ -2,9 +2,15 @@
 
 from tests.support import ONE_CASE, check, judge, workspace, write
 
-SEVERAL_CASES = ONE_CASE + "".join(
-    f"      - {{name: c{n}, input: 1 2, answer: 3}}\n" for n in range(11)
-)
+
+def same_cases(count):
+    """A tests.yaml whose cases are all alike."""
+    return ONE_CASE + "".join(
+        f"      - {{name: c{n}, input: 1 2, answer: 3}}\n" for n in range(count - 1)
+    )
+
+
+SEVERAL_CASES = same_cases(12)
 _INCLUDED = (
     "errno",
     "fcntl",
