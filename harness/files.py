@@ -56,13 +56,19 @@ def write(path: str, data: bytes | Iterable[bytes]) -> None:
 
 
 def find_command(name: str) -> str | None:
-    """Returns the absolute path of the program that a shell would start, if any."""
-    import shutil  # noqa: PLC0415 (slow, and a ready executable needs no search)
+    """Returns the absolute path of the program that a shell would start, if any.
 
-    path = shutil.which(name)
-    if path is None:
-        return None
-    return os.path.abspath(path)
+    `shutil.which` is slow to import, and slow on the thousands of words in a version
+    manager's scripts.
+    """
+    candidates = [name]
+    if "/" not in name:
+        folders = os.environ.get("PATH", os.defpath).split(":")
+        candidates = [f"{folder or '.'}/{name}" for folder in folders]
+    for path in candidates:
+        if os.access(path, os.X_OK) and not os.path.isdir(path):
+            return os.path.abspath(path)
+    return None
 
 
 def unique_name(prefix: str) -> str:

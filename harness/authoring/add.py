@@ -9,7 +9,6 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from harness import files
 from harness.authoring import yaml_edit
@@ -30,6 +29,7 @@ from harness.model.limits import MAX_CASES
 from harness.model.problem import PackageOrigin, Problem, WorkspaceOrigin
 from harness.model.results import ProblemResults, SubmissionResult
 from harness.model.test_set import Case, FileData, GeneratedData, TestSet, seeded_call
+from harness.records import NamedTuple
 from harness.search.group_settings import GroupSetting, setting_in, settings_of
 from harness.search.maker import inline
 from harness.text import is_one_line

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from harness.authoring.memo import CheckMemo
 from harness.errors import JudgeError, UsageError
@@ -18,6 +17,7 @@ from harness.judging.tools import BuiltTools, build_tools
 from harness.model.problem import Problem
 from harness.model.test_set import Case, GeneratedData
 from harness.process.monitor.worker import Worker
+from harness.records import NamedTuple
 from harness.store.digests import digest, file_digest
 
 _MAX_GENERATED_COMPARED = 2000

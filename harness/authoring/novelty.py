@@ -1,7 +1,6 @@
 """Tells whether a new test case catches anything that the others do not."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from harness.errors import JudgeError
 from harness.judging.collector import StopRule
@@ -12,6 +11,7 @@ from harness.model.problem import Problem, Submission
 from harness.model.results import CaseResult, ProblemResults, SubmissionResult
 from harness.model.test_set import Points, TestSet
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 
 _FULL_RANK = 1
 _LIKELY_CATCHERS = 25

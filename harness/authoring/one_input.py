@@ -1,7 +1,6 @@
 """Makes a problem whose only case is one input, which is tried and not added."""
 
 import os
-from typing import NamedTuple
 
 from harness.authoring.add import NewCase, place_in_group
 from harness.errors import UsageError
@@ -19,6 +18,7 @@ from harness.model.test_set import (
     Points,
     TestSet,
 )
+from harness.records import NamedTuple
 from harness.search.group_settings import points_of, setting_in
 
 

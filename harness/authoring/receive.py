@@ -3,7 +3,6 @@
 import os
 import re
 import unicodedata
-from typing import NamedTuple
 
 from harness import files
 from harness.authoring.transaction import Transaction
@@ -11,6 +10,7 @@ from harness.errors import UsageError
 from harness.formats.loose.companion import CompanionProblem
 from harness.formats.loose.samples import is_part_of_a_problem
 from harness.formats.loose.settings import SETTINGS_FILE, read_settings, settings_text
+from harness.records import NamedTuple
 
 DIALOGUES_FILE = "samples.md"
 _MAX_NAME_LENGTH = 48  # characters, of up to four bytes each

@@ -12,7 +12,6 @@ import sys
 from collections.abc import Container, Iterable, Iterator, Mapping
 from importlib.util import decode_source
 from itertools import pairwise
-from typing import NamedTuple
 
 from harness import files
 from harness.build import scan
@@ -22,6 +21,7 @@ from harness.errors import UsageError
 from harness.model.problem import Problem
 from harness.model.programs import Source, Strings
 from harness.model.task_types import InteractiveTask, JuryProgram
+from harness.records import NamedTuple
 
 _TEMPLATES = os.path.join(os.path.dirname(__file__), "tool_template")
 _HEADING = "# ======== FILE {} ========\n"

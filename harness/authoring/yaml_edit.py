@@ -6,7 +6,7 @@ import re
 from codecs import BOM_UTF16_BE
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
-from typing import Any, NamedTuple
+from typing import Any
 
 from harness import files
 from harness.errors import UsageError
@@ -20,6 +20,7 @@ from harness.formats.settings import (
     read_yaml,
 )
 from harness.formats.workspace.constants import with_constants_masked
+from harness.records import NamedTuple
 
 Value = str | bool | Mapping[str, int]
 Fields = Mapping[str, Value]

@@ -5,7 +5,6 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import islice
-from typing import NamedTuple
 
 from harness import files, log
 from harness.build import dependencies, languages
@@ -36,6 +35,7 @@ from harness.model.programs import (
     Strings,
 )
 from harness.process.launcher import kernel
+from harness.records import NamedTuple
 from harness.store import pruning
 from harness.store.digests import key_of
 from harness.store.store import Store

@@ -15,13 +15,13 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import NamedTuple
 
 from harness import files
 from harness.build import scan
 from harness.build.read_policy import ReadPolicy
 from harness.build.snapshot import KIT, SourceCollector, contents, stamp, with_helpers
 from harness.model.programs import SYSTEM_FOLDERS, FileStamp, Program, Source, Strings
+from harness.records import NamedTuple
 from harness.store.digests import digest, key_of
 
 MAX_WATCHED = 20_000

@@ -3,11 +3,11 @@
 import os
 import struct
 import sys
-from typing import NamedTuple
 
 from harness import files
 from harness.build.languages import UNKNOWN_LANGUAGE_ADVICE
 from harness.errors import UsageError
+from harness.records import NamedTuple
 
 _SHEBANG = b"#!"
 _ELF = b"\x7fELF"

@@ -2,11 +2,11 @@
 
 import os
 import re
-from typing import NamedTuple
 
 from harness.build.languages import is_interpreted
 from harness.errors import UsageError
 from harness.model.programs import Language, Strings
+from harness.records import NamedTuple
 
 _UNDEFINE_MACRO = "-UONLINE_JUDGE"
 _ANY_MACRO_FLAG = r"-(?:[DUd]|define:)ONLINE_JUDGE(?:=.*)?"

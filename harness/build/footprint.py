@@ -120,7 +120,7 @@ class Footprint:
     def add_commands_in(self, script: str) -> list[str]:
         """Adds each command on PATH that a build script names, and returns them."""
         names = dict.fromkeys(re.findall(_COMMAND_NAME, script))
-        commands = list(filter(None, map(_find_command, names)))
+        commands = list(filter(None, map(files.find_command, names)))
         for command in commands:
             self.add_toolchain(command)
         return commands
@@ -194,7 +194,7 @@ class Footprint:
                     self._add_named_program(name, base, script)
             if "/" not in word and word not in self._words_sought_on_path:
                 self._words_sought_on_path.add(word)
-                command = _find_command(word)
+                command = files.find_command(word)
                 if command:
                     self.add_executable(command)
 
@@ -245,17 +245,6 @@ class Footprint:
 def is_system_file(path: str) -> bool:
     """Tells whether a file is installed with the system or with a toolchain."""
     return path.startswith(_SYSTEM_PREFIXES) or _is_installation(_prefix_of(path))
-
-
-def _find_command(word: str) -> str | None:
-    """As `files.find_command`, but quick for a word that is no command.
-
-    A version manager's scripts have thousands of those.
-    """
-    for folder in os.environ.get("PATH", os.defpath).split(":"):
-        if os.access(f"{folder or '.'}/{word}", os.X_OK):
-            return files.find_command(word)
-    return None
 
 
 def _prefix_of(tool: str) -> str:

@@ -5,7 +5,6 @@ import os
 import re
 import time
 from contextlib import suppress
-from typing import NamedTuple
 
 from harness import files, log
 from harness.build import dependencies
@@ -26,6 +25,7 @@ from harness.model.programs import Access, BuildFailure, FileStamp, Program, Str
 from harness.process.monitor.batch import run_batch
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Role, Spawn
+from harness.records import NamedTuple
 from harness.rules.verdicts import jury_failure
 from harness.store.store import Store
 from harness.text import clip, decode
@@ -113,7 +113,7 @@ class BuildJob(NamedTuple):
 
         self._compile(worker, entry)
 
-        scratch = worker.scratch[Role.JURY].path
+        scratch = worker.scratch(Role.JURY).path
         listed = dependencies.listed_by_compiler((scratch, out, sources))
         watched += self._with_artifacts_dependencies(listed)
         if not listed:  # this compiler does not say what it read
@@ -184,7 +184,7 @@ class BuildJob(NamedTuple):
         self, worker: Worker, argv: Strings, cwd: str = "", writable: Strings = ()
     ) -> tuple[RunResult, str]:
         """Runs a command in the compiler's sandbox, and returns what it printed too."""
-        scratch = worker.scratch[Role.JURY].path
+        scratch = worker.scratch(Role.JURY).path
 
         def fill(text: str) -> str:
             return text.replace(SCRATCH, scratch).replace(CACHE, self.shared_cache)

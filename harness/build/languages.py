@@ -3,11 +3,11 @@
 import os
 import re
 from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple
 
 from harness.build import scan
 from harness.errors import UsageError, suggest
 from harness.model.programs import Language, Strings
+from harness.records import NamedTuple
 
 FileContents = Mapping[str, bytes]  # by name within the program
 

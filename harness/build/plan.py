@@ -5,7 +5,6 @@ import os
 import re
 import sys
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from harness import files
 from harness.build import data_files, languages, outputs, scan
@@ -36,6 +35,7 @@ from harness.model.programs import (
     Strings,
 )
 from harness.process.launcher import kernel
+from harness.records import NamedTuple
 from harness.store.digests import digest, key_of
 from harness.store.store import Tree, TreeEntry
 

@@ -7,12 +7,12 @@ is done again without it.
 
 import os
 import re
-from typing import NamedTuple
 
 from harness.build.plan import BuildPlan
 from harness.build.recipe import ENTRY, OUT, SOURCES, Recipe
 from harness.build.snapshot import Snapshot
 from harness.model.programs import Access, Program, Strings, placeholder
+from harness.records import NamedTuple
 from harness.store.digests import digest
 from harness.store.store import Tree, TreeEntry
 

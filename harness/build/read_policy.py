@@ -1,10 +1,10 @@
 """Decides which of the user's files a program, or its build, may read."""
 
 import os
-from typing import NamedTuple
 
 from harness.files import is_within, is_within_any
 from harness.model.programs import SYSTEM_FOLDERS, Access, Source, Strings
+from harness.records import NamedTuple
 
 _HEADER_EXTENSIONS = (
     ".h", ".hh", ".hpp", ".hxx", ".h++", ".inc", ".inl", ".ipp", ".tcc", ".tpp", ".gch",

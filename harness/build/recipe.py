@@ -3,11 +3,11 @@
 import os
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from harness import files
 from harness.errors import UsageError
 from harness.model.programs import Language, StringPairs, Strings, placeholder
+from harness.records import NamedTuple
 from harness.store.store import Tree
 
 # These stand for folders that are known only when the recipe is built.

@@ -6,9 +6,9 @@ It goes by patterns, and names too many files sooner than too few.
 import os
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from harness.model.programs import Strings
+from harness.records import NamedTuple
 
 JAVASCRIPT_EXTENSIONS = (".js", ".mjs", ".cjs")
 _PYTHON_EXTENSIONS = (".py", ".py2", ".py3")

@@ -11,7 +11,6 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
 
 from harness import files
 from harness.build import scan
@@ -19,6 +18,7 @@ from harness.build.read_policy import ReadPolicy
 from harness.errors import JudgeError, UsageError
 from harness.model.limits import MAX_PROGRAM_FILES, MAX_PROGRAM_MB
 from harness.model.programs import SYSTEM_FOLDERS, FileStamp, StringPairs, Strings
+from harness.records import NamedTuple
 from harness.store.digests import digest
 from harness.store.store import Tree, TreeEntry
 from harness.text import with_constants

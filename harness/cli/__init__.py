@@ -19,4 +19,4 @@ the user's.
 import gc
 
 # The imports that follow make many objects and no garbage.
-gc.set_threshold(50_000)
+gc.set_threshold(200_000)

@@ -4,7 +4,7 @@ import os
 import sys
 from argparse import Namespace
 from itertools import islice
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 from harness import files
 from harness.errors import UsageError
@@ -14,6 +14,7 @@ from harness.judging.session import Session
 from harness.model.limits import MAX_INPUT_MB, check_size
 from harness.model.problem import Problem
 from harness.model.test_set import CaseRef, FileData
+from harness.records import NamedTuple
 
 # The arguments that make a problem of loose files.
 _LOOSE_FILE_FLAGS = (

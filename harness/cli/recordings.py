@@ -4,7 +4,7 @@ import os
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from harness.authoring.transaction import Transaction
 from harness.cli.outputs import case_stem
@@ -16,6 +16,7 @@ from harness.model.problem import FolderOrigin, Problem, Submission
 from harness.model.results import CaseResult
 from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 from harness.store.store import default_location
 from harness.text import clip
 

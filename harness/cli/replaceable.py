@@ -4,7 +4,6 @@ import os
 from argparse import Namespace
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from harness import files
 from harness.authoring.protected_files import (
@@ -24,6 +23,7 @@ from harness.judging.check import named_submissions
 from harness.judging.session import Session
 from harness.model.problem import Problem
 from harness.model.programs import Source
+from harness.records import NamedTuple
 
 _PROGRAM_STARTS = (b"\x7fELF", b"#!")
 _TRANSCRIPT_EXTENSIONS = (".interaction", ".interaction.times")

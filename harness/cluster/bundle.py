@@ -4,7 +4,6 @@ import os
 import pickle
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 from harness import files
 from harness.build import data_files, recipe, scan
@@ -37,6 +36,7 @@ from harness.model.problem import Problem, Submission
 from harness.model.programs import Language, Source, Strings
 from harness.model.task_types import JuryProgram
 from harness.model.test_set import StoredData, TestSet
+from harness.records import NamedTuple
 from harness.store.digests import digest, file_digest
 from harness.store.store import Tree, TreeEntry
 

@@ -6,10 +6,10 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import NamedTuple
 
 from harness.process.monitor.cores import Cores, usable_cores
 from harness.process.monitor.worker import Worker
+from harness.records import NamedTuple
 from harness.workers.executor import Executor
 
 _RETRY_S = 0.02  # no system call waits for any one of several locks

@@ -14,7 +14,6 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.metadata import version
 from time import monotonic
-from typing import NamedTuple
 
 from distributed import Status, get_worker
 from distributed import Worker as DaskWorker
@@ -24,6 +23,7 @@ from harness.cluster.messages import BlobChunk
 from harness.model.facts import describe_status
 from harness.process.launcher import messages
 from harness.process.monitor.cores import available_cores
+from harness.records import NamedTuple
 from harness.store.digests import digest
 from harness.store.store import Store
 

@@ -8,7 +8,7 @@ import pickle
 from collections import Counter
 from collections.abc import Awaitable, Mapping, Sequence
 from time import monotonic
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from distributed import Client
 
@@ -27,6 +27,7 @@ from harness.cluster.needs import key_of_need
 from harness.cluster.registry import POLL_S, ClusterWorker, WorkerRegistry, explain
 from harness.errors import JudgeError, UsageError
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 
 Result = TypeVar("Result")
 

@@ -8,10 +8,11 @@ their fields, so that a new task type travels as it is.
 import os
 import re
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from harness import files
 from harness.model.programs import StringPairs
+from harness.records import NamedTuple
 from harness.store.store import Store, Tree
 
 Value = TypeVar("Value")

@@ -1,7 +1,6 @@
 """The messages between the submitter and a worker's helper."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from harness.cluster.file_bundle import FileBundle
 from harness.cluster.needs import Need
@@ -11,6 +10,7 @@ from harness.judging.options import Options
 from harness.model.problem import Problem
 from harness.model.programs import BuildFailure, Language, Source, Strings
 from harness.model.results import CaseResult, Protections
+from harness.records import NamedTuple
 
 # For each program that reads code by an absolute path, which no copy changes: the
 # digests of all its files, by path.

@@ -6,9 +6,9 @@ import resource
 import shutil
 from functools import cache
 from importlib.util import find_spec
-from typing import NamedTuple
 
 from harness import files
+from harness.records import NamedTuple
 
 
 class ToolNeed(NamedTuple):

@@ -5,7 +5,6 @@ import pickle
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
 
 from harness import files
 from harness.build.builder import BUILDS_WORTH_PRECOMPILING
@@ -31,6 +30,7 @@ from harness.judging.session import Session
 from harness.judging.worker_pool import WorkerPool
 from harness.model.programs import BuildFailure, Program, Source
 from harness.model.results import CaseResult
+from harness.records import NamedTuple
 from harness.store.digests import digest, file_digest, key_of
 from harness.store.store import Store
 

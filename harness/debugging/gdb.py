@@ -3,7 +3,6 @@
 import os
 import shutil
 from collections.abc import Callable
-from typing import NamedTuple
 
 from harness import files
 from harness.debugging.foreground import in_foreground
@@ -28,6 +27,7 @@ from harness.process.gdb import (
 )
 from harness.process.monitor.batch import CapturedOutput
 from harness.process.spawn import Role, Spawn
+from harness.records import NamedTuple
 from harness.rules import verdicts
 
 # The leak checker cannot work under a debugger. A sanitizer that aborts leaves gdb at
@@ -60,7 +60,7 @@ def debug(
         spawn = _adapted_to_gdb(job.context(worker).solution_spawn())
         with open_debugger(gdb, spawn, worker.folder) as debugger:
             while debugger.wait_for_run():
-                worker.scratch[Role.SOLUTION].reset(spawn.links, spawn.provided)
+                worker.scratch(Role.SOLUTION).reset(spawn.links, spawn.provided)
                 result = _judge_run(job.context(worker), debugger, output)
     return result
 
@@ -110,7 +110,7 @@ def _judge_dialogue(
     dialogue = debug_dialogue(
         context.worker,
         debugger,
-        cwd=context.worker.scratch[Role.SOLUTION].path,
+        cwd=context.worker.scratch(Role.SOLUTION).path,
         interactor=interactor.spawn,
         show=output.show_output,
         on_interactor_end=on_interactor_end,
@@ -131,7 +131,7 @@ def _judge_batch_run(
 ) -> CaseResult | None:
     worker = context.worker
     limits = context.jury.limits
-    cwd = worker.scratch[Role.SOLUTION].path
+    cwd = worker.scratch(Role.SOLUTION).path
     input_name, output_name = task_type.files
     stdout = CapturedOutput(f"{worker.folder}/debugged-output")
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import NamedTuple
 
 from harness import files
 from harness.debugging import playback
@@ -20,6 +19,7 @@ from harness.model.task_types import InteractiveTask, JuryProgram
 from harness.model.test_set import Case, Group, Points, StoredData, TestSet
 from harness.model.verdict import Verdict
 from harness.process.monitor.worker import Worker
+from harness.records import NamedTuple
 
 # A recording does not say what its problem's limits were.
 _LIMITS = Limits(time_s=5, memory_mb=2048)

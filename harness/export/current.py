@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import NamedTuple
 
 from harness.authoring.verify.inputs import stored_path
 from harness.build.snapshot import contents
@@ -36,6 +35,7 @@ from harness.model.problem import Credits, Problem
 from harness.model.programs import Strings
 from harness.model.test_set import Case, CaseRef, StoredData
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 
 _SAMPLE_INDEX = -1  # stands for data/sample among the indices of the secret groups
 

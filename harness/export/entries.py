@@ -6,13 +6,14 @@ import re
 import stat
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import yaml
 
 from harness import files
 from harness.errors import UsageError
+from harness.records import NamedTuple
 
 # The versions of the package format.
 LEGACY = "legacy"

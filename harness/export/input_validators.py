@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from harness.export.adapters import AdapterProgram
 from harness.export.entries import CopyOf, Entry, numbered_names, safe_name, under
@@ -16,6 +15,7 @@ from harness.model.problem import Problem
 from harness.model.programs import Strings
 from harness.model.task_types import JuryProgram
 from harness.model.test_set import Case, ValidatorArgs
+from harness.records import NamedTuple
 
 # Checktestdata and VIVA scripts, which the package's judge interprets itself.
 _SCRIPT_EXTENSIONS = (".ctd", ".viva")

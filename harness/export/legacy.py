@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import NamedTuple
 
 from harness.export.cases import CaseWriter, choose_validator_args
 from harness.export.entries import (
@@ -31,6 +30,7 @@ from harness.export.task_types import is_interactive
 from harness.model.problem import Problem
 from harness.model.programs import Strings
 from harness.model.test_set import CaseRef, Group, LegacyGrading
+from harness.records import NamedTuple
 
 
 class _CaseInFolder(NamedTuple):

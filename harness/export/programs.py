@@ -5,7 +5,6 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from harness import files
 from harness.authoring.testing_tool import module_path
@@ -18,6 +17,7 @@ from harness.build.snapshot import KIT, contents, with_helpers
 from harness.export.entries import Entry, NotExportable, safe_name
 from harness.judging.session import Session
 from harness.model.programs import Source, Strings
+from harness.records import NamedTuple
 from harness.text import decode, with_constants
 
 SHIPPED = os.path.join(os.path.dirname(__file__), "shipped")

@@ -1,7 +1,6 @@
 """Runs what must be run before a package can be written, in either format."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from harness.authoring.attachments import files_for_teams
 from harness.export.entries import ExportTarget, NotExportable
@@ -16,6 +15,7 @@ from harness.model.problem import Problem, Scoring
 from harness.model.results import SubmissionResult
 from harness.model.task_types import BatchTask
 from harness.model.test_set import LegacyGrading
+from harness.records import NamedTuple
 
 
 class ExportRuns(NamedTuple):

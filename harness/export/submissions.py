@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from harness import files
 from harness.build import languages
@@ -24,6 +23,7 @@ from harness.model.problem import Problem, Requirement, Submission
 from harness.model.programs import Source
 from harness.model.results import SubmissionResult
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 from harness.text import with_constants
 
 _ACCEPTED = "accepted"

@@ -8,10 +8,11 @@ less than its full points.
 import math
 from collections.abc import Iterable, Iterator
 from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from harness.export.entries import NotExportable
 from harness.model.test_set import CaseRef, Group, Points, TestSet
+from harness.records import NamedTuple
 
 ScoreMode = Literal["pass-fail", "min", "sum", "product"]
 # A part of a group: one of its subgroups, or the cases that stand between two of them.

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from harness import files
 from harness.errors import UsageError
@@ -15,6 +15,7 @@ from harness.model.programs import Grader, Overlay, Source, Strings
 from harness.model.task_types import JuryProgram
 from harness.model.test_set import Case, CaseRef, Group, Points, TestSet, ValidatorArgs
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 from harness.rules.expectations import ANYTHING
 
 PUBLIC_FOLDERS = ("public", "attachments", "att")

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Collection
 from json import detect_encoding
-from typing import NamedTuple
 
 from harness import files
 from harness.errors import UsageError
@@ -13,6 +12,7 @@ from harness.formats.packages import Package
 from harness.formats.settings import MAP, Node, Settings, parse_yaml, read_yaml
 from harness.model.limits import check_size
 from harness.model.programs import StringPairs, Strings
+from harness.records import NamedTuple
 from harness.store.digests import file_digest, key_of
 from harness.store.store import Store
 from harness.text import printable, with_constants

@@ -8,13 +8,13 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from importlib import import_module
-from typing import NamedTuple
 
 from harness import files
 from harness.errors import UsageError
 from harness.formats.settings import MAP, TEXT, Settings, load_yaml
 from harness.model.problem import Problem
 from harness.model.programs import Source
+from harness.records import NamedTuple
 from harness.store.store import Store
 from harness.text import clip, printable
 

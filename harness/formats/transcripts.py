@@ -14,11 +14,12 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from harness import files
 from harness.errors import UsageError
 from harness.model.facts import Chunk, Transcript
+from harness.records import NamedTuple
 from harness.text import decode, quote
 
 # The kinds of line, each of which is also its prefix in a file.

@@ -2,12 +2,13 @@
 
 import re
 from json import detect_encoding
-from typing import Any, NamedTuple
+from typing import Any
 
 import yaml
 
 from harness.errors import UsageError
 from harness.formats.settings import LIST, MAP, NULL, TEXT, VALUE, Node, Raw
+from harness.records import NamedTuple
 
 MAX_DEPTH = 50
 MAX_NODES = 2_000_000

@@ -3,12 +3,12 @@
 import os
 from collections import deque
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from harness import files
 from harness.grading.names import NameReader
 from harness.grading.owners import OwnedFile
 from harness.model.limits import MAX_PROGRAM_FILES, MAX_PROGRAM_MB
+from harness.records import NamedTuple
 
 _USED_WITHOUT_BEING_NAMED = ("package.json",)
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Collection
-from typing import NamedTuple
 from unicodedata import normalize
 
 from harness import files
@@ -14,6 +13,7 @@ from harness.formats.archive import (
 )
 from harness.formats.packages import is_zip
 from harness.model.programs import Strings
+from harness.records import NamedTuple
 from harness.store.store import Store
 
 _CLUTTER = ("__macosx", "__pycache__", "node_modules", "thumbs.db", "desktop.ini")

@@ -4,12 +4,12 @@ import math
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from itertools import groupby
-from typing import NamedTuple
 
 from harness.model.problem import Problem
 from harness.model.programs import Strings
 from harness.model.results import Report, SubmissionResult
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 
 _DECIMALS = 4  # as many as are shown, so that totals that look equal share a rank
 

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Mapping
 from difflib import get_close_matches
 from itertools import combinations_with_replacement
-from typing import NamedTuple
 from unicodedata import normalize
 
 from harness.model.programs import Strings
+from harness.records import NamedTuple
 
 _SEPARATORS = " _-.,"
 _WORD = r"[^\W_]+"

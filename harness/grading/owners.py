@@ -11,7 +11,6 @@ A file gets its owner from the first of these that fits:
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from harness.grading.handins import HandIn
 from harness.grading.names import NameReader, person_key
@@ -22,6 +21,7 @@ from harness.grading.platforms import (
     without_upload_number,
 )
 from harness.model.programs import Strings
+from harness.records import NamedTuple
 
 _ENTRY_POINT_NAMES = ("main", "solution", "sol")
 _TEACHERS_FILE = (

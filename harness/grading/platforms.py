@@ -2,7 +2,8 @@
 
 import re
 from enum import Enum, auto
-from typing import NamedTuple
+
+from harness.records import NamedTuple
 
 # The last underscore comes before a file's own name. Older versions end a folder's name
 # with it too.

@@ -5,7 +5,6 @@ import re
 from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from harness.build import languages
 from harness.build.read_policy import ReadPolicy
@@ -17,6 +16,7 @@ from harness.grading.owners import OwnedFile
 from harness.model.problem import Problem
 from harness.model.programs import Language, Source
 from harness.model.task_types import OutputOnlyTask
+from harness.records import NamedTuple
 from harness.store.digests import key_of
 
 _MAX_FILES_LISTED = 5

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
-from typing import NamedTuple
 
 from harness.harden.faults.syntax import Dialect
 from harness.harden.mutants import Cap, WrongProgram, mutated_file_of
 from harness.harden.originals import MutatedFile
 from harness.harden.state import CandidateInput, HardeningState
 from harness.harden.traits import ANSWER, PARAMETER_NAMES, QUERIES
+from harness.records import NamedTuple
 from harness.search.candidates import EditParents, GeneratorCall
 
 _MAX_EXACT_COUNT = 4  # higher ones are told apart only by their order of magnitude

@@ -11,7 +11,6 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import islice, product, zip_longest
 from operator import mul
-from typing import NamedTuple
 
 from harness.harden.traits import (
     ANSWER,
@@ -20,6 +19,7 @@ from harness.harden.traits import (
     QUERIES,
     InputProfile,
 )
+from harness.records import NamedTuple
 
 _VALUES_BY_SCALE = (4, 12, 50, 2000)  # the most that an input of each scale has
 _BITS_BY_SCALE = (2, 4, 8, 16)  # of its first parameter, if it has nothing else

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple
 
 from harness.harden.faults.fault import Fault
 from harness.harden.originals import MutatedFile
 from harness.harden.runs import HardeningInput, Kill, Runnable
+from harness.records import NamedTuple
 
 _BACKOFF_FACTOR = 12
 

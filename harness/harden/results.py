@@ -1,7 +1,6 @@
 """What `judge harden` found, as plain values for the reports."""
 
 from collections import Counter
-from typing import NamedTuple
 
 from harness import files
 from harness.harden.faults.fault import FaultDiff, FaultKind
@@ -10,6 +9,7 @@ from harness.harden.runs import HardeningInput, Kill
 from harness.model.problem import Problem
 from harness.model.results import Protections
 from harness.model.test_set import GeneratedData
+from harness.records import NamedTuple
 
 _SURVIVING = (MutantStatus.ALIVE, MutantStatus.UNTRIED, MutantStatus.LEFT_OUT)
 

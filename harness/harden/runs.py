@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from harness import files
 from harness.harden.traits import MAX_BYTES_READ, InputProfile, profile_of
@@ -17,6 +16,7 @@ from harness.model.test_set import Case
 from harness.model.verdict import Verdict
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Role
+from harness.records import NamedTuple
 from harness.search.deadline import Deadline
 from harness.store.digests import file_digest
 from harness.workers.executor import Shared
@@ -173,7 +173,7 @@ class KillCriteria(NamedTuple):
             return ProbeReport(wasted_s=limit_s)
         if result.verdict is not Verdict.AC:
             return ProbeReport()
-        reach = _read_reach(f"{worker.scratch[Role.SOLUTION].path}/.reach")
+        reach = _read_reach(f"{worker.scratch(Role.SOLUTION).path}/.reach")
         return ProbeReport(reach, _dialogue_in(result))
 
     def profile(

@@ -1,7 +1,6 @@
 """Picks a few of the inputs that kill, which make all the kills, and shrinks them."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from harness import files
 from harness.harden.coverage import affordable, is_costly
@@ -11,6 +10,7 @@ from harness.harden.state import CandidateInput, HardeningState
 from harness.model.programs import Program
 from harness.model.verdict import Verdict
 from harness.process.monitor.worker import Worker
+from harness.records import NamedTuple
 from harness.search.deadline import Deadline
 from harness.search.maker import MadeInput, UnmadeInput, discard
 from harness.search.shrinker import Shrinker, SourcedInput

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
-from typing import NamedTuple
 
 from harness import files
 from harness.harden.builder import MutantBuilder
@@ -28,6 +27,7 @@ from harness.model.problem import Problem
 from harness.model.results import CaseResult
 from harness.model.test_set import GeneratedData
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 from harness.search.choices import SteeredCall, plain_call
 from harness.search.deadline import Deadline
 from harness.search.maker import InputMaker, MadeInput

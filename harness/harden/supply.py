@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 from random import Random
-from typing import NamedTuple
 
 from harness.harden.coverage import CoverageGuide, cost_of_making, is_costly
 from harness.harden.diversity import DescribedInput, choose_diverse
@@ -19,6 +18,7 @@ from harness.harden.state import CandidateInput, HardeningState
 from harness.harden.traits import InputProfile
 from harness.model.programs import Program
 from harness.process.monitor.worker import Worker
+from harness.records import NamedTuple
 from harness.search.candidates import CandidateSource, EditStyle, Proposal, Strategy
 from harness.search.choices import SteeredCall
 from harness.search.deadline import Deadline

@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, combinations
 from operator import eq, gt, lt, sub
-from typing import NamedTuple
 
+from harness.records import NamedTuple
 from harness.search.rows import Row, Rows, is_number, without_pins
 
 MAX_BYTES_READ = 4 << 20

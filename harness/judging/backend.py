@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 from harness.errors import JudgeError, UsageError
 from harness.judging.collector import ResultCollector, StopRule
@@ -10,6 +10,7 @@ from harness.model.problem import Problem, Submission
 from harness.model.programs import BuildFailure
 from harness.model.results import CaseResult
 from harness.model.test_set import TestSet
+from harness.records import NamedTuple
 
 Prepared = TypeVar("Prepared")
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import NamedTuple
 
 from harness import files, log
 from harness.build.snapshot import require_unchanged, stamp
@@ -43,6 +42,7 @@ from harness.model.test_set import (
 from harness.model.verdict import Verdict
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Spawn
+from harness.records import NamedTuple
 from harness.store.digests import file_digest, key_of
 from harness.store.store import Store
 from harness.text import decode
@@ -364,7 +364,7 @@ def _run_generator(
         raise GeneratorFault(error) from None
     if not call.writes:
         return output.chunks()
-    scratch = worker.scratch_at(spawn.role, spawn.instance)
+    scratch = worker.scratch(spawn.role, spawn.instance)
     # Generators pad a test's number with zeros as they please.
     for zeros in ("", "0", "00"):
         path = f"{scratch.path}/{zeros}{call.writes}"

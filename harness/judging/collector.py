@@ -3,13 +3,13 @@
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
 from functools import partial
-from typing import NamedTuple
 
 from harness import files
 from harness.model.problem import Problem, Requirement, Submission
 from harness.model.results import CaseResult
 from harness.model.test_set import CaseRef, Points, TestSet
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 from harness.rules import scoring
 
 _ALL_GROUPS = None

@@ -10,7 +10,6 @@ but the standard library.
 import os
 import re
 from enum import Enum
-from typing import NamedTuple
 
 from harness import files
 from harness.judging import plain_messages, testlib_messages
@@ -18,6 +17,7 @@ from harness.model.facts import RunResult
 from harness.model.programs import Strings
 from harness.model.results import Ruling
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 from harness.rules.compare import to_float
 from harness.text import clip, decode, quote
 

@@ -8,7 +8,7 @@ for the problem's task type, which runs the programs and gives a ruling.
 
 import os
 from collections.abc import Sequence
-from typing import NamedTuple, assert_never
+from typing import assert_never
 
 from harness import files
 from harness.errors import JudgeError, describe_os_error, is_machine_fault
@@ -37,6 +37,7 @@ from harness.model.verdict import Verdict
 from harness.process.monitor.batch import run_series
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Role
+from harness.records import NamedTuple
 from harness.workers.executor import Shared
 
 _NO_DATA = StoredData("")

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from harness import files
 from harness.model.results import CaseResult, SubmissionResult
+from harness.records import NamedTuple
 from harness.text import clip, decode, last_lines
 
 _BYTES_READ = 1 << 16

@@ -5,7 +5,6 @@ import site
 import sys
 from collections.abc import Mapping
 from functools import cache
-from typing import NamedTuple
 
 from harness.build.footprint import Footprint
 from harness.build.read_policy import ReadPolicy
@@ -14,6 +13,7 @@ from harness.errors import UsageError
 from harness.model.limits import Limits
 from harness.model.programs import Access, Program, Source, Strings
 from harness.model.task_types import TaskType
+from harness.records import NamedTuple
 
 # With this folder on its path, a jury program can import `harness.kit`.
 _KIT_PATH = f"{os.path.dirname(KIT)}/kit-path"

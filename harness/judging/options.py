@@ -3,13 +3,13 @@
 from collections.abc import Collection
 from fnmatch import fnmatchcase
 from os.path import basename
-from typing import NamedTuple
 
 from harness.errors import UsageError, suggest
 from harness.files import is_within
 from harness.model.problem import Problem
 from harness.model.programs import Strings
 from harness.model.test_set import CaseRef, TestSet
+from harness.records import NamedTuple
 
 MAX_REPEAT = 1_000_000
 

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import islice
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from harness.errors import JudgeError, UsageError
 from harness.judging.collector import CaseOrder, ResultCollector
@@ -21,6 +21,7 @@ from harness.judging.jury import BuiltJury
 from harness.model.programs import Program
 from harness.model.results import CaseResult
 from harness.model.test_set import Case
+from harness.records import NamedTuple
 from harness.workers.executor import Executor, Shared
 
 _MOST_CASES_PER_JOB = 24  # their pipes count against the user's limits

@@ -1,7 +1,6 @@
 """Gives a submission its verdict and score, running the package's grader if any."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from harness import files
 from harness.errors import JudgeError
@@ -13,6 +12,7 @@ from harness.model.test_set import CaseRef, LegacyGrading, Points, TestSet
 from harness.model.verdict import Verdict
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Spawn
+from harness.records import NamedTuple
 from harness.rules import expectations, scoring
 from harness.rules.compare import to_float
 from harness.rules.scoring import Graded

@@ -9,7 +9,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
-from typing import NamedTuple
 
 from harness import files
 from harness.errors import JudgeError, UsageError
@@ -35,6 +34,7 @@ from harness.model.task_types import (
 from harness.model.test_set import Case
 from harness.model.verdict import Verdict
 from harness.process.monitor.worker import Worker
+from harness.records import NamedTuple
 from harness.store.digests import file_digest, key_of
 from harness.text import decode, last_lines, quote
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from harness.build.snapshot import first_changed, stamp
 from harness.judging.collector import StopRule
@@ -14,6 +13,7 @@ from harness.model.programs import FileStamp, Program
 from harness.model.results import SubmissionResult
 from harness.model.test_set import StoredData, TestSet
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 from harness.rules.expectations import glob_matches
 from harness.store.digests import key_of
 from harness.text import number

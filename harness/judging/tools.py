@@ -4,7 +4,6 @@ import os
 import re
 import signal
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from harness import files
 from harness.build import data_files, languages
@@ -29,6 +28,7 @@ from harness.model.test_set import Case, FileData, GeneratedData, StoredData
 from harness.process.monitor.batch import CapturedOutput, run_batch
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import OTHER_HASH_INSTANCE, Spawn
+from harness.records import NamedTuple
 from harness.rules.verdicts import describe_exit, jury_failure
 from harness.text import decode
 from harness.workers.executor import Executor

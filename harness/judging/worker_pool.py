@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from typing import NamedTuple
 
 import harness.judging.evaluate  # noqa: F401  # every worker inherits it
 from harness import files
@@ -11,6 +10,7 @@ from harness.model.results import Protections
 from harness.process import protections
 from harness.process.monitor.cores import available_cores, worker_count
 from harness.process.monitor.worker import Worker
+from harness.records import NamedTuple
 from harness.workers.executor import Executor
 from harness.workers.local import LocalExecutor
 

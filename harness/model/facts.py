@@ -2,7 +2,8 @@
 
 import signal
 from enum import Enum, auto
-from typing import NamedTuple
+
+from harness.records import NamedTuple
 
 
 class StopReason(Enum):

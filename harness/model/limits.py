@@ -1,9 +1,8 @@
 """A problem's limits, and those that are the same for every problem."""
 
-from typing import NamedTuple
-
 from harness.errors import UsageError
 from harness.files import MB
+from harness.records import NamedTuple
 
 # Of a running solution.
 MAX_PROCESSES = 64

@@ -1,7 +1,5 @@
 """A problem, whichever format it came from."""
 
-from typing import NamedTuple
-
 from harness.model.limits import Limits
 from harness.model.programs import Overlay, Source, StringPairs, Strings
 from harness.model.task_types import (
@@ -10,6 +8,7 @@ from harness.model.task_types import (
 )
 from harness.model.test_set import Case, GeneratedData, TestSet
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 
 _ONLY_AC = frozenset([Verdict.AC])
 GENERATED_TOOL = "generated"  # a testing tool that is made from the interactor

@@ -1,7 +1,8 @@
 """Programs, before and after they are built."""
 
 import os
-from typing import NamedTuple
+
+from harness.records import NamedTuple
 
 Strings = tuple[str, ...]  # such as a command's arguments, or some paths
 StringPairs = tuple[tuple[str, str], ...]  # a mapping that can be hashed

@@ -1,11 +1,12 @@
 """What the judge concluded, from one case up to a whole command."""
 
 from enum import StrEnum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from harness.model.facts import Transcript
 from harness.model.programs import Strings
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 
 # An exported adapter imports this module on every case, and has no use for these.
 if TYPE_CHECKING:

@@ -5,9 +5,8 @@ one case; `programs`, all the jury programs that it needs; and `traits`.
 docs/internals/architecture.md says how to add one.
 """
 
-from typing import NamedTuple
-
 from harness.model.programs import Source, Strings
+from harness.records import NamedTuple
 
 # A convention says which arguments a jury program takes, and how it gives its verdict.
 # These are the ones that users may name; `judging/conventions.py` implements them.

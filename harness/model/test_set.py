@@ -1,9 +1,10 @@
 """A test set: test cases by name, and a tree of groups that refer to them."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from harness.model.programs import Strings
+from harness.records import NamedTuple
 
 # Arguments by the name of the validator that gets them; "" stands for every validator.
 ValidatorArgs = tuple[tuple[str, Strings], ...]

@@ -19,10 +19,10 @@ and waits for the manager.
 """
 
 from enum import Enum, auto
-from typing import NamedTuple
 
 from harness.files import MB
 from harness.model.facts import RunResult
+from harness.records import NamedTuple
 
 # A solution that leaves its replies unread may write this far ahead of the jury.
 _FLOOD_BYTES = 8 * MB

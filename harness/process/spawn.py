@@ -1,10 +1,10 @@
 """Describes a program to be run, and how its dialogue is to be carried."""
 
 from enum import StrEnum
-from typing import NamedTuple
 
 from harness.model.limits import ResourceLimits
 from harness.model.programs import Program, StringPairs, Strings, placeholder
+from harness.records import NamedTuple
 
 _MAX_JVM_STACK_MB = 1024
 # Jury programs of this instance get another seed for Python's hashes than all others.

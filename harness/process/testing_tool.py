@@ -13,7 +13,6 @@ import stat
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
 
 from harness import files
 from harness.errors import JudgeError
@@ -28,6 +27,7 @@ from harness.process.phases import Action, Phase, ProcessSample
 from harness.process.relay.dialogue import Relay
 from harness.process.relay.link import Link
 from harness.process.spawn import LinkSettings, Spawn
+from harness.records import NamedTuple
 
 # It announces the inode and the descriptor of a pipe on which it takes two orders: any
 # byte to let go of its standard streams, and then the status to exit with.

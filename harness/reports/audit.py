@@ -3,7 +3,6 @@
 import json
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from harness import __version__
@@ -17,6 +16,7 @@ from harness.authoring.verify.findings import (
     TimeGap,
     worst_level,
 )
+from harness.records import NamedTuple
 from harness.reports import junit, templates, wording
 from harness.reports.json_report import FORMAT, JsonObject
 from harness.text import number, plural

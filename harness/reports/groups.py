@@ -1,12 +1,12 @@
 """Works out how a solution did in each subtask, for every report to show."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from harness.model.problem import Problem
 from harness.model.results import CaseResult, GroupScore, SubmissionResult
 from harness.model.test_set import CaseRef, Group, Points
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 from harness.reports import wording
 
 

@@ -1,11 +1,11 @@
 """Says what to do about the programs that survive `judge harden`."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from harness.harden.mutants import MutantStatus
 from harness.harden.results import HardeningResult, JudgedProgram
 from harness.model.problem import WorkspaceOrigin
+from harness.records import NamedTuple
 from harness.reports.console import Console
 from harness.text import plural
 

@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 from harness import __version__
 from harness.formats import transcripts
@@ -23,6 +23,7 @@ from harness.model.results import (
 )
 from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 from harness.reports import dialogue, failure_rates, templates, wording
 from harness.reports.groups import CaseResultIndex, group_rows, subtasks
 from harness.rules.scoring import groups_lost_on_failure

@@ -4,7 +4,7 @@ import ast
 import math
 import os
 from itertools import islice
-from typing import NamedTuple, TextIO
+from typing import TextIO
 
 from harness import files
 from harness.judging.evaluate import CaseFiles
@@ -19,6 +19,7 @@ from harness.model.test_set import (
     InlineData,
     Points,
 )
+from harness.records import NamedTuple
 from harness.reports import terminal, wording
 from harness.reports.console import WIDTH, Console
 from harness.text import clip, number, plural

@@ -12,12 +12,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, compress, count, islice
 from operator import ne, sub
-from typing import NamedTuple
 
 from harness import files
 from harness.errors import suggest
 from harness.model.results import Difference, Ruling
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 from harness.text import quote
 
 Stream = Callable[[], Iterable[bytes]]  # each call reads the text anew, in chunks

@@ -7,12 +7,12 @@ decides a verdict.
 import re
 from collections.abc import Sequence
 from posixpath import basename, dirname
-from typing import NamedTuple
 
 from harness.model.facts import RunResult, StopReason
 from harness.model.programs import Program
 from harness.model.results import Ruling
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 from harness.text import clip, decode, printable
 
 _Frame = tuple[str, str]  # of a stack trace: a file and a line number

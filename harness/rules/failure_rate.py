@@ -6,11 +6,11 @@ however few the runs or the failures, provided that the runs are independent.
 
 import math
 from functools import lru_cache
-from typing import NamedTuple
 
 from harness.model.results import CaseResult, SubmissionResult
 from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 from harness.text import plural
 
 _CHANCE_OF_EACH_TAIL = 0.025

@@ -3,7 +3,6 @@
 import re
 import signal
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from harness.model.facts import (
     Deadlock,
@@ -24,6 +23,7 @@ from harness.model.limits import (
 from harness.model.programs import Program
 from harness.model.results import Ruling
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 from harness.text import decode, number, quote
 
 # Signs, in what a program printed, that the sandbox denied it something. They only ever

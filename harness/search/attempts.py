@@ -4,7 +4,6 @@ import math
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
 from harness import files
 from harness.errors import JudgeError
@@ -17,6 +16,7 @@ from harness.model.programs import Program
 from harness.model.results import CaseResult
 from harness.model.verdict import Verdict
 from harness.process.monitor.worker import Worker
+from harness.records import NamedTuple
 from harness.search.maker import (
     FirstMatch,
     InputMaker,

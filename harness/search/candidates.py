@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from random import Random
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from harness import files
 from harness.kit import PIN_PREFIX
 from harness.model.problem import Problem
 from harness.model.task_types import InteractiveTask
 from harness.model.test_set import GeneratedData, InlineData
+from harness.records import NamedTuple
 from harness.search.choices import SteeredCall
 from harness.search.corners import CornerPlanner
 from harness.search.edits import edited

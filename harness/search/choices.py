@@ -7,7 +7,7 @@ A `PrefixedCall` names one outcome of a call, so that all can be walked through.
 
 import json
 import os
-from typing import Any, NamedTuple
+from typing import Any
 
 from harness import files
 from harness.judging.cases import GeneratorFault, run_generator_spawn
@@ -15,6 +15,7 @@ from harness.judging.tools import BuiltTools
 from harness.model.test_set import GeneratedData
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Spawn
+from harness.records import NamedTuple
 from harness.search.generator_source import PythonGenerator
 
 _RUNNER = f"{os.path.dirname(__file__)}/steered_generator.py"

@@ -10,9 +10,9 @@ full.
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from random import Random
-from typing import NamedTuple
 
 from harness.model.test_set import GeneratedData
+from harness.records import NamedTuple
 from harness.search.choices import SiteDraws, SteeredCall
 from harness.search.generator_calls import CallTemplate, call_with, integer_ranges
 from harness.search.generator_source import PythonGenerator

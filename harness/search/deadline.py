@@ -1,7 +1,8 @@
 """The time by which a search, or a stage of one, must stop."""
 
 from time import monotonic
-from typing import NamedTuple
+
+from harness.records import NamedTuple
 
 
 class Deadline(NamedTuple):

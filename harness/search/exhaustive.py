@@ -15,13 +15,13 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from random import Random
-from typing import NamedTuple
 
 from harness.errors import JudgeError, UsageError
 from harness.judging.cases import prepare_cases
 from harness.model.problem import Problem
 from harness.model.test_set import GeneratedData, StoredData
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 from harness.search.attempts import Attempt, SolutionTester
 from harness.search.choices import Choice, PrefixedCall
 from harness.search.deadline import Deadline

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from harness.errors import UsageError
 from harness.formats.settings import Node
@@ -10,6 +9,7 @@ from harness.formats.workspace.test_set import generator_call
 from harness.judging.options import Options, nothing_selected, select_tests
 from harness.model.problem import FolderOrigin, PackageOrigin, Problem
 from harness.model.test_set import CaseRef, GeneratedData, seeded_call
+from harness.records import NamedTuple
 from harness.search.exhaustive_runs import can_branch
 
 _INTEGER_RANGE = re.compile(r"(-?\d+)\.\.(-?\d+)")

@@ -9,7 +9,6 @@ import hashlib
 import os
 from collections import Counter
 from math import prod
-from typing import NamedTuple
 
 from harness import files, kit
 from harness.judging.evaluate import CaseFiles
@@ -17,6 +16,7 @@ from harness.judging.jury import BuiltJury
 from harness.judging.tools import InvalidInput
 from harness.model.task_types import InteractiveTask, TaskType
 from harness.process.monitor.worker import Worker
+from harness.records import NamedTuple
 from harness.search.attempts import Attempt, SolutionTest
 from harness.search.group_settings import GroupSetting
 from harness.search.maker import InputSource, MadeInput, UnmadeInput

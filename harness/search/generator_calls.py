@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from itertools import count
 from random import Random
-from typing import NamedTuple
 
 from harness.model.problem import FolderOrigin, PackageOrigin, Problem
 from harness.model.test_set import GeneratedData
+from harness.records import NamedTuple
 
 _ROUNDS_PER_DOUBLING = 12
 _ROUNDS_TO_LARGEST_SIZE = 100  # at most, however wide the ranges are

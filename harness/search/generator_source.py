@@ -8,11 +8,11 @@ import os
 import re
 import warnings
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from harness import files
 from harness.build.snapshot import KIT
 from harness.model.programs import Program, Strings
+from harness.records import NamedTuple
 
 _PYTHON_3 = re.compile(r"(python|pypy)(3[\d.]*)?")
 _COLLECTIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp, ast.Lambda)

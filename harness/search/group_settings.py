@@ -1,12 +1,11 @@
 """How a problem's groups validate and judge an input that is in none of them yet."""
 
-from typing import NamedTuple
-
 from harness.errors import UsageError, suggest
 from harness.formats.workspace.test_set import validations_in
 from harness.model.problem import Problem, WorkspaceOrigin
 from harness.model.task_types import BatchTask
 from harness.model.test_set import SAMPLE_GROUPS, Case, CaseRef, FileData, Group, Points
+from harness.records import NamedTuple
 from harness.rules.compare import parse_flags
 
 

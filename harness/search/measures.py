@@ -2,7 +2,6 @@
 
 import math
 import os
-from typing import NamedTuple
 
 from harness import files
 from harness.errors import JudgeError, UsageError
@@ -15,6 +14,7 @@ from harness.model.results import CaseResult
 from harness.model.task_types import BatchTask
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Spawn
+from harness.records import NamedTuple
 from harness.text import number, plural, quote
 
 _BUILT_IN = ("time", "memory", "queries", "score")

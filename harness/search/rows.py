@@ -6,9 +6,10 @@ which the validator then refuses.
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from harness.kit import PIN_PREFIX
+from harness.records import NamedTuple
 
 Item = TypeVar("Item")
 Row = list[bytes]  # the tokens of a line

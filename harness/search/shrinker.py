@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from itertools import count, islice, takewhile
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 from harness import files
 from harness.judging.tools import run_tool
@@ -10,6 +10,7 @@ from harness.model.problem import Problem
 from harness.model.test_set import GeneratedData, InlineData
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Spawn
+from harness.records import NamedTuple
 from harness.search.choices import SteeredCall
 from harness.search.deadline import Deadline
 from harness.search.generator_calls import CallTemplate, draw_calls, templates_of

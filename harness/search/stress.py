@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from time import monotonic
-from typing import NamedTuple
 
 from harness.errors import JudgeError, UsageError
 from harness.judging.case_result import lacks_dialogue
@@ -14,6 +13,7 @@ from harness.model.programs import Program
 from harness.model.task_types import BatchTask, InteractiveTask
 from harness.model.test_set import Case, GeneratedData
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 from harness.search.attempts import Attempt, SolutionTest, SolutionTester
 from harness.search.choices import SteeredCall, plain_call
 from harness.search.deadline import Deadline

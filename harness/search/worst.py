@@ -7,7 +7,6 @@ from itertools import islice
 from random import Random
 from statistics import median
 from time import monotonic
-from typing import NamedTuple
 
 from harness import files
 from harness.judging.cases import prepare_cases, with_seed
@@ -15,6 +14,7 @@ from harness.judging.evaluate import CaseFiles
 from harness.model.problem import Problem
 from harness.model.test_set import Case, CaseRef, GeneratedData, StoredData
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 from harness.search.attempts import Attempt, SolutionTester
 from harness.search.candidates import (
     CandidateSource,

@@ -3,7 +3,6 @@
 import os
 from collections import OrderedDict
 from collections.abc import Callable
-from typing import NamedTuple
 
 from harness import files
 from harness.build import languages
@@ -18,6 +17,7 @@ from harness.model.programs import BuildFailure, Language, Program, Strings
 from harness.process.monitor.batch import run_batch
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Role, Spawn
+from harness.records import NamedTuple
 from harness.service.source_trials import SourceText
 
 _SOURCES_KEPT = 128
@@ -199,7 +199,7 @@ class _RunJob(NamedTuple):
         input_path = f"{worker.folder}/input"
         files.write(input_path, self.stdin)
         run, output = run_batch(worker, self.spawn, input_path)
-        folder = worker.scratch[Role.SOLUTION].path
+        folder = worker.scratch(Role.SOLUTION).path
         return FinishedRun(run, output.read(), _fetch(folder, self.fetch))
 
 

@@ -8,12 +8,12 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
-from typing import NamedTuple
 
 from harness import files
 from harness.errors import UsageError
 from harness.formats.case_text import plain_text
 from harness.model.limits import MAX_CASES
+from harness.records import NamedTuple
 
 MAX_LINE_MB = 256
 # Three bytes of JSON can take sixty in memory. A job with the most tests allowed has

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from typing import NamedTuple, TypeGuard
+from typing import TypeGuard
 
 from harness.errors import UsageError, suggest
 from harness.formats.loose.settings import read_file_names
@@ -17,6 +17,7 @@ from harness.formats.settings import (
 )
 from harness.model.limits import MAX_CASES
 from harness.model.task_types import CONVENTION_NAMES
+from harness.records import NamedTuple
 from harness.text import clip, is_one_line
 
 JobId = str | int

@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from contextlib import ExitStack, closing
 from functools import partial
-from typing import NamedTuple
 
 from harness import files
 from harness.cluster.sessions import open_session
@@ -25,6 +24,7 @@ from harness.model.programs import Source
 from harness.model.results import ProblemResults, Protections
 from harness.model.verdict import Verdict
 from harness.process.protections import require_protected_files
+from harness.records import NamedTuple
 from harness.service import results
 from harness.service.driver import Driver, QueuedRequest
 from harness.service.jobs import (

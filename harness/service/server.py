@@ -7,12 +7,12 @@ import socket
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import closing
-from typing import NamedTuple
 
 from aiohttp import web
 
 from harness import __version__, files
 from harness.errors import UsageError
+from harness.records import NamedTuple
 from harness.service import results, sandbox_fusion
 from harness.service.code_runs import RecentSources
 from harness.service.driver import Answer, NotStarted

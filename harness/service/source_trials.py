@@ -11,7 +11,6 @@ from collections import OrderedDict
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
 
 from harness.build import languages
 from harness.build.plan import make_plan
@@ -22,6 +21,7 @@ from harness.judging.session import Session
 from harness.model.programs import Language, Program, Source
 from harness.model.task_types import AUTO_DETECT, JuryProgram
 from harness.process.monitor.worker import Worker
+from harness.records import NamedTuple
 from harness.service.driver import Driver, QueuedRequest
 from harness.store.digests import key_of
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from importlib.util import find_spec
 from string import ascii_uppercase
-from typing import Any, NamedTuple
+from typing import Any
 
 from harness import files
 from harness.errors import UsageError
@@ -13,6 +13,7 @@ from harness.judging.session import Session
 from harness.judging.time_limit import scopes_that_must_finish, with_time_limit
 from harness.model.problem import Problem, WorkspaceOrigin
 from harness.model.task_types import BatchTask, OutputOnlyTask, RunTwiceTask
+from harness.records import NamedTuple
 from harness.statements import pandoc, source
 from harness.statements.clean import StatementCleaner
 from harness.statements.pandoc import Element, attributes, class_of, element, plain_text

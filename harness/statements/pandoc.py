@@ -5,10 +5,11 @@ import os
 import subprocess
 import tempfile
 from importlib.util import find_spec
-from typing import Any, NamedTuple
+from typing import Any
 
 from harness import files
 from harness.errors import UsageError
+from harness.records import NamedTuple
 from harness.text import clip, decode
 
 # An element of pandoc's tree, as in its JSON: "t" is its type, and "c" its content.

@@ -2,11 +2,12 @@
 
 import os
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 from harness import files
 from harness.errors import UsageError
 from harness.model.problem import Problem
+from harness.records import NamedTuple
 from harness.statements import olymp, pandoc, source
 from harness.statements.pandoc import Element
 from harness.text import clip, number

@@ -7,7 +7,6 @@ its author wrote it for the statement.
 import os
 from collections.abc import Callable, Iterator
 from itertools import groupby
-from typing import NamedTuple
 
 from harness import files
 from harness.authoring.samples import written_lines
@@ -25,6 +24,7 @@ from harness.model.task_types import (
     TwoStepsTask,
 )
 from harness.model.test_set import Case, InlineData
+from harness.records import NamedTuple
 from harness.statements import source
 from harness.text import decode, printable
 

@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 from harness import files, log
 from harness.errors import UsageError
+from harness.records import NamedTuple
 from harness.store.digests import DIGEST_LENGTH
 from harness.store.leases import claimed_items
 from harness.store.store import ITEM_FOLDERS, SIZES_FILE, disk_usage

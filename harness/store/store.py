@@ -8,9 +8,9 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import NamedTuple
 
 from harness import files, log
+from harness.records import NamedTuple
 from harness.store.digests import DIGEST_LENGTH, digest, file_digest, key_of
 from harness.store.leases import Lease
 

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from time import monotonic
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 from harness import log
 from harness.errors import JudgeError, UsageError, WorkerLost
@@ -20,6 +20,7 @@ from harness.model.facts import describe_status
 from harness.process.launcher import messages
 from harness.process.monitor.cores import available_cores, current_core
 from harness.process.monitor.launcher_client import ending_signals_blocked
+from harness.records import NamedTuple
 from harness.workers.executor import Job, Result, Tag
 from harness.workers.worker_main import LogLine, WorkerDied, WorkerSetup, run_worker
 

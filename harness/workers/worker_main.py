@@ -6,7 +6,7 @@ import pickle
 import select
 import signal
 from contextlib import suppress
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 from harness import files, log
 from harness.errors import JudgeError, UsageError, as_judge_error, describe_os_error
@@ -14,6 +14,7 @@ from harness.process.launcher import messages
 from harness.process.monitor.cores import start_away_from
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Role
+from harness.records import NamedTuple
 from harness.workers.executor import Job
 from harness.workers.parent import end_with_parent, ignore_ending_signals
 

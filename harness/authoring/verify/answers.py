@@ -4,7 +4,6 @@ They are cached, so one bad run would count for ever.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from harness import files
 from harness.authoring.memo import CheckMemo
@@ -26,6 +25,7 @@ from harness.model.task_types import BatchTask, OutputOnlyTask, TwoStepsTask
 from harness.model.test_set import Case
 from harness.model.verdict import Verdict
 from harness.process.monitor.worker import Worker
+from harness.records import NamedTuple
 from harness.store.digests import file_digest, key_of
 from harness.text import plural
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum, auto
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from harness import files, kit
 from harness.authoring.memo import CheckMemo
@@ -28,6 +28,7 @@ from harness.model.task_types import JuryProgram
 from harness.model.test_set import Case, CaseRef, Group, TestSet
 from harness.process.monitor.batch import run_batch
 from harness.process.monitor.worker import Worker
+from harness.records import NamedTuple
 from harness.store.digests import key_of
 from harness.text import decode, plural, with_constants
 
@@ -352,7 +353,7 @@ class _BoundsJob(NamedTuple):
             # Anything else that it prints may be long.
             lines = re.findall(f"{kit.BOUNDS_PREFIX}.*", decode(output.read()))
             return "\n".join(lines)
-        log = f"{worker.scratch[spawn.role].path}/{_TESTLIB_LOG}"
+        log = f"{worker.scratch(spawn.role).path}/{_TESTLIB_LOG}"
         if not files.is_plain_file(log):
             return ""
         return decode(files.read(log))

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from harness import files, kit
 from harness.authoring.samples import written_lines
@@ -22,6 +21,7 @@ from harness.model.task_types import InteractiveTask
 from harness.model.test_set import Case
 from harness.model.verdict import Verdict
 from harness.process.monitor.worker import Worker
+from harness.records import NamedTuple
 from harness.text import decode, plural, quote
 
 _MAX_BRANCHES = 200

@@ -1,10 +1,11 @@
 """What `judge verify` reports."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, get_args
 
 from harness.model.problem import Problem
 from harness.model.results import Protections
+from harness.records import NamedTuple
 
 MAX_TIMEOUTS = 3  # after which a contestant is run on no more cases
 

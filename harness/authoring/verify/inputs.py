@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from harness.authoring.memo import CheckMemo
 from harness.authoring.verify.findings import Finding, ok_or_failed
@@ -27,6 +26,7 @@ from harness.model.task_types import JuryProgram
 from harness.model.test_set import Case, CaseRef, GeneratedData, StoredData
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import OTHER_HASH_INSTANCE
+from harness.records import NamedTuple
 from harness.store.digests import digest, key_of
 from harness.text import plural
 from harness.workers.executor import Job

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from random import Random
-from typing import NamedTuple
 
 from harness import files
 from harness.authoring.verify.findings import Finding, ok_or_failed
@@ -26,6 +25,7 @@ from harness.model.task_types import (
 )
 from harness.model.test_set import Case, FileData
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 from harness.text import plural
 
 _CASES_PROBED = 20

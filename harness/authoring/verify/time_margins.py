@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from harness.authoring.verify.findings import (
     Finding,
@@ -24,6 +24,7 @@ from harness.model.results import CaseResult, JudgedCase, SubmissionResult
 from harness.model.task_types import OutputOnlyTask
 from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 from harness.rules.expectations import glob_matches
 from harness.text import number
 

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from random import Random
-from typing import NamedTuple
 
 from harness import files
 from harness.authoring.verify.findings import Finding, ok_or_failed
@@ -24,6 +23,7 @@ from harness.model.problem import Problem, WorkspaceOrigin
 from harness.model.task_types import CommunicationTask, InteractiveTask
 from harness.model.test_set import Case
 from harness.process.monitor.worker import Worker
+from harness.records import NamedTuple
 from harness.text import plural
 
 _SPOILT_CASES = 3

@@ -6,9 +6,10 @@ To add a command, write a module in this folder that has the three members of
 
 from argparse import ArgumentParser, Namespace
 from importlib import import_module
-from typing import NamedTuple, Protocol, cast
+from typing import Protocol, cast
 
 from harness.judging.options import Options
+from harness.records import NamedTuple
 from harness.reports.console import Console
 
 

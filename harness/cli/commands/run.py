@@ -5,6 +5,7 @@ from contextlib import closing
 
 from harness.cli import arguments as shared
 from harness.cli.commands import Invocation
+from harness.cli.judging import judge_contestants
 from harness.errors import UsageError
 from harness.judging.worker_pool import WorkerPool
 
@@ -36,7 +37,4 @@ def run(invocation: Invocation) -> int:
         )
     with closing(WorkerPool(invocation.options)) as worker_pool:
         worker_pool.warm_up()
-        # Imported only now, so that the workers boot while the rest of the judge loads.
-        from harness.cli.judging import judge_contestants  # noqa: PLC0415
-
         return judge_contestants(invocation, worker_pool)

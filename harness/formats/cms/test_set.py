@@ -7,7 +7,6 @@ gen/GEN makes. The subtasks are those of task.yaml, or else those of gen/GEN.
 import os
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from harness import files
 from harness.errors import UsageError, suggest
@@ -23,6 +22,7 @@ from harness.formats.settings import LIST, MAP, Node, Settings
 from harness.model.limits import MAX_CASES
 from harness.model.programs import Strings
 from harness.model.test_set import Case, FileData, GeneratedData, StoredData, TestSet
+from harness.records import NamedTuple
 from harness.rules.compare import to_float
 from harness.text import clip
 

@@ -5,7 +5,6 @@ Its score is the mean of its cases' shares. Subtasks only list the cases.
 
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from harness.formats.config_yaml.reader import ConfigReader, SharedLimits
 from harness.formats.packages import Package
@@ -15,6 +14,7 @@ from harness.model.problem import Problem
 from harness.model.programs import Grader, Overlay
 from harness.model.task_types import BatchTask, InteractiveTask, JuryProgram, TaskType
 from harness.model.test_set import Case, CaseRef, Group, Points, StoredData, TestSet
+from harness.records import NamedTuple
 from harness.store.store import Store
 
 _CONVENTION = "Frontier-CS"

@@ -2,7 +2,6 @@
 
 import os
 import re
-from typing import NamedTuple
 
 from harness import files
 from harness.errors import UsageError
@@ -23,6 +22,7 @@ from harness.model.test_set import (
     StoredData,
     TestSet,
 )
+from harness.records import NamedTuple
 from harness.store.store import Store
 
 _FULL_SCORE = 100

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator
 from operator import attrgetter
-from typing import NamedTuple
 
 from harness import files
 from harness.errors import UsageError
@@ -18,6 +17,7 @@ from harness.formats.package_reader import PackageReader, as_text, clean_copy, f
 from harness.formats.settings import Settings
 from harness.model.limits import MAX_CASES, check_size
 from harness.model.test_set import Case, CaseRef, FileData, StoredData
+from harness.records import NamedTuple
 from harness.store.digests import file_digest
 
 LEGACY_SCORING_KEYS = (

@@ -2,7 +2,7 @@
 
 import math
 import os
-from typing import Literal, NamedTuple, cast
+from typing import Literal, cast
 
 from harness import files
 from harness.errors import UsageError, suggest
@@ -17,6 +17,7 @@ from harness.formats.package_reader import PackageReader
 from harness.formats.settings import LIST, MAP, Node, Settings
 from harness.model.programs import Strings
 from harness.model.test_set import Case, CaseRef, Group, LegacyGrading, Points, TestSet
+from harness.records import NamedTuple
 from harness.rules.scoring import GRADER_FLAGS
 from harness.text import clip, plural, printable
 

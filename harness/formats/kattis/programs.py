@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from harness import files
 from harness.errors import suggest
@@ -11,6 +10,7 @@ from harness.formats.package_reader import PackageReader, changed_while_read
 from harness.formats.settings import MAP, Node, Settings
 from harness.model.programs import Source, Strings
 from harness.model.test_set import Case, ValidatorArgs
+from harness.records import NamedTuple
 from harness.store.digests import file_digest, key_of
 
 # The format's list of languages has .c++, which its rule for names would forbid.

@@ -5,11 +5,12 @@ and not the samples.
 """
 
 import json
-from typing import Any, NamedTuple
+from typing import Any
 
 from harness.errors import UsageError
 from harness.formats.loose.settings import FolderSettings, is_file_name
 from harness.formats.settings import MEMORY_RANGE_MB, TIME_RANGE_S
+from harness.records import NamedTuple
 from harness.text import clip, printable
 
 MAX_SAMPLES = 1000

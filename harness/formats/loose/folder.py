@@ -5,7 +5,6 @@ import filecmp
 import os
 import re
 from itertools import count
-from typing import NamedTuple
 
 from harness import files
 from harness.errors import UsageError
@@ -23,6 +22,7 @@ from harness.formats.loose.names import (
     stem_of,
 )
 from harness.model.limits import MAX_CASES
+from harness.records import NamedTuple
 from harness.text import clip, is_one_line, printable
 
 _OTHER_FILES = 1000  # that may lie among the most samples allowed

@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from harness import files
 from harness.errors import UsageError
@@ -31,6 +30,7 @@ from harness.model.test_set import (
     Points,
     TestSet,
 )
+from harness.records import NamedTuple
 
 GROUP = "samples"  # the name of the only group
 DEFAULT_LIMITS = Limits(time_s=2, memory_mb=1024)  # where judge.yaml states none

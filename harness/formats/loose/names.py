@@ -4,7 +4,8 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
-from typing import NamedTuple
+
+from harness.records import NamedTuple
 
 # The roles of a sample's files.
 INPUT = "input"

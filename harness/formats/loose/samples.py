@@ -4,7 +4,6 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from harness import files
 from harness.errors import UsageError
@@ -34,6 +33,7 @@ from harness.formats.loose.names import (
     role_of_folder,
 )
 from harness.formats.loose.settings import SETTINGS_FILE, FolderSettings, read_settings
+from harness.records import NamedTuple
 from harness.store.store import Store
 from harness.text import plural
 

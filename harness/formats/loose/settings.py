@@ -1,7 +1,6 @@
 """Reads and writes judge.yaml, the optional settings of a folder of samples."""
 
 import os
-from typing import NamedTuple
 
 from harness.formats.settings import (
     MEMORY_RANGE_MB,
@@ -12,6 +11,7 @@ from harness.formats.settings import (
     load_yaml,
 )
 from harness.model.task_types import CONVENTION_NAMES
+from harness.records import NamedTuple
 from harness.store.store import Store
 from harness.text import clip, is_one_line
 

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from harness import files
@@ -14,6 +13,7 @@ from harness.formats.polygon.test_set import ScoredTests
 from harness.model.problem import Expectation, Requirement, Submission
 from harness.model.programs import Grader, Overlay, Source, Strings
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 from harness.rules.expectations import ANYTHING, of_folder, rank
 
 # The languages of config.yaml, by how a type such as cpp.g++17 or java11 starts.

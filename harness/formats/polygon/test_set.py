@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 from graphlib import CycleError, TopologicalSorter
-from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from harness.formats.package_reader import clean_copy, flaw_of
@@ -27,6 +26,7 @@ from harness.model.test_set import (
     ValidatorArgs,
 )
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 
 _CHECKER_VERDICTS = {
     "ok": Verdict.AC,

@@ -3,7 +3,6 @@
 import os
 import shlex
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from harness.errors import UsageError, suggest
 from harness.formats.olympiad import (
@@ -16,6 +15,7 @@ from harness.formats.olympiad import (
 from harness.formats.tps.task_type import jury_source
 from harness.model.programs import Source, Strings
 from harness.model.test_set import Case, FileData, GeneratedData, StoredData
+from harness.records import NamedTuple
 
 _DATA = "gen/data"
 _SCRIPT = "gen/data.py"  # it prints gen/data, which such a task does not keep

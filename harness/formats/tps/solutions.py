@@ -3,7 +3,6 @@
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from harness import files
 from harness.errors import suggest
@@ -23,6 +22,7 @@ from harness.formats.settings import Node, Settings
 from harness.model.problem import Expectation, Requirement, Submission
 from harness.model.programs import Overlay, Source
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 from harness.rules.expectations import rank
 
 MODEL = "model_solution"

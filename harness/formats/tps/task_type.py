@@ -2,7 +2,6 @@
 
 import os
 import re
-from typing import NamedTuple
 
 from harness.formats.olympiad import (
     WHITE_DIFF,
@@ -22,6 +21,7 @@ from harness.model.task_types import (
     TaskType,
     TwoStepsTask,
 )
+from harness.records import NamedTuple
 
 # TPS's task types, each with the word for it in the name of its run script.
 _RUN_SCRIPTS = {

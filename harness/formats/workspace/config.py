@@ -2,7 +2,6 @@
 
 import os
 import re
-from typing import NamedTuple
 
 import harness
 from harness import files
@@ -19,6 +18,7 @@ from harness.formats.settings import (
 )
 from harness.model.limits import MAX_INPUT_MB, Limits
 from harness.model.programs import Language, Strings
+from harness.records import NamedTuple
 from harness.store.store import Store
 
 WORKSPACE_FOLDERS = (

@@ -2,7 +2,6 @@
 
 import html
 import re
-from typing import NamedTuple
 
 from harness import __version__
 from harness.formats import transcripts
@@ -13,6 +12,7 @@ from harness.model.problem import Problem
 from harness.model.results import CaseResult, Evidence, JudgedCase
 from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 from harness.reports import dialogue, templates, wording
 from harness.text import clip, decode, number
 

@@ -1,12 +1,12 @@
 """The wording that every form of the standings shares."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from harness.grading.marks import FileNote, Grades, Mark, MarkState, Person
 from harness.model.problem import Problem
 from harness.model.programs import Strings
 from harness.model.verdict import Verdict
+from harness.records import NamedTuple
 from harness.reports.groups import group_rows, subtasks
 from harness.text import is_one_line, number, plural, printable
 

@@ -7,7 +7,6 @@ which the runtime records how far an input takes the quantity.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from harness.harden.faults.fault import Fault, FaultKind, SourceEdit, wrap_edit
 from harness.harden.faults.syntax import (
@@ -26,6 +25,7 @@ from harness.harden.faults.syntax import (
     text,
     walk,
 )
+from harness.records import NamedTuple
 
 _GAP = b"@"
 _INTEGER_WIDTHS = (8, 16, 32, 64)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import NamedTuple
 
 from harness.harden.faults.syntax import Node, Span, text
+from harness.records import NamedTuple
 from harness.text import decode
 
 

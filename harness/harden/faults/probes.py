@@ -1,7 +1,6 @@
 """The sites at which a program can count its steps, without changing what it does."""
 
 import re
-from typing import NamedTuple
 
 from harness.harden.faults.fault import SourceEdit, wrap_edit
 from harness.harden.faults.syntax import (
@@ -21,6 +20,7 @@ from harness.harden.faults.syntax import (
     text,
     walk,
 )
+from harness.records import NamedTuple
 
 _STATEMENTS = (*SIMPLE_STATEMENTS, *LOOPS, *BLOCKS, "if_statement", "switch_statement")
 _CONSTEXPR = re.compile(rb"[\w\s]*?\bconste(xpr|val)\b")

@@ -103,7 +103,7 @@ def run_with_files(
     run, stdout = run_batch(worker, spawn, stdin, name="output")
     if not output_name:
         return run, stdout, False
-    path = f"{worker.scratch_at(spawn.role, spawn.instance).path}/{output_name}"
+    path = f"{worker.scratch(spawn.role, spawn.instance).path}/{output_name}"
     if not files.is_plain_file(path):
         return run, stdout, True
     if os.path.getsize(path) > spawn.resource_limits.output_mb * files.MB:

@@ -2,7 +2,6 @@
 
 import os
 import re
-from typing import NamedTuple
 
 from harness import files
 from harness.errors import JudgeError
@@ -19,6 +18,7 @@ from harness.model.verdict import Verdict
 from harness.process.monitor.batch import CapturedOutput, run_batch
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import LinkSettings, Role, Spawn
+from harness.records import NamedTuple
 from harness.rules import verdicts
 
 _NO_ANSWER = (
@@ -217,7 +217,7 @@ class CaseContext(NamedTuple):
             output = JuryOutput(
                 run=run,
                 paths=self.paths,
-                folder=self.worker.scratch[Role.JURY].path,
+                folder=self.worker.scratch(Role.JURY).path,
                 args=spawn.args[_PATHS_IN_CALL:],
                 stdout=stdout,
                 full_points=None if program.absolute_points else program.full_points,

@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from harness import files, log
 from harness.model.facts import RunResult, StopReason
@@ -20,6 +19,7 @@ from harness.process.monitor.child import (
 from harness.process.monitor.event_loop import EventLoop, read_available
 from harness.process.monitor.worker import Worker
 from harness.process.spawn import Role, Spawn
+from harness.records import NamedTuple
 
 _OUTPUT_BYTES_IN_MEMORY = files.MB
 _MAX_INPUT_BYTES_IN_SERIES = files.MB  # all inputs of a series are in memory at once
@@ -237,7 +237,7 @@ def _start_series(
     if not pipes:
         return []
 
-    scratch = worker.scratch[spawn.role]
+    scratch = worker.scratch(spawn.role)
     scratch.reset(spawn.links)
     message = start_message(worker, spawn._replace(args=()))
     message.series = tuple(arguments for arguments, _ in cases[: len(pipes)])
@@ -255,7 +255,7 @@ def _series_results(
 ) -> list[tuple[RunResult, CapturedOutput]]:
     """The results of the runs that have ended."""
     launcher = worker.launcher(spawn.role)
-    scratch = worker.scratch[spawn.role]
+    scratch = worker.scratch(spawn.role)
     counted = launcher.counted_usage(still_running=reply.is_still_running)
     results = []
     for index, encoded in enumerate(reply.runs):

@@ -61,7 +61,7 @@ class ChildProcess:
         self._loop = loop
         self._on_end = on_end
         self.launcher = _launcher_for(worker, spawn)
-        self._scratch = worker.scratch_at(spawn.role, spawn.instance)
+        self._scratch = worker.scratch(spawn.role, spawn.instance)
         self._stderr = bytearray()
         self._stderr_bytes_read = 0
         self._stderr_bytes_to_skip = 0
@@ -283,7 +283,7 @@ def start_message(worker: Worker, spawn: Spawn) -> messages.Start:
     message = messages.Start(
         argv=spawn.argv(),
         env=spawn.environment(),
-        cwd=spawn.cwd or worker.scratch_at(spawn.role, spawn.instance).path,
+        cwd=spawn.cwd or worker.scratch(spawn.role, spawn.instance).path,
         stack_bytes=(spawn.resource_limits.stack_mb + _STACK_MARGIN_MB) * MB,
         cores=worker.cores.current,
         script=spawn.program.python_files,
@@ -303,7 +303,7 @@ def send_start(
     worker: Worker, spawn: Spawn, message: messages.Start, streams: tuple[int, ...]
 ) -> None:
     """Has the program's launcher start it, in its sandbox."""
-    policy = _sandbox_policy(spawn, worker.scratch_at(spawn.role, spawn.instance))
+    policy = _sandbox_policy(spawn, worker.scratch(spawn.role, spawn.instance))
     if policy:
         log.debug("sandbox: reads %s, writes %s", policy.access, policy.writable)
     else:

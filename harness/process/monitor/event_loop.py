@@ -150,7 +150,8 @@ class EventLoop:
 
 def unread_bytes(pipe: int) -> int:
     """How many bytes a pipe holds."""
-    count = fcntl.ioctl(pipe, termios.FIONREAD, b"\0\0\0\0")
+    count = bytearray(4)
+    fcntl.ioctl(pipe, termios.FIONREAD, count)
     return int.from_bytes(count, sys.byteorder)
 
 

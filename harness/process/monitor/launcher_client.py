@@ -8,7 +8,7 @@ import site
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 from harness import files
 from harness.errors import JudgeError
@@ -27,6 +27,7 @@ from harness.process.sandbox.processes import number_in
 from harness.process.sandbox.resource_limits import CountedUsage
 from harness.process.sandbox.scratch import Scratch
 from harness.process.sandbox.supervisor import Supervisor
+from harness.records import NamedTuple
 from harness.text import decode, last_lines
 
 ENDING_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}

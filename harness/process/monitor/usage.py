@@ -4,13 +4,13 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import NamedTuple
 
 from harness.files import MB
 from harness.process.launcher import kernel
 from harness.process.launcher.descendants import list_proc, read_proc
 from harness.process.sandbox import processes
 from harness.process.sandbox.processes import PAGE_BYTES, TICKS_PER_SECOND, ProcessStat
+from harness.records import NamedTuple
 
 _IS_GVISOR = kernel.is_gvisor()
 # Below the limit, memory is measured closely only once it may have grown this much.

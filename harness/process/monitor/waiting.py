@@ -5,11 +5,11 @@ import signal
 import stat
 import struct
 from enum import Enum, auto
-from typing import NamedTuple
 
 from harness.process.launcher.descendants import list_proc, read_proc
 from harness.process.monitor.usage import Process
 from harness.process.sandbox.system_calls import SYSTEM_CALLS
+from harness.records import NamedTuple
 
 # A JVM's own threads wake by the clock, but never to run the program's code.
 _JVM_HOUSEKEEPING_THREADS = (

@@ -35,10 +35,9 @@ class Worker:
         self.runs_series = has_supervisor and not kernel.is_disabled("series")
         # How often a series has broken off, by the argv of the latest solution.
         self.series_failures: dict[tuple[str, ...], int] = {}
-        self.scratch = {role: Scratch(f"{folder}/{role.value}") for role in Role}
         self.feedback = self.fresh_folder("feedback")  # for checkers and interactors
         self._launchers: dict[tuple[Role, int], LauncherClient] = {}
-        self._extra_scratch: dict[tuple[Role, int], Scratch] = {}
+        self._scratch: dict[tuple[Role, int], Scratch] = {}
         self._adopts_orphans = False
 
     def adopt_orphans(self) -> None:
@@ -61,7 +60,7 @@ class Worker:
             return launcher
         if launcher:
             self._launchers.pop((role, seat)).close()
-        scratch = self.scratch_at(role, seat)
+        scratch = self.scratch(role, seat)
         if role is Role.JURY:
             hash_seed = int(seat == OTHER_HASH_INSTANCE)
             launcher = LauncherClient.for_jury(
@@ -72,14 +71,12 @@ class Worker:
         self._launchers[role, seat] = launcher
         return launcher
 
-    def scratch_at(self, role: Role, seat: int) -> Scratch:
-        """The scratch folder for a role and seat."""
-        if seat == 0:
-            return self.scratch[role]
-        if (role, seat) not in self._extra_scratch:
-            path = f"{self.folder}/{role.value}-{seat}"
-            self._extra_scratch[role, seat] = Scratch(path)
-        return self._extra_scratch[role, seat]
+    def scratch(self, role: Role, seat: int = 0) -> Scratch:
+        """Returns the scratch folder for a role and seat, and makes it if need be."""
+        if (role, seat) not in self._scratch:
+            name = f"{role.value}-{seat}" if seat else role.value
+            self._scratch[role, seat] = Scratch(f"{self.folder}/{name}")
+        return self._scratch[role, seat]
 
     def fresh_folder(self, name: str) -> str:
         """Returns the path of an empty folder of this name, in the worker's folder."""

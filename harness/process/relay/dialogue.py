@@ -1,7 +1,7 @@
 """Runs a dialogue: starts both sides, runs their clocks, and obeys `phases.step`."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from harness.model.facts import (
     Deadlock,
@@ -22,6 +22,7 @@ from harness.process.phases import Action, DialogueView, Phase, ProcessSample
 from harness.process.relay.channel import UNLIMITED, Channel
 from harness.process.relay.link import Link
 from harness.process.spawn import LinkSettings, Spawn
+from harness.records import NamedTuple
 
 if TYPE_CHECKING:
     from harness.process.relay.bypass import Bypass

@@ -12,7 +12,6 @@ by its first write or its first wait. Only then are the processes linked and sta
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from harness import files
 from harness.model.facts import DialogueResult, StopReason
@@ -25,6 +24,7 @@ from harness.process.relay.channel import Channel
 from harness.process.relay.dialogue import JuryCallback, Relay
 from harness.process.relay.link import Link
 from harness.process.spawn import LinkSettings, Spawn
+from harness.records import NamedTuple
 
 
 class ManagerSetup(NamedTuple):
@@ -234,7 +234,7 @@ def _wake_reader(fifo: str) -> None:
 
 def _with_fifos(worker: Worker, spawn: Spawn, paths: Sequence[str]) -> Spawn:
     """Give a program the FIFOs in its scratch folder, and as its first arguments."""
-    scratch = worker.scratch_at(spawn.role, spawn.instance).path
+    scratch = worker.scratch(spawn.role, spawn.instance).path
     fifos = tuple((os.path.basename(path), path) for path in paths)
     arguments = [f"{scratch}/{name}" for name, _ in fifos]
     return spawn._replace(fifos=fifos, args=(*arguments, *spawn.args))

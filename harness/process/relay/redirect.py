@@ -15,7 +15,6 @@ import struct
 from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from time import monotonic
-from typing import NamedTuple
 
 from harness.errors import JudgeError
 from harness.process.launcher import kernel
@@ -25,6 +24,7 @@ from harness.process.monitor.usage import Process
 from harness.process.monitor.waiting import peek, pipe_behind
 from harness.process.sandbox.listener import Notification, has_notification
 from harness.process.sandbox.system_calls import SYSTEM_CALLS, Rule
+from harness.records import NamedTuple
 
 # Requests to ptrace, each named PTRACE_... in the kernel.
 _CONT = 7

@@ -5,7 +5,6 @@ import ctypes
 import os
 from enum import StrEnum
 from functools import cache, lru_cache
-from typing import NamedTuple
 
 from harness.model.programs import Access, Strings
 from harness.process.launcher import confine, kernel, messages, namespaces
@@ -13,6 +12,7 @@ from harness.process.sandbox import seccomp
 from harness.process.sandbox.file_view import FileView
 from harness.process.sandbox.listener import Notification, has_notification
 from harness.process.sandbox.system_calls import SYSTEM_CALLS
+from harness.records import NamedTuple
 
 
 class SandboxBackend(StrEnum):

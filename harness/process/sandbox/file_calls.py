@@ -17,7 +17,6 @@ import os
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
-from typing import NamedTuple
 
 from harness.process.launcher import kernel
 from harness.process.launcher.descendants import read_proc
@@ -27,6 +26,7 @@ from harness.process.sandbox.listener import Notification, as_int
 from harness.process.sandbox.processes import Caller
 from harness.process.sandbox.resource_limits import DiskUsage
 from harness.process.sandbox.system_calls import SYSTEM_CALLS
+from harness.records import NamedTuple
 
 GO_AHEAD = None  # the kernel is to make the call
 Answer = int | None  # the call's result, or GO_AHEAD

@@ -27,10 +27,10 @@ _NOTIFICATION = struct.Struct("QI4xi12x6q")  # id, thread, call number, argument
 _RESPONSE = struct.Struct("QqiI")  # id, result, minus errno, flags
 _ADDFD_REQUEST = struct.Struct("QIIII")  # id, flags, our number, its number, its flags
 _IOVEC = struct.Struct("qq")  # address, size
-_EMPTY_NOTIFICATION = bytes(_NOTIFICATION.size)
 _USUAL_PATH_BYTES = 256
 _PATH_MAX = 4096
 
+_response = bytearray(_RESPONSE.size)  # `ioctl` is slower with bytes
 _buffer = ctypes.create_string_buffer(_PATH_MAX)
 _BUFFER_ADDRESS = ctypes.addressof(_buffer)
 _WHOLE_BUFFER = _IOVEC.pack(_BUFFER_ADDRESS, _PATH_MAX)
@@ -47,7 +47,9 @@ class Notification:
 
     def __init__(self, listener: int) -> None:
         """Takes the next call from the listener."""
-        fields = _NOTIFICATION.unpack(ioctl(listener, _RECV, _EMPTY_NOTIFICATION))
+        buffer = bytearray(_NOTIFICATION.size)
+        ioctl(listener, _RECV, buffer)
+        fields = _NOTIFICATION.unpack(buffer)
         self._listener = listener
         self._id: int = fields[0]
         self.thread: int = fields[1]
@@ -59,15 +61,18 @@ class Notification:
 
         It reads the caller's memory again, which another thread may have changed.
         """
-        ioctl(self._listener, _SEND, _RESPONSE.pack(self._id, 0, 0, _FLAG_CONTINUE))
+        _RESPONSE.pack_into(_response, 0, self._id, 0, 0, _FLAG_CONTINUE)
+        ioctl(self._listener, _SEND, _response)
 
     def succeed(self, result: int) -> None:
         """Makes the call return this value, without the kernel making it."""
-        ioctl(self._listener, _SEND, _RESPONSE.pack(self._id, result, 0, 0))
+        _RESPONSE.pack_into(_response, 0, self._id, result, 0, 0)
+        ioctl(self._listener, _SEND, _response)
 
     def fail(self, error_number: int) -> None:
         """Makes the call fail with this errno."""
-        ioctl(self._listener, _SEND, _RESPONSE.pack(self._id, 0, -error_number, 0))
+        _RESPONSE.pack_into(_response, 0, self._id, 0, -error_number, 0)
+        ioctl(self._listener, _SEND, _response)
 
     def give_descriptor(
         self, descriptor: int, close_on_exec: bool, replacing: int | None = None

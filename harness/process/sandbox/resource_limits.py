@@ -11,7 +11,6 @@ import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import NamedTuple
 
 from harness.files import MB
 from harness.model.facts import StopReason
@@ -26,6 +25,7 @@ from harness.process.sandbox.processes import (
     number_in,
 )
 from harness.process.sandbox.scratch import Scratch
+from harness.records import NamedTuple
 
 _MAP_ANONYMOUS = 0x20
 # Measuring the files looks at every one, so it waits until this much is about to go.

@@ -3,11 +3,11 @@
 import os
 import stat
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from harness import files
 from harness.model.limits import SCRATCH_FILES, SCRATCH_MB
 from harness.model.programs import StringPairs
+from harness.records import NamedTuple
 
 # A prepared folder gets these times of access and modification. Any new name in it then
 # shows in its times, however coarse the clock is, and merely listing it does not.

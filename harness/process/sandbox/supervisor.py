@@ -7,7 +7,6 @@ import struct
 from collections.abc import Callable
 from contextlib import suppress
 from time import thread_time
-from typing import NamedTuple
 
 from harness.process.launcher import descendants
 from harness.process.launcher.kernel import os_error
@@ -31,6 +30,7 @@ from harness.process.sandbox.processes import Caller
 from harness.process.sandbox.resource_limits import CountedUsage, RunLimiter
 from harness.process.sandbox.scratch import Scratch
 from harness.process.sandbox.system_calls import SYSTEM_CALLS, Rule
+from harness.records import NamedTuple
 
 _CALL_NAMES = {call.number: name for name, call in SYSTEM_CALLS.items()}
 _FILE_CALLS = {

@@ -7,9 +7,9 @@ whose memory belongs to no process.
 """
 
 from enum import Enum, auto
-from typing import NamedTuple
 
 from harness.process.launcher import kernel
+from harness.records import NamedTuple
 
 
 class Rule(Enum):
