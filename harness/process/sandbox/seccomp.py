@@ -12,7 +12,6 @@ import struct
 import termios
 from collections.abc import Iterable
 from functools import cache
-from typing import NamedTuple
 
 from harness.process.launcher import kernel
 from harness.process.launcher.messages import (
@@ -24,6 +23,7 @@ from harness.process.launcher.messages import (
 )
 from harness.process.launcher.spawning import UNSUPERVISED_WNOHANG
 from harness.process.sandbox.system_calls import SYSTEM_CALLS, Rule
+from harness.records import NamedTuple
 
 # A piece of a filter. Each instruction is its operation, the number of instructions to
 # skip if it is true and if it is false, and a value.
@@ -31,11 +31,13 @@ Code = list[tuple[int, int, int, int]]
 
 _LOAD = 0x20
 _AND = 0x54
+_JUMP = 0x05
 _IF_EQUAL = 0x15
 _IF_AT_LEAST = 0x35
 _IF_ANY_BIT = 0x45
 _RETURN = 0x06
 _ALL_BITS = 0xFFFFFFFF
+_LONGEST_SKIP = 255
 
 # Offsets in the kernel's struct seccomp_data.
 _NUMBER_OFFSET = 0
@@ -49,7 +51,6 @@ NOTIFY: Code = [(_RETURN, 0, 0, 0x7FC00000)]  # hands the call to the supervisor
 _KILL: Code = [(_RETURN, 0, 0, 0x80000000)]
 _RETURN_ERRNO = 0x00050000
 
-_CALLS_OF_EVERY_START = ("rt_sigaction", "mmap", "newfstatat", "openat")
 _CLONE_NEW_NAMESPACES = 0x7E020000
 _CLONE_PARENT = 0x8000
 _MAP_SHARED = 1
@@ -109,16 +110,46 @@ class FilterOptions(NamedTuple):
     isolated: bool  # no lock may carry a message to another run of the same solution
 
 
+class _CallRange(NamedTuple):
+    """Calls that the filter treats alike. The range ends where the next one starts."""
+
+    first_number: int
+    code: Code
+
+
 @cache
 def compile_filter(options: FilterOptions) -> bytes:
     """The filter's program, as the kernel takes it."""
     code_by_rule = _code_by_rule(options)
-    code: Code = []
-    for name in sorted(SYSTEM_CALLS, key=_position_in_filter):
-        call = SYSTEM_CALLS[name]
+    code_by_number = {}
+    for call in SYSTEM_CALLS.values():
         if call.number is not None:
-            code += if_loaded([call.number], code_by_rule[call.rule])
-    return assemble(code + fail(errno.ENOSYS))
+            code_by_number[call.number] = code_by_rule[call.rule]
+
+    unlisted = fail(errno.ENOSYS)
+    ranges: list[_CallRange] = []
+    for number in range(max(code_by_number) + 2):
+        code = code_by_number.get(number, unlisted)
+        if not ranges or code != ranges[-1].code:
+            ranges.append(_CallRange(number, code))
+    return assemble(_binary_search(ranges))
+
+
+def _binary_search(ranges: list[_CallRange]) -> Code:
+    """Code that runs the code of the range in which the loaded number lies.
+
+    The kernel tries a new filter on every number. If that compared the number with each
+    call in turn, it would take most of the time of making a sandbox.
+    """
+    if len(ranges) == 1:
+        return ranges[0].code
+    middle = len(ranges) // 2
+    boundary = ranges[middle].first_number
+    lower = _binary_search(ranges[:middle])
+    upper = _binary_search(ranges[middle:])
+    if len(lower) <= _LONGEST_SKIP:
+        return [(_IF_AT_LEAST, len(lower), 0, boundary), *lower, *upper]
+    return [(_IF_AT_LEAST, 0, 1, boundary), (_JUMP, 0, 0, len(lower)), *lower, *upper]
 
 
 def assemble(code: Code) -> bytes:
@@ -164,15 +195,6 @@ def _if_any_bit(index: int, bits: int, then: Code) -> Code:
 def _load_argument(index: int) -> Code:
     """Loads its lower 32 bits: all that the kernel uses of those checked here."""
     return [(_LOAD, 0, 0, _ARGUMENTS_OFFSET + 8 * index)]
-
-
-def _position_in_filter(name: str) -> int:
-    """The filter compares a call's number with each in turn, so the order matters."""
-    if name in _CALLS_OF_EVERY_START:
-        return 0
-    if SYSTEM_CALLS[name].rule is Rule.ALLOW:
-        return 2  # the kernel remembers these, and does not run the filter for them
-    return 1
 
 
 def _code_by_rule(options: FilterOptions) -> dict[Rule, Code]:
