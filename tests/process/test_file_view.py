@@ -38,3 +38,19 @@ def test_a_folder_is_writable_though_an_earlier_program_could_only_read_it(folde
     assert area(view(folder), path) is Area.READABLE
     writer = view(folder, writable=(f"{folder}/system/lib",))
     assert area(writer, path) is Area.WRITABLE
+
+
+def test_a_folder_that_was_passed_before_still_makes_a_path_the_programs_own(folder):
+    mine = view(folder, own=(f"{folder}/mine",))
+    assert area(mine, folder / "mine/b") is Area.READABLE
+    assert area(mine, folder / "mine/../system/lib/a") is Area.READABLE
+    assert area(view(folder), folder / "mine/../system/lib/a") is Area.HIDDEN
+
+
+def test_a_folder_of_the_programs_own_may_become_a_link(folder):
+    write(folder, {"worker/tmp/d/b": ""})
+    same_view = view(folder)
+    assert area(same_view, folder / "worker/tmp/d/b") is Area.WRITABLE
+    (folder / "worker/tmp/d").rename(folder / "worker/tmp/e")
+    (folder / "worker/tmp/d").symlink_to(folder / "mine")
+    assert area(same_view, folder / "worker/tmp/d/b") is Area.HIDDEN

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from functools import cache, lru_cache
-from typing import NamedTuple
 
 from harness.model.programs import Access, Strings
 from harness.process.launcher.kernel import os_error
 from harness.process.launcher.messages import DEVICES, TEMPORARY_FOLDERS
 from harness.process.sandbox.processes import Caller
+from harness.records import NamedTuple
 
 _MAX_LINKS = 40
 _MAX_CACHED_PATHS = 10_000
@@ -117,6 +117,8 @@ class FileView:
         )
         self._passages.update(_SHARED_TEMPORARY_FOLDERS, [b"/dev", b"/proc", b"/var"])
         self._stable_locations: dict[tuple[bytes, bool], Location] = {}
+        # Visible folders that are no links and cannot change. True if one is common.
+        self.plain_folders: dict[bytes, bool] = {}
         self.common = _common_files(common_trees, common_links, temporary)
         if any(os.fsencode(path) in self.common for path in self.writable):
             # What this sandbox may write, the others may only read.
@@ -251,14 +253,18 @@ class _PathWalk:
             if name == b"..":
                 self._go_up()
                 continue
-            area = self._enter(name)
             is_last = not names
+            if not is_last and self._enter_plain_folder(name):
+                continue
+            area = self._enter(name)
             if is_last and area is Area.DESCRIPTOR and not must_be_folder:
                 return Location(self._path, area)
             target = self._link_target(area, is_last)
             if target is None:
                 if area is Area.HIDDEN:
                     return Location(self._path, area)
+                if self.is_stable and not is_last:
+                    self._note_plain_folder()
             elif is_last and not follow and not must_be_folder:
                 return self._location_of_link(area, target)
             else:
@@ -272,6 +278,20 @@ class _PathWalk:
 
     def _go_up(self) -> None:
         self._path = self._path.rpartition(b"/")[0]
+
+    def _enter_plain_folder(self, name: bytes) -> bool:
+        """Enters a folder that an earlier walk has examined. False for any other."""
+        path = self._path + b"/" + name
+        is_common = self._view.plain_folders.get(path)
+        if is_common is None:
+            return False
+        self._path = path
+        if not is_common:
+            self.is_common = False
+        return True
+
+    def _note_plain_folder(self) -> None:
+        self._view.plain_folders[self._path] = self._path in self._view.common
 
     def _enter(self, name: bytes) -> Area:
         private_path = self._view.redirect_name(self._path, name, self._caller)
