@@ -52,6 +52,7 @@ def preload(start: Start) -> None:
     if identity not in _scripts:
         site.setquit()  # a solution's launcher starts without `exit` and `quit`
         _scripts[identity] = PreloadedScript(start.script)
+        gc.collect()  # or each fork's own collection would free the same spare memory
 
 
 def fork(
@@ -66,9 +67,8 @@ def fork(
         _reset_process(streams, own_group)
         _reset_interpreter(start.argv, script.path, environment)
         script.install()
-        preloaded_modules = sys.modules.keys() - {"__main__"}
         status = _run_main(script)
-        _exit_like_interpreter(status, preloaded_modules)
+        _exit_like_interpreter(status)
     finally:
         os._exit(1)
 
@@ -119,6 +119,8 @@ class PreloadedScript:
         vars(main).update(__builtins__=builtins, __cached__=None)
         if sys.version_info < (3, 14):
             main.__annotations__ = {}
+        # It goes to the end, so that all modules after it are the program's own.
+        del sys.modules["__main__"]
         sys.modules["__main__"] = main
 
     def main_code(self) -> CodeType:
@@ -329,7 +331,7 @@ def _report_uncaught(error: BaseException) -> int:
 # Ending, in the fork
 
 
-def _exit_like_interpreter(status: int, preloaded_modules: set[str]) -> None:
+def _exit_like_interpreter(status: int) -> None:
     """Takes the steps of an interpreter's shutdown, for the program's own objects.
 
     A negative status is a signal to die of. The real shutdown, `Py_Exit`, would free
@@ -343,7 +345,7 @@ def _exit_like_interpreter(status: int, preloaded_modules: set[str]) -> None:
         status = _STATUS_AFTER_FAILED_FLUSH
 
     _restore_sys()
-    _unload_modules(keep=preloaded_modules)
+    _unload_modules()
     _finalize_survivors()
     _flush_files()
 
@@ -380,11 +382,12 @@ def _restore_sys() -> None:
         setattr(sys, name, getattr(sys, f"__{name}__", None))
 
 
-def _unload_modules(keep: set[str]) -> None:
+def _unload_modules() -> None:
     """Runs finalizers, while the globals that they use are still in place."""
-    for name in list(sys.modules):
-        if name not in keep:
-            sys.modules.pop(name, None)
+    own_modules = []
+    while "__main__" in sys.modules:
+        own_modules.append(sys.modules.popitem())
+    own_modules.clear()  # it frees them from the end, and so in the order of import
     gc.collect()
 
 
