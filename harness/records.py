@@ -20,6 +20,9 @@ class _RecordType(type):
     def __new__(
         cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]
     ) -> type:
+        if any(getattr(base, "_fields", ()) for base in bases):
+            # A subclass of a record keeps the fields of that record.
+            return super().__new__(cls, name, bases, namespace)
         record: Any = super().__new__(cls, name, bases, {**namespace, "__slots__": ()})
         fields = tuple(record.__annotations__)
         defaults = {field: namespace[field] for field in fields if field in namespace}
@@ -51,7 +54,7 @@ def _constructor(record: Any, template: FunctionType) -> FunctionType:
     return FunctionType(code, template.__globals__, "__new__", defaults)
 
 
-class _Record(tuple[Any, ...], metaclass=_RecordType):
+class _RecordBase(tuple[Any, ...], metaclass=_RecordType):
     """The methods that every named tuple has."""
 
     if TYPE_CHECKING:
@@ -81,4 +84,4 @@ class _Record(tuple[Any, ...], metaclass=_RecordType):
 if TYPE_CHECKING:
     from typing import NamedTuple
 else:
-    NamedTuple = _Record
+    NamedTuple = _RecordBase

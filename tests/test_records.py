@@ -45,6 +45,14 @@ def matched(kind):
             return x, name
 
 
+def subclassed(kind):
+    class Derived(kind):
+        note: str = "no field"
+
+    copied = Derived(1, "a")._replace(x=2)
+    return copied, copied.doubled, type(copied).__name__
+
+
 USES = {
     "positions": lambda kind: kind(1, "a", (2,)),
     "keywords": lambda kind: kind(tags=(2,), x=1),
@@ -58,6 +66,7 @@ USES = {
     "pickle": lambda kind: pickle.loads(pickle.dumps(kind(1, "a"))).name,
     "copy": lambda kind: copy.deepcopy(kind(1, "a")).name,
     "match": matched,
+    "subclass": subclassed,
 }
 MISUSES = {
     "missing": lambda kind: kind(),
