@@ -11,29 +11,21 @@ from tests.support.docs import walk_through
 
 pytestmark = pytest.mark.usefixtures("bundled_cache")
 
-# The contestants that pass dozens of cases before they fail, with their verdicts.
-CAUGHT_LATE = {
-    "fix_the_matrix": {"counts_move_little.py": "WA", "equal_orders.py": "WA"},
-    "tile_game": {
-        "depth_cap.py": "WA",
-        "sixteen_presses.c": "WA",
-        "tie_overflows.c": "WA",
-        "no_visited_set.py": "TLE",
-    },
-    "colorgraph": {
-        "greedy_growth.py": "WA",
-        "no_reverse_edges.c": "WA",
-        "random_contraction.c": "WA",
-        "unlike_sinks.py": "WA",
-        "all_subsets.py": "TLE",
-        "matrix_per_phase.py": "MLE",
-    },
+# With the samples, these catch every wrong contestant.
+CATCHING_CASES = {
+    "fix_the_matrix": "ninety-nine exactly-100 rows-only no-edits tilted equal-orders",
+    "tile_game": "untouched-cell interleaved-parts two-again two-t* all-idle seventeen "
+    "deep-early-tie-1",
+    "colorgraph": "four-s* which-edge two-triangles-red lookalike-side necklace-missed "
+    "zigzag-red",
 }
-# They run on the samples, on some more small cases, and on those that catch them.
-CASES_FOR_THE_LATE = {
-    "fix_the_matrix": "tilted equal-orders",
-    "tile_game": "two-t* all-idle seventeen deep-early-tie-1",
-    "colorgraph": "four-s* lookalike-side necklace-missed zigzag-red",
+VERDICT_BY_FOLDER = {
+    "wrong_answer": "WA",
+    "time_limit_exceeded": "TLE",
+    "memory_limit_exceeded": "MLE",
+    "output_limit_exceeded": "OLE",
+    "idleness_limit_exceeded": "ILE",
+    "run_time_error": "RE",
 }
 
 
@@ -45,33 +37,25 @@ def run_as_expected(*options):
     return outcome.report["results"]
 
 
-def run_until_failure(names, *options):
-    """Judges the contestants of these file names."""
-    chosen = [f"--solution=*/{name}" for name in names]
-    results = run_as_expected(*options, "--fail-fast", *chosen)
-    assert len(results) == len(names)
-    return results
+def test_the_full_judge_passes_the_accepted_solutions_on_every_case():
+    results = run_as_expected("--solution=accepted/*")
+    assert len(results) == len(list(ROOT.glob("contestant/*/accepted/*.*")))
+    assert {(result["score"], result["max_score"]) for result in results} == {
+        (100, 100)
+    }
 
 
-def test_the_full_judge():
-    """The accepted solutions run every case, and the others until one fails."""
-    names = [
-        path.name
-        for path in ROOT.glob("contestant/*/*/*.*")
-        if path.name not in CAUGHT_LATE[path.parents[1].name]
-    ]
-    results = run_until_failure(names)
-    assert {result["max_score"] for result in results} == {100}
-    assert {result["verdict"] for result in results} >= {"AC", "WA", "OLE", "RE"}
-
-
-@pytest.mark.parametrize("problem", CAUGHT_LATE)
-def test_the_contestants_that_are_caught_late(problem):
-    globs = ["sample-*", *CASES_FOR_THE_LATE[problem].split()]
+@pytest.mark.parametrize("problem", CATCHING_CASES)
+def test_each_wrong_contestant_gets_the_verdict_of_its_folder(problem):
+    expected = {}
+    for folder, verdict in VERDICT_BY_FOLDER.items():
+        for path in ROOT.glob(f"contestant/{problem}/{folder}/*.*"):
+            expected[f"{folder}/{path.name}"] = verdict
+    solutions = [f"--solution={name}" for name in expected]
+    globs = ["sample-*", *CATCHING_CASES[problem].split()]
     cases = [f"--case={glob}" for glob in globs]
-    results = run_until_failure(CAUGHT_LATE[problem], problem, *cases)
-    verdicts = {Path(result["solution"]).name: result["verdict"] for result in results}
-    assert verdicts == CAUGHT_LATE[problem]
+    results = run_as_expected(problem, "--fail-fast", *solutions, *cases)
+    assert {result["solution"]: result["verdict"] for result in results} == expected
 
 
 def test_a_plain_run_goes_on_to_the_groups_after_a_failure(bundle):
