@@ -1,6 +1,7 @@
 """Turns bytes that anyone may have written into text that is safe to show."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 _CONTROL_CHARACTER = r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]"
@@ -37,8 +38,6 @@ def columns(text: str) -> int:
     """Returns a text's width in a terminal: two for Chinese, and none for an accent."""
     if text.isascii():
         return len(text)
-    import unicodedata  # noqa: PLC0415 (a large library, which ASCII does not need)
-
     width = 0
     for character in text:
         if unicodedata.category(character) in ("Mn", "Me"):  # it combines with another

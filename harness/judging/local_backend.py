@@ -8,6 +8,7 @@ from harness.build.builder import BuildOutcome, BuildSettings
 from harness.errors import MachineFault
 from harness.judging.backend import Judging, JudgingRequest, RecentProblems
 from harness.judging.collector import ResultCollector
+from harness.judging.late_syntax_check import LateCheckRule
 from harness.judging.problem_setup import ProblemSetup, jury_sources
 from harness.judging.schedule import (
     JobSource,
@@ -25,7 +26,6 @@ from harness.model.test_set import TestSet
 from harness.model.verdict import Verdict
 
 if TYPE_CHECKING:
-    from harness.judging.late_syntax_check import LateCheckRule
     from harness.workers.side_tasks import SideTask, SideTasks
 
 # How many judgings are held for each worker: always, and at most, which is only
@@ -59,9 +59,7 @@ class LocalBackend:
         self._side_tasks = side_tasks
         self._late_check_rule: LateCheckRule | None = None
         if long_lived:
-            from harness.judging import late_syntax_check  # noqa: PLC0415
-
-            self._late_check_rule = late_syntax_check.LateCheckRule(session)
+            self._late_check_rule = LateCheckRule(session)
         self._setups = RecentProblems(partial(ProblemSetup, session))
         # Each with the side task that takes its steps, if it has one.
         self._unfinished_setups: dict[ProblemSetup, SideTask | None] = {}

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from harness import files
 from harness.errors import JudgeError
+from harness.judging.controls import with_controls
 from harness.judging.session import Session
 from harness.judging.tools import run_tool
 from harness.model.problem import Expectation, Problem
@@ -41,9 +42,6 @@ class Scorer:
     def conclude(self, result: SubmissionResult) -> SubmissionResult:
         """Fills in the verdict, the score and any missed expectation from the cases."""
         if result.jury_failure:
-            # Only a judge error needs it.
-            from harness.judging.controls import with_controls  # noqa: PLC0415
-
             result = with_controls(self._session, self._problem, result)
         first_failure = result.first_failure
         if first_failure:

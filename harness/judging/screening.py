@@ -19,7 +19,6 @@ from harness.judging.evaluate import CaseFiles, CaseJob
 from harness.judging.jury import BuiltJury
 from harness.judging.jury_builder import build_jury, uses_kit
 from harness.judging.session import Session
-from harness.judging.task_types import testing_tool
 from harness.model.facts import RunResult
 from harness.model.problem import Problem
 from harness.model.programs import Source
@@ -345,6 +344,9 @@ class _ToolJob(NamedTuple):
 
     def run(self, worker: Worker) -> RunResult | None:
         """Return the tool's run, or None if it did not come to its end by itself."""
+        # It brings the relay, which a batch task does without.
+        from harness.judging.task_types import testing_tool  # noqa: PLC0415
+
         context = self.job.context(worker)
         assert isinstance(context.jury.task_type, TestingToolTask)
         try:

@@ -6,7 +6,7 @@ from harness.formats import transcripts
 from harness.model.results import CaseResult, Evidence
 from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
-from harness.reports import dialogue, wording
+from harness.reports import dialogue, failure_rates, wording
 from harness.reports.console import WIDTH, Console, verdict_span
 from harness.text import clip, last_lines
 
@@ -124,8 +124,6 @@ def _print_headline(
 
 
 def _print_failure_rate(console: Console, result: CaseResult) -> None:
-    from harness.reports import failure_rates  # noqa: PLC0415  # only for --repeat
-
     note = failure_rates.case_note(result)
     if note:
         console.paragraph(note, "  ")

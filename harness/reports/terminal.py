@@ -13,7 +13,7 @@ from harness.model.results import (
 )
 from harness.model.test_set import CaseRef
 from harness.model.verdict import Verdict
-from harness.reports import wording
+from harness.reports import failure_rates, wording
 from harness.reports.console import WIDTH, Console, Span, verdict_span
 from harness.reports.explanation import explain_case, explain_verdict
 from harness.reports.groups import group_rows, subtasks
@@ -69,8 +69,6 @@ def print_scoreboard(console: Console, results: ProblemResults) -> None:
     for note in wording.dialogue_notes(results):
         console.paragraph(note, "  ")
     if any(map(_is_repeated, results.submission_results)):
-        from harness.reports import failure_rates  # noqa: PLC0415  # only for --repeat
-
         failure_rates.print_rates(console, results)
 
 
