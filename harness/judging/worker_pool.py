@@ -19,7 +19,7 @@ class WorkerPool:
     """The local workers of one command.
 
     It needs no loader and no builder, so its workers can get ready while the judge is
-    still importing those.
+    still reading the problem.
     """
 
     def __init__(
