@@ -12,7 +12,7 @@ from harness.model.task_types import CONVENTION_NAMES
 
 PROBLEM_HELP = (
     "a name, a unique prefix of one, "
-    "or the path of a Kattis, Polygon, TPS or CMS package"
+    "or the path of a Kattis, Polygon, TPS, CMS or Hydro package"
 )
 
 

@@ -20,7 +20,7 @@ In the judge's own process, from the top down:
     collector           collects the results, and says which cases are still worth it
     clock_seeds         spots a solution whose repeated runs are probably alike
     score               gives the solution its verdict and its score
-    controls            tries a jury that failed on an output on its own answer
+    controls            tries a jury that has failed on its own answer or solution
 
 In a worker:
 

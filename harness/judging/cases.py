@@ -30,7 +30,7 @@ from harness.judging.tools import (
 )
 from harness.model.problem import Problem
 from harness.model.programs import FileStamp, Program
-from harness.model.task_types import TaskType
+from harness.model.task_types import JuryProgram, TaskType
 from harness.model.test_set import (
     Case,
     FileData,
@@ -196,9 +196,14 @@ def _cache_key(session: Session, tools: BuiltTools, case: Case) -> str:
 
 
 def _without_paths(task_type: TaskType) -> list[object]:
-    settings = [value for value in task_type if isinstance(value, int | str)]
-    arguments = [program.args for program in task_type.programs]
-    return [type(task_type).__name__, *settings, *arguments]
+    """All its settings, and how each of its programs is called."""
+    settings: list[object] = [type(task_type).__name__]
+    for name, value in task_type._asdict().items():
+        if name != "checkers" and not isinstance(value, JuryProgram):
+            settings.append(value)
+    for program in task_type.programs:
+        settings.append((program.convention, program.args, program.args_are_complete))
+    return settings
 
 
 # Making a case, inside a worker.

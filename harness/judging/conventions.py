@@ -1,7 +1,7 @@
 """How jury programs are called, and how their verdicts are read.
 
 Each convention is a subclass of `Convention`, named in `CONVENTIONS` at the end.
-`jury_builder.py` picks one for a program that names none.
+`jury_builder.py` picks one for a loose program or a job's program that names none.
 
 Exported packages carry this module and all that it imports, so those must need nothing
 but the standard library.
@@ -66,7 +66,7 @@ class JuryOutput(NamedTuple):
     run: RunResult
     paths: JuryPaths
     folder: str  # where it ran
-    args: Strings  # those that followed the paths
+    args: Strings  # those after the first three, which are paths
     stdout: bytes = b""  # of a checker or a manager
     # None if its points are the case's score, and no share of it.
     full_points: float | None = 1

@@ -21,6 +21,7 @@ from harness.model.problem import FolderOrigin, PackageOrigin, Problem, Workspac
 from harness.model.programs import Program, Source, Strings, placeholder
 from harness.model.task_types import (
     BatchTask,
+    InteractiveTask,
     JuryProgram,
     OutputOnlyTask,
 )
@@ -156,6 +157,9 @@ def build_tools(
     locations = _data_locations(session, problem)
     task_type = problem.task_type
     reference = _reference_for(problem, cases)
+    if reference and isinstance(task_type, InteractiveTask) and task_type.checkers:
+        # Its traits depend on the interactor's convention, which may be detected.
+        task_type = build_jury(session, problem).task_type
 
     def build(source: Source) -> Program:
         return locations.watching(session.programs.jury_program(source), source)

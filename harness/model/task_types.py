@@ -1,7 +1,7 @@
 """The task types: the ways in which a solution meets the jury on one case.
 
-Each has `checkers`; `passes`, the most times that the jury may have a solution run on
-one case; `programs`, all the jury programs that it needs; and `traits`.
+Each has `checkers`; `passes`, which is 1 unless the jury may ask for more by leaving
+nextpass.in; `programs`, all the jury programs that it needs; and `traits`.
 docs/internals/architecture.md says how to add one.
 """
 
@@ -10,14 +10,18 @@ from harness.records import NamedTuple
 
 # A convention says which arguments a jury program takes, and how it gives its verdict.
 # These are the ones that users may name; `judging/conventions.py` implements them.
-INTERACTOR_WRITES_OUTPUT_FILE = {
-    "kattis": False,
-    "testlib": True,
-    "cms": True,
-    "plain": False,
-}
-CONVENTION_NAMES = tuple(INTERACTOR_WRITES_OUTPUT_FILE)
+CONVENTION_NAMES = ("kattis", "testlib", "cms", "plain")
 AUTO_DETECT = "recognised"  # stands for whichever the built program shows signs of
+# Under these, named or not, an interactor writes a file for the checker.
+CONVENTIONS_WITH_INTERACTOR_FILE = (
+    "testlib",
+    "cms",
+    "strict cms",
+    "Frontier-CS",
+    "Hydro",
+    "testlib.h",
+    "IOI testlib.h",
+)
 
 
 class JuryProgram(NamedTuple):
@@ -97,7 +101,7 @@ class InteractiveTask(NamedTuple):
         """Whether a case's answer is the interactor's file from the reference's run."""
         if not self.checkers:
             return False
-        return INTERACTOR_WRITES_OUTPUT_FILE.get(self.interactor.convention, False)
+        return self.interactor.convention in CONVENTIONS_WITH_INTERACTOR_FILE
 
     @property
     def traits(self) -> TaskTraits:

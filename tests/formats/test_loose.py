@@ -92,6 +92,22 @@ def test_an_input_with_no_answer_is_shown_or_answered_by_a_brute_force():
     assert fields(results, "verdict") == ["AC", "WA"]
 
 
+def test_a_brute_force_answers_through_an_interactor_that_is_found_to_be_testlibs():
+    interactor = """
+        #!/bin/sh
+        # See file to check exit message
+        echo $(( $(cat "$1") + 1 ))
+        read reply
+        echo "$reply" > "$2"
+    """
+    programs = {"talk.sh": interactor, "same.sh": '#!/bin/sh\ncmp -s "$2" "$3"'}
+    write(".", programs | {"1.in": "4\n", "brute.py": "print(2 * int(input()))"})
+    jury = ["--interactor", "talk.sh", "--checker", "same.sh", "--brute", "brute.py"]
+    # Alone on the input, the brute force would print 8.
+    results = all_tried(["print(10)", "print(8)"], *jury)
+    assert fields(results, "verdict") == ["AC", "WA"]
+
+
 CHECKERS = {
     "plain": "import sys\nassert abs(int(open(sys.argv[2]).read())) == int(open(sys.argv[3]).read()), 'too far'",
     "kattis": "import sys\nsys.exit(42 if abs(int(input())) == int(open(sys.argv[2]).read()) else 43)",

@@ -186,6 +186,24 @@ def test_run_twice():
         assert results[1]["cases"][0]["message"].startswith("in pass 2: "), shape
 
 
+def test_a_run_twice_answer_is_made_again_when_the_file_names_change():
+    reference = """
+        step, word = input().split()
+        print("x" if step == "encode" else "by-stream")
+        print("x" if step == "encode" else "by-file", file=open("out", "w"))
+    """
+    tests = TWICE.replace(", answer: 5", "")
+    settings = f"runs: 2, {CHECKER}, reference: reference.py"
+    for named_files, answer in [
+        ("", "by-stream"),
+        (", files: {output: out}", "by-file"),
+    ]:
+        workspace(
+            settings + named_files, tests, checker_py=BETWEEN, reference_py=reference
+        )
+        assert answer in judge("show", "p", "only").out
+
+
 def test_a_first_runs_output_never_passes_for_the_answer():
     workspace(f"runs: 2, {CHECKER}", TWICE, checker_py=BETWEEN)
     outcome = check("print('x')")
