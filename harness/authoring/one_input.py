@@ -75,7 +75,7 @@ def _test_set_of(placement: _PlacedCase, is_scored: bool) -> TestSet:
 
 
 def _like_the_last_case(problem: Problem, case: Case) -> _PlacedCase:
-    """Gives the case the checker and the points of a package's last case."""
+    """Gives the case the settings and the points of a package's last case."""
     refs = problem.tests.refs()
     if not refs:
         return _PlacedCase(case, points=None)
@@ -83,7 +83,12 @@ def _like_the_last_case(problem: Problem, case: Case) -> _PlacedCase:
     last_case = problem.tests.cases[last_ref.case]
     groups = problem.tests.groups()
     last_group = next(group for group in groups if group.name == last_ref.group)
-    case = case._replace(checker=last_case.checker, checker_args=last_case.checker_args)
+    case = case._replace(
+        checker=last_case.checker,
+        checker_args=last_case.checker_args,
+        solution_args=last_case.solution_args,
+        files=last_case.files,
+    )
     return _PlacedCase(case, points_of(last_group, last_ref))
 
 

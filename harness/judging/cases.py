@@ -168,6 +168,9 @@ def _cache_key(session: Session, tools: BuiltTools, case: Case) -> str:
             contents.append(file_digest(data.path))
         else:
             contents.append(data)
+    if tools.reference:
+        provided = [(path, file_digest(path)) for path in files.walk(case.files)]
+        contents.append((case.solution_args, provided))
     jury_settings = None
     if tools.jury:
         task_settings = _without_paths(tools.jury.task_type)
@@ -395,7 +398,7 @@ def reference_answer(
     if tools.jury:
         jury = _with_limits_of_tools(tools.jury, tools)
         return _answer_through_jury(worker, case, jury, reference, source)
-    spawn = tools.spawn(reference)
+    spawn = tools.spawn(reference, case.solution_args)._replace(provided=case.files)
     run, output, wrote_no_file = run_with_files(worker, spawn, source, tools.files)
     require_clean("reference solution", run, spawn)
     if wrote_no_file and not output.size:

@@ -496,3 +496,25 @@ def test_a_testlib_interactor_hands_its_file_to_the_checker():
         f"input()\nprint('{ending}')" for ending in ("0 ok", "1 wrong answer")
     )
     assert fields(results, "verdict") == ["AC", "WA"]
+
+
+def test_the_reference_gets_a_cases_arguments_and_files_for_a_new_input():
+    scaled = """
+        import os, sys
+        factor = int(sys.argv[1]) if sys.argv[1:] else 1
+        extra = int(open("extra.txt").read()) if os.path.exists("extra.txt") else 0
+        print(int(input()) * factor + extra)
+    """
+    new_input = program("5\n", "new.in")
+    for factor, extra in [(10, 1), (20, 1), (20, 2)]:
+        files = {
+            "data/secret/1.yaml": f"args: ['{factor}']",
+            "data/secret/1.files/extra.txt": str(extra),
+            "submissions/accepted/right.py": scaled,
+        }
+        cases = {"secret/1": ("1", str(factor + extra))}
+        package("problem_format_version: 2025-09", cases, **files)
+        solutions = [program(scaled, "right.py"), program("print(5)", "five.py")]
+        results = judge("check", "./p", *solutions, "--input", new_input).by_solution
+        assert results["right.py"]["verdict"] == "AC"
+        assert f"expected '{5 * factor + extra}'" in results["five.py"]["message"]
