@@ -7,6 +7,7 @@ import pytest
 from tests.formats.together import of_each, run_together
 from tests.support import (
     ADDER,
+    TRACED,
     check,
     judge,
     needs,
@@ -518,3 +519,17 @@ def test_the_reference_gets_a_cases_arguments_and_files_for_a_new_input():
         results = judge("check", "./p", *solutions, "--input", new_input).by_solution
         assert results["right.py"]["verdict"] == "AC"
         assert f"expected '{5 * factor + extra}'" in results["five.py"]["message"]
+
+
+def test_an_inferred_time_limit_is_kept_until_the_checker_changes():
+    def infers(checker):
+        write("p", {"output_validators/check.py": checker})
+        outcome = judge("check", "./p", program(ADDER), env=TRACED)
+        assert outcome.verdict == "AC"
+        return "quick.py" in outcome.err
+
+    package("validation: custom", **{"submissions/accepted/quick.py": ADDER})
+    Path("p/.timelimit").unlink()
+    assert infers("exit(42)")
+    assert not infers("exit(42)")
+    assert infers("exit(40 + 2)")

@@ -136,6 +136,21 @@ def test_the_worst_is_saved_in_its_group_and_nothing_else_is_written(calls, seco
     )
 
 
+def test_the_worst_is_saved_as_text_if_an_edit_made_it():
+    workspace("validator: v.sh, reference: sol.c")
+    programs = {
+        "v.sh": "#!/bin/sh\nexit 42",
+        "sol.c": summing(),
+        "is_new.sh": "#!/bin/sh\ngrep -qx '1 2' \"$1\"\necho $?",
+    }
+    write(".", programs)
+    outcome = climb("is_new.sh", "--save", "top")
+    assert outcome.status == 0, outcome.prose
+    saved = cases_of("main")[-1]
+    assert saved["name"] == "top"
+    assert saved["input"].split() != ["1", "2"]
+
+
 def costly(cost):
     """A right solution that also runs a statement, on more than five values."""
     return f"""

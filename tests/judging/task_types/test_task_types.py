@@ -119,8 +119,10 @@ def test_verify_repeats_and_reaches_the_checker_with_named_files_and_subtasks():
     workspace(settings, subtasks, c_py="exit(42)")
     adds = "#!/bin/sh\nread a b < sum.in\necho $((a + b)) > sum.out"
     program(adds, "contestant/p/accepted/right.sh")
+    program("#!/bin/sh\nexit 1", "contestant/p/run_time_error/crash.sh")
     outcome = judge("verify", "p", verify_repeats=True)
     assert "no accepted solution fails in 136 runs" in outcome.prose
+    assert "crash.sh" in outcome.out
     assert "it accepts junk output" in outcome.out
 
 
