@@ -57,15 +57,16 @@ class AdapterProgram:
         """Adds a jury program, and returns the settings by which it is called."""
         self._programs.append(packed)
         folder = _build_folder(len(self._programs))
+        args = [
+            calls.INPUT if arg == placeholder("input") else arg for arg in program.args
+        ]
+        full_points = None if program.absolute_points else program.full_points
         call = calls.ShippedCall(
             name=packed.name,
             argv=[_fill_slots(word, folder) for word in packed.run],
             convention=program.convention,
-            args=[
-                calls.INPUT if arg == placeholder("input") else arg
-                for arg in program.args
-            ],
-            full_points=None if program.absolute_points else program.full_points,
+            args=args,
+            full_points=full_points,
             sources=f"{folder}/src",
         )
         return call._asdict()

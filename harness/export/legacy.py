@@ -95,13 +95,16 @@ class LegacyPackageWriter:
 
     def settings(self) -> dict[str, object]:
         """Returns this format's own keys of problem.yaml."""
-        # Pass-fail is the default, and `bt upgrade` loses a validation beside a type.
-        is_default = self._output_validator.is_default
         settings: dict[str, object] = {
-            "type": "pass-fail" if is_default else None,
-            "validation": None if is_default else self._validation(),
+            "type": None,
+            "validation": None,
             "validator_flags": " ".join(self._output_validator.common_args) or None,
         }
+        # Pass-fail is the default, and `bt upgrade` loses a validation beside a type.
+        if self._output_validator.is_default:
+            settings["type"] = "pass-fail"
+        else:
+            settings["validation"] = self._validation()
         if self._is_scored:
             grading: dict[str, object] = {"show_test_data_groups": True}
             if self._problem.scoring.minimise:
@@ -178,9 +181,11 @@ class LegacyPackageWriter:
 
     def _grading_settings(self, grading: LegacyGrading) -> dict[str, object]:
         """Every key is given, since one that is left out is inherited."""
+        on_reject = "break" if grading.stop_on_reject else "continue"
+        grader = "custom" if grading.custom else "default"
         settings: dict[str, object] = {
-            "on_reject": "break" if grading.stop_on_reject else "continue",
-            "grading": "custom" if grading.custom else "default",
+            "on_reject": on_reject,
+            "grading": grader,
             "grader_flags": " ".join(grading.flags),
         }
         if self._is_scored:
